@@ -1,0 +1,20 @@
+find_package(Threads REQUIRED)
+
+# Makes the target deps::NAME, or stops and names the package to install. LIBRARY may be "".
+function(require_dependency name header library package)
+  find_path(${name}_INCLUDE_DIR ${header})
+  if(library)
+    find_library(${name}_LIBRARY ${library})
+  endif()
+  if(NOT ${name}_INCLUDE_DIR OR (library AND NOT ${name}_LIBRARY))
+    message(FATAL_ERROR "${name} was not found. On Debian or Ubuntu: apt-get install ${package}")
+  endif()
+  add_library(deps::${name} INTERFACE IMPORTED)
+  target_include_directories(deps::${name} INTERFACE ${${name}_INCLUDE_DIR})
+  target_link_libraries(deps::${name} INTERFACE ${${name}_LIBRARY})
+endfunction()
+
+require_dependency(libunwind libunwind.h unwind libunwind-dev)
+require_dependency(libdw elfutils/libdwfl.h dw libdw-dev)
+require_dependency(uthash uthash.h "" uthash-dev)
+require_dependency(jansson jansson.h jansson libjansson-dev)

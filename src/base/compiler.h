@@ -1,0 +1,21 @@
+/* Hints that keep the hot path short. */
+#pragma once
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define INLINE static inline __attribute__((always_inline))
+#define NOINLINE __attribute__((noinline))
+#define COLD __attribute__((cold, noinline))
+#define EXPORTED __attribute__((visibility("default")))
+#define PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Lets a global be addressed directly, not through the offset table. */
+#define INTERNAL extern __attribute__((visibility("hidden")))
+
+/* One instruction to reach, but dlopen has only about 1 KB of it to give: use it sparingly. */
+#define FAST_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+/* For fields with one writer at a time, whose readers need no ordering. */
+#define PEEK(atomic) atomic_load_explicit(&(atomic), memory_order_relaxed)
+#define POKE(atomic, value) atomic_store_explicit(&(atomic), (value), memory_order_relaxed)

@@ -1,0 +1,70 @@
+/* The settings, and the one table from which flags, variables and help are derived. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum check_level { CHECKS_OFF, CHECKS_RULES, CHECKS_RACES, CHECKS_MEMORY, CHECK_LEVELS };
+
+/* The highest level that is implemented. A higher one is accepted, and reported as not run. */
+#define CHECKS_AVAILABLE CHECKS_RULES
+
+/* Bit i is called fixup_names[i]. */
+enum fixup { FIXUP_LOCKS = 1, FIXUP_SHARED = 2, FIXUP_LIBRARY = 4, FIXUPS_ALL = 7 };
+enum { FIXUP_KINDS = 3 };
+
+enum exit_status { STATUS_USAGE = 2, STATUS_ERRORS = 66, STATUS_UNCHECKED = 67 };
+
+extern const char *const check_level_names[CHECK_LEVELS];
+extern const char *const fixup_names[FIXUP_KINDS];
+
+struct options {
+    enum check_level checks;
+    unsigned fixups;
+    bool enforce;
+    bool halt;
+    bool verbose;
+    int error_exitcode;
+    const char *out; /* NULL: no journal */
+};
+
+/* Set by the command for the library, not by users. */
+#define RUN_VARIABLE "RMAGUARD_RUN"       /* the run that `rmaguard run` will report on */
+#define LAUNCH_VARIABLE "RMAGUARD_LAUNCH" /* the marker that `rmaguard exec` left */
+
+enum option_kind { OPTION_SWITCH, OPTION_LEVEL, OPTION_FIXUPS, OPTION_STATUS, OPTION_PATH };
+
+struct option_spec {
+    const char *flag; /* without the dashes */
+    const char *variable;
+    const char *argument; /* its name in the help; NULL for a switch */
+    enum option_kind kind;
+    size_t field; /* offset in struct options */
+    const char *help;
+};
+
+enum { OPTION_COUNT = 7 };
+extern const struct option_spec option_specs[OPTION_COUNT];
+
+/* Why a setting was refused, ready to print. */
+struct option_error {
+    char text[512];
+};
+
+struct options options_default(void);
+
+/* `source` is what the user typed: the flag or the variable. A path is borrowed, not copied. */
+bool options_set(struct options *options, const struct option_spec *spec, const char *value,
+                 const char *source, struct option_error *error);
+
+/* An empty variable counts as unset. */
+bool options_read_environment(struct options *options, struct option_error *error);
+
+/* Refuses settings that contradict each other. */
+bool options_validate(const struct options *options, struct option_error *error);
+
+/* Warns on stderr of each RMAGUARD_* variable that means nothing, with the nearest name. */
+void options_warn_of_unknown_variables(void);
+
+/* The level that runs when `asked` is asked for. */
+enum check_level check_level_run(enum check_level asked);

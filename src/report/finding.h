@@ -1,0 +1,41 @@
+/* A finding as plain data: what the library prints and journals, and the command reads back. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR, SEVERITIES };
+
+extern const char *const severity_names[SEVERITIES];
+
+struct frame {
+    const char *file;     /* NULL where the binary does not tell */
+    unsigned line;        /* 0 likewise */
+    const char *function; /* NULL likewise */
+    const char *module;
+    uint64_t offset;
+};
+
+struct site {
+    const char *role;  /* "call" for the faulty call, which comes first */
+    const char *label; /* how the text introduces it: `window "halo" created` */
+    const char *call;
+    int rank;
+    long thread; /* the kernel's id; 0 where threads are beside the point */
+    struct frame place;
+    const char *source;        /* the text of that line, or NULL */
+    const struct frame *stack; /* from `place` outwards; empty for an earlier call */
+    size_t depth;
+};
+
+struct finding {
+    const char *rule;
+    enum severity severity;
+    bool repaired;
+    uint64_t fingerprint; /* equal for one rule and set of call sites, on any rank */
+    const char *message;
+    const char *hint;
+    const struct site *sites;
+    size_t site_count;
+};

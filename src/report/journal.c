@@ -1,0 +1,239 @@
+#include "report/journal.h"
+
+#include "base/folder.h"
+#include "base/message.h"
+#include "base/utf8.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <time.h>
+#include <unistd.h>
+
+static _Atomic int journal_fd = -1;
+static char journal_path[PATH_MAX];
+static bool under_run;
+
+/* Built in memory and appended in one write, so that threads' records do not mingle. */
+struct record {
+    FILE *out;
+    char *bytes;
+    size_t length;
+};
+
+static void print_string(FILE *out, const char *text) {
+    if (!text) {
+        fputs("null", out);
+        return;
+    }
+    fputc('"', out);
+    while (*text) {
+        unsigned char first = (unsigned char)*text;
+        size_t length = utf8_length(text);
+        if (length == 0)
+            fputs("\\ufffd", out);
+        else if (first < ' ')
+            fprintf(out, "\\u%04x", first);
+        else if (first == '"' || first == '\\')
+            fprintf(out, "\\%c", first);
+        else
+            fwrite(text, 1, length, out);
+        text += length ? length : 1;
+    }
+    fputc('"', out);
+}
+
+static void print_field(FILE *out, const char *name, const char *text) {
+    fprintf(out, ",\"%s\":", name);
+    print_string(out, text);
+}
+
+/* Nothing may follow a failed write: without its end record the journal reads as incomplete. */
+static void abandon(void) {
+    int cause = errno;
+    if (atomic_exchange(&journal_fd, -1) >= 0)
+        say("cannot write %s: %s; findings go to stderr only", journal_path, strerror(cause));
+}
+
+static bool begin(struct record *record, const char *kind) {
+    if (journal_fd < 0)
+        return false;
+    record->out = open_memstream(&record->bytes, &record->length);
+    if (!record->out) {
+        abandon();
+        return false;
+    }
+    fprintf(record->out, "{\"record\":\"%s\"", kind);
+    return true;
+}
+
+static bool commit(struct record *record) {
+    fputs("}\n", record->out);
+    bool written = !ferror(record->out);
+    written &= fclose(record->out) == 0;
+    written = written && write_all(journal_fd, record->bytes, record->length);
+    if (!written)
+        abandon();
+    free(record->bytes);
+    return written;
+}
+
+struct journal_id journal_new_id(void) {
+    struct timespec now;
+    struct tm utc;
+    clock_gettime(CLOCK_REALTIME, &now);
+    gmtime_r(&now.tv_sec, &utc);
+    uint16_t salt = 0;
+    if (getrandom(&salt, sizeof salt, GRND_NONBLOCK) != sizeof salt)
+        salt = (uint16_t)getpid();
+    struct journal_id id = {{0}};
+    size_t length = strftime(id.text, sizeof id.text, "%Y%m%d-%H%M%S", &utc);
+    snprintf(id.text + length, sizeof id.text - length, "-%06ld-%04x", now.tv_nsec / 1000, salt);
+    return id;
+}
+
+static void write_header(const struct options *options, const struct journal_header *header) {
+    struct record record;
+    if (!begin(&record, "process"))
+        return;
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    FILE *out = record.out;
+    fprintf(out, ",\"format\":%d", JOURNAL_FORMAT);
+    print_field(out, "job", header->job.text);
+    fprintf(out, ",\"rank\":%d,\"ranks\":%d,\"pid\":%d", header->rank, header->ranks, getpid());
+    print_field(out, "host", host);
+    print_field(out, "program", program_invocation_short_name);
+    print_field(out, "mpi", header->mpi);
+    print_field(out, "asked", check_level_names[options->checks]);
+    print_field(out, "checks", check_level_names[header->ran]);
+    fputs(",\"fixups\":[", out);
+    for (unsigned i = 0, printed = 0; i < FIXUP_KINDS; i++)
+        if (options->fixups & 1U << i)
+            fprintf(out, "%s\"%s\"", printed++ ? "," : "", fixup_names[i]);
+    fputc(']', out);
+    commit(&record);
+}
+
+static bool create(const char *out, const char *run, const struct journal_header *header) {
+    snprintf(journal_path, sizeof journal_path, "%s/" JOURNAL_RUN_PREFIX "%s", out,
+             under_run ? run : header->job.text);
+    /* If the folder that `run` made is not here, it would never see one that we made. */
+    if (!under_run && !make_folders(journal_path))
+        return false;
+    size_t length = strlen(journal_path);
+    snprintf(journal_path + length, sizeof journal_path - length, "/%s.%d" JOURNAL_SUFFIX,
+             header->job.text, header->rank);
+    journal_fd = open(journal_path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
+    return journal_fd >= 0;
+}
+
+static void remove_launch_marker(const char *out) {
+    const char *launch = getenv(LAUNCH_VARIABLE);
+    char path[PATH_MAX];
+    if (launch && snprintf(path, sizeof path, "%s/" JOURNAL_LAUNCH_PREFIX "%s", out, launch) <
+                      (int)sizeof path)
+        unlink(path);
+}
+
+void journal_open(const struct options *options, const struct journal_header *header) {
+    if (!options->out)
+        return;
+    const char *run = getenv(RUN_VARIABLE);
+    under_run = run && *run;
+    if (!create(options->out, run, header)) {
+        say("rank %d cannot create %s: %s; its findings go to stderr only", header->rank,
+            journal_path, strerror(errno));
+        return;
+    }
+    write_header(options, header);
+    remove_launch_marker(options->out);
+}
+
+bool journal_is_collected(void) {
+    return under_run && journal_fd >= 0;
+}
+
+static void print_frame_fields(FILE *out, const struct frame *frame) {
+    fprintf(out, "\"offset\":\"0x%" PRIx64 "\"", frame->offset);
+    print_field(out, "module", frame->module);
+    print_field(out, "function", frame->function);
+    print_field(out, "file", frame->file);
+    if (frame->line)
+        fprintf(out, ",\"line\":%u", frame->line);
+    else
+        fputs(",\"line\":null", out);
+}
+
+static void print_site(FILE *out, const struct site *site) {
+    fputc('{', out);
+    print_frame_fields(out, &site->place);
+    print_field(out, "role", site->role);
+    print_field(out, "label", site->label);
+    print_field(out, "call", site->call);
+    print_field(out, "source", site->source);
+    fprintf(out, ",\"rank\":%d", site->rank);
+    if (site->thread)
+        fprintf(out, ",\"thread\":%ld", site->thread);
+    fputs(",\"stack\":[", out);
+    for (size_t i = 0; i < site->depth; i++) {
+        fputs(i ? ",{" : "{", out);
+        print_frame_fields(out, &site->stack[i]);
+        fputc('}', out);
+    }
+    fputs("]}", out);
+}
+
+static void print_fingerprint(FILE *out, uint64_t fingerprint) {
+    fprintf(out, ",\"fingerprint\":\"%016" PRIx64 "\"", fingerprint);
+}
+
+bool journal_finding(const struct finding *finding) {
+    struct record record;
+    if (!begin(&record, "finding"))
+        return false;
+    FILE *out = record.out;
+    print_fingerprint(out, finding->fingerprint);
+    print_field(out, "rule", finding->rule);
+    print_field(out, "severity", severity_names[finding->severity]);
+    fprintf(out, ",\"repaired\":%s", finding->repaired ? "true" : "false");
+    print_field(out, "message", finding->message);
+    print_field(out, "hint", finding->hint);
+    fputs(",\"sites\":[", out);
+    for (size_t i = 0; i < finding->site_count; i++) {
+        if (i > 0)
+            fputc(',', out);
+        print_site(out, &finding->sites[i]);
+    }
+    fputc(']', out);
+    return commit(&record);
+}
+
+void journal_count(uint64_t fingerprint, uint64_t count) {
+    struct record record;
+    if (!begin(&record, "count"))
+        return;
+    print_fingerprint(record.out, fingerprint);
+    fprintf(record.out, ",\"count\":%" PRIu64, count);
+    commit(&record);
+}
+
+void journal_gap(const char *reason) {
+    struct record record;
+    if (!begin(&record, "gap"))
+        return;
+    print_field(record.out, "reason", reason);
+    commit(&record);
+}
+
+void journal_end(void) {
+    struct record record;
+    if (begin(&record, "end"))
+        commit(&record);
+}

@@ -1,0 +1,41 @@
+/* Each process's record of its findings. docs/journal.md gives the format. */
+#pragma once
+
+#include "base/options.h"
+#include "report/finding.h"
+
+#define JOURNAL_FORMAT 1
+#define JOURNAL_SUFFIX ".jsonl"
+#define JOURNAL_RUN_PREFIX "run-"
+#define JOURNAL_LAUNCH_PREFIX "launch-"
+
+/* Names a run or a job. Later ones sort after earlier ones. */
+struct journal_id {
+    char text[32];
+};
+
+struct journal_header {
+    struct journal_id job;
+    int rank;
+    int ranks;
+    const char *mpi;
+    enum check_level ran;
+};
+
+struct journal_id journal_new_id(void);
+
+/* Does nothing unless options->out is set. If the journal cannot be made, says why. */
+void journal_open(const struct options *options, const struct journal_header *header);
+
+/* True while `rmaguard run` can be relied on to report for this process. */
+bool journal_is_collected(void);
+
+/* False if the finding is not on file. */
+bool journal_finding(const struct finding *finding);
+
+void journal_count(uint64_t fingerprint, uint64_t count);
+
+/* Records that something went unchecked. */
+void journal_gap(const char *reason);
+
+void journal_end(void);

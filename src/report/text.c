@@ -1,0 +1,152 @@
+#include "report/text.h"
+
+#include "base/utf8.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define BOLD "\033[1m"
+#define PLAIN "\033[0m"
+
+const char *const severity_names[] = {"note", "warning", "error"};
+static const char *const severity_colours[] = {"\033[1;36m", "\033[1;35m", "\033[1;31m"};
+
+bool text_wants_colour(int fd) {
+    const char *refused = getenv("NO_COLOR");
+    const char *terminal = getenv("TERM");
+    return isatty(fd) && !(refused && *refused) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+/* Names come from the program, and must not steer the terminal or forge a line. */
+static void print_safely(FILE *out, const char *text) {
+    while (*text) {
+        unsigned char first = (unsigned char)*text;
+        size_t length = utf8_length(text);
+        if (length == 0 || (first < ' ' && first != '\t') || first == 0x7f) {
+            fprintf(out, "\\x%02x", first);
+            length = 1;
+        } else {
+            fwrite(text, 1, length, out);
+        }
+        text += length;
+    }
+}
+
+static void print_place(FILE *out, const struct frame *frame) {
+    if (frame->function) {
+        fputs("in ", out);
+        print_safely(out, frame->function);
+        fputc(' ', out);
+    }
+    fputs("at ", out);
+    if (frame->file) {
+        print_safely(out, frame->file);
+        fprintf(out, ":%u", frame->line);
+    } else {
+        print_safely(out, frame->module ? frame->module : "?");
+        fprintf(out, "+0x%" PRIx64, frame->offset);
+    }
+}
+
+static void print_site(FILE *out, const struct site *site) {
+    fputs("  ", out);
+    print_safely(out, site->label);
+    fprintf(out, " on rank %d, ", site->rank);
+    if (site->thread)
+        fprintf(out, "thread %ld, ", site->thread);
+    print_place(out, &site->place);
+    fputc('\n', out);
+    if (site->source) {
+        fprintf(out, "  %5u | ", site->place.line);
+        print_safely(out, site->source);
+        fputc('\n', out);
+    }
+    for (size_t i = 1; i < site->depth; i++) {
+        fprintf(out, "    #%zu ", i);
+        print_place(out, &site->stack[i]);
+        fputc('\n', out);
+    }
+}
+
+static void print_remark(FILE *out, const char *label, const char *text) {
+    if (!text)
+        return;
+    fprintf(out, "  %s: ", label);
+    print_safely(out, text);
+    fputc('\n', out);
+}
+
+void text_print_finding(FILE *out, const struct finding *finding, const char *repeats,
+                        bool colour) {
+    fprintf(out, "rmaguard: %s%s:%s ", colour ? severity_colours[finding->severity] : "",
+            severity_names[finding->severity], colour ? PLAIN BOLD : "");
+    print_safely(out, finding->message);
+    fprintf(out, "%s%s [", finding->repaired ? " (repaired)" : "", colour ? PLAIN : "");
+    print_safely(out, finding->rule);
+    fputs("]\n", out);
+    for (size_t i = 0; i < finding->site_count; i++)
+        print_site(out, &finding->sites[i]);
+    print_remark(out, "seen", repeats);
+    print_remark(out, "hint", finding->hint);
+}
+
+void text_print_repeats(FILE *out, const struct finding *finding, const char *repeats) {
+    fputs("rmaguard: ", out);
+    print_safely(out, finding->rule);
+    if (finding->site_count > 0) {
+        fputc(' ', out);
+        print_place(out, &finding->sites[0].place);
+    }
+    fprintf(out, " was seen %s\n", repeats);
+}
+
+static const char *plural(unsigned long count) {
+    return count == 1 ? "" : "s";
+}
+
+static void print_levels(FILE *out, int first, int last) {
+    for (int level = first; level <= last; level++)
+        fprintf(out, "%s%s", level > first ? ", " : "", check_level_names[level]);
+}
+
+static void print_coverage(FILE *out, const struct summary *summary) {
+    fputs(summary->ran == CHECKS_OFF ? " Checked: nothing" : " Checked: ", out);
+    print_levels(out, CHECKS_RULES, (int)summary->ran);
+    fputc('.', out);
+    if (summary->ran == CHECKS_MEMORY)
+        return;
+    fputs(" Not checked: ", out);
+    print_levels(out, (int)summary->ran + 1, CHECKS_MEMORY);
+    if (summary->asked <= summary->ran)
+        fputs(" (--checks).", out);
+    else
+        fprintf(out, " (%s was asked for, but %s).", check_level_names[summary->asked],
+                summary->ran < CHECKS_AVAILABLE ? "did not run" : "is not in this version");
+}
+
+void text_print_summary(FILE *out, const struct summary *summary) {
+    unsigned long errors = summary->findings[SEVERITY_ERROR];
+    unsigned long warnings = summary->findings[SEVERITY_WARNING];
+    unsigned long notes = summary->findings[SEVERITY_NOTE];
+    fprintf(out, "rmaguard: %lu error%s, %lu warning%s on %lu rank%s.", errors, plural(errors),
+            warnings, plural(warnings), summary->ranks, plural(summary->ranks));
+    print_coverage(out, summary);
+    if (summary->repaired_errors)
+        fprintf(out, " %lu error%s repaired.", summary->repaired_errors,
+                plural(summary->repaired_errors));
+    if (notes && !summary->notes_shown)
+        fprintf(out, " %lu note%s (--verbose).", notes, plural(notes));
+    if (summary->incomplete) {
+        fputs(" Incomplete: ", out);
+        print_safely(out, summary->incomplete);
+        fputc('.', out);
+    }
+    fputc('\n', out);
+}
+
+void summary_count(struct summary *summary, enum severity severity, bool repaired) {
+    summary->findings[severity]++;
+    summary->repaired_errors += severity == SEVERITY_ERROR && repaired;
+}

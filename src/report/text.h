@@ -1,0 +1,30 @@
+/* Findings and the summary as people read them. */
+#pragma once
+
+#include "base/options.h"
+#include "report/finding.h"
+
+#include <stdio.h>
+
+struct summary {
+    unsigned long findings[SEVERITIES]; /* distinct ones, not repeats */
+    unsigned long repaired_errors;
+    unsigned long ranks;
+    enum check_level asked;
+    enum check_level ran;
+    bool notes_shown;
+    const char *incomplete; /* why not every process was checked to its end, or NULL */
+};
+
+/* True for a terminal, unless NO_COLOR is set. */
+bool text_wants_colour(int fd);
+
+/* `repeats` is an extra line such as "12 times on ranks 0, 2", or NULL. */
+void text_print_finding(FILE *out, const struct finding *finding, const char *repeats, bool colour);
+
+/* One line that counts a finding which was printed in full before. */
+void text_print_repeats(FILE *out, const struct finding *finding, const char *repeats);
+
+void text_print_summary(FILE *out, const struct summary *summary);
+
+void summary_count(struct summary *summary, enum severity severity, bool repaired);
