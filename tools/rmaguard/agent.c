@@ -1,0 +1,142 @@
+#include "agent.h"
+
+#include "allocate.h"
+#include "child.h"
+#include "environment.h"
+#include "mca.h"
+#include "preload.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct parameter {
+    const char *variable_prefix;
+    const char *name;
+    const char *otherwise; /* what Open MPI runs when it is not set */
+} parameters[] = {
+    /* Runs after -x has had its say. */
+    {"OMPI_MCA_", "orte_fork_agent", NULL},
+    /* Ranks inherit from the daemon, which helps where a script's own flag displaces the above. */
+    {"OMPI_MCA_", "orte_launch_agent", "orted"},
+};
+
+bool agent_is_parameter(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(parameters); i++)
+        if (strcmp(name, parameters[i].name) == 0)
+            return true;
+    return false;
+}
+
+/* Open MPI splits the agent's line at spaces, and also sends it through a remote shell. */
+static bool is_plain(char c) {
+    return isalnum((unsigned char)c) || (unsigned char)c > 0x7f || strchr("/._-+@", c);
+}
+
+/* NAME=VALUE,NAME=VALUE, where %XX stands for any byte that is not plain. */
+static char *encode_settings(void) {
+    char *text = NULL;
+    for (int i = 0; i < SETTING_COUNT; i++) {
+        const char *value = variable(setting_name(i));
+        if (!value)
+            continue;
+        append(&text, "%s%s=", text ? "," : "", setting_name(i));
+        for (; *value; value++)
+            append(&text, is_plain(*value) ? "%c" : "%%%02x", (unsigned char)*value);
+    }
+    return text;
+}
+
+static void decode(char *text) {
+    char *to = text;
+    for (const char *from = text; *from; from++) {
+        if (from[0] == '%' && isxdigit((unsigned char)from[1]) &&
+            isxdigit((unsigned char)from[2])) {
+            *to++ = (char)strtol((char[]){from[1], from[2], '\0'}, NULL, 16);
+            from += 2;
+        } else {
+            *to++ = *from;
+        }
+    }
+    *to = '\0';
+}
+
+static void apply_settings(const char *settings) {
+    /* Where the run's environment has arrived, a value that differs is the user's own -x. */
+    bool arrived = variable(RUN_VARIABLE);
+    char *copy = copy_of(settings);
+    char *rest = NULL;
+    for (char *name = strtok_r(copy, ",", &rest); name; name = strtok_r(NULL, ",", &rest)) {
+        char *equals = strchr(name, '=');
+        if (!equals || equals == name)
+            continue;
+        *equals = '\0';
+        decode(equals + 1);
+        if (!arrived || !variable(name))
+            set_variable(name, equals + 1);
+    }
+    free(copy);
+}
+
+static char *agent_line(void) {
+    char *line = own_path();
+    for (const char *c = line; c && *c; c++) {
+        if (!is_plain(*c) && !strchr(",=%~", *c)) {
+            free(line);
+            return NULL;
+        }
+    }
+    char *settings = encode_settings();
+    if (line)
+        append(&line, " " AGENT_COMMAND " %s", settings);
+    free(settings);
+    return line;
+}
+
+/* Ours goes in front of the user's, which then runs as it would have. */
+static void set_parameter(const struct parameter *parameter, const char *agent, char **command) {
+    char *name = formatted("%s%s", parameter->variable_prefix, parameter->name);
+    char *theirs =
+        variable(name) ? copy_of(variable(name)) : mca_from_files(parameter->name, command);
+    const char *next = theirs ? theirs : parameter->otherwise;
+    char *value = next ? formatted("%s %s", agent, next) : copy_of(agent);
+    set_variable(name, value);
+    free(value);
+    free(theirs);
+    free(name);
+}
+
+char *agent_install(char **command) {
+    char *agent = agent_line();
+    for (size_t i = 0; agent && i < COUNT_OF(parameters); i++)
+        set_parameter(&parameters[i], agent, command);
+    return agent;
+}
+
+static void try_folders(const char *folders, char **command) {
+    char *copy = copy_of(folders ? folders : "");
+    char *rest = NULL;
+    for (char *folder = strtok_r(copy, ":", &rest); folder; folder = strtok_r(NULL, ":", &rest)) {
+        char *path = formatted("%s/%s", folder, command[0]);
+        execv(path, command);
+        free(path);
+    }
+    free(copy);
+}
+
+int agent_main(const char *settings, char **command) {
+    apply_settings(settings);
+    /* Without the library the job still runs, and the run reports the missing journals. */
+    preload_install();
+    /* We get the name as it was typed, so we search as Open MPI does: --path, PATH, then here. */
+    bool bare = !strchr(command[0], '/');
+    if (bare)
+        try_folders(variable("OMPI_exec_path"), command);
+    execvp(command[0], command);
+    int cause = errno;
+    if (bare)
+        try_folders(".", command);
+    return cannot_execute(command[0], cause);
+}

@@ -1,0 +1,27 @@
+/* A command's flags and variables, read as option_specs describes them. */
+#pragma once
+
+#include "base/options.h"
+
+#include <stdio.h>
+
+enum command_kind {
+    LAUNCHES, /* takes every option; its flags end where the job's command begins */
+    REPORTS,  /* takes --format and the options that bear on a report, in any order */
+};
+
+struct arguments {
+    struct options options;
+    const char *typed[OPTION_COUNT]; /* each flag's value; NULL where the flag is absent */
+    const char *format;              /* NULL likewise */
+    bool help;
+    char **operands; /* ends with NULL */
+};
+
+/* `argv[0]` is the command's name. On wrong use says why and returns false. */
+bool arguments_parse(struct arguments *arguments, enum command_kind kind, int argc, char **argv);
+
+/* Puts each flag into its variable, where the library reads it. */
+void arguments_export(const struct arguments *arguments);
+
+void arguments_print_help(FILE *out, enum command_kind kind);

@@ -1,0 +1,64 @@
+#include "base/message.h"
+#include "commands.h"
+#include "journal_reader.h"
+#include "out_folder.h"
+#include "print_json.h"
+#include "print_text.h"
+#include "verdict.h"
+
+#include <errno.h>
+#include <strings.h>
+
+static void report_text(const struct results *results, const struct options *options) {
+    print_conclusion(&(struct text_report){.out = stdout, .verbose = options->verbose}, results);
+}
+
+static void report_json(const struct results *results, const struct options *options) {
+    (void)options;
+    if (results->incomplete) /* the JSON says that it is; the summary says why */
+        print_summary(stderr, results, true);
+    print_json(stdout, results);
+}
+
+static const struct format {
+    const char *name;
+    void (*print)(const struct results *, const struct options *);
+} formats[] = {{"text", report_text}, {"json", report_json}};
+
+static const struct format *find_format(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (!name || strcasecmp(name, formats[i].name) == 0)
+            return &formats[i];
+    say("bad value '%s' for --format: use text or json", name);
+    return NULL;
+}
+
+/* A folder with no run in it may itself be a run's folder, which is how to read an earlier one. */
+static bool read_latest_run(struct results *results, const char *out) {
+    char *run = NULL;
+    bool readable = out_folder_latest_run(out, &run);
+    char *folder = run ? out_folder_run_path(out, run) : copy_of(out);
+    readable = readable && journals_read(results, folder);
+    if (!readable)
+        say("cannot read %s: %s", folder, strerror(errno));
+    else if (run)
+        results->unanswered_launches = out_folder_launches_since(out, run);
+    free(folder);
+    free(run);
+    return readable;
+}
+
+int command_report(const struct arguments *arguments) {
+    const struct options *options = &arguments->options;
+    options_warn_of_unknown_variables();
+    const struct format *format = find_format(arguments->format);
+    /* A run with --checks off did all that it was asked to, but there is nothing to enforce. */
+    struct results results = {.required = options->enforce ? CHECKS_RULES : CHECKS_OFF};
+    if (!format || !read_latest_run(&results, arguments->operands[0]))
+        return STATUS_USAGE;
+    results_conclude(&results);
+    format->print(&results, options);
+    int status = verdict(&results, options, 0);
+    results_free(&results);
+    return status;
+}

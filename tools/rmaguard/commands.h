@@ -1,0 +1,8 @@
+/* Each returns the exit status. */
+#pragma once
+
+#include "arguments.h"
+
+int command_run(const struct arguments *arguments);
+int command_exec(const struct arguments *arguments);
+int command_report(const struct arguments *arguments);

@@ -1,0 +1,91 @@
+#include "agent.h"
+#include "base/message.h"
+#include "commands.h"
+
+#include <errno.h>
+#include <string.h>
+
+struct command {
+    const char *name;
+    enum command_kind kind;
+    int (*carry_out)(const struct arguments *);
+    const char *operands;
+    const char *help;
+};
+
+static const struct command commands[] = {
+    {"run", LAUNCHES, command_run, "[--] LAUNCHER [ARGUMENT...]",
+     "Around the launcher: one merged report on stderr, and one exit status."},
+    {"exec", LAUNCHES, command_exec, "[--] PROGRAM [ARGUMENT...]",
+     "Inside the launcher, once for each rank."},
+    {"report", REPORTS, command_report, "DIR",
+     "Prints the latest run that --out kept in DIR, on stdout."},
+};
+
+static void print_usage(const struct command *command) {
+    printf("rmaguard %s [FLAG...] %s\n    %s\n", command->name, command->operands, command->help);
+}
+
+static void print_help(void) {
+    puts("Checks and repairs MPI one-sided communication in unmodified programs.\n");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        print_usage(&commands[i]);
+    puts("rmaguard --help | --version\n\nFlags of run and exec, which override the [variables]:");
+    arguments_print_help(stdout, LAUNCHES);
+    puts("\nFlags of report:");
+    arguments_print_help(stdout, REPORTS);
+    printf("\nExit status: the job's own, or\n"
+           "  %d  an error was found, with --enforce or --halt\n"
+           "  %d  not every process was checked, with --enforce\n"
+           "  %2d  wrong use\n\n"
+           "Example: rmaguard run --enforce -- mpiexec -n 4 ./app\n",
+           STATUS_ERRORS, STATUS_UNCHECKED, STATUS_USAGE);
+}
+
+static int carry_out(const struct command *command, int argc, char **argv) {
+    struct arguments arguments;
+    if (!arguments_parse(&arguments, command->kind, argc, argv))
+        return STATUS_USAGE;
+    if (arguments.help) {
+        print_usage(command);
+        putchar('\n');
+        arguments_print_help(stdout, command->kind);
+        return 0;
+    }
+    if (!arguments.operands[0] || (command->kind == REPORTS && arguments.operands[1])) {
+        say("usage: rmaguard %s [FLAG...] %s", command->name, command->operands);
+        return STATUS_USAGE;
+    }
+    return command->carry_out(&arguments);
+}
+
+static int dispatch(int argc, char **argv) {
+    const char *name = argc > 1 ? argv[1] : "";
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(name, commands[i].name) == 0)
+            return carry_out(&commands[i], argc - 1, argv + 1);
+    if (strcmp(name, AGENT_COMMAND) == 0 && argc > 3)
+        return agent_main(argv[2], argv + 3);
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0) {
+        print_help();
+        return 0;
+    }
+    if (strcmp(name, "--version") == 0) {
+        puts("rmaguard " RMAGUARD_VERSION);
+        return 0;
+    }
+    const char *choices = "use run, exec, report, --help or --version";
+    if (*name)
+        say("unknown command '%s': %s", name, choices);
+    else
+        say("a command is missing: %s", choices);
+    return STATUS_USAGE;
+}
+
+int main(int argc, char **argv) {
+    int status = dispatch(argc, argv);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    say("cannot write to stdout: %s", strerror(errno));
+    return STATUS_USAGE;
+}

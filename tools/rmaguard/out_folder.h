@@ -1,0 +1,27 @@
+/* The folder that --out names: its runs and its launch markers (docs/journal.md). */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Each of these two makes a folder and returns its absolute path, or says why not and returns NULL.
+ * The temporary one is under the working directory, which other hosts can usually see. */
+char *out_folder_make(const char *path);
+char *out_folder_make_temporary(void);
+
+/* Removes it with all that it holds. */
+void out_folder_remove(const char *out);
+
+char *out_folder_run_path(const char *out, const char *run);
+
+/* `*run` becomes the latest run's id, or NULL. False, with errno, if `out` cannot be listed. */
+bool out_folder_latest_run(const char *out, char **run);
+
+/* Leaves a launch marker and returns its id; NULL, with errno, on failure. `run` may be NULL. */
+char *out_folder_mark_launch(const char *out, const char *run);
+
+/* Counts the markers that belong to that run. */
+size_t out_folder_launches_in(const char *out, const char *run);
+
+/* Counts those and all later ones. */
+size_t out_folder_launches_since(const char *out, const char *run);

@@ -1,0 +1,16 @@
+/* Gets librmaguard.so into the programs that this process starts. */
+#pragma once
+
+#include <stdbool.h>
+
+/* The command's own absolute path. NULL, after saying why, if the system does not tell. */
+char *own_path(void);
+
+/* Sets LD_PRELOAD and what must go with it. False, after saying why, if it cannot be done. */
+bool preload_install(void);
+
+/* An LD_PRELOAD list with the installed library first, once, and then `others` (may be NULL). */
+char *preload_list(const char *others);
+
+/* The variables besides LD_PRELOAD that preload_install has set. Ends with NULL. */
+const char *const *preload_companions(void);

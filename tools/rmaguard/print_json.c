@@ -1,0 +1,78 @@
+#include "print_json.h"
+
+#include <inttypes.h>
+
+enum { REPORT_FORMAT = 1 };
+
+static void push(json_t *array, json_t *value) {
+    if (json_array_append_new(array, value) != 0)
+        out_of_memory();
+}
+
+static json_t *number_or_null(json_int_t number) {
+    return number ? json_integer(number) : json_null();
+}
+
+static json_t *frame_json(const struct frame *frame) {
+    char offset[sizeof "0x" + 2 * sizeof frame->offset];
+    snprintf(offset, sizeof offset, "0x%" PRIx64, frame->offset);
+    return checked(json_pack("{s:s?, s:o, s:s?, s:s?, s:s}", "file", frame->file, "line",
+                             number_or_null(frame->line), "function", frame->function, "module",
+                             frame->module, "offset", offset));
+}
+
+static json_t *site_json(const struct site *site, const struct job *job) {
+    json_t *object =
+        checked(json_pack("{s:s, s:s, s:i, s:o, s:s?, s:s, s:s?}", "role", site->role, "job",
+                          job->id, "rank", site->rank, "thread", number_or_null(site->thread),
+                          "call", site->call, "label", site->label, "source", site->source));
+    json_t *stack = checked(json_array());
+    for (size_t i = 0; i < site->depth; i++)
+        push(stack, frame_json(&site->stack[i]));
+    if (json_object_update_new(object, frame_json(&site->place)) != 0 ||
+        json_object_set_new(object, "stack", stack) != 0)
+        out_of_memory();
+    return object;
+}
+
+static json_t *entry_json(const struct entry *entry) {
+    const struct finding *finding = &entry->finding;
+    json_t *ranks = checked(json_array());
+    for (size_t i = 0; i < entry->ranks.count; i++)
+        push(ranks, json_integer(entry->ranks.ranks[i]));
+    json_t *sites = checked(json_array());
+    for (size_t i = 0; i < finding->site_count; i++)
+        push(sites, site_json(&finding->sites[i], entry->job));
+    return json_pack("{s:s, s:s, s:b, s:s, s:s, s:I, s:o, s:o}", "rule", finding->rule, "severity",
+                     severity_names[finding->severity], "repaired", finding->repaired, "message",
+                     finding->message, "hint", finding->hint ? finding->hint : "", "count",
+                     (json_int_t)entry->count, "ranks", ranks, "sites", sites);
+}
+
+static json_t *job_json(const struct job *job) {
+    json_t *fixups = checked(json_array());
+    for (unsigned i = 0; i < FIXUP_KINDS; i++)
+        if (job->fixups & 1U << i)
+            push(fixups, json_string(fixup_names[i]));
+    return json_pack("{s:s, s:s?, s:i, s:s?, s:s, s:o, s:b}", "id", job->id, "program",
+                     job->program, "ranks", job->size, "mpi", job->mpi, "checks",
+                     check_level_names[job->checks], "fixups", fixups, "complete",
+                     job->coverage == COVERAGE_COMPLETE);
+}
+
+void print_json(FILE *out, const struct results *results) {
+    json_t *jobs = checked(json_array());
+    for (const struct job *job = results->jobs; job; job = job->hh.next)
+        push(jobs, job_json(job));
+    json_t *findings = checked(json_array());
+    for (const struct entry *entry = results->entries; entry; entry = entry->hh.next)
+        push(findings, entry_json(entry));
+    json_t *report =
+        checked(json_pack("{s:i, s:b, s:s, s:o, s:o}", "format", REPORT_FORMAT, "complete",
+                          results->coverage == COVERAGE_COMPLETE, "checks",
+                          check_level_names[results->checks], "jobs", jobs, "findings", findings));
+    char *text = checked(json_dumps(report, JSON_INDENT(2)));
+    fprintf(out, "%s\n", text);
+    free(text);
+    json_decref(report);
+}

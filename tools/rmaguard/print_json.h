@@ -1,0 +1,6 @@
+#pragma once
+
+#include "results.h"
+
+/* A failed write shows in ferror(out). */
+void print_json(FILE *out, const struct results *results);

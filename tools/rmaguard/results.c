@@ -1,0 +1,164 @@
+#include "results.h"
+
+#include <limits.h>
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+struct job *results_job(struct results *results, const char *id) {
+    struct job *job = NULL;
+    HASH_FIND_STR(results->jobs, id, job);
+    if (job)
+        return job;
+    job = allocate(1, sizeof *job);
+    job->id = copy_of(id);
+    HASH_ADD_STR(results->jobs, id, job);
+    return job;
+}
+
+void job_falls_short(struct job *job, int rank, enum coverage coverage, const char *reason) {
+    if (coverage > job->coverage)
+        job->coverage = coverage;
+    for (int i = 0; i < SHORTFALLS_KEPT; i++) {
+        struct shortfall *shortfall = &job->shortfalls[i];
+        if (!shortfall->reason)
+            shortfall->reason = copy_of(reason);
+        if (strcmp(shortfall->reason, reason) == 0) {
+            rank_set_add(&shortfall->ranks, rank);
+            return;
+        }
+    }
+}
+
+static void free_sites(const struct finding *finding) {
+    for (size_t i = 0; i < finding->site_count; i++)
+        free((void *)finding->sites[i].stack);
+    free((void *)finding->sites);
+}
+
+static struct entry *find_entry(const struct results *results, uint64_t fingerprint) {
+    struct entry *entry = NULL;
+    HASH_FIND(hh, results->entries, &fingerprint, sizeof fingerprint, entry);
+    return entry;
+}
+
+static void raise_count(struct entry *entry, uint64_t count) {
+    if (count <= entry->last_journal_count)
+        return;
+    entry->count += count - entry->last_journal_count;
+    if (entry->count > LLONG_MAX) /* what JSON readers can hold */
+        entry->count = LLONG_MAX;
+    entry->last_journal_count = count;
+}
+
+/* Severity comes before rank, so that an error is never shown in the words of a note. */
+static bool shows_better(const struct entry *entry, const struct finding *finding, int rank) {
+    if (!entry->record)
+        return true;
+    if (finding->severity != entry->finding.severity)
+        return finding->severity > entry->finding.severity;
+    return rank < entry->rank;
+}
+
+void results_add_finding(struct results *results, const struct job *job, int rank,
+                         const struct finding *finding, json_t *record) {
+    struct entry *entry = find_entry(results, finding->fingerprint);
+    if (!entry) {
+        entry = allocate(1, sizeof *entry);
+        entry->fingerprint = finding->fingerprint;
+        entry->finding.repaired = true;
+        HASH_ADD(hh, results->entries, fingerprint, sizeof entry->fingerprint, entry);
+    }
+    bool always_repaired = entry->finding.repaired && finding->repaired;
+    if (shows_better(entry, finding, rank)) {
+        free_sites(&entry->finding);
+        json_decref(entry->record);
+        entry->finding = *finding;
+        entry->record = json_incref(record);
+        entry->job = job;
+        entry->rank = rank;
+    } else {
+        free_sites(finding);
+    }
+    entry->finding.repaired = always_repaired;
+    if (entry->last_journal != results->journals) {
+        entry->last_journal = results->journals;
+        entry->last_journal_count = 0;
+    }
+    raise_count(entry, 1);
+    rank_set_add(&entry->ranks, rank);
+}
+
+bool results_add_count(struct results *results, uint64_t fingerprint, uint64_t count) {
+    struct entry *entry = find_entry(results, fingerprint);
+    if (!entry || entry->last_journal != results->journals)
+        return false;
+    raise_count(entry, count);
+    return true;
+}
+
+static int compare_jobs(const struct job *a, const struct job *b) {
+    return strcmp(a->id, b->id);
+}
+
+static int compare_names(const char *a, const char *b) {
+    return a && b ? strcmp(a, b) : ORDER(!a, !b);
+}
+
+static int compare_places(const struct finding *a, const struct finding *b) {
+    if (a->site_count == 0 || b->site_count == 0)
+        return ORDER(!a->site_count, !b->site_count);
+    const struct frame *first = &a->sites[0].place;
+    const struct frame *second = &b->sites[0].place;
+    int order = compare_names(first->file, second->file);
+    order = order ? order : ORDER(first->line, second->line);
+    order = order ? order : compare_names(first->module, second->module);
+    return order ? order : ORDER(first->offset, second->offset);
+}
+
+static int compare_entries(const struct entry *a, const struct entry *b) {
+    int order = ORDER(b->finding.severity, a->finding.severity);
+    order = order ? order : compare_places(&a->finding, &b->finding);
+    order = order ? order : strcmp(a->finding.rule, b->finding.rule);
+    return order ? order : ORDER(a->fingerprint, b->fingerprint);
+}
+
+void results_sort(struct results *results) {
+    HASH_SORT(results->jobs, compare_jobs);
+    HASH_SORT(results->entries, compare_entries);
+}
+
+static void free_jobs(struct job *jobs) {
+    struct job *next = jobs;
+    HASH_CLEAR(hh, jobs);
+    for (struct job *job = next; job; job = next) {
+        next = job->hh.next;
+        for (int i = 0; i < SHORTFALLS_KEPT; i++) {
+            free(job->shortfalls[i].reason);
+            rank_set_free(&job->shortfalls[i].ranks);
+        }
+        rank_set_free(&job->journals);
+        free(job->id);
+        free(job->program);
+        free(job->mpi);
+        free(job);
+    }
+}
+
+static void free_entries(struct entry *entries) {
+    struct entry *next = entries;
+    HASH_CLEAR(hh, entries);
+    for (struct entry *entry = next; entry; entry = next) {
+        next = entry->hh.next;
+        free_sites(&entry->finding);
+        json_decref(entry->record);
+        rank_set_free(&entry->ranks);
+        free(entry);
+    }
+}
+
+void results_free(struct results *results) {
+    free_jobs(results->jobs);
+    free_entries(results->entries);
+    free(results->incomplete);
+    *results = (struct results){0};
+}

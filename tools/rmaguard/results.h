@@ -1,0 +1,83 @@
+/* One run's journals, merged. Every form of report is printed from this. */
+#pragma once
+
+#include "allocate.h"
+#include "base/options.h"
+#include "rank_set.h"
+#include "report/finding.h"
+
+#include <jansson.h>
+#include <uthash.h>
+
+/* From best to worst. */
+enum coverage {
+    COVERAGE_COMPLETE,
+    COVERAGE_UNFINISHED, /* checked for as long as it ran, but not through MPI_Finalize */
+    COVERAGE_UNCHECKED,
+};
+
+/* One reason why some ranks of a job were not checked to their end. */
+struct shortfall {
+    char *reason;
+    struct rank_set ranks;
+};
+
+enum { SHORTFALLS_KEPT = 4 };
+
+struct job {
+    char *id;
+    char *program; /* NULL until a journal names it */
+    char *mpi;     /* likewise */
+    int size;
+    enum check_level checks; /* the lowest that ran */
+    unsigned fixups;         /* those that every rank had */
+    struct rank_set journals;
+    enum coverage coverage;
+    struct shortfall shortfalls[SHORTFALLS_KEPT];
+    UT_hash_handle hh;
+};
+
+/* All occurrences of one fingerprint. */
+struct entry {
+    uint64_t fingerprint;
+    struct finding finding; /* the occurrence shown; its sites and stacks are ours */
+    json_t *record;         /* holds the finding's strings */
+    const struct job *job;  /* of the occurrence shown */
+    int rank;               /* likewise */
+    uint64_t count;
+    struct rank_set ranks;
+    /* Within a journal the highest count holds; between journals they add up. */
+    size_t last_journal;
+    uint64_t last_journal_count;
+    UT_hash_handle hh;
+};
+
+struct results {
+    struct job *jobs;
+    struct entry *entries;
+    size_t journals;
+    enum check_level required;  /* of every process, whatever that process asked for */
+    enum check_level asked;     /* the highest that any process asked for */
+    size_t unanswered_launches; /* processes that `exec` started and that left no journal */
+    /* Set by results_conclude. */
+    enum check_level checks;
+    enum coverage coverage;
+    char *incomplete; /* why, or NULL */
+};
+
+/* Finds the job, or adds it. */
+struct job *results_job(struct results *results, const char *id);
+
+void job_falls_short(struct job *job, int rank, enum coverage coverage, const char *reason);
+
+/* Adds an occurrence from the journal being read, and takes over its sites and stacks. */
+void results_add_finding(struct results *results, const struct job *job, int rank,
+                         const struct finding *finding, json_t *record);
+
+/* False if the journal being read has not described that finding. */
+bool results_add_count(struct results *results, uint64_t fingerprint, uint64_t count);
+
+/* Orders jobs by their start, and findings by severity and then by place. */
+void results_sort(struct results *results);
+
+void results_free(struct results *results);

@@ -1,0 +1,80 @@
+#include "verdict.h"
+
+#define LIKELY_CAUSES "a static binary, a preload lost on the way, or no MPI program"
+
+enum { REASONS_SHOWN = 4 };
+
+struct reasons {
+    char *text;
+    size_t count;
+};
+
+/* Takes over `reason`. */
+static void add_reason(struct reasons *reasons, char *reason) {
+    if (reasons->count++ < REASONS_SHOWN)
+        append(&reasons->text, "%s%s", reasons->text ? "; " : "", reason);
+    free(reason);
+}
+
+static void conclude_job(struct job *job, bool among_others, struct reasons *reasons) {
+    char *name = among_others ? formatted(" in job %s (%s)", job->id,
+                                          job->program ? job->program : "unknown program")
+                              : copy_of("");
+    char *missing = rank_set_describe_missing(&job->journals, job->size);
+    if (missing) {
+        job->coverage = COVERAGE_UNCHECKED;
+        add_reason(reasons, formatted("no journal from %s of %d%s", missing, job->size, name));
+    }
+    for (int i = 0; i < SHORTFALLS_KEPT && job->shortfalls[i].reason; i++) {
+        char *ranks = rank_set_describe(&job->shortfalls[i].ranks);
+        add_reason(reasons, formatted("%s%s: %s", ranks, name, job->shortfalls[i].reason));
+        free(ranks);
+    }
+    free(missing);
+    free(name);
+}
+
+void results_conclude(struct results *results) {
+    struct reasons reasons = {0};
+    size_t launches = results->unanswered_launches;
+    if (!results->jobs)
+        add_reason(&reasons, copy_of("no process left a journal (likely " LIKELY_CAUSES ")"));
+    else if (launches)
+        add_reason(&reasons, formatted("rmaguard exec has since started %zu process%s that left "
+                                       "no journal (likely " LIKELY_CAUSES ")",
+                                       launches, launches > 1 ? "es" : ""));
+    results->coverage = reasons.count ? COVERAGE_UNCHECKED : COVERAGE_COMPLETE;
+    results->checks = reasons.count ? CHECKS_OFF : CHECKS_MEMORY;
+    if (results->asked < results->required)
+        results->asked = results->required;
+
+    for (struct job *job = results->jobs; job; job = job->hh.next) {
+        conclude_job(job, HASH_COUNT(results->jobs) > 1, &reasons);
+        if (job->coverage > results->coverage)
+            results->coverage = job->coverage;
+        if (job->checks < results->checks)
+            results->checks = job->checks;
+    }
+    if (reasons.count > REASONS_SHOWN)
+        append(&reasons.text, "; and %zu more", reasons.count - REASONS_SHOWN);
+    results->incomplete = reasons.text;
+}
+
+static bool has_error(const struct results *results) {
+    for (const struct entry *entry = results->entries; entry; entry = entry->hh.next)
+        if (entry->finding.severity == SEVERITY_ERROR)
+            return true;
+    return false;
+}
+
+int verdict(const struct results *results, const struct options *options, int job_status) {
+    if ((options->enforce || options->halt) && has_error(results))
+        return options->error_exitcode;
+    /* A rank that cannot write its journal enforces by itself, with the error status. */
+    if (!options->enforce || job_status == options->error_exitcode)
+        return job_status;
+    if (results->coverage == COVERAGE_UNCHECKED ||
+        (results->coverage == COVERAGE_UNFINISHED && job_status == 0))
+        return STATUS_UNCHECKED;
+    return job_status;
+}
