@@ -1,0 +1,115 @@
+# Each program is built once for each MPI, as FAMILY/FOLDER-NAME, and tested as FAMILY/FOLDER/NAME.
+include(CheckCSourceCompiles)
+include(CheckLanguage)
+
+check_language(CXX)
+if(CMAKE_CXX_COMPILER)
+  enable_language(CXX)
+endif()
+
+get_directory_property(options COMPILE_OPTIONS)
+list(TRANSFORM options REPLACE "^-W.*-prototypes$" "$<$<COMPILE_LANGUAGE:C>:\\0>")
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}")
+# Findings are held to their lines, which tail calls and merged calls would blur.
+add_compile_options(-O1 -g)
+add_compile_definitions(OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+include_directories(.)
+
+set(CMAKE_REQUIRED_FLAGS -fsanitize=address)
+check_c_source_compiles("int main(void) { return 0; }" HAVE_ADDRESS_SANITIZER)
+unset(CMAKE_REQUIRED_FLAGS)
+
+file(GLOB declared_programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     rules/*.c legal/*.c locks/*.c hybrid/*.c languages/*.c languages/*.cpp languages/*.f90
+     languages/*.py)
+
+function(add_python_test name)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m ${ARGN}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
+                       ENVIRONMENT "MPI_TEST_PROGRAMS=${programs}")
+endfunction()
+
+function(why_unbuildable source result)
+  set(${result} "" PARENT_SCOPE)
+  if(source MATCHES "cpp$" AND NOT CMAKE_CXX_COMPILER)
+    set(${result} "no C++ compiler was found" PARENT_SCOPE)
+  elseif(source MATCHES "f90$" AND NOT fortran_status EQUAL 0)
+    set(${result} "${family} has no working Fortran compiler" PARENT_SCOPE)
+  elseif(source MATCHES "address_sanitizer" AND NOT HAVE_ADDRESS_SANITIZER)
+    set(${result} "the compiler has no AddressSanitizer" PARENT_SCOPE)
+  endif()
+endfunction()
+
+function(add_program source)
+  string(REGEX REPLACE "(.*)/(.*)\\..*" "\\1-\\2" name ${source})
+  set(target ${family}-${name})
+  why_unbuildable(${source} reason)
+  file(REMOVE ${programs}/${name}.skipped)
+  if(reason)
+    file(WRITE ${programs}/${name}.skipped ${reason})
+  elseif(source MATCHES "f90$")
+    add_custom_command(OUTPUT ${programs}/${name} DEPENDS ${source} WORKING_DIRECTORY ${programs}
+                       COMMAND ${MPIFORT_${family}} -O1 -g -o ${name}
+                               ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+    add_custom_target(${target} ALL DEPENDS ${programs}/${name})
+  elseif(NOT source MATCHES "py$")
+    add_executable(${target} ${source})
+    target_link_libraries(${target} PRIVATE ${family}-support)
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name}
+                          RUNTIME_OUTPUT_DIRECTORY ${programs})
+    if(source MATCHES "address_sanitizer")
+      target_compile_options(${target} PRIVATE -fsanitize=address)
+      target_link_options(${target} PRIVATE -fsanitize=address)
+    endif()
+  endif()
+endfunction()
+
+foreach(family IN LISTS RMAGUARD_MPIS)
+  if(NOT MPIEXEC_${family})
+    message(STATUS "No launcher was found for ${family}, so its MPI tests are left out")
+    continue()
+  endif()
+  set(programs ${CMAKE_CURRENT_BINARY_DIR}/${family})
+  set(mpiexec ${MPIEXEC_${family}})
+  configure_file(setup.json.in ${programs}/setup.json)
+  execute_process(COMMAND ${MPIFORT_${family}} --version RESULT_VARIABLE fortran_status
+                  OUTPUT_QUIET ERROR_QUIET)
+
+  add_library(${family}-support STATIC support/scenario.c support/window.c support/threads.c
+              support/operations.c $<$<STREQUAL:${family},mpich>:support/yield.c>)
+  target_link_libraries(${family}-support PUBLIC mpi::${family} Threads::Threads ${CMAKE_DL_LIBS})
+  if(family STREQUAL "mpich")
+    target_link_options(${family}-support INTERFACE LINKER:--undefined=ucp_worker_progress)
+  endif()
+
+  foreach(source IN LISTS declared_programs)
+    string(REGEX REPLACE "\\..*" "" name ${source})
+    add_program(${source})
+    add_python_test(${family}/${name} runner ${programs} ${source})
+  endforeach()
+
+  add_program(preload/subject.c)
+  add_library(${family}-counting-tool MODULE preload/counting_tool.c)
+  target_link_libraries(${family}-counting-tool PRIVATE mpi::${family})
+  set_target_properties(${family}-counting-tool PROPERTIES OUTPUT_NAME counting-tool
+                        LIBRARY_OUTPUT_DIRECTORY ${programs} C_VISIBILITY_PRESET default)
+  foreach(topic output enforce settings neighbours unknown_mpi exports)
+    add_python_test(${family}/preload/${topic} unittest -v preload.${topic}_test)
+    set_tests_properties(${family}/preload/${topic} PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skip")
+  endforeach()
+endforeach()
+
+add_library(stranger-mpi SHARED preload/stranger_mpi.c)
+set_target_properties(stranger-mpi PROPERTIES OUTPUT_NAME mpi SOVERSION 99
+                      C_VISIBILITY_PRESET default)
+add_executable(stranger-program preload/stranger_program.c)
+target_link_libraries(stranger-program PRIVATE stranger-mpi)
+
+add_python_test(runner/verdicts unittest -v runner.verdict_test)
+add_python_test(runner/every-rule-is-tested unittest -v runner.audit_test)
+
+# tools/demo builds its own copy; this one brings the example under the warnings and the linter.
+list(GET RMAGUARD_MPIS 0 family)
+add_library(example-threads OBJECT ${PROJECT_SOURCE_DIR}/examples/threads.c)
+target_link_libraries(example-threads PRIVATE mpi::${family}-headers)

@@ -1,0 +1,42 @@
+"""The ranks' own exit status under RMAGUARD_ENFORCE and RMAGUARD_HALT."""
+from . import BOTH_DONE, PreloadTest
+
+
+class Enforce(PreloadTest):
+    def test_legal_job_passes(self) -> None:
+        self.assert_ends(self.launch("legal", RMAGUARD_ENFORCE=1), 0, BOTH_DONE)
+
+    def test_warning_passes(self) -> None:
+        job = self.launch("warning", RMAGUARD_ENFORCE=1, RMAGUARD_HALT=1)
+        self.assert_ends(job, 0)
+        self.assert_says(job, r"^rmaguard: 0 errors, 1 warning on 2 ranks")
+
+    def test_jobs_own_failure_is_kept(self) -> None:
+        self.assert_ends(self.launch("fails_by_itself", RMAGUARD_ENFORCE=1), 5)
+
+    def test_error_fails_the_job_once_its_output_is_complete(self) -> None:
+        self.assert_ends(self.launch("output_after_finalize", RMAGUARD_ENFORCE=1), 66, BOTH_DONE)
+
+    def test_repaired_error_is_still_an_error(self) -> None:
+        self.assert_ends(self.launch("overlapping_threads", RMAGUARD_ENFORCE="Yes"), 66, BOTH_DONE)
+
+    def test_error_outranks_the_librarys_abort(self) -> None:
+        job = self.launch("library_aborts", RMAGUARD_ENFORCE=1)
+        self.assert_ends(job, 66, ["rank 0 goes on to fail"])
+
+    def test_error_outranks_the_programs_abort(self) -> None:
+        self.assert_ends(self.launch("program_aborts_after_an_error", RMAGUARD_ENFORCE=1), 66)
+
+    def test_chosen_status(self) -> None:
+        job = self.launch("repeated_error", RMAGUARD_ENFORCE=1, RMAGUARD_ERROR_EXITCODE=9)
+        self.assert_ends(job, 9)
+
+    def test_level_that_did_not_run_is_no_pass(self) -> None:
+        job = self.launch("legal", RMAGUARD_ENFORCE=1, RMAGUARD_CHECKS="memory")
+        self.assert_ends(job, 67, BOTH_DONE)
+        self.assert_says(job, r"Not checked: .*memory was asked for")
+
+    def test_halt_ends_the_job_at_the_first_error(self) -> None:
+        job = self.launch("output_after_finalize", RMAGUARD_HALT=1)
+        self.assert_ends(job, 66, [])
+        self.assert_says(job, r"^rmaguard: error: .*\[flush-outside-passive\]")

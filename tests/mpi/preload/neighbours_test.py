@@ -1,0 +1,62 @@
+"""Whatever else inherits the preload, or is preloaded beside it, goes on as before."""
+import sys
+
+from runner.declarations import SUITE, Run
+from runner.launch import Outcome, execute
+
+from . import BOTH_DONE, SETUP, SUBJECT, SUMMARY, PreloadTest, site
+
+TOOL = SETUP.programs / "libcounting-tool.so"
+ORDERS = f"{TOOL}:{SETUP.library}", f"{SETUP.library}:{TOOL}"
+
+
+def calls_seen(job: Outcome) -> list[str]:
+    return sorted(line for line in job.stdout.splitlines() if line.startswith("tool:"))
+
+
+class Neighbours(PreloadTest):
+    def test_process_without_mpi_is_left_alone(self) -> None:
+        variables = {"LD_PRELOAD": str(SETUP.library), "RMAGUARD_ENFORCE": "1",
+                     "RMAGUARD_OUT": "out", "RMAGUARD_CHECKS": "bad", "RMAGUARD_UNKNOWN": "1"}
+        for command in (["sh", "-c", "echo hello | cat"], [sys.executable, "-c", "print('hello')"],
+                        [*SETUP.launcher(Run(ranks=1)), "echo", "hello"]):
+            with self.subTest(command=command):
+                outcome = execute(command, self.folder, variables)
+                self.assertEqual(outcome, Outcome(0, "hello\n", ""))
+                self.assertEqual(list(self.folder.iterdir()), [])
+
+    def test_preload_around_the_launcher_reaches_the_ranks(self) -> None:
+        job = execute([*SETUP.launcher(Run()), *SETUP.program(SUBJECT), "legal"], self.folder,
+                      {"LD_PRELOAD": str(SETUP.library), "RMAGUARD_ENFORCE": "1"})
+        self.assert_ends(job, 0, BOTH_DONE)
+        self.assert_says(job, SUMMARY)
+
+    def test_child_of_fork_keeps_its_status_and_is_silent(self) -> None:
+        job = self.launch("forks_after_an_error", RMAGUARD_ENFORCE=1)
+        self.assert_ends(job, 66, BOTH_DONE)
+        self.assert_says(job, SUMMARY)
+
+    def test_program_built_with_address_sanitizer(self) -> None:
+        program = SETUP.program(SUITE / "languages" / "address_sanitizer.c")
+        job = execute([*SETUP.launcher(Run()), "env", f"LD_PRELOAD={SETUP.library}", *program,
+                       "legal"], self.folder)
+        self.assert_ends(job, 0)
+        self.assert_says(job, SUMMARY)
+
+    def test_other_tool_sees_what_it_sees_alone(self) -> None:
+        for scenario in "legal", "repeated_error":
+            alone = calls_seen(self.launch(scenario, LD_PRELOAD=TOOL))
+            self.assertEqual(len(alone), 2)
+            for order in ORDERS:
+                with self.subTest(scenario=scenario, order=order):
+                    job = self.launch(scenario, LD_PRELOAD=order)
+                    self.assert_ends(job, 0)
+                    self.assertEqual(calls_seen(job), alone)
+                    self.assert_says(job, r"^rmaguard: error", int(scenario != "legal"))
+
+    def test_findings_blame_the_program_not_the_other_tool(self) -> None:
+        for order in ORDERS:
+            with self.subTest(order=order):
+                job = self.launch("repeated_error", LD_PRELOAD=order)
+                self.assert_says(job, rf"^  MPI_Win_flush_all on rank 1, .* at {site('flush')}")
+                self.assert_says(job, "was seen 37 times")

@@ -1,0 +1,103 @@
+/* The jobs that the tests in this folder run under a bare LD_PRELOAD. */
+#include "support/threads.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+__attribute__((noinline)) static void flush_without_a_lock(void) {
+    MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+    MPI_Win_flush_all(win); // site: flush
+}
+
+SCENARIO(legal) {
+    for (int i = 0; i < 3; i++) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, peer, 0, win);
+        PUT(peer);
+        MPI_Win_unlock(peer, win);
+    }
+    MPI_Win_fence(0, win);
+    printf("rank %d is done\n", rank);
+}
+
+SCENARIO(repeated_error) {
+    MPI_Win_set_name(win, "halo");
+    for (int i = 0; rank == 1 && i < 37; i++)
+        flush_without_a_lock(); // site: caller
+}
+
+SCENARIO(warning) {
+    MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+    MPI_Win_sync(win);
+}
+
+/* A launcher kills the job when one rank fails, which must not cut off the slower rank. */
+SCENARIO(output_after_finalize) {
+    if (rank == 0)
+        flush_without_a_lock();
+    MPI_Win_free(&win);
+    MPI_Finalize();
+    if (rank == 1)
+        sleep(2);
+    printf("rank %d is done\n", rank);
+}
+
+SCENARIO(library_aborts) {
+    if (rank == 0) {
+        printf("rank 0 goes on to fail\n");
+        PUT(peer); // site: fatal
+        printf("rank 0 survived\n");
+    }
+}
+
+SCENARIO(killed_after_an_error) {
+    if (rank == 0) {
+        flush_without_a_lock();
+        kill(getpid(), SIGKILL);
+    }
+}
+
+SCENARIO(program_aborts_after_an_error) {
+    if (rank == 0) {
+        flush_without_a_lock();
+        MPI_Abort(MPI_COMM_WORLD, 5);
+    }
+}
+
+SCENARIO(fails_by_itself) {
+    MPI_Win_free(&win);
+    MPI_Finalize();
+    exit(5);
+}
+
+static void check_status_of_a_child(void) {
+    int status = 0;
+    pid_t child = fork();
+    if (child == 0)
+        exit(3);
+    CHECK(waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == 3);
+}
+
+SCENARIO(forks_after_an_error) {
+    flush_without_a_lock();
+    check_status_of_a_child();
+    MPI_Win_free(&win);
+    MPI_Finalize();
+    check_status_of_a_child();
+    printf("rank %d is done\n", rank);
+}
+
+static void meet_inside_lock_all(int thread) {
+    (void)thread;
+    MPI_Win_lock_all(0, win); // site: lock_all
+    meet();
+    MPI_Win_unlock_all(win);
+}
+
+THREADED_SCENARIO(overlapping_threads) {
+    if (rank == 0)
+        run_threads(2, meet_inside_lock_all);
+    printf("rank %d is done\n", rank);
+}

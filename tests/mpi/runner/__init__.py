@@ -1,0 +1,1 @@
+"""Runs MPI programs under rmaguard and holds the report against what their source declares."""

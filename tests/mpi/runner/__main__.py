@@ -1,0 +1,85 @@
+"""Runs the scenarios of one test program on one MPI. Exits 0, 1, or 77 if any was skipped."""
+import argparse
+import json
+import sys
+import tempfile
+import time
+from pathlib import Path
+from unittest import SkipTest
+
+from .declarations import DeclarationError, Run, Scenario, read_scenarios
+from .launch import SKIPPED, Command, Hang, Outcome, Setup, execute
+from .verdict import judge
+
+
+def run_job(job: Command, folder: Path) -> Outcome:
+    outcome = execute(job, folder)
+    if outcome.status == SKIPPED:
+        raise SkipTest(outcome.stderr.partition("\n")[0])
+    return outcome
+
+
+def faults_of(setup: Setup, job: Command, scenario: Scenario, run: Run, folder: Path) -> list[str]:
+    expectations = scenario.expected_in(run)
+    flags = ["--out", "out", "--fixups", run.fixups]
+    if run.halt:
+        flags.append("--halt")
+    elif all(each.severity != "error" for each in expectations):
+        flags.append("--enforce")  # not beside an error, whose status would hide the program's
+    outcome = run_job([setup.command, "run", *flags, "--", *job], folder)
+    report = execute([setup.command, "report", "--format", "json", "out"], folder)
+    if report.status != 0:
+        return [f"no report: {report.stderr}", str(outcome)]
+    faults = judge(run, expectations, outcome.status, json.loads(report.stdout))
+    return faults and [*faults, str(outcome)]
+
+
+def native_faults_of(job: Command, scenario: Scenario, run: Run, folder: Path) -> list[str]:
+    if scenario.expected_in(run):
+        raise SkipTest("needs rmaguard")
+    outcome = run_job(job, folder)
+    return [str(outcome)] if outcome.status else []
+
+
+def try_run(setup: Setup, source: Path, scenario: Scenario, run: Run, native: bool) -> str:
+    started = time.monotonic()
+    try:
+        job = [*setup.launcher(run), *setup.program(source), scenario.name, run.window]
+        with tempfile.TemporaryDirectory() as folder:
+            remarks = (native_faults_of(job, scenario, run, Path(folder)) if native
+                       else faults_of(setup, job, scenario, run, Path(folder)))
+        result = "FAILED" if remarks else "passed"
+    except Hang as hang:
+        result, remarks = "FAILED", [str(hang)]
+    except SkipTest as reason:
+        result, remarks = "skipped", [str(reason)]
+    print(f"{result}: {scenario.name} [{run.words}] {time.monotonic() - started:.1f} s", *remarks,
+          sep="\n  ", flush=True)
+    return result
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="runner", description=__doc__)
+    parser.add_argument("--native", action="store_true",
+                        help="run the legal scenarios without rmaguard, to test the test")
+    parser.add_argument("programs", type=Path, help="BUILD/tests/mpi/FAMILY")
+    parser.add_argument("source", type=Path)
+    parser.add_argument("scenario", nargs="*", help="default: all")
+    options = parser.parse_args()
+    setup, source = Setup.load(options.programs), options.source.resolve()
+    try:
+        scenarios = {each.name: each for each in read_scenarios(source)}
+    except DeclarationError as error:
+        parser.error(str(error))
+    if unknown := set(options.scenario) - set(scenarios):
+        parser.error(f"{source.name} has no scenario {unknown.pop()}")
+    results = {try_run(setup, source, scenarios[name], run, options.native)
+               for name in options.scenario or scenarios
+               for run in scenarios[name].runs if run.mpi in (None, setup.family)}
+    if not results:
+        print(f"skipped: every run is for an MPI other than {setup.family}")
+    return 1 if "FAILED" in results else 0 if results == {"passed"} else SKIPPED
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,152 @@
+"""Reads the runs and the findings that a test program declares in its comments."""
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Iterator, NamedTuple
+
+SUITE = Path(__file__).resolve().parent.parent
+COMMENT = r"(?://|!|#)"
+DIRECTIVE = re.compile(rf"^(?P<code>.*?){COMMENT} (?P<kind>run|expect|site): (?P<words>.+)$")
+SCENARIO = re.compile(rf"^(?:\w*SCENARIO\(|\s*{COMMENT} scenario: )(\w+)")
+CODE = re.compile(rf"^\s*(?!{COMMENT})\S")
+
+
+class DeclarationError(Exception):
+    pass
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+@dataclass
+class Run:
+    words: str = ""
+    ranks: int = 2
+    hosts: int = 1
+    round_robin: bool = False
+    window: str = "allocate"
+    fixups: str = "all"
+    halt: bool = False
+    mpi: str | None = None
+
+
+@dataclass
+class Expectation:
+    severity: str
+    rule: str
+    at: Place | None
+    also: list[Place] = field(default_factory=list)
+    window: Place | None = None
+    repaired: bool = False
+    call: str | None = None
+    count: int | None = None
+    ranks: list[int] | None = None
+    threads: bool = False
+    across_hosts: bool = False
+
+
+@dataclass
+class Scenario:
+    name: str
+    runs: list[Run] = field(default_factory=list)
+    expectations: list[Expectation] = field(default_factory=list)
+
+    def expected_in(self, run: Run) -> list[Expectation]:
+        return [each for each in self.expectations if run.hosts > 1 or not each.across_hosts]
+
+
+class Directive(NamedTuple):
+    scenario: str  # empty before the first one
+    kind: str
+    words: list[str]
+    place: Place  # of the code on its line, or else of the next code
+
+
+def directives(source: Path) -> Iterator[Directive]:
+    lines, scenario = source.read_text().splitlines(), ""
+    for index, line in enumerate(lines):
+        if start := SCENARIO.match(line):
+            scenario = start[1]
+            yield Directive(scenario, "scenario", [], Place(source.name, index + 1))
+        if found := DIRECTIVE.match(line):
+            code = next((n for n in range(index, len(lines)) if CODE.match(lines[n])), index)
+            yield Directive(scenario, found["kind"], found["words"].split(),
+                            Place(source.name, code + 1))
+
+
+def find_site(label: str, scenario: str, known: list[Directive]) -> Place:
+    """A scenario's own label hides the others; any other must be unique."""
+    sites = [each for each in known if each.kind == "site" and each.words == [label]]
+    sites = [each for each in sites if each.scenario == scenario] or sites
+    if len(sites) != 1:
+        raise ValueError(f"{len(sites)} lines are marked 'site: {label}'")
+    return sites[0].place
+
+
+def parse_run(words: list[str]) -> Run:
+    run = Run(" ".join(words))
+    for word in words:
+        match word.replace("-", "_").split("="):
+            case ["ranks" | "hosts" as name, number]:
+                setattr(run, name, int(number))
+            case ["window" | "fixups" as name, text] | ["mpi" as name, "mpich" | "openmpi" as text]:
+                setattr(run, name, text)
+            case ["halt" | "round_robin" as name]:
+                setattr(run, name, True)
+            case _:
+                raise ValueError(f"unknown setting '{word}'")
+    if run.ranks % run.hosts:
+        raise ValueError("ranks must be a multiple of hosts")
+    return run
+
+
+def parse_expectation(directive: Directive, known: list[Directive]) -> Expectation:
+    severity, rule, *words = directive.words
+    expectation = Expectation(severity, rule, directive.place)
+    for word in words:
+        match word.split("="):
+            case ["at" | "window" as name, label]:
+                setattr(expectation, name, find_site(label, directive.scenario, known))
+            case ["also", label]:
+                expectation.also.append(find_site(label, directive.scenario, known))
+            case ["anywhere"]:
+                expectation.at = None
+            case ["call", call]:
+                expectation.call = call
+            case ["count", count]:
+                expectation.count = int(count)
+            case ["ranks", ranks]:
+                expectation.ranks = [int(rank) for rank in ranks.split(",")]
+            case ["repaired" | "threads" | "across-hosts" as name]:
+                setattr(expectation, name.replace("-", "_"), True)
+            case _:
+                raise ValueError(f"unknown detail '{word}'")
+    return expectation
+
+
+def read_scenarios(source: Path) -> list[Scenario]:
+    """What stands before the first scenario holds for all. A source with none is one scenario."""
+    own = list(directives(source))
+    known = own + [each for file in SUITE.glob("support/*.c") for each in directives(file)]
+    sections = [Scenario("main")]
+    for directive in own:
+        try:
+            if directive.kind == "scenario":
+                sections.append(Scenario(directive.scenario))
+            elif directive.kind == "run":
+                sections[-1].runs.append(parse_run(directive.words))
+            elif directive.kind == "expect":
+                sections[-1].expectations.append(parse_expectation(directive, known))
+        except ValueError as error:
+            raise DeclarationError(f"near {directive.place}: {error}") from None
+    common, *scenarios = sections
+    for scenario in scenarios:
+        scenario.runs = scenario.runs or common.runs or [Run()]
+        scenario.expectations += common.expectations
+    common.runs = common.runs or [Run()]
+    return scenarios or [common]

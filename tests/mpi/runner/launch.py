@@ -1,0 +1,117 @@
+"""Starts jobs on this machine's MPIs, with a limit on how long they may take."""
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Mapping, Sequence
+from unittest import SkipTest
+
+from .declarations import SUITE, Run
+
+HANG_LIMIT_S = 60
+SKIPPED = 77
+Command = Sequence[str | Path]
+
+
+@dataclass
+class Outcome:
+    status: int
+    stdout: str
+    stderr: str
+
+    def __str__(self) -> str:
+        return f"status {self.status}\n--- stdout\n{self.stdout}--- stderr\n{self.stderr}"
+
+
+class Hang(AssertionError):
+    pass
+
+
+def stop(job: "subprocess.Popen[bytes]") -> None:
+    """Asks first, since only the launcher can reach ranks that have sessions of their own."""
+    for request in signal.SIGTERM, signal.SIGKILL:
+        with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):
+            os.killpg(job.pid, request)
+            job.wait(10)
+
+
+def execute(command: Command, folder: Path, variables: Mapping[str, str] = {}) -> Outcome:
+    environment = {name: value for name, value in os.environ.items()
+                   if not name.startswith("RMAGUARD_")}
+    # Files, not pipes: a stray rank that kept a pipe open would hang the runner.
+    with tempfile.TemporaryFile("w+", errors="replace") as out, \
+            tempfile.TemporaryFile("w+", errors="replace") as err:
+        job = subprocess.Popen(command, cwd=folder, env={**environment, **variables}, stdout=out,
+                               stderr=err, stdin=subprocess.DEVNULL, start_new_session=True)
+        try:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                job.wait(HANG_LIMIT_S)
+        finally:
+            if hung := job.returncode is None:
+                stop(job)
+        out.seek(0)
+        err.seek(0)
+        outcome = Outcome(job.wait(), out.read(), err.read())
+    if hung:
+        raise Hang(f"still running after {HANG_LIMIT_S} s; stopped with {outcome}")
+    return outcome
+
+
+@dataclass
+class Setup:
+    """One MPI and one build, as CMake describes them in the folder of the compiled programs."""
+    family: str
+    mpiexec: str
+    command: Path
+    library: Path
+    programs: Path
+
+    @staticmethod
+    def load(programs: Path) -> "Setup":
+        facts = json.loads((programs / "setup.json").read_text())
+        return Setup(facts["family"], facts["mpiexec"], Path(facts["command"]),
+                     Path(facts["library"]), programs.resolve())
+
+    def launcher(self, run: Run) -> list[str]:
+        """The words before the program. All traffic stays on this machine."""
+        # MPI libraries leak, which a sanitised program must not fail for.
+        prefix = ["env", "UCX_TLS=self,sm", "UCX_LOG_LEVEL=error", "LSAN_OPTIONS=detect_leaks=0"]
+        if self.family == "mpich":
+            # Cliques stand in for hosts, since MPICH 4.0.2 often hangs in MPI_Finalize over TCP.
+            return [*prefix, f"MPIR_CVAR_NUM_CLIQUES={run.hosts}",
+                    f"MPIR_CVAR_CLIQUES_BY_BLOCK={int(not run.round_robin)}",
+                    self.mpiexec, "-n", str(run.ranks)]
+        prefix.append("OMPI_MCA_odls_base_sigkill_timeout=0")  # or each abort takes seconds
+        if run.hosts == 1:
+            return [*prefix, self.mpiexec, "--allow-run-as-root", "--oversubscribe",
+                    "--bind-to", "none", "--mca", "pml", "ob1", "--mca", "btl", "self,vader",
+                    "--mca", "oob_tcp_if_include", "lo", "--mca", "mpi_yield_when_idle", "1",
+                    "-n", str(run.ranks)]
+        probe = execute([SUITE / "on-hosts", "--probe"], SUITE)
+        if probe.status == SKIPPED:
+            raise SkipTest(probe.stderr.strip())
+        return [*prefix, f"MPIEXEC={self.mpiexec}", str(SUITE / "on-hosts"),
+                *["--round-robin"] * run.round_robin,
+                "openmpi", str(run.hosts), str(run.ranks // run.hosts)]
+
+    def program(self, source: Path) -> Command:
+        if source.suffix == ".py":
+            return [self.python_with_mpi4py(), source]
+        program = self.programs / f"{source.parent.name}-{source.stem}"
+        if (reason := program.with_suffix(".skipped")).exists():
+            raise SkipTest(reason.read_text())
+        return [program]
+
+    def python_with_mpi4py(self) -> str:
+        python = "/usr/bin/python3"  # the one that the distribution's mpi4py is for
+        ask = ("import mpi4py; mpi4py.rc.initialize = False; from mpi4py import MPI;"
+               "print(MPI.get_vendor()[0])")
+        if not Path(python).exists() or (vendor := execute([python, "-c", ask], SUITE)).status:
+            raise SkipTest(f"{python} cannot import mpi4py")
+        if ("Open MPI" in vendor.stdout) != (self.family == "openmpi"):
+            raise SkipTest(f"mpi4py is built for {vendor.stdout.strip()}")
+        return python

@@ -1,0 +1,60 @@
+"""Compares a JSON report and an exit status with what was declared."""
+from pathlib import Path
+from typing import Any
+
+from .declarations import Expectation, Place, Run
+
+Json = dict[str, Any]
+STATUS_ERRORS = 66
+
+
+def place_of(site: Json) -> Place:
+    return Place(Path(site["file"] or site["module"] or "?").name, site["line"] or 0)
+
+
+def describe(finding: Json) -> str:
+    return f"{finding['severity']} {finding['rule']} at {place_of(finding['sites'][0])}"
+
+
+def differences(expected: Expectation, finding: Json) -> list[str]:
+    sites = finding["sites"]
+    others = [place_of(site) for site in sites[1:] if site["role"] != "window"]
+    threads = {site.get("thread") for site in sites[:2]} - {None}
+    details = [
+        ("severity", expected.severity, finding["severity"]),
+        ("repaired", expected.repaired, finding["repaired"]),
+        ("call", expected.call, sites[0]["call"]),
+        ("count", expected.count, finding["count"]),
+        ("ranks", expected.ranks, finding["ranks"]),
+        ("number of threads named", 2 if expected.threads else None, len(threads)),
+        ("window", expected.window, place_of(sites[-1]) if sites[-1]["role"] == "window" else None),
+    ]
+    wrong = [f"{name} is {actual}, not {wanted}" for name, wanted, actual in details
+             if wanted is not None and wanted != actual]
+    return wrong + [f"no other site is {place}" for place in expected.also if place not in others]
+
+
+def judge_findings(expectations: list[Expectation], findings: list[Json]) -> list[str]:
+    """Each expectation takes one finding, and none may be left over."""
+    faults, left = [], list(findings)
+    for expected in expectations:
+        candidates = [each for each in left if each["rule"] == expected.rule
+                      and expected.at in (None, place_of(each["sites"][0]))]
+        if not candidates:
+            faults.append(f"missing: {expected.severity} {expected.rule} at {expected.at}")
+            continue
+        closest = min(candidates, key=lambda each: len(differences(expected, each)))
+        left.remove(closest)
+        faults += [f"{describe(closest)}: {wrong}" for wrong in differences(expected, closest)]
+    return faults + [f"not declared: {describe(finding)}" for finding in left]
+
+
+def judge(run: Run, expectations: list[Expectation], status: int, report: Json) -> list[str]:
+    faults = judge_findings(expectations, report["findings"])
+    wanted = STATUS_ERRORS if run.halt else 0
+    if status != wanted:
+        faults.append(f"exit status is {status}, not {wanted}")
+    whole = report["complete"] and [job["ranks"] for job in report["jobs"]] == [run.ranks]
+    if not run.halt and not (whole and report["checks"] == "rules"):
+        faults.append("not every rank was checked to its end")
+    return faults

@@ -1,0 +1,41 @@
+#include "support/threads.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+enum { MAX_THREADS = 8, LINGER_US = 300000 };
+
+struct worker {
+    pthread_t id;
+    int number;
+    void (*body)(int thread);
+};
+
+static pthread_barrier_t meeting;
+
+static void *work(void *argument) {
+    const struct worker *worker = argument;
+    worker->body(worker->number);
+    return NULL;
+}
+
+void run_threads(int count, void (*body)(int thread)) {
+    struct worker workers[MAX_THREADS];
+    CHECK(count <= MAX_THREADS);
+    pthread_barrier_init(&meeting, NULL, (unsigned)count);
+    for (int i = 0; i < count; i++) {
+        workers[i] = (struct worker){.number = i, .body = body};
+        CHECK(pthread_create(&workers[i].id, NULL, work, &workers[i]) == 0);
+    }
+    for (int i = 0; i < count; i++)
+        pthread_join(workers[i].id, NULL);
+    pthread_barrier_destroy(&meeting);
+}
+
+void meet(void) {
+    pthread_barrier_wait(&meeting);
+}
+
+void linger(void) {
+    usleep(LINGER_US);
+}
