@@ -12,20 +12,21 @@
 #include <string.h>
 #include <unistd.h>
 
-static const struct parameter {
+/* The rank's agent runs after -x has had its say. The daemon's is a second route, for where a
+ * script's own flag displaces the first: ranks inherit their daemon's environment. */
+static const struct version {
     const char *variable_prefix;
-    const char *name;
-    const char *otherwise; /* what Open MPI runs when it is not set */
-} parameters[] = {
-    /* Runs after -x has had its say. */
-    {"OMPI_MCA_", "orte_fork_agent", NULL},
-    /* Ranks inherit from the daemon, which helps where a script's own flag displaces the above. */
-    {"OMPI_MCA_", "orte_launch_agent", "orted"},
+    const char *rank_agent;
+    const char *daemon_agent;
+    const char *daemon;
+} versions[] = {
+    {"OMPI_MCA_", "orte_fork_agent", "orte_launch_agent", "orted"},      /* Open MPI 4 */
+    {"PRTE_MCA_", "odls_base_exec_agent", "prte_launch_agent", "prted"}, /* Open MPI 5 */
 };
 
 bool agent_is_parameter(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(parameters); i++)
-        if (strcmp(name, parameters[i].name) == 0)
+    for (size_t i = 0; i < COUNT_OF(versions); i++)
+        if (strcmp(name, versions[i].rank_agent) == 0)
             return true;
     return false;
 }
@@ -95,23 +96,42 @@ static char *agent_line(void) {
     return line;
 }
 
-/* Ours goes in front of the user's, which then runs as it would have. */
-static void set_parameter(const struct parameter *parameter, const char *agent, char **command) {
-    char *name = formatted("%s%s", parameter->variable_prefix, parameter->name);
-    char *theirs =
-        variable(name) ? copy_of(variable(name)) : mca_from_files(parameter->name, command);
-    const char *next = theirs ? theirs : parameter->otherwise;
+static char *users_value(const char *variable_name, const char *parameter, char **command) {
+    const char *value = variable(variable_name);
+    return value ? copy_of(value) : mca_from_files(parameter, command);
+}
+
+static void set_agent(const char *variable_name, const char *agent, const char *next) {
     char *value = next ? formatted("%s %s", agent, next) : copy_of(agent);
-    set_variable(name, value);
+    set_variable(variable_name, value);
     free(value);
+}
+
+/* Ours goes in front of the user's, which then runs as it would have. */
+static void set_rank_agent(const struct version *version, const char *agent, char **command) {
+    char *name = formatted("%s%s", version->variable_prefix, version->rank_agent);
+    char *theirs = users_value(name, version->rank_agent, command);
+    set_agent(name, agent, theirs);
+    free(theirs);
+    free(name);
+}
+
+/* The user's own is left alone: it may be shell code, which nothing can be put in front of. */
+static void set_daemon_agent(const struct version *version, const char *agent, char **command) {
+    char *name = formatted("%s%s", version->variable_prefix, version->daemon_agent);
+    char *theirs = users_value(name, version->daemon_agent, command);
+    if (!theirs)
+        set_agent(name, agent, version->daemon);
     free(theirs);
     free(name);
 }
 
 char *agent_install(char **command) {
     char *agent = agent_line();
-    for (size_t i = 0; agent && i < COUNT_OF(parameters); i++)
-        set_parameter(&parameters[i], agent, command);
+    for (size_t i = 0; agent && i < COUNT_OF(versions); i++) {
+        set_rank_agent(&versions[i], agent, command);
+        set_daemon_agent(&versions[i], agent, command);
+    }
     return agent;
 }
 

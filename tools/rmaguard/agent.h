@@ -13,7 +13,7 @@
  * the agent's command line, or NULL if Open MPI could not run a command at this path. */
 char *agent_install(char **command);
 
-/* True for an MCA parameter that names such a command. */
+/* True for an MCA parameter that names a rank's agent. */
 bool agent_is_parameter(const char *name);
 
 /* Puts the settings and the preload into the environment and becomes `command`. */

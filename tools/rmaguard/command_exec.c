@@ -39,6 +39,7 @@ static void join_run(const struct arguments *arguments) {
 
 static bool stand_alone(const struct arguments *arguments) {
     arguments_export(arguments);
+    unsetenv(RUN_VARIABLE);
     if (!arguments->options.out)
         return true;
     char *out = out_folder_make(arguments->options.out);

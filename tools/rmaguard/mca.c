@@ -70,10 +70,13 @@ static void add_site_files(char **files, const char *launcher) {
         path = realpath(candidate, NULL);
         free(candidate);
     }
-    if (path && strncmp(path, "/usr/bin/", strlen("/usr/bin/")) == 0)
+    if (path) {
+        *basename(path) = '\0';
+        append(files, "%s../etc/openmpi-mca-params.conf,%s../etc/prte-mca-params.conf,", path,
+               path);
+    }
+    if (!path || strcmp(path, "/usr/bin/") == 0)
         add_files(files, "/etc/openmpi/openmpi-mca-params.conf");
-    else if (path)
-        append(files, "%.*s../etc/openmpi-mca-params.conf,", (int)(basename(path) - path), path);
     free(path);
     free(folders);
 }
@@ -92,8 +95,9 @@ static char *parameter_files(char **command) {
     add_files(&files, variable("OMPI_MCA_mca_base_param_file_prefix"));
     const char *chosen = variable("OMPI_MCA_mca_base_param_files");
     add_files(&files, chosen);
-    if (!chosen && variable("HOME"))
-        append(&files, "%s/.openmpi/mca-params.conf,", variable("HOME"));
+    const char *home = variable("HOME");
+    if (!chosen && home)
+        append(&files, "%s/.openmpi/mca-params.conf,%s/.prte/mca-params.conf,", home, home);
     if (!chosen)
         add_site_files(&files, launcher);
     return files;

@@ -40,9 +40,12 @@ void results_conclude(struct results *results) {
     if (!results->jobs)
         add_reason(&reasons, copy_of("no process left a journal (likely " LIKELY_CAUSES ")"));
     else if (launches)
-        add_reason(&reasons, formatted("rmaguard exec has since started %zu process%s that left "
-                                       "no journal (likely " LIKELY_CAUSES ")",
-                                       launches, launches > 1 ? "es" : ""));
+        add_reason(
+            &reasons,
+            formatted(
+                "no journal from %zu process%s that rmaguard exec started (likely " LIKELY_CAUSES
+                ")",
+                launches, launches > 1 ? "es" : ""));
     results->coverage = reasons.count ? COVERAGE_UNCHECKED : COVERAGE_COMPLETE;
     results->checks = reasons.count ? CHECKS_OFF : CHECKS_MEMORY;
     if (results->asked < results->required)
