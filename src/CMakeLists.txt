@@ -3,3 +3,45 @@ add_library(rmaguard-common STATIC
   base/folder.c base/message.c base/options.c base/utf8.c
   report/journal.c report/rules.c report/text.c)
 target_include_directories(rmaguard-common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+
+set(library_folder ${PROJECT_BINARY_DIR}/lib)
+
+add_library(rmaguard-loader SHARED
+  base/calls.c base/modules.c
+  loader/binding.c loader/exports.c loader/fortran.c loader/stacking.c loader/unchecked.c)
+target_link_libraries(rmaguard-loader PRIVATE rmaguard-common ${CMAKE_DL_LIBS} Threads::Threads)
+target_link_options(rmaguard-loader PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/loader/exports.map LINKER:-z,nodelete,-z,defs)
+set_target_properties(rmaguard-loader PROPERTIES
+  OUTPUT_NAME rmaguard LIBRARY_OUTPUT_DIRECTORY ${library_folder})
+
+# The part of a back end that knows nothing of mpi.h: compiled once, and tested without a launcher.
+add_library(rmaguard-core STATIC
+  base/biased_lock.c base/calls.c base/handle_map.c base/modules.c base/thread.c
+  report/callsite.c report/describe.c report/log.c report/symbols.c
+  model/locks.c model/members.c
+  checker/access.c checker/epochs.c checker/locks.c checker/sharing.c checker/wording.c
+  fixups/gate.c fixups/gate_admission.c fixups/gate_queue.c)
+target_link_libraries(rmaguard-core PUBLIC
+  rmaguard-common deps::uthash deps::libdw deps::libunwind ${CMAKE_DL_LIBS} Threads::Threads)
+
+foreach(family IN LISTS RMAGUARD_MPIS)
+  add_library(backend-${family} MODULE
+    model/groups.c model/job.c model/library.c
+    peers/exit_line.c peers/host_memory.c peers/job_summary.c peers/roll_call.c
+    fixups/shared_properties.c fixups/shared_sync.c fixups/shared_window.c
+    wrappers/active.c wrappers/backend.c wrappers/creation.c wrappers/flushes.c
+    wrappers/lifecycle.c wrappers/locks.c wrappers/operations.c wrappers/properties.c
+    wrappers/verdict.c)
+  # MPICH's ABI has several sonames, and linking to one could load a second MPI. Open MPI's has one,
+  # which is loaded by the time we are, and its constants are symbols that we need.
+  set(mpi mpi::${family}-headers)
+  if(family STREQUAL openmpi)
+    set(mpi mpi::${family})
+  endif()
+  target_link_libraries(backend-${family} PRIVATE rmaguard-core ${mpi})
+  target_link_options(backend-${family} PRIVATE LINKER:-z,defs LINKER:--as-needed)
+  set_target_properties(backend-${family} PROPERTIES
+    PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${library_folder}/rmaguard SKIP_BUILD_RPATH ON)
+  add_dependencies(rmaguard-loader backend-${family})
+endforeach()

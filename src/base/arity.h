@@ -1,0 +1,17 @@
+/* REPEAT_n(F) is F(1), ..., F(n); REPEAT_0(F) is F##_NONE. */
+#pragma once
+
+#define REPEAT_0(F) F##_NONE
+#define REPEAT_1(F) F(1)
+#define REPEAT_2(F) REPEAT_1(F), F(2)
+#define REPEAT_3(F) REPEAT_2(F), F(3)
+#define REPEAT_4(F) REPEAT_3(F), F(4)
+#define REPEAT_5(F) REPEAT_4(F), F(5)
+#define REPEAT_6(F) REPEAT_5(F), F(6)
+#define REPEAT_7(F) REPEAT_6(F), F(7)
+#define REPEAT_8(F) REPEAT_7(F), F(8)
+#define REPEAT_9(F) REPEAT_8(F), F(9)
+#define REPEAT_10(F) REPEAT_9(F), F(10)
+#define REPEAT_11(F) REPEAT_10(F), F(11)
+#define REPEAT_12(F) REPEAT_11(F), F(12)
+#define REPEAT_13(F) REPEAT_12(F), F(13)

@@ -1,0 +1,25 @@
+/* What the loader and a back end know of each other. */
+#pragma once
+
+#include "base/calls.h"
+#include "base/compiler.h"
+
+typedef void (*any_function)(void);
+
+struct loader {
+    /* Where each of the program's calls goes next: another tool, or the library. */
+    any_function onward[CALL_COUNT];
+    /* The library's own function, or NULL. */
+    any_function (*find)(const char *name);
+};
+
+struct backend {
+    any_function wrappers[CALL_COUNT]; /* NULL where the call goes straight on */
+    /* Runs after Fortran's MPI_Win_get_attr, which reaches no C entry point. */
+    void (*correct_fortran_attribute)(const void *win, const void *key, void *value);
+    /* Runs after everything else in exit(), and gives the status to exit with. */
+    int (*at_exit)(int status);
+};
+
+/* NULL if the library lacks something that the back end needs. */
+EXPORTED const struct backend *rmaguard_open_backend(const struct loader *loader);

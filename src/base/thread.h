@@ -1,0 +1,14 @@
+#pragma once
+
+#include "base/compiler.h"
+
+#include <stdint.h>
+
+INTERNAL FAST_THREAD_LOCAL uint32_t known_thread_id;
+
+COLD uint32_t learn_thread_id(void);
+
+/* The kernel's id, as debuggers show it. Unlike a pthread_t it is not reused at once. */
+INLINE uint32_t thread_id(void) {
+    return LIKELY(known_thread_id) ? known_thread_id : learn_thread_id();
+}

@@ -1,0 +1,49 @@
+#include "checker/locks.h"
+
+#include "checker/wording.h"
+
+static const char *const unrepaired_hints[] = {
+    [REMEDY_CANNOT_WAIT] = "a thread can be made to wait its turn only under MPI_THREAD_MULTIPLE: "
+                           "ask for that, or hold a mutex from lock to unlock",
+    [REMEDY_IMPOSSIBLE] = "this thread's shared lock keeps another's MPI_Win_lock_all epoch open, "
+                          "so its turn would never come: hold a mutex from lock to unlock",
+};
+
+/* Repeats come here on every contended lock, so the messages take nothing that costs to build. */
+void report_overlap(struct window *window, struct callsite call, int target,
+                    const struct overlap *held, enum remedy remedy) {
+    if (held->own) {
+        alarm_raise(WINDOW_ALARM(window, LOCK_DUPLICATE, call, OPENED_BY(held->site)),
+                    "%s of %s by a thread that already has %s locked", call_name(call.call),
+                    name_locked(target).text, name_locked(held->target).text);
+        return;
+    }
+    const struct alarm *alarm = WINDOW_ALARM(
+        window, THREAD_EPOCH_RACE, call, .repaired = remedy == REMEDY_SERIALISED,
+        .mentions = {{"holder", "epoch opened", held->site}}, .hint = unrepaired_hints[remedy]);
+    int common = target == ALL_TARGETS ? held->target : target;
+    if (common == ALL_TARGETS)
+        alarm_raise(alarm, "threads %u and %u lock all ranks of one window at once",
+                    held->site.thread, call.thread);
+    else
+        alarm_raise(alarm, "threads %u and %u lock rank %d of one window at once",
+                    held->site.thread, call.thread, common);
+}
+
+void report_unlock_without_lock(struct window *window, struct callsite call, int target) {
+    struct overlap held = lock_table_held(&window->locks, ALL_TARGETS);
+    const struct alarm *alarm =
+        WINDOW_ALARM(window, UNLOCK_WITHOUT_LOCK, call, OPENED_BY(held.site));
+    if (held.site.address)
+        alarm_raise(alarm, "%s of %s matches no lock; the open epoch is %s of %s",
+                    call_name(call.call), name_locked(target).text, call_name(held.site.call),
+                    name_locked(held.target).text);
+    else
+        alarm_raise(alarm, "%s of %s while nothing is locked", call_name(call.call),
+                    name_locked(target).text);
+}
+
+void report_lock_type(struct window *window, struct callsite call, int lock_type) {
+    alarm_raise(WINDOW_ALARM(window, LOCK_TYPE_INVALID, call),
+                "lock type %d is neither MPI_LOCK_SHARED nor MPI_LOCK_EXCLUSIVE", lock_type);
+}

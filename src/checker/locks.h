@@ -1,0 +1,19 @@
+/* Locks that overlap other locks, and unlocks that match none. */
+#pragma once
+
+#include "model/window.h"
+
+/* What is done about an overlap between two threads. */
+enum remedy {
+    REMEDY_SERIALISED,
+    REMEDY_FIXUP_OFF,
+    REMEDY_CANNOT_WAIT, /* the thread level allows no thread to wait inside MPI */
+    REMEDY_IMPOSSIBLE,  /* the thread would wait for an epoch that it keeps open itself */
+};
+
+void report_overlap(struct window *window, struct callsite call, int target,
+                    const struct overlap *held, enum remedy remedy);
+
+void report_unlock_without_lock(struct window *window, struct callsite call, int target);
+
+void report_lock_type(struct window *window, struct callsite call, int lock_type);

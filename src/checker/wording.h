@@ -1,0 +1,32 @@
+/* What the rules' reports have in common. */
+#pragma once
+
+#include "model/window.h"
+#include "report/alarm.h"
+
+/* A piece of a message. It lives to the end of the expression that made it. */
+struct phrase {
+    char text[96];
+};
+
+/* "rank 3" or "MPI_PROC_NULL". */
+struct phrase name_target(int64_t target);
+
+/* "rank 3" or "all ranks". */
+struct phrase name_locked(int target);
+
+struct phrase name_group(const struct group_epoch *epoch);
+
+/* Takes designated initialisers for the rest of the alarm. */
+#define WINDOW_ALARM(window, broken, site, ...)                                                    \
+    (&(struct alarm){.rule = RULE_##broken,                                                        \
+                     .call = (site),                                                               \
+                     .window_name = (window)->name,                                                \
+                     .window_created = (window)->created,                                          \
+                     __VA_ARGS__})
+
+#define OPENED_BY(site) .mentions = {{"epoch", "epoch opened", (site)}}
+
+#define FENCE_EPOCH_OF(window)                                                                     \
+    .mentions = {{"operation", "operation issued", (window)->confirmed},                           \
+                 {"epoch", "epoch opened", (window)->fenced}}

@@ -1,0 +1,113 @@
+#include "fixups/gate_queue.h"
+
+#include "base/clock.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* How long the first in line may be overtaken. */
+#define TURN (500 * MICROSECOND)
+#define SHORTEST_NAP (30 * MICROSECOND)
+#define LONGEST_NAP MILLISECOND
+#define NAP_IN_LINE (2 * MILLISECOND)
+
+/* One futex serves the window; each waiter answers to one of its 32 bits. */
+static void nap(struct gate *gate, uint32_t wakeups_seen, uint32_t bit, uint64_t until_ns) {
+    struct timespec until = timespec_of(until_ns);
+    syscall(SYS_futex, &gate->wakeups, FUTEX_WAIT_BITSET_PRIVATE, wakeups_seen, &until, NULL, bit);
+}
+
+void gate_wake(struct gate *gate, uint32_t to_wake) {
+    if (!to_wake)
+        return;
+    atomic_fetch_add_explicit(&gate->wakeups, 1, memory_order_relaxed);
+    syscall(SYS_futex, &gate->wakeups, FUTEX_WAKE_BITSET_PRIVATE, INT_MAX, NULL, NULL, to_wake);
+}
+
+static void set_listening(struct gate *gate, struct waiter *waiter, bool listening) {
+    POKE(gate->listeners, PEEK(gate->listeners) + listening - waiter->listening);
+    waiter->listening = listening;
+}
+
+void gate_notify(struct gate *gate) {
+    uint32_t to_wake = 0;
+    _Atomic bool *guard = biased_lock_enter(&gate->table->guard, thread_id());
+    for (struct waiter *waiter = gate->waiters; waiter; waiter = waiter->next) {
+        if (waiter->listening && gate_possible(gate, waiter) != ADMIT_NOT_YET) {
+            set_listening(gate, waiter, false);
+            to_wake |= waiter->wake_bit;
+        }
+    }
+    biased_lock_leave(guard);
+    gate_wake(gate, to_wake);
+}
+
+static struct waiter **link_to(struct gate *gate, const struct waiter *waiter) {
+    struct waiter **link = &gate->waiters;
+    while (*link != waiter)
+        link = &(*link)->next;
+    return link;
+}
+
+static bool is_first_in_line(const struct gate *gate, const struct waiter *waiter) {
+    const struct waiter *first = gate->waiters;
+    while (first->slot != waiter->slot)
+        first = first->next;
+    return first == waiter;
+}
+
+/* The first in line asks for one wake-up. If it is overtaken even so, the lock is busy, and waking
+ * it at every unlock would only slow the holder: it polls until it is due. */
+static uint64_t plan_nap(struct gate *gate, struct waiter *waiter, uint64_t now) {
+    if (!is_first_in_line(gate, waiter))
+        return NAP_IN_LINE;
+    if (!waiter->first_since_ns) {
+        waiter->first_since_ns = now;
+        set_listening(gate, waiter, true);
+    }
+    uint64_t waited = now - waiter->first_since_ns;
+    if (waited >= TURN) {
+        gate->due_waiters += !waiter->due;
+        waiter->due = true;
+        set_listening(gate, waiter, true);
+    }
+    uint64_t length = SHORTEST_NAP + waited / 4;
+    return length < LONGEST_NAP ? length : LONGEST_NAP;
+}
+
+/* Returns who should look again: the next in line, and all who can share the same epoch. */
+static uint32_t leave_queue(struct gate *gate, struct waiter *waiter, enum admission admission) {
+    set_listening(gate, waiter, false);
+    gate->due_waiters -= waiter->due;
+    *link_to(gate, waiter) = waiter->next;
+    uint32_t to_wake = 0;
+    for (const struct waiter *later = waiter->next; later; later = later->next)
+        if (later->slot == waiter->slot &&
+            (!to_wake || (admission != ADMIT_OPEN && !later->request->exclusive)))
+            to_wake |= later->wake_bit;
+    return to_wake;
+}
+
+enum admission gate_wait_for_admission(struct gate *gate, struct waiter *waiter,
+                                       _Atomic bool **guard, uint32_t *to_wake) {
+    *link_to(gate, NULL) = waiter;
+    waiter->wake_bit = 1U << (gate->tickets++ % 32);
+    enum admission admission = ADMIT_NOT_YET;
+    while (admission == ADMIT_NOT_YET) {
+        uint64_t now = waiter->now_ns;
+        uint64_t until = now + plan_nap(gate, waiter, now);
+        uint32_t wakeups_seen = PEEK(gate->wakeups);
+        biased_lock_leave(*guard);
+        /* The holder may be waiting, outside MPI, for something that needs the library to run. */
+        if (waiter->due && now - waiter->first_since_ns > LONGEST_NAP)
+            gate->library->progress(gate->context);
+        nap(gate, wakeups_seen, waiter->wake_bit, until);
+        waiter->now_ns = now_ns();
+        *guard = biased_lock_enter(&gate->table->guard, waiter->request->site.thread);
+        admission = gate_admit(gate, waiter);
+    }
+    *to_wake |= leave_queue(gate, waiter, admission);
+    return admission;
+}

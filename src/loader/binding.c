@@ -1,0 +1,151 @@
+#include "loader/binding.h"
+
+#include "base/message.h"
+#include "base/modules.h"
+#include "loader/stacking.h"
+#include "loader/unchecked.h"
+
+#include <dlfcn.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Only an MPI library defines this: tools that export PMPI names have no use for it. */
+#define LIBRARY_MARK "PMPI_Group_translate_ranks"
+
+/* A back end fits a library whose file name and symbols both say so. */
+static const struct {
+    const char *family;
+    const char *file;
+    const char *symbol;
+} known_abis[] = {
+    {"openmpi", "libmpi.so.40*", "ompi_mpi_comm_world"},
+    {"mpich", "libmpi*.so.12*", "MPIR_Dup_fn"},
+    {"mpich", "libmpi.so.0*", "MPIR_Dup_fn"},
+};
+
+static const void *in_library;
+static const struct backend *backend;
+static pid_t bound_process;
+static char own_folder[PATH_MAX];
+
+static any_function find_in_library(const char *name) {
+    return in_library ? (any_function)module_symbol(in_library, name) : NULL;
+}
+
+static const char *library_family(void) {
+    const char *file = base_name(module_path(in_library));
+    for (size_t i = 0; i < COUNT_OF(known_abis); i++)
+        if (fnmatch(known_abis[i].file, file, 0) == 0 && find_in_library(known_abis[i].symbol))
+            return known_abis[i].family;
+    return NULL;
+}
+
+/* RTLD_LOCAL, because libunwind in the global scope replaces the C++ runtime's unwinder. */
+static const struct backend *open_backend(const struct loader *loader, char *why, size_t size) {
+    const char *family = in_library ? library_family() : NULL;
+    if (!family) {
+        snprintf(why, size, "it has the ABI of neither MPICH nor Open MPI");
+        return NULL;
+    }
+    char path[PATH_MAX + 64];
+    snprintf(path, sizeof path, "%srmaguard/backend-%s.so", own_folder, family);
+    if (access(path, F_OK) != 0) {
+        snprintf(why, size, "this build has none for %s", family);
+        return NULL;
+    }
+    void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    __typeof__(rmaguard_open_backend) *open = NULL;
+    if (handle)
+        open = (__typeof__(open))dlsym(handle, "rmaguard_open_backend");
+    const struct backend *opened = open ? open(loader) : NULL;
+    if (!opened)
+        snprintf(why, size, "%s", open ? "it lacks functions of MPI 3" : dlerror());
+    return opened;
+}
+
+/* Reached only by a program that found our symbol where, without us, it would have found none. */
+#define MISSING(name, arity)                                                                       \
+    static int missing_##name(void) {                                                              \
+        say("the program called MPI_" #name ", which no loaded MPI library provides");             \
+        abort();                                                                                   \
+    }
+ALL_CALLS(MISSING)
+
+#define MISSING_ENTRY(name, arity) (any_function) missing_##name,
+static const any_function missing[] = {ALL_CALLS(MISSING_ENTRY)};
+
+static any_function first_of(any_function preferred, any_function fallback) {
+    return preferred ? preferred : fallback;
+}
+
+static void find_next_functions(struct routes *routes) {
+    for (enum call call = 0; call < CALL_COUNT; call++) {
+        const char *name = call_profiling_name(call);
+        any_function library = in_library ? find_in_library(name) : (any_function)next_symbol(name);
+        any_function next = (any_function)dlsym(RTLD_NEXT, call_name(call));
+        if (!next)
+            next = in_library ? library : (any_function)next_symbol(call_name(call));
+        routes->plain[call] = first_of(next, missing[call]);
+        routes->profiling[call] = first_of(library, missing[call]);
+    }
+    dlerror();
+}
+
+static bool leads_to_another_tool(const struct routes *routes, enum call call) {
+    any_function next = routes->plain[call];
+    return next != routes->profiling[call] && next != missing[call] &&
+           !same_module((const void *)next, in_library);
+}
+
+void bind_routes(struct routes *routes) {
+    static struct loader loader = {.find = find_in_library};
+    bound_process = getpid();
+    in_library = next_symbol(LIBRARY_MARK);
+    find_next_functions(routes);
+
+    bool stacked = false;
+    for (enum call call = 0; call < CALL_COUNT; call++)
+        stacked |= leads_to_another_tool(routes, call);
+    for (enum call call = 0; call < CALL_COUNT; call++)
+        loader.onward[call] = stacked ? stacking_onward(call) : routes->profiling[call];
+
+    char why[512];
+    backend = open_backend(&loader, why, sizeof why);
+    if (!backend) {
+        const void *mpi = in_library ? in_library : (const void *)routes->plain[CALL_Init];
+        unchecked_start(mpi == missing[CALL_Init] ? "this program" : module_path(mpi), why);
+    } else if (stacked) {
+        stacking_insert(routes, backend);
+    } else {
+        for (enum call call = 0; call < CALL_COUNT; call++)
+            if (backend->wrappers[call])
+                routes->plain[call] = routes->profiling[call] = backend->wrappers[call];
+    }
+}
+
+const struct backend *bound_backend(void) {
+    return backend;
+}
+
+static void after_exit(int status, void *unused) {
+    (void)unused;
+    if (bound_process != getpid()) /* never started MPI, or a child of fork */
+        return;
+    int verdict = backend ? backend->at_exit(status) : unchecked_exit_status(status);
+    if (verdict != status) {
+        fflush(NULL);
+        _exit(verdict);
+    }
+}
+
+static __attribute__((constructor)) void at_load(void) {
+    /* Now, since a relative LD_PRELOAD stops making sense if the program changes directory. */
+    if (realpath(module_path((const void *)at_load), own_folder))
+        own_folder[base_name(own_folder) - own_folder] = '\0';
+    /* Registered before main's start-up code registers anything, this runs after every exit
+     * handler and destructor. One from atexit would run with this library's destructors. */
+    on_exit(after_exit, NULL);
+}

@@ -1,0 +1,14 @@
+/* Decides, at the first MPI call, where each call goes. */
+#pragma once
+
+#include "base/backend.h"
+
+struct routes {
+    any_function plain[CALL_COUNT];     /* for MPI_X */
+    any_function profiling[CALL_COUNT]; /* for PMPI_X */
+};
+
+void bind_routes(struct routes *routes);
+
+/* NULL before the first MPI call, and for an MPI that has none. */
+const struct backend *bound_backend(void);

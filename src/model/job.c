@@ -1,0 +1,3 @@
+#include "model/job.h"
+
+struct job job;

@@ -1,0 +1,22 @@
+/* This process's place in the job, and its settings. Fixed between MPI_Init and MPI_Finalize. */
+#pragma once
+
+#include "base/options.h"
+#include "model/library.h"
+
+struct job {
+    bool active;
+    struct options options;
+    int rank;
+    int size;
+    bool thread_multiple;
+    /* A private copy of MPI_COMM_WORLD. MPI_COMM_NULL if some rank runs without rmaguard, and then
+     * we may make no collective call at all. */
+    MPI_Comm everyone;
+    unsigned common_fixups; /* those that every rank has on */
+    enum check_level lowest_checks;
+    bool any_enforces;
+    bool settings_differ;
+};
+
+INTERNAL struct job job;

@@ -1,0 +1,75 @@
+#include "model/library.h"
+
+#include "base/arity.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+struct onward_calls onward;
+struct library_calls library;
+
+static MPI_Win (*fortran_to_c)(MPI_Fint);
+
+/* The loader trusts the table's argument counts; here the header can check them. */
+#define ZERO(n) 0
+#define ZERO_NONE
+#define CHECK_ARITY(name, arity)                                                                   \
+    _Static_assert(_Generic(PMPI_##name(REPEAT_##arity(ZERO)), int : 1), #name);
+WRAPPED_CALLS(CHECK_ARITY)
+FORWARDED_CALLS(CHECK_ARITY)
+
+#define FIND(name, arity) library.name = (__typeof__(library.name))loader->find("PMPI_" #name);
+#define REQUIRE(name) FIND(name, 0) complete &= library.name != NULL;
+#define ROUTE(name, arity) onward.name = (__typeof__(onward.name))loader->onward[CALL_##name];
+
+bool library_bind(const struct loader *loader) {
+    bool complete = true;
+    WRAPPED_CALLS(ROUTE)
+    WRAPPED_CALLS(FIND)
+    FORWARDED_CALLS(FIND)
+    OWN_CALLS(REQUIRE)
+    fortran_to_c = (__typeof__(fortran_to_c))loader->find("PMPI_Win_f2c");
+    return complete;
+}
+
+/* From "MPICH Version:\t4.0.2\n..." or "Open MPI v4.1.4, package: ...". */
+void library_describe(char *text, size_t size) {
+    char banner[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    int length = 0;
+    library.Get_library_version(banner, &length);
+    banner[strcspn(banner, ",\n")] = '\0';
+    text[0] = '\0';
+    char *rest = NULL;
+    for (char *word = strtok_r(banner, " \t:", &rest); word; word = strtok_r(NULL, " \t:", &rest)) {
+        size_t used = strlen(text);
+        word += word[0] == 'v' && isdigit((unsigned char)word[1]);
+        if (strcmp(word, "Version") != 0)
+            snprintf(text + used, size - used, "%s%s", used ? " " : "", word);
+    }
+}
+
+/* MPI has no call for this. A probe that finds nothing does it, and takes nothing away. */
+void library_progress(void) {
+    enum { UNLIKELY_TAG = 32749 };
+    int found = 0;
+    library.Iprobe(MPI_ANY_SOURCE, UNLIKELY_TAG, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+}
+
+int raise_on_window(MPI_Win win, int error_class) {
+    library.Win_call_errhandler(win, error_class);
+    return error_class;
+}
+
+int raise_on_comm(MPI_Comm comm, int error_class) {
+    library.Comm_call_errhandler(comm, error_class);
+    return error_class;
+}
+
+MPI_Win window_from_fortran(MPI_Fint win) {
+#ifdef OPEN_MPI
+    return fortran_to_c(win);
+#else
+    return win;
+#endif
+}

@@ -1,0 +1,73 @@
+/* The MPI library's functions. The back end links to none of them: the loader finds them. */
+#pragma once
+
+#include "base/backend.h"
+
+#include <mpi.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "model/mpi4.h"
+
+/* What rmaguard calls, besides the calls that it intercepts. */
+#define OWN_CALLS(X)                                                                               \
+    X(Allgather)                                                                                   \
+    X(Allreduce)                                                                                   \
+    X(Barrier)                                                                                     \
+    X(Bcast)                                                                                       \
+    X(Cancel)                                                                                      \
+    X(Comm_call_errhandler)                                                                        \
+    X(Comm_create_keyval)                                                                          \
+    X(Comm_dup)                                                                                    \
+    X(Comm_free)                                                                                   \
+    X(Comm_free_keyval)                                                                            \
+    X(Comm_get_attr)                                                                               \
+    X(Comm_group)                                                                                  \
+    X(Comm_rank)                                                                                   \
+    X(Comm_set_attr)                                                                               \
+    X(Comm_size)                                                                                   \
+    X(Comm_split_type)                                                                             \
+    X(Comm_test_inter)                                                                             \
+    X(Errhandler_free)                                                                             \
+    X(Error_string)                                                                                \
+    X(Get_count)                                                                                   \
+    X(Group_difference)                                                                            \
+    X(Get_library_version)                                                                         \
+    X(Group_size)                                                                                  \
+    X(Group_translate_ranks)                                                                       \
+    X(Info_get)                                                                                    \
+    X(Info_set)                                                                                    \
+    X(Iprobe)                                                                                      \
+    X(Irecv)                                                                                       \
+    X(Isend)                                                                                       \
+    X(Query_thread)                                                                                \
+    X(Recv)                                                                                        \
+    X(Request_free)                                                                                \
+    X(Send) X(Test) X(Wait)
+
+#define OWN_MEMBER(name) __typeof__(PMPI_##name) *name;
+#define CALL_MEMBER(name, arity) OWN_MEMBER(name)
+
+/* For the program's calls. Another PMPI tool may stand between this and the library. */
+INTERNAL struct onward_calls { WRAPPED_CALLS(CALL_MEMBER) } onward;
+
+/* For our own calls, which no tool should see. Calls newer than MPI 3.1 may be NULL. */
+INTERNAL struct library_calls {
+    WRAPPED_CALLS(CALL_MEMBER)
+    FORWARDED_CALLS(CALL_MEMBER)
+    OWN_CALLS(OWN_MEMBER)
+} library;
+
+bool library_bind(const struct loader *loader);
+
+/* "MPICH 4.0.2". */
+void library_describe(char *text, size_t size);
+
+/* Lets the library serve other processes' operations and the program's pending messages. */
+void library_progress(void);
+
+/* Raises an error as the library would, and returns it. */
+COLD int raise_on_window(MPI_Win win, int error_class);
+COLD int raise_on_comm(MPI_Comm comm, int error_class);
+
+MPI_Win window_from_fortran(MPI_Fint win);

@@ -1,0 +1,40 @@
+#include "model/members.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+bool members_assign(struct members *members, int window_size, int *ranks, int count) {
+    if (!members->bits)
+        members->bits = calloc((size_t)window_size / 64 + 1, sizeof *members->bits);
+    if (!members->bits) {
+        free(ranks);
+        return false;
+    }
+    for (int i = 0; i < members->count; i++)
+        members->bits[members->ranks[i] / 64] = 0;
+    for (int i = 0; i < count; i++)
+        members->bits[ranks[i] / 64] |= UINT64_C(1) << (ranks[i] % 64);
+    free(members->ranks);
+    members->ranks = ranks;
+    members->count = count;
+    return true;
+}
+
+void members_destroy(struct members *members) {
+    free(members->ranks);
+    free(members->bits);
+}
+
+const char *members_text(const struct members *members, char *text, size_t size) {
+    const size_t reserve = sizeof ", 2147483647, and 2147483647 more}";
+    size_t length = (size_t)snprintf(text, size, "{");
+    int shown = 0;
+    for (; shown < members->count && length + reserve < size; shown++)
+        length += (size_t)snprintf(text + length, size - length, "%s%d", shown ? ", " : "",
+                                   members->ranks[shown]);
+    if (shown < members->count)
+        snprintf(text + length, size - length, ", and %d more}", members->count - shown);
+    else
+        snprintf(text + length, size - length, "}");
+    return text;
+}

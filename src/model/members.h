@@ -1,0 +1,26 @@
+/* The group of a post or start, as ranks of the window. */
+#pragma once
+
+#include "base/compiler.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct members {
+    int count;
+    int *ranks;
+    uint64_t *bits; /* one for each rank of the window; never moved, so operations may race */
+};
+
+INLINE bool members_contain(const struct members *members, int rank) {
+    return members->bits[(unsigned)rank / 64] >> ((unsigned)rank % 64) & 1;
+}
+
+/* Takes over `ranks`, which came from malloc, even when it fails for want of memory. */
+bool members_assign(struct members *members, int window_size, int *ranks, int count);
+
+void members_destroy(struct members *members);
+
+/* "{1, 3}", shortened to fit. */
+const char *members_text(const struct members *members, char *text, size_t size);

@@ -1,0 +1,116 @@
+#include "peers/host_memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+/* How the first rank tells the others where the file is. */
+struct offer {
+    int error;
+    dev_t device;
+    ino_t inode;
+    char path[64];
+};
+
+static int worst_error(int own, MPI_Comm host) {
+    int worst = own;
+    library.Allreduce(&own, &worst, 1, MPI_INT, MPI_MAX, host);
+    return worst;
+}
+
+/* Reserving would find out too, but only after filling the folder for everyone else. */
+static bool has_room(int fd, size_t size) {
+    struct statvfs space;
+    return fstatvfs(fd, &space) != 0 || space.f_blocks == 0 ||
+           size / space.f_frsize <= space.f_bavail;
+}
+
+static int create(bool named, size_t size, struct offer *offer) {
+    snprintf(offer->path, sizeof offer->path, HOST_MEMORY_FOLDER "/rmaguard-XXXXXX");
+    int fd = named ? mkostemp(offer->path, O_CLOEXEC)
+                   : open(HOST_MEMORY_FOLDER, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (!named)
+        snprintf(offer->path, sizeof offer->path, "/proc/%d/fd/%d", getpid(), fd);
+    struct stat status = {0};
+    if (fd >= 0 && !has_room(fd, size))
+        offer->error = ENOSPC;
+    else if (fd < 0 || ftruncate(fd, (off_t)size) != 0 || fstat(fd, &status) != 0)
+        offer->error = errno;
+    offer->device = status.st_dev;
+    offer->inode = status.st_ino;
+    return fd;
+}
+
+/* In another process namespace the path leads to some other file, which must not be opened. */
+static int accept_offer(const struct offer *offer) {
+    struct stat status;
+    if (stat(offer->path, &status) != 0)
+        return -1;
+    errno = ENOENT;
+    bool is_ours = status.st_dev == offer->device && status.st_ino == offer->inode;
+    return is_ours ? open(offer->path, O_RDWR | O_CLOEXEC) : -1;
+}
+
+static int open_everywhere(MPI_Comm host, bool named, size_t size, int *fd) {
+    int rank = 0;
+    library.Comm_rank(host, &rank);
+    struct offer offer = {0};
+    *fd = rank == 0 ? create(named, size, &offer) : -1;
+    library.Bcast(&offer, sizeof offer, MPI_BYTE, 0, host);
+    int error = offer.error;
+    if (rank != 0 && !error) {
+        *fd = accept_offer(&offer);
+        error = *fd < 0 ? errno : 0;
+    }
+    error = worst_error(error, host);
+    if (named && rank == 0 && *fd >= 0)
+        unlink(offer.path);
+    if (error && *fd >= 0)
+        close(*fd);
+    return error;
+}
+
+/* In pieces, because a signal makes the kernel give back all of an unfinished one. */
+static int reserve(int fd, size_t start, size_t size) {
+    const size_t piece = (size_t)1 << 20;
+    for (size_t done = 0; done < size;) {
+        size_t length = size - done < piece ? size - done : piece;
+        if (fallocate(fd, 0, (off_t)(start + done), (off_t)length) == 0)
+            done += length;
+        else if (errno != EINTR)
+            return errno == EOPNOTSUPP ? 0 : errno;
+    }
+    return 0;
+}
+
+int host_memory_map(struct host_memory *memory, MPI_Comm host, size_t size, size_t own_start,
+                    size_t own_size) {
+    *memory = (struct host_memory){0};
+    int fd = -1;
+    int error = open_everywhere(host, false, size, &fd);
+    /* Ranks in separate containers cannot see each other's /proc, and need a name for a moment. */
+    if (error && error != ENOSPC)
+        error = open_everywhere(host, true, size, &fd);
+    if (error)
+        return error;
+    void *base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    error = base == MAP_FAILED ? errno : reserve(fd, own_start, own_size);
+    close(fd);
+    if (base != MAP_FAILED)
+        *memory = (struct host_memory){base, size};
+    error = worst_error(error, host);
+    if (error)
+        host_memory_unmap(memory);
+    return error;
+}
+
+void host_memory_unmap(struct host_memory *memory) {
+    if (memory->base)
+        munmap(memory->base, memory->size);
+    *memory = (struct host_memory){0};
+}

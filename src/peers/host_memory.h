@@ -1,0 +1,22 @@
+/* Memory that the ranks of one host share. It has no name, so a killed job leaves none behind. */
+#pragma once
+
+#include "model/library.h"
+
+#include <stddef.h>
+
+#define HOST_MEMORY_FOLDER "/dev/shm"
+
+struct host_memory {
+    char *base; /* aligned to a page, and zeroed */
+    size_t size;
+};
+
+/* Collective over `host`. Each rank reserves the pages of its own part, so that they are near it
+ * and a shortage shows now, not as SIGBUS later. The parts must cover the whole between them.
+ * Returns 0 or an errno value, the same on every rank. */
+int host_memory_map(struct host_memory *memory, MPI_Comm host, size_t size, size_t own_start,
+                    size_t own_size);
+
+/* Not collective. */
+void host_memory_unmap(struct host_memory *memory);

@@ -1,0 +1,59 @@
+#include "peers/job_summary.h"
+
+#include "model/job.h"
+#include "report/journal.h"
+#include "report/log.h"
+
+#include <stdlib.h>
+
+/* A fixed size, so that no rank can fail to take part for want of memory. */
+enum { MAX_TALLIES = 4096, TALLY_TAG = 1 };
+
+static int by_fingerprint(const void *a, const void *b) {
+    uint64_t first = ((const struct tally *)a)->fingerprint;
+    uint64_t second = ((const struct tally *)b)->fingerprint;
+    return (first > second) - (first < second);
+}
+
+static size_t keep_distinct(struct tally *tallies, size_t count) {
+    qsort(tallies, count, sizeof *tallies, by_fingerprint);
+    size_t kept = 0;
+    for (size_t i = 0; i < count && kept < MAX_TALLIES; i++)
+        if (kept == 0 || tallies[i].fingerprint != tallies[kept - 1].fingerprint)
+            tallies[kept++] = tallies[i];
+    return kept;
+}
+
+/* Up a binary tree, so that no rank ever holds more than the distinct findings twice over. */
+static void merge_tallies(struct summary *summary) {
+    static struct tally tallies[2 * MAX_TALLIES];
+    const int most_bytes = MAX_TALLIES * sizeof *tallies;
+    size_t count = log_tallies(tallies, MAX_TALLIES);
+    count = count < MAX_TALLIES ? count : MAX_TALLIES;
+    for (long child = 2L * job.rank + 1; child <= 2L * job.rank + 2 && child < job.size; child++) {
+        MPI_Status status;
+        int bytes = 0;
+        library.Recv(tallies + count, most_bytes, MPI_BYTE, (int)child, TALLY_TAG, job.everyone,
+                     &status);
+        library.Get_count(&status, MPI_BYTE, &bytes);
+        count = keep_distinct(tallies, count + (size_t)bytes / sizeof *tallies);
+    }
+    if (job.rank > 0)
+        library.Send(tallies, (int)(count * sizeof *tallies), MPI_BYTE, (job.rank - 1) / 2,
+                     TALLY_TAG, job.everyone);
+    for (size_t i = 0; i < count; i++)
+        summary_count(summary, tallies[i].severity, tallies[i].repaired);
+    if (count == MAX_TALLIES)
+        summary->incomplete = "there were too many distinct findings to count them all";
+}
+
+struct job_totals job_summarise(struct summary *summary) {
+    enum { FINDINGS = 1, ERRORS = 2, GAP = 4, COLLECTED = 8, UNCOLLECTED = 16 };
+    int own = (log_tallies(NULL, 0) ? FINDINGS : 0) | (log_has_errors() ? ERRORS : 0) |
+              (log_first_gap() ? GAP : 0) | (journal_is_collected() ? COLLECTED : UNCOLLECTED);
+    int any = 0;
+    library.Allreduce(&own, &any, 1, MPI_INT, MPI_BOR, job.everyone);
+    if (any & FINDINGS)
+        merge_tallies(summary);
+    return (struct job_totals){any & ERRORS, any & GAP, any & COLLECTED, any & UNCOLLECTED};
+}

@@ -1,0 +1,151 @@
+#include "report/callsite.h"
+
+#include "base/modules.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <string.h>
+
+#define UNW_LOCAL_ONLY
+#include <libunwind.h>
+
+enum {
+    MAX_FRAMES = 96,
+    /* A frame that shrinks must not send us reading past the top of the stack. */
+    LARGEST_SKIPPED_FRAME = 2048,
+};
+
+struct known_frame known_frames[(1 << KNOWN_FRAME_BITS) + KNOWN_FRAME_PROBES];
+
+static struct known_frame *probe(const void *address, const void *content) {
+    struct known_frame *first = &known_frames[hash_slot((uintptr_t)address, KNOWN_FRAME_BITS)];
+    for (struct known_frame *known = first; known < first + KNOWN_FRAME_PROBES; known++)
+        if (atomic_load_explicit(&known->address, memory_order_acquire) == content)
+            return known;
+    return NULL;
+}
+
+static struct known_frame *recall(const void *address) {
+    return address ? probe(address, address) : NULL;
+}
+
+static void remember(const void *address, uint32_t size, uint32_t return_at) {
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&mutex);
+    struct known_frame *known = recall(address);
+    if (known && PEEK(known->size) != size) {
+        POKE(known->size, FRAME_SIZE_VARIES);
+    } else if (!known && (known = probe(address, NULL))) {
+        POKE(known->size, size);
+        POKE(known->return_at, return_at);
+        atomic_store_explicit(&known->address, address, memory_order_release);
+    }
+    pthread_mutex_unlock(&mutex);
+}
+
+static bool module_defines(const void *inside, const char *name) {
+    const void *symbol = module_symbol(inside, name);
+    return symbol && same_module(symbol, inside);
+}
+
+/* By what a module defines, not by its name: a user's libmpi_helpers.so is the program. */
+static bool is_plumbing(enum call call, const void *address) {
+    static const char *const marks[] = {"rmaguard_open_backend", "mpi_put_", "mpi_put_f08_",
+                                        "mpi_put_f08ts_", "_ZN3MPI4InitEv"};
+    static const char *const cxx_prefixes[] = {"_ZN3MPI", "_ZNK3MPI"};
+    struct known_frame *known = recall(address);
+    if (known)
+        return PEEK(known->size) != FRAME_OF_PROGRAM;
+    Dl_info info;
+    if (!dladdr(address, &info))
+        return false;
+    for (size_t i = 0; info.dli_sname && i < COUNT_OF(cxx_prefixes); i++)
+        if (strncmp(info.dli_sname, cxx_prefixes[i], strlen(cxx_prefixes[i])) == 0)
+            return true;
+    if (info.dli_sname && strcmp(info.dli_sname, call_name(call)) == 0)
+        return true;
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (module_defines(address, marks[i]))
+            return true;
+    return module_defines(address, call_name(call));
+}
+
+struct unwound {
+    const void *address;
+    const char *stack;
+};
+
+/* The frames from the one that `from` returns into, outwards. */
+static size_t unwind(const void *from, struct unwound *frames, size_t capacity) {
+    unw_context_t context;
+    unw_cursor_t cursor;
+    if (unw_getcontext(&context) != 0 || unw_init_local(&cursor, &context) != 0)
+        return 0;
+    size_t count = 0;
+    for (int steps = 0; steps < MAX_FRAMES && count < capacity && unw_step(&cursor) > 0; steps++) {
+        unw_word_t address = 0;
+        unw_word_t stack = 0;
+        unw_get_reg(&cursor, UNW_REG_IP, &address);
+        unw_get_reg(&cursor, UNW_REG_SP, &stack);
+        if (count > 0 || address == (uintptr_t)from)
+            frames[count++] = (struct unwound){(const void *)address, (const char *)stack};
+    }
+    return count;
+}
+
+static __attribute__((no_sanitize("address", "thread"))) const void *word_at(const char *stack) {
+    return *(const void *const *)(const void *)stack;
+}
+
+static void remember_plumbing(const struct unwound *frame, const struct unwound *caller) {
+    size_t size = (size_t)(caller->stack - frame->stack);
+    for (size_t at = size; at >= sizeof(void *) && size <= LARGEST_SKIPPED_FRAME;) {
+        at -= sizeof(void *);
+        if (word_at(frame->stack + at) == caller->address) {
+            remember(frame->address, (uint32_t)size, (uint32_t)at);
+            return;
+        }
+    }
+    remember(frame->address, FRAME_SIZE_VARIES, 0);
+}
+
+static COLD const void *learn(enum call call, const void *address) {
+    if (!is_plumbing(call, address)) {
+        remember(address, FRAME_OF_PROGRAM, 0);
+        return address;
+    }
+    struct unwound frames[MAX_FRAMES / 4];
+    size_t count = unwind(address, frames, COUNT_OF(frames));
+    for (size_t i = 1; i < count; i++) {
+        remember_plumbing(&frames[i - 1], &frames[i]);
+        if (!is_plumbing(call, frames[i].address)) {
+            remember(frames[i].address, FRAME_OF_PROGRAM, 0);
+            return frames[i].address;
+        }
+    }
+    return address;
+}
+
+const void *callsite_skip_plumbing(enum call call, const void *address, const char *stack) {
+    const void *outer = address;
+    for (struct known_frame *known = recall(outer); known; known = recall(outer)) {
+        uint32_t size = PEEK(known->size);
+        if (size == FRAME_OF_PROGRAM)
+            return outer;
+        if (size == FRAME_SIZE_VARIES)
+            break;
+        outer = word_at(stack + PEEK(known->return_at));
+        stack += size;
+    }
+    return learn(call, address);
+}
+
+size_t callsite_stack(struct callsite site, const void **addresses, size_t capacity) {
+    struct unwound frames[MAX_FRAMES];
+    size_t count = unwind(site.address, frames, capacity < MAX_FRAMES ? capacity : MAX_FRAMES);
+    addresses[0] = site.address;
+    for (size_t i = 1; i < count; i++)
+        addresses[i] = frames[i].address;
+    return count ? count : 1;
+}

@@ -1,0 +1,45 @@
+/* Where in the program a call was made, found without unwinding once a place has been seen. */
+#pragma once
+
+#include "base/calls.h"
+#include "base/compiler.h"
+#include "base/hash.h"
+#include "base/thread.h"
+
+#include <stdatomic.h>
+
+struct callsite {
+    const void *address; /* a return address in the program's own code; NULL for no site */
+    uint32_t thread;
+    enum call call;
+};
+
+/* What is known of a return address. Bindings, other tools and rmaguard itself are "plumbing". */
+struct known_frame {
+    _Atomic(const void *) address;
+    _Atomic uint32_t size;      /* of a plumbing frame, or one of the two below */
+    _Atomic uint32_t return_at; /* where in that frame the next return address is kept */
+};
+
+#define FRAME_OF_PROGRAM 0U
+#define FRAME_SIZE_VARIES UINT32_MAX
+
+enum { KNOWN_FRAME_BITS = 12, KNOWN_FRAME_PROBES = 16 };
+INTERNAL struct known_frame known_frames[(1 << KNOWN_FRAME_BITS) + KNOWN_FRAME_PROBES];
+
+const void *callsite_skip_plumbing(enum call call, const void *address, const char *stack);
+
+INLINE struct callsite callsite_from(enum call call, const void *address, const char *stack) {
+    struct known_frame *known = &known_frames[hash_slot((uintptr_t)address, KNOWN_FRAME_BITS)];
+    /* Pairs with the release that fills the entry. */
+    if (UNLIKELY(atomic_load_explicit(&known->address, memory_order_acquire) != address ||
+                 PEEK(known->size) != FRAME_OF_PROGRAM))
+        address = callsite_skip_plumbing(call, address, stack);
+    return (struct callsite){.address = address, .thread = thread_id(), .call = call};
+}
+
+/* The program's call that led here. Quickest in the wrapper itself, or what it inlines. */
+#define CALLSITE(call) callsite_from(call, __builtin_return_address(0), __builtin_dwarf_cfa())
+
+/* The return addresses from `site`, which must be the call in progress, outwards. At least one. */
+size_t callsite_stack(struct callsite site, const void **addresses, size_t capacity);

@@ -1,0 +1,247 @@
+#include "report/log.h"
+
+#include "base/message.h"
+#include "base/uthash_config.h"
+#include "report/describe.h"
+#include "report/journal.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { RECENT_BITS = 8 };
+
+struct entry {
+    struct tally tally;
+    _Atomic uint64_t count;
+    uint64_t count_written;
+    bool printed;
+    const char *rule;
+    struct frame place; /* owns its strings */
+    UT_hash_handle hh;
+};
+
+/* One way to arrive at an entry: a rule and the addresses of its sites. Never changed or freed. */
+struct route {
+    uint64_t key;
+    struct entry *entry;
+    UT_hash_handle hh;
+};
+
+static const struct options *settings;
+static int own_rank;
+static void (*halt_job)(void);
+static _Atomic(const char *) first_gap;
+static _Atomic bool has_errors;
+static _Atomic(struct route *) recent_routes[1 << RECENT_BITS];
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* for the rest, and for libdw */
+static struct entry *entries;
+static struct route *routes;
+
+void log_start(const struct options *options, int rank, void (*halt)(void)) {
+    settings = options;
+    own_rank = rank;
+    halt_job = halt;
+}
+
+/* Text is gathered and written at once, so that ranks' reports do not mingle. */
+struct page {
+    FILE *out;
+    char *text;
+    size_t length;
+};
+
+static FILE *open_page(struct page *page) {
+    *page = (struct page){0};
+    page->out = open_memstream(&page->text, &page->length);
+    return page->out ? page->out : stderr;
+}
+
+static void print_page(struct page *page) {
+    if (page->out && fclose(page->out) == 0)
+        write_all(STDERR_FILENO, page->text, page->length);
+    free(page->text);
+    drain_stderr();
+}
+
+static char *copy(const char *text) {
+    return text ? strdup(text) : NULL;
+}
+
+static struct entry *add_entry(const struct finding *finding, bool printed) {
+    struct entry *entry = calloc(1, sizeof *entry);
+    if (!entry)
+        return NULL;
+    entry->tally = (struct tally){finding->fingerprint, finding->severity, finding->repaired};
+    HASH_ADD(hh, entries, tally.fingerprint, sizeof(uint64_t), entry);
+    if (!HASH_WAS_ADDED(entry)) {
+        free(entry);
+        return NULL;
+    }
+    const struct frame *place = &finding->sites[0].place;
+    entry->place = (struct frame){copy(place->file), place->line, copy(place->function),
+                                  copy(place->module), place->offset};
+    entry->rule = finding->rule;
+    entry->printed = printed;
+    entry->count_written = 1;
+    return entry;
+}
+
+/* Without memory to remember it, a finding is written again each time. */
+static struct entry *write_finding(const struct finding *finding) {
+    bool collected = journal_finding(finding) && journal_is_collected();
+    bool printed = !collected && (finding->severity != SEVERITY_NOTE || settings->verbose);
+    if (printed) {
+        struct page page;
+        text_print_finding(open_page(&page), finding, NULL, text_wants_colour(STDERR_FILENO));
+        print_page(&page);
+    }
+    if (finding->severity == SEVERITY_ERROR)
+        has_errors = true;
+    return add_entry(finding, printed);
+}
+
+static struct route *add_route(uint64_t key, struct entry *entry) {
+    struct route *route = entry ? malloc(sizeof *route) : NULL;
+    if (!route)
+        return NULL;
+    *route = (struct route){.key = key, .entry = entry};
+    HASH_ADD(hh, routes, key, sizeof key, route);
+    if (HASH_WAS_ADDED(route))
+        return route;
+    free(route);
+    return NULL;
+}
+
+static PRINTF(3, 0) struct route *find_route(uint64_t key, const struct alarm *alarm,
+                                             const char *format, va_list arguments) {
+    static struct description description; /* too big for a small thread's stack */
+    struct route *route = NULL;
+    HASH_FIND(hh, routes, &key, sizeof key, route);
+    if (route)
+        return route;
+    describe_alarm(alarm, own_rank, &description);
+    struct entry *entry = NULL;
+    HASH_FIND(hh, entries, &description.finding.fingerprint, sizeof(uint64_t), entry);
+    if (!entry) {
+        vsnprintf(description.message, sizeof description.message, format, arguments);
+        entry = write_finding(&description.finding);
+    }
+    return add_route(key, entry);
+}
+
+static COLD PRINTF(3, 0) struct route *record(uint64_t key, const struct alarm *alarm,
+                                              const char *format, va_list arguments) {
+    int saved_errno = errno;
+    int cancellation = 0; /* MPI calls are no cancellation points, but our writes would be. */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    pthread_mutex_lock(&mutex);
+    struct route *route = find_route(key, alarm, format, arguments);
+    pthread_mutex_unlock(&mutex);
+    if (settings->halt && has_errors)
+        halt_job();
+    pthread_setcancelstate(cancellation, NULL);
+    errno = saved_errno;
+    return route;
+}
+
+static uint64_t hash_callsite(struct callsite site) {
+    return site.address ? hash_mix(site.call, (uintptr_t)site.address) : 0;
+}
+
+static uint64_t key_of(const struct alarm *alarm) {
+    uint64_t key = hash_mix(alarm->rule, alarm->repaired * 2U + alarm->as_note);
+    key += hash_callsite(alarm->call);
+    for (size_t i = 0; i < MAX_MENTIONS; i++)
+        key += hash_callsite(alarm->mentions[i].site);
+    return key;
+}
+
+void alarm_raise(const struct alarm *alarm, const char *format, ...) {
+    if (!settings || settings->checks == CHECKS_OFF)
+        return;
+    uint64_t key = key_of(alarm);
+    _Atomic(struct route *) *recent = &recent_routes[hash_slot(key, RECENT_BITS)];
+    struct route *route = atomic_load_explicit(recent, memory_order_acquire);
+    if (!route || route->key != key) {
+        va_list arguments;
+        va_start(arguments, format);
+        route = record(key, alarm, format, arguments);
+        va_end(arguments);
+        if (!route)
+            return;
+        /* Only now may other threads take it for a repeat, and go on to a call that aborts. */
+        atomic_store_explicit(recent, route, memory_order_release);
+    }
+    uint64_t count = atomic_fetch_add_explicit(&route->entry->count, 1, memory_order_relaxed) + 1;
+    if (count > 1 && (count & (count - 1)) == 0)
+        journal_count(route->entry->tally.fingerprint, count);
+}
+
+void log_gap(const char *reason) {
+    const char *none = NULL;
+    if (!atomic_compare_exchange_strong(&first_gap, &none, reason))
+        return;
+    journal_gap(reason);
+    if (!journal_is_collected())
+        say("rank %d is not fully checked: %s", own_rank, reason);
+}
+
+const char *log_first_gap(void) {
+    return first_gap;
+}
+
+bool log_has_errors(void) {
+    return has_errors;
+}
+
+size_t log_tallies(struct tally *tallies, size_t capacity) {
+    size_t count = 0;
+    pthread_mutex_lock(&mutex);
+    for (const struct entry *entry = entries; entry; entry = entry->hh.next, count++)
+        if (count < capacity)
+            tallies[count] = entry->tally;
+    pthread_mutex_unlock(&mutex);
+    return count;
+}
+
+void log_summarise(struct summary *summary) {
+    pthread_mutex_lock(&mutex);
+    for (const struct entry *entry = entries; entry; entry = entry->hh.next)
+        summary_count(summary, entry->tally.severity, entry->tally.repaired);
+    pthread_mutex_unlock(&mutex);
+}
+
+static void print_count(const struct entry *entry) {
+    char repeats[64];
+    snprintf(repeats, sizeof repeats, "%" PRIu64 " times on rank %d", entry->count_written,
+             own_rank);
+    struct site site = {.place = entry->place};
+    struct finding finding = {.rule = entry->rule, .sites = &site, .site_count = 1};
+    struct page page;
+    text_print_repeats(open_page(&page), &finding, repeats);
+    print_page(&page);
+}
+
+void log_write_counts(void) {
+    pthread_mutex_lock(&mutex);
+    for (struct entry *entry = entries; entry; entry = entry->hh.next) {
+        if (entry->count <= entry->count_written)
+            continue;
+        entry->count_written = entry->count;
+        journal_count(entry->tally.fingerprint, entry->count_written);
+        if (entry->printed)
+            print_count(entry);
+    }
+    pthread_mutex_unlock(&mutex);
+}
+
+void log_print_summary(const struct summary *summary) {
+    struct page page;
+    text_print_summary(open_page(&page), summary);
+    print_page(&page);
+}

@@ -1,0 +1,156 @@
+/* Active-target synchronisation: fence, and post, start, complete and wait. */
+#include "checker/epochs.h"
+#include "report/log.h"
+#include "wrappers/wrappers.h"
+
+int wrap_Win_fence(int assertion, MPI_Win win) {
+    struct guarded *window = find_window(win);
+    if (UNLIKELY(!window))
+        return onward.Win_fence(assertion, win);
+    struct callsite call = CALLSITE(CALL_Win_fence);
+    if (UNLIKELY(!fence_is_routine(&window->model, assertion & MPI_MODE_NOPRECEDE)))
+        check_fence(&window->model, call, assertion & MPI_MODE_NOPRECEDE);
+    int error =
+        window->shared ? shared_fence(window->shared, assertion) : onward.Win_fence(assertion, win);
+    if (LIKELY(error == MPI_SUCCESS))
+        window_record_fence(&window->model, call, assertion & MPI_MODE_NOSUCCEED);
+    return error;
+}
+
+int wrap_Group_free(MPI_Group *group) {
+    atomic_fetch_add_explicit(&group_generation, 1, memory_order_relaxed);
+    return onward.Group_free(group);
+}
+
+/* Returns the error class to refuse the call with, or MPI_SUCCESS. Libraries index their tables
+ * with an outsider's undefined rank. */
+static NOINLINE int translate(struct guarded *window, struct callsite call,
+                              struct group_cache *cache, MPI_Group group,
+                              const struct members **members) {
+    struct translation found = group_translate(cache, group, window->handle, window->model.size);
+    *members = found.members;
+    switch (found.outcome) {
+    case GROUP_TRANSLATED:
+        return MPI_SUCCESS;
+    case GROUP_IS_NULL:
+        report_null_group(&window->model, call);
+        return MPI_ERR_GROUP;
+    case GROUP_HAS_OUTSIDER:
+        report_outsider(&window->model, call, found.outsider, found.outsider_world_rank);
+        return MPI_ERR_GROUP;
+    case GROUP_UNKNOWN:
+        break;
+    }
+    log_gap("a post or start group could not be read");
+    return window->shared ? MPI_ERR_GROUP : MPI_SUCCESS;
+}
+
+/* A start inside a start, or a post inside a post. The cache belongs to the first. */
+static COLD int open_again(struct guarded *window, struct group_epoch *epoch, struct callsite call,
+                           __typeof__(PMPI_Win_start) *open, MPI_Group group, int assertion) {
+    struct group_cache scratch = {0};
+    const struct members *members = NULL;
+    int refusal = translate(window, call, &scratch, group, &members);
+    group_cache_destroy(&scratch);
+    if (refusal != MPI_SUCCESS || window->shared)
+        return raise_on_window(window->handle, refusal ? refusal : MPI_ERR_RMA_SYNC);
+    int error = open(group, assertion, window->handle);
+    if (error == MPI_SUCCESS) /* There is no telling which targets the library now accepts. */
+        group_epoch_set_members(epoch, NULL);
+    return error;
+}
+
+/* Gives a claimed epoch its members; or closes it again, and raises and returns the error. */
+INLINE int admit_group(struct guarded *window, struct group_epoch *epoch, struct callsite call,
+                       struct group_cache *cache, MPI_Group group) {
+    const struct members *members = group_recall(cache, group);
+    int refusal = LIKELY(members) ? MPI_SUCCESS : translate(window, call, cache, group, &members);
+    if (UNLIKELY(refusal != MPI_SUCCESS)) {
+        group_epoch_close(epoch);
+        return raise_on_window(window->handle, refusal);
+    }
+    group_epoch_set_members(epoch, members);
+    return MPI_SUCCESS;
+}
+
+int wrap_Win_start(MPI_Group group, int assertion, MPI_Win win) {
+    struct guarded *window = find_window(win);
+    if (UNLIKELY(!window))
+        return onward.Win_start(group, assertion, win);
+    struct window *model = &window->model;
+    struct callsite call = CALLSITE(CALL_Win_start);
+    struct callsite earlier = group_epoch_claim(model, &model->start, call);
+    if (UNLIKELY(earlier.address || !group_epoch_is_routine(model)))
+        check_start(model, call, earlier);
+    if (UNLIKELY(earlier.address))
+        return open_again(window, &model->start, call, onward.Win_start, group, assertion);
+    int error = admit_group(window, &model->start, call, &window->start_groups, group);
+    if (LIKELY(error == MPI_SUCCESS))
+        error = onward.Win_start(group, assertion, win);
+    if (error == MPI_SUCCESS && window->shared)
+        error = shared_start(window->shared, model->start.members);
+    if (LIKELY(error == MPI_SUCCESS))
+        window_cancel_fence(model);
+    else
+        group_epoch_close(&model->start);
+    return error;
+}
+
+int wrap_Win_post(MPI_Group group, int assertion, MPI_Win win) {
+    struct guarded *window = find_window(win);
+    if (UNLIKELY(!window))
+        return onward.Win_post(group, assertion, win);
+    struct window *model = &window->model;
+    struct callsite call = CALLSITE(CALL_Win_post);
+    struct callsite earlier = group_epoch_claim(model, &model->post, call);
+    if (UNLIKELY(earlier.address || !group_epoch_is_routine(model)))
+        check_post(model, call, earlier);
+    if (UNLIKELY(earlier.address))
+        return open_again(window, &model->post, call, onward.Win_post, group, assertion);
+    int error = admit_group(window, &model->post, call, &window->post_groups, group);
+    if (LIKELY(error == MPI_SUCCESS))
+        error = onward.Win_post(group, assertion, win);
+    if (error == MPI_SUCCESS && window->shared)
+        error = shared_post(window->shared, model->post.members);
+    if (LIKELY(error == MPI_SUCCESS))
+        POKE(model->fence_exposes, false);
+    else
+        group_epoch_close(&model->post);
+    return error;
+}
+
+int wrap_Win_complete(MPI_Win win) {
+    struct guarded *window = find_window(win);
+    if (UNLIKELY(!window))
+        return onward.Win_complete(win);
+    if (UNLIKELY(!PEEK(window->model.start.open)))
+        report_complete_without_start(&window->model, CALLSITE(CALL_Win_complete));
+    int error = onward.Win_complete(win);
+    if (LIKELY(error == MPI_SUCCESS))
+        group_epoch_close(&window->model.start);
+    return error;
+}
+
+int wrap_Win_wait(MPI_Win win) {
+    struct guarded *window = find_window(win);
+    if (UNLIKELY(!window))
+        return onward.Win_wait(win);
+    if (UNLIKELY(!PEEK(window->model.post.open)))
+        report_wait_without_post(&window->model, CALLSITE(CALL_Win_wait));
+    int error = onward.Win_wait(win);
+    if (LIKELY(error == MPI_SUCCESS))
+        group_epoch_close(&window->model.post);
+    return error;
+}
+
+int wrap_Win_test(MPI_Win win, int *done) {
+    struct guarded *window = find_window(win);
+    if (UNLIKELY(!window))
+        return onward.Win_test(win, done);
+    if (UNLIKELY(!PEEK(window->model.post.open)))
+        report_wait_without_post(&window->model, CALLSITE(CALL_Win_test));
+    int error = onward.Win_test(win, done);
+    if (error == MPI_SUCCESS && *done)
+        group_epoch_close(&window->model.post);
+    return error;
+}

@@ -1,0 +1,12 @@
+/* The back end's one exported symbol. */
+#include "wrappers/verdict.h"
+#include "wrappers/wrappers.h"
+
+#define WRAPPER_ENTRY(name, arity) [CALL_##name] = (any_function)wrap_##name,
+
+const struct backend *rmaguard_open_backend(const struct loader *loader) {
+    static const struct backend backend = {.wrappers = {WRAPPED_CALLS(WRAPPER_ENTRY)},
+                                           .correct_fortran_attribute = correct_fortran_attribute,
+                                           .at_exit = verdict_at_exit};
+    return library_bind(loader) ? &backend : NULL;
+}

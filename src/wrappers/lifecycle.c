@@ -1,0 +1,130 @@
+/* The start and the end of MPI. */
+#include "base/message.h"
+#include "checker/epochs.h"
+#include "peers/roll_call.h"
+#include "report/log.h"
+#include "wrappers/verdict.h"
+#include "wrappers/wrappers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A level sets the bits of the levels below it too, so that AND gives the lowest. */
+enum { ENFORCE_BIT = 1 << FIXUP_KINDS, HALT_BIT = ENFORCE_BIT << 1, LEVEL_SHIFT = FIXUP_KINDS + 2 };
+
+static uint32_t settings_as_bits(const struct options *options) {
+    return options->fixups | (options->enforce ? ENFORCE_BIT : 0) | (options->halt ? HALT_BIT : 0) |
+           ((1U << options->checks) - 1) << LEVEL_SHIFT;
+}
+
+/* After MPI_Init, since a launcher may not notice a rank that exits before it. */
+static void read_options(void) {
+    struct option_error error;
+    job.options = options_default();
+    if (!options_read_environment(&job.options, &error) ||
+        !options_validate(&job.options, &error)) {
+        say("%s", error.text);
+        verdict_abort(STATUS_USAGE);
+    }
+    if (job.rank == 0 && !getenv(RUN_VARIABLE))
+        options_warn_of_unknown_variables();
+}
+
+static void tell_of_differences(uint32_t differing) {
+    say("warning: the ranks' settings differ in%s%s%s%s. Each keeps its own, but the shared fixup "
+        "is used only if every rank has it on.",
+        differing >> LEVEL_SHIFT ? " RMAGUARD_CHECKS" : "",
+        differing & FIXUPS_ALL ? " RMAGUARD_FIXUPS" : "",
+        differing & ENFORCE_BIT ? " RMAGUARD_ENFORCE" : "",
+        differing & HALT_BIT ? " RMAGUARD_HALT" : "");
+}
+
+static void meet_other_ranks(void) {
+    struct roll roll = roll_call(settings_as_bits(&job.options));
+    job.common_fixups = roll.settings_of_all & FIXUPS_ALL;
+    job.any_enforces = roll.settings_of_any & ENFORCE_BIT;
+    job.lowest_checks = (enum check_level)__builtin_popcount(roll.settings_of_all >> LEVEL_SHIFT);
+    job.settings_differ = roll.settings_of_all != roll.settings_of_any;
+    job.everyone = MPI_COMM_NULL;
+    if (roll.all_present)
+        library.Comm_dup(MPI_COMM_WORLD, &job.everyone);
+    if (job.rank == 0 && job.settings_differ)
+        tell_of_differences(roll.settings_of_all ^ roll.settings_of_any);
+    if (roll.absent_rank >= 0)
+        say("warning: rank %d does not run rmaguard, or did not answer rank %d in time. Did the "
+            "launcher pass LD_PRELOAD on? Shared windows are left to the library.",
+            roll.absent_rank, job.rank);
+
+    char mpi[96];
+    library_describe(mpi, sizeof mpi);
+    journal_open(&job.options, &(struct journal_header){roll.job, job.rank, job.size, mpi,
+                                                        check_level_run(job.options.checks)});
+    log_start(&job.options, job.rank, verdict_halt);
+    if (!roll.all_present)
+        log_gap("some ranks of the job do not run rmaguard");
+}
+
+static struct callsite finalize_call;
+
+static void check_left_open(void *window, void *unused) {
+    (void)unused;
+    check_closed(&((struct guarded *)window)->model, finalize_call);
+}
+
+/* MPI_Finalize deletes MPI_COMM_SELF's attributes before anything else, newest first. Ours is the
+ * oldest, so this runs after the program's own clean-up, which may close epochs and free windows.
+ */
+static int before_finalize(MPI_Comm comm, int key, void *value, void *state) {
+    (void)comm, (void)key, (void)value, (void)state;
+    if (finalize_call.address)
+        handle_map_visit(&live_windows, check_left_open, NULL);
+    verdict_at_finalize();
+    roll_call_end();
+    if (job.everyone != MPI_COMM_NULL)
+        library.Comm_free(&job.everyone);
+    return MPI_SUCCESS;
+}
+
+static int copy_nothing(MPI_Comm comm, int key, void *state, void *value, void *copy, int *copied) {
+    (void)comm, (void)key, (void)state, (void)value, (void)copy;
+    *copied = 0;
+    return MPI_SUCCESS;
+}
+
+static int start_job(int init_error) {
+    if (init_error != MPI_SUCCESS || job.active)
+        return init_error;
+    int level = MPI_THREAD_SINGLE;
+    library.Query_thread(&level);
+    job.thread_multiple = level == MPI_THREAD_MULTIPLE;
+    library.Comm_rank(MPI_COMM_WORLD, &job.rank);
+    library.Comm_size(MPI_COMM_WORLD, &job.size);
+    read_options();
+    meet_other_ranks();
+
+    int key = MPI_KEYVAL_INVALID;
+    library.Comm_create_keyval(copy_nothing, before_finalize, &key, NULL);
+    library.Comm_set_attr(MPI_COMM_SELF, key, NULL);
+    library.Comm_free_keyval(&key);
+    job.active = true;
+    return MPI_SUCCESS;
+}
+
+int wrap_Init(int *argc, char ***argv) {
+    return start_job(onward.Init(argc, argv));
+}
+
+/* MPICH accepts NULL for `provided`, and programs rely on it. */
+int wrap_Init_thread(int *argc, char ***argv, int required, int *provided) {
+    int ignored = 0;
+    return start_job(onward.Init_thread(argc, argv, required, provided ? provided : &ignored));
+}
+
+int wrap_Finalize(void) {
+    finalize_call = CALLSITE(CALL_Finalize);
+    return onward.Finalize();
+}
+
+int wrap_Abort(MPI_Comm comm, int status) {
+    return onward.Abort(comm, verdict_before_abort(status));
+}

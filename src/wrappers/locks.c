@@ -1,0 +1,182 @@
+/* Lock and unlock, through the gate or, with the locks fixup off, beside it. */
+#include "checker/locks.h"
+#include "checker/access.h"
+#include "checker/epochs.h"
+#include "wrappers/wrappers.h"
+
+INLINE int lock_behind_gate(struct guarded *window, const struct lock_request *request,
+                            int assertion) {
+    int error = request->target == ALL_TARGETS
+                    ? onward.Win_lock_all(assertion, window->handle)
+                    : onward.Win_lock(request->exclusive ? MPI_LOCK_EXCLUSIVE : MPI_LOCK_SHARED,
+                                      request->target, assertion, window->handle);
+    if (UNLIKELY(window->shared) && error == MPI_SUCCESS && !request->nocheck)
+        error = shared_await_lock(window->shared, request->target);
+    return error;
+}
+
+INLINE int unlock_behind_gate(struct guarded *window, int target) {
+    return target == ALL_TARGETS ? onward.Win_unlock_all(window->handle)
+                                 : onward.Win_unlock(target, window->handle);
+}
+
+static int open_epoch(void *window, const struct lock_request *request) {
+    return lock_behind_gate(window, request, request->nocheck ? MPI_MODE_NOCHECK : 0);
+}
+
+static int close_epoch(void *window, int target) {
+    return unlock_behind_gate(window, target);
+}
+
+/* A lock or unlock of one's own window also brings its two copies into line. */
+static int sync_memory(void *context, int target) {
+    const struct guarded *window = context;
+    atomic_thread_fence(memory_order_seq_cst);
+    if (target != ALL_TARGETS && target != window->model.rank)
+        return MPI_SUCCESS;
+    return library.Win_sync(window->handle);
+}
+
+static int flush_in_place_of_unlock(void *context, int target) {
+    const struct guarded *window = context;
+    int error = target == ALL_TARGETS ? onward.Win_flush_all(window->handle)
+                                      : onward.Win_flush(target, window->handle);
+    return error == MPI_SUCCESS ? sync_memory(context, target) : error;
+}
+
+static void make_progress(void *window) {
+    (void)window;
+    library_progress();
+}
+
+static void tell_of_overlap(void *context, const struct lock_request *request,
+                            const struct overlap *held, enum gate_outcome outcome) {
+    struct guarded *window = context;
+    report_overlap(&window->model, request->site, request->target, held,
+                   outcome == GATE_ADMITTED      ? REMEDY_SERIALISED
+                   : outcome == GATE_CANNOT_WAIT ? REMEDY_CANNOT_WAIT
+                                                 : REMEDY_IMPOSSIBLE);
+}
+
+void install_gate(struct guarded *window) {
+    static const struct gate_library behind_gate = {
+        open_epoch, close_epoch, flush_in_place_of_unlock, sync_memory, make_progress};
+    window->gated = job.options.fixups & FIXUP_LOCKS;
+    window->gate = (struct gate){.may_wait = job.thread_multiple,
+                                 .table = &window->model.locks,
+                                 .library = &behind_gate,
+                                 .overlap = tell_of_overlap,
+                                 .context = window};
+}
+
+/* The hold is recorded first, so that a thread that arrives during the library's call sees it. */
+static int lock_ungated(struct guarded *window, const struct lock_request *request, int assertion) {
+    struct overlap held = {0};
+    if (!lock_table_record(&window->model.locks, request->target, request->site, &held))
+        return raise_on_window(window->handle, MPI_ERR_NO_MEM);
+    if (held.site.address)
+        report_overlap(&window->model, request->site, request->target, &held, REMEDY_FIXUP_OFF);
+    int error = lock_behind_gate(window, request, assertion);
+    if (error != MPI_SUCCESS)
+        lock_table_forget(&window->model.locks, request->target);
+    return error;
+}
+
+static NOINLINE int lock_slowly(struct guarded *window, struct lock_request request,
+                                int assertion) {
+    check_lock(&window->model, request.site, request.target);
+    int error = window->gated ? gate_lock(&window->gate, &request)
+                              : lock_ungated(window, &request, assertion);
+    if (error < 0)
+        return raise_on_window(window->handle,
+                               error == GATE_NO_MEMORY ? MPI_ERR_NO_MEM : MPI_ERR_RMA_SYNC);
+    if (error == MPI_SUCCESS)
+        window_cancel_fence(&window->model);
+    return error;
+}
+
+INLINE int lock(struct guarded *window, struct lock_request request, int assertion) {
+    struct lock_slot *slot = NULL;
+    if (LIKELY(window->gated && window_is_inactive(&window->model)))
+        slot = gate_try_lock(&window->gate, &window->model.locks, &request);
+    if (UNLIKELY(!slot))
+        return lock_slowly(window, request, assertion);
+    return gate_opened(&window->gate, slot, lock_behind_gate(window, &request, assertion));
+}
+
+static NOINLINE int unlock_slowly(struct guarded *window, int target, struct callsite call) {
+    struct lock_slot *slot = lock_slot_peek(&window->model.locks, target);
+    int error = GATE_NOT_HELD;
+    if (window->gated) {
+        error = gate_unlock(&window->gate, target);
+    } else if (slot && PEEK(slot->hold_count)) {
+        error = unlock_behind_gate(window, target);
+        lock_table_forget(&window->model.locks, target);
+    }
+    if (error != GATE_NOT_HELD)
+        return error;
+    report_unlock_without_lock(&window->model, call, target);
+    /* The library might oblige by closing an epoch that the gate keeps open for other threads. */
+    if (window->gated && lock_table_held(&window->model.locks, target).site.address)
+        return raise_on_window(window->handle, MPI_ERR_RMA_SYNC);
+    return unlock_behind_gate(window, target);
+}
+
+INLINE int unlock(struct guarded *window, int target, enum call call) {
+    struct lock_slot *slot = gate_try_unlock(&window->model.locks, target);
+    if (UNLIKELY(!slot))
+        return unlock_slowly(window, target, CALLSITE(call));
+    return gate_closed(&window->gate, slot, unlock_behind_gate(window, target));
+}
+
+/* MPI_PROC_NULL, which the standard leaves open and MPICH accepts; or bad arguments. */
+static NOINLINE int lock_nothing(struct guarded *window, struct callsite call, int type, int target,
+                                 int assertion) {
+    if (type != MPI_LOCK_SHARED && type != MPI_LOCK_EXCLUSIVE)
+        report_lock_type(&window->model, call, type);
+    check_target(&window->model, call, target_of(target));
+    int error = onward.Win_lock(type, target, assertion, window->handle);
+    if (error == MPI_SUCCESS && target == MPI_PROC_NULL)
+        window_record_null_lock(&window->model);
+    return error;
+}
+
+int wrap_Win_lock(int type, int target, int assertion, MPI_Win win) {
+    struct guarded *window = find_window(win);
+    if (UNLIKELY(!window))
+        return onward.Win_lock(type, target, assertion, win);
+    struct callsite call = CALLSITE(CALL_Win_lock);
+    bool exclusive = type == MPI_LOCK_EXCLUSIVE;
+    if (UNLIKELY(!window_has_rank(&window->model, target) ||
+                 !(exclusive || type == MPI_LOCK_SHARED)))
+        return lock_nothing(window, call, type, target, assertion);
+    return lock(window,
+                (struct lock_request){target, exclusive, assertion & MPI_MODE_NOCHECK, call},
+                assertion);
+}
+
+int wrap_Win_lock_all(int assertion, MPI_Win win) {
+    struct guarded *window = find_window(win);
+    if (UNLIKELY(!window))
+        return onward.Win_lock_all(assertion, win);
+    return lock(window,
+                (struct lock_request){ALL_TARGETS, false, assertion & MPI_MODE_NOCHECK,
+                                      CALLSITE(CALL_Win_lock_all)},
+                assertion);
+}
+
+int wrap_Win_unlock(int target, MPI_Win win) {
+    struct guarded *window = find_window(win);
+    if (LIKELY(window && window_has_rank(&window->model, target)))
+        return unlock(window, target, CALL_Win_unlock);
+    if (window && check_target(&window->model, CALLSITE(CALL_Win_unlock), target_of(target)))
+        window_record_null_unlock(&window->model);
+    return onward.Win_unlock(target, win);
+}
+
+int wrap_Win_unlock_all(MPI_Win win) {
+    struct guarded *window = find_window(win);
+    if (UNLIKELY(!window))
+        return onward.Win_unlock_all(win);
+    return unlock(window, ALL_TARGETS, CALL_Win_unlock_all);
+}

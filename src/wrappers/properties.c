@@ -1,0 +1,86 @@
+/* Attributes, hints, names and error handlers. */
+#include "wrappers/verdict.h"
+#include "wrappers/wrappers.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+static struct shared_window *find_shared(MPI_Win win) {
+    struct guarded *window = find_window(win);
+    return window ? window->shared : NULL;
+}
+
+int wrap_Win_shared_query_c(MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *unit, void *base) {
+    struct shared_window *shared = find_shared(win);
+    return shared ? shared_query(shared, rank, size, unit, base)
+                  : onward.Win_shared_query_c(win, rank, size, unit, base);
+}
+
+int wrap_Win_shared_query(MPI_Win win, int rank, MPI_Aint *size, int *unit, void *base) {
+    struct shared_window *shared = find_shared(win);
+    if (!shared)
+        return onward.Win_shared_query(win, rank, size, unit, base);
+    MPI_Aint wide_unit = 0;
+    int error = shared_query(shared, rank, size, unit ? &wide_unit : NULL, base);
+    if (error == MPI_SUCCESS && unit)
+        *unit = wide_unit > INT_MAX ? MPI_UNDEFINED : (int)wide_unit;
+    return error;
+}
+
+int wrap_Win_get_attr(MPI_Win win, int key, void *value, int *found) {
+    struct shared_window *shared = find_shared(win);
+    int error = onward.Win_get_attr(win, key, value, found);
+    void *in_c = NULL;
+    MPI_Aint in_fortran = 0;
+    if (error == MPI_SUCCESS && shared && shared_attribute(shared, key, &in_c, &in_fortran))
+        memcpy(value, &in_c, sizeof in_c);
+    return error;
+}
+
+void correct_fortran_attribute(const void *win, const void *key, void *value) {
+#ifdef OPEN_MPI
+    int key_in_c = *(const MPI_Fint *)key;
+#else
+    int key_in_c = *(const MPI_Fint *)key - 1; /* MPICH numbers Fortran's predefined keys so. */
+#endif
+    struct shared_window *shared = find_shared(window_from_fortran(*(const MPI_Fint *)win));
+    void *in_c = NULL;
+    if (shared)
+        shared_attribute(shared, key_in_c, &in_c, value);
+}
+
+int wrap_Win_get_info(MPI_Win win, MPI_Info *info) {
+    struct shared_window *shared = find_shared(win);
+    int error = onward.Win_get_info(win, info);
+    if (error != MPI_SUCCESS || !shared)
+        return error;
+    return library.Info_set(*info, "alloc_shared_noncontig", shared->noncontig ? "true" : "false");
+}
+
+int wrap_Win_set_name(MPI_Win win, const char *name) {
+    struct guarded *window = find_window(win);
+    int error = onward.Win_set_name(win, name);
+    if (error == MPI_SUCCESS && window)
+        snprintf(window->model.name, sizeof window->model.name, "%s", name);
+    return error;
+}
+
+int wrap_Win_set_errhandler(MPI_Win win, MPI_Errhandler handler) {
+    if (handler == MPI_ERRORS_ARE_FATAL && find_window(win))
+        handler = verdict_fatal_handler();
+    return onward.Win_set_errhandler(win, handler);
+}
+
+int wrap_Win_get_errhandler(MPI_Win win, MPI_Errhandler *handler) {
+    int error = onward.Win_get_errhandler(win, handler);
+    if (error != MPI_SUCCESS || *handler == MPI_ERRORS_ARE_FATAL || !find_window(win) ||
+        *handler != verdict_fatal_handler())
+        return error;
+    /* The program will free what it gets, so the library must count it as handed out. */
+    library.Errhandler_free(handler);
+    library.Win_set_errhandler(win, MPI_ERRORS_ARE_FATAL);
+    error = library.Win_get_errhandler(win, handler);
+    library.Win_set_errhandler(win, verdict_fatal_handler());
+    return error;
+}

@@ -1,0 +1,132 @@
+#include "wrappers/verdict.h"
+
+#include "base/message.h"
+#include "model/job.h"
+#include "peers/exit_line.h"
+#include "peers/job_summary.h"
+#include "report/journal.h"
+#include "report/log.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+static _Atomic bool summarised;
+static bool finalized;
+static int status_of_job; /* what enforcing makes of the whole job, or 0 */
+static bool spares_first_host;
+
+static bool enforces_itself(void) {
+    return job.options.enforce && !journal_is_collected();
+}
+
+static struct summary empty_summary(void) {
+    return (struct summary){.ranks = 1,
+                            .asked = job.options.checks,
+                            .ran = check_level_run(job.lowest_checks),
+                            .notes_shown = job.options.verbose};
+}
+
+static void summarise_alone(const char *why) {
+    log_write_counts();
+    if (atomic_exchange(&summarised, true) || journal_is_collected())
+        return;
+    struct summary summary = empty_summary();
+    summary.incomplete = why;
+    log_summarise(&summary);
+    log_print_summary(&summary);
+}
+
+static int enforced_status(bool errors, bool gap) {
+    if (errors)
+        return job.options.error_exitcode;
+    return gap || check_level_run(job.lowest_checks) < job.options.checks ? STATUS_UNCHECKED : 0;
+}
+
+static void summarise_together(void) {
+    struct summary summary = empty_summary();
+    summary.ranks = (unsigned long)job.size;
+    log_write_counts();
+    struct job_totals totals = job_summarise(&summary);
+    if (totals.any_gap)
+        summary.incomplete = "not every rank was fully checked";
+    summarised = true;
+    if (job.rank == 0 && !journal_is_collected())
+        log_print_summary(&summary);
+
+    status_of_job = enforced_status(totals.any_errors, totals.any_gap);
+    /* Every rank must decide alike, whatever its own settings. */
+    bool may_fail = totals.any_errors || totals.any_gap || job.settings_differ ||
+                    job.options.checks > CHECKS_AVAILABLE;
+    if (job.any_enforces && totals.any_uncollected && may_fail)
+        spares_first_host = !exit_line_form() && !totals.any_collected && !job.settings_differ;
+}
+
+void verdict_at_finalize(void) {
+    if (job.everyone != MPI_COMM_NULL)
+        summarise_together();
+    else
+        summarise_alone(log_first_gap());
+    journal_end();
+    finalized = true;
+}
+
+int verdict_at_exit(int status) {
+    if (!job.active)
+        return status;
+    summarise_alone("this rank exited without MPI_Finalize");
+    int verdict = enforced_status(log_has_errors(), log_first_gap() || (!finalized && !status));
+    if (verdict != job.options.error_exitcode && status_of_job)
+        verdict = status_of_job;
+    fflush(NULL);
+    exit_line_wait();
+    /* Ranks on other hosts cannot wait for rank 0, whose failure is enough to fail the job. */
+    return verdict && enforces_itself() && !spares_first_host ? verdict : status;
+}
+
+int verdict_before_abort(int status) {
+    if (!job.active)
+        return status;
+    summarise_alone("this rank aborted the job");
+    return enforces_itself() && log_has_errors() ? job.options.error_exitcode : status;
+}
+
+void verdict_abort(int status) {
+    fflush(NULL);
+    drain_stderr();
+    library.Abort(MPI_COMM_WORLD, status);
+    _exit(status);
+}
+
+void verdict_halt(void) {
+    summarise_alone("halted at the first error");
+    verdict_abort(job.options.error_exitcode);
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter,cert-dcl50-cpp): MPI sets the signature */
+static void abort_with_verdict(MPI_Win *win, int *error, ...) {
+    if (!log_has_errors()) {
+        library.Win_set_errhandler(*win, MPI_ERRORS_ARE_FATAL);
+        library.Win_call_errhandler(*win, *error);
+        return;
+    }
+    char text[MPI_MAX_ERROR_STRING] = "";
+    int length = 0;
+    library.Error_string(*error, text, &length);
+    say("fatal MPI error on rank %d: %s", job.rank, text);
+    verdict_abort(verdict_before_abort(*error));
+}
+
+static MPI_Errhandler own_fatal_handler;
+
+static void create_fatal_handler(void) {
+    library.Win_create_errhandler(abort_with_verdict, &own_fatal_handler);
+}
+
+MPI_Errhandler verdict_fatal_handler(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!enforces_itself())
+        return MPI_ERRORS_ARE_FATAL;
+    pthread_once(&once, create_fatal_handler);
+    return own_fatal_handler;
+}

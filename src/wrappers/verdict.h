@@ -1,0 +1,21 @@
+/* The summary and the exit status, however the process ends. Under `rmaguard run` both are left to
+ * the command. */
+#pragma once
+
+#include "model/library.h"
+
+/* Collective. */
+void verdict_at_finalize(void);
+
+/* These return the status to end with, in place of `status`. */
+int verdict_at_exit(int status);
+int verdict_before_abort(int status);
+
+/* For --halt. */
+void verdict_halt(void);
+
+_Noreturn void verdict_abort(int status);
+
+/* What a window gets in place of MPI_ERRORS_ARE_FATAL: that very handler, unless this process must
+ * turn the library's abort into the enforced status. */
+MPI_Errhandler verdict_fatal_handler(void);

@@ -1,0 +1,44 @@
+/* Every wrapper reads the same way: find the window, check, carry out, record. A call on a handle
+ * that we do not know goes straight on. */
+#pragma once
+
+#include "base/handle_map.h"
+#include "fixups/gate.h"
+#include "fixups/shared_window.h"
+#include "model/groups.h"
+#include "model/job.h"
+#include "model/window.h"
+
+#define DECLARE_WRAPPER(name, arity) __typeof__(PMPI_##name) wrap_##name;
+WRAPPED_CALLS(DECLARE_WRAPPER)
+#undef DECLARE_WRAPPER
+
+/* A window's model, with the fixups that serve it. */
+struct guarded {
+    struct shared_window *shared; /* NULL if the library serves it alone */
+    MPI_Win handle;
+    bool gated;
+    struct window model;
+    struct gate gate;
+    struct group_cache start_groups;
+    struct group_cache post_groups;
+};
+
+INTERNAL struct handle_map live_windows;
+
+INLINE struct guarded *find_window(MPI_Win win) {
+    return handle_map_find(&live_windows, (uintptr_t)win);
+}
+
+/* For a fast path that has a slower one to fall back on: may be NULL for a live window. */
+INLINE struct guarded *peek_window(MPI_Win win) {
+    return handle_map_peek(&live_windows, (uintptr_t)win);
+}
+
+INLINE int64_t target_of(int rank) {
+    return rank == MPI_PROC_NULL ? NULL_TARGET : rank;
+}
+
+/* Called by one wrapper file for another. */
+void install_gate(struct guarded *window);
+void correct_fortran_attribute(const void *win, const void *key, void *value);
