@@ -28,7 +28,7 @@ SCENARIO(error_without_the_fixup) {
 SCENARIO(windows_come_and_go) {
     // run: window=none ranks=2 hosts=2 mpi=mpich
     for (int i = 0; i < 2100; i++) {
-        // expect: note shared-not-shareable
+        // expect: note shared-not-shareable repaired
         MPI_Win_allocate_shared(8, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &cells, &win);
         MPI_Win_free(&win);
     }
@@ -58,7 +58,7 @@ SCENARIO(hints_as_on_a_native_window) {
         MPI_Info_set(info, "alloc_shared_noncontig", choices[i]);
         MPI_Info_set(info, "no_locks", choices[i]);
         MPI_Win_allocate_shared(16, 1, info, my_host(), &cells, &native);
-        // expect: note shared-not-shareable
+        // expect: note shared-not-shareable repaired
         MPI_Win_allocate_shared(16, 1, info, MPI_COMM_WORLD, &cells, &win);
         check_same_hint(native, "alloc_shared_noncontig");
         check_same_hint(native, "no_locks");

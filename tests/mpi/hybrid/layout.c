@@ -5,7 +5,7 @@
 
 // run: window=none ranks=4 hosts=2
 // run: window=none ranks=6 hosts=2 round-robin
-// expect: note shared-not-shareable at=allocate across-hosts
+// expect: note shared-not-shareable repaired at=allocate across-hosts
 
 enum { LARGEST = 64 };
 

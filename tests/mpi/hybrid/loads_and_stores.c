@@ -2,7 +2,7 @@
 #include "support/scenario.h"
 
 // run: window=shared ranks=4 hosts=2
-// expect: note shared-not-shareable at=shared_window
+// expect: note shared-not-shareable repaired at=shared_window
 
 enum { ROUNDS = 50 };
 

@@ -5,7 +5,7 @@
 // run: window=shared ranks=4 hosts=2
 // run: window=shared ranks=6 hosts=3 round-robin
 // run: window=shared ranks=2 hosts=2
-// expect: note shared-not-shareable at=shared_window
+// expect: note shared-not-shareable repaired at=shared_window
 
 SCENARIO(under_every_epoch) {
     for (enum epoch epoch = FENCE; epoch < EPOCH_KINDS; epoch++)

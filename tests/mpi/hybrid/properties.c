@@ -5,7 +5,7 @@
 
 // run: window=shared ranks=4 hosts=2
 // run: window=shared ranks=2 hosts=1
-// expect: note shared-not-shareable at=shared_window across-hosts
+// expect: note shared-not-shareable repaired at=shared_window across-hosts
 
 static void *attribute(int key) {
     void *value = NULL;

@@ -46,7 +46,7 @@ contains
   ! run: ranks=4 hosts=2
   subroutine shared_window()
     integer, pointer, volatile :: cell
-    ! expect: note shared-not-shareable across-hosts
+    ! expect: note shared-not-shareable repaired across-hosts
     call MPI_Win_allocate_shared(bytes, 4, MPI_INFO_NULL, MPI_COMM_WORLD, base, win)
     call require(MPI_WIN_BASE, transfer(base, bytes))
     call require(MPI_WIN_SIZE, bytes)

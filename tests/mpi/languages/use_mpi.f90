@@ -9,7 +9,7 @@ program through_use_mpi
   integer :: win, code, old, one = 1
 
   call MPI_Init(code)
-  ! expect: note shared-not-shareable across-hosts
+  ! expect: note shared-not-shareable repaired across-hosts
   call MPI_Win_allocate_shared(bytes, 4, MPI_INFO_NULL, MPI_COMM_WORLD, base, win, code)
   if (attribute(MPI_WIN_BASE) /= base) error stop 'base'
   if (attribute(MPI_WIN_SIZE) /= bytes) error stop 'size'

@@ -32,7 +32,7 @@ THREADED_SCENARIO(lock_all_from_threads) {
     // run: window=create
     // run: window=shared ranks=4 hosts=2 mpi=mpich
     // expect: error thread-epoch-race repaired threads at=all also=all
-    // expect: note shared-not-shareable at=shared_window across-hosts
+    // expect: note shared-not-shareable repaired at=shared_window across-hosts
     run_threads(THREADS, add_freely);
     CHECK(settled(0) == (long)THREADS * ROUNDS);
 }

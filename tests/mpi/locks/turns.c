@@ -25,7 +25,7 @@ THREADED_SCENARIO(exclusive_turns_lose_no_update) {
     // run: window=shared
     // run: window=shared ranks=4 hosts=2 mpi=mpich
     // expect: error thread-epoch-race repaired threads at=increment also=increment
-    // expect: note shared-not-shareable at=shared_window across-hosts
+    // expect: note shared-not-shareable repaired at=shared_window across-hosts
     run_threads(THREADS, increment_by_get_and_put);
     CHECK(settled(0) == (rank == 0 ? (long)THREADS * ROUNDS * ranks : 0));
 }

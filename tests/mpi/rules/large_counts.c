@@ -66,7 +66,7 @@ SCENARIO(created_window) {
 
 SCENARIO(shared_window_across_hosts) {
     // run: mpi=mpich window=none ranks=4 hosts=2
-    // expect: note shared-not-shareable
+    // expect: note shared-not-shareable repaired
     MPI_Win_allocate_shared_c(SIZE, UNIT, MPI_INFO_NULL, MPI_COMM_WORLD, &cells, &win);
     MPI_Aint size = 0, unit = 0;
     long *base = NULL;
