@@ -1,0 +1,29 @@
+# add_command_test(NAME FILE VARIABLE=VALUE...) runs test_FILE.py as command/NAME.
+function(add_command_test name file)
+  add_test(NAME command/${name} COMMAND Python3::Interpreter -B test_${file}.py
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set(environment TEST_COMMAND=$<TARGET_FILE:rmaguard> TEST_OTHER_TOOL=$<TARGET_FILE:other-tool>
+      ${ARGN})
+  set_tests_properties(command/${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77
+                       ENVIRONMENT "${environment}")
+endfunction()
+
+add_library(other-tool MODULE other_tool.c)
+
+foreach(file usage report damage run exec signals)
+  add_command_test(${file} ${file})
+endforeach()
+
+foreach(family IN LISTS RMAGUARD_MPIS)
+  if(NOT MPIEXEC_${family})
+    continue()
+  endif()
+  add_executable(command-job-${family} job.c)
+  target_link_libraries(command-job-${family} PRIVATE mpi::${family})
+  # Findings are held to their lines.
+  target_compile_options(command-job-${family} PRIVATE -O0 -g)
+  foreach(file jobs hosts)
+    add_command_test(${family}/${file} ${file} TEST_FAMILY=${family}
+                     TEST_MPIEXEC=${MPIEXEC_${family}} TEST_JOB=$<TARGET_FILE:command-job-${family}>)
+  endforeach()
+endforeach()

@@ -1,0 +1,51 @@
+"""Writes journals as the library does, for the cases that a real job cannot be made to produce."""
+import json
+from pathlib import Path
+
+RUN = "20260102-030405-000001-aaaa"
+JOB = "20260102-030406-000001-bbbb"
+END = {"record": "end"}
+
+
+def process(rank=0, ranks=1, **changes):
+    return {"record": "process", "format": 1, "job": JOB, "rank": rank, "ranks": ranks,
+            "pid": 100 + rank, "host": "node", "program": "halo", "mpi": "MPICH 4.0.2",
+            "asked": "rules", "checks": "rules", "fixups": ["locks", "shared", "library"],
+            **changes}
+
+
+def frame(line, function="exchange"):
+    return {"file": "src/halo.c", "line": line, "function": function, "module": "halo",
+            "offset": hex(0x1000 + line)}
+
+
+def site(line, rank=0, **changes):
+    return {**frame(line), "role": "call", "label": "MPI_Put", "call": "MPI_Put", "rank": rank,
+            "source": "MPI_Put(edge);", "stack": [frame(line), frame(7, "main")], **changes}
+
+
+def finding(line=88, rank=0, **changes):
+    """Findings at one line have one fingerprint."""
+    return {"record": "finding", "fingerprint": f"{line:016x}", "rule": "op-outside-epoch",
+            "severity": "error", "repaired": False, "message": f"put by rank {rank} has no epoch",
+            "hint": "open one", "sites": [site(line, rank)], **changes}
+
+
+def count(times, line=88):
+    return {"record": "count", "fingerprint": f"{line:016x}", "count": times}
+
+
+def gap(reason):
+    return {"record": "gap", "reason": reason}
+
+
+def encode(*records):
+    return b"".join(r if isinstance(r, bytes) else json.dumps(r).encode() + b"\n" for r in records)
+
+
+def write(folder, header, *records):
+    """`folder` is a run's. A record given as bytes is written as it is."""
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    path = Path(folder, f"{header['job']}.{header['rank']}.jsonl")
+    path.write_bytes(encode(header, *records))
+    return path

@@ -1,0 +1,120 @@
+"""The command around real MPI jobs on this host."""
+import os
+import shlex
+import unittest
+
+from support import ERRORS, HERE, UNCHECKED, CommandTest, read_until
+
+JOB = os.environ["TEST_JOB"]
+MPIEXEC = [os.environ["TEST_MPIEXEC"]]
+if os.environ["TEST_FAMILY"] == "openmpi":
+    MPIEXEC += ("--allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca osc ^ucx "
+                "--mca btl self,vader --mca oob_tcp_if_include lo "
+                "--mca odls_base_sigkill_timeout 0").split()
+TWO_RANKS = [*MPIEXEC, "-n", "2"]
+PUT_LINE = next(number for number, line in enumerate((HERE / "job.c").read_text().splitlines(), 1)
+                if "/* the put */" in line)
+ABORT_STATUS, FAIL_STATUS = 9, 5
+
+
+class Jobs(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.environment.update(UCX_TLS="self,sm", UCX_LOG_LEVEL="error")
+
+    def run_job(self, flags, steps, status):
+        return self.rmaguard("run", *flags.split(), "--out", self.out, *TWO_RANKS, JOB,
+                             *steps.split(), status=status)
+
+    def test_a_correct_job_passes_with_one_line(self):
+        result = self.rmaguard("run", "--enforce", *TWO_RANKS, JOB, "right", "speak")
+        self.assertEqual(result.stdout, "spoken\n")
+        self.assertRegex(result.stderr, r"^rmaguard: 0 errors, 0 warnings on 2 ranks\. "
+                                        r"Checked: rules\. Not checked: [^.]*\.\n$")
+        self.assertEqual(list(self.work.iterdir()), [])
+
+    def test_an_error_on_every_rank_is_printed_once(self):
+        stderr = self.run_job("", "wrong wrong wrong", 0).stderr
+        self.assertEqual(stderr.count("[op-outside-epoch]"), 1, stderr)
+        self.assertIn(f"job.c:{PUT_LINE}\n", stderr)
+        self.assertIn("6 times on ranks 0, 1", stderr)
+
+    def test_enforcing_lets_the_job_finish(self):
+        result = self.run_job("--enforce --error-exitcode 3", "wrong speak", 3)
+        self.assertEqual(result.stdout, "spoken\n")
+
+    def test_halt_does_not(self):
+        result = self.run_job("--halt", "wrong speak", ERRORS)
+        self.assertNotIn("spoken", result.stdout)
+        self.assertEqual(result.stderr.count("[op-outside-epoch]"), 1, result.stderr)
+
+    def test_an_error_outlives_an_abort(self):
+        self.run_job("--enforce", "wrong abort", ERRORS)
+        self.assertFalse(self.report()["complete"])
+
+    def test_a_job_that_fails_by_itself_keeps_its_status(self):
+        self.run_job("--enforce", "right fail", FAIL_STATUS)
+        self.run_job("--enforce", "right abort", ABORT_STATUS)
+
+    def test_options_reach_the_library(self):
+        self.run_job("--enforce --checks races --fixups shared,locks", "right", UNCHECKED)
+        self.assertEqual(self.report()["jobs"][0]["fixups"], ["locks", "shared"])
+
+    def test_several_jobs_are_one_run_and_a_reused_folder_is_not(self):
+        script = "; ".join(shlex.join([*TWO_RANKS, JOB, step]) for step in ("wrong", "wrong"))
+        self.rmaguard("run", "--enforce", "--out", self.out, "sh", "-c", script, status=ERRORS)
+        report = self.report()
+        self.assertEqual([job["ranks"] for job in report["jobs"]], [2, 2])
+        self.assertEqual([(f["count"], f["ranks"]) for f in report["findings"]], [(4, [0, 1])])
+        self.run_job("--enforce", "right", 0)
+        self.rmaguard("report", "--enforce", self.out)
+
+    def test_a_program_without_mpi_does_not_pass(self):
+        self.rmaguard("run", "--enforce", *TWO_RANKS, "true", status=UNCHECKED)
+
+    def test_one_rank_without_the_preload_neither_passes_nor_hangs(self):
+        result = self.rmaguard("run", "--enforce", *MPIEXEC, "-n", 1, JOB, "right", "speak", ":",
+                               "-n", 1, "env", "-u", "LD_PRELOAD", JOB, "right", "speak",
+                               status=UNCHECKED)
+        self.assertEqual(result.stdout, "spoken\n")
+        self.assertIn("no journal from rank 1 of 2", result.stderr)
+
+    def test_a_rank_that_cannot_write_reports_and_enforces_by_itself(self):
+        result = self.rmaguard("run", "--enforce", *TWO_RANKS, "env", "RMAGUARD_OUT=elsewhere", JOB,
+                               "wrong", status=ERRORS)
+        self.assertIn("[op-outside-epoch]", result.stderr)
+
+    def test_a_hung_job_shows_its_finding_and_can_be_ended(self):
+        job = self.start("run", "--enforce", *TWO_RANKS, JOB, "wrong", "hang")
+        read_until(job.stderr, "[op-outside-epoch]")
+        job.terminate()
+        stderr = self.finish(job, ERRORS).stderr
+        self.assertNotIn("[op-outside-epoch]", stderr)
+        self.assertIn("ranks 0, 1: did not get through MPI_Finalize", stderr)
+        self.assertEqual(list(self.work.iterdir()), [])
+
+    def test_exec_inside_run(self):
+        self.rmaguard("run", "--enforce", *TWO_RANKS, self.command, "exec", JOB, "right")
+
+    def test_exec_inside_the_launcher_and_then_report(self):
+        command, self.command = self.command, MPIEXEC[0]
+        result = self.rmaguard(*TWO_RANKS[1:], command, "exec", "--out", self.out, JOB, "wrong",
+                               env={"RMAGUARD_ENFORSE": "1"})
+        self.assertIn("[op-outside-epoch]", result.stderr)
+        self.assertEqual(result.stderr.count("RMAGUARD_ENFORSE"), 1, result.stderr)
+        self.command = command
+        self.assertTrue(self.report()["complete"])
+        self.rmaguard("report", "--enforce", self.out, status=ERRORS)
+
+    def test_an_installation_in_a_path_with_a_space(self):
+        self.install("my tools")
+        self.run_job("--enforce", "right", 0)
+
+    def test_the_program_s_own_arguments_are_not_taken_for_the_launcher_s(self):
+        words = "-genvnone -env LD_PRELOAD x -envlist y"
+        self.assertEqual(self.rmaguard("run", *MPIEXEC, "-n", 1, "echo", *words.split()).stdout,
+                         f"{words}\n")
+
+
+if __name__ == "__main__":
+    unittest.main()
