@@ -49,9 +49,8 @@ function(add_program source)
   if(reason)
     file(WRITE ${programs}/${name}.skipped ${reason})
   elseif(source MATCHES "f90$")
-    # Optimising, gfortran 12 gives some calls the line of the program statement.
     add_custom_command(OUTPUT ${programs}/${name} DEPENDS ${source} WORKING_DIRECTORY ${programs}
-                       COMMAND ${MPIFORT_${family}} -O0 -g -o ${name}
+                       COMMAND ${MPIFORT_${family}} -O1 -g -o ${name}
                                ${CMAKE_CURRENT_SOURCE_DIR}/${source})
     add_custom_target(${target} ALL DEPENDS ${programs}/${name})
   elseif(NOT source MATCHES "py$")

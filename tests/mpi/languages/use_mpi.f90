@@ -21,7 +21,8 @@ program through_use_mpi
   call MPI_Fetch_and_op(one, old, MPI_INTEGER, 0, start, MPI_SUM, win, code)
   call MPI_Win_lock_all(0, win, code) ! expect: error lock-duplicate also=first
   call MPI_Win_unlock_all(win, code)
-  call MPI_Win_flush_all(win, code) ! expect: error flush-outside-passive
+  ! With only variables as arguments, gfortran 12 would record no line for Open MPI's interface.
+  call MPI_Win_flush(0, win, code) ! expect: error flush-outside-passive
   call MPI_Win_free(win, code)
   call MPI_Finalize(code)
 
