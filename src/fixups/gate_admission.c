@@ -13,7 +13,7 @@ enum { EAGER_JOINS = 256 };
 
 /* The door is shut from age 4L to 5L, for L = 0.25 ms, 0.5 ms, 1 ms and so on. Holders who do not
  * depend on the newcomers all leave in the first spell that is longer than their epochs, so other
- * processes get their turn. Holders who do depend on them lose at most a fifth of the time. One
+ * processes get their turn. Holders who do depend on them lose at most two fifths of the time. One
  * who has already outstayed a spell's length is not waited for. */
 bool gate_door_is_shut(uint64_t age, uint64_t oldest_hold) {
     uint64_t spell = FIRST_SHUT_SPELL;

@@ -1,0 +1,25 @@
+option(RMAGUARD_TSAN "Also run the threaded unit tests under ThreadSanitizer" OFF)
+
+# add_tsan_test(NAME SOURCE...) builds NAME_test.c and those files of src/ with ThreadSanitizer.
+function(add_tsan_test name)
+  if(NOT RMAGUARD_TSAN)
+    return()
+  endif()
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/src/)
+  add_executable(${name}_tsan ${name}_test.c ${ARGN})
+  target_include_directories(${name}_tsan PRIVATE ${PROJECT_SOURCE_DIR}/src ${cmocka_INCLUDE_DIR})
+  target_compile_options(${name}_tsan PRIVATE -fsanitize=thread)
+  target_link_options(${name}_tsan PRIVATE -fsanitize=thread)
+  target_link_libraries(${name}_tsan PRIVATE deps::uthash ${cmocka_LIBRARY} Threads::Threads)
+  # Older runtimes cannot start under the address randomisation of newer kernels.
+  add_test(NAME tsan/${name} COMMAND setarch -R $<TARGET_FILE:${name}_tsan>)
+  set_tests_properties(tsan/${name} PROPERTIES TIMEOUT 180 ENVIRONMENT TSAN_OPTIONS=halt_on_error=1)
+endfunction()
+
+foreach(name checker gate handle_map options text)
+  add_unit_test(${name} rmaguard-core)
+endforeach()
+
+add_tsan_test(gate base/biased_lock.c base/thread.c model/locks.c
+  fixups/gate.c fixups/gate_admission.c fixups/gate_queue.c)
+add_tsan_test(handle_map base/handle_map.c)

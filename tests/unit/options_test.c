@@ -1,0 +1,65 @@
+#include "base/compiler.h"
+#include "base/options.h"
+#include "unit.h"
+
+#include <string.h>
+
+static struct options options;
+static struct option_error error;
+
+static bool read_variable(const char *variable, const char *value) {
+    options = options_default();
+    setenv(variable, value, 1);
+    bool accepted = options_read_environment(&options, &error);
+    unsetenv(variable);
+    return accepted;
+}
+
+TEST(values_are_read_in_any_case_and_with_stray_spaces) {
+    static const char *const off_on[] = {"0", "1", "False", "TRUE", " no", "Yes\r", "OFF", "on"};
+    for (size_t i = 0; i < COUNT_OF(off_on); i++) {
+        assert_true(read_variable("RMAGUARD_HALT", off_on[i]));
+        assert_int_equal(options.halt, i % 2);
+    }
+    assert_true(read_variable("RMAGUARD_CHECKS", "Races "));
+    assert_int_equal(options.checks, CHECKS_RACES);
+    assert_true(read_variable("RMAGUARD_FIXUPS", " Library , LOCKS "));
+    assert_int_equal(options.fixups, FIXUP_LIBRARY | FIXUP_LOCKS);
+    assert_true(read_variable("RMAGUARD_FIXUPS", "NONE"));
+    assert_int_equal(options.fixups, 0);
+    assert_true(read_variable("RMAGUARD_FIXUPS", ""));
+    assert_int_equal(options.fixups, FIXUPS_ALL);
+    assert_true(read_variable("RMAGUARD_ERROR_EXITCODE", "255"));
+    assert_int_equal(options.error_exitcode, 255);
+}
+
+TEST(a_bad_value_names_its_variable_and_the_choices) {
+    static const char *const bad[][3] = {
+        {"RMAGUARD_CHECKS", "rule", "off, rules, races or memory"},
+        {"RMAGUARD_ENFORCE", "2", "yes/no"},
+        {"RMAGUARD_FIXUPS", "locks,", "shared"},
+        {"RMAGUARD_FIXUPS", "locks,none", "shared"},
+        {"RMAGUARD_ERROR_EXITCODE", "0", "1 to 255"},
+        {"RMAGUARD_ERROR_EXITCODE", "256", "1 to 255"},
+        {"RMAGUARD_ERROR_EXITCODE", "6x", "1 to 255"},
+    };
+    for (size_t i = 0; i < COUNT_OF(bad); i++) {
+        assert_false(read_variable(bad[i][0], bad[i][1]));
+        for (int part = 0; part < 3; part++)
+            assert_non_null(strstr(error.text, bad[i][part]));
+    }
+}
+
+TEST(enforcing_needs_checks) {
+    assert_true(read_variable("RMAGUARD_CHECKS", "off") && options_validate(&options, &error));
+    options.enforce = true;
+    assert_false(options_validate(&options, &error));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(values_are_read_in_any_case_and_with_stray_spaces),
+        cmocka_unit_test(a_bad_value_names_its_variable_and_the_choices),
+        cmocka_unit_test(enforcing_needs_checks)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

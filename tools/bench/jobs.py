@@ -1,0 +1,52 @@
+"""Launches the benchmark programs, with and without rmaguard."""
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+LIMIT_S = 120
+Timings = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Job:
+    mpi: str
+    program: str
+    arguments: tuple[str, ...]
+    guarded: bool
+    ranks: int = 2
+    hosts: int = 1
+
+
+def launcher(build: Path, job: Job) -> list[str]:
+    mpiexec = (build / "bench" / job.mpi / "mpiexec.txt").read_text()
+    if job.mpi == "mpich":  # MPICH 4.0.2 hangs over TCP; cliques divide one host instead
+        return ["env", "UCX_TLS=self,sm", f"MPIR_CVAR_NUM_CLIQUES={job.hosts}",
+                "MPIR_CVAR_CLIQUES_BY_BLOCK=1", mpiexec, "-n", str(job.ranks)]
+    if job.hosts > 1:
+        return ["env", f"MPIEXEC={mpiexec}", str(ROOT / "tests/mpi/on-hosts"), "openmpi",
+                str(job.hosts), str(job.ranks // job.hosts)]
+    return [mpiexec, "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--mca", "btl",
+            "self,vader", "--mca", "oob_tcp_if_include", "lo", "-n", str(job.ranks)]
+
+
+def run(build: Path, job: Job) -> Timings:
+    preload = ["env", f"LD_PRELOAD={build / 'lib/librmaguard.so'}"] if job.guarded else []
+    command = ["timeout", str(LIMIT_S), *launcher(build, job), *preload,
+               str(build / "bench" / job.mpi / job.program), *job.arguments]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True,
+                          env={**os.environ, "UCX_LOG_LEVEL": "error"})
+    if done.returncode != 0:
+        raise SystemExit(f"{' '.join(command)}\nended with {done.returncode}:\n{done.stderr}")
+    return {name: float(value) for name, value in map(str.split, done.stdout.splitlines())}
+
+
+def in_turn(build: Path, jobs: list[Job], rounds: int) -> dict[Job, dict[str, list[float]]]:
+    """Every job's samples. The jobs alternate, so that they all meet the same noise."""
+    samples: dict[Job, dict[str, list[float]]] = {job: {} for job in jobs}
+    for _ in range(rounds):
+        for job in jobs:
+            for name, value in run(build, job).items():
+                samples[job].setdefault(name, []).append(value)
+    return samples
