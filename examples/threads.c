@@ -32,9 +32,11 @@ int main(int argc, char **argv) {
     MPI_Win_create(&counter, sizeof counter, sizeof counter, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
 
     pthread_t threads[THREADS];
-    for (int i = 0; i < THREADS; i++)
+    for (int i = 0; i < THREADS; i++) {
         if (pthread_create(&threads[i], NULL, count, NULL) != 0)
             MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+        usleep(WORK_US / 2); /* so that each run fails in the same way */
+    }
     for (int i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
 
