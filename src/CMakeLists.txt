@@ -1,14 +1,14 @@
 # Needs libc alone, so that the loader and the command can both use it.
 add_library(rmaguard-common STATIC
   base/folder.c base/message.c base/options.c base/utf8.c
-  report/journal.c report/rules.c report/text.c)
+  report/journal.c report/rules.c report/text.c report/unchecked.c)
 target_include_directories(rmaguard-common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
 set(library_folder ${PROJECT_BINARY_DIR}/lib)
 
 add_library(rmaguard-loader SHARED
   base/calls.c base/modules.c
-  loader/binding.c loader/exports.c loader/fortran.c loader/stacking.c loader/unchecked.c)
+  loader/binding.c loader/exports.c loader/fortran.c loader/stacking.c)
 target_link_libraries(rmaguard-loader PRIVATE rmaguard-common ${CMAKE_DL_LIBS} Threads::Threads)
 target_link_options(rmaguard-loader PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/loader/exports.map LINKER:-z,nodelete,-z,defs)
@@ -17,19 +17,26 @@ set_target_properties(rmaguard-loader PROPERTIES
 
 # The part of a back end that knows nothing of mpi.h: compiled once, and tested without a launcher.
 add_library(rmaguard-core STATIC
-  base/biased_lock.c base/calls.c base/handle_map.c base/modules.c base/thread.c
+  base/biased_lock.c base/calls.c base/fault_handler.c base/handle_map.c base/modules.c
+  base/thread.c
   report/callsite.c report/describe.c report/log.c report/symbols.c
   model/locks.c model/members.c
-  checker/access.c checker/epochs.c checker/locks.c checker/sharing.c checker/wording.c
-  fixups/gate.c fixups/gate_admission.c fixups/gate_queue.c)
+  checker/access.c checker/bounds.c checker/epochs.c checker/locks.c checker/sharing.c
+  checker/wording.c
+  fixups/gate.c fixups/gate_admission.c fixups/gate_queue.c
+  fixups/shared/control.c fixups/shared/kernels.c fixups/shared/layout.c)
+# Vectorised in any optimised build, and with the same rounding on every processor.
+set_source_files_properties(fixups/shared/kernels.c PROPERTIES
+  COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O3>;-ffp-contract=off")
 target_link_libraries(rmaguard-core PUBLIC
   rmaguard-common deps::uthash deps::libdw deps::libunwind ${CMAKE_DL_LIBS} Threads::Threads)
 
 foreach(family IN LISTS RMAGUARD_MPIS)
   add_library(backend-${family} MODULE
-    model/groups.c model/job.c model/library.c
+    model/derived.c model/groups.c model/job.c model/library.c model/operation.c model/predefined.c
     peers/exit_line.c peers/host_memory.c peers/job_summary.c peers/roll_call.c
-    fixups/shared_properties.c fixups/shared_sync.c fixups/shared_window.c
+    fixups/shared/copy.c fixups/shared/operations.c fixups/shared/progress.c
+    fixups/shared/properties.c fixups/shared/sync.c fixups/shared/trap.c fixups/shared/window.c
     wrappers/active.c wrappers/backend.c wrappers/creation.c wrappers/flushes.c
     wrappers/lifecycle.c wrappers/locks.c wrappers/operations.c wrappers/properties.c
     wrappers/verdict.c)

@@ -16,5 +16,6 @@ function(add_unit_test name)
 endfunction()
 
 add_subdirectory(unit)
+add_subdirectory(protocols)
 add_subdirectory(command)
 add_subdirectory(mpi)

@@ -25,15 +25,18 @@ static struct handle_entry *entry_of(struct handle_map *map, uintptr_t handle) {
     return entry;
 }
 
+void *handle_map_recall(struct handle_map *map, uintptr_t handle) {
+    struct handle_slot *slot = handle ? slot_holding(map, handle, handle) : NULL;
+    return slot ? PEEK(slot->record) : NULL;
+}
+
 void *handle_map_search(struct handle_map *map, uintptr_t handle) {
-    if (!handle)
-        return NULL;
-    struct handle_slot *slot = slot_holding(map, handle, handle);
-    if (slot)
-        return PEEK(slot->record);
+    void *record = handle_map_recall(map, handle);
+    if (record)
+        return record;
     pthread_mutex_lock(&map->mutex);
     struct handle_entry *entry = entry_of(map, handle);
-    void *record = entry ? entry->record : NULL;
+    record = entry ? entry->record : NULL;
     pthread_mutex_unlock(&map->mutex);
     return record;
 }

@@ -32,6 +32,9 @@ INLINE void *handle_map_peek(struct handle_map *map, uintptr_t handle) {
     return PEEK(slot->record);
 }
 
+/* For a map too small to fill a handle's slots: never takes the mutex, even on a miss. */
+void *handle_map_recall(struct handle_map *map, uintptr_t handle);
+
 void *handle_map_search(struct handle_map *map, uintptr_t handle);
 
 INLINE void *handle_map_find(struct handle_map *map, uintptr_t handle) {

@@ -49,3 +49,8 @@ void drain_stderr(void) {
         poll(NULL, 0, 1);
     }
 }
+
+/* glibc's fcloseall flushes as exit does. fflush(NULL) would wait for a thread blocked in fgets. */
+void flush_program_output(void) {
+    fcloseall();
+}

@@ -14,3 +14,6 @@ bool write_all(int fd, const char *bytes, size_t length);
 
 /* Gives a launcher a moment to read stderr: an abort discards what is still in the pipe. */
 void drain_stderr(void);
+
+/* Only when the process is about to end. */
+void flush_program_output(void);

@@ -62,3 +62,7 @@ const char *base_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
 }
+
+bool is_c_library(const char *path) {
+    return path && strncmp(base_name(path), "libc.so", strlen("libc.so")) == 0;
+}

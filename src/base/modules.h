@@ -15,3 +15,6 @@ void *module_symbol(const void *inside, const char *name);
 void *next_symbol(const char *name);
 
 const char *base_name(const char *path);
+
+/* `path` may be NULL. */
+bool is_c_library(const char *path);

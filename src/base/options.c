@@ -1,5 +1,6 @@
 #include "base/options.h"
 
+#include "base/arithmetic.h"
 #include "base/compiler.h"
 #include "base/message.h"
 
@@ -156,10 +157,6 @@ enum check_level check_level_run(enum check_level asked) {
 }
 
 enum { LONGEST_NAME = 63 };
-
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
 
 static size_t edit_distance(const char *typed, const char *known) {
     size_t length = strlen(known);

@@ -5,8 +5,11 @@
 static const char *const unrepaired_hints[] = {
     [REMEDY_CANNOT_WAIT] = "a thread can be made to wait its turn only under MPI_THREAD_MULTIPLE: "
                            "ask for that, or hold a mutex from lock to unlock",
-    [REMEDY_IMPOSSIBLE] = "this thread's shared lock keeps another's MPI_Win_lock_all epoch open, "
-                          "so its turn would never come: hold a mutex from lock to unlock",
+    [REMEDY_BEHIND_RIDER] =
+        "this shared lock was let into another thread's MPI_Win_lock_all, and keeps every rank "
+        "locked until its unlock: use one kind of lock in all threads",
+    [REMEDY_UNLOCKED] = "this lock had to share an MPI_MODE_NOCHECK epoch, and so keeps no other "
+                        "process out: give the assertion in all threads or in none",
 };
 
 /* Repeats come here on every contended lock, so the messages take nothing that costs to build. */
@@ -22,7 +25,10 @@ void report_overlap(struct window *window, struct callsite call, int target,
         window, THREAD_EPOCH_RACE, call, .repaired = remedy == REMEDY_SERIALISED,
         .mentions = {{"holder", "epoch opened", held->site}}, .hint = unrepaired_hints[remedy]);
     int common = target == ALL_TARGETS ? held->target : target;
-    if (common == ALL_TARGETS)
+    if (remedy == REMEDY_BEHIND_RIDER)
+        alarm_raise(alarm, "thread %u cannot lock rank %d while thread %u has rank %d locked",
+                    call.thread, target, held->site.thread, held->target);
+    else if (common == ALL_TARGETS)
         alarm_raise(alarm, "threads %u and %u lock all ranks of one window at once",
                     held->site.thread, call.thread);
     else

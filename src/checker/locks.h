@@ -7,8 +7,9 @@
 enum remedy {
     REMEDY_SERIALISED,
     REMEDY_FIXUP_OFF,
-    REMEDY_CANNOT_WAIT, /* the thread level allows no thread to wait inside MPI */
-    REMEDY_IMPOSSIBLE,  /* the thread would wait for an epoch that it keeps open itself */
+    REMEDY_CANNOT_WAIT,  /* the thread level allows no thread to wait inside MPI */
+    REMEDY_BEHIND_RIDER, /* a lock on another target keeps the library's lock_all open */
+    REMEDY_UNLOCKED,     /* it shares an epoch for which the library took no lock */
 };
 
 void report_overlap(struct window *window, struct callsite call, int target,

@@ -1,6 +1,6 @@
 #include "checker/sharing.h"
 
-#include "report/alarm.h"
+#include "checker/wording.h"
 
 void report_spanning_hosts(struct callsite call, int ranks, int ranks_here, bool served) {
     struct alarm alarm = {
@@ -8,4 +8,14 @@ void report_spanning_hosts(struct callsite call, int ranks, int ranks_here, bool
     alarm_raise(&alarm, "%s spans hosts: %d of its %d ranks share this host's memory%s",
                 call_name(call.call), ranks_here, ranks,
                 served ? ", and RMA reaches the others" : "");
+}
+
+void report_remote_access(struct window *window, const struct remote_access *remote) {
+    struct callsite place = {.address = remote->access->stack[0], .thread = remote->access->thread};
+    alarm_raise(WINDOW_ALARM(window, SHARED_REMOTE_ACCESS, place, .access = remote->access,
+                             .mentions = {{"query", "pointer given", remote->query}}),
+                "rank %d on host %s loads or stores byte %zu of the segment of rank %d on host %s, "
+                "with which it shares no memory",
+                window->rank, remote->own_host, remote->offset, remote->target,
+                remote->target_host);
 }

@@ -142,52 +142,60 @@ static int carry_out(struct gate *gate, struct lock_slot *slot, enum admission a
     return error;
 }
 
-static enum gate_outcome foresee(struct gate *gate, const struct waiter *waiter,
-                                 const struct overlap *held) {
-    if (held->own)
-        return GATE_ALREADY_HELD;
-    if (gate_would_wait_for_itself(gate, waiter->request))
-        return GATE_WOULD_WAIT_FOR_ITSELF;
-    if (!gate->may_wait && gate_possible(gate, waiter) == ADMIT_NOT_YET)
-        return GATE_CANNOT_WAIT;
-    return GATE_ADMITTED;
+static void tell(struct gate *gate, const struct waiter *waiter, const struct overlap *held,
+                 enum gate_outcome outcome) {
+    if (held->site.address)
+        gate->overlap(gate->context, waiter->request, held, outcome);
 }
 
-/* With the guard on entry and on return. Writing a report takes too long to keep it. */
-static enum gate_outcome report_overlap(struct gate *gate, const struct waiter *waiter,
-                                        _Atomic bool **guard) {
-    const struct lock_request *request = waiter->request;
-    struct overlap held = lock_table_overlap(gate->table, request->target, request->site.thread);
-    if (!held.site.address)
-        return GATE_ADMITTED;
-    enum gate_outcome outcome = foresee(gate, waiter, &held);
-    biased_lock_leave(*guard);
-    gate->overlap(gate->context, request, &held, outcome);
-    *guard = enter(gate);
-    return outcome;
+/* What can be said before any waiting. */
+static enum gate_outcome foresee(struct gate *gate, const struct waiter *waiter,
+                                 struct overlap *held) {
+    *held = lock_table_overlap(gate->table, waiter->request->target, waiter->request->site.thread);
+    if (held->own)
+        return GATE_ALREADY_HELD;
+    struct overlap rider = gate_stranding_rider(gate, waiter);
+    if (rider.site.address) {
+        *held = rider;
+        return GATE_BEHIND_RIDER;
+    }
+    return !gate->may_wait && gate_possible(gate, waiter) == ADMIT_NOT_YET ? GATE_CANNOT_WAIT
+                                                                           : GATE_ADMITTED;
+}
+
+/* With the guard on entry, and without it on return. */
+static int pass(struct gate *gate, struct waiter *waiter, _Atomic bool *guard) {
+    struct lock_request granted = *waiter->request;
+    struct overlap rider = {0};
+    uint32_t to_wake = 0;
+    waiter->arrived_ns = waiter->now_ns = now_ns();
+    enum admission admission = gate_admit(gate, waiter);
+    if (admission == ADMIT_NOT_YET && gate->may_wait)
+        admission = gate_wait_for_admission(gate, waiter, &guard, &to_wake);
+    if (admission == ADMIT_NOT_YET)
+        rider = gate_stranding_rider(gate, waiter);
+    bool recorded =
+        admission != ADMIT_NOT_YET && record_admission(gate, waiter, admission, &granted);
+    biased_lock_leave(guard);
+    gate_wake(gate, to_wake);
+    tell(gate, waiter, &rider, GATE_BEHIND_RIDER);
+    tell(gate, waiter, &waiter->unlocked_by, GATE_ADMITTED_UNLOCKED);
+    if (recorded)
+        return carry_out(gate, waiter->slot, admission, &granted);
+    if (admission != ADMIT_NOT_YET)
+        return GATE_NO_MEMORY;
+    return gate->may_wait ? GATE_BEHIND_RIDER : GATE_CANNOT_WAIT;
 }
 
 int gate_lock(struct gate *gate, const struct lock_request *request) {
-    struct lock_request granted = *request;
-    struct waiter waiter = {.request = request};
-    enum admission admission = ADMIT_NOT_YET;
-    uint32_t to_wake = 0;
-
+    struct overlap held = {0};
     _Atomic bool *guard = enter(gate);
-    waiter.slot = lock_slot_make(gate->table, request->target);
-    enum gate_outcome outcome =
-        waiter.slot ? report_overlap(gate, &waiter, &guard) : GATE_NO_MEMORY;
-    if (outcome == GATE_ADMITTED) {
-        waiter.arrived_ns = waiter.now_ns = now_ns();
-        admission = gate_admit(gate, &waiter);
-        if (admission == ADMIT_NOT_YET && gate->may_wait)
-            admission = gate_wait_for_admission(gate, &waiter, &guard, &to_wake);
-        if (admission == ADMIT_NOT_YET)
-            outcome = GATE_CANNOT_WAIT;
-        else if (!record_admission(gate, &waiter, admission, &granted))
-            outcome = GATE_NO_MEMORY;
-    }
-    biased_lock_leave(guard);
-    gate_wake(gate, to_wake);
-    return outcome == GATE_ADMITTED ? carry_out(gate, waiter.slot, admission, &granted) : outcome;
+    struct waiter waiter = {.request = request,
+                            .slot = lock_slot_make(gate->table, request->target)};
+    enum gate_outcome outcome = waiter.slot ? foresee(gate, &waiter, &held) : GATE_NO_MEMORY;
+    if (outcome == GATE_ADMITTED && !held.site.address)
+        return pass(gate, &waiter, guard);
+    biased_lock_leave(guard); /* A report takes too long to keep it. */
+    tell(gate, &waiter, &held, outcome);
+    return outcome == GATE_ADMITTED ? pass(gate, &waiter, enter(gate)) : outcome;
 }

@@ -12,6 +12,7 @@ struct lock_request {
     bool exclusive;
     bool nocheck;
     struct callsite site;
+    int other_assertions; /* none is valid, which is for the library to say */
 };
 
 /* What stands behind the gate. Each returns 0 or an error code, and is called with no lock held. */
@@ -30,9 +31,10 @@ enum gate_outcome {
     /* Positive values are the library's errors. */
     GATE_ALREADY_HELD = -1,
     GATE_CANNOT_WAIT = -2,
-    GATE_WOULD_WAIT_FOR_ITSELF = -3,
+    GATE_BEHIND_RIDER = -3, /* a lock on another target keeps the library's lock_all open */
     GATE_NOT_HELD = -4,
     GATE_NO_MEMORY = -5,
+    GATE_ADMITTED_UNLOCKED = -6, /* only told, never returned: it joined a NOCHECK epoch */
 };
 
 struct gate {

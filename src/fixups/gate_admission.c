@@ -1,11 +1,13 @@
 #include "fixups/gate_admission.h"
 
+#include "base/arithmetic.h"
 #include "base/clock.h"
 
 /* Epochs shorter than this are quicker one after another than side by side. */
 #define JOIN_DELAY (25 * MICROSECOND)
 /* Before a join that gives weaker guarantees, and that no later epoch will need. */
-#define LAST_RESORT_DELAY (100 * MILLISECOND)
+#define LAST_RESORT_DELAY (500 * MILLISECOND)
+#define PATIENCE_WITH_RIDERS (5 * SECOND)
 #define FIRST_SHUT_SPELL (250 * MICROSECOND)
 
 /* Once the join delay has been spent in vain, threads are probably meeting inside their epochs. */
@@ -33,10 +35,6 @@ static uint64_t oldest_hold(const struct lock_slot *slot, uint64_t age, uint64_t
     return slot->holds[0].since_ns ? since(slot->holds[0].since_ns, now) : age;
 }
 
-static uint64_t larger(uint64_t a, uint64_t b) {
-    return a > b ? a : b;
-}
-
 static bool is_shareable(const struct lock_slot *slot) {
     return lock_slot_phase(slot) == PHASE_OPEN && !slot->epoch.exclusive;
 }
@@ -45,18 +43,21 @@ static bool has_real_lock_all(const struct lock_table *table) {
     return lock_slot_phase(&table->all) != PHASE_CLOSED && !table->all.epoch.spread;
 }
 
-static bool is_riding(struct lock_table *table, uint32_t thread) {
+struct overlap gate_stranding_rider(const struct gate *gate, const struct waiter *waiter) {
+    struct lock_table *table = gate->table;
+    struct overlap rider = {0};
+    if (!waiter->request->exclusive || !has_real_lock_all(table))
+        return rider;
+    /* A holder of its own target is one that it would rightly wait for in any case. */
+    bool gives_up = since(waiter->arrived_ns, waiter->now_ns) > PATIENCE_WITH_RIDERS &&
+                    !lock_table_covers(table, waiter->request->target);
     for (const struct lock_slot *slot = lock_table_in_use(table); slot; slot = slot->next_listed)
-        for (uint32_t i = 0; i < PEEK(slot->hold_count); i++)
-            if (slot->holds[i].riding && slot->holds[i].site.thread == thread &&
-                !slot->holds[i].owner_unsure)
-                return true;
-    return false;
-}
-
-bool gate_would_wait_for_itself(const struct gate *gate, const struct lock_request *request) {
-    return request->exclusive && has_real_lock_all(gate->table) &&
-           is_riding(gate->table, request->site.thread);
+        for (const struct hold *hold = slot->holds; hold < slot->holds + PEEK(slot->hold_count);
+             hold++)
+            if (gives_up ||
+                (hold->site.thread == waiter->request->site.thread && !hold->owner_unsure))
+                rider = (struct overlap){hold->site, slot->target, false};
+    return rider;
 }
 
 enum admission gate_possible(const struct gate *gate, const struct waiter *waiter) {
@@ -75,14 +76,15 @@ enum admission gate_possible(const struct gate *gate, const struct waiter *waite
     return in_use || gate->spreads_lock_all ? ADMIT_SPREAD : ADMIT_OPEN;
 }
 
-static bool may_share(struct gate *gate, const struct waiter *waiter, struct lock_slot *slot,
+static bool may_share(struct gate *gate, struct waiter *waiter, struct lock_slot *slot,
                       uint64_t now) {
     if (slot->epoch.nocheck && !waiter->request->nocheck) {
         /* The library took no lock for it, and the newcomer made no promise. */
         gate->drops_nocheck = true;
-        if (since(waiter->arrived_ns, now) < LAST_RESORT_DELAY)
+        if (gate->may_wait && since(waiter->arrived_ns, now) < LAST_RESORT_DELAY)
             return false;
         slot->epoch.nocheck = false;
+        waiter->unlocked_by = (struct overlap){slot->holds[0].site, slot->target, false};
     }
     if (!slot->epoch.contended_ns)
         slot->epoch.contended_ns = now;
@@ -99,7 +101,7 @@ static bool may_share(struct gate *gate, const struct waiter *waiter, struct loc
         age, larger(oldest_hold(slot, age, now), oldest_hold(&gate->table->all, age, now)));
 }
 
-static bool may_ride(struct gate *gate, const struct waiter *waiter, uint64_t now) {
+static bool may_ride(struct gate *gate, struct waiter *waiter, uint64_t now) {
     struct lock_slot *all = &gate->table->all;
     /* A rider keeps every target locked, not just its own. */
     if (!all->epoch.ridden && since(waiter->arrived_ns, now) < LAST_RESORT_DELAY)
@@ -108,7 +110,7 @@ static bool may_ride(struct gate *gate, const struct waiter *waiter, uint64_t no
     return may_share(gate, waiter, all, now);
 }
 
-static bool may_spread(struct gate *gate, const struct waiter *waiter, uint64_t now) {
+static bool may_spread(struct gate *gate, struct waiter *waiter, uint64_t now) {
     for (struct lock_slot *slot = lock_table_in_use(gate->table); slot; slot = slot->next_listed)
         if (!may_share(gate, waiter, slot, now))
             return false;
@@ -147,7 +149,7 @@ static bool must_let_others_first(struct gate *gate, const struct waiter *waiter
     return false;
 }
 
-enum admission gate_admit(struct gate *gate, const struct waiter *waiter) {
+enum admission gate_admit(struct gate *gate, struct waiter *waiter) {
     uint64_t now = waiter->now_ns;
     enum admission possible = gate_possible(gate, waiter);
     bool allowed = false;

@@ -12,6 +12,7 @@ struct waiter {
     uint32_t wake_bit;       /* 0 until it joins the queue */
     bool due;
     bool listening;
+    struct overlap unlocked_by; /* the NOCHECK lock whose epoch it had to join */
     struct waiter *next;
 };
 
@@ -27,9 +28,11 @@ enum admission {
 enum admission gate_possible(const struct gate *gate, const struct waiter *waiter);
 
 /* The same, less what fairness forbids for now. It never forbids anything for ever. */
-enum admission gate_admit(struct gate *gate, const struct waiter *waiter);
+enum admission gate_admit(struct gate *gate, struct waiter *waiter);
 
-bool gate_would_wait_for_itself(const struct gate *gate, const struct lock_request *request);
+/* The rider for which an exclusive request must be refused, or nothing: the thread itself, or one
+ * that has kept it waiting for so long that it is probably waiting for it in turn. */
+struct overlap gate_stranding_rider(const struct gate *gate, const struct waiter *waiter);
 
 /* Whether newcomers should wait for the holders of something that others have wanted for `age`
  * nanoseconds, when the longest-standing holder has had it for `oldest_hold`. */

@@ -95,7 +95,7 @@ enum admission gate_wait_for_admission(struct gate *gate, struct waiter *waiter,
     *link_to(gate, NULL) = waiter;
     waiter->wake_bit = 1U << (gate->tickets++ % 32);
     enum admission admission = ADMIT_NOT_YET;
-    while (admission == ADMIT_NOT_YET) {
+    while (admission == ADMIT_NOT_YET && !gate_stranding_rider(gate, waiter).site.address) {
         uint64_t now = waiter->now_ns;
         uint64_t until = now + plan_nap(gate, waiter, now);
         uint32_t wakeups_seen = PEEK(gate->wakeups);

@@ -3,7 +3,7 @@
 #include "base/message.h"
 #include "base/modules.h"
 #include "loader/stacking.h"
-#include "loader/unchecked.h"
+#include "report/unchecked.h"
 
 #include <dlfcn.h>
 #include <fnmatch.h>
@@ -29,7 +29,14 @@ static const struct {
 static const void *in_library;
 static const struct backend *backend;
 static pid_t bound_process;
-static char own_folder[PATH_MAX];
+
+/* With its last slash. Another library's constructor may start MPI before ours has run. */
+static const char *own_folder(void) {
+    static char path[PATH_MAX];
+    if (!path[0] && realpath(module_path(path), path))
+        path[base_name(path) - path] = '\0';
+    return path;
+}
 
 static any_function find_in_library(const char *name) {
     return in_library ? (any_function)module_symbol(in_library, name) : NULL;
@@ -51,7 +58,7 @@ static const struct backend *open_backend(const struct loader *loader, char *why
         return NULL;
     }
     char path[PATH_MAX + 64];
-    snprintf(path, sizeof path, "%srmaguard/backend-%s.so", own_folder, family);
+    snprintf(path, sizeof path, "%srmaguard/backend-%s.so", own_folder(), family);
     if (access(path, F_OK) != 0) {
         snprintf(why, size, "this build has none for %s", family);
         return NULL;
@@ -116,7 +123,10 @@ void bind_routes(struct routes *routes) {
     backend = open_backend(&loader, why, sizeof why);
     if (!backend) {
         const void *mpi = in_library ? in_library : (const void *)routes->plain[CALL_Init];
-        unchecked_start(mpi == missing[CALL_Init] ? "this program" : module_path(mpi), why);
+        const char *path = mpi == missing[CALL_Init] ? "this program" : module_path(mpi);
+        char reason[1024];
+        snprintf(reason, sizeof reason, "no back end for the MPI in %s: %s", path, why);
+        unchecked_start(path, reason);
     } else if (stacked) {
         stacking_insert(routes, backend);
     } else {
@@ -135,16 +145,12 @@ static void after_exit(int status, void *unused) {
     if (bound_process != getpid()) /* never started MPI, or a child of fork */
         return;
     int verdict = backend ? backend->at_exit(status) : unchecked_exit_status(status);
-    if (verdict != status) {
-        fflush(NULL);
-        _exit(verdict);
-    }
+    if (verdict != status)
+        exit(verdict); /* NOLINT(cert-env32-c): glibc goes on with the exit, at the new status */
 }
 
 static __attribute__((constructor)) void at_load(void) {
-    /* Now, since a relative LD_PRELOAD stops making sense if the program changes directory. */
-    if (realpath(module_path((const void *)at_load), own_folder))
-        own_folder[base_name(own_folder) - own_folder] = '\0';
+    own_folder(); /* now: a relative LD_PRELOAD is lost if the program changes directory */
     /* Registered before main's start-up code registers anything, this runs after every exit
      * handler and destructor. One from atexit would run with this library's destructors. */
     on_exit(after_exit, NULL);

@@ -1,6 +1,7 @@
 #include "model/library.h"
 
 #include "base/arity.h"
+#include "model/job.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -28,6 +29,7 @@ bool library_bind(const struct loader *loader) {
     WRAPPED_CALLS(ROUTE)
     WRAPPED_CALLS(FIND)
     FORWARDED_CALLS(FIND)
+    OPTIONAL_CALLS(FIND)
     OWN_CALLS(REQUIRE)
     fortran_to_c = (__typeof__(fortran_to_c))loader->find("PMPI_Win_f2c");
     return complete;
@@ -53,7 +55,22 @@ void library_describe(char *text, size_t size) {
 void library_progress(void) {
     enum { UNLIKELY_TAG = 32749 };
     int found = 0;
-    library.Iprobe(MPI_ANY_SOURCE, UNLIKELY_TAG, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+    MPI_Comm comm = job.everyone != MPI_COMM_NULL ? job.everyone : MPI_COMM_WORLD;
+    library.Iprobe(MPI_ANY_SOURCE, UNLIKELY_TAG, comm, &found, MPI_STATUS_IGNORE);
+}
+
+int library_highest_tag(void) {
+    enum { LEAST_TAG_BOUND = 32767 };
+    int *bound = NULL;
+    int found = 0;
+    library.Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &bound, &found);
+    return found ? *bound : LEAST_TAG_BOUND;
+}
+
+int highest_of_all(int own, MPI_Comm comm) {
+    int highest = own;
+    library.Allreduce(&own, &highest, 1, MPI_INT, MPI_MAX, comm);
+    return highest;
 }
 
 int raise_on_window(MPI_Win win, int error_class) {

@@ -13,7 +13,6 @@
 #define OWN_CALLS(X)                                                                               \
     X(Allgather)                                                                                   \
     X(Allreduce)                                                                                   \
-    X(Barrier)                                                                                     \
     X(Bcast)                                                                                       \
     X(Cancel)                                                                                      \
     X(Comm_call_errhandler)                                                                        \
@@ -25,14 +24,16 @@
     X(Comm_group)                                                                                  \
     X(Comm_rank)                                                                                   \
     X(Comm_set_attr)                                                                               \
+    X(Comm_set_errhandler)                                                                         \
     X(Comm_size)                                                                                   \
+    X(Comm_split)                                                                                  \
     X(Comm_split_type)                                                                             \
     X(Comm_test_inter)                                                                             \
     X(Errhandler_free)                                                                             \
     X(Error_string)                                                                                \
     X(Get_count)                                                                                   \
-    X(Group_difference)                                                                            \
     X(Get_library_version)                                                                         \
+    X(Group_difference)                                                                            \
     X(Group_size)                                                                                  \
     X(Group_translate_ranks)                                                                       \
     X(Info_get)                                                                                    \
@@ -40,12 +41,28 @@
     X(Iprobe)                                                                                      \
     X(Irecv)                                                                                       \
     X(Isend)                                                                                       \
+    X(Pack)                                                                                        \
     X(Query_thread)                                                                                \
     X(Recv)                                                                                        \
     X(Request_free)                                                                                \
-    X(Send) X(Test) X(Wait)
+    X(Send)                                                                                        \
+    X(Sendrecv)                                                                                    \
+    X(Test)                                                                                        \
+    X(Type_commit)                                                                                 \
+    X(Type_contiguous)                                                                             \
+    X(Type_create_struct)                                                                          \
+    X(Type_free)                                                                                   \
+    X(Type_get_contents)                                                                           \
+    X(Type_get_envelope)                                                                           \
+    X(Type_get_extent_x)                                                                           \
+    X(Type_get_true_extent_x)                                                                      \
+    X(Type_size_x)                                                                                 \
+    X(Unpack)                                                                                      \
+    X(Wait)
 
-#define OWN_MEMBER(name) __typeof__(PMPI_##name) *name;
+#define OPTIONAL_CALLS(X) X(Type_get_contents_c, 9) X(Type_get_envelope_c, 6)
+
+#define OWN_MEMBER(name) __typeof__(PMPI_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
 #define CALL_MEMBER(name, arity) OWN_MEMBER(name)
 
 /* For the program's calls. Another PMPI tool may stand between this and the library. */
@@ -55,6 +72,7 @@ INTERNAL struct onward_calls { WRAPPED_CALLS(CALL_MEMBER) } onward;
 INTERNAL struct library_calls {
     WRAPPED_CALLS(CALL_MEMBER)
     FORWARDED_CALLS(CALL_MEMBER)
+    OPTIONAL_CALLS(CALL_MEMBER)
     OWN_CALLS(OWN_MEMBER)
 } library;
 
@@ -65,6 +83,11 @@ void library_describe(char *text, size_t size);
 
 /* Lets the library serve other processes' operations and the program's pending messages. */
 void library_progress(void);
+
+int library_highest_tag(void);
+
+/* Collective. How ranks agree on an outcome: any error outranks success. */
+int highest_of_all(int own, MPI_Comm comm);
 
 /* Raises an error as the library would, and returns it. */
 COLD int raise_on_window(MPI_Win win, int error_class);

@@ -112,7 +112,11 @@ static void consider(const struct lock_slot *slot, uint32_t thread, struct overl
 
 struct overlap lock_table_overlap(struct lock_table *table, int target, uint32_t thread) {
     struct overlap found = {0};
-    consider(&table->all, thread, &found);
+    /* A lock_all that is kept open by riders alone is theirs now. */
+    bool ridden =
+        table->all.epoch.ridden && !PEEK(table->all.hold_count) && PEEK(table->hold_count);
+    if (!ridden)
+        consider(&table->all, thread, &found);
     if (target != ALL_TARGETS)
         consider(lock_slot_peek(table, target), thread, &found);
     else

@@ -1,4 +1,4 @@
-/* The calls of MPI 4 that we intercept, for older headers: a back end built with one must still
+/* The calls of MPI 4 that we use, for older headers: a back end built with one must still
  * serve a newer library of the same ABI. */
 #pragma once
 
@@ -24,4 +24,8 @@ int PMPI_Raccumulate_c(const void *, MPI_Count, MPI_Datatype, int, MPI_Aint, MPI
                        MPI_Datatype, MPI_Op, MPI_Win, MPI_Request *);
 int PMPI_Rget_accumulate_c(const void *, MPI_Count, MPI_Datatype, void *, MPI_Count, MPI_Datatype,
                            int, MPI_Aint, MPI_Count, MPI_Datatype, MPI_Op, MPI_Win, MPI_Request *);
+int PMPI_Type_get_envelope_c(MPI_Datatype, MPI_Count *, MPI_Count *, MPI_Count *, MPI_Count *,
+                             int *);
+int PMPI_Type_get_contents_c(MPI_Datatype, MPI_Count, MPI_Count, MPI_Count, MPI_Count, int *,
+                             MPI_Aint *, MPI_Count *, MPI_Datatype *);
 #endif

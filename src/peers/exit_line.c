@@ -1,5 +1,6 @@
 #include "peers/exit_line.h"
 
+#include "base/message.h"
 #include "model/job.h"
 #include "peers/host_memory.h"
 
@@ -19,7 +20,8 @@ bool exit_line_form(void) {
     library.Comm_rank(host, &host_rank);
     library.Comm_size(host, &host_size);
     size_t size = (size_t)host_size * sizeof *running;
-    if (host_memory_map(&memory, host, size, 0, size) == 0) {
+    if (host_memory_map(&memory, host, &(struct host_memory_request){size, .own_size = size}) ==
+        0) {
         running = (_Atomic pid_t *)(void *)memory.base;
         running[host_rank] = getpid();
     }
@@ -32,6 +34,7 @@ bool exit_line_form(void) {
 void exit_line_wait(void) {
     if (!running)
         return;
+    flush_program_output();
     running[host_rank] = 0;
     for (int rank = 0; rank < host_size; rank++)
         for (pid_t pid = running[rank]; pid && kill(pid, 0) == 0; pid = running[rank])

@@ -1,5 +1,7 @@
 #include "peers/host_memory.h"
 
+#include "base/arithmetic.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -16,12 +18,6 @@ struct offer {
     ino_t inode;
     char path[64];
 };
-
-static int worst_error(int own, MPI_Comm host) {
-    int worst = own;
-    library.Allreduce(&own, &worst, 1, MPI_INT, MPI_MAX, host);
-    return worst;
-}
 
 /* Reserving would find out too, but only after filling the folder for everyone else. */
 static bool has_room(int fd, size_t size) {
@@ -67,7 +63,7 @@ static int open_everywhere(MPI_Comm host, bool named, size_t size, int *fd) {
         *fd = accept_offer(&offer);
         error = *fd < 0 ? errno : 0;
     }
-    error = worst_error(error, host);
+    error = highest_of_all(error, host);
     if (named && rank == 0 && *fd >= 0)
         unlink(offer.path);
     if (error && *fd >= 0)
@@ -88,8 +84,28 @@ static int reserve(int fd, size_t start, size_t size) {
     return 0;
 }
 
-int host_memory_map(struct host_memory *memory, MPI_Comm host, size_t size, size_t own_start,
-                    size_t own_size) {
+/* Each process aligns its own mapping, by trimming a larger one. */
+static void *map_aligned(int fd, size_t size, size_t alignment) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t slack = alignment > page ? alignment - page : 0;
+    size = round_up(size, page);
+    char *room = mmap(NULL, size + slack, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        return room;
+    size_t before = round_up((uintptr_t)room, slack + page) - (uintptr_t)room;
+    void *base = mmap(room + before, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0);
+    if (base == MAP_FAILED)
+        munmap(room, size + slack);
+    if (base != MAP_FAILED && before > 0)
+        munmap(room, before);
+    if (base != MAP_FAILED && before < slack)
+        munmap(room + before + size, slack - before);
+    return base;
+}
+
+int host_memory_map(struct host_memory *memory, MPI_Comm host,
+                    const struct host_memory_request *request) {
+    size_t size = request->size;
     *memory = (struct host_memory){0};
     int fd = -1;
     int error = open_everywhere(host, false, size, &fd);
@@ -98,12 +114,12 @@ int host_memory_map(struct host_memory *memory, MPI_Comm host, size_t size, size
         error = open_everywhere(host, true, size, &fd);
     if (error)
         return error;
-    void *base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    error = base == MAP_FAILED ? errno : reserve(fd, own_start, own_size);
+    void *base = map_aligned(fd, size, request->alignment);
+    error = base == MAP_FAILED ? errno : reserve(fd, request->own_start, request->own_size);
     close(fd);
     if (base != MAP_FAILED)
         *memory = (struct host_memory){base, size};
-    error = worst_error(error, host);
+    error = highest_of_all(error, host);
     if (error)
         host_memory_unmap(memory);
     return error;

@@ -12,11 +12,18 @@ struct host_memory {
     size_t size;
 };
 
-/* Collective over `host`. Each rank reserves the pages of its own part, so that they are near it
- * and a shortage shows now, not as SIGBUS later. The parts must cover the whole between them.
- * Returns 0 or an errno value, the same on every rank. */
-int host_memory_map(struct host_memory *memory, MPI_Comm host, size_t size, size_t own_start,
-                    size_t own_size);
+struct host_memory_request {
+    size_t size;
+    size_t alignment; /* a power of two, or 0 */
+    /* Each rank reserves the pages of its own part, so that they are near it and a shortage shows
+     * now, not as SIGBUS later. Between them the parts must cover all that is used. */
+    size_t own_start;
+    size_t own_size;
+};
+
+/* Collective over `host`. Returns 0 or an errno value, the same on every rank. */
+int host_memory_map(struct host_memory *memory, MPI_Comm host,
+                    const struct host_memory_request *request);
 
 /* Not collective. */
 void host_memory_unmap(struct host_memory *memory);

@@ -57,16 +57,8 @@ static void send_roll(struct neighbour *neighbour, const struct roll *roll) {
         send_and_forget(&neighbour->sent, sizeof *roll, neighbour->rank);
 }
 
-static int highest_tag(void) {
-    enum { LEAST_TAG_BOUND = 32767 };
-    int *bound = NULL;
-    int found = 0;
-    library.Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &bound, &found);
-    return found ? *bound : LEAST_TAG_BOUND;
-}
-
 struct roll roll_call(uint32_t settings) {
-    tag = highest_tag() - 1; /* Programs that want an unused tag take the highest. */
+    tag = library_highest_tag() - 1; /* Programs that want an unused tag take the highest. */
     greet(&neighbours[PARENT], job.rank > 0 ? (job.rank - 1) / 2 : -1);
     for (int i = FIRST_CHILD; i < NEIGHBOURS; i++)
         greet(&neighbours[i], 2L * job.rank + i);

@@ -16,8 +16,9 @@ enum { MAX_MENTIONS = 2 };
 struct alarm {
     enum rule rule;
     bool repaired;
-    bool as_note;         /* where a fixup makes the call an extension, not a fault */
-    struct callsite call; /* the one in progress */
+    bool as_note;                /* where a fixup makes the call an extension, not a fault */
+    struct callsite call;        /* the one in progress */
+    const struct access *access; /* if the fault is no call; `call` is then its first frame */
     struct mention mentions[MAX_MENTIONS];
     const char *window_name;
     struct callsite window_created;

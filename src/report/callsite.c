@@ -1,5 +1,6 @@
 #include "report/callsite.h"
 
+#include "base/arithmetic.h"
 #include "base/modules.h"
 
 #include <dlfcn.h>
@@ -143,9 +144,32 @@ const void *callsite_skip_plumbing(enum call call, const void *address, const ch
 
 size_t callsite_stack(struct callsite site, const void **addresses, size_t capacity) {
     struct unwound frames[MAX_FRAMES];
-    size_t count = unwind(site.address, frames, capacity < MAX_FRAMES ? capacity : MAX_FRAMES);
+    size_t count = unwind(site.address, frames, smaller(capacity, MAX_FRAMES));
     addresses[0] = site.address;
     for (size_t i = 1; i < count; i++)
         addresses[i] = frames[i].address;
     return count ? count : 1;
+}
+
+void access_from_signal(struct access *access, void *context, uint32_t thread) {
+    unw_cursor_t cursor;
+    const void *frames[MAX_FRAMES];
+    size_t count = 0;
+    for (bool more = unw_init_local2(&cursor, context, UNW_INIT_SIGNAL_FRAME) == 0;
+         more && count<MAX_FRAMES; more = unw_step(&cursor)> 0) {
+        unw_word_t address = 0;
+        unw_get_reg(&cursor, UNW_REG_IP, &address);
+        /* The first is the instruction itself, not the one after a call. */
+        frames[count] = (const char *)address + (count == 0);
+        count++;
+    }
+    /* An access inside memcpy, or anywhere below an MPI call, is its caller's. */
+    size_t first = 0;
+    for (size_t i = 0; i + 1 < count; i++)
+        if ((i == first && is_c_library(module_path(frames[i]))) ||
+            is_plumbing(CALL_Put, frames[i]))
+            first = i + 1;
+    access->thread = thread;
+    access->depth = smaller(count - first, MAX_STACK);
+    memcpy(access->stack, frames + first, access->depth * sizeof *frames);
 }

@@ -41,5 +41,17 @@ INLINE struct callsite callsite_from(enum call call, const void *address, const 
 /* The program's call that led here. Quickest in the wrapper itself, or what it inlines. */
 #define CALLSITE(call) callsite_from(call, __builtin_return_address(0), __builtin_dwarf_cfa())
 
+enum { MAX_STACK = 24 };
+
+/* A load or store of the program's. */
+struct access {
+    const void *stack[MAX_STACK]; /* as return addresses, from the program's own frame outwards */
+    size_t depth;
+    uint32_t thread;
+};
+
+/* `context` is a signal's, and may be another thread's. */
+void access_from_signal(struct access *access, void *context, uint32_t thread);
+
 /* The return addresses from `site`, which must be the call in progress, outwards. At least one. */
 size_t callsite_stack(struct callsite site, const void **addresses, size_t capacity);

@@ -1,5 +1,6 @@
 #include "report/describe.h"
 
+#include "base/modules.h"
 #include "report/symbols.h"
 
 #include <fnmatch.h>
@@ -13,7 +14,7 @@ static bool is_in_mpi_header(const struct frame *frame) {
 }
 
 static bool is_start_up_code(const struct frame *frame) {
-    return (frame->module && strncmp(frame->module, "libc.so", strlen("libc.so")) == 0) ||
+    return is_c_library(frame->module) ||
            (frame->function && strcmp(frame->function, "_start") == 0);
 }
 
@@ -53,15 +54,19 @@ static void show_source(struct description *description, struct site *site, cons
     snprintf((description)->labels[(site) - (description)->sites],                                 \
              sizeof((description)->labels[0]), __VA_ARGS__)
 
-static void add_call(struct description *description, struct callsite call, int rank) {
-    const void *addresses[MAX_STACK];
-    size_t count = callsite_stack(call, addresses, MAX_STACK);
-    struct site *site = add_site(description, "call", call, rank);
+static void add_fault(struct description *description, const struct alarm *alarm, int rank) {
+    struct access fault = alarm->access ? *alarm->access : (struct access){0};
+    if (!alarm->access)
+        fault.depth = callsite_stack(alarm->call, fault.stack, MAX_STACK);
+    struct site *site = add_site(description, alarm->access ? "access" : "call", alarm->call, rank);
     site->stack = description->stack;
-    site->depth = describe_stack(addresses, count, description->stack);
-    site->place = site->stack[0];
-    LABEL(description, site, "%s", site->call);
-    show_source(description, site, call.address);
+    site->depth = describe_stack(fault.stack, fault.depth, description->stack);
+    if (site->depth > 0)
+        site->place = site->stack[0];
+    if (alarm->access)
+        site->call = NULL;
+    LABEL(description, site, "%s", site->call ? site->call : "load or store");
+    show_source(description, site, alarm->call.address);
 }
 
 static void add_mention(struct description *description, const struct mention *mention,
@@ -101,7 +106,7 @@ void describe_alarm(const struct alarm *alarm, int rank, struct description *des
                                 .hint = alarm->hint ? alarm->hint : rule->hint,
                                 .sites = description->sites};
     symbols_refresh();
-    add_call(description, alarm->call, rank);
+    add_fault(description, alarm, rank);
     for (size_t i = 0; i < MAX_MENTIONS; i++)
         if (alarm->mentions[i].site.address)
             add_mention(description, &alarm->mentions[i], alarm->call, rank);

@@ -3,7 +3,7 @@
 
 #include "report/alarm.h"
 
-enum { MAX_SITES = MAX_MENTIONS + 2, MAX_STACK = 24 };
+enum { MAX_SITES = MAX_MENTIONS + 2 };
 
 /* A finding with the storage that it points into. It holds until the next one is described. */
 struct description {

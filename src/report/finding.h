@@ -18,9 +18,9 @@ struct frame {
 };
 
 struct site {
-    const char *role;  /* "call" for the faulty call, which comes first */
+    const char *role;  /* "call" or "access" for the fault itself, which comes first */
     const char *label; /* how the text introduces it: `window "halo" created` */
-    const char *call;
+    const char *call;  /* NULL for a load or store */
     int rank;
     long thread; /* the kernel's id; 0 where threads are beside the point */
     struct frame place;

@@ -54,6 +54,11 @@
     X(THREAD_EPOCH_RACE, "thread-epoch-race", ERROR, "11.6.1, 12.5.3",                             \
       "an epoch belongs to the process, not the thread: lock once around all threads and let "     \
       "each flush, or hold a mutex from lock to unlock")                                           \
+    X(OUT_OF_BOUNDS, "out-of-bounds", ERROR, "12.3.1, 12.3.2",                                     \
+      "a window's size is in bytes, and a displacement counts the target's units")                 \
+    X(SHARED_REMOTE_ACCESS, "shared-remote-access", ERROR, "12.2.3",                               \
+      "MPI_Win_shared_query gives size 0 for a rank on another host: reach it with RMA, or make "  \
+      "one window for each host with MPI_Comm_split_type")                                         \
     X(SHARED_NOT_SHAREABLE, "shared-not-shareable", ERROR, "12.2.3",                               \
       "for a portable program, allocate on a communicator from "                                   \
       "MPI_Comm_split_type(MPI_COMM_TYPE_SHARED)")

@@ -86,9 +86,9 @@ int wrap_Win_start(MPI_Group group, int assertion, MPI_Win win) {
         return open_again(window, &model->start, call, onward.Win_start, group, assertion);
     int error = admit_group(window, &model->start, call, &window->start_groups, group);
     if (LIKELY(error == MPI_SUCCESS))
-        error = onward.Win_start(group, assertion, win);
-    if (error == MPI_SUCCESS && window->shared)
-        error = shared_start(window->shared, model->start.members);
+        error = window->shared
+                    ? shared_start(window->shared, group, assertion, PEEK(model->start.members))
+                    : onward.Win_start(group, assertion, win);
     if (LIKELY(error == MPI_SUCCESS))
         window_cancel_fence(model);
     else
@@ -109,9 +109,9 @@ int wrap_Win_post(MPI_Group group, int assertion, MPI_Win win) {
         return open_again(window, &model->post, call, onward.Win_post, group, assertion);
     int error = admit_group(window, &model->post, call, &window->post_groups, group);
     if (LIKELY(error == MPI_SUCCESS))
-        error = onward.Win_post(group, assertion, win);
-    if (error == MPI_SUCCESS && window->shared)
-        error = shared_post(window->shared, model->post.members);
+        error = window->shared
+                    ? shared_post(window->shared, group, assertion, PEEK(model->post.members))
+                    : onward.Win_post(group, assertion, win);
     if (LIKELY(error == MPI_SUCCESS))
         POKE(model->fence_exposes, false);
     else
@@ -125,7 +125,11 @@ int wrap_Win_complete(MPI_Win win) {
         return onward.Win_complete(win);
     if (UNLIKELY(!PEEK(window->model.start.open)))
         report_complete_without_start(&window->model, CALLSITE(CALL_Win_complete));
-    int error = onward.Win_complete(win);
+    const struct members *targets = PEEK(window->model.start.members);
+    if (UNLIKELY(window->shared && !targets))
+        return raise_on_window(win, MPI_ERR_RMA_SYNC);
+    int error =
+        window->shared ? shared_complete(window->shared, targets) : onward.Win_complete(win);
     if (LIKELY(error == MPI_SUCCESS))
         group_epoch_close(&window->model.start);
     return error;
@@ -137,7 +141,10 @@ int wrap_Win_wait(MPI_Win win) {
         return onward.Win_wait(win);
     if (UNLIKELY(!PEEK(window->model.post.open)))
         report_wait_without_post(&window->model, CALLSITE(CALL_Win_wait));
-    int error = onward.Win_wait(win);
+    const struct members *origins = PEEK(window->model.post.members);
+    if (UNLIKELY(window->shared && !origins))
+        return raise_on_window(win, MPI_ERR_RMA_SYNC);
+    int error = window->shared ? shared_wait(window->shared, origins) : onward.Win_wait(win);
     if (LIKELY(error == MPI_SUCCESS))
         group_epoch_close(&window->model.post);
     return error;
@@ -149,7 +156,11 @@ int wrap_Win_test(MPI_Win win, int *done) {
         return onward.Win_test(win, done);
     if (UNLIKELY(!PEEK(window->model.post.open)))
         report_wait_without_post(&window->model, CALLSITE(CALL_Win_test));
-    int error = onward.Win_test(win, done);
+    const struct members *origins = PEEK(window->model.post.members);
+    if (UNLIKELY(window->shared && !origins))
+        return raise_on_window(win, MPI_ERR_RMA_SYNC);
+    int error =
+        window->shared ? shared_test(window->shared, origins, done) : onward.Win_test(win, done);
     if (error == MPI_SUCCESS && *done)
         group_epoch_close(&window->model.post);
     return error;

@@ -2,6 +2,7 @@
 #include "checker/epochs.h"
 #include "checker/sharing.h"
 #include "report/log.h"
+#include "report/unchecked.h"
 #include "wrappers/verdict.h"
 #include "wrappers/wrappers.h"
 
@@ -38,6 +39,9 @@ static bool track(MPI_Win win, MPI_Comm comm, struct callsite call, struct share
 }
 
 static int created(int error, const MPI_Win *win, MPI_Comm comm, struct callsite call) {
+    if (error == MPI_SUCCESS && !job.active)
+        unchecked_start("unknown",
+                        "the program makes windows without MPI_Init, as with MPI_Session_init");
     if (error == MPI_SUCCESS && job.active && !track(*win, comm, call, NULL))
         log_gap("there was no memory to follow a window");
     return error;
@@ -76,7 +80,7 @@ static bool is_ours_to_serve(struct shared_request *request, struct callsite cal
         return false;
     library.Comm_size(request->comm, &ranks);
     library.Comm_size(request->host, &ranks_here);
-    bool serve = ranks_here < ranks && (job.common_fixups & FIXUP_SHARED);
+    bool serve = job.common_fixups & FIXUP_SHARED;
     if (ranks_here < ranks)
         report_spanning_hosts(call, ranks, ranks_here, serve);
     if (!serve)
@@ -84,15 +88,13 @@ static bool is_ours_to_serve(struct shared_request *request, struct callsite cal
     return serve;
 }
 
-static int serve(const struct shared_request *request, struct callsite call, void *base,
-                 MPI_Win *win) {
+static int serve(struct shared_request *request, struct callsite call, void *base, MPI_Win *win) {
     struct shared_window *shared = NULL;
     int error = shared_create(request, &shared);
+    library.Comm_free(&request->host);
     if (error != MPI_SUCCESS)
         return error;
-    if (!base || !win)
-        return raise_on_comm(request->comm, MPI_ERR_ARG);
-    /* Untracked, its displacements would be wrong. */
+    /* Untracked, it would be taken for the library's. */
     if (!track(shared->handle, request->comm, call, shared))
         return raise_on_comm(request->comm, MPI_ERR_NO_MEM);
     memcpy(base, &shared->segments[shared->rank].base, sizeof(void *));
@@ -114,7 +116,7 @@ static int serve(const struct shared_request *request, struct callsite call, voi
     int wrap_Win_allocate_shared##c(MPI_Aint size, unit_type unit, MPI_Info info, MPI_Comm comm,   \
                                     void *base, MPI_Win *win) {                                    \
         struct callsite call = CALLSITE(CALL_Win_allocate_shared##c);                              \
-        struct shared_request request = {.size = size, .unit = unit, .info = info, .comm = comm};  \
+        struct shared_request request = {size, unit, info, comm, .has_outputs = base && win};      \
         if (is_ours_to_serve(&request, call))                                                      \
             return serve(&request, call, base, win);                                               \
         return created(onward.Win_allocate_shared##c(size, unit, info, comm, base, win), win,      \

@@ -2,36 +2,58 @@
 #include "checker/access.h"
 #include "wrappers/wrappers.h"
 
-#define FLUSH_OF_ONE(name)                                                                         \
-    static NOINLINE int examine_##name(int target, MPI_Win win) {                                  \
-        struct guarded *window = find_window(win);                                                 \
-        if (window)                                                                                \
-            check_flush(&window->model, CALLSITE(CALL_##name), target_of(target));                 \
-        return onward.name(target, win);                                                           \
-    }                                                                                              \
-    int wrap_##name(int target, MPI_Win win) {                                                     \
-        struct guarded *window = peek_window(win);                                                 \
-        if (LIKELY(window && flush_is_routine(&window->model, target)))                            \
-            return onward.name(target, win);                                                       \
-        return examine_##name(target, win);                                                        \
+static NOINLINE int examine_flush(int target, MPI_Win win, enum call call) {
+    bool remotely = call == CALL_Win_flush;
+    struct guarded *window = find_window(win);
+    if (window)
+        check_flush(&window->model, CALLSITE(call), target_of(target));
+    if (window && window->shared) {
+        if (window_has_rank(&window->model, target))
+            return shared_flush(window->shared, target, remotely);
+        return target == MPI_PROC_NULL ? MPI_SUCCESS : raise_on_window(win, MPI_ERR_RANK);
     }
+    return (remotely ? onward.Win_flush : onward.Win_flush_local)(target, win);
+}
 
-#define FLUSH_OF_ALL(name)                                                                         \
-    static NOINLINE int examine_##name(MPI_Win win) {                                              \
-        struct guarded *window = find_window(win);                                                 \
-        if (window)                                                                                \
-            check_passive(&window->model, CALLSITE(CALL_##name));                                  \
-        return onward.name(win);                                                                   \
-    }                                                                                              \
-    int wrap_##name(MPI_Win win) {                                                                 \
-        struct guarded *window = peek_window(win);                                                 \
-        if (LIKELY(window && lock_table_is_passive(&window->model.locks)))                         \
-            return onward.name(win);                                                               \
-        return examine_##name(win);                                                                \
-    }
+INLINE int flush(struct guarded *window, int target, bool remotely) {
+    return window->shared ? shared_flush(window->shared, target, remotely)
+                          : onward_flush(window->handle, target, remotely);
+}
 
-FLUSH_OF_ONE(Win_flush)
-FLUSH_OF_ONE(Win_flush_local)
-FLUSH_OF_ALL(Win_flush_all)
-FLUSH_OF_ALL(Win_flush_local_all)
-FLUSH_OF_ALL(Win_sync)
+INLINE int flush_one(int target, MPI_Win win, enum call call) {
+    struct guarded *window = peek_window(win);
+    if (UNLIKELY(!window || !flush_is_routine(&window->model, target)))
+        return examine_flush(target, win, call);
+    return flush(window, target, call == CALL_Win_flush);
+}
+
+int wrap_Win_flush(int target, MPI_Win win) {
+    return flush_one(target, win, CALL_Win_flush);
+}
+
+int wrap_Win_flush_local(int target, MPI_Win win) {
+    return flush_one(target, win, CALL_Win_flush_local);
+}
+
+/* The shared window that serves the call, or NULL. */
+INLINE struct shared_window *check_any_lock(MPI_Win win, enum call call) {
+    struct guarded *window = find_window(win);
+    if (UNLIKELY(window && !lock_table_is_passive(&window->model.locks)))
+        check_passive(&window->model, CALLSITE(call));
+    return window ? window->shared : NULL;
+}
+
+int wrap_Win_flush_all(MPI_Win win) {
+    struct shared_window *shared = check_any_lock(win, CALL_Win_flush_all);
+    return shared ? shared_flush(shared, ALL_TARGETS, true) : onward.Win_flush_all(win);
+}
+
+int wrap_Win_flush_local_all(MPI_Win win) {
+    struct shared_window *shared = check_any_lock(win, CALL_Win_flush_local_all);
+    return shared ? shared_flush(shared, ALL_TARGETS, false) : onward.Win_flush_local_all(win);
+}
+
+int wrap_Win_sync(MPI_Win win) {
+    struct shared_window *shared = check_any_lock(win, CALL_Win_sync);
+    return shared ? shared_sync(shared) : onward.Win_sync(win);
+}

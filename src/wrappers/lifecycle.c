@@ -52,7 +52,8 @@ static void meet_other_ranks(void) {
         tell_of_differences(roll.settings_of_all ^ roll.settings_of_any);
     if (roll.absent_rank >= 0)
         say("warning: rank %d does not run rmaguard, or did not answer rank %d in time. Did the "
-            "launcher pass LD_PRELOAD on? Shared windows are left to the library.",
+            "launcher pass LD_PRELOAD on? Shared windows are left to the library, and a receive "
+            "with MPI_ANY_TAG there may get rmaguard's greeting.",
             roll.absent_rank, job.rank);
 
     char mpi[96];

@@ -4,24 +4,20 @@
 #include "checker/epochs.h"
 #include "wrappers/wrappers.h"
 
-INLINE int lock_behind_gate(struct guarded *window, const struct lock_request *request,
-                            int assertion) {
-    int error = request->target == ALL_TARGETS
-                    ? onward.Win_lock_all(assertion, window->handle)
-                    : onward.Win_lock(request->exclusive ? MPI_LOCK_EXCLUSIVE : MPI_LOCK_SHARED,
-                                      request->target, assertion, window->handle);
-    if (UNLIKELY(window->shared) && error == MPI_SUCCESS && !request->nocheck)
-        error = shared_await_lock(window->shared, request->target);
-    return error;
+INLINE int lock_behind_gate(struct guarded *window, const struct lock_request *request) {
+    int assertion = request->other_assertions | (request->nocheck ? MPI_MODE_NOCHECK : 0);
+    return window->shared
+               ? shared_lock(window->shared, request->target, request->exclusive, assertion)
+               : onward_lock(window->handle, request->target, request->exclusive, assertion);
 }
 
 INLINE int unlock_behind_gate(struct guarded *window, int target) {
-    return target == ALL_TARGETS ? onward.Win_unlock_all(window->handle)
-                                 : onward.Win_unlock(target, window->handle);
+    return window->shared ? shared_unlock(window->shared, target)
+                          : onward_unlock(window->handle, target);
 }
 
 static int open_epoch(void *window, const struct lock_request *request) {
-    return lock_behind_gate(window, request, request->nocheck ? MPI_MODE_NOCHECK : 0);
+    return lock_behind_gate(window, request);
 }
 
 static int close_epoch(void *window, int target) {
@@ -32,15 +28,15 @@ static int close_epoch(void *window, int target) {
 static int sync_memory(void *context, int target) {
     const struct guarded *window = context;
     atomic_thread_fence(memory_order_seq_cst);
-    if (target != ALL_TARGETS && target != window->model.rank)
+    if (window->shared || (target != ALL_TARGETS && target != window->model.rank))
         return MPI_SUCCESS;
     return library.Win_sync(window->handle);
 }
 
 static int flush_in_place_of_unlock(void *context, int target) {
     const struct guarded *window = context;
-    int error = target == ALL_TARGETS ? onward.Win_flush_all(window->handle)
-                                      : onward.Win_flush(target, window->handle);
+    int error = window->shared ? shared_flush(window->shared, target, true)
+                               : onward_flush(window->handle, target, true);
     return error == MPI_SUCCESS ? sync_memory(context, target) : error;
 }
 
@@ -52,10 +48,11 @@ static void make_progress(void *window) {
 static void tell_of_overlap(void *context, const struct lock_request *request,
                             const struct overlap *held, enum gate_outcome outcome) {
     struct guarded *window = context;
-    report_overlap(&window->model, request->site, request->target, held,
-                   outcome == GATE_ADMITTED      ? REMEDY_SERIALISED
-                   : outcome == GATE_CANNOT_WAIT ? REMEDY_CANNOT_WAIT
-                                                 : REMEDY_IMPOSSIBLE);
+    static const enum remedy remedies[] = {[-GATE_ADMITTED] = REMEDY_SERIALISED,
+                                           [-GATE_CANNOT_WAIT] = REMEDY_CANNOT_WAIT,
+                                           [-GATE_BEHIND_RIDER] = REMEDY_BEHIND_RIDER,
+                                           [-GATE_ADMITTED_UNLOCKED] = REMEDY_UNLOCKED};
+    report_overlap(&window->model, request->site, request->target, held, remedies[-outcome]);
 }
 
 void install_gate(struct guarded *window) {
@@ -70,23 +67,23 @@ void install_gate(struct guarded *window) {
 }
 
 /* The hold is recorded first, so that a thread that arrives during the library's call sees it. */
-static int lock_ungated(struct guarded *window, const struct lock_request *request, int assertion) {
+static int lock_ungated(struct guarded *window, const struct lock_request *request) {
     struct overlap held = {0};
     if (!lock_table_record(&window->model.locks, request->target, request->site, &held))
         return raise_on_window(window->handle, MPI_ERR_NO_MEM);
     if (held.site.address)
         report_overlap(&window->model, request->site, request->target, &held, REMEDY_FIXUP_OFF);
-    int error = lock_behind_gate(window, request, assertion);
+    /* Where we are the library, it falls to us to refuse. */
+    int error =
+        held.site.address && window->shared ? GATE_ALREADY_HELD : lock_behind_gate(window, request);
     if (error != MPI_SUCCESS)
         lock_table_forget(&window->model.locks, request->target);
     return error;
 }
 
-static NOINLINE int lock_slowly(struct guarded *window, struct lock_request request,
-                                int assertion) {
+static NOINLINE int lock_slowly(struct guarded *window, struct lock_request request) {
     check_lock(&window->model, request.site, request.target);
-    int error = window->gated ? gate_lock(&window->gate, &request)
-                              : lock_ungated(window, &request, assertion);
+    int error = window->gated ? gate_lock(&window->gate, &request) : lock_ungated(window, &request);
     if (error < 0)
         return raise_on_window(window->handle,
                                error == GATE_NO_MEMORY ? MPI_ERR_NO_MEM : MPI_ERR_RMA_SYNC);
@@ -95,13 +92,13 @@ static NOINLINE int lock_slowly(struct guarded *window, struct lock_request requ
     return error;
 }
 
-INLINE int lock(struct guarded *window, struct lock_request request, int assertion) {
+INLINE int lock(struct guarded *window, struct lock_request request) {
     struct lock_slot *slot = NULL;
     if (LIKELY(window->gated && window_is_inactive(&window->model)))
         slot = gate_try_lock(&window->gate, &window->model.locks, &request);
     if (UNLIKELY(!slot))
-        return lock_slowly(window, request, assertion);
-    return gate_opened(&window->gate, slot, lock_behind_gate(window, &request, assertion));
+        return lock_slowly(window, request);
+    return gate_opened(&window->gate, slot, lock_behind_gate(window, &request));
 }
 
 static NOINLINE int unlock_slowly(struct guarded *window, int target, struct callsite call) {
@@ -117,7 +114,8 @@ static NOINLINE int unlock_slowly(struct guarded *window, int target, struct cal
         return error;
     report_unlock_without_lock(&window->model, call, target);
     /* The library might oblige by closing an epoch that the gate keeps open for other threads. */
-    if (window->gated && lock_table_held(&window->model.locks, target).site.address)
+    if (window->shared ||
+        (window->gated && lock_table_held(&window->model.locks, target).site.address))
         return raise_on_window(window->handle, MPI_ERR_RMA_SYNC);
     return unlock_behind_gate(window, target);
 }
@@ -132,13 +130,26 @@ INLINE int unlock(struct guarded *window, int target, enum call call) {
 /* MPI_PROC_NULL, which the standard leaves open and MPICH accepts; or bad arguments. */
 static NOINLINE int lock_nothing(struct guarded *window, struct callsite call, int type, int target,
                                  int assertion) {
-    if (type != MPI_LOCK_SHARED && type != MPI_LOCK_EXCLUSIVE)
+    bool is_valid = type == MPI_LOCK_SHARED || type == MPI_LOCK_EXCLUSIVE;
+    if (!is_valid)
         report_lock_type(&window->model, call, type);
     check_target(&window->model, call, target_of(target));
-    int error = onward.Win_lock(type, target, assertion, window->handle);
+    int refusal = !is_valid                 ? MPI_ERR_LOCKTYPE
+                  : target == MPI_PROC_NULL ? MPI_SUCCESS
+                                            : MPI_ERR_RANK;
+    if (window->shared && refusal)
+        return raise_on_window(window->handle, refusal);
+    int error =
+        window->shared ? MPI_SUCCESS : onward.Win_lock(type, target, assertion, window->handle);
     if (error == MPI_SUCCESS && target == MPI_PROC_NULL)
         window_record_null_lock(&window->model);
     return error;
+}
+
+INLINE struct lock_request request_for(int target, bool exclusive, int assertion,
+                                       struct callsite call) {
+    return (struct lock_request){target, exclusive, assertion & MPI_MODE_NOCHECK, call,
+                                 assertion & ~MPI_MODE_NOCHECK};
 }
 
 int wrap_Win_lock(int type, int target, int assertion, MPI_Win win) {
@@ -150,19 +161,14 @@ int wrap_Win_lock(int type, int target, int assertion, MPI_Win win) {
     if (UNLIKELY(!window_has_rank(&window->model, target) ||
                  !(exclusive || type == MPI_LOCK_SHARED)))
         return lock_nothing(window, call, type, target, assertion);
-    return lock(window,
-                (struct lock_request){target, exclusive, assertion & MPI_MODE_NOCHECK, call},
-                assertion);
+    return lock(window, request_for(target, exclusive, assertion, call));
 }
 
 int wrap_Win_lock_all(int assertion, MPI_Win win) {
     struct guarded *window = find_window(win);
     if (UNLIKELY(!window))
         return onward.Win_lock_all(assertion, win);
-    return lock(window,
-                (struct lock_request){ALL_TARGETS, false, assertion & MPI_MODE_NOCHECK,
-                                      CALLSITE(CALL_Win_lock_all)},
-                assertion);
+    return lock(window, request_for(ALL_TARGETS, false, assertion, CALLSITE(CALL_Win_lock_all)));
 }
 
 int wrap_Win_unlock(int target, MPI_Win win) {
@@ -171,6 +177,8 @@ int wrap_Win_unlock(int target, MPI_Win win) {
         return unlock(window, target, CALL_Win_unlock);
     if (window && check_target(&window->model, CALLSITE(CALL_Win_unlock), target_of(target)))
         window_record_null_unlock(&window->model);
+    if (window && window->shared)
+        return target == MPI_PROC_NULL ? MPI_SUCCESS : raise_on_window(win, MPI_ERR_RANK);
     return onward.Win_unlock(target, win);
 }
 

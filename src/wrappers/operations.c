@@ -1,71 +1,148 @@
 /* Put, get and the accumulates. A routine one ends in a jump to the library, with no frame. */
+#include "fixups/shared/operations.h"
 #include "checker/access.h"
+#include "checker/bounds.h"
+#include "fixups/shared/copy.h"
 #include "wrappers/wrappers.h"
+
+enum { FOR_THE_LIBRARY = -1 };
+
+/* Returns an error code that is yet to be raised, or FOR_THE_LIBRARY. */
+static int try_to_serve(struct guarded *window, struct callsite call, struct operation *operation,
+                        bool in_epoch) {
+    struct shared_window *shared = window->shared;
+    const int nothing_to_do = shared->spans_hosts ? FOR_THE_LIBRARY : MPI_SUCCESS;
+    if (!window_has_rank(&window->model, operation->target))
+        return operation->target == MPI_PROC_NULL ? nothing_to_do : MPI_ERR_RANK;
+    struct transfer transfer;
+    int error = operation_describe(operation, &transfer);
+    if (error != MPI_SUCCESS || transfer_is_empty(operation, &transfer))
+        return error ? error : nothing_to_do;
+
+    const struct segment *segment = &shared->segments[operation->target];
+    struct span span = {.displacement = operation->displacement,
+                        .unit = segment->unit,
+                        .window_size = segment->size};
+    span_measure(&span, &transfer.target.shape, transfer.target.count);
+    if (!span_is_inside(&span)) {
+        report_out_of_bounds(&window->model, call, operation->target, operation_sends(operation),
+                             &span);
+        return MPI_ERR_RMA_RANGE;
+    }
+    /* Outside an epoch the library would refuse it for one target, so it should for all. */
+    if (shared_goes_directly(shared, operation) && (in_epoch || !shared->spans_hosts))
+        return shared_perform(shared, operation, &transfer);
+    operation->displacement = shared_library_displacement(shared, operation);
+    return FOR_THE_LIBRARY;
+}
+
+static int serve(struct guarded *window, struct callsite call, struct operation *operation,
+                 bool in_epoch, bool with_request, MPI_Request *request) {
+    int outcome = try_to_serve(window, call, operation, in_epoch);
+    if (outcome == MPI_SUCCESS && with_request)
+        outcome = completed_request(request);
+    return outcome > 0 ? raise_on_window(window->handle, outcome) : outcome;
+}
 
 #define SPREAD(...) __VA_ARGS__
 
-/* Every operation has parameters called target, displacement and win. */
-#define OPERATION(name, with_request, parameters, arguments)                                       \
-    static NOINLINE int examine_##name parameters {                                                \
+/* Three steps, each a jump to the next if it cannot finish: wrap_X, then direct_X for a shared
+ * window, then examine_X for anything at all. `head` and `pass` are the parameters and arguments
+ * before the window, and `fields` makes a struct operation of them. */
+#define OPERATION(name, tail, head, pass, fields)                                                  \
+    static NOINLINE int examine_##name(SPREAD head, MPI_Win win tail##_PARAMETER) {                \
         struct guarded *window = find_window(win);                                                 \
         if (!window)                                                                               \
-            return onward.name arguments;                                                          \
+            return onward.name(SPREAD pass, win tail##_ARGUMENT);                                  \
         struct callsite call = CALLSITE(CALL_##name);                                              \
-        bool in_epoch = check_operation(&window->model, call, target_of(target), with_request);    \
-        if (window->shared)                                                                        \
-            displacement = shared_library_displacement(window->shared, target, displacement);      \
-        int error = onward.name arguments;                                                         \
+        bool in_epoch = check_operation(&window->model, call, target_of(target), tail##_GIVEN);    \
+        int error = FOR_THE_LIBRARY;                                                               \
+        if (window->shared) {                                                                      \
+            struct operation operation = {SPREAD fields};                                          \
+            error = serve(window, call, &operation, in_epoch, tail##_GIVEN, tail##_POINTER);       \
+            displacement = operation.displacement;                                                 \
+        }                                                                                          \
+        if (error == FOR_THE_LIBRARY) {                                                            \
+            error = onward.name(SPREAD pass, win tail##_ARGUMENT);                                 \
+            if (window->shared && window_has_rank(&window->model, target))                         \
+                backlog_add(&window->shared->segments[target].backlog);                            \
+        }                                                                                          \
         if (in_epoch && error == MPI_SUCCESS)                                                      \
             window_record_operation(&window->model, call);                                         \
         return error;                                                                              \
     }                                                                                              \
-    int wrap_##name parameters {                                                                   \
+    static NOINLINE int direct_##name(SPREAD head,                                                 \
+                                      struct shared_window *shared tail##_PARAMETER) {             \
+        if (LIKELY((!tail##_GIVEN || tail##_POINTER) &&                                            \
+                   shared_try(shared, &(struct operation){SPREAD fields})))                        \
+            return tail##_GIVEN ? completed_request(tail##_POINTER) : MPI_SUCCESS;                 \
+        return examine_##name(SPREAD pass, shared->handle tail##_ARGUMENT);                        \
+    }                                                                                              \
+    int wrap_##name(SPREAD head, MPI_Win win tail##_PARAMETER) {                                   \
         struct guarded *window = peek_window(win);                                                 \
-        if (LIKELY(window && !window->shared &&                                                    \
-                   operation_is_routine(&window->model, target, with_request)))                    \
-            return onward.name arguments;                                                          \
-        return examine_##name arguments;                                                           \
+        if (UNLIKELY(!window || !operation_is_routine(&window->model, target, tail##_GIVEN)))      \
+            return examine_##name(SPREAD pass, win tail##_ARGUMENT);                               \
+        if (window->shared)                                                                        \
+            return direct_##name(SPREAD pass, window->shared tail##_ARGUMENT);                     \
+        return onward.name(SPREAD pass, win tail##_ARGUMENT);                                      \
     }
 
-#define WITH_AND_WITHOUT_REQUEST(name, request_name, parameters, arguments)                        \
-    OPERATION(name, false, parameters, arguments)                                                  \
-    OPERATION(request_name, true, (SPREAD parameters, MPI_Request * request),                      \
-              (SPREAD arguments, request))
+/* The two values of `tail`. */
+#define REQUEST_PARAMETER , MPI_Request *request
+#define REQUEST_ARGUMENT , request
+#define REQUEST_POINTER request
+#define REQUEST_GIVEN true
+#define NO_REQUEST_PARAMETER
+#define NO_REQUEST_ARGUMENT
+#define NO_REQUEST_POINTER NULL
+#define NO_REQUEST_GIVEN false
 
-#define BUFFER(pointer, name, count_type)                                                          \
-    pointer name, count_type name##_count, MPI_Datatype name##_type
-#define TARGET(count_type)                                                                         \
-    int target, MPI_Aint displacement, count_type target_count, MPI_Datatype target_type
-#define PASS_BUFFER(name) name, name##_count, name##_type
+#define WITH_AND_WITHOUT_REQUEST(name, request_name, head, pass, fields)                           \
+    OPERATION(name, NO_REQUEST, head, pass, fields)                                                \
+    OPERATION(request_name, REQUEST, head, pass, fields)
+
+#define ORIGIN(count) const void *origin, count origin_count, MPI_Datatype origin_type
+#define RESULT(count) void *result, count result_count, MPI_Datatype result_type
+#define TARGET(count)                                                                              \
+    int target, MPI_Aint displacement, count target_count, MPI_Datatype target_type
+#define PASS_ORIGIN origin, origin_count, origin_type
+#define PASS_RESULT result, result_count, result_type
 #define PASS_TARGET target, displacement, target_count, target_type
+#define ORIGIN_FIELD .origin = {(void *)origin, origin_count, origin_type}
+#define RESULT_FIELD .result = {PASS_RESULT}
+#define TARGET_FIELDS .target = PASS_TARGET
+#define ONE_ELEMENT_FIELDS                                                                         \
+    .origin = {(void *)origin, 1, type}, .result = {result, 1, type}, .target = target,            \
+    displacement, 1, type
 
-#define COUNTED_OPERATIONS(c, count_type)                                                          \
+#define COUNTED_OPERATIONS(c, count)                                                               \
+    WITH_AND_WITHOUT_REQUEST(Put##c, Rput##c, (ORIGIN(count), TARGET(count)),                      \
+                             (PASS_ORIGIN, PASS_TARGET),                                           \
+                             (.kind = PUT, ORIGIN_FIELD, TARGET_FIELDS))                           \
+    WITH_AND_WITHOUT_REQUEST(Get##c, Rget##c, (RESULT(count), TARGET(count)),                      \
+                             (PASS_RESULT, PASS_TARGET),                                           \
+                             (.kind = GET, RESULT_FIELD, TARGET_FIELDS))                           \
+    WITH_AND_WITHOUT_REQUEST(Accumulate##c, Raccumulate##c,                                        \
+                             (ORIGIN(count), TARGET(count), MPI_Op op),                            \
+                             (PASS_ORIGIN, PASS_TARGET, op),                                       \
+                             (.kind = ACCUMULATE, ORIGIN_FIELD, .op = op, TARGET_FIELDS))          \
     WITH_AND_WITHOUT_REQUEST(                                                                      \
-        Put##c, Rput##c,                                                                           \
-        (BUFFER(const void *, origin, count_type), TARGET(count_type), MPI_Win win),               \
-        (PASS_BUFFER(origin), PASS_TARGET, win))                                                   \
-    WITH_AND_WITHOUT_REQUEST(                                                                      \
-        Get##c, Rget##c, (BUFFER(void *, result, count_type), TARGET(count_type), MPI_Win win),    \
-        (PASS_BUFFER(result), PASS_TARGET, win))                                                   \
-    WITH_AND_WITHOUT_REQUEST(                                                                      \
-        Accumulate##c, Raccumulate##c,                                                             \
-        (BUFFER(const void *, origin, count_type), TARGET(count_type), MPI_Op op, MPI_Win win),    \
-        (PASS_BUFFER(origin), PASS_TARGET, op, win))                                               \
-    WITH_AND_WITHOUT_REQUEST(Get_accumulate##c, Rget_accumulate##c,                                \
-                             (BUFFER(const void *, origin, count_type),                            \
-                              BUFFER(void *, result, count_type), TARGET(count_type), MPI_Op op,   \
-                              MPI_Win win),                                                        \
-                             (PASS_BUFFER(origin), PASS_BUFFER(result), PASS_TARGET, op, win))
+        Get_accumulate##c, Rget_accumulate##c,                                                     \
+        (ORIGIN(count), RESULT(count), TARGET(count), MPI_Op op),                                  \
+        (PASS_ORIGIN, PASS_RESULT, PASS_TARGET, op),                                               \
+        (.kind = GET_ACCUMULATE, ORIGIN_FIELD, RESULT_FIELD, .op = op, TARGET_FIELDS))
 
 COUNTED_OPERATIONS(, int)
 COUNTED_OPERATIONS(_c, MPI_Count)
 
-OPERATION(Fetch_and_op, false,
+OPERATION(Fetch_and_op, NO_REQUEST,
           (const void *origin, void *result, MPI_Datatype type, int target, MPI_Aint displacement,
-           MPI_Op op, MPI_Win win),
-          (origin, result, type, target, displacement, op, win))
+           MPI_Op op),
+          (origin, result, type, target, displacement, op),
+          (.kind = GET_ACCUMULATE, .op = op, ONE_ELEMENT_FIELDS))
 
-OPERATION(Compare_and_swap, false,
+OPERATION(Compare_and_swap, NO_REQUEST,
           (const void *origin, const void *compare, void *result, MPI_Datatype type, int target,
-           MPI_Aint displacement, MPI_Win win),
-          (origin, compare, result, type, target, displacement, win))
+           MPI_Aint displacement),
+          (origin, compare, result, type, target, displacement),
+          (.kind = COMPARE_AND_SWAP, .compare = compare, ONE_ELEMENT_FIELDS))

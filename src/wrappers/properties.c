@@ -1,4 +1,8 @@
 /* Attributes, hints, names and error handlers. */
+#include "fixups/shared/properties.h"
+#include "checker/access.h"
+#include "checker/sharing.h"
+#include "fixups/shared/trap.h"
 #include "wrappers/verdict.h"
 #include "wrappers/wrappers.h"
 
@@ -11,18 +15,49 @@ static struct shared_window *find_shared(MPI_Win win) {
     return window ? window->shared : NULL;
 }
 
+static void tell_of_remote_access(const struct trapped_access *trapped) {
+    struct guarded *window = trapped->owner;
+    const struct shared_window *shared = window->shared;
+    report_remote_access(
+        &window->model,
+        &(struct remote_access){&trapped->access, trapped->query, trapped->target, trapped->offset,
+                                shared->host_names[shared->segments[shared->rank].host].text,
+                                shared->host_names[shared->segments[trapped->target].host].text});
+}
+
+static int query(struct guarded *window, struct callsite call, int rank, MPI_Aint *size,
+                 MPI_Aint *unit, void *base) {
+    if (!check_target(&window->model, call, target_of(rank)))
+        return raise_on_window(window->handle, MPI_ERR_RANK);
+    if (!size || !unit || !base)
+        return raise_on_window(window->handle, MPI_ERR_ARG);
+    if (rank == MPI_PROC_NULL)
+        rank = shared_first_reachable(window->shared);
+    const struct segment *segment = &window->shared->segments[rank];
+    void *pointer = segment->base
+                        ? segment->base
+                        : trap_pointer(window->shared, rank, call,
+                                       (struct trap_listener){tell_of_remote_access, window});
+    *size = segment->base ? segment->size : 0;
+    *unit = segment->unit;
+    memcpy(base, &pointer, sizeof pointer);
+    return MPI_SUCCESS;
+}
+
 int wrap_Win_shared_query_c(MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *unit, void *base) {
-    struct shared_window *shared = find_shared(win);
-    return shared ? shared_query(shared, rank, size, unit, base)
-                  : onward.Win_shared_query_c(win, rank, size, unit, base);
+    struct guarded *window = find_window(win);
+    if (!window || !window->shared)
+        return onward.Win_shared_query_c(win, rank, size, unit, base);
+    return query(window, CALLSITE(CALL_Win_shared_query_c), rank, size, unit, base);
 }
 
 int wrap_Win_shared_query(MPI_Win win, int rank, MPI_Aint *size, int *unit, void *base) {
-    struct shared_window *shared = find_shared(win);
-    if (!shared)
+    struct guarded *window = find_window(win);
+    if (!window || !window->shared)
         return onward.Win_shared_query(win, rank, size, unit, base);
     MPI_Aint wide_unit = 0;
-    int error = shared_query(shared, rank, size, unit ? &wide_unit : NULL, base);
+    int error =
+        query(window, CALLSITE(CALL_Win_shared_query), rank, size, unit ? &wide_unit : NULL, base);
     if (error == MPI_SUCCESS && unit)
         *unit = wide_unit > INT_MAX ? MPI_UNDEFINED : (int)wide_unit;
     return error;

@@ -6,6 +6,7 @@
 #include "peers/job_summary.h"
 #include "report/journal.h"
 #include "report/log.h"
+#include "report/unchecked.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -73,26 +74,28 @@ void verdict_at_finalize(void) {
 
 int verdict_at_exit(int status) {
     if (!job.active)
-        return status;
+        return unchecked_exit_status(status);
     summarise_alone("this rank exited without MPI_Finalize");
     int verdict = enforced_status(log_has_errors(), log_first_gap() || (!finalized && !status));
     if (verdict != job.options.error_exitcode && status_of_job)
         verdict = status_of_job;
-    fflush(NULL);
     exit_line_wait();
     /* Ranks on other hosts cannot wait for rank 0, whose failure is enough to fail the job. */
-    return verdict && enforces_itself() && !spares_first_host ? verdict : status;
+    return verdict && enforces_itself() && !spares_first_host ? verdict
+                                                              : unchecked_exit_status(status);
 }
 
 int verdict_before_abort(int status) {
     if (!job.active)
         return status;
     summarise_alone("this rank aborted the job");
-    return enforces_itself() && log_has_errors() ? job.options.error_exitcode : status;
+    /* Other ranks' errors are not known here, so an abort may never look like success. */
+    int verdict = enforced_status(log_has_errors(), log_first_gap() || (unsigned char)status == 0);
+    return verdict && enforces_itself() ? verdict : status;
 }
 
 void verdict_abort(int status) {
-    fflush(NULL);
+    flush_program_output();
     drain_stderr();
     library.Abort(MPI_COMM_WORLD, status);
     _exit(status);

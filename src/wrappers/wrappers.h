@@ -4,7 +4,7 @@
 
 #include "base/handle_map.h"
 #include "fixups/gate.h"
-#include "fixups/shared_window.h"
+#include "fixups/shared/sync.h"
 #include "model/groups.h"
 #include "model/job.h"
 #include "model/window.h"

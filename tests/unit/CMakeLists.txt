@@ -16,7 +16,7 @@ function(add_tsan_test name)
   set_tests_properties(tsan/${name} PROPERTIES TIMEOUT 180 ENVIRONMENT TSAN_OPTIONS=halt_on_error=1)
 endfunction()
 
-foreach(name checker gate handle_map options text)
+foreach(name checker gate handle_map layout options text)
   add_unit_test(${name} rmaguard-core)
 endforeach()
 

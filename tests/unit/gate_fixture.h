@@ -102,8 +102,8 @@ static int check_gate_is_idle(void **state) {
 /* These two do as the wrappers do. */
 
 static int lock_with(int target, enum held mode, bool nocheck) {
-    struct lock_request request = {
-        target, mode == EXCLUSIVE, nocheck, {.address = &table, .thread = thread_id()}};
+    struct lock_request request = {target, mode == EXCLUSIVE, nocheck,
+                                   .site = {.address = &table, .thread = thread_id()}};
     struct lock_slot *slot = gate_try_lock(&gate, &table, &request);
     return slot ? gate_opened(&gate, slot, pretend_lock(NULL, &request))
                 : gate_lock(&gate, &request);

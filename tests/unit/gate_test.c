@@ -107,7 +107,7 @@ TEST(a_rider_is_refused_what_it_would_wait_for_ever_for) {
     on_another_thread(lock_shared, ALL_TARGETS);
     lock(0, SHARED);
     on_another_thread(release, ALL_TARGETS);
-    assert_int_equal(lock_with(1, EXCLUSIVE, false), GATE_WOULD_WAIT_FOR_ITSELF);
+    assert_int_equal(lock_with(1, EXCLUSIVE, false), GATE_BEHIND_RIDER);
     unlock(0);
 
     /* From now on a lock_all is spread, and the same steps work. */
@@ -120,10 +120,20 @@ TEST(a_rider_is_refused_what_it_would_wait_for_ever_for) {
     unlock(1);
 }
 
+TEST(a_thread_behind_a_rider_is_refused_in_the_end) {
+    lock(ALL_TARGETS, SHARED);
+    on_another_thread(lock_shared, 0);
+    unlock(ALL_TARGETS);
+    assert_int_equal(lock_with(1, EXCLUSIVE, false), GATE_BEHIND_RIDER);
+    assert_int_equal(seen.last_outcome, GATE_BEHIND_RIDER);
+    unlock(0);
+}
+
 TEST(nocheck_is_dropped_once_a_thread_did_not_assert_it) {
     assert_int_equal(lock_with(0, SHARED, true), 0);
     assert_true(seen.last_was_nocheck);
     on_another_thread(lock_shared, 0);
+    assert_int_equal(seen.last_outcome, GATE_ADMITTED_UNLOCKED);
     unlock(0);
     unlock(0);
     assert_int_equal(lock_with(0, SHARED, true), 0);
@@ -289,6 +299,7 @@ int main(void) {
         GATE_TEST(a_failed_lock_leaves_nothing_behind),
         GATE_TEST(below_thread_multiple_nobody_waits),
         GATE_TEST(a_rider_is_refused_what_it_would_wait_for_ever_for),
+        GATE_TEST(a_thread_behind_a_rider_is_refused_in_the_end),
         GATE_TEST(nocheck_is_dropped_once_a_thread_did_not_assert_it),
         GATE_TEST(a_waiter_keeps_the_library_progressing),
         GATE_TEST(threads_may_meet_inside_shared_epochs),

@@ -1,9 +1,9 @@
-#include "loader/unchecked.h"
+#include "report/unchecked.h"
 
 #include "base/message.h"
 #include "report/journal.h"
 
-#include <stdio.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -22,18 +22,18 @@ static bool is_first_rank(void) {
     return true;
 }
 
-void unchecked_start(const char *library, const char *why) {
+void unchecked_start(const char *mpi, const char *reason) {
+    static atomic_flag started = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&started))
+        return;
     struct options options = options_default();
     struct option_error error;
     if (!options_read_environment(&options, &error) || !options_validate(&options, &error)) {
         say("%s", error.text);
         _exit(STATUS_USAGE);
     }
-    char reason[1024];
-    snprintf(reason, sizeof reason, "no back end for the MPI in %s: %s", library, why);
-    journal_open(&options,
-                 &(struct journal_header){
-                     .job = journal_new_id(), .ranks = 1, .mpi = library, .ran = CHECKS_OFF});
+    journal_open(&options, &(struct journal_header){
+                               .job = journal_new_id(), .ranks = 1, .mpi = mpi, .ran = CHECKS_OFF});
     journal_gap(reason);
     enforcing = options.enforce && !journal_is_collected();
     if (is_first_rank() && !journal_is_collected())

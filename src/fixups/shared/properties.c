@@ -1,28 +1,10 @@
-#include "fixups/shared_window.h"
+#include "fixups/shared/properties.h"
 
-#include <string.h>
-
-/* MPI_PROC_NULL asks for the first segment that can be reached and is not empty. */
-static int first_reachable(const struct shared_window *shared) {
+int shared_first_reachable(const struct shared_window *shared) {
     for (int rank = 0; rank < shared->size; rank++)
         if (shared->segments[rank].base && shared->segments[rank].size > 0)
             return rank;
     return shared->rank;
-}
-
-int shared_query(const struct shared_window *shared, int rank, MPI_Aint *size, MPI_Aint *unit,
-                 void *base) {
-    if (!size || !unit || !base)
-        return raise_on_window(shared->handle, MPI_ERR_ARG);
-    if (rank == MPI_PROC_NULL)
-        rank = first_reachable(shared);
-    if (rank < 0 || rank >= shared->size)
-        return raise_on_window(shared->handle, MPI_ERR_RANK);
-    const struct segment *segment = &shared->segments[rank];
-    *size = segment->base ? segment->size : 0;
-    *unit = segment->unit;
-    memcpy(base, &segment->base, sizeof segment->base);
-    return MPI_SUCCESS;
 }
 
 bool shared_attribute(struct shared_window *shared, int key, void **in_c, MPI_Aint *in_fortran) {

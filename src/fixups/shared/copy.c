@@ -1,0 +1,123 @@
+#include "fixups/shared/copy.h"
+
+#include "fixups/shared/progress.h"
+#include "model/derived.h"
+
+#include <limits.h>
+#include <string.h>
+
+enum { STAGING_BYTES = 4096, CHUNK = 1 << 30 };
+
+/* Private, and returns its errors, so that they can be raised on the window. */
+static MPI_Comm self;
+static int prepare_error;
+static int tag_count;
+
+static void prepare(void) {
+    /* A split, because a duplicate would run the program's attribute callbacks. */
+    prepare_error = library.Comm_split(MPI_COMM_SELF, 0, 0, &self);
+    if (prepare_error == MPI_SUCCESS)
+        library.Comm_set_errhandler(self, MPI_ERRORS_RETURN);
+    tag_count = library_highest_tag();
+    predefined_learn();
+}
+
+int copy_prepare(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, prepare);
+    return prepare_error;
+}
+
+int completed_request(MPI_Request *request) {
+    /* Waiting for it will make no progress, and a program may poll that way. */
+    progress_now_and_then();
+    return request ? library.Isend(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, self, request)
+                   : MPI_ERR_ARG;
+}
+
+static int own_tag(void) {
+    static _Atomic unsigned threads;
+    static _Thread_local unsigned number;
+    if (!number)
+        number = ++threads;
+    return (int)(number % (unsigned)tag_count);
+}
+
+/* The same data with a count that fits an int. The caller frees the type if it has changed. */
+static int narrow(struct data *data) {
+    if (data->count <= INT_MAX)
+        return MPI_SUCCESS;
+    MPI_Count chunks = data->count / CHUNK;
+    MPI_Datatype parts[] = {MPI_DATATYPE_NULL, data->type};
+    int error = library.Type_contiguous(CHUNK, data->type, &parts[0]);
+    if (error != MPI_SUCCESS)
+        return error;
+    error = library.Type_create_struct(2, (int[]){(int)chunks, (int)(data->count % CHUNK)},
+                                       (MPI_Aint[]){0, chunks * CHUNK * data->shape.extent}, parts,
+                                       &data->type);
+    library.Type_free(&parts[0]);
+    data->count = 1;
+    return error ? error : library.Type_commit(&data->type);
+}
+
+/* The one way in MPI 3 to copy any amount, or into a longer layout. */
+static int send_to_self(const struct data *to, const struct data *from) {
+    struct data source = *from;
+    struct data destination = *to;
+    int error = narrow(&source);
+    if (!error)
+        error = narrow(&destination);
+    if (!error)
+        error = library.Sendrecv(source.address, (int)source.count, source.type, 0, own_tag(),
+                                 destination.address, (int)destination.count, destination.type, 0,
+                                 own_tag(), self, MPI_STATUS_IGNORE);
+    if (source.type != from->type)
+        library.Type_free(&source.type);
+    if (destination.type != to->type)
+        library.Type_free(&destination.type);
+    return error;
+}
+
+/* Between processes of one kind, packed data is just the bytes in order. */
+static int pack(void *to, const struct data *from) {
+    int position = 0;
+    return library.Pack(from->address, (int)from->count, from->type, to, (int)from->bytes,
+                        &position, self);
+}
+
+static int unpack(const struct data *to, const void *from) {
+    int position = 0;
+    return library.Unpack(from, (int)to->bytes, &position, to->address, (int)to->count, to->type,
+                          self);
+}
+
+static bool is_flat(const struct data *data) {
+    /* Looking into a type takes longer than packing a little with it. */
+    if (data->flat || data->bytes <= STAGING_BYTES || data->shape.size != data->shape.extent)
+        return data->flat;
+    struct composition composition;
+    return composition_of(data->type, &composition) == MPI_SUCCESS && composition.is_run;
+}
+
+int copy_data(const struct data *to, const struct data *from) {
+    if (from->bytes == 0)
+        return MPI_SUCCESS;
+    bool to_flat = is_flat(to);
+    bool from_flat = is_flat(from);
+    if (to_flat && from_flat) {
+        memmove(to->address, from->address, (size_t)from->bytes);
+        return MPI_SUCCESS;
+    }
+    /* MPICH's MPI_Pack refuses MPI_BOTTOM. */
+    if (from->bytes > INT_MAX || !from->address || !to->address)
+        return send_to_self(to, from);
+    if (to_flat)
+        return pack(to->address, from);
+    if (to->bytes == from->bytes && from_flat)
+        return unpack(to, from->address);
+    if (to->bytes != from->bytes || from->bytes > STAGING_BYTES)
+        return send_to_self(to, from);
+    char staging[STAGING_BYTES];
+    int error = pack(staging, from);
+    return error ? error : unpack(to, staging);
+}

@@ -1,0 +1,32 @@
+/* Where each rank's segment lies in its host's block. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* MPICH 4.0.2 rounds a window's base down to 16 bytes and then misplaces the data. So the library
+ * is given an aligned base with a unit of one byte, and we add the rest to each displacement. */
+enum { LIBRARY_BASE_ALIGNMENT = 64 };
+
+/* What each rank tells all others. */
+struct wish {
+    int64_t size;
+    int64_t unit;
+    uint32_t alignment; /* of a segment that may lie apart: a page, or more if asked for */
+    uint32_t cache_line;
+    int host; /* the lowest rank there */
+    int noncontig;
+};
+
+struct layout {
+    size_t *offsets;  /* of every rank's segment, from the start of its own host's data */
+    size_t data_size; /* on this host */
+    size_t alignment;
+    size_t cache_line;
+    bool noncontig;
+    int hosts;
+};
+
+/* Every rank gets the same answer. `offsets` has room for 2 * ranks. False if it is too large. */
+bool lay_out(struct layout *layout, const struct wish *wishes, int ranks, int own_host);

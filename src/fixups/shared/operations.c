@@ -1,0 +1,131 @@
+#include "fixups/shared/operations.h"
+
+#include "fixups/shared/copy.h"
+#include "model/derived.h"
+
+#include <stdlib.h>
+
+enum { SMALL_ROW_BYTES = 1024 };
+
+/* An array of a predefined type for a kernel to work on: the data itself, or room for a copy. */
+struct row {
+    struct data data;
+    bool is_copy;
+    char *allocated;
+    _Alignas(max_align_t) char small[SMALL_ROW_BYTES];
+};
+
+static int make_row(struct row *row, const struct data *data,
+                    const struct composition *composition) {
+    const struct predefined *basic = &composition->basic;
+    row->data = (struct data){data->address, data->bytes / basic->shape.size,
+                              basic->type,   basic->shape,
+                              data->bytes,   basic->flat_size != 0};
+    row->is_copy = !composition->is_run;
+    if (!row->is_copy)
+        return MPI_SUCCESS;
+    size_t bytes = (size_t)row->data.count * (size_t)basic->shape.extent;
+    if (bytes > sizeof row->small)
+        row->data.address = row->allocated = malloc(bytes);
+    else
+        row->data.address = row->small;
+    return row->data.address ? MPI_SUCCESS : MPI_ERR_NO_MEM;
+}
+
+struct arithmetic {
+    kernel *apply;
+    struct row origin;
+    struct row target;
+};
+
+/* Everything that need not hold up the target's other updates. */
+static int prepare(struct arithmetic *arithmetic, const struct transfer *transfer,
+                   enum reduction reduction) {
+    struct composition origin;
+    int error = composition_of(transfer->origin.type, &origin);
+    struct composition target = origin;
+    if (!error && transfer->target.type != transfer->origin.type)
+        error = composition_of(transfer->target.type, &target);
+    if (error)
+        return error;
+    /* Libraries let MPI_LONG meet MPI_INT64_T, or MPI_BYTE stand for typed data. */
+    if (origin.mixed || target.mixed || transfer->origin.bytes % target.basic.shape.size != 0)
+        return MPI_ERR_TYPE;
+    if (origin.basic.type != target.basic.type &&
+        !(origin.basic.flat_size && target.basic.flat_size))
+        return MPI_ERR_TYPE;
+    arithmetic->apply = kernels[target.basic.element][reduction];
+    if (!arithmetic->apply)
+        return MPI_ERR_OP;
+    error = make_row(&arithmetic->origin, &transfer->origin, &origin);
+    if (!error && arithmetic->origin.is_copy)
+        error = copy_data(&arithmetic->origin.data, &transfer->origin);
+    return error ? error : make_row(&arithmetic->target, &transfer->target, &target);
+}
+
+static int compute(struct arithmetic *arithmetic, const struct transfer *transfer) {
+    struct data *row = &arithmetic->target.data;
+    int error = arithmetic->target.is_copy ? copy_data(row, &transfer->target) : MPI_SUCCESS;
+    if (error)
+        return error;
+    /* The rest of a longer target is not ours to write, even unchanged. */
+    row->bytes = transfer->origin.bytes;
+    row->count = row->bytes / row->shape.size;
+    arithmetic->apply(row->address, arithmetic->origin.data.address, (size_t)row->count);
+    return arithmetic->target.is_copy ? copy_data(&transfer->target, row) : MPI_SUCCESS;
+}
+
+static int accumulate(struct shared_window *shared, const struct operation *operation,
+                      const struct transfer *transfer) {
+    enum reduction reduction = reduction_of(operation->op);
+    bool computes = reduction != REDUCE_REPLACE && transfer->origin.bytes > 0;
+    struct arithmetic arithmetic;
+    arithmetic.origin.allocated = arithmetic.target.allocated = NULL;
+    int error = computes ? prepare(&arithmetic, transfer, reduction) : MPI_SUCCESS;
+    if (!error) {
+        control_begin_bulk(&shared->control, operation->target);
+        if (operation_fetches(operation))
+            error = copy_data(&transfer->result, &transfer->target);
+        if (!error)
+            error = computes ? compute(&arithmetic, transfer)
+                             : copy_data(&transfer->target, &transfer->origin);
+        control_end_bulk(&shared->control, operation->target);
+    }
+    free(arithmetic.origin.allocated);
+    free(arithmetic.target.allocated);
+    return error;
+}
+
+static int compare_and_swap(struct shared_window *shared, const struct operation *operation,
+                            const struct transfer *transfer) {
+    char old[sizeof(max_align_t)];
+    struct composition composition;
+    size_t size = (size_t)transfer->target.bytes;
+    if (composition_of(transfer->target.type, &composition) != MPI_SUCCESS ||
+        composition.basic.type != transfer->target.type || !composition.basic.flat_size ||
+        size > sizeof old)
+        return MPI_ERR_TYPE;
+    control_begin_bulk(&shared->control, operation->target);
+    memcpy(old, transfer->target.address, size);
+    if (memcmp(old, operation->compare, size) == 0)
+        memmove(transfer->target.address, transfer->origin.address, size);
+    control_end_bulk(&shared->control, operation->target);
+    memcpy(transfer->result.address, old, size);
+    return MPI_SUCCESS;
+}
+
+int shared_perform(struct shared_window *shared, const struct operation *operation,
+                   struct transfer *transfer) {
+    const struct segment *segment = &shared->segments[operation->target];
+    transfer->target.address = segment->base + operation->displacement * segment->unit;
+    switch (operation->kind) {
+    case PUT:
+        return copy_data(&transfer->target, &transfer->origin);
+    case GET:
+        return copy_data(&transfer->result, &transfer->target);
+    case COMPARE_AND_SWAP:
+        return compare_and_swap(shared, operation, transfer);
+    default:
+        return accumulate(shared, operation, transfer);
+    }
+}

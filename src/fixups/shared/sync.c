@@ -1,0 +1,116 @@
+#include "fixups/shared/sync.h"
+
+#include "fixups/shared/trap.h"
+
+/* Runs the statement with `peer` set to the host rank of each member that is on this host. */
+#define FOR_MEMBERS_HERE(shared, members, statement)                                               \
+    for (int i = 0; i < (members)->count; i++) {                                                   \
+        int peer = (shared)->segments[(members)->ranks[i]].host_rank;                              \
+        if (peer >= 0) {                                                                           \
+            statement;                                                                             \
+        }                                                                                          \
+    }
+
+int shared_fence(struct shared_window *shared, int assertion) {
+    /* Other hosts may read a segment once its owner is in the library's fence, so the direct
+     * operations on it come first. */
+    control_barrier(&shared->control);
+    if (LIKELY(!shared->spans_hosts))
+        return progress_now_and_then();
+    trap_rearm(shared->trap);
+    int error = onward.Win_fence(assertion, shared->handle);
+    /* And a segment has had what other hosts sent only when its owner is out of it. */
+    control_barrier(&shared->control);
+    return error;
+}
+
+int shared_post(struct shared_window *shared, MPI_Group group, int assertion,
+                const struct members *origins) {
+    int error =
+        shared->spans_hosts ? onward.Win_post(group, assertion, shared->handle) : MPI_SUCCESS;
+    if (error == MPI_SUCCESS)
+        FOR_MEMBERS_HERE(shared, origins, control_post(&shared->control, peer))
+    return error;
+}
+
+int shared_start(struct shared_window *shared, MPI_Group group, int assertion,
+                 const struct members *targets) {
+    trap_rearm(shared->trap);
+    int error =
+        shared->spans_hosts ? onward.Win_start(group, assertion, shared->handle) : MPI_SUCCESS;
+    if (error == MPI_SUCCESS)
+        FOR_MEMBERS_HERE(shared, targets,
+                         control_start(&shared->control, peer, !(assertion & MPI_MODE_NOCHECK)))
+    return error;
+}
+
+int shared_complete(struct shared_window *shared, const struct members *targets) {
+    FOR_MEMBERS_HERE(shared, targets, control_complete(&shared->control, peer))
+    return shared->spans_hosts ? onward.Win_complete(shared->handle) : progress_now_and_then();
+}
+
+int shared_wait(struct shared_window *shared, const struct members *origins) {
+    int error = shared->spans_hosts ? onward.Win_wait(shared->handle) : MPI_SUCCESS;
+    unsigned steps = 0;
+    if (error == MPI_SUCCESS)
+        FOR_MEMBERS_HERE(shared, origins,
+                         while (!control_has_completed(&shared->control, peer))
+                             protocol_wait(&steps))
+    return error;
+}
+
+/* The library's test comes last, since once it succeeds its epoch is closed. */
+int shared_test(struct shared_window *shared, const struct members *origins, int *done) {
+    if (!done)
+        return raise_on_window(shared->handle, MPI_ERR_ARG);
+    *done = true;
+    FOR_MEMBERS_HERE(shared, origins, *done &= control_has_completed(&shared->control, peer))
+    if (!*done)
+        library_progress();
+    return *done && shared->spans_hosts ? onward.Win_test(shared->handle, done) : MPI_SUCCESS;
+}
+
+/* A get cannot complete before its lock is granted. A lock on oneself is held on return. */
+static int await_grants(struct shared_window *shared, int first, int last) {
+    int error = MPI_SUCCESS;
+    for (int rank = first; rank <= last && !error; rank++) {
+        char byte = 0;
+        if (!shared->segments[rank].base || rank == shared->rank)
+            continue;
+        error = library.Get(&byte, 1, MPI_BYTE, rank, 0, 1, MPI_BYTE, shared->handle);
+        if (error == MPI_SUCCESS)
+            error = library.Win_flush(rank, shared->handle);
+    }
+    return error;
+}
+
+int shared_lock_across_hosts(struct shared_window *shared, int target, bool exclusive,
+                             int assertion) {
+    trap_rearm(shared->trap);
+    int error = onward_lock(shared->handle, target, exclusive, assertion);
+    if (error == MPI_SUCCESS && !(assertion & MPI_MODE_NOCHECK))
+        error = target == ALL_TARGETS ? await_grants(shared, 0, shared->size - 1)
+                                      : await_grants(shared, target, target);
+    observe_direct_access();
+    return error;
+}
+
+int shared_unlock_across_hosts(struct shared_window *shared, int target) {
+    int error = onward_unlock(shared->handle, target);
+    return error ? error : progress_now_and_then();
+}
+
+int shared_flush_across_hosts(struct shared_window *shared, int target, bool remotely) {
+    struct segment *segment = target == ALL_TARGETS ? NULL : &shared->segments[target];
+    if (segment && !segment->base)
+        return onward_flush(shared->handle, target, remotely);
+    int error = MPI_SUCCESS;
+    uint64_t mark = 0;
+    if (!segment || backlog_is_pending(&segment->backlog, &mark)) {
+        error = onward_flush(shared->handle, target, remotely);
+        if (segment && remotely && !error)
+            backlog_clear(&segment->backlog, mark);
+    }
+    /* A library that finds nothing to flush may make no progress either. */
+    return error ? error : progress_now_and_then();
+}
