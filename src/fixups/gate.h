@@ -44,6 +44,7 @@ struct gate {
     bool spreads_lock_all;      /* lock and lock_all have met on this window */
     bool drops_nocheck;         /* and likewise locks with and without MPI_MODE_NOCHECK */
     unsigned eager_joins;       /* how many more may join an epoch without waiting first */
+    unsigned vain_waits;        /* in a row */
     unsigned tickets;
     struct waiter *waiters; /* oldest first */
     _Atomic uint32_t wakeups;

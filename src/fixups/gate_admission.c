@@ -4,14 +4,15 @@
 #include "base/clock.h"
 
 /* Epochs shorter than this are quicker one after another than side by side. */
-#define JOIN_DELAY (25 * MICROSECOND)
+#define JOIN_DELAY (200 * MICROSECOND)
 /* Before a join that gives weaker guarantees, and that no later epoch will need. */
 #define LAST_RESORT_DELAY (500 * MILLISECOND)
 #define PATIENCE_WITH_RIDERS (5 * SECOND)
 #define FIRST_SHUT_SPELL (250 * MICROSECOND)
 
-/* Once the join delay has been spent in vain, threads are probably meeting inside their epochs. */
-enum { EAGER_JOINS = 256 };
+/* When that wait was in vain, epochs are long or threads meet inside them, and the next joins go
+ * ahead at once. Then it is tried again, since the holder may only have lost its core. */
+enum { FEWEST_EAGER_JOINS = 64, MOST_DOUBLINGS = 8 };
 
 /* The door is shut from age 4L to 5L, for L = 0.25 ms, 0.5 ms, 1 ms and so on. Holders who do not
  * depend on the newcomers all leave in the first spell that is longer than their epochs, so other
@@ -89,12 +90,13 @@ static bool may_share(struct gate *gate, struct waiter *waiter, struct lock_slot
     if (!slot->epoch.contended_ns)
         slot->epoch.contended_ns = now;
     uint64_t age = since(slot->epoch.contended_ns, now);
-    if (age < JOIN_DELAY) {
-        if (!gate->eager_joins)
-            return false;
+    if (gate->eager_joins > 0) {
         gate->eager_joins--;
-    } else if (!gate->eager_joins && waiter->wake_bit) {
-        gate->eager_joins = EAGER_JOINS;
+    } else if (age < JOIN_DELAY || since(waiter->arrived_ns, now) < JOIN_DELAY) {
+        return false;
+    } else {
+        gate->eager_joins = FEWEST_EAGER_JOINS << gate->vain_waits;
+        gate->vain_waits += gate->vain_waits < MOST_DOUBLINGS;
     }
     /* A spread lock_all keeps each target's epoch open too. */
     return !gate_door_is_shut(
@@ -158,6 +160,8 @@ enum admission gate_admit(struct gate *gate, struct waiter *waiter) {
         break;
     case ADMIT_OPEN:
         allowed = !must_let_others_first(gate, waiter, now);
+        if (allowed && since(waiter->arrived_ns, now) >= JOIN_DELAY)
+            gate->vain_waits = 0;
         break;
     case ADMIT_JOIN:
         allowed = may_share(gate, waiter, waiter->slot, now);

@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 /* How long the first in line may be overtaken. */
-#define TURN (500 * MICROSECOND)
-#define SHORTEST_NAP (30 * MICROSECOND)
+#define TURN MILLISECOND
+#define SHORTEST_NAP (200 * MICROSECOND)
 #define LONGEST_NAP MILLISECOND
-#define NAP_IN_LINE (2 * MILLISECOND)
+#define NAP_IN_LINE (50 * MILLISECOND)
 
 /* One futex serves the window; each waiter answers to one of its 32 bits. */
 static void nap(struct gate *gate, uint32_t wakeups_seen, uint32_t bit, uint64_t until_ns) {
@@ -51,18 +51,20 @@ static struct waiter **link_to(struct gate *gate, const struct waiter *waiter) {
     return link;
 }
 
-static bool is_first_in_line(const struct gate *gate, const struct waiter *waiter) {
+static const struct waiter *first_in_line(const struct gate *gate, const struct waiter *waiter) {
     const struct waiter *first = gate->waiters;
     while (first->slot != waiter->slot)
         first = first->next;
-    return first == waiter;
+    return first;
 }
 
 /* The first in line asks for one wake-up. If it is overtaken even so, the lock is busy, and waking
  * it at every unlock would only slow the holder: it polls until it is due. */
 static uint64_t plan_nap(struct gate *gate, struct waiter *waiter, uint64_t now) {
-    if (!is_first_in_line(gate, waiter))
-        return NAP_IN_LINE;
+    const struct waiter *first = first_in_line(gate, waiter);
+    /* The first wakes the others, but an exclusive one does not look out for a chance to share. */
+    if (first != waiter)
+        return first->request->exclusive && !waiter->request->exclusive ? LONGEST_NAP : NAP_IN_LINE;
     if (!waiter->first_since_ns) {
         waiter->first_since_ns = now;
         set_listening(gate, waiter, true);
@@ -73,7 +75,7 @@ static uint64_t plan_nap(struct gate *gate, struct waiter *waiter, uint64_t now)
         waiter->due = true;
         set_listening(gate, waiter, true);
     }
-    uint64_t length = SHORTEST_NAP + waited / 4;
+    uint64_t length = SHORTEST_NAP + waited / 2;
     return length < LONGEST_NAP ? length : LONGEST_NAP;
 }
 

@@ -27,7 +27,7 @@ static int close_epoch(void *window, int target) {
 /* A lock or unlock of one's own window also brings its two copies into line. */
 static int sync_memory(void *context, int target) {
     const struct guarded *window = context;
-    atomic_thread_fence(memory_order_seq_cst);
+    complete_direct_access();
     if (window->shared || (target != ALL_TARGETS && target != window->model.rank))
         return MPI_SUCCESS;
     return library.Win_sync(window->handle);

@@ -1,7 +1,8 @@
 /* The shared-memory protocols, with the ordering named by $WEAKEN relaxed. */
 #pragma once
 
-#include <stdatomic.h>
+#include "base/fence.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,7 +32,7 @@ static inline void fence(memory_order order) {
     static _Atomic int word;
     atomic_fetch_add_explicit(&word, 0, order);
 #else
-    atomic_thread_fence(order);
+    memory_fence(order);
 #endif
 }
 #define FENCE(order) fence(order)

@@ -1,6 +1,7 @@
 foreach(family IN LISTS RMAGUARD_MPIS)
-  foreach(program calls threads)
-    add_executable(bench-${program}-${family} ${program}.c)
+  foreach(source calls.c threads.c ${PROJECT_SOURCE_DIR}/examples/stencil.c)
+    get_filename_component(program ${source} NAME_WE)
+    add_executable(bench-${program}-${family} ${source})
     target_link_libraries(bench-${program}-${family} PRIVATE mpi::${family} Threads::Threads)
     set_target_properties(bench-${program}-${family} PROPERTIES
       OUTPUT_NAME ${program} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench/${family})

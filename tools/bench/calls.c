@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { BULK = 8192, SAMPLES = 15 };
 static const double sample_seconds = 0.004;
@@ -73,16 +74,26 @@ static double seconds_for(const struct timed_case *timed, long rounds) {
 /* The best sample: interference only ever adds time. */
 static double nanoseconds_of(const struct timed_case *timed) {
     long rounds = 1;
-    seconds_for(timed, rounds);
-    while (seconds_for(timed, rounds) < sample_seconds ||
-           seconds_for(timed, rounds) < sample_seconds)
-        rounds *= 2;
+    /* Twice in a row, since one run may be long by accident. */
+    for (int long_runs = 0; long_runs < 2;) {
+        long_runs = seconds_for(timed, rounds) < sample_seconds ? 0 : long_runs + 1;
+        rounds *= long_runs ? 1 : 2;
+    }
     double best = seconds_for(timed, rounds);
     for (int i = 1; i < SAMPLES; i++) {
         double seconds = seconds_for(timed, rounds);
         best = seconds < best ? seconds : best;
     }
     return best / (double)rounds * 1e9;
+}
+
+/* Ranks that have no part sleep, and leave the cores to those that have. */
+static void await_everyone(void) {
+    MPI_Request request;
+    MPI_Ibarrier(MPI_COMM_WORLD, &request);
+    for (int done = 0; !done && rank != 0 && rank != target; usleep(10000))
+        MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
 static void measure(const struct timed_case *timed) {
@@ -96,7 +107,7 @@ static void measure(const struct timed_case *timed) {
         MPI_Win_unlock_all(win);
     if (rank == 0)
         printf("%s %.2f\n", timed->name, nanoseconds);
-    MPI_Barrier(MPI_COMM_WORLD);
+    await_everyone();
 }
 
 static MPI_Win make_window(const char *flavour) {

@@ -42,11 +42,17 @@ def run(build: Path, job: Job) -> Timings:
     return {name: float(value) for name, value in map(str.split, done.stdout.splitlines())}
 
 
-def in_turn(build: Path, jobs: list[Job], rounds: int) -> dict[Job, dict[str, list[float]]]:
-    """Every job's samples. The jobs alternate, so that they all meet the same noise."""
-    samples: dict[Job, dict[str, list[float]]] = {job: {} for job in jobs}
-    for _ in range(rounds):
-        for job in jobs:
-            for name, value in run(build, job).items():
-                samples[job].setdefault(name, []).append(value)
-    return samples
+@dataclass(frozen=True)
+class Bench:
+    build: Path
+    mpis: list[str]
+    rounds: int
+
+    def in_turn(self, *jobs: Job) -> list[dict[str, list[float]]]:
+        """Each job's samples. The jobs alternate, so that they all meet the same noise."""
+        samples: list[dict[str, list[float]]] = [{} for _ in jobs]
+        for _ in range(self.rounds):
+            for job, own in zip(jobs, samples):
+                for name, value in run(self.build, job).items():
+                    own.setdefault(name, []).append(value)
+        return samples

@@ -2,7 +2,7 @@
  * the tests can run it as threads. Counters wrap, and all zeros is the state to start from. */
 #pragma once
 
-#include "base/compiler.h"
+#include "base/fence.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -12,7 +12,7 @@
 /* Every ordering has a name, so that a test can weaken it and see that something breaks. */
 #ifndef ORDER
 #define ORDER(name, order) memory_order_##order
-#define FENCE(order) atomic_thread_fence(order)
+#define FENCE(order) memory_fence(order)
 #endif
 
 _Static_assert(ATOMIC_LONG_LOCK_FREE == 2 && ATOMIC_CHAR_LOCK_FREE == 2,
