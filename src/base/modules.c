@@ -1,5 +1,7 @@
 #include "base/modules.h"
 
+#include "base/compiler.h"
+
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
@@ -65,4 +67,18 @@ const char *base_name(const char *path) {
 
 bool is_c_library(const char *path) {
     return path && strncmp(base_name(path), "libc.so", strlen("libc.so")) == 0;
+}
+
+static int is_gpu_runtime(struct dl_phdr_info *module, size_t size, void *unused) {
+    (void)size, (void)unused;
+    static const char *const runtimes[] = {"libcuda.so", "libcudart.so", "libamdhip64.so",
+                                           "libze_loader.so"};
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
+        if (strncmp(base_name(module->dlpi_name), runtimes[i], strlen(runtimes[i])) == 0)
+            return 1;
+    return 0;
+}
+
+bool gpu_runtime_is_loaded(void) {
+    return dl_iterate_phdr(is_gpu_runtime, NULL) != 0;
 }

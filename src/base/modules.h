@@ -18,3 +18,6 @@ const char *base_name(const char *path);
 
 /* `path` may be NULL. */
 bool is_c_library(const char *path);
+
+/* Whether CUDA, HIP or Level Zero is loaded, so that a buffer may be GPU memory. */
+bool gpu_runtime_is_loaded(void);

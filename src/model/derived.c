@@ -44,14 +44,30 @@ static int read_contents(MPI_Datatype type, struct contents *contents) {
                                      contents->integers, contents->addresses, contents->types);
 }
 
+static void free_contents(struct contents *contents) {
+    free(contents->integers);
+    free(contents->addresses);
+    free(contents->larges);
+    free(contents->types);
+}
+
 static bool is_basic(int combiner) {
     return combiner == MPI_COMBINER_NAMED || combiner == MPI_COMBINER_F90_INTEGER ||
            combiner == MPI_COMBINER_F90_REAL || combiner == MPI_COMBINER_F90_COMPLEX;
 }
 
+/* Of a struct. */
+static MPI_Count member_length(const struct contents *parent, MPI_Count member) {
+    return parent->large_count ? parent->larges[1 + member] : parent->integers[1 + member];
+}
+
+static MPI_Count member_offset(const struct contents *parent, MPI_Count member) {
+    return parent->large_count ? parent->larges[1 + parent->type_count + member]
+                               : parent->addresses[member];
+}
+
 static bool adds_data(const struct contents *parent, MPI_Count child) {
-    if (parent->combiner == MPI_COMBINER_STRUCT &&
-        (parent->large_count ? parent->larges[1 + child] : parent->integers[1 + child]) == 0)
+    if (parent->combiner == MPI_COMBINER_STRUCT && member_length(parent, child) == 0)
         return false;
     MPI_Count size = 0;
     library.Type_size_x(parent->types[child], &size);
@@ -88,14 +104,50 @@ static int add_type(struct composition *composition, MPI_Datatype type) {
             error = add_type(composition, contents.types[i]);
         release(contents.types[i]);
     }
-    free(contents.integers);
-    free(contents.addresses);
-    free(contents.larges);
-    free(contents.types);
+    free_contents(&contents);
     return error;
 }
 
 int composition_of(MPI_Datatype type, struct composition *composition) {
     *composition = (struct composition){.is_run = true};
     return add_type(composition, type);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as above */
+static struct span tight_span(const struct contents *parent, MPI_Count child,
+                              const struct shape *loose) {
+    struct shape reported = {0};
+    shape_of(parent->types[child], &reported);
+    struct shape tight = reported;
+    shape_tighten(parent->types[child], &tight);
+    struct span span = {.unit = 1};
+    if (parent->combiner == MPI_COMBINER_STRUCT) {
+        span.displacement = member_offset(parent, child);
+        span_measure(&span, &tight, member_length(parent, child));
+    } else { /* Any other type only repeats its child, and shrinks at each end as that does. */
+        span.first = loose->true_lb + (tight.true_lb - reported.true_lb);
+        span.end = span.first + loose->true_extent - (reported.true_extent - tight.true_extent);
+    }
+    return span;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as above */
+void shape_tighten(MPI_Datatype type, struct shape *shape) {
+    struct contents contents = {0};
+    if (read_envelope(type, &contents) != MPI_SUCCESS || is_basic(contents.combiner))
+        return;
+    struct span whole = {.first = INT64_MAX, .end = INT64_MIN};
+    MPI_Count count = read_contents(type, &contents) == MPI_SUCCESS ? contents.type_count : 0;
+    for (MPI_Count i = 0; i < count; i++) {
+        struct span part = adds_data(&contents, i) ? tight_span(&contents, i, shape) : whole;
+        whole.overflows |= part.overflows;
+        whole.first = part.first < whole.first ? part.first : whole.first;
+        whole.end = part.end > whole.end ? part.end : whole.end;
+        release(contents.types[i]);
+    }
+    free_contents(&contents);
+    if (!whole.overflows && whole.first < whole.end) {
+        shape->true_lb = whole.first;
+        shape->true_extent = whole.end - whole.first;
+    }
 }

@@ -11,3 +11,6 @@ struct composition {
 
 /* Works for a predefined type too. Returns an MPI error class. */
 int composition_of(MPI_Datatype type, struct composition *composition);
+
+/* MPICH counts a struct's empty members into its true bounds. This takes them out again. */
+void shape_tighten(MPI_Datatype type, struct shape *shape);

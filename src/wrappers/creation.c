@@ -1,4 +1,5 @@
 /* Making and freeing windows. */
+#include "base/modules.h"
 #include "checker/epochs.h"
 #include "checker/sharing.h"
 #include "report/log.h"
@@ -81,6 +82,9 @@ static bool is_ours_to_serve(struct shared_request *request, struct callsite cal
     library.Comm_size(request->comm, &ranks);
     library.Comm_size(request->host, &ranks_here);
     bool serve = job.common_fixups & FIXUP_SHARED;
+    /* The library may accept buffers that the processor cannot copy. */
+    if (serve && ranks_here == ranks)
+        serve = !highest_of_all(gpu_runtime_is_loaded(), request->comm);
     if (ranks_here < ranks)
         report_spanning_hosts(call, ranks, ranks_here, serve);
     if (!serve)

@@ -3,6 +3,7 @@
 #include "checker/access.h"
 #include "checker/bounds.h"
 #include "fixups/shared/copy.h"
+#include "model/derived.h"
 #include "wrappers/wrappers.h"
 
 enum { FOR_THE_LIBRARY = -1 };
@@ -24,6 +25,10 @@ static int try_to_serve(struct guarded *window, struct callsite call, struct ope
                         .unit = segment->unit,
                         .window_size = segment->size};
     span_measure(&span, &transfer.target.shape, transfer.target.count);
+    if (!span_is_inside(&span) && !transfer.target.flat) {
+        shape_tighten(transfer.target.type, &transfer.target.shape);
+        span_measure(&span, &transfer.target.shape, transfer.target.count);
+    }
     if (!span_is_inside(&span)) {
         report_out_of_bounds(&window->model, call, operation->target, operation_sends(operation),
                              &span);

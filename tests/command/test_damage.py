@@ -31,10 +31,10 @@ class Damage(CommandTest):
 
     def test_findings_outlive_their_process_record(self):
         self.check(encode(finding(), END), "does not begin with a process record", 1)
-        for changes in ({"rank": -1}, {"rank": 1}, {"ranks": 2**40}, {"checks": "all"},
-                        {"format": "1"}, {"job": None}):
-            with self.subTest(changes):
-                self.check(encode({**process(), **changes}, finding(), END), "line 1", 1)
+        for field, value in (("rank", -1), ("rank", 1), ("ranks", 2**40), ("checks", "all"),
+                             ("format", "1"), ("job", None)):
+            with self.subTest(field):
+                self.check(encode({**process(), field: value}, finding(), END), "line 1", 1)
 
     def test_a_newer_format(self):
         self.check(encode(process(format=2), finding(), END), "format 2", 1)

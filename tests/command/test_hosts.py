@@ -79,7 +79,7 @@ class Hydra(Hosts):
         launcher = self.scratch / "mpiexec"
         launcher.write_text(f'#!/bin/sh\nexec {shlex.join(self.launcher())} "$@"\n')
         launcher.chmod(0o755)
-        self.launcher = lambda: [str(launcher)]
+        self.launcher = lambda *options: [str(launcher)]  # type: ignore
         self.check("-envnone", env={"THEIRS": "1"})
         self.check("-envlist", "THEIRS", env={"THEIRS": "1"}, theirs="1")
 

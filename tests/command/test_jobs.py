@@ -2,6 +2,7 @@
 import os
 import shlex
 import unittest
+from pathlib import Path
 
 from support import ERRORS, HERE, UNCHECKED, CommandTest, read_until
 
@@ -97,7 +98,7 @@ class Jobs(CommandTest):
         self.rmaguard("run", "--enforce", *TWO_RANKS, self.command, "exec", JOB, "right")
 
     def test_exec_inside_the_launcher_and_then_report(self):
-        command, self.command = self.command, MPIEXEC[0]
+        command, self.command = self.command, Path(MPIEXEC[0])
         result = self.rmaguard(*TWO_RANKS[1:], command, "exec", "--out", self.out, JOB, "wrong",
                                env={"RMAGUARD_ENFORSE": "1"})
         self.assertIn("[op-outside-epoch]", result.stderr)

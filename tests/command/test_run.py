@@ -129,9 +129,9 @@ class Output(CommandTest):
         self.assertEqual(self.finish(job, 0, "input\n").stdout, "input\n")
 
     def test_notes_need_verbose(self):
-        for flags, shown in (([], False), (["--verbose"], True)):
+        for flags, shown in (("--verbose=no", False), ("--verbose", True)):
             job = self.leaving(process(), finding(severity="note"), END)
-            self.assertEqual("note:" in self.rmaguard("run", *flags, "sh", "-c", job).stderr, shown)
+            self.assertEqual("note:" in self.rmaguard("run", flags, "sh", "-c", job).stderr, shown)
 
     def test_a_long_job_s_findings_come_early_and_once(self):
         steps = [self.leaving(process(0, 3), finding(1, repaired=True), END), "read line",

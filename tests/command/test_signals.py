@@ -68,9 +68,9 @@ class Signals(CommandTest):
         self.assertEqual(read_until(job.stdout, "\n"), "SIGHUP\n")
 
     def test_a_killed_job_is_reported_and_cleaned_up(self):
-        for flags, status in (([], 128 + signal.SIGTERM), (["--enforce"], ERRORS)):
+        for flags, status in (("", 128 + signal.SIGTERM), ("--enforce", ERRORS)):
             script = f"{self.leaving(process(), finding())}; echo ready; exec sleep 60"
-            job = self.start("run", *flags, "sh", "-c", script)
+            job = self.start("run", *flags.split(), "sh", "-c", script)
             read_until(job.stdout, "ready")
             job.terminate()
             self.assertIn("[op-outside-epoch]", self.finish(job, status).stderr)

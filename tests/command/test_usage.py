@@ -67,8 +67,9 @@ class Settings(CommandTest):
             self.assertEqual(result.stdout.split(), ["off", "locks", "no", "1"])
 
     def test_flags_end_at_the_command(self):
-        for dashes in ([], ["--"]):
-            result = self.rmaguard("run", *dashes, "printf", "%s,", "--enforce", "--", "", "a b")
+        for dashes in ("", "--"):
+            result = self.rmaguard("run", *dashes.split(), "printf", "%s,", "--enforce", "--", "",
+                                   "a b")
             self.assertEqual(result.stdout, "--enforce,--,,a b,")
 
     def test_an_unknown_variable_draws_one_warning(self):

@@ -94,12 +94,17 @@ foreach(family IN LISTS RMAGUARD_MPIS)
   target_link_libraries(${family}-counting-tool PRIVATE mpi::${family})
   set_target_properties(${family}-counting-tool PROPERTIES OUTPUT_NAME counting-tool
                         LIBRARY_OUTPUT_DIRECTORY ${programs} C_VISIBILITY_PRESET default)
-  foreach(topic output enforce settings neighbours unknown_mpi exports)
+  add_library(${family}-early-start MODULE preload/early_start.c)
+  target_link_libraries(${family}-early-start PRIVATE mpi::${family})
+  set_target_properties(${family}-early-start PROPERTIES OUTPUT_NAME early-start
+                        LIBRARY_OUTPUT_DIRECTORY ${programs})
+  foreach(topic output enforce odd_programs settings neighbours unknown_mpi exports)
     add_python_test(${family}/preload/${topic} unittest -v preload.${topic}_test)
     set_tests_properties(${family}/preload/${topic} PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skip")
   endforeach()
 endforeach()
 
+add_library(stand-in MODULE preload/stand_in.c)
 add_library(stranger-mpi SHARED preload/stranger_mpi.c)
 set_target_properties(stranger-mpi PROPERTIES OUTPUT_NAME mpi SOVERSION 99
                       C_VISIBILITY_PRESET default)

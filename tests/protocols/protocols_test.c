@@ -101,7 +101,7 @@ static void add_in_bulk(struct control *own) {
 /* Rank 1 is a second thread of rank 0's here. */
 static void add_to_one(struct control *own, int cell) {
     announcement *announced = control_part(own, own->rank == 1 ? 0 : own->rank, PART_ANNOUNCEMENT);
-    if (small_update_begin(announced, control_part(own, 0, PART_QUEUE), 0)) {
+    if (small_update_begin(announced, control_part(own, 0, PART_BULK), 0)) {
         update_atomically((struct element_update){&cells[cell], &(long){1}, .element = ELEMENT_I64,
                                                   .reduction = REDUCE_SUM},
                           sizeof(long));

@@ -10,7 +10,7 @@ void control_lay_out(struct control *control, size_t cache_line) {
     int ranks = control->ranks;
     const size_t sizes[PARTS] = {
         [PART_LOCK] = sizeof(struct fair_lock),
-        [PART_QUEUE] = sizeof(struct bulk_queue),
+        [PART_BULK] = sizeof(struct bulk_lock),
         [PART_ANNOUNCEMENT] = sizeof(announcement),
         [PART_FENCES] = MOST_BARRIER_ROUNDS * sizeof(beacon),
         [PART_POSTS] = (size_t)ranks * sizeof(beacon),

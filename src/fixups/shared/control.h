@@ -7,7 +7,7 @@
 /* Each rank has one of each, on cache lines of its own. */
 enum control_part {
     PART_LOCK,
-    PART_QUEUE,
+    PART_BULK,
     PART_ANNOUNCEMENT,
     PART_FENCES,
     PART_POSTS,
@@ -78,10 +78,10 @@ INLINE bool control_has_completed(const struct control *control, int origin) {
 }
 
 INLINE void control_begin_bulk(const struct control *control, int target) {
-    bulk_update_begin(control_part(control, target, PART_QUEUE), target,
+    bulk_update_begin(control_part(control, target, PART_BULK), target,
                       control_part(control, 0, PART_ANNOUNCEMENT), control->stride, control->ranks);
 }
 
 INLINE void control_end_bulk(const struct control *control, int target) {
-    bulk_update_end(control_part(control, target, PART_QUEUE));
+    bulk_update_end(control_part(control, target, PART_BULK));
 }

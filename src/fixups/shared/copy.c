@@ -1,6 +1,7 @@
 #include "fixups/shared/copy.h"
 
 #include "fixups/shared/progress.h"
+#include "fixups/shared/protocols.h"
 #include "model/derived.h"
 
 #include <limits.h>
@@ -29,7 +30,8 @@ int copy_prepare(void) {
 }
 
 int completed_request(MPI_Request *request) {
-    /* Waiting for it will make no progress, and a program may poll that way. */
+    /* Waiting for it is local completion and a way to poll, but will itself do nothing. */
+    observe_direct_access();
     progress_now_and_then();
     return request ? library.Isend(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, self, request)
                    : MPI_ERR_ARG;
@@ -91,12 +93,20 @@ static int unpack(const struct data *to, const void *from) {
                           self);
 }
 
+/* Packing nothing is the one way to ask. */
+bool is_committed(MPI_Datatype type) {
+    char none[1];
+    return predefined_find(type) ||
+           pack(none, &(struct data){none + 1, 0, type, .bytes = 0}) == MPI_SUCCESS;
+}
+
 static bool is_flat(const struct data *data) {
     /* Looking into a type takes longer than packing a little with it. */
     if (data->flat || data->bytes <= STAGING_BYTES || data->shape.size != data->shape.extent)
         return data->flat;
     struct composition composition;
-    return composition_of(data->type, &composition) == MPI_SUCCESS && composition.is_run;
+    return composition_of(data->type, &composition) == MPI_SUCCESS && composition.is_run &&
+           is_committed(data->type);
 }
 
 int copy_data(const struct data *to, const struct data *from) {

@@ -11,7 +11,8 @@
 #endif
 #define SCALAR
 
-#ifdef __SIZEOF_FLOAT128__
+/* Fortran's real(16). */
+#ifdef __x86_64__
 typedef __float128 quad;
 #else
 typedef long double quad;

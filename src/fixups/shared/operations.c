@@ -21,7 +21,8 @@ static int make_row(struct row *row, const struct data *data,
     row->data = (struct data){data->address, data->bytes / basic->shape.size,
                               basic->type,   basic->shape,
                               data->bytes,   basic->flat_size != 0};
-    row->is_copy = !composition->is_run;
+    row->is_copy =
+        !composition->is_run || !is_committed(data->type); /* which the copy will refuse */
     if (!row->is_copy)
         return MPI_SUCCESS;
     size_t bytes = (size_t)row->data.count * (size_t)basic->shape.extent;
@@ -114,6 +115,19 @@ static int compare_and_swap(struct shared_window *shared, const struct operation
     return MPI_SUCCESS;
 }
 
+/* The standard forbids it, but the atomic route gives the intended answer, so this one must too. */
+static int accumulate_in_place(struct shared_window *shared, const struct operation *operation,
+                               struct transfer *transfer) {
+    char *operand = malloc((size_t)transfer->origin.bytes);
+    if (!operand)
+        return MPI_ERR_NO_MEM;
+    transfer->origin.address =
+        memcpy(operand, transfer->origin.address, (size_t)transfer->origin.bytes);
+    int error = accumulate(shared, operation, transfer);
+    free(operand);
+    return error;
+}
+
 int shared_perform(struct shared_window *shared, const struct operation *operation,
                    struct transfer *transfer) {
     const struct segment *segment = &shared->segments[operation->target];
@@ -126,6 +140,9 @@ int shared_perform(struct shared_window *shared, const struct operation *operati
     case COMPARE_AND_SWAP:
         return compare_and_swap(shared, operation, transfer);
     default:
+        if (transfer->origin.bytes > 0 && transfer->origin.flat &&
+            transfer->origin.address == transfer->result.address)
+            return accumulate_in_place(shared, operation, transfer);
         return accumulate(shared, operation, transfer);
     }
 }

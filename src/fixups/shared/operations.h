@@ -59,7 +59,7 @@ INLINE bool try_small_update(struct shared_window *shared, const struct operatio
                       (reduction < REDUCTIONS && kernels[type->element][reduction]);
     if (operation->target_count != 1 || !is_defined || !fits_an_atomic(target, type->flat_size) ||
         (operation->kind == COMPARE_AND_SWAP && !operation->compare) ||
-        !small_update_begin(shared->own_announcement, shared->segments[operation->target].queue,
+        !small_update_begin(shared->own_announcement, shared->segments[operation->target].bulk,
                             operation->target))
         return false;
     update_atomically((struct element_update){target, operation->origin.address, operation->compare,

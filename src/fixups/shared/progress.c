@@ -7,23 +7,22 @@
 
 #define PROGRESS_INTERVAL (10 * MICROSECOND)
 
-enum { LONGEST_PERIOD = 512, SPINS_BEFORE_PROGRESS = 128 };
+/* Reading the clock costs more than a flush. */
+enum { CALLS_PER_LOOK = 24, SPINS_BEFORE_PROGRESS = 128 };
 
-FAST_THREAD_LOCAL int calls_until_progress;
+FAST_THREAD_LOCAL int calls_until_look;
 
-/* Reading the clock costs more than a flush, so calls are counted; the period follows their pace,
- * so that a loop which sleeps between polls makes progress at every one. */
-int progress_now(void) {
-    static _Thread_local uint64_t last_ns;
-    static _Thread_local int period;
+int progress_if_due(void) {
+    static FAST_THREAD_LOCAL uint64_t last_ns;
+    static FAST_THREAD_LOCAL int period;
     uint64_t elapsed = now_ns() - last_ns;
-    if (elapsed < PROGRESS_INTERVAL)
-        period = period < LONGEST_PERIOD / 2 ? 2 * period + 1 : LONGEST_PERIOD;
-    else
-        period = (int)((uint64_t)period * PROGRESS_INTERVAL / elapsed);
-    calls_until_progress = period;
-    library_progress();
-    last_ns = now_ns();
+    /* A loop that sleeps or computes between polls makes progress at every one. */
+    bool is_slow = elapsed > (uint64_t)(period + 1) * PROGRESS_INTERVAL;
+    calls_until_look = period = is_slow ? 0 : CALLS_PER_LOOK;
+    if (elapsed >= PROGRESS_INTERVAL) {
+        library_progress();
+        last_ns = now_ns();
+    }
     return 0;
 }
 

@@ -84,13 +84,14 @@ INLINE void fair_lock_release(struct fair_lock *lock, bool exclusive) {
         atomic_fetch_add_explicit(&lock->released, ONE_SHARED, ORDER(SHARED_RELEASED, release));
 }
 
-/* Bulk accumulates on one target queue here. They use plain vector instructions, which are not
+/* Held by a bulk accumulate on its target. Those use plain vector instructions, which are not
  * atomic with the processor's atomics, so the two kinds keep out of each other's way: a rank
- * announces a small update and then looks at the queue; a bulk one queues and then looks at every
- * announcement. All four steps are sequentially consistent, so one always sees the other. */
-struct bulk_queue {
-    _Atomic uint32_t arrived;
-    _Atomic uint32_t finished;
+ * announces a small update and then looks at the lock; a bulk one takes the lock and then looks at
+ * every announcement. All four steps are sequentially consistent, so one always sees the other.
+ *
+ * Not a queue: with more threads than cores, each update would wait for a context switch. */
+struct bulk_lock {
+    _Atomic bool taken;
 };
 
 /* Names the target that a rank is updating, plus one. The rank's threads share it. */
@@ -101,29 +102,28 @@ INLINE void small_update_end(announcement *own) {
     atomic_store_explicit(own, 0, ORDER(SMALL_OVER, release));
 }
 
-/* False if the update has to queue as a bulk one. */
-INLINE bool small_update_begin(announcement *own, struct bulk_queue *queue, int target) {
+/* False if the update has to be done as a bulk one. */
+INLINE bool small_update_begin(announcement *own, struct bulk_lock *lock, int target) {
     uint32_t idle = 0;
     /* Pairs with SMALL_OVER, so that a bulk update that sees this thread's end sees the last's. */
     if (UNLIKELY(!atomic_compare_exchange_strong_explicit(own, &idle, (uint32_t)target + 1,
                                                           ORDER(SMALL_ANNOUNCED, seq_cst),
                                                           memory_order_relaxed)))
         return false;
-    uint32_t arrived = atomic_load_explicit(&queue->arrived, memory_order_seq_cst);
     /* Pairs with BULK_OVER: the atomic works on what the last bulk update left. */
-    if (LIKELY(atomic_load_explicit(&queue->finished, ORDER(BULK_SEEN_OVER, acquire)) == arrived))
+    if (LIKELY(!atomic_load_explicit(&lock->taken, ORDER(BULK_SEEN_OVER, seq_cst))))
         return true;
     small_update_end(own);
     return false;
 }
 
 /* `first` is the host's first rank's announcement, and the others follow `stride` bytes apart. */
-INLINE void bulk_update_begin(struct bulk_queue *queue, int target, const announcement *first,
+INLINE void bulk_update_begin(struct bulk_lock *lock, int target, const announcement *first,
                               size_t stride, int ranks) {
-    uint32_t ticket = atomic_fetch_add_explicit(&queue->arrived, 1, memory_order_seq_cst);
     unsigned steps = 0;
     /* Pairs with BULK_OVER. */
-    while (atomic_load_explicit(&queue->finished, ORDER(BULK_TURN, acquire)) != ticket)
+    while (PEEK(lock->taken) ||
+           atomic_exchange_explicit(&lock->taken, true, ORDER(BULK_TURN, seq_cst)))
         protocol_wait(&steps);
     for (size_t rank = 0; rank < (size_t)ranks; rank++) {
         const announcement *theirs = first + rank * stride / sizeof *first;
@@ -134,9 +134,9 @@ INLINE void bulk_update_begin(struct bulk_queue *queue, int target, const announ
     }
 }
 
-INLINE void bulk_update_end(struct bulk_queue *queue) {
+INLINE void bulk_update_end(struct bulk_lock *lock) {
     /* Pairs with BULK_TURN and BULK_SEEN_OVER. */
-    atomic_store_explicit(&queue->finished, PEEK(queue->finished) + 1, ORDER(BULK_OVER, release));
+    atomic_store_explicit(&lock->taken, false, ORDER(BULK_OVER, release));
 }
 
 /* Counts the operations on one target that went to the library, so that a flush need go there only

@@ -93,7 +93,7 @@ static void place_segments(struct draft *draft, char *data) {
             wishes[rank].host == rank ? hosts++ : shared->segments[wishes[rank].host].host;
         if (!shared->spans_hosts) {
             segment->lock = control_part(&shared->control, rank, PART_LOCK);
-            segment->queue = control_part(&shared->control, rank, PART_QUEUE);
+            segment->bulk = control_part(&shared->control, rank, PART_BULK);
         }
     }
     shared->own_announcement =

@@ -13,7 +13,7 @@ struct segment {
     MPI_Aint size;
     MPI_Aint unit;
     struct fair_lock *lock; /* these two on a one-host window only */
-    struct bulk_queue *queue;
+    struct bulk_lock *bulk;
     enum { LOCK_UNCHECKED, LOCK_SHARED, LOCK_EXCLUSIVE } held;
     int host_rank; /* negative on another host */
     int host;      /* an index into host_names */

@@ -1,9 +1,11 @@
 /* The jobs that the tests in this folder run under a bare LD_PRELOAD. */
 #include "support/threads.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -64,6 +66,69 @@ SCENARIO(program_aborts_after_an_error) {
         flush_without_a_lock();
         MPI_Abort(MPI_COMM_WORLD, 5);
     }
+}
+
+SCENARIO(another_rank_aborts_with_zero) {
+    if (rank == 1)
+        flush_without_a_lock();
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 0)
+        MPI_Abort(MPI_COMM_WORLD, 0);
+    pause();
+}
+
+static void *read_for_ever(void *stream) {
+    char line[8];
+    return fgets(line, sizeof line, stream);
+}
+
+SCENARIO(ends_while_a_thread_reads) {
+    int ends[2];
+    pthread_t reader;
+    CHECK(pipe(ends) == 0);
+    FILE *stream = fdopen(ends[0], "r");
+    CHECK(stream && pthread_create(&reader, NULL, read_for_ever, stream) == 0);
+    for (; ftrylockfile(stream) == 0; usleep(1000))
+        funlockfile(stream);
+    flush_without_a_lock();
+    printf("rank %d is done\n", rank);
+}
+
+UNSTARTED_SCENARIO(started_by_a_library) {
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    open_window("allocate");
+    flush_without_a_lock();
+}
+
+#if MPI_VERSION >= 4
+UNSTARTED_SCENARIO(in_a_session) {
+    MPI_Session session;
+    MPI_Group group;
+    MPI_Comm comm;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+    MPI_Comm_create_from_group(group, "test", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+    MPI_Win_allocate(16, 1, MPI_INFO_NULL, comm, &cells, &win);
+    MPI_Win_free(&win);
+    MPI_Comm_free(&comm);
+    MPI_Group_free(&group);
+    MPI_Session_finalize(&session);
+    exit(0);
+}
+#endif
+
+/* Our window's memory is a file with no name. */
+SCENARIO(tells_who_serves_a_shared_window) {
+    MPI_Win_free(&win);
+    MPI_Win_allocate_shared(16, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &cells, &win);
+    char line[512];
+    bool ours = false;
+    FILE *maps = fopen("/proc/self/maps", "r");
+    while (maps && fgets(line, sizeof line, maps))
+        ours |= strstr(line, "/dev/shm/#") != NULL;
+    CHECK(maps && fclose(maps) == 0);
+    printf("rank %d is served by %s\n", rank, ours ? "rmaguard" : "the library");
 }
 
 SCENARIO(fails_by_itself) {

@@ -15,3 +15,10 @@ class Audit(unittest.TestCase):
                     for expectation in scenario.expectations}
         self.assertTrue(rules)
         self.assertEqual(rules, expected)
+
+    def test_the_manual_lists_each_rule_as_the_table_has_it(self) -> None:
+        table = (SUITE.parent.parent / "src/report/rules.h").read_text().replace("\\\n", "")
+        rules = re.findall(r'\bX\([A-Z_]+,\s+"([a-z-]+)",\s+(\w+),\s+"([^"]+)"', table)
+        manual = (SUITE.parent.parent / "docs/rules.md").read_text()
+        listed = re.findall(r"^\| `([a-z-]+)` \| (\w+) \| ([^|]+) \|", manual, re.MULTILINE)
+        self.assertEqual(listed, [(rule, kind.lower(), section) for rule, kind, section in rules])

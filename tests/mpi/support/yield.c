@@ -12,6 +12,8 @@ __attribute__((constructor)) static void find_progress(void) {
 }
 
 __attribute__((visibility("default"))) unsigned ucp_worker_progress(void *worker) {
+    if (!progress) /* A library's constructor may start MPI before ours has run. */
+        find_progress();
     unsigned events = progress(worker);
     if (events == 0)
         sched_yield();
