@@ -20,8 +20,8 @@ check_c_source_compiles("int main(void) { return 0; }" HAVE_ADDRESS_SANITIZER)
 unset(CMAKE_REQUIRED_FLAGS)
 
 file(GLOB declared_programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-     rules/*.c legal/*.c locks/*.c hybrid/*.c languages/*.c languages/*.cpp languages/*.f90
-     languages/*.py)
+     rules/*.c legal/*.c locks/*.c hybrid/*.c shared/*.c languages/*.c languages/*.cpp
+     languages/*.f90 languages/*.py)
 
 function(add_python_test name)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m ${ARGN}
@@ -42,7 +42,7 @@ function(why_unbuildable source result)
 endfunction()
 
 function(add_program source)
-  string(REGEX REPLACE "(.*)/(.*)\\..*" "\\1-\\2" name ${source})
+  string(REGEX REPLACE "(.*/)?(.*)/(.*)\\..*" "\\2-\\3" name ${source})
   set(target ${family}-${name})
   why_unbuildable(${source} reason)
   file(REMOVE ${programs}/${name}.skipped)
@@ -88,6 +88,8 @@ foreach(family IN LISTS RMAGUARD_MPIS)
     add_program(${source})
     add_python_test(${family}/${name} runner ${programs} ${source})
   endforeach()
+
+  include(shared/tests.cmake)
 
   add_program(preload/subject.c)
   add_library(${family}-counting-tool MODULE preload/counting_tool.c)

@@ -4,6 +4,7 @@ import json
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 from unittest import SkipTest
 
@@ -21,10 +22,10 @@ def run_job(job: Command, folder: Path) -> Outcome:
 
 def faults_of(setup: Setup, job: Command, scenario: Scenario, run: Run, folder: Path) -> list[str]:
     expectations = scenario.expected_in(run)
-    flags = ["--out", "out", "--fixups", run.fixups]
+    flags = ["--out", "out", "--fixups", run.fixups, "--checks", run.checks]
     if run.halt:
         flags.append("--halt")
-    elif all(each.severity != "error" for each in expectations):
+    elif run.checks != "off" and all(each.severity != "error" for each in expectations):
         flags.append("--enforce")  # not beside an error, whose status would hide the program's
     outcome = run_job([setup.command, "run", *flags, "--", *job], folder)
     report = execute([setup.command, "report", "--format", "json", "out"], folder)
@@ -35,7 +36,7 @@ def faults_of(setup: Setup, job: Command, scenario: Scenario, run: Run, folder: 
 
 
 def native_faults_of(job: Command, scenario: Scenario, run: Run, folder: Path) -> list[str]:
-    if scenario.expected_in(run):
+    if scenario.expected_in(run) or run.checks == "off":
         raise SkipTest("needs rmaguard")
     outcome = run_job(job, folder)
     return [str(outcome)] if outcome.status else []
@@ -62,6 +63,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="runner", description=__doc__)
     parser.add_argument("--native", action="store_true",
                         help="run the legal scenarios without rmaguard, to test the test")
+    parser.add_argument("--window", metavar="KIND", help="in place of each run's own")
     parser.add_argument("programs", type=Path, help="BUILD/tests/mpi/FAMILY")
     parser.add_argument("source", type=Path)
     parser.add_argument("scenario", nargs="*", help="default: all")
@@ -73,7 +75,8 @@ def main() -> int:
         parser.error(str(error))
     if unknown := set(options.scenario) - set(scenarios):
         parser.error(f"{source.name} has no scenario {unknown.pop()}")
-    results = {try_run(setup, source, scenarios[name], run, options.native)
+    results = {try_run(setup, source, scenarios[name],
+                       replace(run, window=options.window or run.window), options.native)
                for name in options.scenario or scenarios
                for run in scenarios[name].runs if run.mpi in (None, setup.family)}
     if not results:

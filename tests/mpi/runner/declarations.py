@@ -31,6 +31,7 @@ class Run:
     round_robin: bool = False
     window: str = "allocate"
     fixups: str = "all"
+    checks: str = "rules"
     halt: bool = False
     mpi: str | None = None
 
@@ -57,6 +58,8 @@ class Scenario:
     expectations: list[Expectation] = field(default_factory=list)
 
     def expected_in(self, run: Run) -> list[Expectation]:
+        if run.checks == "off":
+            return []
         return [each for each in self.expectations if run.hosts > 1 or not each.across_hosts]
 
 
@@ -95,6 +98,8 @@ def parse_run(words: list[str]) -> Run:
             case ["ranks" | "hosts" as name, number]:
                 setattr(run, name, int(number))
             case ["window" | "fixups" as name, text] | ["mpi" as name, "mpich" | "openmpi" as text]:
+                setattr(run, name, text)
+            case ["checks" as name, "off" | "rules" as text]:
                 setattr(run, name, text)
             case ["halt" | "round_robin" as name]:
                 setattr(run, name, True)

@@ -55,6 +55,6 @@ def judge(run: Run, expectations: list[Expectation], status: int, report: Json) 
     if status != wanted:
         faults.append(f"exit status is {status}, not {wanted}")
     whole = report["complete"] and [job["ranks"] for job in report["jobs"]] == [run.ranks]
-    if not run.halt and not (whole and report["checks"] == "rules"):
+    if not run.halt and not (whole and report["checks"] == run.checks):
         faults.append("not every rank was checked to its end")
     return faults

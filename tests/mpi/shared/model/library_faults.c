@@ -1,0 +1,45 @@
+#include "shared/model/library_faults.h"
+
+#include <string.h>
+
+static bool has_longer_destination(const struct operation *o) {
+    return o->remote.size != o->source.layout.size || o->remote.size != o->result.layout.size;
+}
+
+#ifdef OPEN_MPI
+static bool is_faulty(const struct operation *o, bool across_hosts) {
+    const int size = size_of(o->element);
+    const bool mistakes_sign =
+        o->op <= MIN && (o->base == MPI_UNSIGNED_LONG || o->base == MPI_OFFSET);
+    const bool saturates = o->op == SUM && size <= 2;
+    const bool crashes = o->call == COMPARE_AND_SWAP && size == 8;
+    const bool misplaces_pairs = o->call > GET && o->element->group == PAIR;
+    const bool overruns = across_hosts && o->call > GET && o->remote.type != o->base;
+    return mistakes_sign || saturates || crashes || misplaces_pairs || overruns;
+}
+
+/* The pt2pt component hangs after assertions, and in an unlock while other targets are locked. */
+void avoid_library_hangs(struct plan *plan, bool across_hosts) {
+    if (across_hosts)
+        plan->with_several_locks = plan->with_assertions = false;
+}
+#else
+static bool is_faulty(const struct operation *o, bool across_hosts) {
+    (void)across_hosts;
+    const bool mistakes_sign = o->op <= MIN && o->element->first.format == UNSIGNED;
+    const bool refuses_kind = o->call >= FETCH_AND_OP && strncmp(o->element->name, "f90", 3) == 0;
+    const bool trips_on_lower_bound =
+        o->remote.low != 0 || o->source.layout.low != 0 || o->result.layout.low != 0;
+    return mistakes_sign || refuses_kind || trips_on_lower_bound;
+}
+
+/* After a lock with MPI_MODE_NOCHECK, an exclusive one is never granted. */
+void avoid_library_hangs(struct plan *plan, bool across_hosts) {
+    (void)across_hosts;
+    plan->with_assertions &= plan->epoch != SHARED_LOCK;
+}
+#endif
+
+bool library_can_do(const struct operation *o, bool across_hosts) {
+    return !has_longer_destination(o) && !is_faulty(o, across_hosts);
+}

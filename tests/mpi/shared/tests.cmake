@@ -1,0 +1,30 @@
+# Included for each MPI: what the shared window's tests need beyond their declared programs.
+add_library(${family}-model STATIC shared/model/elements.c shared/model/layouts.c
+            shared/model/library_faults.c shared/model/perform.c shared/model/plan.c
+            shared/model/predefined.c shared/model/random.c shared/model/random_types.c)
+target_link_libraries(${family}-model PUBLIC ${family}-support)
+foreach(program differential reductions)
+  target_link_libraries(${family}-shared-${program} PRIVATE ${family}-model)
+endforeach()
+
+add_program(shared/watched/subject.c)
+add_executable(${family}-stencil ${PROJECT_SOURCE_DIR}/examples/stencil.c
+               $<$<STREQUAL:${family},mpich>:support/yield.c>)
+target_link_libraries(${family}-stencil PRIVATE mpi::${family} ${CMAKE_DL_LIBS})
+set_target_properties(${family}-stencil PROPERTIES OUTPUT_NAME stencil
+                      RUNTIME_OUTPUT_DIRECTORY ${programs})
+foreach(topic memory crash stencil)
+  add_python_test(${family}/shared/${topic} unittest -v shared.${topic}_test)
+  set_tests_properties(${family}/shared/${topic} PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skip")
+endforeach()
+
+# The lock gate's own programs, once more with our locks behind the gate.
+function(add_gate_test program)
+  add_python_test(${family}/shared/gate-${program} runner --window shared ${programs}
+                  locks/${program}.c ${ARGN})
+endfunction()
+add_gate_test(turns one_finding_for_a_pair_of_sites a_waiter_holds_up_no_other_target
+              lock_outlives_its_thread)
+add_gate_test(shared_epochs barrier_inside_lock_all lock_all_beside_a_shared_lock
+              shared_lock_beside_lock_all two_windows_in_opposite_order each_unlock_completes)
+add_gate_test(fairness writer_among_readers remote_writer_among_slow_readers)
