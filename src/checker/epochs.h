@@ -4,7 +4,7 @@
 #include "model/window.h"
 
 INLINE bool fence_is_routine(const struct window *window, bool noprecede) {
-    return !(PEEK(window->start.open) | PEEK(window->post.open)) &&
+    return !PEEK(window->start.open) && !PEEK(window->post.open) &&
            !PEEK(window->locks.hold_count) &&
            !(noprecede && PEEK(window->fence) == FENCE_CONFIRMED);
 }

@@ -95,7 +95,7 @@ static bool may_share(struct gate *gate, struct waiter *waiter, struct lock_slot
     } else if (age < JOIN_DELAY || since(waiter->arrived_ns, now) < JOIN_DELAY) {
         return false;
     } else {
-        gate->eager_joins = FEWEST_EAGER_JOINS << gate->vain_waits;
+        gate->eager_joins = (unsigned)FEWEST_EAGER_JOINS << gate->vain_waits;
         gate->vain_waits += gate->vain_waits < MOST_DOUBLINGS;
     }
     /* A spread lock_all keeps each target's epoch open too. */

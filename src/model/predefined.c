@@ -151,9 +151,20 @@ static void learn_all(void) {
     learn_optional_types();
 }
 
+/* The library may lack a type that the header we were built with has, which must not be fatal. Such
+ * errors go to one of these two communicators, depending on the version. */
 void predefined_learn(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, learn_all);
+    const MPI_Comm comms[] = {MPI_COMM_WORLD, MPI_COMM_SELF};
+    MPI_Errhandler handlers[COUNT_OF(comms)];
+    for (size_t i = 0; i < COUNT_OF(comms); i++) {
+        library.Comm_get_errhandler(comms[i], &handlers[i]);
+        library.Comm_set_errhandler(comms[i], MPI_ERRORS_RETURN);
+    }
+    learn_all();
+    for (size_t i = 0; i < COUNT_OF(comms); i++) {
+        library.Comm_set_errhandler(comms[i], handlers[i]);
+        library.Errhandler_free(&handlers[i]);
+    }
 }
 
 enum reduction rarer_reduction_of(MPI_Op op) {

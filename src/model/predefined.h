@@ -15,7 +15,7 @@ struct predefined {
 
 INTERNAL struct handle_map predefined_types;
 
-/* Fills the table, the first time that it is called. */
+/* Once, in MPI_Init, while no other thread can see the error handlers change. */
 void predefined_learn(void);
 
 /* NULL for a derived type, or one of the library's own. */

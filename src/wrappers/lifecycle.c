@@ -1,6 +1,7 @@
 /* The start and the end of MPI. */
 #include "base/message.h"
 #include "checker/epochs.h"
+#include "model/predefined.h"
 #include "peers/roll_call.h"
 #include "report/log.h"
 #include "wrappers/verdict.h"
@@ -102,6 +103,7 @@ static int start_job(int init_error) {
     library.Comm_size(MPI_COMM_WORLD, &job.size);
     read_options();
     meet_other_ranks();
+    predefined_learn();
 
     int key = MPI_KEYVAL_INVALID;
     library.Comm_create_keyval(copy_nothing, before_finalize, &key, NULL);

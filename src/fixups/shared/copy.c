@@ -20,7 +20,6 @@ static void prepare(void) {
     if (prepare_error == MPI_SUCCESS)
         library.Comm_set_errhandler(self, MPI_ERRORS_RETURN);
     tag_count = library_highest_tag();
-    predefined_learn();
 }
 
 int copy_prepare(void) {
