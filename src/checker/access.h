@@ -14,6 +14,10 @@ INLINE bool operation_is_routine(struct window *window, int target, bool with_re
            (PEEK(window->fence) == FENCE_CONFIRMED || window_start_covers(window, target));
 }
 
+INLINE bool operation_confirms_fence(const struct window *window, int target) {
+    return window_has_rank(window, target) && window_fence_is_unconfirmed(window);
+}
+
 /* Returns whether the operation belongs to an epoch. */
 bool check_operation(struct window *window, struct callsite call, int64_t target,
                      bool with_request);

@@ -1,6 +1,8 @@
 #include "fixups/gate_queue.h"
 
+#include "base/arithmetic.h"
 #include "base/clock.h"
+#include "base/spin.h"
 
 #include <limits.h>
 #include <linux/futex.h>
@@ -11,12 +13,20 @@
 #define TURN MILLISECOND
 #define SHORTEST_NAP (200 * MICROSECOND)
 #define LONGEST_NAP MILLISECOND
+#define WATCH (10 * MICROSECOND)
 #define NAP_IN_LINE (50 * MILLISECOND)
 
 /* One futex serves the window; each waiter answers to one of its 32 bits. */
 static void nap(struct gate *gate, uint32_t wakeups_seen, uint32_t bit, uint64_t until_ns) {
     struct timespec until = timespec_of(until_ns);
     syscall(SYS_futex, &gate->wakeups, FUTEX_WAIT_BITSET_PRIVATE, wakeups_seen, &until, NULL, bit);
+}
+
+/* A waiter that has just become due is awake, and the lock would stand idle while it woke again. */
+static bool watch_for_wakeup(const struct gate *gate, uint32_t wakeups_seen, uint64_t until_ns) {
+    while (PEEK(gate->wakeups) == wakeups_seen && now_ns() < until_ns)
+        relax_processor();
+    return PEEK(gate->wakeups) != wakeups_seen;
 }
 
 void gate_wake(struct gate *gate, uint32_t to_wake) {
@@ -75,8 +85,7 @@ static uint64_t plan_nap(struct gate *gate, struct waiter *waiter, uint64_t now)
         waiter->due = true;
         set_listening(gate, waiter, true);
     }
-    uint64_t length = SHORTEST_NAP + waited / 2;
-    return length < LONGEST_NAP ? length : LONGEST_NAP;
+    return waiter->due ? LONGEST_NAP : smaller(SHORTEST_NAP + 2 * waited, TURN - waited);
 }
 
 /* Returns who should look again: the next in line, and all who can share the same epoch. */
@@ -99,13 +108,15 @@ enum admission gate_wait_for_admission(struct gate *gate, struct waiter *waiter,
     enum admission admission = ADMIT_NOT_YET;
     while (admission == ADMIT_NOT_YET && !gate_stranding_rider(gate, waiter).site.address) {
         uint64_t now = waiter->now_ns;
+        bool was_due = waiter->due;
         uint64_t until = now + plan_nap(gate, waiter, now);
         uint32_t wakeups_seen = PEEK(gate->wakeups);
         biased_lock_leave(*guard);
         /* The holder may be waiting, outside MPI, for something that needs the library to run. */
-        if (waiter->due && now - waiter->first_since_ns > LONGEST_NAP)
+        if (was_due)
             gate->library->progress(gate->context);
-        nap(gate, wakeups_seen, waiter->wake_bit, until);
+        if (waiter->due == was_due || !watch_for_wakeup(gate, wakeups_seen, now_ns() + WATCH))
+            nap(gate, wakeups_seen, waiter->wake_bit, until);
         waiter->now_ns = now_ns();
         *guard = biased_lock_enter(&gate->table->guard, waiter->request->site.thread);
         admission = gate_admit(gate, waiter);

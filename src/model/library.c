@@ -67,6 +67,12 @@ int library_highest_tag(void) {
     return found ? *bound : LEAST_TAG_BOUND;
 }
 
+int send_and_forget(const void *bytes, int length, int rank, int tag, MPI_Comm comm) {
+    MPI_Request request;
+    int error = library.Isend(bytes, length, MPI_BYTE, rank, tag, comm, &request);
+    return error ? error : library.Request_free(&request);
+}
+
 int highest_of_all(int own, MPI_Comm comm) {
     int highest = own;
     library.Allreduce(&own, &highest, 1, MPI_INT, MPI_MAX, comm);

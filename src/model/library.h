@@ -87,6 +87,9 @@ void library_progress(void);
 
 int library_highest_tag(void);
 
+/* Never waits. The bytes must stay as they are for good. */
+int send_and_forget(const void *bytes, int length, int rank, int tag, MPI_Comm comm);
+
 /* Collective. How ranks agree on an outcome: any error outranks success. */
 int highest_of_all(int own, MPI_Comm comm);
 

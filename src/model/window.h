@@ -59,9 +59,14 @@ INLINE void window_record_fence(struct window *window, struct callsite site, boo
     POKE(window->fence, nosucceed ? FENCE_SEALED : FENCE_TENTATIVE);
 }
 
+/* An operation now would belong to the fence, and be its first. */
+INLINE bool window_fence_is_unconfirmed(const struct window *window) {
+    return PEEK(window->fence) == FENCE_TENTATIVE && !PEEK(window->start.open) &&
+           !lock_table_is_passive(&window->locks);
+}
+
 INLINE void window_record_operation(struct window *window, struct callsite site) {
-    if (PEEK(window->fence) != FENCE_TENTATIVE || PEEK(window->start.open) ||
-        lock_table_is_passive(&window->locks))
+    if (!window_fence_is_unconfirmed(window))
         return;
     _Atomic bool *guard = biased_lock_enter(&window->locks.guard, site.thread);
     if (PEEK(window->fence) == FENCE_TENTATIVE) {

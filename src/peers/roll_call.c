@@ -25,12 +25,6 @@ static struct neighbour {
 
 static int tag;
 
-static void send_and_forget(const void *bytes, int length, int rank) {
-    MPI_Request request;
-    library.Isend(bytes, length, MPI_BYTE, rank, tag, MPI_COMM_WORLD, &request);
-    library.Request_free(&request);
-}
-
 /* The receives stay posted if we give up, so a latecomer's messages never reach the program. */
 static void greet(struct neighbour *neighbour, long rank) {
     neighbour->rank = rank < job.size ? (int)rank : -1;
@@ -40,7 +34,7 @@ static void greet(struct neighbour *neighbour, long rank) {
     library.Irecv(NULL, 0, MPI_BYTE, neighbour->rank, tag, MPI_COMM_WORLD, &neighbour->greeting);
     library.Irecv(&neighbour->received, sizeof neighbour->received, MPI_BYTE, neighbour->rank, tag,
                   MPI_COMM_WORLD, &neighbour->arrival);
-    send_and_forget(NULL, 0, neighbour->rank);
+    send_and_forget(NULL, 0, neighbour->rank, tag, MPI_COMM_WORLD);
 }
 
 static bool await(MPI_Request *request, uint64_t deadline) {
@@ -54,7 +48,7 @@ static bool await(MPI_Request *request, uint64_t deadline) {
 static void send_roll(struct neighbour *neighbour, const struct roll *roll) {
     neighbour->sent = *roll;
     if (neighbour->rank >= 0)
-        send_and_forget(&neighbour->sent, sizeof *roll, neighbour->rank);
+        send_and_forget(&neighbour->sent, sizeof *roll, neighbour->rank, tag, MPI_COMM_WORLD);
 }
 
 struct roll roll_call(uint32_t settings) {

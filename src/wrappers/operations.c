@@ -51,9 +51,14 @@ static int serve(struct guarded *window, struct callsite call, struct operation 
 
 #define SPREAD(...) __VA_ARGS__
 
-/* Three steps, each a jump to the next if it cannot finish: wrap_X, then direct_X for a shared
- * window, then examine_X for anything at all. `head` and `pass` are the parameters and arguments
- * before the window, and `fields` makes a struct operation of them. */
+#define CARRY_OUT(name, tail, pass)                                                                \
+    (window->shared ? direct_##name(SPREAD pass, window->shared tail##_ARGUMENT)                   \
+                    : onward.name(SPREAD pass, win tail##_ARGUMENT))
+
+/* Each step jumps to the next if it cannot finish: wrap_X for a routine operation, confirm_X for
+ * the first after a fence, direct_X for a simple one on a shared window, and examine_X for anything
+ * at all. `head` and `pass` are the parameters and arguments before the window, and `fields` makes
+ * a struct operation of them. */
 #define OPERATION(name, tail, head, pass, fields)                                                  \
     static NOINLINE int examine_##name(SPREAD head, MPI_Win win tail##_PARAMETER) {                \
         struct guarded *window = find_window(win);                                                 \
@@ -78,18 +83,28 @@ static int serve(struct guarded *window, struct callsite call, struct operation 
     }                                                                                              \
     static NOINLINE int direct_##name(SPREAD head,                                                 \
                                       struct shared_window *shared tail##_PARAMETER) {             \
-        if (LIKELY((!tail##_GIVEN || tail##_POINTER) &&                                            \
-                   shared_try(shared, &(struct operation){SPREAD fields})))                        \
+        const struct operation operation = {SPREAD fields};                                        \
+        enum attempt attempt =                                                                     \
+            !tail##_GIVEN || tail##_POINTER ? shared_try(shared, &operation) : ATTEMPT_NOT_MADE;   \
+        if (LIKELY(attempt == ATTEMPT_DONE))                                                       \
             return tail##_GIVEN ? completed_request(tail##_POINTER) : MPI_SUCCESS;                 \
-        return examine_##name(SPREAD pass, shared->handle tail##_ARGUMENT);                        \
+        if (attempt == ATTEMPT_NOT_MADE)                                                           \
+            return examine_##name(SPREAD pass, shared->handle tail##_ARGUMENT);                    \
+        displacement = shared_library_displacement(shared, &operation);                            \
+        return onward.name(SPREAD pass, shared->handle tail##_ARGUMENT);                           \
+    }                                                                                              \
+    static NOINLINE int confirm_##name(SPREAD head, MPI_Win win tail##_PARAMETER) {                \
+        struct guarded *window = peek_window(win);                                                 \
+        if (tail##_GIVEN || !window || !operation_confirms_fence(&window->model, target))          \
+            return examine_##name(SPREAD pass, win tail##_ARGUMENT);                               \
+        window_record_operation(&window->model, CALLSITE(CALL_##name));                            \
+        return CARRY_OUT(name, tail, pass);                                                        \
     }                                                                                              \
     int wrap_##name(SPREAD head, MPI_Win win tail##_PARAMETER) {                                   \
         struct guarded *window = peek_window(win);                                                 \
         if (UNLIKELY(!window || !operation_is_routine(&window->model, target, tail##_GIVEN)))      \
-            return examine_##name(SPREAD pass, win tail##_ARGUMENT);                               \
-        if (window->shared)                                                                        \
-            return direct_##name(SPREAD pass, window->shared tail##_ARGUMENT);                     \
-        return onward.name(SPREAD pass, win tail##_ARGUMENT);                                      \
+            return confirm_##name(SPREAD pass, win tail##_ARGUMENT);                               \
+        return CARRY_OUT(name, tail, pass);                                                        \
     }
 
 /* The two values of `tail`. */

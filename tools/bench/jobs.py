@@ -3,6 +3,7 @@ import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 ROOT = Path(__file__).resolve().parents[2]
 LIMIT_S = 120
@@ -14,9 +15,9 @@ class Job:
     mpi: str
     program: str
     arguments: tuple[str, ...]
-    guarded: bool
     ranks: int = 2
     hosts: int = 1
+    guarded: bool = True
 
 
 def launcher(build: Path, job: Job) -> list[str]:
@@ -48,11 +49,11 @@ class Bench:
     mpis: list[str]
     rounds: int
 
-    def in_turn(self, *jobs: Job) -> list[dict[str, list[float]]]:
-        """Each job's samples. The jobs alternate, so that they all meet the same noise."""
+    def in_turn(self, *jobs: Job) -> list[Timings]:
+        """Each job's medians. The jobs alternate, so that they all meet the same noise."""
         samples: list[dict[str, list[float]]] = [{} for _ in jobs]
         for _ in range(self.rounds):
             for job, own in zip(jobs, samples):
                 for name, value in run(self.build, job).items():
                     own.setdefault(name, []).append(value)
-        return samples
+        return [{name: median(values) for name, values in own.items()} for own in samples]

@@ -37,17 +37,13 @@ INLINE bool is_like_target(const struct buffer *buffer, const struct operation *
            buffer->address;
 }
 
-/* Where the operation's bytes start, if they are all inside the segment. */
-INLINE char *reach(const struct segment *segment, const struct operation *operation, size_t size,
-                   size_t *bytes) {
-    size_t at = 0;
+/* Whether all of the operation's bytes are inside the segment. */
+INLINE bool reach(const struct segment *segment, const struct operation *operation, size_t size,
+                  size_t *at, size_t *bytes) {
     size_t end = 0;
-    if (UNLIKELY(
-            __builtin_mul_overflow((size_t)operation->target_count, size, bytes) ||
-            __builtin_mul_overflow((size_t)operation->displacement, (size_t)segment->unit, &at) ||
-            __builtin_add_overflow(at, *bytes, &end) || end > (size_t)segment->size))
-        return NULL;
-    return segment->base + at;
+    return !__builtin_mul_overflow((size_t)operation->target_count, size, bytes) &&
+           !__builtin_mul_overflow((size_t)operation->displacement, (size_t)segment->unit, at) &&
+           !__builtin_add_overflow(*at, *bytes, &end) && end <= (size_t)segment->size;
 }
 
 INLINE bool try_small_update(struct shared_window *shared, const struct operation *operation,
@@ -69,24 +65,27 @@ INLINE bool try_small_update(struct shared_window *shared, const struct operatio
     return true;
 }
 
-/* The common case, start to finish: one predefined type throughout, and nothing wrong. If it says
- * false it has done nothing. */
-INLINE bool shared_try(struct shared_window *shared, const struct operation *operation) {
+enum attempt { ATTEMPT_DONE, ATTEMPT_FOR_ANOTHER_HOST, ATTEMPT_NOT_MADE };
+
+/* The common case, start to finish: one predefined type throughout, and nothing wrong. */
+INLINE enum attempt shared_try(struct shared_window *shared, const struct operation *operation) {
     const struct predefined *type =
         handle_map_peek(&predefined_types, (uintptr_t)operation->target_type);
-    if (UNLIKELY(!type || !type->flat_size || !shared_goes_directly(shared, operation) ||
-                 (operation_sends(operation) && !is_like_target(&operation->origin, operation)) ||
-                 (operation_fetches(operation) && !is_like_target(&operation->result, operation))))
-        return false;
+    const struct segment *segment = &shared->segments[operation->target];
+    size_t at = 0;
     size_t bytes = 0;
-    char *target = reach(&shared->segments[operation->target], operation, type->flat_size, &bytes);
-    if (UNLIKELY(!target))
-        return false;
+    if (UNLIKELY(!type || !type->flat_size ||
+                 (operation_sends(operation) && !is_like_target(&operation->origin, operation)) ||
+                 (operation_fetches(operation) && !is_like_target(&operation->result, operation)) ||
+                 !reach(segment, operation, type->flat_size, &at, &bytes)))
+        return ATTEMPT_NOT_MADE;
+    if (UNLIKELY(!shared_goes_directly(shared, operation)))
+        return segment->base ? ATTEMPT_NOT_MADE : ATTEMPT_FOR_ANOTHER_HOST;
     if (operation->kind == PUT)
-        move_bytes(target, operation->origin.address, bytes);
+        move_bytes(segment->base + at, operation->origin.address, bytes);
     else if (operation->kind == GET)
-        move_bytes(operation->result.address, target, bytes);
-    else
-        return try_small_update(shared, operation, type, target);
-    return true;
+        move_bytes(operation->result.address, segment->base + at, bytes);
+    else if (!try_small_update(shared, operation, type, segment->base + at))
+        return ATTEMPT_NOT_MADE;
+    return ATTEMPT_DONE;
 }

@@ -24,24 +24,42 @@ int shared_fence(struct shared_window *shared, int assertion) {
     return error;
 }
 
+/* Where we match posts and starts ourselves, the library is told that it need not. */
+static int library_assertion(const struct shared_window *shared, int assertion) {
+    return shared->post_comm == MPI_COMM_NULL ? assertion : assertion | MPI_MODE_NOCHECK;
+}
+
 int shared_post(struct shared_window *shared, MPI_Group group, int assertion,
                 const struct members *origins) {
-    int error =
-        shared->spans_hosts ? onward.Win_post(group, assertion, shared->handle) : MPI_SUCCESS;
-    if (error == MPI_SUCCESS)
-        FOR_MEMBERS_HERE(shared, origins, control_post(&shared->control, peer))
+    int error = shared->spans_hosts
+                    ? onward.Win_post(group, library_assertion(shared, assertion), shared->handle)
+                    : MPI_SUCCESS;
+    for (int i = 0; i < origins->count && !error; i++) {
+        int origin = origins->ranks[i];
+        if (shared->segments[origin].base)
+            control_post(&shared->control, shared->segments[origin].host_rank);
+        else if (shared->post_comm != MPI_COMM_NULL)
+            error = send_and_forget(NULL, 0, origin, 0, shared->post_comm);
+    }
     return error;
 }
 
 int shared_start(struct shared_window *shared, MPI_Group group, int assertion,
                  const struct members *targets) {
     trap_rearm(shared->trap);
-    int error =
-        shared->spans_hosts ? onward.Win_start(group, assertion, shared->handle) : MPI_SUCCESS;
-    if (error == MPI_SUCCESS)
-        FOR_MEMBERS_HERE(shared, targets,
-                         control_start(&shared->control, peer, !(assertion & MPI_MODE_NOCHECK)))
-    return error;
+    int error = MPI_SUCCESS;
+    for (int i = 0; i < targets->count && !error; i++) {
+        int target = targets->ranks[i];
+        if (shared->segments[target].base)
+            control_start(&shared->control, shared->segments[target].host_rank,
+                          !(assertion & MPI_MODE_NOCHECK));
+        else if (shared->post_comm != MPI_COMM_NULL)
+            error =
+                library.Recv(NULL, 0, MPI_BYTE, target, 0, shared->post_comm, MPI_STATUS_IGNORE);
+    }
+    if (error || !shared->spans_hosts)
+        return error;
+    return onward.Win_start(group, library_assertion(shared, assertion), shared->handle);
 }
 
 int shared_complete(struct shared_window *shared, const struct members *targets) {

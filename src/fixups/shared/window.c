@@ -157,6 +157,7 @@ static int begin(struct draft *draft) {
     if (!shared)
         return MPI_ERR_NO_MEM;
     shared->size = size;
+    shared->post_comm = MPI_COMM_NULL;
     shared->unit_attribute = (int)request->unit;
     shared->flavor_attribute = MPI_WIN_FLAVOR_SHARED;
     shared->segments = calloc((size_t)size, sizeof *shared->segments);
@@ -175,6 +176,12 @@ static int create_handle(struct shared_window *shared, const struct shared_reque
     if (!shared->spans_hosts)
         return onward.Win_allocate_shared(0, 1, request->info, request->comm, &unused,
                                           &shared->handle);
+#ifndef OPEN_MPI
+    /* MPICH counts posts without regard to their sender, and hangs if one comes an epoch early. */
+    int refused = library.Comm_split(request->comm, 0, shared->rank, &shared->post_comm);
+    if (refused)
+        return refused;
+#endif
     /* The same slack on every rank, so that a same_size hint stays true. */
     int error = onward.Win_create(own->base - own->lead, own->size + LIBRARY_BASE_ALIGNMENT, 1,
                                   request->info, request->comm, &shared->handle);
@@ -208,6 +215,8 @@ int shared_create(const struct shared_request *request, struct shared_window **c
 }
 
 void shared_destroy(struct shared_window *shared) {
+    if (shared->post_comm != MPI_COMM_NULL)
+        library.Comm_free(&shared->post_comm);
     trap_destroy(shared->trap);
     host_memory_unmap(&shared->memory);
     control_destroy(&shared->control);

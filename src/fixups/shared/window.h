@@ -32,6 +32,7 @@ struct shared_window {
     MPI_Win handle;
     int size;
     int rank;
+    MPI_Comm post_comm; /* MPI_COMM_NULL unless we match posts from other hosts ourselves */
     struct control control;
     struct host_memory memory;
     struct host_name *host_names;

@@ -7,8 +7,6 @@
 
 enum { ROUNDS = 120, LATE_US = 1000, EXPOSED = -1 };
 
-static bool in_step;
-
 /* Changes from round to round, and takes in the rank itself and empty groups. */
 static bool sends(int origin, int target, long round) {
     if (round % 3 < 2)
@@ -41,8 +39,6 @@ static void end_exposure(bool by_testing) {
 
 /* A put that lands before its post is overwritten; one that lands after the wait is missed. */
 static void exchange(long round, int assertion) {
-    if (in_step)
-        MPI_Barrier(MPI_COMM_WORLD);
     dawdle(round, 0);
     for (int origin = 0; origin < ranks; origin++)
         cells[origin] = EXPOSED;
@@ -83,7 +79,7 @@ static void test_fails_until_the_last_complete(void) {
 
 SCENARIO(alternating_groups_under_skew) {
     // run: window=shared ranks=4
-    // run: window=shared ranks=4 hosts=2 mpi=openmpi
+    // run: window=shared ranks=4 hosts=2
     for (long round = 0; round < ROUNDS; round++)
         exchange(round, 0);
     /* Unchecked rounds must leave no token behind for the checked ones. */
@@ -91,11 +87,4 @@ SCENARIO(alternating_groups_under_skew) {
         exchange(round, round % 7 == 0 ? MPI_MODE_NOCHECK : 0);
     clear_cells();
     test_fails_until_the_last_complete();
-}
-
-/* Across hosts the library matches too, and MPICH 4.0.2 hangs on a post for a later round. */
-SCENARIO(alternating_groups_in_step) {
-    // run: window=shared ranks=4 hosts=2 mpi=mpich
-    in_step = true;
-    alternating_groups_under_skew();
 }
