@@ -239,8 +239,8 @@ static _Atomic long writes;
 static void use(int target, enum held mode, bool linger) {
     REQUIRE(mode == EXCLUSIVE ? PEEK(seen.held[target]) == EXCLUSIVE : library_covers(target));
     long before = cells[target];
-    if (linger)
-        usleep(1);
+    if (linger) /* long enough for others to join */
+        usleep(mode == EXCLUSIVE ? 1 : 1000);
     REQUIRE(cells[target] == before);
     if (mode == EXCLUSIVE) {
         cells[target] = before + 1;

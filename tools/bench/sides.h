@@ -9,9 +9,22 @@
 
 #define TIMED_CALLS(X)                                                                             \
     X(Put)                                                                                         \
-    X(Get) X(Accumulate) X(Fetch_and_op) X(Win_flush) X(Win_lock) X(Win_unlock) X(Win_lock_all)    \
-        X(Win_unlock_all) X(Win_fence) X(Win_post) X(Win_start) X(Win_complete) X(Win_wait)        \
-            X(Win_create) X(Win_allocate_shared) X(Win_free)
+    X(Get)                                                                                         \
+    X(Accumulate)                                                                                  \
+    X(Fetch_and_op)                                                                                \
+    X(Win_flush)                                                                                   \
+    X(Win_lock)                                                                                    \
+    X(Win_unlock)                                                                                  \
+    X(Win_lock_all)                                                                                \
+    X(Win_unlock_all)                                                                              \
+    X(Win_fence)                                                                                   \
+    X(Win_post)                                                                                    \
+    X(Win_start)                                                                                   \
+    X(Win_complete)                                                                                \
+    X(Win_wait)                                                                                    \
+    X(Win_create)                                                                                  \
+    X(Win_allocate_shared)                                                                         \
+    X(Win_free)
 
 #define SIDE_MEMBER(name) __typeof__(MPI_##name) *(name);
 
