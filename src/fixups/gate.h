@@ -2,7 +2,7 @@
  *
  * Conflicting epochs take turns. Compatible ones may share the library's epoch; every unlock but
  * the last is then a flush. gate_admission.c decides who may enter, gate_queue.c keeps the others
- * waiting, and gate.c deals with the library. docs/fixups.md states the guarantees. */
+ * waiting, and gate.c deals with the library. docs/locks.md states the guarantees. */
 #pragma once
 
 #include "model/locks.h"

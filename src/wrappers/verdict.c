@@ -15,7 +15,7 @@
 static _Atomic bool summarised;
 static bool finalized;
 static int status_of_job; /* what enforcing makes of the whole job, or 0 */
-static bool spares_first_host;
+static bool defers_to_first_host;
 
 static bool enforces_itself(void) {
     return job.options.enforce && !journal_is_collected();
@@ -60,7 +60,7 @@ static void summarise_together(void) {
     bool may_fail = totals.any_errors || totals.any_gap || job.settings_differ ||
                     job.options.checks > CHECKS_AVAILABLE;
     if (job.any_enforces && totals.any_uncollected && may_fail)
-        spares_first_host = !exit_line_form() && !totals.any_collected && !job.settings_differ;
+        defers_to_first_host = !exit_line_form() && !totals.any_collected && !job.settings_differ;
 }
 
 void verdict_at_finalize(void) {
@@ -81,8 +81,8 @@ int verdict_at_exit(int status) {
         verdict = status_of_job;
     exit_line_wait();
     /* Ranks on other hosts cannot wait for rank 0, whose failure is enough to fail the job. */
-    return verdict && enforces_itself() && !spares_first_host ? verdict
-                                                              : unchecked_exit_status(status);
+    return verdict && enforces_itself() && !defers_to_first_host ? verdict
+                                                                 : unchecked_exit_status(status);
 }
 
 int verdict_before_abort(int status) {

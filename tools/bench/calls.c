@@ -10,10 +10,11 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { TARGET = 1, BULK = 8192 };
+enum { TARGET = 1, FEW = 16, BULK = 8192 };
 static const double sample_seconds = 0.001;
 
 static MPI_Group partner;
+static MPI_Datatype strided;
 static int rank;
 static long one = 1;
 static long fetched;
@@ -36,6 +37,9 @@ CASE(fetch_add, mpi->Fetch_and_op(&one, &fetched, MPI_LONG, TARGET, 0, MPI_SUM, 
 CASE(put_bulk, mpi->Put(bulk, BULK, MPI_DOUBLE, TARGET, 0, BULK, MPI_DOUBLE, win); FLUSH)
 CASE(sum_bulk, mpi->Accumulate(bulk, BULK, MPI_DOUBLE, TARGET, 0, BULK, MPI_DOUBLE, MPI_SUM, win);
      FLUSH)
+CASE(sum_few, mpi->Accumulate(bulk, FEW, MPI_DOUBLE, TARGET, 0, FEW, MPI_DOUBLE, MPI_SUM, win);
+     FLUSH)
+CASE(put_strided, mpi->Put(bulk, FEW, MPI_DOUBLE, TARGET, 0, 1, strided, win); FLUSH)
 CASE(lock, mpi->Win_lock(MPI_LOCK_EXCLUSIVE, TARGET, 0, win); PUT; mpi->Win_unlock(TARGET, win))
 CASE(lock_all, mpi->Win_lock_all(0, win); PUT; mpi->Win_unlock_all(win))
 CASE(fence, if (rank == 0) PUT; mpi->Win_fence(0, win))
@@ -55,6 +59,8 @@ static const struct timed_case {
     {"fetch-add", fetch_add, UNDER_LOCK_ALL},
     {"put-64k", put_bulk, UNDER_LOCK_ALL},
     {"sum-64k", sum_bulk, UNDER_LOCK_ALL},
+    {"sum-128", sum_few, UNDER_LOCK_ALL},
+    {"put-strided", put_strided, UNDER_LOCK_ALL},
     {"lock", lock, ALONE},
     {"lock-all", lock_all, ALONE},
     {"fence", fence, UNDER_FENCE},
@@ -140,6 +146,8 @@ int main(int argc, char **argv) {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     for (int i = 0; i < BULK; i++)
         bulk[i] = i;
+    MPI_Type_vector(FEW, 1, 4, MPI_DOUBLE, &strided);
+    MPI_Type_commit(&strided);
     MPI_Group world;
     MPI_Comm_group(MPI_COMM_WORLD, &world);
     MPI_Group_incl(world, rank <= TARGET, &(int){TARGET - rank}, &partner);
@@ -153,6 +161,7 @@ int main(int argc, char **argv) {
     if (inner != MPI_WIN_NULL)
         native.Win_free(&inner);
     MPI_Win_free(&guarded.win);
+    MPI_Type_free(&strided);
     MPI_Finalize();
     return 0;
 }

@@ -6,7 +6,8 @@ from jobs import Bench, Job, Timings
 # Each case with the number of MPI calls in one round of it.
 CALLS = {"put": 2, "get": 2, "add": 2, "fetch-add": 2, "lock": 3, "lock-all": 3, "fence": 2,
          "pscw": 5}
-SHARED_CASES = ("put", "get", "fetch-add", "lock", "put-64k", "sum-64k", "fence", "pscw")
+SHARED_CASES = ("put", "get", "fetch-add", "lock", "put-64k", "sum-64k", "sum-128", "put-strided",
+                "fence", "pscw")
 
 
 def table(*columns: str) -> None:

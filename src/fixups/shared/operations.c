@@ -128,6 +128,18 @@ static int accumulate_in_place(struct shared_window *shared, const struct operat
     return error;
 }
 
+void update_in_bulk(struct shared_window *shared, int target, const struct element_update *update,
+                    size_t count, size_t bytes) {
+    control_begin_bulk(&shared->control, target);
+    if (update->result)
+        memmove(update->result, update->target, bytes);
+    if (update->reduction == REDUCE_REPLACE)
+        memmove(update->target, update->origin, bytes);
+    else if (update->reduction != REDUCE_NO_OP)
+        kernels[update->element][update->reduction](update->target, update->origin, count);
+    control_end_bulk(&shared->control, target);
+}
+
 int shared_perform(struct shared_window *shared, const struct operation *operation,
                    struct transfer *transfer) {
     const struct segment *segment = &shared->segments[operation->target];

@@ -46,22 +46,36 @@ INLINE bool reach(const struct segment *segment, const struct operation *operati
            !__builtin_add_overflow(*at, *bytes, &end) && end <= (size_t)segment->size;
 }
 
-INLINE bool try_small_update(struct shared_window *shared, const struct operation *operation,
-                             const struct predefined *type, char *target) {
+/* A row of elements of one flat type, which no atomic covers. */
+void update_in_bulk(struct shared_window *shared, int target, const struct element_update *update,
+                    size_t count, size_t bytes);
+
+INLINE bool try_update(struct shared_window *shared, const struct operation *operation,
+                       const struct predefined *type, char *target, size_t bytes) {
     enum reduction reduction =
         operation->kind == COMPARE_AND_SWAP ? REDUCE_REPLACE : reduction_of(operation->op);
     bool is_defined = reduction == REDUCE_REPLACE ||
                       (reduction == REDUCE_NO_OP && operation->kind == GET_ACCUMULATE) ||
                       (reduction < REDUCTIONS && kernels[type->element][reduction]);
-    if (operation->target_count != 1 || !is_defined || !fits_an_atomic(target, type->flat_size) ||
-        (operation->kind == COMPARE_AND_SWAP && !operation->compare) ||
-        !small_update_begin(shared->own_announcement, shared->segments[operation->target].bulk,
-                            operation->target))
+    if (UNLIKELY(!is_defined || (operation->kind == COMPARE_AND_SWAP && !operation->compare)))
         return false;
-    update_atomically((struct element_update){target, operation->origin.address, operation->compare,
-                                              operation->result.address, type->element, reduction},
-                      type->flat_size);
-    small_update_end(shared->own_announcement);
+    const struct element_update update = {target,
+                                          operation->origin.address,
+                                          operation->compare,
+                                          operation->result.address,
+                                          type->element,
+                                          reduction};
+    if (operation->target_count == 1 && fits_an_atomic(target, bytes) &&
+        small_update_begin(shared->own_announcement, shared->segments[operation->target].bulk,
+                           operation->target)) {
+        update_atomically(update, bytes);
+        small_update_end(shared->own_announcement);
+        return true;
+    }
+    if (update.compare || update.origin == update.result)
+        return false;
+    struct element_update row = update; /* so that `update` can stay in registers */
+    update_in_bulk(shared, operation->target, &row, (size_t)operation->target_count, bytes);
     return true;
 }
 
@@ -85,7 +99,7 @@ INLINE enum attempt shared_try(struct shared_window *shared, const struct operat
         move_bytes(segment->base + at, operation->origin.address, bytes);
     else if (operation->kind == GET)
         move_bytes(operation->result.address, segment->base + at, bytes);
-    else if (!try_small_update(shared, operation, type, segment->base + at))
+    else if (!try_update(shared, operation, type, segment->base + at, bytes))
         return ATTEMPT_NOT_MADE;
     return ATTEMPT_DONE;
 }
