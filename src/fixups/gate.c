@@ -179,7 +179,8 @@ static int pass(struct gate *gate, struct waiter *waiter, _Atomic bool *guard) {
     biased_lock_leave(guard);
     gate_wake(gate, to_wake);
     tell(gate, waiter, &rider, GATE_BEHIND_RIDER);
-    tell(gate, waiter, &waiter->unlocked_by, GATE_ADMITTED_UNLOCKED);
+    if (admission != ADMIT_OPEN) /* The epoch that it was about to join may have ended after all. */
+        tell(gate, waiter, &waiter->unlocked_by, GATE_ADMITTED_UNLOCKED);
     if (recorded)
         return carry_out(gate, waiter->slot, admission, &granted);
     if (admission != ADMIT_NOT_YET)
