@@ -7,7 +7,7 @@
 bool check_target(struct window *window, struct callsite call, int64_t target) {
     if (target == NULL_TARGET || window_has_rank(window, target))
         return true;
-    alarm_raise(WINDOW_ALARM(window, RANK_INVALID, call),
+    alarm_raise(WINDOW_ALARM(window, RULE_RANK_INVALID, call),
                 "%s names rank %" PRId64 ", but the window has ranks 0..%d", call_name(call.call),
                 target, window->size - 1);
     return false;
@@ -23,7 +23,7 @@ static struct callsite active_epoch(const struct window *window) {
 static COLD void report_unlocked_target(struct window *window, struct callsite call,
                                         int64_t target) {
     struct overlap held = lock_table_held(&window->locks, ALL_TARGETS);
-    alarm_raise(WINDOW_ALARM(window, OP_WRONG_TARGET, call, OPENED_BY(held.site)),
+    alarm_raise(WINDOW_ALARM(window, RULE_OP_WRONG_TARGET, call, OPENED_BY(held.site)),
                 "%s targets %s, which is not locked; the open epoch locks %s", call_name(call.call),
                 name_target(target).text,
                 name_target(held.site.address ? held.target : NULL_TARGET).text);
@@ -35,20 +35,21 @@ static COLD void report_operation(struct window *window, struct callsite call, i
     if (lock_table_is_passive(&window->locks))
         report_unlocked_target(window, call, target);
     else if (with_request)
-        alarm_raise(
-            WINDOW_ALARM(window, REQUEST_OUTSIDE_PASSIVE, call, OPENED_BY(active_epoch(window))),
-            "%s targets %s outside a lock epoch", name, name_target(target).text);
+        alarm_raise(WINDOW_ALARM(window, RULE_REQUEST_OUTSIDE_PASSIVE, call,
+                                 OPENED_BY(active_epoch(window))),
+                    "%s targets %s outside a lock epoch", name, name_target(target).text);
     else if (PEEK(window->start.open))
-        alarm_raise(WINDOW_ALARM(window, OP_WRONG_TARGET, call, OPENED_BY(window->start.opened)),
-                    "%s targets %s, which is not in the start group %s", name,
-                    name_target(target).text, name_group(&window->start).text);
+        alarm_raise(
+            WINDOW_ALARM(window, RULE_OP_WRONG_TARGET, call, OPENED_BY(window->start.opened)),
+            "%s targets %s, which is not in the start group %s", name, name_target(target).text,
+            name_group(&window->start).text);
     else if (PEEK(window->fence) == FENCE_SEALED)
-        alarm_raise(WINDOW_ALARM(window, NOSUCCEED_VIOLATED, call,
+        alarm_raise(WINDOW_ALARM(window, RULE_NOSUCCEED_VIOLATED, call,
                                  .mentions = {{"epoch", "asserted", window->fenced}}),
                     "%s targets %s after a fence that asserted MPI_MODE_NOSUCCEED", name,
                     name_target(target).text);
     else
-        alarm_raise(WINDOW_ALARM(window, OP_OUTSIDE_EPOCH, call),
+        alarm_raise(WINDOW_ALARM(window, RULE_OP_OUTSIDE_EPOCH, call),
                     "%s targets %s outside any access epoch", name, name_target(target).text);
 }
 
@@ -77,11 +78,10 @@ bool check_operation(struct window *window, struct callsite call, int64_t target
 void check_passive(struct window *window, struct callsite call) {
     if (lock_table_is_passive(&window->locks))
         return;
-    struct alarm *alarm =
-        WINDOW_ALARM(window, FLUSH_OUTSIDE_PASSIVE, call, OPENED_BY(active_epoch(window)));
-    if (call.call == CALL_Win_sync)
-        alarm->rule = RULE_SYNC_OUTSIDE_PASSIVE;
-    alarm_raise(alarm, "%s outside a lock epoch", call_name(call.call));
+    enum rule rule =
+        call.call == CALL_Win_sync ? RULE_SYNC_OUTSIDE_PASSIVE : RULE_FLUSH_OUTSIDE_PASSIVE;
+    alarm_raise(WINDOW_ALARM(window, rule, call, OPENED_BY(active_epoch(window))),
+                "%s outside a lock epoch", call_name(call.call));
 }
 
 void check_flush(struct window *window, struct callsite call, int64_t target) {
@@ -93,7 +93,7 @@ void check_flush(struct window *window, struct callsite call, int64_t target) {
         return;
     }
     struct overlap held = lock_table_held(&window->locks, ALL_TARGETS);
-    alarm_raise(WINDOW_ALARM(window, FLUSH_UNLOCKED_TARGET, call, OPENED_BY(held.site)),
+    alarm_raise(WINDOW_ALARM(window, RULE_FLUSH_UNLOCKED_TARGET, call, OPENED_BY(held.site)),
                 "%s of %s, which is not locked; the open epoch locks %s", call_name(call.call),
                 name_target(target).text,
                 name_target(held.site.address ? held.target : NULL_TARGET).text);

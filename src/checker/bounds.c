@@ -12,7 +12,7 @@ static bool fits_if_displacement_is_bytes(const struct span *span) {
 
 void report_out_of_bounds(struct window *window, struct callsite call, int target, bool writes,
                           const struct span *span) {
-    struct alarm *alarm = WINDOW_ALARM(window, OUT_OF_BOUNDS, call);
+    struct alarm *alarm = WINDOW_ALARM(window, RULE_OUT_OF_BOUNDS, call);
     if (span->overflows) {
         alarm_raise(
             alarm,

@@ -16,13 +16,13 @@ static const char *const unrepaired_hints[] = {
 void report_overlap(struct window *window, struct callsite call, int target,
                     const struct overlap *held, enum remedy remedy) {
     if (held->own) {
-        alarm_raise(WINDOW_ALARM(window, LOCK_DUPLICATE, call, OPENED_BY(held->site)),
+        alarm_raise(WINDOW_ALARM(window, RULE_LOCK_DUPLICATE, call, OPENED_BY(held->site)),
                     "%s of %s by a thread that already has %s locked", call_name(call.call),
                     name_locked(target).text, name_locked(held->target).text);
         return;
     }
     const struct alarm *alarm = WINDOW_ALARM(
-        window, THREAD_EPOCH_RACE, call, .repaired = remedy == REMEDY_SERIALISED,
+        window, RULE_THREAD_EPOCH_RACE, call, .repaired = remedy == REMEDY_SERIALISED,
         .mentions = {{"holder", "epoch opened", held->site}}, .hint = unrepaired_hints[remedy]);
     int common = target == ALL_TARGETS ? held->target : target;
     if (remedy == REMEDY_BEHIND_RIDER)
@@ -39,7 +39,7 @@ void report_overlap(struct window *window, struct callsite call, int target,
 void report_unlock_without_lock(struct window *window, struct callsite call, int target) {
     struct overlap held = lock_table_held(&window->locks, ALL_TARGETS);
     const struct alarm *alarm =
-        WINDOW_ALARM(window, UNLOCK_WITHOUT_LOCK, call, OPENED_BY(held.site));
+        WINDOW_ALARM(window, RULE_UNLOCK_WITHOUT_LOCK, call, OPENED_BY(held.site));
     if (held.site.address)
         alarm_raise(alarm, "%s of %s matches no lock; the open epoch is %s of %s",
                     call_name(call.call), name_locked(target).text, call_name(held.site.call),
@@ -50,6 +50,6 @@ void report_unlock_without_lock(struct window *window, struct callsite call, int
 }
 
 void report_lock_type(struct window *window, struct callsite call, int lock_type) {
-    alarm_raise(WINDOW_ALARM(window, LOCK_TYPE_INVALID, call),
+    alarm_raise(WINDOW_ALARM(window, RULE_LOCK_TYPE_INVALID, call),
                 "lock type %d is neither MPI_LOCK_SHARED nor MPI_LOCK_EXCLUSIVE", lock_type);
 }

@@ -12,7 +12,7 @@ void report_spanning_hosts(struct callsite call, int ranks, int ranks_here, bool
 
 void report_remote_access(struct window *window, const struct remote_access *remote) {
     struct callsite place = {.address = remote->access->stack[0], .thread = remote->access->thread};
-    alarm_raise(WINDOW_ALARM(window, SHARED_REMOTE_ACCESS, place, .access = remote->access,
+    alarm_raise(WINDOW_ALARM(window, RULE_SHARED_REMOTE_ACCESS, place, .access = remote->access,
                              .mentions = {{"query", "pointer given", remote->query}}),
                 "rank %d on host %s loads or stores byte %zu of the segment of rank %d on host %s, "
                 "with which it shares no memory",

@@ -19,7 +19,7 @@ struct phrase name_group(const struct group_epoch *epoch);
 
 /* Takes designated initialisers for the rest of the alarm. */
 #define WINDOW_ALARM(window, broken, site, ...)                                                    \
-    (&(struct alarm){.rule = RULE_##broken,                                                        \
+    (&(struct alarm){.rule = (broken),                                                             \
                      .call = (site),                                                               \
                      .window_name = (window)->name,                                                \
                      .window_created = (window)->created,                                          \

@@ -1,5 +1,6 @@
 #include "peers/job_summary.h"
 
+#include "base/arithmetic.h"
 #include "model/job.h"
 #include "report/journal.h"
 #include "report/log.h"
@@ -28,8 +29,7 @@ static size_t keep_distinct(struct tally *tallies, size_t count) {
 static void merge_tallies(struct summary *summary) {
     static struct tally tallies[2 * MAX_TALLIES];
     const int most_bytes = MAX_TALLIES * sizeof *tallies;
-    size_t count = log_tallies(tallies, MAX_TALLIES);
-    count = count < MAX_TALLIES ? count : MAX_TALLIES;
+    size_t count = smaller(log_tallies(tallies, MAX_TALLIES), MAX_TALLIES);
     for (long child = 2L * job.rank + 1; child <= 2L * job.rank + 2 && child < job.size; child++) {
         MPI_Status status;
         int bytes = 0;

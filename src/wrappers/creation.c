@@ -54,18 +54,18 @@ static bool can_confer(MPI_Comm comm) {
     if (!job.active || job.everyone == MPI_COMM_NULL || comm == MPI_COMM_NULL || !comm ||
         library.Comm_test_inter(comm, &inter) != MPI_SUCCESS || inter)
         return false;
+    if (comm == MPI_COMM_WORLD)
+        return true;
     MPI_Group members;
     MPI_Group world;
     MPI_Group outsiders;
     int count = 0;
     library.Comm_group(comm, &members);
     library.Comm_group(job.everyone, &world);
-    if (comm != MPI_COMM_WORLD) {
-        library.Group_difference(members, world, &outsiders);
-        library.Group_size(outsiders, &count);
-        if (count > 0)
-            library.Group_free(&outsiders);
-    }
+    library.Group_difference(members, world, &outsiders);
+    library.Group_size(outsiders, &count);
+    if (count > 0)
+        library.Group_free(&outsiders);
     library.Group_free(&members);
     library.Group_free(&world);
     return count == 0;

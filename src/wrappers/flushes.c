@@ -10,21 +10,16 @@ static NOINLINE int examine_flush(int target, MPI_Win win, enum call call) {
     if (window && window->shared) {
         if (window_has_rank(&window->model, target))
             return shared_flush(window->shared, target, remotely);
-        return target == MPI_PROC_NULL ? MPI_SUCCESS : raise_on_window(win, MPI_ERR_RANK);
+        return answer_for_no_rank(window, target);
     }
     return (remotely ? onward.Win_flush : onward.Win_flush_local)(target, win);
-}
-
-INLINE int flush(struct guarded *window, int target, bool remotely) {
-    return window->shared ? shared_flush(window->shared, target, remotely)
-                          : onward_flush(window->handle, target, remotely);
 }
 
 INLINE int flush_one(int target, MPI_Win win, enum call call) {
     struct guarded *window = peek_window(win);
     if (UNLIKELY(!window || !flush_is_routine(&window->model, target)))
         return examine_flush(target, win, call);
-    return flush(window, target, call == CALL_Win_flush);
+    return flush_window(window, target, call == CALL_Win_flush);
 }
 
 int wrap_Win_flush(int target, MPI_Win win) {

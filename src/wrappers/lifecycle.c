@@ -103,7 +103,8 @@ static int start_job(int init_error) {
     library.Comm_size(MPI_COMM_WORLD, &job.size);
     read_options();
     meet_other_ranks();
-    predefined_learn();
+    if (job.common_fixups & FIXUP_SHARED)
+        predefined_learn();
 
     int key = MPI_KEYVAL_INVALID;
     library.Comm_create_keyval(copy_nothing, before_finalize, &key, NULL);

@@ -34,9 +34,7 @@ static int sync_memory(void *context, int target) {
 }
 
 static int flush_in_place_of_unlock(void *context, int target) {
-    const struct guarded *window = context;
-    int error = window->shared ? shared_flush(window->shared, target, true)
-                               : onward_flush(window->handle, target, true);
+    int error = flush_window(context, target, true);
     return error == MPI_SUCCESS ? sync_memory(context, target) : error;
 }
 
@@ -134,13 +132,10 @@ static NOINLINE int lock_nothing(struct guarded *window, struct callsite call, i
     if (!is_valid)
         report_lock_type(&window->model, call, type);
     check_target(&window->model, call, target_of(target));
-    int refusal = !is_valid                 ? MPI_ERR_LOCKTYPE
-                  : target == MPI_PROC_NULL ? MPI_SUCCESS
-                                            : MPI_ERR_RANK;
-    if (window->shared && refusal)
-        return raise_on_window(window->handle, refusal);
-    int error =
-        window->shared ? MPI_SUCCESS : onward.Win_lock(type, target, assertion, window->handle);
+    if (window->shared && !is_valid)
+        return raise_on_window(window->handle, MPI_ERR_LOCKTYPE);
+    int error = window->shared ? answer_for_no_rank(window, target)
+                               : onward.Win_lock(type, target, assertion, window->handle);
     if (error == MPI_SUCCESS && target == MPI_PROC_NULL)
         window_record_null_lock(&window->model);
     return error;
@@ -178,7 +173,7 @@ int wrap_Win_unlock(int target, MPI_Win win) {
     if (window && check_target(&window->model, CALLSITE(CALL_Win_unlock), target_of(target)))
         window_record_null_unlock(&window->model);
     if (window && window->shared)
-        return target == MPI_PROC_NULL ? MPI_SUCCESS : raise_on_window(win, MPI_ERR_RANK);
+        return answer_for_no_rank(window, target);
     return onward.Win_unlock(target, win);
 }
 

@@ -39,6 +39,17 @@ INLINE int64_t target_of(int rank) {
     return rank == MPI_PROC_NULL ? NULL_TARGET : rank;
 }
 
+INLINE int flush_window(const struct guarded *window, int target, bool remotely) {
+    return window->shared ? shared_flush(window->shared, target, remotely)
+                          : onward_flush(window->handle, target, remotely);
+}
+
+/* What a shared window answers to a lock, unlock or flush of something that is not one of its
+ * ranks. */
+INLINE int answer_for_no_rank(const struct guarded *window, int target) {
+    return target == MPI_PROC_NULL ? MPI_SUCCESS : raise_on_window(window->handle, MPI_ERR_RANK);
+}
+
 /* Called by one wrapper file for another. */
 void install_gate(struct guarded *window);
 void correct_fortran_attribute(const void *win, const void *key, void *value);

@@ -1,5 +1,6 @@
 #include "child.h"
 
+#include "base/clock.h"
 #include "base/message.h"
 
 #include <errno.h>
@@ -92,9 +93,7 @@ static bool has_ended(pid_t child, int *status) {
 }
 
 double monotonic_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    return (double)now_ns() / SECOND;
 }
 
 bool child_wait(pid_t child, double seconds, int *status) {
