@@ -20,8 +20,11 @@ check_c_source_compiles("int main(void) { return 0; }" HAVE_ADDRESS_SANITIZER)
 unset(CMAKE_REQUIRED_FLAGS)
 
 file(GLOB declared_programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-     rules/*.c legal/*.c locks/*.c hybrid/*.c shared/*.c languages/*.c languages/*.cpp
-     languages/*.f90 languages/*.py)
+     rules/*.c legal/*.c locks/*.c hybrid/*.c shared/*.c matching/*.c hangs/*.c hangs/*.f90
+     languages/*.c languages/*.cpp languages/*.f90 languages/*.py)
+file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     preload/*_test.py shared/*_test.py matching/*_test.py hangs/*_test.py)
+file(GLOB folder_extras CONFIGURE_DEPENDS */tests.cmake)
 
 function(add_python_test name)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m ${ARGN}
@@ -89,7 +92,16 @@ foreach(family IN LISTS RMAGUARD_MPIS)
     add_python_test(${family}/${name} runner ${programs} ${source})
   endforeach()
 
-  include(shared/tests.cmake)
+  foreach(source IN LISTS python_tests)
+    string(REGEX REPLACE "_test\\.py$" "" name ${source})
+    string(REPLACE / . module ${name}_test)
+    add_python_test(${family}/${name} unittest -v ${module})
+    set_tests_properties(${family}/${name} PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skip")
+  endforeach()
+
+  foreach(extras IN LISTS folder_extras)
+    include(${extras})
+  endforeach()
 
   add_program(preload/subject.c)
   add_library(${family}-counting-tool MODULE preload/counting_tool.c)
@@ -100,10 +112,6 @@ foreach(family IN LISTS RMAGUARD_MPIS)
   target_link_libraries(${family}-early-start PRIVATE mpi::${family})
   set_target_properties(${family}-early-start PROPERTIES OUTPUT_NAME early-start
                         LIBRARY_OUTPUT_DIRECTORY ${programs})
-  foreach(topic output enforce odd_programs settings neighbours unknown_mpi exports)
-    add_python_test(${family}/preload/${topic} unittest -v preload.${topic}_test)
-    set_tests_properties(${family}/preload/${topic} PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skip")
-  endforeach()
 endforeach()
 
 add_library(stand-in MODULE preload/stand_in.c)

@@ -10,7 +10,7 @@ from unittest import SkipTest
 
 from .declarations import DeclarationError, Run, Scenario, read_scenarios
 from .launch import SKIPPED, Command, Hang, Outcome, Setup, execute
-from .verdict import judge
+from .verdict import judge, litter
 
 
 def run_job(job: Command, folder: Path) -> Outcome:
@@ -25,13 +25,14 @@ def faults_of(setup: Setup, job: Command, scenario: Scenario, run: Run, folder: 
     flags = ["--out", "out", "--fixups", run.fixups, "--checks", run.checks]
     if run.halt:
         flags.append("--halt")
-    elif run.checks != "off" and all(each.severity != "error" for each in expectations):
+    elif not run.deadlock and run.checks != "off" and all(
+            each.severity != "error" for each in expectations):
         flags.append("--enforce")  # not beside an error, whose status would hide the program's
     outcome = run_job([setup.command, "run", *flags, "--", *job], folder)
     report = execute([setup.command, "report", "--format", "json", "out"], folder)
     if report.status != 0:
         return [f"no report: {report.stderr}", str(outcome)]
-    faults = judge(run, expectations, outcome.status, json.loads(report.stdout))
+    faults = judge(run, expectations, outcome.status, json.loads(report.stdout)) + litter(folder)
     return faults and [*faults, str(outcome)]
 
 

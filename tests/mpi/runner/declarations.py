@@ -33,6 +33,7 @@ class Run:
     fixups: str = "all"
     checks: str = "rules"
     halt: bool = False
+    deadlock: bool = False
     mpi: str | None = None
 
 
@@ -49,6 +50,7 @@ class Expectation:
     ranks: list[int] | None = None
     threads: bool = False
     across_hosts: bool = False
+    optional: bool = False
 
 
 @dataclass
@@ -101,12 +103,14 @@ def parse_run(words: list[str]) -> Run:
                 setattr(run, name, text)
             case ["checks" as name, "off" | "rules" as text]:
                 setattr(run, name, text)
-            case ["halt" | "round_robin" as name]:
+            case ["halt" | "deadlock" | "round_robin" as name]:
                 setattr(run, name, True)
             case _:
                 raise ValueError(f"unknown setting '{word}'")
     if run.ranks % run.hosts:
         raise ValueError("ranks must be a multiple of hosts")
+    if run.halt and run.deadlock:
+        raise ValueError("a job ends either by halt or by deadlock")
     return run
 
 
@@ -127,7 +131,7 @@ def parse_expectation(directive: Directive, known: list[Directive]) -> Expectati
                 expectation.count = int(count)
             case ["ranks", ranks]:
                 expectation.ranks = [int(rank) for rank in ranks.split(",")]
-            case ["repaired" | "threads" | "across-hosts" as name]:
+            case ["repaired" | "threads" | "across-hosts" | "optional" as name]:
                 setattr(expectation, name.replace("-", "_"), True)
             case _:
                 raise ValueError(f"unknown detail '{word}'")

@@ -37,11 +37,12 @@ def differences(expected: Expectation, finding: Json) -> list[str]:
 def judge_findings(expectations: list[Expectation], findings: list[Json]) -> list[str]:
     """Each expectation takes one finding, and none may be left over."""
     faults, left = [], list(findings)
-    for expected in expectations:
+    for expected in sorted(expectations, key=lambda each: each.optional):
         candidates = [each for each in left if each["rule"] == expected.rule
                       and expected.at in (None, place_of(each["sites"][0]))]
         if not candidates:
-            faults.append(f"missing: {expected.severity} {expected.rule} at {expected.at}")
+            if not expected.optional:
+                faults.append(f"missing: {expected.severity} {expected.rule} at {expected.at}")
             continue
         closest = min(candidates, key=lambda each: len(differences(expected, each)))
         left.remove(closest)
@@ -49,12 +50,21 @@ def judge_findings(expectations: list[Expectation], findings: list[Json]) -> lis
     return faults + [f"not declared: {describe(finding)}" for finding in left]
 
 
+def litter(folder: Path) -> list[str]:
+    """Stuck ranks must remove the folder in which they compared notes."""
+    return [f"left behind: {each.relative_to(folder)}"
+            for each in sorted(folder.rglob(".rmaguard-stuck-*"))]
+
+
 def judge(run: Run, expectations: list[Expectation], status: int, report: Json) -> list[str]:
     faults = judge_findings(expectations, report["findings"])
-    wanted = STATUS_ERRORS if run.halt else 0
+    ends_early = run.halt or run.deadlock
+    wanted = STATUS_ERRORS if ends_early else 0
     if status != wanted:
         faults.append(f"exit status is {status}, not {wanted}")
+    if run.deadlock and all(each["rule"] != "deadlock" for each in report["findings"]):
+        faults.append("no deadlock was reported")
     whole = report["complete"] and [job["ranks"] for job in report["jobs"]] == [run.ranks]
-    if not run.halt and not (whole and report["checks"] == run.checks):
+    if not ends_early and not (whole and report["checks"] == run.checks):
         faults.append("not every rank was checked to its end")
     return faults

@@ -4,7 +4,7 @@ import unittest
 from pathlib import Path
 
 from .declarations import DeclarationError, Scenario, read_scenarios
-from .verdict import Json, judge
+from .verdict import Json, judge, litter
 
 SOURCE = """SCENARIO(relock) {
     lock(); // site: first
@@ -28,12 +28,13 @@ def site(line: int, thread: int = 0, role: str = "call", file: str = "/src/progr
 WINDOW = site(2, role="window")
 FINDING: Json = {"rule": "lock-duplicate", "severity": "error", "repaired": False, "count": 2,
                  "ranks": [0, 1], "sites": [site(4, thread=7), site(2, thread=8), WINDOW]}
+DEADLOCK: Json = {**FINDING, "rule": "deadlock"}
 
 
-def faults(findings: list[Json], status: int = 0, **changes: object) -> str:
+def faults(findings: list[Json], status: int = 0, source: str = SOURCE, **changes: object) -> str:
     report: Json = {"complete": True, "checks": "rules", "jobs": [{"ranks": 2}],
                     "findings": findings}
-    scenario, = scenarios_of(SOURCE)
+    scenario, = scenarios_of(source)
     return "\n".join(judge(scenario.runs[0], scenario.expectations, status, {**report, **changes}))
 
 
@@ -69,7 +70,31 @@ class Verdicts(unittest.TestCase):
         for gap in gaps:
             self.assertIn("not every rank", faults([FINDING], **gap))
 
+    def test_optional_finding_may_be_absent_but_not_wrong(self) -> None:
+        source = SOURCE.replace("threads", "threads optional")
+        self.assertEqual(faults([], source=source), "")
+        self.assertEqual(faults([FINDING], source=source), "")
+        self.assertIn("count is 3", faults([{**FINDING, "count": 3}], source=source))
+
+    def test_optional_expectation_leaves_a_required_one_its_finding(self) -> None:
+        source = SOURCE.replace("{", "{ // expect: error lock-duplicate anywhere optional")
+        self.assertEqual(faults([FINDING], source=source), "")
+
+    def test_deadlock_must_be_reported_and_end_the_job(self) -> None:
+        source = "// run: deadlock\n// expect: error deadlock anywhere optional\n"
+        self.assertEqual(faults([DEADLOCK], 66, source, complete=False), "")
+        self.assertEqual(faults([DEADLOCK], 0, source), "exit status is 0, not 66")
+        self.assertEqual(faults([], 66, source), "no deadlock was reported")
+
+    def test_notes_of_stuck_ranks_must_be_removed(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "out").mkdir()
+            self.assertEqual(litter(Path(folder)), [])
+            Path(folder, "out/.rmaguard-stuck-1").mkdir()
+            self.assertEqual(litter(Path(folder)), ["left behind: out/.rmaguard-stuck-1"])
+
     def test_mistyped_declaration_is_refused(self) -> None:
-        for line in ("// run: rank=2", "// run: mpi=mpch", "// expect: error",
-                     "// expect: error x also=nowhere", "// expect: error x repared"):
+        for line in ("// run: rank=2", "// run: mpi=mpch", "// run: halt deadlock",
+                     "// expect: error", "// expect: error x also=nowhere",
+                     "// expect: error x repared"):
             self.assertRaises(DeclarationError, scenarios_of, line)

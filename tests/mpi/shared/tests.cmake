@@ -13,10 +13,6 @@ add_executable(${family}-stencil ${PROJECT_SOURCE_DIR}/examples/stencil.c
 target_link_libraries(${family}-stencil PRIVATE mpi::${family} ${CMAKE_DL_LIBS})
 set_target_properties(${family}-stencil PROPERTIES OUTPUT_NAME stencil
                       RUNTIME_OUTPUT_DIRECTORY ${programs})
-foreach(topic memory crash stencil)
-  add_python_test(${family}/shared/${topic} unittest -v shared.${topic}_test)
-  set_tests_properties(${family}/shared/${topic} PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skip")
-endforeach()
 
 # The lock gate's own programs, once more with our locks behind the gate.
 function(add_gate_test program)
