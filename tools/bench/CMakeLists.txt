@@ -1,5 +1,5 @@
 foreach(family IN LISTS RMAGUARD_MPIS)
-  foreach(source calls.c threads.c ${PROJECT_SOURCE_DIR}/examples/stencil.c)
+  foreach(source calls.c threads.c ring.c messages.c ${PROJECT_SOURCE_DIR}/examples/stencil.c)
     get_filename_component(program ${source} NAME_WE)
     add_executable(bench-${program}-${family} ${source})
     target_link_libraries(bench-${program}-${family} PRIVATE mpi::${family} Threads::Threads
@@ -7,7 +7,16 @@ foreach(family IN LISTS RMAGUARD_MPIS)
     set_target_properties(bench-${program}-${family} PROPERTIES
       OUTPUT_NAME ${program} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench/${family})
   endforeach()
-  target_sources(bench-calls-${family} PRIVATE sides.c)
+  foreach(program calls ring messages)
+    target_sources(bench-${program}-${family} PRIVATE sides.c rounds.c)
+  endforeach()
   target_sources(bench-threads-${family} PRIVATE sides.c)
   file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/bench/${family}/mpiexec.txt CONTENT "${MPIEXEC_${family}}")
 endforeach()
+
+if("mpich" IN_LIST RMAGUARD_MPIS)
+  add_library(bench-yield MODULE ${PROJECT_SOURCE_DIR}/tests/mpi/support/yield.c)
+  target_link_libraries(bench-yield PRIVATE ${CMAKE_DL_LIBS})
+  set_target_properties(bench-yield PROPERTIES
+    OUTPUT_NAME yield LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench/mpich)
+endif()

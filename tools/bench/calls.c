@@ -3,15 +3,13 @@
  *   calls allocate|shared|hybrid single|multiple CASE...
  *
  * Natively, "hybrid" is made by hand: MPI_Win_create over a host's shared memory. */
-#include "sides.h"
+#include "rounds.h"
 
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { TARGET = 1, FEW = 16, BULK = 8192 };
-static const double sample_seconds = 0.001;
 
 static MPI_Group partner;
 static MPI_Datatype strided;
@@ -68,7 +66,6 @@ static const struct timed_case {
 };
 
 static const struct timed_case *timed;
-static long rounds_on_side[2];
 
 static double seconds_for(const struct side *mpi, long rounds) {
     if (timed->setting == UNDER_FENCE)
@@ -81,34 +78,14 @@ static double seconds_for(const struct side *mpi, long rounds) {
     double seconds = MPI_Wtime() - start;
     if (timed->setting == UNDER_LOCK_ALL)
         mpi->Win_unlock_all(mpi->win);
-    if (timed->setting >= UNDER_FENCE)
-        MPI_Bcast(&seconds, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
     return seconds;
-}
-
-static double sample(const struct side *mpi) {
-    long *rounds = &rounds_on_side[mpi == &guarded];
-    double seconds = seconds_for(mpi, *rounds);
-    while (seconds < sample_seconds / 2)
-        seconds = seconds_for(mpi, *rounds *= 2);
-    return seconds / (double)*rounds * 1e9;
-}
-
-/* Ranks that have no part sleep, and leave the cores to those that have. */
-static void await_everyone(void) {
-    MPI_Request request;
-    MPI_Ibarrier(MPI_COMM_WORLD, &request);
-    for (int done = 0; !done && rank > TARGET; usleep(10000))
-        MPI_Test(&request, &done, MPI_STATUS_IGNORE);
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
 static void measure(const struct timed_case *chosen) {
     timed = chosen;
-    rounds_on_side[0] = rounds_on_side[1] = 1;
-    if (rank == 0 || timed->setting >= UNDER_FENCE)
-        compare_sides(rank == 0 ? timed->name : NULL, sample);
-    await_everyone();
+    MPI_Comm alone = rank == 0 ? MPI_COMM_SELF : MPI_COMM_NULL;
+    measure_rounds(timed->name, timed->setting >= UNDER_FENCE ? MPI_COMM_WORLD : alone, TARGET + 1,
+                   seconds_for);
 }
 
 /* Returns the window under a hand-made one. */

@@ -18,6 +18,7 @@ class Job:
     ranks: int = 2
     hosts: int = 1
     guarded: bool = True
+    yields: bool = False  # a waiting rank gives up its core; Open MPI on several hosts always does
 
 
 def launcher(build: Path, job: Job) -> list[str]:
@@ -29,12 +30,20 @@ def launcher(build: Path, job: Job) -> list[str]:
         return ["env", f"MPIEXEC={mpiexec}", str(ROOT / "tests/mpi/on-hosts"), "openmpi",
                 str(job.hosts), str(job.ranks // job.hosts)]
     return [mpiexec, "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--mca", "btl",
-            "self,vader", "--mca", "oob_tcp_if_include", "lo", "-n", str(job.ranks)]
+            "self,vader", "--mca", "oob_tcp_if_include", "lo",
+            "--mca", "mpi_yield_when_idle", str(int(job.yields)), "-n", str(job.ranks)]
+
+
+def preloads(build: Path, job: Job) -> str:
+    libraries = [build / "lib/librmaguard.so"] if job.guarded else []
+    if job.yields and job.mpi == "mpich":
+        libraries.append(build / "bench/mpich/libyield.so")
+    return ":".join(map(str, libraries))
 
 
 def run(build: Path, job: Job) -> Timings:
-    preload = ["env", f"LD_PRELOAD={build / 'lib/librmaguard.so'}"] if job.guarded else []
-    command = ["timeout", str(LIMIT_S), *launcher(build, job), *preload,
+    command = ["timeout", str(LIMIT_S), *launcher(build, job),
+               "env", f"LD_PRELOAD={preloads(build, job)}",
                str(build / "bench" / job.mpi / job.program), *job.arguments]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True,
                           env={**os.environ, "UCX_LOG_LEVEL": "error"})

@@ -24,7 +24,15 @@
     X(Win_wait)                                                                                    \
     X(Win_create)                                                                                  \
     X(Win_allocate_shared)                                                                         \
-    X(Win_free)
+    X(Win_free)                                                                                    \
+    X(Send)                                                                                        \
+    X(Recv)                                                                                        \
+    X(Isend)                                                                                       \
+    X(Irecv)                                                                                       \
+    X(Wait)                                                                                        \
+    X(Waitall)                                                                                     \
+    X(Barrier)                                                                                     \
+    X(Allreduce)
 
 #define SIDE_MEMBER(name) __typeof__(MPI_##name) *(name);
 

@@ -1,5 +1,6 @@
 """What is measured, and against what."""
 from collections.abc import Callable
+from itertools import product
 
 from jobs import Bench, Job, Timings
 
@@ -8,6 +9,10 @@ CALLS = {"put": 2, "get": 2, "add": 2, "fetch-add": 2, "lock": 3, "lock-all": 3,
          "pscw": 5}
 SHARED_CASES = ("put", "get", "fetch-add", "lock", "put-64k", "sum-64k", "sum-128", "put-strided",
                 "fence", "pscw")
+# The calls that lie on the path of one round: both ranks' in a ping-pong, else one rank's.
+MESSAGES = {"send-self": 3, "isend-self": 3, "barrier-self": 1, "allreduce-self": 1, "send": 4,
+            "isend": 3, "barrier": 1, "allreduce": 1}
+JOB_SIZES = (2, 16, 64)
 
 
 def table(*columns: str) -> None:
@@ -36,6 +41,39 @@ def calls(bench: Bench) -> None:
                                  for level in ("single", "multiple")))
         for case, count in CALLS.items():
             row(mpi, case, *sides(levels[0], case),
+                *(level[f"{case}/added"] / count for level in levels))
+
+
+def pscw(bench: Bench) -> None:
+    """One epoch with both neighbours in a ring: of all ranks, then of two while the rest sleep."""
+    def rows(job: Job, *labels: object) -> None:
+        timings, = bench.in_turn(job)
+        for case in job.arguments[2:]:
+            row(job.mpi, *labels, case, *sides(timings, case), timings[f"{case}/added"])
+
+    columns = ("Case", "Native", "rmaguard", "Ratio", "Added")
+    both = ("checked", "nocheck")
+    table("Library", "Ranks", "Hosts", *columns)
+    for mpi, host_count, ranks in product(bench.mpis, (1, 2), JOB_SIZES):
+        rows(Job(mpi, "ring", ("allocate", str(ranks), *both), ranks, host_count, yields=ranks > 2),
+             ranks, host_count)
+    table("Library", "Window", "Ranks, of which two take part", *columns)
+    for mpi, window, ranks in product(bench.mpis, ("allocate", "shared"), JOB_SIZES):
+        # Open MPI 4.1.4's own shared window hangs in epochs with MPI_MODE_NOCHECK.
+        cases = both[:1] if (mpi, window) == ("openmpi", "shared") else both
+        # The smallest job yields too, so that the rows can be compared.
+        rows(Job(mpi, "ring", (window, "2", *cases), ranks, yields=True), window, ranks)
+
+
+def messages(bench: Bench) -> None:
+    """What following the waits adds to calls that are not RMA."""
+    table("Library", "Ranks", "Case", "Native", "rmaguard", "Ratio", "Added per call",
+          "The same under `MPI_THREAD_MULTIPLE`")
+    for mpi, ranks in product(bench.mpis, JOB_SIZES):
+        levels = bench.in_turn(*(Job(mpi, "messages", (level,), ranks, yields=ranks > 2)
+                                 for level in ("single", "multiple")))
+        for case, count in MESSAGES.items():
+            row(mpi, ranks, case, *sides(levels[0], case),
                 *(level[f"{case}/added"] / count for level in levels))
 
 
@@ -80,4 +118,4 @@ def stencil(bench: Bench) -> None:
 
 
 SUITES: dict[str, Callable[[Bench], None]] = {
-    suite.__name__: suite for suite in (calls, gate, shared, hosts, stencil)}
+    suite.__name__: suite for suite in (calls, pscw, messages, gate, shared, hosts, stencil)}
