@@ -19,10 +19,16 @@ set_target_properties(rmaguard-loader PROPERTIES
 add_library(rmaguard-core STATIC
   base/biased_lock.c base/calls.c base/fault_handler.c base/handle_map.c base/modules.c
   base/thread.c
-  report/callsite.c report/describe.c report/log.c report/symbols.c
-  model/locks.c model/members.c
-  checker/access.c checker/bounds.c checker/epochs.c checker/locks.c checker/sharing.c
-  checker/wording.c
+  report/callsite.c report/describe.c report/log.c report/portable.c report/symbols.c
+  report/waiting.c
+  model/activity.c model/agenda.c model/comms.c model/host.c model/ledger.c model/letter.c
+  model/locks.c model/members.c model/requests.c model/roster.c model/traffic.c
+  peers/board.c peers/desk.c peers/outbox.c peers/scene.c peers/snapshot.c peers/stuck_folder.c
+  checker/access.c checker/bounds.c checker/causes.c checker/deadlock.c checker/disputes.c
+  checker/epochs.c checker/exposure.c checker/locks.c checker/order.c checker/pairing.c
+  checker/sharing.c checker/standing.c checker/wait_graph.c checker/wait_wording.c checker/wording.c
+  watchdog/capture.c watchdog/census.c watchdog/errands.c watchdog/inquiry.c watchdog/stall_news.c
+  watchdog/stillness.c watchdog/watchdog.c
   fixups/gate.c fixups/gate_admission.c fixups/gate_queue.c
   fixups/shared/control.c fixups/shared/kernels.c fixups/shared/layout.c)
 # Vectorised in any optimised build, and with the same rounding on every processor.
@@ -33,12 +39,16 @@ target_link_libraries(rmaguard-core PUBLIC
 
 foreach(family IN LISTS RMAGUARD_MPIS)
   add_library(backend-${family} MODULE
-    model/derived.c model/groups.c model/job.c model/library.c model/operation.c model/predefined.c
-    peers/exit_line.c peers/host_memory.c peers/job_summary.c peers/roll_call.c
+    model/comm_naming.c model/derived.c model/groups.c model/job.c model/library.c
+    model/operation.c model/predefined.c
+    peers/exit_line.c peers/host_memory.c peers/job_summary.c peers/mail.c peers/roll_call.c
+    peers/seating.c
+    fixups/post_tokens.c
     fixups/shared/copy.c fixups/shared/operations.c fixups/shared/progress.c
     fixups/shared/properties.c fixups/shared/sync.c fixups/shared/trap.c fixups/shared/window.c
-    wrappers/active.c wrappers/backend.c wrappers/creation.c wrappers/flushes.c
-    wrappers/lifecycle.c wrappers/locks.c wrappers/operations.c wrappers/properties.c
+    wrappers/active.c wrappers/backend.c wrappers/collectives.c wrappers/conferring.c
+    wrappers/creation.c wrappers/flushes.c wrappers/lifecycle.c wrappers/locks.c
+    wrappers/messages.c wrappers/operations.c wrappers/properties.c wrappers/requests.c
     wrappers/verdict.c)
   # MPICH's ABI has several sonames, and linking to one could load a second MPI. Open MPI's has one,
   # which is loaded by the time we are, and its constants are symbols that we need.

@@ -28,7 +28,7 @@ INLINE _Atomic bool *biased_lock_enter(struct biased_lock *lock, uint32_t thread
         POKE(lock->favourite_inside, true);
         /* A revoker's membarrier makes this a full fence: it sees the flag, or we see it. */
         atomic_signal_fence(memory_order_seq_cst);
-        if (LIKELY(PEEK(lock->favourite) == thread))
+        if (LIKELY(atomic_load_explicit(&lock->favourite, memory_order_acquire) == thread))
             return &lock->favourite_inside;
         atomic_store_explicit(&lock->favourite_inside, false, memory_order_release);
     }
@@ -40,3 +40,7 @@ INLINE void biased_lock_leave(_Atomic bool *flag) {
     /* Pairs with the next thread's acquire of the same flag. */
     atomic_store_explicit(flag, false, memory_order_release);
 }
+
+/* For a rare visitor, after whom the favourite keeps its advantage. Returns that favourite. */
+uint32_t biased_lock_borrow(struct biased_lock *lock);
+void biased_lock_give_back(struct biased_lock *lock, uint32_t favourite);

@@ -1,8 +1,15 @@
 /* The table of intercepted calls, as X(name without MPI_, number of arguments). */
 #pragma once
 
+#include <stdbool.h>
+
 /* Each has a wrap_NAME in src/wrappers. */
-#define WRAPPED_CALLS(X)                                                                           \
+#define WRAPPED_CALLS(X) TYPED_CALLS(X) UNTYPED_CALLS(X)
+
+#define TYPED_CALLS(X)                                                                             \
+    MESSAGE_CALLS(X)                                                                               \
+    X(Comm_create_group, 4)                                                                        \
+    X(Intercomm_merge, 3)                                                                          \
     X(Init, 2)                                                                                     \
     X(Init_thread, 4)                                                                              \
     X(Finalize, 0)                                                                                 \
@@ -41,16 +48,102 @@
     X(Win_sync, 1)                                                                                 \
     X(Win_get_attr, 4)                                                                             \
     X(Win_get_info, 2)                                                                             \
+    X(Win_set_info, 2)                                                                             \
     X(Win_set_name, 2)                                                                             \
     X(Win_set_errhandler, 2)                                                                       \
     X(Win_get_errhandler, 2)
+
+/* Followed only to tell what a rank waits for. */
+#define MESSAGE_CALLS(X)                                                                           \
+    WITH_LARGE_COUNT(X, Send, 6)                                                                   \
+    WITH_LARGE_COUNT(X, Isend, 7)                                                                  \
+    WITH_LARGE_COUNT(X, Send_init, 7)                                                              \
+    WITH_LARGE_COUNT(X, Bsend, 6)                                                                  \
+    WITH_LARGE_COUNT(X, Ibsend, 7)                                                                 \
+    WITH_LARGE_COUNT(X, Bsend_init, 7)                                                             \
+    WITH_LARGE_COUNT(X, Rsend, 6)                                                                  \
+    WITH_LARGE_COUNT(X, Irsend, 7)                                                                 \
+    WITH_LARGE_COUNT(X, Rsend_init, 7)                                                             \
+    WITH_LARGE_COUNT(X, Ssend, 6)                                                                  \
+    WITH_LARGE_COUNT(X, Issend, 7)                                                                 \
+    WITH_LARGE_COUNT(X, Ssend_init, 7)                                                             \
+    WITH_LARGE_COUNT(X, Recv, 7)                                                                   \
+    WITH_LARGE_COUNT(X, Irecv, 7)                                                                  \
+    WITH_LARGE_COUNT(X, Recv_init, 7)                                                              \
+    WITH_LARGE_COUNT(X, Sendrecv, 12)                                                              \
+    WITH_LARGE_COUNT(X, Isendrecv, 12)                                                             \
+    WITH_LARGE_COUNT(X, Sendrecv_replace, 9)                                                       \
+    WITH_LARGE_COUNT(X, Isendrecv_replace, 9)                                                      \
+    X(Probe, 4)                                                                                    \
+    X(Mprobe, 5)                                                                                   \
+    X(Improbe, 6)                                                                                  \
+    X(Start, 1)                                                                                    \
+    X(Startall, 2)                                                                                 \
+    X(Cancel, 1)                                                                                   \
+    X(Request_free, 1)                                                                             \
+    X(Wait, 2)                                                                                     \
+    X(Waitall, 3)                                                                                  \
+    X(Waitany, 4)                                                                                  \
+    X(Waitsome, 5)
+
+/* Likewise. Their wrappers need one or two arguments, and pass all on as words. */
+#define UNTYPED_CALLS(X) BLOCKING_COLLECTIVES(X) NONBLOCKING_COLLECTIVES(X) COMM_CONSTRUCTORS(X)
+
+#define BLOCKING_COLLECTIVES(X)                                                                    \
+    X(Barrier, 1)                                                                                  \
+    WITH_LARGE_COUNT(X, Bcast, 5)                                                                  \
+    WITH_LARGE_COUNT(X, Gather, 8)                                                                 \
+    WITH_LARGE_COUNT(X, Gatherv, 9)                                                                \
+    WITH_LARGE_COUNT(X, Scatter, 8)                                                                \
+    WITH_LARGE_COUNT(X, Scatterv, 9)                                                               \
+    WITH_LARGE_COUNT(X, Allgather, 7)                                                              \
+    WITH_LARGE_COUNT(X, Allgatherv, 8)                                                             \
+    WITH_LARGE_COUNT(X, Alltoall, 7)                                                               \
+    WITH_LARGE_COUNT(X, Alltoallv, 9)                                                              \
+    WITH_LARGE_COUNT(X, Alltoallw, 9)                                                              \
+    WITH_LARGE_COUNT(X, Reduce, 7)                                                                 \
+    WITH_LARGE_COUNT(X, Allreduce, 6)                                                              \
+    WITH_LARGE_COUNT(X, Reduce_scatter, 6)                                                         \
+    WITH_LARGE_COUNT(X, Reduce_scatter_block, 6)                                                   \
+    WITH_LARGE_COUNT(X, Scan, 6)                                                                   \
+    WITH_LARGE_COUNT(X, Exscan, 6)
+
+#define NONBLOCKING_COLLECTIVES(X)                                                                 \
+    X(Ibarrier, 2)                                                                                 \
+    WITH_LARGE_COUNT(X, Ibcast, 6)                                                                 \
+    WITH_LARGE_COUNT(X, Igather, 9)                                                                \
+    WITH_LARGE_COUNT(X, Igatherv, 10)                                                              \
+    WITH_LARGE_COUNT(X, Iscatter, 9)                                                               \
+    WITH_LARGE_COUNT(X, Iscatterv, 10)                                                             \
+    WITH_LARGE_COUNT(X, Iallgather, 8)                                                             \
+    WITH_LARGE_COUNT(X, Iallgatherv, 9)                                                            \
+    WITH_LARGE_COUNT(X, Ialltoall, 8)                                                              \
+    WITH_LARGE_COUNT(X, Ialltoallv, 10)                                                            \
+    WITH_LARGE_COUNT(X, Ialltoallw, 10)                                                            \
+    WITH_LARGE_COUNT(X, Ireduce, 8)                                                                \
+    WITH_LARGE_COUNT(X, Iallreduce, 7)                                                             \
+    WITH_LARGE_COUNT(X, Ireduce_scatter, 7)                                                        \
+    WITH_LARGE_COUNT(X, Ireduce_scatter_block, 7)                                                  \
+    WITH_LARGE_COUNT(X, Iscan, 7)                                                                  \
+    WITH_LARGE_COUNT(X, Iexscan, 7)
+
+#define COMM_CONSTRUCTORS(X)                                                                       \
+    X(Comm_dup, 2)                                                                                 \
+    X(Comm_dup_with_info, 3)                                                                       \
+    X(Comm_create, 3)                                                                              \
+    X(Comm_split, 4)                                                                               \
+    X(Comm_split_type, 5)                                                                          \
+    X(Cart_create, 6)                                                                              \
+    X(Cart_sub, 3)                                                                                 \
+    X(Graph_create, 6)                                                                             \
+    X(Dist_graph_create, 9)                                                                        \
+    X(Dist_graph_create_adjacent, 10)
 
 /* No rule or fixup needs these: they go straight on. */
 #define FORWARDED_CALLS(X)                                                                         \
     X(Win_attach, 3)                                                                               \
     X(Win_detach, 2)                                                                               \
     X(Win_get_group, 2)                                                                            \
-    X(Win_set_info, 2)                                                                             \
     X(Win_set_attr, 3)                                                                             \
     X(Win_delete_attr, 2)                                                                          \
     X(Win_get_name, 3)                                                                             \
@@ -75,3 +168,8 @@ const char *call_name(enum call call);
 
 /* "PMPI_Put". */
 const char *call_profiling_name(enum call call);
+
+/* MPI_Put for MPI_Put_c. */
+enum call call_without_large_count(enum call call);
+
+bool call_creates_window(enum call call);

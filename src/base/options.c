@@ -28,6 +28,8 @@ const struct option_spec option_specs[] = {
      "the status used in place of 66"},
     {"halt", PREFIX "HALT", NULL, OPTION_SWITCH, FIELD(halt), "end the job at the first error"},
     {"out", PREFIX "OUT", "DIR", OPTION_PATH, FIELD(out), "keep each process's findings there"},
+    {"stall-time", PREFIX "STALL_TIME", "SECONDS", OPTION_SECONDS, FIELD(stall_time),
+     "say what ranks wait for after this long; 0 for never (default: 30)"},
     {"verbose", PREFIX "VERBOSE", NULL, OPTION_SWITCH, FIELD(verbose), "print notes too"},
 };
 
@@ -36,6 +38,7 @@ static const char *const choices[] = {
     [OPTION_LEVEL] = "off, rules, races or memory",
     [OPTION_FIXUPS] = "all, none, or a comma-separated list of locks, shared and library",
     [OPTION_STATUS] = "a number from 1 to 255",
+    [OPTION_SECONDS] = "a whole number of seconds, or 0 for never",
     [OPTION_PATH] = "the path of a folder",
 };
 
@@ -92,12 +95,12 @@ static bool parse_fixups(struct word list, unsigned *fixups) {
     return true;
 }
 
-static bool parse_status(struct word word, int *status) {
+static bool parse_number(struct word word, int lowest, int highest, int *value) {
     char *end = NULL;
     long number = strtol(word.start, &end, 10);
-    if (end != word.start + word.length || number < 1 || number > UCHAR_MAX)
+    if (word.length == 0 || end != word.start + word.length || number < lowest || number > highest)
         return false;
-    *status = (int)number;
+    *value = (int)number;
     return true;
 }
 
@@ -111,7 +114,9 @@ static bool parse(enum option_kind kind, const char *value, void *field) {
     case OPTION_FIXUPS:
         return parse_fixups(word, field);
     case OPTION_STATUS:
-        return parse_status(word, field);
+        return parse_number(word, 1, UCHAR_MAX, field);
+    case OPTION_SECONDS:
+        return parse_number(word, 0, INT_MAX, field);
     case OPTION_PATH:
         *(const char **)field = value;
         return word.length > 0;
@@ -120,8 +125,10 @@ static bool parse(enum option_kind kind, const char *value, void *field) {
 }
 
 struct options options_default(void) {
-    return (struct options){
-        .checks = CHECKS_RULES, .fixups = FIXUPS_ALL, .error_exitcode = STATUS_ERRORS};
+    return (struct options){.checks = CHECKS_RULES,
+                            .fixups = FIXUPS_ALL,
+                            .error_exitcode = STATUS_ERRORS,
+                            .stall_time = 30};
 }
 
 bool options_set(struct options *options, const struct option_spec *spec, const char *value,

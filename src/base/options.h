@@ -25,6 +25,7 @@ struct options {
     bool halt;
     bool verbose;
     int error_exitcode;
+    int stall_time;  /* in seconds; 0: never tell */
     const char *out; /* NULL: no journal */
 };
 
@@ -32,7 +33,14 @@ struct options {
 #define RUN_VARIABLE "RMAGUARD_RUN"       /* the run that `rmaguard run` will report on */
 #define LAUNCH_VARIABLE "RMAGUARD_LAUNCH" /* the marker that `rmaguard exec` left */
 
-enum option_kind { OPTION_SWITCH, OPTION_LEVEL, OPTION_FIXUPS, OPTION_STATUS, OPTION_PATH };
+enum option_kind {
+    OPTION_SWITCH,
+    OPTION_LEVEL,
+    OPTION_FIXUPS,
+    OPTION_STATUS,
+    OPTION_SECONDS,
+    OPTION_PATH
+};
 
 struct option_spec {
     const char *flag; /* without the dashes */
@@ -43,7 +51,7 @@ struct option_spec {
     const char *help;
 };
 
-enum { OPTION_COUNT = 7 };
+enum { OPTION_COUNT = 8 };
 extern const struct option_spec option_specs[OPTION_COUNT];
 
 /* Why a setting was refused, ready to print. */

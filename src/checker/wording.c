@@ -18,6 +18,6 @@ struct phrase name_group(const struct group_epoch *epoch) {
     struct phrase phrase = {"its group"};
     const struct members *members = epoch->members;
     if (members)
-        members_text(members, phrase.text, sizeof phrase.text);
+        ranks_text(members->ranks, members->count, members->count, phrase.text, sizeof phrase.text);
     return phrase;
 }

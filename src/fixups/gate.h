@@ -68,6 +68,7 @@ int gate_unlock(struct gate *gate, int target);
 INLINE void gate_begin_opening(struct lock_slot *slot, const struct lock_request *request) {
     slot->epoch.exclusive = request->exclusive;
     slot->epoch.nocheck = request->nocheck;
+    POKE(slot->epoch.grant, GRANT_UNKNOWN);
     slot->epoch.spread = false;
     slot->epoch.ridden = false;
     slot->epoch.users = 1;

@@ -77,6 +77,12 @@ enum admission gate_possible(const struct gate *gate, const struct waiter *waite
     return in_use || gate->spreads_lock_all ? ADMIT_SPREAD : ADMIT_OPEN;
 }
 
+bool gate_is_barred(const struct gate *gate, const struct waiter *waiter) {
+    bool will_give_up = waiter->request->exclusive && has_real_lock_all(gate->table) &&
+                        !lock_table_covers(gate->table, waiter->request->target);
+    return !will_give_up && gate_possible(gate, waiter) == ADMIT_NOT_YET;
+}
+
 static bool may_share(struct gate *gate, struct waiter *waiter, struct lock_slot *slot,
                       uint64_t now) {
     if (slot->epoch.nocheck && !waiter->request->nocheck) {

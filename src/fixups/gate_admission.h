@@ -30,6 +30,9 @@ enum admission gate_possible(const struct gate *gate, const struct waiter *waite
 /* The same, less what fairness forbids for now. It never forbids anything for ever. */
 enum admission gate_admit(struct gate *gate, struct waiter *waiter);
 
+/* Whether nothing but another thread can let it in. */
+bool gate_is_barred(const struct gate *gate, const struct waiter *waiter);
+
 /* The rider for which an exclusive request must be refused, or nothing: the thread itself, or one
  * that has kept it waiting for so long that it is probably waiting for it in turn. */
 struct overlap gate_stranding_rider(const struct gate *gate, const struct waiter *waiter);

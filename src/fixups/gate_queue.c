@@ -3,6 +3,7 @@
 #include "base/arithmetic.h"
 #include "base/clock.h"
 #include "base/spin.h"
+#include "model/activity.h"
 
 #include <limits.h>
 #include <linux/futex.h>
@@ -111,6 +112,7 @@ enum admission gate_wait_for_admission(struct gate *gate, struct waiter *waiter,
         bool was_due = waiter->due;
         uint64_t until = now + plan_nap(gate, waiter, now);
         uint32_t wakeups_seen = PEEK(gate->wakeups);
+        activity_refine(gate_is_barred(gate, waiter) ? IN_GATE : IN_GATE_BRIEFLY);
         biased_lock_leave(*guard);
         /* The holder may be waiting, outside MPI, for something that needs the library to run. */
         if (was_due)
@@ -121,6 +123,7 @@ enum admission gate_wait_for_admission(struct gate *gate, struct waiter *waiter,
         *guard = biased_lock_enter(&gate->table->guard, waiter->request->site.thread);
         admission = gate_admit(gate, waiter);
     }
+    activity_refine(waiter->request->exclusive ? IN_EXCLUSIVE_LOCK : IN_SHARED_LOCK);
     *to_wake |= leave_queue(gate, waiter, admission);
     return admission;
 }

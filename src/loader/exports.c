@@ -1,6 +1,6 @@
 /* The MPI names. Each is one jump, so a wrapper sees the program's own return address. */
+#include "base/words.h"
 #include "loader/binding.h"
-#include "loader/words.h"
 
 #include <errno.h>
 #include <pthread.h>

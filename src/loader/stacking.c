@@ -1,6 +1,6 @@
 #include "loader/stacking.h"
 
-#include "loader/words.h"
+#include "base/words.h"
 
 #include <stdbool.h>
 

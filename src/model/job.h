@@ -4,6 +4,9 @@
 #include "base/options.h"
 #include "model/library.h"
 
+/* The messages on job.everyone. */
+enum own_tag { TAG_TALLY = 1, TAG_LETTER, TAG_NEVER_SENT = 32749, FIRST_TOKEN_TAG = 32768 };
+
 struct job {
     bool active;
     struct options options;
@@ -17,6 +20,8 @@ struct job {
     enum check_level lowest_checks;
     bool any_enforces;
     bool settings_differ;
+    bool any_thread_multiple;
+    bool confers; /* ranks compare their epochs, and watch for deadlocks */
 };
 
 INTERNAL struct job job;

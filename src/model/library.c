@@ -17,7 +17,10 @@ static MPI_Win (*fortran_to_c)(MPI_Fint);
 #define ZERO_NONE
 #define CHECK_ARITY(name, arity)                                                                   \
     _Static_assert(_Generic(PMPI_##name(REPEAT_##arity(ZERO)), int : 1), #name);
-WRAPPED_CALLS(CHECK_ARITY)
+TYPED_CALLS(CHECK_ARITY)
+#if MPI_VERSION >= 4
+UNTYPED_CALLS(CHECK_ARITY)
+#endif
 FORWARDED_CALLS(CHECK_ARITY)
 
 #define FIND(name, arity) library.name = (__typeof__(library.name))loader->find("PMPI_" #name);
@@ -27,7 +30,7 @@ FORWARDED_CALLS(CHECK_ARITY)
 bool library_bind(const struct loader *loader) {
     bool complete = true;
     WRAPPED_CALLS(ROUTE)
-    WRAPPED_CALLS(FIND)
+    TYPED_CALLS(FIND)
     FORWARDED_CALLS(FIND)
     OPTIONAL_CALLS(FIND)
     OWN_CALLS(REQUIRE)
@@ -53,10 +56,9 @@ void library_describe(char *text, size_t size) {
 
 /* MPI has no call for this. A probe that finds nothing does it, and takes nothing away. */
 void library_progress(void) {
-    enum { UNLIKELY_TAG = 32749 };
     int found = 0;
     MPI_Comm comm = job.everyone != MPI_COMM_NULL ? job.everyone : MPI_COMM_WORLD;
-    library.Iprobe(MPI_ANY_SOURCE, UNLIKELY_TAG, comm, &found, MPI_STATUS_IGNORE);
+    library.Iprobe(MPI_ANY_SOURCE, TAG_NEVER_SENT, comm, &found, MPI_STATUS_IGNORE);
 }
 
 int library_highest_tag(void) {
@@ -71,6 +73,12 @@ int send_and_forget(const void *bytes, int length, int rank, int tag, MPI_Comm c
     MPI_Request request;
     int error = library.Isend(bytes, length, MPI_BYTE, rank, tag, comm, &request);
     return error ? error : library.Request_free(&request);
+}
+
+int copy_no_attribute(MPI_Comm comm, int key, void *state, void *value, void *copy, int *copied) {
+    (void)comm, (void)key, (void)state, (void)value, (void)copy;
+    *copied = 0;
+    return MPI_SUCCESS;
 }
 
 int highest_of_all(int own, MPI_Comm comm) {

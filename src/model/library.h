@@ -9,12 +9,11 @@
 
 #include "model/mpi4.h"
 
-/* What rmaguard calls, besides the calls that it intercepts. */
+/* What rmaguard calls, besides TYPED_CALLS. */
 #define OWN_CALLS(X)                                                                               \
     X(Allgather)                                                                                   \
     X(Allreduce)                                                                                   \
     X(Bcast)                                                                                       \
-    X(Cancel)                                                                                      \
     X(Comm_call_errhandler)                                                                        \
     X(Comm_create_keyval)                                                                          \
     X(Comm_dup)                                                                                    \
@@ -40,14 +39,8 @@
     X(Info_get)                                                                                    \
     X(Info_set)                                                                                    \
     X(Iprobe)                                                                                      \
-    X(Irecv)                                                                                       \
-    X(Isend)                                                                                       \
     X(Pack)                                                                                        \
     X(Query_thread)                                                                                \
-    X(Recv)                                                                                        \
-    X(Request_free)                                                                                \
-    X(Send)                                                                                        \
-    X(Sendrecv)                                                                                    \
     X(Test)                                                                                        \
     X(Type_commit)                                                                                 \
     X(Type_contiguous)                                                                             \
@@ -58,20 +51,20 @@
     X(Type_get_extent_x)                                                                           \
     X(Type_get_true_extent_x)                                                                      \
     X(Type_size_x)                                                                                 \
-    X(Unpack)                                                                                      \
-    X(Wait)
+    X(Unpack)
 
 #define OPTIONAL_CALLS(X) X(Type_get_contents_c, 9) X(Type_get_envelope_c, 6)
 
 #define OWN_MEMBER(name) __typeof__(PMPI_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
 #define CALL_MEMBER(name, arity) OWN_MEMBER(name)
+#define UNTYPED_MEMBER(name, arity) any_function name;
 
 /* For the program's calls. Another PMPI tool may stand between this and the library. */
-INTERNAL struct onward_calls { WRAPPED_CALLS(CALL_MEMBER) } onward;
+INTERNAL struct onward_calls { TYPED_CALLS(CALL_MEMBER) UNTYPED_CALLS(UNTYPED_MEMBER) } onward;
 
 /* For our own calls, which no tool should see. Calls newer than MPI 3.1 may be NULL. */
 INTERNAL struct library_calls {
-    WRAPPED_CALLS(CALL_MEMBER)
+    TYPED_CALLS(CALL_MEMBER)
     FORWARDED_CALLS(CALL_MEMBER)
     OPTIONAL_CALLS(CALL_MEMBER)
     OWN_CALLS(OWN_MEMBER)
@@ -89,6 +82,9 @@ int library_highest_tag(void);
 
 /* Never waits. The bytes must stay as they are for good. */
 int send_and_forget(const void *bytes, int length, int rank, int tag, MPI_Comm comm);
+
+/* For an attribute that a copy of its communicator does not get. */
+MPI_Comm_copy_attr_function copy_no_attribute;
 
 /* Collective. How ranks agree on an outcome: any error outranks success. */
 int highest_of_all(int own, MPI_Comm comm);

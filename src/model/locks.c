@@ -152,3 +152,25 @@ void lock_table_forget(struct lock_table *table, int target) {
         lock_slot_release(table, slot, thread_id());
     biased_lock_leave(guard);
 }
+
+/* Not GRANT_SEEN: a library may skip the targets that have nothing to flush. */
+void lock_table_note_grants(struct lock_table *table) {
+    if (PEEK(table->all.hold_count)) {
+        lock_table_note_grant(table, 0, GRANT_LIKELY);
+        return;
+    }
+    _Atomic bool *guard = biased_lock_enter(&table->guard, thread_id());
+    for (struct lock_slot *slot = lock_table_in_use(table); slot; slot = slot->next_listed)
+        lock_table_note_grant(table, slot->target, GRANT_LIKELY);
+    biased_lock_leave(guard);
+}
+
+struct callsite lock_table_site(struct lock_table *table, int target) {
+    _Atomic bool *guard = biased_lock_enter(&table->guard, thread_id());
+    const struct lock_slot *slot = lock_slot_peek(table, target);
+    struct callsite site = {0};
+    if (slot && lock_slot_in_use(slot))
+        site = lock_table_opener(table, slot);
+    biased_lock_leave(guard);
+    return site;
+}

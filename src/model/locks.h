@@ -17,9 +17,18 @@ struct hold {
 
 enum epoch_phase { PHASE_CLOSED, PHASE_OPENING, PHASE_OPEN, PHASE_CLOSING };
 
+/* How sure we are that the library has granted a lock, which it may have only asked for. */
+enum grant {
+    GRANT_UNKNOWN,
+    GRANT_REQUESTED, /* an operation with a request was made, and may have completed */
+    GRANT_LIKELY,    /* after a local flush, or any flush under lock_all */
+    GRANT_SEEN,
+};
+
 /* The lock as the library sees it. The lock gate lets several holds share one. */
 struct library_epoch {
     _Atomic uint8_t phase; /* leaves OPENING and CLOSING without the guard */
+    _Atomic uint8_t grant; /* needs no guard */
     bool exclusive;
     bool nocheck;
     bool spread; /* a lock_all made of one shared lock for each target */
@@ -74,6 +83,30 @@ INLINE enum epoch_phase lock_slot_phase(const struct lock_slot *slot) {
 
 INLINE bool lock_slot_in_use(const struct lock_slot *slot) {
     return PEEK(slot->hold_count) > 0 || lock_slot_phase(slot) != PHASE_CLOSED;
+}
+
+/* Whether the library has this very lock, or is taking or giving it up. */
+INLINE bool lock_slot_is_the_librarys(const struct lock_slot *slot) {
+    if (lock_slot_phase(slot) != PHASE_CLOSED)
+        return !slot->epoch.spread;
+    return PEEK(slot->hold_count) && !slot->holds[0].riding;
+}
+
+/* Where the library's lock on that slot was asked for. */
+INLINE struct callsite lock_table_opener(const struct lock_table *table,
+                                         const struct lock_slot *slot) {
+    bool is_spread = !PEEK(slot->hold_count) && lock_slot_in_use(&table->all);
+    return (is_spread ? &table->all : slot)->holds[0].site;
+}
+
+/* Needs no guard. `target` is a rank of the window. */
+INLINE void lock_table_note_grant(struct lock_table *table, int target, enum grant grant) {
+    struct lock_slot *slot =
+        PEEK(table->all.hold_count) ? &table->all : lock_slot_peek(table, target);
+    if (slot == &table->all && grant > GRANT_LIKELY)
+        grant = GRANT_LIKELY;
+    if (LIKELY(slot) && UNLIKELY(PEEK(slot->epoch.grant) < grant))
+        POKE(slot->epoch.grant, (uint8_t)grant);
 }
 
 /* Needs no guard. `target` is a rank of the window. */
@@ -139,3 +172,9 @@ void lock_table_forget(struct lock_table *table, int target);
 
 /* Some lock that is held on `target`, or on any of ALL_TARGETS. */
 struct overlap lock_table_held(struct lock_table *table, int target);
+
+/* After a flush of all targets. */
+void lock_table_note_grants(struct lock_table *table);
+
+/* Where the library's lock on `target` was asked for; no address if it has none. */
+struct callsite lock_table_site(struct lock_table *table, int target);

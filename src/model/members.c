@@ -25,15 +25,15 @@ void members_destroy(struct members *members) {
     free(members->bits);
 }
 
-const char *members_text(const struct members *members, char *text, size_t size) {
+const char *ranks_text(const int *ranks, int known, int count, char *text, size_t size) {
     const size_t reserve = sizeof ", 2147483647, and 2147483647 more}";
     size_t length = (size_t)snprintf(text, size, "{");
     int shown = 0;
-    for (; shown < members->count && length + reserve < size; shown++)
-        length += (size_t)snprintf(text + length, size - length, "%s%d", shown ? ", " : "",
-                                   members->ranks[shown]);
-    if (shown < members->count)
-        snprintf(text + length, size - length, ", and %d more}", members->count - shown);
+    for (; shown < known && length + reserve < size; shown++)
+        length +=
+            (size_t)snprintf(text + length, size - length, "%s%d", shown ? ", " : "", ranks[shown]);
+    if (shown < count)
+        snprintf(text + length, size - length, ", and %d more}", count - shown);
     else
         snprintf(text + length, size - length, "}");
     return text;

@@ -22,5 +22,5 @@ bool members_assign(struct members *members, int window_size, int *ranks, int co
 
 void members_destroy(struct members *members);
 
-/* "{1, 3}", shortened to fit. */
-const char *members_text(const struct members *members, char *text, size_t size);
+/* "{1, 3}", shortened to fit. Only the first `known` of `count` ranks are given. */
+const char *ranks_text(const int *ranks, int known, int count, char *text, size_t size);

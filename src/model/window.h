@@ -26,6 +26,8 @@ struct group_epoch {
 struct window {
     int size;
     int rank;
+    uint64_t id; /* the same on all its ranks; 0 if they have not agreed on one */
+    const _Atomic bool *may_be_exposed; /* by another rank's post */
     _Atomic uint8_t fence;
     _Atomic bool fence_exposes; /* no post has cancelled the fence's exposure epoch */
     struct group_epoch start;

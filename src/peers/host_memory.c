@@ -26,16 +26,16 @@ static bool has_room(int fd, size_t size) {
            size / space.f_frsize <= space.f_bavail;
 }
 
-static int create(bool named, size_t size, struct offer *offer) {
+static int create(bool named, const struct host_memory_request *request, struct offer *offer) {
     snprintf(offer->path, sizeof offer->path, HOST_MEMORY_FOLDER "/rmaguard-XXXXXX");
     int fd = named ? mkostemp(offer->path, O_CLOEXEC)
                    : open(HOST_MEMORY_FOLDER, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
     if (!named)
         snprintf(offer->path, sizeof offer->path, "/proc/%d/fd/%d", getpid(), fd);
     struct stat status = {0};
-    if (fd >= 0 && !has_room(fd, size))
+    if (fd >= 0 && !has_room(fd, request->size - request->spare))
         offer->error = ENOSPC;
-    else if (fd < 0 || ftruncate(fd, (off_t)size) != 0 || fstat(fd, &status) != 0)
+    else if (fd < 0 || ftruncate(fd, (off_t)request->size) != 0 || fstat(fd, &status) != 0)
         offer->error = errno;
     offer->device = status.st_dev;
     offer->inode = status.st_ino;
@@ -52,11 +52,12 @@ static int accept_offer(const struct offer *offer) {
     return is_ours ? open(offer->path, O_RDWR | O_CLOEXEC) : -1;
 }
 
-static int open_everywhere(MPI_Comm host, bool named, size_t size, int *fd) {
+static int open_everywhere(MPI_Comm host, bool named, const struct host_memory_request *request,
+                           int *fd) {
     int rank = 0;
     library.Comm_rank(host, &rank);
     struct offer offer = {0};
-    *fd = rank == 0 ? create(named, size, &offer) : -1;
+    *fd = rank == 0 ? create(named, request, &offer) : -1;
     library.Bcast(&offer, sizeof offer, MPI_BYTE, 0, host);
     int error = offer.error;
     if (rank != 0 && !error) {
@@ -108,10 +109,10 @@ int host_memory_map(struct host_memory *memory, MPI_Comm host,
     size_t size = request->size;
     *memory = (struct host_memory){0};
     int fd = -1;
-    int error = open_everywhere(host, false, size, &fd);
+    int error = open_everywhere(host, false, request, &fd);
     /* Ranks in separate containers cannot see each other's /proc, and need a name for a moment. */
     if (error && error != ENOSPC)
-        error = open_everywhere(host, true, size, &fd);
+        error = open_everywhere(host, true, request, &fd);
     if (error)
         return error;
     void *base = map_aligned(fd, size, request->alignment);

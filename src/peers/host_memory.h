@@ -16,9 +16,10 @@ struct host_memory_request {
     size_t size;
     size_t alignment; /* a power of two, or 0 */
     /* Each rank reserves the pages of its own part, so that they are near it and a shortage shows
-     * now, not as SIGBUS later. Between them the parts must cover all that is used. */
+     * now, not as SIGBUS later. Between them the parts must cover all but the spare. */
     size_t own_start;
     size_t own_size;
+    size_t spare; /* how much of it nobody reserves */
 };
 
 /* Collective over `host`. Returns 0 or an errno value, the same on every rank. */

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* A fixed size, so that no rank can fail to take part for want of memory. */
-enum { MAX_TALLIES = 4096, TALLY_TAG = 1 };
+enum { MAX_TALLIES = 4096 };
 
 static int by_fingerprint(const void *a, const void *b) {
     uint64_t first = ((const struct tally *)a)->fingerprint;
@@ -33,14 +33,14 @@ static void merge_tallies(struct summary *summary) {
     for (long child = 2L * job.rank + 1; child <= 2L * job.rank + 2 && child < job.size; child++) {
         MPI_Status status;
         int bytes = 0;
-        library.Recv(tallies + count, most_bytes, MPI_BYTE, (int)child, TALLY_TAG, job.everyone,
+        library.Recv(tallies + count, most_bytes, MPI_BYTE, (int)child, TAG_TALLY, job.everyone,
                      &status);
         library.Get_count(&status, MPI_BYTE, &bytes);
         count = keep_distinct(tallies, count + (size_t)bytes / sizeof *tallies);
     }
     if (job.rank > 0)
         library.Send(tallies, (int)(count * sizeof *tallies), MPI_BYTE, (job.rank - 1) / 2,
-                     TALLY_TAG, job.everyone);
+                     TAG_TALLY, job.everyone);
     for (size_t i = 0; i < count; i++)
         summary_count(summary, tallies[i].severity, tallies[i].repaired);
     if (count == MAX_TALLIES)

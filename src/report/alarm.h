@@ -1,7 +1,7 @@
 /* How a rule says that it was broken. */
 #pragma once
 
-#include "report/callsite.h"
+#include "report/portable.h"
 #include "report/rules.h"
 
 /* An earlier call that has a part in a finding. */
@@ -13,12 +13,33 @@ struct mention {
 
 enum { MAX_MENTIONS = 2 };
 
+/* A call of any rank's, in a finding that concerns several. */
+struct party {
+    const char *role;
+    const char *what; /* as in a mention, or NULL */
+    struct portable_site site;
+    char detail[320];
+    bool names_thread;
+};
+
+enum { MAX_PARTIES = 32 };
+
+struct joint {
+    const struct party *parties; /* those with no site are left out */
+    size_t party_count;
+    size_t telling_parties; /* the first few, which tell this finding from others of its rule */
+    const struct portable_site *window_created;
+    const int *ranks; /* to blame, in place of the one that reports */
+    size_t rank_count;
+};
+
 struct alarm {
     enum rule rule;
     bool repaired;
     bool as_note;                /* where a fixup makes the call an extension, not a fault */
     struct callsite call;        /* the one in progress */
     const struct access *access; /* if the fault is no call; `call` is then its first frame */
+    const struct joint *joint;   /* in place of `call`, `mentions` and `window_created` */
     struct mention mentions[MAX_MENTIONS];
     const char *window_name;
     struct callsite window_created;

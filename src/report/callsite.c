@@ -142,6 +142,26 @@ const void *callsite_skip_plumbing(enum call call, const void *address, const ch
     return learn(call, address);
 }
 
+/* Once the table is crowded, learning anew at every call would cost more than the site is worth. */
+void callsite_get_to_know(enum call call, const void *address) {
+    if (!address || recall(address) || !probe(address, NULL))
+        return;
+    learn(call, address);
+    if (!recall(address))
+        remember(address, FRAME_SIZE_VARIES, 0);
+}
+
+const void *callsite_skip_known_plumbing(const void *address, const char *stack) {
+    for (struct known_frame *known = recall(address); known && stack; known = recall(address)) {
+        uint32_t size = PEEK(known->size);
+        if (size == FRAME_OF_PROGRAM || size == FRAME_SIZE_VARIES)
+            break;
+        address = word_at(stack + PEEK(known->return_at));
+        stack += size;
+    }
+    return address;
+}
+
 size_t callsite_stack(struct callsite site, const void **addresses, size_t capacity) {
     struct unwound frames[MAX_FRAMES];
     size_t count = unwind(site.address, frames, smaller(capacity, MAX_FRAMES));

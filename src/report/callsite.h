@@ -41,6 +41,18 @@ INLINE struct callsite callsite_from(enum call call, const void *address, const 
 /* The program's call that led here. Quickest in the wrapper itself, or what it inlines. */
 #define CALLSITE(call) callsite_from(call, __builtin_return_address(0), __builtin_dwarf_cfa())
 
+void callsite_get_to_know(enum call call, const void *address);
+
+/* For a site that is seldom needed: all that must be done while its thread runs. */
+INLINE void callsite_meet(enum call call, const void *address) {
+    if (UNLIKELY(PEEK(known_frames[hash_slot((uintptr_t)address, KNOWN_FRAME_BITS)].address) !=
+                 address))
+        callsite_get_to_know(call, address);
+}
+
+/* The rest, which any thread may do while the call lasts. `stack` may be NULL. */
+const void *callsite_skip_known_plumbing(const void *address, const char *stack);
+
 enum { MAX_STACK = 24 };
 
 /* A load or store of the program's. */

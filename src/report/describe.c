@@ -4,8 +4,21 @@
 #include "report/symbols.h"
 
 #include <fnmatch.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+struct description *description_borrow(void) {
+    static struct description description; /* too big for a small thread's stack */
+    pthread_mutex_lock(&mutex);
+    return &description;
+}
+
+void description_return(void) {
+    pthread_mutex_unlock(&mutex);
+}
 
 /* MPI's C++ bindings are inlined into the program from these headers. */
 static bool is_in_mpi_header(const struct frame *frame) {
@@ -80,8 +93,40 @@ static void add_mention(struct description *description, const struct mention *m
     }
 }
 
-static void add_window(struct description *description, const struct alarm *alarm, int rank) {
-    struct site *site = add_site(description, "window", alarm->window_created, rank);
+/* In a job of several programs, another rank's module may be known by its name alone. */
+static struct site *add_portable(struct description *description, const char *role,
+                                 const struct portable_site *portable, bool with_source) {
+    struct callsite callsite = {portable_site_address(portable), portable->thread, portable->call};
+    struct site *site = add_site(description, role, callsite, portable->rank);
+    if (!callsite.address)
+        site->place =
+            (struct frame){.module = portable->module_name, .offset = portable->offset - 1};
+    else if (with_source)
+        show_source(description, site, callsite.address);
+    return site;
+}
+
+static void add_parties(struct description *description, const struct party *parties,
+                        size_t count) {
+    for (const struct party *party = parties; party < parties + count; party++) {
+        if (!portable_site_exists(&party->site))
+            continue;
+        struct site *site = add_portable(description, party->role, &party->site, true);
+        LABEL(description, site, "%s%s%s", party->what ? party->what : "",
+              party->what ? " by " : "", site->call);
+        site->detail = *party->detail ? party->detail : NULL;
+        site->thread = party->names_thread ? party->site.thread : 0;
+    }
+}
+
+void describe_parties(const struct party *parties, size_t count, struct description *description) {
+    description->finding = (struct finding){.sites = description->sites};
+    symbols_refresh();
+    add_parties(description, parties, count);
+}
+
+static void label_window(struct description *description, struct site *site,
+                         const struct alarm *alarm) {
     if (alarm->window_name && *alarm->window_name)
         LABEL(description, site, "window \"%s\" created", alarm->window_name);
     else
@@ -106,7 +151,11 @@ void describe_alarm(const struct alarm *alarm, int rank, struct description *des
                                 .hint = alarm->hint ? alarm->hint : rule->hint,
                                 .sites = description->sites};
     symbols_refresh();
-    add_fault(description, alarm, rank);
+    const struct joint *joint = alarm->joint;
+    if (joint)
+        add_parties(description, joint->parties, joint->telling_parties);
+    else
+        add_fault(description, alarm, rank);
     for (size_t i = 0; i < MAX_MENTIONS; i++)
         if (alarm->mentions[i].site.address)
             add_mention(description, &alarm->mentions[i], alarm->call, rank);
@@ -117,5 +166,15 @@ void describe_alarm(const struct alarm *alarm, int rank, struct description *des
         finding->fingerprint += hash_site(&finding->sites[i]);
 
     if (alarm->window_created.address)
-        add_window(description, alarm, rank);
+        label_window(description, add_site(description, "window", alarm->window_created, rank),
+                     alarm);
+    if (!joint)
+        return;
+    add_parties(description, joint->parties + joint->telling_parties,
+                joint->party_count - joint->telling_parties);
+    if (joint->window_created && portable_site_exists(joint->window_created))
+        label_window(description, add_portable(description, "window", joint->window_created, false),
+                     alarm);
+    finding->ranks = joint->ranks;
+    finding->rank_count = joint->rank_count;
 }

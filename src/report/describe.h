@@ -1,9 +1,9 @@
-/* Makes a finding of an alarm. Not thread-safe. */
+/* Makes a finding of an alarm. */
 #pragma once
 
 #include "report/alarm.h"
 
-enum { MAX_SITES = MAX_MENTIONS + 2 };
+enum { MAX_SITES = MAX_PARTIES + 1 };
 
 /* A finding with the storage that it points into. It holds until the next one is described. */
 struct description {
@@ -14,6 +14,13 @@ struct description {
     char sources[MAX_SITES][200];
     char message[1024];
 };
+
+/* The one description, and with it the right to use libdw, which is not thread-safe. */
+struct description *description_borrow(void);
+void description_return(void);
+
+/* Fills in the sites alone. */
+void describe_parties(const struct party *parties, size_t count, struct description *description);
 
 /* Fills in all but the message's text. */
 void describe_alarm(const struct alarm *alarm, int rank, struct description *description);

@@ -25,6 +25,7 @@ struct site {
     long thread; /* the kernel's id; 0 where threads are beside the point */
     struct frame place;
     const char *source;        /* the text of that line, or NULL */
+    const char *detail;        /* what the call does or waits for, or NULL */
     const struct frame *stack; /* from `place` outwards; empty for an earlier call */
     size_t depth;
 };
@@ -38,4 +39,6 @@ struct finding {
     const char *hint;
     const struct site *sites;
     size_t site_count;
+    const int *ranks; /* to blame; if there are none, the one that reports */
+    size_t rank_count;
 };

@@ -18,6 +18,7 @@
 
 static _Atomic int journal_fd = -1;
 static char journal_path[PATH_MAX];
+static char waiting_path[PATH_MAX + sizeof JOURNAL_WAITING_SUFFIX];
 static bool under_run;
 
 /* Built in memory and appended in one write, so that threads' records do not mingle. */
@@ -131,6 +132,12 @@ static bool create(const char *out, const char *run, const struct journal_header
     snprintf(journal_path + length, sizeof journal_path - length, "/%s.%d" JOURNAL_SUFFIX,
              header->job.text, header->rank);
     journal_fd = open(journal_path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
+    /* The program may change its directory. */
+    if (journal_fd >= 0 && realpath(journal_path, waiting_path))
+        memcpy(waiting_path + strlen(waiting_path), JOURNAL_WAITING_SUFFIX,
+               sizeof JOURNAL_WAITING_SUFFIX);
+    else
+        waiting_path[0] = '\0';
     return journal_fd >= 0;
 }
 
@@ -156,6 +163,10 @@ void journal_open(const struct options *options, const struct journal_header *he
     remove_launch_marker(options->out);
 }
 
+bool journal_is_open(void) {
+    return journal_fd >= 0;
+}
+
 bool journal_is_collected(void) {
     return under_run && journal_fd >= 0;
 }
@@ -178,6 +189,8 @@ static void print_site(FILE *out, const struct site *site) {
     print_field(out, "label", site->label);
     print_field(out, "call", site->call);
     print_field(out, "source", site->source);
+    if (site->detail)
+        print_field(out, "detail", site->detail);
     fprintf(out, ",\"rank\":%d", site->rank);
     if (site->thread)
         fprintf(out, ",\"thread\":%ld", site->thread);
@@ -188,6 +201,23 @@ static void print_site(FILE *out, const struct site *site) {
         fputc('}', out);
     }
     fputs("]}", out);
+}
+
+static void print_sites(FILE *out, const struct site *sites, size_t count) {
+    fputs(",\"sites\":[", out);
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0)
+            fputc(',', out);
+        print_site(out, &sites[i]);
+    }
+    fputc(']', out);
+}
+
+static void print_ranks(FILE *out, const struct finding *finding) {
+    for (size_t i = 0; i < finding->rank_count; i++)
+        fprintf(out, "%s%d", i ? "," : ",\"ranks\":[", finding->ranks[i]);
+    if (finding->rank_count > 0)
+        fputc(']', out);
 }
 
 static void print_fingerprint(FILE *out, uint64_t fingerprint) {
@@ -205,14 +235,30 @@ bool journal_finding(const struct finding *finding) {
     fprintf(out, ",\"repaired\":%s", finding->repaired ? "true" : "false");
     print_field(out, "message", finding->message);
     print_field(out, "hint", finding->hint);
-    fputs(",\"sites\":[", out);
-    for (size_t i = 0; i < finding->site_count; i++) {
-        if (i > 0)
-            fputc(',', out);
-        print_site(out, &finding->sites[i]);
-    }
-    fputc(']', out);
+    print_ranks(out, finding);
+    print_sites(out, finding->sites, finding->site_count);
     return commit(&record);
+}
+
+void journal_blame(const struct finding *finding) {
+    struct record record;
+    if (!begin(&record, "blame"))
+        return;
+    print_fingerprint(record.out, finding->fingerprint);
+    print_ranks(record.out, finding);
+    commit(&record);
+}
+
+void journal_waiting(const struct site *sites, size_t count) {
+    FILE *out = count > 0 ? fopen(waiting_path, "we") : NULL;
+    if (!out) {
+        unlink(waiting_path);
+        return;
+    }
+    fputs("{\"record\":\"waiting\"", out);
+    print_sites(out, sites, count);
+    fputs("}\n", out);
+    fclose(out);
 }
 
 void journal_count(uint64_t fingerprint, uint64_t count) {

@@ -6,6 +6,7 @@
 
 #define JOURNAL_FORMAT 1
 #define JOURNAL_SUFFIX ".jsonl"
+#define JOURNAL_WAITING_SUFFIX ".waiting"
 #define JOURNAL_RUN_PREFIX "run-"
 #define JOURNAL_LAUNCH_PREFIX "launch-"
 
@@ -27,6 +28,8 @@ struct journal_id journal_new_id(void);
 /* Does nothing unless options->out is set. If the journal cannot be made, says why. */
 void journal_open(const struct options *options, const struct journal_header *header);
 
+bool journal_is_open(void);
+
 /* True while `rmaguard run` can be relied on to report for this process. */
 bool journal_is_collected(void);
 
@@ -34,6 +37,12 @@ bool journal_is_collected(void);
 bool journal_finding(const struct finding *finding);
 
 void journal_count(uint64_t fingerprint, uint64_t count);
+
+/* Adds the ranks of a finding that is on file already. */
+void journal_blame(const struct finding *finding);
+
+/* Writes them to a file beside the journal, in place of earlier ones. With none, removes it. */
+void journal_waiting(const struct site *sites, size_t count);
 
 /* Records that something went unchecked. */
 void journal_gap(const char *reason);

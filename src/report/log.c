@@ -36,9 +36,10 @@ static int own_rank;
 static void (*halt_job)(void);
 static _Atomic(const char *) first_gap;
 static _Atomic bool has_errors;
+static _Atomic bool is_ending;
 static _Atomic(struct route *) recent_routes[1 << RECENT_BITS];
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* for the rest, and for libdw */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* for the rest */
 static struct entry *entries;
 static struct route *routes;
 
@@ -46,6 +47,10 @@ void log_start(const struct options *options, int rank, void (*halt)(void)) {
     settings = options;
     own_rank = rank;
     halt_job = halt;
+}
+
+void log_never_halt(void) {
+    is_ending = true;
 }
 
 /* Text is gathered and written at once, so that ranks' reports do not mingle. */
@@ -119,18 +124,21 @@ static struct route *add_route(uint64_t key, struct entry *entry) {
 
 static PRINTF(3, 0) struct route *find_route(uint64_t key, const struct alarm *alarm,
                                              const char *format, va_list arguments) {
-    static struct description description; /* too big for a small thread's stack */
     struct route *route = NULL;
     HASH_FIND(hh, routes, &key, sizeof key, route);
     if (route)
         return route;
-    describe_alarm(alarm, own_rank, &description);
+    struct description *description = description_borrow();
+    describe_alarm(alarm, own_rank, description);
     struct entry *entry = NULL;
-    HASH_FIND(hh, entries, &description.finding.fingerprint, sizeof(uint64_t), entry);
+    HASH_FIND(hh, entries, &description->finding.fingerprint, sizeof(uint64_t), entry);
     if (!entry) {
-        vsnprintf(description.message, sizeof description.message, format, arguments);
-        entry = write_finding(&description.finding);
+        vsnprintf(description->message, sizeof description->message, format, arguments);
+        entry = write_finding(&description->finding);
+    } else if (description->finding.rank_count > 0) {
+        journal_blame(&description->finding);
     }
+    description_return();
     return add_route(key, entry);
 }
 
@@ -142,7 +150,7 @@ static COLD PRINTF(3, 0) struct route *record(uint64_t key, const struct alarm *
     pthread_mutex_lock(&mutex);
     struct route *route = find_route(key, alarm, format, arguments);
     pthread_mutex_unlock(&mutex);
-    if (settings->halt && has_errors)
+    if (settings->halt && has_errors && !is_ending)
         halt_job();
     pthread_setcancelstate(cancellation, NULL);
     errno = saved_errno;
@@ -158,6 +166,10 @@ static uint64_t key_of(const struct alarm *alarm) {
     key += hash_callsite(alarm->call);
     for (size_t i = 0; i < MAX_MENTIONS; i++)
         key += hash_callsite(alarm->mentions[i].site);
+    for (size_t i = 0; alarm->joint && i < alarm->joint->telling_parties; i++) {
+        const struct portable_site *site = &alarm->joint->parties[i].site;
+        key += hash_mix(hash_mix(site->module, site->offset), (uint64_t)site->rank);
+    }
     return key;
 }
 

@@ -8,6 +8,9 @@
  */
 void log_start(const struct options *options, int rank, void (*halt)(void));
 
+/* For a thread that may make no MPI call, and will end the job in its own way. */
+void log_never_halt(void);
+
 /* Says that something goes unchecked. Only the first reason is told. */
 void log_gap(const char *reason);
 

@@ -54,6 +54,24 @@
     X(THREAD_EPOCH_RACE, "thread-epoch-race", ERROR, "11.6.1, 12.5.3",                             \
       "an epoch belongs to the process, not the thread: lock once around all threads and let "     \
       "each flush, or hold a mutex from lock to unlock")                                           \
+    X(PSCW_UNMATCHED, "pscw-unmatched", ERROR, "12.5.2",                                           \
+      "each start must name exactly the ranks whose posts name it, as often and in the same "      \
+      "order")                                                                                     \
+    X(NOCHECK_UNMATCHED, "nocheck-unmatched", ERROR, "12.5.5",                                     \
+      "give MPI_MODE_NOCHECK to a post and to every start that matches it, or to none of them")    \
+    X(NOCHECK_EARLY_START, "nocheck-early-start", ERROR, "12.5.5",                                 \
+      "put a barrier or a message between the posts and the start, or drop MPI_MODE_NOCHECK on "   \
+      "both sides")                                                                                \
+    X(PSCW_OVERLAP, "pscw-overlap", NOTE, "12.5.2",                                                \
+      "nothing needs to change: neither a barrier nor a second window is needed")                  \
+    X(FENCE_ASSERT_MISMATCH, "fence-assert-mismatch", ERROR, "12.5.5",                             \
+      "give MPI_MODE_NOPRECEDE and MPI_MODE_NOSUCCEED on every rank or on none")                   \
+    X(COLLECTIVE_MISMATCH, "collective-mismatch", ERROR, "12.2, 11.6.2",                           \
+      "all members must create, fence and free their windows in the same order, even those with "  \
+      "nothing to transfer")                                                                       \
+    X(DEADLOCK, "deadlock", ERROR, "12.7.3",                                                       \
+      "break the cycle: post before start, complete before wait, take locks in one order, and "    \
+      "hold none across a call that waits for a rank which needs it")                              \
     X(OUT_OF_BOUNDS, "out-of-bounds", ERROR, "12.3.1, 12.3.2",                                     \
       "a window's size is in bytes, and a displacement counts the target's units")                 \
     X(SHARED_REMOTE_ACCESS, "shared-remote-access", ERROR, "12.2.3",                               \

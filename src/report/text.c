@@ -63,6 +63,11 @@ static void print_site(FILE *out, const struct site *site) {
         print_safely(out, site->source);
         fputc('\n', out);
     }
+    if (site->detail) {
+        fputs("    ", out);
+        print_safely(out, site->detail);
+        fputc('\n', out);
+    }
     for (size_t i = 1; i < site->depth; i++) {
         fprintf(out, "    #%zu ", i);
         print_place(out, &site->stack[i]);
@@ -90,6 +95,14 @@ void text_print_finding(FILE *out, const struct finding *finding, const char *re
         print_site(out, &finding->sites[i]);
     print_remark(out, "seen", repeats);
     print_remark(out, "hint", finding->hint);
+}
+
+void text_print_waiting(FILE *out, const char *headline, const struct site *sites, size_t count) {
+    fputs("rmaguard: info: ", out);
+    print_safely(out, headline);
+    fputc('\n', out);
+    for (size_t i = 0; i < count; i++)
+        print_site(out, &sites[i]);
 }
 
 void text_print_repeats(FILE *out, const struct finding *finding, const char *repeats) {

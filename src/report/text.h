@@ -22,6 +22,9 @@ bool text_wants_colour(int fd);
 /* `repeats` is an extra line such as "12 times on ranks 0, 2", or NULL. */
 void text_print_finding(FILE *out, const struct finding *finding, const char *repeats, bool colour);
 
+/* What ranks wait for, which is no finding. */
+void text_print_waiting(FILE *out, const char *headline, const struct site *sites, size_t count);
+
 /* One line that counts a finding which was printed in full before. */
 void text_print_repeats(FILE *out, const struct finding *finding, const char *repeats);
 

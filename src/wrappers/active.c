@@ -10,8 +10,12 @@ int wrap_Win_fence(int assertion, MPI_Win win) {
     struct callsite call = CALLSITE(CALL_Win_fence);
     if (UNLIKELY(!fence_is_routine(&window->model, assertion & MPI_MODE_NOPRECEDE)))
         check_fence(&window->model, call, assertion & MPI_MODE_NOPRECEDE);
+    int meeting = MEETING_FENCE | (assertion & MPI_MODE_NOPRECEDE ? MEETING_NOPRECEDE : 0) |
+                  (assertion & MPI_MODE_NOSUCCEED ? MEETING_NOSUCCEED : 0);
+    struct activity *activity = enter_meeting(window->ledger, window->model.id, call, meeting);
     int error =
         window->shared ? shared_fence(window->shared, assertion) : onward.Win_fence(assertion, win);
+    leave_meeting(window->ledger, activity, error);
     if (LIKELY(error == MPI_SUCCESS))
         window_record_fence(&window->model, call, assertion & MPI_MODE_NOSUCCEED);
     return error;
@@ -73,6 +77,61 @@ INLINE int admit_group(struct guarded *window, struct group_epoch *epoch, struct
     return MPI_SUCCESS;
 }
 
+/* NULL if the epoch's group could not be read. */
+INLINE struct ledger *ledger_for(const struct guarded *window, const struct members *members) {
+    return LIKELY(members) ? window->ledger : NULL;
+}
+
+INLINE int start(struct guarded *window, struct callsite call, MPI_Group group, int assertion) {
+    const struct members *targets = PEEK(window->model.start.members);
+    struct ledger *ledger = ledger_for(window, targets);
+    CONFER(ledger, pair_start(ledger, call, targets, assertion & MPI_MODE_NOCHECK));
+    if (LIKELY(ledger))
+        mail_collect(0);
+    struct activity *activity = enter_at(IN_ACCESS, call, window->model.id, ALL_TARGETS);
+    int error = MPI_SUCCESS;
+    if (window->shared)
+        error = shared_start(window->shared, group, assertion, targets);
+    else if (window->tokens.tag && targets)
+        error = start_with_tokens(&window->tokens, group, assertion, window->handle, targets);
+    else
+        error = onward.Win_start(group, assertion, window->handle);
+    if (UNLIKELY(error != MPI_SUCCESS))
+        CONFER(ledger, unpair_start(ledger, targets));
+    return activity_leave(activity, error);
+}
+
+INLINE int post(struct guarded *window, struct callsite call, MPI_Group group, int assertion) {
+    /* A library may need a few turns to bring in a letter, and an early start is known by it alone.
+     */
+    enum { LOOKS_FOR_EARLY_START = 4 };
+    const struct members *origins = PEEK(window->model.post.members);
+    struct ledger *ledger = ledger_for(window, origins);
+    bool nocheck = assertion & MPI_MODE_NOCHECK;
+    int error = MPI_SUCCESS;
+    if (window->shared)
+        error = shared_post(window->shared, group, assertion, origins);
+    else if (window->tokens.tag && origins)
+        error = post_with_tokens(&window->tokens, group, assertion, window->handle, origins);
+    else
+        error = onward.Win_post(group, assertion, window->handle);
+    if (UNLIKELY(error != MPI_SUCCESS || !ledger))
+        return error;
+    mail_collect(ledger->spans_hosts * (nocheck ? LOOKS_FOR_EARLY_START : 1));
+    CONFER(ledger, (pair_post(ledger, call, origins, nocheck, own_activity()->meetings),
+                    exposure_begin(ledger, call, origins)));
+    return MPI_SUCCESS;
+}
+
+/* The mail comes first: a lock's notice proves something only while the epoch is open. */
+INLINE void end_exposure(struct guarded *window, const struct members *origins) {
+    struct ledger *ledger = window->ledger;
+    read_mail(ledger);
+    CONFER(ledger, (end_pairing(ledger, SIDE_POST, origins), exposure_end(ledger)));
+    activity_end_polling();
+    group_epoch_close(&window->model.post);
+}
+
 int wrap_Win_start(MPI_Group group, int assertion, MPI_Win win) {
     struct guarded *window = find_window(win);
     if (UNLIKELY(!window))
@@ -86,9 +145,7 @@ int wrap_Win_start(MPI_Group group, int assertion, MPI_Win win) {
         return open_again(window, &model->start, call, onward.Win_start, group, assertion);
     int error = admit_group(window, &model->start, call, &window->start_groups, group);
     if (LIKELY(error == MPI_SUCCESS))
-        error = window->shared
-                    ? shared_start(window->shared, group, assertion, PEEK(model->start.members))
-                    : onward.Win_start(group, assertion, win);
+        error = start(window, call, group, assertion);
     if (LIKELY(error == MPI_SUCCESS))
         window_cancel_fence(model);
     else
@@ -109,9 +166,7 @@ int wrap_Win_post(MPI_Group group, int assertion, MPI_Win win) {
         return open_again(window, &model->post, call, onward.Win_post, group, assertion);
     int error = admit_group(window, &model->post, call, &window->post_groups, group);
     if (LIKELY(error == MPI_SUCCESS))
-        error = window->shared
-                    ? shared_post(window->shared, group, assertion, PEEK(model->post.members))
-                    : onward.Win_post(group, assertion, win);
+        error = post(window, call, group, assertion);
     if (LIKELY(error == MPI_SUCCESS))
         POKE(model->fence_exposes, false);
     else
@@ -128,11 +183,16 @@ int wrap_Win_complete(MPI_Win win) {
     const struct members *targets = PEEK(window->model.start.members);
     if (UNLIKELY(window->shared && !targets))
         return raise_on_window(win, MPI_ERR_RMA_SYNC);
+    struct activity *activity = ENTER_ACCESS(window, CALL_Win_complete, ALL_TARGETS);
     int error =
         window->shared ? shared_complete(window->shared, targets) : onward.Win_complete(win);
-    if (LIKELY(error == MPI_SUCCESS))
-        group_epoch_close(&window->model.start);
-    return error;
+    if (UNLIKELY(activity_leave(activity, error) != MPI_SUCCESS))
+        return error;
+    CONFER(window->ledger, end_pairing(window->ledger, SIDE_START, targets));
+    if (!PEEK(window->model.post.open)) /* or else the wait will */
+        read_mail(window->ledger);
+    group_epoch_close(&window->model.start);
+    return MPI_SUCCESS;
 }
 
 int wrap_Win_wait(MPI_Win win) {
@@ -144,9 +204,10 @@ int wrap_Win_wait(MPI_Win win) {
     const struct members *origins = PEEK(window->model.post.members);
     if (UNLIKELY(window->shared && !origins))
         return raise_on_window(win, MPI_ERR_RMA_SYNC);
+    struct activity *activity = ENTER(IN_EXPOSURE, CALL_Win_wait, window->model.id, ALL_TARGETS);
     int error = window->shared ? shared_wait(window->shared, origins) : onward.Win_wait(win);
-    if (LIKELY(error == MPI_SUCCESS))
-        group_epoch_close(&window->model.post);
+    if (LIKELY(activity_leave(activity, error) == MPI_SUCCESS))
+        end_exposure(window, origins);
     return error;
 }
 
@@ -162,6 +223,8 @@ int wrap_Win_test(MPI_Win win, int *done) {
     int error =
         window->shared ? shared_test(window->shared, origins, done) : onward.Win_test(win, done);
     if (error == MPI_SUCCESS && *done)
-        group_epoch_close(&window->model.post);
+        end_exposure(window, origins);
+    else if (error == MPI_SUCCESS)
+        activity_note_poll(window->model.id, CALLSITE(CALL_Win_test).address);
     return error;
 }

@@ -4,6 +4,7 @@
 #include "model/predefined.h"
 #include "peers/roll_call.h"
 #include "report/log.h"
+#include "watchdog/census.h"
 #include "wrappers/verdict.h"
 #include "wrappers/wrappers.h"
 
@@ -11,7 +12,12 @@
 #include <string.h>
 
 /* A level sets the bits of the levels below it too, so that AND gives the lowest. */
-enum { ENFORCE_BIT = 1 << FIXUP_KINDS, HALT_BIT = ENFORCE_BIT << 1, LEVEL_SHIFT = FIXUP_KINDS + 2 };
+enum {
+    ENFORCE_BIT = 1 << FIXUP_KINDS,
+    HALT_BIT = ENFORCE_BIT << 1,
+    THREADS_BIT = HALT_BIT << 1,
+    LEVEL_SHIFT = FIXUP_KINDS + 3
+};
 
 static uint32_t settings_as_bits(const struct options *options) {
     return options->fixups | (options->enforce ? ENFORCE_BIT : 0) | (options->halt ? HALT_BIT : 0) |
@@ -40,12 +46,14 @@ static void tell_of_differences(uint32_t differing) {
         differing & HALT_BIT ? " RMAGUARD_HALT" : "");
 }
 
-static void meet_other_ranks(void) {
-    struct roll roll = roll_call(settings_as_bits(&job.options));
+static struct journal_id meet_other_ranks(void) {
+    struct roll roll =
+        roll_call(settings_as_bits(&job.options) | (job.thread_multiple ? THREADS_BIT : 0));
     job.common_fixups = roll.settings_of_all & FIXUPS_ALL;
     job.any_enforces = roll.settings_of_any & ENFORCE_BIT;
     job.lowest_checks = (enum check_level)__builtin_popcount(roll.settings_of_all >> LEVEL_SHIFT);
-    job.settings_differ = roll.settings_of_all != roll.settings_of_any;
+    job.any_thread_multiple = roll.settings_of_any & THREADS_BIT;
+    job.settings_differ = (roll.settings_of_all ^ roll.settings_of_any) & ~(uint32_t)THREADS_BIT;
     job.everyone = MPI_COMM_NULL;
     if (roll.all_present)
         library.Comm_dup(MPI_COMM_WORLD, &job.everyone);
@@ -64,6 +72,7 @@ static void meet_other_ranks(void) {
     log_start(&job.options, job.rank, verdict_halt);
     if (!roll.all_present)
         log_gap("some ranks of the job do not run rmaguard");
+    return roll.job;
 }
 
 static struct callsite finalize_call;
@@ -80,6 +89,7 @@ static int before_finalize(MPI_Comm comm, int key, void *value, void *state) {
     (void)comm, (void)key, (void)value, (void)state;
     if (finalize_call.address)
         handle_map_visit(&live_windows, check_left_open, NULL);
+    conferring_end(finalize_call);
     verdict_at_finalize();
     roll_call_end();
     if (job.everyone != MPI_COMM_NULL)
@@ -87,27 +97,22 @@ static int before_finalize(MPI_Comm comm, int key, void *value, void *state) {
     return MPI_SUCCESS;
 }
 
-static int copy_nothing(MPI_Comm comm, int key, void *state, void *value, void *copy, int *copied) {
-    (void)comm, (void)key, (void)state, (void)value, (void)copy;
-    *copied = 0;
-    return MPI_SUCCESS;
-}
-
 static int start_job(int init_error) {
     if (init_error != MPI_SUCCESS || job.active)
         return init_error;
+    census_after_init();
     int level = MPI_THREAD_SINGLE;
     library.Query_thread(&level);
     job.thread_multiple = level == MPI_THREAD_MULTIPLE;
     library.Comm_rank(MPI_COMM_WORLD, &job.rank);
     library.Comm_size(MPI_COMM_WORLD, &job.size);
     read_options();
-    meet_other_ranks();
+    conferring_start(meet_other_ranks().text);
     if (job.common_fixups & FIXUP_SHARED)
         predefined_learn();
 
     int key = MPI_KEYVAL_INVALID;
-    library.Comm_create_keyval(copy_nothing, before_finalize, &key, NULL);
+    library.Comm_create_keyval(copy_no_attribute, before_finalize, &key, NULL);
     library.Comm_set_attr(MPI_COMM_SELF, key, NULL);
     library.Comm_free_keyval(&key);
     job.active = true;
@@ -115,12 +120,14 @@ static int start_job(int init_error) {
 }
 
 int wrap_Init(int *argc, char ***argv) {
+    census_before_init();
     return start_job(onward.Init(argc, argv));
 }
 
 /* MPICH accepts NULL for `provided`, and programs rely on it. */
 int wrap_Init_thread(int *argc, char ***argv, int required, int *provided) {
     int ignored = 0;
+    census_before_init();
     return start_job(onward.Init_thread(argc, argv, required, provided ? provided : &ignored));
 }
 

@@ -4,14 +4,37 @@
 #include "checker/epochs.h"
 #include "wrappers/wrappers.h"
 
-INLINE int lock_behind_gate(struct guarded *window, const struct lock_request *request) {
+INLINE int lock_unwatched(struct guarded *window, const struct lock_request *request) {
     int assertion = request->other_assertions | (request->nocheck ? MPI_MODE_NOCHECK : 0);
     return window->shared
                ? shared_lock(window->shared, request->target, request->exclusive, assertion)
                : onward_lock(window->handle, request->target, request->exclusive, assertion);
 }
 
+static NOINLINE int lock_watched(struct guarded *window, struct lock_request request) {
+    CONFER(window->ledger, exposure_check_lock(window->ledger, request.site, request.target));
+    int error = lock_unwatched(window, &request);
+    if (error != MPI_SUCCESS)
+        CONFER(window->ledger, exposure_forget_lock(window->ledger, request.target));
+    return error;
+}
+
+INLINE int lock_behind_gate(struct guarded *window, const struct lock_request *request) {
+    if (UNLIKELY(locks_need_watching(&window->model)))
+        return lock_watched(window, *request);
+    return lock_unwatched(window, request);
+}
+
+static NOINLINE void watch_unlock(struct guarded *window, int target) {
+    struct callsite lock = lock_table_site(&window->model.locks, target);
+    read_mail(window->ledger);
+    if (lock.address)
+        CONFER(window->ledger, exposure_check_unlock(window->ledger, lock, target));
+}
+
 INLINE int unlock_behind_gate(struct guarded *window, int target) {
+    if (UNLIKELY(locks_need_watching(&window->model)))
+        watch_unlock(window, target);
     return window->shared ? shared_unlock(window->shared, target)
                           : onward_unlock(window->handle, target);
 }
@@ -64,6 +87,15 @@ void install_gate(struct guarded *window) {
                                  .context = window};
 }
 
+static void describe_epoch(struct lock_table *table, const struct lock_request *request) {
+    _Atomic bool *guard = biased_lock_enter(&table->guard, request->site.thread);
+    struct library_epoch *epoch = &lock_slot_peek(table, request->target)->epoch;
+    epoch->exclusive = request->exclusive;
+    epoch->nocheck = request->nocheck;
+    POKE(epoch->grant, GRANT_UNKNOWN);
+    biased_lock_leave(guard);
+}
+
 /* The hold is recorded first, so that a thread that arrives during the library's call sees it. */
 static int lock_ungated(struct guarded *window, const struct lock_request *request) {
     struct overlap held = {0};
@@ -71,6 +103,8 @@ static int lock_ungated(struct guarded *window, const struct lock_request *reque
         return raise_on_window(window->handle, MPI_ERR_NO_MEM);
     if (held.site.address)
         report_overlap(&window->model, request->site, request->target, &held, REMEDY_FIXUP_OFF);
+    else
+        describe_epoch(&window->model.locks, request);
     /* Where we are the library, it falls to us to refuse. */
     int error =
         held.site.address && window->shared ? GATE_ALREADY_HELD : lock_behind_gate(window, request);
@@ -94,9 +128,12 @@ INLINE int lock(struct guarded *window, struct lock_request request) {
     struct lock_slot *slot = NULL;
     if (LIKELY(window->gated && window_is_inactive(&window->model)))
         slot = gate_try_lock(&window->gate, &window->model.locks, &request);
+    struct activity *activity = enter_at(request.exclusive ? IN_EXCLUSIVE_LOCK : IN_SHARED_LOCK,
+                                         request.site, window->model.id, request.target);
     if (UNLIKELY(!slot))
-        return lock_slowly(window, request);
-    return gate_opened(&window->gate, slot, lock_behind_gate(window, &request));
+        return activity_leave(activity, lock_slowly(window, request));
+    return activity_leave(activity,
+                          gate_opened(&window->gate, slot, lock_behind_gate(window, &request)));
 }
 
 static NOINLINE int unlock_slowly(struct guarded *window, int target, struct callsite call) {
@@ -120,9 +157,13 @@ static NOINLINE int unlock_slowly(struct guarded *window, int target, struct cal
 
 INLINE int unlock(struct guarded *window, int target, enum call call) {
     struct lock_slot *slot = gate_try_unlock(&window->model.locks, target);
+    if (LIKELY(slot) && is_all_ours(window))
+        return gate_closed(&window->gate, slot, unlock_behind_gate(window, target));
+    struct activity *activity = ENTER_ACCESS(window, call, target);
     if (UNLIKELY(!slot))
-        return unlock_slowly(window, target, CALLSITE(call));
-    return gate_closed(&window->gate, slot, unlock_behind_gate(window, target));
+        return activity_leave(activity, unlock_slowly(window, target, CALLSITE(call)));
+    return activity_leave(activity,
+                          gate_closed(&window->gate, slot, unlock_behind_gate(window, target)));
 }
 
 /* MPI_PROC_NULL, which the standard leaves open and MPICH accepts; or bad arguments. */

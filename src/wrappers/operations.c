@@ -1,9 +1,10 @@
-/* Put, get and the accumulates. A routine one ends in a jump to the library, with no frame. */
+/* Put, get and the accumulates. */
 #include "fixups/shared/operations.h"
 #include "checker/access.h"
 #include "checker/bounds.h"
 #include "fixups/shared/copy.h"
 #include "model/derived.h"
+#include "model/requests.h"
 #include "wrappers/wrappers.h"
 
 enum { FOR_THE_LIBRARY = -1 };
@@ -49,16 +50,32 @@ static int serve(struct guarded *window, struct callsite call, struct operation 
     return outcome > 0 ? raise_on_window(window->handle, outcome) : outcome;
 }
 
+INLINE int issued(struct guarded *window, int target, const MPI_Request *request, int error) {
+    if (request && error == MPI_SUCCESS && window_has_rank(&window->model, target)) {
+        request_note(
+            (uintptr_t)*request,
+            &(struct errand){.kind = ERRAND_LOCK, .subject = window->model.id, .peer = target});
+        lock_table_note_grant(&window->model.locks, target, GRANT_REQUESTED);
+    }
+    return activity_leave(known_activity, error);
+}
+
+/* An operation may wait there for its epoch to be granted. */
+#define TO_LIBRARY(window, name, tail, pass)                                                       \
+    (ENTER_ACCESS(window, CALL_##name, target),                                                    \
+     issued(window, target, tail##_POINTER,                                                        \
+            onward.name(SPREAD pass, (window)->handle tail##_ARGUMENT)))
+
 #define SPREAD(...) __VA_ARGS__
 
 #define CARRY_OUT(name, tail, pass)                                                                \
     (window->shared ? direct_##name(SPREAD pass, window->shared tail##_ARGUMENT)                   \
-                    : onward.name(SPREAD pass, win tail##_ARGUMENT))
+                    : TO_LIBRARY(window, name, tail, pass))
 
 /* Each step jumps to the next if it cannot finish: wrap_X for a routine operation, confirm_X for
- * the first after a fence, direct_X for a simple one on a shared window, and examine_X for anything
- * at all. `head` and `pass` are the parameters and arguments before the window, and `fields` makes
- * a struct operation of them. */
+ * the first after a fence, direct_X for a simple one on a shared window, far_X if that is for the
+ * library, and examine_X for anything at all. `head` and `pass` are the parameters and arguments
+ * before the window, and `fields` makes a struct operation of them. */
 #define OPERATION(name, tail, head, pass, fields)                                                  \
     static NOINLINE int examine_##name(SPREAD head, MPI_Win win tail##_PARAMETER) {                \
         struct guarded *window = find_window(win);                                                 \
@@ -73,13 +90,17 @@ static int serve(struct guarded *window, struct callsite call, struct operation 
             displacement = operation.displacement;                                                 \
         }                                                                                          \
         if (error == FOR_THE_LIBRARY) {                                                            \
-            error = onward.name(SPREAD pass, win tail##_ARGUMENT);                                 \
+            error = TO_LIBRARY(window, name, tail, pass);                                          \
             if (window->shared && window_has_rank(&window->model, target))                         \
                 backlog_add(&window->shared->segments[target].backlog);                            \
         }                                                                                          \
         if (in_epoch && error == MPI_SUCCESS)                                                      \
             window_record_operation(&window->model, call);                                         \
         return error;                                                                              \
+    }                                                                                              \
+    static NOINLINE int far_##name(SPREAD head, MPI_Win win tail##_PARAMETER) {                    \
+        struct guarded *window = find_window(win);                                                 \
+        return TO_LIBRARY(window, name, tail, pass);                                               \
     }                                                                                              \
     static NOINLINE int direct_##name(SPREAD head,                                                 \
                                       struct shared_window *shared tail##_PARAMETER) {             \
@@ -91,7 +112,7 @@ static int serve(struct guarded *window, struct callsite call, struct operation 
         if (attempt == ATTEMPT_NOT_MADE)                                                           \
             return examine_##name(SPREAD pass, shared->handle tail##_ARGUMENT);                    \
         displacement = shared_library_displacement(shared, &operation);                            \
-        return onward.name(SPREAD pass, shared->handle tail##_ARGUMENT);                           \
+        return far_##name(SPREAD pass, shared->handle tail##_ARGUMENT);                            \
     }                                                                                              \
     static NOINLINE int confirm_##name(SPREAD head, MPI_Win win tail##_PARAMETER) {                \
         struct guarded *window = peek_window(win);                                                 \

@@ -119,3 +119,12 @@ int wrap_Win_get_errhandler(MPI_Win win, MPI_Errhandler *handler) {
     library.Win_set_errhandler(win, verdict_fatal_handler());
     return error;
 }
+
+int wrap_Win_set_info(MPI_Win win, MPI_Info info) {
+    struct guarded *window = find_window(win);
+    if (!window)
+        return onward.Win_set_info(win, info);
+    struct activity *activity = enter_meeting(window->ledger, window->model.id,
+                                              CALLSITE(CALL_Win_set_info), MEETING_SET_INFO);
+    return leave_meeting(window->ledger, activity, onward.Win_set_info(win, info));
+}

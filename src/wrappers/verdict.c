@@ -101,6 +101,13 @@ void verdict_abort(int status) {
     _exit(status);
 }
 
+void verdict_before_deadlock_exit(bool has_reported) {
+    flush_program_output();
+    log_write_counts();
+    if (has_reported)
+        summarise_alone("the job was ended in a deadlock");
+}
+
 void verdict_halt(void) {
     summarise_alone("halted at the first error");
     verdict_abort(job.options.error_exitcode);

@@ -11,6 +11,9 @@ void verdict_at_finalize(void);
 int verdict_at_exit(int status);
 int verdict_before_abort(int status);
 
+/* Makes no MPI call. */
+void verdict_before_deadlock_exit(bool has_reported);
+
 /* For --halt. */
 void verdict_halt(void);
 

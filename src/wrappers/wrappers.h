@@ -3,14 +3,20 @@
 #pragma once
 
 #include "base/handle_map.h"
+#include "base/words.h"
 #include "fixups/gate.h"
+#include "fixups/post_tokens.h"
 #include "fixups/shared/sync.h"
 #include "model/groups.h"
 #include "model/job.h"
 #include "model/window.h"
+#include "wrappers/conferring.h"
 
 #define DECLARE_WRAPPER(name, arity) __typeof__(PMPI_##name) wrap_##name;
-WRAPPED_CALLS(DECLARE_WRAPPER)
+#define DECLARE_UNTYPED(name, arity) word wrap_##name(PARAMETERS(arity));
+TYPED_CALLS(DECLARE_WRAPPER)
+UNTYPED_CALLS(DECLARE_UNTYPED)
+#undef DECLARE_UNTYPED
 #undef DECLARE_WRAPPER
 
 /* A window's model, with the fixups that serve it. */
@@ -19,6 +25,8 @@ struct guarded {
     MPI_Win handle;
     bool gated;
     struct window model;
+    struct ledger *ledger; /* NULL if it is not compared with other ranks' */
+    struct post_tokens tokens;
     struct gate gate;
     struct group_cache start_groups;
     struct group_cache post_groups;
@@ -37,6 +45,14 @@ INLINE struct guarded *peek_window(MPI_Win win) {
 
 INLINE int64_t target_of(int rank) {
     return rank == MPI_PROC_NULL ? NULL_TARGET : rank;
+}
+
+/* For a call that the library may hold up until its epoch is granted. */
+#define ENTER_ACCESS(window, call, target) ENTER(IN_ACCESS, call, (window)->model.id, target)
+
+/* Then only its locks, starts, waits and fences ever block. */
+INLINE bool is_all_ours(const struct guarded *window) {
+    return window->shared && !window->shared->spans_hosts;
 }
 
 INLINE int flush_window(const struct guarded *window, int target, bool remotely) {

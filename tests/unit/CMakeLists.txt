@@ -20,6 +20,6 @@ foreach(name checker gate handle_map layout options text)
   add_unit_test(${name} rmaguard-core)
 endforeach()
 
-add_tsan_test(gate base/biased_lock.c base/thread.c model/locks.c
+add_tsan_test(gate base/biased_lock.c base/thread.c model/activity.c model/locks.c
   fixups/gate.c fixups/gate_admission.c fixups/gate_queue.c)
 add_tsan_test(handle_map base/handle_map.c)

@@ -68,7 +68,8 @@ static int conclude(struct run *run, int job_status) {
         say("Open MPI cannot start rmaguard on other hosts from a path with a space or a shell's "
             "special character; if ranks there went unchecked, move rmaguard");
     print_conclusion(&run->report, &results);
-    int status = verdict(&results, run->options, job_status);
+    int status = has_deadlock(&results) ? run->options->error_exitcode
+                                        : verdict(&results, run->options, job_status);
     results_free(&results);
     return status;
 }

@@ -166,9 +166,17 @@ static struct site read_site(const json_t *object, int own_rank) {
         .thread = (long)number_field(object, "thread", LONG_MAX, 0),
         .place = read_frame(object),
         .source = text_field(object, "source", NULL),
+        .detail = text_field(object, "detail", NULL),
         .stack = stack,
         .depth = depth,
     };
+}
+
+static struct site *read_sites(const json_t *objects, int own_rank) {
+    struct site *sites = allocate(json_array_size(objects), sizeof *sites);
+    for (size_t i = 0; i < json_array_size(objects); i++)
+        sites[i] = read_site(json_array_get(objects, i), own_rank);
+    return sites;
 }
 
 static bool read_finding(struct reader *reader, json_t *record) {
@@ -184,10 +192,7 @@ static bool read_finding(struct reader *reader, json_t *record) {
     if (severity < 0 || !finding.rule || !hex_field(record, "fingerprint", &finding.fingerprint))
         return false;
     finding.severity = (enum severity)severity;
-    struct site *sites = allocate(finding.site_count, sizeof *sites);
-    for (size_t i = 0; i < finding.site_count; i++)
-        sites[i] = read_site(json_array_get(objects, i), reader->rank);
-    finding.sites = sites;
+    finding.sites = read_sites(objects, reader->rank);
     results_add_finding(reader->results, reader->job, reader->rank, &finding, record);
     return true;
 }
@@ -212,6 +217,10 @@ static bool read_record(struct reader *reader, json_t *record) {
         return read_finding(reader, record);
     if (strcmp(kind, "count") == 0)
         return read_count(reader, record);
+    uint64_t fingerprint = 0;
+    if (strcmp(kind, "blame") == 0)
+        return hex_field(record, "fingerprint", &fingerprint) &&
+               results_add_blame(reader->results, fingerprint, record);
     if (strcmp(kind, "gap") == 0)
         job_falls_short(reader->job, reader->rank, COVERAGE_UNCHECKED,
                         text_field(record, "reason", "something went unchecked"));
@@ -266,6 +275,24 @@ static int read_file(struct reader *reader, const char *folder) {
     return failure;
 }
 
+/* Mere information: one that the kill cut off is passed over. */
+static void read_wait(const struct reader *reader, const char *folder) {
+    char *path = formatted("%s/%s" JOURNAL_WAITING_SUFFIX, folder, reader->name);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    free(path);
+    if (fd < 0)
+        return;
+    FILE *file = checked(fdopen(fd, "r"));
+    json_t *record = json_loadf(file, 0, NULL);
+    fclose(file);
+    const json_t *sites = json_object_get(record, "sites");
+    if (json_array_size(sites) > 0)
+        results_add_wait(reader->results,
+                         (struct wait){read_sites(sites, reader->rank), json_array_size(sites),
+                                       record, reader->job, NULL});
+    json_decref(record);
+}
+
 static void read_journal(struct results *results, const char *folder, const char *name) {
     struct reader reader = {.results = results, .name = name};
     results->journals++;
@@ -277,6 +304,8 @@ static void read_journal(struct results *results, const char *folder, const char
     else if (!reader.ended && !reader.damaged)
         job_falls_short(reader.job, reader.rank, COVERAGE_UNFINISHED,
                         "did not get through MPI_Finalize");
+    if (!reader.ended)
+        read_wait(&reader, folder);
 }
 
 static int is_journal(const struct dirent *file) {

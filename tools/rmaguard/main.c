@@ -35,7 +35,7 @@ static void print_help(void) {
     puts("\nFlags of report:");
     arguments_print_help(stdout, REPORTS);
     printf("\nExit status: the job's own, or\n"
-           "  %d  an error was found, with --enforce or --halt\n"
+           "  %d  an error was found, with --enforce or --halt; or a deadlock\n"
            "  %d  not every process was checked, with --enforce\n"
            "  %2d  wrong use\n\n"
            "Example: rmaguard run --enforce -- mpiexec -n 4 ./app\n",

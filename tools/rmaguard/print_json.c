@@ -22,10 +22,10 @@ static json_t *frame_json(const struct frame *frame) {
 }
 
 static json_t *site_json(const struct site *site, const struct job *job) {
-    json_t *object =
-        checked(json_pack("{s:s, s:s, s:i, s:o, s:s?, s:s, s:s?}", "role", site->role, "job",
-                          job->id, "rank", site->rank, "thread", number_or_null(site->thread),
-                          "call", site->call, "label", site->label, "source", site->source));
+    json_t *object = checked(
+        json_pack("{s:s, s:s, s:i, s:o, s:s?, s:s, s:s?, s:s?}", "role", site->role, "job", job->id,
+                  "rank", site->rank, "thread", number_or_null(site->thread), "call", site->call,
+                  "label", site->label, "source", site->source, "detail", site->detail));
     json_t *stack = checked(json_array());
     for (size_t i = 0; i < site->depth; i++)
         push(stack, frame_json(&site->stack[i]));
@@ -67,10 +67,14 @@ void print_json(FILE *out, const struct results *results) {
     json_t *findings = checked(json_array());
     for (const struct entry *entry = results->entries; entry; entry = entry->hh.next)
         push(findings, entry_json(entry));
-    json_t *report =
-        checked(json_pack("{s:i, s:b, s:s, s:o, s:o}", "format", REPORT_FORMAT, "complete",
-                          results->coverage == COVERAGE_COMPLETE, "checks",
-                          check_level_names[results->checks], "jobs", jobs, "findings", findings));
+    json_t *waiting = checked(json_array());
+    for (const struct wait *wait = results->waits; wait; wait = wait->next)
+        for (size_t i = 0; i < wait->site_count; i++)
+            push(waiting, site_json(&wait->sites[i], wait->job));
+    json_t *report = checked(json_pack("{s:i, s:b, s:s, s:o, s:o, s:o}", "format", REPORT_FORMAT,
+                                       "complete", results->coverage == COVERAGE_COMPLETE, "checks",
+                                       check_level_names[results->checks], "jobs", jobs, "findings",
+                                       findings, "waiting", waiting));
     char *text = checked(json_dumps(report, JSON_INDENT(2)));
     fprintf(out, "%s\n", text);
     free(text);

@@ -87,9 +87,26 @@ void print_summary(FILE *out, const struct results *results, bool notes_shown) {
     fflush(out);
 }
 
+static void print_waits(FILE *out, const struct results *results) {
+    enum { SITES_SHOWN = 64 };
+    struct site sites[SITES_SHOWN];
+    size_t count = 0;
+    size_t ranks = 0;
+    for (const struct wait *wait = results->waits; wait; wait = wait->next, ranks++)
+        for (size_t i = 0; i < wait->site_count && count < SITES_SHOWN; i++)
+            sites[count++] = wait->sites[i];
+    char *headline =
+        formatted("%zu rank%s waiting when last seen%s", ranks, ranks == 1 ? " was" : "s were",
+                  count == SITES_SHOWN ? "; --format json lists them all" : "");
+    if (ranks > 0)
+        text_print_waiting(out, headline, sites, count);
+    free(headline);
+}
+
 void print_conclusion(struct text_report *report, const struct results *results) {
     print_final_counts(report, results);
     print_unshown(report, results, true);
+    print_waits(report->out, results);
     print_summary(report->out, results, report->verbose);
     forget_shown(report);
 }

@@ -29,10 +29,14 @@ void job_falls_short(struct job *job, int rank, enum coverage coverage, const ch
     }
 }
 
+static void free_site_list(const struct site *sites, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        free((void *)sites[i].stack);
+    free((void *)sites);
+}
+
 static void free_sites(const struct finding *finding) {
-    for (size_t i = 0; i < finding->site_count; i++)
-        free((void *)finding->sites[i].stack);
-    free((void *)finding->sites);
+    free_site_list(finding->sites, finding->site_count);
 }
 
 static struct entry *find_entry(const struct results *results, uint64_t fingerprint) {
@@ -57,6 +61,21 @@ static bool shows_better(const struct entry *entry, const struct finding *findin
     if (finding->severity != entry->finding.severity)
         return finding->severity > entry->finding.severity;
     return rank < entry->rank;
+}
+
+/* Returns whether the record names any. */
+static bool add_ranks(struct entry *entry, const json_t *record) {
+    const json_t *ranks = json_object_get(record, "ranks");
+    bool has_any = false;
+    for (size_t i = 0; i < json_array_size(ranks); i++) {
+        const json_t *item = json_array_get(ranks, i);
+        json_int_t rank = json_is_integer(item) ? json_integer_value(item) : -1;
+        if (rank >= 0 && rank < INT_MAX) {
+            rank_set_add(&entry->ranks, (int)rank);
+            has_any = true;
+        }
+    }
+    return has_any;
 }
 
 void results_add_finding(struct results *results, const struct job *job, int rank,
@@ -85,7 +104,21 @@ void results_add_finding(struct results *results, const struct job *job, int ran
         entry->last_journal_count = 0;
     }
     raise_count(entry, 1);
-    rank_set_add(&entry->ranks, rank);
+    if (!add_ranks(entry, record))
+        rank_set_add(&entry->ranks, rank);
+}
+
+bool results_add_blame(struct results *results, uint64_t fingerprint, const json_t *record) {
+    struct entry *entry = find_entry(results, fingerprint);
+    return entry && add_ranks(entry, record);
+}
+
+void results_add_wait(struct results *results, struct wait wait) {
+    struct wait *kept = allocate(1, sizeof *kept);
+    *kept = wait;
+    json_incref(wait.record);
+    *(results->last_wait ? &results->last_wait->next : &results->waits) = kept;
+    results->last_wait = kept;
 }
 
 bool results_add_count(struct results *results, uint64_t fingerprint, uint64_t count) {
@@ -159,6 +192,12 @@ static void free_entries(struct entry *entries) {
 void results_free(struct results *results) {
     free_jobs(results->jobs);
     free_entries(results->entries);
+    for (struct wait *wait = results->waits, *next = NULL; wait; wait = next) {
+        next = wait->next;
+        free_site_list(wait->sites, wait->site_count);
+        json_decref(wait->record);
+        free(wait);
+    }
     free(results->incomplete);
     *results = (struct results){0};
 }

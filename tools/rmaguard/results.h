@@ -52,9 +52,20 @@ struct entry {
     UT_hash_handle hh;
 };
 
+/* What one process was waiting for when it was last seen. */
+struct wait {
+    struct site *sites;
+    size_t site_count;
+    json_t *record; /* holds their strings */
+    const struct job *job;
+    struct wait *next;
+};
+
 struct results {
     struct job *jobs;
     struct entry *entries;
+    struct wait *waits; /* by job and rank */
+    struct wait *last_wait;
     size_t journals;
     enum check_level required;  /* of every process, whatever that process asked for */
     enum check_level asked;     /* the highest that any process asked for */
@@ -76,6 +87,12 @@ void results_add_finding(struct results *results, const struct job *job, int ran
 
 /* False if the journal being read has not described that finding. */
 bool results_add_count(struct results *results, uint64_t fingerprint, uint64_t count);
+
+/* Blames the record's `ranks`. False if no journal has described that finding. */
+bool results_add_blame(struct results *results, uint64_t fingerprint, const json_t *record);
+
+/* Takes over the sites and their stacks. */
+void results_add_wait(struct results *results, struct wait wait);
 
 /* Orders jobs by their start, and findings by severity and then by place. */
 void results_sort(struct results *results);

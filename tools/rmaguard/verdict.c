@@ -1,5 +1,7 @@
 #include "verdict.h"
 
+#include "report/rules.h"
+
 #define LIKELY_CAUSES "a static binary, a preload lost on the way, or no MPI program"
 
 enum { REASONS_SHOWN = 4 };
@@ -66,6 +68,13 @@ void results_conclude(struct results *results) {
 static bool has_error(const struct results *results) {
     for (const struct entry *entry = results->entries; entry; entry = entry->hh.next)
         if (entry->finding.severity == SEVERITY_ERROR)
+            return true;
+    return false;
+}
+
+bool has_deadlock(const struct results *results) {
+    for (const struct entry *entry = results->entries; entry; entry = entry->hh.next)
+        if (strcmp(entry->finding.rule, rule_specs[RULE_DEADLOCK].id) == 0)
             return true;
     return false;
 }

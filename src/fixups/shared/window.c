@@ -117,8 +117,10 @@ static int map_block(struct draft *draft) {
     size_t bytes = control_at + shared->control.stride * (size_t)shared->control.ranks;
     bool is_last = shared->control.rank == shared->control.ranks - 1;
     size_t own_at = layout->offsets[shared->rank];
-    struct host_memory_request wanted = {bytes, layout->alignment, own_at,
-                                         is_last ? bytes - own_at : (size_t)own->size};
+    struct host_memory_request wanted = {.size = bytes,
+                                         .alignment = layout->alignment,
+                                         .own_start = own_at,
+                                         .own_size = is_last ? bytes - own_at : (size_t)own->size};
     int cause = host_memory_map(&shared->memory, draft->request->host, &wanted);
     if (cause && own->host == shared->rank)
         explain_shortage(bytes, cause);

@@ -1,0 +1,177 @@
+#include "checker/deadlock.h"
+
+#include "checker/causes.h"
+#include "checker/wait_graph.h"
+#include "checker/wait_wording.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LINKS_IN_HEADLINE = 6, LINKS_SHOWN = MAX_PARTIES / 2 };
+
+/* A lock or a pair says more of the cause than a collective call, and that more than a message. */
+static int interest_of(const struct wait_fact *wait) {
+    if (!wait_is_on_window(wait))
+        return 0;
+    return wait->errands[0].kind >= ERRAND_POST && wait->errands[0].kind != ERRAND_GATE ? 2 : 1;
+}
+
+static int interest_of_rank(const struct scene *scene, int rank) {
+    int interest = -1;
+    const struct actor *actor = &scene->actors[rank];
+    FOR_EACH_WAIT (wait, actor)
+        if (actor->is_stuck && interest_of(wait) > interest)
+            interest = interest_of(wait);
+    return interest;
+}
+
+/* Through a thread that waits for another rank, if there is one. */
+static int successor_of(const struct scene *scene, int rank) {
+    int next = rank;
+    int interest = -1;
+    const struct actor *actor = &scene->actors[rank];
+    FOR_EACH_WAIT (wait, actor) {
+        int culprit = culprit_of(scene, actor, wait);
+        if (culprit >= 0 && culprit != rank && interest_of(wait) > interest) {
+            next = culprit;
+            interest = interest_of(wait);
+        }
+    }
+    return next;
+}
+
+/* Fills `cycle`, which has room for every rank, and returns its length. */
+static size_t find_cycle(const struct scene *scene, int *cycle) {
+    int rank = 0;
+    for (int other = 1; other < scene->ranks; other++)
+        if (interest_of_rank(scene, other) > interest_of_rank(scene, rank))
+            rank = other;
+    /* Each rank's successor, plus one, until one is met twice. */
+    for (memset(cycle, 0, (size_t)scene->ranks * sizeof *cycle); !cycle[rank];
+         rank = cycle[rank] - 1)
+        cycle[rank] = successor_of(scene, rank) + 1;
+    int first = rank;
+    for (int other = cycle[rank] - 1; other != rank; other = cycle[other] - 1) {
+        int gain = interest_of_rank(scene, other) - interest_of_rank(scene, first);
+        if (gain > 0 || (gain == 0 && other < first))
+            first = other;
+    }
+    size_t length = 0;
+    for (rank = first; length == 0 || rank != first; rank = successor_of(scene, rank))
+        cycle[length++] = rank;
+    return length;
+}
+
+static void list_waits(struct party_list *list, const struct scene *scene, int rank) {
+    const struct actor *actor = &scene->actors[rank];
+    for (int interest = 2; interest >= 0; interest--)
+        FOR_EACH_WAIT (wait, actor)
+            if (interest_of(wait) == interest && list->count < LINKS_SHOWN)
+                list_wait(list, list->count ? "wait" : "call", scene, actor, wait);
+}
+
+static void list_own_holds(struct party_list *list, const struct claim *claim) {
+    const struct actor *actor = claim->actor;
+    const struct errand *errand = claim->errand;
+    for (size_t i = actor_seek(actor, FACT_HOLD, errand->subject, ANY_PEER);
+         i < actor->fact_count && actor->facts[i]->kind == FACT_HOLD &&
+         actor->facts[i]->subject == errand->subject;
+         i++)
+        if (errand->peer == ANY_PEER || actor->facts[i]->peer == ANY_PEER ||
+            actor->facts[i]->peer == errand->peer)
+            list_hold(list, actor->facts[i]);
+}
+
+static void list_epoch(struct party_list *list, const struct claim *claim) {
+    const struct window_fact *window =
+        actor_find(claim->actor, FACT_WINDOW, claim->errand->subject, 0);
+    enum side side = claim->errand->kind == ERRAND_POST ? SIDE_START : SIDE_POST;
+    if (window && claim->wait->site.call != CALL_Win_start && list->count < MAX_PARTIES)
+        list->parties[list->count++] =
+            (struct party){.role = "epoch", .what = "epoch opened", window->latest[side].site};
+}
+
+/* The locks that keep `rank` waiting for `next`, and where its own epoch began. */
+static void list_background(struct party_list *list, const struct scene *scene, int rank,
+                            int next) {
+    const struct actor *actor = &scene->actors[rank];
+    FOR_EACH_WAIT (wait, actor) {
+        for (uint32_t i = 0; i < wait->errand_count; i++) {
+            struct claim claim = {scene, actor, wait, &wait->errands[i]};
+            enum errand_kind kind = claim.errand->kind;
+            if (kind == ERRAND_LOCK && obstacle_of(&claim, &scene->actors[next]))
+                list_hold(list, obstacle_of(&claim, &scene->actors[next]));
+            else if (kind == ERRAND_GATE)
+                list_own_holds(list, &claim);
+            else if (i == 0 && (kind == ERRAND_POST || kind == ERRAND_COMPLETE))
+                list_epoch(list, &claim);
+        }
+    }
+}
+
+static bool is_among(int rank, const int *ranks, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (ranks[i] == rank)
+            return true;
+    return false;
+}
+
+/* Returns how many ranks are stuck in all. */
+static size_t list_bystanders(struct party_list *list, const struct scene *scene, const int *cycle,
+                              size_t length) {
+    enum { BYSTANDERS_SHOWN = 6 };
+    size_t stuck = 0;
+    int shown = 0;
+    for (int rank = 0; rank < scene->ranks; rank++) {
+        const struct actor *actor = &scene->actors[rank];
+        stuck += actor->is_stuck;
+        if (actor->is_stuck && shown < BYSTANDERS_SHOWN && !is_among(rank, cycle, length)) {
+            list_wait(list, "bystander", scene, actor, actor_wait(actor, 0));
+            shown++;
+        }
+    }
+    return stuck;
+}
+
+static void write_headline(FILE *out, const int *cycle, size_t length, size_t stuck) {
+    if (length == 1)
+        fprintf(out, "rank %d waits for itself", cycle[0]);
+    else
+        fprintf(out, "rank %d waits for rank %d", cycle[0], cycle[1]);
+    for (size_t i = 2; i <= length && i < LINKS_IN_HEADLINE; i++)
+        fprintf(out, ", which waits for rank %d", cycle[i % length]);
+    if (length >= LINKS_IN_HEADLINE)
+        fprintf(out, ", and so on round a cycle of %zu", length);
+    if (stuck > length)
+        fprintf(out, "; %zu more rank%s stuck with them", stuck - length,
+                stuck - length == 1 ? " is" : "s are");
+}
+
+void report_deadlock(const struct scene *scene) {
+    static struct party_list list;
+    list.count = 0;
+    int *cycle = calloc((size_t)scene->ranks, sizeof *cycle);
+    size_t length = cycle ? find_cycle(scene, cycle) : 0;
+    report_causes(scene, cycle, length);
+    for (size_t i = 0; i < length; i++)
+        list_waits(&list, scene, cycle[i]);
+    size_t waits = list.count;
+    for (size_t i = 0; i < length && i < waits; i++)
+        list_background(&list, scene, cycle[i], cycle[(i + 1) % length]);
+    size_t stuck = list_bystanders(&list, scene, cycle, length);
+
+    char headline[512] = "ranks wait for each other";
+    FILE *out = length ? fmemopen(headline, sizeof headline - 1, "w") : NULL;
+    if (out) {
+        write_headline(out, cycle, length, stuck);
+        fclose(out);
+    }
+    struct joint joint = {.parties = list.parties,
+                          .party_count = list.count,
+                          .telling_parties = waits,
+                          .ranks = cycle,
+                          .rank_count = length};
+    alarm_raise(&(struct alarm){.rule = RULE_DEADLOCK, .joint = &joint}, "deadlock: %s", headline);
+    free(cycle);
+}

@@ -1,0 +1,23 @@
+/* Post and start on a library that counts posts without regard to their sender, as MPICH's ch4
+ * device does: a post that comes an epoch early lets the wrong start go on, and the job hangs or
+ * its data is wrong. We send each post's token ourselves, and tell the library that it need not. */
+#pragma once
+
+#include "model/library.h"
+#include "model/members.h"
+#include "model/roster.h"
+
+struct post_tokens {
+    int tag; /* 0 where the library matches posts itself */
+    struct roster roster;
+};
+
+/* All ranks run one library, and so decide alike. */
+void post_tokens_decide(void);
+
+struct post_tokens post_tokens_for(uint64_t window, const struct roster *roster);
+
+int post_with_tokens(const struct post_tokens *tokens, MPI_Group group, int assertion, MPI_Win win,
+                     const struct members *origins);
+int start_with_tokens(const struct post_tokens *tokens, MPI_Group group, int assertion, MPI_Win win,
+                      const struct members *targets);

@@ -1,0 +1,135 @@
+/* Which MPI call each thread is in. The thread leaves a few words; the watchdog reads them only
+ * once they have stood still for a second, and works out the rest. */
+#pragma once
+
+#include "model/errand.h"
+#include "report/callsite.h"
+
+/* What the words mean. */
+enum pursuit {
+    IDLE,
+    IN_ERRANDS,      /* the first `operand` of them */
+    IN_REQUEST,      /* `subject` is its handle */
+    IN_ALL_REQUESTS, /* `subject` is the address of `operand` handles */
+    IN_ANY_REQUEST,  /* likewise */
+    /* For the rest, `subject` is a window's id and `operand` a target or ALL_TARGETS. */
+    IN_ACCESS, /* an operation, flush, unlock, start or complete */
+    IN_EXPOSURE,
+    IN_MEETING,
+    IN_SHARED_LOCK,
+    IN_EXCLUSIVE_LOCK,
+    IN_GATE,         /* until another thread unlocks */
+    IN_GATE_BRIEFLY, /* until its turn, which comes by itself */
+};
+
+union doing {
+    uint64_t word;
+    struct {
+        uint16_t pursuit;
+        uint16_t call;
+        int32_t operand;
+    };
+};
+
+struct activity {
+    _Atomic uint64_t doing;
+    _Atomic uint64_t serial; /* grows with each call */
+    _Atomic uint64_t subject;
+    _Atomic(const void *) address;
+    _Atomic(const char *) stack;
+    struct errand errands[2];
+    uint64_t meetings; /* collective calls and fences, which only the thread itself reads */
+
+    /* The MPI_Win_test that last failed, until its epoch is over. */
+    _Atomic uint64_t polled_window;
+    _Atomic(const void *) polled_at;
+    _Atomic uint64_t polled_epoch;
+    _Atomic uint64_t polls;
+
+    /* The rest needs activities_lock. */
+    uint32_t thread;
+    struct activity *next;
+    struct sighting {
+        uint64_t serial;
+        uint64_t since_ns;
+        uint64_t polls;
+        uint64_t polled_epoch;
+        uint64_t last_poll_ns;
+        uint64_t polling_since_ns;
+    } seen; /* by the watchdog */
+};
+
+INTERNAL FAST_THREAD_LOCAL struct activity *known_activity;
+
+COLD struct activity *activity_enrol(void);
+
+INLINE struct activity *own_activity(void) {
+    return LIKELY(known_activity) ? known_activity : activity_enrol();
+}
+
+/* `stack` is NULL if `address` is known to be the program's own. */
+INLINE struct activity *activity_enter(struct activity *activity, union doing doing,
+                                       uint64_t subject, const void *address, const char *stack) {
+    POKE(activity->subject, subject);
+    POKE(activity->address, address);
+    POKE(activity->stack, stack);
+    POKE(activity->serial, PEEK(activity->serial) + 1);
+    /* Pairs with the acquire in activity_doing. */
+    atomic_store_explicit(&activity->doing, doing.word, memory_order_release);
+    return activity;
+}
+
+/* In the wrapper itself, or what it inlines. A call from a callback ends its outer call's record,
+ * which errs towards a thread that can move. */
+#define ENTER(how, which, subject, what)                                                           \
+    (callsite_meet(which, __builtin_return_address(0)),                                            \
+     activity_enter(own_activity(),                                                                \
+                    (union doing){.pursuit = (how), .call = (uint16_t)(which), .operand = (what)}, \
+                    subject, __builtin_return_address(0), __builtin_dwarf_cfa()))
+
+/* The same, for a call whose site is at hand. */
+INLINE struct activity *enter_at(enum pursuit pursuit, struct callsite call, uint64_t subject,
+                                 int operand) {
+    union doing doing = {
+        .pursuit = (uint16_t)pursuit, .call = (uint16_t)call.call, .operand = operand};
+    return activity_enter(own_activity(), doing, subject, call.address, NULL);
+}
+
+/* Returns `error`. */
+INLINE int activity_leave(struct activity *activity, int error) {
+    POKE(activity->doing, 0);
+    return error;
+}
+
+static inline union doing activity_doing(const struct activity *activity) {
+    return (union doing){atomic_load_explicit(&activity->doing, memory_order_acquire)};
+}
+
+INLINE void activity_note_poll(uint64_t window, const void *address) {
+    struct activity *activity = own_activity();
+    POKE(activity->polled_window, window);
+    POKE(activity->polled_at, address);
+    POKE(activity->polls, PEEK(activity->polls) + 1);
+}
+
+INLINE void activity_end_polling(void) {
+    struct activity *activity = own_activity();
+    POKE(activity->polled_window, 0);
+    POKE(activity->polled_epoch, PEEK(activity->polled_epoch) + 1);
+}
+
+/* For the lock gate, inside a lock that has been entered. */
+static inline void activity_refine(enum pursuit pursuit) {
+    union doing doing = known_activity ? activity_doing(known_activity) : (union doing){0};
+    if (doing.pursuit < IN_SHARED_LOCK)
+        return;
+    doing.pursuit = (uint16_t)pursuit;
+    POKE(known_activity->doing, doing.word);
+}
+
+/* The threads that have called MPI. None of them can exit until activities_unlock. */
+struct activity *activities_lock(void);
+void activities_unlock(void);
+
+/* False if there was no memory to follow some thread. */
+bool activities_are_complete(void);

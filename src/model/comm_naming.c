@@ -1,0 +1,77 @@
+#include "model/comm_naming.h"
+
+#include "model/groups.h"
+#include "model/job.h"
+#include "model/traffic.h"
+
+#include <stdlib.h>
+
+enum { WORLD_SEED, SELF_SEED, AGREED_SEED };
+
+static int farewell_key = MPI_KEYVAL_INVALID;
+
+/* An attribute hears of every way in which a communicator can go, before its handle is reused. */
+static int forget(MPI_Comm handle, int key, void *comm, void *state) {
+    (void)key, (void)state;
+    comm_remove((uintptr_t)handle, comm);
+    return MPI_SUCCESS;
+}
+
+void name_first_comms(void) {
+    library.Comm_create_keyval(copy_no_attribute, forget, &farewell_key, NULL);
+    comm_add((uintptr_t)MPI_COMM_WORLD, hash_mix(WORLD_SEED, 0), roster_of_run(0, job.size),
+             job.rank);
+    comm_add((uintptr_t)MPI_COMM_SELF, hash_mix(SELF_SEED, (uint64_t)job.rank),
+             roster_of_run(job.rank, 1), 0);
+}
+
+static bool read_roster(MPI_Comm comm, struct roster *roster) {
+    MPI_Group members;
+    MPI_Group world;
+    int count = 0;
+    library.Comm_group(comm, &members);
+    library.Comm_group(MPI_COMM_WORLD, &world);
+    int *ranks = group_ranks_in(members, world, &count);
+    library.Group_free(&members);
+    library.Group_free(&world);
+    if (!ranks)
+        traffic_doubt_all();
+    bool known = ranks != NULL;
+    for (int i = 0; known && i < count; i++)
+        known = ranks[i] != MPI_UNDEFINED;
+    known = known && roster_make(roster, ranks, count);
+    free(ranks);
+    return known;
+}
+
+static struct comm *follow(MPI_Comm handle, uint64_t id, struct roster roster) {
+    int rank = 0;
+    library.Comm_rank(handle, &rank);
+    struct comm *comm = comm_add((uintptr_t)handle, id, roster, rank);
+    if (comm)
+        library.Comm_set_attr(handle, farewell_key, comm);
+    return comm;
+}
+
+void name_child(MPI_Comm child, uint64_t birth, const struct comm *twin) {
+    struct roster roster;
+    if (child == MPI_COMM_NULL)
+        return;
+    if (twin)
+        roster = roster_copy(&twin->roster);
+    if (twin || read_roster(child, &roster))
+        follow(child, hash_mix(birth, roster.hash), roster);
+}
+
+struct comm *name_by_agreement(MPI_Comm comm) {
+    static _Atomic uint64_t proposals;
+    int inter = 0;
+    struct roster roster;
+    if (!job.active || job.everyone == MPI_COMM_NULL || comm == MPI_COMM_NULL || !comm ||
+        library.Comm_test_inter(comm, &inter) != MPI_SUCCESS || inter ||
+        !read_roster(comm, &roster))
+        return NULL;
+    uint64_t id = hash_mix(hash_mix(AGREED_SEED, (uint64_t)job.rank), ++proposals);
+    library.Bcast(&id, sizeof id, MPI_BYTE, 0, comm);
+    return follow(comm, id, roster);
+}

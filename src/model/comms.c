@@ -1,0 +1,51 @@
+#include "model/comms.h"
+
+#include "model/traffic.h"
+
+#include <stdlib.h>
+
+enum { DEPARTED_KEPT = 64 };
+
+struct handle_map known_comms;
+
+static pthread_mutex_t departed_mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct comm *departed[DEPARTED_KEPT];
+static unsigned departures;
+
+struct comm *comm_add(uintptr_t handle, uint64_t id, struct roster roster, int rank) {
+    struct comm *comm = malloc(sizeof *comm);
+    if (comm)
+        *comm = (struct comm){id, roster, rank, .counts_messages = traffic.ranks > 0,
+                              .counts_collectives = true};
+    if (!comm || !handle_map_insert(&known_comms, handle, comm)) {
+        roster_release(&roster);
+        free(comm);
+        comm = NULL;
+    }
+    /* The other members count what this one will miss. */
+    if (!comm_recall(handle)) {
+        traffic_doubt_all();
+        if (comm)
+            comm->counts_collectives = false;
+    }
+    return comm;
+}
+
+void comm_remove(uintptr_t handle, struct comm *comm) {
+    handle_map_remove(&known_comms, handle, comm);
+    roster_release(&comm->roster);
+    comm->roster.count = 0;
+    pthread_mutex_lock(&departed_mutex);
+    struct comm **place = &departed[departures++ % DEPARTED_KEPT];
+    free(*place);
+    *place = comm;
+    pthread_mutex_unlock(&departed_mutex);
+}
+
+void comms_visit(void (*visit)(void *comm, void *context), void *context) {
+    handle_map_visit(&known_comms, visit, context);
+    pthread_mutex_lock(&departed_mutex);
+    for (int i = 0; i < DEPARTED_KEPT && departed[i]; i++)
+        visit(departed[i], context);
+    pthread_mutex_unlock(&departed_mutex);
+}

@@ -1,0 +1,32 @@
+/* One thing that a call or a request needs other ranks to do. */
+#pragma once
+
+#include <stdint.h>
+
+enum { ANY_PEER = -1, ANY_TAG = -1 };
+
+enum errand_kind {
+    ERRAND_UNSEEN,      /* something that we cannot follow */
+    ERRAND_SEND,        /* may be buffered; `mark` is from model/traffic.h */
+    ERRAND_SYNCHRONOUS, /* a send that needs its receive */
+    ERRAND_RECEIVE,     /* or a probe */
+    ERRAND_WILDCARD,    /* a receive with either; `mark` is how many were posted before */
+    ERRAND_COLLECTIVE,  /* `mark` is its number on the communicator */
+    ERRAND_FINALIZE,
+    /* The rest are on a window. */
+    ERRAND_MEETING,  /* fence, set_info or free; `mark` is its number on the window */
+    ERRAND_POST,     /* the peer's post number `mark` */
+    ERRAND_COMPLETE, /* likewise */
+    ERRAND_LOCK,     /* on the peer, or ANY_PEER for all; `mark` is an enum grant */
+    ERRAND_GATE,     /* another thread's unlock */
+};
+
+struct errand {
+    uint64_t subject; /* the id of a communicator or window */
+    uint64_t mark;
+    int32_t peer; /* a rank of MPI_COMM_WORLD; of the window, in an RMA request's */
+    int32_t
+        tag; /* for a lock, whether it is exclusive; for a post, whether the start has NOCHECK */
+    uint16_t kind;
+    uint16_t call; /* that began it */
+};

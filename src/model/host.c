@@ -1,0 +1,22 @@
+#include "model/host.h"
+
+#include <stdlib.h>
+
+struct host host;
+
+static int by_value(const void *a, const void *b) {
+    return *(const int *)a - *(const int *)b;
+}
+
+int host_seat_of(int world_rank) {
+    const int *found =
+        bsearch(&world_rank, host.ranks, (size_t)host.seats, sizeof world_rank, by_value);
+    return found ? (int)(found - host.ranks) : -1;
+}
+
+bool host_seats_all(const struct roster *roster) {
+    for (int rank = 0; rank < roster->count && !host.is_whole_job; rank++)
+        if (host_seat_of(roster_at(roster, rank)) < 0)
+            return false;
+    return true;
+}

@@ -1,0 +1,66 @@
+/* The memory in which the ranks of one host see each other's state without a message. */
+#pragma once
+
+#include "model/host.h"
+#include "model/testimony.h"
+
+enum {
+    EXPOSURE_SLOTS = 256,
+    POSTED_FLAGS = 4096,
+    SNAPSHOT_ROOM = 256 << 10,
+    BOARD_LINE = 128,
+};
+
+/* One window's latest exposure epoch. Only its rank writes it. */
+struct exposure_slot {
+    _Alignas(BOARD_LINE) _Atomic uint64_t window;
+    _Atomic uint64_t serial; /* odd while exposed; grows over all the rank's windows */
+    _Atomic uint64_t named;  /* bit r % 64 for each rank r of the group */
+    struct portable_site site;
+    struct group_brief group;
+};
+
+struct seat {
+    _Alignas(BOARD_LINE) _Atomic uint64_t doorbell; /* letters sent to it from this host */
+    _Atomic bool lacks_slots;                       /* so that a window's absence says nothing */
+    /* The watchdog's part. `edition` is odd while the snapshot is being written. */
+    _Alignas(BOARD_LINE) _Atomic uint64_t edition;
+    _Atomic uint64_t answered;
+    _Atomic uint32_t snapshot_size; /* 0 unless the rank has been waiting for a while */
+    struct exposure_slot exposures[EXPOSURE_SLOTS];
+};
+
+struct board {
+    /* Set for good once a window with that id, modulo their number, is posted on this host. */
+    _Atomic bool posted[POSTED_FLAGS];
+    _Atomic bool has_seen_rma;
+    _Atomic uint64_t told_wait_ns; /* the longest wait that this host has printed */
+    _Atomic uint64_t question;
+    _Atomic uint64_t ends_at_ns; /* when a deadlocked job's ranks exit; otherwise 0 */
+    struct seat seats[];         /* and after them, room for each one's snapshot */
+};
+
+INTERNAL struct board *board;
+
+/* Snapshots come last, so that their pages need be reserved only by a rank that waits. */
+size_t board_snapshots_at(int seats);
+
+static inline struct seat *own_seat(void) {
+    return &board->seats[host.own_seat];
+}
+
+static inline char *board_snapshot(int seat) {
+    return (char *)board + board_snapshots_at(host.seats) + (size_t)seat * SNAPSHOT_ROOM;
+}
+
+/* NULL if the rank has never posted that window, or had no room to say so. */
+const struct exposure_slot *exposure_find(int seat, uint64_t window);
+
+/* Needs the ledgers' guard. `former` is what it returned for this window before, or NULL. */
+struct exposure_slot *exposure_claim(struct exposure_slot *former, uint64_t window);
+
+/* Likewise. Opens the slot's epoch if it is closed, and closes it if it is open. */
+void exposure_flip(struct exposure_slot *slot);
+
+/* 0 for NULL, or if the slot has passed to another window. */
+uint64_t exposure_serial(const struct exposure_slot *slot, uint64_t window);

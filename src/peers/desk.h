@@ -1,0 +1,16 @@
+/* Snapshots on the host's board. Only watchdogs use them. */
+#pragma once
+
+#include "peers/scene.h"
+
+/* False if there is no shared memory for it. */
+bool desk_publish(const struct snapshot *snapshot);
+void desk_withdraw(void);
+
+/* Says that the published snapshot still held after that question was read. */
+void desk_answer(uint64_t question);
+
+/* Whether no lower seat has a snapshot, so that this rank acts for its host. */
+bool desk_is_first(void);
+
+void desk_gather(struct scene *scene);

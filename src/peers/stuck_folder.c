@@ -1,0 +1,178 @@
+#include "peers/stuck_folder.h"
+
+#include "base/message.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define NOTICE "notice"
+
+static char folder[PATH_MAX];
+static int own_rank;
+static char own_name[16];
+static uint64_t submitted; /* the seal of our file, or 0 */
+static bool has_posted;
+
+void stuck_folder_choose(const char *parent, const char *job_id, int rank) {
+    char here[PATH_MAX] = "";
+    bool is_relative = !parent || parent[0] != '/';
+    if ((is_relative && !getcwd(here, sizeof here)) ||
+        snprintf(folder, sizeof folder, "%s%s%s/.rmaguard-stuck-%s", here,
+                 is_relative && parent ? "/" : "", parent ? parent : "",
+                 job_id) >= (int)sizeof folder)
+        folder[0] = '\0';
+    own_rank = rank;
+    snprintf(own_name, sizeof own_name, "%d", rank);
+}
+
+static const char *path_of(const char *name) {
+    static char path[PATH_MAX + NAME_MAX + 2];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    return folder[0] ? path : "";
+}
+
+/* Ends each file. Files are rewritten in place, because NFS shows that at the next open, where it
+ * may go on showing a file that another has replaced. */
+static uint64_t seal_of(const char *bytes, size_t size) {
+    uint64_t seal = size;
+    for (size_t at = 0; at + sizeof seal <= size; at += sizeof seal) {
+        uint64_t word = 0;
+        memcpy(&word, bytes + at, sizeof word);
+        seal = hash_mix(seal, word);
+    }
+    return seal | 1;
+}
+
+static bool write_sealed(const char *name, const char *bytes, size_t size) {
+    uint64_t seal = seal_of(bytes, size);
+    int fd = open(path_of(name), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return false;
+    bool written = write_all(fd, bytes, size) && write_all(fd, (const char *)&seal, sizeof seal);
+    return close(fd) == 0 && written;
+}
+
+/* From malloc. NULL if it is absent, or being written. */
+static char *read_sealed(const char *name, size_t *size) {
+    int fd = open(path_of(name), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    struct stat status;
+    uint64_t seal = 0;
+    char *bytes = NULL;
+    if (fd >= 0 && fstat(fd, &status) == 0 && status.st_size >= (off_t)sizeof seal)
+        bytes = malloc((size_t)status.st_size);
+    if (bytes && read(fd, bytes, (size_t)status.st_size) == status.st_size) {
+        *size = (size_t)status.st_size - sizeof seal;
+        memcpy(&seal, bytes + *size, sizeof seal);
+    }
+    if (fd >= 0)
+        close(fd);
+    if (seal && seal == seal_of(bytes, *size))
+        return bytes;
+    free(bytes);
+    return NULL;
+}
+
+bool stuck_folder_submit(const struct scene *host_scene, bool may_create) {
+    struct stat status;
+    if (!submitted && may_create)
+        mkdir(folder, 0700);
+    if (!submitted && (lstat(folder, &status) != 0 || !S_ISDIR(status.st_mode)))
+        return false;
+    char *bytes = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&bytes, &size);
+    for (int rank = 0; out && rank < host_scene->ranks; rank++) {
+        const struct snapshot *snapshot = host_scene->actors[rank].snapshot;
+        if (snapshot)
+            fwrite(snapshot, 1, snapshot->size, out);
+    }
+    if (out && fclose(out) == 0 && seal_of(bytes, size) != submitted) {
+        submitted = seal_of(bytes, size);
+        if (!write_sealed(own_name, bytes, size))
+            stuck_folder_leave();
+    }
+    free(bytes);
+    return submitted;
+}
+
+void stuck_folder_leave(void) {
+    if (!submitted)
+        return;
+    if (has_posted)
+        unlink(path_of(NOTICE));
+    unlink(path_of(own_name));
+    rmdir(folder);
+    submitted = 0;
+    has_posted = false;
+}
+
+/* The next rank in the listing, other than this one; or -1. */
+static int next_other(DIR *listing) {
+    for (const struct dirent *file = NULL; listing && (file = readdir(listing));) {
+        char *end = NULL;
+        long rank = strtol(file->d_name, &end, 10);
+        if (end != file->d_name && !*end && rank >= 0 && rank < INT_MAX && rank != own_rank)
+            return (int)rank;
+    }
+    if (listing)
+        closedir(listing);
+    return -1;
+}
+
+int stuck_folder_first_other(void) {
+    DIR *listing = opendir(folder);
+    int first = -1;
+    for (int rank = 0; (rank = next_other(listing)) >= 0;)
+        if (first < 0 || rank < first)
+            first = rank;
+    return first;
+}
+
+void stuck_folder_gather(struct scene *scene) {
+    DIR *listing = opendir(folder);
+    for (int rank = 0; (rank = next_other(listing)) >= 0;) {
+        char name[sizeof own_name];
+        snprintf(name, sizeof name, "%d", rank);
+        size_t size = 0;
+        char *bytes = read_sealed(name, &size);
+        for (size_t at = 0; bytes && size - at >= sizeof(struct snapshot);) {
+            const struct snapshot *snapshot = (const void *)(bytes + at);
+            if (snapshot->size < sizeof *snapshot || snapshot->size > size - at)
+                break;
+            scene_add(scene, snapshot);
+            at += snapshot->size;
+        }
+        free(bytes);
+    }
+}
+
+void stuck_folder_post(struct notice notice) {
+    if (submitted)
+        has_posted |= write_sealed(NOTICE, (const char *)&notice, sizeof notice);
+}
+
+struct notice stuck_folder_notice(void) {
+    struct notice notice = {0};
+    size_t size = 0;
+    char *bytes = read_sealed(NOTICE, &size);
+    if (bytes && size == sizeof notice)
+        memcpy(&notice, bytes, size);
+    free(bytes);
+    return notice;
+}
+
+void stuck_folder_remove(void) {
+    DIR *listing = submitted ? opendir(folder) : NULL;
+    for (const struct dirent *file = NULL; listing && (file = readdir(listing));)
+        unlinkat(dirfd(listing), file->d_name, 0);
+    if (listing)
+        closedir(listing);
+    stuck_folder_leave();
+}

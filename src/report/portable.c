@@ -1,0 +1,75 @@
+#include "report/portable.h"
+
+#include "base/modules.h"
+
+#include <limits.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static char program_path[PATH_MAX];
+
+static void find_program(void) {
+    if (readlink("/proc/self/exe", program_path, sizeof program_path - 1) < 0)
+        snprintf(program_path, sizeof program_path, "program");
+}
+
+static const char *path_of(const struct dl_phdr_info *module) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_program);
+    return *module->dlpi_name ? module->dlpi_name : program_path;
+}
+
+/* The size tells apart two builds that have the same path on two hosts. */
+static uint64_t identity_of(const struct dl_phdr_info *module) {
+    uint64_t size = 0;
+    for (int i = 0; i < module->dlpi_phnum; i++)
+        size += module->dlpi_phdr[i].p_memsz;
+    return hash_text(size, path_of(module));
+}
+
+static bool holds(const struct dl_phdr_info *module, uint64_t offset) {
+    for (int i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD && offset - segment->p_vaddr <= segment->p_memsz)
+            return true;
+    }
+    return false;
+}
+
+/* The site comes with its address for an offset. */
+static int make_relative(struct dl_phdr_info *module, size_t size, void *context) {
+    (void)size;
+    struct portable_site *site = context;
+    if (!holds(module, site->offset - module->dlpi_addr))
+        return 0;
+    site->module = identity_of(module);
+    site->offset -= module->dlpi_addr;
+    snprintf(site->module_name, sizeof site->module_name, "%s", base_name(path_of(module)));
+    return 1;
+}
+
+static int make_absolute(struct dl_phdr_info *module, size_t size, void *context) {
+    (void)size;
+    struct portable_site *site = context;
+    if (!holds(module, site->offset) || identity_of(module) != site->module)
+        return 0;
+    site->offset += module->dlpi_addr;
+    return 1;
+}
+
+struct portable_site portable_site_of(struct callsite site, int rank) {
+    struct portable_site portable = {.offset = (uintptr_t)site.address,
+                                     .rank = rank,
+                                     .thread = site.thread,
+                                     .call = (uint16_t)site.call};
+    if (site.address)
+        dl_iterate_phdr(make_relative, &portable);
+    return portable;
+}
+
+const void *portable_site_address(const struct portable_site *site) {
+    struct portable_site found = *site;
+    return dl_iterate_phdr(make_absolute, &found) ? (const void *)found.offset : NULL;
+}

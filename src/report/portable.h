@@ -1,0 +1,23 @@
+/* A call site in a form that another process can make sense of. */
+#pragma once
+
+#include "report/callsite.h"
+
+/* All zeros is no site. */
+struct portable_site {
+    uint64_t module; /* a hash of the module's path and size */
+    uint64_t offset;
+    int32_t rank; /* in MPI_COMM_WORLD */
+    uint32_t thread;
+    uint16_t call;
+    char module_name[30]; /* for a reader that has not loaded the module */
+};
+
+struct portable_site portable_site_of(struct callsite site, int rank);
+
+/* The same place in this process, or NULL if it has no such module. */
+const void *portable_site_address(const struct portable_site *site);
+
+static inline bool portable_site_exists(const struct portable_site *site) {
+    return site->offset != 0 && site->call < CALL_COUNT;
+}

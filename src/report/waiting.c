@@ -1,0 +1,37 @@
+#include "report/waiting.h"
+
+#include "base/message.h"
+#include "report/describe.h"
+#include "report/journal.h"
+#include "report/text.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+void waiting_record(const struct party *parties, size_t count) {
+    if (!journal_is_open())
+        return;
+    struct description *description = description_borrow();
+    describe_parties(parties, count, description);
+    journal_waiting(description->sites, description->finding.site_count);
+    description_return();
+}
+
+void waiting_withdraw(void) {
+    journal_waiting(NULL, 0);
+}
+
+void waiting_print(const char *headline, const struct party *parties, size_t count) {
+    char *text = NULL;
+    size_t length = 0;
+    FILE *page = open_memstream(&text, &length);
+    if (!page)
+        return;
+    struct description *description = description_borrow();
+    describe_parties(parties, count, description);
+    text_print_waiting(page, headline, description->sites, description->finding.site_count);
+    description_return();
+    if (fclose(page) == 0)
+        write_all(STDERR_FILENO, text, length);
+    free(text);
+}

@@ -1,0 +1,11 @@
+/* What ranks are waiting for, as information: no finding, and no part of any verdict. */
+#pragma once
+
+#include "report/alarm.h"
+
+/* Keeps this process's state beside its journal, in place of the last, in case it is killed. */
+void waiting_record(const struct party *parties, size_t count);
+
+void waiting_withdraw(void);
+
+void waiting_print(const char *headline, const struct party *parties, size_t count);

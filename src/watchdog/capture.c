@@ -1,0 +1,191 @@
+#include "watchdog/capture.h"
+
+#include "checker/disputes.h"
+#include "checker/wait_graph.h"
+#include "model/comms.h"
+#include "model/host.h"
+
+#include <string.h>
+
+struct capturing {
+    struct snapshot_writer writer;
+    const struct activity *activities;
+    int rank;
+};
+
+#define ADD(capturing, kind, subject, peer, body)                                                  \
+    ((body) = snapshot_add(&(capturing)->writer, kind, subject, peer, sizeof *(body)))
+
+static void add_wait(struct capturing *capturing, struct callsite site,
+                     const struct errand_list *list) {
+    size_t errands = list->count * sizeof *list->errands;
+    struct wait_fact *wait =
+        snapshot_add(&capturing->writer, FACT_WAIT, 0, (int)site.thread, sizeof *wait + errands);
+    if (!wait)
+        return;
+    wait->site = portable_site_of(site, capturing->rank);
+    wait->mode = list->mode;
+    wait->errand_count = list->count;
+    memcpy(wait->errands, list->errands, errands);
+    capturing->writer.snapshot->is_in_rma |= wait_is_on_window(wait);
+}
+
+static void add_waits(struct capturing *capturing, const struct request_format *requests,
+                      uint64_t now) {
+    static struct errand_list list;
+    for (const struct activity *each = capturing->activities; each; each = each->next) {
+        struct callsite site = {PEEK(each->polled_at), each->thread, CALL_Win_test};
+        if (activity_is_stalled(each, now)) {
+            site.call = activity_doing(each).call;
+            site.address = callsite_skip_known_plumbing(PEEK(each->address), PEEK(each->stack));
+            errands_of_call(&list, each, requests);
+            add_wait(capturing, site, &list);
+        } else if (activity_is_polling(each, now)) {
+            errands_of_poll(&list, each);
+            if (list.count > 0)
+                add_wait(capturing, site, &list);
+        }
+    }
+}
+
+static bool is_waited_on(const struct snapshot *snapshot, uint64_t subject) {
+    for (const struct fact *fact = NULL;
+         (fact = snapshot_next(snapshot, fact)) && fact->kind == FACT_WAIT;) {
+        const struct wait_fact *wait = fact_body(fact);
+        for (uint32_t i = 0; i < wait->errand_count; i++)
+            if (wait->errands[i].subject == subject)
+                return true;
+    }
+    return false;
+}
+
+static void add_roster(struct capturing *capturing, uint64_t subject, const struct roster *roster) {
+    if (!is_waited_on(capturing->writer.snapshot, subject))
+        return;
+    size_t listed = roster->list ? (size_t)roster->count * sizeof(int32_t) : 0;
+    struct roster_fact *fact =
+        snapshot_add(&capturing->writer, FACT_ROSTER, subject, 0, sizeof *fact + listed);
+    if (fact)
+        *fact = (struct roster_fact){roster->count, roster->first, roster->stride, listed > 0};
+    if (fact && listed)
+        memcpy(fact->ranks, roster->list->ranks, listed);
+}
+
+static void add_comm(void *record, void *capturing) {
+    const struct comm *comm = record;
+    struct comm_fact *fact = NULL;
+    if (comm->counts_collectives &&
+        ADD((struct capturing *)capturing, FACT_COMM, comm->id, 0, fact))
+        fact->entered = PEEK(comm->entered);
+    add_roster(capturing, comm->id, &comm->roster);
+}
+
+static bool is_being_locked(const struct capturing *capturing, uint64_t window,
+                            const struct lock_slot *slot) {
+    if (lock_slot_phase(slot) != PHASE_CLOSED)
+        return lock_slot_phase(slot) == PHASE_OPENING;
+    /* With no gate, only the thread knows. */
+    for (const struct activity *each = capturing->activities; each; each = each->next) {
+        union doing doing = activity_doing(each);
+        if (doing.pursuit >= IN_SHARED_LOCK && PEEK(each->subject) == window &&
+            doing.operand == slot->target)
+            return true;
+    }
+    return false;
+}
+
+static void add_hold(struct capturing *capturing, const struct ledger *ledger,
+                     const struct lock_slot *slot) {
+    int target = slot->target == ALL_TARGETS ? ANY_PEER : roster_at(&ledger->roster, slot->target);
+    struct hold_fact *hold = NULL;
+    if (!lock_slot_is_the_librarys(slot) || slot->epoch.nocheck ||
+        !ADD(capturing, FACT_HOLD, ledger->id, target, hold))
+        return;
+    hold->site = portable_site_of(lock_table_opener(&ledger->window->locks, slot), capturing->rank);
+    hold->exclusive = slot->epoch.exclusive;
+    hold->has_returned = !is_being_locked(capturing, ledger->id, slot);
+    bool is_sure = ledger->grants_at_once || slot->target == ledger->rank;
+    hold->grant = hold->has_returned && is_sure ? GRANT_SEEN : PEEK(slot->epoch.grant);
+}
+
+static void add_holds(struct capturing *capturing, const struct ledger *ledger) {
+    struct lock_table *table = &ledger->window->locks;
+    uint32_t favourite = biased_lock_borrow(&table->guard);
+    add_hold(capturing, ledger, &table->all);
+    for (const struct lock_slot *slot = lock_table_in_use(table); slot; slot = slot->next_listed)
+        add_hold(capturing, ledger, slot);
+    biased_lock_give_back(&table->guard, favourite);
+}
+
+static void add_pairs(struct capturing *capturing, const struct ledger *ledger) {
+    for (const struct partner *each = ledger->first_partner; each; each = each->next) {
+        struct pair_fact *pair = NULL;
+        if (!(each->sides[SIDE_START].calls || each->sides[SIDE_POST].calls) ||
+            !ADD(capturing, FACT_PAIR, ledger->id, each->world_rank, pair))
+            continue;
+        for (enum side side = 0; side < SIDES; side++) {
+            pair->latest[side] = pairing_testimony(ledger, each, side);
+            pair->nochecks[side] = each->sides[side].nochecks;
+            pair->is_open[side] = each->sides[side].is_open;
+        }
+    }
+}
+
+/* The window's own fact comes last, so that it vouches for the absence of the others. */
+static void add_window(struct capturing *capturing, const struct ledger *ledger) {
+    add_roster(capturing, ledger->id, &ledger->roster);
+    add_pairs(capturing, ledger);
+    if (ledger->window)
+        add_holds(capturing, ledger);
+    struct window_fact *window = NULL;
+    if (capturing->writer.overflowed || !ADD(capturing, FACT_WINDOW, ledger->id, 0, window))
+        return;
+    struct window_tag tag = tag_of(ledger);
+    window->meetings = ledger->meetings;
+    window->meeting_history = ledger->meeting_history;
+    window->latest_meeting = portable_site_of(ledger->latest_meeting, capturing->rank);
+    window->created = tag.created;
+    for (enum side side = 0; side < SIDES; side++)
+        window->latest[side] = ledger_testimony(ledger, &ledger->latest[side], 0);
+    window->is_closed = ledger->closed.address != NULL;
+    window->mixes_locks = ledger->mixes_locks;
+    memcpy(window->name, tag.name, sizeof window->name);
+}
+
+static void add_flows(struct capturing *capturing) {
+    for (int peer = 0; peer < traffic.ranks; peer++) {
+        const struct flow *flow = traffic.flows[peer];
+        struct flow_fact *fact = NULL;
+        if (!flow || !ADD(capturing, FACT_FLOW, 0, peer, fact))
+            continue;
+        for (int lane = 0; lane < LANES; lane++) {
+            fact->sums[OUTGOING][lane] = PEEK(flow->sums[OUTGOING][lane]);
+            fact->sums[INCOMING][lane] = PEEK(flow->sums[INCOMING][lane]);
+        }
+        fact->doubted = flow->doubted;
+    }
+}
+
+/* In order of worth, since what does not fit is left out, and then proves nothing. */
+void capture(struct snapshot *snapshot, size_t room, const struct activity *activities,
+             const struct stillness *stillness, const struct request_format *requests,
+             uint64_t now) {
+    struct capturing capturing = {{snapshot, room, false}, activities, host.ranks[host.own_seat]};
+    memset(snapshot, 0, sizeof *snapshot);
+    snapshot->size = sizeof *snapshot;
+    snapshot->rank = capturing.rank;
+    snapshot->since_ns = stillness->since_ns;
+
+    uint32_t favourite = biased_lock_borrow(&ledgers_guard);
+    add_waits(&capturing, requests, now);
+    if (!capturing.writer.overflowed && !ledgers_are_damaged())
+        snapshot->spell = stillness->spell;
+    comms_visit(add_comm, &capturing);
+    for (const struct ledger *ledger = ledgers_first(); ledger; ledger = ledger->hh.next)
+        add_window(&capturing, ledger);
+    biased_lock_give_back(&ledgers_guard, favourite);
+
+    add_flows(&capturing);
+    snapshot->doubts_traffic = traffic.doubted || capturing.writer.overflowed;
+    snapshot->has_loose_receives = traffic.has_loose_receives;
+}

@@ -1,0 +1,13 @@
+/* The threads of this process that are not in an MPI call: can any of them ever make one? */
+#pragma once
+
+#include "model/activity.h"
+
+/* Around MPI_Init. The threads that it starts are the library's, and never act for the program. */
+void census_before_init(void);
+void census_after_init(void);
+
+/* Whether every thread but ours, the library's and those in a call sleeps with no time limit on
+ * something that only another thread can wake. If so, *stamp changes whenever one of them has run.
+ * Needs activities_lock. */
+bool others_are_parked(const struct activity *activities, uint64_t *stamp);

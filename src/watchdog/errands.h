@@ -1,0 +1,26 @@
+/* Works out what a stalled call is waiting for. Needs activities_lock and the ledgers' guard. */
+#pragma once
+
+#include "model/activity.h"
+#include "model/ledger.h"
+#include "peers/snapshot.h"
+
+/* Any more count as one that we cannot follow. */
+enum { MAX_ERRANDS = 512 };
+
+struct errand_list {
+    enum wait_mode mode;
+    uint32_t count;
+    struct errand errands[MAX_ERRANDS];
+};
+
+/* How this MPI's request handles are stored. */
+struct request_format {
+    size_t size;
+    uintptr_t null;
+};
+
+void errands_of_call(struct errand_list *list, const struct activity *activity,
+                     const struct request_format *requests);
+
+void errands_of_poll(struct errand_list *list, const struct activity *activity);

@@ -1,0 +1,18 @@
+/* Makes sure of a deadlock. Snapshots are of different moments, and a lock may have changed hands
+ * between them. So once they show one, a question goes round, and only those ranks count that
+ * answer it without having moved: all of those were in their places when it was asked. */
+#pragma once
+
+#include "peers/scene.h"
+
+/* All zeros is none under way. */
+struct inquiry {
+    uint64_t *spells; /* for each suspect; 0 for other ranks */
+    uint64_t opened_ns;
+    uint64_t question; /* 0 until it is time to ask */
+};
+
+/* Takes the next step. If it returns true, the scene's stuck ranks are proven to be. */
+bool inquiry_advance(struct inquiry *inquiry, struct scene *scene, uint64_t now);
+
+void inquiry_drop(struct inquiry *inquiry);

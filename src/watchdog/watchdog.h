@@ -1,0 +1,25 @@
+/* A thread in each process that turns a hang into a diagnosis. It makes no MPI call.
+ *
+ * When its rank has stood in one call for a second, it puts a snapshot on the host's board. The
+ * first such rank of each host passes them on, and the first of all judges. */
+#pragma once
+
+#include "watchdog/errands.h"
+#include "watchdog/stillness.h"
+
+struct watch_orders {
+    int ranks;
+    enum thread_model threads;
+    struct request_format requests;
+    int stall_time;
+    int status; /* to end a deadlocked job with */
+    const char *out;
+    const char *job_id;
+    /* Before the process ends. Only one rank of the job has reported. */
+    void (*last_words)(bool has_reported);
+};
+
+/* False if no thread can be started. */
+bool watchdog_start(const struct watch_orders *orders);
+
+void watchdog_stop(void);

@@ -1,0 +1,79 @@
+#include "wrappers/conferring.h"
+
+#include "fixups/post_tokens.h"
+#include "model/comm_naming.h"
+#include "model/job.h"
+#include "model/traffic.h"
+#include "peers/seating.h"
+#include "report/log.h"
+#include "watchdog/watchdog.h"
+#include "wrappers/verdict.h"
+
+static void read_letter(const struct letter *letter) {
+    _Atomic bool *guard = ledgers_enter();
+    struct ledger *ledger = ledger_find(letter->window);
+    if (letter->kind == LETTER_APPOINTMENT)
+        read_appointment(letter);
+    else if (letter->kind == LETTER_FAREWELL)
+        read_farewell(ledger, letter);
+    else if (ledger && letter->kind == LETTER_ASSERTION)
+        read_assertion(ledger, letter);
+    else if (ledger)
+        read_notice(ledger, letter);
+    biased_lock_leave(guard);
+}
+
+static enum thread_model thread_model(void) {
+    int level = MPI_THREAD_SINGLE;
+    library.Query_thread(&level);
+    if (level == MPI_THREAD_SERIALIZED)
+        return CALLERS_IN_TURN;
+    return level == MPI_THREAD_MULTIPLE ? CALLERS_AT_ONCE : ONE_CALLER;
+}
+
+void conferring_start(const char *job_id) {
+    if (job.everyone == MPI_COMM_NULL)
+        return;
+    traffic_start(job.size, job.thread_multiple);
+    name_first_comms();
+    post_tokens_decide();
+    job.confers = job.lowest_checks > CHECKS_OFF && take_seats();
+    if (!job.confers) {
+        if (job.options.checks > CHECKS_OFF)
+            log_gap(job.lowest_checks > CHECKS_OFF
+                        ? "there was no memory to compare epochs between ranks"
+                        : "epochs are not compared between ranks, since some have checks off");
+        return;
+    }
+    mail_start(read_letter);
+    own_activity();
+    struct watch_orders orders = {.ranks = job.size,
+                                  .threads = thread_model(),
+                                  .requests = {sizeof(MPI_Request), (uintptr_t)MPI_REQUEST_NULL},
+                                  .stall_time = job.options.stall_time,
+                                  .status = job.options.error_exitcode,
+                                  .out = job.options.out,
+                                  .job_id = job_id,
+                                  .last_words = verdict_before_deadlock_exit};
+    if (!watchdog_start(&orders))
+        log_gap("no thread could be started to watch for deadlocks");
+}
+
+void conferring_end(struct callsite finalize) {
+    if (!job.confers)
+        return;
+    _Atomic bool *guard = ledgers_enter();
+    for (struct ledger *ledger = ledgers_first(); ledger; ledger = ledger->hh.next)
+        close_pairings(ledger, finalize);
+    biased_lock_leave(guard);
+    mail_send();
+
+    struct activity *activity = own_activity();
+    activity->errands[0] = (struct errand){.kind = ERRAND_FINALIZE, .call = CALL_Finalize};
+    finalize.call = CALL_Finalize;
+    enter_at(IN_ERRANDS, finalize, 0, 1);
+    mail_settle();
+    activity_leave(activity, 0);
+    watchdog_stop();
+    job.confers = false;
+}

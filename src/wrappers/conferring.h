@@ -1,0 +1,44 @@
+/* The checks between ranks, as steps for the wrappers: take the ledgers' guard, check, and see to
+ * the mail. Each does nothing for a window that has no ledger. */
+#pragma once
+
+#include "checker/exposure.h"
+#include "checker/order.h"
+#include "checker/pairing.h"
+#include "model/activity.h"
+#include "peers/mail.h"
+
+/* Collective over job.everyone, at either end of the job. */
+void conferring_start(const char *job_id);
+void conferring_end(struct callsite finalize);
+
+INLINE void read_mail(const struct ledger *ledger) {
+    if (LIKELY(ledger))
+        mail_collect(ledger->spans_hosts);
+}
+
+#define CONFER(ledger, check)                                                                      \
+    do {                                                                                           \
+        if (LIKELY(ledger)) {                                                                      \
+            _Atomic bool *ledgers = ledgers_enter();                                               \
+            check;                                                                                 \
+            biased_lock_leave(ledgers);                                                            \
+            mail_send();                                                                           \
+        }                                                                                          \
+    } while (0)
+
+/* The mail is read first too, since a library may not survive a mismatch. */
+INLINE struct activity *enter_meeting(struct ledger *ledger, uint64_t window, struct callsite call,
+                                      int meeting) {
+    CONFER(ledger, check_order(ledger, call, (uint8_t)meeting));
+    if (LIKELY(ledger))
+        mail_collect(0);
+    own_activity()->meetings++;
+    return enter_at(IN_MEETING, call, window, ALL_TARGETS);
+}
+
+INLINE int leave_meeting(const struct ledger *ledger, struct activity *activity, int error) {
+    activity_leave(activity, error);
+    read_mail(ledger);
+    return error;
+}

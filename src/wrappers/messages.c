@@ -1,0 +1,190 @@
+/* Sends, receives and probes. Every form has to be counted, or a message could seem never sent. */
+#include "model/activity.h"
+#include "model/requests.h"
+#include "wrappers/envelopes.h"
+#include "wrappers/wrappers.h"
+
+INLINE struct activity *enter_with(enum call call, struct errand errand) {
+    own_activity()->errands[0] = errand;
+    return ENTER(IN_ERRANDS, call, 0, 1);
+}
+
+/* By value, since a call from a callback may have overwritten the activity's. */
+INLINE int finish(struct activity *activity, struct errand errand, int error) {
+    if (UNLIKELY(error != MPI_SUCCESS))
+        doubt(&errand);
+    return activity_leave(activity, error);
+}
+
+INLINE int begun(struct errand errand, const MPI_Request *request, int error) {
+    if (UNLIKELY(error != MPI_SUCCESS))
+        doubt(&errand);
+    else
+        request_note((uintptr_t)*request, &errand);
+    return error;
+}
+
+/* What it takes to count a wildcard receive afterwards, when its communicator may be gone. */
+struct wildcard {
+    struct roster senders;
+    MPI_Status status;
+};
+
+INLINE MPI_Status *expect_any(struct wildcard *wildcard, const struct errand *errand, MPI_Comm comm,
+                              MPI_Status *status) {
+    if (LIKELY(errand->kind != ERRAND_WILDCARD))
+        return status;
+    wildcard->senders = roster_copy(&comm_recall((uintptr_t)comm)->roster);
+    return status == MPI_STATUS_IGNORE ? &wildcard->status : status;
+}
+
+INLINE void count_any(struct wildcard *wildcard, const struct errand *errand,
+                      const MPI_Status *status, int error) {
+    if (LIKELY(errand->kind != ERRAND_WILDCARD))
+        return;
+    if (error == MPI_SUCCESS && (unsigned)status->MPI_SOURCE < (unsigned)wildcard->senders.count)
+        traffic_count(INCOMING, errand->subject, roster_at(&wildcard->senders, status->MPI_SOURCE),
+                      status->MPI_TAG);
+    else
+        traffic.has_loose_receives = true;
+    roster_release(&wildcard->senders);
+}
+
+#define DATA(count) count items, MPI_Datatype type
+#define OUT(name, kind) errand_for(kind, CALL_##name, target, tag, comm)
+#define IN(name, tag) errand_for(ERRAND_RECEIVE, CALL_##name, source, tag, comm)
+
+#define SENDS(name, later_name, init_name, count, kind)                                            \
+    int wrap_##name(const void *buffer, DATA(count), int target, int tag, MPI_Comm comm) {         \
+        struct errand errand = counted(OUT(name, kind));                                           \
+        struct activity *activity = enter_with(CALL_##name, errand);                               \
+        return finish(activity, errand, onward.name(buffer, items, type, target, tag, comm));      \
+    }                                                                                              \
+    int wrap_##later_name(const void *buffer, DATA(count), int target, int tag, MPI_Comm comm,     \
+                          MPI_Request *request) {                                                  \
+        struct errand errand = counted(OUT(later_name, kind));                                     \
+        return begun(errand, request,                                                              \
+                     onward.later_name(buffer, items, type, target, tag, comm, request));          \
+    }                                                                                              \
+    int wrap_##init_name(const void *buffer, DATA(count), int target, int tag, MPI_Comm comm,      \
+                         MPI_Request *request) {                                                   \
+        return remember_persistent(                                                                \
+            onward.init_name(buffer, items, type, target, tag, comm, request), request,            \
+            OUT(init_name, kind));                                                                 \
+    }
+
+#define RECEIVES(c, count)                                                                         \
+    int wrap_Recv##c(void *buffer, DATA(count), int source, int tag, MPI_Comm comm,                \
+                     MPI_Status *status) {                                                         \
+        struct wildcard wildcard;                                                                  \
+        struct errand errand = counted(IN(Recv##c, tag));                                          \
+        status = expect_any(&wildcard, &errand, comm, status);                                     \
+        struct activity *activity = enter_with(CALL_Recv##c, errand);                              \
+        int error = onward.Recv##c(buffer, items, type, source, tag, comm, status);                \
+        count_any(&wildcard, &errand, status, error);                                              \
+        return finish(activity, errand, error);                                                    \
+    }                                                                                              \
+    int wrap_Irecv##c(void *buffer, DATA(count), int source, int tag, MPI_Comm comm,               \
+                      MPI_Request *request) {                                                      \
+        struct errand errand = counted_for_later(IN(Irecv##c, tag));                               \
+        return begun(errand, request,                                                              \
+                     onward.Irecv##c(buffer, items, type, source, tag, comm, request));            \
+    }                                                                                              \
+    int wrap_Recv_init##c(void *buffer, DATA(count), int source, int tag, MPI_Comm comm,           \
+                          MPI_Request *request) {                                                  \
+        return remember_persistent(                                                                \
+            onward.Recv_init##c(buffer, items, type, source, tag, comm, request), request,         \
+            IN(Recv_init##c, tag));                                                                \
+    }
+
+/* Open MPI makes MPI_Sendrecv_replace of a PMPI_Sendrecv, which must not count again. */
+INLINE bool is_librarys_own(enum call call) {
+    union doing outer = activity_doing(own_activity());
+    return UNLIKELY(outer.pursuit != IDLE) && outer.call == CALL_Sendrecv_replace &&
+           call == CALL_Sendrecv;
+}
+
+/* MPI_PROC_NULL leaves one half, which can be followed by itself. */
+INLINE struct activity *enter_exchange(enum call call, struct errand out, struct errand in,
+                                       int target, int source) {
+    struct errand *errands = own_activity()->errands;
+    errands[0] = source == MPI_PROC_NULL ? out : in;
+    errands[1] = out;
+    return ENTER(IN_ERRANDS, call, 0, source == MPI_PROC_NULL || target == MPI_PROC_NULL ? 1 : 2);
+}
+
+#define SPREAD(...) __VA_ARGS__
+
+#define EXCHANGES(name, later_name, head, pass)                                                    \
+    int wrap_##name(SPREAD head, int source, int in_tag, MPI_Comm comm, MPI_Status *status) {      \
+        if (is_librarys_own(CALL_##name))                                                          \
+            return onward.name(SPREAD pass, source, in_tag, comm, status);                         \
+        struct wildcard wildcard;                                                                  \
+        struct errand out = counted(OUT(name, ERRAND_SEND));                                       \
+        struct errand in = counted(IN(name, in_tag));                                              \
+        status = expect_any(&wildcard, &in, comm, status);                                         \
+        struct activity *activity = enter_exchange(CALL_##name, out, in, target, source);          \
+        int error = onward.name(SPREAD pass, source, in_tag, comm, status);                        \
+        count_any(&wildcard, &in, status, error);                                                  \
+        if (UNLIKELY(error != MPI_SUCCESS))                                                        \
+            doubt(&out);                                                                           \
+        return finish(activity, in, error);                                                        \
+    }                                                                                              \
+    int wrap_##later_name(SPREAD head, int source, int in_tag, MPI_Comm comm,                      \
+                          MPI_Request *request) {                                                  \
+        struct errand out = counted(OUT(later_name, ERRAND_SEND));                                 \
+        struct errand in = counted_for_later(IN(later_name, in_tag));                              \
+        int error = onward.later_name(SPREAD pass, source, in_tag, comm, request);                 \
+        if (UNLIKELY(error != MPI_SUCCESS))                                                        \
+            doubt(&out);                                                                           \
+        return begun(in, request, error);                                                          \
+    }
+
+#define MESSAGES(c, count)                                                                         \
+    SENDS(Send##c, Isend##c, Send_init##c, count, ERRAND_SEND)                                     \
+    SENDS(Bsend##c, Ibsend##c, Bsend_init##c, count, ERRAND_SEND)                                  \
+    SENDS(Rsend##c, Irsend##c, Rsend_init##c, count, ERRAND_SEND)                                  \
+    SENDS(Ssend##c, Issend##c, Ssend_init##c, count, ERRAND_SYNCHRONOUS)                           \
+    RECEIVES(c, count)                                                                             \
+    EXCHANGES(Sendrecv##c, Isendrecv##c,                                                           \
+              (const void *buffer, DATA(count), int target, int tag, void *in_buffer,              \
+               count in_items, MPI_Datatype in_type),                                              \
+              (buffer, items, type, target, tag, in_buffer, in_items, in_type))                    \
+    EXCHANGES(Sendrecv_replace##c, Isendrecv_replace##c,                                           \
+              (void *buffer, DATA(count), int target, int tag),                                    \
+              (buffer, items, type, target, tag))
+
+MESSAGES(, int)
+MESSAGES(_c, MPI_Count)
+
+int wrap_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status) {
+    struct errand errand = IN(Probe, tag);
+    errand.mark = errand.kind == ERRAND_RECEIVE
+                      ? traffic_foresee(errand.subject, errand.peer, errand.tag)
+                      : PEEK(traffic.receives);
+    struct activity *activity = enter_with(CALL_Probe, errand);
+    return activity_leave(activity, onward.Probe(source, tag, comm, status));
+}
+
+/* A matching probe takes the message, as a receive would. */
+int wrap_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status) {
+    struct wildcard wildcard;
+    struct errand errand = counted(IN(Mprobe, tag));
+    status = expect_any(&wildcard, &errand, comm, status);
+    struct activity *activity = enter_with(CALL_Mprobe, errand);
+    int error = onward.Mprobe(source, tag, comm, message, status);
+    count_any(&wildcard, &errand, status, error);
+    return finish(activity, errand, error);
+}
+
+int wrap_Improbe(int source, int tag, MPI_Comm comm, int *found, MPI_Message *message,
+                 MPI_Status *status) {
+    MPI_Status own;
+    if (status == MPI_STATUS_IGNORE)
+        status = &own;
+    int error = onward.Improbe(source, tag, comm, found, message, status);
+    if (error == MPI_SUCCESS && *found)
+        counted(
+            errand_for(ERRAND_RECEIVE, CALL_Improbe, status->MPI_SOURCE, status->MPI_TAG, comm));
+    return error;
+}

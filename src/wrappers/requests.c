@@ -1,0 +1,120 @@
+/* Starting, cancelling and waiting for requests. */
+#include "model/requests.h"
+#include "model/activity.h"
+#include "wrappers/envelopes.h"
+#include "wrappers/wrappers.h"
+
+#include <stdlib.h>
+
+static struct handle_map persistent_errands;
+static _Atomic long persistent_count;
+
+int remember_persistent(int error, const MPI_Request *request, struct errand errand) {
+    if (error != MPI_SUCCESS || errand.kind == ERRAND_UNSEEN)
+        return error;
+    struct errand *kept = malloc(sizeof *kept);
+    if (kept)
+        *kept = errand;
+    if (kept && handle_map_insert(&persistent_errands, (uintptr_t)*request, kept)) {
+        persistent_count++;
+    } else {
+        free(kept);
+        traffic_doubt_all();
+    }
+    return error;
+}
+
+INLINE void count_start(MPI_Request request) {
+    const struct errand *kept = handle_map_find(&persistent_errands, (uintptr_t)request);
+    struct errand errand = kept ? counted_for_later(*kept) : (struct errand){0};
+    request_note((uintptr_t)request, &errand);
+}
+
+/* Afterwards, because Open MPI may start a request under a new handle. */
+INLINE int started(int error, int count, const MPI_Request *requests) {
+    if (UNLIKELY(error != MPI_SUCCESS))
+        traffic_doubt_all();
+    for (int i = 0; error == MPI_SUCCESS && i < count; i++)
+        count_start(requests[i]);
+    return error;
+}
+
+static COLD void follow_new_handle(MPI_Request old, MPI_Request new) {
+    struct errand *kept = handle_map_find(&persistent_errands, (uintptr_t)old);
+    if (!kept)
+        return;
+    handle_map_remove(&persistent_errands, (uintptr_t)old, kept);
+    persistent_count--;
+    remember_persistent(MPI_SUCCESS, &new, *kept);
+    free(kept);
+}
+
+int wrap_Start(MPI_Request *request) {
+    MPI_Request before = request ? *request : MPI_REQUEST_NULL;
+    int error = onward.Start(request);
+    if (UNLIKELY(request && *request != before))
+        follow_new_handle(before, *request);
+    return request ? started(error, 1, request) : error;
+}
+
+int wrap_Startall(int count, MPI_Request requests[]) {
+    enum { ON_STACK = 64 };
+    MPI_Request few[ON_STACK];
+    MPI_Request *before = count <= ON_STACK ? few : malloc((size_t)count * sizeof(MPI_Request));
+    int kept = before && requests ? count : 0;
+    for (int i = 0; i < kept; i++)
+        before[i] = requests[i];
+    if (!before)
+        traffic_doubt_all();
+    int error = onward.Startall(count, requests);
+    for (int i = 0; i < kept; i++)
+        if (UNLIKELY(requests[i] != before[i]))
+            follow_new_handle(before[i], requests[i]);
+    if (before != few)
+        free(before);
+    return started(error, kept, requests);
+}
+
+int wrap_Request_free(MPI_Request *request) {
+    struct errand *kept = request && PEEK(persistent_count)
+                              ? handle_map_find(&persistent_errands, (uintptr_t)*request)
+                              : NULL;
+    if (kept) {
+        handle_map_remove(&persistent_errands, (uintptr_t)*request, kept);
+        persistent_count--;
+        free(kept);
+    }
+    return onward.Request_free(request);
+}
+
+int wrap_Cancel(MPI_Request *request) {
+    if (request) {
+        struct errand errand = request_recall((uintptr_t)*request);
+        if (!request_is_known((uintptr_t)*request))
+            traffic_doubt_all();
+        doubt(&errand);
+        request_note((uintptr_t)*request, &(struct errand){0});
+    }
+    return onward.Cancel(request);
+}
+
+int wrap_Wait(MPI_Request *request, MPI_Status *status) {
+    struct activity *activity = ENTER(IN_REQUEST, CALL_Wait, request ? (uintptr_t)*request : 0, 0);
+    return activity_leave(activity, onward.Wait(request, status));
+}
+
+int wrap_Waitall(int count, MPI_Request requests[], MPI_Status *statuses) {
+    struct activity *activity = ENTER(IN_ALL_REQUESTS, CALL_Waitall, (uintptr_t)requests, count);
+    return activity_leave(activity, onward.Waitall(count, requests, statuses));
+}
+
+int wrap_Waitany(int count, MPI_Request requests[], int *index, MPI_Status *status) {
+    struct activity *activity = ENTER(IN_ANY_REQUEST, CALL_Waitany, (uintptr_t)requests, count);
+    return activity_leave(activity, onward.Waitany(count, requests, index, status));
+}
+
+int wrap_Waitsome(int count, MPI_Request requests[], int *done, int indices[],
+                  MPI_Status *statuses) {
+    struct activity *activity = ENTER(IN_ANY_REQUEST, CALL_Waitsome, (uintptr_t)requests, count);
+    return activity_leave(activity, onward.Waitsome(count, requests, done, indices, statuses));
+}
