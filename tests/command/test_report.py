@@ -19,7 +19,24 @@ class Merging(CommandTest):
                       "complete": True}],
             "findings": [{"rule": "op-outside-epoch", "severity": "error", "repaired": False,
                           "message": "put by rank 0 has no epoch", "hint": "open one", "count": 12,
-                          "ranks": [0], "sites": [{**site(88), "job": JOB, "thread": None}]}]})
+                          "ranks": [0],
+                          "sites": [{**site(88), "job": JOB, "thread": None, "detail": None}]}],
+            "waiting": []})
+
+    def test_a_finding_may_blame_other_ranks_than_its_writer(self):
+        more = {**count(1), "record": "blame", "ranks": [4, 1]}
+        self.write(process(0, 5), finding(ranks=[3, 1]), more, END)
+        self.assertEqual(self.report()["findings"][0]["ranks"], [1, 3, 4])
+
+    def test_a_wait_is_shown_only_for_a_process_that_did_not_end(self):
+        for rank, last in enumerate([[], [END], []]):
+            journal = self.write(process(rank, 3), *last)
+            wait = journals.encode({"record": "waiting", "sites": [site(9, rank, detail="waits")]})
+            journal.with_suffix(".jsonl.waiting").write_bytes(wait[:40] if rank == 2 else wait)
+        report = self.report()
+        self.assertEqual([(each["rank"], each["detail"]) for each in report["waiting"]],
+                         [(0, "waits")])
+        self.assertEqual(report["findings"], [])
 
     def test_what_the_binary_does_not_tell_is_null(self):
         bare = {**frame(88), "file": None, "line": None, "function": None}
@@ -134,7 +151,7 @@ class Status(CommandTest):
         self.out.mkdir()
         self.assertIn("no process left a journal", self.enforced(UNCHECKED))
         self.assertEqual(self.report(), {"format": 1, "complete": False, "checks": "off",
-                                         "jobs": [], "findings": []})
+                                         "jobs": [], "findings": [], "waiting": []})
 
     def test_an_unreadable_folder_is_named(self):
         self.assertIn(str(self.out), self.rmaguard("report", self.out, status=USAGE).stderr)

@@ -31,6 +31,8 @@ TEST(values_are_read_in_any_case_and_with_stray_spaces) {
     assert_int_equal(options.fixups, FIXUPS_ALL);
     assert_true(read_variable("RMAGUARD_ERROR_EXITCODE", "255"));
     assert_int_equal(options.error_exitcode, 255);
+    assert_true(read_variable("RMAGUARD_STALL_TIME", " 0\r"));
+    assert_int_equal(options.stall_time, 0);
 }
 
 TEST(a_bad_value_names_its_variable_and_the_choices) {
@@ -41,6 +43,9 @@ TEST(a_bad_value_names_its_variable_and_the_choices) {
         {"RMAGUARD_FIXUPS", "locks,none", "shared"},
         {"RMAGUARD_ERROR_EXITCODE", "0", "1 to 255"},
         {"RMAGUARD_ERROR_EXITCODE", "256", "1 to 255"},
+        {"RMAGUARD_STALL_TIME", "-1", "seconds"},
+        {"RMAGUARD_STALL_TIME", " ", "seconds"},
+        {"RMAGUARD_STALL_TIME", "5m", "seconds"},
         {"RMAGUARD_ERROR_EXITCODE", "6x", "1 to 255"},
     };
     for (size_t i = 0; i < COUNT_OF(bad); i++) {

@@ -50,14 +50,12 @@ TEST(the_summary_says_what_was_not_checked) {
 
 TEST(a_long_group_is_shortened_to_fit) {
     enum { SIZE = 1000 };
-    struct members members = {0};
-    int *ranks = calloc(SIZE, sizeof *ranks);
-    REQUIRE(ranks);
+    int ranks[SIZE];
     for (int i = 0; i < SIZE; i++)
         ranks[i] = SIZE - 1 - i;
-    assert_true(members_assign(&members, SIZE, ranks, SIZE));
-    assert_string_equal(members_text(&members, printed, 48), "{999, 998, 997, and 997 more}");
-    members_destroy(&members);
+    assert_string_equal(ranks_text(ranks, SIZE, SIZE, printed, 48),
+                        "{999, 998, 997, and 997 more}");
+    assert_string_equal(ranks_text(ranks, 1, 3, printed, 48), "{999, and 2 more}");
 }
 
 int main(void) {

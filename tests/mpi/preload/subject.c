@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -125,8 +126,12 @@ SCENARIO(tells_who_serves_a_shared_window) {
     char line[512];
     bool ours = false;
     FILE *maps = fopen("/proc/self/maps", "r");
-    while (maps && fgets(line, sizeof line, maps))
-        ours |= strstr(line, "/dev/shm/#") != NULL;
+    while (maps && fgets(line, sizeof line, maps)) {
+        char *rest = NULL;
+        bool has_cells = strtoull(line, &rest, 16) <= (uintptr_t)cells &&
+                         (uintptr_t)cells < strtoull(rest + 1, NULL, 16);
+        ours |= has_cells && strstr(line, "/dev/shm/#");
+    }
     CHECK(maps && fclose(maps) == 0);
     printf("rank %d is served by %s\n", rank, ours ? "rmaguard" : "the library");
 }

@@ -1,0 +1,180 @@
+/* Scenes that the toy MPI cannot make: lazy locks, several requests, and snapshots that go stale.
+ */
+#include "base/clock.h"
+#include "checker/wait_graph.h"
+#include "model/locks.h"
+#include "peers/stuck_folder.h"
+#include "unit.h"
+#include "watchdog/inquiry.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum { RANKS = 2, COMM = 11, WINDOW = 12, NO_LOCK = -1 };
+
+static uint64_t rooms[RANKS][256];
+
+static struct snapshot *snapshot_of(int rank) {
+    return (struct snapshot *)rooms[rank];
+}
+
+/* The rank has rank 0 locked exclusively, unless `grant` is NO_LOCK. */
+static void cast(int rank, int grant, enum call call, enum wait_mode mode,
+                 const struct errand *errands, uint32_t count) {
+    struct snapshot_writer writer = {snapshot_of(rank), sizeof rooms[rank], false};
+    *writer.snapshot = (struct snapshot){
+        .size = sizeof(struct snapshot), .rank = rank, .spell = 1, .is_in_rma = true};
+    struct wait_fact *wait =
+        snapshot_add(&writer, FACT_WAIT, 0, 0, sizeof *wait + count * sizeof *errands);
+    *wait = (struct wait_fact){.site.call = (uint16_t)call, .mode = mode, .errand_count = count};
+    memcpy(wait->errands, errands, count * sizeof *errands);
+    struct roster_fact *roster = snapshot_add(&writer, FACT_ROSTER, WINDOW, 0, sizeof *roster);
+    *roster = (struct roster_fact){RANKS, 0, 1, false};
+    snapshot_add(&writer, FACT_WINDOW, WINDOW, 0, sizeof(struct window_fact));
+    if (grant != NO_LOCK)
+        *(struct hold_fact *)snapshot_add(&writer, FACT_HOLD, WINDOW, 0, sizeof(struct hold_fact)) =
+            (struct hold_fact){.exclusive = true, .has_returned = true, .grant = (uint8_t)grant};
+}
+
+static void unlocks(int rank, enum grant grant) {
+    cast(rank, (int)grant, CALL_Win_unlock, NEEDS_ALL,
+         &(struct errand){WINDOW, grant, 0, true, ERRAND_LOCK, 0}, 1);
+}
+
+static struct errand unanswered(enum errand_kind kind, int peer, int tag) {
+    return (struct errand){COMM, envelope_hash(COMM, tag), peer, tag, (uint16_t)kind, 0};
+}
+
+static void receives(int rank, int grant) {
+    struct errand errand = unanswered(ERRAND_RECEIVE, 1 - rank, 0);
+    cast(rank, grant, CALL_Recv, NEEDS_ALL, &errand, 1);
+}
+
+static struct scene gather(void) {
+    struct scene scene;
+    assert_true(scene_init(&scene, RANKS));
+    for (int rank = 0; rank < RANKS; rank++)
+        scene_add(&scene, snapshot_of(rank));
+    return scene;
+}
+
+static bool is_deadlock(void) {
+    struct scene scene = gather();
+    suspect_all(&scene);
+    bool is_stuck = find_stuck(&scene);
+    scene_destroy(&scene);
+    return is_stuck;
+}
+
+TEST(of_two_unlocks_one_may_be_a_slow_holder) {
+    unlocks(0, GRANT_UNKNOWN);
+    unlocks(1, GRANT_UNKNOWN);
+    assert_false(is_deadlock());
+}
+
+TEST(an_unlock_is_blocked_only_if_its_lock_may_be_the_later_one) {
+    for (enum grant own = GRANT_UNKNOWN; own <= GRANT_SEEN; own++) {
+        for (enum grant theirs = GRANT_UNKNOWN; theirs <= GRANT_SEEN; theirs++) {
+            unlocks(0, own);
+            receives(1, (int)theirs);
+            assert_int_equal(is_deadlock(), own == GRANT_UNKNOWN || own < theirs);
+        }
+    }
+}
+
+TEST(a_send_that_may_be_buffered_proves_nothing_beside_a_transfer) {
+    struct errand errands[] = {unanswered(ERRAND_SEND, 1, 1), {COMM, 0, 1, 2, ERRAND_RECEIVE, 0}};
+    receives(1, NO_LOCK);
+    cast(0, NO_LOCK, CALL_Waitall, NEEDS_ALL, errands, 1);
+    assert_true(is_deadlock());
+    cast(0, NO_LOCK, CALL_Waitall, NEEDS_ALL, errands, 2);
+    assert_false(is_deadlock());
+    errands[0].kind = ERRAND_SYNCHRONOUS;
+    cast(0, NO_LOCK, CALL_Waitall, NEEDS_ALL, errands, 2);
+    assert_true(is_deadlock());
+    cast(0, NO_LOCK, CALL_Waitany, NEEDS_ANY, errands, 2);
+    assert_false(is_deadlock());
+}
+
+TEST(polling_a_doubt_or_a_free_thread_proves_nothing) {
+    struct errand errand = unanswered(ERRAND_RECEIVE, 1, 0);
+    receives(1, NO_LOCK);
+    cast(0, NO_LOCK, CALL_Win_test, POLLS, &errand, 1);
+    assert_false(is_deadlock());
+    receives(0, NO_LOCK);
+    assert_true(is_deadlock());
+    snapshot_of(0)->doubts_traffic = true;
+    assert_false(is_deadlock());
+    receives(0, NO_LOCK);
+    snapshot_of(0)->spell = 0;
+    assert_false(is_deadlock());
+}
+
+/* Rank 1 answers only if it `is_alive`, and wakes at `moves_at`. Returns when it was proven, or 0.
+ */
+static uint64_t inquire(bool is_alive, uint64_t moves_at) {
+    struct inquiry inquiry = {0};
+    receives(0, NO_LOCK);
+    receives(1, NO_LOCK);
+    uint64_t proven_at = 0;
+    for (uint64_t now = SECOND; now < 100 * SECOND && !proven_at; now += SECOND / 4) {
+        snapshot_of(0)->answered = inquiry.question;
+        snapshot_of(1)->answered = is_alive ? inquiry.question : 0;
+        snapshot_of(1)->spell = now < moves_at ? 1 : 2;
+        struct scene scene = gather();
+        proven_at = inquiry_advance(&inquiry, &scene, now) ? now : 0;
+        scene_destroy(&scene);
+    }
+    inquiry_drop(&inquiry);
+    return proven_at;
+}
+
+TEST(a_proof_needs_an_answer_from_ranks_that_have_not_moved) {
+    uint64_t unmoved = inquire(true, UINT64_MAX);
+    assert_in_range(unmoved, 3 * SECOND, 4 * SECOND);
+    assert_int_equal(inquire(false, UINT64_MAX), 0);
+    assert_in_range(inquire(true, unmoved), unmoved + 2 * SECOND, unmoved + 5 * SECOND);
+}
+
+static bool rank_one_is_in_folder(void) {
+    struct scene scene;
+    assert_true(scene_init(&scene, RANKS));
+    stuck_folder_gather(&scene);
+    bool is_there = scene_actor(&scene, 1) &&
+                    memcmp(scene.actors[1].snapshot, snapshot_of(1), snapshot_of(1)->size) == 0;
+    scene_destroy(&scene);
+    return is_there;
+}
+
+TEST(a_hosts_file_is_read_only_when_it_is_whole) {
+    char parent[] = "stuck-XXXXXX";
+    char file[64];
+    REQUIRE(mkdtemp(parent));
+    snprintf(file, sizeof file, "%s/.rmaguard-stuck-job/1", parent);
+    receives(1, GRANT_SEEN);
+    struct scene scene = gather();
+    stuck_folder_choose(parent, "job", 1);
+    assert_false(stuck_folder_submit(&scene, false));
+    assert_true(stuck_folder_submit(&scene, true));
+    scene_destroy(&scene);
+    stuck_folder_choose(parent, "job", 0);
+    assert_int_equal(stuck_folder_first_other(), 1);
+    assert_true(rank_one_is_in_folder());
+    for (off_t size = snapshot_of(0)->size + snapshot_of(1)->size; size >= 0; size--) {
+        assert_int_equal(truncate(file, size), 0);
+        assert_false(rank_one_is_in_folder());
+    }
+    stuck_folder_remove();
+    assert_int_equal(rmdir(parent), 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(of_two_unlocks_one_may_be_a_slow_holder),
+        cmocka_unit_test(an_unlock_is_blocked_only_if_its_lock_may_be_the_later_one),
+        cmocka_unit_test(a_send_that_may_be_buffered_proves_nothing_beside_a_transfer),
+        cmocka_unit_test(polling_a_doubt_or_a_free_thread_proves_nothing),
+        cmocka_unit_test(a_proof_needs_an_answer_from_ranks_that_have_not_moved),
+        cmocka_unit_test(a_hosts_file_is_read_only_when_it_is_whole)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

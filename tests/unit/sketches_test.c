@@ -1,0 +1,110 @@
+/* The summaries that stand in for whole histories: message sums, forecasts and rosters. */
+#include "model/agenda.h"
+#include "model/roster.h"
+#include "model/traffic.h"
+#include "unit.h"
+
+enum { HISTORIES = 3000, LENGTH = 40 };
+
+/* Peer 0's sums stand for the sender's, and peer 1's for the receiver's. */
+TEST(a_receive_is_unanswered_only_if_its_message_was_never_sent) {
+    enum { COMMS = 3, TAGS = 12 };
+    unsigned proofs = 0;
+    for (uint64_t history = 0; history < HISTORIES; history++) {
+        uint64_t seed = history;
+        int surplus[COMMS][TAGS] = {{0}};
+        bool is_tidy = history % 2;
+        struct flow flows[2] = {0};
+        _Atomic(struct flow *) table[] = {&flows[0], &flows[1]};
+        traffic.flows = table;
+        for (int i = 0; i < LENGTH; i++) {
+            unsigned comm = random_below(&seed, COMMS);
+            int tag = (int)random_below(&seed, TAGS);
+            unsigned sides = is_tidy ? 3 : 1 + random_below(&seed, 3);
+            if (sides & 1)
+                traffic_count(OUTGOING, comm, 0, tag);
+            if (sides & 2)
+                traffic_count(INCOMING, comm, 1, tag);
+            surplus[comm][tag] += (int)(sides & 1) - (int)(sides >> 1);
+        }
+        uint64_t mark = traffic_count(INCOMING, 1, 1, 5);
+        if (random_below(&seed, 2)) {
+            traffic_count(OUTGOING, 1, 0, 5);
+            surplus[1][5]++;
+        }
+        bool is_proven =
+            mark_is_unanswered(mark, flows[0].sums[OUTGOING][envelope_lane(1, 5)], 1, 5);
+        assert_false(is_proven && surplus[1][5] > 0);
+        assert_true(is_proven || surplus[1][5] > 0 || !is_tidy);
+        proofs += is_proven;
+    }
+    traffic.flows = NULL;
+    assert_true(proofs > HISTORIES / 8);
+}
+
+static struct appointment fence(unsigned choice) {
+    return (struct appointment){.window = 100 + choice / 4,
+                                .site.call = CALL_Win_fence,
+                                .meeting =
+                                    (uint8_t)(MEETING_FENCE | (choice % 4) * MEETING_NOPRECEDE)};
+}
+
+TEST(at_their_first_disagreement_one_of_two_ranks_speaks) {
+    for (uint64_t history = 0; history < HISTORIES; history++) {
+        uint64_t seed = history;
+        struct agenda agendas[2] = {{0}};
+        unsigned choices = 2 + random_below(&seed, 7);
+        for (unsigned i = random_below(&seed, 200); i > 0; i--) {
+            struct appointment both = fence(random_below(&seed, choices));
+            assert_int_equal(agenda_add(&agendas[0], &both), agenda_add(&agendas[1], &both));
+        }
+        unsigned choice = random_below(&seed, choices);
+        struct appointment one = fence(choice);
+        struct appointment other = fence((choice + 1 + random_below(&seed, choices - 1)) % choices);
+        assert_true(agenda_add(&agendas[0], &one) + agenda_add(&agendas[1], &other) < 2);
+        assert_int_equal(agenda_at(&agendas[0], agendas[0].count)->meeting, one.meeting);
+        assert_null(agenda_at(&agendas[0], agendas[0].count + 1));
+    }
+}
+
+TEST(a_program_that_repeats_itself_falls_silent) {
+    for (unsigned period = 1; period <= 3; period++) {
+        struct agenda agenda = {0};
+        for (unsigned i = 0; i < 100; i++) {
+            struct appointment next = fence(i % period);
+            assert_true(agenda_add(&agenda, &next) || i < 10);
+        }
+    }
+}
+
+TEST(a_roster_gives_back_its_ranks) {
+    for (uint64_t history = 0; history < HISTORIES; history++) {
+        uint64_t seed = history;
+        int ranks[LENGTH] = {0};
+        int count = 1 + (int)random_below(&seed, LENGTH);
+        int stride = (int)random_below(&seed, 7) - 3;
+        for (int i = 0; i < count; i++)
+            ranks[i] = 500 + i * stride;
+        struct roster even;
+        struct roster uneven;
+        assert_true(roster_make(&even, ranks, count));
+        assert_null(even.list);
+        ranks[random_below(&seed, (unsigned)count)] = 1000;
+        assert_true(roster_make(&uneven, ranks, count));
+        struct roster copy = roster_copy(&uneven);
+        roster_release(&uneven);
+        assert_int_not_equal(copy.hash, even.hash);
+        for (int i = 0; i < count; i++)
+            assert_int_equal(roster_at(&copy, i), ranks[i]);
+        roster_release(&copy);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_receive_is_unanswered_only_if_its_message_was_never_sent),
+        cmocka_unit_test(at_their_first_disagreement_one_of_two_ranks_speaks),
+        cmocka_unit_test(a_program_that_repeats_itself_falls_silent),
+        cmocka_unit_test(a_roster_gives_back_its_ranks)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
