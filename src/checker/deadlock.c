@@ -126,8 +126,10 @@ static size_t list_bystanders(struct party_list *list, const struct scene *scene
     for (int rank = 0; rank < scene->ranks; rank++) {
         const struct actor *actor = &scene->actors[rank];
         stuck += actor->is_stuck;
-        if (actor->is_stuck && shown < BYSTANDERS_SHOWN && !is_among(rank, cycle, length)) {
+        if (actor->is_stuck && shown < BYSTANDERS_SHOWN && list->count < MAX_PARTIES &&
+            !is_among(rank, cycle, length)) {
             list_wait(list, "bystander", scene, actor, actor_wait(actor, 0));
+            list->parties[list->count - 1].caller_count = 0;
             shown++;
         }
     }

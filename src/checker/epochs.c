@@ -67,6 +67,12 @@ void report_null_group(struct window *window, struct callsite call) {
                 call_name(call.call));
 }
 
+void report_repeated_member(struct window *window, struct callsite call, int rank) {
+    alarm_raise(WINDOW_ALARM(window, RULE_GROUP_INVALID, call,
+                             .hint = "the ranks given to MPI_Group_incl must be distinct"),
+                "the group given to %s has rank %d twice", call_name(call.call), rank);
+}
+
 void report_outsider(struct window *window, struct callsite call, int member, int world_rank) {
     alarm_raise(WINDOW_ALARM(window, RULE_GROUP_INVALID, call),
                 "member %d of the group given to %s (%s of %s) is not in the window", member,

@@ -20,6 +20,7 @@ void check_start(struct window *window, struct callsite call, struct callsite ea
 void check_post(struct window *window, struct callsite call, struct callsite earlier);
 
 void report_null_group(struct window *window, struct callsite call);
+void report_repeated_member(struct window *window, struct callsite call, int rank);
 void report_outsider(struct window *window, struct callsite call, int member, int world_rank);
 
 void report_complete_without_start(struct window *window, struct callsite call);

@@ -126,6 +126,8 @@ void list_wait(struct party_list *list, const char *role, const struct scene *sc
         return;
     struct party *party = &list->parties[list->count++];
     *party = (struct party){.role = role, .site = wait->site, .names_thread = actor_wait(actor, 1)};
+    party->callers = wait->callers;
+    party->caller_count = wait->caller_count;
     add(party, wait->mode == POLLS ? "polls for " : "waits for ");
     unsigned pending = 0;
     for (uint32_t i = 0; i < wait->errand_count; i++) {

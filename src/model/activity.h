@@ -37,6 +37,7 @@ struct activity {
     _Atomic uint64_t subject;
     _Atomic(const void *) address;
     _Atomic(const char *) stack;
+    _Atomic(const void *) frame;
     struct errand errands[2];
     uint64_t meetings; /* collective calls and fences, which only the thread itself reads */
 
@@ -67,32 +68,29 @@ INLINE struct activity *own_activity(void) {
     return LIKELY(known_activity) ? known_activity : activity_enrol();
 }
 
-/* `stack` is NULL if `address` is known to be the program's own. */
-INLINE struct activity *activity_enter(struct activity *activity, union doing doing,
-                                       uint64_t subject, const void *address, const char *stack) {
+/* In the wrapper itself, or what it inlines: its frame must last for as long as the call. A call
+ * from a callback ends its outer call's record, which errs towards a thread that can move. */
+INLINE struct activity *enter_at(enum pursuit pursuit, struct callsite call, uint64_t subject,
+                                 int operand) {
+    struct activity *activity = own_activity();
+    union doing doing = {
+        .pursuit = (uint16_t)pursuit, .call = (uint16_t)call.call, .operand = operand};
     POKE(activity->subject, subject);
-    POKE(activity->address, address);
-    POKE(activity->stack, stack);
+    POKE(activity->address, call.address);
+    POKE(activity->stack, __builtin_dwarf_cfa());
+    POKE(activity->frame, __builtin_frame_address(0));
     POKE(activity->serial, PEEK(activity->serial) + 1);
     /* Pairs with the acquire in activity_doing. */
     atomic_store_explicit(&activity->doing, doing.word, memory_order_release);
     return activity;
 }
 
-/* In the wrapper itself, or what it inlines. A call from a callback ends its outer call's record,
- * which errs towards a thread that can move. */
-#define ENTER(how, which, subject, what)                                                           \
-    (callsite_meet(which, __builtin_return_address(0)),                                            \
-     activity_enter(own_activity(),                                                                \
-                    (union doing){.pursuit = (how), .call = (uint16_t)(which), .operand = (what)}, \
-                    subject, __builtin_return_address(0), __builtin_dwarf_cfa()))
-
-/* The same, for a call whose site is at hand. */
-INLINE struct activity *enter_at(enum pursuit pursuit, struct callsite call, uint64_t subject,
-                                 int operand) {
-    union doing doing = {
-        .pursuit = (uint16_t)pursuit, .call = (uint16_t)call.call, .operand = operand};
-    return activity_enter(own_activity(), doing, subject, call.address, NULL);
+/* The same, for a call whose site has not been needed so far. */
+INLINE struct activity *enter_call(enum pursuit pursuit, enum call call, uint64_t subject,
+                                   int operand) {
+    callsite_meet(call, __builtin_return_address(0));
+    return enter_at(pursuit, (struct callsite){__builtin_return_address(0), 0, call}, subject,
+                    operand);
 }
 
 /* Returns `error`. */

@@ -38,7 +38,7 @@ INLINE struct activity *enter_collective(struct comm *comm, enum call call) {
     struct activity *activity = own_activity();
     activity->errands[0] = count_collective(comm, call);
     activity->meetings++;
-    return ENTER(IN_ERRANDS, call, 0, 1);
+    return enter_call(IN_ERRANDS, call, 0, 1);
 }
 
 /* Takes over the roster. NULL if there is no memory. */

@@ -55,7 +55,9 @@ struct translation group_translate(struct group_cache *cache, MPI_Group group, M
         return unknown;
     entry->group = group;
     entry->generation = generation;
-    return (struct translation){.outcome = GROUP_TRANSLATED, .members = &entry->members};
+    return (struct translation){.outcome = GROUP_TRANSLATED,
+                                .members = &entry->members,
+                                .repeated = members_repeated(&entry->members)};
 }
 
 void group_cache_destroy(struct group_cache *cache) {

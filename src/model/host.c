@@ -1,16 +1,14 @@
 #include "model/host.h"
 
+#include "base/arithmetic.h"
+
 #include <stdlib.h>
 
 struct host host;
 
-static int by_value(const void *a, const void *b) {
-    return *(const int *)a - *(const int *)b;
-}
-
 int host_seat_of(int world_rank) {
     const int *found =
-        bsearch(&world_rank, host.ranks, (size_t)host.seats, sizeof world_rank, by_value);
+        bsearch(&world_rank, host.ranks, (size_t)host.seats, sizeof world_rank, compare_ranks);
     return found ? (int)(found - host.ranks) : -1;
 }
 

@@ -1,7 +1,10 @@
 #include "model/members.h"
 
+#include "base/arithmetic.h"
+
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 bool members_assign(struct members *members, int window_size, int *ranks, int count) {
     if (!members->bits)
@@ -18,6 +21,21 @@ bool members_assign(struct members *members, int window_size, int *ranks, int co
     members->ranks = ranks;
     members->count = count;
     return true;
+}
+
+int members_repeated(const struct members *members) {
+    size_t count = (size_t)members->count;
+    int *sorted = count > 1 ? malloc(count * sizeof *sorted) : NULL;
+    if (!sorted)
+        return -1;
+    qsort(memcpy(sorted, members->ranks, count * sizeof *sorted), count, sizeof *sorted,
+          compare_ranks);
+    int repeated = -1;
+    for (size_t i = 1; i < count; i++)
+        if (sorted[i] == sorted[i - 1])
+            repeated = sorted[i];
+    free(sorted);
+    return repeated;
 }
 
 void members_destroy(struct members *members) {

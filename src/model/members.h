@@ -20,6 +20,9 @@ INLINE bool members_contain(const struct members *members, int rank) {
 /* Takes over `ranks`, which came from malloc, even when it fails for want of memory. */
 bool members_assign(struct members *members, int window_size, int *ranks, int count);
 
+/* A rank that is listed twice, or -1. Libraries do not all check that when they make a group. */
+int members_repeated(const struct members *members);
+
 void members_destroy(struct members *members);
 
 /* "{1, 3}", shortened to fit. Only the first `known` of `count` ranks are given. */

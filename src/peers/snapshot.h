@@ -29,9 +29,13 @@ struct fact {
 
 enum wait_mode { NEEDS_ALL, NEEDS_ANY, POLLS };
 
+enum { CALLERS_KEPT = 12 };
+
 /* One for each waiting thread; the key's peer is the thread. */
 struct wait_fact {
     struct portable_site site;
+    struct portable_site callers[CALLERS_KEPT]; /* only once a deadlock is suspected */
+    uint32_t caller_count;
     uint32_t mode;
     uint32_t errand_count;
     struct errand errands[];

@@ -18,6 +18,8 @@ struct party {
     const char *role;
     const char *what; /* as in a mention, or NULL */
     struct portable_site site;
+    const struct portable_site *callers;
+    size_t caller_count;
     char detail[320];
     bool names_thread;
 };

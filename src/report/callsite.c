@@ -78,13 +78,13 @@ struct unwound {
 };
 
 /* The frames from the one that `from` returns into, outwards. */
-static size_t unwind(const void *from, struct unwound *frames, size_t capacity) {
-    unw_context_t context;
+static size_t unwind_context(unw_context_t *context, const void *from, struct unwound *frames,
+                             size_t capacity) {
     unw_cursor_t cursor;
-    if (unw_getcontext(&context) != 0 || unw_init_local(&cursor, &context) != 0)
-        return 0;
+    bool has_frame = unw_init_local(&cursor, context) == 0;
     size_t count = 0;
-    for (int steps = 0; steps < MAX_FRAMES && count < capacity && unw_step(&cursor) > 0; steps++) {
+    for (int steps = 0; has_frame && steps < MAX_FRAMES &&
+                        count<capacity; steps++, has_frame = unw_step(&cursor)> 0) {
         unw_word_t address = 0;
         unw_word_t stack = 0;
         unw_get_reg(&cursor, UNW_REG_IP, &address);
@@ -93,6 +93,11 @@ static size_t unwind(const void *from, struct unwound *frames, size_t capacity) 
             frames[count++] = (struct unwound){(const void *)address, (const char *)stack};
     }
     return count;
+}
+
+static size_t unwind(const void *from, struct unwound *frames, size_t capacity) {
+    unw_context_t context;
+    return unw_getcontext(&context) == 0 ? unwind_context(&context, from, frames, capacity) : 0;
 }
 
 static __attribute__((no_sanitize("address", "thread"))) const void *word_at(const char *stack) {
@@ -152,7 +157,7 @@ void callsite_get_to_know(enum call call, const void *address) {
 }
 
 const void *callsite_skip_known_plumbing(const void *address, const char *stack) {
-    for (struct known_frame *known = recall(address); known && stack; known = recall(address)) {
+    for (struct known_frame *known = recall(address); known; known = recall(address)) {
         uint32_t size = PEEK(known->size);
         if (size == FRAME_OF_PROGRAM || size == FRAME_SIZE_VARIES)
             break;
@@ -169,6 +174,32 @@ size_t callsite_stack(struct callsite site, const void **addresses, size_t capac
     for (size_t i = 1; i < count; i++)
         addresses[i] = frames[i].address;
     return count ? count : 1;
+}
+
+/* On both processors a frame pointer leads to the caller's, and then to the return address. */
+size_t callsite_callers(const void *site, const char *stack, const void *frame,
+                        const void **callers, size_t capacity) {
+    unw_context_t context = {0};
+    uintptr_t outer_frame = (uintptr_t)word_at(frame);
+    uintptr_t address = (uintptr_t)word_at((const char *)frame + sizeof frame);
+#if defined(__x86_64__)
+    context.uc_mcontext.gregs[REG_RIP] = (greg_t)address;
+    context.uc_mcontext.gregs[REG_RSP] = (greg_t)stack;
+    context.uc_mcontext.gregs[REG_RBP] = (greg_t)outer_frame;
+#elif defined(__aarch64__)
+    context.uc_mcontext.pc = address;
+    context.uc_mcontext.sp = (uintptr_t)stack;
+    context.uc_mcontext.regs[29] = outer_frame;
+#else
+    (void)stack, (void)outer_frame, (void)address;
+    capacity = 0;
+#endif
+    struct unwound frames[MAX_STACK];
+    size_t count =
+        capacity ? unwind_context(&context, site, frames, smaller(capacity + 1, MAX_STACK)) : 0;
+    for (size_t i = 1; i < count; i++)
+        callers[i - 1] = frames[i].address;
+    return count ? count - 1 : 0;
 }
 
 void access_from_signal(struct access *access, void *context, uint32_t thread) {

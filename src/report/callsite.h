@@ -50,7 +50,7 @@ INLINE void callsite_meet(enum call call, const void *address) {
         callsite_get_to_know(call, address);
 }
 
-/* The rest, which any thread may do while the call lasts. `stack` may be NULL. */
+/* The rest, which any thread may do while the call lasts. */
 const void *callsite_skip_known_plumbing(const void *address, const char *stack);
 
 enum { MAX_STACK = 24 };
@@ -67,3 +67,8 @@ void access_from_signal(struct access *access, void *context, uint32_t thread);
 
 /* The return addresses from `site`, which must be the call in progress, outwards. At least one. */
 size_t callsite_stack(struct callsite site, const void **addresses, size_t capacity);
+
+/* The callers of `site` in a thread that stands still. `stack` and `frame` are the canonical frame
+ * address and the frame pointer of some function that it is in. Unsafe if the thread moves. */
+size_t callsite_callers(const void *site, const char *stack, const void *frame,
+                        const void **callers, size_t capacity);

@@ -72,8 +72,8 @@ static void add_fault(struct description *description, const struct alarm *alarm
     if (!alarm->access)
         fault.depth = callsite_stack(alarm->call, fault.stack, MAX_STACK);
     struct site *site = add_site(description, alarm->access ? "access" : "call", alarm->call, rank);
-    site->stack = description->stack;
-    site->depth = describe_stack(fault.stack, fault.depth, description->stack);
+    site->stack = description->stacks[0];
+    site->depth = describe_stack(fault.stack, fault.depth, description->stacks[0]);
     if (site->depth > 0)
         site->place = site->stack[0];
     if (alarm->access)
@@ -106,6 +106,20 @@ static struct site *add_portable(struct description *description, const char *ro
     return site;
 }
 
+static void add_callers(struct description *description, struct site *site,
+                        const struct party *party) {
+    const void *addresses[MAX_STACK] = {portable_site_address(&party->site)};
+    size_t count = 1;
+    while (count <= party->caller_count && count < MAX_STACK &&
+           (addresses[count] = portable_site_address(&party->callers[count - 1])))
+        count++;
+    if (!addresses[0] || count == 1)
+        return;
+    struct frame *stack = description->stacks[site - description->sites];
+    site->depth = describe_stack(addresses, count, stack);
+    site->stack = stack;
+}
+
 static void add_parties(struct description *description, const struct party *parties,
                         size_t count) {
     for (const struct party *party = parties; party < parties + count; party++) {
@@ -114,6 +128,7 @@ static void add_parties(struct description *description, const struct party *par
         struct site *site = add_portable(description, party->role, &party->site, true);
         LABEL(description, site, "%s%s%s", party->what ? party->what : "",
               party->what ? " by " : "", site->call);
+        add_callers(description, site, party);
         site->detail = *party->detail ? party->detail : NULL;
         site->thread = party->names_thread ? party->site.thread : 0;
     }

@@ -9,7 +9,7 @@ enum { MAX_SITES = MAX_PARTIES + 1 };
 struct description {
     struct finding finding;
     struct site sites[MAX_SITES];
-    struct frame stack[MAX_STACK];
+    struct frame stacks[MAX_SITES][MAX_STACK];
     char labels[MAX_SITES][320];
     char sources[MAX_SITES][200];
     char message[1024];

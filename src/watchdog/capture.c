@@ -16,31 +16,43 @@ struct capturing {
 #define ADD(capturing, kind, subject, peer, body)                                                  \
     ((body) = snapshot_add(&(capturing)->writer, kind, subject, peer, sizeof *(body)))
 
-static void add_wait(struct capturing *capturing, struct callsite site,
-                     const struct errand_list *list) {
+static struct wait_fact *add_wait(struct capturing *capturing, struct callsite site,
+                                  const struct errand_list *list) {
     size_t errands = list->count * sizeof *list->errands;
     struct wait_fact *wait =
         snapshot_add(&capturing->writer, FACT_WAIT, 0, (int)site.thread, sizeof *wait + errands);
     if (!wait)
-        return;
+        return NULL;
     wait->site = portable_site_of(site, capturing->rank);
     wait->mode = list->mode;
     wait->errand_count = list->count;
     memcpy(wait->errands, list->errands, errands);
     capturing->writer.snapshot->is_in_rma |= wait_is_on_window(wait);
+    return wait;
 }
 
-static void add_waits(struct capturing *capturing, const struct request_format *requests,
-                      uint64_t now) {
+static void add_callers(struct wait_fact *wait, const struct activity *activity, const void *site) {
+    const void *callers[CALLERS_KEPT];
+    wait->caller_count = (uint32_t)callsite_callers(site, PEEK(activity->stack),
+                                                    PEEK(activity->frame), callers, CALLERS_KEPT);
+    for (uint32_t i = 0; i < wait->caller_count; i++)
+        wait->callers[i] =
+            portable_site_of((struct callsite){.address = callers[i]}, wait->site.rank);
+}
+
+static void add_waits(struct capturing *capturing, const struct occasion *occasion) {
     static struct errand_list list;
     for (const struct activity *each = capturing->activities; each; each = each->next) {
         struct callsite site = {PEEK(each->polled_at), each->thread, CALL_Win_test};
-        if (activity_is_stalled(each, now)) {
+        if (activity_is_stalled(each, occasion->now)) {
             site.call = activity_doing(each).call;
             site.address = callsite_skip_known_plumbing(PEEK(each->address), PEEK(each->stack));
-            errands_of_call(&list, each, requests);
-            add_wait(capturing, site, &list);
-        } else if (activity_is_polling(each, now)) {
+            errands_of_call(&list, each, &occasion->requests);
+            struct wait_fact *wait = add_wait(capturing, site, &list);
+            if (wait && occasion->with_callers && PEEK(each->serial) == each->seen.serial &&
+                activity_doing(each).pursuit != IDLE)
+                add_callers(wait, each, site.address);
+        } else if (activity_is_polling(each, occasion->now)) {
             errands_of_poll(&list, each);
             if (list.count > 0)
                 add_wait(capturing, site, &list);
@@ -168,18 +180,17 @@ static void add_flows(struct capturing *capturing) {
 
 /* In order of worth, since what does not fit is left out, and then proves nothing. */
 void capture(struct snapshot *snapshot, size_t room, const struct activity *activities,
-             const struct stillness *stillness, const struct request_format *requests,
-             uint64_t now) {
+             const struct occasion *occasion) {
     struct capturing capturing = {{snapshot, room, false}, activities, host.ranks[host.own_seat]};
     memset(snapshot, 0, sizeof *snapshot);
     snapshot->size = sizeof *snapshot;
     snapshot->rank = capturing.rank;
-    snapshot->since_ns = stillness->since_ns;
+    snapshot->since_ns = occasion->stillness.since_ns;
 
     uint32_t favourite = biased_lock_borrow(&ledgers_guard);
-    add_waits(&capturing, requests, now);
+    add_waits(&capturing, occasion);
     if (!capturing.writer.overflowed && !ledgers_are_damaged())
-        snapshot->spell = stillness->spell;
+        snapshot->spell = occasion->stillness.spell;
     comms_visit(add_comm, &capturing);
     for (const struct ledger *ledger = ledgers_first(); ledger; ledger = ledger->hh.next)
         add_window(&capturing, ledger);

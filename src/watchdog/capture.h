@@ -3,8 +3,14 @@
 #include "watchdog/errands.h"
 #include "watchdog/stillness.h"
 
+struct occasion {
+    struct stillness stillness;
+    struct request_format requests;
+    uint64_t now;
+    bool with_callers; /* only for threads that are very unlikely to move */
+};
+
 /* Writes this rank's snapshot into `room` bytes. Needs activities_lock. A thread that wakes
  * meanwhile can make it wrong, but never unsafe to read; and then its spell does not last. */
 void capture(struct snapshot *snapshot, size_t room, const struct activity *activities,
-             const struct stillness *stillness, const struct request_format *requests,
-             uint64_t now);
+             const struct occasion *occasion);

@@ -31,7 +31,7 @@ static bool is_running;
 static _Atomic uint32_t is_dismissed;
 
 static struct snapshot *snapshot; /* NULL unless this rank is stalled */
-static struct stillness published;
+static struct occasion published;
 static struct inquiry inquiry;
 
 static void sleep_until(uint64_t time) {
@@ -60,6 +60,8 @@ static _Noreturn void end_job(void) {
 
 static void stand_down(void) {
     stuck_folder_leave();
+    if (inquiry.question)
+        board->question = 0;
     inquiry_drop(&inquiry);
 }
 
@@ -128,25 +130,28 @@ static void withdraw(void) {
 }
 
 /* Returns whether the snapshot is a new one. */
-static bool look_at_threads(uint64_t now) {
+static bool look_at_threads(uint64_t now, bool is_questioned) {
     struct activity *activities = activities_lock();
     struct stillness stillness = observe(activities, orders.threads, now);
-    bool is_new = stillness.since_ns && (!snapshot || stillness.stalls != published.stalls ||
-                                         stillness.spell != published.spell);
+    bool has_moved = !snapshot || stillness.stalls != published.stillness.stalls ||
+                     stillness.spell != published.stillness.spell;
+    bool wants_callers = is_questioned && stillness.spell && !has_moved;
+    bool is_new = stillness.since_ns && (has_moved || (wants_callers && !published.with_callers));
     if (is_new && !snapshot)
         snapshot = malloc(SNAPSHOT_ROOM);
+    if (is_new || !stillness.since_ns)
+        published = (struct occasion){stillness, orders.requests, now, wants_callers};
     if (is_new && snapshot)
-        capture(snapshot, SNAPSHOT_ROOM, activities, &stillness, &orders.requests, now);
+        capture(snapshot, SNAPSHOT_ROOM, activities, &published);
     activities_unlock();
-    published = stillness;
     return is_new && snapshot;
 }
 
 static void tick(void) {
     uint64_t now = now_ns();
     uint64_t question = board->question;
-    bool is_new = look_at_threads(now);
-    if (!published.since_ns || !snapshot || (is_new && !desk_publish(snapshot))) {
+    bool is_new = look_at_threads(now, question != 0);
+    if (!published.stillness.since_ns || !snapshot || (is_new && !desk_publish(snapshot))) {
         withdraw();
         return;
     }

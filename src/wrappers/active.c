@@ -35,6 +35,8 @@ static NOINLINE int translate(struct guarded *window, struct callsite call,
     *members = found.members;
     switch (found.outcome) {
     case GROUP_TRANSLATED:
+        if (found.repeated >= 0)
+            report_repeated_member(&window->model, call, found.repeated);
         return MPI_SUCCESS;
     case GROUP_IS_NULL:
         report_null_group(&window->model, call);
@@ -183,7 +185,7 @@ int wrap_Win_complete(MPI_Win win) {
     const struct members *targets = PEEK(window->model.start.members);
     if (UNLIKELY(window->shared && !targets))
         return raise_on_window(win, MPI_ERR_RMA_SYNC);
-    struct activity *activity = ENTER_ACCESS(window, CALL_Win_complete, ALL_TARGETS);
+    struct activity *activity = enter_access(window, CALL_Win_complete, ALL_TARGETS);
     int error =
         window->shared ? shared_complete(window->shared, targets) : onward.Win_complete(win);
     if (UNLIKELY(activity_leave(activity, error) != MPI_SUCCESS))
@@ -204,7 +206,8 @@ int wrap_Win_wait(MPI_Win win) {
     const struct members *origins = PEEK(window->model.post.members);
     if (UNLIKELY(window->shared && !origins))
         return raise_on_window(win, MPI_ERR_RMA_SYNC);
-    struct activity *activity = ENTER(IN_EXPOSURE, CALL_Win_wait, window->model.id, ALL_TARGETS);
+    struct activity *activity =
+        enter_call(IN_EXPOSURE, CALL_Win_wait, window->model.id, ALL_TARGETS);
     int error = window->shared ? shared_wait(window->shared, origins) : onward.Win_wait(win);
     if (LIKELY(activity_leave(activity, error) == MPI_SUCCESS))
         end_exposure(window, origins);

@@ -42,6 +42,11 @@ static struct birth announce(struct callsite call, MPI_Comm handle) {
     struct activity *activity = own_activity();
     activity->errands[0] = count_collective(comm, call.call);
     activity->meetings++;
+    return birth;
+}
+
+INLINE struct birth begin(struct callsite call, MPI_Comm comm) {
+    struct birth birth = announce(call, comm);
     enter_at(IN_ERRANDS, call, 0, 1);
     return birth;
 }
@@ -146,17 +151,17 @@ static int serve(struct shared_request *request, const struct birth *birth, void
 #define CREATION_WRAPPERS(c, unit_type)                                                            \
     int wrap_Win_create##c(void *base, MPI_Aint size, unit_type unit, MPI_Info info,               \
                            MPI_Comm comm, MPI_Win *win) {                                          \
-        struct birth birth = announce(CALLSITE(CALL_Win_create##c), comm);                         \
+        struct birth birth = begin(CALLSITE(CALL_Win_create##c), comm);                            \
         return created(&birth, win, onward.Win_create##c(base, size, unit, info, comm, win));      \
     }                                                                                              \
     int wrap_Win_allocate##c(MPI_Aint size, unit_type unit, MPI_Info info, MPI_Comm comm,          \
                              void *base, MPI_Win *win) {                                           \
-        struct birth birth = announce(CALLSITE(CALL_Win_allocate##c), comm);                       \
+        struct birth birth = begin(CALLSITE(CALL_Win_allocate##c), comm);                          \
         return created(&birth, win, onward.Win_allocate##c(size, unit, info, comm, base, win));    \
     }                                                                                              \
     int wrap_Win_allocate_shared##c(MPI_Aint size, unit_type unit, MPI_Info info, MPI_Comm comm,   \
                                     void *base, MPI_Win *win) {                                    \
-        struct birth birth = announce(CALLSITE(CALL_Win_allocate_shared##c), comm);                \
+        struct birth birth = begin(CALLSITE(CALL_Win_allocate_shared##c), comm);                   \
         struct shared_request request = {size, unit, info, comm, .has_outputs = base && win};      \
         if (is_ours_to_serve(&request, &birth))                                                    \
             return serve(&request, &birth, base, win);                                             \
@@ -168,7 +173,7 @@ CREATION_WRAPPERS(, int)
 CREATION_WRAPPERS(_c, MPI_Aint)
 
 int wrap_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win) {
-    struct birth birth = announce(CALLSITE(CALL_Win_create_dynamic), comm);
+    struct birth birth = begin(CALLSITE(CALL_Win_create_dynamic), comm);
     return created(&birth, win, onward.Win_create_dynamic(info, comm, win));
 }
 

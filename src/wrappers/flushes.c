@@ -6,7 +6,7 @@ INLINE int carry_out(struct guarded *window, int target, enum call call) {
     bool remotely = call == CALL_Win_flush || call == CALL_Win_flush_all;
     if (is_all_ours(window))
         return shared_flush(window->shared, target, remotely);
-    struct activity *activity = ENTER_ACCESS(window, call, target);
+    struct activity *activity = enter_access(window, call, target);
     int error = activity_leave(activity, flush_window(window, target, remotely));
     if (target == ALL_TARGETS)
         lock_table_note_grants(&window->model.locks);

@@ -159,7 +159,7 @@ INLINE int unlock(struct guarded *window, int target, enum call call) {
     struct lock_slot *slot = gate_try_unlock(&window->model.locks, target);
     if (LIKELY(slot) && is_all_ours(window))
         return gate_closed(&window->gate, slot, unlock_behind_gate(window, target));
-    struct activity *activity = ENTER_ACCESS(window, call, target);
+    struct activity *activity = enter_access(window, call, target);
     if (UNLIKELY(!slot))
         return activity_leave(activity, unlock_slowly(window, target, CALLSITE(call)));
     return activity_leave(activity,

@@ -6,7 +6,7 @@
 
 INLINE struct activity *enter_with(enum call call, struct errand errand) {
     own_activity()->errands[0] = errand;
-    return ENTER(IN_ERRANDS, call, 0, 1);
+    return enter_call(IN_ERRANDS, call, 0, 1);
 }
 
 /* By value, since a call from a callback may have overwritten the activity's. */
@@ -110,7 +110,8 @@ INLINE struct activity *enter_exchange(enum call call, struct errand out, struct
     struct errand *errands = own_activity()->errands;
     errands[0] = source == MPI_PROC_NULL ? out : in;
     errands[1] = out;
-    return ENTER(IN_ERRANDS, call, 0, source == MPI_PROC_NULL || target == MPI_PROC_NULL ? 1 : 2);
+    return enter_call(IN_ERRANDS, call, 0,
+                      source == MPI_PROC_NULL || target == MPI_PROC_NULL ? 1 : 2);
 }
 
 #define SPREAD(...) __VA_ARGS__

@@ -62,7 +62,7 @@ INLINE int issued(struct guarded *window, int target, const MPI_Request *request
 
 /* An operation may wait there for its epoch to be granted. */
 #define TO_LIBRARY(window, name, tail, pass)                                                       \
-    (ENTER_ACCESS(window, CALL_##name, target),                                                    \
+    (enter_access(window, CALL_##name, target),                                                    \
      issued(window, target, tail##_POINTER,                                                        \
             onward.name(SPREAD pass, (window)->handle tail##_ARGUMENT)))
 

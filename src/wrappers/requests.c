@@ -99,22 +99,26 @@ int wrap_Cancel(MPI_Request *request) {
 }
 
 int wrap_Wait(MPI_Request *request, MPI_Status *status) {
-    struct activity *activity = ENTER(IN_REQUEST, CALL_Wait, request ? (uintptr_t)*request : 0, 0);
+    struct activity *activity =
+        enter_call(IN_REQUEST, CALL_Wait, request ? (uintptr_t)*request : 0, 0);
     return activity_leave(activity, onward.Wait(request, status));
 }
 
 int wrap_Waitall(int count, MPI_Request requests[], MPI_Status *statuses) {
-    struct activity *activity = ENTER(IN_ALL_REQUESTS, CALL_Waitall, (uintptr_t)requests, count);
+    struct activity *activity =
+        enter_call(IN_ALL_REQUESTS, CALL_Waitall, (uintptr_t)requests, count);
     return activity_leave(activity, onward.Waitall(count, requests, statuses));
 }
 
 int wrap_Waitany(int count, MPI_Request requests[], int *index, MPI_Status *status) {
-    struct activity *activity = ENTER(IN_ANY_REQUEST, CALL_Waitany, (uintptr_t)requests, count);
+    struct activity *activity =
+        enter_call(IN_ANY_REQUEST, CALL_Waitany, (uintptr_t)requests, count);
     return activity_leave(activity, onward.Waitany(count, requests, index, status));
 }
 
 int wrap_Waitsome(int count, MPI_Request requests[], int *done, int indices[],
                   MPI_Status *statuses) {
-    struct activity *activity = ENTER(IN_ANY_REQUEST, CALL_Waitsome, (uintptr_t)requests, count);
+    struct activity *activity =
+        enter_call(IN_ANY_REQUEST, CALL_Waitsome, (uintptr_t)requests, count);
     return activity_leave(activity, onward.Waitsome(count, requests, done, indices, statuses));
 }

@@ -48,7 +48,9 @@ INLINE int64_t target_of(int rank) {
 }
 
 /* For a call that the library may hold up until its epoch is granted. */
-#define ENTER_ACCESS(window, call, target) ENTER(IN_ACCESS, call, (window)->model.id, target)
+INLINE struct activity *enter_access(const struct guarded *window, enum call call, int target) {
+    return enter_call(IN_ACCESS, call, window->model.id, target);
+}
 
 /* Then only its locks, starts, waits and fences ever block. */
 INLINE bool is_all_ours(const struct guarded *window) {
