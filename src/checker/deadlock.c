@@ -68,7 +68,7 @@ static void list_waits(struct party_list *list, const struct scene *scene, int r
     for (int interest = 2; interest >= 0; interest--)
         FOR_EACH_WAIT (wait, actor)
             if (interest_of(wait) == interest && list->count < LINKS_SHOWN)
-                list_wait(list, list->count ? "wait" : "call", scene, actor, wait);
+                list_wait(list, scene, actor, wait);
 }
 
 static void list_own_holds(struct party_list *list, const struct claim *claim) {
@@ -80,16 +80,17 @@ static void list_own_holds(struct party_list *list, const struct claim *claim) {
          i++)
         if (errand->peer == ANY_PEER || actor->facts[i]->peer == ANY_PEER ||
             actor->facts[i]->peer == errand->peer)
-            list_hold(list, actor->facts[i]);
+            list_hold(list, actor, actor->facts[i]);
 }
 
 static void list_epoch(struct party_list *list, const struct claim *claim) {
     const struct window_fact *window =
         actor_find(claim->actor, FACT_WINDOW, claim->errand->subject, 0);
     enum side side = claim->errand->kind == ERRAND_POST ? SIDE_START : SIDE_POST;
-    if (window && claim->wait->site.call != CALL_Win_start && list->count < MAX_PARTIES)
-        list->parties[list->count++] =
-            (struct party){.role = "epoch", .what = "epoch opened", window->latest[side].site};
+    if (window && claim->wait->site.call != CALL_Win_start)
+        list_party(
+            list,
+            (struct party){.role = "epoch", .what = "epoch opened by", window->latest[side].site});
 }
 
 /* The locks that keep `rank` waiting for `next`, and where its own epoch began. */
@@ -101,7 +102,7 @@ static void list_background(struct party_list *list, const struct scene *scene, 
             struct claim claim = {scene, actor, wait, &wait->errands[i]};
             enum errand_kind kind = claim.errand->kind;
             if (kind == ERRAND_LOCK && obstacle_of(&claim, &scene->actors[next]))
-                list_hold(list, obstacle_of(&claim, &scene->actors[next]));
+                list_hold(list, &scene->actors[next], obstacle_of(&claim, &scene->actors[next]));
             else if (kind == ERRAND_GATE)
                 list_own_holds(list, &claim);
             else if (i == 0 && (kind == ERRAND_POST || kind == ERRAND_COMPLETE))
@@ -126,10 +127,11 @@ static size_t list_bystanders(struct party_list *list, const struct scene *scene
     for (int rank = 0; rank < scene->ranks; rank++) {
         const struct actor *actor = &scene->actors[rank];
         stuck += actor->is_stuck;
-        if (actor->is_stuck && shown < BYSTANDERS_SHOWN && list->count < MAX_PARTIES &&
-            !is_among(rank, cycle, length)) {
-            list_wait(list, "bystander", scene, actor, actor_wait(actor, 0));
-            list->parties[list->count - 1].caller_count = 0;
+        if (actor->is_stuck && shown < BYSTANDERS_SHOWN && !is_among(rank, cycle, length)) {
+            struct party *party = list_wait(list, scene, actor, actor_wait(actor, 0));
+            party->role = "bystander";
+            party->what = "also stuck in";
+            party->caller_count = 0;
             shown++;
         }
     }
@@ -138,7 +140,7 @@ static size_t list_bystanders(struct party_list *list, const struct scene *scene
 
 static void write_headline(FILE *out, const int *cycle, size_t length, size_t stuck) {
     if (length == 1)
-        fprintf(out, "rank %d waits for itself", cycle[0]);
+        fprintf(out, "rank %d waits for itself, or its threads for each other", cycle[0]);
     else
         fprintf(out, "rank %d waits for rank %d", cycle[0], cycle[1]);
     for (size_t i = 2; i <= length && i < LINKS_IN_HEADLINE; i++)
@@ -150,18 +152,34 @@ static void write_headline(FILE *out, const int *cycle, size_t length, size_t st
                 stuck - length == 1 ? " is" : "s are");
 }
 
+static const char *hint_for(const struct scene *scene, const int *cycle, size_t length) {
+    unsigned kinds = 0;
+    for (size_t i = 0; i < length; i++)
+        FOR_EACH_WAIT (wait, &scene->actors[cycle[i]])
+            kinds |= 1U << wait->errands[0].kind;
+    if (kinds & (1U << ERRAND_LOCK | 1U << ERRAND_GATE))
+        return "take locks in one order, and hold none across a call that waits for a rank or "
+               "thread which needs it";
+    if (kinds & (1U << ERRAND_POST | 1U << ERRAND_COMPLETE))
+        return "post before start and complete before wait, and see that each start names exactly "
+               "the ranks whose posts name it";
+    return NULL;
+}
+
 void report_deadlock(const struct scene *scene) {
     static struct party_list list;
-    list.count = 0;
+    memset(&list, 0, sizeof list);
     int *cycle = calloc((size_t)scene->ranks, sizeof *cycle);
     size_t length = cycle ? find_cycle(scene, cycle) : 0;
     report_causes(scene, cycle, length);
     for (size_t i = 0; i < length; i++)
         list_waits(&list, scene, cycle[i]);
     size_t waits = list.count;
+    list.parties[0].role = "call";
     for (size_t i = 0; i < length && i < waits; i++)
         list_background(&list, scene, cycle[i], cycle[(i + 1) % length]);
     size_t stuck = list_bystanders(&list, scene, cycle, length);
+    list_windows(&list);
 
     char headline[512] = "ranks wait for each other";
     FILE *out = length ? fmemopen(headline, sizeof headline - 1, "w") : NULL;
@@ -174,6 +192,9 @@ void report_deadlock(const struct scene *scene) {
                           .telling_parties = waits,
                           .ranks = cycle,
                           .rank_count = length};
-    alarm_raise(&(struct alarm){.rule = RULE_DEADLOCK, .joint = &joint}, "deadlock: %s", headline);
+    alarm_raise(&(struct alarm){.rule = RULE_DEADLOCK,
+                                .joint = &joint,
+                                .hint = hint_for(scene, cycle, length)},
+                "deadlock: %s", headline);
     free(cycle);
 }

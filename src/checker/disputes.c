@@ -56,8 +56,8 @@ void report_unmatched(const struct window_tag *window, enum side side, const str
     static const char *const deeds[] = {"started towards", "posted to"};
     struct party parties[] = {party_with_group("call", lone),
                               party_with_group("partner", other),
-                              {.role = "end", .what = "window given up", .site = *ending}};
-    parties[1].what = side == SIDE_START ? "latest post" : "latest start";
+                              {.role = "end", .what = "window given up by", .site = *ending}};
+    parties[1].what = side == SIDE_START ? "latest post by" : "latest start by";
     const struct alarm *alarm = DISPUTE(window, RULE_PSCW_UNMATCHED, parties);
     int rank = lone->site.rank;
     int partner = other->site.rank;
@@ -96,7 +96,7 @@ void report_early_start(const struct window_tag *window, const struct testimony 
 void report_locked_and_exposed(const struct window_tag *window, const struct portable_site *lock,
                                const struct testimony *post) {
     struct party parties[] = {{.role = "call", .site = *lock}, party_with_group("epoch", post)};
-    parties[1].what = "epoch opened";
+    parties[1].what = "epoch opened by";
     alarm_raise(DISPUTE(window, RULE_LOCKED_AND_EXPOSED, parties),
                 "rank %d has rank %d's window locked while a post exposes it to %s", lock->rank,
                 post->site.rank, name_brief(&post->group).text);
@@ -139,7 +139,7 @@ void report_disagreement(const struct window_tag *window, const struct testimony
 void note_overlap(const struct window_tag *window, const struct testimony *post,
                   const struct testimony *earlier) {
     struct party parties[] = {party_with_group("call", post), party_with_group("epoch", earlier)};
-    parties[1].what = "earlier epoch opened";
+    parties[1].what = "earlier epoch opened by";
     /* No site tells it from another: the explanation is wanted once. */
     struct joint joint = {
         .parties = parties, .party_count = COUNT_OF(parties), .window_created = &window->created};

@@ -2,6 +2,7 @@
 
 #include "checker/disputes.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -16,23 +17,29 @@ static PRINTF(2, 3) void add(struct party *party, const char *format, ...) {
     va_end(arguments);
 }
 
-/* Those who have not done their part; or, if none is known, those who may not have. */
-static struct group_brief debtors_of(const struct claim *claim, bool *are_known) {
-    struct group_brief lists[2] = {{0}};
+/* The peers that are most surely behind with their part, and how surely. */
+struct debtors {
+    struct group_brief ranks;
+    bool are_known;
+};
+
+static struct debtors debtors_of(const struct claim *claim) {
+    struct group_brief lists[STANDING_OWES + 1] = {{0}};
     struct audience audience = audience_of(claim);
     for (int i = 0; i < audience.count; i++) {
         int rank = audience_at(&audience, i);
         const struct actor *peer = scene_actor(claim->scene, rank);
-        enum standing standing = peer ? standing_of(claim, peer) : STANDING_UNKNOWN;
-        struct group_brief *list = &lists[standing >= STANDING_MAY_OWE];
-        if (standing == STANDING_DONE || (peer == claim->actor && audience.count > 1))
+        struct group_brief *list = &lists[peer ? standing_of(claim, peer) : STANDING_UNKNOWN];
+        if (peer == claim->actor && audience.count > 1)
             continue;
         if (list->count < GROUP_SHOWN)
             list->ranks[list->count] = rank;
         list->count++;
     }
-    *are_known = lists[1].count > 0;
-    return lists[*are_known];
+    for (enum standing standing = STANDING_OWES; standing >= STANDING_MAY_OWE; standing--)
+        if (lists[standing].count > 0)
+            return (struct debtors){lists[standing], true};
+    return (struct debtors){lists[STANDING_UNKNOWN], false};
 }
 
 static struct phrase name_ranks(const struct group_brief *ranks) {
@@ -55,15 +62,28 @@ static void add_message(struct party *party, const struct errand *errand) {
         add(party, " with tag %d", errand->tag);
 }
 
+static void add_collective(struct party *party, const struct errand *errand,
+                           const struct debtors *debtors) {
+    add(party, "%s%s to call %s", debtors->are_known || debtors->ranks.count == 1 ? "" : "some of ",
+        name_ranks(&debtors->ranks).text, call_name(errand->call));
+    if (errand->kind == ERRAND_COLLECTIVE)
+        add(party, " on this communicator");
+}
+
 static void add_lock(struct party *party, const struct claim *claim,
-                     const struct group_brief *holders) {
+                     const struct debtors *debtors) {
     const struct errand *errand = claim->errand;
     add(party, "%s lock on %s", errand->tag ? "an exclusive" : "a shared",
         name_lock_target(errand->peer).text);
-    if (holders)
-        add(party, ", behind %s", name_ranks(holders).text);
-    else if (claim->wait->site.call != CALL_Win_lock && claim->wait->site.call != CALL_Win_lock_all)
+    if (debtors->are_known) {
+        const struct hold_fact *hold =
+            fact_body(obstacle_of(claim, scene_actor(claim->scene, debtors->ranks.ranks[0])));
+        add(party, ", %s by %s", hold && hold->has_returned ? "held" : "also wanted",
+            name_ranks(&debtors->ranks).text);
+    } else if (claim->wait->site.call != CALL_Win_lock &&
+               claim->wait->site.call != CALL_Win_lock_all) {
         add(party, ", or for data to move");
+    }
 }
 
 static void add_pairing(struct party *party, const struct claim *claim) {
@@ -71,18 +91,21 @@ static void add_pairing(struct party *party, const struct claim *claim) {
     const struct actor *peer = scene_actor(claim->scene, errand->peer);
     const struct window_fact *window =
         peer ? actor_find(peer, FACT_WINDOW, errand->subject, 0) : NULL;
-    enum side side = errand->kind == ERRAND_POST ? SIDE_POST : SIDE_START;
-    add(party, "%s on rank %d", side == SIDE_POST ? "MPI_Win_post" : "MPI_Win_complete",
-        errand->peer);
-    if (window && window->latest[side].group.count > 0)
-        add(party, " (whose latest %s group is %s)", side == SIDE_POST ? "post" : "start",
-            name_brief(&window->latest[side].group).text);
-    else if (window)
-        add(party, " (which has not %s)", side == SIDE_POST ? "posted" : "started");
+    bool needs_post = errand->kind == ERRAND_POST;
+    add(party, "rank %d to %s", errand->peer,
+        needs_post ? "post to it" : "complete an epoch towards it");
+    if (errand->mark > 1)
+        add(party, ", for their epoch %" PRIu64, errand->mark);
+    if (!window)
+        return;
+    const struct group_brief *latest = &window->latest[needs_post ? SIDE_POST : SIDE_START].group;
+    add(party, " (that rank has %s %s %s)", latest->count > 0 ? "last" : "never",
+        needs_post ? "posted to" : "started towards",
+        latest->count > 0 ? name_brief(latest).text : "any");
 }
 
 static void add_errand(struct party *party, const struct claim *claim,
-                       const struct group_brief *debtors, bool are_known) {
+                       const struct debtors *debtors) {
     switch (claim->errand->kind) {
     case ERRAND_UNSEEN:
         add(party, "something that rmaguard cannot follow");
@@ -90,86 +113,146 @@ static void add_errand(struct party *party, const struct claim *claim,
     case ERRAND_COLLECTIVE:
     case ERRAND_MEETING:
     case ERRAND_FINALIZE:
-        add(party, "%s%s to make the same %s", are_known || debtors->count == 1 ? "" : "some of ",
-            name_ranks(debtors).text, call_name(claim->errand->call));
+        add_collective(party, claim->errand, debtors);
         break;
     case ERRAND_POST:
     case ERRAND_COMPLETE:
         add_pairing(party, claim);
         break;
     case ERRAND_LOCK:
-        add_lock(party, claim, are_known ? debtors : NULL);
+        add_lock(party, claim, debtors);
         break;
     case ERRAND_GATE:
         add(party, "another thread of this rank to give up its lock on %s",
             name_lock_target(claim->errand->peer).text);
+        party->names_thread = true;
         break;
     default:
         add_message(party, claim->errand);
     }
 }
 
-static void add_own_group(struct party *party, const struct actor *actor,
-                          const struct errand *errand) {
-    const struct window_fact *window = actor_find(actor, FACT_WINDOW, errand->subject, 0);
-    bool posts = errand->kind == ERRAND_COMPLETE;
-    if (window && (posts || errand->kind == ERRAND_POST))
+/* Returns how many there are. */
+static unsigned add_errands(struct party *party, struct claim claim, bool known_ones) {
+    const struct wait_fact *wait = claim.wait;
+    unsigned count = 0;
+    for (claim.errand = wait->errands; claim.errand < wait->errands + wait->errand_count;
+         claim.errand++) {
+        struct debtors debtors = debtors_of(&claim);
+        if (debtors.are_known != known_ones ||
+            (debtors.ranks.count == 0 && claim.errand->kind != ERRAND_UNSEEN) ||
+            ++count > ERRANDS_SHOWN)
+            continue;
+        add(party, "%s",
+            count == 1                               ? ""
+            : wait->mode == NEEDS_ANY || !known_ones ? ", or "
+                                                     : ", and ");
+        add_errand(party, &claim, &debtors);
+    }
+    if (count > ERRANDS_SHOWN)
+        add(party, ", %s %u more", known_ones ? "and" : "or", count - ERRANDS_SHOWN);
+    return count;
+}
+
+static bool has_several_windows(const struct actor *actor) {
+    size_t second = actor_seek(actor, FACT_WINDOW, 0, 0) + 1;
+    return second < actor->fact_count && actor->facts[second]->kind == FACT_WINDOW;
+}
+
+static void add_window_name(struct party *party, const struct party_list *list, size_t index) {
+    if (*list->windows[index].fact->name)
+        add(party, "window \"%s\"", list->windows[index].fact->name);
+    else
+        add(party, "window %c", (char)('A' + index));
+}
+
+static void add_window(struct party_list *list, struct party *party, const struct actor *actor,
+                       uint64_t id) {
+    const struct window_fact *window = actor_find(actor, FACT_WINDOW, id, 0);
+    size_t index = 0;
+    while (index < list->window_count && list->windows[index].id != id)
+        index++;
+    if (!window || index == WINDOWS_LISTED)
+        return;
+    if (index == list->window_count)
+        list->windows[list->window_count++] = (struct listed_window){id, window, false};
+    if (!*window->name && !has_several_windows(actor))
+        return;
+    list->windows[index].is_mentioned = true;
+    add(party, "; on ");
+    add_window_name(party, list, index);
+}
+
+struct party *list_party(struct party_list *list, struct party party) {
+    static struct party overflow;
+    struct party *place =
+        list->count < MAX_PARTIES - WINDOWS_LISTED ? &list->parties[list->count++] : &overflow;
+    list->is_cut |= place == &overflow;
+    *place = party;
+    return place;
+}
+
+struct party *list_wait(struct party_list *list, const struct scene *scene,
+                        const struct actor *actor, const struct wait_fact *wait) {
+    struct party *party = list_party(list, (struct party){.role = "wait",
+                                                          .site = wait->site,
+                                                          .callers = wait->callers,
+                                                          .caller_count = wait->caller_count,
+                                                          .names_thread = actor_wait(actor, 1)});
+    add(party, wait->mode == POLLS ? "polls for " : "waits for ");
+    struct claim claim = {scene, actor, wait, NULL};
+    if (!add_errands(party, claim, true) && !add_errands(party, claim, false))
+        add(party, "the library alone: the other ranks have done their part");
+    const struct errand *first = &wait->errands[0];
+    const struct window_fact *window = actor_find(actor, FACT_WINDOW, first->subject, 0);
+    bool posts = first->kind == ERRAND_COMPLETE;
+    if (window && (posts || first->kind == ERRAND_POST))
         add(party, "; its own %s group is %s", posts ? "post" : "start",
             name_brief(&window->latest[posts ? SIDE_POST : SIDE_START].group).text);
-    if (window && *window->name)
-        add(party, "; on window \"%s\"", window->name);
+    add_window(list, party, actor, first->subject);
+    return party;
 }
 
-void list_wait(struct party_list *list, const char *role, const struct scene *scene,
-               const struct actor *actor, const struct wait_fact *wait) {
-    if (list->count == MAX_PARTIES)
-        return;
-    struct party *party = &list->parties[list->count++];
-    *party = (struct party){.role = role, .site = wait->site, .names_thread = actor_wait(actor, 1)};
-    party->callers = wait->callers;
-    party->caller_count = wait->caller_count;
-    add(party, wait->mode == POLLS ? "polls for " : "waits for ");
-    unsigned pending = 0;
-    for (uint32_t i = 0; i < wait->errand_count; i++) {
-        struct claim claim = {scene, actor, wait, &wait->errands[i]};
-        bool are_known = false;
-        struct group_brief debtors = debtors_of(&claim, &are_known);
-        if ((debtors.count == 0 && claim.errand->kind != ERRAND_UNSEEN) ||
-            ++pending > ERRANDS_SHOWN)
-            continue;
-        add(party, "%s", pending == 1 ? "" : wait->mode == NEEDS_ANY ? ", or " : ", and ");
-        add_errand(party, &claim, &debtors, are_known);
-    }
-    if (pending == 0)
-        add(party, "the library alone: the other ranks have done their part");
-    if (pending > ERRANDS_SHOWN)
-        add(party, ", and %u more", pending - ERRANDS_SHOWN);
-    if (wait->errand_count > 0)
-        add_own_group(party, actor, &wait->errands[0]);
-}
-
-void list_hold(struct party_list *list, const struct fact *fact) {
+void list_hold(struct party_list *list, const struct actor *actor, const struct fact *fact) {
     const struct hold_fact *hold = fact_body(fact);
-    struct party party = {.role = "holder", .what = "lock taken", .site = hold->site};
+    const struct wait_fact *wait = actor_wait(actor, 0);
+    if (!hold->has_returned)
+        return;
+    struct party party = {
+        .role = "holder",
+        .what = "lock taken by",
+        .site = hold->site,
+        .names_thread = wait && (wait->site.thread != hold->site.thread || actor_wait(actor, 1))};
     add(&party, "has %s locked, %s", name_lock_target(fact->peer).text,
         hold->exclusive ? "exclusively" : "shared");
+    add_window(list, &party, actor, fact->subject);
     for (size_t i = 0; i < list->count; i++)
         if (list->parties[i].site.rank == party.site.rank &&
             list->parties[i].site.offset == party.site.offset &&
             strcmp(list->parties[i].detail, party.detail) == 0)
             return;
-    if (hold->has_returned && list->count < MAX_PARTIES)
-        list->parties[list->count++] = party;
+    list_party(list, party);
 }
 
-void list_actor(struct party_list *list, const char *role, const struct scene *scene,
-                const struct actor *actor) {
+void list_actor(struct party_list *list, const struct scene *scene, const struct actor *actor) {
     enum { HOLDS_SHOWN = 4 };
     FOR_EACH_WAIT (wait, actor)
-        list_wait(list, role, scene, actor, wait);
+        list_wait(list, scene, actor, wait);
     size_t first = actor_seek(actor, FACT_HOLD, 0, ANY_PEER);
     for (size_t i = first;
          i < actor->fact_count && i < first + HOLDS_SHOWN && actor->facts[i]->kind == FACT_HOLD;
          i++)
-        list_hold(list, actor->facts[i]);
+        list_hold(list, actor, actor->facts[i]);
+}
+
+void list_windows(struct party_list *list) {
+    for (size_t i = 0; i < list->window_count; i++) {
+        struct party *party = &list->parties[list->count++];
+        *party = (struct party){
+            .role = "window", .what = "window created by", .site = list->windows[i].fact->created};
+        if (!list->windows[i].is_mentioned)
+            continue;
+        add(party, "this is ");
+        add_window_name(party, list, i);
+    }
 }

@@ -23,7 +23,7 @@ void post_tokens_decide(void) {
 }
 
 struct post_tokens post_tokens_for(uint64_t window, const struct roster *roster) {
-    if (!tags)
+    if (!tags || job.everyone == MPI_COMM_NULL)
         return (struct post_tokens){0};
     return (struct post_tokens){FIRST_TOKEN_TAG + (int)(window % (uint64_t)tags),
                                 roster_copy(roster)};

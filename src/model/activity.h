@@ -53,6 +53,7 @@ struct activity {
     struct sighting {
         uint64_t serial;
         uint64_t since_ns;
+        uint64_t sleeps;
         uint64_t polls;
         uint64_t polled_epoch;
         uint64_t last_poll_ns;

@@ -26,7 +26,8 @@ struct seat {
     /* The watchdog's part. `edition` is odd while the snapshot is being written. */
     _Alignas(BOARD_LINE) _Atomic uint64_t edition;
     _Atomic uint64_t answered;
-    _Atomic uint32_t snapshot_size; /* 0 unless the rank has been waiting for a while */
+    _Atomic uint32_t snapshot_size; /* 0 if it has none */
+    _Atomic bool is_stalled;
     struct exposure_slot exposures[EXPOSURE_SLOTS];
 };
 
@@ -34,7 +35,8 @@ struct board {
     /* Set for good once a window with that id, modulo their number, is posted on this host. */
     _Atomic bool posted[POSTED_FLAGS];
     _Atomic bool has_seen_rma;
-    _Atomic uint64_t told_wait_ns; /* the longest wait that this host has printed */
+    _Atomic uint64_t told_wait_ns;   /* the longest wait that this host has printed */
+    _Atomic uint64_t lock_wanted_ns; /* when a stalled rank last said that it waits for a lock */
     _Atomic uint64_t question;
     _Atomic uint64_t ends_at_ns; /* when a deadlocked job's ranks exit; otherwise 0 */
     struct seat seats[];         /* and after them, room for each one's snapshot */

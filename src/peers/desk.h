@@ -10,7 +10,7 @@ void desk_withdraw(void);
 /* Says that the published snapshot still held after that question was read. */
 void desk_answer(uint64_t question);
 
-/* Whether no lower seat has a snapshot, so that this rank acts for its host. */
+/* Whether no rank in a lower seat is stalled, so that this rank acts for its host. */
 bool desk_is_first(void);
 
 void desk_gather(struct scene *scene);

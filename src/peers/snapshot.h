@@ -11,10 +11,11 @@ struct snapshot {
     int32_t rank;
     uint64_t spell;    /* changes whenever any of its threads moves; 0 if one can */
     uint64_t answered; /* the latest question after which that spell was seen to hold */
-    uint64_t since_ns; /* of its longest wait, by its host's clock */
+    uint64_t since_ns; /* of its longest wait, by its host's clock; 0 if it only shows its locks */
     bool doubts_traffic;
     bool has_loose_receives;
     bool is_in_rma;
+    bool wants_lock;
 };
 
 enum fact_kind { FACT_WAIT, FACT_COMM, FACT_ROSTER, FACT_WINDOW, FACT_PAIR, FACT_HOLD, FACT_FLOW };

@@ -16,7 +16,7 @@ enum { MAX_MENTIONS = 2 };
 /* A call of any rank's, in a finding that concerns several. */
 struct party {
     const char *role;
-    const char *what; /* as in a mention, or NULL */
+    const char *what; /* what goes before the call's name, such as "lock taken by"; or NULL */
     struct portable_site site;
     const struct portable_site *callers;
     size_t caller_count;

@@ -126,8 +126,8 @@ static void add_parties(struct description *description, const struct party *par
         if (!portable_site_exists(&party->site))
             continue;
         struct site *site = add_portable(description, party->role, &party->site, true);
-        LABEL(description, site, "%s%s%s", party->what ? party->what : "",
-              party->what ? " by " : "", site->call);
+        LABEL(description, site, "%s%s%s", party->what ? party->what : "", party->what ? " " : "",
+              site->call);
         add_callers(description, site, party);
         site->detail = *party->detail ? party->detail : NULL;
         site->thread = party->names_thread ? party->site.thread : 0;

@@ -70,8 +70,8 @@
       "all members must create, fence and free their windows in the same order, even those with "  \
       "nothing to transfer")                                                                       \
     X(DEADLOCK, "deadlock", ERROR, "12.7.3",                                                       \
-      "break the cycle: post before start, complete before wait, take locks in one order, and "    \
-      "hold none across a call that waits for a rank which needs it")                              \
+      "every rank must make the same collective calls in the same order, and none may wait for a " \
+      "rank that waits for it")                                                                    \
     X(OUT_OF_BOUNDS, "out-of-bounds", ERROR, "12.3.1, 12.3.2",                                     \
       "a window's size is in bytes, and a displacement counts the target's units")                 \
     X(SHARED_REMOTE_ACCESS, "shared-remote-access", ERROR, "12.2.3",                               \

@@ -28,6 +28,8 @@ static struct wait_fact *add_wait(struct capturing *capturing, struct callsite s
     wait->errand_count = list->count;
     memcpy(wait->errands, list->errands, errands);
     capturing->writer.snapshot->is_in_rma |= wait_is_on_window(wait);
+    for (uint32_t i = 0; i < list->count; i++)
+        capturing->writer.snapshot->wants_lock |= list->errands[i].kind == ERRAND_LOCK;
     return wait;
 }
 

@@ -3,10 +3,12 @@
 #include <dirent.h>
 #include <inttypes.h>
 #include <linux/futex.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 
 struct thread_list {
     uint32_t *ids;
@@ -85,21 +87,70 @@ static bool is_private_memory(uint64_t address) {
     return is_private;
 }
 
-static bool is_parked(uint32_t thread, uint64_t *stamp) {
-    enum { NUMBER, ADDRESS, OPERATION, VALUE, TIMEOUT, WORDS };
+enum { NUMBER, ADDRESS, OPERATION, VALUE, TIMEOUT, SYSCALL_WORDS };
+
+/* False if it is running, or we may not know. */
+static bool read_syscall(uint32_t thread, uint64_t *words) {
     char line[256];
-    if (!read_line(thread, "status", "voluntary_ctxt_switches:", line, sizeof line))
+    if (!read_line(thread, "syscall", "", line, sizeof line) || line[0] == 'r')
         return false;
-    *stamp += hash_text(thread, line);
+    char *rest = line;
+    for (int i = 0; i < SYSCALL_WORDS; i++)
+        words[i] = strtoull(rest, &rest, 0);
+    return true;
+}
+
+/* Changes whenever it has gone to sleep again. 0 if we may not know. */
+static uint64_t read_sleeps(uint32_t thread) {
+    char line[256];
+    return read_line(thread, "status", "voluntary_ctxt_switches:", line, sizeof line)
+               ? hash_text(thread, line)
+               : 0;
+}
+
+/* Where a library that does not spin waits for its peers. */
+static bool is_a_librarys_wait(uint64_t number) {
+#ifdef SYS_poll
+    if (number == SYS_poll || number == SYS_select || number == SYS_epoll_wait)
+        return true;
+#endif
+    return number == SYS_futex || number == SYS_ppoll || number == SYS_pselect6 ||
+           number == SYS_epoll_pwait;
+}
+
+bool is_held_up(uint32_t thread, uint64_t *sleeps) {
+    uint64_t words[SYSCALL_WORDS];
+    uint64_t before = *sleeps;
+    *sleeps =
+        read_syscall(thread, words) && !is_a_librarys_wait(words[NUMBER]) ? read_sleeps(thread) : 0;
+    return before && *sleeps == before;
+}
+
+/* Its handler could post a semaphore. */
+static bool is_timer_set(void) {
+    struct itimerval timer;
+    struct sigaction action;
+    if (getitimer(ITIMER_REAL, &timer) == 0 && timerisset(&timer.it_value) &&
+        sigaction(SIGALRM, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
+        action.sa_handler != SIG_IGN)
+        return true;
+    FILE *timers = fopen("/proc/self/timers", "re");
+    bool has_any = timers && fgetc(timers) != EOF;
+    if (timers)
+        fclose(timers);
+    return has_any;
+}
+
+static bool is_parked(uint32_t thread, uint64_t *stamp) {
+    char line[256];
     /* The main thread lingers after pthread_exit. */
     if (read_line(thread, "status", "State:\tZ", line, sizeof line))
         return true;
-    if (!read_line(thread, "syscall", "", line, sizeof line))
+    uint64_t words[SYSCALL_WORDS];
+    uint64_t sleeps = read_sleeps(thread);
+    *stamp += sleeps;
+    if (!sleeps || !read_syscall(thread, words) || is_timer_set())
         return false;
-    uint64_t words[WORDS];
-    char *rest = line;
-    for (int i = 0; i < WORDS; i++)
-        words[i] = strtoull(rest, &rest, 0);
     uint64_t command = words[OPERATION] & (uint32_t)FUTEX_CMD_MASK;
     return words[NUMBER] == SYS_futex && (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET) &&
            words[TIMEOUT] == 0 &&

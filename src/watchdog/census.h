@@ -1,4 +1,4 @@
-/* The threads of this process that are not in an MPI call: can any of them ever make one? */
+/* What the kernel says of this process's threads. */
 #pragma once
 
 #include "model/activity.h"
@@ -11,3 +11,7 @@ void census_after_init(void);
  * something that only another thread can wake. If so, *stamp changes whenever one of them has run.
  * Needs activities_lock. */
 bool others_are_parked(const struct activity *activities, uint64_t *stamp);
+
+/* Whether a thread in an MPI call has been asleep since the last look on something other than its
+ * peers: a page fault, a file, or a callback's sleep. `sleeps` is kept between looks. */
+bool is_held_up(uint32_t thread, uint64_t *sleeps);

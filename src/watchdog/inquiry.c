@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+/* Ranks that stalled together are noticed at different ticks. */
+#define FOR_NEWCOMERS SECOND
 /* Time for a call that the standard lets block to show that this library does not. */
 #define BEFORE_ASKING (2 * SECOND)
 /* For a fuller report, when those who have answered are enough for the proof. */
@@ -16,11 +18,13 @@ void inquiry_drop(struct inquiry *inquiry) {
     *inquiry = (struct inquiry){0};
 }
 
-static void open_inquiry(struct inquiry *inquiry, const struct scene *scene, uint64_t now) {
-    inquiry->spells = calloc((size_t)scene->ranks, sizeof *inquiry->spells);
-    inquiry->opened_ns = now;
+static void add_suspects(struct inquiry *inquiry, const struct scene *scene, uint64_t now) {
+    if (!inquiry->spells) {
+        inquiry->spells = calloc((size_t)scene->ranks, sizeof *inquiry->spells);
+        inquiry->opened_ns = now;
+    }
     for (int rank = 0; inquiry->spells && rank < scene->ranks; rank++)
-        if (scene->actors[rank].is_stuck)
+        if (scene->actors[rank].is_stuck && !inquiry->spells[rank])
             inquiry->spells[rank] = scene->actors[rank].snapshot->spell;
 }
 
@@ -40,11 +44,10 @@ static bool acquit(const struct inquiry *inquiry, struct scene *scene, bool unle
 
 bool inquiry_advance(struct inquiry *inquiry, struct scene *scene, uint64_t now) {
     suspect_all(scene);
-    if (!inquiry->spells) {
-        if (find_stuck(scene))
-            open_inquiry(inquiry, scene, now);
+    if ((!inquiry->spells || now - inquiry->opened_ns < FOR_NEWCOMERS) && find_stuck(scene))
+        add_suspects(inquiry, scene, now);
+    if (!inquiry->spells)
         return false;
-    }
     uint64_t age = now - inquiry->opened_ns;
     acquit(inquiry, scene, false);
     /* A file that is being rewritten hides its ranks for a moment, so only a move ends it. */

@@ -5,10 +5,12 @@
 #include "checker/wait_wording.h"
 #include "peers/board.h"
 #include "report/waiting.h"
+#include "watchdog/stillness.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 /* A program that often waits, and always goes on, should not keep a file system busy. */
@@ -17,23 +19,29 @@
 
 static struct party_list list;
 static uint64_t filing_delay = FIRST_FILING_DELAY;
+static uint64_t published_ns; /* since when it has had something to say, or 0 */
 static bool is_on_file;
 
 void keep_on_file(const struct snapshot *snapshot, int ranks, bool is_new, uint64_t now) {
     struct scene scene;
-    if (!board->has_seen_rma || now - snapshot->since_ns < filing_delay ||
-        (is_on_file && !is_new) || !scene_init(&scene, ranks))
+    if (!published_ns)
+        published_ns = snapshot->since_ns ? snapshot->since_ns : now - SHORTEST_STALL;
+    if (!board->has_seen_rma || now - published_ns < filing_delay || (is_on_file && !is_new) ||
+        !scene_init(&scene, ranks))
         return;
     scene_add(&scene, snapshot);
-    list.count = 0;
+    memset(&list, 0, sizeof list);
     if (scene_actor(&scene, snapshot->rank))
-        list_actor(&list, "wait", &scene, scene_actor(&scene, snapshot->rank));
+        list_actor(&list, &scene, scene_actor(&scene, snapshot->rank));
+    if (list.windows[0].is_mentioned)
+        list_windows(&list);
     waiting_record(list.parties, list.count);
     scene_destroy(&scene);
     is_on_file = true;
 }
 
 void take_off_file(void) {
+    published_ns = 0;
     if (!is_on_file)
         return;
     waiting_withdraw();
@@ -60,21 +68,22 @@ bool stalls_are_due(const struct scene *scene, int stall_time, uint64_t now) {
 
 void print_stalls(const struct scene *scene, uint64_t now) {
     int waiting = 0;
-    list.count = 0;
+    memset(&list, 0, sizeof list);
     for (int seat = 0; seat < host.seats; seat++) {
         const struct actor *actor = scene_actor(scene, host.ranks[seat]);
         waiting += actor && actor_wait(actor, 0);
         if (actor)
-            list_actor(&list, "wait", scene, actor);
+            list_actor(&list, scene, actor);
     }
+    list_windows(&list);
     board->told_wait_ns = longest_wait(scene, now);
     char name[HOST_NAME_MAX + 1] = "";
     gethostname(name, sizeof name - 1);
     char headline[256];
     snprintf(headline, sizeof headline,
-             "%d of the %d ranks on %s %s waited for up to %" PRIu64
+             "%d rank%s of %d on %s %s waited for up to %" PRIu64
              " s%s. No deadlock is proven, so the job goes on.",
-             waiting, host.seats, name, waiting == 1 ? "has" : "have", board->told_wait_ns / SECOND,
-             list.count == MAX_PARTIES ? "; these are the first" : "");
+             waiting, waiting == 1 ? "" : "s", host.seats, name, waiting == 1 ? "has" : "have",
+             board->told_wait_ns / SECOND, list.is_cut ? "; these are the first" : "");
     waiting_print(headline, list.parties, list.count);
 }

@@ -19,6 +19,7 @@
 #include <unistd.h>
 
 #define TICK (250 * MILLISECOND)
+#define HOLDERS_PAUSE (4 * TICK)
 #define SHORT_NAP (20 * MILLISECOND)
 /* A launcher kills the job at the first exit, so all ranks get time to write, and then go at once.
  */
@@ -30,7 +31,7 @@ static pthread_t thread;
 static bool is_running;
 static _Atomic uint32_t is_dismissed;
 
-static struct snapshot *snapshot; /* NULL unless this rank is stalled */
+static struct snapshot *snapshot; /* NULL unless this rank has one on the board */
 static struct occasion published;
 static struct inquiry inquiry;
 
@@ -136,30 +137,35 @@ static bool look_at_threads(uint64_t now, bool is_questioned) {
     bool has_moved = !snapshot || stillness.stalls != published.stillness.stalls ||
                      stillness.spell != published.stillness.spell;
     bool wants_callers = is_questioned && stillness.spell && !has_moved;
-    bool is_new = stillness.since_ns && (has_moved || (wants_callers && !published.with_callers));
+    bool is_new = has_moved || (wants_callers && !published.with_callers);
+    /* A rank that is not waiting may hold the lock that another one is waiting for. */
+    bool is_needed = stillness.since_ns || now < board->lock_wanted_ns + HOLDERS_PAUSE;
+    is_new = is_needed && (is_new || (!stillness.since_ns && now - published.now >= HOLDERS_PAUSE));
     if (is_new && !snapshot)
         snapshot = malloc(SNAPSHOT_ROOM);
-    if (is_new || !stillness.since_ns)
+    if (is_new)
         published = (struct occasion){stillness, orders.requests, now, wants_callers};
     if (is_new && snapshot)
         capture(snapshot, SNAPSHOT_ROOM, activities, &published);
     activities_unlock();
-    return is_new && snapshot;
+    if (!is_needed || (is_new && snapshot && !desk_publish(snapshot)))
+        withdraw();
+    return is_new;
 }
 
 static void tick(void) {
     uint64_t now = now_ns();
     uint64_t question = board->question;
     bool is_new = look_at_threads(now, question != 0);
-    if (!published.stillness.since_ns || !snapshot || (is_new && !desk_publish(snapshot))) {
-        withdraw();
+    if (!snapshot)
         return;
-    }
+    if (snapshot->wants_lock)
+        board->lock_wanted_ns = now;
     /* A new one may be of a thread that was just waking. */
     if (!is_new)
         desk_answer(question);
     keep_on_file(snapshot, orders.ranks, is_new, now);
-    if (desk_is_first())
+    if (snapshot->since_ns && desk_is_first())
         act_for_host(now);
     else
         stand_down();

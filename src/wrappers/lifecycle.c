@@ -82,6 +82,14 @@ static void check_left_open(void *window, void *unused) {
     check_closed(&((struct guarded *)window)->model, finalize_call);
 }
 
+/* A later callback may still use the window, when job.everyone is gone. */
+static void leave_to_itself(void *record, void *unused) {
+    (void)unused;
+    struct guarded *window = record;
+    window->ledger = NULL;
+    window->tokens.tag = 0;
+}
+
 /* MPI_Finalize deletes MPI_COMM_SELF's attributes before anything else, newest first. Ours is the
  * oldest, so this runs after the program's own clean-up, which may close epochs and free windows.
  */
@@ -90,6 +98,7 @@ static int before_finalize(MPI_Comm comm, int key, void *value, void *state) {
     if (finalize_call.address)
         handle_map_visit(&live_windows, check_left_open, NULL);
     conferring_end(finalize_call);
+    handle_map_visit(&live_windows, leave_to_itself, NULL);
     verdict_at_finalize();
     roll_call_end();
     if (job.everyone != MPI_COMM_NULL)

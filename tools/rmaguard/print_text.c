@@ -92,9 +92,11 @@ static void print_waits(FILE *out, const struct results *results) {
     struct site sites[SITES_SHOWN];
     size_t count = 0;
     size_t ranks = 0;
-    for (const struct wait *wait = results->waits; wait; wait = wait->next, ranks++)
+    for (const struct wait *wait = results->waits; wait; wait = wait->next) {
+        ranks += strcmp(wait->sites[0].role, "wait") == 0;
         for (size_t i = 0; i < wait->site_count && count < SITES_SHOWN; i++)
             sites[count++] = wait->sites[i];
+    }
     char *headline =
         formatted("%zu rank%s waiting when last seen%s", ranks, ranks == 1 ? " was" : "s were",
                   count == SITES_SHOWN ? "; --format json lists them all" : "");
