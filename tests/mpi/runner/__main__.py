@@ -4,13 +4,14 @@ import json
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from unittest import SkipTest
 
 from .declarations import DeclarationError, Run, Scenario, read_scenarios
 from .launch import SKIPPED, Command, Hang, Outcome, Setup, execute
-from .verdict import judge, litter
+from .verdict import judge, judge_stuck, litter
 
 
 def run_job(job: Command, folder: Path) -> Outcome:
@@ -32,7 +33,9 @@ def faults_of(setup: Setup, job: Command, scenario: Scenario, run: Run, folder: 
     report = execute([setup.command, "report", "--format", "json", "out"], folder)
     if report.status != 0:
         return [f"no report: {report.stderr}", str(outcome)]
-    faults = judge(run, expectations, outcome.status, json.loads(report.stdout)) + litter(folder)
+    content = json.loads(report.stdout)
+    faults = [*judge(run, expectations, outcome.status, content),
+              *judge_stuck(scenario.stuck, content), *litter(folder)]
     return faults and [*faults, str(outcome)]
 
 
@@ -55,8 +58,8 @@ def try_run(setup: Setup, source: Path, scenario: Scenario, run: Run, native: bo
         result, remarks = "FAILED", [str(hang)]
     except SkipTest as reason:
         result, remarks = "skipped", [str(reason)]
-    print(f"{result}: {scenario.name} [{run.words}] {time.monotonic() - started:.1f} s", *remarks,
-          sep="\n  ", flush=True)
+    heading = f"{result}: {scenario.name} [{run.words}] {time.monotonic() - started:.1f} s"
+    print("\n  ".join([heading, *remarks]) + "\n", end="", flush=True)  # whole, beside other runs
     return result
 
 
@@ -65,6 +68,7 @@ def main() -> int:
     parser.add_argument("--native", action="store_true",
                         help="run the legal scenarios without rmaguard, to test the test")
     parser.add_argument("--window", metavar="KIND", help="in place of each run's own")
+    parser.add_argument("--jobs", type=int, default=1, metavar="N", help="run N jobs at a time")
     parser.add_argument("programs", type=Path, help="BUILD/tests/mpi/FAMILY")
     parser.add_argument("source", type=Path)
     parser.add_argument("scenario", nargs="*", help="default: all")
@@ -76,10 +80,16 @@ def main() -> int:
         parser.error(str(error))
     if unknown := set(options.scenario) - set(scenarios):
         parser.error(f"{source.name} has no scenario {unknown.pop()}")
-    results = {try_run(setup, source, scenarios[name],
-                       replace(run, window=options.window or run.window), options.native)
-               for name in options.scenario or scenarios
-               for run in scenarios[name].runs if run.mpi in (None, setup.family)}
+    runs = [(scenarios[name], replace(run, window=options.window or run.window))
+            for name in options.scenario or scenarios
+            for run in scenarios[name].runs if run.mpi in (None, setup.family)]
+
+    def attempt(job: tuple[Scenario, Run]) -> str:
+        return try_run(setup, source, *job, options.native)
+
+    # A job on the main thread is stopped by an interrupt; one on the pool runs to its end.
+    with ThreadPoolExecutor(options.jobs) as pool:
+        results = set(pool.map(attempt, runs) if options.jobs > 1 else map(attempt, runs))
     if not results:
         print(f"skipped: every run is for an MPI other than {setup.family}")
     return 1 if "FAILED" in results else 0 if results == {"passed"} else SKIPPED

@@ -6,7 +6,7 @@ from typing import Iterator, NamedTuple
 
 SUITE = Path(__file__).resolve().parent.parent
 COMMENT = r"(?://|!|#)"
-DIRECTIVE = re.compile(rf"^(?P<code>.*?){COMMENT} (?P<kind>run|expect|site): (?P<words>.+)$")
+DIRECTIVE = re.compile(rf"^(?P<code>.*?){COMMENT} (?P<kind>run|expect|stuck|site): (?P<words>.+)$")
 SCENARIO = re.compile(rf"^(?:\w*SCENARIO\(|\s*{COMMENT} scenario: )(\w+)")
 CODE = re.compile(rf"^\s*(?!{COMMENT})\S")
 
@@ -21,6 +21,16 @@ class Place(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
+
+
+class Stuck(NamedTuple):
+    """One site of a deadlock."""
+    role: str
+    rank: int
+    place: Place
+
+    def __str__(self) -> str:
+        return f"{self.role} of rank {self.rank} at {self.place}"
 
 
 @dataclass
@@ -58,6 +68,7 @@ class Scenario:
     name: str
     runs: list[Run] = field(default_factory=list)
     expectations: list[Expectation] = field(default_factory=list)
+    stuck: list[Stuck] = field(default_factory=list)
 
     def expected_in(self, run: Run) -> list[Expectation]:
         if run.checks == "off":
@@ -138,6 +149,17 @@ def parse_expectation(directive: Directive, known: list[Directive]) -> Expectati
     return expectation
 
 
+def parse_stuck(directive: Directive, known: list[Directive]) -> list[Stuck]:
+    match [part for word in directive.words for part in word.split("=")]:
+        case ["wait" | "holder" | "bystander" as role, ranks]:
+            place = directive.place
+        case ["wait" | "holder" | "bystander" as role, ranks, "at", label]:
+            place = find_site(label, directive.scenario, known)
+        case _:
+            raise ValueError("'stuck:' takes a role, ranks and perhaps at=LABEL")
+    return [Stuck(role, int(rank), place) for rank in ranks.split(",")]
+
+
 def read_scenarios(source: Path) -> list[Scenario]:
     """What stands before the first scenario holds for all. A source with none is one scenario."""
     own = list(directives(source))
@@ -151,6 +173,8 @@ def read_scenarios(source: Path) -> list[Scenario]:
                 sections[-1].runs.append(parse_run(directive.words))
             elif directive.kind == "expect":
                 sections[-1].expectations.append(parse_expectation(directive, known))
+            elif directive.kind == "stuck":
+                sections[-1].stuck += parse_stuck(directive, known)
         except ValueError as error:
             raise DeclarationError(f"near {directive.place}: {error}") from None
     common, *scenarios = sections

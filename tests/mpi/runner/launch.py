@@ -44,7 +44,10 @@ def execute(command: Command, folder: Path, variables: Mapping[str, str] = {}) -
                    if not name.startswith("RMAGUARD_")}
     # Files, not pipes: a stray rank that kept a pipe open would hang the runner.
     with tempfile.TemporaryFile("w+", errors="replace") as out, \
-            tempfile.TemporaryFile("w+", errors="replace") as err:
+            tempfile.TemporaryFile("w+", errors="replace") as err, \
+            tempfile.TemporaryDirectory() as sessions:
+        # Open MPI's launchers race to make and remove a session folder that they have in common.
+        environment["OMPI_MCA_orte_tmpdir_base"] = sessions
         job = subprocess.Popen(command, cwd=folder, env={**environment, **variables}, stdout=out,
                                stderr=err, stdin=subprocess.DEVNULL, start_new_session=True)
         try:

@@ -1,8 +1,9 @@
 """Compares a JSON report and an exit status with what was declared."""
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from .declarations import Expectation, Place, Run
+from .declarations import Expectation, Place, Run, Stuck
 
 Json = dict[str, Any]
 STATUS_ERRORS = 66
@@ -48,6 +49,24 @@ def judge_findings(expectations: list[Expectation], findings: list[Json]) -> lis
         left.remove(closest)
         faults += [f"{describe(closest)}: {wrong}" for wrong in differences(expected, closest)]
     return faults + [f"not declared: {describe(finding)}" for finding in left]
+
+
+def judge_stuck(declared: list[Stuck], report: Json) -> list[str]:
+    """If a deadlock's sites are declared, it must have just those, and blame those who wait."""
+    faults = []
+    for finding in report["findings"]:
+        if not declared or finding["rule"] != "deadlock":
+            continue
+        blamed, *others = finding["sites"]
+        found = Counter(Stuck(site["role"], site["rank"], place_of(site))
+                        for site in [{**blamed, "role": "wait"}, *others]
+                        if site["role"] not in ("window", "epoch"))
+        faults += [f"missing: {each}" for each in Counter(declared) - found]
+        faults += [f"not declared: {each}" for each in found - Counter(declared)]
+        waiting = sorted({each.rank for each in declared if each.role == "wait"})
+        if finding["ranks"] != waiting:
+            faults.append(f"{describe(finding)}: ranks is {finding['ranks']}, not {waiting}")
+    return faults
 
 
 def litter(folder: Path) -> list[str]:

@@ -4,7 +4,7 @@ import unittest
 from pathlib import Path
 
 from .declarations import DeclarationError, Scenario, read_scenarios
-from .verdict import Json, judge, litter
+from .verdict import Json, judge, judge_stuck, litter
 
 SOURCE = """SCENARIO(relock) {
     lock(); // site: first
@@ -96,5 +96,34 @@ class Verdicts(unittest.TestCase):
     def test_mistyped_declaration_is_refused(self) -> None:
         for line in ("// run: rank=2", "// run: mpi=mpch", "// run: halt deadlock",
                      "// expect: error", "// expect: error x also=nowhere",
-                     "// expect: error x repared"):
+                     "// expect: error x repared", "// stuck: waiter 0", "// stuck: wait",
+                     "// stuck: wait 0 at=nowhere"):
             self.assertRaises(DeclarationError, scenarios_of, line)
+
+
+class DeadlockSites(unittest.TestCase):
+    SOURCE = """lock(); // site: first
+    lock(); // stuck: wait 0,1
+    // stuck: holder 1 at=first
+    """
+    SITES = [{**site(2), "rank": 0}, {**site(2, role="wait"), "rank": 1},
+             {**site(1, role="holder"), "rank": 1}, WINDOW]
+
+    def faults(self, **changes: object) -> list[str]:
+        scenario, = scenarios_of(self.SOURCE)
+        finding: Json = {**DEADLOCK, "sites": self.SITES, **changes}
+        return judge_stuck(scenario.stuck, {"findings": [FINDING, finding]})
+
+    def test_declared_sites_pass(self) -> None:
+        self.assertEqual(self.faults(), [])
+
+    def test_missing_site(self) -> None:
+        self.assertEqual(self.faults(sites=self.SITES[1:]),
+                         ["missing: wait of rank 0 at program.c:2"])
+
+    def test_repeated_site(self) -> None:
+        self.assertEqual(self.faults(sites=[*self.SITES, self.SITES[2]]),
+                         ["not declared: holder of rank 1 at program.c:1"])
+
+    def test_wrong_ranks(self) -> None:
+        self.assertRegex("".join(self.faults(ranks=[0])), r"ranks is \[0\], not \[0, 1\]")
