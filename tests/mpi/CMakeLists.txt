@@ -89,7 +89,11 @@ foreach(family IN LISTS RMAGUARD_MPIS)
   foreach(source IN LISTS declared_programs)
     string(REGEX REPLACE "\\..*" "" name ${source})
     add_program(${source})
-    add_python_test(${family}/${name} runner ${programs} ${source})
+    if(source MATCHES "^hangs/") # These jobs mostly sleep.
+      add_python_test(${family}/${name} runner --jobs 12 ${programs} ${source})
+    else()
+      add_python_test(${family}/${name} runner ${programs} ${source})
+    endif()
   endforeach()
 
   foreach(source IN LISTS python_tests)

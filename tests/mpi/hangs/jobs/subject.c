@@ -1,0 +1,90 @@
+/* The jobs that the Python tests in the folder above watch from outside. */
+#include "hangs/common/waiting.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static void announce_in_a_buffer(void) {
+    static char buffer[BUFSIZ];
+    setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+    printf("rank %d got here\n", rank);
+}
+
+static void die(int signal) {
+    (void)signal;
+    raise(SIGKILL);
+}
+
+/* As a scheduler does, with no chance to write anything. */
+static void be_killed_after(unsigned seconds) {
+    CHECK(signal(SIGALRM, die) != SIG_ERR);
+    alarm(seconds);
+}
+
+SCENARIO(deadlock) {
+    announce_in_a_buffer();
+    if (getenv("BE_KILLED"))
+        be_killed_after(DAWDLE_S);
+    if (rank == 0)
+        HOLD(1); // site: holder
+    MPI_Barrier(WORLD);
+    if (rank == 1)
+        VISIT(1);       // site: visitor
+    MPI_Barrier(WORLD); // site: barrier
+}
+
+/* Rank 0 waits for the last of many messages from rank 1, which wants the lock of rank 2 on one
+ * window, which wants the lock of rank 0 on another. */
+SCENARIO(intricate_deadlock) {
+    enum { MESSAGES = 500 };
+    static long values[MESSAGES];
+    static MPI_Request requests[MESSAGES];
+    static MPI_Status statuses[MESSAGES];
+    MPI_Win first = win;
+    open_window("shared");
+    MPI_Win second = win;
+    win = rank == 0 ? first : second;
+    if (rank != 1)
+        HOLD(0);
+    MPI_Barrier(WORLD);
+    if (rank == 0) {
+        for (int tag = 0; tag < MESSAGES; tag++)
+            MPI_Irecv(&values[tag], 1, MPI_LONG, 1, tag, WORLD, &requests[tag]);
+        MPI_Waitall(MESSAGES, requests, statuses);
+    }
+    for (int tag = 0; rank == 1 && tag < MESSAGES - 1; tag++)
+        MPI_Send(&one, 1, MPI_LONG, 0, tag, WORLD);
+    win = rank == 1 ? second : first;
+    VISIT(0);
+}
+
+SCENARIO(slow_holder) {
+    if (rank == 0)
+        HOLD(1); // site: slow_holder
+    MPI_Barrier(WORLD);
+    if (rank == 0) {
+        sleep(4);
+        MPI_Win_unlock(1, win);
+    } else {
+        VISIT(1); // site: patient_visitor
+    }
+    printf("rank %d is done\n", rank);
+}
+
+SCENARIO(endless_polling) {
+    be_killed_after(5);
+    if (rank == 0) {
+        MPI_Win_post(group_of(1), 0, win);
+        for (int done = 0; !done; usleep(100))
+            MPI_Win_test(win, &done); // site: poll
+    }
+    MPI_Barrier(WORLD); // site: behind_the_poll
+}
+
+SCENARIO(deadlock_without_rma) {
+    be_killed_after(DAWDLE_S);
+    VISIT(peer);
+    RECEIVE(peer);
+}
