@@ -28,7 +28,7 @@ add_library(rmaguard-core STATIC
   checker/epochs.c checker/exposure.c checker/locks.c checker/order.c checker/pairing.c
   checker/sharing.c checker/standing.c checker/wait_graph.c checker/wait_wording.c checker/wording.c
   watchdog/capture.c watchdog/census.c watchdog/errands.c watchdog/inquiry.c watchdog/stall_news.c
-  watchdog/stillness.c watchdog/watchdog.c
+  watchdog/stillness.c watchdog/thread_state.c watchdog/watchdog.c
   fixups/gate.c fixups/gate_admission.c fixups/gate_queue.c
   fixups/shared/control.c fixups/shared/kernels.c fixups/shared/layout.c)
 # Vectorised in any optimised build, and with the same rounding on every processor.
@@ -46,7 +46,8 @@ foreach(family IN LISTS RMAGUARD_MPIS)
     fixups/post_tokens.c
     fixups/shared/copy.c fixups/shared/operations.c fixups/shared/progress.c
     fixups/shared/properties.c fixups/shared/sync.c fixups/shared/trap.c fixups/shared/window.c
-    wrappers/active.c wrappers/backend.c wrappers/collectives.c wrappers/conferring.c
+    wrappers/active.c wrappers/backend.c wrappers/collectives.c wrappers/completions.c
+    wrappers/conferring.c
     wrappers/creation.c wrappers/flushes.c wrappers/lifecycle.c wrappers/locks.c
     wrappers/messages.c wrappers/operations.c wrappers/properties.c wrappers/requests.c
     wrappers/verdict.c)

@@ -10,6 +10,9 @@
     MESSAGE_CALLS(X)                                                                               \
     X(Comm_create_group, 4)                                                                        \
     X(Intercomm_merge, 3)                                                                          \
+    X(Comm_idup, 3)                                                                                \
+    X(Comm_free, 1)                                                                                \
+    X(Comm_disconnect, 1)                                                                          \
     X(Init, 2)                                                                                     \
     X(Init_thread, 4)                                                                              \
     X(Finalize, 0)                                                                                 \
@@ -84,7 +87,11 @@
     X(Wait, 2)                                                                                     \
     X(Waitall, 3)                                                                                  \
     X(Waitany, 4)                                                                                  \
-    X(Waitsome, 5)
+    X(Waitsome, 5)                                                                                 \
+    X(Test, 3)                                                                                     \
+    X(Testall, 4)                                                                                  \
+    X(Testany, 5)                                                                                  \
+    X(Testsome, 5)
 
 /* Likewise. Their wrappers need one or two arguments, and pass all on as words. */
 #define UNTYPED_CALLS(X) BLOCKING_COLLECTIVES(X) NONBLOCKING_COLLECTIVES(X) COMM_CONSTRUCTORS(X)
@@ -106,7 +113,12 @@
     WITH_LARGE_COUNT(X, Reduce_scatter, 6)                                                         \
     WITH_LARGE_COUNT(X, Reduce_scatter_block, 6)                                                   \
     WITH_LARGE_COUNT(X, Scan, 6)                                                                   \
-    WITH_LARGE_COUNT(X, Exscan, 6)
+    WITH_LARGE_COUNT(X, Exscan, 6)                                                                 \
+    WITH_LARGE_COUNT(X, Neighbor_allgather, 7)                                                     \
+    WITH_LARGE_COUNT(X, Neighbor_allgatherv, 8)                                                    \
+    WITH_LARGE_COUNT(X, Neighbor_alltoall, 7)                                                      \
+    WITH_LARGE_COUNT(X, Neighbor_alltoallv, 9)                                                     \
+    WITH_LARGE_COUNT(X, Neighbor_alltoallw, 9)
 
 #define NONBLOCKING_COLLECTIVES(X)                                                                 \
     X(Ibarrier, 2)                                                                                 \
@@ -125,7 +137,12 @@
     WITH_LARGE_COUNT(X, Ireduce_scatter, 7)                                                        \
     WITH_LARGE_COUNT(X, Ireduce_scatter_block, 7)                                                  \
     WITH_LARGE_COUNT(X, Iscan, 7)                                                                  \
-    WITH_LARGE_COUNT(X, Iexscan, 7)
+    WITH_LARGE_COUNT(X, Iexscan, 7)                                                                \
+    WITH_LARGE_COUNT(X, Ineighbor_allgather, 8)                                                    \
+    WITH_LARGE_COUNT(X, Ineighbor_allgatherv, 9)                                                   \
+    WITH_LARGE_COUNT(X, Ineighbor_alltoall, 8)                                                     \
+    WITH_LARGE_COUNT(X, Ineighbor_alltoallv, 10)                                                   \
+    WITH_LARGE_COUNT(X, Ineighbor_alltoallw, 10)
 
 #define COMM_CONSTRUCTORS(X)                                                                       \
     X(Comm_dup, 2)                                                                                 \

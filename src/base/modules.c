@@ -65,8 +65,32 @@ const char *base_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
+bool module_holds(const struct dl_phdr_info *module, uintptr_t offset) {
+    for (int i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD && offset - segment->p_vaddr <= segment->p_memsz)
+            return true;
+    }
+    return false;
+}
+
+/* `context` is the address, and becomes the path. */
+static int find_path(struct dl_phdr_info *module, size_t size, void *context) {
+    (void)size;
+    const void **place = context;
+    if (!module_holds(module, (uintptr_t)*place - module->dlpi_addr))
+        return 0;
+    *place = module->dlpi_name;
+    return 1;
+}
+
+const char *module_path_without_waiting(const void *address) {
+    return dl_iterate_phdr(find_path, &address) ? address : NULL;
+}
+
 bool is_c_library(const char *path) {
-    return path && strncmp(base_name(path), "libc.so", strlen("libc.so")) == 0;
+    return path && (strncmp(base_name(path), "libc.so", strlen("libc.so")) == 0 ||
+                    strncmp(base_name(path), "libpthread.so", strlen("libpthread.so")) == 0);
 }
 
 static int is_gpu_runtime(struct dl_phdr_info *module, size_t size, void *unused) {

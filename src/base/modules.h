@@ -1,10 +1,17 @@
 /* Questions about the shared objects of this process. None of them loads anything. */
 #pragma once
 
+#include <link.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* The path of the object that holds `address`, or NULL. */
 const char *module_path(const void *address);
+
+/* The same, but "" for the program. It does not wait for a thread that is in dlopen. */
+const char *module_path_without_waiting(const void *address);
+
+bool module_holds(const struct dl_phdr_info *module, uintptr_t offset);
 
 bool same_module(const void *a, const void *b);
 

@@ -192,6 +192,7 @@ void read_farewell(struct ledger *ledger, const struct letter *letter) {
     struct partner *partner = ledger ? partner_of(ledger, letter->writer) : NULL;
     if (partner && ledger->closed.address) {
         settle(ledger, partner, letter);
+        ledger_drop_if_settled(ledger);
     } else if (partner) {
         tray_put(&partner->sides[opposite(letter->side)].farewell, letter);
     } else if (!ledgers_are_damaged()) {

@@ -38,6 +38,7 @@ struct activity {
     _Atomic(const void *) address;
     _Atomic(const char *) stack;
     _Atomic(const void *) frame;
+    _Atomic(const void *) returns_to;
     struct errand errands[2];
     uint64_t meetings; /* collective calls and fences, which only the thread itself reads */
 
@@ -80,6 +81,7 @@ INLINE struct activity *enter_at(enum pursuit pursuit, struct callsite call, uin
     POKE(activity->address, call.address);
     POKE(activity->stack, __builtin_dwarf_cfa());
     POKE(activity->frame, __builtin_frame_address(0));
+    POKE(activity->returns_to, __builtin_return_address(0));
     POKE(activity->serial, PEEK(activity->serial) + 1);
     /* Pairs with the acquire in activity_doing. */
     atomic_store_explicit(&activity->doing, doing.word, memory_order_release);

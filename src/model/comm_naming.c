@@ -8,17 +8,7 @@
 
 enum { WORLD_SEED, SELF_SEED, AGREED_SEED };
 
-static int farewell_key = MPI_KEYVAL_INVALID;
-
-/* An attribute hears of every way in which a communicator can go, before its handle is reused. */
-static int forget(MPI_Comm handle, int key, void *comm, void *state) {
-    (void)key, (void)state;
-    comm_remove((uintptr_t)handle, comm);
-    return MPI_SUCCESS;
-}
-
 void name_first_comms(void) {
-    library.Comm_create_keyval(copy_no_attribute, forget, &farewell_key, NULL);
     comm_add((uintptr_t)MPI_COMM_WORLD, hash_mix(WORLD_SEED, 0), roster_of_run(0, job.size),
              job.rank);
     comm_add((uintptr_t)MPI_COMM_SELF, hash_mix(SELF_SEED, (uint64_t)job.rank),
@@ -47,10 +37,7 @@ static bool read_roster(MPI_Comm comm, struct roster *roster) {
 static struct comm *follow(MPI_Comm handle, uint64_t id, struct roster roster) {
     int rank = 0;
     library.Comm_rank(handle, &rank);
-    struct comm *comm = comm_add((uintptr_t)handle, id, roster, rank);
-    if (comm)
-        library.Comm_set_attr(handle, farewell_key, comm);
-    return comm;
+    return comm_add((uintptr_t)handle, id, roster, rank);
 }
 
 void name_child(MPI_Comm child, uint64_t birth, const struct comm *twin) {
@@ -58,8 +45,9 @@ void name_child(MPI_Comm child, uint64_t birth, const struct comm *twin) {
     if (child == MPI_COMM_NULL)
         return;
     if (twin)
-        roster = roster_copy(&twin->roster);
-    if (twin || read_roster(child, &roster))
+        comm_add((uintptr_t)child, hash_mix(birth, twin->roster.hash), roster_copy(&twin->roster),
+                 twin->rank);
+    else if (read_roster(child, &roster))
         follow(child, hash_mix(birth, roster.hash), roster);
 }
 

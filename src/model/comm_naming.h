@@ -8,7 +8,7 @@
 void name_first_comms(void);
 
 /* `birth` is the same on every member, and differs for each call that makes communicators.
- * `twin` has the same members, or is NULL. */
+ * `twin` has the same members, or is NULL; with one, the child need not be ready for use. */
 void name_child(MPI_Comm child, uint64_t birth, const struct comm *twin);
 
 /* Collective, for one whose origin we cannot tell. NULL if some member is outside this job. */

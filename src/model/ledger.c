@@ -70,13 +70,19 @@ struct ledger *ledgers_first(void) {
     return ledgers;
 }
 
+void ledger_drop_if_settled(struct ledger *ledger) {
+    if (!ledger->has_expired || ledger->farewells_due > 0)
+        return;
+    HASH_DEL(ledgers, ledger);
+    destroy(ledger);
+}
+
 void ledger_retire(struct ledger *ledger) {
     ledger->window = NULL;
     struct ledger **place = &retired[retirements++ % RETIRED_KEPT];
-    /* One that still awaits a farewell stays: without it, that would seem to have no partner. */
-    if (*place && (*place)->farewells_due <= 0) {
-        HASH_DEL(ledgers, *place);
-        destroy(*place);
+    if (*place) {
+        (*place)->has_expired = true;
+        ledger_drop_if_settled(*place);
     }
     *place = ledger;
 }

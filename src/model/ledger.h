@@ -69,6 +69,7 @@ struct ledger {
     uint64_t meetings_at_post;
     bool has_noted_overlap;
     int farewells_due;
+    bool has_expired; /* it was retired long ago */
 
     uint64_t exposures; /* how many were opened */
     bool is_exposed;
@@ -104,6 +105,9 @@ struct ledger *ledgers_first(void);
 
 /* After its window is gone. It stays for a while, for letters and for ranks that lag. */
 void ledger_retire(struct ledger *ledger);
+
+/* One that awaits a farewell stays on: without it, that would seem to have no partner. */
+void ledger_drop_if_settled(struct ledger *ledger);
 
 /* True once memory has run out, after which our counts may be too low. */
 bool ledgers_are_damaged(void);

@@ -75,12 +75,6 @@ int send_and_forget(const void *bytes, int length, int rank, int tag, MPI_Comm c
     return error ? error : library.Request_free(&request);
 }
 
-int copy_no_attribute(MPI_Comm comm, int key, void *state, void *value, void *copy, int *copied) {
-    (void)comm, (void)key, (void)state, (void)value, (void)copy;
-    *copied = 0;
-    return MPI_SUCCESS;
-}
-
 int highest_of_all(int own, MPI_Comm comm) {
     int highest = own;
     library.Allreduce(&own, &highest, 1, MPI_INT, MPI_MAX, comm);

@@ -17,7 +17,6 @@
     X(Comm_call_errhandler)                                                                        \
     X(Comm_create_keyval)                                                                          \
     X(Comm_dup)                                                                                    \
-    X(Comm_free)                                                                                   \
     X(Comm_free_keyval)                                                                            \
     X(Comm_get_attr)                                                                               \
     X(Comm_get_errhandler)                                                                         \
@@ -41,7 +40,6 @@
     X(Iprobe)                                                                                      \
     X(Pack)                                                                                        \
     X(Query_thread)                                                                                \
-    X(Test)                                                                                        \
     X(Type_commit)                                                                                 \
     X(Type_contiguous)                                                                             \
     X(Type_create_struct)                                                                          \
@@ -82,9 +80,6 @@ int library_highest_tag(void);
 
 /* Never waits. The bytes must stay as they are for good. */
 int send_and_forget(const void *bytes, int length, int rank, int tag, MPI_Comm comm);
-
-/* For an attribute that a copy of its communicator does not get. */
-MPI_Comm_copy_attr_function copy_no_attribute;
 
 /* Collective. How ranks agree on an outcome: any error outranks success. */
 int highest_of_all(int own, MPI_Comm comm);

@@ -1,8 +1,5 @@
-/* What the program's latest requests are waiting for.
- *
- * A cache: a newer request may push an older one out, and a wait for that is then one we cannot
- * follow. Entries are not removed on completion, since the errand of a request that has found its
- * partner proves nothing. */
+/* What the program's latest requests are waiting for. A cache: a newer request may push an older
+ * one out, and a wait for that is then one that we cannot follow. */
 #pragma once
 
 #include "base/compiler.h"
@@ -14,25 +11,73 @@
 
 enum { REQUEST_BITS = 12 };
 
-/* Word by word, since two threads' requests may meet in one entry. */
+/* Two threads' requests may meet in one entry, which `check` then gives away. */
 INTERNAL struct request_entry {
-    _Atomic uintptr_t handle;
+    _Alignas(64) _Atomic uintptr_t handle;
     _Atomic uint64_t subject;
     _Atomic uint64_t mark;
     _Atomic uint64_t envelope;
-    _Atomic uint32_t origin;
+    _Atomic uint64_t origin;
+    _Atomic uint64_t senders;
+    _Atomic uint64_t check;
 } recent_requests[1 << REQUEST_BITS];
 
-INLINE void request_note(uintptr_t handle, const struct errand *errand) {
-    struct request_entry *entry = &recent_requests[hash_slot(handle, REQUEST_BITS)];
+/* For a wildcard receive: its communicator's rank r is world rank first + r * stride. */
+struct senders {
+    int32_t first;
+    int32_t stride; /* 0 if it is not so simple */
+};
+
+INLINE struct request_entry *request_entry(uintptr_t handle) {
+    return &recent_requests[hash_slot(handle, REQUEST_BITS)];
+}
+
+INLINE uint64_t two_halves(int32_t high, int32_t low) {
+    return (uint64_t)(uint32_t)high << 32 | (uint32_t)low;
+}
+
+INLINE void request_note_from(uintptr_t handle, const struct errand *errand, struct senders from) {
+    struct request_entry *entry = request_entry(handle);
+    uint64_t envelope = two_halves(errand->peer, errand->tag);
+    uint64_t origin = two_halves(errand->kind, errand->call);
+    uint64_t senders = two_halves(from.first, from.stride);
     POKE(entry->handle, handle);
     POKE(entry->subject, errand->subject);
     POKE(entry->mark, errand->mark);
-    POKE(entry->envelope, (uint64_t)(uint32_t)errand->peer << 32 | (uint32_t)errand->tag);
-    POKE(entry->origin, (uint32_t)errand->kind << 16 | errand->call);
+    POKE(entry->envelope, envelope);
+    POKE(entry->origin, origin);
+    POKE(entry->senders, senders);
+    POKE(entry->check, handle + errand->subject + errand->mark + envelope + origin + senders);
 }
 
-bool request_is_known(uintptr_t handle);
+INLINE void request_note(uintptr_t handle, const struct errand *errand) {
+    request_note_from(handle, errand, (struct senders){0});
+}
 
-/* ERRAND_UNSEEN if it is not known. */
-struct errand request_recall(uintptr_t handle);
+/* Once the library has taken the handle back, since a call that we do not see may get it next. */
+INLINE void request_forget(uintptr_t handle) {
+    if (PEEK(request_entry(handle)->handle) == handle)
+        POKE(request_entry(handle)->handle, 0);
+}
+
+struct recollection {
+    struct errand errand; /* ERRAND_UNSEEN unless it is known */
+    struct senders senders;
+    bool is_known;
+};
+
+INLINE struct recollection request_recall(uintptr_t handle) {
+    const struct request_entry *entry = request_entry(handle);
+    uint64_t subject = PEEK(entry->subject);
+    uint64_t mark = PEEK(entry->mark);
+    uint64_t envelope = PEEK(entry->envelope);
+    uint64_t origin = PEEK(entry->origin);
+    uint64_t senders = PEEK(entry->senders);
+    if (PEEK(entry->handle) != handle ||
+        PEEK(entry->check) != handle + subject + mark + envelope + origin + senders)
+        return (struct recollection){0};
+    return (struct recollection){{subject, mark, (int32_t)(envelope >> 32), (int32_t)envelope,
+                                  (uint16_t)(origin >> 32), (uint16_t)origin},
+                                 {(int32_t)(senders >> 32), (int32_t)senders},
+                                 true};
+}

@@ -27,8 +27,8 @@ INTERNAL struct traffic {
     int ranks;
     bool concurrent;
     _Atomic bool doubted;
-    _Atomic bool has_loose_receives; /* nonblocking wildcards, whose match we never learn */
-    _Atomic uint64_t receives;       /* only ever compared for a change */
+    _Atomic long loose_receives; /* wildcards whose message we have not counted */
+    _Atomic uint64_t receives;   /* only ever compared for a change */
 } traffic;
 
 void traffic_start(int ranks, bool concurrent);
@@ -65,6 +65,13 @@ INLINE uint64_t traffic_count(enum direction direction, uint64_t comm, int peer,
 /* The mark that a receive would get, for a probe. */
 INLINE uint64_t traffic_foresee(uint64_t comm, int peer, int tag) {
     return PEEK(flow_of(peer)->sums[INCOMING][envelope_lane(comm, tag)]) + envelope_hash(comm, tag);
+}
+
+INLINE void traffic_add_loose(long change) {
+    if (UNLIKELY(traffic.concurrent))
+        atomic_fetch_add_explicit(&traffic.loose_receives, change, memory_order_relaxed);
+    else
+        POKE(traffic.loose_receives, PEEK(traffic.loose_receives) + change);
 }
 
 void traffic_doubt(int peer);

@@ -7,7 +7,7 @@
 enum {
     EXPOSURE_SLOTS = 256,
     POSTED_FLAGS = 4096,
-    SNAPSHOT_ROOM = 256 << 10,
+    SNAPSHOT_ROOM = 1 << 20,
     BOARD_LINE = 128,
 };
 
@@ -27,7 +27,7 @@ struct seat {
     _Alignas(BOARD_LINE) _Atomic uint64_t edition;
     _Atomic uint64_t answered;
     _Atomic uint32_t snapshot_size; /* 0 if it has none */
-    _Atomic bool is_stalled;
+    _Atomic uint64_t stalled_ns;    /* since when, or 0 */
     struct exposure_slot exposures[EXPOSURE_SLOTS];
 };
 

@@ -31,7 +31,7 @@ bool desk_publish(const struct snapshot *snapshot) {
     for (size_t i = 0; i < snapshot->size / sizeof *words; i++)
         words_of(host.own_seat)[i] = words[i];
     own_seat()->snapshot_size = snapshot->size;
-    own_seat()->is_stalled = snapshot->since_ns != 0;
+    own_seat()->stalled_ns = snapshot->since_ns;
     own_seat()->edition++;
     return true;
 }
@@ -39,7 +39,7 @@ bool desk_publish(const struct snapshot *snapshot) {
 void desk_withdraw(void) {
     own_seat()->edition++;
     own_seat()->snapshot_size = 0;
-    own_seat()->is_stalled = false;
+    own_seat()->stalled_ns = 0;
     own_seat()->edition++;
 }
 
@@ -48,9 +48,12 @@ void desk_answer(uint64_t question) {
 }
 
 bool desk_is_first(void) {
-    for (int seat = 0; seat < host.own_seat; seat++)
-        if (board->seats[seat].is_stalled)
+    uint64_t own = own_seat()->stalled_ns;
+    for (int seat = 0; seat < host.seats; seat++) {
+        uint64_t theirs = board->seats[seat].stalled_ns;
+        if (theirs && (theirs < own || (theirs == own && seat < host.own_seat)))
             return false;
+    }
     return true;
 }
 

@@ -10,7 +10,8 @@ void desk_withdraw(void);
 /* Says that the published snapshot still held after that question was read. */
 void desk_answer(uint64_t question);
 
-/* Whether no rank in a lower seat is stalled, so that this rank acts for its host. */
+/* Whether this rank has been stalled for longest, and so acts for its host. One that waits often
+ * and goes on must not keep taking that over from one that is stuck. */
 bool desk_is_first(void);
 
 void desk_gather(struct scene *scene);

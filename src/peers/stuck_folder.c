@@ -2,6 +2,7 @@
 
 #include "base/message.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -10,13 +11,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #define NOTICE "notice"
 
 static char folder[PATH_MAX];
 static int own_rank;
-static char own_name[16];
+static char own_name[48];
 static uint64_t submitted; /* the seal of our file, or 0 */
 static bool has_posted;
 
@@ -29,7 +31,7 @@ void stuck_folder_choose(const char *parent, const char *job_id, int rank) {
                  job_id) >= (int)sizeof folder)
         folder[0] = '\0';
     own_rank = rank;
-    snprintf(own_name, sizeof own_name, "%d", rank);
+    own_name[0] = '\0';
 }
 
 static const char *path_of(const char *name) {
@@ -85,6 +87,11 @@ bool stuck_folder_submit(const struct scene *host_scene, bool may_create) {
         mkdir(folder, 0700);
     if (!submitted && (lstat(folder, &status) != 0 || !S_ISDIR(status.st_mode)))
         return false;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    if (!submitted)
+        snprintf(own_name, sizeof own_name, "%012lld%03d-%d", (long long)now.tv_sec % 1000000000000,
+                 (int)(now.tv_nsec / 1000000) % 1000, own_rank);
     char *bytes = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&bytes, &size);
@@ -113,33 +120,29 @@ void stuck_folder_leave(void) {
     has_posted = false;
 }
 
-/* The next rank in the listing, other than this one; or -1. */
-static int next_other(DIR *listing) {
-    for (const struct dirent *file = NULL; listing && (file = readdir(listing));) {
-        char *end = NULL;
-        long rank = strtol(file->d_name, &end, 10);
-        if (end != file->d_name && !*end && rank >= 0 && rank < INT_MAX && rank != own_rank)
-            return (int)rank;
-    }
+/* The name of the next other host's file, or NULL once the listing is closed. */
+static const char *next_other(DIR *listing) {
+    for (const struct dirent *file = NULL; listing && (file = readdir(listing));)
+        if (isdigit((unsigned char)file->d_name[0]) && strcmp(file->d_name, own_name) != 0)
+            return file->d_name;
     if (listing)
         closedir(listing);
-    return -1;
+    return NULL;
 }
 
-int stuck_folder_first_other(void) {
+struct company stuck_folder_company(void) {
     DIR *listing = opendir(folder);
-    int first = -1;
-    for (int rank = 0; (rank = next_other(listing)) >= 0;)
-        if (first < 0 || rank < first)
-            first = rank;
-    return first;
+    struct company company = {0};
+    for (const char *name = NULL; (name = next_other(listing));) {
+        company.has_others = true;
+        company.has_elders |= strcmp(name, own_name) < 0;
+    }
+    return company;
 }
 
 void stuck_folder_gather(struct scene *scene) {
     DIR *listing = opendir(folder);
-    for (int rank = 0; (rank = next_other(listing)) >= 0;) {
-        char name[sizeof own_name];
-        snprintf(name, sizeof name, "%d", rank);
+    for (const char *name = NULL; (name = next_other(listing));) {
         size_t size = 0;
         char *bytes = read_sealed(name, &size);
         for (size_t at = 0; bytes && size - at >= sizeof(struct snapshot);) {

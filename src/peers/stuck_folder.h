@@ -1,7 +1,7 @@
 /* How the hosts of a job compare notes while some rank is stuck: a folder that exists only then.
  *
- * One rank of each host keeps a file of its host's snapshots there, named after itself. The lowest
- * of them judges, and speaks to the others through the file `notice`. */
+ * One rank of each host keeps a file of its host's snapshots there, named after the time it came.
+ * The one whose name sorts first judges, and speaks to the others through the file `notice`. */
 #pragma once
 
 #include "peers/scene.h"
@@ -20,8 +20,12 @@ bool stuck_folder_submit(const struct scene *host_scene, bool may_create);
 /* Takes away this rank's files, and the folder if it is then empty. */
 void stuck_folder_leave(void);
 
-/* The lowest rank with a file, other than this one; or -1. */
-int stuck_folder_first_other(void);
+struct company {
+    bool has_others;
+    bool has_elders;
+};
+
+struct company stuck_folder_company(void);
 
 void stuck_folder_gather(struct scene *scene);
 

@@ -176,27 +176,48 @@ size_t callsite_stack(struct callsite site, const void **addresses, size_t capac
     return count ? count : 1;
 }
 
+/* False on a processor that we do not know. */
+static bool make_context(unw_context_t *context, const void *address, const void *stack,
+                         const void *frame) {
+    memset(context, 0, sizeof *context);
+#if defined(__x86_64__)
+    context->uc_mcontext.gregs[REG_RIP] = (greg_t)address;
+    context->uc_mcontext.gregs[REG_RSP] = (greg_t)stack;
+    context->uc_mcontext.gregs[REG_RBP] = (greg_t)frame;
+    return true;
+#elif defined(__aarch64__)
+    context->uc_mcontext.pc = (uintptr_t)address;
+    context->uc_mcontext.sp = (uintptr_t)stack;
+    context->uc_mcontext.regs[29] = (uintptr_t)frame;
+    return true;
+#else
+    (void)address, (void)stack, (void)frame;
+    return false;
+#endif
+}
+
+const void *callsite_below_libc(const void *address, const void *stack, size_t size) {
+    unw_context_t context;
+    unw_cursor_t cursor;
+    if (!make_context(&context, address, stack, stack) || unw_init_local(&cursor, &context) != 0)
+        return NULL;
+    for (unw_word_t at = (uintptr_t)stack, next = 0;
+         is_c_library(module_path_without_waiting(address)); address = (const void *)next)
+        if (at - (uintptr_t)stack >= size || unw_step(&cursor) <= 0 ||
+            unw_get_reg(&cursor, UNW_REG_IP, &next) != 0 ||
+            unw_get_reg(&cursor, UNW_REG_SP, &at) != 0)
+            return NULL;
+    return address;
+}
+
 /* On both processors a frame pointer leads to the caller's, and then to the return address. */
 size_t callsite_callers(const void *site, const char *stack, const void *frame,
                         const void **callers, size_t capacity) {
-    unw_context_t context = {0};
-    uintptr_t outer_frame = (uintptr_t)word_at(frame);
-    uintptr_t address = (uintptr_t)word_at((const char *)frame + sizeof frame);
-#if defined(__x86_64__)
-    context.uc_mcontext.gregs[REG_RIP] = (greg_t)address;
-    context.uc_mcontext.gregs[REG_RSP] = (greg_t)stack;
-    context.uc_mcontext.gregs[REG_RBP] = (greg_t)outer_frame;
-#elif defined(__aarch64__)
-    context.uc_mcontext.pc = address;
-    context.uc_mcontext.sp = (uintptr_t)stack;
-    context.uc_mcontext.regs[29] = outer_frame;
-#else
-    (void)stack, (void)outer_frame, (void)address;
-    capacity = 0;
-#endif
+    unw_context_t context;
+    if (!make_context(&context, word_at((const char *)frame + sizeof frame), stack, word_at(frame)))
+        return 0;
     struct unwound frames[MAX_STACK];
-    size_t count =
-        capacity ? unwind_context(&context, site, frames, smaller(capacity + 1, MAX_STACK)) : 0;
+    size_t count = unwind_context(&context, site, frames, smaller(capacity + 1, MAX_STACK));
     for (size_t i = 1; i < count; i++)
         callers[i - 1] = frames[i].address;
     return count ? count - 1 : 0;

@@ -72,3 +72,7 @@ size_t callsite_stack(struct callsite site, const void **addresses, size_t capac
  * address and the frame pointer of some function that it is in. Unsafe if the thread moves. */
 size_t callsite_callers(const void *site, const char *stack, const void *frame,
                         const void **callers, size_t capacity);
+
+/* The first frame outside the C library of a thread that is at `address`, or NULL. `stack` is a
+ * copy of the top `size` bytes of its stack, with room for a large frame after it. */
+const void *callsite_below_libc(const void *address, const void *stack, size_t size);

@@ -29,20 +29,11 @@ static uint64_t identity_of(const struct dl_phdr_info *module) {
     return hash_text(size, path_of(module));
 }
 
-static bool holds(const struct dl_phdr_info *module, uint64_t offset) {
-    for (int i = 0; i < module->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
-        if (segment->p_type == PT_LOAD && offset - segment->p_vaddr <= segment->p_memsz)
-            return true;
-    }
-    return false;
-}
-
 /* The site comes with its address for an offset. */
 static int make_relative(struct dl_phdr_info *module, size_t size, void *context) {
     (void)size;
     struct portable_site *site = context;
-    if (!holds(module, site->offset - module->dlpi_addr))
+    if (!module_holds(module, site->offset - module->dlpi_addr))
         return 0;
     site->module = identity_of(module);
     site->offset -= module->dlpi_addr;
@@ -53,7 +44,7 @@ static int make_relative(struct dl_phdr_info *module, size_t size, void *context
 static int make_absolute(struct dl_phdr_info *module, size_t size, void *context) {
     (void)size;
     struct portable_site *site = context;
-    if (!holds(module, site->offset) || identity_of(module) != site->module)
+    if (!module_holds(module, site->offset) || identity_of(module) != site->module)
         return 0;
     site->offset += module->dlpi_addr;
     return 1;

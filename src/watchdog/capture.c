@@ -166,6 +166,28 @@ static void add_window(struct capturing *capturing, const struct ledger *ledger)
     memcpy(window->name, tag.name, sizeof window->name);
 }
 
+enum window_worth { WINDOW_IN_USE, WINDOW_AT_REST, WINDOW_GONE };
+
+static enum window_worth worth_of(const struct capturing *capturing, const struct ledger *ledger) {
+    const struct window *window = ledger->window;
+    if (!window)
+        return WINDOW_GONE;
+    bool is_open =
+        PEEK(window->start.open) || PEEK(window->post.open) || PEEK(window->locks.hold_count);
+    return is_open || is_waited_on(capturing->writer.snapshot, ledger->id) ? WINDOW_IN_USE
+                                                                           : WINDOW_AT_REST;
+}
+
+/* Newest first. A thread that wakes may get one added twice, which does no harm. */
+static void add_windows(struct capturing *capturing, enum window_worth worth) {
+    const struct ledger *ledger = ledgers_first();
+    while (ledger && ledger->hh.next)
+        ledger = ledger->hh.next;
+    for (; ledger && !capturing->writer.overflowed; ledger = ledger->hh.prev)
+        if (worth_of(capturing, ledger) == worth)
+            add_window(capturing, ledger);
+}
+
 static void add_flows(struct capturing *capturing) {
     for (int peer = 0; peer < traffic.ranks; peer++) {
         const struct flow *flow = traffic.flows[peer];
@@ -194,11 +216,11 @@ void capture(struct snapshot *snapshot, size_t room, const struct activity *acti
     if (!capturing.writer.overflowed && !ledgers_are_damaged())
         snapshot->spell = occasion->stillness.spell;
     comms_visit(add_comm, &capturing);
-    for (const struct ledger *ledger = ledgers_first(); ledger; ledger = ledger->hh.next)
-        add_window(&capturing, ledger);
-    biased_lock_give_back(&ledgers_guard, favourite);
-
+    add_windows(&capturing, WINDOW_IN_USE);
     add_flows(&capturing);
     snapshot->doubts_traffic = traffic.doubted || capturing.writer.overflowed;
-    snapshot->has_loose_receives = traffic.has_loose_receives;
+    add_windows(&capturing, WINDOW_AT_REST);
+    add_windows(&capturing, WINDOW_GONE);
+    biased_lock_give_back(&ledgers_guard, favourite);
+    snapshot->has_loose_receives = traffic.loose_receives != 0;
 }

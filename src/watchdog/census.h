@@ -1,4 +1,4 @@
-/* What the kernel says of this process's threads. */
+/* Which of this process's threads can still act for the program. */
 #pragma once
 
 #include "model/activity.h"
@@ -12,6 +12,6 @@ void census_after_init(void);
  * Needs activities_lock. */
 bool others_are_parked(const struct activity *activities, uint64_t *stamp);
 
-/* Whether a thread in an MPI call has been asleep since the last look on something other than its
- * peers: a page fault, a file, or a callback's sleep. `sleeps` is kept between looks. */
-bool is_held_up(uint32_t thread, uint64_t *sleeps);
+/* Whether a thread that seems to be in an MPI call has jumped out of it, or has slept since the
+ * last look on something other than its peers: a page fault, a file, or a callback's timer. */
+bool is_held_up(struct activity *activity);

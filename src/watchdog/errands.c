@@ -1,9 +1,7 @@
 #include "watchdog/errands.h"
 
 #include "model/requests.h"
-
-#include <sys/uio.h>
-#include <unistd.h>
+#include "watchdog/thread_state.h"
 
 static void add(struct errand_list *list, struct errand errand) {
     /* A later receive with no wildcard may have been counted for the message that this one got. */
@@ -91,7 +89,7 @@ static const struct ledger *ledger_of(uint64_t id, int target) {
 }
 
 static void add_request(struct errand_list *list, uintptr_t handle) {
-    struct errand errand = request_recall(handle);
+    struct errand errand = request_recall(handle).errand;
     uint32_t before = list->count;
     if (errand.kind != ERRAND_LOCK)
         add(list, errand);
@@ -101,15 +99,12 @@ static void add_request(struct errand_list *list, uintptr_t handle) {
         add_unseen(list);
 }
 
-/* Through the kernel, since the thread may wake and free the array at any moment. */
 static bool read_handle(uint64_t address, size_t size, uintptr_t *handle) {
     union {
         uintptr_t wide;
         int narrow;
     } value = {0};
-    struct iovec here = {&value, size};
-    struct iovec there = {(void *)address, size};
-    bool is_read = process_vm_readv(getpid(), &here, 1, &there, 1, 0) == (ssize_t)size;
+    bool is_read = read_carefully(&value, address, size) == size;
     *handle = size == sizeof value.wide ? value.wide : (uintptr_t)value.narrow;
     return is_read;
 }

@@ -57,7 +57,7 @@ struct stillness observe(struct activity *activities, enum thread_model model, u
         if (activity_is_stalled(each, now)) {
             since = each->seen.since_ns;
             finalizing |= is_finalizing(each);
-            stalled += !is_held_up(each->thread, &each->seen.sleeps);
+            stalled += !is_held_up(each);
         } else if (activity_is_polling(each, now)) {
             place = hash_mix(each->thread, since);
         } else {

@@ -52,7 +52,7 @@ static _Noreturn void end_job(void) {
     stuck_folder_post((struct notice){.ends_job = true});
     /* Each host takes its file away when it has heard. */
     for (uint64_t limit = now_ns() + PATIENCE_WITH_HOSTS;
-         !host.is_whole_job && stuck_folder_first_other() >= 0 && now_ns() < limit;)
+         !host.is_whole_job && stuck_folder_company().has_others && now_ns() < limit;)
         sleep_until(now_ns() + SHORT_NAP);
     stuck_folder_remove();
     board->ends_at_ns = now_ns() + TIME_TO_PACK;
@@ -105,9 +105,8 @@ static void act_for_host(uint64_t now) {
         return;
     desk_gather(&scene);
     bool confers = !host.is_whole_job && stuck_folder_submit(&scene, is_any_in_rma(&scene));
-    int first_other = confers ? stuck_folder_first_other() : -1;
     struct notice notice = confers ? stuck_folder_notice() : (struct notice){0};
-    bool judges = !notice.ends_job && (first_other < 0 || first_other > snapshot->rank);
+    bool judges = !notice.ends_job && !(confers && stuck_folder_company().has_elders);
     bool tells = stalls_are_due(&scene, orders.stall_time, now);
     if (confers && (judges || tells))
         stuck_folder_gather(&scene);

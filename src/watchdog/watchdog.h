@@ -1,7 +1,7 @@
 /* A thread in each process that turns a hang into a diagnosis. It makes no MPI call.
  *
  * When its rank has stood in one call for a second, it puts a snapshot on the host's board. The
- * first such rank of each host passes them on, and the first of all judges. */
+ * first such rank of each host passes them on, and the first of those judges. */
 #pragma once
 
 #include "watchdog/errands.h"

@@ -64,3 +64,33 @@ int wrap_Intercomm_merge(MPI_Comm parent, int high, MPI_Comm *child) {
         name_by_agreement(*child);
     return error;
 }
+
+int wrap_Comm_idup(MPI_Comm handle, MPI_Comm *child, MPI_Request *request) {
+    struct comm *parent = handle_map_find(&known_comms, (uintptr_t)handle);
+    uint64_t number = parent ? ++parent->children : 0;
+    struct errand errand = count_collective(comm_recall((uintptr_t)handle), CALL_Comm_idup);
+    int error = onward.Comm_idup(handle, child, request);
+    if (error == MPI_SUCCESS) {
+        request_note((uintptr_t)*request, &errand);
+        name_outcome(parent, CALL_Comm_dup, number, *child);
+    }
+    return error;
+}
+
+/* It stays known meanwhile: attribute callbacks may use it. */
+static int free_comm(__typeof__(PMPI_Comm_free) *release, MPI_Comm *handle) {
+    uintptr_t key = handle ? (uintptr_t)*handle : 0;
+    struct comm *comm = handle_map_find(&known_comms, key);
+    int error = release(handle);
+    if (comm && error == MPI_SUCCESS)
+        comm_remove(key, comm);
+    return error;
+}
+
+int wrap_Comm_free(MPI_Comm *comm) {
+    return free_comm(onward.Comm_free, comm);
+}
+
+int wrap_Comm_disconnect(MPI_Comm *comm) {
+    return free_comm(onward.Comm_disconnect, comm);
+}

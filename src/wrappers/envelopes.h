@@ -36,7 +36,7 @@ INLINE struct errand counted(struct errand errand) {
 
 INLINE struct errand counted_for_later(struct errand errand) {
     if (errand.kind == ERRAND_WILDCARD)
-        POKE(traffic.has_loose_receives, true);
+        traffic_add_loose(1);
     return counted(errand);
 }
 

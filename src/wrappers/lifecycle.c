@@ -106,6 +106,13 @@ static int before_finalize(MPI_Comm comm, int key, void *value, void *state) {
     return MPI_SUCCESS;
 }
 
+static int copy_no_attribute(MPI_Comm comm, int key, void *state, void *value, void *copy,
+                             int *copied) {
+    (void)comm, (void)key, (void)state, (void)value, (void)copy;
+    *copied = 0;
+    return MPI_SUCCESS;
+}
+
 static int start_job(int init_error) {
     if (init_error != MPI_SUCCESS || job.active)
         return init_error;

@@ -16,11 +16,18 @@ INLINE int finish(struct activity *activity, struct errand errand, int error) {
     return activity_leave(activity, error);
 }
 
-INLINE int begun(struct errand errand, const MPI_Request *request, int error) {
+INLINE struct senders senders_for(const struct errand *errand, MPI_Comm handle) {
+    const struct comm *comm =
+        errand->kind == ERRAND_WILDCARD ? comm_recall((uintptr_t)handle) : NULL;
+    return comm && !comm->roster.list ? (struct senders){comm->roster.first, comm->roster.stride}
+                                      : (struct senders){0};
+}
+
+INLINE int begun(struct errand errand, MPI_Comm comm, const MPI_Request *request, int error) {
     if (UNLIKELY(error != MPI_SUCCESS))
         doubt(&errand);
     else
-        request_note((uintptr_t)*request, &errand);
+        request_note_from((uintptr_t)*request, &errand, senders_for(&errand, comm));
     return error;
 }
 
@@ -46,7 +53,7 @@ INLINE void count_any(struct wildcard *wildcard, const struct errand *errand,
         traffic_count(INCOMING, errand->subject, roster_at(&wildcard->senders, status->MPI_SOURCE),
                       status->MPI_TAG);
     else
-        traffic.has_loose_receives = true;
+        traffic_add_loose(1);
     roster_release(&wildcard->senders);
 }
 
@@ -63,7 +70,7 @@ INLINE void count_any(struct wildcard *wildcard, const struct errand *errand,
     int wrap_##later_name(const void *buffer, DATA(count), int target, int tag, MPI_Comm comm,     \
                           MPI_Request *request) {                                                  \
         struct errand errand = counted(OUT(later_name, kind));                                     \
-        return begun(errand, request,                                                              \
+        return begun(errand, comm, request,                                                        \
                      onward.later_name(buffer, items, type, target, tag, comm, request));          \
     }                                                                                              \
     int wrap_##init_name(const void *buffer, DATA(count), int target, int tag, MPI_Comm comm,      \
@@ -87,7 +94,7 @@ INLINE void count_any(struct wildcard *wildcard, const struct errand *errand,
     int wrap_Irecv##c(void *buffer, DATA(count), int source, int tag, MPI_Comm comm,               \
                       MPI_Request *request) {                                                      \
         struct errand errand = counted_for_later(IN(Irecv##c, tag));                               \
-        return begun(errand, request,                                                              \
+        return begun(errand, comm, request,                                                        \
                      onward.Irecv##c(buffer, items, type, source, tag, comm, request));            \
     }                                                                                              \
     int wrap_Recv_init##c(void *buffer, DATA(count), int source, int tag, MPI_Comm comm,           \
@@ -138,7 +145,7 @@ INLINE struct activity *enter_exchange(enum call call, struct errand out, struct
         int error = onward.later_name(SPREAD pass, source, in_tag, comm, request);                 \
         if (UNLIKELY(error != MPI_SUCCESS))                                                        \
             doubt(&out);                                                                           \
-        return begun(in, request, error);                                                          \
+        return begun(in, MPI_COMM_NULL, request, error);                                           \
     }
 
 #define MESSAGES(c, count)                                                                         \

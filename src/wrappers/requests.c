@@ -1,6 +1,5 @@
-/* Starting, cancelling and waiting for requests. */
+/* Starting, cancelling and freeing requests. */
 #include "model/requests.h"
-#include "model/activity.h"
 #include "wrappers/envelopes.h"
 #include "wrappers/wrappers.h"
 
@@ -84,41 +83,18 @@ int wrap_Request_free(MPI_Request *request) {
         persistent_count--;
         free(kept);
     }
+    if (request)
+        request_forget((uintptr_t)*request);
     return onward.Request_free(request);
 }
 
 int wrap_Cancel(MPI_Request *request) {
     if (request) {
-        struct errand errand = request_recall((uintptr_t)*request);
-        if (!request_is_known((uintptr_t)*request))
+        struct recollection known = request_recall((uintptr_t)*request);
+        if (!known.is_known)
             traffic_doubt_all();
-        doubt(&errand);
+        doubt(&known.errand);
         request_note((uintptr_t)*request, &(struct errand){0});
     }
     return onward.Cancel(request);
-}
-
-int wrap_Wait(MPI_Request *request, MPI_Status *status) {
-    struct activity *activity =
-        enter_call(IN_REQUEST, CALL_Wait, request ? (uintptr_t)*request : 0, 0);
-    return activity_leave(activity, onward.Wait(request, status));
-}
-
-int wrap_Waitall(int count, MPI_Request requests[], MPI_Status *statuses) {
-    struct activity *activity =
-        enter_call(IN_ALL_REQUESTS, CALL_Waitall, (uintptr_t)requests, count);
-    return activity_leave(activity, onward.Waitall(count, requests, statuses));
-}
-
-int wrap_Waitany(int count, MPI_Request requests[], int *index, MPI_Status *status) {
-    struct activity *activity =
-        enter_call(IN_ANY_REQUEST, CALL_Waitany, (uintptr_t)requests, count);
-    return activity_leave(activity, onward.Waitany(count, requests, index, status));
-}
-
-int wrap_Waitsome(int count, MPI_Request requests[], int *done, int indices[],
-                  MPI_Status *statuses) {
-    struct activity *activity =
-        enter_call(IN_ANY_REQUEST, CALL_Waitsome, (uintptr_t)requests, count);
-    return activity_leave(activity, onward.Waitsome(count, requests, done, indices, statuses));
 }

@@ -7,6 +7,7 @@
 #include "unit.h"
 #include "watchdog/inquiry.h"
 
+#include <glob.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -148,9 +149,9 @@ static bool rank_one_is_in_folder(void) {
 
 TEST(a_hosts_file_is_read_only_when_it_is_whole) {
     char parent[] = "stuck-XXXXXX";
-    char file[64];
+    char pattern[64];
     REQUIRE(mkdtemp(parent));
-    snprintf(file, sizeof file, "%s/.rmaguard-stuck-job/1", parent);
+    snprintf(pattern, sizeof pattern, "%s/.rmaguard-stuck-job/*-1", parent);
     receives(1, GRANT_SEEN);
     struct scene scene = gather();
     stuck_folder_choose(parent, "job", 1);
@@ -158,12 +159,15 @@ TEST(a_hosts_file_is_read_only_when_it_is_whole) {
     assert_true(stuck_folder_submit(&scene, true));
     scene_destroy(&scene);
     stuck_folder_choose(parent, "job", 0);
-    assert_int_equal(stuck_folder_first_other(), 1);
+    assert_true(stuck_folder_company().has_others);
+    glob_t files;
+    assert_int_equal(glob(pattern, 0, NULL, &files), 0);
     assert_true(rank_one_is_in_folder());
     for (off_t size = snapshot_of(0)->size + snapshot_of(1)->size; size >= 0; size--) {
-        assert_int_equal(truncate(file, size), 0);
+        assert_int_equal(truncate(files.gl_pathv[0], size), 0);
         assert_false(rank_one_is_in_folder());
     }
+    globfree(&files);
     stuck_folder_remove();
     assert_int_equal(rmdir(parent), 0);
 }
