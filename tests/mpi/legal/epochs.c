@@ -2,7 +2,7 @@
 #include "support/scenario.h"
 
 static void add_under_post_and_start(MPI_Group origins, int target) {
-    MPI_Win_post(origins, 0, win);
+    MPI_Win_post(origins, 0, win); // site: post
     MPI_Win_start(group_of(target), 0, win);
     ADD(target);
     MPI_Win_complete(win);
@@ -46,6 +46,7 @@ SCENARIO(empty_epochs) {
 /* With no barrier, a rank posts to partners that are still in an earlier epoch. */
 SCENARIO(groups_that_differ_and_alternate) {
     // run: ranks=4
+    // expect: note pscw-overlap at=post
     for (int round = 0; round < 60; round++) {
         int step = 1 + round % 3;
         add_under_post_and_start(group_of((rank + ranks - step) % ranks), (rank + step) % ranks);

@@ -60,3 +60,13 @@ SCENARIO(null_group) {
     CHECK(error_class(posted) == MPI_ERR_GROUP && error_class(started) == MPI_ERR_GROUP);
     exchange_with(partner);
 }
+
+/* Only Open MPI lets MPI_Group_incl make such a group. */
+SCENARIO(member_named_twice) {
+    // run: mpi=openmpi halt
+    // run: mpi=openmpi halt window=shared
+    MPI_Group twice;
+    MPI_Group_incl(everyone(), 2, (int[]){peer, peer}, &twice);
+    if (rank == 0)
+        MPI_Win_post(twice, 0, win); // expect: error group-invalid call=MPI_Win_post ranks=0
+}

@@ -42,7 +42,7 @@ static void exchange(long round, int assertion) {
     dawdle(round, 0);
     for (int origin = 0; origin < ranks; origin++)
         cells[origin] = EXPOSED;
-    MPI_Win_post(partners(false, round), assertion, win);
+    MPI_Win_post(partners(false, round), assertion, win); // expect: note pscw-overlap
     if (assertion == MPI_MODE_NOCHECK)
         MPI_Barrier(MPI_COMM_WORLD);
     MPI_Win_start(partners(true, round), assertion, win);
