@@ -10,6 +10,8 @@ enum {
     LARGEST_AUDIENCE = 64,
 };
 
+_Atomic uint64_t unannounced_window;
+
 void exposure_prepare(const struct ledger *ledger, struct window *window) {
     static const _Atomic bool always = true;
     window->may_be_exposed =
@@ -32,7 +34,7 @@ static void notify(const struct ledger *ledger, const struct partner *partner,
 }
 
 static void tell_of_exposure(const struct ledger *ledger, struct partner *partner) {
-    if (partner && partner->seat < 0)
+    if (partner->seat < 0)
         notify(ledger, partner, &partner->of_exposure, LETTER_EXPOSED, &ledger->exposure,
                ledger->exposures);
 }
@@ -52,11 +54,45 @@ static bool spend_credit(struct notices *notices) {
     return notices->credit > 0 && notices->credit--;
 }
 
-static NOINLINE void announce_exposure(struct ledger *ledger, const struct members *origins) {
-    bool is_small = ledger->roster.count <= LARGEST_AUDIENCE;
-    int unasked = is_small ? ledger->roster.count : origins->count;
-    for (int i = 0; ledger->exposures <= UNASKED_EPOCHS && i < unasked; i++)
-        tell_of_exposure(ledger, partner_of(ledger, is_small ? i : origins->ranks[i]));
+static void keep_quiet(const struct ledger *ledger) {
+    if (ledger->late_announcements < UNASKED_EPOCHS)
+        POKE(unannounced_window, ledger->id);
+}
+
+static void end_quiet(const struct ledger *ledger) {
+    if (PEEK(unannounced_window) == ledger->id)
+        POKE(unannounced_window, 0);
+}
+
+static void meet_everyone(struct ledger *ledger) {
+    for (int rank = 0; ledger->roster.count <= LARGEST_AUDIENCE && rank < ledger->roster.count;
+         rank++)
+        partner_of(ledger, rank);
+}
+
+static void tell_everyone_of_exposure(struct ledger *ledger) {
+    meet_everyone(ledger);
+    for (struct partner *each = ledger->first_partner; each; each = each->next)
+        tell_of_exposure(ledger, each);
+}
+
+void exposure_announce_late(void) {
+    struct ledger *ledger = ledger_find(atomic_exchange(&unannounced_window, 0));
+    if (!ledger || !ledger->window)
+        return;
+    ledger->late_announcements++;
+    if (ledger->is_exposed)
+        tell_everyone_of_exposure(ledger);
+    for (struct partner *each = ledger->first_partner; each; each = each->next)
+        if (each->seat < 0 && lock_on(ledger, each)->number)
+            tell_of_lock(ledger, each);
+}
+
+static NOINLINE void announce_exposure(struct ledger *ledger) {
+    if (ledger->exposures <= UNASKED_EPOCHS)
+        tell_everyone_of_exposure(ledger);
+    else
+        keep_quiet(ledger);
     bool has_listeners = false;
     for (struct partner *each = ledger->first_partner; ledger->has_listeners && each;
          each = each->next) {
@@ -97,13 +133,14 @@ void exposure_begin(struct ledger *ledger, struct callsite call, const struct me
         exposure_flip(slot);
     }
     if (ledger->spans_hosts)
-        announce_exposure(ledger, origins);
+        announce_exposure(ledger);
 }
 
 void exposure_end(struct ledger *ledger) {
     if (ledger->is_exposed && ledger->slot)
         exposure_flip(ledger->slot);
     ledger->is_exposed = false;
+    end_quiet(ledger);
 }
 
 static void report(const struct ledger *ledger, struct callsite lock,
@@ -155,6 +192,8 @@ void exposure_check_lock(struct ledger *ledger, struct callsite lock, int target
         return;
     struct lock_record record = {++ledger->locks, lock};
     bool unasked = record.number <= UNASKED_EPOCHS;
+    if (!unasked)
+        keep_quiet(ledger);
     if (target != ALL_TARGETS) {
         struct partner *partner = partner_of(ledger, target);
         if (partner)
@@ -163,9 +202,8 @@ void exposure_check_lock(struct ledger *ledger, struct callsite lock, int target
         return;
     }
     ledger->lock_all = record;
-    unasked &= ledger->roster.count <= LARGEST_AUDIENCE;
-    for (int rank = 0; unasked && rank < ledger->roster.count; rank++)
-        partner_of(ledger, rank);
+    if (unasked)
+        meet_everyone(ledger);
     for (struct partner *each = ledger->first_partner; each; each = each->next)
         announce_lock(ledger, each, unasked);
 }
@@ -176,6 +214,7 @@ void exposure_check_unlock(struct ledger *ledger, struct callsite lock, int targ
 }
 
 void exposure_forget_lock(struct ledger *ledger, int target) {
+    end_quiet(ledger);
     if (target == ALL_TARGETS)
         ledger->lock_all.number = 0;
     else if (ledger->partners && ledger->partners[target])

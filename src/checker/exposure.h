@@ -28,4 +28,11 @@ void exposure_check_unlock(struct ledger *ledger, struct callsite lock, int targ
 /* If the library refused the lock. */
 void exposure_forget_lock(struct ledger *ledger, int target);
 
+/* The window whose open epoch was the last to go without a notice, or 0. Needs no guard. */
+INTERNAL _Atomic uint64_t unannounced_window;
+
+/* Before a message or a collective call. An epoch that spans one is where an overlap is likeliest.
+ */
+void exposure_announce_late(void);
+
 void read_notice(struct ledger *ledger, const struct letter *letter);

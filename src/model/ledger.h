@@ -76,6 +76,7 @@ struct ledger {
     struct group_call exposure;
     struct exposure_slot *slot;
     bool has_listeners;
+    int late_announcements;
     uint64_t locks;
     struct lock_record lock_all;
 

@@ -82,8 +82,10 @@ void print_stalls(const struct scene *scene, uint64_t now) {
     char headline[256];
     snprintf(headline, sizeof headline,
              "%d rank%s of %d on %s %s waited for up to %" PRIu64
-             " s%s. No deadlock is proven, so the job goes on.",
+             " s%s%s. No deadlock is proven, so the job goes on.",
              waiting, waiting == 1 ? "" : "s", host.seats, name, waiting == 1 ? "has" : "have",
-             board->told_wait_ns / SECOND, list.is_cut ? "; these are the first" : "");
+             board->told_wait_ns / SECOND,
+             waiting < host.seats ? " (the rest compute, poll or sleep)" : "",
+             list.is_cut ? "; these are the first" : "");
     waiting_print(headline, list.parties, list.count);
 }

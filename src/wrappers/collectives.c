@@ -15,6 +15,7 @@ INLINE struct comm *comm_in(word argument) {
 
 #define BLOCKING(name, arity)                                                                      \
     word wrap_##name(PARAMETERS(arity)) {                                                          \
+        before_waiting_for_others();                                                               \
         struct activity *activity =                                                                \
             enter_collective(comm_in(ARRAY(arity)[(arity)-1]), CALL_##name);                       \
         return (word)activity_leave(activity, PASS_ON(name, arity));                               \

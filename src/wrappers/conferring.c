@@ -23,6 +23,10 @@ static void read_letter(const struct letter *letter) {
     biased_lock_leave(guard);
 }
 
+void announce_open_epoch(void) {
+    CONFER(job.confers, exposure_announce_late());
+}
+
 static enum thread_model thread_model(void) {
     int level = MPI_THREAD_SINGLE;
     library.Query_thread(&level);

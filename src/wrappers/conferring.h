@@ -27,6 +27,14 @@ INLINE void read_mail(const struct ledger *ledger) {
         }                                                                                          \
     } while (0)
 
+COLD void announce_open_epoch(void);
+
+/* In a blocking call that is not RMA. */
+INLINE void before_waiting_for_others(void) {
+    if (UNLIKELY(PEEK(unannounced_window)))
+        announce_open_epoch();
+}
+
 /* The mail is read first too, since a library may not survive a mismatch. */
 INLINE struct activity *enter_meeting(struct ledger *ledger, uint64_t window, struct callsite call,
                                       int meeting) {

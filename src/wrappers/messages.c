@@ -5,6 +5,7 @@
 #include "wrappers/wrappers.h"
 
 INLINE struct activity *enter_with(enum call call, struct errand errand) {
+    before_waiting_for_others();
     own_activity()->errands[0] = errand;
     return enter_call(IN_ERRANDS, call, 0, 1);
 }
@@ -114,6 +115,7 @@ INLINE bool is_librarys_own(enum call call) {
 /* MPI_PROC_NULL leaves one half, which can be followed by itself. */
 INLINE struct activity *enter_exchange(enum call call, struct errand out, struct errand in,
                                        int target, int source) {
+    before_waiting_for_others();
     struct errand *errands = own_activity()->errands;
     errands[0] = source == MPI_PROC_NULL ? out : in;
     errands[1] = out;
