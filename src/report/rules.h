@@ -74,6 +74,91 @@
       "rank that waits for it")                                                                    \
     X(OUT_OF_BOUNDS, "out-of-bounds", ERROR, "12.3.1, 12.3.2",                                     \
       "a window's size is in bytes, and a displacement counts the target's units")                 \
+    X(DISP_NEGATIVE, "disp-negative", ERROR, "12.3.1",                                             \
+      "a displacement counts forwards from the start of the target's window")                      \
+    X(TYPE_ABSOLUTE, "type-absolute", ERROR, "12.3.1",                                             \
+      "build the target datatype from differences of addresses, with MPI_Aint_diff")               \
+    X(DYNAMIC_UNATTACHED, "dynamic-unattached", ERROR, "12.2.4",                                   \
+      "on a dynamic window a displacement is an address: the target gets it from MPI_Get_address " \
+      "and sends it after MPI_Win_attach")                                                         \
+    X(DYNAMIC_SPANS_REGIONS, "dynamic-spans-regions", WARNING, "12.2.4",                           \
+      "attach the memory as one region, or make one operation for each; Open MPI rejects this")    \
+    X(ATOMIC_MISALIGNED, "atomic-misaligned", WARNING, "12.3.4, 12.7.1",                           \
+      "a displacement counts the window's units: with a unit of 1, multiply an index by the "      \
+      "element's size")                                                                            \
+    X(COUNT_NEGATIVE, "count-negative", ERROR, "12.3.1",                                           \
+      "a count of 2^31 or more wraps in an int: use the _c form of the call, or a larger "         \
+      "datatype")                                                                                  \
+    X(BUFFER_INVALID, "buffer-invalid", ERROR, "12.3.1",                                           \
+      "pass the address of memory that stays valid until the operation completes")                 \
+    X(RESULT_OVERLAP, "result-overlap", ERROR, "12.3.4",                                           \
+      "use separate buffers for the origin and the result")                                        \
+    X(TYPE_INVALID, "type-invalid", ERROR, "12.5.6",                                               \
+      "call MPI_Type_commit before the operation, and MPI_Type_free after it")                     \
+    X(TYPE_MISMATCH, "type-mismatch", ERROR, "12.3.1, 3.3.1",                                      \
+      "both sides must describe the same sequence of basic types; MPI does not convert between "   \
+      "them")                                                                                      \
+    X(TYPE_TRUNCATION, "type-truncation", ERROR, "12.3.1, 12.3.2, 12.3.4",                         \
+      "each count is in its own datatype; the receiving side must hold all that is sent")          \
+    X(TYPE_OVERLAP, "type-overlap", ERROR, "12.3.1, 12.3.2, 5.1.11",                               \
+      "a layout that is written may name each byte once: check its strides, displacements and "    \
+      "extent")                                                                                    \
+    X(TYPE_UNCHECKED, "type-unchecked", NOTE, "5.1",                                               \
+      "nothing needs to change; a simpler datatype would be checked")                              \
+    X(ACC_MIXED_TYPE, "acc-mixed-type", ERROR, "12.3.4",                                           \
+      "build all of an accumulate's datatypes from one predefined type, and make one call for "    \
+      "each type")                                                                                 \
+    X(ACC_OP_INVALID, "acc-op-invalid", ERROR, "12.3.4",                                           \
+      "use a predefined operation or MPI_REPLACE; MPI_NO_OP is only for calls that fetch")         \
+    X(ACC_OP_TYPE, "acc-op-type", ERROR, "6.9.2",                                                  \
+      "use a type for which the standard defines this operation")                                  \
+    X(FOP_TYPE, "fop-type", ERROR, "12.3.4", "use MPI_Get_accumulate for a derived datatype")      \
+    X(CAS_TYPE, "cas-type", ERROR, "12.3.4", "compare an integer type of the same size")           \
+    X(CREATE_ARGS, "create-args", ERROR, "12.2",                                                   \
+      "a window needs a size of 0 or more bytes, a positive unit and an intracommunicator")        \
+    X(WIN_INVALID, "win-invalid", ERROR, "12.6.2",                                                 \
+      "use a window only between its creation and MPI_Win_free, which resets just one copy of "    \
+      "the handle")                                                                                \
+    X(WRONG_FLAVOR, "wrong-flavor", ERROR, "12.2.3, 12.2.4",                                       \
+      "attach and detach need a window from MPI_Win_create_dynamic, and MPI_Win_shared_query any " \
+      "other")                                                                                     \
+    X(ATTACH_OVERLAP, "attach-overlap", ERROR, "12.2.4",                                           \
+      "attach each byte to a window once, or detach the earlier region first")                     \
+    X(DETACH_UNKNOWN, "detach-unknown", ERROR, "12.2.4",                                           \
+      "pass the very address that was given to MPI_Win_attach, once")                              \
+    X(WIN_MEMORY_INVALID, "win-memory-invalid", ERROR, "12.2.1, 12.2.4",                           \
+      "pass the memory's address, and its size in bytes; a rank with no memory passes size 0")     \
+    X(WIN_MEMORY_FREED, "win-memory-freed", ERROR, "12.2.4, 12.2.5",                               \
+      "keep the memory until MPI_Win_free or MPI_Win_detach has returned")                         \
+    X(WIN_MEMORY_OWNED, "win-memory-owned", ERROR, "12.2.5",                                       \
+      "leave it to MPI_Win_free, which releases the memory that MPI allocated")                    \
+    X(WIN_LEAKED, "win-leaked", NOTE, "11.2.2",                                                    \
+      "call MPI_Win_free before MPI_Finalize; some libraries abort or warn otherwise")             \
+    X(REQUEST_FREED, "request-freed", WARNING, "12.3.5",                                           \
+      "complete the request with MPI_Wait or MPI_Test, or use the operation that has none")        \
+    X(REQUEST_LEAKED, "request-leaked", ERROR, "12.3.5",                                           \
+      "a flush or an unlock does not end a request: complete it with MPI_Wait or MPI_Test")        \
+    X(ASSERT_INVALID, "assert-invalid", ERROR, "12.5.5",                                           \
+      "give 0, or combine with | only the assertions that the call takes")                         \
+    X(INFO_NO_LOCKS, "info-no-locks", ERROR, "12.2.1",                                             \
+      "drop no_locks from a window that is locked")                                                \
+    X(INFO_SAME_SIZE, "info-same-size", ERROR, "12.2.1",                                           \
+      "give same_size on all ranks, and only if their sizes are equal")                            \
+    X(INFO_SAME_DISP_UNIT, "info-same-disp-unit", ERROR, "12.2.1",                                 \
+      "give same_disp_unit on all ranks, and only if their units are equal")                       \
+    X(INFO_GRANULARITY, "info-granularity", ERROR, "12.2.1",                                       \
+      "give mpi_accumulate_granularity the same value on all ranks")                               \
+    X(INFO_ALIGNMENT, "info-alignment", WARNING, "9.2",                                            \
+      "give mpi_minimum_memory_alignment a power of two")                                          \
+    X(THREAD_LEVEL, "thread-level", ERROR, "11.2.1",                                               \
+      "ask MPI_Init_thread for the level that the program needs, and check what it provides")      \
+    X(THREAD_COLLECTIVE, "thread-collective", ERROR, "11.6.2",                                     \
+      "let one thread of each rank make a window's collective calls")                              \
+    X(THREAD_REQUEST, "thread-request", ERROR, "11.6.2", "let one thread complete each request")   \
+    X(FINALIZE_THREAD, "finalize-thread", ERROR, "11.6.2",                                         \
+      "call MPI_Finalize in the thread that initialised MPI, after the others have left MPI")      \
+    X(CALL_AFTER_FINALIZE, "call-after-finalize", ERROR, "11.2.2",                                 \
+      "free windows before MPI_Finalize; beware of destructors and exit handlers")                 \
     X(SHARED_REMOTE_ACCESS, "shared-remote-access", ERROR, "12.2.3",                               \
       "MPI_Win_shared_query gives size 0 for a rank on another host: reach it with RMA, or make "  \
       "one window for each host with MPI_Comm_split_type")                                         \
