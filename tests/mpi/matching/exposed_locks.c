@@ -123,3 +123,29 @@ SCENARIO(first_lock_after_many_posts) {
         in_turn(expose, end_exposure, expose, end_exposure);
     in_turn(expose, lock, unlock, end_exposure);
 }
+
+/* Other hosts are told of only a few epochs that span a barrier, so these earlier ones span none.
+ */
+SCENARIO(first_post_after_many_brief_locks) {
+    // run: ranks=4 hosts=2
+    // run: ranks=4 hosts=2 window=shared
+    // expect: error locked-and-exposed at=lock also=post ranks=1,2
+    for (int i = 0; rank == LOCKER && i < MANY; i++) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, OWNER, 0, win);
+        MPI_Win_unlock(OWNER, win);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    in_turn(lock, expose, end_exposure, unlock);
+}
+
+SCENARIO(first_lock_after_many_brief_posts) {
+    // run: ranks=4 hosts=2
+    // run: ranks=4 hosts=2 window=shared
+    // expect: error locked-and-exposed at=lock also=post ranks=1,2
+    for (int i = 0; i < MANY; i++) {
+        if (rank == OWNER)
+            MPI_Win_post(group_of(ORIGIN), 0, win);
+        end_exposure();
+    }
+    in_turn(expose, lock, unlock, end_exposure);
+}

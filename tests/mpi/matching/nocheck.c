@@ -83,6 +83,7 @@ SCENARIO(on_the_post_only_after_many_epochs) {
 SCENARIO(early_start) {
     // run: ranks=4 window=shared
     // run: ranks=4 hosts=2
+    // run: ranks=4 hosts=2 window=shared
     // expect: error nocheck-early-start at=start also=post ranks=1,2
     start_before_the_post();
 }
