@@ -18,11 +18,16 @@ set_target_properties(rmaguard-loader PROPERTIES
 # The part of a back end that knows nothing of mpi.h: compiled once, and tested without a launcher.
 add_library(rmaguard-core STATIC
   base/biased_lock.c base/calls.c base/fault_handler.c base/handle_map.c base/modules.c
-  base/thread.c
+  base/frames.c base/imports.c base/pages.c base/thread.c
   report/callsite.c report/describe.c report/log.c report/portable.c report/symbols.c
   report/waiting.c
   model/activity.c model/agenda.c model/comms.c model/host.c model/ledger.c model/letter.c
   model/locks.c model/members.c model/requests.c model/roster.c model/traffic.c
+  model/anchors.c model/callers.c model/graveyard.c model/open_requests.c model/regions.c
+  model/types/datatype.c model/types/overlap.c model/types/signature.c model/types/typemap.c
+  peers/subscriptions.c
+  checker/accumulates.c checker/attachments.c checker/buffers.c checker/datatypes.c
+  checker/lifetime.c checker/promises.c checker/threads.c
   peers/board.c peers/desk.c peers/outbox.c peers/scene.c peers/snapshot.c peers/stuck_folder.c
   checker/access.c checker/bounds.c checker/causes.c checker/deadlock.c checker/disputes.c
   checker/epochs.c checker/exposure.c checker/locks.c checker/order.c checker/pairing.c
@@ -39,15 +44,18 @@ target_link_libraries(rmaguard-core PUBLIC
 
 foreach(family IN LISTS RMAGUARD_MPIS)
   add_library(backend-${family} MODULE
-    model/comm_naming.c model/derived.c model/groups.c model/job.c model/library.c
-    model/operation.c model/predefined.c
+    model/comm_naming.c model/groups.c model/hints.c model/job.c model/library.c model/operation.c
+    model/types/arrays.c model/types/catalogue.c model/types/contents.c model/types/derived.c
+    model/types/predefined.c
+    peers/directory.c peers/terms.c
     peers/exit_line.c peers/host_memory.c peers/job_summary.c peers/mail.c peers/roll_call.c
     peers/seating.c
     fixups/post_tokens.c
     fixups/shared/copy.c fixups/shared/operations.c fixups/shared/progress.c
     fixups/shared/properties.c fixups/shared/sync.c fixups/shared/trap.c fixups/shared/window.c
     wrappers/active.c wrappers/backend.c wrappers/collectives.c wrappers/completions.c
-    wrappers/conferring.c
+    wrappers/admission.c wrappers/conferring.c wrappers/datatypes.c wrappers/dynamic.c
+    wrappers/memory.c wrappers/screening.c wrappers/settlement.c
     wrappers/creation.c wrappers/flushes.c wrappers/lifecycle.c wrappers/locks.c
     wrappers/messages.c wrappers/operations.c wrappers/properties.c wrappers/requests.c
     wrappers/verdict.c)

@@ -18,11 +18,20 @@
     X(Finalize, 0)                                                                                 \
     X(Abort, 2)                                                                                    \
     X(Group_free, 1)                                                                               \
+    X(Type_commit, 1)                                                                              \
+    X(Type_free, 1)                                                                                \
+    X(Type_get_contents, 7)                                                                        \
+    X(Type_get_contents_c, 9)                                                                      \
+    X(File_get_view, 5)                                                                            \
+    X(Alloc_mem, 3)                                                                                \
+    X(Free_mem, 1)                                                                                 \
     WITH_LARGE_COUNT(X, Win_create, 6)                                                             \
     WITH_LARGE_COUNT(X, Win_allocate, 6)                                                           \
     WITH_LARGE_COUNT(X, Win_allocate_shared, 6)                                                    \
     X(Win_create_dynamic, 3)                                                                       \
     X(Win_free, 1)                                                                                 \
+    X(Win_attach, 3)                                                                               \
+    X(Win_detach, 2)                                                                               \
     WITH_LARGE_COUNT(X, Win_shared_query, 5)                                                       \
     WITH_LARGE_COUNT(X, Put, 8)                                                                    \
     WITH_LARGE_COUNT(X, Get, 8)                                                                    \
@@ -49,6 +58,11 @@
     X(Win_flush_local, 2)                                                                          \
     X(Win_flush_local_all, 1)                                                                      \
     X(Win_sync, 1)                                                                                 \
+    X(Win_get_group, 2)                                                                            \
+    X(Win_set_attr, 3)                                                                             \
+    X(Win_delete_attr, 2)                                                                          \
+    X(Win_get_name, 3)                                                                             \
+    X(Win_call_errhandler, 2)                                                                      \
     X(Win_get_attr, 4)                                                                             \
     X(Win_get_info, 2)                                                                             \
     X(Win_set_info, 2)                                                                             \
@@ -94,7 +108,8 @@
     X(Testsome, 5)
 
 /* Likewise. Their wrappers need one or two arguments, and pass all on as words. */
-#define UNTYPED_CALLS(X) BLOCKING_COLLECTIVES(X) NONBLOCKING_COLLECTIVES(X) COMM_CONSTRUCTORS(X)
+#define UNTYPED_CALLS(X)                                                                           \
+    BLOCKING_COLLECTIVES(X) NONBLOCKING_COLLECTIVES(X) COMM_CONSTRUCTORS(X) TYPE_CONSTRUCTORS(X)
 
 #define BLOCKING_COLLECTIVES(X)                                                                    \
     X(Barrier, 1)                                                                                  \
@@ -156,15 +171,25 @@
     X(Dist_graph_create, 9)                                                                        \
     X(Dist_graph_create_adjacent, 10)
 
+#define TYPE_CONSTRUCTORS(X)                                                                       \
+    WITH_LARGE_COUNT(X, Type_contiguous, 3)                                                        \
+    WITH_LARGE_COUNT(X, Type_vector, 5)                                                            \
+    WITH_LARGE_COUNT(X, Type_create_hvector, 5)                                                    \
+    WITH_LARGE_COUNT(X, Type_indexed, 5)                                                           \
+    WITH_LARGE_COUNT(X, Type_create_hindexed, 5)                                                   \
+    WITH_LARGE_COUNT(X, Type_create_indexed_block, 5)                                              \
+    WITH_LARGE_COUNT(X, Type_create_hindexed_block, 5)                                             \
+    WITH_LARGE_COUNT(X, Type_create_struct, 5)                                                     \
+    WITH_LARGE_COUNT(X, Type_create_subarray, 7)                                                   \
+    WITH_LARGE_COUNT(X, Type_create_darray, 10)                                                    \
+    WITH_LARGE_COUNT(X, Type_create_resized, 4)                                                    \
+    X(Type_dup, 2)                                                                                 \
+    X(Type_create_f90_integer, 2)                                                                  \
+    X(Type_create_f90_real, 3)                                                                     \
+    X(Type_create_f90_complex, 3)
+
 /* No rule or fixup needs these: they go straight on. */
 #define FORWARDED_CALLS(X)                                                                         \
-    X(Win_attach, 3)                                                                               \
-    X(Win_detach, 2)                                                                               \
-    X(Win_get_group, 2)                                                                            \
-    X(Win_set_attr, 3)                                                                             \
-    X(Win_delete_attr, 2)                                                                          \
-    X(Win_get_name, 3)                                                                             \
-    X(Win_call_errhandler, 2)                                                                      \
     X(Win_create_errhandler, 2)                                                                    \
     X(Win_create_keyval, 4)                                                                        \
     X(Win_free_keyval, 1)
@@ -176,8 +201,11 @@
 
 #define ALL_CALLS(X) WRAPPED_CALLS(X) FORWARDED_CALLS(X) CONVERSION_CALLS(X)
 
+/* Not MPI's, and not exported, but a finding may name them. */
+#define RELEASE_CALLS(X) X(free, 1) X(realloc, 2) X(reallocarray, 3) X(munmap, 2) X(delete, 1)
+
 #define CALL_ENUMERATOR(name, arity) CALL_##name,
-enum call { ALL_CALLS(CALL_ENUMERATOR) CALL_COUNT };
+enum call { ALL_CALLS(CALL_ENUMERATOR) CALL_COUNT, RELEASE_CALLS(CALL_ENUMERATOR) };
 #undef CALL_ENUMERATOR
 
 /* "MPI_Put". */

@@ -1,7 +1,9 @@
+/* Whether an operation stays inside its target's window, where that is not dynamic. */
 #pragma once
 
-#include "model/span.h"
+#include "model/operands.h"
 #include "model/window.h"
 
-void report_out_of_bounds(struct window *window, struct callsite call, int target, bool writes,
-                          const struct span *span);
+/* Returns false if it does not. */
+bool check_bounds(struct window *window, struct callsite call, const struct operands *operands,
+                  bool is_served);

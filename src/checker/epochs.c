@@ -100,10 +100,11 @@ void check_lock(struct window *window, struct callsite call, int target) {
             window->rank, name_group(&window->post).text);
 }
 
-void check_closed(struct window *window, struct callsite call) {
+bool check_closed(struct window *window, struct callsite call) {
     enum rule rule = call.call == CALL_Finalize ? RULE_FINALIZE_PENDING : RULE_FREE_IN_EPOCH;
     report_if_in_lock(window, call, rule);
     report_if_in_start(window, call, rule);
     report_if_in_post(window, call, rule);
     report_if_in_fence(window, call, RULE_FENCE_UNCLOSED);
+    return fence_is_routine(window, true);
 }

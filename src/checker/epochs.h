@@ -31,5 +31,5 @@ void report_wait_without_post(struct window *window, struct callsite call);
 /* Against fence, start and post. Locks against locks are in checker/locks.h. */
 void check_lock(struct window *window, struct callsite call, int target);
 
-/* For MPI_Win_free and MPI_Finalize. */
-void check_closed(struct window *window, struct callsite call);
+/* For MPI_Win_free and MPI_Finalize. Returns whether no epoch is open. */
+bool check_closed(struct window *window, struct callsite call);

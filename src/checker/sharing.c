@@ -3,8 +3,10 @@
 #include "checker/wording.h"
 
 void report_spanning_hosts(struct callsite call, int ranks, int ranks_here, bool served) {
-    struct alarm alarm = {
-        .rule = RULE_SHARED_NOT_SHAREABLE, .call = call, .repaired = served, .as_note = served};
+    struct alarm alarm = {.rule = RULE_SHARED_NOT_SHAREABLE,
+                          .call = call,
+                          .repaired = served,
+                          .grading = served ? AS_NOTE : AS_RULED};
     alarm_raise(&alarm, "%s spans hosts: %d of its %d ranks share this host's memory%s",
                 call_name(call.call), ranks_here, ranks,
                 served ? ", and RMA reaches the others" : "");

@@ -1,6 +1,7 @@
 /* What the rules' reports have in common. */
 #pragma once
 
+#include "model/operands.h"
 #include "model/window.h"
 #include "report/alarm.h"
 
@@ -16,6 +17,8 @@ struct phrase name_target(int64_t target);
 struct phrase name_locked(int target);
 
 struct phrase name_group(const struct group_epoch *epoch);
+
+const char *name_role(enum role role);
 
 /* Takes designated initialisers for the rest of the alarm. */
 #define WINDOW_ALARM(window, broken, site, ...)                                                    \

@@ -1,6 +1,7 @@
 #include "model/activity.h"
 
 #include "base/arithmetic.h"
+#include "model/callers.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -65,5 +66,6 @@ struct activity *activity_enrol(void) {
     activity->next = activities_lock();
     activities = activity;
     activities_unlock();
+    callers_note_thread();
     return known_activity = activity;
 }

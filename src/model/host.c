@@ -7,6 +7,8 @@
 struct host host;
 
 int host_seat_of(int world_rank) {
+    if (host.is_whole_job)
+        return (unsigned)world_rank < (unsigned)host.seats ? world_rank : -1;
     const int *found =
         bsearch(&world_rank, host.ranks, (size_t)host.seats, sizeof world_rank, compare_ranks);
     return found ? (int)(found - host.ranks) : -1;

@@ -9,6 +9,7 @@ enum own_tag { TAG_TALLY = 1, TAG_LETTER, TAG_NEVER_SENT = 32749, FIRST_TOKEN_TA
 
 struct job {
     bool active;
+    bool is_finalized;
     struct options options;
     int rank;
     int size;
@@ -16,6 +17,7 @@ struct job {
     /* A private copy of MPI_COMM_WORLD. MPI_COMM_NULL if some rank runs without rmaguard, and then
      * we may make no collective call at all. */
     MPI_Comm everyone;
+    MPI_Comm self;          /* private too, and returns its errors */
     unsigned common_fixups; /* those that every rank has on */
     enum check_level lowest_checks;
     bool any_enforces;

@@ -79,6 +79,10 @@ void ledger_drop_if_settled(struct ledger *ledger) {
 
 void ledger_retire(struct ledger *ledger) {
     ledger->window = NULL;
+    for (struct partner *partner = ledger->first_partner; partner; partner = partner->next) {
+        free(partner->regions);
+        partner->regions = NULL;
+    }
     struct ledger **place = &retired[retirements++ % RETIRED_KEPT];
     if (*place) {
         (*place)->has_expired = true;

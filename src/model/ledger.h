@@ -48,6 +48,9 @@ struct partner {
     uint64_t exposure_when_started;
     struct notices of_lock;
     struct notices of_exposure;
+    struct region_table *regions; /* our copy, if it is on another host */
+    bool has_our_subscription;
+    bool is_subscriber;
     struct partner *next;
 };
 

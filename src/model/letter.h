@@ -4,17 +4,19 @@
 #include "model/testimony.h"
 
 enum letter_kind {
-    LETTER_ASSERTION,   /* a start or post that may disagree with its partner on NOCHECK */
-    LETTER_FAREWELL,    /* the last start or post that named the reader */
-    LETTER_APPOINTMENT, /* a collective call that its writer's past did not foretell */
-    LETTER_LOCKED,      /* the writer has the reader locked */
-    LETTER_EXPOSED,     /* the writer's window is exposed */
+    LETTER_ASSERTION,    /* a start or post that may disagree with its partner on NOCHECK */
+    LETTER_FAREWELL,     /* the last start or post that named the reader */
+    LETTER_APPOINTMENT,  /* a collective call that its writer's past did not foretell */
+    LETTER_LOCKED,       /* the writer has the reader locked */
+    LETTER_EXPOSED,      /* the writer's window is exposed */
+    LETTER_SUBSCRIPTION, /* the writer has a copy of the reader's regions */
+    LETTER_DETACHED,     /* the reader's copy of the writer's regions is out of date */
 };
 
 struct letter {
     uint64_t window;
-    /* An appointment's agenda. For the last two kinds, the reader's latest epoch that the writer
-     * had heard of. */
+    /* An appointment's agenda. For a lock or an exposure, the reader's latest epoch that the writer
+     * had heard of. For a subscription, the count of detaches in the copy. */
     uint64_t reference;
     struct testimony testimony;
     int32_t writer; /* its rank in the window */

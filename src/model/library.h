@@ -35,23 +35,21 @@
     X(Group_difference)                                                                            \
     X(Group_size)                                                                                  \
     X(Group_translate_ranks)                                                                       \
+    X(Info_free)                                                                                   \
     X(Info_get)                                                                                    \
     X(Info_set)                                                                                    \
     X(Iprobe)                                                                                      \
     X(Pack)                                                                                        \
     X(Query_thread)                                                                                \
-    X(Type_commit)                                                                                 \
     X(Type_contiguous)                                                                             \
     X(Type_create_struct)                                                                          \
-    X(Type_free)                                                                                   \
-    X(Type_get_contents)                                                                           \
     X(Type_get_envelope)                                                                           \
     X(Type_get_extent_x)                                                                           \
     X(Type_get_true_extent_x)                                                                      \
     X(Type_size_x)                                                                                 \
     X(Unpack)
 
-#define OPTIONAL_CALLS(X) X(Type_get_contents_c, 9) X(Type_get_envelope_c, 6)
+#define OPTIONAL_CALLS(X) X(Type_get_envelope_c, 6)
 
 #define OWN_MEMBER(name) __typeof__(PMPI_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
 #define CALL_MEMBER(name, arity) OWN_MEMBER(name)

@@ -1,17 +1,17 @@
 #include "model/operation.h"
 
+#include "model/types/catalogue.h"
+
 static int describe(struct buffer buffer, struct data *data) {
     *data = (struct data){buffer.address, buffer.count, buffer.type, .flat = true};
     if (buffer.count <= 0)
         return buffer.count < 0 ? MPI_ERR_COUNT : MPI_SUCCESS;
-    const struct predefined *known = predefined_find(buffer.type);
-    data->flat = known && known->flat_size;
-    if (known)
-        data->shape = known->shape;
-    else if (shape_of(buffer.type, &data->shape) != MPI_SUCCESS)
+    data->known = datatype_peek(buffer.type);
+    if (!data->known && !(data->known = datatype_find(buffer.type).type))
         return MPI_ERR_TYPE;
+    data->flat = data->known->flat_size;
     /* No window or buffer is that large, so the bounds check or the next one refuses it. */
-    if (__builtin_mul_overflow(buffer.count, data->shape.size, &data->bytes))
+    if (__builtin_mul_overflow(buffer.count, data->known->shape.size, &data->bytes))
         data->bytes = INT64_MAX;
     return MPI_SUCCESS;
 }
@@ -19,7 +19,7 @@ static int describe(struct buffer buffer, struct data *data) {
 /* MPI_BOTTOM is NULL too, but goes with a type that holds addresses. */
 static int describe_local(struct buffer buffer, struct data *data) {
     int error = describe(buffer, data);
-    bool missing = !error && !data->address && data->bytes > 0 && data->shape.true_lb == 0;
+    bool missing = !error && !data->address && data->bytes > 0 && data->known->shape.true_lb == 0;
     return missing ? MPI_ERR_BUFFER : error;
 }
 

@@ -1,7 +1,7 @@
 /* Any of the ten RMA operations, in one form. */
 #pragma once
 
-#include "model/predefined.h"
+#include "model/types/predefined.h"
 
 struct buffer {
     void *address;
@@ -17,6 +17,7 @@ struct operation {
     struct buffer result; /* what comes back */
     const void *compare;
     MPI_Op op;
+    bool is_fetch_and_op;
     int target;
     MPI_Aint displacement;
     MPI_Count target_count;
@@ -32,14 +33,18 @@ INLINE bool operation_fetches(const struct operation *operation) {
     return operation->kind != PUT && operation->kind != ACCUMULATE;
 }
 
-/* A buffer with what the library says of its type. */
+INLINE bool operation_accumulates(const struct operation *operation) {
+    return operation->kind != PUT && operation->kind != GET;
+}
+
+/* A buffer with what is known of its type. */
 struct data {
     char *address;
     MPI_Count count;
     MPI_Datatype type;
-    struct shape shape;
-    int64_t bytes; /* without holes */
-    bool flat;     /* known to be `bytes` bytes at `address`, in order */
+    const struct datatype *known; /* NULL if the count is 0 */
+    int64_t bytes;                /* without holes */
+    bool flat;                    /* known to be `bytes` bytes at `address`, in order */
 };
 
 /* The sides that an operation does not have are empty. The target's address is left to be set. */

@@ -1,6 +1,8 @@
 /* What this process knows of one window. It knows nothing of any MPI's types or constants. */
 #pragma once
 
+#include "model/anchors.h"
+#include "model/extents.h"
 #include "model/locks.h"
 #include "model/members.h"
 
@@ -22,6 +24,8 @@ struct group_epoch {
     struct callsite opened;
 };
 
+enum flavor { FLAVOR_CREATE, FLAVOR_ALLOCATE, FLAVOR_SHARED, FLAVOR_DYNAMIC };
+
 /* Fields that one thread may read while another lawfully writes them are atomic. */
 struct window {
     int size;
@@ -30,14 +34,24 @@ struct window {
     const _Atomic bool *may_be_exposed; /* by another rank's post */
     _Atomic uint8_t fence;
     _Atomic bool fence_exposes; /* no post has cancelled the fence's exposure epoch */
+    _Atomic bool needs_care;    /* it is dynamic, on a stack, or has no_locks */
+    enum flavor flavor;
+    struct extents extents;
     struct group_epoch start;
     struct group_epoch post;
     struct lock_table locks;
     struct callsite fenced;
     struct callsite confirmed; /* the first operation since the fence */
     struct callsite created;
+    _Atomic uint32_t meeting_thread; /* the one that is in a collective call, or 0 */
+    struct anchors anchors;
     char name[128];
 };
+
+/* What its memory is listed under. */
+INLINE uint64_t window_key(const struct window *window) {
+    return window->id ? window->id : (uintptr_t)window;
+}
 
 INLINE bool window_has_rank(const struct window *window, int64_t rank) {
     return (uint64_t)rank < (uint64_t)window->size;

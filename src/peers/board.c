@@ -1,14 +1,8 @@
 #include "peers/board.h"
 
-#include "base/arithmetic.h"
-
-enum { EXPOSURE_PROBES = 16, LARGEST_PAGE = 64 << 10 };
+enum { EXPOSURE_PROBES = 16 };
 
 struct board *board;
-
-size_t board_snapshots_at(int seats) {
-    return round_up(sizeof *board + (size_t)seats * sizeof(struct seat), LARGEST_PAGE);
-}
 
 static struct exposure_slot *probe(int seat, uint64_t window, int step) {
     return &board->seats[seat].exposures[(window + (uint64_t)step) % EXPOSURE_SLOTS];

@@ -1,13 +1,17 @@
 /* The memory in which the ranks of one host see each other's state without a message. */
 #pragma once
 
+#include "base/arithmetic.h"
 #include "model/host.h"
+#include "model/regions.h"
 #include "model/testimony.h"
 
 enum {
     EXPOSURE_SLOTS = 256,
     POSTED_FLAGS = 4096,
     SNAPSHOT_ROOM = 1 << 20,
+    REGIONS_ROOM = 2 << 20,
+    SEAT_ROOM = SNAPSHOT_ROOM + REGIONS_ROOM,
     BOARD_LINE = 128,
 };
 
@@ -39,20 +43,29 @@ struct board {
     _Atomic uint64_t lock_wanted_ns; /* when a stalled rank last said that it waits for a lock */
     _Atomic uint64_t question;
     _Atomic uint64_t ends_at_ns; /* when a deadlocked job's ranks exit; otherwise 0 */
-    struct seat seats[];         /* and after them, room for each one's snapshot */
+    struct seat seats[];         /* and after them, room for each one's snapshot and regions */
 };
 
 INTERNAL struct board *board;
 
-/* Snapshots come last, so that their pages need be reserved only by a rank that waits. */
-size_t board_snapshots_at(int seats);
+_Static_assert(REGION_TABLE_BYTES <= REGIONS_ROOM, "the table has to fit");
+
+/* The rooms come last, so that their pages need be reserved only by a rank that fills them. */
+static inline size_t board_rooms_at(int seats) {
+    enum { LARGEST_PAGE = 64 << 10 };
+    return round_up(sizeof *board + (size_t)seats * sizeof(struct seat), LARGEST_PAGE);
+}
 
 static inline struct seat *own_seat(void) {
     return &board->seats[host.own_seat];
 }
 
 static inline char *board_snapshot(int seat) {
-    return (char *)board + board_snapshots_at(host.seats) + (size_t)seat * SNAPSHOT_ROOM;
+    return (char *)board + board_rooms_at(host.seats) + (size_t)seat * SEAT_ROOM;
+}
+
+static inline struct region_table *board_regions(int seat) {
+    return (struct region_table *)(void *)(board_snapshot(seat) + SNAPSHOT_ROOM);
 }
 
 /* NULL if the rank has never posted that window, or had no room to say so. */

@@ -1,15 +1,10 @@
 #include "peers/desk.h"
 
+#include "base/pages.h"
 #include "peers/board.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23
-#endif
 
 /* Word by word, since a reader may race with the writer and find that out only afterwards. */
 typedef _Atomic uint64_t shared_word;
@@ -19,9 +14,7 @@ static shared_word *words_of(int seat) {
 }
 
 bool desk_publish(const struct snapshot *snapshot) {
-    /* A full /dev/shm then gives an error, not SIGBUS. Kernels before 5.14 cannot tell. */
-    if (madvise(board_snapshot(host.own_seat), snapshot->size, MADV_POPULATE_WRITE) != 0 &&
-        errno != EINVAL) {
+    if (!pages_reserve(board_snapshot(host.own_seat), snapshot->size)) {
         desk_withdraw();
         return false;
     }

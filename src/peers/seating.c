@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 
 static size_t board_size(int seats) {
-    return board_snapshots_at(seats) + (size_t)seats * SNAPSHOT_ROOM;
+    return board_rooms_at(seats) + (size_t)seats * SEAT_ROOM;
 }
 
 static bool sit_together(MPI_Comm neighbours, int seats) {
@@ -21,7 +21,7 @@ static bool sit_together(MPI_Comm neighbours, int seats) {
     struct host_memory_request request = {.size = board_size(seats),
                                           .own_start = start,
                                           .own_size = end - start,
-                                          .spare = (size_t)seats * SNAPSHOT_ROOM};
+                                          .spare = (size_t)seats * SEAT_ROOM};
     if (host_memory_map(&memory, neighbours, &request) != 0)
         return false;
     MPI_Group members;

@@ -35,10 +35,13 @@ struct joint {
     size_t rank_count;
 };
 
+/* A case that does not have its rule's severity. */
+enum grading { AS_RULED, AS_NOTE, AS_WARNING, AS_ERROR };
+
 struct alarm {
     enum rule rule;
     bool repaired;
-    bool as_note;                /* where a fixup makes the call an extension, not a fault */
+    enum grading grading;
     struct callsite call;        /* the one in progress */
     const struct access *access; /* if the fault is no call; `call` is then its first frame */
     const struct joint *joint;   /* in place of `call`, `mentions` and `window_created` */

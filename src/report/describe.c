@@ -9,14 +9,21 @@
 #include <string.h>
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local bool is_borrower;
 
 struct description *description_borrow(void) {
     static struct description description; /* too big for a small thread's stack */
     pthread_mutex_lock(&mutex);
+    is_borrower = true;
     return &description;
 }
 
+bool description_is_borrowed(void) {
+    return is_borrower;
+}
+
 void description_return(void) {
+    is_borrower = false;
     pthread_mutex_unlock(&mutex);
 }
 
@@ -157,14 +164,17 @@ static uint64_t hash_site(const struct site *site) {
 }
 
 void describe_alarm(const struct alarm *alarm, int rank, struct description *description) {
+    static const enum severity graded[] = {
+        [AS_NOTE] = SEVERITY_NOTE, [AS_WARNING] = SEVERITY_WARNING, [AS_ERROR] = SEVERITY_ERROR};
     const struct rule_spec *rule = &rule_specs[alarm->rule];
     struct finding *finding = &description->finding;
-    *finding = (struct finding){.rule = rule->id,
-                                .severity = alarm->as_note ? SEVERITY_NOTE : rule->severity,
-                                .repaired = alarm->repaired,
-                                .message = description->message,
-                                .hint = alarm->hint ? alarm->hint : rule->hint,
-                                .sites = description->sites};
+    *finding =
+        (struct finding){.rule = rule->id,
+                         .severity = alarm->grading ? graded[alarm->grading] : rule->severity,
+                         .repaired = alarm->repaired,
+                         .message = description->message,
+                         .hint = alarm->hint ? alarm->hint : rule->hint,
+                         .sites = description->sites};
     symbols_refresh();
     const struct joint *joint = alarm->joint;
     if (joint)

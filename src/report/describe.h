@@ -19,6 +19,9 @@ struct description {
 struct description *description_borrow(void);
 void description_return(void);
 
+/* By this thread, which then can raise no alarm. */
+bool description_is_borrowed(void);
+
 /* Fills in the sites alone. */
 void describe_parties(const struct party *parties, size_t count, struct description *description);
 

@@ -162,7 +162,7 @@ static uint64_t hash_callsite(struct callsite site) {
 }
 
 static uint64_t key_of(const struct alarm *alarm) {
-    uint64_t key = hash_mix(alarm->rule, alarm->repaired * 2U + alarm->as_note);
+    uint64_t key = hash_mix(alarm->rule, alarm->grading * 2U + alarm->repaired);
     key += hash_callsite(alarm->call);
     for (size_t i = 0; i < MAX_MENTIONS; i++)
         key += hash_callsite(alarm->mentions[i].site);

@@ -4,18 +4,20 @@
 #include "wrappers/wrappers.h"
 
 int wrap_Win_fence(int assertion, MPI_Win win) {
-    struct guarded *window = find_window(win);
+    struct guarded *window = admit(win, CALL_Win_fence);
     if (UNLIKELY(!window))
-        return onward.Win_fence(assertion, win);
+        return PASS_UNKNOWN(Win_fence, win, (assertion, win));
     struct callsite call = CALLSITE(CALL_Win_fence);
+    check_opening(window, call, ALL_TARGETS, assertion,
+                  MPI_MODE_NOSTORE | MPI_MODE_NOPUT | MPI_MODE_NOPRECEDE | MPI_MODE_NOSUCCEED);
     if (UNLIKELY(!fence_is_routine(&window->model, assertion & MPI_MODE_NOPRECEDE)))
         check_fence(&window->model, call, assertion & MPI_MODE_NOPRECEDE);
     int meeting = MEETING_FENCE | (assertion & MPI_MODE_NOPRECEDE ? MEETING_NOPRECEDE : 0) |
                   (assertion & MPI_MODE_NOSUCCEED ? MEETING_NOSUCCEED : 0);
-    struct activity *activity = enter_meeting(window->ledger, window->model.id, call, meeting);
+    struct activity *activity = enter_meeting(window->ledger, &window->model, call, meeting);
     int error =
         window->shared ? shared_fence(window->shared, assertion) : onward.Win_fence(assertion, win);
-    leave_meeting(window->ledger, activity, error);
+    leave_meeting(window->ledger, &window->model, activity, error);
     if (LIKELY(error == MPI_SUCCESS))
         window_record_fence(&window->model, call, assertion & MPI_MODE_NOSUCCEED);
     return error;
@@ -131,15 +133,18 @@ INLINE void end_exposure(struct guarded *window, const struct members *origins) 
     read_mail(ledger);
     CONFER(ledger, (end_pairing(ledger, SIDE_POST, origins), exposure_end(ledger)));
     activity_end_polling();
+    if (UNLIKELY(window->lists_regions))
+        regions_note_exposure(window->model.id, false);
     group_epoch_close(&window->model.post);
 }
 
 int wrap_Win_start(MPI_Group group, int assertion, MPI_Win win) {
-    struct guarded *window = find_window(win);
+    struct guarded *window = admit(win, CALL_Win_start);
     if (UNLIKELY(!window))
-        return onward.Win_start(group, assertion, win);
+        return PASS_UNKNOWN(Win_start, win, (group, assertion, win));
     struct window *model = &window->model;
     struct callsite call = CALLSITE(CALL_Win_start);
+    check_opening(window, call, ALL_TARGETS, assertion, MPI_MODE_NOCHECK);
     struct callsite earlier = group_epoch_claim(model, &model->start, call);
     if (UNLIKELY(earlier.address || !group_epoch_is_routine(model)))
         check_start(model, call, earlier);
@@ -156,11 +161,13 @@ int wrap_Win_start(MPI_Group group, int assertion, MPI_Win win) {
 }
 
 int wrap_Win_post(MPI_Group group, int assertion, MPI_Win win) {
-    struct guarded *window = find_window(win);
+    struct guarded *window = admit(win, CALL_Win_post);
     if (UNLIKELY(!window))
-        return onward.Win_post(group, assertion, win);
+        return PASS_UNKNOWN(Win_post, win, (group, assertion, win));
     struct window *model = &window->model;
     struct callsite call = CALLSITE(CALL_Win_post);
+    check_opening(window, call, ALL_TARGETS, assertion,
+                  MPI_MODE_NOCHECK | MPI_MODE_NOSTORE | MPI_MODE_NOPUT);
     struct callsite earlier = group_epoch_claim(model, &model->post, call);
     if (UNLIKELY(earlier.address || !group_epoch_is_routine(model)))
         check_post(model, call, earlier);
@@ -177,9 +184,9 @@ int wrap_Win_post(MPI_Group group, int assertion, MPI_Win win) {
 }
 
 int wrap_Win_complete(MPI_Win win) {
-    struct guarded *window = find_window(win);
+    struct guarded *window = admit(win, CALL_Win_complete);
     if (UNLIKELY(!window))
-        return onward.Win_complete(win);
+        return PASS_UNKNOWN(Win_complete, win, (win));
     if (UNLIKELY(!PEEK(window->model.start.open)))
         report_complete_without_start(&window->model, CALLSITE(CALL_Win_complete));
     const struct members *targets = PEEK(window->model.start.members);
@@ -198,9 +205,9 @@ int wrap_Win_complete(MPI_Win win) {
 }
 
 int wrap_Win_wait(MPI_Win win) {
-    struct guarded *window = find_window(win);
+    struct guarded *window = admit(win, CALL_Win_wait);
     if (UNLIKELY(!window))
-        return onward.Win_wait(win);
+        return PASS_UNKNOWN(Win_wait, win, (win));
     if (UNLIKELY(!PEEK(window->model.post.open)))
         report_wait_without_post(&window->model, CALLSITE(CALL_Win_wait));
     const struct members *origins = PEEK(window->model.post.members);
@@ -215,9 +222,9 @@ int wrap_Win_wait(MPI_Win win) {
 }
 
 int wrap_Win_test(MPI_Win win, int *done) {
-    struct guarded *window = find_window(win);
+    struct guarded *window = admit(win, CALL_Win_test);
     if (UNLIKELY(!window))
-        return onward.Win_test(win, done);
+        return PASS_UNKNOWN(Win_test, win, (win, done));
     if (UNLIKELY(!PEEK(window->model.post.open)))
         report_wait_without_post(&window->model, CALLSITE(CALL_Win_test));
     const struct members *origins = PEEK(window->model.post.members);

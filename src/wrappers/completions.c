@@ -1,5 +1,6 @@
 /* Waits and tests. They end a request's record, and tell which message a wildcard receive got. */
 #include "model/activity.h"
+#include "model/open_requests.h"
 #include "model/requests.h"
 #include "model/traffic.h"
 #include "wrappers/wrappers.h"
@@ -71,6 +72,10 @@ INLINE void look_at(const struct batch *batch, const MPI_Request *requests, int 
     if ((unsigned)index >= (unsigned)batch->count || requests[index] != MPI_REQUEST_NULL)
         return;
     request_forget((uintptr_t)batch->pending[index].handle);
+    if (UNLIKELY(PEEK(open_request_count)) && batch->pending[index].handle != MPI_REQUEST_NULL)
+        open_requests_take(
+            (struct request_name){(uintptr_t)batch->pending[index].handle, &requests[index]},
+            false);
     if (UNLIKELY(batch->has_wildcards))
         count_wildcard(&batch->pending[index], &batch->statuses[place]);
 }
@@ -93,7 +98,23 @@ INLINE int close_batch(struct batch *batch, const MPI_Request *requests, const i
 
 static const int one = 1;
 
+static NOINLINE void check_waiters(int count, const MPI_Request *requests, struct callsite wait) {
+    for (int i = 0; requests && i < count; i++) {
+        struct callsite other =
+            open_requests_await((struct request_name){(uintptr_t)requests[i], &requests[i]}, wait);
+        if (other.address)
+            report_shared_request(wait, other);
+    }
+}
+
+/* For a wait that ends only when all its requests have. */
+INLINE void check_sole_waiter(int count, const MPI_Request *requests, enum call call) {
+    if (UNLIKELY(PEEK(open_request_count)) && job.thread_multiple)
+        check_waiters(count, requests, CALLSITE(call));
+}
+
 int wrap_Wait(MPI_Request *request, MPI_Status *status) {
+    check_sole_waiter(1, request, CALL_Wait);
     struct batch batch;
     status = open_batch(&batch, 1, request, status, status == MPI_STATUS_IGNORE);
     struct activity *activity =
@@ -109,6 +130,7 @@ int wrap_Test(MPI_Request *request, int *is_done, MPI_Status *status) {
 }
 
 int wrap_Waitall(int count, MPI_Request requests[], MPI_Status *statuses) {
+    check_sole_waiter(count, requests, CALL_Waitall);
     struct batch batch;
     statuses = open_batch(&batch, count, requests, statuses, statuses == MPI_STATUSES_IGNORE);
     struct activity *activity =

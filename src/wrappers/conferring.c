@@ -1,10 +1,12 @@
 #include "wrappers/conferring.h"
 
 #include "fixups/post_tokens.h"
+#include "model/callers.h"
 #include "model/comm_naming.h"
 #include "model/job.h"
 #include "model/traffic.h"
 #include "peers/seating.h"
+#include "peers/subscriptions.h"
 #include "report/log.h"
 #include "watchdog/watchdog.h"
 #include "wrappers/verdict.h"
@@ -18,6 +20,8 @@ static void read_letter(const struct letter *letter) {
         read_farewell(ledger, letter);
     else if (ledger && letter->kind == LETTER_ASSERTION)
         read_assertion(ledger, letter);
+    else if (ledger && (letter->kind == LETTER_SUBSCRIPTION || letter->kind == LETTER_DETACHED))
+        read_subscription_letter(ledger, letter);
     else if (ledger)
         read_notice(ledger, letter);
     biased_lock_leave(guard);
@@ -28,11 +32,9 @@ void announce_open_epoch(void) {
 }
 
 static enum thread_model thread_model(void) {
-    int level = MPI_THREAD_SINGLE;
-    library.Query_thread(&level);
-    if (level == MPI_THREAD_SERIALIZED)
+    if (callers.level == LEVEL_SERIALIZED)
         return CALLERS_IN_TURN;
-    return level == MPI_THREAD_MULTIPLE ? CALLERS_AT_ONCE : ONE_CALLER;
+    return callers.level == LEVEL_MULTIPLE ? CALLERS_AT_ONCE : ONE_CALLER;
 }
 
 void conferring_start(const char *job_id) {

@@ -5,7 +5,9 @@
 #include "checker/exposure.h"
 #include "checker/order.h"
 #include "checker/pairing.h"
+#include "checker/threads.h"
 #include "model/activity.h"
+#include "model/job.h"
 #include "peers/mail.h"
 
 /* Collective over job.everyone, at either end of the job. */
@@ -36,16 +38,20 @@ INLINE void before_waiting_for_others(void) {
 }
 
 /* The mail is read first too, since a library may not survive a mismatch. */
-INLINE struct activity *enter_meeting(struct ledger *ledger, uint64_t window, struct callsite call,
-                                      int meeting) {
+INLINE struct activity *enter_meeting(struct ledger *ledger, struct window *window,
+                                      struct callsite call, int meeting) {
+    if (UNLIKELY(job.thread_multiple))
+        check_sole_caller(window, call);
     CONFER(ledger, check_order(ledger, call, (uint8_t)meeting));
     if (LIKELY(ledger))
         mail_collect(0);
     own_activity()->meetings++;
-    return enter_at(IN_MEETING, call, window, ALL_TARGETS);
+    return enter_at(IN_MEETING, call, window->id, ALL_TARGETS);
 }
 
-INLINE int leave_meeting(const struct ledger *ledger, struct activity *activity, int error) {
+INLINE int leave_meeting(const struct ledger *ledger, struct window *window,
+                         struct activity *activity, int error) {
+    end_sole_call(window);
     activity_leave(activity, error);
     read_mail(ledger);
     return error;

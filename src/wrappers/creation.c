@@ -1,10 +1,15 @@
 /* Making and freeing windows. */
 #include "base/modules.h"
 #include "checker/epochs.h"
+#include "checker/lifetime.h"
+#include "checker/promises.h"
 #include "checker/sharing.h"
 #include "model/comm_naming.h"
+#include "model/hints.h"
 #include "report/log.h"
 #include "report/unchecked.h"
+#include "wrappers/memory.h"
+#include "wrappers/settlement.h"
 #include "wrappers/verdict.h"
 #include "wrappers/wrappers.h"
 
@@ -13,42 +18,51 @@
 
 struct handle_map live_windows;
 
-/* A window in the making. */
-struct birth {
-    struct callsite call;
-    MPI_Comm comm;
-    const struct comm *members; /* NULL unless all of them take part in our collective calls */
-    uint64_t id;
-    struct ledger *ledger;
-};
+static void check_arguments(const struct birth *birth) {
+    int is_inter = 0;
+    if (!caller_is_trusted() && (birth->members || !job.is_finalized))
+        check_caller(birth->call.call);
+    if (!job.active || job.is_finalized)
+        return;
+    if (!birth->members && birth->comm != MPI_COMM_NULL && birth->comm)
+        library.Comm_test_inter(birth->comm, &is_inter);
+    if (is_inter || birth->comm == MPI_COMM_NULL)
+        report_communicator(birth->call, !is_inter);
+    check_size(birth->call, birth->size);
+    check_unit(birth->call, birth->unit);
+    if (birth->flavor == FLAVOR_CREATE)
+        check_window_memory(NULL, birth->call, (uintptr_t)birth->base, birth->size);
+    else if (birth->flavor != FLAVOR_DYNAMIC)
+        check_alignment_key(birth->call, hint_of(birth->info, "mpi_minimum_memory_alignment").text);
+}
 
 /* Before the library's call, since other ranks may be out of theirs, and writing, first. */
-static struct birth announce(struct callsite call, MPI_Comm handle) {
-    struct comm *comm = handle_map_find(&known_comms, (uintptr_t)handle);
-    if (!comm && (comm = name_by_agreement(handle)))
+static void announce(struct birth *birth) {
+    struct comm *comm = handle_map_find(&known_comms, (uintptr_t)birth->comm);
+    if (!comm && (comm = name_by_agreement(birth->comm)))
         comm->counts_messages = false;
-    struct birth birth = {call, handle, comm, comm ? comm->id + ++comm->windows : 0, NULL};
+    birth->members = comm;
+    birth->id = comm ? comm->id + ++comm->windows : 0;
+    check_arguments(birth);
     if (comm && job.confers) {
         board->has_seen_rma = true;
         _Atomic bool *guard = ledgers_enter();
-        birth.ledger = ledger_open(birth.id, &comm->roster, comm->rank, job.any_thread_multiple);
-        if (birth.ledger)
-            birth.ledger->created = call;
-        if (birth.ledger && !job.any_thread_multiple)
-            check_order(birth.ledger, call, MEETING_CREATION);
+        birth->ledger = ledger_open(birth->id, &comm->roster, comm->rank, job.any_thread_multiple);
+        if (birth->ledger)
+            birth->ledger->created = birth->call;
+        if (birth->ledger && !job.any_thread_multiple)
+            check_order(birth->ledger, birth->call, MEETING_CREATION);
         biased_lock_leave(guard);
         mail_collect_all(!host.is_whole_job);
     }
     struct activity *activity = own_activity();
-    activity->errands[0] = count_collective(comm, call.call);
+    activity->errands[0] = count_collective(comm, birth->call.call);
     activity->meetings++;
-    return birth;
 }
 
-INLINE struct birth begin(struct callsite call, MPI_Comm comm) {
-    struct birth birth = announce(call, comm);
-    enter_at(IN_ERRANDS, call, 0, 1);
-    return birth;
+INLINE void begin(struct birth *birth) {
+    announce(birth);
+    enter_at(IN_ERRANDS, birth->call, 0, 1);
 }
 
 static int conclude(const struct birth *birth, bool is_tracked, int error) {
@@ -60,6 +74,9 @@ static int conclude(const struct birth *birth, bool is_tracked, int error) {
 }
 
 static void destroy(struct guarded *window) {
+    regions_remove_window(window_key(&window->model));
+    if (window->model.extents.rank_mask)
+        free(window->model.extents.of_ranks);
     lock_table_destroy(&window->model.locks);
     group_cache_destroy(&window->start_groups);
     group_cache_destroy(&window->post_groups);
@@ -77,8 +94,10 @@ static void attach_ledger(struct guarded *window) {
 static bool track(MPI_Win win, const struct birth *birth, struct shared_window *shared) {
     static const _Atomic bool never;
     struct guarded *window = calloc(1, sizeof *window);
+    settle(birth, win, window);
     if (!window)
         return false;
+    window->model.flavor = birth->flavor;
     window->handle = win;
     window->shared = shared;
     window->ledger = birth->ledger;
@@ -96,14 +115,21 @@ static bool track(MPI_Win win, const struct birth *birth, struct shared_window *
         return false;
     }
     CONFER(window->ledger, attach_ledger(window));
+    if (birth->flavor != FLAVOR_DYNAMIC)
+        memory_given(&window->model, birth->call, birth->base, birth->size);
+    else if (!birth->members && job.options.checks > CHECKS_OFF)
+        regions_add((struct region){PROGRESS_MARK, .window = window_key(&window->model)});
     if (verdict_fatal_handler() != MPI_ERRORS_ARE_FATAL)
         library.Win_set_errhandler(win, verdict_fatal_handler());
     return true;
 }
 
 static int created(const struct birth *birth, const MPI_Win *win, int error) {
-    bool is_tracked = error == MPI_SUCCESS && job.active && track(*win, birth, NULL);
-    if (error == MPI_SUCCESS && !job.active)
+    bool is_in_job = job.active && !job.is_finalized;
+    bool is_tracked = error == MPI_SUCCESS && is_in_job && track(*win, birth, NULL);
+    if (error == MPI_SUCCESS)
+        note_window_made(*win, is_tracked);
+    if (error == MPI_SUCCESS && !is_in_job)
         unchecked_start("unknown",
                         "the program makes windows without MPI_Init, as with MPI_Session_init");
     else if (error == MPI_SUCCESS && !is_tracked)
@@ -111,6 +137,12 @@ static int created(const struct birth *birth, const MPI_Win *win, int error) {
     else if (error == MPI_SUCCESS && job.confers && !birth->members)
         log_gap("a window reaches into another job, so its epochs are not compared between ranks");
     return conclude(birth, is_tracked, error);
+}
+
+static int allocated(struct birth *birth, const void *base, const MPI_Win *win, int error) {
+    if (error == MPI_SUCCESS)
+        memcpy(&birth->base, base, sizeof birth->base);
+    return created(birth, win, error);
 }
 
 /* Returns whether the shared fixup serves the request, and then gives it its host communicator. */
@@ -133,17 +165,18 @@ static bool is_ours_to_serve(struct shared_request *request, const struct birth 
     return serve;
 }
 
-static int serve(struct shared_request *request, const struct birth *birth, void *base,
-                 MPI_Win *win) {
+static int serve(struct shared_request *request, struct birth *birth, void *base, MPI_Win *win) {
     struct shared_window *shared = NULL;
     int error = shared_create(request, &shared);
     library.Comm_free(&request->host);
     if (error != MPI_SUCCESS)
         return conclude(birth, false, error);
+    birth->base = shared->segments[shared->rank].base;
     /* Untracked, it would be taken for the library's. */
     if (!track(shared->handle, birth, shared))
         return raise_on_comm(request->comm, conclude(birth, false, MPI_ERR_NO_MEM));
-    memcpy(base, &shared->segments[shared->rank].base, sizeof(void *));
+    note_window_made(shared->handle, true);
+    memcpy(base, &birth->base, sizeof birth->base);
     *win = shared->handle;
     return conclude(birth, true, MPI_SUCCESS);
 }
@@ -151,44 +184,61 @@ static int serve(struct shared_request *request, const struct birth *birth, void
 #define CREATION_WRAPPERS(c, unit_type)                                                            \
     int wrap_Win_create##c(void *base, MPI_Aint size, unit_type unit, MPI_Info info,               \
                            MPI_Comm comm, MPI_Win *win) {                                          \
-        struct birth birth = begin(CALLSITE(CALL_Win_create##c), comm);                            \
+        struct birth birth = {                                                                     \
+            CALLSITE(CALL_Win_create##c), FLAVOR_CREATE, comm, info, size, unit, .base = base};    \
+        begin(&birth);                                                                             \
         return created(&birth, win, onward.Win_create##c(base, size, unit, info, comm, win));      \
     }                                                                                              \
     int wrap_Win_allocate##c(MPI_Aint size, unit_type unit, MPI_Info info, MPI_Comm comm,          \
                              void *base, MPI_Win *win) {                                           \
-        struct birth birth = begin(CALLSITE(CALL_Win_allocate##c), comm);                          \
-        return created(&birth, win, onward.Win_allocate##c(size, unit, info, comm, base, win));    \
+        struct birth birth = {                                                                     \
+            CALLSITE(CALL_Win_allocate##c), FLAVOR_ALLOCATE, comm, info, size, .unit = unit};      \
+        begin(&birth);                                                                             \
+        return allocated(&birth, base, win,                                                        \
+                         onward.Win_allocate##c(size, unit, info, comm, base, win));               \
     }                                                                                              \
     int wrap_Win_allocate_shared##c(MPI_Aint size, unit_type unit, MPI_Info info, MPI_Comm comm,   \
                                     void *base, MPI_Win *win) {                                    \
-        struct birth birth = begin(CALLSITE(CALL_Win_allocate_shared##c), comm);                   \
+        struct birth birth = {                                                                     \
+            CALLSITE(CALL_Win_allocate_shared##c), FLAVOR_SHARED, comm, info, size, .unit = unit}; \
+        begin(&birth);                                                                             \
         struct shared_request request = {size, unit, info, comm, .has_outputs = base && win};      \
         if (is_ours_to_serve(&request, &birth))                                                    \
             return serve(&request, &birth, base, win);                                             \
-        return created(&birth, win,                                                                \
-                       onward.Win_allocate_shared##c(size, unit, info, comm, base, win));          \
+        return allocated(&birth, base, win,                                                        \
+                         onward.Win_allocate_shared##c(size, unit, info, comm, base, win));        \
     }
 
 CREATION_WRAPPERS(, int)
 CREATION_WRAPPERS(_c, MPI_Aint)
 
 int wrap_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win) {
-    struct birth birth = begin(CALLSITE(CALL_Win_create_dynamic), comm);
+    struct birth birth = {CALLSITE(CALL_Win_create_dynamic), FLAVOR_DYNAMIC, comm, info, .unit = 1};
+    begin(&birth);
     return created(&birth, win, onward.Win_create_dynamic(info, comm, win));
 }
 
 int wrap_Win_free(MPI_Win *win) {
-    struct guarded *window = win ? find_window(*win) : NULL;
+    if (!win)
+        return onward.Win_free(win);
+    struct guarded *window = admit(*win, CALL_Win_free);
     if (!window)
+        return PASS_UNKNOWN(Win_free, *win, (win));
+    if (job.is_finalized)
         return onward.Win_free(win);
     struct callsite call = CALLSITE(CALL_Win_free);
+    struct window *model = &window->model;
     struct ledger *ledger = window->ledger;
-    check_closed(&window->model, call);
+    check_closed(model, call);
+    memory_taken_back(model, call);
+    note_window_freed(*win, call, model->created);
     CONFER(ledger, close_pairings(ledger, call));
-    struct activity *activity = enter_meeting(ledger, window->model.id, call, MEETING_FREE);
+    struct activity *activity = enter_meeting(ledger, model, call, MEETING_FREE);
     /* It stays known meanwhile: attribute callbacks may ask about it. */
-    int error = leave_meeting(ledger, activity, onward.Win_free(win));
-    if (error != MPI_SUCCESS)
+    int error = onward.Win_free(win);
+    if (error == MPI_SUCCESS)
+        directory_close(&window->directory, false);
+    if (leave_meeting(ledger, model, activity, error) != MPI_SUCCESS)
         return error;
     CONFER(ledger, ledger_retire(ledger));
     handle_map_remove(&live_windows, (uintptr_t)window->handle, window);

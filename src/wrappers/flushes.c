@@ -17,7 +17,9 @@ INLINE int carry_out(struct guarded *window, int target, enum call call) {
 
 static NOINLINE int examine_flush(int target, MPI_Win win, enum call call) {
     bool remotely = call == CALL_Win_flush;
-    struct guarded *window = find_window(win);
+    struct guarded *window = admit(win, call);
+    if (!window && refuses_handle(win, call))
+        return MPI_ERR_WIN;
     if (window)
         check_flush(&window->model, CALLSITE(call), target_of(target));
     if (window && window_has_rank(&window->model, target))
@@ -43,7 +45,7 @@ int wrap_Win_flush_local(int target, MPI_Win win) {
 }
 
 INLINE struct guarded *check_any_lock(MPI_Win win, enum call call) {
-    struct guarded *window = find_window(win);
+    struct guarded *window = admit(win, call);
     if (UNLIKELY(window && !lock_table_is_passive(&window->model.locks)))
         check_passive(&window->model, CALLSITE(call));
     return window;
@@ -51,16 +53,19 @@ INLINE struct guarded *check_any_lock(MPI_Win win, enum call call) {
 
 int wrap_Win_flush_all(MPI_Win win) {
     struct guarded *window = check_any_lock(win, CALL_Win_flush_all);
-    return window ? carry_out(window, ALL_TARGETS, CALL_Win_flush_all) : onward.Win_flush_all(win);
+    return window ? carry_out(window, ALL_TARGETS, CALL_Win_flush_all)
+                  : PASS_UNKNOWN(Win_flush_all, win, (win));
 }
 
 int wrap_Win_flush_local_all(MPI_Win win) {
     struct guarded *window = check_any_lock(win, CALL_Win_flush_local_all);
     return window ? carry_out(window, ALL_TARGETS, CALL_Win_flush_local_all)
-                  : onward.Win_flush_local_all(win);
+                  : PASS_UNKNOWN(Win_flush_local_all, win, (win));
 }
 
 int wrap_Win_sync(MPI_Win win) {
     const struct guarded *window = check_any_lock(win, CALL_Win_sync);
-    return window && window->shared ? shared_sync(window->shared) : onward.Win_sync(win);
+    if (UNLIKELY(!window))
+        return PASS_UNKNOWN(Win_sync, win, (win));
+    return window->shared ? shared_sync(window->shared) : onward.Win_sync(win);
 }

@@ -1,7 +1,8 @@
 /* The start and the end of MPI. */
 #include "base/message.h"
 #include "checker/epochs.h"
-#include "model/predefined.h"
+#include "checker/lifetime.h"
+#include "model/types/predefined.h"
 #include "peers/roll_call.h"
 #include "report/log.h"
 #include "watchdog/census.h"
@@ -79,13 +80,18 @@ static struct callsite finalize_call;
 
 static void check_left_open(void *window, void *unused) {
     (void)unused;
-    check_closed(&((struct guarded *)window)->model, finalize_call);
+    struct window *model = &((struct guarded *)window)->model;
+    check_stack_frames(model, finalize_call);
+    if (check_closed(model, finalize_call))
+        note_leaked_window(model);
 }
 
 /* A later callback may still use the window, when job.everyone is gone. */
 static void leave_to_itself(void *record, void *unused) {
     (void)unused;
     struct guarded *window = record;
+    directory_close(&window->directory, true);
+    window->lists_regions = false;
     window->ledger = NULL;
     window->tokens.tag = 0;
 }
@@ -95,9 +101,13 @@ static void leave_to_itself(void *record, void *unused) {
  */
 static int before_finalize(MPI_Comm comm, int key, void *value, void *state) {
     (void)comm, (void)key, (void)value, (void)state;
-    if (finalize_call.address)
+    if (finalize_call.address && has_made_windows()) {
+        check_finalizing_thread(finalize_call);
         handle_map_visit(&live_windows, check_left_open, NULL);
+        check_leftover_requests();
+    }
     conferring_end(finalize_call);
+    regions_remove_all();
     handle_map_visit(&live_windows, leave_to_itself, NULL);
     verdict_at_finalize();
     roll_call_end();
@@ -113,19 +123,28 @@ static int copy_no_attribute(MPI_Comm comm, int key, void *state, void *value, v
     return MPI_SUCCESS;
 }
 
+static enum thread_level provided_level(void) {
+    int level = MPI_THREAD_SINGLE;
+    library.Query_thread(&level);
+    if (level == MPI_THREAD_SINGLE || level == MPI_THREAD_FUNNELED)
+        return level == MPI_THREAD_SINGLE ? LEVEL_SINGLE : LEVEL_FUNNELED;
+    return level == MPI_THREAD_SERIALIZED ? LEVEL_SERIALIZED : LEVEL_MULTIPLE;
+}
+
 static int start_job(int init_error) {
     if (init_error != MPI_SUCCESS || job.active)
         return init_error;
     census_after_init();
-    int level = MPI_THREAD_SINGLE;
-    library.Query_thread(&level);
-    job.thread_multiple = level == MPI_THREAD_MULTIPLE;
+    callers_start(provided_level());
+    job.thread_multiple = callers.level == LEVEL_MULTIPLE;
     library.Comm_rank(MPI_COMM_WORLD, &job.rank);
     library.Comm_size(MPI_COMM_WORLD, &job.size);
     read_options();
     conferring_start(meet_other_ranks().text);
-    if (job.common_fixups & FIXUP_SHARED)
-        predefined_learn();
+    regions_start(job.confers ? board_regions(host.own_seat) : NULL);
+    predefined_learn();
+    library.Comm_dup(MPI_COMM_SELF, &job.self);
+    library.Comm_set_errhandler(job.self, MPI_ERRORS_RETURN);
 
     int key = MPI_KEYVAL_INVALID;
     library.Comm_create_keyval(copy_no_attribute, before_finalize, &key, NULL);
@@ -149,7 +168,10 @@ int wrap_Init_thread(int *argc, char ***argv, int required, int *provided) {
 
 int wrap_Finalize(void) {
     finalize_call = CALLSITE(CALL_Finalize);
-    return onward.Finalize();
+    int error = onward.Finalize();
+    if (error == MPI_SUCCESS && job.active)
+        note_finalized(finalize_call);
+    return error;
 }
 
 int wrap_Abort(MPI_Comm comm, int status) {

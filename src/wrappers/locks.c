@@ -189,38 +189,41 @@ INLINE struct lock_request request_for(int target, bool exclusive, int assertion
 }
 
 int wrap_Win_lock(int type, int target, int assertion, MPI_Win win) {
-    struct guarded *window = find_window(win);
+    struct guarded *window = admit(win, CALL_Win_lock);
     if (UNLIKELY(!window))
-        return onward.Win_lock(type, target, assertion, win);
+        return PASS_UNKNOWN(Win_lock, win, (type, target, assertion, win));
     struct callsite call = CALLSITE(CALL_Win_lock);
     bool exclusive = type == MPI_LOCK_EXCLUSIVE;
     if (UNLIKELY(!window_has_rank(&window->model, target) ||
                  !(exclusive || type == MPI_LOCK_SHARED)))
         return lock_nothing(window, call, type, target, assertion);
+    check_opening(window, call, target, assertion, MPI_MODE_NOCHECK);
     return lock(window, request_for(target, exclusive, assertion, call));
 }
 
 int wrap_Win_lock_all(int assertion, MPI_Win win) {
-    struct guarded *window = find_window(win);
+    struct guarded *window = admit(win, CALL_Win_lock_all);
     if (UNLIKELY(!window))
-        return onward.Win_lock_all(assertion, win);
-    return lock(window, request_for(ALL_TARGETS, false, assertion, CALLSITE(CALL_Win_lock_all)));
+        return PASS_UNKNOWN(Win_lock_all, win, (assertion, win));
+    struct callsite call = CALLSITE(CALL_Win_lock_all);
+    check_opening(window, call, ALL_TARGETS, assertion, MPI_MODE_NOCHECK);
+    return lock(window, request_for(ALL_TARGETS, false, assertion, call));
 }
 
 int wrap_Win_unlock(int target, MPI_Win win) {
-    struct guarded *window = find_window(win);
-    if (LIKELY(window && window_has_rank(&window->model, target)))
+    struct guarded *window = admit(win, CALL_Win_unlock);
+    if (UNLIKELY(!window))
+        return PASS_UNKNOWN(Win_unlock, win, (target, win));
+    if (LIKELY(window_has_rank(&window->model, target)))
         return unlock(window, target, CALL_Win_unlock);
-    if (window && check_target(&window->model, CALLSITE(CALL_Win_unlock), target_of(target)))
+    if (check_target(&window->model, CALLSITE(CALL_Win_unlock), target_of(target)))
         window_record_null_unlock(&window->model);
-    if (window && window->shared)
-        return answer_for_no_rank(window, target);
-    return onward.Win_unlock(target, win);
+    return window->shared ? answer_for_no_rank(window, target) : onward.Win_unlock(target, win);
 }
 
 int wrap_Win_unlock_all(MPI_Win win) {
-    struct guarded *window = find_window(win);
+    struct guarded *window = admit(win, CALL_Win_unlock_all);
     if (UNLIKELY(!window))
-        return onward.Win_unlock_all(win);
+        return PASS_UNKNOWN(Win_unlock_all, win, (win));
     return unlock(window, ALL_TARGETS, CALL_Win_unlock_all);
 }

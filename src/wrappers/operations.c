@@ -1,17 +1,15 @@
 /* Put, get and the accumulates. */
 #include "fixups/shared/operations.h"
 #include "checker/access.h"
-#include "checker/bounds.h"
 #include "fixups/shared/copy.h"
-#include "model/derived.h"
+#include "model/open_requests.h"
 #include "model/requests.h"
-#include "wrappers/wrappers.h"
+#include "wrappers/screening.h"
 
 enum { FOR_THE_LIBRARY = -1 };
 
 /* Returns an error code that is yet to be raised, or FOR_THE_LIBRARY. */
-static int try_to_serve(struct guarded *window, struct callsite call, struct operation *operation,
-                        bool in_epoch) {
+static int try_to_serve(struct guarded *window, struct operation *operation, bool in_epoch) {
     struct shared_window *shared = window->shared;
     const int nothing_to_do = shared->spans_hosts ? FOR_THE_LIBRARY : MPI_SUCCESS;
     if (!window_has_rank(&window->model, operation->target))
@@ -25,16 +23,9 @@ static int try_to_serve(struct guarded *window, struct callsite call, struct ope
     struct span span = {.displacement = operation->displacement,
                         .unit = segment->unit,
                         .window_size = segment->size};
-    span_measure(&span, &transfer.target.shape, transfer.target.count);
-    if (!span_is_inside(&span) && !transfer.target.flat) {
-        shape_tighten(transfer.target.type, &transfer.target.shape);
-        span_measure(&span, &transfer.target.shape, transfer.target.count);
-    }
-    if (!span_is_inside(&span)) {
-        report_out_of_bounds(&window->model, call, operation->target, operation_sends(operation),
-                             &span);
+    span_measure(&span, &transfer.target.known->shape, transfer.target.count);
+    if (!span_is_inside(&span))
         return MPI_ERR_RMA_RANGE;
-    }
     /* Outside an epoch the library would refuse it for one target, so it should for all. */
     if (shared_goes_directly(shared, operation) && (in_epoch || !shared->spans_hosts))
         return shared_perform(shared, operation, &transfer);
@@ -42,12 +33,22 @@ static int try_to_serve(struct guarded *window, struct callsite call, struct ope
     return FOR_THE_LIBRARY;
 }
 
-static int serve(struct guarded *window, struct callsite call, struct operation *operation,
-                 bool in_epoch, bool with_request, MPI_Request *request) {
-    int outcome = try_to_serve(window, call, operation, in_epoch);
+/* Returns an error code that has been raised, or FOR_THE_LIBRARY. */
+static int examine(struct guarded *window, struct callsite call, struct operation *operation,
+                   bool in_epoch, bool with_request, MPI_Request *request) {
+    int outcome = screen_operation(window, call, operation);
+    if (outcome == MPI_SUCCESS)
+        outcome = window->shared ? try_to_serve(window, operation, in_epoch) : FOR_THE_LIBRARY;
     if (outcome == MPI_SUCCESS && with_request)
         outcome = completed_request(request);
     return outcome > 0 ? raise_on_window(window->handle, outcome) : outcome;
+}
+
+/* Returns `error`. */
+INLINE int follow_request(enum call call, const MPI_Request *request, int error) {
+    if (request && error == MPI_SUCCESS && *request != MPI_REQUEST_NULL)
+        open_requests_add((struct request_name){(uintptr_t)*request, request}, CALLSITE(call));
+    return error;
 }
 
 INLINE int issued(struct guarded *window, int target, const MPI_Request *request, int error) {
@@ -63,33 +64,32 @@ INLINE int issued(struct guarded *window, int target, const MPI_Request *request
 /* An operation may wait there for its epoch to be granted. */
 #define TO_LIBRARY(window, name, tail, pass)                                                       \
     (enter_access(window, CALL_##name, target),                                                    \
-     issued(window, target, tail##_POINTER,                                                        \
-            onward.name(SPREAD pass, (window)->handle tail##_ARGUMENT)))
+     follow_request(CALL_##name, tail##_POINTER,                                                   \
+                    issued(window, target, tail##_POINTER,                                         \
+                           onward.name(SPREAD pass, (window)->handle tail##_ARGUMENT))))
 
 #define SPREAD(...) __VA_ARGS__
 
 #define CARRY_OUT(name, tail, pass)                                                                \
     (window->shared ? direct_##name(SPREAD pass, window->shared tail##_ARGUMENT)                   \
-                    : TO_LIBRARY(window, name, tail, pass))
+                    : library_##name(SPREAD pass, window tail##_ARGUMENT))
 
-/* Each step jumps to the next if it cannot finish: wrap_X for a routine operation, confirm_X for
- * the first after a fence, direct_X for a simple one on a shared window, far_X if that is for the
- * library, and examine_X for anything at all. `head` and `pass` are the parameters and arguments
- * before the window, and `fields` makes a struct operation of them. */
+/* Each step jumps to the next if it cannot finish: wrap_X for an operation in a routine epoch,
+ * confirm_X for the first after a fence, library_X for routine arguments, direct_X for the same on
+ * a shared window, far_X if that is for the library, and examine_X for anything at all. `head` and
+ * `pass` are the parameters and arguments before the window, and `fields` makes a struct operation
+ * of them. */
 #define OPERATION(name, tail, head, pass, fields)                                                  \
     static NOINLINE int examine_##name(SPREAD head, MPI_Win win tail##_PARAMETER) {                \
-        struct guarded *window = find_window(win);                                                 \
+        struct guarded *window = admit(win, CALL_##name);                                          \
         if (!window)                                                                               \
-            return onward.name(SPREAD pass, win tail##_ARGUMENT);                                  \
+            return PASS_UNKNOWN(name, win, (SPREAD pass, win tail##_ARGUMENT));                    \
         struct callsite call = CALLSITE(CALL_##name);                                              \
+        struct operation operation = {SPREAD fields};                                              \
         bool in_epoch = check_operation(&window->model, call, target_of(target), tail##_GIVEN);    \
-        int error = FOR_THE_LIBRARY;                                                               \
-        if (window->shared) {                                                                      \
-            struct operation operation = {SPREAD fields};                                          \
-            error = serve(window, call, &operation, in_epoch, tail##_GIVEN, tail##_POINTER);       \
-            displacement = operation.displacement;                                                 \
-        }                                                                                          \
-        if (error == FOR_THE_LIBRARY) {                                                            \
+        int error = examine(window, call, &operation, in_epoch, tail##_GIVEN, tail##_POINTER);     \
+        displacement = operation.displacement;                                                     \
+        if (follow_request(CALL_##name, tail##_POINTER, error) == FOR_THE_LIBRARY) {               \
             error = TO_LIBRARY(window, name, tail, pass);                                          \
             if (window->shared && window_has_rank(&window->model, target))                         \
                 backlog_add(&window->shared->segments[target].backlog);                            \
@@ -105,14 +105,28 @@ INLINE int issued(struct guarded *window, int target, const MPI_Request *request
     static NOINLINE int direct_##name(SPREAD head,                                                 \
                                       struct shared_window *shared tail##_PARAMETER) {             \
         const struct operation operation = {SPREAD fields};                                        \
-        enum attempt attempt =                                                                     \
-            !tail##_GIVEN || tail##_POINTER ? shared_try(shared, &operation) : ATTEMPT_NOT_MADE;   \
+        const struct datatype *type_at_target = routine_type(&operation);                          \
+        enum attempt attempt = ATTEMPT_NOT_MADE;                                                   \
+        if (LIKELY(type_at_target && (!tail##_GIVEN || tail##_POINTER) &&                          \
+                   is_aligned(&operation, type_at_target,                                          \
+                              (uint64_t)displacement * (uint64_t)shared->segments[target].unit) && \
+                   caller_was_seen()))                                                             \
+            attempt = shared_try(shared, &operation, type_at_target);                              \
         if (LIKELY(attempt == ATTEMPT_DONE))                                                       \
-            return tail##_GIVEN ? completed_request(tail##_POINTER) : MPI_SUCCESS;                 \
+            return tail##_GIVEN ? follow_request(CALL_##name, tail##_POINTER,                      \
+                                                 completed_request(tail##_POINTER))                \
+                                : MPI_SUCCESS;                                                     \
         if (attempt == ATTEMPT_NOT_MADE)                                                           \
             return examine_##name(SPREAD pass, shared->handle tail##_ARGUMENT);                    \
         displacement = shared_library_displacement(shared, &operation);                            \
         return far_##name(SPREAD pass, shared->handle tail##_ARGUMENT);                            \
+    }                                                                                              \
+    static NOINLINE int library_##name(SPREAD head, struct guarded *window tail##_PARAMETER) {     \
+        const struct operation operation = {SPREAD fields};                                        \
+        if (UNLIKELY(!reach_is_routine(window, &operation, routine_type(&operation)) ||            \
+                     !caller_was_seen()))                                                          \
+            return examine_##name(SPREAD pass, window->handle tail##_ARGUMENT);                    \
+        return TO_LIBRARY(window, name, tail, pass);                                               \
     }                                                                                              \
     static NOINLINE int confirm_##name(SPREAD head, MPI_Win win tail##_PARAMETER) {                \
         struct guarded *window = peek_window(win);                                                 \
@@ -142,9 +156,9 @@ INLINE int issued(struct guarded *window, int target, const MPI_Request *request
     OPERATION(name, NO_REQUEST, head, pass, fields)                                                \
     OPERATION(request_name, REQUEST, head, pass, fields)
 
-#define ORIGIN(count) const void *origin, count origin_count, MPI_Datatype origin_type
-#define RESULT(count) void *result, count result_count, MPI_Datatype result_type
-#define TARGET(count)                                                                              \
+#define ORIGIN_SIDE(count) const void *origin, count origin_count, MPI_Datatype origin_type
+#define RESULT_SIDE(count) void *result, count result_count, MPI_Datatype result_type
+#define TARGET_SIDE(count)                                                                         \
     int target, MPI_Aint displacement, count target_count, MPI_Datatype target_type
 #define PASS_ORIGIN origin, origin_count, origin_type
 #define PASS_RESULT result, result_count, result_type
@@ -157,19 +171,19 @@ INLINE int issued(struct guarded *window, int target, const MPI_Request *request
     displacement, 1, type
 
 #define COUNTED_OPERATIONS(c, count)                                                               \
-    WITH_AND_WITHOUT_REQUEST(Put##c, Rput##c, (ORIGIN(count), TARGET(count)),                      \
+    WITH_AND_WITHOUT_REQUEST(Put##c, Rput##c, (ORIGIN_SIDE(count), TARGET_SIDE(count)),            \
                              (PASS_ORIGIN, PASS_TARGET),                                           \
                              (.kind = PUT, ORIGIN_FIELD, TARGET_FIELDS))                           \
-    WITH_AND_WITHOUT_REQUEST(Get##c, Rget##c, (RESULT(count), TARGET(count)),                      \
+    WITH_AND_WITHOUT_REQUEST(Get##c, Rget##c, (RESULT_SIDE(count), TARGET_SIDE(count)),            \
                              (PASS_RESULT, PASS_TARGET),                                           \
                              (.kind = GET, RESULT_FIELD, TARGET_FIELDS))                           \
     WITH_AND_WITHOUT_REQUEST(Accumulate##c, Raccumulate##c,                                        \
-                             (ORIGIN(count), TARGET(count), MPI_Op op),                            \
+                             (ORIGIN_SIDE(count), TARGET_SIDE(count), MPI_Op op),                  \
                              (PASS_ORIGIN, PASS_TARGET, op),                                       \
                              (.kind = ACCUMULATE, ORIGIN_FIELD, .op = op, TARGET_FIELDS))          \
     WITH_AND_WITHOUT_REQUEST(                                                                      \
         Get_accumulate##c, Rget_accumulate##c,                                                     \
-        (ORIGIN(count), RESULT(count), TARGET(count), MPI_Op op),                                  \
+        (ORIGIN_SIDE(count), RESULT_SIDE(count), TARGET_SIDE(count), MPI_Op op),                   \
         (PASS_ORIGIN, PASS_RESULT, PASS_TARGET, op),                                               \
         (.kind = GET_ACCUMULATE, ORIGIN_FIELD, RESULT_FIELD, .op = op, TARGET_FIELDS))
 
@@ -180,7 +194,7 @@ OPERATION(Fetch_and_op, NO_REQUEST,
           (const void *origin, void *result, MPI_Datatype type, int target, MPI_Aint displacement,
            MPI_Op op),
           (origin, result, type, target, displacement, op),
-          (.kind = GET_ACCUMULATE, .op = op, ONE_ELEMENT_FIELDS))
+          (.kind = GET_ACCUMULATE, .op = op, .is_fetch_and_op = true, ONE_ELEMENT_FIELDS))
 
 OPERATION(Compare_and_swap, NO_REQUEST,
           (const void *origin, const void *compare, void *result, MPI_Datatype type, int target,

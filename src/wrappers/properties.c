@@ -1,14 +1,28 @@
 /* Attributes, hints, names and error handlers. */
 #include "fixups/shared/properties.h"
 #include "checker/access.h"
+#include "checker/attachments.h"
 #include "checker/sharing.h"
 #include "fixups/shared/trap.h"
+#include "model/hints.h"
 #include "wrappers/verdict.h"
 #include "wrappers/wrappers.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+
+#define ONLY_ADMITS(name, parameters, arguments)                                                   \
+    int wrap_##name parameters {                                                                   \
+        return admit(win, CALL_##name) ? onward.name arguments                                     \
+                                       : PASS_UNKNOWN(name, win, arguments);                       \
+    }
+
+ONLY_ADMITS(Win_get_group, (MPI_Win win, MPI_Group *group), (win, group))
+ONLY_ADMITS(Win_set_attr, (MPI_Win win, int key, void *value), (win, key, value))
+ONLY_ADMITS(Win_delete_attr, (MPI_Win win, int key), (win, key))
+ONLY_ADMITS(Win_get_name, (MPI_Win win, char *name, int *length), (win, name, length))
+ONLY_ADMITS(Win_call_errhandler, (MPI_Win win, int error), (win, error))
 
 static struct shared_window *find_shared(MPI_Win win) {
     struct guarded *window = find_window(win);
@@ -45,15 +59,21 @@ static int query(struct guarded *window, struct callsite call, int rank, MPI_Ain
 }
 
 int wrap_Win_shared_query_c(MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *unit, void *base) {
-    struct guarded *window = find_window(win);
-    if (!window || !window->shared)
+    struct guarded *window = admit(win, CALL_Win_shared_query_c);
+    if (!window)
+        return PASS_UNKNOWN(Win_shared_query_c, win, (win, rank, size, unit, base));
+    check_flavor(&window->model, CALLSITE(CALL_Win_shared_query_c), false);
+    if (!window->shared)
         return onward.Win_shared_query_c(win, rank, size, unit, base);
     return query(window, CALLSITE(CALL_Win_shared_query_c), rank, size, unit, base);
 }
 
 int wrap_Win_shared_query(MPI_Win win, int rank, MPI_Aint *size, int *unit, void *base) {
-    struct guarded *window = find_window(win);
-    if (!window || !window->shared)
+    struct guarded *window = admit(win, CALL_Win_shared_query);
+    if (!window)
+        return PASS_UNKNOWN(Win_shared_query, win, (win, rank, size, unit, base));
+    check_flavor(&window->model, CALLSITE(CALL_Win_shared_query), false);
+    if (!window->shared)
         return onward.Win_shared_query(win, rank, size, unit, base);
     MPI_Aint wide_unit = 0;
     int error =
@@ -64,7 +84,10 @@ int wrap_Win_shared_query(MPI_Win win, int rank, MPI_Aint *size, int *unit, void
 }
 
 int wrap_Win_get_attr(MPI_Win win, int key, void *value, int *found) {
-    struct shared_window *shared = find_shared(win);
+    struct guarded *window = admit(win, CALL_Win_get_attr);
+    if (!window)
+        return PASS_UNKNOWN(Win_get_attr, win, (win, key, value, found));
+    struct shared_window *shared = window->shared;
     int error = onward.Win_get_attr(win, key, value, found);
     void *in_c = NULL;
     MPI_Aint in_fortran = 0;
@@ -86,7 +109,10 @@ void correct_fortran_attribute(const void *win, const void *key, void *value) {
 }
 
 int wrap_Win_get_info(MPI_Win win, MPI_Info *info) {
-    struct shared_window *shared = find_shared(win);
+    struct guarded *window = admit(win, CALL_Win_get_info);
+    if (!window)
+        return PASS_UNKNOWN(Win_get_info, win, (win, info));
+    struct shared_window *shared = window->shared;
     int error = onward.Win_get_info(win, info);
     if (error != MPI_SUCCESS || !shared)
         return error;
@@ -94,22 +120,28 @@ int wrap_Win_get_info(MPI_Win win, MPI_Info *info) {
 }
 
 int wrap_Win_set_name(MPI_Win win, const char *name) {
-    struct guarded *window = find_window(win);
+    struct guarded *window = admit(win, CALL_Win_set_name);
+    if (!window)
+        return PASS_UNKNOWN(Win_set_name, win, (win, name));
     int error = onward.Win_set_name(win, name);
-    if (error == MPI_SUCCESS && window)
+    if (error == MPI_SUCCESS)
         snprintf(window->model.name, sizeof window->model.name, "%s", name);
     return error;
 }
 
 int wrap_Win_set_errhandler(MPI_Win win, MPI_Errhandler handler) {
-    if (handler == MPI_ERRORS_ARE_FATAL && find_window(win))
+    if (!admit(win, CALL_Win_set_errhandler))
+        return PASS_UNKNOWN(Win_set_errhandler, win, (win, handler));
+    if (handler == MPI_ERRORS_ARE_FATAL)
         handler = verdict_fatal_handler();
     return onward.Win_set_errhandler(win, handler);
 }
 
 int wrap_Win_get_errhandler(MPI_Win win, MPI_Errhandler *handler) {
+    if (!admit(win, CALL_Win_get_errhandler))
+        return PASS_UNKNOWN(Win_get_errhandler, win, (win, handler));
     int error = onward.Win_get_errhandler(win, handler);
-    if (error != MPI_SUCCESS || *handler == MPI_ERRORS_ARE_FATAL || !find_window(win) ||
+    if (error != MPI_SUCCESS || *handler == MPI_ERRORS_ARE_FATAL ||
         *handler != verdict_fatal_handler())
         return error;
     /* The program will free what it gets, so the library must count it as handed out. */
@@ -120,11 +152,25 @@ int wrap_Win_get_errhandler(MPI_Win win, MPI_Errhandler *handler) {
     return error;
 }
 
+static void note_new_info(struct guarded *window, MPI_Info info) {
+    struct extents *extents = &window->model.extents;
+    if (*hint_of(info, "no_locks").text) {
+        POKE(extents->own_no_locks, (uint8_t)promise_of(info, window->handle, "no_locks"));
+        POKE(extents->own_no_locks_is_new, true);
+        POKE(window->model.needs_care, true);
+    }
+    POKE(extents->has_new_info, true);
+}
+
 int wrap_Win_set_info(MPI_Win win, MPI_Info info) {
-    struct guarded *window = find_window(win);
+    struct guarded *window = admit(win, CALL_Win_set_info);
     if (!window)
-        return onward.Win_set_info(win, info);
-    struct activity *activity = enter_meeting(window->ledger, window->model.id,
+        return PASS_UNKNOWN(Win_set_info, win, (win, info));
+    struct activity *activity = enter_meeting(window->ledger, &window->model,
                                               CALLSITE(CALL_Win_set_info), MEETING_SET_INFO);
-    return leave_meeting(window->ledger, activity, onward.Win_set_info(win, info));
+    int error =
+        leave_meeting(window->ledger, &window->model, activity, onward.Win_set_info(win, info));
+    if (error == MPI_SUCCESS)
+        note_new_info(window, info);
+    return error;
 }

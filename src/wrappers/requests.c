@@ -1,5 +1,7 @@
 /* Starting, cancelling and freeing requests. */
 #include "model/requests.h"
+#include "checker/lifetime.h"
+#include "model/open_requests.h"
 #include "wrappers/envelopes.h"
 #include "wrappers/wrappers.h"
 
@@ -74,7 +76,32 @@ int wrap_Startall(int count, MPI_Request requests[]) {
     return started(error, kept, requests);
 }
 
+/* The handle that the library gives to every request that is complete from the start, if it has
+ * one. */
+static MPI_Request common_handle(void) {
+    MPI_Request requests[2];
+    for (size_t i = 0; i < COUNT_OF(requests); i++)
+        library.Isend(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, job.self, &requests[i]);
+    MPI_Request common = requests[0] == requests[1] ? requests[0] : MPI_REQUEST_NULL;
+    for (size_t i = 0; i < COUNT_OF(requests); i++)
+        library.Wait(&requests[i], MPI_STATUS_IGNORE);
+    return common;
+}
+
+/* With that handle, a request in another variable may as well be a message's. */
+static NOINLINE void check_abandoned(const MPI_Request *request, struct callsite call) {
+    struct request_name name = {(uintptr_t)*request, request};
+    struct callsite made = open_requests_take(name, true);
+    bool is_certain = made.address;
+    if (!is_certain)
+        made = open_requests_take(name, false);
+    if (is_certain || (made.address && *request != common_handle()))
+        report_abandoned_request(call, made);
+}
+
 int wrap_Request_free(MPI_Request *request) {
+    if (request && PEEK(open_request_count))
+        check_abandoned(request, CALLSITE(CALL_Request_free));
     struct errand *kept = request && PEEK(persistent_count)
                               ? handle_map_find(&persistent_errands, (uintptr_t)*request)
                               : NULL;
@@ -89,6 +116,8 @@ int wrap_Request_free(MPI_Request *request) {
 }
 
 int wrap_Cancel(MPI_Request *request) {
+    if (request && PEEK(open_request_count))
+        check_abandoned(request, CALLSITE(CALL_Cancel));
     if (request) {
         struct recollection known = request_recall((uintptr_t)*request);
         if (!known.is_known)

@@ -1,5 +1,5 @@
 /* Every wrapper reads the same way: find the window, check, carry out, record. A call on a handle
- * that we do not know goes straight on. */
+ * that we do not know goes on, unless that was freed. */
 #pragma once
 
 #include "base/handle_map.h"
@@ -7,9 +7,12 @@
 #include "fixups/gate.h"
 #include "fixups/post_tokens.h"
 #include "fixups/shared/sync.h"
+#include "model/callers.h"
 #include "model/groups.h"
 #include "model/job.h"
 #include "model/window.h"
+#include "peers/directory.h"
+#include "wrappers/admission.h"
 #include "wrappers/conferring.h"
 
 #define DECLARE_WRAPPER(name, arity) __typeof__(PMPI_##name) wrap_##name;
@@ -26,6 +29,8 @@ struct guarded {
     bool gated;
     struct window model;
     struct ledger *ledger; /* NULL if it is not compared with other ranks' */
+    bool lists_regions;    /* it is dynamic, and its ranks can read each other's */
+    struct directory directory;
     struct post_tokens tokens;
     struct gate gate;
     struct group_cache start_groups;
@@ -38,9 +43,16 @@ INLINE struct guarded *find_window(MPI_Win win) {
     return handle_map_find(&live_windows, (uintptr_t)win);
 }
 
-/* For a fast path that has a slower one to fall back on: may be NULL for a live window. */
+/* The first step of a wrapper. */
+INLINE struct guarded *admit(MPI_Win win, enum call call) {
+    if (UNLIKELY(!caller_is_trusted()))
+        check_caller(call);
+    return find_window(win);
+}
+
+/* The same for a fast path that has a slower one to fall back on: may be NULL for a live window. */
 INLINE struct guarded *peek_window(MPI_Win win) {
-    return handle_map_peek(&live_windows, (uintptr_t)win);
+    return LIKELY(caller_is_trusted()) ? handle_map_peek(&live_windows, (uintptr_t)win) : NULL;
 }
 
 INLINE int64_t target_of(int rank) {
@@ -50,6 +62,13 @@ INLINE int64_t target_of(int rank) {
 /* For a call that the library may hold up until its epoch is granted. */
 INLINE struct activity *enter_access(const struct guarded *window, enum call call, int target) {
     return enter_call(IN_ACCESS, call, window->model.id, target);
+}
+
+/* Before a fence, post, start or lock. */
+INLINE void check_opening(struct guarded *window, struct callsite call, int target, int assertion,
+                          int allowed) {
+    if (UNLIKELY(PEEK(window->model.needs_care) | (assertion & ~allowed)))
+        take_care(&window->model, call, target, assertion, allowed);
 }
 
 /* Then only its locks, starts, waits and fences ever block. */

@@ -2,46 +2,27 @@
 
 #include "fixups/shared/progress.h"
 #include "fixups/shared/protocols.h"
-#include "model/derived.h"
+#include "model/job.h"
 
 #include <limits.h>
 #include <string.h>
 
 enum { STAGING_BYTES = 4096, CHUNK = 1 << 30 };
 
-/* Private, and returns its errors, so that they can be raised on the window. */
-static MPI_Comm self;
-static int prepare_error;
-static int tag_count;
-
-static void prepare(void) {
-    /* A split, because a duplicate would run the program's attribute callbacks. */
-    prepare_error = library.Comm_split(MPI_COMM_SELF, 0, 0, &self);
-    if (prepare_error == MPI_SUCCESS)
-        library.Comm_set_errhandler(self, MPI_ERRORS_RETURN);
-    tag_count = library_highest_tag();
-}
-
-int copy_prepare(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, prepare);
-    return prepare_error;
-}
-
 int completed_request(MPI_Request *request) {
     /* Waiting for it is local completion and a way to poll, but will itself do nothing. */
     observe_direct_access();
     progress_now_and_then();
-    return request ? library.Isend(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, self, request)
+    return request ? library.Isend(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, job.self, request)
                    : MPI_ERR_ARG;
 }
 
 static int own_tag(void) {
     static _Atomic unsigned threads;
-    static _Thread_local unsigned number;
-    if (!number)
-        number = ++threads;
-    return (int)(number % (unsigned)tag_count);
+    static _Thread_local int tag;
+    if (!tag)
+        tag = 1 + (int)(threads++ % (unsigned)library_highest_tag());
+    return tag;
 }
 
 /* The same data with a count that fits an int. The caller frees the type if it has changed. */
@@ -54,8 +35,8 @@ static int narrow(struct data *data) {
     if (error != MPI_SUCCESS)
         return error;
     error = library.Type_create_struct(2, (int[]){(int)chunks, (int)(data->count % CHUNK)},
-                                       (MPI_Aint[]){0, chunks * CHUNK * data->shape.extent}, parts,
-                                       &data->type);
+                                       (MPI_Aint[]){0, chunks * CHUNK * data->known->shape.extent},
+                                       parts, &data->type);
     library.Type_free(&parts[0]);
     data->count = 1;
     return error ? error : library.Type_commit(&data->type);
@@ -71,7 +52,7 @@ static int send_to_self(const struct data *to, const struct data *from) {
     if (!error)
         error = library.Sendrecv(source.address, (int)source.count, source.type, 0, own_tag(),
                                  destination.address, (int)destination.count, destination.type, 0,
-                                 own_tag(), self, MPI_STATUS_IGNORE);
+                                 own_tag(), job.self, MPI_STATUS_IGNORE);
     if (source.type != from->type)
         library.Type_free(&source.type);
     if (destination.type != to->type)
@@ -83,46 +64,28 @@ static int send_to_self(const struct data *to, const struct data *from) {
 static int pack(void *to, const struct data *from) {
     int position = 0;
     return library.Pack(from->address, (int)from->count, from->type, to, (int)from->bytes,
-                        &position, self);
+                        &position, job.self);
 }
 
 static int unpack(const struct data *to, const void *from) {
     int position = 0;
     return library.Unpack(from, (int)to->bytes, &position, to->address, (int)to->count, to->type,
-                          self);
-}
-
-/* Packing nothing is the one way to ask. */
-bool is_committed(MPI_Datatype type) {
-    char none[1];
-    return predefined_find(type) ||
-           pack(none, &(struct data){none + 1, 0, type, .bytes = 0}) == MPI_SUCCESS;
-}
-
-static bool is_flat(const struct data *data) {
-    /* Looking into a type takes longer than packing a little with it. */
-    if (data->flat || data->bytes <= STAGING_BYTES || data->shape.size != data->shape.extent)
-        return data->flat;
-    struct composition composition;
-    return composition_of(data->type, &composition) == MPI_SUCCESS && composition.is_run &&
-           is_committed(data->type);
+                          job.self);
 }
 
 int copy_data(const struct data *to, const struct data *from) {
     if (from->bytes == 0)
         return MPI_SUCCESS;
-    bool to_flat = is_flat(to);
-    bool from_flat = is_flat(from);
-    if (to_flat && from_flat) {
+    if (to->flat && from->flat) {
         memmove(to->address, from->address, (size_t)from->bytes);
         return MPI_SUCCESS;
     }
     /* MPICH's MPI_Pack refuses MPI_BOTTOM. */
     if (from->bytes > INT_MAX || !from->address || !to->address)
         return send_to_self(to, from);
-    if (to_flat)
+    if (to->flat)
         return pack(to->address, from);
-    if (to->bytes == from->bytes && from_flat)
+    if (to->bytes == from->bytes && from->flat)
         return unpack(to, from->address);
     if (to->bytes != from->bytes || from->bytes > STAGING_BYTES)
         return send_to_self(to, from);

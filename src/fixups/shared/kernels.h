@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/compiler.h"
-#include "model/elements.h"
+#include "model/types/elements.h"
 
 #include <stddef.h>
 

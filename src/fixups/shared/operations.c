@@ -1,7 +1,7 @@
 #include "fixups/shared/operations.h"
 
 #include "fixups/shared/copy.h"
-#include "model/derived.h"
+#include "model/types/derived.h"
 
 #include <stdlib.h>
 
@@ -15,14 +15,18 @@ struct row {
     _Alignas(max_align_t) char small[SMALL_ROW_BYTES];
 };
 
-static int make_row(struct row *row, const struct data *data,
-                    const struct composition *composition) {
-    const struct predefined *basic = &composition->basic;
-    row->data = (struct data){data->address, data->bytes / basic->shape.size,
-                              basic->type,   basic->shape,
-                              data->bytes,   basic->flat_size != 0};
-    row->is_copy =
-        !composition->is_run || !is_committed(data->type); /* which the copy will refuse */
+static const struct datatype *basic_type_of(const struct data *data) {
+    return data->known->map ? data->known->basic : derived_basic_type(data->type);
+}
+
+static int make_row(struct row *row, const struct data *data, const struct datatype *basic) {
+    row->data = (struct data){data->address,
+                              data->bytes / basic->shape.size,
+                              (MPI_Datatype)basic->handle,
+                              basic,
+                              data->bytes,
+                              basic->flat_size != 0};
+    row->is_copy = data->known != basic && !(data->flat && basic->flat_size);
     if (!row->is_copy)
         return MPI_SUCCESS;
     size_t bytes = (size_t)row->data.count * (size_t)basic->shape.extent;
@@ -42,26 +46,20 @@ struct arithmetic {
 /* Everything that need not hold up the target's other updates. */
 static int prepare(struct arithmetic *arithmetic, const struct transfer *transfer,
                    enum reduction reduction) {
-    struct composition origin;
-    int error = composition_of(transfer->origin.type, &origin);
-    struct composition target = origin;
-    if (!error && transfer->target.type != transfer->origin.type)
-        error = composition_of(transfer->target.type, &target);
-    if (error)
-        return error;
+    const struct datatype *origin = basic_type_of(&transfer->origin);
+    const struct datatype *target = basic_type_of(&transfer->target);
     /* Libraries let MPI_LONG meet MPI_INT64_T, or MPI_BYTE stand for typed data. */
-    if (origin.mixed || target.mixed || transfer->origin.bytes % target.basic.shape.size != 0)
+    if (!origin || !target || transfer->origin.bytes % target->shape.size != 0)
         return MPI_ERR_TYPE;
-    if (origin.basic.type != target.basic.type &&
-        !(origin.basic.flat_size && target.basic.flat_size))
+    if (origin != target && !(origin->flat_size && target->flat_size))
         return MPI_ERR_TYPE;
-    arithmetic->apply = kernels[target.basic.element][reduction];
+    arithmetic->apply = kernels[target->element][reduction];
     if (!arithmetic->apply)
         return MPI_ERR_OP;
-    error = make_row(&arithmetic->origin, &transfer->origin, &origin);
+    int error = make_row(&arithmetic->origin, &transfer->origin, origin);
     if (!error && arithmetic->origin.is_copy)
         error = copy_data(&arithmetic->origin.data, &transfer->origin);
-    return error ? error : make_row(&arithmetic->target, &transfer->target, &target);
+    return error ? error : make_row(&arithmetic->target, &transfer->target, target);
 }
 
 static int compute(struct arithmetic *arithmetic, const struct transfer *transfer) {
@@ -71,7 +69,7 @@ static int compute(struct arithmetic *arithmetic, const struct transfer *transfe
         return error;
     /* The rest of a longer target is not ours to write, even unchanged. */
     row->bytes = transfer->origin.bytes;
-    row->count = row->bytes / row->shape.size;
+    row->count = row->bytes / row->known->shape.size;
     arithmetic->apply(row->address, arithmetic->origin.data.address, (size_t)row->count);
     return arithmetic->target.is_copy ? copy_data(&transfer->target, row) : MPI_SUCCESS;
 }
@@ -100,10 +98,8 @@ static int accumulate(struct shared_window *shared, const struct operation *oper
 static int compare_and_swap(struct shared_window *shared, const struct operation *operation,
                             const struct transfer *transfer) {
     char old[sizeof(max_align_t)];
-    struct composition composition;
     size_t size = (size_t)transfer->target.bytes;
-    if (composition_of(transfer->target.type, &composition) != MPI_SUCCESS ||
-        composition.basic.type != transfer->target.type || !composition.basic.flat_size ||
+    if (!datatype_is_predefined(transfer->target.known) || !transfer->target.flat ||
         size > sizeof old)
         return MPI_ERR_TYPE;
     control_begin_bulk(&shared->control, operation->target);

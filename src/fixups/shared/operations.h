@@ -33,8 +33,7 @@ INLINE void move_bytes(void *to, const void *from, size_t bytes) {
 }
 
 INLINE bool is_like_target(const struct buffer *buffer, const struct operation *operation) {
-    return buffer->type == operation->target_type && buffer->count == operation->target_count &&
-           buffer->address;
+    return buffer->type == operation->target_type && buffer->count == operation->target_count;
 }
 
 /* Whether all of the operation's bytes are inside the segment. */
@@ -51,13 +50,12 @@ void update_in_bulk(struct shared_window *shared, int target, const struct eleme
                     size_t count, size_t bytes);
 
 INLINE bool try_update(struct shared_window *shared, const struct operation *operation,
-                       const struct predefined *type, char *target, size_t bytes) {
+                       const struct datatype *type, char *target, size_t bytes) {
     enum reduction reduction =
         operation->kind == COMPARE_AND_SWAP ? REDUCE_REPLACE : reduction_of(operation->op);
-    bool is_defined = reduction == REDUCE_REPLACE ||
-                      (reduction == REDUCE_NO_OP && operation->kind == GET_ACCUMULATE) ||
-                      (reduction < REDUCTIONS && kernels[type->element][reduction]);
-    if (UNLIKELY(!is_defined || (operation->kind == COMPARE_AND_SWAP && !operation->compare)))
+    bool has_kernel = reduction == REDUCE_REPLACE || reduction == REDUCE_NO_OP ||
+                      kernels[type->element][reduction];
+    if (UNLIKELY(!has_kernel || !datatype_is_predefined(type)))
         return false;
     const struct element_update update = {target,
                                           operation->origin.address,
@@ -72,7 +70,7 @@ INLINE bool try_update(struct shared_window *shared, const struct operation *ope
         small_update_end(shared->own_announcement);
         return true;
     }
-    if (update.compare || update.origin == update.result)
+    if (update.compare)
         return false;
     struct element_update row = update; /* so that `update` can stay in registers */
     update_in_bulk(shared, operation->target, &row, (size_t)operation->target_count, bytes);
@@ -81,14 +79,14 @@ INLINE bool try_update(struct shared_window *shared, const struct operation *ope
 
 enum attempt { ATTEMPT_DONE, ATTEMPT_FOR_ANOTHER_HOST, ATTEMPT_NOT_MADE };
 
-/* The common case, start to finish: one predefined type throughout, and nothing wrong. */
-INLINE enum attempt shared_try(struct shared_window *shared, const struct operation *operation) {
-    const struct predefined *type =
-        handle_map_peek(&predefined_types, (uintptr_t)operation->target_type);
+/* The common case, start to finish: one flat type throughout. `type` is the target's, and all but
+ * the displacement has been found in order. */
+INLINE enum attempt shared_try(struct shared_window *shared, const struct operation *operation,
+                               const struct datatype *type) {
     const struct segment *segment = &shared->segments[operation->target];
     size_t at = 0;
     size_t bytes = 0;
-    if (UNLIKELY(!type || !type->flat_size ||
+    if (UNLIKELY(!type->flat_size ||
                  (operation_sends(operation) && !is_like_target(&operation->origin, operation)) ||
                  (operation_fetches(operation) && !is_like_target(&operation->result, operation)) ||
                  !reach(segment, operation, type->flat_size, &at, &bytes)))

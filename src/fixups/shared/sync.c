@@ -29,6 +29,10 @@ static int library_assertion(const struct shared_window *shared, int assertion) 
     return shared->post_comm == MPI_COMM_NULL ? assertion : assertion | MPI_MODE_NOCHECK;
 }
 
+static bool needs_token(const struct shared_window *shared, int assertion) {
+    return shared->post_comm != MPI_COMM_NULL && !(assertion & MPI_MODE_NOCHECK);
+}
+
 int shared_post(struct shared_window *shared, MPI_Group group, int assertion,
                 const struct members *origins) {
     int error = shared->spans_hosts
@@ -38,7 +42,7 @@ int shared_post(struct shared_window *shared, MPI_Group group, int assertion,
         int origin = origins->ranks[i];
         if (shared->segments[origin].base)
             control_post(&shared->control, shared->segments[origin].host_rank);
-        else if (shared->post_comm != MPI_COMM_NULL)
+        else if (needs_token(shared, assertion))
             error = send_and_forget(NULL, 0, origin, 0, shared->post_comm);
     }
     return error;
@@ -53,7 +57,7 @@ int shared_start(struct shared_window *shared, MPI_Group group, int assertion,
         if (shared->segments[target].base)
             control_start(&shared->control, shared->segments[target].host_rank,
                           !(assertion & MPI_MODE_NOCHECK));
-        else if (shared->post_comm != MPI_COMM_NULL)
+        else if (needs_token(shared, assertion))
             error =
                 library.Recv(NULL, 0, MPI_BYTE, target, 0, shared->post_comm, MPI_STATUS_IGNORE);
     }

@@ -2,14 +2,13 @@
 
 #include "base/arithmetic.h"
 #include "base/message.h"
-#include "fixups/shared/copy.h"
 #include "fixups/shared/layout.h"
 #include "fixups/shared/trap.h"
+#include "model/hints.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 /* All that creation allocates, got before the ranks agree to go on, so that none drops out later.
@@ -22,18 +21,8 @@ struct draft {
     struct layout layout;
 };
 
-enum { HINT_LENGTH = 24 };
-
-static const char *read_hint(MPI_Info info, const char *key, char value[HINT_LENGTH]) {
-    int found = 0;
-    if (info != MPI_INFO_NULL)
-        library.Info_get(info, key, HINT_LENGTH - 1, value, &found);
-    return found ? value : "";
-}
-
 static uint32_t alignment_wished(MPI_Info info) {
-    char value[HINT_LENGTH];
-    unsigned long asked = strtoul(read_hint(info, "mpi_minimum_memory_alignment", value), NULL, 10);
+    unsigned long asked = strtoul(hint_of(info, "mpi_minimum_memory_alignment").text, NULL, 10);
     bool is_valid = asked <= UINT32_MAX && (asked & (asked - 1)) == 0;
     return (uint32_t)larger(is_valid ? asked : 0, (uint64_t)sysconf(_SC_PAGESIZE));
 }
@@ -46,15 +35,12 @@ static uint32_t cache_line(void) {
 
 static void exchange_wishes(struct draft *draft) {
     const struct shared_request *request = draft->request;
-    char value[HINT_LENGTH];
-    struct wish own = {
-        .size = request->size,
-        .unit = request->unit,
-        .alignment = alignment_wished(request->info),
-        .cache_line = cache_line(),
-        .host = draft->shared->rank,
-        .noncontig =
-            strcasecmp(read_hint(request->info, "alloc_shared_noncontig", value), "true") == 0};
+    struct wish own = {.size = request->size,
+                       .unit = request->unit,
+                       .alignment = alignment_wished(request->info),
+                       .cache_line = cache_line(),
+                       .host = draft->shared->rank,
+                       .noncontig = hint_is_true(request->info, "alloc_shared_noncontig")};
     library.Bcast(&own.host, 1, MPI_INT, 0, request->host);
     library.Allgather(&own, sizeof own, MPI_BYTE, draft->wishes, sizeof own, MPI_BYTE,
                       request->comm);
@@ -165,7 +151,7 @@ static int begin(struct draft *draft) {
     shared->segments = calloc((size_t)size, sizeof *shared->segments);
     library.Comm_rank(request->comm, &shared->rank);
     if (!draft->wishes || !draft->names || !draft->layout.offsets || !shared->segments ||
-        !control_init(&shared->control, host_size, host_rank) || copy_prepare() != MPI_SUCCESS)
+        !control_init(&shared->control, host_size, host_rank))
         return MPI_ERR_NO_MEM;
     if (request->size < 0 || request->unit <= 0)
         return request->size < 0 ? MPI_ERR_SIZE : MPI_ERR_DISP;

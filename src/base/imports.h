@@ -1,0 +1,22 @@
+/* Points the loaded objects' calls of a function at another, through their import tables.
+ *
+ * Exporting the name would do that too, but for every process that has the preload; and UCX, which
+ * patches the code of whichever munmap it finds, would then miss the C library's own calls. */
+#pragma once
+
+#include "base/backend.h"
+
+#include <stddef.h>
+
+struct redirection {
+    const char *name;
+    any_function to;
+    any_function original; /* the definition that the program gets; NULL to leave the name alone */
+};
+
+/* NULL if there is none. */
+any_function imports_definition(const char *name);
+
+/* Covers the objects that have come since the last call. `caller` is an address in one that is
+ * worth a closer look, as the program is. */
+void imports_redirect(const struct redirection *list, size_t count, const void *caller);

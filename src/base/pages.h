@@ -1,0 +1,16 @@
+/* Questions to the kernel about this process's memory. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* No process has memory below this. */
+enum { LOWEST_ADDRESS = 4096 };
+
+/* Whether all of it is mapped, and both ends can be read. In doubt, true. */
+bool pages_are_accessible(uintptr_t first, uintptr_t end);
+
+/* Backs shared memory with pages, so that a full /dev/shm gives an error and not SIGBUS. Kernels
+ * before 5.14 cannot tell. */
+bool pages_reserve(void *memory, size_t size);

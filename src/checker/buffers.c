@@ -1,0 +1,62 @@
+#include "checker/buffers.h"
+
+#include "base/pages.h"
+#include "checker/datatypes.h"
+#include "checker/wording.h"
+#include "model/types/overlap.h"
+
+#include <inttypes.h>
+
+/* Holes need not be memory, so of a layout that has any only the ends are looked up. */
+static bool is_accessible(const struct piece *row, int64_t first, int64_t end, bool asks_kernel) {
+    if (!asks_kernel)
+        return first >= LOWEST_ADDRESS;
+    if (end - first == row->count * row->child->size)
+        return pages_are_accessible((uintptr_t)first, (uintptr_t)end);
+    return pages_are_accessible((uintptr_t)first, (uintptr_t)first + 1) &&
+           pages_are_accessible((uintptr_t)end - 1, (uintptr_t)end);
+}
+
+/* Returns whether it has a layout, and that is in order. */
+static bool check_buffer(struct window *window, struct callsite call, const struct operand *buffer,
+                         const char *name, bool asks_kernel) {
+    struct piece row;
+    int64_t first = 0;
+    int64_t end = 0;
+    if (!operand_layout(buffer, (int64_t)buffer->address, &row) ||
+        !piece_bounds(&row, &first, &end))
+        return false;
+    if (is_accessible(&row, first, end, asks_kernel))
+        return true;
+    alarm_raise(WINDOW_ALARM(window, RULE_BUFFER_INVALID, call),
+                "%s's %s buffer %s: its data is at %#" PRIx64 "..%#" PRIx64, call_name(call.call),
+                name, buffer->address ? "is not accessible memory" : "is NULL", first, end - 1);
+    return false;
+}
+
+static void check_apart(struct window *window, struct callsite call,
+                        const struct operands *operands) {
+    struct piece rows[2];
+    for (enum role role = ORIGIN; role <= RESULT; role++)
+        operand_layout(&operands->sides[role], (int64_t)operands->sides[role].address, &rows[role]);
+    enum overlap_verdict verdict = overlap_between(&rows[ORIGIN], &rows[RESULT]);
+    if (verdict == TOO_INTRICATE)
+        note_intricate_layout(window, call);
+    if (verdict == OVERLAPPING)
+        alarm_raise(WINDOW_ALARM(window, RULE_RESULT_OVERLAP, call),
+                    "%s's origin buffer at %#" PRIxPTR " overlaps its result buffer at %#" PRIxPTR,
+                    call_name(call.call), operands->sides[ORIGIN].address,
+                    operands->sides[RESULT].address);
+}
+
+void check_buffers(struct window *window, struct callsite call, const struct operands *operands,
+                   bool asks_kernel) {
+    const struct operand *origin = &operands->sides[ORIGIN];
+    bool has_result =
+        check_buffer(window, call, &operands->sides[RESULT], name_role(RESULT), asks_kernel);
+    if (check_buffer(window, call, origin, name_role(ORIGIN), asks_kernel) && has_result)
+        check_apart(window, call, operands);
+    if (operands->form == FORM_COMPARE_AND_SWAP)
+        check_buffer(window, call, &(struct operand){operands->compare, 1, origin->lookup},
+                     "compare", asks_kernel);
+}

@@ -1,0 +1,28 @@
+/* The requests of RMA operations that no wait or test has completed yet.
+ *
+ * A library may give one handle to all requests that are complete from the start. So a handle may
+ * stand here many times, and the address of the program's variable tells them apart where it can.
+ */
+#pragma once
+
+#include "report/callsite.h"
+
+#include <stdbool.h>
+
+struct request_name {
+    uintptr_t handle;
+    const void *variable;
+};
+
+INTERNAL _Atomic uint32_t open_request_count;
+
+void open_requests_add(struct request_name name, struct callsite made);
+
+/* Returns where it was made, or no site. Unless `is_exact`, the handle alone will do. */
+struct callsite open_requests_take(struct request_name name, bool is_exact);
+
+/* Returns a wait that another thread began on the same variable, or no site. */
+struct callsite open_requests_await(struct request_name name, struct callsite wait);
+
+/* Takes out any one. */
+struct callsite open_requests_take_leftover(void);

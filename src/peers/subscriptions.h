@@ -1,0 +1,14 @@
+/* Keeps a copy of another host's regions true. An attach needs no word: the address is missed, and
+ * the copy fetched again. A detach is told to those who have a copy. All of this needs the ledgers'
+ * guard. */
+#pragma once
+
+#include "model/ledger.h"
+#include "model/regions.h"
+
+/* Takes over the copy. */
+void subscribe(struct ledger *ledger, int target, struct region_table *copy);
+
+void tell_of_detach(struct ledger *ledger);
+
+void read_subscription_letter(struct ledger *ledger, const struct letter *letter);

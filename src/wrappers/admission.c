@@ -1,0 +1,74 @@
+#include "wrappers/admission.h"
+
+#include "checker/lifetime.h"
+#include "checker/promises.h"
+#include "checker/threads.h"
+#include "model/callers.h"
+#include "model/job.h"
+
+static struct graveyard freed_windows;
+static _Atomic bool has_windows;
+static _Atomic bool has_strangers; /* so that a handle that we do not know may be good */
+static struct callsite finalized;
+
+/* After MPI_Finalize, a program may go on with sessions. */
+void check_caller(enum call call) {
+    if (!finalized.address)
+        check_thread_level(CALLSITE(call));
+    else if (!has_strangers)
+        report_after_finalize(CALLSITE(call), finalized);
+}
+
+bool refuses_handle(MPI_Win win, enum call call) {
+    struct grave grave;
+    bool is_null = win == MPI_WIN_NULL;
+    if (!job.active || finalized.address || (is_null && call == CALL_Win_get_name))
+        return false;
+    bool is_freed = graveyard_find(&freed_windows, (uintptr_t)win, &grave);
+    if (is_null || is_freed || !has_strangers)
+        report_invalid_window(CALLSITE(call), is_null, is_freed ? &grave : NULL);
+    if (is_freed)
+        raise_on_comm(MPI_COMM_WORLD, MPI_ERR_WIN);
+    return is_freed;
+}
+
+static const char *name_assertions(enum call call) {
+    if (call == CALL_Win_fence)
+        return "MPI_MODE_NOSTORE, MPI_MODE_NOPUT, MPI_MODE_NOPRECEDE and MPI_MODE_NOSUCCEED";
+    return call == CALL_Win_post ? "MPI_MODE_NOCHECK, MPI_MODE_NOSTORE and MPI_MODE_NOPUT"
+                                 : "MPI_MODE_NOCHECK";
+}
+
+void take_care(struct window *window, struct callsite call, int target, int assertion,
+               int allowed) {
+    if (assertion & ~allowed)
+        report_assertion(window, call, assertion, assertion & ~allowed, name_assertions(call.call));
+    if (call.call == CALL_Win_lock || call.call == CALL_Win_lock_all)
+        check_no_locks(window, call, target);
+    check_stack_frames(window, call);
+    if (window->flavor == FLAVOR_DYNAMIC && call.call == CALL_Win_fence)
+        regions_note_fence(window_key(window));
+    if (window->flavor == FLAVOR_DYNAMIC && call.call == CALL_Win_post)
+        regions_note_exposure(window_key(window), true);
+}
+
+void note_window_made(MPI_Win win, bool is_tracked) {
+    graveyard_forget(&freed_windows, (uintptr_t)win);
+    has_windows = true;
+    if (!is_tracked)
+        has_strangers = true;
+}
+
+void note_window_freed(MPI_Win win, struct callsite freed, struct callsite created) {
+    graveyard_bury(&freed_windows, (uintptr_t)win, (struct grave){freed, created});
+}
+
+bool has_made_windows(void) {
+    return has_windows;
+}
+
+void note_finalized(struct callsite finalize) {
+    finalized = finalize;
+    job.is_finalized = true;
+    callers_trust_nobody();
+}

@@ -1,0 +1,161 @@
+#include "wrappers/dynamic.h"
+
+#include "checker/accumulates.h"
+#include "checker/attachments.h"
+#include "checker/lifetime.h"
+#include "checker/promises.h"
+#include "peers/subscriptions.h"
+#include "report/log.h"
+#include "wrappers/memory.h"
+
+#include <sched.h>
+#include <stdlib.h>
+
+int wrap_Win_attach(MPI_Win win, void *base, MPI_Aint size) {
+    struct guarded *window = admit(win, CALL_Win_attach);
+    if (!window)
+        return PASS_UNKNOWN(Win_attach, win, (win, base, size));
+    struct window *model = &window->model;
+    struct callsite call = CALLSITE(CALL_Win_attach);
+    if (!check_flavor(model, call, true))
+        return onward.Win_attach(win, base, size);
+    check_size(call, size);
+    check_window_memory(model, call, (uintptr_t)base, size);
+    check_attach(model, call, (uintptr_t)base, size);
+    int error = onward.Win_attach(win, base, size);
+    if (error == MPI_SUCCESS && !memory_given(model, call, base, size))
+        regions_remove(window_key(model), PROGRESS_MARK);
+    return error;
+}
+
+int wrap_Win_detach(MPI_Win win, const void *base) {
+    /* A subscription may need a few turns of the library to come in. */
+    enum { LOOKS_FOR_SUBSCRIPTIONS = 4 };
+    struct guarded *window = admit(win, CALL_Win_detach);
+    if (!window)
+        return PASS_UNKNOWN(Win_detach, win, (win, base));
+    struct window *model = &window->model;
+    struct callsite call = CALLSITE(CALL_Win_detach);
+    if (!check_flavor(model, call, true))
+        return onward.Win_detach(win, base);
+    check_stack_frames(model, call);
+    check_detach(model, call, (uintptr_t)base);
+    int error = onward.Win_detach(win, base);
+    if (error != MPI_SUCCESS || !regions_remove(window_key(model), (uintptr_t)base))
+        return error;
+    anchors_remove(&model->anchors, (uintptr_t)base);
+    if (window->directory.tables) {
+        mail_collect(LOOKS_FOR_SUBSCRIPTIONS);
+        CONFER(window->ledger, tell_of_detach(window->ledger));
+    }
+    return MPI_SUCCESS;
+}
+
+/* NULL for a rank on another host. */
+INLINE const struct region_table *table_of(const struct guarded *window, int target) {
+    int seat = host_seat_of(roster_at(&window->ledger->roster, target));
+    return seat < 0 ? NULL : board_regions(seat);
+}
+
+bool is_attached_here(const struct guarded *window, int target, int64_t first, int64_t end) {
+    const struct region_table *table = window->lists_regions ? table_of(window, target) : NULL;
+    if (!table)
+        return false;
+    uint64_t edition = regions_begin_reading(table);
+    const struct region *region = region_holding(table, window->model.id, (uint64_t)first);
+    return region && (uint64_t)end <= region->end && regions_were_stable(table, edition);
+}
+
+/* Word of a detach matters only after a call that could have ordered it before this one. */
+static void look_for_detaches(void) {
+    static _Thread_local uint64_t serial_after_operation;
+    uint64_t serial = PEEK(own_activity()->serial);
+    if (serial != serial_after_operation)
+        mail_collect(1);
+    serial_after_operation = serial + 1;
+}
+
+static struct coverage recall_coverage(struct guarded *window, int target,
+                                       const struct piece *layout) {
+    struct coverage coverage = {.verdict = NOT_COVERED};
+    const struct region_table *table = table_of(window, target);
+    if (table) {
+        uint64_t edition = regions_begin_reading(table);
+        struct coverage seen = coverage_of(table, window->model.id, layout);
+        return regions_were_stable(table, edition) ? seen : coverage;
+    }
+    look_for_detaches();
+    _Atomic bool *guard = ledgers_enter();
+    struct partner *partner = partner_of(window->ledger, target);
+    if (partner && partner->regions)
+        coverage = coverage_of(partner->regions, window->model.id, layout);
+    biased_lock_leave(guard);
+    return coverage;
+}
+
+static const struct region *mark_of(const struct region_table *copy) {
+    const struct region *last = copy->count ? &copy->regions[copy->count - 1] : NULL;
+    return last && last->first == PROGRESS_MARK ? last : NULL;
+}
+
+/* A library may hold an operation back until its epoch is granted, and the target may attach until
+ * then. Returns whether the copy was made after that. */
+static bool is_final(struct guarded *window, int target, const struct region *mark, int round) {
+    struct window *model = &window->model;
+    struct region own_mark;
+    if (lock_table_covers(&model->locks, target)) {
+        if (round == 0)
+            library.Win_flush(target, window->handle);
+        return round > 0;
+    }
+    if (PEEK(model->start.open))
+        return !window_start_covers(model, target) || target == model->rank || mark->end % 2;
+    return !regions_find(model->id, PROGRESS_MARK, &own_mark) || mark->end / 2 >= own_mark.end / 2;
+}
+
+static NOINLINE bool look_afresh(struct guarded *window, struct callsite call,
+                                 const struct operands *operands, const struct piece *layout) {
+    const int target = operands->target;
+    const struct region_table *table = table_of(window, target);
+    struct activity *activity = enter_at(IN_ACCESS, call, window->model.id, target);
+    struct region_table *copy = NULL;
+    struct coverage coverage = {.verdict = COVERED};
+    for (int round = 0;; round = 1, free(copy), library_progress(), sched_yield()) {
+        copy = table ? regions_copy(table, window->model.id)
+                     : directory_fetch(&window->directory, target, window->model.id);
+        if (!copy)
+            log_gap("the regions of a dynamic window could not be read");
+        /* Without its mark, the target has said that it is not fully checked. */
+        const struct region *mark = copy ? mark_of(copy) : NULL;
+        coverage = mark ? coverage_of(copy, window->model.id, layout) : (struct coverage){0};
+        if (coverage.verdict != NOT_COVERED || is_final(window, target, mark, round))
+            break;
+    }
+    activity_leave(activity, 0);
+    report_coverage(&window->model, call, operands, coverage, copy);
+    if (copy && !table)
+        CONFER(window->ledger, subscribe(window->ledger, target, copy));
+    else
+        free(copy);
+    return coverage.verdict != NOT_COVERED;
+}
+
+bool check_attached(struct guarded *window, struct callsite call, const struct operands *operands) {
+    const struct operand *target = &operands->sides[TARGET];
+    struct piece layout;
+    if (!window->lists_regions || !target->lookup.type->map)
+        return true;
+    if (!operand_layout(target, operands->displacement, &layout)) {
+        report_unaddressable(&window->model, call, operands);
+        return false;
+    }
+    struct coverage coverage = recall_coverage(window, operands->target, &layout);
+    if (coverage.verdict != COVERED && coverage.verdict != COVERAGE_UNKNOWN &&
+        !look_afresh(window, call, operands, &layout))
+        return false;
+    if (coverage.verdict == COVERAGE_UNKNOWN)
+        report_coverage(&window->model, call, operands, coverage, NULL);
+    check_alignment(&window->model, call, operands, layout.offset + layout.child->first,
+                    &(struct extent){.unit = 1});
+    return true;
+}

@@ -1,0 +1,161 @@
+/* The ways to release memory, MPI's and the C library's. */
+#include "wrappers/memory.h"
+
+#include "base/arithmetic.h"
+#include "base/imports.h"
+#include "base/modules.h"
+#include "checker/lifetime.h"
+#include "checker/promises.h"
+#include "model/hints.h"
+#include "report/describe.h"
+#include "report/log.h"
+#include "wrappers/wrappers.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/* The forms of operator delete, by their mangled names. All take the block first. */
+#define DELETES(X)                                                                                 \
+    X(_ZdlPv)                                                                                      \
+    X(_ZdaPv) X(_ZdlPvm) X(_ZdaPvm) X(_ZdlPvSt11align_val_t) X(_ZdaPvSt11align_val_t)              \
+        X(_ZdlPvmSt11align_val_t) X(_ZdaPvmSt11align_val_t)
+#define HOOKS(X) X(free) X(realloc) X(reallocarray) X(munmap) DELETES(X)
+
+#define HOOK_ENUMERATOR(name) HOOK_##name,
+enum hook { HOOKS(HOOK_ENUMERATOR) HOOK_COUNT };
+
+static struct redirection hooks[HOOK_COUNT];
+static size_t (*usable_size)(void *block); /* NULL if the allocator has none */
+static pid_t own_process;
+
+/* Returns whether the memory is MPI's own. */
+static COLD bool report_releases(enum call call, uintptr_t first, uintptr_t end, bool is_block) {
+    struct region region;
+    bool is_owned = false;
+    if (getpid() != own_process || description_is_borrowed())
+        return false;
+    int saved_errno = errno;
+    while (regions_release(first, end, is_block, &region)) {
+        struct callsite site = CALLSITE(CALL_Free_mem);
+        site.call = call;
+        is_owned |= report_release(site, &region);
+    }
+    errno = saved_errno;
+    return is_owned;
+}
+
+INLINE bool has_regions(void) {
+    return own_regions && PEEK(own_regions->count);
+}
+
+/* MPI's own memory is no block, so the allocator must not be asked about that. */
+INLINE bool check_block(enum call call, void *block) {
+    if (!block || !has_regions())
+        return false;
+    uintptr_t first = (uintptr_t)block;
+    uint64_t next = regions_next_start(first);
+    if (UNLIKELY(next == first) && report_releases(call, first, first + 1, true))
+        return true;
+    size_t size = next != PROGRESS_MARK && usable_size ? usable_size(block) : 0;
+    return UNLIKELY(next - first < size) && report_releases(call, first, first + size, true);
+}
+
+#define ORIGINAL(name, arity) PASS_TO(hooks[HOOK_##name].original, arity)
+
+/* Freeing what MPI allocated would corrupt the heap, and MPI_Win_free will do it. */
+static word hook_free(PARAMETERS(1)) {
+    return check_block(CALL_free, (void *)argument1) ? 0 : ORIGINAL(free, 1);
+}
+
+#define DELETE_HOOK(name)                                                                          \
+    static word hook_##name(PARAMETERS(3)) {                                                       \
+        return check_block(CALL_delete, (void *)argument1) ? 0 : ORIGINAL(name, 3);                \
+    }
+DELETES(DELETE_HOOK)
+
+static word hook_realloc(PARAMETERS(2)) {
+    check_block(CALL_realloc, (void *)argument1);
+    return ORIGINAL(realloc, 2);
+}
+
+static word hook_reallocarray(PARAMETERS(3)) {
+    check_block(CALL_reallocarray, (void *)argument1);
+    return ORIGINAL(reallocarray, 3);
+}
+
+static word hook_munmap(PARAMETERS(2)) {
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+    if (has_regions() && argument1 % page == 0)
+        report_releases(CALL_munmap, argument1, argument1 + round_up(argument2, page), false);
+    return ORIGINAL(munmap, 2);
+}
+
+#define HOOK_ENTRY(name) {#name, (any_function)hook_##name, NULL},
+
+/* The C++ library's own delete goes on to free. The size of a block is asked only of the allocator
+ * that made it. */
+static void find_originals(void) {
+    static const struct redirection wanted[] = {HOOKS(HOOK_ENTRY)};
+    const void *allocator = (const void *)imports_definition("free");
+    for (enum hook hook = 0; hook < HOOK_COUNT; hook++) {
+        any_function original = imports_definition(wanted[hook].name);
+        hooks[hook] = wanted[hook];
+        if (hook == HOOK_munmap || same_module((const void *)original, allocator))
+            hooks[hook].original = original;
+    }
+    any_function sizer = imports_definition("malloc_usable_size");
+    if (same_module((const void *)sizer, allocator))
+        usable_size = (__typeof__(usable_size))sizer;
+    own_process = getpid();
+}
+
+bool memory_given(struct window *window, struct callsite call, const void *base, int64_t size) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    uintptr_t first = (uintptr_t)base;
+    if (job.options.checks == CHECKS_OFF || (size <= 0 && window->flavor != FLAVOR_DYNAMIC))
+        return true;
+    pthread_once(&once, find_originals);
+    imports_redirect(hooks, HOOK_COUNT, call.address);
+    bool is_programs = window->flavor == FLAVOR_CREATE || window->flavor == FLAVOR_DYNAMIC;
+    if (is_programs && size > 0 && anchors_add(&window->anchors, first, call))
+        POKE(window->needs_care, true);
+    if (regions_add(
+            (struct region){first, first + (uint64_t)size, window_key(window), .given = call}))
+        return true;
+    log_gap("there was no room to list the memory of a window");
+    return false;
+}
+
+void memory_taken_back(struct window *window, struct callsite call) {
+    struct region own = {0};
+    check_stack_frames(window, call);
+    bool releases = window->flavor == FLAVOR_ALLOCATE || window->flavor == FLAVOR_SHARED;
+    releases = releases && regions_find_overlap(window_key(window), 0, PROGRESS_MARK, &own);
+    regions_disown(window_key(window));
+    for (struct region other; releases && regions_release(own.first, own.end, true, &other);)
+        report_release(call, &other);
+}
+
+/* The size of each block from MPI_Alloc_mem, which MPI_Free_mem is not told. */
+static struct handle_map block_sizes;
+
+int wrap_Alloc_mem(MPI_Aint size, MPI_Info info, void *block) {
+    if (info != MPI_INFO_NULL)
+        check_alignment_key(CALLSITE(CALL_Alloc_mem),
+                            hint_of(info, "mpi_minimum_memory_alignment").text);
+    int error = onward.Alloc_mem(size, info, block);
+    if (error == MPI_SUCCESS && size > 0)
+        handle_map_insert(&block_sizes, *(uintptr_t *)block, (void *)size);
+    return error;
+}
+
+int wrap_Free_mem(void *block) {
+    uintptr_t first = (uintptr_t)block;
+    void *size = handle_map_find(&block_sizes, first);
+    if (size)
+        handle_map_remove(&block_sizes, first, size);
+    if (has_regions() &&
+        report_releases(CALL_Free_mem, first, first + larger((uintptr_t)size, 1), true))
+        return MPI_SUCCESS;
+    return onward.Free_mem(block);
+}

@@ -1,0 +1,10 @@
+/* Follows the memory of windows, so that its release is seen. */
+#pragma once
+
+#include "model/window.h"
+
+/* Once the library has accepted it. Returns false if there is no room to list it. */
+bool memory_given(struct window *window, struct callsite call, const void *base, int64_t size);
+
+/* Before the library's call, whose callbacks may release the memory. */
+void memory_taken_back(struct window *window, struct callsite call);

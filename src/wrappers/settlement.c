@@ -1,0 +1,70 @@
+#include "wrappers/settlement.h"
+
+#include "checker/promises.h"
+#include "model/hints.h"
+#include "model/types/datatype.h"
+#include "peers/terms.h"
+#include "report/log.h"
+
+#include <stdlib.h>
+
+/* With it every displacement is routine. */
+static const struct extent unknown_extent = {.size = INT64_MAX, .unit = 0};
+
+static bool list_regions(const struct birth *birth) {
+    return birth->flavor == FLAVOR_DYNAMIC &&
+           regions_add((struct region){PROGRESS_MARK, .window = birth->id}) && birth->ledger &&
+           own_regions == board_regions(host.own_seat);
+}
+
+static void open_regions(const struct birth *birth, const struct spread *spread,
+                         struct guarded *window) {
+    window->lists_regions =
+        spread->lists_regions.least &&
+        (!birth->ledger->spans_hosts || directory_open(&window->directory, birth->comm));
+    if (window->lists_regions)
+        return;
+    window->model.extents.common.size = unknown_extent.size;
+    log_gap("the regions of a dynamic window are not compared between ranks");
+}
+
+static void compare_terms(const struct birth *birth, const struct terms *own,
+                          struct guarded *window) {
+    struct extents *extents = &window->model.extents;
+    struct spread spread;
+    struct extent *table = NULL;
+    extents->are_known = terms_exchange(birth->comm, own, &spread, &table);
+    check_terms(birth->call, own, &spread);
+    extents->any_no_locks = (enum promise)spread.no_locks.most;
+    if (table) {
+        extents->of_ranks = table;
+        extents->rank_mask = ~0U;
+    } else if (extents->are_known) {
+        extents->common = own->extent;
+    } else {
+        log_gap("there was no memory for the bounds of a window");
+    }
+    if (birth->flavor == FLAVOR_DYNAMIC)
+        open_regions(birth, &spread, window);
+}
+
+void settle(const struct birth *birth, MPI_Win win, struct guarded *window) {
+    bool is_kept = window;
+    struct guarded stand_in = {0};
+    if (!is_kept)
+        window = &stand_in;
+    struct extents *extents = &window->model.extents;
+    extents->common = unknown_extent;
+    extents->of_ranks = &extents->common;
+    if (birth->members && job.lowest_checks > CHECKS_OFF) {
+        struct terms own = {.extent = {birth->size, birth->unit,
+                                       .lead = (int32_t)((uintptr_t)birth->base % LEAD_MODULUS)},
+                            .lists_regions = is_kept && list_regions(birth)};
+        hints_read_terms(birth->info, win, &own);
+        extents->own_no_locks = (uint8_t)own.extent.no_locks;
+        compare_terms(birth, &own, window);
+    }
+    window->model.needs_care = birth->flavor == FLAVOR_DYNAMIC || extents->any_no_locks;
+    if (!is_kept && extents->rank_mask)
+        free(extents->of_ranks);
+}

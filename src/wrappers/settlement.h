@@ -1,0 +1,22 @@
+/* What the ranks of a new window agree on, once the library has made it. */
+#pragma once
+
+#include "model/comms.h"
+#include "wrappers/wrappers.h"
+
+/* A window in the making. */
+struct birth {
+    struct callsite call;
+    enum flavor flavor;
+    MPI_Comm comm;
+    MPI_Info info;
+    MPI_Aint size;
+    MPI_Aint unit;
+    void *base;
+    const struct comm *members; /* NULL unless all of them take part in our collective calls */
+    uint64_t id;
+    struct ledger *ledger;
+};
+
+/* Collective. A rank that has no memory for its `window` must still take part, with NULL. */
+void settle(const struct birth *birth, MPI_Win win, struct guarded *window);
