@@ -16,11 +16,12 @@ function(add_tsan_test name)
   set_tests_properties(tsan/${name} PROPERTIES TIMEOUT 180 ENVIRONMENT TSAN_OPTIONS=halt_on_error=1)
 endfunction()
 
-foreach(name biased_lock checker gate handle_map inquiry layout options sketches text wait_graph)
+foreach(name biased_lock checker gate handle_map inquiry layout options sketches text typemap
+             wait_graph)
   add_unit_test(${name} rmaguard-core)
 endforeach()
 
-add_tsan_test(gate base/biased_lock.c base/thread.c model/activity.c model/locks.c
+add_tsan_test(gate base/biased_lock.c base/thread.c model/activity.c model/callers.c model/locks.c
   fixups/gate.c fixups/gate_admission.c fixups/gate_queue.c)
 add_tsan_test(handle_map base/handle_map.c)
 add_tsan_test(biased_lock base/biased_lock.c base/thread.c)

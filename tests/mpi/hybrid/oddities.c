@@ -32,6 +32,7 @@ SCENARIO(empty_members_reach_nothing) {
 SCENARIO(one_buffer_as_origin_and_result) {
     long values[] = {5, 6};
     MPI_Win_lock_all(0, win);
+    // expect: error result-overlap
     MPI_Get_accumulate(values, 2, MPI_LONG, values, 2, MPI_LONG, peer, 0, 2, MPI_LONG, MPI_SUM,
                        win);
     MPI_Win_unlock_all(win);

@@ -61,6 +61,7 @@ class Expectation:
     threads: bool = False
     across_hosts: bool = False
     optional: bool = False
+    several: bool = False
 
 
 @dataclass
@@ -142,7 +143,7 @@ def parse_expectation(directive: Directive, known: list[Directive]) -> Expectati
                 expectation.count = int(count)
             case ["ranks", ranks]:
                 expectation.ranks = [int(rank) for rank in ranks.split(",")]
-            case ["repaired" | "threads" | "across-hosts" | "optional" as name]:
+            case ["repaired" | "threads" | "across-hosts" | "optional" | "several" as name]:
                 setattr(expectation, name.replace("-", "_"), True)
             case _:
                 raise ValueError(f"unknown detail '{word}'")

@@ -36,9 +36,9 @@ def differences(expected: Expectation, finding: Json) -> list[str]:
 
 
 def judge_findings(expectations: list[Expectation], findings: list[Json]) -> list[str]:
-    """Each expectation takes one finding, and none may be left over."""
+    """Each expectation takes one finding, or with `several` all that it can, and none may be left over."""
     faults, left = [], list(findings)
-    for expected in sorted(expectations, key=lambda each: each.optional):
+    for expected in sorted(expectations, key=lambda each: (each.several, each.optional)):
         candidates = [each for each in left if each["rule"] == expected.rule
                       and expected.at in (None, place_of(each["sites"][0]))]
         if not candidates:
@@ -46,8 +46,9 @@ def judge_findings(expectations: list[Expectation], findings: list[Json]) -> lis
                 faults.append(f"missing: {expected.severity} {expected.rule} at {expected.at}")
             continue
         closest = min(candidates, key=lambda each: len(differences(expected, each)))
-        left.remove(closest)
-        faults += [f"{describe(closest)}: {wrong}" for wrong in differences(expected, closest)]
+        for taken in candidates if expected.several else [closest]:
+            left.remove(taken)
+            faults += [f"{describe(taken)}: {wrong}" for wrong in differences(expected, taken)]
     return faults + [f"not declared: {describe(finding)}" for finding in left]
 
 

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+// expect: warning atomic-misaligned anywhere several optional
+
 enum { DEFAULT_SEEDS = 12, EPOCHS = 12 };
 
 static struct segment segments[MAX_RANKS];

@@ -63,6 +63,11 @@ static void use_bad_op(MPI_Op bad, MPI_Datatype type) {
 SCENARIO(bad_arguments) {
     // expect: error rank-invalid at=beyond
     // expect: error rank-invalid at=below
+    // expect: error count-negative anywhere several
+    // expect: error type-truncation anywhere several
+    // expect: error type-invalid anywhere several
+    // expect: error acc-op-invalid anywhere several
+    // expect: error acc-op-type anywhere several
     MPI_Datatype uncommitted;
     MPI_Op users;
     MPI_Type_contiguous(2, MPI_LONG, &uncommitted);

@@ -8,6 +8,7 @@
 #include <string.h>
 
 // run: window=none
+// expect: warning atomic-misaligned anywhere several
 
 /* Odd counts, so that a vectorised loop has a remainder. */
 enum { SIZE = 8192, FEW = 3, MANY = 131, FILLER = 0xa5 };
