@@ -67,13 +67,18 @@ INLINE bool count(struct ledger *ledger, struct partner *partner, enum side side
 
 enum readiness { TARGET_READY, TARGET_NOT_READY, TARGET_OUT_OF_SIGHT };
 
+/* A letter for each start would cost what the assertion is there to save. */
+static enum readiness out_of_sight(const struct partner *partner) {
+    return is_sampled(partner->sides[SIDE_START].calls) ? TARGET_OUT_OF_SIGHT : TARGET_READY;
+}
+
 /* The target must be exposed, to us, in an epoch that no earlier start of ours has used. */
 static enum readiness look_at_target(const struct ledger *ledger, struct partner *partner) {
     if (partner->seat < 0)
-        return TARGET_OUT_OF_SIGHT;
+        return out_of_sight(partner);
     const struct exposure_slot *slot = exposure_find(partner->seat, ledger->id);
     if (!slot && board->seats[partner->seat].lacks_slots)
-        return TARGET_OUT_OF_SIGHT;
+        return out_of_sight(partner);
     uint64_t serial = exposure_serial(slot, ledger->id);
     if (serial % 2 == 0 || serial == partner->exposure_when_started ||
         !(PEEK(slot->named) >> (unsigned)ledger->rank % 64 & 1))

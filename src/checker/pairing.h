@@ -7,6 +7,12 @@
 
 #include "model/ledger.h"
 
+/* Whether a pair's start with NOCHECK is told to a target on another host. */
+static inline bool is_sampled(uint64_t number) {
+    enum { PERIOD = 61 }; /* a prime, so as not to keep step with the program's own phases */
+    return number <= PERIOD || number % PERIOD == 0;
+}
+
 /* Before the library's call, which may block. */
 void pair_start(struct ledger *ledger, struct callsite call, const struct members *targets,
                 bool nocheck);

@@ -36,7 +36,7 @@ INLINE struct errand count_collective(struct comm *comm, enum call call) {
 
 INLINE struct activity *enter_collective(struct comm *comm, enum call call) {
     struct activity *activity = own_activity();
-    activity->errands[0] = count_collective(comm, call);
+    errand_store(&activity->errands[0], count_collective(comm, call));
     activity->meetings++;
     return enter_call(IN_ERRANDS, call, 0, 1);
 }

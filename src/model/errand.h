@@ -25,8 +25,17 @@ struct errand {
     uint64_t subject; /* the id of a communicator or window */
     uint64_t mark;
     int32_t peer; /* a rank of MPI_COMM_WORLD; of the window, in an RMA request's */
-    int32_t
-        tag; /* for a lock, whether it is exclusive; for a post, whether the start has NOCHECK */
+    int32_t tag;  /* whether a lock is exclusive, or a post's start has NOCHECK */
     uint16_t kind;
     uint16_t call; /* that began it */
 };
+
+/* A whole copy would go through the stack, and stall on loads that are wider than the stores. */
+static inline void errand_store(struct errand *to, struct errand errand) {
+    to->subject = errand.subject;
+    to->mark = errand.mark;
+    to->peer = errand.peer;
+    to->tag = errand.tag;
+    to->kind = errand.kind;
+    to->call = errand.call;
+}

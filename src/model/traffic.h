@@ -6,8 +6,9 @@
  * So memory does not grow with the tags and communicators that a program goes through. */
 #pragma once
 
-#include "base/compiler.h"
+#include "base/biased_lock.h"
 #include "base/hash.h"
+#include "base/thread.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -26,6 +27,8 @@ INTERNAL struct traffic {
     _Atomic(struct flow *) *flows; /* for each rank of the job */
     int ranks;
     bool concurrent;
+    _Atomic bool has_several_threads;
+    struct biased_lock first_thread; /* which counts without atomic instructions until then */
     _Atomic bool doubted;
     _Atomic long loose_receives; /* wildcards whose message we have not counted */
     _Atomic uint64_t receives;   /* only ever compared for a change */
@@ -49,17 +52,33 @@ INLINE unsigned envelope_lane(uint64_t comm, int tag) {
     return (unsigned)(comm + (uint64_t)tag) % LANES;
 }
 
+INLINE uint64_t add_alone(_Atomic uint64_t *sum, uint64_t hash) {
+    uint64_t mark = PEEK(*sum) + hash;
+    POKE(*sum, mark);
+    return mark;
+}
+
+INLINE uint64_t add_among_threads(_Atomic uint64_t *sum, uint64_t hash) {
+    while (!atomic_load_explicit(&traffic.has_several_threads, memory_order_acquire)) {
+        _Atomic bool *guard = biased_lock_enter(&traffic.first_thread, thread_id());
+        bool is_alone = LIKELY(guard != &traffic.first_thread.taken) ||
+                        PEEK(traffic.first_thread.favourite) != FAVOURITE_NOBODY;
+        uint64_t mark = is_alone ? add_alone(sum, hash) : 0;
+        biased_lock_leave(guard);
+        if (is_alone)
+            return mark;
+        traffic.has_several_threads = true;
+    }
+    return atomic_fetch_add_explicit(sum, hash, memory_order_relaxed) + hash;
+}
+
 /* Returns the mark: the sum with this message in it. */
 INLINE uint64_t traffic_count(enum direction direction, uint64_t comm, int peer, int tag) {
     _Atomic uint64_t *sum = &flow_of(peer)->sums[direction][envelope_lane(comm, tag)];
     uint64_t hash = envelope_hash(comm, tag);
     if (direction == INCOMING)
         POKE(traffic.receives, PEEK(traffic.receives) + 1);
-    if (UNLIKELY(traffic.concurrent))
-        return atomic_fetch_add_explicit(sum, hash, memory_order_relaxed) + hash;
-    uint64_t mark = PEEK(*sum) + hash;
-    POKE(*sum, mark);
-    return mark;
+    return UNLIKELY(traffic.concurrent) ? add_among_threads(sum, hash) : add_alone(sum, hash);
 }
 
 /* The mark that a receive would get, for a probe. */

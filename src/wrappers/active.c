@@ -121,7 +121,8 @@ INLINE int post(struct guarded *window, struct callsite call, MPI_Group group, i
         error = onward.Win_post(group, assertion, window->handle);
     if (UNLIKELY(error != MPI_SUCCESS || !ledger))
         return error;
-    mail_collect(ledger->spans_hosts * (nocheck ? LOOKS_FOR_EARLY_START : 1));
+    mail_collect(ledger->spans_hosts *
+                 (nocheck && is_sampled(ledger->posts + 1) ? LOOKS_FOR_EARLY_START : 1));
     CONFER(ledger, (pair_post(ledger, call, origins, nocheck, own_activity()->meetings),
                     exposure_begin(ledger, call, origins)));
     return MPI_SUCCESS;

@@ -113,7 +113,7 @@ INLINE void check_sole_waiter(int count, const MPI_Request *requests, enum call 
         check_waiters(count, requests, CALLSITE(call));
 }
 
-int wrap_Wait(MPI_Request *request, MPI_Status *status) {
+static NOINLINE int wait_attentively(MPI_Request *request, MPI_Status *status) {
     check_sole_waiter(1, request, CALL_Wait);
     struct batch batch;
     status = open_batch(&batch, 1, request, status, status == MPI_STATUS_IGNORE);
@@ -121,6 +121,17 @@ int wrap_Wait(MPI_Request *request, MPI_Status *status) {
         enter_call(IN_REQUEST, CALL_Wait, request ? (uintptr_t)*request : 0, 0);
     return close_batch(&batch, request, NULL, NULL,
                        activity_leave(activity, onward.Wait(request, status)));
+}
+
+int wrap_Wait(MPI_Request *request, MPI_Status *status) {
+    if (UNLIKELY(!request || PEEK(traffic.loose_receives) || PEEK(open_request_count)))
+        return wait_attentively(request, status);
+    uintptr_t handle = (uintptr_t)*request;
+    struct activity *activity = enter_call(IN_REQUEST, CALL_Wait, handle, 0);
+    int error = activity_leave(activity, onward.Wait(request, status));
+    if (LIKELY(*request == MPI_REQUEST_NULL))
+        request_forget(handle);
+    return error;
 }
 
 int wrap_Test(MPI_Request *request, int *is_done, MPI_Status *status) {

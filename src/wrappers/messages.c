@@ -6,7 +6,7 @@
 
 INLINE struct activity *enter_with(enum call call, struct errand errand) {
     before_waiting_for_others();
-    own_activity()->errands[0] = errand;
+    errand_store(&own_activity()->errands[0], errand);
     return enter_call(IN_ERRANDS, call, 0, 1);
 }
 
@@ -117,8 +117,8 @@ INLINE struct activity *enter_exchange(enum call call, struct errand out, struct
                                        int target, int source) {
     before_waiting_for_others();
     struct errand *errands = own_activity()->errands;
-    errands[0] = source == MPI_PROC_NULL ? out : in;
-    errands[1] = out;
+    errand_store(&errands[0], source == MPI_PROC_NULL ? out : in);
+    errand_store(&errands[1], out);
     return enter_call(IN_ERRANDS, call, 0,
                       source == MPI_PROC_NULL || target == MPI_PROC_NULL ? 1 : 2);
 }

@@ -1,6 +1,6 @@
 /* Times RMA calls from rank 0 to rank 1, in nanoseconds for one round of each case.
  *
- *   calls allocate|shared|hybrid single|multiple CASE...
+ *   calls allocate|dynamic|shared|hybrid single|multiple CASE...
  *
  * Natively, "hybrid" is made by hand: MPI_Win_create over a host's shared memory. */
 #include "rounds.h"
@@ -14,6 +14,7 @@ enum { TARGET = 1, FEW = 16, BULK = 8192 };
 static MPI_Group partner;
 static MPI_Datatype strided;
 static int rank;
+static MPI_Aint place; /* the displacement of the target's first byte */
 static long one = 1;
 static long fetched;
 static _Alignas(4096) double bulk[BULK];
@@ -25,19 +26,26 @@ static _Alignas(4096) double bulk[BULK];
             body;                                                                                  \
         }                                                                                          \
     }
-#define PUT mpi->Put(&one, 1, MPI_LONG, TARGET, 0, 1, MPI_LONG, win)
+#define PUT mpi->Put(&one, 1, MPI_LONG, TARGET, place, 1, MPI_LONG, win)
 #define FLUSH mpi->Win_flush(TARGET, win)
 
 CASE(put, PUT; FLUSH)
-CASE(get, mpi->Get(&fetched, 1, MPI_LONG, TARGET, 0, 1, MPI_LONG, win); FLUSH)
-CASE(add, mpi->Accumulate(&one, 1, MPI_LONG, TARGET, 0, 1, MPI_LONG, MPI_SUM, win); FLUSH)
-CASE(fetch_add, mpi->Fetch_and_op(&one, &fetched, MPI_LONG, TARGET, 0, MPI_SUM, win); FLUSH)
-CASE(put_bulk, mpi->Put(bulk, BULK, MPI_DOUBLE, TARGET, 0, BULK, MPI_DOUBLE, win); FLUSH)
-CASE(sum_bulk, mpi->Accumulate(bulk, BULK, MPI_DOUBLE, TARGET, 0, BULK, MPI_DOUBLE, MPI_SUM, win);
+CASE(get, mpi->Get(&fetched, 1, MPI_LONG, TARGET, place, 1, MPI_LONG, win); FLUSH)
+CASE(add, mpi->Accumulate(&one, 1, MPI_LONG, TARGET, place, 1, MPI_LONG, MPI_SUM, win); FLUSH)
+CASE(fetch_add, mpi->Fetch_and_op(&one, &fetched, MPI_LONG, TARGET, place, MPI_SUM, win); FLUSH)
+CASE(put_bulk, mpi->Put(bulk, BULK, MPI_DOUBLE, TARGET, place, BULK, MPI_DOUBLE, win); FLUSH)
+CASE(sum_bulk,
+     mpi->Accumulate(bulk, BULK, MPI_DOUBLE, TARGET, place, BULK, MPI_DOUBLE, MPI_SUM, win);
      FLUSH)
-CASE(sum_few, mpi->Accumulate(bulk, FEW, MPI_DOUBLE, TARGET, 0, FEW, MPI_DOUBLE, MPI_SUM, win);
+CASE(sum_few, mpi->Accumulate(bulk, FEW, MPI_DOUBLE, TARGET, place, FEW, MPI_DOUBLE, MPI_SUM, win);
      FLUSH)
-CASE(put_strided, mpi->Put(bulk, FEW, MPI_DOUBLE, TARGET, 0, 1, strided, win); FLUSH)
+CASE(put_strided, mpi->Put(bulk, FEW, MPI_DOUBLE, TARGET, place, 1, strided, win); FLUSH)
+CASE(rput, MPI_Request request;
+     mpi->Rput(&one, 1, MPI_LONG, TARGET, place, 1, MPI_LONG, win, &request);
+     mpi->Wait(&request, MPI_STATUS_IGNORE); FLUSH)
+CASE(new_type, MPI_Datatype type; mpi->Type_vector(FEW, 1, 4, MPI_DOUBLE, &type);
+     mpi->Type_commit(&type); mpi->Put(bulk, FEW, MPI_DOUBLE, TARGET, place, 1, type, win);
+     mpi->Type_free(&type); FLUSH)
 CASE(lock, mpi->Win_lock(MPI_LOCK_EXCLUSIVE, TARGET, 0, win); PUT; mpi->Win_unlock(TARGET, win))
 CASE(lock_all, mpi->Win_lock_all(0, win); PUT; mpi->Win_unlock_all(win))
 CASE(fence, if (rank == 0) PUT; mpi->Win_fence(0, win))
@@ -59,6 +67,8 @@ static const struct timed_case {
     {"sum-64k", sum_bulk, UNDER_LOCK_ALL},
     {"sum-128", sum_few, UNDER_LOCK_ALL},
     {"put-strided", put_strided, UNDER_LOCK_ALL},
+    {"rput", rput, UNDER_LOCK_ALL},
+    {"new-type", new_type, UNDER_LOCK_ALL},
     {"lock", lock, ALONE},
     {"lock-all", lock_all, ALONE},
     {"fence", fence, UNDER_FENCE},
@@ -98,6 +108,14 @@ static MPI_Win make_windows(const char *flavour) {
         native.win = guarded.win;
         return inner;
     }
+    if (strcmp(flavour, "dynamic") == 0) {
+        MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &guarded.win);
+        MPI_Win_attach(guarded.win, bulk, sizeof bulk);
+        MPI_Get_address(bulk, &place);
+        MPI_Bcast(&place, 1, MPI_AINT, TARGET, MPI_COMM_WORLD);
+        native.win = guarded.win;
+        return inner;
+    }
     MPI_Win_allocate_shared(sizeof bulk, 8, MPI_INFO_NULL, MPI_COMM_WORLD, &ours, &guarded.win);
     if (strcmp(flavour, "shared") == 0) {
         native.Win_allocate_shared(sizeof bulk, 8, MPI_INFO_NULL, MPI_COMM_WORLD, &theirs,
@@ -114,7 +132,7 @@ static MPI_Win make_windows(const char *flavour) {
 
 int main(int argc, char **argv) {
     if (argc < 4) {
-        fputs("usage: calls allocate|shared|hybrid single|multiple CASE...\n", stderr);
+        fputs("usage: calls allocate|dynamic|shared|hybrid single|multiple CASE...\n", stderr);
         return 2;
     }
     find_sides();

@@ -9,6 +9,10 @@
 
 #define TIMED_CALLS(X)                                                                             \
     X(Put)                                                                                         \
+    X(Rput)                                                                                        \
+    X(Type_vector)                                                                                 \
+    X(Type_commit)                                                                                 \
+    X(Type_free)                                                                                   \
     X(Get)                                                                                         \
     X(Accumulate)                                                                                  \
     X(Fetch_and_op)                                                                                \

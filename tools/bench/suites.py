@@ -5,8 +5,8 @@ from itertools import product
 from jobs import Bench, Job, Timings
 
 # Each case with the number of MPI calls in one round of it.
-CALLS = {"put": 2, "get": 2, "add": 2, "fetch-add": 2, "lock": 3, "lock-all": 3, "fence": 2,
-         "pscw": 5}
+CALLS = {"put": 2, "get": 2, "add": 2, "fetch-add": 2, "put-strided": 2, "rput": 3, "lock": 3,
+         "lock-all": 3, "fence": 2, "pscw": 5}
 SHARED_CASES = ("put", "get", "fetch-add", "lock", "put-64k", "sum-64k", "sum-128", "put-strided",
                 "fence", "pscw")
 # The calls that lie on the path of one round: both ranks' in a ping-pong, else one rank's.
@@ -42,6 +42,17 @@ def calls(bench: Bench) -> None:
         for case, count in CALLS.items():
             row(mpi, case, *sides(levels[0], case),
                 *(level[f"{case}/added"] / count for level in levels))
+
+
+def arguments(bench: Bench) -> None:
+    """What the checks add where they cannot reuse a verdict."""
+    table("Library", "Case", "Native", "rmaguard", "Ratio", "Added")
+    for mpi in bench.mpis:
+        for label, window, case, host_count in (("a new type", "allocate", "new-type", 1),
+                                                ("dynamic", "dynamic", "put", 1),
+                                                ("dynamic, two hosts", "dynamic", "put", 2)):
+            timings, = bench.in_turn(Job(mpi, "calls", (window, "single", case), 2, host_count))
+            row(mpi, label, *sides(timings, case), timings[f"{case}/added"])
 
 
 def pscw(bench: Bench) -> None:
@@ -118,4 +129,5 @@ def stencil(bench: Bench) -> None:
 
 
 SUITES: dict[str, Callable[[Bench], None]] = {
-    suite.__name__: suite for suite in (calls, pscw, messages, gate, shared, hosts, stencil)}
+    suite.__name__: suite
+    for suite in (calls, arguments, pscw, messages, gate, shared, hosts, stencil)}
