@@ -164,7 +164,8 @@ def parse_stuck(directive: Directive, known: list[Directive]) -> list[Stuck]:
 def read_scenarios(source: Path) -> list[Scenario]:
     """What stands before the first scenario holds for all. A source with none is one scenario."""
     own = list(directives(source))
-    known = own + [each for file in SUITE.glob("support/*.c") for each in directives(file)]
+    helpers = [*SUITE.glob("support/*.c"), *SUITE.glob("*/common/*.c")]
+    known = own + [each for file in helpers for each in directives(file)]
     sections = [Scenario("main")]
     for directive in own:
         try:

@@ -1,0 +1,1 @@
+"""Tests of the release check in programs that are linked or started in other ways."""

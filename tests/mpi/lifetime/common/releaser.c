@@ -1,0 +1,7 @@
+#include "lifetime/common/releaser.h"
+
+#include <stdlib.h>
+
+void release_in_a_library(void *block) {
+    free(block); // site: library_free
+}
