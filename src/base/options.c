@@ -24,10 +24,14 @@ const struct option_spec option_specs[] = {
     {"fixups", PREFIX "FIXUPS", "LIST", OPTION_FIXUPS, FIELD(fixups),
      "any of locks, shared, library; or all, none (default: all)"},
     {"enforce", PREFIX "ENFORCE", NULL, OPTION_SWITCH, FIELD(enforce), "an error fails the job"},
+    {"strict", PREFIX "STRICT", NULL, OPTION_SWITCH, FIELD(strict),
+     "enforce, and let warnings fail the job too"},
     {"error-exitcode", PREFIX "ERROR_EXITCODE", "N", OPTION_STATUS, FIELD(error_exitcode),
      "the status used in place of 66"},
     {"halt", PREFIX "HALT", NULL, OPTION_SWITCH, FIELD(halt), "end the job at the first error"},
     {"out", PREFIX "OUT", "DIR", OPTION_PATH, FIELD(out), "keep each process's findings there"},
+    {"suppressions", PREFIX "SUPPRESSIONS", "FILE", OPTION_PATH, FIELD(suppressions),
+     "findings to accept"},
     {"stall-time", PREFIX "STALL_TIME", "SECONDS", OPTION_SECONDS, FIELD(stall_time),
      "say what ranks wait for after this long; 0 for never (default: 30)"},
     {"verbose", PREFIX "VERBOSE", NULL, OPTION_SWITCH, FIELD(verbose), "print notes too"},
@@ -39,7 +43,7 @@ static const char *const choices[] = {
     [OPTION_FIXUPS] = "all, none, or a comma-separated list of locks, shared and library",
     [OPTION_STATUS] = "a number from 1 to 255",
     [OPTION_SECONDS] = "a whole number of seconds, or 0 for never",
-    [OPTION_PATH] = "the path of a folder",
+    [OPTION_PATH] = "a path",
 };
 
 struct word {
@@ -150,7 +154,8 @@ bool options_read_environment(struct options *options, struct option_error *erro
     return true;
 }
 
-bool options_validate(const struct options *options, struct option_error *error) {
+bool options_validate(struct options *options, struct option_error *error) {
+    options->enforce |= options->strict;
     if (!options->enforce || options->checks != CHECKS_OFF)
         return true;
     snprintf(error->text, sizeof error->text,

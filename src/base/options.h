@@ -22,11 +22,13 @@ struct options {
     enum check_level checks;
     unsigned fixups;
     bool enforce;
+    bool strict; /* warnings count as errors do */
     bool halt;
     bool verbose;
     int error_exitcode;
-    int stall_time;  /* in seconds; 0: never tell */
-    const char *out; /* NULL: no journal */
+    int stall_time;           /* in seconds; 0: never tell */
+    const char *out;          /* NULL: no journal */
+    const char *suppressions; /* NULL: none */
 };
 
 /* Set by the command for the library, not by users. */
@@ -51,7 +53,7 @@ struct option_spec {
     const char *help;
 };
 
-enum { OPTION_COUNT = 8 };
+enum { OPTION_COUNT = 10 };
 extern const struct option_spec option_specs[OPTION_COUNT];
 
 /* Why a setting was refused, ready to print. */
@@ -68,8 +70,8 @@ bool options_set(struct options *options, const struct option_spec *spec, const 
 /* An empty variable counts as unset. */
 bool options_read_environment(struct options *options, struct option_error *error);
 
-/* Refuses settings that contradict each other. */
-bool options_validate(const struct options *options, struct option_error *error);
+/* Adds what the settings imply, and refuses those that contradict each other. */
+bool options_validate(struct options *options, struct option_error *error);
 
 /* Warns on stderr of each RMAGUARD_* variable that means nothing, with the nearest name. */
 void options_warn_of_unknown_variables(void);

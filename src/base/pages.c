@@ -40,6 +40,18 @@ bool pages_are_accessible(uintptr_t first, uintptr_t end) {
     return are_accessible;
 }
 
+/* The kernel sets no bit in the word, atomically. */
+bool page_is_writable(uintptr_t address) {
+    int saved_errno = errno;
+    uint32_t other = 0;
+    bool is_writable = syscall(SYS_futex, &other, FUTEX_WAKE_OP_PRIVATE, 0, 0,
+                               address & ~(uintptr_t)(sizeof other - 1),
+                               FUTEX_OP(FUTEX_OP_OR, 0, FUTEX_OP_CMP_EQ, 1)) >= 0 ||
+                       errno != EFAULT || gpu_runtime_is_loaded();
+    errno = saved_errno;
+    return is_writable;
+}
+
 bool pages_reserve(void *memory, size_t size) {
     uintptr_t first = page_of((uintptr_t)memory);
     return madvise((void *)first, (uintptr_t)memory + size - first, MADV_POPULATE_WRITE) == 0 ||

@@ -81,6 +81,13 @@ void check_alignment(struct window *window, struct callsite call, const struct o
                      int64_t offset, const struct extent *extent) {
     const struct datatype *type = operands->sides[TARGET].lookup.type;
     uint64_t bits = operands->form == FORM_TRANSFER ? 0 : type->misalignment;
+    if (!bits)
+        return;
+    if (bits & (operands->sides[TARGET].count > 1 ? type->step_bits : type->map->step_bits))
+        alarm_raise(WINDOW_ALARM(window, RULE_ATOMIC_MISALIGNED, call,
+                                 .hint = "pad the layout, so that each element is aligned"),
+                    "%s's target layout has %s at distances that are no multiple of %" PRIu64,
+                    call_name(call.call), type->basic->name, bits + 1);
     if (!((uint64_t)offset & bits) || !(((uint64_t)offset + (uint64_t)extent->lead) & bits))
         return;
     alarm_raise(WINDOW_ALARM(window, RULE_ATOMIC_MISALIGNED, call),

@@ -19,18 +19,22 @@ static bool is_accessible(const struct piece *row, int64_t first, int64_t end, b
 
 /* Returns whether it has a layout, and that is in order. */
 static bool check_buffer(struct window *window, struct callsite call, const struct operand *buffer,
-                         const char *name, bool asks_kernel) {
+                         const char *name, bool asks_kernel, bool is_written) {
     struct piece row;
     int64_t first = 0;
     int64_t end = 0;
     if (!operand_layout(buffer, (int64_t)buffer->address, &row) ||
         !piece_bounds(&row, &first, &end))
         return false;
-    if (is_accessible(&row, first, end, asks_kernel))
-        return true;
+    const char *fault = buffer->address ? "is not accessible memory" : "is NULL";
+    if (is_accessible(&row, first, end, asks_kernel)) {
+        if (!asks_kernel || !is_written || page_is_writable((uintptr_t)first))
+            return true;
+        fault = "is read-only";
+    }
     alarm_raise(WINDOW_ALARM(window, RULE_BUFFER_INVALID, call),
                 "%s's %s buffer %s: its data is at %#" PRIx64 "..%#" PRIx64, call_name(call.call),
-                name, buffer->address ? "is not accessible memory" : "is NULL", first, end - 1);
+                name, fault, first, end - 1);
     return false;
 }
 
@@ -53,10 +57,10 @@ void check_buffers(struct window *window, struct callsite call, const struct ope
                    bool asks_kernel) {
     const struct operand *origin = &operands->sides[ORIGIN];
     bool has_result =
-        check_buffer(window, call, &operands->sides[RESULT], name_role(RESULT), asks_kernel);
-    if (check_buffer(window, call, origin, name_role(ORIGIN), asks_kernel) && has_result)
+        check_buffer(window, call, &operands->sides[RESULT], name_role(RESULT), asks_kernel, true);
+    if (check_buffer(window, call, origin, name_role(ORIGIN), asks_kernel, false) && has_result)
         check_apart(window, call, operands);
     if (operands->form == FORM_COMPARE_AND_SWAP)
         check_buffer(window, call, &(struct operand){operands->compare, 1, origin->lookup},
-                     "compare", asks_kernel);
+                     "compare", asks_kernel, false);
 }

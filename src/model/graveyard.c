@@ -1,26 +1,36 @@
 #include "model/graveyard.h"
 
+/* -1 if it has none. */
+static int slot_of(const struct graveyard *graveyard, uintptr_t handle) {
+    int first = (int)hash_slot(handle, ROW_BITS) * GRAVES_IN_ROW;
+    for (int slot = first; slot < first + GRAVES_IN_ROW; slot++)
+        if (PEEK(graveyard->handles[slot]) == handle)
+            return slot;
+    return -1;
+}
+
 void graveyard_bury(struct graveyard *graveyard, uintptr_t handle, struct grave grave) {
-    size_t slot = hash_slot(handle, GRAVE_BITS);
     pthread_mutex_lock(&graveyard->mutex);
+    int row = (int)hash_slot(handle, ROW_BITS);
+    int slot = slot_of(graveyard, handle);
+    if (slot < 0)
+        slot = row * GRAVES_IN_ROW + graveyard->turns[row]++ % GRAVES_IN_ROW;
     graveyard->graves[slot] = grave;
     POKE(graveyard->handles[slot], handle);
     pthread_mutex_unlock(&graveyard->mutex);
 }
 
 void graveyard_forget(struct graveyard *graveyard, uintptr_t handle) {
-    _Atomic uintptr_t *buried = &graveyard->handles[hash_slot(handle, GRAVE_BITS)];
-    if (PEEK(*buried) == handle)
-        POKE(*buried, 0);
+    int slot = slot_of(graveyard, handle);
+    if (slot >= 0)
+        POKE(graveyard->handles[slot], 0);
 }
 
 bool graveyard_find(struct graveyard *graveyard, uintptr_t handle, struct grave *grave) {
-    size_t slot = hash_slot(handle, GRAVE_BITS);
-    if (!handle || PEEK(graveyard->handles[slot]) != handle)
-        return false;
     pthread_mutex_lock(&graveyard->mutex);
-    bool is_there = PEEK(graveyard->handles[slot]) == handle;
-    *grave = graveyard->graves[slot];
+    int slot = handle ? slot_of(graveyard, handle) : -1;
+    if (slot >= 0)
+        *grave = graveyard->graves[slot];
     pthread_mutex_unlock(&graveyard->mutex);
-    return is_there;
+    return slot >= 0;
 }

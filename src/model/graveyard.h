@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-enum { GRAVE_BITS = 10 };
+enum { ROW_BITS = 7, GRAVES_IN_ROW = 8 };
 
 struct grave {
     struct callsite freed;
@@ -16,8 +16,9 @@ struct grave {
 /* All zeros is empty. */
 struct graveyard {
     pthread_mutex_t mutex;
-    _Atomic uintptr_t handles[1 << GRAVE_BITS];
-    struct grave graves[1 << GRAVE_BITS];
+    _Atomic uintptr_t handles[GRAVES_IN_ROW << ROW_BITS];
+    uint8_t turns[1 << ROW_BITS];
+    struct grave graves[GRAVES_IN_ROW << ROW_BITS];
 };
 
 void graveyard_bury(struct graveyard *graveyard, uintptr_t handle, struct grave grave);

@@ -30,13 +30,24 @@ struct site {
     size_t depth;
 };
 
+/* What an operation touches, beside what its target's window has. */
+struct byte_range {
+    int64_t first;
+    int64_t end;
+    int64_t window_size;
+    int target;
+};
+
 struct finding {
     const char *rule;
     enum severity severity;
     bool repaired;
+    bool suppressed;
     uint64_t fingerprint; /* equal for one rule and set of call sites, on any rank */
     const char *message;
     const char *hint;
+    const char *window;             /* its name, or NULL */
+    const struct byte_range *bytes; /* or NULL */
     const struct site *sites;
     size_t site_count;
     const int *ranks; /* to blame; if there are none, the one that reports */

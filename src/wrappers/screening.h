@@ -71,7 +71,7 @@ INLINE const struct datatype *routine_type(const struct operation *operation) {
 
 INLINE bool is_aligned(const struct operation *operation, const struct datatype *type,
                        uint64_t at) {
-    return !operation_accumulates(operation) || !(at & type->misalignment);
+    return !operation_accumulates(operation) || !((at | type->step_bits) & type->misalignment);
 }
 
 /* A dynamic window has a size of 0 and a unit of 1. */

@@ -1,16 +1,28 @@
 #include "arguments.h"
 
+#include "allocate.h"
 #include "base/message.h"
 #include "environment.h"
 
 #include <getopt.h>
 
 /* What getopt_long returns. Above every character, so that they cannot be taken for one. */
-enum { FLAG_FORMAT = 256, FLAG_FIRST_SPEC };
+enum { FLAG_FORMAT = 256, FLAG_SOURCE_ROOT, FLAG_DEBUG, FLAG_FIRST_SPEC };
+
+/* Those of report alone, in the order above. */
+static const struct {
+    const char *flag, *argument, *help;
+} report_flags[] = {
+    {"format", "FORMAT", "text, json, sarif, junit, html or suppressions (default: text)"},
+    {"source-root", "DIR", "what paths are made relative to (default: the working directory)"},
+    {"debug", "PATH", "a debug file for a stripped binary, or a folder of them; may be repeated"},
+};
 
 static bool accepts(enum command_kind kind, const struct option_spec *spec) {
     return kind == LAUNCHES || spec->field == offsetof(struct options, enforce) ||
+           spec->field == offsetof(struct options, strict) ||
            spec->field == offsetof(struct options, error_exitcode) ||
+           spec->field == offsetof(struct options, suppressions) ||
            spec->field == offsetof(struct options, verbose);
 }
 
@@ -43,8 +55,9 @@ static bool read_flag(struct arguments *arguments, int index, const char *value)
 
 static void list_flags(struct option *flags, enum command_kind kind) {
     *flags++ = (struct option){"help", no_argument, NULL, 'h'};
-    if (kind == REPORTS)
-        *flags++ = (struct option){"format", required_argument, NULL, FLAG_FORMAT};
+    for (size_t i = 0; kind == REPORTS && i < COUNT_OF(report_flags); i++)
+        *flags++ =
+            (struct option){report_flags[i].flag, required_argument, NULL, FLAG_FORMAT + (int)i};
     for (int i = 0; i < OPTION_COUNT; i++) {
         const struct option_spec *spec = &option_specs[i];
         /* A switch may have a value, so that --enforce=no overrides its variable. */
@@ -65,7 +78,9 @@ static void refuse_flag(char **argv, const struct option *flags) {
 }
 
 static bool read_flags(struct arguments *arguments, enum command_kind kind, int argc, char **argv) {
-    struct option flags[OPTION_COUNT + 3] = {{0}}; /* with --help, --format and the end mark */
+    /* With --help and the end mark. */
+    struct option flags[OPTION_COUNT + COUNT_OF(report_flags) + 2] = {{0}};
+    const char **next_debug_path = arguments->debug_paths;
     list_flags(flags, kind);
     int flag = 0;
     while ((flag = getopt_long(argc, argv, kind == LAUNCHES ? "+:h" : ":h", flags, NULL)) != -1) {
@@ -73,6 +88,10 @@ static bool read_flags(struct arguments *arguments, enum command_kind kind, int 
             arguments->help = true;
         } else if (flag == FLAG_FORMAT) {
             arguments->format = optarg;
+        } else if (flag == FLAG_SOURCE_ROOT) {
+            arguments->source_root = optarg;
+        } else if (flag == FLAG_DEBUG) {
+            *next_debug_path++ = optarg;
         } else if (flag == ':') {
             say("%s needs a value", argv[optind - 1]);
             return false;
@@ -88,7 +107,8 @@ static bool read_flags(struct arguments *arguments, enum command_kind kind, int 
 }
 
 bool arguments_parse(struct arguments *arguments, enum command_kind kind, int argc, char **argv) {
-    *arguments = (struct arguments){.options = options_default()};
+    *arguments = (struct arguments){.options = options_default(),
+                                    .debug_paths = allocate((size_t)argc, sizeof(char *))};
     if (!read_variables(&arguments->options, kind) || !read_flags(arguments, kind, argc, argv))
         return false;
     struct option_error error;
@@ -104,15 +124,22 @@ void arguments_export(const struct arguments *arguments) {
             set_variable(option_specs[i].variable, arguments->typed[i]);
 }
 
+static void print_flag(FILE *out, const char *name, const char *argument, const char *help) {
+    char flag[64];
+    snprintf(flag, sizeof flag, "--%s %s", name, argument ? argument : "");
+    fprintf(out, "  %-20s %s", flag, help);
+}
+
 void arguments_print_help(FILE *out, enum command_kind kind) {
-    if (kind == REPORTS)
-        fprintf(out, "  %-20s %s\n", "--format FORMAT", "text or json (default: text)");
-    for (int i = 0; i < OPTION_COUNT; i++) {
-        const struct option_spec *spec = &option_specs[i];
+    for (size_t i = 0; kind == REPORTS && i < COUNT_OF(report_flags); i++) {
+        print_flag(out, report_flags[i].flag, report_flags[i].argument, report_flags[i].help);
+        fputc('\n', out);
+    }
+    for (const struct option_spec *spec = option_specs; spec < option_specs + OPTION_COUNT;
+         spec++) {
         if (!accepts(kind, spec))
             continue;
-        char flag[64];
-        snprintf(flag, sizeof flag, "--%s %s", spec->flag, spec->argument ? spec->argument : "");
-        fprintf(out, "  %-20s %s [%s]\n", flag, spec->help, spec->variable);
+        print_flag(out, spec->flag, spec->argument, spec->help);
+        fprintf(out, " [%s]\n", spec->variable);
     }
 }

@@ -7,13 +7,15 @@
 
 enum command_kind {
     LAUNCHES, /* takes every option; its flags end where the job's command begins */
-    REPORTS,  /* takes --format and the options that bear on a report, in any order */
+    REPORTS,  /* takes its own flags and the options that bear on a report, in any order */
 };
 
 struct arguments {
     struct options options;
     const char *typed[OPTION_COUNT]; /* each flag's value; NULL where the flag is absent */
     const char *format;              /* NULL likewise */
+    const char *source_root;         /* likewise */
+    const char **debug_paths;        /* ends with NULL */
     bool help;
     char **operands; /* ends with NULL */
 };

@@ -9,12 +9,13 @@
 #include <errno.h>
 #include <strings.h>
 
-static void report_text(const struct results *results, const struct options *options) {
-    print_conclusion(&(struct text_report){.out = stdout, .verbose = options->verbose}, results);
+static void report_text(const struct results *results, const struct arguments *arguments) {
+    print_conclusion(&(struct text_report){.out = stdout, .verbose = arguments->options.verbose},
+                     results);
 }
 
-static void report_json(const struct results *results, const struct options *options) {
-    (void)options;
+static void report_json(const struct results *results, const struct arguments *arguments) {
+    (void)arguments;
     if (results->incomplete) /* the JSON says that it is; the summary says why */
         print_summary(stderr, results, true);
     print_json(stdout, results);
@@ -22,7 +23,7 @@ static void report_json(const struct results *results, const struct options *opt
 
 static const struct format {
     const char *name;
-    void (*print)(const struct results *, const struct options *);
+    void (*print)(const struct results *, const struct arguments *);
 } formats[] = {{"text", report_text}, {"json", report_json}};
 
 static const struct format *find_format(const char *name) {
@@ -57,7 +58,7 @@ int command_report(const struct arguments *arguments) {
     if (!format || !read_latest_run(&results, arguments->operands[0]))
         return STATUS_USAGE;
     results_conclude(&results);
-    format->print(&results, options);
+    format->print(&results, arguments);
     int status = verdict(&results, options, 0);
     results_free(&results);
     return status;

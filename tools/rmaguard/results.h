@@ -32,6 +32,7 @@ struct job {
     enum check_level checks; /* the lowest that ran */
     unsigned fixups;         /* those that every rank had */
     struct rank_set journals;
+    json_t *last_epochs; /* as an entry's `epochs`, of the ranks that a deadlock ended */
     enum coverage coverage;
     struct shortfall shortfalls[SHORTFALLS_KEPT];
     UT_hash_handle hh;
@@ -40,10 +41,13 @@ struct job {
 /* All occurrences of one fingerprint. */
 struct entry {
     uint64_t fingerprint;
-    struct finding finding; /* the occurrence shown; its sites and stacks are ours */
-    json_t *record;         /* holds the finding's strings */
-    const struct job *job;  /* of the occurrence shown */
-    int rank;               /* likewise */
+    struct finding finding;    /* the occurrence shown; its sites and stacks are ours */
+    json_t *record;            /* holds the finding's strings */
+    const struct job *job;     /* of the occurrence shown */
+    int rank;                  /* likewise */
+    json_t *windows;           /* an array of the names of all its windows; "" for one with none */
+    json_t *epochs;            /* an array of a few ranks' `epochs` records, or NULL */
+    const char *suppressed_by; /* the line of the suppression file, if that was read here */
     uint64_t count;
     struct rank_set ranks;
     /* Within a journal the highest count holds; between journals they add up. */

@@ -41,6 +41,7 @@ void datatype_complete(struct datatype *type) {
     struct shape *shape = &type->shape;
     *shape = (struct shape){map->size, shape->extent, map->first, map->end - map->first};
     type->pattern = map->signature.pattern;
+    type->step_bits = map->step_bits | (uint64_t)shape->extent;
     type->plain_count = plain_count_of(shape);
     if (map->is_disjoint)
         type->writable_count =

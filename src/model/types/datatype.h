@@ -41,6 +41,7 @@ struct datatype {
     const struct datatype *basic;   /* itself if predefined; NULL if mixed, empty or unchecked */
     uint32_t uses;                  /* a bit for each accumulate that the standard allows */
     uint32_t misalignment;          /* the bits that must be clear in an element's address */
+    uint64_t step_bits;             /* its map's, with the extent */
     enum element element;           /* this and the next two for a predefined type only */
     enum type_group group;
     const char *name;

@@ -103,6 +103,7 @@ static void map_as_pair(struct datatype *type, const struct datatype *value,
     if (typemap_finish(&builder, map) != map)
         return;
     map->basic = type;
+    map->step_bits = 0;
     type->map = map;
     type->misalignment = value->misalignment | index->misalignment;
 }

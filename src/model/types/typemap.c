@@ -105,6 +105,8 @@ static bool take_in(struct typemap *map, const struct piece *piece) {
     map->is_disjoint &=
         piece_is_disjoint(piece) && (is_first || first >= map->end || end <= map->first);
     map->basic = is_first || map->basic == piece->child->basic ? piece->child->basic : NULL;
+    map->step_bits |= piece->child->step_bits | (piece->count > 1 ? (uint64_t)piece->stride : 0) |
+                      (is_first ? 0 : (uint64_t)first - (uint64_t)map->first);
     map->first = is_first || first < map->first ? first : map->first;
     map->end = is_first || end > map->end ? end : map->end;
     signature_append(&map->signature, &piece->child->signature, piece->count);

@@ -19,6 +19,7 @@ struct typemap {
     int64_t size;
     int64_t first; /* its true bounds; both 0 if it is empty */
     int64_t end;
+    uint64_t step_bits; /* all that are set in some distance between its predefined types */
     struct signature signature;
     const struct datatype *leaf;  /* if it is one basic type, and has no pieces */
     const struct datatype *basic; /* the predefined type of all its data, if there is just one */
