@@ -1,14 +1,15 @@
 # Needs libc alone, so that the loader and the command can both use it.
 add_library(rmaguard-common STATIC
   base/folder.c base/message.c base/options.c base/utf8.c
-  report/journal.c report/rules.c report/text.c report/unchecked.c)
+  report/journal.c report/rules.c report/suppression_file.c report/suppressions.c report/text.c
+  report/unchecked.c)
 target_include_directories(rmaguard-common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
 set(library_folder ${PROJECT_BINARY_DIR}/lib)
 
 add_library(rmaguard-loader SHARED
   base/calls.c base/modules.c
-  loader/binding.c loader/exports.c loader/fortran.c loader/stacking.c)
+  loader/binding.c loader/exports.c loader/fortran.c loader/launchers.c loader/stacking.c)
 target_link_libraries(rmaguard-loader PRIVATE rmaguard-common ${CMAKE_DL_LIBS} Threads::Threads)
 target_link_options(rmaguard-loader PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/loader/exports.map LINKER:-z,nodelete,-z,defs)
@@ -20,7 +21,7 @@ add_library(rmaguard-core STATIC
   base/biased_lock.c base/calls.c base/fault_handler.c base/handle_map.c base/modules.c
   base/frames.c base/imports.c base/pages.c base/thread.c
   report/callsite.c report/describe.c report/log.c report/portable.c report/symbols.c
-  report/waiting.c
+  report/bulletin.c report/history.c report/waiting.c
   model/activity.c model/agenda.c model/comms.c model/host.c model/ledger.c model/letter.c
   model/locks.c model/members.c model/requests.c model/roster.c model/traffic.c
   model/anchors.c model/callers.c model/graveyard.c model/open_requests.c model/regions.c
@@ -55,7 +56,7 @@ foreach(family IN LISTS RMAGUARD_MPIS)
     fixups/shared/properties.c fixups/shared/sync.c fixups/shared/trap.c fixups/shared/window.c
     wrappers/active.c wrappers/backend.c wrappers/collectives.c wrappers/completions.c
     wrappers/admission.c wrappers/conferring.c wrappers/datatypes.c wrappers/dynamic.c
-    wrappers/memory.c wrappers/screening.c wrappers/settlement.c
+    wrappers/crashes.c wrappers/memory.c wrappers/screening.c wrappers/settlement.c
     wrappers/creation.c wrappers/flushes.c wrappers/lifecycle.c wrappers/locks.c
     wrappers/messages.c wrappers/operations.c wrappers/properties.c wrappers/requests.c
     wrappers/verdict.c)

@@ -166,17 +166,7 @@ static void redirect_table(const struct object *object, const ElfW(Rela) * reloc
     }
 }
 
-/* They free no memory of the program's, and some do it at every message. */
-static bool is_part_of_mpi(const char *path) {
-    static const char *const prefixes[] = {"libmpi.so",  "libmpich.so", "libopen-",  "mca_",
-                                           "libpmix.so", "libucm.so",   "libucp.so", "libucs.so",
-                                           "libuct",     "libfabric.so"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (strncmp(base_name(path), prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return false;
-}
-
+/* MPI frees no memory of the program's, and may free its own at every message. */
 static void redirect_object(const struct object *object, const struct redirection *list,
                             size_t count) {
     if (holds(object, (const void *)redirect_object) || is_c_library(object->path) ||

@@ -106,3 +106,13 @@ static int is_gpu_runtime(struct dl_phdr_info *module, size_t size, void *unused
 bool gpu_runtime_is_loaded(void) {
     return dl_iterate_phdr(is_gpu_runtime, NULL) != 0;
 }
+
+bool is_part_of_mpi(const char *path) {
+    static const char *const prefixes[] = {"libmpi.so",  "libmpich.so", "libopen-",  "mca_",
+                                           "libpmix.so", "libucm.so",   "libucp.so", "libucs.so",
+                                           "libuct",     "libfabric.so"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (strncmp(base_name(path), prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}

@@ -26,5 +26,8 @@ const char *base_name(const char *path);
 /* `path` may be NULL. */
 bool is_c_library(const char *path);
 
+/* The library, or one of the parts that it loads. */
+bool is_part_of_mpi(const char *path);
+
 /* Whether CUDA, HIP or Level Zero is loaded, so that a buffer may be GPU memory. */
 bool gpu_runtime_is_loaded(void);

@@ -202,7 +202,7 @@ void options_warn_of_unknown_variables(void) {
         snprintf(name, sizeof name, "%.*s", (int)strcspn(*entry, "="), *entry);
         const char *nearest = nearest_variable(name);
         if (strcmp(name, nearest) != 0 && strcmp(name, RUN_VARIABLE) != 0 &&
-            strcmp(name, LAUNCH_VARIABLE) != 0)
+            strcmp(name, LAUNCH_VARIABLE) != 0 && strcmp(name, LAUNCHER_VARIABLE) != 0)
             say("warning: unknown variable %s is ignored; did you mean %s?", name, nearest);
     }
 }

@@ -31,9 +31,13 @@ struct options {
     const char *suppressions; /* NULL: none */
 };
 
+#define OUT_VARIABLE "RMAGUARD_OUT"
+#define SUPPRESSIONS_VARIABLE "RMAGUARD_SUPPRESSIONS"
+
 /* Set by the command for the library, not by users. */
-#define RUN_VARIABLE "RMAGUARD_RUN"       /* the run that `rmaguard run` will report on */
-#define LAUNCH_VARIABLE "RMAGUARD_LAUNCH" /* the marker that `rmaguard exec` left */
+#define RUN_VARIABLE "RMAGUARD_RUN"           /* the run that `rmaguard run` will report on */
+#define LAUNCHER_VARIABLE "RMAGUARD_LAUNCHER" /* a launcher has left its mark */
+#define LAUNCH_VARIABLE "RMAGUARD_LAUNCH"     /* the marker that `rmaguard exec` left */
 
 enum option_kind {
     OPTION_SWITCH,

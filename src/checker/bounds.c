@@ -68,8 +68,10 @@ static COLD void report_outside(struct window *window, struct callsite call,
                                 const struct operands *operands, const struct span *span) {
     const struct datatype *type = operands->sides[TARGET].lookup.type;
     struct hint hint;
+    const struct byte_range bytes = {span->first, span->end, span->window_size, operands->target};
     const struct alarm *alarm =
-        WINDOW_ALARM(window, RULE_OUT_OF_BOUNDS, call, .hint = likely_cause(span, type, &hint));
+        WINDOW_ALARM(window, RULE_OUT_OF_BOUNDS, call, .hint = likely_cause(span, type, &hint),
+                     .bytes = span->overflows ? NULL : &bytes);
     if (span->overflows)
         alarm_raise(
             alarm,

@@ -24,18 +24,22 @@ static const char *end_of(struct callsite given) {
     return given.call == CALL_Win_attach ? "MPI_Win_detach" : "MPI_Win_free";
 }
 
-static struct alarm memory_alarm(enum rule rule, struct callsite call, struct callsite given) {
+static struct alarm memory_alarm(const struct window *window, enum rule rule, struct callsite call,
+                                 struct callsite given) {
+    struct alarm alarm = {rule, .call = call};
+    if (window)
+        alarm = *WINDOW_ALARM(window, rule, call);
     if (given.call == CALL_Win_attach)
-        return (struct alarm){rule, .call = call,
-                              .mentions = {{"region", "region attached", given}}};
-    return (struct alarm){rule, .call = call, .window_created = given};
+        alarm.mentions[0] = (struct mention){"region", "region attached", given};
+    return alarm;
 }
 
-bool report_release(struct callsite call, const struct region *region) {
+bool report_release(const struct window *window, struct callsite call,
+                    const struct region *region) {
     bool is_owned = region->given.call != CALL_Win_attach &&
                     call_without_large_count(region->given.call) != CALL_Win_create;
-    struct alarm alarm =
-        memory_alarm(is_owned ? RULE_WIN_MEMORY_OWNED : RULE_WIN_MEMORY_FREED, call, region->given);
+    struct alarm alarm = memory_alarm(
+        window, is_owned ? RULE_WIN_MEMORY_OWNED : RULE_WIN_MEMORY_FREED, call, region->given);
     if (is_owned)
         alarm_raise(&alarm, "%s releases the %" PRIu64 " bytes at %#" PRIx64 " that %s allocated",
                     call_name(call.call), region->end - region->first, region->first,
@@ -52,9 +56,7 @@ bool report_release(struct callsite call, const struct region *region) {
 void check_stack_frames(struct window *window, struct callsite call) {
     uintptr_t memory = 0;
     for (struct callsite given; anchors_take_lost(&window->anchors, &memory, &given);) {
-        struct alarm alarm = memory_alarm(RULE_WIN_MEMORY_FREED, call, given);
-        alarm.window_name = window->name;
-        alarm.window_created = window->created;
+        struct alarm alarm = memory_alarm(window, RULE_WIN_MEMORY_FREED, call, given);
         alarm.hint = "a local variable ends with its function: make the memory static, or take it "
                      "from MPI_Win_allocate or the heap";
         alarm_raise(&alarm,
@@ -76,7 +78,8 @@ void report_invalid_window(struct callsite call, bool is_null, const struct grav
 }
 
 void note_leaked_window(const struct window *window) {
-    const struct alarm alarm = {.rule = RULE_WIN_LEAKED, .call = window->created};
+    const struct alarm alarm = {
+        .rule = RULE_WIN_LEAKED, .call = window->created, .window_name = window->name};
     if (*window->name)
         alarm_raise(&alarm, "window \"%s\" from %s is never freed", window->name,
                     call_name(window->created.call));

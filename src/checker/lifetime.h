@@ -9,8 +9,8 @@
 void check_window_memory(const struct window *window, struct callsite call, uintptr_t base,
                          int64_t size);
 
-/* Returns whether the memory was MPI's own. */
-bool report_release(struct callsite call, const struct region *region);
+/* Returns whether the memory was MPI's own. `window` may be NULL. */
+bool report_release(const struct window *window, struct callsite call, const struct region *region);
 
 void check_stack_frames(struct window *window, struct callsite call);
 

@@ -3,6 +3,7 @@
 
 #include "base/options.h"
 #include "model/library.h"
+#include "report/suppressions.h"
 
 /* The messages on job.everyone. */
 enum own_tag { TAG_TALLY = 1, TAG_LETTER, TAG_NEVER_SENT = 32749, FIRST_TOKEN_TAG = 32768 };
@@ -11,6 +12,7 @@ struct job {
     bool active;
     bool is_finalized;
     struct options options;
+    struct suppressions suppressions;
     int rank;
     int size;
     bool thread_multiple;

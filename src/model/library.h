@@ -15,6 +15,7 @@
     X(Allreduce)                                                                                   \
     X(Bcast)                                                                                       \
     X(Comm_call_errhandler)                                                                        \
+    X(Comm_create_errhandler)                                                                      \
     X(Comm_create_keyval)                                                                          \
     X(Comm_dup)                                                                                    \
     X(Comm_free_keyval)                                                                            \

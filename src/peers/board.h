@@ -5,6 +5,7 @@
 #include "model/host.h"
 #include "model/regions.h"
 #include "model/testimony.h"
+#include "report/bulletin.h"
 
 enum {
     EXPOSURE_SLOTS = 256,
@@ -43,7 +44,8 @@ struct board {
     _Atomic uint64_t lock_wanted_ns; /* when a stalled rank last said that it waits for a lock */
     _Atomic uint64_t question;
     _Atomic uint64_t ends_at_ns; /* when a deadlocked job's ranks exit; otherwise 0 */
-    struct seat seats[];         /* and after them, room for each one's snapshot and regions */
+    struct bulletin bulletin;
+    struct seat seats[]; /* and after them, room for each one's snapshot and regions */
 };
 
 INTERNAL struct board *board;

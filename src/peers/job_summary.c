@@ -22,6 +22,8 @@ static size_t keep_distinct(struct tally *tallies, size_t count) {
     for (size_t i = 0; i < count && kept < MAX_TALLIES; i++)
         if (kept == 0 || tallies[i].fingerprint != tallies[kept - 1].fingerprint)
             tallies[kept++] = tallies[i];
+        else
+            tallies[kept - 1].suppressed &= tallies[i].suppressed;
     return kept;
 }
 
@@ -42,17 +44,32 @@ static void merge_tallies(struct summary *summary) {
         library.Send(tallies, (int)(count * sizeof *tallies), MPI_BYTE, (job.rank - 1) / 2,
                      TAG_TALLY, job.everyone);
     for (size_t i = 0; i < count; i++)
-        summary_count(summary, tallies[i].severity, tallies[i].repaired);
+        summary_count(summary, tallies[i].severity, tallies[i].repaired, tallies[i].suppressed);
     if (count == MAX_TALLIES)
         summary->incomplete = "there were too many distinct findings to count them all";
 }
 
+/* In a fixed size too. Entries past it count as used. */
+static void merge_used_suppressions(void) {
+    static unsigned char used[MAX_TALLIES];
+    struct suppressions *accepted = &job.suppressions;
+    for (size_t i = 0; i < accepted->count && i < sizeof used; i++)
+        used[i] = accepted->entries[i].is_used;
+    library.Allreduce(MPI_IN_PLACE, used, sizeof used, MPI_BYTE, MPI_BOR, job.everyone);
+    for (size_t i = 0; i < accepted->count; i++)
+        accepted->entries[i].is_used = i >= sizeof used || used[i];
+}
+
 struct job_totals job_summarise(struct summary *summary) {
-    enum { FINDINGS = 1, ERRORS = 2, GAP = 4, COLLECTED = 8, UNCOLLECTED = 16 };
+    enum { FINDINGS = 1, ERRORS = 2, GAP = 4, COLLECTED = 8, UNCOLLECTED = 16, SUPPRESSIONS = 32 };
     int own = (log_tallies(NULL, 0) ? FINDINGS : 0) | (log_has_errors() ? ERRORS : 0) |
-              (log_first_gap() ? GAP : 0) | (journal_is_collected() ? COLLECTED : UNCOLLECTED);
+              (log_first_gap() ? GAP : 0) | (journal_is_collected() ? COLLECTED : UNCOLLECTED) |
+              (job.suppressions.count ? SUPPRESSIONS : 0);
     int any = 0;
     library.Allreduce(&own, &any, 1, MPI_INT, MPI_BOR, job.everyone);
+    log_print_counts(); /* Every rank has now added its own. */
+    if (any & SUPPRESSIONS && any & UNCOLLECTED)
+        merge_used_suppressions();
     if (any & FINDINGS)
         merge_tallies(summary);
     return (struct job_totals){any & ERRORS, any & GAP, any & COLLECTED, any & UNCOLLECTED};

@@ -47,6 +47,8 @@ struct alarm {
     const struct joint *joint;   /* in place of `call`, `mentions` and `window_created` */
     struct mention mentions[MAX_MENTIONS];
     const char *window_name;
+    uint64_t window_id;
+    const struct byte_range *bytes;
     struct callsite window_created;
     const char *hint; /* in place of the rule's own */
 };

@@ -46,10 +46,30 @@ struct finding {
     uint64_t fingerprint; /* equal for one rule and set of call sites, on any rank */
     const char *message;
     const char *hint;
-    const char *window;             /* its name, or NULL */
+    const char *window;             /* its name; "" if it has none, NULL if that was not kept */
     const struct byte_range *bytes; /* or NULL */
     const struct site *sites;
     size_t site_count;
     const int *ranks; /* to blame; if there are none, the one that reports */
     size_t rank_count;
 };
+
+/* One synchronisation call in the time before a finding. */
+struct epoch_call {
+    const char *call;
+    uint32_t window;
+    const char *window_name; /* or NULL */
+    int target;              /* negative unless it is a lock's or an unlock's */
+    struct frame place;
+};
+
+struct epoch_lane {
+    long thread;
+    const struct epoch_call *calls;
+    size_t count;
+};
+
+static inline bool finding_fails(const struct finding *finding, bool is_strict) {
+    return !finding->suppressed &&
+           finding->severity >= (is_strict ? SEVERITY_WARNING : SEVERITY_ERROR);
+}

@@ -224,6 +224,11 @@ static void print_fingerprint(FILE *out, uint64_t fingerprint) {
     fprintf(out, ",\"fingerprint\":\"%016" PRIx64 "\"", fingerprint);
 }
 
+static void print_window(FILE *out, const struct finding *finding) {
+    print_field(out, "window", finding->window);
+    fprintf(out, ",\"suppressed\":%s", finding->suppressed ? "true" : "false");
+}
+
 bool journal_finding(const struct finding *finding) {
     struct record record;
     if (!begin(&record, "finding"))
@@ -235,9 +240,60 @@ bool journal_finding(const struct finding *finding) {
     fprintf(out, ",\"repaired\":%s", finding->repaired ? "true" : "false");
     print_field(out, "message", finding->message);
     print_field(out, "hint", finding->hint);
+    print_window(out, finding);
+    if (finding->bytes)
+        fprintf(out,
+                ",\"bytes\":{\"first\":%" PRId64 ",\"end\":%" PRId64 ",\"size\":%" PRId64
+                ",\"target\":%d}",
+                finding->bytes->first, finding->bytes->end, finding->bytes->window_size,
+                finding->bytes->target);
     print_ranks(out, finding);
     print_sites(out, finding->sites, finding->site_count);
     return commit(&record);
+}
+
+void journal_window(const struct finding *finding) {
+    struct record record;
+    if (!begin(&record, "window"))
+        return;
+    print_fingerprint(record.out, finding->fingerprint);
+    print_window(record.out, finding);
+    commit(&record);
+}
+
+static void print_epoch_call(FILE *out, const struct epoch_call *call) {
+    fprintf(out, "{\"window\":%" PRIu32, call->window);
+    print_field(out, "call", call->call);
+    if (call->window_name)
+        print_field(out, "name", call->window_name);
+    if (call->target >= 0)
+        fprintf(out, ",\"target\":%d", call->target);
+    if (call->place.file) {
+        print_field(out, "file", call->place.file);
+        fprintf(out, ",\"line\":%u", call->place.line);
+    }
+    fputc('}', out);
+}
+
+void journal_epochs(const uint64_t *fingerprint, int rank, const struct epoch_lane *lanes,
+                    size_t count) {
+    struct record record;
+    if (!begin(&record, "epochs"))
+        return;
+    FILE *out = record.out;
+    if (fingerprint)
+        print_fingerprint(out, *fingerprint);
+    fprintf(out, ",\"rank\":%d,\"threads\":[", rank);
+    for (const struct epoch_lane *lane = lanes; lane < lanes + count; lane++) {
+        fprintf(out, "%s{\"thread\":%ld,\"calls\":[", lane > lanes ? "," : "", lane->thread);
+        for (size_t i = 0; i < lane->count; i++) {
+            fputs(i ? "," : "", out);
+            print_epoch_call(out, &lane->calls[i]);
+        }
+        fputs("]}", out);
+    }
+    fputc(']', out);
+    commit(&record);
 }
 
 void journal_blame(const struct finding *finding) {

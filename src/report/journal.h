@@ -9,6 +9,7 @@
 #define JOURNAL_WAITING_SUFFIX ".waiting"
 #define JOURNAL_RUN_PREFIX "run-"
 #define JOURNAL_LAUNCH_PREFIX "launch-"
+#define JOURNAL_LAUNCHER_PREFIX "launcher-"
 
 /* Names a run or a job. Later ones sort after earlier ones. */
 struct journal_id {
@@ -37,6 +38,13 @@ bool journal_is_collected(void);
 bool journal_finding(const struct finding *finding);
 
 void journal_count(uint64_t fingerprint, uint64_t count);
+
+/* For a finding that is on file already, on a window of another name. */
+void journal_window(const struct finding *finding);
+
+/* `fingerprint` may be NULL. */
+void journal_epochs(const uint64_t *fingerprint, int rank, const struct epoch_lane *lanes,
+                    size_t count);
 
 /* Adds the ranks of a finding that is on file already. */
 void journal_blame(const struct finding *finding);

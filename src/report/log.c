@@ -3,7 +3,9 @@
 #include "base/message.h"
 #include "base/uthash_config.h"
 #include "report/describe.h"
+#include "report/history.h"
 #include "report/journal.h"
+#include "report/symbols.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -12,19 +14,23 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { RECENT_BITS = 8 };
+enum { RECENT_BITS = 8, MOST_NAMED_ROUTES = 4096 };
 
 struct entry {
     struct tally tally;
     _Atomic uint64_t count;
     uint64_t count_written;
+    uint64_t count_shared;
+    uint64_t count_printed;
+    struct bulletin_item *item; /* or NULL */
     bool printed;
     const char *rule;
     struct frame place; /* owns its strings */
     UT_hash_handle hh;
 };
 
-/* One way to arrive at an entry: a rule and the addresses of its sites. Never changed or freed. */
+/* One way to arrive at an entry: a rule, the addresses of its sites, and its window's name. Never
+ * changed or freed. */
 struct route {
     uint64_t key;
     struct entry *entry;
@@ -32,18 +38,27 @@ struct route {
 };
 
 static const struct options *settings;
+static struct suppressions *accepted;
+static struct bulletin *host_bulletin;
 static int own_rank;
 static void (*halt_job)(void);
 static _Atomic(const char *) first_gap;
 static _Atomic bool has_errors;
 static _Atomic bool is_ending;
+static _Atomic bool forgets_names; /* since there may be a new one for each of countless windows */
 static _Atomic(struct route *) recent_routes[1 << RECENT_BITS];
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* for the rest */
 static struct entry *entries;
 static struct route *routes;
 
-void log_start(const struct options *options, int rank, void (*halt)(void)) {
+void log_share(struct bulletin *bulletin) {
+    host_bulletin = bulletin;
+}
+
+void log_start(const struct options *options, struct suppressions *suppressions, int rank,
+               void (*halt)(void)) {
+    accepted = suppressions;
     settings = options;
     own_rank = rank;
     halt_job = halt;
@@ -77,11 +92,12 @@ static char *copy(const char *text) {
     return text ? strdup(text) : NULL;
 }
 
-static struct entry *add_entry(const struct finding *finding, bool printed) {
+static struct entry *add_entry(const struct finding *finding) {
     struct entry *entry = calloc(1, sizeof *entry);
     if (!entry)
         return NULL;
-    entry->tally = (struct tally){finding->fingerprint, finding->severity, finding->repaired};
+    entry->tally = (struct tally){finding->fingerprint, finding->severity, finding->repaired,
+                                  finding->suppressed};
     HASH_ADD(hh, entries, tally.fingerprint, sizeof(uint64_t), entry);
     if (!HASH_WAS_ADDED(entry)) {
         free(entry);
@@ -91,23 +107,48 @@ static struct entry *add_entry(const struct finding *finding, bool printed) {
     entry->place = (struct frame){copy(place->file), place->line, copy(place->function),
                                   copy(place->module), place->offset};
     entry->rule = finding->rule;
-    entry->printed = printed;
-    entry->count_written = 1;
+    entry->count_written = entry->count_printed = 1;
     return entry;
 }
 
-/* Without memory to remember it, a finding is written again each time. */
-static struct entry *write_finding(const struct finding *finding) {
-    bool collected = journal_finding(finding) && journal_is_collected();
-    bool printed = !collected && (finding->severity != SEVERITY_NOTE || settings->verbose);
-    if (printed) {
+static void print_once(const struct finding *finding, struct entry *entry) {
+    struct bulletin_item *item = NULL;
+    bool prints = bulletin_claim(host_bulletin, finding->fingerprint, &item);
+    if (prints) {
         struct page page;
         text_print_finding(open_page(&page), finding, NULL, text_wants_colour(STDERR_FILENO));
         print_page(&page);
     }
-    if (finding->severity == SEVERITY_ERROR)
+    if (item)
+        item->is_printed = true;
+    if (entry) {
+        entry->item = item;
+        entry->printed = prints;
+    }
+}
+
+/* Without memory for an entry, a finding is written again each time. */
+static void write_finding(const struct finding *finding, const struct alarm *alarm,
+                          struct entry *entry) {
+    bool collected = journal_finding(finding) && journal_is_collected();
+    if (!collected && !finding->suppressed &&
+        (finding->severity != SEVERITY_NOTE || settings->verbose))
+        print_once(finding, entry);
+    if (finding_fails(finding, settings->strict)) {
         has_errors = true;
-    return add_entry(finding, printed);
+        if (host_bulletin)
+            host_bulletin->has_failure = true;
+    }
+    if (entry)
+        entry->tally.suppressed = finding->suppressed;
+    history_write(&finding->fingerprint, own_rank, alarm->window_id, alarm->window_name);
+}
+
+/* NULL if it is not kept. */
+static const char *window_name_of(const struct alarm *alarm) {
+    if (!alarm->window_name || !*alarm->window_name)
+        return "";
+    return PEEK(forgets_names) ? NULL : alarm->window_name;
 }
 
 static struct route *add_route(uint64_t key, struct entry *entry) {
@@ -130,14 +171,22 @@ static PRINTF(3, 0) struct route *find_route(uint64_t key, const struct alarm *a
         return route;
     struct description *description = description_borrow();
     describe_alarm(alarm, own_rank, description);
+    struct finding *finding = &description->finding;
+    finding->window = window_name_of(alarm);
+    finding->bytes = alarm->bytes;
+    finding->suppressed = accepted && suppressions_match(accepted, finding, finding->window);
     struct entry *entry = NULL;
-    HASH_FIND(hh, entries, &description->finding.fingerprint, sizeof(uint64_t), entry);
-    if (!entry) {
+    HASH_FIND(hh, entries, &finding->fingerprint, sizeof(uint64_t), entry);
+    if (!entry || (entry->tally.suppressed && !finding->suppressed)) {
         vsnprintf(description->message, sizeof description->message, format, arguments);
-        entry = write_finding(&description->finding);
-    } else if (description->finding.rank_count > 0) {
-        journal_blame(&description->finding);
+        entry = entry ? entry : add_entry(finding);
+        write_finding(finding, alarm, entry);
+    } else {
+        if (finding->rank_count > 0)
+            journal_blame(finding);
+        journal_window(finding);
     }
+    POKE(forgets_names, HASH_COUNT(routes) >= MOST_NAMED_ROUTES);
     description_return();
     return add_route(key, entry);
 }
@@ -163,7 +212,8 @@ static uint64_t hash_callsite(struct callsite site) {
 
 static uint64_t key_of(const struct alarm *alarm) {
     uint64_t key = hash_mix(alarm->rule, alarm->grading * 2U + alarm->repaired);
-    key += hash_callsite(alarm->call);
+    const char *name = window_name_of(alarm);
+    key += hash_callsite(alarm->call) + (name ? hash_text(0, name) : 0);
     for (size_t i = 0; i < MAX_MENTIONS; i++)
         key += hash_callsite(alarm->mentions[i].site);
     for (size_t i = 0; alarm->joint && i < alarm->joint->telling_parties; i++) {
@@ -211,6 +261,19 @@ bool log_has_errors(void) {
     return has_errors;
 }
 
+bool log_host_has_errors(void) {
+    return has_errors || (host_bulletin && host_bulletin->has_failure);
+}
+
+void log_write_last_epochs(void) {
+    if (!journal_is_open())
+        return;
+    description_borrow();
+    symbols_refresh();
+    history_write(NULL, own_rank, 0, NULL);
+    description_return();
+}
+
 size_t log_tallies(struct tally *tallies, size_t capacity) {
     size_t count = 0;
     pthread_mutex_lock(&mutex);
@@ -224,14 +287,22 @@ size_t log_tallies(struct tally *tallies, size_t capacity) {
 void log_summarise(struct summary *summary) {
     pthread_mutex_lock(&mutex);
     for (const struct entry *entry = entries; entry; entry = entry->hh.next)
-        summary_count(summary, entry->tally.severity, entry->tally.repaired);
+        summary_count(summary, entry->tally.severity, entry->tally.repaired,
+                      entry->tally.suppressed);
     pthread_mutex_unlock(&mutex);
 }
 
-static void print_count(const struct entry *entry) {
-    char repeats[64];
-    snprintf(repeats, sizeof repeats, "%" PRIu64 " times on rank %d", entry->count_written,
-             own_rank);
+static void print_count(struct entry *entry) {
+    uint64_t count = entry->item ? entry->item->count : entry->count_written;
+    if (count <= entry->count_printed)
+        return;
+    entry->count_printed = count;
+    char repeats[96];
+    if (entry->item && entry->item->ranks > 1)
+        snprintf(repeats, sizeof repeats, "%" PRIu64 " times on %u ranks of rank %d's host", count,
+                 entry->item->ranks, own_rank);
+    else
+        snprintf(repeats, sizeof repeats, "%" PRIu64 " times on rank %d", count, own_rank);
     struct site site = {.place = entry->place};
     struct finding finding = {.rule = entry->rule, .sites = &site, .site_count = 1};
     struct page page;
@@ -242,13 +313,22 @@ static void print_count(const struct entry *entry) {
 void log_write_counts(void) {
     pthread_mutex_lock(&mutex);
     for (struct entry *entry = entries; entry; entry = entry->hh.next) {
-        if (entry->count <= entry->count_written)
-            continue;
-        entry->count_written = entry->count;
-        journal_count(entry->tally.fingerprint, entry->count_written);
+        uint64_t count = entry->count;
+        if (entry->item) {
+            entry->item->count += count - entry->count_shared;
+            entry->count_shared = count;
+        }
+        if (count > entry->count_written)
+            journal_count(entry->tally.fingerprint, entry->count_written = count);
+    }
+    pthread_mutex_unlock(&mutex);
+}
+
+void log_print_counts(void) {
+    pthread_mutex_lock(&mutex);
+    for (struct entry *entry = entries; entry; entry = entry->hh.next)
         if (entry->printed)
             print_count(entry);
-    }
     pthread_mutex_unlock(&mutex);
 }
 

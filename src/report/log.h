@@ -2,11 +2,16 @@
 #pragma once
 
 #include "base/options.h"
+#include "report/bulletin.h"
+#include "report/suppressions.h"
 #include "report/text.h"
 
 /* `halt` is called after an error is on record, if options->halt. Until this, alarms are dropped.
- */
-void log_start(const struct options *options, int rank, void (*halt)(void));
+ * `suppressions` may be NULL. */
+void log_start(const struct options *options, struct suppressions *suppressions, int rank,
+               void (*halt)(void));
+
+void log_share(struct bulletin *bulletin);
 
 /* For a thread that may make no MPI call, and will end the job in its own way. */
 void log_never_halt(void);
@@ -17,13 +22,21 @@ void log_gap(const char *reason);
 /* The first gap's reason, or NULL. */
 const char *log_first_gap(void);
 
+/* Those that are not suppressed; with --strict, warnings too. */
 bool log_has_errors(void);
+
+/* In this process or another of its host. Safe in a signal handler. */
+bool log_host_has_errors(void);
+
+/* This rank's part of a deadlock's time line. */
+void log_write_last_epochs(void);
 
 /* What it takes to count a finding once in a summary over all ranks. */
 struct tally {
     uint64_t fingerprint;
     uint32_t severity;
-    uint32_t repaired;
+    uint16_t repaired;
+    uint16_t suppressed;
 };
 
 /* Copies up to `capacity` tallies, and returns how many there are. */
@@ -34,5 +47,8 @@ void log_summarise(struct summary *summary);
 
 /* Writes the counts that have grown since they were last written. */
 void log_write_counts(void);
+
+/* Of the findings that this process printed, over its host. */
+void log_print_counts(void);
 
 void log_print_summary(const struct summary *summary);

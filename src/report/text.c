@@ -149,6 +149,8 @@ void text_print_summary(FILE *out, const struct summary *summary) {
     if (summary->repaired_errors)
         fprintf(out, " %lu error%s repaired.", summary->repaired_errors,
                 plural(summary->repaired_errors));
+    if (summary->suppressed)
+        fprintf(out, " %lu suppressed.", summary->suppressed);
     if (notes && !summary->notes_shown)
         fprintf(out, " %lu note%s (--verbose).", notes, plural(notes));
     if (summary->incomplete) {
@@ -159,7 +161,11 @@ void text_print_summary(FILE *out, const struct summary *summary) {
     fputc('\n', out);
 }
 
-void summary_count(struct summary *summary, enum severity severity, bool repaired) {
+void summary_count(struct summary *summary, enum severity severity, bool repaired,
+                   bool suppressed) {
+    summary->suppressed += suppressed;
+    if (suppressed)
+        return;
     summary->findings[severity]++;
     summary->repaired_errors += severity == SEVERITY_ERROR && repaired;
 }

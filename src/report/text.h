@@ -9,6 +9,7 @@
 struct summary {
     unsigned long findings[SEVERITIES]; /* distinct ones, not repeats */
     unsigned long repaired_errors;
+    unsigned long suppressed;
     unsigned long ranks;
     enum check_level asked;
     enum check_level ran;
@@ -30,4 +31,4 @@ void text_print_repeats(FILE *out, const struct finding *finding, const char *re
 
 void text_print_summary(FILE *out, const struct summary *summary);
 
-void summary_count(struct summary *summary, enum severity severity, bool repaired);
+void summary_count(struct summary *summary, enum severity severity, bool repaired, bool suppressed);

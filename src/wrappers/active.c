@@ -188,6 +188,7 @@ int wrap_Win_complete(MPI_Win win) {
     struct guarded *window = admit(win, CALL_Win_complete);
     if (UNLIKELY(!window))
         return PASS_UNKNOWN(Win_complete, win, (win));
+    note_closing(window, CALL_Win_complete, ALL_TARGETS);
     if (UNLIKELY(!PEEK(window->model.start.open)))
         report_complete_without_start(&window->model, CALLSITE(CALL_Win_complete));
     const struct members *targets = PEEK(window->model.start.members);
@@ -209,6 +210,7 @@ int wrap_Win_wait(MPI_Win win) {
     struct guarded *window = admit(win, CALL_Win_wait);
     if (UNLIKELY(!window))
         return PASS_UNKNOWN(Win_wait, win, (win));
+    note_closing(window, CALL_Win_wait, ALL_TARGETS);
     if (UNLIKELY(!PEEK(window->model.post.open)))
         report_wait_without_post(&window->model, CALLSITE(CALL_Win_wait));
     const struct members *origins = PEEK(window->model.post.members);
@@ -233,9 +235,11 @@ int wrap_Win_test(MPI_Win win, int *done) {
         return raise_on_window(win, MPI_ERR_RMA_SYNC);
     int error =
         window->shared ? shared_test(window->shared, origins, done) : onward.Win_test(win, done);
-    if (error == MPI_SUCCESS && *done)
+    if (error == MPI_SUCCESS && *done) {
+        note_closing(window, CALL_Win_test, ALL_TARGETS);
         end_exposure(window, origins);
-    else if (error == MPI_SUCCESS)
+    } else if (error == MPI_SUCCESS) {
         activity_note_poll(window->model.id, CALLSITE(CALL_Win_test).address);
+    }
     return error;
 }

@@ -5,6 +5,7 @@
 #include "checker/threads.h"
 #include "model/callers.h"
 #include "model/job.h"
+#include "wrappers/verdict.h"
 
 static struct graveyard freed_windows;
 static _Atomic bool has_windows;
@@ -27,6 +28,8 @@ bool refuses_handle(MPI_Win win, enum call call) {
     bool is_freed = graveyard_find(&freed_windows, (uintptr_t)win, &grave);
     if (is_null || is_freed || !has_strangers)
         report_invalid_window(CALLSITE(call), is_null, is_freed ? &grave : NULL);
+    verdict_guard_comm(MPI_COMM_WORLD);
+    verdict_guard_comm(MPI_COMM_SELF);
     if (is_freed)
         raise_on_comm(MPI_COMM_WORLD, MPI_ERR_WIN);
     return is_freed;

@@ -51,6 +51,7 @@ void conferring_start(const char *job_id) {
                         : "epochs are not compared between ranks, since some have checks off");
         return;
     }
+    log_share(&board->bulletin);
     mail_start(read_letter);
     own_activity();
     struct watch_orders orders = {.ranks = job.size,

@@ -34,6 +34,7 @@ static void check_arguments(const struct birth *birth) {
         check_window_memory(NULL, birth->call, (uintptr_t)birth->base, birth->size);
     else if (birth->flavor != FLAVOR_DYNAMIC)
         check_alignment_key(birth->call, hint_of(birth->info, "mpi_minimum_memory_alignment").text);
+    verdict_guard_comm(birth->comm == MPI_COMM_NULL ? MPI_COMM_WORLD : birth->comm);
 }
 
 /* Before the library's call, since other ranks may be out of theirs, and writing, first. */

@@ -30,7 +30,8 @@ static void read_options(void) {
     struct option_error error;
     job.options = options_default();
     if (!options_read_environment(&job.options, &error) ||
-        !options_validate(&job.options, &error)) {
+        !options_validate(&job.options, &error) ||
+        !suppressions_read(&job.suppressions, job.options.suppressions, &error)) {
         say("%s", error.text);
         verdict_abort(STATUS_USAGE);
     }
@@ -70,7 +71,7 @@ static struct journal_id meet_other_ranks(void) {
     library_describe(mpi, sizeof mpi);
     journal_open(&job.options, &(struct journal_header){roll.job, job.rank, job.size, mpi,
                                                         check_level_run(job.options.checks)});
-    log_start(&job.options, job.rank, verdict_halt);
+    log_start(&job.options, &job.suppressions, job.rank, verdict_halt);
     if (!roll.all_present)
         log_gap("some ranks of the job do not run rmaguard");
     return roll.job;
@@ -150,6 +151,7 @@ static int start_job(int init_error) {
     library.Comm_create_keyval(copy_no_attribute, before_finalize, &key, NULL);
     library.Comm_set_attr(MPI_COMM_SELF, key, NULL);
     library.Comm_free_keyval(&key);
+    verdict_start();
     job.active = true;
     return MPI_SUCCESS;
 }

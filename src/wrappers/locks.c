@@ -156,6 +156,7 @@ static NOINLINE int unlock_slowly(struct guarded *window, int target, struct cal
 }
 
 INLINE int unlock(struct guarded *window, int target, enum call call) {
+    note_closing(window, call, target);
     struct lock_slot *slot = gate_try_unlock(&window->model.locks, target);
     if (LIKELY(slot) && is_all_ours(window))
         return gate_closed(&window->gate, slot, unlock_behind_gate(window, target));

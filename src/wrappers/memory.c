@@ -12,12 +12,14 @@
 #include "wrappers/wrappers.h"
 
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 /* The forms of operator delete, by their mangled names. All take the block first. */
 #define DELETES(X)                                                                                 \
     X(_ZdlPv)                                                                                      \
-    X(_ZdaPv) X(_ZdlPvm) X(_ZdaPvm) X(_ZdlPvSt11align_val_t) X(_ZdaPvSt11align_val_t)              \
+    X(_ZdaPv)                                                                                      \
+    X(_ZdlPvm) X(_ZdaPvm) X(_ZdlPvSt11align_val_t) X(_ZdaPvSt11align_val_t)                        \
         X(_ZdlPvmSt11align_val_t) X(_ZdaPvmSt11align_val_t)
 #define HOOKS(X) X(free) X(realloc) X(reallocarray) X(munmap) DELETES(X)
 
@@ -27,6 +29,29 @@ enum hook { HOOKS(HOOK_ENUMERATOR) HOOK_COUNT };
 static struct redirection hooks[HOOK_COUNT];
 static size_t (*usable_size)(void *block); /* NULL if the allocator has none */
 static pid_t own_process;
+
+struct search {
+    uint64_t key;
+    bool is_found;
+    struct window copy; /* since another thread may free the window */
+};
+
+static void compare_key(void *record, void *context) {
+    const struct window *window = &((const struct guarded *)record)->model;
+    struct search *search = context;
+    if (window_key(window) != search->key)
+        return;
+    search->is_found = true;
+    search->copy.id = search->key;
+    search->copy.created = window->created;
+    memcpy(search->copy.name, window->name, sizeof window->name);
+}
+
+static bool report_region(struct callsite call, const struct region *region) {
+    struct search search = {.key = region->window};
+    handle_map_visit(&live_windows, compare_key, &search);
+    return report_release(search.is_found ? &search.copy : NULL, call, region);
+}
 
 /* Returns whether the memory is MPI's own. */
 static COLD bool report_releases(enum call call, uintptr_t first, uintptr_t end, bool is_block) {
@@ -38,7 +63,7 @@ static COLD bool report_releases(enum call call, uintptr_t first, uintptr_t end,
     while (regions_release(first, end, is_block, &region)) {
         struct callsite site = CALLSITE(CALL_Free_mem);
         site.call = call;
-        is_owned |= report_release(site, &region);
+        is_owned |= report_region(site, &region);
     }
     errno = saved_errno;
     return is_owned;
@@ -133,7 +158,7 @@ void memory_taken_back(struct window *window, struct callsite call) {
     releases = releases && regions_find_overlap(window_key(window), 0, PROGRESS_MARK, &own);
     regions_disown(window_key(window));
     for (struct region other; releases && regions_release(own.first, own.end, true, &other);)
-        report_release(call, &other);
+        report_region(call, &other);
 }
 
 /* The size of each block from MPI_Alloc_mem, which MPI_Free_mem is not told. */

@@ -7,6 +7,7 @@
 #include "report/journal.h"
 #include "report/log.h"
 #include "report/unchecked.h"
+#include "wrappers/crashes.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -21,6 +22,11 @@ static bool enforces_itself(void) {
     return job.options.enforce && !journal_is_collected();
 }
 
+void verdict_start(void) {
+    if (enforces_itself())
+        crashes_enforce();
+}
+
 static struct summary empty_summary(void) {
     return (struct summary){.ranks = 1,
                             .asked = job.options.checks,
@@ -30,6 +36,7 @@ static struct summary empty_summary(void) {
 
 static void summarise_alone(const char *why) {
     log_write_counts();
+    log_print_counts();
     if (atomic_exchange(&summarised, true) || journal_is_collected())
         return;
     struct summary summary = empty_summary();
@@ -52,8 +59,10 @@ static void summarise_together(void) {
     if (totals.any_gap)
         summary.incomplete = "not every rank was fully checked";
     summarised = true;
-    if (job.rank == 0 && !journal_is_collected())
+    if (job.rank == 0 && !journal_is_collected()) {
+        suppressions_tell_unused(&job.suppressions);
         log_print_summary(&summary);
+    }
 
     status_of_job = enforced_status(totals.any_errors, totals.any_gap);
     /* Every rank must decide alike, whatever its own settings. */
@@ -76,7 +85,8 @@ int verdict_at_exit(int status) {
     if (!job.active)
         return unchecked_exit_status(status);
     summarise_alone("this rank exited without MPI_Finalize");
-    int verdict = enforced_status(log_has_errors(), log_first_gap() || (!finalized && !status));
+    int verdict = enforced_status(finalized ? log_has_errors() : log_host_has_errors(),
+                                  log_first_gap() || (!finalized && !status));
     if (verdict != job.options.error_exitcode && status_of_job)
         verdict = status_of_job;
     exit_line_wait();
@@ -89,8 +99,9 @@ int verdict_before_abort(int status) {
     if (!job.active)
         return status;
     summarise_alone("this rank aborted the job");
-    /* Other ranks' errors are not known here, so an abort may never look like success. */
-    int verdict = enforced_status(log_has_errors(), log_first_gap() || (unsigned char)status == 0);
+    /* Other hosts' errors are not known here, so an abort may never look like success. */
+    int verdict =
+        enforced_status(log_host_has_errors(), log_first_gap() || (unsigned char)status == 0);
     return verdict && enforces_itself() ? verdict : status;
 }
 
@@ -106,6 +117,7 @@ void verdict_before_deadlock_exit(bool has_reported) {
     log_write_counts();
     if (has_reported)
         summarise_alone("the job was ended in a deadlock");
+    log_write_last_epochs();
 }
 
 void verdict_halt(void) {
@@ -113,18 +125,39 @@ void verdict_halt(void) {
     verdict_abort(job.options.error_exitcode);
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter,cert-dcl50-cpp): MPI sets the signature */
-static void abort_with_verdict(MPI_Win *win, int *error, ...) {
-    if (!log_has_errors()) {
-        library.Win_set_errhandler(*win, MPI_ERRORS_ARE_FATAL);
-        library.Win_call_errhandler(*win, *error);
-        return;
-    }
+static _Noreturn void abort_for(int error) {
     char text[MPI_MAX_ERROR_STRING] = "";
     int length = 0;
-    library.Error_string(*error, text, &length);
+    library.Error_string(error, text, &length);
     say("fatal MPI error on rank %d: %s", job.rank, text);
-    verdict_abort(verdict_before_abort(*error));
+    verdict_abort(verdict_before_abort(error));
+}
+
+/* NOLINTBEGIN(readability-non-const-parameter,cert-dcl50-cpp): MPI sets the signatures */
+static void abort_with_verdict(MPI_Win *win, int *error, ...) {
+    if (log_host_has_errors())
+        abort_for(*error);
+    library.Win_set_errhandler(*win, MPI_ERRORS_ARE_FATAL);
+    library.Win_call_errhandler(*win, *error);
+}
+
+static void abort_on_comm(MPI_Comm *comm, int *error, ...) {
+    (void)comm;
+    abort_for(*error);
+}
+/* NOLINTEND(readability-non-const-parameter,cert-dcl50-cpp) */
+
+void verdict_guard_comm(MPI_Comm comm) {
+    MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+    if (!enforces_itself() || !log_has_errors() || comm == MPI_COMM_NULL || !comm)
+        return;
+    library.Comm_get_errhandler(comm, &handler);
+    bool is_fatal = handler == MPI_ERRORS_ARE_FATAL;
+    library.Errhandler_free(&handler);
+    if (!is_fatal || library.Comm_create_errhandler(abort_on_comm, &handler) != MPI_SUCCESS)
+        return;
+    library.Comm_set_errhandler(comm, handler);
+    library.Errhandler_free(&handler);
 }
 
 static MPI_Errhandler own_fatal_handler;

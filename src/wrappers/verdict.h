@@ -4,6 +4,8 @@
 
 #include "model/library.h"
 
+void verdict_start(void);
+
 /* Collective. */
 void verdict_at_finalize(void);
 
@@ -22,3 +24,6 @@ _Noreturn void verdict_abort(int status);
 /* What a window gets in place of MPI_ERRORS_ARE_FATAL: that very handler, unless this process must
  * turn the library's abort into the enforced status. */
 MPI_Errhandler verdict_fatal_handler(void);
+
+/* The same for a communicator, before a call that has drawn an error and may raise one there. */
+void verdict_guard_comm(MPI_Comm comm);

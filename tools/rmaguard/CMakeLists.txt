@@ -2,7 +2,7 @@ add_executable(rmaguard
   main.c arguments.c allocate.c
   command_exec.c command_report.c command_run.c
   agent.c child.c environment.c launcher_flags.c mca.c out_folder.c preload.c
-  journal_reader.c rank_set.c results.c verdict.c
+  journal_reader.c rank_set.c results.c suppress.c verdict.c
   print_json.c print_text.c)
 target_compile_definitions(rmaguard PRIVATE RMAGUARD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(rmaguard PRIVATE rmaguard-common deps::jansson deps::uthash)

@@ -5,6 +5,7 @@
 #include "environment.h"
 
 #include <getopt.h>
+#include <stdlib.h>
 
 /* What getopt_long returns. Above every character, so that they cannot be taken for one. */
 enum { FLAG_FORMAT = 256, FLAG_SOURCE_ROOT, FLAG_DEBUG, FLAG_FIRST_SPEC };
@@ -122,6 +123,12 @@ void arguments_export(const struct arguments *arguments) {
     for (int i = 0; i < OPTION_COUNT; i++)
         if (arguments->typed[i])
             set_variable(option_specs[i].variable, arguments->typed[i]);
+    /* Ranks may start in another folder. */
+    const char *suppressions = arguments->options.suppressions;
+    char *path = suppressions ? realpath(suppressions, NULL) : NULL;
+    if (path)
+        set_variable(SUPPRESSIONS_VARIABLE, path);
+    free(path);
 }
 
 static void print_flag(FILE *out, const char *name, const char *argument, const char *help) {

@@ -5,6 +5,7 @@
 #include "environment.h"
 #include "out_folder.h"
 #include "preload.h"
+#include "suppress.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -55,8 +56,10 @@ static bool stand_alone(const struct arguments *arguments) {
 
 /* Unknown variables are left to the library, which warns once for the job and not for each rank. */
 int command_exec(const struct arguments *arguments) {
-    if (!preload_install())
+    struct suppressions suppressions;
+    if (!preload_install() || !suppressions_load(&suppressions, arguments->options.suppressions))
         return STATUS_USAGE;
+    suppressions_free(&suppressions);
     if (variable(RUN_VARIABLE) && variable(OUT_VARIABLE))
         join_run(arguments);
     else if (!stand_alone(arguments))

@@ -4,6 +4,7 @@
 #include "out_folder.h"
 #include "print_json.h"
 #include "print_text.h"
+#include "suppress.h"
 #include "verdict.h"
 
 #include <errno.h>
@@ -21,10 +22,16 @@ static void report_json(const struct results *results, const struct arguments *a
     print_json(stdout, results);
 }
 
+static void report_suppressions(const struct results *results, const struct arguments *arguments) {
+    if (results->incomplete)
+        print_summary(stderr, results, true);
+    print_suppressions(stdout, results, arguments->source_root);
+}
+
 static const struct format {
     const char *name;
     void (*print)(const struct results *, const struct arguments *);
-} formats[] = {{"text", report_text}, {"json", report_json}};
+} formats[] = {{"text", report_text}, {"json", report_json}, {"suppressions", report_suppressions}};
 
 static const struct format *find_format(const char *name) {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
@@ -55,11 +62,15 @@ int command_report(const struct arguments *arguments) {
     const struct format *format = find_format(arguments->format);
     /* A run with --checks off did all that it was asked to, but there is nothing to enforce. */
     struct results results = {.required = options->enforce ? CHECKS_RULES : CHECKS_OFF};
-    if (!format || !read_latest_run(&results, arguments->operands[0]))
+    struct suppressions suppressions;
+    if (!format || !suppressions_load(&suppressions, options->suppressions) ||
+        !read_latest_run(&results, arguments->operands[0]))
         return STATUS_USAGE;
+    results_suppress(&results, &suppressions);
     results_conclude(&results);
     format->print(&results, arguments);
     int status = verdict(&results, options, 0);
     results_free(&results);
+    suppressions_free(&suppressions);
     return status;
 }

@@ -9,6 +9,7 @@
 #include "preload.h"
 #include "print_text.h"
 #include "report/journal.h"
+#include "suppress.h"
 #include "verdict.h"
 
 #include <errno.h>
@@ -28,6 +29,7 @@ struct run {
     struct journal_id id;
     char *out;
     char *folder;
+    struct suppressions suppressions;
     bool agent_is_set;
     struct text_report report;
 };
@@ -35,6 +37,7 @@ struct run {
 static void show_findings_so_far(struct run *run) {
     struct results results = {0};
     journals_read(&results, run->folder);
+    results_suppress(&results, &run->suppressions);
     print_new_findings(&run->report, &results);
     results_free(&results);
 }
@@ -63,6 +66,7 @@ static int conclude(struct run *run, int job_status) {
     if (!journals_read(&results, run->folder))
         say("cannot read %s: %s", run->folder, strerror(errno));
     results.unanswered_launches = out_folder_launches_in(run->out, run->id.text);
+    results_suppress(&results, &run->suppressions);
     results_conclude(&results);
     if (results.coverage == COVERAGE_UNCHECKED && !run->agent_is_set)
         say("Open MPI cannot start rmaguard on other hosts from a path with a space or a shell's "
@@ -81,6 +85,7 @@ static int launch(struct run *run, char **typed) {
     }
     set_variable(OUT_VARIABLE, run->out);
     set_variable(RUN_VARIABLE, run->id.text);
+    unsetenv(LAUNCHER_VARIABLE);
     char *agent = agent_install(typed);
     run->agent_is_set = agent != NULL;
     char **command = launcher_flags_amend(typed, agent);
@@ -97,11 +102,13 @@ int command_run(const struct arguments *arguments) {
     static char buffer[1 << 16];
     setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
     options_warn_of_unknown_variables();
-    if (!preload_install())
+    struct suppressions suppressions;
+    if (!preload_install() || !suppressions_load(&suppressions, options->suppressions))
         return STATUS_USAGE;
     child_hold_signals();
     struct run run = {
         .options = options,
+        .suppressions = suppressions,
         .id = journal_new_id(),
         .out = options->out ? out_folder_make(options->out) : out_folder_make_temporary(),
         .report = {.out = stderr, .verbose = options->verbose},
@@ -113,6 +120,7 @@ int command_run(const struct arguments *arguments) {
     int status = launch(&run, arguments->operands);
     if (!options->out)
         out_folder_remove(run.out);
+    suppressions_free(&run.suppressions);
     free(run.folder);
     free(run.out);
     return status;

@@ -11,5 +11,3 @@ void set_variable(const char *name, const char *value);
 /* The variables that carry a run's settings to its ranks: one for each option, and the run's id. */
 enum { SETTING_COUNT = OPTION_COUNT + 1 };
 const char *setting_name(int index);
-
-#define OUT_VARIABLE "RMAGUARD_OUT"

@@ -179,14 +179,27 @@ static struct site *read_sites(const json_t *objects, int own_rank) {
     return sites;
 }
 
+static const struct byte_range *read_bytes(json_t *object, struct byte_range *bytes) {
+    json_int_t numbers[3] = {0};
+    if (json_unpack(object, "{s:I, s:I, s:I, s:i}", "first", &numbers[0], "end", &numbers[1],
+                    "size", &numbers[2], "target", &bytes->target) != 0)
+        return NULL;
+    *bytes = (struct byte_range){numbers[0], numbers[1], numbers[2], bytes->target};
+    return bytes->first < bytes->end && bytes->window_size >= 0 ? bytes : NULL;
+}
+
 static bool read_finding(struct reader *reader, json_t *record) {
     int severity = choice(json_object_get(record, "severity"), severity_names, SEVERITIES, -1);
     const json_t *objects = json_object_get(record, "sites");
+    struct byte_range bytes;
     struct finding finding = {
         .rule = text_field(record, "rule", NULL),
         .repaired = json_is_true(json_object_get(record, "repaired")),
         .message = text_field(record, "message", ""),
         .hint = text_field(record, "hint", NULL),
+        .suppressed = json_is_true(json_object_get(record, "suppressed")),
+        .window = text_field(record, "window", NULL),
+        .bytes = read_bytes(json_object_get(record, "bytes"), &bytes),
         .site_count = json_array_size(objects),
     };
     if (severity < 0 || !finding.rule || !hex_field(record, "fingerprint", &finding.fingerprint))
@@ -221,12 +234,26 @@ static bool read_record(struct reader *reader, json_t *record) {
     if (strcmp(kind, "blame") == 0)
         return hex_field(record, "fingerprint", &fingerprint) &&
                results_add_blame(reader->results, fingerprint, record);
-    if (strcmp(kind, "gap") == 0)
+    if (strcmp(kind, "window") == 0)
+        return hex_field(record, "fingerprint", &fingerprint) &&
+               results_add_window(reader->results, fingerprint, record);
+    if (strcmp(kind, "epochs") == 0 && hex_field(record, "fingerprint", &fingerprint))
+        return results_add_epochs(reader->results, fingerprint, record);
+    if (strcmp(kind, "epochs") == 0)
+        job_add_last_epochs(reader->job, record);
+    else if (strcmp(kind, "gap") == 0)
         job_falls_short(reader->job, reader->rank, COVERAGE_UNCHECKED,
                         text_field(record, "reason", "something went unchecked"));
     else if (strcmp(kind, "end") == 0)
         reader->ended = true;
     return true;
+}
+
+/* Parsing these would take most of the time on a large job. */
+static bool is_surplus_epochs(const struct reader *reader, const char *line) {
+    static const char start[] = "{\"record\":\"epochs\",\"fingerprint\":\"";
+    return strncmp(line, start, strlen(start)) == 0 &&
+           !results_want_epochs(reader->results, strtoull(line + strlen(start), NULL, 16));
 }
 
 static void read_line(struct reader *reader, const char *line, size_t length) {
@@ -235,7 +262,7 @@ static void read_line(struct reader *reader, const char *line, size_t length) {
     if (reader->line == 1 && strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         skipped = strlen(BYTE_ORDER_MARK);
     skipped += strspn(line + skipped, " \t\r\n");
-    if (skipped == length)
+    if (skipped == length || (whole && is_surplus_epochs(reader, line)))
         return;
     json_t *record = json_loadb(line + skipped, length - skipped, JSON_ALLOW_NUL, NULL);
     if (!record && !whole && reader->job) {
@@ -315,14 +342,22 @@ static int is_journal(const struct dirent *file) {
            strcmp(file->d_name + length - suffix, JOURNAL_SUFFIX) == 0;
 }
 
+static int is_of_interest(const struct dirent *file) {
+    return is_journal(file) ||
+           strncmp(file->d_name, JOURNAL_LAUNCHER_PREFIX, strlen(JOURNAL_LAUNCHER_PREFIX)) == 0;
+}
+
 bool journals_read(struct results *results, const char *folder) {
     struct dirent **files = NULL;
     /* By job and then by rank, so that the outcome does not depend on the file system. */
-    int count = scandir(folder, &files, is_journal, versionsort);
+    int count = scandir(folder, &files, is_of_interest, versionsort);
     if (count < 0)
         return false;
     for (int i = 0; i < count; i++) {
-        read_journal(results, folder, files[i]->d_name);
+        if (is_journal(files[i]))
+            read_journal(results, folder, files[i]->d_name);
+        else
+            results->launchers++;
         free(files[i]);
     }
     free(files);

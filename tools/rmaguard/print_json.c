@@ -1,5 +1,7 @@
 #include "print_json.h"
 
+#include "base/utf8.h"
+
 #include <inttypes.h>
 
 enum { REPORT_FORMAT = 1 };
@@ -43,10 +45,11 @@ static json_t *entry_json(const struct entry *entry) {
     json_t *sites = checked(json_array());
     for (size_t i = 0; i < finding->site_count; i++)
         push(sites, site_json(&finding->sites[i], entry->job));
-    return json_pack("{s:s, s:s, s:b, s:s, s:s, s:I, s:o, s:o}", "rule", finding->rule, "severity",
-                     severity_names[finding->severity], "repaired", finding->repaired, "message",
-                     finding->message, "hint", finding->hint ? finding->hint : "", "count",
-                     (json_int_t)entry->count, "ranks", ranks, "sites", sites);
+    return json_pack("{s:s, s:s, s:b, s:s, s:s, s:I, s:o, s:O, s:o}", "rule", finding->rule,
+                     "severity", severity_names[finding->severity], "repaired", finding->repaired,
+                     "message", finding->message, "hint", finding->hint ? finding->hint : "",
+                     "count", (json_int_t)entry->count, "ranks", ranks, "windows", entry->windows,
+                     "sites", sites);
 }
 
 static json_t *job_json(const struct job *job) {
@@ -60,21 +63,45 @@ static json_t *job_json(const struct job *job) {
                      job->coverage == COVERAGE_COMPLETE);
 }
 
+/* The file may be in any encoding. */
+static json_t *text_json(const char *text) {
+    char *valid = copy_of(text);
+    for (char *c = valid; *c; c += utf8_length(c))
+        if (utf8_length(c) == 0)
+            *c = '?';
+    json_t *string = json_string(valid);
+    free(valid);
+    return string;
+}
+
+static json_t *unused_json(const struct suppressions *suppressions) {
+    json_t *unused = checked(json_array());
+    for (size_t i = 0; suppressions && i < suppressions->count; i++) {
+        const struct suppression *entry = &suppressions->entries[i];
+        if (!entry->is_used)
+            push(unused, json_pack("{s:o, s:i, s:o}", "file", text_json(suppressions->path), "line",
+                                   (int)entry->line, "text", text_json(entry->text)));
+    }
+    return unused;
+}
+
 void print_json(FILE *out, const struct results *results) {
     json_t *jobs = checked(json_array());
     for (const struct job *job = results->jobs; job; job = job->hh.next)
         push(jobs, job_json(job));
     json_t *findings = checked(json_array());
+    json_t *suppressed = checked(json_array());
     for (const struct entry *entry = results->entries; entry; entry = entry->hh.next)
-        push(findings, entry_json(entry));
+        push(entry->finding.suppressed ? suppressed : findings, entry_json(entry));
     json_t *waiting = checked(json_array());
     for (const struct wait *wait = results->waits; wait; wait = wait->next)
         for (size_t i = 0; i < wait->site_count; i++)
             push(waiting, site_json(&wait->sites[i], wait->job));
-    json_t *report = checked(json_pack("{s:i, s:b, s:s, s:o, s:o, s:o}", "format", REPORT_FORMAT,
-                                       "complete", results->coverage == COVERAGE_COMPLETE, "checks",
-                                       check_level_names[results->checks], "jobs", jobs, "findings",
-                                       findings, "waiting", waiting));
+    json_t *report = checked(json_pack(
+        "{s:i, s:b, s:s, s:o, s:o, s:o, s:o, s:o}", "format", REPORT_FORMAT, "complete",
+        results->coverage == COVERAGE_COMPLETE, "checks", check_level_names[results->checks],
+        "jobs", jobs, "findings", findings, "waiting", waiting, "suppressed", suppressed,
+        "unused_suppressions", unused_json(results->suppressions)));
     char *text = checked(json_dumps(report, JSON_INDENT(2)));
     fprintf(out, "%s\n", text);
     free(text);

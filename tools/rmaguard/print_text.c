@@ -45,7 +45,7 @@ static char *describe_repeats(const struct entry *entry) {
 static void print_unshown(struct text_report *report, const struct results *results, bool final) {
     bool colour = text_wants_colour(fileno(report->out));
     for (const struct entry *entry = results->entries; entry; entry = entry->hh.next) {
-        if (find_shown(report, entry) ||
+        if (find_shown(report, entry) || entry->finding.suppressed ||
             (entry->finding.severity == SEVERITY_NOTE && !report->verbose))
             continue;
         char *repeats = final ? describe_repeats(entry) : NULL;
@@ -82,7 +82,8 @@ void print_summary(FILE *out, const struct results *results, bool notes_shown) {
         .incomplete = results->incomplete,
     };
     for (const struct entry *entry = results->entries; entry; entry = entry->hh.next)
-        summary_count(&summary, entry->finding.severity, entry->finding.repaired);
+        summary_count(&summary, entry->finding.severity, entry->finding.repaired,
+                      entry->finding.suppressed);
     text_print_summary(out, &summary);
     fflush(out);
 }
@@ -109,6 +110,8 @@ void print_conclusion(struct text_report *report, const struct results *results)
     print_final_counts(report, results);
     print_unshown(report, results, true);
     print_waits(report->out, results);
+    if (results->suppressions && fflush(report->out) == 0)
+        suppressions_tell_unused(results->suppressions);
     print_summary(report->out, results, report->verbose);
     forget_shown(report);
 }

@@ -58,6 +58,8 @@ static void raise_count(struct entry *entry, uint64_t count) {
 static bool shows_better(const struct entry *entry, const struct finding *finding, int rank) {
     if (!entry->record)
         return true;
+    if (finding->suppressed != entry->finding.suppressed)
+        return !finding->suppressed;
     if (finding->severity != entry->finding.severity)
         return finding->severity > entry->finding.severity;
     return rank < entry->rank;
@@ -78,6 +80,25 @@ static bool add_ranks(struct entry *entry, const json_t *record) {
     return has_any;
 }
 
+static void push(json_t **array, json_t *value) {
+    if (json_array_append(*array ? *array : (*array = checked(json_array())), value) != 0)
+        out_of_memory();
+}
+
+/* Past a limit, names count as unknown. */
+static void add_window(struct entry *entry, const json_t *record) {
+    enum { MOST_NAMES = 256 };
+    json_t *name = json_object_get(record, "window");
+    json_t *kept = name ? json_incref(name) : checked(json_string(""));
+    size_t count = json_array_size(entry->windows);
+    bool is_listed = false;
+    for (size_t i = 0; i < count && !is_listed; i++)
+        is_listed = json_equal(json_array_get(entry->windows, i), kept);
+    if (!is_listed && count <= MOST_NAMES)
+        push(&entry->windows, json_is_string(kept) && count < MOST_NAMES ? kept : json_null());
+    json_decref(kept);
+}
+
 void results_add_finding(struct results *results, const struct job *job, int rank,
                          const struct finding *finding, json_t *record) {
     struct entry *entry = find_entry(results, finding->fingerprint);
@@ -92,6 +113,10 @@ void results_add_finding(struct results *results, const struct job *job, int ran
         free_sites(&entry->finding);
         json_decref(entry->record);
         entry->finding = *finding;
+        if (finding->bytes) {
+            entry->bytes = *finding->bytes;
+            entry->finding.bytes = &entry->bytes;
+        }
         entry->record = json_incref(record);
         entry->job = job;
         entry->rank = rank;
@@ -104,6 +129,7 @@ void results_add_finding(struct results *results, const struct job *job, int ran
         entry->last_journal_count = 0;
     }
     raise_count(entry, 1);
+    add_window(entry, record);
     if (!add_ranks(entry, record))
         rank_set_add(&entry->ranks, rank);
 }
@@ -111,6 +137,32 @@ void results_add_finding(struct results *results, const struct job *job, int ran
 bool results_add_blame(struct results *results, uint64_t fingerprint, const json_t *record) {
     struct entry *entry = find_entry(results, fingerprint);
     return entry && add_ranks(entry, record);
+}
+
+bool results_add_window(struct results *results, uint64_t fingerprint, json_t *record) {
+    struct entry *entry = find_entry(results, fingerprint);
+    if (entry)
+        add_window(entry, record);
+    return entry;
+}
+
+bool results_want_epochs(const struct results *results, uint64_t fingerprint) {
+    enum { RANKS_DRAWN = 8 };
+    const struct entry *entry = find_entry(results, fingerprint);
+    return !entry || json_array_size(entry->epochs) < RANKS_DRAWN;
+}
+
+bool results_add_epochs(struct results *results, uint64_t fingerprint, json_t *record) {
+    struct entry *entry = find_entry(results, fingerprint);
+    if (entry && results_want_epochs(results, fingerprint))
+        push(&entry->epochs, record);
+    return entry;
+}
+
+void job_add_last_epochs(struct job *job, json_t *record) {
+    enum { RANKS_KEPT = 1024 };
+    if (json_array_size(job->last_epochs) < RANKS_KEPT)
+        push(&job->last_epochs, record);
 }
 
 void results_add_wait(struct results *results, struct wait wait) {
@@ -170,6 +222,7 @@ static void free_jobs(struct job *jobs) {
             rank_set_free(&job->shortfalls[i].ranks);
         }
         rank_set_free(&job->journals);
+        json_decref(job->last_epochs);
         free(job->id);
         free(job->program);
         free(job->mpi);
@@ -184,6 +237,8 @@ static void free_entries(struct entry *entries) {
         next = entry->hh.next;
         free_sites(&entry->finding);
         json_decref(entry->record);
+        json_decref(entry->windows);
+        json_decref(entry->epochs);
         rank_set_free(&entry->ranks);
         free(entry);
     }

@@ -4,7 +4,7 @@
 #include "allocate.h"
 #include "base/options.h"
 #include "rank_set.h"
-#include "report/finding.h"
+#include "report/suppressions.h"
 
 #include <jansson.h>
 #include <uthash.h>
@@ -41,13 +41,14 @@ struct job {
 /* All occurrences of one fingerprint. */
 struct entry {
     uint64_t fingerprint;
-    struct finding finding;    /* the occurrence shown; its sites and stacks are ours */
-    json_t *record;            /* holds the finding's strings */
-    const struct job *job;     /* of the occurrence shown */
-    int rank;                  /* likewise */
-    json_t *windows;           /* an array of the names of all its windows; "" for one with none */
-    json_t *epochs;            /* an array of a few ranks' `epochs` records, or NULL */
+    struct finding finding; /* the occurrence shown; its sites and stacks are ours */
+    json_t *record;         /* holds the finding's strings */
+    const struct job *job;  /* of the occurrence shown */
+    int rank;               /* likewise */
+    json_t *windows; /* an array of the names of all its windows; "" for none, null for unknown */
+    json_t *epochs;  /* an array of a few ranks' `epochs` records, or NULL */
     const char *suppressed_by; /* the line of the suppression file, if that was read here */
+    struct byte_range bytes;   /* what `finding` points to */
     uint64_t count;
     struct rank_set ranks;
     /* Within a journal the highest count holds; between journals they add up. */
@@ -71,8 +72,10 @@ struct results {
     struct wait *waits; /* by job and rank */
     struct wait *last_wait;
     size_t journals;
-    enum check_level required;  /* of every process, whatever that process asked for */
-    enum check_level asked;     /* the highest that any process asked for */
+    enum check_level required;               /* of every process, whatever that process asked for */
+    enum check_level asked;                  /* the highest that any process asked for */
+    const struct suppressions *suppressions; /* if a file was applied here */
+    size_t launchers;                        /* that started a job under `run` */
     size_t unanswered_launches; /* processes that `exec` started and that left no journal */
     /* Set by results_conclude. */
     enum check_level checks;
@@ -94,6 +97,16 @@ bool results_add_count(struct results *results, uint64_t fingerprint, uint64_t c
 
 /* Blames the record's `ranks`. False if no journal has described that finding. */
 bool results_add_blame(struct results *results, uint64_t fingerprint, const json_t *record);
+
+/* These two take a `window` or an `epochs` record. False if no journal has described that finding.
+ */
+bool results_add_window(struct results *results, uint64_t fingerprint, json_t *record);
+bool results_add_epochs(struct results *results, uint64_t fingerprint, json_t *record);
+
+/* False once a finding has as many as a report draws. */
+bool results_want_epochs(const struct results *results, uint64_t fingerprint);
+
+void job_add_last_epochs(struct job *job, json_t *record);
 
 /* Takes over the sites and their stacks. */
 void results_add_wait(struct results *results, struct wait wait);

@@ -48,6 +48,12 @@ void results_conclude(struct results *results) {
                 "no journal from %zu process%s that rmaguard exec started (likely " LIKELY_CAUSES
                 ")",
                 launches, launches > 1 ? "es" : ""));
+    else if (results->launchers > HASH_COUNT(results->jobs))
+        add_reason(
+            &reasons,
+            formatted(
+                "no journal from %zu of the %zu jobs that were launched (likely " LIKELY_CAUSES ")",
+                results->launchers - HASH_COUNT(results->jobs), results->launchers));
     results->coverage = reasons.count ? COVERAGE_UNCHECKED : COVERAGE_COMPLETE;
     results->checks = reasons.count ? CHECKS_OFF : CHECKS_MEMORY;
     if (results->asked < results->required)
@@ -65,9 +71,9 @@ void results_conclude(struct results *results) {
     results->incomplete = reasons.text;
 }
 
-static bool has_error(const struct results *results) {
+static bool has_error(const struct results *results, bool is_strict) {
     for (const struct entry *entry = results->entries; entry; entry = entry->hh.next)
-        if (entry->finding.severity == SEVERITY_ERROR)
+        if (finding_fails(&entry->finding, is_strict))
             return true;
     return false;
 }
@@ -80,7 +86,7 @@ bool has_deadlock(const struct results *results) {
 }
 
 int verdict(const struct results *results, const struct options *options, int job_status) {
-    if ((options->enforce || options->halt) && has_error(results))
+    if ((options->enforce || options->halt) && has_error(results, options->strict))
         return options->error_exitcode;
     /* A rank that cannot write its journal enforces by itself, with the error status. */
     if (!options->enforce || job_status == options->error_exitcode)

@@ -1,0 +1,34 @@
+/* Each thread's latest synchronisation calls, from which a report draws its time line. A reader may
+ * race with the thread, and then gets a wrong picture at worst. */
+#pragma once
+
+#include "report/callsite.h"
+
+enum { HISTORY_LENGTH = 16 };
+
+struct history {
+    _Alignas(64) _Atomic uint64_t count;
+    _Atomic uint32_t thread;
+    struct past_call {
+        _Atomic(const void *) address; /* NULL unless it opens an epoch */
+        _Atomic uint64_t window;
+        _Atomic uint64_t call_and_target;
+    } calls[HISTORY_LENGTH];
+};
+
+INTERNAL FAST_THREAD_LOCAL struct history *known_history;
+
+COLD struct history *history_enrol(void);
+
+INLINE void history_add(enum call call, const void *address, uint64_t window, int target) {
+    struct history *history = LIKELY(known_history) ? known_history : history_enrol();
+    uint64_t count = PEEK(history->count);
+    struct past_call *past = &history->calls[count % HISTORY_LENGTH];
+    POKE(past->address, address);
+    POKE(past->window, window);
+    POKE(past->call_and_target, (uint64_t)(uint32_t)target << 32 | call);
+    POKE(history->count, count + 1);
+}
+
+/* Needs the description. `fingerprint` is NULL at the end of a deadlock; `window` is 0 for all. */
+void history_write(const uint64_t *fingerprint, int rank, uint64_t window, const char *window_name);

@@ -1,0 +1,45 @@
+/* Findings that the user accepts. docs/suppressions.md gives the format. */
+#pragma once
+
+#include "base/options.h"
+#include "report/finding.h"
+
+#define SUPPRESSIONS_FORMAT 1
+
+enum condition { BY_FUNCTION, BY_FILE, BY_LIBRARY, BY_WINDOW, BY_SOURCE, CONDITIONS };
+
+extern const char *const condition_names[CONDITIONS];
+
+struct suppression {
+    unsigned line;
+    char *text;                    /* as it was written, without its comment */
+    const char *rule;              /* this and the next are globs */
+    const char *globs[CONDITIONS]; /* NULL where any will do */
+    bool is_used;
+};
+
+/* All zeros is none. */
+struct suppressions {
+    const char *path;
+    char *bytes;
+    struct suppression *entries;
+    size_t count;
+};
+
+/* `path` may be NULL, and is borrowed. On failure the error names the file and the line. */
+bool suppressions_read(struct suppressions *suppressions, const char *path,
+                       struct option_error *error);
+
+/* The same for `length` bytes from malloc, with room for one more. It takes them over. */
+bool suppressions_parse(struct suppressions *suppressions, const char *path, char *bytes,
+                        size_t length, struct option_error *error);
+
+void suppressions_free(struct suppressions *suppressions);
+
+/* The first entry that accepts the finding, or NULL; all that do are marked as used. `window` is ""
+ * for one with no name, and NULL if the name is not known. */
+const struct suppression *suppressions_match(struct suppressions *suppressions,
+                                             const struct finding *finding, const char *window);
+
+/* One line on stderr, if there are any. */
+void suppressions_tell_unused(const struct suppressions *suppressions);
