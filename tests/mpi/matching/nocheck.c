@@ -7,7 +7,8 @@
 // run: ranks=4 hosts=2 window=shared
 // expect: note shared-not-shareable repaired at=shared_window across-hosts optional
 
-enum { ORIGIN = 1, TARGET = 2, MANY = 300, NOCHECK = MPI_MODE_NOCHECK };
+/* Other hosts are told of every 61st start, and so of the one after MANY. */
+enum { ORIGIN = 1, TARGET = 2, MANY = 5 * 61 - 1, NOCHECK = MPI_MODE_NOCHECK };
 
 static void post(int assertion) {
     if (rank == TARGET)

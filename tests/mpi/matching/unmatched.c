@@ -44,6 +44,7 @@ SCENARIO(start_left_over_at_finalize) {
     // run: ranks=4 window=shared
     // run: ranks=4 hosts=2 halt
     // expect: error pscw-unmatched at=unawaited also=last_post ranks=1,2
+    // expect: note win-leaked anywhere
     legal_epochs();
     if (rank == ORIGIN)
         start_unawaited(group_of(TARGET));
@@ -61,6 +62,7 @@ SCENARIO(target_never_posted_and_has_another_rank_in_the_window) {
     MPI_Win_allocate(64, sizeof(long), MPI_INFO_NULL, reversed, &cells, &win); // site: made
     if (rank == 0)
         start_unawaited(group_of(2));
+    MPI_Barrier(reversed); /* Open MPI crashes if the stray complete arrives during the free. */
 }
 
 SCENARIO(post_awaits_a_rank_in_free) {
@@ -78,6 +80,7 @@ SCENARIO(start_awaits_a_rank_in_finalize) {
     // run: ranks=4 deadlock window=shared
     // run: ranks=4 deadlock hosts=2 mpi=openmpi
     // expect: error deadlock anywhere ranks=1,2
+    // expect: note win-leaked anywhere
     legal_epochs();
     if (rank == ORIGIN) {
         // expect: error pscw-unmatched also=last_post ranks=1,2
