@@ -10,7 +10,7 @@ endfunction()
 
 add_library(other-tool MODULE other_tool.c)
 
-foreach(file usage report damage run exec signals)
+foreach(file usage report sarif junit html damage run exec signals)
   add_command_test(${file} ${file})
 endforeach()
 

@@ -33,7 +33,7 @@ class WrongUse(CommandTest):
     def test_what_does_not_exist_is_answered_with_what_does(self):
         self.refused("", "run, exec, report")
         self.refused("explain lock-duplicate", "'explain'", "run, exec, report")
-        self.refused("report --format sarif .", "'sarif'", "text or json")
+        self.refused("report --format pdf .", "'pdf'", "json, sarif, junit, html")
         self.refused("run --suppressions file touch ran", "'--suppressions'", "--enforce")
         self.refused("run -n 4 touch ran", "'-n'")
         self.refused("report --halt .", "'--halt'", "--format")

@@ -2,7 +2,10 @@
 #include "commands.h"
 #include "journal_reader.h"
 #include "out_folder.h"
+#include "print_html.h"
 #include "print_json.h"
+#include "print_junit.h"
+#include "print_sarif.h"
 #include "print_text.h"
 #include "suppress.h"
 #include "verdict.h"
@@ -31,13 +34,15 @@ static void report_suppressions(const struct results *results, const struct argu
 static const struct format {
     const char *name;
     void (*print)(const struct results *, const struct arguments *);
-} formats[] = {{"text", report_text}, {"json", report_json}, {"suppressions", report_suppressions}};
+} formats[] = {{"text", report_text},  {"json", report_json},
+               {"sarif", print_sarif}, {"junit", print_junit},
+               {"html", print_html},   {"suppressions", report_suppressions}};
 
 static const struct format *find_format(const char *name) {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (!name || strcasecmp(name, formats[i].name) == 0)
             return &formats[i];
-    say("bad value '%s' for --format: use text or json", name);
+    say("bad value '%s' for --format: use text, json, sarif, junit, html or suppressions", name);
     return NULL;
 }
 
