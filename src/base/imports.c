@@ -23,6 +23,8 @@ struct object {
     int skip;
     char path[PATH_MAX];
     struct dl_phdr_info info;
+    void *handle;
+    bool is_program;
     bool is_searched; /* for uses of a function's address */
 };
 
@@ -140,14 +142,24 @@ static void write_entry(const struct object *object, any_function *entry, any_fu
         mprotect((void *)page, page_size, PROT_READ);
 }
 
+/* A library that was opened with RTLD_DEEPBIND binds to what it depends on itself. */
+static bool will_bind_to_original(const struct object *object,
+                                  const struct redirection *redirection) {
+    any_function own =
+        object->is_program ? NULL : (any_function)dlsym(object->handle, redirection->name);
+    return !own || own == redirection->original;
+}
+
 /* An entry that is not bound yet leads back into its object. One that leads anywhere else has
  * another tool's hook, or another allocator's function. */
 static void redirect_entry(const struct object *object, const ElfW(Rela) * relocation,
                            const struct redirection *redirection) {
     any_function *entry = (any_function *)(object->info.dlpi_addr + relocation->r_offset);
     bool is_jump_slot = ELF64_R_TYPE(relocation->r_info) == JUMP_SLOT;
-    if (is_jump_slot ? *entry == redirection->original || holds(object, (const void *)*entry)
-                     : is_only_called(object, relocation) && *entry == redirection->original)
+    if (is_jump_slot
+            ? *entry == redirection->original || (holds(object, (const void *)*entry) &&
+                                                  will_bind_to_original(object, redirection))
+            : is_only_called(object, relocation) && *entry == redirection->original)
         write_entry(object, entry, redirection->to);
 }
 
@@ -211,7 +223,9 @@ void imports_redirect(const struct redirection *list, size_t count, const void *
     void *handle = NULL;
     bool is_due = is_new_state(caller);
     for (int index = 0; is_due && open_nth(index, &object, &handle); index++) {
-        object.is_searched = index == 0 || (handle && holds(&object, caller));
+        object.handle = handle;
+        object.is_program = index == 0;
+        object.is_searched = object.is_program || (handle && holds(&object, caller));
         if (handle) {
             redirect_object(&object, list, count);
             dlclose(handle);

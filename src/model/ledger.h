@@ -49,6 +49,7 @@ struct partner {
     struct notices of_lock;
     struct notices of_exposure;
     struct region_table *regions; /* our copy, if it is on another host */
+    uint32_t lines_read;          /* of its directory, for that copy */
     bool has_our_subscription;
     bool is_subscriber;
     struct partner *next;
@@ -82,6 +83,8 @@ struct ledger {
     int late_announcements;
     uint64_t locks;
     struct lock_record lock_all;
+
+    uint64_t detaches;
 
     uint64_t meetings;
     uint64_t meeting_history; /* MEETING_BITS for each, the latest lowest */

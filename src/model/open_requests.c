@@ -8,7 +8,7 @@ enum { MOST_REQUESTS = 1 << 16, BUCKET_BITS = 12, NEWEST_SEARCHED = 32 };
 
 struct record {
     struct request_name name;
-    struct callsite made;
+    struct callsite made; /* none for a namesake */
     struct callsite wait;
     struct record *prev, *next;
 };
@@ -25,8 +25,7 @@ static struct record **bucket_of(uintptr_t handle) {
     return &buckets[hash_slot(handle, BUCKET_BITS)];
 }
 
-void open_requests_add(struct request_name name, struct callsite made) {
-    _Atomic bool *flag = biased_lock_enter(&guard, made.thread);
+static void add(struct request_name name, struct callsite made) {
     struct record *record = spare;
     if (record)
         spare = record->next;
@@ -37,6 +36,24 @@ void open_requests_add(struct request_name name, struct callsite made) {
         DL_APPEND(*bucket_of(name.handle), record);
         POKE(open_request_count, PEEK(open_request_count) + 1);
     }
+}
+
+void open_requests_add(struct request_name name, struct callsite made) {
+    _Atomic bool *flag = biased_lock_enter(&guard, made.thread);
+    add(name, made);
+    biased_lock_leave(flag);
+}
+
+static struct record *first_with(uintptr_t handle, struct record *record) {
+    while (record && record->name.handle != handle)
+        record = record->next;
+    return record;
+}
+
+void open_requests_add_namesake(struct request_name name) {
+    _Atomic bool *flag = biased_lock_enter(&guard, thread_id());
+    if (first_with(name.handle, *bucket_of(name.handle)))
+        add(name, (struct callsite){0});
     biased_lock_leave(flag);
 }
 
@@ -55,8 +72,7 @@ static struct record *find(struct request_name name, bool is_exact) {
         if (record == oldest)
             break;
     }
-    for (record = oldest; record && record->name.handle != name.handle;)
-        record = record->next;
+    record = first_with(name.handle, oldest);
     return record && (!is_exact || is_named(record, name)) ? record : NULL;
 }
 
@@ -70,17 +86,29 @@ static struct callsite take(struct record *record) {
     return record->made;
 }
 
-struct callsite open_requests_take(struct request_name name, bool is_exact) {
+static bool has_namesake(const struct record *record) {
+    for (uintptr_t handle = record->name.handle; record; record = first_with(handle, record->next))
+        if (!record->made.address)
+            return true;
+    return false;
+}
+
+struct callsite open_requests_take(struct request_name name, bool *is_exact) {
     _Atomic bool *flag = biased_lock_enter(&guard, thread_id());
-    struct callsite made = take(find(name, is_exact));
+    struct record *record = find(name, false);
+    bool is_sure =
+        is_exact && record && ((*is_exact = is_named(record, name)) || !has_namesake(record));
+    struct callsite made = take(record);
     biased_lock_leave(flag);
-    return made;
+    return is_sure ? made : (struct callsite){0};
 }
 
 struct callsite open_requests_await(struct request_name name, struct callsite wait) {
     struct callsite other = {0};
     _Atomic bool *flag = biased_lock_enter(&guard, wait.thread);
     struct record *record = find(name, true);
+    if (record && !record->made.address)
+        record = NULL;
     if (record && record->wait.thread != wait.thread)
         other = record->wait;
     if (record)
@@ -92,9 +120,12 @@ struct callsite open_requests_await(struct request_name name, struct callsite wa
 struct callsite open_requests_take_leftover(void) {
     static size_t place;
     _Atomic bool *flag = biased_lock_enter(&guard, thread_id());
-    while (PEEK(open_request_count) && !buckets[place])
-        place = (place + 1) % COUNT_OF(buckets);
-    struct callsite made = take(buckets[place]);
+    struct callsite made = {0};
+    while (PEEK(open_request_count) && !made.address) {
+        while (!buckets[place])
+            place = (place + 1) % COUNT_OF(buckets);
+        made = take(buckets[place]);
+    }
     biased_lock_leave(flag);
     return made;
 }

@@ -26,11 +26,29 @@ struct region_table *regions_copy(const struct region_table *table, uint64_t win
                 copy->regions[kept++] = table->regions[i];
         atomic_init(&copy->edition, 0);
         atomic_init(&copy->count, kept);
-        atomic_init(&copy->detaches, PEEK(table->detaches));
         if (regions_were_stable(table, edition))
             return copy;
         free(copy);
     }
+}
+
+static void insert(struct region_table *table, struct region region) {
+    size_t place = regions_up_to(table, region.first);
+    struct region *at = &table->regions[place];
+    memmove(at + 1, at, (PEEK(table->count) - place) * sizeof *at);
+    *at = region;
+}
+
+bool regions_merge(struct region_table **copy, const struct region_table *more) {
+    struct region_table *table =
+        realloc(*copy, sizeof *table + ((*copy)->count + more->count) * sizeof(struct region));
+    if (!table)
+        return false;
+    *copy = table;
+    for (size_t i = 0; i < more->count && more->regions[i].first != PROGRESS_MARK;
+         i++, table->count++)
+        insert(table, more->regions[i]);
+    return true;
 }
 
 void regions_start(void *room) {
@@ -75,11 +93,10 @@ bool regions_add(struct region region) {
     size_t count = PEEK(own_regions->count);
     if (!make_room(count + 1))
         return leave(false);
-    size_t place = regions_up_to(own_regions, region.first);
-    struct region *at = &own_regions->regions[place];
     begin_change();
-    memmove(at + 1, at, (count - place) * sizeof *at);
-    *at = region;
+    insert(own_regions, region);
+    if (region.first != PROGRESS_MARK && region.end - region.first > PEEK(own_regions->longest))
+        POKE(own_regions->longest, region.end - region.first);
     end_change(count + 1);
     return leave(true);
 }
@@ -92,16 +109,16 @@ static struct region *starting_at(uint64_t window, uint64_t first) {
     return NULL;
 }
 
-bool regions_remove(uint64_t window, uint64_t first) {
+bool regions_remove(uint64_t window, uint64_t first, struct region *removed) {
     if (!enter())
         return false;
     size_t count = PEEK(own_regions->count);
     struct region *at = starting_at(window, first);
     if (!at)
         return leave(false);
+    *removed = *at;
     begin_change();
     memmove(at, at + 1, (count - 1 - (size_t)(at - own_regions->regions)) * sizeof *at);
-    POKE(own_regions->detaches, PEEK(own_regions->detaches) + 1);
     end_change(count - 1);
     return leave(true);
 }
@@ -134,30 +151,22 @@ void regions_remove_all(void) {
     leave(true);
 }
 
-static void note_progress(uint64_t window, uint64_t fences, bool is_posted) {
-    if (!enter())
-        return;
-    struct region *mark = starting_at(window, PROGRESS_MARK);
-    if (mark) {
-        begin_change();
-        mark->end = (mark->end / 2 + fences) * 2 + is_posted;
-        end_change(PEEK(own_regions->count));
-    }
-    leave(true);
-}
-
-void regions_note_fence(uint64_t window) {
-    note_progress(window, 1, false);
-}
-
-void regions_note_exposure(uint64_t window, bool is_posted) {
-    note_progress(window, 0, is_posted);
-}
-
 static bool leave_with(const struct region *region, struct region *found) {
     if (region)
         *found = *region;
     return leave(region);
+}
+
+bool regions_note_progress(uint64_t window, int fences, bool is_posted, struct region *mark) {
+    if (!enter())
+        return false;
+    struct region *own = starting_at(window, PROGRESS_MARK);
+    if (own) {
+        begin_change();
+        own->end = (own->end / 2 + (uint64_t)fences) * 2 + is_posted;
+        end_change(PEEK(own_regions->count));
+    }
+    return leave_with(own, mark);
 }
 
 bool regions_find(uint64_t window, uint64_t first, struct region *found) {
@@ -176,9 +185,10 @@ bool regions_find_overlap(uint64_t window, uint64_t first, uint64_t end, struct 
     return leave(false);
 }
 
+/* Few, since the writer may be this very thread, or have been left behind by fork. */
+enum { TRIES = 64 };
+
 uint64_t regions_next_start(uint64_t address) {
-    /* Few, since the writer may be this very thread, or have been left behind by fork. */
-    enum { TRIES = 64 };
     for (int try = 0; try < TRIES; try++, sched_yield()) {
         uint64_t edition = regions_begin_reading(own_regions);
         size_t place = regions_up_to(own_regions, address - 1);
@@ -190,17 +200,33 @@ uint64_t regions_next_start(uint64_t address) {
     return PROGRESS_MARK;
 }
 
-bool regions_release(uint64_t first, uint64_t end, bool must_start_there, struct region *found) {
-    if (first >= end || !enter())
-        return false;
-    for (size_t place = regions_up_to(own_regions, end - 1); place-- > 0;) {
+static struct region *unreleased_in(uint64_t first, uint64_t end, bool must_start_there) {
+    uint64_t reach = must_start_there ? 0 : PEEK(own_regions->longest);
+    for (size_t place = first < end ? regions_up_to(own_regions, end - 1) : 0; place-- > 0;) {
         struct region *region = &own_regions->regions[place];
-        if (must_start_there && region->first < first)
+        if (region->first < first && first - region->first >= reach)
             break;
-        if (!region->is_released && region->first < region->end && region->end > first) {
-            region->is_released = true;
-            return leave_with(region, found);
-        }
+        if (!region->is_released && region->first < region->end && region->end > first)
+            return region;
     }
-    return leave(false);
+    return NULL;
+}
+
+bool regions_reach_into(uint64_t first, uint64_t end) {
+    for (int try = 0; try < TRIES; try++, sched_yield()) {
+        uint64_t edition = regions_begin_reading(own_regions);
+        bool is_found = unreleased_in(first, end, false);
+        if (regions_were_stable(own_regions, edition))
+            return is_found;
+    }
+    return false;
+}
+
+bool regions_release(uint64_t first, uint64_t end, bool must_start_there, struct region *found) {
+    if (!enter())
+        return false;
+    struct region *region = unreleased_in(first, end, must_start_there);
+    if (region)
+        region->is_released = true;
+    return leave_with(region, found);
 }

@@ -16,14 +16,16 @@ struct region {
     uint64_t end;
     uint64_t window; /* its key */
     struct callsite given;
+    uint32_t line; /* in the directory for other hosts */
     bool is_released;
 };
 
 struct region_table {
     _Atomic uint64_t edition; /* odd while it is being written */
     _Atomic uint64_t count;
-    _Atomic uint64_t detaches;
-    struct region regions[]; /* in the order of `first` */
+    _Atomic uint64_t longest; /* that any region has been */
+    uint64_t detaches;        /* in a copy from another host: how many it had seen */
+    struct region regions[];  /* in the order of `first` */
 };
 
 #define REGION_TABLE_BYTES (sizeof(struct region_table) + MOST_REGIONS * sizeof(struct region))
@@ -68,6 +70,9 @@ INLINE const struct region *region_holding(const struct region_table *table, uin
 /* A table of one window's regions alone, from malloc; NULL if there is no memory. */
 struct region_table *regions_copy(const struct region_table *table, uint64_t window);
 
+/* Adds the regions of `more`, but not its mark, to a copy. False if there is no memory. */
+bool regions_merge(struct region_table **copy, const struct region_table *more);
+
 /* The rest is about this process's own. NULL until regions_start. */
 INTERNAL struct region_table *own_regions;
 
@@ -78,7 +83,7 @@ void regions_start(void *room);
 bool regions_add(struct region region);
 
 /* Returns whether there was one. */
-bool regions_remove(uint64_t window, uint64_t first);
+bool regions_remove(uint64_t window, uint64_t first, struct region *removed);
 
 /* They stay listed, but may be released. */
 void regions_disown(uint64_t window);
@@ -86,9 +91,8 @@ void regions_disown(uint64_t window);
 void regions_remove_window(uint64_t window);
 void regions_remove_all(void);
 
-/* These two do nothing for a window that is not listed. */
-void regions_note_fence(uint64_t window);
-void regions_note_exposure(uint64_t window, bool is_posted);
+/* Returns whether the window has a mark. */
+bool regions_note_progress(uint64_t window, int fences, bool is_posted, struct region *mark);
 
 bool regions_find(uint64_t window, uint64_t first, struct region *found);
 bool regions_find_overlap(uint64_t window, uint64_t first, uint64_t end, struct region *found);
@@ -96,6 +100,9 @@ bool regions_find_overlap(uint64_t window, uint64_t first, uint64_t end, struct 
 /* The start of the first region from `address` on; PROGRESS_MARK if there is none, or the table is
  * being changed. */
 uint64_t regions_next_start(uint64_t address);
+
+/* Takes no lock. False too if the table is being changed. */
+bool regions_reach_into(uint64_t first, uint64_t end);
 
 /* A region that has a byte in that range and was not released before, and now is. */
 bool regions_release(uint64_t first, uint64_t end, bool must_start_there, struct region *found);

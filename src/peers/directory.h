@@ -1,15 +1,23 @@
-/* Reads the regions of ranks on other hosts, which may be busy outside rmaguard.
+/* Lists a dynamic window's regions for ranks on other hosts, which read them while their owner may
+ * be busy outside rmaguard.
  *
- * It is a dynamic window of our own, so it works wherever the program's does. */
+ * It is a dynamic window of our own, so it works wherever the program's does. A region keeps its
+ * line for as long as it is attached, so a reader needs no still moment: it can miss only those
+ * that come or go meanwhile. */
 #pragma once
 
 #include "model/library.h"
 #include "model/regions.h"
 
-/* All zeros is a closed one. */
+#include <pthread.h>
+
+/* All zeros is a closed one, to which nothing happens. */
 struct directory {
     MPI_Win win;
-    MPI_Aint *tables; /* each rank's address */
+    MPI_Aint *sheets; /* each rank's address */
+    struct sheet *own;
+    pthread_mutex_t mutex;
+    uint32_t spare_line; /* the first that is free again, plus one */
 };
 
 /* Collective. The outcome is the same on all ranks. */
@@ -18,6 +26,13 @@ bool directory_open(struct directory *directory, MPI_Comm comm);
 /* Collective, unless `only_unlocks`: for a window that the program leaves to MPI_Finalize. */
 void directory_close(struct directory *directory, bool only_unlocks);
 
-/* As regions_copy. It waits for the target's library. */
-struct region_table *directory_fetch(const struct directory *directory, int target,
-                                     uint64_t window);
+/* Returns its line. */
+uint32_t directory_add(struct directory *directory, uint64_t first, uint64_t end);
+void directory_remove(struct directory *directory, uint32_t line);
+
+/* `mark` is the window's PROGRESS_MARK, or NULL once it has none. */
+void directory_set_progress(struct directory *directory, const struct region *mark);
+
+/* As regions_copy, from `*line` on, which becomes the end. It waits for the target's library. */
+struct region_table *directory_fetch(const struct directory *directory, int target, uint64_t window,
+                                     uint32_t *line);

@@ -12,18 +12,28 @@ static void write_to(const struct ledger *ledger, const struct partner *partner,
                                                      .reference = detaches});
 }
 
-void subscribe(struct ledger *ledger, int target, struct region_table *copy) {
+void subscribe(struct ledger *ledger, int target, struct region_table *copy, uint32_t lines) {
     struct partner *partner = partner_of(ledger, target);
     free(partner ? partner->regions : copy);
     if (!partner)
         return;
     partner->regions = copy;
+    partner->lines_read = lines;
     if (!partner->has_our_subscription)
         write_to(ledger, partner, LETTER_SUBSCRIPTION, copy->detaches);
     partner->has_our_subscription = true;
 }
 
+void extend_copy(struct ledger *ledger, int target, const struct region_table *more, uint32_t from,
+                 uint32_t to) {
+    struct partner *partner = partner_of(ledger, target);
+    if (partner && partner->regions && partner->lines_read == from &&
+        partner->regions->detaches == more->detaches && regions_merge(&partner->regions, more))
+        partner->lines_read = to;
+}
+
 void tell_of_detach(struct ledger *ledger) {
+    ledger->detaches++;
     for (struct partner *partner = ledger->first_partner; partner; partner = partner->next) {
         if (partner->is_subscriber)
             write_to(ledger, partner, LETTER_DETACHED, 0);
@@ -39,7 +49,7 @@ void read_subscription_letter(struct ledger *ledger, const struct letter *letter
         free(partner->regions);
         partner->regions = NULL;
         partner->has_our_subscription = false;
-    } else if (letter->reference == own_regions->detaches) {
+    } else if (letter->reference == ledger->detaches) {
         partner->is_subscriber = true;
     } else {
         write_to(ledger, partner, LETTER_DETACHED, 0);

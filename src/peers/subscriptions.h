@@ -7,7 +7,11 @@
 #include "model/regions.h"
 
 /* Takes over the copy. */
-void subscribe(struct ledger *ledger, int target, struct region_table *copy);
+void subscribe(struct ledger *ledger, int target, struct region_table *copy, uint32_t lines);
+
+/* With the lines `from` up to `to`. Does nothing if the copy has changed meanwhile. */
+void extend_copy(struct ledger *ledger, int target, const struct region_table *more, uint32_t from,
+                 uint32_t to);
 
 void tell_of_detach(struct ledger *ledger);
 

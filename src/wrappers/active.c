@@ -135,7 +135,7 @@ INLINE void end_exposure(struct guarded *window, const struct members *origins) 
     CONFER(ledger, (end_pairing(ledger, SIDE_POST, origins), exposure_end(ledger)));
     activity_end_polling();
     if (UNLIKELY(window->lists_regions))
-        regions_note_exposure(window->model.id, false);
+        note_progress(window, 0, false);
     group_epoch_close(&window->model.post);
 }
 

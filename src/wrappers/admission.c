@@ -6,6 +6,7 @@
 #include "model/callers.h"
 #include "model/job.h"
 #include "wrappers/verdict.h"
+#include "wrappers/wrappers.h"
 
 static struct graveyard freed_windows;
 static _Atomic bool has_windows;
@@ -42,17 +43,16 @@ static const char *name_assertions(enum call call) {
                                  : "MPI_MODE_NOCHECK";
 }
 
-void take_care(struct window *window, struct callsite call, int target, int assertion,
+void take_care(struct guarded *window, struct callsite call, int target, int assertion,
                int allowed) {
+    struct window *model = &window->model;
     if (assertion & ~allowed)
-        report_assertion(window, call, assertion, assertion & ~allowed, name_assertions(call.call));
+        report_assertion(model, call, assertion, assertion & ~allowed, name_assertions(call.call));
     if (call.call == CALL_Win_lock || call.call == CALL_Win_lock_all)
-        check_no_locks(window, call, target);
-    check_stack_frames(window, call);
-    if (window->flavor == FLAVOR_DYNAMIC && call.call == CALL_Win_fence)
-        regions_note_fence(window_key(window));
-    if (window->flavor == FLAVOR_DYNAMIC && call.call == CALL_Win_post)
-        regions_note_exposure(window_key(window), true);
+        check_no_locks(model, call, target);
+    check_stack_frames(model, call);
+    if (window->lists_regions && (call.call == CALL_Win_fence || call.call == CALL_Win_post))
+        note_progress(window, call.call == CALL_Win_fence, call.call == CALL_Win_post);
 }
 
 void note_window_made(MPI_Win win, bool is_tracked) {

@@ -4,6 +4,8 @@
 #include "model/library.h"
 #include "model/window.h"
 
+struct guarded;
+
 /* For a caller that is not trusted. */
 COLD void check_caller(enum call call);
 
@@ -14,7 +16,8 @@ COLD bool refuses_handle(MPI_Win win, enum call call);
     (refuses_handle(win, CALL_##name) ? MPI_ERR_WIN : onward.name arguments)
 
 /* For a window that needs care, or an assertion that is not allowed. `target` is a lock's. */
-void take_care(struct window *window, struct callsite call, int target, int assertion, int allowed);
+void take_care(struct guarded *window, struct callsite call, int target, int assertion,
+               int allowed);
 
 /* The library has made a window, which we may be unable to follow. */
 void note_window_made(MPI_Win win, bool is_tracked);

@@ -2,6 +2,7 @@
 #include "base/words.h"
 #include "model/activity.h"
 #include "model/comm_naming.h"
+#include "model/open_requests.h"
 #include "model/requests.h"
 #include "wrappers/wrappers.h"
 
@@ -22,12 +23,17 @@ INLINE struct comm *comm_in(word argument) {
     }
 BLOCKING_COLLECTIVES(BLOCKING)
 
+INLINE void begun(const MPI_Request *request, const struct errand *errand) {
+    request_note((uintptr_t)*request, errand);
+    open_requests_note_other((uintptr_t)*request, request);
+}
+
 #define NONBLOCKING(name, arity)                                                                   \
     word wrap_##name(PARAMETERS(arity)) {                                                          \
         struct errand errand = count_collective(comm_in(ARRAY(arity)[(arity)-2]), CALL_##name);    \
         int error = PASS_ON(name, arity);                                                          \
         if (LIKELY(error == MPI_SUCCESS))                                                          \
-            request_note((uintptr_t) * (MPI_Request *)ARRAY(arity)[(arity)-1], &errand);           \
+            begun((const MPI_Request *)ARRAY(arity)[(arity)-1], &errand);                          \
         return (word)error;                                                                        \
     }
 NONBLOCKING_COLLECTIVES(NONBLOCKING)
@@ -72,7 +78,7 @@ int wrap_Comm_idup(MPI_Comm handle, MPI_Comm *child, MPI_Request *request) {
     struct errand errand = count_collective(comm_recall((uintptr_t)handle), CALL_Comm_idup);
     int error = onward.Comm_idup(handle, child, request);
     if (error == MPI_SUCCESS) {
-        request_note((uintptr_t)*request, &errand);
+        begun(request, &errand);
         name_outcome(parent, CALL_Comm_dup, number, *child);
     }
     return error;

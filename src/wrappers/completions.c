@@ -74,8 +74,7 @@ INLINE void look_at(const struct batch *batch, const MPI_Request *requests, int 
     request_forget((uintptr_t)batch->pending[index].handle);
     if (UNLIKELY(PEEK(open_request_count)) && batch->pending[index].handle != MPI_REQUEST_NULL)
         open_requests_take(
-            (struct request_name){(uintptr_t)batch->pending[index].handle, &requests[index]},
-            false);
+            (struct request_name){(uintptr_t)batch->pending[index].handle, &requests[index]}, NULL);
     if (UNLIKELY(batch->has_wildcards))
         count_wildcard(&batch->pending[index], &batch->statuses[place]);
 }

@@ -117,7 +117,7 @@ static bool track(MPI_Win win, const struct birth *birth, struct shared_window *
     }
     CONFER(window->ledger, attach_ledger(window));
     if (birth->flavor != FLAVOR_DYNAMIC)
-        memory_given(&window->model, birth->call, birth->base, birth->size);
+        memory_given(&window->model, birth->call, birth->base, birth->size, 0);
     else if (!birth->members && job.options.checks > CHECKS_OFF)
         regions_add((struct region){PROGRESS_MARK, .window = window_key(&window->model)});
     if (verdict_fatal_handler() != MPI_ERRORS_ARE_FATAL)

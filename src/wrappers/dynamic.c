@@ -23,9 +23,21 @@ int wrap_Win_attach(MPI_Win win, void *base, MPI_Aint size) {
     check_window_memory(model, call, (uintptr_t)base, size);
     check_attach(model, call, (uintptr_t)base, size);
     int error = onward.Win_attach(win, base, size);
-    if (error == MPI_SUCCESS && !memory_given(model, call, base, size))
-        regions_remove(window_key(model), PROGRESS_MARK);
-    return error;
+    if (error != MPI_SUCCESS)
+        return error;
+    uintptr_t first = (uintptr_t)base;
+    if (!memory_given(model, call, base, size,
+                      directory_add(&window->directory, first, first + (uint64_t)size))) {
+        regions_remove(window_key(model), PROGRESS_MARK, &(struct region){0});
+        directory_set_progress(&window->directory, NULL);
+    }
+    return MPI_SUCCESS;
+}
+
+void note_progress(struct guarded *window, int fences, bool is_posted) {
+    struct region mark;
+    if (regions_note_progress(window->model.id, fences, is_posted, &mark))
+        directory_set_progress(&window->directory, &mark);
 }
 
 int wrap_Win_detach(MPI_Win win, const void *base) {
@@ -41,10 +53,12 @@ int wrap_Win_detach(MPI_Win win, const void *base) {
     check_stack_frames(model, call);
     check_detach(model, call, (uintptr_t)base);
     int error = onward.Win_detach(win, base);
-    if (error != MPI_SUCCESS || !regions_remove(window_key(model), (uintptr_t)base))
+    struct region region;
+    if (error != MPI_SUCCESS || !regions_remove(window_key(model), (uintptr_t)base, &region))
         return error;
     anchors_remove(&model->anchors, (uintptr_t)base);
-    if (window->directory.tables) {
+    if (window->directory.own) {
+        directory_remove(&window->directory, region.line);
         mail_collect(LOOKS_FOR_SUBSCRIPTIONS);
         CONFER(window->ledger, tell_of_detach(window->ledger));
     }
@@ -75,7 +89,20 @@ static void look_for_detaches(void) {
     serial_after_operation = serial + 1;
 }
 
-static struct coverage recall_coverage(struct guarded *window, int target,
+static struct coverage coverage_in_copy(struct guarded *window, int target,
+                                        const struct piece *layout, uint32_t *lines) {
+    struct coverage coverage = {.verdict = NOT_COVERED};
+    _Atomic bool *guard = ledgers_enter();
+    struct partner *partner = partner_of(window->ledger, target);
+    if (partner && partner->regions) {
+        coverage = coverage_of(partner->regions, window->model.id, layout);
+        *lines = partner->lines_read;
+    }
+    biased_lock_leave(guard);
+    return coverage;
+}
+
+static struct coverage recall_coverage(struct guarded *window, struct callsite call, int target,
                                        const struct piece *layout) {
     struct coverage coverage = {.verdict = NOT_COVERED};
     const struct region_table *table = table_of(window, target);
@@ -84,13 +111,20 @@ static struct coverage recall_coverage(struct guarded *window, int target,
         struct coverage seen = coverage_of(table, window->model.id, layout);
         return regions_were_stable(table, edition) ? seen : coverage;
     }
+    uint32_t lines = 0;
     look_for_detaches();
-    _Atomic bool *guard = ledgers_enter();
-    struct partner *partner = partner_of(window->ledger, target);
-    if (partner && partner->regions)
-        coverage = coverage_of(partner->regions, window->model.id, layout);
-    biased_lock_leave(guard);
-    return coverage;
+    coverage = coverage_in_copy(window, target, layout, &lines);
+    if (coverage.verdict != NOT_COVERED || lines == 0)
+        return coverage;
+    /* Most often it was attached since. */
+    uint32_t end = lines;
+    struct activity *activity = enter_at(IN_ACCESS, call, window->model.id, target);
+    struct region_table *more = directory_fetch(&window->directory, target, window->model.id, &end);
+    activity_leave(activity, 0);
+    if (more)
+        CONFER(window->ledger, extend_copy(window->ledger, target, more, lines, end));
+    free(more);
+    return coverage_in_copy(window, target, layout, &lines);
 }
 
 static const struct region *mark_of(const struct region_table *copy) {
@@ -119,10 +153,12 @@ static NOINLINE bool look_afresh(struct guarded *window, struct callsite call,
     const struct region_table *table = table_of(window, target);
     struct activity *activity = enter_at(IN_ACCESS, call, window->model.id, target);
     struct region_table *copy = NULL;
+    uint32_t lines = 0;
     struct coverage coverage = {.verdict = COVERED};
     for (int round = 0;; round = 1, free(copy), library_progress(), sched_yield()) {
+        lines = 0;
         copy = table ? regions_copy(table, window->model.id)
-                     : directory_fetch(&window->directory, target, window->model.id);
+                     : directory_fetch(&window->directory, target, window->model.id, &lines);
         if (!copy)
             log_gap("the regions of a dynamic window could not be read");
         /* Without its mark, the target has said that it is not fully checked. */
@@ -134,7 +170,7 @@ static NOINLINE bool look_afresh(struct guarded *window, struct callsite call,
     activity_leave(activity, 0);
     report_coverage(&window->model, call, operands, coverage, copy);
     if (copy && !table)
-        CONFER(window->ledger, subscribe(window->ledger, target, copy));
+        CONFER(window->ledger, subscribe(window->ledger, target, copy, lines));
     else
         free(copy);
     return coverage.verdict != NOT_COVERED;
@@ -149,7 +185,7 @@ bool check_attached(struct guarded *window, struct callsite call, const struct o
         report_unaddressable(&window->model, call, operands);
         return false;
     }
-    struct coverage coverage = recall_coverage(window, operands->target, &layout);
+    struct coverage coverage = recall_coverage(window, call, operands->target, &layout);
     if (coverage.verdict != COVERED && coverage.verdict != COVERAGE_UNKNOWN &&
         !look_afresh(window, call, operands, &layout))
         return false;

@@ -19,8 +19,9 @@
 #define DELETES(X)                                                                                 \
     X(_ZdlPv)                                                                                      \
     X(_ZdaPv)                                                                                      \
-    X(_ZdlPvm) X(_ZdaPvm) X(_ZdlPvSt11align_val_t) X(_ZdaPvSt11align_val_t)                        \
-        X(_ZdlPvmSt11align_val_t) X(_ZdaPvmSt11align_val_t)
+    X(_ZdlPvm)                                                                                     \
+    X(_ZdaPvm) X(_ZdlPvSt11align_val_t) X(_ZdaPvSt11align_val_t) X(_ZdlPvmSt11align_val_t)         \
+        X(_ZdaPvmSt11align_val_t)
 #define HOOKS(X) X(free) X(realloc) X(reallocarray) X(munmap) DELETES(X)
 
 #define HOOK_ENUMERATOR(name) HOOK_##name,
@@ -110,8 +111,9 @@ static word hook_reallocarray(PARAMETERS(3)) {
 
 static word hook_munmap(PARAMETERS(2)) {
     uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
-    if (has_regions() && argument1 % page == 0)
-        report_releases(CALL_munmap, argument1, argument1 + round_up(argument2, page), false);
+    uintptr_t end = argument1 + round_up(argument2, page);
+    if (has_regions() && argument1 % page == 0 && regions_reach_into(argument1, end))
+        report_releases(CALL_munmap, argument1, end, false);
     return ORIGINAL(munmap, 2);
 }
 
@@ -134,7 +136,8 @@ static void find_originals(void) {
     own_process = getpid();
 }
 
-bool memory_given(struct window *window, struct callsite call, const void *base, int64_t size) {
+bool memory_given(struct window *window, struct callsite call, const void *base, int64_t size,
+                  uint32_t line) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     uintptr_t first = (uintptr_t)base;
     if (job.options.checks == CHECKS_OFF || (size <= 0 && window->flavor != FLAVOR_DYNAMIC))
@@ -144,8 +147,8 @@ bool memory_given(struct window *window, struct callsite call, const void *base,
     bool is_programs = window->flavor == FLAVOR_CREATE || window->flavor == FLAVOR_DYNAMIC;
     if (is_programs && size > 0 && anchors_add(&window->anchors, first, call))
         POKE(window->needs_care, true);
-    if (regions_add(
-            (struct region){first, first + (uint64_t)size, window_key(window), .given = call}))
+    if (regions_add((struct region){first, first + (uint64_t)size, window_key(window),
+                                    .given = call, line}))
         return true;
     log_gap("there was no room to list the memory of a window");
     return false;

@@ -3,8 +3,10 @@
 
 #include "model/window.h"
 
-/* Once the library has accepted it. Returns false if there is no room to list it. */
-bool memory_given(struct window *window, struct callsite call, const void *base, int64_t size);
+/* Once the library has accepted it. `line` is its directory's, if it has one. Returns false if
+ * there is no room to list it. */
+bool memory_given(struct window *window, struct callsite call, const void *base, int64_t size,
+                  uint32_t line);
 
 /* Before the library's call, whose callbacks may release the memory. */
 void memory_taken_back(struct window *window, struct callsite call);

@@ -1,5 +1,6 @@
 /* Sends, receives and probes. Every form has to be counted, or a message could seem never sent. */
 #include "model/activity.h"
+#include "model/open_requests.h"
 #include "model/requests.h"
 #include "wrappers/envelopes.h"
 #include "wrappers/wrappers.h"
@@ -25,10 +26,12 @@ INLINE struct senders senders_for(const struct errand *errand, MPI_Comm handle) 
 }
 
 INLINE int begun(struct errand errand, MPI_Comm comm, const MPI_Request *request, int error) {
-    if (UNLIKELY(error != MPI_SUCCESS))
+    if (UNLIKELY(error != MPI_SUCCESS)) {
         doubt(&errand);
-    else
-        request_note_from((uintptr_t)*request, &errand, senders_for(&errand, comm));
+        return error;
+    }
+    request_note_from((uintptr_t)*request, &errand, senders_for(&errand, comm));
+    open_requests_note_other((uintptr_t)*request, request);
     return error;
 }
 

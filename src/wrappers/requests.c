@@ -11,6 +11,8 @@ static struct handle_map persistent_errands;
 static _Atomic long persistent_count;
 
 int remember_persistent(int error, const MPI_Request *request, struct errand errand) {
+    if (error == MPI_SUCCESS)
+        open_requests_note_other((uintptr_t)*request, request);
     if (error != MPI_SUCCESS || errand.kind == ERRAND_UNSEEN)
         return error;
     struct errand *kept = malloc(sizeof *kept);
@@ -88,14 +90,12 @@ static MPI_Request common_handle(void) {
     return common;
 }
 
-/* With that handle, a request in another variable may as well be a message's. */
+/* With that handle, a request in another variable may be a message's from before any of ours. */
 static NOINLINE void check_abandoned(const MPI_Request *request, struct callsite call) {
-    struct request_name name = {(uintptr_t)*request, request};
-    struct callsite made = open_requests_take(name, true);
-    bool is_certain = made.address;
-    if (!is_certain)
-        made = open_requests_take(name, false);
-    if (is_certain || (made.address && *request != common_handle()))
+    bool is_exact = false;
+    struct callsite made =
+        open_requests_take((struct request_name){(uintptr_t)*request, request}, &is_exact);
+    if (made.address && (is_exact || *request != common_handle()))
         report_abandoned_request(call, made);
 }
 

@@ -70,7 +70,7 @@ INLINE void check_opening(struct guarded *window, struct callsite call, int targ
                           int allowed) {
     history_add(call.call, call.address, window_key(&window->model), target);
     if (UNLIKELY(PEEK(window->model.needs_care) | (assertion & ~allowed)))
-        take_care(&window->model, call, target, assertion, allowed);
+        take_care(window, call, target, assertion, allowed);
 }
 
 /* Before an unlock, complete or wait, and after a test that has succeeded. */
@@ -96,4 +96,7 @@ INLINE int answer_for_no_rank(const struct guarded *window, int target) {
 
 /* Called by one wrapper file for another. */
 void install_gate(struct guarded *window);
+/* For the origins of a dynamic window, before its fence or post and after its wait. */
+void note_progress(struct guarded *window, int fences, bool is_posted);
+
 void correct_fortran_attribute(const void *win, const void *key, void *value);
