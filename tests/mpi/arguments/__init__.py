@@ -1,0 +1,1 @@
+"""Tests of what the findings on arguments say."""

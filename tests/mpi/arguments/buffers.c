@@ -1,0 +1,138 @@
+/* Counts, and the origin's own buffers. */
+#include "arguments/common.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+// run: halt
+
+static size_t page;
+
+/* Gives the middle one of three pages, which alone has that protection. */
+static char *page_with(int protection) {
+    page = (size_t)sysconf(_SC_PAGESIZE);
+    char *pages = mmap(NULL, 3 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(pages != MAP_FAILED && mprotect(pages + page, page, protection) == 0);
+    return pages + page;
+}
+
+SCENARIO(negative_counts) {
+    // run: window=allocate
+    // run: window=shared
+    MPI_Datatype l = MPI_LONG;
+    MPI_Request r;
+    long got = 0;
+    begin();
+    // expect: error count-negative ranks=0,1
+    RAISES(MPI_ERR_COUNT, MPI_Put(&one, -1, l, peer, 0, 1, l, win));
+    // expect: error count-negative
+    RAISES(MPI_ERR_COUNT, MPI_Get(&got, 1, l, peer, 0, -1, l, win));
+    // expect: error count-negative
+    RAISES(MPI_ERR_COUNT, MPI_Accumulate(&one, -1, l, peer, 0, -1, l, MPI_SUM, win));
+    // expect: error count-negative
+    RAISES(MPI_ERR_COUNT, MPI_Rput(&one, 1, l, peer, 0, -2147483647 - 1, l, win, &r));
+    /* Under MPI_NO_OP the origin is not looked at, though the library may. */
+    MPI_Get_accumulate(NULL, -1, l, &got, 1, l, peer, 0, 1, l, MPI_NO_OP, win);
+    WORKS(MPI_Put(&one, 0, l, peer, 0, 0, l, win));
+    end();
+    CHECK(cells_are_clear());
+}
+
+SCENARIO(negative_result_count) {
+    MPI_Datatype l = MPI_LONG;
+    long got = 0;
+    begin();
+    // expect: error count-negative
+    MPI_Get_accumulate(&one, 1, l, &got, -1, l, peer, 0, 1, l, MPI_SUM, win);
+}
+
+SCENARIO(null_buffer_in_a_later_call) {
+    const long *volatile buffers[] = {&one, NULL};
+    begin();
+    for (volatile int i = 0; i < 2; i++)
+        MPI_Put(buffers[i], 1, MPI_LONG, peer, i, 1, MPI_LONG, win); // expect: error buffer-invalid
+}
+
+SCENARIO(origin_that_runs_off_its_page) {
+    const char *buffer = page_with(PROT_NONE) - 15;
+    begin();
+    MPI_Put(buffer, 2, MPI_LONG, peer, 0, 2, MPI_LONG, win); // expect: error buffer-invalid
+}
+
+SCENARIO(unmapped_result) {
+    char *buffer = page_with(PROT_NONE);
+    begin();
+    munmap(buffer, page);
+    MPI_Fetch_and_op(&one, buffer, MPI_LONG, peer, 0, MPI_SUM, win); // expect: error buffer-invalid
+}
+
+SCENARIO(get_into_read_only_memory) {
+    char *buffer = page_with(PROT_READ);
+    begin();
+    MPI_Get(buffer, 1, MPI_LONG, peer, 0, 1, MPI_LONG, win); // expect: error buffer-invalid
+}
+
+SCENARIO(null_compare_buffer) {
+    int value = 1, old = 0;
+    begin();
+    MPI_Compare_and_swap(&value, NULL, &old, MPI_INT, peer, 0, win); // expect: error buffer-invalid
+}
+
+SCENARIO(buffers_that_only_look_invalid) {
+    // run: window=allocate
+    // run: window=shared
+    MPI_Datatype l = MPI_LONG;
+    const char *constant = page_with(PROT_READ);
+    char *guard = page_with(PROT_NONE);
+    long *before = (long *)guard - 1, *after = (long *)(guard + page), got = 0;
+    *before = 2, *after = 3;
+    begin();
+    WORKS(MPI_Put(before, 1, l, peer, 0, 1, l, win));
+    WORKS(MPI_Put(before, 1, resized(l, 0, 64), peer, 1, 1, l, win));
+    WORKS(MPI_Put(before, 1, couple(l, 0, l, (MPI_Aint)page + 8), peer, 2, 2, l, win));
+    WORKS(MPI_Put(guard, 1, placed(l, (MPI_Aint)page), peer, 4, 1, l, win));
+    WORKS(MPI_Put(MPI_BOTTOM, 1, placed(l, address_of(after)), peer, 5, 1, l, win));
+    WORKS(MPI_Put(constant, 1, l, peer, 6, 1, l, win));
+    WORKS(MPI_Put(guard, 0, l, peer, 7, 0, l, win));
+    WORKS(MPI_Put(guard, 1, l, MPI_PROC_NULL, 7, 1, l, win));
+    WORKS(MPI_Get_accumulate(guard, 0, l, &got, 1, l, peer, 7, 1, l, MPI_NO_OP, win));
+    flush();
+    WORKS(MPI_Fetch_and_op(NULL, &got, l, peer, 7, MPI_NO_OP, win));
+    end();
+    CHECK(cells[0] == 2 && cells[1] == 2 && cells[2] == 2);
+    CHECK(cells[3] == 3 && cells[4] == 3 && cells[5] == 3);
+}
+
+SCENARIO(result_on_the_origin) {
+    // run: window=allocate
+    // run: window=shared
+    static long a[16];
+    static int word, zero;
+    MPI_Datatype l = MPI_LONG, evens = vector(3, 1, 2, l);
+    MPI_Request r;
+    begin();
+    MPI_Fetch_and_op(a, a, l, peer, 0, MPI_SUM, win); // expect: error result-overlap ranks=0,1
+    // expect: error result-overlap
+    MPI_Compare_and_swap(&word, &zero, &word, MPI_INT, peer, 1, win);
+    // expect: error result-overlap
+    MPI_Get_accumulate(a + 1, 2, l, a + 2, 2, l, peer, 2, 2, l, MPI_SUM, win);
+    // expect: error result-overlap
+    int code = MPI_Rget_accumulate(a + 4, 1, evens, a + 8, 3, l, peer, 4, 3, l, MPI_SUM, win, &r);
+    wait_if_issued(code, &r);
+    end();
+}
+
+SCENARIO(result_beside_the_origin) {
+    // run: window=allocate
+    long a[] = {1, 9, 2, 9, 3, 9, 9};
+    int word = 1, expected = 0;
+    MPI_Datatype l = MPI_LONG, evens = vector(2, 1, 2, l);
+    begin();
+    WORKS(MPI_Get_accumulate(a, 1, evens, a + 1, 1, evens, peer, 0, 2, l, MPI_SUM, win));
+    WORKS(MPI_Fetch_and_op(a + 4, a + 5, l, peer, 2, MPI_SUM, win));
+    /* Libraries may refuse these aliases, though the standard does not. */
+    MPI_Fetch_and_op(a + 6, a + 6, l, peer, 3, MPI_NO_OP, win);
+    MPI_Compare_and_swap(&word, &expected, &expected, MPI_INT, peer, 4, win);
+    end();
+    CHECK(a[1] == 0 && a[3] == 0 && a[5] == 0 && cells[0] == 1 && cells[1] == 2 && cells[2] == 3);
+}
