@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <linux/futex.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -22,6 +23,14 @@ static bool are_mapped(uintptr_t first, uintptr_t end) {
            errno != ENOMEM;
 }
 
+/* Then a protected page may be one that it admits on demand, as a garbage collector does. */
+static bool program_handles_faults(void) {
+    struct sigaction action;
+    sigaction(SIGSEGV, NULL, &action);
+    const char *owner = module_path((const void *)action.sa_handler);
+    return action.sa_handler != SIG_DFL && !(owner && is_part_of_mpi(owner));
+}
+
 /* The kernel loads the word to compare it, and then moves no waiter. */
 static bool is_readable(uintptr_t address) {
     uint32_t other = 0;
@@ -34,8 +43,10 @@ bool pages_are_accessible(uintptr_t first, uintptr_t end) {
     if (first < LOWEST_ADDRESS || end < first)
         return false;
     int saved_errno = errno;
-    bool are_accessible = (are_mapped(first, end) && is_readable(first) && is_readable(end - 1)) ||
-                          gpu_runtime_is_loaded();
+    bool are_accessible =
+        (are_mapped(first, end) &&
+         ((is_readable(first) && is_readable(end - 1)) || program_handles_faults())) ||
+        gpu_runtime_is_loaded();
     errno = saved_errno;
     return are_accessible;
 }
@@ -47,7 +58,7 @@ bool page_is_writable(uintptr_t address) {
     bool is_writable = syscall(SYS_futex, &other, FUTEX_WAKE_OP_PRIVATE, 0, 0,
                                address & ~(uintptr_t)(sizeof other - 1),
                                FUTEX_OP(FUTEX_OP_OR, 0, FUTEX_OP_CMP_EQ, 1)) >= 0 ||
-                       errno != EFAULT || gpu_runtime_is_loaded();
+                       errno != EFAULT || program_handles_faults() || gpu_runtime_is_loaded();
     errno = saved_errno;
     return is_writable;
 }

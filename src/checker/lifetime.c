@@ -40,6 +40,9 @@ bool report_release(const struct window *window, struct callsite call,
                     call_without_large_count(region->given.call) != CALL_Win_create;
     struct alarm alarm = memory_alarm(
         window, is_owned ? RULE_WIN_MEMORY_OWNED : RULE_WIN_MEMORY_FREED, call, region->given);
+    const void *stack[MAX_STACK];
+    for (size_t i = callsite_stack(call, stack, MAX_STACK); i-- > 0;)
+        alarm.callers = hash_mix(alarm.callers, (uintptr_t)stack[i]);
     if (is_owned)
         alarm_raise(&alarm, "%s releases the %" PRIu64 " bytes at %#" PRIx64 " that %s allocated",
                     call_name(call.call), region->end - region->first, region->first,

@@ -4,15 +4,15 @@
 #include "model/activity.h"
 #include "model/callers.h"
 
-/* A call that some other thread is in, or no site. It is where the call entered rmaguard, since
- * that thread's stack may move. */
-static struct callsite call_of_another_thread(void) {
+/* A call that this other thread is in, or for 0 any; or no site. It is where the call entered
+ * rmaguard, since that thread's stack may move. */
+static struct callsite call_of_another_thread(uint32_t thread) {
     const struct activity *own = own_activity();
     struct callsite call = {0};
     for (const struct activity *each = activities_lock(); each && !call.address;
          each = each->next) {
         union doing doing = activity_doing(each);
-        if (each != own && doing.pursuit != IDLE)
+        if (each != own && doing.pursuit != IDLE && (!thread || each->thread == thread))
             call = (struct callsite){PEEK(each->address), each->thread, doing.call};
     }
     activities_unlock();
@@ -30,7 +30,7 @@ void check_thread_level(struct callsite call) {
                     callers.main_thread);
     if (callers.level != LEVEL_SERIALIZED)
         return;
-    struct callsite other = call_of_another_thread();
+    struct callsite other = call_of_another_thread(0);
     if (other.address)
         alarm_raise(&(struct alarm){.rule = RULE_THREAD_LEVEL, .call = call, BESIDE(other)},
                     "%s from thread %u while thread %u is in %s, under MPI_THREAD_SERIALIZED",
@@ -40,7 +40,8 @@ void check_thread_level(struct callsite call) {
 void check_sole_caller(struct window *window, struct callsite call) {
     uint32_t other = atomic_exchange(&window->meeting_thread, call.thread);
     if (other && other != call.thread)
-        alarm_raise(WINDOW_ALARM(window, RULE_THREAD_COLLECTIVE, call),
+        alarm_raise(WINDOW_ALARM(window, RULE_THREAD_COLLECTIVE, call,
+                                 BESIDE(call_of_another_thread(other))),
                     "%s from thread %u while thread %u is in a collective call on the same window",
                     call_name(call.call), call.thread, other);
 }
@@ -51,7 +52,7 @@ void report_shared_request(struct callsite wait, struct callsite other) {
 }
 
 void check_finalizing_thread(struct callsite finalize) {
-    struct callsite other = call_of_another_thread();
+    struct callsite other = call_of_another_thread(0);
     if (finalize.thread != callers.main_thread)
         alarm_raise(&(struct alarm){.rule = RULE_FINALIZE_THREAD, .call = finalize},
                     "MPI_Finalize from thread %u, but thread %u initialised MPI", finalize.thread,

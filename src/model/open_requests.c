@@ -4,7 +4,7 @@
 
 #include <utlist.h>
 
-enum { MOST_REQUESTS = 1 << 16, BUCKET_BITS = 12, NEWEST_SEARCHED = 32 };
+enum { MOST_REQUESTS = 1 << 16, BUCKET_BITS = 12, ENDS_SEARCHED = 32 };
 
 struct record {
     struct request_name name;
@@ -65,15 +65,19 @@ static bool is_named(const struct record *record, struct request_name name) {
 static struct record *find(struct request_name name, bool is_exact) {
     struct record *oldest = *bucket_of(name.handle);
     struct record *record = oldest;
-    for (int step = 0; record && step < NEWEST_SEARCHED; step++) {
+    for (int step = 0; record && step < ENDS_SEARCHED; step++) {
         record = record->prev;
         if (is_named(record, name))
             return record;
         if (record == oldest)
             break;
     }
+    record = oldest;
+    for (int step = 0; record && step < ENDS_SEARCHED; step++, record = record->next)
+        if (is_named(record, name))
+            return record;
     record = first_with(name.handle, oldest);
-    return record && (!is_exact || is_named(record, name)) ? record : NULL;
+    return is_exact ? NULL : record;
 }
 
 static struct callsite take(struct record *record) {

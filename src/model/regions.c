@@ -123,6 +123,15 @@ bool regions_remove(uint64_t window, uint64_t first, struct region *removed) {
     return leave(true);
 }
 
+void regions_restore(uint64_t window, uint64_t first) {
+    if (!enter())
+        return;
+    struct region *region = starting_at(window, first);
+    if (region)
+        region->is_released = false;
+    leave(true);
+}
+
 void regions_disown(uint64_t window) {
     if (!enter())
         return;

@@ -85,6 +85,9 @@ bool regions_add(struct region region);
 /* Returns whether there was one. */
 bool regions_remove(uint64_t window, uint64_t first, struct region *removed);
 
+/* Its release was not carried out. */
+void regions_restore(uint64_t window, uint64_t first);
+
 /* They stay listed, but may be released. */
 void regions_disown(uint64_t window);
 

@@ -42,7 +42,8 @@ struct alarm {
     enum rule rule;
     bool repaired;
     enum grading grading;
-    struct callsite call;        /* the one in progress */
+    struct callsite call; /* the one in progress */
+    uint64_t callers; /* a hash of them, where a C++ header may stand between them and the call */
     const struct access *access; /* if the fault is no call; `call` is then its first frame */
     const struct joint *joint;   /* in place of `call`, `mentions` and `window_created` */
     struct mention mentions[MAX_MENTIONS];

@@ -27,10 +27,11 @@ void description_return(void) {
     pthread_mutex_unlock(&mutex);
 }
 
-/* MPI's C++ bindings are inlined into the program from these headers. */
-static bool is_in_mpi_header(const struct frame *frame) {
+/* MPI's C++ bindings and the standard containers are compiled into the program from these. */
+static bool is_in_library_header(const struct frame *frame) {
     return frame->file && (fnmatch("*/mpicxx.h", frame->file, 0) == 0 ||
-                           fnmatch("*/mpi/cxx/*.h", frame->file, 0) == 0);
+                           fnmatch("*/mpi/cxx/*.h", frame->file, 0) == 0 ||
+                           fnmatch("*/include/c++/*", frame->file, 0) == 0);
 }
 
 static bool is_start_up_code(const struct frame *frame) {
@@ -44,7 +45,7 @@ static size_t describe_stack(const void *const *addresses, size_t count, struct 
         depth += symbols_describe(addresses[i], stack + depth, MAX_STACK - depth);
     while (depth > 1 && is_start_up_code(&stack[depth - 1]))
         depth--;
-    while (depth > 1 && is_in_mpi_header(&stack[0]))
+    while (depth > 1 && is_in_library_header(&stack[0]))
         memmove(stack, stack + 1, --depth * sizeof *stack);
     return depth;
 }

@@ -213,7 +213,7 @@ static uint64_t hash_callsite(struct callsite site) {
 static uint64_t key_of(const struct alarm *alarm) {
     uint64_t key = hash_mix(alarm->rule, alarm->grading * 2U + alarm->repaired);
     const char *name = window_name_of(alarm);
-    key += hash_callsite(alarm->call) + (name ? hash_text(0, name) : 0);
+    key += alarm->callers + hash_callsite(alarm->call) + (name ? hash_text(0, name) : 0);
     for (size_t i = 0; i < MAX_MENTIONS; i++)
         key += hash_callsite(alarm->mentions[i].site);
     for (size_t i = 0; alarm->joint && i < alarm->joint->telling_parties; i++) {

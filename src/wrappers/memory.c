@@ -20,7 +20,8 @@
     X(_ZdlPv)                                                                                      \
     X(_ZdaPv)                                                                                      \
     X(_ZdlPvm)                                                                                     \
-    X(_ZdaPvm) X(_ZdlPvSt11align_val_t) X(_ZdaPvSt11align_val_t) X(_ZdlPvmSt11align_val_t)         \
+    X(_ZdaPvm)                                                                                     \
+    X(_ZdlPvSt11align_val_t) X(_ZdaPvSt11align_val_t) X(_ZdlPvmSt11align_val_t)                    \
         X(_ZdaPvmSt11align_val_t)
 #define HOOKS(X) X(free) X(realloc) X(reallocarray) X(munmap) DELETES(X)
 
@@ -57,17 +58,20 @@ static bool report_region(struct callsite call, const struct region *region) {
 /* Returns whether the memory is MPI's own. */
 static COLD bool report_releases(enum call call, uintptr_t first, uintptr_t end, bool is_block) {
     struct region region;
-    bool is_owned = false;
     if (getpid() != own_process || description_is_borrowed())
         return false;
     int saved_errno = errno;
+    struct region kept = {0};
     while (regions_release(first, end, is_block, &region)) {
         struct callsite site = CALLSITE(CALL_Free_mem);
         site.call = call;
-        is_owned |= report_region(site, &region);
+        if (report_region(site, &region))
+            kept = region;
     }
+    if (kept.window && (call == CALL_free || call == CALL_delete || call == CALL_Free_mem))
+        regions_restore(kept.window, kept.first);
     errno = saved_errno;
-    return is_owned;
+    return kept.window;
 }
 
 INLINE bool has_regions(void) {
@@ -127,7 +131,8 @@ static void find_originals(void) {
     for (enum hook hook = 0; hook < HOOK_COUNT; hook++) {
         any_function original = imports_definition(wanted[hook].name);
         hooks[hook] = wanted[hook];
-        if (hook == HOOK_munmap || same_module((const void *)original, allocator))
+        if (hook == HOOK_munmap || hook == HOOK_reallocarray ||
+            same_module((const void *)original, allocator))
             hooks[hook].original = original;
     }
     any_function sizer = imports_definition("malloc_usable_size");
@@ -140,10 +145,12 @@ bool memory_given(struct window *window, struct callsite call, const void *base,
                   uint32_t line) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     uintptr_t first = (uintptr_t)base;
-    if (job.options.checks == CHECKS_OFF || (size <= 0 && window->flavor != FLAVOR_DYNAMIC))
+    if (job.options.checks == CHECKS_OFF)
         return true;
     pthread_once(&once, find_originals);
     imports_redirect(hooks, HOOK_COUNT, call.address);
+    if (size <= 0 && window->flavor != FLAVOR_DYNAMIC)
+        return true;
     bool is_programs = window->flavor == FLAVOR_CREATE || window->flavor == FLAVOR_DYNAMIC;
     if (is_programs && size > 0 && anchors_add(&window->anchors, first, call))
         POKE(window->needs_care, true);
@@ -154,14 +161,26 @@ bool memory_given(struct window *window, struct callsite call, const void *base,
     return false;
 }
 
+/* They are a help, and may not crowd out what has to be listed. */
+void memory_queried(struct window *window, const void *base, int64_t size) {
+    struct region region;
+    uintptr_t first = (uintptr_t)base;
+    if (window->flavor == FLAVOR_SHARED && size > 0 && own_process && own_regions &&
+        PEEK(own_regions->count) < MOST_REGIONS / 4 &&
+        !regions_find(window_key(window), first, &region))
+        regions_add((struct region){first, first + (uint64_t)size, window_key(window),
+                                    .given = window->created});
+}
+
 void memory_taken_back(struct window *window, struct callsite call) {
-    struct region own = {0};
     check_stack_frames(window, call);
-    bool releases = window->flavor == FLAVOR_ALLOCATE || window->flavor == FLAVOR_SHARED;
-    releases = releases && regions_find_overlap(window_key(window), 0, PROGRESS_MARK, &own);
     regions_disown(window_key(window));
-    for (struct region other; releases && regions_release(own.first, own.end, true, &other);)
-        report_region(call, &other);
+    if (window->flavor != FLAVOR_ALLOCATE && window->flavor != FLAVOR_SHARED)
+        return;
+    for (struct region own = {.first = PROGRESS_MARK};
+         regions_find_overlap(window_key(window), 0, own.first, &own);)
+        for (struct region other; regions_release(own.first, own.end, true, &other);)
+            report_region(call, &other);
 }
 
 /* The size of each block from MPI_Alloc_mem, which MPI_Free_mem is not told. */

@@ -8,5 +8,8 @@
 bool memory_given(struct window *window, struct callsite call, const void *base, int64_t size,
                   uint32_t line);
 
+/* For what MPI_Win_shared_query has given. */
+void memory_queried(struct window *window, const void *base, int64_t size);
+
 /* Before the library's call, whose callbacks may release the memory. */
 void memory_taken_back(struct window *window, struct callsite call);

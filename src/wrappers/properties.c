@@ -5,6 +5,7 @@
 #include "checker/sharing.h"
 #include "fixups/shared/trap.h"
 #include "model/hints.h"
+#include "wrappers/memory.h"
 #include "wrappers/verdict.h"
 #include "wrappers/wrappers.h"
 
@@ -39,6 +40,13 @@ static void tell_of_remote_access(const struct trapped_access *trapped) {
                                 shared->host_names[shared->segments[trapped->target].host].text});
 }
 
+/* Returns `error`. */
+static int queried(struct guarded *window, const MPI_Aint *size, void *const *base, int error) {
+    if (error == MPI_SUCCESS)
+        memory_queried(&window->model, *base, *size);
+    return error;
+}
+
 static int query(struct guarded *window, struct callsite call, int rank, MPI_Aint *size,
                  MPI_Aint *unit, void *base) {
     if (!check_target(&window->model, call, target_of(rank)))
@@ -55,7 +63,7 @@ static int query(struct guarded *window, struct callsite call, int rank, MPI_Ain
     *size = segment->base ? segment->size : 0;
     *unit = segment->unit;
     memcpy(base, &pointer, sizeof pointer);
-    return MPI_SUCCESS;
+    return queried(window, size, base, MPI_SUCCESS);
 }
 
 int wrap_Win_shared_query_c(MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *unit, void *base) {
@@ -64,7 +72,7 @@ int wrap_Win_shared_query_c(MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *uni
         return PASS_UNKNOWN(Win_shared_query_c, win, (win, rank, size, unit, base));
     check_flavor(&window->model, CALLSITE(CALL_Win_shared_query_c), false);
     if (!window->shared)
-        return onward.Win_shared_query_c(win, rank, size, unit, base);
+        return queried(window, size, base, onward.Win_shared_query_c(win, rank, size, unit, base));
     return query(window, CALLSITE(CALL_Win_shared_query_c), rank, size, unit, base);
 }
 
@@ -74,7 +82,7 @@ int wrap_Win_shared_query(MPI_Win win, int rank, MPI_Aint *size, int *unit, void
         return PASS_UNKNOWN(Win_shared_query, win, (win, rank, size, unit, base));
     check_flavor(&window->model, CALLSITE(CALL_Win_shared_query), false);
     if (!window->shared)
-        return onward.Win_shared_query(win, rank, size, unit, base);
+        return queried(window, size, base, onward.Win_shared_query(win, rank, size, unit, base));
     MPI_Aint wide_unit = 0;
     int error =
         query(window, CALLSITE(CALL_Win_shared_query), rank, size, unit ? &wide_unit : NULL, base);
