@@ -15,6 +15,8 @@ struct frame {
     const char *function; /* NULL likewise */
     const char *module;
     uint64_t offset;
+    const char *directory; /* what `file` is relative to; NULL if it is absolute or nothing tells */
+    const char *build_id;  /* the module's, in hex, for a frame with no line; or NULL */
 };
 
 struct site {

@@ -176,6 +176,10 @@ static void print_frame_fields(FILE *out, const struct frame *frame) {
     print_field(out, "module", frame->module);
     print_field(out, "function", frame->function);
     print_field(out, "file", frame->file);
+    if (frame->directory)
+        print_field(out, "directory", frame->directory);
+    if (frame->build_id)
+        print_field(out, "build_id", frame->build_id);
     if (frame->line)
         fprintf(out, ",\"line\":%u", frame->line);
     else

@@ -105,7 +105,7 @@ static struct entry *add_entry(const struct finding *finding) {
     }
     const struct frame *place = &finding->sites[0].place;
     entry->place = (struct frame){copy(place->file), place->line, copy(place->function),
-                                  copy(place->module), place->offset};
+                                  copy(place->module), .offset = place->offset};
     entry->rule = finding->rule;
     entry->count_written = entry->count_printed = 1;
     return entry;

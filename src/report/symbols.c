@@ -105,6 +105,28 @@ static int find_scopes(const struct location *at, Dwarf_Die **scopes) {
     return count;
 }
 
+/* Kept with the module, and as long as the process. */
+static const char *build_id_of(Dwfl_Module *module) {
+    void **kept = NULL;
+    dwfl_module_info(module, &kept, NULL, NULL, NULL, NULL, NULL, NULL);
+    const unsigned char *bytes = NULL;
+    GElf_Addr address = 0;
+    int length = *kept ? 0 : dwfl_module_build_id(module, &bytes, &address);
+    char *text = length > 0 ? malloc(2 * (size_t)length + 1) : NULL;
+    for (size_t i = 0; text && i < (size_t)length; i++)
+        snprintf(text + 2 * i, sizeof "ff", "%02x", bytes[i]);
+    if (text)
+        *kept = text;
+    return *kept;
+}
+
+static void add_whereabouts(const struct location *at, struct frame *frame) {
+    if (frame->file && frame->file[0] != '/')
+        frame->directory = text_attribute(at->unit, DW_AT_comp_dir);
+    if (!frame->line && at->module)
+        frame->build_id = build_id_of(at->module);
+}
+
 size_t symbols_describe(const void *address, struct frame *frames, size_t capacity) {
     struct location at = locate(address);
     struct frame frame = {0};
@@ -132,6 +154,8 @@ size_t symbols_describe(const void *address, struct frame *frames, size_t capaci
     if (!frame.function && at.module)
         frame.function = dwfl_module_addrname(at.module, at.address);
     frames[count++] = frame;
+    for (size_t i = 0; i < count; i++)
+        add_whereabouts(&at, &frames[i]);
     return count;
 }
 

@@ -147,6 +147,8 @@ static struct frame read_frame(const json_t *object) {
         .line = (unsigned)number_field(object, "line", UINT_MAX, 0),
         .function = text_field(object, "function", NULL),
         .module = text_field(object, "module", NULL),
+        .directory = text_field(object, "directory", NULL),
+        .build_id = text_field(object, "build_id", NULL),
     };
     hex_field(object, "offset", &frame.offset);
     return frame;
