@@ -21,6 +21,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Dependencies)
+include(EmbedTexts)
 include(FindEachMPI)
 
 add_subdirectory(src)

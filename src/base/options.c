@@ -1,8 +1,8 @@
 #include "base/options.h"
 
-#include "base/arithmetic.h"
 #include "base/compiler.h"
 #include "base/message.h"
+#include "base/spelling.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -166,24 +166,6 @@ bool options_validate(struct options *options, struct option_error *error) {
 
 enum check_level check_level_run(enum check_level asked) {
     return asked < CHECKS_AVAILABLE ? asked : CHECKS_AVAILABLE;
-}
-
-enum { LONGEST_NAME = 63 };
-
-static size_t edit_distance(const char *typed, const char *known) {
-    size_t length = strlen(known);
-    size_t row[LONGEST_NAME + 1];
-    for (size_t j = 0; j <= length; j++)
-        row[j] = j;
-    for (size_t i = 0; typed[i]; i++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 1; j <= length; j++) {
-            size_t replace = diagonal + (toupper((unsigned char)typed[i]) != known[j - 1]);
-            diagonal = row[j];
-            row[j] = smaller(replace, smaller(row[j], row[j - 1]) + 1);
-        }
-    }
-    return row[length];
 }
 
 static const char *nearest_variable(const char *name) {

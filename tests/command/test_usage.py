@@ -32,7 +32,7 @@ class WrongUse(CommandTest):
 
     def test_what_does_not_exist_is_answered_with_what_does(self):
         self.refused("", "run, exec, report")
-        self.refused("explain lock-duplicate", "'explain'", "run, exec, report")
+        self.refused("check ./app", "'check'", "run, exec, report, explain")
         self.refused("report --format pdf .", "'pdf'", "json, sarif, junit, html")
         self.refused("run --suppressions file touch ran", "'--suppressions'", "--enforce")
         self.refused("run -n 4 touch ran", "'-n'")

@@ -26,10 +26,22 @@ static void print_usage(const struct command *command) {
     printf("rmaguard %s [FLAG...] %s\n    %s\n", command->name, command->operands, command->help);
 }
 
+#define EXPLAIN_USAGE "rmaguard explain [RULE]"
+
+static void print_explain_usage(void) {
+    puts(EXPLAIN_USAGE
+         "\n    Explains a rule, with a wrong and a right example; or lists all rules.");
+}
+
+static bool asks_for_help(const char *word) {
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
 static void print_help(void) {
     puts("Checks and repairs MPI one-sided communication in unmodified programs.\n");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         print_usage(&commands[i]);
+    print_explain_usage();
     puts("rmaguard --help | --version\n\nFlags of run and exec, which override the [variables]:");
     arguments_print_help(stdout, LAUNCHES);
     puts("\nFlags of report:");
@@ -59,14 +71,29 @@ static int carry_out(const struct command *command, int argc, char **argv) {
     return command->carry_out(&arguments);
 }
 
+/* It has no flags, and reads no variables. */
+static int explain(char **operands) {
+    if (operands[0] && asks_for_help(operands[0])) {
+        print_explain_usage();
+        return 0;
+    }
+    if (operands[0] && (operands[0][0] == '-' || operands[1])) {
+        say("usage: " EXPLAIN_USAGE);
+        return STATUS_USAGE;
+    }
+    return command_explain(operands[0]);
+}
+
 static int dispatch(int argc, char **argv) {
     const char *name = argc > 1 ? argv[1] : "";
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (strcmp(name, commands[i].name) == 0)
             return carry_out(&commands[i], argc - 1, argv + 1);
+    if (strcmp(name, "explain") == 0)
+        return explain(argv + 2);
     if (strcmp(name, AGENT_COMMAND) == 0 && argc > 3)
         return agent_main(argv[2], argv + 3);
-    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0) {
+    if (asks_for_help(name)) {
         print_help();
         return 0;
     }
@@ -74,7 +101,7 @@ static int dispatch(int argc, char **argv) {
         puts("rmaguard " RMAGUARD_VERSION);
         return 0;
     }
-    const char *choices = "use run, exec, report, --help or --version";
+    const char *choices = "use run, exec, report, explain, --help or --version";
     if (*name)
         say("unknown command '%s': %s", name, choices);
     else

@@ -1,0 +1,16 @@
+# embed_texts(TARGET FOLDER) lets TARGET include "FOLDER.inc", which holds a C initialiser
+# {"NAME", "TEXT"} for each FOLDER/NAME.txt. It is written while configuring, so that linters find it.
+function(embed_texts target folder)
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.txt)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  set(rows "")
+  foreach(file IN LISTS files)
+    get_filename_component(name ${file} NAME_WLE)
+    file(READ ${file} text)
+    string(REGEX REPLACE "[\\\"?]" "\\\\\\0" text "${text}")
+    string(REPLACE "\n" "\\n" text "${text}")
+    string(APPEND rows "{\"${name}\", \"${text}\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/${folder}.inc CONTENT "@rows@" @ONLY)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
