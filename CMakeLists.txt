@@ -26,6 +26,8 @@ include(FindEachMPI)
 
 add_subdirectory(src)
 add_subdirectory(tools/rmaguard)
+include(Install)
+include(Packages)
 
 if(RMAGUARD_TESTS)
   enable_testing()

@@ -10,6 +10,8 @@ endfunction()
 
 add_library(other-tool MODULE other_tool.c)
 
+add_command_test(man_page man_page)
+
 foreach(file usage report sarif junit html damage run exec signals)
   add_command_test(${file} ${file})
 endforeach()
