@@ -119,17 +119,30 @@ class Page(CommandTest):
             "lock on rank 2"])
         self.assertEqual(self.browser.each(".lane text.fault"), ["MPI_Put"])
 
+    def test_the_faulty_call_is_marked_once_and_closes_nothing(self):
+        lock = call("lock", 1, file="src/halo.c", line=88)
+        for name, calls, label, last_epoch in [
+                ("unlock", [lock, call("unlock", 1)], "MPI_Win_unlock 1", "epoch passive open"),
+                ("lock", [lock, call("unlock", 1), call("fence")], "lock 1", "epoch fence open")]:
+            for rank in range(3):
+                fault = finding(rank=rank, sites=[site(88, rank, call=f"MPI_Win_{name}")])
+                self.write(process(rank, 3), fault, epochs(88, rank, *calls), END)
+            self.show()
+            self.assertEqual(self.browser.each(".lane .name title, .lane text.fault"),
+                             ["ranks 0-2", label])
+            self.assertEqual(self.browser.each(".epoch", "each.classList.value")[-1], last_epoch)
+
     def test_a_deadlock_is_drawn_in_the_order_of_its_cycle(self):
         sites = [site(1, 2, call="MPI_Win_lock"), site(2, 0, role="wait", call="MPI_Barrier"),
                  site(3, 1, role="wait", call="MPI_Recv")]
         self.write(process(0, 3), finding(rule="deadlock", sites=sites, ranks=[2, 0, 1]),
                    epochs(None, 0, call("lock", 0)))
-        self.write(process(2, 3), epochs(None, 2, call("fence")))
+        self.write(process(2, 3), epochs(None, 2, call("lock", 0)))
         self.show()
         self.assertEqual(self.browser.each(".cycle svg", "each.ariaLabel"),
                          ["rank 2 waits for rank 0 waits for rank 1 waits for rank 2"])
         self.assertEqual(self.browser.each(".lane .name title, .lane text.fault"),
-                         ["rank 2", "MPI_Win_lock", "rank 0", "MPI_Barrier"])
+                         ["rank 2", "MPI_Win_lock 0", "rank 0", "MPI_Barrier"])
 
     def test_bytes_are_drawn_against_the_window(self):
         for first, end, size, bars, words in [

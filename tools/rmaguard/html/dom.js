@@ -24,7 +24,8 @@ function figure({kind, title, remark, description, width, height}, ...shapes) {
   return html("figure", {class: kind},
     html("figcaption", {}, html("b", {}, title), remark && ` ${remark}`),
     html("div", {class: "scroll"},
-      svg("svg", {width, height, role: "img", "aria-label": description}, shapes)));
+      svg("svg", {viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": description,
+        width, style: `min-width: ${Math.round(width * 0.8)}px`}, shapes)));
 }
 
 function shortened(text, length) {

@@ -17,19 +17,20 @@ function excerptElement(site, report) {
       html("span", {class: "number"}, String(number)), text, "\n")));
 }
 
-function placeElement(frame) {
-  return [frame.function && ["in ", html("code", {}, frame.function), " "],
+function placeElement(frame, preposition) {
+  return [frame.function && [preposition, " ", html("code", {}, frame.function), " "],
     "at ", html("code", {}, frame.place)];
 }
 
 function siteElement(site, report) {
   const callers = site.callers.map(index => report.frames[index]);
-  return html("section", {class: "site"},
-    html("p", {}, html("b", {}, site.title), " ", placeElement(site)),
+  const isAtFault = ["call", "access", "wait", "partner"].includes(site.role);
+  return html("section", {class: isAtFault ? "site" : "site background"},
+    html("p", {}, html("b", {}, site.title), " ", placeElement(site, "in")),
     site.detail && html("p", {class: "detail"}, site.detail),
     excerptElement(site, report),
     callers.length > 0 && html("ol", {class: "callers"}, callers.map(frame =>
-      html("li", {}, "called ", placeElement(frame), excerptElement(frame, report)))));
+      html("li", {}, "called ", placeElement(frame, "from"), excerptElement(frame, report)))));
 }
 
 function waitOf(finding, rank, thread) {
@@ -37,13 +38,13 @@ function waitOf(finding, rank, thread) {
     site.rank === rank && (!thread || !site.thread || site.thread === thread));
 }
 
-// The call at which a thread's record ends. A rank's first thread is the one that found the fault.
-function lastCallOf(finding, rank, thread, isFirst) {
+// A rank's first thread is the one that found the fault. All ranks at fault made the same call.
+function siteOn(finding, rank, thread, isFirst) {
   if (finding.cycle) {
     return waitOf(finding, rank, thread);
   }
-  const hasPartner = finding.sites.some(site => site.role === "partner" && site.rank === rank);
-  return isFirst && blames(finding, rank) && !hasPartner && finding.sites[0];
+  const partner = finding.sites.find(site => site.role === "partner" && site.rank === rank);
+  return isFirst && (partner || (blames(finding, rank) && finding.sites[0]));
 }
 
 // Ranks that did just the same share a lane.
@@ -51,9 +52,9 @@ function lanesOf(finding, report) {
   const lanes = new Map();
   for (const {rank, threads} of finding.epochs) {
     threads.forEach(({thread, calls}, index) => {
-      const site = lastCallOf(finding, rank, thread, index === 0);
-      const lane = {thread: threads.length > 1 && thread, last: site ? site.call : null};
-      const key = JSON.stringify([lane, calls]);
+      const site = siteOn(finding, rank, thread, index === 0);
+      const lane = {site, thread: threads.length > 1 && thread};
+      const key = JSON.stringify([lane.thread, finding.sites.indexOf(site), calls]);
       if (!lanes.has(key)) {
         lanes.set(key, {...lane, ranks: new Set(), calls: calls.map(call => report.calls[call])});
       }
@@ -66,7 +67,7 @@ function lanesOf(finding, report) {
 function factsOf(finding) {
   const names = finding.windows.filter(Boolean).map(name => `"${name}"`);
   return [
-    `Seen ${counted(finding.count, "time")} on ${finding.rankNames}`,
+    `Seen ${finding.count > 1 ? counted(finding.count, "time") : "once"} on ${finding.rankNames}`,
     names.length > 0 && `window ${names.join(", ")}`,
     finding.section && `MPI 5.0, section ${finding.section}`,
     finding.suppressedBy && `suppressed by ${finding.suppressedBy}`,
