@@ -9,7 +9,7 @@ LEGIBLE += "\u00e9"
 def hostile_finding(**changes):
     place = {**frame(2), "file": HOSTILE, "function": HOSTILE, "module": HOSTILE}
     texts = {"label": HOSTILE, "call": HOSTILE, "source": HOSTILE, "detail": HOSTILE}
-    sites = [{**site(2), **place, **texts, "stack": [place, place]}] * 2
+    sites = [site(2, stack=[place, place], **texts) | place] * 2
     return finding(2, rule=HOSTILE, message=HOSTILE, hint=HOSTILE, window=HOSTILE, sites=sites,
                    **changes)
 

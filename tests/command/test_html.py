@@ -53,12 +53,12 @@ class Page(CommandTest):
                    finding(4, message="d", ranks=[8], severity="note"), END)
         self.show()
         for keys, expected in [
-                ([], "abcd"),
-                (["Tab", "ArrowDown"], "a"), (["ArrowDown"], "bcd"),  # rule
-                (["Tab", "4"], "bc"),  # rank
-                (["Tab", "q"], "c"),  # window
-                (["Tab", "Tab", "Tab", "Enter"], "abcd")]:  # clear
-            self.browser.press(*keys)
+                ("", "abcd"),
+                ("Tab ArrowDown", "a"), ("ArrowDown", "bcd"),  # rule
+                ("Tab 4", "bc"),  # rank
+                ("Tab q", "c"),  # window
+                ("Tab Tab Tab Enter", "abcd")]:  # clear
+            self.browser.press(*keys.split())
             self.assertEqual(self.messages(), expected, keys)
             self.assertEqual(self.browser.each("#matches"), [f"{len(expected)} of 4 findings"])
         self.browser.press("Tab", "Tab", "Enter")

@@ -63,11 +63,17 @@ class Sarif(CommandTest):
         link.symlink_to(self.work)
         for file in (source, "./src//halo.c", f"{self.work}/build/../src/halo.c",
                      link / "src/halo.c"):
-            for flags in ([], ["--source-root", "../work/"], ["--source-root", link]):
+            for flags in ([], ["--source-root=../work/"], [f"--source-root={link}"]):
                 with self.subTest(file=file, flags=flags):
                     self.assertEqual(self.annotated(site_in(file), *flags), (HALO, 88))
         self.assertEqual(self.annotated(site_in("/gone/src/halo.c"), "--source-root", "/gone"),
                          (HALO, 88))
+
+    def test_a_relative_file_is_taken_from_where_it_was_compiled(self):
+        for file, directory in [("../src/halo.c", self.work / "build"), ("halo.c", "./src")]:
+            self.assertEqual(self.annotated(site_in(file, directory=str(directory))), (HALO, 88))
+        self.assertEqual(self.annotated(site(88, directory="/library", stack=[])),
+                         ({"uri": "file:///library/src/halo.c"}, 88))
 
     def test_a_file_outside_the_root_keeps_its_path(self):
         sibling = self.scratch / "work2" / "a b#%.c"
@@ -83,7 +89,7 @@ class Sarif(CommandTest):
         write_source(self.work)
         for file in (None, "/usr/src/solver.c", "./src/solver.c"):
             inner = {**frame(5), "file": file, "module": "libsolver.so"}
-            fault = {**site(5), **inner, "source": None, "stack": [inner, frame(60), frame(7)]}
+            fault = site(5, source=None, stack=[inner, frame(60), frame(7)]) | inner
             self.assertEqual(self.annotated(fault), (HALO, 60))
 
     def test_every_result_names_some_file(self):

@@ -80,7 +80,9 @@ static struct source_file *find_file(struct sources *sources, char *key) {
 struct source_file *sources_find(struct sources *sources, const struct frame *frame) {
     if (!frame->file || !frame->file[0])
         return NULL;
-    return find_file(sources, copy_of(frame->file));
+    if (frame->file[0] == '/' || !frame->directory || !frame->directory[0])
+        return find_file(sources, copy_of(frame->file));
+    return find_file(sources, formatted("%s/%s", frame->directory, frame->file));
 }
 
 static void read_lines(const struct sources *sources, struct source_file *file) {
