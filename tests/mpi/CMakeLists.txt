@@ -93,6 +93,8 @@ foreach(family IN LISTS RMAGUARD_MPIS)
     add_program(${source})
     if(source MATCHES "^hangs/") # These jobs mostly sleep.
       add_python_test(${family}/${name} runner --jobs 12 ${programs} ${source})
+    elseif(source MATCHES "^lifetime/") # These mostly wait for their launcher.
+      add_python_test(${family}/${name} runner --jobs 3 ${programs} ${source})
     else()
       add_python_test(${family}/${name} runner ${programs} ${source})
     endif()

@@ -98,6 +98,42 @@ SCENARIO(beside_messages_that_are_freed_or_cancelled) {
     MPI_Win_unlock_all(win);
 }
 
+SCENARIO(after_its_variable_served_a_message) {
+    MPI_Request request;
+    MPI_Win_lock_all(0, win);
+    RPUT(peer, &request);
+    requests[0] = request;
+    MPI_Isend(NULL, 0, MPI_LONG, peer, 0, MPI_COMM_WORLD, &request);
+    MPI_Request_free(&request);
+    MPI_Recv(NULL, 0, MPI_LONG, peer, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    complete_all(WAITALL, 1);
+    MPI_Win_unlock_all(win);
+}
+
+static void get_or_cancel(int thread) {
+    long value = 0;
+    MPI_Request request;
+    for (const double end = MPI_Wtime() + 1; MPI_Wtime() < end;) {
+        if (thread == 0) {
+            RGET(&value, &request);
+        } else {
+            MPI_Irecv(&value, 1, MPI_LONG, 0, 0, MPI_COMM_SELF, &request);
+            MPI_Cancel(&request);
+        }
+        CHECK(WAIT_FOR(&request) == MPI_SUCCESS);
+    }
+}
+
+/* The library may give the handle to the other thread before the wait has returned. */
+THREADED_SCENARIO(beside_a_thread_that_cancels_receives) {
+    // run: window=create
+    MPI_Win_lock_all(0, win);
+    if (rank == 0)
+        run_threads(2, get_or_cancel);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Win_unlock_all(win);
+}
+
 static void wait_for_own_request(int thread) {
     WAIT_FOR(&requests[thread]);
 }

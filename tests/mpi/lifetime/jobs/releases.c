@@ -25,6 +25,8 @@ static void free_a_neighbour(void) {
 }
 
 static void release_in_every_way(size_t offset) {
+    if (dlsym(RTLD_DEFAULT, "test_allocator_releases"))
+        release_in_a_library(NULL); /* With another allocator, a library must be bound by now. */
     expose((block = new_block(pages(1))) + offset);
     free_a_neighbour(); /* The dynamic linker may now have written to the table. */
     free(block);        // site: free
