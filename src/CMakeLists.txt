@@ -9,8 +9,10 @@ set(library_folder ${PROJECT_BINARY_DIR}/lib)
 
 add_library(rmaguard-loader SHARED
   base/calls.c base/modules.c
-  loader/binding.c loader/exports.c loader/fortran.c loader/launchers.c loader/stacking.c)
+  loader/binding.c loader/exports.c loader/families.c loader/fortran.c loader/launchers.c
+  loader/stacking.c)
 target_link_libraries(rmaguard-loader PRIVATE rmaguard-common ${CMAKE_DL_LIBS} Threads::Threads)
+target_compile_definitions(rmaguard-loader PRIVATE RMAGUARD_VERSION="${PROJECT_VERSION}")
 target_link_options(rmaguard-loader PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/loader/exports.map LINKER:-z,nodelete,-z,defs)
 set_target_properties(rmaguard-loader PROPERTIES
@@ -59,14 +61,15 @@ foreach(family IN LISTS RMAGUARD_MPIS)
     wrappers/crashes.c wrappers/memory.c wrappers/screening.c wrappers/settlement.c
     wrappers/creation.c wrappers/flushes.c wrappers/lifecycle.c wrappers/locks.c
     wrappers/messages.c wrappers/operations.c wrappers/properties.c wrappers/requests.c
-    wrappers/verdict.c)
+    wrappers/startups.c wrappers/verdict.c)
   # MPICH's ABI has several sonames, and linking to one could load a second MPI. Open MPI's has one,
   # which is loaded by the time we are, and its constants are symbols that we need.
   set(mpi mpi::${family}-headers)
-  if(family STREQUAL openmpi)
+  if(MPI_FAMILY_${family} STREQUAL openmpi)
     set(mpi mpi::${family})
   endif()
   target_link_libraries(backend-${family} PRIVATE rmaguard-core ${mpi})
+  target_compile_definitions(backend-${family} PRIVATE RMAGUARD_VERSION="${PROJECT_VERSION}")
   target_link_options(backend-${family} PRIVATE LINKER:-z,defs LINKER:--as-needed)
   set_target_properties(backend-${family} PROPERTIES
     PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${library_folder}/rmaguard SKIP_BUILD_RPATH ON)

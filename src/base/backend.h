@@ -21,5 +21,10 @@ struct backend {
     int (*at_exit)(int status);
 };
 
+/* A back end may be added to an installation later, and must then agree on the tables above. */
+#define CONTRACT_TERM(name, arity) " " #name
+#define BACKEND_CONTRACT RMAGUARD_VERSION ALL_CALLS(CONTRACT_TERM)
+EXPORTED extern const char rmaguard_backend_contract[];
+
 /* NULL if the library lacks something that the back end needs. */
 EXPORTED const struct backend *rmaguard_open_backend(const struct loader *loader);

@@ -15,6 +15,9 @@
     X(Comm_disconnect, 1)                                                                          \
     X(Init, 2)                                                                                     \
     X(Init_thread, 4)                                                                              \
+    X(Session_init, 3)                                                                             \
+    X(Comm_spawn, 8)                                                                               \
+    X(Comm_spawn_multiple, 9)                                                                      \
     X(Finalize, 0)                                                                                 \
     X(Abort, 2)                                                                                    \
     X(Group_free, 1)                                                                               \

@@ -2,29 +2,19 @@
 
 #include "base/message.h"
 #include "base/modules.h"
+#include "loader/families.h"
 #include "loader/stacking.h"
 #include "report/unchecked.h"
 
 #include <dlfcn.h>
-#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Only an MPI library defines this: tools that export PMPI names have no use for it. */
 #define LIBRARY_MARK "PMPI_Group_translate_ranks"
-
-/* A back end fits a library whose file name and symbols both say so. */
-static const struct {
-    const char *family;
-    const char *file;
-    const char *symbol;
-} known_abis[] = {
-    {"openmpi", "libmpi.so.40*", "ompi_mpi_comm_world"},
-    {"mpich", "libmpi*.so.12*", "MPIR_Dup_fn"},
-    {"mpich", "libmpi.so.0*", "MPIR_Dup_fn"},
-};
 
 static const void *in_library;
 static const struct backend *backend;
@@ -42,34 +32,29 @@ static any_function find_in_library(const char *name) {
     return in_library ? (any_function)module_symbol(in_library, name) : NULL;
 }
 
-static const char *library_family(void) {
-    const char *file = base_name(module_path(in_library));
-    for (size_t i = 0; i < COUNT_OF(known_abis); i++)
-        if (fnmatch(known_abis[i].file, file, 0) == 0 && find_in_library(known_abis[i].symbol))
-            return known_abis[i].family;
-    return NULL;
-}
-
 /* RTLD_LOCAL, because libunwind in the global scope replaces the C++ runtime's unwinder. */
 static const struct backend *open_backend(const struct loader *loader, char *why, size_t size) {
-    const char *family = in_library ? library_family() : NULL;
-    if (!family) {
-        snprintf(why, size, "it has the ABI of neither MPICH nor Open MPI");
+    char folder[PATH_MAX + sizeof "rmaguard"];
+    snprintf(folder, sizeof folder, "%srmaguard", own_folder());
+    char found[PATH_MAX];
+    if (!family_find_backend(in_library, folder, found, sizeof found)) {
+        snprintf(why, size, "%s", found);
         return NULL;
     }
-    char path[PATH_MAX + 64];
-    snprintf(path, sizeof path, "%srmaguard/backend-%s.so", own_folder(), family);
-    if (access(path, F_OK) != 0) {
-        snprintf(why, size, "this build has none for %s", family);
+    void *handle = dlopen(found, RTLD_NOW | RTLD_LOCAL);
+    if (!handle) {
+        snprintf(why, size, "%s", dlerror());
         return NULL;
     }
-    void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    const char *contract = dlsym(handle, "rmaguard_backend_contract");
     __typeof__(rmaguard_open_backend) *open = NULL;
-    if (handle)
+    if (contract && strcmp(contract, BACKEND_CONTRACT) == 0)
         open = (__typeof__(open))dlsym(handle, "rmaguard_open_backend");
     const struct backend *opened = open ? open(loader) : NULL;
     if (!opened)
-        snprintf(why, size, "%s", open ? "it lacks functions of MPI 3" : dlerror());
+        snprintf(why, size, "%s",
+                 open ? "it lacks functions of MPI 3"
+                      : "the one that fits was built from another version of rmaguard");
     return opened;
 }
 
@@ -119,12 +104,12 @@ void bind_routes(struct routes *routes) {
     for (enum call call = 0; call < CALL_COUNT; call++)
         loader.onward[call] = stacked ? stacking_onward(call) : routes->profiling[call];
 
-    char why[512];
+    char why[PATH_MAX];
     backend = open_backend(&loader, why, sizeof why);
     if (!backend) {
         const void *mpi = in_library ? in_library : (const void *)routes->plain[CALL_Init];
         const char *path = mpi == missing[CALL_Init] ? "this program" : module_path(mpi);
-        char reason[1024];
+        char reason[2 * PATH_MAX];
         snprintf(reason, sizeof reason, "no back end for the MPI in %s: %s", path, why);
         unchecked_start(path, reason);
     } else if (stacked) {

@@ -59,7 +59,17 @@ struct comm *name_by_agreement(MPI_Comm comm) {
         library.Comm_test_inter(comm, &inter) != MPI_SUCCESS || inter ||
         !read_roster(comm, &roster))
         return NULL;
+    int rank = 0;
+    library.Comm_rank(comm, &rank);
     uint64_t id = hash_mix(hash_mix(AGREED_SEED, (uint64_t)job.rank), ++proposals);
-    library.Bcast(&id, sizeof id, MPI_BYTE, 0, comm);
-    return follow(comm, id, roster);
+    struct {
+        uint64_t id;
+        uint64_t lacks_sessions;
+    } own = {rank == 0 ? id : 0, !job.has_sessions}, all = own;
+    library.Allreduce(&own, &all, sizeof own, MPI_BYTE, MPI_BOR, comm);
+    if (all.lacks_sessions)
+        return follow(comm, all.id, roster);
+    /* It may be a session's, which has its own thread level and outlives MPI_Finalize. */
+    roster_release(&roster);
+    return NULL;
 }

@@ -25,7 +25,8 @@ struct job {
     bool any_enforces;
     bool settings_differ;
     bool any_thread_multiple;
-    bool confers; /* ranks compare their epochs, and watch for deadlocks */
+    _Atomic bool has_sessions; /* the program has called MPI_Session_init, at any time */
+    bool confers;              /* ranks compare their epochs, and watch for deadlocks */
 };
 
 INTERNAL struct job job;

@@ -10,7 +10,20 @@
 struct onward_calls onward;
 struct library_calls library;
 
-static MPI_Win (*fortran_to_c)(MPI_Fint);
+#ifdef OPEN_MPI
+enum { IS_OPEN_MPIS_ABI = true };
+#else
+enum { IS_OPEN_MPIS_ABI = false };
+#endif
+
+#ifdef MPI_ABI_VERSION
+#define WINDOW_FROM_FORTRAN "PMPI_Win_fromint"
+#else
+#define WINDOW_FROM_FORTRAN "PMPI_Win_f2c"
+#endif
+
+static MPI_Win (*fortran_to_c)(fortran_int);
+static bool is_open_mpi;
 
 /* The loader trusts the table's argument counts; here the header can check them. */
 #define ZERO(n) 0
@@ -34,8 +47,16 @@ bool library_bind(const struct loader *loader) {
     FORWARDED_CALLS(FIND)
     OPTIONAL_CALLS(FIND)
     OWN_CALLS(REQUIRE)
-    fortran_to_c = (__typeof__(fortran_to_c))loader->find("PMPI_Win_f2c");
+    fortran_to_c = (__typeof__(fortran_to_c))loader->find(WINDOW_FROM_FORTRAN);
+    char name[96] = "";
+    if (complete)
+        library_describe(name, sizeof name);
+    is_open_mpi = IS_OPEN_MPIS_ABI || strncmp(name, "Open MPI", strlen("Open MPI")) == 0;
     return complete;
+}
+
+bool library_is_open_mpi(void) {
+    return is_open_mpi;
 }
 
 /* From "MPICH Version:\t4.0.2\n..." or "Open MPI v4.1.4, package: ...". */
@@ -91,10 +112,21 @@ int raise_on_comm(MPI_Comm comm, int error_class) {
     return error_class;
 }
 
-MPI_Win window_from_fortran(MPI_Fint win) {
-#ifdef OPEN_MPI
+#if defined(OPEN_MPI) || defined(MPI_ABI_VERSION)
+MPI_Win window_from_fortran(fortran_int win) {
     return fortran_to_c(win);
-#else
-    return win;
-#endif
 }
+
+int key_from_fortran(fortran_int key) {
+    return key;
+}
+#else
+MPI_Win window_from_fortran(fortran_int win) {
+    return win;
+}
+
+/* MPICH numbers Fortran's predefined keys so. */
+int key_from_fortran(fortran_int key) {
+    return key - 1;
+}
+#endif

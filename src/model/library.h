@@ -21,8 +21,10 @@
     X(Comm_free_keyval)                                                                            \
     X(Comm_get_attr)                                                                               \
     X(Comm_get_errhandler)                                                                         \
+    X(Comm_get_parent)                                                                             \
     X(Comm_group)                                                                                  \
     X(Comm_rank)                                                                                   \
+    X(Comm_remote_size)                                                                            \
     X(Comm_set_attr)                                                                               \
     X(Comm_set_errhandler)                                                                         \
     X(Comm_size)                                                                                   \
@@ -69,6 +71,9 @@ INTERNAL struct library_calls {
 
 bool library_bind(const struct loader *loader);
 
+/* Under the standard ABI the header does not tell. */
+bool library_is_open_mpi(void);
+
 /* "MPICH 4.0.2". */
 void library_describe(char *text, size_t size);
 
@@ -87,4 +92,11 @@ int highest_of_all(int own, MPI_Comm comm);
 COLD int raise_on_window(MPI_Win win, int error_class);
 COLD int raise_on_comm(MPI_Comm comm, int error_class);
 
-MPI_Win window_from_fortran(MPI_Fint win);
+#ifdef MPI_ABI_VERSION
+typedef int fortran_int; /* The standard ABI has no MPI_Fint. */
+#else
+typedef MPI_Fint fortran_int;
+#endif
+
+MPI_Win window_from_fortran(fortran_int win);
+int key_from_fortran(fortran_int key);

@@ -338,6 +338,32 @@ void journal_gap(const char *reason) {
     commit(&record);
 }
 
+void journal_children(int count) {
+    struct record record;
+    if (!begin(&record, "children"))
+        return;
+    fprintf(record.out, ",\"count\":%d", count);
+    commit(&record);
+}
+
+void journal_parent(void) {
+    struct record record;
+    if (begin(&record, "parent"))
+        commit(&record);
+}
+
+void journal_discard(void) {
+    int fd = atomic_exchange(&journal_fd, -1);
+    if (fd < 0)
+        return;
+    close(fd);
+    unlink(journal_path);
+    /* Left empty, a run of its own could be taken for the latest. */
+    *strrchr(journal_path, '/') = '\0';
+    if (!under_run)
+        rmdir(journal_path);
+}
+
 void journal_end(void) {
     struct record record;
     if (begin(&record, "end"))

@@ -55,4 +55,11 @@ void journal_waiting(const struct site *sites, size_t count);
 /* Records that something went unchecked. */
 void journal_gap(const char *reason);
 
+/* Records how many processes this one has spawned; and that it was itself spawned. */
+void journal_children(int count);
+void journal_parent(void);
+
+/* Removes the journal, so that another can be opened. */
+void journal_discard(void);
+
 void journal_end(void);

@@ -8,6 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
+enum standing { UNTOLD, UNCHECKED_FOR_NOW, UNCHECKED };
+
+static _Atomic enum standing standing;
 static bool enforcing;
 
 /* The library cannot be asked, but launchers tell. */
@@ -22,10 +25,7 @@ static bool is_first_rank(void) {
     return true;
 }
 
-void unchecked_start(const char *mpi, const char *reason) {
-    static atomic_flag started = ATOMIC_FLAG_INIT;
-    if (atomic_flag_test_and_set(&started))
-        return;
+static void go_unchecked(const char *mpi, const char *reason) {
     struct options options = options_default();
     struct option_error error;
     if (!options_read_environment(&options, &error) || !options_validate(&options, &error)) {
@@ -36,8 +36,36 @@ void unchecked_start(const char *mpi, const char *reason) {
                                .job = journal_new_id(), .ranks = 1, .mpi = mpi, .ran = CHECKS_OFF});
     journal_gap(reason);
     enforcing = options.enforce && !journal_is_collected();
-    if (is_first_rank() && !journal_is_collected())
+}
+
+static bool is_ours_to_tell(void) {
+    return is_first_rank() && !journal_is_collected();
+}
+
+void unchecked_start(const char *mpi, const char *reason) {
+    enum standing before = atomic_exchange(&standing, UNCHECKED);
+    if (before != UNTOLD)
+        return;
+    go_unchecked(mpi, reason);
+    if (is_ours_to_tell())
         say("%s. Its calls pass straight through; nothing is checked or repaired.", reason);
+}
+
+void unchecked_for_now(const char *mpi, const char *reason) {
+    if (!atomic_compare_exchange_strong(&standing, &(enum standing){UNTOLD}, UNCHECKED_FOR_NOW))
+        return;
+    go_unchecked(mpi, reason);
+    if (is_ours_to_tell())
+        say("%s. Unless it calls MPI_Init too, nothing is checked or repaired.", reason);
+}
+
+bool unchecked_withdraw(void) {
+    enum standing before = UNCHECKED_FOR_NOW;
+    if (atomic_compare_exchange_strong(&standing, &before, UNTOLD)) {
+        journal_discard();
+        enforcing = false;
+    }
+    return before != UNCHECKED;
 }
 
 int unchecked_exit_status(int status) {

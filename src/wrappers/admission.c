@@ -15,6 +15,8 @@ static struct callsite finalized;
 
 /* After MPI_Finalize, a program may go on with sessions. */
 void check_caller(enum call call) {
+    if (job.has_sessions && has_strangers) /* A session has a thread level of its own. */
+        return;
     if (!finalized.address)
         check_thread_level(CALLSITE(call));
     else if (!has_strangers)

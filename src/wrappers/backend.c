@@ -1,6 +1,8 @@
-/* The back end's one exported symbol. */
+/* The back end's exported symbols. */
 #include "wrappers/verdict.h"
 #include "wrappers/wrappers.h"
+
+const char rmaguard_backend_contract[] = BACKEND_CONTRACT;
 
 #define WRAPPER_ENTRY(name, arity) [CALL_##name] = (any_function)wrap_##name,
 

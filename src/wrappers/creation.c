@@ -127,12 +127,16 @@ static bool track(MPI_Win win, const struct birth *birth, struct shared_window *
 
 static int created(const struct birth *birth, const MPI_Win *win, int error) {
     bool is_in_job = job.active && !job.is_finalized;
-    bool is_tracked = error == MPI_SUCCESS && is_in_job && track(*win, birth, NULL);
+    bool may_be_a_sessions = job.has_sessions && !birth->members;
+    bool is_tracked =
+        error == MPI_SUCCESS && is_in_job && !may_be_a_sessions && track(*win, birth, NULL);
     if (error == MPI_SUCCESS)
         note_window_made(*win, is_tracked);
     if (error == MPI_SUCCESS && !is_in_job)
         unchecked_start("unknown",
                         "the program makes windows without MPI_Init, as with MPI_Session_init");
+    else if (error == MPI_SUCCESS && may_be_a_sessions)
+        log_gap("a window is on a communicator that may come from MPI_Session_init");
     else if (error == MPI_SUCCESS && !is_tracked)
         log_gap("there was no memory to follow a window");
     else if (error == MPI_SUCCESS && job.confers && !birth->members)

@@ -5,7 +5,9 @@
 #include "model/types/predefined.h"
 #include "peers/roll_call.h"
 #include "report/log.h"
+#include "report/unchecked.h"
 #include "watchdog/census.h"
+#include "wrappers/startups.h"
 #include "wrappers/verdict.h"
 #include "wrappers/wrappers.h"
 
@@ -141,7 +143,11 @@ static int start_job(int init_error) {
     library.Comm_rank(MPI_COMM_WORLD, &job.rank);
     library.Comm_size(MPI_COMM_WORLD, &job.size);
     read_options();
+    bool has_missed_windows = !unchecked_withdraw();
     conferring_start(meet_other_ranks().text);
+    if (has_missed_windows)
+        log_gap("it made a window of a session before MPI_Init");
+    note_parent_job();
     regions_start(job.confers ? board_regions(host.own_seat) : NULL);
     predefined_learn();
     library.Comm_dup(MPI_COMM_SELF, &job.self);

@@ -105,12 +105,8 @@ int wrap_Win_get_attr(MPI_Win win, int key, void *value, int *found) {
 }
 
 void correct_fortran_attribute(const void *win, const void *key, void *value) {
-#ifdef OPEN_MPI
-    int key_in_c = *(const MPI_Fint *)key;
-#else
-    int key_in_c = *(const MPI_Fint *)key - 1; /* MPICH numbers Fortran's predefined keys so. */
-#endif
-    struct shared_window *shared = find_shared(window_from_fortran(*(const MPI_Fint *)win));
+    int key_in_c = key_from_fortran(*(const fortran_int *)key);
+    struct shared_window *shared = find_shared(window_from_fortran(*(const fortran_int *)win));
     void *in_c = NULL;
     if (shared)
         shared_attribute(shared, key_in_c, &in_c, value);

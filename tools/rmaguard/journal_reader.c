@@ -246,6 +246,10 @@ static bool read_record(struct reader *reader, json_t *record) {
     else if (strcmp(kind, "gap") == 0)
         job_falls_short(reader->job, reader->rank, COVERAGE_UNCHECKED,
                         text_field(record, "reason", "something went unchecked"));
+    else if (strcmp(kind, "children") == 0)
+        reader->results->children_spawned += (size_t)number_field(record, "count", INT_MAX, 1);
+    else if (strcmp(kind, "parent") == 0)
+        results_add_child(reader->results, reader->job);
     else if (strcmp(kind, "end") == 0)
         reader->ended = true;
     return true;

@@ -29,6 +29,12 @@ void job_falls_short(struct job *job, int rank, enum coverage coverage, const ch
     }
 }
 
+void results_add_child(struct results *results, struct job *job) {
+    results->children_heard++;
+    results->spawned_jobs += !job->is_spawned;
+    job->is_spawned = true;
+}
+
 static void free_site_list(const struct site *sites, size_t count) {
     for (size_t i = 0; i < count; i++)
         free((void *)sites[i].stack);

@@ -31,6 +31,7 @@ struct job {
     int size;
     enum check_level checks; /* the lowest that ran */
     unsigned fixups;         /* those that every rank had */
+    bool is_spawned;
     struct rank_set journals;
     json_t *last_epochs; /* as an entry's `epochs`, of the ranks that a deadlock ended */
     enum coverage coverage;
@@ -77,6 +78,9 @@ struct results {
     const struct suppressions *suppressions; /* if a file was applied here */
     size_t launchers;                        /* that started a job under `run` */
     size_t unanswered_launches; /* processes that `exec` started and that left no journal */
+    size_t children_spawned;    /* as their parents tell */
+    size_t children_heard;      /* spawned processes that left a journal */
+    size_t spawned_jobs;
     /* Set by results_conclude. */
     enum check_level checks;
     enum coverage coverage;
@@ -85,6 +89,9 @@ struct results {
 
 /* Finds the job, or adds it. */
 struct job *results_job(struct results *results, const char *id);
+
+/* Counts a process of `job` that says it was spawned. */
+void results_add_child(struct results *results, struct job *job);
 
 void job_falls_short(struct job *job, int rank, enum coverage coverage, const char *reason);
 

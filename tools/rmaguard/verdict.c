@@ -36,8 +36,22 @@ static void conclude_job(struct job *job, bool among_others, struct reasons *rea
     free(name);
 }
 
+static void count_children(const struct results *results, struct reasons *reasons) {
+    size_t spawned = results->children_spawned;
+    size_t heard = results->children_heard;
+    if (heard < spawned)
+        add_reason(
+            reasons,
+            formatted(
+                "no journal from %zu of %zu spawned processes (likely a preload lost on the way)",
+                spawned - heard, spawned));
+    else if (heard > spawned)
+        add_reason(reasons, copy_of("no journal from the parent of a spawned process"));
+}
+
 void results_conclude(struct results *results) {
     struct reasons reasons = {0};
+    size_t launched = HASH_COUNT(results->jobs) - results->spawned_jobs;
     size_t launches = results->unanswered_launches;
     if (!results->jobs)
         add_reason(&reasons, copy_of("no process left a journal (likely " LIKELY_CAUSES ")"));
@@ -48,12 +62,13 @@ void results_conclude(struct results *results) {
                 "no journal from %zu process%s that rmaguard exec started (likely " LIKELY_CAUSES
                 ")",
                 launches, launches > 1 ? "es" : ""));
-    else if (results->launchers > HASH_COUNT(results->jobs))
+    else if (results->launchers > launched)
         add_reason(
             &reasons,
             formatted(
                 "no journal from %zu of the %zu jobs that were launched (likely " LIKELY_CAUSES ")",
-                results->launchers - HASH_COUNT(results->jobs), results->launchers));
+                results->launchers - launched, results->launchers));
+    count_children(results, &reasons);
     results->coverage = reasons.count ? COVERAGE_UNCHECKED : COVERAGE_COMPLETE;
     results->checks = reasons.count ? CHECKS_OFF : CHECKS_MEMORY;
     if (results->asked < results->required)

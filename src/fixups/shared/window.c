@@ -164,12 +164,12 @@ static int create_handle(struct shared_window *shared, const struct shared_reque
     if (!shared->spans_hosts)
         return onward.Win_allocate_shared(0, 1, request->info, request->comm, &unused,
                                           &shared->handle);
-#ifndef OPEN_MPI
     /* MPICH counts posts without regard to their sender, and hangs if one comes an epoch early. */
-    int refused = library.Comm_split(request->comm, 0, shared->rank, &shared->post_comm);
-    if (refused)
-        return refused;
-#endif
+    if (!library_is_open_mpi()) {
+        int refused = library.Comm_split(request->comm, 0, shared->rank, &shared->post_comm);
+        if (refused)
+            return refused;
+    }
     /* The same slack on every rank, so that a same_size hint stays true. */
     int error = onward.Win_create(own->base - own->lead, own->size + LIBRARY_BASE_ALIGNMENT, 1,
                                   request->info, request->comm, &shared->handle);

@@ -7,13 +7,6 @@
 
 #include <stdlib.h>
 
-/* MPICH's MPI_Type_get_contents gives out the very handle again, and counts its users. */
-#ifdef OPEN_MPI
-enum { BORROWS_HANDLES = false };
-#else
-enum { BORROWS_HANDLES = true };
-#endif
-
 struct loan {
     uintptr_t handle;
     long borrowers;
@@ -101,7 +94,8 @@ static struct loan *loan_of(uintptr_t handle) {
 
 void datatype_note_borrowed(MPI_Datatype type) {
     datatype_note_alive(type);
-    if (!BORROWS_HANDLES)
+    /* MPICH's MPI_Type_get_contents gives out the very handle again, and counts its users. */
+    if (library_is_open_mpi())
         return;
     pthread_mutex_lock(&mutex);
     struct loan *loan = loan_of((uintptr_t)type);

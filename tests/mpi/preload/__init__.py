@@ -1,12 +1,13 @@
 """Tests of librmaguard.so under a bare LD_PRELOAD, with no command around it."""
 import os
 import re
+import shlex
 import tempfile
 import unittest
 from pathlib import Path
 
 from runner.declarations import SUITE, Run, directives, find_site
-from runner.launch import Outcome, Setup, execute
+from runner.launch import Command, Outcome, Setup, execute
 
 SETUP = Setup.load(Path(os.environ["MPI_TEST_PROGRAMS"]))
 SUBJECT = SUITE / "preload" / "subject.c"
@@ -36,6 +37,11 @@ class PreloadTest(unittest.TestCase):
         job = [*SETUP.launcher(Run()), *rank_command(scenario, "allocate", **variables)]
         return execute(job, self.folder)
 
+    def skip_on(self, libraries: str, reason: str) -> None:
+        """As a scenario's `skip:`."""
+        if SETUP.is_one_of(libraries.split(",")):
+            self.skipTest(reason)
+
     def assert_ends(self, outcome: Outcome, status: int, stdout: list[str] | None = None) -> None:
         """Of stdout only the subject's lines count, since MPICH's launcher adds its own."""
         self.assertEqual(outcome.status, status, outcome)
@@ -48,3 +54,26 @@ class PreloadTest(unittest.TestCase):
         found = len(re.findall(pattern, outcome.stderr, re.MULTILINE))
         self.assertTrue(found > 0 if times is None else found == times,
                         f"{pattern!r} was found {found} times; {outcome}")
+
+
+class StartupTest(PreloadTest):
+    """Runs startups.c on two ranks, which alone see the variables."""
+    spawns = False
+
+    def job(self, scenario: str, **variables: object) -> Command:
+        return [*SETUP.launcher(Run(), self.spawns), "env",
+                *(f"{name}={value}" for name, value in variables.items()),
+                *SETUP.program(SUITE / "preload" / "startups.c"), scenario, "none"]
+
+    def shell_line(self, scenario: str) -> str:
+        return shlex.join(map(str, self.job(scenario)))
+
+    def preloaded(self, scenario: str, **variables: object) -> Outcome:
+        return execute(self.job(scenario, LD_PRELOAD=SETUP.library, **variables), self.folder)
+
+    def under_run(self, job: Command) -> Outcome:
+        return execute([SETUP.command, "run", "--enforce", "--", *job], self.folder)
+
+    def enforced(self, scenario: str) -> list[Outcome]:
+        """In both ways."""
+        return [self.preloaded(scenario, RMAGUARD_ENFORCE=1), self.under_run(self.job(scenario))]

@@ -24,7 +24,7 @@ class Exports(PreloadTest):
 
     def test_every_one_sided_call_of_this_mpi_is_exported(self) -> None:
         loaded = execute(["ldd", *SETUP.program(SUBJECT)], self.folder).stdout
-        mpi = re.findall(r"libmpi(?:ch)?\.so\S* => (\S+)", loaded)[0]
+        mpi = re.findall(r"libmpi(?:ch|_abi)?\.so\S* => (\S+)", loaded)[0]
         wanted = {name for name in self.exported_by(mpi) if ONE_SIDED.fullmatch(name)
                   and re.match("P?MPI_[A-Z][a-z]", name)}
         self.assertLess({"MPI_Put", "PMPI_Win_lock"}, wanted)

@@ -25,13 +25,6 @@ class OddPrograms(PreloadTest):
                           LD_PRELOAD=f"{SETUP.library}:{PROGRAMS / 'libearly-start.so'}")
         self.assert_says(job, r"^rmaguard: 1 error, 0 warnings on 2 ranks")
 
-    def test_a_session_is_told_that_it_is_not_checked(self) -> None:
-        if PROGRAMS.name != "mpich":  # Open MPI 4 has no sessions
-            return
-        job = self.launch("in_a_session", RMAGUARD_ENFORCE=1)
-        self.assert_ends(job, 67)
-        self.assert_says(job, r"MPI_Session_init.*nothing is checked")
-
     def test_a_gpu_runtime_on_one_rank_leaves_shared_windows_to_the_library(self) -> None:
         scenario = "tells_who_serves_a_shared_window"
         self.assert_ends(self.launch(scenario), 0,

@@ -49,6 +49,9 @@ def native_faults_of(job: Command, scenario: Scenario, run: Run, folder: Path) -
 def try_run(setup: Setup, source: Path, scenario: Scenario, run: Run, native: bool) -> str:
     started = time.monotonic()
     try:
+        for skip in scenario.skips_of(run):
+            if setup.is_one_of(skip.libraries) and not native:
+                raise SkipTest(skip.reason)
         job = [*setup.launcher(run), *setup.program(source), scenario.name, run.window]
         with tempfile.TemporaryDirectory() as folder:
             remarks = (native_faults_of(job, scenario, run, Path(folder)) if native

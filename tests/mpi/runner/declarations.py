@@ -6,8 +6,10 @@ from typing import Iterator, NamedTuple
 
 SUITE = Path(__file__).resolve().parent.parent
 COMMENT = r"(?://|!|#)"
-DIRECTIVE = re.compile(rf"^(?P<code>.*?){COMMENT} (?P<kind>run|expect|stuck|site): (?P<words>.+)$")
+DIRECTIVE = re.compile(
+    rf"^(?P<code>.*?){COMMENT} (?P<kind>run|skip|expect|stuck|site): (?P<words>.+)$")
 SCENARIO = re.compile(rf"^(?:\w*SCENARIO\(|\s*{COMMENT} scenario: )(\w+)")
+LIBRARY = re.compile(r"(mpich|mvapich|openmpi)\d+|abi")
 CODE = re.compile(rf"^\s*(?!{COMMENT})\S")
 
 
@@ -48,6 +50,13 @@ class Run:
 
 
 @dataclass
+class Skip:
+    libraries: list[str]
+    run_words: list[str]  # only runs that have all of these
+    reason: str
+
+
+@dataclass
 class Expectation:
     severity: str
     rule: str
@@ -70,6 +79,10 @@ class Scenario:
     runs: list[Run] = field(default_factory=list)
     expectations: list[Expectation] = field(default_factory=list)
     stuck: list[Stuck] = field(default_factory=list)
+    skips: list[Skip] = field(default_factory=list)
+
+    def skips_of(self, run: Run) -> list[Skip]:
+        return [each for each in self.skips if set(each.run_words) <= set(run.words.split())]
 
     def expected_in(self, run: Run) -> list[Expectation]:
         if run.checks == "off":
@@ -126,6 +139,14 @@ def parse_run(words: list[str]) -> Run:
     return run
 
 
+def parse_skip(words: list[str]) -> Skip:
+    scope, _, reason = " ".join(words).partition(": ")
+    names, *run_words = scope.split()
+    if not reason or not all(map(LIBRARY.fullmatch, names.split(","))):
+        raise ValueError("'skip:' takes libraries, perhaps words of a run, a colon and the reason")
+    return Skip(names.split(","), run_words, reason)
+
+
 def parse_expectation(directive: Directive, known: list[Directive]) -> Expectation:
     severity, rule, *words = directive.words
     expectation = Expectation(severity, rule, directive.place)
@@ -173,6 +194,8 @@ def read_scenarios(source: Path) -> list[Scenario]:
                 sections.append(Scenario(directive.scenario))
             elif directive.kind == "run":
                 sections[-1].runs.append(parse_run(directive.words))
+            elif directive.kind == "skip":
+                sections[-1].skips.append(parse_skip(directive.words))
             elif directive.kind == "expect":
                 sections[-1].expectations.append(parse_expectation(directive, known))
             elif directive.kind == "stuck":
@@ -183,5 +206,6 @@ def read_scenarios(source: Path) -> list[Scenario]:
     for scenario in scenarios:
         scenario.runs = scenario.runs or common.runs or [Run()]
         scenario.expectations += common.expectations
+        scenario.skips += common.skips
     common.runs = common.runs or [Run()]
     return scenarios or [common]

@@ -2,10 +2,12 @@
 import contextlib
 import json
 import os
+import re
 import signal
 import subprocess
 import tempfile
 from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Mapping, Sequence
 from unittest import SkipTest
@@ -14,6 +16,8 @@ from .declarations import SUITE, Run
 
 HANG_LIMIT_S = 60
 SKIPPED = 77
+ONLY_LOOPBACK = ["unshare", "--net", *["--map-root-user"] * (os.geteuid() != 0), "sh", "-c",
+                 'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"', "sh"]
 Command = Sequence[str | Path]
 
 
@@ -48,6 +52,7 @@ def execute(command: Command, folder: Path, variables: Mapping[str, str] = {}) -
             tempfile.TemporaryDirectory() as sessions:
         # Open MPI's launchers race to make and remove a session folder that they have in common.
         environment["OMPI_MCA_orte_tmpdir_base"] = sessions
+        environment["PRTE_MCA_prte_tmpdir_base"] = sessions
         job = subprocess.Popen(command, cwd=folder, env={**environment, **variables}, stdout=out,
                                stderr=err, stdin=subprocess.DEVNULL, start_new_session=True)
         try:
@@ -64,10 +69,19 @@ def execute(command: Command, folder: Path, variables: Mapping[str, str] = {}) -
     return outcome
 
 
+@cache
+def skip_without_namespaces() -> None:
+    probe = execute([SUITE / "on-hosts", "--probe"], SUITE)
+    if probe.status == SKIPPED:
+        raise SkipTest(probe.stderr.strip())
+
+
 @dataclass
 class Setup:
     """One MPI and one build, as CMake describes them in the folder of the compiled programs."""
-    family: str
+    family: str  # whose code the library is: mpich or openmpi
+    abi: str  # the back end that it needs: one of those, or abi
+    mpicc: str
     mpiexec: str
     command: Path
     library: Path
@@ -76,27 +90,48 @@ class Setup:
     @staticmethod
     def load(programs: Path) -> "Setup":
         facts = json.loads((programs / "setup.json").read_text())
-        return Setup(facts["family"], facts["mpiexec"], Path(facts["command"]),
-                     Path(facts["library"]), programs.resolve())
+        return Setup(facts["family"], facts["abi"], facts["mpicc"], facts["mpiexec"],
+                     Path(facts["command"]), Path(facts["library"]), programs.resolve())
 
-    def launcher(self, run: Run) -> list[str]:
+    @cached_property
+    def release(self) -> str:
+        """The library's name and major version: mpich4, mvapich4, openmpi5."""
+        banner = execute([self.programs / "banner"], SUITE)
+        if not (found := re.match(r"(Open MPI|\w+)\D*(\d+)", banner.stdout)):
+            raise RuntimeError(f"the library does not tell its version: {banner}")
+        return found[1].replace(" ", "").lower() + found[2]
+
+    def is_one_of(self, libraries: Sequence[str]) -> bool:
+        return self.release in libraries or self.abi == "abi" and "abi" in libraries
+
+    def launcher(self, run: Run, spawns: bool = False) -> list[str]:
         """The words before the program. All traffic stays on this machine."""
         # MPI libraries leak, which a sanitised program must not fail for.
         prefix = ["env", "UCX_TLS=self,sm", "UCX_LOG_LEVEL=error", "LSAN_OPTIONS=detect_leaks=0"]
+        if self.release == "mpich3":
+            prefix.append("MPIR_CVAR_NEMESIS_TCP_NETWORK_IFACE=lo")
         if self.family == "mpich":
             # Cliques stand in for hosts, since MPICH 4.0.2 often hangs in MPI_Finalize over TCP.
-            return [*prefix, f"MPIR_CVAR_NUM_CLIQUES={run.hosts}",
+            return [*prefix, "MPIR_CVAR_CH4_NETMOD=ucx",
+                    f"MPIR_CVAR_NUM_CLIQUES={run.hosts}",
                     f"MPIR_CVAR_CLIQUES_BY_BLOCK={int(not run.round_robin)}",
                     self.mpiexec, "-n", str(run.ranks)]
         prefix.append("OMPI_MCA_odls_base_sigkill_timeout=0")  # or each abort takes seconds
+        if self.release != "openmpi4":
+            prefix.append("OMPI_MCA_osc=^ucx")
+        elif spawns:
+            prefix.append("OMPI_MCA_osc=pt2pt")
         if run.hosts == 1:
+            transports = "self,tcp" if spawns else "self,vader"  # jobs share no memory
+            if self.release != "openmpi4":  # it refuses loopback while there is any other network
+                skip_without_namespaces()
+                prefix += ONLY_LOOPBACK
             return [*prefix, self.mpiexec, "--allow-run-as-root", "--oversubscribe",
-                    "--bind-to", "none", "--mca", "pml", "ob1", "--mca", "btl", "self,vader",
+                    "--bind-to", "none", "--mca", "pml", "ob1", "--mca", "btl", transports,
+                    "--mca", "btl_tcp_if_include", "lo",
                     "--mca", "oob_tcp_if_include", "lo", "--mca", "mpi_yield_when_idle", "1",
                     "-n", str(run.ranks)]
-        probe = execute([SUITE / "on-hosts", "--probe"], SUITE)
-        if probe.status == SKIPPED:
-            raise SkipTest(probe.stderr.strip())
+        skip_without_namespaces()
         return [*prefix, f"MPIEXEC={self.mpiexec}", str(SUITE / "on-hosts"),
                 *["--round-robin"] * run.round_robin,
                 "openmpi", str(run.hosts), str(run.ranks // run.hosts)]
@@ -112,9 +147,9 @@ class Setup:
     def python_with_mpi4py(self) -> str:
         python = "/usr/bin/python3"  # the one that the distribution's mpi4py is for
         ask = ("import mpi4py; mpi4py.rc.initialize = False; from mpi4py import MPI;"
-               "print(MPI.get_vendor()[0])")
+               "name, version = MPI.get_vendor(); print(name, version[0])")
         if not Path(python).exists() or (vendor := execute([python, "-c", ask], SUITE)).status:
             raise SkipTest(f"{python} cannot import mpi4py")
-        if ("Open MPI" in vendor.stdout) != (self.family == "openmpi"):
+        if "".join(vendor.stdout.lower().split()) != self.release:
             raise SkipTest(f"mpi4py is built for {vendor.stdout.strip()}")
         return python

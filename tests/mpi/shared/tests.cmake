@@ -9,7 +9,7 @@ endforeach()
 
 add_program(shared/watched/subject.c)
 add_executable(${family}-stencil ${PROJECT_SOURCE_DIR}/examples/stencil.c
-               $<$<STREQUAL:${family},mpich>:support/yield.c>)
+               $<$<STREQUAL:${launcher},mpich>:support/yield.c>)
 target_link_libraries(${family}-stencil PRIVATE mpi::${family} ${CMAKE_DL_LIBS})
 set_target_properties(${family}-stencil PROPERTIES OUTPUT_NAME stencil
                       RUNTIME_OUTPUT_DIRECTORY ${programs})

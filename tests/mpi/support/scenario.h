@@ -5,6 +5,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#ifdef MPI_ABI_VERSION /* The standard ABI has these conversions in place of Fortran's. */
+#define MPI_Win_c2f MPI_Win_toint
+#define MPI_Win_f2c MPI_Win_fromint
+#endif
+
 enum { CELLS = 64, MAX_RANKS = 8 };
 
 extern int rank, ranks;

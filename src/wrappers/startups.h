@@ -1,0 +1,4 @@
+#pragma once
+
+/* Once the journal is open. Does nothing unless this job was spawned. */
+void note_parent_job(void);
