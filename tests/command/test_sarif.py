@@ -63,9 +63,10 @@ class Sarif(CommandTest):
         link.symlink_to(self.work)
         for file in (source, "./src//halo.c", f"{self.work}/build/../src/halo.c",
                      link / "src/halo.c"):
-            for flags in ([], ["--source-root=../work/"], [f"--source-root={link}"]):
-                with self.subTest(file=file, flags=flags):
-                    self.assertEqual(self.annotated(site_in(file), *flags), (HALO, 88))
+            self.assertEqual(self.annotated(site_in(file)), (HALO, 88), file)
+            for root in ("../work/", link):
+                self.assertEqual(self.annotated(site_in(file), "--source-root", root), (HALO, 88),
+                                 (file, root))
         self.assertEqual(self.annotated(site_in("/gone/src/halo.c"), "--source-root", "/gone"),
                          (HALO, 88))
 
