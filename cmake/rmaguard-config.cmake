@@ -16,18 +16,23 @@ function(rmaguard_add_test)
     set(test_WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
   endif()
 
-  # add_test finds a target's file only for the very first word.
-  list(GET test_COMMAND 0 program)
-  if(TARGET "${program}")
-    string(LENGTH "${program}" length)
-    string(SUBSTRING "${test_COMMAND}" ${length} -1 arguments)
-    set(test_COMMAND "$<TARGET_FILE:${program}>${arguments}")
-  endif()
-
-  set(wrapper "")
+  set(words "")
   if(RMAGUARD_WRAP_TESTS)
-    set(wrapper rmaguard::rmaguard run --enforce ${test_FLAGS} --)
+    foreach(word IN ITEMS rmaguard::rmaguard run --enforce ${test_FLAGS} --)
+      string(APPEND words " [==[${word}]==]")
+    endforeach()
   endif()
-  add_test(NAME "${test_NAME}" COMMAND ${wrapper} ${test_COMMAND}
-           WORKING_DIRECTORY "${test_WORKING_DIRECTORY}")
+  set(is_program TRUE)
+  foreach(word IN LISTS test_COMMAND)
+    # add_test finds a target's file only for the very first word.
+    if(is_program AND TARGET "${word}")
+      set(word "$<TARGET_FILE:${word}>")
+    endif()
+    set(is_program FALSE)
+    string(APPEND words " [==[${word}]==]")
+  endforeach()
+
+  # Expanding a list would drop its empty words.
+  cmake_language(EVAL CODE "add_test(NAME [==[${test_NAME}]==] COMMAND ${words}
+                                     WORKING_DIRECTORY [==[${test_WORKING_DIRECTORY}]==])")
 endfunction()
