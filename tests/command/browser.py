@@ -25,7 +25,8 @@ class Browser:
         self.process = subprocess.Popen(
             ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh", str(CHROMIUM),
              *FLAGS, *as_root, f"--user-data-dir={self.profile}", "about:blank"],
-            stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True,
+            env={**os.environ, "TMPDIR": self.profile, "HOME": self.profile})
         self.unread = b""
         self.events = []
         self.sent = 0
