@@ -6,7 +6,7 @@ endif()
 
 file(GLOB binaries ${CPACK_RMAGUARD_BUILD}/bin/rmaguard ${CPACK_RMAGUARD_BUILD}/lib/librmaguard.so
      ${CPACK_RMAGUARD_BUILD}/lib/rmaguard/*.so)
-set(search_flags ${CPACK_RMAGUARD_MPI_FOLDERS})
+set(search_flags ${CPACK_RMAGUARD_LIBRARY_FOLDERS})
 list(TRANSFORM search_flags PREPEND -l)
 set(scratch ${CPACK_RMAGUARD_BUILD}/CMakeFiles/shlibdeps)
 file(WRITE ${scratch}/debian/control "") # it will not run without one
