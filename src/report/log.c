@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { RECENT_BITS = 8, MOST_NAMED_ROUTES = 4096 };
+enum { RECENT_BITS = 8, MOST_FURTHER_NAMES = 256 };
 
 struct entry {
     struct tally tally;
@@ -23,6 +23,7 @@ struct entry {
     uint64_t count_shared;
     uint64_t count_printed;
     struct bulletin_item *item; /* or NULL */
+    uint64_t window;            /* a hash of the first one's name */
     bool printed;
     const char *rule;
     struct frame place; /* owns its strings */
@@ -92,6 +93,10 @@ static char *copy(const char *text) {
     return text ? strdup(text) : NULL;
 }
 
+static uint64_t hash_name(const char *name) {
+    return name ? hash_text(0, name) : 0;
+}
+
 static struct entry *add_entry(const struct finding *finding) {
     struct entry *entry = calloc(1, sizeof *entry);
     if (!entry)
@@ -106,6 +111,7 @@ static struct entry *add_entry(const struct finding *finding) {
     const struct frame *place = &finding->sites[0].place;
     entry->place = (struct frame){copy(place->file), place->line, copy(place->function),
                                   copy(place->module), .offset = place->offset};
+    entry->window = hash_name(finding->window);
     entry->rule = finding->rule;
     entry->count_written = entry->count_printed = 1;
     return entry;
@@ -151,6 +157,14 @@ static const char *window_name_of(const struct alarm *alarm) {
     return PEEK(forgets_names) ? NULL : alarm->window_name;
 }
 
+static void note_window(const struct finding *finding, const struct entry *entry) {
+    static int further_names;
+    if (hash_name(finding->window) == entry->window)
+        return;
+    journal_window(finding);
+    POKE(forgets_names, ++further_names >= MOST_FURTHER_NAMES);
+}
+
 static struct route *add_route(uint64_t key, struct entry *entry) {
     struct route *route = entry ? malloc(sizeof *route) : NULL;
     if (!route)
@@ -184,9 +198,8 @@ static PRINTF(3, 0) struct route *find_route(uint64_t key, const struct alarm *a
     } else {
         if (finding->rank_count > 0)
             journal_blame(finding);
-        journal_window(finding);
+        note_window(finding, entry);
     }
-    POKE(forgets_names, HASH_COUNT(routes) >= MOST_NAMED_ROUTES);
     description_return();
     return add_route(key, entry);
 }
@@ -212,8 +225,7 @@ static uint64_t hash_callsite(struct callsite site) {
 
 static uint64_t key_of(const struct alarm *alarm) {
     uint64_t key = hash_mix(alarm->rule, alarm->grading * 2U + alarm->repaired);
-    const char *name = window_name_of(alarm);
-    key += alarm->callers + hash_callsite(alarm->call) + (name ? hash_text(0, name) : 0);
+    key += alarm->callers + hash_callsite(alarm->call) + hash_name(window_name_of(alarm));
     for (size_t i = 0; i < MAX_MENTIONS; i++)
         key += hash_callsite(alarm->mentions[i].site);
     for (size_t i = 0; alarm->joint && i < alarm->joint->telling_parties; i++) {

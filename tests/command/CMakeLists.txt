@@ -12,9 +12,13 @@ add_library(other-tool MODULE other_tool.c)
 
 add_command_test(man_page man_page)
 
-foreach(file usage report sarif junit html damage run exec signals)
+foreach(file usage report sarif junit html damage run exec signals suppressions)
   add_command_test(${file} ${file})
 endforeach()
+
+if(TARGET rmaguard-sanitized)
+  add_command_test(fuzz fuzz TEST_COMMAND=$<TARGET_FILE:rmaguard-sanitized>)
+endif()
 
 foreach(family IN LISTS RMAGUARD_MPIS)
   if(NOT MPIEXEC_${family})

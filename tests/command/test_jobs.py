@@ -73,6 +73,13 @@ class Jobs(CommandTest):
     def test_a_program_without_mpi_does_not_pass(self):
         self.rmaguard("run", "--enforce", *TWO_RANKS, "true", status=UNCHECKED)
 
+    def test_nor_does_an_unchecked_job_among_checked_ones(self):
+        checked = shlex.join([*TWO_RANKS, JOB, "right"])
+        lost = shlex.join([*TWO_RANKS, "env", "-u", "LD_PRELOAD", JOB, "right"])
+        said = self.rmaguard("run", "--enforce", "sh", "-c", f"{checked}; {lost}", status=UNCHECKED)
+        self.assertIn("no journal from 1 of the 2 jobs", said.stderr)
+        self.rmaguard("run", "--enforce", "sh", "-c", f"{MPIEXEC[0]} --version; {checked}")
+
     def test_one_rank_without_the_preload_neither_passes_nor_hangs(self):
         result = self.rmaguard("run", "--enforce", *MPIEXEC, "-n", 1, JOB, "right", "speak", ":",
                                "-n", 1, "env", "-u", "LD_PRELOAD", JOB, "right", "speak",

@@ -19,9 +19,9 @@ class Merging(CommandTest):
                       "complete": True}],
             "findings": [{"rule": "op-outside-epoch", "severity": "error", "repaired": False,
                           "message": "put by rank 0 has no epoch", "hint": "open one", "count": 12,
-                          "ranks": [0],
+                          "ranks": [0], "windows": [""],
                           "sites": [{**site(88), "job": JOB, "thread": None, "detail": None}]}],
-            "waiting": []})
+            "waiting": [], "suppressed": [], "unused_suppressions": []})
 
     def test_a_finding_may_blame_other_ranks_than_its_writer(self):
         more = {**count(1), "record": "blame", "ranks": [4, 1]}
@@ -151,7 +151,8 @@ class Status(CommandTest):
         self.out.mkdir()
         self.assertIn("no process left a journal", self.enforced(UNCHECKED))
         self.assertEqual(self.report(), {"format": 1, "complete": False, "checks": "off",
-                                         "jobs": [], "findings": [], "waiting": []})
+                                         "jobs": [], "findings": [], "waiting": [],
+                                         "suppressed": [], "unused_suppressions": []})
 
     def test_an_unreadable_folder_is_named(self):
         self.assertIn(str(self.out), self.rmaguard("report", self.out, status=USAGE).stderr)

@@ -34,7 +34,7 @@ class WrongUse(CommandTest):
         self.refused("", "run, exec, report")
         self.refused("check ./app", "'check'", "run, exec, report, explain")
         self.refused("report --format pdf .", "'pdf'", "json, sarif, junit, html")
-        self.refused("run --suppressions file touch ran", "'--suppressions'", "--enforce")
+        self.refused("run --ignore file touch ran", "'--ignore'", "--enforce")
         self.refused("run -n 4 touch ran", "'-n'")
         self.refused("report --halt .", "'--halt'", "--format")
 

@@ -3,6 +3,7 @@ from collections.abc import Callable
 from itertools import product
 
 from jobs import Bench, Job, Timings
+from reports import FORMATS, REPORT_RANKS, time_reports
 
 # Each case with the number of MPI calls in one round of it.
 CALLS = {"put": 2, "get": 2, "add": 2, "fetch-add": 2, "put-strided": 2, "rput": 3, "lock": 3,
@@ -128,6 +129,14 @@ def stencil(bench: Bench) -> None:
                 ratio(ours["step"] / by_hand["step"]))
 
 
+def report(bench: Bench) -> None:
+    """Merging the journals of a large job, in seconds."""
+    table("Ranks", "Findings on each", *FORMATS)
+    for findings in (0, 1, 5):
+        row(f"{REPORT_RANKS:,}", findings,
+            *(f"{seconds:.2f}" for seconds in time_reports(bench, findings)))
+
+
 SUITES: dict[str, Callable[[Bench], None]] = {
     suite.__name__: suite
-    for suite in (calls, arguments, pscw, messages, gate, shared, hosts, stencil)}
+    for suite in (calls, arguments, pscw, messages, gate, shared, hosts, stencil, report)}

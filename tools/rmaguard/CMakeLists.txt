@@ -11,3 +11,7 @@ target_compile_definitions(rmaguard PRIVATE RMAGUARD_VERSION="${PROJECT_VERSION}
 target_link_libraries(rmaguard PRIVATE rmaguard-common deps::jansson deps::uthash)
 set_target_properties(rmaguard PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 embed_texts(rmaguard explanations)
+
+if(RMAGUARD_TESTS)
+  include(sanitized.cmake)
+endif()

@@ -15,7 +15,7 @@ struct arguments {
     const char *typed[OPTION_COUNT]; /* each flag's value; NULL where the flag is absent */
     const char *format;              /* NULL likewise */
     const char *source_root;         /* likewise */
-    const char **debug_paths;        /* ends with NULL */
+    const char **debug_paths;        /* ends with NULL; the caller frees it */
     bool help;
     char **operands; /* ends with NULL */
 };

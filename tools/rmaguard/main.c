@@ -3,6 +3,7 @@
 #include "commands.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct command {
@@ -54,21 +55,26 @@ static void print_help(void) {
            STATUS_ERRORS, STATUS_UNCHECKED, STATUS_USAGE);
 }
 
-static int carry_out(const struct command *command, int argc, char **argv) {
-    struct arguments arguments;
-    if (!arguments_parse(&arguments, command->kind, argc, argv))
-        return STATUS_USAGE;
-    if (arguments.help) {
+static int obey(const struct command *command, const struct arguments *arguments) {
+    if (arguments->help) {
         print_usage(command);
         putchar('\n');
         arguments_print_help(stdout, command->kind);
         return 0;
     }
-    if (!arguments.operands[0] || (command->kind == REPORTS && arguments.operands[1])) {
+    if (!arguments->operands[0] || (command->kind == REPORTS && arguments->operands[1])) {
         say("usage: rmaguard %s [FLAG...] %s", command->name, command->operands);
         return STATUS_USAGE;
     }
-    return command->carry_out(&arguments);
+    return command->carry_out(arguments);
+}
+
+static int carry_out(const struct command *command, int argc, char **argv) {
+    struct arguments arguments;
+    bool is_understood = arguments_parse(&arguments, command->kind, argc, argv);
+    int status = is_understood ? obey(command, &arguments) : STATUS_USAGE;
+    free(arguments.debug_paths);
+    return status;
 }
 
 /* It has no flags, and reads no variables. */

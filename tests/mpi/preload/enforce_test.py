@@ -27,6 +27,20 @@ class Enforce(PreloadTest):
     def test_error_outranks_the_programs_abort(self) -> None:
         self.assert_ends(self.launch("program_aborts_after_an_error", RMAGUARD_ENFORCE=1), 66)
 
+    def test_error_outranks_a_crash(self) -> None:
+        job = self.launch("another_rank_crashes_after_an_error", RMAGUARD_ENFORCE=1)
+        self.assert_ends(job, 66)
+        self.assert_says(job, r"^rmaguard: this rank crashed with SIGSEGV")
+
+    def test_crash_with_no_error_is_the_jobs_own(self) -> None:
+        self.assertIn(self.launch("crash", RMAGUARD_ENFORCE=1).status, (11, 139))
+
+    def test_error_outranks_an_abort_on_a_communicator(self) -> None:
+        self.assert_ends(self.launch("null_window", RMAGUARD_ENFORCE=1), 66)
+
+    def test_early_success_is_no_pass(self) -> None:
+        self.assert_ends(self.launch("returns_early", RMAGUARD_ENFORCE=1), 67)
+
     def test_chosen_status(self) -> None:
         job = self.launch("repeated_error", RMAGUARD_ENFORCE=1, RMAGUARD_ERROR_EXITCODE=9)
         self.assert_ends(job, 9)

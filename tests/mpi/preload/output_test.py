@@ -31,6 +31,16 @@ class Output(PreloadTest):
         self.assert_says(job, SUMMARY)
         self.assert_says(job, r"^rmaguard: 1 error, 0 warnings on 2 ranks\.")
 
+    def test_one_host_prints_a_finding_once_and_its_journals_stay_small(self) -> None:
+        ranks = rank_command("error_everywhere", RMAGUARD_OUT=self.folder)
+        job = execute([*SETUP.launcher(Run(ranks=6)), *ranks], self.folder)
+        self.assert_says(job, r"^rmaguard: error")
+        self.assert_says(job, r"was seen 120000 times on 6 ranks of")
+        self.assert_says(job, r"^rmaguard", times=3)
+        sizes = sorted(each.stat().st_size for each in self.folder.glob("run-*/*.jsonl"))
+        self.assertLess(sizes[4], 4000)
+        self.assertLess(sizes[5], 40000)
+
     def test_finding_changes_no_status_stdout_or_file(self) -> None:
         job = self.launch("repeated_error", TMPDIR=self.folder)
         self.assertEqual((job.status, job.stdout, list(self.folder.iterdir())), (0, "", []))

@@ -31,6 +31,45 @@ SCENARIO(repeated_error) {
         flush_without_a_lock(); // site: caller
 }
 
+SCENARIO(error_on_two_windows) {
+    static const char *const names[] = {"old", "new"};
+    for (int i = 0; i < 2; i++) {
+        MPI_Win_set_name(win, names[i]);
+        flush_without_a_lock();
+    }
+}
+
+/* With a new window name each time, which a report would like to keep. */
+SCENARIO(error_everywhere) {
+    for (int i = 0; i < 20000; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "%d", rank == 0 ? i : 0);
+        MPI_Win_set_name(win, name);
+        flush_without_a_lock();
+    }
+}
+
+SCENARIO(crash) {
+    if (rank == 0)
+        raise(SIGSEGV);
+    pause();
+}
+
+SCENARIO(another_rank_crashes_after_an_error) {
+    if (rank == 1)
+        flush_without_a_lock();
+    MPI_Barrier(MPI_COMM_WORLD);
+    crash();
+}
+
+SCENARIO(null_window) {
+    MPI_Win_fence(0, MPI_WIN_NULL);
+}
+
+SCENARIO(returns_early) {
+    exit(0);
+}
+
 SCENARIO(warning) {
     MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
     MPI_Win_sync(win);

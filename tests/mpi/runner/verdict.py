@@ -36,7 +36,7 @@ def differences(expected: Expectation, finding: Json) -> list[str]:
 
 
 def judge_findings(expectations: list[Expectation], findings: list[Json]) -> list[str]:
-    """Each expectation takes one finding, or with `several` all that it can, and none may be left over."""
+    """Each expectation takes one finding, or with `several` all it can. None may be left."""
     faults, left = [], list(findings)
     for expected in sorted(expectations, key=lambda each: (each.several, each.optional)):
         candidates = [each for each in left if each["rule"] == expected.rule
