@@ -2,7 +2,7 @@ find_package(Threads REQUIRED)
 
 # Makes the target deps::NAME, or stops and names the package to install. LIBRARY may be "".
 function(require_dependency name header library package)
-  find_path(${name}_INCLUDE_DIR ${header})
+  find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES ${name})
   if(library)
     find_library(${name}_LIBRARY ${library})
   endif()
@@ -16,5 +16,7 @@ endfunction()
 
 require_dependency(libunwind libunwind.h unwind libunwind-dev)
 require_dependency(libdw elfutils/libdwfl.h dw libdw-dev)
+require_dependency(libelf libelf.h elf libelf-dev)
+require_dependency(libiberty demangle.h iberty libiberty-dev)
 require_dependency(uthash uthash.h "" uthash-dev)
 require_dependency(jansson jansson.h jansson libjansson-dev)

@@ -5,6 +5,14 @@ add_library(rmaguard-common STATIC
   report/unchecked.c)
 target_include_directories(rmaguard-common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
+# Names places from debug information, in a back end and in the command.
+add_library(rmaguard-symbols STATIC
+  base/modules.c report/debug_info.c report/demangle.c report/function_names.c report/kept_text.c
+  report/source_line.c report/stack_trim.c)
+target_link_libraries(rmaguard-symbols PUBLIC
+  rmaguard-common deps::uthash deps::libdw deps::libelf deps::libiberty ${CMAKE_DL_LIBS})
+target_link_options(rmaguard-symbols INTERFACE LINKER:--exclude-libs,libiberty.a)
+
 set(library_folder ${PROJECT_BINARY_DIR}/lib)
 
 add_library(rmaguard-loader SHARED
@@ -20,8 +28,9 @@ set_target_properties(rmaguard-loader PROPERTIES
 
 # The part of a back end that knows nothing of mpi.h: compiled once, and tested without a launcher.
 add_library(rmaguard-core STATIC
-  base/biased_lock.c base/calls.c base/fault_handler.c base/handle_map.c base/modules.c
+  base/biased_lock.c base/calls.c base/fault_handler.c base/handle_map.c
   base/frames.c base/imports.c base/pages.c base/thread.c
+  report/python_api.c report/python_places.c report/python_stack.c
   report/callsite.c report/describe.c report/log.c report/portable.c report/symbols.c
   report/bulletin.c report/history.c report/waiting.c
   model/activity.c model/agenda.c model/comms.c model/host.c model/ledger.c model/letter.c
@@ -43,7 +52,7 @@ add_library(rmaguard-core STATIC
 set_source_files_properties(fixups/shared/kernels.c PROPERTIES
   COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O3>;-ffp-contract=off")
 target_link_libraries(rmaguard-core PUBLIC
-  rmaguard-common deps::uthash deps::libdw deps::libunwind ${CMAKE_DL_LIBS} Threads::Threads)
+  rmaguard-symbols deps::libunwind ${CMAKE_DL_LIBS} Threads::Threads)
 
 foreach(family IN LISTS RMAGUARD_MPIS)
   add_library(backend-${family} MODULE

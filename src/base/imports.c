@@ -214,9 +214,10 @@ static bool is_new_state(const void *caller) {
     return true;
 }
 
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
 /* It does not wait: this thread may be in a constructor, which the other one's dlopen waits for. */
 void imports_redirect(const struct redirection *list, size_t count, const void *caller) {
-    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     static struct object object;
     if (pthread_mutex_trylock(&mutex) != 0)
         return;
@@ -234,4 +235,22 @@ void imports_redirect(const struct redirection *list, size_t count, const void *
     if (is_due)
         dlerror();
     pthread_mutex_unlock(&mutex);
+}
+
+bool imports_redirect_one(const struct redirection *list, size_t count, const void *inside) {
+    static struct object object = {.is_searched = true};
+    if (pthread_mutex_trylock(&mutex) != 0)
+        return false;
+    bool is_found = false;
+    void *handle = NULL;
+    for (int index = 0; !is_found && open_nth(index, &object, &handle); index++) {
+        is_found = handle && holds(&object, inside);
+        if (is_found)
+            redirect_object(&object, list, count);
+        if (handle)
+            dlclose(handle);
+    }
+    dlerror();
+    pthread_mutex_unlock(&mutex);
+    return is_found;
 }

@@ -6,6 +6,7 @@
 
 #include "base/backend.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct redirection {
@@ -20,3 +21,6 @@ any_function imports_definition(const char *name);
 /* Covers the objects that have come since the last call. `caller` is an address in one that is
  * worth a closer look, as the program is. */
 void imports_redirect(const struct redirection *list, size_t count, const void *caller);
+
+/* Covers only the object that holds `inside`. False if that has to be tried again. */
+bool imports_redirect_one(const struct redirection *list, size_t count, const void *inside);

@@ -63,6 +63,7 @@ struct activity *activity_enrol(void) {
     }
     memset(activity, 0, sizeof *activity);
     activity->thread = thread_id();
+    activity->python_place = &python_released_at;
     activity->next = activities_lock();
     activities = activity;
     activities_unlock();

@@ -4,6 +4,7 @@
 
 #include "model/errand.h"
 #include "report/callsite.h"
+#include "report/python_places.h"
 
 /* What the words mean. */
 enum pursuit {
@@ -50,6 +51,7 @@ struct activity {
 
     /* The rest needs activities_lock. */
     uint32_t thread;
+    _Atomic(const struct python_place *) *python_place; /* the thread's python_released_at */
     struct activity *next;
     struct sighting {
         uint64_t serial;

@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.h"
 #include "base/modules.h"
+#include "report/python_places.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -50,6 +51,10 @@ static bool module_defines(const void *inside, const char *name) {
     return symbol && same_module(symbol, inside);
 }
 
+static bool is_plumbing_size(uint32_t size) {
+    return size != FRAME_OF_PROGRAM && size != FRAME_OF_MPI4PY;
+}
+
 /* By what a module defines, not by its name: a user's libmpi_helpers.so is the program. */
 static bool is_plumbing(enum call call, const void *address) {
     static const char *const marks[] = {"rmaguard_open_backend", "mpi_put_", "mpi_put_f08_",
@@ -57,7 +62,7 @@ static bool is_plumbing(enum call call, const void *address) {
     static const char *const cxx_prefixes[] = {"_ZN3MPI", "_ZNK3MPI"};
     struct known_frame *known = recall(address);
     if (known)
-        return PEEK(known->size) != FRAME_OF_PROGRAM;
+        return is_plumbing_size(PEEK(known->size));
     Dl_info info;
     if (!dladdr(address, &info))
         return false;
@@ -116,21 +121,31 @@ static void remember_plumbing(const struct unwound *frame, const struct unwound 
     remember(frame->address, FRAME_SIZE_VARIES, 0);
 }
 
-static COLD const void *learn(enum call call, const void *address) {
-    if (!is_plumbing(call, address)) {
-        remember(address, FRAME_OF_PROGRAM, 0);
+/* Returns `address`. */
+static const void *remember_outermost(const void *address) {
+    if (recall(address) || !probe(address, NULL))
         return address;
-    }
+    bool is_mpi4py = module_defines(address, "PyInit_MPI") && python_places_follow(address);
+    remember(address, is_mpi4py ? FRAME_OF_MPI4PY : FRAME_OF_PROGRAM, 0);
+    return address;
+}
+
+static COLD const void *learn(enum call call, const void *address) {
+    if (!is_plumbing(call, address))
+        return remember_outermost(address);
     struct unwound frames[MAX_FRAMES / 4];
     size_t count = unwind(address, frames, COUNT_OF(frames));
     for (size_t i = 1; i < count; i++) {
         remember_plumbing(&frames[i - 1], &frames[i]);
-        if (!is_plumbing(call, frames[i].address)) {
-            remember(frames[i].address, FRAME_OF_PROGRAM, 0);
-            return frames[i].address;
-        }
+        if (!is_plumbing(call, frames[i].address))
+            return remember_outermost(frames[i].address);
     }
     return address;
+}
+
+static const void *python_place_or(const void *address) {
+    const void *place = python_place_of_call();
+    return place ? place : address;
 }
 
 const void *callsite_skip_plumbing(enum call call, const void *address, const char *stack) {
@@ -139,12 +154,16 @@ const void *callsite_skip_plumbing(enum call call, const void *address, const ch
         uint32_t size = PEEK(known->size);
         if (size == FRAME_OF_PROGRAM)
             return outer;
+        if (size == FRAME_OF_MPI4PY)
+            return python_place_or(outer);
         if (size == FRAME_SIZE_VARIES)
             break;
         outer = word_at(stack + PEEK(known->return_at));
         stack += size;
     }
-    return learn(call, address);
+    outer = learn(call, address);
+    struct known_frame *known = recall(outer);
+    return known && PEEK(known->size) == FRAME_OF_MPI4PY ? python_place_or(outer) : outer;
 }
 
 /* Once the table is crowded, learning anew at every call would cost more than the site is worth. */
@@ -156,15 +175,22 @@ void callsite_get_to_know(enum call call, const void *address) {
         remember(address, FRAME_SIZE_VARIES, 0);
 }
 
-const void *callsite_skip_known_plumbing(const void *address, const char *stack) {
+const void *callsite_skip_known_plumbing(const void *address, const char *stack,
+                                         const void *python_place) {
     for (struct known_frame *known = recall(address); known; known = recall(address)) {
         uint32_t size = PEEK(known->size);
-        if (size == FRAME_OF_PROGRAM || size == FRAME_SIZE_VARIES)
+        if (size == FRAME_OF_MPI4PY && python_place)
+            return python_place;
+        if (!is_plumbing_size(size) || size == FRAME_SIZE_VARIES)
             break;
         address = word_at(stack + PEEK(known->return_at));
         stack += size;
     }
     return address;
+}
+
+bool callsite_is_python_call(struct callsite site) {
+    return python_place_at(site.address) && site.address == python_place_of_call();
 }
 
 size_t callsite_stack(struct callsite site, const void **addresses, size_t capacity) {

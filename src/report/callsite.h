@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 
 struct callsite {
-    const void *address; /* a return address in the program's own code; NULL for no site */
+    const void *address; /* a return address in the program, or a Python place; NULL for no site */
     uint32_t thread;
     enum call call;
 };
@@ -17,11 +17,12 @@ struct callsite {
 /* What is known of a return address. Bindings, other tools and rmaguard itself are "plumbing". */
 struct known_frame {
     _Atomic(const void *) address;
-    _Atomic uint32_t size;      /* of a plumbing frame, or one of the two below */
+    _Atomic uint32_t size;      /* of a plumbing frame, or one of those below */
     _Atomic uint32_t return_at; /* where in that frame the next return address is kept */
 };
 
 #define FRAME_OF_PROGRAM 0U
+#define FRAME_OF_MPI4PY (UINT32_MAX - 1)
 #define FRAME_SIZE_VARIES UINT32_MAX
 
 enum { KNOWN_FRAME_BITS = 12, KNOWN_FRAME_PROBES = 16 };
@@ -50,8 +51,13 @@ INLINE void callsite_meet(enum call call, const void *address) {
         callsite_get_to_know(call, address);
 }
 
-/* The rest, which any thread may do while the call lasts. */
-const void *callsite_skip_known_plumbing(const void *address, const char *stack);
+/* The rest, which any thread may do while the call lasts. `python_place` is the calling thread's.
+ */
+const void *callsite_skip_known_plumbing(const void *address, const char *stack,
+                                         const void *python_place);
+
+/* Whether it is a Python line, and the one that this thread is at. */
+bool callsite_is_python_call(struct callsite site);
 
 enum { MAX_STACK = 24 };
 

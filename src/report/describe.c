@@ -1,9 +1,9 @@
 #include "report/describe.h"
 
-#include "base/modules.h"
+#include "report/python_stack.h"
+#include "report/stack_trim.h"
 #include "report/symbols.h"
 
-#include <fnmatch.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -27,27 +27,11 @@ void description_return(void) {
     pthread_mutex_unlock(&mutex);
 }
 
-/* MPI's C++ bindings and the standard containers are compiled into the program from these. */
-static bool is_in_library_header(const struct frame *frame) {
-    return frame->file && (fnmatch("*/mpicxx.h", frame->file, 0) == 0 ||
-                           fnmatch("*/mpi/cxx/*.h", frame->file, 0) == 0 ||
-                           fnmatch("*/include/c++/*", frame->file, 0) == 0);
-}
-
-static bool is_start_up_code(const struct frame *frame) {
-    return is_c_library(frame->module) ||
-           (frame->function && strcmp(frame->function, "_start") == 0);
-}
-
 static size_t describe_stack(const void *const *addresses, size_t count, struct frame *stack) {
     size_t depth = 0;
     for (size_t i = 0; i < count && depth < MAX_STACK; i++)
         depth += symbols_describe(addresses[i], stack + depth, MAX_STACK - depth);
-    while (depth > 1 && is_start_up_code(&stack[depth - 1]))
-        depth--;
-    while (depth > 1 && is_in_library_header(&stack[0]))
-        memmove(stack, stack + 1, --depth * sizeof *stack);
-    return depth;
+    return stack_trim(stack, depth);
 }
 
 /* The caller writes the label. */
@@ -65,9 +49,9 @@ static struct site *add_site(struct description *description, const char *role,
     return site;
 }
 
-static void show_source(struct description *description, struct site *site, const void *address) {
+static void show_source(struct description *description, struct site *site) {
     char *text = description->sources[site - description->sites];
-    if (symbols_source_line(address, &site->place, text, sizeof description->sources[0]))
+    if (source_line_read(&site->place, NULL, text))
         site->source = text;
 }
 
@@ -82,19 +66,21 @@ static void add_fault(struct description *description, const struct alarm *alarm
     struct site *site = add_site(description, alarm->access ? "access" : "call", alarm->call, rank);
     site->stack = description->stacks[0];
     site->depth = describe_stack(fault.stack, fault.depth, description->stacks[0]);
+    if (!alarm->access && callsite_is_python_call(alarm->call))
+        site->depth += python_callers(description->stacks[0] + 1, MAX_STACK - 1);
     if (site->depth > 0)
         site->place = site->stack[0];
     if (alarm->access)
         site->call = NULL;
     LABEL(description, site, "%s", site->call ? site->call : "load or store");
-    show_source(description, site, alarm->call.address);
+    show_source(description, site);
 }
 
 static void add_mention(struct description *description, const struct mention *mention,
                         struct callsite call, int rank) {
     struct site *site = add_site(description, mention->role, mention->site, rank);
     LABEL(description, site, "%s by %s", mention->what, site->call);
-    show_source(description, site, mention->site.address);
+    show_source(description, site);
     if (mention->site.thread != call.thread) {
         site->thread = mention->site.thread;
         description->sites[0].thread = call.thread;
@@ -107,10 +93,9 @@ static struct site *add_portable(struct description *description, const char *ro
     struct callsite callsite = {portable_site_address(portable), portable->thread, portable->call};
     struct site *site = add_site(description, role, callsite, portable->rank);
     if (!callsite.address)
-        site->place =
-            (struct frame){.module = portable->module_name, .offset = portable->offset - 1};
-    else if (with_source)
-        show_source(description, site, callsite.address);
+        site->place = portable_site_frame(portable);
+    if (with_source)
+        show_source(description, site);
     return site;
 }
 

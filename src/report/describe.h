@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/alarm.h"
+#include "report/source_line.h"
 
 enum { MAX_SITES = MAX_PARTIES + 1 };
 
@@ -11,7 +12,7 @@ struct description {
     struct site sites[MAX_SITES];
     struct frame stacks[MAX_SITES][MAX_STACK];
     char labels[MAX_SITES][320];
-    char sources[MAX_SITES][200];
+    char sources[MAX_SITES][SOURCE_LINE_SIZE];
     char message[1024];
 };
 

@@ -1,6 +1,8 @@
 #include "report/portable.h"
 
 #include "base/modules.h"
+#include "report/python_places.h"
+#include "report/python_stack.h"
 
 #include <limits.h>
 #include <link.h>
@@ -55,12 +57,30 @@ struct portable_site portable_site_of(struct callsite site, int rank) {
                                      .rank = rank,
                                      .thread = site.thread,
                                      .call = (uint16_t)site.call};
-    if (site.address)
+    const struct python_place *place = python_place_at(site.address);
+    if (place) {
+        portable.is_python = true;
+        portable.module = place->file_hash;
+        portable.offset = place->line;
+        snprintf(portable.module_name, sizeof portable.module_name, "%s", base_name(place->file));
+    } else if (site.address) {
         dl_iterate_phdr(make_relative, &portable);
+    }
     return portable;
 }
 
 const void *portable_site_address(const struct portable_site *site) {
+    if (site->is_python) {
+        const struct python_place *place = python_place_near(site->module, (unsigned)site->offset);
+        return place && place->line == site->offset ? place : NULL;
+    }
     struct portable_site found = *site;
     return dl_iterate_phdr(make_absolute, &found) ? (const void *)found.offset : NULL;
+}
+
+struct frame portable_site_frame(const struct portable_site *site) {
+    if (!site->is_python)
+        return (struct frame){.module = site->module_name, .offset = site->offset - 1};
+    const struct python_place *place = python_place_near(site->module, (unsigned)site->offset);
+    return python_frame(place ? place->file : site->module_name, (unsigned)site->offset, NULL);
 }

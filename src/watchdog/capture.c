@@ -48,7 +48,8 @@ static void add_waits(struct capturing *capturing, const struct occasion *occasi
         struct callsite site = {PEEK(each->polled_at), each->thread, CALL_Win_test};
         if (activity_is_stalled(each, occasion->now)) {
             site.call = activity_doing(each).call;
-            site.address = callsite_skip_known_plumbing(PEEK(each->address), PEEK(each->stack));
+            site.address = callsite_skip_known_plumbing(PEEK(each->address), PEEK(each->stack),
+                                                        PEEK(*each->python_place));
             errands_of_call(&list, each, &occasion->requests);
             struct wait_fact *wait = add_wait(capturing, site, &list);
             if (wait && occasion->with_callers && PEEK(each->serial) == each->seen.serial &&

@@ -163,6 +163,7 @@ static int start_job(int init_error) {
 }
 
 int wrap_Init(int *argc, char ***argv) {
+    callsite_meet(CALL_Init, __builtin_return_address(0)); /* mpi4py is followed from here on */
     census_before_init();
     return start_job(onward.Init(argc, argv));
 }
@@ -170,6 +171,8 @@ int wrap_Init(int *argc, char ***argv) {
 /* MPICH accepts NULL for `provided`, and programs rely on it. */
 int wrap_Init_thread(int *argc, char ***argv, int required, int *provided) {
     int ignored = 0;
+    callsite_meet(CALL_Init_thread,
+                  __builtin_return_address(0)); /* mpi4py is followed from here on */
     census_before_init();
     return start_job(onward.Init_thread(argc, argv, required, provided ? provided : &ignored));
 }

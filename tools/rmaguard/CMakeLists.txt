@@ -1,6 +1,7 @@
 add_executable(rmaguard
   main.c arguments.c allocate.c
   command_exec.c command_explain.c command_report.c command_run.c
+  debug_files.c symbolise.c
   agent.c child.c environment.c launcher_flags.c mca.c out_folder.c preload.c
   journal_reader.c rank_set.c results.c suppress.c verdict.c
   print_json.c print_text.c)
@@ -8,7 +9,7 @@ target_sources(rmaguard PRIVATE
   identity.c legible.c markup.c print_html.c print_junit.c print_sarif.c sources.c wording.c)
 include(html/page.cmake)
 target_compile_definitions(rmaguard PRIVATE RMAGUARD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(rmaguard PRIVATE rmaguard-common deps::jansson deps::uthash)
+target_link_libraries(rmaguard PRIVATE rmaguard-symbols deps::jansson deps::uthash)
 set_target_properties(rmaguard PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 embed_texts(rmaguard explanations)
 

@@ -8,6 +8,7 @@
 #include "print_sarif.h"
 #include "print_text.h"
 #include "suppress.h"
+#include "symbolise.h"
 #include "verdict.h"
 
 #include <errno.h>
@@ -71,6 +72,7 @@ int command_report(const struct arguments *arguments) {
     if (!format || !suppressions_load(&suppressions, options->suppressions) ||
         !read_latest_run(&results, arguments->operands[0]))
         return STATUS_USAGE;
+    symbolise(&results, arguments);
     results_suppress(&results, &suppressions);
     results_conclude(&results);
     format->print(&results, arguments);

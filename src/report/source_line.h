@@ -1,0 +1,9 @@
+#pragma once
+
+#include "report/finding.h"
+
+enum { SOURCE_LINE_SIZE = 200 };
+
+/* Copies a frame's source line, without its indentation. False if there is none. A path that its
+ * directory leaves relative is taken from `root`, or if that is NULL from the working directory. */
+bool source_line_read(const struct frame *frame, const char *root, char text[SOURCE_LINE_SIZE]);
