@@ -27,7 +27,7 @@ jobs:
         run: |
           sudo apt-get update
           sudo apt-get install -y openmpi-bin libopenmpi-dev \
-            libunwind-dev libdw-dev libjansson-dev uthash-dev
+            libunwind-dev libdw-dev libiberty-dev libjansson-dev uthash-dev
           git clone --depth 1 "${URL:?set the variable URL_OF_RMAGUARD}" "$RUNNER_TEMP/rmaguard"
           cd "$RUNNER_TEMP/rmaguard"
           cmake -S . -B build -DRMAGUARD_TESTS=OFF

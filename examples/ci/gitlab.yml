@@ -6,7 +6,7 @@ rmaguard:
   before_script:
     - apt-get update
     - apt-get install -y git cmake make g++ mpich libmpich-dev
-      libunwind-dev libdw-dev libjansson-dev uthash-dev
+      libunwind-dev libdw-dev libiberty-dev libjansson-dev uthash-dev
     - git clone --depth 1 "${URL_OF_RMAGUARD:?set this variable}" /opt/rmaguard
     - cmake -S /opt/rmaguard -B /opt/rmaguard/build -DRMAGUARD_TESTS=OFF
     - cmake --build /opt/rmaguard/build --parallel "$(nproc)"

@@ -33,3 +33,15 @@ foreach(family IN LISTS RMAGUARD_MPIS)
                      TEST_MPIEXEC=${MPIEXEC_${family}} TEST_JOB=$<TARGET_FILE:command-job-${family}>)
   endforeach()
 endforeach()
+
+# Naming places does not depend on the MPI, so one is enough: Open MPI if it is there, for mpi4py.
+set(family openmpi)
+if(NOT MPIEXEC_openmpi)
+  list(GET RMAGUARD_MPIS 0 family)
+endif()
+if(MPIEXEC_${family})
+  add_command_test(places places TEST_FAMILY=${family} TEST_MPIEXEC=${MPIEXEC_${family}}
+                   TEST_JOB=$<TARGET_FILE:command-job-${family}>
+                   TEST_MPICC=${MPICC_${family}} TEST_MPIFORT=${MPIFORT_${family}}
+                   TEST_CXX_PROGRAM=${PROJECT_BINARY_DIR}/tests/mpi/${family}/languages-names_cxx)
+endif()
