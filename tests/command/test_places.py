@@ -94,8 +94,8 @@ class Places(CommandTest):
         self.assertIn("grid::send<double>", functions(self.report_with("with-symbols")[0]))
 
         (self.work / "accepted").write_text("flush-outside-passive function=grid::*\n")
-        text = self.rmaguard("report", "--debug=symbols", "--suppressions=accepted", self.out).stdout
-        self.assertIn("rmaguard: 2 errors", text)
+        result = self.rmaguard("report", "--debug=symbols", "--suppressions=accepted", self.out)
+        self.assertIn("rmaguard: 2 errors", result.stdout)
 
     def test_fortran_with_and_without_debug_information(self):
         compiler = os.environ["TEST_MPIFORT"]

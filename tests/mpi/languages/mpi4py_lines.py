@@ -30,6 +30,11 @@ def flush() -> None:
         window.Flush(0)  # expect: error flush-outside-passive
 
 
+def ask_with_the_gil_held() -> None:
+    with contextlib.suppress(MPI.Exception):
+        MPI.WIN_NULL.Get_attr(MPI.WIN_SIZE)  # expect: error win-invalid
+
+
 def use_a_local() -> "weakref.ref[array[int]]":
     local = array("q", [0])
     window.Lock(0)
@@ -41,6 +46,7 @@ def use_a_local() -> "weakref.ref[array[int]]":
 for _ in range(3):
     put_twice()
 lock_again()
+ask_with_the_gil_held()
 thread = threading.Thread(target=flush)
 thread.start()
 thread.join()
