@@ -54,7 +54,7 @@ static const char *likely_cause(const struct span *span, const struct datatype *
                  "the window's size is in bytes: %" PRId64 " looks like a number of %" PRId64
                  "-byte elements",
                  size, element);
-    else if (fits_in_elements)
+    else if (fits_in_elements && span->end / 2 >= size)
         snprintf(hint->text, sizeof hint->text,
                  "the window's size is in bytes: this would fit if %" PRId64
                  " were a number of %" PRId64 "-byte elements",

@@ -192,9 +192,11 @@ void report_deadlock(const struct scene *scene) {
                           .telling_parties = waits,
                           .ranks = cycle,
                           .rank_count = length};
-    alarm_raise(&(struct alarm){.rule = RULE_DEADLOCK,
-                                .joint = &joint,
-                                .hint = hint_for(scene, cycle, length)},
-                "deadlock: %s", headline);
+    alarm_raise(
+        &(struct alarm){.rule = RULE_DEADLOCK,
+                        .joint = &joint,
+                        .window_name = list.window_count ? list.windows[0].fact->name : NULL,
+                        .hint = hint_for(scene, cycle, length)},
+        "deadlock: %s", headline);
     free(cycle);
 }

@@ -20,40 +20,54 @@ struct history *history_enrol(void) {
     return known_history;
 }
 
-static size_t recall(const struct history *history, uint64_t window, const char *window_name,
-                     struct epoch_call *calls) {
+static struct capture {
+    struct epoch_call calls[HISTORY_LENGTH];
+    const void *addresses[HISTORY_LENGTH];
+    uint64_t windows[HISTORY_LENGTH];
+} captures[THREADS_SHOWN];
+static struct epoch_lane lanes[THREADS_SHOWN];
+static size_t lane_count;
+
+static size_t recall(const struct history *history, uint64_t window, struct capture *capture) {
     size_t kept = 0;
     uint64_t count = PEEK(history->count);
     for (uint64_t i = count - smaller(count, HISTORY_LENGTH); i < count; i++) {
         const struct past_call *past = &history->calls[i % HISTORY_LENGTH];
         uint64_t packed = PEEK(past->call_and_target);
-        if (window && PEEK(past->window) != window)
-            continue;
-        struct epoch_call *call = &calls[kept++];
-        *call = (struct epoch_call){call_name((enum call)(uint32_t)packed),
-                                    (uint32_t)(PEEK(past->window) & INT32_MAX),
-                                    window && window_name && *window_name ? window_name : NULL,
-                                    .target = (int32_t)(packed >> 32)};
-        const void *address = PEEK(past->address);
-        if (address)
-            symbols_describe(address, &call->place, 1);
+        capture->windows[kept] = PEEK(past->window);
+        capture->addresses[kept] = PEEK(past->address);
+        capture->calls[kept] = (struct epoch_call){call_name((enum call)(uint32_t)packed),
+                                                   (uint32_t)(capture->windows[kept] & INT32_MAX),
+                                                   .target = (int32_t)(packed >> 32)};
+        kept += !window || capture->windows[kept] == window;
     }
     return kept;
 }
 
-void history_write(const uint64_t *fingerprint, int rank, uint64_t window,
-                   const char *window_name) {
-    static struct epoch_call calls[THREADS_SHOWN][HISTORY_LENGTH];
-    struct epoch_lane lanes[THREADS_SHOWN];
-    size_t count = 0;
-    for (int i = -1; journal_is_open() && i < HISTORIES && count < THREADS_SHOWN; i++) {
+void history_capture(uint64_t window) {
+    lane_count = 0;
+    for (int i = -1; journal_is_open() && i < HISTORIES && lane_count < THREADS_SHOWN; i++) {
         const struct history *history = i < 0 ? known_history : &histories[i];
         if (!history || (i >= 0 && history == known_history))
             continue;
-        lanes[count] = (struct epoch_lane){PEEK(history->thread), calls[count],
-                                           recall(history, window, window_name, calls[count])};
-        count += lanes[count].count > 0;
+        struct capture *capture = &captures[lane_count];
+        lanes[lane_count] = (struct epoch_lane){PEEK(history->thread), capture->calls,
+                                                recall(history, window, capture)};
+        lane_count += lanes[lane_count].count > 0;
     }
-    if (count > 0)
-        journal_epochs(fingerprint, rank, lanes, count);
+}
+
+void history_write(const uint64_t *fingerprint, int rank, window_namer *name_of,
+                   const void *context) {
+    for (size_t lane = 0; lane < lane_count; lane++) {
+        struct capture *capture = &captures[lane];
+        for (size_t i = 0; i < lanes[lane].count; i++) {
+            const char *name = name_of(capture->windows[i], context);
+            capture->calls[i].window_name = name && *name ? name : NULL;
+            if (capture->addresses[i])
+                symbols_describe(capture->addresses[i], &capture->calls[i].place, 1);
+        }
+    }
+    if (lane_count > 0)
+        journal_epochs(fingerprint, rank, lanes, lane_count);
 }

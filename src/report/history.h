@@ -30,5 +30,13 @@ INLINE void history_add(enum call call, const void *address, uint64_t window, in
     POKE(history->count, count + 1);
 }
 
-/* Needs the description. `fingerprint` is NULL at the end of a deadlock; `window` is 0 for all. */
-void history_write(const uint64_t *fingerprint, int rank, uint64_t window, const char *window_name);
+/* The rest needs the description. This comes before anything slow, while other threads are still
+ * where they were. `window` is 0 for all. */
+void history_capture(uint64_t window);
+
+/* NULL where it has no name, or that is not known. */
+typedef const char *window_namer(uint64_t window, const void *context);
+
+/* Writes what was captured. `fingerprint` is NULL at the end of a deadlock. */
+void history_write(const uint64_t *fingerprint, int rank, window_namer *name_of,
+                   const void *context);

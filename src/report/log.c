@@ -3,7 +3,6 @@
 #include "base/message.h"
 #include "base/uthash_config.h"
 #include "report/describe.h"
-#include "report/history.h"
 #include "report/journal.h"
 #include "report/symbols.h"
 
@@ -133,6 +132,11 @@ static void print_once(const struct finding *finding, struct entry *entry) {
     }
 }
 
+static const char *name_in_alarm(uint64_t window, const void *context) {
+    const struct alarm *alarm = context;
+    return window == alarm->window_id ? alarm->window_name : NULL;
+}
+
 /* Without memory for an entry, a finding is written again each time. */
 static void write_finding(const struct finding *finding, const struct alarm *alarm,
                           struct entry *entry) {
@@ -147,7 +151,7 @@ static void write_finding(const struct finding *finding, const struct alarm *ala
     }
     if (entry)
         entry->tally.suppressed = finding->suppressed;
-    history_write(&finding->fingerprint, own_rank, alarm->window_id, alarm->window_name);
+    history_write(&finding->fingerprint, own_rank, name_in_alarm, alarm);
 }
 
 /* NULL if it is not kept. */
@@ -184,6 +188,7 @@ static PRINTF(3, 0) struct route *find_route(uint64_t key, const struct alarm *a
     if (route)
         return route;
     struct description *description = description_borrow();
+    history_capture(alarm->window_id);
     describe_alarm(alarm, own_rank, description);
     struct finding *finding = &description->finding;
     finding->window = window_name_of(alarm);
@@ -277,12 +282,13 @@ bool log_host_has_errors(void) {
     return has_errors || (host_bulletin && host_bulletin->has_failure);
 }
 
-void log_write_last_epochs(void) {
+void log_write_last_epochs(window_namer *name_of) {
     if (!journal_is_open())
         return;
     description_borrow();
     symbols_refresh();
-    history_write(NULL, own_rank, 0, NULL);
+    history_capture(0);
+    history_write(NULL, own_rank, name_of, NULL);
     description_return();
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/options.h"
 #include "report/bulletin.h"
+#include "report/history.h"
 #include "report/suppressions.h"
 #include "report/text.h"
 
@@ -29,7 +30,7 @@ bool log_has_errors(void);
 bool log_host_has_errors(void);
 
 /* This rank's part of a deadlock's time line. */
-void log_write_last_epochs(void);
+void log_write_last_epochs(window_namer *name_of);
 
 /* What it takes to count a finding once in a summary over all ranks. */
 struct tally {

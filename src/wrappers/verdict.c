@@ -2,6 +2,7 @@
 
 #include "base/message.h"
 #include "model/job.h"
+#include "model/ledger.h"
 #include "peers/exit_line.h"
 #include "peers/job_summary.h"
 #include "report/journal.h"
@@ -112,12 +113,22 @@ void verdict_abort(int status) {
     _exit(status);
 }
 
+/* The job is stuck, so no window goes away. */
+static const char *name_of_window(uint64_t id, const void *unused) {
+    (void)unused;
+    _Atomic bool *guard = ledgers_enter();
+    const struct ledger *ledger = ledger_find(id);
+    const char *name = ledger && ledger->window ? ledger->window->name : NULL;
+    biased_lock_leave(guard);
+    return name;
+}
+
 void verdict_before_deadlock_exit(bool has_reported) {
     flush_program_output();
     log_write_counts();
     if (has_reported)
         summarise_alone("the job was ended in a deadlock");
-    log_write_last_epochs();
+    log_write_last_epochs(name_of_window);
 }
 
 void verdict_halt(void) {

@@ -25,10 +25,11 @@ def site(line, rank=0, **changes):
 
 
 def finding(line=88, rank=0, **changes):
-    """Findings at one line have one fingerprint."""
+    """Findings at one line have one fingerprint. The sites come last, as in the library's."""
     return {"record": "finding", "fingerprint": f"{line:016x}", "rule": "op-outside-epoch",
             "severity": "error", "repaired": False, "message": f"put by rank {rank} has no epoch",
-            "hint": "open one", "sites": [site(line, rank)], **changes}
+            "hint": "open one", "suppressed": False, **changes,
+            "sites": changes.get("sites", [site(line, rank)])}
 
 
 def count(times, line=88):
@@ -40,7 +41,8 @@ def gap(reason):
 
 
 def encode(*records):
-    return b"".join(r if isinstance(r, bytes) else json.dumps(r).encode() + b"\n" for r in records)
+    return b"".join(r if isinstance(r, bytes) else
+                    json.dumps(r, separators=(",", ":")).encode() + b"\n" for r in records)
 
 
 def write(folder, header, *records):

@@ -29,8 +29,8 @@ class Merging(CommandTest):
         self.assertEqual(self.report()["findings"][0]["ranks"], [1, 3, 4])
 
     def test_a_wait_is_shown_only_for_a_process_that_did_not_end(self):
-        for rank, last in enumerate([[], [END], []]):
-            journal = self.write(process(rank, 3), *last)
+        for rank in range(3):
+            journal = self.write(process(rank, 3), *([END] if rank == 1 else []))
             wait = journals.encode({"record": "waiting", "sites": [site(9, rank, detail="waits")]})
             journal.with_suffix(".jsonl.waiting").write_bytes(wait[:40] if rank == 2 else wait)
         report = self.report()

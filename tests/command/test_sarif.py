@@ -115,9 +115,10 @@ class Sarif(CommandTest):
                     finding(sites=[site(88), site(3, role="holder")])]
         self.assertEqual(len({self.fingerprints(each)[0] for each in variants}), len(variants))
 
-    def test_a_suppressed_finding_is_marked(self):
+    def test_a_suppressed_finding_is_left_out_or_marked(self):
         self.write(process(), finding(1), finding(2, suppressed=True), END)
-        self.assertEqual([each["suppressions"] for each in self.sarif()["results"]],
+        self.assertEqual(len(self.sarif()["results"]), 1)
+        self.assertEqual([each["suppressions"] for each in self.sarif("--verbose")["results"]],
                          [[], [{"kind": "external", "status": "accepted"}]])
 
     def test_the_invocation_says_whether_the_run_is_complete(self):

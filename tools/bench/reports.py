@@ -28,7 +28,7 @@ def records_of(rank: int, findings: int) -> list[Record]:
         known = {"fingerprint": f"{number + 1:016x}"}
         records += [
             {"record": "finding", **known, "rule": "out-of-bounds", "severity": "error",
-             "message": "m" * 120, "hint": "h" * 80, "window": "",
+             "message": "m" * 120, "hint": "h" * 80, "window": "", "suppressed": False,
              "sites": [{**site, "stack": [frame] * 8}, site, site]},
             {"record": "epochs", **known, "rank": rank,
              "threads": [{"thread": 1, "calls": [call] * 16}]},

@@ -255,11 +255,47 @@ static bool read_record(struct reader *reader, json_t *record) {
     return true;
 }
 
-/* Parsing these would take most of the time on a large job. */
-static bool is_surplus_epochs(const struct reader *reader, const char *line) {
-    static const char start[] = "{\"record\":\"epochs\",\"fingerprint\":\"";
-    return strncmp(line, start, strlen(start)) == 0 &&
-           !results_want_epochs(reader->results, strtoull(line + strlen(start), NULL, 16));
+/* The fingerprint of a record that begins as the library writes it. */
+static bool begins(const char *line, const char *start, uint64_t *fingerprint, char **rest) {
+    if (strncmp(line, start, strlen(start)) != 0)
+        return false;
+    *fingerprint = strtoull(line + strlen(start), rest, 16);
+    return true;
+}
+
+/* Nearly all of a large job's journals repeats the first. Returns whether the line is dealt with
+ * without a full parse. */
+static bool skim_line(struct reader *reader, const char *line, size_t length) {
+#define START(kind) "{\"record\":\"" kind "\",\"fingerprint\":\""
+    static const char count_key[] = "\",\"count\":";
+    uint64_t fingerprint = 0;
+    char *rest = NULL;
+    if (begins(line, START("epochs"), &fingerprint, &rest))
+        return !results_want_epochs(reader->results, fingerprint);
+    if (begins(line, START("count"), &fingerprint, &rest) &&
+        strncmp(rest, count_key, strlen(count_key)) == 0) {
+        long long count = strtoll(rest + strlen(count_key), &rest, 10);
+        return count >= 0 && strcmp(rest, "}\n") == 0 &&
+               results_add_count(reader->results, fingerprint, (uint64_t)count);
+    }
+    const char *sites =
+        begins(line, START("finding"), &fingerprint, &rest) ? strstr(rest, ",\"sites\":[") : NULL;
+#undef START
+    if (!sites || strcmp(line + length - strlen("]}\n"), "]}\n") != 0)
+        return false;
+    char *head = formatted("%.*s}", (int)(sites - line), line);
+    json_t *record = json_loads(head, JSON_ALLOW_NUL, NULL);
+    struct finding finding = {.fingerprint = fingerprint,
+                              .severity =
+                                  (enum severity)choice(json_object_get(record, "severity"),
+                                                        severity_names, SEVERITIES, SEVERITIES),
+                              .suppressed = json_is_true(json_object_get(record, "suppressed"))};
+    bool is_read = json_object_get(record, "suppressed") &&
+                   !results_would_show(reader->results, &finding, reader->rank) &&
+                   read_finding(reader, record);
+    json_decref(record);
+    free(head);
+    return is_read;
 }
 
 static void read_line(struct reader *reader, const char *line, size_t length) {
@@ -268,7 +304,7 @@ static void read_line(struct reader *reader, const char *line, size_t length) {
     if (reader->line == 1 && strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         skipped = strlen(BYTE_ORDER_MARK);
     skipped += strspn(line + skipped, " \t\r\n");
-    if (skipped == length || (whole && is_surplus_epochs(reader, line)))
+    if (skipped == length || (whole && reader->job && skim_line(reader, line, length)))
         return;
     json_t *record = json_loadb(line + skipped, length - skipped, JSON_ALLOW_NUL, NULL);
     if (!record && !whole && reader->job) {

@@ -187,19 +187,24 @@ static json_int_t rule_index(json_t *rules, json_t *indexes, const char *id) {
     return json_integer_value(json_object_get(indexes, id));
 }
 
-static json_t *all_results(const struct results *results, struct sources *sources, json_t *rules) {
+/* GitHub would raise an alert for a suppressed one too. */
+static json_t *all_results(const struct results *results, struct sources *sources, json_t *rules,
+                           bool with_suppressed) {
     struct identity *identities = identify_entries(results, sources);
     json_t *indexes = checked(json_object());
     json_t *list = checked(json_array());
-    for (const struct entry *entry = results->entries; entry; entry = entry->hh.next) {
+    size_t place = 0;
+    for (const struct entry *entry = results->entries; entry; entry = entry->hh.next, place++) {
         const struct finding *finding = &entry->finding;
+        if (finding->suppressed && !with_suppressed)
+            continue;
         json_t *result =
             PACK("{s:o, s:I, s:s, s:o}", "ruleId", legible_json(finding->rule), "ruleIndex",
                  rule_index(rules, indexes, finding->rule), "level",
                  severity_names[finding->severity], "message", result_message(finding));
         add_sites(result, sources, entry);
         json_put(result, "partialFingerprints",
-                 PACK("{s:s}", "rmaguard/v1", identities[json_array_size(list)].text));
+                 PACK("{s:s}", "rmaguard/v1", identities[place].text));
         json_put(result, "occurrenceCount", json_integer((json_int_t)entry->count));
         json_put(result, "suppressions", suppressions(entry));
         json_put(result, "properties", properties(entry));
@@ -225,7 +230,7 @@ void print_sarif(const struct results *results, const struct arguments *argument
     struct sources sources = sources_open(arguments->source_root, results);
     char *root = formatted("%s/", sources.root);
     json_t *rules = checked(json_array());
-    json_t *list = all_results(results, &sources, rules);
+    json_t *list = all_results(results, &sources, rules, arguments->options.verbose);
     json_t *driver = PACK("{s:s, s:s, s:o}", "name", "rmaguard", "semanticVersion",
                           RMAGUARD_VERSION, "rules", rules);
     json_t *run =

@@ -71,6 +71,11 @@ static bool shows_better(const struct entry *entry, const struct finding *findin
     return rank < entry->rank;
 }
 
+bool results_would_show(const struct results *results, const struct finding *finding, int rank) {
+    const struct entry *entry = find_entry(results, finding->fingerprint);
+    return !entry || shows_better(entry, finding, rank);
+}
+
 /* Returns whether the record names any. */
 static bool add_ranks(struct entry *entry, const json_t *record) {
     const json_t *ranks = json_object_get(record, "ranks");

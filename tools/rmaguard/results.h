@@ -99,6 +99,9 @@ void job_falls_short(struct job *job, int rank, enum coverage coverage, const ch
 void results_add_finding(struct results *results, const struct job *job, int rank,
                          const struct finding *finding, json_t *record);
 
+/* Whether that occurrence would be the one shown, and so needs its sites. */
+bool results_would_show(const struct results *results, const struct finding *finding, int rank);
+
 /* False if the journal being read has not described that finding. */
 bool results_add_count(struct results *results, uint64_t fingerprint, uint64_t count);
 

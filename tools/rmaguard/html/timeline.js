@@ -157,8 +157,7 @@ function drawTimeline(givenLanes) {
     `${nameRanks(lane)}: ${[...lane.calls.map(labelCall), lane.last].filter(Boolean).join(", ")}`;
   return figure({
     kind: "timeline", title: "Epochs", description: lanes.map(inWords).join("; "),
-    remark: "Each rank's latest calls, in its own order. A dashed epoch was not closed." +
-      (lanes.some(lane => lane.thread) ? " Other threads may have gone on past the fault." : ""),
+    remark: "Each rank's latest calls, in its own order. A dashed epoch was not closed.",
     width: endX + tail, height,
   }, svg("line", {class: "now", x1: endX, x2: endX, y1: 8, y2: height - 6}), shapes);
 }
