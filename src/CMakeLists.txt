@@ -16,7 +16,7 @@ target_link_options(rmaguard-symbols INTERFACE LINKER:--exclude-libs,libiberty.a
 set(library_folder ${PROJECT_BINARY_DIR}/lib)
 
 add_library(rmaguard-loader SHARED
-  base/calls.c base/modules.c
+  base/calls.c base/modules.c base/objects.c loader/absent.c
   loader/binding.c loader/exports.c loader/families.c loader/fortran.c loader/launchers.c
   loader/stacking.c)
 target_link_libraries(rmaguard-loader PRIVATE rmaguard-common ${CMAKE_DL_LIBS} Threads::Threads)
@@ -29,7 +29,7 @@ set_target_properties(rmaguard-loader PROPERTIES
 # The part of a back end that knows nothing of mpi.h: compiled once, and tested without a launcher.
 add_library(rmaguard-core STATIC
   base/biased_lock.c base/calls.c base/fault_handler.c base/handle_map.c
-  base/frames.c base/imports.c base/pages.c base/thread.c
+  base/frames.c base/imports.c base/objects.c base/pages.c base/thread.c
   report/python_api.c report/python_places.c report/python_stack.c
   report/callsite.c report/describe.c report/log.c report/portable.c report/symbols.c
   report/bulletin.c report/history.c report/waiting.c

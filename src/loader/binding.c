@@ -2,6 +2,7 @@
 
 #include "base/message.h"
 #include "base/modules.h"
+#include "loader/absent.h"
 #include "loader/families.h"
 #include "loader/stacking.h"
 #include "report/unchecked.h"
@@ -97,6 +98,11 @@ void bind_routes(struct routes *routes) {
     bound_process = getpid();
     in_library = next_symbol(LIBRARY_MARK);
     find_next_functions(routes);
+
+    bool is_absent[CALL_COUNT];
+    for (enum call call = 0; call < CALL_COUNT; call++)
+        is_absent[call] = in_library && routes->plain[call] == missing[call];
+    hide_absent_calls(is_absent);
 
     bool stacked = false;
     for (enum call call = 0; call < CALL_COUNT; call++)

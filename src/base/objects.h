@@ -1,0 +1,40 @@
+/* The loaded objects' import tables. */
+#pragma once
+
+#include "base/backend.h"
+
+#include <limits.h>
+#include <link.h>
+#include <stdbool.h>
+
+struct object {
+    int skip;
+    char path[PATH_MAX];
+    struct dl_phdr_info info;
+    void *handle;
+    bool is_program;
+    bool is_searched; /* for uses of a function's address */
+};
+
+/* False past the last. Opening it waits until it is relocated, and keeps it loaded until dlclose.
+ * NULL in `handle` if it has gone. */
+bool object_open_nth(int index, struct object *object, void **handle);
+
+bool object_holds(const struct object *object, const void *address);
+
+struct import {
+    const char *name;
+    bool is_weak;
+    const ElfW(Rela) * relocation;
+    any_function *entry;
+};
+
+typedef void import_visitor(const struct object *object, const struct import *import,
+                            const void *context);
+
+/* Either those that only calls go through, or all the others. */
+void object_visit_imports(const struct object *object, bool are_calls, import_visitor *visit,
+                          const void *context);
+
+/* Also one that the loader has made read-only. */
+void object_write_entry(const struct object *object, any_function *entry, any_function function);

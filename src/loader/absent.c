@@ -1,0 +1,31 @@
+#include "loader/absent.h"
+
+#include "base/modules.h"
+#include "base/objects.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+static void hide(const struct object *object, const struct import *import, const void *context) {
+    const bool *is_absent = context;
+    const char *name = import->name + (*import->name == 'P');
+    if (!import->is_weak || strncmp(name, "MPI_", strlen("MPI_")) != 0 ||
+        !same_module((const void *)*import->entry, (const void *)hide))
+        return;
+    for (enum call call = 0; call < CALL_COUNT; call++)
+        if (is_absent[call] && strcmp(name, call_name(call)) == 0)
+            object_write_entry(object, import->entry, NULL);
+}
+
+void hide_absent_calls(const bool is_absent[CALL_COUNT]) {
+    static struct object object;
+    void *handle = NULL;
+    for (int index = 0; object_open_nth(index, &object, &handle); index++) {
+        if (!handle)
+            continue;
+        if (!is_part_of_mpi(object.path))
+            object_visit_imports(&object, false, hide, is_absent);
+        dlclose(handle);
+    }
+    dlerror();
+}
