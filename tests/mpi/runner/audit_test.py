@@ -17,6 +17,14 @@ class Audit(unittest.TestCase):
         self.assertTrue(rules)
         self.assertEqual(rules, expected)
 
+    def test_the_manual_calls_no_checked_rule_unchecked(self) -> None:
+        table = (SUITE.parent.parent / "src/report/rules.h").read_text()
+        manual = (SUITE.parent.parent / "docs/rules.md").read_text().split("## Not checked")[1]
+        rows = re.findall(r"^\| `([a-z-]+)` \| [\d., ]+ \| [^|]+ \| [^|]+ \|$", manual, re.M)
+        self.assertEqual(len(rows), manual.count("\n| `"), "each needs a section and a reason")
+        self.assertTrue(rows)
+        self.assertEqual([rule for rule in rows if f'"{rule}"' in table], [])
+
     def test_the_manual_lists_each_rule_as_the_table_has_it(self) -> None:
         table = (SUITE.parent.parent / "src/report/rules.h").read_text().replace("\\\n", "")
         rules = re.findall(r'\bX\([A-Z_]+,\s+"([a-z-]+)",\s+(\w+),\s+"([^"]+)"', table)
