@@ -30,7 +30,7 @@ set_target_properties(rmaguard-loader PROPERTIES
 add_library(rmaguard-core STATIC
   base/biased_lock.c base/calls.c base/fault_handler.c base/handle_map.c
   base/frames.c base/imports.c base/objects.c base/pages.c base/thread.c
-  report/python_api.c report/python_places.c report/python_stack.c
+  report/python_api.c report/python_places.c report/python_release.c report/python_stack.c
   report/callsite.c report/describe.c report/log.c report/portable.c report/symbols.c
   report/bulletin.c report/history.c report/waiting.c
   model/activity.c model/agenda.c model/comms.c model/host.c model/ledger.c model/letter.c

@@ -12,8 +12,6 @@ enum { PLACE_BITS = 14, PROBES = 16 };
 
 static struct python_place places[(1 << PLACE_BITS) + PROBES];
 
-FAST_THREAD_LOCAL _Atomic(const struct python_place *) python_released_at;
-
 /* Pairs with the release in add_place. */
 static void *code_of(const struct python_place *place) {
     return atomic_load_explicit(&place->code, memory_order_acquire);

@@ -22,6 +22,6 @@ foreach(name biased_lock checker gate handle_map inquiry layout options sketches
 endforeach()
 
 add_tsan_test(gate base/biased_lock.c base/thread.c model/activity.c model/callers.c model/locks.c
-  fixups/gate.c fixups/gate_admission.c fixups/gate_queue.c)
+  report/python_release.c fixups/gate.c fixups/gate_admission.c fixups/gate_queue.c)
 add_tsan_test(handle_map base/handle_map.c)
 add_tsan_test(biased_lock base/biased_lock.c base/thread.c)
