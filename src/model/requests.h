@@ -28,8 +28,15 @@ struct senders {
     int32_t stride; /* 0 if it is not so simple */
 };
 
+/* Of its two places, the one that it has, or else one that is free, or else the first. */
 INLINE struct request_entry *request_entry(uintptr_t handle) {
-    return &recent_requests[hash_slot(handle, REQUEST_BITS)];
+    size_t slot = hash_slot(handle, REQUEST_BITS);
+    uintptr_t in_first = PEEK(recent_requests[slot].handle);
+    if (LIKELY(in_first == handle))
+        return &recent_requests[slot];
+    uintptr_t in_second = PEEK(recent_requests[slot ^ 1].handle);
+    return &recent_requests[UNLIKELY(in_second == handle || (in_first && !in_second)) ? slot ^ 1
+                                                                                      : slot];
 }
 
 INLINE uint64_t two_halves(int32_t high, int32_t low) {
@@ -56,8 +63,9 @@ INLINE void request_note(uintptr_t handle, const struct errand *errand) {
 
 /* Once the library has taken the handle back, since a call that we do not see may get it next. */
 INLINE void request_forget(uintptr_t handle) {
-    if (PEEK(request_entry(handle)->handle) == handle)
-        POKE(request_entry(handle)->handle, 0);
+    struct request_entry *entry = request_entry(handle);
+    if (PEEK(entry->handle) == handle)
+        POKE(entry->handle, 0);
 }
 
 struct recollection {

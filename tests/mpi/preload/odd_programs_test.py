@@ -18,7 +18,8 @@ class OddPrograms(PreloadTest):
         self.assert_ends(job, 66, BOTH_DONE)
 
     def test_an_abort_with_status_zero_is_no_pass(self) -> None:
-        self.assert_ends(self.launch("another_rank_aborts_with_zero", RMAGUARD_ENFORCE=1), 67)
+        self.assert_ends(self.launch("aborts_with_zero", RMAGUARD_ENFORCE=1), 67)
+        self.assert_ends(self.launch("another_rank_aborts_with_zero", RMAGUARD_ENFORCE=1), 66)
 
     def test_mpi_started_by_a_constructor_is_checked(self) -> None:
         job = self.launch("started_by_a_library",

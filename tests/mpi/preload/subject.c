@@ -108,13 +108,17 @@ SCENARIO(program_aborts_after_an_error) {
     }
 }
 
+SCENARIO(aborts_with_zero) {
+    if (rank == 0)
+        MPI_Abort(MPI_COMM_WORLD, 0);
+    pause();
+}
+
 SCENARIO(another_rank_aborts_with_zero) {
     if (rank == 1)
         flush_without_a_lock();
     MPI_Barrier(MPI_COMM_WORLD);
-    if (rank == 0)
-        MPI_Abort(MPI_COMM_WORLD, 0);
-    pause();
+    aborts_with_zero();
 }
 
 static void *read_for_ever(void *stream) {

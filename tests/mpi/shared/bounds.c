@@ -100,7 +100,7 @@ SCENARIO(refused_and_reported) {
     // expect: error out-of-bounds at=rfetch call=MPI_Rget_accumulate count=44
     // expect: error out-of-bounds at=single call=MPI_Fetch_and_op count=20
     // expect: error out-of-bounds at=swap call=MPI_Compare_and_swap count=20
-    // expect: error disp-negative anywhere several count=4
+    // expect: error disp-negative anywhere several count=5
     open_uneven_window();
     for (int target = 0; rank == 0 && target < ranks; target++)
         stray_around(target);
