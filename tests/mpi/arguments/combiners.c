@@ -144,6 +144,7 @@ static int build_with_large_counts(void) {
 SCENARIO(large_counts) {
     // run: mpi=mpich
     // run: mpi=mpich window=shared
+    // skip: mpich3: it has no large-count calls
     // expect: error out-of-bounds at=outside count=20
     // expect: error type-truncation at=long count=20
     // expect: error type-mismatch at=doubles count=20

@@ -74,6 +74,7 @@ static bool granularity_binds(void) {
 
 SCENARIO(granularity_that_the_library_reports) {
     // run: window=none mpi=openmpi
+    // skip: openmpi5: MPI_Win_get_info does not report the granularity
     // expect: error info-granularity at=differs
     CHECK(granularity_binds());
 }
@@ -101,6 +102,7 @@ SCENARIO(alignment) {
 SCENARIO(locks_despite_no_locks) {
     // run: window=allocate
     // run: window=shared
+    // skip: openmpi5: MPI_Win_get_info does not report no_locks
     remake_window(memory, 32, 8, hint("no_locks", "true"));
     (void)VISIT(peer); // expect: error info-no-locks call=MPI_Win_lock ranks=0,1
     // expect: error info-no-locks call=MPI_Win_lock_all
@@ -113,6 +115,7 @@ SCENARIO(locks_despite_no_locks) {
 /* It is the target's key that counts. */
 SCENARIO(no_locks_on_one_rank) {
     // run: window=allocate halt
+    // skip: openmpi5: MPI_Win_get_info does not report no_locks
     remake_window(memory, 32, 8, hint("no_locks", rank == 1 ? "true" : "false"));
     (void)VISIT(0);
     MPI_Barrier(WORLD);
@@ -124,6 +127,7 @@ SCENARIO(no_locks_on_one_rank) {
 SCENARIO(no_locks_set_later) {
     // run: window=allocate
     // run: window=shared mpi=mpich
+    // skip: openmpi5: MPI_Win_get_info does not report no_locks
     MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
     (void)VISIT(peer);
     MPI_Barrier(WORLD);

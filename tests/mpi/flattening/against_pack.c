@@ -20,6 +20,9 @@ enum { IS_OPEN_MPI = true };
 enum { IS_OPEN_MPI = false };
 #endif
 
+/* MPICH 3.3 misplaces the elements of some distributed arrays. */
+enum { IS_MPICH_3 = !IS_OPEN_MPI && MPI_VERSION < 4 };
+
 enum constructor {
     CONTIGUOUS,
     VECTOR,
@@ -175,7 +178,10 @@ static MPI_Datatype make(enum constructor constructor, const MPI_Datatype *olds)
         make_subarray(old, &made);
         break;
     case DARRAY:
-        make_darray(old, &made);
+        if (IS_MPICH_3)
+            MPI_Type_dup(old, &made);
+        else
+            make_darray(old, &made);
         break;
     case RESIZED:
         MAKE(create_resized, (old, bytes.addresses[0], extent, &made),

@@ -26,6 +26,7 @@ SCENARIO(ring_of_four) {
 /* Between hosts Open MPI returns from a lock at once, and blocks where it needs the lock. */
 SCENARIO(blocked_after_the_lock) {
     // run: deadlock ranks=4 hosts=2 round-robin mpi=openmpi
+    // skip: openmpi5: it blocks in MPI_Win_lock itself
     const int wanted = (peer + 1) % ranks;
     long value = 0;
     MPI_Request request;

@@ -58,6 +58,7 @@ SCENARIO(on_the_start_only) {
 }
 
 SCENARIO(on_the_start_only_after_many_epochs) {
+    // skip: openmpi5 hosts=1 window=allocate: it miscounts epochs with MPI_MODE_NOCHECK
     // expect: error nocheck-unmatched at=start also=post ranks=1,2
     many_legal_epochs();
     epoch(0, NOCHECK);
@@ -75,6 +76,7 @@ SCENARIO(on_the_post_only) {
 SCENARIO(on_the_post_only_after_many_epochs) {
     // run: ranks=4 deadlock
     // run: ranks=4 halt hosts=2 window=shared mpi=mpich
+    // skip: openmpi5 hosts=1 window=allocate: it miscounts epochs with MPI_MODE_NOCHECK
     // expect: error nocheck-unmatched at=post also=start ranks=1,2
     // expect: error deadlock anywhere optional
     many_legal_epochs();
@@ -90,6 +92,7 @@ SCENARIO(early_start) {
 }
 
 SCENARIO(early_start_after_many_epochs) {
+    // skip: openmpi5 hosts=1 window=allocate: it miscounts epochs with MPI_MODE_NOCHECK
     // expect: error nocheck-early-start at=start also=post ranks=1,2
     many_legal_epochs();
     start_before_the_post();
@@ -110,6 +113,7 @@ static void pass_around_a_ring(long round, int distance, int assertion) {
 }
 
 SCENARIO(on_both_sides_in_changing_patterns) {
+    // skip: openmpi5 hosts=1 window=allocate: it miscounts epochs with MPI_MODE_NOCHECK
     // expect: note pscw-overlap at=ring_post
     long round = 1;
     for (; round < MANY; round++)

@@ -71,6 +71,8 @@ class RandomSchedules(unittest.TestCase):
                     self.check_damaged(run, seed)
 
     def test_legal_on_one_host(self) -> None:
+        if SETUP.is_one_of(["openmpi5"]):
+            self.skipTest("it miscounts epochs with MPI_MODE_NOCHECK")
         self.check_legal(ONE_HOST)
 
     def test_legal_on_two_hosts(self) -> None:

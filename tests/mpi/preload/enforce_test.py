@@ -21,6 +21,7 @@ class Enforce(PreloadTest):
         self.assert_ends(self.launch("overlapping_threads", RMAGUARD_ENFORCE="Yes"), 66, BOTH_DONE)
 
     def test_error_outranks_the_librarys_abort(self) -> None:
+        self.skip_on("openmpi5", "it accepts a put outside an epoch")
         job = self.launch("library_aborts", RMAGUARD_ENFORCE=1)
         self.assert_ends(job, 66, ["rank 0 goes on to fail"])
 

@@ -53,6 +53,7 @@ class Output(PreloadTest):
         self.assert_says(job, r"1 error repaired\.")
 
     def test_finding_survives_the_librarys_abort(self) -> None:
+        self.skip_on("openmpi5", "it accepts a put outside an epoch")
         job = self.launch("library_aborts")
         self.assertNotIn(job.status, (0, 66), job)
         self.assert_says(job, rf"\[op-outside-epoch\]\n  MPI_Put on rank 0, .* {site('fatal')}")

@@ -2,6 +2,7 @@
 #include "support/scenario.h"
 
 // run: mpi=mpich window=none
+// skip: mpich3: it has no large-count calls
 
 #if MPI_VERSION >= 4
 enum { UNIT = sizeof(long), SIZE = CELLS * UNIT };

@@ -25,17 +25,19 @@ SCENARIO(each_operation_without_an_epoch) {
 SCENARIO(each_request_without_a_lock) {
     // run: ranks=2
     MPI_Datatype type = MPI_INT;
-    MPI_Request request;
+    MPI_Request made[] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL, MPI_REQUEST_NULL, MPI_REQUEST_NULL};
     int in = 1, out = 0;
     MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
     // expect: error request-outside-passive call=MPI_Rput
-    MPI_Rput(&in, 1, type, peer, 0, 1, type, win, &request);
+    MPI_Rput(&in, 1, type, peer, 0, 1, type, win, &made[0]);
     // expect: error request-outside-passive call=MPI_Rget
-    MPI_Rget(&out, 1, type, peer, 0, 1, type, win, &request);
+    MPI_Rget(&out, 1, type, peer, 0, 1, type, win, &made[1]);
     // expect: error request-outside-passive call=MPI_Raccumulate
-    MPI_Raccumulate(&in, 1, type, peer, 0, 1, type, MPI_SUM, win, &request);
+    MPI_Raccumulate(&in, 1, type, peer, 0, 1, type, MPI_SUM, win, &made[2]);
     // expect: error request-outside-passive call=MPI_Rget_accumulate
-    MPI_Rget_accumulate(&in, 1, type, &out, 1, type, peer, 0, 1, type, MPI_SUM, win, &request);
+    MPI_Rget_accumulate(&in, 1, type, &out, 1, type, peer, 0, 1, type, MPI_SUM, win, &made[3]);
+    for (int i = 0; i < 4; i++) /* A library may accept the calls. */
+        MPI_Wait(&made[i], MPI_STATUS_IGNORE);
 }
 
 SCENARIO(request_under_a_fence) {

@@ -52,7 +52,7 @@ class Run:
 @dataclass
 class Skip:
     libraries: list[str]
-    run_words: list[str]  # only runs that have all of these
+    settings: dict[str, str]  # only runs that have these, stated or by default
     reason: str
 
 
@@ -82,7 +82,8 @@ class Scenario:
     skips: list[Skip] = field(default_factory=list)
 
     def skips_of(self, run: Run) -> list[Skip]:
-        return [each for each in self.skips if set(each.run_words) <= set(run.words.split())]
+        return [each for each in self.skips
+                if all(str(getattr(run, name)) == value for name, value in each.settings.items())]
 
     def expected_in(self, run: Run) -> list[Expectation]:
         if run.checks == "off":
@@ -141,10 +142,13 @@ def parse_run(words: list[str]) -> Run:
 
 def parse_skip(words: list[str]) -> Skip:
     scope, _, reason = " ".join(words).partition(": ")
-    names, *run_words = scope.split()
+    names, *assignments = scope.split()
+    settings = {name: value for name, _, value in (each.partition("=") for each in assignments)}
     if not reason or not all(map(LIBRARY.fullmatch, names.split(","))):
-        raise ValueError("'skip:' takes libraries, perhaps words of a run, a colon and the reason")
-    return Skip(names.split(","), run_words, reason)
+        raise ValueError("'skip:' takes libraries, perhaps settings, a colon and the reason")
+    if unknown := set(settings) - {"ranks", "hosts", "window", "fixups"}:
+        raise ValueError(f"unknown setting '{unknown.pop()}'")
+    return Skip(names.split(","), settings, reason)
 
 
 def parse_expectation(directive: Directive, known: list[Directive]) -> Expectation:

@@ -109,7 +109,7 @@ class Setup:
         # MPI libraries leak, which a sanitised program must not fail for.
         prefix = ["env", "UCX_TLS=self,sm", "UCX_LOG_LEVEL=error", "LSAN_OPTIONS=detect_leaks=0"]
         if self.release == "mpich3":
-            prefix.append("MPIR_CVAR_NEMESIS_TCP_NETWORK_IFACE=lo")
+            prefix.append("MPIR_CVAR_CH3_INTERFACE_HOSTNAME=127.0.0.1")
         if self.family == "mpich":
             # Cliques stand in for hosts, since MPICH 4.0.2 often hangs in MPI_Finalize over TCP.
             return [*prefix, "MPIR_CVAR_CH4_NETMOD=ucx",

@@ -7,6 +7,8 @@ static bool has_longer_destination(const struct operation *o) {
 }
 
 #ifdef OPEN_MPI
+enum { IS_VERSION_5 = OMPI_MAJOR_VERSION >= 5 };
+
 static bool is_faulty(const struct operation *o, bool across_hosts) {
     const int size = size_of(o->element);
     const bool mistakes_sign =
@@ -15,22 +17,38 @@ static bool is_faulty(const struct operation *o, bool across_hosts) {
     const bool crashes = o->call == COMPARE_AND_SWAP && size == 8;
     const bool misplaces_pairs = o->call > GET && o->element->group == PAIR;
     const bool overruns = across_hosts && o->call > GET && o->remote.type != o->base;
-    return mistakes_sign || saturates || crashes || misplaces_pairs || overruns;
+    const bool drops_op =
+        IS_VERSION_5 && across_hosts && o->call > GET && o->op != SUM && o->op < REPLACE;
+    return mistakes_sign || saturates || crashes || misplaces_pairs || overruns || drops_op;
 }
 
-/* The pt2pt component hangs after assertions, and in an unlock while other targets are locked. */
+/* The pt2pt component hangs after assertions, and in an unlock while other targets are locked. On
+ * one host version 5 uses the sm component, which hangs after assertions too. */
 void avoid_library_hangs(struct plan *plan, bool across_hosts) {
     if (across_hosts)
         plan->with_several_locks = plan->with_assertions = false;
+    if (IS_VERSION_5)
+        plan->with_assertions = false;
 }
 #else
+#ifdef MPI_ABI_VERSION
+enum { IS_MPICH_4_0 = false };
+#else
+enum { IS_MPICH_4_0 = MPICH_NUMVERSION / 100000 == 400 };
+#endif
+
 static bool is_faulty(const struct operation *o, bool across_hosts) {
     (void)across_hosts;
     const bool mistakes_sign = o->op <= MIN && o->element->first.format == UNSIGNED;
     const bool refuses_kind = o->call >= FETCH_AND_OP && strncmp(o->element->name, "f90", 3) == 0;
     const bool trips_on_lower_bound =
         o->remote.low != 0 || o->source.layout.low != 0 || o->result.layout.low != 0;
-    return mistakes_sign || refuses_kind || trips_on_lower_bound;
+    const bool tears_pair = !IS_MPICH_4_0 && o->call == FETCH_AND_OP && o->element->group == PAIR;
+    const bool refuses_logical =
+        MPI_VERSION >= 5 && o->call == COMPARE_AND_SWAP && o->base == MPI_LOGICAL;
+    const bool refuses_result = MPI_VERSION < 4 && o->call == GET_ACCUMULATE && o->with_request;
+    return refuses_result || mistakes_sign || refuses_kind || trips_on_lower_bound || tears_pair ||
+           refuses_logical;
 }
 
 /* After a lock with MPI_MODE_NOCHECK, an exclusive one is never granted. */

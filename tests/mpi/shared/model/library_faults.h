@@ -1,4 +1,4 @@
-/* Legal programs that MPICH 4.0.2 or Open MPI 4.1 gets wrong on its own windows. */
+/* Legal programs that the libraries get wrong on their own windows. */
 #pragma once
 
 #include "shared/model/plan.h"

@@ -57,7 +57,12 @@ static void make_darray(const struct shape *s, MPI_Datatype *made) {
 
 static MPI_Datatype construct(const struct shape *s) {
     MPI_Datatype made = MPI_DATATYPE_NULL;
-    switch (between(0, 11)) {
+#if defined(MPICH_NUMVERSION) && MPI_VERSION < 4 /* It misplaces some distributed arrays. */
+    enum { LAST = 10 };
+#else
+    enum { LAST = 11 };
+#endif
+    switch (between(0, LAST)) {
     case 0:
         MPI_Type_dup(s->inner, &made);
         break;
