@@ -29,7 +29,7 @@ foreach(family IN LISTS RMAGUARD_MPIS)
   # Findings are held to their lines.
   target_compile_options(command-job-${family} PRIVATE -O0 -g)
   foreach(file jobs hosts)
-    add_command_test(${family}/${file} ${file} TEST_FAMILY=${family}
+    add_command_test(${family}/${file} ${file} TEST_FAMILY=${MPI_LAUNCHER_${family}}
                      TEST_MPIEXEC=${MPIEXEC_${family}} TEST_JOB=$<TARGET_FILE:command-job-${family}>)
   endforeach()
 endforeach()

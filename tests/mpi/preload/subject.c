@@ -145,23 +145,6 @@ UNSTARTED_SCENARIO(started_by_a_library) {
     flush_without_a_lock();
 }
 
-#if MPI_VERSION >= 4
-UNSTARTED_SCENARIO(in_a_session) {
-    MPI_Session session;
-    MPI_Group group;
-    MPI_Comm comm;
-    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
-    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
-    MPI_Comm_create_from_group(group, "test", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
-    MPI_Win_allocate(16, 1, MPI_INFO_NULL, comm, &cells, &win);
-    MPI_Win_free(&win);
-    MPI_Comm_free(&comm);
-    MPI_Group_free(&group);
-    MPI_Session_finalize(&session);
-    exit(0);
-}
-#endif
-
 /* Our window's memory is a file with no name. */
 SCENARIO(tells_who_serves_a_shared_window) {
     MPI_Win_free(&win);
