@@ -29,7 +29,7 @@ struct operands {
 /* INT64_MAX if they overflow. */
 static inline int64_t operand_bytes(const struct operand *operand) {
     int64_t bytes = 0;
-    if (operand->count > 0 &&
+    if (operand->lookup.type &&
         __builtin_mul_overflow(operand->count, operand->lookup.type->shape.size, &bytes))
         return INT64_MAX;
     return bytes;

@@ -202,7 +202,7 @@ bool suppressions_read(struct suppressions *suppressions, const char *path,
 }
 
 void suppressions_free(struct suppressions *suppressions) {
-    for (size_t i = 0; i < suppressions->count; i++)
+    for (size_t i = 0; suppressions->entries && i < suppressions->count; i++)
         free(suppressions->entries[i].text);
     free(suppressions->entries);
     free(suppressions->bytes);

@@ -16,13 +16,10 @@
 #include <unistd.h>
 
 /* The forms of operator delete, by their mangled names. All take the block first. */
-#define DELETES(X)                                                                                 \
-    X(_ZdlPv)                                                                                      \
-    X(_ZdaPv)                                                                                      \
-    X(_ZdlPvm)                                                                                     \
-    X(_ZdaPvm)                                                                                     \
-    X(_ZdlPvSt11align_val_t) X(_ZdaPvSt11align_val_t) X(_ZdlPvmSt11align_val_t)                    \
-        X(_ZdaPvmSt11align_val_t)
+#define PLAIN_DELETES(X) X(_ZdlPv) X(_ZdaPv) X(_ZdlPvm) X(_ZdaPvm)
+#define ALIGNED_DELETES(X) X(_ZdlPvSt11align_val_t) X(_ZdaPvSt11align_val_t)
+#define SIZED_ALIGNED_DELETES(X) X(_ZdlPvmSt11align_val_t) X(_ZdaPvmSt11align_val_t)
+#define DELETES(X) PLAIN_DELETES(X) ALIGNED_DELETES(X) SIZED_ALIGNED_DELETES(X)
 #define HOOKS(X) X(free) X(realloc) X(reallocarray) X(munmap) DELETES(X)
 
 #define HOOK_ENUMERATOR(name) HOOK_##name,

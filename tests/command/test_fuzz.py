@@ -13,8 +13,9 @@ from support import ERRORS, HERE, UNCHECKED, USAGE, CommandTest
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "1"))
 FORMATS = ("text", "json", "sarif", "junit", "html", "suppressions")
 SAMPLE = HERE / "format-1" / "accepted.supp"
-ODD_VALUES = [None, True, -1, 0, 2**31, 2**63 - 1, -2**63, 1.5, "", "\0", "%s%n", "</script>]]>",
-              "\\", "x" * 5000, [], [[]], [None, -5], {}, {"calls": 1}]
+ODD_VALUES: list[object] = [None, True, -1, 0, 2**31, 2**63 - 1, -2**63, 1.5, "", "\0", "%s%n",
+                            "</script>]]>", "\\", "x" * 5000, [], [[]], [None, -5], {},
+                            {"calls": 1}]
 ODD_BYTES = [b"\0", b"\r", b"\n", b"\xff", b"\xc2", b"\xef\xbb", b'"', b"\\", b"#", b"=", b" ",
              b"*", b"[", b"format ", b"9" * 30]
 

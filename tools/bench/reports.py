@@ -18,8 +18,8 @@ def records_of(rank: int, findings: int) -> list[Record]:
     """A finding has three sites, a stack of eight, a full time line and a thousand repeats."""
     frame = {"offset": "0x14f2", "module": "halo", "function": "exchange_edges",
              "file": "/home/user/halo/src/exchange.c", "line": 88}
-    site = {**frame, "role": "call", "label": "MPI_Put", "call": "MPI_Put", "rank": rank,
-            "source": "MPI_Put(edge, n, MPI_DOUBLE, right, 8 * n, n, MPI_DOUBLE, win);"}
+    site: Record = {**frame, "role": "call", "label": "MPI_Put", "call": "MPI_Put", "rank": rank,
+                    "source": "MPI_Put(edge, n, MPI_DOUBLE, right, 8 * n, n, MPI_DOUBLE, win);"}
     call = {"window": 7, "call": "MPI_Win_fence", "file": frame["file"], "line": 80}
     records: list[Record] = [
         {"record": "process", "format": 1, "job": JOB, "rank": rank, "ranks": REPORT_RANKS,
