@@ -16,10 +16,11 @@ Record = dict[str, object]
 
 def records_of(rank: int, findings: int) -> list[Record]:
     """A finding has three sites, a stack of eight, a full time line and a thousand repeats."""
-    frame = {"offset": "0x14f2", "module": "halo", "function": "exchange_edges",
-             "file": "/home/user/halo/src/exchange.c", "line": 88}
+    frame: Record = {"offset": "0x14f2", "module": "halo", "function": "exchange_edges",
+                     "file": "/home/user/halo/src/exchange.c", "line": 88}
     site: Record = {**frame, "role": "call", "label": "MPI_Put", "call": "MPI_Put", "rank": rank,
                     "source": "MPI_Put(edge, n, MPI_DOUBLE, right, 8 * n, n, MPI_DOUBLE, win);"}
+    top: Record = {"stack": [frame] * 8}
     call = {"window": 7, "call": "MPI_Win_fence", "file": frame["file"], "line": 80}
     records: list[Record] = [
         {"record": "process", "format": 1, "job": JOB, "rank": rank, "ranks": REPORT_RANKS,
@@ -29,7 +30,7 @@ def records_of(rank: int, findings: int) -> list[Record]:
         records += [
             {"record": "finding", **known, "rule": "out-of-bounds", "severity": "error",
              "message": "m" * 120, "hint": "h" * 80, "window": "", "suppressed": False,
-             "sites": [{**site, "stack": [frame] * 8}, site, site]},
+             "sites": [site | top, site, site]},
             {"record": "epochs", **known, "rank": rank,
              "threads": [{"thread": 1, "calls": [call] * 16}]},
             *({"record": "count", **known, "count": 2 << power} for power in range(10))]
