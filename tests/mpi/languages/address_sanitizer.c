@@ -2,6 +2,8 @@
 #include "support/operations.h"
 #include "support/scenario.h"
 
+// skip: mpich5: AddressSanitizer stops it in MPI_Init
+
 SCENARIO(legal) {
     exercise_operations(LOCK_ALL);
 }

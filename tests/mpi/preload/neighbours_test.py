@@ -32,11 +32,13 @@ class Neighbours(PreloadTest):
         self.assert_says(job, SUMMARY)
 
     def test_child_of_fork_keeps_its_status_and_is_silent(self) -> None:
+        self.skip_on("mpich5", "a rank dies of SIGPIPE once its child of fork has exited")
         job = self.launch("forks_after_an_error", RMAGUARD_ENFORCE=1)
         self.assert_ends(job, 66, BOTH_DONE)
         self.assert_says(job, SUMMARY)
 
     def test_program_built_with_address_sanitizer(self) -> None:
+        self.skip_on("mpich5", "AddressSanitizer stops it in MPI_Init")
         program = SETUP.program(SUITE / "languages" / "address_sanitizer.c")
         job = execute([*SETUP.launcher(Run()), "env", f"LD_PRELOAD={SETUP.library}", *program,
                        "legal"], self.folder)
