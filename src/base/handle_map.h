@@ -32,6 +32,15 @@ INLINE void *handle_map_peek(struct handle_map *map, uintptr_t handle) {
     return PEEK(slot->record);
 }
 
+/* Or in its second, for a map that is not so empty. */
+INLINE void *handle_map_peek_twice(struct handle_map *map, uintptr_t handle) {
+    struct handle_slot *slot = &map->slots[hash_slot(handle, HANDLE_SLOT_BITS)];
+    if (UNLIKELY(atomic_load_explicit(&slot->handle, memory_order_acquire) != handle) &&
+        atomic_load_explicit(&(++slot)->handle, memory_order_acquire) != handle)
+        return NULL;
+    return PEEK(slot->record);
+}
+
 /* For a map too small to fill a handle's slots: never takes the mutex, even on a miss. */
 void *handle_map_recall(struct handle_map *map, uintptr_t handle);
 

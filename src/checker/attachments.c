@@ -19,7 +19,7 @@ bool check_flavor(struct window *window, struct callsite call, bool needs_dynami
 
 void check_attach(struct window *window, struct callsite call, uintptr_t base, int64_t size) {
     struct region other;
-    if (size > 0 && regions_find_overlap(window_key(window), base, base + (uint64_t)size, &other))
+    if (size > 0 && regions_find_overlap(window->key, base, base + (uint64_t)size, &other))
         alarm_raise(WINDOW_ALARM(window, RULE_ATTACH_OVERLAP, call, ATTACHED_BY(other)),
                     "MPI_Win_attach of %#" PRIxPTR "..%#" PRIx64 " overlaps the region %#" PRIx64
                     "..%#" PRIx64,
@@ -28,10 +28,10 @@ void check_attach(struct window *window, struct callsite call, uintptr_t base, i
 
 void check_detach(struct window *window, struct callsite call, uintptr_t base) {
     struct region region;
-    if (regions_find(window_key(window), base, &region) ||
-        !regions_find(window_key(window), PROGRESS_MARK, &region))
+    if (regions_find(window->key, base, &region) ||
+        !regions_find(window->key, PROGRESS_MARK, &region))
         return;
-    if (regions_find_overlap(window_key(window), base, base + 1, &region))
+    if (regions_find_overlap(window->key, base, base + 1, &region))
         alarm_raise(WINDOW_ALARM(window, RULE_DETACH_UNKNOWN, call, ATTACHED_BY(region)),
                     "MPI_Win_detach of %#" PRIxPTR ", which is %" PRIu64
                     " bytes into the region at %#" PRIx64,

@@ -112,7 +112,8 @@ static void check_overlap(struct window *window, struct callsite call,
     if (verdict == TOO_INTRICATE)
         note_intricate_layout(window, call);
     if (verdict != OVERLAPPING) {
-        POKE(type->writable_count, operand->count);
+        POKE(type->writable_count,
+             operand->count < type->plain_count ? operand->count : type->plain_count);
         return;
     }
     POKE(type->doubled_byte, byte);

@@ -25,7 +25,7 @@ const char *name_role(enum role role);
     (&(struct alarm){.rule = (broken),                                                             \
                      .call = (site),                                                               \
                      .window_name = (window)->name,                                                \
-                     .window_id = window_key(window),                                              \
+                     .window_id = (window)->key,                                                   \
                      .window_created = (window)->created,                                          \
                      __VA_ARGS__})
 

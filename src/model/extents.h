@@ -15,8 +15,9 @@ enum { LEAD_MODULUS = 8 };
 struct extent {
     int64_t size;
     int64_t unit;
-    int32_t lead;     /* its base, modulo LEAD_MODULUS */
-    int32_t no_locks; /* an enum promise */
+    uint64_t last_plain; /* the highest displacement that needs no care about overflow */
+    int32_t lead;        /* its base, modulo LEAD_MODULUS */
+    int32_t no_locks;    /* an enum promise */
 };
 
 struct extents {

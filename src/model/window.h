@@ -30,7 +30,8 @@ enum flavor { FLAVOR_CREATE, FLAVOR_ALLOCATE, FLAVOR_SHARED, FLAVOR_DYNAMIC };
 struct window {
     int size;
     int rank;
-    uint64_t id; /* the same on all its ranks; 0 if they have not agreed on one */
+    uint64_t id;  /* the same on all its ranks; 0 if they have not agreed on one */
+    uint64_t key; /* the id, or else something that no other window here has */
     const _Atomic bool *may_be_exposed; /* by another rank's post */
     _Atomic uint8_t fence;
     _Atomic bool fence_exposes; /* no post has cancelled the fence's exposure epoch */
@@ -47,11 +48,6 @@ struct window {
     struct anchors anchors;
     char name[128];
 };
-
-/* What its memory is listed under. */
-INLINE uint64_t window_key(const struct window *window) {
-    return window->id ? window->id : (uintptr_t)window;
-}
 
 INLINE bool window_has_rank(const struct window *window, int64_t rank) {
     return (uint64_t)rank < (uint64_t)window->size;

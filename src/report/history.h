@@ -18,9 +18,14 @@ struct history {
 
 INTERNAL FAST_THREAD_LOCAL struct history *known_history;
 
+/* Only a journal has room for it. */
+INTERNAL bool history_is_kept;
+
 COLD struct history *history_enrol(void);
 
 INLINE void history_add(enum call call, const void *address, uint64_t window, int target) {
+    if (!history_is_kept)
+        return;
     struct history *history = LIKELY(known_history) ? known_history : history_enrol();
     uint64_t count = PEEK(history->count);
     struct past_call *past = &history->calls[count % HISTORY_LENGTH];

@@ -58,6 +58,7 @@ void log_share(struct bulletin *bulletin) {
 
 void log_start(const struct options *options, struct suppressions *suppressions, int rank,
                void (*halt)(void)) {
+    history_is_kept = journal_is_open();
     accepted = suppressions;
     settings = options;
     own_rank = rank;

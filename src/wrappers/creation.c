@@ -75,7 +75,7 @@ static int conclude(const struct birth *birth, bool is_tracked, int error) {
 }
 
 static void destroy(struct guarded *window) {
-    regions_remove_window(window_key(&window->model));
+    regions_remove_window(window->model.key);
     if (window->model.extents.rank_mask)
         free(window->model.extents.of_ranks);
     lock_table_destroy(&window->model.locks);
@@ -103,6 +103,7 @@ static bool track(MPI_Win win, const struct birth *birth, struct shared_window *
     window->shared = shared;
     window->ledger = birth->ledger;
     window->model.id = birth->id;
+    window->model.key = birth->id ? birth->id : (uintptr_t)window;
     window->model.created = birth->call;
     window->model.may_be_exposed = &never;
     library.Comm_size(birth->comm, &window->model.size);
@@ -119,7 +120,7 @@ static bool track(MPI_Win win, const struct birth *birth, struct shared_window *
     if (birth->flavor != FLAVOR_DYNAMIC)
         memory_given(&window->model, birth->call, birth->base, birth->size, 0);
     else if (!birth->members && job.options.checks > CHECKS_OFF)
-        regions_add((struct region){PROGRESS_MARK, .window = window_key(&window->model)});
+        regions_add((struct region){PROGRESS_MARK, .window = window->model.key});
     if (verdict_fatal_handler() != MPI_ERRORS_ARE_FATAL)
         library.Win_set_errhandler(win, verdict_fatal_handler());
     return true;

@@ -28,7 +28,7 @@ int wrap_Win_attach(MPI_Win win, void *base, MPI_Aint size) {
     uintptr_t first = (uintptr_t)base;
     if (!memory_given(model, call, base, size,
                       directory_add(&window->directory, first, first + (uint64_t)size))) {
-        regions_remove(window_key(model), PROGRESS_MARK, &(struct region){0});
+        regions_remove(model->key, PROGRESS_MARK, &(struct region){0});
         directory_set_progress(&window->directory, NULL);
     }
     return MPI_SUCCESS;
@@ -54,7 +54,7 @@ int wrap_Win_detach(MPI_Win win, const void *base) {
     check_detach(model, call, (uintptr_t)base);
     int error = onward.Win_detach(win, base);
     struct region region;
-    if (error != MPI_SUCCESS || !regions_remove(window_key(model), (uintptr_t)base, &region))
+    if (error != MPI_SUCCESS || !regions_remove(model->key, (uintptr_t)base, &region))
         return error;
     anchors_remove(&model->anchors, (uintptr_t)base);
     if (window->directory.own) {

@@ -38,10 +38,10 @@ struct search {
 static void compare_key(void *record, void *context) {
     const struct window *window = &((const struct guarded *)record)->model;
     struct search *search = context;
-    if (window_key(window) != search->key)
+    if (window->key != search->key)
         return;
     search->is_found = true;
-    search->copy.id = search->key;
+    search->copy.key = search->key;
     search->copy.created = window->created;
     memcpy(search->copy.name, window->name, sizeof window->name);
 }
@@ -151,8 +151,8 @@ bool memory_given(struct window *window, struct callsite call, const void *base,
     bool is_programs = window->flavor == FLAVOR_CREATE || window->flavor == FLAVOR_DYNAMIC;
     if (is_programs && size > 0 && anchors_add(&window->anchors, first, call))
         POKE(window->needs_care, true);
-    if (regions_add((struct region){first, first + (uint64_t)size, window_key(window),
-                                    .given = call, line}))
+    if (regions_add(
+            (struct region){first, first + (uint64_t)size, window->key, .given = call, line}))
         return true;
     log_gap("there was no room to list the memory of a window");
     return false;
@@ -163,19 +163,18 @@ void memory_queried(struct window *window, const void *base, int64_t size) {
     struct region region;
     uintptr_t first = (uintptr_t)base;
     if (window->flavor == FLAVOR_SHARED && size > 0 && own_process && own_regions &&
-        PEEK(own_regions->count) < MOST_REGIONS / 4 &&
-        !regions_find(window_key(window), first, &region))
-        regions_add((struct region){first, first + (uint64_t)size, window_key(window),
-                                    .given = window->created});
+        PEEK(own_regions->count) < MOST_REGIONS / 4 && !regions_find(window->key, first, &region))
+        regions_add(
+            (struct region){first, first + (uint64_t)size, window->key, .given = window->created});
 }
 
 void memory_taken_back(struct window *window, struct callsite call) {
     check_stack_frames(window, call);
-    regions_disown(window_key(window));
+    regions_disown(window->key);
     if (window->flavor != FLAVOR_ALLOCATE && window->flavor != FLAVOR_SHARED)
         return;
     for (struct region own = {.first = PROGRESS_MARK};
-         regions_find_overlap(window_key(window), 0, own.first, &own);)
+         regions_find_overlap(window->key, 0, own.first, &own);)
         for (struct region other; regions_release(own.first, own.end, true, &other);)
             report_region(call, &other);
 }

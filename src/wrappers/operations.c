@@ -105,12 +105,10 @@ INLINE int issued(struct guarded *window, int target, const MPI_Request *request
     static NOINLINE int direct_##name(SPREAD head,                                                 \
                                       struct shared_window *shared tail##_PARAMETER) {             \
         const struct operation operation = {SPREAD fields};                                        \
-        const struct datatype *type_at_target = routine_type(&operation);                          \
+        const struct datatype *type_at_target =                                                    \
+            flat_type(&operation, shared->segments[target].unit);                                  \
         enum attempt attempt = ATTEMPT_NOT_MADE;                                                   \
-        if (LIKELY(type_at_target && (!tail##_GIVEN || tail##_POINTER) &&                          \
-                   is_aligned(&operation, type_at_target,                                          \
-                              (uint64_t)displacement * (uint64_t)shared->segments[target].unit) && \
-                   caller_was_seen()))                                                             \
+        if (LIKELY(type_at_target && (!tail##_GIVEN || tail##_POINTER) && caller_was_seen()))      \
             attempt = shared_try(shared, &operation, type_at_target);                              \
         if (LIKELY(attempt == ATTEMPT_DONE))                                                       \
             return tail##_GIVEN ? follow_request(CALL_##name, tail##_POINTER,                      \
@@ -121,7 +119,7 @@ INLINE int issued(struct guarded *window, int target, const MPI_Request *request
         displacement = shared_library_displacement(shared, &operation);                            \
         return far_##name(SPREAD pass, shared->handle tail##_ARGUMENT);                            \
     }                                                                                              \
-    static NOINLINE int library_##name(SPREAD head, struct guarded *window tail##_PARAMETER) {     \
+    INLINE int library_##name(SPREAD head, struct guarded *window tail##_PARAMETER) {              \
         const struct operation operation = {SPREAD fields};                                        \
         if (UNLIKELY(!reach_is_routine(window, &operation, routine_type(&operation)) ||            \
                      !caller_was_seen()))                                                          \

@@ -7,10 +7,13 @@
 _Atomic bool seen_callers[1 << CALLER_BITS];
 
 /* Behind a binding, many sites have one caller. */
-static bool is_first_from(struct callsite call) {
+static _Atomic bool *site_was_seen(struct callsite call) {
     static _Atomic bool seen_sites[1 << CALLER_BITS];
-    _Atomic bool *seen = &seen_sites[hash_slot((uintptr_t)call.address, CALLER_BITS)];
-    return !PEEK(*seen) && !atomic_exchange(seen, true);
+    return &seen_sites[hash_slot((uintptr_t)call.address, CALLER_BITS)];
+}
+
+static bool is_first_from(struct callsite call) {
+    return !PEEK(*site_was_seen(call)) && !atomic_exchange(site_was_seen(call), true);
 }
 
 static void look_up(struct operand *operand, struct buffer buffer) {
@@ -64,7 +67,11 @@ static bool check_reach(struct guarded *window, struct callsite call,
 int screen_operation(struct guarded *window, struct callsite call,
                      const struct operation *operation) {
     struct window *model = &window->model;
-    if (job.options.checks == CHECKS_OFF)
+    /* A shared window sends every layout that is not flat this way. */
+    if (job.options.checks == CHECKS_OFF ||
+        (window->shared && window_has_rank(model, operation->target) &&
+         PEEK(*site_was_seen(call)) &&
+         reach_is_routine(window, operation, routine_type(operation))))
         return MPI_SUCCESS;
     struct operands operands;
     gather(operation, &operands);

@@ -8,9 +8,8 @@
 #include "wrappers/dynamic.h"
 
 INLINE bool count_is_within(MPI_Count count, const struct datatype *type, bool is_written) {
-    uint64_t before = (uint64_t)count - 1;
-    return before < (uint64_t)type->plain_count &&
-           (!is_written || before < (uint64_t)PEEK(type->writable_count));
+    return (uint64_t)count - 1 <
+           (uint64_t)(is_written ? PEEK(type->writable_count) : type->plain_count);
 }
 
 /* Returns the buffer's type, or NULL. */
@@ -21,7 +20,7 @@ INLINE const struct datatype *routine_buffer(const struct buffer *buffer, bool i
         return NULL;
     if (LIKELY(buffer->type == operation->target_type && buffer->count == operation->target_count))
         return !is_written || buffer->count <= PEEK(target->writable_count) ? target : NULL;
-    const struct datatype *type = datatype_peek(buffer->type);
+    const struct datatype *type = datatype_recall(buffer->type);
     if (!type || type->pattern != target->pattern ||
         !count_is_within(buffer->count, type, is_written) ||
         (operation_accumulates(operation) && type->basic != target->basic))
@@ -54,7 +53,7 @@ INLINE bool op_is_routine(const struct operation *operation, const struct dataty
 
 /* Returns the target's type if all but the displacement is in order; otherwise NULL. */
 INLINE const struct datatype *routine_type(const struct operation *operation) {
-    const struct datatype *type = datatype_peek(operation->target_type);
+    const struct datatype *type = datatype_recall(operation->target_type);
     bool sends = operation_sends(operation);
     bool fetches = operation_fetches(operation);
     if (UNLIKELY(!type || !count_is_within(operation->target_count, type, sends) ||
@@ -69,6 +68,32 @@ INLINE const struct datatype *routine_type(const struct operation *operation) {
                : NULL;
 }
 
+INLINE bool is_like_target(const struct buffer *buffer, const struct operation *operation) {
+    return buffer->type == operation->target_type && buffer->count == operation->target_count &&
+           (uintptr_t)buffer->address >= LOWEST_ADDRESS;
+}
+
+/* The same for a shared window, whose quick way is only for one flat type throughout. It is left to
+ * test the count and the displacement, except for alignment. */
+INLINE const struct datatype *flat_type(const struct operation *operation, MPI_Aint unit) {
+    const struct datatype *type = datatype_recall(operation->target_type);
+    bool sends = operation_sends(operation);
+    bool fetches = operation_fetches(operation);
+    if (UNLIKELY(!type || !type->flat_size ||
+                 (sends && !is_like_target(&operation->origin, operation)) ||
+                 (fetches && !is_like_target(&operation->result, operation))))
+        return NULL;
+    if (!operation_accumulates(operation))
+        return type;
+    uint64_t last = (uint64_t)operation->target_count * type->flat_size - 1;
+    uint64_t ahead = (uintptr_t)operation->result.address - (uintptr_t)operation->origin.address;
+    return LIKELY(datatype_is_predefined(type) && op_is_routine(operation, type) &&
+                  !((uint64_t)operation->displacement * (uint64_t)unit & type->misalignment) &&
+                  (!sends || !fetches || ahead + last > 2 * last))
+               ? type
+               : NULL;
+}
+
 INLINE bool is_aligned(const struct operation *operation, const struct datatype *type,
                        uint64_t at) {
     return !operation_accumulates(operation) || !((at | type->step_bits) & type->misalignment);
@@ -78,13 +103,9 @@ INLINE bool is_aligned(const struct operation *operation, const struct datatype 
 INLINE bool reach_is_routine(const struct guarded *window, const struct operation *operation,
                              const struct datatype *type) {
     const struct extent *extent = extent_of(&window->model.extents, operation->target);
-    uint64_t at = 0;
-    if (UNLIKELY(!type || operation->displacement < 0 ||
-                 __builtin_mul_overflow((uint64_t)operation->displacement, (uint64_t)extent->unit,
-                                        &at) ||
-                 at > HARMLESS_BYTES))
+    if (UNLIKELY(!type || (uint64_t)operation->displacement > extent->last_plain))
         return false;
-    int64_t first = (int64_t)at + type->shape.true_lb;
+    int64_t first = operation->displacement * extent->unit + type->shape.true_lb;
     int64_t end = first + (int64_t)width_of(type, operation->target_count);
     return LIKELY(first >= 0 && is_aligned(operation, type, (uint64_t)first)) &&
            (LIKELY(end <= extent->size) || is_attached_here(window, operation->target, first, end));

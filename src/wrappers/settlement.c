@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 /* With it every displacement is routine. */
-static const struct extent unknown_extent = {.size = INT64_MAX, .unit = 0};
+static const struct extent unknown_extent = {.size = INT64_MAX, .unit = 0, .last_plain = INT64_MAX};
 
 static bool list_regions(const struct birth *birth) {
     return birth->flavor == FLAVOR_DYNAMIC &&
@@ -57,9 +57,11 @@ void settle(const struct birth *birth, MPI_Win win, struct guarded *window) {
     extents->common = unknown_extent;
     extents->of_ranks = &extents->common;
     if (birth->members && job.lowest_checks > CHECKS_OFF) {
-        struct terms own = {.extent = {birth->size, birth->unit,
-                                       .lead = (int32_t)((uintptr_t)birth->base % LEAD_MODULUS)},
-                            .lists_regions = is_kept && list_regions(birth)};
+        struct terms own = {
+            .extent = {birth->size, birth->unit,
+                       birth->unit > 0 ? (uint64_t)(HARMLESS_BYTES / birth->unit) : 0,
+                       .lead = (int32_t)((uintptr_t)birth->base % LEAD_MODULUS)},
+            .lists_regions = is_kept && list_regions(birth)};
         hints_read_terms(birth->info, win, &own);
         extents->own_no_locks = (uint8_t)own.extent.no_locks;
         compare_terms(birth, &own, window);

@@ -68,14 +68,14 @@ INLINE struct activity *enter_access(const struct guarded *window, enum call cal
 /* Before a fence, post, start or lock. */
 INLINE void check_opening(struct guarded *window, struct callsite call, int target, int assertion,
                           int allowed) {
-    history_add(call.call, call.address, window_key(&window->model), target);
+    history_add(call.call, call.address, window->model.key, target);
     if (UNLIKELY(PEEK(window->model.needs_care) | (assertion & ~allowed)))
         take_care(window, call, target, assertion, allowed);
 }
 
 /* Before an unlock, complete or wait, and after a test that has succeeded. */
 INLINE void note_closing(const struct guarded *window, enum call call, int target) {
-    history_add(call, NULL, window_key(&window->model), target);
+    history_add(call, NULL, window->model.key, target);
 }
 
 /* Then only its locks, starts, waits and fences ever block. */

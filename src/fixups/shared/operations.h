@@ -32,10 +32,6 @@ INLINE void move_bytes(void *to, const void *from, size_t bytes) {
         memmove(to, from, bytes);
 }
 
-INLINE bool is_like_target(const struct buffer *buffer, const struct operation *operation) {
-    return buffer->type == operation->target_type && buffer->count == operation->target_count;
-}
-
 /* Whether all of the operation's bytes are inside the segment. */
 INLINE bool reach(const struct segment *segment, const struct operation *operation, size_t size,
                   size_t *at, size_t *bytes) {
@@ -55,7 +51,7 @@ INLINE bool try_update(struct shared_window *shared, const struct operation *ope
         operation->kind == COMPARE_AND_SWAP ? REDUCE_REPLACE : reduction_of(operation->op);
     bool has_kernel = reduction == REDUCE_REPLACE || reduction == REDUCE_NO_OP ||
                       kernels[type->element][reduction];
-    if (UNLIKELY(!has_kernel || !datatype_is_predefined(type)))
+    if (UNLIKELY(!has_kernel))
         return false;
     const struct element_update update = {target,
                                           operation->origin.address,
@@ -80,16 +76,13 @@ INLINE bool try_update(struct shared_window *shared, const struct operation *ope
 enum attempt { ATTEMPT_DONE, ATTEMPT_FOR_ANOTHER_HOST, ATTEMPT_NOT_MADE };
 
 /* The common case, start to finish: one flat type throughout. `type` is the target's, and all but
- * the displacement has been found in order. */
+ * the bounds has been found in order. */
 INLINE enum attempt shared_try(struct shared_window *shared, const struct operation *operation,
                                const struct datatype *type) {
     const struct segment *segment = &shared->segments[operation->target];
     size_t at = 0;
     size_t bytes = 0;
-    if (UNLIKELY(!type->flat_size ||
-                 (operation_sends(operation) && !is_like_target(&operation->origin, operation)) ||
-                 (operation_fetches(operation) && !is_like_target(&operation->result, operation)) ||
-                 !reach(segment, operation, type->flat_size, &at, &bytes)))
+    if (UNLIKELY(!reach(segment, operation, type->flat_size, &at, &bytes)))
         return ATTEMPT_NOT_MADE;
     if (UNLIKELY(!shared_goes_directly(shared, operation)))
         return segment->base ? ATTEMPT_NOT_MADE : ATTEMPT_FOR_ANOTHER_HOST;

@@ -35,7 +35,7 @@ struct datatype {
     struct shape shape;
     /* Up to this count the bytes lie within HARMLESS_BYTES, in rising order. 0 if unchecked. */
     int64_t plain_count;
-    _Atomic int64_t writable_count; /* up to which they are known not to overlap */
+    _Atomic int64_t writable_count; /* likewise, and they are known not to overlap */
     uint64_t pattern;               /* of its signature */
     size_t flat_size;               /* 0 unless a row of them is a plain row of bytes */
     const struct datatype *basic;   /* itself if predefined; NULL if mixed, empty or unchecked */

@@ -18,7 +18,7 @@ const struct datatype *predefined_find(MPI_Datatype type, struct contents *envel
 /* As the library has it. */
 bool shape_of(MPI_Datatype type, struct shape *shape);
 
-enum reduction rarer_reduction_of(MPI_Op op);
+__attribute__((const)) enum reduction rarer_reduction_of(MPI_Op op);
 
 INLINE enum reduction reduction_of(MPI_Op op) {
     if (op == MPI_SUM)
