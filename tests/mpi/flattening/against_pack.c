@@ -23,6 +23,13 @@ enum { IS_OPEN_MPI = false };
 /* MPICH 3.3 misplaces the elements of some distributed arrays. */
 enum { IS_MPICH_3 = !IS_OPEN_MPI && MPI_VERSION < 4 };
 
+/* Open MPI 5 rounds a stride down to a multiple of a complex number's size. */
+#if defined(OPEN_MPI) && OMPI_MAJOR_VERSION >= 5
+#define WIDEST_TYPE MPI_FLOAT
+#else
+#define WIDEST_TYPE MPI_C_DOUBLE_COMPLEX
+#endif
+
 enum constructor {
     CONTIGUOUS,
     VECTOR,
@@ -49,20 +56,11 @@ static int draw(int least, int most) {
 }
 
 static MPI_Datatype random_basic(void) {
-    MPI_Datatype types[] = {MPI_CHAR,
-                            MPI_SHORT,
-                            MPI_INT,
-                            MPI_DOUBLE,
-                            MPI_C_DOUBLE_COMPLEX,
-                            MPI_2INT,
-                            MPI_SHORT_INT,
-                            MPI_DOUBLE_INT,
-                            MPI_LONG_INT,
-                            MPI_FLOAT_INT,
-                            MPI_INTEGER,
-                            MPI_2DOUBLE_PRECISION,
-                            MPI_DATATYPE_NULL,
-                            MPI_DATATYPE_NULL};
+    MPI_Datatype types[] = {MPI_CHAR,          MPI_SHORT,        MPI_INT,
+                            MPI_DOUBLE,        WIDEST_TYPE,      MPI_2INT,
+                            MPI_SHORT_INT,     MPI_DOUBLE_INT,   MPI_LONG_INT,
+                            MPI_FLOAT_INT,     MPI_INTEGER,      MPI_2DOUBLE_PRECISION,
+                            MPI_DATATYPE_NULL, MPI_DATATYPE_NULL};
     MPI_Type_create_f90_integer(9, &types[COUNT_OF(types) - 1]);
     MPI_Type_create_f90_real(12, MPI_UNDEFINED, &types[COUNT_OF(types) - 2]);
     return types[draw(0, COUNT_OF(types) - 1)];
