@@ -1,15 +1,11 @@
 #include "print_json.h"
 
 #include "base/utf8.h"
+#include "json_build.h"
 
 #include <inttypes.h>
 
 enum { REPORT_FORMAT = 1 };
-
-static void push(json_t *array, json_t *value) {
-    if (json_array_append_new(array, value) != 0)
-        out_of_memory();
-}
 
 static json_t *number_or_null(json_int_t number) {
     return number ? json_integer(number) : json_null();
@@ -30,7 +26,7 @@ static json_t *site_json(const struct site *site, const struct job *job) {
                   "label", site->label, "source", site->source, "detail", site->detail));
     json_t *stack = checked(json_array());
     for (size_t i = 0; i < site->depth; i++)
-        push(stack, frame_json(&site->stack[i]));
+        json_push(stack, frame_json(&site->stack[i]));
     if (json_object_update_new(object, frame_json(&site->place)) != 0 ||
         json_object_set_new(object, "stack", stack) != 0)
         out_of_memory();
@@ -41,10 +37,10 @@ static json_t *entry_json(const struct entry *entry) {
     const struct finding *finding = &entry->finding;
     json_t *ranks = checked(json_array());
     for (size_t i = 0; i < entry->ranks.count; i++)
-        push(ranks, json_integer(entry->ranks.ranks[i]));
+        json_push(ranks, json_integer(entry->ranks.ranks[i]));
     json_t *sites = checked(json_array());
     for (size_t i = 0; i < finding->site_count; i++)
-        push(sites, site_json(&finding->sites[i], entry->job));
+        json_push(sites, site_json(&finding->sites[i], entry->job));
     return json_pack("{s:s, s:s, s:b, s:s, s:s, s:I, s:o, s:O, s:o}", "rule", finding->rule,
                      "severity", severity_names[finding->severity], "repaired", finding->repaired,
                      "message", finding->message, "hint", finding->hint ? finding->hint : "",
@@ -56,7 +52,7 @@ static json_t *job_json(const struct job *job) {
     json_t *fixups = checked(json_array());
     for (unsigned i = 0; i < FIXUP_KINDS; i++)
         if (job->fixups & 1U << i)
-            push(fixups, json_string(fixup_names[i]));
+            json_push(fixups, json_string(fixup_names[i]));
     return json_pack("{s:s, s:s?, s:i, s:s?, s:s, s:o, s:b}", "id", job->id, "program",
                      job->program, "ranks", job->size, "mpi", job->mpi, "checks",
                      check_level_names[job->checks], "fixups", fixups, "complete",
@@ -79,8 +75,8 @@ static json_t *unused_json(const struct suppressions *suppressions) {
     for (size_t i = 0; suppressions && i < suppressions->count; i++) {
         const struct suppression *entry = &suppressions->entries[i];
         if (!entry->is_used)
-            push(unused, json_pack("{s:o, s:i, s:o}", "file", text_json(suppressions->path), "line",
-                                   (int)entry->line, "text", text_json(entry->text)));
+            json_push(unused, json_pack("{s:o, s:i, s:o}", "file", text_json(suppressions->path),
+                                        "line", (int)entry->line, "text", text_json(entry->text)));
     }
     return unused;
 }
@@ -88,15 +84,15 @@ static json_t *unused_json(const struct suppressions *suppressions) {
 void print_json(FILE *out, const struct results *results) {
     json_t *jobs = checked(json_array());
     for (const struct job *job = results->jobs; job; job = job->hh.next)
-        push(jobs, job_json(job));
+        json_push(jobs, job_json(job));
     json_t *findings = checked(json_array());
     json_t *suppressed = checked(json_array());
     for (const struct entry *entry = results->entries; entry; entry = entry->hh.next)
-        push(entry->finding.suppressed ? suppressed : findings, entry_json(entry));
+        json_push(entry->finding.suppressed ? suppressed : findings, entry_json(entry));
     json_t *waiting = checked(json_array());
     for (const struct wait *wait = results->waits; wait; wait = wait->next)
         for (size_t i = 0; i < wait->site_count; i++)
-            push(waiting, site_json(&wait->sites[i], wait->job));
+            json_push(waiting, site_json(&wait->sites[i], wait->job));
     json_t *report = checked(json_pack(
         "{s:i, s:b, s:s, s:o, s:o, s:o, s:o, s:o}", "format", REPORT_FORMAT, "complete",
         results->coverage == COVERAGE_COMPLETE, "checks", check_level_names[results->checks],

@@ -1,5 +1,7 @@
 #include "results.h"
 
+#include "json_build.h"
+
 #include <limits.h>
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
@@ -91,9 +93,11 @@ static bool add_ranks(struct entry *entry, const json_t *record) {
     return has_any;
 }
 
-static void push(json_t **array, json_t *value) {
-    if (json_array_append(*array ? *array : (*array = checked(json_array())), value) != 0)
-        out_of_memory();
+/* Makes the array on first use. The caller keeps its own reference to the value. */
+static void add_to(json_t **array, json_t *value) {
+    if (!*array)
+        *array = checked(json_array());
+    json_push(*array, json_incref(value));
 }
 
 /* Past a limit, names count as unknown. */
@@ -106,7 +110,7 @@ static void add_window(struct entry *entry, const json_t *record) {
     for (size_t i = 0; i < count && !is_listed; i++)
         is_listed = json_equal(json_array_get(entry->windows, i), kept);
     if (!is_listed && count <= MOST_NAMES)
-        push(&entry->windows, json_is_string(kept) && count < MOST_NAMES ? kept : json_null());
+        add_to(&entry->windows, json_is_string(kept) && count < MOST_NAMES ? kept : json_null());
     json_decref(kept);
 }
 
@@ -166,14 +170,14 @@ bool results_want_epochs(const struct results *results, uint64_t fingerprint) {
 bool results_add_epochs(struct results *results, uint64_t fingerprint, json_t *record) {
     struct entry *entry = find_entry(results, fingerprint);
     if (entry && results_want_epochs(results, fingerprint))
-        push(&entry->epochs, record);
+        add_to(&entry->epochs, record);
     return entry;
 }
 
 void job_add_last_epochs(struct job *job, json_t *record) {
     enum { RANKS_KEPT = 1024 };
     if (json_array_size(job->last_epochs) < RANKS_KEPT)
-        push(&job->last_epochs, record);
+        add_to(&job->last_epochs, record);
 }
 
 void results_add_wait(struct results *results, struct wait wait) {
