@@ -96,6 +96,17 @@ int send_and_forget(const void *bytes, int length, int rank, int tag, MPI_Comm c
     return error ? error : library.Request_free(&request);
 }
 
+void free_token_comm(MPI_Comm *comm) {
+    for (int vain = 0, found = 0; vain < LOOKS_TO_BE_SURE; vain += !found) {
+        MPI_Status status;
+        library.Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, *comm, &found, &status);
+        if (found)
+            library.Recv(NULL, 0, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG, *comm,
+                         MPI_STATUS_IGNORE);
+    }
+    library.Comm_free(comm);
+}
+
 int highest_of_all(int own, MPI_Comm comm) {
     int highest = own;
     library.Allreduce(&own, &highest, 1, MPI_INT, MPI_MAX, comm);

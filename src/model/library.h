@@ -82,8 +82,15 @@ void library_progress(void);
 
 int library_highest_tag(void);
 
+/* A probe may bring in a message that only a later one sees. */
+enum { LOOKS_TO_BE_SURE = 4 };
+
 /* Never waits. The bytes must stay as they are for good. */
 int send_and_forget(const void *bytes, int length, int rank, int tag, MPI_Comm comm);
+
+/* For one of ours that carries the tokens of posts. A faulty program may leave some unreceived, for
+ * which MPICH 5 would abort. */
+void free_token_comm(MPI_Comm *comm);
 
 /* Collective. How ranks agree on an outcome: any error outranks success. */
 int highest_of_all(int own, MPI_Comm comm);

@@ -115,7 +115,7 @@ static int before_finalize(MPI_Comm comm, int key, void *value, void *state) {
     verdict_at_finalize();
     roll_call_end();
     if (job.everyone != MPI_COMM_NULL)
-        library.Comm_free(&job.everyone);
+        free_token_comm(&job.everyone);
     return MPI_SUCCESS;
 }
 

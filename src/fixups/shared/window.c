@@ -204,7 +204,7 @@ int shared_create(const struct shared_request *request, struct shared_window **c
 
 void shared_destroy(struct shared_window *shared) {
     if (shared->post_comm != MPI_COMM_NULL)
-        library.Comm_free(&shared->post_comm);
+        free_token_comm(&shared->post_comm);
     trap_destroy(shared->trap);
     host_memory_unmap(&shared->memory);
     control_destroy(&shared->control);
