@@ -8,6 +8,8 @@
 
 /* A letter that has rung may still be behind other messages, or need its sender to move. */
 enum { LOOKS_AFTER_BELL = 64 };
+/* One from another host rings no bell, but is likely soon after we have written there. */
+enum { ROUNDS_AFTER_WRITING = 4 };
 
 _Static_assert(sizeof(MPI_Request) <= sizeof(uintptr_t), "a parcel holds its request");
 
@@ -18,6 +20,7 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct parcel *under_way;
 static struct parcel **last_under_way = &under_way;
 static long long sent_less_received;
+static int attentive_rounds;
 
 void mail_start(void (*read)(const struct letter *letter)) {
     read_letter = read;
@@ -51,6 +54,8 @@ static void send_outbox(void) {
         int seat = host_seat_of(parcel->to);
         if (seat >= 0)
             board->seats[seat].doorbell++;
+        else
+            attentive_rounds = ROUNDS_AFTER_WRITING;
     }
     free_delivered(false);
 }
@@ -84,6 +89,10 @@ static bool receive_one(void) {
 void mail_collect_all(int looks) {
     if (pthread_mutex_trylock(&mutex) != 0)
         return;
+    if (looks && attentive_rounds) {
+        attentive_rounds--;
+        looks = looks > LOOKS_TO_BE_SURE ? looks : LOOKS_TO_BE_SURE;
+    }
     for (int vain = 0;
          vain < (own_seat()->doorbell > letters_from_host ? LOOKS_AFTER_BELL : looks);)
         vain += !receive_one();
