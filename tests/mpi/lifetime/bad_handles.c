@@ -10,7 +10,9 @@ static void call_everything(MPI_Win bad) {
     MPI_Group group = everyone();
     MPI_Request request;
     MPI_Info info;
+    /* An error with no object is raised on the first up to MPI 3.1, and since on the second. */
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     // expect: error win-invalid
     REFUSED(MPI_Put(&one, 1, MPI_LONG, peer, 0, 1, MPI_LONG, bad));
     // expect: error win-invalid
