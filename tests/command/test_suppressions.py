@@ -78,6 +78,11 @@ class Matching(SuppressionTest):
         self.assertEqual(report["unused_suppressions"][0],
                          {"file": "accepted.supp", "line": 4, "text": "flush-* library=libold.so*"})
 
+    def test_an_unused_entry_s_odd_bytes_are_spelled_out(self):
+        self.write(process(), END)
+        report = json.loads(self.applying(b"* file=caf\xe9\x1b", "--format", "json").stdout)
+        self.assertEqual(report["unused_suppressions"][0]["text"], r"* file=caf\xe9\x1b")
+
     def test_run_applies_them_and_hands_on_a_full_path(self):
         (self.work / "accepted.supp").write_text(SAMPLE)
         job = f'{self.leaving(process(), finding(1), END)}; cd /; test -r "$RMAGUARD_SUPPRESSIONS"'

@@ -1,7 +1,7 @@
 #include "print_json.h"
 
-#include "base/utf8.h"
 #include "json_build.h"
+#include "legible.h"
 
 #include <inttypes.h>
 
@@ -59,24 +59,14 @@ static json_t *job_json(const struct job *job) {
                      job->coverage == COVERAGE_COMPLETE);
 }
 
-/* The file may be in any encoding. */
-static json_t *text_json(const char *text) {
-    char *valid = copy_of(text);
-    for (char *c = valid; *c; c += utf8_length(c))
-        if (utf8_length(c) == 0)
-            *c = '?';
-    json_t *string = json_string(valid);
-    free(valid);
-    return string;
-}
-
 static json_t *unused_json(const struct suppressions *suppressions) {
     json_t *unused = checked(json_array());
     for (size_t i = 0; suppressions && i < suppressions->count; i++) {
         const struct suppression *entry = &suppressions->entries[i];
         if (!entry->is_used)
-            json_push(unused, json_pack("{s:o, s:i, s:o}", "file", text_json(suppressions->path),
-                                        "line", (int)entry->line, "text", text_json(entry->text)));
+            json_push(unused,
+                      json_pack("{s:o, s:i, s:o}", "file", legible_json(suppressions->path), "line",
+                                (int)entry->line, "text", legible_json(entry->text)));
     }
     return unused;
 }
