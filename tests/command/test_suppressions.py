@@ -152,6 +152,23 @@ class Baseline(SuppressionTest):
         self.assertIn("6 suppressed", done.stdout)
         self.assertEqual(done.stderr, "")
 
+    def test_it_accepts_every_instance_of_a_template(self):
+        def calling(function):
+            return finding(1, sites=[site(1, function=function)])
+        for first, second in (("Halo<pair<int, int> >::put<2>", "Halo<double>::put<3>"),
+                              ("operator<< <int>", "operator<< <long>")):
+            self.write(process(), calling(first), END)
+            text = self.baseline()
+            self.write(process(), calling(second), END)
+            self.assertEqual(self.left_by(text), [])
+            self.write(process(), calling("Halo<int>::get<2>"), END)
+            self.assertEqual(self.left_by(text), [1])
+
+    def test_it_holds_in_another_build_folder(self):
+        path = f"{self.work}/build/debug/../../src/x.c"
+        self.write(process(), finding(1, sites=[site(1, file=path)]), END)
+        self.assertIn(" file=src/x.c ", self.baseline())
+
     def test_it_holds_when_lines_and_the_checkout_move_but_not_for_a_new_mistake(self):
         self.write(process(), finding(1, sites=[site(1, file=f"{self.work}/src/halo.c")]),
                    finding(2, severity="note", rule="win-leaked"), END)

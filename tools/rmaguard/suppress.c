@@ -32,7 +32,18 @@ void results_suppress(struct results *results, struct suppressions *suppressions
         suppress(entry, suppressions);
 }
 
-/* A glob for just that text. A byte that the journal could not keep stands for any. */
+/* The `>` that closes this `<`, or NULL. */
+static const char *end_of_arguments(const char *text) {
+    for (int depth = 0; *text; text++) {
+        depth += (*text == '<') - (*text == '>');
+        if (depth == 0)
+            return text;
+    }
+    return NULL;
+}
+
+/* A glob for just that text. A byte that the journal could not keep stands for any. So do a
+ * template's arguments: its instances share one finding, which names only one of them. */
 static void append_condition(char **line, enum condition condition, const char *text) {
     static const char replacement[] = "\xef\xbf\xbd";
     if (!text)
@@ -41,10 +52,15 @@ static void append_condition(char **line, enum condition condition, const char *
     for (const char *c = text; *c; c++)
         is_quoted |= *c <= ' ' || *c >= 0x7f || *c == '#' || *c == '"';
     append(line, " %s=%s", condition_names[condition], is_quoted ? "\"" : "");
-    for (; *text; text++) {
+    for (const char *start = text; *text; text++) {
+        /* Python's <module> is no template. */
+        bool opens_arguments = condition == BY_FUNCTION && *text == '<' && text > start;
         if (strncmp(text, replacement, strlen(replacement)) == 0) {
             append(line, "*");
             text += strlen(replacement) - 1;
+        } else if (opens_arguments && end_of_arguments(text)) {
+            append(line, "<*>");
+            text = end_of_arguments(text);
         } else if ((unsigned char)*text < ' ') {
             append(line, "?");
         } else {
@@ -56,6 +72,9 @@ static void append_condition(char **line, enum condition condition, const char *
 
 /* The part of a path that is the same in another checkout. */
 static const char *lasting_part(const char *path, const char *root) {
+    /* What comes before a .. is the build folder. */
+    for (const char *up = strstr(path, "/../"); up; up = strstr(up + 1, "/../"))
+        path = up + 1;
     size_t length = strlen(root);
     if (length > 1 && strncmp(path, root, length) == 0 && path[length] == '/')
         return path + length + 1;
