@@ -162,7 +162,8 @@ class Status(CommandTest):
     def test_the_latest_run_counts_and_an_earlier_one_can_be_named(self):
         self.write(process(), finding(), END)
         journals.write(self.out / f"run-{LATER}", process(), END)
-        (self.out / "run-tests").mkdir()
+        for name in ("run-tests", "run-64", "run-20991231", f"run-{LATER}.tar"):
+            (self.out / name).mkdir()
         self.enforced(0)
         self.assertEqual(len(self.report(self.run_folder)["findings"]), 1)
 

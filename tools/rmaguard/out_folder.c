@@ -59,13 +59,25 @@ char *out_folder_run_path(const char *out, const char *run) {
     return formatted("%s/" JOURNAL_RUN_PREFIX "%s", out, run);
 }
 
-/* The id in the next name of the form PREFIX + id. The user's own run-tests.sh is not one. */
+/* The id in a name of the form PREFIX + id, or NULL. The user's own run-64 is not one, nor is a
+ * run's archive. */
+static const char *id_in(const char *name, const char *prefix) {
+    if (strncmp(name, prefix, strlen(prefix)) != 0 || strchr(name, '.'))
+        return NULL;
+    const char *id = name + strlen(prefix);
+    const char *c = id;
+    for (const char *shape = "00000000-000000-000000-"; *shape; shape++, c++)
+        if (*shape == '0' ? !isdigit((unsigned char)*c) : *c != *shape)
+            return NULL;
+    return id;
+}
+
 static const char *next_id(DIR *listing, const char *prefix) {
-    size_t length = strlen(prefix);
-    for (struct dirent *file = readdir(listing); file; file = readdir(listing))
-        if (strncmp(file->d_name, prefix, length) == 0 &&
-            isdigit((unsigned char)file->d_name[length]) && !strchr(file->d_name, '.'))
-            return file->d_name + length;
+    for (struct dirent *file = readdir(listing); file; file = readdir(listing)) {
+        const char *id = id_in(file->d_name, prefix);
+        if (id)
+            return id;
+    }
     return NULL;
 }
 
