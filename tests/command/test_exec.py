@@ -36,8 +36,12 @@ class Exec(CommandTest):
 
     def test_inside_run_an_unchecked_launch_is_noticed_beside_a_checked_job(self):
         job = f"'{self.command}' exec true; {self.leaving(process(), END)}"
-        result = self.rmaguard("run", "--enforce", "sh", "-c", job, status=UNCHECKED)
+        result = self.rmaguard("run", "--enforce", "--out", self.out, "sh", "-c", job,
+                               status=UNCHECKED)
         self.assertIn("1 process that rmaguard exec started", result.stderr)
+        run, = self.out.glob("run-*")
+        for folder in (self.out, run, f"{run}/."):
+            self.rmaguard("report", "--enforce", folder, status=UNCHECKED)
 
 
 if __name__ == "__main__":

@@ -57,6 +57,8 @@ static bool read_latest_run(struct results *results, const char *out) {
         say("cannot read %s: %s", folder, strerror(errno));
     else if (run)
         results->unanswered_launches = out_folder_launches_since(out, run);
+    else
+        results->unanswered_launches = out_folder_launches_beside(folder);
     free(folder);
     free(run);
     return readable;

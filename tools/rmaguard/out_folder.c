@@ -134,3 +134,15 @@ size_t out_folder_launches_in(const char *out, const char *run) {
 size_t out_folder_launches_since(const char *out, const char *run) {
     return count_launches(out, run, true);
 }
+
+size_t out_folder_launches_beside(const char *folder) {
+    char *out = realpath(folder, NULL);
+    if (!out)
+        return 0;
+    char *slash = strrchr(out, '/');
+    const char *run = id_in(slash + 1, JOURNAL_RUN_PREFIX);
+    *slash = '\0';
+    size_t count = run ? out_folder_launches_in(*out ? out : "/", run) : 0;
+    free(out);
+    return count;
+}

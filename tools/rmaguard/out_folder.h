@@ -25,3 +25,6 @@ size_t out_folder_launches_in(const char *out, const char *run);
 
 /* Counts those and all later ones. */
 size_t out_folder_launches_since(const char *out, const char *run);
+
+/* Counts the markers of the run whose own folder this is. */
+size_t out_folder_launches_beside(const char *folder);
