@@ -34,6 +34,11 @@ class Exec(CommandTest):
         self.assertEqual(len(self.report()["jobs"]), 1)
         self.assertEqual(list(self.work.iterdir()), [])
 
+    def test_inside_an_enforcing_run_it_says_that_strict_has_no_effect(self):
+        result = self.rmaguard("run", "--enforce", self.command, "exec", "--strict", "true",
+                               status=UNCHECKED)
+        self.assertIn("exec --strict has no effect", result.stderr)
+
     def test_inside_run_an_unchecked_launch_is_noticed_beside_a_checked_job(self):
         job = f"'{self.command}' exec true; {self.leaving(process(), END)}"
         result = self.rmaguard("run", "--enforce", "--out", self.out, "sh", "-c", job,

@@ -29,7 +29,9 @@ static void join_run(const struct arguments *arguments) {
     char *out = copy_of(of_run.out);
     if (strcmp(arguments->options.out, out) != 0)
         say("warning: exec --out has no effect inside rmaguard run; give it to run");
-    if (arguments->options.enforce && !of_run.enforce)
+    if (arguments->options.strict && !of_run.strict)
+        say("warning: exec --strict has no effect inside rmaguard run; give it to run");
+    else if (arguments->options.enforce && !of_run.enforce)
         say("warning: exec --enforce has no effect inside rmaguard run; give it to run");
     arguments_export(arguments);
     set_variable(OUT_VARIABLE, out);
