@@ -87,6 +87,14 @@ class Folders(CommandTest):
                       self.leaving(process(), finding(), END), status=ERRORS)
         self.finish(first, 0, "\n")
 
+    def test_a_run_inside_another_does_not_take_its_place(self):
+        job = (f"{self.leaving(process(), finding(), END)}; "
+               f"'{self.command}' run --enforce sh -c \"$0\"")
+        self.rmaguard("run", "--out", self.out, "sh", "-c", job, self.leaving(process(), END))
+        self.rmaguard("report", "--enforce", self.out, status=ERRORS)
+        inner, = self.out.glob("run-*/inner")
+        self.rmaguard("report", "--enforce", inner)
+
     def test_an_unwritable_folder_is_told_before_the_job_starts(self):
         for command in ("run", "exec"):
             for out in ("/dev/null/out", "/proc"):

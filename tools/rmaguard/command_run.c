@@ -15,6 +15,7 @@
 #include <errno.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* A short job gets one report at its end. A longer one is looked at ever less often, and never for
  * more than a small share of the time, however many journals it has. */
@@ -97,6 +98,21 @@ static int launch(struct run *run, char **typed) {
     return child < 0 ? status : conclude(run, watch(run, child));
 }
 
+/* A run inside another inherits its folder. There it would be the latest, and `report` would show
+ * the last test alone in place of the whole. */
+static char *make_out_folder(const char *path) {
+    if (!path)
+        return out_folder_make_temporary();
+    const char *outer = variable(RUN_VARIABLE);
+    char *inner = outer ? out_folder_run_path(path, outer) : NULL;
+    bool is_shared = inner && access(inner, F_OK) == 0;
+    if (is_shared)
+        append(&inner, "/inner");
+    char *out = out_folder_make(is_shared ? inner : path);
+    free(inner);
+    return out;
+}
+
 int command_run(const struct arguments *arguments) {
     const struct options *options = &arguments->options;
     static char buffer[1 << 16];
@@ -110,7 +126,7 @@ int command_run(const struct arguments *arguments) {
         .options = options,
         .suppressions = suppressions,
         .id = journal_new_id(),
-        .out = options->out ? out_folder_make(options->out) : out_folder_make_temporary(),
+        .out = make_out_folder(options->out),
         .report = {.out = stderr, .verbose = options->verbose},
     };
     if (!run.out)
