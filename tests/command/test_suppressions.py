@@ -1,5 +1,6 @@
 """Suppression files: what they accept, how they may be spelt, and the one `report` writes."""
 import json
+import os
 import unittest
 
 from journals import END, finding, frame, process, site
@@ -133,8 +134,10 @@ class Spelling(SuppressionTest):
         self.assertIn("UTF-16", self.applying(SAMPLE.encode("utf-16"), status=USAGE).stderr)
 
     def test_a_file_that_cannot_be_read_starts_no_job(self):
+        os.mkfifo(self.work / "fifo")
         for command in ("run", "exec"):
-            for path, reason in (("absent.supp", "No such file"), (".", "Is a directory")):
+            for path, reason in (("absent.supp", "No such file"), (".", "Is a directory"),
+                                 ("fifo", "not a pipe")):
                 job = self.rmaguard(command, "--suppressions", path, "echo", "ran", status=USAGE)
                 self.assertIn(reason, job.stderr)
                 self.assertEqual(job.stdout, "")

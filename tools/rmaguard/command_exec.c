@@ -59,7 +59,8 @@ static bool stand_alone(const struct arguments *arguments) {
 /* Unknown variables are left to the library, which warns once for the job and not for each rank. */
 int command_exec(const struct arguments *arguments) {
     struct suppressions suppressions;
-    if (!preload_install() || !suppressions_load(&suppressions, arguments->options.suppressions))
+    if (!preload_install() ||
+        !suppressions_load_for_job(&suppressions, arguments->options.suppressions))
         return STATUS_USAGE;
     suppressions_free(&suppressions);
     if (variable(RUN_VARIABLE) && variable(OUT_VARIABLE))

@@ -119,7 +119,7 @@ int command_run(const struct arguments *arguments) {
     setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
     options_warn_of_unknown_variables();
     struct suppressions suppressions;
-    if (!preload_install() || !suppressions_load(&suppressions, options->suppressions))
+    if (!preload_install() || !suppressions_load_for_job(&suppressions, options->suppressions))
         return STATUS_USAGE;
     child_hold_signals();
     struct run run = {

@@ -3,11 +3,23 @@
 #include "base/message.h"
 #include "report/rules.h"
 
+#include <sys/stat.h>
+
 bool suppressions_load(struct suppressions *suppressions, const char *path) {
     struct option_error error;
     if (suppressions_read(suppressions, path, &error))
         return true;
     say("%s", error.text);
+    return false;
+}
+
+bool suppressions_load_for_job(struct suppressions *suppressions, const char *path) {
+    struct stat status;
+    if (!path || stat(path, &status) != 0 ||
+        !(S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
+        return suppressions_load(suppressions, path);
+    say("cannot use the suppressions in %s: every rank reads them, so name a file, not a pipe",
+        path);
     return false;
 }
 

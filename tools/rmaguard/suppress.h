@@ -9,6 +9,9 @@
 /* On failure says why. */
 bool suppressions_load(struct suppressions *suppressions, const char *path);
 
+/* Likewise, for a file that the ranks will read again. */
+bool suppressions_load_for_job(struct suppressions *suppressions, const char *path);
+
 /* The file decides alone, whatever the ranks had. Without one, their verdicts stand. */
 void results_suppress(struct results *results, struct suppressions *suppressions);
 
