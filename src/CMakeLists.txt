@@ -1,7 +1,8 @@
 # Needs libc alone, so that the loader and the command can both use it.
 add_library(rmaguard-common STATIC
   base/folder.c base/message.c base/options.c base/spelling.c base/utf8.c
-  report/journal.c report/rules.c report/suppression_file.c report/suppressions.c report/text.c
+  report/journal.c report/json_fields.c report/rules.c
+  report/suppression_file.c report/suppressions.c report/text.c
   report/unchecked.c)
 target_include_directories(rmaguard-common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
@@ -29,10 +30,11 @@ set_target_properties(rmaguard-loader PROPERTIES
 # The part of a back end that knows nothing of mpi.h: compiled once, and tested without a launcher.
 add_library(rmaguard-core STATIC
   base/biased_lock.c base/calls.c base/fault_handler.c base/handle_map.c
-  base/frames.c base/imports.c base/objects.c base/pages.c base/thread.c
+  base/frames.c base/imports.c base/objects.c base/pages.c base/rescue.c base/thread.c
   report/python_api.c report/python_places.c report/python_release.c report/python_stack.c
   report/callsite.c report/describe.c report/log.c report/portable.c report/symbols.c
-  report/bulletin.c report/history.c report/waiting.c
+  report/bulletin.c report/history.c report/mapped_code.c report/page.c report/waiting.c
+  checker/autopsy.c
   model/activity.c model/agenda.c model/comms.c model/host.c model/ledger.c model/letter.c
   model/locks.c model/members.c model/requests.c model/roster.c model/traffic.c
   model/anchors.c model/callers.c model/graveyard.c model/open_requests.c model/regions.c
@@ -62,15 +64,16 @@ foreach(family IN LISTS RMAGUARD_MPIS)
     peers/directory.c peers/terms.c
     peers/exit_line.c peers/host_memory.c peers/job_summary.c peers/mail.c peers/roll_call.c
     peers/seating.c
-    fixups/post_tokens.c
-    fixups/shared/copy.c fixups/shared/operations.c fixups/shared/progress.c
+    fixups/library/faults.c fixups/library/post_tokens.c fixups/library/realignment.c
+    fixups/progress.c
+    fixups/shared/copy.c fixups/shared/operations.c
     fixups/shared/properties.c fixups/shared/sync.c fixups/shared/trap.c fixups/shared/window.c
     wrappers/active.c wrappers/backend.c wrappers/collectives.c wrappers/completions.c
     wrappers/admission.c wrappers/conferring.c wrappers/datatypes.c wrappers/dynamic.c
     wrappers/crashes.c wrappers/memory.c wrappers/screening.c wrappers/settlement.c
     wrappers/creation.c wrappers/flushes.c wrappers/lifecycle.c wrappers/locks.c
     wrappers/messages.c wrappers/operations.c wrappers/properties.c wrappers/requests.c
-    wrappers/startups.c wrappers/verdict.c)
+    wrappers/startups.c wrappers/verdict.c wrappers/workarounds.c)
   # MPICH's ABI has several sonames, and linking to one could load a second MPI. Open MPI's has one,
   # which is loaded by the time we are, and its constants are symbols that we need.
   set(mpi mpi::${family}-headers)

@@ -1,8 +1,28 @@
-/* A look at each SIGSEGV before it goes to the handler that would have had it. */
+/* A look at each signal that may end the process, before it goes to the handler that would have had
+ * it. */
 #pragma once
 
-/* `context` is the signal's ucontext_t. */
-typedef void fault_observer(const void *address, void *context);
+#include <signal.h>
+#include <stdbool.h>
 
-/* Puts the observer in front of the current handler, unless it is there already. */
-void fault_handler_install(fault_observer *observer);
+struct fault {
+    int signal;
+    const siginfo_t *info;
+    void *context; /* the signal's ucontext_t */
+    bool is_fatal; /* no handler of the program's is left to have it */
+};
+
+typedef void fault_observer(const struct fault *fault);
+
+/* In the order in which they look. */
+enum fault_interest { FOR_TRAPS, FOR_CRASHES, FAULT_INTERESTS };
+
+/* Puts the observer in front of the current handlers, unless it is there already. One for traps
+ * gets only SIGSEGV. */
+void fault_handler_install(enum fault_interest interest, fault_observer *observer);
+
+/* `listener` is called when a handler of the program's has returned, and is still installed. */
+void fault_handler_on_survival(void (*listener)(void));
+
+/* "SIGSEGV". */
+const char *fault_signal_name(int signal);

@@ -28,9 +28,9 @@ static bool is_definition(const void *address) {
 any_function imports_definition(const char *name) {
     void *found = dlsym(RTLD_DEFAULT, name);
     struct object object;
-    void *handle = NULL;
     bool is_stub = found && !is_definition(found);
-    for (int index = 1; is_stub && object_open_nth(index, &object, &handle); index++) {
+    for (int index = 1; is_stub && object_open_nth(index, &object); index++) {
+        void *handle = object.handle;
         found = handle ? dlsym(handle, name) : NULL;
         is_stub = !found || !object_holds(&object, found);
         if (handle)
@@ -146,10 +146,9 @@ void imports_redirect(const struct redirection *list, size_t count, const void *
     static struct object object;
     if (pthread_mutex_trylock(&mutex) != 0)
         return;
-    void *handle = NULL;
     bool is_due = is_new_state(caller);
-    for (int index = 0; is_due && object_open_nth(index, &object, &handle); index++) {
-        object.handle = handle;
+    for (int index = 0; is_due && object_open_nth(index, &object); index++) {
+        void *handle = object.handle;
         object.is_program = index == 0;
         object.is_searched = object.is_program || (handle && object_holds(&object, caller));
         if (handle) {
@@ -167,8 +166,8 @@ bool imports_redirect_one(const struct redirection *list, size_t count, const vo
     if (pthread_mutex_trylock(&mutex) != 0)
         return false;
     bool is_found = false;
-    void *handle = NULL;
-    for (int index = 0; !is_found && object_open_nth(index, &object, &handle); index++) {
+    for (int index = 0; !is_found && object_open_nth(index, &object); index++) {
+        void *handle = object.handle;
         is_found = handle && object_holds(&object, inside);
         if (is_found)
             redirect_object(&object, list, count);

@@ -108,9 +108,10 @@ bool gpu_runtime_is_loaded(void) {
 }
 
 bool is_part_of_mpi(const char *path) {
-    static const char *const prefixes[] = {"libmpi.so", "libmpich.so", "libmpi_abi.so", "libopen-",
-                                           "mca_",      "libpmix.so",  "libucm.so",     "libucp.so",
-                                           "libucs.so", "libuct",      "libfabric.so"};
+    static const char *const prefixes[] = {
+        "libmpi.so",    "libmpich.so",   "libmpi_abi.so", "libopen-",      "mca_",
+        "libpmix.so",   "libucm.so",     "libucp.so",     "libucs.so",     "libuct",
+        "libfabric.so", "libmca_common", "libucc.so",     "libibverbs.so", "libpsm"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (strncmp(base_name(path), prefixes[i], strlen(prefixes[i])) == 0)
             return true;

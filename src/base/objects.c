@@ -17,11 +17,11 @@ static int copy_nth(struct dl_phdr_info *info, size_t size, void *context) {
     return 1;
 }
 
-bool object_open_nth(int index, struct object *object, void **handle) {
+bool object_open_nth(int index, struct object *object) {
     object->skip = index;
     if (!dl_iterate_phdr(copy_nth, object))
         return false;
-    *handle = dlopen(*object->path ? object->path : NULL, RTLD_LAZY | RTLD_NOLOAD);
+    object->handle = dlopen(*object->path ? object->path : NULL, RTLD_LAZY | RTLD_NOLOAD);
     return true;
 }
 

@@ -17,8 +17,8 @@ struct object {
 };
 
 /* False past the last. Opening it waits until it is relocated, and keeps it loaded until dlclose.
- * NULL in `handle` if it has gone. */
-bool object_open_nth(int index, struct object *object, void **handle);
+ * Its `handle` is NULL if it has gone. */
+bool object_open_nth(int index, struct object *object);
 
 bool object_holds(const struct object *object, const void *address);
 

@@ -19,13 +19,12 @@ static void hide(const struct object *object, const struct import *import, const
 
 void hide_absent_calls(const bool is_absent[CALL_COUNT]) {
     static struct object object;
-    void *handle = NULL;
-    for (int index = 0; object_open_nth(index, &object, &handle); index++) {
-        if (!handle)
+    for (int index = 0; object_open_nth(index, &object); index++) {
+        if (!object.handle)
             continue;
         if (!is_part_of_mpi(object.path))
             object_visit_imports(&object, false, hide, is_absent);
-        dlclose(handle);
+        dlclose(object.handle);
     }
     dlerror();
 }

@@ -25,8 +25,10 @@ static bool launches_a_job(int argc, char **argv) {
                                             "mpirun.*", "orterun",   "prterun"};
     static const char *const questions[] = {"-V",       "-h",        "-help", "--help",
                                             "-version", "--version", "-info", "--info"};
-    return argc > 1 && is_any(program_invocation_short_name, launchers, COUNT_OF(launchers)) &&
-           !is_any(argv[1], questions, COUNT_OF(questions));
+    for (int i = 1; i < argc && *argv[i] == '-'; i++)
+        if (is_any(argv[i], questions, COUNT_OF(questions)))
+            return false;
+    return argc > 1 && is_any(program_invocation_short_name, launchers, COUNT_OF(launchers));
 }
 
 /* glibc gives constructors the program's arguments. */

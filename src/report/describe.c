@@ -141,10 +141,11 @@ static void label_window(struct description *description, struct site *site,
         LABEL(description, site, "window created");
 }
 
-/* By line where there is one: a compiler may make several copies of one call. */
+/* By line where there is one: a compiler may make several copies of one call. The function
+ * counts, since a suppression may name it. */
 static uint64_t hash_site(const struct site *site) {
     const struct frame *place = &site->place;
-    uint64_t hash = hash_text(0, site->call);
+    uint64_t hash = hash_text(hash_text(0, site->call), place->function);
     return place->file ? hash_mix(hash_text(hash, place->file), place->line)
                        : hash_mix(hash_text(hash, place->module), place->offset);
 }

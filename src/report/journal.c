@@ -2,7 +2,7 @@
 
 #include "base/folder.h"
 #include "base/message.h"
-#include "base/utf8.h"
+#include "report/json_fields.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,33 +27,6 @@ struct record {
     char *bytes;
     size_t length;
 };
-
-static void print_string(FILE *out, const char *text) {
-    if (!text) {
-        fputs("null", out);
-        return;
-    }
-    fputc('"', out);
-    while (*text) {
-        unsigned char first = (unsigned char)*text;
-        size_t length = utf8_length(text);
-        if (length == 0)
-            fputs("\\ufffd", out);
-        else if (first < ' ')
-            fprintf(out, "\\u%04x", first);
-        else if (first == '"' || first == '\\')
-            fprintf(out, "\\%c", first);
-        else
-            fwrite(text, 1, length, out);
-        text += length ? length : 1;
-    }
-    fputc('"', out);
-}
-
-static void print_field(FILE *out, const char *name, const char *text) {
-    fprintf(out, ",\"%s\":", name);
-    print_string(out, text);
-}
 
 /* Nothing may follow a failed write: without its end record the journal reads as incomplete. */
 static void abandon(void) {
@@ -99,6 +72,12 @@ struct journal_id journal_new_id(void) {
     return id;
 }
 
+/* A launcher may pass on none of our variables, but always its own. */
+static bool has_launcher(void) {
+    return getenv(LAUNCHER_VARIABLE) || getenv("PMI_RANK") || getenv("PMI_PORT") ||
+           getenv("OMPI_COMM_WORLD_SIZE");
+}
+
 static void write_header(const struct options *options, const struct journal_header *header) {
     struct record record;
     if (!begin(&record, "process"))
@@ -107,13 +86,15 @@ static void write_header(const struct options *options, const struct journal_hea
     gethostname(host, sizeof host - 1);
     FILE *out = record.out;
     fprintf(out, ",\"format\":%d", JOURNAL_FORMAT);
-    print_field(out, "job", header->job.text);
+    json_print_field(out, "job", header->job.text);
     fprintf(out, ",\"rank\":%d,\"ranks\":%d,\"pid\":%d", header->rank, header->ranks, getpid());
-    print_field(out, "host", host);
-    print_field(out, "program", program_invocation_short_name);
-    print_field(out, "mpi", header->mpi);
-    print_field(out, "asked", check_level_names[options->checks]);
-    print_field(out, "checks", check_level_names[header->ran]);
+    json_print_field(out, "host", host);
+    json_print_field(out, "program", program_invocation_short_name);
+    json_print_field(out, "mpi", header->mpi);
+    json_print_field(out, "asked", check_level_names[options->checks]);
+    json_print_field(out, "checks", check_level_names[header->ran]);
+    if (header->ranks == 1 && !has_launcher())
+        fputs(",\"alone\":true", out);
     fputs(",\"fixups\":[", out);
     for (unsigned i = 0, printed = 0; i < FIXUP_KINDS; i++)
         if (options->fixups & 1U << i)
@@ -171,52 +152,6 @@ bool journal_is_collected(void) {
     return under_run && journal_fd >= 0;
 }
 
-static void print_frame_fields(FILE *out, const struct frame *frame) {
-    fprintf(out, "\"offset\":\"0x%" PRIx64 "\"", frame->offset);
-    print_field(out, "module", frame->module);
-    print_field(out, "function", frame->function);
-    print_field(out, "file", frame->file);
-    if (frame->directory)
-        print_field(out, "directory", frame->directory);
-    if (frame->build_id)
-        print_field(out, "build_id", frame->build_id);
-    if (frame->line)
-        fprintf(out, ",\"line\":%u", frame->line);
-    else
-        fputs(",\"line\":null", out);
-}
-
-static void print_site(FILE *out, const struct site *site) {
-    fputc('{', out);
-    print_frame_fields(out, &site->place);
-    print_field(out, "role", site->role);
-    print_field(out, "label", site->label);
-    print_field(out, "call", site->call);
-    print_field(out, "source", site->source);
-    if (site->detail)
-        print_field(out, "detail", site->detail);
-    fprintf(out, ",\"rank\":%d", site->rank);
-    if (site->thread)
-        fprintf(out, ",\"thread\":%ld", site->thread);
-    fputs(",\"stack\":[", out);
-    for (size_t i = 0; i < site->depth; i++) {
-        fputs(i ? ",{" : "{", out);
-        print_frame_fields(out, &site->stack[i]);
-        fputc('}', out);
-    }
-    fputs("]}", out);
-}
-
-static void print_sites(FILE *out, const struct site *sites, size_t count) {
-    fputs(",\"sites\":[", out);
-    for (size_t i = 0; i < count; i++) {
-        if (i > 0)
-            fputc(',', out);
-        print_site(out, &sites[i]);
-    }
-    fputc(']', out);
-}
-
 static void print_ranks(FILE *out, const struct finding *finding) {
     for (size_t i = 0; i < finding->rank_count; i++)
         fprintf(out, "%s%d", i ? "," : ",\"ranks\":[", finding->ranks[i]);
@@ -229,7 +164,7 @@ static void print_fingerprint(FILE *out, uint64_t fingerprint) {
 }
 
 static void print_window(FILE *out, const struct finding *finding) {
-    print_field(out, "window", finding->window);
+    json_print_field(out, "window", finding->window);
     fprintf(out, ",\"suppressed\":%s", finding->suppressed ? "true" : "false");
 }
 
@@ -239,11 +174,11 @@ bool journal_finding(const struct finding *finding) {
         return false;
     FILE *out = record.out;
     print_fingerprint(out, finding->fingerprint);
-    print_field(out, "rule", finding->rule);
-    print_field(out, "severity", severity_names[finding->severity]);
+    json_print_field(out, "rule", finding->rule);
+    json_print_field(out, "severity", severity_names[finding->severity]);
     fprintf(out, ",\"repaired\":%s", finding->repaired ? "true" : "false");
-    print_field(out, "message", finding->message);
-    print_field(out, "hint", finding->hint);
+    json_print_field(out, "message", finding->message);
+    json_print_field(out, "hint", finding->hint);
     print_window(out, finding);
     if (finding->bytes)
         fprintf(out,
@@ -252,7 +187,7 @@ bool journal_finding(const struct finding *finding) {
                 finding->bytes->first, finding->bytes->end, finding->bytes->window_size,
                 finding->bytes->target);
     print_ranks(out, finding);
-    print_sites(out, finding->sites, finding->site_count);
+    json_print_sites(out, finding->sites, finding->site_count);
     return commit(&record);
 }
 
@@ -267,13 +202,13 @@ void journal_window(const struct finding *finding) {
 
 static void print_epoch_call(FILE *out, const struct epoch_call *call) {
     fprintf(out, "{\"window\":%" PRIu32, call->window);
-    print_field(out, "call", call->call);
+    json_print_field(out, "call", call->call);
     if (call->window_name)
-        print_field(out, "name", call->window_name);
+        json_print_field(out, "name", call->window_name);
     if (call->target >= 0)
         fprintf(out, ",\"target\":%d", call->target);
     if (call->place.file) {
-        print_field(out, "file", call->place.file);
+        json_print_field(out, "file", call->place.file);
         fprintf(out, ",\"line\":%u", call->place.line);
     }
     fputc('}', out);
@@ -309,6 +244,32 @@ void journal_blame(const struct finding *finding) {
     commit(&record);
 }
 
+void journal_print_crash(FILE *out, const struct crash *crash, const char *const *modules,
+                         size_t count) {
+    fprintf(out, "{\"record\":\"crash\",\"fatal\":%s", crash->is_fatal ? "true" : "false");
+    json_print_field(out, "signal", crash->signal);
+    if (crash->has_address)
+        fprintf(out, ",\"address\":\"0x%" PRIx64 "\"", crash->address);
+    json_print_field(out, "in", crash_scene_names[crash->scene]);
+    json_print_field(out, "component", crash->component);
+    json_print_field(out, "call", crash->call);
+    json_print_field(out, "rules", prior_record_names[crash->rules]);
+    json_print_field(out, "message", crash->message);
+    json_print_field(out, "hint", crash->hint);
+    json_print_sites(out, crash->sites, crash->site_count);
+    fputs(",\"modules\":[", out);
+    for (size_t i = 0; i < count; i++) {
+        fputs(i ? "," : "", out);
+        json_print_string(out, modules[i]);
+    }
+    fputs("]}\n", out);
+}
+
+bool journal_append(const char *record, size_t length) {
+    return journal_fd >= 0 && length > 0 && record[length - 1] == '\n' &&
+           write_all(journal_fd, record, length);
+}
+
 void journal_waiting(const struct site *sites, size_t count) {
     FILE *out = count > 0 ? fopen(waiting_path, "we") : NULL;
     if (!out) {
@@ -316,7 +277,7 @@ void journal_waiting(const struct site *sites, size_t count) {
         return;
     }
     fputs("{\"record\":\"waiting\"", out);
-    print_sites(out, sites, count);
+    json_print_sites(out, sites, count);
     fputs("}\n", out);
     fclose(out);
 }
@@ -334,7 +295,7 @@ void journal_gap(const char *reason) {
     struct record record;
     if (!begin(&record, "gap"))
         return;
-    print_field(record.out, "reason", reason);
+    json_print_field(record.out, "reason", reason);
     commit(&record);
 }
 

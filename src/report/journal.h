@@ -2,7 +2,9 @@
 #pragma once
 
 #include "base/options.h"
-#include "report/finding.h"
+#include "report/crash.h"
+
+#include <stdio.h>
 
 #define JOURNAL_FORMAT 1
 #define JOURNAL_SUFFIX ".jsonl"
@@ -48,6 +50,11 @@ void journal_epochs(const uint64_t *fingerprint, int rank, const struct epoch_la
 
 /* Adds the ranks of a finding that is on file already. */
 void journal_blame(const struct finding *finding);
+
+/* These two neither allocate nor lock. `modules` are the paths of those that the sites are in. */
+void journal_print_crash(FILE *out, const struct crash *crash, const char *const *modules,
+                         size_t count);
+bool journal_append(const char *record, size_t length);
 
 /* Writes them to a file beside the journal, in place of earlier ones. With none, removes it. */
 void journal_waiting(const struct site *sites, size_t count);

@@ -4,6 +4,7 @@
 #include "base/uthash_config.h"
 #include "report/describe.h"
 #include "report/journal.h"
+#include "report/page.h"
 #include "report/symbols.h"
 
 #include <errno.h>
@@ -44,6 +45,7 @@ static int own_rank;
 static void (*halt_job)(void);
 static _Atomic(const char *) first_gap;
 static _Atomic bool has_errors;
+static _Atomic bool has_broken_rules;
 static _Atomic bool is_ending;
 static _Atomic bool forgets_names; /* since there may be a new one for each of countless windows */
 static _Atomic(struct route *) recent_routes[1 << RECENT_BITS];
@@ -67,26 +69,6 @@ void log_start(const struct options *options, struct suppressions *suppressions,
 
 void log_never_halt(void) {
     is_ending = true;
-}
-
-/* Text is gathered and written at once, so that ranks' reports do not mingle. */
-struct page {
-    FILE *out;
-    char *text;
-    size_t length;
-};
-
-static FILE *open_page(struct page *page) {
-    *page = (struct page){0};
-    page->out = open_memstream(&page->text, &page->length);
-    return page->out ? page->out : stderr;
-}
-
-static void print_page(struct page *page) {
-    if (page->out && fclose(page->out) == 0)
-        write_all(STDERR_FILENO, page->text, page->length);
-    free(page->text);
-    drain_stderr();
 }
 
 static char *copy(const char *text) {
@@ -122,8 +104,8 @@ static void print_once(const struct finding *finding, struct entry *entry) {
     bool prints = bulletin_claim(host_bulletin, finding->fingerprint, &item);
     if (prints) {
         struct page page;
-        text_print_finding(open_page(&page), finding, NULL, text_wants_colour(STDERR_FILENO));
-        print_page(&page);
+        text_print_finding(page_open(&page), finding, NULL, text_wants_colour(STDERR_FILENO));
+        page_print(&page);
     }
     if (item)
         item->is_printed = true;
@@ -145,6 +127,8 @@ static void write_finding(const struct finding *finding, const struct alarm *ala
     if (!collected && !finding->suppressed &&
         (finding->severity != SEVERITY_NOTE || settings->verbose))
         print_once(finding, entry);
+    if (finding->severity > SEVERITY_NOTE)
+        has_broken_rules = true;
     if (finding_fails(finding, settings->strict)) {
         has_errors = true;
         if (host_bulletin)
@@ -279,6 +263,14 @@ bool log_has_errors(void) {
     return has_errors;
 }
 
+bool log_has_broken_rules(void) {
+    return has_broken_rules;
+}
+
+bool log_claim(uint64_t fingerprint, struct bulletin_item **item) {
+    return bulletin_claim(host_bulletin, fingerprint, item);
+}
+
 bool log_host_has_errors(void) {
     return has_errors || (host_bulletin && host_bulletin->has_failure);
 }
@@ -325,8 +317,8 @@ static void print_count(struct entry *entry) {
     struct site site = {.place = entry->place};
     struct finding finding = {.rule = entry->rule, .sites = &site, .site_count = 1};
     struct page page;
-    text_print_repeats(open_page(&page), &finding, repeats);
-    print_page(&page);
+    text_print_repeats(page_open(&page), &finding, repeats);
+    page_print(&page);
 }
 
 void log_write_counts(void) {
@@ -353,6 +345,6 @@ void log_print_counts(void) {
 
 void log_print_summary(const struct summary *summary) {
     struct page page;
-    text_print_summary(open_page(&page), summary);
-    print_page(&page);
+    text_print_summary(page_open(&page), summary);
+    page_print(&page);
 }

@@ -26,6 +26,12 @@ const char *log_first_gap(void);
 /* Those that are not suppressed; with --strict, warnings too. */
 bool log_has_errors(void);
 
+/* Warnings and suppressed findings too. Safe in a signal handler. */
+bool log_has_broken_rules(void);
+
+/* As bulletin_claim, on this host's bulletin. */
+bool log_claim(uint64_t fingerprint, struct bulletin_item **item);
+
 /* In this process or another of its host. Safe in a signal handler. */
 bool log_host_has_errors(void);
 

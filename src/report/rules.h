@@ -164,7 +164,10 @@
       "one window for each host with MPI_Comm_split_type")                                         \
     X(SHARED_NOT_SHAREABLE, "shared-not-shareable", ERROR, "12.2.3",                               \
       "for a portable program, allocate on a communicator from "                                   \
-      "MPI_Comm_split_type(MPI_COMM_TYPE_SHARED)")
+      "MPI_Comm_split_type(MPI_COMM_TYPE_SHARED)")                                                 \
+    X(LIBRARY_WORKAROUND, "library-workaround", NOTE, "12.2.1, 12.5.2, 12.7.3",                    \
+      "the program need not change, but may fail on this library without rmaguard; rmaguard "      \
+      "doctor tests the library itself")
 
 #define RULE_ENUMERATOR(name, ...) RULE_##name,
 enum rule { RULES(RULE_ENUMERATOR) RULE_COUNT };

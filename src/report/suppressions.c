@@ -20,12 +20,13 @@ static bool matches_path(const char *glob, const char *path) {
     return matches(glob, path);
 }
 
-/* The source may be missing where the job runs. */
+/* The source may be missing where the job runs, and then the file or function has to do. */
 static bool matches_site(const struct suppression *entry, const struct site *site) {
     return matches(entry->globs[BY_FUNCTION], site->place.function) &&
            matches_path(entry->globs[BY_FILE], site->place.file) &&
            matches_path(entry->globs[BY_LIBRARY], site->place.module) &&
-           (!site->source || matches(entry->globs[BY_SOURCE], site->source));
+           (matches(entry->globs[BY_SOURCE], site->source) ||
+            (!site->source && (entry->globs[BY_FILE] || entry->globs[BY_FUNCTION])));
 }
 
 /* Of two threads' or two ranks' calls, either may come first. */

@@ -11,6 +11,8 @@
 #define PLAIN "\033[0m"
 
 const char *const severity_names[] = {"note", "warning", "error"};
+const char *const crash_scene_names[] = {"program", "library", "rmaguard", "unknown"};
+const char *const prior_record_names[] = {"kept", "broken", "unchecked"};
 static const char *const severity_colours[] = {"\033[1;36m", "\033[1;35m", "\033[1;31m"};
 
 bool text_wants_colour(int fd) {
@@ -21,17 +23,8 @@ bool text_wants_colour(int fd) {
 
 /* Names come from the program, and must not steer the terminal or forge a line. */
 static void print_safely(FILE *out, const char *text) {
-    while (*text) {
-        unsigned char first = (unsigned char)*text;
-        size_t length = utf8_length(text);
-        if (length == 0 || (first < ' ' && first != '\t') || first == 0x7f) {
-            fprintf(out, "\\x%02x", first);
-            length = 1;
-        } else {
-            fwrite(text, 1, length, out);
-        }
-        text += length;
-    }
+    for (char spelled[UTF8_SPELLING]; *text; fputs(spelled, out))
+        text += utf8_spell(text, spelled);
 }
 
 static void print_place(FILE *out, const struct frame *frame) {
@@ -103,6 +96,16 @@ void text_print_waiting(FILE *out, const char *headline, const struct site *site
     fputc('\n', out);
     for (size_t i = 0; i < count; i++)
         print_site(out, &sites[i]);
+}
+
+void text_print_crash(FILE *out, const struct crash *crash, const char *repeats) {
+    fputs(crash->is_fatal ? "rmaguard: crash: " : "rmaguard: info: ", out);
+    print_safely(out, crash->message);
+    fputc('\n', out);
+    for (size_t i = 0; i < crash->site_count; i++)
+        print_site(out, &crash->sites[i]);
+    print_remark(out, "seen", repeats);
+    print_remark(out, "hint", crash->hint);
 }
 
 void text_print_repeats(FILE *out, const struct finding *finding, const char *repeats) {

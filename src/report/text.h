@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/options.h"
-#include "report/finding.h"
+#include "report/crash.h"
 
 #include <stdio.h>
 
@@ -25,6 +25,9 @@ void text_print_finding(FILE *out, const struct finding *finding, const char *re
 
 /* What ranks wait for, which is no finding. */
 void text_print_waiting(FILE *out, const char *headline, const struct site *sites, size_t count);
+
+/* It allocates nothing. */
+void text_print_crash(FILE *out, const struct crash *crash, const char *repeats);
 
 /* One line that counts a finding which was printed in full before. */
 void text_print_repeats(FILE *out, const struct finding *finding, const char *repeats);

@@ -35,6 +35,8 @@ static NOINLINE int translate(struct guarded *window, struct callsite call,
                               const struct members **members) {
     struct translation found = group_translate(cache, group, window->handle, window->model.size);
     *members = found.members;
+    if (window->tokens.tag && call.call == CALL_Win_post)
+        note_post_tokens(call);
     switch (found.outcome) {
     case GROUP_TRANSLATED:
         if (found.repeated >= 0)

@@ -17,7 +17,7 @@ static struct callsite finalized;
 void check_caller(enum call call) {
     if (job.has_sessions && has_strangers) /* A session has a thread level of its own. */
         return;
-    if (!finalized.address)
+    if (!job.is_finalized)
         check_thread_level(CALLSITE(call));
     else if (!has_strangers)
         report_after_finalize(CALLSITE(call), finalized);
@@ -26,7 +26,7 @@ void check_caller(enum call call) {
 bool refuses_handle(MPI_Win win, enum call call) {
     struct grave grave;
     bool is_null = win == MPI_WIN_NULL;
-    if (!job.active || finalized.address || (is_null && call == CALL_Win_get_name))
+    if (!job.active || job.is_finalized || (is_null && call == CALL_Win_get_name))
         return false;
     bool is_freed = graveyard_find(&freed_windows, (uintptr_t)win, &grave);
     if (is_null || is_freed || !has_strangers)

@@ -1,6 +1,5 @@
 #include "wrappers/conferring.h"
 
-#include "fixups/post_tokens.h"
 #include "model/callers.h"
 #include "model/comm_naming.h"
 #include "model/job.h"
@@ -42,7 +41,6 @@ void conferring_start(const char *job_id) {
         return;
     traffic_start(job.size, job.thread_multiple);
     name_first_comms();
-    post_tokens_decide();
     job.confers = job.lowest_checks > CHECKS_OFF && take_seats();
     if (!job.confers) {
         if (job.options.checks > CHECKS_OFF)

@@ -1,5 +1,9 @@
-/* Gives a crash that follows an error the enforced status, where no `rmaguard run` will. */
+/* Crash reports, and the status of a rank that enforces by itself and then crashes. */
 #pragma once
 
-/* After MPI_Init. A handler of the program's own, then or later, is left to decide. */
-void crashes_enforce(void);
+#include <stdbool.h>
+
+void crashes_start(bool enforces);
+
+/* The program may have installed handlers of its own since. */
+void crashes_rearm(void);

@@ -4,10 +4,12 @@
 #include "checker/lifetime.h"
 #include "checker/promises.h"
 #include "checker/sharing.h"
+#include "fixups/library/faults.h"
 #include "model/comm_naming.h"
 #include "model/hints.h"
 #include "report/log.h"
 #include "report/unchecked.h"
+#include "wrappers/crashes.h"
 #include "wrappers/memory.h"
 #include "wrappers/settlement.h"
 #include "wrappers/verdict.h"
@@ -44,6 +46,8 @@ static void announce(struct birth *birth) {
         comm->counts_messages = false;
     birth->members = comm;
     birth->id = comm ? comm->id + ++comm->windows : 0;
+    trail_add(birth->call.call, birth->call.address, NO_TARGET);
+    crashes_rearm();
     check_arguments(birth);
     if (comm && job.confers) {
         board->has_seen_rma = true;
@@ -69,9 +73,20 @@ INLINE void begin(struct birth *birth) {
 static int conclude(const struct birth *birth, bool is_tracked, int error) {
     activity_leave(own_activity(), error);
     read_mail(birth->ledger);
-    if (!is_tracked)
+    if (!is_tracked) {
         CONFER(birth->ledger, ledger_retire(birth->ledger));
+        free(birth->realignment);
+    }
     return error;
+}
+
+/* Decides what the library is given. Returns an error that has been raised. */
+static int place(struct birth *birth) {
+    birth->placement = (struct placement){birth->base, birth->size, birth->unit};
+    if (!library_faults.base_alignment || !birth->members || job.is_finalized)
+        return MPI_SUCCESS;
+    return work_around_base(birth->call, birth->comm, birth->flavor == FLAVOR_ALLOCATE,
+                            &birth->placement, &birth->realignment);
 }
 
 static void destroy(struct guarded *window) {
@@ -110,6 +125,8 @@ static bool track(MPI_Win win, const struct birth *birth, struct shared_window *
     library.Comm_rank(birth->comm, &window->model.rank);
     if (birth->members && !shared)
         window->tokens = post_tokens_for(birth->id, &birth->members->roster);
+    window->realignment = birth->realignment;
+    window->stalling_rank = !shared && window_stalls_pollers(win) ? window->model.rank : NO_RANK;
     install_gate(window);
     if (!lock_table_init(&window->model.locks, window->model.size) ||
         !handle_map_insert(&live_windows, (uintptr_t)win, window)) {
@@ -133,6 +150,9 @@ static int created(const struct birth *birth, const MPI_Win *win, int error) {
         error == MPI_SUCCESS && is_in_job && !may_be_a_sessions && track(*win, birth, NULL);
     if (error == MPI_SUCCESS)
         note_window_made(*win, is_tracked);
+    /* Untracked, its displacements would not be converted. */
+    if (error == MPI_SUCCESS && !is_tracked && birth->realignment)
+        return raise_on_comm(birth->comm, conclude(birth, false, MPI_ERR_NO_MEM));
     if (error == MPI_SUCCESS && !is_in_job)
         unchecked_start("unknown",
                         "the program makes windows without MPI_Init, as with MPI_Session_init");
@@ -193,15 +213,22 @@ static int serve(struct shared_request *request, struct birth *birth, void *base
         struct birth birth = {                                                                     \
             CALLSITE(CALL_Win_create##c), FLAVOR_CREATE, comm, info, size, unit, .base = base};    \
         begin(&birth);                                                                             \
-        return created(&birth, win, onward.Win_create##c(base, size, unit, info, comm, win));      \
+        const struct placement *at = &birth.placement;                                             \
+        int error = place(&birth);                                                                 \
+        if (error == MPI_SUCCESS)                                                                  \
+            error =                                                                                \
+                onward.Win_create##c(at->base, at->size, (unit_type)at->unit, info, comm, win);    \
+        return created(&birth, win, error);                                                        \
     }                                                                                              \
     int wrap_Win_allocate##c(MPI_Aint size, unit_type unit, MPI_Info info, MPI_Comm comm,          \
                              void *base, MPI_Win *win) {                                           \
         struct birth birth = {                                                                     \
             CALLSITE(CALL_Win_allocate##c), FLAVOR_ALLOCATE, comm, info, size, .unit = unit};      \
         begin(&birth);                                                                             \
-        return allocated(&birth, base, win,                                                        \
-                         onward.Win_allocate##c(size, unit, info, comm, base, win));               \
+        int error = place(&birth);                                                                 \
+        if (error == MPI_SUCCESS)                                                                  \
+            error = onward.Win_allocate##c(birth.placement.size, unit, info, comm, base, win);     \
+        return allocated(&birth, base, win, error);                                                \
     }                                                                                              \
     int wrap_Win_allocate_shared##c(MPI_Aint size, unit_type unit, MPI_Info info, MPI_Comm comm,   \
                                     void *base, MPI_Win *win) {                                    \
@@ -235,6 +262,7 @@ int wrap_Win_free(MPI_Win *win) {
     struct callsite call = CALLSITE(CALL_Win_free);
     struct window *model = &window->model;
     struct ledger *ledger = window->ledger;
+    trail_add(call.call, call.address, NO_TARGET);
     check_closed(model, call);
     memory_taken_back(model, call);
     note_window_freed(*win, call, model->created);
@@ -250,6 +278,7 @@ int wrap_Win_free(MPI_Win *win) {
     handle_map_remove(&live_windows, (uintptr_t)window->handle, window);
     if (window->shared)
         shared_destroy(window->shared);
+    free(window->realignment);
     destroy(window);
     return MPI_SUCCESS;
 }

@@ -6,6 +6,8 @@ INLINE int carry_out(struct guarded *window, int target, enum call call) {
     bool remotely = call == CALL_Win_flush || call == CALL_Win_flush_all;
     if (is_all_ours(window))
         return shared_flush(window->shared, target, remotely);
+    if (call == CALL_Win_flush_all || call == CALL_Win_flush_local_all)
+        keep_poller_going(window, call, window->model.rank);
     struct activity *activity = enter_access(window, call, target);
     int error = activity_leave(activity, flush_window(window, target, remotely));
     if (target == ALL_TARGETS)
@@ -30,6 +32,7 @@ static NOINLINE int examine_flush(int target, MPI_Win win, enum call call) {
 }
 
 INLINE int flush_one(int target, MPI_Win win, enum call call) {
+    LEAVE_TRAIL(call, target);
     struct guarded *window = peek_window(win);
     if (UNLIKELY(!window || !flush_is_routine(&window->model, target)))
         return examine_flush(target, win, call);
@@ -45,6 +48,7 @@ int wrap_Win_flush_local(int target, MPI_Win win) {
 }
 
 INLINE struct guarded *check_any_lock(MPI_Win win, enum call call) {
+    LEAVE_TRAIL(call, NO_TARGET);
     struct guarded *window = admit(win, call);
     if (UNLIKELY(window && !lock_table_is_passive(&window->model.locks)))
         check_passive(&window->model, CALLSITE(call));
@@ -67,5 +71,8 @@ int wrap_Win_sync(MPI_Win win) {
     const struct guarded *window = check_any_lock(win, CALL_Win_sync);
     if (UNLIKELY(!window))
         return PASS_UNKNOWN(Win_sync, win, (win));
-    return window->shared ? shared_sync(window->shared) : onward.Win_sync(win);
+    if (window->shared)
+        return shared_sync(window->shared);
+    keep_poller_going(window, CALL_Win_sync, window->model.rank);
+    return onward.Win_sync(win);
 }

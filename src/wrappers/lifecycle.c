@@ -2,6 +2,7 @@
 #include "base/message.h"
 #include "checker/epochs.h"
 #include "checker/lifetime.h"
+#include "fixups/library/faults.h"
 #include "model/types/predefined.h"
 #include "peers/roll_call.h"
 #include "report/log.h"
@@ -152,6 +153,7 @@ static int start_job(int init_error) {
     predefined_learn();
     library.Comm_dup(MPI_COMM_SELF, &job.self);
     library.Comm_set_errhandler(job.self, MPI_ERRORS_RETURN);
+    library_faults_find();
 
     int key = MPI_KEYVAL_INVALID;
     library.Comm_create_keyval(copy_no_attribute, before_finalize, &key, NULL);

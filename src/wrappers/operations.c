@@ -90,6 +90,8 @@ INLINE int issued(struct guarded *window, int target, const MPI_Request *request
         int error = examine(window, call, &operation, in_epoch, tail##_GIVEN, tail##_POINTER);     \
         displacement = operation.displacement;                                                     \
         if (follow_request(CALL_##name, tail##_POINTER, error) == FOR_THE_LIBRARY) {               \
+            if (operation_fetches(&operation))                                                     \
+                keep_poller_going(window, CALL_##name, target);                                    \
             error = TO_LIBRARY(window, name, tail, pass);                                          \
             if (window->shared && window_has_rank(&window->model, target))                         \
                 backlog_add(&window->shared->segments[target].backlog);                            \
@@ -124,6 +126,8 @@ INLINE int issued(struct guarded *window, int target, const MPI_Request *request
         if (UNLIKELY(!reach_is_routine(window, &operation, routine_type(&operation)) ||            \
                      !caller_was_seen()))                                                          \
             return examine_##name(SPREAD pass, window->handle tail##_ARGUMENT);                    \
+        if (operation_fetches(&operation))                                                         \
+            keep_poller_going(window, CALL_##name, target);                                        \
         return TO_LIBRARY(window, name, tail, pass);                                               \
     }                                                                                              \
     static NOINLINE int confirm_##name(SPREAD head, MPI_Win win tail##_PARAMETER) {                \
@@ -134,6 +138,7 @@ INLINE int issued(struct guarded *window, int target, const MPI_Request *request
         return CARRY_OUT(name, tail, pass);                                                        \
     }                                                                                              \
     int wrap_##name(SPREAD head, MPI_Win win tail##_PARAMETER) {                                   \
+        LEAVE_TRAIL(CALL_##name, target);                                                          \
         struct guarded *window = peek_window(win);                                                 \
         if (UNLIKELY(!window || !operation_is_routine(&window->model, target, tail##_GIVEN)))      \
             return confirm_##name(SPREAD pass, win tail##_ARGUMENT);                               \

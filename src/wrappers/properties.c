@@ -25,11 +25,6 @@ ONLY_ADMITS(Win_delete_attr, (MPI_Win win, int key), (win, key))
 ONLY_ADMITS(Win_get_name, (MPI_Win win, char *name, int *length), (win, name, length))
 ONLY_ADMITS(Win_call_errhandler, (MPI_Win win, int error), (win, error))
 
-static struct shared_window *find_shared(MPI_Win win) {
-    struct guarded *window = find_window(win);
-    return window ? window->shared : NULL;
-}
-
 static void tell_of_remote_access(const struct trapped_access *trapped) {
     struct guarded *window = trapped->owner;
     const struct shared_window *shared = window->shared;
@@ -91,25 +86,31 @@ int wrap_Win_shared_query(MPI_Win win, int rank, MPI_Aint *size, int *unit, void
     return error;
 }
 
+/* False where the library's answer is the program's. */
+static bool own_attribute(struct guarded *window, int key, void **in_c, MPI_Aint *in_fortran) {
+    if (window->shared)
+        return shared_attribute(window->shared, key, in_c, in_fortran);
+    return window->realignment && realigned_attribute(window->realignment, key, in_c, in_fortran);
+}
+
 int wrap_Win_get_attr(MPI_Win win, int key, void *value, int *found) {
     struct guarded *window = admit(win, CALL_Win_get_attr);
     if (!window)
         return PASS_UNKNOWN(Win_get_attr, win, (win, key, value, found));
-    struct shared_window *shared = window->shared;
     int error = onward.Win_get_attr(win, key, value, found);
     void *in_c = NULL;
     MPI_Aint in_fortran = 0;
-    if (error == MPI_SUCCESS && shared && shared_attribute(shared, key, &in_c, &in_fortran))
+    if (error == MPI_SUCCESS && own_attribute(window, key, &in_c, &in_fortran))
         memcpy(value, &in_c, sizeof in_c);
     return error;
 }
 
 void correct_fortran_attribute(const void *win, const void *key, void *value) {
     int key_in_c = key_from_fortran(*(const fortran_int *)key);
-    struct shared_window *shared = find_shared(window_from_fortran(*(const fortran_int *)win));
+    struct guarded *window = find_window(window_from_fortran(*(const fortran_int *)win));
     void *in_c = NULL;
-    if (shared)
-        shared_attribute(shared, key_in_c, &in_c, value);
+    if (window)
+        own_attribute(window, key_in_c, &in_c, value);
 }
 
 int wrap_Win_get_info(MPI_Win win, MPI_Info *info) {

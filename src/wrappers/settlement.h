@@ -16,6 +16,8 @@ struct birth {
     const struct comm *members; /* NULL unless all of them take part in our collective calls */
     uint64_t id;
     struct ledger *ledger;
+    struct placement placement;
+    struct realignment *realignment;
 };
 
 /* Collective. A rank that has no memory for its `window` must still take part, with NULL. */

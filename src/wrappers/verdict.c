@@ -24,8 +24,7 @@ static bool enforces_itself(void) {
 }
 
 void verdict_start(void) {
-    if (enforces_itself())
-        crashes_enforce();
+    crashes_start(enforces_itself());
 }
 
 static struct summary empty_summary(void) {
@@ -87,7 +86,7 @@ int verdict_at_exit(int status) {
         return unchecked_exit_status(status);
     summarise_alone("this rank exited without MPI_Finalize");
     int verdict = enforced_status(finalized ? log_has_errors() : log_host_has_errors(),
-                                  log_first_gap() || (!finalized && !status));
+                                  log_first_gap() || (!finalized && (unsigned char)status == 0));
     if (verdict != job.options.error_exitcode && status_of_job)
         verdict = status_of_job;
     exit_line_wait();

@@ -5,7 +5,7 @@
 #include "base/handle_map.h"
 #include "base/words.h"
 #include "fixups/gate.h"
-#include "fixups/post_tokens.h"
+#include "fixups/library/post_tokens.h"
 #include "fixups/shared/sync.h"
 #include "model/callers.h"
 #include "model/groups.h"
@@ -13,8 +13,10 @@
 #include "model/window.h"
 #include "peers/directory.h"
 #include "report/history.h"
+#include "report/trail.h"
 #include "wrappers/admission.h"
 #include "wrappers/conferring.h"
+#include "wrappers/workarounds.h"
 
 #define DECLARE_WRAPPER(name, arity) __typeof__(PMPI_##name) wrap_##name;
 #define DECLARE_UNTYPED(name, arity) word wrap_##name(PARAMETERS(arity));
@@ -23,16 +25,20 @@ UNTYPED_CALLS(DECLARE_UNTYPED)
 #undef DECLARE_UNTYPED
 #undef DECLARE_WRAPPER
 
+enum { NO_RANK = INT32_MIN };
+
 /* A window's model, with the fixups that serve it. */
 struct guarded {
     struct shared_window *shared; /* NULL if the library serves it alone */
     MPI_Win handle;
+    int stalling_rank; /* its own, if polling that may stall the library; or else NO_RANK */
     bool gated;
     struct window model;
     struct ledger *ledger; /* NULL if it is not compared with other ranks' */
     bool lists_regions;    /* it is dynamic, and its ranks can read each other's */
     struct directory directory;
     struct post_tokens tokens;
+    struct realignment *realignment; /* NULL if the library has the program's own arguments */
     struct gate gate;
     struct group_cache start_groups;
     struct group_cache post_groups;
@@ -68,6 +74,7 @@ INLINE struct activity *enter_access(const struct guarded *window, enum call cal
 /* Before a fence, post, start or lock. */
 INLINE void check_opening(struct guarded *window, struct callsite call, int target, int assertion,
                           int allowed) {
+    trail_add(call.call, call.address, target);
     history_add(call.call, call.address, window->model.key, target);
     if (UNLIKELY(PEEK(window->model.needs_care) | (assertion & ~allowed)))
         take_care(window, call, target, assertion, allowed);
@@ -75,7 +82,14 @@ INLINE void check_opening(struct guarded *window, struct callsite call, int targ
 
 /* Before an unlock, complete or wait, and after a test that has succeeded. */
 INLINE void note_closing(const struct guarded *window, enum call call, int target) {
+    LEAVE_TRAIL(call, target);
     history_add(call, NULL, window->model.key, target);
+}
+
+/* Before a call that the library has, and that reads from `target`. */
+INLINE void keep_poller_going(const struct guarded *window, enum call call, int target) {
+    if (UNLIKELY(target == window->stalling_rank))
+        work_around_stall(call);
 }
 
 /* Then only its locks, starts, waits and fences ever block. */

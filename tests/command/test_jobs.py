@@ -79,6 +79,13 @@ class Jobs(CommandTest):
         said = self.rmaguard("run", "--enforce", "sh", "-c", f"{checked}; {lost}", status=UNCHECKED)
         self.assertIn("no journal from 1 of the 2 jobs", said.stderr)
         self.rmaguard("run", "--enforce", "sh", "-c", f"{MPIEXEC[0]} --version; {checked}")
+        self.rmaguard("run", "--enforce", "sh", "-c", f"{MPIEXEC[0]} -v --version; {checked}")
+
+    @unittest.skipIf(os.environ["TEST_FAMILY"] == "openmpi", "it makes no window on one process")
+    def test_a_program_run_by_itself_makes_up_for_no_unchecked_job(self):
+        lost = shlex.join([*TWO_RANKS, "env", "-u", "LD_PRELOAD", JOB, "right"])
+        self.rmaguard("run", "--enforce", "sh", "-c", f"{JOB} right; {lost}", status=UNCHECKED)
+        self.rmaguard("run", "--enforce", "sh", "-c", f"{JOB} right")
 
     def test_one_rank_without_the_preload_neither_passes_nor_hangs(self):
         result = self.rmaguard("run", "--enforce", *MPIEXEC, "-n", 1, JOB, "right", "speak", ":",

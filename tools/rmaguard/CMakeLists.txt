@@ -3,7 +3,7 @@ add_executable(rmaguard
   command_exec.c command_explain.c command_report.c command_run.c
   debug_files.c symbolise.c
   agent.c child.c environment.c launcher_flags.c mca.c out_folder.c preload.c
-  journal_fields.c journal_reader.c journal_records.c rank_set.c results.c suppress.c verdict.c
+  crashes.c journal_fields.c journal_reader.c journal_records.c rank_set.c results.c suppress.c verdict.c
   print_json.c print_text.c)
 target_sources(rmaguard PRIVATE
   identity.c legible.c markup.c print_html.c print_junit.c print_sarif.c sources.c wording.c)

@@ -10,6 +10,7 @@
 #include "print_text.h"
 #include "report/journal.h"
 #include "suppress.h"
+#include "symbolise.h"
 #include "verdict.h"
 
 #include <errno.h>
@@ -72,6 +73,7 @@ static int conclude(struct run *run, int job_status) {
     if (results.coverage == COVERAGE_UNCHECKED && !run->agent_is_set)
         say("Open MPI cannot start rmaguard on other hosts from a path with a space or a shell's "
             "special character; if ranks there went unchecked, move rmaguard");
+    symbolise_crashes(&results);
     print_conclusion(&run->report, &results);
     int status = has_deadlock(&results) ? run->options->error_exitcode
                                         : verdict(&results, run->options, job_status);

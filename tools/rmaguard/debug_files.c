@@ -120,6 +120,10 @@ struct debug_files *debug_files_open(const char *const *paths) {
     return files;
 }
 
+void debug_files_add(struct debug_files *files, const char *path) {
+    add_file(files, path, NULL);
+}
+
 /* The id comes from a journal, and becomes part of a path. */
 static void add_system_file(struct debug_files *files, const char *id) {
     if (strlen(id) <= 2 || id[strspn(id, "0123456789abcdef")])

@@ -80,3 +80,9 @@ const struct byte_range *read_bytes(json_t *object, struct byte_range *bytes) {
     *bytes = (struct byte_range){numbers[0], numbers[1], numbers[2], bytes->target};
     return bytes->first < bytes->end && bytes->window_size >= 0 ? bytes : NULL;
 }
+
+void free_site_list(const struct site *sites, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        free((void *)sites[i].stack);
+    free((void *)sites);
+}

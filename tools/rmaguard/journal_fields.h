@@ -14,8 +14,9 @@ int choice(const json_t *value, const char *const *names, int count, int otherwi
 /* False if it is absent, or no hexadecimal number. */
 bool hex_field(const json_t *object, const char *key, uint64_t *number);
 
-/* One for each of the array's objects. The caller frees them and their stacks. */
+/* One for each of the array's objects. */
 struct site *read_sites(const json_t *objects, int own_rank);
+void free_site_list(const struct site *sites, size_t count);
 
 /* Returns `bytes`, or NULL if the object is no range. */
 const struct byte_range *read_bytes(json_t *object, struct byte_range *bytes);

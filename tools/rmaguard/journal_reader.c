@@ -84,9 +84,7 @@ static void read_journal(struct results *results, const char *folder, const char
         note_damage(&reader, formatted("the journal cannot be read (%s)", strerror(failure)));
     else if (!reader.job)
         note_damage(&reader, copy_of("the journal is empty"));
-    else if (!reader.ended && !reader.damaged)
-        job_falls_short(reader.job, reader.rank, COVERAGE_UNFINISHED,
-                        "did not get through MPI_Finalize");
+    note_last_words(&reader);
     if (!reader.ended)
         read_wait(&reader, folder);
 }

@@ -87,6 +87,7 @@ static bool read_process(struct reader *reader, const json_t *record) {
         job->checks = (enum check_level)ran;
         job->fixups = FIXUPS_ALL;
     }
+    job->is_alone = json_is_true(json_object_get(record, "alone"));
     if (size > job->size)
         job->size = size;
     if (ran < (int)job->checks)
@@ -125,6 +126,27 @@ static bool read_count(struct reader *reader, const json_t *record) {
            results_add_count(reader->results, fingerprint, (uint64_t)count);
 }
 
+static void replace_crash(struct reader *reader, json_t *record) {
+    json_decref(reader->crash);
+    reader->crash = json_incref(record);
+}
+
+void note_last_words(struct reader *reader) {
+    const struct crash_entry *entry =
+        reader->crash
+            ? crashes_add(&reader->results->crashes, reader->job, reader->rank, reader->crash)
+            : NULL;
+    replace_crash(reader, NULL);
+    if (reader->ended || reader->damaged)
+        return;
+    char *reason = copy_of("did not get through MPI_Finalize");
+    if (entry)
+        append(&reason, ", after %s in %s", entry->crash.signal,
+               entry->crash.component ? entry->crash.component : "unknown code");
+    job_falls_short(reader->job, reader->rank, COVERAGE_UNFINISHED, reason);
+    free(reason);
+}
+
 bool read_record(struct reader *reader, json_t *record) {
     const char *kind = text_field(record, "record", NULL);
     if (!kind)
@@ -146,6 +168,9 @@ bool read_record(struct reader *reader, json_t *record) {
                results_add_window(reader->results, fingerprint, record);
     if (strcmp(kind, "epochs") == 0 && hex_field(record, "fingerprint", &fingerprint))
         return results_add_epochs(reader->results, fingerprint, record);
+    bool is_crash = strcmp(kind, "crash") == 0;
+    if (is_crash || strcmp(kind, "survived") == 0 || strcmp(kind, "end") == 0)
+        replace_crash(reader, is_crash ? record : NULL);
     if (strcmp(kind, "epochs") == 0)
         job_add_last_epochs(reader->job, record);
     else if (strcmp(kind, "gap") == 0)

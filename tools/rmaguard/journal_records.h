@@ -9,12 +9,16 @@ struct reader {
     struct job *job; /* NULL until the journal has said whose it is */
     int rank;
     size_t line;
+    json_t *crash; /* its latest such record, unless it is known to have survived that */
     bool ended;
     bool damaged;
 };
 
 /* False if it makes no sense. */
 bool read_record(struct reader *reader, json_t *record);
+
+/* After its last record, if it has a job. */
+void note_last_words(struct reader *reader);
 
 /* Nearly all of a large job's journals repeats the first. Returns whether the line, a whole one, is
  * dealt with without a full parse. */

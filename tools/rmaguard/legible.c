@@ -7,32 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static unsigned decode(const char *text, size_t length) {
-    unsigned code = (unsigned char)text[0] & (length == 1 ? 0x7fU : 0x7fU >> length);
-    for (size_t i = 1; i < length; i++)
-        code = code << 6 | ((unsigned char)text[i] & 0x3fU);
-    return code;
-}
-
-static bool is_legible(unsigned code) {
-    bool is_control = (code < ' ' && code != '\t') || (code >= 0x7f && code <= 0x9f);
-    bool rearranges = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-    return !is_control && !rearranges && code != 0xfffe && code != 0xffff;
-}
-
 char *legible(const char *text) {
     char *copy = allocate(strlen(text) + 1, sizeof "\\xff" - 1);
     char *end = copy;
-    while (*text) {
-        size_t length = utf8_length(text);
-        if (length && is_legible(decode(text, length)))
-            end = mempcpy(end, text, length);
-        else if (length > 1)
-            end += sprintf(end, "\\u%04x", decode(text, length));
-        else
-            end += sprintf(end, "\\x%02x", (unsigned char)*text);
-        text += length ? length : 1;
-    }
+    for (char spelled[UTF8_SPELLING]; *text; end = stpcpy(end, spelled))
+        text += utf8_spell(text, spelled);
     return copy;
 }
 

@@ -33,14 +33,37 @@ static json_t *site_json(const struct site *site, const struct job *job) {
     return object;
 }
 
+static json_t *ranks_json(const struct rank_set *set) {
+    json_t *ranks = checked(json_array());
+    for (size_t i = 0; i < set->count; i++)
+        json_push(ranks, json_integer(set->ranks[i]));
+    return ranks;
+}
+
+static json_t *sites_json(const struct site *sites, size_t count, const struct job *job) {
+    json_t *list = checked(json_array());
+    for (size_t i = 0; i < count; i++)
+        json_push(list, site_json(&sites[i], job));
+    return list;
+}
+
+static json_t *crash_json(const struct crash_entry *entry) {
+    const struct crash *crash = &entry->crash;
+    char address[sizeof "0x" + 2 * sizeof crash->address];
+    snprintf(address, sizeof address, "0x%" PRIx64, crash->address);
+    return json_pack("{s:s, s:o, s:s, s:s?, s:b, s:s, s:s?, s:s?, s:s, s:s, s:s, s:o}", "job",
+                     entry->job->id, "ranks", ranks_json(&entry->ranks), "signal", crash->signal,
+                     "address", crash->has_address ? address : NULL, "fatal", crash->is_fatal, "in",
+                     crash_scene_names[crash->scene], "component", crash->component, "call",
+                     crash->call, "rules", prior_record_names[crash->rules], "message",
+                     crash->message, "hint", crash->hint, "sites",
+                     sites_json(crash->sites, crash->site_count, entry->job));
+}
+
 static json_t *entry_json(const struct entry *entry) {
     const struct finding *finding = &entry->finding;
-    json_t *ranks = checked(json_array());
-    for (size_t i = 0; i < entry->ranks.count; i++)
-        json_push(ranks, json_integer(entry->ranks.ranks[i]));
-    json_t *sites = checked(json_array());
-    for (size_t i = 0; i < finding->site_count; i++)
-        json_push(sites, site_json(&finding->sites[i], entry->job));
+    json_t *ranks = ranks_json(&entry->ranks);
+    json_t *sites = sites_json(finding->sites, finding->site_count, entry->job);
     return json_pack("{s:s, s:s, s:b, s:s, s:s, s:I, s:o, s:O, s:o}", "rule", finding->rule,
                      "severity", severity_names[finding->severity], "repaired", finding->repaired,
                      "message", finding->message, "hint", finding->hint ? finding->hint : "",
@@ -83,11 +106,14 @@ void print_json(FILE *out, const struct results *results) {
     for (const struct wait *wait = results->waits; wait; wait = wait->next)
         for (size_t i = 0; i < wait->site_count; i++)
             json_push(waiting, site_json(&wait->sites[i], wait->job));
+    json_t *crashes = checked(json_array());
+    for (const struct crash_entry *entry = results->crashes; entry; entry = entry->next)
+        json_push(crashes, crash_json(entry));
     json_t *report = checked(json_pack(
-        "{s:i, s:b, s:s, s:o, s:o, s:o, s:o, s:o}", "format", REPORT_FORMAT, "complete",
+        "{s:i, s:b, s:s, s:o, s:o, s:o, s:o, s:o, s:o}", "format", REPORT_FORMAT, "complete",
         results->coverage == COVERAGE_COMPLETE, "checks", check_level_names[results->checks],
-        "jobs", jobs, "findings", findings, "waiting", waiting, "suppressed", suppressed,
-        "unused_suppressions", unused_json(results->suppressions)));
+        "jobs", jobs, "findings", findings, "waiting", waiting, "crashes", crashes, "suppressed",
+        suppressed, "unused_suppressions", unused_json(results->suppressions)));
     char *text = checked(json_dumps(report, JSON_INDENT(2)));
     fprintf(out, "%s\n", text);
     free(text);

@@ -106,10 +106,21 @@ static void print_waits(FILE *out, const struct results *results) {
     free(headline);
 }
 
+static void print_crashes(FILE *out, const struct results *results) {
+    for (const struct crash_entry *entry = results->crashes; entry; entry = entry->next) {
+        char *ranks = rank_set_describe(&entry->ranks);
+        char *repeats = formatted("on %s", ranks);
+        text_print_crash(out, &entry->crash, entry->ranks.count > 1 ? repeats : NULL);
+        free(repeats);
+        free(ranks);
+    }
+}
+
 void print_conclusion(struct text_report *report, const struct results *results) {
     print_final_counts(report, results);
     print_unshown(report, results, true);
     print_waits(report->out, results);
+    print_crashes(report->out, results);
     if (results->suppressions && fflush(report->out) == 0)
         suppressions_tell_unused(results->suppressions);
     print_summary(report->out, results, report->verbose);

@@ -1,5 +1,6 @@
 #include "results.h"
 
+#include "journal_fields.h"
 #include "json_build.h"
 
 #include <limits.h>
@@ -35,12 +36,6 @@ void results_add_child(struct results *results, struct job *job) {
     results->children_heard++;
     results->spawned_jobs += !job->is_spawned;
     job->is_spawned = true;
-}
-
-static void free_site_list(const struct site *sites, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        free((void *)sites[i].stack);
-    free((void *)sites);
 }
 
 static void free_sites(const struct finding *finding) {
@@ -268,6 +263,7 @@ void results_free(struct results *results) {
         json_decref(wait->record);
         free(wait);
     }
+    crashes_free(results->crashes);
     free(results->incomplete);
     *results = (struct results){0};
 }

@@ -3,6 +3,7 @@
 
 #include "allocate.h"
 #include "base/options.h"
+#include "crashes.h"
 #include "rank_set.h"
 #include "report/suppressions.h"
 
@@ -32,6 +33,7 @@ struct job {
     enum check_level checks; /* the lowest that ran */
     unsigned fixups;         /* those that every rank had */
     bool is_spawned;
+    bool is_alone; /* one process that no launcher started */
     struct rank_set journals;
     json_t *last_epochs; /* as an entry's `epochs`, of the ranks that a deadlock ended */
     enum coverage coverage;
@@ -72,6 +74,7 @@ struct results {
     struct entry *entries;
     struct wait *waits; /* by job and rank */
     struct wait *last_wait;
+    struct crash_entry *crashes;
     size_t journals;
     enum check_level required;               /* of every process, whatever that process asked for */
     enum check_level asked;                  /* the highest that any process asked for */

@@ -77,6 +77,27 @@ static void symbolise_site(const struct symboliser *symboliser, struct site *sit
     site->depth = depth;
 }
 
+/* A rank that crashes cannot read debug information, and names its modules instead. */
+static void symbolise_crash(const struct symboliser *symboliser, const struct crash_entry *entry) {
+    const json_t *paths = json_object_get(entry->record, "modules");
+    for (size_t i = 0; i < json_array_size(paths); i++)
+        if (json_is_string(json_array_get(paths, i)))
+            debug_files_add(symboliser->files, json_string_value(json_array_get(paths, i)));
+    for (size_t i = 0; i < entry->crash.site_count; i++) {
+        struct site *site = (struct site *)&entry->crash.sites[i];
+        symbolise_site(symboliser, site);
+        if (strcmp(site->role, "recent") == 0)
+            site->source = NULL;
+    }
+}
+
+void symbolise_crashes(struct results *results) {
+    struct symboliser symboliser = {debug_files_open((const char *[]){NULL}), NULL};
+    for (struct crash_entry *entry = results->crashes; entry; entry = entry->next)
+        symbolise_crash(&symboliser, entry);
+    debug_files_close(symboliser.files);
+}
+
 void symbolise(struct results *results, const struct arguments *arguments) {
     struct symboliser symboliser = {debug_files_open(arguments->debug_paths),
                                     arguments->source_root};
@@ -86,6 +107,8 @@ void symbolise(struct results *results, const struct arguments *arguments) {
     for (struct wait *wait = results->waits; wait; wait = wait->next)
         for (size_t i = 0; i < wait->site_count; i++)
             symbolise_site(&symboliser, &wait->sites[i]);
+    for (struct crash_entry *entry = results->crashes; entry; entry = entry->next)
+        symbolise_crash(&symboliser, entry);
     debug_files_close(symboliser.files);
     results_sort(results);
 }

@@ -52,6 +52,8 @@ static void count_children(const struct results *results, struct reasons *reason
 void results_conclude(struct results *results) {
     struct reasons reasons = {0};
     size_t launched = HASH_COUNT(results->jobs) - results->spawned_jobs;
+    for (const struct job *job = results->jobs; job; job = job->hh.next)
+        launched -= job->is_alone && !job->is_spawned;
     size_t launches = results->unanswered_launches;
     if (!results->jobs)
         add_reason(&reasons, copy_of("no process left a journal (likely " LIKELY_CAUSES ")"));

@@ -1,6 +1,6 @@
 #include "fixups/shared/copy.h"
 
-#include "fixups/shared/progress.h"
+#include "fixups/progress.h"
 #include "fixups/shared/protocols.h"
 #include "model/job.h"
 

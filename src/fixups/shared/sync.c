@@ -1,5 +1,6 @@
 #include "fixups/shared/sync.h"
 
+#include "base/spin.h"
 #include "fixups/shared/trap.h"
 
 /* Runs the statement with `peer` set to the host rank of each member that is on this host. */
@@ -135,4 +136,15 @@ int shared_flush_across_hosts(struct shared_window *shared, int target, bool rem
     }
     /* A library that finds nothing to flush may make no progress either. */
     return error ? error : progress_now_and_then();
+}
+
+void protocol_wait(unsigned *steps) {
+    enum { SPINS_BEFORE_PROGRESS = 128 };
+    if (*steps < SPINS_BEFORE_PROGRESS) {
+        ++*steps;
+        relax_processor();
+    } else {
+        library_progress();
+        sched_yield();
+    }
 }

@@ -3,7 +3,7 @@
  * ours is added for the ranks of this host. Targets are valid ranks or ALL_TARGETS. */
 #pragma once
 
-#include "fixups/shared/progress.h"
+#include "fixups/progress.h"
 #include "fixups/shared/window.h"
 #include "model/members.h"
 #include "model/passive_calls.h"

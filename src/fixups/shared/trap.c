@@ -25,7 +25,7 @@ struct trap {
 static _Atomic(struct trap *) traps;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
-struct fault {
+struct strike {
     const struct trap *trap;
     size_t offset;
     void *context;
@@ -33,7 +33,7 @@ struct fault {
 };
 
 static void *report(void *argument) {
-    const struct fault *fault = argument;
+    const struct strike *fault = argument;
     const struct trap *trap = fault->trap;
     struct trapped_access trapped = {.owner = trap->listener.owner,
                                      .target = (int)(fault->offset / trap->stride),
@@ -47,10 +47,11 @@ static void *report(void *argument) {
 /* A report allocates and takes the loader's lock. That is safe here, though not in handlers at
  * large: the fault came from the program's use of this pointer, which no code holding those locks
  * ever sees. It runs on a thread of its own because a signal stack is too small for it. */
-static void on_fault(const void *address, void *context) {
-    for (const struct trap *trap = traps; trap; trap = trap->next) {
+static void on_fault(const struct fault *signal) {
+    uintptr_t address = (uintptr_t)signal->info->si_addr;
+    for (const struct trap *trap = traps; trap && signal->info->si_code > 0; trap = trap->next) {
         const char *base = trap->base;
-        struct fault fault = {trap, (uintptr_t)address - (uintptr_t)base, context, thread_id()};
+        struct strike fault = {trap, address - (uintptr_t)base, signal->context, thread_id()};
         if (!base || fault.offset >= trap->length)
             continue;
         pthread_t reporter;
@@ -62,7 +63,7 @@ static void on_fault(const void *address, void *context) {
 }
 
 void trap_install_handler(void) {
-    fault_handler_install(on_fault);
+    fault_handler_install(FOR_TRAPS, on_fault);
 }
 
 static struct trap *unused_trap(void) {

@@ -31,7 +31,7 @@ class Enforce(PreloadTest):
     def test_error_outranks_a_crash(self) -> None:
         job = self.launch("another_rank_crashes_after_an_error", RMAGUARD_ENFORCE=1)
         self.assert_ends(job, 66)
-        self.assert_says(job, r"^rmaguard: this rank crashed with SIGSEGV")
+        self.assert_says(job, r"^rmaguard: crash: rank \d got SIGSEGV")
 
     def test_crash_with_no_error_is_the_jobs_own(self) -> None:
         self.assertIn(self.launch("crash", RMAGUARD_ENFORCE=1).status, (11, 139))

@@ -49,7 +49,9 @@ def judge_findings(expectations: list[Expectation], findings: list[Json]) -> lis
         for taken in candidates if expected.several else [closest]:
             left.remove(taken)
             faults += [f"{describe(taken)}: {wrong}" for wrong in differences(expected, taken)]
-    return faults + [f"not declared: {describe(finding)}" for finding in left]
+    # Which of these a program draws depends on its library; faults/workarounds_test.py tests them.
+    return faults + [f"not declared: {describe(finding)}" for finding in left
+                     if finding["rule"] != "library-workaround"]
 
 
 def judge_stuck(declared: list[Stuck], report: Json) -> list[str]:

@@ -8,7 +8,7 @@ long *cells;
 const long one = 1;
 
 void open_window(const char *kind) {
-    static _Alignas(64) long own_memory[CELLS]; /* MPICH 4.0.2 misplaces unaligned windows */
+    static _Alignas(64) long own_memory[CELLS]; /* so that it needs no workaround */
     const MPI_Aint size = sizeof own_memory;
     const int unit = sizeof(long);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -1,14 +1,12 @@
-#include "fixups/shared/progress.h"
+#include "fixups/progress.h"
 
 #include "base/clock.h"
-#include "base/spin.h"
-#include "fixups/shared/protocols.h"
 #include "model/library.h"
 
 #define PROGRESS_INTERVAL (10 * MICROSECOND)
 
 /* Reading the clock costs more than a flush. */
-enum { CALLS_PER_LOOK = 24, SPINS_BEFORE_PROGRESS = 128 };
+enum { CALLS_PER_LOOK = 24 };
 
 FAST_THREAD_LOCAL int calls_until_look;
 
@@ -24,14 +22,4 @@ int progress_if_due(void) {
         last_ns = now_ns();
     }
     return 0;
-}
-
-void protocol_wait(unsigned *steps) {
-    if (*steps < SPINS_BEFORE_PROGRESS) {
-        ++*steps;
-        relax_processor();
-    } else {
-        library_progress();
-        sched_yield();
-    }
 }

@@ -1,5 +1,5 @@
-/* A program that polls a shared window no longer enters the library, which then would serve neither
- * other hosts' operations nor the program's pending messages. So we enter it for the program. */
+/* A program that polls a window may never get into the library's progress engine, which then serves
+ * neither other ranks' operations nor the program's pending messages. So we enter it for them. */
 #pragma once
 
 #include "base/compiler.h"

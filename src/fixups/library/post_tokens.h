@@ -12,9 +12,6 @@ struct post_tokens {
     struct roster roster;
 };
 
-/* All ranks run one library, and so decide alike. */
-void post_tokens_decide(void);
-
 struct post_tokens post_tokens_for(uint64_t window, const struct roster *roster);
 
 int post_with_tokens(const struct post_tokens *tokens, MPI_Group group, int assertion, MPI_Win win,

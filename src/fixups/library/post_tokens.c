@@ -1,30 +1,17 @@
-#include "fixups/post_tokens.h"
+#include "fixups/library/post_tokens.h"
 
+#include "fixups/library/faults.h"
 #include "model/job.h"
-
-#include <string.h>
 
 /* A window's tag follows from its id. Those of one communicator never share one, and with this many
  * others hardly ever do. */
 enum { FEWEST_TAGS = 1 << 26 };
 
-static int tags;
-
-void post_tokens_decide(void) {
-    char banner[MPI_MAX_LIBRARY_VERSION_STRING] = "";
-    int length = 0;
-    library.Get_library_version(banner, &length);
-    const char *device = strstr(banner, "MPICH Device:");
-    if (device)
-        device += strlen("MPICH Device:");
-    bool miscounts = device && strncmp(device + strspn(device, " \t"), "ch4", strlen("ch4")) == 0;
-    if (miscounts && job.common_fixups & FIXUP_LIBRARY && library_highest_tag() >= FEWEST_TAGS)
-        tags = library_highest_tag() - FIRST_TOKEN_TAG;
-}
-
 struct post_tokens post_tokens_for(uint64_t window, const struct roster *roster) {
-    if (!tags || job.everyone == MPI_COMM_NULL)
+    if (!library_faults.miscounts_posts || job.everyone == MPI_COMM_NULL ||
+        library_highest_tag() < FEWEST_TAGS)
         return (struct post_tokens){0};
+    int tags = library_highest_tag() - FIRST_TOKEN_TAG;
     return (struct post_tokens){FIRST_TOKEN_TAG + (int)(window % (uint64_t)tags),
                                 roster_copy(roster)};
 }

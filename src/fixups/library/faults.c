@@ -1,0 +1,61 @@
+#include "fixups/library/faults.h"
+
+#include "model/job.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The largest page in use, and so the most that a library has reason to round to. */
+enum { WIDEST_ALIGNMENT = 1 << 16 };
+
+struct library_faults library_faults;
+
+/* From MPICH's "Device: ch4:ucx". */
+static bool device_has(const char *part) {
+    char banner[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    int length = 0;
+    library.Get_library_version(banner, &length);
+    char *device = strstr(banner, "MPICH Device:");
+    if (!device)
+        return false;
+    device[strcspn(device, "\n")] = '\0';
+    return strstr(device, part);
+}
+
+/* UCX registers memory from a rounded address, and MPICH 4.0 takes that for the window's base. */
+static int measure_rounding(void) {
+    char *block = aligned_alloc(WIDEST_ALIGNMENT, WIDEST_ALIGNMENT);
+    if (!block)
+        return 0;
+    char *given = block + WIDEST_ALIGNMENT - 1;
+    char *taken = given;
+    int found = 0;
+    MPI_Win win = MPI_WIN_NULL;
+    if (library.Win_create(given, 1, 1, MPI_INFO_NULL, job.self, &win) == MPI_SUCCESS) {
+        library.Win_get_attr(win, MPI_WIN_BASE, &taken, &found);
+        library.Win_free(&win);
+    }
+    int rounding = taken >= block && taken < given ? (int)(given - taken) + 1 : 0;
+    free(block);
+    return rounding;
+}
+
+void library_faults_find(void) {
+    if (job.everyone == MPI_COMM_NULL || !(job.common_fixups & FIXUP_LIBRARY))
+        return;
+    library_faults.miscounts_posts = device_has("ch4");
+    if (device_has("ucx"))
+        library_faults.base_alignment = highest_of_all(measure_rounding(), job.everyone);
+}
+
+/* Open MPI names a window after the component that serves it. */
+bool window_stalls_pollers(MPI_Win win) {
+    if (!(job.options.fixups & FIXUP_LIBRARY))
+        return false;
+    if (!library_is_open_mpi())
+        return true;
+    char name[MPI_MAX_OBJECT_NAME] = "";
+    int length = 0;
+    library.Win_get_name(win, name, &length);
+    return strncmp(name, "pt2pt", strlen("pt2pt")) == 0;
+}

@@ -1,0 +1,26 @@
+/* Each thread's latest RMA calls, for a crash report. */
+#pragma once
+
+#include "base/calls.h"
+#include "base/compiler.h"
+
+#include <stdint.h>
+
+enum { TRAIL_LENGTH = 8, NO_TARGET = -1 };
+
+INTERNAL FAST_THREAD_LOCAL struct trail {
+    const void *addresses[TRAIL_LENGTH];
+    int32_t targets[TRAIL_LENGTH];
+    uint16_t calls[TRAIL_LENGTH];
+    uint8_t count; /* it wraps */
+} own_trail;
+
+INLINE void trail_add(enum call call, const void *address, int target) {
+    size_t place = own_trail.count++ % TRAIL_LENGTH;
+    own_trail.addresses[place] = address;
+    own_trail.targets[place] = target;
+    own_trail.calls[place] = (uint16_t)call;
+}
+
+/* In the wrapper itself, or what it inlines. */
+#define LEAVE_TRAIL(call, target) trail_add(call, __builtin_return_address(0), target)

@@ -1,0 +1,93 @@
+#include "wrappers/workarounds.h"
+
+#include "fixups/library/faults.h"
+#include "fixups/progress.h"
+#include "report/alarm.h"
+#include "wrappers/wrappers.h"
+
+enum workaround { FOR_BASE, FOR_STALL, FOR_POSTS, WORKAROUNDS };
+
+static _Atomic bool is_noted[WORKAROUNDS];
+
+static COLD void note(enum workaround workaround, struct callsite call, const char *fault) {
+    if (atomic_exchange(&is_noted[workaround], true))
+        return;
+    char name[96];
+    library_describe(name, sizeof name);
+    alarm_raise(&(struct alarm){.rule = RULE_LIBRARY_WORKAROUND, .repaired = true, .call = call},
+                "%s %s", name, fault);
+}
+
+static word converted(word win, word target, word displacement) {
+    const struct guarded *window = find_window((MPI_Win)win);
+    return window && window->realignment
+               ? (word)realigned_displacement(window->realignment, (int)target,
+                                              (MPI_Aint)displacement)
+               : displacement;
+}
+
+/* X(name, arity, and the places of the target, the displacement and the window) */
+#define IN_BOTH_SIZES(X, name, ...) X(name, __VA_ARGS__) X(name##_c, __VA_ARGS__)
+#define DISPLACING_CALLS(X)                                                                        \
+    IN_BOTH_SIZES(X, Put, 8, 4, 5, 8)                                                              \
+    IN_BOTH_SIZES(X, Rput, 9, 4, 5, 8)                                                             \
+    IN_BOTH_SIZES(X, Get, 8, 4, 5, 8)                                                              \
+    IN_BOTH_SIZES(X, Rget, 9, 4, 5, 8)                                                             \
+    IN_BOTH_SIZES(X, Accumulate, 9, 4, 5, 9)                                                       \
+    IN_BOTH_SIZES(X, Raccumulate, 10, 4, 5, 9)                                                     \
+    IN_BOTH_SIZES(X, Get_accumulate, 12, 7, 8, 12)                                                 \
+    IN_BOTH_SIZES(X, Rget_accumulate, 13, 7, 8, 12)                                                \
+    X(Fetch_and_op, 7, 4, 5, 7)                                                                    \
+    X(Compare_and_swap, 7, 5, 6, 7)
+
+static any_function beyond_detour[CALL_COUNT];
+
+#define DETOUR(name, arity, target, displacement, win)                                             \
+    static word detour_##name(PARAMETERS(arity)) {                                                 \
+        argument##displacement =                                                                   \
+            converted(argument##win, argument##target, argument##displacement);                    \
+        return PASS_TO(beyond_detour[CALL_##name], arity);                                         \
+    }
+DISPLACING_CALLS(DETOUR)
+
+/* Another thread may be taking either way meanwhile, with a window for which both are right. */
+#define OPEN_DETOUR(name, ...)                                                                     \
+    beyond_detour[CALL_##name] = (any_function)onward.name;                                        \
+    __atomic_store_n(&onward.name, (__typeof__(onward.name))(any_function)detour_##name,           \
+                     __ATOMIC_RELEASE);
+
+/* Only once there is need, so that other programs' operations pay nothing. */
+static void open_detours(void) {
+    DISPLACING_CALLS(OPEN_DETOUR)
+}
+
+int work_around_base(struct callsite call, MPI_Comm comm, bool is_allocated,
+                     struct placement *placement, struct realignment **made) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    int refusal = realign(comm, is_allocated, placement, made);
+    if (refusal)
+        return raise_on_comm(comm, refusal);
+    if (*made && (*made)->converts)
+        pthread_once(&once, open_detours);
+    if (*made)
+        note(FOR_BASE, call,
+             "misplaces the data of a window whose base is not aligned; rmaguard gives it aligned "
+             "ones");
+    return MPI_SUCCESS;
+}
+
+void work_around_stall(enum call call) {
+    enum { CALLS_THAT_MAKE_A_POLL = 16 };
+    static FAST_THREAD_LOCAL uint8_t calls;
+    if (UNLIKELY(!PEEK(is_noted[FOR_STALL])) && ++calls == CALLS_THAT_MAKE_A_POLL)
+        note(FOR_STALL, CALLSITE(call),
+             "may serve no other rank while this one polls its own window; rmaguard keeps it "
+             "going");
+    progress_now_and_then();
+}
+
+void note_post_tokens(struct callsite call) {
+    note(FOR_POSTS, call,
+         "counts posts without regard to their sender, so changing groups can hang; rmaguard "
+         "matches them itself");
+}

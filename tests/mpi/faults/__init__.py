@@ -1,0 +1,1 @@
+"""Tests of the library fixup's notes, and of crash reports."""

@@ -1,0 +1,2 @@
+# Included for each MPI.
+add_program(faults/jobs/crasher.c)

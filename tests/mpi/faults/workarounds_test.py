@@ -1,0 +1,43 @@
+"""Each workaround is noted once, and only on a library that needs it."""
+import json
+
+from preload import SETUP, PreloadTest
+from runner.declarations import SUITE, Run
+from runner.launch import Outcome, execute
+
+MISPLACES = SETUP.is_one_of(["mpich4"])
+
+
+class Workarounds(PreloadTest):
+    def guarded(self, source: str, scenario: str, window: str, *flags: str) -> Outcome:
+        return execute([SETUP.command, "run", "--out", "out", *flags, *SETUP.launcher(Run()),
+                        *SETUP.program(SUITE / source), scenario, window], self.folder)
+
+    def notes(self, source: str, scenario: str, window: str) -> list[str]:
+        self.assert_ends(self.guarded(source, scenario, window, "--strict"), 0)
+        report = execute([SETUP.command, "report", "--format", "json", "out"], self.folder)
+        return [each["message"] for each in json.loads(report.stdout)["findings"]
+                if each["rule"] == "library-workaround"]
+
+    def test_alignment(self) -> None:
+        notes = self.notes("faults/alignment.c", "created_at_any_byte", "none")
+        self.assertEqual(["base is not aligned" in each for each in notes], [True] * MISPLACES)
+
+    def test_the_fault_is_there_without_the_fixup(self) -> None:
+        for scenario in "created_at_any_byte", "allocated_in_any_size":
+            job = self.guarded("faults/alignment.c", scenario, "none", "--fixups", "locks,shared")
+            self.assertEqual("failed: " in job.stderr, MISPLACES, job)
+
+    def test_the_fixup_needs_no_checks(self) -> None:
+        job = self.guarded("faults/alignment.c", "every_operation", "none", "--checks", "off")
+        self.assert_ends(job, 0)
+
+    def test_polling_and_nothing_for_an_aligned_window(self) -> None:
+        notes = self.notes("faults/polling.c", "with_sync", "create")
+        self.assertEqual(["polls its own window" in each for each in notes],
+                         [True] * (SETUP.family == "mpich"))
+
+    def test_posts(self) -> None:
+        notes = self.notes("faults/jobs/crasher.c", "posts_and_ends_well", "allocate")
+        self.assertEqual(["counts posts" in each for each in notes],
+                         [True] * SETUP.is_one_of(["mpich4", "mpich5"]))
