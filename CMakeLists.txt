@@ -26,6 +26,7 @@ include(FindEachMPI)
 
 add_subdirectory(src)
 add_subdirectory(tools/rmaguard)
+add_subdirectory(tools/probes)
 include(Install)
 include(Packages)
 

@@ -19,6 +19,8 @@ set_target_properties(rmaguard ${backends} PROPERTIES BUILD_WITH_INSTALL_RPATH O
 install(TARGETS rmaguard EXPORT rmaguard-targets DESTINATION bin)
 install(TARGETS rmaguard-loader DESTINATION lib)
 install(TARGETS ${backends} DESTINATION lib/rmaguard)
+list(TRANSFORM RMAGUARD_MPIS PREPEND probes- OUTPUT_VARIABLE probes)
+install(TARGETS prober ${probes} DESTINATION lib/rmaguard/doctor)
 
 set(package_folder lib/cmake/rmaguard)
 write_basic_package_version_file(rmaguard-config-version.cmake

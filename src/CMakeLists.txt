@@ -1,6 +1,6 @@
 # Needs libc alone, so that the loader and the command can both use it.
 add_library(rmaguard-common STATIC
-  base/folder.c base/message.c base/options.c base/spelling.c base/utf8.c
+  base/banner.c base/folder.c base/message.c base/options.c base/spelling.c base/utf8.c
   report/journal.c report/json_fields.c report/rules.c
   report/suppression_file.c report/suppressions.c report/text.c
   report/unchecked.c)

@@ -1,10 +1,9 @@
 #include "model/library.h"
 
 #include "base/arity.h"
+#include "base/banner.h"
 #include "model/job.h"
 
-#include <ctype.h>
-#include <stdio.h>
 #include <string.h>
 
 struct onward_calls onward;
@@ -59,20 +58,11 @@ bool library_is_open_mpi(void) {
     return is_open_mpi;
 }
 
-/* From "MPICH Version:\t4.0.2\n..." or "Open MPI v4.1.4, package: ...". */
 void library_describe(char *text, size_t size) {
     char banner[MPI_MAX_LIBRARY_VERSION_STRING] = "";
     int length = 0;
     library.Get_library_version(banner, &length);
-    banner[strcspn(banner, ",\n")] = '\0';
-    text[0] = '\0';
-    char *rest = NULL;
-    for (char *word = strtok_r(banner, " \t:", &rest); word; word = strtok_r(NULL, " \t:", &rest)) {
-        size_t used = strlen(text);
-        word += word[0] == 'v' && isdigit((unsigned char)word[1]);
-        if (strcmp(word, "Version") != 0)
-            snprintf(text + used, size - used, "%s%s", used ? " " : "", word);
-    }
+    banner_shorten(banner, text, size);
 }
 
 /* MPI has no call for this. A probe that finds nothing does it, and takes nothing away. */

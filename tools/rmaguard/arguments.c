@@ -8,19 +8,41 @@
 #include <stdlib.h>
 
 /* What getopt_long returns. Above every character, so that they cannot be taken for one. */
-enum { FLAG_FORMAT = 256, FLAG_SOURCE_ROOT, FLAG_DEBUG, FLAG_FIRST_SPEC };
+enum {
+    FLAG_FORMAT = 256,
+    FLAG_SOURCE_ROOT,
+    FLAG_DEBUG,
+    FLAG_MPI,
+    FLAG_PROBES,
+    FLAG_TIME_LIMIT,
+    FLAG_FIRST_SPEC
+};
 
-/* Those of report alone, in the order above. */
-static const struct {
+/* Those that belong to one command, and have no variable. */
+static const struct own_flag {
+    enum command_kind kind;
+    int code;
     const char *flag, *argument, *help;
-} report_flags[] = {
-    {"format", "FORMAT", "text, json, sarif, junit, html or suppressions (default: text)"},
-    {"source-root", "DIR", "what paths are made relative to (default: the working directory)"},
-    {"debug", "PATH", "a debug file for a stripped binary, or a folder of them; may be repeated"},
+} own_flags[] = {
+    {REPORTS, FLAG_FORMAT, "format", "FORMAT",
+     "text, json, sarif, junit, html or suppressions (default: text)"},
+    {REPORTS, FLAG_SOURCE_ROOT, "source-root", "DIR",
+     "what paths are made relative to (default: the working directory)"},
+    {REPORTS, FLAG_DEBUG, "debug", "PATH",
+     "a debug file for a stripped binary, or a folder of them; may be repeated"},
+    {EXAMINES, FLAG_FORMAT, "format", "FORMAT", "text or json (default: text)"},
+    {EXAMINES, FLAG_MPI, "mpi", "LIBRARY",
+     "mpich, openmpi, abi, or the path of a libmpi.so (default: the launcher's)"},
+    {EXAMINES, FLAG_PROBES, "probes", "LIST",
+     "the probes to run, separated by commas (default: all)"},
+    {EXAMINES, FLAG_TIME_LIMIT, "time-limit", "SECONDS",
+     "for the whole; with more, each probe runs for longer (default: 30)"},
 };
 
 static bool accepts(enum command_kind kind, const struct option_spec *spec) {
-    return kind == LAUNCHES || spec->field == offsetof(struct options, enforce) ||
+    if (kind != REPORTS)
+        return kind == LAUNCHES;
+    return spec->field == offsetof(struct options, enforce) ||
            spec->field == offsetof(struct options, strict) ||
            spec->field == offsetof(struct options, error_exitcode) ||
            spec->field == offsetof(struct options, suppressions) ||
@@ -56,9 +78,9 @@ static bool read_flag(struct arguments *arguments, int index, const char *value)
 
 static void list_flags(struct option *flags, enum command_kind kind) {
     *flags++ = (struct option){"help", no_argument, NULL, 'h'};
-    for (size_t i = 0; kind == REPORTS && i < COUNT_OF(report_flags); i++)
-        *flags++ =
-            (struct option){report_flags[i].flag, required_argument, NULL, FLAG_FORMAT + (int)i};
+    for (const struct own_flag *own = own_flags; own < own_flags + COUNT_OF(own_flags); own++)
+        if (own->kind == kind)
+            *flags++ = (struct option){own->flag, required_argument, NULL, own->code};
     for (int i = 0; i < OPTION_COUNT; i++) {
         const struct option_spec *spec = &option_specs[i];
         /* A switch may have a value, so that --enforce=no overrides its variable. */
@@ -80,11 +102,11 @@ static void refuse_flag(char **argv, const struct option *flags) {
 
 static bool read_flags(struct arguments *arguments, enum command_kind kind, int argc, char **argv) {
     /* With --help and the end mark. */
-    struct option flags[OPTION_COUNT + COUNT_OF(report_flags) + 2] = {{0}};
+    struct option flags[OPTION_COUNT + COUNT_OF(own_flags) + 2] = {{0}};
     const char **next_debug_path = arguments->debug_paths;
     list_flags(flags, kind);
     int flag = 0;
-    while ((flag = getopt_long(argc, argv, kind == LAUNCHES ? "+:h" : ":h", flags, NULL)) != -1) {
+    while ((flag = getopt_long(argc, argv, kind == REPORTS ? ":h" : "+:h", flags, NULL)) != -1) {
         if (flag == 'h') {
             arguments->help = true;
         } else if (flag == FLAG_FORMAT) {
@@ -93,6 +115,12 @@ static bool read_flags(struct arguments *arguments, enum command_kind kind, int 
             arguments->source_root = optarg;
         } else if (flag == FLAG_DEBUG) {
             *next_debug_path++ = optarg;
+        } else if (flag == FLAG_MPI) {
+            arguments->mpi = optarg;
+        } else if (flag == FLAG_PROBES) {
+            arguments->probes = optarg;
+        } else if (flag == FLAG_TIME_LIMIT) {
+            arguments->time_limit = optarg;
         } else if (flag == ':') {
             say("%s needs a value", argv[optind - 1]);
             return false;
@@ -138,8 +166,10 @@ static void print_flag(FILE *out, const char *name, const char *argument, const 
 }
 
 void arguments_print_help(FILE *out, enum command_kind kind) {
-    for (size_t i = 0; kind == REPORTS && i < COUNT_OF(report_flags); i++) {
-        print_flag(out, report_flags[i].flag, report_flags[i].argument, report_flags[i].help);
+    for (const struct own_flag *own = own_flags; own < own_flags + COUNT_OF(own_flags); own++) {
+        if (own->kind != kind)
+            continue;
+        print_flag(out, own->flag, own->argument, own->help);
         fputc('\n', out);
     }
     for (const struct option_spec *spec = option_specs; spec < option_specs + OPTION_COUNT;

@@ -8,14 +8,16 @@
 enum command_kind {
     LAUNCHES, /* takes every option; its flags end where the job's command begins */
     REPORTS,  /* takes its own flags and the options that bear on a report, in any order */
+    EXAMINES, /* takes only its own flags, which end where the launcher begins */
 };
 
 struct arguments {
     struct options options;
-    const char *typed[OPTION_COUNT]; /* each flag's value; NULL where the flag is absent */
-    const char *format;              /* NULL likewise */
-    const char *source_root;         /* likewise */
-    const char **debug_paths;        /* ends with NULL; the caller frees it */
+    const char *typed[OPTION_COUNT];       /* each flag's value; NULL where the flag is absent */
+    const char *format;                    /* NULL likewise */
+    const char *source_root;               /* likewise */
+    const char *mpi, *probes, *time_limit; /* likewise */
+    const char **debug_paths;              /* ends with NULL; the caller frees it */
     bool help;
     char **operands; /* ends with NULL */
 };

@@ -12,8 +12,6 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { STATUS_NOT_EXECUTABLE = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNAL_BASE = 128 };
-
 static const int forwarded[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
                                 SIGALRM, SIGABRT, SIGXCPU, SIGURG,  SIGPWR};
 
@@ -84,7 +82,7 @@ static bool child_got_it_too(const siginfo_t *signal, pid_t child) {
            (signal->si_signo == SIGHUP && getsid(0) != getpid());
 }
 
-static bool has_ended(pid_t child, int *status) {
+bool child_has_ended(pid_t child, int *status) {
     int how = 0;
     if (waitpid(child, &how, WNOHANG) != child)
         return false;
@@ -98,7 +96,7 @@ double monotonic_seconds(void) {
 
 bool child_wait(pid_t child, double seconds, int *status) {
     double deadline = monotonic_seconds() + seconds;
-    while (!has_ended(child, status)) {
+    while (!child_has_ended(child, status)) {
         double left = deadline - monotonic_seconds();
         if (left <= 0)
             return false;

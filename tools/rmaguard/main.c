@@ -21,6 +21,8 @@ static const struct command commands[] = {
      "Inside the launcher, once for each rank."},
     {"report", REPORTS, command_report, "DIR",
      "Prints the latest run that --out kept in DIR, on stdout."},
+    {"doctor", EXAMINES, command_doctor, "[--] LAUNCHER [ARGUMENT...]",
+     "Tests the launcher's MPI library itself, and says what to do about its faults."},
 };
 
 static void print_usage(const struct command *command) {
@@ -47,9 +49,11 @@ static void print_help(void) {
     arguments_print_help(stdout, LAUNCHES);
     puts("\nFlags of report:");
     arguments_print_help(stdout, REPORTS);
+    puts("\nFlags of doctor:");
+    arguments_print_help(stdout, EXAMINES);
     printf("\nExit status: the job's own, or\n"
-           "  %d  an error was found, with --enforce or --halt; or a deadlock\n"
-           "  %d  not every process was checked, with --enforce\n"
+           "  %d  an error was found, with --enforce or --halt; or a deadlock; or a probe failed\n"
+           "  %d  not every process was checked, with --enforce; or a probe did not finish\n"
            "  %2d  wrong use\n\n"
            "Example: rmaguard run --enforce -- mpiexec -n 4 ./app\n",
            STATUS_ERRORS, STATUS_UNCHECKED, STATUS_USAGE);
@@ -107,7 +111,7 @@ static int dispatch(int argc, char **argv) {
         puts("rmaguard " RMAGUARD_VERSION);
         return 0;
     }
-    const char *choices = "use run, exec, report, explain, --help or --version";
+    const char *choices = "use run, exec, report, explain, doctor, --help or --version";
     if (*name)
         say("unknown command '%s': %s", name, choices);
     else

@@ -25,7 +25,7 @@ char *own_path(void) {
     return path;
 }
 
-static char *library_folder(void) {
+char *library_folder(void) {
     char *path = own_path();
     for (int level = 0; path && level < 2; level++) {
         char *slash = strrchr(path, '/');
@@ -91,16 +91,34 @@ bool preload_install(void) {
     return true;
 }
 
-char *preload_list(const char *others) {
-    char *list = copy_of(library);
+/* Appends all of `others` but the copies of our library, and returns whether there was one. */
+static bool append_others(char **list, const char *others) {
     char *copy = copy_of(others ? others : "");
     char *rest = NULL;
-    /* Any other copy of the library goes too: two would report everything twice. */
-    for (char *path = strtok_r(copy, " :", &rest); path; path = strtok_r(NULL, " :", &rest))
-        if (strcmp(basename(path), LIBRARY_NAME) != 0)
-            append(&list, ":%s", path);
+    bool has_ours = false;
+    for (char *path = strtok_r(copy, " :", &rest); path; path = strtok_r(NULL, " :", &rest)) {
+        if (strcmp(basename(path), LIBRARY_NAME) == 0)
+            has_ours = true;
+        else
+            append(list, "%s%s", **list ? ":" : "", path);
+    }
     free(copy);
+    return has_ours;
+}
+
+char *preload_list(const char *others) {
+    char *list = copy_of(library);
+    append_others(&list, others); /* two copies would report everything twice */
     return list;
+}
+
+bool preload_remove(void) {
+    char *list = copy_of("");
+    bool had_ours = append_others(&list, variable("LD_PRELOAD"));
+    if (had_ours)
+        set_variable("LD_PRELOAD", list);
+    free(list);
+    return had_ours;
 }
 
 const char *const *preload_companions(void) {

@@ -1,0 +1,9 @@
+/* A rank's signs of life and of death. This also holds the reporting half of probe.h. */
+#pragma once
+
+/* Starts the thread that reports progress, since a rank that hangs cannot say where. */
+void report_progress(void);
+
+/* Reports a crash, and cleans up when the job is ended. Libraries install handlers of their own,
+ * so call it again after MPI_Init. */
+void handle_signals(void);

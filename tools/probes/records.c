@@ -1,0 +1,22 @@
+#include "records.h"
+
+#include "base/message.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+void record(int rank, enum record kind, const char *format, ...) {
+    char line[LONGEST_RECORD];
+    size_t length = (size_t)snprintf(line, sizeof line, RECORD_MARK "%d %c ", rank, (char)kind);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line + length, sizeof line - length, format, arguments);
+    va_end(arguments);
+    for (; line[length]; length++)
+        if (line[length] == '\n')
+            line[length] = ' ';
+    line[length++] = '\n';
+    write_all(STDOUT_FILENO, line, length);
+}

@@ -1,0 +1,101 @@
+#include "allocate.h"
+#include "base/message.h"
+#include "child.h"
+#include "commands.h"
+#include "preload.h"
+#include "print.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { USUAL_TIME_LIMIT = 30, LEAST_TIME_LIMIT = 3, MOST_TIME_LIMIT = 86400 };
+
+static bool read_format(const char *name, bool *is_json) {
+    *is_json = name && strcasecmp(name, "json") == 0;
+    if (!name || *is_json || strcasecmp(name, "text") == 0)
+        return true;
+    say("bad value '%s' for --format: use text or json", name);
+    return false;
+}
+
+static bool read_time_limit(const char *text, int *limit) {
+    char *end = NULL;
+    long seconds = text ? strtol(text, &end, 10) : USUAL_TIME_LIMIT;
+    *limit = (int)seconds;
+    if (!text || (!*end && seconds >= LEAST_TIME_LIMIT && seconds <= MOST_TIME_LIMIT))
+        return true;
+    say("bad value '%s' for --time-limit: use whole seconds from %d to %d", text, LEAST_TIME_LIMIT,
+        MOST_TIME_LIMIT);
+    return false;
+}
+
+static char *read_mpi(const char *text) {
+    static const char *const families[] = {"mpich", "openmpi", "abi"};
+    if (!text)
+        return copy_of(LAUNCHERS_MPI);
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        if (strcasecmp(text, families[i]) == 0)
+            return copy_of(families[i]);
+    struct stat file;
+    bool exists = stat(text, &file) == 0;
+    if (exists && S_ISREG(file.st_mode))
+        return checked(realpath(text, NULL)); /* ranks may start in another folder */
+    say("bad value '%s' for --mpi: use mpich, openmpi, abi, or the path of a libmpi.so (%s)", text,
+        exists ? "this is not a file" : strerror(errno));
+    return NULL;
+}
+
+static char *find_prober(void) {
+    char *path = library_folder();
+    if (!path)
+        return NULL;
+    append(&path, "/rmaguard/doctor/prober");
+    if (access(path, X_OK) == 0)
+        return path;
+    say("cannot run %s: %s; it belongs in ../lib beside the rmaguard command", path,
+        strerror(errno));
+    free(path);
+    return NULL;
+}
+
+static int status_of(const struct examination *examination) {
+    if (jobs_interruption())
+        return STATUS_SIGNAL_BASE + jobs_interruption();
+    if (examination_count(examination, RESULT_FAIL) > 0)
+        return STATUS_ERRORS;
+    return examination_is_complete(examination) ? 0 : STATUS_UNCHECKED;
+}
+
+static int examine(const struct plan *plan, bool is_json) {
+    preload_remove();
+    /* Or Open MPI takes seconds to end a job, and is killed before it has removed its files. */
+    setenv("OMPI_MCA_odls_base_sigkill_timeout", "0", false);
+    child_hold_signals();
+    struct examination examination;
+    int status = examination_begin(&examination, plan);
+    if (status == 0) {
+        examination_complete(&examination);
+        (is_json ? examination_print_json : examination_print_text)(&examination);
+        status = status_of(&examination);
+    }
+    examination_free(&examination);
+    return status;
+}
+
+int command_doctor(const struct arguments *arguments) {
+    struct plan plan = {.launcher = arguments->operands};
+    bool is_json = false;
+    if (!read_format(arguments->format, &is_json) ||
+        !read_time_limit(arguments->time_limit, &plan.time_limit) ||
+        !catalogue_choose(arguments->probes, plan.chosen))
+        return STATUS_USAGE;
+    plan.mpi = read_mpi(arguments->mpi);
+    plan.prober = plan.mpi ? find_prober() : NULL;
+    int status = plan.prober ? examine(&plan, is_json) : STATUS_USAGE;
+    free(plan.prober);
+    free(plan.mpi);
+    return status;
+}

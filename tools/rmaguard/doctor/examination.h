@@ -1,0 +1,40 @@
+/* Runs the chosen probes within the time limit, and then the failed ones with shared memory off. */
+#pragma once
+
+#include "catalogue.h"
+#include "outcome.h"
+
+struct plan {
+    char **launcher; /* ends with NULL */
+    char *prober;
+    char *mpi; /* ARGUMENT_MPI */
+    int time_limit;
+    bool chosen[PROBE_COUNT];
+};
+
+struct probe_report {
+    struct outcome outcome;
+    struct outcome retry; /* its evidence is NULL if there was none */
+};
+
+struct examination {
+    const struct plan *plan;
+    double began, seconds;
+    struct job startup; /* its transcript describes the library and the hosts */
+    struct probe_report probes[PROBE_COUNT];
+    int clean_endings;
+};
+
+/* Runs the first probe. Returns 0; or, after saying why there is nothing to examine, the status
+ * to end with. */
+int examination_begin(struct examination *examination, const struct plan *plan);
+
+void examination_complete(struct examination *examination);
+
+/* How many of the chosen probes have that result. */
+int examination_count(const struct examination *examination, enum result result);
+
+/* Whether the chosen probes came to an end, and did more than start the job. */
+bool examination_is_complete(const struct examination *examination);
+
+void examination_free(struct examination *examination);

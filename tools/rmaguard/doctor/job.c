@@ -1,0 +1,117 @@
+#include "job.h"
+
+#include "child.h"
+#include "keeper.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { TICK_MS = 50 };
+
+/* Making a window takes a library dozens of steps like a barrier, with no sign of progress. */
+#define BARRIERS_IN_A_CALL 100
+#define SILENCE_GROWTH 4
+#define MOMENT 0.5
+
+static int interruption;
+
+int jobs_interruption(void) {
+    static const int requests[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGALRM, SIGXCPU};
+    sigset_t pending;
+    sigpending(&pending);
+    for (size_t i = 0; i < COUNT_OF(requests) && !interruption; i++) {
+        struct sigaction action;
+        sigaction(requests[i], NULL, &action);
+        if (sigismember(&pending, requests[i]) && action.sa_handler != SIG_IGN)
+            interruption = requests[i];
+    }
+    return interruption;
+}
+
+/* Waits for at most a tick. False at the end of the output. */
+static bool listen_to(const struct keeper *keeper, struct transcript *transcript) {
+    if (poll(&(struct pollfd){.fd = keeper->output, .events = POLLIN}, 1, TICK_MS) <= 0)
+        return true;
+    char bytes[16384];
+    ssize_t count = read(keeper->output, bytes, sizeof bytes);
+    if (count > 0)
+        transcript_add(transcript, bytes, (size_t)count);
+    return count > 0;
+}
+
+static double larger(double a, double b) {
+    return a > b ? a : b;
+}
+
+/* A job that has been slow before, or whose barriers are, gets longer. */
+static bool hangs(const struct job *job, struct job_limits limits, double longest_silence) {
+    const struct transcript *said = &job->transcript;
+    /* Launchers may queue and tidy up at leisure, and MPI_Init shows no progress to go by. */
+    if (!transcript_all_joined(said) || said->ended >= said->size)
+        return false;
+    double by_pace = said->pace > 0 ? BARRIERS_IN_A_CALL * said->pace : 2 * limits.patience;
+    return job->silence >
+           larger(limits.patience, larger(by_pace, SILENCE_GROWTH * longest_silence));
+}
+
+static bool has_said_all(const struct job *job, struct job_limits limits) {
+    const struct transcript *said = &job->transcript;
+    return said->trouble || said->unusable ||
+           (!limits.awaits_end && transcript_is_decided(said) && job->silence > MOMENT);
+}
+
+static enum job_end watch(struct job *job, const struct keeper *keeper, struct job_limits limits) {
+    double began = monotonic_seconds();
+    double longest_silence = 0;
+    for (double before = began;;) {
+        unsigned long records = job->transcript.records;
+        bool was_running = transcript_all_joined(&job->transcript);
+        if (!listen_to(keeper, &job->transcript))
+            return JOB_EXITED;
+        double now = monotonic_seconds();
+        /* If we were kept from running for longer, so may the job have been. */
+        job->silence += now - before < MOMENT ? now - before : 0;
+        before = now;
+        if (job->transcript.records != records) {
+            longest_silence = was_running ? larger(longest_silence, job->silence) : 0;
+            job->silence = 0;
+        }
+        if (has_said_all(job, limits))
+            return JOB_DISMISSED;
+        if (jobs_interruption())
+            return JOB_INTERRUPTED;
+        if (hangs(job, limits, longest_silence))
+            return JOB_HUNG;
+        if (now - began > limits.seconds)
+            return JOB_OUT_OF_TIME;
+    }
+}
+
+/* What a job says while we end it is our doing, and no evidence. */
+static void dismiss(const struct keeper *keeper) {
+    struct transcript ignored;
+    transcript_init(&ignored);
+    keeper_stop(keeper);
+    double deadline = monotonic_seconds() + KEEPER_GRACE + MOMENT;
+    while (listen_to(keeper, &ignored) && monotonic_seconds() < deadline)
+        continue;
+    transcript_free(&ignored);
+}
+
+void job_run(struct job *job, char **command, struct job_limits limits) {
+    double began = monotonic_seconds();
+    *job = (struct job){.end = JOB_EXITED, .status = EXIT_FAILURE};
+    transcript_init(&job->transcript);
+    struct keeper keeper;
+    if (!keeper_start(&keeper, command))
+        return;
+    job->end = watch(job, &keeper, limits);
+    if (job->end == JOB_EXITED)
+        transcript_add(&job->transcript, "\n", 1);
+    else
+        dismiss(&keeper);
+    job->status = keeper_finish(&keeper);
+    job->seconds = monotonic_seconds() - began;
+}

@@ -1,0 +1,98 @@
+#include "outcome.h"
+
+#include "allocate.h"
+
+#include <stdlib.h>
+
+const char *const result_names[RESULTS] = {"pass", "fail", "warning", "skipped", "unfinished"};
+const char *const cause_names[CAUSES] = {NULL, "check", "error", "crash", "hang"};
+
+struct outcome outcome_without_job(enum result result, char *evidence) {
+    return (struct outcome){.result = result, .evidence = evidence};
+}
+
+static struct outcome outcome(const struct job *job, enum result result, enum cause cause,
+                              char *evidence) {
+    bool needs_explaining = result == RESULT_UNFINISHED || cause > CAUSE_CHECK;
+    return (struct outcome){.result = result,
+                            .cause = cause,
+                            .evidence = evidence,
+                            .output = needs_explaining ? json_incref(job->transcript.output) : NULL,
+                            .seconds = job->seconds};
+}
+
+static char *with_places(const struct job *job, char *text) {
+    const struct transcript *said = &job->transcript;
+    if (said->started == 0) {
+        append(&text, " before the launcher had started a probe");
+    } else if (!transcript_all_joined(said)) {
+        append(&text, " before MPI_Init had returned on all of %d processes", said->started);
+    } else if (json_object_size(said->places) > 0) {
+        char *places = transcript_places(said);
+        append(&text, "; last seen: %s", places);
+        free(places);
+    }
+    return text;
+}
+
+static struct outcome of_trouble(const struct job *job) {
+    const struct transcript *said = &job->transcript;
+    enum cause cause = said->trouble == RECORD_WRONG   ? CAUSE_CHECK
+                       : said->trouble == RECORD_ERROR ? CAUSE_ERROR
+                                                       : CAUSE_CRASH;
+    return outcome(job, RESULT_FAIL, cause, copy_of(said->trouble_text));
+}
+
+static struct outcome of_exit(const struct job *job) {
+    if (job->transcript.started == 0)
+        return outcome(job, RESULT_UNFINISHED, CAUSE_NONE,
+                       formatted("the launcher exited with status %d and started no probe, or did "
+                                 "not pass its output on; give it its flags but no program",
+                                 job->status));
+    char *text = with_places(job, formatted("the job ended with status %d", job->status));
+    return job->status == 0 ? outcome(job, RESULT_UNFINISHED, CAUSE_NONE, text)
+                            : outcome(job, RESULT_FAIL, CAUSE_CRASH, text);
+}
+
+/* For a job that has not done what it should. */
+static struct outcome of_shortfall(const struct job *job) {
+    if (job->transcript.trouble)
+        return of_trouble(job);
+    if (job->transcript.unusable)
+        return outcome(job, RESULT_UNFINISHED, CAUSE_NONE, copy_of(job->transcript.unusable));
+    if (job->end == JOB_EXITED)
+        return of_exit(job);
+    if (job->end == JOB_HUNG)
+        return outcome(
+            job, RESULT_FAIL, CAUSE_HANG,
+            with_places(job, formatted("it hung: no progress for %.1f s", job->silence)));
+    char *why = copy_of(job->end == JOB_INTERRUPTED ? "interrupted" : "time ran out");
+    return outcome(job, RESULT_UNFINISHED, CAUSE_NONE, with_places(job, why));
+}
+
+static bool checks_are_over(const struct transcript *said) {
+    return transcript_is_decided(said) && said->trouble != RECORD_WRONG;
+}
+
+struct outcome outcome_of_checks(const struct job *job) {
+    const struct transcript *said = &job->transcript;
+    if (!checks_are_over(said))
+        return of_shortfall(job);
+    return outcome(job, said->verdict == RECORD_PASSED ? RESULT_PASS : RESULT_SKIPPED, CAUSE_NONE,
+                   copy_of(said->verdict_text));
+}
+
+struct outcome outcome_of_ending(const struct job *job) {
+    const struct transcript *said = &job->transcript;
+    if (checks_are_over(said) && !said->trouble && said->ended >= said->size)
+        return outcome_without_job(RESULT_PASS, NULL);
+    if (!checks_are_over(said) || (job->end == JOB_DISMISSED && !said->trouble))
+        return outcome_without_job(RESULT_SKIPPED, NULL);
+    return of_shortfall(job);
+}
+
+void outcome_free(struct outcome *outcome) {
+    free(outcome->evidence);
+    json_decref(outcome->output);
+    *outcome = (struct outcome){0};
+}
