@@ -7,9 +7,12 @@
 #include <string.h>
 #include <unistd.h>
 
+_Atomic int record_stage;
+
 void record(int rank, enum record kind, const char *format, ...) {
     char line[LONGEST_RECORD];
-    size_t length = (size_t)snprintf(line, sizeof line, RECORD_MARK "%d %c ", rank, (char)kind);
+    size_t length = (size_t)snprintf(line, sizeof line, RECORD_MARK "%d %d %c ", record_stage, rank,
+                                     (char)kind);
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(line + length, sizeof line - length, format, arguments);

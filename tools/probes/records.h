@@ -1,5 +1,6 @@
-/* What the processes of a probe tell `rmaguard doctor`: lines "MARK RANK KIND TEXT" on stdout,
- * which every launcher brings back from every host, with no file to share or to leave behind. */
+/* What the processes of a probe tell `rmaguard doctor`: lines "MARK STAGE RANK KIND TEXT" on
+ * stdout, which every launcher brings back from every host, with no file to share or to leave
+ * behind. */
 #pragma once
 
 #include "base/compiler.h"
@@ -29,14 +30,17 @@ enum record {
 
 /* The words after the prober's own name. Any further ones are settings, as NAME=VALUE. */
 enum prober_argument {
-    ARGUMENT_PROBE = 1,
-    ARGUMENT_WORK,     /* the milliseconds for which a probe repeats itself */
-    ARGUMENT_LIFETIME, /* the seconds after which a process ends itself */
-    ARGUMENT_MPI,      /* a family, the path of a library, or LAUNCHERS_MPI */
+    ARGUMENT_PROBES = 1, /* their names, separated by commas */
+    ARGUMENT_WORK,       /* the milliseconds for which a probe repeats itself */
+    ARGUMENT_LIFETIME,   /* the seconds after which a process ends itself */
+    ARGUMENT_MPI,        /* a family, the path of a library, or LAUNCHERS_MPI */
     ARGUMENT_SETTINGS,
 };
 
 #define LAUNCHERS_MPI "launcher"
+
+/* Which of the job's probes this process is in, from 0. In MPI_Finalize it is their number. */
+extern _Atomic int record_stage;
 
 /* In one write, so that the lines of ranks do not mingle. */
 void record(int rank, enum record kind, const char *format, ...) PRINTF(3, 4);

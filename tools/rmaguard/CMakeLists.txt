@@ -9,8 +9,8 @@ target_sources(rmaguard PRIVATE
   identity.c legible.c markup.c print_html.c print_junit.c print_sarif.c sources.c wording.c)
 target_sources(rmaguard PRIVATE
   doctor/as_json.c doctor/as_text.c doctor/catalogue.c doctor/command.c doctor/examination.c
-  doctor/job.c doctor/keeper.c doctor/outcome.c doctor/processes.c doctor/remedy.c
-  doctor/transcript.c)
+  doctor/job.c doctor/keeper.c doctor/outcome.c doctor/plan.c doctor/processes.c
+  doctor/remedy.c doctor/transcript.c)
 target_include_directories(rmaguard PRIVATE . ../probes)
 include(html/page.cmake)
 target_compile_definitions(rmaguard PRIVATE RMAGUARD_VERSION="${PROJECT_VERSION}")

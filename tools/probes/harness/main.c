@@ -6,9 +6,11 @@
 
 #include <string.h>
 
-static const struct probe {
+typedef void probe_function(void);
+
+static const struct {
     const char *name;
-    void (*run)(void);
+    probe_function *run;
 } probes[] = {
 #define ROW(name, function) {name, function},
     PROBES(ROW)};
@@ -40,43 +42,53 @@ static void measure_pace(void) {
 /* It sends nothing, so that the command learns all this even if the transport is broken. */
 void probe_startup(void) {
     report_host();
-    if (world.rank != 0)
-        return;
     report_library();
     record(world.rank, RECORD_PASSED, "MPI_Init returned on %d rank%s", world.size,
            world.size == 1 ? "" : "s");
 }
 
-static void run(const struct probe *probe) {
-    bool is_startup = probe->run == probe_startup;
+static void run_all(probe_function *const *chosen, int count) {
+    bool is_startup = chosen[0] == probe_startup;
     if (is_startup)
         report_library();
     /* Most programs do without MPI_THREAD_MULTIPLE, under which libraries take other paths. */
-    join(probe->run == probe_threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED);
+    join(chosen[0] == probe_threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED);
     if (!is_startup)
         measure_pace();
-    if (!is_startup && world.size < 2)
-        skip("it needs 2 ranks, and the job has 1");
-    else
-        probe->run();
+    for (; record_stage < count; record_stage++) {
+        if (!is_startup && world.size < 2)
+            skip("it needs 2 ranks, and the job has 1");
+        else
+            chosen[record_stage]();
+    }
     enter("MPI_Finalize");
     arrive("in MPI_Finalize");
     leave(MPI_Finalize());
-    record(world.rank, RECORD_ENDED, "%s", probe->name);
+    arrive(NULL);
+    record(world.rank, RECORD_ENDED, "through MPI_Finalize");
 }
 
-EXPORTED int probes_main(const char *name, long work_ms);
+static probe_function *named(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(probes); i++)
+        if (strcmp(name, probes[i].name) == 0)
+            return probes[i].run;
+    record(NO_RANK, RECORD_UNUSABLE, "the installed probes lack %s: install rmaguard again", name);
+    return NULL;
+}
 
-int probes_main(const char *name, long work_ms) {
+EXPORTED int probes_main(char *names, long work_ms);
+
+int probes_main(char *names, long work_ms) {
     world = (struct world){.rank = NO_RANK, .work = (double)work_ms / 1000};
+    probe_function *chosen[COUNT_OF(probes)] = {NULL};
+    int count = 0;
+    for (; names && count < (int)COUNT_OF(chosen); count++) {
+        chosen[count] = named(strsep(&names, ","));
+        if (!chosen[count])
+            return 0;
+    }
     handle_signals();
     report_progress();
-    for (size_t i = 0; i < COUNT_OF(probes); i++) {
-        if (strcmp(name, probes[i].name) == 0) {
-            run(&probes[i]);
-            return 0;
-        }
-    }
-    record(NO_RANK, RECORD_UNUSABLE, "the installed probes lack %s: install rmaguard again", name);
+    run_all(chosen, count);
     return 0;
 }

@@ -32,7 +32,7 @@ void leave(int error);
 /* Reports a failed check, and waits for the command to end the job. */
 _Noreturn void fail(const char *format, ...) PRINTF(1, 2);
 
-/* A probe ends with one of these on all ranks. Rank 0's words are reported. */
+/* A probe ends with one of these on all ranks, in the same words. */
 void pass(const char *format, ...) PRINTF(1, 2);
 void skip(const char *reason);
 

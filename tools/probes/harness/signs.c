@@ -92,8 +92,8 @@ void pass(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    if (world.rank == 0)
-        record(world.rank, RECORD_PASSED, "%s", text);
+    /* By each rank, so that it comes before anything that a rank says about the next probe. */
+    record(world.rank, RECORD_PASSED, "%s", text);
 }
 
 void skip(const char *reason) {

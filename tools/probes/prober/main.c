@@ -15,7 +15,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-typedef int probes_entry(const char *probe, long work_ms);
+typedef int probes_entry(char *names, long work_ms);
 
 static probes_entry *refuse(char *reason) {
     record(NO_RANK, RECORD_UNUSABLE, "%s", reason);
@@ -68,9 +68,9 @@ int main(int argc, char **argv) {
     for (int i = ARGUMENT_SETTINGS; i < argc; i++)
         putenv(argv[i]);
 
-    record(NO_RANK, RECORD_STARTED, "%s", argv[ARGUMENT_PROBE]);
+    record(NO_RANK, RECORD_STARTED, "%s", argv[ARGUMENT_PROBES]);
     probes_entry *entry = load(self, argv[ARGUMENT_MPI]);
     free(self);
     /* Launchers drop the output of a job that fails, and the record says it all. */
-    return entry ? entry(argv[ARGUMENT_PROBE], strtol(argv[ARGUMENT_WORK], NULL, 10)) : 0;
+    return entry ? entry(argv[ARGUMENT_PROBES], strtol(argv[ARGUMENT_WORK], NULL, 10)) : 0;
 }

@@ -19,7 +19,7 @@ static json_t *probe_json(const struct examination *examination, int probe) {
         json_put(retry, "settings", json_incref(examination->startup.transcript.settings));
     }
     json_t *entry = PACK("{ss sb}", "name", probe_specs[probe].name, "promised",
-                         probe_specs[probe].is_promised);
+                         !(probe_specs[probe].traits & NOT_PROMISED));
     json_t *outcome = outcome_json(&report->outcome);
     if (json_object_update(entry, outcome) != 0)
         out_of_memory();
@@ -33,11 +33,7 @@ static json_t *probe_json(const struct examination *examination, int probe) {
 
 void examination_print_json(const struct examination *examination) {
     const struct transcript *startup = &examination->startup.transcript;
-    json_t *hosts = PACK("[]");
-    const char *name = NULL;
-    json_t *host = NULL;
-    json_object_foreach (startup->hosts, name, host)
-        json_push(hosts, json_incref(host));
+    json_t *hosts = transcript_hosts(startup);
     json_t *probes = PACK("[]");
     for (int probe = 0; probe < PROBE_COUNT; probe++)
         if (examination->plan->chosen[probe])

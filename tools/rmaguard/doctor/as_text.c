@@ -15,11 +15,10 @@ static const char *field(const json_t *host, const char *key) {
     return text ? text : "unknown";
 }
 
-static void print_processors(json_t *hosts) {
+static void print_processors(const json_t *hosts) {
     json_t *seen = PACK("{}");
-    const char *name = NULL;
-    json_t *host = NULL;
-    json_object_foreach (hosts, name, host) {
+    for (size_t i = 0; i < json_array_size(hosts); i++) {
+        const json_t *host = json_array_get(hosts, i);
         char *text = formatted("%s, %s", field(host, "architecture"), field(host, "processor"));
         if (!json_object_get(seen, text))
             printf("Processor: %s\n", text);
@@ -40,13 +39,10 @@ static void print_host(const char *before, const json_t *host) {
     rank_set_free(&set);
 }
 
-static void print_hosts(json_t *hosts) {
-    size_t count = 0;
-    const char *name = NULL;
-    json_t *host = NULL;
-    json_object_foreach (hosts, name, host)
-        if (++count <= HOSTS_SHOWN)
-            print_host(count == 1 ? "Hosts:     " : ", ", host);
+static void print_hosts(const json_t *hosts) {
+    size_t count = json_array_size(hosts);
+    for (size_t i = 0; i < count && i < HOSTS_SHOWN; i++)
+        print_host(i == 0 ? "Hosts:     " : ", ", json_array_get(hosts, i));
     if (count > HOSTS_SHOWN)
         printf(" and %zu more", count - HOSTS_SHOWN);
     if (count > 0)
@@ -97,8 +93,10 @@ void examination_print_text(const struct examination *examination) {
     if (startup->library)
         printf(", %s", startup->library);
     putchar('\n');
-    print_processors(startup->hosts);
-    print_hosts(startup->hosts);
+    json_t *hosts = transcript_hosts(startup);
+    print_processors(hosts);
+    print_hosts(hosts);
+    json_decref(hosts);
     putchar('\n');
     for (int probe = 0; probe < PROBE_COUNT; probe++)
         if (examination->plan->chosen[probe])

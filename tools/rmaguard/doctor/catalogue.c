@@ -10,34 +10,34 @@
 #define RUN_GUARDED "run the program under rmaguard, whose "
 
 const struct probe_spec probe_specs[PROBE_COUNT] = {
-    {"startup", true,
+    {"startup", ALONE,
      "see that this library is the launcher's own (--mpi), and that the launcher's flags suit it"},
-    {"messages", true, REPORT_IT},
-    {"shared-order", true,
+    {"messages", 0, REPORT_IT},
+    {"shared-order", 0,
      RUN_GUARDED "shared fixup serves shared windows itself; or put "
                  "atomic_thread_fence(memory_order_seq_cst) beside each MPI_Win_sync"},
-    {"rma-order", true,
+    {"rma-order", 0,
      "announce data with MPI_Win_fence or a message after MPI_Win_unlock; or " REPORT_IT},
-    {"unaligned-base", true,
+    {"unaligned-base", 0,
      RUN_GUARDED "library fixup repairs this; or create each window at a multiple of 64 bytes, "
                  "and add the difference to its displacements"},
-    {"odd-sizes", true,
+    {"odd-sizes", 0,
      RUN_GUARDED "library fixup repairs this; or round each size for MPI_Win_allocate up to a "
                  "multiple of 64 bytes"},
-    {"atomicity", true, "update shared values under MPI_LOCK_EXCLUSIVE; or " REPORT_IT},
-    {"compare-and-swap", true,
+    {"atomicity", 0, "update shared values under MPI_LOCK_EXCLUSIVE; or " REPORT_IT},
+    {"compare-and-swap", 0,
      "replace MPI_Compare_and_swap with a get and a put under MPI_LOCK_EXCLUSIVE; or " REPORT_IT},
-    {"pscw-groups", true,
+    {"pscw-groups", 0,
      RUN_GUARDED "library fixup matches MPICH's posts by sender; or put a barrier between epochs "
                  "with different groups"},
-    {"progress", true, "turn the library's asynchronous progress on; or " REPORT_IT},
-    {"polling", false,
+    {"progress", 0, "turn the library's asynchronous progress on; or " REPORT_IT},
+    {"polling", NOT_PROMISED,
      RUN_GUARDED "library fixup makes that progress; or call MPI_Iprobe in each polling loop"},
-    {"threads", true, "let one thread at a time make one-sided calls; or " REPORT_IT},
-    {"shared-across-hosts", false,
+    {"threads", ALONE, "let one thread at a time make one-sided calls; or " REPORT_IT},
+    {"shared-across-hosts", NOT_PROMISED | ALONE | ERRONEOUS,
      RUN_GUARDED "shared fixup serves such windows; or split the communicator with "
                  "MPI_COMM_TYPE_SHARED first"},
-    {"finalize", true,
+    {"finalize", 0,
      "close all files before MPI_Finalize, and give jobs a time limit; or " REPORT_IT},
 };
 

@@ -3,9 +3,15 @@
 
 #include <stdbool.h>
 
+enum probe_trait {
+    NOT_PROMISED = 1, /* by the standard, so a failure is only a warning */
+    ALONE = 2,     /* it needs a job of its own; the others share one, since launches can be slow */
+    ERRONEOUS = 4, /* so how its job ends is not held against the library */
+};
+
 struct probe_spec {
     const char *name;
-    bool is_promised; /* by the standard; if not, a failure is only a warning */
+    unsigned traits;
     const char *remedy;
 };
 

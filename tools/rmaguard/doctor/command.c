@@ -86,7 +86,7 @@ static int examine(const struct plan *plan, bool is_json) {
 }
 
 int command_doctor(const struct arguments *arguments) {
-    struct plan plan = {.launcher = arguments->operands};
+    struct plan plan = {.launcher = arguments->operands, .began = monotonic_seconds()};
     bool is_json = false;
     if (!read_format(arguments->format, &is_json) ||
         !read_time_limit(arguments->time_limit, &plan.time_limit) ||

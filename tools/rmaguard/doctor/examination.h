@@ -1,16 +1,8 @@
 /* Runs the chosen probes within the time limit, and then the failed ones with shared memory off. */
 #pragma once
 
-#include "catalogue.h"
 #include "outcome.h"
-
-struct plan {
-    char **launcher; /* ends with NULL */
-    char *prober;
-    char *mpi; /* ARGUMENT_MPI */
-    int time_limit;
-    bool chosen[PROBE_COUNT];
-};
+#include "plan.h"
 
 struct probe_report {
     struct outcome outcome;
@@ -19,7 +11,7 @@ struct probe_report {
 
 struct examination {
     const struct plan *plan;
-    double began, seconds;
+    double seconds;
     struct job startup; /* its transcript describes the library and the hosts */
     struct probe_report probes[PROBE_COUNT];
     int clean_endings;

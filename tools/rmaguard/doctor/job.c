@@ -1,5 +1,6 @@
 #include "job.h"
 
+#include "base/message.h"
 #include "child.h"
 #include "keeper.h"
 
@@ -46,45 +47,61 @@ static double larger(double a, double b) {
 }
 
 /* A job that has been slow before, or whose barriers are, gets longer. */
-static bool hangs(const struct job *job, struct job_limits limits, double longest_silence) {
+static bool hangs(const struct job *job, double patience, double longest_silence) {
     const struct transcript *said = &job->transcript;
     /* Launchers may queue and tidy up at leisure, and MPI_Init shows no progress to go by. */
     if (!transcript_all_joined(said) || said->ended >= said->size)
         return false;
-    double by_pace = said->pace > 0 ? BARRIERS_IN_A_CALL * said->pace : 2 * limits.patience;
-    return job->silence >
-           larger(limits.patience, larger(by_pace, SILENCE_GROWTH * longest_silence));
+    double by_pace = said->pace > 0 ? BARRIERS_IN_A_CALL * said->pace : 2 * patience;
+    return job->silence > larger(patience, larger(by_pace, SILENCE_GROWTH * longest_silence));
 }
 
-static bool has_said_all(const struct job *job, struct job_limits limits) {
+static bool has_said_all(const struct job *job, double patience) {
     const struct transcript *said = &job->transcript;
-    return said->trouble || said->unusable ||
-           (!limits.awaits_end && transcript_is_decided(said) && job->silence > MOMENT);
+    /* One rank can be past the first probe while others have yet to be heard from. */
+    bool awaits_others =
+        said->trouble_stage > 0 && !transcript_all_joined(said) && job->silence < patience;
+    return said->unusable || (said->trouble && !awaits_others);
 }
 
-static enum job_end watch(struct job *job, const struct keeper *keeper, struct job_limits limits) {
-    double began = monotonic_seconds();
+/* Returns the stage that is to be shown next. */
+static int show_progress(const struct job *job, const struct job_orders *orders, int stage) {
+    for (; stage <= transcript_stage(&job->transcript) && stage < orders->count; stage++)
+        say("doctor: probing %s%s", probe_specs[orders->probes[stage]].name, orders->remark);
+    return stage;
+}
+
+double job_stage_began(const struct job *job, int stage) {
+    return stage == 0 ? job->began : job->transcript.verdicts[stage - 1].time;
+}
+
+static enum job_end watch(struct job *job, const struct keeper *keeper,
+                          const struct job_orders *orders) {
+    struct transcript *said = &job->transcript;
     double longest_silence = 0;
-    for (double before = began;;) {
-        unsigned long records = job->transcript.records;
-        bool was_running = transcript_all_joined(&job->transcript);
-        if (!listen_to(keeper, &job->transcript))
+    int shown = show_progress(job, orders, 0);
+    for (double before = job->began;;) {
+        unsigned long records = said->records;
+        bool was_running = transcript_all_joined(said);
+        if (!listen_to(keeper, said))
             return JOB_EXITED;
+        shown = show_progress(job, orders, shown);
         double now = monotonic_seconds();
-        /* If we were kept from running for longer, so may the job have been. */
+        /* If we were kept from running for long, so may the job have been. */
         job->silence += now - before < MOMENT ? now - before : 0;
         before = now;
-        if (job->transcript.records != records) {
+        if (said->records != records) {
             longest_silence = was_running ? larger(longest_silence, job->silence) : 0;
             job->silence = 0;
         }
-        if (has_said_all(job, limits))
+        if (has_said_all(job, orders->patience))
             return JOB_DISMISSED;
         if (jobs_interruption())
             return JOB_INTERRUPTED;
-        if (hangs(job, limits, longest_silence))
+        if (hangs(job, orders->patience, longest_silence))
             return JOB_HUNG;
-        if (now - began > limits.seconds)
+        if (now > orders->deadline ||
+            now > job_stage_began(job, transcript_stage(said)) + orders->seconds_each)
             return JOB_OUT_OF_TIME;
     }
 }
@@ -100,18 +117,18 @@ static void dismiss(const struct keeper *keeper) {
     transcript_free(&ignored);
 }
 
-void job_run(struct job *job, char **command, struct job_limits limits) {
-    double began = monotonic_seconds();
-    *job = (struct job){.end = JOB_EXITED, .status = EXIT_FAILURE};
+void job_run(struct job *job, const struct job_orders *orders) {
+    double now = monotonic_seconds();
+    *job = (struct job){.end = JOB_EXITED, .status = EXIT_FAILURE, .began = now, .ended = now};
     transcript_init(&job->transcript);
     struct keeper keeper;
-    if (!keeper_start(&keeper, command))
+    if (!keeper_start(&keeper, orders->command))
         return;
-    job->end = watch(job, &keeper, limits);
+    job->end = watch(job, &keeper, orders);
     if (job->end == JOB_EXITED)
         transcript_add(&job->transcript, "\n", 1);
     else
         dismiss(&keeper);
     job->status = keeper_finish(&keeper);
-    job->seconds = monotonic_seconds() - began;
+    job->ended = monotonic_seconds();
 }

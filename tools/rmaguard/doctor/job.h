@@ -3,15 +3,19 @@
 
 #include "transcript.h"
 
-struct job_limits {
-    double seconds;  /* for all of it */
-    double patience; /* the least time without progress that is taken for a hang */
-    bool awaits_end; /* if not, MPI_Finalize gets only a moment, and is not judged */
+struct job_orders {
+    char **command;
+    int probes[PROBE_COUNT]; /* by stage */
+    int count;
+    double deadline;
+    double seconds_each; /* for any one probe */
+    double patience;     /* the least time without progress that is taken for a hang */
+    const char *remark;  /* follows a probe's name when its start is shown */
 };
 
 enum job_end {
     JOB_EXITED,
-    JOB_DISMISSED, /* it had said all that we need */
+    JOB_DISMISSED, /* it has reported trouble */
     JOB_HUNG,
     JOB_OUT_OF_TIME,
     JOB_INTERRUPTED,
@@ -22,11 +26,14 @@ struct job {
     enum job_end end;
     int status;     /* the launcher's, if it exited */
     double silence; /* for how long there was no progress, if it hung */
-    double seconds;
+    double began, ended;
 };
 
 /* The signal that has asked us to quit since child_hold_signals, or 0. */
 int jobs_interruption(void);
 
+/* `stage` is at most the one that the job is in. */
+double job_stage_began(const struct job *job, int stage);
+
 /* Nothing of the job is left when this returns. The caller frees the transcript. */
-void job_run(struct job *job, char **command, struct job_limits limits);
+void job_run(struct job *job, const struct job_orders *orders);

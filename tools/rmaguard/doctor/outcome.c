@@ -18,7 +18,8 @@ static struct outcome outcome(const struct job *job, enum result result, enum ca
                             .cause = cause,
                             .evidence = evidence,
                             .output = needs_explaining ? json_incref(job->transcript.output) : NULL,
-                            .seconds = job->seconds};
+                            .seconds = job->ended -
+                                       job_stage_began(job, transcript_stage(&job->transcript))};
 }
 
 static char *with_places(const struct job *job, char *text) {
@@ -70,25 +71,19 @@ static struct outcome of_shortfall(const struct job *job) {
     return outcome(job, RESULT_UNFINISHED, CAUSE_NONE, with_places(job, why));
 }
 
-static bool checks_are_over(const struct transcript *said) {
-    return transcript_is_decided(said) && said->trouble != RECORD_WRONG;
-}
-
-struct outcome outcome_of_checks(const struct job *job) {
-    const struct transcript *said = &job->transcript;
-    if (!checks_are_over(said))
+struct outcome outcome_of_stage(const struct job *job, int stage) {
+    if (stage == transcript_stage(&job->transcript))
         return of_shortfall(job);
-    return outcome(job, said->verdict == RECORD_PASSED ? RESULT_PASS : RESULT_SKIPPED, CAUSE_NONE,
-                   copy_of(said->verdict_text));
+    const struct verdict *verdict = &job->transcript.verdicts[stage];
+    return (struct outcome){.result = verdict->kind == RECORD_PASSED ? RESULT_PASS : RESULT_SKIPPED,
+                            .evidence = copy_of(verdict->text),
+                            .seconds = verdict->time - job_stage_began(job, stage)};
 }
 
 struct outcome outcome_of_ending(const struct job *job) {
     const struct transcript *said = &job->transcript;
-    if (checks_are_over(said) && !said->trouble && said->ended >= said->size)
-        return outcome_without_job(RESULT_PASS, NULL);
-    if (!checks_are_over(said) || (job->end == JOB_DISMISSED && !said->trouble))
-        return outcome_without_job(RESULT_SKIPPED, NULL);
-    return of_shortfall(job);
+    bool is_clean = !said->trouble && said->ended >= said->size;
+    return is_clean ? outcome_without_job(RESULT_PASS, NULL) : of_shortfall(job);
 }
 
 void outcome_free(struct outcome *outcome) {

@@ -25,11 +25,10 @@ struct outcome {
     double seconds;
 };
 
-/* The probe's own checks. Never a warning: that depends on the probe. */
-struct outcome outcome_of_checks(const struct job *job);
+/* `stage` is at most the one that the job ended in. Never a warning: that depends on the probe. */
+struct outcome outcome_of_stage(const struct job *job, int stage);
 
-/* What came after them, in MPI_Finalize. Skipped if the job did not get there, or was not awaited.
- */
+/* Of MPI_Finalize, for a job that got through all its probes. A pass has no evidence. */
 struct outcome outcome_of_ending(const struct job *job);
 
 /* Takes over `evidence`. */

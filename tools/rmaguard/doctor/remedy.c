@@ -2,6 +2,7 @@
 
 #include "allocate.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static char *turn_shared_memory_off(json_t *settings) {
@@ -25,8 +26,7 @@ static bool got_no_window(const struct outcome *outcome) {
 }
 
 static char *get_a_window(const char *library) {
-    char *text = copy_of("the library, as it is set up, cannot make this window: choose another "
-                         "one-sided component or transport");
+    char *text = copy_of("choose a one-sided component or transport that can make this window");
     if (library && strstr(library, "Open MPI 4.") == library)
         append(&text, ". Over TCP, Open MPI 4 needs OMPI_MCA_osc=sm,pt2pt, and even then has no "
                       "windows under MPI_THREAD_MULTIPLE");
@@ -38,11 +38,12 @@ char *remedy_for(const struct examination *examination, int probe) {
     const struct transcript *startup = &examination->startup.transcript;
     if (report->outcome.result != RESULT_FAIL && report->outcome.result != RESULT_WARNING)
         return NULL;
-    if (got_no_window(&report->outcome))
-        return get_a_window(startup->version);
+    char *own = got_no_window(&report->outcome) ? get_a_window(startup->version)
+                                                : copy_of(probe_specs[probe].remedy);
     if (!report->retry.evidence || report->retry.result != RESULT_PASS)
-        return copy_of(probe_specs[probe].remedy);
+        return own;
     char *text = turn_shared_memory_off(startup->settings);
-    append(&text, "\nor else %s", probe_specs[probe].remedy);
+    append(&text, "\nor else %s", own);
+    free(own);
     return text;
 }

@@ -1,5 +1,6 @@
 #include "transcript.h"
 
+#include "child.h"
 #include "json_build.h"
 #include "legible.h"
 #include "rank_set.h"
@@ -20,6 +21,20 @@ static void keep_first(char **kept, const char *text) {
         *kept = copy_of(text);
 }
 
+/* Of a rank, or of a host. */
+static json_int_t lowest_rank(const json_t *value) {
+    const json_t *ranks = json_object_get(value, "ranks");
+    return json_integer_value(ranks ? json_array_get(ranks, 0) : value);
+}
+
+static void insert_in_order(json_t *array, json_t *value) {
+    size_t at = json_array_size(array);
+    while (at > 0 && lowest_rank(json_array_get(array, at - 1)) > lowest_rank(value))
+        at--;
+    if (json_array_insert_new(array, at, value) != 0)
+        out_of_memory();
+}
+
 static void add_host(struct transcript *transcript, int rank, char *text) {
     const char *name = strsep(&text, "\t");
     const char *architecture = strsep(&text, "\t");
@@ -28,11 +43,7 @@ static void add_host(struct transcript *transcript, int rank, char *text) {
                  PACK("{ss ss? ss? s[]}", "name", name, "architecture", architecture, "processor",
                       text && *text ? text : NULL, "ranks"));
     json_t *ranks = json_object_get(json_object_get(transcript->hosts, name), "ranks");
-    size_t at = json_array_size(ranks);
-    while (at > 0 && json_integer_value(json_array_get(ranks, at - 1)) > rank)
-        at--;
-    if (json_array_insert_new(ranks, at, json_integer(rank)) != 0)
-        out_of_memory();
+    insert_in_order(ranks, PACK("i", rank));
 }
 
 static void add_setting(struct transcript *transcript, char *text) {
@@ -47,11 +58,19 @@ static void set_place(struct transcript *transcript, int rank, const char *place
     free(key);
 }
 
-static void add_trouble(struct transcript *transcript, int rank, enum record kind,
+static void add_verdict(struct transcript *transcript, int stage, enum record kind,
+                        const char *text) {
+    if (stage == transcript->decided && stage < PROBE_COUNT)
+        transcript->verdicts[transcript->decided++] =
+            (struct verdict){kind, copy_of(text), monotonic_seconds()};
+}
+
+static void add_trouble(struct transcript *transcript, int stage, int rank, enum record kind,
                         const char *text) {
     if (transcript->trouble)
         return;
     transcript->trouble = kind;
+    transcript->trouble_stage = stage;
     if (kind != RECORD_CRASH)
         transcript->trouble_text = copy_of(text);
     else if (rank == NO_RANK)
@@ -60,7 +79,8 @@ static void add_trouble(struct transcript *transcript, int rank, enum record kin
         transcript->trouble_text = formatted("rank %d got %s", rank, text);
 }
 
-static void add_record(struct transcript *transcript, int rank, enum record kind, char *text) {
+static void add_record(struct transcript *transcript, int stage, int rank, enum record kind,
+                       char *text) {
     transcript->records++;
     switch (kind) {
     case RECORD_STARTED:
@@ -94,16 +114,15 @@ static void add_record(struct transcript *transcript, int rank, enum record kind
     case RECORD_WRONG:
     case RECORD_ERROR:
     case RECORD_CRASH:
-        add_trouble(transcript, rank, kind, text);
+        add_trouble(transcript, stage, rank, kind, text);
         break;
     case RECORD_SKIPPED:
     case RECORD_PASSED:
-        transcript->verdict = transcript->verdict ? transcript->verdict : kind;
-        keep_first(&transcript->verdict_text, text);
+        add_verdict(transcript, stage, kind, text);
         break;
     case RECORD_ENDED:
         transcript->ended++;
-        set_place(transcript, rank, "through MPI_Finalize");
+        set_place(transcript, rank, text);
         break;
     }
 }
@@ -114,10 +133,12 @@ static bool read_record(struct transcript *transcript, char *line) {
     if (!mark)
         return false;
     char *rest = NULL;
-    long rank = strtol(mark + strlen(RECORD_MARK), &rest, 10);
-    if (rank < NO_RANK || rank > INT_MAX || rest[0] != ' ' || !rest[1] || rest[2] != ' ')
+    long stage = strtol(mark + strlen(RECORD_MARK), &rest, 10);
+    long rank = strtol(rest, &rest, 10);
+    if (stage < 0 || stage > PROBE_COUNT || rank < NO_RANK || rank > INT_MAX || rest[0] != ' ' ||
+        !rest[1] || rest[2] != ' ')
         return false;
-    add_record(transcript, (int)rank, (enum record)rest[1], rest + 3);
+    add_record(transcript, (int)stage, (int)rank, (enum record)rest[1], rest + 3);
     return true;
 }
 
@@ -145,12 +166,24 @@ bool transcript_all_joined(const struct transcript *transcript) {
     return transcript->joined > 0 && transcript->joined >= transcript->size;
 }
 
-bool transcript_is_decided(const struct transcript *transcript) {
-    return transcript->verdict && transcript_all_joined(transcript);
+int transcript_stage(const struct transcript *transcript) {
+    if (!transcript_all_joined(transcript))
+        return 0;
+    bool is_overruled = transcript->trouble && transcript->trouble_stage < transcript->decided;
+    return is_overruled ? transcript->trouble_stage : transcript->decided;
 }
 
 bool transcript_shows_mismatch(const struct transcript *transcript) {
     return transcript->size == 1 && transcript->started > 1;
+}
+
+json_t *transcript_hosts(const struct transcript *transcript) {
+    json_t *hosts = PACK("[]");
+    const char *name = NULL;
+    json_t *host = NULL;
+    json_object_foreach (transcript->hosts, name, host)
+        insert_in_order(hosts, json_incref(host));
+    return hosts;
 }
 
 static const char *place_of(const struct transcript *transcript, int rank) {
@@ -189,7 +222,8 @@ void transcript_free(struct transcript *transcript) {
     free(transcript->unusable);
     free(transcript->library);
     free(transcript->version);
-    free(transcript->verdict_text);
+    for (int stage = 0; stage < transcript->decided; stage++)
+        free(transcript->verdicts[stage].text);
     free(transcript->trouble_text);
     json_decref(transcript->settings);
     json_decref(transcript->hosts);

@@ -1,10 +1,17 @@
 /* All that one job has said: the records of its ranks, and the lines of anyone else. */
 #pragma once
 
+#include "catalogue.h"
 #include "records.h"
 
 #include <jansson.h>
 #include <stdbool.h>
+
+struct verdict {
+    enum record kind; /* passed or skipped */
+    char *text;
+    double time; /* when it came */
+};
 
 /* All texts are legible. Those of one kind of record are NULL until it comes; the first holds. */
 struct transcript {
@@ -13,10 +20,11 @@ struct transcript {
     unsigned long records;
     double pace; /* 0 if it is not known */
     char *unusable, *library, *version;
-    enum record verdict; /* passed or skipped; 0 if there is none yet */
-    char *verdict_text;
-    enum record trouble; /* wrong, error or crash; 0 if there is none */
+    struct verdict verdicts[PROBE_COUNT]; /* by stage */
+    int decided;                          /* how many stages have one */
+    enum record trouble;                  /* wrong, error or crash; 0 if there is none */
     char *trouble_text;
+    int trouble_stage;
     json_t *settings; /* name: value */
     json_t *hosts;    /* name: {name, architecture, processor, ranks} */
     json_t *places;   /* rank: where it was last */
@@ -32,11 +40,14 @@ void transcript_add(struct transcript *transcript, const char *bytes, size_t cou
 
 bool transcript_all_joined(const struct transcript *transcript);
 
-/* Whether the checks are behind all ranks, so that only MPI_Finalize remains. */
-bool transcript_is_decided(const struct transcript *transcript);
+/* How many of the job's probes are over without trouble, which is the stage that it is in. */
+int transcript_stage(const struct transcript *transcript);
 
 /* Several processes each take themselves for the whole job. */
 bool transcript_shows_mismatch(const struct transcript *transcript);
+
+/* A new array of the hosts, by their lowest rank. */
+json_t *transcript_hosts(const struct transcript *transcript);
 
 /* "ranks 0, 2 in MPI_Win_start; rank 1 polling for a flag". The caller frees it. */
 char *transcript_places(const struct transcript *transcript);
