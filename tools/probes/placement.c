@@ -9,7 +9,6 @@
 
 enum { MARGIN = 64, LONGEST = 64, ARENA = 2 * MARGIN + 2 * LONGEST };
 
-/* Each rank fills all of its right neighbour's window, and then reads that back. */
 static void put_to_the_right(MPI_Win win, int length) {
     unsigned char data[LONGEST];
     payload_fill(data, (size_t)length, world.rank, 1);

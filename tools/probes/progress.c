@@ -55,7 +55,7 @@ static uint64_t look(MPI_Win win, const volatile uint64_t *flag, enum manner man
     uint64_t unused = 0;
     uint64_t value = 0;
     CALL(Fetch_and_op, &unused, &value, MPI_UINT64_T, world.rank, 0, MPI_NO_OP, win);
-    CALL(Win_flush, world.rank, win);
+    CALL(Win_flush_local, world.rank, win);
     return value;
 }
 

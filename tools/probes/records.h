@@ -5,6 +5,8 @@
 
 #include "base/compiler.h"
 
+#include <stdarg.h>
+
 #define RECORD_MARK "@rmaguard-probe "
 
 enum { NO_RANK = -1, LONGEST_RECORD = 1024 };
@@ -44,3 +46,4 @@ extern _Atomic int record_stage;
 
 /* In one write, so that the lines of ranks do not mingle. */
 void record(int rank, enum record kind, const char *format, ...) PRINTF(3, 4);
+void record_list(int rank, enum record kind, const char *format, va_list arguments) PRINTF(3, 0);

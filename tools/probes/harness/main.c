@@ -64,7 +64,7 @@ static void run_all(probe_function *const *chosen, int count) {
     enter("MPI_Finalize");
     arrive("in MPI_Finalize");
     leave(MPI_Finalize());
-    arrive(NULL);
+    arrive(NULL); /* or the next beat would take it back in */
     record(world.rank, RECORD_ENDED, "through MPI_Finalize");
 }
 

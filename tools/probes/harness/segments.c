@@ -10,8 +10,8 @@
 
 /* Only names that libraries give to one job's files: a preloaded tool's may be meant to last. */
 static void remove_if_segment(const char *mapping) {
-    static const char *const stems[] = {"mpich_sh", "mvp_sh",    "sm_segment.",   "vader_segment.",
-                                        "osc_sm.",  "osc_rdma.", "ucx_shm_posix_"};
+    static const char *const stems[] = {"mpich_sh", "sm_segment.", "vader_segment.",
+                                        "osc_sm.",  "osc_rdma.",   "ucx_shm_posix_"};
     const char *path = strstr(mapping, " " FOLDER);
     for (size_t i = 0; path && i < COUNT_OF(stems); i++)
         if (strncmp(path + strlen(" " FOLDER), stems[i], strlen(stems[i])) == 0)

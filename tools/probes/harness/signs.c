@@ -76,24 +76,20 @@ void leave(int error) {
 }
 
 void fail(const char *format, ...) {
-    char text[LONGEST_RECORD];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    record_list(world.rank, RECORD_WRONG, format, arguments);
     va_end(arguments);
-    record(world.rank, RECORD_WRONG, "%s", text);
     await_the_end();
 }
 
 void pass(const char *format, ...) {
     CALL(Barrier, MPI_COMM_WORLD); /* which a rank that has failed never enters */
-    char text[LONGEST_RECORD];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
     /* By each rank, so that it comes before anything that a rank says about the next probe. */
-    record(world.rank, RECORD_PASSED, "%s", text);
+    record_list(world.rank, RECORD_PASSED, format, arguments);
+    va_end(arguments);
 }
 
 void skip(const char *reason) {

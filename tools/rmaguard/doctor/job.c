@@ -83,8 +83,8 @@ static enum job_end watch(struct job *job, const struct keeper *keeper,
     for (double before = job->began;;) {
         unsigned long records = said->records;
         bool was_running = transcript_all_joined(said);
-        if (!listen_to(keeper, said))
-            return JOB_EXITED;
+        if (!listen_to(keeper, said)) /* Past the deadline, ranks end themselves. */
+            return monotonic_seconds() > orders->deadline ? JOB_OUT_OF_TIME : JOB_EXITED;
         shown = show_progress(job, orders, shown);
         double now = monotonic_seconds();
         /* If we were kept from running for long, so may the job have been. */
