@@ -13,9 +13,10 @@ FAMILIES = [family for family in ("mpich", "openmpi") if f"TEST_MPIEXEC_{family}
 LOCAL = {"UCX_TLS": "self,sm", "UCX_NET_DEVICES": "lo", "UCX_LOG_LEVEL": "error",
          "FI_TCP_IFACE": "lo", "OMPI_MCA_btl_tcp_if_include": "lo",
          "OMPI_MCA_oob_tcp_if_include": "lo"}
-FLAGS = {"mpich": [],
-         "openmpi": "--allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 "
-                    "--mca btl self,vader --mca mpi_yield_when_idle 1".split()}
+FLAGS: dict[str, list[str]] = {
+    "mpich": [],
+    "openmpi": "--allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 "
+               "--mca btl self,vader --mca mpi_yield_when_idle 1".split()}
 
 
 def mpiexec(family):

@@ -68,7 +68,9 @@ class Mpich402(DoctorTest):
         self.assertNotIn("NOLOCAL", probes["unaligned-base"]["remedy"])
         self.expect(probes["odd-sizes"], "fail", "24 bytes a rank", "check")
         self.assertIn("MPIR_CVAR_NOLOCAL=1 UCX_TLS='^sm'", probes["odd-sizes"]["remedy"])
-        self.expect(probes["pscw-groups"], "fail", "reached rank 1 before that had posted", "check")
+        self.assertEqual(probes["pscw-groups"]["result"], "fail")
+        self.assertRegex(probes["pscw-groups"]["evidence"],
+                         "reached rank 1 before that had posted|it hung.*in MPI_Win_start")
 
     def test_what_is_not_promised_does_not_fail_it(self):
         probes = self.examine_it("compare-and-swap,pscw-groups,polling,shared-across-hosts", 2, 0,

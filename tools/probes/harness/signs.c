@@ -7,6 +7,7 @@
 
 #include <dlfcn.h>
 #include <execinfo.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -14,7 +15,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { BEAT_US = 100000, FRAMES = 16 };
+enum { BEAT_US = 100000, FRAMES = 16, PEERS_CLEANUP_MS = 150 };
 
 static const struct {
     int number;
@@ -127,6 +128,8 @@ static void on_crash(int number) {
 
 static void on_dismissal(int number) {
     remove_segments();
+    /* Once one rank has died, a launcher kills the others before they have done the same. */
+    poll(NULL, 0, PEERS_CLEANUP_MS);
     signal(number, SIG_DFL);
     raise(number);
 }
