@@ -28,14 +28,29 @@
     X(File_get_view, 5)                                                                            \
     X(Alloc_mem, 3)                                                                                \
     X(Free_mem, 1)                                                                                 \
+    WINDOW_CALLS(X)                                                                                \
+    X(Win_attach, 3)                                                                               \
+    X(Win_detach, 2)                                                                               \
+    WITH_LARGE_COUNT(X, Win_shared_query, 5)                                                       \
+    X(Win_get_group, 2)                                                                            \
+    X(Win_set_attr, 3)                                                                             \
+    X(Win_delete_attr, 2)                                                                          \
+    X(Win_get_name, 3)                                                                             \
+    X(Win_call_errhandler, 2)                                                                      \
+    X(Win_get_attr, 4)                                                                             \
+    X(Win_get_info, 2)                                                                             \
+    X(Win_set_info, 2)                                                                             \
+    X(Win_set_name, 2)                                                                             \
+    X(Win_set_errhandler, 2)                                                                       \
+    X(Win_get_errhandler, 2)
+
+/* Making and freeing windows, operations and synchronisation. */
+#define WINDOW_CALLS(X)                                                                            \
     WITH_LARGE_COUNT(X, Win_create, 6)                                                             \
     WITH_LARGE_COUNT(X, Win_allocate, 6)                                                           \
     WITH_LARGE_COUNT(X, Win_allocate_shared, 6)                                                    \
     X(Win_create_dynamic, 3)                                                                       \
     X(Win_free, 1)                                                                                 \
-    X(Win_attach, 3)                                                                               \
-    X(Win_detach, 2)                                                                               \
-    WITH_LARGE_COUNT(X, Win_shared_query, 5)                                                       \
     WITH_LARGE_COUNT(X, Put, 8)                                                                    \
     WITH_LARGE_COUNT(X, Get, 8)                                                                    \
     WITH_LARGE_COUNT(X, Accumulate, 9)                                                             \
@@ -60,20 +75,9 @@
     X(Win_flush_all, 1)                                                                            \
     X(Win_flush_local, 2)                                                                          \
     X(Win_flush_local_all, 1)                                                                      \
-    X(Win_sync, 1)                                                                                 \
-    X(Win_get_group, 2)                                                                            \
-    X(Win_set_attr, 3)                                                                             \
-    X(Win_delete_attr, 2)                                                                          \
-    X(Win_get_name, 3)                                                                             \
-    X(Win_call_errhandler, 2)                                                                      \
-    X(Win_get_attr, 4)                                                                             \
-    X(Win_get_info, 2)                                                                             \
-    X(Win_set_info, 2)                                                                             \
-    X(Win_set_name, 2)                                                                             \
-    X(Win_set_errhandler, 2)                                                                       \
-    X(Win_get_errhandler, 2)
+    X(Win_sync, 1)
 
-/* Followed only to tell what a rank waits for. */
+/* Followed only to tell what a rank waits for, and what it comes after. */
 #define MESSAGE_CALLS(X)                                                                           \
     WITH_LARGE_COUNT(X, Send, 6)                                                                   \
     WITH_LARGE_COUNT(X, Isend, 7)                                                                  \
@@ -191,6 +195,20 @@
     X(Type_create_f90_real, 3)                                                                     \
     X(Type_create_f90_complex, 3)
 
+/* Only the search for races needs these. */
+#define ORDERING_CALLS(X)                                                                          \
+    X(Iprobe, 5)                                                                                   \
+    WITH_LARGE_COUNT(X, Mrecv, 5)                                                                  \
+    WITH_LARGE_COUNT(X, Imrecv, 5)                                                                 \
+    X(Request_get_status, 3)
+
+/* Each has a racing_NAME in src/wrappers/races. */
+#define RACING_TYPED_CALLS(X)                                                                      \
+    MESSAGE_CALLS(X)                                                                               \
+    ORDERING_CALLS(X) WINDOW_CALLS(X) X(Comm_free, 1) X(Comm_disconnect, 1) X(Abort, 2)
+#define RACING_UNTYPED_CALLS(X)                                                                    \
+    BLOCKING_COLLECTIVES(X) NONBLOCKING_COLLECTIVES(X) COMM_CONSTRUCTORS(X)
+
 /* No rule or fixup needs these: they go straight on. */
 #define FORWARDED_CALLS(X)                                                                         \
     X(Win_create_errhandler, 2)                                                                    \
@@ -202,7 +220,7 @@
 
 #define WITH_LARGE_COUNT(X, name, arity) X(name, arity) X(name##_c, arity)
 
-#define ALL_CALLS(X) WRAPPED_CALLS(X) FORWARDED_CALLS(X) CONVERSION_CALLS(X)
+#define ALL_CALLS(X) WRAPPED_CALLS(X) ORDERING_CALLS(X) FORWARDED_CALLS(X) CONVERSION_CALLS(X)
 
 /* Not MPI's, and not exported, but a finding may name them. */
 #define RELEASE_CALLS(X) X(free, 1) X(realloc, 2) X(reallocarray, 3) X(munmap, 2) X(delete, 1)

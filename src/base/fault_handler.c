@@ -129,7 +129,7 @@ void fault_handler_install(enum fault_interest interest, fault_observer *observe
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&mutex);
     observers[interest] = observer;
-    for (size_t i = 0; i < (interest == FOR_TRAPS ? 1 : COUNT_OF(signals)); i++) {
+    for (size_t i = 0; i < (interest == FOR_CRASHES ? COUNT_OF(signals) : 1); i++) {
         struct sigaction current;
         int layer = sigaction(signals[i].number, NULL, &current) == 0
                         ? layer_for(&signals[i], &current)

@@ -15,10 +15,10 @@ struct fault {
 typedef void fault_observer(const struct fault *fault);
 
 /* In the order in which they look. */
-enum fault_interest { FOR_TRAPS, FOR_CRASHES, FAULT_INTERESTS };
+enum fault_interest { FOR_SAFE_READS, FOR_TRAPS, FOR_CRASHES, FAULT_INTERESTS };
 
-/* Puts the observer in front of the current handlers, unless it is there already. One for traps
- * gets only SIGSEGV. */
+/* Puts the observer in front of the current handlers, unless it is there already. Only that for
+ * crashes gets signals other than SIGSEGV. */
 void fault_handler_install(enum fault_interest interest, fault_observer *observer);
 
 /* `listener` is called when a handler of the program's has returned, and is still installed. */

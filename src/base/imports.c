@@ -116,22 +116,23 @@ static void redirect_object(const struct object *object, const struct redirectio
         object_visit_imports(object, false, redirect_import, &(struct redirections){list, count});
 }
 
-/* `context` is an address, and becomes a hash of its object and of how many were ever loaded. */
-static int sum_up(struct dl_phdr_info *info, size_t size, void *context) {
+/* `context` is an address, and becomes that of its object. */
+static int find_object(struct dl_phdr_info *info, size_t size, void *context) {
     (void)size;
     uintptr_t *state = context;
     if (!module_holds(info, *state - info->dlpi_addr))
         return 0;
-    *state = hash_mix(info->dlpi_addr, info->dlpi_adds);
+    *state = info->dlpi_addr;
     return 1;
 }
 
-static bool is_new_state(const void *caller) {
+static bool is_new_state(const struct redirection *list, const void *caller) {
     enum { REMEMBERED = 16 };
     static uintptr_t states[REMEMBERED];
     static unsigned passes;
     uintptr_t state = (uintptr_t)caller;
-    dl_iterate_phdr(sum_up, &state);
+    dl_iterate_phdr(find_object, &state);
+    state = hash_mix(state + modules_ever_loaded(), (uintptr_t)list);
     for (int i = 0; i < REMEMBERED; i++)
         if (states[i] == state)
             return false;
@@ -146,7 +147,7 @@ void imports_redirect(const struct redirection *list, size_t count, const void *
     static struct object object;
     if (pthread_mutex_trylock(&mutex) != 0)
         return;
-    bool is_due = is_new_state(caller);
+    bool is_due = is_new_state(list, caller);
     for (int index = 0; is_due && object_open_nth(index, &object); index++) {
         void *handle = object.handle;
         object.is_program = index == 0;

@@ -60,6 +60,18 @@ void *next_symbol(const char *name) {
     return symbol;
 }
 
+static int read_count(struct dl_phdr_info *module, size_t size, void *count) {
+    (void)size;
+    *(uint64_t *)count = module->dlpi_adds;
+    return 1;
+}
+
+uint64_t modules_ever_loaded(void) {
+    uint64_t count = 0;
+    dl_iterate_phdr(read_count, &count);
+    return count;
+}
+
 const char *base_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;

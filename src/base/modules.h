@@ -21,6 +21,9 @@ void *module_symbol(const void *inside, const char *name);
 /* The first definition after the caller's object, even in one opened with RTLD_LOCAL. */
 void *next_symbol(const char *name);
 
+/* It grows with each dlopen that loads something. */
+uint64_t modules_ever_loaded(void);
+
 const char *base_name(const char *path);
 
 /* `path` may be NULL. */

@@ -34,6 +34,8 @@ const struct option_spec option_specs[] = {
      "findings to accept"},
     {"stall-time", PREFIX "STALL_TIME", "SECONDS", OPTION_SECONDS, FIELD(stall_time),
      "say what ranks wait for after this long; 0 for never (default: 30)"},
+    {"race-memory", PREFIX "RACE_MEMORY", "MIB", OPTION_MEBIBYTES, FIELD(race_memory),
+     "the most that a rank keeps to find races (default: 128)"},
     {"verbose", PREFIX "VERBOSE", NULL, OPTION_SWITCH, FIELD(verbose), "print notes too"},
 };
 
@@ -43,6 +45,7 @@ static const char *const choices[] = {
     [OPTION_FIXUPS] = "all, none, or a comma-separated list of locks, shared and library",
     [OPTION_STATUS] = "a number from 1 to 255",
     [OPTION_SECONDS] = "a whole number of seconds, or 0 for never",
+    [OPTION_MEBIBYTES] = "a whole number of MiB from 1 to 65536",
     [OPTION_PATH] = "a path",
 };
 
@@ -121,6 +124,8 @@ static bool parse(enum option_kind kind, const char *value, void *field) {
         return parse_number(word, 1, UCHAR_MAX, field);
     case OPTION_SECONDS:
         return parse_number(word, 0, INT_MAX, field);
+    case OPTION_MEBIBYTES:
+        return parse_number(word, 1, 1 << 16, field);
     case OPTION_PATH:
         *(const char **)field = value;
         return word.length > 0;
@@ -132,7 +137,8 @@ struct options options_default(void) {
     return (struct options){.checks = CHECKS_RULES,
                             .fixups = FIXUPS_ALL,
                             .error_exitcode = STATUS_ERRORS,
-                            .stall_time = 30};
+                            .stall_time = 30,
+                            .race_memory = 128};
 }
 
 bool options_set(struct options *options, const struct option_spec *spec, const char *value,

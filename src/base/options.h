@@ -7,7 +7,7 @@
 enum check_level { CHECKS_OFF, CHECKS_RULES, CHECKS_RACES, CHECKS_MEMORY, CHECK_LEVELS };
 
 /* The highest level that is implemented. A higher one is accepted, and reported as not run. */
-#define CHECKS_AVAILABLE CHECKS_RULES
+#define CHECKS_AVAILABLE CHECKS_RACES
 
 /* Bit i is called fixup_names[i]. */
 enum fixup { FIXUP_LOCKS = 1, FIXUP_SHARED = 2, FIXUP_LIBRARY = 4, FIXUPS_ALL = 7 };
@@ -27,6 +27,7 @@ struct options {
     bool verbose;
     int error_exitcode;
     int stall_time;           /* in seconds; 0: never tell */
+    int race_memory;          /* in MiB */
     const char *out;          /* NULL: no journal */
     const char *suppressions; /* NULL: none */
 };
@@ -45,6 +46,7 @@ enum option_kind {
     OPTION_FIXUPS,
     OPTION_STATUS,
     OPTION_SECONDS,
+    OPTION_MEBIBYTES,
     OPTION_PATH
 };
 
@@ -57,7 +59,7 @@ struct option_spec {
     const char *help;
 };
 
-enum { OPTION_COUNT = 10 };
+enum { OPTION_COUNT = 11 };
 extern const struct option_spec option_specs[OPTION_COUNT];
 
 /* Why a setting was refused, ready to print. */

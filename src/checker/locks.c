@@ -36,6 +36,14 @@ void report_overlap(struct window *window, struct callsite call, int target,
                     held->site.thread, call.thread, common);
 }
 
+void report_unordered_locks(struct window *window, struct callsite call, int target,
+                            struct callsite other, bool is_gated) {
+    alarm_raise(WINDOW_ALARM(window, RULE_THREAD_EPOCH_RACE, call, .repaired = is_gated,
+                             .mentions = {{"holder", "epoch opened", other}}),
+                "threads %u and %u lock %s of one window, and only their timing kept them apart",
+                other.thread, call.thread, name_locked(target).text);
+}
+
 void report_unlock_without_lock(struct window *window, struct callsite call, int target) {
     struct overlap held = lock_table_held(&window->locks, ALL_TARGETS);
     const struct alarm *alarm =

@@ -15,14 +15,11 @@ void name_first_comms(void) {
              roster_of_run(job.rank, 1), 0);
 }
 
-static bool read_roster(MPI_Comm comm, struct roster *roster) {
-    MPI_Group members;
+bool roster_of_group(MPI_Group members, struct roster *roster) {
     MPI_Group world;
     int count = 0;
-    library.Comm_group(comm, &members);
     library.Comm_group(MPI_COMM_WORLD, &world);
     int *ranks = group_ranks_in(members, world, &count);
-    library.Group_free(&members);
     library.Group_free(&world);
     if (!ranks)
         traffic_doubt_all();
@@ -31,6 +28,14 @@ static bool read_roster(MPI_Comm comm, struct roster *roster) {
         known = ranks[i] != MPI_UNDEFINED;
     known = known && roster_make(roster, ranks, count);
     free(ranks);
+    return known;
+}
+
+static bool read_roster(MPI_Comm comm, struct roster *roster) {
+    MPI_Group members;
+    library.Comm_group(comm, &members);
+    bool known = roster_of_group(members, roster);
+    library.Group_free(&members);
     return known;
 }
 

@@ -13,3 +13,6 @@ void name_child(MPI_Comm child, uint64_t birth, const struct comm *twin);
 
 /* Collective, for one whose origin we cannot tell. NULL if some member is outside this job. */
 struct comm *name_by_agreement(MPI_Comm comm);
+
+/* False if some member is outside this job, or there is no memory. */
+bool roster_of_group(MPI_Group members, struct roster *roster);

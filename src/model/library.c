@@ -33,6 +33,7 @@ TYPED_CALLS(CHECK_ARITY)
 #if MPI_VERSION >= 4
 UNTYPED_CALLS(CHECK_ARITY)
 #endif
+ORDERING_CALLS(CHECK_ARITY)
 FORWARDED_CALLS(CHECK_ARITY)
 
 #define FIND(name, arity) library.name = (__typeof__(library.name))loader->find("PMPI_" #name);
@@ -42,7 +43,9 @@ FORWARDED_CALLS(CHECK_ARITY)
 bool library_bind(const struct loader *loader) {
     bool complete = true;
     WRAPPED_CALLS(ROUTE)
+    ORDERING_CALLS(ROUTE)
     TYPED_CALLS(FIND)
+    ORDERING_CALLS(FIND)
     FORWARDED_CALLS(FIND)
     OPTIONAL_CALLS(FIND)
     OWN_CALLS(REQUIRE)

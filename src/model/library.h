@@ -14,6 +14,7 @@
     X(Allgather)                                                                                   \
     X(Allreduce)                                                                                   \
     X(Bcast)                                                                                       \
+    X(Cartdim_get)                                                                                 \
     X(Comm_call_errhandler)                                                                        \
     X(Comm_create_errhandler)                                                                      \
     X(Comm_create_keyval)                                                                          \
@@ -24,6 +25,7 @@
     X(Comm_get_parent)                                                                             \
     X(Comm_group)                                                                                  \
     X(Comm_rank)                                                                                   \
+    X(Comm_remote_group)                                                                           \
     X(Comm_remote_size)                                                                            \
     X(Comm_set_attr)                                                                               \
     X(Comm_set_errhandler)                                                                         \
@@ -31,19 +33,30 @@
     X(Comm_split)                                                                                  \
     X(Comm_split_type)                                                                             \
     X(Comm_test_inter)                                                                             \
+    X(Dist_graph_neighbors_count)                                                                  \
     X(Errhandler_free)                                                                             \
     X(Error_string)                                                                                \
     X(Get_count)                                                                                   \
     X(Get_library_version)                                                                         \
+    X(Graph_neighbors_count)                                                                       \
     X(Group_difference)                                                                            \
     X(Group_size)                                                                                  \
     X(Group_translate_ranks)                                                                       \
+    X(Iallreduce)                                                                                  \
+    X(Ibcast)                                                                                      \
+    X(Ineighbor_allgather)                                                                         \
     X(Info_free)                                                                                   \
     X(Info_get)                                                                                    \
     X(Info_set)                                                                                    \
-    X(Iprobe)                                                                                      \
+    X(Ireduce)                                                                                     \
+    X(Iscan)                                                                                       \
+    X(Neighbor_allgather)                                                                          \
     X(Pack)                                                                                        \
     X(Query_thread)                                                                                \
+    X(Reduce)                                                                                      \
+    X(Scan)                                                                                        \
+    X(Test_cancelled)                                                                              \
+    X(Topo_test)                                                                                   \
     X(Type_contiguous)                                                                             \
     X(Type_create_struct)                                                                          \
     X(Type_get_envelope)                                                                           \
@@ -59,11 +72,14 @@
 #define UNTYPED_MEMBER(name, arity) any_function name;
 
 /* For the program's calls. Another PMPI tool may stand between this and the library. */
-INTERNAL struct onward_calls { TYPED_CALLS(CALL_MEMBER) UNTYPED_CALLS(UNTYPED_MEMBER) } onward;
+INTERNAL struct onward_calls {
+    TYPED_CALLS(CALL_MEMBER) ORDERING_CALLS(CALL_MEMBER) UNTYPED_CALLS(UNTYPED_MEMBER)
+} onward;
 
 /* For our own calls, which no tool should see. Calls newer than MPI 3.1 may be NULL. */
 INTERNAL struct library_calls {
     TYPED_CALLS(CALL_MEMBER)
+    ORDERING_CALLS(CALL_MEMBER)
     FORWARDED_CALLS(CALL_MEMBER)
     OPTIONAL_CALLS(CALL_MEMBER)
     OWN_CALLS(OWN_MEMBER)

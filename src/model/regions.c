@@ -231,6 +231,10 @@ bool regions_reach_into(uint64_t first, uint64_t end) {
     return false;
 }
 
+bool regions_find_any(uint64_t first, uint64_t end, struct region *found) {
+    return enter() && leave_with(unreleased_in(first, end, false), found);
+}
+
 bool regions_release(uint64_t first, uint64_t end, bool must_start_there, struct region *found) {
     if (!enter())
         return false;

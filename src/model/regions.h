@@ -107,5 +107,8 @@ uint64_t regions_next_start(uint64_t address);
 /* Takes no lock. False too if the table is being changed. */
 bool regions_reach_into(uint64_t first, uint64_t end);
 
+/* One that it would have found, of any window. */
+bool regions_find_any(uint64_t first, uint64_t end, struct region *found);
+
 /* A region that has a byte in that range and was not released before, and now is. */
 bool regions_release(uint64_t first, uint64_t end, bool must_start_there, struct region *found);

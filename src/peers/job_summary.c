@@ -70,6 +70,9 @@ struct job_totals job_summarise(struct summary *summary) {
     log_print_counts(); /* Every rank has now added its own. */
     if (any & SUPPRESSIONS && any & UNCOLLECTED)
         merge_used_suppressions();
+    summary->races = log_own_coverage();
+    if (job.lowest_checks >= CHECKS_RACES)
+        library.Allreduce(MPI_IN_PLACE, &summary->races, 2, MPI_UINT64_T, MPI_SUM, job.everyone);
     if (any & FINDINGS)
         merge_tallies(summary);
     return (struct job_totals){any & ERRORS, any & GAP, any & COLLECTED, any & UNCOLLECTED};

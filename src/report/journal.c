@@ -299,6 +299,15 @@ void journal_gap(const char *reason) {
     commit(&record);
 }
 
+void journal_coverage(uint64_t assumed, bool is_capped) {
+    struct record record;
+    if (!begin(&record, "coverage"))
+        return;
+    fprintf(record.out, ",\"assumed\":%" PRIu64 ",\"capped\":%s", assumed,
+            is_capped ? "true" : "false");
+    commit(&record);
+}
+
 void journal_children(int count) {
     struct record record;
     if (!begin(&record, "children"))

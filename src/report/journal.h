@@ -62,6 +62,8 @@ void journal_waiting(const struct site *sites, size_t count);
 /* Records that something went unchecked. */
 void journal_gap(const char *reason);
 
+void journal_coverage(uint64_t assumed, bool is_capped);
+
 /* Records how many processes this one has spawned; and that it was itself spawned. */
 void journal_children(int count);
 void journal_parent(void);

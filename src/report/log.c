@@ -44,6 +44,7 @@ static struct bulletin *host_bulletin;
 static int own_rank;
 static void (*halt_job)(void);
 static _Atomic(const char *) first_gap;
+static struct coverage_note coverage;
 static _Atomic bool has_errors;
 static _Atomic bool has_broken_rules;
 static _Atomic bool is_ending;
@@ -253,6 +254,15 @@ void log_gap(const char *reason) {
     journal_gap(reason);
     if (!journal_is_collected())
         say("rank %d is not fully checked: %s", own_rank, reason);
+}
+
+void log_coverage(uint64_t assumed, bool is_capped) {
+    coverage = (struct coverage_note){assumed, is_capped};
+    journal_coverage(assumed, is_capped);
+}
+
+struct coverage_note log_own_coverage(void) {
+    return coverage;
 }
 
 const char *log_first_gap(void) {

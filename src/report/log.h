@@ -20,6 +20,10 @@ void log_never_halt(void);
 /* Says that something goes unchecked. Only the first reason is told. */
 void log_gap(const char *reason);
 
+/* Once, at the end of the search for races. */
+void log_coverage(uint64_t assumed, bool is_capped);
+struct coverage_note log_own_coverage(void);
+
 /* The first gap's reason, or NULL. */
 const char *log_first_gap(void);
 

@@ -165,6 +165,34 @@
     X(SHARED_NOT_SHAREABLE, "shared-not-shareable", ERROR, "12.2.3",                               \
       "for a portable program, allocate on a communicator from "                                   \
       "MPI_Comm_split_type(MPI_COMM_TYPE_SHARED)")                                                 \
+    X(RACE_RMA, "race-rma", ERROR, "12.7",                                                         \
+      "complete one of the operations, and synchronise, before the other is issued")               \
+    X(RACE_ACC_TYPE, "race-acc-type", ERROR, "12.7.1",                                             \
+      "accumulates are atomic only with one predefined type and the same element boundaries")      \
+    X(INFO_ACCUMULATE_OPS, "info-accumulate-ops", ERROR, "12.2.1",                                 \
+      "concurrent accumulates on one element must use one operation, or MPI_NO_OP unless "         \
+      "accumulate_ops is same_op")                                                                 \
+    X(RACE_OVERLAPPING_WINDOWS, "race-overlapping-windows", ERROR, "12.7",                         \
+      "not even accumulates are atomic between two windows: use one, or complete the first "       \
+      "operation and synchronise")                                                                 \
+    X(RACE_LOCAL, "race-local", ERROR, "12.7",                                                     \
+      "an operation's buffer counts as a load or store of the window that it lies in: use other "  \
+      "memory, or synchronise")                                                                    \
+    X(RESULT_BUFFER_ACCESSED, "result-buffer-accessed", ERROR, "12.3",                             \
+      "a result is there only after a flush, an unlock, the end of its epoch or a wait for its "   \
+      "request")                                                                                   \
+    X(ORIGIN_BUFFER_MODIFIED, "origin-buffer-modified", ERROR, "12.3",                             \
+      "the library may read the buffer until local completion: give each operation one that "      \
+      "lasts, or flush first")                                                                     \
+    X(NOCHECK_LOCK_CONFLICT, "nocheck-lock-conflict", ERROR, "12.5.5",                             \
+      "give MPI_MODE_NOCHECK only if the program itself keeps conflicting locks apart")            \
+    X(NOPUT_VIOLATED, "noput-violated", ERROR, "12.5.5",                                           \
+      "give MPI_MODE_NOPUT only on ranks that no put or accumulate of the coming epoch targets")   \
+    X(NOSTORE_VIOLATED, "nostore-violated", ERROR, "12.5.5",                                       \
+      "give MPI_MODE_NOSTORE only if no store, get or receive has changed the window since its "   \
+      "last synchronisation")                                                                      \
+    X(RACES_CAPPED, "races-capped", NOTE, "12.7",                                                  \
+      "raise --race-memory, or enlarge /dev/shm; the findings that are reported still hold")       \
     X(LIBRARY_WORKAROUND, "library-workaround", NOTE, "12.2.1, 12.5.2, 12.7.3",                    \
       "the program need not change, but may fail on this library without rmaguard; rmaguard "      \
       "doctor tests the library itself")

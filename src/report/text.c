@@ -156,6 +156,12 @@ void text_print_summary(FILE *out, const struct summary *summary) {
         fprintf(out, " %lu suppressed.", summary->suppressed);
     if (notes && !summary->notes_shown)
         fprintf(out, " %lu note%s (--verbose).", notes, plural(notes));
+    if (summary->races.assumed)
+        fprintf(out, " Order was assumed %" PRIu64 " time%s.", summary->races.assumed,
+                plural(summary->races.assumed));
+    if (summary->races.capped)
+        fprintf(out, " The cap on memory cost coverage on %" PRIu64 " rank%s (--race-memory).",
+                summary->races.capped, plural(summary->races.capped));
     if (summary->incomplete) {
         fputs(" Incomplete: ", out);
         print_safely(out, summary->incomplete);

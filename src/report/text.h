@@ -13,6 +13,10 @@ struct summary {
     unsigned long ranks;
     enum check_level asked;
     enum check_level ran;
+    struct coverage_note {
+        uint64_t assumed; /* how often the search for races assumed order */
+        uint64_t capped;  /* ranks that forgot accesses */
+    } races;
     bool notes_shown;
     const char *incomplete; /* why not every process was checked to its end, or NULL */
 };

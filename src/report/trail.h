@@ -22,5 +22,10 @@ INLINE void trail_add(enum call call, const void *address, int target) {
     own_trail.calls[place] = (uint16_t)call;
 }
 
+/* For an outer wrapper, which knows better where the latest call came from. */
+INLINE void trail_amend(const void *address) {
+    own_trail.addresses[(uint8_t)(own_trail.count - 1) % TRAIL_LENGTH] = address;
+}
+
 /* In the wrapper itself, or what it inlines. */
 #define LEAVE_TRAIL(call, target) trail_add(call, __builtin_return_address(0), target)

@@ -1,4 +1,5 @@
 /* The back end's exported symbols. */
+#include "wrappers/races/layer.h"
 #include "wrappers/verdict.h"
 #include "wrappers/wrappers.h"
 
@@ -7,8 +8,9 @@ const char rmaguard_backend_contract[] = BACKEND_CONTRACT;
 #define WRAPPER_ENTRY(name, arity) [CALL_##name] = (any_function)wrap_##name,
 
 const struct backend *rmaguard_open_backend(const struct loader *loader) {
-    static const struct backend backend = {.wrappers = {WRAPPED_CALLS(WRAPPER_ENTRY)},
-                                           .correct_fortran_attribute = correct_fortran_attribute,
-                                           .at_exit = verdict_at_exit};
+    static struct backend backend = {.wrappers = {WRAPPED_CALLS(WRAPPER_ENTRY)},
+                                     .correct_fortran_attribute = correct_fortran_attribute,
+                                     .at_exit = verdict_at_exit};
+    races_install(backend.wrappers);
     return library_bind(loader) ? &backend : NULL;
 }

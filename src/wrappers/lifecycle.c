@@ -8,6 +8,7 @@
 #include "report/log.h"
 #include "report/unchecked.h"
 #include "watchdog/census.h"
+#include "wrappers/races/layer.h"
 #include "wrappers/startups.h"
 #include "wrappers/verdict.h"
 #include "wrappers/wrappers.h"
@@ -111,6 +112,7 @@ static int before_finalize(MPI_Comm comm, int key, void *value, void *state) {
         check_leftover_requests();
     }
     conferring_end(finalize_call);
+    races_end();
     regions_remove_all();
     handle_map_visit(&live_windows, leave_to_itself, NULL);
     verdict_at_finalize();
@@ -160,6 +162,7 @@ static int start_job(int init_error) {
     library.Comm_set_attr(MPI_COMM_SELF, key, NULL);
     library.Comm_free_keyval(&key);
     verdict_start();
+    races_start();
     job.active = true;
     return MPI_SUCCESS;
 }

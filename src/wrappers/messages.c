@@ -108,13 +108,6 @@ INLINE void count_any(struct wildcard *wildcard, const struct errand *errand,
             IN(Recv_init##c, tag));                                                                \
     }
 
-/* Open MPI makes MPI_Sendrecv_replace of a PMPI_Sendrecv, which must not count again. */
-INLINE bool is_librarys_own(enum call call) {
-    union doing outer = activity_doing(own_activity());
-    return UNLIKELY(outer.pursuit != IDLE) && outer.call == CALL_Sendrecv_replace &&
-           call == CALL_Sendrecv;
-}
-
 /* MPI_PROC_NULL leaves one half, which can be followed by itself. */
 INLINE struct activity *enter_exchange(enum call call, struct errand out, struct errand in,
                                        int target, int source) {

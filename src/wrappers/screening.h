@@ -125,6 +125,8 @@ INLINE bool caller_was_seen(void) {
     return false;
 }
 
+void forget_seen_callers(void);
+
 /* Returns the error class to refuse it with, or MPI_SUCCESS. */
 int screen_operation(struct guarded *window, struct callsite call,
                      const struct operation *operation);

@@ -108,6 +108,13 @@ INLINE int answer_for_no_rank(const struct guarded *window, int target) {
     return target == MPI_PROC_NULL ? MPI_SUCCESS : raise_on_window(window->handle, MPI_ERR_RANK);
 }
 
+/* Open MPI makes MPI_Sendrecv_replace of a PMPI_Sendrecv, which must not count again. */
+INLINE bool is_librarys_own(enum call call) {
+    union doing outer = activity_doing(own_activity());
+    return UNLIKELY(outer.pursuit != IDLE) && outer.call == CALL_Sendrecv_replace &&
+           call == CALL_Sendrecv;
+}
+
 /* Called by one wrapper file for another. */
 void install_gate(struct guarded *window);
 /* For the origins of a dynamic window, before its fence or post and after its wait. */

@@ -1,5 +1,6 @@
 #include "journal_records.h"
 
+#include "base/arithmetic.h"
 #include "journal_fields.h"
 #include "report/journal.h"
 
@@ -126,6 +127,12 @@ static bool read_count(struct reader *reader, const json_t *record) {
            results_add_count(reader->results, fingerprint, (uint64_t)count);
 }
 
+static void read_coverage(struct coverage_note *total, const json_t *record) {
+    uint64_t assumed = (uint64_t)number_field(record, "assumed", LLONG_MAX, 0);
+    total->assumed = smaller(total->assumed + assumed, LLONG_MAX);
+    total->capped += json_is_true(json_object_get(record, "capped"));
+}
+
 static void replace_crash(struct reader *reader, json_t *record) {
     json_decref(reader->crash);
     reader->crash = json_incref(record);
@@ -178,6 +185,8 @@ bool read_record(struct reader *reader, json_t *record) {
                         text_field(record, "reason", "something went unchecked"));
     else if (strcmp(kind, "children") == 0)
         reader->results->children_spawned += (size_t)number_field(record, "count", INT_MAX, 1);
+    else if (strcmp(kind, "coverage") == 0)
+        read_coverage(&reader->results->races, record);
     else if (strcmp(kind, "parent") == 0)
         results_add_child(reader->results, reader->job);
     else if (strcmp(kind, "end") == 0)

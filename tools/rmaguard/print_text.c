@@ -78,6 +78,7 @@ void print_summary(FILE *out, const struct results *results, bool notes_shown) {
         .ranks = results->journals,
         .asked = results->asked,
         .ran = results->checks,
+        .races = results->races,
         .notes_shown = notes_shown,
         .incomplete = results->incomplete,
     };

@@ -6,6 +6,7 @@
 #include "crashes.h"
 #include "rank_set.h"
 #include "report/suppressions.h"
+#include "report/text.h"
 
 #include <jansson.h>
 #include <uthash.h>
@@ -84,6 +85,7 @@ struct results {
     size_t children_spawned;    /* as their parents tell */
     size_t children_heard;      /* spawned processes that left a journal */
     size_t spawned_jobs;
+    struct coverage_note races;
     /* Set by results_conclude. */
     enum check_level checks;
     enum coverage coverage;

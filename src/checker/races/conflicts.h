@@ -1,0 +1,21 @@
+/* Which rule two accesses to one byte break if nothing orders them, and whether something does. */
+#pragma once
+
+#include "model/races/deed.h"
+#include "report/rules.h"
+
+#define NO_CONFLICT RULE_COUNT
+
+typedef enum rule conflict_rule(const struct deed *earlier, const struct deed *later);
+
+/* In window memory, and at a window's own addresses. */
+conflict_rule conflict_in_window;
+
+/* Between the buffers of one process's operations. */
+conflict_rule conflict_in_buffers;
+
+bool deed_writes(const struct deed *deed);
+
+/* `later` has completed after `earlier`, unless that has its knowledge too. Without its own, only
+ * the steps of one process count. */
+bool are_concurrent(const struct deed *earlier, const struct deed *later);

@@ -1,0 +1,61 @@
+/* The completed accesses to one process's memory that a later one may still race with. */
+#pragma once
+
+#include "checker/races/conflicts.h"
+#include "model/races/intervals.h"
+
+struct shadow_head {
+    _Atomic bool is_taken;
+    uint32_t reserved; /* nodes that have pages */
+    uint32_t tidy_at;  /* the count at which it is next worth retiring some */
+    uint64_t purges;   /* how often records were dropped with none in their place */
+};
+
+/* One process's view of it. */
+struct shadow {
+    struct shadow_head *head;
+    struct intervals *set;
+    struct deed *deeds;
+    uint32_t capacity;
+    conflict_rule *rule;
+    bool is_shared;       /* other processes add to it too */
+    bool is_out_of_order; /* an access may come after one that it was before */
+};
+
+struct race {
+    enum rule rule;
+    struct deed earlier;
+    struct stretch bytes;
+};
+
+enum { MOST_RACES = 4 };
+
+/* What an arrival has met. Of several with one rule and site, only the first. */
+struct outcome {
+    size_t count;
+    bool has_forgotten; /* there was no room, and races may have been lost */
+    struct race races[MOST_RACES];
+};
+
+/* Everything that had completed by then is before everything that is yet to come. NULL for nothing.
+ */
+INTERNAL const tick *settled_clock;
+
+/* `memory` is aligned to a page, and all zeros until some process adds to it. */
+struct shadow shadow_in(void *memory, size_t size, conflict_rule *rule);
+
+void shadow_add(const struct shadow *shadow, const struct arrival *arrival,
+                struct outcome *outcome);
+
+/* Drops all records that overlap `bytes`. */
+void shadow_erase(const struct shadow *shadow, struct stretch bytes);
+
+/* For one that is this process's alone, and keeps no knowledge. */
+void shadow_clear(const struct shadow *shadow);
+
+/* Whether a put or accumulate on that byte is on record, or may have been. One of an active epoch
+ * counts only if it is not before `since`, which may be NULL. */
+bool shadow_may_have_update(const struct shadow *shadow, uint64_t address, uint64_t purges,
+                            const tick *since);
+
+uint64_t shadow_purges(const struct shadow *shadow);

@@ -1,0 +1,26 @@
+/* The call sites of accesses. They need the strands' guard. */
+#pragma once
+
+#include "model/races/deed.h"
+
+enum { PLACE_CACHE_BITS = 12 };
+
+struct place {
+    const void *address;
+    struct site_code code;
+    bool is_screened;
+    uint32_t flags_raised; /* how often it has told its order to a flag's reader */
+};
+
+INTERNAL struct place known_places[1 << PLACE_CACHE_BITS];
+
+COLD void place_learn(struct place *place, struct callsite site);
+
+INLINE struct place *place_of(struct callsite site) {
+    struct place *place = &known_places[hash_slot((uintptr_t)site.address, PLACE_CACHE_BITS)];
+    if (UNLIKELY(place->address != site.address || place->code.call != site.call))
+        place_learn(place, site);
+    return place;
+}
+
+struct portable_site deed_site(const struct deed *deed);

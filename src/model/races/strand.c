@@ -1,0 +1,147 @@
+#include "model/races/strand.h"
+
+#include "base/hash.h"
+
+#include <stdlib.h>
+
+enum { OBJECT_BITS = 12 };
+
+struct strands strands = {.guard = PTHREAD_MUTEX_INITIALIZER};
+FAST_THREAD_LOCAL struct strand *known_strand;
+
+static pthread_key_t at_thread_end;
+static int own_rank;
+static unsigned made;
+static struct strand *idle;
+static struct strand **last_idle = &idle;
+static tick *for_all;                   /* what every thread comes after */
+static tick *objects[1 << OBJECT_BITS]; /* those that meet in one place only gain order */
+
+/* An old one is used again only once every lane has had a turn. */
+static struct strand *make_strand(void) {
+    struct strand *strand = made >= (unsigned)clock_shape.lanes_per_rank ? idle : NULL;
+    if (strand) {
+        if (!(idle = strand->next_idle))
+            last_idle = &idle;
+    } else if ((strand = calloc(1, sizeof *strand + 2 * clock_bytes()))) {
+        strand->clock = (tick *)(void *)(strand + 1);
+        strand->copy = strand->clock + clock_shape.width;
+        strand->lane = lane_of(own_rank, made++);
+        struct strand **place = strands.first ? &strands.first->next : &strands.first;
+        strand->next = *place;
+        *place = strand;
+    } else {
+        return NULL;
+    }
+    strand->is_published = true;
+    strand_note_change(strand);
+    strands.alive++;
+    return strand;
+}
+
+static void end_thread(void *strand) {
+    strands_lock();
+    strand_release_to(strand, (uintptr_t)pthread_self());
+    strand_retire(strand);
+    known_strand = NULL;
+    strands_unlock();
+}
+
+void strand_adopt(struct strand *strand) {
+    known_strand = strand;
+    pthread_setspecific(at_thread_end, strand);
+}
+
+bool strands_start(int rank, bool is_threaded) {
+    own_rank = rank;
+    strands.is_threaded = is_threaded;
+    for_all = calloc(1, clock_bytes());
+    if (for_all && pthread_key_create(&at_thread_end, end_thread) == 0)
+        known_strand = make_strand();
+    return known_strand;
+}
+
+/* A thread whose start we did not see may be after anything. Without memory it is the first. */
+struct strand *strand_catch_up(void) {
+    if (strands.is_threaded && !known_strand) {
+        strand_adopt(make_strand());
+        if (!known_strand)
+            return strands.first;
+        strand_acquire_all(known_strand);
+    }
+    struct strand *strand = strands.is_threaded ? known_strand : strands.first;
+    strand_acquire(strand, for_all);
+    if (strands.are_in_order)
+        strand_acquire_all(strand);
+    else
+        strand->forks_heard = strands.forks;
+    return strand;
+}
+
+void strands_assume_all_in_order(void) {
+    strands.assumed += !strands.are_in_order;
+    strands.forks += !strands.are_in_order;
+    strands.are_in_order = true;
+}
+
+tick strand_stamp_for(struct strand *strand, struct strand *issuer) {
+    tick time = strand_stamp(issuer);
+    if (issuer != strand && strand->clock[issuer->lane] < time) {
+        issuer->is_published = true;
+        strand->clock[issuer->lane] = time;
+        strand_note_change(strand);
+    }
+    return time;
+}
+
+void strand_assume_order(struct strand *strand) {
+    strands.assumed++;
+    if (clock_is_blind(strand->clock))
+        return;
+    strand->clock[BLIND_UNTIL] = strand->clock[ROUND] + 1;
+    strand_note_change(strand);
+}
+
+void strand_release_to(struct strand *strand, uintptr_t object) {
+    tick **clock = &objects[hash_slot(object, OBJECT_BITS)];
+    if (!*clock && !(*clock = calloc(1, clock_bytes()))) {
+        strand_release_to_all(strand);
+        return;
+    }
+    strand->is_published = true;
+    clock_join(*clock, strand->clock);
+}
+
+void strand_acquire_from(struct strand *strand, uintptr_t object) {
+    const tick *clock = objects[hash_slot(object, OBJECT_BITS)];
+    if (clock)
+        strand_acquire(strand, clock);
+}
+
+void strand_acquire_all(struct strand *strand) {
+    for (struct strand *other = strands.first; other; other = other->next) {
+        other->is_published |= other != strand;
+        strand_acquire(strand, other->clock);
+    }
+}
+
+void strand_release_to_all(struct strand *strand) {
+    strand->is_published = true;
+    strands.forks += clock_join(for_all, strand->clock);
+}
+
+struct strand *strand_fork(struct strand *parent) {
+    struct strand *child = make_strand();
+    if (child) {
+        parent->is_published = true;
+        strand_acquire(child, parent->clock);
+    }
+    return child;
+}
+
+void strand_retire(struct strand *strand) {
+    strands.alive--;
+    strand->next_idle = NULL;
+    *last_idle = strand;
+    last_idle = &strand->next_idle;
+}

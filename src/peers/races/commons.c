@@ -1,0 +1,74 @@
+#include "peers/races/commons.h"
+
+#include "base/arithmetic.h"
+#include "base/hash.h"
+#include "model/host.h"
+#include "model/job.h"
+#include "peers/host_memory.h"
+
+enum { LINE = 128, LARGEST_PAGE = 64 << 10, SLOTS_ROOM = 4 * LARGEST_PAGE };
+
+_Static_assert(SLOTS_ROOM / ((MOST_LANES + LINE) * sizeof(tick)) > 16, "enough to tell keys apart");
+
+_Atomic uint64_t *own_bell;
+
+/* Each seat has its bell, its slots and then its shadow. */
+static char *seats;
+static size_t seat_size;
+static size_t slot_size;
+static size_t slot_count;
+
+bool commons_open(size_t shadow_size) {
+    slot_size = round_up(clock_bytes(), LINE / 2);
+    slot_count = (SLOTS_ROOM - LINE) / slot_size;
+    seat_size = SLOTS_ROOM + round_up(shadow_size, LARGEST_PAGE);
+    MPI_Comm neighbours;
+    library.Comm_split(job.everyone, host.ranks[0], job.rank, &neighbours);
+    struct host_memory memory;
+    size_t reserved = SLOTS_ROOM + LINE;
+    struct host_memory_request request = {.size = (size_t)host.seats * seat_size,
+                                          .own_start = (size_t)host.own_seat * seat_size,
+                                          .own_size = reserved,
+                                          .spare = (size_t)host.seats * (seat_size - reserved)};
+    int failure = host_memory_map(&memory, neighbours, &request);
+    library.Comm_free(&neighbours);
+    if (!failure) {
+        seats = memory.base;
+        own_bell = (void *)(seats + request.own_start);
+    }
+    return !highest_of_all(failure, job.everyone);
+}
+
+void *commons_shadow(int seat) {
+    return seats + (size_t)seat * seat_size + SLOTS_ROOM;
+}
+
+size_t slot_for(uint64_t key, size_t slots) {
+    return key == INBOX_KEY ? 0 : 1 + (size_t)((hash_mix(0, key) >> 32) * (slots - 1) >> 32);
+}
+
+static _Atomic tick *slot_of(int seat, uint64_t key) {
+    return (void *)(seats + (size_t)seat * seat_size + LINE +
+                    slot_for(key, slot_count) * slot_size);
+}
+
+/* What the program does next may be a plain store, which must not be seen first. */
+void commons_raise(int seat, uint64_t key, const tick *clock) {
+    _Atomic tick *slot = slot_of(seat, key);
+    for (int i = 0, width = clock_shape.width; i < width; i++)
+        for (tick old = PEEK(slot[i]);
+             old < clock[i] && !atomic_compare_exchange_weak(&slot[i], &old, clock[i]);)
+            continue;
+    if (key == INBOX_KEY)
+        ++*(_Atomic uint64_t *)(void *)(seats + (size_t)seat * seat_size);
+    atomic_thread_fence(memory_order_acq_rel);
+}
+
+void commons_read(int seat, uint64_t key, tick *clock) {
+    const _Atomic tick *slot = slot_of(seat, key);
+    atomic_thread_fence(memory_order_acquire);
+    for (int i = 0, width = clock_shape.width; i < width; i++) {
+        tick time = PEEK(slot[i]);
+        clock[i] = time > clock[i] ? time : clock[i];
+    }
+}

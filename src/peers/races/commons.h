@@ -1,0 +1,24 @@
+/* The memory in which the ranks of one host keep their shadows, and leave clocks for each other. */
+#pragma once
+
+#include "model/races/clock.h"
+
+#include <stdatomic.h>
+
+/* A slot's clock only grows, so keys that meet in one can only add order. */
+#define INBOX_KEY UINT64_C(0)
+
+INTERNAL _Atomic uint64_t *own_bell; /* counts what has been added to this rank's inbox */
+
+/* Collective over job.everyone. False on all ranks if it fails on any. */
+bool commons_open(size_t shadow_size);
+
+void *commons_shadow(int seat);
+
+/* For a table of `slots`, whose first is the inbox. */
+size_t slot_for(uint64_t key, size_t slots);
+
+void commons_raise(int seat, uint64_t key, const tick *clock);
+
+/* Joins the slot's clock into `clock`. */
+void commons_read(int seat, uint64_t key, tick *clock);

@@ -1,0 +1,31 @@
+/* Brings a completed access to the shadow of the rank whose memory it touched, and reports what it
+ * meets. On a window of one host its origin does that; otherwise it is sent to that rank. */
+#pragma once
+
+#include "wrappers/races/window.h"
+
+/* The sizes of each rank's shadow on its host, of this one's for other hosts, and of that for its
+ * buffers. False if there is no memory. */
+bool delivery_start(size_t shared, size_t own, size_t buffers);
+
+void deliver(struct race_window *window, const struct target *target,
+             const struct arrival *arrival);
+
+void deliver_from_afar(const struct arrival *arrival);
+
+/* For a buffer that lies in window memory. */
+void deliver_to_own_memory(struct race_window *window, struct arrival *arrival);
+
+/* Compares a buffer with this process's others. */
+void deliver_to_buffers(struct race_window *window, const struct arrival *arrival);
+
+/* Once none is pending, those that were can meet no other. */
+void delivery_forget_buffers(void);
+bool delivery_has_buffers(void);
+
+/* Where the accesses through that window to this rank's memory are. */
+const struct shadow *delivery_own_shadow(const struct race_window *window);
+
+void delivery_forget_window(const struct race_window *window);
+
+COLD void note_forgetting(const struct deed *deed);

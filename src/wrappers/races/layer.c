@@ -1,0 +1,106 @@
+#include "wrappers/races/layer.h"
+
+#include "base/safe_read.h"
+#include "peers/races/courier.h"
+#include "peers/races/freight.h"
+#include "report/log.h"
+#include "wrappers/races/delivery.h"
+#include "wrappers/races/pending.h"
+#include "wrappers/races/slots.h"
+#include "wrappers/races/threads.h"
+
+struct races races;
+FAST_THREAD_LOCAL unsigned racing_depth;
+
+#define INSTALL(name, arity) wrappers[CALL_##name] = (any_function)racing_##name;
+
+void races_install(any_function wrappers[CALL_COUNT]) {
+    struct options options = options_default();
+    struct option_error ignored; /* MPI_Init tells of it. */
+    options_read_environment(&options, &ignored);
+    races.is_installed = options.checks >= CHECKS_RACES;
+    if (!races.is_installed)
+        return;
+    RACING_TYPED_CALLS(INSTALL)
+    RACING_UNTYPED_CALLS(INSTALL)
+}
+
+/* The guard may have been held by a thread that the child does not have. */
+static void stop_in_child(void) {
+    POKE(races.is_on, false);
+}
+
+void races_start(void) {
+    if (job.lowest_checks < CHECKS_RACES || !job.confers) {
+        if (job.options.checks >= CHECKS_RACES)
+            log_gap("races are not looked for, since not every rank can");
+        return;
+    }
+    size_t cap = (size_t)highest_of_all(job.options.race_memory, job.everyone) << 20;
+    clock_shape_choose(job.size, job.any_thread_multiple);
+    bool is_ready = races.is_installed && strands_start(job.rank, job.thread_multiple) &&
+                    freight_start(cap / 16) && pending_start(cap / 4);
+    if (highest_of_all(!is_ready, job.everyone) || !commons_open(cap / 2) ||
+        highest_of_all(!delivery_start(cap / 2, cap / 8, cap / 16), job.everyone) ||
+        !courier_start(deliver_from_afar)) {
+        log_gap("races are not looked for, for want of memory or of shared memory");
+        return;
+    }
+    safe_read_start();
+    pthread_atfork(NULL, NULL, stop_in_child);
+    POKE(races.is_on, true);
+    follow_threads(NULL);
+}
+
+static void close_window(void *window, void *unused) {
+    (void)unused;
+    far_slots_close(&((struct race_window *)window)->far);
+}
+
+void races_end(void) {
+    if (!PEEK(races.is_on))
+        return;
+    racing_depth++;
+    struct strand *strand = races_enter();
+    pending_abandon_all(strand);
+    for (int rank = 0; rank < job.size; rank++)
+        freight_send_to(rank);
+    courier_stop();
+    while (!freight_send())
+        continue;
+    races.far_windows = NULL;
+    POKE(races.is_on, false);
+    handle_map_visit(&race_windows, close_window, NULL);
+    log_coverage(strands.assumed, races.has_forgotten);
+    races_leave();
+    racing_depth--;
+}
+
+/* What is pending will never complete, and so races with all that it is not after. */
+int racing_Abort(MPI_Comm comm, int status) {
+    RACING_OR(wrap_Abort(comm, status));
+    if (racing_depth == 1) {
+        pending_abandon_all(races_enter());
+        freight_send();
+        courier_collect();
+        races_leave();
+    }
+    return wrap_Abort(comm, status);
+}
+
+void read_inboxes(struct strand *strand) {
+    uint64_t rings = atomic_load_explicit(own_bell, memory_order_acquire) + races.closed_bells;
+    for (const struct race_window *window = races.far_windows; window; window = window->next_far)
+        rings += far_slots_bell(&window->far);
+    if (rings == strand->bell_heard)
+        return;
+    strand->bell_heard = rings;
+    if (strand->polled_key)
+        hear_host(strand, strand->polled_key);
+    strand->polled_key = 0;
+    tick *heard = blank_copy(strand);
+    commons_read(host.own_seat, INBOX_KEY, heard);
+    for (const struct race_window *window = races.far_windows; window; window = window->next_far)
+        far_slots_read_inbox(&window->far, heard);
+    strands.assumed += strand_acquire(strand, heard);
+}

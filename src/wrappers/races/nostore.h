@@ -1,0 +1,20 @@
+/* MPI_MODE_NOSTORE, by content: the start of a window is copied after each fence and wait. All of
+ * these accept NULL for a watch, and all but the first need the guard. */
+#pragma once
+
+#include "wrappers/races/window.h"
+
+/* NULL if there is no memory. */
+struct watch *watch_make(const void *base, size_t size);
+void watch_destroy(struct watch *watch);
+
+void watch_begin(struct strand *strand, struct race_window *window, struct callsite call);
+
+/* After some other synchronisation. */
+void watch_pause(struct watch *watch);
+
+/* Before a call with the assertion, after which other ranks may write again. */
+void watch_compare(struct watch *watch);
+
+/* Once every operation that may explain a change has been delivered. */
+void watch_judge(const struct strand *strand, struct race_window *window, struct callsite call);

@@ -1,0 +1,35 @@
+/* Accesses from their issue to their completion. */
+#pragma once
+
+#include "wrappers/races/window.h"
+
+/* False if there is no memory. */
+bool pending_start(size_t most_bytes);
+
+/* Whether any access of this process's is. */
+bool pending_exists(void);
+
+/* Its knowledge is held anew. It may merge with an earlier one. */
+void pending_add(struct race_window *window, struct target *target, bool ends_locally,
+                 const struct pending *pending);
+
+/* One that has no bytes yet, and whose knowledge the caller drops. That is NULL without memory. */
+struct pending pending_from(struct strand *strand, struct callsite call, enum deed_kind kind,
+                            enum deed_epoch epoch);
+
+void pending_complete(struct strand *strand, struct race_window *window, struct target *target,
+                      bool is_remote, struct callsite call);
+
+/* The local part of the operation that has that step. */
+void pending_complete_one(struct strand *strand, struct race_window *window, struct target *target,
+                          uint64_t issued, struct callsite call);
+
+/* For a lock's epoch or an assertion, which is in no list. */
+void pending_conclude(struct strand *strand, struct race_window *window, struct target *target,
+                      const struct pending *pending, enum window_address where);
+
+/* For those that will never complete. They are compared if their knowledge is whole. */
+void pending_abandon(struct strand *strand, struct race_window *window);
+void pending_abandon_all(struct strand *strand);
+
+void pending_discard(struct target *target);

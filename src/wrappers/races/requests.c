@@ -1,0 +1,146 @@
+#include "wrappers/races/requests.h"
+
+#include "wrappers/races/passive.h"
+
+#include <stdlib.h>
+
+/* A library may give one handle to all requests that are complete from the start. So a request is
+ * known by its variable too; if that has changed, all with its handle are taken as complete. */
+enum index { BY_HANDLE, BY_VARIABLE, INDICES };
+enum { BUCKET_BITS = 14 };
+
+struct entry {
+    MPI_Request handle;
+    const MPI_Request *variable;
+    uint64_t serial;
+    struct followed followed;
+    struct link {
+        struct entry *next;
+        struct entry **place;
+    } links[INDICES];
+};
+
+static struct entry *buckets[INDICES][1 << BUCKET_BITS]; /* newest first */
+static uint64_t serials;
+static _Atomic uint64_t latest; /* 0 while there is none */
+static size_t entry_count;
+
+static struct entry **bucket_of(enum index index, MPI_Request handle, const MPI_Request *variable) {
+    uint64_t key = (uintptr_t)handle + (index == BY_VARIABLE ? (uintptr_t)variable << 7 : 0);
+    return &buckets[index][hash_slot(key, BUCKET_BITS)];
+}
+
+/* Without memory its end is never seen. */
+void follow_request(const MPI_Request *request, const struct followed *followed) {
+    struct entry *entry = malloc(sizeof *entry);
+    if (!entry) {
+        strand_assume_order(own_strand());
+        return;
+    }
+    *entry = (struct entry){*request, request, ++serials, .followed = *followed};
+    for (enum index index = 0; index < INDICES; index++) {
+        struct entry **bucket = bucket_of(index, *request, request);
+        entry->links[index] = (struct link){*bucket, bucket};
+        if (*bucket)
+            (*bucket)->links[index].place = &entry->links[index].next;
+        *bucket = entry;
+    }
+    entry_count++;
+    POKE(latest, serials);
+}
+
+void follow_new_request(const MPI_Request *request, const struct followed *followed) {
+    races_enter();
+    follow_request(request, followed);
+    races_leave();
+}
+
+uint64_t requests_so_far(void) {
+    return PEEK(latest);
+}
+
+/* One that is newer than `so_far` is another thread's, which has been given the handle since. */
+static struct entry *find(enum index index, MPI_Request handle, const MPI_Request *variable,
+                          uint64_t so_far) {
+    struct entry *entry = *bucket_of(index, handle, variable);
+    while (entry && (entry->handle != handle || entry->serial > so_far ||
+                     (index == BY_VARIABLE && entry->variable != variable)))
+        entry = entry->links[index].next;
+    return entry;
+}
+
+static struct followed take(struct entry *entry) {
+    for (const struct link *link = entry->links; link < entry->links + INDICES; link++) {
+        *link->place = link->next;
+        if (link->next)
+            link->next->links[link - entry->links].place = link->place;
+    }
+    if (--entry_count == 0)
+        POKE(latest, 0);
+    struct followed followed = entry->followed;
+    free(entry);
+    return followed;
+}
+
+/* Without the guard. */
+static void conclude(const struct followed *followed, const MPI_Status *status) {
+    if (followed->kind == FOLLOWS_RECEIVE) {
+        receive_finish(followed->receive, status);
+        free(followed->receive);
+    } else if (followed->kind == FOLLOWS_SYNCHRONOUS_SEND) {
+        message_was_awaited(&followed->destination);
+    } else if (followed->kind == FOLLOWS_COLLECTIVE) {
+        twin_finish(followed->twin);
+    } else {
+        assume_order();
+    }
+}
+
+void request_completed(const struct completion *done) {
+    if (done->handle == MPI_REQUEST_NULL)
+        return;
+    struct strand *strand = races_enter();
+    enum index index =
+        find(BY_VARIABLE, done->handle, done->variable, done->so_far) ? BY_VARIABLE : BY_HANDLE;
+    for (struct entry *entry = NULL;
+         (entry = find(index, done->handle, done->variable, done->so_far));) {
+        struct followed followed = take(entry);
+        if (followed.kind == FOLLOWS_OPERATION) {
+            complete_request(strand, followed.operation.window, followed.operation.target,
+                             followed.operation.issued, done->call);
+            continue;
+        }
+        races_leave();
+        conclude(&followed, done->status);
+        if (followed.kind == FOLLOWS_RECEIVE)
+            return;
+        strand = races_enter();
+    }
+    races_leave();
+}
+
+bool request_cancelled(MPI_Request handle) {
+    races_enter();
+    struct entry *entry = find(BY_HANDLE, handle, NULL, UINT64_MAX);
+    bool is_receive = entry && entry->followed.kind == FOLLOWS_RECEIVE;
+    if (is_receive)
+        entry->followed.receive->is_doubtful = true;
+    races_leave();
+    return is_receive;
+}
+
+/* A collective's may not be freed, and an operation's stays pending until it is flushed. */
+void request_abandoned(const MPI_Request *request) {
+    races_enter();
+    struct entry *entry = find(BY_VARIABLE, *request, request, UINT64_MAX);
+    if (!entry && (entry = find(BY_HANDLE, *request, NULL, UINT64_MAX)) &&
+        entry->followed.kind == FOLLOWS_OPERATION)
+        entry = NULL;
+    struct followed followed =
+        entry ? take(entry) : (struct followed){FOLLOWS_THE_UNKNOWN, .twin = NULL};
+    races_leave();
+    if (followed.kind == FOLLOWS_RECEIVE) {
+        receive_withdraw(followed.receive);
+        free(followed.receive);
+    }
+}

@@ -1,0 +1,137 @@
+/* What the search for races keeps of a window. It all needs the strands' guard. */
+#pragma once
+
+#include "checker/races/race_wording.h"
+#include "peers/races/far_slots.h"
+#include "wrappers/races/layer.h"
+
+/* An access that has been issued, and has not completed. */
+struct pending {
+    struct stretch bytes;
+    struct site_code site;
+    uint64_t issued;
+    uint64_t checksum;
+    struct knowledge *knew; /* NULL once it has completed */
+    struct strand *issuer;
+    uint32_t thread;
+    uint16_t phase;
+    uint8_t kind;
+    uint8_t epoch;
+    uint8_t reduction;
+    uint8_t element;
+    uint8_t traits;
+    bool is_requested : 1;
+    bool is_in_window : 1; /* a buffer that lies in this rank's window memory */
+};
+
+/* In the order of issue. */
+struct pendings {
+    struct pending *items;
+    size_t count;
+    size_t room;
+    size_t completed;
+};
+
+/* The end of a lock epoch, for the next thread to be compared with. */
+struct epoch_end {
+    struct callsite opened;
+    uint16_t lane;
+    tick time;
+};
+
+struct race_lock {
+    unsigned holds;
+    struct callsite opened;
+    struct pending epoch;
+    struct epoch_end last;
+};
+
+enum { KEYS_KEPT = 4 };
+
+struct target {
+    int rank;
+    int world_rank;
+    int seat;
+    struct pendings until_local; /* buffers, and whatever fetches */
+    struct pendings until_remote;
+    bool has_fetches;
+    uint64_t flushed_locally_at;
+
+    struct race_lock lock;
+    bool is_locked_by_all;
+    bool needs_grant;          /* the library may not have the lock yet */
+    struct knowledge *granted; /* what the lock or the post adds to each access's; or NULL */
+    uint32_t exposure;
+    uint32_t posts_unread;
+    bool has_lost_post;
+
+    /* The slots that its pending fetches will have heard from. With too many, its inbox. */
+    unsigned key_count;
+    uint64_t keys[KEYS_KEPT];
+    bool hears_stores;
+};
+
+struct race_window {
+    struct guarded *guarded; /* NULL once the program has freed it */
+    uint64_t id;
+    struct roster roster;
+    int rank;
+    bool spans_hosts;
+    bool is_shared;
+    bool is_readable; /* it and its operations' buffers are not a GPU's */
+    bool has_same_op;
+    bool was_synced;
+    struct race_scene scene;
+    uint64_t *bases;
+    struct target **targets; /* made on first use */
+    int *known;              /* the ranks of those that have been */
+    int known_count;
+    struct far_slots far;
+    struct race_window *next_far;
+
+    struct race_lock all;
+    unsigned lock_alls;
+    bool starts_unchecked;
+    uint32_t posts;
+    int *origins; /* of the open exposure epoch */
+    int origin_count;
+    struct pending noput;
+    struct watch *watch;
+
+    /* For hints. */
+    int last_flushed;
+    uint64_t last_flushed_at;
+    struct stretch last_got;
+    int last_got_from;
+};
+
+INTERNAL struct handle_map race_windows; /* by handle */
+INTERNAL struct handle_map race_windows_by_id;
+
+INLINE struct race_window *race_window_of(MPI_Win win) {
+    return handle_map_find(&race_windows, (uintptr_t)win);
+}
+
+COLD struct target *target_make(struct race_window *window, int rank);
+
+/* NULL if there is no memory. */
+INLINE struct target *target_in(struct race_window *window, int rank) {
+    return LIKELY(window->targets[rank]) ? window->targets[rank] : target_make(window, rank);
+}
+
+INLINE struct target *known_target(const struct race_window *window, int index) {
+    return window->targets[window->known[index]];
+}
+
+INLINE bool has_pending(const struct target *target) {
+    return target->until_local.count || target->until_remote.count;
+}
+
+static inline struct race_scene scene_at(const struct race_window *window, int target) {
+    struct race_scene scene = window->scene;
+    scene.target = target;
+    return scene;
+}
+
+/* The steps of a window's that clocks are sent with. */
+enum window_tag { TAG_POST = INT32_MIN, TAG_COMPLETE, TAG_MEETING };

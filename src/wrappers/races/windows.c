@@ -1,0 +1,194 @@
+/* Making and freeing windows. */
+#include "base/modules.h"
+#include "model/comms.h"
+#include "model/hints.h"
+#include "report/log.h"
+#include "wrappers/races/delivery.h"
+#include "wrappers/races/meetings.h"
+#include "wrappers/races/nostore.h"
+#include "wrappers/races/pending.h"
+#include "wrappers/races/threads.h"
+
+#include <stdlib.h>
+
+struct handle_map race_windows;
+struct handle_map race_windows_by_id;
+
+struct target *target_make(struct race_window *window, int rank) {
+    struct target *target = calloc(1, sizeof *target);
+    if (!target)
+        return NULL;
+    target->rank = rank;
+    target->world_rank = roster_at(&window->roster, rank);
+    target->seat = host_seat_of(target->world_rank);
+    window->known[window->known_count++] = rank;
+    return window->targets[rank] = target;
+}
+
+static void destroy(struct race_window *window) {
+    handle_map_remove(&race_windows_by_id, window->id, window);
+    for (int i = 0; i < window->known_count; i++) {
+        struct target *target = known_target(window, i);
+        pending_discard(target);
+        knowledge_drop(target->granted);
+        knowledge_drop(target->lock.epoch.knew);
+        free(target);
+    }
+    knowledge_drop(window->all.epoch.knew);
+    knowledge_drop(window->noput.knew);
+    watch_destroy(window->watch);
+    roster_release(&window->roster);
+    free(window);
+}
+
+static struct race_window *make(struct guarded *guarded, const struct comm *members) {
+    size_t size = (size_t)members->roster.count;
+    struct race_window *window =
+        calloc(1, sizeof *window + size * (sizeof(uint64_t) + sizeof(void *) + 2 * sizeof(int)));
+    if (!window)
+        return NULL;
+    const struct window *model = &guarded->model;
+    *window = (struct race_window){
+        guarded,
+        model->id,
+        roster_copy(&members->roster),
+        model->rank,
+        .spans_hosts = !host_seats_all(&members->roster),
+        .is_shared = model->flavor == FLAVOR_SHARED,
+        .is_readable = !gpu_runtime_is_loaded(),
+        .scene = {model->name, model->id, portable_site_of(model->created, job.rank)},
+        .bases = (void *)(window + 1)};
+    window->targets = (void *)(window->bases + size);
+    window->known = (void *)(window->targets + size);
+    window->origins = window->known + size;
+    return window;
+}
+
+/* What the program gave. */
+struct premises {
+    MPI_Comm comm;
+    MPI_Info info;
+    void *base;
+    MPI_Aint size;
+};
+
+static bool enrol(struct race_window *window, MPI_Win win, const struct premises *premises) {
+    window->has_same_op = strcmp(hint_of(premises->info, "accumulate_ops").text, "same_op") == 0;
+    if (window->is_readable && !window->is_shared && premises->size > 0)
+        window->watch = watch_make(premises->base, (size_t)premises->size);
+    return handle_map_insert(&race_windows_by_id, window->id, window) &&
+           handle_map_insert(&race_windows, (uintptr_t)win, window);
+}
+
+static NOINLINE void follow(MPI_Win win, const struct premises *premises, const void *caller) {
+    const struct comm *members = handle_map_find(&known_comms, (uintptr_t)premises->comm);
+    if (!members) {
+        log_gap("races are not looked for on a window of a session, or one that spans jobs");
+        return;
+    }
+    follow_threads(caller);
+    struct guarded *guarded = find_window(win);
+    struct race_window *window = guarded ? make(guarded, members) : NULL;
+    if (highest_of_all(!window || !enrol(window, win, premises), premises->comm) || !window) {
+        log_gap("there was no memory to look for races on a window");
+        races_enter();
+        handle_map_remove(&race_windows, (uintptr_t)win, window);
+        if (window)
+            destroy(window);
+        races_leave();
+        return;
+    }
+    uint64_t base = (uintptr_t)premises->base;
+    library.Allgather(&base, 1, MPI_UINT64_T, window->bases, 1, MPI_UINT64_T, premises->comm);
+    if (window->spans_hosts)
+        far_slots_open(&window->far, premises->comm);
+    struct strand *strand = races_enter();
+    if (window->far.own) {
+        window->next_far = races.far_windows;
+        races.far_windows = window;
+    }
+    meet_on_window(strand, window);
+    races_leave();
+}
+
+#define FOLLOWED(creation, base, size)                                                             \
+    int error = creation;                                                                          \
+    if (error == MPI_SUCCESS)                                                                      \
+        follow(*win, &(struct premises){comm, info, base, size}, __builtin_return_address(0));     \
+    return error
+
+#define ALLOCATION(name, unit_type)                                                                \
+    int racing_##name(MPI_Aint size, unit_type unit, MPI_Info info, MPI_Comm comm, void *base,     \
+                      MPI_Win *win) {                                                              \
+        RACING_OR(wrap_##name(size, unit, info, comm, base, win));                                 \
+        FOLLOWED(wrap_##name(size, unit, info, comm, base, win), *(void **)base, size);            \
+    }
+
+#define CREATIONS(c, unit_type)                                                                    \
+    int racing_Win_create##c(void *base, MPI_Aint size, unit_type unit, MPI_Info info,             \
+                             MPI_Comm comm, MPI_Win *win) {                                        \
+        RACING_OR(wrap_Win_create##c(base, size, unit, info, comm, win));                          \
+        FOLLOWED(wrap_Win_create##c(base, size, unit, info, comm, win), base, size);               \
+    }                                                                                              \
+    ALLOCATION(Win_allocate##c, unit_type)                                                         \
+    ALLOCATION(Win_allocate_shared##c, unit_type)
+
+CREATIONS(, int)
+CREATIONS(_c, MPI_Aint)
+
+int racing_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win) {
+    RACING_OR(wrap_Win_create_dynamic(info, comm, win));
+    FOLLOWED(wrap_Win_create_dynamic(info, comm, win), NULL, 0);
+}
+
+/* Other threads may not have read its inbox yet. */
+static void forget_far_slots(struct strand *strand, struct race_window *window) {
+    tick *inbox = blank_copy(strand);
+    far_slots_read_inbox(&window->far, inbox);
+    commons_raise(host.own_seat, INBOX_KEY, inbox);
+    races.closed_bells += far_slots_bell(&window->far);
+    struct race_window **place = &races.far_windows;
+    while (*place != window)
+        place = &(*place)->next_far;
+    *place = window->next_far;
+}
+
+static NOINLINE void take_leave(struct race_window *window, struct callsite call) {
+    struct activity *activity = enter_at(IN_MEETING, call, window->id, ALL_TARGETS);
+    struct strand *strand = races_enter();
+    window->guarded = NULL;
+    meet_on_window(strand, window);
+    delivery_forget_window(window);
+    if (window->far.own)
+        forget_far_slots(strand, window);
+    races_leave();
+    far_slots_close(&window->far);
+    activity_leave(activity, 0);
+    races_enter();
+    destroy(window);
+    races_leave();
+}
+
+int racing_Win_free(MPI_Win *win) {
+    RACING_OR(wrap_Win_free(win));
+    struct race_window *window = win ? race_window_of(*win) : NULL;
+    if (!window)
+        return wrap_Win_free(win);
+    const uintptr_t handle = (uintptr_t)*win;
+    const char *kept_name = window->scene.name;
+    char name[sizeof window->guarded->model.name];
+    struct strand *strand = races_enter();
+    pending_abandon(strand, window);
+    window->scene.name = memcpy(name, kept_name, sizeof name);
+    races_leave();
+    /* Now, since another thread may get the handle at once. */
+    handle_map_remove(&race_windows, handle, window);
+    int error = wrap_Win_free(win);
+    if (error == MPI_SUCCESS) {
+        take_leave(window, CALLSITE(CALL_Win_free));
+    } else {
+        window->scene.name = kept_name;
+        handle_map_insert(&race_windows, handle, window);
+    }
+    return error;
+}
