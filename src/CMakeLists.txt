@@ -55,6 +55,9 @@ add_library(rmaguard-core STATIC
 # Vectorised in any optimised build, and with the same rounding on every processor.
 set_source_files_properties(fixups/shared/kernels.c model/races/checksum.c PROPERTIES
   COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O3>;-ffp-contract=off")
+# Their records are built field by field and read at once, and a wide load would stall on that.
+set_source_files_properties(model/operation.c checker/races/shadow.c wrappers/races/operations.c
+  wrappers/races/passive.c wrappers/races/pending.c PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 target_link_libraries(rmaguard-core PUBLIC
   rmaguard-symbols deps::libunwind ${CMAKE_DL_LIBS} Threads::Threads)
 

@@ -2,7 +2,7 @@
 
 #include "model/types/catalogue.h"
 
-static int describe(struct buffer buffer, struct data *data) {
+INLINE int describe(struct buffer buffer, struct data *data) {
     *data = (struct data){buffer.address, buffer.count, buffer.type, .flat = true};
     if (buffer.count <= 0)
         return buffer.count < 0 ? MPI_ERR_COUNT : MPI_SUCCESS;
@@ -17,7 +17,7 @@ static int describe(struct buffer buffer, struct data *data) {
 }
 
 /* MPI_BOTTOM is NULL too, but goes with a type that holds addresses. */
-static int describe_local(struct buffer buffer, struct data *data) {
+INLINE int describe_local(struct buffer buffer, struct data *data) {
     int error = describe(buffer, data);
     bool missing = !error && !data->address && data->bytes > 0 && data->known->shape.true_lb == 0;
     return missing ? MPI_ERR_BUFFER : error;

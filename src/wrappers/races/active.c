@@ -12,7 +12,7 @@ static void begin_promise(struct strand *strand, struct race_window *window, int
     knowledge_drop(window->noput.knew);
     window->noput.knew = NULL;
     if (assertion & MPI_MODE_NOPUT && !(assertion & MPI_MODE_NOSUCCEED))
-        window->noput = pending_from(strand, call, DEED_NOPUT, epoch);
+        pending_begin(&window->noput, strand, call, DEED_NOPUT, epoch);
 }
 
 static void end_promise(struct strand *strand, struct race_window *window, enum deed_epoch epoch) {

@@ -174,7 +174,8 @@ struct tracing {
 static void add_run(struct tracing *side) {
     const struct issue *issue = side->issue;
     struct pending *pending = &side->pending;
-    pending->bytes = side->run;
+    pending->bytes.first = side->run.first;
+    pending->bytes.end = side->run.end;
     if (side->run.first >= side->run.end || side->run.end > FIRST_WINDOW_ADDRESS)
         return;
     if (side->element_size)
@@ -257,8 +258,10 @@ static NOINLINE void follow(const struct issue *issue, const struct operation *o
     trail_amend(issue->call.address);
     if (issue->epoch == IN_PASSIVE_EPOCH)
         note_use(window, issue->target);
-    struct tracing side = {issue, pending_from(strand, issue->call, DEED_LOAD, issue->epoch),
-                           .run = {0}};
+    struct tracing side;
+    side.issue = issue;
+    side.element_size = 0;
+    pending_begin(&side.pending, strand, issue->call, DEED_LOAD, issue->epoch);
     side.pending.is_requested = request;
     if (LIKELY(side.pending.knew)) {
         add_buffers(&side, operation);

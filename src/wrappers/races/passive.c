@@ -26,6 +26,8 @@ static void hear_lock(struct strand *strand, struct race_window *window, struct 
     if (is_exclusive(target))
         slot_read(strand, window, target, key_for(window, AFTER_SHARED_LOCK), heard);
     strand_acquire(strand, heard);
+    if (!strands.is_threaded && !clock_shape.is_folded) /* Steps order its own accesses. */
+        heard[strand->lane] = 0;
     if (target->granted)
         clock_join(heard, target->granted->times);
     const struct knowledge *at_lock = target->lock.epoch.knew;
@@ -90,8 +92,9 @@ static NOINLINE void note_lock(struct race_window *window, int rank, bool exclus
             check_thread(strand, window, &lock->last, call, rank);
     }
     lock->opened = call;
-    struct pending epoch = pending_from(
-        strand, call, exclusive ? DEED_EXCLUSIVE_LOCK : DEED_SHARED_LOCK, IN_PASSIVE_EPOCH);
+    struct pending epoch;
+    pending_begin(&epoch, strand, call, exclusive ? DEED_EXCLUSIVE_LOCK : DEED_SHARED_LOCK,
+                  IN_PASSIVE_EPOCH);
     epoch.traits = assertion & MPI_MODE_NOCHECK ? ASSERTS : 0;
     if (target) {
         begin_epoch(window, target, &epoch);

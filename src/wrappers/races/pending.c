@@ -2,7 +2,6 @@
 
 #include "base/safe_read.h"
 #include "model/races/checksum.h"
-#include "model/races/places.h"
 #include "wrappers/races/delivery.h"
 
 #include <stdlib.h>
@@ -30,17 +29,6 @@ bool pending_start(size_t most_bytes) {
 
 bool pending_exists(void) {
     return total;
-}
-
-struct pending pending_from(struct strand *strand, struct callsite call, enum deed_kind kind,
-                            enum deed_epoch epoch) {
-    return (struct pending){.site = place_of(call)->code,
-                            .issued = ++strands.steps,
-                            .knew = strand_knowledge(strand),
-                            .issuer = strand,
-                            .thread = call.thread,
-                            .kind = (uint8_t)kind,
-                            .epoch = (uint8_t)epoch};
 }
 
 INLINE bool is_buffer(const struct pending *pending) {
@@ -159,7 +147,7 @@ static void tell_of_update(struct batch *batch, struct arrival arrival) {
     deliver(batch->window, batch->target, &arrival);
 }
 
-static void end(struct batch *batch, struct pending *pending) {
+INLINE void end(struct batch *batch, struct pending *pending) {
     struct arrival arrival = arrival_of(batch, pending);
     if (UNLIKELY(!arrival.deed.knew)) {
         note_forgetting(&arrival.deed);
@@ -335,6 +323,26 @@ static COLD bool spill(struct race_window *window, struct target *target, struct
     return grow(list);
 }
 
+/* A whole copy would stall on loads that are wider than the stores before them. */
+INLINE void copy(struct pending *to, const struct pending *from) {
+    to->bytes.first = from->bytes.first;
+    to->bytes.end = from->bytes.end;
+    to->site = from->site;
+    to->issued = from->issued;
+    to->checksum = from->checksum;
+    to->knew = from->knew;
+    to->issuer = from->issuer;
+    to->thread = from->thread;
+    to->phase = from->phase;
+    to->kind = from->kind;
+    to->epoch = from->epoch;
+    to->reduction = from->reduction;
+    to->element = from->element;
+    to->traits = from->traits;
+    to->is_requested = from->is_requested;
+    to->is_in_window = from->is_in_window;
+}
+
 void pending_add(struct race_window *window, struct target *target, bool ends_locally,
                  const struct pending *pending) {
     struct pendings *list = ends_locally ? &target->until_local : &target->until_remote;
@@ -350,7 +358,7 @@ void pending_add(struct race_window *window, struct target *target, bool ends_lo
     }
     if (UNLIKELY(list->count == list->room) && !grow(list) && !spill(window, target, list, pending))
         return;
-    list->items[list->count++] = *pending;
+    copy(&list->items[list->count++], pending);
     knowledge_hold(pending->knew);
     count(target, pending, 1);
     target->has_fetches |= ends_locally && !is_buffer(pending);

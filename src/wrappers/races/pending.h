@@ -1,6 +1,7 @@
 /* Accesses from their issue to their completion. */
 #pragma once
 
+#include "model/races/places.h"
 #include "wrappers/races/window.h"
 
 /* False if there is no memory. */
@@ -14,8 +15,21 @@ void pending_add(struct race_window *window, struct target *target, bool ends_lo
                  const struct pending *pending);
 
 /* One that has no bytes yet, and whose knowledge the caller drops. That is NULL without memory. */
-struct pending pending_from(struct strand *strand, struct callsite call, enum deed_kind kind,
-                            enum deed_epoch epoch);
+INLINE void pending_begin(struct pending *pending, struct strand *strand, struct callsite call,
+                          enum deed_kind kind, enum deed_epoch epoch) {
+    pending->bytes = (struct stretch){0};
+    pending->site = place_of(call)->code;
+    pending->issued = ++strands.steps;
+    pending->checksum = 0;
+    pending->knew = strand_knowledge(strand);
+    pending->issuer = strand;
+    pending->thread = call.thread;
+    pending->phase = 0;
+    pending->kind = (uint8_t)kind;
+    pending->epoch = (uint8_t)epoch;
+    pending->reduction = pending->element = pending->traits = 0;
+    pending->is_requested = pending->is_in_window = false;
+}
 
 void pending_complete(struct strand *strand, struct race_window *window, struct target *target,
                       bool is_remote, struct callsite call);

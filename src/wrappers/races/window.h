@@ -20,8 +20,8 @@ struct pending {
     uint8_t reduction;
     uint8_t element;
     uint8_t traits;
-    bool is_requested : 1;
-    bool is_in_window : 1; /* a buffer that lies in this rank's window memory */
+    bool is_requested;
+    bool is_in_window; /* a buffer that lies in this rank's window memory */
 };
 
 /* In the order of issue. */

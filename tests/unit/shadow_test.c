@@ -1,0 +1,170 @@
+/* The interval tree and the shadow, against lists that forget nothing. */
+#include "checker/races/shadow.h"
+#include "model/races/checksum.h"
+#include "model/types/elements.h"
+#include "unit.h"
+
+#include <sys/mman.h>
+
+enum { RANKS = 3, BYTES = 48, BASE = 4096, ROOM = 1 << 20 };
+
+static void *zeros(size_t size) {
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_ptr_not_equal(memory, MAP_FAILED);
+    return memory;
+}
+
+static struct stretch random_stretch(uint64_t *seed, unsigned span, unsigned longest) {
+    uint64_t first = BASE + random_below(seed, span);
+    return (struct stretch){first, first + 1 + random_below(seed, longest)};
+}
+
+TEST(intervals_are_found_as_in_a_list) {
+    enum { MOST = 200 };
+    struct intervals *set = zeros(ROOM);
+    struct stretch list[MOST + 1] = {{0}};
+    uint64_t seed = 1;
+    for (int step = 0; step < 20000; step++) {
+        interval_id id = 1 + random_below(&seed, MOST);
+        struct stretch bytes = random_stretch(&seed, 1000, step % 7 ? 8 : 300);
+        if (!list[id].end) {
+            list[intervals_add(set, bytes)] = bytes;
+        } else if (step % 3) {
+            bytes = step % 2 ? bytes : (struct stretch){list[id].first, list[id].end + 5};
+            intervals_change(set, id, list[id] = bytes);
+        } else {
+            intervals_remove(set, id);
+            list[id].end = 0;
+        }
+        interval_id found[MOST];
+        struct stretch asked = random_stretch(&seed, 1000, 20);
+        size_t count = intervals_find(set, asked, found, MOST);
+        for (size_t i = 0; i < count; i++)
+            assert_true(stretches_overlap(list[found[i]], asked));
+        for (id = 1; id <= MOST; id++)
+            count -= stretches_overlap(list[id], asked);
+        assert_int_equal(count, 0);
+    }
+    munmap(set, ROOM);
+}
+
+/* Ranks that complete each access at once, and now and then tell another their clock. */
+struct world {
+    uint64_t seed;
+    tick clocks[RANKS][FIRST_LANE + RANKS];
+    uint64_t steps[RANKS];
+};
+
+static struct arrival next_arrival(struct world *world) {
+    unsigned rank = random_below(&world->seed, RANKS);
+    uint16_t lane = lane_of((int)rank, 0);
+    for (unsigned tellings = random_below(&world->seed, 4); tellings > 0; tellings--) {
+        unsigned teller = random_below(&world->seed, RANKS);
+        clock_join(world->clocks[rank], world->clocks[teller]);
+        world->clocks[teller][lane_of((int)teller, 0)]++;
+    }
+    uint8_t kind = (uint8_t)random_below(&world->seed, DEED_LOAD);
+    uint64_t issued = world->steps[rank] += 2;
+    return (struct arrival){random_stretch(&world->seed, BYTES, 6),
+                            {{1, (int32_t)rank, lane, kind, .reduction = REDUCE_SUM},
+                             .time = world->clocks[rank][lane],
+                             .issued = issued,
+                             .done = issued + 1,
+                             .knew = knowledge_of(world->clocks[rank])},
+                            .is_latest = true};
+}
+
+static bool clash(const struct arrival *earlier, const struct arrival *later) {
+    const struct nature *a = &earlier->deed.nature;
+    const struct nature *b = &later->deed.nature;
+    return stretches_overlap(earlier->bytes, later->bytes) && a->rank != b->rank &&
+           (a->kind != b->kind || a->kind == DEED_PUT) &&
+           later->deed.knew->times[a->lane] < earlier->deed.time;
+}
+
+/* Up to the first race, what it has dropped or merged makes no difference. */
+TEST(the_first_race_is_found_and_none_before) {
+    enum { LONGEST = 64 };
+    clock_shape_choose(RANKS, false);
+    size_t longest_clean = 0;
+    for (uint64_t seed = 0; seed < 3000; seed++) {
+        struct world world = {.seed = seed};
+        for (int rank = 0; rank < RANKS; rank++)
+            world.clocks[rank][lane_of(rank, 0)] = 1;
+        struct shadow shadow = shadow_in(zeros(ROOM), ROOM, conflict_in_window);
+        struct arrival history[LONGEST];
+        size_t count = 0;
+        for (bool is_racy = false; !is_racy && count < LONGEST; count++) {
+            struct outcome outcome;
+            history[count] = next_arrival(&world);
+            shadow_add(&shadow, &history[count], &outcome);
+            for (size_t i = 0; i < count; i++)
+                is_racy |= clash(&history[i], &history[count]);
+            assert_int_equal(outcome.count > 0, is_racy);
+        }
+        longest_clean = count > longest_clean ? count : longest_clean;
+        while (count-- > 0)
+            knowledge_drop(history[count].deed.knew);
+        munmap(shadow.head, ROOM);
+    }
+    assert_true(longest_clean > LONGEST / 2);
+    assert_int_equal(knowledge_in_use, 0);
+}
+
+static bool put_at(const struct shadow *shadow, uint64_t cell, uint64_t step) {
+    struct outcome outcome;
+    struct arrival put = {
+        {BASE + 8 * cell, BASE + 8 * cell + 8},
+        {{.lane = FIRST_LANE}, .time = 1, .issued = 2 * step, .done = 2 * step + 1},
+        .is_latest = true};
+    shadow_add(shadow, &put, &outcome);
+    assert_int_equal(outcome.count, 0);
+    return outcome.has_forgotten;
+}
+
+TEST(a_sweep_is_one_record) {
+    struct shadow shadow = shadow_in(zeros(ROOM), ROOM, conflict_in_window);
+    for (uint64_t step = 0; step < 100000; step++)
+        assert_false(put_at(&shadow, step % 30000, step));
+    assert_int_equal(shadow.set->count, 1);
+}
+
+TEST(the_cap_is_told_unless_records_can_be_retired) {
+    static const tick all_settled[FIRST_LANE + 1] = {[FIRST_LANE] = 1};
+    for (int is_settled = 0; is_settled < 2; is_settled++) {
+        struct shadow shadow = shadow_in(zeros(ROOM), ROOM, conflict_in_window);
+        settled_clock = is_settled ? all_settled : NULL;
+        bool has_forgotten = false;
+        for (uint64_t step = 0; step < 3 * (uint64_t)shadow.capacity; step++)
+            has_forgotten |= put_at(&shadow, 2 * step, step);
+        assert_int_equal(has_forgotten, !is_settled);
+    }
+    settled_clock = NULL;
+}
+
+TEST(checksums_see_each_byte_and_add_up) {
+    static unsigned char bytes[103];
+    uint64_t at = (uintptr_t)bytes;
+    uint64_t seed = 2;
+    for (size_t i = 0; i < sizeof bytes; i++) {
+        uint64_t before = checksum_of((struct stretch){at, at + sizeof bytes});
+        bytes[i] = (unsigned char)(1 + random_below(&seed, 255));
+        struct stretch left = {at, at + i};
+        struct stretch right = {at + i, at + sizeof bytes};
+        uint64_t whole = checksum_of((struct stretch){left.first, right.end});
+        assert_int_not_equal(whole, before);
+        if (checksums_add_up(left, right))
+            assert_int_equal(checksum_of(left) + checksum_of(right), whole);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(intervals_are_found_as_in_a_list),
+        cmocka_unit_test(the_first_race_is_found_and_none_before),
+        cmocka_unit_test(a_sweep_is_one_record),
+        cmocka_unit_test(the_cap_is_told_unless_records_can_be_retired),
+        cmocka_unit_test(checksums_see_each_byte_and_add_up),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
