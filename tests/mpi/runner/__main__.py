@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from unittest import SkipTest
 
-from .declarations import DeclarationError, Run, Scenario, read_scenarios
+from .declarations import LEVELS, DeclarationError, Run, Scenario, read_scenarios
 from .launch import SKIPPED, Command, Hang, Outcome, Setup, execute
 from .verdict import judge, judge_stuck, litter
 
@@ -24,6 +24,8 @@ def run_job(job: Command, folder: Path) -> Outcome:
 def faults_of(setup: Setup, job: Command, scenario: Scenario, run: Run, folder: Path) -> list[str]:
     expectations = scenario.expected_in(run)
     flags = ["--out", "out", "--fixups", run.fixups, "--checks", run.checks]
+    if run.race_memory:
+        flags += ["--race-memory", str(run.race_memory)]
     if run.halt:
         flags.append("--halt")
     elif not run.deadlock and run.checks != "off" and all(
@@ -70,6 +72,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="runner", description=__doc__)
     parser.add_argument("--native", action="store_true",
                         help="run the legal scenarios without rmaguard, to test the test")
+    parser.add_argument("--checks", choices=LEVELS[1:],
+                        help="run only the legal scenarios, and at this level")
     parser.add_argument("--window", metavar="KIND", help="in place of each run's own")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="run N jobs at a time")
     parser.add_argument("programs", type=Path, help="BUILD/tests/mpi/FAMILY")
@@ -83,9 +87,11 @@ def main() -> int:
         parser.error(str(error))
     if unknown := set(options.scenario) - set(scenarios):
         parser.error(f"{source.name} has no scenario {unknown.pop()}")
-    runs = [(scenarios[name], replace(run, window=options.window or run.window))
+    runs = [(scenarios[name], replace(run, window=options.window or run.window,
+                                      checks=options.checks or run.checks))
             for name in options.scenario or scenarios
-            for run in scenarios[name].runs if run.mpi in (None, setup.family)]
+            for run in scenarios[name].runs if run.mpi in (None, setup.family)
+            and (not options.checks or scenarios[name].is_legal_in(run))]
 
     def attempt(job: tuple[Scenario, Run]) -> str:
         return try_run(setup, source, *job, options.native)
@@ -94,7 +100,7 @@ def main() -> int:
     with ThreadPoolExecutor(options.jobs) as pool:
         results = set(pool.map(attempt, runs) if options.jobs > 1 else map(attempt, runs))
     if not results:
-        print(f"skipped: every run is for an MPI other than {setup.family}")
+        print(f"skipped: no {'legal ' * bool(options.checks)}run is for {setup.family}")
     return 1 if "FAILED" in results else 0 if results == {"passed"} else SKIPPED
 
 

@@ -10,7 +10,7 @@ class Audit(unittest.TestCase):
         table = (SUITE.parent.parent / "src/report/rules.h").read_text()
         rules = set(re.findall(r'\bX\([A-Z_]+,[\s\\]+"([a-z-]+)"', table))
         sources = [source for folder in ("rules", "locks", "hybrid", "shared", "matching", "hangs",
-                                         "arguments", "lifetime", "faults")
+                                         "arguments", "lifetime", "faults", "races", "memory")
                    for source in SUITE.glob(f"{folder}/*.c")]
         expected = {expectation.rule for source in sources for scenario in read_scenarios(source)
                     for expectation in scenario.expectations}

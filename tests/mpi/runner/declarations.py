@@ -10,6 +10,8 @@ DIRECTIVE = re.compile(
     rf"^(?P<code>.*?){COMMENT} (?P<kind>run|skip|expect|stuck|site): (?P<words>.+)$")
 SCENARIO = re.compile(rf"^(?:\w*SCENARIO\(|\s*{COMMENT} scenario: )(\w+)")
 LIBRARY = re.compile(r"(mpich|mvapich|openmpi)\d+|abi")
+WORD = re.compile(r'(?:"[^"]*"|\S)+')
+LEVELS = ("off", "rules", "races", "memory")
 CODE = re.compile(rf"^\s*(?!{COMMENT})\S")
 
 
@@ -44,7 +46,9 @@ class Run:
     window: str = "allocate"
     fixups: str = "all"
     checks: str = "rules"
+    race_memory: int | None = None
     halt: bool = False
+    aborts: bool = False
     deadlock: bool = False
     mpi: str | None = None
 
@@ -61,10 +65,13 @@ class Expectation:
     severity: str
     rule: str
     at: Place | None
+    partner: Place | None = None  # the first two sites are `at` and this, in either order
     also: list[Place] = field(default_factory=list)
     window: Place | None = None
     repaired: bool = False
     call: str | None = None
+    hint: str | None = None
+    message: str | None = None
     count: int | None = None
     ranks: list[int] | None = None
     threads: bool = False
@@ -90,6 +97,10 @@ class Scenario:
             return []
         return [each for each in self.expectations if run.hosts > 1 or not each.across_hosts]
 
+    def is_legal_in(self, run: Run) -> bool:
+        return run.checks != "off" and all(each.severity == "note"
+                                           for each in self.expected_in(run))
+
 
 class Directive(NamedTuple):
     scenario: str  # empty before the first one
@@ -106,14 +117,17 @@ def directives(source: Path) -> Iterator[Directive]:
             yield Directive(scenario, "scenario", [], Place(source.name, index + 1))
         if found := DIRECTIVE.match(line):
             code = next((n for n in range(index, len(lines)) if CODE.match(lines[n])), index)
-            yield Directive(scenario, found["kind"], found["words"].split(),
+            yield Directive(scenario, found["kind"], WORD.findall(found["words"]),
                             Place(source.name, code + 1))
 
 
-def find_site(label: str, scenario: str, known: list[Directive]) -> Place:
-    """A scenario's own label hides the others; any other must be unique."""
+def find_site(label: str, user: Directive, known: list[Directive]) -> Place:
+    """A scenario's own labels hide the others, and the nearest above hides the rest of those."""
     sites = [each for each in known if each.kind == "site" and each.words == [label]]
-    sites = [each for each in sites if each.scenario == scenario] or sites
+    own = [each for each in sites if each.scenario == user.scenario]
+    above = [each for each in own
+             if each.place.file == user.place.file and each.place <= user.place]
+    sites = above[-1:] or own or sites
     if len(sites) != 1:
         raise ValueError(f"{len(sites)} lines are marked 'site: {label}'")
     return sites[0].place
@@ -123,20 +137,20 @@ def parse_run(words: list[str]) -> Run:
     run = Run(" ".join(words))
     for word in words:
         match word.replace("-", "_").split("="):
-            case ["ranks" | "hosts" as name, number]:
+            case ["ranks" | "hosts" | "race_memory" as name, number]:
                 setattr(run, name, int(number))
             case ["window" | "fixups" as name, text] | ["mpi" as name, "mpich" | "openmpi" as text]:
                 setattr(run, name, text)
-            case ["checks" as name, "off" | "rules" as text]:
-                setattr(run, name, text)
-            case ["halt" | "deadlock" | "round_robin" as name]:
+            case ["checks", level] if level in LEVELS:
+                run.checks = level
+            case ["halt" | "deadlock" | "aborts" | "round_robin" as name]:
                 setattr(run, name, True)
             case _:
                 raise ValueError(f"unknown setting '{word}'")
     if run.ranks % run.hosts:
         raise ValueError("ranks must be a multiple of hosts")
-    if run.halt and run.deadlock:
-        raise ValueError("a job ends either by halt or by deadlock")
+    if run.halt + run.deadlock + run.aborts > 1:
+        raise ValueError("halt, deadlock and aborts exclude each other")
     return run
 
 
@@ -155,11 +169,17 @@ def parse_expectation(directive: Directive, known: list[Directive]) -> Expectati
     severity, rule, *words = directive.words
     expectation = Expectation(severity, rule, directive.place)
     for word in words:
-        match word.split("="):
+        match word.split("=", 1):
             case ["at" | "window" as name, label]:
-                setattr(expectation, name, find_site(label, directive.scenario, known))
+                setattr(expectation, name, find_site(label, directive, known))
+            case ["with", "itself"]:
+                expectation.partner = directive.place
+            case ["with", label]:
+                expectation.partner = find_site(label, directive, known)
+            case ["hint" | "message" as name, text] if re.fullmatch(r'"[^"]+"', text):
+                setattr(expectation, name, text.strip('"'))
             case ["also", label]:
-                expectation.also.append(find_site(label, directive.scenario, known))
+                expectation.also.append(find_site(label, directive, known))
             case ["anywhere"]:
                 expectation.at = None
             case ["call", call]:
@@ -180,7 +200,7 @@ def parse_stuck(directive: Directive, known: list[Directive]) -> list[Stuck]:
         case ["wait" | "holder" | "bystander" as role, ranks]:
             place = directive.place
         case ["wait" | "holder" | "bystander" as role, ranks, "at", label]:
-            place = find_site(label, directive.scenario, known)
+            place = find_site(label, directive, known)
         case _:
             raise ValueError("'stuck:' takes a role, ranks and perhaps at=LABEL")
     return [Stuck(role, int(rank), place) for rank in ranks.split(",")]

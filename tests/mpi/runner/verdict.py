@@ -1,4 +1,5 @@
 """Compares a JSON report and an exit status with what was declared."""
+import re
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,14 @@ def describe(finding: Json) -> str:
     return f"{finding['severity']} {finding['rule']} at {place_of(finding['sites'][0])}"
 
 
+def is_in_place(expected: Expectation, finding: Json) -> bool:
+    first, *second = map(place_of, finding["sites"][:2])
+    if expected.partner is None:
+        return expected.at in (None, first)
+    return any(expected.at in (None, one) and expected.partner == other
+               for place in second for one, other in ((first, place), (place, first)))
+
+
 def differences(expected: Expectation, finding: Json) -> list[str]:
     sites = finding["sites"]
     others = [place_of(site) for site in sites[1:] if site["role"] != "window"]
@@ -32,6 +41,9 @@ def differences(expected: Expectation, finding: Json) -> list[str]:
     ]
     wrong = [f"{name} is {actual}, not {wanted}" for name, wanted, actual in details
              if wanted is not None and wanted != actual]
+    wrong += [f"{name} lacks '{words}': {finding[name]}"
+              for name, words in (("hint", expected.hint), ("message", expected.message))
+              if words and not re.search(rf"(?<!\w){re.escape(words)}(?!\w)", finding[name])]
     return wrong + [f"no other site is {place}" for place in expected.also if place not in others]
 
 
@@ -40,10 +52,11 @@ def judge_findings(expectations: list[Expectation], findings: list[Json]) -> lis
     faults, left = [], list(findings)
     for expected in sorted(expectations, key=lambda each: (each.several, each.optional)):
         candidates = [each for each in left if each["rule"] == expected.rule
-                      and expected.at in (None, place_of(each["sites"][0]))]
+                      and is_in_place(expected, each)]
         if not candidates:
             if not expected.optional:
-                faults.append(f"missing: {expected.severity} {expected.rule} at {expected.at}")
+                faults.append(f"missing: {expected.severity} {expected.rule} at {expected.at}"
+                              + (f" with {expected.partner}" if expected.partner else ""))
             continue
         closest = min(candidates, key=lambda each: len(differences(expected, each)))
         for taken in candidates if expected.several else [closest]:
@@ -80,9 +93,11 @@ def litter(folder: Path) -> list[str]:
 
 def judge(run: Run, expectations: list[Expectation], status: int, report: Json) -> list[str]:
     faults = judge_findings(expectations, report["findings"])
-    ends_early = run.halt or run.deadlock
+    ends_early = run.halt or run.deadlock or run.aborts
     wanted = STATUS_ERRORS if ends_early else 0
-    if status != wanted:
+    if run.aborts:  # Launchers differ in the status that they pass on.
+        faults += ["the job did not abort"] * (status == 0 or report["complete"])
+    elif status != wanted:
         faults.append(f"exit status is {status}, not {wanted}")
     if run.deadlock and all(each["rule"] != "deadlock" for each in report["findings"]):
         faults.append("no deadlock was reported")

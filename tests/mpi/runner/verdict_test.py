@@ -62,6 +62,44 @@ class Verdicts(unittest.TestCase):
         for detail in details:
             self.assertRegex(faults([{**FINDING, **detail}]), r"\Aerror|\Awarning", detail)
 
+    def test_partners_may_come_in_either_order(self) -> None:
+        source = "put(); // site: a\nput(); // site: a\n// expect: error x with=a\nget();\n"
+        for lines, passes in (((2, 4), True), ((4, 2), True), ((4, 1), False), ((4, 4), False),
+                              ((2, 2), False), ((4,), False), ((1, 4, 2), False)):
+            finding = {**FINDING, "rule": "x", "sites": [site(line) for line in lines]}
+            self.assertEqual(faults([finding], source=source) == "", passes, lines)
+
+    def test_a_line_may_be_its_own_partner(self) -> None:
+        source = "put(); // expect: error lock-duplicate with=itself\n"
+        self.assertEqual(faults([{**FINDING, "sites": [site(1), site(1)]}], source=source), "")
+        self.assertIn("missing", faults([{**FINDING, "sites": [site(1), site(2)]}], source=source))
+
+    def test_whole_words_of_hint_and_message(self) -> None:
+        for name in "hint", "message":
+            source = SOURCE.replace("threads", f'{name}="bytes 0..3" threads')
+            self.assertEqual(faults([{**FINDING, name: "on bytes 0..3."}], source=source), "")
+            for text in "bytes", "bytes 0..31":
+                self.assertIn(f"{name} lacks", faults([{**FINDING, name: text}], source=source))
+
+    def test_the_declared_level_must_have_run(self) -> None:
+        source = "// run: checks=memory\n"
+        self.assertEqual(faults([], source=source, checks="memory"), "")
+        self.assertIn("not every rank", faults([], source=source, checks="races"))
+
+    def test_a_job_that_aborts_must_end_early(self) -> None:
+        source = "// run: aborts\n"
+        self.assertEqual(faults([], 3, source, complete=False), "")
+        self.assertEqual(faults([], 0, source, complete=False), "the job did not abort")
+        self.assertEqual(faults([], 3, source), "the job did not abort")
+
+    def test_only_notes_leave_a_scenario_legal(self) -> None:
+        for line, is_legal in (("// expect: note x", True), ("// expect: warning x", False),
+                               ("// expect: error x optional", False),
+                               ("// expect: error x across-hosts", True),
+                               ("// run: checks=off", False)):
+            scenario, = scenarios_of(line)
+            self.assertEqual(scenario.is_legal_in(scenario.runs[0]), is_legal, line)
+
     def test_wrong_status(self) -> None:
         self.assertEqual(faults([FINDING], status=1), "exit status is 1, not 0")
 
@@ -97,7 +135,8 @@ class Verdicts(unittest.TestCase):
         for line in ("// run: rank=2", "// run: mpi=mpch", "// run: halt deadlock",
                      "// expect: error", "// expect: error x also=nowhere",
                      "// expect: error x repared", "// stuck: waiter 0", "// stuck: wait",
-                     "// stuck: wait 0 at=nowhere"):
+                     "// stuck: wait 0 at=nowhere", "// run: checks=race", "// run: halt aborts",
+                     "// expect: error x with=nowhere", '// expect: error x hint="a b'):
             self.assertRaises(DeclarationError, scenarios_of, line)
 
 
