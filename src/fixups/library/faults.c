@@ -10,12 +10,12 @@ enum { WIDEST_ALIGNMENT = 1 << 16 };
 
 struct library_faults library_faults;
 
-/* From MPICH's "Device: ch4:ucx". */
+/* From MPICH's "Device: ch4:ucx". A derivative has its own name before that, or tells no device. */
 static bool device_has(const char *part) {
     char banner[MPI_MAX_LIBRARY_VERSION_STRING] = "";
     int length = 0;
     library.Get_library_version(banner, &length);
-    char *device = strstr(banner, "MPICH Device:");
+    char *device = strstr(banner, "Device:");
     if (!device)
         return false;
     device[strcspn(device, "\n")] = '\0';
@@ -43,7 +43,7 @@ static int measure_rounding(void) {
 void library_faults_find(void) {
     if (job.everyone == MPI_COMM_NULL || !(job.common_fixups & FIXUP_LIBRARY))
         return;
-    library_faults.miscounts_posts = device_has("ch4");
+    library_faults.miscounts_posts = !library_is_open_mpi() && !device_has("ch3");
     if (device_has("ucx"))
         library_faults.base_alignment = highest_of_all(measure_rounding(), job.everyone);
 }
