@@ -21,7 +21,7 @@ static const struct portable_site *ending_of(const struct actor *peer,
     const struct wait_fact *wait = NULL;
     if (errand_of(peer, ERRAND_FINALIZE, 0, &wait))
         return &wait->site;
-    return window->is_closed ? &window->latest_meeting : NULL;
+    return window->is_closed ? &window->meeting_sites[0] : NULL;
 }
 
 /* Of any pair that the actor has, whether or not it is waiting for that one. */
@@ -60,17 +60,17 @@ static void examine_assertion(const struct claim *claim) {
     report_one_sided_nocheck(&window, &own->latest[side], &other);
 }
 
-/* Only the latest meeting's site is known, so both must be at the same one. */
+/* The peer must have come to the same meeting, and still know its site. */
 static void examine_meeting(const struct claim *claim, const struct actor *peer) {
     const struct errand *errand = claim->errand;
     const struct window_fact *own = actor_find(claim->actor, FACT_WINDOW, errand->subject, 0);
     const struct window_fact *theirs = actor_find(peer, FACT_WINDOW, errand->subject, 0);
-    if (!own || !theirs || theirs->meetings != errand->mark ||
+    if (!own || !theirs || theirs->meetings - errand->mark >= MEETING_SITES ||
         meeting_of(claim, peer) == meeting_of(claim, claim->actor))
         return;
-    struct testimony one = {.site = own->latest_meeting,
+    struct testimony one = {.site = own->meeting_sites[0],
                             .meeting = (uint8_t)meeting_of(claim, claim->actor)};
-    struct testimony other = {.site = theirs->latest_meeting,
+    struct testimony other = {.site = theirs->meeting_sites[theirs->meetings - errand->mark],
                               .meeting = (uint8_t)meeting_of(claim, peer)};
     struct window_tag window = tag_in(claim->actor, errand->subject);
     report_disagreement(&window, &one, &other, true);

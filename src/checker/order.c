@@ -42,7 +42,7 @@ void check_order(struct ledger *ledger, struct callsite call, uint8_t meeting) {
     if (meeting != MEETING_CREATION) {
         ledger->meetings++;
         ledger->meeting_history = ledger->meeting_history << MEETING_BITS | meeting;
-        ledger->latest_meeting = call;
+        ledger->meeting_sites[ledger->meetings % MEETING_SITES] = call;
     }
     struct appointment appointment = {ledger->id, call, meeting};
     if (UNLIKELY(!agenda_add(agenda, &appointment)))

@@ -87,8 +87,8 @@ struct ledger {
     uint64_t detaches;
 
     uint64_t meetings;
-    uint64_t meeting_history; /* MEETING_BITS for each, the latest lowest */
-    struct callsite latest_meeting;
+    uint64_t meeting_history;                     /* MEETING_BITS for each, the latest lowest */
+    struct callsite meeting_sites[MEETING_SITES]; /* by number, in a ring */
     struct agenda *agenda;
     bool owns_agenda;
 

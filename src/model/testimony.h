@@ -28,6 +28,8 @@ enum meeting {
     MEETING_NOSUCCEED = 8,
 };
 enum { MEETING_BITS = 4, MEETINGS_REMEMBERED = 64 / MEETING_BITS, NOCHECKS_REMEMBERED = 64 };
+/* A fence need not wait, so a rank may be a few meetings past the one that another hangs in. */
+enum { MEETING_SITES = 4 };
 
 struct testimony {
     uint64_t number; /* which call it was: of the pair, for a start or a post */

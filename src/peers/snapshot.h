@@ -58,7 +58,7 @@ struct roster_fact {
 struct window_fact {
     uint64_t meetings;
     uint64_t meeting_history;
-    struct portable_site latest_meeting;
+    struct portable_site meeting_sites[MEETING_SITES]; /* the latest first */
     struct portable_site created;
     struct testimony latest[SIDES];
     bool is_closed;

@@ -158,7 +158,9 @@ static void add_window(struct capturing *capturing, const struct ledger *ledger)
     struct window_tag tag = tag_of(ledger);
     window->meetings = ledger->meetings;
     window->meeting_history = ledger->meeting_history;
-    window->latest_meeting = portable_site_of(ledger->latest_meeting, capturing->rank);
+    for (uint64_t age = 0; age < MEETING_SITES; age++)
+        window->meeting_sites[age] = portable_site_of(
+            ledger->meeting_sites[(ledger->meetings - age) % MEETING_SITES], capturing->rank);
     window->created = tag.created;
     for (enum side side = 0; side < SIDES; side++)
         window->latest[side] = ledger_testimony(ledger, &ledger->latest[side], 0);

@@ -25,10 +25,11 @@ static struct errand on_target(const struct ledger *ledger, enum errand_kind kin
 }
 
 static void add_meeting(struct errand_list *list, const struct ledger *ledger) {
-    add(list, (struct errand){.kind = ERRAND_MEETING,
-                              .subject = ledger->id,
-                              .mark = ledger->meetings,
-                              .call = (uint16_t)ledger->latest_meeting.call});
+    add(list, (struct errand){
+                  .kind = ERRAND_MEETING,
+                  .subject = ledger->id,
+                  .mark = ledger->meetings,
+                  .call = (uint16_t)ledger->meeting_sites[ledger->meetings % MEETING_SITES].call});
 }
 
 static void add_pairings(struct errand_list *list, const struct ledger *ledger, enum side side) {
