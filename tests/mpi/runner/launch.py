@@ -6,6 +6,8 @@ import re
 import signal
 import subprocess
 import tempfile
+import threading
+import time
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -15,6 +17,7 @@ from unittest import SkipTest
 from .declarations import SUITE, Run
 
 HANG_LIMIT_S = 60
+WAKE_INTERVAL_S = 1e-4
 SKIPPED = 77
 ONLY_LOOPBACK = ["unshare", "--net", *["--map-root-user"] * (os.geteuid() != 0), "sh", "-c",
                  'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"', "sh"]
@@ -76,6 +79,19 @@ def skip_without_namespaces() -> None:
         raise SkipTest(probe.stderr.strip())
 
 
+@cache
+def shorten_time_slices() -> None:
+    """For a library that never yields, where each message between ranks on one processor costs a
+    time slice. Whenever one of these threads wakes, the scheduler chooses anew."""
+    def wake_often(processor: int) -> None:
+        os.sched_setaffinity(0, {processor})
+        while True:
+            time.sleep(WAKE_INTERVAL_S)
+
+    for processor in os.sched_getaffinity(0):
+        threading.Thread(target=wake_often, args=[processor], daemon=True).start()
+
+
 @dataclass
 class Setup:
     """One MPI and one build, as CMake describes them in the folder of the compiled programs."""
@@ -109,7 +125,14 @@ class Setup:
         # MPI libraries leak, which a sanitised program must not fail for.
         prefix = ["env", "UCX_TLS=self,sm", "UCX_LOG_LEVEL=error", "LSAN_OPTIONS=detect_leaks=0"]
         if self.release == "mpich3":
-            prefix.append("MPIR_CVAR_CH3_INTERFACE_HOSTNAME=127.0.0.1")
+            if run.ranks > len(os.sched_getaffinity(0)):
+                shorten_time_slices()
+            # It deals cliques out in turn only, so addresses of the loopback stand in for hosts.
+            hosts = ",".join(f"127.0.0.{1 + each}" for each in range(run.hosts))
+            return [*prefix, "MPIR_CVAR_CH3_INTERFACE_HOSTNAME=127.0.0.1", self.mpiexec,
+                    "-launcher", "fork", "-localhost", "127.0.0.1", "-hosts", hosts,
+                    "-ppn", str(1 if run.round_robin else run.ranks // run.hosts),
+                    "-n", str(run.ranks)]
         if self.family == "mpich":
             # Cliques stand in for hosts, since MPICH 4.0.2 often hangs in MPI_Finalize over TCP.
             return [*prefix, "MPIR_CVAR_CH4_NETMOD=ucx",
