@@ -12,7 +12,7 @@
 
 enum { HALF = 1 << 20, MOST_BYTES = 1 << 16, BLOCKS = 4, AXES = 3, DEPTH = 4 };
 
-/* Open MPI 4 takes a stride of -1 byte for none, and may ignore the extent of a struct that has an
+/* Open MPI takes a stride of -1 byte for none, and may ignore the extent of a struct that has an
  * empty member. */
 #ifdef OPEN_MPI
 enum { IS_OPEN_MPI = true };
@@ -199,7 +199,21 @@ static void release(MPI_Datatype type) {
     MPI_Type_free(&type);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): DEPTH ends it, and few types are empty */
+/* MPICH 3.3 takes a struct for contiguous if overlaps and padding make its extent its size. */
+static bool is_mistaken(MPI_Datatype type, enum constructor constructor) {
+    int size = 0;
+    MPI_Aint lb = 0;
+    MPI_Aint extent = 0;
+    MPI_Aint true_extent = 0;
+    MPI_Type_size(type, &size);
+    MPI_Type_get_extent(type, &lb, &extent);
+    MPI_Type_get_true_extent(type, &lb, &true_extent);
+    if (IS_MPICH_3)
+        return constructor == STRUCT && size > 0 && size == extent && true_extent < extent;
+    return IS_OPEN_MPI && size == 0;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): DEPTH ends it, and few types are mistaken */
 static MPI_Datatype random_type(int depth, enum constructor constructor) {
     if (depth == 0)
         return random_basic();
@@ -210,9 +224,7 @@ static MPI_Datatype random_type(int depth, enum constructor constructor) {
     MPI_Datatype made = make(constructor, olds);
     for (int i = 0; i < old_count; i++)
         release(olds[i]);
-    int size = 0;
-    MPI_Type_size(made, &size);
-    if (size > 0 || !IS_OPEN_MPI)
+    if (!is_mistaken(made, constructor))
         return made;
     release(made);
     return random_type(depth, constructor);

@@ -11,15 +11,22 @@ enum { IS_VERSION_5 = OMPI_MAJOR_VERSION >= 5 };
 
 static bool is_faulty(const struct operation *o, bool across_hosts) {
     const int size = size_of(o->element);
+    const bool is_wide_unsigned = o->element->first.format == UNSIGNED && size >= 4;
     const bool mistakes_sign =
-        o->op <= MIN && (o->base == MPI_UNSIGNED_LONG || o->base == MPI_OFFSET);
+        o->op <= MIN && (o->base == MPI_UNSIGNED_LONG || o->base == MPI_OFFSET ||
+                         (IS_VERSION_5 && across_hosts && is_wide_unsigned));
     const bool saturates = o->op == SUM && size <= 2;
     const bool crashes = o->call == COMPARE_AND_SWAP && size == 8;
     const bool misplaces_pairs = o->call > GET && o->element->group == PAIR;
     const bool overruns = across_hosts && o->call > GET && o->remote.type != o->base;
     const bool drops_op =
-        IS_VERSION_5 && across_hosts && o->call > GET && o->op != SUM && o->op < REPLACE;
+        IS_VERSION_5 && across_hosts && o->call > GET && o->op >= LAND && o->op <= BXOR;
     return mistakes_sign || saturates || crashes || misplaces_pairs || overruns || drops_op;
+}
+
+/* Version 5 rounds a stride in bytes down to a multiple of a complex number's size. */
+bool library_can_nest(const struct element *element) {
+    return !IS_VERSION_5 || element->group != COMPLEX;
 }
 
 /* The pt2pt component hangs after assertions, and in an unlock while other targets are locked. On
@@ -47,8 +54,17 @@ static bool is_faulty(const struct operation *o, bool across_hosts) {
     const bool refuses_logical =
         MPI_VERSION >= 5 && o->call == COMPARE_AND_SWAP && o->base == MPI_LOGICAL;
     const bool refuses_result = MPI_VERSION < 4 && o->call == GET_ACCUMULATE && o->with_request;
-    return refuses_result || mistakes_sign || refuses_kind || trips_on_lower_bound || tears_pair ||
-           refuses_logical;
+    const bool has_derived = o->remote.type != o->base || o->source.layout.type != o->base ||
+                             o->result.layout.type != o->base;
+    const bool misplaces_pairs =
+        MPI_VERSION < 4 && o->call > GET && o->element->group == PAIR && has_derived;
+    return misplaces_pairs || refuses_result || mistakes_sign || refuses_kind ||
+           trips_on_lower_bound || tears_pair || refuses_logical;
+}
+
+bool library_can_nest(const struct element *element) {
+    (void)element;
+    return true;
 }
 
 /* After a lock with MPI_MODE_NOCHECK, an exclusive one is never granted. */

@@ -1,5 +1,6 @@
 #include "shared/model/plan.h"
 
+#include "shared/model/library_faults.h"
 #include "shared/model/random.h"
 
 #include <string.h>
@@ -80,9 +81,10 @@ static bool draw_layouts(struct operation *o) {
     const bool single = o->call >= FETCH_AND_OP;
     const bool reads = o->call != PUT && o->call != ACCUMULATE, writes = o->call != GET;
     struct layout *source = &o->source.layout, *result = &o->result.layout, *remote = &o->remote;
-    source->type = random_type(o->base, single || !writes ? 0 : NESTING);
-    result->type = random_type(o->base, single || !reads ? 0 : NESTING);
-    remote->type = random_type(o->base, single ? 0 : NESTING);
+    const int depth = single || !library_can_nest(o->element) ? 0 : NESTING;
+    source->type = random_type(o->base, writes ? depth : 0);
+    result->type = random_type(o->base, reads ? depth : 0);
+    remote->type = random_type(o->base, depth);
 
     int size = common_multiple(type_size(source->type), type_size(result->type));
     size = common_multiple(size, type_size(remote->type));

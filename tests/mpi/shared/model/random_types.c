@@ -20,7 +20,12 @@ static struct shape draw_shape(MPI_Datatype inner) {
     MPI_Type_get_extent(inner, &shape.lb, &shape.extent);
     shape.blocks = between(1, MAX_BLOCKS);
     shape.length = between(1, 3);
-    const int direction = one_in(4) ? -1 : 1, gap = between(0, 2), byte_gap = between(0, 9);
+    int direction = one_in(4) ? -1 : 1;
+    const int gap = between(0, 2), byte_gap = between(0, 9);
+#ifdef OPEN_MPI /* It takes a stride of -1 byte for none. */
+    if (shape.length * shape.extent == 1 && (gap == 0 || byte_gap == 0))
+        direction = 1;
+#endif
     shape.stride = direction * (shape.length + gap);
     shape.byte_stride = direction * (shape.length * shape.extent + byte_gap);
     const int first = between(-2, 1), turn = between(0, MAX_BLOCKS - 1);
