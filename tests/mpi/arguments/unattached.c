@@ -78,6 +78,7 @@ SCENARIO(after_a_detach) {
         WORKS(PUT_AT(0, 4));
         leave(style);
         detach(0);
+        MPI_Barrier(MPI_COMM_WORLD); /* A fence or a start need not wait for the peer's detach. */
         const double start = MPI_Wtime();
         for (int refused = 0, by_all = 0; !by_all;) {
             enter(style);
