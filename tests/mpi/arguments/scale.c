@@ -73,6 +73,7 @@ static MPI_Datatype nested(int levels) {
 
 SCENARIO(deep_nesting) {
     // run: window=allocate
+    // skip: mpich3: it overruns its stack on a datatype that is nested 20 deep
     MPI_Datatype l = MPI_LONG, deep = nested(120), deeper = nested(140), abyss = nested(2000);
     begin();
     WORKS(MPI_Put(source, 2, l, peer, 0, 1, deep, win));

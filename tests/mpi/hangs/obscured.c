@@ -42,7 +42,7 @@ static void exchange(enum form form, int count, MPI_Status *statuses) {
 SCENARIO(after_wildcard_receives) {
     // run: deadlock
     // run: deadlock hosts=2
-    // skip: mpich5 hosts=2: one of these receives never completes
+    // skip: mpich5,mvapich4 hosts=2: one of these receives never completes
     MPI_Status statuses[MANY];
     for (enum form form = WAIT; form < FORMS; form++) {
         exchange(form, FEW, statuses);

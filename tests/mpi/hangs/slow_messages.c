@@ -95,7 +95,7 @@ SCENARIO(slow_reduction_that_the_other_rank_has_left) {
 
 SCENARIO(slow_put_before_a_fence) {
     // run: window=create hosts=2
-    // skip: mpich5: it gives the protected page to the kernel, and crashes when that fails
+    // skip: mpich5,mvapich4: it gives the protected page to the kernel, and dies when that fails
     MPI_Win_fence(0, win);
     if (rank == 0)
         MPI_Put(slow_long(1, dawdle_restlessly), 1, MPI_LONG, 1, 0, 1, MPI_LONG, win);

@@ -67,6 +67,7 @@ SCENARIO(noprecede_after_many_agreeing_fences) {
 SCENARIO(nosucceed_amid_many_agreeing_fences) {
     // run: ranks=4
     // run: ranks=4 hosts=2 window=shared
+    // skip: mpich3: it hangs in that fence
     // expect: error fence-assert-mismatch at=with also=without ranks=1,2,3
     agreeing_fences();
     fence_asserting_if(rank == 2, NOSUCCEED);

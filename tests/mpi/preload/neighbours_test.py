@@ -32,7 +32,7 @@ class Neighbours(PreloadTest):
         self.assert_says(job, SUMMARY)
 
     def test_child_of_fork_keeps_its_status_and_is_silent(self) -> None:
-        self.skip_on("mpich5", "a rank dies of SIGPIPE once its child of fork has exited")
+        self.skip_on("mpich5,mvapich4", "a rank dies of SIGPIPE once its child of fork has exited")
         job = self.launch("forks_after_an_error", RMAGUARD_ENFORCE=1)
         self.assert_ends(job, 66, BOTH_DONE)
         self.assert_says(job, SUMMARY)
