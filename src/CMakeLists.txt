@@ -34,7 +34,7 @@ add_library(rmaguard-core STATIC
   report/python_api.c report/python_places.c report/python_release.c report/python_stack.c
   report/callsite.c report/describe.c report/log.c report/portable.c report/symbols.c
   report/bulletin.c report/history.c report/mapped_code.c report/page.c report/waiting.c
-  checker/autopsy.c base/safe_read.c
+  checker/autopsy.c base/reserve.c base/safe_read.c
   model/races/checksum.c model/races/clock.c model/races/intervals.c model/races/places.c
   model/races/strand.c checker/races/conflicts.c checker/races/race_wording.c checker/races/shadow.c
   model/activity.c model/agenda.c model/comms.c model/host.c model/ledger.c model/letter.c
@@ -78,12 +78,13 @@ foreach(family IN LISTS RMAGUARD_MPIS)
     wrappers/crashes.c wrappers/memory.c wrappers/screening.c wrappers/settlement.c
     wrappers/creation.c wrappers/flushes.c wrappers/lifecycle.c wrappers/locks.c
     wrappers/messages.c wrappers/operations.c wrappers/properties.c wrappers/requests.c
-    wrappers/startups.c wrappers/verdict.c wrappers/workarounds.c
+    wrappers/error_handlers.c wrappers/startups.c wrappers/verdict.c wrappers/workarounds.c
     peers/races/commons.c peers/races/courier.c peers/races/far_slots.c peers/races/freight.c
     wrappers/races/active.c wrappers/races/collectives.c wrappers/races/completions.c
     wrappers/races/delivery.c wrappers/races/envelopes.c wrappers/races/layer.c
     wrappers/races/meetings.c wrappers/races/messages.c wrappers/races/nostore.c
     wrappers/races/operations.c wrappers/races/passive.c wrappers/races/pending.c
+    wrappers/races/reuse.c
     wrappers/races/requests.c wrappers/races/routes.c wrappers/races/slots.c
     wrappers/races/threads.c wrappers/races/windows.c)
   # MPICH's ABI has several sonames, and linking to one could load a second MPI. Open MPI's has one,

@@ -36,6 +36,8 @@
     X(Win_set_attr, 3)                                                                             \
     X(Win_delete_attr, 2)                                                                          \
     X(Win_get_name, 3)                                                                             \
+    X(Comm_create_errhandler, 2)                                                                   \
+    X(Win_create_errhandler, 2)                                                                    \
     X(Win_call_errhandler, 2)                                                                      \
     X(Win_get_attr, 4)                                                                             \
     X(Win_get_info, 2)                                                                             \
@@ -205,13 +207,14 @@
 /* Each has a racing_NAME in src/wrappers/races. */
 #define RACING_TYPED_CALLS(X)                                                                      \
     MESSAGE_CALLS(X)                                                                               \
-    ORDERING_CALLS(X) WINDOW_CALLS(X) X(Comm_free, 1) X(Comm_disconnect, 1) X(Abort, 2)
+    ORDERING_CALLS(X)                                                                              \
+    WINDOW_CALLS(X) X(Win_attach, 3) X(Win_detach, 2) X(Comm_free, 1) X(Comm_disconnect, 1)        \
+        X(Abort, 2)
 #define RACING_UNTYPED_CALLS(X)                                                                    \
     BLOCKING_COLLECTIVES(X) NONBLOCKING_COLLECTIVES(X) COMM_CONSTRUCTORS(X)
 
 /* No rule or fixup needs these: they go straight on. */
 #define FORWARDED_CALLS(X)                                                                         \
-    X(Win_create_errhandler, 2)                                                                    \
     X(Win_create_keyval, 4)                                                                        \
     X(Win_free_keyval, 1)
 

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 /* The program may install its handler over ours, and later chain to ours or put it back. With a
  * different function of ours in front of each of theirs, each still leads where it did. */
@@ -58,11 +59,12 @@ LAYERS(HANDLER)
 #define HANDLER_ENTRY(layer) handle_##layer,
 static void (*const handlers[LAYER_COUNT])(int, siginfo_t *, void *) = {LAYERS(HANDLER_ENTRY)};
 
-/* With their mask and flags, so that the kernel treats the signal as it would have. */
+/* With their mask and flags, so that the kernel treats the signal as it would have. But a fault of
+ * our own must not use up a handler that is meant to run once. */
 static void stand_in_front(const struct watched_signal *signal, int layer) {
     struct sigaction ours = signal->layers[layer].displaced;
     ours.sa_sigaction = handlers[layer];
-    ours.sa_flags |= SA_SIGINFO;
+    ours.sa_flags = (int)((unsigned)ours.sa_flags & ~SA_RESETHAND) | SA_SIGINFO;
     sigaction(signal->number, &ours, NULL);
 }
 
@@ -78,25 +80,37 @@ static void follow_up(const struct watched_signal *signal) {
         on_survival();
 }
 
+static void observe(const struct fault *fault) {
+    bool is_access = fault->signal == SIGSEGV || fault->signal == SIGBUS;
+    for (int interest = is_access ? 0 : FOR_CRASHES; interest < FAULT_INTERESTS; interest++)
+        if (observers[interest])
+            observers[interest](fault);
+}
+
 static void handle(int layer, int number, siginfo_t *info, void *context) {
     const struct watched_signal *signal = watched(number);
     const struct sigaction *next = &signal->layers[layer].displaced;
-    const struct fault fault = {number, info, context, signal->layers[layer].is_fatal};
-    bool was_sent = info->si_code <= 0;
-    if (next->sa_handler == SIG_IGN && was_sent)
-        return;
     int saved_errno = errno;
-    for (int interest = number == SIGSEGV ? 0 : FOR_CRASHES; interest < FAULT_INTERESTS; interest++)
-        if (observers[interest])
-            observers[interest](&fault);
+    struct sigaction current;
+    sigaction(number, NULL, &current);
+    /* What signal() has returned is put back, or called, with no more than the number. */
+    bool has_details = current.sa_flags & SA_SIGINFO;
+    const siginfo_t unknown = {.si_code = SI_USER, .si_pid = getpid()};
+    const struct fault fault = {number, has_details ? info : &unknown, has_details ? context : NULL,
+                                signal->layers[layer].is_fatal};
+    bool was_sent = fault.info->si_code <= 0;
+    if (next->sa_handler != SIG_IGN || !was_sent)
+        observe(&fault);
     errno = saved_errno;
     if (next->sa_handler == SIG_DFL || next->sa_handler == SIG_IGN) {
         /* On return a fault strikes again, and the core dump shows where. */
-        sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-        if (was_sent)
+        sigaction(number, next, NULL);
+        if (was_sent && next->sa_handler == SIG_DFL)
             raise(number);
         return;
     }
+    if ((unsigned)next->sa_flags & SA_RESETHAND && current.sa_sigaction == handlers[layer])
+        sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     if (next->sa_flags & SA_SIGINFO)
         next->sa_sigaction(number, info, context);
     else
@@ -129,7 +143,7 @@ void fault_handler_install(enum fault_interest interest, fault_observer *observe
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&mutex);
     observers[interest] = observer;
-    for (size_t i = 0; i < (interest == FOR_CRASHES ? COUNT_OF(signals) : 1); i++) {
+    for (size_t i = 0; i < (interest == FOR_CRASHES ? COUNT_OF(signals) : 2); i++) {
         struct sigaction current;
         int layer = sigaction(signals[i].number, NULL, &current) == 0
                         ? layer_for(&signals[i], &current)

@@ -8,7 +8,7 @@
 struct fault {
     int signal;
     const siginfo_t *info;
-    void *context; /* the signal's ucontext_t */
+    void *context; /* the signal's ucontext_t; NULL if unknown, and it then counts as sent */
     bool is_fatal; /* no handler of the program's is left to have it */
 };
 
@@ -18,7 +18,7 @@ typedef void fault_observer(const struct fault *fault);
 enum fault_interest { FOR_SAFE_READS, FOR_TRAPS, FOR_CRASHES, FAULT_INTERESTS };
 
 /* Puts the observer in front of the current handlers, unless it is there already. Only that for
- * crashes gets signals other than SIGSEGV. */
+ * crashes gets signals other than SIGSEGV and SIGBUS. */
 void fault_handler_install(enum fault_interest interest, fault_observer *observer);
 
 /* `listener` is called when a handler of the program's has returned, and is still installed. */

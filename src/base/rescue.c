@@ -13,8 +13,8 @@ static sigjmp_buf way_out;
 static _Atomic pid_t worker;
 
 /* Another thread's fault strikes again, until its own handler is back. */
-static void bail_out(int signal) {
-    (void)signal;
+static void bail_out(int signal, siginfo_t *info, void *context) {
+    (void)signal, (void)info, (void)context;
     if (gettid() == worker)
         siglongjmp(way_out, 1);
 }
@@ -26,7 +26,8 @@ bool run_rescued(void (*work)(void)) {
     worker = gettid();
     sigemptyset(&unblocked);
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
-        sigaction(faults[i], &(struct sigaction){.sa_handler = bail_out}, &displaced[i]);
+        sigaction(faults[i], &(struct sigaction){.sa_sigaction = bail_out, .sa_flags = SA_SIGINFO},
+                  &displaced[i]);
         sigaddset(&unblocked, faults[i]);
     }
     pthread_sigmask(SIG_UNBLOCK, &unblocked, &mask);

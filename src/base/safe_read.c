@@ -12,7 +12,7 @@ static FAST_THREAD_LOCAL sigjmp_buf *volatile way_out;
 /* A protected page is left to the program's handler, which may admit it. */
 static void on_fault(const struct fault *fault) {
     if (!way_out || fault->info->si_code <= 0 ||
-        (fault->info->si_code == SEGV_ACCERR && !fault->is_fatal))
+        (fault->signal == SIGSEGV && fault->info->si_code == SEGV_ACCERR && !fault->is_fatal))
         return;
     pthread_sigmask(SIG_SETMASK, &((const ucontext_t *)fault->context)->uc_sigmask, NULL);
     siglongjmp(*way_out, 1);

@@ -37,7 +37,7 @@ void autopsy_begin(const struct fault *fault, int rank) {
     mapped_code_reset();
     own_rank = rank;
     sender = info->si_code <= 0 && info->si_pid != getpid() ? info->si_pid : 0;
-    struck_at = interrupted_address(fault->context);
+    struck_at = fault->context ? interrupted_address(fault->context) : NULL;
     address_count = 0;
     epochs_left_out = 0;
     stack[0] = (struct frame){.offset = (uintptr_t)struck_at};

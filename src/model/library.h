@@ -16,7 +16,6 @@
     X(Bcast)                                                                                       \
     X(Cartdim_get)                                                                                 \
     X(Comm_call_errhandler)                                                                        \
-    X(Comm_create_errhandler)                                                                      \
     X(Comm_create_keyval)                                                                          \
     X(Comm_dup)                                                                                    \
     X(Comm_free_keyval)                                                                            \

@@ -25,6 +25,7 @@ struct entry {
     struct bulletin_item *item; /* or NULL */
     uint64_t window;            /* a hash of the first one's name */
     bool printed;
+    _Atomic bool fails;
     const char *rule;
     struct frame place; /* owns its strings */
     UT_hash_handle hh;
@@ -47,6 +48,7 @@ static _Atomic(const char *) first_gap;
 static struct coverage_note coverage;
 static _Atomic bool has_errors;
 static _Atomic bool has_broken_rules;
+static _Thread_local uint64_t own_failures;
 static _Atomic bool is_ending;
 static _Atomic bool forgets_names; /* since there may be a new one for each of countless windows */
 static _Atomic(struct route *) recent_routes[1 << RECENT_BITS];
@@ -132,6 +134,8 @@ static void write_finding(const struct finding *finding, const struct alarm *ala
         has_broken_rules = true;
     if (finding_fails(finding, settings->strict)) {
         has_errors = true;
+        if (entry)
+            entry->fails = true;
         if (host_bulletin)
             host_bulletin->has_failure = true;
     }
@@ -242,6 +246,7 @@ void alarm_raise(const struct alarm *alarm, const char *format, ...) {
         /* Only now may other threads take it for a repeat, and go on to a call that aborts. */
         atomic_store_explicit(recent, route, memory_order_release);
     }
+    own_failures += PEEK(route->entry->fails);
     uint64_t count = atomic_fetch_add_explicit(&route->entry->count, 1, memory_order_relaxed) + 1;
     if (count > 1 && (count & (count - 1)) == 0)
         journal_count(route->entry->tally.fingerprint, count);
@@ -271,6 +276,10 @@ const char *log_first_gap(void) {
 
 bool log_has_errors(void) {
     return has_errors;
+}
+
+uint64_t log_own_failures(void) {
+    return own_failures;
 }
 
 bool log_has_broken_rules(void) {

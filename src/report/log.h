@@ -30,6 +30,9 @@ const char *log_first_gap(void);
 /* Those that are not suppressed; with --strict, warnings too. */
 bool log_has_errors(void);
 
+/* How many of those this thread has drawn, with repeats. */
+uint64_t log_own_failures(void);
+
 /* Warnings and suppressed findings too. Safe in a signal handler. */
 bool log_has_broken_rules(void);
 

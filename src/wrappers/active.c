@@ -20,7 +20,7 @@ int wrap_Win_fence(int assertion, MPI_Win win) {
     leave_meeting(window->ledger, &window->model, activity, error);
     if (LIKELY(error == MPI_SUCCESS))
         window_record_fence(&window->model, call, assertion & MPI_MODE_NOSUCCEED);
-    return error;
+    return then_handle(error);
 }
 
 int wrap_Group_free(MPI_Group *group) {
@@ -114,6 +114,8 @@ INLINE int post(struct guarded *window, struct callsite call, MPI_Group group, i
     const struct members *origins = PEEK(window->model.post.members);
     struct ledger *ledger = ledger_for(window, origins);
     bool nocheck = assertion & MPI_MODE_NOCHECK;
+    /* It never waits, but an error handler must know which call has failed. */
+    struct activity *activity = enter_at(IDLE, call, window->model.id, ALL_TARGETS);
     int error = MPI_SUCCESS;
     if (window->shared)
         error = shared_post(window->shared, group, assertion, origins);
@@ -121,7 +123,7 @@ INLINE int post(struct guarded *window, struct callsite call, MPI_Group group, i
         error = post_with_tokens(&window->tokens, group, assertion, window->handle, origins);
     else
         error = onward.Win_post(group, assertion, window->handle);
-    if (UNLIKELY(error != MPI_SUCCESS || !ledger))
+    if (UNLIKELY(activity_leave(activity, error) != MPI_SUCCESS || !ledger))
         return error;
     mail_collect(ledger->spans_hosts *
                  (nocheck && is_sampled(ledger->posts + 1) ? LOOKS_FOR_EARLY_START : 1));
@@ -160,7 +162,7 @@ int wrap_Win_start(MPI_Group group, int assertion, MPI_Win win) {
         window_cancel_fence(model);
     else
         group_epoch_close(&model->start);
-    return error;
+    return then_handle(error);
 }
 
 int wrap_Win_post(MPI_Group group, int assertion, MPI_Win win) {
@@ -183,7 +185,7 @@ int wrap_Win_post(MPI_Group group, int assertion, MPI_Win win) {
         POKE(model->fence_exposes, false);
     else
         group_epoch_close(&model->post);
-    return error;
+    return then_handle(error);
 }
 
 int wrap_Win_complete(MPI_Win win) {

@@ -5,6 +5,7 @@
 #include "checker/threads.h"
 #include "model/callers.h"
 #include "model/job.h"
+#include "report/log.h"
 #include "wrappers/verdict.h"
 #include "wrappers/wrappers.h"
 
@@ -29,10 +30,13 @@ bool refuses_handle(MPI_Win win, enum call call) {
     if (!job.active || job.is_finalized || (is_null && call == CALL_Win_get_name))
         return false;
     bool is_freed = graveyard_find(&freed_windows, (uintptr_t)win, &grave);
+    uint64_t failures = log_own_failures();
     if (is_null || is_freed || !has_strangers)
         report_invalid_window(CALLSITE(call), is_null, is_freed ? &grave : NULL);
-    verdict_guard_comm(MPI_COMM_WORLD);
-    verdict_guard_comm(MPI_COMM_SELF);
+    if (log_own_failures() > failures) {
+        verdict_guard_comm(MPI_COMM_WORLD);
+        verdict_guard_comm(MPI_COMM_SELF);
+    }
     if (is_freed)
         raise_on_comm(MPI_COMM_WORLD, MPI_ERR_WIN);
     return is_freed;

@@ -3,6 +3,7 @@
 
 #include "model/library.h"
 #include "model/window.h"
+#include "wrappers/verdict.h"
 
 struct guarded;
 
@@ -13,7 +14,7 @@ COLD void check_caller(enum call call);
 COLD bool refuses_handle(MPI_Win win, enum call call);
 
 #define PASS_UNKNOWN(name, win, arguments)                                                         \
-    (refuses_handle(win, CALL_##name) ? MPI_ERR_WIN : onward.name arguments)
+    verdict_unguard_comms(refuses_handle(win, CALL_##name) ? MPI_ERR_WIN : onward.name arguments)
 
 /* For a window that needs care, or an assertion that is not allowed. `target` is a lock's. */
 void take_care(struct guarded *window, struct callsite call, int target, int assertion,

@@ -22,6 +22,7 @@ struct handle_map live_windows;
 
 static void check_arguments(const struct birth *birth) {
     int is_inter = 0;
+    uint64_t failures = log_own_failures();
     if (!caller_is_trusted() && (birth->members || !job.is_finalized))
         check_caller(birth->call.call);
     if (!job.active || job.is_finalized)
@@ -36,7 +37,8 @@ static void check_arguments(const struct birth *birth) {
         check_window_memory(NULL, birth->call, (uintptr_t)birth->base, birth->size);
     else if (birth->flavor != FLAVOR_DYNAMIC)
         check_alignment_key(birth->call, hint_of(birth->info, "mpi_minimum_memory_alignment").text);
-    verdict_guard_comm(birth->comm == MPI_COMM_NULL ? MPI_COMM_WORLD : birth->comm);
+    if (log_own_failures() > failures)
+        verdict_guard_comm(birth->comm == MPI_COMM_NULL ? MPI_COMM_WORLD : birth->comm);
 }
 
 /* Before the library's call, since other ranks may be out of theirs, and writing, first. */
@@ -77,7 +79,7 @@ static int conclude(const struct birth *birth, bool is_tracked, int error) {
         CONFER(birth->ledger, ledger_retire(birth->ledger));
         free(birth->realignment);
     }
-    return error;
+    return verdict_unguard_comms(error);
 }
 
 /* Decides what the library is given. Returns an error that has been raised. */

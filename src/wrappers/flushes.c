@@ -21,14 +21,15 @@ static NOINLINE int examine_flush(int target, MPI_Win win, enum call call) {
     bool remotely = call == CALL_Win_flush;
     struct guarded *window = admit(win, call);
     if (!window && refuses_handle(win, call))
-        return MPI_ERR_WIN;
+        return verdict_unguard_comms(MPI_ERR_WIN);
     if (window)
         check_flush(&window->model, CALLSITE(call), target_of(target));
     if (window && window_has_rank(&window->model, target))
         return carry_out(window, target, call);
     if (window && window->shared)
         return answer_for_no_rank(window, target);
-    return (remotely ? onward.Win_flush : onward.Win_flush_local)(target, win);
+    return verdict_unguard_comms(
+        (remotely ? onward.Win_flush : onward.Win_flush_local)(target, win));
 }
 
 INLINE int flush_one(int target, MPI_Win win, enum call call) {

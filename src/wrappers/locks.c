@@ -199,7 +199,7 @@ int wrap_Win_lock(int type, int target, int assertion, MPI_Win win) {
                  !(exclusive || type == MPI_LOCK_SHARED)))
         return lock_nothing(window, call, type, target, assertion);
     check_opening(window, call, target, assertion, MPI_MODE_NOCHECK);
-    return lock(window, request_for(target, exclusive, assertion, call));
+    return then_handle(lock(window, request_for(target, exclusive, assertion, call)));
 }
 
 int wrap_Win_lock_all(int assertion, MPI_Win win) {
@@ -208,7 +208,7 @@ int wrap_Win_lock_all(int assertion, MPI_Win win) {
         return PASS_UNKNOWN(Win_lock_all, win, (assertion, win));
     struct callsite call = CALLSITE(CALL_Win_lock_all);
     check_opening(window, call, ALL_TARGETS, assertion, MPI_MODE_NOCHECK);
-    return lock(window, request_for(ALL_TARGETS, false, assertion, call));
+    return then_handle(lock(window, request_for(ALL_TARGETS, false, assertion, call)));
 }
 
 int wrap_Win_unlock(int target, MPI_Win win) {
@@ -216,7 +216,7 @@ int wrap_Win_unlock(int target, MPI_Win win) {
     if (UNLIKELY(!window))
         return PASS_UNKNOWN(Win_unlock, win, (target, win));
     if (LIKELY(window_has_rank(&window->model, target)))
-        return unlock(window, target, CALL_Win_unlock);
+        return then_handle(unlock(window, target, CALL_Win_unlock));
     if (check_target(&window->model, CALLSITE(CALL_Win_unlock), target_of(target)))
         window_record_null_unlock(&window->model);
     return window->shared ? answer_for_no_rank(window, target) : onward.Win_unlock(target, win);
@@ -226,5 +226,5 @@ int wrap_Win_unlock_all(MPI_Win win) {
     struct guarded *window = admit(win, CALL_Win_unlock_all);
     if (UNLIKELY(!window))
         return PASS_UNKNOWN(Win_unlock_all, win, (win));
-    return unlock(window, ALL_TARGETS, CALL_Win_unlock_all);
+    return then_handle(unlock(window, ALL_TARGETS, CALL_Win_unlock_all));
 }

@@ -157,9 +157,13 @@ static void abort_on_comm(MPI_Comm *comm, int *error, ...) {
 }
 /* NOLINTEND(readability-non-const-parameter,cert-dcl50-cpp) */
 
+static _Thread_local MPI_Comm guarded_comms[2];
+static _Thread_local size_t guarded_count;
+
 void verdict_guard_comm(MPI_Comm comm) {
     MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
-    if (!enforces_itself() || !log_has_errors() || comm == MPI_COMM_NULL || !comm)
+    if (!enforces_itself() || guarded_count == COUNT_OF(guarded_comms) || comm == MPI_COMM_NULL ||
+        !comm)
         return;
     library.Comm_get_errhandler(comm, &handler);
     bool is_fatal = handler == MPI_ERRORS_ARE_FATAL;
@@ -168,6 +172,13 @@ void verdict_guard_comm(MPI_Comm comm) {
         return;
     library.Comm_set_errhandler(comm, handler);
     library.Errhandler_free(&handler);
+    guarded_comms[guarded_count++] = comm;
+}
+
+int verdict_unguard_comms(int error) {
+    while (guarded_count > 0)
+        library.Comm_set_errhandler(guarded_comms[--guarded_count], MPI_ERRORS_ARE_FATAL);
+    return error;
 }
 
 static MPI_Errhandler own_fatal_handler;

@@ -27,3 +27,6 @@ MPI_Errhandler verdict_fatal_handler(void);
 
 /* The same for a communicator, before a call that has drawn an error and may raise one there. */
 void verdict_guard_comm(MPI_Comm comm);
+
+/* After that call, if the job has survived it. Returns `error`. */
+int verdict_unguard_comms(int error);

@@ -16,6 +16,7 @@
 #include "report/trail.h"
 #include "wrappers/admission.h"
 #include "wrappers/conferring.h"
+#include "wrappers/error_handlers.h"
 #include "wrappers/workarounds.h"
 
 #define DECLARE_WRAPPER(name, arity) __typeof__(PMPI_##name) wrap_##name;

@@ -1,6 +1,7 @@
 #include "peers/races/courier.h"
 
 #include "base/clock.h"
+#include "base/reserve.h"
 #include "base/spin.h"
 #include "model/job.h"
 #include "model/races/strand.h"
@@ -21,6 +22,8 @@ struct sending {
 struct queue {
     struct clock_letter *first;
     struct clock_letter *last;
+    uint16_t lane; /* of the latest message's clock, or 0 */
+    bool is_mixed;
 };
 
 static MPI_Comm comm;
@@ -47,14 +50,38 @@ bool courier_start(void (*deliver)(const struct arrival *arrival)) {
            library.Comm_dup(job.everyone, &comm) == MPI_SUCCESS;
 }
 
-/* Without memory its reader waits in vain for a while, and then assumes order. */
+static bool is_a_messages(const struct label *label) {
+    return label->tag >= 0;
+}
+
+/* Without memory, a message's reader waits in vain for a while, and then assumes order. A window's
+ * would wait for good, so that ends the job. */
+static void *room_for(const struct label *label, size_t size) {
+    if (is_a_messages(label))
+        return calloc(1, size);
+    void *room = reserve_allocate(size);
+    if (!room)
+        raise_on_comm(comm, MPI_ERR_NO_MEM);
+    return room;
+}
+
+static void note_sender(struct queue *queue, const struct label *label) {
+    if (!queue->first)
+        *queue = (struct queue){0};
+    if (!is_a_messages(label))
+        return;
+    queue->is_mixed |= label->is_unsure || (queue->lane && queue->lane != label->lane);
+    queue->lane = label->lane;
+}
+
 static void file_letter(int from, const struct clock_letter *letter) {
-    struct clock_letter *kept = malloc(letter_size());
+    struct clock_letter *kept = room_for(&letter->label, letter_size());
     if (!kept)
         return;
     memcpy(kept, letter, letter_size());
     kept->next = NULL;
     struct queue *queue = &queues[from];
+    note_sender(queue, &kept->label);
     *(queue->first ? &queue->last->next : &queue->first) = kept;
     queue->last = kept;
 }
@@ -66,20 +93,20 @@ static void free_sent(void) {
             return;
         struct sending *sent = under_way;
         under_way = sent->next;
-        free(sent);
+        reserve_free(sent);
     }
     last_under_way = &under_way;
 }
 
 void courier_send_clock(int to, struct label label, const tick *clock) {
-    struct sending *sending = calloc(1, sizeof *sending + clock_bytes());
+    struct sending *sending = room_for(&label, sizeof *sending + clock_bytes());
     if (!sending)
         return;
     sending->letter.label = label;
     clock_copy(sending->letter.times, clock);
     if (to == job.rank) {
         file_letter(to, &sending->letter);
-        free(sending);
+        reserve_free(sending);
         return;
     }
     library.Isend(&sending->letter.label, (int)(letter_size() - LABEL_AT), MPI_BYTE, to, TAG_CLOCK,
@@ -145,6 +172,10 @@ struct clock_letter *courier_letters(int from) {
     return queues[from].first;
 }
 
+bool courier_letters_are_mixed(int from) {
+    return queues[from].is_mixed;
+}
+
 void courier_discard(int from, struct clock_letter *letter) {
     struct queue *queue = &queues[from];
     struct clock_letter *before = NULL;
@@ -153,7 +184,7 @@ void courier_discard(int from, struct clock_letter *letter) {
     *(before ? &before->next : &queue->first) = letter->next;
     if (queue->last == letter)
         queue->last = before;
-    free(letter);
+    reserve_free(letter);
 }
 
 uint64_t courier_wait(struct patience *patience) {

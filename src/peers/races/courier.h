@@ -46,6 +46,9 @@ bool courier_collect(void);
 /* Those that have come from a rank, oldest first. */
 struct clock_letter *courier_letters(int from);
 
+/* False if those that go with messages are all sure, and from one lane. */
+bool courier_letters_are_mixed(int from);
+
 /* Frees it. */
 void courier_discard(int from, struct clock_letter *letter);
 

@@ -136,6 +136,18 @@ static bool hear_post(struct strand *strand, struct race_window *window, struct 
     return target->granted;
 }
 
+/* An epoch with no operations does not wait for its post. That was sent before the window's end. */
+void discard_unread_posts(const struct race_window *window) {
+    for (int i = 0; i < window->known_count; i++) {
+        struct target *target = known_target(window, i);
+        for (struct clock_letter *letter = NULL;
+             target->posts_unread > 0 &&
+             (letter = letter_from(target->world_rank, window, TAG_POST, MILLISECOND));
+             target->posts_unread--)
+            courier_discard(target->world_rank, letter);
+    }
+}
+
 static void complete_at(struct strand *strand, struct race_window *window, struct target *target,
                         struct callsite call) {
     if (target->lock.holds) /* The program is wrong, and has been told. */

@@ -1,10 +1,11 @@
 /* Collective calls. Each is followed by a twin that has the same flow of data, and carries clocks.
  */
+#include "base/clock.h"
+#include "base/reserve.h"
+#include "base/spin.h"
 #include "peers/races/freight.h"
 #include "wrappers/races/meetings.h"
 #include "wrappers/races/requests.h"
-
-#include <stdlib.h>
 
 enum flow { AMONG_ALL, FROM_ROOT, TO_ROOT, UPWARDS, FROM_NEIGHBOURS };
 
@@ -43,6 +44,7 @@ INLINE enum flow flow_of(enum call call) {
 struct twin {
     MPI_Request request;
     int sources;
+    struct twin *next_late;
     tick words[];
 };
 
@@ -86,13 +88,14 @@ static void launch(struct twin *twin, enum flow flow, int root, MPI_Comm comm, b
 #undef EITHER
 }
 
-/* `ranks` is that of a meeting, or 0. The others would wait for a rank that had no memory. */
+/* `ranks` is that of a meeting, or 0. The others would wait for a rank that had no memory, so
+ * that ends the job. */
 static struct twin *make_twin(const struct route *route, enum flow flow, MPI_Comm comm, int ranks) {
     int sources = flow == FROM_NEIGHBOURS ? count_sources(comm, route->rank) : 1;
-    struct twin *twin =
-        calloc(1, sizeof *twin + (size_t)(1 + sources) * (size_t)words_per_clock() * sizeof(tick));
+    struct twin *twin = reserve_allocate(
+        sizeof *twin + (size_t)(1 + sources) * (size_t)words_per_clock() * sizeof(tick));
     if (!twin) {
-        raise_on_comm(comm, MPI_ERR_NO_MEM);
+        raise_on_comm(job.everyone, MPI_ERR_NO_MEM);
         return NULL;
     }
     twin->request = MPI_REQUEST_NULL;
@@ -111,11 +114,59 @@ static void hear_twin(struct strand *strand, const struct twin *twin) {
         strand_acquire(strand, twin->words + i * (size_t)words_per_clock());
 }
 
-void twin_finish(struct twin *twin) {
-    library.Wait(&twin->request, MPI_STATUS_IGNORE);
-    hear_twin(races_enter(), twin);
+static struct twin *late_twins;
+
+static bool has_ended(struct twin *twin) {
+    int is_done = false;
+    library.Test(&twin->request, &is_done, MPI_STATUS_IGNORE);
+    return is_done;
+}
+
+/* The program's call may be complete though some rank has not begun it, and waits for this one. */
+static bool ends_soon(struct twin *twin) {
+    static _Atomic bool has_waited_in_vain;
+    const uint64_t deadline = now_ns() + (has_waited_in_vain ? MILLISECOND : SECOND);
+    for (unsigned spins = 0; !has_ended(twin); spin_or_yield(&spins)) {
+        if (now_ns() > deadline) {
+            has_waited_in_vain = true;
+            return false;
+        }
+    }
+    return true;
+}
+
+static void free_late_twins(void) {
+    for (struct twin **place = &late_twins; *place;) {
+        struct twin *twin = *place;
+        if (has_ended(twin)) {
+            *place = twin->next_late;
+            reserve_free(twin);
+        } else {
+            place = &twin->next_late;
+        }
+    }
+}
+
+void twin_finish(struct twin *twin, enum call completer) {
+    if (completer == CALL_Wait || completer == CALL_Waitall)
+        library.Wait(&twin->request, MPI_STATUS_IGNORE);
+    bool is_done = twin->request == MPI_REQUEST_NULL || ends_soon(twin);
+    struct strand *strand = races_enter();
+    if (is_done) {
+        hear_twin(strand, twin);
+        reserve_free(twin);
+    } else {
+        strand_assume_order(strand);
+        free_late_twins();
+        twin->next_late = late_twins;
+        late_twins = twin;
+    }
     races_leave();
-    free(twin);
+}
+
+void twins_end(void) {
+    while (late_twins)
+        free_late_twins();
 }
 
 static void send_freight(void) {
@@ -142,7 +193,7 @@ static NOINLINE void follow_blocking(enum flow flow, int root, MPI_Comm comm) {
         settle_freight(strand, &route->peers, route->rank, route->channel);
     meeting_conclude(strand, ranks);
     races_leave();
-    free(twin);
+    reserve_free(twin);
 }
 
 static NOINLINE void follow_nonblocking(enum flow flow, int root, MPI_Comm comm,

@@ -37,6 +37,8 @@ static MPI_Status *open_batch(struct batch *batch, int count, const MPI_Request 
         batch->handles = (void *)((char *)batch->many + room);
     }
     memcpy(batch->handles, requests, (size_t)count * sizeof(MPI_Request));
+    if (strands.is_threaded)
+        requests_claim(requests, count);
     if (!ignores_statuses)
         batch->statuses = statuses;
     return batch->statuses;
@@ -55,6 +57,8 @@ static NOINLINE void close_batch(struct batch *batch, const MPI_Request *request
                                                    has_failed ? NULL : &batch->statuses[i],
                                                    batch->so_far, call});
     }
+    if (strands.is_threaded && (indices || done < batch->count))
+        requests_unclaim(requests, batch->count);
     free(batch->many);
 }
 

@@ -166,7 +166,29 @@ static struct clock_letter *await_clock(const struct receive *receive, int from,
 }
 
 /* Where it may be a later clock's message, that clock is taken too, and keeps this one's news for
- * whoever has the earlier message. */
+ * whoever has the earlier message. A long backlog is not searched again for each of its messages.
+ */
+static void hear_later(struct strand *strand, const struct clock_letter *own, size_t rivals,
+                       bool is_unsure, bool is_mixed) {
+    enum { MOST_SEARCHED = 256 };
+    size_t searched = 0;
+    for (struct clock_letter *later = own->next; later && (is_unsure || rivals || is_mixed);
+         later = later->next) {
+        if (++searched > MOST_SEARCHED && !rivals) {
+            strand_assume_order(strand);
+            strand_release_to_all(strand);
+            return;
+        }
+        if (!labels_match(&later->label, &own->label))
+            continue;
+        if (is_unsure || rivals || later->label.is_unsure || later->label.lane != own->label.lane) {
+            strands.assumed += strand_acquire(strand, later->times);
+            clock_join(later->times, own->times);
+        }
+        rivals -= rivals > 0;
+    }
+}
+
 static void hear(struct strand *strand, const struct receive *receive, int from, int tag,
                  bool takes_it) {
     const struct label label = {receive->route.channel, .tag = tag};
@@ -181,17 +203,7 @@ static void hear(struct strand *strand, const struct receive *receive, int from,
     bool is_unsure = has_lost_count || !label.channel;
     if (is_unsure || rivals.possible || job.any_thread_multiple || own->label.is_unsure)
         courier_collect();
-    for (struct clock_letter *later = next_match(own->next, &label);
-         later &&
-         (is_unsure || rivals.possible || job.any_thread_multiple || later->label.is_unsure);
-         later = next_match(later->next, &label)) {
-        if (is_unsure || rivals.possible || later->label.is_unsure ||
-            later->label.lane != own->label.lane) {
-            strands.assumed += strand_acquire(strand, later->times);
-            clock_join(later->times, own->times);
-        }
-        rivals.possible -= rivals.possible > 0;
-    }
+    hear_later(strand, own, rivals.possible, is_unsure, courier_letters_are_mixed(from));
     if (takes_it)
         courier_discard(from, own);
 }

@@ -6,6 +6,7 @@
 #include "report/log.h"
 #include "wrappers/races/delivery.h"
 #include "wrappers/races/pending.h"
+#include "wrappers/races/requests.h"
 #include "wrappers/races/slots.h"
 #include "wrappers/races/threads.h"
 
@@ -52,15 +53,23 @@ void races_start(void) {
     follow_threads(NULL);
 }
 
-static void close_window(void *window, void *unused) {
-    (void)unused;
-    far_slots_close(&((struct race_window *)window)->far);
+/* By their ids, since threads may have made them in another order on each rank. */
+static void close_far_windows(void) {
+    while (races.far_windows) {
+        struct race_window **lowest = &races.far_windows;
+        for (struct race_window **each = lowest; *each; each = &(*each)->next_far)
+            if ((*each)->id < (*lowest)->id)
+                lowest = each;
+        far_slots_close(&(*lowest)->far);
+        *lowest = (*lowest)->next_far;
+    }
 }
 
 void races_end(void) {
     if (!PEEK(races.is_on))
         return;
     racing_depth++;
+    twins_end();
     struct strand *strand = races_enter();
     pending_abandon_all(strand);
     for (int rank = 0; rank < job.size; rank++)
@@ -68,9 +77,8 @@ void races_end(void) {
     courier_stop();
     while (!freight_send())
         continue;
-    races.far_windows = NULL;
     POKE(races.is_on, false);
-    handle_map_visit(&race_windows, close_window, NULL);
+    close_far_windows();
     log_coverage(strands.assumed, races.has_forgotten);
     races_leave();
     racing_depth--;

@@ -13,3 +13,6 @@ void meet_on_window(struct strand *strand, struct race_window *window);
 
 /* Collective. Only the latter, for the ranks of a communicator. */
 void settle_freight(struct strand *strand, const struct roster *roster, int rank, uint64_t channel);
+
+/* From wrappers/races/active.c, for a window that its ranks have freed. */
+void discard_unread_posts(const struct race_window *window);

@@ -13,6 +13,7 @@ struct entry {
     MPI_Request handle;
     const MPI_Request *variable;
     uint64_t serial;
+    uint32_t claimant; /* the thread that is in a wait or test for it, or 0 */
     struct followed followed;
     struct link {
         struct entry *next;
@@ -59,14 +60,40 @@ uint64_t requests_so_far(void) {
     return PEEK(latest);
 }
 
-/* One that is newer than `so_far` is another thread's, which has been given the handle since. */
+static bool is_anothers(const struct entry *entry, uint64_t so_far) {
+    /* A newer one has been given the handle since. */
+    return entry->serial > so_far || (entry->claimant && entry->claimant != thread_id());
+}
+
 static struct entry *find(enum index index, MPI_Request handle, const MPI_Request *variable,
                           uint64_t so_far) {
     struct entry *entry = *bucket_of(index, handle, variable);
-    while (entry && (entry->handle != handle || entry->serial > so_far ||
+    while (entry && (entry->handle != handle || is_anothers(entry, so_far) ||
                      (index == BY_VARIABLE && entry->variable != variable)))
         entry = entry->links[index].next;
     return entry;
+}
+
+/* Operations may share a handle, so only its variable tells which is meant. */
+void requests_claim(const MPI_Request *requests, int count) {
+    strands_lock();
+    for (const MPI_Request *each = requests; each < requests + count; each++) {
+        struct entry *entry = find(BY_VARIABLE, *each, each, UINT64_MAX);
+        if (entry || ((entry = find(BY_HANDLE, *each, NULL, UINT64_MAX)) &&
+                      entry->followed.kind != FOLLOWS_OPERATION))
+            entry->claimant = thread_id();
+    }
+    strands_unlock();
+}
+
+void requests_unclaim(const MPI_Request *requests, int count) {
+    strands_lock();
+    for (const MPI_Request *each = requests; each < requests + count; each++) {
+        struct entry *entry = find(BY_VARIABLE, *each, each, UINT64_MAX);
+        if (entry || (entry = find(BY_HANDLE, *each, NULL, UINT64_MAX)))
+            entry->claimant = 0;
+    }
+    strands_unlock();
 }
 
 static struct followed take(struct entry *entry) {
@@ -83,14 +110,14 @@ static struct followed take(struct entry *entry) {
 }
 
 /* Without the guard. */
-static void conclude(const struct followed *followed, const MPI_Status *status) {
+static void conclude(const struct followed *followed, const struct completion *done) {
     if (followed->kind == FOLLOWS_RECEIVE) {
-        receive_finish(followed->receive, status);
+        receive_finish(followed->receive, done->status);
         free(followed->receive);
     } else if (followed->kind == FOLLOWS_SYNCHRONOUS_SEND) {
         message_was_awaited(&followed->destination);
     } else if (followed->kind == FOLLOWS_COLLECTIVE) {
-        twin_finish(followed->twin);
+        twin_finish(followed->twin, done->call.call);
     } else {
         assume_order();
     }
@@ -111,7 +138,7 @@ void request_completed(const struct completion *done) {
             continue;
         }
         races_leave();
-        conclude(&followed, done->status);
+        conclude(&followed, done);
         if (followed.kind == FOLLOWS_RECEIVE)
             return;
         strand = races_enter();
@@ -121,7 +148,9 @@ void request_completed(const struct completion *done) {
 
 bool request_cancelled(MPI_Request handle) {
     races_enter();
-    struct entry *entry = find(BY_HANDLE, handle, NULL, UINT64_MAX);
+    struct entry *entry = *bucket_of(BY_HANDLE, handle, NULL);
+    while (entry && entry->handle != handle) /* Another thread may be waiting for it. */
+        entry = entry->links[BY_HANDLE].next;
     bool is_receive = entry && entry->followed.kind == FOLLOWS_RECEIVE;
     if (is_receive)
         entry->followed.receive->is_doubtful = true;

@@ -34,6 +34,11 @@ void follow_new_request(const MPI_Request *request, const struct followed *follo
 /* Before a call that may complete requests: 0 if none is followed. */
 uint64_t requests_so_far(void);
 
+/* Around such a call. The library may give a request's handle to another thread before this one has
+ * told of its completion, and that thread must not take it for its own. */
+void requests_claim(const MPI_Request *requests, int count);
+void requests_unclaim(const MPI_Request *requests, int count);
+
 struct completion {
     MPI_Request handle; /* as it was before the call */
     const MPI_Request *variable;
@@ -50,4 +55,7 @@ bool request_cancelled(MPI_Request handle);
 void request_abandoned(const MPI_Request *request);
 
 /* From wrappers/races/collectives.c. */
-void twin_finish(struct twin *twin);
+void twin_finish(struct twin *twin, enum call completer);
+
+/* Before the end of the job. */
+void twins_end(void);

@@ -88,6 +88,10 @@ struct race_window {
     int known_count;
     struct far_slots far;
     struct race_window *next_far;
+    struct stretch allocated; /* this rank's memory, if that goes with the window */
+    bool is_being_freed;
+    struct race_window *next_being_freed;
+    char last_name[sizeof(struct window){0}.name]; /* for when `guarded` is gone */
 
     struct race_lock all;
     unsigned lock_alls;

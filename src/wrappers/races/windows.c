@@ -7,6 +7,7 @@
 #include "wrappers/races/meetings.h"
 #include "wrappers/races/nostore.h"
 #include "wrappers/races/pending.h"
+#include "wrappers/races/reuse.h"
 #include "wrappers/races/threads.h"
 
 #include <stdlib.h>
@@ -74,6 +75,8 @@ struct premises {
 
 static bool enrol(struct race_window *window, MPI_Win win, const struct premises *premises) {
     window->has_same_op = strcmp(hint_of(premises->info, "accumulate_ops").text, "same_op") == 0;
+    if (window->guarded->model.flavor != FLAVOR_CREATE)
+        window->allocated = memory_at(premises->base, premises->size);
     if (window->is_readable && !window->is_shared && premises->size > 0)
         window->watch = watch_make(premises->base, (size_t)premises->size);
     return handle_map_insert(&race_windows_by_id, window->id, window) &&
@@ -107,6 +110,7 @@ static NOINLINE void follow(MPI_Win win, const struct premises *premises, const 
         window->next_far = races.far_windows;
         races.far_windows = window;
     }
+    reuse_take_over(strand, memory_at(premises->base, premises->size));
     meet_on_window(strand, window);
     races_leave();
 }
@@ -158,6 +162,8 @@ static NOINLINE void take_leave(struct race_window *window, struct callsite call
     struct strand *strand = races_enter();
     window->guarded = NULL;
     meet_on_window(strand, window);
+    reuse_end_freeing(strand, window);
+    discard_unread_posts(window);
     delivery_forget_window(window);
     if (window->far.own)
         forget_far_slots(strand, window);
@@ -175,20 +181,20 @@ int racing_Win_free(MPI_Win *win) {
     if (!window)
         return wrap_Win_free(win);
     const uintptr_t handle = (uintptr_t)*win;
-    const char *kept_name = window->scene.name;
-    char name[sizeof window->guarded->model.name];
+    const char *kept_name = window->guarded->model.name;
     struct strand *strand = races_enter();
     pending_abandon(strand, window);
-    window->scene.name = memcpy(name, kept_name, sizeof name);
+    window->scene.name = memcpy(window->last_name, kept_name, sizeof window->last_name);
+    reuse_begin_freeing(window);
     races_leave();
-    /* Now, since another thread may get the handle at once. */
-    handle_map_remove(&race_windows, handle, window);
     int error = wrap_Win_free(win);
     if (error == MPI_SUCCESS) {
+        handle_map_remove(&race_windows, handle, window);
         take_leave(window, CALLSITE(CALL_Win_free));
     } else {
+        reuse_end_freeing(races_enter(), window);
         window->scene.name = kept_name;
-        handle_map_insert(&race_windows, handle, window);
+        races_leave();
     }
     return error;
 }

@@ -91,3 +91,7 @@ class Crashes(PreloadTest):
         job, crashes = self.crashes("recovers", "none")
         self.assertEqual((job.status, crashes), (0, []), job)
         self.assertNotIn("SIGSEGV", job.stderr)
+
+    def test_a_handler_of_ours_can_be_called_as_signal_returned_it(self) -> None:
+        job, crashes = self.crashes("chains_to_what_signal_returned", "none")
+        self.assertEqual((job.status, crashes), (0, []), job)

@@ -39,6 +39,11 @@ class Enforce(PreloadTest):
     def test_error_outranks_an_abort_on_a_communicator(self) -> None:
         self.assert_ends(self.launch("null_window", RMAGUARD_ENFORCE=1), 66)
 
+    def test_a_communicator_keeps_its_fatal_handler(self) -> None:
+        job = self.launch("makes_windows_after_an_error", RMAGUARD_ENFORCE=1, RMAGUARD_STRICT=1)
+        self.assert_ends(job, 66, BOTH_DONE)
+        self.assert_says(job, r"\[info-alignment\]")
+
     def test_early_success_is_no_pass(self) -> None:
         self.assert_ends(self.launch("returns_early", RMAGUARD_ENFORCE=1), 67)
 

@@ -66,6 +66,29 @@ SCENARIO(null_window) {
     MPI_Win_fence(0, MPI_WIN_NULL);
 }
 
+static void check_world_is_fatal(void) {
+    MPI_Errhandler handler;
+    MPI_Comm_get_errhandler(MPI_COMM_WORLD, &handler);
+    CHECK(handler == MPI_ERRORS_ARE_FATAL);
+    MPI_Errhandler_free(&handler);
+}
+
+/* The first window follows an error, and the second draws one that the library lets pass. */
+SCENARIO(makes_windows_after_an_error) {
+    MPI_Win other;
+    MPI_Info info;
+    flush_without_a_lock();
+    MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &other);
+    MPI_Win_free(&other);
+    check_world_is_fatal();
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "mpi_minimum_memory_alignment", "48");
+    MPI_Win_allocate(64, 1, info, MPI_COMM_WORLD, &(void *){NULL}, &other);
+    MPI_Win_free(&other);
+    check_world_is_fatal();
+    printf("rank %d is done\n", rank);
+}
+
 SCENARIO(returns_early) {
     exit(0);
 }

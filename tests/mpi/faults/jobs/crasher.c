@@ -136,6 +136,29 @@ SCENARIO(recovers) {
             *nowhere = 1;
 }
 
+static volatile sig_atomic_t signals_counted;
+static void (*earlier_handler)(int);
+
+static void count_signal(int signal) {
+    (void)signal;
+    signals_counted++;
+}
+
+/* The zeros stand for whatever a call with one argument leaves in the next registers. */
+static void pass_on(int signal) {
+    ((void (*)(int, long, long))(void (*)(void))earlier_handler)(signal, 0, 0);
+}
+
+SCENARIO(chains_to_what_signal_returned) {
+    signal(SIGFPE, count_signal);
+    open_window("allocate");
+    earlier_handler = signal(SIGFPE, pass_on);
+    raise(SIGFPE);
+    signal(SIGFPE, earlier_handler);
+    raise(SIGFPE);
+    CHECK(signals_counted == 2);
+}
+
 SCENARIO(posts_and_ends_well) {
     for (int i = 0; i < 2; i++) {
         MPI_Win_post(group_of(i ? peer : rank), 0, win);

@@ -1,0 +1,93 @@
+#include "wrappers/error_handlers.h"
+
+#include "wrappers/races/layer.h"
+
+/* Libraries pass one or two arguments of their own after the code. */
+typedef void handler_function(void *object, int *code, ...);
+
+/* One of ours stands for each function of the program's, so no handle needs following. */
+#define PLACES(X)                                                                                  \
+    X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
+enum { PLACE_COUNT = 16 };
+
+static _Atomic(handler_function *) programs_functions[PLACE_COUNT];
+
+static _Thread_local struct put_off {
+    handler_function *function;
+    uint64_t serial; /* of the call that failed */
+    MPI_Win win;
+    int code;
+    word extras[2];
+} put_off;
+
+/* It is the program's own code, and may never come back to end the call. */
+static void run(handler_function *function, void *object, int *code, const word extras[2]) {
+    unsigned depth = racing_depth;
+    racing_depth = 0;
+    if (known_activity)
+        activity_leave(known_activity, 0);
+    verdict_unguard_comms(0);
+    function(object, code, extras[0], extras[1]);
+    racing_depth = depth;
+}
+
+int run_put_off_handler(int error) {
+    struct put_off due = put_off;
+    put_off.function = NULL;
+    if (!due.function || due.serial != PEEK(own_activity()->serial))
+        return error;
+    run(due.function, &due.win, &due.code, due.extras);
+    return library_is_open_mpi() ? error : due.code; /* MPICH returns what the handler leaves. */
+}
+
+static bool ends_with_handler(enum call call) {
+    return call == CALL_Win_lock || call == CALL_Win_lock_all || call == CALL_Win_unlock ||
+           call == CALL_Win_unlock_all || call == CALL_Win_fence || call == CALL_Win_post ||
+           call == CALL_Win_start;
+}
+
+/* `object` may also be a communicator, or a C++ binding's, which is then no window that we know. */
+static void handle(int place, void *object, int *code, const word extras[2]) {
+    struct guarded *window = object ? find_window(*(MPI_Win *)object) : NULL;
+    const struct activity *activity = window ? own_activity() : NULL;
+    if (window && ends_with_handler(activity_doing(activity).call)) {
+        put_off = (struct put_off){programs_functions[place],
+                                   PEEK(activity->serial),
+                                   window->handle,
+                                   *code,
+                                   {extras[0], extras[1]}};
+        return;
+    }
+    if (window && PEEK(window->model.meeting_thread) == thread_id())
+        end_sole_call(&window->model);
+    run(programs_functions[place], object, code, extras);
+}
+
+#define STAND_IN(place)                                                                            \
+    static void stand_in_##place(void *object, int *code, word first, word second) {               \
+        handle(place, object, code, (word[]){first, second});                                      \
+    }
+PLACES(STAND_IN)
+
+static any_function stand_in_for(any_function function) {
+#define ENTRY(place) (any_function) stand_in_##place,
+    static const any_function stand_ins[PLACE_COUNT] = {PLACES(ENTRY)};
+    for (int place = 0; function && place < PLACE_COUNT; place++) {
+        handler_function *known = NULL;
+        if (atomic_compare_exchange_strong(&programs_functions[place], &known,
+                                           (handler_function *)function) ||
+            known == (handler_function *)function)
+            return stand_ins[place];
+    }
+    return function;
+}
+
+int wrap_Win_create_errhandler(MPI_Win_errhandler_function *function, MPI_Errhandler *handler) {
+    return onward.Win_create_errhandler(
+        (MPI_Win_errhandler_function *)stand_in_for((any_function)function), handler);
+}
+
+int wrap_Comm_create_errhandler(MPI_Comm_errhandler_function *function, MPI_Errhandler *handler) {
+    return onward.Comm_create_errhandler(
+        (MPI_Comm_errhandler_function *)stand_in_for((any_function)function), handler);
+}

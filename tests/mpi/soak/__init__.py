@@ -1,0 +1,1 @@
+"""Load, and faults other than the program's use of RMA."""
