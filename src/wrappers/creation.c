@@ -1,4 +1,5 @@
 /* Making and freeing windows. */
+#include "base/hash.h"
 #include "base/modules.h"
 #include "checker/epochs.h"
 #include "checker/lifetime.h"
@@ -47,7 +48,8 @@ static void announce(struct birth *birth) {
     if (!comm && (comm = name_by_agreement(birth->comm)))
         comm->counts_messages = false;
     birth->members = comm;
-    birth->id = comm ? comm->id + ++comm->windows : 0;
+    /* Far apart, since keys are made by adding ranks and small numbers to them. */
+    birth->id = comm ? hash_mix(comm->id, ++comm->windows) : 0;
     trail_add(birth->call.call, birth->call.address, NO_TARGET);
     crashes_rearm();
     check_arguments(birth);

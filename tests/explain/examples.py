@@ -13,6 +13,7 @@ class Example:
     rule: str
     heading: str
     code: str
+    level: str  # the first that its text names
 
     @property
     def draws_its_rule(self) -> bool:
@@ -29,8 +30,10 @@ def listed_rules(command: str) -> list[str]:
 
 
 def examples_of(command: str, rule: str) -> list[Example]:
-    blocks = re.findall(r"^([\w ]+):\n((?:    .*\n)+)", explain(command, rule).stdout, re.MULTILINE)
-    return [Example(rule, heading, code) for heading, code in blocks]
+    text = explain(command, rule).stdout
+    blocks = re.findall(r"^([\w ]+):\n((?:    .*\n)+)", text, re.MULTILINE)
+    level, *_ = *re.findall(r"--checks\s+(races|memory)", text), "rules"
+    return [Example(rule, heading, code, level) for heading, code in blocks]
 
 
 def program(examples: list[Example]) -> str:

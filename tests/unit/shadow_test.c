@@ -153,8 +153,8 @@ TEST(checksums_see_each_byte_and_add_up) {
         struct stretch right = {at + i, at + sizeof bytes};
         uint64_t whole = checksum_of((struct stretch){left.first, right.end});
         assert_int_not_equal(whole, before);
-        if (checksums_add_up(left, right))
-            assert_int_equal(checksum_of(left) + checksum_of(right), whole);
+        assert_true(checksums_add_up(left, right));
+        assert_int_equal(checksum_of(left) + checksum_of(right), whole);
     }
 }
 

@@ -1,18 +1,36 @@
 #include "model/races/checksum.h"
 
-/* Each word is weighted by its address. The weights are odd, so no change of one word is missed.
- * The memory may be a dead stack slot, which is the very fault to find. */
-static __attribute__((no_sanitize("address", "thread"))) uint64_t sum(uint64_t at, uint64_t end) {
-    typedef uint32_t __attribute__((aligned(1), may_alias)) any_word;
-    const uint32_t step = 0x9e3779baU;
-    uint32_t weight = (uint32_t)at * step | 1;
+typedef uint32_t __attribute__((may_alias)) unit;
+
+/* The memory may be a dead stack slot, which is the very fault to find. */
+#define UNSANITISED __attribute__((no_sanitize("address", "thread")))
+
+enum { UNIT = sizeof(unit) };
+static const uint32_t step = 0x9e3779baU;
+
+/* Odd, so that no change of one unit is missed. */
+static uint32_t weight_at(uint64_t at) {
+    return (uint32_t)(at - at % UNIT) * step | 1;
+}
+
+/* Its share of its unit's, so that sums add up wherever a buffer is cut. */
+static UNSANITISED uint64_t share_of_byte(uint64_t at) {
+    unit alone = 0;
+    ((uint8_t *)&alone)[at % UNIT] = *(const volatile uint8_t *)at;
+    return (uint64_t)alone * weight_at(at);
+}
+
+static UNSANITISED uint64_t sum(uint64_t at, uint64_t end) {
     uint64_t total = 0;
-    const any_word *words = (const void *)at;
-    size_t count = (end - at) / sizeof *words;
-    for (size_t i = 0; i < count; i++, weight += (uint32_t)sizeof *words * step)
-        total += (uint64_t)words[i] * weight;
-    for (at += count * sizeof *words; at < end; at++, weight += step)
-        total += (uint64_t)(*(const volatile uint8_t *)at) * weight;
+    for (; at % UNIT && at < end; at++)
+        total += share_of_byte(at);
+    uint32_t weight = weight_at(at);
+    const unit *units = (const void *)at;
+    size_t count = (end - at) / UNIT;
+    for (size_t i = 0; i < count; i++, weight += UNIT * step)
+        total += (uint64_t)units[i] * weight;
+    for (at += count * UNIT; at < end; at++)
+        total += share_of_byte(at);
     return total;
 }
 

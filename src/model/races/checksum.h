@@ -10,6 +10,5 @@ uint64_t checksum_of(struct stretch bytes);
 
 /* Whether the sum of the two is that of their union. */
 static inline bool checksums_add_up(struct stretch left, struct stretch right) {
-    return left.end == right.first && (left.end - left.first) % sizeof(uint32_t) == 0 &&
-           right.end - left.first <= FULLY_SUMMED;
+    return left.end == right.first && right.end - left.first <= FULLY_SUMMED;
 }
