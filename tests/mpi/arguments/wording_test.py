@@ -7,7 +7,7 @@ import unittest
 from pathlib import Path
 
 from preload import SETUP
-from runner.declarations import SUITE, Place, Run, directives, find_site
+from runner.declarations import Place, Run, SUITE, site_in
 from runner.launch import execute
 from runner.verdict import Json, place_of
 
@@ -33,7 +33,7 @@ def run(scenario: str) -> tuple[dict[Place, Json], str]:
 
 
 def finding(scenario: str, label: str) -> Json:
-    return run(scenario)[0][find_site(label, scenario, list(directives(SUBJECT)))]
+    return run(scenario)[0][site_in(SUBJECT, label, scenario)]
 
 
 class Arithmetic(unittest.TestCase):

@@ -3,7 +3,7 @@ import json
 from typing import Any
 
 from preload import SETUP, PreloadTest
-from runner.declarations import SUITE, Run, directives, find_site
+from runner.declarations import Run, SUITE, site_in
 from runner.launch import Outcome, execute
 
 CRASHER = SUITE / "faults/jobs/crasher.c"
@@ -12,7 +12,7 @@ Json = dict[str, Any]
 
 
 def line(label: str) -> int:
-    return find_site(label, "", list(directives(CRASHER))).line
+    return site_in(CRASHER, label).line
 
 
 class Crashes(PreloadTest):

@@ -3,14 +3,14 @@ import json
 from typing import Any
 
 from preload import SETUP, PreloadTest
-from runner.declarations import SUITE, Place, Run, directives, find_site
+from runner.declarations import Place, Run, SUITE, site_in
 from runner.launch import Command, Outcome, execute
 
 SUBJECT = SUITE / "hangs" / "jobs" / "subject.c"
 
 
 def site(label: str) -> Place:
-    return find_site(label, "", list(directives(SUBJECT)))
+    return site_in(SUBJECT, label)
 
 
 def subject(scenario: str) -> Command:

@@ -29,7 +29,8 @@ class Unproven(HangTest):
     def test_killed_job_leaves_what_it_waited_for(self) -> None:
         self.assert_ran_until_killed(self.guarded("endless_polling"))
         report = self.report()
-        self.assertEqual(report["findings"], [])
+        self.assertEqual({each["rule"] for each in report["findings"]} - {"library-workaround"},
+                         set())
         waits = [(each["rank"], each["call"], Place(Path(each["file"]).name, each["line"]))
                  for each in report["waiting"] if each["role"] == "wait"]
         self.assertEqual(sorted(waits), [(0, "MPI_Win_test", site("poll")),

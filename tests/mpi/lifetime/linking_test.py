@@ -3,7 +3,7 @@ import json
 import platform
 
 from preload import SETUP, PreloadTest
-from runner.declarations import SUITE, Run, directives, find_site, read_scenarios
+from runner.declarations import Run, SUITE, read_scenarios, site_in
 from runner.launch import SKIPPED, Outcome, execute
 from runner.verdict import judge
 
@@ -20,7 +20,7 @@ class Linking(PreloadTest):
         source = SUITE / "lifetime" / "jobs" / f"{program}.c"
         scenario, = (each for each in read_scenarios(source) if each.name == name)
         for each in scenario.expectations if may_miss else []:
-            each.optional = each.at == find_site(may_miss, "", list(directives(source)))
+            each.optional = each.at == site_in(source, may_miss)
         out = f"out-{len(list(self.folder.iterdir()))}"
         job = execute([SETUP.command, "run", "--out", out, "--", *SETUP.launcher(Run()),
                        "env", *settings, SETUP.programs / f"{program}-{linking}", name, "none"],

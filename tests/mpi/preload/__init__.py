@@ -6,7 +6,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from runner.declarations import SUITE, Run, directives, find_site
+from runner.declarations import Run, SUITE, site_in
 from runner.launch import Command, Outcome, Setup, execute
 
 SETUP = Setup.load(Path(os.environ["MPI_TEST_PROGRAMS"]))
@@ -17,7 +17,7 @@ SUMMARY = r"^rmaguard: \d+ errors?, \d+ warnings? on"
 
 def site(label: str) -> str:
     """A pattern for FILE:LINE of a marked line of the subject."""
-    return rf"\S*{find_site(label, '', list(directives(SUBJECT)))}\b"
+    return rf"\S*{site_in(SUBJECT, label)}\b"
 
 
 def rank_command(scenario: str, window: str = "allocate", **variables: object) -> list[str]:

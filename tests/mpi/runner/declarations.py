@@ -133,6 +133,12 @@ def find_site(label: str, user: Directive, known: list[Directive]) -> Place:
     return sites[0].place
 
 
+def site_in(source: Path, label: str, scenario: str = "") -> Place:
+    """For a test in Python, which has no line in the source."""
+    user = Directive(scenario, "expect", [], Place("", 0))
+    return find_site(label, user, list(directives(source)))
+
+
 def parse_run(words: list[str]) -> Run:
     run = Run(" ".join(words))
     for word in words:
