@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-/* Each takes one of the 2,048 contexts that MPICH has for the program's communicators too. */
+/* Each takes two of the 2,048 contexts that MPICH has for the program's communicators too. */
 enum { MOST_DIRECTORIES = 256 };
 
 #define UNLISTED UINT64_MAX
@@ -58,7 +58,6 @@ static void release(struct directory *directory, bool is_exposed) {
 
 bool directory_open(struct directory *directory, MPI_Comm comm) {
     int ranks = 0;
-    MPI_Comm own_comm = MPI_COMM_NULL;
     library.Comm_size(comm, &ranks);
     directory->sheets = malloc((size_t)ranks * sizeof(MPI_Aint));
     void *memory = mmap(NULL, sizeof(struct sheet), PROT_READ | PROT_WRITE,
@@ -66,11 +65,12 @@ bool directory_open(struct directory *directory, MPI_Comm comm) {
     directory->own = memory == MAP_FAILED ? NULL : memory;
     bool has_room = directory->sheets && directory->own && open_directories < MOST_DIRECTORIES;
     bool is_open = !highest_of_all(!has_room, comm) &&
-                   library.Comm_split(comm, 0, 0, &own_comm) == MPI_SUCCESS;
+                   library.Comm_split(comm, 0, 0, &directory->comm) == MPI_SUCCESS;
     if (is_open) {
-        library.Comm_set_errhandler(own_comm, MPI_ERRORS_RETURN);
-        is_open = expose_sheet(directory, own_comm);
-        library.Comm_free(&own_comm);
+        library.Comm_set_errhandler(directory->comm, MPI_ERRORS_RETURN);
+        is_open = expose_sheet(directory, directory->comm);
+        if (!is_open)
+            library.Comm_free(&directory->comm);
     }
     open_directories += is_open;
     if (!is_open)
@@ -82,8 +82,10 @@ void directory_close(struct directory *directory, bool only_unlocks) {
     if (!directory->own)
         return;
     library.Win_unlock_all(directory->win);
-    if (!only_unlocks)
+    if (!only_unlocks) {
         library.Win_free(&directory->win);
+        library.Comm_free(&directory->comm);
+    }
     open_directories--;
     release(directory, only_unlocks);
 }

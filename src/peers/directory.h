@@ -14,6 +14,7 @@
 /* All zeros is a closed one, to which nothing happens. */
 struct directory {
     MPI_Win win;
+    MPI_Comm comm;    /* MPICH would give `win`'s id to another window once this was freed. */
     MPI_Aint *sheets; /* each rank's address */
     struct sheet *own;
     pthread_mutex_t mutex;

@@ -3,8 +3,8 @@
 #include "base/arithmetic.h"
 #include "peers/races/commons.h"
 
-/* Each takes one of the 2,048 contexts that MPICH has for the program's communicators too. */
-enum { MOST_OPEN = 256, SLOTS = 128, BELL_ROOM = 8, PAGE = 4096 };
+/* Each takes two of the 2,048 contexts that MPICH has for the program's communicators too. */
+enum { MOST_OPEN = 128, SLOTS = 128, BELL_ROOM = 8, PAGE = 4096 };
 
 static _Atomic int open_count;
 
@@ -14,22 +14,22 @@ static MPI_Aint place_of(uint64_t key) {
 
 void far_slots_open(struct far_slots *slots, MPI_Comm comm) {
     size_t size = round_up(BELL_ROOM * sizeof(tick) + SLOTS * clock_bytes(), PAGE);
-    MPI_Comm own_comm = MPI_COMM_NULL;
     void *memory = NULL;
     if (highest_of_all(open_count >= MOST_OPEN, comm) ||
-        library.Comm_split(comm, 0, 0, &own_comm) != MPI_SUCCESS)
+        library.Comm_split(comm, 0, 0, &slots->comm) != MPI_SUCCESS)
         return;
-    library.Comm_set_errhandler(own_comm, MPI_ERRORS_RETURN);
-    int error = library.Win_allocate((MPI_Aint)size, sizeof(tick), MPI_INFO_NULL, own_comm, &memory,
-                                     &slots->win);
+    library.Comm_set_errhandler(slots->comm, MPI_ERRORS_RETURN);
+    int error = library.Win_allocate((MPI_Aint)size, sizeof(tick), MPI_INFO_NULL, slots->comm,
+                                     &memory, &slots->win);
     if (error == MPI_SUCCESS)
         memset(memory, 0, size);
-    if (!highest_of_all(error != MPI_SUCCESS, own_comm)) {
+    if (!highest_of_all(error != MPI_SUCCESS, slots->comm)) {
         library.Win_lock_all(MPI_MODE_NOCHECK, slots->win);
         slots->own = memory;
         open_count++;
+    } else {
+        library.Comm_free(&slots->comm);
     }
-    library.Comm_free(&own_comm);
 }
 
 void far_slots_close(struct far_slots *slots) {
@@ -38,6 +38,7 @@ void far_slots_close(struct far_slots *slots) {
     slots->own = NULL;
     library.Win_unlock_all(slots->win);
     library.Win_free(&slots->win);
+    library.Comm_free(&slots->comm);
     open_count--;
 }
 

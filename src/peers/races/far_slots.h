@@ -8,6 +8,7 @@
 
 struct far_slots {
     MPI_Win win;
+    MPI_Comm comm;     /* MPICH would give `win`'s id to another window once this was freed. */
     _Atomic tick *own; /* NULL unless it is open */
 };
 

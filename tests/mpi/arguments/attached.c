@@ -120,3 +120,20 @@ SCENARIO(linked_list) {
     }
     end();
 }
+
+/* MPICH names a window after its communicator's context, which a new one may have inherited. */
+SCENARIO(beside_a_window_of_a_new_communicator) {
+    static _Alignas(64) long memory[8];
+    MPI_Comm copy;
+    MPI_Win other;
+    open_dynamic_window();
+    attach(0, 1);
+    MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+    MPI_Win_create(memory, sizeof memory, sizeof *memory, MPI_INFO_NULL, copy, &other);
+    enter(BY_LOCK);
+    WORKS(PUT_AT(0, 1));
+    leave(BY_LOCK);
+    CHECK(pool_sum() == 1);
+    MPI_Win_free(&other);
+    MPI_Comm_free(&copy);
+}
