@@ -55,12 +55,12 @@ static const char *missing_step(const struct race *race, const struct deed *late
         return blame_flush(first, hint) ? hint : NULL;
     if (race->rule != RULE_RACE_RMA && race->rule != RULE_RACE_LOCAL)
         return NULL;
+    bool both_update = a->traits & b->traits & FOLLOWS_GET && a->rank != b->rank;
+    if (!both_update && (blame_flush(&race->earlier, hint) || blame_flush(later, hint)))
+        return hint;
     if ((a->traits | b->traits) & FOLLOWS_GET && a->rank != b->rank)
         return "a get and then a put is not atomic: use MPI_Fetch_and_op or MPI_Compare_and_swap, "
-               "or "
-               "an exclusive lock";
-    if (blame_flush(&race->earlier, hint) || blame_flush(later, hint))
-        return hint;
+               "or an exclusive lock";
     if (a->kind == DEED_ACCUMULATE || b->kind == DEED_ACCUMULATE)
         return "only accumulates are atomic with each other: read with MPI_Fetch_and_op and "
                "MPI_NO_OP, write with MPI_REPLACE, or order the two";

@@ -149,6 +149,9 @@ static unsigned traits_of(const struct issue *issue, const struct operation *ope
     if (operation->kind == GET) {
         window->last_got = bytes;
         window->last_got_from = operation->target;
+    } else if (window->last_got_from == operation->target &&
+               stretches_overlap(window->last_got, bytes)) {
+        window->last_got.end = 0;
     }
     if (!issue->is_small)
         return traits;
