@@ -31,3 +31,6 @@ static inline void settle(void) {
     MPI_Win_flush_all(win);
     MPI_Barrier(WORLD);
 }
+
+/* A race at this line, unless `between` orders rank `first` before rank `second`. */
+#define ACROSS(first, second, between) (TURN(first), (void)(between), TURN(second), settle())
