@@ -155,6 +155,17 @@ void fault_handler_install(enum fault_interest interest, fault_observer *observe
     pthread_mutex_unlock(&mutex);
 }
 
+bool fault_is_fatal(int number) {
+    const struct watched_signal *signal = watched(number);
+    struct sigaction current;
+    sigaction(number, NULL, &current);
+    for (int layer = 0; layer < LAYER_COUNT; layer++)
+        if (current.sa_sigaction == handlers[layer])
+            return signal->layers[layer].is_fatal;
+    const char *owner = module_path((const void *)current.sa_handler);
+    return current.sa_handler == SIG_DFL || (owner && is_part_of_mpi(owner));
+}
+
 void fault_handler_on_survival(void (*listener)(void)) {
     on_survival = listener;
 }

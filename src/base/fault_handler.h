@@ -26,3 +26,6 @@ void fault_handler_on_survival(void (*listener)(void));
 
 /* "SIGSEGV". */
 const char *fault_signal_name(int signal);
+
+/* False if the program has a handler of its own, in front of ours or behind it. */
+bool fault_is_fatal(int number);

@@ -1,5 +1,6 @@
 #include "base/pages.h"
 
+#include "base/fault_handler.h"
 #include "base/modules.h"
 
 #include <errno.h>
@@ -9,6 +10,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#ifndef MADV_POPULATE_READ
+#define MADV_POPULATE_READ 22
+#endif
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
 #endif
@@ -25,10 +29,12 @@ static bool are_mapped(uintptr_t first, uintptr_t end) {
 
 /* Then a protected page may be one that it admits on demand, as a garbage collector does. */
 static bool program_handles_faults(void) {
-    struct sigaction action;
-    sigaction(SIGSEGV, NULL, &action);
-    const char *owner = module_path((const void *)action.sa_handler);
-    return action.sa_handler != SIG_DFL && !(owner && is_part_of_mpi(owner));
+    return !fault_is_fatal(SIGSEGV);
+}
+
+/* The file may yet grow. A protected page gives EINVAL. */
+static bool is_past_its_file(uintptr_t address) {
+    return madvise((void *)page_of(address), 1, MADV_POPULATE_READ) != 0 && errno == EFAULT;
 }
 
 /* The kernel loads the word to compare it, and then moves no waiter. */
@@ -36,7 +42,7 @@ static bool is_readable(uintptr_t address) {
     uint32_t other = 0;
     uintptr_t word = address & ~(uintptr_t)(sizeof other - 1);
     return syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &other, 0) >= 0 ||
-           errno != EFAULT;
+           errno != EFAULT || is_past_its_file(address);
 }
 
 bool pages_are_accessible(uintptr_t first, uintptr_t end) {
