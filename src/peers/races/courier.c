@@ -160,11 +160,17 @@ static bool receive_one(void) {
 }
 
 /* A probe that finds nothing may still have brought something in for the next. */
+bool courier_collect_one(void) {
+    for (int vain = 0; vain < 2; vain++)
+        if (receive_one())
+            return true;
+    return false;
+}
+
 bool courier_collect(void) {
     bool has_any = false;
-    for (int vain = 0; vain < 2; vain++)
-        for (; receive_one(); vain = 0)
-            has_any = true;
+    while (courier_collect_one())
+        has_any = true;
     return has_any;
 }
 

@@ -42,6 +42,7 @@ bool courier_send_arrivals(int to, const struct arrival *arrivals, size_t count,
 
 /* Takes in what has come. Returns whether anything had. */
 bool courier_collect(void);
+bool courier_collect_one(void);
 
 /* Those that have come from a rank, oldest first. */
 struct clock_letter *courier_letters(int from);

@@ -189,6 +189,12 @@ static void hear_later(struct strand *strand, const struct clock_letter *own, si
     }
 }
 
+/* Not if one thread sent all the clocks here, and another after this one: its message was on its
+ * way by then. That spares a probe, for which the library walks all unreceived messages. */
+static bool may_be_overtaken(const struct clock_letter *own, int from) {
+    return courier_letters_are_mixed(from) || !own->next || own->next->label.tag < 0;
+}
+
 static void hear(struct strand *strand, const struct receive *receive, int from, int tag,
                  bool takes_it) {
     const struct label label = {receive->route.channel, .tag = tag};
@@ -201,8 +207,11 @@ static void hear(struct strand *strand, const struct receive *receive, int from,
     }
     strand_acquire(strand, own->times);
     bool is_unsure = has_lost_count || !label.channel;
-    if (is_unsure || rivals.possible || job.any_thread_multiple || own->label.is_unsure)
+    if (is_unsure || rivals.possible || own->label.is_unsure)
         courier_collect();
+    else
+        while (job.any_thread_multiple && may_be_overtaken(own, from) && courier_collect_one())
+            continue;
     hear_later(strand, own, rivals.possible, is_unsure, courier_letters_are_mixed(from));
     if (takes_it)
         courier_discard(from, own);

@@ -65,14 +65,15 @@ static void use_every_epoch(int thread) {
 
 /* Whatever a failed call left behind would draw a finding, or hang the next thread. */
 THREADED_SCENARIO(failed_calls_leave_nothing_behind) {
-    // run: checks=races
-    // run: fixups=none
-    FAILS(
-        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, peer, NO_ASSERTION, win)); // expect: error assert-invalid
-    FAILS(MPI_Win_lock_all(NO_ASSERTION, win));                     // expect: error assert-invalid
-    FAILS(MPI_Win_fence(NO_ASSERTION, win));                        // expect: error assert-invalid
-    FAILS(MPI_Win_post(group_of(peer), NO_ASSERTION, win));         // expect: error assert-invalid
-    FAILS(MPI_Win_start(group_of(peer), NO_ASSERTION, win));        // expect: error assert-invalid
+    // MPICH accepts any assertion.
+    // run: checks=races mpi=openmpi
+    // run: fixups=none mpi=openmpi
+    // expect: error assert-invalid
+    FAILS(MPI_Win_lock(MPI_LOCK_EXCLUSIVE, peer, NO_ASSERTION, win));
+    FAILS(MPI_Win_lock_all(NO_ASSERTION, win));              // expect: error assert-invalid
+    FAILS(MPI_Win_fence(NO_ASSERTION, win));                 // expect: error assert-invalid
+    FAILS(MPI_Win_post(group_of(peer), NO_ASSERTION, win));  // expect: error assert-invalid
+    FAILS(MPI_Win_start(group_of(peer), NO_ASSERTION, win)); // expect: error assert-invalid
     run_threads(1, use_every_epoch);
     use_every_epoch(0);
 
