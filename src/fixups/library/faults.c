@@ -1,5 +1,6 @@
 #include "fixups/library/faults.h"
 
+#include "model/host.h"
 #include "model/job.h"
 
 #include <stdlib.h>
@@ -48,6 +49,17 @@ void library_faults_find(void) {
         library_faults.base_alignment = highest_of_all(measure_rounding(), job.everyone);
 }
 
+static bool begins_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* Since version 5 the rdma component also serves TCP, where it needs its target's progress. */
+static bool rdma_may_be_emulated(void) {
+    char version[64] = "";
+    library_describe(version, sizeof version);
+    return !host.is_whole_job && !begins_with(version, "Open MPI 4.");
+}
+
 /* Open MPI names a window after the component that serves it. */
 bool window_stalls_pollers(MPI_Win win) {
     if (!(job.options.fixups & FIXUP_LIBRARY))
@@ -57,5 +69,5 @@ bool window_stalls_pollers(MPI_Win win) {
     char name[MPI_MAX_OBJECT_NAME] = "";
     int length = 0;
     library.Win_get_name(win, name, &length);
-    return strncmp(name, "pt2pt", strlen("pt2pt")) == 0;
+    return begins_with(name, "pt2pt") || (begins_with(name, "rdma") && rdma_may_be_emulated());
 }

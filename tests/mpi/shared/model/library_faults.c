@@ -21,7 +21,10 @@ static bool is_faulty(const struct operation *o, bool across_hosts) {
     const bool overruns = across_hosts && o->call > GET && o->remote.type != o->base;
     const bool drops_op =
         IS_VERSION_5 && across_hosts && o->call > GET && o->op >= LAND && o->op <= BXOR;
-    return mistakes_sign || saturates || crashes || misplaces_pairs || overruns || drops_op;
+    const bool misplaces_result = IS_VERSION_5 && across_hosts && o->call == GET_ACCUMULATE &&
+                                  o->result.layout.type != o->base;
+    return mistakes_sign || saturates || crashes || misplaces_pairs || overruns || drops_op ||
+           misplaces_result;
 }
 
 /* Version 5 rounds a stride in bytes down to a multiple of a complex number's size. */
