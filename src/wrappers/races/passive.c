@@ -37,10 +37,14 @@ static void hear_lock(struct strand *strand, struct race_window *window, struct 
     target->granted = knowledge_of(heard);
 }
 
+static bool lacks_grant(const struct target *target) {
+    return target->needs_grant && (target->has_asked || has_pending(target));
+}
+
 /* Once an operation has reached the target, the library has the lock. */
 static void note_grant(struct strand *strand, struct race_window *window, struct target *target,
                        bool is_remote) {
-    if (!target->needs_grant || !(target->has_fetches || (is_remote && has_pending(target))))
+    if (!lacks_grant(target) || !(target->has_fetches || is_remote))
         return;
     hear_lock(strand, window, target);
     target->needs_grant = false;
@@ -53,6 +57,7 @@ static void begin_epoch(struct race_window *window, struct target *target,
     knowledge_hold(epoch->knew);
     target->lock.holds++;
     target->needs_grant = is_checked(target);
+    target->has_asked &= target->lock.holds > 1;
     if (target->rank == window->rank)
         watch_pause(window->watch);
 }
@@ -154,10 +159,6 @@ static void end_epoch(struct strand *strand, struct race_window *window, struct 
     knowledge_drop(target->lock.epoch.knew);
     target->granted = target->lock.epoch.knew = NULL;
     target->needs_grant = false;
-}
-
-static bool lacks_grant(const struct target *target) {
-    return target->needs_grant && has_pending(target);
 }
 
 /* The next holder must find our clock, and that must hold what the last one left. So the lock has
@@ -283,6 +284,7 @@ void complete_request(struct strand *strand, uint64_t id, int rank, uint64_t iss
     /* The fetch may be another request's, so this one proves nothing for later. */
     if (target->needs_grant && target->has_fetches)
         hear_lock(strand, window, target);
+    target->has_asked |= target->has_fetches;
     pending_complete_one(strand, window, target, issued, call);
     hear_fetches(strand, window, target);
 }

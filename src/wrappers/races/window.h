@@ -60,6 +60,7 @@ struct target {
     struct race_lock lock;
     bool is_locked_by_all;
     bool needs_grant;          /* the library may not have the lock yet */
+    bool has_asked;            /* for the lock, by an operation whose request has ended */
     struct knowledge *granted; /* what the lock or the post adds to each access's; or NULL */
     uint32_t exposure;
     uint32_t posts_unread;

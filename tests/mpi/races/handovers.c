@@ -27,10 +27,18 @@ static int await_change(int from, int target, int cell) {
 
 #define LOCKED(type, call) (MPI_Win_lock(type, 0, 0, win), call, MPI_Win_unlock(0, win))
 
+/* Nothing is pending at the unlock, and yet the lock was taken. */
+static void read_by_request(void) {
+    MPI_Request request;
+    MPI_Rget(got, BLOCK, MPI_LONG, 0, 0, BLOCK, MPI_LONG, win, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 static void under_locks(void) {
     for (int round = 0; round < ROUNDS; round++) {
         LOCKED(MPI_LOCK_EXCLUSIVE, WRITE(0, 0));
         LOCKED(MPI_LOCK_SHARED, READ(0, 0));
+        LOCKED(MPI_LOCK_SHARED, read_by_request());
     }
     MPI_Barrier(WORLD);
     LOCKED(MPI_LOCK_SHARED, WRITE(0, 8)); // expect: error race-rma with=itself hint="shared locks"
