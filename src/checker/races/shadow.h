@@ -28,7 +28,7 @@ struct race {
     struct stretch bytes;
 };
 
-enum { MOST_RACES = 4 };
+enum { MOST_RACES = 16 };
 
 /* What an arrival has met. Of several with one rule and site, only the first. */
 struct outcome {

@@ -26,6 +26,19 @@ static void between_fences(void) {
     MPI_Win_fence(MPI_MODE_NOSUCCEED, win);
 }
 
+static void against_many(void) {
+    fence();
+    if (rank == 0) {
+        WRITE(1, 0);  // expect: error race-rma with=whole
+        WRITE(1, 4);  // expect: error race-rma with=whole
+        WRITE(1, 8);  // expect: error race-rma with=whole
+        WRITE(1, 12); // expect: error race-rma with=whole
+        WRITE(1, 16); // expect: error race-rma with=whole
+        MPI_Put(ones, 5 * BLOCK, MPI_LONG, 1, 0, 5 * BLOCK, MPI_LONG, win); // site: whole
+    }
+    MPI_Win_fence(MPI_MODE_NOSUCCEED, win);
+}
+
 static void expose_to(int count, const int *origins) {
     MPI_Group group;
     MPI_Group_incl(everyone(), count, origins, &group);
@@ -109,6 +122,7 @@ SCENARIO(in_each_epoch) {
     // run: checks=races ranks=4 window=shared
     // run: checks=races ranks=4 hosts=2 window=create
     between_fences();
+    against_many();
     accumulating();
     in_exposure_epochs();
     MPI_Win_lock_all(0, win);

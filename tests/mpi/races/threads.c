@@ -73,7 +73,7 @@ static void across_barrier(int thread) {
 
 /* The waiter has the mutex first, so only its return from the wait orders it. */
 static void across_condition(int thread) {
-    static bool is_written;
+    static atomic_bool is_written;
     if (thread == 0) {
         await_turn(3);
         UPDATE();

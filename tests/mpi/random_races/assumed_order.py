@@ -1,0 +1,94 @@
+"""The most order that docs/races.md lets rmaguard assume. What races even so must be reported."""
+from .order import Order, called, returned
+from .program import ELEMENT_BYTES, Actor, Lock, Operation, Program, Start, Step, Unlock
+
+FLAG_BYTES = 16
+
+
+def is_small(operation: Operation) -> bool:
+    assert operation.remote
+    return operation.remote.elements * ELEMENT_BYTES[operation.remote.element] <= FLAG_BYTES
+
+
+class AssumedOrder(Order):
+    def __init__(self, program: Program, sure: Order):
+        self.sure = sure
+        super().__init__(program)
+        self.add_eager_epochs()
+        for operation in self.all(Operation):
+            if operation.writes and self.may_signal(operation):
+                self.add_possible_flag(operation)
+        for unlock in self.all(Unlock):
+            self.add_possible_store(unlock)
+        self.close()
+
+    def may_follow(self, step: Step, other: Step, actor: Actor | None = None) -> bool:
+        """Whether in some run `step` is not yet over when `other` begins."""
+        if self.program.lockstep:
+            return self.position[step] > self.position[other]
+        return not self.sure.leads(returned(step, actor), called(other))
+
+    def may_end_after(self, operation: Operation, other: Step) -> bool:
+        return self.program.lockstep and self.position[operation] > self.position[other] or not any(
+            self.sure.leads(end, called(other)) for end in self.sure.remote_ends[operation])
+
+    def completes(self, step: Step, operation: Operation) -> bool:
+        return self.may_follow(step, operation)
+
+    def excuses(self, operation: Operation) -> bool:
+        return is_small(operation) and isinstance(self.epoch_of(operation), Lock)
+
+    def hides(self, one: Step, other: Step) -> bool:
+        """Two threads' accesses have to overlap in the run."""
+        first, second = sorted((one, other), key=self.position.__getitem__)
+        return one.actor != other.actor and not (
+            self.program.lockstep and isinstance(first, Operation)
+            and all(self.position[each] > self.position[second] for each in self.completers[first]))
+
+    def separates(self, one: Operation, other: Operation) -> bool:
+        """Two origins in one exposure epoch, unless one has its result and is done."""
+        return one.actor.rank != other.actor.rank and not (one.fetches or other.fetches) and all(
+            isinstance(self.epoch_of(each), Start) for each in (one, other)) and (
+                self.exposure(one, one.target) == self.exposure(other, other.target))
+
+    def add_eager_epochs(self) -> None:
+        """The standard lets these calls wait, and the documents do not tell call from return."""
+        for first, second in self.handovers():
+            self.chain(returned(self.unlocking(first)), returned(second))
+        for operation in self.all(Operation):
+            if isinstance(start := self.epoch_of(operation), Start):
+                post, wait = self.exposure(operation, operation.target)
+                self.chain(called(post), called(operation))
+                self.chain(returned(self.closing(start)), returned(wait))
+                self.add_completion(operation, self.closing(start), remotely=True)
+
+    def readers(self, step: Operation | Unlock, target: int) -> list[Operation]:
+        return [each for each in self.all(Operation)
+                if each is not step and each.fetches and each.target == target
+                and self.may_signal(each) and self.may_end_after(each, step)]
+
+    def may_signal(self, operation: Operation) -> bool:
+        """All accumulates here are of integers."""
+        return (is_small(operation) or operation.is_atomic) and (
+            isinstance(self.epoch_of(operation), Lock))
+
+    def add_possible_flag(self, writer: Operation) -> None:
+        assert writer.remote
+        for step in self.steps:
+            for actor in step.actors:
+                if actor.rank == writer.target and step is not writer and (
+                        self.may_follow(step, writer, actor)):
+                    self.chain(called(writer), called(step, actor))
+        for reader in self.readers(writer, writer.target):
+            assert reader.remote
+            for end in self.remote_ends[reader]:
+                if writer.is_atomic or reader.is_atomic and not is_small(reader):
+                    self.chain(called(writer), end)
+                if is_small(writer) and reader.remote.bytes & writer.remote.bytes:
+                    self.remote_ends[writer].append(end)  # The reader may overwrite it.
+
+    def add_possible_store(self, unlock: Unlock) -> None:
+        if unlock.target in (None, unlock.actor.rank):
+            for reader in self.readers(unlock, unlock.actor.rank):
+                for end in self.remote_ends[reader]:
+                    self.chain(returned(unlock), end)
