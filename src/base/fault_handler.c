@@ -19,17 +19,13 @@ struct layer {
 };
 
 static struct watched_signal {
-    int number;
     const char *name;
+    int number;
     int layers_used;
     struct layer layers[LAYER_COUNT];
 } signals[] = {
 #define WATCH(signal)                                                                              \
-    {                                                                                              \
-        signal, #signal, 1, {                                                                      \
-            { .is_fatal = true }                                                                   \
-        }                                                                                          \
-    }
+    { .name = #signal, signal, 1, .layers[0].is_fatal = true }
     WATCH(SIGSEGV), WATCH(SIGBUS), WATCH(SIGABRT), WATCH(SIGFPE), WATCH(SIGILL),
 #undef WATCH
 };

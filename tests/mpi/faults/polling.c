@@ -41,7 +41,8 @@ static long fetch(void) {
 static long fetch_by_request(void) {
     long value = 0;
     MPI_Request request;
-    MPI_Rget_accumulate(NULL, 0, MPI_LONG, &value, 1, MPI_LONG, rank, 0, 1, MPI_LONG, MPI_NO_OP,
+    /* MPICH 3.3.2 fetches nothing if the origin's count is 0. */
+    MPI_Rget_accumulate(&one, 1, MPI_LONG, &value, 1, MPI_LONG, rank, 0, 1, MPI_LONG, MPI_NO_OP,
                         win, &request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     return value;
