@@ -1,5 +1,6 @@
 foreach(family IN LISTS RMAGUARD_MPIS)
-  foreach(source calls.c threads.c ring.c messages.c ${PROJECT_SOURCE_DIR}/examples/stencil.c)
+  foreach(source calls.c threads.c ring.c messages.c races.c
+                 ${PROJECT_SOURCE_DIR}/examples/stencil.c)
     get_filename_component(program ${source} NAME_WE)
     add_executable(bench-${program}-${family} ${source})
     target_link_libraries(bench-${program}-${family} PRIVATE mpi::${family} Threads::Threads
@@ -11,6 +12,7 @@ foreach(family IN LISTS RMAGUARD_MPIS)
     target_sources(bench-${program}-${family} PRIVATE sides.c rounds.c)
   endforeach()
   target_sources(bench-threads-${family} PRIVATE sides.c)
+  target_sources(bench-races-${family} PRIVATE sides.c)
   file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/bench/${family}/mpiexec.txt CONTENT "${MPIEXEC_${family}}")
 endforeach()
 

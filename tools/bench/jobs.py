@@ -1,12 +1,12 @@
 """Launches the benchmark programs, with and without rmaguard."""
 import os
 import subprocess
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
 ROOT = Path(__file__).resolve().parents[2]
-LIMIT_S = 120
 Timings = dict[str, float]
 
 
@@ -19,6 +19,8 @@ class Job:
     hosts: int = 1
     guarded: bool = True
     yields: bool = False  # a waiting rank gives up its core; Open MPI on several hosts always does
+    checks: str = "rules"
+    limit_s: int = 120
 
 
 def launcher(build: Path, job: Job) -> list[str]:
@@ -41,15 +43,22 @@ def preloads(build: Path, job: Job) -> str:
     return ":".join(map(str, libraries))
 
 
+def settings(job: Job) -> list[str]:
+    """A search that found a race, or that forgot accesses, took another path: that must show."""
+    return [f"RMAGUARD_CHECKS={job.checks}",
+            *(("RMAGUARD_ENFORCE=1", "RMAGUARD_VERBOSE=1") if job.checks == "races" else ())]
+
+
 def run(build: Path, job: Job) -> Timings:
-    command = ["timeout", str(LIMIT_S), *launcher(build, job),
-               "env", f"LD_PRELOAD={preloads(build, job)}",
+    command = ["timeout", str(job.limit_s), *launcher(build, job),
+               "env", f"LD_PRELOAD={preloads(build, job)}", *settings(job),
                str(build / "bench" / job.mpi / job.program), *job.arguments]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True,
                           env={**os.environ, "UCX_LOG_LEVEL": "error"})
     if done.returncode != 0:
         raise SystemExit(f"{' '.join(command)}\nended with {done.returncode}:\n{done.stderr}")
-    return {name: float(value) for name, value in map(str.split, done.stdout.splitlines())}
+    timings = {name: float(value) for name, value in map(str.split, done.stdout.splitlines())}
+    return {**timings, "capped": 1} if "[races-capped]" in done.stderr else timings
 
 
 @dataclass(frozen=True)
@@ -58,11 +67,11 @@ class Bench:
     mpis: list[str]
     rounds: int
 
-    def in_turn(self, *jobs: Job) -> list[Timings]:
+    def in_turn(self, *jobs: Job, choose: Callable[[list[float]], float] = median) -> list[Timings]:
         """Each job's medians. The jobs alternate, so that they all meet the same noise."""
         samples: list[dict[str, list[float]]] = [{} for _ in jobs]
         for _ in range(self.rounds):
             for job, own in zip(jobs, samples):
                 for name, value in run(self.build, job).items():
                     own.setdefault(name, []).append(value)
-        return [{name: median(values) for name, values in own.items()} for own in samples]
+        return [{name: choose(values) for name, values in own.items()} for own in samples]

@@ -1,8 +1,10 @@
 """What is measured, and against what."""
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import product
+from math import log2
 
-from jobs import Bench, Job, Timings
+from jobs import Bench, Job, Timings, run
 from reports import FORMATS, REPORT_RANKS, time_reports
 
 # Each case with the number of MPI calls in one round of it.
@@ -14,6 +16,10 @@ SHARED_CASES = ("put", "get", "fetch-add", "lock", "put-64k", "sum-64k", "sum-12
 MESSAGES = {"send-self": 3, "isend-self": 3, "barrier-self": 1, "allreduce-self": 1, "send": 4,
             "isend": 3, "barrier": 1, "allreduce": 1}
 JOB_SIZES = (2, 16, 64)
+SMALL_OPERATIONS = ("put", "get", "add", "fetch-add")
+EPOCH_SIZES = (1 << 7, 1 << 10, 1 << 13, 1 << 16)
+# Cells and operations: the first working set fits under --race-memory, the second does not.
+LIFELONG = ((1 << 12, 10 ** 8), (1 << 21, 10 ** 7))
 
 
 def table(*columns: str) -> None:
@@ -129,6 +135,78 @@ def stencil(bench: Bench) -> None:
                 ratio(ours["step"] / by_hand["step"]))
 
 
+def least_waiting(bench: Bench) -> str:
+    """MPICH's origin spins until its target runs, which counts as CPU time."""
+    return "openmpi" if "openmpi" in bench.mpis else bench.mpis[0]
+
+
+def races_operations(bench: Bench) -> None:
+    """What --checks races adds to an operation and its flush, the checks of the rules included."""
+    table("Library", "Origins", "Ranks", "Case", "Native", "rmaguard", "Ratio", "Added")
+    for mpi, origins, ranks in product(bench.mpis, ("one", "all"), JOB_SIZES):
+        if origins == "one":
+            job = Job(mpi, "calls", ("allocate", "single", *SMALL_OPERATIONS))
+        elif mpi != least_waiting(bench):
+            continue
+        else:
+            job = Job(mpi, "races", ("busy", *SMALL_OPERATIONS))
+        timings, = replace(bench, rounds=1 if ranks == max(JOB_SIZES) else bench.rounds).in_turn(
+            replace(job, ranks=ranks, yields=ranks > 2, checks="races", limit_s=600))
+        for case in SMALL_OPERATIONS:
+            row(mpi, origins, ranks, case, *sides(timings, case), timings[f"{case}/added"])
+
+
+def races_epochs(bench: Bench) -> None:
+    """The last column stays level if an epoch of n operations takes n log n."""
+    table("Library", "Case", "Operations", "Native", "rmaguard", "Added", "Added / log2 n")
+    mpi = least_waiting(bench)
+    for case in ("put", "get"):
+        timings, = bench.in_turn(Job(mpi, "races", ("epoch", case, *map(str, EPOCH_SIZES)),
+                                     checks="races", limit_s=600), choose=min)
+        if "capped" in timings:
+            raise SystemExit(f"the largest epoch of {case}s no longer fits under --race-memory")
+        for size in EPOCH_SIZES:
+            native, guarded = timings[f"{size}/native"], timings[f"{size}/guarded"]
+            row(mpi, case, f"{size:,}", native, guarded, guarded - native,
+                (guarded - native) / log2(size))
+
+
+def races_memory(bench: Bench) -> None:
+    """The peak of a rank's resident MiB, under one lock_all. It is run once."""
+    mpi = least_waiting(bench)
+    table("Library", "Cells", "Operations", "Native", "rmaguard", "Added", "Capped by the end")
+    for cells, count in LIFELONG:
+        job = Job(mpi, "races", ("lifelong", str(cells), str(count)), checks="races", limit_s=1800)
+        native, guarded = run(bench.build, replace(job, guarded=False)), run(bench.build, job)
+        for mark in list(native)[-4:]:
+            row(mpi, f"{cells:,}", f"{int(mark):,}", native[mark] / 1024, guarded[mark] / 1024,
+                (guarded[mark] - native[mark]) / 1024, "yes" if "capped" in guarded else "no")
+
+
+def races_stencil(bench: Bench) -> None:
+    """The native version against both versions at --checks races, by the least time for a step."""
+    table("Library", "Hosts", "Grid", "By hand, native", "By hand", "Ratio", "Hybrid", "Ratio")
+    for mpi, host_count, (side, steps) in product(bench.mpis, (1, 2), ((64, 2000), (512, 200))):
+        native, *checked = bench.in_turn(*(
+            Job(mpi, "stencil", (mode, str(side), str(steps)), 2, host_count, guarded,
+                checks="races")
+            for mode, guarded in (("by-hand", False), ("by-hand", True), ("hybrid", True))),
+            choose=min)
+        if any(each["checksum"] != native["checksum"] for each in checked):
+            raise SystemExit(f"the stencil's answers differ on {mpi}")
+        row(mpi, host_count, side, native["step"],
+            *(cell for each in checked
+              for cell in (each["step"], ratio(each["step"] / native["step"]))))
+
+
+RACES = (races_operations, races_epochs, races_memory, races_stencil)
+
+
+def races(bench: Bench) -> None:
+    for part in RACES:
+        part(bench)
+
+
 def report(bench: Bench) -> None:
     """Merging the journals of a large job, in seconds."""
     table("Ranks", "Findings on each", *FORMATS)
@@ -139,4 +217,6 @@ def report(bench: Bench) -> None:
 
 SUITES: dict[str, Callable[[Bench], None]] = {
     suite.__name__: suite
-    for suite in (calls, arguments, pscw, messages, gate, shared, hosts, stencil, report)}
+    for suite in (calls, arguments, pscw, messages, gate, shared, hosts, stencil, races, report)}
+# These can be asked for by name as well.
+PARTS = {part.__name__.replace("_", "-"): part for part in RACES}
