@@ -20,3 +20,10 @@ require_dependency(libelf libelf.h elf libelf-dev)
 require_dependency(libiberty demangle.h iberty libiberty-dev)
 require_dependency(uthash uthash.h "" uthash-dev)
 require_dependency(jansson jansson.h jansson libjansson-dev)
+
+# Both are for `--checks memory` only, and optional.
+find_path(capstone_INCLUDE_DIR capstone/capstone.h)
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(valgrind QUIET valgrind)
+endif()

@@ -17,7 +17,9 @@ set_property(TARGET rmaguard ${backends} APPEND PROPERTY INSTALL_RPATH ${depende
 set_target_properties(rmaguard ${backends} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 
 install(TARGETS rmaguard EXPORT rmaguard-targets DESTINATION bin)
-install(TARGETS rmaguard-loader DESTINATION lib)
+install(TARGETS rmaguard-loader rmaguard-tsan DESTINATION lib)
+get_property(feeds GLOBAL PROPERTY RMAGUARD_FEEDS)
+install(TARGETS ${feeds} DESTINATION lib/rmaguard)
 install(TARGETS ${backends} DESTINATION lib/rmaguard)
 list(TRANSFORM RMAGUARD_MPIS PREPEND probes- OUTPUT_VARIABLE probes)
 install(TARGETS prober ${probes} DESTINATION lib/rmaguard/doctor)

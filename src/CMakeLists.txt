@@ -18,7 +18,7 @@ set(library_folder ${PROJECT_BINARY_DIR}/lib)
 
 add_library(rmaguard-loader SHARED
   base/calls.c base/modules.c base/objects.c loader/absent.c
-  loader/binding.c loader/exports.c loader/families.c loader/fortran.c loader/launchers.c
+  loader/binding.c loader/engine.c loader/exports.c loader/families.c loader/fortran.c loader/launchers.c
   loader/stacking.c)
 target_link_libraries(rmaguard-loader PRIVATE rmaguard-common ${CMAKE_DL_LIBS} Threads::Threads)
 target_compile_definitions(rmaguard-loader PRIVATE RMAGUARD_VERSION="${PROJECT_VERSION}")
@@ -37,6 +37,7 @@ add_library(rmaguard-core STATIC
   checker/autopsy.c base/reserve.c base/safe_read.c
   model/races/checksum.c model/races/clock.c model/races/intervals.c model/races/places.c
   model/races/strand.c checker/races/conflicts.c checker/races/race_wording.c checker/races/shadow.c
+  checker/races/instructions.c checker/races/polling.c feeds/recorder.c
   model/activity.c model/agenda.c model/comms.c model/host.c model/ledger.c model/letter.c
   model/locks.c model/members.c model/requests.c model/roster.c model/traffic.c
   model/anchors.c model/callers.c model/graveyard.c model/open_requests.c model/regions.c
@@ -61,6 +62,13 @@ set_source_files_properties(model/operation.c checker/races/shadow.c wrappers/ra
 target_link_libraries(rmaguard-core PUBLIC
   rmaguard-symbols deps::libunwind ${CMAKE_DL_LIBS} Threads::Threads)
 
+if(capstone_INCLUDE_DIR)
+  target_compile_definitions(rmaguard-core PRIVATE HAVE_CAPSTONE)
+  target_include_directories(rmaguard-core SYSTEM PRIVATE ${capstone_INCLUDE_DIR})
+endif()
+
+add_subdirectory(feeds)
+
 foreach(family IN LISTS RMAGUARD_MPIS)
   add_library(backend-${family} MODULE
     model/comm_naming.c model/groups.c model/hints.c model/job.c model/library.c model/operation.c
@@ -84,7 +92,10 @@ foreach(family IN LISTS RMAGUARD_MPIS)
     wrappers/races/delivery.c wrappers/races/envelopes.c wrappers/races/layer.c
     wrappers/races/meetings.c wrappers/races/messages.c wrappers/races/nostore.c
     wrappers/races/operations.c wrappers/races/passive.c wrappers/races/pending.c
-    wrappers/races/reuse.c
+    wrappers/races/gcc_openmp.c wrappers/races/hooks.c wrappers/races/llvm_openmp.c
+    wrappers/races/reuse.c wrappers/races/teams.c
+    wrappers/accesses/intake.c wrappers/accesses/libc_calls.c wrappers/accesses/recording.c
+    wrappers/accesses/watching.c
     wrappers/races/requests.c wrappers/races/routes.c wrappers/races/slots.c
     wrappers/races/threads.c wrappers/races/windows.c)
   # MPICH's ABI has several sonames, and linking to one could load a second MPI. Open MPI's has one,

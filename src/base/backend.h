@@ -11,6 +11,8 @@ struct loader {
     any_function onward[CALL_COUNT];
     /* The library's own function, or NULL. */
     any_function (*find)(const char *name);
+    /* Why the process has no source of its loads and stores; or NULL. */
+    const char *why_no_feed;
 };
 
 struct backend {

@@ -10,10 +10,10 @@ const char *call_profiling_name(enum call call) {
 }
 
 #define PLAIN_NAME(name, arity) #name,
-static const char *const release_names[] = {RELEASE_CALLS(PLAIN_NAME)};
+static const char *const other_names[] = {RELEASE_CALLS(PLAIN_NAME) ACCESS_CALLS(PLAIN_NAME)};
 
 const char *call_name(enum call call) {
-    return call > CALL_COUNT ? release_names[call - CALL_COUNT - 1] : profiling_names[call] + 1;
+    return call > CALL_COUNT ? other_names[call - CALL_COUNT - 1] : profiling_names[call] + 1;
 }
 
 /* WITH_LARGE_COUNT puts it right after its twin. */

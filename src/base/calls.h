@@ -208,8 +208,8 @@
 #define RACING_TYPED_CALLS(X)                                                                      \
     MESSAGE_CALLS(X)                                                                               \
     ORDERING_CALLS(X)                                                                              \
-    WINDOW_CALLS(X) X(Win_attach, 3) X(Win_detach, 2) X(Comm_free, 1) X(Comm_disconnect, 1)        \
-        X(Abort, 2)
+    WINDOW_CALLS(X)                                                                                \
+    X(Win_attach, 3) X(Win_detach, 2) X(Comm_free, 1) X(Comm_disconnect, 1) X(Abort, 2)
 #define RACING_UNTYPED_CALLS(X)                                                                    \
     BLOCKING_COLLECTIVES(X) NONBLOCKING_COLLECTIVES(X) COMM_CONSTRUCTORS(X)
 
@@ -228,8 +228,14 @@
 /* Not MPI's, and not exported, but a finding may name them. */
 #define RELEASE_CALLS(X) X(free, 1) X(realloc, 2) X(reallocarray, 3) X(munmap, 2) X(delete, 1)
 
+/* Nor are these, which stand for the program's own accesses. */
+#define ACCESS_CALLS(X) X(load, 0) X(store, 0)
+
 #define CALL_ENUMERATOR(name, arity) CALL_##name,
-enum call { ALL_CALLS(CALL_ENUMERATOR) CALL_COUNT, RELEASE_CALLS(CALL_ENUMERATOR) };
+enum call {
+    ALL_CALLS(CALL_ENUMERATOR) CALL_COUNT,
+    RELEASE_CALLS(CALL_ENUMERATOR) ACCESS_CALLS(CALL_ENUMERATOR)
+};
 #undef CALL_ENUMERATOR
 
 /* "MPI_Put". */
@@ -242,3 +248,7 @@ const char *call_profiling_name(enum call call);
 enum call call_without_large_count(enum call call);
 
 bool call_creates_window(enum call call);
+
+static inline bool call_is_access(enum call call) {
+    return call == CALL_load || call == CALL_store;
+}

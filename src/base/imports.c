@@ -1,6 +1,7 @@
 #include "base/imports.h"
 
 #include "base/hash.h"
+#include "base/module_kinds.h"
 #include "base/modules.h"
 #include "base/objects.h"
 
@@ -108,7 +109,9 @@ static void redirect_import(const struct object *object, const struct import *im
 /* MPI frees no memory of the program's, and may free its own at every message. */
 static void redirect_object(const struct object *object, const struct redirection *list,
                             size_t count) {
-    if (object_holds(object, (const void *)redirect_object) || is_c_library(object->path) ||
+    static const char *const helpers[] = {HELPER_MODULES};
+    if (object_holds(object, (const void *)redirect_object) ||
+        has_name_among(object->path, helpers, COUNT_OF(helpers)) || is_c_library(object->path) ||
         is_part_of_mpi(object->path))
         return;
     object_visit_imports(object, true, redirect_import, &(struct redirections){list, count});
@@ -127,7 +130,7 @@ static int find_object(struct dl_phdr_info *info, size_t size, void *context) {
 }
 
 static bool is_new_state(const struct redirection *list, const void *caller) {
-    enum { REMEMBERED = 16 };
+    enum { REMEMBERED = 64 };
     static uintptr_t states[REMEMBERED];
     static unsigned passes;
     uintptr_t state = (uintptr_t)caller;

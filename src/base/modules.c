@@ -1,6 +1,7 @@
 #include "base/modules.h"
 
 #include "base/compiler.h"
+#include "base/module_kinds.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -109,23 +110,21 @@ static int is_gpu_runtime(struct dl_phdr_info *module, size_t size, void *unused
     (void)size, (void)unused;
     static const char *const runtimes[] = {"libcuda.so", "libcudart.so", "libamdhip64.so",
                                            "libze_loader.so"};
-    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
-        if (strncmp(base_name(module->dlpi_name), runtimes[i], strlen(runtimes[i])) == 0)
-            return 1;
-    return 0;
+    return has_name_among(module->dlpi_name, runtimes, COUNT_OF(runtimes));
 }
 
 bool gpu_runtime_is_loaded(void) {
     return dl_iterate_phdr(is_gpu_runtime, NULL) != 0;
 }
 
-bool is_part_of_mpi(const char *path) {
-    static const char *const prefixes[] = {
-        "libmpi.so",    "libmpich.so",   "libmpi_abi.so", "libopen-",      "mca_",
-        "libpmix.so",   "libucm.so",     "libucp.so",     "libucs.so",     "libuct",
-        "libfabric.so", "libmca_common", "libucc.so",     "libibverbs.so", "libpsm"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+bool has_name_among(const char *path, const char *const *prefixes, size_t count) {
+    for (size_t i = 0; i < count; i++)
         if (strncmp(base_name(path), prefixes[i], strlen(prefixes[i])) == 0)
             return true;
     return false;
+}
+
+bool is_part_of_mpi(const char *path) {
+    static const char *const prefixes[] = {MPI_MODULES};
+    return has_name_among(path, prefixes, COUNT_OF(prefixes));
 }

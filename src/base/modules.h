@@ -26,6 +26,9 @@ uint64_t modules_ever_loaded(void);
 
 const char *base_name(const char *path);
 
+/* Whether its base name begins with one of them. */
+bool has_name_among(const char *path, const char *const *prefixes, size_t count);
+
 /* `path` may be NULL. */
 bool is_c_library(const char *path);
 

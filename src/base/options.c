@@ -170,10 +170,6 @@ bool options_validate(struct options *options, struct option_error *error) {
     return false;
 }
 
-enum check_level check_level_run(enum check_level asked) {
-    return asked < CHECKS_AVAILABLE ? asked : CHECKS_AVAILABLE;
-}
-
 static const char *nearest_variable(const char *name) {
     const char *nearest = option_specs[0].variable;
     for (size_t i = 1; i < OPTION_COUNT; i++)
@@ -190,7 +186,8 @@ void options_warn_of_unknown_variables(void) {
         snprintf(name, sizeof name, "%.*s", (int)strcspn(*entry, "="), *entry);
         const char *nearest = nearest_variable(name);
         if (strcmp(name, nearest) != 0 && strcmp(name, RUN_VARIABLE) != 0 &&
-            strcmp(name, LAUNCH_VARIABLE) != 0 && strcmp(name, LAUNCHER_VARIABLE) != 0)
+            strcmp(name, PROCESS_VARIABLE) != 0 && strcmp(name, LAUNCH_VARIABLE) != 0 &&
+            strcmp(name, LAUNCHER_VARIABLE) != 0)
             say("warning: unknown variable %s is ignored; did you mean %s?", name, nearest);
     }
 }

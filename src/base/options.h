@@ -6,9 +6,6 @@
 
 enum check_level { CHECKS_OFF, CHECKS_RULES, CHECKS_RACES, CHECKS_MEMORY, CHECK_LEVELS };
 
-/* The highest level that is implemented. A higher one is accepted, and reported as not run. */
-#define CHECKS_AVAILABLE CHECKS_RACES
-
 /* Bit i is called fixup_names[i]. */
 enum fixup { FIXUP_LOCKS = 1, FIXUP_SHARED = 2, FIXUP_LIBRARY = 4, FIXUPS_ALL = 7 };
 enum { FIXUP_KINDS = 3 };
@@ -38,6 +35,7 @@ struct options {
 /* Set by the command for the library, not by users. */
 #define RUN_VARIABLE "RMAGUARD_RUN"           /* the run that `rmaguard run` will report on */
 #define LAUNCHER_VARIABLE "RMAGUARD_LAUNCHER" /* a launcher has left its mark */
+#define PROCESS_VARIABLE "RMAGUARD_PROCESS"   /* the process that `rmaguard exec` became */
 #define LAUNCH_VARIABLE "RMAGUARD_LAUNCH"     /* the marker that `rmaguard exec` left */
 
 enum option_kind {
@@ -81,6 +79,3 @@ bool options_validate(struct options *options, struct option_error *error);
 
 /* Warns on stderr of each RMAGUARD_* variable that means nothing, with the nearest name. */
 void options_warn_of_unknown_variables(void);
-
-/* The level that runs when `asked` is asked for. */
-enum check_level check_level_run(enum check_level asked);

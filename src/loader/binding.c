@@ -3,6 +3,7 @@
 #include "base/message.h"
 #include "base/modules.h"
 #include "loader/absent.h"
+#include "loader/engine.h"
 #include "loader/families.h"
 #include "loader/stacking.h"
 #include "report/unchecked.h"
@@ -20,6 +21,7 @@
 static const void *in_library;
 static const struct backend *backend;
 static pid_t bound_process;
+static const char *why_no_feed = "memory is not checked, since MPI was started by a constructor";
 
 /* With its last slash. Another library's constructor may start MPI before ours has run. */
 static const char *own_folder(void) {
@@ -95,6 +97,7 @@ static bool leads_to_another_tool(const struct routes *routes, enum call call) {
 
 void bind_routes(struct routes *routes) {
     static struct loader loader = {.find = find_in_library};
+    loader.why_no_feed = why_no_feed;
     bound_process = getpid();
     in_library = next_symbol(LIBRARY_MARK);
     find_next_functions(routes);
@@ -140,8 +143,11 @@ static void after_exit(int status, void *unused) {
         exit(verdict); /* NOLINT(cert-env32-c): glibc goes on with the exit, at the new status */
 }
 
-static __attribute__((constructor)) void at_load(void) {
+static __attribute__((constructor)) void at_load(int count, char **arguments) {
+    (void)count;
     own_folder(); /* now: a relative LD_PRELOAD is lost if the program changes directory */
+    if (!bound_process)
+        why_no_feed = engine_enter(own_folder(), arguments, LIBRARY_MARK);
     /* Registered before main's start-up code registers anything, this runs after every exit
      * handler and destructor. One from atexit would run with this library's destructors. */
     on_exit(after_exit, NULL);

@@ -121,6 +121,8 @@ static void add_parties(struct description *description, const struct party *par
         struct site *site = add_portable(description, party->role, &party->site, true);
         LABEL(description, site, "%s%s%s", party->what ? party->what : "", party->what ? " " : "",
               site->call);
+        if (call_is_access(party->site.call))
+            site->call = NULL;
         add_callers(description, site, party);
         site->detail = *party->detail ? party->detail : NULL;
         site->thread = party->names_thread ? party->site.thread : 0;

@@ -24,5 +24,5 @@ const void *portable_site_address(const struct portable_site *site);
 struct frame portable_site_frame(const struct portable_site *site);
 
 static inline bool portable_site_exists(const struct portable_site *site) {
-    return site->offset != 0 && site->call < CALL_COUNT;
+    return site->offset != 0 && (site->call < CALL_COUNT || call_is_access(site->call));
 }

@@ -178,6 +178,11 @@
     X(RACE_LOCAL, "race-local", ERROR, "12.7",                                                     \
       "an operation's buffer counts as a load or store of the window that it lies in: use other "  \
       "memory, or synchronise")                                                                    \
+    X(RACE_SHARED_MEMORY, "race-shared-memory", ERROR, "12.2.3, 12.7",                             \
+      "order the two: MPI_Win_sync, a barrier or a message, and MPI_Win_sync again; or a fence")   \
+    X(SHARED_SYNC_MISSING, "shared-sync-missing", WARNING, "12.5.4, 12.7",                         \
+      "a barrier or a message orders processes, not memory: call MPI_Win_sync before it on the "   \
+      "rank that stores, and after it on the other")                                               \
     X(RESULT_BUFFER_ACCESSED, "result-buffer-accessed", ERROR, "12.3",                             \
       "a result is there only after a flush, an unlock, the end of its epoch or a wait for its "   \
       "request")                                                                                   \

@@ -138,8 +138,7 @@ static void print_coverage(FILE *out, const struct summary *summary) {
     if (summary->asked <= summary->ran)
         fputs(" (--checks).", out);
     else
-        fprintf(out, " (%s was asked for, but %s).", check_level_names[summary->asked],
-                summary->ran < CHECKS_AVAILABLE ? "did not run" : "is not in this version");
+        fprintf(out, " (%s was asked for, but did not run).", check_level_names[summary->asked]);
 }
 
 void text_print_summary(FILE *out, const struct summary *summary) {

@@ -11,6 +11,7 @@ const struct backend *rmaguard_open_backend(const struct loader *loader) {
     static struct backend backend = {.wrappers = {WRAPPED_CALLS(WRAPPER_ENTRY)},
                                      .correct_fortran_attribute = correct_fortran_attribute,
                                      .at_exit = verdict_at_exit};
+    job.why_no_feed = loader->why_no_feed;
     races_install(backend.wrappers);
     return library_bind(loader) ? &backend : NULL;
 }

@@ -24,9 +24,9 @@ enum {
     LEVEL_SHIFT = FIXUP_KINDS + 3
 };
 
-static uint32_t settings_as_bits(const struct options *options) {
+static uint32_t settings_as_bits(const struct options *options, enum check_level level) {
     return options->fixups | (options->enforce ? ENFORCE_BIT : 0) | (options->halt ? HALT_BIT : 0) |
-           ((1U << options->checks) - 1) << LEVEL_SHIFT;
+           ((1U << level) - 1) << LEVEL_SHIFT;
 }
 
 /* After MPI_Init, since a launcher may not notice a rank that exits before it. */
@@ -53,8 +53,9 @@ static void tell_of_differences(uint32_t differing) {
 }
 
 static struct journal_id meet_other_ranks(void) {
+    enum check_level level = races_level_possible(job.options.checks);
     struct roll roll =
-        roll_call(settings_as_bits(&job.options) | (job.thread_multiple ? THREADS_BIT : 0));
+        roll_call(settings_as_bits(&job.options, level) | (job.thread_multiple ? THREADS_BIT : 0));
     job.common_fixups = roll.settings_of_all & FIXUPS_ALL;
     job.any_enforces = roll.settings_of_any & ENFORCE_BIT;
     job.lowest_checks = (enum check_level)__builtin_popcount(roll.settings_of_all >> LEVEL_SHIFT);
@@ -73,11 +74,17 @@ static struct journal_id meet_other_ranks(void) {
 
     char mpi[96];
     library_describe(mpi, sizeof mpi);
-    journal_open(&job.options, &(struct journal_header){roll.job, job.rank, job.size, mpi,
-                                                        check_level_run(job.options.checks)});
+    journal_open(&job.options, &(struct journal_header){roll.job, job.rank, job.size, mpi, level});
     log_start(&job.options, &job.suppressions, job.rank, verdict_halt);
     if (!roll.all_present)
         log_gap("some ranks of the job do not run rmaguard");
+    if (level < job.options.checks)
+        log_gap(job.why_no_feed ? job.why_no_feed
+                                : "memory is not checked, since no code that reports its loads and "
+                                  "stores has started: compile it with -fsanitize=thread, and link "
+                                  "it with this version's -lrmaguard-tsan");
+    else if (level == CHECKS_MEMORY && job.lowest_checks < level)
+        log_gap("memory is not checked, since not every rank can");
     return roll.job;
 }
 

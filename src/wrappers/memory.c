@@ -9,7 +9,7 @@
 #include "model/hints.h"
 #include "report/describe.h"
 #include "report/log.h"
-#include "wrappers/wrappers.h"
+#include "wrappers/races/hooks.h"
 
 #include <errno.h>
 #include <string.h>
@@ -22,8 +22,7 @@
 #define DELETES(X) PLAIN_DELETES(X) ALIGNED_DELETES(X) SIZED_ALIGNED_DELETES(X)
 #define HOOKS(X) X(free) X(realloc) X(reallocarray) X(munmap) DELETES(X)
 
-#define HOOK_ENUMERATOR(name) HOOK_##name,
-enum hook { HOOKS(HOOK_ENUMERATOR) HOOK_COUNT };
+enum hook { HOOKS(HOOK_ID) HOOK_COUNT };
 
 static struct redirection hooks[HOOK_COUNT];
 static size_t (*usable_size)(void *block); /* NULL if the allocator has none */
@@ -77,6 +76,8 @@ INLINE bool has_regions(void) {
 
 /* MPI's own memory is no block, so the allocator must not be asked about that. */
 INLINE bool check_block(enum call call, void *block) {
+    if (UNLIKELY(feed) && block && usable_size && !regions_reach_into((word)block, (word)block + 1))
+        forget_memory((word)block, usable_size(block));
     if (!block || !has_regions())
         return false;
     uintptr_t first = (uintptr_t)block;
@@ -86,8 +87,6 @@ INLINE bool check_block(enum call call, void *block) {
     size_t size = next != PROGRESS_MARK && usable_size ? usable_size(block) : 0;
     return UNLIKELY(next - first < size) && report_releases(call, first, first + size, true);
 }
-
-#define ORIGINAL(name, arity) PASS_TO(hooks[HOOK_##name].original, arity)
 
 /* Freeing what MPI allocated would corrupt the heap, and MPI_Win_free will do it. */
 static word hook_free(PARAMETERS(1)) {
@@ -115,10 +114,9 @@ static word hook_munmap(PARAMETERS(2)) {
     uintptr_t end = argument1 + round_up(argument2, page);
     if (has_regions() && argument1 % page == 0 && regions_reach_into(argument1, end))
         report_releases(CALL_munmap, argument1, end, false);
+    forget_memory(argument1, argument2);
     return ORIGINAL(munmap, 2);
 }
-
-#define HOOK_ENTRY(name) {#name, (any_function)hook_##name, NULL},
 
 /* The C++ library's own delete goes on to free. The size of a block is asked only of the allocator
  * that made it. */
@@ -200,5 +198,6 @@ int wrap_Free_mem(void *block) {
     if (has_regions() &&
         report_releases(CALL_Free_mem, first, first + larger((uintptr_t)size, 1), true))
         return MPI_SUCCESS;
+    forget_memory(first, (size_t)size);
     return onward.Free_mem(block);
 }

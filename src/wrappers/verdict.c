@@ -9,6 +9,7 @@
 #include "report/log.h"
 #include "report/unchecked.h"
 #include "wrappers/crashes.h"
+#include "wrappers/races/layer.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -30,7 +31,7 @@ void verdict_start(void) {
 static struct summary empty_summary(void) {
     return (struct summary){.ranks = 1,
                             .asked = job.options.checks,
-                            .ran = check_level_run(job.lowest_checks),
+                            .ran = job.lowest_checks,
                             .notes_shown = job.options.verbose};
 }
 
@@ -48,7 +49,7 @@ static void summarise_alone(const char *why) {
 static int enforced_status(bool errors, bool gap) {
     if (errors)
         return job.options.error_exitcode;
-    return gap || check_level_run(job.lowest_checks) < job.options.checks ? STATUS_UNCHECKED : 0;
+    return gap || job.lowest_checks < job.options.checks ? STATUS_UNCHECKED : 0;
 }
 
 static void summarise_together(void) {
@@ -66,8 +67,7 @@ static void summarise_together(void) {
 
     status_of_job = enforced_status(totals.any_errors, totals.any_gap);
     /* Every rank must decide alike, whatever its own settings. */
-    bool may_fail = totals.any_errors || totals.any_gap || job.settings_differ ||
-                    job.options.checks > CHECKS_AVAILABLE;
+    bool may_fail = totals.any_errors || totals.any_gap || job.settings_differ;
     if (job.any_enforces && totals.any_uncollected && may_fail)
         defers_to_first_host = !exit_line_form() && !totals.any_collected && !job.settings_differ;
 }
@@ -84,6 +84,7 @@ void verdict_at_finalize(void) {
 int verdict_at_exit(int status) {
     if (!job.active)
         return unchecked_exit_status(status);
+    races_abandon();
     summarise_alone("this rank exited without MPI_Finalize");
     int verdict = enforced_status(finalized ? log_has_errors() : log_host_has_errors(),
                                   log_first_gap() || (!finalized && (unsigned char)status == 0));

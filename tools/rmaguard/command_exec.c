@@ -67,6 +67,9 @@ int command_exec(const struct arguments *arguments) {
         join_run(arguments);
     else if (!stand_alone(arguments))
         return STATUS_USAGE;
+    char *process = formatted("%d", (int)getpid());
+    set_variable(PROCESS_VARIABLE, process);
+    free(process);
     execvp(arguments->operands[0], arguments->operands);
     return cannot_execute(arguments->operands[0], errno);
 }

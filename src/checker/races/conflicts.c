@@ -38,8 +38,23 @@ static enum rule conflict_of_accumulates(const struct nature *a, const struct na
 
 /* A flag that has been read has arrived, though its writer may not know that yet. */
 static bool may_have_seen(const struct nature *reader, const struct nature *flag) {
+    if (reader->traits & BY_PROGRAM)
+        return reader->traits & SEES_FLAG && flag->epoch == IN_PASSIVE_EPOCH &&
+               flag->rank != reader->rank;
+    if (flag->traits & BY_PROGRAM)
+        return reader->traits & POLLS_STORES && flag->rank != reader->rank;
     return flag->traits & MAY_BE_FLAG && flag->rank != reader->rank &&
            (reader->traits & SEES_FLAG || reader->kind == DEED_LOAD);
+}
+
+static bool are_two_programs(const struct deed *a, const struct deed *b) {
+    return is_by_program(a) && is_by_program(b) && a->nature.rank != b->nature.rank;
+}
+
+bool lacks_fences(const struct deed *earlier, const struct deed *later, const tick *visible) {
+    return are_two_programs(earlier, later) && earlier->nature.kind == DEED_STORE &&
+           later->nature.kind == DEED_LOAD &&
+           visible[fence_lane_of(earlier->nature.rank)] < earlier->time && !clock_is_blind(visible);
 }
 
 enum rule conflict_in_window(const struct deed *earlier, const struct deed *later) {
@@ -47,8 +62,11 @@ enum rule conflict_in_window(const struct deed *earlier, const struct deed *late
     const struct nature *b = &later->nature;
     if (a->kind >= DEED_SHARED_LOCK)
         return conflict_of_assertions(a, b);
-    if ((!deed_writes(earlier) && !deed_writes(later)) || (is_local(a) && is_local(b)) ||
-        may_have_seen(a, b) || may_have_seen(b, a))
+    if (!deed_writes(earlier) && !deed_writes(later))
+        return NO_CONFLICT;
+    if (is_local(a) && is_local(b))
+        return are_two_programs(earlier, later) ? RULE_RACE_SHARED_MEMORY : NO_CONFLICT;
+    if (may_have_seen(a, b) || may_have_seen(b, a))
         return NO_CONFLICT;
     if (is_local(a) || is_local(b))
         return RULE_RACE_LOCAL;
@@ -66,6 +84,21 @@ enum rule conflict_in_buffers(const struct deed *earlier, const struct deed *lat
                : RULE_ORIGIN_BUFFER_MODIFIED;
 }
 
+enum rule conflict_with_buffer(const struct deed *earlier, const struct deed *later) {
+    const struct deed *buffer = is_by_program(earlier) ? later : earlier;
+    if (is_by_program(earlier) == is_by_program(later) ||
+        (!deed_writes(earlier) && !deed_writes(later)))
+        return NO_CONFLICT;
+    return deed_writes(buffer) ? RULE_RESULT_BUFFER_ACCESSED : RULE_ORIGIN_BUFFER_MODIFIED;
+}
+
+/* MPI_Win_complete is local, and only the target's wait ends an update there. */
+static bool are_in_one_exposure(const struct deed *earlier, const struct deed *later) {
+    return later->exposure && earlier->exposure == later->exposure &&
+           earlier->nature.window == later->nature.window && !is_by_program(earlier) &&
+           (!is_by_program(later) || deed_writes(earlier));
+}
+
 bool are_concurrent(const struct deed *earlier, const struct deed *later) {
     const struct nature *a = &earlier->nature;
     const struct nature *b = &later->nature;
@@ -76,8 +109,8 @@ bool are_concurrent(const struct deed *earlier, const struct deed *later) {
             return true;
         if (a->lane == b->lane)
             return false;
-    } else if (later->exposure && earlier->exposure == later->exposure && a->window == b->window) {
-        return true; /* MPI_Win_complete is local, and only the target's wait ends them. */
+    } else if (are_in_one_exposure(earlier, later)) {
+        return true;
     }
     return later->knew && !clock_is_after(later->knew->times, a->lane, earlier->time) &&
            !(earlier->knew && clock_is_after(earlier->knew->times, b->lane, later->time));

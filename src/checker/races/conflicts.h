@@ -14,6 +14,13 @@ conflict_rule conflict_in_window;
 /* Between the buffers of one process's operations. */
 conflict_rule conflict_in_buffers;
 
+/* Between one of those and the program's own access. */
+conflict_rule conflict_with_buffer;
+
+/* For two that are in order: whether a weakly ordered processor may still show the later one a
+ * stale value. `visible` is what its process had heard at its latest memory fence. */
+bool lacks_fences(const struct deed *earlier, const struct deed *later, const tick *visible);
+
 bool deed_writes(const struct deed *deed);
 
 /* `later` has completed after `earlier`, unless that has its knowledge too. Without its own, only

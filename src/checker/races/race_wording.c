@@ -14,7 +14,8 @@ static const char *call_of(const struct deed *deed) {
 }
 
 static bool is_buffer(const struct deed *deed) {
-    return deed->nature.kind == DEED_LOAD || deed->nature.kind == DEED_STORE;
+    return (deed->nature.kind == DEED_LOAD || deed->nature.kind == DEED_STORE) &&
+           !is_by_program(deed);
 }
 
 static bool blame_flush(const struct deed *deed, char *hint) {
@@ -45,12 +46,29 @@ static const char *missing_order(const struct nature *a, const struct nature *b)
            "the other rank with a message or a barrier";
 }
 
+static const char *missing_for_access(enum rule rule, const struct deed *operation, char *hint) {
+    if (blame_flush(operation, hint))
+        return hint;
+    if (rule != RULE_RACE_LOCAL)
+        return NULL;
+    if (operation->nature.epoch == IN_FENCE_EPOCH)
+        return "between two fences, a rank must leave alone the bytes that others access: put "
+               "another MPI_Win_fence between the two";
+    if (operation->nature.epoch == IN_START_EPOCH)
+        return "from MPI_Win_post until MPI_Win_wait, a rank must leave alone the bytes that its "
+               "origins access";
+    return "lock this rank's own window for the access, with one of the two locks exclusive; or "
+           "let the origin flush, and then order the two with a message or a barrier";
+}
+
 /* NULL where the rule's own says it best. */
 static const char *missing_step(const struct race *race, const struct deed *later, char *hint) {
     const struct nature *a = &race->earlier.nature;
     const struct nature *b = &later->nature;
     bool is_between_buffers = is_buffer(&race->earlier) && is_buffer(later);
     const struct deed *first = race->earlier.issued < later->issued ? &race->earlier : later;
+    if (is_by_program(later) || is_by_program(&race->earlier))
+        return missing_for_access(race->rule, is_by_program(later) ? &race->earlier : later, hint);
     if (is_between_buffers)
         return blame_flush(first, hint) ? hint : NULL;
     if (race->rule != RULE_RACE_RMA && race->rule != RULE_RACE_LOCAL)
@@ -69,7 +87,7 @@ static const char *missing_step(const struct race *race, const struct deed *late
 
 static const char *part_in(const struct deed *deed) {
     if (!is_buffer(deed))
-        return "";
+        return is_by_program(deed) ? "a " : "";
     return deed->nature.kind == DEED_LOAD ? "the origin buffer of " : "the result buffer of ";
 }
 
@@ -86,6 +104,16 @@ static void describe(const struct race_scene *scene, const struct race *race,
     else if (race->rule == RULE_NOPUT_VIOLATED)
         alarm_raise(alarm, "%s on rank %d updates rank %d, whose %s asserted MPI_MODE_NOPUT",
                     call_of(later), later->nature.rank, scene->target, call_of(earlier));
+    else if (race->rule == RULE_SHARED_SYNC_MISSING)
+        alarm_raise(alarm,
+                    "no MPI_Win_sync or fence on both sides lies between a store on rank %d and a "
+                    "load on rank %d, of bytes %" PRId64 "..%" PRId64 " of rank %d's window",
+                    earlier->nature.rank, later->nature.rank, first, last, scene->target);
+    else if (is_by_program(later) && is_buffer(earlier))
+        alarm_raise(alarm,
+                    "a %s touches %" PRId64 " bytes of %s%s, and nothing orders it after the "
+                    "operation's completion or before its start",
+                    call_of(later), last - first + 1, part_in(earlier), call_of(earlier));
     else if (is_buffer(later) && is_buffer(earlier))
         alarm_raise(alarm, "%s%s has %" PRId64 " bytes in common with %sa pending %s",
                     part_in(later), call_of(later), last - first + 1, part_in(earlier),
@@ -104,21 +132,29 @@ static struct alarm alarm_in(const struct race_scene *scene, enum rule rule,
         .rule = rule, .joint = joint, .window_name = scene->name, .window_id = scene->id};
 }
 
+static const char *relation_in(enum rule rule) {
+    if (rule == RULE_SHARED_SYNC_MISSING)
+        return "earlier";
+    return rule == RULE_NOPUT_VIOLATED ? "asserted by" : "concurrent";
+}
+
 void report_race(const struct race_scene *scene, const struct race *race,
                  const struct arrival *arrival) {
     const struct deed *later = &arrival->deed;
     const struct deed *earlier = &race->earlier;
     bool is_one_rank = later->nature.rank == earlier->nature.rank;
-    if (later->nature.kind == DEED_NOPUT ||
-        (is_one_rank && earlier->issued > later->issued && earlier->nature.kind != DEED_NOPUT)) {
+    bool comes_second =
+        later->nature.kind == DEED_NOPUT ||
+        (is_one_rank && earlier->issued > later->issued && earlier->nature.kind != DEED_NOPUT);
+    if (is_by_program(earlier) != is_by_program(later) ? is_by_program(earlier) : comes_second) {
         later = &race->earlier;
         earlier = &arrival->deed;
     }
     bool names_threads = is_one_rank && later->thread != earlier->thread;
-    struct party parties[] = {{"call", .site = deed_site(later), .names_thread = names_threads},
-                              {"conflict",
-                               race->rule == RULE_NOPUT_VIOLATED ? "asserted by" : "concurrent",
-                               deed_site(earlier), .names_thread = names_threads}};
+    struct party parties[] = {
+        {is_by_program(later) ? "access" : "call", .site = deed_site(later),
+         .names_thread = names_threads},
+        {"conflict", relation_in(race->rule), deed_site(earlier), .names_thread = names_threads}};
     int ranks[] = {later->nature.rank, earlier->nature.rank};
     struct joint joint = {parties, 2, 2, &scene->created, ranks, is_one_rank ? 1 : 2};
     struct alarm alarm = alarm_in(scene, race->rule, &joint);

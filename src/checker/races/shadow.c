@@ -10,6 +10,7 @@ enum { HEAD_ROOM = 64, NODES_PER_RESERVATION = 512, FEWEST_TO_TIDY = 1024 };
 _Static_assert(sizeof(struct shadow_head) <= HEAD_ROOM, "the intervals come after it");
 
 const tick *settled_clock;
+const tick *visible_clock;
 
 /* The ids that the latest search found. */
 static interval_id few[256];
@@ -180,6 +181,16 @@ static void record(const struct shadow *shadow, const struct arrival *arrival, s
     keep(shadow, heir ? heir : intervals_add(shadow->set, whole), &arrival->deed);
 }
 
+INLINE enum rule judge(const struct shadow *shadow, const struct deed *earlier,
+                       const struct deed *later) {
+    if (are_concurrent(earlier, later))
+        return shadow->rule(earlier, later);
+    return UNLIKELY(visible_clock) && shadow->is_shared &&
+                   lacks_fences(earlier, later, visible_clock)
+               ? RULE_SHARED_SYNC_MISSING
+               : NO_CONFLICT;
+}
+
 void shadow_add(const struct shadow *shadow, const struct arrival *arrival,
                 struct outcome *outcome) {
     const struct stretch bytes = arrival->bytes;
@@ -191,9 +202,9 @@ void shadow_add(const struct shadow *shadow, const struct arrival *arrival,
     for (size_t i = 0; i < count; i++) {
         const struct stretch *other = &shadow->set->nodes[found[i]].bytes;
         const struct deed *earlier = &shadow->deeds[found[i]];
-        if (!stretches_overlap(*other, bytes) || !are_concurrent(earlier, &arrival->deed))
+        if (!stretches_overlap(*other, bytes))
             continue;
-        enum rule rule = shadow->rule(earlier, &arrival->deed);
+        enum rule rule = judge(shadow, earlier, &arrival->deed);
         if (UNLIKELY(rule != NO_CONFLICT))
             note_race(outcome, rule, earlier, *other, bytes);
     }

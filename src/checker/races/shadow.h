@@ -41,6 +41,9 @@ struct outcome {
  */
 INTERNAL const tick *settled_clock;
 
+/* What this process had heard at its latest memory fence. NULL if that is not followed. */
+INTERNAL const tick *visible_clock;
+
 /* `memory` is aligned to a page, and all zeros until some process adds to it. */
 struct shadow shadow_in(void *memory, size_t size, conflict_rule *rule);
 

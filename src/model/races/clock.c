@@ -16,7 +16,11 @@ void clock_shape_choose(int ranks, bool has_threads) {
         lanes = ranks <= 16 ? 16 : 4;
     bool is_folded = ranks > MOST_LANES / lanes;
     clock_shape = (struct clock_shape){FIRST_LANE + (is_folded ? MOST_LANES : ranks * lanes), lanes,
-                                       is_folded};
+                                       lanes, is_folded};
+}
+
+void clock_shape_reserve_fence_lanes(void) {
+    clock_shape.thread_lanes = clock_shape.lanes_per_rank - 1;
 }
 
 struct knowledge *knowledge_of(const tick *clock) {

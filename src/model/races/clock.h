@@ -24,15 +24,27 @@ enum { MOST_LANES = 1024 };
 INTERNAL struct clock_shape {
     int width;
     int lanes_per_rank;
-    bool is_folded; /* ranks share lanes */
+    int thread_lanes; /* the first of those; the last may be for the rank's memory fences */
+    bool is_folded;   /* ranks share lanes */
 } clock_shape;
 
 /* The same on all ranks. */
 void clock_shape_choose(int ranks, bool has_threads);
 
+/* After that. It needs threads. */
+void clock_shape_reserve_fence_lanes(void);
+
 static inline uint16_t lane_of(int rank, unsigned thread) {
     unsigned lanes = (unsigned)clock_shape.lanes_per_rank;
-    return (uint16_t)(FIRST_LANE + ((unsigned)rank * lanes + thread % lanes) % MOST_LANES);
+    return (uint16_t)(FIRST_LANE +
+                      ((unsigned)rank * lanes + thread % (unsigned)clock_shape.thread_lanes) %
+                          MOST_LANES);
+}
+
+/* It has the rank's time at its latest memory fence. */
+static inline uint16_t fence_lane_of(int rank) {
+    unsigned lanes = (unsigned)clock_shape.lanes_per_rank;
+    return (uint16_t)(FIRST_LANE + ((unsigned)rank * lanes + lanes - 1) % MOST_LANES);
 }
 
 static inline size_t clock_bytes(void) {

@@ -28,13 +28,16 @@ enum deed_trait {
     /* These only help to say what is missing. */
     FLUSHED_LOCALLY = 1 << 4,
     FOLLOWS_GET = 1 << 5,
+    /* The rest are for the memory level. */
+    POLLS_STORES = 1 << 6, /* a fetch that may be waiting for its target's store */
+    BY_PROGRAM = 1 << 7,   /* a load or store that is no operation's buffer */
 };
 
 /* A portable site without its module's name. */
 struct site_code {
     uint64_t module;
     uint32_t offset;
-    uint16_t call; /* CALL_COUNT for a load or store */
+    uint16_t call;
     uint16_t is_python;
 };
 
@@ -89,6 +92,10 @@ static inline struct stretch window_address(uint64_t window, enum window_address
 
 static inline bool stretches_overlap(struct stretch a, struct stretch b) {
     return a.first < b.end && b.first < a.end;
+}
+
+static inline bool is_by_program(const struct deed *deed) {
+    return deed->nature.traits & BY_PROGRAM;
 }
 
 static inline bool have_one_nature(const struct deed *a, const struct deed *b) {

@@ -40,6 +40,8 @@ static struct strand *make_strand(void) {
 }
 
 static void end_thread(void *strand) {
+    if (strands.before_thread_ends)
+        strands.before_thread_ends();
     strands_lock();
     strand_release_to(strand, (uintptr_t)pthread_self());
     strand_retire(strand);
@@ -132,7 +134,7 @@ void strand_release_to_all(struct strand *strand) {
 
 struct strand *strand_fork(struct strand *parent) {
     struct strand *child = make_strand();
-    if (child) {
+    if (child && parent) {
         parent->is_published = true;
         strand_acquire(child, parent->clock);
     }

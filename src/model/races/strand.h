@@ -36,6 +36,7 @@ INTERNAL struct strands {
     uint64_t assumed; /* how often order was assumed */
     uint64_t forks;
     bool are_in_order; /* each thread is taken to be after all that the others have done */
+    void (*before_thread_ends)(void); /* without the guard; or NULL */
 } strands;
 
 INTERNAL FAST_THREAD_LOCAL struct strand *known_strand;
@@ -115,7 +116,7 @@ void strand_release_to_all(struct strand *strand);
 /* From now on. */
 void strands_assume_all_in_order(void);
 
-/* For a new thread. NULL if there is no memory. */
+/* For a new thread or task; `parent` may be NULL. NULL if there is no memory. */
 struct strand *strand_fork(struct strand *parent);
 
 /* In that thread, without the guard. When it ends, it releases to its pthread_t and retires. */

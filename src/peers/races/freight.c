@@ -122,6 +122,8 @@ static bool absorb(struct arrival *old, const struct arrival *new) {
     return true;
 }
 
+bool freight_is_held;
+
 bool freight_add(int to, const struct arrival *arrival) {
     struct dock *dock = &docks[to];
     uint32_t *hint = &hints[hash_slot(arrival->bytes.first + arrival->deed.site.offset, HINT_BITS)];
@@ -139,7 +141,7 @@ bool freight_add(int to, const struct arrival *arrival) {
     *hint = (uint32_t)dock->count;
     dock->waiting[dock->count++] = *arrival;
     knowledge_hold(arrival->deed.knew);
-    if (dock->count % (2 * (size_t)ARRIVALS_PER_LETTER) == 0)
+    if (dock->count % (2 * (size_t)ARRIVALS_PER_LETTER) == 0 && !freight_is_held)
         dispatch(dock);
     return true;
 }

@@ -25,3 +25,6 @@ bool freight_has_reached(int to);
 bool freight_take_news(void);
 
 INTERNAL struct dock *busy_docks; /* NULL if there is nothing to send or to wait for */
+
+/* While it is set, adding sends nothing: the thread may have no right to call MPI. */
+INTERNAL bool freight_is_held;

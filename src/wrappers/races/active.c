@@ -37,7 +37,7 @@ static NOINLINE void before_fence(struct race_window *window, int assertion, str
 }
 
 int racing_Win_fence(int assertion, MPI_Win win) {
-    RACING_OR(wrap_Win_fence(assertion, win));
+    FENCING_OR(wrap_Win_fence(assertion, win));
     struct race_window *window = race_window_of(win);
     if (!window)
         return wrap_Win_fence(assertion, win);
@@ -77,7 +77,7 @@ static NOINLINE void after_post(struct race_window *window, int assertion, struc
 }
 
 int racing_Win_post(MPI_Group group, int assertion, MPI_Win win) {
-    RACING_OR(wrap_Win_post(group, assertion, win));
+    FENCING_OR(wrap_Win_post(group, assertion, win));
     struct race_window *window = race_window_of(win);
     /* Across hosts, a passive epoch's put may have come before its record. */
     if (window && assertion & MPI_MODE_NOSTORE && !window->spans_hosts) {
@@ -92,7 +92,7 @@ int racing_Win_post(MPI_Group group, int assertion, MPI_Win win) {
 }
 
 int racing_Win_start(MPI_Group group, int assertion, MPI_Win win) {
-    RACING_OR(wrap_Win_start(group, assertion, win));
+    FENCING_OR(wrap_Win_start(group, assertion, win));
     int error = wrap_Win_start(group, assertion, win);
     struct race_window *window = race_window_of(win);
     if (window && error == MPI_SUCCESS)
@@ -183,7 +183,7 @@ static NOINLINE void before_complete(struct race_window *window, const struct me
 }
 
 int racing_Win_complete(MPI_Win win) {
-    RACING_OR(wrap_Win_complete(win));
+    FENCING_OR(wrap_Win_complete(win));
     struct race_window *window = race_window_of(win);
     const struct members *targets = window ? PEEK(window->guarded->model.start.members) : NULL;
     if (targets) {
@@ -214,7 +214,7 @@ static NOINLINE void after_wait(struct race_window *window, struct callsite call
 }
 
 int racing_Win_wait(MPI_Win win) {
-    RACING_OR(wrap_Win_wait(win));
+    FENCING_OR(wrap_Win_wait(win));
     int error = wrap_Win_wait(win);
     struct race_window *window = race_window_of(win);
     if (window && error == MPI_SUCCESS)
@@ -223,7 +223,7 @@ int racing_Win_wait(MPI_Win win) {
 }
 
 int racing_Win_test(MPI_Win win, int *done) {
-    RACING_OR(wrap_Win_test(win, done));
+    FENCING_OR(wrap_Win_test(win, done));
     int error = wrap_Win_test(win, done);
     struct race_window *window = race_window_of(win);
     if (window && error == MPI_SUCCESS && *done)

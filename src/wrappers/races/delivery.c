@@ -2,6 +2,7 @@
 
 #include "model/regions.h"
 #include "peers/races/freight.h"
+#include "wrappers/accesses/watching.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -9,6 +10,7 @@
 static struct shadow *seats;
 static struct shadow from_afar;
 static struct shadow own_buffers;
+static struct shadow own_accesses;
 
 static bool make_private(struct shadow *shadow, size_t size, conflict_rule *rule) {
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
@@ -91,6 +93,41 @@ bool delivery_has_buffers(void) {
 
 void delivery_forget_buffers(void) {
     shadow_clear(&own_buffers);
+}
+
+bool delivery_start_accesses(size_t size) {
+    if (!make_private(&own_accesses, size, conflict_with_buffer))
+        return false;
+    own_accesses.is_out_of_order = true;
+    return true;
+}
+
+bool deliver_to_accesses(const struct arrival *arrival) {
+    enum { MOST_FOR_ALL_MEMORY = 1 << 20 };
+    static size_t delivered;
+    struct outcome outcome;
+    shadow_add(&own_accesses, arrival, &outcome);
+    if (outcome.has_forgotten)
+        note_forgetting(&arrival->deed);
+    if (watches_threads() &&
+        (++delivered > MOST_FOR_ALL_MEMORY || own_accesses.set->count > own_accesses.capacity / 4))
+        watch_less_memory();
+    for (const struct race *race = outcome.races; race < outcome.races + outcome.count; race++) {
+        const struct deed *buffer = is_by_program(&race->earlier) ? &arrival->deed : &race->earlier;
+        const struct race_window *window =
+            handle_map_find(&race_windows_by_id, buffer->nature.window);
+        report_race(window ? &window->scene : &(struct race_scene){0}, race, arrival);
+    }
+    return outcome.count;
+}
+
+bool delivery_has_accesses(void) {
+    return own_accesses.set->count;
+}
+
+void delivery_forget_accesses(struct stretch bytes) {
+    if (delivery_has_accesses())
+        shadow_erase(&own_accesses, bytes);
 }
 
 const struct shadow *delivery_own_shadow(const struct race_window *window) {

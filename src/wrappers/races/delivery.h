@@ -23,6 +23,16 @@ void deliver_to_buffers(struct race_window *window, const struct arrival *arriva
 void delivery_forget_buffers(void);
 bool delivery_has_buffers(void);
 
+/* The memory level compares buffers with the program's accesses too. This takes either, and returns
+ * whether it has met a race. */
+bool deliver_to_accesses(const struct arrival *arrival);
+
+/* False if there is no memory. */
+bool delivery_start_accesses(size_t size);
+
+bool delivery_has_accesses(void);
+void delivery_forget_accesses(struct stretch bytes);
+
 /* Where the accesses through that window to this rank's memory are. */
 const struct shadow *delivery_own_shadow(const struct race_window *window);
 

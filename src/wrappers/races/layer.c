@@ -4,7 +4,9 @@
 #include "peers/races/courier.h"
 #include "peers/races/freight.h"
 #include "report/log.h"
+#include "wrappers/accesses/intake.h"
 #include "wrappers/races/delivery.h"
+#include "wrappers/races/hooks.h"
 #include "wrappers/races/pending.h"
 #include "wrappers/races/requests.h"
 #include "wrappers/races/slots.h"
@@ -38,9 +40,14 @@ void races_start(void) {
         return;
     }
     size_t cap = (size_t)highest_of_all(job.options.race_memory, job.everyone) << 20;
-    clock_shape_choose(job.size, job.any_thread_multiple);
-    bool is_ready = races.is_installed && strands_start(job.rank, job.thread_multiple) &&
-                    freight_start(cap / 16) && pending_start(cap / 4);
+    bool sees_memory = job.lowest_checks == CHECKS_MEMORY; /* any thread may load and store */
+    clock_shape_choose(job.size, job.any_thread_multiple || sees_memory);
+    if (sees_memory)
+        clock_shape_reserve_fence_lanes();
+    bool is_ready = races.is_installed &&
+                    strands_start(job.rank, job.thread_multiple || sees_memory) &&
+                    freight_start(cap / 16) && pending_start(cap / 4) &&
+                    (!sees_memory || delivery_start_accesses(cap / 8));
     if (highest_of_all(!is_ready, job.everyone) || !commons_open(cap / 2) ||
         highest_of_all(!delivery_start(cap / 2, cap / 8, cap / 16), job.everyone) ||
         !courier_start(deliver_from_afar)) {
@@ -50,7 +57,42 @@ void races_start(void) {
     safe_read_start();
     pthread_atfork(NULL, NULL, stop_in_child);
     POKE(races.is_on, true);
+    if (sees_memory)
+        recording_start(cap / 16);
     follow_threads(NULL);
+}
+
+enum check_level races_level_possible(enum check_level asked) {
+    return asked == CHECKS_MEMORY && !recording_is_possible() ? CHECKS_RACES : asked;
+}
+
+static void fence_memory(void) {
+    strands_lock();
+    note_memory_fence(own_strand());
+    strands_unlock();
+}
+
+void leave_program(bool fences) {
+    recording_pause();
+    if (fences)
+        fence_memory();
+}
+
+void return_to_program(bool fences) {
+    if (fences)
+        fence_memory();
+    recording_resume();
+}
+
+/* What is pending will never complete, and so races with all that it is not after. */
+void races_abandon(void) {
+    if (!strands.is_threaded && !known_strand) /* There is no guard to keep the main thread out. */
+        return;
+    BEFORE (strand) {
+        freight_is_held = true;
+        pending_abandon_all(strand);
+        freight_is_held = false;
+    }
 }
 
 /* By their ids, since threads may have made them in another order on each rank. */
@@ -69,6 +111,8 @@ void races_end(void) {
     if (!PEEK(races.is_on))
         return;
     racing_depth++;
+    if (feed)
+        recording_pause();
     twins_end();
     struct strand *strand = races_enter();
     pending_abandon_all(strand);
@@ -84,7 +128,6 @@ void races_end(void) {
     racing_depth--;
 }
 
-/* What is pending will never complete, and so races with all that it is not after. */
 int racing_Abort(MPI_Comm comm, int status) {
     RACING_OR(wrap_Abort(comm, status));
     if (racing_depth == 1) {

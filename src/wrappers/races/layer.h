@@ -4,6 +4,7 @@
 
 #include "model/races/strand.h"
 #include "peers/races/commons.h"
+#include "wrappers/accesses/recording.h"
 #include "wrappers/wrappers.h"
 
 #define DECLARE_RACING(name, arity) __typeof__(PMPI_##name) racing_##name;
@@ -28,19 +29,38 @@ void races_install(any_function wrappers[CALL_COUNT]);
 void races_start(void);
 void races_end(void);
 
+/* The process is about to end without that. It makes no MPI call. */
+void races_abandon(void);
+
+/* The level that this process can check, of the one that is asked for. */
+enum check_level races_level_possible(enum check_level asked);
+
 /* What the library and our own reports do meanwhile is not the program's synchronisation. */
 INTERNAL FAST_THREAD_LOCAL unsigned racing_depth;
 
-static inline void leave_racing(const bool *unused) {
-    (void)unused;
+/* At the memory level. `fences` is for a call that makes stores visible, as MPI_Win_sync does. */
+COLD void leave_program(bool fences);
+COLD void return_to_program(bool fences);
+
+INLINE bool enter_racing(bool fences) {
+    if (++racing_depth == 1 && UNLIKELY(feed))
+        leave_program(fences);
+    return fences;
+}
+
+INLINE void leave_racing(const bool *fences) {
+    if (UNLIKELY(feed) && racing_depth == 1)
+        return_to_program(*fences);
     racing_depth--;
 }
 
 /* The first step of a wrapper. */
-#define RACING_OR(plain_call)                                                                      \
+#define RACING_OR(plain_call) ENTER_OR(plain_call, false)
+#define FENCING_OR(plain_call) ENTER_OR(plain_call, true)
+#define ENTER_OR(plain_call, fences)                                                               \
     if (!PEEK(races.is_on))                                                                        \
         return plain_call;                                                                         \
-    __attribute__((cleanup(leave_racing))) const bool is_racing = ++racing_depth
+    __attribute__((cleanup(leave_racing))) const bool is_fence = enter_racing(fences)
 
 void read_inboxes(struct strand *strand);
 

@@ -1,4 +1,5 @@
 /* Put, get and the accumulates. */
+#include "checker/races/polling.h"
 #include "model/races/checksum.h"
 #include "model/races/places.h"
 #include "model/regions.h"
@@ -161,6 +162,10 @@ static unsigned traits_of(const struct issue *issue, const struct operation *ope
         traits |= SEES_FLAG;
     if (operation_accumulates(operation) && operation_fetches(operation))
         *fetched = flag;
+    if (UNLIKELY(feed) && !operation_sends(operation) &&
+        (operation_accumulates(operation) || place_of(issue->call)->code.is_python ||
+         may_be_repeated((uintptr_t)issue->call.address)))
+        traits |= POLLS_STORES;
     return traits | (operation_sends(operation) ? MAY_BE_FLAG : 0);
 }
 

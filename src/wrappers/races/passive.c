@@ -124,7 +124,7 @@ static NOINLINE void note_lock(struct race_window *window, int rank, bool exclus
 }
 
 int racing_Win_lock(int type, int target, int assertion, MPI_Win win) {
-    RACING_OR(wrap_Win_lock(type, target, assertion, win));
+    FENCING_OR(wrap_Win_lock(type, target, assertion, win));
     int error = wrap_Win_lock(type, target, assertion, win);
     struct race_window *window = race_window_of(win);
     if (error == MPI_SUCCESS && window && window_has_rank(&window->guarded->model, target))
@@ -133,7 +133,7 @@ int racing_Win_lock(int type, int target, int assertion, MPI_Win win) {
 }
 
 int racing_Win_lock_all(int assertion, MPI_Win win) {
-    RACING_OR(wrap_Win_lock_all(assertion, win));
+    FENCING_OR(wrap_Win_lock_all(assertion, win));
     int error = wrap_Win_lock_all(assertion, win);
     struct race_window *window = race_window_of(win);
     if (error == MPI_SUCCESS && window)
@@ -208,7 +208,7 @@ static void hear_after_unlock(struct race_window *window, int rank) {
 }
 
 int racing_Win_unlock(int target, MPI_Win win) {
-    RACING_OR(wrap_Win_unlock(target, win));
+    FENCING_OR(wrap_Win_unlock(target, win));
     struct race_window *window = race_window_of(win);
     if (!window || !window_has_rank(&window->guarded->model, target))
         return wrap_Win_unlock(target, win);
@@ -219,7 +219,7 @@ int racing_Win_unlock(int target, MPI_Win win) {
 }
 
 int racing_Win_unlock_all(MPI_Win win) {
-    RACING_OR(wrap_Win_unlock_all(win));
+    FENCING_OR(wrap_Win_unlock_all(win));
     struct race_window *window = race_window_of(win);
     if (!window)
         return wrap_Win_unlock_all(win);
@@ -256,7 +256,7 @@ static NOINLINE void note_flush(struct race_window *window, int rank, bool is_re
 
 #define FLUSHES(one, all, is_remote)                                                               \
     int racing_##one(int target, MPI_Win win) {                                                    \
-        RACING_OR(wrap_##one(target, win));                                                        \
+        FENCING_OR(wrap_##one(target, win));                                                       \
         int error = wrap_##one(target, win);                                                       \
         struct race_window *window = race_window_of(win);                                          \
         if (error == MPI_SUCCESS && window && (unsigned)target < (unsigned)window->roster.count)   \
@@ -264,7 +264,7 @@ static NOINLINE void note_flush(struct race_window *window, int rank, bool is_re
         return error;                                                                              \
     }                                                                                              \
     int racing_##all(MPI_Win win) {                                                                \
-        RACING_OR(wrap_##all(win));                                                                \
+        FENCING_OR(wrap_##all(win));                                                               \
         int error = wrap_##all(win);                                                               \
         struct race_window *window = race_window_of(win);                                          \
         if (error == MPI_SUCCESS && window)                                                        \
@@ -291,7 +291,7 @@ void complete_request(struct strand *strand, uint64_t id, int rank, uint64_t iss
 
 /* A flag may have been stored just before it, or be loaded just after. */
 int racing_Win_sync(MPI_Win win) {
-    RACING_OR(wrap_Win_sync(win));
+    FENCING_OR(wrap_Win_sync(win));
     struct race_window *window = race_window_of(win);
     if (!window)
         return wrap_Win_sync(win);

@@ -2,6 +2,7 @@
 
 #include "base/safe_read.h"
 #include "model/races/checksum.h"
+#include "wrappers/accesses/watching.h"
 #include "wrappers/races/delivery.h"
 
 #include <stdlib.h>
@@ -29,6 +30,14 @@ bool pending_start(size_t most_bytes) {
 
 bool pending_exists(void) {
     return total;
+}
+
+bool pending_has_buffers(void) {
+    return buffers.count;
+}
+
+uint64_t pending_step_aside(void) {
+    return last_completion = ++strands.steps;
 }
 
 INLINE bool is_buffer(const struct pending *pending) {
@@ -75,6 +84,8 @@ static void close_batch(const struct batch *batch) {
     knowledge_drop(batch->whole);
     if (buffers.count == 0 && delivery_has_buffers())
         delivery_forget_buffers();
+    if (UNLIKELY(feed) && buffers.count == 0 && unwatch_buffers())
+        delivery_forget_accesses((struct stretch){0, FIRST_WINDOW_ADDRESS});
 }
 
 static struct knowledge *with_grant(struct batch *batch, struct knowledge *knew) {
@@ -122,7 +133,9 @@ static void sum_again(void *context) {
 static void end_buffer(struct batch *batch, const struct pending *pending,
                        struct arrival *arrival) {
     struct race_window *window = batch->window;
-    if (pending->kind == DEED_LOAD && window->is_readable && batch->call.address) {
+    bool has_raced = UNLIKELY(feed) && (delivery_has_accesses() || watches_threads()) &&
+                     deliver_to_accesses(arrival);
+    if (pending->kind == DEED_LOAD && window->is_readable && batch->call.address && !has_raced) {
         struct pending now = *pending;
         if (UNLIKELY(!safe_read(sum_again, &now) || now.checksum != pending->checksum))
             report_modified_origin(&window->scene, arrival, batch->call);
@@ -349,6 +362,8 @@ void pending_add(struct race_window *window, struct target *target, bool ends_lo
     if (is_buffer(pending)) {
         buffers.first_issued = buffers.count ? buffers.first_issued : pending->issued;
         buffers.last_issued = pending->issued;
+        if (UNLIKELY(feed))
+            watch_buffer(pending->bytes);
     }
     if (list->count && !pending->is_requested) {
         uint32_t *hint = &hints[hash_slot(pending->bytes.first + pending->site.offset, HINT_BITS)];

@@ -10,6 +10,11 @@ bool pending_start(size_t most_bytes);
 /* Whether any access of this process's is. */
 bool pending_exists(void);
 
+bool pending_has_buffers(void);
+
+/* A step for the program's own accesses. Nothing that is issued later merges across it. */
+uint64_t pending_step_aside(void);
+
 /* Its knowledge is held anew. It may merge with an earlier one. */
 void pending_add(struct race_window *window, struct target *target, bool ends_locally,
                  const struct pending *pending);

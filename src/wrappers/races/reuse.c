@@ -1,6 +1,7 @@
 #include "wrappers/races/reuse.h"
 
 #include "peers/races/courier.h"
+#include "wrappers/accesses/watching.h"
 
 static struct race_window *being_freed;
 
@@ -48,6 +49,9 @@ int racing_Win_attach(MPI_Win win, void *base, MPI_Aint size) {
     int error = wrap_Win_attach(win, base, size);
     if (error == MPI_SUCCESS && strands.is_threaded) {
         reuse_take_over(races_enter(), memory_at(base, size));
+        struct race_window *window = race_window_of(win);
+        if (feed && window)
+            watch_attachment(window, memory_at(base, size));
         races_leave();
     }
     return error;
@@ -57,6 +61,8 @@ int racing_Win_detach(MPI_Win win, const void *base) {
     RACING_OR(wrap_Win_detach(win, base));
     if (strands.is_threaded) {
         strand_release_to(races_enter(), ALLOCATOR);
+        if (feed)
+            unwatch_attachment(race_window_of(win), (uintptr_t)base);
         races_leave();
     }
     return wrap_Win_detach(win, base);

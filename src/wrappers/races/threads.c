@@ -1,10 +1,10 @@
 #include "wrappers/races/threads.h"
 
-#include "base/imports.h"
 #include "base/modules.h"
-#include "wrappers/races/layer.h"
+#include "wrappers/accesses/libc_calls.h"
+#include "wrappers/accesses/watching.h"
+#include "wrappers/races/teams.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 /* X(name, what it does before the call, and after). Most name their object by their first argument.
@@ -26,39 +26,25 @@
     X(pthread_cond_signal, RELEASE, NOTHING)                                                       \
     X(pthread_cond_broadcast, RELEASE, NOTHING)                                                    \
     X(pthread_barrier_wait, RELEASE, ACQUIRE)                                                      \
-    X(pthread_once, RELEASE_TO_ALL, NOTHING) /* how a C++ promise is kept */
+    X(__cxa_guard_release, RELEASE_TO_ALL, NOTHING)                                                \
+    X(pthread_once, RELEASE_TO_ALL, RELEASE_TO_ALL) /* how a C++ promise is kept */
 
-/* GCC's runtime. Which thread will run a region or a task is not known, so all come after its
- * start.
- */
+/* What starts or waits for work is in gcc_openmp.c and llvm_openmp.c. */
 #define OPENMP_HOOKS(X)                                                                            \
-    X(GOMP_parallel, FORK, JOIN)                                                                   \
-    X(GOMP_parallel_sections, FORK, JOIN)                                                          \
-    X(GOMP_parallel_reductions, FORK, JOIN)                                                        \
-    X(GOMP_parallel_loop_static, FORK, JOIN)                                                       \
-    X(GOMP_parallel_loop_dynamic, FORK, JOIN)                                                      \
-    X(GOMP_parallel_loop_guided, FORK, JOIN)                                                       \
-    X(GOMP_parallel_loop_runtime, FORK, JOIN)                                                      \
-    X(GOMP_parallel_loop_nonmonotonic_dynamic, FORK, JOIN)                                         \
-    X(GOMP_parallel_loop_nonmonotonic_guided, FORK, JOIN)                                          \
-    X(GOMP_parallel_loop_nonmonotonic_runtime, FORK, JOIN)                                         \
-    X(GOMP_parallel_loop_maybe_nonmonotonic_runtime, FORK, JOIN)                                   \
-    X(GOMP_teams_reg, FORK, JOIN)                                                                  \
-    X(GOMP_parallel_start, FORK, NOTHING)                                                          \
-    X(GOMP_parallel_end, NOTHING, JOIN)                                                            \
-    X(GOMP_barrier, ARRIVE, DEPART)                                                                \
-    X(GOMP_barrier_cancel, ARRIVE, DEPART)                                                         \
-    X(GOMP_loop_end, ARRIVE, DEPART)                                                               \
-    X(GOMP_loop_end_cancel, ARRIVE, DEPART)                                                        \
-    X(GOMP_sections_end, ARRIVE, DEPART)                                                           \
-    X(GOMP_sections_end_cancel, ARRIVE, DEPART)                                                    \
+    X(GOMP_parallel_start, GIVE_UP, NOTHING)                                                       \
+    X(GOMP_single_copy_start, NOTHING, NOTHING)                                                    \
     X(GOMP_single_copy_end, RELEASE_TO_ALL, NOTHING)                                               \
     X(GOMP_doacross_post, RELEASE_TO_ALL, NOTHING)                                                 \
-    X(GOMP_task, START_TASK, NOTHING)                                                              \
-    X(GOMP_taskloop, RELEASE_TO_ALL, ACQUIRE_ALL)                                                  \
-    X(GOMP_taskloop_ull, RELEASE_TO_ALL, ACQUIRE_ALL)                                              \
-    X(GOMP_taskwait, NOTHING, ACQUIRE_ALL)                                                         \
-    X(GOMP_taskgroup_end, NOTHING, ACQUIRE_ALL)                                                    \
+    X(__kmpc_doacross_post, RELEASE_TO_ALL, NOTHING)                                               \
+    X(__kmpc_critical, NOTHING, ENTER_NAMED)                                                       \
+    X(__kmpc_critical_with_hint, NOTHING, ENTER_NAMED)                                             \
+    X(__kmpc_end_critical, LEAVE_NAMED, NOTHING)                                                   \
+    X(__kmpc_ordered, NOTHING, ENTER_SECTION)                                                      \
+    X(__kmpc_end_ordered, LEAVE_SECTION, NOTHING)                                                  \
+    X(__kmpc_reduce, LEAVE_SECTION, ENTER_SECTION)                                                 \
+    X(__kmpc_reduce_nowait, LEAVE_SECTION, ENTER_SECTION)                                          \
+    X(__kmpc_end_reduce, LEAVE_SECTION, ENTER_SECTION)                                             \
+    X(__kmpc_end_reduce_nowait, LEAVE_SECTION, NOTHING)                                            \
     X(GOMP_critical_start, NOTHING, ENTER_SECTION)                                                 \
     X(GOMP_critical_end, LEAVE_SECTION, NOTHING)                                                   \
     X(GOMP_ordered_start, NOTHING, ENTER_SECTION)                                                  \
@@ -85,97 +71,83 @@ enum step {
     NOTHING,
     ACQUIRE,
     RELEASE,
-    ACQUIRE_ALL,
     RELEASE_TO_ALL,
     LEAVE_MUTEX,
     WAKE,
     ENTER_SECTION,
     LEAVE_SECTION,
-    FORK,
-    JOIN,
-    ARRIVE,
-    DEPART,
-    START_TASK,
+    ENTER_NAMED,
+    LEAVE_NAMED,
+    GIVE_UP,
 };
 
 struct hooked_call {
     word object;
     word mutex;
-    word task_flags;
-    uint64_t barriers; /* that had been passed when it arrived */
+    word section_name;
 };
 
-static int open_regions;
-static uint64_t barriers_passed;
 static const char unnamed_section;
 
-/* The first to leave finds every other thread still at the barrier, and notes that for the rest.
- * With several teams the count says nothing. */
-static void depart(struct strand *strand, const struct hooked_call *call) {
-    if (open_regions > 1 || call->barriers == barriers_passed) {
-        strand_acquire_all(strand);
-        strand_release_to(strand, (uintptr_t)&barriers_passed);
-        barriers_passed++;
-    } else {
-        strand_acquire_from(strand, (uintptr_t)&barriers_passed);
-    }
-}
-
-static void take_step(struct strand *strand, enum step step, struct hooked_call *call) {
-    enum { HAS_DEPENDENCES = 1 << 3 };
-    open_regions += (step == FORK) - (step == JOIN);
-    if (step == START_TASK && call->task_flags & HAS_DEPENDENCES)
-        strands_assume_all_in_order();
+static void take_step(struct strand *strand, enum step step, const struct hooked_call *call) {
     if (step == ACQUIRE || step == WAKE)
         strand_acquire_from(strand, call->object);
     if (step == WAKE)
         strand_acquire_from(strand, call->mutex);
     else if (step == RELEASE || step == LEAVE_MUTEX)
         strand_release_to(strand, step == RELEASE ? call->object : call->mutex);
-    else if (step == ACQUIRE_ALL || step == JOIN)
-        strand_acquire_all(strand);
-    else if (step == RELEASE_TO_ALL || step == FORK || step == START_TASK)
+    else if (step == RELEASE_TO_ALL)
         strand_release_to_all(strand);
-    else if (step == ENTER_SECTION)
-        strand_acquire_from(strand, (uintptr_t)&unnamed_section);
-    else if (step == LEAVE_SECTION)
-        strand_release_to(strand, (uintptr_t)&unnamed_section);
-    else if (step == ARRIVE)
-        call->barriers = barriers_passed;
-    else if (step == DEPART)
-        depart(strand, call);
+    else if (step == ENTER_SECTION || step == ENTER_NAMED)
+        strand_acquire_from(strand,
+                            step == ENTER_NAMED ? call->section_name : (word)&unnamed_section);
+    else if (step == LEAVE_SECTION || step == LEAVE_NAMED)
+        strand_release_to(strand,
+                          step == LEAVE_NAMED ? call->section_name : (word)&unnamed_section);
+    else if (step == GIVE_UP)
+        strands_assume_all_in_order();
 }
 
-static bool is_programs_call(void) {
-    return !racing_depth && PEEK(races.is_on);
+static void follow_before(enum step step, const struct hooked_call *call) {
+    IN_STEP (strand, step != NOTHING || feed ? step_begin() : NULL) {
+        take_step(strand, step, call);
+    }
 }
 
-static void follow(enum step step, struct hooked_call *call) {
-    if (step == NOTHING || !is_programs_call())
+/* What pthread_once has run is a part of what it releases. */
+static void follow_after(enum step step, const struct hooked_call *call) {
+    if (step == NOTHING)
         return;
-    int saved_errno = errno;
-    racing_depth++;
-    take_step(races_enter(), step, call);
-    races_leave();
-    racing_depth--;
-    errno = saved_errno;
+    IN_STEP (strand, step == RELEASE_TO_ALL ? step_begin() : step_begin_late()) {
+        take_step(strand, step, call);
+    }
 }
 
-#define HOOK_ID(name, before, after) HOOK_##name,
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the runtimes' names */
 enum { HOOKS(HOOK_ID) HOOK_pthread_create, HOOK_thrd_create, HOOK_COUNT };
 
 static struct redirection hooks[HOOK_COUNT];
 
 /* None has more arguments, and the spare ones do no harm. */
 #define HOOK(name, before, after)                                                                  \
-    static word hook_##name(PARAMETERS(11)) {                                                      \
-        struct hooked_call call = {argument1, argument2, argument7, 0};                            \
-        follow(before, &call);                                                                     \
-        word result = PASS_TO(hooks[HOOK_##name].original, 11);                                    \
-        follow(after, &call);                                                                      \
+    static word hook_##name(PARAMETERS(7)) {                                                       \
+        if (is_in_openmp_runtime((word)__builtin_return_address(0)))                               \
+            return ORIGINAL(name, 7);                                                              \
+        const struct hooked_call call = {argument1, argument2, argument3};                         \
+        follow_before(before, &call);                                                              \
+        word result = ORIGINAL(name, 7);                                                           \
+        follow_after(after, &call);                                                                \
         return result;                                                                             \
     }
 HOOKS(HOOK)
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+/* Only rebuilt code tells of its atomics. */
+static void follow_atomic(enum atomic_step step, uintptr_t address) {
+    if (watches_threads())
+        follow_before(step == BEFORE_ATOMIC_STORE ? RELEASE : ACQUIRE,
+                      &(struct hooked_call){.object = address});
+}
 
 struct child {
     word (*routine)(word);
@@ -187,6 +159,7 @@ static word run_child(word argument) {
     struct child child = *(struct child *)argument;
     free((void *)argument);
     strand_adopt(child.strand);
+    step_aside();
     return child.routine(child.argument);
 }
 
@@ -195,10 +168,12 @@ static struct child *prepare_child(word *routine, word *argument) {
     struct child *child = is_programs_call() ? malloc(sizeof *child) : NULL;
     if (!child)
         return NULL;
-    racing_depth++;
-    *child = (struct child){(word(*)(word)) * routine, *argument, strand_fork(races_enter())};
-    races_leave();
-    racing_depth--;
+    *child = (struct child){(word(*)(word)) * routine, *argument, NULL};
+    BEFORE (strand) {
+        child->strand = strand_fork(strand);
+        if (feed)
+            watch_all_memory();
+    }
     *routine = (word)run_child;
     *argument = (word)child;
     return child;
@@ -217,49 +192,51 @@ static word created(struct child *child, word result) {
 
 static word hook_pthread_create(PARAMETERS(4)) {
     struct child *child = prepare_child(&argument3, &argument4);
-    return created(child, PASS_TO(hooks[HOOK_pthread_create].original, 4));
+    return created(child, ORIGINAL(pthread_create, 4));
 }
 
 static word hook_thrd_create(PARAMETERS(3)) {
     struct child *child = prepare_child(&argument2, &argument3);
-    return created(child, PASS_TO(hooks[HOOK_thrd_create].original, 3));
+    return created(child, ORIGINAL(thrd_create, 3));
 }
 
-#define HOOK_ENTRY(name, ...) {#name, (any_function)hook_##name, NULL},
 static struct redirection hooks[HOOK_COUNT] = {HOOKS(HOOK_ENTRY) HOOK_ENTRY(pthread_create, )
                                                    HOOK_ENTRY(thrd_create, )};
 
-/* LLVM's and Intel's OpenMP, oneTBB, Argobots and Qthreads hand work over in ways that we cannot
- * see.
- */
-static bool has_unknown_runtime(void) {
-    static const char *const marks[] = {"__kmpc_fork_call", "TBB_runtime_interface_version",
-                                        "ABT_init", "qthread_initialize"};
+/* oneTBB, Argobots and Qthreads hand work over in ways that we cannot see. Nor can a runtime be
+ * followed that was opened with RTLD_LOCAL. */
+static bool has_unknown_runtime(bool follows_llvm) {
+    static const char *const marks[] = {"TBB_runtime_interface_version", "ABT_init",
+                                        "qthread_initialize"};
     for (size_t i = 0; i < COUNT_OF(marks); i++)
         if (next_symbol(marks[i]))
             return true;
-    return false;
+    return (!follows_llvm && next_symbol("__kmpc_fork_call")) ||
+           (!hooks[HOOK_GOMP_critical_start].original && next_symbol("GOMP_critical_start"));
 }
 
 void follow_threads(const void *caller) {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     static uint64_t objects_seen;
+    static const void *caller_seen;
     if (!strands.is_threaded || pthread_mutex_trylock(&mutex) != 0)
         return;
     uint64_t objects = modules_ever_loaded();
-    if (objects != objects_seen) {
+    if (objects != objects_seen || !same_module(caller, caller_seen)) {
         objects_seen = objects;
-        for (size_t i = 0; i < HOOK_COUNT; i++)
-            if (!hooks[i].original)
-                hooks[i].original = imports_definition(hooks[i].name);
-        /* A runtime that was opened with RTLD_LOCAL cannot be followed either. */
-        if (has_unknown_runtime() ||
-            (!hooks[HOOK_GOMP_parallel].original && next_symbol("GOMP_parallel"))) {
+        caller_seen = caller;
+        hooks_find_openmp_runtimes();
+        hooks_install(hooks, HOOK_COUNT, caller);
+        follow_gcc_openmp(caller);
+        if (has_unknown_runtime(follow_llvm_openmp(caller))) {
             strands_lock();
             strands_assume_all_in_order();
             strands_unlock();
         }
+        if (feed) {
+            follow_libc_calls(caller);
+            feed->on_atomic = follow_atomic;
+        }
     }
-    imports_redirect(hooks, HOOK_COUNT, caller);
     pthread_mutex_unlock(&mutex);
 }

@@ -3,6 +3,7 @@
 #include "model/comms.h"
 #include "model/hints.h"
 #include "report/log.h"
+#include "wrappers/accesses/watching.h"
 #include "wrappers/races/delivery.h"
 #include "wrappers/races/meetings.h"
 #include "wrappers/races/nostore.h"
@@ -111,6 +112,8 @@ static NOINLINE void follow(MPI_Win win, const struct premises *premises, const 
         races.far_windows = window;
     }
     reuse_take_over(strand, memory_at(premises->base, premises->size));
+    if (feed)
+        watch_window(window, memory_at(premises->base, premises->size));
     meet_on_window(strand, window);
     races_leave();
 }
@@ -124,14 +127,14 @@ static NOINLINE void follow(MPI_Win win, const struct premises *premises, const 
 #define ALLOCATION(name, unit_type)                                                                \
     int racing_##name(MPI_Aint size, unit_type unit, MPI_Info info, MPI_Comm comm, void *base,     \
                       MPI_Win *win) {                                                              \
-        RACING_OR(wrap_##name(size, unit, info, comm, base, win));                                 \
+        FENCING_OR(wrap_##name(size, unit, info, comm, base, win));                                \
         FOLLOWED(wrap_##name(size, unit, info, comm, base, win), *(void **)base, size);            \
     }
 
 #define CREATIONS(c, unit_type)                                                                    \
     int racing_Win_create##c(void *base, MPI_Aint size, unit_type unit, MPI_Info info,             \
                              MPI_Comm comm, MPI_Win *win) {                                        \
-        RACING_OR(wrap_Win_create##c(base, size, unit, info, comm, win));                          \
+        FENCING_OR(wrap_Win_create##c(base, size, unit, info, comm, win));                         \
         FOLLOWED(wrap_Win_create##c(base, size, unit, info, comm, win), base, size);               \
     }                                                                                              \
     ALLOCATION(Win_allocate##c, unit_type)                                                         \
@@ -141,7 +144,7 @@ CREATIONS(, int)
 CREATIONS(_c, MPI_Aint)
 
 int racing_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win) {
-    RACING_OR(wrap_Win_create_dynamic(info, comm, win));
+    FENCING_OR(wrap_Win_create_dynamic(info, comm, win));
     FOLLOWED(wrap_Win_create_dynamic(info, comm, win), NULL, 0);
 }
 
@@ -176,7 +179,7 @@ static NOINLINE void take_leave(struct race_window *window, struct callsite call
 }
 
 int racing_Win_free(MPI_Win *win) {
-    RACING_OR(wrap_Win_free(win));
+    FENCING_OR(wrap_Win_free(win));
     struct race_window *window = win ? race_window_of(*win) : NULL;
     if (!window)
         return wrap_Win_free(win);
@@ -186,6 +189,8 @@ int racing_Win_free(MPI_Win *win) {
     pending_abandon(strand, window);
     window->scene.name = memcpy(window->last_name, kept_name, sizeof window->last_name);
     reuse_begin_freeing(window);
+    if (feed) /* For good: the memory may be another's before the call has returned. */
+        unwatch_window(window);
     races_leave();
     int error = wrap_Win_free(win);
     if (error == MPI_SUCCESS) {

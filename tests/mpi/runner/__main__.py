@@ -75,6 +75,7 @@ def main() -> int:
     parser.add_argument("--checks", choices=LEVELS[1:],
                         help="run only the legal scenarios, and at this level")
     parser.add_argument("--window", metavar="KIND", help="in place of each run's own")
+    parser.add_argument("--variant", metavar="NAME", help="run the build PROGRAM-NAME")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="run N jobs at a time")
     parser.add_argument("programs", type=Path, help="BUILD/tests/mpi/FAMILY")
     parser.add_argument("source", type=Path)
@@ -92,9 +93,10 @@ def main() -> int:
             for name in options.scenario or scenarios
             for run in scenarios[name].runs if run.mpi in (None, setup.family)
             and (not options.checks or scenarios[name].is_legal_in(run))]
+    built_as = source.with_stem(f"{source.stem}-{options.variant}") if options.variant else source
 
     def attempt(job: tuple[Scenario, Run]) -> str:
-        return try_run(setup, source, *job, options.native)
+        return try_run(setup, built_as, *job, options.native)
 
     # A job on the main thread is stopped by an interrupt; one on the pool runs to its end.
     with ThreadPoolExecutor(options.jobs) as pool:

@@ -1,0 +1,21 @@
+/* Whose code a shared object holds, by the start of its name. */
+#pragma once
+
+#define MPI_MODULES                                                                                \
+    "libmpi.so", "libmpich.so", "libmpi_abi.so", "libopen-", "mca_", "libpmix.so", "libucm.so",    \
+        "libucp.so", "libucs.so", "libuct", "libfabric.so", "libmca_common", "libucc.so",          \
+        "libibverbs.so", "libpsm"
+
+#define MPI_BINDING_MODULES                                                                        \
+    "libmpifort.so", "libmpichfort.so", "libmpi_mpifh.so", "libmpi_usempi", "libmpicxx.so",        \
+        "libmpichcxx.so", "libmpi_cxx.so"
+
+/* MPI's helper threads, and our own reports, run these. */
+#define HELPER_MODULES "libevent", "libhwloc", "libunwind", "libdw.so", "libdw-", "libelf"
+
+#define OPENMP_MODULES "libgomp", "libomp.so", "libiomp5.so"
+
+#define C_LIBRARY_MODULES "libc.so", "libpthread.so", "ld-linux", "libdl.so", "libc-2.", "ld-2."
+
+/* They touch the program's memory on its behalf. */
+#define LANGUAGE_MODULES "libgfortran", "libstdc++", "libc++", "libm.so", "libmvec.so"

@@ -1,0 +1,113 @@
+#include "checker/races/polling.h"
+
+#include "base/hash.h"
+#include "base/safe_read.h"
+#include "checker/races/instructions.h"
+
+enum { KNOWN_BITS = 12, LONGEST_PATH = 64, MOST_STEPS = 2048, ACCESSOR_LENGTH = 8 };
+
+struct loop_search {
+    uint64_t path[LONGEST_PATH];
+    int steps;
+    enum polling found;
+};
+
+/* `counted` is the length that the path had at its latest addition. */
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than the path is long */
+static void search_loops(struct loop_search *search, uint64_t at, int length, int counted) {
+    struct instruction instruction;
+    while (search->found != POLLS_SURELY && search->steps++ < MOST_STEPS) {
+        for (int i = 0; i < length; i++)
+            if (search->path[i] == at) {
+                search->found = counted <= i ? POLLS_SURELY : POLLS_MAYBE;
+                return;
+            }
+        if (length == LONGEST_PATH || !instruction_at(at, &instruction) ||
+            instruction.flow == RETURNS || instruction.flow == GOES_ANYWHERE)
+            return;
+        search->path[length++] = at;
+        counted = instruction.counts ? length : counted;
+        if (instruction.flow == BRANCHES)
+            search_loops(search, instruction.destination, length, counted);
+        at = instruction.flow == JUMPS ? instruction.destination : instruction.next;
+    }
+}
+
+static enum polling loop_from(uint64_t at) {
+    struct loop_search search = {.found = POLLS_NOT};
+    search_loops(&search, at, 0, 0);
+    return search.found;
+}
+
+/* Where the loaded value has got to. */
+struct taint {
+    register_set registers;
+    uint64_t variable;
+    int loads_left; /* that may be the load itself */
+};
+
+static bool spread(struct taint *taint, const struct instruction *instruction) {
+    bool is_tainted = instruction->reads & taint->registers;
+    if (instruction->loads)
+        is_tainted |= taint->loads_left-- > 0 || instruction->operand == taint->variable;
+    if (is_tainted && instruction->stores)
+        taint->variable = instruction->operand;
+    taint->registers &= ~instruction->writes;
+    taint->registers |= is_tainted && instruction->flow != CALLS ? instruction->writes : 0;
+    taint->loads_left = instruction->flow == GOES_ON ? taint->loads_left : 0;
+    return is_tainted;
+}
+
+/* After a call that announces it, the load may first need its address. */
+static enum polling follow_value(uint64_t at, bool is_return_address) {
+    struct taint taint = {.loads_left = is_return_address ? 3 : 1};
+    struct instruction instruction;
+    for (int step = 0; step < LONGEST_PATH && instruction_at(at, &instruction); step++) {
+        if (instruction.flow == RETURNS)
+            return step <= ACCESSOR_LENGTH * (1 + is_return_address) &&
+                           taint.registers & RESULT_REGISTER
+                       ? POLLS_MAYBE
+                       : POLLS_NOT;
+        if (spread(&taint, &instruction) && instruction.flow == BRANCHES)
+            return loop_from(at);
+        if (instruction.flow == GOES_ANYWHERE)
+            break;
+        at = instruction.flow == JUMPS ? instruction.destination : instruction.next;
+    }
+    return POLLS_NOT;
+}
+
+struct question {
+    uint64_t site;
+    enum { OF_INSTRUCTION, OF_ANNOUNCED_LOAD, OF_CALL } kind;
+    enum polling answer;
+};
+
+static void answer(void *context) {
+    struct question *question = context;
+    if (question->kind == OF_CALL)
+        question->answer = loop_from(question->site);
+    else
+        question->answer = follow_value(question->site - (question->kind == OF_INSTRUCTION),
+                                        question->kind == OF_ANNOUNCED_LOAD);
+}
+
+static enum polling ask(struct question question) {
+    static struct question answered[1 << KNOWN_BITS];
+    struct question *known = &answered[hash_slot(question.site, KNOWN_BITS)];
+    if (known->site != question.site || known->kind != question.kind) {
+        *known = question;
+        if (!instructions_can_be_read() || !safe_read(answer, known))
+            known->answer = POLLS_MAYBE;
+    }
+    return known->answer;
+}
+
+enum polling polling_of_load(uint64_t site, bool is_return_address) {
+    return ask(
+        (struct question){site, .kind = is_return_address ? OF_ANNOUNCED_LOAD : OF_INSTRUCTION});
+}
+
+bool may_be_repeated(uint64_t return_address) {
+    return ask((struct question){return_address, .kind = OF_CALL}) != POLLS_NOT;
+}

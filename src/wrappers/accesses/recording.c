@@ -1,0 +1,129 @@
+#include "wrappers/accesses/recording.h"
+
+#include "checker/races/instructions.h"
+#include "feeds/recorder.h"
+#include "report/log.h"
+#include "wrappers/accesses/intake.h"
+#include "wrappers/accesses/watching.h"
+#include "wrappers/races/delivery.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <sys/mman.h>
+
+#ifdef HAVE_VALGRIND
+#include <valgrind.h>
+#define ASK_ENGINE(request, argument)                                                              \
+    VALGRIND_DO_CLIENT_REQUEST_EXPR(0, request, argument, 0, 0, 0, 0)
+#else
+#define ASK_ENGINE(request, argument) ((void)(argument), (uintptr_t)0)
+#endif
+
+struct feed *feed;
+FAST_THREAD_LOCAL struct recorder *own_recorder;
+
+static struct feed *offered;
+static size_t recorder_size;
+static _Thread_local uint64_t own_floor;
+
+bool recording_is_possible(void) {
+    offered = dlsym(RTLD_DEFAULT, FEED_SYMBOL);
+    dlerror();
+    if (!offered)
+        offered = (struct feed *)ASK_ENGINE(REQUEST_FEED, 0);
+    return offered && offered->version == FEED_VERSION && offered->is_fed;
+}
+
+static void use(struct recorder *recorder) {
+    own_recorder = recorder;
+    if (feed->use)
+        feed->use(recorder);
+    else
+        (void)ASK_ENGINE(REQUEST_USE_RECORDER, recorder);
+}
+
+void recording_pause(void) {
+    struct recorder *recorder = own_recorder;
+    if (!recorder)
+        return;
+    recorder->pauses = 1;
+    if (!recorder->open_count && !recorder->has_fenced)
+        return;
+    int saved_errno = errno;
+    recorder_close(recorder);
+    strands_lock();
+    take_in(own_strand(), recorder);
+    strands_unlock();
+    recorder->log_count = 0;
+    recorder->has_fenced = recorder->has_overflowed = false;
+    errno = saved_errno;
+}
+
+static void end_thread(void) {
+    struct recorder *recorder = own_recorder;
+    racing_depth++;
+    if (PEEK(races.is_on))
+        recording_pause();
+    racing_depth--;
+    use(NULL);
+    if (recorder)
+        munmap(recorder, recorder_size);
+}
+
+/* The main thread's may have no limit. */
+static struct stretch find_stack(void) {
+    enum { DEEPEST = 1 << 28 };
+    uint64_t here = (uintptr_t)__builtin_frame_address(0);
+    pthread_attr_t attributes;
+    void *low = NULL;
+    size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &low, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    uint64_t first = (uintptr_t)low;
+    bool is_known = first < here && here < first + size;
+    return (struct stretch){larger(is_known ? first : 0, here - smaller(here, DEEPEST)),
+                            is_known ? first + size : here};
+}
+
+/* Its stack may have been an earlier thread's. */
+static COLD void begin_thread(void) {
+    int saved_errno = errno;
+    struct recorder *recorder = mmap(NULL, recorder_size, PROT_READ | PROT_WRITE,
+                                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    struct stretch stack = find_stack();
+    own_floor = stack.first;
+    strands_lock();
+    if (own_strand() != strands.first)
+        watch_all_memory();
+    delivery_forget_accesses(stack);
+    strands_unlock();
+    if (recorder != MAP_FAILED) {
+        recorder->log_room =
+            (uint32_t)smaller((recorder_size - sizeof *recorder) / sizeof(struct run), UINT32_MAX);
+        use(recorder);
+    } else {
+        log_gap("there was no memory to record a thread's loads and stores");
+    }
+    errno = saved_errno;
+}
+
+void recording_resume(void) {
+    if (UNLIKELY(!own_floor))
+        begin_thread();
+    if (own_recorder)
+        own_recorder->pauses = 0;
+}
+
+uint64_t stack_floor(void) {
+    return own_floor;
+}
+
+void recording_start(size_t log_size) {
+    feed = offered;
+    recorder_size = sizeof(struct recorder) + log_size;
+    strands.before_thread_ends = end_thread;
+    instructions_start();
+    recording_resume();
+}

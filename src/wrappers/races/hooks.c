@@ -1,0 +1,97 @@
+#include "wrappers/races/hooks.h"
+
+#include "base/module_kinds.h"
+#include "base/modules.h"
+#include "report/describe.h"
+#include "wrappers/accesses/watching.h"
+#include "wrappers/races/delivery.h"
+
+#include <errno.h>
+
+enum { MOST_RUNTIMES = 4 };
+
+static struct {
+    _Atomic word first;
+    _Atomic word size;
+} runtimes[MOST_RUNTIMES];
+
+static _Thread_local int saved_errno;
+
+void hooks_install(struct redirection *hooks, size_t count, const void *caller) {
+    for (size_t i = 0; i < count; i++)
+        if (!hooks[i].original)
+            hooks[i].original = imports_definition(hooks[i].name);
+    imports_redirect(hooks, count, caller);
+}
+
+static int note_runtime(struct dl_phdr_info *module, size_t size, void *context) {
+    static const char *const names[] = {OPENMP_MODULES};
+    size_t *count = context;
+    (void)size;
+    if (!has_name_among(module->dlpi_name, names, COUNT_OF(names)))
+        return 0;
+    word end = 0;
+    for (int i = 0; i < module->dlpi_phnum; i++)
+        end = larger(end, module->dlpi_phdr[i].p_vaddr + module->dlpi_phdr[i].p_memsz);
+    POKE(runtimes[*count].first, module->dlpi_addr);
+    POKE(runtimes[*count].size, end);
+    return ++*count == MOST_RUNTIMES;
+}
+
+void hooks_find_openmp_runtimes(void) {
+    dl_iterate_phdr(note_runtime, &(size_t){0});
+}
+
+bool is_in_openmp_runtime(word address) {
+    for (int i = 0; i < MOST_RUNTIMES && PEEK(runtimes[i].size); i++)
+        if (address - PEEK(runtimes[i].first) < PEEK(runtimes[i].size))
+            return true;
+    return false;
+}
+
+static struct strand *begin(bool hands_in) {
+    if (!is_programs_call() || description_is_borrowed())
+        return NULL;
+    saved_errno = errno;
+    racing_depth++;
+    if (feed && hands_in)
+        recording_pause();
+    else if (own_recorder)
+        own_recorder->pauses = 1;
+    return races_enter();
+}
+
+struct strand *step_begin(void) {
+    return begin(true);
+}
+
+struct strand *step_begin_late(void) {
+    return begin(false);
+}
+
+void step_end(void) {
+    races_leave();
+    if (feed)
+        recording_resume();
+    racing_depth--;
+    errno = saved_errno;
+}
+
+void step_aside(void) {
+    if (feed && step_begin())
+        step_end();
+}
+
+void give_up_on_threads(void) {
+    BEFORE (strand) {
+        strands_assume_all_in_order();
+    }
+}
+
+void forget_memory(word first, size_t size) {
+    if (!feed || !watches_threads())
+        return;
+    BEFORE (strand) {
+        delivery_forget_accesses((struct stretch){first, first + size});
+    }
+}
