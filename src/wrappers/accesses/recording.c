@@ -1,5 +1,6 @@
 #include "wrappers/accesses/recording.h"
 
+#include "base/modules.h"
 #include "checker/races/instructions.h"
 #include "feeds/recorder.h"
 #include "report/log.h"
@@ -114,6 +115,18 @@ void recording_resume(void) {
         begin_thread();
     if (own_recorder)
         own_recorder->pauses = 0;
+}
+
+bool recording_covers(const void *code) {
+    enum { KNOWN_BITS = 6 };
+    static struct coverage {
+        const void *code;
+        bool is_rebuilt;
+    } known[1 << KNOWN_BITS];
+    struct coverage *entry = &known[hash_slot((uintptr_t)code, KNOWN_BITS)];
+    if (feed->use && entry->code != code)
+        *entry = (struct coverage){code, module_symbol(code, FEED_SYMBOL)};
+    return !feed->use || entry->is_rebuilt;
 }
 
 uint64_t stack_floor(void) {

@@ -22,5 +22,8 @@ void recording_start(size_t log_size);
 void recording_pause(void);
 void recording_resume(void);
 
+/* Whether the loads of the code there are seen, and so its polling. It needs the guard. */
+bool recording_covers(const void *code);
+
 /* The lowest address that this thread's stack can reach. */
 uint64_t stack_floor(void);

@@ -299,8 +299,9 @@ int racing_Win_sync(MPI_Win win) {
     window->was_synced = true;
     watch_pause(window->watch);
     tell_of_stores(strand, window);
-    if (window->is_shared) {
+    if (window->is_shared)
         tell_host(strand, window);
+    if (window->is_shared && !(feed && recording_covers(CALLSITE(CALL_Win_sync).address))) {
         hear_host(strand, key_for(window, AFTER_SYNC));
         /* The load that finds the flag comes later, so its next call listens again. */
         strand->polled_key = key_for(window, AFTER_SYNC);
