@@ -117,16 +117,10 @@ void recording_resume(void) {
         own_recorder->pauses = 0;
 }
 
+/* A library may not have been rebuilt with the program. */
 bool recording_covers(const void *code) {
-    enum { KNOWN_BITS = 6 };
-    static struct coverage {
-        const void *code;
-        bool is_rebuilt;
-    } known[1 << KNOWN_BITS];
-    struct coverage *entry = &known[hash_slot((uintptr_t)code, KNOWN_BITS)];
-    if (feed->use && entry->code != code)
-        *entry = (struct coverage){code, module_symbol(code, FEED_SYMBOL)};
-    return !feed->use || entry->is_rebuilt;
+    const char *path = feed->use ? module_path_without_waiting(code) : "";
+    return path && !*path;
 }
 
 uint64_t stack_floor(void) {

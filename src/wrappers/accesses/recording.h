@@ -22,7 +22,7 @@ void recording_start(size_t log_size);
 void recording_pause(void);
 void recording_resume(void);
 
-/* Whether the loads of the code there are seen, and so its polling. It needs the guard. */
+/* Whether the loads of the code there are seen, and so its polling. */
 bool recording_covers(const void *code);
 
 /* The lowest address that this thread's stack can reach. */
