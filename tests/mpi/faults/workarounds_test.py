@@ -40,4 +40,4 @@ class Workarounds(PreloadTest):
     def test_posts(self) -> None:
         notes = self.notes("faults/jobs/crasher.c", "posts_and_ends_well", "allocate")
         self.assertEqual(["counts posts" in each for each in notes],
-                         [True] * SETUP.is_one_of(["mpich4", "mpich5"]))
+                         [True] * (SETUP.family == "mpich" and SETUP.release != "mpich3"))

@@ -31,7 +31,7 @@ static long heap_after(long cycles) {
 }
 
 SCENARIO(cycles_take_no_memory) {
-    // skip: mpich5,openmpi4,openmpi5: the library's own heap grows
+    // skip: mpich5,mvapich4,openmpi4,openmpi5: the library's own heap grows
     const long cycles = scaled(200, 100000);
     long before = heap_after(scaled(100, 5000));
     long growth = heap_after(cycles) - before;
