@@ -99,6 +99,11 @@ static bool are_in_one_exposure(const struct deed *earlier, const struct deed *l
            (!is_by_program(later) || deed_writes(earlier));
 }
 
+static bool has_result_before(const struct deed *first, const struct deed *second) {
+    return first->nature.traits & HAS_RESULT && second->knew &&
+           clock_is_after(second->knew->times, first->nature.lane, first->time);
+}
+
 bool are_concurrent(const struct deed *earlier, const struct deed *later) {
     const struct nature *a = &earlier->nature;
     const struct nature *b = &later->nature;
@@ -110,7 +115,7 @@ bool are_concurrent(const struct deed *earlier, const struct deed *later) {
         if (a->lane == b->lane)
             return false;
     } else if (are_in_one_exposure(earlier, later)) {
-        return true;
+        return !has_result_before(earlier, later) && !has_result_before(later, earlier);
     }
     return later->knew && !clock_is_after(later->knew->times, a->lane, earlier->time) &&
            !(earlier->knew && clock_is_after(earlier->knew->times, b->lane, later->time));

@@ -24,7 +24,8 @@ enum deed_trait {
     MAY_BE_FLAG = 1 << 0,
     SEES_FLAG = 1 << 1, /* its process may have read a flag that it touches */
     IS_SWAP = 1 << 2,
-    ASSERTS = 1 << 3, /* a lock's NOCHECK, or an accumulate's same_op */
+    ASSERTS = 1 << 3,    /* a lock's NOCHECK, or an accumulate's same_op */
+    HAS_RESULT = 1 << 8, /* in a start epoch, where only that shows it has reached its target */
     /* These only help to say what is missing. */
     FLUSHED_LOCALLY = 1 << 4,
     FOLLOWS_GET = 1 << 5,

@@ -144,6 +144,8 @@ static unsigned traits_of(const struct issue *issue, const struct operation *ope
     unsigned traits = operation->kind == COMPARE_AND_SWAP ? IS_SWAP : 0;
     if (operation_accumulates(operation) && window->has_same_op)
         traits |= ASSERTS;
+    if (issue->epoch == IN_START_EPOCH && operation_fetches(operation))
+        traits |= HAS_RESULT;
     if (operation->kind == PUT && window->last_got_from == operation->target &&
         memcmp(&window->last_got, &bytes, sizeof bytes) == 0)
         traits |= FOLLOWS_GET;
@@ -246,7 +248,7 @@ static void add_target(struct tracing *side, const struct operation *operation) 
     pending->is_in_window = false;
     pending->checksum = 0;
     pending->is_requested &= side->ends_locally;
-    pending->traits = (uint8_t)traits_of(issue, operation);
+    pending->traits = (uint16_t)traits_of(issue, operation);
     pending->kind = operation->kind == PUT ? DEED_PUT : DEED_GET;
     if (operation_accumulates(operation)) {
         pending->kind = DEED_ACCUMULATE;

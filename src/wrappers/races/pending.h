@@ -32,7 +32,7 @@ INLINE void pending_begin(struct pending *pending, struct strand *strand, struct
     pending->phase = 0;
     pending->kind = (uint8_t)kind;
     pending->epoch = (uint8_t)epoch;
-    pending->reduction = pending->element = pending->traits = 0;
+    pending->traits = pending->reduction = pending->element = 0;
     pending->is_requested = pending->is_in_window = false;
 }
 

@@ -15,11 +15,11 @@ struct pending {
     struct strand *issuer;
     uint32_t thread;
     uint16_t phase;
+    uint16_t traits;
     uint8_t kind;
     uint8_t epoch;
     uint8_t reduction;
     uint8_t element;
-    uint8_t traits;
     bool is_requested;
     bool is_in_window; /* a buffer that lies in this rank's window memory */
 };

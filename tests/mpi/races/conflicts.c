@@ -46,6 +46,11 @@ static void expose_to(int count, const int *origins) {
     MPI_Win_wait(win);
 }
 
+static void tell(int from, int to) {
+    ON(from, MPI_Send(NULL, 0, MPI_INT, to, 0, WORLD));
+    ON(to, MPI_Recv(NULL, 0, MPI_INT, from, 0, WORLD, MPI_STATUS_IGNORE));
+}
+
 #define STARTED(who, call)                                                                         \
     ON(who, (MPI_Win_start(group_of(1), 0, win), call, MPI_Win_complete(win)))
 
@@ -54,12 +59,15 @@ static void in_exposure_epochs(void) {
         expose_to(1, (int[]){0});
         expose_to(1, (int[]){2});
         expose_to(2, (int[]){0, 3});
+        expose_to(2, (int[]){0, 3});
     }
     STARTED(0, WRITE(1, 0));
     STARTED(2, WRITE(1, 0));
+    STARTED(0, (READ(1, 8), PEEK_AT(1, 12))); /* Their results show that they are done. */
+    tell(0, 3);
+    STARTED(3, WRITE(1, 10));
     STARTED(0, WRITE(1, 0)); // site: exposed_put
-    ON(0, MPI_Send(NULL, 0, MPI_INT, 3, 0, WORLD));
-    ON(3, MPI_Recv(NULL, 0, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE));
+    tell(0, 3);
     STARTED(3, READ(1, 0)); // expect: error race-rma with=exposed_put hint="one exposure epoch"
     MPI_Barrier(WORLD);
 }

@@ -1,6 +1,6 @@
 """The most order that docs/races.md lets rmaguard assume. What races even so must be reported."""
 from .order import Order, called, returned
-from .program import ELEMENT_BYTES, Actor, Lock, Operation, Program, Start, Step, Unlock
+from .program import ELEMENT_BYTES, Actor, Join, Lock, Operation, Program, Start, Step, Unlock
 
 FLAG_BYTES = 16
 
@@ -35,6 +35,20 @@ class AssumedOrder(Order):
     def completes(self, step: Step, operation: Operation) -> bool:
         return self.may_follow(step, operation)
 
+    def add_completion(self, operation: Operation, step: Step, remotely: bool) -> None:
+        """The operation's own thread is taken to know of another's flush."""
+        super().add_completion(operation, step, remotely)
+        for each in self.steps if step.actor != operation.actor else []:
+            if operation.actor in each.actors and self.may_follow(each, step, operation.actor):
+                end = called(each, operation.actor)
+            elif isinstance(each, Join) and each.child == operation.actor and (
+                    self.may_follow(each, step)):
+                end = returned(each)
+            else:
+                continue
+            self.local_ends[operation].append(end)
+            self.remote_ends[operation] += [end] * (remotely or operation.fetches)
+
     def excuses(self, operation: Operation) -> bool:
         return is_small(operation) and isinstance(self.epoch_of(operation), Lock)
 
@@ -46,8 +60,8 @@ class AssumedOrder(Order):
             and all(self.position[each] > self.position[second] for each in self.completers[first]))
 
     def separates(self, one: Operation, other: Operation) -> bool:
-        """Two origins in one exposure epoch, unless one has its result and is done."""
-        return one.actor.rank != other.actor.rank and not (one.fetches or other.fetches) and all(
+        """Two origins in one exposure epoch, unless the first has its result."""
+        return one.actor.rank != other.actor.rank and not one.fetches and all(
             isinstance(self.epoch_of(each), Start) for each in (one, other)) and (
                 self.exposure(one, one.target) == self.exposure(other, other.target))
 

@@ -147,7 +147,7 @@ class Order(Graph):
         return False
 
     def separates(self, one: Operation, other: Operation) -> bool:
-        """Whether they are in no order at their target, whatever leads from one to the other."""
+        """Whether `one` may reach its target after `other`, whatever leads from the first."""
         return False
 
     def completes(self, step: Step, operation: Operation) -> bool:
