@@ -48,18 +48,18 @@ enum atomic_step { BEFORE_ATOMIC_STORE, AFTER_ATOMIC_LOAD };
 
 struct feed {
     uint32_t version;
-    bool is_fed;       /* some code reports to it */
-    bool has_narrowed; /* to watch all memory has proved too much */
-    uint64_t mask;     /* MAP_SIZE - 1; or 0, and the first entry then stands for all pages */
+    bool is_fed;   /* some code reports to it */
+    uint64_t mask; /* MAP_SIZE - 1; or 0, and the first entry then stands for all pages */
     void (*use)(struct recorder *recorder); /* for this thread; NULL in the Valgrind tool */
     void (*on_atomic)(enum atomic_step step, uintptr_t address); /* the back end's, or NULL */
+    uint64_t jotted; /* in the Valgrind tool: not 0 if a request would add to this thread's runs */
     uint8_t map[MAP_SIZE]; /* not 0 for a page that is watched, or that shares an entry with one */
 };
 
 #define FEED_SYMBOL "rmaguard_feed"
 
 /* The Valgrind tool's client requests. */
-enum { REQUEST_FEED = 'R' << 24 | 'G' << 16, REQUEST_USE_RECORDER };
+enum { REQUEST_FEED = 'R' << 24 | 'G' << 16, REQUEST_USE_RECORDER, REQUEST_CATCH_UP };
 
 static inline uint64_t access_key(uint64_t site, unsigned traits) {
     return site << ACCESS_TRAIT_BITS | traits;

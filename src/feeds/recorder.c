@@ -1,7 +1,7 @@
 #include "feeds/recorder.h"
 
 /* In entries of the log. */
-enum { EXACT_SITES = 1 << 12, MOST_FOR_ALL_MEMORY = 1 << 15, LOOK_BACK = 4 };
+enum { EXACT_SITES = 32, MOST_FOR_ALL_MEMORY = 1 << 15, LOOK_BACK = 4 };
 
 enum { NEARBY_CODE = 256, TRAITS = (1 << ACCESS_TRAIT_BITS) - 1 };
 
@@ -52,21 +52,26 @@ static void compact(struct recorder *recorder) {
     recorder->has_overflowed = kept > recorder->log_room - recorder->log_room / 4;
 }
 
-/* In an unrolled loop several instructions take turns, and none has adjacent bytes by itself. */
+/* A stencil's instructions cover each other's bytes, and an unrolled loop's take turns. */
 static bool are_one_loops(const struct run *a, const struct run *b) {
     return (a->key & TRAITS) == (b->key & TRAITS) &&
            site_of_run(a) - site_of_run(b) + NEARBY_CODE < UINT64_C(2) * NEARBY_CODE;
 }
 
-static void add_to_log(struct recorder *recorder, const struct open_run *open) {
+/* A run that grows stays last, where the next will look first. */
+static void add_to_log(struct recorder *recorder, const struct open_run *open, bool is_in_loop) {
     struct run run = open->run;
+    struct run *end = recorder->log + recorder->log_count;
     run.key |= open->repeats ? ACCESS_REPEATS : 0;
+    is_in_loop &= recorder->log_count > EXACT_SITES;
     for (uint32_t back = 1; back <= LOOK_BACK && back <= recorder->log_count; back++) {
-        struct run *old = &recorder->log[recorder->log_count - back];
-        if ((old->key == run.key ||
-             (recorder->log_count > EXACT_SITES && are_one_loops(old, &run))) &&
-            join(old, run.first, run.end))
+        struct run old = *(end - back);
+        if ((old.key == run.key || (is_in_loop && are_one_loops(&old, &run))) &&
+            join(&old, run.first, run.end)) {
+            *(end - back) = end[-1];
+            end[-1] = old;
             return;
+        }
     }
     if (recorder->log_count == recorder->log_room && !recorder->has_overflowed)
         compact(recorder);
@@ -79,15 +84,13 @@ static NOINLINE void replace(struct feed *source, struct recorder *recorder, str
     recorder->pauses++; /* for a signal's handler */
     __asm__ volatile("" ::: "memory");
     if (open->run.key)
-        add_to_log(recorder, open);
+        add_to_log(recorder, open, open->run.key == run.key);
     else
         recorder->open[recorder->open_count++].slot_used = (uint32_t)(open - recorder->open);
     open->run = run;
     open->repeats = 0;
-    if (recorder->log_count > MOST_FOR_ALL_MEMORY && !source->mask) {
-        source->has_narrowed = true;
+    if (recorder->log_count > MOST_FOR_ALL_MEMORY && !source->mask)
         source->mask = MAP_SIZE - 1;
-    }
     __asm__ volatile("" ::: "memory");
     recorder->pauses--;
 }
@@ -106,7 +109,7 @@ void recorder_begin_run(struct feed *source, struct recorder *recorder, uint64_t
 void recorder_close(struct recorder *recorder) {
     for (uint32_t i = 0; i < recorder->open_count; i++) {
         struct open_run *open = &recorder->open[recorder->open[i].slot_used];
-        add_to_log(recorder, open);
+        add_to_log(recorder, open, false);
         open->run.key = 0;
     }
     recorder->open_count = 0;

@@ -10,9 +10,9 @@ void recorder_begin_run(struct feed *source, struct recorder *recorder, uint64_t
 /* Moves the open runs to the log. */
 void recorder_close(struct recorder *recorder);
 
+/* One instruction may load and store. Hardly any that touches memory is a single byte. */
 INLINE size_t slot_of_key(uint64_t key) {
-    return (size_t)(key >> (ACCESS_TRAIT_BITS + 1) ^ (key & ACCESS_STORES) << (OPEN_BITS - 1)) &
-           ((1 << OPEN_BITS) - 1);
+    return (size_t)((key >> ACCESS_TRAIT_BITS) + (key & ACCESS_STORES)) & ((1 << OPEN_BITS) - 1);
 }
 
 INLINE void recorder_note(struct feed *source, struct recorder *recorder, uint64_t key,

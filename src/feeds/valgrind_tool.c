@@ -68,16 +68,29 @@ static void note_for_caller(ThreadId thread, unsigned traits, Addr first, SizeT 
     }
 }
 
-/* Generated code calls these two. */
-static void note_own(HWord key, HWord first, HWord size) {
-    recorder_note(&feed, running, key, first, first + size);
+/* A call would cost generated code all its registers. So that only jots each access down, and
+ * `feed.jotted` counts the bytes. They are the running thread's. */
+enum { JOTTED_BEFORE_READING = 512, MOST_IN_BLOCK = 1024, SIZE_SHIFT = 52 };
+
+static struct jotting {
+    HWord first;
+    HWord size_and_key; /* 0 if it did not happen */
+} jottings[JOTTED_BEFORE_READING + MOST_IN_BLOCK];
+
+static void read_jottings(void) {
+    const struct jotting *end = jottings + feed.jotted / sizeof *jottings;
+    struct recorder *recorder = running;
+    const uint64_t mask = feed.mask;
+    for (const struct jotting *each = jottings; each < end; each++)
+        if (feed.map[each->first >> PAGE_BITS & mask] && each->size_and_key)
+            recorder_note(&feed, recorder, each->size_and_key & ((1UL << SIZE_SHIFT) - 1),
+                          each->first, each->first + (each->size_and_key >> SIZE_SHIFT));
+    feed.jotted = 0;
 }
 
 /* Unwinding is slow, so only windows and buffers are worth it. */
-static void note_languages(HWord key, HWord first, HWord size) {
-    if (feed.map[first >> PAGE_BITS & (MAP_SIZE - 1)])
-        note_for_caller(VG_(get_running_tid)(), (unsigned)key & (ACCESS_STORES | ACCESS_IS_ATOMIC),
-                        first, size);
+static void note_languages(HWord traits, HWord first, HWord size) {
+    note_for_caller(VG_(get_running_tid)(), (unsigned)traits, first, size);
 }
 
 static void explain_instruction(HWord address) {
@@ -93,8 +106,10 @@ struct block {
     Addr instruction;
     enum owner owner;
     bool is_atomic;
-    IRExpr *mask; /* these two are loaded once, when first needed */
-    IRExpr *recorder;
+    IRExpr *jotted_before; /* NULL until it jots */
+    IRExpr *first_jotting;
+    HWord jotted;
+    HWord counted; /* of those bytes, in `feed.jotted` */
 };
 
 static IRExpr *computed(const struct block *block, IRExpr *value) {
@@ -115,45 +130,81 @@ static IRExpr *plus(const struct block *block, IRExpr *value, HWord constant) {
     return combined(block, Iop_Add64, value, mkIRExpr_HWord(constant));
 }
 
-static IRExpr *running_recorder(struct block *block) {
-    if (!block->recorder)
-        block->recorder = loaded(block, Ity_I64, mkIRExpr_HWord((HWord)&running));
-    return block->recorder;
+static void add_store(const struct block *block, IRExpr *address, IRExpr *value) {
+    addStmtToIRSB(block->out, IRStmt_Store(Iend_LE, address, value));
+}
+
+static IRExpr *variable(const struct block *block, const void *address) {
+    return loaded(block, Ity_I64, mkIRExpr_HWord((HWord)address));
 }
 
 #define CALL_OF(helper, arguments)                                                                 \
     unsafeIRDirty_0_N(0, #helper, VG_(fnptr_to_fnentry)((void *)(helper)), arguments)
 
-static IRExpr *is_watched(struct block *block, IRExpr *address) {
-    if (!block->mask)
-        block->mask = loaded(block, Ity_I64, mkIRExpr_HWord((HWord)&feed.mask));
+static void begin_jotting(struct block *block) {
+    IRDirty *call = CALL_OF(read_jottings, mkIRExprVec_0());
+    call->guard =
+        combined(block, Iop_CmpLT64U, mkIRExpr_HWord(JOTTED_BEFORE_READING * sizeof *jottings),
+                 variable(block, &feed.jotted));
+    call->mFx = Ifx_Modify;
+    call->mAddr = mkIRExpr_HWord((HWord)&feed.jotted);
+    call->mSize = sizeof feed.jotted;
+    addStmtToIRSB(block->out, IRStmt_Dirty(call));
+    block->jotted_before = variable(block, &feed.jotted);
+    block->first_jotting = plus(block, block->jotted_before, (HWord)jottings);
+    block->jotted = block->counted = 0;
+}
+
+/* Before the block may be left. */
+static void count_jottings(struct block *block) {
+    if (block->counted != block->jotted)
+        add_store(block, mkIRExpr_HWord((HWord)&feed.jotted),
+                  plus(block, block->jotted_before, block->jotted));
+    block->counted = block->jotted;
+}
+
+static void jot(struct block *block, IRExpr *address, HWord size_and_key, IRExpr *condition) {
+    if (!block->jotted_before || block->jotted == MOST_IN_BLOCK * sizeof *jottings) {
+        count_jottings(block);
+        begin_jotting(block);
+    }
+    IRExpr *value = mkIRExpr_HWord(size_and_key);
+    if (condition)
+        value = computed(block, IRExpr_ITE(condition, value, mkIRExpr_HWord(0)));
+    add_store(block, plus(block, block->first_jotting, block->jotted), address);
+    add_store(block, plus(block, block->first_jotting, block->jotted + sizeof(HWord)), value);
+    block->jotted += sizeof *jottings;
+}
+
+static IRExpr *is_watched(const struct block *block, IRExpr *address) {
     IRExpr *page = combined(block, Iop_Shr64, address, IRExpr_Const(IRConst_U8(PAGE_BITS)));
-    IRExpr *entry = plus(block, combined(block, Iop_And64, page, block->mask), (HWord)feed.map);
+    IRExpr *entry = plus(block, combined(block, Iop_And64, page, mkIRExpr_HWord(MAP_SIZE - 1)),
+                         (HWord)feed.map);
     return combined(block, Iop_CmpNE8, loaded(block, Ity_I8, entry), IRExpr_Const(IRConst_U8(0)));
 }
 
 /* `condition` may be NULL. */
 static void add_access(struct block *block, IRExpr *address, Int size, unsigned traits,
                        IRExpr *condition) {
-    if (block->owner >= THE_C_LIBRARY)
-        return;
     traits |= block->is_atomic ? ACCESS_IS_ATOMIC : 0;
-    IRExpr **arguments = mkIRExprVec_3(mkIRExpr_HWord(access_key(block->instruction + 1, traits)),
-                                       address, mkIRExpr_HWord((HWord)size));
-    IRDirty *call = block->owner == THE_PROGRAM ? CALL_OF(note_own, arguments)
-                                                : CALL_OF(note_languages, arguments);
+    if (block->owner == THE_PROGRAM)
+        jot(block, address, (HWord)size << SIZE_SHIFT | access_key(block->instruction + 1, traits),
+            condition);
+    if (block->owner != ITS_LANGUAGE)
+        return;
+    IRDirty *call = CALL_OF(note_languages, mkIRExprVec_3(mkIRExpr_HWord(traits), address,
+                                                          mkIRExpr_HWord((HWord)size)));
     call->guard = is_watched(block, address);
     if (condition)
         call->guard = combined(block, Iop_And1, call->guard, condition);
     addStmtToIRSB(block->out, IRStmt_Dirty(call));
 }
 
-static void add_fence(struct block *block) {
+static void add_fence(const struct block *block) {
     if (block->owner < THE_C_LIBRARY)
-        addStmtToIRSB(block->out, IRStmt_Store(Iend_LE,
-                                               plus(block, running_recorder(block),
-                                                    offsetof(struct recorder, has_fenced)),
-                                               IRExpr_Const(IRConst_U8(1))));
+        add_store(block,
+                  plus(block, variable(block, &running), offsetof(struct recorder, has_fenced)),
+                  IRExpr_Const(IRConst_U8(1)));
 }
 
 static Int size_of(const struct block *block, const IRExpr *value) {
@@ -221,9 +272,12 @@ static IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayo
             block.instruction = statement->Ist.IMark.addr;
             block.is_atomic = is_atomic_instruction(in, i);
         }
+        if (statement->tag == Ist_Exit)
+            count_jottings(&block);
         addStmtToIRSB(block.out, statement);
         add_accesses_of(&block, statement);
     }
+    count_jottings(&block);
     if (in->jumpkind == Ijk_NoDecode)
         addStmtToIRSB(block.out, IRStmt_Dirty(CALL_OF(explain_instruction,
                                                       mkIRExprVec_1(deepCopyIRExpr(in->next)))));
@@ -246,6 +300,11 @@ static void switch_to(ThreadId thread, ULong blocks_done) {
     running = recorders[thread] ? recorders[thread] : &no_recorder;
 }
 
+static void switch_from(ThreadId thread, ULong blocks_done) {
+    (void)thread, (void)blocks_done;
+    read_jottings();
+}
+
 static void forget_thread(ThreadId thread) {
     recorders[thread] = NULL;
 }
@@ -255,7 +314,7 @@ static Bool answer(ThreadId thread, UWord *request, UWord *result) {
         *result = (UWord)&feed;
     else if (request[0] == REQUEST_USE_RECORDER)
         recorders[thread] = (struct recorder *)request[1];
-    else
+    else if (request[0] != REQUEST_CATCH_UP) /* Leaving the program's code has done that. */
         return False;
     switch_to(thread, 0);
     return True;
@@ -278,6 +337,7 @@ static void introduce(void) {
     VG_(basic_tool_funcs)(start, instrument, finish);
     VG_(needs_client_requests)(answer);
     VG_(track_start_client_code)(switch_to);
+    VG_(track_stop_client_code)(switch_from);
     VG_(track_pre_thread_ll_exit)(forget_thread);
     VG_(track_pre_mem_read)(before_kernel_reads);
     VG_(track_post_mem_write)(after_kernel_writes);

@@ -78,6 +78,9 @@ static const char *start_valgrind(const char *folder, char **arguments) {
         count++;
     const char **line = calloc(count + COUNT_OF(options) + 2, sizeof *line);
     if (line && count && setenv("VALGRIND_LAUNCHER", engine, true) == 0) {
+        /* Neither works under Valgrind, and each would say so on every rank. */
+        setenv("HWLOC_COMPONENTS", "-x86", false);
+        setenv("UCX_SYSV_HUGETLB_MODE", "no", false);
         line[0] = engine;
         memcpy(line + 1, options, sizeof options);
         memcpy(line + 1 + COUNT_OF(options), arguments, count * sizeof *line);

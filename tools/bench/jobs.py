@@ -21,6 +21,7 @@ class Job:
     yields: bool = False  # a waiting rank gives up its core; Open MPI on several hosts always does
     checks: str = "rules"
     limit_s: int = 120
+    under: tuple[str, ...] = ()  # a command that runs the program
 
 
 def launcher(build: Path, job: Job) -> list[str]:
@@ -46,13 +47,13 @@ def preloads(build: Path, job: Job) -> str:
 def settings(job: Job) -> list[str]:
     """A search that found a race, or that forgot accesses, took another path: that must show."""
     return [f"RMAGUARD_CHECKS={job.checks}",
-            *(("RMAGUARD_ENFORCE=1", "RMAGUARD_VERBOSE=1") if job.checks == "races" else ())]
+            *(("RMAGUARD_ENFORCE=1", "RMAGUARD_VERBOSE=1") if job.checks != "rules" else ())]
 
 
 def run(build: Path, job: Job) -> Timings:
     command = ["timeout", str(job.limit_s), *launcher(build, job),
                "env", f"LD_PRELOAD={preloads(build, job)}", *settings(job),
-               str(build / "bench" / job.mpi / job.program), *job.arguments]
+               *job.under, str(build / "bench" / job.mpi / job.program), *job.arguments]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True,
                           env={**os.environ, "UCX_LOG_LEVEL": "error"})
     if done.returncode != 0:

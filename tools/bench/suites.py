@@ -135,6 +135,22 @@ def stencil(bench: Bench) -> None:
                 ratio(ours["step"] / by_hand["step"]))
 
 
+def memory(bench: Bench) -> None:
+    table("Library", "Native", "Valgrind, no tool", "Engine", "Ratio to no tool",
+          "Rebuilt, recording nothing", "Rebuilt", "Ratio to native")
+    for mpi in bench.mpis:
+        plain = Job(mpi, "stencil", ("hybrid", "512", "200"), guarded=False)
+        checked = replace(plain, guarded=True, checks="memory")
+        timings = bench.in_turn(
+            plain, replace(plain, under=("valgrind", "--quiet", "--tool=none")), checked,
+            replace(plain, program="stencil-rebuilt"), replace(checked, program="stencil-rebuilt"))
+        if len({each["checksum"] for each in timings}) > 1 or any("capped" in t for t in timings):
+            raise SystemExit(f"the stencil's answers differ on {mpi}, or accesses were forgotten")
+        native, no_tool, engine, idle, rebuilt = (each["step"] / 1000 for each in timings)
+        row(mpi, native, no_tool, engine, ratio(engine / no_tool), idle, rebuilt,
+            ratio(rebuilt / native))
+
+
 def least_waiting(bench: Bench) -> str:
     """MPICH's origin spins until its target runs, which counts as CPU time."""
     return "openmpi" if "openmpi" in bench.mpis else bench.mpis[0]
@@ -217,6 +233,7 @@ def report(bench: Bench) -> None:
 
 SUITES: dict[str, Callable[[Bench], None]] = {
     suite.__name__: suite
-    for suite in (calls, arguments, pscw, messages, gate, shared, hosts, stencil, races, report)}
+    for suite in (calls, arguments, pscw, messages, gate, shared, hosts, stencil, races, memory,
+                  report)}
 # These can be asked for by name as well.
 PARTS = {part.__name__.replace("_", "-"): part for part in RACES}

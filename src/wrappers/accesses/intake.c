@@ -84,7 +84,8 @@ static void deliver_to_window(const struct holding *holding, struct stretch comm
 static void deliver_runs(struct intake *intake, const struct recorder *recorder) {
     const struct run *end = recorder->log + recorder->log_count;
     for (intake->run = recorder->log; intake->run < end; intake->run++)
-        visit_holdings(bytes_of(intake->run), look_for_polling, intake);
+        if ((intake->run->key & (ACCESS_STORES | ACCESS_IS_ATOMIC)) != ACCESS_STORES)
+            visit_holdings(bytes_of(intake->run), look_for_polling, intake);
     if (intake->has_polled || intake->strand->polled_key)
         read_inboxes(intake->strand);
     intake->deed = (struct deed){{.rank = job.rank,

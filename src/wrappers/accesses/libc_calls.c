@@ -71,9 +71,11 @@
 #define CALLS(X) MEMORY_CALLS(X) TEXT_CALLS(X) FILE_CALLS(X)
 
 static void note(word site, unsigned traits, word first, word size) {
-    if (size > WIDEST_ACCESS || (size && feed_watches(feed, first)))
-        recorder_note(feed, own_recorder, access_key(site, traits | ACCESS_IN_CALL), first,
-                      first + size);
+    if (size <= WIDEST_ACCESS && !(size && feed_watches(feed, first)))
+        return;
+    recording_catch_up();
+    recorder_note(feed, own_recorder, access_key(site, traits | ACCESS_IN_CALL), first,
+                  first + size);
 }
 
 /* Only up to the first difference: what follows need not exist. */

@@ -43,11 +43,26 @@ static void use(struct recorder *recorder) {
         (void)ASK_ENGINE(REQUEST_USE_RECORDER, recorder);
 }
 
+void recording_catch_up(void) {
+    if (feed->jotted)
+        (void)ASK_ENGINE(REQUEST_CATCH_UP, 0);
+}
+
+static void set_pauses(uint32_t pauses) {
+    recording_catch_up();
+    if (own_recorder)
+        own_recorder->pauses = pauses;
+}
+
+void recording_suspend(void) {
+    set_pauses(1);
+}
+
 void recording_pause(void) {
     struct recorder *recorder = own_recorder;
+    set_pauses(1);
     if (!recorder)
         return;
-    recorder->pauses = 1;
     if (!recorder->open_count && !recorder->has_fenced)
         return;
     int saved_errno = errno;
@@ -113,8 +128,7 @@ static COLD void begin_thread(void) {
 void recording_resume(void) {
     if (UNLIKELY(!own_floor))
         begin_thread();
-    if (own_recorder)
-        own_recorder->pauses = 0;
+    set_pauses(0);
 }
 
 /* A library may not have been rebuilt with the program. */

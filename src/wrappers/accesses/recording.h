@@ -22,6 +22,12 @@ void recording_start(size_t log_size);
 void recording_pause(void);
 void recording_resume(void);
 
+/* Before anything touches this thread's recorder, so that the engine does not meanwhile. */
+void recording_catch_up(void);
+
+/* Pauses, and keeps what it has for later. */
+void recording_suspend(void);
+
 /* Whether the loads of the code there are seen, and so its polling. */
 bool recording_covers(const void *code);
 

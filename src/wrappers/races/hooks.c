@@ -56,8 +56,8 @@ static struct strand *begin(bool hands_in) {
     racing_depth++;
     if (feed && hands_in)
         recording_pause();
-    else if (own_recorder)
-        own_recorder->pauses = 1;
+    else if (feed)
+        recording_suspend();
     return races_enter();
 }
 
