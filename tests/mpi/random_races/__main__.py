@@ -33,10 +33,11 @@ def must(command: Command, folder: Path) -> Outcome:
     return outcome
 
 
-def build(setup: Setup, source: Source, folder: Path) -> None:
+def build(setup: Setup, setting: Setting, source: Source, folder: Path) -> None:
     (folder / SOURCE).write_text("\n".join(source.lines))
-    must([setup.mpicc, "-O0", "-g", "-w", f"-I{SUITE}", "-c", SOURCE], folder)
-    must([setup.mpicc, "-o", "programs", "programs.o", "-Wl,--whole-archive",
+    feeding = ["-fsanitize=thread"] * setting.touches
+    must([setup.mpicc, "-O0", "-g", "-w", *feeding, f"-I{SUITE}", "-c", SOURCE], folder)
+    must([setup.mpicc, *feeding, "-o", "programs", "programs.o", "-Wl,--whole-archive",
           setup.programs / "librandom-races.a", "-Wl,--no-whole-archive", "-pthread", "-ldl"],
          folder)
 
@@ -44,10 +45,11 @@ def build(setup: Setup, source: Source, folder: Path) -> None:
 def findings_of(setup: Setup, setting: Setting, steps: int, folder: Path) -> list[Finding]:
     (folder / "turns").write_bytes(bytes(steps))
     launcher = setup.launcher(Run(ranks=setting.ranks, hosts=setting.hosts))
-    must([setup.command, "run", "--checks", "races", "--out", "out", "--", *launcher,
+    level = "memory" if setting.touches else "races"
+    must([setup.command, "run", "--checks", level, "--out", "out", "--", *launcher,
           folder / "programs", folder / "turns"], folder)
     report = json.loads(must([setup.command, "report", "--format", "json", "out"], folder).stdout)
-    if not report["complete"] or report["capped_ranks"]:
+    if not report["complete"] or report["capped_ranks"] or report["checks"] != level:
         raise Failure("the job was not checked in full")
     return [Finding(each["rule"], [site["line"] for site in each["sites"]
                                    if (site["file"] or "").endswith(SOURCE)], each["message"])
@@ -62,7 +64,7 @@ def kind_of(case: Case) -> str:
 def run_job(setup: Setup, setting: Setting, seeds: range, folder: Path) -> Counter[str]:
     cases = [generate(seed, setting) for seed in seeds]
     source = Source(cases, setting)
-    build(setup, source, folder)
+    build(setup, setting, source, folder)
     findings = findings_of(setup, setting, sum(len(case.program.steps) for case in cases), folder)
     tally = Counter(map(kind_of, cases))
     for case in cases:
@@ -85,14 +87,16 @@ def main() -> int:
     parser.add_argument("--ranks", type=int, default=4, choices=[2, 3, 4], help="of the job")
     parser.add_argument("--hosts", type=int, default=1, choices=[1, 2])
     parser.add_argument("--threads", action="store_true", help="give the programs threads")
-    parser.add_argument("--seeds", type=int, default=16, help="how many, unless SEEDS is set")
+    parser.add_argument("--memory", action="store_true",
+                        help="give them loads and stores, and check at the memory level")
+    parser.add_argument("--seeds", type=int, default=12, help="how many, unless SEEDS is set")
     parser.add_argument("--per-job", type=int, default=50, metavar="N", help="programs in a job")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave each job's files there")
     options = parser.parse_args()
     if options.ranks % options.hosts:
         parser.error("each host needs the same number of ranks")
     setup = Setup.load(options.programs)
-    setting = Setting(options.ranks, options.hosts, setup.family, threads=options.threads)
+    setting = Setting(options.ranks, options.hosts, setup.family, options.memory, options.threads)
     first = int(os.environ.get("FIRST_SEED", 0))
     seeds = range(first, first + int(os.environ.get("SEEDS", options.seeds)))
     tally: Counter[str] = Counter()

@@ -1,6 +1,7 @@
 """The most order that docs/races.md lets rmaguard assume. What races even so must be reported."""
 from .order import Order, called, returned
-from .program import ELEMENT_BYTES, Actor, Join, Lock, Operation, Program, Start, Step, Unlock
+from .program import (ELEMENT_BYTES, Actor, Join, Lock, Operation, Program, Start, Step, Touch,
+                      Unlock)
 
 FLAG_BYTES = 16
 
@@ -49,8 +50,10 @@ class AssumedOrder(Order):
             self.local_ends[operation].append(end)
             self.remote_ends[operation] += [end] * (remotely or operation.fetches)
 
-    def excuses(self, operation: Operation) -> bool:
-        return is_small(operation) and isinstance(self.epoch_of(operation), Lock)
+    def excuses(self, operation: Operation, local: Step, writes: bool) -> bool:
+        """A buffer may hold a flag that was seen, and an atomic read may poll for a store."""
+        is_flag = operation.op == "MPI_NO_OP" if isinstance(local, Touch) else not writes
+        return is_flag and is_small(operation) and isinstance(self.epoch_of(operation), Lock)
 
     def hides(self, one: Step, other: Step) -> bool:
         """Two threads' accesses have to overlap in the run."""

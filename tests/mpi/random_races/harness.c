@@ -50,6 +50,25 @@ void await(int step, int actors) {
     }
 }
 
+#define UNTIL(name, parameters, ...)                                                               \
+    void until_##name parameters {                                                                 \
+        for (int done = 0; !done;)                                                                 \
+            MPI_##name(__VA_ARGS__);                                                               \
+    }
+
+/* clang-format off */
+UNTIL(Test, (MPI_Request *pending), pending, &done, MPI_STATUS_IGNORE)
+UNTIL(Testall, (MPI_Request *pending), 1, pending, &done, &(MPI_Status){0})
+UNTIL(Testany, (MPI_Request *pending), 1, pending, &(int){0}, &done, MPI_STATUS_IGNORE)
+UNTIL(Testsome, (MPI_Request *pending), 1, pending, &done, &(int){0}, &(MPI_Status){0})
+UNTIL(Request_get_status, (MPI_Request *pending), *pending, &done, MPI_STATUS_IGNORE)
+UNTIL(Iprobe, (int source, int tag, MPI_Comm among, MPI_Status *status),
+      source, tag, among, &done, status)
+UNTIL(Improbe, (int source, int tag, MPI_Comm among, MPI_Message *message, MPI_Status *status),
+      source, tag, among, &done, message, status)
+UNTIL(Win_test, (MPI_Win exposed), exposed, &done)
+/* clang-format on */
+
 static void *run_child(void *actor) {
     is_child = true;
     current->run((int)(intptr_t)actor);

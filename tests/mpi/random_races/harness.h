@@ -46,6 +46,17 @@ MPI_Group group(unsigned ranks); /* a bit for each */
 void spawn(int actor);
 void join(int actor);
 
+/* Each repeats its MPI call until that succeeds. With no loop in a program's own code, none of its
+ * accesses looks like polling, for which order would be assumed. */
+void until_Test(MPI_Request *pending);
+void until_Testall(MPI_Request *pending);
+void until_Testany(MPI_Request *pending);
+void until_Testsome(MPI_Request *pending);
+void until_Request_get_status(MPI_Request *pending);
+void until_Iprobe(int source, int tag, MPI_Comm among, MPI_Status *status);
+void until_Improbe(int source, int tag, MPI_Comm among, MPI_Message *message, MPI_Status *status);
+void until_Win_test(MPI_Win exposed);
+
 /* These put steps in order through a file, where rmaguard cannot see it. */
 void pass(int step);
 void await(int step, int actors);

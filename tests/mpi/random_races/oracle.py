@@ -75,7 +75,7 @@ def rules_broken(one: Access, other: Access, order: Order) -> set[str]:
     if "remote" in (one.role, other.role):
         remote, local = (one, other) if one.role == "remote" else (other, one)
         assert isinstance(remote.step, Operation)
-        return set() if not local.writes and order.excuses(remote.step) else {"race-local"}
+        return set() if order.excuses(remote.step, local.step, local.writes) else {"race-local"}
     if order.hides(one.step, other.step):
         return set()
     # The rule is named after the buffer that was in use first.

@@ -138,8 +138,8 @@ class Order(Graph):
         return next(each for each in self.later(lock, Unlock) if (
             each.window, each.actor, each.target) == (lock.window, lock.actor, lock.target))
 
-    def excuses(self, operation: Operation) -> bool:
-        """Whether a rank's read of its own window may meet the operation in any order."""
+    def excuses(self, operation: Operation, local: Step, writes: bool) -> bool:
+        """Whether a rank's access to its own window may meet the operation in any order."""
         return False
 
     def hides(self, one: Step, other: Step) -> bool:

@@ -6,11 +6,9 @@ from .program import (Actor, Collective, Complete, Exchange, Fence, Finish, Flus
                       Touch, Unlock, Wait)
 
 IGNORE = "MPI_STATUS_IGNORE"
-FINISH_ARGUMENTS = {
+WAIT_ARGUMENTS = {
     "Wait": f"&R, {IGNORE}", "Waitall": "1, &R, &status", "Waitany": f"1, &R, &which, {IGNORE}",
-    "Waitsome": "1, &R, &done, &which, &status", "Test": f"&R, &done, {IGNORE}",
-    "Testall": "1, &R, &done, &status", "Testany": f"1, &R, &which, &done, {IGNORE}",
-    "Testsome": "1, &R, &done, &which, &status", "Request_get_status": f"R, &done, {IGNORE}"}
+    "Waitsome": "1, &R, &done, &which, &status"}
 BLOCKS, SUMS = "out, 1, MPI_INT, IN, 1, MPI_INT, ", "out, IN, 1, MPI_INT, MPI_SUM, "
 COLLECTIVE_ARGUMENTS = {
     "Barrier": "", "Allreduce": SUMS, "Allgather": BLOCKS, "Alltoall": BLOCKS,
@@ -32,10 +30,6 @@ def address(span: Span) -> str:
 def typed(span: Span) -> Arguments:
     return [("int", str(span.count)), ("MPI_Datatype", span.element if span.shape == "PLAIN"
                                        else f"shaped({span.shape}, {span.element})")]
-
-
-def polling(call: str) -> str:
-    return f"do {call}; while (!done);"
 
 
 def operation_call(step: Operation, program: Program) -> tuple[str, Arguments]:
@@ -70,9 +64,10 @@ def touch(step: Touch) -> str:
 
 def finish(step: Finish) -> str:
     request = f"request[{step.request}]"
-    call = f"MPI_{step.call}({FINISH_ARGUMENTS[step.call].replace('R', request, 1)})"
+    call = (f"MPI_{step.call}({WAIT_ARGUMENTS[step.call].replace('R', request, 1)});"
+            if step.call in WAIT_ARGUMENTS else f"until_{step.call}(&{request});")
     # What is left is a persistent request, or one that was only asked about.
-    return (f"{call};" if step.call.startswith("Wait") else polling(call)) + (
+    return call + (
         f" if ({request} != MPI_REQUEST_NULL)"
         f" {{ MPI_Wait(&{request}, {IGNORE});"
         f" if ({request} != MPI_REQUEST_NULL) MPI_Request_free(&{request}); }}")
@@ -101,8 +96,7 @@ def epoch_call(step: Step) -> str:
         case Complete(window=window):
             return f"MPI_Win_complete(win[{window}]);"
         case Wait(window=window, polls=polls):
-            return polling(f"MPI_Win_test(win[{window}], &done)") if polls else (
-                f"MPI_Win_wait(win[{window}]);")
+            return f"{'until_Win_test' if polls else 'MPI_Win_wait'}(win[{window}]);"
     raise TypeError(step)
 
 
@@ -143,11 +137,10 @@ class Statements:
         if not step.call.lower().endswith("probe"):
             into = "value" if step.request is None else f"in[{step.request}]"
             return self.transfer(step, f"{into}, 1, MPI_INT, {source}", f", {IGNORE}")
-        polls = step.call.startswith("I")
-        call = (f"MPI_{step.call}({source}, {step.tag}, {self.comm}, {'&done, ' * polls}"
-                f"{'&message, ' * step.consumes}{IGNORE})")
-        return (polling(call) if polls else f"{call};") + (
-            f" MPI_Mrecv(value, 1, MPI_INT, &message, {IGNORE});" * step.consumes)
+        prefix = "until" if step.call.startswith("I") else "MPI"
+        return (f"{prefix}_{step.call}({source}, {step.tag}, {self.comm}, "
+                f"{'&message, ' * step.consumes}{IGNORE});"
+                + f" MPI_Mrecv(value, 1, MPI_INT, &message, {IGNORE});" * step.consumes)
 
     def exchange(self, step: Exchange) -> str:
         sender, receiver = (each.rank for each in step.actors)
