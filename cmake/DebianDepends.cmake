@@ -4,7 +4,7 @@ if(NOT CPACK_GENERATOR STREQUAL "DEB")
   return()
 endif()
 
-file(GLOB binaries ${CPACK_RMAGUARD_BUILD}/bin/rmaguard ${CPACK_RMAGUARD_BUILD}/lib/librmaguard.so
+file(GLOB binaries ${CPACK_RMAGUARD_BUILD}/bin/rmaguard ${CPACK_RMAGUARD_BUILD}/lib/librmaguard*.so
      ${CPACK_RMAGUARD_BUILD}/lib/rmaguard/*.so)
 set(search_flags ${CPACK_RMAGUARD_LIBRARY_FOLDERS})
 list(TRANSFORM search_flags PREPEND -l)

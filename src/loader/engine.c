@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -59,12 +60,23 @@ static const char *replace_sanitizer(const char *folder, char **arguments, const
            "with -lrmaguard-tsan in place of -fsanitize=thread";
 }
 
+/* Valgrind would give the program no more than 16 MiB. */
+static const char *stack_option(void) {
+    static char option[64];
+    const rlim_t largest = (rlim_t)8 << 30;
+    struct rlimit limit = {largest, largest};
+    getrlimit(RLIMIT_STACK, &limit);
+    snprintf(option, sizeof option, "--main-stacksize=%ju",
+             (uintmax_t)(limit.rlim_cur < largest ? limit.rlim_cur : largest));
+    return option;
+}
+
 /* With fair scheduling, a thread that spins lets the others run. */
 static const char *start_valgrind(const char *folder, char **arguments) {
-    static const char *const options[] = {"--tool=rmaguard",         "--quiet",
-                                          "--command-line-only=yes", "--vgdb=no",
-                                          "--fair-sched=try",        "--max-threads=1024",
-                                          "--read-inline-info=no"};
+    const char *const options[] = {"--tool=rmaguard",         "--quiet",
+                                   "--command-line-only=yes", "--vgdb=no",
+                                   "--fair-sched=try",        "--max-threads=1024",
+                                   "--read-inline-info=no",   stack_option()};
     char engine[PATH_MAX];
     snprintf(engine, sizeof engine, "%srmaguard/memory-engine", folder);
     if (access(engine, X_OK) != 0)

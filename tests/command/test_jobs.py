@@ -58,7 +58,8 @@ class Jobs(CommandTest):
         self.run_job("--enforce", "right abort", ABORT_STATUS)
 
     def test_options_reach_the_library(self):
-        self.run_job("--enforce --checks memory --fixups shared,locks", "right", UNCHECKED)
+        self.run_job("--enforce --checks races --fixups shared,locks", "right", 0)
+        self.assertEqual(self.report()["checks"], "races")
         self.assertEqual(self.report()["jobs"][0]["fixups"], ["locks", "shared"])
 
     def test_several_jobs_are_one_run_and_a_reused_folder_is_not(self):

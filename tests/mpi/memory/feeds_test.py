@@ -1,0 +1,63 @@
+"""A job that cannot see its loads and stores says why, and does not pass."""
+import shutil
+from pathlib import Path
+
+from preload import BOTH_DONE, SETUP, SUBJECT, PreloadTest, rank_command
+from runner.declarations import Run
+from runner.launch import Command, Outcome, execute
+
+ASKING = {"RMAGUARD_CHECKS": "memory", "RMAGUARD_ENFORCE": 1}
+GET_TOO_EARLY = """
+from array import array
+from mpi4py import MPI
+window = MPI.Win.Allocate(8, 8, comm=MPI.COMM_WORLD)
+cell = array("q", [0])
+window.Fence()
+window.Get(cell, 0)
+cell[0]
+window.Fence()
+window.Free()
+"""
+
+
+class Feeds(PreloadTest):
+    def setUp(self) -> None:
+        super().setUp()
+        if not SETUP.is_one_of(["mpich4", "openmpi4"]):
+            self.skipTest("this does not depend on the library")
+
+    def assert_unchecked(self, job: Outcome, reason: str) -> None:
+        self.assertEqual(job.status, 67, job)
+        self.assert_says(job, reason, None)
+        self.assert_says(job, r"Checked: rules, races\. Not checked: memory")
+
+    def library_without_engine(self) -> Path:
+        library = Path(SETUP.library)
+        (self.folder / "rmaguard").mkdir()
+        for backend in library.parent.glob("rmaguard/backend-*"):
+            (self.folder / "rmaguard" / backend.name).symlink_to(backend)
+        return Path(shutil.copy(library, self.folder))
+
+    def test_without_the_engine(self) -> None:
+        job = self.launch("legal", LD_PRELOAD=self.library_without_engine(), **ASKING)
+        self.assert_unchecked(job, "no engine: install the valgrind")
+        self.assert_ends(job, 67, BOTH_DONE)
+
+    def test_with_the_engine_on_one_rank(self) -> None:
+        self.skip_on("openmpi4", "one library is enough")
+        ranks = [rank_command("legal", "allocate", LD_PRELOAD=library, **ASKING)
+                 for library in (SETUP.library, self.library_without_engine())]
+        job = execute([*SETUP.launcher(Run(ranks=1)), *ranks[0], ":", "-n", "1", *ranks[1]],
+                      self.folder)
+        self.assert_unchecked(job, "not every rank can")
+
+    def run_python(self, *prefix: str | Path) -> Outcome:
+        python: Command = [*prefix, SETUP.program(SUBJECT.with_suffix(".py"))[0]]
+        return execute([SETUP.command, "run", "--enforce", "--checks", "memory", "--",
+                        *SETUP.launcher(Run(ranks=1)), *python, "-c", GET_TOO_EARLY], self.folder)
+
+    def test_an_interpreter_needs_exec(self) -> None:
+        self.assert_unchecked(self.run_python(), "put `rmaguard exec --`")
+        job = self.run_python(SETUP.command, "exec", "--")
+        self.assertEqual(job.status, 66, job)
+        self.assert_says(job, r"\[result-buffer-accessed\]")

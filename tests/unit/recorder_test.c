@@ -1,0 +1,100 @@
+/* The recorder against a map of every byte, and the search for polling on compiled code. */
+#include "checker/races/instructions.h"
+#include "checker/races/polling.h"
+#include "feeds/recorder.h"
+#include "unit.h"
+
+#include <string.h>
+
+enum { BASE = 4096, BYTES = 4096, SITES = 6, SITE_SPACING = 1 << OPEN_BITS };
+
+static struct feed source = {.mask = MAP_SIZE - 1};
+
+static struct recorder *make_recorder(uint32_t room) {
+    struct recorder *recorder = calloc(1, sizeof *recorder + room * sizeof(struct run));
+    assert_non_null(recorder);
+    recorder->log_room = room;
+    return recorder;
+}
+
+/* The sites share two slots, and are too far apart to be taken for one loop's. */
+TEST(runs_hold_exactly_the_bytes_of_each_site) {
+    for (uint64_t round = 0; round < 200; round++) {
+        static bool touched[SITES][2][BYTES], recorded[SITES][2][BYTES];
+        uint64_t seed = round;
+        struct recorder *recorder = make_recorder(64 + random_below(&seed, 2000));
+        unsigned span = 64 + random_below(&seed, BYTES - 128);
+        memset(touched, 0, sizeof touched);
+        memset(recorded, 0, sizeof recorded);
+        for (unsigned i = 0, site = 0, at = 0; i < 3000; i++) {
+            unsigned size = 1U << random_below(&seed, 4);
+            unsigned stores = random_below(&seed, 8) == 0;
+            site = random_below(&seed, 4) ? site : random_below(&seed, SITES);
+            at = random_below(&seed, 4) && at < span ? at : random_below(&seed, span);
+            recorder_note(&source, recorder, access_key((site + 1UL) * SITE_SPACING, stores),
+                          BASE + at, BASE + at + size);
+            memset(&touched[site][stores][at], true, size);
+            at += size;
+        }
+        recorder_close(recorder);
+        for (const struct run *run = recorder->log; run < recorder->log + recorder->log_count;
+             run++)
+            memset(&recorded[site_of_run(run) / SITE_SPACING - 1][run->key & ACCESS_STORES]
+                            [run->first - BASE],
+                   true, run->end - run->first);
+        for (size_t i = 0; i < sizeof touched; i++)
+            assert_true(((bool *)recorded)[i] == ((bool *)touched)[i] ||
+                        (recorder->has_overflowed && ((bool *)touched)[i]));
+        free(recorder);
+    }
+}
+
+TEST(columns_fold_into_rows) {
+    enum { SIDE = 100 };
+    struct recorder *recorder = make_recorder(8 * SIDE);
+    for (uint64_t column = 0; column < SIDE; column++)
+        for (uint64_t at = BASE + column; at < BASE + SIDE * SIDE; at += SIDE)
+            recorder_note(&source, recorder, access_key(1, 0), at, at + 1);
+    recorder_close(recorder);
+    assert_false(recorder->has_overflowed);
+    free(recorder);
+}
+
+#ifdef __x86_64__
+static enum polling polling_of(const char *code) {
+    return polling_of_load((uintptr_t)code + 1, false);
+}
+
+#define LOAD "\x8b\x07"       /* mov (%rdi), %eax */
+#define TEST_IT "\x85\xc0"    /* test %eax, %eax */
+#define TEST_OTHER "\x85\xf6" /* test %esi, %esi */
+#define COUNT "\x83\xc1\x01"  /* add $1, %ecx */
+#define FORGET "\xb8\0\0\0\0" /* mov $0, %eax */
+#define IF_ZERO "\x74"
+#define IF_NOT_ZERO "\x75"
+#define RETURN "\xc3"
+
+TEST(polling_is_told_from_other_loads) {
+    instructions_start();
+    if (!instructions_can_be_read())
+        skip();
+    assert_int_equal(polling_of(LOAD TEST_IT IF_ZERO "\xfa" RETURN), POLLS_SURELY);
+    assert_int_equal(polling_of(LOAD TEST_IT IF_NOT_ZERO "\x06" LOAD TEST_IT IF_ZERO "\xfa" RETURN),
+                     POLLS_SURELY);
+    assert_int_equal(polling_of(LOAD COUNT TEST_IT IF_ZERO "\xf7" RETURN), POLLS_MAYBE);
+    assert_int_equal(polling_of(LOAD RETURN), POLLS_MAYBE);
+    assert_int_equal(polling_of(LOAD TEST_OTHER IF_ZERO "\xfa" FORGET RETURN), POLLS_NOT);
+    assert_int_equal(polling_of(LOAD TEST_IT IF_ZERO "\x03" COUNT RETURN), POLLS_NOT);
+}
+#endif
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(runs_hold_exactly_the_bytes_of_each_site),
+        cmocka_unit_test(columns_fold_into_rows),
+#ifdef __x86_64__
+        cmocka_unit_test(polling_is_told_from_other_loads),
+#endif
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
