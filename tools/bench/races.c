@@ -7,11 +7,14 @@
  *                                 operations of all ranks under one lock_all; needs no preload */
 #include "sides.h"
 
+#include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 /* An odd step visits every one of a power of two of cells. A cell is followed by a gap. */
 enum { STEP = 40503, SPACING = 2, BUSY_CELLS = 64, BUSY_ROUNDS = 1024, REPEATS = 5, BATCH = 16 };
@@ -25,6 +28,13 @@ static int ranks;
 static long cells; /* of each rank at each target */
 static long *results;
 static MPI_Win win;
+
+/* Many ranks on few cores must yield while they wait, but Open MPI then yields in every flush. */
+static bool keeps_core;
+
+__attribute__((visibility("default"))) int sched_yield(void) {
+    return keeps_core ? 0 : (int)syscall(SYS_sched_yield);
+}
 
 static double cpu_nanoseconds(void) {
     struct timespec now;
@@ -72,6 +82,7 @@ static void operate(const struct side *mpi, enum kind kind, int target, long num
 
 static double busy_sample(const struct side *mpi) {
     mpi->Win_lock_all(0, win);
+    keeps_core = true;
     double start = cpu_nanoseconds();
     for (int round = 0; round < BUSY_ROUNDS; round++) {
         int target = (rank + 1 + round % (ranks - 1)) % ranks;
@@ -79,10 +90,9 @@ static double busy_sample(const struct side *mpi) {
         mpi->Win_flush(target, win);
     }
     double spent = cpu_nanoseconds() - start;
+    keeps_core = false;
     mpi->Win_unlock_all(win);
-    /* Past rmaguard, which would retire its records here. */
-    native.Allreduce(MPI_IN_PLACE, &spent, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-    return spent / ranks / BUSY_ROUNDS;
+    return spent / BUSY_ROUNDS;
 }
 
 static void busy(char **names) {

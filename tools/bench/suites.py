@@ -159,17 +159,16 @@ def least_waiting(bench: Bench) -> str:
 def races_operations(bench: Bench) -> None:
     """What --checks races adds to an operation and its flush, the checks of the rules included."""
     table("Library", "Origins", "Ranks", "Case", "Native", "rmaguard", "Ratio", "Added")
-    for mpi, origins, ranks in product(bench.mpis, ("one", "all"), JOB_SIZES):
-        if origins == "one":
-            job = Job(mpi, "calls", ("allocate", "single", *SMALL_OPERATIONS))
-        elif mpi != least_waiting(bench):
-            continue
-        else:
-            job = Job(mpi, "races", ("busy", *SMALL_OPERATIONS))
-        timings, = replace(bench, rounds=1 if ranks == max(JOB_SIZES) else bench.rounds).in_turn(
-            replace(job, ranks=ranks, yields=ranks > 2, checks="races", limit_s=600))
+    jobs = [Job(mpi, "calls", ("allocate", "single", *SMALL_OPERATIONS)) for mpi in bench.mpis]
+    jobs += [Job(least_waiting(bench), "races", ("busy", *SMALL_OPERATIONS), ranks,
+                 yields=ranks > 2) for ranks in JOB_SIZES]
+    for job in jobs:
+        rounds = 1 if job.ranks == max(JOB_SIZES) else bench.rounds
+        timings, = replace(bench, rounds=rounds).in_turn(
+            replace(job, checks="races", limit_s=600))
         for case in SMALL_OPERATIONS:
-            row(mpi, origins, ranks, case, *sides(timings, case), timings[f"{case}/added"])
+            row(job.mpi, "one" if job.program == "calls" else "all", job.ranks, case,
+                *sides(timings, case), timings[f"{case}/added"])
 
 
 def races_epochs(bench: Bench) -> None:
@@ -202,10 +201,10 @@ def races_memory(bench: Bench) -> None:
 def races_stencil(bench: Bench) -> None:
     """The native version against both versions at --checks races, by the least time for a step."""
     table("Library", "Hosts", "Grid", "By hand, native", "By hand", "Ratio", "Hybrid", "Ratio")
-    for mpi, host_count, (side, steps) in product(bench.mpis, (1, 2), ((64, 2000), (512, 200))):
+    for mpi, host_count, (side, steps) in product(bench.mpis, (1, 2), ((64, 500), (512, 50))):
         native, *checked = bench.in_turn(*(
             Job(mpi, "stencil", (mode, str(side), str(steps)), 2, host_count, guarded,
-                checks="races")
+                yields=True, checks="races")
             for mode, guarded in (("by-hand", False), ("by-hand", True), ("hybrid", True))),
             choose=min)
         if any(each["checksum"] != native["checksum"] for each in checked):
