@@ -67,6 +67,10 @@ class Addresses:
         shaped = elements > 1 and not (step.is_atomic and self.setting.uses_pt2pt)
         step.remote = self.span(step.target, self.windows[step.window].area, element, elements,
                                 aim, shaped, self.windows[step.window].unit)
+        if step.is_atomic and self.setting.family == "openmpi" and not self.setting.uses_pt2pt:
+            # Its accumulates may hang on a misaligned element.
+            offset = step.remote.offset
+            step.remote = replace(step.remote, offset=offset - offset % ELEMENT_BYTES[element])
         step.buffers = {role: self.span(step.actor.rank, self.local_area(0.15), element, elements,
                                         aim / 2, shaped) for role in roles_of(step)}
 

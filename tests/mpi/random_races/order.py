@@ -125,7 +125,9 @@ class Order(Graph):
         for start in self.all(Start):
             for target in start.group:
                 post, wait = self.exposure(start, target)
-                self.chain(called(post), returned(self.closing(start)))
+                if any(each.target == target and self.epoch_of(each) is start
+                       for each in self.later(start, Operation)):
+                    self.chain(called(post), returned(self.closing(start)))
                 self.chain(called(self.closing(start)), returned(wait))
 
     def epoch_of(self, operation: Operation) -> Lock | Start | Fence:
