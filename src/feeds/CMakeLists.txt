@@ -6,8 +6,7 @@ function(add_tsan_library target)
   target_link_libraries(${target} PRIVATE atomic ${CMAKE_DL_LIBS})
   target_link_options(${target} PRIVATE LINKER:-z,nodelete,-z,defs)
   # They are meant for code with the sanitizer's calls, and must make none themselves.
-  target_compile_options(${target} PRIVATE -fno-sanitize=all
-                         $<$<C_COMPILER_ID:GNU>:-Wno-builtin-declaration-mismatch>)
+  target_compile_options(${target} PRIVATE -fno-sanitize=all)
   add_dependencies(rmaguard-loader ${target})
 endfunction()
 
