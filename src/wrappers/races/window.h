@@ -82,6 +82,8 @@ struct race_window {
     bool is_readable; /* it and its operations' buffers are not a GPU's */
     bool has_same_op;
     bool was_synced;
+    bool is_being_freed;
+    bool starts_unchecked;
     struct race_scene scene;
     uint64_t *bases;
     struct target **targets; /* made on first use */
@@ -90,13 +92,11 @@ struct race_window {
     struct far_slots far;
     struct race_window *next_far;
     struct stretch allocated; /* this rank's memory, if that goes with the window */
-    bool is_being_freed;
     struct race_window *next_being_freed;
     char last_name[sizeof(struct window){0}.name]; /* for when `guarded` is gone */
 
     struct race_lock all;
     unsigned lock_alls;
-    bool starts_unchecked;
     uint32_t posts;
     int *origins; /* of the open exposure epoch */
     int origin_count;

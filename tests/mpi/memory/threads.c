@@ -35,7 +35,7 @@ static void fetch(long *place) {
 /* The other thread is over long before, but nothing says so. */
 static void after_a_pause(void *(*routine)(void *), void (*then)(void)) {
     pthread_t thread;
-    pthread_create(&thread, NULL, routine, NULL);
+    CHECK(pthread_create(&thread, NULL, routine, NULL) == 0);
     usleep(50 * 1000);
     then();
     pthread_join(thread, NULL);
