@@ -72,6 +72,7 @@ static enum polling polling_of(const char *code) {
 #define FORGET "\xb8\0\0\0\0" /* mov $0, %eax */
 #define IF_ZERO "\x74"
 #define IF_NOT_ZERO "\x75"
+#define IDLE "\x90\x90\x90\x90\x90\x90\x90\x90"
 #define RETURN "\xc3"
 
 TEST(polling_is_told_from_other_loads) {
@@ -82,6 +83,8 @@ TEST(polling_is_told_from_other_loads) {
     assert_int_equal(polling_of(LOAD TEST_IT IF_NOT_ZERO "\x06" LOAD TEST_IT IF_ZERO "\xfa" RETURN),
                      POLLS_SURELY);
     assert_int_equal(polling_of(LOAD COUNT TEST_IT IF_ZERO "\xf7" RETURN), POLLS_MAYBE);
+    assert_int_equal(polling_of(LOAD TEST_IT IF_ZERO "\x00" IDLE IDLE IF_ZERO "\xfe" RETURN),
+                     POLLS_NOT);
     assert_int_equal(polling_of(LOAD RETURN), POLLS_MAYBE);
     assert_int_equal(polling_of(LOAD TEST_OTHER IF_ZERO "\xfa" FORGET RETURN), POLLS_NOT);
     assert_int_equal(polling_of(LOAD TEST_IT IF_ZERO "\x03" COUNT RETURN), POLLS_NOT);

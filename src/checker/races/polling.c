@@ -6,8 +6,12 @@
 
 enum { KNOWN_BITS = 12, LONGEST_PATH = 64, MOST_STEPS = 2048, ACCESSOR_LENGTH = 8 };
 
+/* How many instructions may lie before a loop. */
+enum { AFTER_BRANCH = 12, AFTER_CALL = 24 };
+
 struct loop_search {
     uint64_t path[LONGEST_PATH];
+    int latest_start; /* in the path, of a loop that counts as near */
     int steps;
     enum polling found;
 };
@@ -19,7 +23,8 @@ static void search_loops(struct loop_search *search, uint64_t at, int length, in
     while (search->found != POLLS_SURELY && search->steps++ < MOST_STEPS) {
         for (int i = 0; i < length; i++)
             if (search->path[i] == at) {
-                search->found = counted <= i ? POLLS_SURELY : POLLS_MAYBE;
+                if (i <= search->latest_start)
+                    search->found = counted <= i ? POLLS_SURELY : POLLS_MAYBE;
                 return;
             }
         if (length == LONGEST_PATH || !instruction_at(at, &instruction) ||
@@ -33,8 +38,9 @@ static void search_loops(struct loop_search *search, uint64_t at, int length, in
     }
 }
 
-static enum polling loop_from(uint64_t at) {
-    struct loop_search search = {.found = POLLS_NOT};
+/* A compiler or a programmer may put a copy of the first turn before the loop. */
+static enum polling loop_from(uint64_t at, int latest_start) {
+    struct loop_search search = {.latest_start = latest_start, .found = POLLS_NOT};
     search_loops(&search, at, 0, 0);
     return search.found;
 }
@@ -69,7 +75,7 @@ static enum polling follow_value(uint64_t at, bool is_return_address) {
                        ? POLLS_MAYBE
                        : POLLS_NOT;
         if (spread(&taint, &instruction) && instruction.flow == BRANCHES)
-            return loop_from(at);
+            return loop_from(at, AFTER_BRANCH);
         if (instruction.flow == GOES_ANYWHERE)
             break;
         at = instruction.flow == JUMPS ? instruction.destination : instruction.next;
@@ -86,7 +92,7 @@ struct question {
 static void answer(void *context) {
     struct question *question = context;
     if (question->kind == OF_CALL)
-        question->answer = loop_from(question->site);
+        question->answer = loop_from(question->site, AFTER_CALL);
     else
         question->answer = follow_value(question->site - (question->kind == OF_INSTRUCTION),
                                         question->kind == OF_ANNOUNCED_LOAD);
