@@ -1,10 +1,8 @@
 #include "base/utf8.h"
 
 #include <stdbool.h>
-#include <stdio.h>
-
-#include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 size_t utf8_length(const char *text) {
     static const uint32_t least_of_length[] = {0, 0, 0x80, 0x800, 0x10000};

@@ -20,7 +20,6 @@ INLINE void note(uint64_t key, const volatile void *address, size_t size) {
         recorder_note(&feed, own_recorder, key, first, first + size);
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the compilers' names */
 /* NOLINTBEGIN(bugprone-macro-parentheses,readability-non-const-parameter) */
 #define ENTRY(type, name, parameters)                                                              \
     EXPORTED type __tsan_##name parameters;                                                        \
@@ -163,4 +162,3 @@ ATOMICS(32, uint32_t)
 ATOMICS(64, uint64_t)
 ATOMICS(128, __uint128_t)
 /* NOLINTEND(bugprone-macro-parentheses,readability-non-const-parameter) */
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

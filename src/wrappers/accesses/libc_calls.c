@@ -96,7 +96,6 @@ static void scattered(word site, unsigned traits, word vectors, size_t size) {
     }
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 enum { CALLS(HOOK_ID) LAST_CALLS(HOOK_ID) HOOK_COUNT };
 
 static struct redirection hooks[HOOK_COUNT];
@@ -120,7 +119,6 @@ CALLS(HOOK)
 LAST_CALLS(LAST_HOOK)
 
 static struct redirection hooks[HOOK_COUNT] = {CALLS(HOOK_ENTRY) LAST_CALLS(HOOK_ENTRY)};
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 void follow_libc_calls(const void *caller) {
     hooks_install(hooks, HOOK_COUNT, caller);

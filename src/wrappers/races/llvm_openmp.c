@@ -4,8 +4,6 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the runtime's names */
-
 /* X(name, what comes before it, and after). */
 #define WAITS(X)                                                                                   \
     X(__kmpc_barrier, barrier_arrive, barrier_depart)                                              \
@@ -189,7 +187,6 @@ static word hook___kmpc_taskloop(PARAMETERS(11)) {
 }
 
 static struct redirection hooks[HOOK_COUNT] = {HOOKS(HOOK_ENTRY)};
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 bool follow_llvm_openmp(const void *caller) {
     if (!invoke)

@@ -123,7 +123,6 @@ static void follow_after(enum step step, const struct hooked_call *call) {
     }
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the runtimes' names */
 enum { HOOKS(HOOK_ID) HOOK_pthread_create, HOOK_thrd_create, HOOK_COUNT };
 
 static struct redirection hooks[HOOK_COUNT];
@@ -140,7 +139,6 @@ static struct redirection hooks[HOOK_COUNT];
         return result;                                                                             \
     }
 HOOKS(HOOK)
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 /* Only rebuilt code tells of its atomics. */
 static void follow_atomic(enum atomic_step step, uintptr_t address) {

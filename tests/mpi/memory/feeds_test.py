@@ -29,7 +29,7 @@ class Feeds(PreloadTest):
     def assert_unchecked(self, job: Outcome, reason: str) -> None:
         self.assertEqual(job.status, 67, job)
         self.assert_says(job, reason, None)
-        self.assert_says(job, r"Checked: rules, races\. Not checked: memory")
+        self.assert_says(job, r"Checked: rules, races\. Not checked: memory \(memory was asked for")
 
     def library_without_engine(self) -> Path:
         library = Path(SETUP.library)

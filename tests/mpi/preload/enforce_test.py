@@ -51,11 +51,6 @@ class Enforce(PreloadTest):
         job = self.launch("repeated_error", RMAGUARD_ENFORCE=1, RMAGUARD_ERROR_EXITCODE=9)
         self.assert_ends(job, 9)
 
-    def test_level_that_did_not_run_is_no_pass(self) -> None:
-        job = self.launch("legal", RMAGUARD_ENFORCE=1, RMAGUARD_CHECKS="memory")
-        self.assert_ends(job, 67, BOTH_DONE)
-        self.assert_says(job, r"Not checked: .*memory was asked for")
-
     def test_halt_ends_the_job_at_the_first_error(self) -> None:
         job = self.launch("output_after_finalize", RMAGUARD_HALT=1)
         self.assert_ends(job, 66, [])

@@ -11,10 +11,10 @@ enum { IS_VERSION_5 = OMPI_MAJOR_VERSION >= 5 };
 
 static bool is_faulty(const struct operation *o, bool across_hosts) {
     const int size = size_of(o->element);
-    const bool is_wide_unsigned = o->element->first.format == UNSIGNED && size >= 4;
     const bool mistakes_sign =
-        o->op <= MIN && (o->base == MPI_UNSIGNED_LONG || o->base == MPI_OFFSET ||
-                         (IS_VERSION_5 && across_hosts && is_wide_unsigned));
+        o->op <= MIN &&
+        (o->base == MPI_UNSIGNED_LONG || o->base == MPI_OFFSET ||
+         (IS_VERSION_5 && across_hosts && o->element->first.format == UNSIGNED && size >= 4));
     const bool saturates = o->op == SUM && size <= 2;
     const bool crashes = o->call == COMPARE_AND_SWAP && size == 8;
     const bool misplaces_pairs = o->call > GET && o->element->group == PAIR;

@@ -16,10 +16,10 @@ enum kind { ALLOCATED, CREATED, SHARED, DYNAMIC, KINDS };
 /* A window of CELLS longs on each rank, all zero. */
 struct window {
     enum kind kind;
+    int next; /* the next rank of `comm`, in a ring */
     MPI_Win win;
     MPI_Comm comm;
     long *cells;
-    int next;        /* the next rank of `comm`, in a ring */
     MPI_Aint origin; /* the displacement of its first cell */
 };
 
