@@ -139,6 +139,8 @@ foreach(family IN LISTS tested_mpis)
       add_python_test(${family}/${name} runner --jobs 12 ${programs} ${source})
     elseif(source MATCHES "^(lifetime|faults|races|memory|soak)/") # These mostly wait for their launcher.
       add_python_test(${family}/${name} runner --jobs 3 ${programs} ${source})
+    elseif(source MATCHES "^matching/") # These pause to skew their ranks.
+      add_python_test(${family}/${name} runner --jobs 2 ${programs} ${source})
     else()
       add_python_test(${family}/${name} runner ${programs} ${source})
     endif()
