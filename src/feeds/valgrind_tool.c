@@ -257,8 +257,7 @@ static void add_accesses_of(struct block *block, const IRStmt *statement) {
     }
 }
 
-/* Each access is noted after it has happened, so one that faults is not. That also keeps a call
- * from standing between a load-linked and its store. */
+/* Each access is noted after it has happened, so one that faults is not. */
 static IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *layout,
                         const VexGuestExtents *extents, const VexArchInfo *processor,
                         IRType guest_word, IRType host_word) {

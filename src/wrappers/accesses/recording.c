@@ -61,9 +61,7 @@ void recording_suspend(void) {
 void recording_pause(void) {
     struct recorder *recorder = own_recorder;
     set_pauses(1);
-    if (!recorder)
-        return;
-    if (!recorder->open_count && !recorder->has_fenced)
+    if (!recorder || (!recorder->open_count && !recorder->has_fenced))
         return;
     int saved_errno = errno;
     recorder_close(recorder);

@@ -75,15 +75,7 @@ static void run_member(void *context) {
 REGIONS(REGION)
 REGION_WITH(GOMP_parallel_reductions, *(word *)argument2)
 
-#define BARRIER(name)                                                                              \
-    static word hook_##name(PARAMETERS(1)) {                                                       \
-        if (is_in_openmp_runtime((word)__builtin_return_address(0)))                               \
-            return ORIGINAL(name, 1);                                                              \
-        barrier_arrive();                                                                          \
-        word result = ORIGINAL(name, 1);                                                           \
-        barrier_depart();                                                                          \
-        return result;                                                                             \
-    }
+#define BARRIER(name) HOOK_BETWEEN(name, barrier_arrive, barrier_depart)
 BARRIERS(BARRIER)
 
 #define SECTION(name)                                                                              \

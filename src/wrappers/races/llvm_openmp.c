@@ -29,16 +29,7 @@ static struct redirection hooks[HOOK_COUNT];
 static int (*invoke)(word function, int global_id, int id, int count, void **arguments,
                      void **exit_frame);
 
-#define WAIT(name, before, after)                                                                  \
-    static word hook_##name(PARAMETERS(7)) {                                                       \
-        if (is_in_openmp_runtime((word)__builtin_return_address(0)))                               \
-            return ORIGINAL(name, 7);                                                              \
-        before();                                                                                  \
-        word result = ORIGINAL(name, 7);                                                           \
-        after();                                                                                   \
-        return result;                                                                             \
-    }
-WAITS(WAIT)
+WAITS(HOOK_BETWEEN)
 
 struct region_call {
     word function;

@@ -75,6 +75,17 @@ void group_end(void);
 /* With its thread's number, it may pick memory that the thread's other tasks use too. */
 void task_asks_for_thread(void);
 
+/* The runtime's own calls of such a function are a part of another construct. */
+#define HOOK_BETWEEN(name, before, after)                                                          \
+    static word hook_##name(PARAMETERS(7)) {                                                       \
+        if (is_in_openmp_runtime((word)__builtin_return_address(0)))                               \
+            return ORIGINAL(name, 7);                                                              \
+        before();                                                                                  \
+        word result = ORIGINAL(name, 7);                                                           \
+        after();                                                                                   \
+        return result;                                                                             \
+    }
+
 /* These hook one runtime each. The second returns whether there is one that it can follow. */
 void follow_gcc_openmp(const void *caller);
 bool follow_llvm_openmp(const void *caller);

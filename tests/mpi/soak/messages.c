@@ -72,6 +72,6 @@ static void use_requests(int thread) {
 /* A send may get the handle of a receive whose thread has not come out of its wait yet. */
 THREADED_SCENARIO(request_handles_pass_between_threads) {
     MPI_Win_lock_all(0, win);
-    run_crowd(4, use_requests);
+    run_threads(4, use_requests);
     MPI_Win_unlock_all(win);
 }

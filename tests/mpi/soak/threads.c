@@ -71,7 +71,7 @@ static void soak(void) {
         lasting[kind] = window_make(kind, WORLD);
         pthread_mutex_init(&turns[kind], NULL);
     }
-    run_crowd(THREADS, play);
+    run_threads(THREADS, play);
     for (enum kind kind = 0; kind < KINDS; kind++) {
         CHECK(window_settled(&lasting[kind], COUNTER) == LOCKERS * rounds() / KINDS);
         CHECK(window_settled(&lasting[kind], TALLY) == LOCKERS * rounds() / KINDS);

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
-enum { MAX_THREADS = 8, LINGER_US = 300000 };
+enum { MAX_THREADS = 16, LINGER_US = 300000 };
 
 struct worker {
     pthread_t id;

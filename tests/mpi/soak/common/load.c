@@ -1,11 +1,10 @@
 #include "soak/common/load.h"
 
 #include <malloc.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { BYTES = CELLS * sizeof(long), MOST_THREADS = 32 };
+enum { BYTES = CELLS * sizeof(long) };
 
 long scaled(long brief, long full) {
     return getenv("SOAK_FULL") ? full : brief;
@@ -99,27 +98,4 @@ void window_exercise(const struct window *window) {
     MPI_Win_unlock(window->next, window->win);
     MPI_Group_free(&origins);
     MPI_Group_free(&targets);
-}
-
-struct member {
-    pthread_t id;
-    int number;
-    void (*body)(int thread);
-};
-
-static void *work(void *argument) {
-    const struct member *member = argument;
-    member->body(member->number);
-    return NULL;
-}
-
-void run_crowd(int count, void (*body)(int thread)) {
-    struct member members[MOST_THREADS];
-    CHECK(count <= MOST_THREADS);
-    for (int i = 0; i < count; i++) {
-        members[i] = (struct member){.number = i, .body = body};
-        CHECK(pthread_create(&members[i].id, NULL, work, &members[i]) == 0);
-    }
-    for (int i = 0; i < count; i++)
-        pthread_join(members[i].id, NULL);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "support/scenario.h"
+#include "support/threads.h"
 
 #define WORLD MPI_COMM_WORLD
 
@@ -36,6 +37,3 @@ long window_settled(const struct window *window, int cell);
 /* Adds 1 to the next rank's first cell in a fence, a PSCW and a lock epoch. Collective. */
 void window_exercise(const struct window *window);
 enum { ADDED_BY_EXERCISE = 3 };
-
-/* Runs body(0) to body(count - 1), each on a new thread, and waits for them. */
-void run_crowd(int count, void (*body)(int thread));
