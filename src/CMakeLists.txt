@@ -29,7 +29,7 @@ set_target_properties(rmaguard-loader PROPERTIES
 
 # The part of a back end that knows nothing of mpi.h: compiled once, and tested without a launcher.
 add_library(rmaguard-core STATIC
-  base/biased_lock.c base/calls.c base/fault_handler.c base/handle_map.c
+  base/biased_lock.c base/calls.c base/fault_handler.c base/handle_map.c base/hydra.c
   base/frames.c base/imports.c base/objects.c base/pages.c base/rescue.c base/thread.c
   report/python_api.c report/python_places.c report/python_release.c report/python_stack.c
   report/callsite.c report/describe.c report/log.c report/portable.c report/symbols.c

@@ -38,13 +38,13 @@ void say(const char *format, ...) {
     write_all(STDERR_FILENO, line, length);
 }
 
-void drain_stderr(void) {
+void drain_stream(int fd) {
     struct stat status;
-    if (fstat(STDERR_FILENO, &status) != 0 || !S_ISFIFO(status.st_mode))
+    if (fstat(fd, &status) != 0 || !S_ISFIFO(status.st_mode))
         return;
     int unread = 0;
     for (int waited_ms = 0; waited_ms < DRAIN_LIMIT_MS; waited_ms++) {
-        if (ioctl(STDERR_FILENO, FIONREAD, &unread) != 0 || unread == 0)
+        if (ioctl(fd, FIONREAD, &unread) != 0 || unread == 0)
             return;
         poll(NULL, 0, 1);
     }

@@ -15,5 +15,5 @@ void page_print(struct page *page) {
     if (page->out && fclose(page->out) == 0)
         write_all(STDERR_FILENO, page->text, page->length);
     free(page->text);
-    drain_stderr();
+    drain_stream(STDERR_FILENO);
 }

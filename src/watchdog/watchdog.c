@@ -1,5 +1,6 @@
 #include "watchdog/watchdog.h"
 
+#include "base/hydra.h"
 #include "base/message.h"
 #include "checker/deadlock.h"
 #include "peers/board.h"
@@ -45,6 +46,7 @@ static _Noreturn void end_process(bool has_reported) {
     waiting_withdraw();
     orders.last_words(has_reported);
     sleep_until(board->ends_at_ns);
+    hydra_abort(orders.status);
     _exit(orders.status);
 }
 

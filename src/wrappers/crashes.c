@@ -1,6 +1,7 @@
 #include "wrappers/crashes.h"
 
 #include "base/clock.h"
+#include "base/hydra.h"
 #include "base/message.h"
 #include "base/rescue.h"
 #include "checker/autopsy.h"
@@ -64,7 +65,7 @@ static void print_once_for_host(const struct crash *crash) {
     if (log_claim(hash_text(hash_text(place->offset, place->module), crash->signal), &item)) {
         text_print_crash(page, crash, NULL);
         write_all(STDERR_FILENO, page_bytes, turn_page());
-        drain_stderr();
+        drain_stream(STDERR_FILENO);
     }
     if (item)
         item->is_printed = true;
@@ -134,8 +135,10 @@ static void on_signal(const struct fault *fault) {
             report(fault);
         reporter = 0;
     }
-    if (fault->is_fatal && exits_on_error && log_host_has_errors())
+    if (fault->is_fatal && exits_on_error && log_host_has_errors()) {
+        hydra_abort(job.options.error_exitcode);
         _exit(job.options.error_exitcode);
+    }
     pthread_setcancelstate(cancellation, NULL);
 }
 

@@ -1,5 +1,6 @@
 #include "wrappers/verdict.h"
 
+#include "base/hydra.h"
 #include "base/message.h"
 #include "model/job.h"
 #include "model/ledger.h"
@@ -25,6 +26,7 @@ static bool enforces_itself(void) {
 }
 
 void verdict_start(void) {
+    hydra_find();
     crashes_start(enforces_itself());
 }
 
@@ -92,8 +94,13 @@ int verdict_at_exit(int status) {
         verdict = status_of_job;
     exit_line_wait();
     /* Ranks on other hosts cannot wait for rank 0, whose failure is enough to fail the job. */
-    return verdict && enforces_itself() && !defers_to_first_host ? verdict
-                                                                 : unchecked_exit_status(status);
+    if (!verdict || !enforces_itself() || defers_to_first_host)
+        return unchecked_exit_status(status);
+    if (!finalized) {
+        flush_program_output();
+        hydra_abort(verdict);
+    }
+    return verdict;
 }
 
 int verdict_before_abort(int status) {
@@ -108,7 +115,7 @@ int verdict_before_abort(int status) {
 
 void verdict_abort(int status) {
     flush_program_output();
-    drain_stderr();
+    drain_stream(STDERR_FILENO);
     library.Abort(MPI_COMM_WORLD, status);
     _exit(status);
 }

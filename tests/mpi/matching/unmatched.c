@@ -27,6 +27,13 @@ static void start_unawaited(MPI_Group targets) {
     MPI_Win_complete(win);
 }
 
+/* Open MPI crashes if it reads the stray complete during the free, or after it. */
+static void let_complete_arrive(int origin, int target) {
+    for (int trip = 0; trip < 2 && (rank == origin || rank == target); trip++)
+        MPI_Sendrecv(NULL, 0, MPI_LONG, origin + target - rank, 0, NULL, 0, MPI_LONG,
+                     origin + target - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
 SCENARIO(start_left_over_at_free) {
     // run: ranks=4
     // run: ranks=4 window=shared
@@ -36,6 +43,7 @@ SCENARIO(start_left_over_at_free) {
     legal_epochs();
     if (rank == ORIGIN)
         start_unawaited(group_of(TARGET));
+    let_complete_arrive(ORIGIN, TARGET);
 }
 
 /* MPICH 4.0.2 aborts in MPI_Finalize if a window of its own was not freed. */
@@ -62,7 +70,7 @@ SCENARIO(target_never_posted_and_has_another_rank_in_the_window) {
     MPI_Win_allocate(64, sizeof(long), MPI_INFO_NULL, reversed, &cells, &win); // site: made
     if (rank == 0)
         start_unawaited(group_of(2));
-    MPI_Barrier(reversed); /* Open MPI crashes if the stray complete arrives during the free. */
+    let_complete_arrive(0, 2);
 }
 
 SCENARIO(post_awaits_a_rank_in_free) {
