@@ -43,13 +43,20 @@ void *commons_shadow(int seat) {
     return seats + (size_t)seat * seat_size + SLOTS_ROOM;
 }
 
-size_t slot_for(uint64_t key, size_t slots) {
-    return key == INBOX_KEY ? 0 : 1 + (size_t)((hash_mix(0, key) >> 32) * (slots - 1) >> 32);
+static size_t spread(uint64_t key, size_t count) {
+    return (size_t)((hash_mix(0, key) >> 32) * count >> 32);
+}
+
+size_t slot_for(uint64_t key, size_t slots, size_t windows) {
+    size_t first_address = 1 + windows * PURPOSES;
+    if (key & WINDOW_KEYS)
+        return 1 + spread(key / PURPOSES, windows) * PURPOSES + key % PURPOSES;
+    return key == INBOX_KEY ? 0 : first_address + spread(key, slots - first_address);
 }
 
 static _Atomic tick *slot_of(int seat, uint64_t key) {
     return (void *)(seats + (size_t)seat * seat_size + LINE +
-                    slot_for(key, slot_count) * slot_size);
+                    slot_for(key, slot_count, slot_count / PURPOSES / 2) * slot_size);
 }
 
 /* What the program does next may be a plain store, which must not be seen first. */

@@ -7,6 +7,9 @@
 
 /* A slot's clock only grows, so keys that meet in one can only add order. */
 #define INBOX_KEY UINT64_C(0)
+#define WINDOW_KEYS (UINT64_C(1) << 63) /* beyond all addresses */
+
+enum slot_purpose { AFTER_EXCLUSIVE_LOCK, AFTER_SHARED_LOCK, AFTER_STORES, AFTER_SYNC, PURPOSES };
 
 INTERNAL _Atomic uint64_t *own_bell; /* counts what has been added to this rank's inbox */
 
@@ -15,8 +18,8 @@ bool commons_open(size_t shadow_size);
 
 void *commons_shadow(int seat);
 
-/* For a table of `slots`, whose first is the inbox. */
-size_t slot_for(uint64_t key, size_t slots);
+/* For a table of `slots`: the inbox, then each purpose for that many `windows`, then addresses. */
+size_t slot_for(uint64_t key, size_t slots, size_t windows);
 
 void commons_raise(int seat, uint64_t key, const tick *clock);
 

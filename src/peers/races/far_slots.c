@@ -9,7 +9,7 @@ enum { MOST_OPEN = 128, SLOTS = 128, BELL_ROOM = 8, PAGE = 4096 };
 static _Atomic int open_count;
 
 static MPI_Aint place_of(uint64_t key) {
-    return BELL_ROOM + (MPI_Aint)slot_for(key, SLOTS) * clock_shape.width;
+    return BELL_ROOM + (MPI_Aint)slot_for(key, SLOTS, 1) * clock_shape.width;
 }
 
 void far_slots_open(struct far_slots *slots, MPI_Comm comm) {

@@ -5,11 +5,9 @@
 
 #include "wrappers/races/window.h"
 
-enum slot_purpose { AFTER_EXCLUSIVE_LOCK = 1, AFTER_SHARED_LOCK, AFTER_STORES, AFTER_SYNC };
-
 /* An atomic's element has its address for a key. */
 static inline uint64_t key_for(const struct race_window *window, enum slot_purpose purpose) {
-    return window->id + purpose;
+    return WINDOW_KEYS | window->id * PURPOSES | purpose;
 }
 
 /* It does not make the strand's time move on: the caller decides that. */

@@ -1,7 +1,7 @@
 """The most order that docs/races.md lets rmaguard assume. What races even so must be reported."""
 from .order import Order, called, returned
-from .program import (ELEMENT_BYTES, Actor, Join, Lock, Operation, Program, Start, Step, Touch,
-                      Unlock)
+from .program import (ELEMENT_BYTES, Actor, Finish, Flush, Join, Lock, Operation, Program, Start,
+                      Step, Touch, Unlock)
 
 FLAG_BYTES = 16
 
@@ -37,8 +37,13 @@ class AssumedOrder(Order):
         return self.may_follow(step, operation)
 
     def add_completion(self, operation: Operation, step: Step, remotely: bool) -> None:
-        """The operation's own thread is taken to know of another's flush."""
+        """The operation's own thread is taken to know of another's flush, and to be before it."""
         super().add_completion(operation, step, remotely)
+        for each in self.steps if step.actor != operation.actor else []:
+            if operation.actor in each.actors and self.may_follow(step, each):
+                self.chain(called(each, operation.actor), returned(step))
+                if isinstance(each, (Flush, Unlock, Finish)):
+                    self.chain(returned(each, operation.actor), returned(step))
         for each in self.steps if step.actor != operation.actor else []:
             if operation.actor in each.actors and self.may_follow(each, step, operation.actor):
                 end = called(each, operation.actor)
