@@ -34,7 +34,7 @@ add_library(rmaguard-core STATIC
   report/python_api.c report/python_places.c report/python_release.c report/python_stack.c
   report/callsite.c report/describe.c report/log.c report/portable.c report/symbols.c
   report/bulletin.c report/history.c report/mapped_code.c report/page.c report/waiting.c
-  checker/autopsy.c base/reserve.c base/safe_read.c
+  checker/autopsy.c base/safe_read.c
   model/races/checksum.c model/races/clock.c model/races/intervals.c model/races/places.c
   model/races/strand.c checker/races/conflicts.c checker/races/race_wording.c checker/races/shadow.c
   checker/races/instructions.c checker/races/polling.c feeds/recorder.c
@@ -71,6 +71,7 @@ add_subdirectory(feeds)
 
 foreach(family IN LISTS RMAGUARD_MPIS)
   add_library(backend-${family} MODULE
+    base/reserve.c
     model/comm_naming.c model/groups.c model/hints.c model/job.c model/library.c model/operation.c
     model/types/arrays.c model/types/catalogue.c model/types/contents.c model/types/derived.c
     model/types/predefined.c
@@ -106,7 +107,8 @@ foreach(family IN LISTS RMAGUARD_MPIS)
   endif()
   target_link_libraries(backend-${family} PRIVATE rmaguard-core ${mpi})
   target_compile_definitions(backend-${family} PRIVATE RMAGUARD_VERSION="${PROJECT_VERSION}")
-  target_link_options(backend-${family} PRIVATE LINKER:-z,defs LINKER:--as-needed)
+  target_link_options(backend-${family} PRIVATE LINKER:-z,defs LINKER:--as-needed
+    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=free)
   set_target_properties(backend-${family} PROPERTIES
     PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${library_folder}/rmaguard SKIP_BUILD_RPATH ON)
   add_dependencies(rmaguard-loader backend-${family})

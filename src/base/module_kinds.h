@@ -15,6 +15,10 @@
 
 #define OPENMP_MODULES "libgomp", "libomp.so", "libiomp5.so"
 
+#define ALLOCATOR_MODULES                                                                          \
+    "libjemalloc", "libtcmalloc", "libmimalloc", "libtbbmalloc", "libhoard", "libasan",            \
+        "libclang_rt"
+
 #define C_LIBRARY_MODULES "libc.so", "libpthread.so", "ld-linux", "libdl.so", "libc-2.", "ld-2."
 
 /* They touch the program's memory on its behalf. */

@@ -1,10 +1,6 @@
-/* Memory for what other ranks would wait for in vain: from malloc, or else from a small reserve. */
+/* Memory for when malloc has none. A rank that forgot a communicator would fall out of step with
+ * the others, so a back end is linked to allocate through this, and survives a shortage. */
 #pragma once
 
-#include <stddef.h>
-
-/* All zeros. NULL if neither has it. */
-void *reserve_allocate(size_t size);
-
-/* Also for blocks that are malloc's own. */
-void reserve_free(void *block);
+/* Without it there is no reserve. */
+void reserve_start(void);

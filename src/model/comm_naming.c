@@ -2,17 +2,22 @@
 
 #include "model/groups.h"
 #include "model/job.h"
-#include "model/traffic.h"
 
 #include <stdlib.h>
 
 enum { WORLD_SEED, SELF_SEED, AGREED_SEED };
 
+static struct comm *add(uintptr_t handle, uint64_t id, struct roster roster, int rank) {
+    struct comm *comm = comm_add(handle, id, roster, rank);
+    if (!comm)
+        job_out_of_memory();
+    return comm;
+}
+
 void name_first_comms(void) {
-    comm_add((uintptr_t)MPI_COMM_WORLD, hash_mix(WORLD_SEED, 0), roster_of_run(0, job.size),
-             job.rank);
-    comm_add((uintptr_t)MPI_COMM_SELF, hash_mix(SELF_SEED, (uint64_t)job.rank),
-             roster_of_run(job.rank, 1), 0);
+    add((uintptr_t)MPI_COMM_WORLD, hash_mix(WORLD_SEED, 0), roster_of_run(0, job.size), job.rank);
+    add((uintptr_t)MPI_COMM_SELF, hash_mix(SELF_SEED, (uint64_t)job.rank),
+        roster_of_run(job.rank, 1), 0);
 }
 
 bool roster_of_group(MPI_Group members, struct roster *roster) {
@@ -21,12 +26,11 @@ bool roster_of_group(MPI_Group members, struct roster *roster) {
     library.Comm_group(MPI_COMM_WORLD, &world);
     int *ranks = group_ranks_in(members, world, &count);
     library.Group_free(&world);
-    if (!ranks)
-        traffic_doubt_all();
     bool known = ranks != NULL;
     for (int i = 0; known && i < count; i++)
         known = ranks[i] != MPI_UNDEFINED;
-    known = known && roster_make(roster, ranks, count);
+    if (known && !roster_make(roster, ranks, count))
+        job_out_of_memory();
     free(ranks);
     return known;
 }
@@ -42,7 +46,7 @@ static bool read_roster(MPI_Comm comm, struct roster *roster) {
 static struct comm *follow(MPI_Comm handle, uint64_t id, struct roster roster) {
     int rank = 0;
     library.Comm_rank(handle, &rank);
-    return comm_add((uintptr_t)handle, id, roster, rank);
+    return add((uintptr_t)handle, id, roster, rank);
 }
 
 void name_child(MPI_Comm child, uint64_t birth, const struct comm *twin) {
@@ -50,8 +54,8 @@ void name_child(MPI_Comm child, uint64_t birth, const struct comm *twin) {
     if (child == MPI_COMM_NULL)
         return;
     if (twin)
-        comm_add((uintptr_t)child, hash_mix(birth, twin->roster.hash), roster_copy(&twin->roster),
-                 twin->rank);
+        add((uintptr_t)child, hash_mix(birth, twin->roster.hash), roster_copy(&twin->roster),
+            twin->rank);
     else if (read_roster(child, &roster))
         follow(child, hash_mix(birth, roster.hash), roster);
 }

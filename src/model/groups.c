@@ -1,5 +1,7 @@
 #include "model/groups.h"
 
+#include "model/job.h"
+
 #include <stdlib.h>
 
 _Atomic uint64_t group_generation = 1;
@@ -9,10 +11,11 @@ int *group_ranks_in(MPI_Group from, MPI_Group to, int *count) {
         return NULL;
     int *own = calloc((size_t)*count + 1, sizeof *own);
     int *ranks = calloc((size_t)*count + 1, sizeof *ranks);
-    for (int i = 0; own && i < *count; i++)
+    if (!own || !ranks)
+        job_out_of_memory();
+    for (int i = 0; i < *count; i++)
         own[i] = i;
-    bool translated =
-        own && ranks && library.Group_translate_ranks(from, *count, own, to, ranks) == MPI_SUCCESS;
+    bool translated = library.Group_translate_ranks(from, *count, own, to, ranks) == MPI_SUCCESS;
     free(own);
     if (translated)
         return ranks;
@@ -52,7 +55,7 @@ struct translation group_translate(struct group_cache *cache, MPI_Group group, M
     }
     struct cached_group *entry = &cache->entries[cache->next_victim++ % CACHED_GROUPS];
     if (!members_assign(&entry->members, window_size, ranks, count))
-        return unknown;
+        job_out_of_memory();
     entry->group = group;
     entry->generation = generation;
     return (struct translation){.outcome = GROUP_TRANSLATED,

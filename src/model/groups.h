@@ -43,5 +43,5 @@ struct translation group_translate(struct group_cache *cache, MPI_Group group, M
 
 void group_cache_destroy(struct group_cache *cache);
 
-/* The ranks in `to` of the members of `from`, from malloc; or NULL. */
+/* The ranks in `to` of the members of `from`, from malloc. NULL for a bad group. */
 int *group_ranks_in(MPI_Group from, MPI_Group to, int *count);

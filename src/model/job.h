@@ -31,3 +31,6 @@ struct job {
 };
 
 INTERNAL struct job job;
+
+/* For when even the reserve is spent, and other ranks would wait for this one for good. */
+COLD _Noreturn void job_out_of_memory(void);

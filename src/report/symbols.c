@@ -8,15 +8,26 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <stdio.h>
+#include <stdlib.h>
+
+enum { HEADROOM = 64 << 20 };
 
 static Dwfl *session;
+static bool is_usable;
+
+/* libdw ends the process if it is refused memory. */
+static bool has_headroom(void) {
+    void *volatile probe = malloc(HEADROOM);
+    bool is_there = probe;
+    free(probe);
+    return is_there;
+}
 
 void symbols_refresh(void) {
     static const Dwfl_Callbacks local_files = {.find_elf = dwfl_linux_proc_find_elf,
                                                .find_debuginfo = debug_info_find};
-    if (!session)
-        session = dwfl_begin(&local_files);
-    if (!session)
+    is_usable = has_headroom() && (session || (session = dwfl_begin(&local_files)));
+    if (!is_usable)
         return;
     dwfl_report_begin(session);
     FILE *maps = fopen("/proc/self/maps", "re");
@@ -41,6 +52,6 @@ size_t symbols_describe(const void *address, struct frame *frames, size_t capaci
         bare.module = base_name(info.dli_fname);
         bare.offset -= map->l_addr;
     }
-    Dwfl_Module *module = session ? dwfl_addrmodule(session, inside_call) : NULL;
+    Dwfl_Module *module = is_usable ? dwfl_addrmodule(session, inside_call) : NULL;
     return debug_info_describe(module, inside_call, bare, frames, capacity);
 }

@@ -156,7 +156,7 @@ static int created(const struct birth *birth, const MPI_Win *win, int error) {
         note_window_made(*win, is_tracked);
     /* Untracked, its displacements would not be converted. */
     if (error == MPI_SUCCESS && !is_tracked && birth->realignment)
-        return raise_on_comm(birth->comm, conclude(birth, false, MPI_ERR_NO_MEM));
+        job_out_of_memory();
     if (error == MPI_SUCCESS && !is_in_job)
         unchecked_start("unknown",
                         "the program makes windows without MPI_Init, as with MPI_Session_init");
@@ -204,7 +204,7 @@ static int serve(struct shared_request *request, struct birth *birth, void *base
     birth->base = shared->segments[shared->rank].base;
     /* Untracked, it would be taken for the library's. */
     if (!track(shared->handle, birth, shared))
-        return raise_on_comm(request->comm, conclude(birth, false, MPI_ERR_NO_MEM));
+        job_out_of_memory();
     note_window_made(shared->handle, true);
     memcpy(base, &birth->base, sizeof birth->base);
     *win = shared->handle;

@@ -114,7 +114,8 @@ static word hook_munmap(PARAMETERS(2)) {
     uintptr_t end = argument1 + round_up(argument2, page);
     if (has_regions() && argument1 % page == 0 && regions_reach_into(argument1, end))
         report_releases(CALL_munmap, argument1, end, false);
-    forget_memory(argument1, argument2);
+    if (!is_in_allocator((word)__builtin_return_address(0)))
+        forget_memory(argument1, argument2);
     return ORIGINAL(munmap, 2);
 }
 

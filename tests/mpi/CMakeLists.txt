@@ -25,7 +25,7 @@ unset(CMAKE_REQUIRED_FLAGS)
 file(GLOB declared_programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      rules/*.c legal/*.c locks/*.c hybrid/*.c shared/*.c matching/*.c hangs/*.c hangs/*.f90
      arguments/*.c arguments/*.f90 lifetime/*.c lifetime/*.cpp lifetime/*.f90
-     soak/*.c faults/*.c faults/*.f90 races/*.c races/*.f90 memory/*.c memory/*.cpp memory/*.f90
+     soak/*.c soak/*.cpp faults/*.c faults/*.f90 races/*.c races/*.f90 memory/*.c memory/*.cpp memory/*.f90
      languages/*.c languages/*.cpp languages/*.f90 languages/*.py)
 file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      preload/*_test.py shared/*_test.py matching/*_test.py hangs/*_test.py
@@ -118,6 +118,9 @@ foreach(family IN LISTS tested_mpis)
   set(mpicc ${MPICC_${family}})
   set(launcher ${MPI_LAUNCHER_${family}})
   set(abi ${MPI_FAMILY_${family}})
+  # Not every wrapper tells a program where its library is.
+  get_target_property(library_folders mpi::${family} INTERFACE_LINK_DIRECTORIES)
+  string(REPLACE ";" ":" run_path "-Wl,-rpath,${library_folders}")
   configure_file(setup.json.in ${programs}/setup.json)
   find_fortran_bindings(fortran_bindings)
   add_executable(${family}-banner support/banner.c)

@@ -1,7 +1,6 @@
 #include "peers/races/courier.h"
 
 #include "base/clock.h"
-#include "base/reserve.h"
 #include "base/spin.h"
 #include "model/job.h"
 #include "model/races/strand.h"
@@ -57,11 +56,9 @@ static bool is_a_messages(const struct label *label) {
 /* Without memory, a message's reader waits in vain for a while, and then assumes order. A window's
  * would wait for good, so that ends the job. */
 static void *room_for(const struct label *label, size_t size) {
-    if (is_a_messages(label))
-        return calloc(1, size);
-    void *room = reserve_allocate(size);
-    if (!room)
-        raise_on_comm(comm, MPI_ERR_NO_MEM);
+    void *room = calloc(1, size);
+    if (!room && !is_a_messages(label))
+        job_out_of_memory();
     return room;
 }
 
@@ -93,7 +90,7 @@ static void free_sent(void) {
             return;
         struct sending *sent = under_way;
         under_way = sent->next;
-        reserve_free(sent);
+        free(sent);
     }
     last_under_way = &under_way;
 }
@@ -106,7 +103,7 @@ void courier_send_clock(int to, struct label label, const tick *clock) {
     clock_copy(sending->letter.times, clock);
     if (to == job.rank) {
         file_letter(to, &sending->letter);
-        reserve_free(sending);
+        free(sending);
         return;
     }
     library.Isend(&sending->letter.label, (int)(letter_size() - LABEL_AT), MPI_BYTE, to, TAG_CLOCK,
@@ -190,7 +187,7 @@ void courier_discard(int from, struct clock_letter *letter) {
     *(before ? &before->next : &queue->first) = letter->next;
     if (queue->last == letter)
         queue->last = before;
-    reserve_free(letter);
+    free(letter);
 }
 
 uint64_t courier_wait(struct patience *patience) {

@@ -104,7 +104,7 @@ static struct redirection hooks[HOOK_COUNT];
     static word hook_##name(PARAMETERS(7)) {                                                       \
         word result = ORIGINAL(name, 7);                                                           \
         word site = (word)__builtin_return_address(0);                                             \
-        if (own_recorder && !own_recorder->pauses && !is_in_openmp_runtime(site)) {                \
+        if (own_recorder && !own_recorder->pauses && !is_in_runtime(site)) {                       \
             effects                                                                                \
         }                                                                                          \
         return result;                                                                             \

@@ -1,7 +1,6 @@
 /* Collective calls. Each is followed by a twin that has the same flow of data, and carries clocks.
  */
 #include "base/clock.h"
-#include "base/reserve.h"
 #include "base/spin.h"
 #include "peers/races/freight.h"
 #include "wrappers/races/meetings.h"
@@ -88,16 +87,13 @@ static void launch(struct twin *twin, enum flow flow, int root, MPI_Comm comm, b
 #undef EITHER
 }
 
-/* `ranks` is that of a meeting, or 0. The others would wait for a rank that had no memory, so
- * that ends the job. */
+/* `ranks` is that of a meeting, or 0. */
 static struct twin *make_twin(const struct route *route, enum flow flow, MPI_Comm comm, int ranks) {
     int sources = flow == FROM_NEIGHBOURS ? count_sources(comm, route->rank) : 1;
-    struct twin *twin = reserve_allocate(
-        sizeof *twin + (size_t)(1 + sources) * (size_t)words_per_clock() * sizeof(tick));
-    if (!twin) {
-        raise_on_comm(job.everyone, MPI_ERR_NO_MEM);
-        return NULL;
-    }
+    struct twin *twin =
+        calloc(1, sizeof *twin + (size_t)(1 + sources) * (size_t)words_per_clock() * sizeof(tick));
+    if (!twin)
+        job_out_of_memory();
     twin->request = MPI_REQUEST_NULL;
     twin->sources = sources;
     struct strand *strand = races_enter();
@@ -140,7 +136,7 @@ static void free_late_twins(void) {
         struct twin *twin = *place;
         if (has_ended(twin)) {
             *place = twin->next_late;
-            reserve_free(twin);
+            free(twin);
         } else {
             place = &twin->next_late;
         }
@@ -154,7 +150,7 @@ void twin_finish(struct twin *twin, enum call completer) {
     struct strand *strand = races_enter();
     if (is_done) {
         hear_twin(strand, twin);
-        reserve_free(twin);
+        free(twin);
     } else {
         strand_assume_order(strand);
         free_late_twins();
@@ -184,8 +180,6 @@ static NOINLINE void follow_blocking(enum flow flow, int root, MPI_Comm comm) {
     }
     int ranks = flow == AMONG_ALL && !route->is_inter ? route->peers.count : 0;
     struct twin *twin = make_twin(route, flow, comm, ranks);
-    if (!twin)
-        return;
     launch(twin, flow, root, comm, true);
     struct strand *strand = races_enter();
     hear_twin(strand, twin);
@@ -193,7 +187,7 @@ static NOINLINE void follow_blocking(enum flow flow, int root, MPI_Comm comm) {
         settle_freight(strand, &route->peers, route->rank, route->channel);
     meeting_conclude(strand, ranks);
     races_leave();
-    reserve_free(twin);
+    free(twin);
 }
 
 static NOINLINE void follow_nonblocking(enum flow flow, int root, MPI_Comm comm,

@@ -8,11 +8,12 @@
 
 #include <errno.h>
 
-enum { MOST_RUNTIMES = 4 };
+enum { MOST_RUNTIMES = 5 };
 
 static struct {
     _Atomic word first;
     _Atomic word size;
+    _Atomic bool allocates;
 } runtimes[MOST_RUNTIMES];
 
 static _Thread_local int saved_errno;
@@ -24,29 +25,54 @@ void hooks_install(struct redirection *hooks, size_t count, const void *caller) 
     imports_redirect(hooks, count, caller);
 }
 
+struct runtime_search {
+    word allocator;
+    size_t count;
+    bool hides_other_code;
+};
+
 static int note_runtime(struct dl_phdr_info *module, size_t size, void *context) {
     static const char *const names[] = {OPENMP_MODULES};
-    size_t *count = context;
+    static const char *const allocators[] = {ALLOCATOR_MODULES};
+    struct runtime_search *search = context;
+    size_t *count = &search->count;
     (void)size;
-    if (!has_name_among(module->dlpi_name, names, COUNT_OF(names)))
+    bool allocates = module_holds(module, search->allocator - module->dlpi_addr) &&
+                     !is_c_library(module->dlpi_name);
+    if (allocates)
+        search->hides_other_code =
+            !has_name_among(module->dlpi_name, allocators, COUNT_OF(allocators));
+    else if (!has_name_among(module->dlpi_name, names, COUNT_OF(names)))
         return 0;
     word end = 0;
     for (int i = 0; i < module->dlpi_phnum; i++)
         end = larger(end, module->dlpi_phdr[i].p_vaddr + module->dlpi_phdr[i].p_memsz);
     POKE(runtimes[*count].first, module->dlpi_addr);
+    POKE(runtimes[*count].allocates, allocates);
     POKE(runtimes[*count].size, end);
     return ++*count == MOST_RUNTIMES;
 }
 
-void hooks_find_openmp_runtimes(void) {
-    dl_iterate_phdr(note_runtime, &(size_t){0});
+bool hooks_find_runtimes(void) {
+    struct runtime_search search = {.allocator = (word)imports_definition("malloc")};
+    dl_iterate_phdr(note_runtime, &search);
+    return !search.hides_other_code;
 }
 
-bool is_in_openmp_runtime(word address) {
+static int runtime_at(word address) {
     for (int i = 0; i < MOST_RUNTIMES && PEEK(runtimes[i].size); i++)
         if (address - PEEK(runtimes[i].first) < PEEK(runtimes[i].size))
-            return true;
-    return false;
+            return i;
+    return -1;
+}
+
+bool is_in_runtime(word address) {
+    return runtime_at(address) >= 0;
+}
+
+bool is_in_allocator(word address) {
+    int runtime = runtime_at(address);
+    return runtime >= 0 && PEEK(runtimes[runtime].allocates);
 }
 
 static struct strand *begin(bool hands_in) {

@@ -12,10 +12,15 @@
 /* Finds the originals, and covers the objects that have come since. One thread at a time. */
 void hooks_install(struct redirection *hooks, size_t count, const void *caller);
 
-void hooks_find_openmp_runtimes(void);
+/* OpenMP's, and an allocator that replaces the C library's. False if that one is linked into
+ * other code, whose locks cannot be told from its own. */
+bool hooks_find_runtimes(void);
 
-/* How a runtime puts its threads to sleep is no order that the program may count on. */
-bool is_in_openmp_runtime(word address);
+/* How a runtime locks is no order that the program may count on. And a step that allocates would
+ * deadlock under the allocator's lock. */
+bool is_in_runtime(word address);
+
+bool is_in_allocator(word address);
 
 static inline bool is_programs_call(void) {
     return !racing_depth && PEEK(races.is_on);

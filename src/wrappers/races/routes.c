@@ -43,7 +43,6 @@ static struct route find_route(MPI_Comm comm) {
 
 const struct route *route_of(MPI_Comm comm) {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-    static const struct route unknown = {.is_foreign = true};
     if (comm == MPI_COMM_NULL || !comm)
         return NULL;
     struct route *route = handle_map_find(&routes, (uintptr_t)comm);
@@ -54,17 +53,17 @@ const struct route *route_of(MPI_Comm comm) {
     struct route found = find_route(comm);
     pthread_mutex_lock(&mutex);
     route = handle_map_find(&routes, (uintptr_t)comm);
-    struct route *made = route ? NULL : malloc(sizeof *made);
-    if (made)
-        *made = found;
-    if (made && handle_map_insert(&routes, (uintptr_t)comm, made)) {
-        route = made;
-    } else {
+    if (route) {
         roster_release(&found.peers);
-        free(made);
+    } else {
+        if (!(route = malloc(sizeof *route)))
+            job_out_of_memory();
+        *route = found;
+        if (!handle_map_insert(&routes, (uintptr_t)comm, route))
+            job_out_of_memory();
     }
     pthread_mutex_unlock(&mutex);
-    return route ? route : &unknown;
+    return route;
 }
 
 /* Its route is unlisted first, since another thread may get the handle at once. */

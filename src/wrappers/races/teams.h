@@ -78,7 +78,7 @@ void task_asks_for_thread(void);
 /* The runtime's own calls of such a function are a part of another construct. */
 #define HOOK_BETWEEN(name, before, after)                                                          \
     static word hook_##name(PARAMETERS(7)) {                                                       \
-        if (is_in_openmp_runtime((word)__builtin_return_address(0)))                               \
+        if (is_in_runtime((word)__builtin_return_address(0)))                                      \
             return ORIGINAL(name, 7);                                                              \
         before();                                                                                  \
         word result = ORIGINAL(name, 7);                                                           \

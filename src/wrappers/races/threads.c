@@ -130,7 +130,7 @@ static struct redirection hooks[HOOK_COUNT];
 /* None has more arguments, and the spare ones do no harm. */
 #define HOOK(name, before, after)                                                                  \
     static word hook_##name(PARAMETERS(7)) {                                                       \
-        if (is_in_openmp_runtime((word)__builtin_return_address(0)))                               \
+        if (is_in_runtime((word)__builtin_return_address(0)))                                      \
             return ORIGINAL(name, 7);                                                              \
         const struct hooked_call call = {argument1, argument2, argument3};                         \
         follow_before(before, &call);                                                              \
@@ -189,6 +189,8 @@ static word created(struct child *child, word result) {
 }
 
 static word hook_pthread_create(PARAMETERS(4)) {
+    if (is_in_allocator((word)__builtin_return_address(0)))
+        return ORIGINAL(pthread_create, 4);
     struct child *child = prepare_child(&argument3, &argument4);
     return created(child, ORIGINAL(pthread_create, 4));
 }
@@ -223,10 +225,10 @@ void follow_threads(const void *caller) {
     if (objects != objects_seen || !same_module(caller, caller_seen)) {
         objects_seen = objects;
         caller_seen = caller;
-        hooks_find_openmp_runtimes();
+        bool sees_all_locks = hooks_find_runtimes();
         hooks_install(hooks, HOOK_COUNT, caller);
         follow_gcc_openmp(caller);
-        if (has_unknown_runtime(follow_llvm_openmp(caller))) {
+        if (has_unknown_runtime(follow_llvm_openmp(caller)) || !sees_all_locks) {
             strands_lock();
             strands_assume_all_in_order();
             strands_unlock();

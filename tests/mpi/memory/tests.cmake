@@ -15,7 +15,7 @@ function(add_memory_variant name variant compiler)
     COMMAND ${wrapper} -g -fopenmp ${_COMPILE} -I${CMAKE_CURRENT_SOURCE_DIR} -c -o ${program}.o
             ${CMAKE_CURRENT_SOURCE_DIR}/memory/${name}.c
     COMMAND ${wrapper} -fopenmp -o ${program} ${program}.o $<TARGET_FILE:${family}-support>
-            -Wl,--undefined=ucp_worker_progress ${_LINK})
+            -Wl,--undefined=ucp_worker_progress ${run_path} ${_LINK})
   add_custom_target(${family}-memory-${name}-${variant} ALL DEPENDS ${program})
   add_python_test(${family}/memory/${name}-${variant} runner --jobs 2 --variant ${variant}
                   ${programs} memory/${name}.c)

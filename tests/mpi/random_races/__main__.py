@@ -37,7 +37,7 @@ def build(setup: Setup, setting: Setting, source: Source, folder: Path) -> None:
     (folder / SOURCE).write_text("\n".join(source.lines))
     feeding = ["-fsanitize=thread"] * setting.touches
     must([setup.mpicc, "-O0", "-g", "-w", *feeding, f"-I{SUITE}", "-c", SOURCE], folder)
-    must([setup.mpicc, *feeding, "-o", "programs", "programs.o", "-Wl,--whole-archive",
+    must([setup.mpicc, setup.run_path, *feeding, "-o", "programs", "programs.o", "-Wl,--whole-archive",
           setup.programs / "librandom-races.a", "-Wl,--no-whole-archive", "-pthread", "-ldl"],
          folder)
 

@@ -16,7 +16,7 @@ from unittest import SkipTest
 
 from .declarations import SUITE, Run
 
-HANG_LIMIT_S = 60
+HANG_LIMIT_S = int(os.environ.get("HANG_LIMIT_S", 60))
 WAKE_INTERVAL_S = 1e-4
 SKIPPED = 77
 ONLY_LOOPBACK = ["unshare", "--net", *["--map-root-user"] * (os.geteuid() != 0), "sh", "-c",
@@ -98,6 +98,7 @@ class Setup:
     family: str  # whose code the library is: mpich or openmpi
     abi: str  # the back end that it needs: one of those, or abi
     mpicc: str
+    run_path: str  # the flag by which a program finds the library
     mpiexec: str
     command: Path
     library: Path
@@ -106,8 +107,9 @@ class Setup:
     @staticmethod
     def load(programs: Path) -> "Setup":
         facts = json.loads((programs / "setup.json").read_text())
-        return Setup(facts["family"], facts["abi"], facts["mpicc"], facts["mpiexec"],
-                     Path(facts["command"]), Path(facts["library"]), programs.resolve())
+        return Setup(facts["family"], facts["abi"], facts["mpicc"], facts["run_path"],
+                     facts["mpiexec"], Path(facts["command"]), Path(facts["library"]),
+                     programs.resolve())
 
     @cached_property
     def release(self) -> str:

@@ -1,6 +1,7 @@
 /* Many windows, one after another and at once. */
 // run: window=none
 // run: window=none checks=races
+#include "soak/common/allocator.h"
 #include "soak/common/load.h"
 
 #include <stdio.h>
@@ -8,9 +9,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+static long handles_reused;
+
 static void cycle(long count) {
+    MPI_Win last = MPI_WIN_NULL;
     for (long i = 0; i < count; i++) {
         struct window window = window_make((enum kind)(i % KINDS), WORLD);
+        handles_reused += window.win == last;
+        last = window.win;
         window_exercise(&window);
         CHECK(window_settled(&window, 0) == ADDED_BY_EXERCISE);
         window_free(&window);
@@ -24,19 +30,19 @@ static long heap_after(long cycles) {
     cycle(cycles);
     for (int i = 0; i < 4; i++) {
         cycle(KINDS);
-        long now = heap_in_use();
+        long now = own_heap_in_use();
         least = i == 0 || now < least ? now : least;
     }
     return least;
 }
 
 SCENARIO(cycles_take_no_memory) {
-    // skip: mpich5,mvapich4,openmpi4,openmpi5: the library's own heap grows
     const long cycles = scaled(200, 100000);
     long before = heap_after(scaled(100, 5000));
     long growth = heap_after(cycles) - before;
-    fprintf(stderr, "rank %d: the heap grew by %ld bytes in %ld cycles\n", rank, growth, cycles);
-    CHECK(growth < scaled(16 << 10, 256 << 10));
+    fprintf(stderr, "rank %d: the heap grew by %ld bytes in %ld cycles, with %ld handles reused\n",
+            rank, growth, cycles, handles_reused);
+    CHECK(before > 0 && growth < scaled(16 << 10, 256 << 10));
 }
 
 /* Each keeps its own epochs and bounds. They are not freed in the order of their making. */

@@ -1,6 +1,5 @@
 #include "soak/common/load.h"
 
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,11 +7,6 @@ enum { BYTES = CELLS * sizeof(long) };
 
 long scaled(long brief, long full) {
     return getenv("SOAK_FULL") ? full : brief;
-}
-
-long heap_in_use(void) {
-    struct mallinfo2 heap = mallinfo2();
-    return (long)(heap.uordblks + heap.hblkhd);
 }
 
 static int neighbour(MPI_Comm comm, int step) {
@@ -26,18 +20,24 @@ static int neighbour(MPI_Comm comm, int step) {
 struct window window_make(enum kind kind, MPI_Comm comm) {
     struct window window = {kind, .comm = comm, .next = neighbour(comm, 1)};
     MPI_Aint address = 0;
+    int error = MPI_SUCCESS;
     if (kind == CREATED || kind == DYNAMIC)
         window.cells = aligned_alloc(64, BYTES);
     if (kind == ALLOCATED) {
-        MPI_Win_allocate(BYTES, 1, MPI_INFO_NULL, comm, &window.cells, &window.win);
+        error = MPI_Win_allocate(BYTES, 1, MPI_INFO_NULL, comm, &window.cells, &window.win);
     } else if (kind == SHARED) {
-        MPI_Win_allocate_shared(BYTES, 1, MPI_INFO_NULL, comm, &window.cells, &window.win);
+        error = MPI_Win_allocate_shared(BYTES, 1, MPI_INFO_NULL, comm, &window.cells, &window.win);
     } else if (kind == CREATED) {
-        MPI_Win_create(window.cells, BYTES, 1, MPI_INFO_NULL, comm, &window.win);
+        error = MPI_Win_create(window.cells, BYTES, 1, MPI_INFO_NULL, comm, &window.win);
     } else {
         MPI_Win_create_dynamic(MPI_INFO_NULL, comm, &window.win);
         MPI_Win_attach(window.win, window.cells, BYTES);
         MPI_Get_address(window.cells, &address);
+    }
+    if (error != MPI_SUCCESS) {
+        CHECK(error_class(error) == MPI_ERR_NO_MEM);
+        free(kind == CREATED ? window.cells : NULL);
+        return (struct window){.win = MPI_WIN_NULL};
     }
     memset(window.cells, 0, BYTES);
     MPI_Sendrecv(&address, 1, MPI_AINT, neighbour(comm, -1), 0, &window.origin, 1, MPI_AINT,

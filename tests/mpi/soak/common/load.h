@@ -9,9 +9,6 @@
 /* The second if SOAK_FULL is set. */
 long scaled(long brief, long full);
 
-/* The bytes that malloc has handed out, to rmaguard and to the library. */
-long heap_in_use(void);
-
 enum kind { ALLOCATED, CREATED, SHARED, DYNAMIC, KINDS };
 
 /* A window of CELLS longs on each rank, all zero. */
@@ -24,7 +21,7 @@ struct window {
     MPI_Aint origin; /* the displacement of its first cell */
 };
 
-/* Collective. */
+/* Collective. `win` is MPI_WIN_NULL if there was no memory. */
 struct window window_make(enum kind kind, MPI_Comm comm);
 void window_free(struct window *window);
 

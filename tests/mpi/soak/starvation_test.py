@@ -1,0 +1,70 @@
+"""One rank's rmaguard is refused memory. It may check less, or end the job, but must say so."""
+import json
+import os
+import re
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count, product
+from tempfile import mkdtemp
+from typing import NamedTuple
+
+from preload import SETUP, PreloadTest
+from runner.declarations import SUITE, Run
+from runner.launch import Outcome, execute
+
+LEVELS = ("rules", "races")
+IS_FULL = "SOAK_FULL" in os.environ
+GIVING_UP = r"rank 1 is out of memory|MPI_ERR_NO_MEM|[Oo]ut of memory|Unable to allocate"
+
+
+class Ending(NamedTuple):
+    job: Outcome
+    refusals: int | None  # None if it did not reach its end
+    broken_rules: list[str]
+
+
+class Starvation(PreloadTest):
+    def starve(self, scenario: str, run: Run, **settings: int) -> Ending:
+        out = mkdtemp(dir=self.folder)
+        job = execute([SETUP.command, "run", "--enforce", "--checks", run.checks, "--out", out,
+                       "--", *SETUP.launcher(run), "env",
+                       *(f"{name}={value}" for name, value in settings.items()),
+                       *SETUP.program(SUITE / "soak/jobs/starved.c"), scenario, run.window],
+                      self.folder)
+        refusals = re.search(r"^refused (\d+)$", job.stdout, re.MULTILINE)
+        report = execute([SETUP.command, "report", "--format", "json", out], self.folder)
+        return Ending(job, int(refusals[1]) if refusals else None,
+                      [each["rule"] for each in json.loads(report.stdout)["findings"]
+                       if each["severity"] != "note"])
+
+    def test_the_reserve_stands_in_for_every_allocation(self) -> None:
+        for level, hosts in product(LEVELS, (1, 2)):
+            ending = self.starve("legal", Run(hosts=hosts, checks=level), NTH=1, LASTS=1,
+                                 THREADS=int(hosts == 1))
+            self.assertEqual((ending.job.status, ending.broken_rules), (0, []), ending.job)
+            self.assertGreater(ending.refusals or 0, 50)
+
+    def test_with_no_reserve(self) -> None:
+        def sweep(setting: tuple[str, int, int]) -> int:
+            level, hosts, lasts = setting
+            for nth in count(1, 1 if IS_FULL else 97):
+                ending = self.starve("legal", Run(hosts=hosts, checks=level), NTH=nth, LASTS=lasts,
+                                     NO_RESERVE=1)
+                story = f"{setting}, allocation {nth}: {ending.job}"
+                self.assertEqual(ending.broken_rules, [], story)
+                self.assertIn(ending.job.status, (0, 67), story)
+                self.assertNotRegex(ending.job.stderr, "rmaguard: crash|: failed: ", story)
+                if ending.refusals is None:
+                    self.assertRegex(ending.job.stderr, GIVING_UP, story)
+                if ending.refusals == 0:
+                    break
+            return nth
+
+        settings = product(LEVELS, (1, 2), (0, 1)) if IS_FULL else [("races", 1, 1)]
+        with ThreadPoolExecutor(2) as pool:
+            self.assertGreater(min(pool.map(sweep, settings)), 50)
+
+    def test_a_finding_needs_no_memory(self) -> None:
+        ending = self.starve("at_a_mistake", Run())
+        self.assertGreater(ending.refusals or 0, 0, ending.job)
+        self.assertEqual(ending.job.status, 66, ending.job)
+        self.assert_says(ending.job, r"^rmaguard: error: MPI_Win_flush .*\[flush-outside-passive\]")
