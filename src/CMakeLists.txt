@@ -30,7 +30,8 @@ set_target_properties(rmaguard-loader PROPERTIES
 # The part of a back end that knows nothing of mpi.h: compiled once, and tested without a launcher.
 add_library(rmaguard-core STATIC
   base/biased_lock.c base/calls.c base/fault_handler.c base/handle_map.c base/hydra.c
-  base/frames.c base/imports.c base/objects.c base/pages.c base/rescue.c base/thread.c
+  base/frames.c base/imports.c base/objects.c base/pages.c base/rescue.c
+  base/sparse_array.c base/thread.c
   report/python_api.c report/python_places.c report/python_release.c report/python_stack.c
   report/callsite.c report/describe.c report/log.c report/portable.c report/symbols.c
   report/bulletin.c report/history.c report/mapped_code.c report/page.c report/waiting.c
@@ -96,7 +97,7 @@ foreach(family IN LISTS RMAGUARD_MPIS)
     wrappers/races/gcc_openmp.c wrappers/races/hooks.c wrappers/races/llvm_openmp.c
     wrappers/races/reuse.c wrappers/races/teams.c
     wrappers/accesses/intake.c wrappers/accesses/libc_calls.c wrappers/accesses/recording.c
-    wrappers/accesses/watching.c
+    wrappers/accesses/handovers.c wrappers/accesses/watching.c
     wrappers/races/requests.c wrappers/races/routes.c wrappers/races/slots.c
     wrappers/races/threads.c wrappers/races/windows.c)
   # MPICH's ABI has several sonames, and linking to one could load a second MPI. Open MPI's has one,

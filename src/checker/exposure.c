@@ -217,8 +217,8 @@ void exposure_forget_lock(struct ledger *ledger, int target) {
     end_quiet(ledger);
     if (target == ALL_TARGETS)
         ledger->lock_all.number = 0;
-    else if (ledger->partners && ledger->partners[target])
-        ledger->partners[target]->lock.number = 0;
+    else if (partner_if_made(ledger, target))
+        partner_if_made(ledger, target)->lock.number = 0;
 }
 
 static void hear(struct notices *notices, const struct letter *letter) {

@@ -32,7 +32,7 @@ struct open_run {
     uint32_t slot_used; /* the array also lists the slots that are in use, in this field */
 };
 
-/* What one thread has done since the back end last emptied it. Only that thread touches it. */
+/* What one thread has done since the back end last emptied it. Only that thread adds to it. */
 struct recorder {
     uint32_t pauses;
     uint32_t open_count;
@@ -40,6 +40,8 @@ struct recorder {
     uint32_t log_room;
     bool has_fenced;
     bool has_overflowed;
+    bool is_overtaken; /* another thread is after a part of its log, which cannot be told apart */
+    struct recorder *next;
     struct open_run open[1 << OPEN_BITS];
     struct run log[];
 };

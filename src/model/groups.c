@@ -33,8 +33,7 @@ static struct translation outsider_of(MPI_Group group, int member) {
         .outcome = GROUP_HAS_OUTSIDER, .outsider = member, .outsider_world_rank = world_rank};
 }
 
-struct translation group_translate(struct group_cache *cache, MPI_Group group, MPI_Win win,
-                                   int window_size) {
+struct translation group_translate(struct group_cache *cache, MPI_Group group, MPI_Win win) {
     const struct translation unknown = {.outcome = GROUP_UNKNOWN};
     if (group == MPI_GROUP_NULL || !group)
         return (struct translation){.outcome = GROUP_IS_NULL};
@@ -54,7 +53,7 @@ struct translation group_translate(struct group_cache *cache, MPI_Group group, M
         }
     }
     struct cached_group *entry = &cache->entries[cache->next_victim++ % CACHED_GROUPS];
-    if (!members_assign(&entry->members, window_size, ranks, count))
+    if (!members_assign(&entry->members, ranks, count))
         job_out_of_memory();
     entry->group = group;
     entry->generation = generation;

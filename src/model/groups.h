@@ -38,8 +38,7 @@ INLINE const struct members *group_recall(const struct group_cache *cache, MPI_G
     return NULL;
 }
 
-struct translation group_translate(struct group_cache *cache, MPI_Group group, MPI_Win win,
-                                   int window_size);
+struct translation group_translate(struct group_cache *cache, MPI_Group group, MPI_Win win);
 
 void group_cache_destroy(struct group_cache *cache);
 

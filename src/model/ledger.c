@@ -38,7 +38,7 @@ static void destroy(struct ledger *ledger) {
         free(ledger->agenda);
     }
     roster_release(&ledger->roster);
-    free(ledger->partners);
+    sparse_destroy(&ledger->partners, NULL);
     free(ledger);
 }
 
@@ -92,16 +92,16 @@ void ledger_retire(struct ledger *ledger) {
 }
 
 struct partner *partner_make(struct ledger *ledger, int rank) {
-    if (!ledger->partners)
-        ledger->partners = calloc((size_t)ledger->roster.count, sizeof(struct partner *));
-    struct partner *partner = ledger->partners ? calloc(1, sizeof *partner) : NULL;
-    if (!partner)
+    struct partner *partner = calloc(1, sizeof *partner);
+    if (!partner || !sparse_set(&ledger->partners, (unsigned)rank, (uintptr_t)partner)) {
+        free(partner);
         return give_up();
+    }
     partner->rank = rank;
     partner->world_rank = roster_at(&ledger->roster, rank);
     partner->seat = host_seat_of(partner->world_rank);
     partner->next = ledger->first_partner;
-    return ledger->first_partner = ledger->partners[rank] = partner;
+    return ledger->first_partner = partner;
 }
 
 struct testimony ledger_testimony(const struct ledger *ledger, const struct group_call *call,

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/biased_lock.h"
+#include "base/sparse_array.h"
 #include "model/agenda.h"
 #include "model/roster.h"
 #include "model/window.h"
@@ -66,7 +67,7 @@ struct ledger {
     struct callsite created;
     struct callsite closed; /* once no start or post can follow */
 
-    struct partner **partners; /* made on first use */
+    struct sparse_array partners; /* made on first use */
     struct partner *first_partner;
     struct group_call latest[SIDES]; /* with a group that was not empty */
     uint64_t posts;                  /* likewise */
@@ -121,10 +122,14 @@ bool ledgers_are_damaged(void);
 
 COLD struct partner *partner_make(struct ledger *ledger, int rank);
 
+INLINE struct partner *partner_if_made(const struct ledger *ledger, int rank) {
+    return (struct partner *)sparse_get(&ledger->partners, (unsigned)rank);
+}
+
 /* NULL if there is no memory. */
 INLINE struct partner *partner_of(struct ledger *ledger, int rank) {
-    return LIKELY(ledger->partners && ledger->partners[rank]) ? ledger->partners[rank]
-                                                              : partner_make(ledger, rank);
+    struct partner *partner = partner_if_made(ledger, rank);
+    return LIKELY(partner) ? partner : partner_make(ledger, rank);
 }
 
 static inline int ledger_world_rank(const struct ledger *ledger) {

@@ -3,10 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static size_t page_count(const struct lock_table *table) {
-    return ((size_t)table->targets + SLOTS_PER_PAGE - 1) / SLOTS_PER_PAGE;
-}
-
 static void init_slot(struct lock_slot *slot, int target) {
     slot->target = target;
     slot->capacity = 1;
@@ -18,23 +14,22 @@ static void destroy_slot(struct lock_slot *slot) {
         free(slot->holds);
 }
 
-bool lock_table_init(struct lock_table *table, int targets) {
+void lock_table_init(struct lock_table *table, int targets) {
     *table = (struct lock_table){.targets = targets};
     init_slot(&table->all, ALL_TARGETS);
     table->all.listed = true; /* so that it never joins the list of targets */
-    table->pages = calloc(page_count(table), sizeof *table->pages);
-    return table->pages != NULL;
+}
+
+static void destroy_page(uintptr_t address) {
+    struct lock_slot *page = (void *)address;
+    for (int i = 0; i < SLOTS_PER_PAGE; i++)
+        destroy_slot(&page[i]);
+    free(page);
 }
 
 void lock_table_destroy(struct lock_table *table) {
-    for (size_t i = 0; table->pages && i < page_count(table); i++) {
-        struct lock_slot *page = table->pages[i];
-        for (int j = 0; page && j < SLOTS_PER_PAGE; j++)
-            destroy_slot(&page[j]);
-        free(page);
-    }
+    sparse_destroy(&table->pages, destroy_page);
     destroy_slot(&table->all);
-    free(table->pages);
 }
 
 struct lock_slot *lock_slot_make(struct lock_table *table, int target) {
@@ -46,8 +41,10 @@ struct lock_slot *lock_slot_make(struct lock_table *table, int target) {
         return NULL;
     for (int i = 0; i < SLOTS_PER_PAGE; i++)
         init_slot(&page[i], target - target % SLOTS_PER_PAGE + i);
-    atomic_store_explicit(&table->pages[target / SLOTS_PER_PAGE], page, memory_order_release);
-    return &page[target % SLOTS_PER_PAGE];
+    if (sparse_set(&table->pages, (unsigned)target / SLOTS_PER_PAGE, (uintptr_t)page))
+        return &page[target % SLOTS_PER_PAGE];
+    free(page);
+    return NULL;
 }
 
 /* An unlock cannot unlist its slot: it ends without the guard. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/biased_lock.h"
+#include "base/sparse_array.h"
 #include "report/callsite.h"
 
 enum { ALL_TARGETS = -1, SLOTS_PER_PAGE = 32 };
@@ -55,21 +56,19 @@ struct lock_table {
     _Atomic uint32_t hold_count;
     _Atomic int null_holds; /* locks of MPI_PROC_NULL, which conflict with nothing */
     /* Pages are made on first use: most programs lock few targets. */
-    _Atomic(struct lock_slot *) *pages;
+    struct sparse_array pages;
     struct lock_slot *listed; /* every target in use, and some that were */
     struct lock_slot all;
 };
 
-bool lock_table_init(struct lock_table *table, int targets);
+void lock_table_init(struct lock_table *table, int targets);
 void lock_table_destroy(struct lock_table *table);
 
 /* Needs no guard. NULL for a target that was never locked. */
 INLINE struct lock_slot *lock_slot_peek(struct lock_table *table, int target) {
     if (target == ALL_TARGETS)
         return &table->all;
-    /* Pairs with the release in lock_slot_make. */
-    struct lock_slot *page = atomic_load_explicit(&table->pages[(unsigned)target / SLOTS_PER_PAGE],
-                                                  memory_order_acquire);
+    struct lock_slot *page = (void *)sparse_get(&table->pages, (unsigned)target / SLOTS_PER_PAGE);
     return page ? &page[(unsigned)target % SLOTS_PER_PAGE] : NULL;
 }
 

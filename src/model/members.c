@@ -6,20 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool members_assign(struct members *members, int window_size, int *ranks, int count) {
-    if (!members->bits)
-        members->bits = calloc((size_t)window_size / 64 + 1, sizeof *members->bits);
-    if (!members->bits) {
-        free(ranks);
-        return false;
-    }
+bool members_assign(struct members *members, int *ranks, int count) {
     for (int i = 0; i < members->count; i++)
-        members->bits[members->ranks[i] / 64] = 0;
-    for (int i = 0; i < count; i++)
-        members->bits[ranks[i] / 64] |= UINT64_C(1) << (ranks[i] % 64);
+        sparse_set(&members->bits, (unsigned)members->ranks[i] / 64, 0);
     free(members->ranks);
     members->ranks = ranks;
-    members->count = count;
+    for (members->count = 0; members->count < count; members->count++) {
+        unsigned rank = (unsigned)ranks[members->count];
+        uint64_t others = sparse_get(&members->bits, rank / 64);
+        if (!sparse_set(&members->bits, rank / 64, others | UINT64_C(1) << rank % 64))
+            return false;
+    }
     return true;
 }
 
@@ -40,7 +37,7 @@ int members_repeated(const struct members *members) {
 
 void members_destroy(struct members *members) {
     free(members->ranks);
-    free(members->bits);
+    sparse_destroy(&members->bits, NULL);
 }
 
 const char *ranks_text(const int *ranks, int known, int count, char *text, size_t size) {

@@ -1,7 +1,7 @@
 /* The group of a post or start, as ranks of the window. */
 #pragma once
 
-#include "base/compiler.h"
+#include "base/sparse_array.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -10,15 +10,15 @@
 struct members {
     int count;
     int *ranks;
-    uint64_t *bits; /* one for each rank of the window; never moved, so operations may race */
+    struct sparse_array bits; /* in words of 64 ranks; operations may race with a change */
 };
 
 INLINE bool members_contain(const struct members *members, int rank) {
-    return members->bits[(unsigned)rank / 64] >> ((unsigned)rank % 64) & 1;
+    return sparse_get(&members->bits, (unsigned)rank / 64) >> ((unsigned)rank % 64) & 1;
 }
 
 /* Takes over `ranks`, which came from malloc, even when it fails for want of memory. */
-bool members_assign(struct members *members, int window_size, int *ranks, int count);
+bool members_assign(struct members *members, int *ranks, int count);
 
 /* A rank that is listed twice, or -1. Libraries do not all check that when they make a group. */
 int members_repeated(const struct members *members);

@@ -1,5 +1,6 @@
 #include "report/describe.h"
 
+#include "base/modules.h"
 #include "report/python_stack.h"
 #include "report/stack_trim.h"
 #include "report/symbols.h"
@@ -7,6 +8,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local bool is_borrower;
@@ -27,8 +29,19 @@ void description_return(void) {
     pthread_mutex_unlock(&mutex);
 }
 
+/* They would be trimmed anyway, and the C library's debug information takes long to unpack. */
+static size_t without_startup_frames(const void *const *addresses, size_t count) {
+    enum { LONGEST_START = 64 };
+    if (count > 1 && (uintptr_t)addresses[count - 1] - getauxval(AT_ENTRY) < LONGEST_START)
+        count--;
+    while (count > 1 && is_c_library(module_path_without_waiting(addresses[count - 1])))
+        count--;
+    return count;
+}
+
 static size_t describe_stack(const void *const *addresses, size_t count, struct frame *stack) {
     size_t depth = 0;
+    count = without_startup_frames(addresses, count);
     for (size_t i = 0; i < count && depth < MAX_STACK; i++)
         depth += symbols_describe(addresses[i], stack + depth, MAX_STACK - depth);
     return stack_trim(stack, depth);

@@ -33,7 +33,7 @@ int wrap_Group_free(MPI_Group *group) {
 static NOINLINE int translate(struct guarded *window, struct callsite call,
                               struct group_cache *cache, MPI_Group group,
                               const struct members **members) {
-    struct translation found = group_translate(cache, group, window->handle, window->model.size);
+    struct translation found = group_translate(cache, group, window->handle);
     *members = found.members;
     if (window->tokens.tag && call.call == CALL_Win_post)
         note_post_tokens(call);

@@ -111,12 +111,12 @@ static void attach_ledger(struct guarded *window) {
     exposure_prepare(window->ledger, &window->model);
 }
 
-static bool track(MPI_Win win, const struct birth *birth, struct shared_window *shared) {
+static void track(MPI_Win win, const struct birth *birth, struct shared_window *shared) {
     static const _Atomic bool never;
     struct guarded *window = calloc(1, sizeof *window);
-    settle(birth, win, window);
     if (!window)
-        return false;
+        job_out_of_memory();
+    settle(birth, win, window);
     window->model.flavor = birth->flavor;
     window->handle = win;
     window->shared = shared;
@@ -132,11 +132,9 @@ static bool track(MPI_Win win, const struct birth *birth, struct shared_window *
     window->realignment = birth->realignment;
     window->stalling_rank = !shared && window_stalls_pollers(win) ? window->model.rank : NO_RANK;
     install_gate(window);
-    if (!lock_table_init(&window->model.locks, window->model.size) ||
-        !handle_map_insert(&live_windows, (uintptr_t)win, window)) {
-        destroy(window);
-        return false;
-    }
+    lock_table_init(&window->model.locks, window->model.size);
+    if (!handle_map_insert(&live_windows, (uintptr_t)win, window))
+        job_out_of_memory();
     CONFER(window->ledger, attach_ledger(window));
     if (birth->flavor != FLAVOR_DYNAMIC)
         memory_given(&window->model, birth->call, birth->base, birth->size, 0);
@@ -144,26 +142,21 @@ static bool track(MPI_Win win, const struct birth *birth, struct shared_window *
         regions_add((struct region){PROGRESS_MARK, .window = window->model.key});
     if (verdict_fatal_handler() != MPI_ERRORS_ARE_FATAL)
         library.Win_set_errhandler(win, verdict_fatal_handler());
-    return true;
 }
 
 static int created(const struct birth *birth, const MPI_Win *win, int error) {
     bool is_in_job = job.active && !job.is_finalized;
     bool may_be_a_sessions = job.has_sessions && !birth->members;
-    bool is_tracked =
-        error == MPI_SUCCESS && is_in_job && !may_be_a_sessions && track(*win, birth, NULL);
+    bool is_tracked = error == MPI_SUCCESS && is_in_job && !may_be_a_sessions;
+    if (is_tracked)
+        track(*win, birth, NULL);
     if (error == MPI_SUCCESS)
         note_window_made(*win, is_tracked);
-    /* Untracked, its displacements would not be converted. */
-    if (error == MPI_SUCCESS && !is_tracked && birth->realignment)
-        job_out_of_memory();
     if (error == MPI_SUCCESS && !is_in_job)
         unchecked_start("unknown",
                         "the program makes windows without MPI_Init, as with MPI_Session_init");
     else if (error == MPI_SUCCESS && may_be_a_sessions)
         log_gap("a window is on a communicator that may come from MPI_Session_init");
-    else if (error == MPI_SUCCESS && !is_tracked)
-        log_gap("there was no memory to follow a window");
     else if (error == MPI_SUCCESS && job.confers && !birth->members)
         log_gap("a window reaches into another job, so its epochs are not compared between ranks");
     return conclude(birth, is_tracked, error);
@@ -202,9 +195,7 @@ static int serve(struct shared_request *request, struct birth *birth, void *base
     if (error != MPI_SUCCESS)
         return conclude(birth, false, error);
     birth->base = shared->segments[shared->rank].base;
-    /* Untracked, it would be taken for the library's. */
-    if (!track(shared->handle, birth, shared))
-        job_out_of_memory();
+    track(shared->handle, birth, shared);
     note_window_made(shared->handle, true);
     memcpy(base, &birth->base, sizeof birth->base);
     *win = shared->handle;

@@ -49,10 +49,6 @@ static void compare_terms(const struct birth *birth, const struct terms *own,
 }
 
 void settle(const struct birth *birth, MPI_Win win, struct guarded *window) {
-    bool is_kept = window;
-    struct guarded stand_in = {0};
-    if (!is_kept)
-        window = &stand_in;
     struct extents *extents = &window->model.extents;
     extents->common = unknown_extent;
     extents->of_ranks = &extents->common;
@@ -61,12 +57,10 @@ void settle(const struct birth *birth, MPI_Win win, struct guarded *window) {
             .extent = {birth->size, birth->unit,
                        birth->unit > 0 ? (uint64_t)(HARMLESS_BYTES / birth->unit) : 0,
                        .lead = (int32_t)((uintptr_t)birth->base % LEAD_MODULUS)},
-            .lists_regions = is_kept && list_regions(birth)};
+            .lists_regions = list_regions(birth)};
         hints_read_terms(birth->info, win, &own);
         extents->own_no_locks = (uint8_t)own.extent.no_locks;
         compare_terms(birth, &own, window);
     }
     window->model.needs_care = birth->flavor == FLAVOR_DYNAMIC || extents->any_no_locks;
-    if (!is_kept && extents->rank_mask)
-        free(extents->of_ranks);
 }

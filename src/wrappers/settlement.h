@@ -20,5 +20,5 @@ struct birth {
     struct realignment *realignment;
 };
 
-/* Collective. A rank that has no memory for its `window` must still take part, with NULL. */
+/* Collective. */
 void settle(const struct birth *birth, MPI_Win win, struct guarded *window);

@@ -17,11 +17,12 @@ function(add_tsan_test name)
 endfunction()
 
 foreach(name biased_lock checker gate handle_map hydra inquiry layout options recorder shadow sketches
-             text typemap wait_graph)
+             sparse_array text typemap wait_graph)
   add_unit_test(${name} rmaguard-core)
 endforeach()
 
-add_tsan_test(gate base/biased_lock.c base/thread.c model/activity.c model/callers.c model/locks.c
+add_tsan_test(gate base/biased_lock.c base/sparse_array.c
+  base/thread.c model/activity.c model/callers.c model/locks.c
   report/python_release.c fixups/gate.c fixups/gate_admission.c fixups/gate_queue.c)
 add_tsan_test(handle_map base/handle_map.c)
 add_tsan_test(biased_lock base/biased_lock.c base/thread.c)

@@ -37,7 +37,7 @@ static int random_rank(uint64_t *seed) {
 static void make_random(struct state *state, uint64_t *seed) {
     struct window *window = &state->window;
     window->size = SIZE;
-    assert_true(lock_table_init(&window->locks, SIZE));
+    lock_table_init(&window->locks, SIZE);
     state->fence = random_below(seed, 4);
     if (state->fence != FENCE_NONE)
         window_record_fence(window, at(CALL_Win_fence), state->fence == FENCE_SEALED);
@@ -57,7 +57,7 @@ static void make_random(struct state *state, uint64_t *seed) {
         *member = random_rank(seed);
         for (int rank = 0; rank < SIZE; rank++)
             state->in_group[rank] = rank == *member;
-        assert_true(members_assign(&state->group, SIZE, member, 1));
+        assert_true(members_assign(&state->group, member, 1));
         group_epoch_claim(window, &window->start, at(CALL_Win_start));
         group_epoch_set_members(&window->start, &state->group);
     }

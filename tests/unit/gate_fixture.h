@@ -88,7 +88,8 @@ static int set_up_gate(void **state) {
     seen.failing_target = TARGETS;
     gate = (struct gate){
         .may_wait = true, .table = &table, .library = &library, .overlap = note_overlap};
-    return !lock_table_init(&table, TARGETS);
+    lock_table_init(&table, TARGETS);
+    return 0;
 }
 
 static int check_gate_is_idle(void **state) {

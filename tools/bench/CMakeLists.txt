@@ -1,5 +1,5 @@
 foreach(family IN LISTS RMAGUARD_MPIS)
-  foreach(source calls.c threads.c ring.c messages.c races.c
+  foreach(source calls.c threads.c ring.c messages.c races.c windows.c
                  ${PROJECT_SOURCE_DIR}/examples/stencil.c)
     get_filename_component(program ${source} NAME_WE)
     add_executable(bench-${program}-${family} ${source})
@@ -16,8 +16,9 @@ foreach(family IN LISTS RMAGUARD_MPIS)
   foreach(program calls ring messages)
     target_sources(bench-${program}-${family} PRIVATE sides.c rounds.c)
   endforeach()
-  target_sources(bench-threads-${family} PRIVATE sides.c)
-  target_sources(bench-races-${family} PRIVATE sides.c)
+  foreach(program threads races windows)
+    target_sources(bench-${program}-${family} PRIVATE sides.c)
+  endforeach()
   file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/bench/${family}/mpiexec.txt CONTENT "${MPIEXEC_${family}}")
 endforeach()
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import median
 
 ROOT = Path(__file__).resolve().parents[2]
+JOB_SIZES = (2, 16, 64)
 Timings = dict[str, float]
 
 

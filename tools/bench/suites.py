@@ -2,10 +2,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import product
-from math import log2
 
-from jobs import Bench, Job, Timings, run
+from jobs import JOB_SIZES, Bench, Job
+from race_suites import RACES, memory, races
 from reports import FORMATS, REPORT_RANKS, time_reports
+from tables import ratio, row, sides, table
 
 # Each case with the number of MPI calls in one round of it.
 CALLS = {"put": 2, "get": 2, "add": 2, "fetch-add": 2, "put-strided": 2, "rput": 3, "lock": 3,
@@ -15,28 +16,7 @@ SHARED_CASES = ("put", "get", "fetch-add", "lock", "put-64k", "sum-64k", "sum-12
 # The calls that lie on the path of one round: both ranks' in a ping-pong, else one rank's.
 MESSAGES = {"send-self": 3, "isend-self": 3, "barrier-self": 1, "allreduce-self": 1, "send": 4,
             "isend": 3, "barrier": 1, "allreduce": 1}
-JOB_SIZES = (2, 16, 64)
-SMALL_OPERATIONS = ("put", "get", "add", "fetch-add")
-EPOCH_SIZES = (1 << 7, 1 << 10, 1 << 13, 1 << 16)
-# Cells and operations: the first working set fits under --race-memory, the second does not.
-LIFELONG = ((1 << 12, 10 ** 8), (1 << 21, 10 ** 7))
-
-
-def table(*columns: str) -> None:
-    print("\n| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|")
-
-
-def row(*cells: object) -> None:
-    print("| " + " | ".join(f"{cell:,.1f}" if isinstance(cell, float) else str(cell)
-                            for cell in cells) + " |", flush=True)
-
-
-def ratio(value: float) -> str:
-    return f"{value:.3f}" if value < 0.1 else f"{value:.2f}"
-
-
-def sides(timings: Timings, case: str) -> tuple[float, float, str]:
-    return timings[f"{case}/native"], timings[f"{case}/guarded"], ratio(timings[f"{case}/ratio"])
+SCALED = (("uniform", "rules"), ("uneven", "rules"), ("shared", "rules"), ("uniform", "races"))
 
 
 def calls(bench: Bench) -> None:
@@ -135,91 +115,27 @@ def stencil(bench: Bench) -> None:
                 ratio(ours["step"] / by_hand["step"]))
 
 
-def memory(bench: Bench) -> None:
-    table("Library", "Native", "Valgrind, no tool", "Engine", "Ratio to no tool",
-          "Rebuilt, recording nothing", "Rebuilt", "Ratio to native")
-    for mpi in bench.mpis:
-        plain = Job(mpi, "stencil", ("hybrid", "512", "200"), guarded=False)
-        checked = replace(plain, guarded=True, checks="memory")
-        timings = bench.in_turn(
-            plain, replace(plain, under=("valgrind", "--quiet", "--tool=none")), checked,
-            replace(plain, program="stencil-rebuilt"), replace(checked, program="stencil-rebuilt"))
-        if len({each["checksum"] for each in timings}) > 1 or any("capped" in t for t in timings):
-            raise SystemExit(f"the stencil's answers differ on {mpi}, or accesses were forgotten")
-        native, no_tool, engine, idle, rebuilt = (each["step"] / 1000 for each in timings)
-        row(mpi, native, no_tool, engine, ratio(engine / no_tool), idle, rebuilt,
-            ratio(rebuilt / native))
+def startup(bench: Bench) -> None:
+    """A program that only starts and ends MPI: the least milliseconds, and resident MiB."""
+    table("Library", "Ranks", "Native ms", "Added ms", "Native MiB", "Added MiB")
+    for mpi, ranks in product(bench.mpis, JOB_SIZES):
+        job = Job(mpi, "windows", ("start",), ranks, yields=ranks > 2)
+        native, guarded = bench.in_turn(replace(job, guarded=False), job, choose=min)
+        row(mpi, ranks, native["ns"] / 1e6, (guarded["ns"] - native["ns"]) / 1e6,
+            native["kib"] / 1024, (guarded["kib"] - native["kib"]) / 1024)
 
 
-def least_waiting(bench: Bench) -> str:
-    """MPICH's origin spins until its target runs, which counts as CPU time."""
-    return "openmpi" if "openmpi" in bench.mpis else bench.mpis[0]
-
-
-def races_operations(bench: Bench) -> None:
-    """What --checks races adds to an operation and its flush, the checks of the rules included."""
-    table("Library", "Origins", "Ranks", "Case", "Native", "rmaguard", "Ratio", "Added")
-    jobs = [Job(mpi, "calls", ("allocate", "single", *SMALL_OPERATIONS)) for mpi in bench.mpis]
-    jobs += [Job(least_waiting(bench), "races", ("busy", *SMALL_OPERATIONS), ranks,
-                 yields=ranks > 2) for ranks in JOB_SIZES]
-    for job in jobs:
-        rounds = 1 if job.ranks == max(JOB_SIZES) else bench.rounds
-        timings, = replace(bench, rounds=rounds).in_turn(
-            replace(job, checks="races", limit_s=600))
-        for case in SMALL_OPERATIONS:
-            row(job.mpi, "one" if job.program == "calls" else "all", job.ranks, case,
-                *sides(timings, case), timings[f"{case}/added"])
-
-
-def races_epochs(bench: Bench) -> None:
-    """The last column stays level if an epoch of n operations takes n log n."""
-    table("Library", "Case", "Operations", "Native", "rmaguard", "Added", "Added / log2 n")
-    mpi = least_waiting(bench)
-    for case in ("put", "get"):
-        timings, = bench.in_turn(Job(mpi, "races", ("epoch", case, *map(str, EPOCH_SIZES)),
-                                     checks="races", limit_s=600), choose=min)
-        if "capped" in timings:
-            raise SystemExit(f"the largest epoch of {case}s no longer fits under --race-memory")
-        for size in EPOCH_SIZES:
-            native, guarded = timings[f"{size}/native"], timings[f"{size}/guarded"]
-            row(mpi, case, f"{size:,}", native, guarded, guarded - native,
-                (guarded - native) / log2(size))
-
-
-def races_memory(bench: Bench) -> None:
-    """The peak of a rank's resident MiB, under one lock_all. It is run once."""
-    mpi = least_waiting(bench)
-    table("Library", "Cells", "Operations", "Native", "rmaguard", "Added", "Capped by the end")
-    for cells, count in LIFELONG:
-        job = Job(mpi, "races", ("lifelong", str(cells), str(count)), checks="races", limit_s=1800)
-        native, guarded = run(bench.build, replace(job, guarded=False)), run(bench.build, job)
-        for mark in list(native)[-4:]:
-            row(mpi, f"{cells:,}", f"{int(mark):,}", native[mark] / 1024, guarded[mark] / 1024,
-                (guarded[mark] - native[mark]) / 1024, "yes" if "capped" in guarded else "no")
-
-
-def races_stencil(bench: Bench) -> None:
-    """The native version against both versions at --checks races, by the least time for a step."""
-    table("Library", "Hosts", "Grid", "By hand, native", "By hand", "Ratio", "Hybrid", "Ratio")
-    for mpi, host_count, (side, steps) in product(bench.mpis, (1, 2), ((64, 500), (512, 50))):
-        native, *checked = bench.in_turn(*(
-            Job(mpi, "stencil", (mode, str(side), str(steps)), 2, host_count, guarded,
-                yields=True, checks="races")
-            for mode, guarded in (("by-hand", False), ("by-hand", True), ("hybrid", True))),
-            choose=min)
-        if any(each["checksum"] != native["checksum"] for each in checked):
-            raise SystemExit(f"the stencil's answers differ on {mpi}")
-        row(mpi, host_count, side, native["step"],
-            *(cell for each in checked
-              for cell in (each["step"], ratio(each["step"] / native["step"]))))
-
-
-RACES = (races_operations, races_epochs, races_memory, races_stencil)
-
-
-def races(bench: Bench) -> None:
-    for part in RACES:
-        part(bench)
+def scale(bench: Bench) -> None:
+    """Microseconds to make and free a window, and a rank's heap bytes for one that is alive."""
+    table("Library", "Window", "Level", "Ranks", "Native", "rmaguard", "Ratio", "Native bytes",
+          "Added bytes")
+    for mpi, (kind, level), ranks in product(bench.mpis, SCALED, JOB_SIZES):
+        timings, = replace(bench, rounds=1).in_turn(
+            Job(mpi, "windows", (kind,), ranks, yields=ranks > 2, checks=level))
+        native, guarded, quotient = sides(timings, "cycle")
+        row(mpi, kind, level, ranks, native / 1000, guarded / 1000, quotient,
+            f"{timings['bytes/native']:,.0f}",
+            f"{timings['bytes/guarded'] - timings['bytes/native']:,.0f}")
 
 
 def report(bench: Bench) -> None:
@@ -232,7 +148,7 @@ def report(bench: Bench) -> None:
 
 SUITES: dict[str, Callable[[Bench], None]] = {
     suite.__name__: suite
-    for suite in (calls, arguments, pscw, messages, gate, shared, hosts, stencil, races, memory,
-                  report)}
+    for suite in (calls, arguments, pscw, messages, gate, shared, hosts, stencil, startup, scale,
+                  races, memory, report)}
 # These can be asked for by name as well.
 PARTS = {part.__name__.replace("_", "-"): part for part in RACES}

@@ -244,3 +244,16 @@ bool shadow_may_have_update(const struct shadow *shadow, uint64_t address, uint6
     give_back(shadow);
     return may_have;
 }
+
+bool shadow_has_store_after(const struct shadow *shadow, struct stretch bytes, uint16_t lane,
+                            const tick *clock) {
+    take(shadow);
+    bool has_one = false;
+    for (size_t count = find(shadow, bytes); count-- > 0;) {
+        const struct deed *deed = &shadow->deeds[found[count]];
+        has_one |= is_by_program(deed) && deed_writes(deed) && deed->nature.lane != lane &&
+                   !clock_is_after(clock, deed->nature.lane, deed->time);
+    }
+    give_back(shadow);
+    return has_one;
+}

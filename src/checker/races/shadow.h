@@ -61,4 +61,8 @@ void shadow_clear(const struct shadow *shadow);
 bool shadow_may_have_update(const struct shadow *shadow, uint64_t address, uint64_t purges,
                             const tick *since);
 
+/* Whether a store of the program's, on another lane, is not before `clock`. */
+bool shadow_has_store_after(const struct shadow *shadow, struct stretch bytes, uint16_t lane,
+                            const tick *clock);
+
 uint64_t shadow_purges(const struct shadow *shadow);

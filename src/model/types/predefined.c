@@ -1,6 +1,7 @@
 #include "model/types/predefined.h"
 
 #include "base/arithmetic.h"
+#include "model/job.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -116,7 +117,7 @@ static const struct datatype *learn(const struct listed_type *listed) {
         return known;
     struct predefined *made = calloc(1, sizeof *made);
     if (!made)
-        return NULL;
+        job_out_of_memory();
     made->type = (struct datatype){.shape = shape,
                                    .element = element_of(listed, shape.size),
                                    .group = listed->group,
@@ -126,10 +127,9 @@ static const struct datatype *learn(const struct listed_type *listed) {
     if (listed->group == GROUP_PAIR && recall(listed->members[0]) && recall(listed->members[1]))
         map_as_pair(&made->type, recall(listed->members[0]), recall(listed->members[1]));
     datatype_complete(&made->type);
-    if (handle_map_insert(&known_types, (uintptr_t)listed->type, &made->type))
-        return &made->type;
-    free(made);
-    return NULL;
+    if (!handle_map_insert(&known_types, (uintptr_t)listed->type, &made->type))
+        job_out_of_memory();
+    return &made->type;
 }
 
 static struct listed_type list_f90_type(MPI_Datatype type, int combiner) {

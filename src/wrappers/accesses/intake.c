@@ -2,6 +2,7 @@
 
 #include "checker/races/polling.h"
 #include "peers/races/freight.h"
+#include "wrappers/accesses/handovers.h"
 #include "wrappers/accesses/watching.h"
 #include "wrappers/races/delivery.h"
 #include "wrappers/races/pending.h"
@@ -35,6 +36,14 @@ static bool polls(const struct run *run, const struct race_window *window) {
     bool repeats =
         run->key & ACCESS_REPEATS && PEEK(window->guarded->model.fence) < FENCE_TENTATIVE;
     return polling == POLLS_SURELY || (is_small(bytes_of(run)) && (polling || repeats));
+}
+
+/* Without a look at the windows. */
+static bool may_synchronise(const struct run *run) {
+    if (run->key & (ACCESS_STORES | ACCESS_IS_ATOMIC))
+        return run->key & ACCESS_IS_ATOMIC;
+    return is_small(bytes_of(run)) ||
+           polling_of_load(site_of_run(run), run->key & ACCESS_IN_CALL) == POLLS_SURELY;
 }
 
 /* Processes that wait for each other through shared memory may be in any order. */
@@ -84,10 +93,16 @@ static void deliver_to_window(const struct holding *holding, struct stretch comm
 static void deliver_runs(struct intake *intake, const struct recorder *recorder) {
     const struct run *end = recorder->log + recorder->log_count;
     for (intake->run = recorder->log; intake->run < end; intake->run++)
-        if ((intake->run->key & (ACCESS_STORES | ACCESS_IS_ATOMIC)) != ACCESS_STORES)
+        if (may_synchronise(intake->run))
             visit_holdings(bytes_of(intake->run), look_for_polling, intake);
     if (intake->has_polled || intake->strand->polled_key)
         read_inboxes(intake->strand);
+    if (!feed->use && watches_threads())
+        handovers_find(intake->strand, recorder);
+    if (recorder->is_overtaken) {
+        handovers_keep_stores(recorder);
+        return;
+    }
     intake->deed = (struct deed){{.rank = job.rank,
                                   .lane = intake->strand->lane,
                                   .epoch = IN_PASSIVE_EPOCH,

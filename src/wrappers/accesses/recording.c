@@ -4,6 +4,7 @@
 #include "checker/races/instructions.h"
 #include "feeds/recorder.h"
 #include "report/log.h"
+#include "wrappers/accesses/handovers.h"
 #include "wrappers/accesses/intake.h"
 #include "wrappers/accesses/watching.h"
 #include "wrappers/races/delivery.h"
@@ -67,9 +68,9 @@ void recording_pause(void) {
     recorder_close(recorder);
     strands_lock();
     take_in(own_strand(), recorder);
-    strands_unlock();
     recorder->log_count = 0;
-    recorder->has_fenced = recorder->has_overflowed = false;
+    recorder->has_fenced = recorder->has_overflowed = recorder->is_overtaken = false;
+    strands_unlock();
     errno = saved_errno;
 }
 
@@ -80,8 +81,12 @@ static void end_thread(void) {
         recording_pause();
     racing_depth--;
     use(NULL);
-    if (recorder)
-        munmap(recorder, recorder_size);
+    if (!recorder)
+        return;
+    strands_lock();
+    handovers_release(recorder);
+    strands_unlock();
+    munmap(recorder, recorder_size);
 }
 
 /* The main thread's may have no limit. */
@@ -112,6 +117,8 @@ static COLD void begin_thread(void) {
     if (own_strand() != strands.first)
         watch_all_memory();
     delivery_forget_accesses(stack);
+    if (recorder != MAP_FAILED)
+        handovers_enrol(recorder);
     strands_unlock();
     if (recorder != MAP_FAILED) {
         recorder->log_room =

@@ -121,6 +121,10 @@ bool deliver_to_accesses(const struct arrival *arrival) {
     return outcome.count;
 }
 
+bool delivery_has_unordered_store(const struct strand *strand, struct stretch bytes) {
+    return shadow_has_store_after(&own_accesses, bytes, strand->lane, strand->clock);
+}
+
 bool delivery_has_accesses(void) {
     return own_accesses.set->count;
 }

@@ -31,6 +31,9 @@ bool deliver_to_accesses(const struct arrival *arrival);
 bool delivery_start_accesses(size_t size);
 
 bool delivery_has_accesses(void);
+
+/* By another thread of the program, and not known to be before the strand. */
+bool delivery_has_unordered_store(const struct strand *strand, struct stretch bytes);
 void delivery_forget_accesses(struct stretch bytes);
 
 /* Where the accesses through that window to this rank's memory are. */

@@ -9,6 +9,9 @@ from runner.launch import Outcome, execute
 CRASHER = SUITE / "faults/jobs/crasher.c"
 DOCTOR = "rmaguard doctor"
 Json = dict[str, Any]
+# MPICH 5's launcher may leave the other ranks running, unless it first sees its socket close.
+TELL_STATUS = """"$@"; s=$?; echo "status $s"
+if ((s && PMI_FD)); then sleep 0.2; exec {PMI_FD}>&-; sleep 1; fi; exit $s"""
 
 
 def line(label: str) -> int:
@@ -18,8 +21,8 @@ def line(label: str) -> int:
 class Crashes(PreloadTest):
     def bare(self, scenario: str, window: str = "allocate", preload: bool = True) -> Outcome:
         """Each rank's status is printed, since launchers differ in theirs."""
-        return execute([*SETUP.launcher(Run()), "sh", "-c", '"$@"; s=$?; echo "status $s"; exit $s',
-                        "sh", "env", f"LD_PRELOAD={SETUP.library if preload else ''}",
+        return execute([*SETUP.launcher(Run()), "bash", "-c", TELL_STATUS, "bash", "env",
+                        f"LD_PRELOAD={SETUP.library if preload else ''}",
                         *SETUP.program(CRASHER), scenario, window], self.folder)
 
     def crashes(self, scenario: str, window: str = "allocate") -> tuple[Outcome, list[Json]]:

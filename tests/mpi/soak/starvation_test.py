@@ -9,17 +9,24 @@ from typing import NamedTuple
 
 from preload import SETUP, PreloadTest
 from runner.declarations import SUITE, Run
-from runner.launch import Outcome, execute
+from runner.launch import Hang, Outcome, execute
 
 LEVELS = ("rules", "races")
 IS_FULL = "SOAK_FULL" in os.environ
-GIVING_UP = r"rank 1 is out of memory|MPI_ERR_NO_MEM|[Oo]ut of memory|Unable to allocate"
+GIVING_UP = r"[Oo]ut of memory|MPI_ERR_NO_MEM|Unable to allocate"
 
 
 class Ending(NamedTuple):
     job: Outcome
     refusals: int | None  # None if it did not reach its end
     broken_rules: list[str]
+
+    def is_fair(self) -> bool:
+        if self.broken_rules or re.search("rmaguard: crash|: failed: ", self.job.stderr):
+            return False
+        if self.refusals is None:
+            return self.job.status != 0 and bool(re.search(GIVING_UP, self.job.stderr))
+        return self.job.status in (0, 67)
 
 
 class Starvation(PreloadTest):
@@ -44,17 +51,18 @@ class Starvation(PreloadTest):
             self.assertGreater(ending.refusals or 0, 50)
 
     def test_with_no_reserve(self) -> None:
+        harmed = []
+
         def sweep(setting: tuple[str, int, int]) -> int:
             level, hosts, lasts = setting
             for nth in count(1, 1 if IS_FULL else 97):
-                ending = self.starve("legal", Run(hosts=hosts, checks=level), NTH=nth, LASTS=lasts,
-                                     NO_RESERVE=1)
-                story = f"{setting}, allocation {nth}: {ending.job}"
-                self.assertEqual(ending.broken_rules, [], story)
-                self.assertIn(ending.job.status, (0, 67), story)
-                self.assertNotRegex(ending.job.stderr, "rmaguard: crash|: failed: ", story)
-                if ending.refusals is None:
-                    self.assertRegex(ending.job.stderr, GIVING_UP, story)
+                try:
+                    ending = self.starve("legal", Run(hosts=hosts, checks=level), NTH=nth,
+                                         LASTS=lasts, NO_RESERVE=1)
+                except Hang as hang:
+                    ending = Ending(Outcome(0, "", str(hang)), None, [])
+                if not ending.is_fair():
+                    harmed.append(f"{setting}, allocation {nth}: {ending.job}")
                 if ending.refusals == 0:
                     break
             return nth
@@ -62,6 +70,7 @@ class Starvation(PreloadTest):
         settings = product(LEVELS, (1, 2), (0, 1)) if IS_FULL else [("races", 1, 1)]
         with ThreadPoolExecutor(2) as pool:
             self.assertGreater(min(pool.map(sweep, settings)), 50)
+        self.assertFalse(harmed, "\n".join(harmed))
 
     def test_a_finding_needs_no_memory(self) -> None:
         ending = self.starve("at_a_mistake", Run())

@@ -1,0 +1,73 @@
+#include "wrappers/accesses/handovers.h"
+
+#include "checker/races/polling.h"
+#include "wrappers/races/delivery.h"
+
+enum { LARGEST_ATOMIC = 16, DROPPED_BITS = 12 };
+
+static struct recorder *recorders;
+static uint64_t dropped_words[1 << DROPPED_BITS];
+
+static uint64_t *place_for(uint64_t address) {
+    return &dropped_words[hash_slot(address / LARGEST_ATOMIC, DROPPED_BITS)];
+}
+
+void handovers_keep_stores(const struct recorder *recorder) {
+    for (const struct run *run = recorder->log; run < recorder->log + recorder->log_count; run++)
+        if (run->key & ACCESS_STORES && run->end - run->first <= LARGEST_ATOMIC)
+            *place_for(run->first) = run->first;
+}
+
+void handovers_enrol(struct recorder *recorder) {
+    recorder->next = recorders;
+    recorders = recorder;
+}
+
+void handovers_release(const struct recorder *recorder) {
+    struct recorder **place = &recorders;
+    while (*place != recorder)
+        place = &(*place)->next;
+    *place = recorder->next;
+}
+
+static bool may_hear(const struct run *run) {
+    if (run->key & ACCESS_IS_ATOMIC)
+        return true;
+    return !(run->key & (ACCESS_STORES | ACCESS_IN_CALL)) &&
+           run->end - run->first <= LARGEST_ATOMIC && polling_of_load(site_of_run(run), false);
+}
+
+static bool stores_to(const struct run *run, struct stretch bytes) {
+    return run->key & ACCESS_STORES &&
+           stretches_overlap((struct stretch){run->first, run->end}, bytes);
+}
+
+/* The engine runs one thread at a time, so another's recorder can be read. */
+static bool has_stored(const struct recorder *recorder, struct stretch bytes) {
+    for (uint32_t i = 0; i < recorder->open_count; i++)
+        if (stores_to(&recorder->open[recorder->open[i].slot_used].run, bytes))
+            return true;
+    for (uint32_t i = 0; i < recorder->log_count; i++)
+        if (stores_to(&recorder->log[i], bytes))
+            return true;
+    return false;
+}
+
+static bool hears(const struct strand *strand, const struct recorder *own, struct stretch flag) {
+    bool has_heard =
+        *place_for(flag.first) == flag.first || delivery_has_unordered_store(strand, flag);
+    for (struct recorder *other = recorders; other; other = other->next)
+        if (other != own && has_stored(other, flag))
+            has_heard = other->is_overtaken = true;
+    return has_heard;
+}
+
+void handovers_find(struct strand *strand, const struct recorder *own) {
+    bool has_heard = false;
+    for (const struct run *run = own->log; run < own->log + own->log_count; run++)
+        has_heard |= may_hear(run) && hears(strand, own, (struct stretch){run->first, run->end});
+    if (!has_heard)
+        return;
+    strands.assumed++;
+    strand_acquire_all(strand);
+}

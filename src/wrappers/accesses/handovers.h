@@ -1,0 +1,15 @@
+/* Order that threads make with atomics of their own. The engine sees those as plain loads and
+ * stores, so it goes by one thread polling what another has stored. All this needs the guard. */
+#pragma once
+
+#include "feeds/feed.h"
+#include "model/races/strand.h"
+
+void handovers_enrol(struct recorder *recorder);
+void handovers_release(const struct recorder *recorder);
+
+/* Puts the strand after the other threads, if its log shows that it has heard from one. */
+void handovers_find(struct strand *strand, const struct recorder *own);
+
+/* For an overtaken log, which is dropped: a third thread may yet read a flag in it. */
+void handovers_keep_stores(const struct recorder *recorder);
