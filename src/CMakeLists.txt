@@ -33,7 +33,8 @@ add_library(rmaguard-core STATIC
   base/frames.c base/imports.c base/objects.c base/pages.c base/rescue.c
   base/sparse_array.c base/thread.c
   report/python_api.c report/python_places.c report/python_release.c report/python_stack.c
-  report/callsite.c report/describe.c report/log.c report/portable.c report/symbols.c
+  report/callsite.c report/coverage.c report/describe.c report/log.c report/portable.c
+  report/symbols.c
   report/bulletin.c report/history.c report/mapped_code.c report/page.c report/waiting.c
   checker/autopsy.c base/safe_read.c
   model/races/checksum.c model/races/clock.c model/races/intervals.c model/races/places.c

@@ -4,9 +4,7 @@
 #include "base/module_kinds.h"
 
 #include <dlfcn.h>
-#include <limits.h>
 #include <link.h>
-#include <stdio.h>
 #include <string.h>
 
 const char *module_path(const void *address) {
@@ -20,44 +18,13 @@ bool same_module(const void *a, const void *b) {
     return dladdr(a, &first) && dladdr(b, &second) && first.dli_fbase == second.dli_fbase;
 }
 
-static void *symbol_of(const char *path, const char *name) {
+void *module_symbol(const void *inside, const char *name) {
+    const char *path = module_path(inside);
     void *handle = path && *path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     void *symbol = handle ? dlsym(handle, name) : NULL;
     if (handle)
         dlclose(handle);
     dlerror(); /* Our failed look-ups must not show in the program's next dlerror. */
-    return symbol;
-}
-
-void *module_symbol(const void *inside, const char *name) {
-    return symbol_of(module_path(inside), name);
-}
-
-struct nth_module {
-    int skip;
-    char path[PATH_MAX];
-};
-
-static int copy_nth_path(struct dl_phdr_info *module, size_t size, void *argument) {
-    (void)size;
-    struct nth_module *nth = argument;
-    if (nth->skip-- > 0)
-        return 0;
-    snprintf(nth->path, sizeof nth->path, "%s", module->dlpi_name);
-    return 1;
-}
-
-void *next_symbol(const char *name) {
-    void *symbol = dlsym(RTLD_NEXT, name);
-    /* One object per walk: dlopen inside the callback would invert the loader's lock order. */
-    for (int index = 0; !symbol; index++) {
-        struct nth_module nth = {.skip = index};
-        if (!dl_iterate_phdr(copy_nth_path, &nth))
-            break;
-        symbol = symbol_of(nth.path, name);
-        if (symbol && same_module(symbol, (const void *)next_symbol))
-            symbol = NULL;
-    }
     return symbol;
 }
 

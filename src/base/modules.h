@@ -18,9 +18,6 @@ bool same_module(const void *a, const void *b);
 /* Looks in the object that holds `inside`, and then in those it depends on. */
 void *module_symbol(const void *inside, const char *name);
 
-/* The first definition after the caller's object, even in one opened with RTLD_LOCAL. */
-void *next_symbol(const char *name);
-
 /* It grows with each dlopen that loads something. */
 uint64_t modules_ever_loaded(void);
 

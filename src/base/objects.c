@@ -17,12 +17,28 @@ static int copy_nth(struct dl_phdr_info *info, size_t size, void *context) {
     return 1;
 }
 
+/* One object per walk: dlopen inside the callback would invert the loader's lock order. */
 bool object_open_nth(int index, struct object *object) {
     object->skip = index;
     if (!dl_iterate_phdr(copy_nth, object))
         return false;
     object->handle = dlopen(*object->path ? object->path : NULL, RTLD_LAZY | RTLD_NOLOAD);
     return true;
+}
+
+void *next_symbol(const char *name) {
+    void *symbol = dlsym(RTLD_NEXT, name);
+    struct object object;
+    for (int index = 1; !symbol && object_open_nth(index, &object); index++) {
+        if (!object.handle)
+            continue;
+        symbol = dlsym(object.handle, name);
+        dlclose(object.handle);
+        if (symbol && same_module(symbol, (const void *)next_symbol))
+            symbol = NULL;
+    }
+    dlerror(); /* As in module_symbol. */
+    return symbol;
 }
 
 bool object_holds(const struct object *object, const void *address) {

@@ -20,6 +20,9 @@ struct object {
  * Its `handle` is NULL if it has gone. */
 bool object_open_nth(int index, struct object *object);
 
+/* The first definition after the caller's object, even in one opened with RTLD_LOCAL. */
+void *next_symbol(const char *name);
+
 bool object_holds(const struct object *object, const void *address);
 
 struct import {

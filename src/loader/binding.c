@@ -2,6 +2,7 @@
 
 #include "base/message.h"
 #include "base/modules.h"
+#include "base/objects.h"
 #include "loader/absent.h"
 #include "loader/engine.h"
 #include "loader/families.h"

@@ -1,6 +1,7 @@
 #include "model/job.h"
 
 #include "base/message.h"
+#include "report/coverage.h"
 #include "report/log.h"
 
 #include <unistd.h>
@@ -10,7 +11,7 @@ struct job job;
 void job_out_of_memory(void) {
     int status =
         job.options.enforce && log_has_errors() ? job.options.error_exitcode : STATUS_UNCHECKED;
-    log_gap("it ran out of memory");
+    coverage_gap("it ran out of memory");
     say("rank %d is out of memory and cannot keep step with the others, so the job is ended",
         job.rank);
     drain_stream(STDERR_FILENO);

@@ -1,7 +1,7 @@
 #include "model/ledger.h"
 
 #include "model/host.h"
-#include "report/log.h"
+#include "report/coverage.h"
 
 #include <stdlib.h>
 
@@ -16,7 +16,7 @@ static bool damaged;
 
 static void *give_up(void) {
     damaged = true;
-    log_gap("there was no memory to compare a window's epochs with other ranks'");
+    coverage_gap("there was no memory to compare a window's epochs with other ranks'");
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.h"
 #include "model/job.h"
+#include "report/coverage.h"
 #include "report/journal.h"
 #include "report/log.h"
 
@@ -63,14 +64,15 @@ static void merge_used_suppressions(void) {
 struct job_totals job_summarise(struct summary *summary) {
     enum { FINDINGS = 1, ERRORS = 2, GAP = 4, COLLECTED = 8, UNCOLLECTED = 16, SUPPRESSIONS = 32 };
     int own = (log_tallies(NULL, 0) ? FINDINGS : 0) | (log_has_errors() ? ERRORS : 0) |
-              (log_first_gap() ? GAP : 0) | (journal_is_collected() ? COLLECTED : UNCOLLECTED) |
+              (coverage_first_gap() ? GAP : 0) |
+              (journal_is_collected() ? COLLECTED : UNCOLLECTED) |
               (job.suppressions.count ? SUPPRESSIONS : 0);
     int any = 0;
     library.Allreduce(&own, &any, 1, MPI_INT, MPI_BOR, job.everyone);
     log_print_counts(); /* Every rank has now added its own. */
     if (any & SUPPRESSIONS && any & UNCOLLECTED)
         merge_used_suppressions();
-    summary->races = log_own_coverage();
+    summary->races = coverage_of_races();
     if (job.lowest_checks >= CHECKS_RACES)
         library.Allreduce(MPI_IN_PLACE, &summary->races, 2, MPI_UINT64_T, MPI_SUM, job.everyone);
     if (any & FINDINGS)

@@ -1,6 +1,6 @@
 #include "peers/outbox.h"
 
-#include "report/log.h"
+#include "report/coverage.h"
 
 #include <stdlib.h>
 
@@ -9,7 +9,7 @@ _Atomic(struct parcel *) outbox;
 void outbox_add(int to, const struct letter *letter) {
     struct parcel *parcel = malloc(sizeof *parcel);
     if (!parcel) {
-        log_gap("there was no memory to tell another rank of an epoch");
+        coverage_gap("there was no memory to tell another rank of an epoch");
         return;
     }
     *parcel = (struct parcel){.letter = *letter, .to = to, .next = outbox};

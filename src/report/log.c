@@ -1,7 +1,7 @@
 #include "report/log.h"
 
-#include "base/message.h"
 #include "base/uthash_config.h"
+#include "report/coverage.h"
 #include "report/describe.h"
 #include "report/journal.h"
 #include "report/page.h"
@@ -44,8 +44,6 @@ static struct suppressions *accepted;
 static struct bulletin *host_bulletin;
 static int own_rank;
 static void (*halt_job)(void);
-static _Atomic(const char *) first_gap;
-static struct coverage_note coverage;
 static _Atomic bool has_errors;
 static _Atomic bool has_broken_rules;
 static _Thread_local uint64_t own_failures;
@@ -67,6 +65,7 @@ void log_start(const struct options *options, struct suppressions *suppressions,
     accepted = suppressions;
     settings = options;
     own_rank = rank;
+    coverage_set_rank(rank);
     halt_job = halt;
 }
 
@@ -250,28 +249,6 @@ void alarm_raise(const struct alarm *alarm, const char *format, ...) {
     uint64_t count = atomic_fetch_add_explicit(&route->entry->count, 1, memory_order_relaxed) + 1;
     if (count > 1 && (count & (count - 1)) == 0)
         journal_count(route->entry->tally.fingerprint, count);
-}
-
-void log_gap(const char *reason) {
-    const char *none = NULL;
-    if (!atomic_compare_exchange_strong(&first_gap, &none, reason))
-        return;
-    journal_gap(reason);
-    if (!journal_is_collected())
-        say("rank %d is not fully checked: %s", own_rank, reason);
-}
-
-void log_coverage(uint64_t assumed, bool is_capped) {
-    coverage = (struct coverage_note){assumed, is_capped};
-    journal_coverage(assumed, is_capped);
-}
-
-struct coverage_note log_own_coverage(void) {
-    return coverage;
-}
-
-const char *log_first_gap(void) {
-    return first_gap;
 }
 
 bool log_has_errors(void) {

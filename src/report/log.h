@@ -17,16 +17,6 @@ void log_share(struct bulletin *bulletin);
 /* For a thread that may make no MPI call, and will end the job in its own way. */
 void log_never_halt(void);
 
-/* Says that something goes unchecked. Only the first reason is told. */
-void log_gap(const char *reason);
-
-/* Once, at the end of the search for races. */
-void log_coverage(uint64_t assumed, bool is_capped);
-struct coverage_note log_own_coverage(void);
-
-/* The first gap's reason, or NULL. */
-const char *log_first_gap(void);
-
 /* Those that are not suppressed; with --strict, warnings too. */
 bool log_has_errors(void);
 

@@ -1,6 +1,6 @@
 /* Active-target synchronisation: fence, and post, start, complete and wait. */
 #include "checker/epochs.h"
-#include "report/log.h"
+#include "report/coverage.h"
 #include "wrappers/wrappers.h"
 
 int wrap_Win_fence(int assertion, MPI_Win win) {
@@ -51,7 +51,7 @@ static NOINLINE int translate(struct guarded *window, struct callsite call,
     case GROUP_UNKNOWN:
         break;
     }
-    log_gap("a post or start group could not be read");
+    coverage_gap("a post or start group could not be read");
     return window->shared ? MPI_ERR_GROUP : MPI_SUCCESS;
 }
 

@@ -6,6 +6,7 @@
 #include "model/traffic.h"
 #include "peers/seating.h"
 #include "peers/subscriptions.h"
+#include "report/coverage.h"
 #include "report/log.h"
 #include "watchdog/watchdog.h"
 #include "wrappers/verdict.h"
@@ -44,9 +45,9 @@ void conferring_start(const char *job_id) {
     job.confers = job.lowest_checks > CHECKS_OFF && take_seats();
     if (!job.confers) {
         if (job.options.checks > CHECKS_OFF)
-            log_gap(job.lowest_checks > CHECKS_OFF
-                        ? "there was no memory to compare epochs between ranks"
-                        : "epochs are not compared between ranks, since some have checks off");
+            coverage_gap(job.lowest_checks > CHECKS_OFF
+                             ? "there was no memory to compare epochs between ranks"
+                             : "epochs are not compared between ranks, since some have checks off");
         return;
     }
     log_share(&board->bulletin);
@@ -61,7 +62,7 @@ void conferring_start(const char *job_id) {
                                   .job_id = job_id,
                                   .last_words = verdict_before_deadlock_exit};
     if (!watchdog_start(&orders))
-        log_gap("no thread could be started to watch for deadlocks");
+        coverage_gap("no thread could be started to watch for deadlocks");
 }
 
 void conferring_end(struct callsite finalize) {

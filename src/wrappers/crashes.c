@@ -5,6 +5,7 @@
 #include "base/message.h"
 #include "base/rescue.h"
 #include "checker/autopsy.h"
+#include "report/coverage.h"
 #include "report/journal.h"
 #include "report/log.h"
 #include "report/mapped_code.h"
@@ -49,7 +50,7 @@ static void examine_trail(void) {
 static enum prior_record prior_record(void) {
     if (log_has_broken_rules() || log_host_has_errors())
         return RULES_BROKEN;
-    return job.options.checks == CHECKS_OFF || log_first_gap() ? RULES_UNCHECKED : RULES_KEPT;
+    return job.options.checks == CHECKS_OFF || coverage_first_gap() ? RULES_UNCHECKED : RULES_KEPT;
 }
 
 static size_t turn_page(void) {

@@ -8,6 +8,7 @@
 #include "fixups/library/faults.h"
 #include "model/comm_naming.h"
 #include "model/hints.h"
+#include "report/coverage.h"
 #include "report/log.h"
 #include "report/unchecked.h"
 #include "wrappers/crashes.h"
@@ -156,9 +157,10 @@ static int created(const struct birth *birth, const MPI_Win *win, int error) {
         unchecked_start("unknown",
                         "the program makes windows without MPI_Init, as with MPI_Session_init");
     else if (error == MPI_SUCCESS && may_be_a_sessions)
-        log_gap("a window is on a communicator that may come from MPI_Session_init");
+        coverage_gap("a window is on a communicator that may come from MPI_Session_init");
     else if (error == MPI_SUCCESS && job.confers && !birth->members)
-        log_gap("a window reaches into another job, so its epochs are not compared between ranks");
+        coverage_gap(
+            "a window reaches into another job, so its epochs are not compared between ranks");
     return conclude(birth, is_tracked, error);
 }
 

@@ -5,7 +5,7 @@
 #include "checker/lifetime.h"
 #include "checker/promises.h"
 #include "peers/subscriptions.h"
-#include "report/log.h"
+#include "report/coverage.h"
 #include "wrappers/memory.h"
 
 #include <sched.h>
@@ -160,7 +160,7 @@ static NOINLINE bool look_afresh(struct guarded *window, struct callsite call,
         copy = table ? regions_copy(table, window->model.id)
                      : directory_fetch(&window->directory, target, window->model.id, &lines);
         if (!copy)
-            log_gap("the regions of a dynamic window could not be read");
+            coverage_gap("the regions of a dynamic window could not be read");
         /* Without its mark, the target has said that it is not fully checked. */
         const struct region *mark = copy ? mark_of(copy) : NULL;
         coverage = mark ? coverage_of(copy, window->model.id, layout) : (struct coverage){0};

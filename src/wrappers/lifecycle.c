@@ -5,6 +5,7 @@
 #include "fixups/library/faults.h"
 #include "model/types/predefined.h"
 #include "peers/roll_call.h"
+#include "report/coverage.h"
 #include "report/log.h"
 #include "report/unchecked.h"
 #include "watchdog/census.h"
@@ -77,14 +78,15 @@ static struct journal_id meet_other_ranks(void) {
     journal_open(&job.options, &(struct journal_header){roll.job, job.rank, job.size, mpi, level});
     log_start(&job.options, &job.suppressions, job.rank, verdict_halt);
     if (!roll.all_present)
-        log_gap("some ranks of the job do not run rmaguard");
+        coverage_gap("some ranks of the job do not run rmaguard");
     if (level < job.options.checks)
-        log_gap(job.why_no_feed ? job.why_no_feed
-                                : "memory is not checked, since no code that reports its loads and "
-                                  "stores has started: compile it with -fsanitize=thread, and link "
-                                  "it with this version's -lrmaguard-tsan");
+        coverage_gap(job.why_no_feed
+                         ? job.why_no_feed
+                         : "memory is not checked, since no code that reports its loads and "
+                           "stores has started: compile it with -fsanitize=thread, and link "
+                           "it with this version's -lrmaguard-tsan");
     else if (level == CHECKS_MEMORY && job.lowest_checks < level)
-        log_gap("memory is not checked, since not every rank can");
+        coverage_gap("memory is not checked, since not every rank can");
     return roll.job;
 }
 
@@ -156,7 +158,7 @@ static int start_job(int init_error) {
     bool has_missed_windows = !unchecked_withdraw();
     conferring_start(meet_other_ranks().text);
     if (has_missed_windows)
-        log_gap("it made a window of a session before MPI_Init");
+        coverage_gap("it made a window of a session before MPI_Init");
     note_parent_job();
     regions_start(job.confers ? board_regions(host.own_seat) : NULL);
     predefined_learn();

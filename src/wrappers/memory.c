@@ -7,8 +7,8 @@
 #include "checker/lifetime.h"
 #include "checker/promises.h"
 #include "model/hints.h"
+#include "report/coverage.h"
 #include "report/describe.h"
-#include "report/log.h"
 #include "wrappers/races/hooks.h"
 
 #include <errno.h>
@@ -153,7 +153,7 @@ bool memory_given(struct window *window, struct callsite call, const void *base,
     if (regions_add(
             (struct region){first, first + (uint64_t)size, window->key, .given = call, line}))
         return true;
-    log_gap("there was no room to list the memory of a window");
+    coverage_gap("there was no room to list the memory of a window");
     return false;
 }
 

@@ -4,7 +4,7 @@
 #include "model/hints.h"
 #include "model/types/datatype.h"
 #include "peers/terms.h"
-#include "report/log.h"
+#include "report/coverage.h"
 
 #include <stdlib.h>
 
@@ -25,7 +25,7 @@ static void open_regions(const struct birth *birth, const struct spread *spread,
     if (window->lists_regions)
         return;
     window->model.extents.common.size = unknown_extent.size;
-    log_gap("the regions of a dynamic window are not compared between ranks");
+    coverage_gap("the regions of a dynamic window are not compared between ranks");
 }
 
 static void compare_terms(const struct birth *birth, const struct terms *own,
@@ -42,7 +42,7 @@ static void compare_terms(const struct birth *birth, const struct terms *own,
     } else if (extents->are_known) {
         extents->common = own->extent;
     } else {
-        log_gap("there was no memory for the bounds of a window");
+        coverage_gap("there was no memory for the bounds of a window");
     }
     if (birth->flavor == FLAVOR_DYNAMIC)
         open_regions(birth, &spread, window);

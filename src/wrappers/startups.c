@@ -1,8 +1,8 @@
 /* The ways into MPI besides a launcher and MPI_Init: sessions and spawning. */
 #include "wrappers/startups.h"
 
+#include "report/coverage.h"
 #include "report/journal.h"
-#include "report/log.h"
 #include "report/unchecked.h"
 #include "wrappers/wrappers.h"
 
@@ -31,7 +31,8 @@ static int spawned(int root, MPI_Comm parents, const MPI_Comm *children, int err
     if (rank == root && journal_is_collected())
         journal_children(count);
     else if (rank == root && job.active && !job.is_finalized)
-        log_gap("it spawned processes, and only rmaguard run can tell whether they were checked");
+        coverage_gap(
+            "it spawned processes, and only rmaguard run can tell whether they were checked");
     return MPI_SUCCESS;
 }
 
@@ -57,5 +58,5 @@ void note_parent_job(void) {
     if (journal_is_collected())
         journal_parent();
     else if (job.rank == 0)
-        log_gap("it was spawned, and only rmaguard run reports it together with its parent");
+        coverage_gap("it was spawned, and only rmaguard run reports it together with its parent");
 }

@@ -6,6 +6,7 @@
 #include "model/ledger.h"
 #include "peers/exit_line.h"
 #include "peers/job_summary.h"
+#include "report/coverage.h"
 #include "report/journal.h"
 #include "report/log.h"
 #include "report/unchecked.h"
@@ -78,7 +79,7 @@ void verdict_at_finalize(void) {
     if (job.everyone != MPI_COMM_NULL)
         summarise_together();
     else
-        summarise_alone(log_first_gap());
+        summarise_alone(coverage_first_gap());
     journal_end();
     finalized = true;
 }
@@ -88,8 +89,9 @@ int verdict_at_exit(int status) {
         return unchecked_exit_status(status);
     races_abandon();
     summarise_alone("this rank exited without MPI_Finalize");
-    int verdict = enforced_status(finalized ? log_has_errors() : log_host_has_errors(),
-                                  log_first_gap() || (!finalized && (unsigned char)status == 0));
+    int verdict =
+        enforced_status(finalized ? log_has_errors() : log_host_has_errors(),
+                        coverage_first_gap() || (!finalized && (unsigned char)status == 0));
     if (verdict != job.options.error_exitcode && status_of_job)
         verdict = status_of_job;
     exit_line_wait();
@@ -109,7 +111,7 @@ int verdict_before_abort(int status) {
     summarise_alone("this rank aborted the job");
     /* Other hosts' errors are not known here, so an abort may never look like success. */
     int verdict =
-        enforced_status(log_host_has_errors(), log_first_gap() || (unsigned char)status == 0);
+        enforced_status(log_host_has_errors(), coverage_first_gap() || (unsigned char)status == 0);
     return verdict && enforces_itself() ? verdict : status;
 }
 

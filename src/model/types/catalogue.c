@@ -3,7 +3,7 @@
 #include "base/uthash_config.h"
 #include "model/job.h"
 #include "model/types/derived.h"
-#include "report/log.h"
+#include "report/coverage.h"
 
 #include <stdlib.h>
 
@@ -78,7 +78,7 @@ struct type_lookup datatype_find(MPI_Datatype handle) {
     struct datatype *type = analyse(handle);
     found.type = type ? enter(type) : NULL;
     if (!found.type)
-        log_gap("there was no memory to analyse a datatype");
+        coverage_gap("there was no memory to analyse a datatype");
     return found;
 }
 

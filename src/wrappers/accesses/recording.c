@@ -3,7 +3,7 @@
 #include "base/modules.h"
 #include "checker/races/instructions.h"
 #include "feeds/recorder.h"
-#include "report/log.h"
+#include "report/coverage.h"
 #include "wrappers/accesses/handovers.h"
 #include "wrappers/accesses/intake.h"
 #include "wrappers/accesses/watching.h"
@@ -125,7 +125,7 @@ static COLD void begin_thread(void) {
             (uint32_t)smaller((recorder_size - sizeof *recorder) / sizeof(struct run), UINT32_MAX);
         use(recorder);
     } else {
-        log_gap("there was no memory to record a thread's loads and stores");
+        coverage_gap("there was no memory to record a thread's loads and stores");
     }
     errno = saved_errno;
 }

@@ -1,6 +1,6 @@
 #include "wrappers/accesses/watching.h"
 
-#include "report/log.h"
+#include "report/coverage.h"
 
 #include <stdlib.h>
 
@@ -61,7 +61,7 @@ static void add(struct holding holding, struct stretch bytes) {
     if (bytes.first >= bytes.end)
         return;
     if (!make_room()) {
-        log_gap("there was no memory to watch a window's loads and stores");
+        coverage_gap("there was no memory to watch a window's loads and stores");
         return;
     }
     holdings[intervals_add(set, bytes)] = holding;

@@ -3,7 +3,7 @@
 #include "base/safe_read.h"
 #include "peers/races/courier.h"
 #include "peers/races/freight.h"
-#include "report/log.h"
+#include "report/coverage.h"
 #include "wrappers/accesses/intake.h"
 #include "wrappers/races/delivery.h"
 #include "wrappers/races/hooks.h"
@@ -36,7 +36,7 @@ static void stop_in_child(void) {
 void races_start(void) {
     if (job.lowest_checks < CHECKS_RACES || !job.confers) {
         if (job.options.checks >= CHECKS_RACES)
-            log_gap("races are not looked for, since not every rank can");
+            coverage_gap("races are not looked for, since not every rank can");
         return;
     }
     size_t cap = (size_t)highest_of_all(job.options.race_memory, job.everyone) << 20;
@@ -51,7 +51,7 @@ void races_start(void) {
     if (highest_of_all(!is_ready, job.everyone) || !commons_open(cap / 2) ||
         highest_of_all(!delivery_start(cap / 2, cap / 8, cap / 16), job.everyone) ||
         !courier_start(deliver_from_afar)) {
-        log_gap("races are not looked for, for want of memory or of shared memory");
+        coverage_gap("races are not looked for, for want of memory or of shared memory");
         return;
     }
     safe_read_start();
@@ -123,7 +123,7 @@ void races_end(void) {
         continue;
     POKE(races.is_on, false);
     close_far_windows();
-    log_coverage(strands.assumed, races.has_forgotten);
+    coverage_note_races(strands.assumed, races.has_forgotten);
     races_leave();
     racing_depth--;
 }

@@ -1,6 +1,7 @@
 #include "wrappers/races/threads.h"
 
 #include "base/modules.h"
+#include "base/objects.h"
 #include "wrappers/accesses/libc_calls.h"
 #include "wrappers/accesses/watching.h"
 #include "wrappers/races/teams.h"

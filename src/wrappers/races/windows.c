@@ -2,7 +2,7 @@
 #include "base/modules.h"
 #include "model/comms.h"
 #include "model/hints.h"
-#include "report/log.h"
+#include "report/coverage.h"
 #include "wrappers/accesses/watching.h"
 #include "wrappers/races/delivery.h"
 #include "wrappers/races/meetings.h"
@@ -87,14 +87,14 @@ static bool enrol(struct race_window *window, MPI_Win win, const struct premises
 static NOINLINE void follow(MPI_Win win, const struct premises *premises, const void *caller) {
     const struct comm *members = handle_map_find(&known_comms, (uintptr_t)premises->comm);
     if (!members) {
-        log_gap("races are not looked for on a window of a session, or one that spans jobs");
+        coverage_gap("races are not looked for on a window of a session, or one that spans jobs");
         return;
     }
     follow_threads(caller);
     struct guarded *guarded = find_window(win);
     struct race_window *window = guarded ? make(guarded, members) : NULL;
     if (highest_of_all(!window || !enrol(window, win, premises), premises->comm) || !window) {
-        log_gap("there was no memory to look for races on a window");
+        coverage_gap("there was no memory to look for races on a window");
         races_enter();
         handle_map_remove(&race_windows, (uintptr_t)win, window);
         if (window)

@@ -1,0 +1,36 @@
+#include "report/coverage.h"
+
+#include "base/message.h"
+#include "report/journal.h"
+
+#include <stdatomic.h>
+
+static int own_rank;
+static _Atomic(const char *) first_gap;
+static struct coverage_note coverage;
+
+void coverage_set_rank(int rank) {
+    own_rank = rank;
+}
+
+void coverage_gap(const char *reason) {
+    const char *none = NULL;
+    if (!atomic_compare_exchange_strong(&first_gap, &none, reason))
+        return;
+    journal_gap(reason);
+    if (!journal_is_collected())
+        say("rank %d is not fully checked: %s", own_rank, reason);
+}
+
+void coverage_note_races(uint64_t assumed, bool is_capped) {
+    coverage = (struct coverage_note){assumed, is_capped};
+    journal_coverage(assumed, is_capped);
+}
+
+struct coverage_note coverage_of_races(void) {
+    return coverage;
+}
+
+const char *coverage_first_gap(void) {
+    return first_gap;
+}

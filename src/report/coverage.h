@@ -1,0 +1,17 @@
+/* What this process could not check. */
+#pragma once
+
+#include "report/text.h"
+
+/* Says that something goes unchecked. Only the first reason is told. */
+void coverage_gap(const char *reason);
+
+/* The first gap's reason, or NULL. */
+const char *coverage_first_gap(void);
+
+/* Once, at the end of the search for races. */
+void coverage_note_races(uint64_t assumed, bool is_capped);
+struct coverage_note coverage_of_races(void);
+
+/* For the messages. */
+void coverage_set_rank(int rank);
