@@ -89,7 +89,8 @@ foreach(family IN LISTS RMAGUARD_MPIS)
     wrappers/crashes.c wrappers/memory.c wrappers/screening.c wrappers/settlement.c
     wrappers/creation.c wrappers/flushes.c wrappers/lifecycle.c wrappers/locks.c
     wrappers/messages.c wrappers/operations.c wrappers/properties.c wrappers/requests.c
-    wrappers/error_handlers.c wrappers/startups.c wrappers/verdict.c wrappers/workarounds.c
+    wrappers/error_handlers.c wrappers/handled_errors.c
+    wrappers/startups.c wrappers/verdict.c wrappers/workarounds.c
     peers/races/commons.c peers/races/courier.c peers/races/far_slots.c peers/races/freight.c
     wrappers/races/active.c wrappers/races/collectives.c wrappers/races/completions.c
     wrappers/races/delivery.c wrappers/races/envelopes.c wrappers/races/layer.c

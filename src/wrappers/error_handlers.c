@@ -1,5 +1,6 @@
 #include "wrappers/error_handlers.h"
 
+#include "wrappers/handled_errors.h"
 #include "wrappers/races/layer.h"
 
 /* Libraries pass one or two arguments of their own after the code. */
@@ -56,11 +57,13 @@ static void handle(int place, void *object, int *code, const word extras[2]) {
                                    window->handle,
                                    *code,
                                    {extras[0], extras[1]}};
+        handled_errors_note(*code);
         return;
     }
     if (window && PEEK(window->model.meeting_thread) == thread_id())
         end_sole_call(&window->model);
     run(programs_functions[place], object, code, extras);
+    handled_errors_note(*code);
 }
 
 #define STAND_IN(place)                                                                            \
@@ -72,6 +75,7 @@ PLACES(STAND_IN)
 static any_function stand_in_for(any_function function) {
 #define ENTRY(place) (any_function) stand_in_##place,
     static const any_function stand_ins[PLACE_COUNT] = {PLACES(ENTRY)};
+    handled_errors_start();
     for (int place = 0; function && place < PLACE_COUNT; place++) {
         handler_function *known = NULL;
         if (atomic_compare_exchange_strong(&programs_functions[place], &known,

@@ -27,6 +27,11 @@ static void lock_properly(MPI_Win *failed, int *code, ...) {
     MPI_Win_unlock(peer, *failed);
 }
 
+static void count(MPI_Win *failed, int *code, ...) {
+    (void)failed, (void)code;
+    errors++;
+}
+
 static void jump_from_comm(MPI_Comm *failed, int *code, ...) {
     (void)failed, (void)code;
     errors++;
@@ -81,6 +86,18 @@ THREADED_SCENARIO(failed_calls_leave_nothing_behind) {
     int error =
         MPI_Win_lock(MPI_LOCK_SHARED, peer, NO_ASSERTION, win); // expect: error assert-invalid
     CHECK(error != MPI_SUCCESS && errors == 1 && settled(0) == 1);
+}
+
+/* Newer MPICH returns success once a handler has returned. */
+SCENARIO(a_handler_that_returns_hides_no_failure) {
+    // run: checks=rules
+    // run: checks=races
+    handle_with(count);
+    // expect: error unlock-without-lock
+    CHECK(MPI_Win_unlock(peer, win) != MPI_SUCCESS && errors == 1);
+    CHECK(MPI_Win_wait(win) != MPI_SUCCESS && errors == 2); // expect: error wait-without-post
+    MPI_Barrier(WORLD);
+    use_every_epoch(0);
 }
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;

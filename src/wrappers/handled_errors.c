@@ -1,0 +1,44 @@
+#include "wrappers/handled_errors.h"
+
+#include "base/words.h"
+#include "model/library.h"
+
+#include <pthread.h>
+
+static struct onward_calls beyond;
+static _Thread_local int handled;
+
+void handled_errors_note(int code) {
+    handled = code;
+}
+
+static int take_error(int returned) {
+    int error = returned == MPI_SUCCESS ? handled : returned;
+    handled = MPI_SUCCESS;
+    return error;
+}
+
+#define FAILING_CALLS(X) WINDOW_CALLS(X) X(Win_attach, 3) X(Win_detach, 2)
+
+#define STEP(name, arity)                                                                          \
+    static int checked_##name(PARAMETERS(arity)) {                                                 \
+        handled = MPI_SUCCESS;                                                                     \
+        return take_error((int)PASS_TO((any_function)beyond.name, arity));                         \
+    }
+FAILING_CALLS(STEP)
+
+#define INSERT(name, arity)                                                                        \
+    if (beyond.name)                                                                               \
+        __atomic_store_n(&onward.name, (__typeof__(onward.name))(any_function)checked_##name,      \
+                         __ATOMIC_RELEASE);
+
+static void insert_steps(void) {
+    beyond = onward;
+    FAILING_CALLS(INSERT)
+}
+
+void handled_errors_start(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!library_is_open_mpi())
+        pthread_once(&once, insert_steps);
+}
