@@ -280,10 +280,10 @@ static NOINLINE void follow(const struct issue *issue, const struct operation *o
     }
     if (operation_fetches(operation) && issue->epoch == IN_PASSIVE_EPOCH)
         await_flags(issue, operation_accumulates(operation));
-    if (request)
-        follow_request(request, &(struct followed){FOLLOWS_OPERATION,
-                                                   .operation = {window->id, operation->target,
-                                                                 side.pending.issued}});
+    const struct followed followed = {
+        FOLLOWS_OPERATION, .operation = {window->id, operation->target, side.pending.issued}};
+    if (request && !follow_request(request, &followed)) /* To end it now can only add order. */
+        complete_request(strand, window->id, operation->target, side.pending.issued, issue->call);
     if (UNLIKELY(window->spans_hosts) && side.pending.issued % FLAGS_PER_TICK < 2)
         courier_collect();
     races_leave();

@@ -31,12 +31,11 @@ static struct entry **bucket_of(enum index index, MPI_Request handle, const MPI_
     return &buckets[index][hash_slot(key, BUCKET_BITS)];
 }
 
-/* Without memory its end is never seen. */
-void follow_request(const MPI_Request *request, const struct followed *followed) {
+bool follow_request(const MPI_Request *request, const struct followed *followed) {
     struct entry *entry = malloc(sizeof *entry);
     if (!entry) {
         strand_assume_order(own_strand());
-        return;
+        return false;
     }
     *entry = (struct entry){*request, request, ++serials, .followed = *followed};
     for (enum index index = 0; index < INDICES; index++) {
@@ -48,6 +47,7 @@ void follow_request(const MPI_Request *request, const struct followed *followed)
     }
     entry_count++;
     POKE(latest, serials);
+    return true;
 }
 
 void follow_new_request(const MPI_Request *request, const struct followed *followed) {

@@ -25,8 +25,8 @@ struct followed {
     };
 };
 
-/* Needs the guard. */
-void follow_request(const MPI_Request *request, const struct followed *followed);
+/* Needs the guard. False without memory: its end will not be seen. */
+bool follow_request(const MPI_Request *request, const struct followed *followed);
 
 /* The rest take it themselves. */
 void follow_new_request(const MPI_Request *request, const struct followed *followed);
