@@ -24,7 +24,7 @@ endforeach()
 
 if("mpich" IN_LIST RMAGUARD_MPIS)
   add_library(bench-yield MODULE ${PROJECT_SOURCE_DIR}/tests/mpi/support/yield.c)
-  target_link_libraries(bench-yield PRIVATE ${CMAKE_DL_LIBS})
+  target_link_libraries(bench-yield PRIVATE mpi::mpich-headers ${CMAKE_DL_LIBS})
   set_target_properties(bench-yield PROPERTIES
     OUTPUT_NAME yield LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench/mpich)
 endif()

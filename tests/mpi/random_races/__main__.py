@@ -37,9 +37,9 @@ def build(setup: Setup, setting: Setting, source: Source, folder: Path) -> None:
     (folder / SOURCE).write_text("\n".join(source.lines))
     feeding = ["-fsanitize=thread"] * setting.touches
     must([setup.mpicc, "-O0", "-g", "-w", *feeding, f"-I{SUITE}", "-c", SOURCE], folder)
-    must([setup.mpicc, setup.run_path, *feeding, "-o", "programs", "programs.o", "-Wl,--whole-archive",
-          setup.programs / "librandom-races.a", "-Wl,--no-whole-archive", "-pthread", "-ldl"],
-         folder)
+    must([setup.mpicc, setup.run_path, *feeding, "-o", "programs", "programs.o",
+          "-Wl,--whole-archive", setup.programs / "librandom-races.a", "-Wl,--no-whole-archive",
+          "-pthread", "-ldl"], folder)
 
 
 def findings_of(setup: Setup, setting: Setting, steps: int, folder: Path) -> list[Finding]:
@@ -96,7 +96,9 @@ def main() -> int:
     if options.ranks % options.hosts:
         parser.error("each host needs the same number of ranks")
     setup = Setup.load(options.programs)
-    setting = Setting(options.ranks, options.hosts, setup.family, options.memory, options.threads)
+    loses_wildcards = options.hosts > 1 and setup.is_one_of(["mpich5", "mvapich4"])
+    setting = Setting(options.ranks, options.hosts, setup.family, options.memory, options.threads,
+                      has_wildcards=not loses_wildcards)
     first = int(os.environ.get("FIRST_SEED", 0))
     seeds = range(first, first + int(os.environ.get("SEEDS", options.seeds)))
     tally: Counter[str] = Counter()

@@ -18,8 +18,9 @@ def finish(random: Random, actor: Actor, request: int) -> Finish:
 
 class Messages:
     def __init__(self, random: Random, numbers: Iterator[int], ranks: int,
-                 share_host: Callable[[int, int], bool]):
+                 share_host: Callable[[int, int], bool], has_wildcards: bool):
         self.random, self.numbers, self.ranks, self.share_host = random, numbers, ranks, share_host
+        self.has_wildcards = has_wildcards
 
     def draw(self, sender: int, receiver: int) -> list[Step]:
         forms: list[Callable[[Actor, Actor], list[Step]]] = [
@@ -33,7 +34,7 @@ class Messages:
     def letters(self, sender: Actor, receiver: Actor) -> list[Step]:
         """One message, or several with one tag."""
         random = self.random
-        wild = random.random() < 0.2
+        wild = random.random() < 0.2 and self.has_wildcards
         tag = next(self.numbers) + WILD_TAGS * wild
         steps: list[Step] = []
         later: list[Step] = []

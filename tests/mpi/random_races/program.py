@@ -218,6 +218,7 @@ class Setting:
     family: str
     touches: bool = False
     threads: bool = False
+    has_wildcards: bool = True
 
     @property
     def uses_pt2pt(self) -> bool:

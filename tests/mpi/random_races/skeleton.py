@@ -36,7 +36,7 @@ class Skeleton:
         self.ranks = range(size)
         self.numbers = itertools.count()
         self.messages = Messages(random, self.numbers, size, lambda one, other: (
-            setting.host_of(members[one]) == setting.host_of(members[other])))
+            setting.host_of(members[one]) == setting.host_of(members[other])), setting.has_wildcards)
         self.agenda: list[list[Step]] = []  # sequences that have begun
         self.access: dict[tuple[int, int, int], EpochCall] = {}  # by origin, window and target
         self.children: list[Actor] = []

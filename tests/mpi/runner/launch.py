@@ -6,8 +6,6 @@ import re
 import signal
 import subprocess
 import tempfile
-import threading
-import time
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -17,7 +15,6 @@ from unittest import SkipTest
 from .declarations import SUITE, Run
 
 HANG_LIMIT_S = int(os.environ.get("HANG_LIMIT_S", 60))
-WAKE_INTERVAL_S = 1e-4
 SKIPPED = 77
 ONLY_LOOPBACK = ["unshare", "--net", *["--map-root-user"] * (os.geteuid() != 0), "sh", "-c",
                  'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"', "sh"]
@@ -80,16 +77,11 @@ def skip_without_namespaces() -> None:
 
 
 @cache
-def shorten_time_slices() -> None:
-    """For a library that never yields, where each message between ranks on one processor costs a
-    time slice. Whenever one of these threads wakes, the scheduler chooses anew."""
-    def wake_often(processor: int) -> None:
-        os.sched_setaffinity(0, {processor})
-        while True:
-            time.sleep(WAKE_INTERVAL_S)
-
-    for processor in os.sched_getaffinity(0):
-        threading.Thread(target=wake_often, args=[processor], daemon=True).start()
+def poll_counter_in(library: Path) -> str:
+    """For support/yield.c."""
+    symbols = subprocess.run(["nm", library], capture_output=True, text=True).stdout
+    found = re.search(r"^(\w+) d MPID_nem_tcp_skip_polls$", symbols, re.MULTILINE)
+    return found[1] if found else ""
 
 
 @dataclass
@@ -127,8 +119,8 @@ class Setup:
         # MPI libraries leak, which a sanitised program must not fail for.
         prefix = ["env", "UCX_TLS=self,sm", "UCX_LOG_LEVEL=error", "LSAN_OPTIONS=detect_leaks=0"]
         if self.release == "mpich3":
-            if run.ranks > len(os.sched_getaffinity(0)):
-                shorten_time_slices()
+            library = Path(self.mpiexec).parent.parent / "lib/libmpi.so"
+            prefix.append(f"SKIPPED_POLLS_AT={poll_counter_in(library)}")
             # It deals cliques out in turn only, so addresses of the loopback stand in for hosts.
             hosts = ",".join(f"127.0.0.{1 + each}" for each in range(run.hosts))
             return [*prefix, "MPIR_CVAR_CH3_INTERFACE_HOSTNAME=127.0.0.1", self.mpiexec,
@@ -137,7 +129,8 @@ class Setup:
                     "-n", str(run.ranks)]
         if self.family == "mpich":
             # Cliques stand in for hosts, since MPICH 4.0.2 often hangs in MPI_Finalize over TCP.
-            return [*prefix, "MPIR_CVAR_CH4_NETMOD=ucx",
+            # UCX's thread for FUSE crashes under ThreadSanitizer.
+            return [*prefix, "MPIR_CVAR_CH4_NETMOD=ucx", "UCX_VFS_ENABLE=n",
                     f"MPIR_CVAR_NUM_CLIQUES={run.hosts}",
                     f"MPIR_CVAR_CLIQUES_BY_BLOCK={int(not run.round_robin)}",
                     self.mpiexec, "-n", str(run.ranks)]

@@ -8,6 +8,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Returns on the rank that holds the lock. */
 static void hold_up_the_others(void) {
@@ -34,6 +35,7 @@ SCENARIO(killed) {
 SCENARIO(aborted) {
     hold_up_the_others();
     MPI_Abort(WORLD, 3);
+    pause(); /* MVAPICH returns, and leaves the rest to its launcher. */
 }
 
 SCENARIO(exits) {

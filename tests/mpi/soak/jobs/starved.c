@@ -29,7 +29,7 @@ static void take_turns(const struct window *window) {
     }
     MPI_Type_free(&spaced);
     MPI_Win_unlock_all(window->win);
-    MPI_Irecv(NULL, 0, MPI_LONG, MPI_ANY_SOURCE, 1, window->comm, &request);
+    MPI_Irecv(NULL, 0, MPI_LONG, peer, MPI_ANY_TAG, window->comm, &request);
     MPI_Send(NULL, 0, MPI_LONG, peer, 1, window->comm);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Win_lock(MPI_LOCK_EXCLUSIVE, rank, 0, window->win);
