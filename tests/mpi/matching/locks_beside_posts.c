@@ -38,6 +38,8 @@ static void by_flag(int from, int to) {
     while (rank == to && seen < handovers) {
         MPI_Fetch_and_op(NULL, &seen, MPI_LONG, BYSTANDER, 0, MPI_NO_OP, flags);
         MPI_Win_flush(BYSTANDER, flags);
+        /* Within a host, MPICH 3 neither grants a lock nor yields in those. */
+        MPI_Iprobe(from, 0, MPI_COMM_WORLD, &(int){0}, MPI_STATUS_IGNORE);
     }
 }
 

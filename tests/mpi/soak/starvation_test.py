@@ -3,7 +3,7 @@ import json
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count, product
+from itertools import product
 from tempfile import mkdtemp
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from runner.declarations import SUITE, Run
 from runner.launch import Hang, Outcome, execute
 
 LEVELS = ("rules", "races")
+MOST_ALLOCATIONS = 3000
 IS_FULL = "SOAK_FULL" in os.environ
 GIVING_UP = r"[Oo]ut of memory|MPI_ERR_NO_MEM|Unable to allocate"
 
@@ -55,7 +56,7 @@ class Starvation(PreloadTest):
 
         def sweep(setting: tuple[str, int, int]) -> int:
             level, hosts, lasts = setting
-            for nth in count(1, 1 if IS_FULL else 97):
+            for nth in range(1, MOST_ALLOCATIONS, 1 if IS_FULL else 97):
                 try:
                     ending = self.starve("legal", Run(hosts=hosts, checks=level), NTH=nth,
                                          LASTS=lasts, NO_RESERVE=1)
@@ -64,8 +65,8 @@ class Starvation(PreloadTest):
                 if not ending.is_fair():
                     harmed.append(f"{setting}, allocation {nth}: {ending.job}")
                 if ending.refusals == 0:
-                    break
-            return nth
+                    return nth
+            return 0
 
         settings = product(LEVELS, (1, 2), (0, 1)) if IS_FULL else [("races", 1, 1)]
         with ThreadPoolExecutor(2) as pool:
