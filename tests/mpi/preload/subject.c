@@ -128,6 +128,7 @@ SCENARIO(program_aborts_after_an_error) {
     if (rank == 0) {
         flush_without_a_lock();
         MPI_Abort(MPI_COMM_WORLD, 5);
+        pause();
     }
 }
 

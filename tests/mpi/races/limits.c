@@ -1,6 +1,8 @@
 /* What is still reported when the job or the memory ends early. */
 #include "races/common.h"
 
+#include <unistd.h>
+
 SCENARIO(before_abort) {
     // run: checks=races aborts
     MPI_Win_lock_all(0, win);
@@ -12,6 +14,7 @@ SCENARIO(before_abort) {
             MPI_Iprobe(1, 0, WORLD, &found, MPI_STATUS_IGNORE);
         WRITE(0, 0); // expect: error race-rma with=completed
         MPI_Abort(WORLD, 1);
+        pause(); /* Newer MPICH may return, and leave the rest to its launcher. */
     }
     MPI_Barrier(WORLD);
 }

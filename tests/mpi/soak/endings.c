@@ -35,7 +35,7 @@ SCENARIO(killed) {
 SCENARIO(aborted) {
     hold_up_the_others();
     MPI_Abort(WORLD, 3);
-    pause(); /* MVAPICH returns, and leaves the rest to its launcher. */
+    pause(); /* Newer MPICH may return, and leave the rest to its launcher. */
 }
 
 SCENARIO(exits) {
