@@ -2,6 +2,7 @@
 
 #include "base/arity.h"
 #include "base/banner.h"
+#include "base/message.h"
 #include "model/job.h"
 
 #include <string.h>
@@ -107,6 +108,8 @@ int highest_of_all(int own, MPI_Comm comm) {
 }
 
 int raise_on_window(MPI_Win win, int error_class) {
+    if (error_class == MPI_ERR_NO_MEM) /* The library's words would not tell whose lack it is. */
+        say("rank %d is out of memory for rmaguard's records, so a call fails", job.rank);
     library.Win_call_errhandler(win, error_class);
     return error_class;
 }

@@ -49,6 +49,7 @@ class Run:
     race_memory: int | None = None
     halt: bool = False
     aborts: bool = False
+    racy: bool = False
     deadlock: bool = False
     mpi: str | None = None
 
@@ -98,8 +99,8 @@ class Scenario:
         return [each for each in self.expectations if run.hosts > 1 or not each.across_hosts]
 
     def is_legal_in(self, run: Run) -> bool:
-        return run.checks != "off" and all(each.severity == "note"
-                                           for each in self.expected_in(run))
+        return run.checks != "off" and not run.racy and all(
+            each.severity == "note" for each in self.expected_in(run))
 
 
 class Directive(NamedTuple):
@@ -149,7 +150,7 @@ def parse_run(words: list[str]) -> Run:
                 setattr(run, name, text)
             case ["checks", level] if level in LEVELS:
                 run.checks = level
-            case ["halt" | "deadlock" | "aborts" | "round_robin" as name]:
+            case ["halt" | "deadlock" | "aborts" | "racy" | "round_robin" as name]:
                 setattr(run, name, True)
             case _:
                 raise ValueError(f"unknown setting '{word}'")

@@ -6,8 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-// run: window=shared
-// run: window=shared ranks=4 hosts=2
+// As programs do, it polls with gets for a flag that is put.
+// run: window=shared racy
+// run: window=shared ranks=4 hosts=2 racy
 // expect: note shared-not-shareable repaired at=shared_window across-hosts
 
 enum { WAITER = 0, MESSAGE = 1 << 20, SETTLE_US = 10000 };
