@@ -8,6 +8,7 @@
 #include <string.h>
 
 struct onward_calls onward;
+pthread_mutex_t onward_guard = PTHREAD_MUTEX_INITIALIZER;
 struct library_calls library;
 
 #ifdef OPEN_MPI

@@ -4,6 +4,7 @@
 #include "base/backend.h"
 
 #include <mpi.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -74,6 +75,9 @@
 INTERNAL struct onward_calls {
     TYPED_CALLS(CALL_MEMBER) ORDERING_CALLS(CALL_MEMBER) UNTYPED_CALLS(UNTYPED_MEMBER)
 } onward;
+
+/* For putting a step of ours in front of its entries, while other threads may make calls. */
+INTERNAL pthread_mutex_t onward_guard;
 
 /* For our own calls, which no tool should see. Calls newer than MPI 3.1 may be NULL. */
 INTERNAL struct library_calls {

@@ -33,8 +33,10 @@ FAILING_CALLS(STEP)
                          __ATOMIC_RELEASE);
 
 static void insert_steps(void) {
+    pthread_mutex_lock(&onward_guard);
     beyond = onward;
     FAILING_CALLS(INSERT)
+    pthread_mutex_unlock(&onward_guard);
 }
 
 void handled_errors_start(void) {

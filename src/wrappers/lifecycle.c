@@ -12,6 +12,7 @@
 #include "wrappers/races/layer.h"
 #include "wrappers/startups.h"
 #include "wrappers/verdict.h"
+#include "wrappers/workarounds.h"
 #include "wrappers/wrappers.h"
 
 #include <stdlib.h>
@@ -165,6 +166,7 @@ static int start_job(int init_error) {
     library.Comm_dup(MPI_COMM_SELF, &job.self);
     library.Comm_set_errhandler(job.self, MPI_ERRORS_RETURN);
     library_faults_find();
+    work_around_gets();
 
     int key = MPI_KEYVAL_INVALID;
     library.Comm_create_keyval(copy_no_attribute, before_finalize, &key, NULL);

@@ -2,10 +2,11 @@
 
 #include "fixups/library/faults.h"
 #include "fixups/progress.h"
+#include "model/types/catalogue.h"
 #include "report/alarm.h"
 #include "wrappers/wrappers.h"
 
-enum workaround { FOR_BASE, FOR_STALL, FOR_POSTS, WORKAROUNDS };
+enum workaround { FOR_BASE, FOR_STALL, FOR_POSTS, FOR_GETS, WORKAROUNDS };
 
 static _Atomic bool is_noted[WORKAROUNDS];
 
@@ -58,7 +59,9 @@ DISPLACING_CALLS(DETOUR)
 
 /* Only once there is need, so that other programs' operations pay nothing. */
 static void open_detours(void) {
+    pthread_mutex_lock(&onward_guard);
     DISPLACING_CALLS(OPEN_DETOUR)
+    pthread_mutex_unlock(&onward_guard);
 }
 
 int work_around_base(struct callsite call, MPI_Comm comm, bool is_allocated,
@@ -74,6 +77,45 @@ int work_around_base(struct callsite call, MPI_Comm comm, bool is_allocated,
              "misplaces the data of a window whose base is not aligned; rmaguard gives it aligned "
              "ones");
     return MPI_SUCCESS;
+}
+
+static bool is_flat(word type) {
+    const struct datatype *known = datatype_find((MPI_Datatype)type).type;
+    return known && known->flat_size > 0;
+}
+
+static NOINLINE int finish_get(enum call call, int target, MPI_Win win) {
+    struct guarded *window = find_window(win);
+    if (!window || !window_has_rank(&window->model, target) ||
+        !lock_table_covers(&window->model.locks, target))
+        return MPI_SUCCESS;
+    note(FOR_GETS, CALLSITE(call),
+         "ends the request of a get before its data has come, if a datatype has holes; rmaguard "
+         "completes the get at once");
+    return library.Win_flush_local(target, win);
+}
+
+static any_function beyond_get[CALL_COUNT];
+
+#define GET_IN_FULL(name)                                                                          \
+    static int in_full_##name(PARAMETERS(9)) {                                                     \
+        int error = (int)PASS_TO(beyond_get[CALL_##name], 9);                                      \
+        return error != MPI_SUCCESS || (is_flat(argument3) && is_flat(argument7))                  \
+                   ? error                                                                         \
+                   : finish_get(CALL_##name, (int)argument4, (MPI_Win)argument8);                  \
+    }
+GET_IN_FULL(Rget)
+GET_IN_FULL(Rget_c)
+
+#define DETOUR_GET(name)                                                                           \
+    beyond_get[CALL_##name] = (any_function)onward.name;                                           \
+    onward.name = (__typeof__(onward.name))(any_function)in_full_##name;
+
+void work_around_gets(void) {
+    if (library_faults.ends_gets_early) {
+        DETOUR_GET(Rget)
+        DETOUR_GET(Rget_c)
+    }
 }
 
 void work_around_stall(enum call call) {

@@ -10,6 +10,9 @@ struct guarded;
 int work_around_base(struct callsite call, MPI_Comm comm, bool is_allocated,
                      struct placement *placement, struct realignment **made);
 
+/* Once the faults are known, and before the program can make a call. */
+void work_around_gets(void);
+
 /* For a call with which the program may be polling a window that stalls. */
 void work_around_stall(enum call call);
 

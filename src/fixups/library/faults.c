@@ -41,16 +41,25 @@ static int measure_rounding(void) {
     return rounding;
 }
 
+static bool begins_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* It takes a second rank to show the fault, so this goes by the version. */
+static bool has_mended_gets(void) {
+    char version[64] = "";
+    library_describe(version, sizeof version);
+    return begins_with(version, "MPICH ") && strtol(version + strlen("MPICH "), NULL, 10) >= 5;
+}
+
 void library_faults_find(void) {
     if (job.everyone == MPI_COMM_NULL || !(job.common_fixups & FIXUP_LIBRARY))
         return;
     library_faults.miscounts_posts = !library_is_open_mpi() && !device_has("ch3");
-    if (device_has("ucx"))
-        library_faults.base_alignment = highest_of_all(measure_rounding(), job.everyone);
-}
-
-static bool begins_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
+    if (!device_has("ucx"))
+        return;
+    library_faults.base_alignment = highest_of_all(measure_rounding(), job.everyone);
+    library_faults.ends_gets_early = !has_mended_gets();
 }
 
 /* Since version 5 the rdma component also serves TCP, where it needs its target's progress. */

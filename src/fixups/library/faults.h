@@ -7,6 +7,7 @@
 INTERNAL struct library_faults {
     int base_alignment; /* to which it rounds a window's base down; 0 if it does not */
     bool miscounts_posts;
+    bool ends_gets_early; /* the request of one with a type that has holes */
 } library_faults;
 
 /* Collective over job.everyone. */

@@ -28,6 +28,13 @@ class Workarounds(PreloadTest):
             job = self.guarded("faults/alignment.c", scenario, "none", "--fixups", "locks,shared")
             self.assertEqual("failed: " in job.stderr, MISPLACES, job)
 
+    def test_gets_that_end_early(self) -> None:
+        case = "faults/early_gets.c", "with_holes_on_either_side", "create"
+        is_faulty = SETUP.is_one_of(["mpich4", "mvapich4"])
+        self.assertEqual(sum("request of a get" in each for each in self.notes(*case)), is_faulty)
+        job = self.guarded(*case, "--fixups", "locks,shared")
+        self.assertEqual("failed: " in job.stderr, is_faulty, job)
+
     def test_the_fixup_needs_no_checks(self) -> None:
         job = self.guarded("faults/alignment.c", "every_operation", "none", "--checks", "off")
         self.assert_ends(job, 0)
