@@ -53,6 +53,7 @@ static void use(const struct window *window, long value) {
 }
 
 SCENARIO(hundreds_made_and_freed) {
+    // skip: mpich3: may hang in MPI_Win_complete
     // expect: note shared-not-shareable repaired at=made across-hosts
     struct window alive[ALIVE];
     for (int i = 0; i < HUNDREDS; i++) {
@@ -99,6 +100,7 @@ static void outlive(MPI_Comm comm) {
 }
 
 SCENARIO(communicators_of_every_origin_freed_early) {
+    // skip: mpich3: may hang in MPI_Win_complete
     // expect: note shared-not-shareable repaired at=made across-hosts
     struct window throughout = make(MPI_COMM_WORLD, false);
     for (int left_out = 0; left_out < ranks; left_out++) {

@@ -61,6 +61,7 @@ UNSTARTED_SCENARIO(one_note_on_our_window) {
 }
 
 UNSTARTED_SCENARIO(no_note_when_the_phases_are_kept_apart) {
+    // skip: mpich3: may hang in MPI_Win_complete
     open_grid(MPI_Win_allocate);
     for (long phase = 0; phase < 2L * ROUNDS; phase++) {
         exchange((int)(phase % 2), phase);

@@ -35,6 +35,7 @@ static void let_complete_arrive(int origin, int target) {
 }
 
 SCENARIO(start_left_over_at_free) {
+    // skip: mpich3 window=allocate: hangs in MPI_Win_free after a stray complete
     // run: ranks=4
     // run: ranks=4 window=shared
     // run: ranks=4 hosts=2
@@ -60,6 +61,7 @@ SCENARIO(start_left_over_at_finalize) {
 }
 
 SCENARIO(target_never_posted_and_has_another_rank_in_the_window) {
+    // skip: mpich3: hangs in MPI_Win_free after a stray complete
     // run: ranks=4 window=none
     // run: ranks=4 window=none hosts=2
     // expect: error pscw-unmatched at=unawaited ranks=0,2 window=made

@@ -79,9 +79,10 @@ class AssumedOrder(Order):
             self.chain(returned(self.unlocking(first)), returned(second))
         for operation in self.all(Operation):
             if isinstance(start := self.epoch_of(operation), Start):
-                post, wait = self.exposure(operation, operation.target)
-                self.chain(called(post), called(operation))
-                self.chain(returned(self.closing(start)), returned(wait))
+                self.chain(called(self.exposure(operation, operation.target)[0]), called(operation))
+                for target in start.group:
+                    _, wait = self.exposure(start, target)
+                    self.chain(returned(self.closing(start)), returned(wait))
                 self.add_completion(operation, self.closing(start), remotely=True)
 
     def readers(self, step: Operation | Unlock, target: int) -> list[Operation]:

@@ -14,7 +14,7 @@ class RemoteStore(PreloadTest):
         job = guarded(Run(ranks=4, hosts=2), subject("store_to_another_host", "shared"))
         outcome = execute(job, self.folder)
         self.assertNotEqual(outcome.status, 0, outcome)
-        self.assertRegex(outcome.stdout + outcome.stderr, "Segmentation fault")
+        self.assertRegex(outcome.stdout + outcome.stderr, "Segmentation fault|EXIT CODE: 11")
 
         report = execute([SETUP.command, "report", "--format", "json", "out"], self.folder)
         errors = [each for each in json.loads(report.stdout)["findings"]
