@@ -33,7 +33,8 @@ class Workarounds(PreloadTest):
         is_faulty = SETUP.is_one_of(["mpich4", "mvapich4"])
         self.assertEqual(sum("request of a get" in each for each in self.notes(*case)), is_faulty)
         job = self.guarded(*case, "--fixups", "locks,shared")
-        self.assertEqual("failed: " in job.stderr, is_faulty, job)
+        # MVAPICH has the fault only between hosts.
+        self.assertEqual("failed: " in job.stderr, SETUP.release == "mpich4", job)
 
     def test_the_fixup_needs_no_checks(self) -> None:
         job = self.guarded("faults/alignment.c", "every_operation", "none", "--checks", "off")

@@ -37,7 +37,8 @@ def faults_of(setup: Setup, job: Command, scenario: Scenario, run: Run, folder: 
         return [f"no report: {report.stderr}", str(outcome)]
     content = json.loads(report.stdout)
     faults = [*judge(run, expectations, outcome.status, content),
-              *judge_stuck(scenario.stuck, content), *litter(folder)]
+              *judge_stuck(scenario.stuck, content),
+              *([] if run.aborts else litter(folder))]  # A killed rank cannot tidy up.
     return faults and [*faults, str(outcome)]
 
 

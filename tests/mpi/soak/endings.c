@@ -39,6 +39,7 @@ SCENARIO(aborted) {
 }
 
 SCENARIO(exits) {
+    // skip: mpich3 hosts=2: its launcher may leave the other host running
     hold_up_the_others();
     exit(3);
 }
