@@ -35,8 +35,10 @@ class Skeleton:
                                random.random() < 0.2, [])
         self.ranks = range(size)
         self.numbers = itertools.count()
-        self.messages = Messages(random, self.numbers, size, lambda one, other: (
-            setting.host_of(members[one]) == setting.host_of(members[other])), setting.has_wildcards)
+        self.messages = Messages(
+            random, self.numbers, size,
+            lambda one, other: setting.host_of(members[one]) == setting.host_of(members[other]),
+            setting.has_wildcards)
         self.agenda: list[list[Step]] = []  # sequences that have begun
         self.access: dict[tuple[int, int, int], EpochCall] = {}  # by origin, window and target
         self.children: list[Actor] = []

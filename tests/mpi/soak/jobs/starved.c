@@ -8,7 +8,8 @@
 enum { STARVED = 1 };
 
 static long setting(const char *name) {
-    return getenv(name) ? strtol(getenv(name), NULL, 10) : 0;
+    const char *text = getenv(name);
+    return text ? strtol(text, NULL, 10) : 0;
 }
 
 /* Each is in order with the one before it, by another means. */
