@@ -93,7 +93,11 @@ SCENARIO(beside_a_rank_that_often_stalls) {
     // run: deadlock ranks=4 window=none
     MPI_Comm pair;
     MPI_Comm_split(WORLD, rank / 2, 0, &pair);
-    MPI_Win_allocate(8, 8, MPI_INFO_NULL, pair, &cells, &win);
+    for (int turn = 0; turn < 2; turn++) { /* Open MPI would give both windows' files one name. */
+        if (rank / 2 == turn)
+            MPI_Win_allocate(8, 8, MPI_INFO_NULL, pair, &cells, &win);
+        MPI_Barrier(WORLD);
+    }
     while (rank < 2) {
         if (rank == 1)
             usleep(1800000);
