@@ -221,7 +221,8 @@ TEST(threads_that_relock_at_once_starve_nobody) {
     stop = false;
     pthread_t hogs[] = {start_thread(hog, 0), start_thread(hog, 0), start_thread(hog, 1),
                         start_thread(hog, 2)};
-    for (int round = 0; round < 20; round++) {
+    /* On a busy machine the hogs may be kept off the processor for many rounds. */
+    for (int round = 0; round < (PEEK(seen.overlaps) < 20 ? 20000 : 20); round++) {
         usleep(1000);
         lock(round % 2 ? ALL_TARGETS : 0, SHARED);
         unlock(round % 2 ? ALL_TARGETS : 0);

@@ -14,7 +14,7 @@ IN_A_FOLDER_OF_ITS_OWN = ["sh", "-c", 'cd "$(mktemp -d -p .)" && exec "$@"', "sh
 class Unproven(HangTest):
     def assert_ran_until_killed(self, job: Outcome) -> None:
         self.assertNotIn(job.status, (0, 66), job)
-        self.assertRegex(job.stdout + job.stderr, r"signal 9|EXIT CODE: 9")
+        self.assertTrue(list(self.folder.rglob("was-killed")), job)
         self.assert_says(job, r"\[deadlock\]", times=0)
 
     def test_stall_is_told_and_is_no_finding(self) -> None:

@@ -1,6 +1,7 @@
 /* The jobs that the Python tests in the folder above watch from outside. */
 #include "hangs/common/waiting.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,8 +13,10 @@ static void announce_in_a_buffer(void) {
     printf("rank %d got here\n", rank);
 }
 
+/* The file is for the test: a launcher may report another signal. */
 static void die(int signal) {
     (void)signal;
+    creat("was-killed", 0600);
     raise(SIGKILL);
 }
 
