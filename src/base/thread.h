@@ -2,6 +2,8 @@
 
 #include "base/compiler.h"
 
+#include <pthread.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 INTERNAL FAST_THREAD_LOCAL uint32_t known_thread_id;
@@ -12,3 +14,6 @@ COLD uint32_t learn_thread_id(void);
 INLINE uint32_t thread_id(void) {
     return LIKELY(known_thread_id) ? known_thread_id : learn_thread_id();
 }
+
+/* Starts a thread that takes none of the program's signals. */
+bool start_own_thread(pthread_t *thread, void *(*work)(void *));

@@ -1,12 +1,33 @@
 #include "model/job.h"
 
 #include "base/message.h"
+#include "base/thread.h"
 #include "report/coverage.h"
 #include "report/log.h"
 
 #include <unistd.h>
 
+enum { ABORT_LIMIT_S = 10 };
+
 struct job job;
+
+static _Atomic int abort_status;
+
+static void *exit_when_overdue(void *unused) {
+    (void)unused;
+    sleep(ABORT_LIMIT_S);
+    _exit(abort_status);
+}
+
+void job_abort(int status) {
+    drain_stream(STDERR_FILENO);
+    /* An abort may run exit handlers, or wait for the launcher, and either can hang. */
+    pthread_t timer;
+    abort_status = status;
+    start_own_thread(&timer, exit_when_overdue);
+    library.Abort(MPI_COMM_WORLD, status);
+    _exit(status);
+}
 
 void job_out_of_memory(void) {
     int status =
@@ -14,7 +35,5 @@ void job_out_of_memory(void) {
     coverage_gap("it ran out of memory");
     say("rank %d is out of memory and cannot keep step with the others, so the job is ended",
         job.rank);
-    drain_stream(STDERR_FILENO);
-    library.Abort(MPI_COMM_WORLD, status);
-    _exit(status);
+    job_abort(status);
 }

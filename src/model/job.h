@@ -32,5 +32,8 @@ struct job {
 
 INTERNAL struct job job;
 
+/* Ends the whole job, even if the library's abort hangs. */
+COLD _Noreturn void job_abort(int status);
+
 /* For when even the reserve is spent, and other ranks would wait for this one for good. */
 COLD _Noreturn void job_out_of_memory(void);

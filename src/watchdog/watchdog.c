@@ -2,6 +2,7 @@
 
 #include "base/hydra.h"
 #include "base/message.h"
+#include "base/thread.h"
 #include "checker/deadlock.h"
 #include "peers/board.h"
 #include "peers/desk.h"
@@ -14,7 +15,6 @@
 
 #include <linux/futex.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -190,15 +190,7 @@ bool watchdog_start(const struct watch_orders *given) {
     orders = *given;
     if (!host.is_whole_job)
         stuck_folder_choose(orders.out, orders.job_id, host.ranks[host.own_seat]);
-    /* The program's signals must go to the program's threads. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    is_running = pthread_create(&thread, NULL, watch, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (is_running)
-        pthread_setname_np(thread, "rmaguard");
+    is_running = start_own_thread(&thread, watch);
     return is_running;
 }
 

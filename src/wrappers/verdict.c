@@ -15,7 +15,6 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
 static _Atomic bool summarised;
 static bool finalized;
@@ -117,9 +116,7 @@ int verdict_before_abort(int status) {
 
 void verdict_abort(int status) {
     flush_program_output();
-    drain_stream(STDERR_FILENO);
-    library.Abort(MPI_COMM_WORLD, status);
-    _exit(status);
+    job_abort(status);
 }
 
 /* The job is stuck, so no window goes away. */
