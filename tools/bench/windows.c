@@ -84,7 +84,7 @@ int main(int argc, char **argv) {
         return 0;
     }
     find_sides();
-    bytes_to_keep(&native); /* The library's pools fill. */
+    bytes_to_keep(&guarded); /* Pools fill, ours and the library's. */
     double native_bytes = bytes_to_keep(&native);
     double guarded_bytes = bytes_to_keep(&guarded);
     if (rank == 0)
