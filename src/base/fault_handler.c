@@ -129,7 +129,7 @@ static int layer_for(struct watched_signal *signal, const struct sigaction *curr
     }
     if (signal->layers_used == LAYER_COUNT)
         return -1;
-    const char *owner = module_path_without_waiting((const void *)current->sa_handler);
+    const char *owner = module_path((const void *)current->sa_handler);
     signal->layers[signal->layers_used] = (struct layer){
         *current, current->sa_handler == SIG_IGN || (owner && is_part_of_mpi(owner))};
     return signal->layers_used++;

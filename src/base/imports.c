@@ -30,12 +30,10 @@ any_function imports_definition(const char *name) {
     void *found = dlsym(RTLD_DEFAULT, name);
     struct object object;
     bool is_stub = found && !is_definition(found);
-    for (int index = 1; is_stub && object_open_nth(index, &object); index++) {
-        void *handle = object.handle;
-        found = handle ? dlsym(handle, name) : NULL;
+    for (object.next = 1; is_stub && object_open_next(&object, object_may_name, name);) {
+        found = dlsym(object.handle, name);
         is_stub = !found || !object_holds(&object, found);
-        if (handle)
-            dlclose(handle);
+        dlclose(object.handle);
     }
     dlerror();
     return is_stub ? NULL : (any_function)found;
@@ -107,13 +105,16 @@ static void redirect_import(const struct object *object, const struct import *im
 }
 
 /* MPI frees no memory of the program's, and may free its own at every message. */
+static bool is_programs(const struct object *object, const void *unused) {
+    (void)unused;
+    static const char *const helpers[] = {HELPER_MODULES};
+    return !object_holds(object, (const void *)is_programs) &&
+           !has_name_among(object->path, helpers, COUNT_OF(helpers)) &&
+           !is_c_library(object->path) && !is_part_of_mpi(object->path);
+}
+
 static void redirect_object(const struct object *object, const struct redirection *list,
                             size_t count) {
-    static const char *const helpers[] = {HELPER_MODULES};
-    if (object_holds(object, (const void *)redirect_object) ||
-        has_name_among(object->path, helpers, COUNT_OF(helpers)) || is_c_library(object->path) ||
-        is_part_of_mpi(object->path))
-        return;
     object_visit_imports(object, true, redirect_import, &(struct redirections){list, count});
     if (object->is_searched)
         object_visit_imports(object, false, redirect_import, &(struct redirections){list, count});
@@ -151,14 +152,10 @@ void imports_redirect(const struct redirection *list, size_t count, const void *
     if (pthread_mutex_trylock(&mutex) != 0)
         return;
     bool is_due = is_new_state(list, caller);
-    for (int index = 0; is_due && object_open_nth(index, &object); index++) {
-        void *handle = object.handle;
-        object.is_program = index == 0;
-        object.is_searched = object.is_program || (handle && object_holds(&object, caller));
-        if (handle) {
-            redirect_object(&object, list, count);
-            dlclose(handle);
-        }
+    for (object.next = 0; is_due && object_open_next(&object, is_programs, NULL);) {
+        object.is_searched = object.is_program || object_holds(&object, caller);
+        redirect_object(&object, list, count);
+        dlclose(object.handle);
     }
     if (is_due)
         dlerror();
@@ -169,14 +166,12 @@ bool imports_redirect_one(const struct redirection *list, size_t count, const vo
     static struct object object = {.is_searched = true};
     if (pthread_mutex_trylock(&mutex) != 0)
         return false;
-    bool is_found = false;
-    for (int index = 0; !is_found && object_open_nth(index, &object); index++) {
-        void *handle = object.handle;
-        is_found = handle && object_holds(&object, inside);
-        if (is_found)
+    object.next = 0;
+    bool is_found = object_open_next(&object, object_holds, inside);
+    if (is_found) {
+        if (is_programs(&object, NULL))
             redirect_object(&object, list, count);
-        if (handle)
-            dlclose(handle);
+        dlclose(object.handle);
     }
     dlerror();
     pthread_mutex_unlock(&mutex);

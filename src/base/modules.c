@@ -7,15 +7,30 @@
 #include <link.h>
 #include <string.h>
 
+/* `context` is the address, and becomes the path. */
+static int find_path(struct dl_phdr_info *module, size_t size, void *context) {
+    (void)size;
+    const void **place = context;
+    if (!module_holds(module, (uintptr_t)*place - module->dlpi_addr))
+        return 0;
+    *place = module->dlpi_name;
+    return 1;
+}
+
+/* Not dladdr, which reads every symbol of the object and waits for a thread that is in dlopen. */
 const char *module_path(const void *address) {
-    Dl_info info;
-    return dladdr(address, &info) ? info.dli_fname : NULL;
+    return dl_iterate_phdr(find_path, &address) ? address : NULL;
+}
+
+static int holds_both(struct dl_phdr_info *module, size_t size, void *context) {
+    (void)size;
+    const uintptr_t *addresses = context;
+    return module_holds(module, addresses[0] - module->dlpi_addr) &&
+           module_holds(module, addresses[1] - module->dlpi_addr);
 }
 
 bool same_module(const void *a, const void *b) {
-    Dl_info first;
-    Dl_info second;
-    return dladdr(a, &first) && dladdr(b, &second) && first.dli_fbase == second.dli_fbase;
+    return dl_iterate_phdr(holds_both, (uintptr_t[]){(uintptr_t)a, (uintptr_t)b}) != 0;
 }
 
 void *module_symbol(const void *inside, const char *name) {
@@ -52,20 +67,6 @@ bool module_holds(const struct dl_phdr_info *module, uintptr_t offset) {
             return true;
     }
     return false;
-}
-
-/* `context` is the address, and becomes the path. */
-static int find_path(struct dl_phdr_info *module, size_t size, void *context) {
-    (void)size;
-    const void **place = context;
-    if (!module_holds(module, (uintptr_t)*place - module->dlpi_addr))
-        return 0;
-    *place = module->dlpi_name;
-    return 1;
-}
-
-const char *module_path_without_waiting(const void *address) {
-    return dl_iterate_phdr(find_path, &address) ? address : NULL;
 }
 
 bool is_c_library(const char *path) {

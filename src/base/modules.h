@@ -5,11 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The path of the object that holds `address`, or NULL. */
+/* The path of the object that holds `address`: "" for the program, NULL for none. It does not wait
+ * for a thread that is in dlopen. */
 const char *module_path(const void *address);
-
-/* The same, but "" for the program. It does not wait for a thread that is in dlopen. */
-const char *module_path_without_waiting(const void *address);
 
 bool module_holds(const struct dl_phdr_info *module, uintptr_t offset);
 

@@ -4,34 +4,43 @@
 
 #include <dlfcn.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-static int copy_nth(struct dl_phdr_info *info, size_t size, void *context) {
+struct walk {
+    struct object *object;
+    object_filter *passes;
+    const void *context;
+    int seen;
+};
+
+static int copy_next(struct dl_phdr_info *info, size_t size, void *context) {
     (void)size;
-    struct object *object = context;
-    if (object->skip-- > 0)
+    struct walk *walk = context;
+    struct object *object = walk->object;
+    if (walk->seen++ < object->next)
         return 0;
+    object->next = walk->seen;
+    object->is_program = walk->seen == 1;
     snprintf(object->path, sizeof object->path, "%s", info->dlpi_name);
     object->info = *info;
-    return 1;
+    return !walk->passes || walk->passes(object, walk->context);
 }
 
 /* One object per walk: dlopen inside the callback would invert the loader's lock order. */
-bool object_open_nth(int index, struct object *object) {
-    object->skip = index;
-    if (!dl_iterate_phdr(copy_nth, object))
-        return false;
-    object->handle = dlopen(*object->path ? object->path : NULL, RTLD_LAZY | RTLD_NOLOAD);
-    return true;
+bool object_open_next(struct object *object, object_filter *passes, const void *context) {
+    object->handle = NULL;
+    while (!object->handle &&
+           dl_iterate_phdr(copy_next, &(struct walk){object, passes, context, 0}))
+        object->handle = dlopen(*object->path ? object->path : NULL, RTLD_LAZY | RTLD_NOLOAD);
+    return object->handle;
 }
 
 void *next_symbol(const char *name) {
     void *symbol = dlsym(RTLD_NEXT, name);
     struct object object;
-    for (int index = 1; !symbol && object_open_nth(index, &object); index++) {
-        if (!object.handle)
-            continue;
+    for (object.next = 1; !symbol && object_open_next(&object, object_may_name, name);) {
         symbol = dlsym(object.handle, name);
         dlclose(object.handle);
         if (symbol && same_module(symbol, (const void *)next_symbol))
@@ -66,6 +75,11 @@ static const void *dynamic_address(const struct object *object, int64_t tag) {
     uintptr_t value = dynamic_entry(object, tag);
     return (const void *)(value && value < object->info.dlpi_addr ? value + object->info.dlpi_addr
                                                                   : value);
+}
+
+bool object_may_name(const struct object *object, const void *text) {
+    const char *names = dynamic_address(object, DT_STRTAB);
+    return names && memmem(names, dynamic_entry(object, DT_STRSZ), text, strlen(text));
 }
 
 void object_write_entry(const struct object *object, any_function *entry, any_function function) {

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 
 struct object {
-    int skip;
+    int next; /* its place among the loaded objects, plus one */
     char path[PATH_MAX];
     struct dl_phdr_info info;
     void *handle;
@@ -16,9 +16,16 @@ struct object {
     bool is_searched; /* for uses of a function's address */
 };
 
-/* False past the last. Opening it waits until it is relocated, and keeps it loaded until dlclose.
- * Its `handle` is NULL if it has gone. */
-bool object_open_nth(int index, struct object *object);
+/* It may read `path`, `info` and the names of imports, and must not call the loader. */
+typedef bool object_filter(const struct object *object, const void *context);
+
+/* Opens the first that passes from place `object->next` on, or returns false. That waits until it
+ * is relocated, and keeps it loaded until dlclose. Without `passes`, all do. To open and close one
+ * takes time in proportion to all that are loaded. */
+bool object_open_next(struct object *object, object_filter *passes, const void *context);
+
+/* A filter: false if none of the symbols that it defines or uses has this text in its name. */
+bool object_may_name(const struct object *object, const void *text);
 
 /* The first definition after the caller's object, even in one opened with RTLD_LOCAL. */
 void *next_symbol(const char *name);

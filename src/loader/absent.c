@@ -17,14 +17,14 @@ static void hide(const struct object *object, const struct import *import, const
             object_write_entry(object, import->entry, NULL);
 }
 
+static bool may_use_mpi(const struct object *object, const void *unused) {
+    (void)unused;
+    return !is_part_of_mpi(object->path) && object_may_name(object, "MPI_");
+}
+
 void hide_absent_calls(const bool is_absent[CALL_COUNT]) {
     static struct object object;
-    for (int index = 0; object_open_nth(index, &object); index++) {
-        if (!object.handle)
-            continue;
-        if (!is_part_of_mpi(object.path))
-            object_visit_imports(&object, false, hide, is_absent);
-        dlclose(object.handle);
-    }
+    for (object.next = 0; object_open_next(&object, may_use_mpi, NULL); dlclose(object.handle))
+        object_visit_imports(&object, false, hide, is_absent);
     dlerror();
 }

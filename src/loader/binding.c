@@ -118,7 +118,8 @@ void bind_routes(struct routes *routes) {
     backend = open_backend(&loader, why, sizeof why);
     if (!backend) {
         const void *mpi = in_library ? in_library : (const void *)routes->plain[CALL_Init];
-        const char *path = mpi == missing[CALL_Init] ? "this program" : module_path(mpi);
+        const char *path = mpi == missing[CALL_Init] ? "" : module_path(mpi);
+        path = *path ? path : "this program";
         char reason[2 * PATH_MAX];
         snprintf(reason, sizeof reason, "no back end for the MPI in %s: %s", path, why);
         unchecked_start(path, reason);

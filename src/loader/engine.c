@@ -46,8 +46,8 @@ static const char *replace_sanitizer(const char *folder, char **arguments, const
     char *stand_in = NULL;
     char *list = NULL;
     char *before = strdup(preloads());
-    if (before &&
-        asprintf(&stand_in, "%srmaguard/%s", folder, base_name(module_path(runtime))) > 0 &&
+    const char *file = base_name(module_path(runtime)); /* none if it is part of the program */
+    if (before && *file && asprintf(&stand_in, "%srmaguard/%s", folder, file) > 0 &&
         access(stand_in, R_OK) == 0 && !strstr(before, stand_in) &&
         asprintf(&list, "%s:%s", stand_in, before) > 0 && setenv("LD_PRELOAD", list, true) == 0) {
         execv(own_program(arguments[0]), arguments);

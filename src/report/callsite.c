@@ -227,8 +227,8 @@ const void *callsite_below_libc(const void *address, const void *stack, size_t s
     unw_cursor_t cursor;
     if (!make_context(&context, address, stack, stack) || unw_init_local(&cursor, &context) != 0)
         return NULL;
-    for (unw_word_t at = (uintptr_t)stack, next = 0;
-         is_c_library(module_path_without_waiting(address)); address = (const void *)next)
+    for (unw_word_t at = (uintptr_t)stack, next = 0; is_c_library(module_path(address));
+         address = (const void *)next)
         if (at - (uintptr_t)stack >= size || unw_step(&cursor) <= 0 ||
             unw_get_reg(&cursor, UNW_REG_IP, &next) != 0 ||
             unw_get_reg(&cursor, UNW_REG_SP, &at) != 0)

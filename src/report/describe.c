@@ -34,7 +34,7 @@ static size_t without_startup_frames(const void *const *addresses, size_t count)
     enum { LONGEST_START = 64 };
     if (count > 1 && (uintptr_t)addresses[count - 1] - getauxval(AT_ENTRY) < LONGEST_START)
         count--;
-    while (count > 1 && is_c_library(module_path_without_waiting(addresses[count - 1])))
+    while (count > 1 && is_c_library(module_path(addresses[count - 1])))
         count--;
     return count;
 }

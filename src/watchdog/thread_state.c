@@ -97,8 +97,7 @@ bool sleep_is_the_librarys(const struct sleep *sleep) {
     enum { LIBC_FRAMES_ROOM = 1024 };
     uintptr_t stack[(size_t)4 * LIBC_FRAMES_ROOM / sizeof(uintptr_t)] = {0};
     size_t size = read_carefully(stack, sleep->stack, LIBC_FRAMES_ROOM);
-    const char *path =
-        module_path_without_waiting(callsite_below_libc((const void *)sleep->address, stack, size));
+    const char *path = module_path(callsite_below_libc((const void *)sleep->address, stack, size));
     for (size_t i = 0; path && i < COUNT_OF(parts); i++)
         if (fnmatch(parts[i], base_name(path), 0) == 0)
             return true;

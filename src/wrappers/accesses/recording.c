@@ -138,7 +138,7 @@ void recording_resume(void) {
 
 /* A library may not have been rebuilt with the program. */
 bool recording_covers(const void *code) {
-    const char *path = feed->use ? module_path_without_waiting(code) : "";
+    const char *path = feed->use ? module_path(code) : "";
     return path && !*path;
 }
 
