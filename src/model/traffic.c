@@ -7,11 +7,11 @@
 
 struct traffic traffic;
 
-void traffic_start(int ranks, bool concurrent) {
+bool traffic_start(int ranks, bool concurrent) {
     traffic.flows = calloc((size_t)ranks, sizeof *traffic.flows);
     traffic.ranks = traffic.flows ? ranks : 0;
-    traffic.doubted = !traffic.flows;
     traffic.concurrent = concurrent;
+    return traffic.flows;
 }
 
 struct flow *flow_make(int peer) {

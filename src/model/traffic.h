@@ -34,7 +34,8 @@ INTERNAL struct traffic {
     _Atomic uint64_t receives;   /* only ever compared for a change */
 } traffic;
 
-void traffic_start(int ranks, bool concurrent);
+/* False without memory. */
+bool traffic_start(int ranks, bool concurrent);
 
 COLD struct flow *flow_make(int peer);
 

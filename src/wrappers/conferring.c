@@ -40,7 +40,9 @@ static enum thread_model thread_model(void) {
 void conferring_start(const char *job_id) {
     if (job.everyone == MPI_COMM_NULL)
         return;
-    traffic_start(job.size, job.thread_multiple);
+    /* All members of a communicator must agree on whether its messages are counted. */
+    if (!traffic_start(job.size, job.thread_multiple))
+        job_out_of_memory();
     name_first_comms();
     job.confers = job.lowest_checks > CHECKS_OFF && take_seats();
     if (!job.confers) {

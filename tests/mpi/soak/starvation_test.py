@@ -73,6 +73,12 @@ class Starvation(PreloadTest):
             self.assertGreater(min(pool.map(sweep, settings)), 50)
         self.assertFalse(harmed, "\n".join(harmed))
 
+    def test_one_refusal_at_the_start(self) -> None:
+        """A rank that went on without a table would act unlike its peers, who would wait."""
+        for nth in range(1, 13):
+            ending = self.starve("legal", Run(hosts=2, checks="races"), NTH=nth, NO_RESERVE=1)
+            self.assertTrue(ending.is_fair(), f"allocation {nth}: {ending.job}")
+
     def test_a_finding_needs_no_memory(self) -> None:
         ending = self.starve("at_a_mistake", Run())
         self.assertGreater(ending.refusals or 0, 0, ending.job)
