@@ -9,7 +9,7 @@ foreach(family IN LISTS RMAGUARD_MPIS)
       OUTPUT_NAME ${program} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench/${family})
   endforeach()
   add_executable(bench-stencil-rebuilt-${family} ${PROJECT_SOURCE_DIR}/examples/stencil.c)
-  target_compile_options(bench-stencil-rebuilt-${family} PRIVATE -fsanitize=thread)
+  target_compile_options(bench-stencil-rebuilt-${family} PRIVATE -fno-sanitize=all -fsanitize=thread)
   target_link_libraries(bench-stencil-rebuilt-${family} PRIVATE mpi::${family} rmaguard-tsan)
   set_target_properties(bench-stencil-rebuilt-${family} PROPERTIES OUTPUT_NAME stencil-rebuilt
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench/${family})
