@@ -45,7 +45,8 @@ void check_order(struct ledger *ledger, struct callsite call, uint8_t meeting) {
         ledger->meeting_sites[ledger->meetings % MEETING_SITES] = call;
     }
     struct appointment appointment = {ledger->id, call, meeting};
-    if (UNLIKELY(!agenda_add(agenda, &appointment)))
+    /* A rank that has missed a window numbers its calls unlike the others. */
+    if (UNLIKELY(!agenda_add(agenda, &appointment)) && !ledgers_are_damaged())
         tell_neighbours(ledger, &appointment);
     for (struct letter kept;
          UNLIKELY(agenda->ahead.first) && tray_take(&agenda->ahead, agenda->count, &kept);)

@@ -7,8 +7,12 @@ INLINE int describe(struct buffer buffer, struct data *data) {
     if (buffer.count <= 0)
         return buffer.count < 0 ? MPI_ERR_COUNT : MPI_SUCCESS;
     data->known = datatype_recall(buffer.type);
-    if (!data->known && !(data->known = datatype_find(buffer.type).type))
-        return MPI_ERR_TYPE;
+    if (!data->known) {
+        struct type_lookup found = datatype_find(buffer.type);
+        if (!found.type)
+            return found.fault == TYPE_IS_VALID ? MPI_ERR_NO_MEM : MPI_ERR_TYPE;
+        data->known = found.type;
+    }
     data->flat = data->known->flat_size;
     /* No window or buffer is that large, so the bounds check or the next one refuses it. */
     if (__builtin_mul_overflow(buffer.count, data->known->shape.size, &data->bytes))

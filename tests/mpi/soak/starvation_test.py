@@ -79,6 +79,13 @@ class Starvation(PreloadTest):
             ending = self.starve("legal", Run(hosts=2, checks="races"), NTH=nth, NO_RESERVE=1)
             self.assertTrue(ending.is_fair(), f"allocation {nth}: {ending.job}")
 
+    def test_what_was_refused_is_not_blamed_on_the_program(self) -> None:
+        for scenario in "at_a_creation", "at_a_new_datatype":
+            with self.subTest(scenario):
+                ending = self.starve(scenario, Run())
+                self.assertEqual((ending.job.status, ending.broken_rules), (67, []), ending.job)
+                self.assertGreater(ending.refusals or 0, 0, ending.job)
+
     def test_a_finding_needs_no_memory(self) -> None:
         ending = self.starve("at_a_mistake", Run())
         self.assertGreater(ending.refusals or 0, 0, ending.job)

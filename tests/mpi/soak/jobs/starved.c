@@ -75,6 +75,41 @@ UNSTARTED_SCENARIO(legal) {
     say_how_it_went();
 }
 
+static void start_without_reserve(const char *window_kind) {
+    refuse_reserve();
+    MPI_Init(NULL, NULL);
+    open_window(window_kind);
+}
+
+/* The rank then has no record of one window, and counts its collective calls unlike its peer. */
+UNSTARTED_SCENARIO(at_a_creation) {
+    start_without_reserve("none");
+    if (rank == STARVED)
+        refuse_allocation(1, false);
+    for (enum kind kind = 0; kind < KINDS; kind++) {
+        struct window window = window_make(kind, WORLD);
+        window_exercise(&window);
+        window_free(&window);
+    }
+    say_how_it_went();
+}
+
+UNSTARTED_SCENARIO(at_a_new_datatype) {
+    MPI_Datatype spaced;
+    start_without_reserve("shared");
+    MPI_Type_vector(2, 1, 2, MPI_LONG, &spaced);
+    MPI_Type_commit(&spaced);
+    MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+    MPI_Win_lock_all(0, win);
+    refuse_allocation(1, true);
+    int error = MPI_Put((long[]){1, 2}, 2, MPI_LONG, peer, 0, 1, spaced, win);
+    refuse_allocation(0, false);
+    CHECK(error_class(error) == MPI_ERR_NO_MEM);
+    MPI_Win_unlock_all(win);
+    MPI_Type_free(&spaced);
+    say_how_it_went();
+}
+
 SCENARIO(at_a_mistake) {
     MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
     if (rank != STARVED)
