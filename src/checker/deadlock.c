@@ -152,11 +152,28 @@ static void write_headline(FILE *out, const int *cycle, size_t length, size_t st
                 stuck - length == 1 ? " is" : "s are");
 }
 
+static bool only_asks_for_locks(const struct actor *actor) {
+    FOR_EACH_WAIT (wait, actor)
+        if (wait->errands[0].kind != ERRAND_LOCK)
+            return false;
+    for (size_t i = 0; i < actor->fact_count; i++)
+        if (actor->facts[i]->kind == FACT_HOLD &&
+            ((const struct hold_fact *)fact_body(actor->facts[i]))->has_returned)
+            return false;
+    return true;
+}
+
 static const char *hint_for(const struct scene *scene, const int *cycle, size_t length) {
     unsigned kinds = 0;
-    for (size_t i = 0; i < length; i++)
+    bool all_only_ask = length > 0;
+    for (size_t i = 0; i < length; i++) {
+        all_only_ask &= only_asks_for_locks(&scene->actors[cycle[i]]);
         FOR_EACH_WAIT (wait, &scene->actors[cycle[i]])
             kinds |= 1U << wait->errands[0].kind;
+    }
+    if (all_only_ask)
+        return "none of these ranks holds a lock, so the library may be at fault: MPICH grants "
+               "MPI_Win_lock_all rank by rank; keep it apart from exclusive locks with a barrier";
     if (kinds & (1U << ERRAND_LOCK | 1U << ERRAND_GATE))
         return "take locks in one order, and hold none across a call that waits for a rank or "
                "thread which needs it";

@@ -17,6 +17,7 @@ UNSTARTED_SCENARIO(all_agree_and_share_one_mistake) {
         struct window window = window_make(kind, WORLD);
         window_exercise(&window);
         CHECK(window_settled(&window, 0) == ADDED_BY_EXERCISE);
+        MPI_Barrier(WORLD); /* see lock_queues.c */
         MPI_Win_lock_all(0, window.win);
         for (int target = 0; kind != DYNAMIC && target < ranks; target++)
             MPI_Accumulate(&one, 1, MPI_LONG, target, sizeof one, 1, MPI_LONG, MPI_SUM, window.win);
