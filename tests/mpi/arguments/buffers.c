@@ -60,6 +60,7 @@ SCENARIO(origin_that_runs_off_its_page) {
 }
 
 SCENARIO(unmapped_result) {
+    // skip: address: its allocator maps the page again
     char *buffer = page_with(PROT_NONE);
     begin();
     munmap(buffer, page);

@@ -111,6 +111,7 @@ SCENARIO(handles_that_are_alive) {
 /* What was known of the earlier type would make this one too long, and of the wrong kind. */
 SCENARIO(reused_handle) {
     // run: window=allocate
+    // skip: address: it keeps a freed handle from being used again
     int reused = 0;
     begin();
     for (int i = 0; i < 20; i++) {

@@ -4,6 +4,9 @@ target_link_options(${family}-memory-openmp PRIVATE -fopenmp)
 if(NOT launcher STREQUAL mpich) # Valgrind makes each job slow, and these do not depend on the MPI.
   return()
 endif()
+if(CMAKE_C_FLAGS MATCHES "-fsanitize") # Their runtime would take the place of the build's.
+  return()
+endif()
 
 # Built by hand, since the compiler may not be the project's.
 function(add_memory_variant name variant compiler)

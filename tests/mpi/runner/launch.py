@@ -112,7 +112,8 @@ class Setup:
         return found[1].replace(" ", "").lower() + found[2]
 
     def is_one_of(self, libraries: Sequence[str]) -> bool:
-        return self.release in libraries or self.abi == "abi" and "abi" in libraries
+        return (self.release in libraries or self.abi == "abi" and "abi" in libraries
+                or os.environ.get("TEST_SANITIZER") in libraries)
 
     def launcher(self, run: Run, spawns: bool = False) -> list[str]:
         """The words before the program. All traffic stays on this machine."""
