@@ -72,6 +72,8 @@ class Crashes(PreloadTest):
         self.assertIn("status 134", job.stdout)
 
     def test_it_needs_no_heap(self) -> None:
+        if SETUP.is_one_of(["address"]):
+            self.skipTest("the sanitizer stops the program before it corrupts its heap")
         _, [crash] = self.crashes("with_a_corrupt_heap")
         self.assertEqual((crash["in"], crash["sites"][-1]["call"]), ("program", "MPI_Win_allocate"))
 

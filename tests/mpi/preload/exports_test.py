@@ -31,6 +31,8 @@ class Exports(PreloadTest):
         self.assertEqual(wanted - self.exported_by(SETUP.library), set())
 
     def test_only_the_c_library_is_needed(self) -> None:
+        if SETUP.is_one_of(["address", "thread"]):
+            self.skipTest("this build needs the sanitizer's runtime too")
         dynamic = execute(["readelf", "--dynamic", SETUP.library], self.folder).stdout
         needed = set(re.findall(r"\(NEEDED\).*\[(?!ld-)(\w+)", dynamic))
         self.assertEqual(needed - {"libdl", "libpthread"}, {"libc"})

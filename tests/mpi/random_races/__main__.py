@@ -39,7 +39,7 @@ def build(setup: Setup, setting: Setting, source: Source, folder: Path) -> None:
     must([setup.mpicc, "-O0", "-g", "-w", *feeding, f"-I{SUITE}", "-c", SOURCE], folder)
     must([setup.mpicc, setup.run_path, *feeding, "-o", "programs", "programs.o",
           "-Wl,--whole-archive", setup.programs / "librandom-races.a", "-Wl,--no-whole-archive",
-          "-pthread", "-ldl"], folder)
+          "-pthread", "-ldl", *os.environ.get("LDFLAGS", "").split()], folder)
 
 
 def findings_of(setup: Setup, setting: Setting, steps: int, folder: Path) -> list[Finding]:
