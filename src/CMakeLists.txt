@@ -20,6 +20,8 @@ add_library(rmaguard-loader SHARED
   base/calls.c base/modules.c base/objects.c loader/absent.c
   loader/binding.c loader/engine.c loader/exports.c loader/families.c loader/fortran.c loader/launchers.c
   loader/stacking.c)
+# Its calls must be jumps in every kind of build.
+set_source_files_properties(loader/exports.c PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 target_link_libraries(rmaguard-loader PRIVATE rmaguard-common ${CMAKE_DL_LIBS} Threads::Threads)
 target_compile_definitions(rmaguard-loader PRIVATE RMAGUARD_VERSION="${PROJECT_VERSION}")
 target_link_options(rmaguard-loader PRIVATE

@@ -30,12 +30,22 @@ struct errand {
     uint16_t call; /* that began it */
 };
 
-/* A whole copy would go through the stack, and stall on loads that are wider than the stores. */
+/* For an errand that the watchdog may read meanwhile. It drops a mixture of two, since their thread
+ * has then moved. A whole copy would also stall on loads that are wider than the stores. */
 static inline void errand_store(struct errand *to, struct errand errand) {
-    to->subject = errand.subject;
-    to->mark = errand.mark;
-    to->peer = errand.peer;
-    to->tag = errand.tag;
-    to->kind = errand.kind;
-    to->call = errand.call;
+    __atomic_store_n(&to->subject, errand.subject, __ATOMIC_RELAXED);
+    __atomic_store_n(&to->mark, errand.mark, __ATOMIC_RELAXED);
+    __atomic_store_n(&to->peer, errand.peer, __ATOMIC_RELAXED);
+    __atomic_store_n(&to->tag, errand.tag, __ATOMIC_RELAXED);
+    __atomic_store_n(&to->kind, errand.kind, __ATOMIC_RELAXED);
+    __atomic_store_n(&to->call, errand.call, __ATOMIC_RELAXED);
+}
+
+static inline struct errand errand_load(const struct errand *from) {
+    return (struct errand){.subject = __atomic_load_n(&from->subject, __ATOMIC_RELAXED),
+                           .mark = __atomic_load_n(&from->mark, __ATOMIC_RELAXED),
+                           .peer = __atomic_load_n(&from->peer, __ATOMIC_RELAXED),
+                           .tag = __atomic_load_n(&from->tag, __ATOMIC_RELAXED),
+                           .kind = __atomic_load_n(&from->kind, __ATOMIC_RELAXED),
+                           .call = __atomic_load_n(&from->call, __ATOMIC_RELAXED)};
 }

@@ -146,7 +146,7 @@ void errands_of_call(struct errand_list *list, const struct activity *activity,
     list->count = 0;
     list->mode = doing.pursuit == IN_ANY_REQUEST ? NEEDS_ANY : NEEDS_ALL;
     for (int i = 0; doing.pursuit == IN_ERRANDS && i < doing.operand; i++)
-        add(list, activity->errands[i]);
+        add(list, errand_load(&activity->errands[i]));
     if (doing.pursuit == IN_REQUEST)
         add_request(list, subject);
     else if (doing.pursuit == IN_ALL_REQUESTS || doing.pursuit == IN_ANY_REQUEST)

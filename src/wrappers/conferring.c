@@ -77,7 +77,8 @@ void conferring_end(struct callsite finalize) {
     mail_send();
 
     struct activity *activity = own_activity();
-    activity->errands[0] = (struct errand){.kind = ERRAND_FINALIZE, .call = CALL_Finalize};
+    errand_store(&activity->errands[0],
+                 (struct errand){.kind = ERRAND_FINALIZE, .call = CALL_Finalize});
     finalize.call = CALL_Finalize;
     enter_at(IN_ERRANDS, finalize, 0, 1);
     mail_settle();

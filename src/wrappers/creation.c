@@ -66,7 +66,7 @@ static void announce(struct birth *birth) {
         mail_collect_all(!host.is_whole_job);
     }
     struct activity *activity = own_activity();
-    activity->errands[0] = count_collective(comm, birth->call.call);
+    errand_store(&activity->errands[0], count_collective(comm, birth->call.call));
     activity->meetings++;
 }
 

@@ -123,6 +123,7 @@ static void locking_by_luck(int thread) {
 }
 
 THREADED_SCENARIO(ordered_or_lucky) {
+    // skip: thread: it brings a malloc that we do not know, so order is assumed
     // run: checks=races
     // run: checks=races hosts=2 mpi=mpich
     pthread_spin_init(&spinlock, PTHREAD_PROCESS_PRIVATE);
