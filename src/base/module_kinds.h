@@ -10,8 +10,9 @@
     "libmpifort.so", "libmpichfort.so", "libmpi_mpifh.so", "libmpi_usempi", "libmpicxx.so",        \
         "libmpichcxx.so", "libmpi_cxx.so"
 
-/* MPI's helper threads, and our own reports, run these. */
-#define HELPER_MODULES "libevent", "libhwloc", "libunwind", "libdw.so", "libdw-", "libelf"
+/* MPI's helper threads, and our own checks and reports, run these. */
+#define HELPER_MODULES                                                                             \
+    "libevent", "libhwloc", "libunwind", "libdw.so", "libdw-", "libelf", "libcapstone"
 
 #define OPENMP_MODULES "libgomp", "libomp.so", "libiomp5.so"
 

@@ -16,8 +16,8 @@ function(add_tsan_test name)
   set_tests_properties(tsan/${name} PROPERTIES TIMEOUT 180 ENVIRONMENT TSAN_OPTIONS=halt_on_error=1)
 endfunction()
 
-foreach(name biased_lock checker gate handle_map hydra inquiry layout options recorder shadow sketches
-             sparse_array text typemap wait_graph)
+foreach(name biased_lock checker gate handle_map hydra inquiry layout options polling recorder shadow
+             sketches sparse_array text typemap wait_graph)
   add_unit_test(${name} rmaguard-core)
 endforeach()
 

@@ -99,7 +99,7 @@ static void read_operands(struct instruction *instruction) {
         (parts->op_count == 1 || parts->operands[1].type == X86_OP_IMM);
 }
 
-bool instruction_at(uint64_t address, struct instruction *instruction) {
+static bool read_instruction(uint64_t address, struct instruction *instruction) {
     enum { LONGEST = 15 };
     const uint8_t *code = (const uint8_t *)address;
     cs_regs reads;
@@ -116,6 +116,22 @@ bool instruction_at(uint64_t address, struct instruction *instruction) {
         instruction->writes |= set_of(writes[--write_count]);
     read_operands(instruction);
     read_flow(instruction);
+    return true;
+}
+
+/* A search takes many paths through the same code, and so does that of the next load. */
+bool instruction_at(uint64_t address, struct instruction *instruction) {
+    static struct recent {
+        uint64_t address;
+        struct instruction instruction;
+    } recents[1 << 12];
+    struct recent *recent = &recents[address % COUNT_OF(recents)];
+    if (address && recent->address == address)
+        *instruction = recent->instruction;
+    else if (read_instruction(address, instruction))
+        *recent = (struct recent){address, *instruction};
+    else
+        return false;
     return true;
 }
 #else

@@ -4,7 +4,9 @@
 #include "base/safe_read.h"
 #include "checker/races/instructions.h"
 
-enum { KNOWN_BITS = 12, LONGEST_PATH = 64, MOST_STEPS = 2048, ACCESSOR_LENGTH = 8 };
+#include <string.h>
+
+enum { LONGEST_PATH = 64, MOST_STEPS = 2048, ACCESSOR_LENGTH = 8 };
 
 /* How many instructions may lie before a loop. */
 enum { AFTER_BRANCH = 12, AFTER_CALL = 24 };
@@ -98,15 +100,22 @@ static void answer(void *context) {
                                         question->kind == OF_ANNOUNCED_LOAD);
 }
 
+/* An answer costs as much as thousands of accesses, and one turn of a large program's main loop has
+ * tens of thousands of sites. So there is room for far more, and sites that collide stay together.
+ */
 static enum polling ask(struct question question) {
-    static struct question answered[1 << KNOWN_BITS];
-    struct question *known = &answered[hash_slot(question.site, KNOWN_BITS)];
-    if (known->site != question.site || known->kind != question.kind) {
-        *known = question;
-        if (!instructions_can_be_read() || !safe_read(answer, known))
-            known->answer = POLLS_MAYBE;
-    }
-    return known->answer;
+    enum { SET_BITS = 15, WAYS = 8, KIND_BITS = 2, ANSWER_BITS = 2 };
+    static uint64_t answered[1 << SET_BITS][WAYS];
+    uint64_t *set = answered[hash_slot(question.site, SET_BITS)];
+    const uint64_t asked = question.site << KIND_BITS | question.kind;
+    for (int way = 0; way < WAYS && set[way]; way++)
+        if (set[way] >> ANSWER_BITS == asked)
+            return (enum polling)(set[way] % (1 << ANSWER_BITS));
+    if (!instructions_can_be_read() || !safe_read(answer, &question))
+        question.answer = POLLS_MAYBE;
+    memmove(set + 1, set, (WAYS - 1) * sizeof *set);
+    set[0] = asked << ANSWER_BITS | question.answer;
+    return question.answer;
 }
 
 enum polling polling_of_load(uint64_t site, bool is_return_address) {
