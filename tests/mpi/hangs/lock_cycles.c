@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-// expect: error deadlock anywhere
+// expect: error deadlock anywhere hint="take locks in one order"
 // expect: note shared-not-shareable at=shared_window repaired across-hosts optional
 
 SCENARIO(opposite_orders) {
