@@ -34,6 +34,10 @@ const struct option_spec option_specs[] = {
      "findings to accept"},
     {"stall-time", PREFIX "STALL_TIME", "SECONDS", OPTION_SECONDS, FIELD(stall_time),
      "say what ranks wait for after this long; 0 for never (default: 30)"},
+    {"deadlock", PREFIX "DEADLOCK", "ACTION", OPTION_DEADLOCK, FIELD(ends_deadlocks),
+     "after a proven deadlock, end the job or only report it (default: end)"},
+    {"signals", PREFIX "SIGNALS", "on|off", OPTION_SIGNALS, FIELD(signal_choice),
+     "install handlers for crash reports (default: on, unless checks and fixups are off)"},
     {"race-memory", PREFIX "RACE_MEMORY", "MIB", OPTION_MEBIBYTES, FIELD(race_memory),
      "the most that a rank keeps to find races (default: 128)"},
     {"verbose", PREFIX "VERBOSE", NULL, OPTION_SWITCH, FIELD(verbose), "print notes too"},
@@ -43,6 +47,8 @@ static const char *const choices[] = {
     [OPTION_SWITCH] = "1/0, true/false, yes/no or on/off",
     [OPTION_LEVEL] = "off, rules, races or memory",
     [OPTION_FIXUPS] = "all, none, or a comma-separated list of locks, shared and library",
+    [OPTION_DEADLOCK] = "end or report",
+    [OPTION_SIGNALS] = "on or off",
     [OPTION_STATUS] = "a number from 1 to 255",
     [OPTION_SECONDS] = "a whole number of seconds, or 0 for never",
     [OPTION_MEBIBYTES] = "a whole number of MiB from 1 to 65536",
@@ -84,6 +90,22 @@ static bool parse_level(struct word word, enum check_level *level) {
     return index >= 0;
 }
 
+static bool parse_deadlock(struct word word, bool *ends) {
+    static const char *const report_end[] = {"report", "end"};
+    int index = index_of(word, report_end, COUNT_OF(report_end));
+    if (index >= 0)
+        *ends = index == 1;
+    return index >= 0;
+}
+
+static bool parse_signals(struct word word, enum choice *choice) {
+    bool on = false;
+    if (!parse_switch(word, &on))
+        return false;
+    *choice = on ? CHOSEN_ON : CHOSEN_OFF;
+    return true;
+}
+
 static bool parse_fixups(struct word list, unsigned *fixups) {
     static const char *const none_all[] = {"none", "all"};
     int whole = index_of(list, none_all, COUNT_OF(none_all));
@@ -120,6 +142,10 @@ static bool parse(enum option_kind kind, const char *value, void *field) {
         return parse_level(word, field);
     case OPTION_FIXUPS:
         return parse_fixups(word, field);
+    case OPTION_DEADLOCK:
+        return parse_deadlock(word, field);
+    case OPTION_SIGNALS:
+        return parse_signals(word, field);
     case OPTION_STATUS:
         return parse_number(word, 1, UCHAR_MAX, field);
     case OPTION_SECONDS:
@@ -137,6 +163,7 @@ struct options options_default(void) {
     return (struct options){.checks = CHECKS_RULES,
                             .fixups = FIXUPS_ALL,
                             .error_exitcode = STATUS_ERRORS,
+                            .ends_deadlocks = true,
                             .stall_time = 30,
                             .race_memory = 128};
 }
@@ -162,6 +189,9 @@ bool options_read_environment(struct options *options, struct option_error *erro
 
 bool options_validate(struct options *options, struct option_error *error) {
     options->enforce |= options->strict;
+    bool has_work = options->checks != CHECKS_OFF || options->fixups != 0;
+    options->signals =
+        options->signal_choice == NOT_CHOSEN ? has_work : options->signal_choice == CHOSEN_ON;
     if (!options->enforce || options->checks != CHECKS_OFF)
         return true;
     snprintf(error->text, sizeof error->text,

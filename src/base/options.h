@@ -15,6 +15,8 @@ enum exit_status { STATUS_USAGE = 2, STATUS_ERRORS = 66, STATUS_UNCHECKED = 67 }
 extern const char *const check_level_names[CHECK_LEVELS];
 extern const char *const fixup_names[FIXUP_KINDS];
 
+enum choice { NOT_CHOSEN, CHOSEN_OFF, CHOSEN_ON };
+
 struct options {
     enum check_level checks;
     unsigned fixups;
@@ -22,6 +24,9 @@ struct options {
     bool strict; /* warnings count as errors do */
     bool halt;
     bool verbose;
+    bool ends_deadlocks;
+    enum choice signal_choice;
+    bool signals; /* whether handlers may be installed; set by options_validate */
     int error_exitcode;
     int stall_time;           /* in seconds; 0: never tell */
     int race_memory;          /* in MiB */
@@ -42,6 +47,8 @@ enum option_kind {
     OPTION_SWITCH,
     OPTION_LEVEL,
     OPTION_FIXUPS,
+    OPTION_DEADLOCK,
+    OPTION_SIGNALS,
     OPTION_STATUS,
     OPTION_SECONDS,
     OPTION_MEBIBYTES,
@@ -57,7 +64,7 @@ struct option_spec {
     const char *help;
 };
 
-enum { OPTION_COUNT = 11 };
+enum { OPTION_COUNT = 13 };
 extern const struct option_spec option_specs[OPTION_COUNT];
 
 /* Why a setting was refused, ready to print. */

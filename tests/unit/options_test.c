@@ -33,12 +33,17 @@ TEST(values_are_read_in_any_case_and_with_stray_spaces) {
     assert_int_equal(options.error_exitcode, 255);
     assert_true(read_variable("RMAGUARD_STALL_TIME", " 0\r"));
     assert_int_equal(options.stall_time, 0);
+    assert_true(options.ends_deadlocks);
+    assert_true(read_variable("RMAGUARD_DEADLOCK", "Report"));
+    assert_false(options.ends_deadlocks);
 }
 
 TEST(a_bad_value_names_its_variable_and_the_choices) {
     static const char *const bad[][3] = {
         {"RMAGUARD_CHECKS", "rule", "off, rules, races or memory"},
         {"RMAGUARD_ENFORCE", "2", "yes/no"},
+        {"RMAGUARD_DEADLOCK", "kill", "end or report"},
+        {"RMAGUARD_SIGNALS", "maybe", "on or off"},
         {"RMAGUARD_FIXUPS", "locks,", "shared"},
         {"RMAGUARD_FIXUPS", "locks,none", "shared"},
         {"RMAGUARD_ERROR_EXITCODE", "0", "1 to 255"},
@@ -61,10 +66,29 @@ TEST(enforcing_needs_checks) {
     assert_false(options_validate(&options, &error));
 }
 
+static bool installs_handlers(const char *checks, const char *fixups, const char *signals) {
+    setenv("RMAGUARD_CHECKS", checks, 1);
+    setenv("RMAGUARD_FIXUPS", fixups, 1);
+    assert_true(read_variable("RMAGUARD_SIGNALS", signals) && options_validate(&options, &error));
+    unsetenv("RMAGUARD_CHECKS");
+    unsetenv("RMAGUARD_FIXUPS");
+    return options.signals;
+}
+
+TEST(signals_are_on_unless_there_is_nothing_to_do) {
+    assert_true(installs_handlers("", "", ""));
+    assert_true(installs_handlers("off", "locks", ""));
+    assert_true(installs_handlers("rules", "none", ""));
+    assert_false(installs_handlers("off", "none", ""));
+    assert_true(installs_handlers("off", "none", "on"));
+    assert_false(installs_handlers("", "", "Off"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_are_read_in_any_case_and_with_stray_spaces),
         cmocka_unit_test(a_bad_value_names_its_variable_and_the_choices),
-        cmocka_unit_test(enforcing_needs_checks)};
+        cmocka_unit_test(enforcing_needs_checks),
+        cmocka_unit_test(signals_are_on_unless_there_is_nothing_to_do)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
