@@ -13,8 +13,13 @@
 /* Lets a global be addressed directly, not through the offset table. */
 #define INTERNAL extern __attribute__((visibility("hidden")))
 
-/* One instruction to reach, but dlopen has only about 1 KB of it to give: use it sparingly. */
+/* Static TLS, which takes one instruction to reach. Only for a library that is loaded with the
+ * program: one that is opened later takes it from a small surplus that the program may need. */
 #define FAST_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+/* Declares static TLS for a back end. The preloaded library holds it, in loader/thread_locals.c. */
+#define PRELOADED_THREAD_LOCAL(type, name)                                                         \
+    extern EXPORTED FAST_THREAD_LOCAL type name __asm__("rmaguard_tls_" #name)
 
 /* For fields with one writer at a time, whose readers need no ordering. */
 #define PEEK(atomic) atomic_load_explicit(&(atomic), memory_order_relaxed)

@@ -7,15 +7,15 @@
 #include <stddef.h>
 #include <ucontext.h>
 
-static FAST_THREAD_LOCAL sigjmp_buf *volatile way_out;
+PRELOADED_THREAD_LOCAL(sigjmp_buf *volatile, safe_read_exit);
 
 /* A protected page is left to the program's handler, which may admit it. */
 static void on_fault(const struct fault *fault) {
-    if (!way_out || fault->info->si_code <= 0 ||
+    if (!safe_read_exit || fault->info->si_code <= 0 ||
         (fault->signal == SIGSEGV && fault->info->si_code == SEGV_ACCERR && !fault->is_fatal))
         return;
     pthread_sigmask(SIG_SETMASK, &((const ucontext_t *)fault->context)->uc_sigmask, NULL);
-    siglongjmp(*way_out, 1);
+    siglongjmp(*safe_read_exit, 1);
 }
 
 void safe_read_start(void) {
@@ -25,11 +25,11 @@ void safe_read_start(void) {
 bool safe_read(void (*work)(void *context), void *context) {
     sigjmp_buf here;
     if (sigsetjmp(here, 0) != 0) {
-        way_out = NULL;
+        safe_read_exit = NULL;
         return false;
     }
-    way_out = &here;
+    safe_read_exit = &here;
     work(context);
-    way_out = NULL;
+    safe_read_exit = NULL;
     return true;
 }

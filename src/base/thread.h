@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-INTERNAL FAST_THREAD_LOCAL uint32_t known_thread_id;
+PRELOADED_THREAD_LOCAL(uint32_t, known_thread_id);
 
 COLD uint32_t learn_thread_id(void);
 

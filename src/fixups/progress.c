@@ -8,11 +8,9 @@
 /* Reading the clock costs more than a flush. */
 enum { CALLS_PER_LOOK = 24 };
 
-FAST_THREAD_LOCAL int calls_until_look;
-
 int progress_if_due(void) {
-    static FAST_THREAD_LOCAL uint64_t last_ns;
-    static FAST_THREAD_LOCAL int period;
+    static _Thread_local uint64_t last_ns;
+    static _Thread_local int period;
     uint64_t elapsed = now_ns() - last_ns;
     /* A loop that sleeps or computes between polls makes progress at every one. */
     bool is_slow = elapsed > (uint64_t)(period + 1) * PROGRESS_INTERVAL;

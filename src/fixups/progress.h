@@ -4,7 +4,7 @@
 
 #include "base/compiler.h"
 
-INTERNAL FAST_THREAD_LOCAL int calls_until_look;
+PRELOADED_THREAD_LOCAL(int, calls_until_look);
 
 /* Returns 0, so that a wrapper can end in a jump to it. */
 int progress_if_due(void);

@@ -9,8 +9,6 @@
 
 enum { CACHE_LINE = 128 };
 
-FAST_THREAD_LOCAL struct activity *known_activity;
-
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct activity *activities;
 static pthread_key_t exit_key;

@@ -64,7 +64,7 @@ struct activity {
     } seen; /* by the watchdog */
 };
 
-INTERNAL FAST_THREAD_LOCAL struct activity *known_activity;
+PRELOADED_THREAD_LOCAL(struct activity *, known_activity);
 
 COLD struct activity *activity_enrol(void);
 

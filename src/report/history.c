@@ -6,8 +6,6 @@
 
 enum { HISTORIES = 64, THREADS_SHOWN = 4 };
 
-FAST_THREAD_LOCAL struct history *known_history;
-
 bool history_is_kept;
 
 static struct history histories[HISTORIES];

@@ -16,7 +16,7 @@ struct history {
     } calls[HISTORY_LENGTH];
 };
 
-INTERNAL FAST_THREAD_LOCAL struct history *known_history;
+PRELOADED_THREAD_LOCAL(struct history *, known_history);
 
 /* Only a journal has room for it. */
 INTERNAL bool history_is_kept;

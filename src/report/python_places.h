@@ -22,7 +22,7 @@ struct python_place {
 };
 
 /* Where this thread is, for as long as mpi4py has released its GIL; or NULL. */
-INTERNAL FAST_THREAD_LOCAL _Atomic(const struct python_place *) python_released_at;
+PRELOADED_THREAD_LOCAL(_Atomic(const struct python_place *), python_released_at);
 
 /* `inside` is an address in mpi4py's extension module. False if places cannot be known. */
 bool python_places_follow(const void *inside);

@@ -4,16 +4,19 @@
 #include "base/calls.h"
 #include "base/compiler.h"
 
+#include <stddef.h>
 #include <stdint.h>
 
 enum { TRAIL_LENGTH = 8, NO_TARGET = -1 };
 
-INTERNAL FAST_THREAD_LOCAL struct trail {
+struct trail {
     const void *addresses[TRAIL_LENGTH];
     int32_t targets[TRAIL_LENGTH];
     uint16_t calls[TRAIL_LENGTH];
     uint8_t count; /* it wraps */
-} own_trail;
+};
+
+PRELOADED_THREAD_LOCAL(struct trail, own_trail);
 
 INLINE void trail_add(enum call call, const void *address, int target) {
     size_t place = own_trail.count++ % TRAIL_LENGTH;

@@ -18,8 +18,6 @@
 
 enum { UNWINDER_STACK = 8 << 10, REPORTER_STACK = 24 << 10 };
 
-FAST_THREAD_LOCAL struct trail own_trail;
-
 static pid_t own_process;
 static bool exits_on_error;
 static const struct trail *main_trail;

@@ -120,7 +120,7 @@ void work_around_gets(void) {
 
 void work_around_stall(enum call call) {
     enum { CALLS_THAT_MAKE_A_POLL = 16 };
-    static FAST_THREAD_LOCAL uint8_t calls;
+    static _Thread_local uint8_t calls;
     if (UNLIKELY(!PEEK(is_noted[FOR_STALL])) && ++calls == CALLS_THAT_MAKE_A_POLL)
         note(FOR_STALL, CALLSITE(call),
              "may serve no other rank while this one polls its own window; rmaguard keeps it "

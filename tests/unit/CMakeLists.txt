@@ -16,13 +16,14 @@ function(add_tsan_test name)
   set_tests_properties(tsan/${name} PROPERTIES TIMEOUT 180 ENVIRONMENT TSAN_OPTIONS=halt_on_error=1)
 endfunction()
 
-foreach(name biased_lock checker gate handle_map hydra inquiry layout options polling recorder shadow
-             sketches sparse_array text typemap wait_graph)
+file(GLOB names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
+list(TRANSFORM names REPLACE "_test\\.c$" "")
+foreach(name IN LISTS names)
   add_unit_test(${name} rmaguard-core)
 endforeach()
 
 add_tsan_test(gate base/biased_lock.c base/sparse_array.c
   base/thread.c model/activity.c model/callers.c model/locks.c
-  report/python_release.c fixups/gate.c fixups/gate_admission.c fixups/gate_queue.c)
+  loader/thread_locals.c fixups/gate.c fixups/gate_admission.c fixups/gate_queue.c)
 add_tsan_test(handle_map base/handle_map.c)
-add_tsan_test(biased_lock base/biased_lock.c base/thread.c)
+add_tsan_test(biased_lock base/biased_lock.c base/thread.c loader/thread_locals.c)

@@ -7,7 +7,6 @@
 enum { OBJECT_BITS = 12 };
 
 struct strands strands = {.guard = PTHREAD_MUTEX_INITIALIZER};
-FAST_THREAD_LOCAL struct strand *known_strand;
 
 static pthread_key_t at_thread_end;
 static int own_rank;

@@ -39,7 +39,7 @@ INTERNAL struct strands {
     void (*before_thread_ends)(void); /* without the guard; or NULL */
 } strands;
 
-INTERNAL FAST_THREAD_LOCAL struct strand *known_strand;
+PRELOADED_THREAD_LOCAL(struct strand *, known_strand);
 
 /* Before any other. False if there is no memory. */
 bool strands_start(int rank, bool is_threaded);

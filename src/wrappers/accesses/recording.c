@@ -22,7 +22,6 @@
 #endif
 
 struct feed *feed;
-FAST_THREAD_LOCAL struct recorder *own_recorder;
 
 static struct feed *offered;
 static size_t recorder_size;

@@ -9,7 +9,7 @@
 /* NULL below this level. */
 INTERNAL struct feed *feed;
 
-INTERNAL FAST_THREAD_LOCAL struct recorder *own_recorder;
+PRELOADED_THREAD_LOCAL(struct recorder *, own_recorder);
 
 /* Before the ranks agree on a level. False if this process has no feed. */
 bool recording_is_possible(void);

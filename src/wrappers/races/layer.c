@@ -13,7 +13,6 @@
 #include "wrappers/races/threads.h"
 
 struct races races;
-FAST_THREAD_LOCAL unsigned racing_depth;
 
 #define INSTALL(name, arity) wrappers[CALL_##name] = (any_function)racing_##name;
 

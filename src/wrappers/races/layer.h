@@ -36,7 +36,7 @@ void races_abandon(void);
 enum check_level races_level_possible(enum check_level asked);
 
 /* What the library and our own reports do meanwhile is not the program's synchronisation. */
-INTERNAL FAST_THREAD_LOCAL unsigned racing_depth;
+PRELOADED_THREAD_LOCAL(unsigned, racing_depth);
 
 /* At the memory level. `fences` is for a call that makes stores visible, as MPI_Win_sync does. */
 COLD void leave_program(bool fences);

@@ -1,0 +1,1 @@
+"""Correct programs in unusual surroundings, and faulty ones that could pass unchecked."""
