@@ -1,4 +1,5 @@
-/* Memory that the ranks of one host share. It has no name, so a killed job leaves none behind. */
+/* Memory that the ranks of one host share. It has no name, so a killed job leaves none behind.
+ * It takes room in HOST_MEMORY_FOLDER only if the ranks share neither /proc nor System V IPC. */
 #pragma once
 
 #include "model/library.h"
