@@ -4,6 +4,7 @@
  * first such rank of each host passes them on, and the first of those judges. */
 #pragma once
 
+#include "base/options.h"
 #include "watchdog/errands.h"
 #include "watchdog/stillness.h"
 
@@ -13,6 +14,8 @@ struct watch_orders {
     struct request_format requests;
     int stall_time;
     int status; /* to end a deadlocked job with */
+    const struct options *options;
+    bool any_enforces; /* among all ranks */
     const char *out;
     const char *job_id;
     /* Before the process ends. Only one rank of the job has reported. */
