@@ -51,6 +51,7 @@ class Run:
     aborts: bool = False
     racy: bool = False
     deadlock: bool = False
+    incomplete: bool = False
     mpi: str | None = None
 
 
@@ -99,7 +100,7 @@ class Scenario:
         return [each for each in self.expectations if run.hosts > 1 or not each.across_hosts]
 
     def is_legal_in(self, run: Run) -> bool:
-        return run.checks != "off" and not run.racy and all(
+        return run.checks != "off" and not run.racy and not run.incomplete and all(
             each.severity == "note" for each in self.expected_in(run))
 
 
@@ -150,7 +151,7 @@ def parse_run(words: list[str]) -> Run:
                 setattr(run, name, text)
             case ["checks", level] if level in LEVELS:
                 run.checks = level
-            case ["halt" | "deadlock" | "aborts" | "racy" | "round_robin" as name]:
+            case ["halt" | "deadlock" | "aborts" | "racy" | "round_robin" | "incomplete" as name]:
                 setattr(run, name, True)
             case _:
                 raise ValueError(f"unknown setting '{word}'")

@@ -7,7 +7,7 @@ from typing import Any
 from .declarations import Expectation, Place, Run, Stuck
 
 Json = dict[str, Any]
-STATUS_ERRORS = 66
+STATUS_ERRORS, STATUS_UNCHECKED = 66, 67
 
 
 def place_of(site: Json) -> Place:
@@ -94,7 +94,9 @@ def litter(folder: Path) -> list[str]:
 def judge(run: Run, expectations: list[Expectation], status: int, report: Json) -> list[str]:
     faults = judge_findings(expectations, report["findings"])
     ends_early = run.halt or run.deadlock or run.aborts
-    wanted = STATUS_ERRORS if ends_early else 0
+    is_enforced = all(each.severity != "error" for each in expectations)
+    wanted = (STATUS_ERRORS if ends_early
+              else STATUS_UNCHECKED if run.incomplete and is_enforced else 0)
     if run.aborts:  # Launchers differ in the status that they pass on.
         faults += ["the job did not abort"] * (status == 0 or report["complete"])
     elif status != wanted:
@@ -102,6 +104,8 @@ def judge(run: Run, expectations: list[Expectation], status: int, report: Json) 
     if run.deadlock and all(each["rule"] != "deadlock" for each in report["findings"]):
         faults.append("no deadlock was reported")
     whole = report["complete"] and [job["ranks"] for job in report["jobs"]] == [run.ranks]
-    if not ends_early and not (whole and report["checks"] == run.checks):
+    if run.incomplete:
+        faults += ["the run counts as complete"] * report["complete"]
+    elif not ends_early and not (whole and report["checks"] == run.checks):
         faults.append("not every rank was checked to its end")
     return faults

@@ -92,6 +92,12 @@ class Verdicts(unittest.TestCase):
         self.assertEqual(faults([], 0, source, complete=False), "the job did not abort")
         self.assertEqual(faults([], 3, source), "the job did not abort")
 
+    def test_a_run_with_a_gap_must_be_incomplete(self) -> None:
+        source = "// run: incomplete\n"
+        self.assertEqual(faults([], 67, source, complete=False), "")
+        self.assertEqual(faults([], 0, source, complete=False), "exit status is 0, not 67")
+        self.assertEqual(faults([], 67, source), "the run counts as complete")
+
     def test_only_notes_leave_a_scenario_legal(self) -> None:
         for line, is_legal in (("// expect: note x", True), ("// expect: warning x", False),
                                ("// expect: error x optional", False),
