@@ -226,7 +226,8 @@
 #define ALL_CALLS(X) WRAPPED_CALLS(X) ORDERING_CALLS(X) FORWARDED_CALLS(X) CONVERSION_CALLS(X)
 
 /* Not MPI's, and not exported, but a finding may name them. */
-#define RELEASE_CALLS(X) X(free, 1) X(realloc, 2) X(reallocarray, 3) X(munmap, 2) X(delete, 1)
+#define RELEASE_CALLS(X)                                                                           \
+    X(free, 1) X(realloc, 2) X(reallocarray, 3) X(munmap, 2) X(mremap, 5) X(shmdt, 1) X(delete, 1)
 
 /* Nor are these, which stand for the program's own accesses. */
 #define ACCESS_CALLS(X) X(load, 0) X(store, 0)

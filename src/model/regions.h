@@ -5,11 +5,10 @@
 #pragma once
 
 #include "report/callsite.h"
+#include "report/limits.h"
 
 #include <stdbool.h>
 #include <stddef.h>
-
-enum { MOST_REGIONS = 1 << 15 };
 
 struct region {
     uint64_t first;

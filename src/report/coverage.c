@@ -15,7 +15,8 @@ void coverage_set_rank(int rank) {
 
 void coverage_gap(const char *reason) {
     const char *none = NULL;
-    if (!atomic_compare_exchange_strong(&first_gap, &none, reason))
+    if (atomic_load_explicit(&first_gap, memory_order_relaxed) ||
+        !atomic_compare_exchange_strong(&first_gap, &none, reason))
         return;
     journal_gap(reason);
     if (!journal_is_collected())

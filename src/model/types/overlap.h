@@ -2,8 +2,7 @@
 #pragma once
 
 #include "model/types/typemap.h"
-
-enum { MOST_RUNS = 1 << 20 };
+#include "report/limits.h"
 
 enum overlap_verdict { DISJOINT, OVERLAPPING, TOO_INTRICATE };
 

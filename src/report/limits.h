@@ -1,0 +1,32 @@
+/* Every bound past which something goes unchecked. docs/limits.md has the same table. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* X(name, bound, what the gap says before the bound, and after it) */
+#define LIMITS(X)                                                                                  \
+    X(TYPE_LEVELS, 1024, "a datatype is nested more than", "levels deep")                          \
+    X(TYPE_PARTS, 1048576, "a datatype has more than", "parts")                                    \
+    X(RUNS, 1048576, "an operation that may overlap itself has more than", "runs of bytes")        \
+    X(REGIONS, 32768, "more than", "regions of window memory exist at once")                       \
+    X(REQUESTS, 4194304, "more than", "requests are open at once")
+
+enum {
+#define X(name, bound, before, after) MOST_##name = (bound),
+    LIMITS(X)
+#undef X
+};
+
+enum limit {
+#define X(name, bound, before, after) LIMIT_##name,
+    LIMITS(X)
+#undef X
+};
+
+/* Records the gap, which makes the run incomplete. Cheap after the first time. */
+void limit_reached(enum limit limit);
+
+/* Whether `count` entries fit. If not, the gap is recorded. */
+#define WITHIN_LIMIT(name, count)                                                                  \
+    ((uint64_t)(count) <= MOST_##name || (limit_reached(LIMIT_##name), false))
