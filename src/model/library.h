@@ -38,6 +38,7 @@
     X(Error_string)                                                                                \
     X(Get_count)                                                                                   \
     X(Get_library_version)                                                                         \
+    X(Get_version)                                                                                 \
     X(Graph_neighbors_count)                                                                       \
     X(Group_difference)                                                                            \
     X(Group_size)                                                                                  \
