@@ -1,12 +1,12 @@
 #include "base/imports.h"
 
+#include "base/dlerror_state.h"
 #include "base/hash.h"
 #include "base/module_kinds.h"
 #include "base/modules.h"
-#include "base/objects.h"
+#include "base/object_writes.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
 #include <string.h>
 
 #if defined(__x86_64__)
@@ -17,26 +17,31 @@ enum { JUMP_SLOT = R_AARCH64_JUMP_SLOT };
 enum { JUMP_SLOT = -1 };
 #endif
 
-static bool is_definition(const void *address) {
-    Dl_info info;
-    const ElfW(Sym) *symbol = NULL;
-    return dladdr1(address, &info, (void **)&symbol, RTLD_DL_SYMENT) &&
-           (!symbol || symbol->st_shndx != SHN_UNDEF);
+/* Whatever comes before the C library was loaded with the program. */
+static bool defines_or_is_c_library(const struct object *object, void *context) {
+    const char **name = context;
+    if (object_find(object, *name))
+        *name = NULL;
+    return !*name || is_c_library(object->info.dlpi_name);
 }
 
-/* A program that is not relocatable offers a stub as the function's address, which jumps through
- * the very entry that we change. */
+static bool is_program(const struct object *object, void *unused) {
+    (void)unused;
+    return object->place == 0;
+}
+
+/* Only the loader knows whether a later object is in the global scope. It may answer with the stub
+ * of a program that is not relocatable, which jumps through the very entry that we change. */
 any_function imports_definition(const char *name) {
-    void *found = dlsym(RTLD_DEFAULT, name);
-    struct object object;
-    bool is_stub = found && !is_definition(found);
-    for (object.next = 1; is_stub && object_open_next(&object, object_may_name, name);) {
-        found = dlsym(object.handle, name);
-        is_stub = !found || !object_holds(&object, found);
-        dlclose(object.handle);
-    }
-    dlerror();
-    return is_stub ? NULL : (any_function)found;
+    void *first = process_symbol(name);
+    const char *unfound = name;
+    objects_visit(defines_or_is_c_library, (void *)&unfound);
+    if (!first || !unfound)
+        return (any_function)first;
+    struct dlerror_state saved = dlerror_set_aside();
+    void *global = dlsym(RTLD_DEFAULT, name);
+    dlerror_restore(saved);
+    return (any_function)(object_visit_at(global, is_program, NULL) ? first : global);
 }
 
 #ifdef __x86_64__
@@ -44,7 +49,7 @@ any_function imports_definition(const char *name) {
  * took earlier. It is safe to change if all code that names it is a call or a jump. */
 static bool is_only_called(const struct object *object, const ElfW(Rela) * relocation) {
     enum { INDIRECT = 0xff, CALL = 0x15, JUMP = 0x25 };
-    if (!object->is_searched || ELF64_R_TYPE(relocation->r_info) != R_X86_64_GLOB_DAT)
+    if (ELF64_R_TYPE(relocation->r_info) != R_X86_64_GLOB_DAT)
         return false;
     for (int i = 0; i < object->info.dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &object->info.dlpi_phdr[i];
@@ -72,8 +77,7 @@ static bool is_only_called(const struct object *object, const ElfW(Rela) * reloc
 /* A library that was opened with RTLD_DEEPBIND binds to what it depends on itself. */
 static bool will_bind_to_original(const struct object *object,
                                   const struct redirection *redirection) {
-    any_function own =
-        object->is_program ? NULL : (any_function)dlsym(object->handle, redirection->name);
+    any_function own = (any_function)module_symbol(object->dynamic, redirection->name);
     return !own || own == redirection->original;
 }
 
@@ -94,86 +98,62 @@ static void redirect_entry(const struct object *object, const struct import *imp
 struct redirections {
     const struct redirection *list;
     size_t count;
+    const void *caller;
+    bool is_for_caller_only;
 };
 
 static void redirect_import(const struct object *object, const struct import *import,
-                            const void *context) {
+                            void *context) {
     const struct redirections *all = context;
+    if (import->is_defined_here)
+        return;
     for (const struct redirection *each = all->list; each < all->list + all->count; each++)
         if (each->original && *import->name == *each->name && strcmp(import->name, each->name) == 0)
             redirect_entry(object, import, each);
 }
 
 /* MPI frees no memory of the program's, and may free its own at every message. */
-static bool is_programs(const struct object *object, const void *unused) {
-    (void)unused;
+static bool is_programs(const struct object *object) {
     static const char *const helpers[] = {HELPER_MODULES};
+    const char *path = object->info.dlpi_name;
     return !object_holds(object, (const void *)is_programs) &&
-           !has_name_among(object->path, helpers, COUNT_OF(helpers)) &&
-           !is_c_library(object->path) && !is_part_of_mpi(object->path);
+           !has_name_among(path, helpers, COUNT_OF(helpers)) && !is_c_library(path) &&
+           !is_part_of_mpi(path);
 }
 
-static void redirect_object(const struct object *object, const struct redirection *list,
-                            size_t count) {
-    object_visit_imports(object, true, redirect_import, &(struct redirections){list, count});
-    if (object->is_searched)
-        object_visit_imports(object, false, redirect_import, &(struct redirections){list, count});
+static bool redirect_object(const struct object *object, void *context) {
+    const struct redirections *all = context;
+    bool is_caller = object_holds(object, all->caller);
+    if (!is_programs(object) || (all->is_for_caller_only && !is_caller))
+        return false;
+    object_visit_imports(object, true, redirect_import, context);
+    if (is_caller || object->place == 0)
+        object_visit_imports(object, false, redirect_import, context);
+    return false;
 }
 
-/* `context` is an address, and becomes that of its object. */
-static int find_object(struct dl_phdr_info *info, size_t size, void *context) {
-    (void)size;
-    uintptr_t *state = context;
-    if (!module_holds(info, *state - info->dlpi_addr))
-        return 0;
-    *state = info->dlpi_addr;
-    return 1;
-}
-
-static bool is_new_state(const struct redirection *list, const void *caller) {
-    enum { REMEMBERED = 64 };
-    static uintptr_t states[REMEMBERED];
-    static unsigned passes;
-    uintptr_t state = (uintptr_t)caller;
-    dl_iterate_phdr(find_object, &state);
-    state = hash_mix(state + modules_ever_loaded(), (uintptr_t)list);
-    for (int i = 0; i < REMEMBERED; i++)
-        if (states[i] == state)
-            return false;
-    states[passes++ % REMEMBERED] = state;
+static bool read_bias(const struct object *object, void *bias) {
+    *(uintptr_t *)bias = object->info.dlpi_addr;
     return true;
 }
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-
-/* It does not wait: this thread may be in a constructor, which the other one's dlopen waits for. */
+/* Repeating a pass only costs time, so the oldest is forgotten. */
 void imports_redirect(const struct redirection *list, size_t count, const void *caller) {
-    static struct object object;
-    if (pthread_mutex_trylock(&mutex) != 0)
-        return;
-    bool is_due = is_new_state(list, caller);
-    for (object.next = 0; is_due && object_open_next(&object, is_programs, NULL);) {
-        object.is_searched = object.is_program || object_holds(&object, caller);
-        redirect_object(&object, list, count);
-        dlclose(object.handle);
-    }
-    if (is_due)
-        dlerror();
-    pthread_mutex_unlock(&mutex);
+    enum { REMEMBERED = 64 };
+    static _Atomic uintptr_t states[REMEMBERED];
+    static _Atomic unsigned passes;
+    uintptr_t state = 0;
+    object_visit_at(caller, read_bias, &state);
+    state = hash_mix(state + modules_ever_loaded(), (uintptr_t)list);
+    for (int i = 0; i < REMEMBERED; i++)
+        if (states[i] == state)
+            return;
+    if (objects_visit_relocated(redirect_object,
+                                &(struct redirections){list, count, caller, false}))
+        states[passes++ % REMEMBERED] = state;
 }
 
 bool imports_redirect_one(const struct redirection *list, size_t count, const void *inside) {
-    static struct object object = {.is_searched = true};
-    if (pthread_mutex_trylock(&mutex) != 0)
-        return false;
-    object.next = 0;
-    bool is_found = object_open_next(&object, object_holds, inside);
-    if (is_found) {
-        if (is_programs(&object, NULL))
-            redirect_object(&object, list, count);
-        dlclose(object.handle);
-    }
-    dlerror();
-    pthread_mutex_unlock(&mutex);
-    return is_found;
+    return objects_visit_relocated(redirect_object,
+                                   &(struct redirections){list, count, inside, true});
 }

@@ -1,11 +1,15 @@
 #include "base/modules.h"
 
-#include "base/compiler.h"
 #include "base/module_kinds.h"
+#include "base/objects.h"
 
-#include <dlfcn.h>
-#include <link.h>
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* `context` is the address, and becomes the path. */
 static int find_path(struct dl_phdr_info *module, size_t size, void *context) {
@@ -17,7 +21,6 @@ static int find_path(struct dl_phdr_info *module, size_t size, void *context) {
     return 1;
 }
 
-/* Not dladdr, which reads every symbol of the object and waits for a thread that is in dlopen. */
 const char *module_path(const void *address) {
     return dl_iterate_phdr(find_path, &address) ? address : NULL;
 }
@@ -33,14 +36,102 @@ bool same_module(const void *a, const void *b) {
     return dl_iterate_phdr(holds_both, (uintptr_t[]){(uintptr_t)a, (uintptr_t)b}) != 0;
 }
 
+struct search {
+    const char *name;
+    void *found;
+};
+
+static bool look_in(const struct object *object, void *context) {
+    struct search *search = context;
+    search->found = object_resolve(object, object_find(object, search->name));
+    return search->found;
+}
+
+static bool look_in_scope(const struct object *object, void *search) {
+    return object->place > 0 && object_visit_scope(object, look_in, search);
+}
+
 void *module_symbol(const void *inside, const char *name) {
-    const char *path = module_path(inside);
-    void *handle = path && *path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    void *symbol = handle ? dlsym(handle, name) : NULL;
-    if (handle)
-        dlclose(handle);
-    dlerror(); /* Our failed look-ups must not show in the program's next dlerror. */
-    return symbol;
+    struct search search = {.name = name};
+    object_visit_at(inside, look_in_scope, &search);
+    return search.found;
+}
+
+static bool exports(const struct object *object, void *name) {
+    return object->place > 0 && object_find(object, name);
+}
+
+bool module_exports(const void *inside, const char *name) {
+    return object_visit_at(inside, exports, (void *)name);
+}
+
+void *process_symbol(const char *name) {
+    struct search search = {.name = name};
+    objects_visit(look_in, &search);
+    return search.found;
+}
+
+static bool look_in_others(const struct object *object, void *search) {
+    return object->place > 0 && !object_holds(object, (const void *)look_in_others) &&
+           look_in(object, search);
+}
+
+void *next_symbol(const char *name) {
+    struct search search = {.name = name};
+    objects_visit(look_in_others, &search);
+    return search.found;
+}
+
+struct location_search {
+    uintptr_t address;
+    struct code_location *location;
+};
+
+static bool locate_in(const struct object *object, void *context) {
+    const struct location_search *search = context;
+    uintptr_t offset = search->address - object->info.dlpi_addr;
+    const elf_symbol *best = NULL;
+    for (size_t i = 0, count = object_symbol_count(object); i < count; i++) {
+        const elf_symbol *symbol = &object->symbols[i];
+        if (symbol->st_shndx != SHN_UNDEF && symbol->st_shndx != SHN_ABS &&
+            ELF64_ST_TYPE(symbol->st_info) != STT_TLS &&
+            (offset == symbol->st_value || offset - symbol->st_value < symbol->st_size) &&
+            (!best || best->st_value < symbol->st_value))
+            best = symbol;
+    }
+    *search->location =
+        (struct code_location){object->place > 0 ? object->info.dlpi_name : program_invocation_name,
+                               object->info.dlpi_addr, best ? object->names + best->st_name : NULL};
+    return true;
+}
+
+bool module_locate(const void *address, struct code_location *location) {
+    return object_visit_at(address, locate_in,
+                           &(struct location_search){(uintptr_t)address, location});
+}
+
+_Atomic(const _Atomic uint64_t *) load_counter;
+
+/* glibc keeps the count in _rtld_global, right after the lock that this walk holds or after one
+ * more. If it is not found there, each question takes a walk. */
+static bool find_load_counter(const struct object *object, void *unused) {
+    (void)unused;
+    const elf_symbol *symbol = object_find(object, "_rtld_global");
+    const char *state = object_resolve(object, symbol);
+    if (!state)
+        return false;
+    long self = syscall(SYS_gettid);
+    for (size_t at = 0; at + 3 * sizeof(pthread_mutex_t) <= symbol->st_size; at += sizeof(void *)) {
+        const pthread_mutex_t *lock = (const void *)(state + at);
+        if (lock->__data.__owner != self || lock->__data.__kind != PTHREAD_MUTEX_RECURSIVE)
+            continue;
+        for (int locks = 1; locks <= 2; locks++) {
+            const _Atomic uint64_t *word = (const void *)(lock + locks);
+            if (PEEK(*word) == object->info.dlpi_adds)
+                POKE(load_counter, word);
+        }
+    }
+    return true;
 }
 
 static int read_count(struct dl_phdr_info *module, size_t size, void *count) {
@@ -49,7 +140,12 @@ static int read_count(struct dl_phdr_info *module, size_t size, void *count) {
     return 1;
 }
 
-uint64_t modules_ever_loaded(void) {
+uint64_t count_loads(void) {
+    static _Atomic bool was_sought;
+    if (!PEEK(was_sought)) {
+        POKE(was_sought, true);
+        objects_visit(find_load_counter, NULL);
+    }
     uint64_t count = 0;
     dl_iterate_phdr(read_count, &count);
     return count;
@@ -92,7 +188,18 @@ bool has_name_among(const char *path, const char *const *prefixes, size_t count)
     return false;
 }
 
+static char library_stem[NAME_MAX + 1];
+
+/* Without the version, since a soname and the file that it links to differ in that. */
+void module_mark_as_mpi(const void *inside) {
+    const char *file = base_name(module_path(inside));
+    const char *suffix = strstr(file, ".so");
+    size_t length = suffix ? (size_t)(suffix - file) + strlen(".so") : strlen(file);
+    snprintf(library_stem, sizeof library_stem, "%.*s", (int)length, file);
+}
+
 bool is_part_of_mpi(const char *path) {
     static const char *const prefixes[] = {MPI_MODULES};
-    return has_name_among(path, prefixes, COUNT_OF(prefixes));
+    return has_name_among(path, prefixes, COUNT_OF(prefixes)) ||
+           (*library_stem && has_name_among(path, &(const char *){library_stem}, 1));
 }

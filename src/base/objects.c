@@ -3,112 +3,266 @@
 #include "base/modules.h"
 
 #include <dlfcn.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include <sys/auxv.h>
+
+/* The loader makes these absolute, unless the section is read-only. */
+static const void *absolute(const struct object *object, uintptr_t value) {
+    return (const void *)(value && value < object->info.dlpi_addr ? value + object->info.dlpi_addr
+                                                                  : value);
+}
+
+static uintptr_t dynamic_entry(const struct object *object, int64_t tag) {
+    for (const ElfW(Dyn) *entry = object->dynamic; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
+    return 0;
+}
+
+static struct object read_object(const struct dl_phdr_info *info, int place) {
+    struct object object = {.info = *info, .place = place};
+    for (int i = 0; i < info->dlpi_phnum; i++)
+        if (info->dlpi_phdr[i].p_type == PT_DYNAMIC)
+            object.dynamic = (const void *)(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr);
+    for (const ElfW(Dyn) *entry = object.dynamic; entry && entry->d_tag != DT_NULL; entry++) {
+        const void *table = absolute(&object, entry->d_un.d_ptr);
+        if (entry->d_tag == DT_SYMTAB)
+            object.symbols = table;
+        else if (entry->d_tag == DT_STRTAB)
+            object.names = table;
+        else if (entry->d_tag == DT_GNU_HASH)
+            object.gnu_hash = table;
+        else if (entry->d_tag == DT_HASH)
+            object.sysv_hash = table;
+        else if (entry->d_tag == DT_VERSYM)
+            object.versions = table;
+    }
+    return object;
+}
 
 struct walk {
-    struct object *object;
-    object_filter *passes;
-    const void *context;
-    int seen;
+    object_visitor *visit;
+    void *context;
+    const void *address; /* if set, only the object that holds it is visited */
+    const char *file;    /* if set, only objects of this file name are */
+    int place;
 };
 
-static int copy_next(struct dl_phdr_info *info, size_t size, void *context) {
+static int step(struct dl_phdr_info *info, size_t size, void *context) {
     (void)size;
     struct walk *walk = context;
-    struct object *object = walk->object;
-    if (walk->seen++ < object->next)
+    int place = walk->place++;
+    if ((walk->address && !module_holds(info, (uintptr_t)walk->address - info->dlpi_addr)) ||
+        (walk->file && strcmp(base_name(info->dlpi_name), walk->file) != 0))
         return 0;
-    object->next = walk->seen;
-    object->is_program = walk->seen == 1;
-    snprintf(object->path, sizeof object->path, "%s", info->dlpi_name);
-    object->info = *info;
-    return !walk->passes || walk->passes(object, walk->context);
+    struct object object = read_object(info, place);
+    return walk->visit(&object, walk->context);
 }
 
-/* One object per walk: dlopen inside the callback would invert the loader's lock order. */
-bool object_open_next(struct object *object, object_filter *passes, const void *context) {
-    object->handle = NULL;
-    while (!object->handle &&
-           dl_iterate_phdr(copy_next, &(struct walk){object, passes, context, 0}))
-        object->handle = dlopen(*object->path ? object->path : NULL, RTLD_LAZY | RTLD_NOLOAD);
-    return object->handle;
+bool objects_visit(object_visitor *visit, void *context) {
+    return dl_iterate_phdr(step, &(struct walk){.visit = visit, .context = context});
 }
 
-void *next_symbol(const char *name) {
-    void *symbol = dlsym(RTLD_NEXT, name);
-    struct object object;
-    for (object.next = 1; !symbol && object_open_next(&object, object_may_name, name);) {
-        symbol = dlsym(object.handle, name);
-        dlclose(object.handle);
-        if (symbol && same_module(symbol, (const void *)next_symbol))
-            symbol = NULL;
+bool object_visit_at(const void *address, object_visitor *visit, void *context) {
+    return address && dl_iterate_phdr(step, &(struct walk){.visit = visit, context, address});
+}
+
+/* Before glibc 2.35 there is no way to ask without waiting. */
+static bool may_be_relocated(const struct object *object) {
+#if __GLIBC_PREREQ(2, 35)
+    struct dl_find_object found;
+    return object->place == 0 || _dl_find_object((void *)object->dynamic, &found) == 0;
+#else
+    (void)object;
+    return true;
+#endif
+}
+
+struct relocated_walk {
+    object_visitor *visit;
+    void *context;
+    uint64_t finished_loads;
+    bool is_whole;
+};
+
+static bool visit_if_relocated(const struct object *object, void *context) {
+    struct relocated_walk *walk = context;
+    if (object->info.dlpi_adds <= walk->finished_loads && may_be_relocated(object))
+        return walk->visit(object, walk->context);
+    walk->is_whole = false;
+    return false;
+}
+
+bool objects_visit_relocated(object_visitor *visit, void *context) {
+    struct relocated_walk walk = {visit, context, UINT64_MAX, true};
+#if !__GLIBC_PREREQ(2, 35)
+    walk.finished_loads = modules_ever_loaded();
+    dladdr(NULL, &(Dl_info){0}); /* It waits for a dlopen to end, and leaves dlerror alone. */
+#endif
+    objects_visit(visit_if_relocated, &walk);
+    return walk.is_whole;
+}
+
+enum { MOST_DEPENDENCIES = 1024 };
+
+/* The scope that was searched last, as far as it was needed. The walk's lock guards it. */
+static struct {
+    size_t count;
+    size_t expanded;
+    struct object members[MOST_DEPENDENCIES];
+} scope;
+
+static bool add_to_scope(const struct object *object, void *unused) {
+    (void)unused;
+    for (size_t i = 0; i < scope.count; i++)
+        if (scope.members[i].place == object->place)
+            return true;
+    if (scope.count < MOST_DEPENDENCIES)
+        scope.members[scope.count++] = *object;
+    return true;
+}
+
+static bool add_by_soname(const struct object *object, void *soname) {
+    uintptr_t own = dynamic_entry(object, DT_SONAME);
+    return own && strcmp(object->names + own, soname) == 0 && add_to_scope(object, NULL);
+}
+
+static void add_dependencies(const struct object *object) {
+    for (const ElfW(Dyn) *entry = object->dynamic; entry && entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag != DT_NEEDED)
+            continue;
+        const char *needed = object->names + entry->d_un.d_val;
+        if (!dl_iterate_phdr(step, &(struct walk){add_to_scope, .file = base_name(needed)}))
+            objects_visit(add_by_soname, (void *)needed);
     }
-    dlerror(); /* As in module_symbol. */
-    return symbol;
+}
+
+bool object_visit_scope(const struct object *object, object_visitor *visit, void *context) {
+    const struct object *root = &scope.members[0];
+    if (!scope.count || root->place != object->place ||
+        root->info.dlpi_adds != object->info.dlpi_adds ||
+        root->info.dlpi_subs != object->info.dlpi_subs) {
+        scope.count = scope.expanded = 0;
+        add_to_scope(object, NULL);
+    }
+    for (size_t i = 0; i < scope.count; i++) {
+        struct object member = scope.members[i];
+        member.info.dlpi_tls_data = NULL; /* It may be another thread's. */
+        if (visit(&member, context))
+            return true;
+        while (i + 1 == scope.count && scope.expanded < scope.count)
+            add_dependencies(&scope.members[scope.expanded++]);
+    }
+    return false;
 }
 
 bool object_holds(const struct object *object, const void *address) {
     return module_holds(&object->info, (uintptr_t)address - object->info.dlpi_addr);
 }
 
-static const ElfW(Phdr) * segment_of(const struct object *object, uint32_t type) {
-    for (int i = 0; i < object->info.dlpi_phnum; i++)
-        if (object->info.dlpi_phdr[i].p_type == type)
-            return &object->info.dlpi_phdr[i];
-    return NULL;
+/* A program that is not relocatable has undefined symbols with a value: stubs that stand for a
+ * function's address. */
+static bool defines(const struct object *object, uint32_t index, const char *name) {
+    enum { NOT_THE_DEFAULT_VERSION = 0x8000 };
+    const elf_symbol *symbol = &object->symbols[index];
+    return symbol->st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL &&
+           !(object->versions && (object->versions[index] & NOT_THE_DEFAULT_VERSION)) &&
+           strcmp(object->names + symbol->st_name, name) == 0;
 }
 
-static uintptr_t dynamic_entry(const struct object *object, int64_t tag) {
-    const ElfW(Phdr) *segment = segment_of(object, PT_DYNAMIC);
-    const ElfW(Dyn) *entry =
-        segment ? (const void *)(object->info.dlpi_addr + segment->p_vaddr) : NULL;
-    while (entry && entry->d_tag != DT_NULL && entry->d_tag != tag)
-        entry++;
-    return entry && entry->d_tag == tag ? entry->d_un.d_val : 0;
+struct gnu_table {
+    uint32_t bucket_count;
+    const uint32_t *buckets;
+    uint32_t first_hashed;
+    const uint32_t *hashes; /* from `first_hashed` on; the low bit marks the end of a chain */
+};
+
+static struct gnu_table read_gnu_table(const uint32_t *header) {
+    enum { BUCKETS, FIRST_HASHED, FILTER_WORDS, FILTER_SHIFT, HEADER_SIZE };
+    const uint32_t *buckets =
+        header + HEADER_SIZE + header[FILTER_WORDS] * (sizeof(ElfW(Addr)) / sizeof *header);
+    return (struct gnu_table){header[BUCKETS], buckets, header[FIRST_HASHED],
+                              buckets + header[BUCKETS]};
 }
 
-/* The loader makes these absolute, unless the section is read-only. */
-static const void *dynamic_address(const struct object *object, int64_t tag) {
-    uintptr_t value = dynamic_entry(object, tag);
-    return (const void *)(value && value < object->info.dlpi_addr ? value + object->info.dlpi_addr
-                                                                  : value);
+static uint32_t find_by_gnu_hash(const struct object *object, const char *name) {
+    struct gnu_table table = read_gnu_table(object->gnu_hash);
+    uint32_t hash = 5381;
+    for (const char *letter = name; *letter; letter++)
+        hash = hash * 33 + (uint8_t)*letter;
+    for (uint32_t index = table.bucket_count ? table.buckets[hash % table.bucket_count] : 0;
+         index;) {
+        uint32_t other = table.hashes[index - table.first_hashed];
+        if ((other | 1) == (hash | 1) && defines(object, index, name))
+            return index;
+        index = other & 1 ? 0 : index + 1;
+    }
+    return 0;
 }
 
-bool object_may_name(const struct object *object, const void *text) {
-    const char *names = dynamic_address(object, DT_STRTAB);
-    return names && memmem(names, dynamic_entry(object, DT_STRSZ), text, strlen(text));
+static uint32_t find_by_sysv_hash(const struct object *object, const char *name) {
+    uint32_t bucket_count = object->sysv_hash[0];
+    const ElfW(Word) *buckets = object->sysv_hash + 2;
+    uint32_t hash = 0;
+    for (const char *letter = name; *letter; letter++) {
+        hash = (hash << 4) + (uint8_t)*letter;
+        hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
+    }
+    uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0;
+    while (index && !defines(object, index, name))
+        index = buckets[bucket_count + index];
+    return index;
 }
 
-void object_write_entry(const struct object *object, any_function *entry, any_function function) {
-    const ElfW(Phdr) *sealed = segment_of(object, PT_GNU_RELRO);
-    uintptr_t page_size = (uintptr_t)sysconf(_SC_PAGESIZE);
-    uintptr_t page = (uintptr_t)entry & -page_size;
-    uintptr_t start = sealed ? object->info.dlpi_addr + sealed->p_vaddr : 0;
-    bool is_sealed =
-        sealed && page >= (start & -page_size) && page < ((start + sealed->p_memsz) & -page_size);
-    if (is_sealed && mprotect((void *)page, page_size, PROT_READ | PROT_WRITE) != 0)
-        return;
-    __atomic_store_n(entry, function, __ATOMIC_RELEASE);
-    if (is_sealed)
-        mprotect((void *)page, page_size, PROT_READ);
+const elf_symbol *object_find(const struct object *object, const char *name) {
+    uint32_t index = 0;
+    if (object->gnu_hash)
+        index = find_by_gnu_hash(object, name);
+    else if (object->sysv_hash)
+        index = find_by_sysv_hash(object, name);
+    return index ? &object->symbols[index] : NULL;
+}
+
+void *object_resolve(const struct object *object, const elf_symbol *symbol) {
+    if (!symbol || !may_be_relocated(object))
+        return NULL;
+    char *own_tls = object->info.dlpi_tls_data;
+    if (ELF64_ST_TYPE(symbol->st_info) == STT_TLS)
+        return own_tls ? own_tls + symbol->st_value : NULL;
+    uintptr_t address =
+        symbol->st_value + (symbol->st_shndx == SHN_ABS ? 0 : object->info.dlpi_addr);
+    if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
+        return ((void *(*)(unsigned long))address)(getauxval(AT_HWCAP));
+    return (void *)address;
+}
+
+size_t object_symbol_count(const struct object *object) {
+    if (!object->gnu_hash)
+        return object->sysv_hash ? object->sysv_hash[1] : 0;
+    struct gnu_table table = read_gnu_table(object->gnu_hash);
+    uint32_t last = 0;
+    for (uint32_t i = 0; i < table.bucket_count; i++)
+        last = table.buckets[i] > last ? table.buckets[i] : last;
+    if (!last)
+        return table.first_hashed;
+    while (!(table.hashes[last - table.first_hashed] & 1))
+        last++;
+    return last + 1;
 }
 
 void object_visit_imports(const struct object *object, bool are_calls, import_visitor *visit,
-                          const void *context) {
-    const ElfW(Rela) *relocations = dynamic_address(object, are_calls ? DT_JMPREL : DT_RELA);
+                          void *context) {
+    const ElfW(Rela) *relocations =
+        absolute(object, dynamic_entry(object, are_calls ? DT_JMPREL : DT_RELA));
     size_t count = dynamic_entry(object, are_calls ? DT_PLTRELSZ : DT_RELASZ) / sizeof *relocations;
-    const ElfW(Sym) *symbols = dynamic_address(object, DT_SYMTAB);
-    const char *names = dynamic_address(object, DT_STRTAB);
-    for (size_t i = 0; relocations && symbols && names && i < count; i++) {
-        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
-        if (symbol->st_name && symbol->st_shndx == SHN_UNDEF)
+    size_t nameless = are_calls ? 0 : dynamic_entry(object, DT_RELACOUNT);
+    for (size_t i = nameless; relocations && object->symbols && i < count; i++) {
+        const elf_symbol *symbol = &object->symbols[ELF64_R_SYM(relocations[i].r_info)];
+        if (symbol->st_name)
             visit(object,
                   &(struct import){
-                      names + symbol->st_name, ELF64_ST_BIND(symbol->st_info) == STB_WEAK,
-                      &relocations[i],
+                      object->names + symbol->st_name, ELF64_ST_BIND(symbol->st_info) == STB_WEAK,
+                      symbol->st_shndx != SHN_UNDEF, &relocations[i],
                       (any_function *)(object->info.dlpi_addr + relocations[i].r_offset)},
                   context);
     }

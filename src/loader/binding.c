@@ -1,8 +1,9 @@
 #include "loader/binding.h"
 
+#include "base/dlerror_state.h"
 #include "base/message.h"
+#include "base/module_kinds.h"
 #include "base/modules.h"
-#include "base/objects.h"
 #include "loader/absent.h"
 #include "loader/engine.h"
 #include "loader/families.h"
@@ -15,9 +16,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-/* Only an MPI library defines this: tools that export PMPI names have no use for it. */
-#define LIBRARY_MARK "PMPI_Group_translate_ranks"
 
 static const void *in_library;
 static const struct backend *backend;
@@ -38,9 +36,9 @@ static any_function find_in_library(const char *name) {
 
 /* RTLD_LOCAL, because libunwind in the global scope replaces the C++ runtime's unwinder. */
 static const struct backend *open_backend(const struct loader *loader, char *why, size_t size) {
-    char folder[PATH_MAX + sizeof "rmaguard"];
+    static char folder[PATH_MAX + sizeof "rmaguard"];
     snprintf(folder, sizeof folder, "%srmaguard", own_folder());
-    char found[PATH_MAX];
+    static char found[PATH_MAX];
     if (!family_find_backend(in_library, folder, found, sizeof found)) {
         snprintf(why, size, "%s", found);
         return NULL;
@@ -87,7 +85,6 @@ static void find_next_functions(struct routes *routes) {
         routes->plain[call] = first_of(next, missing[call]);
         routes->profiling[call] = first_of(library, missing[call]);
     }
-    dlerror();
 }
 
 static bool leads_to_another_tool(const struct routes *routes, enum call call) {
@@ -100,6 +97,7 @@ void bind_routes(struct routes *routes) {
     static struct loader loader = {.find = find_in_library};
     loader.why_no_feed = why_no_feed;
     bound_process = getpid();
+    struct dlerror_state saved = dlerror_set_aside();
     in_library = next_symbol(LIBRARY_MARK);
     find_next_functions(routes);
 
@@ -114,13 +112,13 @@ void bind_routes(struct routes *routes) {
     for (enum call call = 0; call < CALL_COUNT; call++)
         loader.onward[call] = stacked ? stacking_onward(call) : routes->profiling[call];
 
-    char why[PATH_MAX];
+    static char why[PATH_MAX];
     backend = open_backend(&loader, why, sizeof why);
     if (!backend) {
         const void *mpi = in_library ? in_library : (const void *)routes->plain[CALL_Init];
         const char *path = mpi == missing[CALL_Init] ? "" : module_path(mpi);
         path = *path ? path : "this program";
-        char reason[2 * PATH_MAX];
+        static char reason[2 * PATH_MAX];
         snprintf(reason, sizeof reason, "no back end for the MPI in %s: %s", path, why);
         unchecked_start(path, reason);
     } else if (stacked) {
@@ -130,6 +128,7 @@ void bind_routes(struct routes *routes) {
             if (backend->wrappers[call])
                 routes->plain[call] = routes->profiling[call] = backend->wrappers[call];
     }
+    dlerror_restore(saved);
 }
 
 const struct backend *bound_backend(void) {

@@ -5,7 +5,6 @@
 #include "base/options.h"
 #include "feeds/feed.h"
 
-#include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -109,29 +108,23 @@ static bool was_started_by_exec(void) {
     return process && strtol(process, NULL, 10) == getpid();
 }
 
-static void *symbol(const char *name) {
-    void *found = dlsym(RTLD_DEFAULT, name);
-    dlerror();
-    return found;
-}
-
 const char *engine_enter(const char *folder, char **arguments, const char *mpi_symbol) {
     struct options options = options_default();
     struct option_error ignored; /* MPI_Init tells of it. */
     options_read_environment(&options, &ignored);
-    if (options.checks < CHECKS_MEMORY || symbol(FEED_SYMBOL))
+    if (options.checks < CHECKS_MEMORY || process_symbol(FEED_SYMBOL))
         return NULL;
     if (strstr(preloads(), "vgpreload"))
         return "memory is not checked, since the program runs under another Valgrind tool";
-    if (!symbol(mpi_symbol) && !was_started_by_exec())
+    if (!process_symbol(mpi_symbol) && !was_started_by_exec())
         return "memory is not checked, since the program loaded MPI after it had started: put "
                "`rmaguard exec --` between the launcher and the program";
     if (!getauxval(AT_BASE) || !arguments || !arguments[0])
         return "memory is not checked, since the program was started through ld.so";
-    if (symbol("__asan_init") || symbol("__msan_init"))
+    if (process_symbol("__asan_init") || process_symbol("__msan_init"))
         return "memory is not checked, since Valgrind cannot run a program with this sanitizer: "
                "build it without" OR_REBUILD;
-    const void *runtime = symbol("__tsan_init");
+    const void *runtime = process_symbol("__tsan_init");
     return runtime ? replace_sanitizer(folder, arguments, runtime)
                    : start_valgrind(folder, arguments);
 }

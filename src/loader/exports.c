@@ -10,7 +10,7 @@ static _Atomic any_function plain[CALL_COUNT];
 static _Atomic any_function profiling[CALL_COUNT];
 
 static void bind_once(void) {
-    struct routes routes;
+    static struct routes routes;
     bind_routes(&routes);
     for (enum call call = 0; call < CALL_COUNT; call++) {
         atomic_store(&plain[call], routes.plain[call]);

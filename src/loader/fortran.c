@@ -1,7 +1,6 @@
 /* Fortran's MPI_Win_get_attr, the one call whose bindings go around the C interface. */
 #include "base/message.h"
 #include "base/modules.h"
-#include "base/objects.h"
 #include "loader/binding.h"
 
 #include <stdatomic.h>

@@ -3,6 +3,7 @@
 #include "base/arity.h"
 #include "base/banner.h"
 #include "base/message.h"
+#include "base/modules.h"
 #include "model/job.h"
 
 #include <string.h>
@@ -53,8 +54,10 @@ bool library_bind(const struct loader *loader) {
     OWN_CALLS(REQUIRE)
     fortran_to_c = (__typeof__(fortran_to_c))loader->find(WINDOW_FROM_FORTRAN);
     char name[96] = "";
-    if (complete)
+    if (complete) {
+        module_mark_as_mpi((const void *)library.Comm_rank);
         library_describe(name, sizeof name);
+    }
     is_open_mpi = IS_OPEN_MPIS_ABI || strncmp(name, "Open MPI", strlen("Open MPI")) == 0;
     return complete;
 }

@@ -3,7 +3,8 @@
 set(folder ${PROJECT_BINARY_DIR}/lib/rmaguard/doctor)
 set(command ${PROJECT_SOURCE_DIR}/tools/rmaguard)
 
-add_library(probe-records STATIC records.c ${PROJECT_SOURCE_DIR}/src/base/modules.c)
+add_library(probe-records STATIC records.c ${PROJECT_SOURCE_DIR}/src/base/modules.c
+  ${PROJECT_SOURCE_DIR}/src/base/objects.c)
 target_include_directories(probe-records PUBLIC .)
 target_link_libraries(probe-records PUBLIC rmaguard-common ${CMAKE_DL_LIBS})
 

@@ -19,7 +19,7 @@ class Exports(PreloadTest):
 
     def test_only_mpi_names_are_exported(self) -> None:
         names = self.exported_by(SETUP.library)
-        self.assertEqual({name for name in names if not re.match("(?i)p?mpir?_", name)},
+        self.assertEqual({name for name in names if not re.match("(?i)p?mpir?_|rmaguard_tls_", name)},
                          {ASAN_HOOK})
 
     def test_every_one_sided_call_of_this_mpi_is_exported(self) -> None:

@@ -1,0 +1,131 @@
+/* Our reading of the loaded objects, compared with the dynamic loader's answers. */
+#include "base/dlerror_state.h"
+#include "base/modules.h"
+#include "base/object_writes.h"
+#include "unit.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <gnu/lib-names.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static bool copy(const struct object *object, void *to) {
+    *(struct object *)to = *object;
+    return true;
+}
+
+/* Only for one that stays loaded. */
+static struct object object_at(const void *address) {
+    struct object object;
+    assert_true(object_visit_at(address, copy, &object));
+    return object;
+}
+
+/* The C library has old versions, indirect functions and TLS, and its own imports. */
+TEST(every_name_in_the_c_library_resolves_as_dlsym_says) {
+    void *handle = dlopen(LIBC_SO, RTLD_LAZY);
+    const void *inside = dlsym(handle, "gnu_get_libc_version");
+    struct object libc = object_at(inside);
+    struct object by_sysv_hash = libc;
+    by_sysv_hash.gnu_hash = NULL;
+    size_t count = object_symbol_count(&libc);
+    assert_true(count > 2000);
+    for (size_t i = 1; i < count; i++) {
+        const char *name = libc.names + libc.symbols[i].st_name;
+        if (ELF64_ST_TYPE(libc.symbols[i].st_info) == STT_TLS)
+            assert_ptr_equal(process_symbol(name), dlsym(handle, name));
+        else
+            assert_ptr_equal(module_symbol(inside, name), dlsym(handle, name));
+        if (libc.sysv_hash)
+            assert_ptr_equal(object_find(&by_sysv_hash, name), object_find(&libc, name));
+    }
+    assert_true(module_exports(inside, "qsort"));
+    assert_false(module_exports(inside, "_r_debug"));
+    assert_null(process_symbol("no_such_function"));
+}
+
+TEST(addresses_are_located_as_dladdr_says) {
+    const char *middle = dlsym(RTLD_DEFAULT, "gnu_get_libc_version");
+    uint64_t seed = 1;
+    int named = 0;
+    for (int i = 0; i < 2000; i++) {
+        const char *address = middle + random_below(&seed, 1 << 20);
+        Dl_info expected;
+        struct code_location found;
+        assert_true(dladdr(address, &expected) && module_locate(address, &found));
+        assert_string_equal(found.file, expected.dli_fname);
+        assert_ptr_equal(found.bias, expected.dli_fbase);
+        assert_int_equal(!found.symbol, !expected.dli_sname);
+        named += found.symbol && expected.dli_sname && !strcmp(found.symbol, expected.dli_sname);
+    }
+    assert_true(named > 100);
+    assert_false(module_locate(&seed, &(struct code_location){0}));
+}
+
+TEST(a_load_is_counted_without_a_walk) {
+    uint64_t before = modules_ever_loaded();
+    assert_non_null(PEEK(load_counter));
+    void *handle = dlopen(LIBUTIL_SO, RTLD_LAZY);
+    assert_non_null(handle);
+    assert_true(modules_ever_loaded() > before);
+    assert_int_equal(modules_ever_loaded(), count_loads());
+    dlclose(handle);
+}
+
+static void use_the_loader(void) {
+    errno = EDOM;
+    struct dlerror_state saved = dlerror_set_aside();
+    assert_null(dlerror());
+    assert_non_null(dlopen(LIBC_SO, RTLD_LAZY));
+    assert_null(dlopen("/no/library/of/ours", RTLD_LAZY));
+    dlerror_restore(saved);
+    assert_int_equal(errno, EDOM);
+}
+
+TEST(dlerror_is_kept_in_each_of_its_states) {
+    assert_null(dlopen("/no/library/of/the/program", RTLD_LAZY));
+    use_the_loader();
+    const char *message = dlerror();
+    use_the_loader();
+    assert_non_null(message && strstr(message, "/of/the/program"));
+    assert_null(dlerror());
+    use_the_loader();
+    assert_null(dlerror());
+}
+
+static bool can_write(void *address) {
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    assert_int_equal(write(ends[1], address, 1), 1);
+    bool can = read(ends[0], address, 1) == 1;
+    close(ends[0]);
+    close(ends[1]);
+    return can;
+}
+
+TEST(a_page_keeps_the_protection_that_it_had) {
+    static any_function const sealed[] = {abort};
+    any_function *volatile entry = (any_function *)sealed;
+    struct object program = object_at(sealed);
+    uintptr_t size = (uintptr_t)sysconf(_SC_PAGESIZE);
+    void *page = (void *)((uintptr_t)sealed & -size);
+    assert_false(can_write((void *)entry));
+    assert_true(object_write_entry(&program, entry, NULL));
+    assert_true(!*entry && !can_write((void *)entry));
+    assert_int_equal(mprotect(page, size, PROT_READ | PROT_WRITE), 0);
+    assert_true(object_write_entry(&program, entry, abort));
+    assert_true(*entry == abort && can_write((void *)entry));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_name_in_the_c_library_resolves_as_dlsym_says),
+        cmocka_unit_test(addresses_are_located_as_dladdr_says),
+        cmocka_unit_test(a_load_is_counted_without_a_walk),
+        cmocka_unit_test(dlerror_is_kept_in_each_of_its_states),
+        cmocka_unit_test(a_page_keeps_the_protection_that_it_had),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
