@@ -9,6 +9,12 @@
     X(TYPE_LEVELS, 1024, "a datatype is nested more than", "levels deep")                          \
     X(TYPE_PARTS, 1048576, "a datatype has more than", "parts")                                    \
     X(RUNS, 1048576, "an operation that may overlap itself has more than", "runs of bytes")        \
+    X(LANES, 1024, "the job needs more than", "entries in a vector clock, so ranks share them")    \
+    X(RANK_LANES, 16, "accesses conflict between threads or tasks that share one of at most",      \
+      "entries of their rank in a vector clock")                                                   \
+    X(FAR_WINDOWS, 128, "the order of locks and flags is not followed on more than",               \
+      "windows that span hosts")                                                                   \
+    X(DEPENDENCES, 16, "an OpenMP task has more than", "dependences")                              \
     X(REGIONS, 32768, "more than", "regions of window memory exist at once")                       \
     X(REQUESTS, 4194304, "more than", "requests are open at once")
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/compiler.h"
+#include "report/limits.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -18,8 +19,6 @@ enum clock_field {
     UNSETTLED_IN, /* the latest round that some access may have lasted through */
     FIRST_LANE,
 };
-
-enum { MOST_LANES = 1024 };
 
 INTERNAL struct clock_shape {
     int width;

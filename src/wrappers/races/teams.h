@@ -4,8 +4,6 @@
 
 #include "wrappers/races/hooks.h"
 
-enum { MOST_DEPENDENCES = 16 };
-
 /* What a thread is running: its share of a region, or a task. Clocks are left at keys that are made
  * of these ids. */
 struct task {
