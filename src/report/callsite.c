@@ -4,7 +4,6 @@
 #include "base/modules.h"
 #include "report/python_places.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <string.h>
@@ -46,11 +45,6 @@ static void remember(const void *address, uint32_t size, uint32_t return_at) {
     pthread_mutex_unlock(&mutex);
 }
 
-static bool module_defines(const void *inside, const char *name) {
-    const void *symbol = module_symbol(inside, name);
-    return symbol && same_module(symbol, inside);
-}
-
 static bool is_plumbing_size(uint32_t size) {
     return size != FRAME_OF_PROGRAM && size != FRAME_OF_MPI4PY;
 }
@@ -63,18 +57,18 @@ static bool is_plumbing(enum call call, const void *address) {
     struct known_frame *known = recall(address);
     if (known)
         return is_plumbing_size(PEEK(known->size));
-    Dl_info info;
-    if (!dladdr(address, &info))
+    struct code_location info;
+    if (!module_locate(address, &info))
         return false;
-    for (size_t i = 0; info.dli_sname && i < COUNT_OF(cxx_prefixes); i++)
-        if (strncmp(info.dli_sname, cxx_prefixes[i], strlen(cxx_prefixes[i])) == 0)
+    for (size_t i = 0; info.symbol && i < COUNT_OF(cxx_prefixes); i++)
+        if (strncmp(info.symbol, cxx_prefixes[i], strlen(cxx_prefixes[i])) == 0)
             return true;
-    if (info.dli_sname && strcmp(info.dli_sname, call_name(call)) == 0)
+    if (info.symbol && strcmp(info.symbol, call_name(call)) == 0)
         return true;
     for (size_t i = 0; i < COUNT_OF(marks); i++)
-        if (module_defines(address, marks[i]))
+        if (module_exports(address, marks[i]))
             return true;
-    return module_defines(address, call_name(call));
+    return module_exports(address, call_name(call));
 }
 
 struct unwound {
@@ -125,7 +119,7 @@ static void remember_plumbing(const struct unwound *frame, const struct unwound 
 static const void *remember_outermost(const void *address) {
     if (recall(address) || !probe(address, NULL))
         return address;
-    bool is_mpi4py = module_defines(address, "PyInit_MPI") && python_places_follow(address);
+    bool is_mpi4py = module_exports(address, "PyInit_MPI") && python_places_follow(address);
     remember(address, is_mpi4py ? FRAME_OF_MPI4PY : FRAME_OF_PROGRAM, 0);
     return address;
 }

@@ -1,5 +1,6 @@
 #include "report/log.h"
 
+#include "base/own_stack.h"
 #include "base/uthash_config.h"
 #include "report/coverage.h"
 #include "report/describe.h"
@@ -7,7 +8,6 @@
 #include "report/page.h"
 #include "report/symbols.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdarg.h>
@@ -198,19 +198,38 @@ static PRINTF(3, 0) struct route *find_route(uint64_t key, const struct alarm *a
     return add_route(key, entry);
 }
 
-static COLD PRINTF(3, 0) struct route *record(uint64_t key, const struct alarm *alarm,
-                                              const char *format, va_list arguments) {
-    int saved_errno = errno;
-    int cancellation = 0; /* MPI calls are no cancellation points, but our writes would be. */
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+struct recording {
+    uint64_t key;
+    const struct alarm *alarm;
+    const char *format;
+    va_list *arguments;
+    struct route *route;
+};
+
+static void find_route_locked(void *context) {
+    struct recording *task = context;
     pthread_mutex_lock(&mutex);
-    struct route *route = find_route(key, alarm, format, arguments);
+    task->route = find_route(task->key, task->alarm, task->format, *task->arguments);
     pthread_mutex_unlock(&mutex);
-    if (settings->halt && has_errors && !is_ending)
-        halt_job();
-    pthread_setcancelstate(cancellation, NULL);
-    errno = saved_errno;
+}
+
+static struct route *known_route(uint64_t key) {
+    struct route *route = NULL;
+    pthread_mutex_lock(&mutex);
+    HASH_FIND(hh, routes, &key, sizeof key, route);
+    pthread_mutex_unlock(&mutex);
     return route;
+}
+
+static COLD struct route *record(struct recording *task) {
+    task->route = known_route(task->key);
+    if (!task->route)
+        run_on_own_stack(find_route_locked, task);
+    if (settings->halt && has_errors && !is_ending) {
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+        halt_job();
+    }
+    return task->route;
 }
 
 static uint64_t hash_callsite(struct callsite site) {
@@ -238,7 +257,7 @@ void alarm_raise(const struct alarm *alarm, const char *format, ...) {
     if (!route || route->key != key) {
         va_list arguments;
         va_start(arguments, format);
-        route = record(key, alarm, format, arguments);
+        route = record(&(struct recording){key, alarm, format, &arguments, NULL});
         va_end(arguments);
         if (!route)
             return;

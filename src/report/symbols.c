@@ -1,12 +1,11 @@
 #include "report/symbols.h"
 
 #include "base/modules.h"
+#include "base/own_stack.h"
 #include "report/debug_info.h"
 #include "report/python_places.h"
 #include "report/python_stack.h"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -38,7 +37,7 @@ void symbols_refresh(void) {
     dwfl_report_end(session, NULL, NULL);
 }
 
-size_t symbols_describe(const void *address, struct frame *frames, size_t capacity) {
+static size_t describe(const void *address, struct frame *frames, size_t capacity) {
     const struct python_place *place = python_place_at(address);
     if (place) {
         frames[0] = python_frame(place->file, place->line, place->function);
@@ -46,12 +45,28 @@ size_t symbols_describe(const void *address, struct frame *frames, size_t capaci
     }
     uintptr_t inside_call = (uintptr_t)address - 1;
     struct frame bare = {.offset = inside_call};
-    Dl_info info;
-    struct link_map *map = NULL;
-    if (dladdr1(address, &info, (void **)&map, RTLD_DL_LINKMAP) && map) {
-        bare.module = base_name(info.dli_fname);
-        bare.offset -= map->l_addr;
+    struct code_location location;
+    if (module_locate(address, &location)) {
+        bare.module = base_name(location.file);
+        bare.offset -= location.bias;
     }
     Dwfl_Module *module = is_usable ? dwfl_addrmodule(session, inside_call) : NULL;
     return debug_info_describe(module, inside_call, bare, frames, capacity);
+}
+
+struct request {
+    const void *address;
+    struct frame *frames;
+    size_t count; /* at first the capacity */
+};
+
+static void serve(void *context) {
+    struct request *request = context;
+    request->count = describe(request->address, request->frames, request->count);
+}
+
+size_t symbols_describe(const void *address, struct frame *frames, size_t capacity) {
+    struct request request = {address, frames, capacity};
+    run_on_own_stack(serve, &request);
+    return request.count;
 }

@@ -1,0 +1,10 @@
+/* Runs deep work on a stack of ours. The caller's may be a coroutine's or a signal stack, with
+ * little room and no guard page. */
+#pragma once
+
+/* The work has 1 MiB. Any thread may call this, also in a signal handler or from such work.
+ * Debuggers and unwinders find the way back to the caller. It costs five system calls.
+ *
+ * Cancellation and signals other than faults wait meanwhile, since a garbage collector's handler
+ * would take our stack for the thread's. So the work must return, and must not call MPI. */
+void run_on_own_stack(void (*work)(void *context), void *context);
