@@ -44,7 +44,7 @@ static void sleep_until(uint64_t time) {
 
 static _Noreturn void end_process(bool has_reported) {
     waiting_withdraw();
-    orders.last_words(has_reported);
+    orders.last_words(has_reported ? "the job was ended in a deadlock" : NULL);
     sleep_until(board->ends_at_ns);
     hydra_abort(orders.status);
     _exit(orders.status);

@@ -18,8 +18,8 @@ struct watch_orders {
     bool any_enforces; /* among all ranks */
     const char *out;
     const char *job_id;
-    /* Before the process ends. Only one rank of the job has reported. */
-    void (*last_words)(bool has_reported);
+    /* Before the process ends. Only the rank that is to print the summary is told why. */
+    void (*last_words)(const char *why);
 };
 
 /* False if no thread can be started. */

@@ -129,11 +129,11 @@ static const char *name_of_window(uint64_t id, const void *unused) {
     return name;
 }
 
-void verdict_before_deadlock_exit(bool has_reported) {
+void verdict_before_deadlock_exit(const char *why) {
     flush_program_output();
     log_write_counts();
-    if (has_reported)
-        summarise_alone("the job was ended in a deadlock");
+    if (why)
+        summarise_alone(why);
     log_write_last_epochs(name_of_window);
 }
 

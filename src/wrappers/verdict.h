@@ -13,8 +13,8 @@ void verdict_at_finalize(void);
 int verdict_at_exit(int status);
 int verdict_before_abort(int status);
 
-/* Makes no MPI call. */
-void verdict_before_deadlock_exit(bool has_reported);
+/* Makes no MPI call. Prints the summary unless `why` is NULL. */
+void verdict_before_deadlock_exit(const char *why);
 
 /* For --halt. */
 void verdict_halt(void);
