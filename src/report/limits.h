@@ -16,6 +16,7 @@
       "windows that span hosts")                                                                   \
     X(DEPENDENCES, 16, "an OpenMP task has more than", "dependences")                              \
     X(REGIONS, 32768, "more than", "regions of window memory exist at once")                       \
+    X(DIRECTORY_WINDOWS, 32, "dynamic windows that span hosts have more than", "sets of members")  \
     X(REQUESTS, 4194304, "more than", "requests are open at once")
 
 enum {
