@@ -55,6 +55,7 @@
     X(Pack)                                                                                        \
     X(Query_thread)                                                                                \
     X(Reduce)                                                                                      \
+    X(Reduce_local)                                                                                \
     X(Scan)                                                                                        \
     X(Test_cancelled)                                                                              \
     X(Topo_test)                                                                                   \

@@ -165,6 +165,8 @@
     X(SHARED_NOT_SHAREABLE, "shared-not-shareable", ERROR, "12.2.3",                               \
       "for a portable program, allocate on a communicator from "                                   \
       "MPI_Comm_split_type(MPI_COMM_TYPE_SHARED)")                                                 \
+    X(WINDOW_NOT_SERVED, "window-not-served", NOTE, "12.2.3",                                      \
+      "nothing needs to change; the window has the library's speed, and its faults")               \
     X(RACE_RMA, "race-rma", ERROR, "12.7",                                                         \
       "complete one of the operations, and synchronise, before the other is issued")               \
     X(RACE_ACC_TYPE, "race-acc-type", ERROR, "12.7.1",                                             \

@@ -42,7 +42,8 @@ struct datatype {
     uint32_t uses;                  /* a bit for each accumulate that the standard allows */
     uint32_t misalignment;          /* the bits that must be clear in an element's address */
     uint64_t step_bits;             /* its map's, with the extent */
-    enum element element;           /* this and the next two for a predefined type only */
+    enum element element;           /* this and the next three for a predefined type only */
+    enum element sure_element;      /* opaque where `element` is only a guess from the size */
     enum type_group group;
     const char *name;
     uintptr_t handle;

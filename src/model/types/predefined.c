@@ -58,6 +58,15 @@ static enum element element_of(const struct listed_type *listed, int64_t size) {
     return listed->fixed;
 }
 
+/* Fortran's compiler decides what is true, and whether a real of 16 bytes has extended or quadruple
+ * precision. */
+static bool is_guessed(const struct listed_type *listed, enum element element) {
+    bool is_long = element == ELEMENT_LONG_DOUBLE || element == ELEMENT_LONG_DOUBLE_COMPLEX;
+    return element == ELEMENT_QUAD || element == ELEMENT_QUAD_COMPLEX ||
+           (is_long && listed->identity) ||
+           (listed->group == GROUP_LOGICAL && listed->family == SIGNED);
+}
+
 bool shape_of(MPI_Datatype type, struct shape *shape) {
     MPI_Count size = 0;
     MPI_Count lb = 0;
@@ -123,6 +132,8 @@ static const struct datatype *learn(const struct listed_type *listed) {
                                    .group = listed->group,
                                    .name = listed->name,
                                    .handle = (uintptr_t)listed->type};
+    made->type.sure_element =
+        is_guessed(listed, made->type.element) ? ELEMENT_OPAQUE : made->type.element;
     map_as_leaf(made, listed);
     if (listed->group == GROUP_PAIR && recall(listed->members[0]) && recall(listed->members[1]))
         map_as_pair(&made->type, recall(listed->members[0]), recall(listed->members[1]));
