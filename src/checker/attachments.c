@@ -1,8 +1,6 @@
 #include "checker/attachments.h"
 
-#include "checker/datatypes.h"
 #include "checker/wording.h"
-#include "model/types/overlap.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -44,7 +42,6 @@ void check_detach(struct window *window, struct callsite call, uintptr_t base) {
 struct survey {
     const struct region_table *table;
     uint64_t window;
-    long runs;
     struct coverage coverage;
 };
 
@@ -59,15 +56,16 @@ static bool survey_run(void *context, int64_t first, int64_t end) {
             return false;
         at = region->end;
     }
-    if (++survey->runs > MOST_RUNS)
-        survey->coverage.verdict = COVERAGE_UNKNOWN;
-    return survey->runs <= MOST_RUNS;
+    return true;
 }
 
 struct coverage coverage_of(const struct region_table *table, uint64_t window,
                             const struct piece *layout) {
     int64_t first = 0;
     int64_t end = 0;
+    /* Otherwise the target has said that it is not fully checked. */
+    if (!regions_are_all_listed(table, window))
+        return (struct coverage){.verdict = COVERED};
     piece_bounds(layout, &first, &end);
     if (first < 0)
         return (struct coverage){NOT_COVERED, (uint64_t)first, (uint64_t)end};
@@ -126,8 +124,6 @@ static bool is_truncated_address(const struct region_table *table, int64_t displ
 void report_coverage(struct window *window, struct callsite call, const struct operands *operands,
                      struct coverage coverage, const struct region_table *table) {
     const char *verb = operands->sends ? "writes" : "reads";
-    if (coverage.verdict == COVERAGE_UNKNOWN)
-        note_intricate_layout(window, call);
     if (coverage.verdict == COVERED_BY_NEIGHBOURS)
         alarm_raise(WINDOW_ALARM(window, RULE_DYNAMIC_SPANS_REGIONS, call),
                     "%s %s addresses %#" PRIx64 "..%#" PRIx64

@@ -12,7 +12,7 @@ void check_attach(struct window *window, struct callsite call, uintptr_t base, i
 void check_detach(struct window *window, struct callsite call, uintptr_t base);
 
 struct coverage {
-    enum { COVERED, COVERED_BY_NEIGHBOURS, COVERAGE_UNKNOWN, NOT_COVERED } verdict;
+    enum { COVERED, COVERED_BY_NEIGHBOURS, NOT_COVERED } verdict;
     uint64_t first; /* the run of bytes that the verdict is about */
     uint64_t end;
 };

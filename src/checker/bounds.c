@@ -111,8 +111,7 @@ bool check_bounds(struct window *window, struct callsite call, const struct oper
     const struct extent *extent = extent_of(&window->extents, operands->target);
     if (operands->displacement < 0)
         report_negative(window, call, operands, extent);
-    /* The library's own true bounds may be too wide. */
-    if (!window->extents.are_known || (!type->map && !is_served))
+    if (!window->extents.are_known)
         return true;
     struct span span = {
         .displacement = operands->displacement, .unit = extent->unit, .window_size = extent->size};
@@ -128,5 +127,7 @@ bool check_bounds(struct window *window, struct callsite call, const struct oper
                     call_name(call.call), type->shape.true_lb, operands->target, extent->size);
     else if (operands->displacement >= 0 || is_served)
         report_outside(window, call, operands, &span);
-    return false;
+    /* Without a map the bounds are the library's, which count empty members, so the call goes on.
+     */
+    return !type->map && !is_served;
 }

@@ -17,25 +17,27 @@ static bool is_accessible(const struct piece *row, int64_t first, int64_t end, b
            pages_are_accessible((uintptr_t)end - 1, (uintptr_t)end);
 }
 
-/* Returns whether it has a layout, and that is in order. */
-static bool check_buffer(struct window *window, struct callsite call, const struct operand *buffer,
-                         const char *name, bool asks_kernel, bool is_written) {
+enum buffer_state { BUFFER_WITHOUT_LAYOUT, BUFFER_IN_ORDER, BUFFER_INVALID };
+
+static enum buffer_state check_buffer(struct window *window, struct callsite call,
+                                      const struct operand *buffer, const char *name,
+                                      bool asks_kernel, bool is_written) {
     struct piece row;
     int64_t first = 0;
     int64_t end = 0;
     if (!operand_layout(buffer, (int64_t)buffer->address, &row) ||
         !piece_bounds(&row, &first, &end))
-        return false;
+        return BUFFER_WITHOUT_LAYOUT;
     const char *fault = buffer->address ? "is not accessible memory" : "is NULL";
     if (is_accessible(&row, first, end, asks_kernel)) {
         if (!asks_kernel || !is_written || page_is_writable((uintptr_t)first))
-            return true;
+            return BUFFER_IN_ORDER;
         fault = "is read-only";
     }
     alarm_raise(WINDOW_ALARM(window, RULE_BUFFER_INVALID, call),
                 "%s's %s buffer %s: its data is at %#" PRIx64 "..%#" PRIx64, call_name(call.call),
                 name, fault, first, end - 1);
-    return false;
+    return BUFFER_INVALID;
 }
 
 static void check_apart(struct window *window, struct callsite call,
@@ -53,14 +55,18 @@ static void check_apart(struct window *window, struct callsite call,
                     operands->sides[RESULT].address);
 }
 
-void check_buffers(struct window *window, struct callsite call, const struct operands *operands,
+bool check_buffers(struct window *window, struct callsite call, const struct operands *operands,
                    bool asks_kernel) {
-    const struct operand *origin = &operands->sides[ORIGIN];
-    bool has_result =
-        check_buffer(window, call, &operands->sides[RESULT], name_role(RESULT), asks_kernel, true);
-    if (check_buffer(window, call, origin, name_role(ORIGIN), asks_kernel, false) && has_result)
+    const struct operand *sides = operands->sides;
+    const struct operand compared = {operands->compare, operands->form == FORM_COMPARE_AND_SWAP,
+                                     sides[ORIGIN].lookup};
+    enum buffer_state result =
+        check_buffer(window, call, &sides[RESULT], name_role(RESULT), asks_kernel, true);
+    enum buffer_state origin =
+        check_buffer(window, call, &sides[ORIGIN], name_role(ORIGIN), asks_kernel, false);
+    enum buffer_state compare =
+        check_buffer(window, call, &compared, "compare", asks_kernel, false);
+    if (origin == BUFFER_IN_ORDER && result == BUFFER_IN_ORDER)
         check_apart(window, call, operands);
-    if (operands->form == FORM_COMPARE_AND_SWAP)
-        check_buffer(window, call, &(struct operand){operands->compare, 1, origin->lookup},
-                     "compare", asks_kernel, false);
+    return result != BUFFER_INVALID && origin != BUFFER_INVALID && compare != BUFFER_INVALID;
 }

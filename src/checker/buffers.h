@@ -4,6 +4,7 @@
 #include "model/operands.h"
 #include "model/window.h"
 
-/* Without `asks_kernel`, only a null pointer is found. */
-void check_buffers(struct window *window, struct callsite call, const struct operands *operands,
+/* Returns false if one is not memory that the operation can use. Without `asks_kernel`, only a null
+ * pointer is found. */
+bool check_buffers(struct window *window, struct callsite call, const struct operands *operands,
                    bool asks_kernel);

@@ -3,6 +3,7 @@
 #include "checker/accumulates.h"
 #include "checker/wording.h"
 #include "model/types/overlap.h"
+#include "report/limits.h"
 
 #include <inttypes.h>
 
@@ -91,8 +92,8 @@ static bool check_flow(struct window *window, struct callsite call, const struct
 
 void note_intricate_layout(struct window *window, struct callsite call) {
     alarm_raise(WINDOW_ALARM(window, RULE_TYPE_UNCHECKED, call),
-                "%s has a layout of more than %d runs that interleave, which are not compared",
-                call_name(call.call), MOST_RUNS);
+                "%s has a layout whose runs are too many and too far apart to compare",
+                call_name(call.call));
 }
 
 /* The verdict is kept with the type: a search may take as long as moving the data many times. */
@@ -131,9 +132,10 @@ static void note_if_unchecked(struct window *window, struct callsite call,
     if (operand->count > 0 && !operand->lookup.type->map &&
         !atomic_exchange(&operand->lookup.type->is_noted, true))
         alarm_raise(WINDOW_ALARM(window, RULE_TYPE_UNCHECKED, call),
-                    "%s's %s datatype is not checked: it nests deeper than %d, has more than %d "
+                    "%s's %s datatype is checked only for its size and bounds: it nests deeper "
+                    "than %d, has more than %d "
                     "irregular blocks, or cannot be read",
-                    call_name(call.call), name_role(role), DEEPEST_NESTING, MOST_PIECES);
+                    call_name(call.call), name_role(role), MOST_TYPE_LEVELS, MOST_TYPE_PARTS);
 }
 
 bool check_datatypes(struct window *window, struct callsite call, const struct operands *operands) {

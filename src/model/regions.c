@@ -81,7 +81,7 @@ static void end_change(size_t count) {
 
 static bool make_room(size_t count) {
     enum { STEP = 64 };
-    if (count > reserved && count <= MOST_REGIONS &&
+    if (count > reserved && WITHIN_LIMIT(REGIONS, count) &&
         pages_reserve(&own_regions->regions[reserved], STEP * sizeof(struct region)))
         reserved += STEP;
     return count <= reserved;

@@ -56,11 +56,31 @@ INLINE bool regions_were_stable(const struct region_table *table, uint64_t editi
     return edition % 2 == 0 && PEEK(table->edition) == edition;
 }
 
+/* Whether the window has its mark. */
+static inline bool regions_are_all_listed(const struct region_table *table, uint64_t window) {
+    for (size_t place = PEEK(table->count);
+         place-- > 0 && table->regions[place].first == PROGRESS_MARK;)
+        if (table->regions[place].window == window)
+            return true;
+    return false;
+}
+
 /* The region of the window that holds `address`, or NULL. In a table that may change, the answer
  * needs regions_were_stable. */
 INLINE const struct region *region_holding(const struct region_table *table, uint64_t window,
                                            uint64_t address) {
     for (size_t place = regions_up_to(table, address); place-- > 0;)
+        if (table->regions[place].window == window && address < table->regions[place].end)
+            return &table->regions[place];
+    return NULL;
+}
+
+/* As region_holding, but quick to fail too: it may miss a region that many others overlap. */
+INLINE const struct region *region_nearest_holding(const struct region_table *table,
+                                                   uint64_t window, uint64_t address) {
+    enum { SEARCHED = 8 };
+    size_t end = regions_up_to(table, address);
+    for (size_t place = end; place-- > 0 && end - place <= SEARCHED;)
         if (table->regions[place].window == window && address < table->regions[place].end)
             return &table->regions[place];
     return NULL;

@@ -7,8 +7,8 @@
 /* X(name, bound, what the gap says before the bound, and after it) */
 #define LIMITS(X)                                                                                  \
     X(TYPE_LEVELS, 1024, "a datatype is nested more than", "levels deep")                          \
-    X(TYPE_PARTS, 1048576, "a datatype has more than", "parts")                                    \
-    X(RUNS, 1048576, "an operation that may overlap itself has more than", "runs of bytes")        \
+    X(TYPE_PARTS, 16777216, "a datatype has more than", "blocks that follow no stride")            \
+    X(INTERLEAVED_GIB, 16, "a million runs of bytes interleave across more than", "GiB")           \
     X(LANES, 1024, "the job needs more than", "entries in a vector clock, so ranks share them")    \
     X(RANK_LANES, 16, "accesses conflict between threads or tasks that share one of at most",      \
       "entries of their rank in a vector clock")                                                   \

@@ -81,7 +81,7 @@
     X(DYNAMIC_UNATTACHED, "dynamic-unattached", ERROR, "12.2.4",                                   \
       "on a dynamic window a displacement is an address: the target gets it from MPI_Get_address " \
       "and sends it after MPI_Win_attach")                                                         \
-    X(DYNAMIC_SPANS_REGIONS, "dynamic-spans-regions", WARNING, "12.2.4",                           \
+    X(DYNAMIC_SPANS_REGIONS, "dynamic-spans-regions", NOTE, "12.2.4",                              \
       "attach the memory as one region, or make one operation for each; Open MPI rejects this")    \
     X(ATOMIC_MISALIGNED, "atomic-misaligned", WARNING, "12.3.4, 12.7.1",                           \
       "a displacement counts the window's units: with a unit of 1, multiply an index by the "      \
@@ -104,7 +104,7 @@
       "a layout that is written may name each byte once: check its strides, displacements and "    \
       "extent")                                                                                    \
     X(TYPE_UNCHECKED, "type-unchecked", NOTE, "5.1",                                               \
-      "nothing needs to change; a simpler datatype would be checked")                              \
+      "the run counts as incomplete; a simpler datatype would be checked")                         \
     X(ACC_MIXED_TYPE, "acc-mixed-type", ERROR, "12.3.4",                                           \
       "build all of an accumulate's datatypes from one predefined type, and make one call for "    \
       "each type")                                                                                 \

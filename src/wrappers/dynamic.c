@@ -54,9 +54,11 @@ int wrap_Win_detach(MPI_Win win, const void *base) {
     check_detach(model, call, (uintptr_t)base);
     int error = onward.Win_detach(win, base);
     struct region region;
-    if (error != MPI_SUCCESS || !regions_remove(model->key, (uintptr_t)base, &region))
+    if (error != MPI_SUCCESS)
         return error;
     anchors_remove(&model->anchors, (uintptr_t)base);
+    if (!regions_remove(model->key, (uintptr_t)base, &region))
+        return MPI_SUCCESS;
     if (window->directory.own) {
         directory_remove(&window->directory, region.line);
         mail_collect(LOOKS_FOR_SUBSCRIPTIONS);
@@ -76,7 +78,7 @@ bool is_attached_here(const struct guarded *window, int target, int64_t first, i
     if (!table)
         return false;
     uint64_t edition = regions_begin_reading(table);
-    const struct region *region = region_holding(table, window->model.id, (uint64_t)first);
+    const struct region *region = region_nearest_holding(table, window->model.id, (uint64_t)first);
     return region && (uint64_t)end <= region->end && regions_were_stable(table, edition);
 }
 
@@ -127,11 +129,6 @@ static struct coverage recall_coverage(struct guarded *window, struct callsite c
     return coverage_in_copy(window, target, layout, &lines);
 }
 
-static const struct region *mark_of(const struct region_table *copy) {
-    const struct region *last = copy->count ? &copy->regions[copy->count - 1] : NULL;
-    return last && last->first == PROGRESS_MARK ? last : NULL;
-}
-
 /* A library may hold an operation back until its epoch is granted, and the target may attach until
  * then. Returns whether the copy was made after that. */
 static bool is_final(struct guarded *window, int target, const struct region *mark, int round) {
@@ -161,10 +158,9 @@ static NOINLINE bool look_afresh(struct guarded *window, struct callsite call,
                      : directory_fetch(&window->directory, target, window->model.id, &lines);
         if (!copy)
             coverage_gap("the regions of a dynamic window could not be read");
-        /* Without its mark, the target has said that it is not fully checked. */
-        const struct region *mark = copy ? mark_of(copy) : NULL;
-        coverage = mark ? coverage_of(copy, window->model.id, layout) : (struct coverage){0};
-        if (coverage.verdict != NOT_COVERED || is_final(window, target, mark, round))
+        coverage = copy ? coverage_of(copy, window->model.id, layout) : (struct coverage){0};
+        if (coverage.verdict != NOT_COVERED ||
+            is_final(window, target, &copy->regions[copy->count - 1], round))
             break;
     }
     activity_leave(activity, 0);
@@ -186,11 +182,10 @@ bool check_attached(struct guarded *window, struct callsite call, const struct o
         return false;
     }
     struct coverage coverage = recall_coverage(window, call, operands->target, &layout);
-    if (coverage.verdict != COVERED && coverage.verdict != COVERAGE_UNKNOWN &&
-        !look_afresh(window, call, operands, &layout))
-        return false;
-    if (coverage.verdict == COVERAGE_UNKNOWN)
+    if (coverage.verdict != NOT_COVERED)
         report_coverage(&window->model, call, operands, coverage, NULL);
+    else if (!look_afresh(window, call, operands, &layout))
+        return false;
     check_alignment(&window->model, call, operands, layout.offset + layout.child->first,
                     &(struct extent){.unit = 1});
     return true;

@@ -61,12 +61,13 @@ static bool moves_nothing(const struct operands *operands) {
 }
 
 static bool check_reach(struct guarded *window, struct callsite call,
-                        const struct operands *operands) {
+                        const struct operands *operands, bool fits) {
     if (operand_bytes(&operands->sides[TARGET]) == 0)
         return true;
-    return window->model.flavor == FLAVOR_DYNAMIC
-               ? check_attached(window, call, operands)
-               : check_bounds(&window->model, call, operands, window->shared);
+    if (window->model.flavor != FLAVOR_DYNAMIC)
+        return check_bounds(&window->model, call, operands, window->shared);
+    /* Each run is looked up, which takes too long for an operation that is refused anyway. */
+    return !fits || check_attached(window, call, operands);
 }
 
 int screen_operation(struct guarded *window, struct callsite call,
@@ -86,10 +87,14 @@ int screen_operation(struct guarded *window, struct callsite call,
     if (!window_has_rank(model, operation->target) || moves_nothing(&operands))
         return MPI_SUCCESS;
     bool fits = check_datatypes(model, call, &operands);
-    bool is_inside = check_reach(window, call, &operands);
+    bool is_inside = check_reach(window, call, &operands, fits);
     /* With a count that is too large for the window, the buffer is likely too short as well. */
-    check_buffers(model, call, &operands, fits && is_inside && is_first_from(call));
+    bool has_buffers =
+        check_buffers(model, call, &operands, fits && is_inside && is_first_from(call));
     if (!fits)
         return MPI_ERR_TRUNCATE;
+    /* Open MPI would try to copy for ever, and the job would never give its status. */
+    if (!has_buffers)
+        return MPI_ERR_BUFFER;
     return !is_inside && operands.sends ? MPI_ERR_RMA_RANGE : MPI_SUCCESS;
 }

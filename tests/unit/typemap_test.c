@@ -3,6 +3,7 @@
 
 #include "model/types/datatype.h"
 #include "model/types/overlap.h"
+#include "report/coverage.h"
 
 #include <string.h>
 
@@ -139,7 +140,7 @@ TEST(a_huge_transpose_is_decided_by_its_strides) {
     const struct typemap *column =
         typemap_of(&builder, (struct piece){&leaves[2], 0, side, 4 * side});
     int64_t byte = 0;
-    assert_int_equal(builder.used, 2);
+    assert_int_equal(builder.parts, 2);
     assert_int_equal(overlap_within(&(struct piece){column, 0, side, 4}, &byte), DISJOINT);
     assert_int_not_equal(overlap_within(&(struct piece){column, 0, side + 1, 4}, &byte), DISJOINT);
     assert_int_equal(overlap_within(&(struct piece){&leaves[2], 0, side * side, 2}, &byte),
@@ -150,9 +151,35 @@ TEST(a_huge_transpose_is_decided_by_its_strides) {
 TEST(a_list_with_a_stride_takes_one_piece) {
     struct typemap_builder builder = {0};
     struct typemap *map = typemap_begin(&builder);
-    for (int64_t i = 0; i < 2 * (int64_t)MOST_PIECES; i++)
+    for (int64_t i = 0; i < 1000000; i++)
         typemap_add(&builder, map, (struct piece){&leaves[2], 12 * i, 1, 4});
     assert_int_equal(typemap_finish(&builder, map)->piece_count, 1);
+    typemaps_free(builder.made);
+}
+
+/* Pairs of bytes at 0, 8, 16... and 2, 14, 26..., and one more at `extra`. */
+static struct piece woven(struct typemap_builder *builder, int64_t scale, int64_t extra) {
+    enum { RUNS = 600000 };
+    struct typemap *map = typemap_begin(builder);
+    typemap_add(builder, map, (struct piece){&leaves[0], 0, RUNS, 8 * scale});
+    typemap_add(builder, map, (struct piece){&leaves[0], 2, RUNS, 12 * scale});
+    typemap_add(builder, map, (struct piece){&leaves[1], extra, 1, 2});
+    return (struct piece){typemap_finish(builder, map), 0, 1, 0};
+}
+
+TEST(more_runs_than_are_sorted) {
+    struct typemap_builder builder = {0};
+    const struct piece apart = woven(&builder, 1, 4), doubled = woven(&builder, 1, 4000016);
+    int64_t byte = 0;
+    assert_int_equal(overlap_within(&apart, &byte), DISJOINT);
+    assert_int_equal(overlap_within(&doubled, &byte), OVERLAPPING);
+    assert_int_equal(byte, 4000016);
+    assert_int_equal(overlap_between(&apart, &(struct piece){&leaves[0], 12, 500000, 8}), DISJOINT);
+    assert_int_equal(overlap_between(&apart, &(struct piece){&leaves[0], 5, 1, 2}), OVERLAPPING);
+    assert_null(coverage_first_gap());
+    const struct piece vast = woven(&builder, 1 << 20, 4);
+    assert_int_equal(overlap_within(&vast, &byte), TOO_INTRICATE);
+    assert_non_null(coverage_first_gap());
     typemaps_free(builder.made);
 }
 
@@ -168,6 +195,7 @@ int main(void) {
         cmocka_unit_test(random_maps_agree_with_their_expansion),
         cmocka_unit_test(a_huge_transpose_is_decided_by_its_strides),
         cmocka_unit_test(a_list_with_a_stride_takes_one_piece),
+        cmocka_unit_test(more_runs_than_are_sorted),
         cmocka_unit_test(sizes_past_64_bits_fail),
     };
     return cmocka_run_group_tests(tests, make_basics, NULL);

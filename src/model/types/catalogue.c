@@ -41,6 +41,7 @@ static struct datatype *analyse(MPI_Datatype handle) {
     /* A library that we have misread must not cause a false alarm. */
     if (builder.has_failed || map->size != type->shape.size) {
         typemaps_free(builder.made);
+        coverage_gap("a datatype could not be taken apart");
     } else {
         type->map = map;
         type->owned = builder.made;

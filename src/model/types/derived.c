@@ -3,8 +3,38 @@
 #include "model/types/arrays.h"
 #include "model/types/contents.h"
 #include "model/types/predefined.h"
+#include "report/limits.h"
 
-/* NOLINTBEGIN(misc-no-recursion): no deeper than DEEPEST_NESTING, or than the library goes */
+#include <stdlib.h>
+
+/* A type whose members are being read. The levels are on the heap: the caller's stack may be small.
+ */
+struct level {
+    struct level *outer;
+    int depth;
+    struct contents contents;
+    int64_t member;       /* the one that is read next */
+    struct piece one;     /* an instance of the last that was read, with its extent for a stride */
+    MPI_Datatype last;    /* the handle of that */
+    struct typemap *made; /* of a struct, so far */
+};
+
+/* Puts a level for a derived type on top of the others. */
+static bool push(struct level **top, MPI_Datatype type, const struct contents *envelope) {
+    struct level *level = malloc(sizeof *level);
+    if (!level)
+        return false;
+    *level = (struct level){*top, *top ? (*top)->depth + 1 : 1, .contents = *envelope};
+    *top = level;
+    return contents_read(type, &level->contents);
+}
+
+static void pop(struct level **top) {
+    struct level *level = *top;
+    *top = level->outer;
+    contents_free(&level->contents);
+    free(level);
+}
 
 /* A constructor's arguments in their order, whether or not it was a large-count one. */
 static int64_t number_at(const struct contents *contents, int64_t place) {
@@ -19,35 +49,24 @@ static int64_t scaled(struct typemap_builder *builder, int64_t number, int64_t u
     return number;
 }
 
-static const struct typemap *read_type(struct typemap_builder *builder, MPI_Datatype type,
-                                       int depth);
-
-/* One instance, with its extent for a stride. */
-static struct piece read_child(struct typemap_builder *builder, MPI_Datatype type, int depth) {
-    MPI_Count lb = 0;
-    MPI_Count extent = 0;
-    library.Type_get_extent_x(type, &lb, &extent);
-    return (struct piece){read_type(builder, type, depth + 1), 0, 1, extent};
-}
-
 static struct piece placed(struct piece one, int64_t offset, int64_t count) {
     return (struct piece){one.child, offset, count, one.stride};
 }
 
-static const struct typemap *read_struct(struct typemap_builder *builder,
-                                         const struct contents *contents, int depth) {
-    struct typemap *map = typemap_begin(builder);
-    struct piece one = {0};
-    for (int64_t i = 0, count = contents->type_count, known = 0; i < count && !builder->has_failed;
-         i++) {
-        int64_t length = number_at(contents, 1 + i);
+static const struct typemap *read_struct(struct typemap_builder *builder, struct level *level) {
+    const struct contents *contents = &level->contents;
+    if (!level->made)
+        level->made = typemap_begin(builder);
+    for (; level->member < contents->type_count && !builder->has_failed; level->member++) {
+        int64_t length = number_at(contents, 1 + level->member);
         if (length == 0)
             continue;
-        if (!one.child || contents->types[i] != contents->types[known])
-            one = read_child(builder, contents->types[known = i], depth);
-        typemap_add(builder, map, placed(one, number_at(contents, 1 + count + i), length));
+        if (!level->one.child || contents->types[level->member] != level->last)
+            return NULL;
+        int64_t offset = number_at(contents, 1 + contents->type_count + level->member);
+        typemap_add(builder, level->made, placed(level->one, offset, length));
     }
-    return typemap_finish(builder, map);
+    return typemap_finish(builder, level->made);
 }
 
 /* `lengths` is 1, or the number of blocks if each has its own. */
@@ -105,29 +124,49 @@ static const struct typemap *combine(struct typemap_builder *builder,
     }
 }
 
-static const struct typemap *read_type(struct typemap_builder *builder, MPI_Datatype type,
-                                       int depth) {
-    struct contents contents;
-    const struct datatype *basic = predefined_find(type, &contents);
+/* Returns the level's map, or NULL if its next member must be read first. */
+static const struct typemap *read_level(struct typemap_builder *builder, struct level *level) {
+    /* Open MPI makes an empty type of nothing. */
+    if (builder->has_failed || level->contents.type_count == 0)
+        return &empty_typemap;
+    if (level->contents.combiner == MPI_COMBINER_STRUCT)
+        return read_struct(builder, level);
+    return level->one.child ? combine(builder, &level->contents, level->one) : NULL;
+}
+
+/* Returns the type's map, or NULL if it has become the top level. */
+static const struct typemap *open_type(struct typemap_builder *builder, struct level **top,
+                                       MPI_Datatype type) {
+    struct contents envelope;
+    const struct datatype *basic = predefined_find(type, &envelope);
     if (basic)
         return basic->map;
-    builder->has_failed |= depth >= DEEPEST_NESTING || combiner_is_basic(contents.combiner) ||
-                           ++builder->used > MOST_PIECES;
-    if (builder->has_failed)
-        return &empty_typemap;
-    const struct typemap *map = &empty_typemap;
-    if (!contents_read(type, &contents))
-        builder->has_failed = true;
-    else if (contents.combiner == MPI_COMBINER_STRUCT)
-        map = read_struct(builder, &contents, depth);
-    else if (contents.type_count > 0) /* Open MPI makes an empty type of nothing. */
-        map = combine(builder, &contents, read_child(builder, contents.types[0], depth));
-    contents_free(&contents);
-    return map;
+    builder->has_failed |= combiner_is_basic(envelope.combiner) ||
+                           (*top && !WITHIN_LIMIT(TYPE_LEVELS, (*top)->depth + 1));
+    if (typemap_count_part(builder) && push(top, type, &envelope))
+        return NULL;
+    builder->has_failed = true;
+    return &empty_typemap;
 }
 
 const struct typemap *derived_typemap(struct typemap_builder *builder, MPI_Datatype type) {
-    return read_type(builder, type, 0);
+    struct level *top = NULL;
+    const struct typemap *map = open_type(builder, &top, type);
+    while (top) {
+        if (map && !builder->has_failed) {
+            MPI_Count lb = 0;
+            MPI_Count extent = 0;
+            top->last = top->contents.types[top->member];
+            library.Type_get_extent_x(top->last, &lb, &extent);
+            top->one = (struct piece){map, 0, 1, extent};
+        }
+        map = read_level(builder, top);
+        if (map)
+            pop(&top);
+        else
+            map = open_type(builder, &top, top->contents.types[top->member]);
+    }
+    return map;
 }
 
 static bool adds_data(const struct contents *parent, MPI_Count child) {
@@ -136,21 +175,29 @@ static bool adds_data(const struct contents *parent, MPI_Count child) {
     return size > 0 && (parent->combiner != MPI_COMBINER_STRUCT || number_at(parent, 1 + child));
 }
 
-const struct datatype *derived_basic_type(MPI_Datatype type) {
-    struct contents contents;
-    const struct datatype *basic = predefined_find(type, &contents);
-    if (basic || combiner_is_basic(contents.combiner))
-        return basic;
-    bool is_uniform = contents_read(type, &contents);
-    for (MPI_Count i = 0; is_uniform && i < contents.type_count; i++) {
-        if (!adds_data(&contents, i))
-            continue;
-        const struct datatype *next = derived_basic_type(contents.types[i]);
-        is_uniform = next && (!basic || basic == next);
-        basic = next;
-    }
-    contents_free(&contents);
-    return is_uniform ? basic : NULL;
+/* Finds the next member that has data, at the deepest level that has one left. */
+static bool next_member(struct level **top, MPI_Datatype *type) {
+    for (; *top; pop(top))
+        while ((*top)->member < (*top)->contents.type_count) {
+            *type = (*top)->contents.types[(*top)->member];
+            if (adds_data(&(*top)->contents, (*top)->member++))
+                return true;
+        }
+    return false;
 }
 
-/* NOLINTEND(misc-no-recursion) */
+const struct datatype *derived_basic_type(MPI_Datatype type) {
+    const struct datatype *common = NULL;
+    struct level *top = NULL;
+    bool is_uniform = true;
+    do {
+        struct contents envelope;
+        const struct datatype *basic = predefined_find(type, &envelope);
+        is_uniform = basic ? !common || common == basic
+                           : !combiner_is_basic(envelope.combiner) && push(&top, type, &envelope);
+        common = basic ? basic : common;
+    } while (is_uniform && next_member(&top, &type));
+    while (top)
+        pop(&top);
+    return is_uniform ? common : NULL;
+}

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "model/types/typemap.h"
-#include "report/limits.h"
 
+/* With TOO_INTRICATE a gap has been recorded. */
 enum overlap_verdict { DISJOINT, OVERLAPPING, TOO_INTRICATE };
 
 /* `byte` is set to one that comes twice. */

@@ -1,16 +1,21 @@
 #include "model/types/typemap.h"
 
+#include "base/arithmetic.h"
+#include "base/compiler.h"
+#include "report/coverage.h"
+#include "report/limits.h"
+
 #include <stdlib.h>
 
 const struct typemap empty_typemap = {.is_dense = true, .is_disjoint = true};
 
-static bool spend(struct typemap_builder *builder) {
-    builder->has_failed |= ++builder->used > MOST_PIECES;
+bool typemap_count_part(struct typemap_builder *builder) {
+    builder->has_failed |= !WITHIN_LIMIT(TYPE_PARTS, ++builder->parts);
     return !builder->has_failed;
 }
 
 struct typemap *typemap_begin(struct typemap_builder *builder) {
-    struct typemap *map = spend(builder) ? malloc(sizeof *map) : NULL;
+    struct typemap *map = typemap_count_part(builder) ? malloc(sizeof *map) : NULL;
     builder->has_failed |= !map;
     if (map) {
         *map = empty_typemap;
@@ -37,7 +42,8 @@ static bool extend(struct piece *last, const struct piece *next) {
 
 void typemap_add(struct typemap_builder *builder, struct typemap *map, struct piece piece) {
     if (builder->has_failed || piece.count <= 0 || piece.child->size == 0 ||
-        (map->piece_count && extend(&map->pieces[map->piece_count - 1], &piece)) || !spend(builder))
+        (map->piece_count && extend(&map->pieces[map->piece_count - 1], &piece)) ||
+        !typemap_count_part(builder))
         return;
     if (map->piece_count == map->piece_room) {
         map->piece_room = map->piece_room ? 2 * map->piece_room : 1;
@@ -109,6 +115,7 @@ static bool take_in(struct typemap *map, const struct piece *piece) {
                       (is_first ? 0 : (uint64_t)first - (uint64_t)map->first);
     map->first = is_first || first < map->first ? first : map->first;
     map->end = is_first || end > map->end ? end : map->end;
+    map->height = larger(map->height, piece->child->height + 1);
     signature_append(&map->signature, &piece->child->signature, piece->count);
     return !__builtin_sub_overflow(map->end, map->first, &size);
 }
@@ -135,24 +142,61 @@ void typemaps_free(struct typemap *made) {
     }
 }
 
-/* Offsets are unsigned, since a sum may pass out of range on its way to a byte that is not. */
-/* NOLINTNEXTLINE(misc-no-recursion): the depth of a datatype is limited */
-static bool walk(const struct piece *piece, uint64_t base, run_visitor *visit, void *context) {
-    const struct typemap *child = piece->child;
-    uint64_t at = base + (uint64_t)piece->offset;
-    int64_t rounds = piece_is_dense(piece) ? 1 : piece->count;
-    for (int64_t round = 0; round < rounds; round++, at += (uint64_t)piece->stride) {
-        int64_t first = (int64_t)(at + (uint64_t)child->first);
-        if (child->is_dense &&
-            !visit(context, first, first + child->size * (rounds == 1 ? piece->count : 1)))
+/* How far a walk has come in one piece. Offsets are unsigned, since a sum may pass out of range on
+ * its way to a byte that is not. */
+struct cursor {
+    const struct piece *piece;
+    uint64_t at;   /* of the current copy */
+    int64_t round; /* the number of that copy */
+    size_t next;   /* among its pieces */
+};
+
+static bool walk_dense_copies(const struct piece *piece, uint64_t base, run_visitor *visit,
+                              void *context) {
+    bool is_one_run = piece_is_dense(piece);
+    int64_t length = piece->child->size * (is_one_run ? piece->count : 1);
+    uint64_t at = base + (uint64_t)piece->offset + (uint64_t)piece->child->first;
+    for (int64_t left = is_one_run ? 1 : piece->count; left > 0; left--) {
+        if (!visit(context, (int64_t)at, (int64_t)at + length))
             return false;
-        for (size_t i = 0; !child->is_dense && i < child->piece_count; i++)
-            if (!walk(&child->pieces[i], at, visit, context))
-                return false;
+        at += (uint64_t)piece->stride;
+    }
+    return true;
+}
+
+static bool walk(struct cursor *stack, run_visitor *visit, void *context) {
+    for (size_t depth = 1; depth > 0;) {
+        struct cursor *top = &stack[depth - 1];
+        if (top->next == top->piece->child->piece_count) {
+            top->next = 0;
+            top->at += (uint64_t)top->piece->stride;
+            depth -= ++top->round == top->piece->count;
+            continue;
+        }
+        const struct piece *inner = &top->piece->child->pieces[top->next++];
+        if (!inner->child->is_dense)
+            stack[depth++] = (struct cursor){inner, .at = top->at + (uint64_t)inner->offset};
+        else if (!walk_dense_copies(inner, top->at, visit, context))
+            return false;
     }
     return true;
 }
 
 bool piece_walk(const struct piece *piece, run_visitor *visit, void *context) {
-    return piece->count <= 0 || piece->child->size == 0 || walk(piece, 0, visit, context);
+    if (piece->count <= 0 || piece->child->size == 0)
+        return true;
+    if (piece->child->is_dense)
+        return walk_dense_copies(piece, 0, visit, context);
+    struct cursor few[16];
+    size_t height = piece->child->height;
+    struct cursor *stack = height <= COUNT_OF(few) ? few : malloc(height * sizeof *stack);
+    if (!stack) {
+        coverage_gap("there was no memory to follow a datatype");
+        return false;
+    }
+    stack[0] = (struct cursor){piece, .at = (uint64_t)piece->offset};
+    bool is_whole = walk(stack, visit, context);
+    if (stack != few)
+        free(stack);
+    return is_whole;
 }

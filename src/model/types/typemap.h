@@ -26,21 +26,23 @@ struct typemap {
     bool is_dense;                /* every byte from first to end, in order */
     bool is_disjoint;             /* its strides alone prove that no byte comes twice */
     struct piece *pieces;         /* none is empty */
+    size_t height;                /* the levels of pieces below it */
     size_t piece_count;
     size_t piece_room;
     struct typemap *next; /* of the same builder */
 };
 
-enum { MOST_PIECES = 1 << 20, DEEPEST_NESTING = 128 };
-
 /* All zeros is a new one. After a failure it goes on, and whatever it returns means nothing. */
 struct typemap_builder {
     struct typemap *made;
-    size_t used; /* maps and pieces */
+    size_t parts;
     bool has_failed;
 };
 
 extern const struct typemap empty_typemap;
+
+/* Counts a map, a piece or a type that is read. Returns false after a failure. */
+bool typemap_count_part(struct typemap_builder *builder);
 
 /* NULL after a failure, which the next two accept. */
 struct typemap *typemap_begin(struct typemap_builder *builder);

@@ -4,7 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-// run: halt
+// run: window=allocate
+// run: window=shared
 
 static size_t page;
 
@@ -17,8 +18,6 @@ static char *page_with(int protection) {
 }
 
 SCENARIO(negative_counts) {
-    // run: window=allocate
-    // run: window=shared
     MPI_Datatype l = MPI_LONG;
     MPI_Request r;
     long got = 0;
@@ -39,6 +38,7 @@ SCENARIO(negative_counts) {
 }
 
 SCENARIO(negative_result_count) {
+    // run: halt
     MPI_Datatype l = MPI_LONG;
     long got = 0;
     begin();
@@ -46,42 +46,44 @@ SCENARIO(negative_result_count) {
     MPI_Get_accumulate(&one, 1, l, &got, -1, l, peer, 0, 1, l, MPI_SUM, win);
 }
 
+#define BAD_BUFFER(call) RAISES(MPI_ERR_BUFFER, call)
+
 SCENARIO(null_buffer_in_a_later_call) {
     const long *volatile buffers[] = {&one, NULL};
     begin();
     for (volatile int i = 0; i < 2; i++)
-        MPI_Put(buffers[i], 1, MPI_LONG, peer, i, 1, MPI_LONG, win); // expect: error buffer-invalid
+        // expect: error buffer-invalid
+        RAISES(i ? MPI_ERR_BUFFER : 0, MPI_Put(buffers[i], 1, MPI_LONG, peer, i, 1, MPI_LONG, win));
+    end();
 }
 
-SCENARIO(origin_that_runs_off_its_page) {
-    const char *buffer = page_with(PROT_NONE) - 15;
-    begin();
-    MPI_Put(buffer, 2, MPI_LONG, peer, 0, 2, MPI_LONG, win); // expect: error buffer-invalid
+SCENARIO(null_buffer_under_the_default_handler) {
+    // run: window=create aborts
+    MPI_Win_lock_all(0, win);
+    if (rank == 1)
+        MPI_Get(NULL, 12, MPI_LONG, peer, 0, 12, MPI_LONG, win); // expect: error buffer-invalid
+    MPI_Win_unlock_all(win);
 }
 
-SCENARIO(unmapped_result) {
+SCENARIO(buffers_that_cannot_be_used) {
     // skip: address: its allocator maps the page again
-    char *buffer = page_with(PROT_NONE);
-    begin();
-    munmap(buffer, page);
-    MPI_Fetch_and_op(&one, buffer, MPI_LONG, peer, 0, MPI_SUM, win); // expect: error buffer-invalid
-}
-
-SCENARIO(get_into_read_only_memory) {
-    char *buffer = page_with(PROT_READ);
-    begin();
-    MPI_Get(buffer, 1, MPI_LONG, peer, 0, 1, MPI_LONG, win); // expect: error buffer-invalid
-}
-
-SCENARIO(null_compare_buffer) {
+    MPI_Datatype l = MPI_LONG;
+    char *short_one = page_with(PROT_NONE) - 15, *constant = page_with(PROT_READ);
     int value = 1, old = 0;
     begin();
-    MPI_Compare_and_swap(&value, NULL, &old, MPI_INT, peer, 0, win); // expect: error buffer-invalid
+    BAD_BUFFER(MPI_Put(short_one, 2, l, peer, 0, 2, l, win)); // expect: error buffer-invalid
+    BAD_BUFFER(MPI_Get(constant, 1, l, peer, 0, 1, l, win));  // expect: error buffer-invalid
+    // expect: error buffer-invalid
+    BAD_BUFFER(MPI_Compare_and_swap(&value, NULL, &old, MPI_INT, peer, 0, win));
+    char *unmapped = page_with(PROT_NONE);
+    munmap(unmapped, page);
+    // expect: error buffer-invalid
+    BAD_BUFFER(MPI_Fetch_and_op(&one, unmapped, l, peer, 0, MPI_SUM, win));
+    end();
+    CHECK(cells_are_clear());
 }
 
 SCENARIO(buffers_that_only_look_invalid) {
-    // run: window=allocate
-    // run: window=shared
     MPI_Datatype l = MPI_LONG;
     const char *constant = page_with(PROT_READ);
     char *guard = page_with(PROT_NONE);
@@ -105,8 +107,6 @@ SCENARIO(buffers_that_only_look_invalid) {
 }
 
 SCENARIO(result_on_the_origin) {
-    // run: window=allocate
-    // run: window=shared
     static long a[16];
     static int word, zero;
     MPI_Datatype l = MPI_LONG, evens = vector(3, 1, 2, l);

@@ -74,26 +74,38 @@ static MPI_Datatype nested(int levels) {
 SCENARIO(deep_nesting) {
     // run: window=allocate
     // skip: mpich3: it overruns its stack on a datatype that is nested 20 deep
-    MPI_Datatype l = MPI_LONG, deep = nested(120), deeper = nested(140), abyss = nested(2000);
+    MPI_Datatype l = MPI_LONG, deep = nested(1024);
     begin();
     WORKS(MPI_Put(source, 2, l, peer, 0, 1, deep, win));
-    MPI_Put(source, 2, MPI_DOUBLE, peer, 4, 1, deep, win); // expect: error type-mismatch
+    MPI_Put(source, 2, MPI_DOUBLE, peer, 4, 1, deep, win);         // expect: error type-mismatch
+    REFUSED(MPI_Put(source, 2, l, peer, CELLS - 2, 1, deep, win)); // expect: error out-of-bounds
+    end();
+    CHECK(cells[2] == 2);
+}
+
+SCENARIO(nesting_past_the_limit) {
+    // run: window=allocate incomplete
+    // run: window=shared incomplete
+    // skip: mpich3: it overruns its stack on a datatype that is nested 20 deep
+    MPI_Datatype l = MPI_LONG, deeper = nested(1025), abyss = nested(2000);
+    begin();
     WORKS(MPI_Put(source, 2, l, peer, 8, 1, deeper, win)); // expect: note type-unchecked
     WORKS(MPI_Put(source, 2, l, peer, 9, 1, deeper, win)); /* the note comes once */
     WORKS(MPI_Put(source, 1, abyss, peer, 12, 2, l, win)); // expect: note type-unchecked
+    WORKS(MPI_Accumulate(source, 2, l, peer, 4, 1, deeper, MPI_SUM, win));
     end();
-    CHECK(cells[2] == 2 && cells[10] == 2 && cells[13] == 3);
+    CHECK(cells[6] == 2 && cells[10] == 2 && cells[13] == 3);
 }
 
 SCENARIO(bounds_of_an_unchecked_type) {
-    // run: window=shared
-    MPI_Datatype deep = nested(140);
+    // run: window=allocate halt
+    // run: window=shared halt
+    // skip: mpich3: it overruns its stack on a datatype that is nested 20 deep
+    MPI_Datatype deep = nested(1025);
     begin();
     // expect: note type-unchecked
     // expect: error out-of-bounds
-    REFUSED(MPI_Put(source, 2, MPI_LONG, peer, CELLS - 2, 1, deep, win));
-    end();
-    CHECK(cells_are_clear());
+    MPI_Put(source, 2, MPI_LONG, peer, CELLS - 2, 1, deep, win);
 }
 
 /* Single bytes, two or three apart in no fixed rhythm. */
@@ -118,13 +130,15 @@ SCENARIO(blocks_that_follow_no_stride) {
     if (rank == 0) {
         WORKS(MPI_Put(bytes, FEW, MPI_CHAR, peer, 0, 1, few, win));
         flush();
-        WORKS(MPI_Put(bytes, 1, many, peer, 0, MANY, MPI_CHAR, win)); // expect: note type-unchecked
+        WORKS(MPI_Put(bytes, 1, many, peer, 0, MANY, MPI_CHAR, win));
+        // expect: error out-of-bounds
+        REFUSED(MPI_Put(bytes, MANY, MPI_CHAR, peer, 0, 1, many, win));
     }
     end();
     CHECK(own[0] == (rank == 1 ? 7 : 0));
 }
 
-/* Even bytes among odd ones, at two strides. All but overlap is still checked. */
+/* Even bytes among odd ones, at two strides. */
 SCENARIO(runs_that_strides_do_not_settle) {
     // run: window=allocate
     enum { RUNS = 600000, SIZE = 6 * RUNS };
@@ -133,8 +147,10 @@ SCENARIO(runs_that_strides_do_not_settle) {
     remake_window(bytes, SIZE, 1, MPI_INFO_NULL);
     begin();
     if (rank == 0) {
-        // expect: note type-unchecked
         WORKS(MPI_Get(bytes, 1, woven, peer, 0, 2 * RUNS, c, win));
+        flush();
+        // expect: error type-overlap message="2000004"
+        WORKS(MPI_Get(bytes, 1, couple(woven, 0, c, 2000004), peer, 0, 2 * RUNS + 1, c, win));
         flush();
         // expect: error out-of-bounds
         REFUSED(MPI_Put(bytes, 2 * RUNS, c, peer, 16, 1, woven, win));

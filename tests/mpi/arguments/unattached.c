@@ -99,7 +99,7 @@ SCENARIO(across_adjacent_regions) {
     attach(4, 4);
     for (enum style style = 0; style < STYLES; style++) {
         enter(style);
-        WORKS(PUT_AT(3, 2)); // expect: warning dynamic-spans-regions count=8 ranks=0,1
+        WORKS(PUT_AT(3, 2)); // expect: note dynamic-spans-regions count=8 ranks=0,1
         leave(style);
     }
     enter(BY_LOCK_ALL);
@@ -111,4 +111,21 @@ SCENARIO(across_adjacent_regions) {
     REFUSED(PUT_AT(2, 7)); // expect: error dynamic-unattached
     leave(BY_LOCK_ALL);
     CHECK(pool_sum() == 8 && pool[8] == 0);
+}
+
+/* The regions that rmaguard could not list are not taken for unattached. */
+SCENARIO(more_regions_than_are_listed) {
+    // run: window=none mpi=mpich incomplete
+    // run: window=none mpi=mpich hosts=2 incomplete
+    enum { REGIONS = 32800 };
+    static char bytes[2 * REGIONS];
+    open_dynamic_window();
+    for (int i = 0; rank == 0 && i < REGIONS; i++)
+        WORKS(MPI_Win_attach(win, &bytes[2L * i], 1));
+    attach(8, 4);
+    begin();
+    for (int i = 0; i < 4; i++)
+        WORKS(PUT_AT(8 + i, 1));
+    end();
+    CHECK(pool_sum() == 4);
 }
