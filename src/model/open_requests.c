@@ -1,41 +1,89 @@
 #include "model/open_requests.h"
 
 #include "base/biased_lock.h"
+#include "report/coverage.h"
+#include "report/limits.h"
 
+#include <stdlib.h>
 #include <utlist.h>
 
-enum { MOST_REQUESTS = 1 << 16, BUCKET_BITS = 12, ENDS_SEARCHED = 32 };
+enum { FIRST_BUCKET_BITS = 10, RECORDS_AT_ONCE = 256, ENDS_SEARCHED = 32 };
 
+/* The records of one handle form a list, oldest first. Only the oldest stands in a bucket. */
 struct record {
     struct request_name name;
     struct callsite made; /* none for a namesake */
     struct callsite wait;
     struct record *prev, *next;
+    /* In the oldest: */
+    struct record *next_handle;
+    size_t namesakes;
 };
 
 _Atomic uint32_t open_request_count;
 
 static struct biased_lock guard;
-static struct record *buckets[1 << BUCKET_BITS]; /* oldest first */
-static struct record records[MOST_REQUESTS];
-static size_t records_used;
+static struct record *first_buckets[1 << FIRST_BUCKET_BITS];
+static struct record **buckets = first_buckets;
+static unsigned bucket_bits = FIRST_BUCKET_BITS;
+static size_t records_made;
 static struct record *spare;
 
-static struct record **bucket_of(uintptr_t handle) {
-    return &buckets[hash_slot(handle, BUCKET_BITS)];
+/* The link that points to the handle's oldest record, or the null one that ends its bucket. */
+INLINE struct record **list_of(uintptr_t handle) {
+    struct record **link = &buckets[hash_slot(handle, bucket_bits)];
+    while (*link && (*link)->name.handle != handle)
+        link = &(*link)->next_handle;
+    return link;
 }
 
-static void add(struct request_name name, struct callsite made) {
-    struct record *record = spare;
-    if (record)
-        spare = record->next;
-    else if (records_used < MOST_REQUESTS)
-        record = &records[records_used++];
-    if (record) {
-        *record = (struct record){.name = name, .made = made};
-        DL_APPEND(*bucket_of(name.handle), record);
-        POKE(open_request_count, PEEK(open_request_count) + 1);
+/* Without memory the buckets only get longer. */
+static void double_buckets(void) {
+    struct record **old = buckets;
+    size_t old_count = (size_t)1 << bucket_bits;
+    struct record **more = calloc(2 * old_count, sizeof(struct record *));
+    if (!more)
+        return;
+    buckets = more;
+    bucket_bits++;
+    for (size_t i = 0; i < old_count; i++)
+        for (struct record *record = old[i], *next = NULL; record; record = next) {
+            struct record **bucket = &buckets[hash_slot(record->name.handle, bucket_bits)];
+            next = record->next_handle;
+            record->next_handle = *bucket;
+            *bucket = record;
+        }
+    if (old != first_buckets)
+        free(old);
+}
+
+/* Records are used again and never freed, so a steady program allocates nothing. */
+static COLD bool make_spares(void) {
+    if (!WITHIN_LIMIT(REQUESTS, records_made + RECORDS_AT_ONCE))
+        return false;
+    struct record *records = malloc(RECORDS_AT_ONCE * sizeof *records);
+    if (!records) {
+        coverage_gap("there was no memory to follow a request");
+        return false;
     }
+    for (size_t i = RECORDS_AT_ONCE; i-- > 0;)
+        LL_PREPEND(spare, &records[i]);
+    records_made += RECORDS_AT_ONCE;
+    if (records_made > (size_t)1 << bucket_bits)
+        double_buckets();
+    return true;
+}
+
+INLINE void add(struct request_name name, struct callsite made) {
+    if (UNLIKELY(!spare) && !make_spares())
+        return;
+    struct record *record = spare;
+    struct record **list = list_of(name.handle);
+    spare = record->next;
+    *record = (struct record){.name = name, .made = made};
+    DL_APPEND(*list, record);
+    (*list)->namesakes += !made.address;
+    POKE(open_request_count, PEEK(open_request_count) + 1);
 }
 
 void open_requests_add(struct request_name name, struct callsite made) {
@@ -44,65 +92,55 @@ void open_requests_add(struct request_name name, struct callsite made) {
     biased_lock_leave(flag);
 }
 
-static struct record *first_with(uintptr_t handle, struct record *record) {
-    while (record && record->name.handle != handle)
-        record = record->next;
-    return record;
-}
-
 void open_requests_add_namesake(struct request_name name) {
     _Atomic bool *flag = biased_lock_enter(&guard, thread_id());
-    if (first_with(name.handle, *bucket_of(name.handle)))
+    if (*list_of(name.handle))
         add(name, (struct callsite){0});
     biased_lock_leave(flag);
 }
 
-static bool is_named(const struct record *record, struct request_name name) {
-    return record->name.handle == name.handle && record->name.variable == name.variable;
-}
-
 /* The newest first, since a variable that is used again has lost its older request. */
-static struct record *find(struct request_name name, bool is_exact) {
-    struct record *oldest = *bucket_of(name.handle);
+INLINE struct record *find_variable(struct record *oldest, const void *variable) {
     struct record *record = oldest;
     for (int step = 0; record && step < ENDS_SEARCHED; step++) {
         record = record->prev;
-        if (is_named(record, name))
+        if (record->name.variable == variable)
             return record;
         if (record == oldest)
-            break;
+            return NULL;
     }
     record = oldest;
     for (int step = 0; record && step < ENDS_SEARCHED; step++, record = record->next)
-        if (is_named(record, name))
+        if (record->name.variable == variable)
             return record;
-    record = first_with(name.handle, oldest);
-    return is_exact ? NULL : record;
+    return NULL;
 }
 
-static struct callsite take(struct record *record) {
-    if (!record)
-        return (struct callsite){0};
-    struct record **bucket = bucket_of(record->name.handle);
-    DL_DELETE(*bucket, record);
+INLINE struct callsite take(struct record **list, struct record *record) {
+    struct record *next_handle = (*list)->next_handle;
+    size_t namesakes = (*list)->namesakes - !record->made.address;
+    DL_DELETE(*list, record);
+    if (*list) {
+        (*list)->next_handle = next_handle;
+        (*list)->namesakes = namesakes;
+    } else {
+        *list = next_handle;
+    }
     LL_PREPEND(spare, record);
     POKE(open_request_count, PEEK(open_request_count) - 1);
     return record->made;
 }
 
-static bool has_namesake(const struct record *record) {
-    for (uintptr_t handle = record->name.handle; record; record = first_with(handle, record->next))
-        if (!record->made.address)
-            return true;
-    return false;
-}
-
 struct callsite open_requests_take(struct request_name name, bool *is_exact) {
     _Atomic bool *flag = biased_lock_enter(&guard, thread_id());
-    struct record *record = find(name, false);
-    bool is_sure =
-        is_exact && record && ((*is_exact = is_named(record, name)) || !has_namesake(record));
-    struct callsite made = take(record);
+    struct record **list = list_of(name.handle);
+    struct callsite made = {0};
+    bool is_sure = false;
+    if (*list) {
+        struct record *exact = find_variable(*list, name.variable);
+        is_sure = is_exact && ((*is_exact = exact) || !(*list)->namesakes);
+        made = take(list, exact ? exact : *list);
+    }
     biased_lock_leave(flag);
     return is_sure ? made : (struct callsite){0};
 }
@@ -110,7 +148,7 @@ struct callsite open_requests_take(struct request_name name, bool *is_exact) {
 struct callsite open_requests_await(struct request_name name, struct callsite wait) {
     struct callsite other = {0};
     _Atomic bool *flag = biased_lock_enter(&guard, wait.thread);
-    struct record *record = find(name, true);
+    struct record *record = find_variable(*list_of(name.handle), name.variable);
     if (record && !record->made.address)
         record = NULL;
     if (record && record->wait.thread != wait.thread)
@@ -127,8 +165,8 @@ struct callsite open_requests_take_leftover(void) {
     struct callsite made = {0};
     while (PEEK(open_request_count) && !made.address) {
         while (!buckets[place])
-            place = (place + 1) % COUNT_OF(buckets);
-        made = take(buckets[place]);
+            place = (place + 1) % ((size_t)1 << bucket_bits);
+        made = take(&buckets[place], buckets[place]);
     }
     biased_lock_leave(flag);
     return made;

@@ -62,6 +62,19 @@ SCENARIO(one_leaked_among_many) {
     MPI_Win_unlock_all(win);
 }
 
+SCENARIO(one_leaked_after_very_many) {
+    // run: window=shared
+    enum { MANY = 100000 };
+    static MPI_Request others[MANY];
+    MPI_Win_lock_all(0, win);
+    for (int i = 0; i < MANY; i++)
+        RADD(&others[i]);
+    RPUT(peer, &request); // expect: error request-leaked ranks=0,1 count=2
+    for (int i = 0; i < MANY; i++)
+        WAIT_FOR(&others[i]);
+    MPI_Win_unlock_all(win);
+}
+
 SCENARIO(leaked_beside_a_completed_send) {
     // run: window=allocate
     // run: window=shared

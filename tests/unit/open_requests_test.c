@@ -1,0 +1,65 @@
+#include "model/open_requests.h"
+#include "report/coverage.h"
+#include "report/limits.h"
+#include "unit.h"
+
+#include <stdlib.h>
+
+static struct callsite site_of(uintptr_t number) {
+    return (struct callsite){.address = (const void *)(number + 1), .thread = thread_id()};
+}
+
+/* Few variables share a handle, so each is found exactly, through every growth of the table. */
+TEST(random_requests_agree_with_an_array) {
+    enum { VARIABLES = 40000, SHARING = 8 };
+    static bool is_open[VARIABLES];
+    unsigned seed = 1;
+    uint32_t count = 0;
+    for (int step = 0; step < 10 * VARIABLES; step++) {
+        uintptr_t i = (uintptr_t)rand_r(&seed) % VARIABLES;
+        struct request_name name = {i / SHARING + 1, &is_open[i]};
+        bool is_exact = false;
+        if (is_open[i])
+            assert_ptr_equal(open_requests_take(name, &is_exact).address, site_of(i).address);
+        else
+            open_requests_add(name, site_of(i));
+        assert_int_equal(is_exact, is_open[i]);
+        is_open[i] = !is_open[i];
+        count = is_open[i] ? count + 1 : count - 1;
+        assert_int_equal(open_request_count, count);
+    }
+    for (struct callsite made; (made = open_requests_take_leftover()).address; count--) {
+        assert_true(is_open[(uintptr_t)made.address - 1]);
+        is_open[(uintptr_t)made.address - 1] = false;
+    }
+    assert_int_equal(count, 0);
+}
+
+TEST(a_namesake_makes_an_unknown_variable_unsure) {
+    int variables[4];
+    bool is_exact = false;
+    for (size_t i = 0; i < 2; i++)
+        open_requests_add((struct request_name){7, &variables[i]}, site_of(i));
+    open_requests_add_namesake((struct request_name){7, &variables[2]});
+    assert_null(open_requests_take((struct request_name){7, &variables[3]}, &is_exact).address);
+    open_requests_take((struct request_name){7, &variables[2]}, NULL);
+    assert_ptr_equal(open_requests_take((struct request_name){7, &variables[3]}, &is_exact).address,
+                     site_of(1).address);
+}
+
+TEST(one_request_past_the_limit_is_a_gap) {
+    for (uintptr_t i = 0; i < MOST_REQUESTS; i++)
+        open_requests_add((struct request_name){1, NULL}, site_of(i));
+    assert_null(coverage_first_gap());
+    open_requests_add((struct request_name){1, NULL}, site_of(0));
+    assert_non_null(coverage_first_gap());
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_requests_agree_with_an_array),
+        cmocka_unit_test(a_namesake_makes_an_unknown_variable_unsure),
+        cmocka_unit_test(one_request_past_the_limit_is_a_gap),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
