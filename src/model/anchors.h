@@ -2,28 +2,24 @@
  * address holds something else. */
 #pragma once
 
-#include "base/frames.h"
 #include "report/callsite.h"
 
+#include <pthread.h>
 #include <stdbool.h>
 
-enum { MOST_ANCHORS = 8 };
-
-struct anchor {
-    _Atomic uint32_t thread; /* 0 if it is free. Only that thread reads the rest. */
-    _Atomic uintptr_t memory;
-    struct return_slot slot;
-    struct callsite given;
-};
-
+/* All zeros is an empty set. */
 struct anchors {
-    struct anchor all[MOST_ANCHORS];
+    _Atomic size_t count;
+    pthread_mutex_t mutex;
+    struct anchor *by_memory;
+    struct anchored_frame *frames;
 };
 
 /* Returns whether the memory is on this thread's stack. */
 bool anchors_add(struct anchors *anchors, uintptr_t memory, struct callsite given);
 
 void anchors_remove(struct anchors *anchors, uintptr_t memory);
+void anchors_remove_all(struct anchors *anchors);
 
 /* Takes out one of this thread's whose frame has ended. */
 bool anchors_take_lost(struct anchors *anchors, uintptr_t *memory, struct callsite *given);

@@ -4,6 +4,7 @@
 #include "base/arithmetic.h"
 #include "base/imports.h"
 #include "base/modules.h"
+#include "base/pages.h"
 #include "checker/lifetime.h"
 #include "checker/promises.h"
 #include "model/hints.h"
@@ -13,6 +14,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 /* The forms of operator delete, by their mangled names. All take the block first. */
@@ -20,7 +22,7 @@
 #define ALIGNED_DELETES(X) X(_ZdlPvSt11align_val_t) X(_ZdaPvSt11align_val_t)
 #define SIZED_ALIGNED_DELETES(X) X(_ZdlPvmSt11align_val_t) X(_ZdaPvmSt11align_val_t)
 #define DELETES(X) PLAIN_DELETES(X) ALIGNED_DELETES(X) SIZED_ALIGNED_DELETES(X)
-#define HOOKS(X) X(free) X(realloc) X(reallocarray) X(munmap) DELETES(X)
+#define HOOKS(X) X(free) X(realloc) X(reallocarray) X(munmap) X(mremap) X(shmdt) DELETES(X)
 
 enum hook { HOOKS(HOOK_ID) HOOK_COUNT };
 
@@ -109,14 +111,51 @@ static word hook_reallocarray(PARAMETERS(3)) {
     return ORIGINAL(reallocarray, 3);
 }
 
-static word hook_munmap(PARAMETERS(2)) {
+/* Whether a region lies in the pages that a system call would take for that range. */
+static bool pages_hold_region(uintptr_t first, size_t size, uintptr_t *end) {
     uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
-    uintptr_t end = argument1 + round_up(argument2, page);
-    if (has_regions() && argument1 % page == 0 && regions_reach_into(argument1, end))
+    *end = first + round_up(size, page);
+    return has_regions() && first % page == 0 && regions_reach_into(first, *end);
+}
+
+static word hook_munmap(PARAMETERS(2)) {
+    uintptr_t end = 0;
+    if (pages_hold_region(argument1, argument2, &end))
         report_releases(CALL_munmap, argument1, end, false);
     if (!is_in_allocator((word)__builtin_return_address(0)))
         forget_memory(argument1, argument2);
     return ORIGINAL(munmap, 2);
+}
+
+/* Only the result tells whether the pages have moved. With MREMAP_FIXED they replace others. */
+static word hook_mremap(PARAMETERS(5)) {
+    uintptr_t old_end = 0;
+    uintptr_t new_end = 0;
+    bool may_leave = pages_hold_region(argument1, argument2, &old_end);
+    bool replaces = argument4 & MREMAP_FIXED && pages_hold_region(argument5, argument3, &new_end);
+    word moved = ORIGINAL(mremap, 5);
+    if ((void *)moved == MAP_FAILED)
+        return moved;
+    uintptr_t kept = moved == argument1 ? round_up(argument3, (size_t)sysconf(_SC_PAGESIZE)) : 0;
+    if (may_leave)
+        report_releases(CALL_mremap, argument1 + kept, old_end, false);
+    if (replaces && moved == argument5)
+        report_releases(CALL_mremap, moved, new_end, false);
+    if (argument1 + kept < old_end && !is_in_allocator((word)__builtin_return_address(0)))
+        forget_memory(argument1 + kept, old_end - argument1 - kept);
+    return moved;
+}
+
+/* The call does not say how long the segment was, so the regions that were in it are those from its
+ * start on that have no memory afterwards. */
+static word hook_shmdt(PARAMETERS(1)) {
+    word result = ORIGINAL(shmdt, 1);
+    if ((int)result == 0 && has_regions())
+        for (uint64_t first = regions_next_start(argument1);
+             first != PROGRESS_MARK && !pages_are_accessible(first, first + 1);
+             first = regions_next_start(first + 1))
+            report_releases(CALL_shmdt, first, first + 1, true);
+    return result;
 }
 
 /* The C++ library's own delete goes on to free. The size of a block is asked only of the allocator
@@ -127,8 +166,8 @@ static void find_originals(void) {
     for (enum hook hook = 0; hook < HOOK_COUNT; hook++) {
         any_function original = imports_definition(wanted[hook].name);
         hooks[hook] = wanted[hook];
-        if (hook == HOOK_munmap || hook == HOOK_reallocarray ||
-            same_module((const void *)original, allocator))
+        if (hook == HOOK_munmap || hook == HOOK_mremap || hook == HOOK_shmdt ||
+            hook == HOOK_reallocarray || same_module((const void *)original, allocator))
             hooks[hook].original = original;
     }
     any_function sizer = imports_definition("malloc_usable_size");
@@ -169,6 +208,7 @@ void memory_queried(struct window *window, const void *base, int64_t size) {
 
 void memory_taken_back(struct window *window, struct callsite call) {
     check_stack_frames(window, call);
+    anchors_remove_all(&window->anchors);
     regions_disown(window->key);
     if (window->flavor != FLAVOR_ALLOCATE && window->flavor != FLAVOR_SHARED)
         return;

@@ -28,6 +28,22 @@ SCENARIO(neighbouring_pages) {
     use_window(block + pages(1));
 }
 
+SCENARIO(remapped_in_place) {
+    block = new_pages(3);
+    EXPOSE(block, pages(1));
+    CHECK(mremap(block, pages(3), pages(2), MREMAP_MAYMOVE) == block);
+    CHECK(mremap(block, pages(2), pages(3), 0) == block);
+    CHECK(mremap(block, pages(1), pages(2), 0) == MAP_FAILED);
+    use_window(block);
+}
+
+SCENARIO(beside_a_detached_segment) {
+    char *higher = new_segment(1), *lower = new_segment(1);
+    EXPOSE(higher, SIZE);
+    CHECK(shmdt(lower) == 0);
+    use_window(higher);
+}
+
 SCENARIO(after_the_window_is_freed) {
     for (int i = 0; i < 3; i++) { /* The allocators hand out the same addresses again. */
         EXPOSE(block = new_block(SIZE), SIZE);

@@ -51,6 +51,29 @@ SCENARIO(by_munmap) {
     munmap(block, pages(3)); // expect: error win-memory-freed window=made
 }
 
+SCENARIO(by_mremap) {
+    expose(block = new_pages(3), pages(2)); /* The third page is in the way. */
+    // expect: error win-memory-freed window=made call=mremap
+    block = mremap(block, pages(2), pages(4), MREMAP_MAYMOVE);
+    expose(block, pages(2));
+    // expect: error win-memory-freed window=made call=mremap
+    CHECK(mremap(block, pages(4), pages(1), 0) == block);
+}
+
+/* UCX's own hook, which MPICH loads, loses the new address. */
+SCENARIO(by_mremap_of_other_pages_onto_it) {
+    // run: window=none mpi=openmpi
+    expose(block = new_pages(1), SIZE);
+    // expect: error win-memory-freed window=made call=mremap
+    CHECK(mremap(new_pages(1), pages(1), pages(1), MREMAP_MAYMOVE | MREMAP_FIXED, block) == block);
+}
+
+SCENARIO(by_shmdt) {
+    block = new_segment(2);
+    expose(block + pages(1), SIZE);
+    CHECK(shmdt(block) == 0); // expect: error win-memory-freed window=made call=shmdt
+}
+
 /* The kernel takes whole pages. */
 SCENARIO(by_munmap_of_another_part_of_the_page) {
     block = new_pages(1);

@@ -67,6 +67,16 @@ SCENARIO(returned_before_its_detach) {
     MPI_Win_detach(win, (void *)attached); // expect: error win-memory-freed also=attach
 }
 
+SCENARIO(returned_beside_many_that_live) {
+    long living[30][CELLS];
+    OPEN_DYNAMIC();
+    for (int i = 0; i < 30; i++)
+        MPI_Win_attach(win, living[i], sizeof(long));
+    attach_a_local();
+    MPI_Win_fence(0, win); // expect: error win-memory-freed also=attach count=2
+    MPI_Win_free(&win);
+}
+
 SCENARIO(returned_before_finalize) {
     OPEN_DYNAMIC(); // expect: note win-leaked
     attach_a_local();

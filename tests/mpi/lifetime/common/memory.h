@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <unistd.h>
 
 enum { SIZE = 512 };
@@ -22,6 +23,13 @@ static inline char *new_pages(size_t count) {
     void *memory = mmap(NULL, pages(count), PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     CHECK(memory != MAP_FAILED);
+    return (char *)memory;
+}
+
+static inline char *new_segment(size_t count) {
+    int id = shmget(IPC_PRIVATE, pages(count), 0600);
+    void *memory = shmat(id, NULL, 0);
+    CHECK(shmctl(id, IPC_RMID, NULL) == 0 && memory != (void *)-1);
     return (char *)memory;
 }
 
