@@ -29,6 +29,13 @@ enum promise promise_of(MPI_Info info, MPI_Win win, const char *key) {
     return hint_is_true(info, key) ? ask_library(info, win, key) : PROMISE_NONE;
 }
 
+static bool library_follows(int major, int minor) {
+    int version = 0;
+    int subversion = 0;
+    library.Get_version(&version, &subversion);
+    return version > major || (version == major && subversion >= minor);
+}
+
 void hints_read_terms(MPI_Info info, MPI_Win win, struct terms *terms) {
     static const char granularity_key[] = "mpi_accumulate_granularity";
     terms->extent.no_locks = (int32_t)promise_of(info, win, "no_locks");
@@ -36,6 +43,8 @@ void hints_read_terms(MPI_Info info, MPI_Win win, struct terms *terms) {
     terms->same_unit = promise_of(info, win, "same_disp_unit");
     struct hint_value granularity = hint_of(info, granularity_key);
     terms->granularity = strtoll(granularity.text, NULL, 10);
+    /* The key is new in MPI 4.1, and Open MPI 4 reports every key that it was given. */
     if (*granularity.text)
-        terms->has_granularity = ask_library(info, win, granularity_key);
+        terms->has_granularity =
+            library_follows(4, 1) ? ask_library(info, win, granularity_key) : PROMISE_IGNORED;
 }

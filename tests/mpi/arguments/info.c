@@ -63,26 +63,15 @@ SCENARIO(unit_that_a_rank_does_not_claim) {
     MPI_Win_free(&win);
 }
 
-static bool granularity_binds(void) {
+/* Open MPI 4 reports the key, but only because it reports all that it is given. */
+SCENARIO(granularity_before_its_standard) {
+    // run: window=none
+    // skip: mpich5: it follows MPI 4.1, and uses the key
     const char *key = "mpi_accumulate_granularity";
     MPI_Win_allocate(32, 8, hint(key, "8"), WORLD, &cells, &win);
     MPI_Win_free(&win);
-    // site: differs
+    // expect: warning info-granularity
     MPI_Win_allocate(32, 8, hint(key, rank == 0 ? "8" : "16"), WORLD, &cells, &win);
-    return is_reported(key);
-}
-
-SCENARIO(granularity_that_the_library_reports) {
-    // run: window=none mpi=openmpi
-    // skip: openmpi5: MPI_Win_get_info does not report the granularity
-    // expect: error info-granularity at=differs
-    CHECK(granularity_binds());
-}
-
-SCENARIO(granularity_that_the_library_ignores) {
-    // run: window=none mpi=mpich
-    // expect: warning info-granularity at=differs
-    CHECK(!granularity_binds());
 }
 
 SCENARIO(alignment) {
