@@ -29,6 +29,10 @@ class Damage(CommandTest):
             with self.subTest(line=str(line)[:60]):
                 self.check(encode(process(), line, finding(), END), "line 2 of the journal", 1)
 
+    def test_a_line_past_the_limit_is_refused_and_hides_nothing(self):
+        line = b"[" + b"{}," * 15_000_000 + b"{}]\n"
+        self.check(encode(process(), line, finding(), END), "is longer than 8 MiB", 1)
+
     def test_findings_outlive_their_process_record(self):
         self.check(encode(finding(), END), "does not begin with a process record", 1)
         for field, value in (("rank", -1), ("rank", 1), ("ranks", 2**40), ("checks", "all"),

@@ -12,6 +12,21 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
+/* Far more than any record takes. Parsing may take forty times a line's length in memory. */
+enum { LONGEST_LINE_MIB = 8, LONGEST_LINE = LONGEST_LINE_MIB << 20 };
+
+/* Returns the length of the next line, of which no more than LONGEST_LINE bytes are kept. */
+static size_t next_line(FILE *file, const char **kept) {
+    static char line[LONGEST_LINE + 1];
+    size_t length = 0;
+    for (int byte = 0; byte != '\n' && (byte = getc_unlocked(file)) != EOF; length++)
+        if (length < LONGEST_LINE)
+            line[length] = (char)byte;
+    line[length < LONGEST_LINE ? length : LONGEST_LINE] = '\0';
+    *kept = line;
+    return length;
+}
+
 static void read_line(struct reader *reader, const char *line, size_t length) {
     bool whole = line[length - 1] == '\n';
     size_t skipped = 0;
@@ -33,16 +48,16 @@ static void read_line(struct reader *reader, const char *line, size_t length) {
 
 /* Returns 0, or the error number. */
 static int read_lines(struct reader *reader, FILE *file) {
-    char *line = NULL;
-    size_t capacity = 0;
-    ssize_t length = 0;
-    while ((length = getline(&line, &capacity, file)) > 0) {
+    const char *line = NULL;
+    for (size_t length = 0; (length = next_line(file, &line)) > 0;) {
         reader->line++;
-        read_line(reader, line, (size_t)length);
+        if (length <= LONGEST_LINE)
+            read_line(reader, line, length);
+        else
+            note_damage(reader, formatted("line %zu of the journal is longer than %d MiB",
+                                          reader->line, LONGEST_LINE_MIB));
     }
-    int failure = feof(file) ? 0 : errno;
-    free(line);
-    return failure;
+    return feof(file) ? 0 : errno;
 }
 
 static int read_file(struct reader *reader, const char *folder) {
@@ -66,7 +81,9 @@ static void read_wait(const struct reader *reader, const char *folder) {
     if (fd < 0)
         return;
     FILE *file = checked(fdopen(fd, "r"));
-    json_t *record = json_loadf(file, 0, NULL);
+    const char *line = NULL;
+    size_t length = next_line(file, &line);
+    json_t *record = length <= LONGEST_LINE ? json_loadb(line, length, 0, NULL) : NULL;
     fclose(file);
     const json_t *sites = json_object_get(record, "sites");
     if (json_array_size(sites) > 0)
