@@ -17,6 +17,9 @@ SHARED_CASES = ("put", "get", "fetch-add", "lock", "put-64k", "sum-64k", "sum-12
 MESSAGES = {"send-self": 3, "isend-self": 3, "barrier-self": 1, "allreduce-self": 1, "send": 4,
             "isend": 3, "barrier": 1, "allreduce": 1}
 SCALED = (("uniform", "rules"), ("uneven", "rules"), ("shared", "rules"), ("uniform", "races"))
+# Each table with its usual size. Ten times as many regions are past the limit.
+TABLES = {"requests": 10_000, "regions": 4_000, "stack-regions": 400, "types": 10_000,
+          "blocks": 400_000, "windows": 50, "communicators": 100}
 
 
 def calls(bench: Bench) -> None:
@@ -138,6 +141,19 @@ def scale(bench: Bench) -> None:
             f"{timings['bytes/guarded'] - timings['bytes/native']:,.0f}")
 
 
+def growth(bench: Bench) -> None:
+    """What rmaguard adds to making an entry and to using one, at two sizes of each table."""
+    table("Library", "Table", "Entries", "Make, native", "Added", "Use, native", "Added")
+    for mpi, (name, usual), factor in product(bench.mpis, TABLES.items(), (1, 10)):
+        if mpi == "openmpi" and name.endswith("regions"):  # Open MPI 4 takes only 64
+            continue
+        job = Job(mpi, "growth", (name, str(usual * factor)))
+        native, guarded = bench.in_turn(replace(job, guarded=False), job, choose=min)
+        row(mpi, name, f"{usual * factor:,}",
+            *(cell for step in ("make", "use")
+              for cell in (native[step], guarded[step] - native[step])))
+
+
 def report(bench: Bench) -> None:
     """Merging the journals of a large job, in seconds."""
     table("Ranks", "Findings on each", *FORMATS)
@@ -149,6 +165,6 @@ def report(bench: Bench) -> None:
 SUITES: dict[str, Callable[[Bench], None]] = {
     suite.__name__: suite
     for suite in (calls, arguments, pscw, messages, gate, shared, hosts, stencil, startup, scale,
-                  races, memory, report)}
+                  growth, races, memory, report)}
 # These can be asked for by name as well.
 PARTS = {part.__name__.replace("_", "-"): part for part in RACES}
