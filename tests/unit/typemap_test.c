@@ -193,9 +193,9 @@ TEST(sizes_past_64_bits_fail) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_maps_agree_with_their_expansion),
+        cmocka_unit_test(more_runs_than_are_sorted), /* before any other gap */
         cmocka_unit_test(a_huge_transpose_is_decided_by_its_strides),
         cmocka_unit_test(a_list_with_a_stride_takes_one_piece),
-        cmocka_unit_test(more_runs_than_are_sorted),
         cmocka_unit_test(sizes_past_64_bits_fail),
     };
     return cmocka_run_group_tests(tests, make_basics, NULL);
