@@ -15,6 +15,7 @@
     X(FAR_WINDOWS, 128, "the order of locks and flags is not followed on more than",               \
       "windows that span hosts")                                                                   \
     X(DEPENDENCES, 16, "an OpenMP task has more than", "dependences")                              \
+    X(EXPOSURES, 256, "a locked rank has had more than", "windows exposed at once")                \
     X(REGIONS, 32768, "more than", "regions of window memory exist at once")                       \
     X(DIRECTORY_WINDOWS, 32, "dynamic windows that span hosts have more than", "sets of members")  \
     X(REQUESTS, 4194304, "more than", "requests are open at once")
