@@ -210,10 +210,10 @@ static bool has_unknown_runtime(bool follows_llvm) {
     static const char *const marks[] = {"TBB_runtime_interface_version", "ABT_init",
                                         "qthread_initialize"};
     for (size_t i = 0; i < COUNT_OF(marks); i++)
-        if (next_symbol(marks[i]))
+        if (process_symbol(marks[i]))
             return true;
-    return (!follows_llvm && next_symbol("__kmpc_fork_call")) ||
-           (!hooks[HOOK_GOMP_critical_start].original && next_symbol("GOMP_critical_start"));
+    return (!follows_llvm && process_symbol("__kmpc_fork_call")) ||
+           (!hooks[HOOK_GOMP_critical_start].original && process_symbol("GOMP_critical_start"));
 }
 
 void follow_threads(const void *caller) {
