@@ -33,6 +33,8 @@ file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      memory/*_test.py harm/*_test.py soak/*_test.py)
 file(GLOB folder_extras CONFIGURE_DEPENDS */tests.cmake harm/*.cmake)
 
+add_library(small-stack OBJECT support/small_stack.c)
+
 function(add_python_test name)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m ${ARGN}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
@@ -63,9 +65,10 @@ function(add_program source)
   if(reason)
     file(WRITE ${programs}/${name}.skipped ${reason})
   elseif(source MATCHES "f90$")
-    add_custom_command(OUTPUT ${programs}/${name} DEPENDS ${source} WORKING_DIRECTORY ${programs}
+    add_custom_command(OUTPUT ${programs}/${name} WORKING_DIRECTORY ${programs}
+                       DEPENDS ${source} small-stack $<TARGET_OBJECTS:small-stack>
                        COMMAND ${MPIFORT_${family}} -O1 -g -o ${name}
-                               ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+                               ${CMAKE_CURRENT_SOURCE_DIR}/${source} $<TARGET_OBJECTS:small-stack>)
     add_custom_target(${target} ALL DEPENDS ${programs}/${name})
   elseif(NOT source MATCHES "py$")
     add_executable(${target} ${source})
@@ -131,8 +134,10 @@ foreach(family IN LISTS tested_mpis)
                         RUNTIME_OUTPUT_DIRECTORY ${programs})
 
   add_library(${family}-support STATIC support/scenario.c support/window.c support/threads.c
-              support/operations.c $<$<STREQUAL:${launcher},mpich>:support/yield.c>)
+              support/operations.c $<TARGET_OBJECTS:small-stack>
+              $<$<STREQUAL:${launcher},mpich>:support/yield.c>)
   target_link_libraries(${family}-support PUBLIC mpi::${family} Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_options(${family}-support INTERFACE LINKER:--undefined=stack_limit)
   if(launcher STREQUAL "mpich")
     target_link_options(${family}-support INTERFACE LINKER:--undefined=ucp_worker_progress)
   endif()

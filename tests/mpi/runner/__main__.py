@@ -55,7 +55,8 @@ def try_run(setup: Setup, source: Path, scenario: Scenario, run: Run, native: bo
         for skip in scenario.skips_of(run):
             if setup.is_one_of(skip.libraries) and not native:
                 raise SkipTest(skip.reason)
-        job = [*setup.launcher(run), *setup.program(source), scenario.name, run.window]
+        job = [*setup.launcher(run), *setup.stack_limit(run), *setup.program(source),
+               scenario.name, run.window]
         with tempfile.TemporaryDirectory() as folder:
             remarks = (native_faults_of(job, scenario, run, Path(folder)) if native
                        else faults_of(setup, job, scenario, run, Path(folder)))
@@ -75,6 +76,8 @@ def main() -> int:
                         help="run the legal scenarios without rmaguard, to test the test")
     parser.add_argument("--checks", choices=LEVELS[1:],
                         help="run only the legal scenarios, and at this level")
+    parser.add_argument("--stack", type=int, metavar="KIB", help="limit each thread's stack")
+    parser.add_argument("--shm", type=int, metavar="MIB", help="give each host a small /dev/shm")
     parser.add_argument("--window", metavar="KIND", help="in place of each run's own")
     parser.add_argument("--variant", metavar="NAME", help="run the build PROGRAM-NAME")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="run N jobs at a time")
@@ -90,7 +93,8 @@ def main() -> int:
     if unknown := set(options.scenario) - set(scenarios):
         parser.error(f"{source.name} has no scenario {unknown.pop()}")
     runs = [(scenarios[name], replace(run, window=options.window or run.window,
-                                      checks=options.checks or run.checks))
+                                      checks=options.checks or run.checks,
+                                      stack=options.stack or run.stack, shm=options.shm or run.shm))
             for name in options.scenario or scenarios
             for run in scenarios[name].runs if run.mpi in (None, setup.family)
             and (not options.checks or scenarios[name].is_legal_in(run))]

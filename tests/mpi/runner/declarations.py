@@ -47,6 +47,8 @@ class Run:
     fixups: str = "all"
     checks: str = "rules"
     race_memory: int | None = None
+    stack: int | None = None  # KiB
+    shm: int | None = None  # MiB
     halt: bool = False
     aborts: bool = False
     racy: bool = False
@@ -145,7 +147,7 @@ def parse_run(words: list[str]) -> Run:
     run = Run(" ".join(words))
     for word in words:
         match word.replace("-", "_").split("="):
-            case ["ranks" | "hosts" | "race_memory" as name, number]:
+            case ["ranks" | "hosts" | "race_memory" | "stack" | "shm" as name, number]:
                 setattr(run, name, int(number))
             case ["window" | "fixups" as name, text] | ["mpi" as name, "mpich" | "openmpi" as text]:
                 setattr(run, name, text)
@@ -168,7 +170,7 @@ def parse_skip(words: list[str]) -> Skip:
     settings = {name: value for name, _, value in (each.partition("=") for each in assignments)}
     if not reason or not all(map(LIBRARY.fullmatch, names.split(","))):
         raise ValueError("'skip:' takes libraries, perhaps settings, a colon and the reason")
-    if unknown := set(settings) - {"ranks", "hosts", "window", "fixups"}:
+    if unknown := set(settings) - {"ranks", "hosts", "window", "fixups", "stack", "shm"}:
         raise ValueError(f"unknown setting '{unknown.pop()}'")
     return Skip(names.split(","), settings, reason)
 

@@ -18,6 +18,8 @@ HANG_LIMIT_S = int(os.environ.get("HANG_LIMIT_S", 60))
 SKIPPED = 77
 ONLY_LOOPBACK = ["unshare", "--net", *["--map-root-user"] * (os.geteuid() != 0), "sh", "-c",
                  'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"', "sh"]
+# MPICH's datatype engine has one frame of this size, which any call that makes progress may reach.
+MPICH_FRAME_KIB = 128
 Command = Sequence[str | Path]
 
 
@@ -76,6 +78,11 @@ def skip_without_namespaces() -> None:
         raise SkipTest(probe.stderr.strip())
 
 
+def with_small_shm(mib: int) -> list[str]:
+    return ["unshare", "--mount", *["--map-root-user"] * (os.geteuid() != 0), "sh", "-c",
+            f'mount -t tmpfs -o size={mib}m tmpfs /dev/shm && exec "$@"', "sh"]
+
+
 @cache
 def poll_counter_in(library: Path) -> str:
     """For support/yield.c."""
@@ -119,6 +126,9 @@ class Setup:
         """The words before the program. All traffic stays on this machine."""
         # MPI libraries leak, which a sanitised program must not fail for.
         prefix = ["env", "UCX_TLS=self,sm", "UCX_LOG_LEVEL=error", "LSAN_OPTIONS=detect_leaks=0"]
+        if run.shm:
+            skip_without_namespaces()
+            prefix = [*with_small_shm(run.shm), *prefix]
         if self.release == "mpich3":
             library = Path(self.mpiexec).parent.parent / "lib/libmpi.so"
             prefix.append(f"SKIPPED_POLLS_AT={poll_counter_in(library)}")
@@ -152,8 +162,16 @@ class Setup:
                     "-n", str(run.ranks)]
         skip_without_namespaces()
         return [*prefix, f"MPIEXEC={self.mpiexec}", str(SUITE / "on-hosts"),
-                *["--round-robin"] * run.round_robin,
+                *["--round-robin"] * run.round_robin, *["--shm", str(run.shm)] * bool(run.shm),
                 "openmpi", str(run.hosts), str(run.ranks // run.hosts)]
+
+    def stack_limit(self, run: Run) -> list[str]:
+        """The words between the launcher and the program, for support/small_stack.c."""
+        if not run.stack:
+            return []
+        if os.environ.get("TEST_SANITIZER"):
+            raise SkipTest("a sanitizer's frames are larger")
+        return ["env", f"TEST_STACK_KIB={run.stack + MPICH_FRAME_KIB * (self.family == 'mpich')}"]
 
     def program(self, source: Path) -> Command:
         if source.suffix == ".py":

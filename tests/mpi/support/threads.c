@@ -1,5 +1,7 @@
 #include "support/threads.h"
 
+#include "support/small_stack.h"
+
 #include <pthread.h>
 #include <unistd.h>
 
@@ -15,7 +17,9 @@ static pthread_barrier_t meeting;
 
 static void *work(void *argument) {
     const struct worker *worker = argument;
+    void *guard = stack_limit();
     worker->body(worker->number);
+    stack_unlimit(guard);
     return NULL;
 }
 
