@@ -15,7 +15,8 @@ endmacro()
 
 # Needs libc alone, so that the loader and the command can both use it.
 add_library(rmaguard-common STATIC
-  base/banner.c base/folder.c base/message.c base/options.c base/spelling.c base/utf8.c
+  base/banner.c base/descriptor.c base/folder.c base/message.c base/options.c base/signal_hold.c
+  base/spelling.c base/utf8.c
   report/journal.c report/json_fields.c report/rules.c
   report/suppression_file.c report/suppressions.c report/text.c
   report/unchecked.c)
@@ -69,7 +70,7 @@ set_source_files_properties(fixups/shared/kernels.c model/races/checksum.c PROPE
 set_source_files_properties(model/operation.c checker/races/shadow.c wrappers/races/operations.c
   wrappers/races/passive.c wrappers/races/pending.c PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 target_link_libraries(rmaguard-core PUBLIC
-  rmaguard-symbols deps::libunwind ${CMAKE_DL_LIBS} Threads::Threads)
+  rmaguard-symbols gcc_eh deps::libunwind ${CMAKE_DL_LIBS} Threads::Threads)
 
 if(capstone_INCLUDE_DIR)
   target_compile_definitions(rmaguard-core PRIVATE HAVE_CAPSTONE)

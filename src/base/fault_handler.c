@@ -135,8 +135,20 @@ static int layer_for(struct watched_signal *signal, const struct sigaction *curr
     return signal->layers_used++;
 }
 
+static bool are_forbidden;
+
+void fault_handlers_forbid(void) {
+    are_forbidden = true;
+}
+
+bool fault_handlers_are_forbidden(void) {
+    return are_forbidden;
+}
+
 void fault_handler_install(enum fault_interest interest, fault_observer *observer) {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    if (are_forbidden)
+        return;
     pthread_mutex_lock(&mutex);
     observers[interest] = observer;
     for (size_t i = 0; i < (interest == FOR_CRASHES ? COUNT_OF(signals) : 2); i++) {

@@ -17,6 +17,10 @@ typedef void fault_observer(const struct fault *fault);
 /* In the order in which they look. */
 enum fault_interest { FOR_SAFE_READS, FOR_TRAPS, FOR_CRASHES, FAULT_INTERESTS };
 
+/* After this, no handler is installed. */
+void fault_handlers_forbid(void);
+bool fault_handlers_are_forbidden(void);
+
 /* Puts the observer in front of the current handlers, unless it is there already. Only that for
  * crashes gets signals other than SIGSEGV and SIGBUS. */
 void fault_handler_install(enum fault_interest interest, fault_observer *observer);

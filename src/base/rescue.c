@@ -4,30 +4,54 @@
 
 #include <setjmp.h>
 #include <signal.h>
-#include <stdint.h>
 #include <ucontext.h>
 #include <unistd.h>
 
 static const int faults[] = {SIGSEGV, SIGBUS};
+static struct sigaction displaced[COUNT_OF(faults)];
 static sigjmp_buf way_out;
 static _Atomic pid_t worker;
 
-/* Another thread's fault strikes again, until its own handler is back. */
+/* Another thread's signal goes where it would have. If that is the end of the process, or a handler
+ * that runs once, the fault strikes again until the work is done. */
 static void bail_out(int signal, siginfo_t *info, void *context) {
-    (void)signal, (void)info, (void)context;
+    const struct sigaction *next = &displaced[signal == SIGBUS];
     if (gettid() == worker)
         siglongjmp(way_out, 1);
+    if (next->sa_handler == SIG_DFL || next->sa_handler == SIG_IGN ||
+        (unsigned)next->sa_flags & SA_RESETHAND)
+        return;
+    if (next->sa_flags & SA_SIGINFO)
+        next->sa_sigaction(signal, info, context);
+    else
+        next->sa_handler(signal);
+}
+
+/* With the displaced handler's mask and flags: other threads may need their signal stacks. */
+static void stand_in(size_t fault) {
+    struct sigaction ours;
+    sigaction(faults[fault], NULL, &ours);
+    if (ours.sa_sigaction != bail_out)
+        displaced[fault] = ours;
+    ours.sa_sigaction = bail_out;
+    ours.sa_flags = (int)((unsigned)ours.sa_flags & ~SA_RESETHAND) | SA_SIGINFO;
+    sigaction(faults[fault], &ours, NULL);
+}
+
+/* Another thread may have installed a handler meanwhile. */
+static void stand_down(size_t fault) {
+    struct sigaction current;
+    if (sigaction(faults[fault], NULL, &current) == 0 && current.sa_sigaction == bail_out)
+        sigaction(faults[fault], &displaced[fault], NULL);
 }
 
 bool run_rescued(void (*work)(void)) {
-    static struct sigaction displaced[COUNT_OF(faults)];
     static sigset_t unblocked;
     static sigset_t mask;
     worker = gettid();
     sigemptyset(&unblocked);
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
-        sigaction(faults[i], &(struct sigaction){.sa_sigaction = bail_out, .sa_flags = SA_SIGINFO},
-                  &displaced[i]);
+        stand_in(i);
         sigaddset(&unblocked, faults[i]);
     }
     pthread_sigmask(SIG_UNBLOCK, &unblocked, &mask);
@@ -36,27 +60,11 @@ bool run_rescued(void (*work)(void)) {
         work();
         is_done = true;
     }
+    worker = 0;
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     for (size_t i = 0; i < COUNT_OF(faults); i++)
-        sigaction(faults[i], &displaced[i], NULL);
+        stand_down(i);
     return is_done;
-}
-
-bool signal_stack_is_short(size_t bytes) {
-    stack_t stack;
-    return sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_ONSTACK &&
-           (uintptr_t)__builtin_frame_address(0) - (uintptr_t)stack.ss_sp < bytes;
-}
-
-void run_on_spare_stack(void (*work)(void)) {
-    static _Alignas(64) char spare[1 << 17];
-    static ucontext_t there;
-    static ucontext_t back;
-    getcontext(&there);
-    there.uc_stack = (stack_t){.ss_sp = spare, .ss_size = sizeof spare};
-    there.uc_link = &back;
-    makecontext(&there, work, 0);
-    swapcontext(&back, &there);
 }
 
 const void *interrupted_address(const void *context) {

@@ -2,6 +2,7 @@
 
 #include "base/compiler.h"
 #include "base/fault_handler.h"
+#include "base/read_memory.h"
 
 #include <setjmp.h>
 #include <stddef.h>
@@ -20,6 +21,10 @@ static void on_fault(const struct fault *fault) {
 
 void safe_read_start(void) {
     fault_handler_install(FOR_SAFE_READS, on_fault);
+}
+
+bool safe_read_may_try(uintptr_t first, size_t bytes) {
+    return LIKELY(!fault_handlers_are_forbidden()) || memory_is_readable(first, bytes);
 }
 
 bool safe_read(void (*work)(void *context), void *context) {

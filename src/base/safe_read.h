@@ -2,8 +2,14 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 void safe_read_start(void);
+
+/* Ask before each read. Where no handler may be installed, a fault cannot be survived, so the
+ * kernel is asked first. */
+bool safe_read_may_try(uintptr_t first, size_t bytes);
 
 /* False if `work` was cut short. */
 bool safe_read(void (*work)(void *context), void *context);

@@ -6,7 +6,7 @@
 #include "report/crash.h"
 #include "report/trail.h"
 
-/* In the signal's handler, on its stack. */
+/* In the signal's handler. */
 void autopsy_begin(const struct fault *fault, int rank);
 
 /* These read memory that may be corrupt. What they found before a fault of their own stands. */
@@ -17,5 +17,5 @@ void autopsy_examine_trail(const struct trail *trail);
 
 const struct crash *autopsy_conclude(enum prior_record rules);
 
-/* The unwinder allocates when it is first used. */
+/* The unwinder sets itself up when it is first used. */
 void autopsy_prepare(void);

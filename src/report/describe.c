@@ -144,7 +144,7 @@ static void add_parties(struct description *description, const struct party *par
 
 void describe_parties(const struct party *parties, size_t count, struct description *description) {
     description->finding = (struct finding){.sites = description->sites};
-    symbols_refresh();
+    symbols_begin(true);
     add_parties(description, parties, count);
 }
 
@@ -165,19 +165,21 @@ static uint64_t hash_site(const struct site *site) {
                        : hash_mix(hash_text(hash, place->module), place->offset);
 }
 
-void describe_alarm(const struct alarm *alarm, int rank, struct description *description) {
+enum severity alarm_severity(const struct alarm *alarm) {
     static const enum severity graded[] = {
         [AS_NOTE] = SEVERITY_NOTE, [AS_WARNING] = SEVERITY_WARNING, [AS_ERROR] = SEVERITY_ERROR};
+    return alarm->grading ? graded[alarm->grading] : rule_specs[alarm->rule].severity;
+}
+
+void describe_alarm(const struct alarm *alarm, int rank, struct description *description) {
     const struct rule_spec *rule = &rule_specs[alarm->rule];
     struct finding *finding = &description->finding;
-    *finding =
-        (struct finding){.rule = rule->id,
-                         .severity = alarm->grading ? graded[alarm->grading] : rule->severity,
-                         .repaired = alarm->repaired,
-                         .message = description->message,
-                         .hint = alarm->hint ? alarm->hint : rule->hint,
-                         .sites = description->sites};
-    symbols_refresh();
+    *finding = (struct finding){.rule = rule->id,
+                                .severity = alarm_severity(alarm),
+                                .repaired = alarm->repaired,
+                                .message = description->message,
+                                .hint = alarm->hint ? alarm->hint : rule->hint,
+                                .sites = description->sites};
     const struct joint *joint = alarm->joint;
     if (joint)
         add_parties(description, joint->parties, joint->telling_parties);

@@ -26,5 +26,7 @@ bool description_is_borrowed(void);
 /* Fills in the sites alone. */
 void describe_parties(const struct party *parties, size_t count, struct description *description);
 
-/* Fills in all but the message's text. */
+enum severity alarm_severity(const struct alarm *alarm);
+
+/* Fills in all but the message's text, after symbols_begin. */
 void describe_alarm(const struct alarm *alarm, int rank, struct description *description);

@@ -1,7 +1,9 @@
 #include "report/journal.h"
 
+#include "base/descriptor.h"
 #include "base/folder.h"
 #include "base/message.h"
+#include "base/signal_hold.h"
 #include "report/json_fields.h"
 
 #include <errno.h>
@@ -13,13 +15,17 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 static _Atomic int journal_fd = -1;
+static struct file_identity journal_file;
+static _Atomic off_t length_before_end;
 static char journal_path[PATH_MAX];
 static char waiting_path[PATH_MAX + sizeof JOURNAL_WAITING_SUFFIX];
 static bool under_run;
+static bool is_temporary;
 
 /* Built in memory and appended in one write, so that threads' records do not mingle. */
 struct record {
@@ -28,11 +34,38 @@ struct record {
     size_t length;
 };
 
-/* Nothing may follow a failed write: without its end record the journal reads as incomplete. */
+/* Nothing may follow a failed write: without its end record the journal reads as incomplete. One
+ * that was written already is taken back. */
 static void abandon(void) {
     int cause = errno;
-    if (atomic_exchange(&journal_fd, -1) >= 0)
-        say("cannot write %s: %s; findings go to stderr only", journal_path, strerror(cause));
+    if (atomic_exchange(&journal_fd, -1) < 0)
+        return;
+    if (length_before_end && truncate(journal_path, length_before_end) != 0)
+        unlink(journal_path);
+    say("cannot write %s: %s; findings go to stderr only", journal_path, strerror(cause));
+}
+
+/* The program may have closed ours, and the number may be its own by now. */
+static int current_descriptor(void) {
+    int fd = journal_fd;
+    if (fd < 0 || descriptor_is_on(fd, journal_file))
+        return fd;
+    int again = descriptor_keep(open(journal_path, O_WRONLY | O_APPEND | O_CLOEXEC));
+    if (again < 0 || atomic_compare_exchange_strong(&journal_fd, &fd, again))
+        return again;
+    if (again != fd)
+        close(again);
+    return fd;
+}
+
+/* What is written to a file that has been removed is lost. */
+static bool append(const char *bytes, size_t length) {
+    struct stat status;
+    int fd = current_descriptor();
+    if (fd < 0 || fstat(fd, &status) != 0)
+        return false;
+    errno = ENOENT;
+    return status.st_nlink > 0 && write_all(fd, bytes, length);
 }
 
 static bool begin(struct record *record, const char *kind) {
@@ -51,7 +84,7 @@ static bool commit(struct record *record) {
     fputs("}\n", record->out);
     bool written = !ferror(record->out);
     written &= fclose(record->out) == 0;
-    written = written && write_all(journal_fd, record->bytes, record->length);
+    written = written && append(record->bytes, record->length);
     if (!written)
         abandon();
     free(record->bytes);
@@ -112,19 +145,22 @@ static bool create(const char *out, const char *run, const struct journal_header
     size_t length = strlen(journal_path);
     snprintf(journal_path + length, sizeof journal_path - length, "/%s.%d" JOURNAL_SUFFIX,
              header->job.text, header->rank);
-    journal_fd = open(journal_path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
+    int fd = descriptor_keep(
+        open(journal_path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666));
+    if (fd < 0)
+        return false;
     /* The program may change its directory. */
-    if (journal_fd >= 0 && realpath(journal_path, waiting_path))
-        memcpy(waiting_path + strlen(waiting_path), JOURNAL_WAITING_SUFFIX,
-               sizeof JOURNAL_WAITING_SUFFIX);
-    else
-        waiting_path[0] = '\0';
-    return journal_fd >= 0;
+    if (realpath(journal_path, waiting_path))
+        memcpy(journal_path, waiting_path, sizeof journal_path);
+    snprintf(waiting_path, sizeof waiting_path, "%s" JOURNAL_WAITING_SUFFIX, journal_path);
+    journal_file = descriptor_identity(fd);
+    journal_fd = fd;
+    return true;
 }
 
 static void remove_launch_marker(const char *out) {
     const char *launch = getenv(LAUNCH_VARIABLE);
-    char path[PATH_MAX];
+    static char path[PATH_MAX];
     if (launch && snprintf(path, sizeof path, "%s/" JOURNAL_LAUNCH_PREFIX "%s", out, launch) <
                       (int)sizeof path)
         unlink(path);
@@ -135,6 +171,7 @@ void journal_open(const struct options *options, const struct journal_header *he
         return;
     const char *run = getenv(RUN_VARIABLE);
     under_run = run && *run;
+    is_temporary = under_run && strstr(options->out, "/" JOURNAL_TEMPORARY_PREFIX);
     if (!create(options->out, run, header)) {
         say("rank %d cannot create %s: %s; its findings go to stderr only", header->rank,
             journal_path, strerror(errno));
@@ -150,6 +187,10 @@ bool journal_is_open(void) {
 
 bool journal_is_collected(void) {
     return under_run && journal_fd >= 0;
+}
+
+bool journal_is_kept(void) {
+    return journal_fd >= 0 && !is_temporary;
 }
 
 static void print_ranks(FILE *out, const struct finding *finding) {
@@ -266,8 +307,7 @@ void journal_print_crash(FILE *out, const struct crash *crash, const char *const
 }
 
 bool journal_append(const char *record, size_t length) {
-    return journal_fd >= 0 && length > 0 && record[length - 1] == '\n' &&
-           write_all(journal_fd, record, length);
+    return journal_fd >= 0 && length > 0 && record[length - 1] == '\n' && append(record, length);
 }
 
 void journal_waiting(const struct site *sites, size_t count) {
@@ -276,10 +316,13 @@ void journal_waiting(const struct site *sites, size_t count) {
         unlink(waiting_path);
         return;
     }
+    struct signal_hold hold;
+    signals_hold(&hold, HOLD_WRITE_SIGNALS);
     fputs("{\"record\":\"waiting\"", out);
     json_print_sites(out, sites, count);
     fputs("}\n", out);
     fclose(out);
+    signals_release(&hold);
 }
 
 void journal_count(uint64_t fingerprint, uint64_t count) {
@@ -326,7 +369,8 @@ void journal_discard(void) {
     int fd = atomic_exchange(&journal_fd, -1);
     if (fd < 0)
         return;
-    close(fd);
+    if (descriptor_is_on(fd, journal_file))
+        close(fd);
     unlink(journal_path);
     /* Left empty, a run of its own could be taken for the latest. */
     *strrchr(journal_path, '/') = '\0';
@@ -336,6 +380,9 @@ void journal_discard(void) {
 
 void journal_end(void) {
     struct record record;
+    struct stat status;
+    if (fstat(current_descriptor(), &status) == 0)
+        length_before_end = status.st_size;
     if (begin(&record, "end"))
         commit(&record);
 }

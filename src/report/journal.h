@@ -10,6 +10,7 @@
 #define JOURNAL_SUFFIX ".jsonl"
 #define JOURNAL_WAITING_SUFFIX ".waiting"
 #define JOURNAL_RUN_PREFIX "run-"
+#define JOURNAL_TEMPORARY_PREFIX ".rmaguard-" /* of the folder of a `run` without --out */
 #define JOURNAL_LAUNCH_PREFIX "launch-"
 #define JOURNAL_LAUNCHER_PREFIX "launcher-"
 
@@ -35,6 +36,9 @@ bool journal_is_open(void);
 
 /* True while `rmaguard run` can be relied on to report for this process. */
 bool journal_is_collected(void);
+
+/* Whether it is open, and will still be there after the run. */
+bool journal_is_kept(void);
 
 /* False if the finding is not on file. */
 bool journal_finding(const struct finding *finding);

@@ -1,5 +1,6 @@
 #include "report/log.h"
 
+#include "base/message.h"
 #include "base/own_stack.h"
 #include "base/uthash_config.h"
 #include "report/coverage.h"
@@ -8,11 +9,11 @@
 #include "report/page.h"
 #include "report/symbols.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { RECENT_BITS = 8, MOST_FURTHER_NAMES = 256 };
 
@@ -61,6 +62,7 @@ void log_share(struct bulletin *bulletin) {
 
 void log_start(const struct options *options, struct suppressions *suppressions, int rank,
                void (*halt)(void)) {
+    page_prepare();
     history_is_kept = journal_is_open();
     accepted = suppressions;
     settings = options;
@@ -106,7 +108,7 @@ static void print_once(const struct finding *finding, struct entry *entry) {
     bool prints = bulletin_claim(host_bulletin, finding->fingerprint, &item);
     if (prints) {
         struct page page;
-        text_print_finding(page_open(&page), finding, NULL, text_wants_colour(STDERR_FILENO));
+        text_print_finding(page_open(&page), finding, NULL, text_wants_colour(stderr_descriptor()));
         page_print(&page);
     }
     if (item)
@@ -170,6 +172,14 @@ static struct route *add_route(uint64_t key, struct entry *entry) {
     return NULL;
 }
 
+/* A note is only counted, unless it is printed, kept, or has to be matched with a suppression. */
+static bool needs_names(const struct alarm *alarm) {
+    for (size_t i = 0; accepted && i < accepted->count; i++)
+        if (fnmatch(accepted->entries[i].rule, rule_specs[alarm->rule].id, FNM_CASEFOLD) == 0)
+            return true;
+    return alarm_severity(alarm) != SEVERITY_NOTE || settings->verbose || journal_is_kept();
+}
+
 static PRINTF(3, 0) struct route *find_route(uint64_t key, const struct alarm *alarm,
                                              const char *format, va_list arguments) {
     struct route *route = NULL;
@@ -178,6 +188,7 @@ static PRINTF(3, 0) struct route *find_route(uint64_t key, const struct alarm *a
         return route;
     struct description *description = description_borrow();
     history_capture(alarm->window_id);
+    symbols_begin(needs_names(alarm));
     describe_alarm(alarm, own_rank, description);
     struct finding *finding = &description->finding;
     finding->window = window_name_of(alarm);
@@ -294,7 +305,7 @@ void log_write_last_epochs(window_namer *name_of) {
     if (!journal_is_open())
         return;
     description_borrow();
-    symbols_refresh();
+    symbols_begin(true);
     history_capture(0);
     history_write(NULL, own_rank, name_of, NULL);
     description_return();

@@ -9,7 +9,10 @@ struct page {
     size_t length;
 };
 
-/* Without memory, it is stderr itself. */
+/* While there is memory. */
+void page_prepare(void);
+
+/* Without memory, the text goes out line by line. */
 FILE *page_open(struct page *page);
 
 void page_print(struct page *page);

@@ -22,10 +22,11 @@ static bool has_headroom(void) {
     return is_there;
 }
 
-void symbols_refresh(void) {
+void symbols_begin(bool reads_debug_info) {
     static const Dwfl_Callbacks local_files = {.find_elf = dwfl_linux_proc_find_elf,
                                                .find_debuginfo = debug_info_find};
-    is_usable = has_headroom() && (session || (session = dwfl_begin(&local_files)));
+    is_usable =
+        reads_debug_info && has_headroom() && (session || (session = dwfl_begin(&local_files)));
     if (!is_usable)
         return;
     dwfl_report_begin(session);

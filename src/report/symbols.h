@@ -3,8 +3,8 @@
 
 #include "report/finding.h"
 
-/* Notices libraries loaded since the last time. Strings handed out earlier may be gone. */
-void symbols_refresh(void);
+/* Before each description. Without debug information, a place is a module and an offset. */
+void symbols_begin(bool reads_debug_info);
 
 /* Describes the call that returns to `address`: one frame, then one for each function that it is
  * inlined into. Returns how many, at least one. */

@@ -6,7 +6,6 @@
 #include "report/text.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 void waiting_record(const struct party *parties, size_t count) {
     if (!journal_is_open())
@@ -32,6 +31,6 @@ void waiting_print(const char *headline, const struct party *parties, size_t cou
     text_print_waiting(page, headline, description->sites, description->finding.site_count);
     description_return();
     if (fclose(page) == 0)
-        write_all(STDERR_FILENO, text, length);
+        write_to_stderr(text, length);
     free(text);
 }

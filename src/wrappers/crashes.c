@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/hydra.h"
 #include "base/message.h"
+#include "base/own_stack.h"
 #include "base/rescue.h"
 #include "checker/autopsy.h"
 #include "report/coverage.h"
@@ -15,8 +16,6 @@
 #include <stdio_ext.h>
 #include <string.h>
 #include <unistd.h>
-
-enum { UNWINDER_STACK = 8 << 10, REPORTER_STACK = 24 << 10 };
 
 static pid_t own_process;
 static bool exits_on_error;
@@ -63,7 +62,7 @@ static void print_once_for_host(const struct crash *crash) {
     struct bulletin_item *item = NULL;
     if (log_claim(hash_text(hash_text(place->offset, place->module), crash->signal), &item)) {
         text_print_crash(page, crash, NULL);
-        write_all(STDERR_FILENO, page_bytes, turn_page());
+        write_to_stderr(page_bytes, turn_page());
         drain_stream(STDERR_FILENO);
     }
     if (item)
@@ -82,7 +81,9 @@ static void write_report(void) {
         print_once_for_host(crash);
 }
 
-static void examine_and_report(void) {
+static void examine_and_report(void *fault) {
+    autopsy_begin(fault, job.rank);
+    run_rescued(autopsy_unwind);
     run_rescued(autopsy_examine_stack);
     run_rescued(examine_windows);
     run_rescued(examine_trail);
@@ -101,13 +102,7 @@ static bool is_news(const struct fault *fault) {
 static void report(const struct fault *fault) {
     dying_since_ns = now_ns();
     has_told_of_handled_signal |= awaits_handler = !fault->is_fatal;
-    autopsy_begin(fault, job.rank);
-    if (!signal_stack_is_short(UNWINDER_STACK))
-        run_rescued(autopsy_unwind);
-    if (signal_stack_is_short(REPORTER_STACK))
-        run_on_spare_stack(examine_and_report);
-    else
-        examine_and_report();
+    run_on_own_stack(examine_and_report, (void *)fault);
 }
 
 /* Another thread's signal would end the process in the middle of the report. */
@@ -155,6 +150,10 @@ static void on_survival(void) {
 
 void crashes_start(bool enforces) {
     static char buffer[BUFSIZ];
+    if (!job.options.signals) {
+        fault_handlers_forbid();
+        return;
+    }
     own_process = getpid();
     exits_on_error = enforces;
     main_trail = &own_trail;

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 
+/* With --signals off, it forbids every handler of ours instead. */
 void crashes_start(bool enforces);
 
 /* The program may have installed handlers of its own since. */

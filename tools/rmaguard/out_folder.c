@@ -35,7 +35,7 @@ char *out_folder_make(const char *path) {
 }
 
 char *out_folder_make_temporary(void) {
-    char name[] = ".rmaguard-XXXXXX";
+    char name[] = JOURNAL_TEMPORARY_PREFIX "XXXXXX";
     char *out = mkdtemp(name) ? absolute(name) : NULL;
     if (!out)
         say("cannot create a folder for the journals in the working directory: %s; "
