@@ -7,13 +7,13 @@
 #include "report/mapped_code.h"
 #include "report/python_stack.h"
 
-#include <execinfo.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+#include <unwind.h>
 
-enum { MOST_FRAMES = 48, MOST_EPOCHS = 12, MOST_SITES = 1 + MOST_EPOCHS + TRAIL_LENGTH };
+enum { MOST_FRAMES = 56, MOST_EPOCHS = 12, MOST_SITES = 1 + MOST_EPOCHS + TRAIL_LENGTH };
 
 static struct crash crash;
 static int own_rank;
@@ -27,9 +27,16 @@ static char labels[MOST_SITES][64];
 static char details[MOST_SITES][256];
 static size_t epochs_left_out;
 
-/* glibc's, not libunwind's: it finds unwind tables without the loader's lock. */
+static _Unwind_Reason_Code note_address(struct _Unwind_Context *frame, void *unused) {
+    (void)unused;
+    void *address = (void *)_Unwind_GetIP(frame);
+    if (address)
+        addresses[address_count++] = address;
+    return address && address_count < MOST_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
 void autopsy_prepare(void) {
-    backtrace(addresses, 1);
+    autopsy_unwind();
 }
 
 void autopsy_begin(const struct fault *fault, int rank) {
@@ -54,8 +61,11 @@ void autopsy_begin(const struct fault *fault, int rank) {
         crash.call = call_name(doing.call);
 }
 
+/* The compiler's unwinder finds its tables without the loader's lock, as libunwind cannot. It is
+ * linked statically, whereas backtrace would load libgcc_s and take that name. */
 void autopsy_unwind(void) {
-    address_count = backtrace(addresses, MOST_FRAMES);
+    address_count = 0;
+    _Unwind_Backtrace(note_address, NULL);
 }
 
 static bool is_ours(uintptr_t address) {

@@ -97,6 +97,7 @@ void bind_routes(struct routes *routes) {
     static struct loader loader = {.find = find_in_library};
     loader.why_no_feed = why_no_feed;
     bound_process = getpid();
+    stderr_keep();
     struct dlerror_state saved = dlerror_set_aside();
     in_library = next_symbol(LIBRARY_MARK);
     find_next_functions(routes);
@@ -149,6 +150,8 @@ static __attribute__((constructor)) void at_load(int count, char **arguments) {
     own_folder(); /* now: a relative LD_PRELOAD is lost if the program changes directory */
     if (!bound_process)
         why_no_feed = engine_enter(own_folder(), arguments, LIBRARY_MARK);
+    if (process_symbol(LIBRARY_MARK)) /* Shells and launchers keep their descriptors as they are. */
+        stderr_keep();
     /* Registered before main's start-up code registers anything, this runs after every exit
      * handler and destructor. One from atexit would run with this library's destructors. */
     on_exit(after_exit, NULL);
