@@ -9,6 +9,7 @@ function(add_command_test name file)
 endfunction()
 
 add_library(other-tool MODULE other_tool.c)
+add_executable(command-starter starter.c)
 
 add_command_test(man_page man_page)
 
@@ -30,7 +31,8 @@ foreach(family IN LISTS RMAGUARD_MPIS)
   target_compile_options(command-job-${family} PRIVATE -O0 -g)
   foreach(file jobs hosts)
     add_command_test(${family}/${file} ${file} TEST_FAMILY=${MPI_LAUNCHER_${family}}
-                     TEST_MPIEXEC=${MPIEXEC_${family}} TEST_JOB=$<TARGET_FILE:command-job-${family}>)
+                     TEST_MPIEXEC=${MPIEXEC_${family}} TEST_JOB=$<TARGET_FILE:command-job-${family}>
+                     TEST_STARTER=$<TARGET_FILE:command-starter>)
   endforeach()
 endforeach()
 

@@ -1,6 +1,7 @@
 """The command around real MPI jobs on this host."""
 import os
 import shlex
+import shutil
 import unittest
 from pathlib import Path
 
@@ -81,6 +82,28 @@ class Jobs(CommandTest):
         self.assertIn("no journal from 1 of the 2 jobs", said.stderr)
         self.rmaguard("run", "--enforce", "sh", "-c", f"{MPIEXEC[0]} --version; {checked}")
         self.rmaguard("run", "--enforce", "sh", "-c", f"{MPIEXEC[0]} -v --version; {checked}")
+
+    def test_a_job_with_a_preload_or_an_environment_of_its_own_is_checked(self):
+        wrong = [*TWO_RANKS, JOB, "wrong"]
+        kept = [f"{name}={self.environment[name]}" for name in ("PATH", "UCX_TLS", "UCX_LOG_LEVEL")]
+        script = (f"{shlex.join([*TWO_RANKS, JOB, 'right'])}; "
+                  f"LD_PRELOAD=libm.so.6 {shlex.join(wrong)}; {shlex.join(['env', '-i', *kept, *wrong])}")
+        self.rmaguard("run", "--enforce", "--out", self.out, "sh", "-c", script, status=ERRORS)
+        report = self.report()
+        self.assertTrue(report["complete"])
+        self.assertEqual([finding["count"] for finding in report["findings"]], [4])
+
+    def test_each_way_of_starting_a_program_keeps_its_own_preload_and_ours(self):
+        result = self.rmaguard("run", os.environ["TEST_STARTER"])
+        ours = self.command.parent.parent / "lib" / "librmaguard.so"
+        self.assertEqual(result.stdout.splitlines(), [f"{ours}:libm.so.6 of the run"] * 12)
+
+    def test_srun_counts_as_a_launcher_if_it_withholds_the_environment(self):
+        srun = shutil.copy("/bin/true", self.work / "srun")
+        checked = shlex.join([*TWO_RANKS, JOB, "right"])
+        self.rmaguard("run", "--enforce", "sh", "-c", f"{checked}; {srun} --export=ALL hostname")
+        self.rmaguard("run", "--enforce", "sh", "-c", f"{checked}; {srun} --export=NONE app",
+                      status=UNCHECKED)
 
     @unittest.skipIf(os.environ["TEST_FAMILY"] == "openmpi", "it makes no window on one process")
     def test_a_program_run_by_itself_makes_up_for_no_unchecked_job(self):

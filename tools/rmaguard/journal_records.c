@@ -88,7 +88,8 @@ static bool read_process(struct reader *reader, const json_t *record) {
         job->checks = (enum check_level)ran;
         job->fixups = FIXUPS_ALL;
     }
-    job->is_alone = json_is_true(json_object_get(record, "alone"));
+    job->is_alone = json_is_true(json_object_get(record, "alone")) ||
+                    json_is_true(json_object_get(record, "unmarked"));
     if (size > job->size)
         job->size = size;
     if (ran < (int)job->checks)

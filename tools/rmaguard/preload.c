@@ -2,6 +2,7 @@
 
 #include "allocate.h"
 #include "base/message.h"
+#include "base/options.h"
 #include "environment.h"
 
 #include <errno.h>
@@ -115,8 +116,11 @@ char *preload_list(const char *others) {
 bool preload_remove(void) {
     char *list = copy_of("");
     bool had_ours = append_others(&list, variable("LD_PRELOAD"));
-    if (had_ours)
+    if (had_ours) {
         set_variable("LD_PRELOAD", list);
+        set_variable(LAUNCHER_VARIABLE,
+                     "1"); /* Or the library would give itself to our children. */
+    }
     free(list);
     return had_ours;
 }
