@@ -13,6 +13,10 @@ struct loader {
     any_function (*find)(const char *name);
     /* Why the process has no source of its loads and stores; or NULL. */
     const char *why_no_feed;
+    /* The library has a window call that we do not intercept, whether or not anything uses it. */
+    bool has_unknown_window_calls;
+    /* A tool behind us intercepts an operation or a synchronisation call of windows. */
+    bool tool_has_window_calls;
 };
 
 struct backend {
@@ -21,6 +25,8 @@ struct backend {
     void (*correct_fortran_attribute)(const void *win, const void *key, void *value);
     /* Runs after everything else in exit(), and gives the status to exit with. */
     int (*at_exit)(int status);
+    /* Records that something goes unchecked. The text must last. */
+    void (*note_gap)(const char *reason);
 };
 
 /* A back end may be added to an installation later, and must then agree on the tables above. */

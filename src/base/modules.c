@@ -39,6 +39,7 @@ bool same_module(const void *a, const void *b) {
 struct search {
     const char *name;
     void *found;
+    bool is_after_ours;
 };
 
 static bool look_in(const struct object *object, void *context) {
@@ -71,14 +72,17 @@ void *process_symbol(const char *name) {
     return search.found;
 }
 
-static bool look_in_others(const struct object *object, void *search) {
-    return object->place > 0 && !object_holds(object, (const void *)look_in_others) &&
-           look_in(object, search);
+static bool look_after_ours(const struct object *object, void *context) {
+    struct search *search = context;
+    if (search->is_after_ours)
+        return look_in(object, search);
+    search->is_after_ours = object_holds(object, (const void *)look_after_ours);
+    return false;
 }
 
 void *next_symbol(const char *name) {
     struct search search = {.name = name};
-    objects_visit(look_in_others, &search);
+    objects_visit(look_after_ours, &search);
     return search.found;
 }
 

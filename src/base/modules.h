@@ -25,7 +25,7 @@ bool module_exports(const void *inside, const char *name);
 /* The first definition in the order of loading, even in an object opened with RTLD_LOCAL. */
 void *process_symbol(const char *name);
 
-/* The same among the shared objects other than the caller's. */
+/* The same among the objects that were loaded after the caller's. */
 void *next_symbol(const char *name);
 
 struct code_location {

@@ -165,7 +165,7 @@ bool object_holds(const struct object *object, const void *address) {
 static bool defines(const struct object *object, uint32_t index, const char *name) {
     enum { NOT_THE_DEFAULT_VERSION = 0x8000 };
     const elf_symbol *symbol = &object->symbols[index];
-    return symbol->st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL &&
+    return symbol->st_shndx != SHN_UNDEF &&
            !(object->versions && (object->versions[index] & NOT_THE_DEFAULT_VERSION)) &&
            strcmp(object->names + symbol->st_name, name) == 0;
 }

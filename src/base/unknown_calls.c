@@ -25,7 +25,7 @@ static bool is_in_table(const char *name) {
     return false;
 }
 
-static bool names_unknown_window_call(const char *name) {
+bool is_unknown_window_call(const char *name) {
     static const char *const stems[] = {
         "Win_",       "Put",         "Rput",           "Rget",         "Get_notify",
         "Accumulate", "Raccumulate", "Get_accumulate", "Fetch_and_op", "Compare_and_swap"};
@@ -52,7 +52,7 @@ static bool provides(const struct object *object, void *name) {
 
 static void look_at_import(const struct object *object, const struct import *import, void *unused) {
     (void)object, (void)unused;
-    if (!PEEK(answer) && names_unknown_window_call(import->name) &&
+    if (!PEEK(answer) && is_unknown_window_call(import->name) &&
         objects_visit(provides, (void *)import->name)) {
         snprintf(found, sizeof found, "%s", import->name);
         answer = found;

@@ -2,25 +2,46 @@
 
 #include "base/modules.h"
 #include "base/object_writes.h"
+#include "loader/exports.h"
 
-#include <string.h>
+#include <stddef.h>
 
-static void hide(const struct object *object, const struct import *import, void *context) {
-    const bool *is_absent = context;
-    const char *name = import->name + (*import->name == 'P');
-    if (!import->is_weak || import->is_defined_here || strncmp(name, "MPI_", strlen("MPI_")) != 0 ||
-        !same_module((const void *)*import->entry, (const void *)hide))
-        return;
-    for (enum call call = 0; call < CALL_COUNT; call++)
-        if (is_absent[call] && strcmp(name, call_name(call)) == 0)
-            object_write_entry(object, import->entry, NULL);
+static const void *const in_loader = &in_loader;
+
+static void clear_reference(const struct object *object, const struct import *import,
+                            void *unused) {
+    (void)unused;
+    if (import->is_weak && has_mpi_prefix(import->name) &&
+        same_module((const void *)*import->entry, in_loader) && !next_symbol(import->name))
+        object_write_entry(object, import->entry, NULL);
 }
 
-static bool hide_in(const struct object *object, void *is_absent) {
-    object_visit_imports(object, false, hide, is_absent);
+static bool clear_references_of(const struct object *object, void *unused) {
+    if (!object_holds(object, in_loader))
+        object_visit_imports(object, false, clear_reference, unused);
     return false;
 }
 
-void hide_absent_calls(const bool is_absent[CALL_COUNT]) {
-    objects_visit_relocated(hide_in, (void *)is_absent);
+void absent_clear_references(void) {
+    objects_visit_relocated(clear_references_of, NULL);
+}
+
+static bool hide_exports_of(const struct object *object, void *unused) {
+    (void)unused;
+    if (!object_holds(object, in_loader))
+        return false;
+    struct object_writes writes = {.object = object};
+    for (size_t i = 0, count = object_symbol_count(object); i < count; i++) {
+        elf_symbol *symbol = (elf_symbol *)&object->symbols[i];
+        const char *name = object->names + symbol->st_name;
+        if (has_mpi_prefix(name) && !next_symbol(name) &&
+            object_writes_allow(&writes, &symbol->st_info))
+            symbol->st_info = ELF64_ST_INFO(STB_LOCAL, STT_FUNC);
+    }
+    object_writes_end(&writes);
+    return true;
+}
+
+void absent_hide_exports(void) {
+    objects_visit_relocated(hide_exports_of, NULL);
 }

@@ -1,8 +1,10 @@
-/* A program may test a weak reference to see whether its MPI has a call, as mpi4py does. It must
- * not be misled by our exporting them all. */
+/* A program may ask whether it has an MPI, or whether its MPI has a call: by a weak reference, as
+ * mpi4py does, or with dlsym. Our exporting every call must not change the answer. */
 #pragma once
 
-#include "base/calls.h"
+/* Sets the weak references that only we answer back to null. */
+void absent_clear_references(void);
 
-/* In the objects that are loaded now. */
-void hide_absent_calls(const bool is_absent[CALL_COUNT]);
+/* Makes the dynamic loader pass over the exports that no later object defines. An MPI library that
+ * is opened afterwards is then reached only through redirect_library. */
+void absent_hide_exports(void);

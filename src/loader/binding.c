@@ -4,9 +4,10 @@
 #include "base/message.h"
 #include "base/module_kinds.h"
 #include "base/modules.h"
-#include "loader/absent.h"
 #include "loader/engine.h"
+#include "loader/extensions.h"
 #include "loader/families.h"
+#include "loader/redirection.h"
 #include "loader/stacking.h"
 #include "report/unchecked.h"
 
@@ -19,7 +20,8 @@
 
 static const void *in_library;
 static const struct backend *backend;
-static pid_t bound_process;
+static pid_t loading_process;
+static _Atomic pid_t bound_process;
 static const char *why_no_feed = "memory is not checked, since MPI was started by a constructor";
 
 /* With its last slash. Another library's constructor may start MPI before ours has run. */
@@ -31,7 +33,7 @@ static const char *own_folder(void) {
 }
 
 static any_function find_in_library(const char *name) {
-    return in_library ? (any_function)module_symbol(in_library, name) : NULL;
+    return in_library ? unredirected((any_function)module_symbol(in_library, name)) : NULL;
 }
 
 /* RTLD_LOCAL, because libunwind in the global scope replaces the C++ runtime's unwinder. */
@@ -75,43 +77,46 @@ static any_function first_of(any_function preferred, any_function fallback) {
     return preferred ? preferred : fallback;
 }
 
+/* Another tool's definition, in the global scope; or else `library`. */
+static any_function find_next(const char *name, any_function library) {
+    any_function next = unredirected((any_function)dlsym(RTLD_NEXT, name));
+    if (!in_library)
+        return first_of(first_of(next, (any_function)next_symbol(name)), library);
+    return next && !module_exports((const void *)next, LIBRARY_MARK) ? next : library;
+}
+
 static void find_next_functions(struct routes *routes) {
     for (enum call call = 0; call < CALL_COUNT; call++) {
-        const char *name = call_profiling_name(call);
-        any_function library = in_library ? find_in_library(name) : (any_function)next_symbol(name);
-        any_function next = (any_function)dlsym(RTLD_NEXT, call_name(call));
-        if (!next)
-            next = in_library ? library : (any_function)next_symbol(call_name(call));
-        routes->plain[call] = first_of(next, missing[call]);
-        routes->profiling[call] = first_of(library, missing[call]);
+        any_function library = first_of(find_in_library(call_profiling_name(call)),
+                                        first_of(find_in_library(call_name(call)), missing[call]));
+        routes->direct[call] = library;
+        routes->plain[call] = find_next(call_name(call), library);
+        routes->profiling[call] = find_next(call_profiling_name(call), library);
     }
 }
 
-static bool leads_to_another_tool(const struct routes *routes, enum call call) {
-    any_function next = routes->plain[call];
-    return next != routes->profiling[call] && next != missing[call] &&
-           !same_module((const void *)next, in_library);
+static bool tool_has_any(const struct routes *routes, enum call first, enum call last) {
+    for (enum call call = first; call <= last; call++)
+        if (routes->plain[call] != routes->direct[call] ||
+            routes->profiling[call] != routes->direct[call])
+            return true;
+    return false;
 }
 
 void bind_routes(struct routes *routes) {
     static struct loader loader = {.find = find_in_library};
     loader.why_no_feed = why_no_feed;
-    bound_process = getpid();
     stderr_keep();
     struct dlerror_state saved = dlerror_set_aside();
-    in_library = next_symbol(LIBRARY_MARK);
+    redirect_library();
+    bound_process = getpid();
+    in_library = library_address();
     find_next_functions(routes);
-
-    bool is_absent[CALL_COUNT];
+    bool stacked = tool_has_any(routes, 0, CALL_COUNT - 1);
+    loader.tool_has_window_calls = tool_has_any(routes, CALL_Put, CALL_Win_sync);
+    loader.has_unknown_window_calls = extension_count() > 0;
     for (enum call call = 0; call < CALL_COUNT; call++)
-        is_absent[call] = in_library && routes->plain[call] == missing[call];
-    hide_absent_calls(is_absent);
-
-    bool stacked = false;
-    for (enum call call = 0; call < CALL_COUNT; call++)
-        stacked |= leads_to_another_tool(routes, call);
-    for (enum call call = 0; call < CALL_COUNT; call++)
-        loader.onward[call] = stacked ? stacking_onward(call) : routes->profiling[call];
+        loader.onward[call] = stacked ? stacking_onward(call) : routes->direct[call];
 
     static char why[PATH_MAX];
     backend = open_backend(&loader, why, sizeof why);
@@ -127,9 +132,14 @@ void bind_routes(struct routes *routes) {
     } else {
         for (enum call call = 0; call < CALL_COUNT; call++)
             if (backend->wrappers[call])
-                routes->plain[call] = routes->profiling[call] = backend->wrappers[call];
+                routes->plain[call] = routes->profiling[call] = routes->direct[call] =
+                    backend->wrappers[call];
     }
     dlerror_restore(saved);
+}
+
+bool is_bound(void) {
+    return bound_process != 0;
 }
 
 const struct backend *bound_backend(void) {
@@ -138,15 +148,18 @@ const struct backend *bound_backend(void) {
 
 static void after_exit(int status, void *unused) {
     (void)unused;
-    if (bound_process != getpid()) /* never started MPI, or a child of fork */
+    if ((bound_process ? bound_process : loading_process) != getpid()) /* a child of fork */
         return;
-    int verdict = backend ? backend->at_exit(status) : unchecked_exit_status(status);
+    int verdict = backend ? backend->at_exit(status) : status;
+    if (verdict == status && !(backend && status))
+        verdict = unchecked_exit_status(status);
     if (verdict != status)
         exit(verdict); /* NOLINT(cert-env32-c): glibc goes on with the exit, at the new status */
 }
 
 static __attribute__((constructor)) void at_load(int count, char **arguments) {
     (void)count;
+    loading_process = getpid();
     own_folder(); /* now: a relative LD_PRELOAD is lost if the program changes directory */
     if (!bound_process)
         why_no_feed = engine_enter(own_folder(), arguments, LIBRARY_MARK);

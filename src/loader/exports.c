@@ -1,4 +1,6 @@
 /* The MPI names. Each is one jump, so a wrapper sees the program's own return address. */
+#include "loader/exports.h"
+
 #include "base/words.h"
 #include "loader/binding.h"
 
@@ -8,6 +10,7 @@
 
 static _Atomic any_function plain[CALL_COUNT];
 static _Atomic any_function profiling[CALL_COUNT];
+static _Atomic any_function direct[CALL_COUNT];
 
 static void bind_once(void) {
     static struct routes routes;
@@ -15,6 +18,7 @@ static void bind_once(void) {
     for (enum call call = 0; call < CALL_COUNT; call++) {
         atomic_store(&plain[call], routes.plain[call]);
         atomic_store(&profiling[call], routes.profiling[call]);
+        atomic_store(&direct[call], routes.direct[call]);
     }
 }
 
@@ -25,26 +29,37 @@ static COLD void bind(void) {
     errno = saved;
 }
 
-#define EXPORT(symbol, table, call, arity)                                                         \
+#define ENTRY(symbol, table, call, arity)                                                          \
     static COLD word first_##symbol(PARAMETERS(arity)) {                                           \
         bind();                                                                                    \
         return PASS_TO(atomic_load(&(table)[call]), arity);                                        \
     }                                                                                              \
-    EXPORTED word symbol(PARAMETERS(arity));                                                       \
     word symbol(PARAMETERS(arity)) {                                                               \
         return PASS_TO(atomic_load_explicit(&(table)[call], memory_order_acquire), arity);         \
     }
 
-/* Both names, because Fortran bindings call PMPI_X. */
-#define EXPORT_BOTH(name, arity)                                                                   \
-    EXPORT(MPI_##name, plain, CALL_##name, arity)                                                  \
-    EXPORT(PMPI_##name, profiling, CALL_##name, arity)
-ALL_CALLS(EXPORT_BOTH)
+/* Both names are exported, because Fortran bindings call PMPI_X. */
+#define ENTRIES(name, arity)                                                                       \
+    EXPORTED word MPI_##name(PARAMETERS(arity));                                                   \
+    EXPORTED word PMPI_##name(PARAMETERS(arity));                                                  \
+    static word direct_##name(PARAMETERS(arity));                                                  \
+    ENTRY(MPI_##name, plain, CALL_##name, arity)                                                   \
+    ENTRY(PMPI_##name, profiling, CALL_##name, arity)                                              \
+    ENTRY(direct_##name, direct, CALL_##name, arity)
+ALL_CALLS(ENTRIES)
 
 #define FIRST_PLAIN(name, arity) (any_function) first_MPI_##name,
 #define FIRST_PROFILING(name, arity) (any_function) first_PMPI_##name,
+#define FIRST_DIRECT(name, arity) (any_function) first_direct_##name,
 static _Atomic any_function plain[CALL_COUNT] = {ALL_CALLS(FIRST_PLAIN)};
 static _Atomic any_function profiling[CALL_COUNT] = {ALL_CALLS(FIRST_PROFILING)};
+static _Atomic any_function direct[CALL_COUNT] = {ALL_CALLS(FIRST_DIRECT)};
+
+#define DIRECT(name, arity) (any_function) direct_##name,
+any_function direct_entry(enum call call) {
+    static const any_function entries[] = {ALL_CALLS(DIRECT)};
+    return entries[call];
+}
 
 /* AddressSanitizer refuses to start behind a preload that might replace malloc. We do not. */
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the name is theirs */

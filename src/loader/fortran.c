@@ -1,7 +1,8 @@
-/* Fortran's MPI_Win_get_attr, the one call whose bindings go around the C interface. */
+#include "loader/fortran.h"
+
 #include "base/message.h"
-#include "base/modules.h"
 #include "loader/binding.h"
+#include "loader/redirection.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -9,34 +10,26 @@
 typedef void get_attr_function(const void *win, const void *key, void *value, int *found,
                                int *error);
 
-static get_attr_function *find_next(_Atomic(get_attr_function *) *cache, const char *name) {
-    if (!PEEK(*cache))
-        POKE(*cache, (get_attr_function *)next_symbol(name));
-    if (!PEEK(*cache)) {
-        say("the program called %s, which no loaded MPI library provides", name);
+static get_attr_function *find_next(struct fortran_entry *entry) {
+    if (!entry->next)
+        redirect_library();
+    if (!entry->next) {
+        say("the program called %s, which no loaded MPI library provides", entry->name);
         abort();
     }
-    return PEEK(*cache);
+    return (get_attr_function *)entry->next;
 }
 
 /* `error` is optional in mpi_f08. */
 #define GET_ATTR(symbol)                                                                           \
-    EXPORTED get_attr_function symbol;                                                             \
-    void symbol(const void *win, const void *key, void *value, int *found, int *error) {           \
-        static _Atomic(get_attr_function *) next;                                                  \
-        find_next(&next, #symbol)(win, key, value, found, error);                                  \
+    static void own_##symbol(const void *win, const void *key, void *value, int *found,            \
+                             int *error) {                                                         \
+        find_next (&fortran_entries[FORTRAN_##symbol])(win, key, value, found, error);             \
         if (bound_backend() && (!error || *error == 0) && *found)                                  \
             bound_backend()->correct_fortran_attribute(win, key, value);                           \
-    }
+    }                                                                                              \
+    EXPORTED get_attr_function symbol __attribute__((alias("own_" #symbol)));
+FORTRAN_NAMES(GET_ATTR)
 
-GET_ATTR(mpi_win_get_attr)
-GET_ATTR(mpi_win_get_attr_)
-GET_ATTR(mpi_win_get_attr__)
-GET_ATTR(mpi_win_get_attr_f08_)
-GET_ATTR(MPI_WIN_GET_ATTR)
-GET_ATTR(pmpi_win_get_attr)
-GET_ATTR(pmpi_win_get_attr_)
-GET_ATTR(pmpi_win_get_attr__)
-GET_ATTR(pmpi_win_get_attr_f08_)
-GET_ATTR(pmpir_win_get_attr_f08_)
-GET_ATTR(PMPI_WIN_GET_ATTR)
+#define ENTRY(symbol) {.name = #symbol, .ours = (any_function)own_##symbol},
+struct fortran_entry fortran_entries[FORTRAN_NAME_COUNT] = {FORTRAN_NAMES(ENTRY)};

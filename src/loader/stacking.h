@@ -1,8 +1,9 @@
 /* Routes for when another PMPI tool is loaded after rmaguard.
  *
- * The tool must see each MPI_X after us, and its own PMPI_X must then reach the library without
- * being checked twice. All of that lives here, so a process with no such tool pays nothing. A tool
- * loaded before rmaguard needs nothing: its PMPI_X arrives like a Fortran binding's. */
+ * The tool must see each MPI_X and PMPI_X that it defines after us, and its own calls must then
+ * reach the library without being checked twice. All of that lives here, so a process with no such
+ * tool pays nothing. A tool loaded before rmaguard needs nothing: its PMPI_X arrives like a Fortran
+ * binding's. */
 #pragma once
 
 #include "loader/binding.h"

@@ -26,6 +26,7 @@ enum { IS_OPEN_MPIS_ABI = false };
 
 static MPI_Win (*fortran_to_c)(fortran_int);
 static bool is_open_mpi;
+static const struct loader *bound_by;
 
 /* The loader trusts the table's argument counts; here the header can check them. */
 #define ZERO(n) 0
@@ -45,6 +46,7 @@ FORWARDED_CALLS(CHECK_ARITY)
 
 bool library_bind(const struct loader *loader) {
     bool complete = true;
+    bound_by = loader;
     WRAPPED_CALLS(ROUTE)
     ORDERING_CALLS(ROUTE)
     TYPED_CALLS(FIND)
@@ -60,6 +62,14 @@ bool library_bind(const struct loader *loader) {
     }
     is_open_mpi = IS_OPEN_MPIS_ABI || strncmp(name, "Open MPI", strlen("Open MPI")) == 0;
     return complete;
+}
+
+bool library_has_unknown_window_calls(void) {
+    return bound_by->has_unknown_window_calls;
+}
+
+bool tool_has_window_calls(void) {
+    return bound_by->tool_has_window_calls;
 }
 
 bool library_is_open_mpi(void) {

@@ -1,18 +1,18 @@
 #include "report/python_api.h"
 
-#include <dlfcn.h>
+#include "base/modules.h"
+
 #include <pthread.h>
 #include <string.h>
 
 struct python_api python;
 
-#define FIND(field, name) (api.field = (__typeof__(api.field))dlsym(RTLD_DEFAULT, name))
+#define FIND(field, name) (api.field = (__typeof__(api.field))process_symbol(name))
 
-/* Not under pthread_once: dlsym waits for any dlopen, whose constructors may be waiting for us. */
 bool python_api_find(void) {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     struct python_api api = {0};
-    const char *(*version)(void) = (const char *(*)(void))dlsym(RTLD_DEFAULT, "Py_GetVersion");
+    const char *(*version)(void) = (const char *(*)(void))process_symbol("Py_GetVersion");
     bool is_whole =
         version &&
         (FIND(running_thread, "PyThreadState_GetUnchecked") ||
@@ -31,7 +31,6 @@ bool python_api_find(void) {
         api.frame_position = api.frame_line;
     if (is_whole && strncmp(version(), "3.11.", strlen("3.11.")) == 0)
         is_whole = FIND(pause_collector, "PyGC_Disable") && FIND(resume_collector, "PyGC_Enable");
-    dlerror();
     pthread_mutex_lock(&mutex);
     if (is_whole && !python.release_gil)
         python = api;

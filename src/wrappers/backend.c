@@ -1,5 +1,6 @@
 /* The back end's exported symbols. */
 #include "base/reserve.h"
+#include "report/coverage.h"
 #include "wrappers/races/layer.h"
 #include "wrappers/verdict.h"
 #include "wrappers/wrappers.h"
@@ -11,7 +12,8 @@ const char rmaguard_backend_contract[] = BACKEND_CONTRACT;
 const struct backend *rmaguard_open_backend(const struct loader *loader) {
     static struct backend backend = {.wrappers = {WRAPPED_CALLS(WRAPPER_ENTRY)},
                                      .correct_fortran_attribute = correct_fortran_attribute,
-                                     .at_exit = verdict_at_exit};
+                                     .at_exit = verdict_at_exit,
+                                     .note_gap = coverage_gap};
     reserve_start();
     job.why_no_feed = loader->why_no_feed;
     races_install(backend.wrappers);

@@ -2,6 +2,7 @@
 #include "base/dlerror_state.h"
 #include "base/modules.h"
 #include "base/object_writes.h"
+#include "base/unknown_calls.h"
 #include "unit.h"
 
 #include <dlfcn.h>
@@ -119,6 +120,23 @@ TEST(a_page_keeps_the_protection_that_it_had) {
     assert_true(*entry == abort && can_write((void *)entry));
 }
 
+TEST(window_calls_outside_the_table_are_told_by_name) {
+    static const char *const unknown[] = {"MPIX_Put_notify", "PMPIX_Win_get_notify",
+                                          "MPI_Rget_notify", "mpix_get_notify_"};
+    static const char *const others[] = {"MPI_Put",
+                                         "PMPI_Win_sync",
+                                         "MPI_Get_count",
+                                         "mpi_put_",
+                                         "MPI_WIN_DUP_FN",
+                                         "MPIX_Comm_shrink",
+                                         "MPIX_Win_create_errhandler_x",
+                                         "puts"};
+    for (size_t i = 0; i < COUNT_OF(unknown); i++)
+        assert_true(is_unknown_window_call(unknown[i]));
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        assert_false(is_unknown_window_call(others[i]));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_name_in_the_c_library_resolves_as_dlsym_says),
@@ -126,6 +144,7 @@ int main(void) {
         cmocka_unit_test(a_load_is_counted_without_a_walk),
         cmocka_unit_test(dlerror_is_kept_in_each_of_its_states),
         cmocka_unit_test(a_page_keeps_the_protection_that_it_had),
+        cmocka_unit_test(window_calls_outside_the_table_are_told_by_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,25 +1,50 @@
 #include "sides.h"
 
 #include <dlfcn.h>
+#include <elf.h>
+#include <fcntl.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum { PAIRS = 31 };
 
 struct side native;
 struct side guarded;
 
+/* From the library's file, since rmaguard redirects the symbols that are in memory. */
+static void *native_function(const Dl_info *library, const char *file, const char *name) {
+    const Elf64_Ehdr *header = (const void *)file;
+    const Elf64_Shdr *sections = (const void *)(file + header->e_shoff);
+    for (const Elf64_Shdr *table = sections; table < sections + header->e_shnum; table++) {
+        const Elf64_Sym *symbols = (const void *)(file + table->sh_offset);
+        for (size_t i = 0; table->sh_type == SHT_DYNSYM && i < table->sh_size / sizeof *symbols;
+             i++)
+            if (strcmp(file + sections[table->sh_link].sh_offset + symbols[i].st_name, name) == 0)
+                return (char *)library->dli_fbase + symbols[i].st_value;
+    }
+    return NULL;
+}
+
 void find_sides(void) {
-    Dl_info info;
-    void *library = dladdr(dlsym(RTLD_NEXT, "PMPI_Comm_rank"), &info)
-                        ? dlopen(info.dli_fname, RTLD_NOW | RTLD_NOLOAD)
-                        : NULL;
+    Dl_info library = {.dli_fname = ""};
+    dladdr(dlsym(RTLD_NEXT, "PMPI_Comm_rank"), &library);
+    int descriptor = open(library.dli_fname, O_RDONLY | O_CLOEXEC);
+    const char *file =
+        mmap(NULL, (size_t)lseek(descriptor, 0, SEEK_END), PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (file == MAP_FAILED) {
+        perror("cannot read the MPI library");
+        exit(2);
+    }
+    close(descriptor);
 #define FIND(name)                                                                                 \
-    native.name = (__typeof__(native.name))dlsym(library, "PMPI_" #name);                          \
+    native.name = (__typeof__(native.name))native_function(&library, file, "PMPI_" #name);         \
     guarded.name = (__typeof__(guarded.name))dlsym(RTLD_NEXT, "PMPI_" #name);
     TIMED_CALLS(FIND)
-    if (!library || native.Put == guarded.Put) {
+    if (native.Put == guarded.Put) {
         fputs("this benchmark needs LD_PRELOAD=librmaguard.so\n", stderr);
         exit(2);
     }

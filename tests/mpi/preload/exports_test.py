@@ -9,6 +9,7 @@ from . import SETUP, SUBJECT, PreloadTest
 ONE_SIDED = re.compile(r"P?MPI_(Win_\w+|R?(put|get|accumulate|get_accumulate)(_c)?"
                        r"|Fetch_and_op|Compare_and_swap)", re.IGNORECASE)
 ASAN_HOOK = "__asan_default_options"  # lets a sanitised program start behind a preload
+LOAD_HOOK = "__gmon_start__"
 
 
 class Exports(PreloadTest):
@@ -19,8 +20,8 @@ class Exports(PreloadTest):
 
     def test_only_mpi_names_are_exported(self) -> None:
         names = self.exported_by(SETUP.library)
-        self.assertEqual({name for name in names if not re.match("(?i)p?mpir?_|rmaguard_tls_", name)},
-                         {ASAN_HOOK})
+        self.assertEqual({name for name in names if not re.match("(?i)p?mpir?_|rmaguard_", name)},
+                         {ASAN_HOOK, LOAD_HOOK})
 
     def test_every_one_sided_call_of_this_mpi_is_exported(self) -> None:
         loaded = execute(["ldd", *SETUP.program(SUBJECT)], self.folder).stdout

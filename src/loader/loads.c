@@ -1,0 +1,66 @@
+/* Acts on the objects of the process before any of their constructors runs.
+ *
+ * The start-up code that is linked into every object calls __gmon_start__ if anything defines it,
+ * once the dynamic loader has relocated all that it is loading. Only gprof's programs do. */
+#include "base/compiler.h"
+#include "base/modules.h"
+#include "loader/absent.h"
+#include "loader/children.h"
+#include "loader/redirection.h"
+#include "report/unchecked.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stddef.h>
+
+/* A sanitizer's runtime must start before code that was built for it. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+static bool may_run;
+#else
+static bool may_run = true;
+#endif
+
+static bool hears_of_loads;
+
+/* A library without PMPI names is left alone, since a serial code's stubs look the same. But one
+ * that has windows is no stub. */
+static void notice_library_without_pmpi(void) {
+    static const void *known;
+    static bool has_looked;
+    const void *found = library_address() ? NULL : next_symbol("MPI_Win_create");
+    if (has_looked && found && found != known)
+        unchecked_start(module_path(found), "an MPI library without PMPI names was loaded");
+    known = found;
+    has_looked = true;
+}
+
+static void notice_loads(void) {
+    static _Atomic uint64_t loads_seen;
+    int saved_errno = errno;
+    uint64_t loads = modules_ever_loaded();
+    uint64_t before = atomic_exchange(&loads_seen, loads);
+    if (!before)
+        absent_clear_references();
+    if (loads != before) {
+        redirect_library();
+        notice_library_without_pmpi();
+        children_hook_imports();
+    }
+    if (!before && (hears_of_loads || library_address()))
+        absent_hide_exports();
+    errno = saved_errno;
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the name is glibc's */
+EXPORTED void __gmon_start__(void);
+__attribute__((no_sanitize("address", "thread", "undefined"))) void __gmon_start__(void) {
+    hears_of_loads = true;
+    if (may_run)
+        notice_loads();
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+static __attribute__((constructor)) void at_load(void) {
+    may_run = true;
+    notice_loads();
+}

@@ -1,0 +1,162 @@
+#include "loader/redirection.h"
+
+#include "base/module_kinds.h"
+#include "base/modules.h"
+#include "base/object_writes.h"
+#include "base/unknown_calls.h"
+#include "loader/binding.h"
+#include "loader/exports.h"
+#include "loader/extensions.h"
+#include "loader/fortran.h"
+#include "report/unchecked.h"
+
+#include <string.h>
+
+static _Atomic(const void *) in_library;
+static _Atomic any_function originals[CALL_COUNT];
+
+struct pass {
+    bool is_after_ours;
+    bool has_met[FORTRAN_NAME_COUNT];
+    const char *library;
+    bool has_redirected;
+    const char *why_bypassed;
+};
+
+static any_function defined_in(const struct object *object, const char *name) {
+    return (any_function)object_resolve(object, object_find(object, name));
+}
+
+static void redirect_symbol(struct object_writes *writes, const char *name, any_function to) {
+    elf_symbol *symbol = (elf_symbol *)object_find(writes->object, name);
+    if (!symbol)
+        return;
+    if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
+        writes->has_failed = true;
+    else if (object_writes_allow(writes, &symbol->st_value))
+        __atomic_store_n(&symbol->st_value, (uintptr_t)to - writes->object->info.dlpi_addr,
+                         __ATOMIC_RELEASE);
+}
+
+static void redirect_extensions(struct object_writes *writes) {
+    const struct object *object = writes->object;
+    extensions_forget();
+    for (size_t i = 0, count = object_symbol_count(object); i < count; i++) {
+        const char *name = object->names + object->symbols[i].st_name;
+        any_function original =
+            has_mpi_prefix(name) && is_unknown_window_call(name) ? defined_in(object, name) : NULL;
+        any_function entry = original ? extension_add(name, original) : NULL;
+        if (entry)
+            redirect_symbol(writes, name, entry);
+    }
+}
+
+static void redirect_calls(struct object_writes *writes, struct pass *pass) {
+    const struct object *object = writes->object;
+    const void *mark = (const void *)defined_in(object, LIBRARY_MARK);
+    /* A library that was unloaded may be back at the same address. */
+    const void *init = (const void *)defined_in(object, call_profiling_name(CALL_Init));
+    if (mark == in_library && !object_holds(object, init))
+        return;
+    if (is_bound()) {
+        pass->why_bypassed = "an MPI library was loaded after the first MPI call";
+        return;
+    }
+    in_library = mark;
+    pass->has_redirected = true;
+    for (enum call call = 0; call < CALL_COUNT; call++) {
+        originals[call] = defined_in(object, call_profiling_name(call));
+        if (originals[call]) {
+            redirect_symbol(writes, call_name(call), direct_entry(call));
+            redirect_symbol(writes, call_profiling_name(call), direct_entry(call));
+        }
+    }
+    redirect_extensions(writes);
+}
+
+static void redirect_fortran(struct object_writes *writes, struct pass *pass) {
+    for (enum fortran_name i = 0; i < FORTRAN_NAME_COUNT; i++) {
+        struct fortran_entry *entry = &fortran_entries[i];
+        any_function next = pass->has_met[i] ? NULL : defined_in(writes->object, entry->name);
+        pass->has_met[i] |= next != NULL;
+        if (next && next != entry->ours) {
+            entry->next = next;
+            pass->has_redirected = true;
+            redirect_symbol(writes, entry->name, entry->ours);
+        }
+    }
+}
+
+/* Only the first library counts: one that translates an ABI calls a second through its handle. */
+static bool redirect_object(const struct object *object, void *context) {
+    struct pass *pass = context;
+    struct object_writes writes = {.object = object};
+    if (object->place > 0 && !pass->library && object_find(object, LIBRARY_MARK)) {
+        pass->library = object->info.dlpi_name;
+        redirect_calls(&writes, pass);
+    }
+    if (pass->is_after_ours)
+        redirect_fortran(&writes, pass);
+    pass->is_after_ours |= object_holds(object, (const void *)originals);
+    if (!object_writes_end(&writes))
+        pass->why_bypassed = "the system does not let the MPI library's symbols be redirected";
+    return false;
+}
+
+static any_function entry_in_place_of(const struct import *import) {
+    for (enum fortran_name i = 0; i < FORTRAN_NAME_COUNT; i++)
+        if (*import->entry == fortran_entries[i].next &&
+            strcmp(import->name, fortran_entries[i].name) == 0)
+            return fortran_entries[i].ours;
+    for (enum call call = 0; call < CALL_COUNT; call++)
+        if (*import->entry == PEEK(originals[call]) &&
+            strcmp(import->name + (*import->name == 'P'), call_name(call)) == 0)
+            return direct_entry(call);
+    return extension_entry(*import->entry);
+}
+
+static void rebind_import(const struct object *object, const struct import *import, void *writes) {
+    (void)object;
+    any_function entry =
+        has_mpi_prefix(import->name) && *import->entry ? entry_in_place_of(import) : NULL;
+    if (entry && object_writes_allow(writes, (const void *)import->entry))
+        __atomic_store_n(import->entry, entry, __ATOMIC_RELEASE);
+}
+
+/* What came with the library was relocated before we heard of either. */
+static bool rebind_object(const struct object *object, void *context) {
+    struct pass *pass = context;
+    struct object_writes writes = {.object = object};
+    object_visit_imports(object, true, rebind_import, &writes);
+    object_visit_imports(object, false, rebind_import, &writes);
+    if (!object_writes_end(&writes))
+        pass->why_bypassed = "the system does not let an object's MPI calls be redirected";
+    return false;
+}
+
+void redirect_library(void) {
+    static _Atomic uint64_t loads_seen;
+    uint64_t loads = modules_ever_loaded();
+    if (loads == loads_seen)
+        return;
+    struct pass pass = {0};
+    if (objects_visit_relocated(redirect_object, &pass))
+        loads_seen = loads;
+    if (pass.has_redirected)
+        objects_visit_relocated(rebind_object, &pass);
+    if (!pass.library && !is_bound())
+        in_library = NULL;
+    if (pass.why_bypassed)
+        unchecked_start(pass.library ? pass.library : "", pass.why_bypassed);
+}
+
+const void *library_address(void) {
+    return in_library;
+}
+
+any_function unredirected(any_function function) {
+    for (enum call call = 0; call < CALL_COUNT; call++)
+        if (function == direct_entry(call))
+            return originals[call];
+    return function;
+}

@@ -1,0 +1,22 @@
+# Included for each MPI: the programs and libraries of loading_test.py.
+function(add_loading_part kind name source)
+  set(target ${family}-loading-${name})
+  if(kind STREQUAL "program")
+    add_executable(${target} harm/loading/${source})
+  else()
+    add_library(${target} MODULE harm/loading/${source})
+  endif()
+  target_link_libraries(${target} PRIVATE ${ARGN} ${CMAKE_DL_LIBS})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME loading-${name} C_VISIBILITY_PRESET default
+                        RUNTIME_OUTPUT_DIRECTORY ${programs} LIBRARY_OUTPUT_DIRECTORY ${programs})
+endfunction()
+
+add_loading_part(program host host.c mpi::${family})
+add_loading_part(program serial serial.c)
+add_loading_part(program profiled serial.c -pg)
+add_loading_part(library plugin plugin.c mpi::${family})
+add_loading_part(library tool tool.c mpi::${family}-headers)
+add_loading_part(library barrier barrier.c mpi::${family})
+add_loading_part(library extended extended.c -Wl,--no-as-needed mpi::${family})
+add_loading_part(library tls tls.c)
+add_program(harm/loading/attribute.f90)
