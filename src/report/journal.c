@@ -2,6 +2,7 @@
 
 #include "base/descriptor.h"
 #include "base/folder.h"
+#include "base/marked_job.h"
 #include "base/message.h"
 #include "base/signal_hold.h"
 #include "report/json_fields.h"
@@ -105,10 +106,8 @@ struct journal_id journal_new_id(void) {
     return id;
 }
 
-/* A launcher may pass on none of our variables, but always its own. */
 static bool has_launcher(void) {
-    return getenv(LAUNCHER_VARIABLE) || getenv("PMI_RANK") || getenv("PMI_PORT") ||
-           getenv("OMPI_COMM_WORLD_SIZE");
+    return is_in_marked_job() || getenv("PMI_RANK") || getenv("PMI_PORT");
 }
 
 static void write_header(const struct options *options, const struct journal_header *header) {
@@ -128,6 +127,8 @@ static void write_header(const struct options *options, const struct journal_hea
     json_print_field(out, "checks", check_level_names[header->ran]);
     if (header->ranks == 1 && !has_launcher())
         fputs(",\"alone\":true", out);
+    else if (!is_in_marked_job())
+        fputs(",\"unmarked\":true", out);
     fputs(",\"fixups\":[", out);
     for (unsigned i = 0, printed = 0; i < FIXUP_KINDS; i++)
         if (options->fixups & 1U << i)
