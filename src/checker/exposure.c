@@ -161,6 +161,8 @@ static COLD void report_from_board(const struct ledger *ledger, const struct par
 static void look_at_board(struct ledger *ledger, int target, struct callsite lock, bool unlocking) {
     int seat = host_seat_of(roster_at(&ledger->roster, target));
     const struct exposure_slot *slot = seat < 0 ? NULL : exposure_find(seat, ledger->id);
+    if (UNLIKELY(!slot && seat >= 0 && PEEK(board->seats[seat].lacks_slots)))
+        limit_reached(LIMIT_EXPOSURES);
     struct partner *partner = slot && target != ledger->rank ? partner_of(ledger, target) : NULL;
     uint64_t serial = exposure_serial(slot, ledger->id);
     if (!partner)

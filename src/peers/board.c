@@ -9,7 +9,8 @@ static struct exposure_slot *probe(int seat, uint64_t window, int step) {
 }
 
 const struct exposure_slot *exposure_find(int seat, uint64_t window) {
-    for (int step = 0; step < EXPOSURE_PROBES; step++)
+    int probes = PEEK(board->seats[seat].probes_far) ? EXPOSURE_SLOTS : EXPOSURE_PROBES;
+    for (int step = 0; step < probes; step++)
         if (PEEK(probe(seat, window, step)->window) == window)
             return probe(seat, window, step);
     return NULL;
@@ -19,7 +20,9 @@ struct exposure_slot *exposure_claim(struct exposure_slot *former, uint64_t wind
     if (LIKELY(former && PEEK(former->window) == window))
         return former;
     struct exposure_slot *oldest = NULL;
-    for (int step = 0; step < EXPOSURE_PROBES; step++) {
+    for (int step = 0; step < (oldest ? EXPOSURE_PROBES : EXPOSURE_SLOTS); step++) {
+        if (step == EXPOSURE_PROBES)
+            own_seat()->probes_far = true;
         struct exposure_slot *slot = probe(host.own_seat, window, step);
         if (PEEK(slot->serial) % 2 == 0 && (!oldest || PEEK(slot->serial) < PEEK(oldest->serial)))
             oldest = slot;

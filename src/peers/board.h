@@ -6,11 +6,12 @@
 #include "model/regions.h"
 #include "model/testimony.h"
 #include "report/bulletin.h"
+#include "report/limits.h"
 
 enum {
-    EXPOSURE_SLOTS = 256,
+    EXPOSURE_SLOTS = MOST_EXPOSURES,
     POSTED_FLAGS = 4096,
-    SNAPSHOT_ROOM = 1 << 20,
+    SNAPSHOT_ROOM = 2 << 20,
     REGIONS_ROOM = 2 << 20,
     SEAT_ROOM = SNAPSHOT_ROOM + REGIONS_ROOM,
     BOARD_LINE = 128,
@@ -28,12 +29,20 @@ struct exposure_slot {
 struct seat {
     _Alignas(BOARD_LINE) _Atomic uint64_t doorbell; /* letters sent to it from this host */
     _Atomic bool lacks_slots;                       /* so that a window's absence says nothing */
+    _Atomic bool probes_far;                        /* so that a window may be in any slot */
     /* The watchdog's part. `edition` is odd while the snapshot is being written. */
     _Alignas(BOARD_LINE) _Atomic uint64_t edition;
     _Atomic uint64_t answered;
     _Atomic uint32_t snapshot_size; /* 0 if it has none */
     _Atomic uint64_t stalled_ns;    /* since when, or 0 */
     struct exposure_slot exposures[EXPOSURE_SLOTS];
+};
+
+enum job_fate {
+    FATE_NONE,
+    FATE_DEADLOCK,
+    FATE_LEFT_RUNNING, /* a deadlock, under --deadlock report */
+    FATE_HANG,         /* an error, and then no progress */
 };
 
 struct board {
@@ -43,7 +52,10 @@ struct board {
     _Atomic uint64_t told_wait_ns;   /* the longest wait that this host has printed */
     _Atomic uint64_t lock_wanted_ns; /* when a stalled rank last said that it waits for a lock */
     _Atomic uint64_t question;
-    _Atomic uint64_t ends_at_ns; /* when a deadlocked job's ranks exit; otherwise 0 */
+    _Atomic uint32_t folder_visits; /* waits that led to the shared folder, and are over */
+    _Atomic uint32_t fate;          /* what the watchdogs have found */
+    _Atomic int32_t reporter;       /* the rank that prints the summary */
+    _Atomic uint64_t ends_at_ns;    /* when the ranks exit; otherwise 0 */
     struct bulletin bulletin;
     struct seat seats[]; /* and after them, room for each one's snapshot and regions */
 };
