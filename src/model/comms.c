@@ -11,23 +11,27 @@ struct handle_map known_comms;
 static pthread_mutex_t departed_mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct comm *departed[DEPARTED_KEPT];
 static unsigned departures;
+static _Atomic bool has_overflowed;
+
+struct comm *comm_search(uintptr_t handle) {
+    return PEEK(has_overflowed) ? handle_map_search(&known_comms, handle)
+                                : handle_map_recall(&known_comms, handle);
+}
 
 struct comm *comm_add(uintptr_t handle, uint64_t id, struct roster roster, int rank) {
     struct comm *comm = malloc(sizeof *comm);
     if (comm)
-        *comm = (struct comm){id, roster, rank, .counts_messages = traffic.ranks > 0,
-                              .counts_collectives = true};
+        *comm = (struct comm){id, roster, rank, .counts_messages = traffic.ranks > 0};
     if (!comm || !handle_map_insert(&known_comms, handle, comm)) {
         roster_release(&roster);
         free(comm);
         comm = NULL;
     }
     /* The other members count what this one will miss. */
-    if (!comm_recall(handle)) {
+    if (!comm)
         traffic_doubt_all();
-        if (comm)
-            comm->counts_collectives = false;
-    }
+    else if (!handle_map_recall(&known_comms, handle))
+        has_overflowed = true;
     return comm;
 }
 

@@ -10,7 +10,6 @@ struct comm {
     struct roster roster;
     int rank;
     bool counts_messages;     /* false if some may have been sent before we knew it */
-    bool counts_collectives;  /* false if comm_recall cannot find it */
     _Atomic uint64_t entered; /* collective calls, which MPI lets only one thread make at a time */
     uint64_t children;
     uint64_t windows;
@@ -18,10 +17,13 @@ struct comm {
 
 INTERNAL struct handle_map known_comms;
 
-/* Takes no lock. NULL for one that we do not follow, such as an intercommunicator. */
+struct comm *comm_search(uintptr_t handle);
+
+/* NULL for one that we do not follow, such as an intercommunicator. It takes a lock only in a
+ * program that has had thousands at once. */
 INLINE struct comm *comm_recall(uintptr_t handle) {
     struct comm *comm = handle_map_peek(&known_comms, handle);
-    return LIKELY(comm) ? comm : handle_map_recall(&known_comms, handle);
+    return LIKELY(comm) ? comm : comm_search(handle);
 }
 
 /* `comm` may be NULL. */

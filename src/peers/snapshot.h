@@ -6,6 +6,17 @@
 #include "model/testimony.h"
 #include "model/traffic.h"
 
+/* Why a rank that stands still may be missing from a proof. */
+enum doubt {
+    DOUBT_NONE,
+    DOUBT_THREAD,
+    DOUBT_SIGNAL,
+    DOUBT_TIMER,
+    DOUBT_USER_THREADS,
+    DOUBT_CALLBACK,
+    DOUBT_ROOM,
+};
+
 struct snapshot {
     uint32_t size; /* with the facts */
     int32_t rank;
@@ -16,6 +27,10 @@ struct snapshot {
     bool has_loose_receives;
     bool is_in_rma;
     bool wants_lock;
+    bool is_idle;   /* it has made no progress for the stall time; only known under --enforce */
+    bool has_error; /* one that is not repaired; only known once it is idle */
+    bool outlives_deadlock;
+    uint8_t doubt;
 };
 
 enum fact_kind { FACT_WAIT, FACT_COMM, FACT_ROSTER, FACT_WINDOW, FACT_PAIR, FACT_HOLD, FACT_FLOW };

@@ -11,16 +11,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #define NOTICE "notice"
 
 static char folder[PATH_MAX];
-static int own_rank;
-static char own_name[48];
+static char own_name[16];
 static uint64_t submitted; /* the seal of our file, or 0 */
-static bool has_posted;
+static bool is_judge;
 
 void stuck_folder_choose(const char *parent, const char *job_id, int rank) {
     char here[PATH_MAX] = "";
@@ -30,8 +28,7 @@ void stuck_folder_choose(const char *parent, const char *job_id, int rank) {
                  is_relative && parent ? "/" : "", parent ? parent : "",
                  job_id) >= (int)sizeof folder)
         folder[0] = '\0';
-    own_rank = rank;
-    own_name[0] = '\0';
+    snprintf(own_name, sizeof own_name, "%d", rank);
 }
 
 static const char *path_of(const char *name) {
@@ -87,11 +84,6 @@ bool stuck_folder_submit(const struct scene *host_scene, bool may_create) {
         mkdir(folder, 0700);
     if (!submitted && (lstat(folder, &status) != 0 || !S_ISDIR(status.st_mode)))
         return false;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    if (!submitted)
-        snprintf(own_name, sizeof own_name, "%012lld%03d-%d", (long long)now.tv_sec % 1000000000000,
-                 (int)(now.tv_nsec / 1000000) % 1000, own_rank);
     char *bytes = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&bytes, &size);
@@ -112,37 +104,46 @@ bool stuck_folder_submit(const struct scene *host_scene, bool may_create) {
 void stuck_folder_leave(void) {
     if (!submitted)
         return;
-    if (has_posted)
+    if (is_judge)
         unlink(path_of(NOTICE));
     unlink(path_of(own_name));
     rmdir(folder);
     submitted = 0;
-    has_posted = false;
+    is_judge = false;
 }
 
-/* The name of the next other host's file, or NULL once the listing is closed. */
+bool stuck_folder_claim(void) {
+    int fd = is_judge ? -1 : open(path_of(NOTICE), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd >= 0) {
+        close(fd);
+        is_judge = true;
+    }
+    return is_judge;
+}
+
+static DIR *open_listing(void) {
+    return submitted ? opendir(folder) : NULL;
+}
+
+/* The name of the next other host's file, or NULL. */
 static const char *next_other(DIR *listing) {
     for (const struct dirent *file = NULL; listing && (file = readdir(listing));)
         if (isdigit((unsigned char)file->d_name[0]) && strcmp(file->d_name, own_name) != 0)
             return file->d_name;
-    if (listing)
-        closedir(listing);
     return NULL;
 }
 
-struct company stuck_folder_company(void) {
-    DIR *listing = opendir(folder);
-    struct company company = {0};
-    for (const char *name = NULL; (name = next_other(listing));) {
-        company.has_others = true;
-        company.has_elders |= strcmp(name, own_name) < 0;
-    }
-    return company;
+bool stuck_folder_has_others(void) {
+    DIR *listing = open_listing();
+    bool has_others = next_other(listing);
+    if (listing)
+        closedir(listing);
+    return has_others;
 }
 
-void stuck_folder_gather(struct scene *scene) {
-    DIR *listing = opendir(folder);
-    for (const char *name = NULL; (name = next_other(listing));) {
+void stuck_folder_gather(struct scene *scene, size_t most_hosts) {
+    DIR *listing = open_listing();
+    for (const char *name = NULL; most_hosts-- > 0 && (name = next_other(listing));) {
         size_t size = 0;
         char *bytes = read_sealed(name, &size);
         for (size_t at = 0; bytes && size - at >= sizeof(struct snapshot);) {
@@ -154,11 +155,13 @@ void stuck_folder_gather(struct scene *scene) {
         }
         free(bytes);
     }
+    if (listing)
+        closedir(listing);
 }
 
 void stuck_folder_post(struct notice notice) {
-    if (submitted)
-        has_posted |= write_sealed(NOTICE, (const char *)&notice, sizeof notice);
+    if (is_judge)
+        write_sealed(NOTICE, (const char *)&notice, sizeof notice);
 }
 
 struct notice stuck_folder_notice(void) {
@@ -172,7 +175,7 @@ struct notice stuck_folder_notice(void) {
 }
 
 void stuck_folder_remove(void) {
-    DIR *listing = submitted ? opendir(folder) : NULL;
+    DIR *listing = open_listing();
     for (const struct dirent *file = NULL; listing && (file = readdir(listing));)
         unlinkat(dirfd(listing), file->d_name, 0);
     if (listing)

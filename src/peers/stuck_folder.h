@@ -1,14 +1,16 @@
 /* How the hosts of a job compare notes while some rank is stuck: a folder that exists only then.
  *
- * One rank of each host keeps a file of its host's snapshots there, named after the time it came.
- * The one whose name sorts first judges, and speaks to the others through the file `notice`. */
+ * One rank of each host keeps a file of its host's snapshots there, named after its rank. The
+ * one that has made the file `notice` judges: it alone reads all the files, and the others only
+ * that. */
 #pragma once
 
 #include "peers/scene.h"
 
 struct notice {
     uint64_t question;
-    uint64_t ends_job;
+    uint32_t fate;
+    int32_t reporter;
 };
 
 /* Makes nothing yet. */
@@ -20,14 +22,14 @@ bool stuck_folder_submit(const struct scene *host_scene, bool may_create);
 /* Takes away this rank's files, and the folder if it is then empty. */
 void stuck_folder_leave(void);
 
-struct company {
-    bool has_others;
-    bool has_elders;
-};
+/* Whether this rank judges, as it now does if no other did. */
+bool stuck_folder_claim(void);
 
-struct company stuck_folder_company(void);
+/* The rest touch nothing unless this rank has a file there. */
 
-void stuck_folder_gather(struct scene *scene);
+bool stuck_folder_has_others(void);
+
+void stuck_folder_gather(struct scene *scene, size_t most_hosts);
 
 void stuck_folder_post(struct notice notice);
 

@@ -86,13 +86,22 @@ static void add_roster(struct capturing *capturing, uint64_t subject, const stru
         memcpy(fact->ranks, roster->list->ranks, listed);
 }
 
-static void add_comm(void *record, void *capturing) {
-    const struct comm *comm = record;
+static void add_comm(struct capturing *capturing, const struct comm *comm) {
     struct comm_fact *fact = NULL;
-    if (comm->counts_collectives &&
-        ADD((struct capturing *)capturing, FACT_COMM, comm->id, 0, fact))
+    if (ADD(capturing, FACT_COMM, comm->id, 0, fact))
         fact->entered = PEEK(comm->entered);
+}
+
+static void add_comm_if_waited_on(void *record, void *context) {
+    const struct comm *comm = record;
+    struct capturing *capturing = context;
+    if (is_waited_on(capturing->writer.snapshot, comm->id))
+        add_comm(capturing, comm);
     add_roster(capturing, comm->id, &comm->roster);
+}
+
+static void add_any_comm(void *comm, void *capturing) {
+    add_comm(capturing, comm);
 }
 
 static bool is_being_locked(const struct capturing *capturing, uint64_t window,
@@ -213,17 +222,21 @@ void capture(struct snapshot *snapshot, size_t room, const struct activity *acti
     snapshot->size = sizeof *snapshot;
     snapshot->rank = capturing.rank;
     snapshot->since_ns = occasion->stillness.since_ns;
+    snapshot->is_idle = occasion->stillness.is_idle;
 
     uint32_t favourite = biased_lock_borrow(&ledgers_guard);
     add_waits(&capturing, occasion);
     if (!capturing.writer.overflowed && !ledgers_are_damaged())
         snapshot->spell = occasion->stillness.spell;
-    comms_visit(add_comm, &capturing);
+    comms_visit(add_comm_if_waited_on, &capturing);
     add_windows(&capturing, WINDOW_IN_USE);
     add_flows(&capturing);
     snapshot->doubts_traffic = traffic.doubted || capturing.writer.overflowed;
+    comms_visit(add_any_comm, &capturing);
     add_windows(&capturing, WINDOW_AT_REST);
     add_windows(&capturing, WINDOW_GONE);
     biased_lock_give_back(&ledgers_guard, favourite);
+    snapshot->doubt =
+        (uint8_t)(capturing.writer.overflowed ? DOUBT_ROOM : occasion->stillness.doubt);
     snapshot->has_loose_receives = traffic.loose_receives != 0;
 }

@@ -1,12 +1,11 @@
 #include "watchdog/census.h"
 
+#include "base/read_memory.h"
+#include "watchdog/reentry.h"
 #include "watchdog/thread_state.h"
 
 #include <dirent.h>
-#include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/time.h>
 
 struct thread_list {
     uint32_t *ids;
@@ -16,6 +15,16 @@ struct thread_list {
 
 static struct thread_list before_init;
 static struct thread_list after_init;
+static struct thread_list of_library;
+
+static bool add_thread(struct thread_list *list, uint32_t id) {
+    uint32_t *more = realloc(list->ids, (list->count + 1) * sizeof id);
+    if (more) {
+        list->ids = more;
+        list->ids[list->count++] = id;
+    }
+    return more;
+}
 
 static struct thread_list list_threads(void) {
     struct thread_list list = {0};
@@ -23,12 +32,7 @@ static struct thread_list list_threads(void) {
     list.is_whole = tasks != NULL;
     for (const struct dirent *task = NULL; list.is_whole && (task = readdir(tasks));) {
         uint32_t id = (uint32_t)strtoul(task->d_name, NULL, 10);
-        uint32_t *more = id ? realloc(list.ids, (list.count + 1) * sizeof id) : list.ids;
-        list.is_whole = more || !id;
-        if (id && more) {
-            list.ids = more;
-            list.ids[list.count++] = id;
-        }
+        list.is_whole = !id || add_thread(&list, id);
     }
     if (tasks)
         closedir(tasks);
@@ -56,56 +60,61 @@ bool is_held_up(struct activity *activity) {
     /* Pointer authentication may have signed the copy on the stack. */
     const uintptr_t address_bits = (UINT64_C(1) << 48) - 1;
     uintptr_t returns_to = 0;
-    if (read_carefully(&returns_to, (uintptr_t)PEEK(activity->frame) + sizeof returns_to,
-                       sizeof returns_to) &&
+    if (read_memory(&returns_to, (uintptr_t)PEEK(activity->frame) + sizeof returns_to,
+                    sizeof returns_to) &&
         (returns_to ^ (uintptr_t)PEEK(activity->returns_to)) & address_bits)
         return true;
     struct sleep sleep = sleep_of(activity->thread);
     uint64_t before = activity->seen.sleeps;
-    activity->seen.sleeps = sleep.kind == SLEEP_FOR_ANYTHING ? sleep.stamp : 0;
+    activity->seen.sleeps = sleep.kind >= SLEEP_FOR_TIME ? sleep.stamp : 0;
     return before && activity->seen.sleeps == before;
 }
 
-/* Its handler could post a semaphore. */
-static bool is_timer_set(void) {
-    struct itimerval timer;
-    struct sigaction action;
-    if (getitimer(ITIMER_REAL, &timer) == 0 && timerisset(&timer.it_value) &&
-        sigaction(SIGALRM, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
-        action.sa_handler != SIG_IGN)
-        return true;
-    FILE *timers = fopen("/proc/self/timers", "re");
-    bool has_any = timers && fgetc(timers) != EOF;
-    if (timers)
-        fclose(timers);
-    return has_any;
-}
-
-static bool can_act(const struct activity *activities, uint32_t thread, uint64_t *stamp) {
+static const struct activity *activity_of(const struct activity *activities, uint32_t thread) {
     while (activities && activities->thread != thread)
         activities = activities->next;
-    if (thread == thread_id() || (activities && activity_doing(activities).pursuit != IDLE))
-        return false;
-    bool came_with_mpi =
-        !activities && !is_listed(&before_init, thread) && is_listed(&after_init, thread);
-    if (came_with_mpi && before_init.count == 1)
-        return false;
-    struct sleep sleep = sleep_of(thread);
-    if (sleep.kind == SLEEP_EXITED)
-        return false;
-    /* One of the program's other threads may have started it meanwhile. */
-    if (came_with_mpi && sleep.kind != SLEEP_NONE && sleep_is_the_librarys(&sleep))
-        return false;
-    *stamp += sleep.stamp;
-    /* In a call that we do not follow, Open MPI lets it sleep while another thread polls for it. */
-    return sleep.kind != SLEEP_FOR_THREAD || sleep_is_the_librarys(&sleep) || is_timer_set();
+    return activities;
 }
 
-bool others_are_parked(const struct activity *activities, uint64_t *stamp) {
+/* Remembered, since a progress thread is seldom asleep, and only then can its stack be walked. */
+static bool is_the_librarys(uint32_t thread) {
+    if (is_listed(&of_library, thread))
+        return true;
+    if (is_listed(&before_init, thread) || !is_listed(&after_init, thread))
+        return false;
+    struct sleep sleep = sleep_of(thread);
+    return sleeper_of(&sleep) == SLEEPER_IS_LIBRARY && sleep_of(thread).stamp == sleep.stamp &&
+           add_thread(&of_library, thread);
+}
+
+static enum doubt doubt_from(const struct activity *activity, uint32_t thread, uint64_t *stamp) {
+    if (thread == thread_id() ||
+        (activity ? activity_doing(activity).pursuit != IDLE : is_the_librarys(thread)))
+        return DOUBT_NONE;
+    struct sleep sleep = sleep_of(thread);
+    if (sleep.kind == SLEEP_EXITED)
+        return DOUBT_NONE;
+    *stamp += sleep.stamp;
+    /* In a call that we do not follow, Open MPI lets it sleep while another thread polls for it. */
+    if (sleep.kind != SLEEP_FOR_THREAD || sleeper_of(&sleep) != SLEEPER_IS_PROGRAM)
+        return DOUBT_THREAD;
+    return has_signal_handler() ? DOUBT_SIGNAL : DOUBT_NONE;
+}
+
+enum doubt doubt_from_other_threads(const struct activity *activities, uint64_t *stamp) {
     struct thread_list threads = list_threads();
-    bool parked = threads.is_whole;
-    for (size_t i = 0; parked && i < threads.count; i++)
-        parked = !can_act(activities, threads.ids[i], stamp);
+    enum doubt doubt = threads.is_whole ? DOUBT_NONE : DOUBT_THREAD;
+    for (size_t i = 0; !doubt && i < threads.count; i++)
+        doubt = doubt_from(activity_of(activities, threads.ids[i]), threads.ids[i], stamp);
     free(threads.ids);
-    return parked;
+    return doubt;
+}
+
+bool time_other_threads(const struct activity *activities, uint64_t *time) {
+    struct thread_list threads = list_threads();
+    for (const uint32_t *id = threads.ids; id && id < threads.ids + threads.count; id++)
+        if (*id != thread_id() && !activity_of(activities, *id) && !is_the_librarys(*id))
+            *time += processor_time_of(*id);
+    free(threads.ids);
+    return threads.is_whole;
 }

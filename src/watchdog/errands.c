@@ -1,12 +1,15 @@
 #include "watchdog/errands.h"
 
+#include "base/read_memory.h"
 #include "model/requests.h"
-#include "watchdog/thread_state.h"
 
 static void add(struct errand_list *list, struct errand errand) {
     /* A later receive with no wildcard may have been counted for the message that this one got. */
     if (errand.kind == ERRAND_WILDCARD && errand.mark != PEEK(traffic.receives))
         errand.kind = ERRAND_UNSEEN;
+    if (errand.kind == ERRAND_UNSEEN && list->has_unseen)
+        return;
+    list->has_unseen |= errand.kind == ERRAND_UNSEEN;
     if (list->count < MAX_ERRANDS)
         list->errands[list->count++] = errand;
     else
@@ -105,7 +108,7 @@ static bool read_handle(uint64_t address, size_t size, uintptr_t *handle) {
         uintptr_t wide;
         int narrow;
     } value = {0};
-    bool is_read = read_carefully(&value, address, size) == size;
+    bool is_read = read_memory(&value, address, size);
     *handle = size == sizeof value.wide ? value.wide : (uintptr_t)value.narrow;
     return is_read;
 }
@@ -144,6 +147,7 @@ void errands_of_call(struct errand_list *list, const struct activity *activity,
     union doing doing = activity_doing(activity);
     uint64_t subject = PEEK(activity->subject);
     list->count = 0;
+    list->has_unseen = false;
     list->mode = doing.pursuit == IN_ANY_REQUEST ? NEEDS_ANY : NEEDS_ALL;
     for (int i = 0; doing.pursuit == IN_ERRANDS && i < doing.operand; i++)
         add(list, errand_load(&activity->errands[i]));

@@ -5,12 +5,13 @@
 #include "model/ledger.h"
 #include "peers/snapshot.h"
 
-/* Any more count as one that we cannot follow. */
-enum { MAX_ERRANDS = 512 };
+/* More than there are requests on record. Any beyond count as one that we cannot follow. */
+enum { MAX_ERRANDS = 8192 };
 
 struct errand_list {
     enum wait_mode mode;
     uint32_t count;
+    bool has_unseen;
     struct errand errands[MAX_ERRANDS];
 };
 

@@ -20,8 +20,8 @@ void inquiry_drop(struct inquiry *inquiry) {
 
 static void add_suspects(struct inquiry *inquiry, const struct scene *scene, uint64_t now) {
     if (!inquiry->spells) {
-        inquiry->spells = calloc((size_t)scene->ranks, sizeof *inquiry->spells);
-        inquiry->opened_ns = now;
+        *inquiry = (struct inquiry){.spells = calloc((size_t)scene->ranks, sizeof *inquiry->spells),
+                                    .opened_ns = now};
     }
     for (int rank = 0; inquiry->spells && rank < scene->ranks; rank++)
         if (scene->actors[rank].is_stuck && !inquiry->spells[rank])
@@ -66,6 +66,32 @@ bool inquiry_advance(struct inquiry *inquiry, struct scene *scene, uint64_t now)
     if (find_stuck(scene) && (!is_any_silent || age > FOR_LATE_ANSWERS))
         return true;
     if (age > FOR_ANY_ANSWERS)
+        inquiry_drop(inquiry);
+    return false;
+}
+
+int first_with_error(const struct scene *scene) {
+    for (int rank = 0; rank < scene->ranks; rank++)
+        if (scene_actor(scene, rank) && scene->actors[rank].snapshot->has_error)
+            return rank;
+    return -1;
+}
+
+bool inquiry_confirms_hang(struct inquiry *inquiry, const struct scene *scene, uint64_t now) {
+    if (inquiry->spells)
+        return false;
+    bool is_hung = first_with_error(scene) >= 0;
+    bool have_all_answered = inquiry->question != 0;
+    for (int rank = 0; is_hung && rank < scene->ranks; rank++) {
+        const struct snapshot *snapshot = scene->actors[rank].snapshot;
+        is_hung = snapshot && snapshot->is_idle;
+        have_all_answered &= snapshot && snapshot->answered == inquiry->question;
+    }
+    if (is_hung && have_all_answered)
+        return true;
+    if (is_hung && !inquiry->question)
+        *inquiry = (struct inquiry){.opened_ns = now, .question = hash_mix(0, now) | 1};
+    else if (now - inquiry->opened_ns > (is_hung ? FOR_ANY_ANSWERS : FOR_LATE_ANSWERS))
         inquiry_drop(inquiry);
     return false;
 }

@@ -15,4 +15,11 @@ struct inquiry {
 /* Takes the next step. If it returns true, the scene's stuck ranks are proven to be. */
 bool inquiry_advance(struct inquiry *inquiry, struct scene *scene, uint64_t now);
 
+/* The lowest rank with an unrepaired error that is idle, or -1. */
+int first_with_error(const struct scene *scene);
+
+/* After inquiry_advance. Whether every rank is idle and one has an error, and all have said so
+ * since one question. A deadlock that is about to be proven comes first. */
+bool inquiry_confirms_hang(struct inquiry *inquiry, const struct scene *scene, uint64_t now);
+
 void inquiry_drop(struct inquiry *inquiry);

@@ -66,26 +66,39 @@ bool stalls_are_due(const struct scene *scene, int stall_time, uint64_t now) {
                larger((uint64_t)stall_time * SECOND, 2 * board->told_wait_ns);
 }
 
+static const char *const doubts[] = {
+    [DOUBT_THREAD] = "has another thread that may yet call MPI",
+    [DOUBT_SIGNAL] = "has a sleeping thread that one of its signal handlers may wake",
+    [DOUBT_TIMER] = "has a timer that will run one of its signal handlers",
+    [DOUBT_USER_THREADS] = "may run user-level threads while the library waits",
+    [DOUBT_CALLBACK] = "may have given the library a function to call while it waits",
+    [DOUBT_ROOM] = "has too many windows and communicators to show them all",
+};
+
 void print_stalls(const struct scene *scene, uint64_t now) {
     int waiting = 0;
+    char doubt[128] = "";
     memset(&list, 0, sizeof list);
     for (int seat = 0; seat < host.seats; seat++) {
         const struct actor *actor = scene_actor(scene, host.ranks[seat]);
         waiting += actor && actor_wait(actor, 0);
         if (actor)
             list_actor(&list, scene, actor);
+        if (actor && actor->snapshot->doubt && !*doubt)
+            snprintf(doubt, sizeof doubt, " Rank %d %s.", host.ranks[seat],
+                     doubts[actor->snapshot->doubt]);
     }
     list_windows(&list);
     board->told_wait_ns = longest_wait(scene, now);
     char name[HOST_NAME_MAX + 1] = "";
     gethostname(name, sizeof name - 1);
-    char headline[256];
+    char headline[384];
     snprintf(headline, sizeof headline,
              "%d rank%s of %d on %s %s waited for up to %" PRIu64
-             " s%s%s. No deadlock is proven, so the job goes on.",
+             " s%s%s. No deadlock is proven, so the job goes on.%s",
              waiting, waiting == 1 ? "" : "s", host.seats, name, waiting == 1 ? "has" : "have",
              board->told_wait_ns / SECOND,
              waiting < host.seats ? " (the rest compute, poll or sleep)" : "",
-             list.is_cut ? "; these are the first" : "");
+             list.is_cut ? "; these are the first" : "", doubt);
     waiting_print(headline, list.parties, list.count);
 }

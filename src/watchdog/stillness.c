@@ -1,6 +1,7 @@
 #include "watchdog/stillness.h"
 
 #include "watchdog/census.h"
+#include "watchdog/reentry.h"
 
 /* A thread that tests less often than this is doing something else. */
 #define LONGEST_POLL_GAP (5 * SECOND)
@@ -71,7 +72,12 @@ struct stillness observe(struct activity *activities, enum thread_model model, u
         return stillness;
     /* A program whose threads have broken the level that it asked for may do so again. */
     bool others_matter = model == CALLERS_AT_ONCE || (model == ONE_CALLER && callers > 1);
-    if (!others_matter || finalizing || others_are_parked(activities, &places))
+    stillness.doubt = doubt_from_hooks(model == CALLERS_AT_ONCE);
+    if (!stillness.doubt && has_timer_with_handler())
+        stillness.doubt = DOUBT_TIMER;
+    if (!stillness.doubt && others_matter && !finalizing)
+        stillness.doubt = doubt_from_other_threads(activities, &places);
+    if (!stillness.doubt)
         stillness.spell = places | 1;
     return stillness;
 }

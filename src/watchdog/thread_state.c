@@ -1,6 +1,10 @@
 #include "watchdog/thread_state.h"
 
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/module_kinds.h"
 #include "base/modules.h"
+#include "base/read_memory.h"
 #include "report/callsite.h"
 
 #include <fnmatch.h>
@@ -9,15 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
-#include <unistd.h>
-
-size_t read_carefully(void *copy, uintptr_t address, size_t size) {
-    struct iovec here = {copy, size};
-    struct iovec there = {(void *)address, size};
-    ssize_t length = process_vm_readv((pid_t)thread_id(), &here, 1, &there, 1, 0);
-    return length > 0 ? (size_t)length : 0;
-}
 
 /* The first line of a thread's file that begins with `prefix`. */
 static bool read_line(uint32_t thread, const char *name, const char *prefix, char *line, int size) {
@@ -69,6 +64,9 @@ static enum sleep_kind kind_of(const uint64_t *words) {
     case SYS_pselect6:
     case SYS_epoll_pwait:
         return SLEEP_FOR_EVENT;
+    case SYS_nanosleep:
+    case SYS_clock_nanosleep:
+        return SLEEP_FOR_TIME;
     default:
         return SLEEP_FOR_ANYTHING;
     }
@@ -90,16 +88,58 @@ struct sleep sleep_of(uint32_t thread) {
     return (struct sleep){kind_of(words), stamp, words[STACK], words[ADDRESS]};
 }
 
-bool sleep_is_the_librarys(const struct sleep *sleep) {
-    static const char *const parts[] = {"libmpi.so*", "libmpich*",  "libmpi_abi*", "libopen-*",
-                                        "mca_*",      "libmca_*",   "libpmi*",     "libuc[cmpst]*",
-                                        "libevent*",  "libfabric*", "libpsm*",     "libhcoll*"};
-    enum { LIBC_FRAMES_ROOM = 1024 };
-    uintptr_t stack[(size_t)4 * LIBC_FRAMES_ROOM / sizeof(uintptr_t)] = {0};
-    size_t size = read_carefully(stack, sleep->stack, LIBC_FRAMES_ROOM);
-    const char *path = module_path(callsite_below_libc((const void *)sleep->address, stack, size));
-    for (size_t i = 0; path && i < COUNT_OF(parts); i++)
-        if (fnmatch(parts[i], base_name(path), 0) == 0)
-            return true;
-    return !path;
+uint64_t processor_time_of(uint32_t thread) {
+    /* Linux's clock for a thread id. pthread_getcpuclockid takes only a handle. */
+    enum { ID_SHIFT = 3, SCHEDULER_TIME_OF_THREAD = 6 };
+    struct timespec time = {0};
+    clock_gettime((clockid_t)(~thread << ID_SHIFT | SCHEDULER_TIME_OF_THREAD), &time);
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
+enum code_owner owner_of_module(const char *path) {
+    static const char *const runtimes[] = {C_LIBRARY_MODULES, "librmaguard", "libasan",
+                                           "libtsan",         "liblsan",     "libclang_rt"};
+    static const char *const parts[] = {"libevent", "libmca_", "libpmi", "libhcoll", "liboshmem"};
+    if (has_name_among(path, runtimes, COUNT_OF(runtimes)) ||
+        strcmp(path, module_path((const void *)owner_of_module)) == 0)
+        return CODE_OF_RUNTIME;
+    bool is_fabric_provider = fnmatch("lib*-fi.so", base_name(path), 0) == 0;
+    return is_part_of_mpi(path) || has_name_among(path, parts, COUNT_OF(parts)) ||
+                   is_fabric_provider
+               ? CODE_OF_LIBRARY
+               : CODE_OF_PROGRAM;
+}
+
+static enum sleeper walk(const struct sleep *sleep, uintptr_t frame_pointer) {
+    const void *frames[MAX_STACK] = {(const void *)sleep->address};
+    const uintptr_t record[] = {frame_pointer, sleep->address};
+    size_t count = 1 + callsite_callers(frames[0], (const char *)sleep->stack, record, frames + 1,
+                                        MAX_STACK - 1);
+    bool is_in_library = false;
+    const char *path = NULL;
+    for (size_t i = 0; i < count && (path = module_path(frames[i])); i++) {
+        if (owner_of_module(path) == CODE_OF_PROGRAM)
+            return is_in_library ? SLEEPER_IS_IN_CALL : SLEEPER_IS_PROGRAM;
+        is_in_library |= owner_of_module(path) == CODE_OF_LIBRARY;
+    }
+    /* Every thread begins in the C library, so a walk that ends elsewhere has lost its way. */
+    return is_in_library && is_c_library(path) ? SLEEPER_IS_LIBRARY : SLEEPER_IS_UNKNOWN;
+}
+
+/* The kernel does not tell the frame pointer. Where a walk needs it, each place that could hold a
+ * frame record is tried. The true one is among them, so any that leads to the library prevails. */
+enum sleeper sleeper_of(const struct sleep *sleep) {
+    enum { BYTES_SEARCHED = 2048 };
+    enum sleeper sleeper = sleep->address ? walk(sleep, 0) : SLEEPER_IS_UNKNOWN;
+    if (sleeper != SLEEPER_IS_UNKNOWN)
+        return sleeper;
+    const void *returns_to = NULL;
+    for (uintptr_t at = sleep->stack;
+         sleeper <= SLEEPER_IS_PROGRAM && at < sleep->stack + BYTES_SEARCHED &&
+         read_memory(&returns_to, at + sizeof at, sizeof returns_to);
+         at += sizeof at) {
+        enum sleeper found = module_path(returns_to) ? walk(sleep, at) : SLEEPER_IS_UNKNOWN;
+        sleeper = found == SLEEPER_IS_UNKNOWN ? sleeper : found;
+    }
+    return sleeper;
 }

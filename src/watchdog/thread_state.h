@@ -6,11 +6,12 @@
 #include <stdint.h>
 
 enum sleep_kind {
-    SLEEP_NONE,        /* it is running, or we may not know */
-    SLEEP_EXITED,      /* the main thread lingers after pthread_exit */
-    SLEEP_FOR_THREAD,  /* on a futex with no time limit that no other process can reach */
-    SLEEP_FOR_EVENT,   /* on another futex, or in a poll */
-    SLEEP_FOR_ANYTHING /* a timer, a file or a page */
+    SLEEP_NONE,       /* it is running, or we may not know */
+    SLEEP_EXITED,     /* the main thread lingers after pthread_exit */
+    SLEEP_FOR_THREAD, /* on a futex with no time limit that no other process can reach */
+    SLEEP_FOR_EVENT,  /* on another futex, or in a poll */
+    SLEEP_FOR_TIME,
+    SLEEP_FOR_ANYTHING /* a file, a child or a page */
 };
 
 struct sleep {
@@ -22,9 +23,24 @@ struct sleep {
 
 struct sleep sleep_of(uint32_t thread);
 
-/* Whether it was a part of an MPI library that put the thread to sleep, or we cannot tell. */
-bool sleep_is_the_librarys(const struct sleep *sleep);
+/* In nanoseconds; 0 for a thread that has exited. */
+uint64_t processor_time_of(uint32_t thread);
 
-/* Through the kernel, for memory that its owner may free at any moment. Returns how much it read.
+enum code_owner {
+    CODE_OF_PROGRAM,
+    CODE_OF_LIBRARY, /* MPI, or a part that it loads */
+    CODE_OF_RUNTIME, /* the C library, a sanitizer or rmaguard, which act for their caller */
+};
+
+enum code_owner owner_of_module(const char *path);
+
+enum sleeper {
+    SLEEPER_IS_UNKNOWN,
+    SLEEPER_IS_PROGRAM,
+    SLEEPER_IS_IN_CALL, /* the library, called by the program */
+    SLEEPER_IS_LIBRARY, /* with no code of the program's anywhere on the stack */
+};
+
+/* Who put the thread to sleep. If it wakes meanwhile, the answer may be wrong but no harm is done.
  */
-size_t read_carefully(void *copy, uintptr_t address, size_t size);
+enum sleeper sleeper_of(const struct sleep *sleep);

@@ -1,16 +1,15 @@
 #include "watchdog/watchdog.h"
 
 #include "base/hydra.h"
-#include "base/message.h"
 #include "base/thread.h"
-#include "checker/deadlock.h"
 #include "peers/board.h"
 #include "peers/desk.h"
 #include "peers/stuck_folder.h"
 #include "report/log.h"
 #include "report/waiting.h"
 #include "watchdog/capture.h"
-#include "watchdog/inquiry.h"
+#include "watchdog/judging.h"
+#include "watchdog/progress.h"
 #include "watchdog/stall_news.h"
 
 #include <linux/futex.h>
@@ -19,13 +18,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define TICK (250 * MILLISECOND)
 #define HOLDERS_PAUSE (4 * TICK)
-#define SHORT_NAP (20 * MILLISECOND)
-/* A launcher kills the job at the first exit, so all ranks get time to write, and then go at once.
- */
-#define TIME_TO_PACK (2 * TICK + 100 * MILLISECOND)
-#define PATIENCE_WITH_HOSTS (4 * TICK)
 
 static struct watch_orders orders;
 static pthread_t thread;
@@ -34,91 +27,24 @@ static _Atomic uint32_t is_dismissed;
 
 static struct snapshot *snapshot; /* NULL unless this rank has one on the board */
 static struct occasion published;
-static struct inquiry inquiry;
 
-static void sleep_until(uint64_t time) {
+void sleep_until(uint64_t time) {
     struct timespec until = timespec_of(time);
     while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) != 0)
         continue;
 }
 
-static _Noreturn void end_process(bool has_reported) {
-    waiting_withdraw();
-    orders.last_words(has_reported ? "the job was ended in a deadlock" : NULL);
+static _Noreturn void end_process(void) {
+    bool is_deadlock = board->fate == FATE_DEADLOCK;
+    const char *why = is_deadlock ? "the job was ended in a deadlock"
+                                  : "the job was ended, since it hung after an error";
+    /* A deadlock's finding says what the ranks wait for. */
+    if (is_deadlock)
+        waiting_withdraw();
+    orders.last_words(board->reporter == host.ranks[host.own_seat] ? why : NULL);
     sleep_until(board->ends_at_ns);
-    hydra_abort(orders.status);
-    _exit(orders.status);
-}
-
-static _Noreturn void end_job(void) {
-    stuck_folder_post((struct notice){.ends_job = true});
-    /* Each host takes its file away when it has heard. */
-    for (uint64_t limit = now_ns() + PATIENCE_WITH_HOSTS;
-         !host.is_whole_job && stuck_folder_company().has_others && now_ns() < limit;)
-        sleep_until(now_ns() + SHORT_NAP);
-    stuck_folder_remove();
-    board->ends_at_ns = now_ns() + TIME_TO_PACK;
-    end_process(true);
-}
-
-static void stand_down(void) {
-    stuck_folder_leave();
-    if (inquiry.question)
-        board->question = 0;
-    inquiry_drop(&inquiry);
-}
-
-static void relay(struct notice notice) {
-    inquiry_drop(&inquiry);
-    board->question = notice.question;
-    if (!notice.ends_job)
-        return;
-    /* Later than the judge, which must not be killed before it has cleared the folder. */
-    board->ends_at_ns = now_ns() + TIME_TO_PACK + SHORT_NAP;
-    stuck_folder_leave();
-    end_process(false);
-}
-
-static void judge(struct scene *scene, uint64_t now) {
-    uint64_t asked = inquiry.question;
-    if (inquiry_advance(&inquiry, scene, now)) {
-        log_never_halt();
-        report_deadlock(scene);
-        end_job();
-    }
-    if (inquiry.question && inquiry.question != asked)
-        stuck_folder_post((struct notice){.question = inquiry.question});
-    board->question = inquiry.question;
-}
-
-static bool is_any_in_rma(const struct scene *scene) {
-    for (int seat = 0; seat < host.seats; seat++) {
-        const struct actor *actor = scene_actor(scene, host.ranks[seat]);
-        if (actor && actor->snapshot->is_in_rma)
-            return true;
-    }
-    return false;
-}
-
-/* Only a wait on a window makes the folder, so a program with none never writes a file. */
-static void act_for_host(uint64_t now) {
-    struct scene scene;
-    if (!scene_init(&scene, orders.ranks))
-        return;
-    desk_gather(&scene);
-    bool confers = !host.is_whole_job && stuck_folder_submit(&scene, is_any_in_rma(&scene));
-    struct notice notice = confers ? stuck_folder_notice() : (struct notice){0};
-    bool judges = !notice.ends_job && !(confers && stuck_folder_company().has_elders);
-    bool tells = stalls_are_due(&scene, orders.stall_time, now);
-    if (confers && (judges || tells))
-        stuck_folder_gather(&scene);
-    if (judges)
-        judge(&scene, now);
-    else
-        relay(notice);
-    if (tells && !inquiry.spells)
-        print_stalls(&scene, now);
-    scene_destroy(&scene);
+    hydra_abort(orders.options->error_exitcode);
+    _exit(orders.options->error_exitcode);
 }
 
 static void withdraw(void) {
@@ -131,12 +57,36 @@ static void withdraw(void) {
     snapshot = NULL;
 }
 
+/* A rank that is idle counts as stalled, even if none of its threads is in a call. */
+static void note_idleness(struct stillness *stillness, const struct activity *activities,
+                          uint64_t now) {
+    uint64_t stall_time = (uint64_t)orders.options->stall_time * SECOND;
+    if (!orders.any_enforces || !stall_time)
+        return;
+    uint64_t since = idle_since(activities, orders.threads == CALLERS_AT_ONCE, now);
+    stillness->is_idle = since && now - since >= stall_time;
+    if (stillness->is_idle && !stillness->since_ns)
+        stillness->since_ns = since;
+}
+
+static bool has_unrepaired_error(void) {
+    struct summary summary = {0};
+    log_summarise(&summary);
+    return summary.findings[SEVERITY_ERROR] > summary.repaired_errors;
+}
+
+static bool publish(void) {
+    snapshot->has_error = snapshot->is_idle && has_unrepaired_error();
+    snapshot->outlives_deadlock = !orders.options->ends_deadlocks && !orders.options->halt;
+    return desk_publish(snapshot);
+}
+
 /* Returns whether the snapshot is a new one. */
 static bool look_at_threads(uint64_t now, bool is_questioned) {
     struct activity *activities = activities_lock();
     struct stillness stillness = observe(activities, orders.threads, now);
-    bool has_moved = !snapshot || stillness.stalls != published.stillness.stalls ||
-                     stillness.spell != published.stillness.spell;
+    note_idleness(&stillness, activities, now);
+    bool has_moved = !snapshot || stillness_differs(&stillness, &published.stillness);
     bool wants_callers = is_questioned && stillness.spell && !has_moved;
     bool is_new = has_moved || (wants_callers && !published.with_callers);
     /* A rank that is not waiting may hold the lock that another one is waiting for. */
@@ -149,7 +99,7 @@ static bool look_at_threads(uint64_t now, bool is_questioned) {
     if (is_new && snapshot)
         capture(snapshot, SNAPSHOT_ROOM, activities, &published);
     activities_unlock();
-    if (!is_needed || (is_new && snapshot && !desk_publish(snapshot)))
+    if (!is_needed || (is_new && snapshot && !publish()))
         withdraw();
     return is_new;
 }
@@ -166,8 +116,8 @@ static void tick(void) {
     if (!is_new)
         desk_answer(question);
     keep_on_file(snapshot, orders.ranks, is_new, now);
-    if (snapshot->since_ns && desk_is_first())
-        act_for_host(now);
+    if (snapshot->since_ns && !board->fate && desk_is_first())
+        act_for_host(&orders, now);
     else
         stand_down();
 }
@@ -176,11 +126,12 @@ static void *watch(void *unused) {
     const struct timespec pause = timespec_of(TICK);
     for (;;) {
         syscall(SYS_futex, &is_dismissed, FUTEX_WAIT_PRIVATE, 0, &pause, NULL, 0);
+        if (!board->ends_at_ns && !is_dismissed)
+            tick();
         if (board->ends_at_ns)
-            end_process(false);
+            end_process();
         if (is_dismissed)
             break;
-        tick();
     }
     withdraw();
     return unused;
@@ -189,7 +140,7 @@ static void *watch(void *unused) {
 bool watchdog_start(const struct watch_orders *given) {
     orders = *given;
     if (!host.is_whole_job)
-        stuck_folder_choose(orders.out, orders.job_id, host.ranks[host.own_seat]);
+        stuck_folder_choose(orders.options->out, orders.job_id, host.ranks[host.own_seat]);
     is_running = start_own_thread(&thread, watch);
     return is_running;
 }

@@ -58,9 +58,8 @@ void conferring_start(const char *job_id) {
     struct watch_orders orders = {.ranks = job.size,
                                   .threads = thread_model(),
                                   .requests = {sizeof(MPI_Request), (uintptr_t)MPI_REQUEST_NULL},
-                                  .stall_time = job.options.stall_time,
-                                  .status = job.options.error_exitcode,
-                                  .out = job.options.out,
+                                  .options = &job.options,
+                                  .any_enforces = job.any_enforces,
                                   .job_id = job_id,
                                   .last_words = verdict_before_deadlock_exit};
     if (!watchdog_start(&orders))

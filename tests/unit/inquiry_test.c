@@ -5,6 +5,7 @@
 #include "model/locks.h"
 #include "peers/stuck_folder.h"
 #include "unit.h"
+#include "watchdog/folder_schedule.h"
 #include "watchdog/inquiry.h"
 
 #include <glob.h>
@@ -137,10 +138,47 @@ TEST(a_proof_needs_an_answer_from_ranks_that_have_not_moved) {
     assert_in_range(inquire(true, unmoved), unmoved + 2 * SECOND, unmoved + 5 * SECOND);
 }
 
+TEST(a_hang_needs_an_error_and_an_answer_from_every_rank_that_it_is_idle) {
+    for (unsigned flaws = 0; flaws < 8; flaws++) {
+        struct inquiry inquiry = {0};
+        receives(0, NO_LOCK);
+        receives(1, NO_LOCK);
+        snapshot_of(0)->is_idle = true;
+        snapshot_of(0)->has_error = !(flaws & 1);
+        snapshot_of(1)->is_idle = !(flaws & 2);
+        bool is_confirmed = false;
+        for (uint64_t now = SECOND; now < 100 * SECOND && !is_confirmed; now += SECOND) {
+            snapshot_of(0)->answered = inquiry.question;
+            snapshot_of(1)->answered = flaws & 4 ? 0 : inquiry.question;
+            struct scene scene = gather();
+            is_confirmed = inquiry_confirms_hang(&inquiry, &scene, now);
+            scene_destroy(&scene);
+        }
+        assert_int_equal(is_confirmed, flaws == 0);
+    }
+}
+
+static int visits_in(uint64_t seconds, struct host_wait wait) {
+    struct folder_schedule schedule = {0};
+    int visits = 0;
+    for (uint64_t now = SECOND; now < seconds * SECOND; now += SECOND / 4)
+        visits += folder_visit_is_due(&schedule, &wait, now);
+    return visits;
+}
+
+TEST(a_host_visits_the_folder_late_and_ever_more_seldom) {
+    assert_int_equal(visits_in(10, (struct host_wait){.stall_time = 30}), 0);
+    assert_int_equal(visits_in(10, (struct host_wait){.stall_time = 0}), 0);
+    assert_in_range(visits_in(60, (struct host_wait){.stall_time = 30}), 10, 16);
+    assert_in_range(visits_in(3600, (struct host_wait){.stall_time = 30}), 200, 240);
+    assert_int_equal(visits_in(40, (struct host_wait){.stall_time = 30, .earlier_visits = 2}), 0);
+    assert_true(visits_in(161, (struct host_wait){.stall_time = 30, .earlier_visits = 99}));
+}
+
 static bool rank_one_is_in_folder(void) {
     struct scene scene;
     assert_true(scene_init(&scene, RANKS));
-    stuck_folder_gather(&scene);
+    stuck_folder_gather(&scene, SIZE_MAX);
     bool is_there = scene_actor(&scene, 1) &&
                     memcmp(scene.actors[1].snapshot, snapshot_of(1), snapshot_of(1)->size) == 0;
     scene_destroy(&scene);
@@ -151,15 +189,16 @@ TEST(a_hosts_file_is_read_only_when_it_is_whole) {
     char parent[] = "stuck-XXXXXX";
     char pattern[64];
     REQUIRE(mkdtemp(parent));
-    snprintf(pattern, sizeof pattern, "%s/.rmaguard-stuck-job/*-1", parent);
+    snprintf(pattern, sizeof pattern, "%s/.rmaguard-stuck-job/1", parent);
     receives(1, GRANT_SEEN);
     struct scene scene = gather();
     stuck_folder_choose(parent, "job", 1);
     assert_false(stuck_folder_submit(&scene, false));
     assert_true(stuck_folder_submit(&scene, true));
     scene_destroy(&scene);
+    assert_false(stuck_folder_has_others());
     stuck_folder_choose(parent, "job", 0);
-    assert_true(stuck_folder_company().has_others);
+    assert_true(stuck_folder_has_others());
     glob_t files;
     assert_int_equal(glob(pattern, 0, NULL, &files), 0);
     assert_true(rank_one_is_in_folder());
@@ -179,6 +218,8 @@ int main(void) {
         cmocka_unit_test(a_send_that_may_be_buffered_proves_nothing_beside_a_transfer),
         cmocka_unit_test(polling_a_doubt_or_a_free_thread_proves_nothing),
         cmocka_unit_test(a_proof_needs_an_answer_from_ranks_that_have_not_moved),
+        cmocka_unit_test(a_hang_needs_an_error_and_an_answer_from_every_rank_that_it_is_idle),
+        cmocka_unit_test(a_host_visits_the_folder_late_and_ever_more_seldom),
         cmocka_unit_test(a_hosts_file_is_read_only_when_it_is_whole)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,7 +6,7 @@ from . import HangTest, site, subject
 
 class Ending(HangTest):
     def assert_diagnosed_without_the_command(self, run: Run) -> None:
-        job = self.bare(run, subject("deadlock"))
+        job = self.bare(run, subject("deadlock"), RMAGUARD_STALL_TIME=9)
         self.assert_ends(job, 66, ["rank 0 got here", "rank 1 got here"])
         self.assert_says(job, r"^rmaguard: error: .*\[deadlock\]$")
         for rank, label in (0, "holder"), (0, "barrier"), (1, "visitor"):

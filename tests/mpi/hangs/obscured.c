@@ -88,6 +88,33 @@ SCENARIO(after_many_windows) {
     MPI_Win_fence(0, win);  // stuck: wait 1
 }
 
+/* More than the table that finds them without a lock can hold. MPICH has too few context ids. */
+SCENARIO(among_many_communicators) {
+    // run: deadlock mpi=openmpi
+    MPI_Comm copy;
+    for (int i = 0; i < 3500; i++)
+        MPI_Comm_dup(MPI_COMM_SELF, &copy);
+    MPI_Comm_dup(WORLD, &copy);
+    if (rank == 0)
+        MPI_Recv(&(long){0}, 1, MPI_LONG, 1, 0, copy, MPI_STATUS_IGNORE); // stuck: wait 0
+    MPI_Win_fence(0, win);                                                // stuck: wait 1
+}
+
+SCENARIO(in_the_last_of_many_requests) {
+    // run: deadlock
+    enum { SENDS = 20000 };
+    static MPI_Request requests[SENDS + 1];
+    static MPI_Status statuses[SENDS + 1];
+    for (int i = 0; rank == 0 && i < SENDS; i++)
+        MPI_Isend(&one, 1, MPI_LONG, MPI_PROC_NULL, 0, WORLD, &requests[i]);
+    if (rank == 0) {
+        long value = 0;
+        MPI_Irecv(&value, 1, MPI_LONG, 1, 0, WORLD, &requests[SENDS]);
+        MPI_Waitall(SENDS + 1, requests, statuses); // stuck: wait 0
+    }
+    MPI_Win_fence(0, win); // stuck: wait 1
+}
+
 /* Rank 0 stalls again and again, each time too briefly to finish judging the others. */
 SCENARIO(beside_a_rank_that_often_stalls) {
     // run: deadlock ranks=4 window=none

@@ -46,6 +46,16 @@ class Unproven(HangTest):
             self.assert_says(job, rf"on rank {rank}, in deadlock at \S*{site(label)}\b",
                              times=None)
 
+    def test_timer_with_a_handler_leaves_a_doubt(self) -> None:
+        job = self.bare(Run(), subject("deadlock"), SET_ALARM=1)
+        self.assert_ran_until_killed(job)
+        self.assert_says(job, rf"{INFO}.* Rank 0 has a timer", times=None)
+
+    def test_load_imbalance_leaves_the_shared_folder_alone(self) -> None:
+        before = self.folder.stat().st_mtime_ns
+        self.assert_ends(self.bare(Run(hosts=2), subject("imbalance"), RMAGUARD_STALL_TIME=30), 0)
+        self.assertEqual(self.folder.stat().st_mtime_ns, before)
+
     def test_deadlock_without_rma_is_not_ours_to_end(self) -> None:
         self.assert_ran_until_killed(self.guarded("deadlock_without_rma"))
         self.assertEqual(self.report()["findings"], [])

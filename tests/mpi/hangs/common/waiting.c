@@ -2,12 +2,18 @@
 
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
 static long *slow_page;
 static void (*page_delay)(void);
+
+/* Hosts confer after a third of it, and a diagnosis between them must fit in DAWDLE_S too. */
+__attribute__((constructor)) static void shorten_stall_time(void) {
+    setenv("RMAGUARD_STALL_TIME", "4", false);
+}
 
 void dawdle(void) {
     for (unsigned left = DAWDLE_S; left > 0;)
@@ -35,6 +41,31 @@ long *slow_long(long value, void (*delay)(void)) {
     CHECK(sigaction(SIGSEGV, &once, NULL) == 0);
     CHECK(mprotect(slow_page, sizeof *slow_page, PROT_NONE) == 0);
     return slow_page;
+}
+
+static _Thread_local time_t task_due;
+
+bool serve_if_due(void) {
+    if (task_due && time(NULL) > task_due) {
+        task_due = 0;
+        MPI_Win_start(group_of(1), 0, win);
+        PUT(1);
+        MPI_Win_complete(win);
+        return true;
+    }
+    return false;
+}
+
+void depend_on_a_task(void (*receive)(void)) {
+    if (rank == 0) {
+        task_due = time(NULL) + DAWDLE_S;
+        receive();
+    } else {
+        MPI_Win_post(group_of(0), 0, win);
+        MPI_Win_wait(win);
+        CHECK(cells[0] == 1);
+        SEND(0);
+    }
 }
 
 MPI_Comm pair_of(int first, int second) {

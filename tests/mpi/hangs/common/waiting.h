@@ -22,5 +22,10 @@ void dawdle(void);
 void dawdle_restlessly(void);
 /* A long with this value, whose first load or store waits for `delay`. One for each process. */
 long *slow_long(long value, void (*delay)(void));
+/* Rank 1 waits for an epoch of rank 0 and then sends. Rank 0 calls `receive`, inside which
+ * something must call serve_if_due again and again; after DAWDLE_S that runs the epoch. */
+void depend_on_a_task(void (*receive)(void));
+/* Returns whether this call ran the epoch. */
+bool serve_if_due(void);
 /* Collective. The communicator of two ranks, in this order; MPI_COMM_NULL on the others. */
 MPI_Comm pair_of(int first, int second);

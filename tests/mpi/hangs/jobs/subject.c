@@ -2,9 +2,11 @@
 #include "hangs/common/waiting.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 static void announce_in_a_buffer(void) {
@@ -20,16 +22,26 @@ static void die(int signal) {
     raise(SIGKILL);
 }
 
-/* As a scheduler does, with no chance to write anything. */
+static void *die_later(void *seconds) {
+    sleep(*(unsigned *)seconds);
+    die(0);
+    return NULL;
+}
+
+/* As a scheduler does, with no chance to write anything. A timer would stand in a proof's way. */
 static void be_killed_after(unsigned seconds) {
-    CHECK(signal(SIGALRM, die) != SIG_ERR);
-    alarm(seconds);
+    static unsigned delay;
+    pthread_t thread;
+    delay = seconds;
+    CHECK(pthread_create(&thread, NULL, die_later, &delay) == 0);
 }
 
 SCENARIO(deadlock) {
     announce_in_a_buffer();
     if (getenv("BE_KILLED"))
         be_killed_after(DAWDLE_S);
+    if (getenv("SET_ALARM") && signal(SIGALRM, die) != SIG_ERR)
+        alarm(DAWDLE_S);
     if (rank == 0)
         HOLD(1); // site: holder
     MPI_Barrier(WORLD);
@@ -90,4 +102,45 @@ SCENARIO(deadlock_without_rma) {
     be_killed_after(DAWDLE_S);
     VISIT(peer);
     RECEIVE(peer);
+}
+
+static void make_an_error(void) {
+    MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+    for (int i = 0; rank == 1 && i < 3; i++)
+        MPI_Win_flush(0, win); // site: error
+}
+
+SCENARIO(error_and_then_a_hang) {
+    announce_in_a_buffer();
+    make_an_error();
+    if (rank == 0)
+        MPI_Barrier(WORLD); // site: hung_barrier
+    pause();
+}
+
+static void *compute(void *unused) {
+    for (const time_t end = time(NULL) + 3; time(NULL) <= end;)
+        continue;
+    return unused;
+}
+
+/* For some seconds each, rank 0 is the only sign of life: as it computes, then as its other thread
+ * does, and then as it sleeps. */
+SCENARIO(error_and_then_work) {
+    pthread_t thread;
+    make_an_error();
+    if (rank == 0) {
+        compute(NULL);
+        CHECK(pthread_create(&thread, NULL, compute, NULL) == 0);
+        pthread_join(thread, NULL);
+        sleep(3);
+    }
+    MPI_Barrier(WORLD);
+    printf("rank %d is done\n", rank);
+}
+
+SCENARIO(imbalance) {
+    if (rank == 0)
+        sleep(3);
+    MPI_Win_fence(0, win);
 }
