@@ -26,7 +26,7 @@ static void *find_key(void *unused) {
     char was_set[PTHREAD_KEYS_MAX];
     for (pthread_key_t key = 0; key < PTHREAD_KEYS_MAX; key++)
         was_set[key] = pthread_getspecific(key) != NULL;
-    dlinfo(was_set, -1, was_set);
+    dlinfo(was_set, -1, &unused);
     for (pthread_key_t key = 0; key < PTHREAD_KEYS_MAX; key++)
         if (!was_set[key] && pthread_getspecific(key))
             result_key = key;

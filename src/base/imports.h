@@ -18,9 +18,18 @@ struct redirection {
 /* NULL if there is none. */
 any_function imports_definition(const char *name);
 
-/* Covers the objects that have come since the last call. `caller` is an address in one that is
+/* Covers all objects, if one has come since the last call. `caller` is an address in one that is
  * worth a closer look, as the program is. */
 void imports_redirect(const struct redirection *list, size_t count, const void *caller);
 
 /* Covers only the object that holds `inside`. False if that has to be tried again. */
 bool imports_redirect_one(const struct redirection *list, size_t count, const void *inside);
+
+struct imports_progress {
+    unsigned long long unloads;
+    int objects;
+};
+
+/* For use after every load: reads only the objects that `progress`, zero at first, has not seen. */
+void imports_redirect_new(const struct redirection *list, size_t count,
+                          struct imports_progress *progress);

@@ -18,8 +18,9 @@
 #define HOOKS(X)                                                                                   \
     X(execve)                                                                                      \
     X(execvpe)                                                                                     \
-    X(fexecve) X(execv) X(execvp) X(execl) X(execle) X(execlp) X(posix_spawn) X(posix_spawnp)      \
-        X(system) X(popen)
+    X(fexecve)                                                                                     \
+    X(execv) X(execvp) X(execl) X(execle) X(execlp) X(posix_spawn) X(posix_spawnp) X(system)       \
+        X(popen)
 
 #define HOOK_ENUMERATOR(name) HOOK_##name,
 enum { HOOKS(HOOK_ENUMERATOR) HOOK_COUNT };
@@ -166,8 +167,9 @@ static FILE *hook_popen(const char *command, const char *mode) {
 }
 
 void children_hook_imports(void) {
+    static struct imports_progress progress;
     if (preload)
-        imports_redirect(hooks, HOOK_COUNT, NULL);
+        imports_redirect_new(hooks, HOOK_COUNT, &progress);
 }
 
 void children_follow(void) {

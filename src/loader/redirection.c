@@ -6,14 +6,15 @@
 #include "base/unknown_calls.h"
 #include "loader/binding.h"
 #include "loader/exports.h"
-#include "loader/extensions.h"
 #include "loader/fortran.h"
+#include "loader/unchecked_calls.h"
 #include "report/unchecked.h"
 
 #include <string.h>
 
 static _Atomic(const void *) in_library;
 static _Atomic any_function originals[CALL_COUNT];
+static bool has_unknown_calls;
 
 struct pass {
     bool is_after_ours;
@@ -38,17 +39,32 @@ static void redirect_symbol(struct object_writes *writes, const char *name, any_
                          __ATOMIC_RELEASE);
 }
 
-static void redirect_extensions(struct object_writes *writes) {
+static bool redirect_unchecked(struct object_writes *writes, enum unchecked_kind kind,
+                               const char *name) {
+    any_function original = defined_in(writes->object, name);
+    if (!object_holds(writes->object, (const void *)original))
+        return false;
+    any_function entry = unchecked_call_add(kind, name, original);
+    if (entry)
+        redirect_symbol(writes, name, entry);
+    return true;
+}
+
+static void redirect_unknown_calls(struct object_writes *writes) {
     const struct object *object = writes->object;
-    extensions_forget();
+    has_unknown_calls = false;
     for (size_t i = 0, count = object_symbol_count(object); i < count; i++) {
         const char *name = object->names + object->symbols[i].st_name;
-        any_function original =
-            has_mpi_prefix(name) && is_unknown_window_call(name) ? defined_in(object, name) : NULL;
-        any_function entry = original ? extension_add(name, original) : NULL;
-        if (entry)
-            redirect_symbol(writes, name, entry);
+        if (has_mpi_prefix(name) && is_unknown_window_call(name))
+            has_unknown_calls |= redirect_unchecked(writes, UNKNOWN_WINDOW_CALL, name);
     }
+}
+
+static void redirect_other_library(struct object_writes *writes, struct pass *pass) {
+    static const char *const starts[] = {"MPI_Init", "PMPI_Init", "MPI_Init_thread",
+                                         "PMPI_Init_thread"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        pass->has_redirected |= redirect_unchecked(writes, START_OF_OTHER_MPI, starts[i]);
 }
 
 static void redirect_calls(struct object_writes *writes, struct pass *pass) {
@@ -71,7 +87,7 @@ static void redirect_calls(struct object_writes *writes, struct pass *pass) {
             redirect_symbol(writes, call_profiling_name(call), direct_entry(call));
         }
     }
-    redirect_extensions(writes);
+    redirect_unknown_calls(writes);
 }
 
 static void redirect_fortran(struct object_writes *writes, struct pass *pass) {
@@ -91,9 +107,12 @@ static void redirect_fortran(struct object_writes *writes, struct pass *pass) {
 static bool redirect_object(const struct object *object, void *context) {
     struct pass *pass = context;
     struct object_writes writes = {.object = object};
-    if (object->place > 0 && !pass->library && object_find(object, LIBRARY_MARK)) {
+    bool is_library = object->place > 0 && object_find(object, LIBRARY_MARK);
+    if (is_library && !pass->library) {
         pass->library = object->info.dlpi_name;
         redirect_calls(&writes, pass);
+    } else if (is_library && !is_bound()) {
+        redirect_other_library(&writes, pass);
     }
     if (pass->is_after_ours)
         redirect_fortran(&writes, pass);
@@ -112,7 +131,7 @@ static any_function entry_in_place_of(const struct import *import) {
         if (*import->entry == PEEK(originals[call]) &&
             strcmp(import->name + (*import->name == 'P'), call_name(call)) == 0)
             return direct_entry(call);
-    return extension_entry(*import->entry);
+    return unchecked_call_entry(*import->entry);
 }
 
 static void rebind_import(const struct object *object, const struct import *import, void *writes) {
@@ -154,9 +173,13 @@ const void *library_address(void) {
     return in_library;
 }
 
+bool library_has_unknown_calls(void) {
+    return has_unknown_calls;
+}
+
 any_function unredirected(any_function function) {
     for (enum call call = 0; call < CALL_COUNT; call++)
         if (function == direct_entry(call))
-            return originals[call];
-    return function;
+            function = originals[call];
+    return unchecked_call_original(function);
 }

@@ -111,6 +111,15 @@ class Jobs(CommandTest):
         self.rmaguard("run", "--enforce", "sh", "-c", f"{JOB} right; {lost}", status=UNCHECKED)
         self.rmaguard("run", "--enforce", "sh", "-c", f"{JOB} right")
 
+    @unittest.skipIf(os.environ["TEST_FAMILY"] == "openmpi", "its ranks need its variables")
+    def test_nor_does_a_job_of_another_launcher(self):
+        name = str(Path(MPIEXEC[0]).with_name("other"))
+        other = shlex.join(["exec", "-a", name, *TWO_RANKS, "env", "-u", "MPI_LOCALRANKID", JOB,
+                            "right"])
+        lost = shlex.join([*TWO_RANKS, "env", "-u", "LD_PRELOAD", JOB, "right"])
+        self.rmaguard("run", "--enforce", "bash", "-c", f"({other}); {lost}", status=UNCHECKED)
+        self.rmaguard("run", "--enforce", "bash", "-c", other)
+
     def test_one_rank_without_the_preload_neither_passes_nor_hangs(self):
         result = self.rmaguard("run", "--enforce", *MPIEXEC, "-n", 1, JOB, "right", "speak", ":",
                                "-n", 1, "env", "-u", "LD_PRELOAD", JOB, "right", "speak",

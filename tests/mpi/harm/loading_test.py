@@ -93,6 +93,12 @@ class Bypasses(LoadingTest):
         self.assert_says(job, "MPIX_Put_notify", None)
         self.assert_ends(self.job(HOST, "probes", preload=f"{OURS}:{release}"), 0)
 
+    def test_the_second_of_two_libraries_works_and_is_no_pass(self) -> None:
+        first = SETUP.programs / "libloading-unused.so"
+        job = self.job(SERIAL, PLUGIN, RTLD_NOW, "faulty_job", preload=f"{OURS}:{first}")
+        self.assert_ends(job, 67)
+        self.assert_says(job, "second of two MPI libraries")
+
 
 class Tools(LoadingTest):
     SEEN = ["rank: the tool saw 1 init and 2 fences"] * 2
