@@ -19,8 +19,8 @@
     X(execve)                                                                                      \
     X(execvpe)                                                                                     \
     X(fexecve)                                                                                     \
-    X(execv) X(execvp) X(execl) X(execle) X(execlp) X(posix_spawn) X(posix_spawnp) X(system)       \
-        X(popen)
+    X(execv)                                                                                       \
+    X(execvp) X(execl) X(execle) X(execlp) X(posix_spawn) X(posix_spawnp) X(system) X(popen)
 
 #define HOOK_ENUMERATOR(name) HOOK_##name,
 enum { HOOKS(HOOK_ENUMERATOR) HOOK_COUNT };
@@ -143,16 +143,18 @@ LIST_HOOK(execlp, hook_execvpe, false)
 SPAWN_HOOK(posix_spawn)
 SPAWN_HOOK(posix_spawnp)
 
-/* For the calls that take no environment. The copies stay in it, as setenv's do. */
+/* For the calls that take no environment. */
 static void amend_own_environment(void) {
     char *const *amended = AMENDED(environ);
     if (amended == environ)
         return;
     for (; *amended; amended++) {
-        const char *value = value_in(environ, *amended);
-        char *copy = value && value == strchr(*amended, '=') + 1 ? NULL : strdup(*amended);
-        if (copy)
-            putenv(copy);
+        const char *equals = strchr(*amended, '=');
+        bool is_new = equals && value_in(environ, *amended) != equals + 1;
+        char *name = is_new ? strndup(*amended, (size_t)(equals - *amended)) : NULL;
+        if (name)
+            setenv(name, equals + 1, true);
+        free(name);
     }
 }
 

@@ -87,7 +87,8 @@ class Jobs(CommandTest):
         wrong = [*TWO_RANKS, JOB, "wrong"]
         kept = [f"{name}={self.environment[name]}" for name in ("PATH", "UCX_TLS", "UCX_LOG_LEVEL")]
         script = (f"{shlex.join([*TWO_RANKS, JOB, 'right'])}; "
-                  f"LD_PRELOAD=libm.so.6 {shlex.join(wrong)}; {shlex.join(['env', '-i', *kept, *wrong])}")
+                  f"LD_PRELOAD=libm.so.6 {shlex.join(wrong)}; "
+                  f"{shlex.join(['env', '-i', *kept, *wrong])}")
         self.rmaguard("run", "--enforce", "--out", self.out, "sh", "-c", script, status=ERRORS)
         report = self.report()
         self.assertTrue(report["complete"])

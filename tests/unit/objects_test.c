@@ -53,8 +53,8 @@ TEST(addresses_are_located_as_dladdr_says) {
     int named = 0;
     for (int i = 0; i < 2000; i++) {
         const char *address = middle + random_below(&seed, 1 << 20);
-        Dl_info expected;
-        struct code_location found;
+        Dl_info expected = {0};
+        struct code_location found = {0};
         assert_true(dladdr(address, &expected) && module_locate(address, &found));
         assert_string_equal(found.file, expected.dli_fname);
         assert_ptr_equal(found.bias, expected.dli_fbase);

@@ -1,4 +1,4 @@
-"""Programs that use the dynamic loader get its usual answers, and all of their calls are checked."""
+"""Programs that use the dynamic loader get its usual answers, and all their calls are checked."""
 import re
 import shutil
 from os import RTLD_DEEPBIND, RTLD_GLOBAL, RTLD_LAZY, RTLD_NOW
@@ -11,8 +11,9 @@ from runner.launch import Outcome, execute
 SOURCES = SUITE / "harm" / "loading"
 HOST, SERIAL, PROFILED = (SETUP.programs / f"loading-{name}"
                           for name in ("host", "serial", "profiled"))
-PLUGIN, TOOL, BARRIER, EXTENDED, TLS = (SETUP.programs / f"libloading-{name}.so"
-                                        for name in ("plugin", "tool", "barrier", "extended", "tls"))
+PLUGIN, TOOL, BARRIER, EXTENDED, UNUSED, TLS = (
+    SETUP.programs / f"libloading-{name}.so"
+    for name in ("plugin", "tool", "barrier", "extended", "unused", "tls"))
 OURS = SETUP.library
 ONE_ERROR = r"^rmaguard: 1 error, 0 warnings on 2 ranks"
 
@@ -56,7 +57,8 @@ class Probes(LoadingTest):
         self.as_native(0, HOST, "probes")
 
     def test_as_an_mpi_comes_and_goes(self) -> None:
-        self.as_native(0, SERIAL, PLUGIN, RTLD_NOW, "close", PLUGIN, RTLD_NOW | RTLD_GLOBAL, "close")
+        self.as_native(0, SERIAL, PLUGIN, RTLD_NOW, "close",
+                       PLUGIN, RTLD_NOW | RTLD_GLOBAL, "close")
 
 
 class Bypasses(LoadingTest):
@@ -94,8 +96,7 @@ class Bypasses(LoadingTest):
         self.assert_ends(self.job(HOST, "probes", preload=f"{OURS}:{release}"), 0)
 
     def test_the_second_of_two_libraries_works_and_is_no_pass(self) -> None:
-        first = SETUP.programs / "libloading-unused.so"
-        job = self.job(SERIAL, PLUGIN, RTLD_NOW, "faulty_job", preload=f"{OURS}:{first}")
+        job = self.job(SERIAL, PLUGIN, RTLD_NOW, "faulty_job", preload=f"{OURS}:{UNUSED}")
         self.assert_ends(job, 67)
         self.assert_says(job, "second of two MPI libraries")
 
