@@ -4,6 +4,7 @@
  * once the dynamic loader has relocated all that it is loading. Only gprof's programs do. */
 #include "base/compiler.h"
 #include "base/modules.h"
+#include "base/object_writes.h"
 #include "loader/absent.h"
 #include "loader/children.h"
 #include "loader/redirection.h"
@@ -60,7 +61,22 @@ __attribute__((no_sanitize("address", "thread", "undefined"))) void __gmon_start
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
+/* The program calls its own definition directly, and profiling starts only once. */
+static bool hide_programs_definition(const struct object *object, void *unused) {
+    (void)unused;
+    elf_symbol *symbol = (elf_symbol *)object_find(object, "__gmon_start__");
+    struct object_writes writes = {.object = object};
+    if (symbol && object_writes_allow(&writes, &symbol->st_info)) {
+        symbol->st_info = ELF64_ST_INFO(STB_LOCAL, STT_FUNC);
+        hears_of_loads = true;
+    }
+    object_writes_end(&writes);
+    return true;
+}
+
 static __attribute__((constructor)) void at_load(void) {
+    if (!hears_of_loads)
+        objects_visit_relocated(hide_programs_definition, NULL);
     may_run = true;
     notice_loads();
 }

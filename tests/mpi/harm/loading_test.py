@@ -53,6 +53,12 @@ class Probes(LoadingTest):
     def test_without_an_mpi(self) -> None:
         self.assertIn("rank: weak 0 0 0 0", lines(self.as_native(0, SERIAL)))
 
+    def test_in_a_program_that_is_built_for_gprof(self) -> None:
+        self.as_native(0, PROFILED)
+        (self.folder / "gmon.out").unlink()
+        self.job(PROFILED)
+        self.assertTrue((self.folder / "gmon.out").exists())
+
     def test_with_an_mpi(self) -> None:
         self.as_native(0, HOST, "probes")
 
@@ -76,7 +82,7 @@ class Bypasses(LoadingTest):
 
     def test_an_mpi_that_comes_with_a_plugin_is_checked(self) -> None:
         for host, flags in ((SERIAL, RTLD_LAZY), (SERIAL, RTLD_NOW | RTLD_DEEPBIND),
-                            (PROFILED, RTLD_NOW)):
+                            (PROFILED, RTLD_NOW | RTLD_DEEPBIND)):
             with self.subTest(host=host.name, flags=flags):
                 self.assert_blames(self.job(host, PLUGIN, flags, "faulty_job"), "plugin.c", "put")
 
