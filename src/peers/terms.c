@@ -24,19 +24,20 @@ bool terms_exchange(MPI_Comm comm, const struct terms *own, struct spread *sprea
               both_ends(own->extent.no_locks), both_ends(own->same_size), both_ends(own->same_unit),
               both_ends(own->granularity), both_ends(own->lists_regions),
               both_ends(*table != NULL)}};
-    library.Allreduce(MPI_IN_PLACE, &all, 2 * RANGES, MPI_INT64_T, MPI_MAX, comm);
+    /* It fails if a rank has died, which a fault-tolerant program survives. */
+    int error = library.Allreduce(MPI_IN_PLACE, &all, 2 * RANGES, MPI_INT64_T, MPI_MAX, comm);
     for (int i = 0; i < RANGES; i++)
         all.ranges[i].least = ~all.ranges[i].least;
     *spread = all.spread;
 
     bool are_alike = !varies(spread->size) && !varies(spread->unit) && !varies(spread->lead) &&
                      !varies(spread->no_locks);
-    if (are_alike || !spread->has_memory.least) {
+    bool has_table = !error && !are_alike && spread->has_memory.least &&
+                     library.Allgather(&own->extent, sizeof own->extent, MPI_BYTE, *table,
+                                       sizeof own->extent, MPI_BYTE, comm) == MPI_SUCCESS;
+    if (!has_table) {
         free(*table);
         *table = NULL;
-        return are_alike;
     }
-    library.Allgather(&own->extent, sizeof own->extent, MPI_BYTE, *table, sizeof own->extent,
-                      MPI_BYTE, comm);
-    return true;
+    return has_table || (are_alike && !error);
 }

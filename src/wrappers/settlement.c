@@ -42,7 +42,7 @@ static void compare_terms(const struct birth *birth, const struct terms *own,
     } else if (extents->are_known) {
         extents->common = own->extent;
     } else {
-        coverage_gap("there was no memory for the bounds of a window");
+        coverage_gap("the ranks of a window could not exchange its bounds");
     }
     if (birth->flavor == FLAVOR_DYNAMIC)
         open_regions(birth, &spread, window);
