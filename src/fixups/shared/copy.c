@@ -7,7 +7,8 @@
 #include <limits.h>
 #include <string.h>
 
-enum { STAGING_BYTES = 4096, CHUNK = 1 << 30 };
+/* The staging keeps its frame under 4 KiB. */
+enum { STAGING_BYTES = 3968, CHUNK = 1 << 30 };
 
 int completed_request(MPI_Request *request) {
     /* Waiting for it is local completion and a way to poll, but will itself do nothing. */

@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.h"
 #include "base/fault_handler.h"
+#include "base/own_stack.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -32,7 +33,7 @@ struct strike {
     uint32_t thread;
 };
 
-static void *report(void *argument) {
+static void report(void *argument) {
     const struct strike *fault = argument;
     const struct trap *trap = fault->trap;
     struct trapped_access trapped = {.owner = trap->listener.owner,
@@ -41,24 +42,18 @@ static void *report(void *argument) {
     trapped.query = trap->queries[trapped.target];
     access_from_signal(&trapped.access, fault->context, fault->thread);
     trap->listener.report(&trapped);
-    return NULL;
 }
 
 /* A report allocates and takes the loader's lock. That is safe here, though not in handlers at
  * large: the fault came from the program's use of this pointer, which no code holding those locks
- * ever sees. It runs on a thread of its own because a signal stack is too small for it. */
+ * ever sees. */
 static void on_fault(const struct fault *signal) {
     uintptr_t address = (uintptr_t)signal->info->si_addr;
     for (const struct trap *trap = traps; trap && signal->info->si_code > 0; trap = trap->next) {
         const char *base = trap->base;
         struct strike fault = {trap, address - (uintptr_t)base, signal->context, thread_id()};
-        if (!base || fault.offset >= trap->length)
-            continue;
-        pthread_t reporter;
-        if (pthread_create(&reporter, NULL, report, &fault) == 0)
-            pthread_join(reporter, NULL);
-        else
-            report(&fault);
+        if (base && fault.offset < trap->length)
+            run_on_own_stack(report, &fault);
     }
 }
 
