@@ -2,6 +2,7 @@
 
 #include "base/modules.h"
 #include "base/rescue.h"
+#include "base/shm_folder.h"
 #include "checker/wording.h"
 #include "model/activity.h"
 #include "report/mapped_code.h"
@@ -15,9 +16,13 @@
 
 enum { MOST_FRAMES = 56, MOST_EPOCHS = 12, MOST_SITES = 1 + MOST_EPOCHS + TRAIL_LENGTH };
 
+/* Another process may have given some back since. */
+enum { NEARLY_NO_ROOM = 1 << 20 };
+
 static struct crash crash;
 static int own_rank;
 static pid_t sender; /* of a signal that came from another process */
+static bool lacks_shared_page;
 static const void *struck_at;
 static void *addresses[MOST_FRAMES];
 static int address_count;
@@ -44,6 +49,8 @@ void autopsy_begin(const struct fault *fault, int rank) {
     mapped_code_reset();
     own_rank = rank;
     sender = info->si_code <= 0 && info->si_pid != getpid() ? info->si_pid : 0;
+    lacks_shared_page = fault->signal == SIGBUS && info->si_code == BUS_ADRERR &&
+                        shm_folder_room() < NEARLY_NO_ROOM;
     struck_at = fault->context ? interrupted_address(fault->context) : NULL;
     address_count = 0;
     epochs_left_out = 0;
@@ -175,6 +182,9 @@ void autopsy_examine_trail(const struct trail *trail) {
 static const char *advise(void) {
     if (sender)
         return "another process sent the signal, so the place says nothing of the cause";
+    if (lacks_shared_page)
+        return "shared memory is too small, and a page of it that was touched could not be "
+               "had: " SHM_FOLDER_REMEDY;
     if (crash.rules == RULES_BROKEN)
         return "a rule was broken before this, on this rank or its host, and may be the cause: "
                "mend "
