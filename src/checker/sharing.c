@@ -12,6 +12,16 @@ void report_spanning_hosts(struct callsite call, int ranks, int ranks_here, bool
                 served ? ", and RMA reaches the others" : "");
 }
 
+void report_not_served(struct window *window, struct callsite call, const char *reason) {
+    if (window)
+        alarm_raise(WINDOW_ALARM(window, RULE_WINDOW_NOT_SERVED, call),
+                    "from this %s on, operations go to the library: %s", call_name(call.call),
+                    reason);
+    else
+        alarm_raise(&(struct alarm){.rule = RULE_WINDOW_NOT_SERVED, .call = call},
+                    "%s is left to the library: %s", call_name(call.call), reason);
+}
+
 void report_remote_access(struct window *window, const struct remote_access *remote) {
     struct callsite place = {.address = remote->access->stack[0], .thread = remote->access->thread};
     alarm_raise(WINDOW_ALARM(window, RULE_SHARED_REMOTE_ACCESS, place, .access = remote->access,

@@ -8,14 +8,20 @@ int wrap_Win_fence(int assertion, MPI_Win win) {
     if (UNLIKELY(!window))
         return PASS_UNKNOWN(Win_fence, win, (assertion, win));
     struct callsite call = CALLSITE(CALL_Win_fence);
-    check_opening(window, call, ALL_TARGETS, assertion,
-                  MPI_MODE_NOSTORE | MPI_MODE_NOPUT | MPI_MODE_NOPRECEDE | MPI_MODE_NOSUCCEED);
-    if (UNLIKELY(!fence_is_routine(&window->model, assertion & MPI_MODE_NOPRECEDE)))
+    int error =
+        check_opening(window, call, ALL_TARGETS, assertion,
+                      MPI_MODE_NOSTORE | MPI_MODE_NOPUT | MPI_MODE_NOPRECEDE | MPI_MODE_NOSUCCEED);
+    if (UNLIKELY(error))
+        return error;
+    if (UNLIKELY(!fence_is_routine(&window->model, assertion & MPI_MODE_NOPRECEDE))) {
         check_fence(&window->model, call, assertion & MPI_MODE_NOPRECEDE);
+        if (!fence_is_routine(&window->model, false) && refuses_misuse(window))
+            return raise_on_window(win, MPI_ERR_RMA_SYNC);
+    }
     int meeting = MEETING_FENCE | (assertion & MPI_MODE_NOPRECEDE ? MEETING_NOPRECEDE : 0) |
                   (assertion & MPI_MODE_NOSUCCEED ? MEETING_NOSUCCEED : 0);
     struct activity *activity = enter_meeting(window->ledger, &window->model, call, meeting);
-    int error =
+    error =
         window->shared ? shared_fence(window->shared, assertion) : onward.Win_fence(assertion, win);
     leave_meeting(window->ledger, &window->model, activity, error);
     if (LIKELY(error == MPI_SUCCESS))
@@ -70,15 +76,18 @@ static COLD int open_again(struct guarded *window, struct group_epoch *epoch, st
     return error;
 }
 
+static COLD int refuse_epoch(const struct guarded *window, struct group_epoch *epoch, int error) {
+    group_epoch_close(epoch);
+    return raise_on_window(window->handle, error);
+}
+
 /* Gives a claimed epoch its members; or closes it again, and raises and returns the error. */
 INLINE int admit_group(struct guarded *window, struct group_epoch *epoch, struct callsite call,
                        struct group_cache *cache, MPI_Group group) {
     const struct members *members = group_recall(cache, group);
     int refusal = LIKELY(members) ? MPI_SUCCESS : translate(window, call, cache, group, &members);
-    if (UNLIKELY(refusal != MPI_SUCCESS)) {
-        group_epoch_close(epoch);
-        return raise_on_window(window->handle, refusal);
-    }
+    if (UNLIKELY(refusal != MPI_SUCCESS))
+        return refuse_epoch(window, epoch, refusal);
     group_epoch_set_members(epoch, members);
     return MPI_SUCCESS;
 }
@@ -149,13 +158,18 @@ int wrap_Win_start(MPI_Group group, int assertion, MPI_Win win) {
         return PASS_UNKNOWN(Win_start, win, (group, assertion, win));
     struct window *model = &window->model;
     struct callsite call = CALLSITE(CALL_Win_start);
-    check_opening(window, call, ALL_TARGETS, assertion, MPI_MODE_NOCHECK);
+    int error = check_opening(window, call, ALL_TARGETS, assertion, MPI_MODE_NOCHECK);
+    if (UNLIKELY(error))
+        return error;
     struct callsite earlier = group_epoch_claim(model, &model->start, call);
-    if (UNLIKELY(earlier.address || !group_epoch_is_routine(model)))
+    if (UNLIKELY(earlier.address || !group_epoch_is_routine(model))) {
         check_start(model, call, earlier);
-    if (UNLIKELY(earlier.address))
-        return open_again(window, &model->start, call, onward.Win_start, group, assertion);
-    int error = admit_group(window, &model->start, call, &window->start_groups, group);
+        if (earlier.address)
+            return open_again(window, &model->start, call, onward.Win_start, group, assertion);
+        if (refuses_misuse(window))
+            return refuse_epoch(window, &model->start, MPI_ERR_RMA_SYNC);
+    }
+    error = admit_group(window, &model->start, call, &window->start_groups, group);
     if (LIKELY(error == MPI_SUCCESS))
         error = start(window, call, group, assertion);
     if (LIKELY(error == MPI_SUCCESS))
@@ -171,14 +185,19 @@ int wrap_Win_post(MPI_Group group, int assertion, MPI_Win win) {
         return PASS_UNKNOWN(Win_post, win, (group, assertion, win));
     struct window *model = &window->model;
     struct callsite call = CALLSITE(CALL_Win_post);
-    check_opening(window, call, ALL_TARGETS, assertion,
-                  MPI_MODE_NOCHECK | MPI_MODE_NOSTORE | MPI_MODE_NOPUT);
+    int error = check_opening(window, call, ALL_TARGETS, assertion,
+                              MPI_MODE_NOCHECK | MPI_MODE_NOSTORE | MPI_MODE_NOPUT);
+    if (UNLIKELY(error))
+        return error;
     struct callsite earlier = group_epoch_claim(model, &model->post, call);
-    if (UNLIKELY(earlier.address || !group_epoch_is_routine(model)))
+    if (UNLIKELY(earlier.address || !group_epoch_is_routine(model))) {
         check_post(model, call, earlier);
-    if (UNLIKELY(earlier.address))
-        return open_again(window, &model->post, call, onward.Win_post, group, assertion);
-    int error = admit_group(window, &model->post, call, &window->post_groups, group);
+        if (earlier.address)
+            return open_again(window, &model->post, call, onward.Win_post, group, assertion);
+        if (PEEK(model->fence) == FENCE_CONFIRMED && refuses_misuse(window))
+            return refuse_epoch(window, &model->post, MPI_ERR_RMA_SYNC);
+    }
+    error = admit_group(window, &model->post, call, &window->post_groups, group);
     if (LIKELY(error == MPI_SUCCESS))
         error = post(window, call, group, assertion);
     if (LIKELY(error == MPI_SUCCESS))

@@ -1,13 +1,17 @@
 #include "wrappers/admission.h"
 
+#include "base/unknown_calls.h"
 #include "checker/lifetime.h"
 #include "checker/promises.h"
 #include "checker/threads.h"
 #include "model/callers.h"
 #include "model/job.h"
+#include "report/coverage.h"
 #include "report/log.h"
 #include "wrappers/verdict.h"
 #include "wrappers/wrappers.h"
+
+#include <stdio.h>
 
 static struct graveyard freed_windows;
 static _Atomic bool has_windows;
@@ -49,8 +53,8 @@ static const char *name_assertions(enum call call) {
                                  : "MPI_MODE_NOCHECK";
 }
 
-void take_care(struct guarded *window, struct callsite call, int target, int assertion,
-               int allowed) {
+int take_care(struct guarded *window, struct callsite call, int target, int assertion,
+              int allowed) {
     struct window *model = &window->model;
     if (assertion & ~allowed)
         report_assertion(model, call, assertion, assertion & ~allowed, name_assertions(call.call));
@@ -59,9 +63,24 @@ void take_care(struct guarded *window, struct callsite call, int target, int ass
     check_stack_frames(model, call);
     if (window->lists_regions && (call.call == CALL_Win_fence || call.call == CALL_Win_post))
         note_progress(window, call.call == CALL_Win_fence, call.call == CALL_Win_post);
+    if (!(assertion & ~allowed) || !is_all_ours(window))
+        return MPI_SUCCESS;
+    return raise_on_window(window->handle, library_is_open_mpi() ? MPI_ERR_ASSERT : MPI_ERR_ARG);
+}
+
+void gap_for_unknown_calls(void) {
+    static char reason[160];
+    static _Atomic bool is_told;
+    const char *name = job.options.checks > CHECKS_OFF ? unknown_window_call() : NULL;
+    if (!name || atomic_exchange(&is_told, true))
+        return;
+    snprintf(reason, sizeof reason, "the program has %s, a window call that is not intercepted",
+             name);
+    coverage_gap(reason);
 }
 
 void note_window_made(MPI_Win win, bool is_tracked) {
+    gap_for_unknown_calls();
     graveyard_forget(&freed_windows, (uintptr_t)win);
     has_windows = true;
     if (!is_tracked)

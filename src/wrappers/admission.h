@@ -16,9 +16,12 @@ COLD bool refuses_handle(MPI_Win win, enum call call);
 #define PASS_UNKNOWN(name, win, arguments)                                                         \
     verdict_unguard_comms(refuses_handle(win, CALL_##name) ? MPI_ERR_WIN : onward.name arguments)
 
-/* For a window that needs care, or an assertion that is not allowed. `target` is a lock's. */
-void take_care(struct guarded *window, struct callsite call, int target, int assertion,
-               int allowed);
+/* For a window that needs care, or an assertion that is not allowed. `target` is a lock's.
+ * Returns an error that has been raised. */
+int take_care(struct guarded *window, struct callsite call, int target, int assertion, int allowed);
+
+/* Records a gap if the program has a window call that we do not intercept. */
+void gap_for_unknown_calls(void);
 
 /* The library has made a window, which we may be unable to follow. */
 void note_window_made(MPI_Win win, bool is_tracked);

@@ -1,13 +1,15 @@
 /* Making and freeing windows. */
 #include "base/hash.h"
-#include "base/modules.h"
 #include "checker/epochs.h"
 #include "checker/lifetime.h"
 #include "checker/promises.h"
 #include "checker/sharing.h"
 #include "fixups/library/faults.h"
+#include "fixups/shared/delegation.h"
+#include "fixups/shared/properties.h"
 #include "model/comm_naming.h"
 #include "model/hints.h"
+#include "model/host.h"
 #include "report/coverage.h"
 #include "report/log.h"
 #include "report/unchecked.h"
@@ -81,6 +83,8 @@ static int conclude(const struct birth *birth, bool is_tracked, int error) {
     if (!is_tracked) {
         CONFER(birth->ledger, ledger_retire(birth->ledger));
         free(birth->realignment);
+        if (birth->shared)
+            shared_destroy(birth->shared);
     }
     return verdict_unguard_comms(error);
 }
@@ -112,8 +116,9 @@ static void attach_ledger(struct guarded *window) {
     exposure_prepare(window->ledger, &window->model);
 }
 
-static void track(MPI_Win win, const struct birth *birth, struct shared_window *shared) {
+static void track(MPI_Win win, const struct birth *birth) {
     static const _Atomic bool never;
+    struct shared_window *shared = birth->shared;
     struct guarded *window = calloc(1, sizeof *window);
     if (!window)
         job_out_of_memory();
@@ -150,7 +155,7 @@ static int created(const struct birth *birth, const MPI_Win *win, int error) {
     bool may_be_a_sessions = job.has_sessions && !birth->members;
     bool is_tracked = error == MPI_SUCCESS && is_in_job && !may_be_a_sessions;
     if (is_tracked)
-        track(*win, birth, NULL);
+        track(*win, birth);
     if (error == MPI_SUCCESS)
         note_window_made(*win, is_tracked);
     if (error == MPI_SUCCESS && !is_in_job)
@@ -167,41 +172,61 @@ static int created(const struct birth *birth, const MPI_Win *win, int error) {
 static int allocated(struct birth *birth, const void *base, const MPI_Win *win, int error) {
     if (error == MPI_SUCCESS)
         memcpy(&birth->base, base, sizeof birth->base);
+    if (error == MPI_SUCCESS && birth->shared)
+        shared_adopt(birth->shared, *win);
     return created(birth, win, error);
 }
 
-/* Returns whether the shared fixup serves the request, and then gives it its host communicator. */
-static bool is_ours_to_serve(struct shared_request *request, const struct birth *birth) {
-    int ranks = 0;
-    int ranks_here = 0;
-    if (!birth->members || library.Comm_split_type(request->comm, MPI_COMM_TYPE_SHARED, 0,
-                                                   MPI_INFO_NULL, &request->host) != MPI_SUCCESS)
-        return false;
-    library.Comm_size(request->comm, &ranks);
-    library.Comm_size(request->host, &ranks_here);
-    bool serve = job.common_fixups & FIXUP_SHARED;
-    /* The library may accept buffers that the processor cannot copy. */
-    if (serve && ranks_here == ranks)
-        serve = !highest_of_all(gpu_runtime_is_loaded(), request->comm);
-    if (ranks_here < ranks)
-        report_spanning_hosts(birth->call, ranks, ranks_here, serve);
-    if (!serve)
-        library.Comm_free(&request->host);
-    return serve;
+static void prepare_on_one_host(const struct shared_request *request, struct birth *birth) {
+    enum obstacle obstacle = OBSTACLE_NONE;
+    if (job.common_fixups & FIXUP_SHARED)
+        birth->shared = shared_prepare(request, &obstacle);
+    if (obstacle && obstacle != OBSTACLE_ARGUMENTS)
+        report_not_served(NULL, birth->call, obstacle_text(obstacle));
 }
 
-static int serve(struct shared_request *request, struct birth *birth, void *base, MPI_Win *win) {
-    struct shared_window *shared = NULL;
-    int error = shared_create(request, &shared);
+/* A call that we do not intercept would not have its displacement converted. */
+static bool serves_across_hosts(const struct birth *birth, int ranks_here) {
+    bool is_on = job.common_fixups & FIXUP_SHARED;
+    bool serves = is_on && !highest_of_all(loaded_obstacle() == OBSTACLE_UNKNOWN_CALL, birth->comm);
+    if (is_on && !serves)
+        report_not_served(NULL, birth->call, obstacle_text(OBSTACLE_UNKNOWN_CALL));
+    report_spanning_hosts(birth->call, birth->members->roster.count, ranks_here, serves);
+    return serves;
+}
+
+/* Returns whether we must allocate, and then gives the request its host communicator. Otherwise the
+ * library does, and birth->shared is set if we are to serve its window. */
+static bool plan_shared(struct shared_request *request, struct birth *birth) {
+    if (!birth->members || !job.active || job.is_finalized)
+        return false;
+    request->roster = &birth->members->roster;
+    int ranks_here = request->roster->count;
+    if (!host_seats_all(request->roster)) {
+        if (library.Comm_split_type(request->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL,
+                                    &request->host) != MPI_SUCCESS)
+            return false;
+        library.Comm_size(request->host, &ranks_here);
+        if (ranks_here < request->roster->count && serves_across_hosts(birth, ranks_here))
+            return true;
+        library.Comm_free(&request->host);
+    }
+    request->host = request->comm;
+    if (ranks_here == request->roster->count)
+        prepare_on_one_host(request, birth);
+    return false;
+}
+
+static int allocate_across_hosts(struct shared_request *request, struct birth *birth, void *base,
+                                 MPI_Win *win) {
+    int error = shared_create_across_hosts(request, &birth->shared);
     library.Comm_free(&request->host);
-    if (error != MPI_SUCCESS)
-        return conclude(birth, false, error);
-    birth->base = shared->segments[shared->rank].base;
-    track(shared->handle, birth, shared);
-    note_window_made(shared->handle, true);
-    memcpy(base, &birth->base, sizeof birth->base);
-    *win = shared->handle;
-    return conclude(birth, true, MPI_SUCCESS);
+    if (error == MPI_SUCCESS) {
+        birth->base = shared_pointer(birth->shared, birth->shared->rank);
+        memcpy(base, &birth->base, sizeof birth->base);
+        *win = birth->shared->handle;
+    }
+    return created(birth, win, error);
 }
 
 #define CREATION_WRAPPERS(c, unit_type)                                                            \
@@ -233,8 +258,8 @@ static int serve(struct shared_request *request, struct birth *birth, void *base
             CALLSITE(CALL_Win_allocate_shared##c), FLAVOR_SHARED, comm, info, size, .unit = unit}; \
         begin(&birth);                                                                             \
         struct shared_request request = {size, unit, info, comm, .has_outputs = base && win};      \
-        if (is_ours_to_serve(&request, &birth))                                                    \
-            return serve(&request, &birth, base, win);                                             \
+        if (plan_shared(&request, &birth))                                                         \
+            return allocate_across_hosts(&request, &birth, base, win);                             \
         return allocated(&birth, base, win,                                                        \
                          onward.Win_allocate_shared##c(size, unit, info, comm, base, win));        \
     }
@@ -260,11 +285,15 @@ int wrap_Win_free(MPI_Win *win) {
     struct window *model = &window->model;
     struct ledger *ledger = window->ledger;
     trail_add(call.call, call.address, NO_TARGET);
-    check_closed(model, call);
+    gap_for_unknown_calls();
+    if (!check_closed(model, call) && refuses_misuse(window))
+        return raise_on_window(*win, MPI_ERR_RMA_SYNC);
     memory_taken_back(model, call);
     note_window_freed(*win, call, model->created);
     CONFER(ledger, close_pairings(ledger, call));
     struct activity *activity = enter_meeting(ledger, model, call, MEETING_FREE);
+    if (window->shared)
+        delegation_stop(window->shared);
     /* It stays known meanwhile: attribute callbacks may ask about it. */
     int error = onward.Win_free(win);
     if (error == MPI_SUCCESS)

@@ -25,7 +25,9 @@ static NOINLINE int examine_flush(int target, MPI_Win win, enum call call) {
     if (window)
         check_flush(&window->model, CALLSITE(call), target_of(target));
     if (window && window_has_rank(&window->model, target))
-        return carry_out(window, target, call);
+        return !lock_table_is_passive(&window->model.locks) && refuses_misuse(window)
+                   ? raise_on_window(win, MPI_ERR_RMA_SYNC)
+                   : carry_out(window, target, call);
     if (window && window->shared)
         return answer_for_no_rank(window, target);
     return verdict_unguard_comms(
@@ -48,30 +50,40 @@ int wrap_Win_flush_local(int target, MPI_Win win) {
     return flush_one(target, win, CALL_Win_flush_local);
 }
 
-INLINE struct guarded *check_any_lock(MPI_Win win, enum call call) {
-    LEAVE_TRAIL(call, NO_TARGET);
-    struct guarded *window = admit(win, call);
-    if (UNLIKELY(window && !lock_table_is_passive(&window->model.locks)))
-        check_passive(&window->model, CALLSITE(call));
-    return window;
+/* Returns an error that has been raised. */
+INLINE int check_any_lock(struct guarded *window, enum call call) {
+    if (LIKELY(lock_table_is_passive(&window->model.locks)))
+        return MPI_SUCCESS;
+    check_passive(&window->model, CALLSITE(call));
+    return refuses_misuse(window) ? raise_on_window(window->handle, MPI_ERR_RMA_SYNC) : MPI_SUCCESS;
+}
+
+INLINE int flush_all(struct guarded *window, enum call call) {
+    int error = check_any_lock(window, call);
+    return error ? error : carry_out(window, ALL_TARGETS, call);
 }
 
 int wrap_Win_flush_all(MPI_Win win) {
-    struct guarded *window = check_any_lock(win, CALL_Win_flush_all);
-    return window ? carry_out(window, ALL_TARGETS, CALL_Win_flush_all)
-                  : PASS_UNKNOWN(Win_flush_all, win, (win));
+    LEAVE_TRAIL(CALL_Win_flush_all, NO_TARGET);
+    struct guarded *window = admit(win, CALL_Win_flush_all);
+    return window ? flush_all(window, CALL_Win_flush_all) : PASS_UNKNOWN(Win_flush_all, win, (win));
 }
 
 int wrap_Win_flush_local_all(MPI_Win win) {
-    struct guarded *window = check_any_lock(win, CALL_Win_flush_local_all);
-    return window ? carry_out(window, ALL_TARGETS, CALL_Win_flush_local_all)
+    LEAVE_TRAIL(CALL_Win_flush_local_all, NO_TARGET);
+    struct guarded *window = admit(win, CALL_Win_flush_local_all);
+    return window ? flush_all(window, CALL_Win_flush_local_all)
                   : PASS_UNKNOWN(Win_flush_local_all, win, (win));
 }
 
 int wrap_Win_sync(MPI_Win win) {
-    const struct guarded *window = check_any_lock(win, CALL_Win_sync);
+    LEAVE_TRAIL(CALL_Win_sync, NO_TARGET);
+    struct guarded *window = admit(win, CALL_Win_sync);
     if (UNLIKELY(!window))
         return PASS_UNKNOWN(Win_sync, win, (win));
+    int error = check_any_lock(window, CALL_Win_sync);
+    if (UNLIKELY(error))
+        return error;
     if (window->shared)
         return shared_sync(window->shared);
     keep_poller_going(window, CALL_Win_sync, window->model.rank);

@@ -115,6 +115,9 @@ static int lock_ungated(struct guarded *window, const struct lock_request *reque
 
 static NOINLINE int lock_slowly(struct guarded *window, struct lock_request request) {
     check_lock(&window->model, request.site, request.target);
+    if ((PEEK(window->model.start.open) || PEEK(window->model.fence) == FENCE_CONFIRMED) &&
+        refuses_misuse(window))
+        return raise_on_window(window->handle, MPI_ERR_RMA_SYNC);
     int error = window->gated ? gate_lock(&window->gate, &request) : lock_ungated(window, &request);
     if (error < 0)
         return raise_on_window(window->handle,
@@ -198,7 +201,9 @@ int wrap_Win_lock(int type, int target, int assertion, MPI_Win win) {
     if (UNLIKELY(!window_has_rank(&window->model, target) ||
                  !(exclusive || type == MPI_LOCK_SHARED)))
         return lock_nothing(window, call, type, target, assertion);
-    check_opening(window, call, target, assertion, MPI_MODE_NOCHECK);
+    int error = check_opening(window, call, target, assertion, MPI_MODE_NOCHECK);
+    if (UNLIKELY(error))
+        return error;
     return then_handle(lock(window, request_for(target, exclusive, assertion, call)));
 }
 
@@ -207,7 +212,9 @@ int wrap_Win_lock_all(int assertion, MPI_Win win) {
     if (UNLIKELY(!window))
         return PASS_UNKNOWN(Win_lock_all, win, (assertion, win));
     struct callsite call = CALLSITE(CALL_Win_lock_all);
-    check_opening(window, call, ALL_TARGETS, assertion, MPI_MODE_NOCHECK);
+    int error = check_opening(window, call, ALL_TARGETS, assertion, MPI_MODE_NOCHECK);
+    if (UNLIKELY(error))
+        return error;
     return then_handle(lock(window, request_for(ALL_TARGETS, false, assertion, call)));
 }
 

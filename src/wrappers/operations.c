@@ -1,7 +1,9 @@
 /* Put, get and the accumulates. */
 #include "fixups/shared/operations.h"
 #include "checker/access.h"
+#include "checker/sharing.h"
 #include "fixups/shared/copy.h"
+#include "fixups/shared/delegation.h"
 #include "model/open_requests.h"
 #include "model/requests.h"
 #include "wrappers/operation_table.h"
@@ -9,40 +11,87 @@
 
 enum { FOR_THE_LIBRARY = -1 };
 
-/* Returns an error code that is yet to be raised, or FOR_THE_LIBRARY. */
-static int try_to_serve(struct guarded *window, struct operation *operation, bool in_epoch) {
-    struct shared_window *shared = window->shared;
-    const int nothing_to_do = shared->spans_hosts ? FOR_THE_LIBRARY : MPI_SUCCESS;
-    if (!window_has_rank(&window->model, operation->target))
-        return operation->target == MPI_PROC_NULL ? nothing_to_do : MPI_ERR_RANK;
-    struct transfer transfer;
-    int error = operation_describe(operation, &transfer);
-    if (error != MPI_SUCCESS || transfer_is_empty(operation, &transfer))
-        return error ? error : nothing_to_do;
+/* For an operation outside its epoch. MPICH looks neither at which rank is locked, nor at whether a
+ * request is made in an active epoch. */
+static bool lacks_any_epoch(const struct window *window, int target) {
+    if (lock_table_is_passive(&window->locks))
+        return false;
+    return PEEK(window->start.open) ? !window_start_covers(window, target)
+                                    : PEEK(window->fence) < FENCE_TENTATIVE;
+}
 
-    const struct segment *segment = &shared->segments[operation->target];
+static bool is_delegated(struct guarded *window, struct callsite call) {
+    enum obstacle obstacle = delegation_obstacle(window->shared);
+    if (obstacle && !PEEK(window->has_told_of_obstacle) &&
+        !atomic_exchange(&window->has_told_of_obstacle, true))
+        report_not_served(&window->model, call, obstacle_text(obstacle));
+    return obstacle;
+}
+
+static int raise_any(const struct guarded *window, int outcome) {
+    return outcome > 0 ? raise_on_window(window->handle, outcome) : outcome;
+}
+
+static bool is_inside(const struct segment *segment, const struct operation *operation,
+                      const struct transfer *transfer) {
     struct span span = {.displacement = operation->displacement,
                         .unit = segment->unit,
                         .window_size = segment->size};
-    span_measure(&span, &transfer.target.known->shape, transfer.target.count);
-    if (!span_is_inside(&span))
-        return MPI_ERR_RMA_RANGE;
+    span_measure(&span, &transfer->target.known->shape, transfer->target.count);
+    return span_is_inside(&span);
+}
+
+/* Returns an error code that has been raised, or FOR_THE_LIBRARY. */
+static int try_to_serve(struct guarded *window, struct callsite call, struct operation *operation,
+                        bool in_epoch) {
+    struct shared_window *shared = window->shared;
+    const int nothing_to_do = shared->spans_hosts ? FOR_THE_LIBRARY : MPI_SUCCESS;
+    if (!window_has_rank(&window->model, operation->target))
+        return raise_any(window, operation->target == MPI_PROC_NULL ? nothing_to_do : MPI_ERR_RANK);
+    struct transfer transfer;
+    int error = operation_describe(operation, &transfer);
+    if (!error && !in_epoch && refuses_misuse(window) &&
+        lacks_any_epoch(&window->model, operation->target))
+        error = MPI_ERR_RMA_SYNC;
+    if (error || transfer_is_empty(operation, &transfer))
+        return raise_any(window, error ? error : nothing_to_do);
+    if (!is_inside(&shared->segments[operation->target], operation, &transfer))
+        return raise_any(window, MPI_ERR_RMA_RANGE);
+
+    bool is_direct = shared_can_go_directly(shared, operation) && !is_delegated(window, call);
     /* Outside an epoch the library would refuse it for one target, so it should for all. */
-    if (shared_goes_directly(shared, operation) && (in_epoch || !shared->spans_hosts))
-        return shared_perform(shared, operation, &transfer);
-    operation->displacement = shared_library_displacement(shared, operation);
+    if (shared->spans_hosts && !(is_direct && in_epoch)) {
+        operation->displacement = shared_library_displacement(shared, operation);
+        return FOR_THE_LIBRARY;
+    }
+    /* Before any lock is taken, since the program's error handler may never return. */
+    if (shared_doubts_types(operation, &transfer) &&
+        (error = delegation_try_types(shared, operation)))
+        return error;
+    if (is_direct)
+        return raise_any(window, shared_perform(shared, operation, &transfer));
+    delegation_begin(shared, operation);
     return FOR_THE_LIBRARY;
 }
 
 /* Returns an error code that has been raised, or FOR_THE_LIBRARY. */
 static int examine(struct guarded *window, struct callsite call, struct operation *operation,
                    bool in_epoch, bool with_request, MPI_Request *request) {
-    int outcome = screen_operation(window, call, operation);
+    int outcome = raise_any(window, screen_operation(window, call, operation));
     if (outcome == MPI_SUCCESS)
-        outcome = window->shared ? try_to_serve(window, operation, in_epoch) : FOR_THE_LIBRARY;
-    if (outcome == MPI_SUCCESS && with_request)
-        outcome = completed_request(request);
-    return outcome > 0 ? raise_on_window(window->handle, outcome) : outcome;
+        outcome =
+            window->shared ? try_to_serve(window, call, operation, in_epoch) : FOR_THE_LIBRARY;
+    return outcome == MPI_SUCCESS && with_request ? raise_any(window, completed_request(request))
+                                                  : outcome;
+}
+
+/* After the library's call for an operation that was examined. Returns the error to give. */
+static int note_passed_on(struct guarded *window, const struct operation *operation, int error) {
+    if (is_all_ours(window))
+        return delegation_end(window->shared, operation, error);
+    if (window->shared && window_has_rank(&window->model, operation->target))
+        backlog_add(&window->shared->segments[operation->target].backlog);
+    return error;
 }
 
 /* Returns `error`. */
@@ -89,9 +138,7 @@ INLINE int issued(struct guarded *window, int target, const MPI_Request *request
         if (follow_request(CALL_##name, tail##_POINTER, error) == FOR_THE_LIBRARY) {               \
             if (operation_fetches(&operation))                                                     \
                 keep_poller_going(window, CALL_##name, target);                                    \
-            error = TO_LIBRARY(window, name, tail, pass);                                          \
-            if (window->shared && window_has_rank(&window->model, target))                         \
-                backlog_add(&window->shared->segments[target].backlog);                            \
+            error = note_passed_on(window, &operation, TO_LIBRARY(window, name, tail, pass));      \
         }                                                                                          \
         if (in_epoch && error == MPI_SUCCESS)                                                      \
             window_record_operation(&window->model, call);                                         \

@@ -51,11 +51,13 @@ static int query(struct guarded *window, struct callsite call, int rank, MPI_Ain
     if (rank == MPI_PROC_NULL)
         rank = shared_first_reachable(window->shared);
     const struct segment *segment = &window->shared->segments[rank];
-    void *pointer = segment->base
-                        ? segment->base
-                        : trap_pointer(window->shared, rank, call,
-                                       (struct trap_listener){tell_of_remote_access, window});
-    *size = segment->base ? segment->size : 0;
+    /* A rank on another host gets a null pointer only where one on this host would. */
+    bool is_trapped =
+        !segment_is_here(segment) && (segment->size > 0 || !window->shared->noncontig);
+    void *pointer = is_trapped ? trap_pointer(window->shared, rank, call,
+                                              (struct trap_listener){tell_of_remote_access, window})
+                               : shared_pointer(window->shared, rank);
+    *size = segment_is_here(segment) ? segment->size : 0;
     *unit = segment->unit;
     memcpy(base, &pointer, sizeof pointer);
     return queried(window, size, base, MPI_SUCCESS);
@@ -119,7 +121,7 @@ int wrap_Win_get_info(MPI_Win win, MPI_Info *info) {
         return PASS_UNKNOWN(Win_get_info, win, (win, info));
     struct shared_window *shared = window->shared;
     int error = onward.Win_get_info(win, info);
-    if (error != MPI_SUCCESS || !shared)
+    if (error != MPI_SUCCESS || !shared || !shared->spans_hosts)
         return error;
     return library.Info_set(*info, "alloc_shared_noncontig", shared->noncontig ? "true" : "false");
 }

@@ -18,6 +18,7 @@ struct birth {
     struct ledger *ledger;
     struct placement placement;
     struct realignment *realignment;
+    struct shared_window *shared; /* NULL unless we serve it */
 };
 
 /* Collective. */

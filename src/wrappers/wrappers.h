@@ -34,6 +34,7 @@ struct guarded {
     MPI_Win handle;
     int stalling_rank; /* its own, if polling that may stall the library; or else NO_RANK */
     bool gated;
+    _Atomic bool has_told_of_obstacle;
     struct window model;
     struct ledger *ledger; /* NULL if it is not compared with other ranks' */
     bool lists_regions;    /* it is dynamic, and its ranks can read each other's */
@@ -72,13 +73,14 @@ INLINE struct activity *enter_access(const struct guarded *window, enum call cal
     return enter_call(IN_ACCESS, call, window->model.id, target);
 }
 
-/* Before a fence, post, start or lock. */
-INLINE void check_opening(struct guarded *window, struct callsite call, int target, int assertion,
-                          int allowed) {
+/* Before a fence, post, start or lock. Returns an error that has been raised. */
+INLINE int check_opening(struct guarded *window, struct callsite call, int target, int assertion,
+                         int allowed) {
     trail_add(call.call, call.address, target);
     history_add(call.call, call.address, window->model.key, target);
     if (UNLIKELY(PEEK(window->model.needs_care) | (assertion & ~allowed)))
-        take_care(window, call, target, assertion, allowed);
+        return take_care(window, call, target, assertion, allowed);
+    return MPI_SUCCESS;
 }
 
 /* Before an unlock, complete or wait, and after a test that has succeeded. */
@@ -96,6 +98,12 @@ INLINE void keep_poller_going(const struct guarded *window, enum call call, int 
 /* Then only its locks, starts, waits and fences ever block. */
 INLINE bool is_all_ours(const struct guarded *window) {
     return window->shared && !window->shared->spans_hosts;
+}
+
+/* Whether a call in the wrong epoch must raise MPI_ERR_RMA_SYNC, as it would on the library's own
+ * shared window. Open MPI's keeps no track of epochs, and carries such calls out. */
+INLINE bool refuses_misuse(const struct guarded *window) {
+    return is_all_ours(window) && !library_is_open_mpi();
 }
 
 INLINE int flush_window(const struct guarded *window, int target, bool remotely) {

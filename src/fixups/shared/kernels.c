@@ -11,13 +11,6 @@
 #endif
 #define SCALAR
 
-/* Fortran's real(16). */
-#ifdef __x86_64__
-typedef __float128 quad;
-#else
-typedef long double quad;
-#endif
-
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and attributes */
 
 #define KERNEL(name, type, attribute, statement)                                                   \
@@ -95,7 +88,6 @@ INTEGER(128, __int128_t, __uint128_t, SCALAR)
 REAL(float, float, VECTORISED)
 REAL(double, double, VECTORISED)
 REAL(long_double, long double, SCALAR)
-REAL(quad, quad, SCALAR)
 PAIR(short_int, short, int)
 PAIR(int_int, int, int)
 PAIR(long_int, long, int)
@@ -127,11 +119,9 @@ kernel *const kernels[ELEMENTS][REDUCTIONS] = {
     [ELEMENT_FLOAT] = {ARITHMETIC(float), EXTREMES(float)},
     [ELEMENT_DOUBLE] = {ARITHMETIC(double), EXTREMES(double)},
     [ELEMENT_LONG_DOUBLE] = {ARITHMETIC(long_double), EXTREMES(long_double)},
-    [ELEMENT_QUAD] = {ARITHMETIC(quad), EXTREMES(quad)},
     [ELEMENT_FLOAT_COMPLEX] = {ARITHMETIC(complex_float)},
     [ELEMENT_DOUBLE_COMPLEX] = {ARITHMETIC(complex_double)},
     [ELEMENT_LONG_DOUBLE_COMPLEX] = {ARITHMETIC(complex_long_double)},
-    [ELEMENT_QUAD_COMPLEX] = {ARITHMETIC(complex_quad)},
     [ELEMENT_SHORT_INT] = {LOCATIONS(short_int)},
     [ELEMENT_INT_INT] = {LOCATIONS(int_int)},
     [ELEMENT_LONG_INT] = {LOCATIONS(long_int)},

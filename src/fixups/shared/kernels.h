@@ -9,5 +9,5 @@
 /* into[i] = into[i] op from[i]. Neither need be aligned, and padding is left alone. */
 typedef void kernel(void *into, const void *from, size_t count);
 
-/* NULL where the pair means nothing; and for replace and no-op, which are copies. */
+/* NULL where that is left to the library; and for replace and no-op, which are copies. */
 INTERNAL kernel *const kernels[ELEMENTS][REDUCTIONS];

@@ -1,6 +1,8 @@
 #include "fixups/shared/operations.h"
 
+#include "base/arithmetic.h"
 #include "fixups/shared/copy.h"
+#include "fixups/shared/reduction.h"
 #include "model/types/derived.h"
 
 #include <stdlib.h>
@@ -19,14 +21,15 @@ static const struct datatype *basic_type_of(const struct data *data) {
     return data->known->map ? data->known->basic : derived_basic_type(data->type);
 }
 
-static int make_row(struct row *row, const struct data *data, const struct datatype *basic) {
+static int make_row(struct row *row, const struct data *data, const struct datatype *basic,
+                    bool must_copy) {
     row->data = (struct data){data->address,
                               data->bytes / basic->shape.size,
                               (MPI_Datatype)basic->handle,
                               basic,
                               data->bytes,
                               basic->flat_size != 0};
-    row->is_copy = data->known != basic && !(data->flat && basic->flat_size);
+    row->is_copy = must_copy || (data->known != basic && !(data->flat && basic->flat_size));
     if (!row->is_copy)
         return MPI_SUCCESS;
     size_t bytes = (size_t)row->data.count * (size_t)basic->shape.extent;
@@ -38,14 +41,20 @@ static int make_row(struct row *row, const struct data *data, const struct datat
 }
 
 struct arithmetic {
-    kernel *apply;
+    kernel *apply; /* NULL where the library computes */
+    MPI_Op op;
     struct row origin;
     struct row target;
 };
 
+/* The library's loops may take their type's alignment for granted. */
+static bool may_be_misaligned(const struct data *data, const struct datatype *basic) {
+    uint64_t extent = (uint64_t)basic->shape.extent;
+    return (uintptr_t)data->address % smaller(extent & -extent, _Alignof(max_align_t)) != 0;
+}
+
 /* Everything that need not hold up the target's other updates. */
-static int prepare(struct arithmetic *arithmetic, const struct transfer *transfer,
-                   enum reduction reduction) {
+static int prepare(struct arithmetic *arithmetic, const struct transfer *transfer, MPI_Op op) {
     const struct datatype *origin = basic_type_of(&transfer->origin);
     const struct datatype *target = basic_type_of(&transfer->target);
     /* Libraries let MPI_LONG meet MPI_INT64_T, or MPI_BYTE stand for typed data. */
@@ -53,13 +62,21 @@ static int prepare(struct arithmetic *arithmetic, const struct transfer *transfe
         return MPI_ERR_TYPE;
     if (origin != target && !(origin->flat_size && target->flat_size))
         return MPI_ERR_TYPE;
-    arithmetic->apply = kernels[target->element][reduction];
-    if (!arithmetic->apply)
+    arithmetic->op = op;
+    arithmetic->apply = kernels[target->sure_element][reduction_of(op)];
+    bool by_library = !arithmetic->apply;
+    /* MPICH 4.0.2 accepts some pairs that the standard does not have, and then aborts. */
+    if (by_library && !(target->uses >> reduction_of(op) & 1 &&
+                        library_can_reduce((MPI_Datatype)target->handle, op)))
         return MPI_ERR_OP;
-    int error = make_row(&arithmetic->origin, &transfer->origin, origin);
+    int error = make_row(&arithmetic->origin, &transfer->origin, origin,
+                         by_library && (may_be_misaligned(&transfer->origin, target) ||
+                                        transfer->origin.address == transfer->target.address));
     if (!error && arithmetic->origin.is_copy)
         error = copy_data(&arithmetic->origin.data, &transfer->origin);
-    return error ? error : make_row(&arithmetic->target, &transfer->target, target);
+    return error ? error
+                 : make_row(&arithmetic->target, &transfer->target, target,
+                            by_library && may_be_misaligned(&transfer->target, target));
 }
 
 static int compute(struct arithmetic *arithmetic, const struct transfer *transfer) {
@@ -70,8 +87,11 @@ static int compute(struct arithmetic *arithmetic, const struct transfer *transfe
     /* The rest of a longer target is not ours to write, even unchanged. */
     row->bytes = transfer->origin.bytes;
     row->count = row->bytes / row->known->shape.size;
-    arithmetic->apply(row->address, arithmetic->origin.data.address, (size_t)row->count);
-    return arithmetic->target.is_copy ? copy_data(&transfer->target, row) : MPI_SUCCESS;
+    if (arithmetic->apply)
+        arithmetic->apply(row->address, arithmetic->origin.data.address, (size_t)row->count);
+    else
+        error = library_reduce(row, arithmetic->origin.data.address, arithmetic->op);
+    return !error && arithmetic->target.is_copy ? copy_data(&transfer->target, row) : error;
 }
 
 static int accumulate(struct shared_window *shared, const struct operation *operation,
@@ -80,7 +100,7 @@ static int accumulate(struct shared_window *shared, const struct operation *oper
     bool computes = reduction != REDUCE_REPLACE && transfer->origin.bytes > 0;
     struct arithmetic arithmetic;
     arithmetic.origin.allocated = arithmetic.target.allocated = NULL;
-    int error = computes ? prepare(&arithmetic, transfer, reduction) : MPI_SUCCESS;
+    int error = computes ? prepare(&arithmetic, transfer, operation->op) : MPI_SUCCESS;
     if (!error) {
         control_begin_bulk(&shared->control, operation->target);
         if (operation_fetches(operation))
@@ -134,6 +154,16 @@ void update_in_bulk(struct shared_window *shared, int target, const struct eleme
     else if (update->reduction != REDUCE_NO_OP)
         kernels[update->element][update->reduction](update->target, update->origin, count);
     control_end_bulk(&shared->control, target);
+}
+
+bool shared_doubts_types(const struct operation *operation, const struct transfer *transfer) {
+    const struct datatype *target = transfer->target.known;
+    if (operation->kind == COMPARE_AND_SWAP)
+        return !(target->uses >> USE_IN_COMPARE_AND_SWAP & 1);
+    if (operation->is_fetch_and_op)
+        return !datatype_is_predefined(target);
+    return operation_accumulates(operation) && transfer->origin.bytes > 0 &&
+           transfer->origin.known->basic != target->basic;
 }
 
 int shared_perform(struct shared_window *shared, const struct operation *operation,

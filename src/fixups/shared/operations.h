@@ -6,14 +6,27 @@
 #include "model/operation.h"
 
 /* Across hosts every accumulate goes through the library, whose atomics know nothing of ours. */
-INLINE bool shared_goes_directly(const struct shared_window *shared,
-                                 const struct operation *operation) {
+INLINE bool shared_can_go_directly(const struct shared_window *shared,
+                                   const struct operation *operation) {
     if (operation->kind == PUT || operation->kind == GET)
-        return shared->segments[operation->target].base != NULL;
+        return segment_is_here(&shared->segments[operation->target]);
     return !shared->spans_hosts;
 }
 
-/* For one that is described, inside its bounds and not empty. Returns an MPI error code. */
+/* The same, and nothing has been loaded that may stand in the way; see delegation.h. */
+INLINE bool is_known_to_go_directly(const struct shared_window *shared,
+                                    const struct operation *operation) {
+    return PEEK(*shared->load_count) == (operation_accumulates(operation)
+                                             ? PEEK(shared->updates_at)
+                                             : PEEK(shared->segments[operation->target].copies_at));
+}
+
+/* These two are for one that is described, inside its bounds and not empty. */
+
+/* Whether it is atomic, with datatypes that the standard forbids and some libraries accept. */
+bool shared_doubts_types(const struct operation *operation, const struct transfer *transfer);
+
+/* Returns an MPI error code. */
 int shared_perform(struct shared_window *shared, const struct operation *operation,
                    struct transfer *transfer);
 
@@ -50,14 +63,14 @@ INLINE bool try_update(struct shared_window *shared, const struct operation *ope
     enum reduction reduction =
         operation->kind == COMPARE_AND_SWAP ? REDUCE_REPLACE : reduction_of(operation->op);
     bool has_kernel = reduction == REDUCE_REPLACE || reduction == REDUCE_NO_OP ||
-                      kernels[type->element][reduction];
+                      kernels[type->sure_element][reduction];
     if (UNLIKELY(!has_kernel))
         return false;
     const struct element_update update = {target,
                                           operation->origin.address,
                                           operation->compare,
                                           operation->result.address,
-                                          type->element,
+                                          type->sure_element,
                                           reduction};
     if (operation->target_count == 1 && fits_an_atomic(target, bytes) &&
         small_update_begin(shared->own_announcement, shared->segments[operation->target].bulk,
@@ -84,8 +97,8 @@ INLINE enum attempt shared_try(struct shared_window *shared, const struct operat
     size_t bytes = 0;
     if (UNLIKELY(!reach(segment, operation, type->flat_size, &at, &bytes)))
         return ATTEMPT_NOT_MADE;
-    if (UNLIKELY(!shared_goes_directly(shared, operation)))
-        return segment->base ? ATTEMPT_NOT_MADE : ATTEMPT_FOR_ANOTHER_HOST;
+    if (UNLIKELY(!is_known_to_go_directly(shared, operation)))
+        return segment_is_here(segment) ? ATTEMPT_NOT_MADE : ATTEMPT_FOR_ANOTHER_HOST;
     if (operation->kind == PUT)
         move_bytes(segment->base + at, operation->origin.address, bytes);
     else if (operation->kind == GET)

@@ -7,5 +7,9 @@
  * and is not empty. */
 int shared_first_reachable(const struct shared_window *shared);
 
+/* The segment's address as the program is told it. Like the libraries, we give none for an empty
+ * segment that may lie apart. */
+void *shared_pointer(const struct shared_window *shared, int rank);
+
 /* Gives the attribute as C sees it and as Fortran does. False if the library's answer is right. */
 bool shared_attribute(struct shared_window *shared, int key, void **in_c, MPI_Aint *in_fortran);

@@ -1,7 +1,9 @@
 #include "fixups/shared/sync.h"
 
 #include "base/spin.h"
+#include "fixups/shared/delegation.h"
 #include "fixups/shared/trap.h"
+#include "model/job.h"
 
 /* Runs the statement with `peer` set to the host rank of each member that is on this host. */
 #define FOR_MEMBERS_HERE(shared, members, statement)                                               \
@@ -12,14 +14,21 @@
         }                                                                                          \
     }
 
+INLINE int complete_delegated(struct shared_window *shared) {
+    return UNLIKELY(PEEK(shared->needs_library)) && !shared->spans_hosts
+               ? delegation_flush(shared, ALL_TARGETS, true)
+               : MPI_SUCCESS;
+}
+
 int shared_fence(struct shared_window *shared, int assertion) {
+    int error = complete_delegated(shared);
     /* Other hosts may read a segment once its owner is in the library's fence, so the direct
      * operations on it come first. */
     control_barrier(&shared->control);
     if (LIKELY(!shared->spans_hosts))
-        return progress_now_and_then();
+        return error ? error : progress_now_and_then();
     trap_rearm(shared->trap);
-    int error = onward.Win_fence(assertion, shared->handle);
+    error = onward.Win_fence(assertion, shared->handle);
     /* And a segment has had what other hosts sent only when its owner is out of it. */
     control_barrier(&shared->control);
     return error;
@@ -27,11 +36,11 @@ int shared_fence(struct shared_window *shared, int assertion) {
 
 /* Where we match posts and starts ourselves, the library is told that it need not. */
 static int library_assertion(const struct shared_window *shared, int assertion) {
-    return shared->post_comm == MPI_COMM_NULL ? assertion : assertion | MPI_MODE_NOCHECK;
+    return shared->post_tag ? assertion | MPI_MODE_NOCHECK : assertion;
 }
 
 static bool needs_token(const struct shared_window *shared, int assertion) {
-    return shared->post_comm != MPI_COMM_NULL && !(assertion & MPI_MODE_NOCHECK);
+    return shared->post_tag && !(assertion & MPI_MODE_NOCHECK);
 }
 
 int shared_post(struct shared_window *shared, MPI_Group group, int assertion,
@@ -41,10 +50,11 @@ int shared_post(struct shared_window *shared, MPI_Group group, int assertion,
                     : MPI_SUCCESS;
     for (int i = 0; i < origins->count && !error; i++) {
         int origin = origins->ranks[i];
-        if (shared->segments[origin].base)
+        if (segment_is_here(&shared->segments[origin]))
             control_post(&shared->control, shared->segments[origin].host_rank);
         else if (needs_token(shared, assertion))
-            error = send_and_forget(NULL, 0, origin, 0, shared->post_comm);
+            error = send_and_forget(NULL, 0, roster_at(&shared->roster, origin), shared->post_tag,
+                                    job.everyone);
     }
     return error;
 }
@@ -55,12 +65,12 @@ int shared_start(struct shared_window *shared, MPI_Group group, int assertion,
     int error = MPI_SUCCESS;
     for (int i = 0; i < targets->count && !error; i++) {
         int target = targets->ranks[i];
-        if (shared->segments[target].base)
+        if (segment_is_here(&shared->segments[target]))
             control_start(&shared->control, shared->segments[target].host_rank,
                           !(assertion & MPI_MODE_NOCHECK));
         else if (needs_token(shared, assertion))
-            error =
-                library.Recv(NULL, 0, MPI_BYTE, target, 0, shared->post_comm, MPI_STATUS_IGNORE);
+            error = library.Recv(NULL, 0, MPI_BYTE, roster_at(&shared->roster, target),
+                                 shared->post_tag, job.everyone, MPI_STATUS_IGNORE);
     }
     if (error || !shared->spans_hosts)
         return error;
@@ -68,6 +78,9 @@ int shared_start(struct shared_window *shared, MPI_Group group, int assertion,
 }
 
 int shared_complete(struct shared_window *shared, const struct members *targets) {
+    int error = complete_delegated(shared);
+    if (UNLIKELY(error))
+        return error;
     FOR_MEMBERS_HERE(shared, targets, control_complete(&shared->control, peer))
     return shared->spans_hosts ? onward.Win_complete(shared->handle) : progress_now_and_then();
 }
@@ -98,7 +111,7 @@ static int await_grants(struct shared_window *shared, int first, int last) {
     int error = MPI_SUCCESS;
     for (int rank = first; rank <= last && !error; rank++) {
         char byte = 0;
-        if (!shared->segments[rank].base || rank == shared->rank)
+        if (!segment_is_here(&shared->segments[rank]) || rank == shared->rank)
             continue;
         error = library.Get(&byte, 1, MPI_BYTE, rank, 0, 1, MPI_BYTE, shared->handle);
         if (error == MPI_SUCCESS)
@@ -118,14 +131,21 @@ int shared_lock_across_hosts(struct shared_window *shared, int target, bool excl
     return error;
 }
 
-int shared_unlock_across_hosts(struct shared_window *shared, int target) {
-    int error = onward_unlock(shared->handle, target);
+int shared_unlock_with_library(struct shared_window *shared, int target) {
+    int error = shared->spans_hosts ? onward_unlock(shared->handle, target)
+                                    : delegation_flush(shared, target, true);
+    if (!shared->spans_hosts)
+        unlock_segments(shared, target);
     return error ? error : progress_now_and_then();
 }
 
-int shared_flush_across_hosts(struct shared_window *shared, int target, bool remotely) {
+int shared_flush_with_library(struct shared_window *shared, int target, bool remotely) {
+    if (!shared->spans_hosts) {
+        int error = delegation_flush(shared, target, remotely);
+        return error ? error : progress_now_and_then();
+    }
     struct segment *segment = target == ALL_TARGETS ? NULL : &shared->segments[target];
-    if (segment && !segment->base)
+    if (segment && !segment_is_here(segment))
         return onward_flush(shared->handle, target, remotely);
     int error = MPI_SUCCESS;
     uint64_t mark = 0;

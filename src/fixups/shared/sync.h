@@ -17,11 +17,12 @@ int shared_complete(struct shared_window *shared, const struct members *targets)
 int shared_wait(struct shared_window *shared, const struct members *origins);
 int shared_test(struct shared_window *shared, const struct members *origins, int *done);
 
-/* Each of the inline functions below has its one-host case, and calls one of these for the rest. */
+/* Each of the inline functions below has the case that is all ours, and calls these for the rest.
+ */
 int shared_lock_across_hosts(struct shared_window *shared, int target, bool exclusive,
                              int assertion);
-int shared_unlock_across_hosts(struct shared_window *shared, int target);
-int shared_flush_across_hosts(struct shared_window *shared, int target, bool remotely);
+int shared_unlock_with_library(struct shared_window *shared, int target);
+int shared_flush_with_library(struct shared_window *shared, int target, bool remotely);
 
 INLINE void lock_segment(struct segment *segment, bool exclusive, bool nocheck) {
     if (!nocheck)
@@ -47,14 +48,18 @@ INLINE int shared_lock(struct shared_window *shared, int target, bool exclusive,
     return MPI_SUCCESS;
 }
 
-INLINE int shared_unlock(struct shared_window *shared, int target) {
-    complete_direct_access();
-    if (UNLIKELY(shared->spans_hosts))
-        return shared_unlock_across_hosts(shared, target);
+INLINE void unlock_segments(struct shared_window *shared, int target) {
     if (target != ALL_TARGETS)
         unlock_segment(&shared->segments[target]);
     for (int rank = 0; target == ALL_TARGETS && rank < shared->size; rank++)
         unlock_segment(&shared->segments[rank]);
+}
+
+INLINE int shared_unlock(struct shared_window *shared, int target) {
+    complete_direct_access();
+    if (UNLIKELY(PEEK(shared->needs_library)))
+        return shared_unlock_with_library(shared, target);
+    unlock_segments(shared, target);
     return progress_now_and_then();
 }
 
@@ -63,8 +68,8 @@ INLINE int shared_flush(struct shared_window *shared, int target, bool remotely)
         complete_direct_access();
     else
         observe_direct_access();
-    if (UNLIKELY(shared->spans_hosts))
-        return shared_flush_across_hosts(shared, target, remotely);
+    if (UNLIKELY(PEEK(shared->needs_library)))
+        return shared_flush_with_library(shared, target, remotely);
     return progress_now_and_then();
 }
 

@@ -1,18 +1,25 @@
-/* A window from MPI_Win_allocate_shared that rmaguard serves itself.
+/* A window from MPI_Win_allocate_shared whose operations and synchronisation rmaguard serves.
  *
- * Each host's ranks share one block of memory. The program's handle is a real window of the
- * library's, which keeps its attributes, name and error handler. On one host that window is empty.
- * Across hosts it covers each rank's segment and carries whatever cannot go directly. */
+ * The program's handle is a real window of the library's, which keeps its attributes, name and
+ * error handler. On one host it is the very window that the program asked for, and owns the memory.
+ * No library allocates across hosts: there each host's ranks share a block of ours, and the handle
+ * covers each rank's segment and carries whatever cannot go directly. */
 #pragma once
 
 #include "fixups/shared/control.h"
+#include "fixups/shared/obstacles.h"
+#include "model/roster.h"
 #include "peers/host_memory.h"
 
+/* No process loads that many objects. */
+#define AT_NO_LOAD_COUNT UINT64_MAX
+
 struct segment {
-    char *base; /* NULL on another host */
+    char *base; /* NULL on another host, and perhaps if it is empty */
     MPI_Aint size;
     MPI_Aint unit;
-    struct fair_lock *lock; /* these two on a one-host window only */
+    _Atomic uint64_t copies_at; /* the load count at which puts and gets are known to be direct */
+    struct fair_lock *lock;     /* these two on a one-host window only */
     struct bulk_lock *bulk;
     enum { LOCK_UNCHECKED, LOCK_SHARED, LOCK_EXCLUSIVE } held;
     int host_rank; /* negative on another host */
@@ -21,23 +28,34 @@ struct segment {
     struct backlog backlog;
 };
 
+INLINE bool segment_is_here(const struct segment *segment) {
+    return segment->host_rank >= 0;
+}
+
 struct host_name {
     char text[64];
 };
 
 struct shared_window {
     struct segment *segments;
+    const _Atomic uint64_t *load_count; /* of objects; see delegation.h */
+    _Atomic uint64_t updates_at;        /* as copies_at, for accumulates */
     bool spans_hosts;
+    _Atomic bool needs_library; /* a call that completes operations may find some there */
     announcement *own_announcement;
     MPI_Win handle;
     int size;
     int rank;
-    MPI_Comm post_comm; /* MPI_COMM_NULL unless we match posts from other hosts ourselves */
+    _Atomic uint64_t examined_at;
+    _Atomic(enum obstacle) obstacle; /* why this rank's operations go to the library */
+    _Atomic bool has_library_epoch;
+    int post_tag; /* 0 unless we match posts from other hosts ourselves */
+    struct roster roster;
     struct control control;
     struct host_memory memory;
     struct host_name *host_names;
     struct trap *trap; /* made when a rank on another host is first queried */
-    bool noncontig;
+    bool noncontig;    /* across hosts only */
     /* MPI_Win_get_attr hands out pointers to these. */
     int unit_attribute;
     int flavor_attribute;
@@ -48,12 +66,21 @@ struct shared_request {
     MPI_Aint unit;
     MPI_Info info;
     MPI_Comm comm;
-    MPI_Comm host; /* the ranks of `comm` on this host, in order */
+    MPI_Comm host; /* the ranks of `comm` on this host, in order; `comm` itself if that is all */
+    const struct roster *roster;
     bool has_outputs;
 };
 
-/* Collective. On failure the error has been raised on the communicator, on every rank. */
-int shared_create(const struct shared_request *request, struct shared_window **created);
+/* For one host; collective, before the library makes its window. Gives NULL on every rank, and the
+ * same obstacle, if the window must be left to the library. */
+struct shared_window *shared_prepare(const struct shared_request *request, enum obstacle *obstacle);
 
-/* After the library has freed the handle. */
+/* Finds the segments of the window that the library has made. */
+void shared_adopt(struct shared_window *shared, MPI_Win handle);
+
+/* Collective. On failure the error has been raised on the communicator, on every rank. */
+int shared_create_across_hosts(const struct shared_request *request,
+                               struct shared_window **created);
+
+/* After the library has freed the handle, or failed to make one. */
 void shared_destroy(struct shared_window *shared);

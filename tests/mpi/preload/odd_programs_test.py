@@ -1,12 +1,8 @@
 """Programs that start, end or are linked in unusual ways."""
 import os
-import shutil
 from pathlib import Path
 
-from runner.declarations import Run
-from runner.launch import execute
-
-from . import BOTH_DONE, SETUP, PreloadTest, rank_command
+from . import BOTH_DONE, SETUP, PreloadTest
 
 PROGRAMS = Path(os.environ["MPI_TEST_PROGRAMS"])
 
@@ -25,13 +21,3 @@ class OddPrograms(PreloadTest):
         job = self.launch("started_by_a_library",
                           LD_PRELOAD=f"{SETUP.library}:{PROGRAMS / 'libearly-start.so'}")
         self.assert_says(job, r"^rmaguard: 1 error, 0 warnings on 2 ranks")
-
-    def test_a_gpu_runtime_on_one_rank_leaves_shared_windows_to_the_library(self) -> None:
-        scenario = "tells_who_serves_a_shared_window"
-        self.assert_ends(self.launch(scenario), 0,
-                         [f"rank {rank} is served by rmaguard" for rank in range(2)])
-        runtime = shutil.copy(PROGRAMS.parent / "libstand-in.so", self.folder / "libcuda.so.1")
-        job = [*SETUP.launcher(Run(ranks=1)), *rank_command(scenario), ":", "-n", "1",
-               *rank_command(scenario, LD_PRELOAD=f"{SETUP.library}:{runtime}")]
-        self.assert_ends(execute(job, self.folder), 0,
-                         [f"rank {rank} is served by the library" for rank in range(2)])

@@ -170,22 +170,6 @@ UNSTARTED_SCENARIO(started_by_a_library) {
 }
 
 /* Our window's memory is a file with no name. */
-SCENARIO(tells_who_serves_a_shared_window) {
-    MPI_Win_free(&win);
-    MPI_Win_allocate_shared(16, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &cells, &win);
-    char line[512];
-    bool ours = false;
-    FILE *maps = fopen("/proc/self/maps", "r");
-    while (maps && fgets(line, sizeof line, maps)) {
-        char *rest = NULL;
-        bool has_cells = strtoull(line, &rest, 16) <= (uintptr_t)cells &&
-                         (uintptr_t)cells < strtoull(rest + 1, NULL, 16);
-        ours |= has_cells && strstr(line, "/dev/shm/#");
-    }
-    CHECK(maps && fclose(maps) == 0);
-    printf("rank %d is served by %s\n", rank, ours ? "rmaguard" : "the library");
-}
-
 SCENARIO(fails_by_itself) {
     MPI_Win_free(&win);
     MPI_Finalize();

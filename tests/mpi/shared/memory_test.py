@@ -1,15 +1,14 @@
-"""Jobs that have a /dev/shm as small as a container's, and to themselves."""
+"""Jobs with little room for shared memory: a container's /dev/shm, or a limit on file size."""
 import os
 import re
 
-from preload import SETUP, PreloadTest
+from preload import BOTH_DONE, SETUP, PreloadTest
 from runner.declarations import Run
 from runner.launch import Command, Outcome, execute
 
 from . import guarded, subject
 
 ISOLATE = ["unshare", "--mount", "--ipc", *(["--user", "--map-root-user"] if os.geteuid() else [])]
-MOUNT = "mount -t tmpfs -o size=64m tmpfs /dev/shm"
 # Ranks that were killed may take a moment to go.
 SURVEY = """for attempt in $(seq 100); do
   used=$(df -k --output=used /dev/shm | tail -n 1)
@@ -21,21 +20,49 @@ LIBRARYS_FILES = r"vader_segment|sm_segment|ucx_|mpich_|mpir_"
 
 
 class SmallSharedMemory(PreloadTest):
-    def confined(self, job: Command) -> Outcome:
-        probe = execute([*ISOLATE, "sh", "-c", MOUNT], self.folder)
+    def confined(self, job: Command, options: str = "size=64m") -> Outcome:
+        mount = f"mount -t tmpfs -o {options} tmpfs /dev/shm"
+        probe = execute([*ISOLATE, "sh", "-c", mount], self.folder)
         if probe.status != 0:
             self.skipTest(f"a private /dev/shm cannot be mounted here: {probe.stderr.strip()}")
-        script = f'{MOUNT} || exit; "$@"; status=$?\n{SURVEY}; exit $status'
+        script = f'{mount} || exit; "$@"; status=$?\n{SURVEY}; exit $status'
         return execute([*ISOLATE, "sh", "-c", script, "sh", *job], self.folder)
 
-    def test_creation_fails_on_all_ranks_and_says_why(self) -> None:
+    def test_a_window_that_is_too_large_is_warned_of(self) -> None:
+        outcome = self.confined(guarded(Run(), subject("too_large")))
+        self.assert_says(outcome, "^rmaguard: MPI_Win_allocate_shared .*too small.*--shm-size")
+
+    def test_a_page_that_cannot_be_had_is_explained(self) -> None:
+        outcome = self.confined(guarded(Run(), subject("crowded_out")))
+        self.assertNotEqual(outcome.status, 0, outcome)
+        self.assert_says(outcome, "^rmaguard: crash: rank 0 got SIGBUS")
+        self.assert_says(outcome, "hint: shared memory is too small.*--shm-size", None)
+
+    def test_windows_that_need_no_room_there(self) -> None:
         # Open MPI's private hosts bring their own /dev/shm; MPICH's cliques use this one.
-        for hosts in (1, 2) if SETUP.family == "mpich" else (1,):
-            with self.subTest(hosts=hosts):
-                job = guarded(Run(hosts=hosts), subject("too_large_then_small"))
-                outcome = self.confined(job)
-                self.assert_ends(outcome, 0, ["rank 0 is done", "rank 1 is done"])
-                self.assert_says(outcome, "^rmaguard: .*shared memory.* too small", None)
+        for run in Run(ranks=1), *[Run(ranks=4, hosts=2)] * (SETUP.family == "mpich"):
+            with self.subTest(run=run):
+                outcome = self.confined(guarded(run, subject("too_large")))
+                self.assert_ends(outcome, 0, [f"rank {rank} is done" for rank in range(run.ranks)])
+                self.assert_says(outcome, "too small", 0)
+
+    def test_freed_windows_give_their_room_back(self) -> None:
+        outcome = self.confined(guarded(Run(), subject("many_in_turn")))
+        self.assert_ends(outcome, 0, BOTH_DONE)
+        self.assert_says(outcome, "too small", 0)
+
+    def assert_served(self, outcome: Outcome) -> None:
+        self.assert_ends(outcome, 0, BOTH_DONE)
+        self.assert_says(outcome, "too small|window-not-served", 0)
+
+    def test_a_read_only_folder(self) -> None:
+        job = guarded(Run(), ["env", "UCX_TLS=self,sysv", *subject("puts_once", "shared")])
+        self.assert_served(self.confined(["env", "RMAGUARD_VERBOSE=1", *job], "ro"))
+
+    def test_a_limit_on_file_size(self) -> None:
+        job = guarded(Run(), subject("many_in_turn"))
+        self.assert_served(execute(["prlimit", f"--fsize={10 << 20}", *job], self.folder,
+                                   {"RMAGUARD_VERBOSE": "1"}))
 
     def test_a_killed_job_leaves_nothing(self) -> None:
         outcome = self.confined(guarded(Run(), subject("killed_with_a_window")))

@@ -1,4 +1,4 @@
-/* With no library behind the window, bad calls must still raise the standard's error classes. */
+/* Although the library never sees them, bad calls must raise the standard's error classes. */
 #include "support/scenario.h"
 
 // run: window=shared
@@ -85,8 +85,9 @@ SCENARIO(bad_arguments) {
     CHECK(settled(0) == 0 && cells[1] == 0);
 }
 
-/* The window's errors are fatal here, so none is raised. */
+/* As on this library's own shared window. Errors are fatal here, so none is raised. */
 SCENARIO(outside_an_epoch_is_still_carried_out) {
+    // run: window=shared mpi=openmpi
     ADD(peer);                // expect: error op-outside-epoch
     MPI_Win_flush(peer, win); // expect: error flush-outside-passive
     MPI_Win_lock(MPI_LOCK_SHARED, rank, 0, win);

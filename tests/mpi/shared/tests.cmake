@@ -8,6 +8,18 @@ foreach(program differential reductions)
 endforeach()
 
 add_program(shared/watched/subject.c)
+add_program(shared/watched/likeness.c)
+foreach(module extended_library extension_user)
+  add_library(${family}-${module} MODULE shared/watched/${module}.c)
+  target_link_libraries(${family}-${module} PRIVATE -Wl,--no-as-needed mpi::${family} ${CMAKE_DL_LIBS})
+  set_target_properties(${family}-${module} PROPERTIES OUTPUT_NAME ${module}
+                        LIBRARY_OUTPUT_DIRECTORY ${programs} C_VISIBILITY_PRESET default)
+  add_dependencies(${family}-watched-subject ${family}-${module})
+endforeach()
+add_library(${family}-gpu-runtime MODULE preload/stand_in.c)
+set_target_properties(${family}-gpu-runtime PROPERTIES OUTPUT_NAME cuda
+                      LIBRARY_OUTPUT_DIRECTORY ${programs}/gpu)
+add_dependencies(${family}-shared-gpu ${family}-gpu-runtime)
 add_executable(${family}-stencil ${PROJECT_SOURCE_DIR}/examples/stencil.c
                $<$<STREQUAL:${launcher},mpich>:support/yield.c>)
 target_link_libraries(${family}-stencil PRIVATE mpi::${family} ${CMAKE_DL_LIBS})

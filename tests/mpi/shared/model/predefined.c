@@ -95,10 +95,6 @@ static void add_fortran_types(void) {
     ADD_TYPE(MPI_COMPLEX8, COMPLEX, IEEE);
     ADD_TYPE(MPI_COMPLEX16, COMPLEX, IEEE);
 #endif
-#if defined MPI_REAL16 && defined MPI_COMPLEX32
-    ADD_TYPE(MPI_REAL16, FLOATING, IEEE);
-    ADD_TYPE(MPI_COMPLEX32, COMPLEX, IEEE);
-#endif
 }
 
 /* These have no names, but the standard counts them as predefined. */

@@ -1,6 +1,7 @@
 /* Jobs that the Python tests of this folder watch from outside. */
 #include "support/scenario.h"
 
+#include <dlfcn.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -16,15 +17,83 @@ static int allocate(MPI_Aint size) {
 }
 
 /* For a /dev/shm of 64 MB. Only the last rank asks for too much. */
-SCENARIO(too_large_then_small) {
-    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    CHECK(allocate(rank == ranks - 1 ? 100 * MEGABYTE : 8) == MPI_ERR_NO_MEM);
-    /* Together these fit only if each is given back. */
+SCENARIO(too_large) {
+    CHECK(allocate(rank == ranks - 1 ? 100 * MEGABYTE : 8) == MPI_SUCCESS);
+    printf("rank %d is done\n", rank);
+}
+
+/* Together these fit only if each is given back. */
+SCENARIO(many_in_turn) {
     for (int i = 0; i < 10; i++) {
         CHECK(allocate(4L * MEGABYTE) == MPI_SUCCESS);
         MPI_Win_free(&win);
     }
     printf("rank %d is done\n", rank);
+}
+
+/* The window fits when it is made, and no longer when it is touched. */
+SCENARIO(crowded_out) {
+    static const char filler[4096];
+    MPI_Win_allocate_shared(4L * MEGABYTE, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &cells, &win);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 0) {
+        FILE *file = fopen("/dev/shm/filler", "w");
+        while (file && fwrite(filler, sizeof filler, 1, file) == 1)
+            continue;
+        memset(cells, 1, 4L * MEGABYTE);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+SCENARIO(puts_once) {
+    MPI_Win_fence(0, win);
+    PUT(peer);
+    MPI_Win_fence(0, win);
+    CHECK(cells[peer] == 1);
+    printf("rank %d is done\n", rank);
+}
+
+typedef int extension(const long *value, int target, MPI_Aint cell, MPI_Win window);
+
+static extension *import_extension(void) {
+    return (extension *)dlsym(dlopen("$ORIGIN/libextension_user.so", RTLD_NOW), "put_long");
+}
+
+static extension *look_up_extension(void) {
+    return (extension *)dlsym(RTLD_DEFAULT, "MPIX_Put_long");
+}
+
+/* Rank 1 is slow to serve the put, so that a flush which does not wait for it shows. */
+static void put_with_extension(extension *(*find)(void)) {
+    open_window("shared");
+    MPI_Aint size = 0;
+    int unit = 0;
+    volatile long *theirs = NULL;
+    MPI_Win_shared_query(win, 1, &size, &unit, (void *)&theirs);
+    MPI_Win_lock_all(0, win);
+    if (rank == 0) {
+        CHECK(find()(&one, 1, 0, win) == MPI_SUCCESS);
+        MPI_Win_flush(1, win);
+        CHECK(*theirs == 1);
+    } else {
+        usleep(50000);
+    }
+    MPI_Win_unlock_all(win);
+    printf("rank %d is done\n", rank);
+}
+
+SCENARIO(extension_imported_before) {
+    if (rank == 0)
+        import_extension();
+    put_with_extension(import_extension);
+}
+
+SCENARIO(extension_imported_inside_an_epoch) {
+    put_with_extension(import_extension);
+}
+
+SCENARIO(extension_found_by_name) {
+    put_with_extension(look_up_extension);
 }
 
 SCENARIO(killed_with_a_window) {

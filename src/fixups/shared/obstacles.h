@@ -1,0 +1,26 @@
+/* Why a window, or a rank's operations on it, must be left to the library. */
+#pragma once
+
+#include "base/compiler.h"
+
+#include <stdbool.h>
+
+/* Of several, the last counts. */
+enum obstacle {
+    OBSTACLE_NONE,
+    OBSTACLE_MEMORY,
+    OBSTACLE_TOOL,
+    OBSTACLE_GPU,
+    OBSTACLE_UNKNOWN_CALL,
+    OBSTACLE_ARGUMENTS, /* which the library will refuse in its own way */
+};
+
+INTERNAL _Atomic bool has_made_unknown_call;
+
+/* Before a window call that we do not intercept, which dlsym may have found. Records the gap. */
+void note_unknown_call(const char *reason);
+
+/* Among the objects that this process has loaded. */
+enum obstacle loaded_obstacle(void);
+
+const char *obstacle_text(enum obstacle obstacle);

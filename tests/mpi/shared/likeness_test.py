@@ -1,0 +1,29 @@
+"""A window that we serve looks to the program as the library's own does."""
+import re
+
+from preload import SETUP, PreloadTest
+from runner.declarations import SUITE, Run
+from runner.launch import execute
+
+from . import guarded
+
+
+class Likeness(PreloadTest):
+    def assert_as_natively(self, scenario: str) -> None:
+        program = [*SETUP.program(SUITE / "shared" / "watched" / "likeness.c"), scenario, "none"]
+        native = execute([*SETUP.launcher(Run()), *program], self.folder)
+        served = execute(guarded(Run(), program), self.folder, {"RMAGUARD_VERBOSE": "1"})
+        self.assert_ends(native, 0)
+        self.assert_ends(served, 0)
+        self.assert_says(served, "window-not-served", 0)
+        told = [re.findall("^rank 0: .*", job.stdout, re.MULTILINE) for job in (native, served)]
+        self.assertTrue(told[0])
+        self.maxDiff = None
+        self.assertEqual(told[1], told[0])
+
+    def test_mistakes_raise_the_librarys_classes(self) -> None:
+        self.skip_on("mpich3", "it refuses other mistakes than later versions do")
+        self.assert_as_natively("mistakes")
+
+    def test_segments_lie_where_the_library_puts_them(self) -> None:
+        self.assert_as_natively("layouts")

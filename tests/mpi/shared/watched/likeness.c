@@ -1,0 +1,145 @@
+/* Prints what a program can tell of a shared window, to be compared with a run on the bare library.
+ * The mistakes are on purpose. */
+#include "support/scenario.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { NO_SUCH_ASSERTION = 1 << 20 };
+
+static int handled;
+
+static void note_error(MPI_Win *window, int *code, ...) {
+    (void)window;
+    handled = error_class(*code);
+}
+
+/* Returns whether the call has succeeded. */
+static bool tell(const char *what, int code) {
+    if (rank == 0)
+        printf("rank 0: %s gives class %d, and its handler %d\n", what, error_class(code), handled);
+    handled = MPI_SUCCESS;
+    return code == MPI_SUCCESS;
+}
+
+#define TELL(call) tell(#call, call)
+
+static void expose_to_self(void) {
+    MPI_Win_post(group_of(rank), 0, win);
+    MPI_Win_start(group_of(rank), 0, win);
+}
+
+static void end_exposure(void) {
+    MPI_Win_complete(win);
+    MPI_Win_wait(win);
+}
+
+static void with_no_epoch(void) {
+    TELL(PUT(peer));
+    TELL(ADD(rank));
+    TELL(MPI_Win_flush(peer, win));
+    TELL(MPI_Win_flush_local_all(win));
+    TELL(MPI_Win_sync(win));
+    MPI_Win_fence(MPI_MODE_NOSUCCEED, win);
+    TELL(PUT(peer));
+}
+
+static void with_bad_types(void) {
+    double real = 1, other = 0, old = 0;
+    MPI_Win_lock_all(0, win);
+    TELL(MPI_Compare_and_swap(&real, &other, &old, MPI_FLOAT, peer, 0, win));
+    TELL(MPI_Compare_and_swap(&real, &other, &old, MPI_CHAR, peer, 0, win));
+    TELL(MPI_Accumulate(&one, 1, MPI_LONG, peer, 1, 1, MPI_INT64_T, MPI_SUM, win));
+    MPI_Win_unlock_all(win);
+}
+
+static void with_bad_assertions(void) {
+    TELL(MPI_Win_fence(NO_SUCH_ASSERTION, win));
+    if (TELL(MPI_Win_lock_all(NO_SUCH_ASSERTION, win)))
+        MPI_Win_unlock_all(win);
+    if (TELL(MPI_Win_post(MPI_GROUP_EMPTY, NO_SUCH_ASSERTION, win)))
+        MPI_Win_wait(win);
+}
+
+static void in_a_lock(void) {
+    MPI_Win_lock(MPI_LOCK_SHARED, rank, 0, win);
+    TELL(MPI_Win_fence(0, win));
+    if (TELL(MPI_Win_start(MPI_GROUP_EMPTY, 0, win)))
+        MPI_Win_complete(win);
+    if (!TELL(MPI_Win_free(&win)))
+        MPI_Win_unlock(rank, win);
+}
+
+static void in_a_start(void) {
+    expose_to_self();
+    TELL(PUT(peer));
+    TELL(MPI_Win_fence(0, win));
+    if (TELL(MPI_Win_lock(MPI_LOCK_SHARED, peer, 0, win)))
+        MPI_Win_unlock(peer, win);
+    if (!TELL(MPI_Win_free(&win)))
+        end_exposure();
+}
+
+static void in_a_fence(void) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Win_fence(0, win);
+    PUT(peer);
+    TELL(MPI_Rput(&one, 1, MPI_LONG, peer, CELLS - 1, 1, MPI_LONG, win, &request));
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    TELL(MPI_Win_flush_all(win));
+    if (TELL(MPI_Win_lock_all(0, win)))
+        MPI_Win_unlock_all(win);
+    if (TELL(MPI_Win_post(MPI_GROUP_EMPTY, 0, win)))
+        MPI_Win_wait(win);
+    if (!TELL(MPI_Win_free(&win)))
+        MPI_Win_fence(0, win);
+}
+
+SCENARIO(mistakes) {
+    void (*const mistakes[])(void) = {with_no_epoch, with_bad_types, with_bad_assertions,
+                                      in_a_lock,     in_a_start,     in_a_fence};
+    for (size_t i = 0; i < sizeof mistakes / sizeof *mistakes; i++) {
+        MPI_Errhandler handler; /* MPICH 4.0.2 releases it in an MPI_Win_free that fails. */
+        MPI_Win_create_errhandler(note_error, &handler);
+        open_window("shared");
+        MPI_Win_set_errhandler(win, handler);
+        mistakes[i]();
+        MPI_Barrier(MPI_COMM_WORLD);
+        if (win != MPI_WIN_NULL)
+            MPI_Win_free(&win);
+    }
+}
+
+static void tell_place(const char *what, const void *place) {
+    if (rank == 0 && place)
+        printf("rank 0: %s is at %zu in its page\n", what,
+               (uintptr_t)place % (size_t)getpagesize());
+    else if (rank == 0)
+        printf("rank 0: %s is null\n", what);
+}
+
+static void tell_layout(MPI_Aint size, const char *noncontig) {
+    MPI_Info info;
+    void *base = NULL;
+    int found = 0;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "alloc_shared_noncontig", noncontig);
+    MPI_Win_allocate_shared(size, 1, info, MPI_COMM_WORLD, &base, &win);
+    MPI_Info_free(&info);
+    tell_place("the allocation", base);
+    MPI_Win_get_attr(win, MPI_WIN_BASE, &base, &found);
+    tell_place("the attribute", base);
+    for (int owner = -1; owner < ranks; owner++) {
+        MPI_Win_shared_query(win, owner < 0 ? MPI_PROC_NULL : owner, &size, &found, &base);
+        tell_place("a segment", base);
+    }
+    MPI_Win_free(&win);
+}
+
+SCENARIO(layouts) {
+    for (int empty_rank = -1; empty_rank < ranks; empty_rank++) {
+        tell_layout(rank == empty_rank ? 0 : 9, "true");
+        tell_layout(rank == empty_rank ? 0 : 9, "false");
+    }
+}
