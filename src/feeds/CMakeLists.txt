@@ -1,7 +1,7 @@
 # The sources of loads and stores for `--checks memory`. Each is listed in the global property
 # RMAGUARD_FEEDS if it goes into lib/rmaguard.
 function(add_tsan_library target)
-  add_library(${target} SHARED recorder.c tsan.c ${ARGN})
+  add_library(${target} SHARED annotations.c recorder.c tsan.c ${ARGN})
   target_include_directories(${target} PRIVATE ..)
   target_link_libraries(${target} PRIVATE atomic ${CMAKE_DL_LIBS})
   target_link_options(${target} PRIVATE LINKER:-z,nodelete,-z,defs)
@@ -20,6 +20,20 @@ foreach(version 0 2)
                         LIBRARY_OUTPUT_DIRECTORY ${library_folder}/rmaguard)
   set_property(GLOBAL APPEND PROPERTY RMAGUARD_FEEDS tsan-stand-in-${version})
 endforeach()
+
+# With Capstone inside, it takes neither a soname nor a symbol from a program that has its own.
+find_library(capstone_LIBRARY NAMES libcapstone.a capstone)
+if(capstone_INCLUDE_DIR AND capstone_LIBRARY AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_library(decoder MODULE decoder.c)
+  target_include_directories(decoder PRIVATE ..)
+  target_include_directories(decoder SYSTEM PRIVATE ${capstone_INCLUDE_DIR})
+  target_link_libraries(decoder PRIVATE ${capstone_LIBRARY})
+  target_link_options(decoder PRIVATE LINKER:-z,defs,--exclude-libs,ALL)
+  set_target_properties(decoder PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${library_folder}/rmaguard)
+  add_dependencies(rmaguard-loader decoder)
+  set_property(GLOBAL APPEND PROPERTY RMAGUARD_FEEDS decoder)
+  target_compile_definitions(rmaguard-core PRIVATE HAVE_DECODER)
+endif()
 
 if(NOT valgrind_FOUND)
   message(STATUS "Valgrind was not found, so only rebuilt code can be checked at the memory level")

@@ -1,7 +1,10 @@
 #include "feeds/recorder.h"
 
 /* In entries of the log. */
-enum { EXACT_SITES = 32, MOST_FOR_ALL_MEMORY = 1 << 15, LOOK_BACK = 4 };
+enum { EXACT_SITES = 32, LOOK_BACK = 4 };
+
+/* All memory is watched until this part of a log is full. */
+enum { PART_FOR_ALL_MEMORY = 32 };
 
 enum { NEARBY_CODE = 256, TRAITS = (1 << ACCESS_TRAIT_BITS) - 1 };
 
@@ -49,7 +52,7 @@ static void compact(struct recorder *recorder) {
             !join(&log[kept - 1], log[i].first, log[i].end))
             log[kept++] = log[i];
     recorder->log_count = kept;
-    recorder->has_overflowed = kept > recorder->log_room - recorder->log_room / 4;
+    recorder->is_crowded = kept > recorder->log_room - recorder->log_room / 4;
 }
 
 /* A stencil's instructions cover each other's bytes, and an unrolled loop's take turns. */
@@ -73,10 +76,12 @@ static void add_to_log(struct recorder *recorder, const struct open_run *open, b
             return;
         }
     }
-    if (recorder->log_count == recorder->log_room && !recorder->has_overflowed)
+    if (recorder->log_count == recorder->log_room && !recorder->is_crowded)
         compact(recorder);
     if (recorder->log_count < recorder->log_room)
         recorder->log[recorder->log_count++] = run;
+    else
+        recorder->has_overflowed = true;
 }
 
 static NOINLINE void replace(struct feed *source, struct recorder *recorder, struct open_run *open,
@@ -89,7 +94,7 @@ static NOINLINE void replace(struct feed *source, struct recorder *recorder, str
         recorder->open[recorder->open_count++].slot_used = (uint32_t)(open - recorder->open);
     open->run = run;
     open->repeats = 0;
-    if (recorder->log_count > MOST_FOR_ALL_MEMORY && !source->mask)
+    if (recorder->log_count > recorder->log_room / PART_FOR_ALL_MEMORY && !source->mask)
         source->mask = MAP_SIZE - 1;
     __asm__ volatile("" ::: "memory");
     recorder->pauses--;

@@ -6,13 +6,18 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 
+/* Each is found at load, since a later dlsym would clear the program's dlerror. Only an earlier
+ * constructor's call finds it first. */
 #define FORWARD(name)                                                                              \
+    static _Atomic(void *) current_##name;                                                         \
+    __attribute__((constructor)) static void find_##name(void) {                                   \
+        POKE(current_##name, dlsym(RTLD_NEXT, #name));                                             \
+    }                                                                                              \
     EXPORTED word forward_##name(PARAMETERS(6)) __asm__(#name);                                    \
     word forward_##name(PARAMETERS(6)) {                                                           \
-        static _Atomic(void *) current;                                                            \
-        if (!PEEK(current))                                                                        \
-            POKE(current, dlsym(RTLD_NEXT, #name));                                                \
-        return PASS_TO(PEEK(current), 6);                                                          \
+        if (!PEEK(current_##name))                                                                 \
+            find_##name();                                                                         \
+        return PASS_TO(PEEK(current_##name), 6);                                                   \
     }
 
 FORWARD(pthread_cond_init)

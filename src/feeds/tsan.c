@@ -1,30 +1,18 @@
 /* What code that was compiled with -fsanitize=thread calls, in place of the sanitizer's runtime. */
-#include "feeds/recorder.h"
+#include "feeds/tsan_entry.h"
 
 #include <string.h>
 
-static FAST_THREAD_LOCAL struct recorder *own_recorder;
+FAST_THREAD_LOCAL struct recorder *own_recorder;
 
 static void use(struct recorder *recorder) {
     own_recorder = recorder;
 }
 
-static struct feed feed = {FEED_VERSION, .mask = MAP_SIZE - 1, .use = use};
+struct feed feed = {FEED_VERSION, .mask = MAP_SIZE - 1, .use = use};
 EXPORTED extern struct feed rmaguard_feed __attribute__((alias("feed")));
 
-#define KEY(traits) access_key((uintptr_t)__builtin_return_address(0), (traits) | ACCESS_IN_CALL)
-
-INLINE void note(uint64_t key, const volatile void *address, size_t size) {
-    uintptr_t first = (uintptr_t)address;
-    if ((size > WIDEST_ACCESS || feed_watches(&feed, first)) && own_recorder && size)
-        recorder_note(&feed, own_recorder, key, first, first + size);
-}
-
 /* NOLINTBEGIN(bugprone-macro-parentheses,readability-non-const-parameter) */
-#define ENTRY(type, name, parameters)                                                              \
-    EXPORTED type __tsan_##name parameters;                                                        \
-    type __tsan_##name parameters
-
 ENTRY(void, init, (void)) {
     feed.is_fed = true;
 }
@@ -34,8 +22,6 @@ ENTRY(void, init, (void)) {
     }
 IGNORED(func_entry)
 IGNORED(func_exit)
-IGNORED(ignore_thread_begin)
-IGNORED(ignore_thread_end)
 IGNORED(atomic_signal_fence)
 
 #define ACCESS(name, traits, size)                                                                 \
@@ -45,7 +31,13 @@ IGNORED(atomic_signal_fence)
 #define ACCESSES(form, size)                                                                       \
     ACCESS(form##read##size, 0, size)                                                              \
     ACCESS(form##write##size, ACCESS_STORES, size)
+#define ACCESS_AT(name, traits, size)                                                              \
+    ENTRY(void, name, (const void *address, const void *site)) {                                   \
+        note(KEY_AT(site, traits), address, size);                                                 \
+    }
 #define FORMS(size)                                                                                \
+    ACCESS_AT(read##size##_pc, 0, size)                                                            \
+    ACCESS_AT(write##size##_pc, ACCESS_STORES, size)                                               \
     ACCESSES(, size)                                                                               \
     ACCESSES(unaligned_, size)                                                                     \
     ACCESSES(volatile_, size)                                                                      \
@@ -60,13 +52,15 @@ FORMS(16)
 ACCESS(vptr_read, 0, sizeof(void *))
 ACCESS(vptr_update, ACCESS_STORES, sizeof(void *))
 
-ENTRY(void, read_range, (const void *address, size_t size)) {
-    note(KEY(0), address, size);
-}
-
-ENTRY(void, write_range, (const void *address, size_t size)) {
-    note(KEY(ACCESS_STORES), address, size);
-}
+#define RANGE(name, traits)                                                                        \
+    ENTRY(void, name, (const void *address, size_t size)) {                                        \
+        note(KEY(traits), address, size);                                                          \
+    }                                                                                              \
+    ENTRY(void, name##_pc, (const void *address, size_t size, const void *site)) {                 \
+        note(KEY_AT(site, traits), address, size);                                                 \
+    }
+RANGE(read_range, 0)
+RANGE(write_range, ACCESS_STORES)
 
 #define COPY(name)                                                                                 \
     ENTRY(void *, name, (void *to, const void *from, size_t size)) {                               \
@@ -82,11 +76,6 @@ ENTRY(void *, memset, (void *to, int value, size_t size)) {
     return memset(to, value, size);
 }
 
-INLINE void tell(enum atomic_step step, const volatile void *address) {
-    if (feed.on_atomic)
-        feed.on_atomic(step, (uintptr_t)address);
-}
-
 INLINE void note_order(int order) {
     if (order != __ATOMIC_RELAXED && own_recorder)
         own_recorder->has_fenced = true;
@@ -95,14 +84,6 @@ INLINE void note_order(int order) {
 ENTRY(void, atomic_thread_fence, (int order)) {
     note_order(order);
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
-}
-
-ENTRY(void, acquire, (const void *address)) {
-    tell(AFTER_ATOMIC_LOAD, address);
-}
-
-ENTRY(void, release, (const void *address)) {
-    tell(BEFORE_ATOMIC_STORE, address);
 }
 
 /* Even a relaxed one is taken to order threads, since a fence may go with it. */

@@ -19,7 +19,8 @@ endfunction()
 file(GLOB names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
 list(TRANSFORM names REPLACE "_test\\.c$" "")
 foreach(name IN LISTS names)
-  add_unit_test(${name} rmaguard-core)
+  # Some of base needs the core's thread-local variables.
+  add_unit_test(${name} rmaguard-core rmaguard-base rmaguard-core)
 endforeach()
 
 add_tsan_test(gate base/biased_lock.c base/sparse_array.c

@@ -1,6 +1,8 @@
 #include "checker/races/polling.h"
 
 #include "base/hash.h"
+#include "base/modules.h"
+#include "base/own_stack.h"
 #include "base/safe_read.h"
 #include "checker/races/instructions.h"
 
@@ -100,19 +102,28 @@ static void answer(void *context) {
                                         question->kind == OF_ANNOUNCED_LOAD);
 }
 
+/* The search recurses, and the decoder's frames are large. */
+static void answer_safely(void *question) {
+    safe_read(answer, question);
+}
+
 /* An answer costs as much as thousands of accesses, and one turn of a large program's main loop has
  * tens of thousands of sites. So there is room for far more, and sites that collide stay together.
  */
 static enum polling ask(struct question question) {
     enum { SET_BITS = 15, WAYS = 8, KIND_BITS = 2, ANSWER_BITS = 2 };
+    enum { ADDRESS_BITS = 48, EDITION_BITS = 64 - ADDRESS_BITS - KIND_BITS - ANSWER_BITS };
     static uint64_t answered[1 << SET_BITS][WAYS];
     uint64_t *set = answered[hash_slot(question.site, SET_BITS)];
-    const uint64_t asked = question.site << KIND_BITS | question.kind;
+    /* Once another object has been loaded, an address may have other code. */
+    const uint64_t edition = modules_ever_loaded() % (1 << EDITION_BITS) << ADDRESS_BITS;
+    const uint64_t asked = (edition ^ question.site) << KIND_BITS | question.kind;
     for (int way = 0; way < WAYS && set[way]; way++)
         if (set[way] >> ANSWER_BITS == asked)
             return (enum polling)(set[way] % (1 << ANSWER_BITS));
-    if (!instructions_can_be_read() || !safe_read(answer, &question))
-        question.answer = POLLS_MAYBE;
+    question.answer = POLLS_MAYBE;
+    if (instructions_can_be_read())
+        run_on_own_stack(answer_safely, &question);
     memmove(set + 1, set, (WAYS - 1) * sizeof *set);
     set[0] = asked << ANSWER_BITS | question.answer;
     return question.answer;

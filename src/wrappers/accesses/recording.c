@@ -1,5 +1,6 @@
 #include "wrappers/accesses/recording.h"
 
+#include "base/message.h"
 #include "base/modules.h"
 #include "checker/races/instructions.h"
 #include "feeds/recorder.h"
@@ -9,7 +10,6 @@
 #include "wrappers/accesses/watching.h"
 #include "wrappers/races/delivery.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <sys/mman.h>
 
@@ -28,8 +28,7 @@ static size_t recorder_size;
 static _Thread_local uint64_t own_floor;
 
 bool recording_is_possible(void) {
-    offered = dlsym(RTLD_DEFAULT, FEED_SYMBOL);
-    dlerror();
+    offered = process_symbol(FEED_SYMBOL);
     if (!offered)
         offered = (struct feed *)ASK_ENGINE(REQUEST_FEED, 0);
     return offered && offered->version == FEED_VERSION && offered->is_fed;
@@ -58,6 +57,13 @@ void recording_suspend(void) {
     set_pauses(1);
 }
 
+/* Gives back the pages of a long log. */
+static void release_log(struct recorder *recorder) {
+    enum { KEPT = 1 << 21 }; /* a multiple of every page size */
+    if (recorder->log_count * sizeof(struct run) > 2 * (size_t)KEPT)
+        madvise((char *)recorder + KEPT, recorder_size - KEPT, MADV_DONTNEED);
+}
+
 void recording_pause(void) {
     struct recorder *recorder = own_recorder;
     set_pauses(1);
@@ -67,8 +73,10 @@ void recording_pause(void) {
     recorder_close(recorder);
     strands_lock();
     take_in(own_strand(), recorder);
+    release_log(recorder);
     recorder->log_count = 0;
-    recorder->has_fenced = recorder->has_overflowed = recorder->is_overtaken = false;
+    recorder->has_fenced = recorder->has_overflowed = false;
+    recorder->is_overtaken = recorder->is_crowded = false;
     strands_unlock();
     errno = saved_errno;
 }
@@ -145,8 +153,18 @@ uint64_t stack_floor(void) {
     return own_floor;
 }
 
+/* The lowest rank that has rebuilt code speaks for all. */
+static void tell_of_sanitizer(void) {
+    int own = feed->use ? job.size - job.rank : 0;
+    if (highest_of_all(own, job.everyone) == own && own)
+        say("ThreadSanitizer's own reports are off at --checks memory, where rmaguard takes the "
+            "place "
+            "of its runtime: look for data races between threads in another run");
+}
+
 void recording_start(size_t log_size) {
     feed = offered;
+    tell_of_sanitizer();
     recorder_size = sizeof(struct recorder) + log_size;
     strands.before_thread_ends = end_thread;
     instructions_start();

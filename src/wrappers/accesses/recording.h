@@ -14,7 +14,7 @@ PRELOADED_THREAD_LOCAL(struct recorder *, own_recorder);
 /* Before the ranks agree on a level. False if this process has no feed. */
 bool recording_is_possible(void);
 
-/* Once they have. `log_size` is each thread's, in bytes. */
+/* Once they have; collective. `log_size` is each thread's, in bytes. */
 void recording_start(size_t log_size);
 
 /* Around what is not the program's own doing. The first hands in what the thread has recorded, and

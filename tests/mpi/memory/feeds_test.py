@@ -1,5 +1,7 @@
 """A job that cannot see its loads and stores says why, and does not pass."""
+import re
 import shutil
+import subprocess
 from pathlib import Path
 
 from preload import BOTH_DONE, SETUP, SUBJECT, PreloadTest, rank_command
@@ -18,6 +20,16 @@ cell[0]
 window.Fence()
 window.Free()
 """
+
+
+# These serve Java, coverage and the sanitizer's own tests, or are hooks that a program defines.
+NOT_FOR_PROGRAMS = ("java|_cov|syscall|test_?only|_hook|default_|on_report|on_print|"
+                    "symbolize_external|initialization")
+
+
+def exports(library: str | Path) -> set[str]:
+    listing = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True)
+    return set(re.findall(r" [TW] (\w+)$", listing, re.MULTILINE))
 
 
 class Feeds(PreloadTest):
@@ -61,3 +73,28 @@ class Feeds(PreloadTest):
         job = self.run_python(SETUP.command, "exec", "--")
         self.assertEqual(job.status, 66, job)
         self.assert_says(job, r"\[result-buffer-accessed\]")
+
+    def test_the_stand_in_has_the_sanitizers_interface(self) -> None:
+        runtime = subprocess.check_output(["gcc", "-print-file-name=libtsan.so"], text=True).strip()
+        wanted = {name for name in exports(runtime) if not re.search(NOT_FOR_PROGRAMS, name)
+                  and re.match("__tsan|__sanitizer|.*Annotate|.*Valgrind|ThreadSan", name)}
+        self.assertIn("__tsan_mutex_pre_lock", wanted)
+        ours = Path(SETUP.library).with_name("librmaguard-tsan.so")
+        self.assertEqual(wanted - exports(ours), set())
+
+    def test_the_sanitizer_is_said_to_be_off(self) -> None:
+        program = SETUP.programs / "memory-threads-gcc-rebuilt"
+        if not program.exists():
+            self.skipTest("only MPICH has rebuilt programs")
+        job = execute([SETUP.command, "run", "--enforce", "--checks", "memory", "--",
+                       *SETUP.launcher(Run()), program, "in_order_by_atomics_of_their_own",
+                       "allocate"], self.folder)
+        self.assertEqual(job.status, 0, job)
+        self.assert_says(job, "ThreadSanitizer's own reports are off")
+
+    def test_the_decoder_leaves_capstones_names_to_the_program(self) -> None:
+        decoder = Path(SETUP.library).parent / "rmaguard" / "decoder.so"
+        if not decoder.exists():
+            self.skipTest("there is no decoder")
+        self.assertEqual(exports(decoder), {"rmaguard_open_decoder"})
+        self.assertNotIn("capstone", subprocess.check_output(["readelf", "-d", decoder], text=True))
