@@ -14,6 +14,13 @@ static void *zeros(size_t size) {
     return memory;
 }
 
+static struct shadow new_shadow(void) {
+    static struct budget budget;
+    budget_size = ROOM;
+    budget.taken = 0;
+    return shadow_in(zeros(ROOM), ROOM, conflict_in_window, &budget);
+}
+
 static struct stretch random_stretch(uint64_t *seed, unsigned span, unsigned longest) {
     uint64_t first = BASE + random_below(seed, span);
     return (struct stretch){first, first + 1 + random_below(seed, longest)};
@@ -91,7 +98,7 @@ TEST(the_first_race_is_found_and_none_before) {
         struct world world = {.seed = seed};
         for (int rank = 0; rank < RANKS; rank++)
             world.clocks[rank][lane_of(rank, 0)] = 1;
-        struct shadow shadow = shadow_in(zeros(ROOM), ROOM, conflict_in_window);
+        struct shadow shadow = new_shadow();
         struct arrival history[LONGEST];
         size_t count = 0;
         for (bool is_racy = false; !is_racy && count < LONGEST; count++) {
@@ -123,7 +130,7 @@ static bool put_at(const struct shadow *shadow, uint64_t cell, uint64_t step) {
 }
 
 TEST(a_sweep_is_one_record) {
-    struct shadow shadow = shadow_in(zeros(ROOM), ROOM, conflict_in_window);
+    struct shadow shadow = new_shadow();
     for (uint64_t step = 0; step < 100000; step++)
         assert_false(put_at(&shadow, step % 30000, step));
     assert_int_equal(shadow.set->count, 1);
@@ -132,7 +139,7 @@ TEST(a_sweep_is_one_record) {
 TEST(the_cap_is_told_unless_records_can_be_retired) {
     static const tick all_settled[FIRST_LANE + 1] = {[FIRST_LANE] = 1};
     for (int is_settled = 0; is_settled < 2; is_settled++) {
-        struct shadow shadow = shadow_in(zeros(ROOM), ROOM, conflict_in_window);
+        struct shadow shadow = new_shadow();
         settled_clock = is_settled ? all_settled : NULL;
         bool has_forgotten = false;
         for (uint64_t step = 0; step < 3 * (uint64_t)shadow.capacity; step++)
@@ -153,7 +160,6 @@ TEST(checksums_see_each_byte_and_add_up) {
         struct stretch right = {at + i, at + sizeof bytes};
         uint64_t whole = checksum_of((struct stretch){left.first, right.end});
         assert_int_not_equal(whole, before);
-        assert_true(checksums_add_up(left, right));
         assert_int_equal(checksum_of(left) + checksum_of(right), whole);
     }
 }

@@ -38,9 +38,10 @@ static enum rule conflict_of_accumulates(const struct nature *a, const struct na
 
 /* A flag that has been read has arrived, though its writer may not know that yet. */
 static bool may_have_seen(const struct nature *reader, const struct nature *flag) {
+    bool is_update = flag->kind == DEED_PUT || flag->kind == DEED_ACCUMULATE;
     if (reader->traits & BY_PROGRAM)
-        return reader->traits & SEES_FLAG && flag->epoch == IN_PASSIVE_EPOCH &&
-               flag->rank != reader->rank;
+        return reader->traits & (SEES_FLAG | (is_update ? FOLLOWS_FETCH : 0)) &&
+               flag->epoch == IN_PASSIVE_EPOCH && flag->rank != reader->rank;
     if (flag->traits & BY_PROGRAM)
         return reader->traits & POLLS_STORES && flag->rank != reader->rank;
     return flag->traits & MAY_BE_FLAG && flag->rank != reader->rank &&
@@ -102,6 +103,14 @@ static bool are_in_one_exposure(const struct deed *earlier, const struct deed *l
 static bool has_result_before(const struct deed *first, const struct deed *second) {
     return first->nature.traits & HAS_RESULT && second->knew &&
            clock_is_after(second->knew->times, first->nature.lane, first->time);
+}
+
+bool order_is_unknown(const struct deed *earlier, const struct arrival *later) {
+    const struct deed *deed = &later->deed;
+    return deed->knew && !clock_is_blind(deed->knew->times) &&
+           earlier->nature.lane == deed->nature.lane && earlier->nature.rank == deed->nature.rank &&
+           earlier->time > later->share.heard &&
+           (earlier->time < later->share.since || earlier->thread != deed->thread);
 }
 
 bool are_concurrent(const struct deed *earlier, const struct deed *later) {

@@ -21,6 +21,9 @@ conflict_rule conflict_with_buffer;
  * stale value. `visible` is what its process had heard at its latest memory fence. */
 bool lacks_fences(const struct deed *earlier, const struct deed *later, const tick *visible);
 
+/* For two that seem to be in order: whether that may only be because they share a lane. */
+bool order_is_unknown(const struct deed *earlier, const struct arrival *later);
+
 bool deed_writes(const struct deed *deed);
 
 /* `later` has completed after `earlier`, unless that has its knowledge too. Without its own, only

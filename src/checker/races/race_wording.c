@@ -196,8 +196,9 @@ void report_store_before_nostore(const struct race_scene *scene, struct callsite
 
 void report_cap(const struct deed *deed, int mebibytes) {
     struct party party = {"call", .site = deed_site(deed)};
-    alarm_raise(&(struct alarm){RULE_RACES_CAPPED,
-                                .joint = &(struct joint){&party, 1, .telling_parties = 0}},
-                "the records of accesses outgrew %d MiB, or shared memory, and some were forgotten",
-                mebibytes);
+    alarm_raise(
+        &(struct alarm){RULE_RACES_CAPPED,
+                        .joint = &(struct joint){&party, 1, .telling_parties = 0}},
+        "the records of accesses outgrew %d MiB, and some were forgotten: raise --race-memory",
+        mebibytes);
 }

@@ -3,10 +3,14 @@
 #include "base/arithmetic.h"
 #include "base/pages.h"
 #include "base/spin.h"
+#include "report/coverage.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum { HEAD_ROOM = 64, NODES_PER_RESERVATION = 512, FEWEST_TO_TIDY = 1024 };
+enum { RECORD_SIZE = sizeof(struct interval) + sizeof(struct deed) };
 _Static_assert(sizeof(struct shadow_head) <= HEAD_ROOM, "the intervals come after it");
 
 const tick *settled_clock;
@@ -17,13 +21,12 @@ static interval_id few[256];
 static interval_id *found = few;
 static size_t found_room = COUNT_OF(few);
 
-struct shadow shadow_in(void *memory, size_t size, conflict_rule *rule) {
-    size_t nodes = (size - HEAD_ROOM - sizeof(struct intervals)) /
-                   (sizeof(struct interval) + sizeof(struct deed));
+struct shadow shadow_in(void *memory, size_t size, conflict_rule *rule, struct budget *budget) {
+    size_t nodes = (size - HEAD_ROOM - sizeof(struct intervals)) / RECORD_SIZE;
     nodes = smaller(nodes, UINT32_MAX);
     struct intervals *set = (void *)((char *)memory + HEAD_ROOM);
-    return (struct shadow){memory, set, (void *)(set->nodes + nodes), (uint32_t)nodes,
-                           .rule = rule};
+    return (struct shadow){memory,          set,          (void *)(set->nodes + nodes),
+                           (uint32_t)nodes, .rule = rule, .budget = budget};
 }
 
 static void take(const struct shadow *shadow) {
@@ -47,6 +50,8 @@ static size_t find(const struct shadow *shadow, struct stretch bytes) {
     if (more) {
         found = more;
         found_room = 2 * count;
+    } else {
+        coverage_gap("there was no memory to compare an access with all the earlier ones");
     }
     return smaller(intervals_find(shadow->set, bytes, found, found_room), found_room);
 }
@@ -67,41 +72,98 @@ static bool is_settled(const struct deed *deed) {
            deed->nature.kind < DEED_SHARED_LOCK;
 }
 
+/* Builds the tree anew, so that the records have the lowest ids. A node whose end is 0 is left out.
+ */
+static void renumber(const struct shadow *shadow) {
+    struct intervals *set = shadow->set;
+    const uint32_t used = set->used;
+    *set = (struct intervals){0};
+    for (interval_id id = 1; id <= used; id++)
+        if (!interval_is_spare(&set->nodes[id]))
+            shadow->deeds[intervals_add(set, set->nodes[id].bytes)] = shadow->deeds[id];
+}
+
+static void release_pages(const struct shadow *shadow, const void *first, const void *end) {
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    uintptr_t from = round_up((uintptr_t)first, page);
+    uintptr_t to = (uintptr_t)end / page * page;
+    if (from < to)
+        madvise((void *)from, to - from, shadow->is_shared ? MADV_REMOVE : MADV_DONTNEED);
+}
+
+/* Epochs of up to this size reuse their pages. */
+static uint32_t nodes_kept(const struct shadow *shadow) {
+    return (uint32_t)larger(shadow->capacity / 64, NODES_PER_RESERVATION);
+}
+
+static void shrink(const struct shadow *shadow) {
+    const uint32_t had = shadow->head->reserved;
+    const uint32_t wanted = (uint32_t)larger(2 * (uint64_t)shadow->set->count, nodes_kept(shadow));
+    if (LIKELY(had < 2 * (uint64_t)wanted))
+        return;
+    if (shadow->set->used >= wanted)
+        renumber(shadow);
+    release_pages(shadow, &shadow->set->nodes[wanted], &shadow->set->nodes[had]);
+    release_pages(shadow, &shadow->deeds[wanted], &shadow->deeds[had]);
+    budget_give_back(shadow->budget, (size_t)(had - wanted) * RECORD_SIZE);
+    shadow->head->reserved = wanted;
+}
+
 static void purge(const struct shadow *shadow, bool drops_all) {
-    uint32_t before = shadow->set->count;
-    for (interval_id id = 1; id <= shadow->set->used; id++)
-        if (!interval_is_spare(&shadow->set->nodes[id]) &&
-            (drops_all || is_settled(&shadow->deeds[id])))
-            drop(shadow, id);
-    shadow->head->purges += shadow->set->count < before;
+    bool has_dropped = false;
+    for (interval_id id = 1; id <= shadow->set->used; id++) {
+        struct interval *node = &shadow->set->nodes[id];
+        if (!interval_is_spare(node) && (drops_all || is_settled(&shadow->deeds[id]))) {
+            knowledge_drop(shadow->deeds[id].knew);
+            node->bytes.end = 0;
+            has_dropped = true;
+        }
+    }
+    if (has_dropped)
+        renumber(shadow);
+    shadow->head->purges += has_dropped;
     shadow->head->tidy_at = 2 * shadow->set->count;
+    shrink(shadow);
 }
 
-static bool reserve_more(const struct shadow *shadow) {
-    uint32_t from = shadow->head->reserved;
-    uint32_t more = (uint32_t)smaller(NODES_PER_RESERVATION, shadow->capacity - from);
-    if (more == 0 || (shadow->is_shared &&
-                      !(pages_reserve(&shadow->set->nodes[from], more * sizeof(struct interval)) &&
-                        pages_reserve(&shadow->deeds[from], more * sizeof(struct deed)))))
-        return false;
-    shadow->head->reserved += more;
-    return true;
+static void reserve_more(const struct shadow *shadow) {
+    const uint32_t from = shadow->head->reserved;
+    size_t more = smaller(NODES_PER_RESERVATION, shadow->capacity - from);
+    if (from == 0)
+        budget_overdraw(shadow->budget, more * RECORD_SIZE);
+    else
+        more = budget_take(shadow->budget, more, RECORD_SIZE);
+    if (!shadow->is_shared || !more ||
+        (pages_reserve(&shadow->set->nodes[from], more * sizeof(struct interval)) &&
+         pages_reserve(&shadow->deeds[from], more * sizeof(struct deed))))
+        shadow->head->reserved += (uint32_t)more;
+    else
+        budget_give_back(shadow->budget, more * RECORD_SIZE);
 }
 
-/* An arrival takes a node, and one more for each record that it cuts in two. */
+static bool has_nodes(const struct shadow *shadow, size_t nodes) {
+    return shadow->set->count + nodes < shadow->head->reserved;
+}
+
+/* An arrival takes a node, and one more for each record that it cuts in two. Clocks come and go too
+ * often to be charged, so they must fit in what is left. */
 static bool has_room(const struct shadow *shadow, size_t nodes) {
-    return shadow->set->count + nodes < shadow->head->reserved &&
-           (!shadow->is_out_of_order || knowledge_in_use < shadow->capacity * sizeof(struct deed));
+    return has_nodes(shadow, nodes) &&
+           (!shadow->is_out_of_order || knowledge_in_use < budget_size / 16 ||
+            knowledge_in_use < budget_left(shadow->budget));
 }
 
+/* A purge that frees little would be repeated at once, so all records go then. */
 static NOINLINE bool make_room(const struct shadow *shadow, struct outcome *outcome) {
     const uint32_t count = shadow->set->count;
-    if (count >= larger(shadow->head->tidy_at, FEWEST_TO_TIDY))
+    if (count >= larger(shadow->head->tidy_at, FEWEST_TO_TIDY) && !PEEK(shadow->head->holds))
         purge(shadow, false);
-    if (has_room(shadow, 2) || (reserve_more(shadow) && has_room(shadow, 2)))
+    if (!has_nodes(shadow, 2))
+        reserve_more(shadow);
+    if (has_room(shadow, 2))
         return true;
     purge(shadow, false);
-    if (has_room(shadow, 2 + count / 4))
+    if (shadow->set->count <= count - count / 4 && has_room(shadow, 2))
         return true;
     outcome->has_forgotten = true;
     purge(shadow, true);
@@ -182,9 +244,13 @@ static void record(const struct shadow *shadow, const struct arrival *arrival, s
 }
 
 INLINE enum rule judge(const struct shadow *shadow, const struct deed *earlier,
-                       const struct deed *later) {
+                       const struct arrival *arrival) {
+    const struct deed *later = &arrival->deed;
     if (are_concurrent(earlier, later))
         return shadow->rule(earlier, later);
+    if (UNLIKELY(arrival->share.since) && order_is_unknown(earlier, arrival) &&
+        shadow->rule(earlier, later) != NO_CONFLICT)
+        limit_reached(LIMIT_RANK_LANES);
     return UNLIKELY(visible_clock) && shadow->is_shared &&
                    lacks_fences(earlier, later, visible_clock)
                ? RULE_SHARED_SYNC_MISSING
@@ -204,7 +270,7 @@ void shadow_add(const struct shadow *shadow, const struct arrival *arrival,
         const struct deed *earlier = &shadow->deeds[found[i]];
         if (!stretches_overlap(*other, bytes))
             continue;
-        enum rule rule = judge(shadow, earlier, &arrival->deed);
+        enum rule rule = judge(shadow, earlier, arrival);
         if (UNLIKELY(rule != NO_CONFLICT))
             note_race(outcome, rule, earlier, *other, bytes);
     }
@@ -217,11 +283,20 @@ void shadow_erase(const struct shadow *shadow, struct stretch bytes) {
     take(shadow);
     for (size_t count = find(shadow, bytes); count-- > 0;)
         drop(shadow, found[count]);
+    shrink(shadow);
+    give_back(shadow);
+}
+
+void shadow_retire(const struct shadow *shadow) {
+    take(shadow);
+    if (shadow->head->reserved > nodes_kept(shadow) && !PEEK(shadow->head->holds))
+        purge(shadow, false);
     give_back(shadow);
 }
 
 void shadow_clear(const struct shadow *shadow) {
     *shadow->set = (struct intervals){0};
+    shrink(shadow);
 }
 
 uint64_t shadow_purges(const struct shadow *shadow) {
@@ -231,18 +306,18 @@ uint64_t shadow_purges(const struct shadow *shadow) {
     return purges;
 }
 
-bool shadow_may_have_update(const struct shadow *shadow, uint64_t address, uint64_t purges,
-                            const tick *since) {
+uint64_t shadow_end_of_updates(const struct shadow *shadow, uint64_t address, const tick *since) {
     take(shadow);
-    bool may_have = shadow->head->purges != purges;
+    uint64_t end = 0;
     for (size_t count = find(shadow, (struct stretch){address, address + 1}); count-- > 0;) {
         const struct deed *deed = &shadow->deeds[found[count]];
-        may_have |= deed_writes(deed) && deed->nature.kind != DEED_STORE &&
-                    (!since || deed->nature.epoch == IN_PASSIVE_EPOCH ||
-                     deed->time > since[deed->nature.lane]);
+        if (deed_writes(deed) && deed->nature.kind != DEED_STORE &&
+            (!since || deed->nature.epoch == IN_PASSIVE_EPOCH ||
+             deed->time > since[deed->nature.lane]))
+            end = larger(end, shadow->set->nodes[found[count]].bytes.end);
     }
     give_back(shadow);
-    return may_have;
+    return end;
 }
 
 bool shadow_has_store_after(const struct shadow *shadow, struct stretch bytes, uint16_t lane,

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "checker/races/conflicts.h"
+#include "model/races/budget.h"
 #include "model/races/intervals.h"
 
 struct shadow_head {
     _Atomic bool is_taken;
-    uint32_t reserved; /* nodes that have pages */
-    uint32_t tidy_at;  /* the count at which it is next worth retiring some */
-    uint64_t purges;   /* how often records were dropped with none in their place */
+    uint32_t reserved;      /* nodes that have pages */
+    uint32_t tidy_at;       /* the count at which it is next worth retiring some */
+    _Atomic uint32_t holds; /* while there are any, records retire only for want of room */
+    uint64_t purges;        /* how often records were dropped with none in their place */
 };
 
 /* One process's view of it. */
@@ -18,8 +20,9 @@ struct shadow {
     struct deed *deeds;
     uint32_t capacity;
     conflict_rule *rule;
-    bool is_shared;       /* other processes add to it too */
-    bool is_out_of_order; /* an access may come after one that it was before */
+    struct budget *budget; /* of the rank whose memory it shadows */
+    bool is_shared;        /* other processes add to it too */
+    bool is_out_of_order;  /* an access may come after one that it was before */
 };
 
 struct race {
@@ -45,7 +48,7 @@ INTERNAL const tick *settled_clock;
 INTERNAL const tick *visible_clock;
 
 /* `memory` is aligned to a page, and all zeros until some process adds to it. */
-struct shadow shadow_in(void *memory, size_t size, conflict_rule *rule);
+struct shadow shadow_in(void *memory, size_t size, conflict_rule *rule, struct budget *budget);
 
 void shadow_add(const struct shadow *shadow, const struct arrival *arrival,
                 struct outcome *outcome);
@@ -53,13 +56,15 @@ void shadow_add(const struct shadow *shadow, const struct arrival *arrival,
 /* Drops all records that overlap `bytes`. */
 void shadow_erase(const struct shadow *shadow, struct stretch bytes);
 
+/* Drops the settled records of a large shadow, and gives their memory back. */
+void shadow_retire(const struct shadow *shadow);
+
 /* For one that is this process's alone, and keeps no knowledge. */
 void shadow_clear(const struct shadow *shadow);
 
-/* Whether a put or accumulate on that byte is on record, or may have been. One of an active epoch
- * counts only if it is not before `since`, which may be NULL. */
-bool shadow_may_have_update(const struct shadow *shadow, uint64_t address, uint64_t purges,
-                            const tick *since);
+/* The end of the puts and accumulates on record that cover `address`, or 0 if there is none. One of
+ * an active epoch counts only if it is not before `since`, which may be NULL. */
+uint64_t shadow_end_of_updates(const struct shadow *shadow, uint64_t address, const tick *since);
 
 /* Whether a store of the program's, on another lane, is not before `clock`. */
 bool shadow_has_store_after(const struct shadow *shadow, struct stretch bytes, uint16_t lane,

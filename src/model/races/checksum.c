@@ -20,7 +20,9 @@ static UNSANITISED uint64_t share_of_byte(uint64_t at) {
     return (uint64_t)alone * weight_at(at);
 }
 
-static UNSANITISED uint64_t sum(uint64_t at, uint64_t end) {
+UNSANITISED uint64_t checksum_of(struct stretch bytes) {
+    uint64_t at = bytes.first;
+    const uint64_t end = bytes.end;
     uint64_t total = 0;
     for (; at % UNIT && at < end; at++)
         total += share_of_byte(at);
@@ -31,16 +33,5 @@ static UNSANITISED uint64_t sum(uint64_t at, uint64_t end) {
         total += (uint64_t)units[i] * weight;
     for (at += count * UNIT; at < end; at++)
         total += share_of_byte(at);
-    return total;
-}
-
-uint64_t checksum_of(struct stretch bytes) {
-    enum { PIECE = 256, PIECES = FULLY_SUMMED / PIECE };
-    uint64_t length = bytes.end - bytes.first;
-    if (length <= FULLY_SUMMED)
-        return sum(bytes.first, bytes.end);
-    uint64_t total = sum(bytes.end - PIECE, bytes.end);
-    for (uint64_t i = 0, at = bytes.first; i < PIECES; i++, at += length / PIECES)
-        total += sum(at, at + PIECE);
     return total;
 }

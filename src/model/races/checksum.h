@@ -3,12 +3,5 @@
 
 #include "model/races/deed.h"
 
-/* Of a longer buffer, this much is sampled. */
-enum { FULLY_SUMMED = 16 << 10 };
-
+/* The sums of adjacent stretches add up to that of their union. */
 uint64_t checksum_of(struct stretch bytes);
-
-/* Whether the sum of the two is that of their union. */
-static inline bool checksums_add_up(struct stretch left, struct stretch right) {
-    return left.end == right.first && right.end - left.first <= FULLY_SUMMED;
-}

@@ -30,8 +30,9 @@ enum deed_trait {
     FLUSHED_LOCALLY = 1 << 4,
     FOLLOWS_GET = 1 << 5,
     /* The rest are for the memory level. */
-    POLLS_STORES = 1 << 6, /* a fetch that may be waiting for its target's store */
-    BY_PROGRAM = 1 << 7,   /* a load or store that is no operation's buffer */
+    POLLS_STORES = 1 << 6,  /* a fetch that may be waiting for its target's store */
+    FOLLOWS_FETCH = 1 << 9, /* a load or store of a flag that its process has fetched */
+    BY_PROGRAM = 1 << 7,    /* a load or store that is no operation's buffer */
 };
 
 /* A portable site without its module's name. */
@@ -74,11 +75,18 @@ struct stretch {
     uint64_t end;
 };
 
+/* Where threads or tasks share a lane, the times on it put them in an order that may be false. */
+struct lane_share {
+    tick since; /* earlier times are another's; 0 if there is no other */
+    tick heard; /* the latest time on the lane that has come by way of synchronisation */
+};
+
 /* A deed on its way to a shadow. */
 struct arrival {
     struct stretch bytes;
     struct deed deed;
-    uint64_t base;  /* of its window there */
+    uint64_t base; /* of its window there */
+    struct lane_share share;
     bool is_latest; /* its process has nothing else pending there */
 };
 

@@ -1,12 +1,14 @@
 /* The call sites of accesses. They need the strands' guard. */
 #pragma once
 
+#include "base/modules.h"
 #include "model/races/deed.h"
 
 enum { PLACE_CACHE_BITS = 12 };
 
 struct place {
     const void *address;
+    uint64_t loads; /* of objects, by then: after another, the address may be other code */
     struct site_code code;
     bool is_screened;
     uint32_t flags_raised; /* how often it has told its order to a flag's reader */
@@ -18,7 +20,8 @@ COLD void place_learn(struct place *place, struct callsite site);
 
 INLINE struct place *place_of(struct callsite site) {
     struct place *place = &known_places[hash_slot((uintptr_t)site.address, PLACE_CACHE_BITS)];
-    if (UNLIKELY(place->address != site.address || place->code.call != site.call))
+    if (UNLIKELY(place->address != site.address || place->code.call != site.call ||
+                 place->loads != modules_ever_loaded()))
         place_learn(place, site);
     return place;
 }

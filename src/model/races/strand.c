@@ -13,8 +13,20 @@ static int own_rank;
 static unsigned made;
 static struct strand *idle;
 static struct strand **last_idle = &idle;
-static tick *for_all;                   /* what every thread comes after */
-static tick *objects[1 << OBJECT_BITS]; /* those that meet in one place only gain order */
+static tick *for_all; /* what every thread comes after */
+
+/* Objects that meet in one place only gain order. */
+static struct object_clock {
+    tick *clock;
+    uintptr_t object; /* the only one that has been released to it, or 0 */
+} objects[1 << OBJECT_BITS];
+
+static void share_lane(struct strand *newcomer) {
+    for (struct strand *other = strands.first; other; other = other->next)
+        if (other->lane == newcomer->lane && !other->share.since)
+            other->share.since = 1;
+    newcomer->share.since = strands.time + 1;
+}
 
 /* An old one is used again only once every lane has had a turn. */
 static struct strand *make_strand(void) {
@@ -22,16 +34,22 @@ static struct strand *make_strand(void) {
     if (strand) {
         if (!(idle = strand->next_idle))
             last_idle = &idle;
-    } else if ((strand = calloc(1, sizeof *strand + 2 * clock_bytes()))) {
+        strand->share = (struct lane_share){strands.time + 1, 0};
+    } else if ((strand = calloc(1, sizeof *strand + 3 * clock_bytes()))) {
         strand->clock = (tick *)(void *)(strand + 1);
         strand->copy = strand->clock + clock_shape.width;
-        strand->lane = lane_of(own_rank, made++);
+        strand->fetched = strand->copy + clock_shape.width;
+        strand->number = made++;
+        strand->lane = lane_of(own_rank, strand->number);
         struct strand **place = strands.first ? &strands.first->next : &strands.first;
         strand->next = *place;
         *place = strand;
+        if (made > (unsigned)clock_shape.thread_lanes)
+            share_lane(strand);
     } else {
         return NULL;
     }
+    strand->is_at_rest = false;
     strand->is_published = true;
     strand_note_change(strand);
     strands.alive++;
@@ -104,19 +122,20 @@ void strand_assume_order(struct strand *strand) {
 }
 
 void strand_release_to(struct strand *strand, uintptr_t object) {
-    tick **clock = &objects[hash_slot(object, OBJECT_BITS)];
-    if (!*clock && !(*clock = calloc(1, clock_bytes()))) {
+    struct object_clock *entry = &objects[hash_slot(object, OBJECT_BITS)];
+    entry->object = !entry->clock || entry->object == object ? object : 0;
+    if (!entry->clock && !(entry->clock = calloc(1, clock_bytes()))) {
         strand_release_to_all(strand);
         return;
     }
     strand->is_published = true;
-    clock_join(*clock, strand->clock);
+    clock_join(entry->clock, strand->clock);
 }
 
 void strand_acquire_from(struct strand *strand, uintptr_t object) {
-    const tick *clock = objects[hash_slot(object, OBJECT_BITS)];
-    if (clock)
-        strand_acquire(strand, clock);
+    const struct object_clock *entry = &objects[hash_slot(object, OBJECT_BITS)];
+    if (entry->clock && strand_acquire(strand, entry->clock))
+        strands.assumed += entry->object != object;
 }
 
 void strand_acquire_all(struct strand *strand) {
@@ -124,6 +143,13 @@ void strand_acquire_all(struct strand *strand) {
         other->is_published |= other != strand;
         strand_acquire(strand, other->clock);
     }
+}
+
+bool strand_has_company(const struct strand *strand) {
+    const struct strand *other = strands.first;
+    while (other && (other == strand || other->is_at_rest))
+        other = other->next;
+    return other;
 }
 
 void strand_release_to_all(struct strand *strand) {
@@ -142,6 +168,7 @@ struct strand *strand_fork(struct strand *parent) {
 
 void strand_retire(struct strand *strand) {
     strands.alive--;
+    strand->is_at_rest = true;
     strand->next_idle = NULL;
     *last_idle = strand;
     last_idle = &strand->next_idle;

@@ -2,7 +2,7 @@
  * and everything here needs it unless it says otherwise. */
 #pragma once
 
-#include "model/races/clock.h"
+#include "model/races/deed.h"
 
 #include <pthread.h>
 
@@ -11,10 +11,14 @@ enum { TOLD_BITS = 6 };
 struct strand {
     tick *clock;
     tick *copy;                  /* for its own thread to use without the guard */
+    tick *fetched;               /* another such */
     struct knowledge *knowledge; /* of its clock, or NULL if that has changed */
     uint64_t edition;            /* grows whenever its clock does */
+    struct lane_share share;
+    uint32_t number;
     uint16_t lane;
     bool is_published; /* another may know its time, which has to move on before it stamps again */
+    bool is_at_rest;   /* it has ended, or its thread waits for the next parallel region */
     uint64_t forks_heard;
     uint64_t bell_heard;
     struct told {
@@ -71,6 +75,8 @@ INLINE void strand_note_change(struct strand *strand) {
 /* Returns whether it was news. */
 INLINE bool strand_acquire(struct strand *strand, const tick *clock) {
     bool is_news = clock_join(strand->clock, clock);
+    if (UNLIKELY(strand->share.since) && clock[strand->lane] > strand->share.heard)
+        strand->share.heard = clock[strand->lane];
     if (is_news)
         strand_note_change(strand);
     return is_news;
@@ -109,6 +115,9 @@ void strand_acquire_from(struct strand *strand, uintptr_t object);
 
 /* All that any thread has done so far. */
 void strand_acquire_all(struct strand *strand);
+
+/* Whether another thread or task may be running the program's code. */
+bool strand_has_company(const struct strand *strand);
 
 /* To every thread, for when it is not known which will run the work. */
 void strand_release_to_all(struct strand *strand);

@@ -6,22 +6,23 @@
 #include "model/job.h"
 #include "peers/host_memory.h"
 
-enum { LINE = 128, LARGEST_PAGE = 64 << 10, SLOTS_ROOM = 4 * LARGEST_PAGE };
+enum { LINE = 128, HEAD_ROOM = 2 * LINE, LARGEST_PAGE = 64 << 10, SLOTS_ROOM = 4 * LARGEST_PAGE };
 
 _Static_assert(SLOTS_ROOM / ((MOST_LANES + LINE) * sizeof(tick)) > 16, "enough to tell keys apart");
 
 _Atomic uint64_t *own_bell;
 
-/* Each seat has its bell, its slots and then its shadow. */
+/* Each seat has its bell and budget, the head of its mailbox, its slots, its shadow and its
+ * mailbox. */
 static char *seats;
 static size_t seat_size;
 static size_t slot_size;
 static size_t slot_count;
 
-bool commons_open(size_t shadow_size) {
+bool commons_open(void) {
     slot_size = round_up(clock_bytes(), LINE / 2);
-    slot_count = (SLOTS_ROOM - LINE) / slot_size;
-    seat_size = SLOTS_ROOM + round_up(shadow_size, LARGEST_PAGE);
+    slot_count = (SLOTS_ROOM - HEAD_ROOM) / slot_size;
+    seat_size = SLOTS_ROOM + round_up(budget_size, LARGEST_PAGE) + MAILBOX_ROOM;
     MPI_Comm neighbours;
     library.Comm_split(job.everyone, host.ranks[0], job.rank, &neighbours);
     struct host_memory memory;
@@ -35,19 +36,33 @@ bool commons_open(size_t shadow_size) {
     if (!failure) {
         seats = memory.base;
         own_bell = (void *)(seats + request.own_start);
+        own_budget = commons_budget(host.own_seat);
     }
     return !highest_of_all(failure, job.everyone);
+}
+
+struct budget *commons_budget(int seat) {
+    return (void *)(seats + (size_t)seat * seat_size + LINE / 2);
 }
 
 void *commons_shadow(int seat) {
     return seats + (size_t)seat * seat_size + SLOTS_ROOM;
 }
 
+void *commons_mailbox_head(int seat) {
+    return seats + (size_t)seat * seat_size + LINE;
+}
+
+char *commons_mailbox(int seat) {
+    return seats + (size_t)(seat + 1) * seat_size - MAILBOX_ROOM;
+}
+
 static size_t spread(uint64_t key, size_t count) {
     return (size_t)((hash_mix(0, key) >> 32) * count >> 32);
 }
 
-size_t slot_for(uint64_t key, size_t slots, size_t windows) {
+size_t slot_for(uint64_t key, size_t slots) {
+    size_t windows = slots / PURPOSES / 2;
     size_t first_address = 1 + windows * PURPOSES;
     if (key & WINDOW_KEYS)
         return 1 + spread(key / PURPOSES, windows) * PURPOSES + key % PURPOSES;
@@ -55,8 +70,8 @@ size_t slot_for(uint64_t key, size_t slots, size_t windows) {
 }
 
 static _Atomic tick *slot_of(int seat, uint64_t key) {
-    return (void *)(seats + (size_t)seat * seat_size + LINE +
-                    slot_for(key, slot_count, slot_count / PURPOSES / 2) * slot_size);
+    return (void *)(seats + (size_t)seat * seat_size + HEAD_ROOM +
+                    slot_for(key, slot_count) * slot_size);
 }
 
 /* What the program does next may be a plain store, which must not be seen first. */

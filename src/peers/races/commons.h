@@ -1,6 +1,7 @@
 /* The memory in which the ranks of one host keep their shadows, and leave clocks for each other. */
 #pragma once
 
+#include "model/races/budget.h"
 #include "model/races/clock.h"
 
 #include <stdatomic.h>
@@ -14,12 +15,21 @@ enum slot_purpose { AFTER_EXCLUSIVE_LOCK, AFTER_SHARED_LOCK, AFTER_STORES, AFTER
 INTERNAL _Atomic uint64_t *own_bell; /* counts what has been added to this rank's inbox */
 
 /* Collective over job.everyone. False on all ranks if it fails on any. */
-bool commons_open(size_t shadow_size);
+bool commons_open(void);
 
+struct budget *commons_budget(int seat);
+
+/* Address space of the budget's size. */
 void *commons_shadow(int seat);
 
-/* For a table of `slots`: the inbox, then each purpose for that many `windows`, then addresses. */
-size_t slot_for(uint64_t key, size_t slots, size_t windows);
+enum { MAILBOX_ROOM = 32 << 20 };
+
+/* A cache line, and address space for its letters. */
+void *commons_mailbox_head(int seat);
+char *commons_mailbox(int seat);
+
+/* For a table of `slots`: the inbox, then half for the purposes of windows, then addresses. */
+size_t slot_for(uint64_t key, size_t slots);
 
 void commons_raise(int seat, uint64_t key, const tick *clock);
 

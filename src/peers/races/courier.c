@@ -1,40 +1,61 @@
 #include "peers/races/courier.h"
 
+#include "base/arithmetic.h"
 #include "base/clock.h"
 #include "base/spin.h"
+#include "model/host.h"
 #include "model/job.h"
 #include "model/races/strand.h"
+#include "peers/races/mailbox.h"
+#include "report/coverage.h"
 
 #include <stdlib.h>
 
-enum { TAG_CLOCK, TAG_ARRIVALS };
+enum { TAG_CLOCK, TAG_MESSAGE_CLOCK, TAG_ARRIVALS };
 
 /* A clock is sent from its label on; arrivals are sent after their clock. */
 #define LABEL_AT offsetof(struct clock_letter, label)
 
-struct sending {
-    struct sending *next;
+/* A clock that the library is sending or receiving. */
+struct transit {
+    struct transit *next;
     MPI_Request request;
     struct clock_letter letter;
 };
 
+/* Of the clocks that go with one rank's messages, since none was waiting. */
 struct queue {
-    struct clock_letter *first;
-    struct clock_letter *last;
-    uint16_t lane; /* of the latest message's clock, or 0 */
-    bool is_mixed;
+    size_t count;
+    uint64_t latest; /* its serial number */
+    uint32_t sender;
+    bool is_mixed; /* some are unsure, or they are from several strands */
+};
+
+/* Our own receives for one rank's clocks, oldest first. */
+struct expected {
+    struct transit *first;
+    struct transit *last;
+    size_t count;
+    size_t wanted; /* how many of the program's receives wait for that rank */
 };
 
 static MPI_Comm comm;
 static void (*deliver_arrival)(const struct arrival *arrival);
 static struct queue *queues;
+static struct expected *expected;
+static size_t wanted_of_all;
+static struct order_node *letters;
 static char *intake;
-static struct sending *under_way;
-static struct sending **last_under_way = &under_way;
+static struct transit *under_way;
+static struct transit **last_under_way = &under_way;
 static long long sent_less_received;
 
 static size_t letter_size(void) {
     return sizeof(struct clock_letter) + clock_bytes();
+}
+
+static size_t sent_size(void) {
+    return letter_size() - LABEL_AT;
 }
 
 static size_t intake_size(void) {
@@ -44,8 +65,9 @@ static size_t intake_size(void) {
 bool courier_start(void (*deliver)(const struct arrival *arrival)) {
     deliver_arrival = deliver;
     queues = calloc((size_t)job.size, sizeof *queues);
+    expected = calloc((size_t)job.size, sizeof *expected);
     intake = malloc(intake_size());
-    return !highest_of_all(!queues || !intake, job.everyone) &&
+    return !highest_of_all(!queues || !expected || !intake, job.everyone) &&
            library.Comm_dup(job.everyone, &comm) == MPI_SUCCESS;
 }
 
@@ -62,33 +84,51 @@ static void *room_for(const struct label *label, size_t size) {
     return room;
 }
 
-static void note_sender(struct queue *queue, const struct label *label) {
-    if (!queue->first)
-        *queue = (struct queue){0};
-    if (!is_a_messages(label))
-        return;
-    queue->is_mixed |= label->is_unsure || (queue->lane && queue->lane != label->lane);
-    queue->lane = label->lane;
+static struct clock_letter *letter_at(size_t position, const struct order_key *like) {
+    struct order_node *node = order_at(letters, position);
+    return node && node->key.channel == like->channel && node->key.envelope == like->envelope
+               ? (struct clock_letter *)node
+               : NULL;
 }
 
-static void file_letter(int from, const struct clock_letter *letter) {
-    struct clock_letter *kept = room_for(&letter->label, letter_size());
+static void note_message(struct queue *queue, struct clock_letter *letter) {
+    const struct label *label = &letter->label;
+    const struct order_key *key = &letter->node.key;
+    const struct clock_letter *before = letter_at(order_position(letters, key) - 1, key);
+    if (before) {
+        clock_join(letter->times, before->times);
+        letter->doubts =
+            before->doubts + (label->is_unsure || label->sender != before->label.sender);
+    }
+    bool is_mixed = queue->count && (queue->is_mixed || queue->sender != label->sender);
+    *queue =
+        (struct queue){queue->count + 1, key->serial, label->sender, is_mixed || label->is_unsure};
+}
+
+/* The clock follows the label. */
+static void file_letter(int from, const struct label *label) {
+    static uint64_t serials;
+    struct clock_letter *kept = room_for(label, letter_size());
     if (!kept)
         return;
-    memcpy(kept, letter, letter_size());
-    kept->next = NULL;
-    struct queue *queue = &queues[from];
-    note_sender(queue, &kept->label);
-    *(queue->first ? &queue->last->next : &queue->first) = kept;
-    queue->last = kept;
+    memcpy((char *)kept + LABEL_AT, label, sent_size());
+    kept->node.key =
+        (struct order_key){label->channel, envelope_of(from, label->tag), 0, ++serials};
+    if (is_a_messages(label))
+        note_message(&queues[from], kept);
+    order_insert(&letters, &kept->node);
+}
+
+static void file_nearby_letter(int from_seat, const void *label) {
+    file_letter(host.ranks[from_seat], label);
 }
 
 static void free_sent(void) {
     for (int is_done = true; under_way;) {
-        library.Test(&under_way->request, &is_done, MPI_STATUS_IGNORE);
-        if (!is_done)
+        if (library.Test(&under_way->request, &is_done, MPI_STATUS_IGNORE) == MPI_SUCCESS &&
+            !is_done)
             return;
-        struct sending *sent = under_way;
+        struct transit *sent = under_way;
         under_way = sent->next;
         free(sent);
     }
@@ -96,18 +136,20 @@ static void free_sent(void) {
 }
 
 void courier_send_clock(int to, struct label label, const tick *clock) {
-    struct sending *sending = room_for(&label, sizeof *sending + clock_bytes());
+    struct transit *sending = room_for(&label, sizeof *sending + clock_bytes());
     if (!sending)
         return;
     sending->letter.label = label;
     clock_copy(sending->letter.times, clock);
-    if (to == job.rank) {
-        file_letter(to, &sending->letter);
+    int seat = is_a_messages(&label) ? host_seat_of(to) : -1;
+    if (to == job.rank)
+        file_letter(to, &sending->letter.label);
+    if (to == job.rank || (seat >= 0 && mailbox_send(seat, &sending->letter.label, sent_size()))) {
         free(sending);
         return;
     }
-    library.Isend(&sending->letter.label, (int)(letter_size() - LABEL_AT), MPI_BYTE, to, TAG_CLOCK,
-                  comm, &sending->request);
+    library.Isend(&sending->letter.label, (int)sent_size(), MPI_BYTE, to,
+                  is_a_messages(&label) ? TAG_MESSAGE_CLOCK : TAG_CLOCK, comm, &sending->request);
     sent_less_received++;
     *last_under_way = sending;
     last_under_way = &sending->next;
@@ -129,12 +171,64 @@ bool courier_send_arrivals(int to, const struct arrival *arrivals, size_t count,
 
 static void unpack_arrivals(char *bytes, size_t size) {
     struct knowledge *knew = knowledge_of((const void *)bytes);
+    if (!knew)
+        coverage_gap("there was no memory to receive accesses from another host");
     for (size_t at = clock_bytes(); knew && at < size; at += sizeof(struct arrival)) {
         struct arrival *arrival = (void *)(bytes + at);
         arrival->deed.knew = knew;
         deliver_arrival(arrival);
     }
     knowledge_drop(knew);
+}
+
+/* MPICH compares each message that arrives with the posted receives, oldest first. So a clock must
+ * find a receive of ours that stands just before the program's, or it is compared with them all. */
+void courier_expect(int from) {
+    enum { FEW = 64 };
+    struct expected *ours = &expected[from];
+    ours->wanted++;
+    if (++wanted_of_all <= FEW || ours->count + queues[from].count >= ours->wanted)
+        return;
+    struct transit *transit = calloc(1, sizeof *transit + clock_bytes());
+    if (!transit || library.Irecv(&transit->letter.label, (int)sent_size(), MPI_BYTE, from,
+                                  TAG_MESSAGE_CLOCK, comm, &transit->request) != MPI_SUCCESS) {
+        free(transit);
+        return;
+    }
+    *(ours->first ? &ours->last->next : &ours->first) = transit;
+    ours->last = transit;
+    ours->count++;
+}
+
+void courier_expect_less(int from) {
+    expected[from].wanted--;
+    wanted_of_all--;
+}
+
+static void drop_expected(struct expected *ours) {
+    struct transit *first = ours->first;
+    ours->first = first->next;
+    ours->count--;
+    free(first);
+}
+
+static void collect_expected(int from) {
+    for (struct expected *ours = &expected[from]; ours->first; drop_expected(ours)) {
+        int is_done = false;
+        if (library.Test(&ours->first->request, &is_done, MPI_STATUS_IGNORE) != MPI_SUCCESS)
+            continue;
+        if (!is_done)
+            return;
+        sent_less_received--;
+        file_letter(from, &ours->first->letter.label);
+    }
+}
+
+static void cancel_expected(struct expected *ours) {
+    for (; ours->first; drop_expected(ours)) {
+        library.Cancel(&ours->first->request);
+        library.Wait(&ours->first->request, MPI_STATUS_IGNORE);
+    }
 }
 
 static bool receive_one(void) {
@@ -144,11 +238,17 @@ static bool receive_one(void) {
     library.Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm, &found, &status);
     if (!found)
         return false;
-    library.Recv(intake + LABEL_AT, (int)(intake_size() - LABEL_AT), MPI_BYTE, status.MPI_SOURCE,
-                 status.MPI_TAG, comm, &status);
+    if (library.Recv(intake + LABEL_AT, (int)(intake_size() - LABEL_AT), MPI_BYTE,
+                     status.MPI_SOURCE, status.MPI_TAG, comm, &status) != MPI_SUCCESS)
+        return false;
     sent_less_received--;
-    if (status.MPI_TAG == TAG_CLOCK) {
-        file_letter(status.MPI_SOURCE, (const void *)intake);
+    if (status.MPI_TAG == TAG_MESSAGE_CLOCK) { /* Any that came in another way are older. */
+        mailbox_collect(file_nearby_letter, sent_size());
+        while (expected[status.MPI_SOURCE].first)
+            collect_expected(status.MPI_SOURCE);
+    }
+    if (status.MPI_TAG != TAG_ARRIVALS) {
+        file_letter(status.MPI_SOURCE, (const void *)(intake + LABEL_AT));
     } else {
         library.Get_count(&status, MPI_BYTE, &size);
         unpack_arrivals(intake + LABEL_AT, (size_t)size);
@@ -157,7 +257,7 @@ static bool receive_one(void) {
 }
 
 /* A probe that finds nothing may still have brought something in for the next. */
-bool courier_collect_one(void) {
+static bool collect_one(void) {
     for (int vain = 0; vain < 2; vain++)
         if (receive_one())
             return true;
@@ -166,27 +266,41 @@ bool courier_collect_one(void) {
 
 bool courier_collect(void) {
     bool has_any = false;
-    while (courier_collect_one())
+    while (collect_one())
         has_any = true;
     return has_any;
 }
 
-struct clock_letter *courier_letters(int from) {
-    return queues[from].first;
+bool courier_collect_from(int from) {
+    mailbox_collect(file_nearby_letter, sent_size());
+    collect_expected(from);
+    return host_seat_of(from) >= 0 && !mailbox_has_overflowed();
 }
 
-bool courier_letters_are_mixed(int from) {
-    return queues[from].is_mixed;
+struct clock_letter *courier_letter(int from, const struct label *label, size_t index) {
+    const struct order_key first = {label->channel, envelope_of(from, label->tag), 0, 0};
+    return letter_at(order_position(letters, &first) + index, &first);
+}
+
+struct clock_letter *courier_later_letter(const struct clock_letter *letter, size_t places) {
+    struct order_key key = letter->node.key;
+    size_t position = order_position(letters, &key);
+    key.serial = UINT64_MAX;
+    size_t behind = order_position(letters, &key) - position - 1;
+    return letter_at(position + smaller(places, behind), &key);
+}
+
+/* None is if one thread sent all the clocks here, and another after this one: its message was on
+ * its way by then. That spares a probe, for which the library walks all unreceived messages. */
+void courier_collect_overtakers(int from, const struct clock_letter *letter) {
+    const struct queue *queue = &queues[from];
+    while ((queue->is_mixed || queue->latest == letter->node.key.serial) && collect_one())
+        continue;
 }
 
 void courier_discard(int from, struct clock_letter *letter) {
-    struct queue *queue = &queues[from];
-    struct clock_letter *before = NULL;
-    for (struct clock_letter *each = queue->first; each != letter; each = each->next)
-        before = each;
-    *(before ? &before->next : &queue->first) = letter->next;
-    if (queue->last == letter)
-        queue->last = before;
+    queues[from].count -= is_a_messages(&letter->label);
+    order_remove(&letters, &letter->node);
     free(letter);
 }
 
@@ -203,12 +317,19 @@ uint64_t courier_wait(struct patience *patience) {
     return now_ns() - patience->since_ns;
 }
 
-void courier_stop(void) {
+bool courier_stop(void) {
     for (long long unread = 1; unread != 0;) {
         courier_collect();
-        library.Allreduce(&sent_less_received, &unread, 1, MPI_LONG_LONG, MPI_SUM, job.everyone);
+        for (int rank = 0; rank < job.size; rank++)
+            collect_expected(rank);
+        if (library.Allreduce(&sent_less_received, &unread, 1, MPI_LONG_LONG, MPI_SUM,
+                              job.everyone) != MPI_SUCCESS)
+            return false;
     }
     while (under_way)
         free_sent();
+    for (int rank = 0; rank < job.size; rank++)
+        cancel_expected(&expected[rank]);
     library.Comm_free(&comm);
+    return true;
 }

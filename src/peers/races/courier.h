@@ -1,35 +1,35 @@
-/* Carries clocks, and accesses to other hosts, as messages on a communicator of its own. Those from
- * one rank arrive in order. It needs the strands' guard, and a call of the program's to be in. */
+/* Carries clocks, and accesses to other hosts, as messages on a communicator of its own or through
+ * a mailbox. Those from one rank with one label arrive in order. It needs the strands' guard, and a
+ * call of the program's to be in. */
 #pragma once
 
 #include "base/clock.h"
 #include "model/library.h"
 #include "model/races/deed.h"
+#include "model/races/order_tree.h"
 
 /* What a clock goes with: the program's message, or a step of a window's. */
 struct label {
     uint64_t channel;
     int32_t tag;
     uint32_t exposure;
-    uint16_t lane;
-    bool is_unsure; /* its sender has sent a clock whose message may never come */
+    uint32_t sender; /* the number of its strand */
+    bool is_unsure;  /* its sender has sent a clock whose message may never come */
 };
 
+/* That of a message also covers the earlier ones with its label that were still waiting. */
 struct clock_letter {
-    struct clock_letter *next;
+    struct order_node node;
+    uint64_t doubts; /* how many of those up to it may have been overtaken by their message */
     struct label label;
     tick times[];
 };
 
-static inline bool labels_match(const struct label *a, const struct label *b) {
-    return a->channel == b->channel && a->tag == b->tag;
-}
-
 /* Collective over job.everyone. `deliver` gets each access that arrives. */
 bool courier_start(void (*deliver)(const struct arrival *arrival));
 
-/* Collective. Returns once everything has been delivered. */
-void courier_stop(void);
+/* Collective. Returns once everything has been delivered; or false, if a rank has failed. */
+bool courier_stop(void);
 
 void courier_send_clock(int to, struct label label, const tick *clock);
 
@@ -42,13 +42,23 @@ bool courier_send_arrivals(int to, const struct arrival *arrivals, size_t count,
 
 /* Takes in what has come. Returns whether anything had. */
 bool courier_collect(void);
-bool courier_collect_one(void);
 
-/* Those that have come from a rank, oldest first. */
-struct clock_letter *courier_letters(int from);
+/* Before the program posts a receive from a rank on another host, and once that has ended. */
+void courier_expect(int from);
+void courier_expect_less(int from);
 
-/* False if those that go with messages are all sure, and from one lane. */
-bool courier_letters_are_mixed(int from);
+/* Takes in the clocks of messages that need no probe. Returns whether those are all that `from` has
+ * sent, or some may still have to be collected. */
+bool courier_collect_from(int from);
+
+/* Of those from a rank that have come with that label, oldest first. NULL past the last. */
+struct clock_letter *courier_letter(int from, const struct label *label, size_t index);
+
+/* The one that is `places` behind `letter` among those, or else the last. */
+struct clock_letter *courier_later_letter(const struct clock_letter *letter, size_t places);
+
+/* Takes in clocks until none can be missing whose message has overtaken that of `letter`. */
+void courier_collect_overtakers(int from, const struct clock_letter *letter);
 
 /* Frees it. */
 void courier_discard(int from, struct clock_letter *letter);

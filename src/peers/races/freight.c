@@ -2,7 +2,9 @@
 
 #include "base/hash.h"
 #include "model/job.h"
+#include "model/races/budget.h"
 #include "peers/races/courier.h"
+#include "report/coverage.h"
 
 #include <stdlib.h>
 
@@ -20,6 +22,7 @@ struct dock {
     size_t count;
     size_t room;
     struct shipment *unread;
+    struct shipment *last_unread;
     int unread_count;
     bool is_busy;
     struct dock *next_busy;
@@ -28,12 +31,10 @@ struct dock {
 struct dock *busy_docks;
 
 static struct dock *docks;
-static size_t spare_room; /* in arrivals */
 static bool has_news;
 static uint32_t hints[1 << HINT_BITS]; /* where an address may be waiting already */
 
-bool freight_start(size_t most_bytes) {
-    spare_room = most_bytes / sizeof(struct arrival);
+bool freight_start(void) {
     docks = calloc((size_t)job.size, sizeof *docks);
     return docks;
 }
@@ -61,13 +62,12 @@ static void send_one_letter(struct dock *dock) {
     struct shipment *shipment = calloc(1, sizeof *shipment);
     if (shipment && courier_send_arrivals((int)(dock - docks), first, count, &shipment->request,
                                           &shipment->memory)) {
-        struct shipment **last = &dock->unread;
-        while (*last)
-            last = &(*last)->next;
-        *last = shipment;
+        *(dock->unread ? &dock->last_unread->next : &dock->unread) = shipment;
+        dock->last_unread = shipment;
         dock->unread_count++;
     } else {
         free(shipment);
+        coverage_gap("there was no memory to send accesses to another host");
     }
     for (size_t i = 0; i < count; i++)
         knowledge_drop(first[i].deed.knew);
@@ -75,17 +75,15 @@ static void send_one_letter(struct dock *dock) {
 }
 
 static void dispatch(struct dock *dock) {
-    enum { ROOM_KEPT = 64 };
     note_receipts(dock);
     while (dock->first < dock->count && dock->unread_count < MOST_UNREAD)
         send_one_letter(dock);
     if (dock->first < dock->count)
         return;
     dock->first = dock->count = 0;
-    if (dock->room > ROOM_KEPT) {
-        free(dock->waiting);
+    if (dock->room > SMALL_ARRAY) {
+        budget_free_array(dock->waiting, dock->room, sizeof *dock->waiting);
         dock->waiting = NULL;
-        spare_room += dock->room;
         dock->room = 0;
     }
 }
@@ -97,16 +95,10 @@ static bool make_room(struct dock *dock) {
         dock->first = 0;
         return true;
     }
-    size_t more = dock->room ? dock->room : 8;
-    more = more < spare_room ? more : spare_room;
-    struct arrival *larger =
-        more ? realloc(dock->waiting, (dock->room + more) * sizeof *larger) : NULL;
-    if (!larger)
-        return false;
-    dock->waiting = larger;
-    dock->room += more;
-    spare_room -= more;
-    return true;
+    struct arrival *grown = budget_grow_array(dock->waiting, &dock->room, sizeof *grown);
+    if (grown)
+        dock->waiting = grown;
+    return grown;
 }
 
 /* One that came after `old` had completed repeats or continues it. */

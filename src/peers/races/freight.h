@@ -7,7 +7,7 @@
 #include "model/races/deed.h"
 
 /* False if there is no memory. */
-bool freight_start(size_t most_bytes);
+bool freight_start(void);
 
 /* False if there is no room, and it is lost. */
 bool freight_add(int to, const struct arrival *arrival);

@@ -3,19 +3,16 @@
 #include "checker/races/polling.h"
 #include "wrappers/races/delivery.h"
 
-enum { LARGEST_ATOMIC = 16, DROPPED_BITS = 12 };
+enum { LARGEST_ATOMIC = 16 };
 
 static struct recorder *recorders;
-static uint64_t dropped_words[1 << DROPPED_BITS];
-
-static uint64_t *place_for(uint64_t address) {
-    return &dropped_words[hash_slot(address / LARGEST_ATOMIC, DROPPED_BITS)];
-}
+static struct flag_set dropped_words;
 
 void handovers_keep_stores(const struct recorder *recorder) {
     for (const struct run *run = recorder->log; run < recorder->log + recorder->log_count; run++)
-        if (run->key & ACCESS_STORES && run->end - run->first <= LARGEST_ATOMIC)
-            *place_for(run->first) = run->first;
+        if (run->key & ACCESS_STORES && run->end - run->first <= LARGEST_ATOMIC &&
+            !flag_set_add(&dropped_words, (struct stretch){run->first, run->end}))
+            note_forgetting(&(struct deed){.nature.rank = job.rank});
 }
 
 void handovers_enrol(struct recorder *recorder) {
@@ -55,7 +52,7 @@ static bool has_stored(const struct recorder *recorder, struct stretch bytes) {
 
 static bool hears(const struct strand *strand, const struct recorder *own, struct stretch flag) {
     bool has_heard =
-        *place_for(flag.first) == flag.first || delivery_has_unordered_store(strand, flag);
+        flag_set_overlaps(&dropped_words, flag) || delivery_has_unordered_store(strand, flag);
     for (struct recorder *other = recorders; other; other = other->next)
         if (other != own && has_stored(other, flag))
             has_heard = other->is_overtaken = true;

@@ -2,15 +2,13 @@
 
 #include "checker/races/polling.h"
 #include "peers/races/freight.h"
+#include "report/coverage.h"
 #include "wrappers/accesses/handovers.h"
 #include "wrappers/accesses/watching.h"
 #include "wrappers/races/delivery.h"
 #include "wrappers/races/pending.h"
 
-enum { LARGEST_FLAG = 16, POLLED_BITS = 8 };
-
-/* So that the process may reset a flag that it has seen. */
-static uint64_t polled_flags[1 << POLLED_BITS];
+enum { LARGEST_FLAG = 16 };
 
 struct intake {
     struct strand *strand;
@@ -46,16 +44,8 @@ static bool may_synchronise(const struct run *run) {
            polling_of_load(site_of_run(run), run->key & ACCESS_IN_CALL) == POLLS_SURELY;
 }
 
-/* Processes that wait for each other through shared memory may be in any order. */
-static void look_for_polling(const struct holding *holding, struct stretch common, void *context) {
-    struct intake *intake = context;
-    bool is_poll = polls(intake->run, holding->window);
-    intake->has_polled |= is_poll;
-    if (is_poll)
-        polled_flags[hash_slot(common.first, POLLED_BITS)] = common.first;
-    if (holding->window->is_shared && (is_poll || intake->run->key & ACCESS_IS_ATOMIC) &&
-        !clock_is_blind(intake->strand->clock))
-        strand_assume_order(intake->strand);
+static struct stretch at_owner(const struct holding *holding, struct stretch bytes) {
+    return (struct stretch){bytes.first + holding->shift, bytes.end + holding->shift};
 }
 
 static void name_site(struct intake *intake) {
@@ -66,6 +56,31 @@ static void name_site(struct intake *intake) {
                             ->code;
 }
 
+/* Processes that wait for each other through shared memory may be in any order. */
+static void look_for_polling(const struct holding *holding, struct stretch common, void *context) {
+    struct intake *intake = context;
+    bool is_poll = polls(intake->run, holding->window);
+    intake->has_polled |= is_poll;
+    struct target *target = is_poll ? target_in(holding->window, holding->rank) : NULL;
+    if (target && !flag_set_add(&target->polled_flags, at_owner(holding, common))) {
+        name_site(intake);
+        note_forgetting(&intake->deed);
+    }
+    if (holding->window->is_shared && (is_poll || intake->run->key & ACCESS_IS_ATOMIC) &&
+        !clock_is_blind(intake->strand->clock))
+        strand_assume_order(intake->strand);
+}
+
+/* The traits of the first of `bytes`, which is cut to those that share them. A process may reset a
+ * flag that it has seen, also as a part of a larger store. */
+static unsigned flag_traits(const struct target *target, bool stores, struct stretch *bytes) {
+    unsigned traits =
+        flag_set_find(&target->fetched_flags, *bytes, &bytes->end) ? FOLLOWS_FETCH : 0;
+    if (stores && flag_set_find(&target->polled_flags, *bytes, &bytes->end))
+        traits |= SEES_FLAG;
+    return traits;
+}
+
 /* A blind access may be after one that its process has not handed in yet. */
 static void deliver_to_window(const struct holding *holding, struct stretch common, void *context) {
     struct intake *intake = context;
@@ -74,19 +89,21 @@ static void deliver_to_window(const struct holding *holding, struct stretch comm
     if (!target || (window->is_shared && clock_is_blind(intake->strand->clock)))
         return;
     name_site(intake);
-    struct arrival arrival = {{common.first + holding->shift, common.end + holding->shift},
-                              intake->deed,
-                              window->bases[holding->rank],
-                              .is_latest = !pending_exists()};
+    const struct stretch whole = at_owner(holding, common);
+    struct arrival arrival = {whole, intake->deed, window->bases[holding->rank],
+                              intake->strand->share, .is_latest = !pending_exists()};
     arrival.deed.nature.window = window->id;
     arrival.deed.went_to = holding->rank;
     if (holding->rank == window->rank && window->origin_count > 0)
         arrival.deed.exposure = window->posts;
-    if (polls(intake->run, window) ||
-        (intake->run->key & ACCESS_STORES && is_small(common) &&
-         polled_flags[hash_slot(common.first, POLLED_BITS)] == common.first))
-        arrival.deed.nature.traits |= SEES_FLAG;
-    deliver(window, target, &arrival);
+    const unsigned traits =
+        arrival.deed.nature.traits | (polls(intake->run, window) ? SEES_FLAG : 0);
+    for (; arrival.bytes.first < whole.end;
+         arrival.bytes = (struct stretch){arrival.bytes.end, whole.end}) {
+        arrival.deed.nature.traits =
+            traits | flag_traits(target, intake->run->key & ACCESS_STORES, &arrival.bytes);
+        deliver(window, target, &arrival);
+    }
 }
 
 /* They are all taken to have come after its polling, whose flag may tell of order. */
@@ -99,6 +116,8 @@ static void deliver_runs(struct intake *intake, const struct recorder *recorder)
         read_inboxes(intake->strand);
     if (!feed->use && watches_threads())
         handovers_find(intake->strand, recorder);
+    if (recorder->has_overflowed) /* A load that was lost may have found a flag. */
+        strand_assume_order(intake->strand);
     if (recorder->is_overtaken) {
         handovers_keep_stores(recorder);
         return;
@@ -118,7 +137,8 @@ static void deliver_runs(struct intake *intake, const struct recorder *recorder)
         visit_holdings(bytes, deliver_to_window, intake);
         if ((has_buffers || watches_threads()) && may_touch_buffer(bytes)) {
             name_site(intake);
-            deliver_to_accesses(&(struct arrival){bytes, intake->deed, .is_latest = !has_buffers});
+            deliver_to_accesses(&(struct arrival){
+                bytes, intake->deed, .share = intake->strand->share, .is_latest = !has_buffers});
         }
     }
     if (recorder->has_overflowed || !intake->deed.knew) {
@@ -134,8 +154,11 @@ void take_in(struct strand *strand, const struct recorder *recorder) {
     if (recorder->has_fenced)
         note_memory_fence(strand);
     freight_is_held = true;
-    if (recorder->log_count && (!strands.are_in_order || strand == strands.first))
-        deliver_runs(&(struct intake){.strand = strand}, recorder);
+    if (recorder->log_count && strands.are_in_order && strand != strands.first)
+        coverage_gap("only the main thread's loads and stores were checked, since the program's "
+                     "threads or tasks synchronise in a way that cannot be followed");
+    else if (recorder->log_count)
+        deliver_runs(&(struct intake){strand, .deed.nature.rank = job.rank}, recorder);
     freight_is_held = false;
     if (recorder->has_fenced)
         note_memory_fence(strand);

@@ -64,19 +64,26 @@ static void add(struct holding holding, struct stretch bytes) {
         coverage_gap("there was no memory to watch a window's loads and stores");
         return;
     }
-    holdings[intervals_add(set, bytes)] = holding;
+    interval_id id = intervals_add(set, bytes);
+    holding.next = holding.window->first_holding;
+    holdings[holding.next].previous = holding.window->first_holding = id;
+    holdings[id] = holding;
     shared_count += holding.window->is_shared;
     count_windows(bytes, 1);
 }
 
 static void drop(interval_id id) {
-    shared_count -= holdings[id].window->is_shared;
+    const struct holding *holding = &holdings[id];
+    *(holding->previous ? &holdings[holding->previous].next : &holding->window->first_holding) =
+        holding->next;
+    holdings[holding->next].previous = holding->previous;
+    shared_count -= holding->window->is_shared;
     count_windows(set->nodes[id].bytes, -1);
     intervals_remove(set, id);
 }
 
 void watch_attachment(struct race_window *window, struct stretch bytes) {
-    add((struct holding){window, window->rank, 0}, bytes);
+    add((struct holding){window, window->rank, .shift = 0}, bytes);
 }
 
 void watch_window(struct race_window *window, struct stretch own) {
@@ -88,21 +95,22 @@ void watch_window(struct race_window *window, struct stretch own) {
         if (rank != window->rank && host_seat_of(roster_at(&window->roster, rank)) >= 0 &&
             wrap_Win_shared_query(window->guarded->handle, rank, &size, &unit, &base) ==
                 MPI_SUCCESS)
-            add((struct holding){window, rank, window->bases[rank] - base},
+            add((struct holding){window, rank, .shift = window->bases[rank] - base},
                 (struct stretch){base, base + (uint64_t)size});
     }
 }
 
-void unwatch_window(const struct race_window *window) {
-    for (interval_id id = 1; set && id <= set->used; id++)
-        if (!interval_is_spare(&set->nodes[id]) && holdings[id].window == window)
-            drop(id);
+void unwatch_window(struct race_window *window) {
+    while (window->first_holding)
+        drop(window->first_holding);
 }
 
 /* From malloc, unless they fit in `few`. Without memory, those that fit. */
 static interval_id *find(struct stretch bytes, interval_id *few, size_t *count) {
     size_t all = set ? intervals_find(set, bytes, few, *count) : 0;
     interval_id *many = all > *count ? malloc(all * sizeof *many) : NULL;
+    if (all > *count && !many)
+        coverage_gap("there was no memory to watch a window's loads and stores");
     *count = many ? intervals_find(set, bytes, many, all) : smaller(all, *count);
     return many ? many : few;
 }
@@ -137,7 +145,8 @@ bool has_shared_holdings(void) {
 }
 
 /* Without memory for the list, they stay watched. */
-void watch_buffer(struct stretch bytes) {
+void watch_buffer(const struct strand *issuer, struct stretch bytes) {
+    bool was_watched = true;
     if (!buffer_entries)
         buffer_entries = malloc(MAP_SIZE * sizeof *buffer_entries);
     struct pages pages = pages_of(bytes);
@@ -145,8 +154,13 @@ void watch_buffer(struct stretch bytes) {
         uint8_t *entry = &feed->map[page % MAP_SIZE];
         if (!(*entry & HAS_BUFFER) && buffer_entries)
             buffer_entries[buffer_entry_count++] = page % MAP_SIZE;
+        was_watched &= *entry & (HAS_BUFFER | HAS_WINDOW) || page < bytes.first >> PAGE_BITS;
         *entry |= HAS_BUFFER;
     }
+    if (!was_watched && has_threads && feed->mask && strand_has_company(issuer))
+        coverage_gap(
+            "threads made too many loads and stores for all memory to stay watched, and a new "
+            "buffer was not compared with their earlier ones: raise --race-memory");
 }
 
 bool unwatch_buffers(void) {

@@ -6,13 +6,15 @@
 /* Window memory that this process can address. */
 struct holding {
     struct race_window *window;
-    int rank;       /* whose it is */
-    uint64_t shift; /* from an address here to that rank's */
+    int rank;             /* whose it is */
+    uint64_t shift;       /* from an address here to that rank's */
+    interval_id previous; /* among its window's */
+    interval_id next;
 };
 
 /* This rank's memory, and in a shared window that of the host's other ranks. */
 void watch_window(struct race_window *window, struct stretch own);
-void unwatch_window(const struct race_window *window);
+void unwatch_window(struct race_window *window);
 
 void watch_attachment(struct race_window *window, struct stretch bytes);
 void unwatch_attachment(const struct race_window *window, uint64_t first);
@@ -22,7 +24,7 @@ void visit_holdings(struct stretch bytes, holding_visitor *visit, void *context)
 
 bool has_shared_holdings(void);
 
-void watch_buffer(struct stretch bytes);
+void watch_buffer(const struct strand *issuer, struct stretch bytes);
 
 /* Once none is pending. Returns false if they stay, for other threads' sake. */
 bool unwatch_buffers(void);

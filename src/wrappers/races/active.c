@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "peers/races/courier.h"
 #include "peers/races/freight.h"
+#include "wrappers/races/delivery.h"
 #include "wrappers/races/meetings.h"
 #include "wrappers/races/nostore.h"
 #include "wrappers/races/pending.h"
@@ -49,8 +50,10 @@ int racing_Win_fence(int assertion, MPI_Win win) {
     /* The library's need not be a barrier, so a rank that never comes may be waited for here. */
     struct activity *activity = enter_at(IN_MEETING, call, window->id, ALL_TARGETS);
     struct strand *strand = races_enter();
-    meet_on_window(strand, window);
+    bool has_settled = meet_on_window(strand, window);
     watch_judge(strand, window, call);
+    if (has_settled)
+        delivery_retire();
     watch_begin(strand, window, call);
     begin_promise(strand, window, assertion, IN_FENCE_EPOCH, call);
     races_leave();
@@ -106,11 +109,9 @@ static struct clock_letter *letter_from(int from, const struct race_window *wind
     const struct label label = {window->id, .tag = tag};
     struct patience patience = {0};
     for (bool is_late = false;; is_late = courier_wait(&patience) >= patience_ns) {
-        for (struct clock_letter *each = courier_letters(from); each; each = each->next)
-            if (labels_match(&each->label, &label))
-                return each;
-        if (is_late)
-            return NULL;
+        struct clock_letter *letter = courier_letter(from, &label, 0);
+        if (letter || is_late)
+            return letter;
     }
 }
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/spin.h"
 #include "peers/races/freight.h"
+#include "wrappers/races/delivery.h"
 #include "wrappers/races/meetings.h"
 #include "wrappers/races/requests.h"
 
@@ -185,7 +186,8 @@ static NOINLINE void follow_blocking(enum flow flow, int root, MPI_Comm comm) {
     hear_twin(strand, twin);
     if (ranks && route->channel && twin->words[2 * words_per_clock() - 1])
         settle_freight(strand, &route->peers, route->rank, route->channel);
-    meeting_conclude(strand, ranks);
+    if (meeting_conclude(strand, ranks))
+        delivery_retire();
     races_leave();
     free(twin);
 }

@@ -1,7 +1,9 @@
 #include "wrappers/races/delivery.h"
 
+#include "base/unknown_calls.h"
 #include "model/regions.h"
 #include "peers/races/freight.h"
+#include "report/coverage.h"
 #include "wrappers/accesses/watching.h"
 
 #include <stdlib.h>
@@ -12,31 +14,36 @@ static struct shadow from_afar;
 static struct shadow own_buffers;
 static struct shadow own_accesses;
 
-static bool make_private(struct shadow *shadow, size_t size, conflict_rule *rule) {
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+/* Any one shadow may need the whole budget, so each has that much address space. */
+static bool make_private(struct shadow *shadow, conflict_rule *rule) {
+    void *memory = mmap(NULL, budget_size, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory != MAP_FAILED)
-        *shadow = shadow_in(memory, size, rule);
+        *shadow = shadow_in(memory, budget_size, rule, own_budget);
     return memory != MAP_FAILED;
 }
 
-bool delivery_start(size_t shared, size_t own, size_t buffers) {
+bool delivery_start(bool sees_memory) {
     seats = malloc((size_t)host.seats * sizeof *seats);
-    if (!seats || !make_private(&from_afar, own, conflict_in_window) ||
-        !make_private(&own_buffers, buffers, conflict_in_buffers))
+    if (!seats || !make_private(&own_buffers, conflict_in_buffers) ||
+        (!host.is_whole_job && !make_private(&from_afar, conflict_in_window)) ||
+        (sees_memory && !make_private(&own_accesses, conflict_with_buffer)))
         return false;
-    from_afar.is_out_of_order = true;
+    from_afar.is_out_of_order = own_accesses.is_out_of_order = true;
     for (int seat = 0; seat < host.seats; seat++) {
-        seats[seat] = shadow_in(commons_shadow(seat), shared, conflict_in_window);
+        seats[seat] =
+            shadow_in(commons_shadow(seat), budget_size, conflict_in_window, commons_budget(seat));
         seats[seat].is_shared = true;
     }
     return true;
 }
 
 void note_forgetting(const struct deed *deed) {
-    if (!races.has_forgotten)
-        report_cap(deed, job.options.race_memory);
+    if (races.has_forgotten)
+        return;
     races.has_forgotten = true;
+    coverage_gap("the search for races ran out of memory and forgot accesses: raise --race-memory");
+    report_cap(deed, (int)(budget_size >> 20));
 }
 
 INLINE void add(const struct shadow *shadow, const struct race_window *window, int target,
@@ -46,6 +53,10 @@ INLINE void add(const struct shadow *shadow, const struct race_window *window, i
     if (UNLIKELY(outcome.has_forgotten))
         note_forgetting(&arrival->deed);
     for (size_t i = 0; UNLIKELY(i < outcome.count); i++) {
+        /* Calls that we do not see may order the ranks. The run is incomplete for that. */
+        if (outcome.races[i].earlier.nature.rank != arrival->deed.nature.rank &&
+            unknown_window_call())
+            continue;
         struct race_scene scene = scene_at(window, target);
         report_race(&scene, &outcome.races[i], arrival);
     }
@@ -95,22 +106,15 @@ void delivery_forget_buffers(void) {
     shadow_clear(&own_buffers);
 }
 
-bool delivery_start_accesses(size_t size) {
-    if (!make_private(&own_accesses, size, conflict_with_buffer))
-        return false;
-    own_accesses.is_out_of_order = true;
-    return true;
-}
-
 bool deliver_to_accesses(const struct arrival *arrival) {
-    enum { MOST_FOR_ALL_MEMORY = 1 << 20 };
+    enum { BUDGET_PER_RUN = 128 };
     static size_t delivered;
     struct outcome outcome;
     shadow_add(&own_accesses, arrival, &outcome);
     if (outcome.has_forgotten)
         note_forgetting(&arrival->deed);
-    if (watches_threads() &&
-        (++delivered > MOST_FOR_ALL_MEMORY || own_accesses.set->count > own_accesses.capacity / 4))
+    if (watches_threads() && (++delivered > budget_size / BUDGET_PER_RUN ||
+                              own_accesses.set->count > own_accesses.capacity / 32))
         watch_less_memory();
     for (const struct race *race = outcome.races; race < outcome.races + outcome.count; race++) {
         const struct deed *buffer = is_by_program(&race->earlier) ? &arrival->deed : &race->earlier;
@@ -139,7 +143,20 @@ const struct shadow *delivery_own_shadow(const struct race_window *window) {
 }
 
 void delivery_forget_window(const struct race_window *window) {
-    shadow_erase(delivery_own_shadow(window),
-                 (struct stretch){window_address(window->id, 0).first,
-                                  window_address(window->id, WINDOW_ADDRESSES).first});
+    const struct shadow *shadow = delivery_own_shadow(window);
+    shadow_erase(shadow, (struct stretch){window_address(window->id, 0).first,
+                                          window_address(window->id, WINDOW_ADDRESSES).first});
+    const struct stretch memory = window->memory;
+    if (memory.first < memory.end && !regions_reach_into(memory.first, memory.end))
+        shadow_erase(shadow, memory);
+}
+
+/* A settled store to a shared window may still lack the memory fence that makes it visible. */
+void delivery_retire(void) {
+    if (!visible_clock)
+        shadow_retire(&seats[host.own_seat]);
+    if (from_afar.head)
+        shadow_retire(&from_afar);
+    if (own_accesses.head)
+        shadow_retire(&own_accesses);
 }

@@ -4,9 +4,8 @@
 
 #include "wrappers/races/window.h"
 
-/* The sizes of each rank's shadow on its host, of this one's for other hosts, and of that for its
- * buffers. False if there is no memory. */
-bool delivery_start(size_t shared, size_t own, size_t buffers);
+/* False if there is no memory. */
+bool delivery_start(bool sees_memory);
 
 void deliver(struct race_window *window, const struct target *target,
              const struct arrival *arrival);
@@ -27,9 +26,6 @@ bool delivery_has_buffers(void);
  * whether it has met a race. */
 bool deliver_to_accesses(const struct arrival *arrival);
 
-/* False if there is no memory. */
-bool delivery_start_accesses(size_t size);
-
 bool delivery_has_accesses(void);
 
 /* By another thread of the program, and not known to be before the strand. */
@@ -39,6 +35,10 @@ void delivery_forget_accesses(struct stretch bytes);
 /* Where the accesses through that window to this rank's memory are. */
 const struct shadow *delivery_own_shadow(const struct race_window *window);
 
+/* For a window that its ranks have freed. Its accesses stay if another window has that memory. */
 void delivery_forget_window(const struct race_window *window);
+
+/* After a meeting that has settled all accesses: frees this rank's records of a large epoch. */
+void delivery_retire(void);
 
 COLD void note_forgetting(const struct deed *deed);

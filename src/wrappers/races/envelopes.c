@@ -6,8 +6,13 @@
 
 #define INVITATIONS_KEY UINT64_C(1)
 
-static struct receive *first_posted;
-static struct receive *last_posted;
+/* Stand in a key for a source or an owner. */
+enum { ANY_SOURCE = -1, NO_SOURCE = -2 };
+#define DOUBTFUL (UINT64_C(1) << 32)
+
+/* By communicator, envelope and thread, and then in the order of posting. */
+static struct order_node *posted;
+static size_t wildcards_posted;
 static bool has_doubtful_sends;
 static bool has_lost_count; /* of the messages that were received */
 static bool has_waited_in_vain;
@@ -37,8 +42,8 @@ void message_sending(const struct destination *destination) {
         freight_send();
     strand->is_published = true;
     courier_send_clock(destination->rank,
-                       (struct label){destination->channel, destination->tag, .lane = strand->lane,
-                                      .is_unsure = has_doubtful_sends},
+                       (struct label){destination->channel, destination->tag,
+                                      .sender = strand->number, .is_unsure = has_doubtful_sends},
                        strand->clock);
     races_leave();
 }
@@ -87,22 +92,53 @@ void receive_release(struct receive *receive) {
     roster_release(&receive->route.peers);
 }
 
+static bool is_wildcard(const struct receive *receive) {
+    return receive->source == MPI_ANY_SOURCE || receive->tag == MPI_ANY_TAG;
+}
+
+static uint64_t owner_of(const struct receive *receive) {
+    return strands.is_threaded ? receive->thread : 0;
+}
+
+/* In MPI_COMM_WORLD. */
+static int source_of(const struct receive *receive) {
+    const struct roster *peers = &receive->route.peers;
+    if ((unsigned)receive->source < (unsigned)peers->count)
+        return roster_at(peers, receive->source);
+    return receive->source == MPI_ANY_SOURCE ? ANY_SOURCE : NO_SOURCE;
+}
+
 static void link_receive(struct receive *receive) {
-    receive->previous = last_posted;
-    receive->next = NULL;
-    *(last_posted ? &last_posted->next : &first_posted) = receive;
-    last_posted = receive;
+    static uint64_t serials;
+    receive->node.key =
+        (struct order_key){receive->route.channel, envelope_of(source_of(receive), receive->tag),
+                           owner_of(receive), ++serials};
+    order_insert(&posted, &receive->node);
+    wildcards_posted += is_wildcard(receive);
 }
 
 static void unlink_receive(struct receive *receive) {
-    *(receive->previous ? &receive->previous->next : &first_posted) = receive->next;
-    *(receive->next ? &receive->next->previous : &last_posted) = receive->previous;
+    order_remove(&posted, &receive->node);
+    wildcards_posted -= is_wildcard(receive);
+    if (receive->is_from_afar)
+        courier_expect_less(source_of(receive));
     receive_release(receive);
+}
+
+void receive_doubt(struct receive *receive) {
+    order_remove(&posted, &receive->node);
+    receive->is_doubtful = true;
+    receive->node.key.owner = DOUBTFUL;
+    order_insert(&posted, &receive->node);
 }
 
 void receive_post(struct receive *receive) {
     invite(races_enter());
     link_receive(receive);
+    const int source = source_of(receive);
+    receive->is_from_afar = source >= 0 && !receive->route.is_foreign && host_seat_of(source) < 0;
+    if (receive->is_from_afar)
+        courier_expect(source);
     races_leave();
 }
 
@@ -112,45 +148,35 @@ struct rivals {
     size_t possible;
 };
 
-static bool may_match(const struct receive *receive, int from, const struct label *label) {
-    const struct roster *peers = &receive->route.peers;
-    return receive->route.channel == label->channel &&
-           (receive->tag == label->tag || receive->tag == MPI_ANY_TAG) &&
-           (receive->source == MPI_ANY_SOURCE ||
-            ((unsigned)receive->source < (unsigned)peers->count &&
-             roster_at(peers, receive->source) == from));
+/* Adds those that were posted with that envelope. Two threads may not reach the library in the
+ * order in which they posted here, so all of another thread's count, as do all that were cancelled.
+ */
+static void add_rivals(struct rivals *rivals, const struct receive *own, uint64_t envelope,
+                       bool is_exact) {
+    const uint64_t channel = own->route.channel;
+    const uint64_t owner = owner_of(own);
+#define POSITION(owner, serial)                                                                    \
+    order_position(posted, &(struct order_key){channel, envelope, owner, serial})
+    size_t all = POSITION(UINT64_MAX, 0) - POSITION(0, 0);
+    bool has_own = own->node.key.envelope == envelope;
+    if (all == has_own)
+        return;
+    size_t first = POSITION(owner, 0);
+    size_t earlier = POSITION(owner, own->node.key.serial) - first;
+    rivals->possible += all - (POSITION(owner + 1, 0) - first) - (has_own && own->is_doubtful);
+#undef POSITION
+    *(is_exact && channel ? &rivals->certain : &rivals->possible) += earlier;
 }
 
-/* Two threads may not reach the library in the order in which they posted here. */
-static struct rivals count_rivals(const struct receive *own, int from, const struct label *label) {
+static struct rivals count_rivals(const struct receive *own, int from, int tag) {
     struct rivals rivals = {0};
-    bool is_earlier = true;
-    for (const struct receive *other = first_posted; other && (is_earlier || strands.alive > 1);
-         other = other->next) {
-        bool is_concurrent = strands.is_threaded && other->thread != own->thread;
-        is_earlier &= other != own;
-        if (other == own || !(is_earlier || is_concurrent) || !may_match(other, from, label))
-            continue;
-        if (is_concurrent || other->is_doubtful || other->source == MPI_ANY_SOURCE ||
-            other->tag == MPI_ANY_TAG || !label->channel)
-            rivals.possible++;
-        else
-            rivals.certain++;
+    add_rivals(&rivals, own, envelope_of(from, tag), true);
+    if (wildcards_posted) {
+        add_rivals(&rivals, own, envelope_of(ANY_SOURCE, tag), false);
+        add_rivals(&rivals, own, envelope_of(from, MPI_ANY_TAG), false);
+        add_rivals(&rivals, own, envelope_of(ANY_SOURCE, MPI_ANY_TAG), false);
     }
     return rivals;
-}
-
-static struct clock_letter *next_match(struct clock_letter *letter, const struct label *label) {
-    while (letter && !labels_match(&letter->label, label))
-        letter = letter->next;
-    return letter;
-}
-
-static struct clock_letter *nth_match(int from, const struct label *label, size_t index) {
-    struct clock_letter *letter = next_match(courier_letters(from), label);
-    while (letter && index-- > 0)
-        letter = next_match(letter->next, label);
-    return letter;
 }
 
 /* It was sent before the message, so it comes at once, unless our count is wrong. */
@@ -158,47 +184,29 @@ static struct clock_letter *await_clock(const struct receive *receive, int from,
                                         const struct label *label, struct rivals *rivals) {
     struct patience patience = {0};
     for (uint64_t waited = 0;; waited = courier_wait(&patience)) {
-        *rivals = count_rivals(receive, from, label);
-        struct clock_letter *letter = nth_match(from, label, rivals->certain);
+        *rivals = count_rivals(receive, from, label->tag);
+        struct clock_letter *letter = courier_letter(from, label, rivals->certain);
         if (letter || waited > (has_waited_in_vain ? 100 * MICROSECOND : LETTER_PATIENCE))
             return letter;
+        courier_collect_from(from);
     }
 }
 
-/* Where it may be a later clock's message, that clock is taken too, and keeps this one's news for
- * whoever has the earlier message. A long backlog is not searched again for each of its messages.
+/* A neighbour's clocks need no probe, but its accesses to a window that spans hosts wait for one.
  */
-static void hear_later(struct strand *strand, const struct clock_letter *own, size_t rivals,
-                       bool is_unsure, bool is_mixed) {
-    enum { MOST_SEARCHED = 256 };
-    size_t searched = 0;
-    for (struct clock_letter *later = own->next; later && (is_unsure || rivals || is_mixed);
-         later = later->next) {
-        if (++searched > MOST_SEARCHED && !rivals) {
-            strand_assume_order(strand);
-            strand_release_to_all(strand);
-            return;
-        }
-        if (!labels_match(&later->label, &own->label))
-            continue;
-        if (is_unsure || rivals || later->label.is_unsure || later->label.lane != own->label.lane) {
-            strands.assumed += strand_acquire(strand, later->times);
-            clock_join(later->times, own->times);
-        }
-        rivals -= rivals > 0;
-    }
+static void collect_accesses(void) {
+    enum { MESSAGES_PER_PROBE = 16 };
+    static unsigned messages;
+    if (races.far_windows && ++messages % MESSAGES_PER_PROBE == 0)
+        courier_collect();
 }
 
-/* Not if one thread sent all the clocks here, and another after this one: its message was on its
- * way by then. That spares a probe, for which the library walks all unreceived messages. */
-static bool may_be_overtaken(const struct clock_letter *own, int from) {
-    return courier_letters_are_mixed(from) || !own->next || own->next->label.tag < 0;
-}
-
+/* Where the message may be a later clock's, that clock is taken too. */
 static void hear(struct strand *strand, const struct receive *receive, int from, int tag,
                  bool takes_it) {
     const struct label label = {receive->route.channel, .tag = tag};
     struct rivals rivals;
+    bool has_all = courier_collect_from(from);
     struct clock_letter *own = await_clock(receive, from, &label, &rivals);
     if (!own) {
         has_lost_count = has_waited_in_vain = true;
@@ -207,12 +215,19 @@ static void hear(struct strand *strand, const struct receive *receive, int from,
     }
     strand_acquire(strand, own->times);
     bool is_unsure = has_lost_count || !label.channel;
-    if (is_unsure || rivals.possible || own->label.is_unsure)
+    if (has_all)
+        collect_accesses();
+    else if (is_unsure || rivals.possible || own->label.is_unsure)
         courier_collect();
-    else
-        while (job.any_thread_multiple && may_be_overtaken(own, from) && courier_collect_one())
-            continue;
-    hear_later(strand, own, rivals.possible, is_unsure, courier_letters_are_mixed(from));
+    else if (job.any_thread_multiple)
+        courier_collect_overtakers(from, own);
+    if (!has_all) /* The probes may have completed receives of ours. */
+        courier_collect_from(from);
+    const struct clock_letter *later = courier_later_letter(own, SIZE_MAX);
+    if (later != own && !is_unsure && later->doubts == own->doubts)
+        later = courier_later_letter(own, rivals.possible);
+    if (later != own)
+        strands.assumed += strand_acquire(strand, later->times);
     if (takes_it)
         courier_discard(from, own);
 }

@@ -2,6 +2,7 @@
  * which of the clocks that have come is that message's. All of these take the guard themselves. */
 #pragma once
 
+#include "model/races/order_tree.h"
 #include "wrappers/races/routes.h"
 
 enum { TO_NOBODY = -1, TO_A_STRANGER = -2 };
@@ -30,8 +31,8 @@ struct receive {
     int tag;
     uint32_t thread;
     bool is_doubtful; /* it may never get a message, or never tell */
-    struct receive *previous;
-    struct receive *next;
+    bool is_from_afar;
+    struct order_node node;
 };
 
 /* False if no message can come of it, and then it needs no release. */
@@ -40,6 +41,9 @@ void receive_release(struct receive *receive);
 
 /* Before the library's call. */
 void receive_post(struct receive *receive);
+
+/* The program has asked to cancel it. Needs the guard. */
+void receive_doubt(struct receive *receive);
 
 /* `status` is NULL if the call failed. It is released. */
 void receive_finish(struct receive *receive, const MPI_Status *status);

@@ -38,26 +38,29 @@ void races_start(void) {
             coverage_gap("races are not looked for, since not every rank can");
         return;
     }
-    size_t cap = (size_t)highest_of_all(job.options.race_memory, job.everyone) << 20;
+    budget_size = (size_t)highest_of_all(job.options.race_memory, job.everyone) << 20;
     bool sees_memory = job.lowest_checks == CHECKS_MEMORY; /* any thread may load and store */
     clock_shape_choose(job.size, job.any_thread_multiple || sees_memory);
     if (sees_memory)
         clock_shape_reserve_fence_lanes();
     bool is_ready = races.is_installed &&
                     strands_start(job.rank, job.thread_multiple || sees_memory) &&
-                    freight_start(cap / 16) && pending_start(cap / 4) &&
-                    (!sees_memory || delivery_start_accesses(cap / 8));
-    if (highest_of_all(!is_ready, job.everyone) || !commons_open(cap / 2) ||
-        highest_of_all(!delivery_start(cap / 2, cap / 8, cap / 16), job.everyone) ||
+                    freight_start() && pending_start();
+    if (highest_of_all(!is_ready, job.everyone) || !commons_open() ||
+        highest_of_all(!delivery_start(sees_memory), job.everyone) ||
         !courier_start(deliver_from_afar)) {
         coverage_gap("races are not looked for, for want of memory or of shared memory");
         return;
     }
+    if (!host.is_whole_job)
+        far_slots_open();
+    if (clock_shape.is_folded)
+        limit_reached(LIMIT_LANES);
     safe_read_start();
     pthread_atfork(NULL, NULL, stop_in_child);
     POKE(races.is_on, true);
     if (sees_memory)
-        recording_start(cap / 16);
+        recording_start(budget_size / 4);
     follow_threads(NULL);
 }
 
@@ -94,18 +97,6 @@ void races_abandon(void) {
     }
 }
 
-/* By their ids, since threads may have made them in another order on each rank. */
-static void close_far_windows(void) {
-    while (races.far_windows) {
-        struct race_window **lowest = &races.far_windows;
-        for (struct race_window **each = lowest; *each; each = &(*each)->next_far)
-            if ((*each)->id < (*lowest)->id)
-                lowest = each;
-        far_slots_close(&(*lowest)->far);
-        *lowest = (*lowest)->next_far;
-    }
-}
-
 void races_end(void) {
     if (!PEEK(races.is_on))
         return;
@@ -117,11 +108,12 @@ void races_end(void) {
     pending_abandon_all(strand);
     for (int rank = 0; rank < job.size; rank++)
         freight_send_to(rank);
-    courier_stop();
-    while (!freight_send())
+    bool has_all_ranks = courier_stop();
+    while (has_all_ranks && !freight_send())
         continue;
     POKE(races.is_on, false);
-    close_far_windows();
+    if (has_all_ranks)
+        far_slots_close();
     coverage_note_races(strands.assumed, races.has_forgotten);
     races_leave();
     racing_depth--;
@@ -139,9 +131,7 @@ int racing_Abort(MPI_Comm comm, int status) {
 }
 
 void read_inboxes(struct strand *strand) {
-    uint64_t rings = atomic_load_explicit(own_bell, memory_order_acquire) + races.closed_bells;
-    for (const struct race_window *window = races.far_windows; window; window = window->next_far)
-        rings += far_slots_bell(&window->far);
+    uint64_t rings = bell_rings();
     if (rings == strand->bell_heard)
         return;
     strand->bell_heard = rings;
@@ -150,7 +140,7 @@ void read_inboxes(struct strand *strand) {
     strand->polled_key = 0;
     tick *heard = blank_copy(strand);
     commons_read(host.own_seat, INBOX_KEY, heard);
-    for (const struct race_window *window = races.far_windows; window; window = window->next_far)
-        far_slots_read_inbox(&window->far, heard);
+    if (far_bell)
+        far_slots_read_inbox(heard);
     strands.assumed += strand_acquire(strand, heard);
 }

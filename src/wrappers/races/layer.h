@@ -4,6 +4,7 @@
 
 #include "model/races/strand.h"
 #include "peers/races/commons.h"
+#include "peers/races/far_slots.h"
 #include "wrappers/accesses/recording.h"
 #include "wrappers/wrappers.h"
 
@@ -18,8 +19,7 @@ INTERNAL struct races {
     _Atomic bool is_on;
     bool is_installed;
     bool has_forgotten;
-    struct race_window *far_windows; /* those that have far slots */
-    uint64_t closed_bells;           /* the rings of those that had */
+    size_t far_windows; /* how many span hosts */
 } races;
 
 /* Puts the layer in front of `wrappers`, if the environment asks for it. */
@@ -62,15 +62,19 @@ INLINE void leave_racing(const bool *fences) {
         return plain_call;                                                                         \
     __attribute__((cleanup(leave_racing))) const bool is_fence = enter_racing(fences)
 
+/* Grows whenever one of this rank's inboxes does. */
+INLINE uint64_t bell_rings(void) {
+    return atomic_load_explicit(own_bell, memory_order_acquire) +
+           (far_bell ? (uint64_t)atomic_load_explicit(far_bell, memory_order_acquire) : 0);
+}
+
 void read_inboxes(struct strand *strand);
 
 /* Takes the guard. The thread may have polled a flag since its last call. */
 INLINE struct strand *races_enter(void) {
     strands_lock();
     struct strand *strand = own_strand();
-    if (UNLIKELY(races.far_windows) ||
-        atomic_load_explicit(own_bell, memory_order_acquire) + races.closed_bells !=
-            strand->bell_heard)
+    if (bell_rings() != strand->bell_heard)
         read_inboxes(strand);
     return strand;
 }

@@ -11,23 +11,26 @@ void meeting_prepare(struct strand *strand, int ranks) {
     }
 }
 
-void meeting_conclude(struct strand *strand, int ranks) {
+bool meeting_conclude(struct strand *strand, int ranks) {
     static tick settled[FIRST_LANE + MOST_LANES];
     if (ranks != job.size)
-        return;
-    if (strand->clock[UNSETTLED_IN] <= strand->clock[ROUND]) {
+        return false;
+    bool has_settled = strand->clock[UNSETTLED_IN] <= strand->clock[ROUND];
+    if (has_settled) {
         clock_copy(settled, strand->clock);
         settled_clock = settled;
+        flag_sets_expire();
     }
     strand->clock[ROUND]++;
     strand_note_change(strand);
+    return has_settled;
 }
 
 static struct clock_letter *await_letter(int from, const struct label *label) {
     for (struct patience patience = {0};; courier_wait(&patience)) {
-        for (struct clock_letter *each = courier_letters(from); each; each = each->next)
-            if (labels_match(&each->label, label))
-                return each;
+        struct clock_letter *letter = courier_letter(from, label, 0);
+        if (letter)
+            return letter;
         if (busy_docks)
             freight_send();
     }
@@ -59,12 +62,12 @@ void settle_freight(struct strand *strand, const struct roster *roster, int rank
     exchange(strand, roster, rank, channel);
 }
 
-void meet_on_window(struct strand *strand, struct race_window *window) {
+bool meet_on_window(struct strand *strand, struct race_window *window) {
     meeting_prepare(strand, window->roster.count);
     strand->is_published = true;
     if (window->spans_hosts)
         settle_freight(strand, &window->roster, window->rank, window->id);
     else
         exchange(strand, &window->roster, window->rank, window->id);
-    meeting_conclude(strand, window->roster.count);
+    return meeting_conclude(strand, window->roster.count);
 }

@@ -4,12 +4,13 @@
 
 #include "wrappers/races/window.h"
 
-/* Before the clock is taken for a meeting of that many ranks; and after all have been joined. */
+/* Before the clock is taken for a meeting of that many ranks; and after all have been joined.
+ * The second returns whether every access of the job is now settled, as meet_on_window does. */
 void meeting_prepare(struct strand *strand, int ranks);
-void meeting_conclude(struct strand *strand, int ranks);
+bool meeting_conclude(struct strand *strand, int ranks);
 
 /* Collective. On a window that spans hosts, its accesses have then all been compared. */
-void meet_on_window(struct strand *strand, struct race_window *window);
+bool meet_on_window(struct strand *strand, struct race_window *window);
 
 /* Collective. Only the latter, for the ranks of a communicator. */
 void settle_freight(struct strand *strand, const struct roster *roster, int rank, uint64_t channel);

@@ -1,40 +1,78 @@
 #include "wrappers/races/nostore.h"
 
 #include "base/safe_read.h"
+#include "report/coverage.h"
 #include "wrappers/races/delivery.h"
 
 #include <stdlib.h>
 
-/* Little is copied for a window that has never made the assertion. */
-enum { COPIED_AT_FIRST = 4 << 10, MOST_COPIED = 64 << 10, MOST_CHANGES = 64 };
+/* Of a window that cannot be copied whole, this much is still compared. */
+enum { PREFIX_AT_FIRST = 4 << 10, PREFIX_ONCE_ASSERTED = 64 << 10 };
+
+enum { BLOCK = 256 };
 
 struct watch {
     const unsigned char *base;
     size_t size;
+    const struct shadow *shadow;
     bool has_asserted;
+    bool
+        has_changes; /* `copy` is then not 0 in the bytes that have changed, and `shadow` is held */
     unsigned char *copy;
     size_t room;
     size_t copied; /* 0 while it is paused */
+    size_t copied_in_all;
     struct callsite since;
     struct knowledge *knew; /* then */
     uint64_t purges;
-    size_t change_count;
-    uint32_t changes[MOST_CHANGES]; /* where runs of changed bytes begin */
 };
 
-struct watch *watch_make(const void *base, size_t size) {
+static size_t room_of_all;
+
+struct watch *watch_make(const struct race_window *window) {
     struct watch *watch = malloc(sizeof *watch);
     if (watch)
-        *watch = (struct watch){base, size, .copy = NULL};
+        *watch = (struct watch){(const void *)window->memory.first,
+                                window->memory.end - window->memory.first,
+                                delivery_own_shadow(window), .copy = NULL};
+    else
+        coverage_gap("there was no memory to check MPI_MODE_NOSTORE");
     return watch;
+}
+
+static void set_room(struct watch *watch, size_t room) {
+    budget_free_array(watch->copy, watch->room, 1);
+    room_of_all -= watch->room;
+    watch->copy = room ? malloc(room) : NULL;
+    watch->room = watch->copy ? room : 0;
+    room_of_all += watch->room;
+    budget_overdraw(own_budget, watch->room);
+}
+
+static void set_changes(struct watch *watch, bool has_changes) {
+    if (has_changes != watch->has_changes)
+        watch->shadow->head->holds += has_changes ? 1 : UINT32_MAX;
+    watch->has_changes = has_changes;
 }
 
 void watch_destroy(struct watch *watch) {
     if (!watch)
         return;
     knowledge_drop(watch->knew);
-    free(watch->copy);
+    set_changes(watch, false);
+    set_room(watch, 0);
     free(watch);
+}
+
+/* Most windows never make the assertion, so copying one ends after a while unless it has. */
+static bool is_copied_whole(const struct watch *watch) {
+    return watch->size <= budget_size / 8 &&
+           room_of_all - watch->room + watch->size <= budget_size / 4 &&
+           (watch->has_asserted || watch->copied_in_all <= budget_size / 8);
+}
+
+static bool read_window(void (*work)(void *watch), struct watch *watch) {
+    return safe_read_may_try((uintptr_t)watch->base, watch->copied) && safe_read(work, watch);
 }
 
 static void copy_window(void *context) {
@@ -46,18 +84,21 @@ void watch_begin(struct strand *strand, struct race_window *window, struct calls
     struct watch *watch = window->watch;
     if (!watch)
         return;
-    size_t wanted = smaller(watch->size, watch->has_asserted ? MOST_COPIED : COPIED_AT_FIRST);
-    if (wanted > watch->room) {
-        free(watch->copy);
-        watch->copy = malloc(wanted);
-        watch->room = watch->copy ? wanted : 0;
-    }
+    size_t wanted = watch->size;
+    if (!is_copied_whole(watch))
+        wanted = smaller(wanted, watch->has_asserted ? PREFIX_ONCE_ASSERTED : PREFIX_AT_FIRST);
+    if (wanted != watch->room)
+        set_room(watch, wanted);
+    set_changes(watch, false);
+    watch->copied_in_all += watch->room;
     knowledge_drop(watch->knew);
     watch->knew = strand_knowledge(strand);
     watch->since = call;
-    watch->purges = shadow_purges(delivery_own_shadow(window));
+    watch->purges = shadow_purges(watch->shadow);
     watch->copied = watch->knew ? watch->room : 0;
-    if (watch->copied && !safe_read(copy_window, watch))
+    if (!watch->copied)
+        coverage_gap("there was no memory to check MPI_MODE_NOSTORE");
+    if (watch->copied && !read_window(copy_window, watch))
         watch->copied = 0;
 }
 
@@ -66,42 +107,72 @@ void watch_pause(struct watch *watch) {
         watch->copied = 0;
 }
 
-static void list_changes(void *context) {
+/* A fixed size lets the compiler vectorise it. */
+static void mark_block(unsigned char *restrict copy, const unsigned char *restrict now) {
+    for (size_t i = 0; i < BLOCK; i++)
+        copy[i] ^= now[i];
+}
+
+static void mark_changes(void *context) {
     struct watch *watch = context;
     if (memcmp(watch->copy, watch->base, watch->copied) == 0)
         return;
-    bool differed = false;
-    for (uint32_t at = 0; at < watch->copied && watch->change_count < MOST_CHANGES; at++) {
-        bool differs = watch->copy[at] != watch->base[at];
-        if (differs && !differed)
-            watch->changes[watch->change_count++] = at;
-        differed = differs;
-    }
+    size_t at = 0;
+    for (; at + BLOCK <= watch->copied; at += BLOCK)
+        mark_block(watch->copy + at, watch->base + at);
+    for (; at < watch->copied; at++)
+        watch->copy[at] ^= watch->base[at];
+    set_changes(watch, true);
 }
 
 void watch_compare(struct watch *watch) {
     if (!watch)
         return;
     watch->has_asserted = true;
-    watch->change_count = 0;
-    if (watch->copied)
-        safe_read(list_changes, watch);
+    if (!watch->copied || watch->has_changes)
+        return;
+    if (watch->copied < watch->size)
+        coverage_gap(
+            "MPI_MODE_NOSTORE was checked in only a part of a window: raise --race-memory");
+    if (!read_window(mark_changes, watch))
+        watch->copied = 0;
 }
 
-/* An origin that has lost a record has made everyone blind. Where lanes are shared, an update may
- * seem older than it is. */
+/* The first run of changed bytes whose start no operation wrote, or `copied` if there is none. */
+static size_t find_store(const struct watch *watch) {
+    static const unsigned char unchanged[BLOCK];
+    /* Where lanes are shared, an update may seem older than it is. */
+    bool has_own_lanes = clock_shape.lanes_per_rank == 1 && !clock_shape.is_folded;
+    const tick *since = has_own_lanes ? watch->knew->times : NULL;
+    const uint64_t base = (uintptr_t)watch->base;
+    for (size_t at = 0; at < watch->copied; at++) {
+        while (at % BLOCK == 0 && at + BLOCK < watch->copied &&
+               !memcmp(watch->copy + at, unchanged, BLOCK))
+            at += BLOCK;
+        if (!watch->copy[at] || (at > 0 && watch->copy[at - 1]))
+            continue;
+        uint64_t end = shadow_end_of_updates(watch->shadow, base + at, since);
+        if (!end)
+            return at;
+        at = end - base - 1;
+    }
+    return watch->copied;
+}
+
+/* An origin that has lost a record has made everyone blind. */
 void watch_judge(const struct strand *strand, struct race_window *window, struct callsite call) {
     struct watch *watch = window->watch;
-    if (!watch || !watch->change_count || strand->clock[BLIND_UNTIL] > watch->knew->times[ROUND])
+    if (!watch || !watch->has_changes)
         return;
-    bool has_own_lanes = clock_shape.lanes_per_rank == 1 && !clock_shape.is_folded;
-    for (size_t i = 0; i < watch->change_count; i++)
-        if (!shadow_may_have_update(delivery_own_shadow(window),
-                                    (uintptr_t)watch->base + watch->changes[i], watch->purges,
-                                    has_own_lanes ? watch->knew->times : NULL)) {
-            struct race_scene scene = scene_at(window, window->rank);
-            report_store_before_nostore(&scene, call, watch->since, watch->changes[i]);
-            break;
-        }
-    watch->change_count = 0;
+    bool is_blind = strand->clock[BLIND_UNTIL] > watch->knew->times[ROUND];
+    size_t store = is_blind ? watch->copied : find_store(watch);
+    if (store < watch->copied && shadow_purges(watch->shadow) != watch->purges) {
+        coverage_gap(
+            "MPI_MODE_NOSTORE was not checked, since records of accesses had been retired");
+    } else if (store < watch->copied) {
+        struct race_scene scene = scene_at(window, window->rank);
+        report_store_before_nostore(&scene, call, watch->since, store);
+    }
+    set_changes(watch, false);
+    watch->copied = 0;
 }

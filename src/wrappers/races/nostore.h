@@ -1,11 +1,11 @@
-/* MPI_MODE_NOSTORE, by content: the start of a window is copied after each fence and wait. All of
+/* MPI_MODE_NOSTORE, by content: a window is copied after each fence and wait. All of
  * these accept NULL for a watch, and all but the first need the guard. */
 #pragma once
 
 #include "wrappers/races/window.h"
 
 /* NULL if there is no memory. */
-struct watch *watch_make(const void *base, size_t size);
+struct watch *watch_make(const struct race_window *window);
 void watch_destroy(struct watch *watch);
 
 void watch_begin(struct strand *strand, struct race_window *window, struct callsite call);

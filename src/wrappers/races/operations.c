@@ -12,7 +12,7 @@
 #include "wrappers/races/slots.h"
 #include "wrappers/screening.h"
 
-enum { LARGEST_FLAG = 16, EXACT_FLAGS = 64, FLAGS_PER_TICK = 256, FETCHED_BITS = 8 };
+enum { LARGEST_FLAG = 16, EXACT_FLAGS = 64, FLAGS_PER_TICK = 256 };
 
 /* An operation that will be followed if its call succeeds. */
 struct issue {
@@ -25,10 +25,6 @@ struct issue {
     int64_t bytes; /* that it touches there */
     bool is_small; /* it could be a flag, or the polling of one */
 };
-
-/* The flags that this process has fetched. One that is pushed out may cause a false report, but
- * only if it is overwritten without being fetched again. */
-static uint64_t fetched_flags[1 << FETCHED_BITS];
 
 static bool find_epoch(struct window *model, int target, enum deed_epoch *epoch) {
     if (lock_table_covers(&model->locks, target))
@@ -158,12 +154,9 @@ static unsigned traits_of(const struct issue *issue, const struct operation *ope
     }
     if (!issue->is_small)
         return traits;
-    uint64_t flag = hash_mix(window->id + (uint64_t)operation->target, bytes.first);
-    uint64_t *fetched = &fetched_flags[hash_slot(flag, FETCHED_BITS)];
-    if (*fetched == flag || (window->was_synced && operation->target == window->rank))
+    if ((window->was_synced && operation->target == window->rank) ||
+        flag_set_overlaps(&issue->target->fetched_flags, bytes))
         traits |= SEES_FLAG;
-    if (operation_accumulates(operation) && operation_fetches(operation))
-        *fetched = flag;
     if (UNLIKELY(feed) && !operation_sends(operation) &&
         (operation_accumulates(operation) || place_of(issue->call)->code.is_python ||
          may_be_repeated((uintptr_t)issue->call.address)))
@@ -171,11 +164,26 @@ static unsigned traits_of(const struct issue *issue, const struct operation *ope
     return traits | (operation_sends(operation) ? MAY_BE_FLAG : 0);
 }
 
+/* Whether its process may learn by it that a flag has arrived. Only loads and stores can then use a
+ * whole array of flags, or one that a get has found, without a race of the fetch's own. */
+static bool fetches_flags(const struct issue *issue, const struct operation *operation,
+                          unsigned traits) {
+    bool is_atomic = operation_accumulates(operation);
+    if (!operation_fetches(operation) || issue->epoch != IN_PASSIVE_EPOCH)
+        return false;
+    if (is_atomic && issue->is_small)
+        return true;
+    if (!feed || (operation->target != issue->window->rank && !issue->window->is_shared))
+        return false;
+    return is_atomic ? is_of_integers(issue) : traits & POLLS_STORES;
+}
+
 /* One side of an operation, on its way into a list run by run. */
 struct tracing {
     const struct issue *issue;
     struct pending pending;
     bool ends_locally;
+    bool fetches_flags;
     int64_t bytes_left;
     uint64_t element_size; /* 0 if boundaries are of no account */
     struct stretch run;
@@ -196,6 +204,8 @@ static void add_run(struct tracing *side) {
         pending->is_in_window = regions_reach_into(side->run.first, side->run.end);
     if (pending->kind == DEED_LOAD && issue->window->is_readable)
         pending->checksum = checksum_of(side->run);
+    if (side->fetches_flags && !flag_set_add(&issue->target->fetched_flags, side->run))
+        note_forgetting(&(struct deed){.nature.rank = job.rank, .site = pending->site});
     pending_add(issue->window, issue->target, side->ends_locally, pending);
 }
 
@@ -249,6 +259,7 @@ static void add_target(struct tracing *side, const struct operation *operation) 
     pending->checksum = 0;
     pending->is_requested &= side->ends_locally;
     pending->traits = (uint16_t)traits_of(issue, operation);
+    side->fetches_flags = fetches_flags(issue, operation, pending->traits);
     pending->kind = operation->kind == PUT ? DEED_PUT : DEED_GET;
     if (operation_accumulates(operation)) {
         pending->kind = DEED_ACCUMULATE;
@@ -271,12 +282,15 @@ static NOINLINE void follow(const struct issue *issue, const struct operation *o
     struct tracing side;
     side.issue = issue;
     side.element_size = 0;
+    side.fetches_flags = false;
     pending_begin(&side.pending, strand, issue->call, DEED_LOAD, issue->epoch);
     side.pending.is_requested = request;
     if (LIKELY(side.pending.knew)) {
         add_buffers(&side, operation);
         add_target(&side, operation);
         knowledge_drop(side.pending.knew);
+    } else {
+        note_forgetting(&(struct deed){.nature.rank = job.rank, .site = side.pending.site});
     }
     if (operation_fetches(operation) && issue->epoch == IN_PASSIVE_EPOCH)
         await_flags(issue, operation_accumulates(operation));

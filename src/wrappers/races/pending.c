@@ -7,9 +7,8 @@
 
 #include <stdlib.h>
 
-enum { HINT_BITS = 12, LOOK_BACK = 4, ROOM_KEPT = 64 };
+enum { HINT_BITS = 12, LOOK_BACK = 4 };
 
-static size_t spare_room; /* in accesses */
 static size_t total;
 static uint32_t *at_rank; /* how many touch each rank's memory */
 static uint64_t last_completion;
@@ -22,8 +21,7 @@ static struct {
     uint64_t last_issued;
 } buffers;
 
-bool pending_start(size_t most_bytes) {
-    spare_room = most_bytes / sizeof(struct pending);
+bool pending_start(void) {
     at_rank = calloc((size_t)job.size, sizeof *at_rank);
     return at_rank;
 }
@@ -122,6 +120,7 @@ INLINE struct arrival arrival_of(struct batch *batch, const struct pending *pend
          batch->done,
          UNLIKELY(target->granted) ? with_grant(batch, pending->knew) : pending->knew},
         window->bases[target->rank],
+        pending->issuer->share,
         .is_latest = false};
 }
 
@@ -137,7 +136,8 @@ static void end_buffer(struct batch *batch, const struct pending *pending,
                      deliver_to_accesses(arrival);
     if (pending->kind == DEED_LOAD && window->is_readable && batch->call.address && !has_raced) {
         struct pending now = *pending;
-        if (UNLIKELY(!safe_read(sum_again, &now) || now.checksum != pending->checksum))
+        if (UNLIKELY(!safe_read_may_try(now.bytes.first, now.bytes.end - now.bytes.first) ||
+                     !safe_read(sum_again, &now) || now.checksum != pending->checksum))
             report_modified_origin(&window->scene, arrival, batch->call);
     }
     if (buffers.first_issued != buffers.last_issued && (buffers.stores || delivery_has_buffers())) {
@@ -179,8 +179,7 @@ static void empty(struct pendings *list, size_t room_kept) {
     list->count = list->completed = 0;
     if (list->room <= room_kept)
         return;
-    spare_room += list->room;
-    free(list->items);
+    budget_free_array(list->items, list->room, sizeof *list->items);
     *list = (struct pendings){0};
 }
 
@@ -188,7 +187,7 @@ INLINE void end_all(struct batch *batch, struct pendings *list) {
     for (size_t i = 0; i < list->count; i++)
         if (list->items[i].knew)
             end(batch, &list->items[i]);
-    empty(list, ROOM_KEPT);
+    empty(list, SMALL_ARRAY);
 }
 
 void pending_complete(struct strand *strand, struct race_window *window, struct target *target,
@@ -298,9 +297,7 @@ INLINE bool repeats(const struct pending *old, const struct pending *new) {
 }
 
 INLINE bool continues(const struct pending *old, const struct pending *new) {
-    return old->bytes.end == new->bytes.first &&
-           old->issued > last_completion &&is_akin(old, new) &&
-           (new->kind != DEED_LOAD || checksums_add_up(old->bytes, new->bytes));
+    return old->bytes.end == new->bytes.first && old->issued > last_completion &&is_akin(old, new);
 }
 
 INLINE bool merge(struct pendings *list, const struct pending *new, uint32_t hint) {
@@ -316,14 +313,10 @@ INLINE bool merge(struct pendings *list, const struct pending *new, uint32_t hin
 }
 
 static bool grow(struct pendings *list) {
-    size_t more = smaller(list->room ? list->room : 4, spare_room);
-    struct pending *items = more ? realloc(list->items, (list->room + more) * sizeof *items) : NULL;
-    if (!items)
-        return false;
-    list->items = items;
-    list->room += more;
-    spare_room -= more;
-    return true;
+    struct pending *items = budget_grow_array(list->items, &list->room, sizeof *items);
+    if (items)
+        list->items = items;
+    return items;
 }
 
 /* To take them as complete can only add order. */
@@ -363,7 +356,7 @@ void pending_add(struct race_window *window, struct target *target, bool ends_lo
         buffers.first_issued = buffers.count ? buffers.first_issued : pending->issued;
         buffers.last_issued = pending->issued;
         if (UNLIKELY(feed))
-            watch_buffer(pending->bytes);
+            watch_buffer(pending->issuer, pending->bytes);
     }
     if (list->count && !pending->is_requested) {
         uint32_t *hint = &hints[hash_slot(pending->bytes.first + pending->site.offset, HINT_BITS)];

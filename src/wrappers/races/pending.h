@@ -5,7 +5,7 @@
 #include "wrappers/races/window.h"
 
 /* False if there is no memory. */
-bool pending_start(size_t most_bytes);
+bool pending_start(void);
 
 /* Whether any access of this process's is. */
 bool pending_exists(void);

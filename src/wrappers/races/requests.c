@@ -7,7 +7,7 @@
 /* A library may give one handle to all requests that are complete from the start. So a request is
  * known by its variable too; if that has changed, all with its handle are taken as complete. */
 enum index { BY_HANDLE, BY_VARIABLE, INDICES };
-enum { BUCKET_BITS = 14 };
+enum { FIRST_BITS = 10 };
 
 struct entry {
     MPI_Request handle;
@@ -21,14 +21,42 @@ struct entry {
     } links[INDICES];
 };
 
-static struct entry *buckets[INDICES][1 << BUCKET_BITS]; /* newest first */
+static struct entry *first_buckets[INDICES << FIRST_BITS];
+static struct entry **buckets = first_buckets; /* newest first; those of one index stand together */
+static unsigned bucket_bits = FIRST_BITS;
 static uint64_t serials;
 static _Atomic uint64_t latest; /* 0 while there is none */
 static size_t entry_count;
 
 static struct entry **bucket_of(enum index index, MPI_Request handle, const MPI_Request *variable) {
     uint64_t key = (uintptr_t)handle + (index == BY_VARIABLE ? (uintptr_t)variable << 7 : 0);
-    return &buckets[index][hash_slot(key, BUCKET_BITS)];
+    return &buckets[((size_t)index << bucket_bits) + hash_slot(key, bucket_bits)];
+}
+
+/* Each bucket parts into two neighbours, and keeps its order. Without memory, chains grow longer.
+ */
+static void double_buckets(void) {
+    struct entry **old = buckets;
+    const size_t count = (size_t)INDICES << bucket_bits;
+    struct entry **doubled = calloc(2 * count, sizeof(void *));
+    if (!doubled)
+        return;
+    buckets = doubled;
+    bucket_bits++;
+    for (size_t i = 0; i < count; i++) {
+        const enum index index = i < count / INDICES ? BY_HANDLE : BY_VARIABLE;
+        struct entry **ends[2] = {&buckets[2 * i], &buckets[2 * i + 1]};
+        for (struct entry *entry = old[i], *next = NULL; entry; entry = next) {
+            struct entry ***end =
+                &ends[bucket_of(index, entry->handle, entry->variable) - &buckets[2 * i]];
+            next = entry->links[index].next;
+            entry->links[index] = (struct link){NULL, *end};
+            **end = entry;
+            *end = &entry->links[index].next;
+        }
+    }
+    if (old != first_buckets)
+        free((void *)old);
 }
 
 bool follow_request(const MPI_Request *request, const struct followed *followed) {
@@ -37,6 +65,8 @@ bool follow_request(const MPI_Request *request, const struct followed *followed)
         strand_assume_order(own_strand());
         return false;
     }
+    if (entry_count >> bucket_bits)
+        double_buckets();
     *entry = (struct entry){*request, request, ++serials, .followed = *followed};
     for (enum index index = 0; index < INDICES; index++) {
         struct entry **bucket = bucket_of(index, *request, request);
@@ -153,7 +183,7 @@ bool request_cancelled(MPI_Request handle) {
         entry = entry->links[BY_HANDLE].next;
     bool is_receive = entry && entry->followed.kind == FOLLOWS_RECEIVE;
     if (is_receive)
-        entry->followed.receive->is_doubtful = true;
+        receive_doubt(entry->followed.receive);
     races_leave();
     return is_receive;
 }

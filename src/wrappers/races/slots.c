@@ -1,5 +1,7 @@
 #include "wrappers/races/slots.h"
 
+#include "report/coverage.h"
+
 /* Returns whether the slot has had this edition of the strand's clock already. */
 INLINE bool was_told(struct strand *strand, uint64_t slot) {
     struct told *told = &strand->told[hash_slot(slot, TOLD_BITS)];
@@ -13,10 +15,10 @@ void slot_raise(struct strand *strand, struct race_window *window, const struct 
                 uint64_t key) {
     if (was_told(strand, hash_mix(window->id + (uint64_t)target->rank, key)))
         return;
-    if (window->far.own) {
+    if (window->spans_hosts && far_bell) {
         clock_copy(strand->copy, strand->clock);
         races_leave();
-        far_slots_raise(&window->far, target->rank, key, strand->copy);
+        far_slots_raise(target->world_rank, key, strand->copy);
         strands_lock();
     } else if (!window->spans_hosts) {
         commons_raise(target->seat, key, strand->clock);
@@ -25,13 +27,16 @@ void slot_raise(struct strand *strand, struct race_window *window, const struct 
 
 void slot_read(struct strand *strand, struct race_window *window, const struct target *target,
                uint64_t key, tick *clock) {
-    if (window->far.own) {
+    if (window->spans_hosts && far_bell) {
         races_leave();
-        far_slots_read(&window->far, target->rank, key, clock);
+        far_slots_fetch(target->world_rank, key, strand->fetched);
+        clock_join(clock, strand->fetched);
         strands_lock();
     } else if (!window->spans_hosts) {
         commons_read(target->seat, key, clock);
     } else {
+        coverage_gap("races under locks are not looked for across hosts, since the library would "
+                     "not make a window for that");
         strand_assume_order(strand);
         clock_join(clock, strand->clock);
     }

@@ -54,6 +54,7 @@ uint64_t team_open(void) {
 
 void team_close(uint64_t team) {
     AFTER (strand) {
+        strand->is_at_rest = false;
         strand_acquire_from(strand, key(team, END));
     }
 }
@@ -66,6 +67,7 @@ void member_begin(struct running *running, uint64_t team) {
         strands_unlock();
     }
     BEFORE (strand) {
+        strand->is_at_rest = false;
         strand_acquire_from(strand, key(team, START));
     }
 }
@@ -75,6 +77,7 @@ void member_end(struct running *running) {
     BEFORE (strand) {
         strand_acquire_from(strand, thread_key());
         strand_release_to(strand, key(running->task.team, END));
+        strand->is_at_rest = !running->outer;
         forget_stack_below(running);
     }
     innermost = running->outer;
@@ -193,7 +196,7 @@ bool task_continue(struct task *task, const void *handle) {
 }
 
 void task_depend(struct task *task, word address, bool writes) {
-    if (task->dependence_count == MOST_DEPENDENCES) {
+    if (!WITHIN_LIMIT(DEPENDENCES, task->dependence_count + 1)) {
         give_up_on_threads();
         return;
     }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "checker/races/race_wording.h"
-#include "peers/races/far_slots.h"
+#include "model/races/flag_set.h"
 #include "wrappers/races/layer.h"
 
 /* An access that has been issued, and has not completed. */
@@ -70,6 +70,10 @@ struct target {
     unsigned key_count;
     uint64_t keys[KEYS_KEPT];
     bool hears_stores;
+
+    /* This process may reset these, though their writer has not flushed yet. */
+    struct flag_set fetched_flags;
+    struct flag_set polled_flags; /* by the program's loads */
 };
 
 struct race_window {
@@ -89,8 +93,7 @@ struct race_window {
     struct target **targets; /* made on first use */
     int *known;              /* the ranks of those that have been */
     int known_count;
-    struct far_slots far;
-    struct race_window *next_far;
+    struct stretch memory;    /* this rank's, unless the window is dynamic */
     struct stretch allocated; /* this rank's memory, if that goes with the window */
     struct race_window *next_being_freed;
     char last_name[sizeof(struct window){0}.name]; /* for when `guarded` is gone */
@@ -102,6 +105,7 @@ struct race_window {
     int origin_count;
     struct pending noput;
     struct watch *watch;
+    interval_id first_holding;
 
     /* For hints. */
     int last_flushed;

@@ -18,8 +18,10 @@ struct handle_map race_windows_by_id;
 
 struct target *target_make(struct race_window *window, int rank) {
     struct target *target = calloc(1, sizeof *target);
-    if (!target)
+    if (!target) {
+        coverage_gap("there was no memory to look for races at a target");
         return NULL;
+    }
     target->rank = rank;
     target->world_rank = roster_at(&window->roster, rank);
     target->seat = host_seat_of(target->world_rank);
@@ -32,6 +34,8 @@ static void destroy(struct race_window *window) {
     for (int i = 0; i < window->known_count; i++) {
         struct target *target = known_target(window, i);
         pending_discard(target);
+        flag_set_release(&target->fetched_flags);
+        flag_set_release(&target->polled_flags);
         knowledge_drop(target->granted);
         knowledge_drop(target->lock.epoch.knew);
         free(target);
@@ -76,10 +80,11 @@ struct premises {
 
 static bool enrol(struct race_window *window, MPI_Win win, const struct premises *premises) {
     window->has_same_op = strcmp(hint_of(premises->info, "accumulate_ops").text, "same_op") == 0;
+    window->memory = memory_at(premises->base, premises->size);
     if (window->guarded->model.flavor != FLAVOR_CREATE)
-        window->allocated = memory_at(premises->base, premises->size);
+        window->allocated = window->memory;
     if (window->is_readable && !window->is_shared && premises->size > 0)
-        window->watch = watch_make(premises->base, (size_t)premises->size);
+        window->watch = watch_make(window);
     return handle_map_insert(&race_windows_by_id, window->id, window) &&
            handle_map_insert(&race_windows, (uintptr_t)win, window);
 }
@@ -104,16 +109,11 @@ static NOINLINE void follow(MPI_Win win, const struct premises *premises, const 
     }
     uint64_t base = (uintptr_t)premises->base;
     library.Allgather(&base, 1, MPI_UINT64_T, window->bases, 1, MPI_UINT64_T, premises->comm);
-    if (window->spans_hosts)
-        far_slots_open(&window->far, premises->comm);
     struct strand *strand = races_enter();
-    if (window->far.own) {
-        window->next_far = races.far_windows;
-        races.far_windows = window;
-    }
-    reuse_take_over(strand, memory_at(premises->base, premises->size));
+    races.far_windows += window->spans_hosts;
+    reuse_take_over(strand, window->memory);
     if (feed)
-        watch_window(window, memory_at(premises->base, premises->size));
+        watch_window(window, window->memory);
     meet_on_window(strand, window);
     races_leave();
 }
@@ -148,34 +148,20 @@ int racing_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win) {
     FOLLOWED(wrap_Win_create_dynamic(info, comm, win), NULL, 0);
 }
 
-/* Other threads may not have read its inbox yet. */
-static void forget_far_slots(struct strand *strand, struct race_window *window) {
-    tick *inbox = blank_copy(strand);
-    far_slots_read_inbox(&window->far, inbox);
-    commons_raise(host.own_seat, INBOX_KEY, inbox);
-    races.closed_bells += far_slots_bell(&window->far);
-    struct race_window **place = &races.far_windows;
-    while (*place != window)
-        place = &(*place)->next_far;
-    *place = window->next_far;
-}
-
 static NOINLINE void take_leave(struct race_window *window, struct callsite call) {
     struct activity *activity = enter_at(IN_MEETING, call, window->id, ALL_TARGETS);
     struct strand *strand = races_enter();
     window->guarded = NULL;
-    meet_on_window(strand, window);
+    bool has_settled = meet_on_window(strand, window);
+    delivery_forget_window(window);
+    if (has_settled)
+        delivery_retire();
     reuse_end_freeing(strand, window);
     discard_unread_posts(window);
-    delivery_forget_window(window);
-    if (window->far.own)
-        forget_far_slots(strand, window);
-    races_leave();
-    far_slots_close(&window->far);
-    activity_leave(activity, 0);
-    races_enter();
+    races.far_windows -= window->spans_hosts;
     destroy(window);
     races_leave();
+    activity_leave(activity, 0);
 }
 
 int racing_Win_free(MPI_Win *win) {

@@ -102,6 +102,41 @@ static void by_polling(void) {
     MPI_Win_unlock_all(win);
 }
 
+enum { QUEUE = 40, WAITERS = 6, UNSEEN = QUEUE + WAITERS };
+
+static void ring(int cell) {
+    MPI_Accumulate(&one, 1, MPI_LONG, peer, cell, 1, MPI_LONG, MPI_REPLACE, win); // site: ring
+    MPI_Win_flush(peer, win);
+}
+
+static void await_ring(int cell) {
+    for (long heard = 0; !heard; MPI_Win_flush(rank, win)) {
+        MPI_Iprobe(peer, 0, WORLD, &(int){0}, MPI_STATUS_IGNORE);
+        MPI_Fetch_and_op(NULL, &heard, MPI_LONG, rank, cell, MPI_NO_OP, win);
+    }
+    MPI_Win_sync(win);
+}
+
+/* As a queue lock does. One flag is reset unseen, and one that was seen only before a barrier. */
+static void by_fetching(void) {
+    MPI_Win_lock_all(0, win);
+    for (int cell = QUEUE; cell < UNSEEN; cell++)
+        (rank == 0 ? ring : await_ring)(cell);
+    if (rank == 0) {
+        ring(UNSEEN);
+    } else {
+        LOAD(cells[UNSEEN - 1]);
+        for (int cell = QUEUE; cell <= UNSEEN; cell++)
+            STORE(cells[cell], 0); // expect: error race-local with=ring message="bytes 368..375"
+    }
+    MPI_Barrier(WORLD);
+    if (rank == 0)
+        ring(QUEUE);
+    else
+        STORE(cells[QUEUE], 0); // expect: error race-local with=ring message="bytes 320..327"
+    MPI_Win_unlock_all(win);
+}
+
 static void count_signal(int signal) {
     (void)signal;
     cells[CELLS - 1]++;
@@ -113,6 +148,7 @@ SCENARIO(in_each_kind_of_epoch) {
     beside_locks();
     in_attached_memory();
     by_polling();
+    by_fetching();
     signal(SIGUSR2, count_signal);
     raise(SIGUSR2);
     CHECK(settled(CELLS - 1) == 1);

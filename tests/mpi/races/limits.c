@@ -1,6 +1,8 @@
-/* What is still reported when the job or the memory ends early. */
+/* What is still reported when the job ends early, and that no full table is a pass. */
 #include "races/common.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 SCENARIO(before_abort) {
@@ -20,7 +22,7 @@ SCENARIO(before_abort) {
 }
 
 SCENARIO(capped) {
-    // run: checks=races race-memory=1 window=none
+    // run: checks=races race-memory=1 window=none incomplete
     // expect: note races-capped anywhere several
     enum { SCATTERED = 20000 };
     MPI_Win_allocate(sizeof(long) * 2 * SCATTERED, sizeof(long), MPI_INFO_NULL, WORLD, &cells,
@@ -33,4 +35,69 @@ SCENARIO(capped) {
     }
     TURN(rank); // expect: error race-rma with=itself
     MPI_Win_unlock_all(win);
+}
+
+SCENARIO(capped_with_no_race_found) {
+    // run: checks=races race-memory=1 incomplete
+    // expect: note races-capped anywhere message="raise --race-memory"
+    enum { GETS = 20000 };
+    static long results[2 * GETS];
+    MPI_Win_fence(0, win);
+    for (int i = 0; rank == 0 && i < 2 * GETS; i += 2)
+        MPI_Get(&results[i], 1, MPI_LONG, 1, 0, 1, MPI_LONG, win);
+    MPI_Win_fence(0, win);
+}
+
+SCENARIO(window_too_large_to_copy) {
+    // run: checks=races race-memory=1 window=none incomplete
+    MPI_Win_allocate(1 << 20, 1, MPI_INFO_NULL, WORLD, &cells, &win);
+    MPI_Win_fence(0, win);
+    MPI_Win_fence(MPI_MODE_NOSTORE, win);
+}
+
+enum { THREADS = 17 }; /* the first and the last share an entry of the clock */
+
+static atomic_int turn;
+static bool takes_mutex;
+
+/* An atomic, which rmaguard cannot see, gives each its turn and keeps all alive. */
+static void *update_in_turn(void *argument) {
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    const int thread = (int)(size_t)argument;
+    while (turn != thread)
+        usleep(1000);
+    if (takes_mutex)
+        pthread_mutex_lock(&mutex);
+    if (thread == 0 || thread == THREADS - 1)
+        TURN(0);
+    if (takes_mutex)
+        pthread_mutex_unlock(&mutex);
+    for (turn++; turn != THREADS;)
+        usleep(1000);
+    return NULL;
+}
+
+static void crowd(void) {
+    pthread_t threads[THREADS];
+    MPI_Win_lock_all(0, win);
+    turn = -1;
+    for (size_t i = 0; rank == 0 && i < THREADS; i++)
+        CHECK(pthread_create(&threads[i], NULL, update_in_turn, (void *)i) == 0);
+    turn = 0;
+    for (size_t i = 0; rank == 0 && i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    TURN(0);
+    MPI_Win_unlock_all(win);
+}
+
+THREADED_SCENARIO(race_of_threads_that_share_an_entry) {
+    // skip: thread: it brings a malloc that we do not know, so order is assumed
+    // run: checks=races incomplete racy
+    crowd();
+}
+
+THREADED_SCENARIO(order_of_threads_that_share_an_entry) {
+    // run: checks=races
+    takes_mutex = true;
+    crowd();
 }

@@ -57,8 +57,19 @@ class AssumedOrder(Order):
 
     def excuses(self, operation: Operation, local: Step, writes: bool) -> bool:
         """A buffer may hold a flag that was seen, and an atomic read may poll for a store."""
+        if isinstance(local, Touch) and operation.writes and self.follows_fetch(local, operation):
+            return isinstance(self.epoch_of(operation), Lock)
         is_flag = operation.op == "MPI_NO_OP" if isinstance(local, Touch) else not writes
         return is_flag and is_small(operation) and isinstance(self.epoch_of(operation), Lock)
+
+    def follows_fetch(self, touch: Touch, update: Operation) -> bool:
+        """Whether its rank may have fetched some of the bytes that the two share, as a flag."""
+        assert touch.span and update.remote
+        return any(each.fetches and each.actor.rank == each.target == touch.actor.rank
+                   and each.remote and each.remote.area == touch.span.area
+                   and each.remote.bytes & touch.span.bytes & update.remote.bytes
+                   and self.may_signal(each) and self.may_follow(touch, each)
+                   for each in self.all(Operation))
 
     def hides(self, one: Step, other: Step) -> bool:
         """Two threads' accesses have to overlap in the run."""
