@@ -57,10 +57,11 @@ def run(build: Path, job: Job) -> Timings:
                *job.under, str(build / "bench" / job.mpi / job.program), *job.arguments]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True,
                           env={**os.environ, "UCX_LOG_LEVEL": "error"})
-    if done.returncode != 0:
+    is_capped = "[races-capped]" in done.stderr
+    if done.returncode != (67 if is_capped else 0):
         raise SystemExit(f"{' '.join(command)}\nended with {done.returncode}:\n{done.stderr}")
     timings = {name: float(value) for name, value in map(str.split, done.stdout.splitlines())}
-    return {**timings, "capped": 1} if "[races-capped]" in done.stderr else timings
+    return {**timings, "capped": 1} if is_capped else timings
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,10 @@ SMALL_OPERATIONS = ("put", "get", "add", "fetch-add")
 EPOCH_SIZES = (1 << 7, 1 << 10, 1 << 13, 1 << 16)
 # Cells and operations: the first working set fits under --race-memory, the second does not.
 LIFELONG = ((1 << 12, 10 ** 8), (1 << 21, 10 ** 7))
+# Each table with its usual size.
+TABLES = {"receives": 2_000, "reversed": 2_000, "one-tag": 2_000, "wildcards": 2_000,
+          "unreceived": 2_000, "requests": 20_000, "puts": 20_000, "gets": 20_000, "flags": 20_000,
+          "stores": 20_000, "windows": 50}
 
 
 def memory(bench: Bench) -> None:
@@ -91,7 +95,19 @@ def races_stencil(bench: Bench) -> None:
               for cell in (each["step"], ratio(each["step"] / native["step"]))))
 
 
-RACES = (races_operations, races_epochs, races_memory, races_stencil)
+def races_growth(bench: Bench) -> None:
+    """Nanoseconds of CPU time for one entry of each table, at its usual size and tenfold."""
+    table("Library", "Table", "Entries", "Native", "rmaguard", "Native, tenfold",
+          "rmaguard, tenfold", "Growth")
+    for mpi, (name, usual) in product(bench.mpis, TABLES.items()):
+        level = "memory" if name == "stores" else "races"
+        jobs = (Job(mpi, "race_tables", (name, str(usual * factor)), guarded=guarded, yields=True,
+                    checks=level) for factor in (1, 10) for guarded in (False, True))
+        times = [each["entry"] for each in bench.in_turn(*jobs, choose=min)]
+        row(mpi, name, f"{usual:,}", *times, ratio(times[3] / times[1]))
+
+
+RACES = (races_operations, races_epochs, races_memory, races_growth, races_stencil)
 
 
 def races(bench: Bench) -> None:
