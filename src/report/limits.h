@@ -12,8 +12,6 @@
     X(LANES, 1024, "the job needs more than", "entries in a vector clock, so ranks share them")    \
     X(RANK_LANES, 16, "accesses conflict between threads or tasks that share one of at most",      \
       "entries of their rank in a vector clock")                                                   \
-    X(FAR_WINDOWS, 128, "the order of locks and flags is not followed on more than",               \
-      "windows that span hosts")                                                                   \
     X(DEPENDENCES, 16, "an OpenMP task has more than", "dependences")                              \
     X(EXPOSURES, 256, "a locked rank has had more than", "windows exposed at once")                \
     X(REGIONS, 32768, "more than", "regions of window memory exist at once")                       \

@@ -1,5 +1,5 @@
 foreach(family IN LISTS RMAGUARD_MPIS)
-  foreach(source calls.c threads.c ring.c messages.c races.c windows.c growth.c
+  foreach(source calls.c threads.c ring.c messages.c races.c race_tables.c windows.c growth.c
                  ${PROJECT_SOURCE_DIR}/examples/stencil.c)
     get_filename_component(program ${source} NAME_WE)
     add_executable(bench-${program}-${family} ${source})
