@@ -14,12 +14,14 @@ function(require_dependency name header library package)
   target_link_libraries(deps::${name} INTERFACE ${${name}_LIBRARY})
 endfunction()
 
-require_dependency(libunwind libunwind.h unwind libunwind-dev)
+require_dependency(unwind libunwind.h unwind-${CMAKE_SYSTEM_PROCESSOR} libunwind-dev)
 require_dependency(libdw elfutils/libdwfl.h dw libdw-dev)
 require_dependency(libelf libelf.h elf libelf-dev)
 require_dependency(libiberty demangle.h iberty libiberty-dev)
 require_dependency(uthash uthash.h "" uthash-dev)
 require_dependency(jansson jansson.h jansson libjansson-dev)
+
+include(PrivateLibraries)
 
 # Both are for `--checks memory` only, and optional.
 find_path(capstone_INCLUDE_DIR capstone/capstone.h)

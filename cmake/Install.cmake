@@ -4,16 +4,17 @@ include(CMakePackageConfigHelpers)
 
 list(TRANSFORM RMAGUARD_MPIS PREPEND backend- OUTPUT_VARIABLE backends)
 
-# A library from a module or a private prefix is not on the search path of a job's ranks. The MPI's
-# folder is left out: a back end must use the MPI that the program has loaded.
+# A library from a module or a private prefix may not be on the search path. The MPI's folder is
+# left out: a back end must use the MPI that the program has loaded.
 set(dependency_folders "")
-foreach(library IN ITEMS ${libunwind_LIBRARY} ${libdw_LIBRARY} ${jansson_LIBRARY})
+foreach(library IN ITEMS ${libdw_LIBRARY} ${jansson_LIBRARY})
   get_filename_component(folder ${library} DIRECTORY)
   if(NOT folder MATCHES "^(/usr)?/lib(64|/[^/]+-linux-[^/]+)?$")
     list(APPEND dependency_folders ${folder})
   endif()
 endforeach()
-set_property(TARGET rmaguard ${backends} APPEND PROPERTY INSTALL_RPATH ${dependency_folders})
+set_property(TARGET rmaguard APPEND PROPERTY INSTALL_RPATH ${dependency_folders})
+set_property(TARGET ${backends} APPEND PROPERTY INSTALL_RPATH $ORIGIN)
 set_target_properties(rmaguard ${backends} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 
 install(TARGETS rmaguard EXPORT rmaguard-targets DESTINATION bin)
@@ -21,6 +22,7 @@ install(TARGETS rmaguard-loader rmaguard-tsan DESTINATION lib)
 get_property(feeds GLOBAL PROPERTY RMAGUARD_FEEDS)
 install(TARGETS ${feeds} DESTINATION lib/rmaguard)
 install(TARGETS ${backends} DESTINATION lib/rmaguard)
+install(FILES ${private_libraries} DESTINATION lib/rmaguard)
 list(TRANSFORM RMAGUARD_MPIS PREPEND probes- OUTPUT_VARIABLE probes)
 install(TARGETS prober ${probes} DESTINATION lib/rmaguard/doctor)
 

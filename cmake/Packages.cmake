@@ -19,8 +19,9 @@ datatypes, and diagnose deadlocks. It uses the MPI that the program has loaded."
 
 set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_LIST_DIR}/DebianDepends.cmake)
 set(CPACK_RMAGUARD_BUILD ${PROJECT_BINARY_DIR})
-# The system comes first, since a site's MPI may have its own libunwind beside it.
-set(CPACK_RMAGUARD_LIBRARY_FOLDERS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE})
+# The system comes first, since a site's MPI may have its own libraries beside it.
+set(CPACK_RMAGUARD_LIBRARY_FOLDERS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE} ${private_folder}
+    ${PROJECT_BINARY_DIR}/lib)
 foreach(family IN LISTS RMAGUARD_MPIS)
   get_property(folders TARGET mpi::${family} PROPERTY INTERFACE_LINK_DIRECTORIES)
   list(APPEND CPACK_RMAGUARD_LIBRARY_FOLDERS ${folders})

@@ -13,6 +13,17 @@ macro(remove_sources_of list)
   endforeach()
 endmacro()
 
+# This code runs on the program's stack, which may be a coroutine's 32 KiB. A frame has room for one
+# path. Sanitizers and unoptimised builds need more.
+if(NOT CMAKE_C_FLAGS MATCHES "-fsanitize" AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+  add_compile_options(-Wframe-larger-than=5120)
+  # MPICH's banner, and a clock, take 8 KiB in functions that call only the library.
+  set_source_files_properties(fixups/library/faults.c model/library.c peers/races/far_slots.c
+    PROPERTIES COMPILE_OPTIONS -Wframe-larger-than=9216)
+  # Its large frames are on our own stack.
+  set_source_files_properties(base/unwinder.c PROPERTIES COMPILE_OPTIONS -Wframe-larger-than=131072)
+endif()
+
 # Needs libc alone, so that the loader and the command can both use it.
 add_library(rmaguard-common STATIC
   base/banner.c base/descriptor.c base/folder.c base/message.c base/options.c base/signal_hold.c
@@ -26,16 +37,17 @@ target_include_directories(rmaguard-common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 sources_in(base_sources base)
 list(REMOVE_ITEM base_sources base/reserve.c)
 remove_sources_of(base_sources rmaguard-common)
-add_library(rmaguard-base STATIC ${base_sources})
+add_library(rmaguard-base STATIC ${base_sources} loader/thread_locals.c)
 target_link_libraries(rmaguard-base PUBLIC rmaguard-common ${CMAKE_DL_LIBS} PRIVATE deps::uthash)
-target_include_directories(rmaguard-base SYSTEM PRIVATE ${libunwind_INCLUDE_DIR})
+target_include_directories(rmaguard-base SYSTEM PRIVATE ${unwind_INCLUDE_DIR})
 
-# Names places from debug information, in a back end and in the command.
+# Names places from debug information, in a back end and in the command. Each brings its libdw.
 add_library(rmaguard-symbols STATIC
   report/debug_info.c report/demangle.c report/function_names.c report/kept_text.c
   report/source_line.c report/stack_trim.c)
 target_link_libraries(rmaguard-symbols PUBLIC
-  rmaguard-base deps::uthash deps::libdw deps::libelf deps::libiberty)
+  rmaguard-base deps::uthash deps::libiberty)
+target_include_directories(rmaguard-symbols SYSTEM PUBLIC ${libdw_INCLUDE_DIR} ${libelf_INCLUDE_DIR})
 target_link_options(rmaguard-symbols INTERFACE LINKER:--exclude-libs,libiberty.a)
 
 set(library_folder ${PROJECT_BINARY_DIR}/lib)
@@ -54,7 +66,7 @@ set_target_properties(rmaguard-loader PROPERTIES
 # The part of a back end that knows nothing of mpi.h: compiled once, and tested without a launcher.
 sources_in(core_sources checker report watchdog model/races)
 remove_sources_of(core_sources rmaguard-common rmaguard-symbols)
-add_library(rmaguard-core STATIC ${core_sources} feeds/recorder.c loader/thread_locals.c
+add_library(rmaguard-core STATIC ${core_sources} feeds/recorder.c
   model/activity.c model/agenda.c model/anchors.c model/callers.c model/comms.c model/graveyard.c
   model/host.c model/ledger.c model/letter.c model/locks.c model/members.c model/open_requests.c
   model/regions.c model/requests.c model/roster.c model/traffic.c
@@ -69,8 +81,12 @@ set_source_files_properties(fixups/shared/kernels.c model/races/checksum.c PROPE
 # Their records are built field by field and read at once, and a wide load would stall on that.
 set_source_files_properties(model/operation.c checker/races/shadow.c wrappers/races/operations.c
   wrappers/races/passive.c wrappers/races/pending.c PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
-target_link_libraries(rmaguard-core PUBLIC
-  rmaguard-symbols gcc_eh deps::libunwind ${CMAKE_DL_LIBS} Threads::Threads)
+# All the copies are needed directly, since they have no run path to find each other by. The
+# compiler's unwinder comes before libunwind, which has functions of the same names.
+target_link_libraries(rmaguard-core PUBLIC rmaguard-symbols rmaguard-base gcc_eh
+  -Wl,--push-state,--no-as-needed ${private_libraries} -Wl,--pop-state
+  ${CMAKE_DL_LIBS} Threads::Threads)
+target_compile_definitions(rmaguard-core PUBLIC PRIVATE_PREFIX="${private_prefix}")
 
 if(capstone_INCLUDE_DIR)
   target_compile_definitions(rmaguard-core PRIVATE HAVE_CAPSTONE)
@@ -89,7 +105,7 @@ foreach(family IN LISTS RMAGUARD_MPIS)
   if(MPI_FAMILY_${family} STREQUAL openmpi)
     set(mpi mpi::${family})
   endif()
-  # The loader comes first, so that its TLS variables are used; the core has a copy for tests.
+  # The loader comes first, so that its TLS variables are used; base has a copy for tests.
   target_link_libraries(backend-${family} PRIVATE rmaguard-loader rmaguard-core ${mpi})
   target_compile_definitions(backend-${family} PRIVATE RMAGUARD_VERSION="${PROJECT_VERSION}")
   target_link_options(backend-${family} PRIVATE LINKER:-z,defs LINKER:--as-needed

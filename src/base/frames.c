@@ -1,45 +1,42 @@
 #include "base/frames.h"
 
-#define UNW_LOCAL_ONLY
-#include <libunwind.h>
+#include "base/compiler.h"
+#include "base/unwinder.h"
 
 static __attribute__((no_sanitize("address", "thread"))) uintptr_t read_word(const uintptr_t *at) {
     return *(const volatile uintptr_t *)at;
 }
 
-/* The cursor is at the frame's caller. */
-static bool find_slot(unw_cursor_t *cursor, uintptr_t bottom, uintptr_t top,
-                      struct return_slot *slot) {
-    unw_word_t address = 0;
-    unw_get_reg(cursor, UNW_REG_IP, &address);
-    uintptr_t place = top - sizeof(uintptr_t);
-#ifdef __aarch64__
-    unw_save_loc_t saved = {0};
-    if (unw_get_save_loc(cursor, UNW_AARCH64_X30, &saved) == 0 && saved.type == UNW_SLT_MEMORY)
-        place = saved.u.addr;
-#endif
-    *slot = (struct return_slot){(const uintptr_t *)place, address};
-    return place >= bottom && place < top && return_slot_is_intact(*slot);
+struct search {
+    uintptr_t memory;
+    uintptr_t bottom; /* of the frame before; 0 at the first */
+    struct return_slot *slot;
+    bool is_found;
+};
+
+/* A frame ends where its caller's begins. The step out of a signal handler may lead to another
+ * stack. */
+static bool look_below(const struct unwound *caller, void *context) {
+    struct search *search = context;
+    uintptr_t top = (uintptr_t)caller->stack;
+    if (caller->is_interrupted)
+        return true;
+    if (search->memory >= top) {
+        search->bottom = top;
+        return false;
+    }
+    *search->slot =
+        (struct return_slot){(const uintptr_t *)caller->saved_at, (uintptr_t)caller->address};
+    search->is_found = search->bottom && caller->saved_at >= search->bottom &&
+                       caller->saved_at < top && return_slot_is_intact(*search->slot);
+    return true;
 }
 
-bool frame_holding(uintptr_t memory, struct return_slot *slot) {
-    enum { MOST_FRAMES = 256 };
-    unw_context_t context;
-    unw_cursor_t cursor;
-    unw_word_t bottom = (uintptr_t)&context;
-    if (memory < bottom || unw_getcontext(&context) != 0 || unw_init_local(&cursor, &context) != 0)
-        return false;
-    for (int frame = 0; frame < MOST_FRAMES; frame++) {
-        /* The step out of a signal handler may lead to another stack. */
-        unw_word_t top = 0;
-        if (unw_is_signal_frame(&cursor) > 0 || unw_step(&cursor) <= 0 ||
-            unw_get_reg(&cursor, UNW_REG_SP, &top) != 0)
-            return false;
-        if (memory < top)
-            return find_slot(&cursor, bottom, top, slot);
-        bottom = top;
-    }
-    return false;
+NOINLINE bool frame_holding(uintptr_t memory, struct return_slot *slot) {
+    struct search search = {.memory = memory, .slot = slot};
+    if (memory >= (uintptr_t)__builtin_frame_address(0))
+        unwind_here(__builtin_return_address(0), look_below, &search);
+    return search.is_found;
 }
 
 bool return_slot_is_intact(struct return_slot slot) {

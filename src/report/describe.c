@@ -1,6 +1,7 @@
 #include "report/describe.h"
 
 #include "base/modules.h"
+#include "report/python_places.h"
 #include "report/python_stack.h"
 #include "report/stack_trim.h"
 #include "report/symbols.h"
@@ -53,6 +54,9 @@ static struct site *add_site(struct description *description, const char *role,
     size_t index = description->finding.site_count++;
     struct frame inlined[MAX_STACK];
     describe_stack(&callsite.address, 1, inlined);
+    const struct code_module *module = code_module_of(callsite.address);
+    description->plugins[index] =
+        module && module->is_plugin && !python_place_at(callsite.address) ? module->name : NULL;
     struct site *site = &description->sites[index];
     *site = (struct site){.role = role,
                           .label = description->labels[index],
@@ -157,10 +161,11 @@ static void label_window(struct description *description, struct site *site,
 }
 
 /* By line where there is one: a compiler may make several copies of one call. The function
- * counts, since a suppression may name it. */
-static uint64_t hash_site(const struct site *site) {
+ * and a plug-in count, since a suppression may name them. */
+static uint64_t hash_site(const struct site *site, const char *plugin) {
     const struct frame *place = &site->place;
     uint64_t hash = hash_text(hash_text(0, site->call), place->function);
+    hash = plugin ? hash_text(hash, plugin) : hash;
     return place->file ? hash_mix(hash_text(hash, place->file), place->line)
                        : hash_mix(hash_text(hash, place->module), place->offset);
 }
@@ -192,7 +197,7 @@ void describe_alarm(const struct alarm *alarm, int rank, struct description *des
     /* A sum, so that A against B is B against A. Where the window was made plays no part. */
     finding->fingerprint = hash_text(finding->severity * 2U + finding->repaired, rule->id);
     for (size_t i = 0; i < finding->site_count; i++)
-        finding->fingerprint += hash_site(&finding->sites[i]);
+        finding->fingerprint += hash_site(&finding->sites[i], description->plugins[i]);
 
     if (alarm->window_created.address)
         label_window(description, add_site(description, "window", alarm->window_created, rank),

@@ -13,6 +13,7 @@ struct description {
     struct frame stacks[MAX_SITES][MAX_STACK];
     char labels[MAX_SITES][320];
     char sources[MAX_SITES][SOURCE_LINE_SIZE];
+    const char *plugins[MAX_SITES]; /* the site's module, if it is one */
     char message[1024];
 };
 

@@ -249,6 +249,7 @@ static uint64_t hash_callsite(struct callsite site) {
 
 static uint64_t key_of(const struct alarm *alarm) {
     uint64_t key = hash_mix(alarm->rule, alarm->grading * 2U + alarm->repaired);
+    key += modules_ever_unloaded(); /* An address may be another plug-in's now. */
     key += alarm->callers + hash_callsite(alarm->call) + hash_name(window_name_of(alarm));
     for (size_t i = 0; i < MAX_MENTIONS; i++)
         key += hash_callsite(alarm->mentions[i].site);

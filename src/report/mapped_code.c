@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.h"
 #include "base/modules.h"
+#include "report/code_modules.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -151,6 +152,7 @@ static const char *exported_function(const struct mapped_module *module, uintptr
 }
 
 struct frame mapped_code_frame(uintptr_t address) {
+    address = (uintptr_t)site_code((const void *)address);
     const struct mapped_module *module = mapped_code_module(address);
     if (!module)
         return (struct frame){.offset = address};

@@ -53,7 +53,7 @@ static int make_absolute(struct dl_phdr_info *module, size_t size, void *context
 }
 
 struct portable_site portable_site_of(struct callsite site, int rank) {
-    struct portable_site portable = {.offset = (uintptr_t)site.address,
+    struct portable_site portable = {.offset = (uintptr_t)site_code(site.address),
                                      .rank = rank,
                                      .thread = site.thread,
                                      .call = (uint16_t)site.call};
@@ -63,6 +63,12 @@ struct portable_site portable_site_of(struct callsite site, int rank) {
         portable.module = place->file_hash;
         portable.offset = place->line;
         snprintf(portable.module_name, sizeof portable.module_name, "%s", base_name(place->file));
+    } else if (site_is_unloaded(site.address)) {
+        const struct code_module *module = code_module_of(site.address);
+        portable.module = hash_text(0, module->name);
+        portable.offset -= module->bias;
+        snprintf(portable.module_name, sizeof portable.module_name, "%.*s",
+                 (int)sizeof portable.module_name - 1, module->name);
     } else if (site.address) {
         dl_iterate_phdr(make_relative, &portable);
     }

@@ -1,0 +1,29 @@
+/* Walks a stack of this process with libunwind. A walk cannot fault, whatever the stack holds: a
+ * coroutine's may end in anything, and another thread's may change or go away. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct unwound {
+    const void *address; /* a return address; after a signal, one past the instruction's start */
+    const char *stack;   /* the frame's lowest address */
+    uintptr_t saved_at;  /* where the return address was found, if it is one */
+    bool is_interrupted;
+};
+
+/* Gets each frame in turn, outwards, and returns true to end the walk. It runs on our own stack. */
+typedef bool frame_visitor(const struct unwound *frame, void *context);
+
+/* This thread's frames, from the one that `from` returns into. */
+void unwind_here(const void *from, frame_visitor *visit, void *context);
+
+/* From where a signal struck any thread. */
+void unwind_signal(const void *signal_context, frame_visitor *visit, void *context);
+
+/* From a return address of any thread, with the stack pointer and frame pointer that go with it. */
+void unwind_at(const void *address, const void *stack, const void *frame, frame_visitor *visit,
+               void *context);
+
+/* While there is memory. The first walk does it otherwise. */
+void unwinder_prepare(void);
