@@ -19,7 +19,7 @@
 
 /* MPI's helper threads, and our own checks and reports, run these. */
 #define HELPER_MODULES                                                                             \
-    "libevent", "libhwloc", "libunwind", "libdw.so", "libdw-", "libelf", "libcapstone"
+    "libevent", "libhwloc", "libunwind", "libdw.so", "libdw-", "libelf", "rg_", "libcapstone"
 
 #define OPENMP_MODULES "libgomp", "libomp.so", "libiomp5.so"
 

@@ -159,7 +159,7 @@ static unsigned traits_of(const struct issue *issue, const struct operation *ope
         traits |= SEES_FLAG;
     if (UNLIKELY(feed) && !operation_sends(operation) &&
         (operation_accumulates(operation) || place_of(issue->call)->code.is_python ||
-         may_be_repeated((uintptr_t)issue->call.address)))
+         may_be_repeated((uintptr_t)site_code(issue->call.address))))
         traits |= POLLS_STORES;
     return traits | (operation_sends(operation) ? MAY_BE_FLAG : 0);
 }

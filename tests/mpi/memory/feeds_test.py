@@ -46,8 +46,8 @@ class Feeds(PreloadTest):
     def library_without_engine(self) -> Path:
         library = Path(SETUP.library)
         (self.folder / "rmaguard").mkdir()
-        for backend in library.parent.glob("rmaguard/backend-*"):
-            (self.folder / "rmaguard" / backend.name).symlink_to(backend)
+        for part in *library.parent.glob("rmaguard/backend-*"), *library.parent.glob("*/rg_*"):
+            (self.folder / "rmaguard" / part.name).symlink_to(part)
         return Path(shutil.copy(library, self.folder))
 
     def test_without_the_engine(self) -> None:
