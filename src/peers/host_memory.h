@@ -1,12 +1,10 @@
-/* Memory that the ranks of one host share. It has no name, so a killed job leaves none behind.
- * It takes room in HOST_MEMORY_FOLDER only if the ranks share neither /proc nor System V IPC. */
+/* Memory that the ranks of one host share. It has no name, so a killed job leaves none behind, and
+ * it takes no room from the program's /dev/shm. MADV_REMOVE gives pages back. */
 #pragma once
 
 #include "model/library.h"
 
 #include <stddef.h>
-
-#define HOST_MEMORY_FOLDER "/dev/shm"
 
 struct host_memory {
     char *base; /* aligned to a page, and zeroed */
