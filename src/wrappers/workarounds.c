@@ -79,43 +79,43 @@ int work_around_base(struct callsite call, MPI_Comm comm, bool is_allocated,
     return MPI_SUCCESS;
 }
 
-static bool is_flat(word type) {
-    const struct datatype *known = datatype_find((MPI_Datatype)type).type;
+static bool is_flat(MPI_Datatype type) {
+    const struct datatype *known = datatype_find(type).type;
     return known && known->flat_size > 0;
 }
 
-static NOINLINE int finish_get(enum call call, int target, MPI_Win win) {
+static bool is_locked(MPI_Win win, int target) {
     struct guarded *window = find_window(win);
-    if (!window || !window_has_rank(&window->model, target) ||
-        !lock_table_covers(&window->model.locks, target))
-        return MPI_SUCCESS;
-    note(FOR_GETS, CALLSITE(call),
-         "ends the request of a get before its data has come, if a datatype has holes; rmaguard "
-         "completes the get at once");
-    return library.Win_flush_local(target, win);
+    return window && window_has_rank(&window->model, target) &&
+           lock_table_covers(&window->model.locks, target);
 }
 
-static any_function beyond_get[CALL_COUNT];
+static struct onward_calls beyond_get;
 
-#define GET_IN_FULL(name)                                                                          \
-    static int in_full_##name(PARAMETERS(9)) {                                                     \
-        int error = (int)PASS_TO(beyond_get[CALL_##name], 9);                                      \
-        return error != MPI_SUCCESS || (is_flat(argument3) && is_flat(argument7))                  \
-                   ? error                                                                         \
-                   : finish_get(CALL_##name, (int)argument4, (MPI_Win)argument8);                  \
+/* A fetch with MPI_NO_OP moves the same data, and its request waits for that. */
+#define GET_IN_FULL(c, count_type)                                                                 \
+    static int get_in_full##c(void *result, count_type count, MPI_Datatype type, int target,       \
+                              MPI_Aint displacement, count_type target_count,                      \
+                              MPI_Datatype target_type, MPI_Win win, MPI_Request *request) {       \
+        if ((is_flat(type) && is_flat(target_type)) || !is_locked(win, target))                    \
+            return beyond_get.Rget##c(result, count, type, target, displacement, target_count,     \
+                                      target_type, win, request);                                  \
+        note(FOR_GETS, CALLSITE(CALL_Rget##c),                                                     \
+             "ends the request of a get before its data has come, if a datatype has holes; "       \
+             "rmaguard fetches with MPI_NO_OP instead");                                           \
+        return beyond_get.Rget_accumulate##c(NULL, 0, MPI_BYTE, result, count, type, target,       \
+                                             displacement, target_count, target_type, MPI_NO_OP,   \
+                                             win, request);                                        \
     }
-GET_IN_FULL(Rget)
-GET_IN_FULL(Rget_c)
-
-#define DETOUR_GET(name)                                                                           \
-    beyond_get[CALL_##name] = (any_function)onward.name;                                           \
-    onward.name = (__typeof__(onward.name))(any_function)in_full_##name;
+GET_IN_FULL(, int)
+GET_IN_FULL(_c, MPI_Count)
 
 void work_around_gets(void) {
-    if (library_faults.ends_gets_early) {
-        DETOUR_GET(Rget)
-        DETOUR_GET(Rget_c)
-    }
+    if (!library_faults.ends_gets_early)
+        return;
+    beyond_get = onward;
+    onward.Rget = get_in_full;
+    onward.Rget_c = get_in_full_c;
 }
 
 void work_around_stall(enum call call) {

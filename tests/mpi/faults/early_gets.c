@@ -1,6 +1,9 @@
 /* A get whose types have holes. Without the fixup, its request may end before its data has come. */
 #include "support/scenario.h"
 
+#include <sched.h>
+#include <stdatomic.h>
+
 // run: window=create
 // run: window=allocate checks=races
 // run: window=shared hosts=2
@@ -30,5 +33,64 @@ SCENARIO(with_holes_on_either_side) {
     for (int sides = 0; sides < 4; sides++)
         get_and_wait(spaced, sides & 1, sides & 2);
     MPI_Win_unlock_all(win);
+    MPI_Type_free(&spaced);
+}
+
+SCENARIO(of_mixed_types) {
+    // run: window=create
+    struct mixed {
+        char letter;
+        double real;
+        int whole;
+    } got[2] = {0}, *own = (void *)cells;
+    MPI_Datatype mixed;
+    MPI_Request request;
+    MPI_Type_create_struct(3, (int[]){1, 1, 1},
+                           (MPI_Aint[]){offsetof(struct mixed, letter),
+                                        offsetof(struct mixed, real),
+                                        offsetof(struct mixed, whole)},
+                           (MPI_Datatype[]){MPI_CHAR, MPI_DOUBLE, MPI_INT}, &mixed);
+    MPI_Type_commit(&mixed);
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, rank, 0, win);
+    own[1] = (struct mixed){'x', 0.5, rank};
+    MPI_Win_unlock(rank, win);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Win_lock(MPI_LOCK_SHARED, peer, 0, win);
+    MPI_Rget(got, 2, mixed, peer, 0, 2, mixed, win, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    CHECK(got[1].letter == 'x' && got[1].real == 0.5 && got[1].whole == peer);
+    MPI_Win_unlock(peer, win);
+    MPI_Type_free(&mixed);
+}
+
+/* The target stays outside MPI until the call, and a test of its request, have returned. */
+SCENARIO(without_waiting_for_the_target) {
+    // run: window=create mpi=mpich
+    _Atomic int *step = NULL;
+    MPI_Win shared;
+    MPI_Datatype spaced;
+    MPI_Type_vector(2, 1, 2, MPI_LONG, &spaced);
+    MPI_Type_commit(&spaced);
+    MPI_Win_allocate_shared(rank ? 0 : 64, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &step, &shared);
+    MPI_Win_shared_query(shared, 0, &(MPI_Aint){0}, &(int){0}, &step);
+    *step = 0;
+    cells[2] = 3;
+    MPI_Win_lock_all(MPI_MODE_NOCHECK, win);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 1)
+        *step = 1;
+    while (*step < rank + 1)
+        sched_yield();
+    if (rank == 0) {
+        long values[2] = {0};
+        MPI_Request request;
+        MPI_Rget(values, 2, MPI_LONG, 1, 0, 1, spaced, win, &request);
+        MPI_Test(&request, &(int){0}, MPI_STATUS_IGNORE);
+        *step = 2;
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        CHECK(values[1] == 3);
+    }
+    MPI_Win_unlock_all(win);
+    MPI_Win_free(&shared);
     MPI_Type_free(&spaced);
 }
