@@ -111,9 +111,9 @@ static void leave_to_itself(void *record, void *unused) {
     window->tokens.tag = 0;
 }
 
-/* MPI_Finalize deletes MPI_COMM_SELF's attributes before anything else, newest first. Ours is the
- * oldest, so this runs after the program's own clean-up, which may close epochs and free windows.
- */
+/* MPI_Finalize deletes MPI_COMM_SELF's attributes before anything else, newest first, and MPICH
+ * then MPI_COMM_WORLD's. Ours is the last to go, so this runs after the program's own clean-up,
+ * which may close epochs and free windows. */
 static int before_finalize(MPI_Comm comm, int key, void *value, void *state) {
     (void)comm, (void)key, (void)value, (void)state;
     if (finalize_call.address && has_made_windows()) {
@@ -170,7 +170,7 @@ static int start_job(int init_error) {
 
     int key = MPI_KEYVAL_INVALID;
     library.Comm_create_keyval(copy_no_attribute, before_finalize, &key, NULL);
-    library.Comm_set_attr(MPI_COMM_SELF, key, NULL);
+    library.Comm_set_attr(library_is_open_mpi() ? MPI_COMM_SELF : MPI_COMM_WORLD, key, NULL);
     library.Comm_free_keyval(&key);
     verdict_start();
     races_start();
