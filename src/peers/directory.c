@@ -1,139 +1,151 @@
 #include "peers/directory.h"
 
-#include <stdlib.h>
-#include <sys/mman.h>
+#include "base/hash.h"
 
-/* Each takes two of the 2,048 contexts that MPICH has for the program's communicators too. */
-enum { MOST_DIRECTORIES = 256 };
+#include <stdlib.h>
 
 #define UNLISTED UINT64_MAX
 
+/* A window's heading takes a line of the sheet, as the window's mark takes a region of the
+ * process's table. */
 struct heading {
     _Atomic uint64_t progress;
     _Atomic uint64_t detaches;
-    _Atomic uint64_t lines;
+    /* The window's lines are among these, and so may other windows' be. */
+    _Atomic uint32_t first_line;
+    _Atomic uint32_t end_line;
 };
 
-/* A free one has the next free one in `first`, and a wrong `check`; so may one that is read torn.
- */
+/* `check` tells whose it is. A free one has the next free one in `first`, and is nobody's; nor is
+ * one that is read torn. */
 struct line {
     uint64_t first;
     uint64_t end;
     uint64_t check;
 };
 
+_Static_assert(sizeof(struct heading) == sizeof(struct line), "a heading takes one line");
+
+/* The memory of a directory window. */
 struct sheet {
-    struct heading heading;
+    uint32_t used_lines;
+    uint32_t spare_line; /* the first that is free again, plus one */
     struct line lines[MOST_REGIONS];
 };
 
-static _Atomic int open_directories;
+struct directory_address {
+    MPI_Aint heading;
+    MPI_Aint lines;
+};
 
-static bool fails_anywhere(int error, MPI_Comm comm) {
-    return highest_of_all(error != MPI_SUCCESS, comm);
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* for writing to any sheet */
+
+static uint64_t check_of(uint64_t heading, const struct line *line) {
+    return hash_mix(hash_mix(heading, line->first), line->end) | 1;
 }
 
-static bool expose_sheet(struct directory *directory, MPI_Comm comm) {
-    MPI_Aint own = (MPI_Aint)directory->own;
-    if (fails_anywhere(library.Win_create_dynamic(MPI_INFO_NULL, comm, &directory->win), comm))
-        return false;
-    library.Win_set_errhandler(directory->win, MPI_ERRORS_RETURN);
-    if (fails_anywhere(library.Win_attach(directory->win, directory->own, sizeof(struct sheet)),
-                       comm)) {
-        library.Win_free(&directory->win);
-        return false;
-    }
-    library.Allgather(&own, 1, MPI_AINT, directory->sheets, 1, MPI_AINT, comm);
-    library.Win_lock_all(MPI_MODE_NOCHECK, directory->win);
-    return true;
+/* MOST_REGIONS if there is none. */
+static uint32_t take_line(struct sheet *sheet) {
+    if (!sheet->spare_line)
+        return WITHIN_LIMIT(REGIONS, sheet->used_lines + 1) ? sheet->used_lines++ : MOST_REGIONS;
+    uint32_t line = sheet->spare_line - 1;
+    sheet->spare_line = (uint32_t)sheet->lines[line].first;
+    sheet->lines[line].first = 0;
+    return line;
 }
 
-static void release(struct directory *directory, bool is_exposed) {
-    if (directory->own && !is_exposed)
-        munmap(directory->own, sizeof *directory->own);
-    free(directory->sheets);
-    directory->sheets = NULL;
-    directory->own = NULL;
+static void free_line(struct sheet *sheet, struct line *line) {
+    *line = (struct line){.first = sheet->spare_line};
+    sheet->spare_line = (uint32_t)(line - sheet->lines) + 1;
 }
 
 bool directory_open(struct directory *directory, MPI_Comm comm) {
+    directory->window = directory_window_join(comm, sizeof(struct sheet));
+    if (!directory->window)
+        return false;
+    struct sheet *sheet = directory->window->memory;
     int ranks = 0;
     library.Comm_size(comm, &ranks);
-    directory->sheets = malloc((size_t)ranks * sizeof(MPI_Aint));
-    void *memory = mmap(NULL, sizeof(struct sheet), PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    directory->own = memory == MAP_FAILED ? NULL : memory;
-    bool has_room = directory->sheets && directory->own && open_directories < MOST_DIRECTORIES;
-    bool is_open = !highest_of_all(!has_room, comm) &&
-                   library.Comm_split(comm, 0, 0, &directory->comm) == MPI_SUCCESS;
-    if (is_open) {
-        library.Comm_set_errhandler(directory->comm, MPI_ERRORS_RETURN);
-        is_open = expose_sheet(directory, directory->comm);
-        if (!is_open)
-            library.Comm_free(&directory->comm);
-    }
-    open_directories += is_open;
+    directory->addresses = malloc((size_t)ranks * sizeof *directory->addresses);
+    pthread_mutex_lock(&mutex);
+    uint32_t line = take_line(sheet);
+    pthread_mutex_unlock(&mutex);
+    directory->own = line < MOST_REGIONS ? (void *)&sheet->lines[line] : NULL;
+    struct directory_address own = {(MPI_Aint)directory->own, (MPI_Aint)sheet->lines};
+    bool is_open = !highest_of_all(!directory->addresses || !directory->own, comm) &&
+                   library.Allgather(&own, 2, MPI_AINT, directory->addresses, 2, MPI_AINT, comm) ==
+                       MPI_SUCCESS;
     if (!is_open)
-        release(directory, false);
+        directory_close(directory, false);
     return is_open;
 }
 
-void directory_close(struct directory *directory, bool only_unlocks) {
-    if (!directory->own)
-        return;
-    library.Win_unlock_all(directory->win);
-    if (!only_unlocks) {
-        library.Win_free(&directory->win);
-        library.Comm_free(&directory->comm);
-    }
-    open_directories--;
-    release(directory, only_unlocks);
+static void free_lines(struct sheet *sheet, struct heading *heading) {
+    pthread_mutex_lock(&mutex);
+    /* Downwards, so that they are taken again upwards, as a reader expects new ones. */
+    for (uint32_t i = heading->end_line; i-- > heading->first_line;)
+        if (sheet->lines[i].check == check_of((uintptr_t)heading, &sheet->lines[i]))
+            free_line(sheet, &sheet->lines[i]);
+    free_line(sheet, (void *)heading);
+    pthread_mutex_unlock(&mutex);
 }
 
-static uint64_t check_of(uint64_t first, uint64_t end) {
-    return hash_mix(first, end) | 1;
+void directory_close(struct directory *directory, bool is_left_over) {
+    if (directory->own)
+        free_lines(directory->window->memory, directory->own);
+    if (directory->window && !is_left_over)
+        directory_window_leave(directory->window);
+    free(directory->addresses);
+    *directory = (struct directory){0};
 }
 
-/* With no line left, the process's own table has no room either, and the window goes unlisted. */
 uint32_t directory_add(struct directory *directory, uint64_t first, uint64_t end) {
-    struct sheet *sheet = directory->own;
-    if (!sheet)
-        return 0;
-    pthread_mutex_lock(&directory->mutex);
-    uint32_t line = (uint32_t)sheet->heading.lines;
-    if (directory->spare_line) {
-        line = directory->spare_line - 1;
-        directory->spare_line = (uint32_t)sheet->lines[line].first;
-    }
+    struct heading *heading = directory->own;
+    if (!heading || heading->progress == UNLISTED)
+        return MOST_REGIONS;
+    struct sheet *sheet = directory->window->memory;
+    struct line added = {.first = first, .end = end};
+    added.check = check_of((uintptr_t)heading, &added);
+    pthread_mutex_lock(&mutex);
+    uint32_t line = take_line(sheet);
     if (line < MOST_REGIONS) {
-        sheet->lines[line] = (struct line){first, end, check_of(first, end)};
-        sheet->heading.lines += line == sheet->heading.lines;
+        sheet->lines[line] = added;
+        if (line < heading->first_line || heading->end_line == 0)
+            heading->first_line = line;
+        if (line >= heading->end_line)
+            heading->end_line = line + 1;
+    } else {
+        heading->progress = UNLISTED;
     }
-    pthread_mutex_unlock(&directory->mutex);
+    pthread_mutex_unlock(&mutex);
     return line;
 }
 
 void directory_remove(struct directory *directory, uint32_t line) {
     if (!directory->own || line >= MOST_REGIONS)
         return;
-    pthread_mutex_lock(&directory->mutex);
-    directory->own->lines[line] = (struct line){.first = directory->spare_line};
-    directory->spare_line = line + 1;
-    directory->own->heading.detaches++;
-    pthread_mutex_unlock(&directory->mutex);
+    struct sheet *sheet = directory->window->memory;
+    pthread_mutex_lock(&mutex);
+    free_line(sheet, &sheet->lines[line]);
+    directory->own->detaches++;
+    pthread_mutex_unlock(&mutex);
 }
 
 void directory_set_progress(struct directory *directory, const struct region *mark) {
-    if (directory->own)
-        directory->own->heading.progress = mark ? mark->end : UNLISTED;
+    if (!directory->own)
+        return;
+    uint64_t former = directory->own->progress;
+    while (former != UNLISTED && !atomic_compare_exchange_weak(&directory->own->progress, &former,
+                                                               mark ? mark->end : UNLISTED))
+        continue;
 }
 
-static bool get(const struct directory *directory, int target, size_t offset, void *to,
+static bool get(const struct directory *directory, int target, MPI_Aint address, void *to,
                 size_t bytes) {
-    return library.Get(to, (int)bytes, MPI_BYTE, target,
-                       directory->sheets[target] + (MPI_Aint)offset, (int)bytes, MPI_BYTE,
-                       directory->win) == MPI_SUCCESS &&
-           library.Win_flush(target, directory->win) == MPI_SUCCESS;
+    MPI_Win win = directory->window->win;
+    return library.Get(to, (int)bytes, MPI_BYTE, target, address, (int)bytes, MPI_BYTE, win) ==
+               MPI_SUCCESS &&
+           library.Win_flush(target, win) == MPI_SUCCESS;
 }
 
 static int by_start(const void *a, const void *b) {
@@ -141,15 +153,16 @@ static int by_start(const void *a, const void *b) {
     return (regions[0]->first > regions[1]->first) - (regions[0]->first < regions[1]->first);
 }
 
-static struct region_table *table_of(const struct heading *heading, const struct line *lines,
-                                     size_t count, uint64_t window) {
+static struct region_table *table_of(const struct heading *heading, MPI_Aint address,
+                                     const struct line *lines, size_t count, uint64_t window) {
     struct region_table *table = calloc(1, sizeof *table + (count + 1) * sizeof(struct region));
     if (!table)
         return NULL;
     size_t kept = 0;
-    for (const struct line *line = lines; line < lines + count; line++)
-        if (line->check == check_of(line->first, line->end))
-            table->regions[kept++] = (struct region){line->first, line->end, .window = window};
+    for (size_t i = 0; i < count; i++)
+        if (lines[i].check == check_of((uint64_t)address, &lines[i]))
+            table->regions[kept++] =
+                (struct region){lines[i].first, lines[i].end, .window = window};
     qsort(table->regions, kept, sizeof(struct region), by_start);
     if (heading->progress != UNLISTED)
         table->regions[kept++] =
@@ -162,21 +175,26 @@ static struct region_table *table_of(const struct heading *heading, const struct
 /* The progress comes by itself, so that the rest is at least as new. */
 struct region_table *directory_fetch(const struct directory *directory, int target, uint64_t window,
                                      uint32_t *line) {
+    const struct directory_address *at = &directory->addresses[target];
     struct heading heading;
     uint64_t progress = 0;
-    if ((*line == 0 && !get(directory, target, 0, &progress, sizeof progress)) ||
-        !get(directory, target, 0, &heading, sizeof heading) || heading.lines > MOST_REGIONS)
+    if ((*line == 0 && !get(directory, target, at->heading, &progress, sizeof progress)) ||
+        !get(directory, target, at->heading, &heading, sizeof heading) ||
+        heading.end_line > MOST_REGIONS)
         return NULL;
-    if (heading.progress != UNLISTED)
-        heading.progress = progress;
-    size_t count = heading.lines > *line ? heading.lines - *line : 0;
+    if (heading.progress == UNLISTED)
+        return table_of(&heading, at->heading, NULL, 0, window);
+    heading.progress = progress;
+    uint32_t first = heading.first_line > *line ? heading.first_line : *line;
+    size_t count = heading.end_line > first ? heading.end_line - first : 0;
     struct line *lines = malloc((count + 1) * sizeof *lines);
-    bool is_read =
-        lines &&
-        (count == 0 || get(directory, target, offsetof(struct sheet, lines) + *line * sizeof *lines,
-                           lines, count * sizeof *lines));
-    struct region_table *table = is_read ? table_of(&heading, lines, count, window) : NULL;
-    *line += (uint32_t)count;
+    bool is_read = lines && (count == 0 ||
+                             get(directory, target, at->lines + (MPI_Aint)(first * sizeof *lines),
+                                 lines, count * sizeof *lines));
+    struct region_table *table =
+        is_read ? table_of(&heading, at->heading, lines, count, window) : NULL;
+    if (count > 0)
+        *line = heading.end_line;
     free(lines);
     return table;
 }

@@ -1,31 +1,26 @@
 /* Lists a dynamic window's regions for ranks on other hosts, which read them while their owner may
  * be busy outside rmaguard.
  *
- * It is a dynamic window of our own, so it works wherever the program's does. A region keeps its
- * line for as long as it is attached, so a reader needs no still moment: it can miss only those
- * that come or go meanwhile. */
+ * The list stands in a dynamic window of our own, so it works wherever the program's does. A region
+ * keeps its line for as long as it is attached, so a reader needs no still moment: it can miss only
+ * those that come or go meanwhile. */
 #pragma once
 
-#include "model/library.h"
 #include "model/regions.h"
-
-#include <pthread.h>
+#include "peers/directory_window.h"
 
 /* All zeros is a closed one, to which nothing happens. */
 struct directory {
-    MPI_Win win;
-    MPI_Comm comm;    /* MPICH would give `win`'s id to another window once this was freed. */
-    MPI_Aint *sheets; /* each rank's address */
-    struct sheet *own;
-    pthread_mutex_t mutex;
-    uint32_t spare_line; /* the first that is free again, plus one */
+    struct directory_window *window;
+    struct directory_address *addresses; /* of each rank's heading and lines */
+    struct heading *own;
 };
 
 /* Collective. The outcome is the same on all ranks. */
 bool directory_open(struct directory *directory, MPI_Comm comm);
 
-/* Collective, unless `only_unlocks`: for a window that the program leaves to MPI_Finalize. */
-void directory_close(struct directory *directory, bool only_unlocks);
+/* Collective, unless `is_left_over`: for a window that the program leaves to MPI_Finalize. */
+void directory_close(struct directory *directory, bool is_left_over);
 
 /* Returns its line. */
 uint32_t directory_add(struct directory *directory, uint64_t first, uint64_t end);

@@ -125,6 +125,7 @@ static int before_finalize(MPI_Comm comm, int key, void *value, void *state) {
     races_end();
     regions_remove_all();
     handle_map_visit(&live_windows, leave_to_itself, NULL);
+    directory_windows_end();
     verdict_at_finalize();
     roll_call_end();
     if (job.everyone != MPI_COMM_NULL)
