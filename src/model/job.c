@@ -13,6 +13,12 @@ struct job job;
 
 static _Atomic int abort_status;
 
+bool own_call_succeeded(int error) {
+    if (error != MPI_SUCCESS)
+        coverage_gap("it could not reach another rank, which may have died");
+    return error == MPI_SUCCESS;
+}
+
 static void *exit_when_overdue(void *unused) {
     (void)unused;
     sleep(ABORT_LIMIT_S);

@@ -16,8 +16,9 @@ struct job {
     int rank;
     int size;
     bool thread_multiple;
-    /* A private copy of MPI_COMM_WORLD. MPI_COMM_NULL if some rank runs without rmaguard, and then
-     * we may make no collective call at all. */
+    /* A private copy of MPI_COMM_WORLD, which returns its errors: a fault-tolerant job goes on
+     * after a rank has died. MPI_COMM_NULL if some rank runs without rmaguard, and then we may make
+     * no collective call at all. */
     MPI_Comm everyone;
     MPI_Comm self;           /* private too, and returns its errors */
     unsigned common_fixups;  /* those that every rank has on */
@@ -31,6 +32,9 @@ struct job {
 };
 
 INTERNAL struct job job;
+
+/* Takes the result of one of our calls on job.everyone. A failure is recorded as a gap. */
+bool own_call_succeeded(int error);
 
 /* Ends the whole job, even if the library's abort hangs. */
 COLD _Noreturn void job_abort(int status);

@@ -16,7 +16,9 @@ static int host_size;
 
 bool exit_line_form(void) {
     MPI_Comm host;
-    library.Comm_split_type(job.everyone, MPI_COMM_TYPE_SHARED, job.rank, MPI_INFO_NULL, &host);
+    if (library.Comm_split_type(job.everyone, MPI_COMM_TYPE_SHARED, job.rank, MPI_INFO_NULL,
+                                &host) != MPI_SUCCESS)
+        return true;
     library.Comm_rank(host, &host_rank);
     library.Comm_size(host, &host_size);
     size_t size = (size_t)host_size * sizeof *running;

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* Collective over job.everyone. Returns whether this rank is on rank 0's host. */
+/* Collective over job.everyone. Returns whether this rank may be on rank 0's host. */
 bool exit_line_form(void);
 
 /* Returns once every rank of this host has called it or is gone. Makes no MPI call. */

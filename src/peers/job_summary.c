@@ -36,9 +36,9 @@ static void merge_tallies(struct summary *summary) {
     for (long child = 2L * job.rank + 1; child <= 2L * job.rank + 2 && child < job.size; child++) {
         MPI_Status status;
         int bytes = 0;
-        library.Recv(tallies + count, most_bytes, MPI_BYTE, (int)child, TAG_TALLY, job.everyone,
-                     &status);
-        library.Get_count(&status, MPI_BYTE, &bytes);
+        if (own_call_succeeded(library.Recv(tallies + count, most_bytes, MPI_BYTE, (int)child,
+                                            TAG_TALLY, job.everyone, &status)))
+            library.Get_count(&status, MPI_BYTE, &bytes);
         count = keep_distinct(tallies, count + (size_t)bytes / sizeof *tallies);
     }
     if (job.rank > 0)
@@ -62,20 +62,23 @@ static void merge_used_suppressions(void) {
 }
 
 struct job_totals job_summarise(struct summary *summary) {
-    enum { FINDINGS = 1, ERRORS = 2, GAP = 4, COLLECTED = 8, UNCOLLECTED = 16, SUPPRESSIONS = 32 };
-    int own = (log_tallies(NULL, 0) ? FINDINGS : 0) | (log_has_errors() ? ERRORS : 0) |
-              (coverage_first_gap() ? GAP : 0) |
+    enum { ERRORS = 1, GAP = 2, COLLECTED = 4, UNCOLLECTED = 8, SUPPRESSIONS = 16 };
+    int own = (log_has_errors() ? ERRORS : 0) | (coverage_first_gap() ? GAP : 0) |
               (journal_is_collected() ? COLLECTED : UNCOLLECTED) |
               (job.suppressions.count ? SUPPRESSIONS : 0);
     int any = 0;
-    library.Allreduce(&own, &any, 1, MPI_INT, MPI_BOR, job.everyone);
+    bool is_whole =
+        own_call_succeeded(library.Allreduce(&own, &any, 1, MPI_INT, MPI_BOR, job.everyone));
+    if (!is_whole)
+        any = own | GAP;
     log_print_counts(); /* Every rank has now added its own. */
-    if (any & SUPPRESSIONS && any & UNCOLLECTED)
+    if (is_whole && any & SUPPRESSIONS && any & UNCOLLECTED)
         merge_used_suppressions();
     summary->races = coverage_of_races();
-    if (job.lowest_checks >= CHECKS_RACES)
+    if (is_whole && job.lowest_checks >= CHECKS_RACES)
         library.Allreduce(MPI_IN_PLACE, &summary->races, 2, MPI_UINT64_T, MPI_SUM, job.everyone);
-    if (any & FINDINGS)
-        merge_tallies(summary);
-    return (struct job_totals){any & ERRORS, any & GAP, any & COLLECTED, any & UNCOLLECTED};
+    /* Whatever the outcome so far: after a death it may differ between ranks. */
+    merge_tallies(summary);
+    return (struct job_totals){is_whole, any & ERRORS, any & GAP, any & COLLECTED,
+                               any & UNCOLLECTED};
 }

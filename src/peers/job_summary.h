@@ -4,6 +4,7 @@
 #include "report/text.h"
 
 struct job_totals {
+    bool is_whole; /* false if a rank has died; the rest is then about this rank alone */
     bool any_errors;
     bool any_gap;
     bool any_collected;   /* some rank's findings will reach `rmaguard run` */

@@ -47,8 +47,9 @@ static void send_outbox(void) {
          last_under_way = &(*last_under_way)->next) {
         struct parcel *parcel = *last_under_way;
         MPI_Request request = MPI_REQUEST_NULL;
-        library.Isend(&parcel->letter, sizeof parcel->letter, MPI_BYTE, parcel->to, TAG_LETTER,
-                      job.everyone, &request);
+        if (!own_call_succeeded(library.Isend(&parcel->letter, sizeof parcel->letter, MPI_BYTE,
+                                              parcel->to, TAG_LETTER, job.everyone, &request)))
+            request = MPI_REQUEST_NULL;
         memcpy(&parcel->request, &request, sizeof(MPI_Request));
         sent_less_received++;
         int seat = host_seat_of(parcel->to);
@@ -73,12 +74,13 @@ void mail_send_all(void) {
 static bool receive_one(void) {
     int found = 0;
     MPI_Status status;
-    library.Iprobe(MPI_ANY_SOURCE, TAG_LETTER, job.everyone, &found, &status);
-    if (!found)
-        return false;
     struct letter letter;
-    library.Recv(&letter, sizeof letter, MPI_BYTE, status.MPI_SOURCE, TAG_LETTER, job.everyone,
-                 MPI_STATUS_IGNORE);
+    if (!own_call_succeeded(
+            library.Iprobe(MPI_ANY_SOURCE, TAG_LETTER, job.everyone, &found, &status)) ||
+        !found ||
+        !own_call_succeeded(library.Recv(&letter, sizeof letter, MPI_BYTE, status.MPI_SOURCE,
+                                         TAG_LETTER, job.everyone, MPI_STATUS_IGNORE)))
+        return false;
     sent_less_received--;
     if (host_seat_of(status.MPI_SOURCE) >= 0)
         letters_from_host++;
@@ -104,7 +106,9 @@ void mail_settle(void) {
     mail_send_all();
     for (long long unread = 1; unread != 0;) {
         mail_collect_all(2);
-        library.Allreduce(&sent_less_received, &unread, 1, MPI_LONG_LONG, MPI_SUM, job.everyone);
+        if (!own_call_succeeded(library.Allreduce(&sent_less_received, &unread, 1, MPI_LONG_LONG,
+                                                  MPI_SUM, job.everyone)))
+            return;
     }
     free_delivered(true);
 }

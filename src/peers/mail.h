@@ -26,5 +26,5 @@ INLINE void mail_collect(int looks) {
         mail_collect_all(looks);
 }
 
-/* Collective. Returns once every letter has been read. */
+/* Collective. Returns once every letter has been read, or a rank has died. */
 void mail_settle(void);

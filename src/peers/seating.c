@@ -45,8 +45,9 @@ static void sit_alone(void) {
 bool take_seats(void) {
     MPI_Comm neighbours;
     int seats = 0;
-    library.Comm_split_type(job.everyone, MPI_COMM_TYPE_SHARED, job.rank, MPI_INFO_NULL,
-                            &neighbours);
+    if (!own_call_succeeded(library.Comm_split_type(job.everyone, MPI_COMM_TYPE_SHARED, job.rank,
+                                                    MPI_INFO_NULL, &neighbours)))
+        return false;
     library.Comm_size(neighbours, &seats);
     if (seats == 1 || !sit_together(neighbours, seats))
         sit_alone();

@@ -64,8 +64,10 @@ static struct journal_id meet_other_ranks(void) {
     job.any_thread_multiple = roll.settings_of_any & THREADS_BIT;
     job.settings_differ = (roll.settings_of_all ^ roll.settings_of_any) & ~(uint32_t)THREADS_BIT;
     job.everyone = MPI_COMM_NULL;
-    if (roll.all_present)
+    if (roll.all_present) {
         library.Comm_dup(MPI_COMM_WORLD, &job.everyone);
+        library.Comm_set_errhandler(job.everyone, MPI_ERRORS_RETURN);
+    }
     if (job.rank == 0 && job.settings_differ)
         tell_of_differences(roll.settings_of_all ^ roll.settings_of_any);
     if (roll.absent_rank >= 0)

@@ -63,14 +63,15 @@ static void summarise_together(void) {
         summary.incomplete = "not every rank was fully checked";
     summarised = true;
     if (job.rank == 0 && !journal_is_collected()) {
-        suppressions_tell_unused(&job.suppressions);
+        if (totals.is_whole)
+            suppressions_tell_unused(&job.suppressions);
         log_print_summary(&summary);
     }
 
     status_of_job = enforced_status(totals.any_errors, totals.any_gap);
     /* Every rank must decide alike, whatever its own settings. */
     bool may_fail = totals.any_errors || totals.any_gap || job.settings_differ;
-    if (job.any_enforces && totals.any_uncollected && may_fail)
+    if (totals.is_whole && job.any_enforces && totals.any_uncollected && may_fail)
         defers_to_first_host = !exit_line_form() && !totals.any_collected && !job.settings_differ;
 }
 
