@@ -1,8 +1,8 @@
 /* Finds out, without hanging, whether every rank runs rmaguard, and with which settings.
  *
  * A collective call would hang, or meet one of the program's, if a launcher dropped the preload on
- * some host. So ranks first greet their neighbours in a tree, and give up on those who are silent.
- */
+ * some host. So ranks talk only to their neighbours in a tree, and only to those that the
+ * launcher's store lists. Without a store they greet them, and give up on those who are silent. */
 #pragma once
 
 #include "base/options.h"
@@ -10,7 +10,7 @@
 
 struct roll {
     bool all_present;
-    int absent_rank; /* a silent neighbour of this rank, or -1 */
+    int absent_rank; /* an absent neighbour of this rank, or -1 */
     /* The settings as bits: those set on every rank, and those set on any. */
     uint32_t settings_of_all;
     uint32_t settings_of_any;

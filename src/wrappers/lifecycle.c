@@ -4,6 +4,7 @@
 #include "checker/lifetime.h"
 #include "fixups/library/faults.h"
 #include "model/types/predefined.h"
+#include "peers/presence.h"
 #include "peers/roll_call.h"
 #include "report/coverage.h"
 #include "report/log.h"
@@ -54,6 +55,21 @@ static void tell_of_differences(uint32_t differing) {
         differing & HALT_BIT ? " RMAGUARD_HALT" : "");
 }
 
+static void tell_of_absence(int rank) {
+    if (presence_publication() == PUBLICATION_FAILED)
+        say("warning: rank %d could not tell the launcher that it runs rmaguard. Shared windows "
+            "are left to the library.",
+            job.rank);
+    else
+        say("warning: rank %d does not run rmaguard%s. Did the launcher pass LD_PRELOAD on? Shared "
+            "windows are left to the library.",
+            rank,
+            presence_publication() == PUBLISHED
+                ? ""
+                : ", or did not answer in time; a receive with MPI_ANY_TAG there may get "
+                  "rmaguard's greeting");
+}
+
 static struct journal_id meet_other_ranks(void) {
     enum check_level level = races_level_possible(job.options.checks);
     struct roll roll =
@@ -71,10 +87,7 @@ static struct journal_id meet_other_ranks(void) {
     if (job.rank == 0 && job.settings_differ)
         tell_of_differences(roll.settings_of_all ^ roll.settings_of_any);
     if (roll.absent_rank >= 0)
-        say("warning: rank %d does not run rmaguard, or did not answer rank %d in time. Did the "
-            "launcher pass LD_PRELOAD on? Shared windows are left to the library, and a receive "
-            "with MPI_ANY_TAG there may get rmaguard's greeting.",
-            roll.absent_rank, job.rank);
+        tell_of_absence(roll.absent_rank);
 
     char mpi[96];
     library_describe(mpi, sizeof mpi);
@@ -184,7 +197,10 @@ static int start_job(int init_error) {
 int wrap_Init(int *argc, char ***argv) {
     callsite_meet(CALL_Init, __builtin_return_address(0)); /* mpi4py is followed from here on */
     census_before_init();
-    return start_job(onward.Init(argc, argv));
+    bool has_begun = presence_begin();
+    int error = onward.Init(argc, argv);
+    presence_end(has_begun);
+    return start_job(error);
 }
 
 /* MPICH accepts NULL for `provided`, and programs rely on it. */
@@ -193,7 +209,10 @@ int wrap_Init_thread(int *argc, char ***argv, int required, int *provided) {
     callsite_meet(CALL_Init_thread,
                   __builtin_return_address(0)); /* mpi4py is followed from here on */
     census_before_init();
-    return start_job(onward.Init_thread(argc, argv, required, provided ? provided : &ignored));
+    bool has_begun = presence_begin();
+    int error = onward.Init_thread(argc, argv, required, provided ? provided : &ignored);
+    presence_end(has_begun);
+    return start_job(error);
 }
 
 int wrap_Finalize(void) {

@@ -1,13 +1,18 @@
 /* The ways into MPI besides a launcher and MPI_Init: sessions and spawning. */
 #include "wrappers/startups.h"
 
+#include "peers/presence.h"
 #include "report/coverage.h"
 #include "report/journal.h"
 #include "report/unchecked.h"
 #include "wrappers/wrappers.h"
 
 int wrap_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *session) {
+    /* After the first, other threads may be using the launcher's socket. */
+    static atomic_flag has_come = ATOMIC_FLAG_INIT;
+    bool has_begun = !atomic_flag_test_and_set(&has_come) && !job.active && presence_begin();
     int error = onward.Session_init(info, handler, session);
+    presence_end(has_begun);
     if (error != MPI_SUCCESS)
         return error;
     job.has_sessions = true;

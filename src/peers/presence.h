@@ -1,0 +1,27 @@
+/* Tells which ranks run rmaguard, with no message and no wait for a late rank.
+ *
+ * Each rank that does puts a key into the launcher's store before the barrier in the library's
+ * start. After that barrier, a key that is missing will never come. */
+#pragma once
+
+#include <stdbool.h>
+
+#define PRESENCE_KEY "rmaguard"
+
+enum publication {
+    NO_STORE, /* that we know how to use; the same on all ranks */
+    PUBLISHED,
+    PUBLICATION_FAILED, /* so other ranks take this one for absent */
+};
+
+/* Around each call that may start the library. The end needs what the beginning returned. */
+bool presence_begin(void);
+void presence_end(bool has_begun);
+
+enum publication presence_publication(void);
+
+/* Right after MPI_Init, if PUBLISHED. */
+bool rank_is_present(int rank);
+
+/* Once no other rank will ask about this one. */
+void presence_withdraw(void);
