@@ -1,6 +1,5 @@
 #include "peers/exit_line.h"
 
-#include "base/message.h"
 #include "model/job.h"
 #include "peers/host_memory.h"
 
@@ -36,7 +35,6 @@ bool exit_line_form(void) {
 void exit_line_wait(void) {
     if (!running)
         return;
-    flush_program_output();
     running[host_rank] = 0;
     for (int rank = 0; rank < host_size; rank++)
         for (pid_t pid = running[rank]; pid && kill(pid, 0) == 0; pid = running[rank])

@@ -1,6 +1,7 @@
 #include "wrappers/verdict.h"
 
 #include "base/hydra.h"
+#include "base/imports.h"
 #include "base/message.h"
 #include "model/job.h"
 #include "model/ledger.h"
@@ -15,6 +16,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 static _Atomic bool summarised;
 static bool finalized;
@@ -23,11 +25,6 @@ static bool defers_to_first_host;
 
 static bool enforces_itself(void) {
     return job.options.enforce && !journal_is_collected();
-}
-
-void verdict_start(void) {
-    hydra_find();
-    crashes_start(enforces_itself());
 }
 
 static struct summary empty_summary(void) {
@@ -75,20 +72,8 @@ static void summarise_together(void) {
         defers_to_first_host = !exit_line_form() && !totals.any_collected && !job.settings_differ;
 }
 
-void verdict_at_finalize(void) {
-    if (job.everyone != MPI_COMM_NULL)
-        summarise_together();
-    else
-        summarise_alone(coverage_first_gap());
-    journal_end();
-    finalized = true;
-}
-
-int verdict_at_exit(int status) {
-    if (!job.active)
-        return unchecked_exit_status(status);
-    races_abandon();
-    summarise_alone("this rank exited without MPI_Finalize");
+/* The status that enforcing gives this rank, or 0 if it keeps its own. Safe in a signal handler. */
+static int verdict_on_leaving(int status) {
     int verdict =
         enforced_status(finalized ? log_has_errors() : log_host_has_errors(),
                         coverage_first_gap() || (!finalized && (unsigned char)status == 0));
@@ -97,12 +82,66 @@ int verdict_at_exit(int status) {
     exit_line_wait();
     /* Ranks on other hosts cannot wait for rank 0, whose failure is enough to fail the job. */
     if (!verdict || !enforces_itself() || defers_to_first_host)
-        return unchecked_exit_status(status);
-    if (!finalized) {
-        flush_program_output();
+        return 0;
+    if (!finalized)
         hydra_abort(verdict);
-    }
     return verdict;
+}
+
+int verdict_at_exit(int status) {
+    if (!job.active)
+        return unchecked_exit_status(status);
+    races_abandon();
+    summarise_alone("this rank exited without MPI_Finalize");
+    if (job.any_enforces)
+        flush_program_output();
+    int verdict = verdict_on_leaving(status);
+    return verdict ? verdict : unchecked_exit_status(status);
+}
+
+/* The ways out that run no exit handler. */
+enum { EXIT_AT_ONCE, EXIT_AT_ONCE_IN_C, EXIT_QUICKLY, SHORT_EXITS };
+static struct redirection short_exits[SHORT_EXITS];
+static pid_t own_process;
+
+static void exit_by(int way, int status) {
+    int verdict = getpid() == own_process ? verdict_on_leaving(status) : 0;
+    ((void (*)(int))short_exits[way].original)(verdict ? verdict : status);
+}
+
+static void exit_at_once(int status) {
+    exit_by(EXIT_AT_ONCE, status);
+}
+
+static void exit_quickly(int status) {
+    exit_by(EXIT_QUICKLY, status);
+}
+
+static struct redirection redirection_of(const char *name, void (*to)(int)) {
+    return (struct redirection){name, (any_function)to, imports_definition(name)};
+}
+
+void verdict_start(void) {
+    hydra_find();
+    crashes_start(enforces_itself());
+    if (!enforces_itself())
+        return;
+    own_process = getpid();
+    short_exits[EXIT_AT_ONCE] = redirection_of("_exit", exit_at_once);
+    short_exits[EXIT_AT_ONCE_IN_C] = redirection_of("_Exit", exit_at_once);
+    short_exits[EXIT_QUICKLY] = redirection_of("quick_exit", exit_quickly);
+    imports_redirect(short_exits, SHORT_EXITS, NULL);
+}
+
+void verdict_at_finalize(void) {
+    if (job.everyone != MPI_COMM_NULL)
+        summarise_together();
+    else
+        summarise_alone(coverage_first_gap());
+    journal_end();
+    finalized = true;
+    if (enforces_itself()) /* for the objects that have been loaded since */
+        imports_redirect(short_exits, SHORT_EXITS, NULL);
 }
 
 int verdict_before_abort(int status) {
