@@ -134,7 +134,7 @@ static void track(MPI_Win win, const struct birth *birth) {
     library.Comm_size(birth->comm, &window->model.size);
     library.Comm_rank(birth->comm, &window->model.rank);
     if (birth->members && !shared)
-        window->tokens = post_tokens_for(birth->id, &birth->members->roster);
+        window->tokens = post_tokens_for(birth->comm, &birth->members->roster);
     window->realignment = birth->realignment;
     window->stalling_rank = !shared && window_stalls_pollers(win) ? window->model.rank : NO_RANK;
     install_gate(window);

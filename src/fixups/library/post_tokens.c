@@ -2,18 +2,11 @@
 
 #include "fixups/library/faults.h"
 #include "model/job.h"
+#include "peers/tags.h"
 
-/* A window's tag follows from its id. Those of one communicator never share one, and with this many
- * others hardly ever do. */
-enum { FEWEST_TAGS = 1 << 26 };
-
-struct post_tokens post_tokens_for(uint64_t window, const struct roster *roster) {
-    if (!library_faults.miscounts_posts || job.everyone == MPI_COMM_NULL ||
-        library_highest_tag() < FEWEST_TAGS)
-        return (struct post_tokens){0};
-    int tags = library_highest_tag() - FIRST_TOKEN_TAG;
-    return (struct post_tokens){FIRST_TOKEN_TAG + (int)(window % (uint64_t)tags),
-                                roster_copy(roster)};
+struct post_tokens post_tokens_for(MPI_Comm comm, const struct roster *roster) {
+    int tag = library_faults.miscounts_posts ? agree_on_tag(comm) : 0;
+    return tag ? (struct post_tokens){tag, roster_copy(roster)} : (struct post_tokens){0};
 }
 
 int post_with_tokens(const struct post_tokens *tokens, MPI_Group group, int assertion, MPI_Win win,

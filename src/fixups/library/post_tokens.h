@@ -12,7 +12,8 @@ struct post_tokens {
     struct roster roster;
 };
 
-struct post_tokens post_tokens_for(uint64_t window, const struct roster *roster);
+/* Collective. */
+struct post_tokens post_tokens_for(MPI_Comm comm, const struct roster *roster);
 
 int post_with_tokens(const struct post_tokens *tokens, MPI_Group group, int assertion, MPI_Win win,
                      const struct members *origins);
