@@ -16,6 +16,7 @@
     X(EXPOSURES, 256, "a locked rank has had more than", "windows exposed at once")                \
     X(REGIONS, 32768, "more than", "regions of window memory exist at once")                       \
     X(DIRECTORY_WINDOWS, 32, "dynamic windows that span hosts have more than", "sets of members")  \
+    X(ERROR_HANDLERS, 64, "the program has more than", "functions that handle MPI errors")         \
     X(REQUESTS, 4194304, "more than", "requests are open at once")
 
 enum {
