@@ -124,7 +124,7 @@ INLINE int issued(struct guarded *window, int target, const MPI_Request *request
 
 /* Each step jumps to the next if it cannot finish: wrap_X for an operation in a routine epoch,
  * confirm_X for the first after a fence, library_X for routine arguments, direct_X for the same on
- * a shared window, far_X if that is for the library, and examine_X for anything at all. */
+ * a shared window, far_X if that may be for another host, and examine_X for anything at all. */
 #define OPERATION(name, tail, head, pass, fields)                                                  \
     static NOINLINE int examine_##name(SPREAD head, MPI_Win win tail##_PARAMETER) {                \
         struct guarded *window = admit(win, CALL_##name);                                          \
@@ -146,24 +146,28 @@ INLINE int issued(struct guarded *window, int target, const MPI_Request *request
     }                                                                                              \
     static NOINLINE int far_##name(SPREAD head, MPI_Win win tail##_PARAMETER) {                    \
         struct guarded *window = find_window(win);                                                 \
+        const struct shared_window *shared = window->shared;                                       \
+        const struct operation operation = {SPREAD fields};                                        \
+        if (UNLIKELY(!shared_is_far(shared, &operation,                                            \
+                                    flat_type(&operation, shared->segments[target].unit)) ||       \
+                     (tail##_GIVEN && !tail##_POINTER) || !caller_was_seen()))                     \
+            return examine_##name(SPREAD pass, win tail##_ARGUMENT);                               \
+        displacement = shared_library_displacement(shared, &operation);                            \
         return TO_LIBRARY(window, name, tail, pass);                                               \
     }                                                                                              \
     static NOINLINE int direct_##name(SPREAD head,                                                 \
                                       struct shared_window *shared tail##_PARAMETER) {             \
         const struct operation operation = {SPREAD fields};                                        \
+        if (UNLIKELY(!is_known_to_go_directly(shared, &operation)))                                \
+            return far_##name(SPREAD pass, shared->handle tail##_ARGUMENT);                        \
         const struct datatype *type_at_target =                                                    \
             flat_type(&operation, shared->segments[target].unit);                                  \
-        enum attempt attempt = ATTEMPT_NOT_MADE;                                                   \
-        if (LIKELY(type_at_target && (!tail##_GIVEN || tail##_POINTER) && caller_was_seen()))      \
-            attempt = shared_try(shared, &operation, type_at_target);                              \
-        if (LIKELY(attempt == ATTEMPT_DONE))                                                       \
-            return tail##_GIVEN ? follow_request(CALL_##name, tail##_POINTER,                      \
-                                                 completed_request(tail##_POINTER))                \
-                                : MPI_SUCCESS;                                                     \
-        if (attempt == ATTEMPT_NOT_MADE)                                                           \
+        if (UNLIKELY(!type_at_target || (tail##_GIVEN && !tail##_POINTER) || !caller_was_seen() || \
+                     !shared_try(shared, &operation, type_at_target)))                             \
             return examine_##name(SPREAD pass, shared->handle tail##_ARGUMENT);                    \
-        displacement = shared_library_displacement(shared, &operation);                            \
-        return far_##name(SPREAD pass, shared->handle tail##_ARGUMENT);                            \
+        return tail##_GIVEN ? follow_request(CALL_##name, tail##_POINTER,                          \
+                                             completed_request(tail##_POINTER))                    \
+                            : MPI_SUCCESS;                                                         \
     }                                                                                              \
     INLINE int library_##name(SPREAD head, struct guarded *window tail##_PARAMETER) {              \
         const struct operation operation = {SPREAD fields};                                        \

@@ -86,24 +86,30 @@ INLINE bool try_update(struct shared_window *shared, const struct operation *ope
     return true;
 }
 
-enum attempt { ATTEMPT_DONE, ATTEMPT_FOR_ANOTHER_HOST, ATTEMPT_NOT_MADE };
-
 /* The common case, start to finish: one flat type throughout. `type` is the target's, and all but
- * the bounds has been found in order. */
-INLINE enum attempt shared_try(struct shared_window *shared, const struct operation *operation,
-                               const struct datatype *type) {
+ * the bounds has been found in order. False if nothing was done. */
+INLINE bool shared_try(struct shared_window *shared, const struct operation *operation,
+                       const struct datatype *type) {
     const struct segment *segment = &shared->segments[operation->target];
     size_t at = 0;
     size_t bytes = 0;
     if (UNLIKELY(!reach(segment, operation, type->flat_size, &at, &bytes)))
-        return ATTEMPT_NOT_MADE;
-    if (UNLIKELY(!is_known_to_go_directly(shared, operation)))
-        return segment_is_here(segment) ? ATTEMPT_NOT_MADE : ATTEMPT_FOR_ANOTHER_HOST;
+        return false;
     if (operation->kind == PUT)
         move_bytes(segment->base + at, operation->origin.address, bytes);
     else if (operation->kind == GET)
         move_bytes(operation->result.address, segment->base + at, bytes);
-    else if (!try_update(shared, operation, type, segment->base + at, bytes))
-        return ATTEMPT_NOT_MADE;
-    return ATTEMPT_DONE;
+    else
+        return try_update(shared, operation, type, segment->base + at, bytes);
+    return true;
+}
+
+/* Whether it is that case, and inside a segment on another host. `type` may be NULL. */
+INLINE bool shared_is_far(const struct shared_window *shared, const struct operation *operation,
+                          const struct datatype *type) {
+    const struct segment *segment = &shared->segments[operation->target];
+    size_t at = 0;
+    size_t bytes = 0;
+    return type && !segment_is_here(segment) &&
+           reach(segment, operation, type->flat_size, &at, &bytes);
 }
