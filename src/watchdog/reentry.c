@@ -165,6 +165,13 @@ static bool is_synchronous(int signal) {
            signal == SIGXFSZ;
 }
 
+bool has_child_and_handler(void) {
+    for (int signal = has_child_process() ? 1 : NSIG; signal < NSIG; signal++)
+        if (!is_synchronous(signal) && is_handled_at_once(signal))
+            return true;
+    return false;
+}
+
 bool has_signal_handler(void) {
     for (int signal = 1; signal < NSIG; signal++) {
         if (is_synchronous(signal) || !handler_of(signal))

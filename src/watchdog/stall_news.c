@@ -70,6 +70,7 @@ static const char *const doubts[] = {
     [DOUBT_THREAD] = "has another thread that may yet call MPI",
     [DOUBT_SIGNAL] = "has a sleeping thread that one of its signal handlers may wake",
     [DOUBT_TIMER] = "has a timer that will run one of its signal handlers",
+    [DOUBT_CHILD] = "has a child process that may run one of its signal handlers",
     [DOUBT_USER_THREADS] = "may run user-level threads while the library waits",
     [DOUBT_CALLBACK] = "may have given the library a function to call while it waits",
     [DOUBT_ROOM] = "has too many windows and communicators to show them all",

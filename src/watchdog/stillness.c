@@ -75,6 +75,8 @@ struct stillness observe(struct activity *activities, enum thread_model model, u
     stillness.doubt = doubt_from_hooks(model == CALLERS_AT_ONCE);
     if (!stillness.doubt && has_timer_with_handler())
         stillness.doubt = DOUBT_TIMER;
+    if (!stillness.doubt && has_child_and_handler())
+        stillness.doubt = DOUBT_CHILD;
     if (!stillness.doubt && others_matter && !finalizing)
         stillness.doubt = doubt_from_other_threads(activities, &places);
     if (!stillness.doubt)

@@ -99,7 +99,9 @@ uint64_t processor_time_of(uint32_t thread) {
 enum code_owner owner_of_module(const char *path) {
     static const char *const runtimes[] = {C_LIBRARY_MODULES, "librmaguard", "libasan",
                                            "libtsan",         "liblsan",     "libclang_rt"};
-    static const char *const parts[] = {"libevent", "libmca_", "libpmi", "libhcoll", "liboshmem"};
+    static const char *const parts[] = {"libevent-", "libevent_core", "libevent_pthreads",
+                                        "libmca_",   "libpmi",        "libhcoll",
+                                        "liboshmem"};
     if (has_name_among(path, runtimes, COUNT_OF(runtimes)) ||
         strcmp(path, module_path((const void *)owner_of_module)) == 0)
         return CODE_OF_RUNTIME;

@@ -46,10 +46,11 @@ class Unproven(HangTest):
             self.assert_says(job, rf"on rank {rank}, in deadlock at \S*{site(label)}\b",
                              times=None)
 
-    def test_timer_with_a_handler_leaves_a_doubt(self) -> None:
-        job = self.bare(Run(), subject("deadlock"), SET_ALARM=1)
+    def test_timer_or_child_with_a_handler_leaves_a_doubt(self) -> None:
+        job = self.bare(Run(hosts=2), subject("deadlock"), SET_ALARM=1)
         self.assert_ran_until_killed(job)
         self.assert_says(job, rf"{INFO}.* Rank 0 has a timer", times=None)
+        self.assert_says(job, rf"{INFO}.* Rank 1 has a child", times=None)
 
     def test_load_imbalance_leaves_the_shared_folder_alone(self) -> None:
         before = self.folder.stat().st_mtime_ns

@@ -36,12 +36,23 @@ static void be_killed_after(unsigned seconds) {
     CHECK(pthread_create(&thread, NULL, die_later, &delay) == 0);
 }
 
+/* Rank 0 by a timer, and rank 1 by the end of a child. */
+static void be_signalled_later(void) {
+    CHECK(signal(rank == 0 ? SIGALRM : SIGCHLD, die) != SIG_ERR);
+    if (rank == 0) {
+        alarm(DAWDLE_S);
+    } else if (fork() == 0) {
+        sleep(DAWDLE_S);
+        _exit(0);
+    }
+}
+
 SCENARIO(deadlock) {
     announce_in_a_buffer();
     if (getenv("BE_KILLED"))
         be_killed_after(DAWDLE_S);
-    if (getenv("SET_ALARM") && signal(SIGALRM, die) != SIG_ERR)
-        alarm(DAWDLE_S);
+    if (getenv("SET_ALARM"))
+        be_signalled_later();
     if (rank == 0)
         HOLD(1); // site: holder
     MPI_Barrier(WORLD);
