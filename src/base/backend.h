@@ -4,6 +4,8 @@
 #include "base/calls.h"
 #include "base/compiler.h"
 
+#include <stdint.h>
+
 typedef void (*any_function)(void);
 
 struct loader {
@@ -13,10 +15,15 @@ struct loader {
     any_function (*find)(const char *name);
     /* Why the process has no source of its loads and stores; or NULL. */
     const char *why_no_feed;
-    /* The library has a window call that we do not intercept, whether or not anything uses it. */
-    bool has_unknown_window_calls;
     /* A tool behind us intercepts an operation or a synchronisation call of windows. */
     bool tool_has_window_calls;
+};
+
+/* A window call of the library's that is not in our table. */
+struct unknown_call {
+    const char *reason;      /* of the gap; the text lasts */
+    bool is_operation;       /* as a put is, and no MPI_Win_ call */
+    uintptr_t arguments[13]; /* past its last, anything */
 };
 
 struct backend {
@@ -25,8 +32,7 @@ struct backend {
     void (*correct_fortran_attribute)(const void *win, const void *key, void *value);
     /* Runs after everything else in exit(), and gives the status to exit with. */
     int (*at_exit)(int status);
-    /* Records that something goes unchecked. The text must last. */
-    void (*note_gap)(const char *reason);
+    void (*before_unknown_call)(const struct unknown_call *call);
 };
 
 /* A back end may be added to an installation later, and must then agree on the tables above. */

@@ -113,7 +113,6 @@ void bind_routes(struct routes *routes) {
     find_next_functions(routes);
     bool stacked = tool_has_any(routes, 0, CALL_COUNT - 1);
     loader.tool_has_window_calls = tool_has_any(routes, CALL_Put, CALL_Win_sync);
-    loader.has_unknown_window_calls = library_has_unknown_calls();
     for (enum call call = 0; call < CALL_COUNT; call++)
         loader.onward[call] = stacked ? stacking_onward(call) : routes->direct[call];
 

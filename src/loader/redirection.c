@@ -14,7 +14,6 @@
 
 static _Atomic(const void *) in_library;
 static _Atomic any_function originals[CALL_COUNT];
-static bool has_unknown_calls;
 
 struct pass {
     bool is_after_ours;
@@ -52,11 +51,10 @@ static bool redirect_unchecked(struct object_writes *writes, enum unchecked_kind
 
 static void redirect_unknown_calls(struct object_writes *writes) {
     const struct object *object = writes->object;
-    has_unknown_calls = false;
     for (size_t i = 0, count = object_symbol_count(object); i < count; i++) {
         const char *name = object->names + object->symbols[i].st_name;
         if (has_mpi_prefix(name) && is_unknown_window_call(name))
-            has_unknown_calls |= redirect_unchecked(writes, UNKNOWN_WINDOW_CALL, name);
+            redirect_unchecked(writes, UNKNOWN_WINDOW_CALL, name);
     }
 }
 
@@ -171,10 +169,6 @@ void redirect_library(void) {
 
 const void *library_address(void) {
     return in_library;
-}
-
-bool library_has_unknown_calls(void) {
-    return has_unknown_calls;
 }
 
 any_function unredirected(any_function function) {

@@ -14,8 +14,5 @@ void redirect_library(void);
 /* An address in the MPI library, or NULL. */
 const void *library_address(void);
 
-/* Whether it has a window call that is not in our table. */
-bool library_has_unknown_calls(void);
-
 /* The library's own function in place of an entry of ours. Any other is given back. */
 any_function unredirected(any_function function);

@@ -6,6 +6,7 @@
 #include "report/unchecked.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #define EIGHT(X, high)                                                                             \
     X(high##0) X(high##1) X(high##2) X(high##3) X(high##4) X(high##5) X(high##6) X(high##7)
@@ -14,6 +15,7 @@ enum { ENTRY_COUNT = 32 };
 
 static struct {
     enum unchecked_kind kind;
+    bool is_operation;
     any_function original;
     char reason[128];
 } calls[ENTRY_COUNT];
@@ -21,9 +23,11 @@ static int count;
 
 /* Once we are bound, the first library is the caller of another's MPI_Init: it translates an ABI.
  */
-static any_function note_call(int index) {
+static any_function note_call(int index, struct unknown_call *call) {
+    call->reason = calls[index].reason;
+    call->is_operation = calls[index].is_operation;
     if (calls[index].kind == UNKNOWN_WINDOW_CALL && bound_backend())
-        bound_backend()->note_gap(calls[index].reason);
+        bound_backend()->before_unknown_call(call);
     else if (calls[index].kind == START_OF_OTHER_MPI && !is_bound())
         unchecked_start(module_path((const void *)calls[index].original), calls[index].reason);
     return calls[index].original;
@@ -32,7 +36,8 @@ static any_function note_call(int index) {
 /* None of these has more arguments, and one that has fewer ignores the rest. */
 #define ENTRY(index)                                                                               \
     __attribute__((no_sanitize("address"))) static word entry_##index(PARAMETERS(13)) {            \
-        return PASS_TO(note_call(index), 13);                                                      \
+        struct unknown_call call = {.arguments = {REPEAT_13(ARGUMENT)}};                           \
+        return PASS_TO(note_call(index, &call), 13);                                               \
     }
 EACH_INDEX(ENTRY)
 
@@ -56,6 +61,7 @@ any_function unchecked_call_original(any_function entry) {
 any_function unchecked_call_add(enum unchecked_kind kind, const char *name, any_function original) {
     if (!unchecked_call_entry(original) && count < ENTRY_COUNT) {
         calls[count].kind = kind;
+        calls[count].is_operation = !strcasestr(name, "_Win_");
         calls[count].original = original;
         snprintf(calls[count++].reason, sizeof calls->reason, "the program calls %s%s",
                  name + (*name == 'P'),

@@ -64,10 +64,6 @@ bool library_bind(const struct loader *loader) {
     return complete;
 }
 
-bool library_has_unknown_window_calls(void) {
-    return bound_by->has_unknown_window_calls;
-}
-
 bool tool_has_window_calls(void) {
     return bound_by->tool_has_window_calls;
 }

@@ -93,7 +93,6 @@ INTERNAL struct library_calls {
 bool library_bind(const struct loader *loader);
 
 /* See struct loader. */
-bool library_has_unknown_window_calls(void);
 bool tool_has_window_calls(void);
 
 /* Under the standard ABI the header does not tell. */

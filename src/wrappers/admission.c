@@ -4,6 +4,7 @@
 #include "checker/lifetime.h"
 #include "checker/promises.h"
 #include "checker/threads.h"
+#include "fixups/shared/delegation.h"
 #include "model/callers.h"
 #include "model/job.h"
 #include "report/coverage.h"
@@ -77,6 +78,19 @@ void gap_for_unknown_calls(void) {
     snprintf(reason, sizeof reason, "the program has %s, a window call that is not intercepted",
              name);
     coverage_gap(reason);
+}
+
+/* Nothing tells which argument is the window, so each is looked up. */
+void before_unknown_call(const struct unknown_call *call) {
+    POKE(has_made_unknown_call, true);
+    coverage_gap(call->reason);
+    for (size_t i = 0; i < COUNT_OF(call->arguments) && !job.is_finalized; i++) {
+        struct guarded *window =
+            call->arguments[i] ? find_window((MPI_Win)call->arguments[i]) : NULL;
+        if (window && is_all_ours(window))
+            delegation_admit_unknown_call(
+                window->shared, call->is_operation || lock_table_is_passive(&window->model.locks));
+    }
 }
 
 void note_window_made(MPI_Win win, bool is_tracked) {

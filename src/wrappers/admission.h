@@ -23,6 +23,8 @@ int take_care(struct guarded *window, struct callsite call, int target, int asse
 /* Records a gap if the program has a window call that we do not intercept. */
 void gap_for_unknown_calls(void);
 
+void before_unknown_call(const struct unknown_call *call);
+
 /* The library has made a window, which we may be unable to follow. */
 void note_window_made(MPI_Win win, bool is_tracked);
 

@@ -1,6 +1,5 @@
 /* The back end's exported symbols. */
 #include "base/reserve.h"
-#include "fixups/shared/obstacles.h"
 #include "wrappers/races/layer.h"
 #include "wrappers/verdict.h"
 #include "wrappers/wrappers.h"
@@ -13,7 +12,7 @@ const struct backend *rmaguard_open_backend(const struct loader *loader) {
     static struct backend backend = {.wrappers = {WRAPPED_CALLS(WRAPPER_ENTRY)},
                                      .correct_fortran_attribute = correct_fortran_attribute,
                                      .at_exit = verdict_at_exit,
-                                     .note_gap = note_unknown_call};
+                                     .before_unknown_call = before_unknown_call};
     reserve_start();
     job.why_no_feed = loader->why_no_feed;
     races_install(backend.wrappers);

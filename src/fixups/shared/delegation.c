@@ -2,7 +2,6 @@
 
 #include "base/arithmetic.h"
 #include "base/modules.h"
-#include "base/unknown_calls.h"
 #include "model/passive_calls.h"
 
 #include <limits.h>
@@ -23,11 +22,7 @@ void delegation_start(struct shared_window *shared) {
     static const _Atomic uint64_t never_matches;
     delegation_obstacle(shared);
     shared->load_count = PEEK(load_counter) ? PEEK(load_counter) : &never_matches;
-    /* A plug-in may be loaded inside an epoch, and make such a call before we get a turn. */
-    bool may_be_bypassed = !shared->spans_hosts && library_has_unknown_window_calls();
-    if (may_be_bypassed)
-        open_library_epoch(shared);
-    if (may_be_bypassed || shared->spans_hosts)
+    if (shared->spans_hosts)
         shared->needs_library = true;
 }
 
@@ -69,9 +64,7 @@ int delegation_end(struct shared_window *shared, const struct operation *operati
 }
 
 int delegation_flush(struct shared_window *shared, int target, bool remotely) {
-    return (PEEK(shared->obstacle) || PEEK(has_made_unknown_call)) && shared->has_library_epoch
-               ? onward_flush(shared->handle, target, remotely)
-               : MPI_SUCCESS;
+    return shared->has_library_epoch ? onward_flush(shared->handle, target, remotely) : MPI_SUCCESS;
 }
 
 int delegation_try_types(struct shared_window *shared, const struct operation *operation) {
@@ -88,6 +81,14 @@ int delegation_try_types(struct shared_window *shared, const struct operation *o
                               origin->type, MPI_PROC_NULL, 0,
                               (int)smaller((uint64_t)operation->target_count, INT_MAX),
                               operation->target_type, operation->op, shared->handle);
+}
+
+void delegation_admit_unknown_call(struct shared_window *shared, bool needs_epoch) {
+    shared->needs_library = true;
+    if (needs_epoch)
+        open_library_epoch(shared);
+    else
+        delegation_stop(shared);
 }
 
 void delegation_stop(struct shared_window *shared) {

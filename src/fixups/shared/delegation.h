@@ -29,5 +29,9 @@ int delegation_flush(struct shared_window *shared, int target, bool remotely);
  * one's, with no target, and returns the error that it has raised. */
 int delegation_try_types(struct shared_window *shared, const struct operation *operation);
 
+/* Before a call that goes to the library without us. It may need an epoch, or refuse to be in one.
+ */
+void delegation_admit_unknown_call(struct shared_window *shared, bool needs_epoch);
+
 /* Before MPI_Win_free. */
 void delegation_stop(struct shared_window *shared);

@@ -2,14 +2,8 @@
 
 #include "base/modules.h"
 #include "base/unknown_calls.h"
-#include "report/coverage.h"
 
 _Atomic bool has_made_unknown_call;
-
-void note_unknown_call(const char *reason) {
-    POKE(has_made_unknown_call, true);
-    coverage_gap(reason);
-}
 
 enum obstacle loaded_obstacle(void) {
     if (PEEK(has_made_unknown_call) || unknown_window_call())

@@ -15,10 +15,8 @@ enum obstacle {
     OBSTACLE_ARGUMENTS, /* which the library will refuse in its own way */
 };
 
+/* A window call that we do not intercept. If dlsym found it, no object imports it. */
 INTERNAL _Atomic bool has_made_unknown_call;
-
-/* Before a window call that we do not intercept, which dlsym may have found. Records the gap. */
-void note_unknown_call(const char *reason);
 
 /* Among the objects that this process has loaded. */
 enum obstacle loaded_obstacle(void);

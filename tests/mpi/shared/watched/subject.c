@@ -79,6 +79,7 @@ static void put_with_extension(extension *(*find)(void)) {
         usleep(50000);
     }
     MPI_Win_unlock_all(win);
+    CHECK(((int (*)(MPI_Win))dlsym(RTLD_DEFAULT, "MPIX_Win_prepare"))(win) == MPI_SUCCESS);
     printf("rank %d is done\n", rank);
 }
 
