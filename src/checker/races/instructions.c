@@ -3,6 +3,7 @@
 #include "base/dlerror_state.h"
 #include "base/modules.h"
 #include "base/safe_read.h"
+#include "report/code_modules.h"
 #include "report/coverage.h"
 
 #include <dlfcn.h>
@@ -42,16 +43,16 @@ bool instructions_can_be_read(void) {
 bool instruction_at(uint64_t address, struct instruction *instruction) {
     static struct recent {
         uint64_t address;
-        uint64_t loads; /* of objects, by then */
+        uint64_t unloads; /* of objects, by then */
         struct instruction instruction;
     } recents[1 << 12];
-    const uint64_t loads = modules_ever_loaded();
+    const uint64_t unloads = modules_ever_unloaded();
     struct recent *recent = &recents[address % COUNT_OF(recents)];
-    if (address && recent->address == address && recent->loads == loads)
+    if (address && recent->address == address && recent->unloads == unloads)
         *instruction = recent->instruction;
     else if (safe_read_may_try(address, LONGEST_INSTRUCTION) &&
              read_instruction(address, instruction))
-        *recent = (struct recent){address, loads, *instruction};
+        *recent = (struct recent){address, unloads, *instruction};
     else
         return false;
     return true;

@@ -1,10 +1,10 @@
 #include "checker/races/polling.h"
 
 #include "base/hash.h"
-#include "base/modules.h"
 #include "base/own_stack.h"
 #include "base/safe_read.h"
 #include "checker/races/instructions.h"
+#include "report/code_modules.h"
 
 #include <string.h>
 
@@ -115,8 +115,8 @@ static enum polling ask(struct question question) {
     enum { ADDRESS_BITS = 48, EDITION_BITS = 64 - ADDRESS_BITS - KIND_BITS - ANSWER_BITS };
     static uint64_t answered[1 << SET_BITS][WAYS];
     uint64_t *set = answered[hash_slot(question.site, SET_BITS)];
-    /* Once another object has been loaded, an address may have other code. */
-    const uint64_t edition = modules_ever_loaded() % (1 << EDITION_BITS) << ADDRESS_BITS;
+    /* Once an object has been unloaded, an address may have other code. */
+    const uint64_t edition = modules_ever_unloaded() % (1 << EDITION_BITS) << ADDRESS_BITS;
     const uint64_t asked = (edition ^ question.site) << KIND_BITS | question.kind;
     for (int way = 0; way < WAYS && set[way]; way++)
         if (set[way] >> ANSWER_BITS == asked)
