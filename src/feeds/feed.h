@@ -42,6 +42,8 @@ struct recorder {
     bool has_overflowed;
     bool is_overtaken; /* another thread is after a part of its log, which cannot be told apart */
     bool is_crowded;   /* compacting the log has freed little */
+    uint32_t thread;
+    uintptr_t pthread;
     struct recorder *next;
     struct open_run open[1 << OPEN_BITS];
     struct run log[];

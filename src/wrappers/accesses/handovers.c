@@ -16,6 +16,8 @@ void handovers_keep_stores(const struct recorder *recorder) {
 }
 
 void handovers_enrol(struct recorder *recorder) {
+    recorder->thread = thread_id();
+    recorder->pthread = (uintptr_t)pthread_self();
     recorder->next = recorders;
     recorders = recorder;
 }
@@ -25,6 +27,13 @@ void handovers_release(const struct recorder *recorder) {
     while (*place != recorder)
         place = &(*place)->next;
     *place = recorder->next;
+}
+
+const struct recorder *handovers_recorder_of(uint32_t thread) {
+    const struct recorder *recorder = recorders;
+    while (recorder && recorder->thread != thread)
+        recorder = recorder->next;
+    return recorder;
 }
 
 static bool may_hear(const struct run *run) {

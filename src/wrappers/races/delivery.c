@@ -4,6 +4,7 @@
 #include "model/regions.h"
 #include "peers/races/freight.h"
 #include "report/coverage.h"
+#include "wrappers/accesses/threadprivate.h"
 #include "wrappers/accesses/watching.h"
 
 #include <stdlib.h>
@@ -117,6 +118,8 @@ bool deliver_to_accesses(const struct arrival *arrival) {
                               own_accesses.set->count > own_accesses.capacity / 32))
         watch_less_memory();
     for (const struct race *race = outcome.races; race < outcome.races + outcome.count; race++) {
+        if (race_is_in_threadprivate(race, &arrival->deed))
+            continue;
         const struct deed *buffer = is_by_program(&race->earlier) ? &arrival->deed : &race->earlier;
         const struct race_window *window =
             handle_map_find(&race_windows_by_id, buffer->nature.window);

@@ -134,6 +134,23 @@ static void ordered_tasks(void) {
     }
 }
 
+static void threadprivate_buffer(void) {
+    static long own;
+#pragma omp threadprivate(own)
+#pragma omp parallel num_threads(2)
+#pragma omp single
+    for (int i = 0; i < 4; i++) {
+#pragma omp task
+        {
+            fetch(&own);
+            LOAD(own);
+        }
+    }
+    GET_INTO(own, 0);
+    LOAD(own); // expect: error result-buffer-accessed
+    MPI_Win_flush(peer, win);
+}
+
 THREADED_SCENARIO(constructs) {
     MPI_Win_lock_all(0, win);
     master_and_barrier();
@@ -142,5 +159,6 @@ THREADED_SCENARIO(constructs) {
     critical_and_ordered();
     unordered_tasks();
     ordered_tasks();
+    threadprivate_buffer();
     MPI_Win_unlock_all(win);
 }
