@@ -5,7 +5,7 @@
 #include "base/module_kinds.h"
 #include "base/modules.h"
 #include "base/read_memory.h"
-#include "report/callsite.h"
+#include "base/unwinder.h"
 
 #include <fnmatch.h>
 #include <linux/futex.h>
@@ -112,20 +112,30 @@ enum code_owner owner_of_module(const char *path) {
                : CODE_OF_PROGRAM;
 }
 
-static enum sleeper walk(const struct sleep *sleep, uintptr_t frame_pointer) {
-    const void *frames[MAX_STACK] = {(const void *)sleep->address};
-    const uintptr_t record[] = {frame_pointer, sleep->address};
-    size_t count = 1 + callsite_callers(frames[0], (const char *)sleep->stack, record, frames + 1,
-                                        MAX_STACK - 1);
-    bool is_in_library = false;
-    const char *path = NULL;
-    for (size_t i = 0; i < count && (path = module_path(frames[i])); i++) {
-        if (owner_of_module(path) == CODE_OF_PROGRAM)
-            return is_in_library ? SLEEPER_IS_IN_CALL : SLEEPER_IS_PROGRAM;
-        is_in_library |= owner_of_module(path) == CODE_OF_LIBRARY;
+struct walk {
+    bool is_in_library;
+    enum sleeper sleeper; /* if there are no more frames */
+};
+
+static bool visit_frame(const struct unwound *frame, void *context) {
+    struct walk *walk = context;
+    const char *path = module_path(frame->address);
+    if (path && owner_of_module(path) == CODE_OF_PROGRAM) {
+        walk->sleeper = walk->is_in_library ? SLEEPER_IS_IN_CALL : SLEEPER_IS_PROGRAM;
+        return true;
     }
+    walk->is_in_library |= path && owner_of_module(path) == CODE_OF_LIBRARY;
     /* Every thread begins in the C library, so a walk that ends elsewhere has lost its way. */
-    return is_in_library && is_c_library(path) ? SLEEPER_IS_LIBRARY : SLEEPER_IS_UNKNOWN;
+    walk->sleeper =
+        walk->is_in_library && is_c_library(path) ? SLEEPER_IS_LIBRARY : SLEEPER_IS_UNKNOWN;
+    return !path;
+}
+
+static enum sleeper walk(const struct sleep *sleep, uintptr_t frame_pointer) {
+    struct walk found = {0};
+    unwind_at((const void *)sleep->address, (const void *)sleep->stack, (const void *)frame_pointer,
+              visit_frame, &found);
+    return found.sleeper;
 }
 
 /* The kernel does not tell the frame pointer. Where a walk needs it, each place that could hold a
