@@ -182,7 +182,15 @@ static int is_gpu_runtime(struct dl_phdr_info *module, size_t size, void *unused
 }
 
 bool gpu_runtime_is_loaded(void) {
-    return dl_iterate_phdr(is_gpu_runtime, NULL) != 0;
+    static _Atomic uint64_t loads_searched;
+    static _Atomic bool was_found;
+    uint64_t loads = modules_ever_loaded();
+    if (loads != loads_searched) {
+        if (dl_iterate_phdr(is_gpu_runtime, NULL))
+            was_found = true;
+        loads_searched = loads;
+    }
+    return was_found;
 }
 
 bool has_name_among(const char *path, const char *const *prefixes, size_t count) {

@@ -60,5 +60,6 @@ void module_mark_as_mpi(const void *inside);
 /* The library, or one of the parts that it loads. */
 bool is_part_of_mpi(const char *path);
 
-/* Whether CUDA, HIP or Level Zero is loaded, so that a buffer may be GPU memory. */
+/* Whether CUDA, HIP or Level Zero has been loaded, so that a buffer may be GPU memory. Cheap
+ * enough to ask for each operation. */
 bool gpu_runtime_is_loaded(void);

@@ -1,4 +1,5 @@
 /* Put, get and the accumulates. */
+#include "base/modules.h"
 #include "checker/races/polling.h"
 #include "model/races/checksum.h"
 #include "model/races/places.h"
@@ -202,7 +203,7 @@ static void add_run(struct tracing *side) {
                                         : side->run.first & (side->element_size - 1));
     if (pending->kind == DEED_LOAD || pending->kind == DEED_STORE)
         pending->is_in_window = regions_reach_into(side->run.first, side->run.end);
-    if (pending->kind == DEED_LOAD && issue->window->is_readable)
+    if (pending->kind == DEED_LOAD && !gpu_runtime_is_loaded())
         pending->checksum = checksum_of(side->run);
     if (side->fetches_flags && !flag_set_add(&issue->target->fetched_flags, side->run))
         note_forgetting(&(struct deed){.nature.rank = job.rank, .site = pending->site});

@@ -1,5 +1,6 @@
 #include "wrappers/races/pending.h"
 
+#include "base/modules.h"
 #include "base/safe_read.h"
 #include "model/races/checksum.h"
 #include "wrappers/accesses/watching.h"
@@ -134,7 +135,8 @@ static void end_buffer(struct batch *batch, const struct pending *pending,
     struct race_window *window = batch->window;
     bool has_raced = UNLIKELY(feed) && (delivery_has_accesses() || watches_threads()) &&
                      deliver_to_accesses(arrival);
-    if (pending->kind == DEED_LOAD && window->is_readable && batch->call.address && !has_raced) {
+    if (pending->kind == DEED_LOAD && !gpu_runtime_is_loaded() && batch->call.address &&
+        !has_raced) {
         struct pending now = *pending;
         if (UNLIKELY(!safe_read_may_try(now.bytes.first, now.bytes.end - now.bytes.first) ||
                      !safe_read(sum_again, &now) || now.checksum != pending->checksum))

@@ -83,7 +83,6 @@ struct race_window {
     int rank;
     bool spans_hosts;
     bool is_shared;
-    bool is_readable; /* it and its operations' buffers are not a GPU's */
     bool has_same_op;
     bool was_synced;
     bool is_being_freed;

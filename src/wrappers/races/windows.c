@@ -61,7 +61,6 @@ static struct race_window *make(struct guarded *guarded, const struct comm *memb
         model->rank,
         .spans_hosts = !host_seats_all(&members->roster),
         .is_shared = model->flavor == FLAVOR_SHARED,
-        .is_readable = !gpu_runtime_is_loaded(),
         .scene = {model->name, model->id, portable_site_of(model->created, job.rank)},
         .bases = (void *)(window + 1)};
     window->targets = (void *)(window->bases + size);
@@ -83,7 +82,7 @@ static bool enrol(struct race_window *window, MPI_Win win, const struct premises
     window->memory = memory_at(premises->base, premises->size);
     if (window->guarded->model.flavor != FLAVOR_CREATE)
         window->allocated = window->memory;
-    if (window->is_readable && !window->is_shared && premises->size > 0)
+    if (!gpu_runtime_is_loaded() && !window->is_shared && premises->size > 0)
         window->watch = watch_make(window);
     return handle_map_insert(&race_windows_by_id, window->id, window) &&
            handle_map_insert(&race_windows, (uintptr_t)win, window);

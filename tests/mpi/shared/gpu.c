@@ -98,6 +98,7 @@ static void put_in_each_kind_of_epoch(void) {
 
 SCENARIO(loaded_inside_an_epoch) {
     // run: window=shared ranks=2
+    // run: window=shared ranks=2 checks=races
     // run: window=shared ranks=4 hosts=2
     // expect: note shared-not-shareable repaired at=shared_window across-hosts
     // expect: note window-not-served at=put ranks=0 count=1 message="a GPU runtime is loaded"

@@ -46,6 +46,9 @@ class SmallSharedMemory(PreloadTest):
                 self.assert_ends(outcome, 0, [f"rank {rank} is done" for rank in range(run.ranks)])
                 self.assert_says(outcome, "too small", 0)
 
+    def test_untouched_pages_take_no_room(self) -> None:
+        self.assert_ends(self.confined(guarded(Run(), subject("sparse_arena"))), 0, BOTH_DONE)
+
     def test_freed_windows_give_their_room_back(self) -> None:
         outcome = self.confined(guarded(Run(), subject("many_in_turn")))
         self.assert_ends(outcome, 0, BOTH_DONE)

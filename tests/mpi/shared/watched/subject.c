@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum { MEGABYTE = 1 << 20 };
@@ -28,6 +29,17 @@ SCENARIO(many_in_turn) {
         CHECK(allocate(4L * MEGABYTE) == MPI_SUCCESS);
         MPI_Win_free(&win);
     }
+    printf("rank %d is done\n", rank);
+}
+
+SCENARIO(sparse_arena) {
+    struct statvfs before, after;
+    CHECK(statvfs("/dev/shm", &before) == 0);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Win_allocate_shared(16L * MEGABYTE, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &cells, &win);
+    cells[0] = 1;
+    CHECK(statvfs("/dev/shm", &after) == 0);
+    CHECK((long)(before.f_bavail - after.f_bavail) * (long)after.f_frsize < 8L * MEGABYTE);
     printf("rank %d is done\n", rank);
 }
 
