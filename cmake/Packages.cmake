@@ -12,7 +12,7 @@ if(CPACK_RMAGUARD_SHLIBDEPS)
   list(APPEND CPACK_GENERATOR DEB)
 endif()
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "mpich | openmpi-bin, valgrind, libcapstone4")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "mpich | openmpi-bin, valgrind")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "An LD_PRELOAD library and a command that report misused MPI windows, epochs and
 datatypes, and diagnose deadlocks. It uses the MPI that the program has loaded.")

@@ -17,8 +17,8 @@ endmacro()
 # path. Sanitizers and unoptimised builds need more.
 if(NOT CMAKE_C_FLAGS MATCHES "-fsanitize" AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
   add_compile_options(-Wframe-larger-than=5120)
-  # MPICH's banner, and a clock, take 8 KiB in functions that call only the library.
-  set_source_files_properties(fixups/library/faults.c model/library.c peers/races/far_slots.c
+  # MPICH's banner takes 8 KiB in functions that call only the library.
+  set_source_files_properties(fixups/library/faults.c model/library.c
     PROPERTIES COMPILE_OPTIONS -Wframe-larger-than=9216)
   # Its large frames are on our own stack.
   set_source_files_properties(base/unwinder.c PROPERTIES COMPILE_OPTIONS -Wframe-larger-than=131072)
@@ -87,11 +87,6 @@ target_link_libraries(rmaguard-core PUBLIC rmaguard-symbols rmaguard-base gcc_eh
   -Wl,--push-state,--no-as-needed ${private_libraries} -Wl,--pop-state
   ${CMAKE_DL_LIBS} Threads::Threads)
 target_compile_definitions(rmaguard-core PUBLIC PRIVATE_PREFIX="${private_prefix}")
-
-if(capstone_INCLUDE_DIR)
-  target_compile_definitions(rmaguard-core PRIVATE HAVE_CAPSTONE)
-  target_include_directories(rmaguard-core SYSTEM PRIVATE ${capstone_INCLUDE_DIR})
-endif()
 
 add_subdirectory(feeds)
 

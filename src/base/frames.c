@@ -32,10 +32,13 @@ static bool look_below(const struct unwound *caller, void *context) {
     return true;
 }
 
+/* On both processors a frame pointer leads to the caller's. */
 NOINLINE bool frame_holding(uintptr_t memory, struct return_slot *slot) {
     struct search search = {.memory = memory, .slot = slot};
-    if (memory >= (uintptr_t)__builtin_frame_address(0))
-        unwind_here(__builtin_return_address(0), look_below, &search);
+    const uintptr_t *frame = __builtin_frame_address(0);
+    if (memory >= (uintptr_t)frame)
+        unwind_at(__builtin_return_address(0), __builtin_dwarf_cfa(),
+                  (const void *)read_word(frame), look_below, &search);
     return search.is_found;
 }
 

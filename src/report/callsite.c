@@ -115,7 +115,8 @@ static COLD const void *learn_site(enum call call, const void *address) {
                                                 : PEEK(known->site);
 }
 
-const void *callsite_skip_plumbing(enum call call, const void *address, const char *stack) {
+static NOINLINE const void *skip_any_plumbing(enum call call, const void *address,
+                                              const char *stack) {
     for (const void *outer = address;;) {
         const struct known_frame *known = known_frame_find(outer);
         uint32_t size = known ? PEEK(known->size) : FRAME_SIZE_VARIES;
@@ -128,6 +129,26 @@ const void *callsite_skip_plumbing(enum call call, const void *address, const ch
         outer = word_at(stack + PEEK(known->return_at));
         stack += size;
     }
+}
+
+/* The same for the usual frames, with no call and so with no register to save. */
+const void *callsite_skip_plumbing(enum call call, const void *address, const char *stack) {
+    const char *top = stack;
+    for (const void *outer = address;;) {
+        const struct known_frame *known = known_frame_cached(outer);
+        if (UNLIKELY(!known))
+            break;
+        uint32_t size = PEEK(known->size);
+        if (size == FRAME_OF_PROGRAM)
+            return PEEK(known->site);
+        if (size == FRAME_OF_MPI4PY)
+            return python_place_or(PEEK(known->site));
+        if (size == FRAME_SIZE_VARIES)
+            break;
+        outer = word_at(top + PEEK(known->return_at));
+        top += size;
+    }
+    return skip_any_plumbing(call, address, stack);
 }
 
 void callsite_get_to_know(enum call call, const void *address) {

@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { FIRST_BITS = 10 };
+enum { FIRST_BITS = 12 };
 
 static struct known_frame first_frames[1 << FIRST_BITS];
 static const struct frame_table first_table = {FIRST_BITS, first_frames};

@@ -43,6 +43,18 @@ INLINE struct known_frame *known_frame_peek(const void *address) {
     return address && PEEK(known->address) == address ? known : NULL;
 }
 
+/* Only if it stands in its first place, and is valid without asking the loader. */
+INLINE const struct known_frame *known_frame_cached(const void *address) {
+    const struct frame_table *table = atomic_load_explicit(&frame_table, memory_order_acquire);
+    const struct known_frame *known = &table->frames[hash_slot((uintptr_t)address, table->bits)];
+    if (UNLIKELY(atomic_load_explicit(&known->address, memory_order_acquire) != address))
+        return NULL;
+    if (LIKELY(PEEK(known->valid_until) == UINT64_MAX))
+        return known;
+    const _Atomic uint64_t *loads = PEEK(load_counter);
+    return loads && PEEK(known->valid_until) == PEEK(*loads) ? known : NULL;
+}
+
 COLD bool known_frame_renew(struct known_frame *known);
 
 INLINE struct known_frame *known_frame_find(const void *address) {
