@@ -1,5 +1,6 @@
 #include "wrappers/error_handlers.h"
 
+#include "report/limits.h"
 #include "wrappers/handled_errors.h"
 #include "wrappers/races/layer.h"
 
@@ -7,11 +8,14 @@
 typedef void handler_function(void *object, int *code, ...);
 
 /* One of ours stands for each function of the program's, so no handle needs following. */
-#define PLACES(X)                                                                                  \
-    X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
-enum { PLACE_COUNT = 16 };
+#define EIGHT_PLACES(X, high)                                                                      \
+    X(high##0) X(high##1) X(high##2) X(high##3) X(high##4) X(high##5) X(high##6) X(high##7)
+#define PLACES(X) /* in octal */                                                                   \
+    EIGHT_PLACES(X, 00)                                                                            \
+    EIGHT_PLACES(X, 01) EIGHT_PLACES(X, 02) EIGHT_PLACES(X, 03) EIGHT_PLACES(X, 04)                \
+        EIGHT_PLACES(X, 05) EIGHT_PLACES(X, 06) EIGHT_PLACES(X, 07)
 
-static _Atomic(handler_function *) programs_functions[PLACE_COUNT];
+static _Atomic(handler_function *) programs_functions[MOST_ERROR_HANDLERS];
 
 static _Thread_local struct put_off {
     handler_function *function;
@@ -74,9 +78,10 @@ PLACES(STAND_IN)
 
 static any_function stand_in_for(any_function function) {
 #define ENTRY(place) (any_function) stand_in_##place,
-    static const any_function stand_ins[PLACE_COUNT] = {PLACES(ENTRY)};
+    static const any_function stand_ins[] = {PLACES(ENTRY)};
+    _Static_assert(COUNT_OF(stand_ins) == MOST_ERROR_HANDLERS, "one for each place");
     handled_errors_start();
-    for (int place = 0; function && place < PLACE_COUNT; place++) {
+    for (int place = 0; function && WITHIN_LIMIT(ERROR_HANDLERS, place + 1); place++) {
         handler_function *known = NULL;
         if (atomic_compare_exchange_strong(&programs_functions[place], &known,
                                            (handler_function *)function) ||
