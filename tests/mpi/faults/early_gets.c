@@ -63,6 +63,29 @@ SCENARIO(of_mixed_types) {
     MPI_Type_free(&mixed);
 }
 
+/* The data ends with a whole item of the result's type, and then inside of one. */
+SCENARIO(into_a_longer_buffer) {
+    // run: window=create mpi=mpich
+    MPI_Datatype spaced;
+    MPI_Type_vector(2, 1, 2, MPI_LONG, &spaced);
+    MPI_Type_commit(&spaced);
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, rank, 0, win);
+    for (int i = 0; i < 3; i++)
+        cells[i] = i + 1;
+    MPI_Win_unlock(rank, win);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Win_lock(MPI_LOCK_SHARED, peer, 0, win);
+    for (int count = 2; count <= 3; count++) {
+        long values[6] = {0};
+        MPI_Request request;
+        MPI_Rget(values, 2, spaced, peer, 0, count, MPI_LONG, win, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        CHECK(values[0] == 1 && values[2] == 2 && values[3] == (count == 3 ? 3 : 0) && !values[5]);
+    }
+    MPI_Win_unlock(peer, win);
+    MPI_Type_free(&spaced);
+}
+
 /* The target stays outside MPI until the call, and a test of its request, have returned. */
 SCENARIO(without_waiting_for_the_target) {
     // run: window=create mpi=mpich
