@@ -30,7 +30,7 @@ static void share_lane(struct strand *newcomer) {
 
 /* An old one is used again only once every lane has had a turn. */
 static struct strand *make_strand(void) {
-    struct strand *strand = made >= (unsigned)clock_shape.lanes_per_rank ? idle : NULL;
+    struct strand *strand = made >= (unsigned)clock_shape.thread_lanes ? idle : NULL;
     if (strand) {
         if (!(idle = strand->next_idle))
             last_idle = &idle;

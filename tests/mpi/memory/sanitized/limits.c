@@ -3,7 +3,9 @@
 #include "memory/common/accesses.h"
 
 #include <omp.h>
+#include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 SCENARIO(too_many_dependences) {
     // run: checks=memory incomplete
@@ -20,7 +22,7 @@ SCENARIO(detached_task) {
     {
 #pragma omp single
         {
-            omp_event_handle_t event;
+            omp_event_handle_t event = 0;
 #pragma omp task detach(event)
             omp_fulfill_event(event);
         }
@@ -31,13 +33,13 @@ SCENARIO(detached_task) {
 enum { SCATTERED = 40000, PAGE = 4096 };
 
 static void scatter(long *memory, int count) {
-    for (int i = 0; i < count; i++)
+    for (long i = 0; i < count; i++)
         STORE(memory[2 * i], i);
 }
 
 static void fetch_to_new_page(void) {
-    long *pages = malloc(4 * PAGE);
-    GET_INTO(pages[2 * PAGE / sizeof *pages], 0);
+    long *pages = malloc(4L * PAGE);
+    GET_INTO(pages[2L * PAGE / sizeof *pages], 0);
     MPI_Win_flush(peer, win);
 }
 
@@ -91,6 +93,33 @@ SCENARIO(full_log) {
             continue;
         MPI_Win_sync(win);
         CHECK(cells[DATA] == 1);
+    }
+    MPI_Win_unlock_all(win);
+}
+
+static long shared_buffer;
+
+static void *load_buffer(void *unused) {
+    LOAD(shared_buffer); // site: load
+    return unused;
+}
+
+/* Threads that have been joined leave their clock entries to later ones, so the sixteenth does not
+ * share the main thread's. */
+SCENARIO(many_threads_in_turn) {
+    // run: checks=memory
+    // expect: error result-buffer-accessed at=load
+    MPI_Win_lock_all(0, win);
+    for (int i = 1; i < 40; i++) {
+        pthread_t thread;
+        CHECK(pthread_create(&thread, NULL, load_buffer, NULL) == 0);
+        if (i != 15)
+            pthread_join(thread, NULL);
+        usleep(i == 15 ? 50000 : 0);
+        GET_INTO(shared_buffer, 0);
+        MPI_Win_flush(peer, win);
+        if (i == 15)
+            pthread_join(thread, NULL);
     }
     MPI_Win_unlock_all(win);
 }
