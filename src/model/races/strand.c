@@ -129,6 +129,7 @@ void strand_release_to(struct strand *strand, uintptr_t object) {
         return;
     }
     strand->is_published = true;
+    strand->released_at = strands.steps;
     clock_join(entry->clock, strand->clock);
 }
 
@@ -154,6 +155,7 @@ bool strand_has_company(const struct strand *strand) {
 
 void strand_release_to_all(struct strand *strand) {
     strand->is_published = true;
+    strand->released_at = strands.steps;
     strands.forks += clock_join(for_all, strand->clock);
 }
 
@@ -161,6 +163,7 @@ struct strand *strand_fork(struct strand *parent) {
     struct strand *child = make_strand();
     if (child && parent) {
         parent->is_published = true;
+        parent->released_at = strands.steps;
         strand_acquire(child, parent->clock);
     }
     return child;

@@ -19,6 +19,7 @@ struct strand {
     uint16_t lane;
     bool is_published; /* another may know its time, which has to move on before it stamps again */
     bool is_at_rest;   /* it has ended, or its thread waits for the next parallel region */
+    uint64_t released_at; /* the step at which it last told another thread its clock */
     uint64_t forks_heard;
     uint64_t bell_heard;
     struct told {

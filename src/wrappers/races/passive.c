@@ -141,8 +141,14 @@ int racing_Win_lock_all(int assertion, MPI_Win win) {
     return error;
 }
 
+INLINE void hear_completed(struct strand *strand, const struct target *target) {
+    if (UNLIKELY(target->completed))
+        strands.assumed += strand_acquire(strand, target->completed);
+}
+
 static void end_epoch(struct strand *strand, struct race_window *window, struct target *target,
                       struct callsite call) {
+    hear_completed(strand, target);
     note_grant(strand, window, target, true);
     pending_complete(strand, window, target, true, call);
     pending_conclude(strand, window, target, &target->lock.epoch, FOR_LOCKS);
@@ -231,6 +237,7 @@ int racing_Win_unlock_all(MPI_Win win) {
 
 INLINE void complete_target(struct strand *strand, struct race_window *window,
                             struct target *target, bool is_remote, struct callsite call) {
+    hear_completed(strand, target);
     if (has_pending(target) && target->lock.holds) {
         note_grant(strand, window, target, is_remote);
         pending_complete(strand, window, target, is_remote, call);

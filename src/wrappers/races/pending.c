@@ -162,8 +162,22 @@ static void tell_of_update(struct batch *batch, struct arrival arrival) {
     deliver(batch->window, batch->target, &arrival);
 }
 
+/* Another thread's flush would have completed it too, had that come first. */
+static COLD void leave_for_flushes(struct target *target, struct strand *issuer, tick time) {
+    if (!target->completed && !(target->completed = calloc(1, clock_bytes()))) {
+        strands_assume_all_in_order();
+        return;
+    }
+    issuer->is_published = true;
+    if (target->completed[issuer->lane] < time)
+        target->completed[issuer->lane] = time;
+}
+
 INLINE void end(struct batch *batch, struct pending *pending) {
     struct arrival arrival = arrival_of(batch, pending);
+    if (UNLIKELY(pending->issuer->released_at >= pending->issued) &&
+        pending->epoch == IN_PASSIVE_EPOCH)
+        leave_for_flushes(batch->target, pending->issuer, arrival.deed.time);
     if (UNLIKELY(!arrival.deed.knew)) {
         note_forgetting(&arrival.deed);
     } else if (is_buffer(pending)) {

@@ -56,6 +56,7 @@ struct target {
     struct pendings until_remote;
     bool has_fetches;
     uint64_t flushed_locally_at;
+    tick *completed; /* of operations whose issue another thread may know of; or NULL */
 
     struct race_lock lock;
     bool is_locked_by_all;

@@ -38,6 +38,7 @@ static void destroy(struct race_window *window) {
         flag_set_release(&target->polled_flags);
         knowledge_drop(target->granted);
         knowledge_drop(target->lock.epoch.knew);
+        free(target->completed);
         free(target);
     }
     knowledge_drop(window->all.epoch.knew);

@@ -106,6 +106,16 @@ static void flushing_too_late(int thread) {
     MPI_Win_flush(1, win);
 }
 
+/* The second thread's flush covers the first's put, though the first's own flush comes sooner. */
+static void flushing_for_the_other(int thread) {
+    pthread_mutex_lock(&mutex);
+    if (thread == 1)
+        MPI_Win_flush(1, win);
+    WRITE(1, 0);
+    pthread_mutex_unlock(&mutex);
+    MPI_Win_flush(1, win);
+}
+
 static void locking_under_mutex(int thread) {
     (void)thread;
     pthread_mutex_lock(&mutex);
@@ -141,6 +151,7 @@ THREADED_SCENARIO(ordered_or_lucky) {
     }
     in_turn(under_two_mutexes);
     in_turn(flushing_too_late);
+    in_turn(flushing_for_the_other);
     MPI_Win_unlock_all(win);
     MPI_Barrier(WORLD);
     in_turn(locking_under_mutex);
