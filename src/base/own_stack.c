@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -120,4 +121,24 @@ void run_on_own_stack(void (*work)(void *context), void *context) {
     stack->is_taken = false;
     signals_release(&hold);
     errno = saved_errno;
+}
+
+/* 0 on a coroutine's stack, whose size nobody tells. */
+static size_t room_on_thread_stack(void) {
+    pthread_attr_t attributes;
+    void *lowest = NULL;
+    size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return 0;
+    pthread_attr_getstack(&attributes, &lowest, &size);
+    pthread_attr_destroy(&attributes);
+    size_t room = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)lowest;
+    return room < size ? room : 0;
+}
+
+void run_on_ample_stack(void (*work)(void *context), void *context) {
+    if (room_on_thread_stack() >= sizeof first.bytes / 2)
+        work(context);
+    else
+        run_on_own_stack(work, context);
 }

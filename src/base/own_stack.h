@@ -6,5 +6,9 @@
  * Debuggers and unwinders find the way back to the caller. It costs five system calls.
  *
  * Cancellation and signals other than faults wait meanwhile, since a garbage collector's handler
- * would take our stack for the thread's. So the work must return, and must not call MPI. */
+ * would take our stack for the thread's. So the work must return, and should not block. */
 void run_on_own_stack(void (*work)(void *context), void *context);
+
+/* For rare work that calls MPI and so may block: it stays on the thread's stack if that has room.
+ */
+void run_on_ample_stack(void (*work)(void *context), void *context);

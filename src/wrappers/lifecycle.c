@@ -1,5 +1,6 @@
 /* The start and the end of MPI. */
 #include "base/message.h"
+#include "base/own_stack.h"
 #include "checker/epochs.h"
 #include "checker/lifetime.h"
 #include "fixups/library/faults.h"
@@ -126,11 +127,8 @@ static void leave_to_itself(void *record, void *unused) {
     window->tokens.tag = 0;
 }
 
-/* MPI_Finalize deletes MPI_COMM_SELF's attributes before anything else, newest first, and MPICH
- * then MPI_COMM_WORLD's. Ours is the last to go, so this runs after the program's own clean-up,
- * which may close epochs and free windows. */
-static int before_finalize(MPI_Comm comm, int key, void *value, void *state) {
-    (void)comm, (void)key, (void)value, (void)state;
+static void end_job(void *unused) {
+    (void)unused;
     if (finalize_call.address && has_made_windows()) {
         check_finalizing_thread(finalize_call);
         handle_map_visit(&live_windows, check_left_open, NULL);
@@ -145,6 +143,14 @@ static int before_finalize(MPI_Comm comm, int key, void *value, void *state) {
     roll_call_end();
     if (job.everyone != MPI_COMM_NULL)
         free_token_comm(&job.everyone);
+}
+
+/* MPI_Finalize deletes MPI_COMM_SELF's attributes before anything else, newest first, and MPICH
+ * then MPI_COMM_WORLD's. Ours is the last to go, so this runs after the program's own clean-up,
+ * which may close epochs and free windows. */
+static int before_finalize(MPI_Comm comm, int key, void *value, void *state) {
+    (void)comm, (void)key, (void)value, (void)state;
+    run_on_ample_stack(end_job, NULL);
     return MPI_SUCCESS;
 }
 
@@ -163,9 +169,8 @@ static enum thread_level provided_level(void) {
     return level == MPI_THREAD_SERIALIZED ? LEVEL_SERIALIZED : LEVEL_MULTIPLE;
 }
 
-static int start_job(int init_error) {
-    if (init_error != MPI_SUCCESS || job.active)
-        return init_error;
+static void start_job(void *unused) {
+    (void)unused;
     census_after_init();
     callers_start(provided_level());
     job.thread_multiple = callers.level == LEVEL_MULTIPLE;
@@ -191,7 +196,13 @@ static int start_job(int init_error) {
     verdict_start();
     races_start();
     job.active = true;
-    return MPI_SUCCESS;
+}
+
+/* MPICH's collective calls take 128 KiB of stack, which its own start and end do not need. */
+static int after_init(int error) {
+    if (error == MPI_SUCCESS && !job.active)
+        run_on_ample_stack(start_job, NULL);
+    return error;
 }
 
 int wrap_Init(int *argc, char ***argv) {
@@ -200,7 +211,7 @@ int wrap_Init(int *argc, char ***argv) {
     bool has_begun = presence_begin();
     int error = onward.Init(argc, argv);
     presence_end(has_begun);
-    return start_job(error);
+    return after_init(error);
 }
 
 /* MPICH accepts NULL for `provided`, and programs rely on it. */
@@ -212,7 +223,7 @@ int wrap_Init_thread(int *argc, char ***argv, int required, int *provided) {
     bool has_begun = presence_begin();
     int error = onward.Init_thread(argc, argv, required, provided ? provided : &ignored);
     presence_end(has_begun);
-    return start_job(error);
+    return after_init(error);
 }
 
 int wrap_Finalize(void) {

@@ -24,6 +24,15 @@ class UserTest(PreloadTest):
                         *SETUP.program(USER), scenario, "allocate"], self.folder)
 
 
+class Start(UserTest):
+    def test_mpi_starts_and_ends_on_a_small_stack(self) -> None:
+        """Also on MPICH, whose scenarios otherwise get room for its collective calls."""
+        for level in "rules", "races":
+            job = self.bare("only_starts", "none", ["env", "TEST_STACK_KIB=32"], checks=level)
+            self.assert_ends(job, 0)
+            self.assert_says(job, SUMMARY)
+
+
 class Descriptors(UserTest):
     def assert_data_is_untouched(self) -> None:
         self.assertEqual((self.folder / "data").read_text(), "")

@@ -140,3 +140,6 @@ SCENARIO(protects_its_window) {
 SCENARIO(crashes) {
     raise(SIGFPE);
 }
+
+SCENARIO(only_starts) {
+}
