@@ -46,6 +46,8 @@ static bool redirect_unchecked(struct object_writes *writes, enum unchecked_kind
     any_function entry = unchecked_call_add(kind, name, original);
     if (entry)
         redirect_symbol(writes, name, entry);
+    else
+        writes->has_failed = true;
     return true;
 }
 
@@ -116,7 +118,7 @@ static bool redirect_object(const struct object *object, void *context) {
         redirect_fortran(&writes, pass);
     pass->is_after_ours |= object_holds(object, (const void *)originals);
     if (!object_writes_end(&writes))
-        pass->why_bypassed = "the system does not let the MPI library's symbols be redirected";
+        pass->why_bypassed = "not all of the MPI library's symbols could be redirected";
     return false;
 }
 
