@@ -34,7 +34,7 @@ install(FILES cmake/rmaguard-config.cmake ${PROJECT_BINARY_DIR}/rmaguard-config-
         DESTINATION ${package_folder})
 
 install(FILES docs/rmaguard.1 DESTINATION share/man/man1)
-install(FILES README.md CONTRIBUTING.md DESTINATION share/doc/rmaguard)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION share/doc/rmaguard)
 install(DIRECTORY docs DESTINATION share/doc/rmaguard PATTERN rmaguard.1 EXCLUDE)
 # Not under doc, which container images of Debian and Ubuntu leave out.
 install(DIRECTORY examples DESTINATION share/rmaguard PATTERN demo EXCLUDE)

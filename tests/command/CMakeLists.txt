@@ -12,6 +12,7 @@ add_library(other-tool MODULE other_tool.c)
 add_executable(command-starter starter.c)
 
 add_command_test(man_page man_page)
+add_command_test(bounds_page bounds_page)
 
 foreach(file usage report sarif junit html damage run exec signals suppressions)
   add_command_test(${file} ${file})
