@@ -105,6 +105,10 @@ void strands_assume_all_in_order(void) {
 
 tick strand_stamp_for(struct strand *strand, struct strand *issuer) {
     tick time = strand_stamp(issuer);
+    if (issuer != strand && issuer->lane == strand->lane && strand->share.heard < time) {
+        issuer->is_published = true;
+        strand->share.heard = time;
+    }
     if (issuer != strand && strand->clock[issuer->lane] < time) {
         issuer->is_published = true;
         strand->clock[issuer->lane] = time;

@@ -101,3 +101,26 @@ THREADED_SCENARIO(order_of_threads_that_share_an_entry) {
     takes_mutex = true;
     crowd();
 }
+
+static void *issue_update(void *argument) {
+    while (turn != 0)
+        usleep(1000);
+    if ((size_t)argument == THREADS - 2) /* shares the main thread's entry */
+        WRITE(0, 0);
+    return NULL;
+}
+
+THREADED_SCENARIO(fence_for_a_thread_that_shares_the_entry) {
+    // run: checks=races
+    pthread_t threads[THREADS];
+    MPI_Win_fence(0, win);
+    turn = -1;
+    for (size_t i = 0; rank == 0 && i < THREADS; i++)
+        CHECK(pthread_create(&threads[i], NULL, issue_update, (void *)i) == 0);
+    turn = 0;
+    for (size_t i = 0; rank == 0 && i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    MPI_Win_fence(0, win);
+    ON(0, WRITE(0, 0));
+    MPI_Win_fence(0, win);
+}
