@@ -29,7 +29,7 @@ struct shadow shadow_in(void *memory, size_t size, conflict_rule *rule, struct b
                            (uint32_t)nodes, .rule = rule, .budget = budget};
 }
 
-static void take(const struct shadow *shadow) {
+INLINE void take(const struct shadow *shadow) {
     for (unsigned spins = 0;
          shadow->is_shared &&
          atomic_exchange_explicit(&shadow->head->is_taken, true, memory_order_acquire);)
@@ -42,10 +42,7 @@ static void give_back(const struct shadow *shadow) {
 }
 
 /* Without memory to list them all, the first will do. */
-static size_t find(const struct shadow *shadow, struct stretch bytes) {
-    size_t count = intervals_find(shadow->set, bytes, found, found_room);
-    if (LIKELY(count <= found_room))
-        return count;
+static COLD size_t find_many(const struct shadow *shadow, struct stretch bytes, size_t count) {
     interval_id *more = realloc(found == few ? NULL : found, 2 * count * sizeof *found);
     if (more) {
         found = more;
@@ -56,12 +53,17 @@ static size_t find(const struct shadow *shadow, struct stretch bytes) {
     return smaller(intervals_find(shadow->set, bytes, found, found_room), found_room);
 }
 
+INLINE size_t find(const struct shadow *shadow, struct stretch bytes) {
+    size_t count = intervals_find(shadow->set, bytes, found, found_room);
+    return LIKELY(count <= found_room) ? count : find_many(shadow, bytes, count);
+}
+
 static void drop(const struct shadow *shadow, interval_id id) {
     knowledge_drop(shadow->deeds[id].knew);
     intervals_remove(shadow->set, id);
 }
 
-static void keep(const struct shadow *shadow, interval_id id, const struct deed *deed) {
+INLINE void keep(const struct shadow *shadow, interval_id id, const struct deed *deed) {
     shadow->deeds[id] = *deed;
     shadow->deeds[id].knew = shadow->is_out_of_order ? knowledge_hold(deed->knew) : NULL;
 }
@@ -147,7 +149,7 @@ static bool has_nodes(const struct shadow *shadow, size_t nodes) {
 
 /* An arrival takes a node, and one more for each record that it cuts in two. Clocks come and go too
  * often to be charged, so they must fit in what is left. */
-static bool has_room(const struct shadow *shadow, size_t nodes) {
+INLINE bool has_room(const struct shadow *shadow, size_t nodes) {
     return has_nodes(shadow, nodes) &&
            (!shadow->is_out_of_order || knowledge_in_use < budget_size / 16 ||
             knowledge_in_use < budget_left(shadow->budget));

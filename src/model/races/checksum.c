@@ -23,6 +23,10 @@ static UNSANITISED uint64_t share_of_byte(uint64_t at) {
 UNSANITISED uint64_t checksum_of(struct stretch bytes) {
     uint64_t at = bytes.first;
     const uint64_t end = bytes.end;
+    if (at % UNIT == 0 && end - at == sizeof(unit[2])) { /* a double or a long, without the loops */
+        const unit *pair = (const void *)at;
+        return (uint64_t)pair[0] * weight_at(at) + (uint64_t)pair[1] * weight_at(at + UNIT);
+    }
     uint64_t total = 0;
     for (; at % UNIT && at < end; at++)
         total += share_of_byte(at);

@@ -25,7 +25,7 @@ bool flag_set_find(const struct flag_set *set, struct stretch bytes, uint64_t *e
 
 static inline bool flag_set_overlaps(const struct flag_set *set, struct stretch bytes) {
     uint64_t end = 0;
-    return flag_set_find(set, bytes, &end) || end < bytes.end;
+    return (set->count || set->has_all) && (flag_set_find(set, bytes, &end) || end < bytes.end);
 }
 
 void flag_set_release(struct flag_set *set);

@@ -112,7 +112,9 @@ INLINE struct arrival arrival_of(struct batch *batch, const struct pending *pend
           pending->reduction, pending->element, pending->phase,
           pending->traits | (was_flushed ? FLUSHED_LOCALLY : 0U)},
          pending->site,
-         strand_stamp_for(batch->strand, pending->issuer),
+         LIKELY(pending->issuer == batch->strand)
+             ? strand_stamp(batch->strand)
+             : strand_stamp_for(batch->strand, pending->issuer),
          pending->epoch == IN_START_EPOCH && !is_buffer(pending) ? target->exposure : 0,
          target->rank,
          is_elsewhere ? window->last_flushed : -1,

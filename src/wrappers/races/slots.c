@@ -46,17 +46,19 @@ void slot_read(struct strand *strand, struct race_window *window, const struct t
 void hear_fetches(struct strand *strand, struct race_window *window, struct target *target) {
     if (!target->hears_stores)
         return;
-    const struct target fetched = *target;
+    const unsigned key_count = target->key_count;
+    uint64_t keys[KEYS_KEPT]; /* a copy, since a read across hosts lets go of the guard */
+    memcpy(keys, target->keys, sizeof keys);
     if (strands.alive == 1 && !target->has_fetches) {
         target->key_count = 0;
         target->hears_stores = false;
     }
     tick *heard = blank_copy(strand);
     slot_read(strand, window, target, key_for(window, AFTER_STORES), heard);
-    if (fetched.key_count > KEYS_KEPT)
+    if (key_count > KEYS_KEPT)
         slot_read(strand, window, target, INBOX_KEY, heard);
-    for (unsigned i = 0; i < fetched.key_count && fetched.key_count <= KEYS_KEPT; i++)
-        slot_read(strand, window, target, fetched.keys[i], heard);
+    for (unsigned i = 0; i < key_count && key_count <= KEYS_KEPT; i++)
+        slot_read(strand, window, target, keys[i], heard);
     strand_acquire(strand, heard);
 }
 
