@@ -66,7 +66,6 @@ SCENARIO(unit_that_a_rank_does_not_claim) {
 /* Open MPI 4 reports the key, but only because it reports all that it is given. */
 SCENARIO(granularity_before_its_standard) {
     // run: window=none
-    // skip: mpich5: it follows MPI 4.1, and uses the key
     const char *key = "mpi_accumulate_granularity";
     MPI_Win_allocate(32, 8, hint(key, "8"), WORLD, &cells, &win);
     MPI_Win_free(&win);
