@@ -64,10 +64,14 @@ void watch_destroy(struct watch *watch) {
     free(watch);
 }
 
+static bool has_room_for_whole(const struct watch *watch) {
+    return watch->size <= budget_size / 8 &&
+           room_of_all - watch->room + watch->size <= budget_size / 4;
+}
+
 /* Most windows never make the assertion, so copying one ends after a while unless it has. */
 static bool is_copied_whole(const struct watch *watch) {
-    return watch->size <= budget_size / 8 &&
-           room_of_all - watch->room + watch->size <= budget_size / 4 &&
+    return has_room_for_whole(watch) &&
            (watch->has_asserted || watch->copied_in_all <= budget_size / 8);
 }
 
@@ -131,7 +135,9 @@ void watch_compare(struct watch *watch) {
     watch->has_asserted = true;
     if (!watch->copied || watch->has_changes)
         return;
-    if (watch->copied < watch->size)
+    if (watch->copied < watch->size && has_room_for_whole(watch))
+        strands.assumed++; /* the first assertion came late, and the next is checked whole */
+    else if (watch->copied < watch->size)
         coverage_gap(
             "MPI_MODE_NOSTORE was checked in only a part of a window: raise --race-memory");
     if (!read_window(mark_changes, watch))
@@ -167,8 +173,7 @@ void watch_judge(const struct strand *strand, struct race_window *window, struct
     bool is_blind = strand->clock[BLIND_UNTIL] > watch->knew->times[ROUND];
     size_t store = is_blind ? watch->copied : find_store(watch);
     if (store < watch->copied && shadow_purges(watch->shadow) != watch->purges) {
-        coverage_gap(
-            "MPI_MODE_NOSTORE was not checked, since records of accesses had been retired");
+        strands.assumed++; /* an operation whose record has been retired may have written it */
     } else if (store < watch->copied) {
         struct race_scene scene = scene_at(window, window->rank);
         report_store_before_nostore(&scene, call, watch->since, store);

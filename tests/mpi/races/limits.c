@@ -55,6 +55,29 @@ SCENARIO(window_too_large_to_copy) {
     MPI_Win_fence(MPI_MODE_NOSTORE, win);
 }
 
+/* No amount of memory would help a long loop, so the run stays complete. */
+SCENARIO(first_nostore_after_many_fences) {
+    // run: checks=races race-memory=1 window=none
+    enum { SIZE = 64 << 10 };
+    MPI_Win_allocate(SIZE, 1, MPI_INFO_NULL, WORLD, &cells, &win);
+    for (int i = 0; i < 10; i++)
+        MPI_Win_fence(0, win);
+    MPI_Win_fence(MPI_MODE_NOSTORE, win);
+    ((char *)cells)[SIZE - 1]++;
+    MPI_Win_fence(MPI_MODE_NOSTORE, win); // expect: error nostore-violated
+}
+
+SCENARIO(nostore_after_retired_puts) {
+    // run: checks=races
+    MPI_Win_fence(MPI_MODE_NOSUCCEED, win);
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, peer, 0, win);
+    PUT(peer);
+    MPI_Win_unlock(peer, win);
+    MPI_Barrier(WORLD);
+    MPI_Barrier(WORLD);
+    MPI_Win_fence(MPI_MODE_NOSTORE, win);
+}
+
 enum { THREADS = 17 }; /* the first and the last share an entry of the clock */
 
 static atomic_int turn;
