@@ -79,7 +79,8 @@ add_library(rmaguard-core STATIC ${core_sources} feeds/recorder.c
 set_source_files_properties(fixups/shared/kernels.c model/races/checksum.c PROPERTIES
   COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O3>;-ffp-contract=off")
 # Their records are built field by field and read at once, and a wide load would stall on that.
-set_source_files_properties(model/operation.c checker/races/shadow.c wrappers/races/operations.c
+set_source_files_properties(model/operation.c model/open_requests.c
+  checker/races/shadow.c wrappers/races/operations.c
   wrappers/races/passive.c wrappers/races/pending.c PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 # All the copies are needed directly, since they have no run path to find each other by. The
 # compiler's unwinder comes before libunwind, which has functions of the same names.

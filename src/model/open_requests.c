@@ -80,9 +80,11 @@ INLINE void add(struct request_name name, struct callsite made) {
     struct record *record = spare;
     struct record **list = list_of(name.handle);
     spare = record->next;
+    struct record *oldest = *list;
     *record = (struct record){.name = name, .made = made};
-    DL_APPEND(*list, record);
-    (*list)->namesakes += !made.address;
+    DL_APPEND(oldest, record);
+    oldest->namesakes += !made.address;
+    *list = oldest;
     POKE(open_request_count, PEEK(open_request_count) + 1);
 }
 
@@ -117,12 +119,14 @@ INLINE struct record *find_variable(struct record *oldest, const void *variable)
 }
 
 INLINE struct callsite take(struct record **list, struct record *record) {
-    struct record *next_handle = (*list)->next_handle;
-    size_t namesakes = (*list)->namesakes - !record->made.address;
-    DL_DELETE(*list, record);
-    if (*list) {
-        (*list)->next_handle = next_handle;
-        (*list)->namesakes = namesakes;
+    struct record *oldest = *list;
+    struct record *next_handle = oldest->next_handle;
+    if (oldest->next) {
+        size_t namesakes = oldest->namesakes - !record->made.address;
+        DL_DELETE(oldest, record);
+        oldest->next_handle = next_handle;
+        oldest->namesakes = namesakes;
+        *list = oldest;
     } else {
         *list = next_handle;
     }

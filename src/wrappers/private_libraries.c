@@ -5,24 +5,40 @@
 #include "base/unwinder.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
-static bool is_private(const struct object *object, void *unused) {
-    (void)unused;
+static bool is_private(const struct object *object) {
     return has_name_among(object->info.dlpi_name, &(const char *){PRIVATE_PREFIX}, 1);
 }
 
-struct search {
-    const char *name;
-    any_function found;
+/* The back end depends on them, so their tables stay valid after the walk. */
+struct libraries {
+    size_t count;
+    struct object *all;
 };
 
-static bool find_definition(const struct object *object, void *context) {
-    struct search *search = context;
-    const elf_symbol *symbol = is_private(object, NULL) ? object_find(object, search->name) : NULL;
-    if (symbol && ELF64_ST_TYPE(symbol->st_info) != STT_TLS)
-        search->found = (any_function)object_resolve(object, symbol);
-    return symbol;
+static bool collect_private(const struct object *object, void *context) {
+    struct libraries *libraries = context;
+    if (!is_private(object))
+        return false;
+    struct object *more = realloc(libraries->all, (libraries->count + 1) * sizeof *more);
+    if (more) {
+        more[libraries->count++] = *object;
+        libraries->all = more;
+    }
+    return false;
+}
+
+static any_function find_definition(const struct libraries *libraries, const char *name) {
+    for (size_t i = 0; i < libraries->count; i++) {
+        const elf_symbol *symbol = object_find(&libraries->all[i], name);
+        if (symbol)
+            return ELF64_ST_TYPE(symbol->st_info) == STT_TLS
+                       ? NULL
+                       : (any_function)object_resolve(&libraries->all[i], symbol);
+    }
+    return NULL;
 }
 
 /* libunwind opens a pipe that it needs only for reads that we do ourselves. */
@@ -31,26 +47,26 @@ static int open_no_pipe(void) {
     return -1;
 }
 
-static void bind_import(const struct object *object, const struct import *import, void *unused) {
-    (void)unused;
-    struct search search = {.name = import->name};
-    if (is_private(object, NULL) && strncmp(import->name, "pipe", strlen("pipe")) == 0)
-        search.found = (any_function)open_no_pipe;
-    else
-        objects_visit(find_definition, &search);
-    if (search.found && import->relocation->r_addend == 0 && *import->entry != search.found)
-        object_write_entry(object, import->entry, search.found);
+static void bind_import(const struct object *object, const struct import *import, void *libraries) {
+    bool is_pipe = strncmp(import->name, "pipe", strlen("pipe")) == 0 && is_private(object);
+    any_function found =
+        is_pipe ? (any_function)open_no_pipe : find_definition(libraries, import->name);
+    if (found && import->relocation->r_addend == 0 && *import->entry != found)
+        object_write_entry(object, import->entry, found);
 }
 
-static bool bind_object(const struct object *object, void *unused) {
-    if (is_private(object, NULL) || object_holds(object, (const void *)bind_object)) {
-        object_visit_imports(object, true, bind_import, unused);
-        object_visit_imports(object, false, bind_import, unused);
+static bool bind_object(const struct object *object, void *libraries) {
+    if (is_private(object) || object_holds(object, (const void *)bind_object)) {
+        object_visit_imports(object, true, bind_import, libraries);
+        object_visit_imports(object, false, bind_import, libraries);
     }
     return false;
 }
 
 static __attribute__((constructor)) void bind_private_libraries(void) {
-    objects_visit(bind_object, NULL);
+    struct libraries libraries = {0};
+    objects_visit(collect_private, &libraries);
+    objects_visit(bind_object, &libraries);
+    free(libraries.all);
     unwinder_prepare();
 }

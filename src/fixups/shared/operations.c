@@ -144,6 +144,19 @@ static int accumulate_in_place(struct shared_window *shared, const struct operat
     return error;
 }
 
+/* A library's window may be aligned to 8 bytes only, and a vector store across two cache lines is
+ * slow. So the elements before the first line go apart. */
+static void reduce_row(const struct element_update *update, size_t count, size_t bytes) {
+    enum { LINE = 64, WORTHWHILE = 1024 };
+    __auto_type kernel = kernels[update->element][update->reduction];
+    size_t head = bytes < WORTHWHILE ? 0 : -(uintptr_t)update->target % LINE / (bytes / count);
+    size_t head_bytes = head ? head * (bytes / count) : 0;
+    if (head)
+        kernel(update->target, update->origin, head);
+    kernel((char *)update->target + head_bytes, (const char *)update->origin + head_bytes,
+           count - head);
+}
+
 void update_in_bulk(struct shared_window *shared, int target, const struct element_update *update,
                     size_t count, size_t bytes) {
     control_begin_bulk(&shared->control, target);
@@ -152,7 +165,7 @@ void update_in_bulk(struct shared_window *shared, int target, const struct eleme
     if (update->reduction == REDUCE_REPLACE)
         memmove(update->target, update->origin, bytes);
     else if (update->reduction != REDUCE_NO_OP)
-        kernels[update->element][update->reduction](update->target, update->origin, count);
+        reduce_row(update, count, bytes);
     control_end_bulk(&shared->control, target);
 }
 
