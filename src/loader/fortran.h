@@ -3,12 +3,10 @@
 
 #include "base/backend.h"
 
+#define SPELLINGS(X, name, NAME) X(name) X(name##_) X(name##__) X(name##_f08_) X(NAME)
 #define FORTRAN_NAMES(X)                                                                           \
-    X(mpi_win_get_attr)                                                                            \
-    X(mpi_win_get_attr_)                                                                           \
-    X(mpi_win_get_attr__) X(mpi_win_get_attr_f08_) X(MPI_WIN_GET_ATTR) X(pmpi_win_get_attr)        \
-        X(pmpi_win_get_attr_) X(pmpi_win_get_attr__) X(pmpi_win_get_attr_f08_)                     \
-            X(pmpir_win_get_attr_f08_) X(PMPI_WIN_GET_ATTR)
+    SPELLINGS(X, mpi_win_get_attr, MPI_WIN_GET_ATTR)                                               \
+    SPELLINGS(X, pmpi_win_get_attr, PMPI_WIN_GET_ATTR) X(pmpir_win_get_attr_f08_)
 
 #define FORTRAN_ENUMERATOR(symbol) FORTRAN_##symbol,
 enum fortran_name { FORTRAN_NAMES(FORTRAN_ENUMERATOR) FORTRAN_NAME_COUNT };

@@ -10,10 +10,9 @@ typedef void handler_function(void *object, int *code, ...);
 /* One of ours stands for each function of the program's, so no handle needs following. */
 #define EIGHT_PLACES(X, high)                                                                      \
     X(high##0) X(high##1) X(high##2) X(high##3) X(high##4) X(high##5) X(high##6) X(high##7)
-#define PLACES(X) /* in octal */                                                                   \
-    EIGHT_PLACES(X, 00)                                                                            \
-    EIGHT_PLACES(X, 01) EIGHT_PLACES(X, 02) EIGHT_PLACES(X, 03) EIGHT_PLACES(X, 04)                \
-        EIGHT_PLACES(X, 05) EIGHT_PLACES(X, 06) EIGHT_PLACES(X, 07)
+#define HALF(X, a, b, c, d)                                                                        \
+    EIGHT_PLACES(X, a) EIGHT_PLACES(X, b) EIGHT_PLACES(X, c) EIGHT_PLACES(X, d)
+#define PLACES(X) HALF(X, 00, 01, 02, 03) HALF(X, 04, 05, 06, 07) /* in octal */
 
 static _Atomic(handler_function *) programs_functions[MOST_ERROR_HANDLERS];
 

@@ -17,7 +17,7 @@ static MPI_Win win;
     do {                                                                                           \
         double start = MPI_Wtime();                                                                \
         for (int i = 0; i < (times); i++)                                                          \
-            body;                                                                                  \
+            (body);                                                                                \
         if (rank == 0)                                                                             \
             printf("%s %f\n", name, (MPI_Wtime() - start) * 1e9 / (times));                        \
     } while (0)

@@ -16,7 +16,7 @@ class Libraries(PreloadTest):
         self.skip_on("address,thread", "the sanitizer's runtime loads libgcc_s")
         native, job = (execute([*SETUP.launcher(Run()), "env", *preload, *SETUP.program(HOST),
                                 "lists_taken_sonames"], self.folder)
-                       for preload in ([], [f"LD_PRELOAD={SETUP.library}"]))
+                       for preload in (["LD_PRELOAD="], [f"LD_PRELOAD={SETUP.library}"]))
         self.assertIn("is free", native.stdout, native)
         self.assert_ends(job, 0, sorted(native.stdout.splitlines()))
         self.assert_says(job, rf"MPI_Put on rank \d, in put_out_of_bounds at \S*"
