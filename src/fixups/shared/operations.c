@@ -148,12 +148,12 @@ static int accumulate_in_place(struct shared_window *shared, const struct operat
  * slow. So the elements before the first line go apart. */
 static void reduce_row(const struct element_update *update, size_t count, size_t bytes) {
     enum { LINE = 64, WORTHWHILE = 1024 };
-    __auto_type kernel = kernels[update->element][update->reduction];
+    kernel *reduce = kernels[update->element][update->reduction];
     size_t head = bytes < WORTHWHILE ? 0 : -(uintptr_t)update->target % LINE / (bytes / count);
     size_t head_bytes = head ? head * (bytes / count) : 0;
     if (head)
-        kernel(update->target, update->origin, head);
-    kernel((char *)update->target + head_bytes, (const char *)update->origin + head_bytes,
+        reduce(update->target, update->origin, head);
+    reduce((char *)update->target + head_bytes, (const char *)update->origin + head_bytes,
            count - head);
 }
 
