@@ -28,6 +28,8 @@ static struct record **buckets = first_buckets;
 static unsigned bucket_bits = FIRST_BUCKET_BITS;
 static size_t records_made;
 static struct record *spare;
+/* Most requests end before the next is made, and so never enter the table. Empty without a site. */
+static struct record newest;
 
 /* The link that points to the handle's oldest record, or the null one that ends its bucket. */
 INLINE struct record **list_of(uintptr_t handle) {
@@ -74,30 +76,47 @@ static COLD bool make_spares(void) {
     return true;
 }
 
-INLINE void add(struct request_name name, struct callsite made) {
-    if (UNLIKELY(!spare) && !make_spares())
+static void insert(const struct record *content) {
+    if (UNLIKELY(!spare) && !make_spares()) {
+        POKE(open_request_count, PEEK(open_request_count) - 1);
         return;
+    }
     struct record *record = spare;
-    struct record **list = list_of(name.handle);
+    struct record **list = list_of(content->name.handle);
     spare = record->next;
-    struct record *oldest = *list;
-    *record = (struct record){.name = name, .made = made};
-    DL_APPEND(oldest, record);
-    oldest->namesakes += !made.address;
-    *list = oldest;
-    POKE(open_request_count, PEEK(open_request_count) + 1);
+    *record = *content;
+    DL_APPEND(*list, record);
+    (*list)->namesakes += !record->made.address;
+}
+
+INLINE void insert_newest(void) {
+    if (newest.made.address)
+        insert(&newest);
+    newest.made.address = NULL;
+}
+
+INLINE bool is_newest(struct request_name name) {
+    return newest.made.address && newest.name.handle == name.handle &&
+           newest.name.variable == name.variable;
 }
 
 void open_requests_add(struct request_name name, struct callsite made) {
     _Atomic bool *flag = biased_lock_enter(&guard, made.thread);
-    add(name, made);
+    insert_newest();
+    newest.name = name;
+    newest.made = made;
+    newest.wait = (struct callsite){0};
+    POKE(open_request_count, PEEK(open_request_count) + 1);
     biased_lock_leave(flag);
 }
 
 void open_requests_add_namesake(struct request_name name) {
     _Atomic bool *flag = biased_lock_enter(&guard, thread_id());
-    if (*list_of(name.handle))
-        add(name, (struct callsite){0});
+    insert_newest();
+    if (*list_of(name.handle)) {
+        POKE(open_request_count, PEEK(open_request_count) + 1);
+        insert(&(struct record){.name = name});
+    }
     biased_lock_leave(flag);
 }
 
@@ -135,24 +154,39 @@ INLINE struct callsite take(struct record **list, struct record *record) {
     return record->made;
 }
 
+static NOINLINE struct callsite take_from_table(struct request_name name, bool *is_exact) {
+    insert_newest();
+    struct record **list = list_of(name.handle);
+    if (!*list)
+        return (struct callsite){0};
+    struct record *exact = find_variable(*list, name.variable);
+    bool is_sure = is_exact && ((*is_exact = exact) || !(*list)->namesakes);
+    struct callsite made = take(list, exact ? exact : *list);
+    return is_sure ? made : (struct callsite){0};
+}
+
 struct callsite open_requests_take(struct request_name name, bool *is_exact) {
     _Atomic bool *flag = biased_lock_enter(&guard, thread_id());
-    struct record **list = list_of(name.handle);
     struct callsite made = {0};
-    bool is_sure = false;
-    if (*list) {
-        struct record *exact = find_variable(*list, name.variable);
-        is_sure = is_exact && ((*is_exact = exact) || !(*list)->namesakes);
-        made = take(list, exact ? exact : *list);
+    if (is_newest(name)) {
+        if (is_exact) {
+            *is_exact = true;
+            made = newest.made;
+        }
+        newest.made.address = NULL;
+        POKE(open_request_count, PEEK(open_request_count) - 1);
+    } else {
+        made = take_from_table(name, is_exact);
     }
     biased_lock_leave(flag);
-    return is_sure ? made : (struct callsite){0};
+    return made;
 }
 
 struct callsite open_requests_await(struct request_name name, struct callsite wait) {
     struct callsite other = {0};
     _Atomic bool *flag = biased_lock_enter(&guard, wait.thread);
-    struct record *record = find_variable(*list_of(name.handle), name.variable);
+    struct record *record =
+        is_newest(name) ? &newest : find_variable(*list_of(name.handle), name.variable);
     if (record && !record->made.address)
         record = NULL;
     if (record && record->wait.thread != wait.thread)
@@ -167,6 +201,7 @@ struct callsite open_requests_take_leftover(void) {
     static size_t place;
     _Atomic bool *flag = biased_lock_enter(&guard, thread_id());
     struct callsite made = {0};
+    insert_newest();
     while (PEEK(open_request_count) && !made.address) {
         while (!buckets[place])
             place = (place + 1) % ((size_t)1 << bucket_bits);

@@ -47,11 +47,12 @@ TEST(a_namesake_makes_an_unknown_variable_unsure) {
                      site_of(1).address);
 }
 
-TEST(one_request_past_the_limit_is_a_gap) {
+TEST(requests_past_the_limit_are_a_gap) {
     for (uintptr_t i = 0; i < MOST_REQUESTS; i++)
         open_requests_add((struct request_name){1, NULL}, site_of(i));
     assert_null(coverage_first_gap());
-    open_requests_add((struct request_name){1, NULL}, site_of(0));
+    for (uintptr_t i = 0; i < 2; i++) /* The newest stands outside the table. */
+        open_requests_add((struct request_name){1, NULL}, site_of(i));
     assert_non_null(coverage_first_gap());
 }
 
@@ -59,7 +60,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_requests_agree_with_an_array),
         cmocka_unit_test(a_namesake_makes_an_unknown_variable_unsure),
-        cmocka_unit_test(one_request_past_the_limit_is_a_gap),
+        cmocka_unit_test(requests_past_the_limit_are_a_gap),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
