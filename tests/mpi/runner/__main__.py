@@ -92,8 +92,9 @@ def main() -> int:
         parser.error(str(error))
     if unknown := set(options.scenario) - set(scenarios):
         parser.error(f"{source.name} has no scenario {unknown.pop()}")
+    raised_level = options.checks if options.checks != "rules" else None
     runs = [(scenarios[name], replace(run, window=options.window or run.window,
-                                      checks=options.checks or run.checks,
+                                      checks=raised_level or run.checks,
                                       stack=options.stack or run.stack, shm=options.shm or run.shm))
             for name in options.scenario or scenarios
             for run in scenarios[name].runs if run.mpi in (None, setup.family)

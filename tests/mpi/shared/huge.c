@@ -5,6 +5,7 @@
 
 /* On one MPI only, since the kernel takes seconds to provide the pages. */
 // run: window=none mpi=mpich
+// skip: mpich3,mpich4,mpich5,mvapich4 shm=64: the library keeps the window in /dev/shm
 
 SCENARIO(put_of_over_two_gibibytes) {
     const int count = (1 << 28) + 3;
