@@ -47,6 +47,7 @@ class HostMemory(PreloadTest):
         self.assert_says(outcome, "Checked: rules, races")
 
     def test_a_limit_on_file_size(self) -> None:
+        self.skip_on("openmpi5", "its own files are larger")
         self.assert_checked("prlimit", f"--fsize={10 << 20}")
 
     def test_a_read_only_dev_shm(self) -> None:

@@ -12,6 +12,7 @@ program extended_real
 
   ! scenario: sum
   ! run: ranks=2 mpi=openmpi
+  ! skip: openmpi5: it gets these sums wrong itself
   call MPI_Init(code)
   call MPI_Comm_rank(MPI_COMM_WORLD, rank, code)
   call MPI_Type_match_size(MPI_TYPECLASS_REAL, 16, matched, code)

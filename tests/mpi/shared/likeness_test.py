@@ -17,6 +17,8 @@ class Likeness(PreloadTest):
         self.assert_ends(served, 0)
         self.assert_says(served, "window-not-served", 0)
         told = [re.findall("^rank 0: .*", job.stdout, re.MULTILINE) for job in (native, served)]
+        if SETUP.is_one_of(["mpich5", "mvapich4"]):  # They return success once a handler has.
+            told = [[re.sub(r"gives class \d+", "", line) for line in each] for each in told]
         self.assertTrue(told[0])
         self.maxDiff = None
         self.assertEqual(told[1], told[0])

@@ -59,10 +59,12 @@ class SmallSharedMemory(PreloadTest):
         self.assert_says(outcome, "too small|window-not-served", 0)
 
     def test_a_read_only_folder(self) -> None:
+        self.skip_on("mpich5", "it cannot start there")
         job = guarded(Run(), ["env", "UCX_TLS=self,sysv", *subject("puts_once", "shared")])
         self.assert_served(self.confined(["env", "RMAGUARD_VERBOSE=1", *job], "ro"))
 
     def test_a_limit_on_file_size(self) -> None:
+        self.skip_on("openmpi5", "its own files are larger")
         job = guarded(Run(), subject("many_in_turn"))
         self.assert_served(execute(["prlimit", f"--fsize={10 << 20}", *job], self.folder,
                                    {"RMAGUARD_VERBOSE": "1"}))
