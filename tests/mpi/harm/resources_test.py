@@ -52,6 +52,7 @@ class Descriptors(UserTest):
         self.assert_says(job, "^rmaguard: crash: .* SIGFPE", None)
 
     def test_no_number_is_trusted(self) -> None:
+        self.skip_on("mpich5", "it keeps its socket to the launcher after MPI_Finalize")
         self.bare("reuses_every_descriptor", out="out")
         self.assert_data_is_untouched()
         report = execute([SETUP.command, "report", "--format", "json", "out"], self.folder)
