@@ -140,15 +140,13 @@ INLINE struct record *find_variable(struct record *oldest, const void *variable)
 INLINE struct callsite take(struct record **list, struct record *record) {
     struct record *oldest = *list;
     struct record *next_handle = oldest->next_handle;
-    if (oldest->next) {
-        size_t namesakes = oldest->namesakes - !record->made.address;
-        DL_DELETE(oldest, record);
+    size_t namesakes = oldest->namesakes - !record->made.address;
+    DL_DELETE(oldest, record);
+    if (oldest) {
         oldest->next_handle = next_handle;
         oldest->namesakes = namesakes;
-        *list = oldest;
-    } else {
-        *list = next_handle;
     }
+    *list = oldest ? oldest : next_handle;
     LL_PREPEND(spare, record);
     POKE(open_request_count, PEEK(open_request_count) - 1);
     return record->made;

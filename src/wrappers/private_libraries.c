@@ -1,11 +1,11 @@
 /* Keeps our copies of libdw, libunwind and what they need to themselves. Their sonames are our own
  * (cmake/PrivateLibraries.cmake), but the dynamic loader prefers any symbol of the program's. */
+#include "base/compiler.h"
 #include "base/modules.h"
 #include "base/object_writes.h"
 #include "base/unwinder.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 static bool is_private(const struct object *object) {
@@ -15,19 +15,14 @@ static bool is_private(const struct object *object) {
 /* The back end depends on them, so their tables stay valid after the walk. */
 struct libraries {
     size_t count;
-    struct object *all;
+    struct object all[16]; /* The build copies about six. */
 };
 
 static bool collect_private(const struct object *object, void *context) {
     struct libraries *libraries = context;
-    if (!is_private(object))
-        return false;
-    struct object *more = realloc(libraries->all, (libraries->count + 1) * sizeof *more);
-    if (more) {
-        more[libraries->count++] = *object;
-        libraries->all = more;
-    }
-    return false;
+    if (is_private(object))
+        libraries->all[libraries->count++] = *object;
+    return libraries->count == COUNT_OF(libraries->all);
 }
 
 static any_function find_definition(const struct libraries *libraries, const char *name) {
@@ -64,9 +59,8 @@ static bool bind_object(const struct object *object, void *libraries) {
 }
 
 static __attribute__((constructor)) void bind_private_libraries(void) {
-    struct libraries libraries = {0};
+    static struct libraries libraries;
     objects_visit(collect_private, &libraries);
     objects_visit(bind_object, &libraries);
-    free(libraries.all);
     unwinder_prepare();
 }
