@@ -15,3 +15,9 @@
 #define REPEAT_11(F) REPEAT_10(F), F(11)
 #define REPEAT_12(F) REPEAT_11(F), F(12)
 #define REPEAT_13(F) REPEAT_12(F), F(13)
+
+/* NUMBERS_n(X) is X(000) X(001) and so on, n times: octal numbers, which can also end a name. */
+#define EIGHT(X, high)                                                                             \
+    X(high##0) X(high##1) X(high##2) X(high##3) X(high##4) X(high##5) X(high##6) X(high##7)
+#define NUMBERS_32(X) EIGHT(X, 00) EIGHT(X, 01) EIGHT(X, 02) EIGHT(X, 03)
+#define NUMBERS_64(X) NUMBERS_32(X) EIGHT(X, 04) EIGHT(X, 05) EIGHT(X, 06) EIGHT(X, 07)

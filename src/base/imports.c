@@ -158,23 +158,10 @@ bool imports_redirect_one(const struct redirection *list, size_t count, const vo
                                    &(struct redirections){list, count, inside, true});
 }
 
-struct later_objects {
-    struct redirections all;
-    struct imports_progress before;
-    struct imports_progress after;
-};
-
-static bool redirect_if_new(const struct object *object, void *context) {
-    struct later_objects *later = context;
-    later->after = (struct imports_progress){object->info.dlpi_subs, object->place + 1};
-    return (object->info.dlpi_subs != later->before.unloads ||
-            object->place >= later->before.objects) &&
-           redirect_object(object, &later->all);
-}
-
 void imports_redirect_new(const struct redirection *list, size_t count,
                           struct imports_progress *progress) {
-    struct later_objects later = {{list, count, NULL, false}, *progress, *progress};
-    if (objects_visit_relocated(redirect_if_new, &later))
-        *progress = later.after;
+    uint64_t loads = modules_ever_loaded();
+    if (objects_visit_since(progress->loads, redirect_object,
+                            &(struct redirections){list, count, NULL, false}))
+        progress->loads = loads;
 }

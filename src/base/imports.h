@@ -26,8 +26,7 @@ void imports_redirect(const struct redirection *list, size_t count, const void *
 bool imports_redirect_one(const struct redirection *list, size_t count, const void *inside);
 
 struct imports_progress {
-    unsigned long long unloads;
-    int objects;
+    _Atomic uint64_t loads;
 };
 
 /* For use after every load: reads only the objects that `progress`, zero at first, has not seen. */

@@ -39,7 +39,6 @@ bool same_module(const void *a, const void *b) {
 struct search {
     const char *name;
     void *found;
-    bool is_after_ours;
 };
 
 static bool look_in(const struct object *object, void *context) {
@@ -72,17 +71,9 @@ void *process_symbol(const char *name) {
     return search.found;
 }
 
-static bool look_after_ours(const struct object *object, void *context) {
-    struct search *search = context;
-    if (search->is_after_ours)
-        return look_in(object, search);
-    search->is_after_ours = object_holds(object, (const void *)look_after_ours);
-    return false;
-}
-
 void *next_symbol(const char *name) {
     struct search search = {.name = name};
-    objects_visit(look_after_ours, &search);
+    objects_visit_after((const void *)look_in, look_in, &search);
     return search.found;
 }
 

@@ -25,17 +25,16 @@ static struct object read_object(const struct dl_phdr_info *info, int place) {
         if (info->dlpi_phdr[i].p_type == PT_DYNAMIC)
             object.dynamic = (const void *)(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr);
     for (const ElfW(Dyn) *entry = object.dynamic; entry && entry->d_tag != DT_NULL; entry++) {
-        const void *table = absolute(&object, entry->d_un.d_ptr);
         if (entry->d_tag == DT_SYMTAB)
-            object.symbols = table;
+            object.symbols = absolute(&object, entry->d_un.d_ptr);
         else if (entry->d_tag == DT_STRTAB)
-            object.names = table;
+            object.names = absolute(&object, entry->d_un.d_ptr);
         else if (entry->d_tag == DT_GNU_HASH)
-            object.gnu_hash = table;
+            object.gnu_hash = absolute(&object, entry->d_un.d_ptr);
         else if (entry->d_tag == DT_HASH)
-            object.sysv_hash = table;
+            object.sysv_hash = absolute(&object, entry->d_un.d_ptr);
         else if (entry->d_tag == DT_VERSYM)
-            object.versions = table;
+            object.versions = absolute(&object, entry->d_un.d_ptr);
     }
     return object;
 }
@@ -45,14 +44,35 @@ struct walk {
     void *context;
     const void *address; /* if set, only the object that holds it is visited */
     const char *file;    /* if set, only objects of this file name are */
+    const void *after;   /* if set, only objects after the one that holds it are */
+    uint64_t loads;      /* if set, as for objects_visit_since */
+    int64_t first_place;
     int place;
 };
+
+static int count_object(struct dl_phdr_info *info, size_t size, void *count) {
+    (void)info, (void)size;
+    ++*(int64_t *)count;
+    return 0;
+}
+
+static bool info_holds(const struct dl_phdr_info *info, const void *address) {
+    return module_holds(info, (uintptr_t)address - info->dlpi_addr);
+}
 
 static int step(struct dl_phdr_info *info, size_t size, void *context) {
     (void)size;
     struct walk *walk = context;
     int place = walk->place++;
-    if ((walk->address && !module_holds(info, (uintptr_t)walk->address - info->dlpi_addr)) ||
+    if (place == 0 && walk->loads) { /* New objects are last, whatever has been unloaded. */
+        dl_iterate_phdr(count_object, &walk->first_place);
+        walk->first_place -= (int64_t)(info->dlpi_adds - walk->loads);
+    }
+    if (walk->after) {
+        walk->after = info_holds(info, walk->after) ? NULL : walk->after;
+        return 0;
+    }
+    if (place < walk->first_place || (walk->address && !info_holds(info, walk->address)) ||
         (walk->file && strcmp(base_name(info->dlpi_name), walk->file) != 0))
         return 0;
     struct object object = read_object(info, place);
@@ -65,6 +85,10 @@ bool objects_visit(object_visitor *visit, void *context) {
 
 bool object_visit_at(const void *address, object_visitor *visit, void *context) {
     return address && dl_iterate_phdr(step, &(struct walk){.visit = visit, context, address});
+}
+
+bool objects_visit_after(const void *address, object_visitor *visit, void *context) {
+    return dl_iterate_phdr(step, &(struct walk){.visit = visit, context, .after = address});
 }
 
 /* Before glibc 2.35 there is no way to ask without waiting. */
@@ -93,14 +117,18 @@ static bool visit_if_relocated(const struct object *object, void *context) {
     return false;
 }
 
-bool objects_visit_relocated(object_visitor *visit, void *context) {
+bool objects_visit_since(uint64_t loads, object_visitor *visit, void *context) {
     struct relocated_walk walk = {visit, context, UINT64_MAX, true};
 #if !__GLIBC_PREREQ(2, 35)
     walk.finished_loads = modules_ever_loaded();
     dladdr(NULL, &(Dl_info){0}); /* It waits for a dlopen to end, and leaves dlerror alone. */
 #endif
-    objects_visit(visit_if_relocated, &walk);
+    dl_iterate_phdr(step, &(struct walk){.visit = visit_if_relocated, &walk, .loads = loads});
     return walk.is_whole;
+}
+
+bool objects_visit_relocated(object_visitor *visit, void *context) {
+    return objects_visit_since(0, visit, context);
 }
 
 enum { MOST_DEPENDENCIES = 1024 };
@@ -157,7 +185,7 @@ bool object_visit_scope(const struct object *object, object_visitor *visit, void
 }
 
 bool object_holds(const struct object *object, const void *address) {
-    return module_holds(&object->info, (uintptr_t)address - object->info.dlpi_addr);
+    return info_holds(&object->info, address);
 }
 
 /* A program that is not relocatable has undefined symbols with a value: stubs that stand for a

@@ -33,9 +33,15 @@ bool objects_visit(object_visitor *visit, void *context);
 /* Visits the one that holds `address`. False if there is none, or as the visitor says. */
 bool object_visit_at(const void *address, object_visitor *visit, void *context);
 
+/* Visits those that were loaded after the one that holds `address`. */
+bool objects_visit_after(const void *address, object_visitor *visit, void *context);
+
 /* For visitors that write. Returns false if it left out an object that another thread's dlopen has
  * yet to relocate. */
 bool objects_visit_relocated(object_visitor *visit, void *context);
+
+/* The same for those that came after modules_ever_loaded gave `loads`, and maybe a few before. */
+bool objects_visit_since(uint64_t loads, object_visitor *visit, void *context);
 
 /* The object and then what it depends on, breadth first, as dlsym searches a handle. Its visitor
  * must not start another walk of this kind. */

@@ -81,13 +81,15 @@ static any_function find_next(const char *name, any_function library) {
     any_function next = unredirected((any_function)dlsym(RTLD_NEXT, name));
     if (!in_library)
         return first_of(first_of(next, (any_function)next_symbol(name)), library);
-    return next && !module_exports((const void *)next, LIBRARY_MARK) ? next : library;
+    return next && next != library && !module_exports((const void *)next, LIBRARY_MARK) ? next
+                                                                                        : library;
 }
 
 static void find_next_functions(struct routes *routes) {
     for (enum call call = 0; call < CALL_COUNT; call++) {
-        any_function library = first_of(find_in_library(call_profiling_name(call)),
-                                        first_of(find_in_library(call_name(call)), missing[call]));
+        any_function library = find_in_library(call_profiling_name(call));
+        if (!library)
+            library = first_of(find_in_library(call_name(call)), missing[call]);
         routes->direct[call] = library;
         routes->plain[call] = find_next(call_name(call), library);
         routes->profiling[call] = find_next(call_profiling_name(call), library);

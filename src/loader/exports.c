@@ -56,10 +56,7 @@ static _Atomic any_function profiling[CALL_COUNT] = {ALL_CALLS(FIRST_PROFILING)}
 static _Atomic any_function direct[CALL_COUNT] = {ALL_CALLS(FIRST_DIRECT)};
 
 #define DIRECT(name, arity) (any_function) direct_##name,
-any_function direct_entry(enum call call) {
-    static const any_function entries[] = {ALL_CALLS(DIRECT)};
-    return entries[call];
-}
+const any_function direct_entries[CALL_COUNT] = {ALL_CALLS(DIRECT)};
 
 /* AddressSanitizer refuses to start behind a preload that might replace malloc. We do not. */
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the name is theirs */

@@ -6,8 +6,8 @@
 #include <stdbool.h>
 #include <strings.h>
 
-/* Stands for the library's own MPI_X and PMPI_X, for a caller that looks past our exports. */
-any_function direct_entry(enum call call);
+/* Each stands for the library's own MPI_X and PMPI_X, for a caller that looks past our exports. */
+INTERNAL const any_function direct_entries[CALL_COUNT];
 
 /* As all of our exports have, in C's spelling or in Fortran's. */
 static inline bool has_mpi_prefix(const char *name) {

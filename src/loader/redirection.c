@@ -55,7 +55,8 @@ static void redirect_unknown_calls(struct object_writes *writes) {
     const struct object *object = writes->object;
     for (size_t i = 0, count = object_symbol_count(object); i < count; i++) {
         const char *name = object->names + object->symbols[i].st_name;
-        if (has_mpi_prefix(name) && is_unknown_window_call(name))
+        const void *target = (const void *)(object->info.dlpi_addr + object->symbols[i].st_value);
+        if (has_mpi_prefix(name) && object_holds(object, target) && is_unknown_window_call(name))
             redirect_unchecked(writes, UNKNOWN_WINDOW_CALL, name);
     }
 }
@@ -83,8 +84,8 @@ static void redirect_calls(struct object_writes *writes, struct pass *pass) {
     for (enum call call = 0; call < CALL_COUNT; call++) {
         originals[call] = defined_in(object, call_profiling_name(call));
         if (originals[call]) {
-            redirect_symbol(writes, call_name(call), direct_entry(call));
-            redirect_symbol(writes, call_profiling_name(call), direct_entry(call));
+            redirect_symbol(writes, call_name(call), direct_entries[call]);
+            redirect_symbol(writes, call_profiling_name(call), direct_entries[call]);
         }
     }
     redirect_unknown_calls(writes);
@@ -130,7 +131,7 @@ static any_function entry_in_place_of(const struct import *import) {
     for (enum call call = 0; call < CALL_COUNT; call++)
         if (*import->entry == PEEK(originals[call]) &&
             strcmp(import->name + (*import->name == 'P'), call_name(call)) == 0)
-            return direct_entry(call);
+            return direct_entries[call];
     return unchecked_call_entry(*import->entry);
 }
 
@@ -153,20 +154,36 @@ static bool rebind_object(const struct object *object, void *context) {
     return false;
 }
 
-void redirect_library(void) {
-    static _Atomic uint64_t loads_seen;
-    uint64_t loads = modules_ever_loaded();
-    if (loads == loads_seen)
-        return;
+static bool defines_mpi_names(const struct object *object, void *found) {
+    bool *is_found = found;
+    *is_found |= object_find(object, LIBRARY_MARK) != NULL;
+    for (enum fortran_name i = 0; !*is_found && i < FORTRAN_NAME_COUNT; i++)
+        *is_found = object_find(object, fortran_entries[i].name);
+    return *is_found;
+}
+
+static bool redirect_objects(void) {
     struct pass pass = {0};
-    if (objects_visit_relocated(redirect_object, &pass))
-        loads_seen = loads;
+    bool is_whole = objects_visit_relocated(redirect_object, &pass);
     if (pass.has_redirected)
         objects_visit_relocated(rebind_object, &pass);
     if (!pass.library && !is_bound())
         in_library = NULL;
     if (pass.why_bypassed)
         unchecked_start(pass.library ? pass.library : "", pass.why_bypassed);
+    return is_whole;
+}
+
+/* Most loads have nothing to do with MPI, and Open MPI alone makes dozens. */
+void redirect_library(void) {
+    static _Atomic uint64_t loads_seen;
+    uint64_t loads = modules_ever_loaded();
+    if (loads == loads_seen)
+        return;
+    bool has_changed = in_library && !is_bound() && !module_exports(in_library, LIBRARY_MARK);
+    bool is_whole = objects_visit_since(loads_seen, defines_mpi_names, &has_changed);
+    if ((!has_changed || redirect_objects()) && is_whole)
+        loads_seen = loads;
 }
 
 const void *library_address(void) {
@@ -175,7 +192,7 @@ const void *library_address(void) {
 
 any_function unredirected(any_function function) {
     for (enum call call = 0; call < CALL_COUNT; call++)
-        if (function == direct_entry(call))
-            function = originals[call];
+        if (function == direct_entries[call])
+            return originals[call];
     return unchecked_call_original(function);
 }

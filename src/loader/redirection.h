@@ -1,7 +1,7 @@
 /* Catches the calls that look past our exports: those of an object opened with RTLD_DEEPBIND, those
  * through dlsym on the library's handle, and all calls of an MPI that is opened late.
  *
- * In the library's own symbol table, each of our calls is given the address of its direct_entry.
+ * In the library's own symbol table, each of our calls is given the address of its direct entry.
  * The dynamic loader then hands that out by itself, in exactly the scopes that hold the library. */
 #pragma once
 

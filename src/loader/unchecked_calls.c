@@ -1,5 +1,6 @@
 #include "loader/unchecked_calls.h"
 
+#include "base/arity.h"
 #include "base/modules.h"
 #include "base/words.h"
 #include "loader/binding.h"
@@ -8,9 +9,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define EIGHT(X, high)                                                                             \
-    X(high##0) X(high##1) X(high##2) X(high##3) X(high##4) X(high##5) X(high##6) X(high##7)
-#define EACH_INDEX(X) EIGHT(X, 00) EIGHT(X, 01) EIGHT(X, 02) EIGHT(X, 03)
 enum { ENTRY_COUNT = 32 };
 
 static struct {
@@ -39,10 +37,10 @@ static any_function note_call(int index, struct unknown_call *call) {
         struct unknown_call call = {.arguments = {REPEAT_13(ARGUMENT)}};                           \
         return PASS_TO(note_call(index, &call), 13);                                               \
     }
-EACH_INDEX(ENTRY)
+NUMBERS_32(ENTRY)
 
 #define LISTED(index) (any_function) entry_##index,
-static const any_function entries[ENTRY_COUNT] = {EACH_INDEX(LISTED)};
+static const any_function entries[ENTRY_COUNT] = {NUMBERS_32(LISTED)};
 
 any_function unchecked_call_entry(any_function original) {
     for (int i = 0; i < count; i++)

@@ -1,5 +1,6 @@
 #include "wrappers/error_handlers.h"
 
+#include "base/arity.h"
 #include "report/limits.h"
 #include "wrappers/handled_errors.h"
 #include "wrappers/races/layer.h"
@@ -8,12 +9,6 @@
 typedef void handler_function(void *object, int *code, ...);
 
 /* One of ours stands for each function of the program's, so no handle needs following. */
-#define EIGHT_PLACES(X, high)                                                                      \
-    X(high##0) X(high##1) X(high##2) X(high##3) X(high##4) X(high##5) X(high##6) X(high##7)
-#define HALF(X, a, b, c, d)                                                                        \
-    EIGHT_PLACES(X, a) EIGHT_PLACES(X, b) EIGHT_PLACES(X, c) EIGHT_PLACES(X, d)
-#define PLACES(X) HALF(X, 00, 01, 02, 03) HALF(X, 04, 05, 06, 07) /* in octal */
-
 static _Atomic(handler_function *) programs_functions[MOST_ERROR_HANDLERS];
 
 static _Thread_local struct put_off {
@@ -73,11 +68,11 @@ static void handle(int place, void *object, int *code, const word extras[2]) {
     static void stand_in_##place(void *object, int *code, word first, word second) {               \
         handle(place, object, code, (word[]){first, second});                                      \
     }
-PLACES(STAND_IN)
+NUMBERS_64(STAND_IN)
 
 static any_function stand_in_for(any_function function) {
 #define ENTRY(place) (any_function) stand_in_##place,
-    static const any_function stand_ins[] = {PLACES(ENTRY)};
+    static const any_function stand_ins[] = {NUMBERS_64(ENTRY)};
     _Static_assert(COUNT_OF(stand_ins) == MOST_ERROR_HANDLERS, "one for each place");
     handled_errors_start();
     for (int place = 0; function && WITHIN_LIMIT(ERROR_HANDLERS, place + 1); place++) {
