@@ -8,11 +8,12 @@
 
 #include <libunwind.h>
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <ucontext.h>
 
 /* A damaged stack may go round in a circle. */
-enum { MOST_STEPS = 320, BLOCK = 1024, BLOCKS = 32 };
+enum { MOST_STEPS = 320, BLOCK = 4096, BLOCKS = 16 };
 
 #if defined(__x86_64__)
 enum { FRAME_POINTER = UNW_X86_64_RBP, PROGRAM_COUNTER = UNW_X86_64_RIP };
@@ -26,10 +27,8 @@ struct walk {
     const void *from;    /* or NULL, to visit every frame */
     frame_visitor *visit;
     void *context;
-    struct block {
-        uintptr_t address;
-        char bytes[BLOCK];
-    } * blocks; /* copies, to spare system calls */
+    uintptr_t copied[BLOCKS]; /* the address of each block, or 0 */
+    char (*blocks)[BLOCK];    /* copies, to spare system calls */
 };
 
 static unw_addr_space_t space;
@@ -37,17 +36,18 @@ static unw_addr_space_t space;
 static int access_memory(unw_addr_space_t unused, unw_word_t address, unw_word_t *word, int writes,
                          void *context) {
     (void)unused;
-    const struct walk *walk = context;
+    struct walk *walk = context;
     uintptr_t offset = address % BLOCK;
     if (writes || address < BLOCK)
         return -UNW_EINVAL;
     if (offset + sizeof *word > BLOCK)
         return read_memory(word, address, sizeof *word) ? 0 : -UNW_EINVAL;
-    struct block *block = &walk->blocks[address / BLOCK % BLOCKS];
-    if (block->address != address - offset)
-        block->address = read_memory(block->bytes, address - offset, BLOCK) ? address - offset : 0;
-    memcpy(word, block->bytes + offset, sizeof *word);
-    return block->address ? 0 : -UNW_EINVAL;
+    uintptr_t *copied = &walk->copied[address / BLOCK % BLOCKS];
+    char *block = walk->blocks[address / BLOCK % BLOCKS];
+    if (*copied != address - offset)
+        *copied = read_memory(block, address - offset, BLOCK) ? address - offset : 0;
+    memcpy(word, block + offset, sizeof *word);
+    return *copied ? 0 : -UNW_EINVAL;
 }
 
 static int access_register(unw_addr_space_t unused, unw_regnum_t number, unw_word_t *word,
@@ -107,12 +107,7 @@ static struct unwound frame_at(unw_cursor_t *cursor, bool is_interrupted) {
                             is_interrupted};
 }
 
-static void walk_frames(void *context) {
-    struct walk *walk = context;
-    struct block blocks[BLOCKS];
-    for (size_t i = 0; i < BLOCKS; i++)
-        blocks[i].address = 0;
-    walk->blocks = blocks;
+static void take_steps(struct walk *walk) {
     unw_cursor_t cursor;
     unwinder_prepare();
     if (!space)
@@ -129,6 +124,19 @@ static void walk_frames(void *context) {
             return;
         frame = frame_at(&cursor, unw_is_signal_frame(&cursor) > 0);
     }
+}
+
+/* A handler that walked as well would wait for libunwind's lock, which this thread may hold. */
+static void walk_frames(void *context) {
+    struct walk *walk = context;
+    char blocks[BLOCKS][BLOCK];
+    walk->blocks = blocks;
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    take_steps(walk);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 static void start_in_call(struct walk *walk, const void *address, const void *stack,

@@ -42,10 +42,21 @@ static int open_no_pipe(void) {
     return -1;
 }
 
+/* libunwind blocks signals around each step. A walk does so once. */
+static int leave_signal_mask(void) {
+    return 0;
+}
+
+static any_function replacement_of(const char *name) {
+    if (strncmp(name, "pipe", strlen("pipe")) == 0)
+        return (any_function)open_no_pipe;
+    return strcmp(name, "sigprocmask") == 0 ? (any_function)leave_signal_mask : NULL;
+}
+
 static void bind_import(const struct object *object, const struct import *import, void *libraries) {
-    bool is_pipe = strncmp(import->name, "pipe", strlen("pipe")) == 0 && is_private(object);
-    any_function found =
-        is_pipe ? (any_function)open_no_pipe : find_definition(libraries, import->name);
+    any_function found = replacement_of(import->name);
+    if (!found || !is_private(object))
+        found = find_definition(libraries, import->name);
     if (found && import->relocation->r_addend == 0 && *import->entry != found)
         object_write_entry(object, import->entry, found);
 }
