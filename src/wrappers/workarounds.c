@@ -1,5 +1,6 @@
 #include "wrappers/workarounds.h"
 
+#include "fixups/library/cut_type.h"
 #include "fixups/library/faults.h"
 #include "fixups/progress.h"
 #include "model/types/catalogue.h"
@@ -90,23 +91,28 @@ static bool is_locked(MPI_Win win, int target) {
            lock_table_covers(&window->model.locks, target);
 }
 
-/* How many of the result's items the target's data fills. Negative if it ends inside of one, or the
- * arguments are wrong. */
-static int64_t filled_count(int64_t count, MPI_Datatype type, int64_t target_count,
-                            MPI_Datatype target_type) {
-    const struct datatype *result = datatype_find(type).type;
+/* Shortens the result to the target's data, perhaps with a new type. Returns its count: negative if
+ * the arguments are wrong, or no such type can be made. */
+static int64_t fit_result(int64_t count, MPI_Datatype *type, int64_t target_count,
+                          MPI_Datatype target_type) {
+    const struct datatype *result = datatype_find(*type).type;
     const struct datatype *source = datatype_find(target_type).type;
     int64_t bytes = 0;
     if (!result || !source || __builtin_mul_overflow(target_count, source->shape.size, &bytes))
         return -1;
     int64_t filled = result->shape.size > 0 ? bytes / result->shape.size : 0;
-    return filled <= count && filled * result->shape.size == bytes ? filled : -1;
+    if (filled * result->shape.size == bytes)
+        return filled <= count ? filled : -1;
+    if (bytes < 0 || result->shape.size <= 0 || filled >= count)
+        return -1;
+    *type = cut_type(result, bytes);
+    return *type == MPI_DATATYPE_NULL ? -1 : 1;
 }
 
 static struct onward_calls beyond_get;
 
 /* A fetch with MPI_NO_OP moves the same data, and its request waits for that. But MPICH aborts on
- * one whose result is longer than the data. A flush is the last resort, since it waits. */
+ * one whose result is longer than the data. Only a type that cannot be analysed needs a flush. */
 #define GET_IN_FULL(c, count_type)                                                                 \
     static int get_in_full##c(void *result, count_type count, MPI_Datatype type, int target,       \
                               MPI_Aint displacement, count_type target_count,                      \
@@ -117,14 +123,19 @@ static struct onward_calls beyond_get;
         note(FOR_GETS, CALLSITE(CALL_Rget##c),                                                     \
              "ends the request of a get before its data has come, if a datatype has holes; "       \
              "rmaguard fetches with MPI_NO_OP instead");                                           \
-        count_type filled = (count_type)filled_count(count, type, target_count, target_type);      \
-        if (filled >= 0)                                                                           \
-            return beyond_get.Rget_accumulate##c(NULL, 0, MPI_BYTE, result, filled, type, target,  \
-                                                 displacement, target_count, target_type,          \
-                                                 MPI_NO_OP, win, request);                         \
-        int error = beyond_get.Rget##c(result, count, type, target, displacement, target_count,    \
-                                       target_type, win, request);                                 \
-        return error == MPI_SUCCESS ? library.Win_flush_local(target, win) : error;                \
+        MPI_Datatype fitted = type;                                                                \
+        count_type filled = (count_type)fit_result(count, &fitted, target_count, target_type);     \
+        if (filled < 0) {                                                                          \
+            int error = beyond_get.Rget##c(result, count, type, target, displacement,              \
+                                           target_count, target_type, win, request);               \
+            return error == MPI_SUCCESS ? library.Win_flush_local(target, win) : error;            \
+        }                                                                                          \
+        int error = beyond_get.Rget_accumulate##c(NULL, 0, MPI_BYTE, result, filled, fitted,       \
+                                                  target, displacement, target_count, target_type, \
+                                                  MPI_NO_OP, win, request);                        \
+        if (fitted != type)                                                                        \
+            library.Type_free(&fitted);                                                            \
+        return error;                                                                              \
     }
 GET_IN_FULL(, int)
 GET_IN_FULL(_c, MPI_Count)

@@ -3,6 +3,7 @@
 
 #include <sched.h>
 #include <stdatomic.h>
+#include <string.h>
 
 // run: window=create
 // run: window=allocate checks=races
@@ -86,18 +87,19 @@ SCENARIO(into_a_longer_buffer) {
     MPI_Type_free(&spaced);
 }
 
-/* The target stays outside MPI until the call, and a test of its request, have returned. */
-SCENARIO(without_waiting_for_the_target) {
-    // run: window=create mpi=mpich
+/* The target stays outside MPI until the call, and a test of its request, have returned. It has the
+ * numbers from 1 in every other cell, and `count` of them are fetched. */
+static void get_from_absent_target(long *values, int items, MPI_Datatype type, int count) {
     _Atomic int *step = NULL;
     MPI_Win shared;
     MPI_Datatype spaced;
-    MPI_Type_vector(2, 1, 2, MPI_LONG, &spaced);
+    MPI_Type_vector(count, 1, 2, MPI_LONG, &spaced);
     MPI_Type_commit(&spaced);
     MPI_Win_allocate_shared(rank ? 0 : 64, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &step, &shared);
     MPI_Win_shared_query(shared, 0, &(MPI_Aint){0}, &(int){0}, &step);
     *step = 0;
-    cells[2] = 3;
+    for (long i = 0; i < count; i++)
+        cells[2 * i] = i + 1;
     MPI_Win_lock_all(MPI_MODE_NOCHECK, win);
     MPI_Barrier(MPI_COMM_WORLD);
     if (rank == 1)
@@ -105,15 +107,41 @@ SCENARIO(without_waiting_for_the_target) {
     while (*step < rank + 1)
         sched_yield();
     if (rank == 0) {
-        long values[2] = {0};
         MPI_Request request;
-        MPI_Rget(values, 2, MPI_LONG, 1, 0, 1, spaced, win, &request);
+        MPI_Rget(values, items, type, 1, 0, 1, spaced, win, &request);
         MPI_Test(&request, &(int){0}, MPI_STATUS_IGNORE);
         *step = 2;
         MPI_Wait(&request, MPI_STATUS_IGNORE);
-        CHECK(values[1] == 3);
     }
     MPI_Win_unlock_all(win);
     MPI_Win_free(&shared);
     MPI_Type_free(&spaced);
+}
+
+SCENARIO(without_waiting_for_the_target) {
+    // run: window=create mpi=mpich
+    long values[2] = {0};
+    get_from_absent_target(values, 2, MPI_LONG, 2);
+    CHECK(rank || (values[0] == 1 && values[1] == 2));
+}
+
+/* The data ends at each place of two items, whose blocks are not in the order of their addresses.
+ */
+SCENARIO(into_part_of_an_item_without_waiting) {
+    // run: window=create mpi=mpich
+    // run: window=allocate mpi=mpich
+    // run: window=create checks=off mpi=mpich
+    static const int places[] = {3, 4, 0, 1, 8, 9, 5, 6};
+    MPI_Datatype crossed;
+    MPI_Type_create_indexed_block(2, 2, (int[]){3, 0}, MPI_LONG, &crossed);
+    MPI_Type_commit(&crossed);
+    for (int count = 1; count <= 8; count++) {
+        long values[10] = {0};
+        long expected[10] = {0};
+        for (int i = 0; i < count; i++)
+            expected[places[i]] = i + 1;
+        get_from_absent_target(values, 2, crossed, count);
+        CHECK(rank || memcmp(values, expected, sizeof values) == 0);
+    }
+    MPI_Type_free(&crossed);
 }
