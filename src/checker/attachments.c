@@ -48,7 +48,7 @@ struct survey {
 static bool survey_run(void *context, int64_t first, int64_t end) {
     struct survey *survey = context;
     for (uint64_t at = (uint64_t)first; at < (uint64_t)end;) {
-        const struct region *region = region_holding(survey->table, survey->window, at);
+        const struct region *region = region_holding(survey->table, survey->window, at, SIZE_MAX);
         if (!region || at > (uint64_t)first)
             survey->coverage = (struct coverage){region ? COVERED_BY_NEIGHBOURS : NOT_COVERED,
                                                  (uint64_t)first, (uint64_t)end};
@@ -70,7 +70,7 @@ struct coverage coverage_of(const struct region_table *table, uint64_t window,
     if (first < 0)
         return (struct coverage){NOT_COVERED, (uint64_t)first, (uint64_t)end};
     struct survey survey = {.table = table, .window = window};
-    const struct region *region = region_holding(table, window, (uint64_t)first);
+    const struct region *region = region_holding(table, window, (uint64_t)first, SIZE_MAX);
     if (!region || region->end < (uint64_t)end)
         piece_walk(layout, survey_run, &survey);
     return survey.coverage;

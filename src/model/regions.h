@@ -65,22 +65,11 @@ static inline bool regions_are_all_listed(const struct region_table *table, uint
     return false;
 }
 
-/* The region of the window that holds `address`, or NULL. In a table that may change, the answer
- * needs regions_were_stable. */
+/* The region of the window that holds `address`, or NULL. Only the `searched` that start nearest
+ * below it are tried. In a table that may change, the answer needs regions_were_stable. */
 INLINE const struct region *region_holding(const struct region_table *table, uint64_t window,
-                                           uint64_t address) {
-    for (size_t place = regions_up_to(table, address); place-- > 0;)
-        if (table->regions[place].window == window && address < table->regions[place].end)
-            return &table->regions[place];
-    return NULL;
-}
-
-/* As region_holding, but quick to fail too: it may miss a region that many others overlap. */
-INLINE const struct region *region_nearest_holding(const struct region_table *table,
-                                                   uint64_t window, uint64_t address) {
-    enum { SEARCHED = 8 };
-    size_t end = regions_up_to(table, address);
-    for (size_t place = end; place-- > 0 && end - place <= SEARCHED;)
+                                           uint64_t address, size_t searched) {
+    for (size_t place = regions_up_to(table, address); place-- > 0 && searched-- > 0;)
         if (table->regions[place].window == window && address < table->regions[place].end)
             return &table->regions[place];
     return NULL;

@@ -74,11 +74,13 @@ INLINE const struct region_table *table_of(const struct guarded *window, int tar
 }
 
 bool is_attached_here(const struct guarded *window, int target, int64_t first, int64_t end) {
+    enum { SEARCHED = 8 }; /* Few, to fail quickly: the full check finds what this misses. */
     const struct region_table *table = window->lists_regions ? table_of(window, target) : NULL;
     if (!table)
         return false;
     uint64_t edition = regions_begin_reading(table);
-    const struct region *region = region_nearest_holding(table, window->model.id, (uint64_t)first);
+    const struct region *region =
+        region_holding(table, window->model.id, (uint64_t)first, SEARCHED);
     return region && (uint64_t)end <= region->end && regions_were_stable(table, edition);
 }
 
