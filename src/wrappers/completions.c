@@ -67,14 +67,17 @@ static NOINLINE void count_wildcard(const struct pending *pending, const MPI_Sta
     traffic_add_loose(-1);
 }
 
+INLINE void note_completed(MPI_Request handle, const MPI_Request *variable) {
+    request_forget((uintptr_t)handle);
+    if (UNLIKELY(PEEK(open_request_count)) && handle != MPI_REQUEST_NULL)
+        open_requests_take((struct request_name){(uintptr_t)handle, variable}, NULL);
+}
+
 /* For a request that the call may have completed, with its status at `place`. */
 INLINE void look_at(const struct batch *batch, const MPI_Request *requests, int index, int place) {
     if ((unsigned)index >= (unsigned)batch->count || requests[index] != MPI_REQUEST_NULL)
         return;
-    request_forget((uintptr_t)batch->pending[index].handle);
-    if (UNLIKELY(PEEK(open_request_count)) && batch->pending[index].handle != MPI_REQUEST_NULL)
-        open_requests_take(
-            (struct request_name){(uintptr_t)batch->pending[index].handle, &requests[index]}, NULL);
+    note_completed(batch->pending[index].handle, &requests[index]);
     if (UNLIKELY(batch->has_wildcards))
         count_wildcard(&batch->pending[index], &batch->statuses[place]);
 }
@@ -113,7 +116,6 @@ INLINE void check_sole_waiter(int count, const MPI_Request *requests, enum call 
 }
 
 static NOINLINE int wait_attentively(MPI_Request *request, MPI_Status *status) {
-    check_sole_waiter(1, request, CALL_Wait);
     struct batch batch;
     status = open_batch(&batch, 1, request, status, status == MPI_STATUS_IGNORE);
     struct activity *activity =
@@ -123,13 +125,14 @@ static NOINLINE int wait_attentively(MPI_Request *request, MPI_Status *status) {
 }
 
 int wrap_Wait(MPI_Request *request, MPI_Status *status) {
-    if (UNLIKELY(!request || PEEK(traffic.loose_receives) || PEEK(open_request_count)))
+    check_sole_waiter(1, request, CALL_Wait);
+    if (UNLIKELY(!request || PEEK(traffic.loose_receives)))
         return wait_attentively(request, status);
-    uintptr_t handle = (uintptr_t)*request;
-    struct activity *activity = enter_call(IN_REQUEST, CALL_Wait, handle, 0);
+    MPI_Request handle = *request;
+    struct activity *activity = enter_call(IN_REQUEST, CALL_Wait, (uintptr_t)handle, 0);
     int error = activity_leave(activity, onward.Wait(request, status));
     if (LIKELY(*request == MPI_REQUEST_NULL))
-        request_forget(handle);
+        note_completed(handle, request);
     return error;
 }
 
