@@ -76,3 +76,17 @@ const char *unknown_window_call(void) {
     }
     return answer;
 }
+
+static bool defines_unknown_operation(const struct object *object, void *unused) {
+    (void)unused;
+    for (size_t i = is_library_or_binding(object) ? object_symbol_count(object) : 0; i-- > 0;) {
+        const char *name = object->names + object->symbols[i].st_name;
+        if (is_unknown_window_call(name) && !strcasestr(name, "_Win_"))
+            return true;
+    }
+    return false;
+}
+
+bool library_has_unknown_operation(void) {
+    return objects_visit(defines_unknown_operation, NULL);
+}

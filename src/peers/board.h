@@ -13,7 +13,9 @@ enum {
     POSTED_FLAGS = 4096,
     SNAPSHOT_ROOM = 2 << 20,
     REGIONS_ROOM = 2 << 20,
-    SEAT_ROOM = SNAPSHOT_ROOM + REGIONS_ROOM,
+    LOANS = 16,
+    LOAN_ROOM = 64 << 10,
+    SEAT_ROOM = SNAPSHOT_ROOM + REGIONS_ROOM + LOANS * LOAN_ROOM,
     BOARD_LINE = 128,
 };
 
@@ -30,6 +32,7 @@ struct seat {
     _Alignas(BOARD_LINE) _Atomic uint64_t doorbell; /* letters sent to it from this host */
     _Atomic bool lacks_slots;                       /* so that a window's absence says nothing */
     _Atomic bool probes_far;                        /* so that a window may be in any slot */
+    _Atomic int borrowers[LOANS];                   /* see host_memory_lend */
     /* The watchdog's part. `edition` is odd while the snapshot is being written. */
     _Alignas(BOARD_LINE) _Atomic uint64_t edition;
     _Atomic uint64_t answered;
@@ -57,7 +60,7 @@ struct board {
     _Atomic int32_t reporter;       /* the rank that prints the summary */
     _Atomic uint64_t ends_at_ns;    /* when the ranks exit; otherwise 0 */
     struct bulletin bulletin;
-    struct seat seats[]; /* and after them, room for each one's snapshot and regions */
+    struct seat seats[]; /* and after them, room for each one's snapshot, regions and loans */
 };
 
 INTERNAL struct board *board;
@@ -80,6 +83,10 @@ static inline char *board_snapshot(int seat) {
 
 static inline struct region_table *board_regions(int seat) {
     return (struct region_table *)(void *)(board_snapshot(seat) + SNAPSHOT_ROOM);
+}
+
+static inline char *board_loan(int seat, int loan) {
+    return board_snapshot(seat) + SNAPSHOT_ROOM + REGIONS_ROOM + (size_t)loan * LOAN_ROOM;
 }
 
 /* NULL if the rank has never posted that window, or had no room to say so. */

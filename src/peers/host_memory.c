@@ -4,11 +4,13 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/pages.h"
+#include "peers/board.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
@@ -81,16 +83,16 @@ static char *find_addresses(size_t size, size_t alignment) {
 }
 
 /* Needs the first rank's entry in /proc, and obeys the limit on file size. */
-static int map_file(char *base, size_t size, MPI_Comm host, bool is_first) {
+static int map_file(char *base, size_t size, MPI_Comm comm, bool is_first) {
     struct offer offer = {0};
     int fd = is_first ? create_file(size, &offer) : -1;
-    int error = library.Bcast(&offer, sizeof offer, MPI_BYTE, 0, host) ? EIO : offer.error;
+    int error = library.Bcast(&offer, sizeof offer, MPI_BYTE, 0, comm) ? EIO : offer.error;
     if (!is_first && !error && (fd = open_file(&offer)) < 0)
         error = errno;
     if (!error &&
         mmap(base, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) == MAP_FAILED)
         error = errno;
-    error = highest_of_all(error, host);
+    error = highest_of_all(error, comm);
     if (fd >= 0)
         close(fd);
     return error;
@@ -125,15 +127,15 @@ static int attach_segment(uint64_t *base, size_t size, const struct offer *offer
 }
 
 /* Needs one IPC namespace, and one of the host's few thousand ids. */
-static int map_segment(char *base, size_t size, MPI_Comm host, bool is_first) {
+static int map_segment(char *base, size_t size, MPI_Comm comm, bool is_first) {
     uint64_t *first_word = (void *)base;
     struct offer offer = {0};
     if (is_first)
         offer.error = create_segment(first_word, size, &offer);
-    int error = library.Bcast(&offer, sizeof offer, MPI_BYTE, 0, host) ? EIO : offer.error;
+    int error = library.Bcast(&offer, sizeof offer, MPI_BYTE, 0, comm) ? EIO : offer.error;
     if (!is_first && !error)
         error = attach_segment(first_word, size, &offer);
-    error = highest_of_all(error, host);
+    error = highest_of_all(error, comm);
     if (!error && is_first)
         *first_word = 0;
     return error;
@@ -145,20 +147,20 @@ static int reserve_own_part(char *base, const struct host_memory_request *reques
                : ENOMEM;
 }
 
-int host_memory_map(struct host_memory *memory, MPI_Comm host,
+int host_memory_map(struct host_memory *memory, MPI_Comm comm,
                     const struct host_memory_request *request) {
     int saved_errno = errno;
     int rank = 0;
-    library.Comm_rank(host, &rank);
+    library.Comm_rank(comm, &rank);
     *memory = (struct host_memory){0};
     if (fits_in_memory(request->size - request->spare))
-        *memory =
-            (struct host_memory){find_addresses(request->size, request->alignment), request->size};
-    int error = highest_of_all(memory->base ? 0 : ENOMEM, host);
-    if (!error && map_file(memory->base, request->size, host, rank == 0) != 0)
-        error = map_segment(memory->base, request->size, host, rank == 0);
+        *memory = (struct host_memory){find_addresses(request->size, request->alignment),
+                                       .size = request->size};
+    int error = highest_of_all(memory->base ? 0 : ENOMEM, comm);
+    if (!error && map_file(memory->base, request->size, comm, rank == 0) != 0)
+        error = map_segment(memory->base, request->size, comm, rank == 0);
     if (!error)
-        error = highest_of_all(reserve_own_part(memory->base, request), host);
+        error = highest_of_all(reserve_own_part(memory->base, request), comm);
     if (error)
         host_memory_unmap(memory);
     else if (request->spare) /* Dumping core would give every untouched page memory. */
@@ -167,8 +169,38 @@ int host_memory_map(struct host_memory *memory, MPI_Comm host,
     return error;
 }
 
+/* The count is one more than the borrowers, so the last of them can clear the block before it is
+ * free. */
+int host_memory_lend(int ranks) {
+    for (int loan = 0; loan < LOANS; loan++) {
+        _Atomic int *borrowers = &own_seat()->borrowers[loan];
+        if (!atomic_compare_exchange_strong(borrowers, &(int){0}, ranks + 1))
+            continue;
+        if (pages_reserve(board_loan(host.own_seat, loan), LOAN_ROOM))
+            return host.own_seat * LOANS + loan;
+        *borrowers = 0;
+        break;
+    }
+    return NO_LOAN;
+}
+
+bool host_memory_borrow(struct host_memory *memory, int loan, size_t size) {
+    if (loan == NO_LOAN)
+        return false;
+    *memory =
+        (struct host_memory){board_loan(loan / LOANS, loan % LOANS), size <= LOAN_ROOM ? size : 0,
+                             &board->seats[loan / LOANS].borrowers[loan % LOANS]};
+    if (size > LOAN_ROOM)
+        host_memory_unmap(memory);
+    return memory->base;
+}
+
 void host_memory_unmap(struct host_memory *memory) {
-    if (memory->base)
+    if (memory->borrowers && --*memory->borrowers == 1) {
+        memset(memory->base, 0, memory->size);
+        *memory->borrowers = 0;
+    } else if (!memory->borrowers && memory->base) {
         munmap(memory->base, memory->size);
+    }
     *memory = (struct host_memory){0};
 }

@@ -1,5 +1,6 @@
 /* Making and freeing windows. */
 #include "base/hash.h"
+#include "base/unknown_calls.h"
 #include "checker/epochs.h"
 #include "checker/lifetime.h"
 #include "checker/promises.h"
@@ -92,7 +93,8 @@ static int conclude(const struct birth *birth, bool is_tracked, int error) {
 /* Decides what the library is given. Returns an error that has been raised. */
 static int place(struct birth *birth) {
     birth->placement = (struct placement){birth->base, birth->size, birth->unit};
-    if (!library_faults.base_alignment || !birth->members || job.is_finalized)
+    if (!library_faults.base_alignment || !(job.common_fixups & FIXUP_LIBRARY) || !birth->members ||
+        job.is_finalized)
         return MPI_SUCCESS;
     return work_around_base(birth->call, birth->comm, birth->flavor == FLAVOR_ALLOCATE,
                             &birth->placement, &birth->realignment);
@@ -185,12 +187,17 @@ static void prepare_on_one_host(const struct shared_request *request, struct bir
         report_not_served(NULL, birth->call, obstacle_text(obstacle));
 }
 
-/* A call that we do not intercept would not have its displacement converted. */
+/* An operation that we do not intercept would not have its displacement converted. The program may
+ * load its caller at any time, so what counts is whether the library has one. */
 static bool serves_across_hosts(const struct birth *birth, int ranks_here) {
     bool is_on = job.common_fixups & FIXUP_SHARED;
-    bool serves = is_on && !highest_of_all(loaded_obstacle() == OBSTACLE_UNKNOWN_CALL, birth->comm);
+    bool is_unsafe =
+        is_on && shared_may_convert(birth->size, birth->unit) && library_has_unknown_operation();
+    bool serves = is_on && !highest_of_all(is_unsafe, birth->comm);
     if (is_on && !serves)
-        report_not_served(NULL, birth->call, obstacle_text(OBSTACLE_UNKNOWN_CALL));
+        report_not_served(NULL, birth->call,
+                          "the library has an operation that rmaguard does not intercept, and "
+                          "would misplace its data");
     report_spanning_hosts(birth->call, birth->members->roster.count, ranks_here, serves);
     return serves;
 }

@@ -53,13 +53,15 @@ static bool has_mended_gets(void) {
 }
 
 void library_faults_find(void) {
-    if (job.everyone == MPI_COMM_NULL || !(job.common_fixups & FIXUP_LIBRARY))
+    if (job.everyone == MPI_COMM_NULL || !(job.common_fixups & (FIXUP_LIBRARY | FIXUP_SHARED)))
+        return;
+    bool has_ucx = device_has("ucx");
+    if (has_ucx)
+        library_faults.base_alignment = highest_of_all(measure_rounding(), job.everyone);
+    if (!(job.common_fixups & FIXUP_LIBRARY))
         return;
     library_faults.miscounts_posts = !library_is_open_mpi() && !device_has("ch3");
-    if (!device_has("ucx"))
-        return;
-    library_faults.base_alignment = highest_of_all(measure_rounding(), job.everyone);
-    library_faults.ends_gets_early = !has_mended_gets();
+    library_faults.ends_gets_early = has_ucx && !has_mended_gets();
 }
 
 /* Since version 5 the rdma component also serves TCP, where it needs its target's progress. */

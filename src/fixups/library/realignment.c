@@ -68,7 +68,7 @@ int realign(MPI_Comm comm, bool is_allocated, struct placement *placement,
                                         .unit_attribute = (int)own.unit};
     *made = share_footings(comm, &survey, own, realignment);
     placement->size += own.lead + padding;
-    if (!is_allocated) {
+    if (own.lead) {
         placement->base = (void *)((uintptr_t)placement->base - (uintptr_t)own.lead);
         placement->unit = 1;
     }

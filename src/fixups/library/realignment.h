@@ -1,7 +1,8 @@
 /* Windows on a library that rounds their base down and then misplaces the data.
  *
  * A created window is given to the library from the rounded base, with a unit of one byte, and each
- * displacement is converted. An allocated one is padded, so that the next rank's starts aligned. */
+ * displacement is converted; a rank whose base is aligned keeps its own arguments. An allocated one
+ * is padded, so that the next rank's starts aligned. */
 #pragma once
 
 #include "model/library.h"
@@ -48,6 +49,8 @@ static inline MPI_Aint realigned_displacement(const struct realignment *realignm
         displacement < 0)
         return displacement;
     const struct footing *footing = footing_of(realignment, target);
+    if (!footing->lead)
+        return displacement;
     return (MPI_Aint)((uint64_t)displacement * (uint64_t)footing->unit + (uint64_t)footing->lead);
 }
 

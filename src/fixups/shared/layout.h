@@ -5,10 +5,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* MPICH 4.0.2 rounds a window's base down to 16 bytes and then misplaces the data. So the library
- * is given an aligned base with a unit of one byte, and we add the rest to each displacement. */
-enum { LIBRARY_BASE_ALIGNMENT = 64 };
-
 /* What each rank tells all others. */
 struct wish {
     int64_t size;
@@ -17,6 +13,7 @@ struct wish {
     uint32_t cache_line;
     int host; /* the lowest rank there */
     int noncontig;
+    int64_t loan; /* for the control block; only the first rank offers one */
 };
 
 struct layout {

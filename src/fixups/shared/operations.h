@@ -33,7 +33,7 @@ int shared_perform(struct shared_window *shared, const struct operation *operati
 INLINE MPI_Aint shared_library_displacement(const struct shared_window *shared,
                                             const struct operation *operation) {
     const struct segment *segment = &shared->segments[operation->target];
-    return operation->displacement * segment->unit + segment->lead;
+    return operation->displacement * segment->scale + segment->lead;
 }
 
 INLINE void move_bytes(void *to, const void *from, size_t bytes) {

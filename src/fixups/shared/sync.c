@@ -149,7 +149,7 @@ int shared_flush_with_library(struct shared_window *shared, int target, bool rem
         return onward_flush(shared->handle, target, remotely);
     int error = MPI_SUCCESS;
     uint64_t mark = 0;
-    if (!segment || backlog_is_pending(&segment->backlog, &mark)) {
+    if (!segment || backlog_is_pending(&segment->backlog, &mark) || PEEK(has_made_unknown_call)) {
         error = onward_flush(shared->handle, target, remotely);
         if (segment && remotely && !error)
             backlog_clear(&segment->backlog, mark);

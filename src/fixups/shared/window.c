@@ -3,10 +3,13 @@
 #include "base/arithmetic.h"
 #include "base/message.h"
 #include "base/shm_folder.h"
+#include "fixups/library/faults.h"
 #include "fixups/shared/delegation.h"
 #include "fixups/shared/layout.h"
 #include "fixups/shared/trap.h"
 #include "model/hints.h"
+#include "model/host.h"
+#include "model/job.h"
 #include "peers/tags.h"
 
 #include <errno.h>
@@ -26,6 +29,16 @@ struct draft {
     struct layout layout;
 };
 
+/* The library misplaces the data of a window whose base is not a multiple of this. A window of ours
+ * is also longer by it, so that it has room for its lead, and a byte to fetch when it is locked. */
+static size_t base_alignment(void) {
+    return larger((uint64_t)library_faults.base_alignment, 1);
+}
+
+bool shared_may_convert(MPI_Aint size, MPI_Aint unit) {
+    return (size_t)size % base_alignment() != 0 || unit > INT_MAX;
+}
+
 static uint32_t alignment_wished(MPI_Info info) {
     unsigned long asked = strtoul(hint_of(info, "mpi_minimum_memory_alignment").text, NULL, 10);
     bool is_valid = asked <= UINT32_MAX && (asked & (asked - 1)) == 0;
@@ -43,9 +56,13 @@ static bool exchange_wishes(struct draft *draft) {
     struct wish own = {.size = request->size,
                        .unit = request->unit,
                        .alignment = (uint32_t)sysconf(_SC_PAGESIZE),
-                       .cache_line = cache_line()};
+                       .cache_line = cache_line(),
+                       .loan = NO_LOAN};
+    if (draft->shared->rank == 0 && job.confers && host_seats_all(request->roster))
+        own.loan = host_memory_lend(draft->shared->size);
     if (draft->shared->spans_hosts) {
-        own.alignment = (uint32_t)larger(own.alignment, alignment_wished(request->info));
+        own.alignment = (uint32_t)larger(larger(own.alignment, base_alignment()),
+                                         alignment_wished(request->info));
         own.noncontig = hint_is_true(request->info, "alloc_shared_noncontig");
         own.host = draft->shared->rank;
         library.Bcast(&own.host, 1, MPI_INT, 0, request->host);
@@ -87,7 +104,8 @@ static void place_segments(struct draft *draft, char *data) {
             wishes[rank].host == rank ? hosts++ : shared->segments[wishes[rank].host].host;
         if (data) {
             segment->base = is_here ? data + offset : NULL;
-            segment->lead = (int)(offset % LIBRARY_BASE_ALIGNMENT);
+            segment->lead = (int)(offset % base_alignment());
+            segment->scale = segment->lead || segment->unit > INT_MAX ? segment->unit : 1;
         } else {
             segment->lock = control_part(&shared->control, rank, PART_LOCK);
             segment->bulk = control_part(&shared->control, rank, PART_BULK);
@@ -108,14 +126,16 @@ static int map_block(struct draft *draft) {
     /* A page between them keeps a stray store just past the last segment from breaking a lock. */
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     size_t control_at =
-        shared->spans_hosts ? round_up(layout->data_size + LIBRARY_BASE_ALIGNMENT, page) + page : 0;
+        shared->spans_hosts ? round_up(layout->data_size + base_alignment(), page) + page : 0;
     struct host_memory_request wanted = {
         .size = control_at + control->stride * (size_t)control->ranks,
         .alignment = layout->alignment,
         .own_start = control_at + control->stride * (size_t)control->rank,
         .own_size = control->stride,
         .spare = control_at};
-    int cause = host_memory_map(&shared->memory, draft->request->host, &wanted);
+    int cause = host_memory_borrow(&shared->memory, (int)draft->wishes[0].loan, wanted.size)
+                    ? 0
+                    : host_memory_map(&shared->memory, draft->request->host, &wanted);
     if (cause)
         return cause;
     control->base = shared->memory.base + control_at;
@@ -226,8 +246,9 @@ static int create_handle(struct shared_window *shared, const struct shared_reque
         shared->post_tag = agree_on_tag(request->comm);
     shared->roster = roster_copy(request->roster);
     /* The same slack on every rank, so that a same_size hint stays true. */
-    int error = onward.Win_create(own->base - own->lead, own->size + LIBRARY_BASE_ALIGNMENT, 1,
-                                  request->info, request->comm, &shared->handle);
+    int error = onward.Win_create(own->base - own->lead, own->size + (MPI_Aint)base_alignment(),
+                                  (int)(own->unit / own->scale), request->info, request->comm,
+                                  &shared->handle);
     if (error != MPI_SUCCESS)
         return error;
     library.Win_set_name(shared->handle, ""); /* Open MPI names it after its component. */

@@ -22,9 +22,10 @@ struct segment {
     struct fair_lock *lock;     /* these two on a one-host window only */
     struct bulk_lock *bulk;
     enum { LOCK_UNCHECKED, LOCK_SHARED, LOCK_EXCLUSIVE } held;
-    int host_rank; /* negative on another host */
-    int host;      /* an index into host_names */
-    int lead;      /* from the base that the library knows to the segment's */
+    int host_rank;  /* negative on another host */
+    int host;       /* an index into host_names */
+    int lead;       /* from the base that the library knows to the segment's */
+    MPI_Aint scale; /* the library's units in one of the program's */
     struct backlog backlog;
 };
 
@@ -77,6 +78,10 @@ struct shared_window *shared_prepare(const struct shared_request *request, enum 
 
 /* Finds the segments of the window that the library has made. */
 void shared_adopt(struct shared_window *shared, MPI_Win handle);
+
+/* Across hosts the library's window has the program's own base and unit, unless the library would
+ * round that base down or cannot take that unit. Whether this rank's arguments may lead to that. */
+bool shared_may_convert(MPI_Aint size, MPI_Aint unit);
 
 /* Collective. On failure the error has been raised on the communicator, on every rank. */
 int shared_create_across_hosts(const struct shared_request *request,

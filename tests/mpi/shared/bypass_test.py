@@ -10,18 +10,21 @@ from . import subject
 
 
 class Bypass(PreloadTest):
-    def run_with(self, neighbour: object, scenario: str, window: str = "none") -> Outcome:
-        return execute([*SETUP.launcher(Run()), "env", f"LD_PRELOAD={SETUP.library}:{neighbour}",
+    def run_with(self, neighbour: object, scenario: str, window: str = "none",
+                 run: Run = Run()) -> Outcome:
+        return execute([*SETUP.launcher(run), "env", f"LD_PRELOAD={SETUP.library}:{neighbour}",
                         "RMAGUARD_VERBOSE=1", "RMAGUARD_ENFORCE=1", *subject(scenario, window)],
                        self.folder)
 
-    def with_extension(self, scenario: str) -> Outcome:
+    def extended_library(self) -> object:
         # The library's name tells which back end it needs.
         linked = execute(["ldd", SETUP.programs / "banner"], self.folder).stdout
         name = re.findall(r"\blibmpi(?:ch|_abi)?\.so\.\d+", linked)[0]
-        release = shutil.copy(SETUP.programs / "libextended_library.so", self.folder / f"{name}.1")
-        outcome = self.run_with(release, scenario)
-        self.assert_ends(outcome, 67, BOTH_DONE)
+        return shutil.copy(SETUP.programs / "libextended_library.so", self.folder / f"{name}.1")
+
+    def with_extension(self, scenario: str, run: Run = Run()) -> Outcome:
+        outcome = self.run_with(self.extended_library(), scenario, run=run)
+        self.assert_ends(outcome, 67, [f"rank {rank} is done" for rank in range(run.ranks)])
         self.assert_says(outcome, "^rmaguard: 0 errors, 0 warnings")
         self.assert_says(outcome, "not fully checked.*MPIX_Put_long", None)
         return outcome
@@ -35,6 +38,17 @@ class Bypass(PreloadTest):
 
     def test_a_call_that_is_found_by_name_is_completed(self) -> None:
         self.with_extension("extension_found_by_name")
+
+    def test_a_call_that_is_imported_late_finds_its_place_across_hosts(self) -> None:
+        self.with_extension("extension_imported_across_hosts", Run(ranks=4, hosts=2))
+
+    def test_no_window_is_served_whose_displacements_such_a_call_would_miss(self) -> None:
+        outcome = self.run_with(self.extended_library(), "extension_beside_odd_bases",
+                                run=Run(ranks=4, hosts=2))
+        if "would misplace its data" in outcome.stderr:
+            self.assertEqual((SETUP.family, outcome.status), ("mpich", 66), outcome)
+        else:
+            self.assert_ends(outcome, 67, [f"rank {rank} is done" for rank in range(4)])
 
     def test_a_tool_behind_us_loses_no_call(self) -> None:
         outcome = self.run_with(SETUP.programs / "libcounting-tool.so", "puts_once", "shared")

@@ -55,3 +55,26 @@ SCENARIO(a_window_takes_one_context_id) {
     for (int i = 0; i < WINDOWS; i++)
         CHECK(MPI_Win_free(&windows[i]) == MPI_SUCCESS);
 }
+
+/* More windows than a rank has control blocks to lend, twice over. A block that was used before, or
+ * that another window has too, would let a fence return before the slower rank's put. */
+SCENARIO(each_window_has_a_fresh_control_block) {
+    // run: window=none ranks=2
+    enum { WINDOWS = 20 };
+    MPI_Win windows[WINDOWS];
+    for (int round = 0; round < 2; round++) {
+        for (int i = 0; i < WINDOWS; i++) {
+            char *own = allocate(1, "false", &windows[i]);
+            *own = 0;
+            MPI_Win_fence(0, windows[i]);
+            if (rank == 0) {
+                usleep(2000);
+                MPI_Put("x", 1, MPI_CHAR, 1, 0, 1, MPI_CHAR, windows[i]);
+            }
+            MPI_Win_fence(MPI_MODE_NOSUCCEED, windows[i]);
+            CHECK(*own == (rank ? 'x' : 0));
+        }
+        for (int i = 0; i < WINDOWS; i++)
+            MPI_Win_free(&windows[i]);
+    }
+}

@@ -109,6 +109,43 @@ SCENARIO(extension_found_by_name) {
     put_with_extension(look_up_extension);
 }
 
+/* Rank 0 puts into cell 2 of a rank on its host and of one on another. The former is slow to serve
+ * the put, so that a flush which does not wait for it shows. */
+SCENARIO(extension_imported_across_hosts) {
+    volatile long *theirs = NULL;
+    open_window("shared");
+    MPI_Win_shared_query(win, 1, &(MPI_Aint){0}, &(int){0}, (void *)&theirs);
+    MPI_Win_lock_all(MPI_MODE_NOCHECK, win);
+    if (rank == 1)
+        usleep(200000);
+    for (int target = 1; rank == 0 && target <= 2; target++) {
+        CHECK(import_extension()(&one, target, 2, win) == MPI_SUCCESS);
+        MPI_Win_flush(target, win);
+        CHECK(theirs[2] == 1);
+    }
+    MPI_Win_unlock_all(win);
+    MPI_Win_fence(0, win);
+    CHECK(cells[0] == 0 && cells[2] == (rank == 1 || rank == 2));
+    printf("rank %d is done\n", rank);
+}
+
+/* A library that rounds bases down cannot have this window as it is. */
+SCENARIO(extension_beside_odd_bases) {
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    MPI_Win odd;
+    if (MPI_Win_allocate_shared(3 * sizeof *cells, sizeof *cells, MPI_INFO_NULL, MPI_COMM_WORLD,
+                                &cells, &odd) != MPI_SUCCESS)
+        return;
+    memset(cells, 0, 3 * sizeof *cells);
+    MPI_Win_fence(0, odd);
+    if (rank == 0)
+        CHECK(import_extension()(&one, 3, 2, odd) == MPI_SUCCESS);
+    MPI_Win_fence(MPI_MODE_NOSUCCEED, odd);
+    CHECK(cells[0] == 0 && cells[1] == 0 && cells[2] == (rank == 3));
+    MPI_Win_free(&odd);
+    printf("rank %d is done\n", rank);
+}
+
 SCENARIO(killed_with_a_window) {
     allocate(16L * MEGABYTE);
     MPI_Barrier(MPI_COMM_WORLD);
