@@ -8,6 +8,8 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <gnu/lib-names.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -73,6 +75,24 @@ TEST(a_load_is_counted_without_a_walk) {
     assert_true(modules_ever_loaded() > before);
     assert_int_equal(modules_ever_loaded(), count_loads());
     dlclose(handle);
+}
+
+static bool list_file(const struct object *object, void *list) {
+    snprintf(strchr(list, '\0'), NAME_MAX, "%s", base_name(object->info.dlpi_name));
+    return strlen(list) > NAME_MAX;
+}
+
+TEST(only_the_new_object_is_visited_though_another_was_unloaded) {
+    void *old = dlopen(LIBUTIL_SO, RTLD_LAZY);
+    uint64_t loads = modules_ever_loaded();
+    char files[2 * NAME_MAX] = "";
+    assert_true(old && objects_visit_since(loads, list_file, files));
+    assert_string_equal(files, "");
+    void *new = dlopen(LIBANL_SO, RTLD_LAZY);
+    dlclose(old);
+    assert_true(new &&objects_visit_since(loads, list_file, files));
+    assert_string_equal(files, LIBANL_SO);
+    dlclose(new);
 }
 
 static void use_the_loader(void) {
@@ -142,6 +162,7 @@ int main(void) {
         cmocka_unit_test(every_name_in_the_c_library_resolves_as_dlsym_says),
         cmocka_unit_test(addresses_are_located_as_dladdr_says),
         cmocka_unit_test(a_load_is_counted_without_a_walk),
+        cmocka_unit_test(only_the_new_object_is_visited_though_another_was_unloaded),
         cmocka_unit_test(dlerror_is_kept_in_each_of_its_states),
         cmocka_unit_test(a_page_keeps_the_protection_that_it_had),
         cmocka_unit_test(window_calls_outside_the_table_are_told_by_name),
