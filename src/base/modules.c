@@ -38,12 +38,13 @@ bool same_module(const void *a, const void *b) {
 
 struct search {
     const char *name;
+    uint32_t hash;
     void *found;
 };
 
 static bool look_in(const struct object *object, void *context) {
     struct search *search = context;
-    search->found = object_resolve(object, object_find(object, search->name));
+    search->found = object_resolve(object, object_find_hashed(object, search->name, search->hash));
     return search->found;
 }
 
@@ -52,7 +53,7 @@ static bool look_in_scope(const struct object *object, void *search) {
 }
 
 void *module_symbol(const void *inside, const char *name) {
-    struct search search = {.name = name};
+    struct search search = {name, .hash = symbol_hash(name)};
     object_visit_at(inside, look_in_scope, &search);
     return search.found;
 }
@@ -66,13 +67,13 @@ bool module_exports(const void *inside, const char *name) {
 }
 
 void *process_symbol(const char *name) {
-    struct search search = {.name = name};
+    struct search search = {name, .hash = symbol_hash(name)};
     objects_visit(look_in, &search);
     return search.found;
 }
 
 void *next_symbol(const char *name) {
-    struct search search = {.name = name};
+    struct search search = {name, .hash = symbol_hash(name)};
     objects_visit_after((const void *)look_in, look_in, &search);
     return search.found;
 }

@@ -213,11 +213,15 @@ static struct gnu_table read_gnu_table(const uint32_t *header) {
                               buckets + header[BUCKETS]};
 }
 
-static uint32_t find_by_gnu_hash(const struct object *object, const char *name) {
-    struct gnu_table table = read_gnu_table(object->gnu_hash);
+uint32_t symbol_hash(const char *name) {
     uint32_t hash = 5381;
     for (const char *letter = name; *letter; letter++)
         hash = hash * 33 + (uint8_t)*letter;
+    return hash;
+}
+
+static uint32_t find_by_gnu_hash(const struct object *object, const char *name, uint32_t hash) {
+    struct gnu_table table = read_gnu_table(object->gnu_hash);
     for (uint32_t index = table.bucket_count ? table.buckets[hash % table.bucket_count] : 0;
          index;) {
         uint32_t other = table.hashes[index - table.first_hashed];
@@ -242,13 +246,17 @@ static uint32_t find_by_sysv_hash(const struct object *object, const char *name)
     return index;
 }
 
-const elf_symbol *object_find(const struct object *object, const char *name) {
+const elf_symbol *object_find_hashed(const struct object *object, const char *name, uint32_t hash) {
     uint32_t index = 0;
     if (object->gnu_hash)
-        index = find_by_gnu_hash(object, name);
+        index = find_by_gnu_hash(object, name, hash);
     else if (object->sysv_hash)
         index = find_by_sysv_hash(object, name);
     return index ? &object->symbols[index] : NULL;
+}
+
+const elf_symbol *object_find(const struct object *object, const char *name) {
+    return object_find_hashed(object, name, symbol_hash(name));
 }
 
 void *object_resolve(const struct object *object, const elf_symbol *symbol) {

@@ -52,6 +52,10 @@ bool object_holds(const struct object *object, const void *address);
 /* The default version of a symbol that it defines, or NULL. */
 const elf_symbol *object_find(const struct object *object, const char *name);
 
+/* The same, for a name that is sought in many objects and hashed once. */
+uint32_t symbol_hash(const char *name);
+const elf_symbol *object_find_hashed(const struct object *object, const char *name, uint32_t hash);
+
 /* What dlsym would give. NULL for a NULL `symbol`, and in an object that is not relocated yet. */
 void *object_resolve(const struct object *object, const elf_symbol *symbol);
 

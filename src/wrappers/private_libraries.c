@@ -26,8 +26,9 @@ static bool collect_private(const struct object *object, void *context) {
 }
 
 static any_function find_definition(const struct libraries *libraries, const char *name) {
+    uint32_t hash = symbol_hash(name);
     for (size_t i = 0; i < libraries->count; i++) {
-        const elf_symbol *symbol = object_find(&libraries->all[i], name);
+        const elf_symbol *symbol = object_find_hashed(&libraries->all[i], name, hash);
         if (symbol)
             return ELF64_ST_TYPE(symbol->st_info) == STT_TLS
                        ? NULL
