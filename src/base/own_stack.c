@@ -9,9 +9,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #if __has_include(<valgrind/valgrind.h>)
 #include <valgrind/valgrind.h>
@@ -138,16 +136,8 @@ static size_t room_on_thread_stack(void) {
     return room < size ? room : 0;
 }
 
-/* For the main thread, pthread_getattr_np parses all of /proc/self/maps. The program's name is at
- * the top of that stack, and the kernel maps nothing else so near. */
-static bool is_near_top_of_main_stack(void) {
-    struct rlimit limit;
-    return getauxval(AT_EXECFN) - (uintptr_t)__builtin_frame_address(0) < sizeof first.bytes &&
-           getrlimit(RLIMIT_STACK, &limit) == 0 && limit.rlim_cur >= 2 * sizeof first.bytes;
-}
-
 void run_on_ample_stack(void (*work)(void *context), void *context) {
-    if (is_near_top_of_main_stack() || room_on_thread_stack() >= sizeof first.bytes / 2)
+    if (room_on_thread_stack() >= sizeof first.bytes / 2)
         work(context);
     else
         run_on_own_stack(work, context);
