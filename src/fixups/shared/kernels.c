@@ -1,24 +1,39 @@
 #include "fixups/shared/kernels.h"
 
 #include <stdint.h>
+#include <string.h>
 
 /* Sanitizers start after the dynamic loader has chosen among the clones, and crash in that. */
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__) &&      \
     !defined(__clang__)
 #define VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
+/* A loop that is unrolled in full is no longer vectorised. */
+#define INDEPENDENT _Pragma("GCC ivdep") _Pragma("GCC unroll 2")
 #else
 #define VECTORISED
+#define INDEPENDENT
 #endif
 #define SCALAR
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and attributes */
 
+/* A line at a time, from the end. Going forwards is slower if the target lies a little further into
+ * its page than the origin, as in Open MPI's windows: loads then wait for stores to like addresses.
+ */
 #define KERNEL(name, type, attribute, statement)                                                   \
     static attribute void name(void *into, const void *from, size_t count) {                       \
         typedef type __attribute__((aligned(1))) unaligned;                                        \
+        enum { STEP = KERNEL_LINE / sizeof(type) };                                                \
+        for (; count >= STEP; count -= STEP) {                                                     \
+            unaligned *a = (unaligned *)into + count - STEP;                                       \
+            const unaligned *b = (const unaligned *)from + count - STEP;                           \
+            INDEPENDENT for (size_t i = 0; i < STEP; i++) {                                        \
+                statement;                                                                         \
+            }                                                                                      \
+        }                                                                                          \
         unaligned *a = into;                                                                       \
         const unaligned *b = from;                                                                 \
-        for (size_t i = 0; i < count; i++) {                                                       \
+        INDEPENDENT for (size_t i = 0; i < count; i++) {                                           \
             statement;                                                                             \
         }                                                                                          \
     }
@@ -97,6 +112,30 @@ PAIR(double_int, double, int)
 PAIR(long_double_int, long double, int)
 PAIR(float_float, float, float)
 PAIR(double_double, double, double)
+
+/* At least a line. The first and the last are copied apart, so that the others can be aligned. */
+static VECTORISED void copy_backwards(char *to, const char *from, size_t bytes) {
+    typedef char __attribute__((vector_size(KERNEL_LINE / 2), aligned(1), may_alias)) half_line;
+    for (size_t end = bytes - (uintptr_t)(to + bytes) % KERNEL_LINE; end >= KERNEL_LINE;
+         end -= KERNEL_LINE) {
+        ((half_line *)(to + end))[-1] = ((const half_line *)(from + end))[-1];
+        ((half_line *)(to + end))[-2] = ((const half_line *)(from + end))[-2];
+    }
+    memcpy(to, from, KERNEL_LINE);
+    memcpy(to + bytes - KERNEL_LINE, from + bytes - KERNEL_LINE, KERNEL_LINE);
+}
+
+/* The C library's string instruction is slow between addresses that are aligned differently, on AMD
+ * up to 16 times. What does not fit the cache it copies in a better way. */
+void move_many_bytes(void *to, const void *from, size_t bytes) {
+    enum { FITS_CACHE = 256 << 10 };
+    uintptr_t distance = (uintptr_t)to - (uintptr_t)from;
+    if (distance % (KERNEL_LINE / 2) && bytes <= FITS_CACHE && distance >= bytes &&
+        -distance >= bytes)
+        copy_backwards(to, from, bytes);
+    else
+        memmove(to, from, bytes);
+}
 
 #define ARITHMETIC(name) [REDUCE_SUM] = sum_##name, [REDUCE_PROD] = prod_##name
 #define EXTREMES(name) [REDUCE_MAX] = max_##name, [REDUCE_MIN] = min_##name

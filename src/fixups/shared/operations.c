@@ -145,25 +145,26 @@ static int accumulate_in_place(struct shared_window *shared, const struct operat
 }
 
 /* A library's window may be aligned to 8 bytes only, and a vector store across two cache lines is
- * slow. So the elements before the first line go apart. */
+ * slow. So the elements after the last whole line go apart. */
 static void reduce_row(const struct element_update *update, size_t count, size_t bytes) {
-    enum { LINE = 64, WORTHWHILE = 1024 };
     kernel *reduce = kernels[update->element][update->reduction];
-    size_t head = bytes < WORTHWHILE ? 0 : -(uintptr_t)update->target % LINE / (bytes / count);
-    size_t head_bytes = head ? head * (bytes / count) : 0;
-    if (head)
-        reduce(update->target, update->origin, head);
-    reduce((char *)update->target + head_bytes, (const char *)update->origin + head_bytes,
-           count - head);
+    size_t tail = bytes < MANY_BYTES
+                      ? 0
+                      : ((uintptr_t)update->target + bytes) % KERNEL_LINE / (bytes / count);
+    if (tail) {
+        size_t at = bytes - tail * (bytes / count);
+        reduce((char *)update->target + at, (const char *)update->origin + at, tail);
+    }
+    reduce(update->target, update->origin, count - tail);
 }
 
 void update_in_bulk(struct shared_window *shared, int target, const struct element_update *update,
                     size_t count, size_t bytes) {
     control_begin_bulk(&shared->control, target);
     if (update->result)
-        memmove(update->result, update->target, bytes);
+        move_bytes(update->result, update->target, bytes);
     if (update->reduction == REDUCE_REPLACE)
-        memmove(update->target, update->origin, bytes);
+        move_bytes(update->target, update->origin, bytes);
     else if (update->reduction != REDUCE_NO_OP)
         reduce_row(update, count, bytes);
     control_end_bulk(&shared->control, target);

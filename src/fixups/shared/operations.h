@@ -41,8 +41,10 @@ INLINE void move_bytes(void *to, const void *from, size_t bytes) {
         memmove(to, from, sizeof(uint64_t));
     else if (bytes == sizeof(uint32_t))
         memmove(to, from, sizeof(uint32_t));
-    else
+    else if (bytes < MANY_BYTES)
         memmove(to, from, bytes);
+    else
+        move_many_bytes(to, from, bytes);
 }
 
 /* Whether all of the operation's bytes are inside the segment. */
