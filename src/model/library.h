@@ -52,6 +52,8 @@
     X(Ireduce)                                                                                     \
     X(Iscan)                                                                                       \
     X(Neighbor_allgather)                                                                          \
+    X(Op_create)                                                                                   \
+    X(Op_free)                                                                                     \
     X(Pack)                                                                                        \
     X(Query_thread)                                                                                \
     X(Reduce)                                                                                      \

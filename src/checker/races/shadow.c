@@ -111,19 +111,29 @@ static void shrink(const struct shadow *shadow) {
     shadow->head->reserved = wanted;
 }
 
-static void purge(const struct shadow *shadow, bool drops_all) {
+static bool is_update(const struct deed *deed) {
+    return deed_writes(deed) && deed->nature.kind != DEED_STORE;
+}
+
+enum purge { SETTLED_UNLESS_HELD, SETTLED, ALL_RECORDS };
+
+static void purge(const struct shadow *shadow, enum purge which) {
     bool has_dropped = false;
     for (interval_id id = 1; id <= shadow->set->used; id++) {
         struct interval *node = &shadow->set->nodes[id];
-        if (!interval_is_spare(node) && (drops_all || is_settled(&shadow->deeds[id]))) {
-            knowledge_drop(shadow->deeds[id].knew);
-            node->bytes.end = 0;
-            has_dropped = true;
-        }
+        if (interval_is_spare(node) || (which != ALL_RECORDS && !is_settled(&shadow->deeds[id])))
+            continue;
+        bool is_held = PEEK(shadow->head->holds) && is_update(&shadow->deeds[id]) &&
+                       stretches_overlap(node->bytes, shadow->head->held);
+        if (is_held && which == SETTLED_UNLESS_HELD)
+            continue;
+        shadow->head->losses += is_held;
+        knowledge_drop(shadow->deeds[id].knew);
+        node->bytes.end = 0;
+        has_dropped = true;
     }
     if (has_dropped)
         renumber(shadow);
-    shadow->head->purges += has_dropped;
     shadow->head->tidy_at = 2 * shadow->set->count;
     shrink(shadow);
 }
@@ -158,17 +168,17 @@ INLINE bool has_room(const struct shadow *shadow, size_t nodes) {
 /* A purge that frees little would be repeated at once, so all records go then. */
 static NOINLINE bool make_room(const struct shadow *shadow, struct outcome *outcome) {
     const uint32_t count = shadow->set->count;
-    if (count >= larger(shadow->head->tidy_at, FEWEST_TO_TIDY) && !PEEK(shadow->head->holds))
-        purge(shadow, false);
+    if (count >= larger(shadow->head->tidy_at, FEWEST_TO_TIDY))
+        purge(shadow, SETTLED_UNLESS_HELD);
     if (!has_nodes(shadow, 2))
         reserve_more(shadow);
     if (has_room(shadow, 2))
         return true;
-    purge(shadow, false);
+    purge(shadow, SETTLED);
     if (shadow->set->count <= count - count / 4 && has_room(shadow, 2))
         return true;
     outcome->has_forgotten = true;
-    purge(shadow, true);
+    purge(shadow, ALL_RECORDS);
     return has_room(shadow, 2);
 }
 
@@ -291,8 +301,10 @@ void shadow_erase(const struct shadow *shadow, struct stretch bytes) {
 
 void shadow_retire(const struct shadow *shadow) {
     take(shadow);
-    if (shadow->head->reserved > nodes_kept(shadow) && !PEEK(shadow->head->holds))
-        purge(shadow, false);
+    /* Held records are not gone through again at each barrier. */
+    if (shadow->head->reserved > nodes_kept(shadow) &&
+        (!PEEK(shadow->head->holds) || shadow->set->count >= shadow->head->tidy_at))
+        purge(shadow, SETTLED_UNLESS_HELD);
     give_back(shadow);
 }
 
@@ -301,11 +313,27 @@ void shadow_clear(const struct shadow *shadow) {
     shrink(shadow);
 }
 
-uint64_t shadow_purges(const struct shadow *shadow) {
+uint64_t shadow_hold(const struct shadow *shadow, struct stretch bytes) {
+    struct shadow_head *head = shadow->head;
     take(shadow);
-    uint64_t purges = shadow->head->purges;
+    if (head->holds++)
+        bytes = (struct stretch){smaller(bytes.first, head->held.first),
+                                 larger(bytes.end, head->held.end)};
+    head->held = bytes;
+    uint64_t losses = head->losses;
     give_back(shadow);
-    return purges;
+    return losses;
+}
+
+void shadow_release(const struct shadow *shadow) {
+    shadow->head->holds--;
+}
+
+uint64_t shadow_losses(const struct shadow *shadow) {
+    take(shadow);
+    uint64_t losses = shadow->head->losses;
+    give_back(shadow);
+    return losses;
 }
 
 uint64_t shadow_end_of_updates(const struct shadow *shadow, uint64_t address, const tick *since) {
@@ -313,9 +341,8 @@ uint64_t shadow_end_of_updates(const struct shadow *shadow, uint64_t address, co
     uint64_t end = 0;
     for (size_t count = find(shadow, (struct stretch){address, address + 1}); count-- > 0;) {
         const struct deed *deed = &shadow->deeds[found[count]];
-        if (deed_writes(deed) && deed->nature.kind != DEED_STORE &&
-            (!since || deed->nature.epoch == IN_PASSIVE_EPOCH ||
-             deed->time > since[deed->nature.lane]))
+        if (is_update(deed) && (!since || deed->nature.epoch == IN_PASSIVE_EPOCH ||
+                                deed->time > since[deed->nature.lane]))
             end = larger(end, shadow->set->nodes[found[count]].bytes.end);
     }
     give_back(shadow);

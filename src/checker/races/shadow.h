@@ -7,10 +7,12 @@
 
 struct shadow_head {
     _Atomic bool is_taken;
-    uint32_t reserved;      /* nodes that have pages */
-    uint32_t tidy_at;       /* the count at which it is next worth retiring some */
-    _Atomic uint32_t holds; /* while there are any, records retire only for want of room */
-    uint64_t purges;        /* how often records were dropped with none in their place */
+    uint32_t reserved; /* nodes that have pages */
+    uint32_t tidy_at;  /* the count at which it is next worth retiring some */
+    _Atomic uint32_t
+        holds; /* while there are any, updates of `held` retire only for want of room */
+    struct stretch held;
+    uint64_t losses; /* how often one did */
 };
 
 /* One process's view of it. */
@@ -70,4 +72,9 @@ uint64_t shadow_end_of_updates(const struct shadow *shadow, uint64_t address, co
 bool shadow_has_store_after(const struct shadow *shadow, struct stretch bytes, uint16_t lane,
                             const tick *clock);
 
-uint64_t shadow_purges(const struct shadow *shadow);
+/* Keeps the records of operations that write `bytes`, until a release. Returns the losses so far.
+ */
+uint64_t shadow_hold(const struct shadow *shadow, struct stretch bytes);
+void shadow_release(const struct shadow *shadow);
+
+uint64_t shadow_losses(const struct shadow *shadow);

@@ -1,6 +1,8 @@
 #include "model/races/strand.h"
 
 #include "base/hash.h"
+#include "base/uthash_config.h"
+#include "model/races/budget.h"
 
 #include <stdlib.h>
 
@@ -15,11 +17,17 @@ static struct strand *idle;
 static struct strand **last_idle = &idle;
 static tick *for_all; /* what every thread comes after */
 
-/* Objects that meet in one place only gain order. */
 static struct object_clock {
+    uintptr_t object;
+    UT_hash_handle hh;
+    tick times[];
+} * objects;
+
+/* The clocks that `objects` had no room for, by hash. Those that meet only gain order. */
+static struct merged_clock {
     tick *clock;
-    uintptr_t object; /* the only one that has been released to it, or 0 */
-} objects[1 << OBJECT_BITS];
+    uintptr_t object; /* the only one that it has, or 0 */
+} merged[1 << OBJECT_BITS];
 
 static void share_lane(struct strand *newcomer) {
     for (struct strand *other = strands.first; other; other = other->next)
@@ -35,10 +43,11 @@ static struct strand *make_strand(void) {
         if (!(idle = strand->next_idle))
             last_idle = &idle;
         strand->share = (struct lane_share){strands.time + 1, 0};
-    } else if ((strand = calloc(1, sizeof *strand + 3 * clock_bytes()))) {
+    } else if ((strand =
+                    calloc(1, sizeof *strand + 3 * (clock_bytes() + KEY_WORDS * sizeof(tick))))) {
         strand->clock = (tick *)(void *)(strand + 1);
         strand->copy = strand->clock + clock_shape.width;
-        strand->fetched = strand->copy + clock_shape.width;
+        strand->fetched = strand->copy + clock_shape.width + KEY_WORDS;
         strand->number = made++;
         strand->lane = lane_of(own_rank, strand->number);
         struct strand **place = strands.first ? &strands.first->next : &strands.first;
@@ -125,22 +134,63 @@ void strand_assume_order(struct strand *strand) {
     strand_note_change(strand);
 }
 
-void strand_release_to(struct strand *strand, uintptr_t object) {
-    struct object_clock *entry = &objects[hash_slot(object, OBJECT_BITS)];
+static void merge_object(uintptr_t object, const tick *clock) {
+    struct merged_clock *entry = &merged[hash_slot(object, OBJECT_BITS)];
     entry->object = !entry->clock || entry->object == object ? object : 0;
-    if (!entry->clock && !(entry->clock = calloc(1, clock_bytes()))) {
-        strand_release_to_all(strand);
-        return;
+    if (entry->clock || (entry->clock = calloc(1, clock_bytes())))
+        clock_join(entry->clock, clock);
+    else
+        strands.forks += clock_join(for_all, clock);
+}
+
+static struct object_clock *find_object(uintptr_t object) {
+    struct object_clock *entry = NULL;
+    HASH_FIND(hh, objects, &object, sizeof object, entry);
+    return entry;
+}
+
+/* Objects are never seen to end, so a full table starts anew: recent order stays exact. */
+static struct object_clock *add_object(uintptr_t object) {
+    const size_t size = sizeof *objects + clock_bytes();
+    if (HASH_COUNT(objects) * size > budget_size / 16) {
+        struct object_clock *old = objects;
+        HASH_CLEAR(hh, objects);
+        for (struct object_clock *next = NULL; old; old = next) {
+            next = old->hh.next;
+            merge_object(old->object, old->times);
+            budget_free_array(old, 1, size);
+        }
     }
+    struct object_clock *entry = calloc(1, size);
+    if (!entry)
+        return NULL;
+    entry->object = object;
+    HASH_ADD(hh, objects, object, sizeof object, entry);
+    if (!HASH_WAS_ADDED(entry)) {
+        free(entry);
+        return NULL;
+    }
+    budget_overdraw(own_budget, size);
+    return entry;
+}
+
+void strand_release_to(struct strand *strand, uintptr_t object) {
+    struct object_clock *entry = find_object(object);
     strand->is_published = true;
     strand->released_at = strands.steps;
-    clock_join(entry->clock, strand->clock);
+    if (entry || (entry = add_object(object)))
+        clock_join(entry->times, strand->clock);
+    else
+        merge_object(object, strand->clock);
 }
 
 void strand_acquire_from(struct strand *strand, uintptr_t object) {
-    const struct object_clock *entry = &objects[hash_slot(object, OBJECT_BITS)];
-    if (entry->clock && strand_acquire(strand, entry->clock))
-        strands.assumed += entry->object != object;
+    const struct object_clock *entry = find_object(object);
+    if (entry)
+        strand_acquire(strand, entry->times);
+    const struct merged_clock *older = &merged[hash_slot(object, OBJECT_BITS)];
+    if (older->clock && strand_acquire(strand, older->clock))
+        strands.assumed += older->object != object;
 }
 
 void strand_acquire_all(struct strand *strand) {

@@ -8,6 +8,9 @@
 
 enum { TOLD_BITS = 6 };
 
+/* Spare words after `copy` and `fetched`, for the key of a slot on another host. */
+enum { KEY_WORDS = 2 };
+
 struct strand {
     tick *clock;
     tick *copy;                  /* for its own thread to use without the guard */

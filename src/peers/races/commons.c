@@ -4,11 +4,19 @@
 #include "base/hash.h"
 #include "model/host.h"
 #include "model/job.h"
+#include "model/races/strand.h"
 #include "peers/host_memory.h"
 
 enum { LINE = 128, HEAD_ROOM = 2 * LINE, LARGEST_PAGE = 64 << 10, SLOTS_ROOM = 4 * LARGEST_PAGE };
 
 _Static_assert(SLOTS_ROOM / ((MOST_LANES + LINE) * sizeof(tick)) > 16, "enough to tell keys apart");
+
+enum { PROBES = 8, UNSHARED = 1 };
+
+struct slot {
+    _Atomic uint64_t tag; /* of the first key to come; 0 until then */
+    _Atomic tick times[];
+};
 
 _Atomic uint64_t *own_bell;
 
@@ -20,7 +28,7 @@ static size_t slot_size;
 static size_t slot_count;
 
 bool commons_open(void) {
-    slot_size = round_up(clock_bytes(), LINE / 2);
+    slot_size = round_up(sizeof(struct slot) + clock_bytes(), LINE / 2);
     slot_count = (SLOTS_ROOM - HEAD_ROOM) / slot_size;
     seat_size = SLOTS_ROOM + round_up(budget_size, LARGEST_PAGE) + MAILBOX_ROOM;
     MPI_Comm neighbours;
@@ -57,26 +65,42 @@ char *commons_mailbox(int seat) {
     return seats + (size_t)(seat + 1) * seat_size - MAILBOX_ROOM;
 }
 
-static size_t spread(uint64_t key, size_t count) {
-    return (size_t)((hash_mix(0, key) >> 32) * count >> 32);
+static size_t spread(uint64_t key, unsigned probe, size_t count) {
+    return (size_t)((hash_mix(probe, key) >> 32) * count >> 32);
 }
 
-size_t slot_for(uint64_t key, size_t slots) {
+size_t slot_for(uint64_t key, unsigned probe, size_t slots) {
     size_t windows = slots / PURPOSES / 2;
     size_t first_address = 1 + windows * PURPOSES;
     if (key & WINDOW_KEYS)
-        return 1 + spread(key / PURPOSES, windows) * PURPOSES + key % PURPOSES;
-    return key == INBOX_KEY ? 0 : first_address + spread(key, slots - first_address);
+        return 1 + spread(key / PURPOSES, probe, windows) * PURPOSES + key % PURPOSES;
+    return key == INBOX_KEY ? 0 : first_address + spread(key, probe, slots - first_address);
 }
 
-static _Atomic tick *slot_of(int seat, uint64_t key) {
-    return (void *)(seats + (size_t)seat * seat_size + HEAD_ROOM +
-                    slot_for(key, slot_count) * slot_size);
+static uint64_t tag_of(uint64_t key) {
+    return hash_mix(0, key) | 2 | UNSHARED;
+}
+
+/* The key's own slot, or an empty one, or else the last that was tried. */
+static struct slot *slot_of(int seat, uint64_t key, bool takes_it) {
+    const uint64_t own = tag_of(key);
+    struct slot *slot = NULL;
+    for (unsigned probe = 0; probe < PROBES; probe++) {
+        slot = (void *)(seats + (size_t)seat * seat_size + HEAD_ROOM +
+                        slot_for(key, probe, slot_count) * slot_size);
+        uint64_t tag = PEEK(slot->tag);
+        if ((!tag && (!takes_it || atomic_compare_exchange_strong(&slot->tag, &tag, own))) ||
+            (tag | UNSHARED) == own)
+            return slot;
+    }
+    if (takes_it)
+        slot->tag &= ~(uint64_t)UNSHARED;
+    return slot;
 }
 
 /* What the program does next may be a plain store, which must not be seen first. */
 void commons_raise(int seat, uint64_t key, const tick *clock) {
-    _Atomic tick *slot = slot_of(seat, key);
+    _Atomic tick *slot = slot_of(seat, key, true)->times;
     for (int i = 0, width = clock_shape.width; i < width; i++)
         for (tick old = PEEK(slot[i]);
              old < clock[i] && !atomic_compare_exchange_weak(&slot[i], &old, clock[i]);)
@@ -87,10 +111,14 @@ void commons_raise(int seat, uint64_t key, const tick *clock) {
 }
 
 void commons_read(int seat, uint64_t key, tick *clock) {
-    const _Atomic tick *slot = slot_of(seat, key);
     atomic_thread_fence(memory_order_acquire);
+    const struct slot *slot = slot_of(seat, key, false);
+    const uint64_t tag = PEEK(slot->tag);
+    if (!tag || (tag & UNSHARED && tag != tag_of(key)))
+        return;
+    strands.assumed += !(tag & UNSHARED);
     for (int i = 0, width = clock_shape.width; i < width; i++) {
-        tick time = PEEK(slot[i]);
+        tick time = PEEK(slot->times[i]);
         clock[i] = time > clock[i] ? time : clock[i];
     }
 }

@@ -6,7 +6,8 @@
 
 #include <stdatomic.h>
 
-/* A slot's clock only grows, so keys that meet in one can only add order. */
+/* A key takes a slot of its own while there is room. A slot's clock only grows, so keys that share
+ * one can only add order, which counts as assumed. */
 #define INBOX_KEY UINT64_C(0)
 #define WINDOW_KEYS (UINT64_C(1) << 63) /* beyond all addresses */
 
@@ -28,8 +29,9 @@ enum { MAILBOX_ROOM = 32 << 20 };
 void *commons_mailbox_head(int seat);
 char *commons_mailbox(int seat);
 
-/* For a table of `slots`: the inbox, then half for the purposes of windows, then addresses. */
-size_t slot_for(uint64_t key, size_t slots);
+/* For a table of `slots`: the inbox, then half for the purposes of windows, then addresses.
+ * Each probe gives another slot. */
+size_t slot_for(uint64_t key, unsigned probe, size_t slots);
 
 void commons_raise(int seat, uint64_t key, const tick *clock);
 

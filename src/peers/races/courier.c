@@ -31,19 +31,18 @@ struct queue {
     bool is_mixed; /* some are unsure, or they are from several strands */
 };
 
-/* Our own receives for one rank's clocks, oldest first. */
-struct expected {
+/* Our own receives for the clocks of messages, from any rank, oldest first. */
+static struct {
     struct transit *first;
     struct transit *last;
     size_t count;
-    size_t wanted; /* how many of the program's receives wait for that rank */
-};
+    size_t wanted; /* how many of the program's receives may get their clock as a message */
+} expected;
 
 static MPI_Comm comm;
 static void (*deliver_arrival)(const struct arrival *arrival);
 static struct queue *queues;
-static struct expected *expected;
-static size_t wanted_of_all;
+static size_t queued_of_all;
 static struct order_node *letters;
 static char *intake;
 static struct transit *under_way;
@@ -65,9 +64,8 @@ static size_t intake_size(void) {
 bool courier_start(void (*deliver)(const struct arrival *arrival)) {
     deliver_arrival = deliver;
     queues = calloc((size_t)job.size, sizeof *queues);
-    expected = calloc((size_t)job.size, sizeof *expected);
     intake = malloc(intake_size());
-    return !highest_of_all(!queues || !expected || !intake, job.everyone) &&
+    return !highest_of_all(!queues || !intake, job.everyone) &&
            library.Comm_dup(job.everyone, &comm) == MPI_SUCCESS;
 }
 
@@ -100,6 +98,7 @@ static void note_message(struct queue *queue, struct clock_letter *letter) {
         letter->doubts =
             before->doubts + (label->is_unsure || label->sender != before->label.sender);
     }
+    queued_of_all++;
     bool is_mixed = queue->count && (queue->is_mixed || queue->sender != label->sender);
     *queue =
         (struct queue){queue->count + 1, key->serial, label->sender, is_mixed || label->is_unsure};
@@ -183,51 +182,50 @@ static void unpack_arrivals(char *bytes, size_t size) {
 
 /* MPICH compares each message that arrives with the posted receives, oldest first. So a clock must
  * find a receive of ours that stands just before the program's, or it is compared with them all. */
-void courier_expect(int from) {
+bool courier_expect(int from) {
     enum { FEW = 64 };
-    struct expected *ours = &expected[from];
-    ours->wanted++;
-    if (++wanted_of_all <= FEW || ours->count + queues[from].count >= ours->wanted)
-        return;
+    if (host.is_whole_job || (from >= 0 && host_seat_of(from) >= 0 && !mailbox_has_overflowed()))
+        return false;
+    if (++expected.wanted <= FEW || expected.count + queued_of_all >= expected.wanted)
+        return true;
+    if (from < 0) /* A neighbour's clock has to use up our receive too, or those would pile up. */
+        mailbox_close();
     struct transit *transit = calloc(1, sizeof *transit + clock_bytes());
-    if (!transit || library.Irecv(&transit->letter.label, (int)sent_size(), MPI_BYTE, from,
-                                  TAG_MESSAGE_CLOCK, comm, &transit->request) != MPI_SUCCESS) {
+    if (!transit ||
+        library.Irecv(&transit->letter.label, (int)sent_size(), MPI_BYTE, MPI_ANY_SOURCE,
+                      TAG_MESSAGE_CLOCK, comm, &transit->request) != MPI_SUCCESS) {
         free(transit);
-        return;
+        return true;
     }
-    *(ours->first ? &ours->last->next : &ours->first) = transit;
-    ours->last = transit;
-    ours->count++;
+    *(expected.first ? &expected.last->next : &expected.first) = transit;
+    expected.last = transit;
+    expected.count++;
+    return true;
 }
 
-void courier_expect_less(int from) {
-    expected[from].wanted--;
-    wanted_of_all--;
+void courier_expect_less(void) {
+    expected.wanted--;
 }
 
-static void drop_expected(struct expected *ours) {
-    struct transit *first = ours->first;
-    ours->first = first->next;
-    ours->count--;
+static void drop_expected(void) {
+    struct transit *first = expected.first;
+    expected.first = first->next;
+    expected.count--;
     free(first);
 }
 
-static void collect_expected(int from) {
-    for (struct expected *ours = &expected[from]; ours->first; drop_expected(ours)) {
+/* A neighbour's clocks in the mailbox are older than any that it has sent as messages. */
+static void collect_expected(void) {
+    for (; expected.first; drop_expected()) {
         int is_done = false;
-        if (library.Test(&ours->first->request, &is_done, MPI_STATUS_IGNORE) != MPI_SUCCESS)
+        MPI_Status status;
+        if (library.Test(&expected.first->request, &is_done, &status) != MPI_SUCCESS)
             continue;
         if (!is_done)
             return;
         sent_less_received--;
-        file_letter(from, &ours->first->letter.label);
-    }
-}
-
-static void cancel_expected(struct expected *ours) {
-    for (; ours->first; drop_expected(ours)) {
-        library.Cancel(&ours->first->request);
-        library.Wait(&ours->first->request, MPI_STATUS_IGNORE);
+        mailbox_collect(file_nearby_letter, sent_size());
+        file_letter(status.MPI_SOURCE, &expected.first->letter.label);
     }
 }
 
@@ -244,8 +242,8 @@ static bool receive_one(void) {
     sent_less_received--;
     if (status.MPI_TAG == TAG_MESSAGE_CLOCK) { /* Any that came in another way are older. */
         mailbox_collect(file_nearby_letter, sent_size());
-        while (expected[status.MPI_SOURCE].first)
-            collect_expected(status.MPI_SOURCE);
+        while (expected.first)
+            collect_expected();
     }
     if (status.MPI_TAG != TAG_ARRIVALS) {
         file_letter(status.MPI_SOURCE, (const void *)(intake + LABEL_AT));
@@ -273,7 +271,7 @@ bool courier_collect(void) {
 
 bool courier_collect_from(int from) {
     mailbox_collect(file_nearby_letter, sent_size());
-    collect_expected(from);
+    collect_expected();
     return host_seat_of(from) >= 0 && !mailbox_has_overflowed();
 }
 
@@ -300,6 +298,7 @@ void courier_collect_overtakers(int from, const struct clock_letter *letter) {
 
 void courier_discard(int from, struct clock_letter *letter) {
     queues[from].count -= is_a_messages(&letter->label);
+    queued_of_all -= is_a_messages(&letter->label);
     order_remove(&letters, &letter->node);
     free(letter);
 }
@@ -320,16 +319,17 @@ uint64_t courier_wait(struct patience *patience) {
 bool courier_stop(void) {
     for (long long unread = 1; unread != 0;) {
         courier_collect();
-        for (int rank = 0; rank < job.size; rank++)
-            collect_expected(rank);
+        collect_expected();
         if (library.Allreduce(&sent_less_received, &unread, 1, MPI_LONG_LONG, MPI_SUM,
                               job.everyone) != MPI_SUCCESS)
             return false;
     }
     while (under_way)
         free_sent();
-    for (int rank = 0; rank < job.size; rank++)
-        cancel_expected(&expected[rank]);
+    for (; expected.first; drop_expected()) {
+        library.Cancel(&expected.first->request);
+        library.Wait(&expected.first->request, MPI_STATUS_IGNORE);
+    }
     library.Comm_free(&comm);
     return true;
 }

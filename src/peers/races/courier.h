@@ -43,9 +43,10 @@ bool courier_send_arrivals(int to, const struct arrival *arrivals, size_t count,
 /* Takes in what has come. Returns whether anything had. */
 bool courier_collect(void);
 
-/* Before the program posts a receive from a rank on another host, and once that has ended. */
-void courier_expect(int from);
-void courier_expect_less(int from);
+/* Before the program posts a receive; `from` is negative for any rank. If the first returns true,
+ * the second follows once that has ended. */
+bool courier_expect(int from);
+void courier_expect_less(void);
 
 /* Takes in the clocks of messages that need no probe. Returns whether those are all that `from` has
  * sent, or some may still have to be collected. */

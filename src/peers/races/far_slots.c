@@ -1,7 +1,9 @@
 #include "peers/races/far_slots.h"
 
+#include "base/hash.h"
 #include "model/job.h"
 #include "model/library.h"
+#include "model/races/strand.h"
 #include "peers/races/commons.h"
 
 enum { SIZE = 256 << 10, BELL_ROOM = 8 };
@@ -11,9 +13,18 @@ _Atomic tick *far_bell;
 static MPI_Win win;
 static MPI_Comm comm;
 
+/* After its clock, a slot has the highest tag of its keys, and the complement of the lowest. */
+static int slot_words(void) {
+    return clock_shape.width + KEY_WORDS;
+}
+
+static tick tag_of(uint64_t key) {
+    return (tick)(hash_mix(0, key) >> 1);
+}
+
 static MPI_Aint place_of(uint64_t key) {
-    size_t slots = (SIZE - BELL_ROOM * sizeof(tick)) / clock_bytes();
-    return BELL_ROOM + (MPI_Aint)slot_for(key, slots) * clock_shape.width;
+    size_t slots = (SIZE / sizeof(tick) - BELL_ROOM) / (size_t)slot_words();
+    return BELL_ROOM + (MPI_Aint)slot_for(key, 0, slots) * slot_words();
 }
 
 void far_slots_open(void) {
@@ -46,17 +57,21 @@ static void update(int target, MPI_Aint place, const tick *values, int count, MP
     library.Win_flush(target, win);
 }
 
-void far_slots_raise(int target, uint64_t key, const tick *clock) {
-    update(target, place_of(key), clock, clock_shape.width, MPI_MAX);
+void far_slots_raise(int target, uint64_t key, tick *clock) {
+    clock[clock_shape.width] = tag_of(key);
+    clock[clock_shape.width + 1] = INT64_MAX - tag_of(key);
+    update(target, place_of(key), clock, slot_words(), MPI_MAX);
     if (key == INBOX_KEY)
         update(target, 0, &(tick){1}, 1, MPI_SUM);
 }
 
-void far_slots_fetch(int target, uint64_t key, tick *fetched) {
-    int width = clock_shape.width;
+bool far_slots_fetch(int target, uint64_t key, tick *fetched) {
+    int width = slot_words();
     library.Get_accumulate(NULL, 0, MPI_INT64_T, fetched, width, MPI_INT64_T, target, place_of(key),
                            width, MPI_INT64_T, MPI_NO_OP, win);
     library.Win_flush(target, win);
+    const tick *tags = fetched + clock_shape.width;
+    return tags[0] > tag_of(key) || tags[1] > INT64_MAX - tag_of(key);
 }
 
 void far_slots_read_inbox(tick *clock) {

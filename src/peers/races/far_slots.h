@@ -14,9 +14,10 @@ INTERNAL _Atomic tick *far_bell;
 void far_slots_open(void);
 void far_slots_close(void);
 
-/* These two block. */
-void far_slots_raise(int target, uint64_t key, const tick *clock);
-void far_slots_fetch(int target, uint64_t key, tick *fetched);
+/* These two block, and use KEY_WORDS after the clock. The second returns whether the slot has had
+ * another key's clock. */
+void far_slots_raise(int target, uint64_t key, tick *clock);
+bool far_slots_fetch(int target, uint64_t key, tick *fetched);
 
 /* Joins this rank's inbox into `clock`. */
 void far_slots_read_inbox(tick *clock);

@@ -74,6 +74,13 @@ void mailbox_collect(void (*file)(int from_seat, const void *letter), size_t siz
     give_back(mailbox);
 }
 
+void mailbox_close(void) {
+    struct mailbox *mailbox = commons_mailbox_head(host.own_seat);
+    take(mailbox);
+    POKE(mailbox->has_overflowed, true);
+    give_back(mailbox);
+}
+
 bool mailbox_has_overflowed(void) {
     return PEEK(((struct mailbox *)commons_mailbox_head(host.own_seat))->has_overflowed);
 }

@@ -14,3 +14,6 @@ void mailbox_collect(void (*file)(int from_seat, const void *letter), size_t siz
 
 /* Whether letters to this rank may have been refused. */
 bool mailbox_has_overflowed(void);
+
+/* This rank's refuses letters from now on, as a full one does. */
+void mailbox_close(void);

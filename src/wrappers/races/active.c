@@ -27,7 +27,7 @@ static void end_promise(struct strand *strand, struct race_window *window, enum 
 static NOINLINE void before_fence(struct race_window *window, int assertion, struct callsite call) {
     struct strand *strand = races_enter();
     if (assertion & MPI_MODE_NOSTORE)
-        watch_compare(window->watch);
+        watch_compare(window->watch, call);
     for (int i = 0; i < window->known_count; i++)
         if (has_pending(known_target(window, i)) && !known_target(window, i)->lock.holds)
             pending_complete(strand, window, known_target(window, i), true, call);
@@ -64,7 +64,6 @@ static NOINLINE void after_post(struct race_window *window, int assertion, struc
     const struct members *origins = PEEK(window->guarded->model.post.members);
     struct strand *strand = races_enter();
     watch_judge(strand, window, call);
-    watch_pause(window->watch);
     begin_promise(strand, window, assertion, IN_START_EPOCH, call);
     window->origin_count =
         origins ? (int)smaller((size_t)origins->count, (size_t)window->roster.count) : 0;
@@ -85,7 +84,7 @@ int racing_Win_post(MPI_Group group, int assertion, MPI_Win win) {
     /* Across hosts, a passive epoch's put may have come before its record. */
     if (window && assertion & MPI_MODE_NOSTORE && !window->spans_hosts) {
         races_enter();
-        watch_compare(window->watch);
+        watch_compare(window->watch, CALLSITE(CALL_Win_post));
         races_leave();
     }
     int error = wrap_Win_post(group, assertion, win);

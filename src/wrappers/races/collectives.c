@@ -67,6 +67,21 @@ static int count_sources(MPI_Comm comm, int rank) {
     return count;
 }
 
+static MPI_Op join;
+
+static void join_times(void *from, void *into, int *count, MPI_Datatype *type) {
+    (void)type;
+    const tick *news = from;
+    tick *times = into;
+    for (int i = 0, end = *count; i < end; i++)
+        times[i] = news[i] > times[i] ? news[i] : times[i];
+}
+
+/* For MPI_MAX, MPICH takes 128 KiB of the stack, which the program's own call may not need. */
+bool twins_start(void) {
+    return library.Op_create(join_times, true, &join) == MPI_SUCCESS;
+}
+
 static void launch(struct twin *twin, enum flow flow, int root, MPI_Comm comm, bool blocks) {
     const int count = words_per_clock();
     tick *own = twin->words;
@@ -75,13 +90,13 @@ static void launch(struct twin *twin, enum flow flow, int root, MPI_Comm comm, b
     (blocks ? library.name(__VA_ARGS__, comm)                                                      \
             : library.later_name(__VA_ARGS__, comm, &twin->request))
     if (flow == AMONG_ALL)
-        EITHER(Allreduce, Iallreduce, own, got, count, MPI_INT64_T, MPI_MAX);
+        EITHER(Allreduce, Iallreduce, own, got, count, MPI_INT64_T, join);
     else if (flow == FROM_ROOT)
         EITHER(Bcast, Ibcast, memcpy(got, own, clock_bytes()), count, MPI_INT64_T, root);
     else if (flow == TO_ROOT)
-        EITHER(Reduce, Ireduce, own, got, count, MPI_INT64_T, MPI_MAX, root);
+        EITHER(Reduce, Ireduce, own, got, count, MPI_INT64_T, join, root);
     else if (flow == UPWARDS)
-        EITHER(Scan, Iscan, own, got, count, MPI_INT64_T, MPI_MAX);
+        EITHER(Scan, Iscan, own, got, count, MPI_INT64_T, join);
     else
         EITHER(Neighbor_allgather, Ineighbor_allgather, own, count, MPI_INT64_T, got, count,
                MPI_INT64_T);
@@ -164,6 +179,7 @@ void twin_finish(struct twin *twin, enum call completer) {
 void twins_end(void) {
     while (late_twins)
         free_late_twins();
+    library.Op_free(&join);
 }
 
 static void send_freight(void) {

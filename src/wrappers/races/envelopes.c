@@ -120,8 +120,8 @@ static void link_receive(struct receive *receive) {
 static void unlink_receive(struct receive *receive) {
     order_remove(&posted, &receive->node);
     wildcards_posted -= is_wildcard(receive);
-    if (receive->is_from_afar)
-        courier_expect_less(source_of(receive));
+    if (receive->is_expected)
+        courier_expect_less();
     receive_release(receive);
 }
 
@@ -135,10 +135,7 @@ void receive_doubt(struct receive *receive) {
 void receive_post(struct receive *receive) {
     invite(races_enter());
     link_receive(receive);
-    const int source = source_of(receive);
-    receive->is_from_afar = source >= 0 && !receive->route.is_foreign && host_seat_of(source) < 0;
-    if (receive->is_from_afar)
-        courier_expect(source);
+    receive->is_expected = !receive->route.is_foreign && courier_expect(source_of(receive));
     races_leave();
 }
 

@@ -31,7 +31,7 @@ struct receive {
     int tag;
     uint32_t thread;
     bool is_doubtful; /* it may never get a message, or never tell */
-    bool is_from_afar;
+    bool is_expected;
     struct order_node node;
 };
 

@@ -7,6 +7,7 @@
 #include "wrappers/accesses/intake.h"
 #include "wrappers/races/delivery.h"
 #include "wrappers/races/hooks.h"
+#include "wrappers/races/nostore.h"
 #include "wrappers/races/pending.h"
 #include "wrappers/races/requests.h"
 #include "wrappers/races/slots.h"
@@ -45,7 +46,7 @@ void races_start(void) {
         clock_shape_reserve_fence_lanes();
     bool is_ready = races.is_installed &&
                     strands_start(job.rank, job.thread_multiple || sees_memory) &&
-                    freight_start() && pending_start();
+                    freight_start() && pending_start() && twins_start();
     if (highest_of_all(!is_ready, job.everyone) || !commons_open() ||
         highest_of_all(!delivery_start(sees_memory), job.everyone) ||
         !courier_start(deliver_from_afar)) {
@@ -114,6 +115,7 @@ void races_end(void) {
     POKE(races.is_on, false);
     if (has_all_ranks)
         far_slots_close();
+    watches_end();
     coverage_note_races(strands.assumed, races.has_forgotten);
     races_leave();
     racing_depth--;

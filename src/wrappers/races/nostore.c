@@ -16,18 +16,19 @@ struct watch {
     size_t size;
     const struct shadow *shadow;
     bool has_asserted;
-    bool
-        has_changes; /* `copy` is then not 0 in the bytes that have changed, and `shadow` is held */
+    bool has_changes; /* `copy` is then not 0 in the bytes that have changed */
     unsigned char *copy;
     size_t room;
-    size_t copied; /* 0 while it is paused */
+    size_t copied; /* 0 while it is paused; otherwise `shadow` is held */
     size_t copied_in_all;
     struct callsite since;
     struct knowledge *knew; /* then */
-    uint64_t purges;
+    uint64_t losses;
+    struct callsite late; /* an assertion that found no whole copy, until it is made again */
 };
 
 static size_t room_of_all;
+static size_t late_assertions;
 
 struct watch *watch_make(const struct race_window *window) {
     struct watch *watch = malloc(sizeof *watch);
@@ -49,17 +50,11 @@ static void set_room(struct watch *watch, size_t room) {
     budget_overdraw(own_budget, watch->room);
 }
 
-static void set_changes(struct watch *watch, bool has_changes) {
-    if (has_changes != watch->has_changes)
-        watch->shadow->head->holds += has_changes ? 1 : UINT32_MAX;
-    watch->has_changes = has_changes;
-}
-
 void watch_destroy(struct watch *watch) {
     if (!watch)
         return;
     knowledge_drop(watch->knew);
-    set_changes(watch, false);
+    watch_pause(watch);
     set_room(watch, 0);
     free(watch);
 }
@@ -93,22 +88,27 @@ void watch_begin(struct strand *strand, struct race_window *window, struct calls
         wanted = smaller(wanted, watch->has_asserted ? PREFIX_ONCE_ASSERTED : PREFIX_AT_FIRST);
     if (wanted != watch->room)
         set_room(watch, wanted);
-    set_changes(watch, false);
+    watch_pause(watch);
     watch->copied_in_all += watch->room;
     knowledge_drop(watch->knew);
     watch->knew = strand_knowledge(strand);
     watch->since = call;
-    watch->purges = shadow_purges(watch->shadow);
     watch->copied = watch->knew ? watch->room : 0;
-    if (!watch->copied)
+    if (!watch->copied) {
         coverage_gap("there was no memory to check MPI_MODE_NOSTORE");
-    if (watch->copied && !read_window(copy_window, watch))
-        watch->copied = 0;
+        return;
+    }
+    watch->losses = shadow_hold(watch->shadow, window->memory);
+    if (!read_window(copy_window, watch))
+        watch_pause(watch);
 }
 
 void watch_pause(struct watch *watch) {
-    if (watch)
-        watch->copied = 0;
+    if (!watch || !watch->copied)
+        return;
+    shadow_release(watch->shadow);
+    watch->copied = 0;
+    watch->has_changes = false;
 }
 
 /* A fixed size lets the compiler vectorise it. */
@@ -126,22 +126,34 @@ static void mark_changes(void *context) {
         mark_block(watch->copy + at, watch->base + at);
     for (; at < watch->copied; at++)
         watch->copy[at] ^= watch->base[at];
-    set_changes(watch, true);
+    watch->has_changes = true;
 }
 
-void watch_compare(struct watch *watch) {
+void watch_compare(struct watch *watch, struct callsite call) {
     if (!watch)
         return;
     watch->has_asserted = true;
     if (!watch->copied || watch->has_changes)
         return;
-    if (watch->copied < watch->size && has_room_for_whole(watch))
-        strands.assumed++; /* the first assertion came late, and the next is checked whole */
-    else if (watch->copied < watch->size)
+    if (watch->copied < watch->size && has_room_for_whole(watch)) {
+        watch->late = call;
+        late_assertions++;
+    } else if (watch->copied < watch->size) {
         coverage_gap(
             "MPI_MODE_NOSTORE was checked in only a part of a window: raise --race-memory");
+    } else if (watch->late.address && watch->late.address == call.address) {
+        watch->late.address = 0;
+        late_assertions--;
+        strands.assumed++;
+    }
     if (!read_window(mark_changes, watch))
-        watch->copied = 0;
+        watch_pause(watch);
+}
+
+void watches_end(void) {
+    if (late_assertions)
+        coverage_gap(
+            "MPI_MODE_NOSTORE came after copying its window had ended: raise --race-memory");
 }
 
 /* The first run of changed bytes whose start no operation wrote, or `copied` if there is none. */
@@ -168,16 +180,18 @@ static size_t find_store(const struct watch *watch) {
 /* An origin that has lost a record has made everyone blind. */
 void watch_judge(const struct strand *strand, struct race_window *window, struct callsite call) {
     struct watch *watch = window->watch;
-    if (!watch || !watch->has_changes)
+    if (!watch || !watch->has_changes) {
+        watch_pause(watch);
         return;
+    }
     bool is_blind = strand->clock[BLIND_UNTIL] > watch->knew->times[ROUND];
     size_t store = is_blind ? watch->copied : find_store(watch);
-    if (store < watch->copied && shadow_purges(watch->shadow) != watch->purges) {
-        strands.assumed++; /* an operation whose record has been retired may have written it */
+    if (store < watch->copied && shadow_losses(watch->shadow) != watch->losses) {
+        coverage_gap(
+            "MPI_MODE_NOSTORE was not checked, since records were dropped: raise --race-memory");
     } else if (store < watch->copied) {
         struct race_scene scene = scene_at(window, window->rank);
         report_store_before_nostore(&scene, call, watch->since, store);
     }
-    set_changes(watch, false);
-    watch->copied = 0;
+    watch_pause(watch);
 }

@@ -14,7 +14,10 @@ void watch_begin(struct strand *strand, struct race_window *window, struct calls
 void watch_pause(struct watch *watch);
 
 /* Before a call with the assertion, after which other ranks may write again. */
-void watch_compare(struct watch *watch);
+void watch_compare(struct watch *watch, struct callsite call);
+
+/* At the end of the job: an assertion that was never checked whole is a gap. */
+void watches_end(void);
 
 /* Once every operation that may explain a change has been delivered. */
 void watch_judge(const struct strand *strand, struct race_window *window, struct callsite call);

@@ -58,4 +58,5 @@ void request_abandoned(const MPI_Request *request);
 void twin_finish(struct twin *twin, enum call completer);
 
 /* Before the end of the job. */
+bool twins_start(void);
 void twins_end(void);

@@ -29,9 +29,10 @@ void slot_read(struct strand *strand, struct race_window *window, const struct t
                uint64_t key, tick *clock) {
     if (window->spans_hosts && far_bell) {
         races_leave();
-        far_slots_fetch(target->world_rank, key, strand->fetched);
+        bool is_shared = far_slots_fetch(target->world_rank, key, strand->fetched);
         clock_join(clock, strand->fetched);
         strands_lock();
+        strands.assumed += is_shared;
     } else if (!window->spans_hosts) {
         commons_read(target->seat, key, clock);
     } else {

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static void open_cells(long count, MPI_Comm comm) {
     MPI_Win_allocate(count * (long)sizeof(long), sizeof(long), MPI_INFO_NULL, comm, &cells, &win);
@@ -132,6 +133,36 @@ SCENARIO(many_receives) {
     MPI_Win_unlock_all(win);
 }
 
+/* Rank 0's processor time for one message. */
+static double time_per_wildcard(int count, int sender) {
+    MPI_Request *requests = calloc((size_t)count, sizeof(MPI_Request));
+    for (int i = 0; rank == 0 && i < count; i++)
+        MPI_Irecv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, &requests[i]);
+    MPI_Barrier(WORLD);
+    const clock_t start = clock();
+    for (int i = 0; rank == sender && i < count; i++)
+        MPI_Send(NULL, 0, MPI_INT, 0, 0, WORLD);
+    for (int i = count - 1; rank == 0 && i >= 0; i--)
+        MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
+    free(requests);
+    return (double)(clock() - start) / count;
+}
+
+/* The sender is on the other host, and then on rank 0's. */
+SCENARIO(wildcards_take_linear_time) {
+    // run: checks=races ranks=4 hosts=2 mpi=mpich
+    for (int sender = 2; sender > 0; sender--) {
+        int is_linear = false;
+        for (int try = 0; try < 3 && !is_linear; try++) { /* Waiting takes processor time too. */
+            double few = time_per_wildcard(1000, sender);
+            double many = time_per_wildcard(30000, sender);
+            is_linear = many < 3 * few;
+            MPI_Bcast(&is_linear, 1, MPI_INT, 0, WORLD);
+        }
+        CHECK(is_linear);
+    }
+}
+
 /* With threads a clock is longer, and these are more than the receiver's mailbox holds. */
 THREADED_SCENARIO(many_unreceived_messages) {
     // run: checks=races mpi=openmpi
@@ -189,4 +220,26 @@ SCENARIO(contents_of_large_buffers_and_windows) {
     MPI_Put(origin, LENGTH / 2, MPI_LONG, peer, 0, LENGTH / 2, MPI_LONG, win);
     origin[LENGTH / 4 + 77]++;
     MPI_Win_fence(MPI_MODE_NOSTORE, win);
+}
+
+/* An exclusive lock orders only the epochs of its own window. */
+SCENARIO(locks_of_many_windows_give_no_order) {
+    enum { WINDOWS = 60 };
+    MPI_Win all[2][WINDOWS];
+    for (int i = 0; i < 2 * WINDOWS; i++)
+        MPI_Win_allocate(8, 1, MPI_INFO_NULL, WORLD, &(void *){NULL}, &all[i % 2][i / 2]);
+    MPI_Win_lock_all(0, win);
+    TURN(1);                                              // site: before_locks
+    while (rank == 0 && !((volatile long *)cells)[BLOCK]) /* A block is too long to give order. */
+        MPI_Iprobe(1, 0, WORLD, &(int){0}, MPI_STATUS_IGNORE);
+    for (int i = 0; i < WINDOWS; i++) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, all[rank][i]);
+        MPI_Get(got, 1, MPI_LONG, 1, 0, 1, MPI_LONG, all[rank][i]);
+        MPI_Win_unlock(1, all[rank][i]);
+    }
+    ON(1, (WRITE(0, BLOCK), MPI_Win_flush(0, win)));
+    TURN(0); // expect: error race-rma with=before_locks
+    MPI_Win_unlock_all(win);
+    for (int i = 0; i < 2 * WINDOWS; i++)
+        MPI_Win_free(&all[i % 2][i / 2]);
 }

@@ -55,27 +55,61 @@ SCENARIO(window_too_large_to_copy) {
     MPI_Win_fence(MPI_MODE_NOSTORE, win);
 }
 
-/* No amount of memory would help a long loop, so the run stays complete. */
-SCENARIO(first_nostore_after_many_fences) {
-    // run: checks=races race-memory=1 window=none
-    enum { SIZE = 64 << 10 };
-    MPI_Win_allocate(SIZE, 1, MPI_INFO_NULL, WORLD, &cells, &win);
+enum { LONG_LOOP_WINDOW = 64 << 10 };
+
+/* Copying the window has ended by then. */
+static char *after_many_fences(void) {
+    MPI_Win_allocate(LONG_LOOP_WINDOW, 1, MPI_INFO_NULL, WORLD, &cells, &win);
     for (int i = 0; i < 10; i++)
         MPI_Win_fence(0, win);
-    MPI_Win_fence(MPI_MODE_NOSTORE, win);
-    ((char *)cells)[SIZE - 1]++;
-    MPI_Win_fence(MPI_MODE_NOSTORE, win); // expect: error nostore-violated
+    return (char *)cells + LONG_LOOP_WINDOW - 1;
 }
 
-SCENARIO(nostore_after_retired_puts) {
-    // run: checks=races
-    MPI_Win_fence(MPI_MODE_NOSUCCEED, win);
-    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, peer, 0, win);
-    PUT(peer);
-    MPI_Win_unlock(peer, win);
-    MPI_Barrier(WORLD);
-    MPI_Barrier(WORLD);
+SCENARIO(only_nostore_after_many_fences) {
+    // run: checks=races race-memory=1 window=none incomplete racy
+    ++*after_many_fences();
     MPI_Win_fence(MPI_MODE_NOSTORE, win);
+}
+
+static void steps_that_assert(char *last, int false_step) {
+    for (volatile int step = 0; step < 3; step++) { /* Unrolled, it would have three call sites. */
+        ++*last;
+        MPI_Win_fence(0, win);
+        if (step == false_step)
+            ++*last;
+        MPI_Win_fence(MPI_MODE_NOSTORE, win); // site: asserted
+    }
+}
+
+SCENARIO(true_nostores_after_many_fences) {
+    // run: checks=races race-memory=1 window=none
+    steps_that_assert(after_many_fences(), -1);
+}
+
+SCENARIO(false_nostore_after_many_fences) {
+    // run: checks=races race-memory=1 window=none
+    // expect: error nostore-violated at=asserted
+    steps_that_assert(after_many_fences(), 1);
+}
+
+/* So many records are retired at a barrier, unless they are needed. */
+SCENARIO(nostore_after_settled_puts) {
+    // run: checks=races race-memory=8 window=none
+    // run: checks=races race-memory=8 window=none hosts=2 mpi=mpich
+    enum { LENGTH = 10000 };
+    MPI_Win_allocate(sizeof(long) * LENGTH, sizeof(long), MPI_INFO_NULL, WORLD, &cells, &win);
+    for (long round = 1; round <= 2; round++) {
+        MPI_Win_fence(MPI_MODE_NOSUCCEED, win);
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, peer, 0, win);
+        for (int cell = 0; cell < LENGTH; cell += 2)
+            MPI_Put(&round, 1, MPI_LONG, peer, cell, 1, MPI_LONG, win);
+        MPI_Win_unlock(peer, win);
+        MPI_Barrier(WORLD);
+        MPI_Barrier(WORLD);
+        cells[LENGTH - 1] += round == 2;
+        // expect: error nostore-violated count=2 message="byte 79992"
+        MPI_Win_fence(MPI_MODE_NOSTORE | MPI_MODE_NOSUCCEED, win);
+    }
 }
 
 enum { THREADS = 17 }; /* the first and the last share an entry of the clock */
