@@ -10,6 +10,14 @@
 #define PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* Sanitizers start after the dynamic loader has chosen among the clones, and crash in that. */
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__) &&      \
+    !defined(__clang__)
+#define VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define VECTORISED
+#endif
+
 /* Lets a global be addressed directly, not through the offset table. */
 #define INTERNAL extern __attribute__((visibility("hidden")))
 

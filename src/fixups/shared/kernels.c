@@ -1,16 +1,14 @@
 #include "fixups/shared/kernels.h"
 
+#include "base/compiler.h"
+
 #include <stdint.h>
 #include <string.h>
 
-/* Sanitizers start after the dynamic loader has chosen among the clones, and crash in that. */
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__) &&      \
-    !defined(__clang__)
-#define VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
+#if defined(__x86_64__) && !defined(__clang__)
 /* A loop that is unrolled in full is no longer vectorised. */
 #define INDEPENDENT _Pragma("GCC ivdep") _Pragma("GCC unroll 2")
 #else
-#define VECTORISED
 #define INDEPENDENT
 #endif
 #define SCALAR

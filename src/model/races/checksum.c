@@ -20,6 +20,14 @@ static UNSANITISED uint64_t share_of_byte(uint64_t at) {
     return (uint64_t)alone * weight_at(at);
 }
 
+static VECTORISED UNSANITISED uint64_t sum_units(const unit *units, size_t count) {
+    uint64_t total = 0;
+    uint32_t weight = weight_at((uintptr_t)units);
+    for (size_t i = 0; i < count; i++, weight += UNIT * step)
+        total += (uint64_t)units[i] * weight;
+    return total;
+}
+
 UNSANITISED uint64_t checksum_of(struct stretch bytes) {
     uint64_t at = bytes.first;
     const uint64_t end = bytes.end;
@@ -30,11 +38,8 @@ UNSANITISED uint64_t checksum_of(struct stretch bytes) {
     uint64_t total = 0;
     for (; at % UNIT && at < end; at++)
         total += share_of_byte(at);
-    uint32_t weight = weight_at(at);
-    const unit *units = (const void *)at;
     size_t count = (end - at) / UNIT;
-    for (size_t i = 0; i < count; i++, weight += UNIT * step)
-        total += (uint64_t)units[i] * weight;
+    total += sum_units((const void *)at, count);
     for (at += count * UNIT; at < end; at++)
         total += share_of_byte(at);
     return total;

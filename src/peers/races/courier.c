@@ -74,9 +74,9 @@ static bool is_a_messages(const struct label *label) {
 }
 
 /* Without memory, a message's reader waits in vain for a while, and then assumes order. A window's
- * would wait for good, so that ends the job. */
+ * would wait for good, so that ends the job. Not calloc, which bypasses glibc's thread cache. */
 static void *room_for(const struct label *label, size_t size) {
-    void *room = calloc(1, size);
+    void *room = malloc(size);
     if (!room && !is_a_messages(label))
         job_out_of_memory();
     return room;
@@ -111,6 +111,7 @@ static void file_letter(int from, const struct label *label) {
     if (!kept)
         return;
     memcpy((char *)kept + LABEL_AT, label, sent_size());
+    kept->doubts = 0;
     kept->node.key =
         (struct order_key){label->channel, envelope_of(from, label->tag), 0, ++serials};
     if (is_a_messages(label))
@@ -138,6 +139,8 @@ void courier_send_clock(int to, struct label label, const tick *clock) {
     struct transit *sending = room_for(&label, sizeof *sending + clock_bytes());
     if (!sending)
         return;
+    sending->next = NULL;
+    sending->request = MPI_REQUEST_NULL;
     sending->letter.label = label;
     clock_copy(sending->letter.times, clock);
     int seat = is_a_messages(&label) ? host_seat_of(to) : -1;
@@ -276,6 +279,8 @@ bool courier_collect_from(int from) {
 }
 
 struct clock_letter *courier_letter(int from, const struct label *label, size_t index) {
+    if (!letters)
+        return NULL;
     const struct order_key first = {label->channel, envelope_of(from, label->tag), 0, 0};
     return letter_at(order_position(letters, &first) + index, &first);
 }
