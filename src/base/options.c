@@ -40,6 +40,8 @@ const struct option_spec option_specs[] = {
      "install handlers for crash reports (default: on, unless checks and fixups are off)"},
     {"race-memory", PREFIX "RACE_MEMORY", "MIB", OPTION_MEBIBYTES, FIELD(race_memory),
      "the most that a rank keeps to find races (default: 128)"},
+    {"all-ranks", PREFIX "ALL_RANKS", NULL, OPTION_SWITCH, FIELD(all_ranks),
+     "every rank has the preload, where the launcher cannot tell"},
     {"verbose", PREFIX "VERBOSE", NULL, OPTION_SWITCH, FIELD(verbose), "print notes too"},
 };
 
@@ -217,7 +219,7 @@ void options_warn_of_unknown_variables(void) {
         const char *nearest = nearest_variable(name);
         if (strcmp(name, nearest) != 0 && strcmp(name, RUN_VARIABLE) != 0 &&
             strcmp(name, PROCESS_VARIABLE) != 0 && strcmp(name, LAUNCH_VARIABLE) != 0 &&
-            strcmp(name, LAUNCHER_VARIABLE) != 0)
+            strcmp(name, LAUNCHER_VARIABLE) != 0 && strcmp(name, MARK_VARIABLE) != 0)
             say("warning: unknown variable %s is ignored; did you mean %s?", name, nearest);
     }
 }

@@ -24,6 +24,7 @@ struct options {
     bool strict; /* warnings count as errors do */
     bool halt;
     bool verbose;
+    bool all_ranks; /* the user's word that every rank has the preload */
     bool ends_deadlocks;
     enum choice signal_choice;
     bool signals; /* whether handlers may be installed; set by options_validate */
@@ -42,6 +43,15 @@ struct options {
 #define LAUNCHER_VARIABLE "RMAGUARD_LAUNCHER" /* a launcher has left its mark */
 #define PROCESS_VARIABLE "RMAGUARD_PROCESS"   /* the process that `rmaguard exec` became */
 #define LAUNCH_VARIABLE "RMAGUARD_LAUNCH"     /* the marker that `rmaguard exec` left */
+#define MARK_VARIABLE                                                                              \
+    "RMAGUARD_MARK" /* a mark left for a launcher that may not get the preload                     \
+                     */
+#define AGENT_VARIABLE                                                                             \
+    "RMAGUARD_AGENT" /* asks for `rmaguard agent`: see tools/rmaguard/agent.h                      \
+                      */
+
+#define AGENT_COMMAND "agent"
+#define AGENT_CARRIER "/usr/bin/env"
 
 enum option_kind {
     OPTION_SWITCH,
@@ -64,7 +74,7 @@ struct option_spec {
     const char *help;
 };
 
-enum { OPTION_COUNT = 13 };
+enum { OPTION_COUNT = 14 };
 extern const struct option_spec option_specs[OPTION_COUNT];
 
 /* Why a setting was refused, ready to print. */

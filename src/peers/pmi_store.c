@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +17,7 @@
 /* A message of version 1 is a line. One of version 2 follows its length, in six characters. */
 enum { LENGTH_FIELD = 6, LONGEST_MESSAGE = 1024, LONGEST_NAME = 256 };
 
-static int library_fd = -1; /* the number in PMI_FD */
+static int library_fd = -1; /* the number by which the library knows its socket */
 static int launcher_fd = -1;
 static int relay_fd = -1; /* the other end of what the library has meanwhile */
 static ino_t stand_in_inode;
@@ -26,7 +27,8 @@ static bool is_version_2;
 static char store_name[LONGEST_NAME + 1];
 static char response[LONGEST_MESSAGE];
 static long own_rank;
-static bool is_on_one_host;
+static long job_size;
+static long awaited_port; /* PMI_PORT's, until the library has connected to it */
 static enum publication in_store;
 static enum publication as_socket_name;
 
@@ -98,6 +100,18 @@ static long number_in(const char *variable) {
     return text ? strtol(text, NULL, 10) : -1;
 }
 
+static bool is_on_one_host(void) {
+    return getenv("MPI_LOCALNRANKS") ? number_in("MPI_LOCALNRANKS") == job_size
+                                     : number_in("SLURM_STEP_NUM_NODES") == 1;
+}
+
+/* On PMI_PORT, the launcher's first responses tell the rank and the size. */
+static void learn(long *number, const char *responses, const char *field) {
+    const char *found = *number < 0 ? strstr(responses, field) : NULL;
+    if (found)
+        *number = strtol(found + strlen(field), NULL, 10);
+}
+
 static bool put_own_key(void) {
     char request[2 * LONGEST_NAME];
     if (!read_store_name())
@@ -132,7 +146,7 @@ static bool is_command(const char *request, const char *of_version_1, const char
 static void publish_before(const char *request) {
     if (is_command(request, "cmd=barrier_in", "cmd=kvs-fence;") && !strstr(request, "group="))
         in_store = put_own_key() ? PUBLISHED : PUBLICATION_FAILED;
-    else if (is_on_one_host && as_socket_name == NO_STORE &&
+    else if (as_socket_name == NO_STORE && is_on_one_host() &&
              is_command(request, "cmd=get_my_kvsname", "cmd=job-getid;"))
         as_socket_name = read_store_name() && socket_name_take(store_name, own_rank)
                              ? PUBLISHED
@@ -151,6 +165,10 @@ static void *relay(void *unused) {
         bytes[length] = '\0';
         if (from == LIBRARY && in_store == NO_STORE)
             publish_before(bytes);
+        if (from == LAUNCHER) {
+            learn(&own_rank, bytes, "rank=");
+            learn(&job_size, bytes, "size=");
+        }
         is_open = length > 0 && send_all(ends[!from].fd, bytes, length);
     }
     shutdown(relay_fd, SHUT_RDWR);
@@ -166,14 +184,8 @@ static ino_t inode_of_socket(int fd) {
     return fstat(fd, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
 }
 
-void pmi_store_begin(void) {
-    library_fd = (int)number_in("PMI_FD");
-    own_rank = number_in("PMI_RANK");
-    long size = number_in("PMI_SIZE");
-    if (in_store != NO_STORE || own_rank < 0 || size < 2 || !inode_of_socket(library_fd))
-        return;
-    is_on_one_host = getenv("MPI_LOCALNRANKS") ? number_in("MPI_LOCALNRANKS") == size
-                                               : number_in("SLURM_STEP_NUM_NODES") == 1;
+static void start_relay(int fd) {
+    library_fd = fd;
     int pair[2] = {-1, -1};
     launcher_fd = fcntl(library_fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     bool is_ready = launcher_fd >= 0 &&
@@ -192,7 +204,38 @@ void pmi_store_begin(void) {
     in_store = PUBLICATION_FAILED;
 }
 
+static int connect_and_relay(int fd, const struct sockaddr_in *address, socklen_t length) {
+    int result = connect(fd, address, length);
+    /* The port has the same place in an address of IPv6. */
+    if (result == 0 && (address->sin_family == AF_INET || address->sin_family == AF_INET6) &&
+        ntohs(address->sin_port) == awaited_port) {
+        awaited_port = -1;
+        start_relay(fd);
+    }
+    return result;
+}
+
+void pmi_store_begin(void) {
+    if (in_store != NO_STORE)
+        return;
+    int fd = (int)number_in("PMI_FD");
+    const char *port = getenv("PMI_PORT") ? strrchr(getenv("PMI_PORT"), ':') : NULL;
+    if (fd >= 0) {
+        own_rank = number_in("PMI_RANK");
+        job_size = number_in("PMI_SIZE");
+        if (own_rank >= 0 && job_size > 1 && inode_of_socket(fd))
+            start_relay(fd);
+    } else if (port && library_fd < 0) {
+        own_rank = job_size = -1;
+        awaited_port = strtol(port + 1, NULL, 10);
+        presence_hook("connect", (any_function)connect_and_relay);
+    } else if (inode_of_socket(library_fd)) {
+        start_relay(library_fd); /* A session has connected before. */
+    }
+}
+
 enum publication pmi_store_end(void) {
+    awaited_port = -1;
     if (relay_fd < 0)
         return outcome();
     shutdown(relay_fd, SHUT_RD);

@@ -1,5 +1,5 @@
-/* The key-value store of a launcher that speaks PMI 1 or 2 on the socket PMI_FD: Hydra, Intel's,
- * Slurm's pmi2 plug-in.
+/* The key-value store of a launcher that speaks PMI 1 or 2, on the socket PMI_FD or on the
+ * library's connection to PMI_PORT: Hydra, Intel's, Slurm's pmi2 plug-in.
  *
  * A launcher takes one client for each rank, and Slurm takes one `init`. So a thread relays the
  * library's own requests while it starts, and adds our key just before its first barrier.

@@ -1,8 +1,11 @@
 /* Tells which ranks run rmaguard, with no message and no wait for a late rank.
  *
  * Each rank that does puts a key into the launcher's store before the barrier in the library's
- * start. After that barrier, a key that is missing will never come. */
+ * start. After that barrier, a key that is missing will never come. No answer rests on a
+ * timeout, so two ranks always agree on whether they talk to each other. */
 #pragma once
+
+#include "base/backend.h"
 
 #include <stdbool.h>
 
@@ -17,6 +20,9 @@ enum publication {
 /* Around each call that may start the library. The end needs what the beginning returned. */
 bool presence_begin(void);
 void presence_end(bool has_begun);
+
+/* For the stores: points the library's own calls of `name` at `hook`. */
+void presence_hook(const char *name, any_function hook);
 
 enum publication presence_publication(void);
 

@@ -2,7 +2,7 @@
  *
  * A collective call would hang, or meet one of the program's, if a launcher dropped the preload on
  * some host. So ranks talk only to their neighbours in a tree, and only to those that the
- * launcher's store lists. Without a store they greet them, and give up on those who are silent. */
+ * launcher's store lists. Without a store they talk to none, unless --all-ranks vouches for all. */
 #pragma once
 
 #include "base/options.h"
@@ -19,6 +19,3 @@ struct roll {
 
 /* Right after MPI_Init. Every rank that takes part gets the same `all_present`. */
 struct roll roll_call(uint32_t settings);
-
-/* Before MPI_Finalize: withdraws the receives that still wait for a silent rank. */
-void roll_call_end(void);

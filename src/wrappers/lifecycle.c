@@ -57,18 +57,15 @@ static void tell_of_differences(uint32_t differing) {
 }
 
 static void tell_of_absence(int rank) {
-    if (presence_publication() == PUBLICATION_FAILED)
+    enum publication publication = presence_publication();
+    if (publication == PUBLICATION_FAILED)
         say("warning: rank %d could not tell the launcher that it runs rmaguard. Shared windows "
             "are left to the library.",
             job.rank);
-    else
-        say("warning: rank %d does not run rmaguard%s. Did the launcher pass LD_PRELOAD on? Shared "
+    else if (publication == PUBLISHED)
+        say("warning: rank %d does not run rmaguard. Did the launcher pass LD_PRELOAD on? Shared "
             "windows are left to the library.",
-            rank,
-            presence_publication() == PUBLISHED
-                ? ""
-                : ", or did not answer in time; a receive with MPI_ANY_TAG there may get "
-                  "rmaguard's greeting");
+            rank);
 }
 
 static struct journal_id meet_other_ranks(void) {
@@ -95,7 +92,10 @@ static struct journal_id meet_other_ranks(void) {
     journal_open(&job.options, &(struct journal_header){roll.job, job.rank, job.size, mpi, level});
     log_start(&job.options, &job.suppressions, job.rank, verdict_halt);
     if (!roll.all_present)
-        coverage_gap("some ranks of the job do not run rmaguard");
+        coverage_gap(presence_publication() != NO_STORE
+                         ? "some ranks of the job do not run rmaguard"
+                         : "ranks are not compared, since the launcher cannot tell whether all run "
+                           "rmaguard: if they do, give --all-ranks or RMAGUARD_ALL_RANKS=1");
     if (level < job.options.checks)
         coverage_gap(job.why_no_feed
                          ? job.why_no_feed
@@ -140,7 +140,6 @@ static void end_job(void *unused) {
     handle_map_visit(&live_windows, leave_to_itself, NULL);
     directory_windows_end();
     verdict_at_finalize();
-    roll_call_end();
     if (job.everyone != MPI_COMM_NULL)
         free_token_comm(&job.everyone);
 }
@@ -198,32 +197,32 @@ static void start_job(void *unused) {
     job.active = true;
 }
 
+/* Returns what after_init needs. */
+static bool before_init(enum call call, const void *caller) {
+    callsite_meet(call, caller); /* mpi4py is followed from here on */
+    census_before_init();
+    return presence_begin();
+}
+
 /* MPICH's collective calls take 128 KiB of stack, which its own start and end do not need. */
-static int after_init(int error) {
+static int after_init(bool has_begun, int error) {
+    presence_end(has_begun);
     if (error == MPI_SUCCESS && !job.active)
         run_on_ample_stack(start_job, NULL);
     return error;
 }
 
 int wrap_Init(int *argc, char ***argv) {
-    callsite_meet(CALL_Init, __builtin_return_address(0)); /* mpi4py is followed from here on */
-    census_before_init();
-    bool has_begun = presence_begin();
-    int error = onward.Init(argc, argv);
-    presence_end(has_begun);
-    return after_init(error);
+    bool has_begun = before_init(CALL_Init, __builtin_return_address(0));
+    return after_init(has_begun, onward.Init(argc, argv));
 }
 
 /* MPICH accepts NULL for `provided`, and programs rely on it. */
 int wrap_Init_thread(int *argc, char ***argv, int required, int *provided) {
     int ignored = 0;
-    callsite_meet(CALL_Init_thread,
-                  __builtin_return_address(0)); /* mpi4py is followed from here on */
-    census_before_init();
-    bool has_begun = presence_begin();
-    int error = onward.Init_thread(argc, argv, required, provided ? provided : &ignored);
-    presence_end(has_begun);
-    return after_init(error);
+    bool has_begun = before_init(CALL_Init_thread, __builtin_return_address(0));
+    return after_init(has_begun,
+                      onward.Init_thread(argc, argv, required, provided ? provided : &ignored));
 }
 
 int wrap_Finalize(void) {

@@ -12,16 +12,24 @@ def job(scenario, window="none"):
 
 
 class MissingPreload(PreloadTest):
-    def assert_unharmed(self, run: Run, absent: int) -> None:
-        script = f'[ "${{PMI_RANK:-$PMIX_RANK}}" = {absent} ] || export {PRELOAD}; exec "$@"'
-        outcome = execute([*SETUP.launcher(run), "sh", "-c", script, "sh",
+    def run_without(self, run: Run, absent: int, *flags: str) -> Outcome:
+        rank = "${PMI_RANK:-${PMI_ID:-$PMIX_RANK}}"
+        script = f'[ "{rank}" = {absent} ] || export {PRELOAD}; exec "$@"'
+        outcome = execute([*SETUP.launcher(run), *flags, "sh", "-c", script, "sh",
                            *job("receives_anything")], self.folder)
         self.assert_ends(outcome, 0, [f"rank {rank} is done" for rank in range(run.ranks)])
+        return outcome
+
+    def assert_unharmed(self, run: Run, absent: int, *flags: str) -> None:
+        outcome = self.run_without(run, absent, *flags)
         self.assert_says(outcome, f"rank {absent} does not run rmaguard\\. ", None)
         self.assert_says(outcome, "is not fully checked", run.ranks - 1)
 
     def test_a_rank_between_two_others(self) -> None:
         self.assert_unharmed(Run(ranks=4), absent=1)
+
+    def test_a_rank_that_one_on_another_host_talks_to_meanwhile(self) -> None:
+        self.assert_unharmed(Run(ranks=4, hosts=2), absent=1)
 
     def test_the_first_rank_on_another_host(self) -> None:
         self.assert_unharmed(Run(hosts=2), absent=0)
@@ -32,11 +40,34 @@ class MissingPreload(PreloadTest):
                            *job("receives_anything")], self.folder)
         self.assert_ends(outcome, 0, BOTH_DONE)
 
-    def test_ranks_meet_without_a_store(self) -> None:
-        if SETUP.family == "mpich":  # The library then connects to its launcher itself.
-            launcher = [*SETUP.launcher(Run()), "-pmi-port", "-localhost", "127.0.0.1"]
-            outcome = execute([*launcher, *ENFORCED, *job("receives_anything")], self.folder)
-            self.assert_ends(outcome, 0, BOTH_DONE)
+    def test_a_fetch_that_times_out_on_one_side_is_repeated(self) -> None:
+        if SETUP.family != "openmpi":
+            self.skipTest("it does not use PMIx")
+        outcome = execute([*SETUP.launcher(Run(hosts=2)), *ENFORCED,
+                           f"{PRELOAD}:{SETUP.programs}/libslow-daemon.so",
+                           *job("receives_anything")], self.folder)
+        self.assert_ends(outcome, 0, BOTH_DONE)
+        self.assert_says(outcome, "the daemon answers again")
+
+    def test_a_library_that_connects_to_its_launcher_itself(self) -> None:
+        self.skip_on("openmpi4,openmpi5", "PMI_PORT is Hydra's")
+        flags = ["-pmi-port", "-localhost", "127.0.0.1"]
+        self.assert_unharmed(Run(ranks=4), 1, *flags)
+        outcome = execute([*SETUP.launcher(Run()), *flags, *ENFORCED,
+                           f"{PRELOAD}:{SETUP.programs}/liblate-rank.so",
+                           *job("receives_anything")], self.folder)
+        self.assert_ends(outcome, 0, BOTH_DONE)
+
+    def test_without_a_store_ranks_meet_only_on_the_user_s_word(self) -> None:
+        self.skip_on("openmpi4,openmpi5", "its launchers all have one")
+        # The suffix hides the port from rmaguard, but not from MPICH.
+        run, flags = Run(), ["-pmi-port", "-localhost", "127.0.0.1", "sh", "-c",
+                             'PMI_PORT=$PMI_PORT:0 exec "$@"', "sh"]
+        self.assert_says(self.run_without(run, 1, *flags), "cannot tell.*--all-ranks", None)
+        launcher = [*SETUP.launcher(run), *flags, *ENFORCED]
+        self.assert_ends(execute([*launcher, *job("receives_anything")], self.folder), 67)
+        self.assert_ends(execute([*launcher, "RMAGUARD_ALL_RANKS=1", *job("receives_anything")],
+                                 self.folder), 0, BOTH_DONE)
 
 
 class HostMemory(PreloadTest):

@@ -1,4 +1,4 @@
-/* A tool that keeps rank 1 in MPI_Init for longer than any greeting would wait. */
+/* A tool that keeps rank 1 in MPI_Init long after the others. */
 #include <mpi.h>
 #include <unistd.h>
 
