@@ -4,6 +4,8 @@
 #include "base/imports.h"
 #include "base/modules.h"
 #include "base/options.h"
+#include "loader/launchers.h"
+#include "loader/obstacles.h"
 
 #include <alloca.h>
 #include <spawn.h>
@@ -33,11 +35,15 @@ static char **settings;     /* the run's, as NAME=VALUE */
 static size_t setting_count;
 
 /* `name` may be followed by a value of its own. */
-static const char *value_in(char *const *environment, const char *name) {
+static bool is_variable(const char *entry, const char *name) {
     size_t length = strcspn(name, "=");
+    return strncmp(entry, name, length) == 0 && entry[length] == '=';
+}
+
+static const char *value_in(char *const *environment, const char *name) {
     for (; environment && *environment; environment++)
-        if (strncmp(*environment, name, length) == 0 && (*environment)[length] == '=')
-            return *environment + length + 1;
+        if (is_variable(*environment, name))
+            return strchr(*environment, '=') + 1;
     return NULL;
 }
 
@@ -54,30 +60,41 @@ static const char *preloads_in(char *const *environment) {
 }
 
 static size_t pointers_for(char *const *environment) {
-    return count_of(environment) + setting_count + 2;
+    return count_of(environment) + setting_count + 3;
 }
 
 static size_t room_for(char *const *environment) {
     return pointers_for(environment) * sizeof(char *) + sizeof PRELOAD "=:" + strlen(preload) +
-           strlen(preloads_in(environment));
+           strlen(preloads_in(environment)) + mark_room();
 }
 
-/* The doctor says that it is a launcher, since its jobs must run on the bare library. */
-static char *const *amend(char *const *environment, char **room) {
+/* The doctor says that it is a launcher, since its jobs must run on the bare library. `file` is the
+ * program to be started, or NULL. */
+static char *const *amend(const char *file, char *const *arguments, char *const *environment,
+                          char **room) {
+    if (value_in(environment, LAUNCHER_VARIABLE))
+        return environment;
     const char *preloads = preloads_in(environment);
     bool has_preload = strstr(preloads, base_name(preload));
     bool has_run = value_in(environment, RUN_VARIABLE);
-    if ((has_preload && has_run) || value_in(environment, LAUNCHER_VARIABLE))
+    bool needs_mark = file && arguments && may_hide_a_job(file, arguments);
+    if (has_preload && has_run && !needs_mark)
         return environment;
     char **end = room;
+    char *text = (char *)(room + pointers_for(environment));
+    if (needs_mark) {
+        mark_leave(base_name(file), *end++ = text);
+        text += mark_room();
+    }
     for (char *const *each = environment; each && *each; each++)
-        if (has_preload || strncmp(*each, PRELOAD "=", strlen(PRELOAD "=")) != 0)
+        if ((has_preload || !is_variable(*each, PRELOAD)) &&
+            !(needs_mark && is_variable(*each, MARK_VARIABLE)))
             *end++ = *each;
     for (size_t i = 0; !has_run && i < setting_count; i++)
         if (!value_in(environment, settings[i]))
             *end++ = settings[i];
     if (!has_preload) {
-        char *text = *end++ = (char *)(room + pointers_for(environment));
+        *end++ = text;
         text = stpcpy(stpcpy(text, PRELOAD "="), preload);
         stpcpy(stpcpy(text, *preloads ? ":" : ""), preloads);
     }
@@ -85,18 +102,19 @@ static char *const *amend(char *const *environment, char **room) {
     return room;
 }
 
-#define AMENDED(environment) amend(environment, (char **)alloca(room_for(environment)))
+#define AMENDED(file, arguments, environment)                                                      \
+    amend(file, arguments, environment, (char **)alloca(room_for(environment)))
 
 static int hook_execve(const char *path, char *const *arguments, char *const *environment) {
-    return ORIGINAL(execve)(path, arguments, AMENDED(environment));
+    return ORIGINAL(execve)(path, arguments, AMENDED(path, arguments, environment));
 }
 
 static int hook_execvpe(const char *file, char *const *arguments, char *const *environment) {
-    return ORIGINAL(execvpe)(file, arguments, AMENDED(environment));
+    return ORIGINAL(execvpe)(file, arguments, AMENDED(file, arguments, environment));
 }
 
 static int hook_fexecve(int file, char *const *arguments, char *const *environment) {
-    return ORIGINAL(fexecve)(file, arguments, AMENDED(environment));
+    return ORIGINAL(fexecve)(file, arguments, AMENDED(arguments[0], arguments, environment));
 }
 
 static int hook_execv(const char *path, char *const *arguments) {
@@ -138,14 +156,15 @@ LIST_HOOK(execlp, hook_execvpe, false)
     static int hook_##name(                                                                        \
         pid_t *child, const char *file, const posix_spawn_file_actions_t *actions,                 \
         const posix_spawnattr_t *attributes, char *const *arguments, char *const *environment) {   \
-        return ORIGINAL(name)(child, file, actions, attributes, arguments, AMENDED(environment));  \
+        return ORIGINAL(name)(child, file, actions, attributes, arguments,                         \
+                              AMENDED(file, arguments, environment));                              \
     }
 SPAWN_HOOK(posix_spawn)
 SPAWN_HOOK(posix_spawnp)
 
 /* For the calls that take no environment. */
 static void amend_own_environment(void) {
-    char *const *amended = AMENDED(environ);
+    char *const *amended = AMENDED(NULL, NULL, environ);
     if (amended == environ)
         return;
     for (; *amended; amended++) {

@@ -10,6 +10,9 @@ endfunction()
 
 add_library(other-tool MODULE other_tool.c)
 add_executable(command-starter starter.c)
+add_executable(static-env static_env.c)
+target_compile_options(static-env PRIVATE -fno-sanitize=all)
+target_link_options(static-env PRIVATE -static -fno-sanitize=all)
 
 add_command_test(man_page man_page)
 add_command_test(bounds_page bounds_page)
@@ -33,7 +36,8 @@ foreach(family IN LISTS RMAGUARD_MPIS)
   foreach(file jobs hosts)
     add_command_test(${family}/${file} ${file} TEST_FAMILY=${MPI_LAUNCHER_${family}}
                      TEST_MPIEXEC=${MPIEXEC_${family}} TEST_JOB=$<TARGET_FILE:command-job-${family}>
-                     TEST_STARTER=$<TARGET_FILE:command-starter>)
+                     TEST_STARTER=$<TARGET_FILE:command-starter>
+                     TEST_STATIC_ENV=$<TARGET_FILE:static-env>)
   endforeach()
 endforeach()
 

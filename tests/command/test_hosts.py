@@ -7,7 +7,7 @@ import sys
 import unittest
 from pathlib import Path
 
-from support import ERRORS, HERE, LIBRARY, OTHER_TOOL, CommandTest
+from support import ERRORS, HERE, LIBRARY, OTHER_TOOL, UNCHECKED, CommandTest
 
 FAMILY, JOB = os.environ["TEST_FAMILY"], os.environ["TEST_JOB"]
 ON_HOSTS = str(HERE.parent / "mpi" / "on-hosts")
@@ -119,6 +119,26 @@ class OpenMpi(Hosts):
         self.check(program="probe")
         self.probe.rename(self.scratch / "probe")
         self.check("--path", self.scratch, program="probe")
+
+    def test_a_host_without_rmaguard_runs_its_ranks_unchecked(self):
+        prefix = self.install("installed")
+        ssh = self.scratch / "ssh"
+        ssh.write_text(f'''#!/bin/sh
+case " $* " in *" host2 "*)
+  exec unshare --mount sh -c 'mount -t tmpfs none {prefix} && exec "$@"' sh {ON_HOSTS} "$@"
+esac
+exec {ON_HOSTS} "$@"
+''')
+        ssh.chmod(0o755)
+        mpiexec = self.scratch / "launch"
+        mpiexec.write_text(f'''#!/bin/bash
+exec {os.environ["TEST_MPIEXEC"]} "${{@/#{ON_HOSTS.replace("/", "?")}/{ssh}}}"
+''')
+        mpiexec.chmod(0o755)
+        result = self.rmaguard("run", "--enforce", *self.launcher(), JOB, "right", "speak",
+                               env={"MPIEXEC": str(mpiexec)}, status=UNCHECKED)
+        self.assertEqual(result.stdout, "spoken\n", result.stderr)
+        self.assertIn("no journal from rank 1 of 2", result.stderr)
 
     def test_an_installation_that_cannot_be_an_agent_is_explained(self):
         self.install("my tools")

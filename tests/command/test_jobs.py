@@ -99,6 +99,38 @@ class Jobs(CommandTest):
         ours = self.command.parent.parent / "lib" / "librmaguard.so"
         self.assertEqual(result.stdout.splitlines(), [f"{ours}:libm.so.6 of the run"] * 12)
 
+    def beside_a_checked_job(self, script, status=0):
+        return self.rmaguard("run", "--enforce", "sh", "-c",
+                             f"{shlex.join([*TWO_RANKS, JOB, 'right'])}; {script}", status=status)
+
+    def mock(self, *names):
+        """Stand-ins that run nothing."""
+        self.environment["PATH"] = f"{self.work}:{self.environment['PATH']}"
+        for name in names:
+            shutil.copy("/bin/true", self.work / name)
+
+    def test_a_job_may_hide_behind_ssh_or_sudo(self):
+        self.mock("ssh", "sudo", "docker")
+        for script in ("ssh -p 22 node mpiexec -n 2 app", "ssh node 'cd work && ./test.sh'",
+                       "echo make check | ssh node", "sudo -u ls make check", "env sudo -i",
+                       "docker run image sh -c 'mpirun app'"):
+            with self.subTest(script):
+                self.assertRegex(self.beside_a_checked_job(script, UNCHECKED).stderr,
+                                 "cannot follow (ssh|sudo|docker),")
+
+    def test_their_ordinary_uses_hide_none(self):
+        self.mock("ssh", "sudo", "docker")
+        self.beside_a_checked_job(
+            "ssh -o BatchMode=yes -p22 node 'mkdir -p a 2>&1 && /bin/ls a | wc -l'; ssh -V; "
+            "ssh -fNL 1:a:2 node; sudo -n true; sudo -v; sudo -u me -- rm -r mpiexec; docker ps; "
+            "RMAGUARD_LAUNCHER=1 ssh node ./clean-up; env echo mpiexec")
+
+    def test_a_static_program_hides_a_job_only_if_it_drops_the_preload(self):
+        static, job = os.environ["TEST_STATIC_ENV"], shlex.join([*TWO_RANKS, JOB, "right"])
+        self.assertIn(f"cannot follow {Path(static).name},",
+                      self.beside_a_checked_job(f"{static} LD_PRELOAD {job}", UNCHECKED).stderr)
+        self.beside_a_checked_job(f"{static} OTHER {job}; {static} LD_PRELOAD true")
+
     def test_srun_counts_as_a_launcher_if_it_withholds_the_environment(self):
         srun = shutil.copy("/bin/true", self.work / "srun")
         checked = shlex.join([*TWO_RANKS, JOB, "right"])

@@ -1,15 +1,19 @@
 #include "agent.h"
 
 #include "allocate.h"
+#include "base/options.h"
 #include "child.h"
 #include "environment.h"
 #include "mca.h"
 #include "preload.h"
 
 #include <ctype.h>
+#include <dlfcn.h>
 #include <errno.h>
+#include <gnu/libc-version.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 /* The rank's agent runs after -x has had its say. The daemon's is a second route, for where a
@@ -81,18 +85,33 @@ static void apply_settings(const char *settings) {
     free(copy);
 }
 
+/* NULL unless it has --preload. */
+static const char *dynamic_linker(void) {
+    Dl_info linker;
+    return strverscmp(gnu_get_libc_version(), "2.30") >= 0 && access(AGENT_CARRIER, X_OK) == 0 &&
+                   dladdr((const void *)getauxval(AT_BASE), &linker)
+               ? linker.dli_fname
+               : NULL;
+}
+
 static char *agent_line(void) {
-    char *line = own_path();
-    for (const char *c = line; c && *c; c++) {
-        if (!is_plain(*c) && !strchr(",=%~", *c)) {
-            free(line);
-            return NULL;
-        }
-    }
+    char *path = own_path();
+    bool is_usable = path;
+    for (const char *c = path; is_usable && *c; c++)
+        is_usable = is_plain(*c) || strchr(",=%~", *c);
     char *settings = encode_settings();
-    if (line)
-        append(&line, " " AGENT_COMMAND " %s", settings);
+    char *library = preload_list(NULL);
+    const char *linker = dynamic_linker();
+    char *line = NULL;
+    if (is_usable && linker)
+        line = formatted("%s --preload %s " AGENT_CARRIER " " AGENT_VARIABLE "=%s " AGENT_VARIABLE
+                         "=%s",
+                         linker, library, path, settings);
+    else if (is_usable)
+        line = formatted("%s " AGENT_COMMAND " %s", path, settings);
+    free(library);
     free(settings);
+    free(path);
     return line;
 }
 

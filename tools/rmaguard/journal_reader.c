@@ -118,6 +118,14 @@ static int is_of_interest(const struct dirent *file) {
            strncmp(file->d_name, JOURNAL_LAUNCHER_PREFIX, strlen(JOURNAL_LAUNCHER_PREFIX)) == 0;
 }
 
+/* The name of a mark that was left for another program ends in a dot and that program's name. */
+static void read_mark(struct results *results, const char *name) {
+    const char *dot = strchr(name, '.');
+    results->launchers++;
+    if (dot && !results->obstacle)
+        results->obstacle = copy_of(dot + 1);
+}
+
 bool journals_read(struct results *results, const char *folder) {
     struct dirent **files = NULL;
     /* By job and then by rank, so that the outcome does not depend on the file system. */
@@ -128,7 +136,7 @@ bool journals_read(struct results *results, const char *folder) {
         if (is_journal(files[i]))
             read_journal(results, folder, files[i]->d_name);
         else
-            results->launchers++;
+            read_mark(results, files[i]->d_name);
         free(files[i]);
     }
     free(files);

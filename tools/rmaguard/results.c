@@ -264,6 +264,7 @@ void results_free(struct results *results) {
         free(wait);
     }
     crashes_free(results->crashes);
+    free(results->obstacle);
     free(results->incomplete);
     *results = (struct results){0};
 }

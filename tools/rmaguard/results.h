@@ -80,7 +80,8 @@ struct results {
     enum check_level required;               /* of every process, whatever that process asked for */
     enum check_level asked;                  /* the highest that any process asked for */
     const struct suppressions *suppressions; /* if a file was applied here */
-    size_t launchers;                        /* that started a job under `run` */
+    char *obstacle;   /* a program of the run that the preload could not follow, or NULL */
+    size_t launchers; /* that started a job under `run` */
     size_t unanswered_launches; /* processes that `exec` started and that left no journal */
     size_t children_spawned;    /* as their parents tell */
     size_t children_heard;      /* spawned processes that left a journal */

@@ -64,6 +64,13 @@ void results_conclude(struct results *results) {
                 "no journal from %zu process%s that rmaguard exec started (likely " LIKELY_CAUSES
                 ")",
                 launches, launches > 1 ? "es" : ""));
+    else if (results->launchers > launched && results->obstacle)
+        add_reason(
+            &reasons,
+            formatted(
+                "the preload cannot follow %s, which may have started a job: put " LAUNCHER_VARIABLE
+                "=1 before it, and rmaguard run behind it if it starts one",
+                results->obstacle));
     else if (results->launchers > launched)
         add_reason(
             &reasons,

@@ -1,0 +1,16 @@
+/* Under `rmaguard run`, each launcher leaves a mark. A run with more marks than jobs has had one
+ * that was not checked, which would otherwise hide among those that were. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+bool is_any(const char *word, const char *const *globs, size_t count);
+
+bool is_launcher(const char *name);
+
+/* Leaves a mark, also in a child of vfork. `obstacle` names the program that it is left for, if
+ * that is another. `variable`, of mark_room() bytes, becomes an entry for that one's environment: a
+ * launcher that gets it and the preload replaces the mark with its own. */
+void mark_leave(const char *obstacle, char *variable);
+size_t mark_room(void);
