@@ -115,7 +115,8 @@ static bool is_static(const char *path) {
 static const char *find_program(const char *file, char *path) {
     if (strchr(file, '/'))
         return access(file, X_OK) == 0 ? file : NULL;
-    for (const char *folder = getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin"; *folder;) {
+    const char *folders = getenv("PATH");
+    for (const char *folder = folders ? folders : "/bin:/usr/bin"; *folder;) {
         size_t length = strcspn(folder, ":");
         if (length + strlen(file) + 2 <= LONGEST_PATH) {
             stpcpy(stpcpy(mempcpy(path, folder, length), length ? "/" : ""), file);

@@ -219,7 +219,8 @@ void pmi_store_begin(void) {
     if (in_store != NO_STORE)
         return;
     int fd = (int)number_in("PMI_FD");
-    const char *port = getenv("PMI_PORT") ? strrchr(getenv("PMI_PORT"), ':') : NULL;
+    const char *address = getenv("PMI_PORT");
+    const char *port = address ? strrchr(address, ':') : NULL;
     if (fd >= 0) {
         own_rank = number_in("PMI_RANK");
         job_size = number_in("PMI_SIZE");

@@ -127,8 +127,10 @@ class Jobs(CommandTest):
 
     def test_a_static_program_hides_a_job_only_if_it_drops_the_preload(self):
         static, job = os.environ["TEST_STATIC_ENV"], shlex.join([*TWO_RANKS, JOB, "right"])
+        # Open MPI's agent would give the preload back.
+        lost = shlex.join([*TWO_RANKS, "env", "-u", "LD_PRELOAD", JOB, "right"])
         self.assertIn(f"cannot follow {Path(static).name},",
-                      self.beside_a_checked_job(f"{static} LD_PRELOAD {job}", UNCHECKED).stderr)
+                      self.beside_a_checked_job(f"{static} LD_PRELOAD {lost}", UNCHECKED).stderr)
         self.beside_a_checked_job(f"{static} OTHER {job}; {static} LD_PRELOAD true")
 
     def test_srun_counts_as_a_launcher_if_it_withholds_the_environment(self):
