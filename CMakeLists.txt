@@ -26,7 +26,7 @@ include(FindEachMPI)
 
 add_subdirectory(src)
 add_subdirectory(tools/rmaguard)
-add_subdirectory(tools/probes)
+add_subdirectory(tools/rmaguard/doctor/probes)
 include(Install)
 include(Packages)
 

@@ -1,9 +1,9 @@
 /* What the rules' reports have in common. */
 #pragma once
 
-#include "model/operands.h"
-#include "model/window.h"
-#include "report/alarm.h"
+#include "report/raw_finding.h"
+#include "state/operands.h"
+#include "state/window.h"
 
 /* A piece of a message. It lives to the end of the expression that made it. */
 struct phrase {

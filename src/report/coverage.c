@@ -1,6 +1,6 @@
 #include "report/coverage.h"
 
-#include "base/message.h"
+#include "os/stderr.h"
 #include "report/journal.h"
 
 #include <stdatomic.h>

@@ -1,10 +1,10 @@
 #include "report/describe.h"
 
-#include "base/modules.h"
-#include "report/python_places.h"
-#include "report/python_stack.h"
-#include "report/stack_trim.h"
-#include "report/symbols.h"
+#include "os/modules.h"
+#include "report/symbols/python_places.h"
+#include "report/symbols/python_stack.h"
+#include "report/symbols/stack_trim.h"
+#include "report/symbols/symbols.h"
 
 #include <pthread.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* Makes a finding of an alarm. */
 #pragma once
 
-#include "report/alarm.h"
-#include "report/source_line.h"
+#include "report/raw_finding.h"
+#include "report/symbols/source_line.h"
 
 enum { MAX_SITES = MAX_PARTIES + 1 };
 

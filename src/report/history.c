@@ -1,8 +1,8 @@
 #include "report/history.h"
 
-#include "base/arithmetic.h"
 #include "report/journal.h"
-#include "report/symbols.h"
+#include "report/symbols/symbols.h"
+#include "util/arithmetic.h"
 
 enum { HISTORIES = 64, THREADS_SHOWN = 4 };
 

@@ -2,7 +2,7 @@
  * race with the thread, and then gets a wrong picture at worst. */
 #pragma once
 
-#include "report/callsite.h"
+#include "report/symbols/callsite.h"
 
 enum { HISTORY_LENGTH = 16 };
 

@@ -1,10 +1,10 @@
 #include "report/journal.h"
 
-#include "base/descriptor.h"
-#include "base/folder.h"
-#include "base/marked_job.h"
-#include "base/message.h"
-#include "base/signal_hold.h"
+#include "common/marked_job.h"
+#include "os/descriptor.h"
+#include "os/folder.h"
+#include "os/signal_hold.h"
+#include "os/stderr.h"
 #include "report/json_fields.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* Each process's record of its findings. docs/journal.md gives the format. */
 #pragma once
 
-#include "base/options.h"
+#include "common/options.h"
 #include "report/crash.h"
 
 #include <stdio.h>

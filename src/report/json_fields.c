@@ -1,6 +1,6 @@
 #include "report/json_fields.h"
 
-#include "base/utf8.h"
+#include "util/utf8.h"
 
 #include <inttypes.h>
 

@@ -1,13 +1,13 @@
 #include "report/log.h"
 
-#include "base/message.h"
-#include "base/own_stack.h"
-#include "base/uthash_config.h"
+#include "os/own_stack.h"
+#include "os/stderr.h"
 #include "report/coverage.h"
 #include "report/describe.h"
 #include "report/journal.h"
-#include "report/page.h"
-#include "report/symbols.h"
+#include "report/symbols/symbols.h"
+#include "report/text_buffer.h"
+#include "util/uthash_config.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>

@@ -1,9 +1,9 @@
 /* This process's findings: each is written once, to the journal and stderr, and then counted. */
 #pragma once
 
-#include "base/options.h"
-#include "report/bulletin.h"
+#include "common/options.h"
 #include "report/history.h"
+#include "report/node_findings.h"
 #include "report/suppressions.h"
 #include "report/text.h"
 

@@ -1,7 +1,7 @@
 /* Reads a suppression file. */
-#include "base/compiler.h"
 #include "report/rules.h"
 #include "report/suppressions.h"
+#include "util/compiler.h"
 
 #include <errno.h>
 #include <fnmatch.h>

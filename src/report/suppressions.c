@@ -1,6 +1,6 @@
 #include "report/suppressions.h"
 
-#include "base/message.h"
+#include "os/stderr.h"
 #include "report/rules.h"
 
 #include <fnmatch.h>

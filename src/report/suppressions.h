@@ -1,7 +1,7 @@
 /* Findings that the user accepts. docs/suppressions.md gives the format. */
 #pragma once
 
-#include "base/options.h"
+#include "common/options.h"
 #include "report/finding.h"
 
 #define SUPPRESSIONS_FORMAT 1

@@ -1,6 +1,6 @@
 #include "report/text.h"
 
-#include "base/utf8.h"
+#include "util/utf8.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

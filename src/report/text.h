@@ -1,7 +1,7 @@
 /* Findings and the summary as people read them. */
 #pragma once
 
-#include "base/options.h"
+#include "common/options.h"
 #include "report/crash.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "report/unchecked.h"
 
-#include "base/message.h"
+#include "os/stderr.h"
 #include "report/journal.h"
 
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
 #include "report/waiting.h"
 
-#include "base/message.h"
+#include "os/stderr.h"
 #include "report/describe.h"
 #include "report/journal.h"
 #include "report/text.h"

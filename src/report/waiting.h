@@ -1,7 +1,7 @@
 /* What ranks are waiting for, as information: no finding, and no part of any verdict. */
 #pragma once
 
-#include "report/alarm.h"
+#include "report/raw_finding.h"
 
 /* Keeps this process's state beside its journal, in place of the last, in case it is killed. */
 void waiting_record(const struct party *parties, size_t count);

@@ -1,5 +1,5 @@
 /* Active-target synchronisation: fence, and post, start, complete and wait. */
-#include "checker/epochs.h"
+#include "checker/epochs/epochs.h"
 #include "report/coverage.h"
 #include "wrappers/wrappers.h"
 

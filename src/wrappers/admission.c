@@ -1,15 +1,15 @@
 #include "wrappers/admission.h"
 
-#include "base/unknown_calls.h"
-#include "checker/lifetime.h"
-#include "checker/promises.h"
-#include "checker/threads.h"
-#include "fixups/shared/delegation.h"
-#include "model/callers.h"
-#include "model/job.h"
+#include "checker/arguments/creation.h"
+#include "checker/epochs/threads.h"
+#include "checker/lifetime/lifetime.h"
+#include "common/unknown_calls.h"
+#include "fixups/window/delegation.h"
+#include "lifecycle/exit_policy.h"
+#include "mpi/job.h"
 #include "report/coverage.h"
 #include "report/log.h"
-#include "wrappers/verdict.h"
+#include "state/thread_level.h"
 #include "wrappers/wrappers.h"
 
 #include <stdio.h>

@@ -1,9 +1,9 @@
 /* What every call on a window is checked for: its thread, its handle, and MPI's being alive. */
 #pragma once
 
-#include "model/library.h"
-#include "model/window.h"
-#include "wrappers/verdict.h"
+#include "lifecycle/exit_policy.h"
+#include "mpi/library.h"
+#include "state/window.h"
 
 struct guarded;
 

@@ -1,7 +1,7 @@
 /* The back end's exported symbols. */
-#include "base/reserve.h"
-#include "wrappers/races/layer.h"
-#include "wrappers/verdict.h"
+#include "checker/races/races.h"
+#include "lifecycle/exit_policy.h"
+#include "os/reserve.h"
 #include "wrappers/wrappers.h"
 
 const char rmaguard_backend_contract[] = BACKEND_CONTRACT;

@@ -1,9 +1,9 @@
 /* Collective calls, and the making of communicators. We only count them, and note who waits. */
-#include "base/words.h"
-#include "model/activity.h"
-#include "model/comm_naming.h"
-#include "model/open_requests.h"
-#include "model/requests.h"
+#include "state/activity.h"
+#include "state/comm_naming.h"
+#include "state/open_requests.h"
+#include "state/requests.h"
+#include "util/words.h"
 #include "wrappers/wrappers.h"
 
 #define PASS_ON(name, arity) (int)PASS_TO(onward.name, arity)

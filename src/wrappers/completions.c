@@ -1,8 +1,8 @@
 /* Waits and tests. They end a request's record, and tell which message a wildcard receive got. */
-#include "model/activity.h"
-#include "model/open_requests.h"
-#include "model/requests.h"
-#include "model/traffic.h"
+#include "state/activity.h"
+#include "state/open_requests.h"
+#include "state/requests.h"
+#include "state/traffic.h"
 #include "wrappers/wrappers.h"
 
 #include <stdlib.h>

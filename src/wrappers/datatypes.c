@@ -1,5 +1,5 @@
 /* Making and freeing datatypes. We only note which handles are alive. */
-#include "model/types/catalogue.h"
+#include "state/types/cache.h"
 #include "wrappers/wrappers.h"
 
 #define LAST_OF(arity) ((word[]){REPEAT_##arity(ARGUMENT)})[(arity)-1]

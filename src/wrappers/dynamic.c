@@ -1,12 +1,12 @@
 #include "wrappers/dynamic.h"
 
-#include "checker/accumulates.h"
-#include "checker/attachments.h"
-#include "checker/lifetime.h"
-#include "checker/promises.h"
-#include "peers/subscriptions.h"
+#include "checker/arguments/accumulates.h"
+#include "checker/arguments/attachments.h"
+#include "checker/arguments/creation.h"
+#include "checker/arguments/subscriptions.h"
+#include "checker/lifetime/lifetime.h"
+#include "checker/lifetime/release_hooks.h"
 #include "report/coverage.h"
-#include "wrappers/memory.h"
 
 #include <sched.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Finds out whether a target has attached what an operation reaches. */
 #pragma once
 
-#include "model/operands.h"
+#include "state/operands.h"
 #include "wrappers/wrappers.h"
 
 /* For a target on this host, and one region. When it says no, call the other. */

@@ -1,9 +1,9 @@
 #include "wrappers/error_handlers.h"
 
-#include "base/arity.h"
+#include "checker/races/races.h"
+#include "mpi/handled_errors.h"
 #include "report/limits.h"
-#include "wrappers/handled_errors.h"
-#include "wrappers/races/layer.h"
+#include "util/arity.h"
 
 /* Libraries pass one or two arguments of their own after the code. */
 typedef void handler_function(void *object, int *code, ...);

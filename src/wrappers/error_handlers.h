@@ -2,7 +2,7 @@
  * undo, its handler runs only after that. */
 #pragma once
 
-#include "model/library.h"
+#include "mpi/library.h"
 
 COLD int run_put_off_handler(int error);
 

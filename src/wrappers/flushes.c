@@ -1,5 +1,5 @@
 /* Flushes and MPI_Win_sync. */
-#include "checker/access.h"
+#include "checker/epochs/access.h"
 #include "wrappers/wrappers.h"
 
 INLINE int carry_out(struct guarded *window, int target, enum call call) {

@@ -1,7 +1,7 @@
 /* Lock and unlock, through the gate or, with the locks fixup off, beside it. */
-#include "checker/locks.h"
-#include "checker/access.h"
-#include "checker/epochs.h"
+#include "checker/epochs/locks.h"
+#include "checker/epochs/access.h"
+#include "checker/epochs/epochs.h"
 #include "wrappers/wrappers.h"
 
 INLINE int lock_unwatched(struct guarded *window, const struct lock_request *request) {

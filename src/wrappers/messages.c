@@ -1,8 +1,8 @@
 /* Sends, receives and probes. Every form has to be counted, or a message could seem never sent. */
-#include "model/activity.h"
-#include "model/open_requests.h"
-#include "model/requests.h"
-#include "wrappers/envelopes.h"
+#include "state/activity.h"
+#include "state/envelopes.h"
+#include "state/open_requests.h"
+#include "state/requests.h"
 #include "wrappers/wrappers.h"
 
 INLINE struct activity *enter_with(enum call call, struct errand errand) {

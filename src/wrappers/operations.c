@@ -1,13 +1,13 @@
 /* Put, get and the accumulates. */
-#include "fixups/shared/operations.h"
-#include "checker/access.h"
-#include "checker/sharing.h"
-#include "fixups/shared/copy.h"
-#include "fixups/shared/delegation.h"
-#include "model/open_requests.h"
-#include "model/requests.h"
+#include "fixups/window/operations.h"
+#include "checker/arguments/operation.h"
+#include "checker/arguments/sharing.h"
+#include "checker/epochs/access.h"
+#include "fixups/window/copy.h"
+#include "fixups/window/delegation.h"
+#include "state/open_requests.h"
+#include "state/requests.h"
 #include "wrappers/operation_table.h"
-#include "wrappers/screening.h"
 
 enum { FOR_THE_LIBRARY = -1 };
 

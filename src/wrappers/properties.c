@@ -1,12 +1,12 @@
 /* Attributes, hints, names and error handlers. */
-#include "fixups/shared/properties.h"
-#include "checker/access.h"
-#include "checker/attachments.h"
-#include "checker/sharing.h"
-#include "fixups/shared/trap.h"
-#include "model/hints.h"
-#include "wrappers/memory.h"
-#include "wrappers/verdict.h"
+#include "fixups/window/properties.h"
+#include "checker/arguments/attachments.h"
+#include "checker/arguments/sharing.h"
+#include "checker/epochs/access.h"
+#include "checker/lifetime/release_hooks.h"
+#include "fixups/window/trap.h"
+#include "lifecycle/exit_policy.h"
+#include "mpi/info_keys.h"
 #include "wrappers/wrappers.h"
 
 #include <limits.h>

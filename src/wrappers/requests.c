@@ -1,8 +1,8 @@
 /* Starting, cancelling and freeing requests. */
-#include "model/requests.h"
-#include "checker/lifetime.h"
-#include "model/open_requests.h"
-#include "wrappers/envelopes.h"
+#include "state/requests.h"
+#include "checker/lifetime/lifetime.h"
+#include "state/envelopes.h"
+#include "state/open_requests.h"
 #include "wrappers/wrappers.h"
 
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 /* The ways into MPI besides a launcher and MPI_Init: sessions and spawning. */
 #include "wrappers/startups.h"
 
-#include "peers/presence.h"
 #include "report/coverage.h"
 #include "report/journal.h"
 #include "report/unchecked.h"
+#include "transport/handshake/presence.h"
 #include "wrappers/wrappers.h"
 
 int wrap_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *session) {

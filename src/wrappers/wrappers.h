@@ -2,22 +2,22 @@
  * that we do not know goes on, unless that was freed. */
 #pragma once
 
-#include "base/handle_map.h"
-#include "base/words.h"
-#include "fixups/gate.h"
+#include "checker/arguments/directory.h"
+#include "checker/matching/matching.h"
 #include "fixups/library/post_tokens.h"
-#include "fixups/shared/sync.h"
-#include "model/callers.h"
-#include "model/groups.h"
-#include "model/job.h"
-#include "model/window.h"
-#include "peers/directory.h"
+#include "fixups/library/workarounds.h"
+#include "fixups/locks/serialiser.h"
+#include "fixups/window/sync.h"
+#include "mpi/job.h"
 #include "report/history.h"
-#include "report/trail.h"
+#include "report/recent_calls.h"
+#include "state/groups.h"
+#include "state/thread_level.h"
+#include "state/window.h"
+#include "util/handle_map.h"
+#include "util/words.h"
 #include "wrappers/admission.h"
-#include "wrappers/conferring.h"
 #include "wrappers/error_handlers.h"
-#include "wrappers/workarounds.h"
 
 #define DECLARE_WRAPPER(name, arity) __typeof__(PMPI_##name) wrap_##name;
 #define DECLARE_UNTYPED(name, arity) word wrap_##name(PARAMETERS(arity));

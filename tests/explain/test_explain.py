@@ -7,7 +7,7 @@ import unittest
 from examples import HERE, compile_examples, examples_of, explain, listed_rules
 
 COMMAND, *COMPILERS = sys.argv[1:]
-TEXTS = HERE / "../../tools/rmaguard/explanations"
+TEXTS = HERE / "../../tools/rmaguard/explain/explanations"
 SEVERITIES = dict(re.findall(r'X\(\w+,[\s\\]*"([\w-]+)",[\s\\]*(\w+),',
                              (HERE / "../../src/report/rules.h").read_text()))
 
@@ -42,7 +42,7 @@ class Command(unittest.TestCase):
 class Texts(unittest.TestCase):
     def test_every_rule_has_a_text_and_every_text_a_rule(self):
         self.assertEqual({path.stem for path in TEXTS.iterdir()}, set(SEVERITIES),
-                         "each rule needs tools/rmaguard/explanations/RULE.txt")
+                         "each rule needs tools/rmaguard/explain/explanations/RULE.txt")
 
     def test_each_is_printed_whole_and_fits_a_terminal(self):
         for path in TEXTS.iterdir():

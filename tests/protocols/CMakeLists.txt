@@ -2,7 +2,7 @@ option(RMAGUARD_AARCH64 "Also cross-compile the shared-memory protocols and run 
 
 set(source_folder ${PROJECT_SOURCE_DIR}/src)
 set(protocols_header ${source_folder}/fixups/shared/protocols.h)
-set(protocol_sources fixups/shared/control.c fixups/shared/kernels.c)
+set(protocol_sources fixups/window/control.c fixups/window/kernels.c)
 
 foreach(name protocols store_order)
   add_unit_test(${name} rmaguard-core)
@@ -35,7 +35,7 @@ if(RMAGUARD_AARCH64)
   find_program(AARCH64_CC aarch64-linux-gnu-gcc REQUIRED)
   find_program(QEMU_AARCH64 qemu-aarch64 REQUIRED)
   list(TRANSFORM protocol_sources PREPEND ${source_folder}/)
-  file(GLOB headers ${source_folder}/fixups/shared/*.h *.h)
+  file(GLOB headers ${source_folder}/fixups/window/*.h *.h)
   get_directory_property(warnings COMPILE_OPTIONS)
   set(program ${CMAKE_CURRENT_BINARY_DIR}/protocols_aarch64)
   add_custom_command(OUTPUT ${program} DEPENDS protocols_test.c ${protocol_sources} ${headers}

@@ -1,7 +1,7 @@
 /* The shared-memory protocols, with the ordering named by $WEAKEN relaxed. */
 #pragma once
 
-#include "base/fence.h"
+#include "util/fence.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -37,5 +37,5 @@ static inline void fence(memory_order order) {
 }
 #define FENCE(order) fence(order)
 
-#include "fixups/shared/atomics.h"
-#include "fixups/shared/control.h"
+#include "fixups/window/atomics.h"
+#include "fixups/window/control.h"

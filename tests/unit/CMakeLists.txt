@@ -23,8 +23,8 @@ foreach(name IN LISTS names)
   add_unit_test(${name} rmaguard-core rmaguard-base rmaguard-core)
 endforeach()
 
-add_tsan_test(gate base/biased_lock.c base/sparse_array.c
-  base/thread.c model/activity.c model/callers.c model/locks.c
-  loader/thread_locals.c fixups/gate.c fixups/gate_admission.c fixups/gate_queue.c)
-add_tsan_test(handle_map base/handle_map.c)
-add_tsan_test(biased_lock base/biased_lock.c base/thread.c loader/thread_locals.c)
+add_tsan_test(serialiser util/biased_lock.c util/sparse_array.c
+  os/thread.c state/activity.c state/thread_level.c state/locks.c
+  preload/thread_locals.c fixups/locks/serialiser.c fixups/locks/admission.c fixups/locks/queue.c)
+add_tsan_test(handle_map util/handle_map.c)
+add_tsan_test(biased_lock util/biased_lock.c os/thread.c preload/thread_locals.c)

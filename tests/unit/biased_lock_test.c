@@ -1,6 +1,6 @@
-#include "base/biased_lock.h"
-#include "base/thread.h"
+#include "os/thread.h"
 #include "unit.h"
+#include "util/biased_lock.h"
 
 #include <sched.h>
 

@@ -1,7 +1,7 @@
 /* Holds the rules against the standard's wording, in random states of a window, legal or not. */
-#include "checker/access.h"
-#include "checker/epochs.h"
-#include "report/alarm.h"
+#include "checker/epochs/access.h"
+#include "checker/epochs/epochs.h"
+#include "report/raw_finding.h"
 #include "unit.h"
 
 enum { SIZE = 70, STATES = 20000 };

@@ -1,5 +1,5 @@
-#include "base/handle_map.h"
 #include "unit.h"
+#include "util/handle_map.h"
 
 /* More handles than slots, so that some are found only in the table behind them. */
 enum { HANDLES = 3 << HANDLE_SLOT_BITS, THREADS = 4 };

@@ -1,5 +1,5 @@
 /* What is said to the launcher, and that nobody else hears it. */
-#include "base/hydra.h"
+#include "os/hydra.h"
 #include "unit.h"
 
 #include <stdio.h>

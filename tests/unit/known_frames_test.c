@@ -1,6 +1,6 @@
 /* The table of return addresses has no bound, and a walk survives any stack. */
-#include "base/unwinder.h"
-#include "report/known_frames.h"
+#include "os/unwinder.h"
+#include "report/symbols/known_frames.h"
 #include "unit.h"
 
 #include <sys/mman.h>

@@ -1,8 +1,8 @@
 /* Our reading of the loaded objects, compared with the dynamic loader's answers. */
-#include "base/dlerror_state.h"
-#include "base/modules.h"
-#include "base/object_writes.h"
-#include "base/unknown_calls.h"
+#include "common/unknown_calls.h"
+#include "os/dlerror_state.h"
+#include "os/modules.h"
+#include "os/object_writes.h"
 #include "unit.h"
 
 #include <dlfcn.h>

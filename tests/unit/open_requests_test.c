@@ -1,6 +1,6 @@
-#include "model/open_requests.h"
 #include "report/coverage.h"
 #include "report/limits.h"
+#include "state/open_requests.h"
 #include "unit.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
-#include "base/compiler.h"
-#include "base/options.h"
+#include "common/options.h"
 #include "unit.h"
+#include "util/compiler.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Deep work leaves the caller's stack alone, on a thread and in a signal handler. */
-#include "base/own_stack.h"
+#include "os/own_stack.h"
 #include "unit.h"
 
 #include <errno.h>

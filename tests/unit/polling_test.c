@@ -1,6 +1,6 @@
 /* What is remembered of the code at each site, with a pretend decoder. */
-#include "checker/races/instructions.h"
-#include "checker/races/polling.h"
+#include "checker/races/accesses/instructions.h"
+#include "checker/races/accesses/polling.h"
 #include "unit.h"
 
 enum { FIRST_SITE = 0x400000, SITES = 50000, SPACING = 12 };

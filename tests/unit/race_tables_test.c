@@ -1,7 +1,7 @@
 /* The order tree and the set of flags, against plain arrays. */
-#include "model/races/budget.h"
-#include "model/races/flag_set.h"
-#include "model/races/order_tree.h"
+#include "checker/races/core/budget.h"
+#include "checker/races/core/flag_set.h"
+#include "checker/races/core/order_tree.h"
 #include "unit.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The recorder against a map of every byte, and the search for polling on compiled code. */
-#include "checker/races/instructions.h"
-#include "checker/races/polling.h"
-#include "feeds/recorder.h"
+#include "checker/races/accesses/instructions.h"
+#include "checker/races/accesses/polling.h"
+#include "instrument/recorder.h"
 #include "unit.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The interval tree and the shadow, against lists that forget nothing. */
-#include "checker/races/shadow.h"
-#include "model/races/checksum.h"
-#include "model/types/elements.h"
+#include "checker/races/core/checksum.h"
+#include "checker/races/core/shadow.h"
+#include "state/types/elements.h"
 #include "unit.h"
 
 #include <sys/mman.h>

@@ -1,7 +1,7 @@
 /* The summaries that stand in for whole histories: message sums, forecasts and rosters. */
-#include "model/agenda.h"
-#include "model/roster.h"
-#include "model/traffic.h"
+#include "checker/matching/collective_sequence.h"
+#include "mpi/rank_map.h"
+#include "state/traffic.h"
 #include "unit.h"
 
 enum { HISTORIES = 3000, LENGTH = 40 };

@@ -1,9 +1,9 @@
 /* The sparse array against a plain one, and what a window's tables take in a very large job. */
-#include "base/sparse_array.h"
-#include "model/ledger.h"
-#include "model/locks.h"
-#include "model/members.h"
+#include "checker/matching/sync_state.h"
+#include "state/locks.h"
+#include "state/members.h"
 #include "unit.h"
+#include "util/sparse_array.h"
 
 #include <malloc.h>
 #include <string.h>

@@ -1,5 +1,5 @@
-#include "model/members.h"
 #include "report/text.h"
+#include "state/members.h"
 #include "unit.h"
 
 #include <string.h>

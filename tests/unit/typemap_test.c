@@ -1,9 +1,9 @@
 /* Type maps against their own expansion, element by element. */
 #include "unit.h"
 
-#include "model/types/datatype.h"
-#include "model/types/overlap.h"
 #include "report/coverage.h"
+#include "state/types/datatype.h"
+#include "state/types/overlap.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Runs random programs on a toy MPI, stops them anywhere, and holds the wait graph's verdict
  * against what happens when they go on. */
-#include "checker/wait_graph.h"
-#include "model/locks.h"
+#include "checker/deadlock/wait_graph.h"
+#include "state/locks.h"
 #include "unit.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "allocate.h"
 
-#include "base/message.h"
-#include "base/options.h"
+#include "common/options.h"
+#include "os/stderr.h"
 
 #include <stdarg.h>
 #include <stdio.h>

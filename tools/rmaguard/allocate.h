@@ -1,7 +1,7 @@
 /* Allocation that succeeds or ends the command with a message. The caller frees every result. */
 #pragma once
 
-#include "base/compiler.h"
+#include "util/compiler.h"
 
 #include <stddef.h>
 

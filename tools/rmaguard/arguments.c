@@ -1,8 +1,8 @@
 #include "arguments.h"
 
 #include "allocate.h"
-#include "base/message.h"
-#include "environment.h"
+#include "launch/environment.h"
+#include "os/stderr.h"
 
 #include <getopt.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* A command's flags and variables, read as option_specs describes them. */
 #pragma once
 
-#include "base/options.h"
+#include "common/options.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
-#include "agent.h"
-#include "base/message.h"
 #include "commands.h"
+#include "launch/agent.h"
+#include "os/stderr.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "fixups/library/cut_type.h"
 
-#include "base/arithmetic.h"
+#include "util/arithmetic.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "fixups/library/faults.h"
 
-#include "model/host.h"
-#include "model/job.h"
+#include "mpi/job.h"
+#include "transport/host.h"
 
 #include <stdlib.h>
 #include <string.h>

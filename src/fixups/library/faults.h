@@ -1,7 +1,7 @@
 /* The faults of this job's library that the `library` fixup works around. */
 #pragma once
 
-#include "model/library.h"
+#include "mpi/library.h"
 
 /* The same on all ranks. All zeros if some rank has the fixup off, but for the alignment, which
  * the `shared` fixup needs too. */

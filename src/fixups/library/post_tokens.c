@@ -1,8 +1,8 @@
 #include "fixups/library/post_tokens.h"
 
 #include "fixups/library/faults.h"
-#include "model/job.h"
-#include "peers/tags.h"
+#include "mpi/job.h"
+#include "transport/tags.h"
 
 struct post_tokens post_tokens_for(MPI_Comm comm, const struct roster *roster) {
     int tag = library_faults.miscounts_posts ? agree_on_tag(comm) : 0;

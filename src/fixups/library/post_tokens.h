@@ -3,9 +3,9 @@
  * its data is wrong. We send each post's token ourselves, and tell the library that it need not. */
 #pragma once
 
-#include "model/library.h"
-#include "model/members.h"
-#include "model/roster.h"
+#include "mpi/library.h"
+#include "mpi/rank_map.h"
+#include "state/members.h"
 
 struct post_tokens {
     int tag; /* 0 where the library matches posts itself */

@@ -5,7 +5,7 @@
  * is padded, so that the next rank's starts aligned. */
 #pragma once
 
-#include "model/library.h"
+#include "mpi/library.h"
 
 #include <stdint.h>
 

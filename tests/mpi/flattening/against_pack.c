@@ -2,8 +2,8 @@
  * MPI_Pack reads. It is linked with rmaguard's own sources, and runs without the preload.
  *
  *   against-pack FIRST_SEED SEEDS */
-#include "model/job.h"
-#include "model/types/catalogue.h"
+#include "mpi/job.h"
+#include "state/types/cache.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

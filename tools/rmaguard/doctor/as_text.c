@@ -1,6 +1,6 @@
+#include "journal/rank_set.h"
 #include "json_build.h"
 #include "print.h"
-#include "rank_set.h"
 #include "remedy.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "catalogue.h"
 
 #include "allocate.h"
-#include "base/message.h"
+#include "os/stderr.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-/* The probes as the user sees them. Their code is in tools/probes. */
+/* The probes as the user sees them. Their code is in tools/rmaguard/doctor/probes. */
 #pragma once
 
 #include <stdbool.h>

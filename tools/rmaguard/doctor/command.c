@@ -1,8 +1,8 @@
 #include "allocate.h"
-#include "base/message.h"
-#include "child.h"
 #include "commands.h"
-#include "preload.h"
+#include "launch/child.h"
+#include "launch/preload.h"
+#include "os/stderr.h"
 #include "print.h"
 
 #include <errno.h>

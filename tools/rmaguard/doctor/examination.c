@@ -1,9 +1,9 @@
 #include "examination.h"
 
 #include "allocate.h"
-#include "base/message.h"
-#include "base/options.h"
-#include "child.h"
+#include "common/options.h"
+#include "launch/child.h"
+#include "os/stderr.h"
 
 #include <stdlib.h>
 #include <string.h>

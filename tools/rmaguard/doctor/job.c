@@ -1,8 +1,8 @@
 #include "job.h"
 
-#include "base/message.h"
-#include "child.h"
 #include "keeper.h"
+#include "launch/child.h"
+#include "os/stderr.h"
 
 #include <poll.h>
 #include <signal.h>

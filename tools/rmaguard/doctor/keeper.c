@@ -1,8 +1,8 @@
 #include "keeper.h"
 
-#include "base/clock.h"
-#include "base/message.h"
-#include "child.h"
+#include "launch/child.h"
+#include "os/clock.h"
+#include "os/stderr.h"
 #include "processes.h"
 
 #include <errno.h>

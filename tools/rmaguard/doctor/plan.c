@@ -1,9 +1,9 @@
 #include "plan.h"
 
 #include "allocate.h"
-#include "child.h"
 #include "keeper.h"
-#include "launcher_flags.h"
+#include "launch/child.h"
+#include "launch/launcher_flags.h"
 
 /* Shares of the time limit, so that a longer one also tries harder and waits longer. */
 #define WORK_SHARE (1.0 / 60)

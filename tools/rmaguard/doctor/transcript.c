@@ -1,9 +1,9 @@
 #include "transcript.h"
 
-#include "child.h"
+#include "formats/legible.h"
+#include "journal/rank_set.h"
 #include "json_build.h"
-#include "legible.h"
-#include "rank_set.h"
+#include "launch/child.h"
 
 #include <limits.h>
 #include <stdlib.h>

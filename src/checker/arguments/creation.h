@@ -1,0 +1,22 @@
+/* A window's creation arguments, its info keys, and the bits of assertions. */
+#pragma once
+
+#include "state/creation_arguments.h"
+#include "state/window.h"
+
+/* For an attach too. */
+void check_size(struct callsite call, int64_t size);
+void check_unit(struct callsite call, int64_t unit);
+void report_communicator(struct callsite call, bool is_null);
+
+/* `value` is the key's, or empty. */
+void check_alignment_key(struct callsite call, const char *value);
+
+void check_terms(struct callsite call, const struct terms *own, const struct spread *spread);
+
+/* `target` may be ALL_TARGETS. */
+void check_no_locks(struct window *window, struct callsite call, int target);
+
+/* `allowed` names the assertions that the call takes. */
+void report_assertion(struct window *window, struct callsite call, int assertion, int stray_bits,
+                      const char *allowed);

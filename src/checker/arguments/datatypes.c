@@ -1,0 +1,156 @@
+#include "checker/arguments/datatypes.h"
+
+#include "checker/arguments/accumulates.h"
+#include "checker/wording.h"
+#include "report/limits.h"
+#include "state/types/overlap.h"
+
+#include <inttypes.h>
+
+static enum usability check_operand(struct window *window, struct callsite call,
+                                    const struct operand *operand, enum role role) {
+    static const char *const faults[] = {[TYPE_IS_NULL] = "is MPI_DATATYPE_NULL",
+                                         [TYPE_IS_FREED] = "has been freed",
+                                         [TYPE_IS_UNCOMMITTED] = "is not committed"};
+    const struct type_lookup *lookup = &operand->lookup;
+    if (operand->count < 0)
+        alarm_raise(WINDOW_ALARM(window, RULE_COUNT_NEGATIVE, call), "%s's %s count is %" PRId64,
+                    call_name(call.call), name_role(role), operand->count);
+    else if (lookup->fault)
+        alarm_raise(WINDOW_ALARM(window, RULE_TYPE_INVALID, call,
+                                 .mentions = {{"freed", "datatype freed", lookup->freed}}),
+                    "%s's %s datatype %s", call_name(call.call), name_role(role),
+                    faults[lookup->fault]);
+    if (lookup->fault == TYPE_IS_FREED)
+        return OPERANDS_DANGLING;
+    return operand->count == 0 || lookup->type ? OPERANDS_USABLE : OPERANDS_UNUSABLE;
+}
+
+enum usability check_each_operand(struct window *window, struct callsite call,
+                                  const struct operands *operands) {
+    enum usability worst = OPERANDS_USABLE;
+    for (enum role role = 0; role < ROLES; role++) {
+        enum usability usability = check_operand(window, call, &operands->sides[role], role);
+        worst = usability > worst ? usability : worst;
+    }
+    check_op(window, call, operands);
+    return worst;
+}
+
+static bool is_all(const struct piece *row, enum type_group group) {
+    return row->child->basic && row->child->basic->group == group;
+}
+
+static void check_signatures(struct window *window, struct callsite call,
+                             const struct operands *operands, enum role from, enum role to) {
+    struct piece source;
+    struct piece destination;
+    if (!operand_layout(&operands->sides[from], 0, &source) ||
+        !operand_layout(&operands->sides[to], 0, &destination) || is_all(&source, GROUP_PACKED) ||
+        is_all(&destination, GROUP_PACKED))
+        return;
+    int64_t place = first_difference(&source, &destination, BY_NAME);
+    if (place < 0)
+        return;
+    int64_t harmful_place = is_all(&source, GROUP_BYTE) || is_all(&destination, GROUP_BYTE)
+                                ? -1
+                                : first_difference(&source, &destination, BY_REPRESENTATION);
+    struct alarm *alarm = WINDOW_ALARM(window, RULE_TYPE_MISMATCH, call);
+    if (harmful_place >= 0) {
+        place = harmful_place;
+    } else {
+        alarm->grading = AS_NOTE;
+        alarm->hint = "the standard wants the same types on both sides, but every library moves "
+                      "these unchanged";
+    }
+    alarm_raise(alarm,
+                "%s's datatypes differ: element %" PRId64 " is %s in the %s and %s in the %s",
+                call_name(call.call), place, basic_type_at(&source, place)->name, name_role(from),
+                basic_type_at(&destination, place)->name, name_role(to));
+}
+
+static int64_t size_of(const struct operand *operand) {
+    return operand->count ? operand->lookup.type->shape.size : 0;
+}
+
+static bool check_flow(struct window *window, struct callsite call, const struct operands *operands,
+                       enum role from, enum role to) {
+    const struct operand *source = &operands->sides[from];
+    const struct operand *destination = &operands->sides[to];
+    if (operands->form == FORM_TRANSFER)
+        check_signatures(window, call, operands, from, to);
+    if (operand_bytes(source) <= operand_bytes(destination))
+        return true;
+    alarm_raise(WINDOW_ALARM(window, RULE_TYPE_TRUNCATION, call),
+                "%s moves %" PRId64 " bytes from the %s (%" PRId64 " x %" PRId64 "), but the %s "
+                "holds %" PRId64 " (%" PRId64 " x %" PRId64 ")",
+                call_name(call.call), operand_bytes(source), name_role(from), source->count,
+                size_of(source), name_role(to), operand_bytes(destination), destination->count,
+                size_of(destination));
+    return false;
+}
+
+void note_intricate_layout(struct window *window, struct callsite call) {
+    alarm_raise(WINDOW_ALARM(window, RULE_TYPE_UNCHECKED, call),
+                "%s has a layout whose runs are too many and too far apart to compare",
+                call_name(call.call));
+}
+
+/* The verdict is kept with the type: a search may take as long as moving the data many times. */
+static void check_overlap(struct window *window, struct callsite call,
+                          const struct operand *operand, enum role role) {
+    struct datatype *type = operand->lookup.type;
+    struct piece row;
+    int64_t byte = 0;
+    if (!operand_layout(operand, 0, &row) || operand->count <= PEEK(type->writable_count))
+        return;
+    int64_t known_bad = PEEK(type->overlapping_count);
+    enum overlap_verdict verdict = OVERLAPPING;
+    if (known_bad && operand->count >= known_bad)
+        byte = PEEK(type->doubled_byte);
+    else
+        verdict = overlap_within(&row, &byte);
+    if (verdict == TOO_INTRICATE)
+        note_intricate_layout(window, call);
+    if (verdict != OVERLAPPING) {
+        POKE(type->writable_count,
+             operand->count < type->plain_count ? operand->count : type->plain_count);
+        return;
+    }
+    POKE(type->doubled_byte, byte);
+    if (!known_bad || operand->count < known_bad)
+        POKE(type->overlapping_count, operand->count);
+    alarm_raise(WINDOW_ALARM(window, RULE_TYPE_OVERLAP, call),
+                "%s writes byte %" PRId64 " of its %s layout twice (count %" PRId64
+                ", extent %" PRId64 ", true extent %" PRId64 ")",
+                call_name(call.call), byte, name_role(role), operand->count, type->shape.extent,
+                type->shape.true_extent);
+}
+
+static void note_if_unchecked(struct window *window, struct callsite call,
+                              const struct operand *operand, enum role role) {
+    if (operand->count > 0 && !operand->lookup.type->map &&
+        !atomic_exchange(&operand->lookup.type->is_noted, true))
+        alarm_raise(WINDOW_ALARM(window, RULE_TYPE_UNCHECKED, call),
+                    "%s's %s datatype is checked only for its size and bounds: it nests deeper "
+                    "than %d, has more than %d "
+                    "irregular blocks, or cannot be read",
+                    call_name(call.call), name_role(role), MOST_TYPE_LEVELS, MOST_TYPE_PARTS);
+}
+
+bool check_datatypes(struct window *window, struct callsite call, const struct operands *operands) {
+    bool fits = true;
+    for (enum role role = 0; role < ROLES; role++)
+        note_if_unchecked(window, call, &operands->sides[role], role);
+    if (operands->form != FORM_TRANSFER)
+        check_accumulated_types(window, call, operands);
+    if (operands->sends) {
+        fits = check_flow(window, call, operands, ORIGIN, TARGET);
+        check_overlap(window, call, &operands->sides[TARGET], TARGET);
+    }
+    if (operands->fetches) {
+        fits &= check_flow(window, call, operands, TARGET, RESULT);
+        check_overlap(window, call, &operands->sides[RESULT], RESULT);
+    }
+    return fits;
+}

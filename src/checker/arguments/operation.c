@@ -1,0 +1,100 @@
+#include "checker/arguments/operation.h"
+
+#include "checker/arguments/bounds.h"
+#include "checker/arguments/buffers.h"
+#include "checker/arguments/datatypes.h"
+
+_Atomic bool seen_callers[1 << CALLER_BITS];
+
+void forget_seen_callers(void) {
+    for (size_t i = 0; i < COUNT_OF(seen_callers); i++)
+        POKE(seen_callers[i], false);
+}
+
+/* Behind a binding, many sites have one caller. */
+static _Atomic bool *site_was_seen(struct callsite call) {
+    static _Atomic bool seen_sites[1 << CALLER_BITS];
+    return &seen_sites[hash_slot((uintptr_t)call.address, CALLER_BITS)];
+}
+
+static bool is_first_from(struct callsite call) {
+    return !PEEK(*site_was_seen(call)) && !atomic_exchange(site_was_seen(call), true);
+}
+
+static void look_up(struct operand *operand, struct buffer buffer) {
+    operand->address = (uintptr_t)buffer.address;
+    operand->count = buffer.count;
+    if (buffer.count > 0)
+        operand->lookup = datatype_find(buffer.type);
+}
+
+static enum form form_of(const struct operation *operation) {
+    if (operation->kind == COMPARE_AND_SWAP)
+        return FORM_COMPARE_AND_SWAP;
+    if (operation->is_fetch_and_op)
+        return FORM_FETCH_AND_OP;
+    return operation_accumulates(operation) ? FORM_ACCUMULATE : FORM_TRANSFER;
+}
+
+static void gather(const struct operation *operation, struct operands *operands) {
+    bool has_op = operation->kind == ACCUMULATE || operation->kind == GET_ACCUMULATE;
+    *operands =
+        (struct operands){.compare = (uintptr_t)operation->compare,
+                          .form = form_of(operation),
+                          .reduction = has_op ? reduction_of(operation->op) : REDUCE_REPLACE,
+                          .op_is_null = operation->op == MPI_OP_NULL,
+                          .sends = operation_sends(operation),
+                          .fetches = operation_fetches(operation),
+                          .target = operation->target,
+                          .displacement = operation->displacement};
+    if (operands->sends)
+        look_up(&operands->sides[ORIGIN], operation->origin);
+    if (operands->fetches)
+        look_up(&operands->sides[RESULT], operation->result);
+    look_up(&operands->sides[TARGET],
+            (struct buffer){NULL, operation->target_count, operation->target_type});
+}
+
+static bool moves_nothing(const struct operands *operands) {
+    return operand_bytes(&operands->sides[ORIGIN]) == 0 &&
+           (!operands->fetches || operand_bytes(&operands->sides[TARGET]) == 0);
+}
+
+static bool check_reach(struct guarded *window, struct callsite call,
+                        const struct operands *operands, bool fits) {
+    if (operand_bytes(&operands->sides[TARGET]) == 0)
+        return true;
+    if (window->model.flavor != FLAVOR_DYNAMIC)
+        return check_bounds(&window->model, call, operands, window->shared);
+    /* Each run is looked up, which takes too long for an operation that is refused anyway. */
+    return !fits || check_attached(window, call, operands);
+}
+
+int screen_operation(struct guarded *window, struct callsite call,
+                     const struct operation *operation) {
+    struct window *model = &window->model;
+    /* A shared window sends every layout that is not flat this way. */
+    if (job.options.checks == CHECKS_OFF ||
+        (window->shared && window_has_rank(model, operation->target) &&
+         PEEK(*site_was_seen(call)) &&
+         reach_is_routine(window, operation, routine_type(operation))))
+        return MPI_SUCCESS;
+    struct operands operands;
+    gather(operation, &operands);
+    enum usability usability = check_each_operand(model, call, &operands);
+    if (usability != OPERANDS_USABLE)
+        return usability == OPERANDS_DANGLING ? MPI_ERR_TYPE : MPI_SUCCESS;
+    if (!window_has_rank(model, operation->target) || moves_nothing(&operands))
+        return MPI_SUCCESS;
+    bool fits = check_datatypes(model, call, &operands);
+    bool is_inside = check_reach(window, call, &operands, fits);
+    /* With a count that is too large for the window, the buffer is likely too short as well. */
+    bool has_buffers =
+        check_buffers(model, call, &operands, fits && is_inside && is_first_from(call));
+    if (!fits)
+        return MPI_ERR_TRUNCATE;
+    /* Open MPI would try to copy for ever, and the job would never give its status. */
+    if (!has_buffers)
+        return MPI_ERR_BUFFER;
+    return !is_inside && operands.sends ? MPI_ERR_RMA_RANGE : MPI_SUCCESS;
+}

@@ -1,0 +1,132 @@
+/* An operation's arguments. The inline tests decide the common cases; when one says no, call
+ * screen_operation. */
+#pragma once
+
+#include "os/pages.h"
+#include "state/operation.h"
+#include "state/types/cache.h"
+#include "wrappers/dynamic.h"
+
+INLINE bool count_is_within(MPI_Count count, const struct datatype *type, bool is_written) {
+    return (uint64_t)count - 1 <
+           (uint64_t)(is_written ? PEEK(type->writable_count) : type->plain_count);
+}
+
+/* Returns the buffer's type, or NULL. */
+INLINE const struct datatype *routine_buffer(const struct buffer *buffer, bool is_written,
+                                             const struct operation *operation,
+                                             const struct datatype *target) {
+    if (UNLIKELY((uintptr_t)buffer->address < LOWEST_ADDRESS))
+        return NULL;
+    if (LIKELY(buffer->type == operation->target_type && buffer->count == operation->target_count))
+        return !is_written || buffer->count <= PEEK(target->writable_count) ? target : NULL;
+    const struct datatype *type = datatype_recall(buffer->type);
+    if (!type || type->pattern != target->pattern ||
+        !count_is_within(buffer->count, type, is_written) ||
+        (operation_accumulates(operation) && type->basic != target->basic))
+        return NULL;
+    int64_t spare = buffer->count * type->shape.size - operation->target_count * target->shape.size;
+    return (is_written ? spare >= 0 : spare <= 0) ? type : NULL;
+}
+
+INLINE uint64_t width_of(const struct datatype *type, MPI_Count count) {
+    return (uint64_t)((count - 1) * type->shape.extent + type->shape.true_extent);
+}
+
+INLINE bool are_apart(const struct operation *operation, const struct datatype *origin,
+                      const struct datatype *result) {
+    uint64_t ahead = (uintptr_t)operation->result.address + (uint64_t)result->shape.true_lb -
+                     (uintptr_t)operation->origin.address - (uint64_t)origin->shape.true_lb;
+    return ahead >= width_of(origin, operation->origin.count) &&
+           -ahead >= width_of(result, operation->result.count);
+}
+
+INLINE bool op_is_routine(const struct operation *operation, const struct datatype *type) {
+    if (operation->kind == COMPARE_AND_SWAP)
+        return type->uses >> USE_IN_COMPARE_AND_SWAP & 1 &&
+               (uintptr_t)operation->compare >= LOWEST_ADDRESS;
+    enum reduction reduction = reduction_of(operation->op);
+    return type->uses >> reduction & 1 &&
+           (operation->kind != ACCUMULATE || reduction != REDUCE_NO_OP) &&
+           (!operation->is_fetch_and_op || datatype_is_predefined(type));
+}
+
+/* Returns the target's type if all but the displacement is in order; otherwise NULL. */
+INLINE const struct datatype *routine_type(const struct operation *operation) {
+    const struct datatype *type = datatype_recall(operation->target_type);
+    bool sends = operation_sends(operation);
+    bool fetches = operation_fetches(operation);
+    if (UNLIKELY(!type || !count_is_within(operation->target_count, type, sends) ||
+                 (operation_accumulates(operation) && !op_is_routine(operation, type))))
+        return NULL;
+    const struct datatype *origin =
+        sends ? routine_buffer(&operation->origin, false, operation, type) : type;
+    const struct datatype *result =
+        fetches ? routine_buffer(&operation->result, true, operation, type) : type;
+    return LIKELY(origin && result && (!sends || !fetches || are_apart(operation, origin, result)))
+               ? type
+               : NULL;
+}
+
+INLINE bool is_like_target(const struct buffer *buffer, const struct operation *operation) {
+    return buffer->type == operation->target_type && buffer->count == operation->target_count &&
+           (uintptr_t)buffer->address >= LOWEST_ADDRESS;
+}
+
+/* The same for a shared window, whose quick way is only for one flat type throughout. It is left to
+ * test the count and the displacement, except for alignment. */
+INLINE const struct datatype *flat_type(const struct operation *operation, MPI_Aint unit) {
+    const struct datatype *type = datatype_recall(operation->target_type);
+    bool sends = operation_sends(operation);
+    bool fetches = operation_fetches(operation);
+    if (UNLIKELY(!type || !type->flat_size ||
+                 (sends && !is_like_target(&operation->origin, operation)) ||
+                 (fetches && !is_like_target(&operation->result, operation))))
+        return NULL;
+    if (!operation_accumulates(operation))
+        return type;
+    uint64_t last = (uint64_t)operation->target_count * type->flat_size - 1;
+    uint64_t ahead = (uintptr_t)operation->result.address - (uintptr_t)operation->origin.address;
+    return LIKELY(datatype_is_predefined(type) && op_is_routine(operation, type) &&
+                  !((uint64_t)operation->displacement * (uint64_t)unit & type->misalignment) &&
+                  (!sends || !fetches || ahead + last > 2 * last))
+               ? type
+               : NULL;
+}
+
+INLINE bool is_aligned(const struct operation *operation, const struct datatype *type,
+                       uint64_t at) {
+    return !operation_accumulates(operation) || !((at | type->step_bits) & type->misalignment);
+}
+
+/* A dynamic window has a size of 0 and a unit of 1. */
+INLINE bool reach_is_routine(const struct guarded *window, const struct operation *operation,
+                             const struct datatype *type) {
+    const struct extent *extent = extent_of(&window->model.extents, operation->target);
+    if (UNLIKELY(!type || (uint64_t)operation->displacement > extent->last_plain))
+        return false;
+    int64_t first = operation->displacement * extent->unit + type->shape.true_lb;
+    int64_t end = first + (int64_t)width_of(type, operation->target_count);
+    return LIKELY(first >= 0 && is_aligned(operation, type, (uint64_t)first)) &&
+           (LIKELY(end <= extent->size) || is_attached_here(window, operation->target, first, end));
+}
+
+enum { CALLER_BITS = 14 };
+
+INTERNAL _Atomic bool seen_callers[1 << CALLER_BITS];
+
+/* Says no once for each return address, so that screen_operation sees the first call from there. */
+INLINE bool caller_was_seen(void) {
+    _Atomic bool *seen =
+        &seen_callers[hash_slot((uintptr_t)__builtin_return_address(0), CALLER_BITS)];
+    if (LIKELY(PEEK(*seen)))
+        return true;
+    POKE(*seen, true);
+    return false;
+}
+
+void forget_seen_callers(void);
+
+/* Returns the error class to refuse it with, or MPI_SUCCESS. */
+int screen_operation(struct guarded *window, struct callsite call,
+                     const struct operation *operation);

@@ -1,9 +1,0 @@
-/* Whether an operation stays inside its target's window, where that is not dynamic. */
-#pragma once
-
-#include "model/operands.h"
-#include "model/window.h"
-
-/* Returns false if it does not. */
-bool check_bounds(struct window *window, struct callsite call, const struct operands *operands,
-                  bool is_served);

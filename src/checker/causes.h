@@ -1,6 +1,0 @@
-/* The mismatches behind a deadlock, whose letters nobody can read any more. */
-#pragma once
-
-#include "peers/scene.h"
-
-void report_causes(const struct scene *scene, const int *cycle, size_t length);

@@ -1,0 +1,230 @@
+#include "checker/crash/analysis.h"
+
+#include "checker/wording.h"
+#include "os/guarded_call.h"
+#include "os/modules.h"
+#include "os/shm_folder.h"
+#include "report/symbols/mapped_code.h"
+#include "report/symbols/python_stack.h"
+#include "state/activity.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+#include <unwind.h>
+
+enum { MOST_FRAMES = 56, MOST_EPOCHS = 12, MOST_SITES = 1 + MOST_EPOCHS + TRAIL_LENGTH };
+
+/* Another process may have given some back since. */
+enum { NEARLY_NO_ROOM = 1 << 20 };
+
+static struct crash crash;
+static int own_rank;
+static pid_t sender; /* of a signal that came from another process */
+static bool lacks_shared_page;
+static const void *struck_at;
+static void *addresses[MOST_FRAMES];
+static int address_count;
+static struct frame stack[MOST_FRAMES];
+static struct site sites[MOST_SITES];
+static char labels[MOST_SITES][64];
+static char details[MOST_SITES][256];
+static size_t epochs_left_out;
+
+static _Unwind_Reason_Code note_address(struct _Unwind_Context *frame, void *unused) {
+    (void)unused;
+    void *address = (void *)_Unwind_GetIP(frame);
+    if (address)
+        addresses[address_count++] = address;
+    return address && address_count < MOST_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+void autopsy_prepare(void) {
+    autopsy_unwind();
+}
+
+void autopsy_begin(const struct fault *fault, int rank) {
+    const siginfo_t *info = fault->info;
+    mapped_code_reset();
+    own_rank = rank;
+    sender = info->si_code <= 0 && info->si_pid != getpid() ? info->si_pid : 0;
+    lacks_shared_page = fault->signal == SIGBUS && info->si_code == BUS_ADRERR &&
+                        shm_folder_room() < NEARLY_NO_ROOM;
+    struck_at = fault->context ? interrupted_address(fault->context) : NULL;
+    address_count = 0;
+    epochs_left_out = 0;
+    stack[0] = (struct frame){.offset = (uintptr_t)struck_at};
+    sites[0] = (struct site){"signal", "signal", .rank = rank, .place = stack[0], .stack = stack};
+    crash = (struct crash){.signal = fault_signal_name(fault->signal),
+                           .has_address = info->si_code > 0 && info->si_code != SI_KERNEL,
+                           .address = (uintptr_t)info->si_addr,
+                           .is_fatal = fault->is_fatal,
+                           .scene = IN_UNKNOWN_CODE,
+                           .sites = sites,
+                           .site_count = 1};
+    union doing doing = known_activity ? activity_doing(known_activity) : (union doing){0};
+    if (doing.pursuit != IDLE)
+        crash.call = call_name(doing.call);
+}
+
+/* The compiler's unwinder finds its tables without the loader's lock, as libunwind cannot. It is
+ * linked statically, whereas backtrace would load libgcc_s and take that name. */
+void autopsy_unwind(void) {
+    address_count = 0;
+    _Unwind_Backtrace(note_address, NULL);
+}
+
+static bool is_ours(uintptr_t address) {
+    const struct mapped_module *module = mapped_code_module(address);
+    return module && (module == mapped_code_module((uintptr_t)is_ours) ||
+                      strncmp(base_name(module->path), "librmaguard", strlen("librmaguard")) == 0);
+}
+
+static void add_frame(uintptr_t address) {
+    const struct frame *frame = &stack[sites[0].depth];
+    stack[sites[0].depth] = mapped_code_frame(address);
+    sites[0].place = stack[0];
+    bool is_first = sites[0].depth++ == 0;
+    if (is_first && !frame->module) /* a wild jump, which its caller made */
+        return;
+    if (!crash.component && frame->module && !is_c_library(frame->module)) {
+        crash.component = frame->module;
+        crash.scene = is_part_of_mpi(frame->module) ? IN_LIBRARY
+                      : is_ours(address)            ? IN_RMAGUARD
+                                                    : IN_PROGRAM;
+    }
+}
+
+/* The outermost, since a library calls its own names too. */
+static const char *call_on_stack(void) {
+    for (size_t i = sites[0].depth; i-- > 0;) {
+        const char *name = stack[i].function;
+        name += name && *name == 'P';
+        if (name && strncmp(name, "MPI_", strlen("MPI_")) == 0)
+            return name;
+    }
+    return NULL;
+}
+
+/* The unwinder starts in our handler. */
+void autopsy_examine_stack(void) {
+    int next = 0;
+    while (next < address_count && addresses[next++] != struck_at)
+        continue;
+    add_frame((uintptr_t)struck_at);
+    while (next < address_count)
+        add_frame((uintptr_t)addresses[next++] - 1);
+    if (!crash.call)
+        crash.call = call_on_stack();
+}
+
+/* Returns room for its detail. */
+static char *add_site(const char *role, const char *what, enum call call, const void *address) {
+    size_t index = crash.site_count;
+    const struct python_place *line = python_place_at(address);
+    snprintf(labels[index], sizeof labels[index], "%s %s", what, call_name(call));
+    sites[index] =
+        (struct site){role, labels[index], call_name(call), own_rank,
+                      .place = line ? python_frame(line->file, line->line, line->function)
+                                    : mapped_code_frame((uintptr_t)address - 1)};
+    crash.site_count++;
+    return details[index];
+}
+
+static void add_epoch(const struct window *window, struct callsite opened, const char *partners) {
+    if (!opened.address)
+        return;
+    if (crash.site_count > MOST_EPOCHS) {
+        epochs_left_out++;
+        return;
+    }
+    char *detail = add_site("epoch", "open epoch of", opened.call, opened.address);
+    const char *quote = *window->name ? "\"" : "";
+    snprintf(detail, sizeof details[0], "with %s, on %s%s%.127s%s", partners,
+             *quote ? "window " : "a window with no name", quote, window->name, quote);
+    sites[crash.site_count - 1].detail = detail;
+}
+
+static void add_lock(const struct window *window, const struct lock_slot *slot, int target) {
+    if (PEEK(slot->hold_count))
+        add_epoch(window, slot->holds[0].site, name_locked(target).text);
+}
+
+void autopsy_examine_window(struct window *window) {
+    if (PEEK(window->fence) == FENCE_CONFIRMED)
+        add_epoch(window, window->fenced, name_locked(ALL_TARGETS).text);
+    if (PEEK(window->start.open))
+        add_epoch(window, window->start.opened, name_group(&window->start).text);
+    if (PEEK(window->post.open))
+        add_epoch(window, window->post.opened, name_group(&window->post).text);
+    add_lock(window, &window->locks.all, ALL_TARGETS);
+    for (int target = 0; target < window->size; target++) {
+        const struct lock_slot *slot = lock_slot_peek(&window->locks, target);
+        if (slot)
+            add_lock(window, slot, target);
+    }
+}
+
+void autopsy_examine_trail(const struct trail *trail) {
+    for (size_t age = 0; age < TRAIL_LENGTH; age++) {
+        size_t place = (trail->count + age) % TRAIL_LENGTH;
+        if (!trail->addresses[place])
+            continue;
+        add_site("recent", "recent", trail->calls[place], trail->addresses[place]);
+        char *label = labels[crash.site_count - 1];
+        if (trail->targets[place] >= 0)
+            snprintf(label + strlen(label), sizeof labels[0] - strlen(label), " of target %d",
+                     trail->targets[place]);
+    }
+}
+
+static const char *advise(void) {
+    if (sender)
+        return "another process sent the signal, so the place says nothing of the cause";
+    if (lacks_shared_page)
+        return "shared memory is too small, and a page of it that was touched could not be "
+               "had: " SHM_FOLDER_REMEDY;
+    if (crash.rules == RULES_BROKEN)
+        return "a rule was broken before this, on this rank or its host, and may be the cause: "
+               "mend "
+               "that first";
+    if (crash.scene == IN_RMAGUARD)
+        return "rmaguard reads the arguments and copies the data of shared windows, so a bad "
+               "pointer "
+               "can fault here; if the program runs well with --fixups none, report it to us";
+    if (crash.scene != IN_LIBRARY)
+        return crash.rules == RULES_KEPT ? "this rank had broken no rule that rmaguard checks"
+                                         : "the rules were not checked on this rank";
+    if (crash.rules == RULES_UNCHECKED)
+        return "the rules were not all checked on this rank, so the cause may be the program's or "
+               "the library's";
+    return "this rank had broken no rule that rmaguard checks, so test the library with `rmaguard "
+           "doctor -- LAUNCHER`; a bad buffer or memory that the program corrupted would crash "
+           "there "
+           "too";
+}
+
+const struct crash *autopsy_conclude(enum prior_record rules) {
+    static const char *const places[] = {[IN_PROGRAM] = " outside the MPI library, in ",
+                                         [IN_LIBRARY] = " inside the MPI library, in ",
+                                         [IN_RMAGUARD] = " inside rmaguard, in ",
+                                         [IN_UNKNOWN_CODE] = " in code that could not be named"};
+    static char message[512];
+    char cause[64] = "";
+    char more[64] = "";
+    if (crash.has_address)
+        snprintf(cause, sizeof cause, " at address 0x%" PRIx64, crash.address);
+    else if (sender)
+        snprintf(cause, sizeof cause, " from process %d", sender);
+    if (epochs_left_out)
+        snprintf(more, sizeof more, "; %zu more epochs are open", epochs_left_out);
+    snprintf(message, sizeof message, "rank %d got %s%s%s%.200s%s%s%s%s", own_rank, crash.signal,
+             cause, places[crash.scene], crash.component ? crash.component : "",
+             crash.call ? ", during " : "", crash.call ? crash.call : "", more,
+             crash.is_fatal ? "" : "; the program's own handler has it next");
+    crash.rules = rules;
+    crash.message = message;
+    crash.hint = advise();
+    return &crash;
+}

@@ -1,0 +1,173 @@
+#include "checker/crash/handler.h"
+
+#include "checker/crash/analysis.h"
+#include "os/clock.h"
+#include "os/guarded_call.h"
+#include "os/hydra.h"
+#include "os/own_stack.h"
+#include "os/stderr.h"
+#include "report/coverage.h"
+#include "report/journal.h"
+#include "report/log.h"
+#include "report/symbols/mapped_code.h"
+#include "wrappers/wrappers.h"
+
+#include <poll.h>
+#include <stdio_ext.h>
+#include <string.h>
+#include <unistd.h>
+
+static pid_t own_process;
+static bool exits_on_error;
+static const struct trail *main_trail;
+
+/* A stream with its own buffers neither allocates nor locks. */
+static FILE *page;
+static char page_bytes[1 << 16];
+
+static _Atomic pid_t reporter;
+/* The rest is the reporter's. */
+static uint64_t dying_since_ns;
+static bool has_told_of_handled_signal;
+static bool awaits_handler;
+
+static void examine_windows(void) {
+    for (size_t i = 0; i < COUNT_OF(live_windows.slots); i++) {
+        struct guarded *window = PEEK(live_windows.slots[i].record);
+        if (PEEK(live_windows.slots[i].handle) && window)
+            autopsy_examine_window(&window->model);
+    }
+}
+
+/* A thread of the library's has made no call. */
+static void examine_trail(void) {
+    autopsy_examine_trail(own_trail.addresses[0] ? &own_trail : main_trail);
+}
+
+static enum prior_record prior_record(void) {
+    if (log_has_broken_rules() || log_host_has_errors())
+        return RULES_BROKEN;
+    return job.options.checks == CHECKS_OFF || coverage_first_gap() ? RULES_UNCHECKED : RULES_KEPT;
+}
+
+static size_t turn_page(void) {
+    fflush(page);
+    long length = ftell(page);
+    rewind(page);
+    return length > 0 ? (size_t)length : 0;
+}
+
+static void print_once_for_host(const struct crash *crash) {
+    const struct frame *place = &crash->sites[0].place;
+    struct bulletin_item *item = NULL;
+    if (log_claim(hash_text(hash_text(place->offset, place->module), crash->signal), &item)) {
+        text_print_crash(page, crash, NULL);
+        write_to_stderr(page_bytes, turn_page());
+        drain_stream(STDERR_FILENO);
+    }
+    if (item)
+        item->is_printed = true;
+}
+
+static void write_report(void) {
+    const struct crash *crash = autopsy_conclude(prior_record());
+    const char *paths[64];
+    size_t count = 0;
+    for (; count < COUNT_OF(paths) && mapped_code_nth(count); count++)
+        paths[count] = mapped_code_nth(count)->path;
+    rewind(page);
+    journal_print_crash(page, crash, paths, count);
+    if (!journal_append(page_bytes, turn_page()) || !journal_is_collected())
+        print_once_for_host(crash);
+}
+
+static void examine_and_report(void *fault) {
+    autopsy_begin(fault, job.rank);
+    run_rescued(autopsy_unwind);
+    run_rescued(autopsy_examine_stack);
+    run_rescued(examine_windows);
+    run_rescued(examine_trail);
+    run_rescued(write_report);
+}
+
+/* A program that protects pages may fault on purpose, and often. If its handler gives up, the
+ * signal comes again, as a fatal one. One handler may pass it to the next, or abort. */
+static bool is_news(const struct fault *fault) {
+    if (dying_since_ns && now_ns() - dying_since_ns < 5 * SECOND)
+        return false;
+    return fault->is_fatal || (!has_told_of_handled_signal &&
+                               !(fault->signal == SIGSEGV && fault->info->si_code == SEGV_ACCERR));
+}
+
+static void report(const struct fault *fault) {
+    dying_since_ns = now_ns();
+    has_told_of_handled_signal |= awaits_handler = !fault->is_fatal;
+    run_on_own_stack(examine_and_report, (void *)fault);
+}
+
+/* Another thread's signal would end the process in the middle of the report. */
+static bool take_turn(void) {
+    enum { PATIENCE_MS = 3000 };
+    for (int waited = 0; waited < PATIENCE_MS; waited++) {
+        pid_t other = 0;
+        if (atomic_compare_exchange_strong(&reporter, &other, gettid()))
+            return true;
+        if (other == gettid())
+            break;
+        poll(NULL, 0, 1);
+    }
+    return false;
+}
+
+static void on_signal(const struct fault *fault) {
+    if (getpid() != own_process)
+        return;
+    int cancellation = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    if (page && take_turn()) {
+        if (is_news(fault))
+            report(fault);
+        reporter = 0;
+    }
+    if (fault->is_fatal && exits_on_error && log_host_has_errors()) {
+        hydra_abort(job.options.error_exitcode);
+        _exit(job.options.error_exitcode);
+    }
+    pthread_setcancelstate(cancellation, NULL);
+}
+
+static void on_survival(void) {
+    static const char record[] = "{\"record\":\"survived\"}\n";
+    if (getpid() != own_process || !take_turn())
+        return;
+    if (awaits_handler) {
+        journal_append(record, strlen(record));
+        dying_since_ns = 0;
+        awaits_handler = false;
+    }
+    reporter = 0;
+}
+
+void crashes_start(bool enforces) {
+    static char buffer[BUFSIZ];
+    if (!job.options.signals) {
+        fault_handlers_forbid();
+        return;
+    }
+    own_process = getpid();
+    exits_on_error = enforces;
+    main_trail = &own_trail;
+    page = fmemopen(page_bytes, sizeof page_bytes, "w");
+    if (page) {
+        setvbuf(page, buffer, _IOFBF, sizeof buffer);
+        __fsetlocking(page, FSETLOCKING_BYCALLER);
+    }
+    autopsy_prepare();
+    fault_handler_on_survival(on_survival);
+    crashes_rearm();
+}
+
+void crashes_rearm(void) {
+    if (own_process)
+        fault_handler_install(FOR_CRASHES, on_signal);
+}

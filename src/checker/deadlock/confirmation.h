@@ -1,0 +1,25 @@
+/* Makes sure of a deadlock. Snapshots are of different moments, and a lock may have changed hands
+ * between them. So once they show one, a question goes round, and only those ranks count that
+ * answer it without having moved: all of those were in their places when it was asked. */
+#pragma once
+
+#include "checker/deadlock/global_snapshot.h"
+
+/* All zeros is none under way. */
+struct inquiry {
+    uint64_t *spells; /* for each suspect; 0 for other ranks */
+    uint64_t opened_ns;
+    uint64_t question; /* 0 until it is time to ask */
+};
+
+/* Takes the next step. If it returns true, the scene's stuck ranks are proven to be. */
+bool inquiry_advance(struct inquiry *inquiry, struct scene *scene, uint64_t now);
+
+/* The lowest rank with an unrepaired error that is idle, or -1. */
+int first_with_error(const struct scene *scene);
+
+/* After inquiry_advance. Whether every rank is idle and one has an error, and all have said so
+ * since one question. A deadlock that is about to be proven comes first. */
+bool inquiry_confirms_hang(struct inquiry *inquiry, const struct scene *scene, uint64_t now);
+
+void inquiry_drop(struct inquiry *inquiry);

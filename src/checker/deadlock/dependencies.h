@@ -1,0 +1,27 @@
+/* Works out what a stalled call is waiting for. Needs activities_lock and the ledgers' guard. */
+#pragma once
+
+#include "checker/deadlock/snapshot.h"
+#include "checker/matching/sync_state.h"
+#include "state/activity.h"
+
+/* More than there are requests on record. Any beyond count as one that we cannot follow. */
+enum { MAX_ERRANDS = 8192 };
+
+struct errand_list {
+    enum wait_mode mode;
+    uint32_t count;
+    bool has_unseen;
+    struct errand errands[MAX_ERRANDS];
+};
+
+/* How this MPI's request handles are stored. */
+struct request_format {
+    size_t size;
+    uintptr_t null;
+};
+
+void errands_of_call(struct errand_list *list, const struct activity *activity,
+                     const struct request_format *requests);
+
+void errands_of_poll(struct errand_list *list, const struct activity *activity);

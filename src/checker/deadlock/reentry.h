@@ -1,0 +1,21 @@
+/* The ways in which the program's code may run though each of its threads waits. What a thread is
+ * doing inside a call cannot be seen without a signal, so these are read from the process. */
+#pragma once
+
+#include "checker/deadlock/snapshot.h"
+
+/* Whether the library, while it waits, may hand its thread to other work of the program's.
+ * `concurrent`: the thread level lets that work call MPI meanwhile. */
+enum doubt doubt_from_hooks(bool concurrent);
+
+/* Whether a timer is due to run a handler of the program's, even in a thread that is in a call. */
+bool has_timer_with_handler(void);
+
+/* Whether a child process may do so: it can signal its parent, and does when it ends. */
+bool has_child_and_handler(void);
+
+/* Whether the program handles any signal that can come from outside, and so end a thread's sleep.
+ */
+bool has_signal_handler(void);
+
+bool has_child_process(void);

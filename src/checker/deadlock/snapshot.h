@@ -1,0 +1,125 @@
+/* A waiting rank's state as one run of bytes: a header, and then facts in any order. All ranks in
+ * it are of MPI_COMM_WORLD. It passes only between processes of one job. */
+#pragma once
+
+#include "checker/matching/remote_call.h"
+#include "state/traffic.h"
+#include "state/wait_dependency.h"
+
+/* Why a rank that stands still may be missing from a proof. */
+enum doubt {
+    DOUBT_NONE,
+    DOUBT_THREAD,
+    DOUBT_SIGNAL,
+    DOUBT_TIMER,
+    DOUBT_CHILD,
+    DOUBT_USER_THREADS,
+    DOUBT_CALLBACK,
+    DOUBT_ROOM,
+};
+
+struct snapshot {
+    uint32_t size; /* with the facts */
+    int32_t rank;
+    uint64_t spell;    /* changes whenever any of its threads moves; 0 if one can */
+    uint64_t answered; /* the latest question after which that spell was seen to hold */
+    uint64_t since_ns; /* of its longest wait, by its host's clock; 0 if it only shows its locks */
+    bool doubts_traffic;
+    bool has_loose_receives;
+    bool is_in_rma;
+    bool wants_lock;
+    bool is_idle;   /* it has made no progress for the stall time; only known under --enforce */
+    bool has_error; /* one that is not repaired; only known once it is idle */
+    bool outlives_deadlock;
+    uint8_t doubt;
+};
+
+enum fact_kind { FACT_WAIT, FACT_COMM, FACT_ROSTER, FACT_WINDOW, FACT_PAIR, FACT_HOLD, FACT_FLOW };
+
+/* The first three fields are its key. Its body follows. */
+struct fact {
+    uint64_t subject;
+    int32_t peer;
+    uint16_t kind;
+    uint32_t size; /* with the body */
+};
+
+enum wait_mode { NEEDS_ALL, NEEDS_ANY, POLLS };
+
+enum { CALLERS_KEPT = 12 };
+
+/* One for each waiting thread; the key's peer is the thread. */
+struct wait_fact {
+    struct portable_site site;
+    struct portable_site callers[CALLERS_KEPT]; /* only once a deadlock is suspected */
+    uint32_t caller_count;
+    uint32_t mode;
+    uint32_t errand_count;
+    struct errand errands[];
+};
+
+struct comm_fact {
+    uint64_t entered;
+};
+
+/* For a communicator or window that the rank waits on. */
+struct roster_fact {
+    int32_t count;
+    int32_t first;
+    int32_t stride;
+    int32_t is_listed;
+    int32_t ranks[];
+};
+
+struct window_fact {
+    uint64_t meetings;
+    uint64_t meeting_history;
+    struct portable_site meeting_sites[MEETING_SITES]; /* the latest first */
+    struct portable_site created;
+    struct testimony latest[SIDES];
+    bool is_closed;
+    bool mixes_locks;
+    char name[64];
+};
+
+/* None for a peer that no start or post has named. */
+struct pair_fact {
+    struct testimony latest[SIDES];
+    uint64_t nochecks[SIDES];
+    bool is_open[SIDES];
+};
+
+/* The key's peer is the target, or ANY_PEER for all. */
+struct hold_fact {
+    struct portable_site site;
+    bool exclusive;
+    bool has_returned; /* the lock call has */
+    uint8_t grant;     /* an enum grant */
+};
+
+struct flow_fact {
+    uint64_t sums[2][LANES];
+    bool doubted;
+};
+
+/* Writes into `snapshot`, which has `room` bytes. */
+struct snapshot_writer {
+    struct snapshot *snapshot;
+    size_t room;
+    bool overflowed;
+};
+
+/* Returns the zeroed body, or NULL if there is no room. */
+void *snapshot_add(struct snapshot_writer *writer, enum fact_kind kind, uint64_t subject, int peer,
+                   size_t body_size);
+
+/* NULL after the last. Begin with NULL. */
+const struct fact *snapshot_next(const struct snapshot *snapshot, const struct fact *fact);
+
+static inline const void *fact_body(const struct fact *fact) {
+    return fact ? fact + 1 : NULL;
+}
+
+static inline int roster_fact_at(const struct roster_fact *roster, int rank) {
+    return roster->is_listed ? roster->ranks[rank] : roster->first + rank * roster->stride;
+}

@@ -1,0 +1,35 @@
+/* How long this process's threads have stood in their calls. Needs activities_lock. */
+#pragma once
+
+#include "checker/deadlock/snapshot.h"
+#include "os/clock.h"
+#include "state/activity.h"
+
+/* Shorter waits are nobody's business. */
+#define SHORTEST_STALL SECOND
+
+enum thread_model {
+    ONE_CALLER,      /* single or funneled */
+    CALLERS_IN_TURN, /* serialized: while one is in a call, no other may make one */
+    CALLERS_AT_ONCE,
+};
+
+struct stillness {
+    uint64_t since_ns; /* of the longest stall, or 0 if there is none */
+    uint64_t stalls;   /* a hash of which calls have stalled */
+    uint64_t spell;    /* a hash of every thread's place; 0 if one can move */
+    enum doubt doubt;  /* why it is 0, if the reason is not plain */
+    bool is_idle;      /* it has made no progress for the stall time */
+};
+
+static inline bool stillness_differs(const struct stillness *a, const struct stillness *b) {
+    return a->stalls != b->stalls || a->spell != b->spell || a->doubt != b->doubt ||
+           a->is_idle != b->is_idle;
+}
+
+/* Also updates what was seen of each thread. */
+struct stillness observe(struct activity *activities, enum thread_model model, uint64_t now);
+
+/* As of the last observe. */
+bool activity_is_stalled(const struct activity *activity, uint64_t now);
+bool activity_is_polling(const struct activity *activity, uint64_t now);

@@ -1,0 +1,105 @@
+#include "checker/deadlock/stall_report.h"
+
+#include "checker/deadlock/stall.h"
+#include "checker/deadlock/wait_wording.h"
+#include "os/clock.h"
+#include "report/waiting.h"
+#include "transport/node_state.h"
+#include "util/arithmetic.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A program that often waits, and always goes on, should not keep a file system busy. */
+#define FIRST_FILING_DELAY SECOND
+#define LONGEST_FILING_DELAY (30 * SECOND)
+
+static struct party_list list;
+static uint64_t filing_delay = FIRST_FILING_DELAY;
+static uint64_t published_ns; /* since when it has had something to say, or 0 */
+static bool is_on_file;
+
+void keep_on_file(const struct snapshot *snapshot, int ranks, bool is_new, uint64_t now) {
+    struct scene scene;
+    if (!published_ns)
+        published_ns = snapshot->since_ns ? snapshot->since_ns : now - SHORTEST_STALL;
+    if (!board->has_seen_rma || now - published_ns < filing_delay || (is_on_file && !is_new) ||
+        !scene_init(&scene, ranks))
+        return;
+    scene_add(&scene, snapshot);
+    memset(&list, 0, sizeof list);
+    if (scene_actor(&scene, snapshot->rank))
+        list_actor(&list, &scene, scene_actor(&scene, snapshot->rank));
+    if (list.windows[0].is_mentioned)
+        list_windows(&list);
+    waiting_record(list.parties, list.count);
+    scene_destroy(&scene);
+    is_on_file = true;
+}
+
+void take_off_file(void) {
+    published_ns = 0;
+    if (!is_on_file)
+        return;
+    waiting_withdraw();
+    filing_delay = smaller(filing_delay + filing_delay / 2, LONGEST_FILING_DELAY);
+    is_on_file = false;
+}
+
+static uint64_t longest_wait(const struct scene *scene, uint64_t now) {
+    uint64_t longest = 0;
+    for (int seat = 0; seat < host.seats; seat++) {
+        const struct actor *actor = scene_actor(scene, host.ranks[seat]);
+        if (actor && actor_wait(actor, 0) && actor->snapshot->since_ns < now)
+            longest = larger(longest, now - actor->snapshot->since_ns);
+    }
+    return longest;
+}
+
+/* Each time it takes twice as long, so that a slow program's output is not drowned. */
+bool stalls_are_due(const struct scene *scene, int stall_time, uint64_t now) {
+    return stall_time > 0 && board->has_seen_rma &&
+           longest_wait(scene, now) >=
+               larger((uint64_t)stall_time * SECOND, 2 * board->told_wait_ns);
+}
+
+static const char *const doubts[] = {
+    [DOUBT_THREAD] = "has another thread that may yet call MPI",
+    [DOUBT_SIGNAL] = "has a sleeping thread that one of its signal handlers may wake",
+    [DOUBT_TIMER] = "has a timer that will run one of its signal handlers",
+    [DOUBT_CHILD] = "has a child process that may run one of its signal handlers",
+    [DOUBT_USER_THREADS] = "may run user-level threads while the library waits",
+    [DOUBT_CALLBACK] = "may have given the library a function to call while it waits",
+    [DOUBT_ROOM] = "has too many windows and communicators to show them all",
+};
+
+void print_stalls(const struct scene *scene, uint64_t now) {
+    int waiting = 0;
+    char doubt[128] = "";
+    memset(&list, 0, sizeof list);
+    for (int seat = 0; seat < host.seats; seat++) {
+        const struct actor *actor = scene_actor(scene, host.ranks[seat]);
+        waiting += actor && actor_wait(actor, 0);
+        if (actor)
+            list_actor(&list, scene, actor);
+        if (actor && actor->snapshot->doubt && !*doubt)
+            snprintf(doubt, sizeof doubt, " Rank %d %s.", host.ranks[seat],
+                     doubts[actor->snapshot->doubt]);
+    }
+    list_windows(&list);
+    board->told_wait_ns = longest_wait(scene, now);
+    char name[HOST_NAME_MAX + 1] = "";
+    gethostname(name, sizeof name - 1);
+    char headline[384];
+    snprintf(headline, sizeof headline,
+             "%d rank%s of %d on %s %s waited for up to %" PRIu64
+             " s%s%s. No deadlock is proven, so the job goes on.%s",
+             waiting, waiting == 1 ? "" : "s", host.seats, name, waiting == 1 ? "has" : "have",
+             board->told_wait_ns / SECOND,
+             waiting < host.seats ? " (the rest compute, poll or sleep)" : "",
+             list.is_cut ? "; these are the first" : "", doubt);
+    waiting_print(headline, list.parties, list.count);
+}

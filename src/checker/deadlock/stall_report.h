@@ -1,0 +1,16 @@
+/* Tells of long waits that may be innocent. */
+#pragma once
+
+#include "checker/deadlock/global_snapshot.h"
+
+/* Keeps this rank's state on file once it has waited for a while. `is_new`: the snapshot is. */
+void keep_on_file(const struct snapshot *snapshot, int ranks, bool is_new, uint64_t now);
+
+/* When the wait is over. */
+void take_off_file(void);
+
+/* Whether one of this host's ranks has waited for so long that print_stalls is due. */
+bool stalls_are_due(const struct scene *scene, int stall_time, uint64_t now);
+
+/* Prints what this host's ranks wait for. The scene may have other hosts' too. */
+void print_stalls(const struct scene *scene, uint64_t now);

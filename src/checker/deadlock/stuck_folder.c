@@ -1,0 +1,184 @@
+#include "checker/deadlock/stuck_folder.h"
+
+#include "os/stderr.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define NOTICE "notice"
+
+static char folder[PATH_MAX];
+static char own_name[16];
+static uint64_t submitted; /* the seal of our file, or 0 */
+static bool is_judge;
+
+void stuck_folder_choose(const char *parent, const char *job_id, int rank) {
+    char here[PATH_MAX] = "";
+    bool is_relative = !parent || parent[0] != '/';
+    if ((is_relative && !getcwd(here, sizeof here)) ||
+        snprintf(folder, sizeof folder, "%s%s%s/.rmaguard-stuck-%s", here,
+                 is_relative && parent ? "/" : "", parent ? parent : "",
+                 job_id) >= (int)sizeof folder)
+        folder[0] = '\0';
+    snprintf(own_name, sizeof own_name, "%d", rank);
+}
+
+static const char *path_of(const char *name) {
+    static char path[PATH_MAX + NAME_MAX + 2];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    return folder[0] ? path : "";
+}
+
+/* Ends each file. Files are rewritten in place, because NFS shows that at the next open, where it
+ * may go on showing a file that another has replaced. */
+static uint64_t seal_of(const char *bytes, size_t size) {
+    uint64_t seal = size;
+    for (size_t at = 0; at + sizeof seal <= size; at += sizeof seal) {
+        uint64_t word = 0;
+        memcpy(&word, bytes + at, sizeof word);
+        seal = hash_mix(seal, word);
+    }
+    return seal | 1;
+}
+
+static bool write_sealed(const char *name, const char *bytes, size_t size) {
+    uint64_t seal = seal_of(bytes, size);
+    int fd = open(path_of(name), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return false;
+    bool written = write_all(fd, bytes, size) && write_all(fd, (const char *)&seal, sizeof seal);
+    return close(fd) == 0 && written;
+}
+
+/* From malloc. NULL if it is absent, or being written. */
+static char *read_sealed(const char *name, size_t *size) {
+    int fd = open(path_of(name), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    struct stat status;
+    uint64_t seal = 0;
+    char *bytes = NULL;
+    if (fd >= 0 && fstat(fd, &status) == 0 && status.st_size >= (off_t)sizeof seal)
+        bytes = malloc((size_t)status.st_size);
+    if (bytes && read(fd, bytes, (size_t)status.st_size) == status.st_size) {
+        *size = (size_t)status.st_size - sizeof seal;
+        memcpy(&seal, bytes + *size, sizeof seal);
+    }
+    if (fd >= 0)
+        close(fd);
+    if (seal && seal == seal_of(bytes, *size))
+        return bytes;
+    free(bytes);
+    return NULL;
+}
+
+bool stuck_folder_submit(const struct scene *host_scene, bool may_create) {
+    struct stat status;
+    if (!submitted && may_create)
+        mkdir(folder, 0700);
+    if (!submitted && (lstat(folder, &status) != 0 || !S_ISDIR(status.st_mode)))
+        return false;
+    char *bytes = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&bytes, &size);
+    for (int rank = 0; out && rank < host_scene->ranks; rank++) {
+        const struct snapshot *snapshot = host_scene->actors[rank].snapshot;
+        if (snapshot)
+            fwrite(snapshot, 1, snapshot->size, out);
+    }
+    if (out && fclose(out) == 0 && seal_of(bytes, size) != submitted) {
+        submitted = seal_of(bytes, size);
+        if (!write_sealed(own_name, bytes, size))
+            stuck_folder_leave();
+    }
+    free(bytes);
+    return submitted;
+}
+
+void stuck_folder_leave(void) {
+    if (!submitted)
+        return;
+    if (is_judge)
+        unlink(path_of(NOTICE));
+    unlink(path_of(own_name));
+    rmdir(folder);
+    submitted = 0;
+    is_judge = false;
+}
+
+bool stuck_folder_claim(void) {
+    int fd = is_judge ? -1 : open(path_of(NOTICE), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd >= 0) {
+        close(fd);
+        is_judge = true;
+    }
+    return is_judge;
+}
+
+static DIR *open_listing(void) {
+    return submitted ? opendir(folder) : NULL;
+}
+
+/* The name of the next other host's file, or NULL. */
+static const char *next_other(DIR *listing) {
+    for (const struct dirent *file = NULL; listing && (file = readdir(listing));)
+        if (isdigit((unsigned char)file->d_name[0]) && strcmp(file->d_name, own_name) != 0)
+            return file->d_name;
+    return NULL;
+}
+
+bool stuck_folder_has_others(void) {
+    DIR *listing = open_listing();
+    bool has_others = next_other(listing);
+    if (listing)
+        closedir(listing);
+    return has_others;
+}
+
+void stuck_folder_gather(struct scene *scene, size_t most_hosts) {
+    DIR *listing = open_listing();
+    for (const char *name = NULL; most_hosts-- > 0 && (name = next_other(listing));) {
+        size_t size = 0;
+        char *bytes = read_sealed(name, &size);
+        for (size_t at = 0; bytes && size - at >= sizeof(struct snapshot);) {
+            const struct snapshot *snapshot = (const void *)(bytes + at);
+            if (snapshot->size < sizeof *snapshot || snapshot->size > size - at)
+                break;
+            scene_add(scene, snapshot);
+            at += snapshot->size;
+        }
+        free(bytes);
+    }
+    if (listing)
+        closedir(listing);
+}
+
+void stuck_folder_post(struct notice notice) {
+    if (is_judge)
+        write_sealed(NOTICE, (const char *)&notice, sizeof notice);
+}
+
+struct notice stuck_folder_notice(void) {
+    struct notice notice = {0};
+    size_t size = 0;
+    char *bytes = read_sealed(NOTICE, &size);
+    if (bytes && size == sizeof notice)
+        memcpy(&notice, bytes, size);
+    free(bytes);
+    return notice;
+}
+
+void stuck_folder_remove(void) {
+    DIR *listing = open_listing();
+    for (const struct dirent *file = NULL; listing && (file = readdir(listing));)
+        unlinkat(dirfd(listing), file->d_name, 0);
+    if (listing)
+        closedir(listing);
+    stuck_folder_leave();
+}

@@ -1,0 +1,19 @@
+/* Which ranks of a scene can never move again.
+ *
+ * It begins with every rank that stands still, and lets go of each one that has a thread whose wait
+ * might end, until none is left to let go. So a rank is stuck only for want of other stuck ranks.
+ */
+#pragma once
+
+#include "checker/deadlock/dependency_status.h"
+
+/* Marks the ranks that stand still as suspects. The caller may then acquit some. */
+void suspect_all(struct scene *scene);
+
+/* Returns whether some remain, with an RMA call among them. */
+bool find_stuck(struct scene *scene);
+
+/* A stuck rank for which a stuck thread waits, its own only if there is no other; or -1. */
+int culprit_of(const struct scene *scene, const struct actor *actor, const struct wait_fact *wait);
+
+bool wait_is_on_window(const struct wait_fact *wait);

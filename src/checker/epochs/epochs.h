@@ -1,0 +1,35 @@
+/* Whether an epoch may open or close now, given the others on its window. */
+#pragma once
+
+#include "state/window.h"
+
+INLINE bool fence_is_routine(const struct window *window, bool noprecede) {
+    return !PEEK(window->start.open) && !PEEK(window->post.open) &&
+           !PEEK(window->locks.hold_count) &&
+           !(noprecede && PEEK(window->fence) == FENCE_CONFIRMED);
+}
+
+void check_fence(struct window *window, struct callsite call, bool noprecede);
+
+INLINE bool group_epoch_is_routine(const struct window *window) {
+    return !PEEK(window->locks.hold_count) && PEEK(window->fence) != FENCE_CONFIRMED;
+}
+
+/* `earlier` is what group_epoch_claim returned. */
+void check_start(struct window *window, struct callsite call, struct callsite earlier);
+void check_post(struct window *window, struct callsite call, struct callsite earlier);
+
+void report_null_group(struct window *window, struct callsite call);
+void report_repeated_member(struct window *window, struct callsite call, int rank);
+void report_outsider(struct window *window, struct callsite call, int member, int world_rank);
+
+void report_complete_without_start(struct window *window, struct callsite call);
+
+/* For MPI_Win_test too. */
+void report_wait_without_post(struct window *window, struct callsite call);
+
+/* Against fence, start and post. Locks against locks are in checker/epochs/locks.h. */
+void check_lock(struct window *window, struct callsite call, int target);
+
+/* For MPI_Win_free and MPI_Finalize. Returns whether no epoch is open. */
+bool check_closed(struct window *window, struct callsite call);

@@ -1,0 +1,244 @@
+/* The ways to release memory, MPI's and the C library's. */
+#include "checker/lifetime/release_hooks.h"
+
+#include "checker/arguments/creation.h"
+#include "checker/lifetime/lifetime.h"
+#include "checker/races/threads/hooks.h"
+#include "mpi/info_keys.h"
+#include "os/imports.h"
+#include "os/modules.h"
+#include "os/pages.h"
+#include "report/coverage.h"
+#include "report/describe.h"
+#include "util/arithmetic.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* The forms of operator delete, by their mangled names. All take the block first. */
+#define PLAIN_DELETES(X) X(_ZdlPv) X(_ZdaPv) X(_ZdlPvm) X(_ZdaPvm)
+#define ALIGNED_DELETES(X) X(_ZdlPvSt11align_val_t) X(_ZdaPvSt11align_val_t)
+#define SIZED_ALIGNED_DELETES(X) X(_ZdlPvmSt11align_val_t) X(_ZdaPvmSt11align_val_t)
+#define DELETES(X) PLAIN_DELETES(X) ALIGNED_DELETES(X) SIZED_ALIGNED_DELETES(X)
+#define HOOKS(X) X(free) X(realloc) X(reallocarray) X(munmap) X(mremap) X(shmdt) DELETES(X)
+
+enum hook { HOOKS(HOOK_ID) HOOK_COUNT };
+
+static struct redirection hooks[HOOK_COUNT];
+static size_t (*usable_size)(void *block); /* NULL if the allocator has none */
+static pid_t own_process;
+
+struct search {
+    uint64_t key;
+    bool is_found;
+    struct window copy; /* since another thread may free the window */
+};
+
+static void compare_key(void *record, void *context) {
+    const struct window *window = &((const struct guarded *)record)->model;
+    struct search *search = context;
+    if (window->key != search->key)
+        return;
+    search->is_found = true;
+    search->copy.key = search->key;
+    search->copy.created = window->created;
+    memcpy(search->copy.name, window->name, sizeof window->name);
+}
+
+static bool report_region(struct callsite call, const struct region *region) {
+    struct search search = {.key = region->window};
+    handle_map_visit(&live_windows, compare_key, &search);
+    return report_release(search.is_found ? &search.copy : NULL, call, region);
+}
+
+/* Returns whether the memory is MPI's own. */
+static COLD bool report_releases(enum call call, uintptr_t first, uintptr_t end, bool is_block) {
+    struct region region;
+    if (getpid() != own_process || description_is_borrowed())
+        return false;
+    int saved_errno = errno;
+    struct region kept = {0};
+    while (regions_release(first, end, is_block, &region)) {
+        struct callsite site = CALLSITE(CALL_Free_mem);
+        site.call = call;
+        if (report_region(site, &region))
+            kept = region;
+    }
+    if (kept.window && (call == CALL_free || call == CALL_delete || call == CALL_Free_mem))
+        regions_restore(kept.window, kept.first);
+    errno = saved_errno;
+    return kept.window;
+}
+
+INLINE bool has_regions(void) {
+    return own_regions && PEEK(own_regions->count);
+}
+
+/* MPI's own memory is no block, so the allocator must not be asked about that. */
+INLINE bool check_block(enum call call, void *block) {
+    if (UNLIKELY(feed) && block && usable_size && !regions_reach_into((word)block, (word)block + 1))
+        forget_memory((word)block, usable_size(block));
+    if (!block || !has_regions())
+        return false;
+    uintptr_t first = (uintptr_t)block;
+    uint64_t next = regions_next_start(first);
+    if (UNLIKELY(next == first) && report_releases(call, first, first + 1, true))
+        return true;
+    size_t size = next != PROGRESS_MARK && usable_size ? usable_size(block) : 0;
+    return UNLIKELY(next - first < size) && report_releases(call, first, first + size, true);
+}
+
+/* Freeing what MPI allocated would corrupt the heap, and MPI_Win_free will do it. */
+static word hook_free(PARAMETERS(1)) {
+    return check_block(CALL_free, (void *)argument1) ? 0 : ORIGINAL(free, 1);
+}
+
+#define DELETE_HOOK(name)                                                                          \
+    static word hook_##name(PARAMETERS(3)) {                                                       \
+        return check_block(CALL_delete, (void *)argument1) ? 0 : ORIGINAL(name, 3);                \
+    }
+DELETES(DELETE_HOOK)
+
+static word hook_realloc(PARAMETERS(2)) {
+    check_block(CALL_realloc, (void *)argument1);
+    return ORIGINAL(realloc, 2);
+}
+
+static word hook_reallocarray(PARAMETERS(3)) {
+    check_block(CALL_reallocarray, (void *)argument1);
+    return ORIGINAL(reallocarray, 3);
+}
+
+/* Whether a region lies in the pages that a system call would take for that range. */
+static bool pages_hold_region(uintptr_t first, size_t size, uintptr_t *end) {
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+    *end = first + round_up(size, page);
+    return has_regions() && first % page == 0 && regions_reach_into(first, *end);
+}
+
+static word hook_munmap(PARAMETERS(2)) {
+    uintptr_t end = 0;
+    if (pages_hold_region(argument1, argument2, &end))
+        report_releases(CALL_munmap, argument1, end, false);
+    if (!is_in_allocator((word)__builtin_return_address(0)))
+        forget_memory(argument1, argument2);
+    return ORIGINAL(munmap, 2);
+}
+
+/* Only the result tells whether the pages have moved. With MREMAP_FIXED they replace others. */
+static word hook_mremap(PARAMETERS(5)) {
+    uintptr_t old_end = 0;
+    uintptr_t new_end = 0;
+    bool may_leave = pages_hold_region(argument1, argument2, &old_end);
+    bool replaces = argument4 & MREMAP_FIXED && pages_hold_region(argument5, argument3, &new_end);
+    word moved = ORIGINAL(mremap, 5);
+    if ((void *)moved == MAP_FAILED)
+        return moved;
+    uintptr_t kept = moved == argument1 ? round_up(argument3, (size_t)sysconf(_SC_PAGESIZE)) : 0;
+    if (may_leave)
+        report_releases(CALL_mremap, argument1 + kept, old_end, false);
+    if (replaces && moved == argument5)
+        report_releases(CALL_mremap, moved, new_end, false);
+    if (argument1 + kept < old_end && !is_in_allocator((word)__builtin_return_address(0)))
+        forget_memory(argument1 + kept, old_end - argument1 - kept);
+    return moved;
+}
+
+/* The call does not say how long the segment was, so the regions that were in it are those from its
+ * start on that have no memory afterwards. */
+static word hook_shmdt(PARAMETERS(1)) {
+    word result = ORIGINAL(shmdt, 1);
+    if ((int)result == 0 && has_regions())
+        for (uint64_t first = regions_next_start(argument1);
+             first != PROGRESS_MARK && !pages_are_accessible(first, first + 1);
+             first = regions_next_start(first + 1))
+            report_releases(CALL_shmdt, first, first + 1, true);
+    return result;
+}
+
+/* The C++ library's own delete goes on to free. The size of a block is asked only of the allocator
+ * that made it. */
+static void find_originals(void) {
+    static const struct redirection wanted[] = {HOOKS(HOOK_ENTRY)};
+    const void *allocator = (const void *)imports_definition("free");
+    for (enum hook hook = 0; hook < HOOK_COUNT; hook++) {
+        any_function original = imports_definition(wanted[hook].name);
+        hooks[hook] = wanted[hook];
+        if (hook == HOOK_munmap || hook == HOOK_mremap || hook == HOOK_shmdt ||
+            hook == HOOK_reallocarray || same_module((const void *)original, allocator))
+            hooks[hook].original = original;
+    }
+    any_function sizer = imports_definition("malloc_usable_size");
+    if (same_module((const void *)sizer, allocator))
+        usable_size = (__typeof__(usable_size))sizer;
+    own_process = getpid();
+}
+
+bool memory_given(struct window *window, struct callsite call, const void *base, int64_t size,
+                  uint32_t line) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    uintptr_t first = (uintptr_t)base;
+    if (job.options.checks == CHECKS_OFF)
+        return true;
+    pthread_once(&once, find_originals);
+    imports_redirect(hooks, HOOK_COUNT, site_code(call.address));
+    if (size <= 0 && window->flavor != FLAVOR_DYNAMIC)
+        return true;
+    bool is_programs = window->flavor == FLAVOR_CREATE || window->flavor == FLAVOR_DYNAMIC;
+    if (is_programs && size > 0 && anchors_add(&window->anchors, first, call))
+        POKE(window->needs_care, true);
+    if (regions_add(
+            (struct region){first, first + (uint64_t)size, window->key, .given = call, line}))
+        return true;
+    coverage_gap("there was no room to list the memory of a window");
+    return false;
+}
+
+/* They are a help, and may not crowd out what has to be listed. */
+void memory_queried(struct window *window, const void *base, int64_t size) {
+    struct region region;
+    uintptr_t first = (uintptr_t)base;
+    if (window->flavor == FLAVOR_SHARED && size > 0 && own_process && own_regions &&
+        PEEK(own_regions->count) < MOST_REGIONS / 4 && !regions_find(window->key, first, &region))
+        regions_add(
+            (struct region){first, first + (uint64_t)size, window->key, .given = window->created});
+}
+
+void memory_taken_back(struct window *window, struct callsite call) {
+    check_stack_frames(window, call);
+    anchors_remove_all(&window->anchors);
+    regions_disown(window->key);
+    if (window->flavor != FLAVOR_ALLOCATE && window->flavor != FLAVOR_SHARED)
+        return;
+    for (struct region own = {.first = PROGRESS_MARK};
+         regions_find_overlap(window->key, 0, own.first, &own);)
+        for (struct region other; regions_release(own.first, own.end, true, &other);)
+            report_region(call, &other);
+}
+
+/* The size of each block from MPI_Alloc_mem, which MPI_Free_mem is not told. */
+static struct handle_map block_sizes;
+
+int wrap_Alloc_mem(MPI_Aint size, MPI_Info info, void *block) {
+    if (info != MPI_INFO_NULL)
+        check_alignment_key(CALLSITE(CALL_Alloc_mem),
+                            hint_of(info, "mpi_minimum_memory_alignment").text);
+    int error = onward.Alloc_mem(size, info, block);
+    if (error == MPI_SUCCESS && size > 0)
+        handle_map_insert(&block_sizes, *(uintptr_t *)block, (void *)size);
+    return error;
+}
+
+int wrap_Free_mem(void *block) {
+    uintptr_t first = (uintptr_t)block;
+    void *size = handle_map_find(&block_sizes, first);
+    if (size)
+        handle_map_remove(&block_sizes, first, size);
+    if (has_regions() &&
+        report_releases(CALL_Free_mem, first, first + larger((uintptr_t)size, 1), true))
+        return MPI_SUCCESS;
+    forget_memory(first, (size_t)size);
+    return onward.Free_mem(block);
+}

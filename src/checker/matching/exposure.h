@@ -1,0 +1,38 @@
+/* Finds a window that one rank has locked while another's post exposes it.
+ *
+ * On one host the locker reads the target's state from the board, when it locks and again when it
+ * unlocks. Between hosts each side sends a notice that names its own epoch and the latest that it
+ * has heard of from the other. A notice that names the reader's open epoch proves the overlap,
+ * however long it took to come. Notices are sent for a window's first few epochs, and then only
+ * while the other side keeps sending its own. Everything but the first needs the ledgers' guard. */
+#pragma once
+
+#include "checker/matching/sync_state.h"
+#include "transport/node_state.h"
+
+/* False for nearly every window that is used with locks. */
+INLINE bool locks_need_watching(const struct window *window) {
+    return PEEK(*window->may_be_exposed);
+}
+
+void exposure_prepare(const struct ledger *ledger, struct window *window);
+
+/* After the library's post, and after its wait. */
+void exposure_begin(struct ledger *ledger, struct callsite call, const struct members *origins);
+void exposure_end(struct ledger *ledger);
+
+/* Before the library's lock, and before its unlock. `target` may be ALL_TARGETS. */
+void exposure_check_lock(struct ledger *ledger, struct callsite lock, int target);
+void exposure_check_unlock(struct ledger *ledger, struct callsite lock, int target);
+
+/* If the library refused the lock. */
+void exposure_forget_lock(struct ledger *ledger, int target);
+
+/* The window whose open epoch was the last to go without a notice, or 0. Needs no guard. */
+INTERNAL _Atomic uint64_t unannounced_window;
+
+/* Before a message or a collective call. An epoch that spans one is where an overlap is likeliest.
+ */
+void exposure_announce_late(void);
+
+void read_notice(struct ledger *ledger, const struct letter *letter);

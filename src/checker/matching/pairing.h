@@ -1,0 +1,36 @@
+/* Matches the k-th start that names a target with the k-th post there that names the origin.
+ *
+ * A routine epoch is only counted, and the counts are compared when the window goes. Whether a call
+ * has MPI_MODE_NOCHECK is told only when that differs from the pair's last call: the first
+ * disagreement is always such a change on one side. Everything here needs the ledgers' guard. */
+#pragma once
+
+#include "checker/matching/sync_state.h"
+
+/* Whether a pair's start with NOCHECK is told to a target on another host. */
+static inline bool is_sampled(uint64_t number) {
+    enum { PERIOD = 61 }; /* a prime, so as not to keep step with the program's own phases */
+    return number <= PERIOD || number % PERIOD == 0;
+}
+
+/* Before the library's call, which may block. */
+void pair_start(struct ledger *ledger, struct callsite call, const struct members *targets,
+                bool nocheck);
+
+/* If that call failed. */
+void unpair_start(struct ledger *ledger, const struct members *targets);
+
+/* After the library's call. `meetings` grows with each of the thread's collective calls. */
+void pair_post(struct ledger *ledger, struct callsite call, const struct members *origins,
+               bool nocheck, uint64_t meetings);
+
+/* After MPI_Win_complete, or MPI_Win_wait. `members` is NULL if they are not known. */
+void end_pairing(struct ledger *ledger, enum side side, const struct members *members);
+
+/* Before MPI_Win_free, or in MPI_Finalize. */
+void close_pairings(struct ledger *ledger, struct callsite call);
+
+void read_assertion(struct ledger *ledger, const struct letter *letter);
+
+/* `ledger` is NULL if the window is long gone. */
+void read_farewell(struct ledger *ledger, const struct letter *letter);

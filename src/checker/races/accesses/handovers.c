@@ -1,0 +1,79 @@
+#include "checker/races/accesses/handovers.h"
+
+#include "checker/races/accesses/polling.h"
+#include "checker/races/mpi/delivery.h"
+
+enum { LARGEST_ATOMIC = 16 };
+
+static struct recorder *recorders;
+static struct flag_set dropped_words;
+
+void handovers_keep_stores(const struct recorder *recorder) {
+    for (const struct run *run = recorder->log; run < recorder->log + recorder->log_count; run++)
+        if (run->key & ACCESS_STORES && run->end - run->first <= LARGEST_ATOMIC &&
+            !flag_set_add(&dropped_words, (struct stretch){run->first, run->end}))
+            note_forgetting(&(struct deed){.nature.rank = job.rank});
+}
+
+void handovers_enrol(struct recorder *recorder) {
+    recorder->thread = thread_id();
+    recorder->pthread = (uintptr_t)pthread_self();
+    recorder->next = recorders;
+    recorders = recorder;
+}
+
+void handovers_release(const struct recorder *recorder) {
+    struct recorder **place = &recorders;
+    while (*place != recorder)
+        place = &(*place)->next;
+    *place = recorder->next;
+}
+
+const struct recorder *handovers_recorder_of(uint32_t thread) {
+    const struct recorder *recorder = recorders;
+    while (recorder && recorder->thread != thread)
+        recorder = recorder->next;
+    return recorder;
+}
+
+static bool may_hear(const struct run *run) {
+    if (run->key & ACCESS_IS_ATOMIC)
+        return true;
+    return !(run->key & (ACCESS_STORES | ACCESS_IN_CALL)) &&
+           run->end - run->first <= LARGEST_ATOMIC && polling_of_load(site_of_run(run), false);
+}
+
+static bool stores_to(const struct run *run, struct stretch bytes) {
+    return run->key & ACCESS_STORES &&
+           stretches_overlap((struct stretch){run->first, run->end}, bytes);
+}
+
+/* The engine runs one thread at a time, so another's recorder can be read. */
+static bool has_stored(const struct recorder *recorder, struct stretch bytes) {
+    for (uint32_t i = 0; i < recorder->open_count; i++)
+        if (stores_to(&recorder->open[recorder->open[i].slot_used].run, bytes))
+            return true;
+    for (uint32_t i = 0; i < recorder->log_count; i++)
+        if (stores_to(&recorder->log[i], bytes))
+            return true;
+    return false;
+}
+
+static bool hears(const struct strand *strand, const struct recorder *own, struct stretch flag) {
+    bool has_heard =
+        flag_set_overlaps(&dropped_words, flag) || delivery_has_unordered_store(strand, flag);
+    for (struct recorder *other = recorders; other; other = other->next)
+        if (other != own && has_stored(other, flag))
+            has_heard = other->is_overtaken = true;
+    return has_heard;
+}
+
+void handovers_find(struct strand *strand, const struct recorder *own) {
+    bool has_heard = false;
+    for (const struct run *run = own->log; run < own->log + own->log_count; run++)
+        has_heard |= may_hear(run) && hears(strand, own, (struct stretch){run->first, run->end});
+    if (!has_heard)
+        return;
+    strands.assumed++;
+    strand_acquire_all(strand);
+}

@@ -1,0 +1,13 @@
+/* The program's machine code, as far as the search for polling needs it. Only x86-64, by Capstone.
+ */
+#pragma once
+
+#include "instrument/decoder.h"
+
+/* Loads the decoder. Not for a constructor or a signal handler. */
+void instructions_start(void);
+
+bool instructions_can_be_read(void);
+
+/* False if there is no valid one. */
+bool instruction_at(uint64_t address, struct instruction *instruction);

@@ -1,0 +1,172 @@
+#include "checker/races/accesses/recording.h"
+
+#include "checker/races/accesses/handovers.h"
+#include "checker/races/accesses/instructions.h"
+#include "checker/races/accesses/intake.h"
+#include "checker/races/accesses/watched_memory.h"
+#include "checker/races/mpi/delivery.h"
+#include "instrument/recorder.h"
+#include "os/modules.h"
+#include "os/stderr.h"
+#include "report/coverage.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#ifdef HAVE_VALGRIND
+#include <valgrind.h>
+#define ASK_ENGINE(request, argument)                                                              \
+    VALGRIND_DO_CLIENT_REQUEST_EXPR(0, request, argument, 0, 0, 0, 0)
+#else
+#define ASK_ENGINE(request, argument) ((void)(argument), (uintptr_t)0)
+#endif
+
+struct feed *feed;
+
+static struct feed *offered;
+static size_t recorder_size;
+static _Thread_local uint64_t own_floor;
+
+bool recording_is_possible(void) {
+    offered = process_symbol(FEED_SYMBOL);
+    if (!offered)
+        offered = (struct feed *)ASK_ENGINE(REQUEST_FEED, 0);
+    return offered && offered->version == FEED_VERSION && offered->is_fed;
+}
+
+static void use(struct recorder *recorder) {
+    own_recorder = recorder;
+    if (feed->use)
+        feed->use(recorder);
+    else
+        (void)ASK_ENGINE(REQUEST_USE_RECORDER, recorder);
+}
+
+void recording_catch_up(void) {
+    if (feed->jotted)
+        (void)ASK_ENGINE(REQUEST_CATCH_UP, 0);
+}
+
+static void set_pauses(uint32_t pauses) {
+    recording_catch_up();
+    if (own_recorder)
+        own_recorder->pauses = pauses;
+}
+
+void recording_suspend(void) {
+    set_pauses(1);
+}
+
+/* Gives back the pages of a long log. */
+static void release_log(struct recorder *recorder) {
+    enum { KEPT = 1 << 21 }; /* a multiple of every page size */
+    if (recorder->log_count * sizeof(struct run) > 2 * (size_t)KEPT)
+        madvise((char *)recorder + KEPT, recorder_size - KEPT, MADV_DONTNEED);
+}
+
+void recording_pause(void) {
+    struct recorder *recorder = own_recorder;
+    set_pauses(1);
+    if (!recorder || (!recorder->open_count && !recorder->has_fenced))
+        return;
+    int saved_errno = errno;
+    recorder_close(recorder);
+    strands_lock();
+    take_in(own_strand(), recorder);
+    release_log(recorder);
+    recorder->log_count = 0;
+    recorder->has_fenced = recorder->has_overflowed = false;
+    recorder->is_overtaken = recorder->is_crowded = false;
+    strands_unlock();
+    errno = saved_errno;
+}
+
+static void end_thread(void) {
+    struct recorder *recorder = own_recorder;
+    racing_depth++;
+    if (PEEK(races.is_on))
+        recording_pause();
+    racing_depth--;
+    use(NULL);
+    if (!recorder)
+        return;
+    strands_lock();
+    handovers_release(recorder);
+    strands_unlock();
+    munmap(recorder, recorder_size);
+}
+
+/* The main thread's may have no limit. */
+static struct stretch find_stack(void) {
+    enum { DEEPEST = 1 << 28 };
+    uint64_t here = (uintptr_t)__builtin_frame_address(0);
+    pthread_attr_t attributes;
+    void *low = NULL;
+    size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &low, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    uint64_t first = (uintptr_t)low;
+    bool is_known = first < here && here < first + size;
+    return (struct stretch){larger(is_known ? first : 0, here - smaller(here, DEEPEST)),
+                            is_known ? first + size : here};
+}
+
+/* Its stack may have been an earlier thread's. */
+static COLD void begin_thread(void) {
+    int saved_errno = errno;
+    struct recorder *recorder = mmap(NULL, recorder_size, PROT_READ | PROT_WRITE,
+                                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    struct stretch stack = find_stack();
+    own_floor = stack.first;
+    strands_lock();
+    if (own_strand() != strands.first)
+        watch_all_memory();
+    delivery_forget_accesses(stack);
+    if (recorder != MAP_FAILED)
+        handovers_enrol(recorder);
+    strands_unlock();
+    if (recorder != MAP_FAILED) {
+        recorder->log_room =
+            (uint32_t)smaller((recorder_size - sizeof *recorder) / sizeof(struct run), UINT32_MAX);
+        use(recorder);
+    } else {
+        coverage_gap("there was no memory to record a thread's loads and stores");
+    }
+    errno = saved_errno;
+}
+
+void recording_resume(void) {
+    if (UNLIKELY(!own_floor))
+        begin_thread();
+    set_pauses(0);
+}
+
+/* A library may not have been rebuilt with the program. */
+bool recording_covers(const void *code) {
+    const char *path = feed->use ? module_path(code) : "";
+    return path && !*path;
+}
+
+uint64_t stack_floor(void) {
+    return own_floor;
+}
+
+/* The lowest rank that has rebuilt code speaks for all. */
+static void tell_of_sanitizer(void) {
+    int own = feed->use ? job.size - job.rank : 0;
+    if (highest_of_all(own, job.everyone) == own && own)
+        say("ThreadSanitizer's own reports are off at --checks memory, where rmaguard takes the "
+            "place "
+            "of its runtime: look for data races between threads in another run");
+}
+
+void recording_start(size_t log_size) {
+    feed = offered;
+    tell_of_sanitizer();
+    recorder_size = sizeof(struct recorder) + log_size;
+    strands.before_thread_ends = end_thread;
+    instructions_start();
+    recording_resume();
+}

@@ -1,0 +1,35 @@
+/* The `memory` level. A feed records each thread's loads and stores, and they join the search for
+ * races at the thread's next MPI call or synchronisation, since its clock stands still till then.
+ */
+#pragma once
+
+#include "instrument/feed.h"
+#include "util/compiler.h"
+
+/* NULL below this level. */
+INTERNAL struct feed *feed;
+
+PRELOADED_THREAD_LOCAL(struct recorder *, own_recorder);
+
+/* Before the ranks agree on a level. False if this process has no feed. */
+bool recording_is_possible(void);
+
+/* Once they have; collective. `log_size` is each thread's, in bytes. */
+void recording_start(size_t log_size);
+
+/* Around what is not the program's own doing. The first hands in what the thread has recorded, and
+ * takes the guard for that. */
+void recording_pause(void);
+void recording_resume(void);
+
+/* Before anything touches this thread's recorder, so that the engine does not meanwhile. */
+void recording_catch_up(void);
+
+/* Pauses, and keeps what it has for later. */
+void recording_suspend(void);
+
+/* Whether the loads of the code there are seen, and so its polling. */
+bool recording_covers(const void *code);
+
+/* The lowest address that this thread's stack can reach. */
+uint64_t stack_floor(void);

@@ -1,0 +1,25 @@
+#include "checker/races/accesses/threadprivate.h"
+
+#include "checker/races/accesses/handovers.h"
+
+#include <link.h>
+
+static int holds_thread_local(struct dl_phdr_info *module, size_t size, void *address) {
+    (void)size;
+    for (int i = 0; module->dlpi_tls_data && i < module->dlpi_phnum; i++)
+        if (module->dlpi_phdr[i].p_type == PT_TLS &&
+            (uintptr_t)address - (uintptr_t)module->dlpi_tls_data < module->dlpi_phdr[i].p_memsz)
+            return true;
+    return false;
+}
+
+/* Another thread's flush may find the race. Its own copy is as far from its pthread_t. */
+bool race_is_in_threadprivate(const struct race *race, const struct deed *later) {
+    const struct deed *earlier = &race->earlier;
+    if (earlier->thread != later->thread || earlier->done > later->issued)
+        return false;
+    const struct recorder *owner = handovers_recorder_of(later->thread);
+    return owner &&
+           dl_iterate_phdr(holds_thread_local, (void *)(race->bytes.first - owner->pthread +
+                                                        (uintptr_t)pthread_self()));
+}

@@ -1,0 +1,7 @@
+/* Thread-local variables, of which two tasks share a copy only if one thread runs them in turn. */
+#pragma once
+
+#include "checker/races/core/shadow.h"
+
+/* Whether the race is between two such tasks, and so none. Needs the guard. */
+bool race_is_in_threadprivate(const struct race *race, const struct deed *later);

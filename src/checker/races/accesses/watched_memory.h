@@ -1,0 +1,38 @@
+/* Which memory the feed is to record. All of it needs the guard, and the `memory` level. */
+#pragma once
+
+#include "checker/races/mpi/window.h"
+
+/* Window memory that this process can address. */
+struct holding {
+    struct race_window *window;
+    int rank;             /* whose it is */
+    uint64_t shift;       /* from an address here to that rank's */
+    interval_id previous; /* among its window's */
+    interval_id next;
+};
+
+/* This rank's memory, and in a shared window that of the host's other ranks. */
+void watch_window(struct race_window *window, struct stretch own);
+void unwatch_window(struct race_window *window);
+
+void watch_attachment(struct race_window *window, struct stretch bytes);
+void unwatch_attachment(const struct race_window *window, uint64_t first);
+
+typedef void holding_visitor(const struct holding *holding, struct stretch common, void *context);
+void visit_holdings(struct stretch bytes, holding_visitor *visit, void *context);
+
+bool has_shared_holdings(void);
+
+void watch_buffer(const struct strand *issuer, struct stretch bytes);
+
+/* Once none is pending. Returns false if they stay, for other threads' sake. */
+bool unwatch_buffers(void);
+
+/* Once there are threads or tasks, one may touch memory before another makes a buffer of it. So all
+ * is watched, for as long as that stays cheap; and then what has been a buffer. */
+void watch_all_memory(void);
+void watch_less_memory(void);
+bool watches_threads(void);
+
+bool may_touch_buffer(struct stretch bytes);

@@ -1,0 +1,122 @@
+/* One access to memory, as the search for races keeps it. An operation is one at its target and one
+ * for each buffer. A load or store of the program's is a local one whose `issued` is its `done`. */
+#pragma once
+
+#include "checker/races/core/clock.h"
+#include "report/symbols/portable.h"
+
+enum deed_kind {
+    DEED_PUT,
+    DEED_GET,
+    DEED_ACCUMULATE,
+    DEED_LOAD,
+    DEED_STORE,
+    /* The rest touch no memory, and meet at a window's own addresses instead. */
+    DEED_SHARED_LOCK,
+    DEED_EXCLUSIVE_LOCK,
+    DEED_UPDATE, /* some put or accumulate */
+    DEED_NOPUT,
+};
+
+enum deed_epoch { IN_FENCE_EPOCH, IN_START_EPOCH, IN_PASSIVE_EPOCH };
+
+enum deed_trait {
+    MAY_BE_FLAG = 1 << 0,
+    SEES_FLAG = 1 << 1, /* its process may have read a flag that it touches */
+    IS_SWAP = 1 << 2,
+    ASSERTS = 1 << 3,    /* a lock's NOCHECK, or an accumulate's same_op */
+    HAS_RESULT = 1 << 8, /* in a start epoch, where only that shows it has reached its target */
+    /* These only help to say what is missing. */
+    FLUSHED_LOCALLY = 1 << 4,
+    FOLLOWS_GET = 1 << 5,
+    /* The rest are for the memory level. */
+    POLLS_STORES = 1 << 6,  /* a fetch that may be waiting for its target's store */
+    FOLLOWS_FETCH = 1 << 9, /* a load or store of a flag that its process has fetched */
+    BY_PROGRAM = 1 << 7,    /* a load or store that is no operation's buffer */
+};
+
+/* A portable site without its module's name. */
+struct site_code {
+    uint64_t module;
+    uint32_t offset;
+    uint16_t call;
+    uint16_t is_python;
+};
+
+/* Accesses of one nature conflict with the same others. It has no padding. */
+struct nature {
+    uint64_t window;
+    int32_t rank; /* in MPI_COMM_WORLD */
+    uint16_t lane;
+    uint8_t kind;
+    uint8_t epoch;
+    uint8_t reduction; /* this and the next two for an accumulate */
+    uint8_t element;
+    uint16_t phase; /* its address, modulo its element's size */
+    uint32_t traits;
+};
+
+struct deed {
+    struct nature nature;
+    struct site_code site;
+    tick time;         /* of its completion, on its lane */
+    uint32_t exposure; /* in a start epoch, the number of its target's post */
+    int32_t went_to;   /* its operation's target, as a rank of its window */
+    int32_t
+        flushed_instead; /* the rank that its origin flushed while it was pending, or negative */
+    uint32_t thread;
+    uint64_t issued; /* these two in its process's steps */
+    uint64_t done;
+    struct knowledge *knew; /* when it was issued; NULL where that is not kept */
+};
+
+struct stretch {
+    uint64_t first; /* addresses in the process that has the memory */
+    uint64_t end;
+};
+
+/* Where threads or tasks share a lane, the times on it put them in an order that may be false. */
+struct lane_share {
+    tick since; /* earlier times are another's; 0 if there is no other */
+    tick heard; /* the latest time on the lane that has come by way of synchronisation */
+};
+
+/* A deed on its way to a shadow. */
+struct arrival {
+    struct stretch bytes;
+    struct deed deed;
+    uint64_t base; /* of its window there */
+    struct lane_share share;
+    bool is_latest; /* its process has nothing else pending there */
+};
+
+enum window_address { FOR_LOCKS, FOR_UPDATES, WINDOW_ADDRESSES };
+
+#define FIRST_WINDOW_ADDRESS (UINT64_C(1) << 63)
+
+static inline struct stretch window_address(uint64_t window, enum window_address which) {
+    uint64_t first = (FIRST_WINDOW_ADDRESS | window >> 4 << 2) + which;
+    return (struct stretch){first, first + 1};
+}
+
+static inline bool stretches_overlap(struct stretch a, struct stretch b) {
+    return a.first < b.end && b.first < a.end;
+}
+
+static inline bool is_by_program(const struct deed *deed) {
+    return deed->nature.traits & BY_PROGRAM;
+}
+
+static inline bool have_one_nature(const struct deed *a, const struct deed *b) {
+    return memcmp(&a->nature, &b->nature, sizeof a->nature) == 0;
+}
+
+static inline bool have_one_site(const struct deed *a, const struct deed *b) {
+    return memcmp(&a->site, &b->site, sizeof a->site) == 0;
+}
+
+/* Whether one record can stand for both, but for their steps. */
+static inline bool deeds_are_alike(const struct deed *a, const struct deed *b) {
+    return a->time == b->time && a->exposure == b->exposure && have_one_site(a, b) &&
+           have_one_nature(a, b);
+}

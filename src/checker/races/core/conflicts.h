@@ -1,0 +1,31 @@
+/* Which rule two accesses to one byte break if nothing orders them, and whether something does. */
+#pragma once
+
+#include "checker/races/core/access_record.h"
+#include "report/rules.h"
+
+#define NO_CONFLICT RULE_COUNT
+
+typedef enum rule conflict_rule(const struct deed *earlier, const struct deed *later);
+
+/* In window memory, and at a window's own addresses. */
+conflict_rule conflict_in_window;
+
+/* Between the buffers of one process's operations. */
+conflict_rule conflict_in_buffers;
+
+/* Between one of those and the program's own access. */
+conflict_rule conflict_with_buffer;
+
+/* For two that are in order: whether a weakly ordered processor may still show the later one a
+ * stale value. `visible` is what its process had heard at its latest memory fence. */
+bool lacks_fences(const struct deed *earlier, const struct deed *later, const tick *visible);
+
+/* For two that seem to be in order: whether that may only be because they share a lane. */
+bool order_is_unknown(const struct deed *earlier, const struct arrival *later);
+
+bool deed_writes(const struct deed *deed);
+
+/* `later` has completed after `earlier`, unless that has its knowledge too. Without its own, only
+ * the steps of one process count. */
+bool are_concurrent(const struct deed *earlier, const struct deed *later);

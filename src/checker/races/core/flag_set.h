@@ -1,0 +1,31 @@
+/* A set of bytes that serve as flags, such as those of a window that this process has polled. It
+ * grows within the rank's budget, and needs the strands' guard. */
+#pragma once
+
+#include "checker/races/core/access_record.h"
+
+/* All zeros is empty. */
+struct flag_set {
+    struct flag_line *lines; /* a hash table */
+    size_t count;
+    unsigned bits;
+    bool has_all; /* there was no room, so any byte may be a flag */
+    uint64_t generation;
+};
+
+/* Empties every set. For when all the job's accesses are complete, and so before what follows. */
+void flag_sets_expire(void);
+
+/* False if there is no room. */
+bool flag_set_add(struct flag_set *set, struct stretch bytes);
+
+/* Whether the first of `bytes` is a flag. Sets `*end` to that of the bytes that are alike in that.
+ */
+bool flag_set_find(const struct flag_set *set, struct stretch bytes, uint64_t *end);
+
+static inline bool flag_set_overlaps(const struct flag_set *set, struct stretch bytes) {
+    uint64_t end = 0;
+    return (set->count || set->has_all) && (flag_set_find(set, bytes, &end) || end < bytes.end);
+}
+
+void flag_set_release(struct flag_set *set);

@@ -1,0 +1,38 @@
+/* A set of stretches that may overlap: a treap in which each node knows how far those below it
+ * reach. It has no pointers, so processes can share it. */
+#pragma once
+
+#include "checker/races/core/access_record.h"
+
+typedef uint32_t interval_id; /* 0 for none */
+
+struct interval {
+    struct stretch bytes;
+    uint64_t reach;
+    interval_id below[2];
+};
+
+/* All zeros is empty. The nodes come after it in memory; the first stands for none. */
+struct intervals {
+    interval_id root;
+    interval_id spare;
+    uint32_t used; /* the highest id so far */
+    uint32_t count;
+    _Alignas(32) struct interval nodes[];
+};
+
+/* Unless there is a spare one, the caller must have room for id `used + 1`. */
+interval_id intervals_add(struct intervals *set, struct stretch bytes);
+
+void intervals_remove(struct intervals *set, interval_id id);
+
+/* It keeps its id. */
+void intervals_change(struct intervals *set, interval_id id, struct stretch bytes);
+
+/* Lists up to `room` of those that overlap `bytes`, in order. Returns how many there are. */
+size_t intervals_find(const struct intervals *set, struct stretch bytes, interval_id *found,
+                      size_t room);
+
+static inline bool interval_is_spare(const struct interval *node) {
+    return node->bytes.end == 0;
+}

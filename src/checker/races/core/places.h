@@ -1,0 +1,29 @@
+/* The call sites of accesses. They need the strands' guard. */
+#pragma once
+
+#include "checker/races/core/access_record.h"
+#include "os/modules.h"
+
+enum { PLACE_CACHE_BITS = 12 };
+
+struct place {
+    const void *address;
+    uint64_t loads; /* of objects, by then: after another, the address may be other code */
+    struct site_code code;
+    bool is_screened;
+    uint32_t flags_raised; /* how often it has told its order to a flag's reader */
+};
+
+INTERNAL struct place known_places[1 << PLACE_CACHE_BITS];
+
+COLD void place_learn(struct place *place, struct callsite site);
+
+INLINE struct place *place_of(struct callsite site) {
+    struct place *place = &known_places[hash_slot((uintptr_t)site.address, PLACE_CACHE_BITS)];
+    if (UNLIKELY(place->address != site.address || place->code.call != site.call ||
+                 place->loads != modules_ever_loaded()))
+        place_learn(place, site);
+    return place;
+}
+
+struct portable_site deed_site(const struct deed *deed);

@@ -1,0 +1,363 @@
+#include "checker/races/core/shadow.h"
+
+#include "os/pages.h"
+#include "report/coverage.h"
+#include "util/arithmetic.h"
+#include "util/spin.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { HEAD_ROOM = 64, NODES_PER_RESERVATION = 512, FEWEST_TO_TIDY = 1024 };
+enum { RECORD_SIZE = sizeof(struct interval) + sizeof(struct deed) };
+_Static_assert(sizeof(struct shadow_head) <= HEAD_ROOM, "the intervals come after it");
+
+const tick *settled_clock;
+const tick *visible_clock;
+
+/* The ids that the latest search found. */
+static interval_id few[256];
+static interval_id *found = few;
+static size_t found_room = COUNT_OF(few);
+
+struct shadow shadow_in(void *memory, size_t size, conflict_rule *rule, struct budget *budget) {
+    size_t nodes = (size - HEAD_ROOM - sizeof(struct intervals)) / RECORD_SIZE;
+    nodes = smaller(nodes, UINT32_MAX);
+    struct intervals *set = (void *)((char *)memory + HEAD_ROOM);
+    return (struct shadow){memory,          set,          (void *)(set->nodes + nodes),
+                           (uint32_t)nodes, .rule = rule, .budget = budget};
+}
+
+INLINE void take(const struct shadow *shadow) {
+    for (unsigned spins = 0;
+         shadow->is_shared &&
+         atomic_exchange_explicit(&shadow->head->is_taken, true, memory_order_acquire);)
+        while (PEEK(shadow->head->is_taken))
+            spin_or_yield(&spins);
+}
+
+static void give_back(const struct shadow *shadow) {
+    atomic_store_explicit(&shadow->head->is_taken, false, memory_order_release);
+}
+
+/* Without memory to list them all, the first will do. */
+static COLD size_t find_many(const struct shadow *shadow, struct stretch bytes, size_t count) {
+    interval_id *more = realloc(found == few ? NULL : found, 2 * count * sizeof *found);
+    if (more) {
+        found = more;
+        found_room = 2 * count;
+    } else {
+        coverage_gap("there was no memory to compare an access with all the earlier ones");
+    }
+    return smaller(intervals_find(shadow->set, bytes, found, found_room), found_room);
+}
+
+INLINE size_t find(const struct shadow *shadow, struct stretch bytes) {
+    size_t count = intervals_find(shadow->set, bytes, found, found_room);
+    return LIKELY(count <= found_room) ? count : find_many(shadow, bytes, count);
+}
+
+static void drop(const struct shadow *shadow, interval_id id) {
+    knowledge_drop(shadow->deeds[id].knew);
+    intervals_remove(shadow->set, id);
+}
+
+INLINE void keep(const struct shadow *shadow, interval_id id, const struct deed *deed) {
+    shadow->deeds[id] = *deed;
+    shadow->deeds[id].knew = shadow->is_out_of_order ? knowledge_hold(deed->knew) : NULL;
+}
+
+/* A lock's epoch may be older than any meeting, so those stay. */
+static bool is_settled(const struct deed *deed) {
+    return settled_clock && deed->time <= settled_clock[deed->nature.lane] &&
+           deed->nature.kind < DEED_SHARED_LOCK;
+}
+
+/* Builds the tree anew, so that the records have the lowest ids. A node whose end is 0 is left out.
+ */
+static void renumber(const struct shadow *shadow) {
+    struct intervals *set = shadow->set;
+    const uint32_t used = set->used;
+    *set = (struct intervals){0};
+    for (interval_id id = 1; id <= used; id++)
+        if (!interval_is_spare(&set->nodes[id]))
+            shadow->deeds[intervals_add(set, set->nodes[id].bytes)] = shadow->deeds[id];
+}
+
+static void release_pages(const struct shadow *shadow, const void *first, const void *end) {
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    uintptr_t from = round_up((uintptr_t)first, page);
+    uintptr_t to = (uintptr_t)end / page * page;
+    if (from < to)
+        madvise((void *)from, to - from, shadow->is_shared ? MADV_REMOVE : MADV_DONTNEED);
+}
+
+/* Epochs of up to this size reuse their pages. */
+static uint32_t nodes_kept(const struct shadow *shadow) {
+    return (uint32_t)larger(shadow->capacity / 64, NODES_PER_RESERVATION);
+}
+
+static void shrink(const struct shadow *shadow) {
+    const uint32_t had = shadow->head->reserved;
+    const uint32_t wanted = (uint32_t)larger(2 * (uint64_t)shadow->set->count, nodes_kept(shadow));
+    if (LIKELY(had < 2 * (uint64_t)wanted))
+        return;
+    if (shadow->set->used >= wanted)
+        renumber(shadow);
+    release_pages(shadow, &shadow->set->nodes[wanted], &shadow->set->nodes[had]);
+    release_pages(shadow, &shadow->deeds[wanted], &shadow->deeds[had]);
+    budget_give_back(shadow->budget, (size_t)(had - wanted) * RECORD_SIZE);
+    shadow->head->reserved = wanted;
+}
+
+static bool is_update(const struct deed *deed) {
+    return deed_writes(deed) && deed->nature.kind != DEED_STORE;
+}
+
+enum purge { SETTLED_UNLESS_HELD, SETTLED, ALL_RECORDS };
+
+static void purge(const struct shadow *shadow, enum purge which) {
+    bool has_dropped = false;
+    for (interval_id id = 1; id <= shadow->set->used; id++) {
+        struct interval *node = &shadow->set->nodes[id];
+        if (interval_is_spare(node) || (which != ALL_RECORDS && !is_settled(&shadow->deeds[id])))
+            continue;
+        bool is_held = PEEK(shadow->head->holds) && is_update(&shadow->deeds[id]) &&
+                       stretches_overlap(node->bytes, shadow->head->held);
+        if (is_held && which == SETTLED_UNLESS_HELD)
+            continue;
+        shadow->head->losses += is_held;
+        knowledge_drop(shadow->deeds[id].knew);
+        node->bytes.end = 0;
+        has_dropped = true;
+    }
+    if (has_dropped)
+        renumber(shadow);
+    shadow->head->tidy_at = 2 * shadow->set->count;
+    shrink(shadow);
+}
+
+static void reserve_more(const struct shadow *shadow) {
+    const uint32_t from = shadow->head->reserved;
+    size_t more = smaller(NODES_PER_RESERVATION, shadow->capacity - from);
+    if (from == 0)
+        budget_overdraw(shadow->budget, more * RECORD_SIZE);
+    else
+        more = budget_take(shadow->budget, more, RECORD_SIZE);
+    if (!shadow->is_shared || !more ||
+        (pages_reserve(&shadow->set->nodes[from], more * sizeof(struct interval)) &&
+         pages_reserve(&shadow->deeds[from], more * sizeof(struct deed))))
+        shadow->head->reserved += (uint32_t)more;
+    else
+        budget_give_back(shadow->budget, more * RECORD_SIZE);
+}
+
+static bool has_nodes(const struct shadow *shadow, size_t nodes) {
+    return shadow->set->count + nodes < shadow->head->reserved;
+}
+
+/* An arrival takes a node, and one more for each record that it cuts in two. Clocks come and go too
+ * often to be charged, so they must fit in what is left. */
+INLINE bool has_room(const struct shadow *shadow, size_t nodes) {
+    return has_nodes(shadow, nodes) &&
+           (!shadow->is_out_of_order || knowledge_in_use < budget_size / 16 ||
+            knowledge_in_use < budget_left(shadow->budget));
+}
+
+/* A purge that frees little would be repeated at once, so all records go then. */
+static NOINLINE bool make_room(const struct shadow *shadow, struct outcome *outcome) {
+    const uint32_t count = shadow->set->count;
+    if (count >= larger(shadow->head->tidy_at, FEWEST_TO_TIDY))
+        purge(shadow, SETTLED_UNLESS_HELD);
+    if (!has_nodes(shadow, 2))
+        reserve_more(shadow);
+    if (has_room(shadow, 2))
+        return true;
+    purge(shadow, SETTLED);
+    if (shadow->set->count <= count - count / 4 && has_room(shadow, 2))
+        return true;
+    outcome->has_forgotten = true;
+    purge(shadow, ALL_RECORDS);
+    return has_room(shadow, 2);
+}
+
+static void note_race(struct outcome *outcome, enum rule rule, const struct deed *earlier,
+                      struct stretch a, struct stretch b) {
+    for (size_t i = 0; i < outcome->count; i++)
+        if (outcome->races[i].rule == rule && have_one_site(&outcome->races[i].earlier, earlier))
+            return;
+    if (outcome->count < MOST_RACES)
+        outcome->races[outcome->count++] =
+            (struct race){rule, *earlier, {larger(a.first, b.first), smaller(a.end, b.end)}};
+}
+
+/* Whatever would race with `earlier` on these bytes from now on, races with `later` too. */
+static bool supersedes(const struct shadow *shadow, const struct deed *later,
+                       const struct deed *earlier) {
+    if (have_one_nature(later, earlier))
+        return true;
+    return later->nature.kind == DEED_PUT && !shadow->is_out_of_order &&
+           (later->nature.traits & (MAY_BE_FLAG | SEES_FLAG)) == 0 &&
+           !are_concurrent(earlier, later);
+}
+
+static void cut(const struct shadow *shadow, interval_id id, struct stretch hole) {
+    struct stretch whole = shadow->set->nodes[id].bytes;
+    struct stretch left = {whole.first, hole.first};
+    struct stretch right = {hole.end, whole.end};
+    bool has_left = left.first < left.end;
+    bool has_right = right.first < right.end;
+    if (!has_left && !has_right)
+        drop(shadow, id);
+    else if (!has_left || !has_right || has_room(shadow, 2))
+        intervals_change(shadow->set, id, has_left ? left : right);
+    else
+        return;
+    if (has_left && has_right)
+        keep(shadow, intervals_add(shadow->set, right), &shadow->deeds[id]);
+}
+
+/* The steps of the old one would mislead only an access that is pending. */
+static bool can_merge(const struct shadow *shadow, const struct arrival *arrival,
+                      const struct deed *old) {
+    const struct deed *deed = &arrival->deed;
+    return deeds_are_alike(deed, old) && (arrival->is_latest || deed->done == old->done) &&
+           (!shadow->is_out_of_order || deed->knew == old->knew);
+}
+
+/* `heir` is a node that has one nature with the arrival, and that it takes over. */
+static void record(const struct shadow *shadow, const struct arrival *arrival, size_t count) {
+    struct stretch whole = arrival->bytes;
+    interval_id heir = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct stretch bytes = shadow->set->nodes[found[i]].bytes;
+        const struct deed *old = &shadow->deeds[found[i]];
+        bool is_covered = arrival->bytes.first <= bytes.first && bytes.end <= arrival->bytes.end;
+        bool is_absorbed =
+            is_covered ? have_one_nature(old, &arrival->deed) : can_merge(shadow, arrival, old);
+        if (is_absorbed)
+            whole =
+                (struct stretch){smaller(whole.first, bytes.first), larger(whole.end, bytes.end)};
+        if (is_absorbed && !heir)
+            heir = found[i];
+        else if (is_absorbed)
+            drop(shadow, found[i]);
+        else if (stretches_overlap(bytes, arrival->bytes) &&
+                 supersedes(shadow, &arrival->deed, old))
+            cut(shadow, found[i], arrival->bytes);
+    }
+    if (heir) {
+        knowledge_drop(shadow->deeds[heir].knew);
+        if (memcmp(&whole, &shadow->set->nodes[heir].bytes, sizeof whole) != 0)
+            intervals_change(shadow->set, heir, whole);
+    }
+    keep(shadow, heir ? heir : intervals_add(shadow->set, whole), &arrival->deed);
+}
+
+INLINE enum rule judge(const struct shadow *shadow, const struct deed *earlier,
+                       const struct arrival *arrival) {
+    const struct deed *later = &arrival->deed;
+    if (are_concurrent(earlier, later))
+        return shadow->rule(earlier, later);
+    if (UNLIKELY(arrival->share.since) && order_is_unknown(earlier, arrival) &&
+        shadow->rule(earlier, later) != NO_CONFLICT)
+        limit_reached(LIMIT_RANK_LANES);
+    return UNLIKELY(visible_clock) && shadow->is_shared &&
+                   lacks_fences(earlier, later, visible_clock)
+               ? RULE_SHARED_SYNC_MISSING
+               : NO_CONFLICT;
+}
+
+void shadow_add(const struct shadow *shadow, const struct arrival *arrival,
+                struct outcome *outcome) {
+    const struct stretch bytes = arrival->bytes;
+    outcome->count = 0;
+    outcome->has_forgotten = false;
+    take(shadow);
+    bool fits = LIKELY(has_room(shadow, 2)) || make_room(shadow, outcome);
+    size_t count = find(shadow, (struct stretch){bytes.first - (bytes.first > 0), bytes.end + 1});
+    for (size_t i = 0; i < count; i++) {
+        const struct stretch *other = &shadow->set->nodes[found[i]].bytes;
+        const struct deed *earlier = &shadow->deeds[found[i]];
+        if (!stretches_overlap(*other, bytes))
+            continue;
+        enum rule rule = judge(shadow, earlier, arrival);
+        if (UNLIKELY(rule != NO_CONFLICT))
+            note_race(outcome, rule, earlier, *other, bytes);
+    }
+    if (LIKELY(fits))
+        record(shadow, arrival, count);
+    give_back(shadow);
+}
+
+void shadow_erase(const struct shadow *shadow, struct stretch bytes) {
+    take(shadow);
+    for (size_t count = find(shadow, bytes); count-- > 0;)
+        drop(shadow, found[count]);
+    shrink(shadow);
+    give_back(shadow);
+}
+
+void shadow_retire(const struct shadow *shadow) {
+    take(shadow);
+    /* Held records are not gone through again at each barrier. */
+    if (shadow->head->reserved > nodes_kept(shadow) &&
+        (!PEEK(shadow->head->holds) || shadow->set->count >= shadow->head->tidy_at))
+        purge(shadow, SETTLED_UNLESS_HELD);
+    give_back(shadow);
+}
+
+void shadow_clear(const struct shadow *shadow) {
+    *shadow->set = (struct intervals){0};
+    shrink(shadow);
+}
+
+uint64_t shadow_hold(const struct shadow *shadow, struct stretch bytes) {
+    struct shadow_head *head = shadow->head;
+    take(shadow);
+    if (head->holds++)
+        bytes = (struct stretch){smaller(bytes.first, head->held.first),
+                                 larger(bytes.end, head->held.end)};
+    head->held = bytes;
+    uint64_t losses = head->losses;
+    give_back(shadow);
+    return losses;
+}
+
+void shadow_release(const struct shadow *shadow) {
+    shadow->head->holds--;
+}
+
+uint64_t shadow_losses(const struct shadow *shadow) {
+    take(shadow);
+    uint64_t losses = shadow->head->losses;
+    give_back(shadow);
+    return losses;
+}
+
+uint64_t shadow_end_of_updates(const struct shadow *shadow, uint64_t address, const tick *since) {
+    take(shadow);
+    uint64_t end = 0;
+    for (size_t count = find(shadow, (struct stretch){address, address + 1}); count-- > 0;) {
+        const struct deed *deed = &shadow->deeds[found[count]];
+        if (is_update(deed) && (!since || deed->nature.epoch == IN_PASSIVE_EPOCH ||
+                                deed->time > since[deed->nature.lane]))
+            end = larger(end, shadow->set->nodes[found[count]].bytes.end);
+    }
+    give_back(shadow);
+    return end;
+}
+
+bool shadow_has_store_after(const struct shadow *shadow, struct stretch bytes, uint16_t lane,
+                            const tick *clock) {
+    take(shadow);
+    bool has_one = false;
+    for (size_t count = find(shadow, bytes); count-- > 0;) {
+        const struct deed *deed = &shadow->deeds[found[count]];
+        has_one |= is_by_program(deed) && deed_writes(deed) && deed->nature.lane != lane &&
+                   !clock_is_after(clock, deed->nature.lane, deed->time);
+    }
+    give_back(shadow);
+    return has_one;
+}

@@ -1,0 +1,80 @@
+/* The completed accesses to one process's memory that a later one may still race with. */
+#pragma once
+
+#include "checker/races/core/budget.h"
+#include "checker/races/core/conflicts.h"
+#include "checker/races/core/intervals.h"
+
+struct shadow_head {
+    _Atomic bool is_taken;
+    uint32_t reserved; /* nodes that have pages */
+    uint32_t tidy_at;  /* the count at which it is next worth retiring some */
+    _Atomic uint32_t
+        holds; /* while there are any, updates of `held` retire only for want of room */
+    struct stretch held;
+    uint64_t losses; /* how often one did */
+};
+
+/* One process's view of it. */
+struct shadow {
+    struct shadow_head *head;
+    struct intervals *set;
+    struct deed *deeds;
+    uint32_t capacity;
+    conflict_rule *rule;
+    struct budget *budget; /* of the rank whose memory it shadows */
+    bool is_shared;        /* other processes add to it too */
+    bool is_out_of_order;  /* an access may come after one that it was before */
+};
+
+struct race {
+    enum rule rule;
+    struct deed earlier;
+    struct stretch bytes;
+};
+
+enum { MOST_RACES = 16 };
+
+/* What an arrival has met. Of several with one rule and site, only the first. */
+struct outcome {
+    size_t count;
+    bool has_forgotten; /* there was no room, and races may have been lost */
+    struct race races[MOST_RACES];
+};
+
+/* Everything that had completed by then is before everything that is yet to come. NULL for nothing.
+ */
+INTERNAL const tick *settled_clock;
+
+/* What this process had heard at its latest memory fence. NULL if that is not followed. */
+INTERNAL const tick *visible_clock;
+
+/* `memory` is aligned to a page, and all zeros until some process adds to it. */
+struct shadow shadow_in(void *memory, size_t size, conflict_rule *rule, struct budget *budget);
+
+void shadow_add(const struct shadow *shadow, const struct arrival *arrival,
+                struct outcome *outcome);
+
+/* Drops all records that overlap `bytes`. */
+void shadow_erase(const struct shadow *shadow, struct stretch bytes);
+
+/* Drops the settled records of a large shadow, and gives their memory back. */
+void shadow_retire(const struct shadow *shadow);
+
+/* For one that is this process's alone, and keeps no knowledge. */
+void shadow_clear(const struct shadow *shadow);
+
+/* The end of the puts and accumulates on record that cover `address`, or 0 if there is none. One of
+ * an active epoch counts only if it is not before `since`, which may be NULL. */
+uint64_t shadow_end_of_updates(const struct shadow *shadow, uint64_t address, const tick *since);
+
+/* Whether a store of the program's, on another lane, is not before `clock`. */
+bool shadow_has_store_after(const struct shadow *shadow, struct stretch bytes, uint16_t lane,
+                            const tick *clock);
+
+/* Keeps the records of operations that write `bytes`, until a release. Returns the losses so far.
+ */
+uint64_t shadow_hold(const struct shadow *shadow, struct stretch bytes);
+void shadow_release(const struct shadow *shadow);
+
+uint64_t shadow_losses(const struct shadow *shadow);

@@ -1,0 +1,77 @@
+/* Carries clocks, and accesses to other hosts, as messages on a communicator of its own or through
+ * a mailbox. Those from one rank with one label arrive in order. It needs the strands' guard, and a
+ * call of the program's to be in. */
+#pragma once
+
+#include "checker/races/core/access_record.h"
+#include "checker/races/core/order_tree.h"
+#include "mpi/library.h"
+#include "os/clock.h"
+
+/* What a clock goes with: the program's message, or a step of a window's. */
+struct label {
+    uint64_t channel;
+    int32_t tag;
+    uint32_t exposure;
+    uint32_t sender; /* the number of its strand */
+    bool is_unsure;  /* its sender has sent a clock whose message may never come */
+};
+
+/* That of a message also covers the earlier ones with its label that were still waiting. */
+struct clock_letter {
+    struct order_node node;
+    uint64_t doubts; /* how many of those up to it may have been overtaken by their message */
+    struct label label;
+    tick times[];
+};
+
+/* Collective over job.everyone. `deliver` gets each access that arrives. */
+bool courier_start(void (*deliver)(const struct arrival *arrival));
+
+/* Collective. Returns once everything has been delivered; or false, if a rank has failed. */
+bool courier_stop(void);
+
+void courier_send_clock(int to, struct label label, const tick *clock);
+
+enum { ARRIVALS_PER_LETTER = 24 };
+
+/* They have one knowledge. The request completes once they have been received; until then they take
+ * `*memory`, which the caller frees. False if there is no memory. */
+bool courier_send_arrivals(int to, const struct arrival *arrivals, size_t count,
+                           MPI_Request *request, void **memory);
+
+/* Takes in what has come. Returns whether anything had. */
+bool courier_collect(void);
+
+/* Before the program posts a receive; `from` is negative for any rank. If the first returns true,
+ * the second follows once that has ended. */
+bool courier_expect(int from);
+void courier_expect_less(void);
+
+/* Takes in the clocks of messages that need no probe. Returns whether those are all that `from` has
+ * sent, or some may still have to be collected. */
+bool courier_collect_from(int from);
+
+/* Of those from a rank that have come with that label, oldest first. NULL past the last. */
+struct clock_letter *courier_letter(int from, const struct label *label, size_t index);
+
+/* The one that is `places` behind `letter` among those, or else the last. */
+struct clock_letter *courier_later_letter(const struct clock_letter *letter, size_t places);
+
+/* Takes in clocks until none can be missing whose message has overtaken that of `letter`. */
+void courier_collect_overtakers(int from, const struct clock_letter *letter);
+
+/* Frees it. */
+void courier_discard(int from, struct clock_letter *letter);
+
+/* How long to wait for a letter that a correct program has sent already. */
+#define LETTER_PATIENCE (5 * SECOND)
+
+/* One step of a wait, which leaves the guard for a moment. All zeros to begin with. */
+struct patience {
+    unsigned spins;
+    uint64_t since_ns;
+};
+
+/* Returns how long the wait has lasted. */
+uint64_t courier_wait(struct patience *patience);

@@ -1,0 +1,19 @@
+/* Where all of a group learn all that any of them knew. These need the guard, and leave it to wait.
+ */
+#pragma once
+
+#include "checker/races/mpi/window.h"
+
+/* Before the clock is taken for a meeting of that many ranks; and after all have been joined.
+ * The second returns whether every access of the job is now settled, as meet_on_window does. */
+void meeting_prepare(struct strand *strand, int ranks);
+bool meeting_conclude(struct strand *strand, int ranks);
+
+/* Collective. On a window that spans hosts, its accesses have then all been compared. */
+bool meet_on_window(struct strand *strand, struct race_window *window);
+
+/* Collective. Only the latter, for the ranks of a communicator. */
+void settle_freight(struct strand *strand, const struct roster *roster, int rank, uint64_t channel);
+
+/* From checker/races/mpi/active.c, for a window that its ranks have freed. */
+void discard_unread_posts(const struct race_window *window);

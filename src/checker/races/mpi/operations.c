@@ -1,0 +1,321 @@
+/* Put, get and the accumulates. */
+#include "checker/arguments/operation.h"
+#include "checker/races/accesses/polling.h"
+#include "checker/races/core/checksum.h"
+#include "checker/races/core/places.h"
+#include "checker/races/mpi/clock_channel.h"
+#include "checker/races/mpi/delivery.h"
+#include "checker/races/mpi/passive.h"
+#include "checker/races/mpi/pending.h"
+#include "checker/races/mpi/requests.h"
+#include "checker/races/mpi/slots.h"
+#include "os/modules.h"
+#include "state/regions.h"
+#include "wrappers/operation_table.h"
+
+enum { LARGEST_FLAG = 16, EXACT_FLAGS = 64, FLAGS_PER_TICK = 256 };
+
+/* An operation that will be followed if its call succeeds. */
+struct issue {
+    struct race_window *window;
+    struct target *target;
+    struct callsite call;
+    enum deed_epoch epoch;
+    struct transfer transfer;
+    uint64_t at;   /* the address of its displacement */
+    int64_t bytes; /* that it touches there */
+    bool is_small; /* it could be a flag, or the polling of one */
+};
+
+static bool find_epoch(struct window *model, int target, enum deed_epoch *epoch) {
+    if (lock_table_covers(&model->locks, target))
+        *epoch = IN_PASSIVE_EPOCH;
+    else if (window_start_covers(model, target))
+        *epoch = IN_START_EPOCH;
+    else if (PEEK(model->fence) >= FENCE_TENTATIVE)
+        *epoch = IN_FENCE_EPOCH;
+    else
+        return false;
+    return true;
+}
+
+INLINE struct stretch small_stretch(const struct issue *issue) {
+    uint64_t first = issue->at + (uint64_t)issue->transfer.target.known->shape.true_lb;
+    return (struct stretch){first, first + (uint64_t)issue->bytes};
+}
+
+INLINE bool is_of_integers(const struct issue *issue) {
+    const struct datatype *basic = issue->transfer.target.known->basic;
+    return basic && basic->group != GROUP_FLOATING && basic->group != GROUP_COMPLEX;
+}
+
+/* 0 unless each element has a slot of its own. */
+INLINE uint64_t element_size(const struct issue *issue) {
+    const struct datatype *type = issue->transfer.target.known;
+    return issue->is_small && type->basic && type->map->is_dense &&
+                   (issue->transfer.target.count == 1 || type->shape.extent == type->shape.size)
+               ? (uint64_t)type->basic->shape.size
+               : 0;
+}
+
+/* Not to move on after each lets records merge, and spares the telling; the price is more order. */
+static void raise_flag(struct strand *strand, const struct issue *issue, bool is_atomic,
+                       struct place *place) {
+    struct race_window *window = issue->window;
+    uint32_t raised = place->flags_raised++;
+    if (raised < EXACT_FLAGS || raised % FLAGS_PER_TICK == 0)
+        strand->is_published = true;
+    if (is_atomic) {
+        struct stretch bytes = small_stretch(issue);
+        uint64_t size = element_size(issue);
+        for (uint64_t at = bytes.first; size && at < bytes.end; at += size)
+            slot_raise(strand, window, issue->target, at);
+        if (!size)
+            slot_raise(strand, window, issue->target, key_for(window, AFTER_STORES));
+    }
+    slot_raise(strand, window, issue->target, INBOX_KEY);
+    if (window->is_shared)
+        tell_host(strand, window);
+}
+
+static bool measure(struct issue *issue, const struct operation *operation) {
+    struct window *model = &issue->window->guarded->model;
+    struct transfer *transfer = &issue->transfer;
+    if (!window_has_rank(model, operation->target) ||
+        !find_epoch(model, operation->target, &issue->epoch) ||
+        operation_describe(operation, transfer) != MPI_SUCCESS ||
+        transfer_is_empty(operation, transfer))
+        return false;
+    int64_t unit = extent_of(&model->extents, operation->target)->unit;
+    issue->at = issue->window->bases[operation->target] +
+                (uint64_t)operation->displacement * (uint64_t)unit;
+    issue->bytes = operation_fetches(operation) ? transfer->target.bytes : transfer->origin.bytes;
+    issue->is_small = issue->epoch == IN_PASSIVE_EPOCH && issue->bytes <= LARGEST_FLAG;
+    return transfer->target.known->map && unit > 0;
+}
+
+static NOINLINE bool prepare(struct issue *issue, const struct operation *operation) {
+    if (!issue->window || !measure(issue, operation))
+        return false;
+    struct strand *strand = races_enter();
+    struct place *place = place_of(issue->call);
+    if (UNLIKELY(!place->is_screened)) { /* To the first layer, all calls come from this one. */
+        place->is_screened = true;
+        forget_seen_callers();
+    }
+    issue->target = target_in(issue->window, operation->target);
+    bool is_atomic = operation_accumulates(operation);
+    if (issue->target && operation_sends(operation) &&
+        (issue->is_small ||
+         (is_atomic && issue->epoch == IN_PASSIVE_EPOCH && is_of_integers(issue))))
+        raise_flag(strand, issue, is_atomic, place);
+    races_leave();
+    return issue->target;
+}
+
+static void await_key(struct target *target, uint64_t key) {
+    for (unsigned i = 0; i < target->key_count && i < KEYS_KEPT; i++)
+        if (target->keys[i] == key)
+            return;
+    if (target->key_count < KEYS_KEPT)
+        target->keys[target->key_count] = key;
+    target->key_count += target->key_count <= KEYS_KEPT;
+}
+
+static void await_flags(const struct issue *issue, bool is_atomic) {
+    struct target *target = issue->target;
+    if (!issue->is_small && !(is_atomic && is_of_integers(issue)))
+        return;
+    target->hears_stores = true;
+    struct stretch bytes = small_stretch(issue);
+    uint64_t size = element_size(issue);
+    for (uint64_t at = bytes.first; is_atomic && size && at < bytes.end; at += size)
+        await_key(target, at);
+    if (is_atomic && !size)
+        target->key_count = KEYS_KEPT + 1;
+}
+
+static unsigned traits_of(const struct issue *issue, const struct operation *operation) {
+    struct race_window *window = issue->window;
+    struct stretch bytes = small_stretch(issue);
+    unsigned traits = operation->kind == COMPARE_AND_SWAP ? IS_SWAP : 0;
+    if (operation_accumulates(operation) && window->has_same_op)
+        traits |= ASSERTS;
+    if (issue->epoch == IN_START_EPOCH && operation_fetches(operation))
+        traits |= HAS_RESULT;
+    if (operation->kind == PUT && window->last_got_from == operation->target &&
+        memcmp(&window->last_got, &bytes, sizeof bytes) == 0)
+        traits |= FOLLOWS_GET;
+    if (operation->kind == GET) {
+        window->last_got = bytes;
+        window->last_got_from = operation->target;
+    } else if (window->last_got_from == operation->target &&
+               stretches_overlap(window->last_got, bytes)) {
+        window->last_got.end = 0;
+    }
+    if (!issue->is_small)
+        return traits;
+    if ((window->was_synced && operation->target == window->rank) ||
+        flag_set_overlaps(&issue->target->fetched_flags, bytes))
+        traits |= SEES_FLAG;
+    if (UNLIKELY(feed) && !operation_sends(operation) &&
+        (operation_accumulates(operation) || place_of(issue->call)->code.is_python ||
+         may_be_repeated((uintptr_t)site_code(issue->call.address))))
+        traits |= POLLS_STORES;
+    return traits | (operation_sends(operation) ? MAY_BE_FLAG : 0);
+}
+
+/* Whether its process may learn by it that a flag has arrived. Only loads and stores can then use a
+ * whole array of flags, or one that a get has found, without a race of the fetch's own. */
+static bool fetches_flags(const struct issue *issue, const struct operation *operation,
+                          unsigned traits) {
+    bool is_atomic = operation_accumulates(operation);
+    if (!operation_fetches(operation) || issue->epoch != IN_PASSIVE_EPOCH)
+        return false;
+    if (is_atomic && issue->is_small)
+        return true;
+    if (!feed || (operation->target != issue->window->rank && !issue->window->is_shared))
+        return false;
+    return is_atomic ? is_of_integers(issue) : traits & POLLS_STORES;
+}
+
+/* One side of an operation, on its way into a list run by run. */
+struct tracing {
+    const struct issue *issue;
+    struct pending pending;
+    bool ends_locally;
+    bool fetches_flags;
+    int64_t bytes_left;
+    uint64_t element_size; /* 0 if boundaries are of no account */
+    struct stretch run;
+};
+
+static void add_run(struct tracing *side) {
+    const struct issue *issue = side->issue;
+    struct pending *pending = &side->pending;
+    pending->bytes.first = side->run.first;
+    pending->bytes.end = side->run.end;
+    if (side->run.first >= side->run.end || side->run.end > FIRST_WINDOW_ADDRESS)
+        return;
+    if (side->element_size)
+        pending->phase = (uint16_t)(side->element_size & (side->element_size - 1)
+                                        ? side->run.first % side->element_size
+                                        : side->run.first & (side->element_size - 1));
+    if (pending->kind == DEED_LOAD || pending->kind == DEED_STORE)
+        pending->is_in_window = regions_reach_into(side->run.first, side->run.end);
+    if (pending->kind == DEED_LOAD && !gpu_runtime_is_loaded())
+        pending->checksum = checksum_of(side->run);
+    if (side->fetches_flags && !flag_set_add(&issue->target->fetched_flags, side->run))
+        note_forgetting(&(struct deed){.nature.rank = job.rank, .site = pending->site});
+    pending_add(issue->window, issue->target, side->ends_locally, pending);
+}
+
+static bool visit_run(void *context, int64_t first, int64_t end) {
+    struct tracing *side = context;
+    if (end - first > side->bytes_left)
+        end = first + side->bytes_left;
+    side->bytes_left -= end - first;
+    if ((uint64_t)first != side->run.end) {
+        add_run(side);
+        side->run.first = (uint64_t)first;
+    }
+    side->run.end = (uint64_t)end;
+    return side->bytes_left > 0;
+}
+
+INLINE void add_side(struct tracing *side, const struct data *data, uint64_t at, int64_t bytes) {
+    side->run = (struct stretch){at, at + (uint64_t)bytes};
+    if (!data->flat) {
+        int64_t bounds[2];
+        struct piece row = datatype_row(data->known, (int64_t)at, data->count);
+        side->run = (struct stretch){0};
+        side->bytes_left = bytes;
+        if (data->known->map && piece_bounds(&row, &bounds[0], &bounds[1]))
+            piece_walk(&row, visit_run, side);
+    }
+    add_run(side);
+}
+
+static void add_buffers(struct tracing *side, const struct operation *operation) {
+    const struct transfer *transfer = &side->issue->transfer;
+    side->ends_locally = true;
+    side->pending.kind = DEED_LOAD;
+    if (transfer->origin.bytes > 0)
+        add_side(side, &transfer->origin, (uintptr_t)transfer->origin.address,
+                 transfer->origin.bytes);
+    if (operation->kind == COMPARE_AND_SWAP)
+        add_side(side, &transfer->origin, (uintptr_t)operation->compare, transfer->origin.bytes);
+    side->pending.kind = DEED_STORE;
+    side->pending.checksum = 0;
+    if (operation_fetches(operation))
+        add_side(side, &transfer->result, (uintptr_t)transfer->result.address, side->issue->bytes);
+}
+
+static void add_target(struct tracing *side, const struct operation *operation) {
+    const struct issue *issue = side->issue;
+    const struct datatype *basic = issue->transfer.target.known->basic;
+    struct pending *pending = &side->pending;
+    side->ends_locally = operation_fetches(operation);
+    pending->is_in_window = false;
+    pending->checksum = 0;
+    pending->is_requested &= side->ends_locally;
+    pending->traits = (uint16_t)traits_of(issue, operation);
+    side->fetches_flags = fetches_flags(issue, operation, pending->traits);
+    pending->kind = operation->kind == PUT ? DEED_PUT : DEED_GET;
+    if (operation_accumulates(operation)) {
+        pending->kind = DEED_ACCUMULATE;
+        pending->reduction =
+            (uint8_t)(operation->kind == COMPARE_AND_SWAP ? REDUCE_REPLACE
+                                                          : reduction_of(operation->op));
+        pending->element = (uint8_t)(basic ? basic->element : ELEMENT_OPAQUE);
+        side->element_size = basic ? basic->flat_size : 0;
+    }
+    add_side(side, &issue->transfer.target, issue->at, issue->bytes);
+}
+
+static NOINLINE void follow(const struct issue *issue, const struct operation *operation,
+                            MPI_Request *request) {
+    struct strand *strand = races_enter();
+    struct race_window *window = issue->window;
+    trail_amend(issue->call.address);
+    if (issue->epoch == IN_PASSIVE_EPOCH)
+        note_use(window, issue->target);
+    struct tracing side;
+    side.issue = issue;
+    side.element_size = 0;
+    side.fetches_flags = false;
+    pending_begin(&side.pending, strand, issue->call, DEED_LOAD, issue->epoch);
+    side.pending.is_requested = request;
+    if (LIKELY(side.pending.knew)) {
+        add_buffers(&side, operation);
+        add_target(&side, operation);
+        knowledge_drop(side.pending.knew);
+    } else {
+        note_forgetting(&(struct deed){.nature.rank = job.rank, .site = side.pending.site});
+    }
+    if (operation_fetches(operation) && issue->epoch == IN_PASSIVE_EPOCH)
+        await_flags(issue, operation_accumulates(operation));
+    const struct followed followed = {
+        FOLLOWS_OPERATION, .operation = {window->id, operation->target, side.pending.issued}};
+    if (request && !follow_request(request, &followed)) /* To end it now can only add order. */
+        complete_request(strand, window->id, operation->target, side.pending.issued, issue->call);
+    if (UNLIKELY(window->spans_hosts) && side.pending.issued % FLAGS_PER_TICK < 2)
+        courier_collect();
+    races_leave();
+}
+
+#define OPERATION(name, tail, head, pass, fields)                                                  \
+    int racing_##name(SPREAD head, MPI_Win win tail##_PARAMETER) {                                 \
+        RACING_OR(wrap_##name(SPREAD pass, win tail##_ARGUMENT));                                  \
+        const struct operation operation = {SPREAD fields};                                        \
+        struct issue issue;                                                                        \
+        issue.window = race_window_of(win);                                                        \
+        issue.call = CALLSITE(CALL_##name);                                                        \
+        bool is_followed = prepare(&issue, &operation);                                            \
+        int error = wrap_##name(SPREAD pass, win tail##_ARGUMENT);                                 \
+        if (LIKELY(is_followed && error == MPI_SUCCESS))                                           \
+            follow(&issue, &operation, tail##_POINTER);                                            \
+        return error;                                                                              \
+    }
+
+ALL_OPERATIONS

@@ -1,0 +1,319 @@
+/* Locks, flushes and MPI_Win_sync. */
+#include "checker/races/mpi/passive.h"
+
+#include "checker/epochs/locks.h"
+#include "checker/races/mpi/clock_channel.h"
+#include "checker/races/mpi/nostore.h"
+#include "checker/races/mpi/pending.h"
+#include "checker/races/mpi/record_batches.h"
+#include "checker/races/mpi/slots.h"
+
+/* Early ones are compared with the locks of every rank; later ones, where they are used. */
+enum { THOROUGH_LOCK_ALLS = 16, THOROUGH_RANKS = 256 };
+
+static bool is_checked(const struct target *target) {
+    return !(target->lock.epoch.traits & ASSERTS);
+}
+
+static bool is_exclusive(const struct target *target) {
+    return target->lock.epoch.kind == DEED_EXCLUSIVE_LOCK;
+}
+
+/* What the lock's earlier holders knew also holds for what was issued before it was granted. */
+static void hear_lock(struct strand *strand, struct race_window *window, struct target *target) {
+    tick *heard = blank_copy(strand);
+    slot_read(strand, window, target, key_for(window, AFTER_EXCLUSIVE_LOCK), heard);
+    if (is_exclusive(target))
+        slot_read(strand, window, target, key_for(window, AFTER_SHARED_LOCK), heard);
+    strand_acquire(strand, heard);
+    if (!strands.is_threaded && !clock_shape.is_folded) /* Steps order its own accesses. */
+        heard[strand->lane] = 0;
+    if (target->granted)
+        clock_join(heard, target->granted->times);
+    const struct knowledge *at_lock = target->lock.epoch.knew;
+    if (at_lock && clock_covers(at_lock->times, heard))
+        return;
+    knowledge_drop(target->granted);
+    target->granted = knowledge_of(heard);
+}
+
+static bool lacks_grant(const struct target *target) {
+    return target->needs_grant && (target->has_asked || has_pending(target));
+}
+
+/* Once an operation has reached the target, the library has the lock. */
+static void note_grant(struct strand *strand, struct race_window *window, struct target *target,
+                       bool is_remote) {
+    if (!lacks_grant(target) || !(target->has_fetches || is_remote))
+        return;
+    hear_lock(strand, window, target);
+    target->needs_grant = false;
+}
+
+static void begin_epoch(struct race_window *window, struct target *target,
+                        const struct pending *epoch) {
+    knowledge_drop(target->lock.epoch.knew);
+    target->lock.epoch = *epoch;
+    knowledge_hold(epoch->knew);
+    target->lock.holds++;
+    target->needs_grant = is_checked(target);
+    target->has_asked &= target->lock.holds > 1;
+    if (target->rank == window->rank)
+        watch_pause(window->watch);
+}
+
+/* A library may put off a lock, unless the target's memory can be addressed. */
+static void try_grant(struct strand *strand, struct race_window *window, struct target *target) {
+    bool is_held = target->rank == window->rank || (window->is_shared && target->seat >= 0);
+    if (target->needs_grant && (is_held || !window->spans_hosts))
+        hear_lock(strand, window, target);
+    target->needs_grant &= !is_held;
+}
+
+void join_lock_all(struct race_window *window, struct target *target) {
+    begin_epoch(window, target, &window->all.epoch);
+    target->is_locked_by_all = true;
+}
+
+static void check_thread(const struct strand *strand, struct race_window *window,
+                         const struct epoch_end *last, struct callsite call, int target) {
+    if (last->opened.address && last->lane != strand->lane &&
+        !clock_is_after(strand->clock, last->lane, last->time))
+        report_unordered_locks(&window->guarded->model, call, target, last->opened,
+                               window->guarded->gated);
+}
+
+static NOINLINE void note_lock(struct race_window *window, int rank, bool exclusive, int assertion,
+                               struct callsite call) {
+    struct strand *strand = races_enter();
+    struct target *target = rank == ALL_TARGETS ? NULL : target_in(window, rank);
+    struct race_lock *lock = target ? &target->lock : &window->all;
+    if (strands.is_threaded) {
+        check_thread(strand, window, &window->all.last, call, rank);
+        for (int i = 0; rank == ALL_TARGETS && i < window->known_count; i++)
+            check_thread(strand, window, &known_target(window, i)->lock.last, call,
+                         window->known[i]);
+        if (target)
+            check_thread(strand, window, &lock->last, call, rank);
+    }
+    lock->opened = call;
+    struct pending epoch;
+    pending_begin(&epoch, strand, call, exclusive ? DEED_EXCLUSIVE_LOCK : DEED_SHARED_LOCK,
+                  IN_PASSIVE_EPOCH);
+    epoch.traits = assertion & MPI_MODE_NOCHECK ? ASSERTS : 0;
+    if (target) {
+        begin_epoch(window, target, &epoch);
+        knowledge_drop(epoch.knew);
+        try_grant(strand, window, target);
+    } else if (rank == ALL_TARGETS) {
+        knowledge_drop(lock->epoch.knew);
+        lock->epoch = epoch;
+        lock->holds++;
+        bool is_thorough =
+            window->lock_alls++ < THOROUGH_LOCK_ALLS && window->roster.count <= THOROUGH_RANKS;
+        for (int each = 0; each < window->roster.count; each++) {
+            if (!is_thorough && !window->is_shared && each != window->rank)
+                continue;
+            if ((target = target_in(window, each)) && !target->is_locked_by_all)
+                join_lock_all(window, target);
+            if (target)
+                try_grant(strand, window, target);
+        }
+    }
+    races_leave();
+}
+
+int racing_Win_lock(int type, int target, int assertion, MPI_Win win) {
+    FENCING_OR(wrap_Win_lock(type, target, assertion, win));
+    int error = wrap_Win_lock(type, target, assertion, win);
+    struct race_window *window = race_window_of(win);
+    if (error == MPI_SUCCESS && window && window_has_rank(&window->guarded->model, target))
+        note_lock(window, target, type == MPI_LOCK_EXCLUSIVE, assertion, CALLSITE(CALL_Win_lock));
+    return error;
+}
+
+int racing_Win_lock_all(int assertion, MPI_Win win) {
+    FENCING_OR(wrap_Win_lock_all(assertion, win));
+    int error = wrap_Win_lock_all(assertion, win);
+    struct race_window *window = race_window_of(win);
+    if (error == MPI_SUCCESS && window)
+        note_lock(window, ALL_TARGETS, false, assertion, CALLSITE(CALL_Win_lock_all));
+    return error;
+}
+
+INLINE void hear_completed(struct strand *strand, const struct target *target) {
+    if (UNLIKELY(target->completed))
+        strands.assumed += strand_acquire(strand, target->completed);
+}
+
+static void end_epoch(struct strand *strand, struct race_window *window, struct target *target,
+                      struct callsite call) {
+    hear_completed(strand, target);
+    note_grant(strand, window, target, true);
+    pending_complete(strand, window, target, true, call);
+    pending_conclude(strand, window, target, &target->lock.epoch, FOR_LOCKS);
+    strand->is_published = true;
+    if (is_checked(target) && (!window->spans_hosts || !target->needs_grant))
+        slot_raise(
+            strand, window, target,
+            key_for(window, is_exclusive(target) ? AFTER_EXCLUSIVE_LOCK : AFTER_SHARED_LOCK));
+    if (target->rank == window->rank && !target->is_locked_by_all)
+        tell_of_stores(strand, window);
+    if (--target->lock.holds > 0)
+        return;
+    knowledge_drop(target->granted);
+    knowledge_drop(target->lock.epoch.knew);
+    target->granted = target->lock.epoch.knew = NULL;
+    target->needs_grant = false;
+}
+
+/* The next holder must find our clock, and that must hold what the last one left. So the lock has
+ * to be ours before the unlock, which a flush makes sure of. */
+INLINE void prepare_unlock(struct race_window *window, int rank, struct callsite call) {
+    struct strand *strand = races_enter();
+    struct target *only = rank == ALL_TARGETS ? NULL : window->targets[rank];
+    struct race_lock *lock = only ? &only->lock : &window->all;
+    if ((rank != ALL_TARGETS && !only) || lock->holds <= (only && only->is_locked_by_all)) {
+        races_leave();
+        return;
+    }
+    bool needs_flush = only && lacks_grant(only);
+    for (int i = 0; !only && i < window->known_count; i++)
+        needs_flush |= lacks_grant(known_target(window, i));
+    if (needs_flush) {
+        races_leave();
+        struct activity *activity = enter_at(IN_ACCESS, call, window->id, rank);
+        activity_leave(activity, flush_window(window->guarded, rank, true));
+        strand = races_enter();
+    }
+    lock->last = (struct epoch_end){lock->opened, strand->lane, strand_stamp(strand)};
+    if (only)
+        end_epoch(strand, window, only, call);
+    else
+        lock->holds--;
+    for (int i = 0; !only && i < window->known_count; i++) {
+        struct target *target = known_target(window, i);
+        if (!target->is_locked_by_all)
+            continue;
+        target->lock.holds += lock->holds > 0; /* another thread's goes on */
+        end_epoch(strand, window, target, call);
+        target->is_locked_by_all = lock->holds > 0;
+    }
+    if (busy_docks)
+        freight_send();
+    races_leave();
+}
+
+static void hear_after_unlock(struct race_window *window, int rank) {
+    struct strand *strand = races_enter();
+    if (rank != ALL_TARGETS && window->targets[rank])
+        hear_fetches(strand, window, window->targets[rank]);
+    for (int i = 0; rank == ALL_TARGETS && i < window->known_count; i++)
+        hear_fetches(strand, window, known_target(window, i));
+    races_leave();
+}
+
+int racing_Win_unlock(int target, MPI_Win win) {
+    FENCING_OR(wrap_Win_unlock(target, win));
+    struct race_window *window = race_window_of(win);
+    if (!window || !window_has_rank(&window->guarded->model, target))
+        return wrap_Win_unlock(target, win);
+    prepare_unlock(window, target, CALLSITE(CALL_Win_unlock));
+    int error = wrap_Win_unlock(target, win);
+    hear_after_unlock(window, target);
+    return error;
+}
+
+int racing_Win_unlock_all(MPI_Win win) {
+    FENCING_OR(wrap_Win_unlock_all(win));
+    struct race_window *window = race_window_of(win);
+    if (!window)
+        return wrap_Win_unlock_all(win);
+    prepare_unlock(window, ALL_TARGETS, CALLSITE(CALL_Win_unlock_all));
+    int error = wrap_Win_unlock_all(win);
+    hear_after_unlock(window, ALL_TARGETS);
+    return error;
+}
+
+INLINE void complete_target(struct strand *strand, struct race_window *window,
+                            struct target *target, bool is_remote, struct callsite call) {
+    hear_completed(strand, target);
+    if (has_pending(target) && target->lock.holds) {
+        note_grant(strand, window, target, is_remote);
+        pending_complete(strand, window, target, is_remote, call);
+    }
+    if (target->hears_stores)
+        hear_fetches(strand, window, target);
+}
+
+static NOINLINE void note_flush(struct race_window *window, int rank, bool is_remote,
+                                struct callsite call) {
+    struct strand *strand = races_enter();
+    trail_amend(call.address);
+    for (int i = 0; rank == ALL_TARGETS && i < window->known_count; i++)
+        complete_target(strand, window, known_target(window, i), is_remote, call);
+    if (rank != ALL_TARGETS) {
+        if (window->targets[rank])
+            complete_target(strand, window, window->targets[rank], is_remote, call);
+        window->last_flushed = rank;
+        window->last_flushed_at = ++strands.steps;
+    }
+    races_leave();
+}
+
+#define FLUSHES(one, all, is_remote)                                                               \
+    int racing_##one(int target, MPI_Win win) {                                                    \
+        FENCING_OR(wrap_##one(target, win));                                                       \
+        int error = wrap_##one(target, win);                                                       \
+        struct race_window *window = race_window_of(win);                                          \
+        if (error == MPI_SUCCESS && window && (unsigned)target < (unsigned)window->roster.count)   \
+            note_flush(window, target, is_remote, CALLSITE(CALL_##one));                           \
+        return error;                                                                              \
+    }                                                                                              \
+    int racing_##all(MPI_Win win) {                                                                \
+        FENCING_OR(wrap_##all(win));                                                               \
+        int error = wrap_##all(win);                                                               \
+        struct race_window *window = race_window_of(win);                                          \
+        if (error == MPI_SUCCESS && window)                                                        \
+            note_flush(window, ALL_TARGETS, is_remote, CALLSITE(CALL_##all));                      \
+        return error;                                                                              \
+    }
+
+FLUSHES(Win_flush, Win_flush_all, true)
+FLUSHES(Win_flush_local, Win_flush_local_all, false)
+
+void complete_request(struct strand *strand, uint64_t id, int rank, uint64_t issued,
+                      struct callsite call) {
+    struct race_window *window = handle_map_find(&race_windows_by_id, id);
+    struct target *target = window ? window->targets[rank] : NULL;
+    if (!target)
+        return;
+    /* The fetch may be another request's, so this one proves nothing for later. */
+    if (target->needs_grant && target->has_fetches)
+        hear_lock(strand, window, target);
+    target->has_asked |= target->has_fetches;
+    pending_complete_one(strand, window, target, issued, call);
+    hear_fetches(strand, window, target);
+}
+
+/* A flag may have been stored just before it, or be loaded just after. */
+int racing_Win_sync(MPI_Win win) {
+    FENCING_OR(wrap_Win_sync(win));
+    struct race_window *window = race_window_of(win);
+    if (!window)
+        return wrap_Win_sync(win);
+    struct strand *strand = races_enter();
+    window->was_synced = true;
+    watch_pause(window->watch);
+    tell_of_stores(strand, window);
+    if (window->is_shared)
+        tell_host(strand, window);
+    if (window->is_shared && !(feed && recording_covers(CALLSITE(CALL_Win_sync).address))) {
+        hear_host(strand, key_for(window, AFTER_SYNC));
+        /* The load that finds the flag comes later, so its next call listens again. */
+        strand->polled_key = key_for(window, AFTER_SYNC);
+        strand->bell_heard = UINT64_MAX;
+    }
+    races_leave();
+    return wrap_Win_sync(win);
+}

@@ -1,0 +1,16 @@
+/* What operations and requests need of passive epochs. Both need the guard. */
+#pragma once
+
+#include "checker/races/mpi/window.h"
+
+void join_lock_all(struct race_window *window, struct target *target);
+
+/* An operation has gone to the target. */
+INLINE void note_use(struct race_window *window, struct target *target) {
+    if (UNLIKELY(!target->lock.holds) && window->all.holds)
+        join_lock_all(window, target);
+}
+
+/* The request of the operation with that step has completed. */
+void complete_request(struct strand *strand, uint64_t window, int target, uint64_t issued,
+                      struct callsite call);

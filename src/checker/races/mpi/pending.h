@@ -1,0 +1,54 @@
+/* Accesses from their issue to their completion. */
+#pragma once
+
+#include "checker/races/core/places.h"
+#include "checker/races/mpi/window.h"
+
+/* False if there is no memory. */
+bool pending_start(void);
+
+/* Whether any access of this process's is. */
+bool pending_exists(void);
+
+bool pending_has_buffers(void);
+
+/* A step for the program's own accesses. Nothing that is issued later merges across it. */
+uint64_t pending_step_aside(void);
+
+/* Its knowledge is held anew. It may merge with an earlier one. */
+void pending_add(struct race_window *window, struct target *target, bool ends_locally,
+                 const struct pending *pending);
+
+/* One that has no bytes yet, and whose knowledge the caller drops. That is NULL without memory. */
+INLINE void pending_begin(struct pending *pending, struct strand *strand, struct callsite call,
+                          enum deed_kind kind, enum deed_epoch epoch) {
+    pending->bytes = (struct stretch){0};
+    pending->site = place_of(call)->code;
+    pending->issued = ++strands.steps;
+    pending->checksum = 0;
+    pending->knew = strand_knowledge(strand);
+    pending->issuer = strand;
+    pending->thread = call.thread;
+    pending->phase = 0;
+    pending->kind = (uint8_t)kind;
+    pending->epoch = (uint8_t)epoch;
+    pending->traits = pending->reduction = pending->element = 0;
+    pending->is_requested = pending->is_in_window = false;
+}
+
+void pending_complete(struct strand *strand, struct race_window *window, struct target *target,
+                      bool is_remote, struct callsite call);
+
+/* The local part of the operation that has that step. */
+void pending_complete_one(struct strand *strand, struct race_window *window, struct target *target,
+                          uint64_t issued, struct callsite call);
+
+/* For a lock's epoch or an assertion, which is in no list. */
+void pending_conclude(struct strand *strand, struct race_window *window, struct target *target,
+                      const struct pending *pending, enum window_address where);
+
+/* For those that will never complete. They are compared if their knowledge is whole. */
+void pending_abandon(struct strand *strand, struct race_window *window);
+void pending_abandon_all(struct strand *strand);
+
+void pending_discard(struct target *target);

@@ -1,0 +1,30 @@
+/* Accesses on their way to a rank that keeps its shadow for them itself. Only a few letters to one
+ * rank are ever unread, so a target that is busy elsewhere is not flooded. Needs the strands'
+ * guard.
+ */
+#pragma once
+
+#include "checker/races/core/access_record.h"
+
+/* False if there is no memory. */
+bool freight_start(void);
+
+/* False if there is no room, and it is lost. */
+bool freight_add(int to, const struct arrival *arrival);
+
+/* Sends what there is, as far as its readers keep up. Returns whether all has been received. */
+bool freight_send(void);
+
+/* Sends all for that rank. */
+void freight_send_to(int to);
+
+/* Whether that rank has received all. */
+bool freight_has_reached(int to);
+
+/* Whether any has been added since the last call. */
+bool freight_take_news(void);
+
+INTERNAL struct dock *busy_docks; /* NULL if there is nothing to send or to wait for */
+
+/* While it is set, adding sends nothing: the thread may have no right to call MPI. */
+INTERNAL bool freight_is_held;

@@ -1,0 +1,83 @@
+#include "checker/races/mpi/remote_slots.h"
+
+#include "checker/races/core/thread_state.h"
+#include "checker/races/mpi/node_segment.h"
+#include "mpi/job.h"
+#include "mpi/library.h"
+#include "util/hash.h"
+
+enum { SIZE = 256 << 10, BELL_ROOM = 8 };
+
+_Atomic tick *far_bell;
+
+static MPI_Win win;
+static MPI_Comm comm;
+
+/* After its clock, a slot has the highest tag of its keys, and the complement of the lowest. */
+static int slot_words(void) {
+    return clock_shape.width + KEY_WORDS;
+}
+
+static tick tag_of(uint64_t key) {
+    return (tick)(hash_mix(0, key) >> 1);
+}
+
+static MPI_Aint place_of(uint64_t key) {
+    size_t slots = (SIZE / sizeof(tick) - BELL_ROOM) / (size_t)slot_words();
+    return BELL_ROOM + (MPI_Aint)slot_for(key, 0, slots) * slot_words();
+}
+
+void far_slots_open(void) {
+    void *memory = NULL;
+    if (library.Comm_split(job.everyone, 0, 0, &comm) != MPI_SUCCESS)
+        return;
+    library.Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+    int error = library.Win_allocate(SIZE, sizeof(tick), MPI_INFO_NULL, comm, &memory, &win);
+    if (error == MPI_SUCCESS)
+        memset(memory, 0, SIZE);
+    if (!highest_of_all(error != MPI_SUCCESS, comm)) {
+        library.Win_lock_all(MPI_MODE_NOCHECK, win);
+        far_bell = memory;
+    } else {
+        library.Comm_free(&comm);
+    }
+}
+
+void far_slots_close(void) {
+    if (!far_bell)
+        return;
+    far_bell = NULL;
+    library.Win_unlock_all(win);
+    library.Win_free(&win);
+    library.Comm_free(&comm);
+}
+
+static void update(int target, MPI_Aint place, const tick *values, int count, MPI_Op op) {
+    library.Accumulate(values, count, MPI_INT64_T, target, place, count, MPI_INT64_T, op, win);
+    library.Win_flush(target, win);
+}
+
+void far_slots_raise(int target, uint64_t key, tick *clock) {
+    clock[clock_shape.width] = tag_of(key);
+    clock[clock_shape.width + 1] = INT64_MAX - tag_of(key);
+    update(target, place_of(key), clock, slot_words(), MPI_MAX);
+    if (key == INBOX_KEY)
+        update(target, 0, &(tick){1}, 1, MPI_SUM);
+}
+
+bool far_slots_fetch(int target, uint64_t key, tick *fetched) {
+    int width = slot_words();
+    library.Get_accumulate(NULL, 0, MPI_INT64_T, fetched, width, MPI_INT64_T, target, place_of(key),
+                           width, MPI_INT64_T, MPI_NO_OP, win);
+    library.Win_flush(target, win);
+    const tick *tags = fetched + clock_shape.width;
+    return tags[0] > tag_of(key) || tags[1] > INT64_MAX - tag_of(key);
+}
+
+void far_slots_read_inbox(tick *clock) {
+    const _Atomic tick *inbox = far_bell + place_of(INBOX_KEY);
+    for (int i = 0; i < clock_shape.width; i++) {
+        tick time = PEEK(inbox[i]);
+        clock[i] = time > clock[i] ? time : clock[i];
+    }
+}

@@ -1,0 +1,29 @@
+/* The order that locks, atomics and flags give. One side leaves its clock in a slot of the target's
+ * before the program's call, and the other reads it after its own. These need the guard, and on a
+ * window that spans hosts they leave it for a while. */
+#pragma once
+
+#include "checker/races/mpi/window.h"
+
+/* An atomic's element has its address for a key. */
+static inline uint64_t key_for(const struct race_window *window, enum slot_purpose purpose) {
+    return WINDOW_KEYS | window->id * PURPOSES | purpose;
+}
+
+/* It does not make the strand's time move on: the caller decides that. */
+void slot_raise(struct strand *strand, struct race_window *window, const struct target *target,
+                uint64_t key);
+
+/* Joins the slot's clock into `clock`, which is not the strand's own. */
+void slot_read(struct strand *strand, struct race_window *window, const struct target *target,
+               uint64_t key, tick *clock);
+
+/* After the target's fetches have completed. */
+void hear_fetches(struct strand *strand, struct race_window *window, struct target *target);
+
+/* The rank may have stored a flag for others to fetch. */
+void tell_of_stores(struct strand *strand, struct race_window *window);
+
+/* On a shared window, whose ranks may also poll each other's memory. */
+void tell_host(struct strand *strand, const struct race_window *window);
+void hear_host(struct strand *strand, uint64_t key);

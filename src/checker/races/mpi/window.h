@@ -1,0 +1,146 @@
+/* What the search for races keeps of a window. It all needs the strands' guard. */
+#pragma once
+
+#include "checker/races/core/flag_set.h"
+#include "checker/races/core/wording.h"
+#include "checker/races/races.h"
+
+/* An access that has been issued, and has not completed. */
+struct pending {
+    struct stretch bytes;
+    struct site_code site;
+    uint64_t issued;
+    uint64_t checksum;
+    struct knowledge *knew; /* NULL once it has completed */
+    struct strand *issuer;
+    uint32_t thread;
+    uint16_t phase;
+    uint16_t traits;
+    uint8_t kind;
+    uint8_t epoch;
+    uint8_t reduction;
+    uint8_t element;
+    bool is_requested;
+    bool is_in_window; /* a buffer that lies in this rank's window memory */
+};
+
+/* In the order of issue. */
+struct pendings {
+    struct pending *items;
+    size_t count;
+    size_t room;
+    size_t completed;
+};
+
+/* The end of a lock epoch, for the next thread to be compared with. */
+struct epoch_end {
+    struct callsite opened;
+    uint16_t lane;
+    tick time;
+};
+
+struct race_lock {
+    unsigned holds;
+    struct callsite opened;
+    struct pending epoch;
+    struct epoch_end last;
+};
+
+enum { KEYS_KEPT = 4 };
+
+struct target {
+    int rank;
+    int world_rank;
+    int seat;
+    struct pendings until_local; /* buffers, and whatever fetches */
+    struct pendings until_remote;
+    bool has_fetches;
+    uint64_t flushed_locally_at;
+    tick *completed; /* of operations whose issue another thread may know of; or NULL */
+
+    struct race_lock lock;
+    bool is_locked_by_all;
+    bool needs_grant;          /* the library may not have the lock yet */
+    bool has_asked;            /* for the lock, by an operation whose request has ended */
+    struct knowledge *granted; /* what the lock or the post adds to each access's; or NULL */
+    uint32_t exposure;
+    uint32_t posts_unread;
+    bool has_lost_post;
+
+    /* The slots that its pending fetches will have heard from. With too many, its inbox. */
+    unsigned key_count;
+    uint64_t keys[KEYS_KEPT];
+    bool hears_stores;
+
+    /* This process may reset these, though their writer has not flushed yet. */
+    struct flag_set fetched_flags;
+    struct flag_set polled_flags; /* by the program's loads */
+};
+
+struct race_window {
+    struct guarded *guarded; /* NULL once the program has freed it */
+    uint64_t id;
+    struct roster roster;
+    int rank;
+    bool spans_hosts;
+    bool is_shared;
+    bool has_same_op;
+    bool was_synced;
+    bool is_being_freed;
+    bool starts_unchecked;
+    struct race_scene scene;
+    uint64_t *bases;
+    struct target **targets; /* made on first use */
+    int *known;              /* the ranks of those that have been */
+    int known_count;
+    struct stretch memory;    /* this rank's, unless the window is dynamic */
+    struct stretch allocated; /* this rank's memory, if that goes with the window */
+    struct race_window *next_being_freed;
+    char last_name[sizeof(struct window){0}.name]; /* for when `guarded` is gone */
+
+    struct race_lock all;
+    unsigned lock_alls;
+    uint32_t posts;
+    int *origins; /* of the open exposure epoch */
+    int origin_count;
+    struct pending noput;
+    struct watch *watch;
+    interval_id first_holding;
+
+    /* For hints. */
+    int last_flushed;
+    uint64_t last_flushed_at;
+    struct stretch last_got;
+    int last_got_from;
+};
+
+INTERNAL struct handle_map race_windows; /* by handle */
+INTERNAL struct handle_map race_windows_by_id;
+
+INLINE struct race_window *race_window_of(MPI_Win win) {
+    return handle_map_find(&race_windows, (uintptr_t)win);
+}
+
+COLD struct target *target_make(struct race_window *window, int rank);
+
+/* NULL if there is no memory. */
+INLINE struct target *target_in(struct race_window *window, int rank) {
+    return LIKELY(window->targets[rank]) ? window->targets[rank] : target_make(window, rank);
+}
+
+INLINE struct target *known_target(const struct race_window *window, int index) {
+    return window->targets[window->known[index]];
+}
+
+INLINE bool has_pending(const struct target *target) {
+    return target->until_local.count || target->until_remote.count;
+}
+
+static inline struct race_scene scene_at(const struct race_window *window, int target) {
+    struct race_scene scene = window->scene;
+    scene.target = target;
+    return scene;
+}
+
+/* The steps of a window's that clocks are sent with. */
+enum window_tag { TAG_POST = INT32_MIN, TAG_COMPLETE, TAG_MEETING };

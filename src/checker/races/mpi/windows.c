@@ -1,0 +1,191 @@
+/* Making and freeing windows. */
+#include "checker/races/accesses/watched_memory.h"
+#include "checker/races/mpi/clock_exchange.h"
+#include "checker/races/mpi/delivery.h"
+#include "checker/races/mpi/nostore.h"
+#include "checker/races/mpi/pending.h"
+#include "checker/races/mpi/reuse.h"
+#include "checker/races/threads/pthreads.h"
+#include "mpi/info_keys.h"
+#include "os/modules.h"
+#include "report/coverage.h"
+#include "state/comms.h"
+
+#include <stdlib.h>
+
+struct handle_map race_windows;
+struct handle_map race_windows_by_id;
+
+struct target *target_make(struct race_window *window, int rank) {
+    struct target *target = calloc(1, sizeof *target);
+    if (!target) {
+        coverage_gap("there was no memory to look for races at a target");
+        return NULL;
+    }
+    target->rank = rank;
+    target->world_rank = roster_at(&window->roster, rank);
+    target->seat = host_seat_of(target->world_rank);
+    window->known[window->known_count++] = rank;
+    return window->targets[rank] = target;
+}
+
+static void destroy(struct race_window *window) {
+    handle_map_remove(&race_windows_by_id, window->id, window);
+    for (int i = 0; i < window->known_count; i++) {
+        struct target *target = known_target(window, i);
+        pending_discard(target);
+        flag_set_release(&target->fetched_flags);
+        flag_set_release(&target->polled_flags);
+        knowledge_drop(target->granted);
+        knowledge_drop(target->lock.epoch.knew);
+        free(target->completed);
+        free(target);
+    }
+    knowledge_drop(window->all.epoch.knew);
+    knowledge_drop(window->noput.knew);
+    watch_destroy(window->watch);
+    roster_release(&window->roster);
+    free(window);
+}
+
+static struct race_window *make(struct guarded *guarded, const struct comm *members) {
+    size_t size = (size_t)members->roster.count;
+    struct race_window *window =
+        calloc(1, sizeof *window + size * (sizeof(uint64_t) + sizeof(void *) + 2 * sizeof(int)));
+    if (!window)
+        return NULL;
+    const struct window *model = &guarded->model;
+    *window = (struct race_window){
+        guarded,
+        model->id,
+        roster_copy(&members->roster),
+        model->rank,
+        .spans_hosts = !host_seats_all(&members->roster),
+        .is_shared = model->flavor == FLAVOR_SHARED,
+        .scene = {model->name, model->id, portable_site_of(model->created, job.rank)},
+        .bases = (void *)(window + 1)};
+    window->targets = (void *)(window->bases + size);
+    window->known = (void *)(window->targets + size);
+    window->origins = window->known + size;
+    return window;
+}
+
+/* What the program gave. */
+struct premises {
+    MPI_Comm comm;
+    MPI_Info info;
+    void *base;
+    MPI_Aint size;
+};
+
+static bool enrol(struct race_window *window, MPI_Win win, const struct premises *premises) {
+    window->has_same_op = strcmp(hint_of(premises->info, "accumulate_ops").text, "same_op") == 0;
+    window->memory = memory_at(premises->base, premises->size);
+    if (window->guarded->model.flavor != FLAVOR_CREATE)
+        window->allocated = window->memory;
+    if (!gpu_runtime_is_loaded() && !window->is_shared && premises->size > 0)
+        window->watch = watch_make(window);
+    return handle_map_insert(&race_windows_by_id, window->id, window) &&
+           handle_map_insert(&race_windows, (uintptr_t)win, window);
+}
+
+static NOINLINE void follow(MPI_Win win, const struct premises *premises, const void *caller) {
+    const struct comm *members = handle_map_find(&known_comms, (uintptr_t)premises->comm);
+    if (!members) {
+        coverage_gap("races are not looked for on a window of a session, or one that spans jobs");
+        return;
+    }
+    follow_threads(caller);
+    struct guarded *guarded = find_window(win);
+    struct race_window *window = guarded ? make(guarded, members) : NULL;
+    if (highest_of_all(!window || !enrol(window, win, premises), premises->comm) || !window) {
+        coverage_gap("there was no memory to look for races on a window");
+        races_enter();
+        handle_map_remove(&race_windows, (uintptr_t)win, window);
+        if (window)
+            destroy(window);
+        races_leave();
+        return;
+    }
+    uint64_t base = (uintptr_t)premises->base;
+    library.Allgather(&base, 1, MPI_UINT64_T, window->bases, 1, MPI_UINT64_T, premises->comm);
+    struct strand *strand = races_enter();
+    races.far_windows += window->spans_hosts;
+    reuse_take_over(strand, window->memory);
+    if (feed)
+        watch_window(window, window->memory);
+    meet_on_window(strand, window);
+    races_leave();
+}
+
+#define FOLLOWED(creation, base, size)                                                             \
+    int error = creation;                                                                          \
+    if (error == MPI_SUCCESS)                                                                      \
+        follow(*win, &(struct premises){comm, info, base, size}, __builtin_return_address(0));     \
+    return error
+
+#define ALLOCATION(name, unit_type)                                                                \
+    int racing_##name(MPI_Aint size, unit_type unit, MPI_Info info, MPI_Comm comm, void *base,     \
+                      MPI_Win *win) {                                                              \
+        FENCING_OR(wrap_##name(size, unit, info, comm, base, win));                                \
+        FOLLOWED(wrap_##name(size, unit, info, comm, base, win), *(void **)base, size);            \
+    }
+
+#define CREATIONS(c, unit_type)                                                                    \
+    int racing_Win_create##c(void *base, MPI_Aint size, unit_type unit, MPI_Info info,             \
+                             MPI_Comm comm, MPI_Win *win) {                                        \
+        FENCING_OR(wrap_Win_create##c(base, size, unit, info, comm, win));                         \
+        FOLLOWED(wrap_Win_create##c(base, size, unit, info, comm, win), base, size);               \
+    }                                                                                              \
+    ALLOCATION(Win_allocate##c, unit_type)                                                         \
+    ALLOCATION(Win_allocate_shared##c, unit_type)
+
+CREATIONS(, int)
+CREATIONS(_c, MPI_Aint)
+
+int racing_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win) {
+    FENCING_OR(wrap_Win_create_dynamic(info, comm, win));
+    FOLLOWED(wrap_Win_create_dynamic(info, comm, win), NULL, 0);
+}
+
+static NOINLINE void take_leave(struct race_window *window, struct callsite call) {
+    struct activity *activity = enter_at(IN_MEETING, call, window->id, ALL_TARGETS);
+    struct strand *strand = races_enter();
+    window->guarded = NULL;
+    bool has_settled = meet_on_window(strand, window);
+    delivery_forget_window(window);
+    if (has_settled)
+        delivery_retire();
+    reuse_end_freeing(strand, window);
+    discard_unread_posts(window);
+    races.far_windows -= window->spans_hosts;
+    destroy(window);
+    races_leave();
+    activity_leave(activity, 0);
+}
+
+int racing_Win_free(MPI_Win *win) {
+    FENCING_OR(wrap_Win_free(win));
+    struct race_window *window = win ? race_window_of(*win) : NULL;
+    if (!window)
+        return wrap_Win_free(win);
+    const uintptr_t handle = (uintptr_t)*win;
+    const char *kept_name = window->guarded->model.name;
+    struct strand *strand = races_enter();
+    pending_abandon(strand, window);
+    window->scene.name = memcpy(window->last_name, kept_name, sizeof window->last_name);
+    reuse_begin_freeing(window);
+    if (feed) /* For good: the memory may be another's before the call has returned. */
+        unwatch_window(window);
+    races_leave();
+    int error = wrap_Win_free(win);
+    if (error == MPI_SUCCESS) {
+        handle_map_remove(&race_windows, handle, window);
+        take_leave(window, CALLSITE(CALL_Win_free));
+    } else {
+        reuse_end_freeing(races_enter(), window);
+        window->scene.name = kept_name;
+        races_leave();
+    }
+    return error;
+}

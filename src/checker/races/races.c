@@ -1,0 +1,148 @@
+#include "checker/races/races.h"
+
+#include "checker/races/accesses/intake.h"
+#include "checker/races/mpi/clock_channel.h"
+#include "checker/races/mpi/delivery.h"
+#include "checker/races/mpi/nostore.h"
+#include "checker/races/mpi/pending.h"
+#include "checker/races/mpi/record_batches.h"
+#include "checker/races/mpi/requests.h"
+#include "checker/races/mpi/slots.h"
+#include "checker/races/threads/hooks.h"
+#include "checker/races/threads/pthreads.h"
+#include "os/safe_read.h"
+#include "report/coverage.h"
+
+struct races races;
+
+#define INSTALL(name, arity) wrappers[CALL_##name] = (any_function)racing_##name;
+
+void races_install(any_function wrappers[CALL_COUNT]) {
+    struct options options = options_default();
+    struct option_error ignored; /* MPI_Init tells of it. */
+    options_read_environment(&options, &ignored);
+    races.is_installed = options.checks >= CHECKS_RACES;
+    if (!races.is_installed)
+        return;
+    RACING_TYPED_CALLS(INSTALL)
+    RACING_UNTYPED_CALLS(INSTALL)
+}
+
+/* The guard may have been held by a thread that the child does not have. */
+static void stop_in_child(void) {
+    POKE(races.is_on, false);
+}
+
+void races_start(void) {
+    if (job.lowest_checks < CHECKS_RACES || !job.confers) {
+        if (job.options.checks >= CHECKS_RACES)
+            coverage_gap("races are not looked for, since not every rank can");
+        return;
+    }
+    budget_size = (size_t)highest_of_all(job.options.race_memory, job.everyone) << 20;
+    bool sees_memory = job.lowest_checks == CHECKS_MEMORY; /* any thread may load and store */
+    clock_shape_choose(job.size, job.any_thread_multiple || sees_memory);
+    if (sees_memory)
+        clock_shape_reserve_fence_lanes();
+    bool is_ready = races.is_installed &&
+                    strands_start(job.rank, job.thread_multiple || sees_memory) &&
+                    freight_start() && pending_start() && twins_start();
+    if (highest_of_all(!is_ready, job.everyone) || !commons_open() ||
+        highest_of_all(!delivery_start(sees_memory), job.everyone) ||
+        !courier_start(deliver_from_afar)) {
+        coverage_gap("races are not looked for, for want of memory or of shared memory");
+        return;
+    }
+    if (!host.is_whole_job)
+        far_slots_open();
+    if (clock_shape.is_folded)
+        limit_reached(LIMIT_LANES);
+    safe_read_start();
+    pthread_atfork(NULL, NULL, stop_in_child);
+    POKE(races.is_on, true);
+    if (sees_memory)
+        recording_start(budget_size / 4);
+    follow_threads(NULL);
+}
+
+enum check_level races_level_possible(enum check_level asked) {
+    return asked == CHECKS_MEMORY && !recording_is_possible() ? CHECKS_RACES : asked;
+}
+
+static void fence_memory(void) {
+    strands_lock();
+    note_memory_fence(own_strand());
+    strands_unlock();
+}
+
+void leave_program(bool fences) {
+    recording_pause();
+    if (fences)
+        fence_memory();
+}
+
+void return_to_program(bool fences) {
+    if (fences)
+        fence_memory();
+    recording_resume();
+}
+
+/* What is pending will never complete, and so races with all that it is not after. */
+void races_abandon(void) {
+    if (!strands.is_threaded && !known_strand) /* There is no guard to keep the main thread out. */
+        return;
+    BEFORE (strand) {
+        freight_is_held = true;
+        pending_abandon_all(strand);
+        freight_is_held = false;
+    }
+}
+
+void races_end(void) {
+    if (!PEEK(races.is_on))
+        return;
+    racing_depth++;
+    if (feed)
+        recording_pause();
+    twins_end();
+    struct strand *strand = races_enter();
+    pending_abandon_all(strand);
+    for (int rank = 0; rank < job.size; rank++)
+        freight_send_to(rank);
+    bool has_all_ranks = courier_stop();
+    while (has_all_ranks && !freight_send())
+        continue;
+    POKE(races.is_on, false);
+    if (has_all_ranks)
+        far_slots_close();
+    watches_end();
+    coverage_note_races(strands.assumed, races.has_forgotten);
+    races_leave();
+    racing_depth--;
+}
+
+int racing_Abort(MPI_Comm comm, int status) {
+    RACING_OR(wrap_Abort(comm, status));
+    if (racing_depth == 1) {
+        pending_abandon_all(races_enter());
+        freight_send();
+        courier_collect();
+        races_leave();
+    }
+    return wrap_Abort(comm, status);
+}
+
+void read_inboxes(struct strand *strand) {
+    uint64_t rings = bell_rings();
+    if (rings == strand->bell_heard)
+        return;
+    strand->bell_heard = rings;
+    if (strand->polled_key)
+        hear_host(strand, strand->polled_key);
+    strand->polled_key = 0;
+    tick *heard = blank_copy(strand);
+    commons_read(host.own_seat, INBOX_KEY, heard);
+    if (far_bell)
+        far_slots_read_inbox(heard);
+    strands.assumed += strand_acquire(strand, heard);
+}

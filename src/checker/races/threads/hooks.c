@@ -1,0 +1,123 @@
+#include "checker/races/threads/hooks.h"
+
+#include "checker/races/accesses/watched_memory.h"
+#include "checker/races/mpi/delivery.h"
+#include "os/module_kinds.h"
+#include "os/modules.h"
+#include "report/describe.h"
+
+#include <errno.h>
+
+enum { MOST_RUNTIMES = 5 };
+
+static struct {
+    _Atomic word first;
+    _Atomic word size;
+    _Atomic bool allocates;
+} runtimes[MOST_RUNTIMES];
+
+static _Thread_local int saved_errno;
+
+void hooks_install(struct redirection *hooks, size_t count, const void *caller) {
+    for (size_t i = 0; i < count; i++)
+        if (!hooks[i].original)
+            hooks[i].original = imports_definition(hooks[i].name);
+    imports_redirect(hooks, count, caller);
+}
+
+struct runtime_search {
+    word allocator;
+    size_t count;
+    bool hides_other_code;
+};
+
+static int note_runtime(struct dl_phdr_info *module, size_t size, void *context) {
+    static const char *const names[] = {OPENMP_MODULES};
+    static const char *const allocators[] = {ALLOCATOR_MODULES};
+    struct runtime_search *search = context;
+    size_t *count = &search->count;
+    (void)size;
+    bool allocates = module_holds(module, search->allocator - module->dlpi_addr) &&
+                     !is_c_library(module->dlpi_name);
+    if (allocates)
+        search->hides_other_code =
+            !has_name_among(module->dlpi_name, allocators, COUNT_OF(allocators));
+    else if (!has_name_among(module->dlpi_name, names, COUNT_OF(names)))
+        return 0;
+    word end = 0;
+    for (int i = 0; i < module->dlpi_phnum; i++)
+        end = larger(end, module->dlpi_phdr[i].p_vaddr + module->dlpi_phdr[i].p_memsz);
+    POKE(runtimes[*count].first, module->dlpi_addr);
+    POKE(runtimes[*count].allocates, allocates);
+    POKE(runtimes[*count].size, end);
+    return ++*count == MOST_RUNTIMES;
+}
+
+bool hooks_find_runtimes(void) {
+    struct runtime_search search = {.allocator = (word)imports_definition("malloc")};
+    dl_iterate_phdr(note_runtime, &search);
+    return !search.hides_other_code;
+}
+
+static int runtime_at(word address) {
+    for (int i = 0; i < MOST_RUNTIMES && PEEK(runtimes[i].size); i++)
+        if (address - PEEK(runtimes[i].first) < PEEK(runtimes[i].size))
+            return i;
+    return -1;
+}
+
+bool is_in_runtime(word address) {
+    return runtime_at(address) >= 0;
+}
+
+bool is_in_allocator(word address) {
+    int runtime = runtime_at(address);
+    return runtime >= 0 && PEEK(runtimes[runtime].allocates);
+}
+
+static struct strand *begin(bool hands_in) {
+    if (!is_programs_call() || description_is_borrowed())
+        return NULL;
+    saved_errno = errno;
+    racing_depth++;
+    if (feed && hands_in)
+        recording_pause();
+    else if (feed)
+        recording_suspend();
+    return races_enter();
+}
+
+struct strand *step_begin(void) {
+    return begin(true);
+}
+
+struct strand *step_begin_late(void) {
+    return begin(false);
+}
+
+void step_end(void) {
+    races_leave();
+    if (feed)
+        recording_resume();
+    racing_depth--;
+    errno = saved_errno;
+}
+
+void step_aside(void) {
+    if (feed && step_begin())
+        step_end();
+}
+
+void give_up_on_threads(void) {
+    BEFORE (strand) {
+        strands_assume_all_in_order();
+    }
+}
+
+void forget_memory(word first, size_t size) {
+    if (!feed || !watches_threads())
+        return;
+    BEFORE (strand) {
+        delivery_forget_accesses((struct stretch){first, first + size});
+    }
+}

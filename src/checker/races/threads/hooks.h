@@ -1,0 +1,52 @@
+/* What the hooks on the C library and on thread runtimes have in common. */
+#pragma once
+
+#include "checker/races/races.h"
+#include "os/imports.h"
+
+/* For a file's array `hooks`. */
+#define HOOK_ID(name, ...) HOOK_##name,
+#define HOOK_ENTRY(name, ...) {#name, (any_function)hook_##name, NULL},
+#define ORIGINAL(name, arity) PASS_TO(hooks[HOOK_##name].original, arity)
+
+/* Finds the originals, and covers the objects that have come since. One thread at a time. */
+void hooks_install(struct redirection *hooks, size_t count, const void *caller);
+
+/* OpenMP's, and an allocator that replaces the C library's. False if that one is linked into
+ * other code, whose locks cannot be told from its own. */
+bool hooks_find_runtimes(void);
+
+/* How a runtime locks is no order that the program may count on. And a step that allocates would
+ * deadlock under the allocator's lock. */
+bool is_in_runtime(word address);
+
+bool is_in_allocator(word address);
+
+static inline bool is_programs_call(void) {
+    return !racing_depth && PEEK(races.is_on);
+}
+
+/* Around a step of the program's synchronisation: hands in its accesses, and takes the guard.
+ * NULL if it is none, and there is then nothing to end. */
+struct strand *step_begin(void);
+
+/* For the step after a call that waited: what the call itself touched comes after that step. */
+struct strand *step_begin_late(void);
+
+void step_end(void);
+
+/* Before a call that waits, and has no step before it. */
+void step_aside(void);
+
+/* Work is handed between threads in a way that we cannot follow. */
+void give_up_on_threads(void);
+
+/* It goes to an allocator, which may give it to another thread. */
+void forget_memory(word first, size_t size);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `name` */
+#define IN_STEP(name, beginning)                                                                   \
+    for (struct strand *name = (beginning); name; step_end(), name = NULL)
+/* NOLINTEND(bugprone-macro-parentheses) */
+#define BEFORE(name) IN_STEP (name, step_begin())
+#define AFTER(name) IN_STEP (name, step_begin_late())

@@ -1,0 +1,243 @@
+#include "checker/races/threads/pthreads.h"
+
+#include "checker/races/accesses/libc_calls.h"
+#include "checker/races/accesses/watched_memory.h"
+#include "checker/races/threads/teams.h"
+#include "os/modules.h"
+#include "os/objects.h"
+
+#include <stdlib.h>
+
+/* X(name, what it does before the call, and after). Most name their object by their first argument.
+ */
+#define PTHREAD_HOOKS(X)                                                                           \
+    LOCKS(X, pthread_mutex_, lock, trylock, timedlock, clocklock, unlock)                          \
+    LOCKS(X, pthread_rwlock_, rdlock, tryrdlock, timedrdlock, clockrdlock, unlock)                 \
+    ACQUIRES(X, pthread_rwlock_, wrlock, trywrlock, timedwrlock, clockwrlock)                      \
+    LOCKS(X, sem_, wait, trywait, timedwait, clockwait, post)                                      \
+    LOCKS(X, , pthread_spin_lock, pthread_spin_trylock, mtx_lock, mtx_trylock, mtx_unlock)         \
+    X(mtx_timedlock, NOTHING, ACQUIRE)                                                             \
+    X(pthread_spin_unlock, RELEASE, NOTHING)                                                       \
+    ACQUIRES(X, , pthread_join, pthread_tryjoin_np, pthread_timedjoin_np, thrd_join)               \
+    X(pthread_cond_wait, LEAVE_MUTEX, WAKE)                                                        \
+    X(pthread_cond_timedwait, LEAVE_MUTEX, WAKE)                                                   \
+    X(pthread_cond_clockwait, LEAVE_MUTEX, WAKE)                                                   \
+    X(cnd_wait, LEAVE_MUTEX, WAKE)                                                                 \
+    X(cnd_timedwait, LEAVE_MUTEX, WAKE)                                                            \
+    X(pthread_cond_signal, RELEASE, NOTHING)                                                       \
+    X(pthread_cond_broadcast, RELEASE, NOTHING)                                                    \
+    X(pthread_barrier_wait, RELEASE, ACQUIRE)                                                      \
+    X(__cxa_guard_release, RELEASE_TO_ALL, NOTHING)                                                \
+    X(pthread_once, RELEASE_TO_ALL, RELEASE_TO_ALL) /* how a C++ promise is kept */
+
+/* What starts or waits for work is in gcc_openmp.c and llvm_openmp.c. */
+#define OPENMP_HOOKS(X)                                                                            \
+    X(GOMP_parallel_start, GIVE_UP, NOTHING)                                                       \
+    X(GOMP_single_copy_start, NOTHING, NOTHING)                                                    \
+    X(GOMP_single_copy_end, RELEASE_TO_ALL, NOTHING)                                               \
+    X(GOMP_doacross_post, RELEASE_TO_ALL, NOTHING)                                                 \
+    X(__kmpc_doacross_post, RELEASE_TO_ALL, NOTHING)                                               \
+    X(__kmpc_critical, NOTHING, ENTER_NAMED)                                                       \
+    X(__kmpc_critical_with_hint, NOTHING, ENTER_NAMED)                                             \
+    X(__kmpc_end_critical, LEAVE_NAMED, NOTHING)                                                   \
+    X(__kmpc_ordered, NOTHING, ENTER_SECTION)                                                      \
+    X(__kmpc_end_ordered, LEAVE_SECTION, NOTHING)                                                  \
+    X(__kmpc_reduce, LEAVE_SECTION, ENTER_SECTION)                                                 \
+    X(__kmpc_reduce_nowait, LEAVE_SECTION, ENTER_SECTION)                                          \
+    X(__kmpc_end_reduce, LEAVE_SECTION, ENTER_SECTION)                                             \
+    X(__kmpc_end_reduce_nowait, LEAVE_SECTION, NOTHING)                                            \
+    X(GOMP_critical_start, NOTHING, ENTER_SECTION)                                                 \
+    X(GOMP_critical_end, LEAVE_SECTION, NOTHING)                                                   \
+    X(GOMP_ordered_start, NOTHING, ENTER_SECTION)                                                  \
+    X(GOMP_ordered_end, LEAVE_SECTION, NOTHING)                                                    \
+    X(GOMP_atomic_start, NOTHING, ENTER_SECTION)                                                   \
+    X(GOMP_atomic_end, LEAVE_SECTION, NOTHING)                                                     \
+    X(GOMP_critical_name_start, NOTHING, ACQUIRE)                                                  \
+    X(GOMP_critical_name_end, RELEASE, NOTHING)                                                    \
+    LOCKS(X, omp_, set_lock, test_lock, set_lock_, test_lock_, unset_lock)                         \
+    LOCKS(X, omp_, set_nest_lock, test_nest_lock, set_nest_lock_, test_nest_lock_,                 \
+          unset_nest_lock)                                                                         \
+    X(omp_unset_lock_, RELEASE, NOTHING)                                                           \
+    X(omp_unset_nest_lock_, RELEASE, NOTHING)
+
+#define ACQUIRES(X, prefix, a, b, c, d)                                                            \
+    X(prefix##a, NOTHING, ACQUIRE)                                                                 \
+    X(prefix##b, NOTHING, ACQUIRE) X(prefix##c, NOTHING, ACQUIRE) X(prefix##d, NOTHING, ACQUIRE)
+#define LOCKS(X, prefix, a, b, c, d, unlock)                                                       \
+    ACQUIRES(X, prefix, a, b, c, d) X(prefix##unlock, RELEASE, NOTHING)
+
+#define HOOKS(X) PTHREAD_HOOKS(X) OPENMP_HOOKS(X)
+
+enum step {
+    NOTHING,
+    ACQUIRE,
+    RELEASE,
+    RELEASE_TO_ALL,
+    LEAVE_MUTEX,
+    WAKE,
+    ENTER_SECTION,
+    LEAVE_SECTION,
+    ENTER_NAMED,
+    LEAVE_NAMED,
+    GIVE_UP,
+};
+
+struct hooked_call {
+    word object;
+    word mutex;
+    word section_name;
+};
+
+static const char unnamed_section;
+
+static void take_step(struct strand *strand, enum step step, const struct hooked_call *call) {
+    if (step == ACQUIRE || step == WAKE)
+        strand_acquire_from(strand, call->object);
+    if (step == WAKE)
+        strand_acquire_from(strand, call->mutex);
+    else if (step == RELEASE || step == LEAVE_MUTEX)
+        strand_release_to(strand, step == RELEASE ? call->object : call->mutex);
+    else if (step == RELEASE_TO_ALL)
+        strand_release_to_all(strand);
+    else if (step == ENTER_SECTION || step == ENTER_NAMED)
+        strand_acquire_from(strand,
+                            step == ENTER_NAMED ? call->section_name : (word)&unnamed_section);
+    else if (step == LEAVE_SECTION || step == LEAVE_NAMED)
+        strand_release_to(strand,
+                          step == LEAVE_NAMED ? call->section_name : (word)&unnamed_section);
+    else if (step == GIVE_UP)
+        strands_assume_all_in_order();
+}
+
+static void follow_before(enum step step, const struct hooked_call *call) {
+    IN_STEP (strand, step != NOTHING || feed ? step_begin() : NULL) {
+        take_step(strand, step, call);
+    }
+}
+
+/* What pthread_once has run is a part of what it releases. */
+static void follow_after(enum step step, const struct hooked_call *call) {
+    if (step == NOTHING)
+        return;
+    IN_STEP (strand, step == RELEASE_TO_ALL ? step_begin() : step_begin_late()) {
+        take_step(strand, step, call);
+    }
+}
+
+enum { HOOKS(HOOK_ID) HOOK_pthread_create, HOOK_thrd_create, HOOK_COUNT };
+
+static struct redirection hooks[HOOK_COUNT];
+
+/* None has more arguments, and the spare ones do no harm. */
+#define HOOK(name, before, after)                                                                  \
+    static word hook_##name(PARAMETERS(7)) {                                                       \
+        if (is_in_runtime((word)__builtin_return_address(0)))                                      \
+            return ORIGINAL(name, 7);                                                              \
+        const struct hooked_call call = {argument1, argument2, argument3};                         \
+        follow_before(before, &call);                                                              \
+        word result = ORIGINAL(name, 7);                                                           \
+        follow_after(after, &call);                                                                \
+        return result;                                                                             \
+    }
+HOOKS(HOOK)
+
+/* Only rebuilt code tells of its atomics. */
+static void follow_atomic(enum atomic_step step, uintptr_t address) {
+    if (watches_threads())
+        follow_before(step == BEFORE_ATOMIC_STORE ? RELEASE : ACQUIRE,
+                      &(struct hooked_call){.object = address});
+}
+
+struct child {
+    word (*routine)(word);
+    word argument;
+    struct strand *strand;
+};
+
+static word run_child(word argument) {
+    struct child child = *(struct child *)argument;
+    free((void *)argument);
+    strand_adopt(child.strand);
+    step_aside();
+    return child.routine(child.argument);
+}
+
+/* Puts run_child in place of the routine. */
+static struct child *prepare_child(word *routine, word *argument) {
+    struct child *child = is_programs_call() ? malloc(sizeof *child) : NULL;
+    if (!child)
+        return NULL;
+    *child = (struct child){(word(*)(word)) * routine, *argument, NULL};
+    BEFORE (strand) {
+        child->strand = strand_fork(strand);
+        if (feed)
+            watch_all_memory();
+    }
+    *routine = (word)run_child;
+    *argument = (word)child;
+    return child;
+}
+
+static word created(struct child *child, word result) {
+    if (child && (int)result != 0) {
+        strands_lock();
+        if (child->strand)
+            strand_retire(child->strand);
+        strands_unlock();
+        free(child);
+    }
+    return result;
+}
+
+static word hook_pthread_create(PARAMETERS(4)) {
+    if (is_in_allocator((word)__builtin_return_address(0)))
+        return ORIGINAL(pthread_create, 4);
+    struct child *child = prepare_child(&argument3, &argument4);
+    return created(child, ORIGINAL(pthread_create, 4));
+}
+
+static word hook_thrd_create(PARAMETERS(3)) {
+    struct child *child = prepare_child(&argument2, &argument3);
+    return created(child, ORIGINAL(thrd_create, 3));
+}
+
+static struct redirection hooks[HOOK_COUNT] = {HOOKS(HOOK_ENTRY) HOOK_ENTRY(pthread_create, )
+                                                   HOOK_ENTRY(thrd_create, )};
+
+/* oneTBB, Argobots and Qthreads hand work over in ways that we cannot see. Nor can a runtime be
+ * followed that was opened with RTLD_LOCAL. */
+static bool has_unknown_runtime(bool follows_llvm) {
+    static const char *const marks[] = {"TBB_runtime_interface_version", "ABT_init",
+                                        "qthread_initialize"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (process_symbol(marks[i]))
+            return true;
+    return (!follows_llvm && process_symbol("__kmpc_fork_call")) ||
+           (!hooks[HOOK_GOMP_critical_start].original && process_symbol("GOMP_critical_start"));
+}
+
+void follow_threads(const void *caller) {
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static uint64_t objects_seen;
+    static const void *caller_seen;
+    if (!strands.is_threaded || pthread_mutex_trylock(&mutex) != 0)
+        return;
+    uint64_t objects = modules_ever_loaded();
+    if (objects != objects_seen || !same_module(caller, caller_seen)) {
+        objects_seen = objects;
+        caller_seen = caller;
+        bool sees_all_locks = hooks_find_runtimes();
+        hooks_install(hooks, HOOK_COUNT, caller);
+        follow_gcc_openmp(caller);
+        if (has_unknown_runtime(follow_llvm_openmp(caller)) || !sees_all_locks) {
+            strands_lock();
+            strands_assume_all_in_order();
+            strands_unlock();
+        }
+        if (feed) {
+            follow_libc_calls(caller);
+            feed->on_atomic = follow_atomic;
+        }
+    }
+    pthread_mutex_unlock(&mutex);
+}

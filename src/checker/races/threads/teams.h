@@ -1,0 +1,89 @@
+/* The order that OpenMP promises, for any runtime. A task or a section has a strand of its own, so
+ * two are concurrent even if one thread runs both. These take the guard themselves. */
+#pragma once
+
+#include "checker/races/threads/hooks.h"
+
+/* What a thread is running: its share of a region, or a task. Clocks are left at keys that are made
+ * of these ids. */
+struct task {
+    uint64_t id;
+    uint64_t parent;
+    uint64_t team;
+    uint64_t barriers;  /* that its team has passed */
+    uint64_t group;     /* the taskgroup that waits for it */
+    bool is_final;      /* its children run at once */
+    bool is_undeferred; /* one of a loop's that run one after another */
+    uint32_t dependence_count;
+    uint32_t writes; /* a bit for each dependence */
+    word dependences[MOST_DEPENDENCES];
+};
+
+/* On the stack of the thread, for as long as it runs that. */
+struct running {
+    struct task task;
+    struct running *outer;
+    struct strand *suspended; /* the thread's strand before a task or section */
+    const void *handle;       /* the runtime's, of a task */
+    unsigned open_groups;
+    unsigned serial_regions;
+    bool knows_its_thread;
+};
+
+/* Around a parallel region, in the thread that meets it. */
+uint64_t team_open(void);
+void team_close(uint64_t team);
+
+/* Around each thread's share of it. */
+void member_begin(struct running *running, uint64_t team);
+void member_end(struct running *running);
+
+/* Around a region that the runtime leaves to the program's own code. */
+void serial_region_begin(void);
+void serial_region_end(void);
+
+void barrier_arrive(void);
+void barrier_depart(void);
+
+/* Also ends the thread's last one. */
+void section_begin(void);
+void section_end(void);
+
+/* In its parent, which then adds its dependences. */
+void task_create(struct task *task);
+void task_depend(struct task *task, word address, bool writes);
+
+/* For a copy of it, once its parent has filled that in. */
+void task_renew(struct task *task);
+
+/* For the rest of an untied task. False unless the thread is running the one with that handle. */
+bool task_continue(struct task *task, const void *handle);
+
+bool is_in_final_task(void);
+
+void task_begin(struct running *running, const struct task *task);
+void task_end(struct running *running);
+
+/* After a taskwait, or a task that was not deferred. */
+void await_children(void);
+
+void group_begin(void);
+void group_end(void);
+
+/* With its thread's number, it may pick memory that the thread's other tasks use too. */
+void task_asks_for_thread(void);
+
+/* The runtime's own calls of such a function are a part of another construct. */
+#define HOOK_BETWEEN(name, before, after)                                                          \
+    static word hook_##name(PARAMETERS(7)) {                                                       \
+        if (is_in_runtime((word)__builtin_return_address(0)))                                      \
+            return ORIGINAL(name, 7);                                                              \
+        before();                                                                                  \
+        word result = ORIGINAL(name, 7);                                                           \
+        after();                                                                                   \
+        return result;                                                                             \
+    }
+
+/* These hook one runtime each. The second returns whether there is one that it can follow. */
+void follow_gcc_openmp(const void *caller);
+bool follow_llvm_openmp(const void *caller);

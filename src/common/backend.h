@@ -1,0 +1,44 @@
+/* What the loader and a back end know of each other. */
+#pragma once
+
+#include "common/calls.h"
+#include "util/compiler.h"
+
+#include <stdint.h>
+
+typedef void (*any_function)(void);
+
+struct loader {
+    /* Where each of the program's calls goes next: another tool, or the library. */
+    any_function onward[CALL_COUNT];
+    /* The library's own function, or NULL. */
+    any_function (*find)(const char *name);
+    /* Why the process has no source of its loads and stores; or NULL. */
+    const char *why_no_feed;
+    /* A tool behind us intercepts an operation or a synchronisation call of windows. */
+    bool tool_has_window_calls;
+};
+
+/* A window call of the library's that is not in our table. */
+struct unknown_call {
+    const char *reason;      /* of the gap; the text lasts */
+    bool is_operation;       /* as a put is, and no MPI_Win_ call */
+    uintptr_t arguments[13]; /* past its last, anything */
+};
+
+struct backend {
+    any_function wrappers[CALL_COUNT]; /* NULL where the call goes straight on */
+    /* Runs after Fortran's MPI_Win_get_attr, which reaches no C entry point. */
+    void (*correct_fortran_attribute)(const void *win, const void *key, void *value);
+    /* Runs after everything else in exit(), and gives the status to exit with. */
+    int (*at_exit)(int status);
+    void (*before_unknown_call)(const struct unknown_call *call);
+};
+
+/* A back end may be added to an installation later, and must then agree on the tables above. */
+#define CONTRACT_TERM(name, arity) " " #name
+#define BACKEND_CONTRACT RMAGUARD_VERSION ALL_CALLS(CONTRACT_TERM)
+EXPORTED extern const char rmaguard_backend_contract[];
+
+/* NULL if the library lacks something that the back end needs. */
+EXPORTED const struct backend *rmaguard_open_backend(const struct loader *loader);

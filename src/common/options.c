@@ -1,0 +1,225 @@
+#include "common/options.h"
+
+#include "os/stderr.h"
+#include "util/compiler.h"
+#include "util/spelling.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#define PREFIX "RMAGUARD_"
+#define FIELD(name) offsetof(struct options, name)
+
+const char *const check_level_names[] = {"off", "rules", "races", "memory"};
+const char *const fixup_names[] = {"locks", "shared", "library"};
+
+const struct option_spec option_specs[] = {
+    {"checks", PREFIX "CHECKS", "LEVEL", OPTION_LEVEL, FIELD(checks),
+     "off, rules, races or memory (default: rules)"},
+    {"fixups", PREFIX "FIXUPS", "LIST", OPTION_FIXUPS, FIELD(fixups),
+     "any of locks, shared, library; or all, none (default: all)"},
+    {"enforce", PREFIX "ENFORCE", NULL, OPTION_SWITCH, FIELD(enforce), "an error fails the job"},
+    {"strict", PREFIX "STRICT", NULL, OPTION_SWITCH, FIELD(strict),
+     "enforce, and let warnings fail the job too"},
+    {"error-exitcode", PREFIX "ERROR_EXITCODE", "N", OPTION_STATUS, FIELD(error_exitcode),
+     "the status used in place of 66"},
+    {"halt", PREFIX "HALT", NULL, OPTION_SWITCH, FIELD(halt), "end the job at the first error"},
+    {"out", PREFIX "OUT", "DIR", OPTION_PATH, FIELD(out), "keep each process's findings there"},
+    {"suppressions", PREFIX "SUPPRESSIONS", "FILE", OPTION_PATH, FIELD(suppressions),
+     "findings to accept"},
+    {"stall-time", PREFIX "STALL_TIME", "SECONDS", OPTION_SECONDS, FIELD(stall_time),
+     "say what ranks wait for after this long; 0 for never (default: 30)"},
+    {"deadlock", PREFIX "DEADLOCK", "ACTION", OPTION_DEADLOCK, FIELD(ends_deadlocks),
+     "after a proven deadlock, end the job or only report it (default: end)"},
+    {"signals", PREFIX "SIGNALS", "on|off", OPTION_SIGNALS, FIELD(signal_choice),
+     "install handlers for crash reports (default: on, unless checks and fixups are off)"},
+    {"race-memory", PREFIX "RACE_MEMORY", "MIB", OPTION_MEBIBYTES, FIELD(race_memory),
+     "the most that a rank keeps to find races (default: 128)"},
+    {"all-ranks", PREFIX "ALL_RANKS", NULL, OPTION_SWITCH, FIELD(all_ranks),
+     "every rank has the preload, where the launcher cannot tell"},
+    {"verbose", PREFIX "VERBOSE", NULL, OPTION_SWITCH, FIELD(verbose), "print notes too"},
+};
+
+static const char *const choices[] = {
+    [OPTION_SWITCH] = "1/0, true/false, yes/no or on/off",
+    [OPTION_LEVEL] = "off, rules, races or memory",
+    [OPTION_FIXUPS] = "all, none, or a comma-separated list of locks, shared and library",
+    [OPTION_DEADLOCK] = "end or report",
+    [OPTION_SIGNALS] = "on or off",
+    [OPTION_STATUS] = "a number from 1 to 255",
+    [OPTION_SECONDS] = "a whole number of seconds, or 0 for never",
+    [OPTION_MEBIBYTES] = "a whole number of MiB from 1 to 65536",
+    [OPTION_PATH] = "a path",
+};
+
+struct word {
+    const char *start;
+    size_t length;
+};
+
+static struct word trimmed(const char *start, size_t length) {
+    while (length > 0 && isspace((unsigned char)start[0]))
+        start++, length--;
+    while (length > 0 && isspace((unsigned char)start[length - 1]))
+        length--;
+    return (struct word){start, length};
+}
+
+static int index_of(struct word word, const char *const *names, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (strlen(names[i]) == word.length && strncasecmp(names[i], word.start, word.length) == 0)
+            return (int)i;
+    return -1;
+}
+
+static bool parse_switch(struct word word, bool *on) {
+    static const char *const off_on[] = {"0", "1", "false", "true", "no", "yes", "off", "on"};
+    int index = index_of(word, off_on, COUNT_OF(off_on));
+    if (index >= 0)
+        *on = index % 2 == 1;
+    return index >= 0;
+}
+
+static bool parse_level(struct word word, enum check_level *level) {
+    int index = index_of(word, check_level_names, CHECK_LEVELS);
+    if (index >= 0)
+        *level = (enum check_level)index;
+    return index >= 0;
+}
+
+static bool parse_deadlock(struct word word, bool *ends) {
+    static const char *const report_end[] = {"report", "end"};
+    int index = index_of(word, report_end, COUNT_OF(report_end));
+    if (index >= 0)
+        *ends = index == 1;
+    return index >= 0;
+}
+
+static bool parse_signals(struct word word, enum choice *choice) {
+    bool on = false;
+    if (!parse_switch(word, &on))
+        return false;
+    *choice = on ? CHOSEN_ON : CHOSEN_OFF;
+    return true;
+}
+
+static bool parse_fixups(struct word list, unsigned *fixups) {
+    static const char *const none_all[] = {"none", "all"};
+    int whole = index_of(list, none_all, COUNT_OF(none_all));
+    unsigned chosen = whole == 1 ? FIXUPS_ALL : 0;
+    for (const char *rest = list.start; whole < 0; rest++) {
+        size_t length = strcspn(rest, ",");
+        int index = index_of(trimmed(rest, length), fixup_names, FIXUP_KINDS);
+        if (index < 0)
+            return false;
+        chosen |= 1U << index;
+        rest += length;
+        if (*rest == '\0')
+            break;
+    }
+    *fixups = chosen;
+    return true;
+}
+
+static bool parse_number(struct word word, int lowest, int highest, int *value) {
+    char *end = NULL;
+    long number = strtol(word.start, &end, 10);
+    if (word.length == 0 || end != word.start + word.length || number < lowest || number > highest)
+        return false;
+    *value = (int)number;
+    return true;
+}
+
+static bool parse(enum option_kind kind, const char *value, void *field) {
+    struct word word = trimmed(value, strlen(value));
+    switch (kind) {
+    case OPTION_SWITCH:
+        return parse_switch(word, field);
+    case OPTION_LEVEL:
+        return parse_level(word, field);
+    case OPTION_FIXUPS:
+        return parse_fixups(word, field);
+    case OPTION_DEADLOCK:
+        return parse_deadlock(word, field);
+    case OPTION_SIGNALS:
+        return parse_signals(word, field);
+    case OPTION_STATUS:
+        return parse_number(word, 1, UCHAR_MAX, field);
+    case OPTION_SECONDS:
+        return parse_number(word, 0, INT_MAX, field);
+    case OPTION_MEBIBYTES:
+        return parse_number(word, 1, 1 << 16, field);
+    case OPTION_PATH:
+        *(const char **)field = value;
+        return word.length > 0;
+    }
+    return false;
+}
+
+struct options options_default(void) {
+    return (struct options){.checks = CHECKS_RULES,
+                            .fixups = FIXUPS_ALL,
+                            .error_exitcode = STATUS_ERRORS,
+                            .ends_deadlocks = true,
+                            .stall_time = 30,
+                            .race_memory = 128};
+}
+
+bool options_set(struct options *options, const struct option_spec *spec, const char *value,
+                 const char *source, struct option_error *error) {
+    if (parse(spec->kind, value, (char *)options + spec->field))
+        return true;
+    snprintf(error->text, sizeof error->text, "bad value '%.200s' for %s: use %s", value, source,
+             choices[spec->kind]);
+    return false;
+}
+
+bool options_read_environment(struct options *options, struct option_error *error) {
+    for (const struct option_spec *spec = option_specs; spec < option_specs + OPTION_COUNT;
+         spec++) {
+        const char *value = getenv(spec->variable);
+        if (value && *value && !options_set(options, spec, value, spec->variable, error))
+            return false;
+    }
+    return true;
+}
+
+bool options_validate(struct options *options, struct option_error *error) {
+    options->enforce |= options->strict;
+    bool has_work = options->checks != CHECKS_OFF || options->fixups != 0;
+    options->signals =
+        options->signal_choice == NOT_CHOSEN ? has_work : options->signal_choice == CHOSEN_ON;
+    if (!options->enforce || options->checks != CHECKS_OFF)
+        return true;
+    snprintf(error->text, sizeof error->text,
+             "--enforce (" PREFIX "ENFORCE) has nothing to enforce with --checks off (" PREFIX
+             "CHECKS)");
+    return false;
+}
+
+static const char *nearest_variable(const char *name) {
+    const char *nearest = option_specs[0].variable;
+    for (size_t i = 1; i < OPTION_COUNT; i++)
+        if (edit_distance(name, option_specs[i].variable) < edit_distance(name, nearest))
+            nearest = option_specs[i].variable;
+    return nearest;
+}
+
+void options_warn_of_unknown_variables(void) {
+    for (char **entry = environ; entry && *entry; entry++) {
+        if (strncmp(*entry, PREFIX, strlen(PREFIX)) != 0)
+            continue;
+        char name[LONGEST_NAME + 1];
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(*entry, "="), *entry);
+        const char *nearest = nearest_variable(name);
+        if (strcmp(name, nearest) != 0 && strcmp(name, RUN_VARIABLE) != 0 &&
+            strcmp(name, PROCESS_VARIABLE) != 0 && strcmp(name, LAUNCH_VARIABLE) != 0 &&
+            strcmp(name, LAUNCHER_VARIABLE) != 0 && strcmp(name, MARK_VARIABLE) != 0)
+            say("warning: unknown variable %s is ignored; did you mean %s?", name, nearest);
+    }
+}

@@ -1,0 +1,143 @@
+/* The lock gate: makes each thread's lock..unlock on one window behave as an epoch of its own.
+ *
+ * Conflicting epochs take turns. Compatible ones may share the library's epoch; every unlock but
+ * the last is then a flush. gate_admission.c decides who may enter, gate_queue.c keeps the others
+ * waiting, and gate.c deals with the library. docs/locks.md states the guarantees. */
+#pragma once
+
+#include "state/locks.h"
+
+struct lock_request {
+    int target; /* or ALL_TARGETS */
+    bool exclusive;
+    bool nocheck;
+    struct callsite site;
+    int other_assertions; /* none is valid, which is for the library to say */
+};
+
+/* What stands behind the gate. Each returns 0 or an error code, and is called with no lock held. */
+struct gate_library {
+    int (*lock)(void *context, const struct lock_request *request);
+    int (*unlock)(void *context, int target);
+    /* An unlock that leaves the library's epoch open for others. */
+    int (*flush)(void *context, int target);
+    /* A lock that finds it open. */
+    int (*join)(void *context, int target);
+    void (*progress)(void *context);
+};
+
+enum gate_outcome {
+    GATE_ADMITTED = 0,
+    /* Positive values are the library's errors. */
+    GATE_ALREADY_HELD = -1,
+    GATE_CANNOT_WAIT = -2,
+    GATE_BEHIND_RIDER = -3, /* a lock on another target keeps the library's lock_all open */
+    GATE_NOT_HELD = -4,
+    GATE_NO_MEMORY = -5,
+    GATE_ADMITTED_UNLOCKED = -6, /* only told, never returned: it joined a NOCHECK epoch */
+};
+
+struct gate {
+    /* These need the lock table's guard; the atomic ones may be read without it. */
+    _Atomic unsigned listeners; /* waiters that want to hear of the next change */
+    unsigned due_waiters;       /* waiters whose turn has come, so that nobody may overtake */
+    bool spreads_lock_all;      /* lock and lock_all have met on this window */
+    bool drops_nocheck;         /* and likewise locks with and without MPI_MODE_NOCHECK */
+    unsigned eager_joins;       /* how many more may join an epoch without waiting first */
+    unsigned vain_waits;        /* in a row */
+    unsigned tickets;
+    struct waiter *waiters; /* oldest first */
+    _Atomic uint32_t wakeups;
+
+    /* Set once. */
+    bool may_wait;
+    struct lock_table *table;
+    const struct gate_library *library;
+    /* Told of an overlap before anything is done about it, with what will be. */
+    void (*overlap)(void *context, const struct lock_request *request, const struct overlap *held,
+                    enum gate_outcome outcome);
+    void *context;
+};
+
+int gate_lock(struct gate *gate, const struct lock_request *request);
+int gate_unlock(struct gate *gate, int target);
+
+/* The same in inlined halves, for when no other thread is near: if gate_try_* gives a slot, call
+ * the library and then gate_opened or gate_closed. Otherwise nothing has changed. */
+
+INLINE void gate_begin_opening(struct lock_slot *slot, const struct lock_request *request) {
+    slot->epoch.exclusive = request->exclusive;
+    slot->epoch.nocheck = request->nocheck;
+    POKE(slot->epoch.grant, GRANT_UNKNOWN);
+    slot->epoch.spread = false;
+    slot->epoch.ridden = false;
+    slot->epoch.users = 1;
+    slot->epoch.mover = request->site.thread;
+    slot->epoch.contended_ns = 0;
+    POKE(slot->epoch.phase, PHASE_OPENING);
+}
+
+INLINE void gate_begin_closing(struct lock_slot *slot, uint32_t thread) {
+    slot->epoch.mover = thread;
+    POKE(slot->epoch.phase, PHASE_CLOSING);
+}
+
+INLINE struct lock_slot *gate_try_lock(struct gate *gate, struct lock_table *table,
+                                       const struct lock_request *request) {
+    struct lock_slot *slot = lock_slot_peek(table, request->target);
+    if (UNLIKELY(!slot))
+        return NULL;
+    _Atomic bool *guard = biased_lock_enter(&table->guard, request->site.thread);
+    bool alone = request->target == ALL_TARGETS ? !table->listed && !gate->spreads_lock_all
+                                                : lock_slot_phase(&table->all) == PHASE_CLOSED;
+    if (LIKELY(alone && lock_slot_phase(slot) == PHASE_CLOSED && !gate->due_waiters &&
+               !(request->nocheck && gate->drops_nocheck))) {
+        gate_begin_opening(slot, request);
+        lock_slot_add(table, slot, (struct hold){.site = request->site});
+    } else {
+        slot = NULL;
+    }
+    biased_lock_leave(guard);
+    return slot;
+}
+
+INLINE struct lock_slot *gate_try_unlock(struct lock_table *table, int target) {
+    struct lock_slot *slot = lock_slot_peek(table, target);
+    if (UNLIKELY(!slot))
+        return NULL;
+    uint32_t thread = thread_id();
+    _Atomic bool *guard = biased_lock_enter(&table->guard, thread);
+    if (LIKELY(lock_slot_phase(slot) == PHASE_OPEN && slot->epoch.users == 1 &&
+               PEEK(slot->hold_count) == 1 && !slot->epoch.spread)) {
+        lock_slot_pop(table, slot);
+        gate_begin_closing(slot, thread);
+    } else {
+        slot = NULL;
+    }
+    biased_lock_leave(guard);
+    return slot;
+}
+
+void gate_notify(struct gate *gate);
+COLD void gate_abandon(struct gate *gate, struct lock_slot *slot);
+
+INLINE void gate_settle(struct gate *gate, struct lock_slot *slot, enum epoch_phase phase) {
+    /* Pairs with lock_slot_phase. With no fence here a listener can be missed, which is cheaper
+     * than the fence: waiters only ever nap. */
+    atomic_store_explicit(&slot->epoch.phase, (uint8_t)phase, memory_order_release);
+    if (UNLIKELY(PEEK(gate->listeners)))
+        gate_notify(gate);
+}
+
+INLINE int gate_opened(struct gate *gate, struct lock_slot *slot, int error) {
+    if (UNLIKELY(error))
+        gate_abandon(gate, slot);
+    else
+        gate_settle(gate, slot, PHASE_OPEN);
+    return error;
+}
+
+INLINE int gate_closed(struct gate *gate, struct lock_slot *slot, int error) {
+    gate_settle(gate, slot, PHASE_CLOSED);
+    return error;
+}

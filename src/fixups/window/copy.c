@@ -1,0 +1,96 @@
+#include "fixups/window/copy.h"
+
+#include "fixups/window/protocols.h"
+#include "mpi/job.h"
+#include "mpi/progress.h"
+
+#include <limits.h>
+#include <string.h>
+
+/* The staging keeps its frame under 4 KiB. */
+enum { STAGING_BYTES = 3968, CHUNK = 1 << 30 };
+
+int completed_request(MPI_Request *request) {
+    /* Waiting for it is local completion and a way to poll, but will itself do nothing. */
+    observe_direct_access();
+    progress_now_and_then();
+    return request ? library.Isend(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, job.self, request)
+                   : MPI_ERR_ARG;
+}
+
+static int own_tag(void) {
+    static _Atomic unsigned threads;
+    static _Thread_local int tag;
+    if (!tag)
+        tag = 1 + (int)(threads++ % (unsigned)library_highest_tag());
+    return tag;
+}
+
+/* The same data with a count that fits an int. The caller frees the type if it has changed. */
+static int narrow(struct data *data) {
+    if (data->count <= INT_MAX)
+        return MPI_SUCCESS;
+    MPI_Count chunks = data->count / CHUNK;
+    MPI_Datatype parts[] = {MPI_DATATYPE_NULL, data->type};
+    int error = library.Type_contiguous(CHUNK, data->type, &parts[0]);
+    if (error != MPI_SUCCESS)
+        return error;
+    error = library.Type_create_struct(2, (int[]){(int)chunks, (int)(data->count % CHUNK)},
+                                       (MPI_Aint[]){0, chunks * CHUNK * data->known->shape.extent},
+                                       parts, &data->type);
+    library.Type_free(&parts[0]);
+    data->count = 1;
+    return error ? error : library.Type_commit(&data->type);
+}
+
+/* The one way in MPI 3 to copy any amount, or into a longer layout. */
+static int send_to_self(const struct data *to, const struct data *from) {
+    struct data source = *from;
+    struct data destination = *to;
+    int error = narrow(&source);
+    if (!error)
+        error = narrow(&destination);
+    if (!error)
+        error = library.Sendrecv(source.address, (int)source.count, source.type, 0, own_tag(),
+                                 destination.address, (int)destination.count, destination.type, 0,
+                                 own_tag(), job.self, MPI_STATUS_IGNORE);
+    if (source.type != from->type)
+        library.Type_free(&source.type);
+    if (destination.type != to->type)
+        library.Type_free(&destination.type);
+    return error;
+}
+
+/* Between processes of one kind, packed data is just the bytes in order. */
+static int pack(void *to, const struct data *from) {
+    int position = 0;
+    return library.Pack(from->address, (int)from->count, from->type, to, (int)from->bytes,
+                        &position, job.self);
+}
+
+static int unpack(const struct data *to, const void *from) {
+    int position = 0;
+    return library.Unpack(from, (int)to->bytes, &position, to->address, (int)to->count, to->type,
+                          job.self);
+}
+
+int copy_data(const struct data *to, const struct data *from) {
+    if (from->bytes == 0)
+        return MPI_SUCCESS;
+    if (to->flat && from->flat) {
+        memmove(to->address, from->address, (size_t)from->bytes);
+        return MPI_SUCCESS;
+    }
+    /* MPICH's MPI_Pack refuses MPI_BOTTOM. */
+    if (from->bytes > INT_MAX || !from->address || !to->address)
+        return send_to_self(to, from);
+    if (to->flat)
+        return pack(to->address, from);
+    if (to->bytes == from->bytes && from->flat)
+        return unpack(to, from->address);
+    if (to->bytes != from->bytes || from->bytes > STAGING_BYTES)
+        return send_to_self(to, from);
+    char staging[STAGING_BYTES];
+    int error = pack(staging, from);
+    return error ? error : unpack(to, staging);
+}

@@ -1,0 +1,97 @@
+#include "fixups/window/delegation.h"
+
+#include "mpi/passive_calls.h"
+#include "os/modules.h"
+#include "util/arithmetic.h"
+
+#include <limits.h>
+
+/* With MPI_MODE_NOCHECK the call waits for nobody. */
+static void open_library_epoch(struct shared_window *shared) {
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    if (shared->has_library_epoch)
+        return;
+    pthread_mutex_lock(&mutex);
+    if (!shared->has_library_epoch)
+        shared->has_library_epoch =
+            library.Win_lock_all(MPI_MODE_NOCHECK, shared->handle) == MPI_SUCCESS;
+    pthread_mutex_unlock(&mutex);
+}
+
+void delegation_start(struct shared_window *shared) {
+    static const _Atomic uint64_t never_matches;
+    delegation_obstacle(shared);
+    shared->load_count = PEEK(load_counter) ? PEEK(load_counter) : &never_matches;
+    if (shared->spans_hosts)
+        shared->needs_library = true;
+}
+
+/* A slower thread may store an older count, which only closes the fast path again. */
+enum obstacle delegation_obstacle(struct shared_window *shared) {
+    uint64_t loads = modules_ever_loaded();
+    if (LIKELY(shared->examined_at == loads) || shared->obstacle)
+        return shared->obstacle;
+    enum obstacle obstacle = loaded_obstacle();
+    if (obstacle) {
+        shared->needs_library = true;
+        shared->obstacle = obstacle;
+        return obstacle;
+    }
+    for (int rank = 0; rank < shared->size; rank++)
+        if (segment_is_here(&shared->segments[rank]))
+            POKE(shared->segments[rank].copies_at, loads);
+    if (!shared->spans_hosts)
+        POKE(shared->updates_at, loads);
+    shared->examined_at = loads;
+    return OBSTACLE_NONE;
+}
+
+/* Other ranks may still update the target directly, and the library's atomics know nothing of ours.
+ */
+void delegation_begin(struct shared_window *shared, const struct operation *operation) {
+    open_library_epoch(shared);
+    if (operation_accumulates(operation))
+        control_begin_bulk(&shared->control, operation->target);
+}
+
+int delegation_end(struct shared_window *shared, const struct operation *operation, int error) {
+    if (!operation_accumulates(operation))
+        return error;
+    if (error == MPI_SUCCESS)
+        error = library.Win_flush(operation->target, shared->handle);
+    control_end_bulk(&shared->control, operation->target);
+    return error;
+}
+
+int delegation_flush(struct shared_window *shared, int target, bool remotely) {
+    return shared->has_library_epoch ? onward_flush(shared->handle, target, remotely) : MPI_SUCCESS;
+}
+
+int delegation_try_types(struct shared_window *shared, const struct operation *operation) {
+    const struct buffer *origin = &operation->origin;
+    open_library_epoch(shared);
+    if (operation->kind == COMPARE_AND_SWAP)
+        return library.Compare_and_swap(origin->address, operation->compare,
+                                        operation->result.address, origin->type, MPI_PROC_NULL, 0,
+                                        shared->handle);
+    if (operation->is_fetch_and_op)
+        return library.Fetch_and_op(origin->address, operation->result.address, origin->type,
+                                    MPI_PROC_NULL, 0, operation->op, shared->handle);
+    return library.Accumulate(origin->address, (int)smaller((uint64_t)origin->count, INT_MAX),
+                              origin->type, MPI_PROC_NULL, 0,
+                              (int)smaller((uint64_t)operation->target_count, INT_MAX),
+                              operation->target_type, operation->op, shared->handle);
+}
+
+void delegation_admit_unknown_call(struct shared_window *shared, bool needs_epoch) {
+    shared->needs_library = true;
+    if (needs_epoch)
+        open_library_epoch(shared);
+    else
+        delegation_stop(shared);
+}
+
+void delegation_stop(struct shared_window *shared) {
+    if (atomic_exchange(&shared->has_library_epoch, false))
+        library.Win_unlock_all(shared->handle);
+}

@@ -1,0 +1,37 @@
+/* Operations that go to the library although their target is on this host, because an obstacle was
+ * loaded after the window was made.
+ *
+ * The ranks cannot agree on that in the middle of an epoch, and need not: the locks and epochs stay
+ * ours, and the library's window is over the same memory. On one host it is put in a lock_all epoch
+ * that takes no lock, and each call of ours that completes operations flushes it. */
+#pragma once
+
+#include "fixups/window/window.h"
+#include "state/operation.h"
+
+/* Once the window has its handle. */
+void delegation_start(struct shared_window *shared);
+
+/* Why this rank's operations go to the library, if they do. Looks at the objects that were loaded
+ * since the last call; until then the fast path is closed. */
+enum obstacle delegation_obstacle(struct shared_window *shared);
+
+/* The rest is for a window on one host. */
+
+/* Around the library's call. The second returns `error`, or its own. */
+void delegation_begin(struct shared_window *shared, const struct operation *operation);
+int delegation_end(struct shared_window *shared, const struct operation *operation, int error);
+
+/* Of a rank or ALL_TARGETS. */
+int delegation_flush(struct shared_window *shared, int target, bool remotely);
+
+/* Libraries differ in which datatypes they let an atomic operation have. Shows the library this
+ * one's, with no target, and returns the error that it has raised. */
+int delegation_try_types(struct shared_window *shared, const struct operation *operation);
+
+/* Before a call that goes to the library without us. It may need an epoch, or refuse to be in one.
+ */
+void delegation_admit_unknown_call(struct shared_window *shared, bool needs_epoch);
+
+/* Before MPI_Win_free. */
+void delegation_stop(struct shared_window *shared);

@@ -1,0 +1,22 @@
+#include "fixups/window/obstacles.h"
+
+#include "common/unknown_calls.h"
+#include "os/modules.h"
+
+_Atomic bool has_made_unknown_call;
+
+enum obstacle loaded_obstacle(void) {
+    if (PEEK(has_made_unknown_call) || unknown_window_call())
+        return OBSTACLE_UNKNOWN_CALL;
+    return gpu_runtime_is_loaded() ? OBSTACLE_GPU : OBSTACLE_NONE;
+}
+
+const char *obstacle_text(enum obstacle obstacle) {
+    static const char *const texts[] = {
+        [OBSTACLE_MEMORY] = "rmaguard could not get memory for its locks",
+        [OBSTACLE_TOOL] = "another PMPI tool intercepts window calls",
+        [OBSTACLE_GPU] = "a GPU runtime is loaded, so buffers may be GPU memory",
+        [OBSTACLE_UNKNOWN_CALL] = "the program has a window call that rmaguard does not intercept",
+        [OBSTACLE_ARGUMENTS] = "its arguments are not valid"};
+    return texts[obstacle];
+}

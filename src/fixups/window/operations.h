@@ -1,0 +1,117 @@
+/* Operations on a shared window: directly where that is right, or else through the library. */
+#pragma once
+
+#include "fixups/window/atomics.h"
+#include "fixups/window/window.h"
+#include "state/operation.h"
+
+/* Across hosts every accumulate goes through the library, whose atomics know nothing of ours. */
+INLINE bool shared_can_go_directly(const struct shared_window *shared,
+                                   const struct operation *operation) {
+    if (operation->kind == PUT || operation->kind == GET)
+        return segment_is_here(&shared->segments[operation->target]);
+    return !shared->spans_hosts;
+}
+
+/* The same, and nothing has been loaded that may stand in the way; see delegation.h. */
+INLINE bool is_known_to_go_directly(const struct shared_window *shared,
+                                    const struct operation *operation) {
+    return PEEK(*shared->load_count) == (operation_accumulates(operation)
+                                             ? PEEK(shared->updates_at)
+                                             : PEEK(shared->segments[operation->target].copies_at));
+}
+
+/* These two are for one that is described, inside its bounds and not empty. */
+
+/* Whether it is atomic, with datatypes that the standard forbids and some libraries accept. */
+bool shared_doubts_types(const struct operation *operation, const struct transfer *transfer);
+
+/* Returns an MPI error code. */
+int shared_perform(struct shared_window *shared, const struct operation *operation,
+                   struct transfer *transfer);
+
+INLINE MPI_Aint shared_library_displacement(const struct shared_window *shared,
+                                            const struct operation *operation) {
+    const struct segment *segment = &shared->segments[operation->target];
+    return operation->displacement * segment->scale + segment->lead;
+}
+
+INLINE void move_bytes(void *to, const void *from, size_t bytes) {
+    if (bytes == sizeof(uint64_t))
+        memmove(to, from, sizeof(uint64_t));
+    else if (bytes == sizeof(uint32_t))
+        memmove(to, from, sizeof(uint32_t));
+    else if (bytes < MANY_BYTES)
+        memmove(to, from, bytes);
+    else
+        move_many_bytes(to, from, bytes);
+}
+
+/* Whether all of the operation's bytes are inside the segment. */
+INLINE bool reach(const struct segment *segment, const struct operation *operation, size_t size,
+                  size_t *at, size_t *bytes) {
+    size_t end = 0;
+    return !__builtin_mul_overflow((size_t)operation->target_count, size, bytes) &&
+           !__builtin_mul_overflow((size_t)operation->displacement, (size_t)segment->unit, at) &&
+           !__builtin_add_overflow(*at, *bytes, &end) && end <= (size_t)segment->size;
+}
+
+/* A row of elements of one flat type, which no atomic covers. */
+void update_in_bulk(struct shared_window *shared, int target, const struct element_update *update,
+                    size_t count, size_t bytes);
+
+INLINE bool try_update(struct shared_window *shared, const struct operation *operation,
+                       const struct datatype *type, char *target, size_t bytes) {
+    enum reduction reduction =
+        operation->kind == COMPARE_AND_SWAP ? REDUCE_REPLACE : reduction_of(operation->op);
+    bool has_kernel = reduction == REDUCE_REPLACE || reduction == REDUCE_NO_OP ||
+                      kernels[type->sure_element][reduction];
+    if (UNLIKELY(!has_kernel))
+        return false;
+    const struct element_update update = {target,
+                                          operation->origin.address,
+                                          operation->compare,
+                                          operation->result.address,
+                                          type->sure_element,
+                                          reduction};
+    if (operation->target_count == 1 && fits_an_atomic(target, bytes) &&
+        small_update_begin(shared->own_announcement, shared->segments[operation->target].bulk,
+                           operation->target)) {
+        update_atomically(update, bytes);
+        small_update_end(shared->own_announcement);
+        return true;
+    }
+    if (update.compare)
+        return false;
+    struct element_update row = update; /* so that `update` can stay in registers */
+    update_in_bulk(shared, operation->target, &row, (size_t)operation->target_count, bytes);
+    return true;
+}
+
+/* The common case, start to finish: one flat type throughout. `type` is the target's, and all but
+ * the bounds has been found in order. False if nothing was done. */
+INLINE bool shared_try(struct shared_window *shared, const struct operation *operation,
+                       const struct datatype *type) {
+    const struct segment *segment = &shared->segments[operation->target];
+    size_t at = 0;
+    size_t bytes = 0;
+    if (UNLIKELY(!reach(segment, operation, type->flat_size, &at, &bytes)))
+        return false;
+    if (operation->kind == PUT)
+        move_bytes(segment->base + at, operation->origin.address, bytes);
+    else if (operation->kind == GET)
+        move_bytes(operation->result.address, segment->base + at, bytes);
+    else
+        return try_update(shared, operation, type, segment->base + at, bytes);
+    return true;
+}
+
+/* Whether it is that case, and inside a segment on another host. `type` may be NULL. */
+INLINE bool shared_is_far(const struct shared_window *shared, const struct operation *operation,
+                          const struct datatype *type) {
+    const struct segment *segment = &shared->segments[operation->target];
+    size_t at = 0;
+    size_t bytes = 0;
+    return type && !segment_is_here(segment) &&
+           reach(segment, operation, type->flat_size, &at, &bytes);
+}

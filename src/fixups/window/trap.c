@@ -1,0 +1,122 @@
+#include "fixups/window/trap.h"
+
+#include "os/fault_handler.h"
+#include "os/own_stack.h"
+#include "util/arithmetic.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Addresses only, but a thousand windows must not use them all up. */
+#define MOST_ADDRESSES ((size_t)32 << 30)
+
+/* One range of equal length for each rank. The signal handler walks the list without a lock, so
+ * entries are reused, never freed. */
+struct trap {
+    _Atomic(char *) base; /* NULL while unused */
+    _Atomic size_t length;
+    size_t stride;
+    struct callsite *queries;
+    struct trap_listener listener;
+    struct trap *next;
+};
+
+static _Atomic(struct trap *) traps;
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+struct strike {
+    const struct trap *trap;
+    size_t offset;
+    void *context;
+    uint32_t thread;
+};
+
+static void report(void *argument) {
+    const struct strike *fault = argument;
+    const struct trap *trap = fault->trap;
+    struct trapped_access trapped = {.owner = trap->listener.owner,
+                                     .target = (int)(fault->offset / trap->stride),
+                                     .offset = fault->offset % trap->stride};
+    trapped.query = trap->queries[trapped.target];
+    access_from_signal(&trapped.access, fault->context, fault->thread);
+    trap->listener.report(&trapped);
+}
+
+/* A report allocates and takes the loader's lock. That is safe here, though not in handlers at
+ * large: the fault came from the program's use of this pointer, which no code holding those locks
+ * ever sees. */
+static void on_fault(const struct fault *signal) {
+    uintptr_t address = (uintptr_t)signal->info->si_addr;
+    for (const struct trap *trap = traps; trap && signal->info->si_code > 0; trap = trap->next) {
+        const char *base = trap->base;
+        struct strike fault = {trap, address - (uintptr_t)base, signal->context, thread_id()};
+        if (base && fault.offset < trap->length)
+            run_on_own_stack(report, &fault);
+    }
+}
+
+void trap_install_handler(void) {
+    fault_handler_install(FOR_TRAPS, on_fault);
+}
+
+static struct trap *unused_trap(void) {
+    struct trap *trap = traps;
+    while (trap && trap->base)
+        trap = trap->next;
+    if (!trap && (trap = calloc(1, sizeof *trap))) {
+        trap->next = traps;
+        traps = trap;
+    }
+    return trap;
+}
+
+static struct trap *make_trap(const struct shared_window *shared, struct trap_listener listener) {
+    size_t ranks = (size_t)shared->size;
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t largest = 0;
+    for (size_t rank = 0; rank < ranks; rank++)
+        largest = larger(largest, (size_t)shared->segments[rank].size);
+    struct trap *trap = unused_trap();
+    struct callsite *queries = calloc(ranks, sizeof *queries);
+    /* Less will do under a limit on address space: most accesses are near the start. */
+    for (size_t wanted = smaller(largest, MOST_ADDRESSES / ranks) + 1; trap && queries && wanted;
+         wanted /= 2) {
+        size_t stride = round_up(wanted, page);
+        char *base = mmap(NULL, stride * ranks, PROT_NONE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (base == MAP_FAILED)
+            continue;
+        trap->stride = stride;
+        trap->queries = queries;
+        trap->listener = listener;
+        trap->length = stride * ranks;
+        trap->base = base;
+        return trap;
+    }
+    free(queries);
+    return NULL;
+}
+
+void *trap_pointer(struct shared_window *shared, int target, struct callsite query,
+                   struct trap_listener listener) {
+    pthread_mutex_lock(&mutex);
+    if (!shared->trap)
+        shared->trap = make_trap(shared, listener);
+    struct trap *trap = shared->trap;
+    if (trap)
+        trap->queries[target] = query;
+    pthread_mutex_unlock(&mutex);
+    trap_rearm(trap);
+    return trap ? trap->base + (size_t)target * trap->stride : NULL;
+}
+
+void trap_destroy(struct trap *trap) {
+    if (!trap)
+        return;
+    pthread_mutex_lock(&mutex);
+    munmap(atomic_exchange(&trap->base, NULL), trap->length);
+    free(trap->queries);
+    pthread_mutex_unlock(&mutex);
+}

@@ -1,0 +1,287 @@
+#include "fixups/window/window.h"
+
+#include "fixups/library/faults.h"
+#include "fixups/window/delegation.h"
+#include "fixups/window/layout.h"
+#include "fixups/window/trap.h"
+#include "mpi/info_keys.h"
+#include "mpi/job.h"
+#include "os/shm_folder.h"
+#include "os/stderr.h"
+#include "transport/host.h"
+#include "transport/tags.h"
+#include "util/arithmetic.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* All that creation allocates, got before the ranks agree to go on, so that none drops out later.
+ */
+struct draft {
+    const struct shared_request *request;
+    struct shared_window *shared;
+    struct wish *wishes;
+    struct host_name *names;
+    struct layout layout;
+};
+
+/* The library misplaces the data of a window whose base is not a multiple of this. A window of ours
+ * is also longer by it, so that it has room for its lead, and a byte to fetch when it is locked. */
+static size_t base_alignment(void) {
+    return larger((uint64_t)library_faults.base_alignment, 1);
+}
+
+bool shared_may_convert(MPI_Aint size, MPI_Aint unit) {
+    return (size_t)size % base_alignment() != 0 || unit > INT_MAX;
+}
+
+static uint32_t alignment_wished(MPI_Info info) {
+    unsigned long asked = strtoul(hint_of(info, "mpi_minimum_memory_alignment").text, NULL, 10);
+    bool is_valid = asked <= UINT32_MAX && (asked & (asked - 1)) == 0;
+    return is_valid ? (uint32_t)asked : 0;
+}
+
+/* Doubled, since processors fetch lines in pairs. Where it is not known, the largest in use. */
+static uint32_t cache_line(void) {
+    long bytes = sysconf(_SC_LEVEL1_DCACHE_LINESIZE);
+    return bytes > 0 ? 2 * (uint32_t)bytes : 256;
+}
+
+static bool exchange_wishes(struct draft *draft) {
+    const struct shared_request *request = draft->request;
+    struct wish own = {.size = request->size,
+                       .unit = request->unit,
+                       .alignment = (uint32_t)sysconf(_SC_PAGESIZE),
+                       .cache_line = cache_line(),
+                       .loan = NO_LOAN};
+    if (draft->shared->rank == 0 && job.confers && host_seats_all(request->roster))
+        own.loan = host_memory_lend(draft->shared->size);
+    if (draft->shared->spans_hosts) {
+        own.alignment = (uint32_t)larger(larger(own.alignment, base_alignment()),
+                                         alignment_wished(request->info));
+        own.noncontig = hint_is_true(request->info, "alloc_shared_noncontig");
+        own.host = draft->shared->rank;
+        library.Bcast(&own.host, 1, MPI_INT, 0, request->host);
+    }
+    return library.Allgather(&own, sizeof own, MPI_BYTE, draft->wishes, sizeof own, MPI_BYTE,
+                             request->comm) == MPI_SUCCESS &&
+           lay_out(&draft->layout, draft->wishes, draft->shared->size, own.host);
+}
+
+static struct host_name own_host_name(void) {
+    struct host_name name = {""};
+    gethostname(name.text, sizeof name.text - 1);
+    return name;
+}
+
+/* Before the library's call, which may abort; or succeed, and leave the program to a SIGBUS. */
+static void warn_of_small_folder(size_t bytes) {
+    static _Atomic bool has_warned;
+    uint64_t room = shm_folder_room();
+    if (bytes > room && !atomic_exchange(&has_warned, true))
+        say("MPI_Win_allocate_shared asks for %zu bytes on %s, and " SHM_FOLDER " has %" PRIu64
+            " left, so shared memory is too small for all of it to be used: " SHM_FOLDER_REMEDY,
+            bytes, own_host_name().text, room);
+}
+
+/* `data` is NULL where the library has the memory. */
+static void place_segments(struct draft *draft, char *data) {
+    struct shared_window *shared = draft->shared;
+    const struct wish *wishes = draft->wishes;
+    for (int rank = 0, host_rank = 0, hosts = 0; rank < shared->size; rank++) {
+        struct segment *segment = &shared->segments[rank];
+        size_t offset = draft->layout.offsets[rank];
+        bool is_here = wishes[rank].host == wishes[shared->rank].host;
+        segment->size = wishes[rank].size;
+        segment->unit = wishes[rank].unit;
+        segment->copies_at = AT_NO_LOAD_COUNT;
+        segment->host_rank = is_here ? host_rank++ : -1;
+        segment->host =
+            wishes[rank].host == rank ? hosts++ : shared->segments[wishes[rank].host].host;
+        if (data) {
+            segment->base = is_here ? data + offset : NULL;
+            segment->lead = (int)(offset % base_alignment());
+            segment->scale = segment->lead || segment->unit > INT_MAX ? segment->unit : 1;
+        } else {
+            segment->lock = control_part(&shared->control, rank, PART_LOCK);
+            segment->bulk = control_part(&shared->control, rank, PART_BULK);
+        }
+    }
+    shared->own_announcement =
+        control_part(&shared->control, shared->control.rank, PART_ANNOUNCEMENT);
+}
+
+/* Across hosts the data comes first, where the mapping's alignment serves it; its pages come when
+ * they are touched. Returns 0 or an errno value, the same on every rank of the host. */
+static int map_block(struct draft *draft) {
+    struct shared_window *shared = draft->shared;
+    const struct layout *layout = &draft->layout;
+    struct control *control = &shared->control;
+    control_lay_out(control, layout->cache_line);
+
+    /* A page between them keeps a stray store just past the last segment from breaking a lock. */
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t control_at =
+        shared->spans_hosts ? round_up(layout->data_size + base_alignment(), page) + page : 0;
+    struct host_memory_request wanted = {
+        .size = control_at + control->stride * (size_t)control->ranks,
+        .alignment = layout->alignment,
+        .own_start = control_at + control->stride * (size_t)control->rank,
+        .own_size = control->stride,
+        .spare = control_at};
+    int cause = host_memory_borrow(&shared->memory, (int)draft->wishes[0].loan, wanted.size)
+                    ? 0
+                    : host_memory_map(&shared->memory, draft->request->host, &wanted);
+    if (cause)
+        return cause;
+    control->base = shared->memory.base + control_at;
+    place_segments(draft, shared->spans_hosts ? shared->memory.base : NULL);
+    return 0;
+}
+
+static void learn_host_names(struct draft *draft) {
+    struct shared_window *shared = draft->shared;
+    struct host_name own = own_host_name();
+    library.Allgather(&own, sizeof own, MPI_BYTE, draft->names, sizeof own, MPI_BYTE,
+                      draft->request->comm);
+    for (int rank = 0; rank < shared->size; rank++)
+        if (draft->wishes[rank].host == rank)
+            draft->names[shared->segments[rank].host] = draft->names[rank];
+    struct host_name *fewer = realloc(draft->names, (size_t)draft->layout.hosts * sizeof own);
+    shared->host_names = fewer ? fewer : draft->names;
+    draft->names = NULL;
+}
+
+/* Returns the error class that this rank would fail with. */
+static int begin(struct draft *draft) {
+    const struct shared_request *request = draft->request;
+    size_t size = (size_t)request->roster->count;
+    int host_size = 0;
+    int host_rank = 0;
+    library.Comm_size(request->host, &host_size);
+    library.Comm_rank(request->host, &host_rank);
+    draft->wishes = calloc(size, sizeof *draft->wishes);
+    draft->names = calloc(size, sizeof *draft->names);
+    draft->layout.offsets = calloc(2 * size, sizeof *draft->layout.offsets);
+    struct shared_window *shared = draft->shared = calloc(1, sizeof *shared);
+    if (!shared)
+        return MPI_ERR_NO_MEM;
+    shared->size = (int)size;
+    shared->spans_hosts = host_size < shared->size;
+    shared->updates_at = AT_NO_LOAD_COUNT;
+    shared->unit_attribute = (int)request->unit;
+    shared->flavor_attribute = MPI_WIN_FLAVOR_SHARED;
+    shared->segments = calloc(size, sizeof *shared->segments);
+    library.Comm_rank(request->comm, &shared->rank);
+    if (!draft->wishes || !draft->names || !draft->layout.offsets || !shared->segments ||
+        !control_init(&shared->control, host_size, host_rank))
+        return MPI_ERR_NO_MEM;
+    if (request->size < 0 || request->unit <= 0)
+        return request->size < 0 ? MPI_ERR_SIZE : MPI_ERR_DISP;
+    return request->has_outputs ? MPI_SUCCESS : MPI_ERR_ARG;
+}
+
+static struct shared_window *finish(struct draft *draft, bool has_succeeded) {
+    free(draft->wishes);
+    free(draft->names);
+    free(draft->layout.offsets);
+    if (draft->shared && !has_succeeded)
+        shared_destroy(draft->shared);
+    return has_succeeded ? draft->shared : NULL;
+}
+
+static enum obstacle own_obstacle(int refusal) {
+    if (refusal)
+        return refusal == MPI_ERR_NO_MEM ? OBSTACLE_MEMORY : OBSTACLE_ARGUMENTS;
+    enum obstacle loaded = loaded_obstacle();
+    return !loaded && tool_has_window_calls() ? OBSTACLE_TOOL : loaded;
+}
+
+struct shared_window *shared_prepare(const struct shared_request *request,
+                                     enum obstacle *obstacle) {
+    struct draft draft = {.request = request};
+    enum obstacle own = own_obstacle(begin(&draft));
+    *obstacle = (enum obstacle)highest_of_all((int)own, request->comm);
+    if (own || *obstacle)
+        return finish(&draft, false);
+    if (!exchange_wishes(&draft) || map_block(&draft) != 0)
+        *obstacle = OBSTACLE_MEMORY;
+    /* Libraries give a lone rank private memory. */
+    if (draft.shared->rank == 0 && draft.shared->size > 1)
+        warn_of_small_folder(draft.layout.data_size);
+    return finish(&draft, !*obstacle);
+}
+
+/* The sizes stay those that were asked for: Open MPI tells them rounded up to pages. */
+void shared_adopt(struct shared_window *shared, MPI_Win handle) {
+    shared->handle = handle;
+    for (int rank = 0; rank < shared->size; rank++) {
+        struct segment *segment = &shared->segments[rank];
+        if (segment->unit > INT_MAX)
+            library.Win_shared_query_c(handle, rank, &(MPI_Aint){0}, &(MPI_Aint){0},
+                                       &segment->base);
+        else
+            library.Win_shared_query(handle, rank, &(MPI_Aint){0}, &(int){0}, &segment->base);
+    }
+    delegation_start(shared);
+}
+
+static int map_across_hosts(struct draft *draft) {
+    const struct shared_request *request = draft->request;
+    int cause = exchange_wishes(draft) ? map_block(draft) : ENOMEM;
+    if (cause && draft->shared->control.rank == 0)
+        say("MPI_Win_allocate_shared cannot get its shared memory on %s: %s", own_host_name().text,
+            strerror(cause));
+    return highest_of_all(cause, request->comm) || cause ? MPI_ERR_NO_MEM : MPI_SUCCESS;
+}
+
+static int create_handle(struct shared_window *shared, const struct shared_request *request) {
+    const struct segment *own = &shared->segments[shared->rank];
+    /* MPICH counts posts without regard to their sender, and hangs if one comes an epoch early. */
+    if (!library_is_open_mpi())
+        shared->post_tag = agree_on_tag(request->comm);
+    shared->roster = roster_copy(request->roster);
+    /* The same slack on every rank, so that a same_size hint stays true. */
+    int error = onward.Win_create(own->base - own->lead, own->size + (MPI_Aint)base_alignment(),
+                                  (int)(own->unit / own->scale), request->info, request->comm,
+                                  &shared->handle);
+    if (error != MPI_SUCCESS)
+        return error;
+    library.Win_set_name(shared->handle, ""); /* Open MPI names it after its component. */
+    delegation_start(shared);
+    return MPI_SUCCESS;
+}
+
+/* The library's shared window on each host would cost a context id more, and MPICH 4.0.2 misplaces
+ * the data of a window that overlaps another. */
+int shared_create_across_hosts(const struct shared_request *request,
+                               struct shared_window **created) {
+    struct draft draft = {.request = request};
+    int own_refusal = begin(&draft);
+    int refusal = highest_of_all(own_refusal, request->comm);
+    refusal = own_refusal ? own_refusal : refusal;
+    if (!refusal)
+        refusal = map_across_hosts(&draft);
+    int error = refusal;
+    if (!refusal) {
+        draft.shared->noncontig = draft.layout.noncontig;
+        learn_host_names(&draft);
+        error = create_handle(draft.shared, request);
+    }
+    *created = finish(&draft, error == MPI_SUCCESS);
+    return refusal ? raise_on_comm(request->comm, refusal) : error;
+}
+
+void shared_destroy(struct shared_window *shared) {
+    roster_release(&shared->roster);
+    trap_destroy(shared->trap);
+    host_memory_unmap(&shared->memory);
+    control_destroy(&shared->control);
+    free(shared->host_names);
+    free(shared->segments);
+    free(shared);
+}

@@ -1,0 +1,91 @@
+/* A window from MPI_Win_allocate_shared whose operations and synchronisation rmaguard serves.
+ *
+ * The program's handle is a real window of the library's, which keeps its attributes, name and
+ * error handler. On one host it is the very window that the program asked for, and owns the memory.
+ * No library allocates across hosts: there each host's ranks share a block of ours, and the handle
+ * covers each rank's segment and carries whatever cannot go directly. */
+#pragma once
+
+#include "fixups/window/control.h"
+#include "fixups/window/obstacles.h"
+#include "mpi/rank_map.h"
+#include "transport/host_memory.h"
+
+/* No process loads that many objects. */
+#define AT_NO_LOAD_COUNT UINT64_MAX
+
+struct segment {
+    char *base; /* NULL on another host, and perhaps if it is empty */
+    MPI_Aint size;
+    MPI_Aint unit;
+    _Atomic uint64_t copies_at; /* the load count at which puts and gets are known to be direct */
+    struct fair_lock *lock;     /* these two on a one-host window only */
+    struct bulk_lock *bulk;
+    enum { LOCK_UNCHECKED, LOCK_SHARED, LOCK_EXCLUSIVE } held;
+    int host_rank;  /* negative on another host */
+    int host;       /* an index into host_names */
+    int lead;       /* from the base that the library knows to the segment's */
+    MPI_Aint scale; /* the library's units in one of the program's */
+    struct backlog backlog;
+};
+
+INLINE bool segment_is_here(const struct segment *segment) {
+    return segment->host_rank >= 0;
+}
+
+struct host_name {
+    char text[64];
+};
+
+struct shared_window {
+    struct segment *segments;
+    const _Atomic uint64_t *load_count; /* of objects; see delegation.h */
+    _Atomic uint64_t updates_at;        /* as copies_at, for accumulates */
+    bool spans_hosts;
+    _Atomic bool needs_library; /* a call that completes operations may find some there */
+    announcement *own_announcement;
+    MPI_Win handle;
+    int size;
+    int rank;
+    _Atomic uint64_t examined_at;
+    _Atomic(enum obstacle) obstacle; /* why this rank's operations go to the library */
+    _Atomic bool has_library_epoch;
+    int post_tag; /* 0 unless we match posts from other hosts ourselves */
+    struct roster roster;
+    struct control control;
+    struct host_memory memory;
+    struct host_name *host_names;
+    struct trap *trap; /* made when a rank on another host is first queried */
+    bool noncontig;    /* across hosts only */
+    /* MPI_Win_get_attr hands out pointers to these. */
+    int unit_attribute;
+    int flavor_attribute;
+};
+
+struct shared_request {
+    MPI_Aint size;
+    MPI_Aint unit;
+    MPI_Info info;
+    MPI_Comm comm;
+    MPI_Comm host; /* the ranks of `comm` on this host, in order; `comm` itself if that is all */
+    const struct roster *roster;
+    bool has_outputs;
+};
+
+/* For one host; collective, before the library makes its window. Gives NULL on every rank, and the
+ * same obstacle, if the window must be left to the library. */
+struct shared_window *shared_prepare(const struct shared_request *request, enum obstacle *obstacle);
+
+/* Finds the segments of the window that the library has made. */
+void shared_adopt(struct shared_window *shared, MPI_Win handle);
+
+/* Across hosts the library's window has the program's own base and unit, unless the library would
+ * round that base down or cannot take that unit. Whether this rank's arguments may lead to that. */
+bool shared_may_convert(MPI_Aint size, MPI_Aint unit);
+
+/* Collective. On failure the error has been raised on the communicator, on every rank. */
+int shared_create_across_hosts(const struct shared_request *request,
+                               struct shared_window **created);
+
+/* After the library has freed the handle, or failed to make one. */
+void shared_destroy(struct shared_window *shared);

@@ -1,0 +1,121 @@
+#include "instrument/recorder.h"
+
+/* In entries of the log. */
+enum { EXACT_SITES = 32, LOOK_BACK = 4 };
+
+/* All memory is watched until this part of a log is full. */
+enum { PART_FOR_ALL_MEMORY = 32 };
+
+enum { NEARBY_CODE = 256, TRAITS = (1 << ACCESS_TRAIT_BITS) - 1 };
+
+static bool join(struct run *into, uint64_t first, uint64_t end) {
+    if (first > into->end || end < into->first)
+        return false;
+    into->first = first < into->first ? first : into->first;
+    into->end = end > into->end ? end : into->end;
+    return true;
+}
+
+static bool is_before(const struct run *a, const struct run *b) {
+    return a->key != b->key ? a->key < b->key : a->first < b->first;
+}
+
+static void sift_down(struct run *heap, size_t at, size_t count) {
+    const struct run moved = heap[at];
+    for (size_t child = 2 * at + 1; child < count; at = child, child = 2 * at + 1) {
+        child += child + 1 < count && is_before(&heap[child], &heap[child + 1]);
+        if (!is_before(&moved, &heap[child]))
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = moved;
+}
+
+static void sort(struct run *runs, size_t count) {
+    for (size_t at = count / 2; at-- > 0;)
+        sift_down(runs, at, count);
+    while (count-- > 1) {
+        const struct run last = runs[0];
+        runs[0] = runs[count];
+        runs[count] = last;
+        sift_down(runs, 0, count);
+    }
+}
+
+/* If that frees little, it is not tried again. */
+static void compact(struct recorder *recorder) {
+    struct run *log = recorder->log;
+    uint32_t kept = 0;
+    sort(log, recorder->log_count);
+    for (uint32_t i = 0; i < recorder->log_count; i++)
+        if (!kept || log[kept - 1].key != log[i].key ||
+            !join(&log[kept - 1], log[i].first, log[i].end))
+            log[kept++] = log[i];
+    recorder->log_count = kept;
+    recorder->is_crowded = kept > recorder->log_room - recorder->log_room / 4;
+}
+
+/* A stencil's instructions cover each other's bytes, and an unrolled loop's take turns. */
+static bool are_one_loops(const struct run *a, const struct run *b) {
+    return (a->key & TRAITS) == (b->key & TRAITS) &&
+           site_of_run(a) - site_of_run(b) + NEARBY_CODE < UINT64_C(2) * NEARBY_CODE;
+}
+
+/* A run that grows stays last, where the next will look first. */
+static void add_to_log(struct recorder *recorder, const struct open_run *open, bool is_in_loop) {
+    struct run run = open->run;
+    struct run *end = recorder->log + recorder->log_count;
+    run.key |= open->repeats ? ACCESS_REPEATS : 0;
+    is_in_loop &= recorder->log_count > EXACT_SITES;
+    for (uint32_t back = 1; back <= LOOK_BACK && back <= recorder->log_count; back++) {
+        struct run old = *(end - back);
+        if ((old.key == run.key || (is_in_loop && are_one_loops(&old, &run))) &&
+            join(&old, run.first, run.end)) {
+            *(end - back) = end[-1];
+            end[-1] = old;
+            return;
+        }
+    }
+    if (recorder->log_count == recorder->log_room && !recorder->is_crowded)
+        compact(recorder);
+    if (recorder->log_count < recorder->log_room)
+        recorder->log[recorder->log_count++] = run;
+    else
+        recorder->has_overflowed = true;
+}
+
+static NOINLINE void replace(struct feed *source, struct recorder *recorder, struct open_run *open,
+                             struct run run) {
+    recorder->pauses++; /* for a signal's handler */
+    __asm__ volatile("" ::: "memory");
+    if (open->run.key)
+        add_to_log(recorder, open, open->run.key == run.key);
+    else
+        recorder->open[recorder->open_count++].slot_used = (uint32_t)(open - recorder->open);
+    open->run = run;
+    open->repeats = 0;
+    if (recorder->log_count > recorder->log_room / PART_FOR_ALL_MEMORY && !source->mask)
+        source->mask = MAP_SIZE - 1;
+    __asm__ volatile("" ::: "memory");
+    recorder->pauses--;
+}
+
+void recorder_begin_run(struct feed *source, struct recorder *recorder, uint64_t key,
+                        uint64_t first, uint64_t end) {
+    struct open_run *open = &recorder->open[slot_of_key(key)];
+    if (recorder->pauses)
+        return;
+    if (open->run.key == key && open->run.first == first && open->run.end == end)
+        open->repeats = 1;
+    else if (open->run.key != key || !join(&open->run, first, end))
+        replace(source, recorder, open, (struct run){key, first, end});
+}
+
+void recorder_close(struct recorder *recorder) {
+    for (uint32_t i = 0; i < recorder->open_count; i++) {
+        struct open_run *open = &recorder->open[recorder->open[i].slot_used];
+        add_to_log(recorder, open, false);
+        open->run.key = 0;
+    }
+    recorder->open_count = 0;
+}

@@ -1,0 +1,243 @@
+#include "lifecycle/exit_policy.h"
+
+#include "checker/crash/handler.h"
+#include "checker/matching/sync_state.h"
+#include "checker/races/races.h"
+#include "lifecycle/exit_barrier.h"
+#include "lifecycle/job_summary.h"
+#include "mpi/job.h"
+#include "os/hydra.h"
+#include "os/imports.h"
+#include "os/stderr.h"
+#include "report/coverage.h"
+#include "report/journal.h"
+#include "report/log.h"
+#include "report/unchecked.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+static _Atomic bool summarised;
+static bool finalized;
+static int status_of_job; /* what enforcing makes of the whole job, or 0 */
+static bool defers_to_first_host;
+
+static bool enforces_itself(void) {
+    return job.options.enforce && !journal_is_collected();
+}
+
+static struct summary empty_summary(void) {
+    return (struct summary){.ranks = 1,
+                            .asked = job.options.checks,
+                            .ran = job.lowest_checks,
+                            .notes_shown = job.options.verbose};
+}
+
+static void summarise_alone(const char *why) {
+    log_write_counts();
+    log_print_counts();
+    if (atomic_exchange(&summarised, true) || journal_is_collected())
+        return;
+    struct summary summary = empty_summary();
+    summary.incomplete = why;
+    log_summarise(&summary);
+    log_print_summary(&summary);
+}
+
+static int enforced_status(bool errors, bool gap) {
+    if (errors)
+        return job.options.error_exitcode;
+    return gap || job.lowest_checks < job.options.checks ? STATUS_UNCHECKED : 0;
+}
+
+static void summarise_together(void) {
+    struct summary summary = empty_summary();
+    summary.ranks = (unsigned long)job.size;
+    log_write_counts();
+    struct job_totals totals = job_summarise(&summary);
+    if (totals.any_gap)
+        summary.incomplete = "not every rank was fully checked";
+    summarised = true;
+    if (job.rank == 0 && !journal_is_collected()) {
+        if (totals.is_whole)
+            suppressions_tell_unused(&job.suppressions);
+        log_print_summary(&summary);
+    }
+
+    status_of_job = enforced_status(totals.any_errors, totals.any_gap);
+    /* Every rank must decide alike, whatever its own settings. */
+    bool may_fail = totals.any_errors || totals.any_gap || job.settings_differ;
+    if (totals.is_whole && job.any_enforces && totals.any_uncollected && may_fail)
+        defers_to_first_host = !exit_line_form() && !totals.any_collected && !job.settings_differ;
+}
+
+/* The status that enforcing gives this rank, or 0 if it keeps its own. Safe in a signal handler. */
+static int verdict_on_leaving(int status) {
+    int verdict =
+        enforced_status(finalized ? log_has_errors() : log_host_has_errors(),
+                        coverage_first_gap() || (!finalized && (unsigned char)status == 0));
+    if (verdict != job.options.error_exitcode && status_of_job)
+        verdict = status_of_job;
+    exit_line_wait();
+    /* Ranks on other hosts cannot wait for rank 0, whose failure is enough to fail the job. */
+    if (!verdict || !enforces_itself() || defers_to_first_host)
+        return 0;
+    if (!finalized)
+        hydra_abort(verdict);
+    return verdict;
+}
+
+int verdict_at_exit(int status) {
+    if (!job.active)
+        return unchecked_exit_status(status);
+    races_abandon();
+    summarise_alone("this rank exited without MPI_Finalize");
+    if (job.any_enforces)
+        flush_program_output();
+    int verdict = verdict_on_leaving(status);
+    return verdict ? verdict : unchecked_exit_status(status);
+}
+
+/* The ways out that run no exit handler. */
+enum { EXIT_AT_ONCE, EXIT_AT_ONCE_IN_C, EXIT_QUICKLY, SHORT_EXITS };
+static struct redirection short_exits[SHORT_EXITS];
+static pid_t own_process;
+
+static void exit_by(int way, int status) {
+    int verdict = getpid() == own_process ? verdict_on_leaving(status) : 0;
+    ((void (*)(int))short_exits[way].original)(verdict ? verdict : status);
+}
+
+static void exit_at_once(int status) {
+    exit_by(EXIT_AT_ONCE, status);
+}
+
+static void exit_quickly(int status) {
+    exit_by(EXIT_QUICKLY, status);
+}
+
+static struct redirection redirection_of(const char *name, void (*to)(int)) {
+    return (struct redirection){name, (any_function)to, imports_definition(name)};
+}
+
+void verdict_start(void) {
+    hydra_find();
+    crashes_start(enforces_itself());
+    if (!enforces_itself())
+        return;
+    own_process = getpid();
+    short_exits[EXIT_AT_ONCE] = redirection_of("_exit", exit_at_once);
+    short_exits[EXIT_AT_ONCE_IN_C] = redirection_of("_Exit", exit_at_once);
+    short_exits[EXIT_QUICKLY] = redirection_of("quick_exit", exit_quickly);
+    imports_redirect(short_exits, SHORT_EXITS, NULL);
+}
+
+void verdict_at_finalize(void) {
+    if (job.everyone != MPI_COMM_NULL)
+        summarise_together();
+    else
+        summarise_alone(coverage_first_gap());
+    journal_end();
+    finalized = true;
+    if (enforces_itself()) /* for the objects that have been loaded since */
+        imports_redirect(short_exits, SHORT_EXITS, NULL);
+}
+
+int verdict_before_abort(int status) {
+    if (!job.active)
+        return status;
+    summarise_alone("this rank aborted the job");
+    /* Other hosts' errors are not known here, so an abort may never look like success. */
+    int verdict =
+        enforced_status(log_host_has_errors(), coverage_first_gap() || (unsigned char)status == 0);
+    return verdict && enforces_itself() ? verdict : status;
+}
+
+void verdict_abort(int status) {
+    flush_program_output();
+    job_abort(status);
+}
+
+/* The job is stuck, so no window goes away. */
+static const char *name_of_window(uint64_t id, const void *unused) {
+    (void)unused;
+    _Atomic bool *guard = ledgers_enter();
+    const struct ledger *ledger = ledger_find(id);
+    const char *name = ledger && ledger->window ? ledger->window->name : NULL;
+    biased_lock_leave(guard);
+    return name;
+}
+
+void verdict_before_deadlock_exit(const char *why) {
+    flush_program_output();
+    log_write_counts();
+    if (why)
+        summarise_alone(why);
+    log_write_last_epochs(name_of_window);
+}
+
+void verdict_halt(void) {
+    summarise_alone("halted at the first error");
+    verdict_abort(job.options.error_exitcode);
+}
+
+static _Noreturn void abort_for(int error) {
+    char text[MPI_MAX_ERROR_STRING] = "";
+    int length = 0;
+    library.Error_string(error, text, &length);
+    say("fatal MPI error on rank %d: %s", job.rank, text);
+    verdict_abort(verdict_before_abort(error));
+}
+
+/* NOLINTBEGIN(readability-non-const-parameter,cert-dcl50-cpp): MPI sets the signatures */
+static void abort_with_verdict(MPI_Win *win, int *error, ...) {
+    if (log_host_has_errors())
+        abort_for(*error);
+    library.Win_set_errhandler(*win, MPI_ERRORS_ARE_FATAL);
+    library.Win_call_errhandler(*win, *error);
+}
+
+static void abort_on_comm(MPI_Comm *comm, int *error, ...) {
+    (void)comm;
+    abort_for(*error);
+}
+/* NOLINTEND(readability-non-const-parameter,cert-dcl50-cpp) */
+
+static _Thread_local MPI_Comm guarded_comms[2];
+static _Thread_local size_t guarded_count;
+
+void verdict_guard_comm(MPI_Comm comm) {
+    MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+    if (!enforces_itself() || guarded_count == COUNT_OF(guarded_comms) || comm == MPI_COMM_NULL ||
+        !comm)
+        return;
+    library.Comm_get_errhandler(comm, &handler);
+    bool is_fatal = handler == MPI_ERRORS_ARE_FATAL;
+    library.Errhandler_free(&handler);
+    if (!is_fatal || library.Comm_create_errhandler(abort_on_comm, &handler) != MPI_SUCCESS)
+        return;
+    library.Comm_set_errhandler(comm, handler);
+    library.Errhandler_free(&handler);
+    guarded_comms[guarded_count++] = comm;
+}
+
+int verdict_unguard_comms(int error) {
+    while (guarded_count > 0)
+        library.Comm_set_errhandler(guarded_comms[--guarded_count], MPI_ERRORS_ARE_FATAL);
+    return error;
+}
+
+static MPI_Errhandler own_fatal_handler;
+
+static void create_fatal_handler(void) {
+    library.Win_create_errhandler(abort_with_verdict, &own_fatal_handler);
+}
+
+MPI_Errhandler verdict_fatal_handler(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!enforces_itself())
+        return MPI_ERRORS_ARE_FATAL;
+    pthread_once(&once, create_fatal_handler);
+    return own_fatal_handler;
+}

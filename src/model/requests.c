@@ -1,3 +1,0 @@
-#include "model/requests.h"
-
-struct request_entry recent_requests[1 << REQUEST_BITS];

@@ -1,0 +1,50 @@
+#include "mpi/info_keys.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+struct hint_value hint_of(MPI_Info info, const char *key) {
+    struct hint_value value = {""};
+    int found = 0;
+    if (info != MPI_INFO_NULL && info)
+        library.Info_get(info, key, sizeof value.text - 1, value.text, &found);
+    return found ? value : (struct hint_value){""};
+}
+
+bool hint_is_true(MPI_Info info, const char *key) {
+    return strcasecmp(hint_of(info, key).text, "true") == 0;
+}
+
+static enum promise ask_library(MPI_Info info, MPI_Win win, const char *key) {
+    MPI_Info used = MPI_INFO_NULL;
+    if (library.Win_get_info(win, &used) != MPI_SUCCESS)
+        return PROMISE_IGNORED;
+    bool is_used = strcasecmp(hint_of(used, key).text, hint_of(info, key).text) == 0;
+    library.Info_free(&used);
+    return is_used ? PROMISE_USED : PROMISE_IGNORED;
+}
+
+enum promise promise_of(MPI_Info info, MPI_Win win, const char *key) {
+    return hint_is_true(info, key) ? ask_library(info, win, key) : PROMISE_NONE;
+}
+
+static bool library_follows(int major, int minor) {
+    int version = 0;
+    int subversion = 0;
+    library.Get_version(&version, &subversion);
+    return version > major || (version == major && subversion >= minor);
+}
+
+void hints_read_terms(MPI_Info info, MPI_Win win, struct terms *terms) {
+    static const char granularity_key[] = "mpi_accumulate_granularity";
+    terms->extent.no_locks = (int32_t)promise_of(info, win, "no_locks");
+    terms->same_size = promise_of(info, win, "same_size");
+    terms->same_unit = promise_of(info, win, "same_disp_unit");
+    struct hint_value granularity = hint_of(info, granularity_key);
+    terms->granularity = strtoll(granularity.text, NULL, 10);
+    /* The key is new in MPI 4.1, and Open MPI 4 reports every key that it was given. */
+    if (*granularity.text)
+        terms->has_granularity =
+            library_follows(4, 1) ? ask_library(info, win, granularity_key) : PROMISE_IGNORED;
+}

@@ -1,0 +1,19 @@
+/* Reading info keys. */
+#pragma once
+
+#include "mpi/library.h"
+#include "state/creation_arguments.h"
+
+struct hint_value {
+    char text[24]; /* empty if the key is not there */
+};
+
+struct hint_value hint_of(MPI_Info info, const char *key);
+
+bool hint_is_true(MPI_Info info, const char *key);
+
+/* For a key that is true or false, and was given to `win` in `info`. */
+enum promise promise_of(MPI_Info info, MPI_Win win, const char *key);
+
+/* Fills in those of the terms that come from info keys. */
+void hints_read_terms(MPI_Info info, MPI_Win win, struct terms *terms);

@@ -1,0 +1,43 @@
+/* This process's place in the job, and its settings. Fixed between MPI_Init and MPI_Finalize. */
+#pragma once
+
+#include "common/options.h"
+#include "mpi/library.h"
+#include "report/suppressions.h"
+
+/* The messages on job.everyone. */
+enum own_tag { TAG_TALLY = 1, TAG_LETTER, TAG_NEVER_SENT = 32749, FIRST_TOKEN_TAG = 32768 };
+
+struct job {
+    bool active;
+    bool is_finalized;
+    struct options options;
+    struct suppressions suppressions;
+    int rank;
+    int size;
+    bool thread_multiple;
+    /* A private copy of MPI_COMM_WORLD, which returns its errors: a fault-tolerant job goes on
+     * after a rank has died. MPI_COMM_NULL if some rank runs without rmaguard, and then we may make
+     * no collective call at all. */
+    MPI_Comm everyone;
+    MPI_Comm self;           /* private too, and returns its errors */
+    unsigned common_fixups;  /* those that every rank has on */
+    const char *why_no_feed; /* of loads and stores, as far as the loader knows; or NULL */
+    enum check_level lowest_checks;
+    bool any_enforces;
+    bool settings_differ;
+    bool any_thread_multiple;
+    _Atomic bool has_sessions; /* the program has called MPI_Session_init, at any time */
+    bool confers;              /* ranks compare their epochs, and watch for deadlocks */
+};
+
+INTERNAL struct job job;
+
+/* Takes the result of one of our calls on job.everyone. A failure is recorded as a gap. */
+bool own_call_succeeded(int error);
+
+/* Ends the whole job, even if the library's abort hangs. */
+COLD _Noreturn void job_abort(int status);
+
+/* For when even the reserve is spent, and other ranks would wait for this one for good. */
+COLD _Noreturn void job_out_of_memory(void);

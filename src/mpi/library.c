@@ -1,0 +1,149 @@
+#include "mpi/library.h"
+
+#include "common/banner.h"
+#include "mpi/job.h"
+#include "os/modules.h"
+#include "os/stderr.h"
+#include "util/arity.h"
+
+#include <string.h>
+
+struct onward_calls onward;
+pthread_mutex_t onward_guard = PTHREAD_MUTEX_INITIALIZER;
+struct library_calls library;
+
+#ifdef OPEN_MPI
+enum { IS_OPEN_MPIS_ABI = true };
+#else
+enum { IS_OPEN_MPIS_ABI = false };
+#endif
+
+#ifdef MPI_ABI_VERSION
+#define WINDOW_FROM_FORTRAN "PMPI_Win_fromint"
+#else
+#define WINDOW_FROM_FORTRAN "PMPI_Win_f2c"
+#endif
+
+static MPI_Win (*fortran_to_c)(fortran_int);
+static bool is_open_mpi;
+static const struct loader *bound_by;
+
+/* The loader trusts the table's argument counts; here the header can check them. */
+#define ZERO(n) 0
+#define ZERO_NONE
+#define CHECK_ARITY(name, arity)                                                                   \
+    _Static_assert(_Generic(PMPI_##name(REPEAT_##arity(ZERO)), int : 1), #name);
+TYPED_CALLS(CHECK_ARITY)
+#if MPI_VERSION >= 4
+UNTYPED_CALLS(CHECK_ARITY)
+#endif
+ORDERING_CALLS(CHECK_ARITY)
+FORWARDED_CALLS(CHECK_ARITY)
+
+#define FIND(name, arity) library.name = (__typeof__(library.name))loader->find("PMPI_" #name);
+#define REQUIRE(name) FIND(name, 0) complete &= library.name != NULL;
+#define ROUTE(name, arity) onward.name = (__typeof__(onward.name))loader->onward[CALL_##name];
+
+bool library_bind(const struct loader *loader) {
+    bool complete = true;
+    bound_by = loader;
+    WRAPPED_CALLS(ROUTE)
+    ORDERING_CALLS(ROUTE)
+    TYPED_CALLS(FIND)
+    ORDERING_CALLS(FIND)
+    FORWARDED_CALLS(FIND)
+    OPTIONAL_CALLS(FIND)
+    OWN_CALLS(REQUIRE)
+    fortran_to_c = (__typeof__(fortran_to_c))loader->find(WINDOW_FROM_FORTRAN);
+    char name[96] = "";
+    if (complete) {
+        module_mark_as_mpi((const void *)library.Comm_rank);
+        library_describe(name, sizeof name);
+    }
+    is_open_mpi = IS_OPEN_MPIS_ABI || strncmp(name, "Open MPI", strlen("Open MPI")) == 0;
+    return complete;
+}
+
+bool tool_has_window_calls(void) {
+    return bound_by->tool_has_window_calls;
+}
+
+bool library_is_open_mpi(void) {
+    return is_open_mpi;
+}
+
+void library_describe(char *text, size_t size) {
+    char banner[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    int length = 0;
+    library.Get_library_version(banner, &length);
+    banner_shorten(banner, text, size);
+}
+
+/* MPI has no call for this. A probe that finds nothing does it, and takes nothing away. */
+void library_progress(void) {
+    int found = 0;
+    MPI_Comm comm = job.everyone != MPI_COMM_NULL ? job.everyone : MPI_COMM_WORLD;
+    library.Iprobe(MPI_ANY_SOURCE, TAG_NEVER_SENT, comm, &found, MPI_STATUS_IGNORE);
+}
+
+int library_highest_tag(void) {
+    enum { LEAST_TAG_BOUND = 32767 };
+    int *bound = NULL;
+    int found = 0;
+    library.Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &bound, &found);
+    return found ? *bound : LEAST_TAG_BOUND;
+}
+
+int send_and_forget(const void *bytes, int length, int rank, int tag, MPI_Comm comm) {
+    MPI_Request request;
+    int error = library.Isend(bytes, length, MPI_BYTE, rank, tag, comm, &request);
+    return error ? error : library.Request_free(&request);
+}
+
+void free_token_comm(MPI_Comm *comm) {
+    for (int vain = 0, found = 0; vain < LOOKS_TO_BE_SURE; vain += !found) {
+        MPI_Status status;
+        library.Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, *comm, &found, &status);
+        if (found)
+            library.Recv(NULL, 0, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG, *comm,
+                         MPI_STATUS_IGNORE);
+    }
+    library.Comm_free(comm);
+}
+
+int highest_of_all(int own, MPI_Comm comm) {
+    int highest = own;
+    library.Allreduce(&own, &highest, 1, MPI_INT, MPI_MAX, comm);
+    return highest;
+}
+
+int raise_on_window(MPI_Win win, int error_class) {
+    if (error_class == MPI_ERR_NO_MEM) /* The library's words would not tell whose lack it is. */
+        say("rank %d is out of memory for rmaguard's records, so a call fails", job.rank);
+    library.Win_call_errhandler(win, error_class);
+    return error_class;
+}
+
+int raise_on_comm(MPI_Comm comm, int error_class) {
+    library.Comm_call_errhandler(comm, error_class);
+    return error_class;
+}
+
+#if defined(OPEN_MPI) || defined(MPI_ABI_VERSION)
+MPI_Win window_from_fortran(fortran_int win) {
+    return fortran_to_c(win);
+}
+
+int key_from_fortran(fortran_int key) {
+    return key;
+}
+#else
+MPI_Win window_from_fortran(fortran_int win) {
+    return win;
+}
+
+/* MPICH numbers Fortran's predefined keys so. */
+int key_from_fortran(fortran_int key) {
+    return key - 1;
+}
+#endif

@@ -1,0 +1,135 @@
+/* The MPI library's functions. The back end links to none of them: the loader finds them. */
+#pragma once
+
+#include "common/backend.h"
+
+#include <mpi.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "mpi/mpi4.h"
+
+/* What rmaguard calls, besides TYPED_CALLS. */
+#define OWN_CALLS(X)                                                                               \
+    X(Allgather)                                                                                   \
+    X(Allreduce)                                                                                   \
+    X(Bcast)                                                                                       \
+    X(Cartdim_get)                                                                                 \
+    X(Comm_call_errhandler)                                                                        \
+    X(Comm_create_keyval)                                                                          \
+    X(Comm_dup)                                                                                    \
+    X(Comm_free_keyval)                                                                            \
+    X(Comm_get_attr)                                                                               \
+    X(Comm_get_errhandler)                                                                         \
+    X(Comm_get_parent)                                                                             \
+    X(Comm_group)                                                                                  \
+    X(Comm_rank)                                                                                   \
+    X(Comm_remote_group)                                                                           \
+    X(Comm_remote_size)                                                                            \
+    X(Comm_set_attr)                                                                               \
+    X(Comm_set_errhandler)                                                                         \
+    X(Comm_size)                                                                                   \
+    X(Comm_split)                                                                                  \
+    X(Comm_split_type)                                                                             \
+    X(Comm_test_inter)                                                                             \
+    X(Dist_graph_neighbors_count)                                                                  \
+    X(Errhandler_free)                                                                             \
+    X(Error_string)                                                                                \
+    X(Get_count)                                                                                   \
+    X(Get_library_version)                                                                         \
+    X(Get_version)                                                                                 \
+    X(Graph_neighbors_count)                                                                       \
+    X(Group_difference)                                                                            \
+    X(Group_size)                                                                                  \
+    X(Group_translate_ranks)                                                                       \
+    X(Iallreduce)                                                                                  \
+    X(Ibcast)                                                                                      \
+    X(Ineighbor_allgather)                                                                         \
+    X(Info_free)                                                                                   \
+    X(Info_get)                                                                                    \
+    X(Info_set)                                                                                    \
+    X(Ireduce)                                                                                     \
+    X(Iscan)                                                                                       \
+    X(Neighbor_allgather)                                                                          \
+    X(Op_create)                                                                                   \
+    X(Op_free)                                                                                     \
+    X(Pack)                                                                                        \
+    X(Query_thread)                                                                                \
+    X(Reduce)                                                                                      \
+    X(Reduce_local)                                                                                \
+    X(Scan)                                                                                        \
+    X(Test_cancelled)                                                                              \
+    X(Topo_test)                                                                                   \
+    X(Type_contiguous)                                                                             \
+    X(Type_create_struct)                                                                          \
+    X(Type_get_envelope)                                                                           \
+    X(Type_get_extent_x)                                                                           \
+    X(Type_get_true_extent_x)                                                                      \
+    X(Type_size_x)                                                                                 \
+    X(Unpack)
+
+#define OPTIONAL_CALLS(X) X(Type_get_envelope_c, 6)
+
+#define OWN_MEMBER(name) __typeof__(PMPI_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
+#define CALL_MEMBER(name, arity) OWN_MEMBER(name)
+#define UNTYPED_MEMBER(name, arity) any_function name;
+
+/* For the program's calls. Another PMPI tool may stand between this and the library. */
+INTERNAL struct onward_calls {
+    TYPED_CALLS(CALL_MEMBER) ORDERING_CALLS(CALL_MEMBER) UNTYPED_CALLS(UNTYPED_MEMBER)
+} onward;
+
+/* For putting a step of ours in front of its entries, while other threads may make calls. */
+INTERNAL pthread_mutex_t onward_guard;
+
+/* For our own calls, which no tool should see. Calls newer than MPI 3.1 may be NULL. */
+INTERNAL struct library_calls {
+    TYPED_CALLS(CALL_MEMBER)
+    ORDERING_CALLS(CALL_MEMBER)
+    FORWARDED_CALLS(CALL_MEMBER)
+    OPTIONAL_CALLS(CALL_MEMBER)
+    OWN_CALLS(OWN_MEMBER)
+} library;
+
+bool library_bind(const struct loader *loader);
+
+/* See struct loader. */
+bool tool_has_window_calls(void);
+
+/* Under the standard ABI the header does not tell. */
+bool library_is_open_mpi(void);
+
+/* "MPICH 4.0.2". */
+void library_describe(char *text, size_t size);
+
+/* Lets the library serve other processes' operations and the program's pending messages. */
+void library_progress(void);
+
+int library_highest_tag(void);
+
+/* A probe may bring in a message that only a later one sees. */
+enum { LOOKS_TO_BE_SURE = 4 };
+
+/* Never waits. The bytes must stay as they are for good. */
+int send_and_forget(const void *bytes, int length, int rank, int tag, MPI_Comm comm);
+
+/* For one of ours that carries the tokens of posts. A faulty program may leave some unreceived, for
+ * which MPICH 5 would abort. */
+void free_token_comm(MPI_Comm *comm);
+
+/* Collective. How ranks agree on an outcome: any error outranks success. */
+int highest_of_all(int own, MPI_Comm comm);
+
+/* Raises an error as the library would, and returns it. */
+COLD int raise_on_window(MPI_Win win, int error_class);
+COLD int raise_on_comm(MPI_Comm comm, int error_class);
+
+#ifdef MPI_ABI_VERSION
+typedef int fortran_int; /* The standard ABI has no MPI_Fint. */
+#else
+typedef MPI_Fint fortran_int;
+#endif
+
+MPI_Win window_from_fortran(fortran_int win);
+int key_from_fortran(fortran_int key);

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "util/compiler.h"
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+PRELOADED_THREAD_LOCAL(uint32_t, known_thread_id);
+
+COLD uint32_t learn_thread_id(void);
+
+/* The kernel's id, as debuggers show it. Unlike a pthread_t it is not reused at once. */
+INLINE uint32_t thread_id(void) {
+    return LIKELY(known_thread_id) ? known_thread_id : learn_thread_id();
+}
+
+/* Starts a thread that takes none of the program's signals. */
+bool start_own_thread(pthread_t *thread, void *(*work)(void *));

@@ -1,0 +1,22 @@
+/* The back end's static TLS. It is defined in the preloaded library, whose TLS is laid out when the
+ * program starts, so that opening a back end takes none of what a later dlopen may need. */
+#include "report/recent_calls.h"
+#include "util/compiler.h"
+
+#include <setjmp.h>
+#include <stdint.h>
+
+#define DEFINE(type, name)                                                                         \
+    PRELOADED_THREAD_LOCAL(type, name);                                                            \
+    FAST_THREAD_LOCAL type name
+
+FAST_THREAD_LOCAL struct trail own_trail;
+DEFINE(uint32_t, known_thread_id);
+DEFINE(struct activity *, known_activity);
+DEFINE(struct history *, known_history);
+DEFINE(_Atomic(const struct python_place *), python_released_at);
+DEFINE(int, calls_until_look);
+DEFINE(sigjmp_buf *volatile, safe_read_exit);
+DEFINE(struct strand *, known_strand);
+DEFINE(unsigned, racing_depth);
+DEFINE(struct recorder *, own_recorder);

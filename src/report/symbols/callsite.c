@@ -1,0 +1,236 @@
+#include "report/symbols/callsite.h"
+
+#include "os/objects.h"
+#include "os/read_memory.h"
+#include "os/unwinder.h"
+#include "report/symbols/known_frames.h"
+#include "report/symbols/python_places.h"
+
+/* A frame that shrinks must not send us reading past the top of the stack. */
+enum { LARGEST_SKIPPED_FRAME = 2048, DEEPEST_PLUMBING = 24 };
+
+_Atomic(const void *) program_sites[1 << SITE_CACHE_BITS];
+_Atomic(const void *) met_sites[1 << SITE_CACHE_BITS];
+
+static bool is_plumbing_size(uint32_t size) {
+    return size != FRAME_OF_PROGRAM && size != FRAME_OF_MPI4PY;
+}
+
+struct arrival {
+    enum call call;
+    const void *address;
+};
+
+/* Another tool is a library of its own, or else that one function of the program's. */
+static bool is_in_tool(const struct object *object, void *context) {
+    const struct arrival *arrival = context;
+    const elf_symbol *symbol = object_find(object, call_name(arrival->call));
+    return symbol && (object->place > 0 ||
+                      (uintptr_t)arrival->address - object->info.dlpi_addr - symbol->st_value <
+                          symbol->st_size);
+}
+
+static bool is_plumbing(enum call call, const void *address) {
+    const struct known_frame *known = known_frame_find(address);
+    if (known)
+        return is_plumbing_size(PEEK(known->size));
+    const struct code_module *module = code_module_of(address);
+    if (!module)
+        return false;
+    struct code_location location;
+    return module->is_binding ||
+           object_visit_at(address, is_in_tool, &(struct arrival){call, address}) ||
+           (module->cxx_first <= (uintptr_t)address && (uintptr_t)address < module->cxx_end &&
+            module_locate(address, &location) && is_cxx_binding(location.symbol));
+}
+
+static __attribute__((no_sanitize("address", "thread"))) const void *word_at(const char *stack) {
+    return *(const void *const *)(const void *)stack;
+}
+
+static void remember_plumbing(const struct unwound *frame, const struct unwound *caller) {
+    size_t size = (size_t)(caller->stack - frame->stack);
+    for (size_t at = size; at >= sizeof(void *) && size <= LARGEST_SKIPPED_FRAME;) {
+        at -= sizeof(void *);
+        if (word_at(frame->stack + at) == caller->address) {
+            known_frame_add(frame->address, (uint32_t)size, (uint32_t)at);
+            return;
+        }
+    }
+    known_frame_add(frame->address, FRAME_SIZE_VARIES, 0);
+}
+
+static void remember_outermost(const void *address) {
+    if (known_frame_find(address))
+        return;
+    const struct code_module *module = code_module_of(address);
+    bool is_mpi4py = module && module->is_mpi4py && python_places_follow(address);
+    known_frame_add(address, is_mpi4py ? FRAME_OF_MPI4PY : FRAME_OF_PROGRAM, 0);
+    if (module && !module->is_plugin && !is_mpi4py)
+        POKE(program_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)], address);
+}
+
+struct ascent {
+    enum call call;
+    int depth;
+    struct unwound last;
+    const void *outermost;
+};
+
+static bool pass_plumbing(const struct unwound *frame, void *context) {
+    struct ascent *ascent = context;
+    if (ascent->depth++ > 0) {
+        remember_plumbing(&ascent->last, frame);
+        if (!is_plumbing(ascent->call, frame->address))
+            ascent->outermost = frame->address;
+    }
+    ascent->last = *frame;
+    return ascent->outermost || ascent->depth == DEEPEST_PLUMBING;
+}
+
+/* Returns the first return address that is no plumbing, or `address` if there is none. */
+static COLD const void *learn(enum call call, const void *address) {
+    struct ascent ascent = {.call = call};
+    if (is_plumbing(call, address))
+        unwind_here(address, pass_plumbing, &ascent);
+    else
+        ascent.outermost = address;
+    if (!ascent.outermost)
+        return address;
+    remember_outermost(ascent.outermost);
+    return ascent.outermost;
+}
+
+static NOINLINE const void *python_place_or(const void *site) {
+    const void *place = python_place_of_call();
+    return place ? place : site;
+}
+
+static COLD const void *learn_site(enum call call, const void *address) {
+    const void *outer = learn(call, address);
+    const struct known_frame *known = known_frame_find(outer);
+    if (!known)
+        return outer;
+    return PEEK(known->size) == FRAME_OF_MPI4PY ? python_place_or(PEEK(known->site))
+                                                : PEEK(known->site);
+}
+
+static NOINLINE const void *skip_any_plumbing(enum call call, const void *address,
+                                              const char *stack) {
+    for (const void *outer = address;;) {
+        const struct known_frame *known = known_frame_find(outer);
+        uint32_t size = known ? PEEK(known->size) : FRAME_SIZE_VARIES;
+        if (size == FRAME_OF_PROGRAM)
+            return PEEK(known->site);
+        if (size == FRAME_OF_MPI4PY)
+            return python_place_or(PEEK(known->site));
+        if (size == FRAME_SIZE_VARIES)
+            return learn_site(call, address);
+        outer = word_at(stack + PEEK(known->return_at));
+        stack += size;
+    }
+}
+
+/* The same for the usual frames, with no call and so with no register to save. */
+const void *callsite_skip_plumbing(enum call call, const void *address, const char *stack) {
+    const char *top = stack;
+    for (const void *outer = address;;) {
+        const struct known_frame *known = known_frame_cached(outer);
+        if (UNLIKELY(!known))
+            break;
+        uint32_t size = PEEK(known->size);
+        if (size == FRAME_OF_PROGRAM)
+            return PEEK(known->site);
+        if (size == FRAME_OF_MPI4PY)
+            return python_place_or(PEEK(known->site));
+        if (size == FRAME_SIZE_VARIES)
+            break;
+        outer = word_at(top + PEEK(known->return_at));
+        top += size;
+    }
+    return skip_any_plumbing(call, address, stack);
+}
+
+void callsite_get_to_know(enum call call, const void *address) {
+    if (!address || known_frame_find(address)) {
+        _Atomic(const void *) *met = &met_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)];
+        if (!PEEK(*met))
+            POKE(*met, address);
+        return;
+    }
+    learn(call, address);
+    if (!known_frame_find(address))
+        known_frame_add(address, FRAME_SIZE_VARIES, 0);
+    POKE(met_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)], address);
+}
+
+const void *callsite_skip_known_plumbing(const void *address, const char *stack,
+                                         const void *python_place) {
+    for (int depth = 0; depth < DEEPEST_PLUMBING; depth++) {
+        const struct known_frame *known = known_frame_find(address);
+        uint32_t size = known ? PEEK(known->size) : FRAME_SIZE_VARIES;
+        if (size == FRAME_OF_MPI4PY && python_place)
+            return python_place;
+        if (!is_plumbing_size(size) || size == FRAME_SIZE_VARIES ||
+            !read_memory(&address, (uintptr_t)stack + PEEK(known->return_at), sizeof address))
+            break;
+        stack += size;
+    }
+    return address;
+}
+
+bool callsite_is_python_call(struct callsite site) {
+    return python_place_at(site.address) && site.address == python_place_of_call();
+}
+
+/* The frames that come after `site`. */
+struct callers_of {
+    const void *site; /* NULL once it has been passed */
+    const void **addresses;
+    size_t capacity;
+    size_t count;
+};
+
+static bool add_caller(const struct unwound *frame, void *context) {
+    struct callers_of *list = context;
+    if (!list->site && list->count < list->capacity)
+        list->addresses[list->count++] = frame->address;
+    if (frame->address == list->site)
+        list->site = NULL;
+    return list->count == list->capacity;
+}
+
+size_t callsite_stack(struct callsite site, const void **addresses, size_t capacity) {
+    struct callers_of list = {site_code(site.address), addresses + 1, capacity - 1, 0};
+    addresses[0] = site.address;
+    if (!python_place_at(site.address))
+        unwind_here(list.site, add_caller, &list);
+    return 1 + list.count;
+}
+
+/* On both processors a frame pointer leads to the caller's, and then to the return address. */
+size_t callsite_callers(const void *site, const char *stack, const void *frame,
+                        const void **callers, size_t capacity) {
+    const void *saved[2];
+    struct callers_of list = {site_code(site), callers, capacity, 0};
+    if (site && read_memory(saved, (uintptr_t)frame, sizeof saved))
+        unwind_at(saved[1], stack, saved[0], add_caller, &list);
+    return list.count;
+}
+
+/* An access inside memcpy, or anywhere below an MPI call, is its caller's. */
+static bool add_to_access(const struct unwound *frame, void *context) {
+    struct access *access = context;
+    const void *last = access->depth > 0 ? access->stack[access->depth - 1] : NULL;
+    if (last &&
+        ((access->depth == 1 && is_c_library(module_path(last))) || is_plumbing(CALL_Put, last)))
+        access->depth = 0;
+    access->stack[access->depth++] = frame->address;
+    return access->depth == MAX_STACK;
+}
+
+void access_from_signal(struct access *access, void *context, uint32_t thread) {
+    access->thread = thread;
+    access->depth = 0;
+    unwind_signal(context, add_to_access, access);
+}

@@ -1,0 +1,72 @@
+/* Where in the program a call was made, found without unwinding once a place has been seen. */
+#pragma once
+
+#include "common/calls.h"
+#include "os/thread.h"
+#include "report/symbols/code_modules.h"
+#include "util/compiler.h"
+#include "util/hash.h"
+
+#include <stdatomic.h>
+
+struct callsite {
+    /* A return address in the program, perhaps with its module's number; or a Python place. NULL
+     * for no site. */
+    const void *address;
+    uint32_t thread;
+    enum call call;
+};
+
+/* Caches in front of known_frames.h: addresses that are their own sites, and those that need not
+ * be met again. */
+enum { SITE_CACHE_BITS = 12 };
+INTERNAL _Atomic(const void *) program_sites[1 << SITE_CACHE_BITS];
+INTERNAL _Atomic(const void *) met_sites[1 << SITE_CACHE_BITS];
+
+const void *callsite_skip_plumbing(enum call call, const void *address, const char *stack);
+
+INLINE struct callsite callsite_from(enum call call, const void *address, const char *stack) {
+    if (UNLIKELY(PEEK(program_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)]) != address))
+        address = callsite_skip_plumbing(call, address, stack);
+    return (struct callsite){.address = address, .thread = thread_id(), .call = call};
+}
+
+/* The program's call that led here. Quickest in the wrapper itself, or what it inlines. */
+#define CALLSITE(call) callsite_from(call, __builtin_return_address(0), __builtin_dwarf_cfa())
+
+void callsite_get_to_know(enum call call, const void *address);
+
+/* For a site that is seldom needed: all that must be done while its thread runs. */
+INLINE void callsite_meet(enum call call, const void *address) {
+    if (UNLIKELY(PEEK(met_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)]) != address))
+        callsite_get_to_know(call, address);
+}
+
+/* The rest, which any thread may do while the call lasts. `python_place` is the calling thread's.
+ */
+const void *callsite_skip_known_plumbing(const void *address, const char *stack,
+                                         const void *python_place);
+
+/* Whether it is a Python line, and the one that this thread is at. */
+bool callsite_is_python_call(struct callsite site);
+
+enum { MAX_STACK = 24 };
+
+/* A load or store of the program's. */
+struct access {
+    const void *stack[MAX_STACK]; /* as return addresses, from the program's own frame outwards */
+    size_t depth;
+    uint32_t thread;
+};
+
+/* `context` is a signal's, and may be another thread's. */
+void access_from_signal(struct access *access, void *context, uint32_t thread);
+
+/* The return addresses from `site`, which must be the call in progress, outwards. At least one. */
+size_t callsite_stack(struct callsite site, const void **addresses, size_t capacity);
+
+/* The callers of `site` in any thread. `stack` and `frame` are the canonical frame
+ * address and the frame pointer of some function that it is in. If the thread moves, they may be
+ * wrong. */
+size_t callsite_callers(const void *site, const char *stack, const void *frame,
+                        const void **callers, size_t capacity);

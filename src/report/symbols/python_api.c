@@ -1,0 +1,39 @@
+#include "report/symbols/python_api.h"
+
+#include "os/modules.h"
+
+#include <pthread.h>
+#include <string.h>
+
+struct python_api python;
+
+#define FIND(field, name) (api.field = (__typeof__(api.field))process_symbol(name))
+
+bool python_api_find(void) {
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    struct python_api api = {0};
+    const char *(*version)(void) = (const char *(*)(void))process_symbol("Py_GetVersion");
+    bool is_whole =
+        version &&
+        (FIND(running_thread, "PyThreadState_GetUnchecked") ||
+         FIND(running_thread, "_PyThreadState_UncheckedGet")) &&
+        FIND(own_thread, "PyGILState_GetThisThreadState") &&
+        FIND(take_gil, "PyEval_RestoreThread") && FIND(release_gil, "PyEval_SaveThread") &&
+        FIND(current_frame, "PyEval_GetFrame") && FIND(frame_code, "PyFrame_GetCode") &&
+        FIND(frame_line, "PyFrame_GetLineNumber") && FIND(attribute, "PyObject_GetAttrString") &&
+        FIND(encode, "PyUnicode_EncodeFSDefault") && FIND(bytes_of, "PyBytes_AsString") &&
+        FIND(release, "Py_DecRef") && FIND(fetch_error, "PyErr_Fetch") &&
+        FIND(restore_error, "PyErr_Restore");
+    /* This came with 3.11. Before it, a traceback was written by counting references. */
+    if (FIND(frame_position, "PyFrame_GetLasti"))
+        FIND(dump_traceback, "_Py_DumpTraceback");
+    else
+        api.frame_position = api.frame_line;
+    if (is_whole && strncmp(version(), "3.11.", strlen("3.11.")) == 0)
+        is_whole = FIND(pause_collector, "PyGC_Disable") && FIND(resume_collector, "PyGC_Enable");
+    pthread_mutex_lock(&mutex);
+    if (is_whole && !python.release_gil)
+        python = api;
+    pthread_mutex_unlock(&mutex);
+    return is_whole;
+}

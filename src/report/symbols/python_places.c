@@ -1,0 +1,129 @@
+#include "report/symbols/python_places.h"
+
+#include "os/imports.h"
+#include "report/symbols/python_api.h"
+#include "util/hash.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PLACE_BITS = 14, PROBES = 16 };
+
+static struct python_place places[(1 << PLACE_BITS) + PROBES];
+
+/* Pairs with the release in add_place. */
+static void *code_of(const struct python_place *place) {
+    return atomic_load_explicit(&place->code, memory_order_acquire);
+}
+
+/* Its entry, or else the free one where it belongs. NULL if the table is too crowded. */
+INLINE struct python_place *probe(const void *code, int position, bool *is_known) {
+    struct python_place *first =
+        &places[hash_slot((uintptr_t)code ^ (uint64_t)position << 40, PLACE_BITS)];
+    for (struct python_place *place = first; place < first + PROBES; place++) {
+        const void *found = code_of(place);
+        *is_known = found == code && place->position == position;
+        if (*is_known || !found)
+            return place;
+    }
+    return NULL;
+}
+
+static char *copy_attribute(void *code, const char *name) {
+    void *text = python.attribute(code, name);
+    void *bytes = text ? python.encode(text) : NULL;
+    const char *characters = bytes ? python.bytes_of(bytes) : NULL;
+    char *copy = characters ? strdup(characters) : NULL;
+    python.release(bytes);
+    python.release(text);
+    return copy;
+}
+
+static COLD const struct python_place *add_place(void *frame, void *code, int position) {
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* there are builds without a GIL */
+    void *error[3]; /* A destructor may call MPI while an exception is on its way. */
+    python.fetch_error(&error[0], &error[1], &error[2]);
+    char *file = copy_attribute(code, "co_filename");
+    char *function = file ? copy_attribute(code, "co_name") : NULL;
+    python.restore_error(error[0], error[1], error[2]);
+    int line = python.frame_line(frame);
+
+    pthread_mutex_lock(&mutex);
+    bool is_known = false;
+    struct python_place *place = file && line > 0 ? probe(code, position, &is_known) : NULL;
+    if (place && !is_known) {
+        place->position = position;
+        place->line = (unsigned)line;
+        place->file = file;
+        place->function = function;
+        place->file_hash = hash_text(0, file);
+        atomic_store_explicit(&place->code, python.frame_code(frame), memory_order_release);
+    } else {
+        free(file);
+        free(function);
+    }
+    pthread_mutex_unlock(&mutex);
+    return place;
+}
+
+static const struct python_place *place_of(void *frame) {
+    void *code = python.frame_code(frame);
+    python.release(code); /* the frame has a reference too */
+    int position = python.frame_position(frame);
+    bool is_known = false;
+    const struct python_place *place = probe(code, position, &is_known);
+    return LIKELY(is_known) || !place ? place : add_place(frame, code, position);
+}
+
+/* With the GIL. */
+static const struct python_place *current_place(void) {
+    bool was_collecting = python.pause_collector && python.pause_collector();
+    void *frame = python.current_frame();
+    const struct python_place *place = frame ? place_of(frame) : NULL;
+    if (was_collecting)
+        python.resume_collector();
+    return place;
+}
+
+static void *release_gil(void) {
+    POKE(python_released_at, current_place());
+    return python.release_gil();
+}
+
+static void take_gil(void *thread) {
+    POKE(python_released_at, NULL);
+    python.take_gil(thread);
+}
+
+bool python_places_follow(const void *inside) {
+    static _Atomic bool is_following;
+    if (is_following)
+        return true;
+    if (!python_api_find())
+        return false;
+    const struct redirection hooks[] = {
+        {"PyEval_RestoreThread", (any_function)take_gil, (any_function)python.take_gil},
+        {"PyEval_SaveThread", (any_function)release_gil, (any_function)python.release_gil}};
+    if (imports_redirect_one(hooks, COUNT_OF(hooks), inside))
+        is_following = true;
+    return true;
+}
+
+/* mpi4py keeps the GIL for short calls, and a callback takes it again. */
+const struct python_place *python_place_of_call(void) {
+    void *running = python.running_thread();
+    return running && running == python.own_thread() ? current_place() : PEEK(python_released_at);
+}
+
+const struct python_place *python_place_at(const void *address) {
+    return (uintptr_t)address - (uintptr_t)places < sizeof places ? address : NULL;
+}
+
+const struct python_place *python_place_near(uint64_t file_hash, unsigned line) {
+    const struct python_place *nearest = NULL;
+    for (const struct python_place *place = places; place < places + COUNT_OF(places); place++)
+        if (code_of(place) && place->file_hash == file_hash && (!nearest || place->line == line))
+            nearest = place;
+    return nearest;
+}

@@ -1,0 +1,130 @@
+#include "report/symbols/symbols.h"
+
+#include "os/descriptor.h"
+#include "os/own_stack.h"
+#include "report/symbols/code_modules.h"
+#include "report/symbols/debug_info.h"
+#include "report/symbols/python_places.h"
+#include "report/symbols/python_stack.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { HEADROOM = 64 << 20 };
+
+/* One for each module, and never ended: libdw would close descriptors that may be the program's by
+ * then, and a site keeps its name when its plug-in is unloaded. */
+struct debug_session {
+    Dwfl_Module *module;
+    char *path;
+    struct stat status;
+};
+
+static bool is_usable;
+
+/* libdw ends the process if it is refused memory. */
+static bool has_headroom(void) {
+    void *volatile probe = malloc(HEADROOM);
+    bool is_there = probe;
+    free(probe);
+    return is_there;
+}
+
+void symbols_begin(bool reads_debug_info) {
+    is_usable = reads_debug_info && has_headroom();
+}
+
+/* The loader's name for it may be relative to a folder that the program has left. */
+static char *file_mapped_at(uintptr_t address) {
+    FILE *maps = fopen("/proc/thread-self/maps", "re");
+    char *line = NULL;
+    size_t capacity = 0;
+    char *path = NULL;
+    while (maps && !path && getline(&line, &capacity, maps) > 0) {
+        char *rest = NULL;
+        uintptr_t start = strtoull(line, &rest, 16);
+        uintptr_t end = strtoull(rest + 1, &rest, 16);
+        if (start <= address && address < end && (rest = strchr(rest, '/')))
+            path = strndup(rest, strcspn(rest, "\n"));
+    }
+    free(line);
+    if (maps)
+        fclose(maps);
+    return path;
+}
+
+static Dwfl_Module *read_module(const struct code_module *module, struct debug_session *session) {
+    static const Dwfl_Callbacks local_files = {.find_debuginfo = debug_info_find};
+    int fd = descriptor_keep(open(session->path, O_RDONLY | O_CLOEXEC));
+    Dwfl *files = fd >= 0 && fstat(fd, &session->status) == 0 ? dwfl_begin(&local_files) : NULL;
+    Dwfl_Module *read =
+        files ? dwfl_report_elf(files, module->name, session->path, fd, module->bias, true) : NULL;
+    if (read) {
+        dwfl_report_end(files, NULL, NULL);
+        return read;
+    }
+    dwfl_end(files);
+    if (fd >= 0)
+        close(fd);
+    return NULL;
+}
+
+static struct debug_session *open_session(const struct code_module *module, const void *code) {
+    struct debug_session *session = calloc(1, sizeof *session);
+    if (!session)
+        return NULL;
+    session->path = file_mapped_at((uintptr_t)code);
+    if (session->path && (session->module = read_module(module, session)))
+        return session;
+    free(session->path);
+    free(session);
+    return NULL;
+}
+
+static bool was_rebuilt(const struct debug_session *session) {
+    struct stat now;
+    const struct stat *then = &session->status;
+    return stat(session->path, &now) == 0 &&
+           (now.st_ino != then->st_ino || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
+            now.st_mtim.tv_nsec != then->st_mtim.tv_nsec);
+}
+
+static Dwfl_Module *debug_info_of(struct code_module *module, const void *site) {
+    if (module->session && module->is_plugin && was_rebuilt(module->session))
+        module->session = NULL;
+    if (!module->session && !site_is_unloaded(site))
+        module->session = open_session(module, site_code(site));
+    return module->session ? module->session->module : NULL;
+}
+
+struct request {
+    const void *site;
+    struct frame *frames;
+    size_t count; /* at first the capacity */
+};
+
+static void describe(void *context) {
+    struct request *request = context;
+    struct code_module *module = code_module_of(request->site);
+    uintptr_t inside_call = (uintptr_t)site_code(request->site) - 1;
+    struct frame bare = {.module = module ? module->name : NULL,
+                         .offset = inside_call - (module ? module->bias : 0)};
+    request->count =
+        debug_info_describe(module && is_usable ? debug_info_of(module, request->site) : NULL,
+                            inside_call, bare, request->frames, request->count);
+}
+
+size_t symbols_describe(const void *address, struct frame *frames, size_t capacity) {
+    const struct python_place *place = python_place_at(address);
+    if (place) {
+        frames[0] = python_frame(place->file, place->line, place->function);
+        return 1;
+    }
+    struct request request = {address, frames, capacity};
+    run_on_own_stack(describe, &request);
+    return request.count;
+}

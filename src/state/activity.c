@@ -1,0 +1,70 @@
+#include "state/activity.h"
+
+#include "state/thread_level.h"
+#include "util/arithmetic.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CACHE_LINE = 128 };
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct activity *activities;
+static pthread_key_t exit_key;
+static bool has_exit_key;
+static _Atomic bool incomplete;
+
+struct activity *activities_lock(void) {
+    pthread_mutex_lock(&mutex);
+    return activities;
+}
+
+void activities_unlock(void) {
+    pthread_mutex_unlock(&mutex);
+}
+
+bool activities_are_complete(void) {
+    return !incomplete;
+}
+
+static void withdraw(void *activity) {
+    activities_lock();
+    struct activity **link = &activities;
+    while (*link != activity)
+        link = &(*link)->next;
+    *link = (*link)->next;
+    activities_unlock();
+    known_activity = NULL;
+    free(activity);
+}
+
+static void lock_for_fork(void) {
+    activities_lock();
+}
+
+static void prepare(void) {
+    has_exit_key = pthread_key_create(&exit_key, withdraw) == 0;
+    /* A child's thread may exit, and has no watchdog to give the lock back. */
+    pthread_atfork(lock_for_fork, activities_unlock, activities_unlock);
+}
+
+struct activity *activity_enrol(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static struct activity makeshift;
+    pthread_once(&once, prepare);
+    struct activity *activity = aligned_alloc(CACHE_LINE, round_up(sizeof *activity, CACHE_LINE));
+    if (!activity || !has_exit_key || pthread_setspecific(exit_key, activity) != 0) {
+        free(activity);
+        incomplete = true;
+        return known_activity = &makeshift;
+    }
+    memset(activity, 0, sizeof *activity);
+    activity->thread = thread_id();
+    activity->python_place = &python_released_at;
+    activity->next = activities_lock();
+    activities = activity;
+    activities_unlock();
+    callers_note_thread();
+    return known_activity = activity;
+}

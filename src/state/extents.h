@@ -1,0 +1,37 @@
+/* What each rank gave when a window was made. */
+#pragma once
+
+#include "util/compiler.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* An info key binds the program only if the library uses it. */
+enum promise { PROMISE_NONE, PROMISE_IGNORED, PROMISE_USED };
+
+enum { LEAD_MODULUS = 8 };
+
+struct extent {
+    int64_t size;
+    int64_t unit;
+    uint64_t last_plain; /* the highest displacement that needs no care about overflow */
+    int32_t lead;        /* its base, modulo LEAD_MODULUS */
+    int32_t no_locks;    /* an enum promise */
+};
+
+struct extents {
+    struct extent *of_ranks; /* `common` where they are all the same, or not known */
+    unsigned rank_mask;      /* 0 then */
+    bool are_known;
+    struct extent common;
+    enum promise any_no_locks;
+    /* Since MPI_Win_set_info. */
+    _Atomic bool has_new_info;
+    _Atomic uint8_t own_no_locks;
+    _Atomic bool own_no_locks_is_new;
+};
+
+INLINE const struct extent *extent_of(const struct extents *extents, int rank) {
+    return &extents->of_ranks[(unsigned)rank & extents->rank_mask];
+}

@@ -1,0 +1,29 @@
+/* The group of a post or start, as ranks of the window. */
+#pragma once
+
+#include "util/sparse_array.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct members {
+    int count;
+    int *ranks;
+    struct sparse_array bits; /* in words of 64 ranks; operations may race with a change */
+};
+
+INLINE bool members_contain(const struct members *members, int rank) {
+    return sparse_get(&members->bits, (unsigned)rank / 64) >> ((unsigned)rank % 64) & 1;
+}
+
+/* Takes over `ranks`, which came from malloc, even when it fails for want of memory. */
+bool members_assign(struct members *members, int *ranks, int count);
+
+/* A rank that is listed twice, or -1. Libraries do not all check that when they make a group. */
+int members_repeated(const struct members *members);
+
+void members_destroy(struct members *members);
+
+/* "{1, 3}", shortened to fit. Only the first `known` of `count` ranks are given. */
+const char *ranks_text(const int *ranks, int known, int count, char *text, size_t size);

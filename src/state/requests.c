@@ -1,0 +1,3 @@
+#include "state/requests.h"
+
+struct request_entry recent_requests[1 << REQUEST_BITS];

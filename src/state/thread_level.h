@@ -1,0 +1,30 @@
+/* Which threads may call MPI. */
+#pragma once
+
+#include "os/thread.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+enum thread_level { LEVEL_SINGLE, LEVEL_FUNNELED, LEVEL_SERIALIZED, LEVEL_MULTIPLE };
+
+/* All zeros trusts every thread. */
+INTERNAL struct callers {
+    _Atomic uint32_t mask;
+    _Atomic uint32_t trusted;
+    enum thread_level level;
+    uint32_t main_thread;
+} callers;
+
+/* When it says no, the caller has to be checked. */
+INLINE bool caller_is_trusted(void) {
+    return (known_thread_id & PEEK(callers.mask)) == PEEK(callers.trusted);
+}
+
+/* In the thread that initialised MPI. */
+void callers_start(enum thread_level level);
+
+/* At a thread's first call that can block. */
+void callers_note_thread(void);
+
+void callers_trust_nobody(void);

@@ -1,0 +1,151 @@
+#include "state/types/cache.h"
+
+#include "mpi/job.h"
+#include "report/coverage.h"
+#include "state/types/derived.h"
+#include "util/uthash_config.h"
+
+#include <stdlib.h>
+
+struct loan {
+    uintptr_t handle;
+    long borrowers;
+    UT_hash_handle hh;
+};
+
+static struct graveyard freed_types;
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct loan *loans;
+static bool has_lost_a_loan;
+
+/* Packing nothing is the one way to ask. */
+static bool is_committed(MPI_Datatype type) {
+    char none[1];
+    int position = 0;
+    return library.Pack(none + 1, 0, type, none, 0, &position, job.self) == MPI_SUCCESS;
+}
+
+static void destroy(struct datatype *type) {
+    typemaps_free(type->owned);
+    free(type);
+}
+
+static struct datatype *analyse(MPI_Datatype handle) {
+    struct datatype *type = calloc(1, sizeof *type);
+    if (!type)
+        return NULL;
+    struct typemap_builder builder = {0};
+    const struct typemap *map = derived_typemap(&builder, handle);
+    type->handle = (uintptr_t)handle;
+    shape_of(handle, &type->shape);
+    /* A library that we have misread must not cause a false alarm. */
+    if (builder.has_failed || map->size != type->shape.size) {
+        typemaps_free(builder.made);
+        coverage_gap("a datatype could not be taken apart");
+    } else {
+        type->map = map;
+        type->owned = builder.made;
+    }
+    datatype_complete(type);
+    return type;
+}
+
+/* Two threads may have analysed it at once. */
+static struct datatype *enter(struct datatype *type) {
+    pthread_mutex_lock(&mutex);
+    struct datatype *entered = handle_map_find(&known_types, type->handle);
+    if (!entered && handle_map_insert(&known_types, type->handle, type))
+        entered = type;
+    pthread_mutex_unlock(&mutex);
+    if (entered != type)
+        destroy(type);
+    return entered;
+}
+
+struct type_lookup datatype_find(MPI_Datatype handle) {
+    struct type_lookup found = {.type = handle_map_find(&known_types, (uintptr_t)handle)};
+    struct grave grave;
+    if (LIKELY(found.type))
+        return found;
+    if (handle == MPI_DATATYPE_NULL || !handle)
+        return (struct type_lookup){.fault = TYPE_IS_NULL};
+    if (graveyard_find(&freed_types, (uintptr_t)handle, &grave))
+        return (struct type_lookup){.fault = TYPE_IS_FREED, .freed = grave.freed};
+    if (!is_committed(handle))
+        return (struct type_lookup){.fault = TYPE_IS_UNCOMMITTED};
+    struct contents envelope;
+    if (predefined_find(handle, &envelope))
+        return (struct type_lookup){.type = handle_map_find(&known_types, (uintptr_t)handle)};
+    struct datatype *type = analyse(handle);
+    found.type = type ? enter(type) : NULL;
+    if (!found.type)
+        coverage_gap("there was no memory to analyse a datatype");
+    return found;
+}
+
+void datatype_note_alive(MPI_Datatype type) {
+    graveyard_forget(&freed_types, (uintptr_t)type);
+}
+
+static struct loan *loan_of(uintptr_t handle) {
+    struct loan *loan = NULL;
+    HASH_FIND(hh, loans, &handle, sizeof handle, loan);
+    return loan;
+}
+
+void datatype_note_borrowed(MPI_Datatype type) {
+    datatype_note_alive(type);
+    /* MPICH's MPI_Type_get_contents gives out the very handle again, and counts its users. */
+    if (library_is_open_mpi())
+        return;
+    pthread_mutex_lock(&mutex);
+    struct loan *loan = loan_of((uintptr_t)type);
+    if (!loan && (loan = calloc(1, sizeof *loan))) {
+        loan->handle = (uintptr_t)type;
+        HASH_ADD(hh, loans, handle, sizeof loan->handle, loan);
+    }
+    has_lost_a_loan |= !loan || !HASH_WAS_ADDED(loan);
+    if (loan && HASH_WAS_ADDED(loan))
+        loan->borrowers++;
+    else
+        free(loan);
+    pthread_mutex_unlock(&mutex);
+}
+
+static void end_loan(struct loan *loan) {
+    HASH_DEL(loans, loan);
+    free(loan);
+}
+
+/* Returns false for a predefined type, which lives on. */
+static bool drop(uintptr_t handle) {
+    struct datatype *type = handle_map_find(&known_types, handle);
+    if (type && datatype_is_predefined(type))
+        return false;
+    if (type) {
+        handle_map_remove(&known_types, handle, type);
+        destroy(type);
+    }
+    return true;
+}
+
+/* The library may have freed the handle's last type by a call of its own. */
+void datatype_note_new(MPI_Datatype type) {
+    datatype_note_alive(type);
+    pthread_mutex_lock(&mutex);
+    struct loan *loan = loan_of((uintptr_t)type);
+    if (loan)
+        end_loan(loan);
+    drop((uintptr_t)type);
+    pthread_mutex_unlock(&mutex);
+}
+
+void datatype_note_freed(MPI_Datatype type, struct callsite call) {
+    pthread_mutex_lock(&mutex);
+    struct loan *loan = loan_of((uintptr_t)type);
+    if (loan && --loan->borrowers == 0)
+        end_loan(loan);
+    else if (!loan && drop((uintptr_t)type) && !has_lost_a_loan)
+        graveyard_bury(&freed_types, (uintptr_t)type, (struct grave){.freed = call});
+    pthread_mutex_unlock(&mutex);
+}

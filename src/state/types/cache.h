@@ -1,0 +1,24 @@
+/* The datatypes that operations have used, each analysed once, and those that were freed. */
+#pragma once
+
+#include "state/freed_handles.h"
+#include "state/types/predefined.h"
+
+/* For a fast path that has a slower one to fall back on: may be NULL for a known type. */
+INLINE struct datatype *datatype_recall(MPI_Datatype type) {
+    return handle_map_peek_twice(&known_types, (uintptr_t)type);
+}
+
+struct type_lookup datatype_find(MPI_Datatype type);
+
+/* The library has given the program this handle, for a new type. */
+void datatype_note_new(MPI_Datatype type);
+
+/* It is alive, but may be one that we know. */
+void datatype_note_alive(MPI_Datatype type);
+
+/* Likewise, from MPI_Type_get_contents. */
+void datatype_note_borrowed(MPI_Datatype type);
+
+/* Before the library's call, since another thread may get the handle at once. */
+void datatype_note_freed(MPI_Datatype type, struct callsite call);

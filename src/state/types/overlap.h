@@ -1,0 +1,12 @@
+/* Whether a layout names a byte twice, or two share one. Their bounds must fit 64 bits. */
+#pragma once
+
+#include "state/types/typemap.h"
+
+/* With TOO_INTRICATE a gap has been recorded. */
+enum overlap_verdict { DISJOINT, OVERLAPPING, TOO_INTRICATE };
+
+/* `byte` is set to one that comes twice. */
+enum overlap_verdict overlap_within(const struct piece *piece, int64_t *byte);
+
+enum overlap_verdict overlap_between(const struct piece *a, const struct piece *b);

@@ -1,0 +1,202 @@
+#include "state/types/typemap.h"
+
+#include "report/coverage.h"
+#include "report/limits.h"
+#include "util/arithmetic.h"
+#include "util/compiler.h"
+
+#include <stdlib.h>
+
+const struct typemap empty_typemap = {.is_dense = true, .is_disjoint = true};
+
+bool typemap_count_part(struct typemap_builder *builder) {
+    builder->has_failed |= !WITHIN_LIMIT(TYPE_PARTS, ++builder->parts);
+    return !builder->has_failed;
+}
+
+struct typemap *typemap_begin(struct typemap_builder *builder) {
+    struct typemap *map = typemap_count_part(builder) ? malloc(sizeof *map) : NULL;
+    builder->has_failed |= !map;
+    if (map) {
+        *map = empty_typemap;
+        map->next = builder->made;
+        builder->made = map;
+    }
+    return map;
+}
+
+/* Lists of displacements often have a stride after all. */
+static bool extend(struct piece *last, const struct piece *next) {
+    int64_t distance = 0;
+    int64_t expected = 0;
+    if (last->child != next->child || next->count != 1 ||
+        __builtin_sub_overflow(next->offset, last->offset, &distance))
+        return false;
+    if (last->count == 1)
+        last->stride = distance;
+    if (__builtin_mul_overflow(last->count, last->stride, &expected) || expected != distance)
+        return false;
+    last->count++;
+    return true;
+}
+
+void typemap_add(struct typemap_builder *builder, struct typemap *map, struct piece piece) {
+    if (builder->has_failed || piece.count <= 0 || piece.child->size == 0 ||
+        (map->piece_count && extend(&map->pieces[map->piece_count - 1], &piece)) ||
+        !typemap_count_part(builder))
+        return;
+    if (map->piece_count == map->piece_room) {
+        map->piece_room = map->piece_room ? 2 * map->piece_room : 1;
+        struct piece *more = realloc(map->pieces, map->piece_room * sizeof *more);
+        builder->has_failed = !more;
+        if (!more)
+            return;
+        map->pieces = more;
+    }
+    map->pieces[map->piece_count++] = piece;
+}
+
+bool piece_bounds(const struct piece *piece, int64_t *first, int64_t *end) {
+    int64_t reach = 0;
+    int64_t width = 0;
+    return !(__builtin_mul_overflow(piece->count - 1, piece->stride, &reach) ||
+             __builtin_add_overflow(piece->offset, piece->child->first, first) ||
+             __builtin_add_overflow(piece->offset, piece->child->end, end) ||
+             __builtin_add_overflow(*first, reach < 0 ? reach : 0, first) ||
+             __builtin_add_overflow(*end, reach > 0 ? reach : 0, end) ||
+             __builtin_sub_overflow(*end, *first, &width));
+}
+
+static bool piece_is_dense(const struct piece *piece) {
+    return piece->child->is_dense && (piece->count == 1 || piece->stride == piece->child->size);
+}
+
+/* Repetitions inside repetitions form a grid, in whatever order they were nested. It is disjoint if
+ * each stride, from the smallest up, clears all that the smaller ones reach. */
+bool piece_is_disjoint(const struct piece *piece) {
+    enum { MOST_AXES = 64 }; /* each at least doubles the size */
+    struct axis {
+        int64_t count, stride;
+    } axes[MOST_AXES];
+    size_t count = 0;
+    for (;; piece = piece->child->pieces) {
+        if (piece->count > 1 && count < MOST_AXES) {
+            size_t place = count++;
+            for (; place > 0 && axes[place - 1].stride > llabs(piece->stride); place--)
+                axes[place] = axes[place - 1];
+            axes[place] = (struct axis){piece->count, llabs(piece->stride)};
+        }
+        if (piece->child->piece_count != 1)
+            break;
+    }
+    int64_t reach = piece->child->end - piece->child->first;
+    for (const struct axis *axis = axes; axis < axes + count; axis++) {
+        if (axis->stride < reach)
+            return false;
+        reach += (axis->count - 1) * axis->stride;
+    }
+    return piece->child->is_disjoint;
+}
+
+static bool take_in(struct typemap *map, const struct piece *piece) {
+    int64_t first = 0;
+    int64_t end = 0;
+    int64_t size = 0;
+    bool is_first = piece == map->pieces;
+    if (!piece_bounds(piece, &first, &end) ||
+        __builtin_mul_overflow(piece->count, piece->child->size, &size) ||
+        __builtin_add_overflow(map->size, size, &map->size))
+        return false;
+    map->is_dense &= piece_is_dense(piece) && (is_first || first == map->end);
+    map->is_disjoint &=
+        piece_is_disjoint(piece) && (is_first || first >= map->end || end <= map->first);
+    map->basic = is_first || map->basic == piece->child->basic ? piece->child->basic : NULL;
+    map->step_bits |= piece->child->step_bits | (piece->count > 1 ? (uint64_t)piece->stride : 0) |
+                      (is_first ? 0 : (uint64_t)first - (uint64_t)map->first);
+    map->first = is_first || first < map->first ? first : map->first;
+    map->end = is_first || end > map->end ? end : map->end;
+    map->height = larger(map->height, piece->child->height + 1);
+    signature_append(&map->signature, &piece->child->signature, piece->count);
+    return !__builtin_sub_overflow(map->end, map->first, &size);
+}
+
+const struct typemap *typemap_finish(struct typemap_builder *builder, struct typemap *map) {
+    for (size_t i = 0; !builder->has_failed && i < map->piece_count; i++)
+        builder->has_failed = !take_in(map, &map->pieces[i]);
+    return builder->has_failed ? &empty_typemap : map;
+}
+
+const struct typemap *typemap_of(struct typemap_builder *builder, struct piece piece) {
+    if (piece.count == 1 && piece.offset == 0)
+        return piece.child;
+    struct typemap *map = typemap_begin(builder);
+    typemap_add(builder, map, piece);
+    return typemap_finish(builder, map);
+}
+
+void typemaps_free(struct typemap *made) {
+    for (struct typemap *next = NULL; made; made = next) {
+        next = made->next;
+        free(made->pieces);
+        free(made);
+    }
+}
+
+/* How far a walk has come in one piece. Offsets are unsigned, since a sum may pass out of range on
+ * its way to a byte that is not. */
+struct cursor {
+    const struct piece *piece;
+    uint64_t at;   /* of the current copy */
+    int64_t round; /* the number of that copy */
+    size_t next;   /* among its pieces */
+};
+
+static bool walk_dense_copies(const struct piece *piece, uint64_t base, run_visitor *visit,
+                              void *context) {
+    bool is_one_run = piece_is_dense(piece);
+    int64_t length = piece->child->size * (is_one_run ? piece->count : 1);
+    uint64_t at = base + (uint64_t)piece->offset + (uint64_t)piece->child->first;
+    for (int64_t left = is_one_run ? 1 : piece->count; left > 0; left--) {
+        if (!visit(context, (int64_t)at, (int64_t)at + length))
+            return false;
+        at += (uint64_t)piece->stride;
+    }
+    return true;
+}
+
+static bool walk(struct cursor *stack, run_visitor *visit, void *context) {
+    for (size_t depth = 1; depth > 0;) {
+        struct cursor *top = &stack[depth - 1];
+        if (top->next == top->piece->child->piece_count) {
+            top->next = 0;
+            top->at += (uint64_t)top->piece->stride;
+            depth -= ++top->round == top->piece->count;
+            continue;
+        }
+        const struct piece *inner = &top->piece->child->pieces[top->next++];
+        if (!inner->child->is_dense)
+            stack[depth++] = (struct cursor){inner, .at = top->at + (uint64_t)inner->offset};
+        else if (!walk_dense_copies(inner, top->at, visit, context))
+            return false;
+    }
+    return true;
+}
+
+bool piece_walk(const struct piece *piece, run_visitor *visit, void *context) {
+    if (piece->count <= 0 || piece->child->size == 0)
+        return true;
+    if (piece->child->is_dense)
+        return walk_dense_copies(piece, 0, visit, context);
+    struct cursor few[16];
+    size_t height = piece->child->height;
+    struct cursor *stack = height <= COUNT_OF(few) ? few : malloc(height * sizeof *stack);
+    if (!stack) {
+        coverage_gap("there was no memory to follow a datatype");
+        return false;
+    }
+    stack[0] = (struct cursor){piece, .at = (uint64_t)piece->offset};
+    bool is_whole = walk(stack, visit, context);
+    if (stack != few)
+        free(stack);
+    return is_whole;
+}

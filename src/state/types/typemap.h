@@ -1,0 +1,69 @@
+/* Which bytes a datatype names, and as what: a tree of repetitions, whose size does not depend on
+ * their counts. It never changes once it is finished. */
+#pragma once
+
+#include "state/types/signature.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* `count` copies of `child`, the first at `offset`. */
+struct piece {
+    const struct typemap *child;
+    int64_t offset;
+    int64_t count;
+    int64_t stride;
+};
+
+struct typemap {
+    int64_t size;
+    int64_t first; /* its true bounds; both 0 if it is empty */
+    int64_t end;
+    uint64_t step_bits; /* all that are set in some distance between its predefined types */
+    struct signature signature;
+    const struct datatype *leaf;  /* if it is one basic type, and has no pieces */
+    const struct datatype *basic; /* the predefined type of all its data, if there is just one */
+    bool is_dense;                /* every byte from first to end, in order */
+    bool is_disjoint;             /* its strides alone prove that no byte comes twice */
+    struct piece *pieces;         /* none is empty */
+    size_t height;                /* the levels of pieces below it */
+    size_t piece_count;
+    size_t piece_room;
+    struct typemap *next; /* of the same builder */
+};
+
+/* All zeros is a new one. After a failure it goes on, and whatever it returns means nothing. */
+struct typemap_builder {
+    struct typemap *made;
+    size_t parts;
+    bool has_failed;
+};
+
+extern const struct typemap empty_typemap;
+
+/* Counts a map, a piece or a type that is read. Returns false after a failure. */
+bool typemap_count_part(struct typemap_builder *builder);
+
+/* NULL after a failure, which the next two accept. */
+struct typemap *typemap_begin(struct typemap_builder *builder);
+void typemap_add(struct typemap_builder *builder, struct typemap *map, struct piece piece);
+const struct typemap *typemap_finish(struct typemap_builder *builder, struct typemap *map);
+
+/* All three, for one piece. */
+const struct typemap *typemap_of(struct typemap_builder *builder, struct piece piece);
+
+/* Frees every map that a builder has made. */
+void typemaps_free(struct typemap *made);
+
+/* Returns whether to go on. */
+typedef bool run_visitor(void *context, int64_t first, int64_t end);
+
+/* Visits the runs of bytes in the order of the data. Returns false if it was stopped. The piece's
+ * bounds must fit 64 bits. */
+bool piece_walk(const struct piece *piece, run_visitor *visit, void *context);
+
+/* False if they do not fit 64 bits. */
+bool piece_bounds(const struct piece *piece, int64_t *first, int64_t *end);
+
+/* As is_disjoint. */
+bool piece_is_disjoint(const struct piece *piece);

@@ -1,0 +1,130 @@
+/* What this process knows of one window. It knows nothing of any MPI's types or constants. */
+#pragma once
+
+#include "state/extents.h"
+#include "state/frame_guards.h"
+#include "state/locks.h"
+#include "state/members.h"
+
+/* MPI_PROC_NULL, whose value differs between libraries, and which no invalid rank is taken for. */
+#define NULL_TARGET INT64_MIN
+
+/* A fence opens an epoch only if operations follow it. */
+enum fence_state {
+    FENCE_NONE,
+    FENCE_SEALED, /* it asserted that none will */
+    FENCE_TENTATIVE,
+    FENCE_CONFIRMED,
+};
+
+/* From start to complete, or from post to wait. */
+struct group_epoch {
+    _Atomic bool open;
+    _Atomic(const struct members *) members; /* NULL when closed, or not known */
+    struct callsite opened;
+};
+
+enum flavor { FLAVOR_CREATE, FLAVOR_ALLOCATE, FLAVOR_SHARED, FLAVOR_DYNAMIC };
+
+/* Fields that one thread may read while another lawfully writes them are atomic. */
+struct window {
+    int size;
+    int rank;
+    uint64_t id;  /* the same on all its ranks; 0 if they have not agreed on one */
+    uint64_t key; /* the id, or else something that no other window here has */
+    const _Atomic bool *may_be_exposed; /* by another rank's post */
+    _Atomic uint8_t fence;
+    _Atomic bool fence_exposes; /* no post has cancelled the fence's exposure epoch */
+    _Atomic bool needs_care;    /* it is dynamic, on a stack, or has no_locks */
+    enum flavor flavor;
+    struct extents extents;
+    struct group_epoch start;
+    struct group_epoch post;
+    struct lock_table locks;
+    struct callsite fenced;
+    struct callsite confirmed; /* the first operation since the fence */
+    struct callsite created;
+    _Atomic uint32_t meeting_thread; /* the one that is in a collective call, or 0 */
+    struct anchors anchors;
+    char name[128];
+};
+
+INLINE bool window_has_rank(const struct window *window, int64_t rank) {
+    return (uint64_t)rank < (uint64_t)window->size;
+}
+
+/* No fence, start or post is in effect, so a lock cannot clash with one. */
+INLINE bool window_is_inactive(const struct window *window) {
+    return !(PEEK(window->fence) | PEEK(window->start.open) | PEEK(window->post.open));
+}
+
+INLINE bool window_start_covers(const struct window *window, int target) {
+    /* Pairs with the release in group_epoch_set_members. */
+    const struct members *group =
+        atomic_load_explicit(&window->start.members, memory_order_acquire);
+    return group && members_contain(group, target);
+}
+
+INLINE void window_record_fence(struct window *window, struct callsite site, bool nosucceed) {
+    window->fenced = site;
+    POKE(window->fence_exposes, true);
+    POKE(window->fence, nosucceed ? FENCE_SEALED : FENCE_TENTATIVE);
+}
+
+/* An operation now would belong to the fence, and be its first. */
+INLINE bool window_fence_is_unconfirmed(const struct window *window) {
+    return PEEK(window->fence) == FENCE_TENTATIVE && !PEEK(window->start.open) &&
+           !lock_table_is_passive(&window->locks);
+}
+
+INLINE void window_record_operation(struct window *window, struct callsite site) {
+    if (!window_fence_is_unconfirmed(window))
+        return;
+    _Atomic bool *guard = biased_lock_enter(&window->locks.guard, site.thread);
+    if (PEEK(window->fence) == FENCE_TENTATIVE) {
+        window->confirmed = site;
+        POKE(window->fence, FENCE_CONFIRMED);
+    }
+    biased_lock_leave(guard);
+}
+
+/* A lock or a start shows that the fence before it opened nothing. */
+INLINE void window_cancel_fence(struct window *window) {
+    POKE(window->fence, FENCE_NONE);
+}
+
+/* Libraries ignore such a lock, so it leaves a fence as it is. */
+INLINE void window_record_null_lock(struct window *window) {
+    atomic_fetch_add_explicit(&window->locks.null_holds, 1, memory_order_relaxed);
+}
+
+INLINE void window_record_null_unlock(struct window *window) {
+    int held = PEEK(window->locks.null_holds);
+    while (held > 0 && !atomic_compare_exchange_weak(&window->locks.null_holds, &held, held - 1))
+        continue;
+}
+
+/* Comes before the library's call, which may block: a second thread's must find it open.
+ * Returns the site of the epoch that is open already, or one with no address. */
+INLINE struct callsite group_epoch_claim(struct window *window, struct group_epoch *epoch,
+                                         struct callsite site) {
+    struct callsite earlier = {0};
+    _Atomic bool *guard = biased_lock_enter(&window->locks.guard, site.thread);
+    if (UNLIKELY(PEEK(epoch->open))) {
+        earlier = epoch->opened;
+    } else {
+        epoch->opened = site;
+        POKE(epoch->open, true);
+    }
+    biased_lock_leave(guard);
+    return earlier;
+}
+
+INLINE void group_epoch_set_members(struct group_epoch *epoch, const struct members *members) {
+    atomic_store_explicit(&epoch->members, members, memory_order_release);
+}
+
+INLINE void group_epoch_close(struct group_epoch *epoch) {
+    POKE(epoch->members, NULL);
+    POKE(epoch->open, false);
+}

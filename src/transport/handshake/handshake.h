@@ -1,0 +1,21 @@
+/* Finds out, without hanging, whether every rank runs rmaguard, and with which settings.
+ *
+ * A collective call would hang, or meet one of the program's, if a launcher dropped the preload on
+ * some host. So ranks talk only to their neighbours in a tree, and only to those that the
+ * launcher's store lists. Without a store they talk to none, unless --all-ranks vouches for all. */
+#pragma once
+
+#include "common/options.h"
+#include "report/journal.h"
+
+struct roll {
+    bool all_present;
+    int absent_rank; /* an absent neighbour of this rank, or -1 */
+    /* The settings as bits: those set on every rank, and those set on any. */
+    uint32_t settings_of_all;
+    uint32_t settings_of_any;
+    struct journal_id job;
+};
+
+/* Right after MPI_Init. Every rank that takes part gets the same `all_present`. */
+struct roll roll_call(uint32_t settings);

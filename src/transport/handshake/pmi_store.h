@@ -1,0 +1,18 @@
+/* The key-value store of a launcher that speaks PMI 1 or 2, on the socket PMI_FD or on the
+ * library's connection to PMI_PORT: Hydra, Intel's, Slurm's pmi2 plug-in.
+ *
+ * A launcher takes one client for each rank, and Slurm takes one `init`. So a thread relays the
+ * library's own requests while it starts, and adds our key just before its first barrier.
+ *
+ * MPICH 5 makes none on one host, where it synchronises through shared memory. A socket name then
+ * stands in for the key. */
+#pragma once
+
+#include "transport/handshake/presence.h"
+
+/* Around the library's start. */
+void pmi_store_begin(void);
+enum publication pmi_store_end(void);
+
+/* Once published, and while the library makes no request. */
+bool pmi_store_has(int rank);

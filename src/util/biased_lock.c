@@ -1,0 +1,72 @@
+#include "util/biased_lock.h"
+
+#include "os/clock.h"
+#include "util/spin.h"
+
+#include <linux/membarrier.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static long membarrier(int command) {
+    return syscall(SYS_membarrier, command, 0, 0);
+}
+
+static bool bias_can_be_revoked(void) {
+    static _Atomic long commands;
+    if (!PEEK(commands))
+        POKE(commands, membarrier(MEMBARRIER_CMD_QUERY));
+    return PEEK(commands) > 0 && (PEEK(commands) & MEMBARRIER_CMD_PRIVATE_EXPEDITED);
+}
+
+static void fence_every_thread(void) {
+    /* Registering can take milliseconds, so only a process that needs it pays. */
+    if (membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) == 0 &&
+        membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED) == 0)
+        return;
+    /* A filter installed since the query. No processor holds a store back for this long. */
+    struct timespec rest = timespec_of(50 * MILLISECOND);
+    while (nanosleep(&rest, &rest) != 0)
+        continue;
+}
+
+static void revoke_favour(struct biased_lock *lock) {
+    atomic_store(&lock->favourite, FAVOURITE_NOBODY);
+    fence_every_thread();
+    for (unsigned spins = 0; atomic_load_explicit(&lock->favourite_inside, memory_order_acquire);)
+        spin_or_yield(&spins);
+}
+
+INLINE void take(struct biased_lock *lock) {
+    for (unsigned spins = 0; atomic_exchange_explicit(&lock->taken, true, memory_order_acquire);)
+        while (PEEK(lock->taken))
+            spin_or_yield(&spins);
+}
+
+static COLD void decide_favourite(struct biased_lock *lock, uint32_t thread) {
+    if (PEEK(lock->favourite) == FAVOURITE_UNDECIDED) {
+        POKE(lock->favourite, bias_can_be_revoked() ? thread : FAVOURITE_NOBODY);
+        return;
+    }
+    if (PEEK(lock->favourite) != thread) /* It may have come while the lock was borrowed. */
+        revoke_favour(lock);
+}
+
+void biased_lock_enter_slowly(struct biased_lock *lock, uint32_t thread) {
+    take(lock);
+    if (UNLIKELY(PEEK(lock->favourite) != FAVOURITE_NOBODY))
+        decide_favourite(lock, thread);
+}
+
+uint32_t biased_lock_borrow(struct biased_lock *lock) {
+    take(lock);
+    uint32_t favourite = PEEK(lock->favourite);
+    if (favourite != FAVOURITE_UNDECIDED && favourite != FAVOURITE_NOBODY)
+        revoke_favour(lock);
+    return favourite;
+}
+
+void biased_lock_give_back(struct biased_lock *lock, uint32_t favourite) {
+    /* Pairs with the favourite's acquire in biased_lock_enter. */
+    atomic_store_explicit(&lock->favourite, favourite, memory_order_release);
+    biased_lock_leave(&lock->taken);
+}

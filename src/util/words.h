@@ -1,0 +1,21 @@
+/* Passes MPI calls on without knowing their types.
+ *
+ * Every argument of an intercepted call is an integer or a pointer, and on 64-bit Linux each takes
+ * one register or one 8-byte stack slot. Handing on whole words is therefore right for any MPI. */
+#pragma once
+
+#include "common/backend.h"
+#include "util/arity.h"
+
+#include <stdint.h>
+
+typedef uintptr_t word;
+_Static_assert(sizeof(word) == 8, "on a 32-bit system a large count would take two words");
+
+#define PARAMETER(n) word argument##n
+#define PARAMETER_NONE void
+#define ARGUMENT(n) argument##n
+#define ARGUMENT_NONE
+
+#define PARAMETERS(arity) REPEAT_##arity(PARAMETER)
+#define PASS_TO(function, arity) ((word(*)(PARAMETERS(arity)))(function))(REPEAT_##arity(ARGUMENT))

@@ -1,0 +1,225 @@
+/* Scenes that the toy MPI cannot make: lazy locks, several requests, and snapshots that go stale.
+ */
+#include "checker/deadlock/confirmation.h"
+#include "checker/deadlock/folder_schedule.h"
+#include "checker/deadlock/stuck_folder.h"
+#include "checker/deadlock/wait_graph.h"
+#include "os/clock.h"
+#include "state/locks.h"
+#include "unit.h"
+
+#include <glob.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { RANKS = 2, COMM = 11, WINDOW = 12, NO_LOCK = -1 };
+
+static uint64_t rooms[RANKS][256];
+
+static struct snapshot *snapshot_of(int rank) {
+    return (struct snapshot *)rooms[rank];
+}
+
+/* The rank has rank 0 locked exclusively, unless `grant` is NO_LOCK. */
+static void cast(int rank, int grant, enum call call, enum wait_mode mode,
+                 const struct errand *errands, uint32_t count) {
+    struct snapshot_writer writer = {snapshot_of(rank), sizeof rooms[rank], false};
+    *writer.snapshot = (struct snapshot){
+        .size = sizeof(struct snapshot), .rank = rank, .spell = 1, .is_in_rma = true};
+    struct wait_fact *wait =
+        snapshot_add(&writer, FACT_WAIT, 0, 0, sizeof *wait + count * sizeof *errands);
+    *wait = (struct wait_fact){.site.call = (uint16_t)call, .mode = mode, .errand_count = count};
+    memcpy(wait->errands, errands, count * sizeof *errands);
+    struct roster_fact *roster = snapshot_add(&writer, FACT_ROSTER, WINDOW, 0, sizeof *roster);
+    *roster = (struct roster_fact){RANKS, 0, 1, false};
+    snapshot_add(&writer, FACT_WINDOW, WINDOW, 0, sizeof(struct window_fact));
+    if (grant != NO_LOCK)
+        *(struct hold_fact *)snapshot_add(&writer, FACT_HOLD, WINDOW, 0, sizeof(struct hold_fact)) =
+            (struct hold_fact){.exclusive = true, .has_returned = true, .grant = (uint8_t)grant};
+}
+
+static void unlocks(int rank, enum grant grant) {
+    cast(rank, (int)grant, CALL_Win_unlock, NEEDS_ALL,
+         &(struct errand){WINDOW, grant, 0, true, ERRAND_LOCK, 0}, 1);
+}
+
+static struct errand unanswered(enum errand_kind kind, int peer, int tag) {
+    return (struct errand){COMM, envelope_hash(COMM, tag), peer, tag, (uint16_t)kind, 0};
+}
+
+static void receives(int rank, int grant) {
+    struct errand errand = unanswered(ERRAND_RECEIVE, 1 - rank, 0);
+    cast(rank, grant, CALL_Recv, NEEDS_ALL, &errand, 1);
+}
+
+static struct scene gather(void) {
+    struct scene scene;
+    assert_true(scene_init(&scene, RANKS));
+    for (int rank = 0; rank < RANKS; rank++)
+        scene_add(&scene, snapshot_of(rank));
+    return scene;
+}
+
+static bool is_deadlock(void) {
+    struct scene scene = gather();
+    suspect_all(&scene);
+    bool is_stuck = find_stuck(&scene);
+    scene_destroy(&scene);
+    return is_stuck;
+}
+
+TEST(of_two_unlocks_one_may_be_a_slow_holder) {
+    unlocks(0, GRANT_UNKNOWN);
+    unlocks(1, GRANT_UNKNOWN);
+    assert_false(is_deadlock());
+}
+
+TEST(an_unlock_is_blocked_only_if_its_lock_may_be_the_later_one) {
+    for (enum grant own = GRANT_UNKNOWN; own <= GRANT_SEEN; own++) {
+        for (enum grant theirs = GRANT_UNKNOWN; theirs <= GRANT_SEEN; theirs++) {
+            unlocks(0, own);
+            receives(1, (int)theirs);
+            assert_int_equal(is_deadlock(), own == GRANT_UNKNOWN || own < theirs);
+        }
+    }
+}
+
+TEST(a_send_that_may_be_buffered_proves_nothing_beside_a_transfer) {
+    struct errand errands[] = {unanswered(ERRAND_SEND, 1, 1), {COMM, 0, 1, 2, ERRAND_RECEIVE, 0}};
+    receives(1, NO_LOCK);
+    cast(0, NO_LOCK, CALL_Waitall, NEEDS_ALL, errands, 1);
+    assert_true(is_deadlock());
+    cast(0, NO_LOCK, CALL_Waitall, NEEDS_ALL, errands, 2);
+    assert_false(is_deadlock());
+    errands[0].kind = ERRAND_SYNCHRONOUS;
+    cast(0, NO_LOCK, CALL_Waitall, NEEDS_ALL, errands, 2);
+    assert_true(is_deadlock());
+    cast(0, NO_LOCK, CALL_Waitany, NEEDS_ANY, errands, 2);
+    assert_false(is_deadlock());
+}
+
+TEST(polling_a_doubt_or_a_free_thread_proves_nothing) {
+    struct errand errand = unanswered(ERRAND_RECEIVE, 1, 0);
+    receives(1, NO_LOCK);
+    cast(0, NO_LOCK, CALL_Win_test, POLLS, &errand, 1);
+    assert_false(is_deadlock());
+    receives(0, NO_LOCK);
+    assert_true(is_deadlock());
+    snapshot_of(0)->doubts_traffic = true;
+    assert_false(is_deadlock());
+    receives(0, NO_LOCK);
+    snapshot_of(0)->spell = 0;
+    assert_false(is_deadlock());
+}
+
+/* Rank 1 answers only if it `is_alive`, and wakes at `moves_at`. Returns when it was proven, or 0.
+ */
+static uint64_t inquire(bool is_alive, uint64_t moves_at) {
+    struct inquiry inquiry = {0};
+    receives(0, NO_LOCK);
+    receives(1, NO_LOCK);
+    uint64_t proven_at = 0;
+    for (uint64_t now = SECOND; now < 100 * SECOND && !proven_at; now += SECOND / 4) {
+        snapshot_of(0)->answered = inquiry.question;
+        snapshot_of(1)->answered = is_alive ? inquiry.question : 0;
+        snapshot_of(1)->spell = now < moves_at ? 1 : 2;
+        struct scene scene = gather();
+        proven_at = inquiry_advance(&inquiry, &scene, now) ? now : 0;
+        scene_destroy(&scene);
+    }
+    inquiry_drop(&inquiry);
+    return proven_at;
+}
+
+TEST(a_proof_needs_an_answer_from_ranks_that_have_not_moved) {
+    uint64_t unmoved = inquire(true, UINT64_MAX);
+    assert_in_range(unmoved, 3 * SECOND, 4 * SECOND);
+    assert_int_equal(inquire(false, UINT64_MAX), 0);
+    assert_in_range(inquire(true, unmoved), unmoved + 2 * SECOND, unmoved + 5 * SECOND);
+}
+
+TEST(a_hang_needs_an_error_and_an_answer_from_every_rank_that_it_is_idle) {
+    for (unsigned flaws = 0; flaws < 8; flaws++) {
+        struct inquiry inquiry = {0};
+        receives(0, NO_LOCK);
+        receives(1, NO_LOCK);
+        snapshot_of(0)->is_idle = true;
+        snapshot_of(0)->has_error = !(flaws & 1);
+        snapshot_of(1)->is_idle = !(flaws & 2);
+        bool is_confirmed = false;
+        for (uint64_t now = SECOND; now < 100 * SECOND && !is_confirmed; now += SECOND) {
+            snapshot_of(0)->answered = inquiry.question;
+            snapshot_of(1)->answered = flaws & 4 ? 0 : inquiry.question;
+            struct scene scene = gather();
+            is_confirmed = inquiry_confirms_hang(&inquiry, &scene, now);
+            scene_destroy(&scene);
+        }
+        assert_int_equal(is_confirmed, flaws == 0);
+    }
+}
+
+static int visits_in(uint64_t seconds, struct host_wait wait) {
+    struct folder_schedule schedule = {0};
+    int visits = 0;
+    for (uint64_t now = SECOND; now < seconds * SECOND; now += SECOND / 4)
+        visits += folder_visit_is_due(&schedule, &wait, now);
+    return visits;
+}
+
+TEST(a_host_visits_the_folder_late_and_ever_more_seldom) {
+    assert_int_equal(visits_in(10, (struct host_wait){.stall_time = 30}), 0);
+    assert_int_equal(visits_in(10, (struct host_wait){.stall_time = 0}), 0);
+    assert_in_range(visits_in(60, (struct host_wait){.stall_time = 30}), 10, 16);
+    assert_in_range(visits_in(3600, (struct host_wait){.stall_time = 30}), 200, 240);
+    assert_int_equal(visits_in(40, (struct host_wait){.stall_time = 30, .earlier_visits = 2}), 0);
+    assert_true(visits_in(161, (struct host_wait){.stall_time = 30, .earlier_visits = 99}));
+}
+
+static bool rank_one_is_in_folder(void) {
+    struct scene scene;
+    assert_true(scene_init(&scene, RANKS));
+    stuck_folder_gather(&scene, SIZE_MAX);
+    bool is_there = scene_actor(&scene, 1) &&
+                    memcmp(scene.actors[1].snapshot, snapshot_of(1), snapshot_of(1)->size) == 0;
+    scene_destroy(&scene);
+    return is_there;
+}
+
+TEST(a_hosts_file_is_read_only_when_it_is_whole) {
+    char parent[] = "stuck-XXXXXX";
+    char pattern[64];
+    REQUIRE(mkdtemp(parent));
+    snprintf(pattern, sizeof pattern, "%s/.rmaguard-stuck-job/1", parent);
+    receives(1, GRANT_SEEN);
+    struct scene scene = gather();
+    stuck_folder_choose(parent, "job", 1);
+    assert_false(stuck_folder_submit(&scene, false));
+    assert_true(stuck_folder_submit(&scene, true));
+    scene_destroy(&scene);
+    assert_false(stuck_folder_has_others());
+    stuck_folder_choose(parent, "job", 0);
+    assert_true(stuck_folder_has_others());
+    glob_t files;
+    assert_int_equal(glob(pattern, 0, NULL, &files), 0);
+    assert_true(rank_one_is_in_folder());
+    for (off_t size = snapshot_of(0)->size + snapshot_of(1)->size; size >= 0; size--) {
+        assert_int_equal(truncate(files.gl_pathv[0], size), 0);
+        assert_false(rank_one_is_in_folder());
+    }
+    globfree(&files);
+    stuck_folder_remove();
+    assert_int_equal(rmdir(parent), 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(of_two_unlocks_one_may_be_a_slow_holder),
+        cmocka_unit_test(an_unlock_is_blocked_only_if_its_lock_may_be_the_later_one),
+        cmocka_unit_test(a_send_that_may_be_buffered_proves_nothing_beside_a_transfer),
+        cmocka_unit_test(polling_a_doubt_or_a_free_thread_proves_nothing),
+        cmocka_unit_test(a_proof_needs_an_answer_from_ranks_that_have_not_moved),
+        cmocka_unit_test(a_hang_needs_an_error_and_an_answer_from_every_rank_that_it_is_idle),
+        cmocka_unit_test(a_host_visits_the_folder_late_and_ever_more_seldom),
+        cmocka_unit_test(a_hosts_file_is_read_only_when_it_is_whole)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

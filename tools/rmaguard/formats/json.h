@@ -1,0 +1,6 @@
+#pragma once
+
+#include "journal/results.h"
+
+/* A failed write shows in ferror(out). */
+void print_json(FILE *out, const struct results *results);

@@ -1,0 +1,8 @@
+/* JUnit XML, for the test tab of a CI service. */
+#pragma once
+
+#include "arguments.h"
+#include "journal/results.h"
+
+/* On stdout. */
+void print_junit(const struct results *results, const struct arguments *arguments);

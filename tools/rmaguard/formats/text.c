@@ -1,0 +1,129 @@
+#include "formats/text.h"
+
+#include "report/text.h"
+
+#include <inttypes.h>
+
+struct shown {
+    uint64_t fingerprint;
+    bool repaired;
+    UT_hash_handle hh;
+};
+
+static const struct shown *find_shown(const struct text_report *report, const struct entry *entry) {
+    struct shown *shown = NULL;
+    HASH_FIND(hh, report->shown, &entry->fingerprint, sizeof entry->fingerprint, shown);
+    return shown;
+}
+
+static void mark_shown(struct text_report *report, const struct entry *entry) {
+    struct shown *shown = allocate(1, sizeof *shown);
+    shown->fingerprint = entry->fingerprint;
+    shown->repaired = entry->finding.repaired;
+    HASH_ADD(hh, report->shown, fingerprint, sizeof shown->fingerprint, shown);
+}
+
+static void forget_shown(struct text_report *report) {
+    struct shown *next = report->shown;
+    HASH_CLEAR(hh, report->shown);
+    for (struct shown *shown = next; shown; shown = next) {
+        next = shown->hh.next;
+        free(shown);
+    }
+}
+
+/* NULL for a finding that happened once. */
+static char *describe_repeats(const struct entry *entry) {
+    if (entry->count == 1)
+        return NULL;
+    char *ranks = rank_set_describe(&entry->ranks);
+    char *repeats = formatted("%" PRIu64 " times on %s", entry->count, ranks);
+    free(ranks);
+    return repeats;
+}
+
+static void print_unshown(struct text_report *report, const struct results *results, bool final) {
+    bool colour = text_wants_colour(fileno(report->out));
+    for (const struct entry *entry = results->entries; entry; entry = entry->hh.next) {
+        if (find_shown(report, entry) || entry->finding.suppressed ||
+            (entry->finding.severity == SEVERITY_NOTE && !report->verbose))
+            continue;
+        char *repeats = final ? describe_repeats(entry) : NULL;
+        text_print_finding(report->out, &entry->finding, repeats, colour);
+        fflush(report->out); /* one write each, so that the job's output cannot split a finding */
+        free(repeats);
+        mark_shown(report, entry);
+    }
+}
+
+void print_new_findings(struct text_report *report, const struct results *results) {
+    print_unshown(report, results, false);
+}
+
+static void print_final_counts(const struct text_report *report, const struct results *results) {
+    for (const struct entry *entry = results->entries; entry; entry = entry->hh.next) {
+        const struct shown *shown = find_shown(report, entry);
+        char *repeats = shown ? describe_repeats(entry) : NULL;
+        if (!repeats)
+            continue;
+        if (shown->repaired && !entry->finding.repaired)
+            append(&repeats, ", and was not always repaired");
+        text_print_repeats(report->out, &entry->finding, repeats);
+        free(repeats);
+    }
+}
+
+void print_summary(FILE *out, const struct results *results, bool notes_shown) {
+    struct summary summary = {
+        .ranks = results->journals,
+        .asked = results->asked,
+        .ran = results->checks,
+        .races = results->races,
+        .notes_shown = notes_shown,
+        .incomplete = results->incomplete,
+    };
+    for (const struct entry *entry = results->entries; entry; entry = entry->hh.next)
+        summary_count(&summary, entry->finding.severity, entry->finding.repaired,
+                      entry->finding.suppressed);
+    text_print_summary(out, &summary);
+    fflush(out);
+}
+
+static void print_waits(FILE *out, const struct results *results) {
+    enum { SITES_SHOWN = 64 };
+    struct site sites[SITES_SHOWN];
+    size_t count = 0;
+    size_t ranks = 0;
+    for (const struct wait *wait = results->waits; wait; wait = wait->next) {
+        ranks += strcmp(wait->sites[0].role, "wait") == 0;
+        for (size_t i = 0; i < wait->site_count && count < SITES_SHOWN; i++)
+            sites[count++] = wait->sites[i];
+    }
+    char *headline =
+        formatted("%zu rank%s waiting when last seen%s", ranks, ranks == 1 ? " was" : "s were",
+                  count == SITES_SHOWN ? "; --format json lists them all" : "");
+    if (ranks > 0)
+        text_print_waiting(out, headline, sites, count);
+    free(headline);
+}
+
+static void print_crashes(FILE *out, const struct results *results) {
+    for (const struct crash_entry *entry = results->crashes; entry; entry = entry->next) {
+        char *ranks = rank_set_describe(&entry->ranks);
+        char *repeats = formatted("on %s", ranks);
+        text_print_crash(out, &entry->crash, entry->ranks.count > 1 ? repeats : NULL);
+        free(repeats);
+        free(ranks);
+    }
+}
+
+void print_conclusion(struct text_report *report, const struct results *results) {
+    print_final_counts(report, results);
+    print_unshown(report, results, true);
+    print_waits(report->out, results);
+    print_crashes(report->out, results);
+    if (results->suppressions && fflush(report->out) == 0)
+        suppressions_tell_unused(results->suppressions);
+    print_summary(report->out, results, report->verbose);
+    forget_shown(report);
+}

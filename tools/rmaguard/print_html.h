@@ -1,8 +1,0 @@
-/* One page that needs nothing else. Its script draws it from data in the page. */
-#pragma once
-
-#include "arguments.h"
-#include "results.h"
-
-/* On stdout. */
-void print_html(const struct results *results, const struct arguments *arguments);

@@ -1,6 +1,0 @@
-#pragma once
-
-#include "results.h"
-
-/* A failed write shows in ferror(out). */
-void print_json(FILE *out, const struct results *results);

@@ -1,8 +1,0 @@
-/* JUnit XML, for the test tab of a CI service. */
-#pragma once
-
-#include "arguments.h"
-#include "results.h"
-
-/* On stdout. */
-void print_junit(const struct results *results, const struct arguments *arguments);
