@@ -21,16 +21,16 @@ struct phrase name_group(const struct group_epoch *epoch);
 const char *name_role(enum role role);
 
 /* Takes designated initialisers for the rest of the alarm. */
-#define WINDOW_ALARM(window, broken, site, ...)                                                    \
-    (&(struct alarm){.rule = (broken),                                                             \
-                     .call = (site),                                                               \
-                     .window_name = (window)->name,                                                \
-                     .window_id = (window)->key,                                                   \
-                     .window_created = (window)->created,                                          \
-                     __VA_ARGS__})
+#define WINDOW_FINDING(window, broken, site, ...)                                                  \
+    (&(struct raw_finding){.rule = (broken),                                                       \
+                           .call = (site),                                                         \
+                           .window_name = (window)->name,                                          \
+                           .window_id = (window)->key,                                             \
+                           .window_created = (window)->created,                                    \
+                           __VA_ARGS__})
 
-#define OPENED_BY(site) .mentions = {{"epoch", "epoch opened", (site)}}
+#define OPENED_BY(site) .related = {{"epoch", "epoch opened", (site)}}
 
 #define FENCE_EPOCH_OF(window)                                                                     \
-    .mentions = {{"operation", "operation issued", (window)->confirmed},                           \
-                 {"epoch", "epoch opened", (window)->fenced}}
+    .related = {{"operation", "operation issued", (window)->confirmed},                            \
+                {"epoch", "epoch opened", (window)->fenced}}

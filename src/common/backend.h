@@ -10,7 +10,7 @@ typedef void (*any_function)(void);
 
 struct loader {
     /* Where each of the program's calls goes next: another tool, or the library. */
-    any_function onward[CALL_COUNT];
+    any_function next_layer[CALL_COUNT];
     /* The library's own function, or NULL. */
     any_function (*find)(const char *name);
     /* Why the process has no source of its loads and stores; or NULL. */

@@ -52,7 +52,7 @@ static bool provides(const struct object *object, void *name) {
 
 static void look_at_import(const struct object *object, const struct import *import, void *unused) {
     (void)object, (void)unused;
-    if (!PEEK(answer) && is_unknown_window_call(import->name) &&
+    if (!load_relaxed(answer) && is_unknown_window_call(import->name) &&
         objects_visit(provides, (void *)import->name)) {
         snprintf(found, sizeof found, "%s", import->name);
         answer = found;
@@ -65,7 +65,7 @@ static bool look_at_object(const struct object *object, void *unused) {
         object_visit_imports(object, true, look_at_import, unused);
         object_visit_imports(object, false, look_at_import, unused);
     }
-    return PEEK(answer);
+    return load_relaxed(answer);
 }
 
 const char *unknown_window_call(void) {

@@ -13,7 +13,7 @@ static _Atomic pid_t *running; /* each rank's process id, until it reaches its e
 static int host_rank;
 static int host_size;
 
-bool exit_line_form(void) {
+bool exit_barrier_form(void) {
     MPI_Comm host;
     if (library.Comm_split_type(job.everyone, MPI_COMM_TYPE_SHARED, job.rank, MPI_INFO_NULL,
                                 &host) != MPI_SUCCESS)
@@ -32,7 +32,7 @@ bool exit_line_form(void) {
     return lowest == 0;
 }
 
-void exit_line_wait(void) {
+void exit_barrier_wait(void) {
     if (!running)
         return;
     running[host_rank] = 0;

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 /* Collective over job.everyone. Returns whether this rank may be on rank 0's host. */
-bool exit_line_form(void);
+bool exit_barrier_form(void);
 
 /* Returns once every rank of this host has called it or is gone. Makes no MPI call. */
-void exit_line_wait(void);
+void exit_barrier_wait(void);

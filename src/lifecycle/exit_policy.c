@@ -69,7 +69,8 @@ static void summarise_together(void) {
     /* Every rank must decide alike, whatever its own settings. */
     bool may_fail = totals.any_errors || totals.any_gap || job.settings_differ;
     if (totals.is_whole && job.any_enforces && totals.any_uncollected && may_fail)
-        defers_to_first_host = !exit_line_form() && !totals.any_collected && !job.settings_differ;
+        defers_to_first_host =
+            !exit_barrier_form() && !totals.any_collected && !job.settings_differ;
 }
 
 /* The status that enforcing gives this rank, or 0 if it keeps its own. Safe in a signal handler. */
@@ -79,7 +80,7 @@ static int verdict_on_leaving(int status) {
                         coverage_first_gap() || (!finalized && (unsigned char)status == 0));
     if (verdict != job.options.error_exitcode && status_of_job)
         verdict = status_of_job;
-    exit_line_wait();
+    exit_barrier_wait();
     /* Ranks on other hosts cannot wait for rank 0, whose failure is enough to fail the job. */
     if (!verdict || !enforces_itself() || defers_to_first_host)
         return 0;
@@ -162,9 +163,9 @@ void verdict_abort(int status) {
 /* The job is stuck, so no window goes away. */
 static const char *name_of_window(uint64_t id, const void *unused) {
     (void)unused;
-    _Atomic bool *guard = ledgers_enter();
-    const struct ledger *ledger = ledger_find(id);
-    const char *name = ledger && ledger->window ? ledger->window->name : NULL;
+    _Atomic bool *guard = sync_states_enter();
+    const struct sync_state *sync = sync_state_find(id);
+    const char *name = sync && sync->window ? sync->window->name : NULL;
     biased_lock_leave(guard);
     return name;
 }

@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-static struct onward_calls beyond;
+static struct next_calls beyond;
 static _Thread_local int handled;
 
 void handled_errors_note(int code) {
@@ -29,14 +29,15 @@ FAILING_CALLS(STEP)
 
 #define INSERT(name, arity)                                                                        \
     if (beyond.name)                                                                               \
-        __atomic_store_n(&onward.name, (__typeof__(onward.name))(any_function)checked_##name,      \
+        __atomic_store_n(&next_layer.name,                                                         \
+                         (__typeof__(next_layer.name))(any_function)checked_##name,                \
                          __ATOMIC_RELEASE);
 
 static void insert_steps(void) {
-    pthread_mutex_lock(&onward_guard);
-    beyond = onward;
+    pthread_mutex_lock(&next_layer_mutex);
+    beyond = next_layer;
     FAILING_CALLS(INSERT)
-    pthread_mutex_unlock(&onward_guard);
+    pthread_mutex_unlock(&next_layer_mutex);
 }
 
 void handled_errors_start(void) {

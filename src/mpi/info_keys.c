@@ -36,15 +36,15 @@ static bool library_follows(int major, int minor) {
     return version > major || (version == major && subversion >= minor);
 }
 
-void hints_read_terms(MPI_Info info, MPI_Win win, struct terms *terms) {
+void hints_read_arguments(MPI_Info info, MPI_Win win, struct creation_arguments *arguments) {
     static const char granularity_key[] = "mpi_accumulate_granularity";
-    terms->extent.no_locks = (int32_t)promise_of(info, win, "no_locks");
-    terms->same_size = promise_of(info, win, "same_size");
-    terms->same_unit = promise_of(info, win, "same_disp_unit");
+    arguments->extent.no_locks = (int32_t)promise_of(info, win, "no_locks");
+    arguments->same_size = promise_of(info, win, "same_size");
+    arguments->same_unit = promise_of(info, win, "same_disp_unit");
     struct hint_value granularity = hint_of(info, granularity_key);
-    terms->granularity = strtoll(granularity.text, NULL, 10);
+    arguments->granularity = strtoll(granularity.text, NULL, 10);
     /* The key is new in MPI 4.1, and Open MPI 4 reports every key that it was given. */
     if (*granularity.text)
-        terms->has_granularity =
+        arguments->has_granularity =
             library_follows(4, 1) ? ask_library(info, win, granularity_key) : PROMISE_IGNORED;
 }

@@ -16,4 +16,4 @@ bool hint_is_true(MPI_Info info, const char *key);
 enum promise promise_of(MPI_Info info, MPI_Win win, const char *key);
 
 /* Fills in those of the terms that come from info keys. */
-void hints_read_terms(MPI_Info info, MPI_Win win, struct terms *terms);
+void hints_read_arguments(MPI_Info info, MPI_Win win, struct creation_arguments *arguments);

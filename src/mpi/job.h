@@ -6,7 +6,7 @@
 #include "report/suppressions.h"
 
 /* The messages on job.everyone. */
-enum own_tag { TAG_TALLY = 1, TAG_LETTER, TAG_NEVER_SENT = 32749, FIRST_TOKEN_TAG = 32768 };
+enum own_tag { TAG_TALLY = 1, TAG_MESSAGE, TAG_NEVER_SENT = 32749, FIRST_TOKEN_TAG = 32768 };
 
 struct job {
     bool active;
@@ -28,7 +28,7 @@ struct job {
     bool settings_differ;
     bool any_thread_multiple;
     _Atomic bool has_sessions; /* the program has called MPI_Session_init, at any time */
-    bool confers;              /* ranks compare their epochs, and watch for deadlocks */
+    bool cross_checks;         /* ranks compare their epochs, and watch for deadlocks */
 };
 
 INTERNAL struct job job;

@@ -8,8 +8,8 @@
 
 #include <string.h>
 
-struct onward_calls onward;
-pthread_mutex_t onward_guard = PTHREAD_MUTEX_INITIALIZER;
+struct next_calls next_layer;
+pthread_mutex_t next_layer_mutex = PTHREAD_MUTEX_INITIALIZER;
 struct library_calls library;
 
 #ifdef OPEN_MPI
@@ -42,7 +42,8 @@ FORWARDED_CALLS(CHECK_ARITY)
 
 #define FIND(name, arity) library.name = (__typeof__(library.name))loader->find("PMPI_" #name);
 #define REQUIRE(name) FIND(name, 0) complete &= library.name != NULL;
-#define ROUTE(name, arity) onward.name = (__typeof__(onward.name))loader->onward[CALL_##name];
+#define ROUTE(name, arity)                                                                         \
+    next_layer.name = (__typeof__(next_layer.name))loader->next_layer[CALL_##name];
 
 bool library_bind(const struct loader *loader) {
     bool complete = true;

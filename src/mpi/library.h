@@ -76,12 +76,12 @@
 #define UNTYPED_MEMBER(name, arity) any_function name;
 
 /* For the program's calls. Another PMPI tool may stand between this and the library. */
-INTERNAL struct onward_calls {
+INTERNAL struct next_calls {
     TYPED_CALLS(CALL_MEMBER) ORDERING_CALLS(CALL_MEMBER) UNTYPED_CALLS(UNTYPED_MEMBER)
-} onward;
+} next_layer;
 
 /* For putting a step of ours in front of its entries, while other threads may make calls. */
-INTERNAL pthread_mutex_t onward_guard;
+INTERNAL pthread_mutex_t next_layer_mutex;
 
 /* For our own calls, which no tool should see. Calls newer than MPI 3.1 may be NULL. */
 INTERNAL struct library_calls {

@@ -5,40 +5,41 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct roster evenly_spaced(int first, int stride, int count) {
+static struct rank_map evenly_spaced(int first, int stride, int count) {
     uint64_t hash = hash_mix(hash_mix((uint64_t)count, (uint64_t)first), (uint64_t)stride);
-    return (struct roster){count, first, stride, NULL, hash};
+    return (struct rank_map){count, first, stride, NULL, hash};
 }
 
-struct roster roster_of_run(int first, int count) {
+struct rank_map rank_map_of_run(int first, int count) {
     return evenly_spaced(first, 1, count);
 }
 
-bool roster_make(struct roster *roster, const int *world_ranks, int count) {
-    *roster = evenly_spaced(world_ranks[0], count > 1 ? world_ranks[1] - world_ranks[0] : 1, count);
+bool rank_map_make(struct rank_map *rank_map, const int *world_ranks, int count) {
+    *rank_map =
+        evenly_spaced(world_ranks[0], count > 1 ? world_ranks[1] - world_ranks[0] : 1, count);
     int even = 1;
-    while (even < count && world_ranks[even] - world_ranks[even - 1] == roster->stride)
+    while (even < count && world_ranks[even] - world_ranks[even - 1] == rank_map->stride)
         even++;
     if (even == count)
         return true;
-    roster->list = malloc(sizeof *roster->list + (size_t)count * sizeof *world_ranks);
-    if (!roster->list)
+    rank_map->list = malloc(sizeof *rank_map->list + (size_t)count * sizeof *world_ranks);
+    if (!rank_map->list)
         return false;
-    atomic_init(&roster->list->users, 1);
-    memcpy(roster->list->ranks, world_ranks, (size_t)count * sizeof *world_ranks);
+    atomic_init(&rank_map->list->users, 1);
+    memcpy(rank_map->list->ranks, world_ranks, (size_t)count * sizeof *world_ranks);
     for (int i = 0; i < count; i++)
-        roster->hash = hash_mix(roster->hash, (uint64_t)world_ranks[i]);
+        rank_map->hash = hash_mix(rank_map->hash, (uint64_t)world_ranks[i]);
     return true;
 }
 
-struct roster roster_copy(const struct roster *roster) {
-    if (roster->list)
-        roster->list->users++;
-    return *roster;
+struct rank_map rank_map_copy(const struct rank_map *rank_map) {
+    if (rank_map->list)
+        rank_map->list->users++;
+    return *rank_map;
 }
 
-void roster_release(struct roster *roster) {
-    if (roster->list && --roster->list->users == 0)
-        free(roster->list);
-    roster->list = NULL;
+void rank_map_release(struct rank_map *rank_map) {
+    if (rank_map->list && --rank_map->list->users == 0)
+        free(rank_map->list);
+    rank_map->list = NULL;
 }

@@ -13,7 +13,7 @@ struct rank_list {
 };
 
 /* Most are evenly spaced, and take no memory for each member. */
-struct roster {
+struct rank_map {
     int count;
     int first;
     int stride;
@@ -21,16 +21,16 @@ struct roster {
     uint64_t hash;
 };
 
-INLINE int roster_at(const struct roster *roster, int rank) {
-    return UNLIKELY(roster->list) ? roster->list->ranks[rank]
-                                  : roster->first + rank * roster->stride;
+INLINE int rank_map_at(const struct rank_map *rank_map, int rank) {
+    return UNLIKELY(rank_map->list) ? rank_map->list->ranks[rank]
+                                    : rank_map->first + rank * rank_map->stride;
 }
 
 /* False if there is no memory. */
-bool roster_make(struct roster *roster, const int *world_ranks, int count);
+bool rank_map_make(struct rank_map *rank_map, const int *world_ranks, int count);
 
-struct roster roster_of_run(int first, int count);
+struct rank_map rank_map_of_run(int first, int count);
 
 /* Each copy is released by itself. */
-struct roster roster_copy(const struct roster *roster);
-void roster_release(struct roster *roster);
+struct rank_map rank_map_copy(const struct rank_map *rank_map);
+void rank_map_release(struct rank_map *rank_map);

@@ -45,7 +45,7 @@ static void stand_down(size_t fault) {
         sigaction(faults[fault], &displaced[fault], NULL);
 }
 
-bool run_rescued(void (*work)(void)) {
+bool call_guarded(void (*work)(void)) {
     static sigset_t unblocked;
     static sigset_t mask;
     worker = gettid();

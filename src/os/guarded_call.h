@@ -5,7 +5,7 @@
 
 /* False if it ended in a fault of its own, which then has no other effect. Call it on our own
  * stack: the fault's frame must have room, and must not land on a signal stack that is in use. */
-bool run_rescued(void (*work)(void));
+bool call_guarded(void (*work)(void));
 
 /* Where the signal struck. NULL on a processor that we do not know. */
 const void *interrupted_address(const void *context);

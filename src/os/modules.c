@@ -123,8 +123,8 @@ static bool find_load_counter(const struct object *object, void *unused) {
             continue;
         for (int locks = 1; locks <= 2; locks++) {
             const _Atomic uint64_t *word = (const void *)(lock + locks);
-            if (PEEK(*word) == object->info.dlpi_adds)
-                POKE(load_counter, word);
+            if (load_relaxed(*word) == object->info.dlpi_adds)
+                store_relaxed(load_counter, word);
         }
     }
     return true;
@@ -138,8 +138,8 @@ static int read_count(struct dl_phdr_info *module, size_t size, void *count) {
 
 uint64_t count_loads(void) {
     static _Atomic bool was_sought;
-    if (!PEEK(was_sought)) {
-        POKE(was_sought, true);
+    if (!load_relaxed(was_sought)) {
+        store_relaxed(was_sought, true);
         objects_visit(find_load_counter, NULL);
     }
     uint64_t count = 0;

@@ -42,8 +42,8 @@ uint64_t count_loads(void);
 
 /* It grows when an object is mapped, before its constructors run. Cheap enough for a hot path. */
 static inline uint64_t modules_ever_loaded(void) {
-    const _Atomic uint64_t *counter = PEEK(load_counter);
-    return LIKELY(counter) ? PEEK(*counter) : count_loads();
+    const _Atomic uint64_t *counter = load_relaxed(load_counter);
+    return LIKELY(counter) ? load_relaxed(*counter) : count_loads();
 }
 
 const char *base_name(const char *path);

@@ -215,8 +215,8 @@ static struct gnu_table read_gnu_table(const uint32_t *header) {
 
 uint32_t symbol_hash(const char *name) {
     uint32_t hash = 5381;
-    for (const char *letter = name; *letter; letter++)
-        hash = hash * 33 + (uint8_t)*letter;
+    for (const char *message = name; *message; message++)
+        hash = hash * 33 + (uint8_t)*message;
     return hash;
 }
 
@@ -236,8 +236,8 @@ static uint32_t find_by_sysv_hash(const struct object *object, const char *name)
     uint32_t bucket_count = object->sysv_hash[0];
     const ElfW(Word) *buckets = object->sysv_hash + 2;
     uint32_t hash = 0;
-    for (const char *letter = name; *letter; letter++) {
-        hash = (hash << 4) + (uint8_t)*letter;
+    for (const char *message = name; *message; message++) {
+        hash = (hash << 4) + (uint8_t)*message;
         hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
     }
     uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0;

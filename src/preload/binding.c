@@ -116,7 +116,7 @@ void bind_routes(struct routes *routes) {
     bool stacked = tool_has_any(routes, 0, CALL_COUNT - 1);
     loader.tool_has_window_calls = tool_has_any(routes, CALL_Put, CALL_Win_sync);
     for (enum call call = 0; call < CALL_COUNT; call++)
-        loader.onward[call] = stacked ? stacking_onward(call) : routes->direct[call];
+        loader.next_layer[call] = stacked ? stacking_next(call) : routes->direct[call];
 
     static char why[PATH_MAX];
     backend = open_backend(&loader, why, sizeof why);

@@ -129,7 +129,7 @@ static any_function entry_in_place_of(const struct import *import) {
             strcmp(import->name, fortran_entries[i].name) == 0)
             return fortran_entries[i].ours;
     for (enum call call = 0; call < CALL_COUNT; call++)
-        if (*import->entry == PEEK(originals[call]) &&
+        if (*import->entry == load_relaxed(originals[call]) &&
             strcmp(import->name + (*import->name == 'P'), call_name(call)) == 0)
             return direct_entries[call];
     return unchecked_call_entry(*import->entry);

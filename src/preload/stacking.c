@@ -17,7 +17,7 @@ static struct routes next;
 static any_function wrappers[CALL_COUNT];
 
 /* Gives the function that is next by the name that `way` stands for, and enters its stage. */
-static any_function go_onward(enum call call, enum stage way) {
+static any_function go_next(enum call call, enum stage way) {
     any_function function = (way == TO_PLAIN       ? next.plain
                              : way == TO_PROFILING ? next.profiling
                                                    : next.direct)[call];
@@ -27,7 +27,7 @@ static any_function go_onward(enum call call, enum stage way) {
 
 static any_function arrive(enum call call, enum stage way) {
     if (stage == IN_TOOL)
-        return go_onward(call, way);
+        return go_next(call, way);
     stage = way;
     return wrappers[call];
 }
@@ -44,24 +44,24 @@ static any_function arrive(enum call call, enum stage way) {
     STEP(plain_##name, arrive(CALL_##name, TO_PLAIN), arity)                                       \
     STEP(profiling_##name, arrive(CALL_##name, TO_PROFILING), arity)                               \
     STEP(direct_##name, arrive(CALL_##name, TO_LIBRARY), arity)                                    \
-    STEP(onward_##name, go_onward(CALL_##name, outer), arity)
+    STEP(next_##name, go_next(CALL_##name, outer), arity)
 ALL_CALLS(STEPS)
 
 #define STEPS_ENTRY(name, arity)                                                                   \
     {(any_function)plain_##name, (any_function)profiling_##name, (any_function)direct_##name,      \
-     (any_function)onward_##name},
+     (any_function)next_##name},
 static const struct {
-    any_function plain, profiling, direct, onward;
+    any_function plain, profiling, direct, next_layer;
 } steps[] = {ALL_CALLS(STEPS_ENTRY)};
 
-any_function stacking_onward(enum call call) {
-    return steps[call].onward;
+any_function stacking_next(enum call call) {
+    return steps[call].next_layer;
 }
 
 void stacking_insert(struct routes *routes, const struct backend *backend) {
     next = *routes;
     for (enum call call = 0; call < CALL_COUNT; call++) {
-        wrappers[call] = backend->wrappers[call] ? backend->wrappers[call] : steps[call].onward;
+        wrappers[call] = backend->wrappers[call] ? backend->wrappers[call] : steps[call].next_layer;
         routes->plain[call] = steps[call].plain;
         routes->profiling[call] = steps[call].profiling;
         routes->direct[call] = steps[call].direct;

@@ -9,7 +9,7 @@
 #include "preload/binding.h"
 
 /* What the back end should call to pass `call` on. */
-any_function stacking_onward(enum call call);
+any_function stacking_next(enum call call);
 
 /* Puts the back end in front of `routes`, which lead to the tool and the library. */
 void stacking_insert(struct routes *routes, const struct backend *backend);

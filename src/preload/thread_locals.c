@@ -10,13 +10,13 @@
     PRELOADED_THREAD_LOCAL(type, name);                                                            \
     FAST_THREAD_LOCAL type name
 
-FAST_THREAD_LOCAL struct trail own_trail;
+FAST_THREAD_LOCAL struct recent_calls own_recent_calls;
 DEFINE(uint32_t, known_thread_id);
 DEFINE(struct activity *, known_activity);
 DEFINE(struct history *, known_history);
 DEFINE(_Atomic(const struct python_place *), python_released_at);
 DEFINE(int, calls_until_look);
 DEFINE(sigjmp_buf *volatile, safe_read_exit);
-DEFINE(struct strand *, known_strand);
+DEFINE(struct thread_state *, known_thread_state);
 DEFINE(unsigned, racing_depth);
 DEFINE(struct recorder *, own_recorder);

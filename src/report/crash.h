@@ -4,12 +4,12 @@
 
 #include "report/finding.h"
 
-enum crash_scene { IN_PROGRAM, IN_LIBRARY, IN_RMAGUARD, IN_UNKNOWN_CODE, CRASH_SCENES };
+enum crash_location { IN_PROGRAM, IN_LIBRARY, IN_RMAGUARD, IN_UNKNOWN_CODE, CRASH_LOCATIONS };
 
 /* What was known of the rules when it happened. */
 enum prior_record { RULES_KEPT, RULES_BROKEN, RULES_UNCHECKED, PRIOR_RECORDS };
 
-extern const char *const crash_scene_names[CRASH_SCENES];
+extern const char *const crash_location_names[CRASH_LOCATIONS];
 extern const char *const prior_record_names[PRIOR_RECORDS];
 
 struct crash {
@@ -17,7 +17,7 @@ struct crash {
     bool has_address;
     uint64_t address;
     bool is_fatal; /* or else a handler of the program's had it next */
-    enum crash_scene scene;
+    enum crash_location location;
     const char *component; /* the innermost module that is not the C library, or NULL */
     const char *call;      /* the MPI call in progress, or NULL */
     enum prior_record rules;

@@ -76,30 +76,31 @@ static void show_source(struct description *description, struct site *site) {
     snprintf((description)->labels[(site) - (description)->sites],                                 \
              sizeof((description)->labels[0]), __VA_ARGS__)
 
-static void add_fault(struct description *description, const struct alarm *alarm, int rank) {
-    struct access fault = alarm->access ? *alarm->access : (struct access){0};
-    if (!alarm->access)
-        fault.depth = callsite_stack(alarm->call, fault.stack, MAX_STACK);
-    struct site *site = add_site(description, alarm->access ? "access" : "call", alarm->call, rank);
+static void add_fault(struct description *description, const struct raw_finding *raw, int rank) {
+    struct access fault = raw->access ? *raw->access : (struct access){0};
+    if (!raw->access)
+        fault.depth = callsite_stack(raw->call, fault.stack, MAX_STACK);
+    struct site *site = add_site(description, raw->access ? "access" : "call", raw->call, rank);
     site->stack = description->stacks[0];
     site->depth = describe_stack(fault.stack, fault.depth, description->stacks[0]);
-    if (!alarm->access && callsite_is_python_call(alarm->call))
+    if (!raw->access && callsite_is_python_call(raw->call))
         site->depth += python_callers(description->stacks[0] + 1, MAX_STACK - 1);
     if (site->depth > 0)
         site->place = site->stack[0];
-    if (alarm->access)
+    if (raw->access)
         site->call = NULL;
     LABEL(description, site, "%s", site->call ? site->call : "load or store");
     show_source(description, site);
 }
 
-static void add_mention(struct description *description, const struct mention *mention,
-                        struct callsite call, int rank) {
-    struct site *site = add_site(description, mention->role, mention->site, rank);
-    LABEL(description, site, "%s by %s", mention->what, site->call);
+static void add_related_call(struct description *description,
+                             const struct related_call *related_call, struct callsite call,
+                             int rank) {
+    struct site *site = add_site(description, related_call->role, related_call->site, rank);
+    LABEL(description, site, "%s by %s", related_call->what, site->call);
     show_source(description, site);
-    if (mention->site.thread != call.thread) {
-        site->thread = mention->site.thread;
+    if (related_call->site.thread != call.thread) {
+        site->thread = related_call->site.thread;
         description->sites[0].thread = call.thread;
     }
 }
@@ -117,11 +118,11 @@ static struct site *add_portable(struct description *description, const char *ro
 }
 
 static void add_callers(struct description *description, struct site *site,
-                        const struct party *party) {
-    const void *addresses[MAX_STACK] = {portable_site_address(&party->site)};
+                        const struct related_location *location) {
+    const void *addresses[MAX_STACK] = {portable_site_address(&location->site)};
     size_t count = 1;
-    while (count <= party->caller_count && count < MAX_STACK &&
-           (addresses[count] = portable_site_address(&party->callers[count - 1])))
+    while (count <= location->caller_count && count < MAX_STACK &&
+           (addresses[count] = portable_site_address(&location->callers[count - 1])))
         count++;
     if (!addresses[0] || count == 1)
         return;
@@ -130,32 +131,34 @@ static void add_callers(struct description *description, struct site *site,
     site->stack = stack;
 }
 
-static void add_parties(struct description *description, const struct party *parties,
-                        size_t count) {
-    for (const struct party *party = parties; party < parties + count; party++) {
-        if (!portable_site_exists(&party->site))
+static void add_locations(struct description *description, const struct related_location *locations,
+                          size_t count) {
+    for (const struct related_location *location = locations; location < locations + count;
+         location++) {
+        if (!portable_site_exists(&location->site))
             continue;
-        struct site *site = add_portable(description, party->role, &party->site, true);
-        LABEL(description, site, "%s%s%s", party->what ? party->what : "", party->what ? " " : "",
-              site->call);
-        if (call_is_access(party->site.call))
+        struct site *site = add_portable(description, location->role, &location->site, true);
+        LABEL(description, site, "%s%s%s", location->what ? location->what : "",
+              location->what ? " " : "", site->call);
+        if (call_is_access(location->site.call))
             site->call = NULL;
-        add_callers(description, site, party);
-        site->detail = *party->detail ? party->detail : NULL;
-        site->thread = party->names_thread ? party->site.thread : 0;
+        add_callers(description, site, location);
+        site->detail = *location->detail ? location->detail : NULL;
+        site->thread = location->names_thread ? location->site.thread : 0;
     }
 }
 
-void describe_parties(const struct party *parties, size_t count, struct description *description) {
+void describe_locations(const struct related_location *locations, size_t count,
+                        struct description *description) {
     description->finding = (struct finding){.sites = description->sites};
     symbols_begin(true);
-    add_parties(description, parties, count);
+    add_locations(description, locations, count);
 }
 
 static void label_window(struct description *description, struct site *site,
-                         const struct alarm *alarm) {
-    if (alarm->window_name && *alarm->window_name)
-        LABEL(description, site, "window \"%s\" created", alarm->window_name);
+                         const struct raw_finding *raw) {
+    if (raw->window_name && *raw->window_name)
+        LABEL(description, site, "window \"%s\" created", raw->window_name);
     else
         LABEL(description, site, "window created");
 }
@@ -170,45 +173,45 @@ static uint64_t hash_site(const struct site *site, const char *plugin) {
                        : hash_mix(hash_text(hash, place->module), place->offset);
 }
 
-enum severity alarm_severity(const struct alarm *alarm) {
+enum severity raw_finding_severity(const struct raw_finding *raw) {
     static const enum severity graded[] = {
         [AS_NOTE] = SEVERITY_NOTE, [AS_WARNING] = SEVERITY_WARNING, [AS_ERROR] = SEVERITY_ERROR};
-    return alarm->grading ? graded[alarm->grading] : rule_specs[alarm->rule].severity;
+    return raw->grading ? graded[raw->grading] : rule_specs[raw->rule].severity;
 }
 
-void describe_alarm(const struct alarm *alarm, int rank, struct description *description) {
-    const struct rule_spec *rule = &rule_specs[alarm->rule];
+void describe_raw_finding(const struct raw_finding *raw, int rank,
+                          struct description *description) {
+    const struct rule_spec *rule = &rule_specs[raw->rule];
     struct finding *finding = &description->finding;
     *finding = (struct finding){.rule = rule->id,
-                                .severity = alarm_severity(alarm),
-                                .repaired = alarm->repaired,
+                                .severity = raw_finding_severity(raw),
+                                .repaired = raw->repaired,
                                 .message = description->message,
-                                .hint = alarm->hint ? alarm->hint : rule->hint,
+                                .hint = raw->hint ? raw->hint : rule->hint,
                                 .sites = description->sites};
-    const struct joint *joint = alarm->joint;
-    if (joint)
-        add_parties(description, joint->parties, joint->telling_parties);
+    const struct cross_rank_finding *cross_rank = raw->cross_rank;
+    if (cross_rank)
+        add_locations(description, cross_rank->locations, cross_rank->telling_locations);
     else
-        add_fault(description, alarm, rank);
-    for (size_t i = 0; i < MAX_MENTIONS; i++)
-        if (alarm->mentions[i].site.address)
-            add_mention(description, &alarm->mentions[i], alarm->call, rank);
+        add_fault(description, raw, rank);
+    for (size_t i = 0; i < MAX_RELATED; i++)
+        if (raw->related[i].site.address)
+            add_related_call(description, &raw->related[i], raw->call, rank);
 
     /* A sum, so that A against B is B against A. Where the window was made plays no part. */
     finding->fingerprint = hash_text(finding->severity * 2U + finding->repaired, rule->id);
     for (size_t i = 0; i < finding->site_count; i++)
         finding->fingerprint += hash_site(&finding->sites[i], description->plugins[i]);
 
-    if (alarm->window_created.address)
-        label_window(description, add_site(description, "window", alarm->window_created, rank),
-                     alarm);
-    if (!joint)
+    if (raw->window_created.address)
+        label_window(description, add_site(description, "window", raw->window_created, rank), raw);
+    if (!cross_rank)
         return;
-    add_parties(description, joint->parties + joint->telling_parties,
-                joint->party_count - joint->telling_parties);
-    if (joint->window_created && portable_site_exists(joint->window_created))
-        label_window(description, add_portable(description, "window", joint->window_created, false),
-                     alarm);
-    finding->ranks = joint->ranks;
-    finding->rank_count = joint->rank_count;
+    add_locations(description, cross_rank->locations + cross_rank->telling_locations,
+                  cross_rank->location_count - cross_rank->telling_locations);
+    if (cross_rank->window_created && portable_site_exists(cross_rank->window_created))
+        label_window(description,
+                     add_portable(description, "window", cross_rank->window_created, false), raw);
+    finding->ranks = cross_rank->ranks;
+    finding->rank_count = cross_rank->rank_count;
 }

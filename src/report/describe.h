@@ -4,7 +4,7 @@
 #include "report/raw_finding.h"
 #include "report/symbols/source_line.h"
 
-enum { MAX_SITES = MAX_PARTIES + 1 };
+enum { MAX_SITES = MAX_LOCATIONS + 1 };
 
 /* A finding with the storage that it points into. It holds until the next one is described. */
 struct description {
@@ -25,9 +25,10 @@ void description_return(void);
 bool description_is_borrowed(void);
 
 /* Fills in the sites alone. */
-void describe_parties(const struct party *parties, size_t count, struct description *description);
+void describe_locations(const struct related_location *locations, size_t count,
+                        struct description *description);
 
-enum severity alarm_severity(const struct alarm *alarm);
+enum severity raw_finding_severity(const struct raw_finding *raw);
 
 /* Fills in all but the message's text, after symbols_begin. */
-void describe_alarm(const struct alarm *alarm, int rank, struct description *description);
+void describe_raw_finding(const struct raw_finding *raw, int rank, struct description *description);

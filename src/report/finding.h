@@ -65,7 +65,7 @@ struct epoch_call {
     struct frame place;
 };
 
-struct epoch_lane {
+struct thread_timeline {
     long thread;
     const struct epoch_call *calls;
     size_t count;

@@ -25,17 +25,17 @@ static struct capture {
     const void *addresses[HISTORY_LENGTH];
     uint64_t windows[HISTORY_LENGTH];
 } captures[THREADS_SHOWN];
-static struct epoch_lane lanes[THREADS_SHOWN];
-static size_t lane_count;
+static struct thread_timeline timelines[THREADS_SHOWN];
+static size_t timeline_count;
 
 static size_t recall(const struct history *history, uint64_t window, struct capture *capture) {
     size_t kept = 0;
-    uint64_t count = PEEK(history->count);
+    uint64_t count = load_relaxed(history->count);
     for (uint64_t i = count - smaller(count, HISTORY_LENGTH); i < count; i++) {
         const struct past_call *past = &history->calls[i % HISTORY_LENGTH];
-        uint64_t packed = PEEK(past->call_and_target);
-        capture->windows[kept] = PEEK(past->window);
-        capture->addresses[kept] = PEEK(past->address);
+        uint64_t packed = load_relaxed(past->call_and_target);
+        capture->windows[kept] = load_relaxed(past->window);
+        capture->addresses[kept] = load_relaxed(past->address);
         capture->calls[kept] = (struct epoch_call){call_name((enum call)(uint32_t)packed),
                                                    (uint32_t)(capture->windows[kept] & INT32_MAX),
                                                    .target = (int32_t)(packed >> 32)};
@@ -45,29 +45,29 @@ static size_t recall(const struct history *history, uint64_t window, struct capt
 }
 
 void history_capture(uint64_t window) {
-    lane_count = 0;
-    for (int i = -1; journal_is_open() && i < HISTORIES && lane_count < THREADS_SHOWN; i++) {
+    timeline_count = 0;
+    for (int i = -1; journal_is_open() && i < HISTORIES && timeline_count < THREADS_SHOWN; i++) {
         const struct history *history = i < 0 ? known_history : &histories[i];
         if (!history || (i >= 0 && history == known_history))
             continue;
-        struct capture *capture = &captures[lane_count];
-        lanes[lane_count] = (struct epoch_lane){PEEK(history->thread), capture->calls,
-                                                recall(history, window, capture)};
-        lane_count += lanes[lane_count].count > 0;
+        struct capture *capture = &captures[timeline_count];
+        timelines[timeline_count] = (struct thread_timeline){
+            load_relaxed(history->thread), capture->calls, recall(history, window, capture)};
+        timeline_count += timelines[timeline_count].count > 0;
     }
 }
 
 void history_write(const uint64_t *fingerprint, int rank, window_namer *name_of,
                    const void *context) {
-    for (size_t lane = 0; lane < lane_count; lane++) {
-        struct capture *capture = &captures[lane];
-        for (size_t i = 0; i < lanes[lane].count; i++) {
+    for (size_t clock_index = 0; clock_index < timeline_count; clock_index++) {
+        struct capture *capture = &captures[clock_index];
+        for (size_t i = 0; i < timelines[clock_index].count; i++) {
             const char *name = name_of(capture->windows[i], context);
             capture->calls[i].window_name = name && *name ? name : NULL;
             if (capture->addresses[i])
                 symbols_describe(capture->addresses[i], &capture->calls[i].place, 1);
         }
     }
-    if (lane_count > 0)
-        journal_epochs(fingerprint, rank, lanes, lane_count);
+    if (timeline_count > 0)
+        journal_epochs(fingerprint, rank, timelines, timeline_count);
 }

@@ -27,12 +27,12 @@ INLINE void history_add(enum call call, const void *address, uint64_t window, in
     if (!history_is_kept)
         return;
     struct history *history = LIKELY(known_history) ? known_history : history_enrol();
-    uint64_t count = PEEK(history->count);
+    uint64_t count = load_relaxed(history->count);
     struct past_call *past = &history->calls[count % HISTORY_LENGTH];
-    POKE(past->address, address);
-    POKE(past->window, window);
-    POKE(past->call_and_target, (uint64_t)(uint32_t)target << 32 | call);
-    POKE(history->count, count + 1);
+    store_relaxed(past->address, address);
+    store_relaxed(past->window, window);
+    store_relaxed(past->call_and_target, (uint64_t)(uint32_t)target << 32 | call);
+    store_relaxed(history->count, count + 1);
 }
 
 /* The rest needs the description. This comes before anything slow, while other threads are still

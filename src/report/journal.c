@@ -256,7 +256,7 @@ static void print_epoch_call(FILE *out, const struct epoch_call *call) {
     fputc('}', out);
 }
 
-void journal_epochs(const uint64_t *fingerprint, int rank, const struct epoch_lane *lanes,
+void journal_epochs(const uint64_t *fingerprint, int rank, const struct thread_timeline *timelines,
                     size_t count) {
     struct record record;
     if (!begin(&record, "epochs"))
@@ -265,11 +265,13 @@ void journal_epochs(const uint64_t *fingerprint, int rank, const struct epoch_la
     if (fingerprint)
         print_fingerprint(out, *fingerprint);
     fprintf(out, ",\"rank\":%d,\"threads\":[", rank);
-    for (const struct epoch_lane *lane = lanes; lane < lanes + count; lane++) {
-        fprintf(out, "%s{\"thread\":%ld,\"calls\":[", lane > lanes ? "," : "", lane->thread);
-        for (size_t i = 0; i < lane->count; i++) {
+    for (const struct thread_timeline *clock_index = timelines; clock_index < timelines + count;
+         clock_index++) {
+        fprintf(out, "%s{\"thread\":%ld,\"calls\":[", clock_index > timelines ? "," : "",
+                clock_index->thread);
+        for (size_t i = 0; i < clock_index->count; i++) {
             fputs(i ? "," : "", out);
-            print_epoch_call(out, &lane->calls[i]);
+            print_epoch_call(out, &clock_index->calls[i]);
         }
         fputs("]}", out);
     }
@@ -292,7 +294,7 @@ void journal_print_crash(FILE *out, const struct crash *crash, const char *const
     json_print_field(out, "signal", crash->signal);
     if (crash->has_address)
         fprintf(out, ",\"address\":\"0x%" PRIx64 "\"", crash->address);
-    json_print_field(out, "in", crash_scene_names[crash->scene]);
+    json_print_field(out, "in", crash_location_names[crash->location]);
     json_print_field(out, "component", crash->component);
     json_print_field(out, "call", crash->call);
     json_print_field(out, "rules", prior_record_names[crash->rules]);

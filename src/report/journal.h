@@ -49,7 +49,7 @@ void journal_count(uint64_t fingerprint, uint64_t count);
 void journal_window(const struct finding *finding);
 
 /* `fingerprint` may be NULL. */
-void journal_epochs(const uint64_t *fingerprint, int rank, const struct epoch_lane *lanes,
+void journal_epochs(const uint64_t *fingerprint, int rank, const struct thread_timeline *timelines,
                     size_t count);
 
 /* Adds the ranks of a finding that is on file already. */

@@ -23,8 +23,8 @@ struct entry {
     uint64_t count_written;
     uint64_t count_shared;
     uint64_t count_printed;
-    struct bulletin_item *item; /* or NULL */
-    uint64_t window;            /* a hash of the first one's name */
+    struct node_findings_item *item; /* or NULL */
+    uint64_t window;                 /* a hash of the first one's name */
     bool printed;
     _Atomic bool fails;
     const char *rule;
@@ -42,7 +42,7 @@ struct route {
 
 static const struct options *settings;
 static struct suppressions *accepted;
-static struct bulletin *host_bulletin;
+static struct node_findings *host_node_findings;
 static int own_rank;
 static void (*halt_job)(void);
 static _Atomic bool has_errors;
@@ -56,13 +56,13 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* for the rest */
 static struct entry *entries;
 static struct route *routes;
 
-void log_share(struct bulletin *bulletin) {
-    host_bulletin = bulletin;
+void log_share(struct node_findings *node_findings) {
+    host_node_findings = node_findings;
 }
 
 void log_start(const struct options *options, struct suppressions *suppressions, int rank,
                void (*halt)(void)) {
-    page_prepare();
+    text_buffer_prepare();
     history_is_kept = journal_is_open();
     accepted = suppressions;
     settings = options;
@@ -104,12 +104,13 @@ static struct entry *add_entry(const struct finding *finding) {
 }
 
 static void print_once(const struct finding *finding, struct entry *entry) {
-    struct bulletin_item *item = NULL;
-    bool prints = bulletin_claim(host_bulletin, finding->fingerprint, &item);
+    struct node_findings_item *item = NULL;
+    bool prints = node_findings_claim(host_node_findings, finding->fingerprint, &item);
     if (prints) {
-        struct page page;
-        text_print_finding(page_open(&page), finding, NULL, text_wants_colour(stderr_descriptor()));
-        page_print(&page);
+        struct text_buffer page;
+        text_print_finding(text_buffer_open(&page), finding, NULL,
+                           text_wants_colour(stderr_descriptor()));
+        text_buffer_print(&page);
     }
     if (item)
         item->is_printed = true;
@@ -119,13 +120,13 @@ static void print_once(const struct finding *finding, struct entry *entry) {
     }
 }
 
-static const char *name_in_alarm(uint64_t window, const void *context) {
-    const struct alarm *alarm = context;
-    return window == alarm->window_id ? alarm->window_name : NULL;
+static const char *name_in_raw_finding(uint64_t window, const void *context) {
+    const struct raw_finding *raw = context;
+    return window == raw->window_id ? raw->window_name : NULL;
 }
 
 /* Without memory for an entry, a finding is written again each time. */
-static void write_finding(const struct finding *finding, const struct alarm *alarm,
+static void write_finding(const struct finding *finding, const struct raw_finding *raw,
                           struct entry *entry) {
     bool collected = journal_finding(finding) && journal_is_collected();
     if (!collected && !finding->suppressed &&
@@ -137,19 +138,19 @@ static void write_finding(const struct finding *finding, const struct alarm *ala
         has_errors = true;
         if (entry)
             entry->fails = true;
-        if (host_bulletin)
-            host_bulletin->has_failure = true;
+        if (host_node_findings)
+            host_node_findings->has_failure = true;
     }
     if (entry)
         entry->tally.suppressed = finding->suppressed;
-    history_write(&finding->fingerprint, own_rank, name_in_alarm, alarm);
+    history_write(&finding->fingerprint, own_rank, name_in_raw_finding, raw);
 }
 
 /* NULL if it is not kept. */
-static const char *window_name_of(const struct alarm *alarm) {
-    if (!alarm->window_name || !*alarm->window_name)
+static const char *window_name_of(const struct raw_finding *raw) {
+    if (!raw->window_name || !*raw->window_name)
         return "";
-    return PEEK(forgets_names) ? NULL : alarm->window_name;
+    return load_relaxed(forgets_names) ? NULL : raw->window_name;
 }
 
 static void note_window(const struct finding *finding, const struct entry *entry) {
@@ -157,7 +158,7 @@ static void note_window(const struct finding *finding, const struct entry *entry
     if (hash_name(finding->window) == entry->window)
         return;
     journal_window(finding);
-    POKE(forgets_names, ++further_names >= MOST_FURTHER_NAMES);
+    store_relaxed(forgets_names, ++further_names >= MOST_FURTHER_NAMES);
 }
 
 static struct route *add_route(uint64_t key, struct entry *entry) {
@@ -173,33 +174,33 @@ static struct route *add_route(uint64_t key, struct entry *entry) {
 }
 
 /* A note is only counted, unless it is printed, kept, or has to be matched with a suppression. */
-static bool needs_names(const struct alarm *alarm) {
+static bool needs_names(const struct raw_finding *raw) {
     for (size_t i = 0; accepted && i < accepted->count; i++)
-        if (fnmatch(accepted->entries[i].rule, rule_specs[alarm->rule].id, FNM_CASEFOLD) == 0)
+        if (fnmatch(accepted->entries[i].rule, rule_specs[raw->rule].id, FNM_CASEFOLD) == 0)
             return true;
-    return alarm_severity(alarm) != SEVERITY_NOTE || settings->verbose || journal_is_kept();
+    return raw_finding_severity(raw) != SEVERITY_NOTE || settings->verbose || journal_is_kept();
 }
 
-static PRINTF(3, 0) struct route *find_route(uint64_t key, const struct alarm *alarm,
+static PRINTF(3, 0) struct route *find_route(uint64_t key, const struct raw_finding *raw,
                                              const char *format, va_list arguments) {
     struct route *route = NULL;
     HASH_FIND(hh, routes, &key, sizeof key, route);
     if (route)
         return route;
     struct description *description = description_borrow();
-    history_capture(alarm->window_id);
-    symbols_begin(needs_names(alarm));
-    describe_alarm(alarm, own_rank, description);
+    history_capture(raw->window_id);
+    symbols_begin(needs_names(raw));
+    describe_raw_finding(raw, own_rank, description);
     struct finding *finding = &description->finding;
-    finding->window = window_name_of(alarm);
-    finding->bytes = alarm->bytes;
+    finding->window = window_name_of(raw);
+    finding->bytes = raw->bytes;
     finding->suppressed = accepted && suppressions_match(accepted, finding, finding->window);
     struct entry *entry = NULL;
     HASH_FIND(hh, entries, &finding->fingerprint, sizeof(uint64_t), entry);
     if (!entry || (entry->tally.suppressed && !finding->suppressed)) {
         vsnprintf(description->message, sizeof description->message, format, arguments);
         entry = entry ? entry : add_entry(finding);
-        write_finding(finding, alarm, entry);
+        write_finding(finding, raw, entry);
     } else {
         if (finding->rank_count > 0)
             journal_blame(finding);
@@ -211,7 +212,7 @@ static PRINTF(3, 0) struct route *find_route(uint64_t key, const struct alarm *a
 
 struct recording {
     uint64_t key;
-    const struct alarm *alarm;
+    const struct raw_finding *raw;
     const char *format;
     va_list *arguments;
     struct route *route;
@@ -220,7 +221,7 @@ struct recording {
 static void find_route_locked(void *context) {
     struct recording *task = context;
     pthread_mutex_lock(&mutex);
-    task->route = find_route(task->key, task->alarm, task->format, *task->arguments);
+    task->route = find_route(task->key, task->raw, task->format, *task->arguments);
     pthread_mutex_unlock(&mutex);
 }
 
@@ -247,36 +248,36 @@ static uint64_t hash_callsite(struct callsite site) {
     return site.address ? hash_mix(site.call, (uintptr_t)site.address) : 0;
 }
 
-static uint64_t key_of(const struct alarm *alarm) {
-    uint64_t key = hash_mix(alarm->rule, alarm->grading * 2U + alarm->repaired);
+static uint64_t key_of(const struct raw_finding *raw) {
+    uint64_t key = hash_mix(raw->rule, raw->grading * 2U + raw->repaired);
     key += modules_ever_unloaded(); /* An address may be another plug-in's now. */
-    key += alarm->callers + hash_callsite(alarm->call) + hash_name(window_name_of(alarm));
-    for (size_t i = 0; i < MAX_MENTIONS; i++)
-        key += hash_callsite(alarm->mentions[i].site);
-    for (size_t i = 0; alarm->joint && i < alarm->joint->telling_parties; i++) {
-        const struct portable_site *site = &alarm->joint->parties[i].site;
+    key += raw->callers + hash_callsite(raw->call) + hash_name(window_name_of(raw));
+    for (size_t i = 0; i < MAX_RELATED; i++)
+        key += hash_callsite(raw->related[i].site);
+    for (size_t i = 0; raw->cross_rank && i < raw->cross_rank->telling_locations; i++) {
+        const struct portable_site *site = &raw->cross_rank->locations[i].site;
         key += hash_mix(hash_mix(site->module, site->offset), (uint64_t)site->rank);
     }
     return key;
 }
 
-void alarm_raise(const struct alarm *alarm, const char *format, ...) {
+void report_finding(const struct raw_finding *raw, const char *format, ...) {
     if (!settings || settings->checks == CHECKS_OFF)
         return;
-    uint64_t key = key_of(alarm);
+    uint64_t key = key_of(raw);
     _Atomic(struct route *) *recent = &recent_routes[hash_slot(key, RECENT_BITS)];
     struct route *route = atomic_load_explicit(recent, memory_order_acquire);
     if (!route || route->key != key) {
         va_list arguments;
         va_start(arguments, format);
-        route = record(&(struct recording){key, alarm, format, &arguments, NULL});
+        route = record(&(struct recording){key, raw, format, &arguments, NULL});
         va_end(arguments);
         if (!route)
             return;
         /* Only now may other threads take it for a repeat, and go on to a call that aborts. */
         atomic_store_explicit(recent, route, memory_order_release);
     }
-    own_failures += PEEK(route->entry->fails);
+    own_failures += load_relaxed(route->entry->fails);
     uint64_t count = atomic_fetch_add_explicit(&route->entry->count, 1, memory_order_relaxed) + 1;
     if (count > 1 && (count & (count - 1)) == 0)
         journal_count(route->entry->tally.fingerprint, count);
@@ -294,12 +295,12 @@ bool log_has_broken_rules(void) {
     return has_broken_rules;
 }
 
-bool log_claim(uint64_t fingerprint, struct bulletin_item **item) {
-    return bulletin_claim(host_bulletin, fingerprint, item);
+bool log_claim(uint64_t fingerprint, struct node_findings_item **item) {
+    return node_findings_claim(host_node_findings, fingerprint, item);
 }
 
 bool log_host_has_errors(void) {
-    return has_errors || (host_bulletin && host_bulletin->has_failure);
+    return has_errors || (host_node_findings && host_node_findings->has_failure);
 }
 
 void log_write_last_epochs(window_namer *name_of) {
@@ -343,9 +344,9 @@ static void print_count(struct entry *entry) {
         snprintf(repeats, sizeof repeats, "%" PRIu64 " times on rank %d", count, own_rank);
     struct site site = {.place = entry->place};
     struct finding finding = {.rule = entry->rule, .sites = &site, .site_count = 1};
-    struct page page;
-    text_print_repeats(page_open(&page), &finding, repeats);
-    page_print(&page);
+    struct text_buffer page;
+    text_print_repeats(text_buffer_open(&page), &finding, repeats);
+    text_buffer_print(&page);
 }
 
 void log_write_counts(void) {
@@ -371,7 +372,7 @@ void log_print_counts(void) {
 }
 
 void log_print_summary(const struct summary *summary) {
-    struct page page;
-    text_print_summary(page_open(&page), summary);
-    page_print(&page);
+    struct text_buffer page;
+    text_print_summary(text_buffer_open(&page), summary);
+    text_buffer_print(&page);
 }

@@ -12,7 +12,7 @@
 void log_start(const struct options *options, struct suppressions *suppressions, int rank,
                void (*halt)(void));
 
-void log_share(struct bulletin *bulletin);
+void log_share(struct node_findings *node_findings);
 
 /* For a thread that may make no MPI call, and will end the job in its own way. */
 void log_never_halt(void);
@@ -26,8 +26,8 @@ uint64_t log_own_failures(void);
 /* Warnings and suppressed findings too. Safe in a signal handler. */
 bool log_has_broken_rules(void);
 
-/* As bulletin_claim, on this host's bulletin. */
-bool log_claim(uint64_t fingerprint, struct bulletin_item **item);
+/* As node_findings_claim, on this host's bulletin. */
+bool log_claim(uint64_t fingerprint, struct node_findings_item **item);
 
 /* In this process or another of its host. Safe in a signal handler. */
 bool log_host_has_errors(void);

@@ -4,16 +4,17 @@
 #include <stddef.h>
 
 /* The rank that came first may have been stopped or killed. */
-static bool await_printing(const struct bulletin_item *item) {
+static bool await_printing(const struct node_findings_item *item) {
     enum { PAUSE_MS = 2, PAUSES = 2500 };
     for (int pause = 0; pause < PAUSES && !item->is_printed; pause++)
         poll(NULL, 0, PAUSE_MS);
     return item->is_printed;
 }
 
-bool bulletin_claim(struct bulletin *bulletin, uint64_t fingerprint, struct bulletin_item **item) {
-    for (size_t step = 0; bulletin && fingerprint && step < BULLETIN_ITEMS; step++) {
-        *item = &bulletin->items[(fingerprint + step) % BULLETIN_ITEMS];
+bool node_findings_claim(struct node_findings *node_findings, uint64_t fingerprint,
+                         struct node_findings_item **item) {
+    for (size_t step = 0; node_findings && fingerprint && step < NODE_FINDINGS_ITEMS; step++) {
+        *item = &node_findings->items[(fingerprint + step) % NODE_FINDINGS_ITEMS];
         uint64_t found = 0;
         bool is_first = atomic_compare_exchange_strong(&(*item)->fingerprint, &found, fingerprint);
         if (is_first || found == fingerprint) {

@@ -5,9 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { BULLETIN_ITEMS = 2048 };
+enum { NODE_FINDINGS_ITEMS = 2048 };
 
-struct bulletin_item {
+struct node_findings_item {
     _Atomic uint64_t fingerprint;
     _Atomic uint64_t count;
     _Atomic uint32_t ranks;
@@ -15,11 +15,12 @@ struct bulletin_item {
 };
 
 /* All zeros is empty. */
-struct bulletin {
+struct node_findings {
     _Atomic bool has_failure; /* a finding that fails the job, if that is enforced */
-    struct bulletin_item items[BULLETIN_ITEMS];
+    struct node_findings_item items[NODE_FINDINGS_ITEMS];
 };
 
 /* Returns whether the caller is to print it, and then to set is_printed. Otherwise it has been
  * printed, so the caller may go on to abort the job. `item` is NULL if there is no room. */
-bool bulletin_claim(struct bulletin *bulletin, uint64_t fingerprint, struct bulletin_item **item);
+bool node_findings_claim(struct node_findings *node_findings, uint64_t fingerprint,
+                         struct node_findings_item **item);

@@ -5,16 +5,16 @@
 #include "report/symbols/portable.h"
 
 /* An earlier call that has a part in a finding. */
-struct mention {
+struct related_call {
     const char *role;
     const char *what; /* "epoch opened" reads as "epoch opened by MPI_Win_lock on rank ..." */
     struct callsite site;
 };
 
-enum { MAX_MENTIONS = 2 };
+enum { MAX_RELATED = 2 };
 
 /* A call of any rank's, in a finding that concerns several. */
-struct party {
+struct related_location {
     const char *role;
     const char *what; /* what goes before the call's name, such as "lock taken by"; or NULL */
     struct portable_site site;
@@ -24,12 +24,12 @@ struct party {
     bool names_thread;
 };
 
-enum { MAX_PARTIES = 32 };
+enum { MAX_LOCATIONS = 32 };
 
-struct joint {
-    const struct party *parties; /* those with no site are left out */
-    size_t party_count;
-    size_t telling_parties; /* the first few, which tell this finding from others of its rule */
+struct cross_rank_finding {
+    const struct related_location *locations; /* those with no site are left out */
+    size_t location_count;
+    size_t telling_locations; /* the first few, which tell this finding from others of its rule */
     const struct portable_site *window_created;
     const int *ranks; /* to blame, in place of the one that reports */
     size_t rank_count;
@@ -38,15 +38,16 @@ struct joint {
 /* A case that does not have its rule's severity. */
 enum grading { AS_RULED, AS_NOTE, AS_WARNING, AS_ERROR };
 
-struct alarm {
+struct raw_finding {
     enum rule rule;
     bool repaired;
     enum grading grading;
     struct callsite call; /* the one in progress */
     uint64_t callers; /* a hash of them, where a C++ header may stand between them and the call */
     const struct access *access; /* if the fault is no call; `call` is then its first frame */
-    const struct joint *joint;   /* in place of `call`, `mentions` and `window_created` */
-    struct mention mentions[MAX_MENTIONS];
+    const struct cross_rank_finding
+        *cross_rank; /* in place of `call`, `related` and `window_created` */
+    struct related_call related[MAX_RELATED];
     const char *window_name;
     uint64_t window_id;
     const struct byte_range *bytes;
@@ -55,4 +56,4 @@ struct alarm {
 };
 
 /* Puts the finding on record before it returns. A repeat is only counted, without a lock. */
-void alarm_raise(const struct alarm *alarm, const char *format, ...) PRINTF(2, 3);
+void report_finding(const struct raw_finding *raw, const char *format, ...) PRINTF(2, 3);

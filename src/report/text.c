@@ -11,7 +11,7 @@
 #define PLAIN "\033[0m"
 
 const char *const severity_names[] = {"note", "warning", "error"};
-const char *const crash_scene_names[] = {"program", "library", "rmaguard", "unknown"};
+const char *const crash_location_names[] = {"program", "library", "rmaguard", "unknown"};
 const char *const prior_record_names[] = {"kept", "broken", "unchecked"};
 static const char *const severity_colours[] = {"\033[1;36m", "\033[1;35m", "\033[1;31m"};
 

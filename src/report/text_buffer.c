@@ -13,20 +13,20 @@ static ssize_t write_line(void *unused, const char *bytes, size_t length) {
     return (ssize_t)length;
 }
 
-void page_prepare(void) {
+void text_buffer_prepare(void) {
     static char buffer[BUFSIZ];
     line_by_line = fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_line});
     if (line_by_line)
         setvbuf(line_by_line, buffer, _IOLBF, sizeof buffer);
 }
 
-FILE *page_open(struct page *page) {
-    *page = (struct page){0};
+FILE *text_buffer_open(struct text_buffer *page) {
+    *page = (struct text_buffer){0};
     page->out = open_memstream(&page->text, &page->length);
     return page->out ? page->out : line_by_line ? line_by_line : stderr;
 }
 
-void page_print(struct page *page) {
+void text_buffer_print(struct text_buffer *page) {
     if (page->out && fclose(page->out) == 0)
         write_to_stderr(page->text, page->length);
     free(page->text);

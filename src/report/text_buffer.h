@@ -3,16 +3,16 @@
 
 #include <stdio.h>
 
-struct page {
+struct text_buffer {
     FILE *out;
     char *text;
     size_t length;
 };
 
 /* While there is memory. */
-void page_prepare(void);
+void text_buffer_prepare(void);
 
 /* Without memory, the text goes out line by line. */
-FILE *page_open(struct page *page);
+FILE *text_buffer_open(struct text_buffer *page);
 
-void page_print(struct page *page);
+void text_buffer_print(struct text_buffer *page);

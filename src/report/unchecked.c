@@ -8,9 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
-enum standing { UNTOLD, UNCHECKED_FOR_NOW, UNCHECKED };
+enum dependency_status { UNTOLD, UNCHECKED_FOR_NOW, UNCHECKED };
 
-static _Atomic enum standing standing;
+static _Atomic enum dependency_status unchecked_state;
 static bool enforcing;
 
 /* The library cannot be asked, but launchers tell. */
@@ -43,7 +43,7 @@ static bool is_ours_to_tell(void) {
 }
 
 void unchecked_start(const char *mpi, const char *reason) {
-    enum standing before = atomic_exchange(&standing, UNCHECKED);
+    enum dependency_status before = atomic_exchange(&unchecked_state, UNCHECKED);
     if (before != UNTOLD)
         return;
     go_unchecked(mpi, reason);
@@ -52,7 +52,8 @@ void unchecked_start(const char *mpi, const char *reason) {
 }
 
 void unchecked_for_now(const char *mpi, const char *reason) {
-    if (!atomic_compare_exchange_strong(&standing, &(enum standing){UNTOLD}, UNCHECKED_FOR_NOW))
+    if (!atomic_compare_exchange_strong(&unchecked_state, &(enum dependency_status){UNTOLD},
+                                        UNCHECKED_FOR_NOW))
         return;
     go_unchecked(mpi, reason);
     if (is_ours_to_tell())
@@ -60,8 +61,8 @@ void unchecked_for_now(const char *mpi, const char *reason) {
 }
 
 bool unchecked_withdraw(void) {
-    enum standing before = UNCHECKED_FOR_NOW;
-    if (atomic_compare_exchange_strong(&standing, &before, UNTOLD)) {
+    enum dependency_status before = UNCHECKED_FOR_NOW;
+    if (atomic_compare_exchange_strong(&unchecked_state, &before, UNTOLD)) {
         journal_discard();
         enforcing = false;
     }

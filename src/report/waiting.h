@@ -4,8 +4,8 @@
 #include "report/raw_finding.h"
 
 /* Keeps this process's state beside its journal, in place of the last, in case it is killed. */
-void waiting_record(const struct party *parties, size_t count);
+void waiting_record(const struct related_location *locations, size_t count);
 
 void waiting_withdraw(void);
 
-void waiting_print(const char *headline, const struct party *parties, size_t count);
+void waiting_print(const char *headline, const struct related_location *locations, size_t count);

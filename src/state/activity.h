@@ -7,41 +7,41 @@
 #include "state/wait_dependency.h"
 
 /* What the words mean. */
-enum pursuit {
+enum wait_kind {
     IDLE,
-    IN_ERRANDS,      /* the first `operand` of them */
+    IN_DEPENDENCIES, /* the first `operand` of them */
     IN_REQUEST,      /* `subject` is its handle */
     IN_ALL_REQUESTS, /* `subject` is the address of `operand` handles */
     IN_ANY_REQUEST,  /* likewise */
     /* For the rest, `subject` is a window's id and `operand` a target or ALL_TARGETS. */
     IN_ACCESS, /* an operation, flush, unlock, start or complete */
     IN_EXPOSURE,
-    IN_MEETING,
+    IN_WINDOW_COLLECTIVE,
     IN_SHARED_LOCK,
     IN_EXCLUSIVE_LOCK,
-    IN_GATE,         /* until another thread unlocks */
-    IN_GATE_BRIEFLY, /* until its turn, which comes by itself */
+    IN_SERIALISER,         /* until another thread unlocks */
+    IN_SERIALISER_BRIEFLY, /* until its turn, which comes by itself */
 };
 
-union doing {
+union current {
     uint64_t word;
     struct {
-        uint16_t pursuit;
+        uint16_t wait_kind;
         uint16_t call;
         int32_t operand;
     };
 };
 
 struct activity {
-    _Atomic uint64_t doing;
+    _Atomic uint64_t current;
     _Atomic uint64_t serial; /* grows with each call */
     _Atomic uint64_t subject;
     _Atomic(const void *) address;
     _Atomic(const char *) stack;
     _Atomic(const void *) frame;
     _Atomic(const void *) returns_to;
-    struct errand errands[2];
-    uint64_t meetings; /* collective calls and fences, which only the thread itself reads */
+    struct wait_dependency dependencies[2];
+    uint64_t collectives; /* collective calls and fences, which only the thread itself reads */
 
     /* The MPI_Win_test that last failed, until its epoch is over. */
     _Atomic uint64_t polled_window;
@@ -74,60 +74,60 @@ INLINE struct activity *own_activity(void) {
 
 /* In the wrapper itself, or what it inlines: its frame must last for as long as the call. A call
  * from a callback ends its outer call's record, which errs towards a thread that can move. */
-INLINE struct activity *enter_at(enum pursuit pursuit, struct callsite call, uint64_t subject,
+INLINE struct activity *enter_at(enum wait_kind wait_kind, struct callsite call, uint64_t subject,
                                  int operand) {
     struct activity *activity = own_activity();
-    union doing doing = {
-        .pursuit = (uint16_t)pursuit, .call = (uint16_t)call.call, .operand = operand};
-    POKE(activity->subject, subject);
-    POKE(activity->address, call.address);
-    POKE(activity->stack, __builtin_dwarf_cfa());
-    POKE(activity->frame, __builtin_frame_address(0));
-    POKE(activity->returns_to, __builtin_return_address(0));
-    POKE(activity->serial, PEEK(activity->serial) + 1);
-    /* Pairs with the acquire in activity_doing. */
-    atomic_store_explicit(&activity->doing, doing.word, memory_order_release);
+    union current current = {
+        .wait_kind = (uint16_t)wait_kind, .call = (uint16_t)call.call, .operand = operand};
+    store_relaxed(activity->subject, subject);
+    store_relaxed(activity->address, call.address);
+    store_relaxed(activity->stack, __builtin_dwarf_cfa());
+    store_relaxed(activity->frame, __builtin_frame_address(0));
+    store_relaxed(activity->returns_to, __builtin_return_address(0));
+    store_relaxed(activity->serial, load_relaxed(activity->serial) + 1);
+    /* Pairs with the acquire in activity_current. */
+    atomic_store_explicit(&activity->current, current.word, memory_order_release);
     return activity;
 }
 
 /* The same, for a call whose site has not been needed so far. */
-INLINE struct activity *enter_call(enum pursuit pursuit, enum call call, uint64_t subject,
+INLINE struct activity *enter_call(enum wait_kind wait_kind, enum call call, uint64_t subject,
                                    int operand) {
     callsite_meet(call, __builtin_return_address(0));
-    return enter_at(pursuit, (struct callsite){__builtin_return_address(0), 0, call}, subject,
+    return enter_at(wait_kind, (struct callsite){__builtin_return_address(0), 0, call}, subject,
                     operand);
 }
 
 /* Returns `error`. */
 INLINE int activity_leave(struct activity *activity, int error) {
-    POKE(activity->doing, 0);
+    store_relaxed(activity->current, 0);
     return error;
 }
 
-static inline union doing activity_doing(const struct activity *activity) {
-    return (union doing){atomic_load_explicit(&activity->doing, memory_order_acquire)};
+static inline union current activity_current(const struct activity *activity) {
+    return (union current){atomic_load_explicit(&activity->current, memory_order_acquire)};
 }
 
 INLINE void activity_note_poll(uint64_t window, const void *address) {
     struct activity *activity = own_activity();
-    POKE(activity->polled_window, window);
-    POKE(activity->polled_at, address);
-    POKE(activity->polls, PEEK(activity->polls) + 1);
+    store_relaxed(activity->polled_window, window);
+    store_relaxed(activity->polled_at, address);
+    store_relaxed(activity->polls, load_relaxed(activity->polls) + 1);
 }
 
 INLINE void activity_end_polling(void) {
     struct activity *activity = own_activity();
-    POKE(activity->polled_window, 0);
-    POKE(activity->polled_epoch, PEEK(activity->polled_epoch) + 1);
+    store_relaxed(activity->polled_window, 0);
+    store_relaxed(activity->polled_epoch, load_relaxed(activity->polled_epoch) + 1);
 }
 
 /* For the lock gate, inside a lock that has been entered. */
-static inline void activity_refine(enum pursuit pursuit) {
-    union doing doing = known_activity ? activity_doing(known_activity) : (union doing){0};
-    if (doing.pursuit < IN_SHARED_LOCK)
+static inline void activity_refine(enum wait_kind wait_kind) {
+    union current current = known_activity ? activity_current(known_activity) : (union current){0};
+    if (current.wait_kind < IN_SHARED_LOCK)
         return;
-    doing.pursuit = (uint16_t)pursuit;
-    POKE(known_activity->doing, doing.word);
+    current.wait_kind = (uint16_t)wait_kind;
+    store_relaxed(known_activity->current, current.word);
 }
 
 /* The threads that have called MPI. None of them can exit until activities_unlock. */

@@ -7,20 +7,20 @@
 
 enum { WORLD_SEED, SELF_SEED, AGREED_SEED };
 
-static struct comm *add(uintptr_t handle, uint64_t id, struct roster roster, int rank) {
-    struct comm *comm = comm_add(handle, id, roster, rank);
+static struct comm *add(uintptr_t handle, uint64_t id, struct rank_map rank_map, int rank) {
+    struct comm *comm = comm_add(handle, id, rank_map, rank);
     if (!comm)
         job_out_of_memory();
     return comm;
 }
 
 void name_first_comms(void) {
-    add((uintptr_t)MPI_COMM_WORLD, hash_mix(WORLD_SEED, 0), roster_of_run(0, job.size), job.rank);
+    add((uintptr_t)MPI_COMM_WORLD, hash_mix(WORLD_SEED, 0), rank_map_of_run(0, job.size), job.rank);
     add((uintptr_t)MPI_COMM_SELF, hash_mix(SELF_SEED, (uint64_t)job.rank),
-        roster_of_run(job.rank, 1), 0);
+        rank_map_of_run(job.rank, 1), 0);
 }
 
-bool roster_of_group(MPI_Group members, struct roster *roster) {
+bool rank_map_of_group(MPI_Group members, struct rank_map *rank_map) {
     MPI_Group world;
     int count = 0;
     library.Comm_group(MPI_COMM_WORLD, &world);
@@ -29,44 +29,44 @@ bool roster_of_group(MPI_Group members, struct roster *roster) {
     bool known = ranks != NULL;
     for (int i = 0; known && i < count; i++)
         known = ranks[i] != MPI_UNDEFINED;
-    if (known && !roster_make(roster, ranks, count))
+    if (known && !rank_map_make(rank_map, ranks, count))
         job_out_of_memory();
     free(ranks);
     return known;
 }
 
-static bool read_roster(MPI_Comm comm, struct roster *roster) {
+static bool read_rank_map(MPI_Comm comm, struct rank_map *rank_map) {
     MPI_Group members;
     library.Comm_group(comm, &members);
-    bool known = roster_of_group(members, roster);
+    bool known = rank_map_of_group(members, rank_map);
     library.Group_free(&members);
     return known;
 }
 
-static struct comm *follow(MPI_Comm handle, uint64_t id, struct roster roster) {
+static struct comm *follow(MPI_Comm handle, uint64_t id, struct rank_map rank_map) {
     int rank = 0;
     library.Comm_rank(handle, &rank);
-    return add((uintptr_t)handle, id, roster, rank);
+    return add((uintptr_t)handle, id, rank_map, rank);
 }
 
-void name_child(MPI_Comm child, uint64_t birth, const struct comm *twin) {
-    struct roster roster;
+void name_child(MPI_Comm child, uint64_t seed, const struct comm *congruent) {
+    struct rank_map rank_map;
     if (child == MPI_COMM_NULL)
         return;
-    if (twin)
-        add((uintptr_t)child, hash_mix(birth, twin->roster.hash), roster_copy(&twin->roster),
-            twin->rank);
-    else if (read_roster(child, &roster))
-        follow(child, hash_mix(birth, roster.hash), roster);
+    if (congruent)
+        add((uintptr_t)child, hash_mix(seed, congruent->rank_map.hash),
+            rank_map_copy(&congruent->rank_map), congruent->rank);
+    else if (read_rank_map(child, &rank_map))
+        follow(child, hash_mix(seed, rank_map.hash), rank_map);
 }
 
 struct comm *name_by_agreement(MPI_Comm comm) {
     static _Atomic uint64_t proposals;
     int inter = 0;
-    struct roster roster;
+    struct rank_map rank_map;
     if (!job.active || job.everyone == MPI_COMM_NULL || comm == MPI_COMM_NULL || !comm ||
         library.Comm_test_inter(comm, &inter) != MPI_SUCCESS || inter ||
-        !read_roster(comm, &roster))
+        !read_rank_map(comm, &rank_map))
         return NULL;
     int rank = 0;
     library.Comm_rank(comm, &rank);
@@ -77,8 +77,8 @@ struct comm *name_by_agreement(MPI_Comm comm) {
     } own = {rank == 0 ? id : 0, !job.has_sessions}, all = own;
     library.Allreduce(&own, &all, sizeof own, MPI_BYTE, MPI_BOR, comm);
     if (all.lacks_sessions)
-        return follow(comm, all.id, roster);
+        return follow(comm, all.id, rank_map);
     /* It may be a session's, which has its own thread level and outlives MPI_Finalize. */
-    roster_release(&roster);
+    rank_map_release(&rank_map);
     return NULL;
 }

@@ -14,16 +14,16 @@ static unsigned departures;
 static _Atomic bool has_overflowed;
 
 struct comm *comm_search(uintptr_t handle) {
-    return PEEK(has_overflowed) ? handle_map_search(&known_comms, handle)
-                                : handle_map_recall(&known_comms, handle);
+    return load_relaxed(has_overflowed) ? handle_map_search(&known_comms, handle)
+                                        : handle_map_recall(&known_comms, handle);
 }
 
-struct comm *comm_add(uintptr_t handle, uint64_t id, struct roster roster, int rank) {
+struct comm *comm_add(uintptr_t handle, uint64_t id, struct rank_map rank_map, int rank) {
     struct comm *comm = malloc(sizeof *comm);
     if (comm)
-        *comm = (struct comm){id, roster, rank, .counts_messages = traffic.ranks > 0};
+        *comm = (struct comm){id, rank_map, rank, .counts_messages = traffic.ranks > 0};
     if (!comm || !handle_map_insert(&known_comms, handle, comm)) {
-        roster_release(&roster);
+        rank_map_release(&rank_map);
         free(comm);
         comm = NULL;
     }
@@ -37,8 +37,8 @@ struct comm *comm_add(uintptr_t handle, uint64_t id, struct roster roster, int r
 
 void comm_remove(uintptr_t handle, struct comm *comm) {
     handle_map_remove(&known_comms, handle, comm);
-    roster_release(&comm->roster);
-    comm->roster.count = 0;
+    rank_map_release(&comm->rank_map);
+    comm->rank_map.count = 0;
     pthread_mutex_lock(&departed_mutex);
     struct comm **place = &departed[departures++ % DEPARTED_KEPT];
     free(*place);

@@ -7,7 +7,7 @@
 
 struct comm {
     uint64_t id;
-    struct roster roster;
+    struct rank_map rank_map;
     int rank;
     bool counts_messages;     /* false if some may have been sent before we knew it */
     _Atomic uint64_t entered; /* collective calls, which MPI lets only one thread make at a time */
@@ -27,24 +27,24 @@ INLINE struct comm *comm_recall(uintptr_t handle) {
 }
 
 /* `comm` may be NULL. */
-INLINE struct errand count_collective(struct comm *comm, enum call call) {
+INLINE struct wait_dependency count_collective(struct comm *comm, enum call call) {
     if (UNLIKELY(!comm))
-        return (struct errand){.call = (uint16_t)call};
-    uint64_t number = PEEK(comm->entered) + 1;
-    POKE(comm->entered, number);
-    return (struct errand){
-        .kind = ERRAND_COLLECTIVE, .subject = comm->id, .mark = number, .call = (uint16_t)call};
+        return (struct wait_dependency){.call = (uint16_t)call};
+    uint64_t number = load_relaxed(comm->entered) + 1;
+    store_relaxed(comm->entered, number);
+    return (struct wait_dependency){
+        .kind = DEPENDENCY_COLLECTIVE, .subject = comm->id, .mark = number, .call = (uint16_t)call};
 }
 
 INLINE struct activity *enter_collective(struct comm *comm, enum call call) {
     struct activity *activity = own_activity();
-    errand_store(&activity->errands[0], count_collective(comm, call));
-    activity->meetings++;
-    return enter_call(IN_ERRANDS, call, 0, 1);
+    dependency_store(&activity->dependencies[0], count_collective(comm, call));
+    activity->collectives++;
+    return enter_call(IN_DEPENDENCIES, call, 0, 1);
 }
 
 /* Takes over the roster. NULL if there is no memory. */
-struct comm *comm_add(uintptr_t handle, uint64_t id, struct roster roster, int rank);
+struct comm *comm_add(uintptr_t handle, uint64_t id, struct rank_map rank_map, int rank);
 
 void comm_remove(uintptr_t handle, struct comm *comm);
 

@@ -3,7 +3,7 @@
 
 #include "state/extents.h"
 
-struct terms {
+struct creation_arguments {
     struct extent extent;
     enum promise same_size;
     enum promise same_unit;
@@ -17,7 +17,7 @@ struct range {
     int64_t most;
 };
 
-struct spread {
+struct argument_ranges {
     struct range size, unit, lead, no_locks, same_size, same_unit, granularity, lists_regions;
     struct range has_memory; /* for a table of all ranks' extents */
 };

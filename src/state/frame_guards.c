@@ -8,106 +8,108 @@
 #include <utlist.h>
 
 /* A frame may hold thousands of regions, and is looked at once for all of them. */
-struct anchored_frame {
+struct guarded_frame {
     uint32_t thread; /* no other may read the slot */
     struct return_slot slot;
-    struct anchor *regions;
-    struct anchored_frame *prev, *next;
+    struct frame_guard *regions;
+    struct guarded_frame *prev, *next;
 };
 
-struct anchor {
+struct frame_guard {
     uintptr_t memory;
     struct callsite given;
-    struct anchored_frame *frame;
-    struct anchor *prev, *next;
+    struct guarded_frame *frame;
+    struct frame_guard *prev, *next;
     UT_hash_handle hh;
 };
 
-static struct anchored_frame *frame_of(struct anchors *anchors, struct return_slot slot,
-                                       uint32_t thread) {
-    for (struct anchored_frame *frame = anchors->frames; frame; frame = frame->next)
+static struct guarded_frame *frame_of(struct frame_guards *frame_guards, struct return_slot slot,
+                                      uint32_t thread) {
+    for (struct guarded_frame *frame = frame_guards->frames; frame; frame = frame->next)
         if (frame->thread == thread && memcmp(&frame->slot, &slot, sizeof slot) == 0)
             return frame;
-    struct anchored_frame *frame = malloc(sizeof *frame);
+    struct guarded_frame *frame = malloc(sizeof *frame);
     if (frame) {
-        *frame = (struct anchored_frame){thread, slot, .regions = NULL};
-        DL_PREPEND(anchors->frames, frame);
+        *frame = (struct guarded_frame){thread, slot, .regions = NULL};
+        DL_PREPEND(frame_guards->frames, frame);
     }
     return frame;
 }
 
-static bool add(struct anchors *anchors, struct anchor *anchor, struct return_slot slot) {
-    HASH_ADD(hh, anchors->by_memory, memory, sizeof anchor->memory, anchor);
-    if (!HASH_WAS_ADDED(anchor))
+static bool add(struct frame_guards *frame_guards, struct frame_guard *frame_guard,
+                struct return_slot slot) {
+    HASH_ADD(hh, frame_guards->by_memory, memory, sizeof frame_guard->memory, frame_guard);
+    if (!HASH_WAS_ADDED(frame_guard))
         return false;
-    anchor->frame = frame_of(anchors, slot, anchor->given.thread);
-    if (!anchor->frame) {
-        HASH_DEL(anchors->by_memory, anchor);
+    frame_guard->frame = frame_of(frame_guards, slot, frame_guard->given.thread);
+    if (!frame_guard->frame) {
+        HASH_DEL(frame_guards->by_memory, frame_guard);
         return false;
     }
-    DL_APPEND(anchor->frame->regions, anchor);
-    anchors->count++;
+    DL_APPEND(frame_guard->frame->regions, frame_guard);
+    frame_guards->count++;
     return true;
 }
 
-bool anchors_add(struct anchors *anchors, uintptr_t memory, struct callsite given) {
+bool frame_guards_add(struct frame_guards *frame_guards, uintptr_t memory, struct callsite given) {
     struct return_slot slot;
     if (!frame_holding(memory, &slot))
         return false;
-    struct anchor *anchor = malloc(sizeof *anchor);
-    if (anchor)
-        *anchor = (struct anchor){memory, .given = given};
-    pthread_mutex_lock(&anchors->mutex);
-    bool is_added = anchor && add(anchors, anchor, slot);
-    pthread_mutex_unlock(&anchors->mutex);
+    struct frame_guard *frame_guard = malloc(sizeof *frame_guard);
+    if (frame_guard)
+        *frame_guard = (struct frame_guard){memory, .given = given};
+    pthread_mutex_lock(&frame_guards->mutex);
+    bool is_added = frame_guard && add(frame_guards, frame_guard, slot);
+    pthread_mutex_unlock(&frame_guards->mutex);
     if (!is_added) {
-        free(anchor);
+        free(frame_guard);
         coverage_gap("there was no memory to follow window memory on the stack");
     }
     return true;
 }
 
-static void drop(struct anchors *anchors, struct anchor *anchor) {
-    struct anchored_frame *frame = anchor->frame;
-    HASH_DEL(anchors->by_memory, anchor);
-    DL_DELETE(frame->regions, anchor);
-    free(anchor);
-    anchors->count--;
+static void drop(struct frame_guards *frame_guards, struct frame_guard *frame_guard) {
+    struct guarded_frame *frame = frame_guard->frame;
+    HASH_DEL(frame_guards->by_memory, frame_guard);
+    DL_DELETE(frame->regions, frame_guard);
+    free(frame_guard);
+    frame_guards->count--;
     if (!frame->regions) {
-        DL_DELETE(anchors->frames, frame);
+        DL_DELETE(frame_guards->frames, frame);
         free(frame);
     }
 }
 
-void anchors_remove(struct anchors *anchors, uintptr_t memory) {
-    if (!PEEK(anchors->count))
+void frame_guards_remove(struct frame_guards *frame_guards, uintptr_t memory) {
+    if (!load_relaxed(frame_guards->count))
         return;
-    struct anchor *anchor = NULL;
-    pthread_mutex_lock(&anchors->mutex);
-    HASH_FIND(hh, anchors->by_memory, &memory, sizeof memory, anchor);
-    if (anchor)
-        drop(anchors, anchor);
-    pthread_mutex_unlock(&anchors->mutex);
+    struct frame_guard *frame_guard = NULL;
+    pthread_mutex_lock(&frame_guards->mutex);
+    HASH_FIND(hh, frame_guards->by_memory, &memory, sizeof memory, frame_guard);
+    if (frame_guard)
+        drop(frame_guards, frame_guard);
+    pthread_mutex_unlock(&frame_guards->mutex);
 }
 
-void anchors_remove_all(struct anchors *anchors) {
-    while (anchors->by_memory)
-        drop(anchors, anchors->by_memory);
+void frame_guards_remove_all(struct frame_guards *frame_guards) {
+    while (frame_guards->by_memory)
+        drop(frame_guards, frame_guards->by_memory);
 }
 
-bool anchors_take_lost(struct anchors *anchors, uintptr_t *memory, struct callsite *given) {
-    if (!PEEK(anchors->count))
+bool frame_guards_take_lost(struct frame_guards *frame_guards, uintptr_t *memory,
+                            struct callsite *given) {
+    if (!load_relaxed(frame_guards->count))
         return false;
-    pthread_mutex_lock(&anchors->mutex);
-    struct anchored_frame *frame = anchors->frames;
+    pthread_mutex_lock(&frame_guards->mutex);
+    struct guarded_frame *frame = frame_guards->frames;
     while (frame && (frame->thread != thread_id() || return_slot_is_intact(frame->slot)))
         frame = frame->next;
     bool is_lost = frame;
     if (is_lost) {
         *memory = frame->regions->memory;
         *given = frame->regions->given;
-        drop(anchors, frame->regions);
+        drop(frame_guards, frame->regions);
     }
-    pthread_mutex_unlock(&anchors->mutex);
+    pthread_mutex_unlock(&frame_guards->mutex);
     return is_lost;
 }

@@ -8,18 +8,19 @@
 #include <stdbool.h>
 
 /* All zeros is an empty set. */
-struct anchors {
+struct frame_guards {
     _Atomic size_t count;
     pthread_mutex_t mutex;
-    struct anchor *by_memory;
-    struct anchored_frame *frames;
+    struct frame_guard *by_memory;
+    struct guarded_frame *frames;
 };
 
 /* Returns whether the memory is on this thread's stack. */
-bool anchors_add(struct anchors *anchors, uintptr_t memory, struct callsite given);
+bool frame_guards_add(struct frame_guards *frame_guards, uintptr_t memory, struct callsite given);
 
-void anchors_remove(struct anchors *anchors, uintptr_t memory);
-void anchors_remove_all(struct anchors *anchors);
+void frame_guards_remove(struct frame_guards *frame_guards, uintptr_t memory);
+void frame_guards_remove_all(struct frame_guards *frame_guards);
 
 /* Takes out one of this thread's whose frame has ended. */
-bool anchors_take_lost(struct anchors *anchors, uintptr_t *memory, struct callsite *given);
+bool frame_guards_take_lost(struct frame_guards *frame_guards, uintptr_t *memory,
+                            struct callsite *given);

@@ -1,36 +1,38 @@
 #include "state/freed_handles.h"
 
 /* -1 if it has none. */
-static int slot_of(const struct graveyard *graveyard, uintptr_t handle) {
-    int first = (int)hash_slot(handle, ROW_BITS) * GRAVES_IN_ROW;
-    for (int slot = first; slot < first + GRAVES_IN_ROW; slot++)
-        if (PEEK(graveyard->handles[slot]) == handle)
+static int slot_of(const struct freed_handles *freed_handles, uintptr_t handle) {
+    int first = (int)hash_slot(handle, ROW_BITS) * ENTRIES_IN_ROW;
+    for (int slot = first; slot < first + ENTRIES_IN_ROW; slot++)
+        if (load_relaxed(freed_handles->handles[slot]) == handle)
             return slot;
     return -1;
 }
 
-void graveyard_bury(struct graveyard *graveyard, uintptr_t handle, struct grave grave) {
-    pthread_mutex_lock(&graveyard->mutex);
+void freed_handles_add(struct freed_handles *freed_handles, uintptr_t handle,
+                       struct freed_handle entry) {
+    pthread_mutex_lock(&freed_handles->mutex);
     int row = (int)hash_slot(handle, ROW_BITS);
-    int slot = slot_of(graveyard, handle);
+    int slot = slot_of(freed_handles, handle);
     if (slot < 0)
-        slot = row * GRAVES_IN_ROW + graveyard->turns[row]++ % GRAVES_IN_ROW;
-    graveyard->graves[slot] = grave;
-    POKE(graveyard->handles[slot], handle);
-    pthread_mutex_unlock(&graveyard->mutex);
+        slot = row * ENTRIES_IN_ROW + freed_handles->turns[row]++ % ENTRIES_IN_ROW;
+    freed_handles->entries[slot] = entry;
+    store_relaxed(freed_handles->handles[slot], handle);
+    pthread_mutex_unlock(&freed_handles->mutex);
 }
 
-void graveyard_forget(struct graveyard *graveyard, uintptr_t handle) {
-    int slot = slot_of(graveyard, handle);
+void freed_handles_forget(struct freed_handles *freed_handles, uintptr_t handle) {
+    int slot = slot_of(freed_handles, handle);
     if (slot >= 0)
-        POKE(graveyard->handles[slot], 0);
+        store_relaxed(freed_handles->handles[slot], 0);
 }
 
-bool graveyard_find(struct graveyard *graveyard, uintptr_t handle, struct grave *grave) {
-    pthread_mutex_lock(&graveyard->mutex);
-    int slot = handle ? slot_of(graveyard, handle) : -1;
+bool freed_handles_find(struct freed_handles *freed_handles, uintptr_t handle,
+                        struct freed_handle *entry) {
+    pthread_mutex_lock(&freed_handles->mutex);
+    int slot = handle ? slot_of(freed_handles, handle) : -1;
     if (slot >= 0)
-        *grave = graveyard->graves[slot];
-    pthread_mutex_unlock(&graveyard->mutex);
+        *entry = freed_handles->entries[slot];
+    pthread_mutex_unlock(&freed_handles->mutex);
     return slot >= 0;
 }

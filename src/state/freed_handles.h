@@ -6,24 +6,26 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-enum { ROW_BITS = 7, GRAVES_IN_ROW = 8 };
+enum { ROW_BITS = 7, ENTRIES_IN_ROW = 8 };
 
-struct grave {
+struct freed_handle {
     struct callsite freed;
     struct callsite created;
 };
 
 /* All zeros is empty. */
-struct graveyard {
+struct freed_handles {
     pthread_mutex_t mutex;
-    _Atomic uintptr_t handles[GRAVES_IN_ROW << ROW_BITS];
+    _Atomic uintptr_t handles[ENTRIES_IN_ROW << ROW_BITS];
     uint8_t turns[1 << ROW_BITS];
-    struct grave graves[GRAVES_IN_ROW << ROW_BITS];
+    struct freed_handle entries[ENTRIES_IN_ROW << ROW_BITS];
 };
 
-void graveyard_bury(struct graveyard *graveyard, uintptr_t handle, struct grave grave);
+void freed_handles_add(struct freed_handles *freed_handles, uintptr_t handle,
+                       struct freed_handle entry);
 
 /* The handle is in use again. */
-void graveyard_forget(struct graveyard *graveyard, uintptr_t handle);
+void freed_handles_forget(struct freed_handles *freed_handles, uintptr_t handle);
 
-bool graveyard_find(struct graveyard *graveyard, uintptr_t handle, struct grave *grave);
+bool freed_handles_find(struct freed_handles *freed_handles, uintptr_t handle,
+                        struct freed_handle *entry);

@@ -37,7 +37,7 @@ struct translation group_translate(struct group_cache *cache, MPI_Group group, M
     const struct translation unknown = {.outcome = GROUP_UNKNOWN};
     if (group == MPI_GROUP_NULL || !group)
         return (struct translation){.outcome = GROUP_IS_NULL};
-    uint64_t generation = PEEK(group_generation);
+    uint64_t generation = load_relaxed(group_generation);
     MPI_Group window_group;
     if (library.Win_get_group(win, &window_group) != MPI_SUCCESS)
         return unknown;

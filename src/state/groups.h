@@ -31,7 +31,7 @@ INTERNAL _Atomic uint64_t group_generation;
 
 /* NULL if the group has to be translated. */
 INLINE const struct members *group_recall(const struct group_cache *cache, MPI_Group group) {
-    uint64_t generation = PEEK(group_generation);
+    uint64_t generation = load_relaxed(group_generation);
     for (int i = 0; i < CACHED_GROUPS; i++)
         if (cache->entries[i].group == group && cache->entries[i].generation == generation)
             return &cache->entries[i].members;

@@ -62,7 +62,7 @@ struct lock_slot *lock_table_in_use(struct lock_table *table) {
 }
 
 bool lock_slot_make_room(struct lock_slot *slot) {
-    if (PEEK(slot->hold_count) < slot->capacity)
+    if (load_relaxed(slot->hold_count) < slot->capacity)
         return true;
     struct hold *larger = malloc(sizeof *larger * slot->capacity * 4);
     if (!larger)
@@ -75,14 +75,14 @@ bool lock_slot_make_room(struct lock_slot *slot) {
 }
 
 static struct hold *hold_of(const struct lock_slot *slot, uint32_t thread) {
-    for (uint32_t i = PEEK(slot->hold_count); i-- > 0;)
+    for (uint32_t i = load_relaxed(slot->hold_count); i-- > 0;)
         if (slot->holds[i].site.thread == thread)
             return &slot->holds[i];
     return NULL;
 }
 
 struct hold lock_slot_release(struct lock_table *table, struct lock_slot *slot, uint32_t thread) {
-    struct hold *end = slot->holds + PEEK(slot->hold_count);
+    struct hold *end = slot->holds + load_relaxed(slot->hold_count);
     struct hold *hold = hold_of(slot, thread);
     if (!hold) {
         for (hold = slot->holds; hold < end; hold++)
@@ -110,9 +110,10 @@ static void consider(const struct lock_slot *slot, uint32_t thread, struct overl
 struct overlap lock_table_overlap(struct lock_table *table, int target, uint32_t thread) {
     struct overlap found = {0};
     /* A lock_all that is kept open by riders alone is theirs now. */
-    bool ridden =
-        table->all.epoch.ridden && !PEEK(table->all.hold_count) && PEEK(table->hold_count);
-    if (!ridden)
+    bool has_carried_nested = table->all.epoch.has_carried_nested &&
+                              !load_relaxed(table->all.hold_count) &&
+                              load_relaxed(table->hold_count);
+    if (!has_carried_nested)
         consider(&table->all, thread, &found);
     if (target != ALL_TARGETS)
         consider(lock_slot_peek(table, target), thread, &found);
@@ -145,14 +146,14 @@ bool lock_table_record(struct lock_table *table, int target, struct callsite sit
 void lock_table_forget(struct lock_table *table, int target) {
     _Atomic bool *guard = biased_lock_enter(&table->guard, thread_id());
     struct lock_slot *slot = lock_slot_peek(table, target);
-    if (slot && PEEK(slot->hold_count))
+    if (slot && load_relaxed(slot->hold_count))
         lock_slot_release(table, slot, thread_id());
     biased_lock_leave(guard);
 }
 
 /* Not GRANT_SEEN: a library may skip the targets that have nothing to flush. */
 void lock_table_note_grants(struct lock_table *table) {
-    if (PEEK(table->all.hold_count)) {
+    if (load_relaxed(table->all.hold_count)) {
         lock_table_note_grant(table, 0, GRANT_LIKELY);
         return;
     }

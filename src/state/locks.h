@@ -12,7 +12,7 @@ enum { ALL_TARGETS = -1, SLOTS_PER_PAGE = 32 };
 struct hold {
     struct callsite site;
     uint64_t since_ns; /* 0 if taken without a look at the clock */
-    bool riding;       /* a target's lock that is carried by the library's lock_all */
+    bool is_nested;    /* a target's lock that is carried by the library's lock_all */
     bool owner_unsure; /* another thread unlocked one of several, and may have meant this one */
 };
 
@@ -32,8 +32,8 @@ struct library_epoch {
     _Atomic uint8_t grant; /* needs no guard */
     bool exclusive;
     bool nocheck;
-    bool spread; /* a lock_all made of one shared lock for each target */
-    bool ridden; /* a lock_all that has carried a lock on one target */
+    bool spread;             /* a lock_all made of one shared lock for each target */
+    bool has_carried_nested; /* a lock_all that has carried a lock on one target */
     uint32_t users;
     uint32_t mover;        /* the thread that is opening or closing it */
     uint64_t contended_ns; /* when a second thread first wanted it, or 0 */
@@ -81,44 +81,44 @@ INLINE enum epoch_phase lock_slot_phase(const struct lock_slot *slot) {
 }
 
 INLINE bool lock_slot_in_use(const struct lock_slot *slot) {
-    return PEEK(slot->hold_count) > 0 || lock_slot_phase(slot) != PHASE_CLOSED;
+    return load_relaxed(slot->hold_count) > 0 || lock_slot_phase(slot) != PHASE_CLOSED;
 }
 
 /* Whether the library has this very lock, or is taking or giving it up. */
 INLINE bool lock_slot_is_the_librarys(const struct lock_slot *slot) {
     if (lock_slot_phase(slot) != PHASE_CLOSED)
         return !slot->epoch.spread;
-    return PEEK(slot->hold_count) && !slot->holds[0].riding;
+    return load_relaxed(slot->hold_count) && !slot->holds[0].is_nested;
 }
 
 /* Where the library's lock on that slot was asked for. */
 INLINE struct callsite lock_table_opener(const struct lock_table *table,
                                          const struct lock_slot *slot) {
-    bool is_spread = !PEEK(slot->hold_count) && lock_slot_in_use(&table->all);
+    bool is_spread = !load_relaxed(slot->hold_count) && lock_slot_in_use(&table->all);
     return (is_spread ? &table->all : slot)->holds[0].site;
 }
 
 /* Needs no guard. `target` is a rank of the window. */
 INLINE void lock_table_note_grant(struct lock_table *table, int target, enum grant grant) {
     struct lock_slot *slot =
-        PEEK(table->all.hold_count) ? &table->all : lock_slot_peek(table, target);
+        load_relaxed(table->all.hold_count) ? &table->all : lock_slot_peek(table, target);
     if (slot == &table->all && grant > GRANT_LIKELY)
         grant = GRANT_LIKELY;
-    if (LIKELY(slot) && UNLIKELY(PEEK(slot->epoch.grant) < grant))
-        POKE(slot->epoch.grant, (uint8_t)grant);
+    if (LIKELY(slot) && UNLIKELY(load_relaxed(slot->epoch.grant) < grant))
+        store_relaxed(slot->epoch.grant, (uint8_t)grant);
 }
 
 /* Needs no guard. `target` is a rank of the window. */
 INLINE bool lock_table_covers(struct lock_table *table, int target) {
-    if (PEEK(table->all.hold_count))
+    if (load_relaxed(table->all.hold_count))
         return true;
     const struct lock_slot *slot = lock_slot_peek(table, target);
-    return slot && PEEK(slot->hold_count);
+    return slot && load_relaxed(slot->hold_count);
 }
 
 /* Needs no guard. */
 INLINE bool lock_table_is_passive(const struct lock_table *table) {
-    return PEEK(table->hold_count) || PEEK(table->null_holds);
+    return load_relaxed(table->hold_count) || load_relaxed(table->null_holds);
 }
 
 INLINE void lock_slot_list(struct lock_table *table, struct lock_slot *slot) {
@@ -136,17 +136,17 @@ struct lock_slot *lock_table_in_use(struct lock_table *table);
 bool lock_slot_make_room(struct lock_slot *slot);
 
 INLINE void lock_slot_add(struct lock_table *table, struct lock_slot *slot, struct hold hold) {
-    uint32_t count = PEEK(slot->hold_count);
+    uint32_t count = load_relaxed(slot->hold_count);
     slot->holds[count] = hold;
-    POKE(slot->hold_count, count + 1);
-    POKE(table->hold_count, PEEK(table->hold_count) + 1);
+    store_relaxed(slot->hold_count, count + 1);
+    store_relaxed(table->hold_count, load_relaxed(table->hold_count) + 1);
     lock_slot_list(table, slot);
 }
 
 /* Removes the last hold. */
 INLINE void lock_slot_pop(struct lock_table *table, struct lock_slot *slot) {
-    POKE(slot->hold_count, PEEK(slot->hold_count) - 1);
-    POKE(table->hold_count, PEEK(table->hold_count) - 1);
+    store_relaxed(slot->hold_count, load_relaxed(slot->hold_count) - 1);
+    store_relaxed(table->hold_count, load_relaxed(table->hold_count) - 1);
 }
 
 /* Removes the thread's hold, or else the oldest: any thread may unlock. There must be one. */

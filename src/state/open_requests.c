@@ -78,7 +78,7 @@ static COLD bool make_spares(void) {
 
 static void insert(const struct record *content) {
     if (UNLIKELY(!spare) && !make_spares()) {
-        POKE(open_request_count, PEEK(open_request_count) - 1);
+        store_relaxed(open_request_count, load_relaxed(open_request_count) - 1);
         return;
     }
     struct record *record = spare;
@@ -106,7 +106,7 @@ void open_requests_add(struct request_name name, struct callsite made) {
     newest.name = name;
     newest.made = made;
     newest.wait = (struct callsite){0};
-    POKE(open_request_count, PEEK(open_request_count) + 1);
+    store_relaxed(open_request_count, load_relaxed(open_request_count) + 1);
     biased_lock_leave(flag);
 }
 
@@ -114,7 +114,7 @@ void open_requests_add_namesake(struct request_name name) {
     _Atomic bool *flag = biased_lock_enter(&guard, thread_id());
     insert_newest();
     if (*list_of(name.handle)) {
-        POKE(open_request_count, PEEK(open_request_count) + 1);
+        store_relaxed(open_request_count, load_relaxed(open_request_count) + 1);
         insert(&(struct record){.name = name});
     }
     biased_lock_leave(flag);
@@ -148,7 +148,7 @@ INLINE struct callsite take(struct record **list, struct record *record) {
     }
     *list = oldest ? oldest : next_handle;
     LL_PREPEND(spare, record);
-    POKE(open_request_count, PEEK(open_request_count) - 1);
+    store_relaxed(open_request_count, load_relaxed(open_request_count) - 1);
     return record->made;
 }
 
@@ -172,7 +172,7 @@ struct callsite open_requests_take(struct request_name name, bool *is_exact) {
             made = newest.made;
         }
         newest.made.address = NULL;
-        POKE(open_request_count, PEEK(open_request_count) - 1);
+        store_relaxed(open_request_count, load_relaxed(open_request_count) - 1);
     } else {
         made = take_from_table(name, is_exact);
     }
@@ -200,7 +200,7 @@ struct callsite open_requests_take_leftover(void) {
     _Atomic bool *flag = biased_lock_enter(&guard, thread_id());
     struct callsite made = {0};
     insert_newest();
-    while (PEEK(open_request_count) && !made.address) {
+    while (load_relaxed(open_request_count) && !made.address) {
         while (!buckets[place])
             place = (place + 1) % ((size_t)1 << bucket_bits);
         made = take(&buckets[place], buckets[place]);

@@ -22,7 +22,7 @@ void open_requests_add_namesake(struct request_name name);
 
 /* For any other request, since it may have the handle of one of ours. */
 INLINE void open_requests_note_other(uintptr_t handle, const void *variable) {
-    if (UNLIKELY(PEEK(open_request_count)))
+    if (UNLIKELY(load_relaxed(open_request_count)))
         open_requests_add_namesake((struct request_name){handle, variable});
 }
 

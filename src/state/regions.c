@@ -16,7 +16,7 @@ static size_t reserved; /* regions that have pages */
 struct region_table *regions_copy(const struct region_table *table, uint64_t window) {
     for (;; sched_yield()) {
         uint64_t edition = regions_begin_reading(table);
-        size_t count = PEEK(table->count);
+        size_t count = load_relaxed(table->count);
         struct region_table *copy = malloc(sizeof *copy + count * sizeof(struct region));
         if (!copy)
             return NULL;
@@ -35,7 +35,7 @@ struct region_table *regions_copy(const struct region_table *table, uint64_t win
 static void insert(struct region_table *table, struct region region) {
     size_t place = regions_up_to(table, region.first);
     struct region *at = &table->regions[place];
-    memmove(at + 1, at, (PEEK(table->count) - place) * sizeof *at);
+    memmove(at + 1, at, (load_relaxed(table->count) - place) * sizeof *at);
     *at = region;
 }
 
@@ -69,13 +69,13 @@ static bool leave(bool result) {
 }
 
 static void begin_change(void) {
-    POKE(own_regions->edition, PEEK(own_regions->edition) + 1);
+    store_relaxed(own_regions->edition, load_relaxed(own_regions->edition) + 1);
     atomic_thread_fence(memory_order_release);
 }
 
 static void end_change(size_t count) {
-    POKE(own_regions->count, count);
-    atomic_store_explicit(&own_regions->edition, PEEK(own_regions->edition) + 1,
+    store_relaxed(own_regions->count, count);
+    atomic_store_explicit(&own_regions->edition, load_relaxed(own_regions->edition) + 1,
                           memory_order_release);
 }
 
@@ -90,13 +90,14 @@ static bool make_room(size_t count) {
 bool regions_add(struct region region) {
     if (!enter())
         return false;
-    size_t count = PEEK(own_regions->count);
+    size_t count = load_relaxed(own_regions->count);
     if (!make_room(count + 1))
         return leave(false);
     begin_change();
     insert(own_regions, region);
-    if (region.first != PROGRESS_MARK && region.end - region.first > PEEK(own_regions->longest))
-        POKE(own_regions->longest, region.end - region.first);
+    if (region.first != PROGRESS_MARK &&
+        region.end - region.first > load_relaxed(own_regions->longest))
+        store_relaxed(own_regions->longest, region.end - region.first);
     end_change(count + 1);
     return leave(true);
 }
@@ -112,7 +113,7 @@ static struct region *starting_at(uint64_t window, uint64_t first) {
 bool regions_remove(uint64_t window, uint64_t first, struct region *removed) {
     if (!enter())
         return false;
-    size_t count = PEEK(own_regions->count);
+    size_t count = load_relaxed(own_regions->count);
     struct region *at = starting_at(window, first);
     if (!at)
         return leave(false);
@@ -135,7 +136,7 @@ void regions_restore(uint64_t window, uint64_t first) {
 void regions_disown(uint64_t window) {
     if (!enter())
         return;
-    for (size_t i = 0; i < PEEK(own_regions->count); i++)
+    for (size_t i = 0; i < load_relaxed(own_regions->count); i++)
         own_regions->regions[i].is_released |= own_regions->regions[i].window == window;
     leave(true);
 }
@@ -145,7 +146,7 @@ void regions_remove_window(uint64_t window) {
         return;
     size_t kept = 0;
     begin_change();
-    for (size_t i = 0; i < PEEK(own_regions->count); i++)
+    for (size_t i = 0; i < load_relaxed(own_regions->count); i++)
         if (own_regions->regions[i].window != window)
             own_regions->regions[kept++] = own_regions->regions[i];
     end_change(kept);
@@ -173,7 +174,7 @@ bool regions_note_progress(uint64_t window, int fences, bool is_posted, struct r
     if (own) {
         begin_change();
         own->end = (own->end / 2 + (uint64_t)fences) * 2 + is_posted;
-        end_change(PEEK(own_regions->count));
+        end_change(load_relaxed(own_regions->count));
     }
     return leave_with(own, mark);
 }
@@ -201,8 +202,9 @@ uint64_t regions_next_start(uint64_t address) {
     for (int try = 0; try < TRIES; try++, sched_yield()) {
         uint64_t edition = regions_begin_reading(own_regions);
         size_t place = regions_up_to(own_regions, address - 1);
-        uint64_t start =
-            place < PEEK(own_regions->count) ? own_regions->regions[place].first : PROGRESS_MARK;
+        uint64_t start = place < load_relaxed(own_regions->count)
+                             ? own_regions->regions[place].first
+                             : PROGRESS_MARK;
         if (regions_were_stable(own_regions, edition))
             return start;
     }
@@ -210,7 +212,7 @@ uint64_t regions_next_start(uint64_t address) {
 }
 
 static struct region *unreleased_in(uint64_t first, uint64_t end, bool must_start_there) {
-    uint64_t reach = must_start_there ? 0 : PEEK(own_regions->longest);
+    uint64_t reach = must_start_there ? 0 : load_relaxed(own_regions->longest);
     for (size_t place = first < end ? regions_up_to(own_regions, end - 1) : 0; place-- > 0;) {
         struct region *region = &own_regions->regions[place];
         if (region->first < first && first - region->first >= reach)

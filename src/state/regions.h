@@ -36,7 +36,7 @@ struct region_table {
 /* How many regions start at or before `address`. */
 INLINE size_t regions_up_to(const struct region_table *table, uint64_t address) {
     size_t low = 0;
-    for (size_t high = PEEK(table->count); low < high;) {
+    for (size_t high = load_relaxed(table->count); low < high;) {
         size_t middle = (low + high) / 2;
         if (table->regions[middle].first <= address)
             low = middle + 1;
@@ -53,12 +53,12 @@ INLINE uint64_t regions_begin_reading(const struct region_table *table) {
 
 INLINE bool regions_were_stable(const struct region_table *table, uint64_t edition) {
     atomic_thread_fence(memory_order_acquire);
-    return edition % 2 == 0 && PEEK(table->edition) == edition;
+    return edition % 2 == 0 && load_relaxed(table->edition) == edition;
 }
 
 /* Whether the window has its mark. */
 static inline bool regions_are_all_listed(const struct region_table *table, uint64_t window) {
-    for (size_t place = PEEK(table->count);
+    for (size_t place = load_relaxed(table->count);
          place-- > 0 && table->regions[place].first == PROGRESS_MARK;)
         if (table->regions[place].window == window)
             return true;

@@ -31,10 +31,10 @@ struct senders {
 /* Of its two places, the one that it has, or else one that is free, or else the first. */
 INLINE struct request_entry *request_entry(uintptr_t handle) {
     size_t slot = hash_slot(handle, REQUEST_BITS);
-    uintptr_t in_first = PEEK(recent_requests[slot].handle);
+    uintptr_t in_first = load_relaxed(recent_requests[slot].handle);
     if (LIKELY(in_first == handle))
         return &recent_requests[slot];
-    uintptr_t in_second = PEEK(recent_requests[slot ^ 1].handle);
+    uintptr_t in_second = load_relaxed(recent_requests[slot ^ 1].handle);
     return &recent_requests[UNLIKELY(in_second == handle || (in_first && !in_second)) ? slot ^ 1
                                                                                       : slot];
 }
@@ -43,46 +43,48 @@ INLINE uint64_t two_halves(int32_t high, int32_t low) {
     return (uint64_t)(uint32_t)high << 32 | (uint32_t)low;
 }
 
-INLINE void request_note_from(uintptr_t handle, const struct errand *errand, struct senders from) {
+INLINE void request_note_from(uintptr_t handle, const struct wait_dependency *dependency,
+                              struct senders from) {
     struct request_entry *entry = request_entry(handle);
-    uint64_t envelope = two_halves(errand->peer, errand->tag);
-    uint64_t origin = two_halves(errand->kind, errand->call);
+    uint64_t envelope = two_halves(dependency->peer, dependency->tag);
+    uint64_t origin = two_halves(dependency->kind, dependency->call);
     uint64_t senders = two_halves(from.first, from.stride);
-    POKE(entry->handle, handle);
-    POKE(entry->subject, errand->subject);
-    POKE(entry->mark, errand->mark);
-    POKE(entry->envelope, envelope);
-    POKE(entry->origin, origin);
-    POKE(entry->senders, senders);
-    POKE(entry->check, handle + errand->subject + errand->mark + envelope + origin + senders);
+    store_relaxed(entry->handle, handle);
+    store_relaxed(entry->subject, dependency->subject);
+    store_relaxed(entry->mark, dependency->mark);
+    store_relaxed(entry->envelope, envelope);
+    store_relaxed(entry->origin, origin);
+    store_relaxed(entry->senders, senders);
+    store_relaxed(entry->check,
+                  handle + dependency->subject + dependency->mark + envelope + origin + senders);
 }
 
-INLINE void request_note(uintptr_t handle, const struct errand *errand) {
-    request_note_from(handle, errand, (struct senders){0});
+INLINE void request_note(uintptr_t handle, const struct wait_dependency *dependency) {
+    request_note_from(handle, dependency, (struct senders){0});
 }
 
 /* Once the library has taken the handle back, since a call that we do not see may get it next. */
 INLINE void request_forget(uintptr_t handle) {
     struct request_entry *entry = request_entry(handle);
-    if (PEEK(entry->handle) == handle)
-        POKE(entry->handle, 0);
+    if (load_relaxed(entry->handle) == handle)
+        store_relaxed(entry->handle, 0);
 }
 
 struct recollection {
-    struct errand errand; /* ERRAND_UNSEEN unless it is known */
+    struct wait_dependency dependency; /* DEPENDENCY_UNSEEN unless it is known */
     struct senders senders;
     bool is_known;
 };
 
 INLINE struct recollection request_recall(uintptr_t handle) {
     const struct request_entry *entry = request_entry(handle);
-    uint64_t subject = PEEK(entry->subject);
-    uint64_t mark = PEEK(entry->mark);
-    uint64_t envelope = PEEK(entry->envelope);
-    uint64_t origin = PEEK(entry->origin);
-    uint64_t senders = PEEK(entry->senders);
-    if (PEEK(entry->handle) != handle ||
-        PEEK(entry->check) != handle + subject + mark + envelope + origin + senders)
+    uint64_t subject = load_relaxed(entry->subject);
+    uint64_t mark = load_relaxed(entry->mark);
+    uint64_t envelope = load_relaxed(entry->envelope);
+    uint64_t origin = load_relaxed(entry->origin);
+    uint64_t senders = load_relaxed(entry->senders);
+    if (load_relaxed(entry->handle) != handle ||
+        load_relaxed(entry->check) != handle + subject + mark + envelope + origin + senders)
         return (struct recollection){0};
     return (struct recollection){{subject, mark, (int32_t)(envelope >> 32), (int32_t)envelope,
                                   (uint16_t)(origin >> 32), (uint16_t)origin},

@@ -18,7 +18,7 @@ INTERNAL struct callers {
 
 /* When it says no, the caller has to be checked. */
 INLINE bool caller_is_trusted(void) {
-    return (known_thread_id & PEEK(callers.mask)) == PEEK(callers.trusted);
+    return (known_thread_id & load_relaxed(callers.mask)) == load_relaxed(callers.trusted);
 }
 
 /* In the thread that initialised MPI. */

@@ -14,12 +14,12 @@
 #include <stdbool.h>
 
 /* Sums for each peer and direction, so that one stray message does not spoil every proof. */
-enum { LANES = 8 };
+enum { TRAFFIC_BUCKETS = 8 };
 
 enum direction { OUTGOING, INCOMING };
 
 struct flow {
-    _Atomic uint64_t sums[2][LANES];
+    _Atomic uint64_t sums[2][TRAFFIC_BUCKETS];
     _Atomic bool doubted; /* something that was counted was cancelled, or failed */
 };
 
@@ -49,13 +49,13 @@ INLINE uint64_t envelope_hash(uint64_t comm, int tag) {
     return hash_mix(comm, (uint64_t)tag) | 1;
 }
 
-INLINE unsigned envelope_lane(uint64_t comm, int tag) {
-    return (unsigned)(comm + (uint64_t)tag) % LANES;
+INLINE unsigned envelope_bucket(uint64_t comm, int tag) {
+    return (unsigned)(comm + (uint64_t)tag) % TRAFFIC_BUCKETS;
 }
 
 INLINE uint64_t add_alone(_Atomic uint64_t *sum, uint64_t hash) {
-    uint64_t mark = PEEK(*sum) + hash;
-    POKE(*sum, mark);
+    uint64_t mark = load_relaxed(*sum) + hash;
+    store_relaxed(*sum, mark);
     return mark;
 }
 
@@ -63,7 +63,7 @@ INLINE uint64_t add_among_threads(_Atomic uint64_t *sum, uint64_t hash) {
     while (!atomic_load_explicit(&traffic.has_several_threads, memory_order_acquire)) {
         _Atomic bool *guard = biased_lock_enter(&traffic.first_thread, thread_id());
         bool is_alone = LIKELY(guard != &traffic.first_thread.taken) ||
-                        PEEK(traffic.first_thread.favourite) != FAVOURITE_NOBODY;
+                        load_relaxed(traffic.first_thread.favourite) != FAVOURITE_NOBODY;
         uint64_t mark = is_alone ? add_alone(sum, hash) : 0;
         biased_lock_leave(guard);
         if (is_alone)
@@ -75,23 +75,24 @@ INLINE uint64_t add_among_threads(_Atomic uint64_t *sum, uint64_t hash) {
 
 /* Returns the mark: the sum with this message in it. */
 INLINE uint64_t traffic_count(enum direction direction, uint64_t comm, int peer, int tag) {
-    _Atomic uint64_t *sum = &flow_of(peer)->sums[direction][envelope_lane(comm, tag)];
+    _Atomic uint64_t *sum = &flow_of(peer)->sums[direction][envelope_bucket(comm, tag)];
     uint64_t hash = envelope_hash(comm, tag);
     if (direction == INCOMING)
-        POKE(traffic.receives, PEEK(traffic.receives) + 1);
+        store_relaxed(traffic.receives, load_relaxed(traffic.receives) + 1);
     return UNLIKELY(traffic.concurrent) ? add_among_threads(sum, hash) : add_alone(sum, hash);
 }
 
 /* The mark that a receive would get, for a probe. */
 INLINE uint64_t traffic_foresee(uint64_t comm, int peer, int tag) {
-    return PEEK(flow_of(peer)->sums[INCOMING][envelope_lane(comm, tag)]) + envelope_hash(comm, tag);
+    return load_relaxed(flow_of(peer)->sums[INCOMING][envelope_bucket(comm, tag)]) +
+           envelope_hash(comm, tag);
 }
 
 INLINE void traffic_add_loose(long change) {
     if (UNLIKELY(traffic.concurrent))
         atomic_fetch_add_explicit(&traffic.loose_receives, change, memory_order_relaxed);
     else
-        POKE(traffic.loose_receives, PEEK(traffic.loose_receives) + change);
+        store_relaxed(traffic.loose_receives, load_relaxed(traffic.loose_receives) + change);
 }
 
 void traffic_doubt(int peer);

@@ -44,8 +44,8 @@ struct window {
     struct callsite fenced;
     struct callsite confirmed; /* the first operation since the fence */
     struct callsite created;
-    _Atomic uint32_t meeting_thread; /* the one that is in a collective call, or 0 */
-    struct anchors anchors;
+    _Atomic uint32_t collective_thread; /* the one that is in a collective call, or 0 */
+    struct frame_guards frame_guards;
     char name[128];
 };
 
@@ -55,7 +55,8 @@ INLINE bool window_has_rank(const struct window *window, int64_t rank) {
 
 /* No fence, start or post is in effect, so a lock cannot clash with one. */
 INLINE bool window_is_inactive(const struct window *window) {
-    return !(PEEK(window->fence) | PEEK(window->start.open) | PEEK(window->post.open));
+    return !(load_relaxed(window->fence) | load_relaxed(window->start.open) |
+             load_relaxed(window->post.open));
 }
 
 INLINE bool window_start_covers(const struct window *window, int target) {
@@ -67,13 +68,13 @@ INLINE bool window_start_covers(const struct window *window, int target) {
 
 INLINE void window_record_fence(struct window *window, struct callsite site, bool nosucceed) {
     window->fenced = site;
-    POKE(window->fence_exposes, true);
-    POKE(window->fence, nosucceed ? FENCE_SEALED : FENCE_TENTATIVE);
+    store_relaxed(window->fence_exposes, true);
+    store_relaxed(window->fence, nosucceed ? FENCE_SEALED : FENCE_TENTATIVE);
 }
 
 /* An operation now would belong to the fence, and be its first. */
 INLINE bool window_fence_is_unconfirmed(const struct window *window) {
-    return PEEK(window->fence) == FENCE_TENTATIVE && !PEEK(window->start.open) &&
+    return load_relaxed(window->fence) == FENCE_TENTATIVE && !load_relaxed(window->start.open) &&
            !lock_table_is_passive(&window->locks);
 }
 
@@ -81,16 +82,16 @@ INLINE void window_record_operation(struct window *window, struct callsite site)
     if (!window_fence_is_unconfirmed(window))
         return;
     _Atomic bool *guard = biased_lock_enter(&window->locks.guard, site.thread);
-    if (PEEK(window->fence) == FENCE_TENTATIVE) {
+    if (load_relaxed(window->fence) == FENCE_TENTATIVE) {
         window->confirmed = site;
-        POKE(window->fence, FENCE_CONFIRMED);
+        store_relaxed(window->fence, FENCE_CONFIRMED);
     }
     biased_lock_leave(guard);
 }
 
 /* A lock or a start shows that the fence before it opened nothing. */
 INLINE void window_cancel_fence(struct window *window) {
-    POKE(window->fence, FENCE_NONE);
+    store_relaxed(window->fence, FENCE_NONE);
 }
 
 /* Libraries ignore such a lock, so it leaves a fence as it is. */
@@ -99,7 +100,7 @@ INLINE void window_record_null_lock(struct window *window) {
 }
 
 INLINE void window_record_null_unlock(struct window *window) {
-    int held = PEEK(window->locks.null_holds);
+    int held = load_relaxed(window->locks.null_holds);
     while (held > 0 && !atomic_compare_exchange_weak(&window->locks.null_holds, &held, held - 1))
         continue;
 }
@@ -110,11 +111,11 @@ INLINE struct callsite group_epoch_claim(struct window *window, struct group_epo
                                          struct callsite site) {
     struct callsite earlier = {0};
     _Atomic bool *guard = biased_lock_enter(&window->locks.guard, site.thread);
-    if (UNLIKELY(PEEK(epoch->open))) {
+    if (UNLIKELY(load_relaxed(epoch->open))) {
         earlier = epoch->opened;
     } else {
         epoch->opened = site;
-        POKE(epoch->open, true);
+        store_relaxed(epoch->open, true);
     }
     biased_lock_leave(guard);
     return earlier;
@@ -125,6 +126,6 @@ INLINE void group_epoch_set_members(struct group_epoch *epoch, const struct memb
 }
 
 INLINE void group_epoch_close(struct group_epoch *epoch) {
-    POKE(epoch->members, NULL);
-    POKE(epoch->open, false);
+    store_relaxed(epoch->members, NULL);
+    store_relaxed(epoch->open, false);
 }

@@ -6,25 +6,26 @@
 #include "transport/outbox.h"
 
 /* `read` is called for each letter that arrives, by one thread at a time. */
-void mail_start(void (*read)(const struct letter *letter));
+void channel_start(void (*read)(const struct control_message *message));
 
-void mail_send_all(void);
+void channel_send_all(void);
 
-INLINE void mail_send(void) {
-    if (UNLIKELY(PEEK(outbox)))
-        mail_send_all();
+INLINE void channel_send(void) {
+    if (UNLIKELY(load_relaxed(outbox)))
+        channel_send_all();
 }
 
-INTERNAL _Atomic uint64_t letters_from_host;
+INTERNAL _Atomic uint64_t messages_from_host;
 
 /* `looks` is how often to ask the library in vain, for letters from other hosts. */
-void mail_collect_all(int looks);
+void channel_collect_all(int looks);
 
 /* Letters from this host ring a bell, so only those from other hosts need a call to look for. */
-INLINE void mail_collect(int looks) {
-    if (UNLIKELY(looks || PEEK(own_seat()->doorbell) > PEEK(letters_from_host)))
-        mail_collect_all(looks);
+INLINE void channel_collect(int looks) {
+    if (UNLIKELY(looks ||
+                 load_relaxed(own_node_rank()->doorbell) > load_relaxed(messages_from_host)))
+        channel_collect_all(looks);
 }
 
 /* Collective. Returns once every letter has been read, or a rank has died. */
-void mail_settle(void);
+void channel_settle(void);

@@ -2,28 +2,28 @@
 
 #include <stdlib.h>
 
-enum { TRAY_CAPACITY = 64 };
+enum { QUEUE_CAPACITY = 64 };
 
-struct kept_letter {
-    struct letter letter;
-    struct kept_letter *next;
+struct kept_message {
+    struct control_message message;
+    struct kept_message *next;
 };
 
-void tray_put(struct tray *tray, const struct letter *letter) {
-    struct kept_letter **end = &tray->first;
+void queue_put(struct message_queue *queue, const struct control_message *message) {
+    struct kept_message **end = &queue->first;
     int count = 0;
     for (; *end; end = &(*end)->next)
         count++;
-    if (count < TRAY_CAPACITY && (*end = malloc(sizeof **end)))
-        **end = (struct kept_letter){*letter, NULL};
+    if (count < QUEUE_CAPACITY && (*end = malloc(sizeof **end)))
+        **end = (struct kept_message){*message, NULL};
 }
 
-bool tray_take(struct tray *tray, uint64_t number, struct letter *letter) {
-    for (struct kept_letter **link = &tray->first; *link; link = &(*link)->next) {
-        struct kept_letter *kept = *link;
-        if (kept->letter.testimony.number > number)
+bool queue_take(struct message_queue *queue, uint64_t number, struct control_message *message) {
+    for (struct kept_message **link = &queue->first; *link; link = &(*link)->next) {
+        struct kept_message *kept = *link;
+        if (kept->message.remote_call.number > number)
             continue;
-        *letter = kept->letter;
+        *message = kept->message;
         *link = kept->next;
         free(kept);
         return true;
@@ -31,7 +31,7 @@ bool tray_take(struct tray *tray, uint64_t number, struct letter *letter) {
     return false;
 }
 
-void tray_empty(struct tray *tray) {
-    for (struct letter dropped; tray_take(tray, UINT64_MAX, &dropped);)
+void queue_empty(struct message_queue *queue) {
+    for (struct control_message dropped; queue_take(queue, UINT64_MAX, &dropped);)
         continue;
 }

@@ -3,22 +3,22 @@
 
 #include "checker/matching/remote_call.h"
 
-enum letter_kind {
-    LETTER_ASSERTION,    /* a start or post that may disagree with its partner on NOCHECK */
-    LETTER_FAREWELL,     /* the last start or post that named the reader */
-    LETTER_APPOINTMENT,  /* a collective call that its writer's past did not foretell */
-    LETTER_LOCKED,       /* the writer has the reader locked */
-    LETTER_EXPOSED,      /* the writer's window is exposed */
-    LETTER_SUBSCRIPTION, /* the writer has a copy of the reader's regions */
-    LETTER_DETACHED,     /* the reader's copy of the writer's regions is out of date */
+enum message_kind {
+    MESSAGE_ASSERTION,      /* a start or post that may disagree with its partner on NOCHECK */
+    MESSAGE_FINAL_COUNT,    /* the last start or post that named the reader */
+    MESSAGE_SEQUENCE_ENTRY, /* a collective call that its writer's past did not foretell */
+    MESSAGE_LOCKED,         /* the writer has the reader locked */
+    MESSAGE_EXPOSED,        /* the writer's window is exposed */
+    MESSAGE_SUBSCRIPTION,   /* the writer has a copy of the reader's regions */
+    MESSAGE_DETACHED,       /* the reader's copy of the writer's regions is out of date */
 };
 
-struct letter {
+struct control_message {
     uint64_t window;
     /* An appointment's agenda. For a lock or an exposure, the reader's latest epoch that the writer
      * had heard of. For a subscription, the count of detaches in the copy. */
     uint64_t reference;
-    struct testimony testimony;
+    struct remote_call remote_call;
     int32_t writer; /* its rank in the window */
     uint8_t kind;
     uint8_t side;
@@ -26,14 +26,14 @@ struct letter {
 };
 
 /* Letters about calls that the reader has yet to make, oldest first. All zeros is empty. */
-struct tray {
-    struct kept_letter *first;
+struct message_queue {
+    struct kept_message *first;
 };
 
 /* Drops the letter if the tray is full: the older ones will show the same fault. */
-void tray_put(struct tray *tray, const struct letter *letter);
+void queue_put(struct message_queue *queue, const struct control_message *message);
 
 /* Takes out the oldest letter about call `number` or an earlier one. */
-bool tray_take(struct tray *tray, uint64_t number, struct letter *letter);
+bool queue_take(struct message_queue *queue, uint64_t number, struct control_message *message);
 
-void tray_empty(struct tray *tray);
+void queue_empty(struct message_queue *queue);

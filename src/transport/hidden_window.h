@@ -8,7 +8,7 @@
 
 #include <stdint.h>
 
-struct directory_window {
+struct hidden_window {
     MPI_Win win;
     MPI_Comm comm; /* MPICH would give `win`'s id to another window once this was freed. */
     void *memory;  /* attached, and zeroed at first */
@@ -16,14 +16,14 @@ struct directory_window {
     uint64_t members; /* the hash of their roster */
     int id;           /* the same on all members */
     _Atomic int users;
-    struct directory_window *next;
+    struct hidden_window *next;
 };
 
 /* Collective. NULL on all ranks if it fails on any. */
-struct directory_window *directory_window_join(MPI_Comm comm, size_t size);
+struct hidden_window *hidden_window_join(MPI_Comm comm, size_t size);
 
 /* Collective. */
-void directory_window_leave(struct directory_window *window);
+void hidden_window_leave(struct hidden_window *window);
 
 /* Collective over job.everyone, in MPI_Finalize. */
-void directory_windows_end(void);
+void hidden_windows_end(void);

@@ -5,13 +5,13 @@
 #include "mpi/rank_map.h"
 
 INTERNAL struct host {
-    int seats;
-    int own_seat;
+    int node_size;
+    int own_node_rank;
     const int *ranks; /* of MPI_COMM_WORLD, for each seat */
     bool is_whole_job;
 } host;
 
 /* Negative for a rank on another host. */
-int host_seat_of(int world_rank);
+int node_rank_of(int world_rank);
 
-bool host_seats_all(const struct roster *roster);
+bool host_has_all(const struct rank_map *rank_map);

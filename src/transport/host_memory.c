@@ -173,11 +173,11 @@ int host_memory_map(struct host_memory *memory, MPI_Comm comm,
  * free. */
 int host_memory_lend(int ranks) {
     for (int loan = 0; loan < LOANS; loan++) {
-        _Atomic int *borrowers = &own_seat()->borrowers[loan];
+        _Atomic int *borrowers = &own_node_rank()->borrowers[loan];
         if (!atomic_compare_exchange_strong(borrowers, &(int){0}, ranks + 1))
             continue;
-        if (pages_reserve(board_loan(host.own_seat, loan), LOAN_ROOM))
-            return host.own_seat * LOANS + loan;
+        if (pages_reserve(node_state_loan(host.own_node_rank, loan), LOAN_ROOM))
+            return host.own_node_rank * LOANS + loan;
         *borrowers = 0;
         break;
     }
@@ -187,9 +187,9 @@ int host_memory_lend(int ranks) {
 bool host_memory_borrow(struct host_memory *memory, int loan, size_t size) {
     if (loan == NO_LOAN)
         return false;
-    *memory =
-        (struct host_memory){board_loan(loan / LOANS, loan % LOANS), size <= LOAN_ROOM ? size : 0,
-                             &board->seats[loan / LOANS].borrowers[loan % LOANS]};
+    *memory = (struct host_memory){node_state_loan(loan / LOANS, loan % LOANS),
+                                   size <= LOAN_ROOM ? size : 0,
+                                   &node_state->node_size[loan / LOANS].borrowers[loan % LOANS]};
     if (size > LOAN_ROOM)
         host_memory_unmap(memory);
     return memory->base;

@@ -2,34 +2,36 @@
 
 enum { EXPOSURE_PROBES = 16 };
 
-struct board *board;
+struct node_state *node_state;
 
-static struct exposure_slot *probe(int seat, uint64_t window, int step) {
-    return &board->seats[seat].exposures[(window + (uint64_t)step) % EXPOSURE_SLOTS];
+static struct exposure_slot *probe(int node_rank, uint64_t window, int step) {
+    return &node_state->node_size[node_rank].exposures[(window + (uint64_t)step) % EXPOSURE_SLOTS];
 }
 
-const struct exposure_slot *exposure_find(int seat, uint64_t window) {
-    int probes = PEEK(board->seats[seat].probes_far) ? EXPOSURE_SLOTS : EXPOSURE_PROBES;
+const struct exposure_slot *exposure_find(int node_rank, uint64_t window) {
+    int probes = load_relaxed(node_state->node_size[node_rank].probes_far) ? EXPOSURE_SLOTS
+                                                                           : EXPOSURE_PROBES;
     for (int step = 0; step < probes; step++)
-        if (PEEK(probe(seat, window, step)->window) == window)
-            return probe(seat, window, step);
+        if (load_relaxed(probe(node_rank, window, step)->window) == window)
+            return probe(node_rank, window, step);
     return NULL;
 }
 
 struct exposure_slot *exposure_claim(struct exposure_slot *former, uint64_t window) {
-    if (LIKELY(former && PEEK(former->window) == window))
+    if (LIKELY(former && load_relaxed(former->window) == window))
         return former;
     struct exposure_slot *oldest = NULL;
     for (int step = 0; step < (oldest ? EXPOSURE_PROBES : EXPOSURE_SLOTS); step++) {
         if (step == EXPOSURE_PROBES)
-            own_seat()->probes_far = true;
-        struct exposure_slot *slot = probe(host.own_seat, window, step);
-        if (PEEK(slot->serial) % 2 == 0 && (!oldest || PEEK(slot->serial) < PEEK(oldest->serial)))
+            own_node_rank()->probes_far = true;
+        struct exposure_slot *slot = probe(host.own_node_rank, window, step);
+        if (load_relaxed(slot->serial) % 2 == 0 &&
+            (!oldest || load_relaxed(slot->serial) < load_relaxed(oldest->serial)))
             oldest = slot;
     }
-    board->posted[window % POSTED_FLAGS] = true;
+    node_state->posted[window % POSTED_FLAGS] = true;
     if (!oldest) {
-        own_seat()->lacks_slots = true;
+        own_node_rank()->lacks_slots = true;
         return NULL;
     }
     oldest->window = 0;
@@ -41,12 +43,13 @@ struct exposure_slot *exposure_claim(struct exposure_slot *former, uint64_t wind
 
 void exposure_flip(struct exposure_slot *slot) {
     static uint64_t openings;
-    uint64_t serial = PEEK(slot->serial) % 2 ? PEEK(slot->serial) + 1 : 2 * ++openings - 1;
+    uint64_t serial =
+        load_relaxed(slot->serial) % 2 ? load_relaxed(slot->serial) + 1 : 2 * ++openings - 1;
     /* Pairs with the acquire in exposure_serial, which then sees whose slot it is. */
     atomic_store_explicit(&slot->serial, serial, memory_order_release);
 }
 
 uint64_t exposure_serial(const struct exposure_slot *slot, uint64_t window) {
     uint64_t serial = slot ? atomic_load_explicit(&slot->serial, memory_order_acquire) : 0;
-    return slot && PEEK(slot->window) == window ? serial : 0;
+    return slot && load_relaxed(slot->window) == window ? serial : 0;
 }

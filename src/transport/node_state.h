@@ -15,26 +15,26 @@ enum {
     REGIONS_ROOM = 2 << 20,
     LOANS = 16,
     LOAN_ROOM = 64 << 10,
-    SEAT_ROOM = SNAPSHOT_ROOM + REGIONS_ROOM + LOANS * LOAN_ROOM,
-    BOARD_LINE = 128,
+    NODE_RANK_ROOM = SNAPSHOT_ROOM + REGIONS_ROOM + LOANS * LOAN_ROOM,
+    NODE_STATE_LINE = 128,
 };
 
 /* One window's latest exposure epoch. Only its rank writes it. */
 struct exposure_slot {
-    _Alignas(BOARD_LINE) _Atomic uint64_t window;
+    _Alignas(NODE_STATE_LINE) _Atomic uint64_t window;
     _Atomic uint64_t serial; /* odd while exposed; grows over all the rank's windows */
     _Atomic uint64_t named;  /* bit r % 64 for each rank r of the group */
     struct portable_site site;
     struct group_brief group;
 };
 
-struct seat {
-    _Alignas(BOARD_LINE) _Atomic uint64_t doorbell; /* letters sent to it from this host */
-    _Atomic bool lacks_slots;                       /* so that a window's absence says nothing */
-    _Atomic bool probes_far;                        /* so that a window may be in any slot */
-    _Atomic int borrowers[LOANS];                   /* see host_memory_lend */
+struct node_rank_state {
+    _Alignas(NODE_STATE_LINE) _Atomic uint64_t doorbell; /* letters sent to it from this host */
+    _Atomic bool lacks_slots;     /* so that a window's absence says nothing */
+    _Atomic bool probes_far;      /* so that a window may be in any slot */
+    _Atomic int borrowers[LOANS]; /* see host_memory_lend */
     /* The watchdog's part. `edition` is odd while the snapshot is being written. */
-    _Alignas(BOARD_LINE) _Atomic uint64_t edition;
+    _Alignas(NODE_STATE_LINE) _Atomic uint64_t edition;
     _Atomic uint64_t answered;
     _Atomic uint32_t snapshot_size; /* 0 if it has none */
     _Atomic uint64_t stalled_ns;    /* since when, or 0 */
@@ -48,49 +48,52 @@ enum job_fate {
     FATE_HANG,         /* an error, and then no progress */
 };
 
-struct board {
+struct node_state {
     /* Set for good once a window with that id, modulo their number, is posted on this host. */
     _Atomic bool posted[POSTED_FLAGS];
     _Atomic bool has_seen_rma;
     _Atomic uint64_t told_wait_ns;   /* the longest wait that this host has printed */
     _Atomic uint64_t lock_wanted_ns; /* when a stalled rank last said that it waits for a lock */
-    _Atomic uint64_t question;
+    _Atomic uint64_t round;
     _Atomic uint32_t folder_visits; /* waits that led to the shared folder, and are over */
     _Atomic uint32_t fate;          /* what the watchdogs have found */
     _Atomic int32_t reporter;       /* the rank that prints the summary */
     _Atomic uint64_t ends_at_ns;    /* when the ranks exit; otherwise 0 */
-    struct bulletin bulletin;
-    struct seat seats[]; /* and after them, room for each one's snapshot, regions and loans */
+    struct node_findings node_findings;
+    struct node_rank_state
+        node_size[]; /* and after them, room for each one's snapshot, regions and loans */
 };
 
-INTERNAL struct board *board;
+INTERNAL struct node_state *node_state;
 
 _Static_assert(REGION_TABLE_BYTES <= REGIONS_ROOM, "the table has to fit");
 
 /* The rooms come last, so that their pages need be reserved only by a rank that fills them. */
-static inline size_t board_rooms_at(int seats) {
+static inline size_t node_state_rooms_at(int node_size) {
     enum { LARGEST_PAGE = 64 << 10 };
-    return round_up(sizeof *board + (size_t)seats * sizeof(struct seat), LARGEST_PAGE);
+    return round_up(sizeof *node_state + (size_t)node_size * sizeof(struct node_rank_state),
+                    LARGEST_PAGE);
 }
 
-static inline struct seat *own_seat(void) {
-    return &board->seats[host.own_seat];
+static inline struct node_rank_state *own_node_rank(void) {
+    return &node_state->node_size[host.own_node_rank];
 }
 
-static inline char *board_snapshot(int seat) {
-    return (char *)board + board_rooms_at(host.seats) + (size_t)seat * SEAT_ROOM;
+static inline char *node_state_snapshot(int node_rank) {
+    return (char *)node_state + node_state_rooms_at(host.node_size) +
+           (size_t)node_rank * NODE_RANK_ROOM;
 }
 
-static inline struct region_table *board_regions(int seat) {
-    return (struct region_table *)(void *)(board_snapshot(seat) + SNAPSHOT_ROOM);
+static inline struct region_table *node_state_regions(int node_rank) {
+    return (struct region_table *)(void *)(node_state_snapshot(node_rank) + SNAPSHOT_ROOM);
 }
 
-static inline char *board_loan(int seat, int loan) {
-    return board_snapshot(seat) + SNAPSHOT_ROOM + REGIONS_ROOM + (size_t)loan * LOAN_ROOM;
+static inline char *node_state_loan(int node_rank, int loan) {
+    return node_state_snapshot(node_rank) + SNAPSHOT_ROOM + REGIONS_ROOM + (size_t)loan * LOAN_ROOM;
 }
 
 /* NULL if the rank has never posted that window, or had no room to say so. */
-const struct exposure_slot *exposure_find(int seat, uint64_t window);
+const struct exposure_slot *exposure_find(int node_rank, uint64_t window);
 
 /* Needs the ledgers' guard. `former` is what it returned for this window before, or NULL. */
 struct exposure_slot *exposure_claim(struct exposure_slot *former, uint64_t window);

@@ -4,26 +4,26 @@
 
 #include <stdlib.h>
 
-_Atomic(struct parcel *) outbox;
+_Atomic(struct pending_send *) outbox;
 
-void outbox_add(int to, const struct letter *letter) {
-    struct parcel *parcel = malloc(sizeof *parcel);
-    if (!parcel) {
+void outbox_add(int to, const struct control_message *message) {
+    struct pending_send *send = malloc(sizeof *send);
+    if (!send) {
         coverage_gap("there was no memory to tell another rank of an epoch");
         return;
     }
-    *parcel = (struct parcel){.letter = *letter, .to = to, .next = outbox};
-    while (!atomic_compare_exchange_weak(&outbox, &parcel->next, parcel))
+    *send = (struct pending_send){.message = *message, .to = to, .next = outbox};
+    while (!atomic_compare_exchange_weak(&outbox, &send->next, send))
         continue;
 }
 
-struct parcel *outbox_take(void) {
-    struct parcel *oldest = NULL;
-    for (struct parcel *parcel = atomic_exchange(&outbox, NULL), *older = NULL; parcel;
-         parcel = older) {
-        older = parcel->next;
-        parcel->next = oldest;
-        oldest = parcel;
+struct pending_send *outbox_take(void) {
+    struct pending_send *oldest = NULL;
+    for (struct pending_send *send = atomic_exchange(&outbox, NULL), *older = NULL; send;
+         send = older) {
+        older = send->next;
+        send->next = oldest;
+        oldest = send;
     }
     return oldest;
 }

@@ -3,16 +3,16 @@
 
 #include "transport/control_message.h"
 
-struct parcel {
-    struct letter letter;
+struct pending_send {
+    struct control_message message;
     int to; /* a rank of MPI_COMM_WORLD */
     uintptr_t request;
-    struct parcel *next;
+    struct pending_send *next;
 };
 
-INTERNAL _Atomic(struct parcel *) outbox;
+INTERNAL _Atomic(struct pending_send *) outbox;
 
-void outbox_add(int to, const struct letter *letter);
+void outbox_add(int to, const struct control_message *message);
 
 /* All of them, oldest first, from malloc. Needs no guard. */
-struct parcel *outbox_take(void);
+struct pending_send *outbox_take(void);

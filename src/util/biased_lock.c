@@ -13,9 +13,10 @@ static long membarrier(int command) {
 
 static bool bias_can_be_revoked(void) {
     static _Atomic long commands;
-    if (!PEEK(commands))
-        POKE(commands, membarrier(MEMBARRIER_CMD_QUERY));
-    return PEEK(commands) > 0 && (PEEK(commands) & MEMBARRIER_CMD_PRIVATE_EXPEDITED);
+    if (!load_relaxed(commands))
+        store_relaxed(commands, membarrier(MEMBARRIER_CMD_QUERY));
+    return load_relaxed(commands) > 0 &&
+           (load_relaxed(commands) & MEMBARRIER_CMD_PRIVATE_EXPEDITED);
 }
 
 static void fence_every_thread(void) {
@@ -38,28 +39,28 @@ static void revoke_favour(struct biased_lock *lock) {
 
 INLINE void take(struct biased_lock *lock) {
     for (unsigned spins = 0; atomic_exchange_explicit(&lock->taken, true, memory_order_acquire);)
-        while (PEEK(lock->taken))
+        while (load_relaxed(lock->taken))
             spin_or_yield(&spins);
 }
 
 static COLD void decide_favourite(struct biased_lock *lock, uint32_t thread) {
-    if (PEEK(lock->favourite) == FAVOURITE_UNDECIDED) {
-        POKE(lock->favourite, bias_can_be_revoked() ? thread : FAVOURITE_NOBODY);
+    if (load_relaxed(lock->favourite) == FAVOURITE_UNDECIDED) {
+        store_relaxed(lock->favourite, bias_can_be_revoked() ? thread : FAVOURITE_NOBODY);
         return;
     }
-    if (PEEK(lock->favourite) != thread) /* It may have come while the lock was borrowed. */
+    if (load_relaxed(lock->favourite) != thread) /* It may have come while the lock was borrowed. */
         revoke_favour(lock);
 }
 
 void biased_lock_enter_slowly(struct biased_lock *lock, uint32_t thread) {
     take(lock);
-    if (UNLIKELY(PEEK(lock->favourite) != FAVOURITE_NOBODY))
+    if (UNLIKELY(load_relaxed(lock->favourite) != FAVOURITE_NOBODY))
         decide_favourite(lock, thread);
 }
 
 uint32_t biased_lock_borrow(struct biased_lock *lock) {
     take(lock);
-    uint32_t favourite = PEEK(lock->favourite);
+    uint32_t favourite = load_relaxed(lock->favourite);
     if (favourite != FAVOURITE_UNDECIDED && favourite != FAVOURITE_NOBODY)
         revoke_favour(lock);
     return favourite;

@@ -24,8 +24,8 @@ void biased_lock_enter_slowly(struct biased_lock *lock, uint32_t thread);
 
 /* Returns the flag to pass to biased_lock_leave. */
 INLINE _Atomic bool *biased_lock_enter(struct biased_lock *lock, uint32_t thread) {
-    if (LIKELY(PEEK(lock->favourite) == thread)) {
-        POKE(lock->favourite_inside, true);
+    if (LIKELY(load_relaxed(lock->favourite) == thread)) {
+        store_relaxed(lock->favourite_inside, true);
         /* A revoker's membarrier makes this a full fence: it sees the flag, or we see it. */
         atomic_signal_fence(memory_order_seq_cst);
         if (LIKELY(atomic_load_explicit(&lock->favourite, memory_order_acquire) == thread))

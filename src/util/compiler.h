@@ -31,5 +31,5 @@
     extern EXPORTED FAST_THREAD_LOCAL type name __asm__("rmaguard_tls_" #name)
 
 /* For fields with one writer at a time, whose readers need no ordering. */
-#define PEEK(atomic) atomic_load_explicit(&(atomic), memory_order_relaxed)
-#define POKE(atomic, value) atomic_store_explicit(&(atomic), (value), memory_order_relaxed)
+#define load_relaxed(atomic) atomic_load_explicit(&(atomic), memory_order_relaxed)
+#define store_relaxed(atomic, value) atomic_store_explicit(&(atomic), (value), memory_order_relaxed)

@@ -27,7 +27,7 @@ static struct handle_entry *entry_of(struct handle_map *map, uintptr_t handle) {
 
 void *handle_map_recall(struct handle_map *map, uintptr_t handle) {
     struct handle_slot *slot = handle ? slot_holding(map, handle, handle) : NULL;
-    return slot ? PEEK(slot->record) : NULL;
+    return slot ? load_relaxed(slot->record) : NULL;
 }
 
 void *handle_map_search(struct handle_map *map, uintptr_t handle) {
@@ -44,8 +44,8 @@ void *handle_map_search(struct handle_map *map, uintptr_t handle) {
 static void drop(struct handle_map *map, struct handle_entry *entry) {
     struct handle_slot *slot = slot_holding(map, entry->handle, entry->handle);
     if (slot) {
-        POKE(slot->handle, 0);
-        POKE(slot->record, NULL);
+        store_relaxed(slot->handle, 0);
+        store_relaxed(slot->record, NULL);
     }
     HASH_DEL(map->entries, entry);
     free(entry);
@@ -64,7 +64,7 @@ bool handle_map_insert(struct handle_map *map, uintptr_t handle, void *record) {
     bool inserted = entry && HASH_WAS_ADDED(entry);
     struct handle_slot *slot = inserted ? slot_holding(map, handle, 0) : NULL;
     if (slot) {
-        POKE(slot->record, record);
+        store_relaxed(slot->record, record);
         atomic_store_explicit(&slot->handle, handle, memory_order_release);
     }
     pthread_mutex_unlock(&map->mutex);

@@ -29,7 +29,7 @@ INLINE void *handle_map_peek(struct handle_map *map, uintptr_t handle) {
     /* Pairs with the release in handle_map_insert. */
     if (UNLIKELY(atomic_load_explicit(&slot->handle, memory_order_acquire) != handle))
         return NULL;
-    return PEEK(slot->record);
+    return load_relaxed(slot->record);
 }
 
 /* Or in its second, for a map that is not so empty. */
@@ -38,7 +38,7 @@ INLINE void *handle_map_peek_twice(struct handle_map *map, uintptr_t handle) {
     if (UNLIKELY(atomic_load_explicit(&slot->handle, memory_order_acquire) != handle) &&
         atomic_load_explicit(&(++slot)->handle, memory_order_acquire) != handle)
         return NULL;
-    return PEEK(slot->record);
+    return load_relaxed(slot->record);
 }
 
 /* For a map too small to fill a handle's slots: never takes the mutex, even on a miss. */

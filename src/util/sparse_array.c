@@ -8,15 +8,15 @@ enum { FIRST_SIZE = 4 };
 static struct sparse_entry *entry_for(struct sparse_table *table, unsigned index) {
     for (unsigned at = index;; at++) {
         struct sparse_entry *entry = &table->entries[at & table->mask];
-        if (!PEEK(entry->tag) || PEEK(entry->tag) == index + 1)
+        if (!load_relaxed(entry->tag) || load_relaxed(entry->tag) == index + 1)
             return entry;
     }
 }
 
 static void enter(struct sparse_table *table, unsigned index, uintptr_t value) {
     struct sparse_entry *entry = entry_for(table, index);
-    table->count += !PEEK(entry->tag);
-    POKE(entry->value, value);
+    table->count += !load_relaxed(entry->tag);
+    store_relaxed(entry->value, value);
     atomic_store_explicit(&entry->tag, index + 1, memory_order_release);
 }
 
@@ -28,14 +28,15 @@ static struct sparse_table *grown(struct sparse_table *old) {
     table->mask = (unsigned)size - 1;
     table->outgrown = old;
     for (size_t i = 0; old && i <= old->mask; i++)
-        if (PEEK(old->entries[i].tag))
-            enter(table, PEEK(old->entries[i].tag) - 1, PEEK(old->entries[i].value));
+        if (load_relaxed(old->entries[i].tag))
+            enter(table, load_relaxed(old->entries[i].tag) - 1,
+                  load_relaxed(old->entries[i].value));
     return table;
 }
 
 bool sparse_set(struct sparse_array *array, unsigned index, uintptr_t value) {
-    struct sparse_table *table = PEEK(array->table);
-    if (!table || (table->count > table->mask / 2 && !PEEK(entry_for(table, index)->tag))) {
+    struct sparse_table *table = load_relaxed(array->table);
+    if (!table || (table->count > table->mask / 2 && !load_relaxed(entry_for(table, index)->tag))) {
         if (!(table = grown(table)))
             return false;
         atomic_store_explicit(&array->table, table, memory_order_release);
@@ -47,8 +48,8 @@ bool sparse_set(struct sparse_array *array, unsigned index, uintptr_t value) {
 void sparse_destroy(struct sparse_array *array, void (*release)(uintptr_t value)) {
     struct sparse_table *table = atomic_exchange(&array->table, NULL);
     for (size_t i = 0; release && table && i <= table->mask; i++)
-        if (PEEK(table->entries[i].tag))
-            release(PEEK(table->entries[i].value));
+        if (load_relaxed(table->entries[i].tag))
+            release(load_relaxed(table->entries[i].value));
     for (struct sparse_table *older = NULL; table; table = older) {
         older = table->outgrown;
         free(table);

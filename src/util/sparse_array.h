@@ -31,7 +31,7 @@ INLINE uintptr_t sparse_get(const struct sparse_array *array, unsigned index) {
         const struct sparse_entry *entry = &table->entries[at & table->mask];
         unsigned tag = atomic_load_explicit(&entry->tag, memory_order_acquire);
         if (LIKELY(tag == index + 1))
-            return PEEK(entry->value);
+            return load_relaxed(entry->value);
         if (!tag)
             break;
     }

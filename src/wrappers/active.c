@@ -13,17 +13,19 @@ int wrap_Win_fence(int assertion, MPI_Win win) {
                       MPI_MODE_NOSTORE | MPI_MODE_NOPUT | MPI_MODE_NOPRECEDE | MPI_MODE_NOSUCCEED);
     if (UNLIKELY(error))
         return error;
-    if (UNLIKELY(!fence_is_routine(&window->model, assertion & MPI_MODE_NOPRECEDE))) {
+    if (UNLIKELY(!fence_is_fast(&window->model, assertion & MPI_MODE_NOPRECEDE))) {
         check_fence(&window->model, call, assertion & MPI_MODE_NOPRECEDE);
-        if (!fence_is_routine(&window->model, false) && refuses_misuse(window))
+        if (!fence_is_fast(&window->model, false) && refuses_misuse(window))
             return raise_on_window(win, MPI_ERR_RMA_SYNC);
     }
-    int meeting = MEETING_FENCE | (assertion & MPI_MODE_NOPRECEDE ? MEETING_NOPRECEDE : 0) |
-                  (assertion & MPI_MODE_NOSUCCEED ? MEETING_NOSUCCEED : 0);
-    struct activity *activity = enter_meeting(window->ledger, &window->model, call, meeting);
-    error =
-        window->shared ? shared_fence(window->shared, assertion) : onward.Win_fence(assertion, win);
-    leave_meeting(window->ledger, &window->model, activity, error);
+    int collective = COLLECTIVE_FENCE |
+                     (assertion & MPI_MODE_NOPRECEDE ? COLLECTIVE_NOPRECEDE : 0) |
+                     (assertion & MPI_MODE_NOSUCCEED ? COLLECTIVE_NOSUCCEED : 0);
+    struct activity *activity =
+        enter_window_collective(window->sync, &window->model, call, collective);
+    error = window->shared ? shared_fence(window->shared, assertion)
+                           : next_layer.Win_fence(assertion, win);
+    leave_window_collective(window->sync, &window->model, activity, error);
     if (LIKELY(error == MPI_SUCCESS))
         window_record_fence(&window->model, call, assertion & MPI_MODE_NOSUCCEED);
     return then_handle(error);
@@ -31,7 +33,7 @@ int wrap_Win_fence(int assertion, MPI_Win win) {
 
 int wrap_Group_free(MPI_Group *group) {
     atomic_fetch_add_explicit(&group_generation, 1, memory_order_relaxed);
-    return onward.Group_free(group);
+    return next_layer.Group_free(group);
 }
 
 /* Returns the error class to refuse the call with, or MPI_SUCCESS. Libraries index their tables
@@ -93,16 +95,17 @@ INLINE int admit_group(struct guarded *window, struct group_epoch *epoch, struct
 }
 
 /* NULL if the epoch's group could not be read. */
-INLINE struct ledger *ledger_for(const struct guarded *window, const struct members *members) {
-    return LIKELY(members) ? window->ledger : NULL;
+INLINE struct sync_state *sync_state_for(const struct guarded *window,
+                                         const struct members *members) {
+    return LIKELY(members) ? window->sync : NULL;
 }
 
 INLINE int start(struct guarded *window, struct callsite call, MPI_Group group, int assertion) {
-    const struct members *targets = PEEK(window->model.start.members);
-    struct ledger *ledger = ledger_for(window, targets);
-    CONFER(ledger, pair_start(ledger, call, targets, assertion & MPI_MODE_NOCHECK));
-    if (LIKELY(ledger))
-        mail_collect(0);
+    const struct members *targets = load_relaxed(window->model.start.members);
+    struct sync_state *sync = sync_state_for(window, targets);
+    CROSS_CHECK(sync, pair_start(sync, call, targets, assertion & MPI_MODE_NOCHECK));
+    if (LIKELY(sync))
+        channel_collect(0);
     struct activity *activity = enter_at(IN_ACCESS, call, window->model.id, ALL_TARGETS);
     int error = MPI_SUCCESS;
     if (window->shared)
@@ -110,9 +113,9 @@ INLINE int start(struct guarded *window, struct callsite call, MPI_Group group, 
     else if (window->tokens.tag && targets)
         error = start_with_tokens(&window->tokens, group, assertion, window->handle, targets);
     else
-        error = onward.Win_start(group, assertion, window->handle);
+        error = next_layer.Win_start(group, assertion, window->handle);
     if (UNLIKELY(error != MPI_SUCCESS))
-        CONFER(ledger, unpair_start(ledger, targets));
+        CROSS_CHECK(sync, unpair_start(sync, targets));
     return activity_leave(activity, error);
 }
 
@@ -120,8 +123,8 @@ INLINE int post(struct guarded *window, struct callsite call, MPI_Group group, i
     /* A library may need a few turns to bring in a letter, and an early start is known by it alone.
      */
     enum { LOOKS_FOR_EARLY_START = 4 };
-    const struct members *origins = PEEK(window->model.post.members);
-    struct ledger *ledger = ledger_for(window, origins);
+    const struct members *origins = load_relaxed(window->model.post.members);
+    struct sync_state *sync = sync_state_for(window, origins);
     bool nocheck = assertion & MPI_MODE_NOCHECK;
     /* It never waits, but an error handler must know which call has failed. */
     struct activity *activity = enter_at(IDLE, call, window->model.id, ALL_TARGETS);
@@ -131,21 +134,21 @@ INLINE int post(struct guarded *window, struct callsite call, MPI_Group group, i
     else if (window->tokens.tag && origins)
         error = post_with_tokens(&window->tokens, group, assertion, window->handle, origins);
     else
-        error = onward.Win_post(group, assertion, window->handle);
-    if (UNLIKELY(activity_leave(activity, error) != MPI_SUCCESS || !ledger))
+        error = next_layer.Win_post(group, assertion, window->handle);
+    if (UNLIKELY(activity_leave(activity, error) != MPI_SUCCESS || !sync))
         return error;
-    mail_collect(ledger->spans_hosts *
-                 (nocheck && is_sampled(ledger->posts + 1) ? LOOKS_FOR_EARLY_START : 1));
-    CONFER(ledger, (pair_post(ledger, call, origins, nocheck, own_activity()->meetings),
-                    exposure_begin(ledger, call, origins)));
+    channel_collect(sync->spans_hosts *
+                    (nocheck && is_sampled(sync->posts + 1) ? LOOKS_FOR_EARLY_START : 1));
+    CROSS_CHECK(sync, (pair_post(sync, call, origins, nocheck, own_activity()->collectives),
+                       exposure_begin(sync, call, origins)));
     return MPI_SUCCESS;
 }
 
 /* The mail comes first: a lock's notice proves something only while the epoch is open. */
 INLINE void end_exposure(struct guarded *window, const struct members *origins) {
-    struct ledger *ledger = window->ledger;
-    read_mail(ledger);
-    CONFER(ledger, (end_pairing(ledger, SIDE_POST, origins), exposure_end(ledger)));
+    struct sync_state *sync = window->sync;
+    read_channel(sync);
+    CROSS_CHECK(sync, (end_pairing(sync, SIDE_POST, origins), exposure_end(sync)));
     activity_end_polling();
     if (UNLIKELY(window->lists_regions))
         note_progress(window, 0, false);
@@ -162,10 +165,10 @@ int wrap_Win_start(MPI_Group group, int assertion, MPI_Win win) {
     if (UNLIKELY(error))
         return error;
     struct callsite earlier = group_epoch_claim(model, &model->start, call);
-    if (UNLIKELY(earlier.address || !group_epoch_is_routine(model))) {
+    if (UNLIKELY(earlier.address || !group_epoch_is_fast(model))) {
         check_start(model, call, earlier);
         if (earlier.address)
-            return open_again(window, &model->start, call, onward.Win_start, group, assertion);
+            return open_again(window, &model->start, call, next_layer.Win_start, group, assertion);
         if (refuses_misuse(window))
             return refuse_epoch(window, &model->start, MPI_ERR_RMA_SYNC);
     }
@@ -190,18 +193,18 @@ int wrap_Win_post(MPI_Group group, int assertion, MPI_Win win) {
     if (UNLIKELY(error))
         return error;
     struct callsite earlier = group_epoch_claim(model, &model->post, call);
-    if (UNLIKELY(earlier.address || !group_epoch_is_routine(model))) {
+    if (UNLIKELY(earlier.address || !group_epoch_is_fast(model))) {
         check_post(model, call, earlier);
         if (earlier.address)
-            return open_again(window, &model->post, call, onward.Win_post, group, assertion);
-        if (PEEK(model->fence) == FENCE_CONFIRMED && refuses_misuse(window))
+            return open_again(window, &model->post, call, next_layer.Win_post, group, assertion);
+        if (load_relaxed(model->fence) == FENCE_CONFIRMED && refuses_misuse(window))
             return refuse_epoch(window, &model->post, MPI_ERR_RMA_SYNC);
     }
     error = admit_group(window, &model->post, call, &window->post_groups, group);
     if (LIKELY(error == MPI_SUCCESS))
         error = post(window, call, group, assertion);
     if (LIKELY(error == MPI_SUCCESS))
-        POKE(model->fence_exposes, false);
+        store_relaxed(model->fence_exposes, false);
     else
         group_epoch_close(&model->post);
     return then_handle(error);
@@ -212,19 +215,19 @@ int wrap_Win_complete(MPI_Win win) {
     if (UNLIKELY(!window))
         return PASS_UNKNOWN(Win_complete, win, (win));
     note_closing(window, CALL_Win_complete, ALL_TARGETS);
-    if (UNLIKELY(!PEEK(window->model.start.open)))
+    if (UNLIKELY(!load_relaxed(window->model.start.open)))
         report_complete_without_start(&window->model, CALLSITE(CALL_Win_complete));
-    const struct members *targets = PEEK(window->model.start.members);
+    const struct members *targets = load_relaxed(window->model.start.members);
     if (UNLIKELY(window->shared && !targets))
         return raise_on_window(win, MPI_ERR_RMA_SYNC);
     struct activity *activity = enter_access(window, CALL_Win_complete, ALL_TARGETS);
     int error =
-        window->shared ? shared_complete(window->shared, targets) : onward.Win_complete(win);
+        window->shared ? shared_complete(window->shared, targets) : next_layer.Win_complete(win);
     if (UNLIKELY(activity_leave(activity, error) != MPI_SUCCESS))
         return error;
-    CONFER(window->ledger, end_pairing(window->ledger, SIDE_START, targets));
-    if (!PEEK(window->model.post.open)) /* or else the wait will */
-        read_mail(window->ledger);
+    CROSS_CHECK(window->sync, end_pairing(window->sync, SIDE_START, targets));
+    if (!load_relaxed(window->model.post.open)) /* or else the wait will */
+        read_channel(window->sync);
     group_epoch_close(&window->model.start);
     return MPI_SUCCESS;
 }
@@ -234,14 +237,14 @@ int wrap_Win_wait(MPI_Win win) {
     if (UNLIKELY(!window))
         return PASS_UNKNOWN(Win_wait, win, (win));
     note_closing(window, CALL_Win_wait, ALL_TARGETS);
-    if (UNLIKELY(!PEEK(window->model.post.open)))
+    if (UNLIKELY(!load_relaxed(window->model.post.open)))
         report_wait_without_post(&window->model, CALLSITE(CALL_Win_wait));
-    const struct members *origins = PEEK(window->model.post.members);
+    const struct members *origins = load_relaxed(window->model.post.members);
     if (UNLIKELY(window->shared && !origins))
         return raise_on_window(win, MPI_ERR_RMA_SYNC);
     struct activity *activity =
         enter_call(IN_EXPOSURE, CALL_Win_wait, window->model.id, ALL_TARGETS);
-    int error = window->shared ? shared_wait(window->shared, origins) : onward.Win_wait(win);
+    int error = window->shared ? shared_wait(window->shared, origins) : next_layer.Win_wait(win);
     if (LIKELY(activity_leave(activity, error) == MPI_SUCCESS))
         end_exposure(window, origins);
     return error;
@@ -251,13 +254,13 @@ int wrap_Win_test(MPI_Win win, int *done) {
     struct guarded *window = admit(win, CALL_Win_test);
     if (UNLIKELY(!window))
         return PASS_UNKNOWN(Win_test, win, (win, done));
-    if (UNLIKELY(!PEEK(window->model.post.open)))
+    if (UNLIKELY(!load_relaxed(window->model.post.open)))
         report_wait_without_post(&window->model, CALLSITE(CALL_Win_test));
-    const struct members *origins = PEEK(window->model.post.members);
+    const struct members *origins = load_relaxed(window->model.post.members);
     if (UNLIKELY(window->shared && !origins))
         return raise_on_window(win, MPI_ERR_RMA_SYNC);
-    int error =
-        window->shared ? shared_test(window->shared, origins, done) : onward.Win_test(win, done);
+    int error = window->shared ? shared_test(window->shared, origins, done)
+                               : next_layer.Win_test(win, done);
     if (error == MPI_SUCCESS && *done) {
         note_closing(window, CALL_Win_test, ALL_TARGETS);
         end_exposure(window, origins);

@@ -14,7 +14,7 @@
 
 #include <stdio.h>
 
-static struct graveyard freed_windows;
+static struct freed_handles freed_windows;
 static _Atomic bool has_windows;
 static _Atomic bool has_strangers; /* so that a handle that we do not know may be good */
 static struct callsite finalized;
@@ -30,14 +30,14 @@ void check_caller(enum call call) {
 }
 
 bool refuses_handle(MPI_Win win, enum call call) {
-    struct grave grave;
+    struct freed_handle entry;
     bool is_null = win == MPI_WIN_NULL;
     if (!job.active || job.is_finalized || (is_null && call == CALL_Win_get_name))
         return false;
-    bool is_freed = graveyard_find(&freed_windows, (uintptr_t)win, &grave);
+    bool is_freed = freed_handles_find(&freed_windows, (uintptr_t)win, &entry);
     uint64_t failures = log_own_failures();
     if (is_null || is_freed || !has_strangers)
-        report_invalid_window(CALLSITE(call), is_null, is_freed ? &grave : NULL);
+        report_invalid_window(CALLSITE(call), is_null, is_freed ? &entry : NULL);
     if (log_own_failures() > failures) {
         verdict_guard_comm(MPI_COMM_WORLD);
         verdict_guard_comm(MPI_COMM_SELF);
@@ -82,7 +82,7 @@ void gap_for_unknown_calls(void) {
 
 /* Nothing tells which argument is the window, so each is looked up. */
 void before_unknown_call(const struct unknown_call *call) {
-    POKE(has_made_unknown_call, true);
+    store_relaxed(has_made_unknown_call, true);
     coverage_gap(call->reason);
     for (size_t i = 0; i < COUNT_OF(call->arguments) && !job.is_finalized; i++) {
         struct guarded *window =
@@ -95,14 +95,14 @@ void before_unknown_call(const struct unknown_call *call) {
 
 void note_window_made(MPI_Win win, bool is_tracked) {
     gap_for_unknown_calls();
-    graveyard_forget(&freed_windows, (uintptr_t)win);
+    freed_handles_forget(&freed_windows, (uintptr_t)win);
     has_windows = true;
     if (!is_tracked)
         has_strangers = true;
 }
 
 void note_window_freed(MPI_Win win, struct callsite freed, struct callsite created) {
-    graveyard_bury(&freed_windows, (uintptr_t)win, (struct grave){freed, created});
+    freed_handles_add(&freed_windows, (uintptr_t)win, (struct freed_handle){freed, created});
 }
 
 bool has_made_windows(void) {

@@ -14,7 +14,8 @@ COLD void check_caller(enum call call);
 COLD bool refuses_handle(MPI_Win win, enum call call);
 
 #define PASS_UNKNOWN(name, win, arguments)                                                         \
-    verdict_unguard_comms(refuses_handle(win, CALL_##name) ? MPI_ERR_WIN : onward.name arguments)
+    verdict_unguard_comms(refuses_handle(win, CALL_##name) ? MPI_ERR_WIN                           \
+                                                           : next_layer.name arguments)
 
 /* For a window that needs care, or an assertion that is not allowed. `target` is a lock's.
  * Returns an error that has been raised. */

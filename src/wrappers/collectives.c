@@ -6,7 +6,7 @@
 #include "util/words.h"
 #include "wrappers/wrappers.h"
 
-#define PASS_ON(name, arity) (int)PASS_TO(onward.name, arity)
+#define PASS_ON(name, arity) (int)PASS_TO(next_layer.name, arity)
 #define ARRAY(arity) ((word[]){REPEAT_##arity(ARGUMENT)})
 
 /* A handle may be narrower than the word that it came in. */
@@ -23,17 +23,18 @@ INLINE struct comm *comm_in(word argument) {
     }
 BLOCKING_COLLECTIVES(BLOCKING)
 
-INLINE void begun(const MPI_Request *request, const struct errand *errand) {
-    request_note((uintptr_t)*request, errand);
+INLINE void begun(const MPI_Request *request, const struct wait_dependency *dependency) {
+    request_note((uintptr_t)*request, dependency);
     open_requests_note_other((uintptr_t)*request, request);
 }
 
 #define NONBLOCKING(name, arity)                                                                   \
     word wrap_##name(PARAMETERS(arity)) {                                                          \
-        struct errand errand = count_collective(comm_in(ARRAY(arity)[(arity)-2]), CALL_##name);    \
+        struct wait_dependency dependency =                                                        \
+            count_collective(comm_in(ARRAY(arity)[(arity)-2]), CALL_##name);                       \
         int error = PASS_ON(name, arity);                                                          \
         if (LIKELY(error == MPI_SUCCESS))                                                          \
-            begun((const MPI_Request *)ARRAY(arity)[(arity)-1], &errand);                          \
+            begun((const MPI_Request *)ARRAY(arity)[(arity)-1], &dependency);                      \
         return (word)error;                                                                        \
     }
 NONBLOCKING_COLLECTIVES(NONBLOCKING)
@@ -59,14 +60,14 @@ static void name_outcome(struct comm *parent, enum call call, uint64_t number, M
 COMM_CONSTRUCTORS(CONSTRUCTOR)
 
 int wrap_Comm_create_group(MPI_Comm parent, MPI_Group group, int tag, MPI_Comm *child) {
-    int error = onward.Comm_create_group(parent, group, tag, child);
+    int error = next_layer.Comm_create_group(parent, group, tag, child);
     if (error == MPI_SUCCESS)
         name_by_agreement(*child);
     return error;
 }
 
 int wrap_Intercomm_merge(MPI_Comm parent, int high, MPI_Comm *child) {
-    int error = onward.Intercomm_merge(parent, high, child);
+    int error = next_layer.Intercomm_merge(parent, high, child);
     if (error == MPI_SUCCESS)
         name_by_agreement(*child);
     return error;
@@ -75,10 +76,11 @@ int wrap_Intercomm_merge(MPI_Comm parent, int high, MPI_Comm *child) {
 int wrap_Comm_idup(MPI_Comm handle, MPI_Comm *child, MPI_Request *request) {
     struct comm *parent = handle_map_find(&known_comms, (uintptr_t)handle);
     uint64_t number = parent ? ++parent->children : 0;
-    struct errand errand = count_collective(comm_recall((uintptr_t)handle), CALL_Comm_idup);
-    int error = onward.Comm_idup(handle, child, request);
+    struct wait_dependency dependency =
+        count_collective(comm_recall((uintptr_t)handle), CALL_Comm_idup);
+    int error = next_layer.Comm_idup(handle, child, request);
     if (error == MPI_SUCCESS) {
-        begun(request, &errand);
+        begun(request, &dependency);
         name_outcome(parent, CALL_Comm_dup, number, *child);
     }
     return error;
@@ -95,9 +97,9 @@ static int free_comm(__typeof__(PMPI_Comm_free) *release, MPI_Comm *handle) {
 }
 
 int wrap_Comm_free(MPI_Comm *comm) {
-    return free_comm(onward.Comm_free, comm);
+    return free_comm(next_layer.Comm_free, comm);
 }
 
 int wrap_Comm_disconnect(MPI_Comm *comm) {
-    return free_comm(onward.Comm_disconnect, comm);
+    return free_comm(next_layer.Comm_disconnect, comm);
 }

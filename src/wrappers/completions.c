@@ -29,8 +29,9 @@ struct batch {
 static NOINLINE void find_wildcards(struct batch *batch, bool ignores_statuses) {
     for (struct pending *each = batch->pending; each < batch->pending + batch->count; each++) {
         struct recollection known = request_recall((uintptr_t)each->handle);
-        each->comm =
-            known.errand.kind == ERRAND_WILDCARD && known.senders.stride ? known.errand.subject : 0;
+        each->comm = known.dependency.kind == DEPENDENCY_WILDCARD && known.senders.stride
+                         ? known.dependency.subject
+                         : 0;
         each->senders = known.senders;
         batch->has_wildcards |= each->comm != 0;
     }
@@ -54,7 +55,7 @@ INLINE MPI_Status *open_batch(struct batch *batch, int count, const MPI_Request 
     batch->many_statuses = NULL;
     for (int i = 0; i < batch->count; i++)
         batch->pending[i].handle = requests[i];
-    if (UNLIKELY(PEEK(traffic.loose_receives)))
+    if (UNLIKELY(load_relaxed(traffic.loose_receives)))
         find_wildcards(batch, ignores_statuses);
     return batch->statuses;
 }
@@ -69,7 +70,7 @@ static NOINLINE void count_wildcard(const struct pending *pending, const MPI_Sta
 
 INLINE void note_completed(MPI_Request handle, const MPI_Request *variable) {
     request_forget((uintptr_t)handle);
-    if (UNLIKELY(PEEK(open_request_count)) && handle != MPI_REQUEST_NULL)
+    if (UNLIKELY(load_relaxed(open_request_count)) && handle != MPI_REQUEST_NULL)
         open_requests_take((struct request_name){(uintptr_t)handle, variable}, NULL);
 }
 
@@ -111,7 +112,7 @@ static NOINLINE void check_waiters(int count, const MPI_Request *requests, struc
 
 /* For a wait that ends only when all its requests have. */
 INLINE void check_sole_waiter(int count, const MPI_Request *requests, enum call call) {
-    if (UNLIKELY(PEEK(open_request_count)) && job.thread_multiple)
+    if (UNLIKELY(load_relaxed(open_request_count)) && job.thread_multiple)
         check_waiters(count, requests, CALLSITE(call));
 }
 
@@ -121,16 +122,16 @@ static NOINLINE int wait_attentively(MPI_Request *request, MPI_Status *status) {
     struct activity *activity =
         enter_call(IN_REQUEST, CALL_Wait, request ? (uintptr_t)*request : 0, 0);
     return close_batch(&batch, request, NULL, NULL,
-                       activity_leave(activity, onward.Wait(request, status)));
+                       activity_leave(activity, next_layer.Wait(request, status)));
 }
 
 int wrap_Wait(MPI_Request *request, MPI_Status *status) {
     check_sole_waiter(1, request, CALL_Wait);
-    if (UNLIKELY(!request || PEEK(traffic.loose_receives)))
+    if (UNLIKELY(!request || load_relaxed(traffic.loose_receives)))
         return wait_attentively(request, status);
     MPI_Request handle = *request;
     struct activity *activity = enter_call(IN_REQUEST, CALL_Wait, (uintptr_t)handle, 0);
-    int error = activity_leave(activity, onward.Wait(request, status));
+    int error = activity_leave(activity, next_layer.Wait(request, status));
     if (LIKELY(*request == MPI_REQUEST_NULL))
         note_completed(handle, request);
     return error;
@@ -139,7 +140,7 @@ int wrap_Wait(MPI_Request *request, MPI_Status *status) {
 int wrap_Test(MPI_Request *request, int *is_done, MPI_Status *status) {
     struct batch batch;
     status = open_batch(&batch, 1, request, status, status == MPI_STATUS_IGNORE);
-    return close_batch(&batch, request, NULL, NULL, onward.Test(request, is_done, status));
+    return close_batch(&batch, request, NULL, NULL, next_layer.Test(request, is_done, status));
 }
 
 int wrap_Waitall(int count, MPI_Request requests[], MPI_Status *statuses) {
@@ -149,14 +150,14 @@ int wrap_Waitall(int count, MPI_Request requests[], MPI_Status *statuses) {
     struct activity *activity =
         enter_call(IN_ALL_REQUESTS, CALL_Waitall, (uintptr_t)requests, count);
     return close_batch(&batch, requests, NULL, NULL,
-                       activity_leave(activity, onward.Waitall(count, requests, statuses)));
+                       activity_leave(activity, next_layer.Waitall(count, requests, statuses)));
 }
 
 int wrap_Testall(int count, MPI_Request requests[], int *is_done, MPI_Status *statuses) {
     struct batch batch;
     statuses = open_batch(&batch, count, requests, statuses, statuses == MPI_STATUSES_IGNORE);
     return close_batch(&batch, requests, NULL, NULL,
-                       onward.Testall(count, requests, is_done, statuses));
+                       next_layer.Testall(count, requests, is_done, statuses));
 }
 
 int wrap_Waitany(int count, MPI_Request requests[], int *index, MPI_Status *status) {
@@ -164,15 +165,16 @@ int wrap_Waitany(int count, MPI_Request requests[], int *index, MPI_Status *stat
     status = open_batch(&batch, count, requests, status, status == MPI_STATUS_IGNORE);
     struct activity *activity =
         enter_call(IN_ANY_REQUEST, CALL_Waitany, (uintptr_t)requests, count);
-    return close_batch(&batch, requests, &one, index,
-                       activity_leave(activity, onward.Waitany(count, requests, index, status)));
+    return close_batch(
+        &batch, requests, &one, index,
+        activity_leave(activity, next_layer.Waitany(count, requests, index, status)));
 }
 
 int wrap_Testany(int count, MPI_Request requests[], int *index, int *is_done, MPI_Status *status) {
     struct batch batch;
     status = open_batch(&batch, count, requests, status, status == MPI_STATUS_IGNORE);
     return close_batch(&batch, requests, &one, index,
-                       onward.Testany(count, requests, index, is_done, status));
+                       next_layer.Testany(count, requests, index, is_done, status));
 }
 
 int wrap_Waitsome(int count, MPI_Request requests[], int *done, int indices[],
@@ -183,7 +185,7 @@ int wrap_Waitsome(int count, MPI_Request requests[], int *done, int indices[],
         enter_call(IN_ANY_REQUEST, CALL_Waitsome, (uintptr_t)requests, count);
     return close_batch(
         &batch, requests, done, indices,
-        activity_leave(activity, onward.Waitsome(count, requests, done, indices, statuses)));
+        activity_leave(activity, next_layer.Waitsome(count, requests, done, indices, statuses)));
 }
 
 int wrap_Testsome(int count, MPI_Request requests[], int *done, int indices[],
@@ -191,5 +193,5 @@ int wrap_Testsome(int count, MPI_Request requests[], int *done, int indices[],
     struct batch batch;
     statuses = open_batch(&batch, count, requests, statuses, statuses == MPI_STATUSES_IGNORE);
     return close_batch(&batch, requests, done, indices,
-                       onward.Testsome(count, requests, done, indices, statuses));
+                       next_layer.Testsome(count, requests, done, indices, statuses));
 }

@@ -18,11 +18,11 @@ int wrap_Win_attach(MPI_Win win, void *base, MPI_Aint size) {
     struct window *model = &window->model;
     struct callsite call = CALLSITE(CALL_Win_attach);
     if (!check_flavor(model, call, true))
-        return onward.Win_attach(win, base, size);
+        return next_layer.Win_attach(win, base, size);
     check_size(call, size);
     check_window_memory(model, call, (uintptr_t)base, size);
     check_attach(model, call, (uintptr_t)base, size);
-    int error = onward.Win_attach(win, base, size);
+    int error = next_layer.Win_attach(win, base, size);
     if (error != MPI_SUCCESS)
         return error;
     uintptr_t first = (uintptr_t)base;
@@ -49,28 +49,28 @@ int wrap_Win_detach(MPI_Win win, const void *base) {
     struct window *model = &window->model;
     struct callsite call = CALLSITE(CALL_Win_detach);
     if (!check_flavor(model, call, true))
-        return onward.Win_detach(win, base);
+        return next_layer.Win_detach(win, base);
     check_stack_frames(model, call);
     check_detach(model, call, (uintptr_t)base);
-    int error = onward.Win_detach(win, base);
+    int error = next_layer.Win_detach(win, base);
     struct region region;
     if (error != MPI_SUCCESS)
         return error;
-    anchors_remove(&model->anchors, (uintptr_t)base);
+    frame_guards_remove(&model->frame_guards, (uintptr_t)base);
     if (!regions_remove(model->key, (uintptr_t)base, &region))
         return MPI_SUCCESS;
     if (window->directory.own) {
         directory_remove(&window->directory, region.line);
-        mail_collect(LOOKS_FOR_SUBSCRIPTIONS);
-        CONFER(window->ledger, tell_of_detach(window->ledger));
+        channel_collect(LOOKS_FOR_SUBSCRIPTIONS);
+        CROSS_CHECK(window->sync, tell_of_detach(window->sync));
     }
     return MPI_SUCCESS;
 }
 
 /* NULL for a rank on another host. */
 INLINE const struct region_table *table_of(const struct guarded *window, int target) {
-    int seat = host_seat_of(roster_at(&window->ledger->roster, target));
-    return seat < 0 ? NULL : board_regions(seat);
+    int node_rank = node_rank_of(rank_map_at(&window->sync->rank_map, target));
+    return node_rank < 0 ? NULL : node_state_regions(node_rank);
 }
 
 bool is_attached_here(const struct guarded *window, int target, int64_t first, int64_t end) {
@@ -87,17 +87,17 @@ bool is_attached_here(const struct guarded *window, int target, int64_t first, i
 /* Word of a detach matters only after a call that could have ordered it before this one. */
 static void look_for_detaches(void) {
     static _Thread_local uint64_t serial_after_operation;
-    uint64_t serial = PEEK(own_activity()->serial);
+    uint64_t serial = load_relaxed(own_activity()->serial);
     if (serial != serial_after_operation)
-        mail_collect(1);
+        channel_collect(1);
     serial_after_operation = serial + 1;
 }
 
 static struct coverage coverage_in_copy(struct guarded *window, int target,
                                         const struct piece *layout, uint32_t *lines) {
     struct coverage coverage = {.verdict = NOT_COVERED};
-    _Atomic bool *guard = ledgers_enter();
-    struct partner *partner = partner_of(window->ledger, target);
+    _Atomic bool *guard = sync_states_enter();
+    struct partner *partner = partner_of(window->sync, target);
     if (partner && partner->regions) {
         coverage = coverage_of(partner->regions, window->model.id, layout);
         *lines = partner->lines_read;
@@ -126,7 +126,7 @@ static struct coverage recall_coverage(struct guarded *window, struct callsite c
     struct region_table *more = directory_fetch(&window->directory, target, window->model.id, &end);
     activity_leave(activity, 0);
     if (more)
-        CONFER(window->ledger, extend_copy(window->ledger, target, more, lines, end));
+        CROSS_CHECK(window->sync, extend_copy(window->sync, target, more, lines, end));
     free(more);
     return coverage_in_copy(window, target, layout, &lines);
 }
@@ -141,7 +141,7 @@ static bool is_final(struct guarded *window, int target, const struct region *ma
             library.Win_flush(target, window->handle);
         return round > 0;
     }
-    if (PEEK(model->start.open))
+    if (load_relaxed(model->start.open))
         return !window_start_covers(model, target) || target == model->rank || mark->end % 2;
     return !regions_find(model->id, PROGRESS_MARK, &own_mark) || mark->end / 2 >= own_mark.end / 2;
 }
@@ -168,7 +168,7 @@ static NOINLINE bool look_afresh(struct guarded *window, struct callsite call,
     activity_leave(activity, 0);
     report_coverage(&window->model, call, operands, coverage, copy);
     if (copy && !table)
-        CONFER(window->ledger, subscribe(window->ledger, target, copy, lines));
+        CROSS_CHECK(window->sync, subscribe(window->sync, target, copy, lines));
     else
         free(copy);
     return coverage.verdict != NOT_COVERED;

@@ -33,7 +33,7 @@ static void run(handler_function *function, void *object, int *code, const word 
 int run_put_off_handler(int error) {
     struct put_off due = put_off;
     put_off.function = NULL;
-    if (!due.function || due.serial != PEEK(own_activity()->serial))
+    if (!due.function || due.serial != load_relaxed(own_activity()->serial))
         return error;
     run(due.function, &due.win, &due.code, due.extras);
     return library_is_open_mpi() ? error : due.code; /* MPICH returns what the handler leaves. */
@@ -49,16 +49,16 @@ static bool ends_with_handler(enum call call) {
 static void handle(int place, void *object, int *code, const word extras[2]) {
     struct guarded *window = object ? find_window(*(MPI_Win *)object) : NULL;
     const struct activity *activity = window ? own_activity() : NULL;
-    if (window && ends_with_handler(activity_doing(activity).call)) {
+    if (window && ends_with_handler(activity_current(activity).call)) {
         put_off = (struct put_off){programs_functions[place],
-                                   PEEK(activity->serial),
+                                   load_relaxed(activity->serial),
                                    window->handle,
                                    *code,
                                    {extras[0], extras[1]}};
         handled_errors_note(*code);
         return;
     }
-    if (window && PEEK(window->model.meeting_thread) == thread_id())
+    if (window && load_relaxed(window->model.collective_thread) == thread_id())
         end_sole_call(&window->model);
     run(programs_functions[place], object, code, extras);
     handled_errors_note(*code);
@@ -86,11 +86,11 @@ static any_function stand_in_for(any_function function) {
 }
 
 int wrap_Win_create_errhandler(MPI_Win_errhandler_function *function, MPI_Errhandler *handler) {
-    return onward.Win_create_errhandler(
+    return next_layer.Win_create_errhandler(
         (MPI_Win_errhandler_function *)stand_in_for((any_function)function), handler);
 }
 
 int wrap_Comm_create_errhandler(MPI_Comm_errhandler_function *function, MPI_Errhandler *handler) {
-    return onward.Comm_create_errhandler(
+    return next_layer.Comm_create_errhandler(
         (MPI_Comm_errhandler_function *)stand_in_for((any_function)function), handler);
 }

@@ -31,13 +31,13 @@ static NOINLINE int examine_flush(int target, MPI_Win win, enum call call) {
     if (window && window->shared)
         return answer_for_no_rank(window, target);
     return verdict_unguard_comms(
-        (remotely ? onward.Win_flush : onward.Win_flush_local)(target, win));
+        (remotely ? next_layer.Win_flush : next_layer.Win_flush_local)(target, win));
 }
 
 INLINE int flush_one(int target, MPI_Win win, enum call call) {
-    LEAVE_TRAIL(call, target);
+    RECORD_CALL(call, target);
     struct guarded *window = peek_window(win);
-    if (UNLIKELY(!window || !flush_is_routine(&window->model, target)))
+    if (UNLIKELY(!window || !flush_is_fast(&window->model, target)))
         return examine_flush(target, win, call);
     return carry_out(window, target, call);
 }
@@ -64,20 +64,20 @@ INLINE int flush_all(struct guarded *window, enum call call) {
 }
 
 int wrap_Win_flush_all(MPI_Win win) {
-    LEAVE_TRAIL(CALL_Win_flush_all, NO_TARGET);
+    RECORD_CALL(CALL_Win_flush_all, NO_TARGET);
     struct guarded *window = admit(win, CALL_Win_flush_all);
     return window ? flush_all(window, CALL_Win_flush_all) : PASS_UNKNOWN(Win_flush_all, win, (win));
 }
 
 int wrap_Win_flush_local_all(MPI_Win win) {
-    LEAVE_TRAIL(CALL_Win_flush_local_all, NO_TARGET);
+    RECORD_CALL(CALL_Win_flush_local_all, NO_TARGET);
     struct guarded *window = admit(win, CALL_Win_flush_local_all);
     return window ? flush_all(window, CALL_Win_flush_local_all)
                   : PASS_UNKNOWN(Win_flush_local_all, win, (win));
 }
 
 int wrap_Win_sync(MPI_Win win) {
-    LEAVE_TRAIL(CALL_Win_sync, NO_TARGET);
+    RECORD_CALL(CALL_Win_sync, NO_TARGET);
     struct guarded *window = admit(win, CALL_Win_sync);
     if (UNLIKELY(!window))
         return PASS_UNKNOWN(Win_sync, win, (win));
@@ -87,5 +87,5 @@ int wrap_Win_sync(MPI_Win win) {
     if (window->shared)
         return shared_sync(window->shared);
     keep_poller_going(window, CALL_Win_sync, window->model.rank);
-    return onward.Win_sync(win);
+    return next_layer.Win_sync(win);
 }

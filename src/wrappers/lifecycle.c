@@ -70,28 +70,31 @@ static void tell_of_absence(int rank) {
 
 static struct journal_id meet_other_ranks(void) {
     enum check_level level = races_level_possible(job.options.checks);
-    struct roll roll =
-        roll_call(settings_as_bits(&job.options, level) | (job.thread_multiple ? THREADS_BIT : 0));
-    job.common_fixups = roll.settings_of_all & FIXUPS_ALL;
-    job.any_enforces = roll.settings_of_any & ENFORCE_BIT;
-    job.lowest_checks = (enum check_level)__builtin_popcount(roll.settings_of_all >> LEVEL_SHIFT);
-    job.any_thread_multiple = roll.settings_of_any & THREADS_BIT;
-    job.settings_differ = (roll.settings_of_all ^ roll.settings_of_any) & ~(uint32_t)THREADS_BIT;
+    struct handshake_result outcome =
+        handshake(settings_as_bits(&job.options, level) | (job.thread_multiple ? THREADS_BIT : 0));
+    job.common_fixups = outcome.settings_of_all & FIXUPS_ALL;
+    job.any_enforces = outcome.settings_of_any & ENFORCE_BIT;
+    job.lowest_checks =
+        (enum check_level)__builtin_popcount(outcome.settings_of_all >> LEVEL_SHIFT);
+    job.any_thread_multiple = outcome.settings_of_any & THREADS_BIT;
+    job.settings_differ =
+        (outcome.settings_of_all ^ outcome.settings_of_any) & ~(uint32_t)THREADS_BIT;
     job.everyone = MPI_COMM_NULL;
-    if (roll.all_present) {
+    if (outcome.all_present) {
         library.Comm_dup(MPI_COMM_WORLD, &job.everyone);
         library.Comm_set_errhandler(job.everyone, MPI_ERRORS_RETURN);
     }
     if (job.rank == 0 && job.settings_differ)
-        tell_of_differences(roll.settings_of_all ^ roll.settings_of_any);
-    if (roll.absent_rank >= 0)
-        tell_of_absence(roll.absent_rank);
+        tell_of_differences(outcome.settings_of_all ^ outcome.settings_of_any);
+    if (outcome.absent_rank >= 0)
+        tell_of_absence(outcome.absent_rank);
 
     char mpi[96];
     library_describe(mpi, sizeof mpi);
-    journal_open(&job.options, &(struct journal_header){roll.job, job.rank, job.size, mpi, level});
+    journal_open(&job.options,
+                 &(struct journal_header){outcome.job, job.rank, job.size, mpi, level});
     log_start(&job.options, &job.suppressions, job.rank, verdict_halt);
-    if (!roll.all_present)
+    if (!outcome.all_present)
         coverage_gap(presence_publication() != NO_STORE
                          ? "some ranks of the job do not run rmaguard"
                          : "ranks are not compared, since the launcher cannot tell whether all run "
@@ -104,7 +107,7 @@ static struct journal_id meet_other_ranks(void) {
                            "it with this version's -lrmaguard-tsan");
     else if (level == CHECKS_MEMORY && job.lowest_checks < level)
         coverage_gap("memory is not checked, since not every rank can");
-    return roll.job;
+    return outcome.job;
 }
 
 static struct callsite finalize_call;
@@ -123,7 +126,7 @@ static void leave_to_itself(void *record, void *unused) {
     struct guarded *window = record;
     directory_close(&window->directory, true);
     window->lists_regions = false;
-    window->ledger = NULL;
+    window->sync = NULL;
     window->tokens.tag = 0;
 }
 
@@ -134,11 +137,11 @@ static void end_job(void *unused) {
         handle_map_visit(&live_windows, check_left_open, NULL);
         check_leftover_requests();
     }
-    conferring_end(finalize_call);
+    matching_end(finalize_call);
     races_end();
     regions_remove_all();
     handle_map_visit(&live_windows, leave_to_itself, NULL);
-    directory_windows_end();
+    hidden_windows_end();
     verdict_at_finalize();
     if (job.everyone != MPI_COMM_NULL)
         free_token_comm(&job.everyone);
@@ -170,18 +173,18 @@ static enum thread_level provided_level(void) {
 
 static void start_job(void *unused) {
     (void)unused;
-    census_after_init();
+    thread_scan_after_init();
     callers_start(provided_level());
     job.thread_multiple = callers.level == LEVEL_MULTIPLE;
     library.Comm_rank(MPI_COMM_WORLD, &job.rank);
     library.Comm_size(MPI_COMM_WORLD, &job.size);
     read_options();
     bool has_missed_windows = !unchecked_withdraw();
-    conferring_start(meet_other_ranks().text);
+    matching_start(meet_other_ranks().text);
     if (has_missed_windows)
         coverage_gap("it made a window of a session before MPI_Init");
     note_parent_job();
-    regions_start(job.confers ? board_regions(host.own_seat) : NULL);
+    regions_start(job.cross_checks ? node_state_regions(host.own_node_rank) : NULL);
     predefined_learn();
     library.Comm_dup(MPI_COMM_SELF, &job.self);
     library.Comm_set_errhandler(job.self, MPI_ERRORS_RETURN);
@@ -200,7 +203,7 @@ static void start_job(void *unused) {
 /* Returns what after_init needs. */
 static bool before_init(enum call call, const void *caller) {
     callsite_meet(call, caller); /* mpi4py is followed from here on */
-    census_before_init();
+    thread_scan_before_init();
     return presence_begin();
 }
 
@@ -214,7 +217,7 @@ static int after_init(bool has_begun, int error) {
 
 int wrap_Init(int *argc, char ***argv) {
     bool has_begun = before_init(CALL_Init, __builtin_return_address(0));
-    return after_init(has_begun, onward.Init(argc, argv));
+    return after_init(has_begun, next_layer.Init(argc, argv));
 }
 
 /* MPICH accepts NULL for `provided`, and programs rely on it. */
@@ -222,17 +225,17 @@ int wrap_Init_thread(int *argc, char ***argv, int required, int *provided) {
     int ignored = 0;
     bool has_begun = before_init(CALL_Init_thread, __builtin_return_address(0));
     return after_init(has_begun,
-                      onward.Init_thread(argc, argv, required, provided ? provided : &ignored));
+                      next_layer.Init_thread(argc, argv, required, provided ? provided : &ignored));
 }
 
 int wrap_Finalize(void) {
     finalize_call = CALLSITE(CALL_Finalize);
-    int error = onward.Finalize();
+    int error = next_layer.Finalize();
     if (error == MPI_SUCCESS && job.active)
         note_finalized(finalize_call);
     return error;
 }
 
 int wrap_Abort(MPI_Comm comm, int status) {
-    return onward.Abort(comm, verdict_before_abort(status));
+    return next_layer.Abort(comm, verdict_before_abort(status));
 }

@@ -8,18 +8,18 @@ INLINE int lock_unwatched(struct guarded *window, const struct lock_request *req
     int assertion = request->other_assertions | (request->nocheck ? MPI_MODE_NOCHECK : 0);
     return window->shared
                ? shared_lock(window->shared, request->target, request->exclusive, assertion)
-               : onward_lock(window->handle, request->target, request->exclusive, assertion);
+               : next_lock(window->handle, request->target, request->exclusive, assertion);
 }
 
 static NOINLINE int lock_watched(struct guarded *window, struct lock_request request) {
-    CONFER(window->ledger, exposure_check_lock(window->ledger, request.site, request.target));
+    CROSS_CHECK(window->sync, exposure_check_lock(window->sync, request.site, request.target));
     int error = lock_unwatched(window, &request);
     if (error != MPI_SUCCESS)
-        CONFER(window->ledger, exposure_forget_lock(window->ledger, request.target));
+        CROSS_CHECK(window->sync, exposure_forget_lock(window->sync, request.target));
     return error;
 }
 
-INLINE int lock_behind_gate(struct guarded *window, const struct lock_request *request) {
+INLINE int lock_behind_serialiser(struct guarded *window, const struct lock_request *request) {
     if (UNLIKELY(locks_need_watching(&window->model)))
         return lock_watched(window, *request);
     return lock_unwatched(window, request);
@@ -27,24 +27,24 @@ INLINE int lock_behind_gate(struct guarded *window, const struct lock_request *r
 
 static NOINLINE void watch_unlock(struct guarded *window, int target) {
     struct callsite lock = lock_table_site(&window->model.locks, target);
-    read_mail(window->ledger);
+    read_channel(window->sync);
     if (lock.address)
-        CONFER(window->ledger, exposure_check_unlock(window->ledger, lock, target));
+        CROSS_CHECK(window->sync, exposure_check_unlock(window->sync, lock, target));
 }
 
-INLINE int unlock_behind_gate(struct guarded *window, int target) {
+INLINE int unlock_behind_serialiser(struct guarded *window, int target) {
     if (UNLIKELY(locks_need_watching(&window->model)))
         watch_unlock(window, target);
     return window->shared ? shared_unlock(window->shared, target)
-                          : onward_unlock(window->handle, target);
+                          : next_unlock(window->handle, target);
 }
 
 static int open_epoch(void *window, const struct lock_request *request) {
-    return lock_behind_gate(window, request);
+    return lock_behind_serialiser(window, request);
 }
 
 static int close_epoch(void *window, int target) {
-    return unlock_behind_gate(window, target);
+    return unlock_behind_serialiser(window, target);
 }
 
 /* A lock or unlock of one's own window also brings its two copies into line. */
@@ -67,24 +67,25 @@ static void make_progress(void *window) {
 }
 
 static void tell_of_overlap(void *context, const struct lock_request *request,
-                            const struct overlap *held, enum gate_outcome outcome) {
+                            const struct overlap *held, enum serialiser_outcome outcome) {
     struct guarded *window = context;
-    static const enum remedy remedies[] = {[-GATE_ADMITTED] = REMEDY_SERIALISED,
-                                           [-GATE_CANNOT_WAIT] = REMEDY_CANNOT_WAIT,
-                                           [-GATE_BEHIND_RIDER] = REMEDY_BEHIND_RIDER,
-                                           [-GATE_ADMITTED_UNLOCKED] = REMEDY_UNLOCKED};
+    static const enum remedy remedies[] = {[-SERIALISER_ADMITTED] = REMEDY_SERIALISED,
+                                           [-SERIALISER_CANNOT_WAIT] = REMEDY_CANNOT_WAIT,
+                                           [-SERIALISER_BEHIND_NESTED_LOCK] =
+                                               REMEDY_BEHIND_NESTED_LOCK,
+                                           [-SERIALISER_ADMITTED_UNLOCKED] = REMEDY_UNLOCKED};
     report_overlap(&window->model, request->site, request->target, held, remedies[-outcome]);
 }
 
-void install_gate(struct guarded *window) {
-    static const struct gate_library behind_gate = {
+void install_serialiser(struct guarded *window) {
+    static const struct serialiser_library behind_serialiser = {
         open_epoch, close_epoch, flush_in_place_of_unlock, sync_memory, make_progress};
-    window->gated = job.options.fixups & FIXUP_LOCKS;
-    window->gate = (struct gate){.may_wait = job.thread_multiple,
-                                 .table = &window->model.locks,
-                                 .library = &behind_gate,
-                                 .overlap = tell_of_overlap,
-                                 .context = window};
+    window->serialised = job.options.fixups & FIXUP_LOCKS;
+    window->serialiser = (struct serialiser){.may_wait = job.thread_multiple,
+                                             .table = &window->model.locks,
+                                             .library = &behind_serialiser,
+                                             .overlap = tell_of_overlap,
+                                             .context = window};
 }
 
 static void describe_epoch(struct lock_table *table, const struct lock_request *request) {
@@ -92,12 +93,12 @@ static void describe_epoch(struct lock_table *table, const struct lock_request *
     struct library_epoch *epoch = &lock_slot_peek(table, request->target)->epoch;
     epoch->exclusive = request->exclusive;
     epoch->nocheck = request->nocheck;
-    POKE(epoch->grant, GRANT_UNKNOWN);
+    store_relaxed(epoch->grant, GRANT_UNKNOWN);
     biased_lock_leave(guard);
 }
 
 /* The hold is recorded first, so that a thread that arrives during the library's call sees it. */
-static int lock_ungated(struct guarded *window, const struct lock_request *request) {
+static int lock_unserialised(struct guarded *window, const struct lock_request *request) {
     struct overlap held = {0};
     if (!lock_table_record(&window->model.locks, request->target, request->site, &held))
         return raise_on_window(window->handle, MPI_ERR_NO_MEM);
@@ -106,8 +107,8 @@ static int lock_ungated(struct guarded *window, const struct lock_request *reque
     else
         describe_epoch(&window->model.locks, request);
     /* Where we are the library, it falls to us to refuse. */
-    int error =
-        held.site.address && window->shared ? GATE_ALREADY_HELD : lock_behind_gate(window, request);
+    int error = held.site.address && window->shared ? SERIALISER_ALREADY_HELD
+                                                    : lock_behind_serialiser(window, request);
     if (error != MPI_SUCCESS)
         lock_table_forget(&window->model.locks, request->target);
     return error;
@@ -115,13 +116,15 @@ static int lock_ungated(struct guarded *window, const struct lock_request *reque
 
 static NOINLINE int lock_slowly(struct guarded *window, struct lock_request request) {
     check_lock(&window->model, request.site, request.target);
-    if ((PEEK(window->model.start.open) || PEEK(window->model.fence) == FENCE_CONFIRMED) &&
+    if ((load_relaxed(window->model.start.open) ||
+         load_relaxed(window->model.fence) == FENCE_CONFIRMED) &&
         refuses_misuse(window))
         return raise_on_window(window->handle, MPI_ERR_RMA_SYNC);
-    int error = window->gated ? gate_lock(&window->gate, &request) : lock_ungated(window, &request);
+    int error = window->serialised ? serialiser_lock(&window->serialiser, &request)
+                                   : lock_unserialised(window, &request);
     if (error < 0)
         return raise_on_window(window->handle,
-                               error == GATE_NO_MEMORY ? MPI_ERR_NO_MEM : MPI_ERR_RMA_SYNC);
+                               error == SERIALISER_NO_MEMORY ? MPI_ERR_NO_MEM : MPI_ERR_RMA_SYNC);
     if (error == MPI_SUCCESS)
         window_cancel_fence(&window->model);
     return error;
@@ -129,45 +132,46 @@ static NOINLINE int lock_slowly(struct guarded *window, struct lock_request requ
 
 INLINE int lock(struct guarded *window, struct lock_request request) {
     struct lock_slot *slot = NULL;
-    if (LIKELY(window->gated && window_is_inactive(&window->model)))
-        slot = gate_try_lock(&window->gate, &window->model.locks, &request);
+    if (LIKELY(window->serialised && window_is_inactive(&window->model)))
+        slot = serialiser_try_lock(&window->serialiser, &window->model.locks, &request);
     struct activity *activity = enter_at(request.exclusive ? IN_EXCLUSIVE_LOCK : IN_SHARED_LOCK,
                                          request.site, window->model.id, request.target);
     if (UNLIKELY(!slot))
         return activity_leave(activity, lock_slowly(window, request));
-    return activity_leave(activity,
-                          gate_opened(&window->gate, slot, lock_behind_gate(window, &request)));
+    return activity_leave(activity, serialiser_opened(&window->serialiser, slot,
+                                                      lock_behind_serialiser(window, &request)));
 }
 
 static NOINLINE int unlock_slowly(struct guarded *window, int target, struct callsite call) {
     struct lock_slot *slot = lock_slot_peek(&window->model.locks, target);
-    int error = GATE_NOT_HELD;
-    if (window->gated) {
-        error = gate_unlock(&window->gate, target);
-    } else if (slot && PEEK(slot->hold_count)) {
-        error = unlock_behind_gate(window, target);
+    int error = SERIALISER_NOT_HELD;
+    if (window->serialised) {
+        error = serialiser_unlock(&window->serialiser, target);
+    } else if (slot && load_relaxed(slot->hold_count)) {
+        error = unlock_behind_serialiser(window, target);
         lock_table_forget(&window->model.locks, target);
     }
-    if (error != GATE_NOT_HELD)
+    if (error != SERIALISER_NOT_HELD)
         return error;
     report_unlock_without_lock(&window->model, call, target);
     /* The library might oblige by closing an epoch that the gate keeps open for other threads. */
     if (window->shared ||
-        (window->gated && lock_table_held(&window->model.locks, target).site.address))
+        (window->serialised && lock_table_held(&window->model.locks, target).site.address))
         return raise_on_window(window->handle, MPI_ERR_RMA_SYNC);
-    return unlock_behind_gate(window, target);
+    return unlock_behind_serialiser(window, target);
 }
 
 INLINE int unlock(struct guarded *window, int target, enum call call) {
     note_closing(window, call, target);
-    struct lock_slot *slot = gate_try_unlock(&window->model.locks, target);
+    struct lock_slot *slot = serialiser_try_unlock(&window->model.locks, target);
     if (LIKELY(slot) && is_all_ours(window))
-        return gate_closed(&window->gate, slot, unlock_behind_gate(window, target));
+        return serialiser_closed(&window->serialiser, slot,
+                                 unlock_behind_serialiser(window, target));
     struct activity *activity = enter_access(window, call, target);
     if (UNLIKELY(!slot))
         return activity_leave(activity, unlock_slowly(window, target, CALLSITE(call)));
-    return activity_leave(activity,
-                          gate_closed(&window->gate, slot, unlock_behind_gate(window, target)));
+    return activity_leave(activity, serialiser_closed(&window->serialiser, slot,
+                                                      unlock_behind_serialiser(window, target)));
 }
 
 /* MPI_PROC_NULL, which the standard leaves open and MPICH accepts; or bad arguments. */
@@ -180,7 +184,7 @@ static NOINLINE int lock_nothing(struct guarded *window, struct callsite call, i
     if (window->shared && !is_valid)
         return raise_on_window(window->handle, MPI_ERR_LOCKTYPE);
     int error = window->shared ? answer_for_no_rank(window, target)
-                               : onward.Win_lock(type, target, assertion, window->handle);
+                               : next_layer.Win_lock(type, target, assertion, window->handle);
     if (error == MPI_SUCCESS && target == MPI_PROC_NULL)
         window_record_null_lock(&window->model);
     return error;
@@ -226,7 +230,7 @@ int wrap_Win_unlock(int target, MPI_Win win) {
         return then_handle(unlock(window, target, CALL_Win_unlock));
     if (check_target(&window->model, CALLSITE(CALL_Win_unlock), target_of(target)))
         window_record_null_unlock(&window->model);
-    return window->shared ? answer_for_no_rank(window, target) : onward.Win_unlock(target, win);
+    return window->shared ? answer_for_no_rank(window, target) : next_layer.Win_unlock(target, win);
 }
 
 int wrap_Win_unlock_all(MPI_Win win) {

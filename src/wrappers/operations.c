@@ -16,13 +16,13 @@ enum { FOR_THE_LIBRARY = -1 };
 static bool lacks_any_epoch(const struct window *window, int target) {
     if (lock_table_is_passive(&window->locks))
         return false;
-    return PEEK(window->start.open) ? !window_start_covers(window, target)
-                                    : PEEK(window->fence) < FENCE_TENTATIVE;
+    return load_relaxed(window->start.open) ? !window_start_covers(window, target)
+                                            : load_relaxed(window->fence) < FENCE_TENTATIVE;
 }
 
 static bool is_delegated(struct guarded *window, struct callsite call) {
     enum obstacle obstacle = delegation_obstacle(window->shared);
-    if (obstacle && !PEEK(window->has_told_of_obstacle) &&
+    if (obstacle && !load_relaxed(window->has_told_of_obstacle) &&
         !atomic_exchange(&window->has_told_of_obstacle, true))
         report_not_served(&window->model, call, obstacle_text(obstacle));
     return obstacle;
@@ -103,9 +103,9 @@ INLINE int follow_request(enum call call, const MPI_Request *request, int error)
 
 INLINE int issued(struct guarded *window, int target, const MPI_Request *request, int error) {
     if (request && error == MPI_SUCCESS && window_has_rank(&window->model, target)) {
-        request_note(
-            (uintptr_t)*request,
-            &(struct errand){.kind = ERRAND_LOCK, .subject = window->model.id, .peer = target});
+        request_note((uintptr_t)*request, &(struct wait_dependency){.kind = DEPENDENCY_LOCK,
+                                                                    .subject = window->model.id,
+                                                                    .peer = target});
         lock_table_note_grant(&window->model.locks, target, GRANT_REQUESTED);
     }
     return activity_leave(known_activity, error);
@@ -116,7 +116,7 @@ INLINE int issued(struct guarded *window, int target, const MPI_Request *request
     (enter_access(window, CALL_##name, target),                                                    \
      follow_request(CALL_##name, tail##_POINTER,                                                   \
                     issued(window, target, tail##_POINTER,                                         \
-                           onward.name(SPREAD pass, (window)->handle tail##_ARGUMENT))))
+                           next_layer.name(SPREAD pass, (window)->handle tail##_ARGUMENT))))
 
 #define CARRY_OUT(name, tail, pass)                                                                \
     (window->shared ? direct_##name(SPREAD pass, window->shared tail##_ARGUMENT)                   \
@@ -171,7 +171,7 @@ INLINE int issued(struct guarded *window, int target, const MPI_Request *request
     }                                                                                              \
     INLINE int library_##name(SPREAD head, struct guarded *window tail##_PARAMETER) {              \
         const struct operation operation = {SPREAD fields};                                        \
-        if (UNLIKELY(!reach_is_routine(window, &operation, routine_type(&operation)) ||            \
+        if (UNLIKELY(!reach_is_fast(window, &operation, fast_type(&operation)) ||                  \
                      !caller_was_seen()))                                                          \
             return examine_##name(SPREAD pass, window->handle tail##_ARGUMENT);                    \
         if (operation_fetches(&operation))                                                         \
@@ -186,9 +186,9 @@ INLINE int issued(struct guarded *window, int target, const MPI_Request *request
         return CARRY_OUT(name, tail, pass);                                                        \
     }                                                                                              \
     int wrap_##name(SPREAD head, MPI_Win win tail##_PARAMETER) {                                   \
-        LEAVE_TRAIL(CALL_##name, target);                                                          \
+        RECORD_CALL(CALL_##name, target);                                                          \
         struct guarded *window = peek_window(win);                                                 \
-        if (UNLIKELY(!window || !operation_is_routine(&window->model, target, tail##_GIVEN)))      \
+        if (UNLIKELY(!window || !operation_is_fast(&window->model, target, tail##_GIVEN)))         \
             return confirm_##name(SPREAD pass, win tail##_ARGUMENT);                               \
         return CARRY_OUT(name, tail, pass);                                                        \
     }

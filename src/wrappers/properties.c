@@ -15,7 +15,7 @@
 
 #define ONLY_ADMITS(name, parameters, arguments)                                                   \
     int wrap_##name parameters {                                                                   \
-        return admit(win, CALL_##name) ? onward.name arguments                                     \
+        return admit(win, CALL_##name) ? next_layer.name arguments                                 \
                                        : PASS_UNKNOWN(name, win, arguments);                       \
     }
 
@@ -69,7 +69,8 @@ int wrap_Win_shared_query_c(MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *uni
         return PASS_UNKNOWN(Win_shared_query_c, win, (win, rank, size, unit, base));
     check_flavor(&window->model, CALLSITE(CALL_Win_shared_query_c), false);
     if (!window->shared)
-        return queried(window, size, base, onward.Win_shared_query_c(win, rank, size, unit, base));
+        return queried(window, size, base,
+                       next_layer.Win_shared_query_c(win, rank, size, unit, base));
     return query(window, CALLSITE(CALL_Win_shared_query_c), rank, size, unit, base);
 }
 
@@ -79,7 +80,8 @@ int wrap_Win_shared_query(MPI_Win win, int rank, MPI_Aint *size, int *unit, void
         return PASS_UNKNOWN(Win_shared_query, win, (win, rank, size, unit, base));
     check_flavor(&window->model, CALLSITE(CALL_Win_shared_query), false);
     if (!window->shared)
-        return queried(window, size, base, onward.Win_shared_query(win, rank, size, unit, base));
+        return queried(window, size, base,
+                       next_layer.Win_shared_query(win, rank, size, unit, base));
     MPI_Aint wide_unit = 0;
     int error =
         query(window, CALLSITE(CALL_Win_shared_query), rank, size, unit ? &wide_unit : NULL, base);
@@ -99,7 +101,7 @@ int wrap_Win_get_attr(MPI_Win win, int key, void *value, int *found) {
     struct guarded *window = admit(win, CALL_Win_get_attr);
     if (!window)
         return PASS_UNKNOWN(Win_get_attr, win, (win, key, value, found));
-    int error = onward.Win_get_attr(win, key, value, found);
+    int error = next_layer.Win_get_attr(win, key, value, found);
     void *in_c = NULL;
     MPI_Aint in_fortran = 0;
     if (error == MPI_SUCCESS && own_attribute(window, key, &in_c, &in_fortran))
@@ -120,7 +122,7 @@ int wrap_Win_get_info(MPI_Win win, MPI_Info *info) {
     if (!window)
         return PASS_UNKNOWN(Win_get_info, win, (win, info));
     struct shared_window *shared = window->shared;
-    int error = onward.Win_get_info(win, info);
+    int error = next_layer.Win_get_info(win, info);
     if (error != MPI_SUCCESS || !shared || !shared->spans_hosts)
         return error;
     return library.Info_set(*info, "alloc_shared_noncontig", shared->noncontig ? "true" : "false");
@@ -130,7 +132,7 @@ int wrap_Win_set_name(MPI_Win win, const char *name) {
     struct guarded *window = admit(win, CALL_Win_set_name);
     if (!window)
         return PASS_UNKNOWN(Win_set_name, win, (win, name));
-    int error = onward.Win_set_name(win, name);
+    int error = next_layer.Win_set_name(win, name);
     if (error == MPI_SUCCESS)
         snprintf(window->model.name, sizeof window->model.name, "%s", name);
     return error;
@@ -141,13 +143,13 @@ int wrap_Win_set_errhandler(MPI_Win win, MPI_Errhandler handler) {
         return PASS_UNKNOWN(Win_set_errhandler, win, (win, handler));
     if (handler == MPI_ERRORS_ARE_FATAL)
         handler = verdict_fatal_handler();
-    return onward.Win_set_errhandler(win, handler);
+    return next_layer.Win_set_errhandler(win, handler);
 }
 
 int wrap_Win_get_errhandler(MPI_Win win, MPI_Errhandler *handler) {
     if (!admit(win, CALL_Win_get_errhandler))
         return PASS_UNKNOWN(Win_get_errhandler, win, (win, handler));
-    int error = onward.Win_get_errhandler(win, handler);
+    int error = next_layer.Win_get_errhandler(win, handler);
     if (error != MPI_SUCCESS || *handler == MPI_ERRORS_ARE_FATAL ||
         *handler != verdict_fatal_handler())
         return error;
@@ -162,21 +164,21 @@ int wrap_Win_get_errhandler(MPI_Win win, MPI_Errhandler *handler) {
 static void note_new_info(struct guarded *window, MPI_Info info) {
     struct extents *extents = &window->model.extents;
     if (*hint_of(info, "no_locks").text) {
-        POKE(extents->own_no_locks, (uint8_t)promise_of(info, window->handle, "no_locks"));
-        POKE(extents->own_no_locks_is_new, true);
-        POKE(window->model.needs_care, true);
+        store_relaxed(extents->own_no_locks, (uint8_t)promise_of(info, window->handle, "no_locks"));
+        store_relaxed(extents->own_no_locks_is_new, true);
+        store_relaxed(window->model.needs_care, true);
     }
-    POKE(extents->has_new_info, true);
+    store_relaxed(extents->has_new_info, true);
 }
 
 int wrap_Win_set_info(MPI_Win win, MPI_Info info) {
     struct guarded *window = admit(win, CALL_Win_set_info);
     if (!window)
         return PASS_UNKNOWN(Win_set_info, win, (win, info));
-    struct activity *activity = enter_meeting(window->ledger, &window->model,
-                                              CALLSITE(CALL_Win_set_info), MEETING_SET_INFO);
-    int error =
-        leave_meeting(window->ledger, &window->model, activity, onward.Win_set_info(win, info));
+    struct activity *activity = enter_window_collective(
+        window->sync, &window->model, CALLSITE(CALL_Win_set_info), COLLECTIVE_SET_INFO);
+    int error = leave_window_collective(window->sync, &window->model, activity,
+                                        next_layer.Win_set_info(win, info));
     if (error == MPI_SUCCESS)
         note_new_info(window, info);
     return error;

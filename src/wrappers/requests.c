@@ -7,18 +7,18 @@
 
 #include <stdlib.h>
 
-static struct handle_map persistent_errands;
+static struct handle_map persistent_dependencies;
 static _Atomic long persistent_count;
 
-int remember_persistent(int error, const MPI_Request *request, struct errand errand) {
+int remember_persistent(int error, const MPI_Request *request, struct wait_dependency dependency) {
     if (error == MPI_SUCCESS)
         open_requests_note_other((uintptr_t)*request, request);
-    if (error != MPI_SUCCESS || errand.kind == ERRAND_UNSEEN)
+    if (error != MPI_SUCCESS || dependency.kind == DEPENDENCY_UNSEEN)
         return error;
-    struct errand *kept = malloc(sizeof *kept);
+    struct wait_dependency *kept = malloc(sizeof *kept);
     if (kept)
-        *kept = errand;
-    if (kept && handle_map_insert(&persistent_errands, (uintptr_t)*request, kept)) {
+        *kept = dependency;
+    if (kept && handle_map_insert(&persistent_dependencies, (uintptr_t)*request, kept)) {
         persistent_count++;
     } else {
         free(kept);
@@ -28,9 +28,11 @@ int remember_persistent(int error, const MPI_Request *request, struct errand err
 }
 
 INLINE void count_start(MPI_Request request) {
-    const struct errand *kept = handle_map_find(&persistent_errands, (uintptr_t)request);
-    struct errand errand = kept ? counted_for_later(*kept) : (struct errand){0};
-    request_note((uintptr_t)request, &errand);
+    const struct wait_dependency *kept =
+        handle_map_find(&persistent_dependencies, (uintptr_t)request);
+    struct wait_dependency dependency =
+        kept ? counted_for_later(*kept) : (struct wait_dependency){0};
+    request_note((uintptr_t)request, &dependency);
 }
 
 /* Afterwards, because Open MPI may start a request under a new handle. */
@@ -43,10 +45,10 @@ INLINE int started(int error, int count, const MPI_Request *requests) {
 }
 
 static COLD void follow_new_handle(MPI_Request old, MPI_Request new) {
-    struct errand *kept = handle_map_find(&persistent_errands, (uintptr_t)old);
+    struct wait_dependency *kept = handle_map_find(&persistent_dependencies, (uintptr_t)old);
     if (!kept)
         return;
-    handle_map_remove(&persistent_errands, (uintptr_t)old, kept);
+    handle_map_remove(&persistent_dependencies, (uintptr_t)old, kept);
     persistent_count--;
     remember_persistent(MPI_SUCCESS, &new, *kept);
     free(kept);
@@ -54,7 +56,7 @@ static COLD void follow_new_handle(MPI_Request old, MPI_Request new) {
 
 int wrap_Start(MPI_Request *request) {
     MPI_Request before = request ? *request : MPI_REQUEST_NULL;
-    int error = onward.Start(request);
+    int error = next_layer.Start(request);
     if (UNLIKELY(request && *request != before))
         follow_new_handle(before, *request);
     return request ? started(error, 1, request) : error;
@@ -69,7 +71,7 @@ int wrap_Startall(int count, MPI_Request requests[]) {
         before[i] = requests[i];
     if (!before)
         traffic_doubt_all();
-    int error = onward.Startall(count, requests);
+    int error = next_layer.Startall(count, requests);
     for (int i = 0; i < kept; i++)
         if (UNLIKELY(requests[i] != before[i]))
             follow_new_handle(before[i], requests[i]);
@@ -100,30 +102,31 @@ static NOINLINE void check_abandoned(const MPI_Request *request, struct callsite
 }
 
 int wrap_Request_free(MPI_Request *request) {
-    if (request && PEEK(open_request_count))
+    if (request && load_relaxed(open_request_count))
         check_abandoned(request, CALLSITE(CALL_Request_free));
-    struct errand *kept = request && PEEK(persistent_count)
-                              ? handle_map_find(&persistent_errands, (uintptr_t)*request)
-                              : NULL;
+    struct wait_dependency *kept =
+        request && load_relaxed(persistent_count)
+            ? handle_map_find(&persistent_dependencies, (uintptr_t)*request)
+            : NULL;
     if (kept) {
-        handle_map_remove(&persistent_errands, (uintptr_t)*request, kept);
+        handle_map_remove(&persistent_dependencies, (uintptr_t)*request, kept);
         persistent_count--;
         free(kept);
     }
     if (request)
         request_forget((uintptr_t)*request);
-    return onward.Request_free(request);
+    return next_layer.Request_free(request);
 }
 
 int wrap_Cancel(MPI_Request *request) {
-    if (request && PEEK(open_request_count))
+    if (request && load_relaxed(open_request_count))
         check_abandoned(request, CALLSITE(CALL_Cancel));
     if (request) {
         struct recollection known = request_recall((uintptr_t)*request);
         if (!known.is_known)
             traffic_doubt_all();
-        doubt(&known.errand);
-        request_note((uintptr_t)*request, &(struct errand){0});
+        doubt(&known.dependency);
+        request_note((uintptr_t)*request, &(struct wait_dependency){0});
     }
-    return onward.Cancel(request);
+    return next_layer.Cancel(request);
 }

@@ -11,7 +11,7 @@ int wrap_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *sessio
     /* After the first, other threads may be using the launcher's socket. */
     static atomic_flag has_come = ATOMIC_FLAG_INIT;
     bool has_begun = !atomic_flag_test_and_set(&has_come) && !job.active && presence_begin();
-    int error = onward.Session_init(info, handler, session);
+    int error = next_layer.Session_init(info, handler, session);
     presence_end(has_begun);
     if (error != MPI_SUCCESS)
         return error;
@@ -43,15 +43,16 @@ static int spawned(int root, MPI_Comm parents, const MPI_Comm *children, int err
 
 int wrap_Comm_spawn(const char *command, char *arguments[], int count, MPI_Info info, int root,
                     MPI_Comm parents, MPI_Comm *children, int errors[]) {
-    int error = onward.Comm_spawn(command, arguments, count, info, root, parents, children, errors);
+    int error =
+        next_layer.Comm_spawn(command, arguments, count, info, root, parents, children, errors);
     return spawned(root, parents, children, error);
 }
 
 int wrap_Comm_spawn_multiple(int programs, char *commands[], char **arguments[], const int counts[],
                              const MPI_Info infos[], int root, MPI_Comm parents, MPI_Comm *children,
                              int errors[]) {
-    int error = onward.Comm_spawn_multiple(programs, commands, arguments, counts, infos, root,
-                                           parents, children, errors);
+    int error = next_layer.Comm_spawn_multiple(programs, commands, arguments, counts, infos, root,
+                                               parents, children, errors);
     return spawned(root, parents, children, error);
 }
 

@@ -33,15 +33,15 @@ struct guarded {
     struct shared_window *shared; /* NULL if the library serves it alone */
     MPI_Win handle;
     int stalling_rank; /* its own, if polling that may stall the library; or else NO_RANK */
-    bool gated;
+    bool serialised;
     _Atomic bool has_told_of_obstacle;
     struct window model;
-    struct ledger *ledger; /* NULL if it is not compared with other ranks' */
-    bool lists_regions;    /* it is dynamic, and its ranks can read each other's */
+    struct sync_state *sync; /* NULL if it is not compared with other ranks' */
+    bool lists_regions;      /* it is dynamic, and its ranks can read each other's */
     struct directory directory;
     struct post_tokens tokens;
     struct realignment *realignment; /* NULL if the library has the program's own arguments */
-    struct gate gate;
+    struct serialiser serialiser;
     struct group_cache start_groups;
     struct group_cache post_groups;
 };
@@ -76,16 +76,16 @@ INLINE struct activity *enter_access(const struct guarded *window, enum call cal
 /* Before a fence, post, start or lock. Returns an error that has been raised. */
 INLINE int check_opening(struct guarded *window, struct callsite call, int target, int assertion,
                          int allowed) {
-    trail_add(call.call, call.address, target);
+    recent_calls_add(call.call, call.address, target);
     history_add(call.call, call.address, window->model.key, target);
-    if (UNLIKELY(PEEK(window->model.needs_care) | (assertion & ~allowed)))
+    if (UNLIKELY(load_relaxed(window->model.needs_care) | (assertion & ~allowed)))
         return take_care(window, call, target, assertion, allowed);
     return MPI_SUCCESS;
 }
 
 /* Before an unlock, complete or wait, and after a test that has succeeded. */
 INLINE void note_closing(const struct guarded *window, enum call call, int target) {
-    LEAVE_TRAIL(call, target);
+    RECORD_CALL(call, target);
     history_add(call, NULL, window->model.key, target);
 }
 
@@ -108,7 +108,7 @@ INLINE bool refuses_misuse(const struct guarded *window) {
 
 INLINE int flush_window(const struct guarded *window, int target, bool remotely) {
     return window->shared ? shared_flush(window->shared, target, remotely)
-                          : onward_flush(window->handle, target, remotely);
+                          : next_flush(window->handle, target, remotely);
 }
 
 /* What a shared window answers to a lock, unlock or flush of something that is not one of its
@@ -119,13 +119,13 @@ INLINE int answer_for_no_rank(const struct guarded *window, int target) {
 
 /* Open MPI makes MPI_Sendrecv_replace of a PMPI_Sendrecv, which must not count again. */
 INLINE bool is_librarys_own(enum call call) {
-    union doing outer = activity_doing(own_activity());
-    return UNLIKELY(outer.pursuit != IDLE) && outer.call == CALL_Sendrecv_replace &&
+    union current outer = activity_current(own_activity());
+    return UNLIKELY(outer.wait_kind != IDLE) && outer.call == CALL_Sendrecv_replace &&
            call == CALL_Sendrecv;
 }
 
 /* Called by one wrapper file for another. */
-void install_gate(struct guarded *window);
+void install_serialiser(struct guarded *window);
 /* For the origins of a dynamic window, before its fence or post and after its wait. */
 void note_progress(struct guarded *window, int fences, bool is_posted);
 

@@ -13,7 +13,7 @@ enum { RANKS = 5, ROUNDS = 300, CELLS = 37, CACHE_LINE = 48 /* none that exists 
 
 static struct control ranks[RANKS];
 static long cells[CELLS];
-static long mail[RANKS][RANKS];
+static long channel[RANKS][RANKS];
 static struct backlog backlog;
 
 void protocol_wait(unsigned *steps) {
@@ -25,19 +25,19 @@ void protocol_wait(unsigned *steps) {
 static _Atomic int turn;
 
 static void await_turn(int step) {
-    while (PEEK(turn) != step)
+    while (load_relaxed(turn) != step)
         sched_yield();
 }
 
-#define AT_STEP(step, statement) (await_turn(step), (statement), POKE(turn, (step) + 1))
+#define AT_STEP(step, statement) (await_turn(step), (statement), store_relaxed(turn, (step) + 1))
 
 static void fences(struct control *own) {
     for (long round = 1; round <= ROUNDS; round++) {
         for (int target = 0; target < RANKS; target++)
-            mail[target][own->rank] = round;
+            channel[target][own->rank] = round;
         control_barrier(own);
         for (int origin = 0; origin < RANKS; origin++)
-            REQUIRE(mail[own->rank][origin] == round);
+            REQUIRE(channel[own->rank][origin] == round);
         control_barrier(own);
     }
 }
@@ -48,15 +48,15 @@ static void changing_groups(struct control *own) {
         int distance = (int)(round % RANKS);
         int target = (own->rank + distance) % RANKS;
         int origin = (own->rank + RANKS - distance) % RANKS;
-        mail[own->rank][0] = -round;
+        channel[own->rank][0] = -round;
         control_post(own, origin);
         control_start(own, target, true);
-        REQUIRE(mail[target][0] == -round);
-        mail[target][0] = round * RANKS + own->rank;
+        REQUIRE(channel[target][0] == -round);
+        channel[target][0] = round * RANKS + own->rank;
         control_complete(own, target);
         while (!control_has_completed(own, origin))
             sched_yield();
-        REQUIRE(mail[own->rank][0] == round * RANKS + origin);
+        REQUIRE(channel[own->rank][0] == round * RANKS + origin);
     }
 }
 

@@ -10,7 +10,7 @@ enum { BATCH = 256, BATCHES = 4000, BATCHES_WHEN_WEAKENED = 400000, SKIPPED = 77
 
 static struct { _Alignas(256) _Atomic int value; } cells[2][BATCH];
 static int seen[2][BATCH];
-static _Alignas(256) beacon steps[2];
+static _Alignas(256) shared_counter steps[2];
 static _Atomic bool both_missed;
 
 void protocol_wait(unsigned *count) {
@@ -19,8 +19,8 @@ void protocol_wait(unsigned *count) {
 }
 
 static void meet(int side, uint32_t *step) {
-    beacon_signal(&steps[side], ++*step);
-    beacon_await(&steps[!side], *step);
+    counter_signal(&steps[side], ++*step);
+    counter_await(&steps[!side], *step);
 }
 
 static void *race(void *argument) {
@@ -29,9 +29,9 @@ static void *race(void *argument) {
     for (int batch = 1; batch <= (*weakened ? BATCHES_WHEN_WEAKENED : BATCHES) && !both_missed;
          batch++) {
         for (int i = 0; i < BATCH; i++) {
-            POKE(cells[side][i].value, batch);
+            store_relaxed(cells[side][i].value, batch);
             complete_direct_access();
-            seen[side][i] = PEEK(cells[!side][i].value);
+            seen[side][i] = load_relaxed(cells[!side][i].value);
         }
         meet(side, &step);
         for (int i = 0; i < BATCH; i++)

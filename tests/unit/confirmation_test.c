@@ -22,16 +22,18 @@ static struct snapshot *snapshot_of(int rank) {
 
 /* The rank has rank 0 locked exclusively, unless `grant` is NO_LOCK. */
 static void cast(int rank, int grant, enum call call, enum wait_mode mode,
-                 const struct errand *errands, uint32_t count) {
+                 const struct wait_dependency *dependencies, uint32_t count) {
     struct snapshot_writer writer = {snapshot_of(rank), sizeof rooms[rank], false};
     *writer.snapshot = (struct snapshot){
-        .size = sizeof(struct snapshot), .rank = rank, .spell = 1, .is_in_rma = true};
+        .size = sizeof(struct snapshot), .rank = rank, .stall_id = 1, .is_in_rma = true};
     struct wait_fact *wait =
-        snapshot_add(&writer, FACT_WAIT, 0, 0, sizeof *wait + count * sizeof *errands);
-    *wait = (struct wait_fact){.site.call = (uint16_t)call, .mode = mode, .errand_count = count};
-    memcpy(wait->errands, errands, count * sizeof *errands);
-    struct roster_fact *roster = snapshot_add(&writer, FACT_ROSTER, WINDOW, 0, sizeof *roster);
-    *roster = (struct roster_fact){RANKS, 0, 1, false};
+        snapshot_add(&writer, FACT_WAIT, 0, 0, sizeof *wait + count * sizeof *dependencies);
+    *wait =
+        (struct wait_fact){.site.call = (uint16_t)call, .mode = mode, .dependency_count = count};
+    memcpy(wait->dependencies, dependencies, count * sizeof *dependencies);
+    struct rank_map_fact *rank_map =
+        snapshot_add(&writer, FACT_RANK_MAP, WINDOW, 0, sizeof *rank_map);
+    *rank_map = (struct rank_map_fact){RANKS, 0, 1, false};
     snapshot_add(&writer, FACT_WINDOW, WINDOW, 0, sizeof(struct window_fact));
     if (grant != NO_LOCK)
         *(struct hold_fact *)snapshot_add(&writer, FACT_HOLD, WINDOW, 0, sizeof(struct hold_fact)) =
@@ -40,31 +42,31 @@ static void cast(int rank, int grant, enum call call, enum wait_mode mode,
 
 static void unlocks(int rank, enum grant grant) {
     cast(rank, (int)grant, CALL_Win_unlock, NEEDS_ALL,
-         &(struct errand){WINDOW, grant, 0, true, ERRAND_LOCK, 0}, 1);
+         &(struct wait_dependency){WINDOW, grant, 0, true, DEPENDENCY_LOCK, 0}, 1);
 }
 
-static struct errand unanswered(enum errand_kind kind, int peer, int tag) {
-    return (struct errand){COMM, envelope_hash(COMM, tag), peer, tag, (uint16_t)kind, 0};
+static struct wait_dependency unanswered(enum dependency_kind kind, int peer, int tag) {
+    return (struct wait_dependency){COMM, envelope_hash(COMM, tag), peer, tag, (uint16_t)kind, 0};
 }
 
 static void receives(int rank, int grant) {
-    struct errand errand = unanswered(ERRAND_RECEIVE, 1 - rank, 0);
-    cast(rank, grant, CALL_Recv, NEEDS_ALL, &errand, 1);
+    struct wait_dependency dependency = unanswered(DEPENDENCY_RECEIVE, 1 - rank, 0);
+    cast(rank, grant, CALL_Recv, NEEDS_ALL, &dependency, 1);
 }
 
-static struct scene gather(void) {
-    struct scene scene;
-    assert_true(scene_init(&scene, RANKS));
+static struct global_snapshot gather(void) {
+    struct global_snapshot global;
+    assert_true(global_snapshot_init(&global, RANKS));
     for (int rank = 0; rank < RANKS; rank++)
-        scene_add(&scene, snapshot_of(rank));
-    return scene;
+        global_snapshot_add(&global, snapshot_of(rank));
+    return global;
 }
 
 static bool is_deadlock(void) {
-    struct scene scene = gather();
-    suspect_all(&scene);
-    bool is_stuck = find_stuck(&scene);
-    scene_destroy(&scene);
+    struct global_snapshot global = gather();
+    suspect_all(&global);
+    bool is_stuck = find_stuck(&global);
+    global_snapshot_destroy(&global);
     return is_stuck;
 }
 
@@ -85,49 +87,50 @@ TEST(an_unlock_is_blocked_only_if_its_lock_may_be_the_later_one) {
 }
 
 TEST(a_send_that_may_be_buffered_proves_nothing_beside_a_transfer) {
-    struct errand errands[] = {unanswered(ERRAND_SEND, 1, 1), {COMM, 0, 1, 2, ERRAND_RECEIVE, 0}};
+    struct wait_dependency dependencies[] = {unanswered(DEPENDENCY_SEND, 1, 1),
+                                             {COMM, 0, 1, 2, DEPENDENCY_RECEIVE, 0}};
     receives(1, NO_LOCK);
-    cast(0, NO_LOCK, CALL_Waitall, NEEDS_ALL, errands, 1);
+    cast(0, NO_LOCK, CALL_Waitall, NEEDS_ALL, dependencies, 1);
     assert_true(is_deadlock());
-    cast(0, NO_LOCK, CALL_Waitall, NEEDS_ALL, errands, 2);
+    cast(0, NO_LOCK, CALL_Waitall, NEEDS_ALL, dependencies, 2);
     assert_false(is_deadlock());
-    errands[0].kind = ERRAND_SYNCHRONOUS;
-    cast(0, NO_LOCK, CALL_Waitall, NEEDS_ALL, errands, 2);
+    dependencies[0].kind = DEPENDENCY_SYNCHRONOUS;
+    cast(0, NO_LOCK, CALL_Waitall, NEEDS_ALL, dependencies, 2);
     assert_true(is_deadlock());
-    cast(0, NO_LOCK, CALL_Waitany, NEEDS_ANY, errands, 2);
+    cast(0, NO_LOCK, CALL_Waitany, NEEDS_ANY, dependencies, 2);
     assert_false(is_deadlock());
 }
 
 TEST(polling_a_doubt_or_a_free_thread_proves_nothing) {
-    struct errand errand = unanswered(ERRAND_RECEIVE, 1, 0);
+    struct wait_dependency dependency = unanswered(DEPENDENCY_RECEIVE, 1, 0);
     receives(1, NO_LOCK);
-    cast(0, NO_LOCK, CALL_Win_test, POLLS, &errand, 1);
+    cast(0, NO_LOCK, CALL_Win_test, POLLS, &dependency, 1);
     assert_false(is_deadlock());
     receives(0, NO_LOCK);
     assert_true(is_deadlock());
     snapshot_of(0)->doubts_traffic = true;
     assert_false(is_deadlock());
     receives(0, NO_LOCK);
-    snapshot_of(0)->spell = 0;
+    snapshot_of(0)->stall_id = 0;
     assert_false(is_deadlock());
 }
 
 /* Rank 1 answers only if it `is_alive`, and wakes at `moves_at`. Returns when it was proven, or 0.
  */
 static uint64_t inquire(bool is_alive, uint64_t moves_at) {
-    struct inquiry inquiry = {0};
+    struct confirmation confirmation = {0};
     receives(0, NO_LOCK);
     receives(1, NO_LOCK);
     uint64_t proven_at = 0;
     for (uint64_t now = SECOND; now < 100 * SECOND && !proven_at; now += SECOND / 4) {
-        snapshot_of(0)->answered = inquiry.question;
-        snapshot_of(1)->answered = is_alive ? inquiry.question : 0;
-        snapshot_of(1)->spell = now < moves_at ? 1 : 2;
-        struct scene scene = gather();
-        proven_at = inquiry_advance(&inquiry, &scene, now) ? now : 0;
-        scene_destroy(&scene);
+        snapshot_of(0)->answered = confirmation.round;
+        snapshot_of(1)->answered = is_alive ? confirmation.round : 0;
+        snapshot_of(1)->stall_id = now < moves_at ? 1 : 2;
+        struct global_snapshot global = gather();
+        proven_at = confirmation_advance(&confirmation, &global, now) ? now : 0;
+        global_snapshot_destroy(&global);
     }
-    inquiry_drop(&inquiry);
+    confirmation_drop(&confirmation);
     return proven_at;
 }
 
@@ -140,7 +143,7 @@ TEST(a_proof_needs_an_answer_from_ranks_that_have_not_moved) {
 
 TEST(a_hang_needs_an_error_and_an_answer_from_every_rank_that_it_is_idle) {
     for (unsigned flaws = 0; flaws < 8; flaws++) {
-        struct inquiry inquiry = {0};
+        struct confirmation confirmation = {0};
         receives(0, NO_LOCK);
         receives(1, NO_LOCK);
         snapshot_of(0)->is_idle = true;
@@ -148,11 +151,11 @@ TEST(a_hang_needs_an_error_and_an_answer_from_every_rank_that_it_is_idle) {
         snapshot_of(1)->is_idle = !(flaws & 2);
         bool is_confirmed = false;
         for (uint64_t now = SECOND; now < 100 * SECOND && !is_confirmed; now += SECOND) {
-            snapshot_of(0)->answered = inquiry.question;
-            snapshot_of(1)->answered = flaws & 4 ? 0 : inquiry.question;
-            struct scene scene = gather();
-            is_confirmed = inquiry_confirms_hang(&inquiry, &scene, now);
-            scene_destroy(&scene);
+            snapshot_of(0)->answered = confirmation.round;
+            snapshot_of(1)->answered = flaws & 4 ? 0 : confirmation.round;
+            struct global_snapshot global = gather();
+            is_confirmed = confirmation_confirms_hang(&confirmation, &global, now);
+            global_snapshot_destroy(&global);
         }
         assert_int_equal(is_confirmed, flaws == 0);
     }
@@ -176,12 +179,13 @@ TEST(a_host_visits_the_folder_late_and_ever_more_seldom) {
 }
 
 static bool rank_one_is_in_folder(void) {
-    struct scene scene;
-    assert_true(scene_init(&scene, RANKS));
-    stuck_folder_gather(&scene, SIZE_MAX);
-    bool is_there = scene_actor(&scene, 1) &&
-                    memcmp(scene.actors[1].snapshot, snapshot_of(1), snapshot_of(1)->size) == 0;
-    scene_destroy(&scene);
+    struct global_snapshot global;
+    assert_true(global_snapshot_init(&global, RANKS));
+    stuck_folder_gather(&global, SIZE_MAX);
+    bool is_there =
+        global_rank_state(&global, 1) &&
+        memcmp(global.rank_states[1].snapshot, snapshot_of(1), snapshot_of(1)->size) == 0;
+    global_snapshot_destroy(&global);
     return is_there;
 }
 
@@ -191,11 +195,11 @@ TEST(a_hosts_file_is_read_only_when_it_is_whole) {
     REQUIRE(mkdtemp(parent));
     snprintf(pattern, sizeof pattern, "%s/.rmaguard-stuck-job/1", parent);
     receives(1, GRANT_SEEN);
-    struct scene scene = gather();
+    struct global_snapshot global = gather();
     stuck_folder_choose(parent, "job", 1);
-    assert_false(stuck_folder_submit(&scene, false));
-    assert_true(stuck_folder_submit(&scene, true));
-    scene_destroy(&scene);
+    assert_false(stuck_folder_submit(&global, false));
+    assert_true(stuck_folder_submit(&global, true));
+    global_snapshot_destroy(&global);
     assert_false(stuck_folder_has_others());
     stuck_folder_choose(parent, "job", 0);
     assert_true(stuck_folder_has_others());

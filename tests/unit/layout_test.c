@@ -4,7 +4,7 @@
 
 enum { MOST_RANKS = 12, HOSTS = 3, TRIALS = 3000 };
 
-static int make_wishes(struct wish *wishes, uint64_t *seed) {
+static int make_requests(struct segment_request *requests, uint64_t *seed) {
     int ranks = 1 + (int)random_below(seed, MOST_RANKS);
     int lowest[HOSTS] = {-1, -1, -1};
     unsigned page = 4096U << 2 * random_below(seed, 3);
@@ -12,7 +12,8 @@ static int make_wishes(struct wish *wishes, uint64_t *seed) {
     for (int rank = 0; rank < ranks; rank++) {
         int *host = &lowest[random_below(seed, HOSTS)];
         *host = *host < 0 ? rank : *host;
-        wishes[rank] = (struct wish){.size = random_below(seed, 3) ? random_below(seed, 100000) : 0,
+        requests[rank] =
+            (struct segment_request){.size = random_below(seed, 3) ? random_below(seed, 100000) : 0,
                                      .alignment = page,
                                      .host = *host,
                                      .noncontig = mostly_noncontig && random_below(seed, 20)};
@@ -23,30 +24,30 @@ static int make_wishes(struct wish *wishes, uint64_t *seed) {
 TEST(a_hosts_segments_follow_each_other_in_rank_order_whatever_the_page_size) {
     uint64_t seed = 1;
     for (int trial = 0; trial < TRIALS; trial++) {
-        struct wish wishes[MOST_RANKS];
+        struct segment_request requests[MOST_RANKS];
         size_t offsets[2 * MOST_RANKS];
         struct layout layout = {.offsets = offsets};
-        int ranks = make_wishes(wishes, &seed);
-        int host = wishes[ranks - 1].host;
-        assert_true(lay_out(&layout, wishes, ranks, host));
+        int ranks = make_requests(requests, &seed);
+        int host = requests[ranks - 1].host;
+        assert_true(lay_out(&layout, requests, ranks, host));
         size_t end = 0;
         for (int rank = 0; rank < ranks; rank++) {
-            assert_true(wishes[rank].noncontig || !layout.noncontig);
-            if (wishes[rank].host != host)
+            assert_true(requests[rank].noncontig || !layout.noncontig);
+            if (requests[rank].host != host)
                 continue;
-            size_t step = layout.noncontig ? wishes[rank].alignment : 1;
+            size_t step = layout.noncontig ? requests[rank].alignment : 1;
             assert_in_range(offsets[rank], end, end + step - 1);
             assert_int_equal(offsets[rank] % step, 0);
-            end = offsets[rank] + (size_t)wishes[rank].size;
+            end = offsets[rank] + (size_t)requests[rank].size;
         }
         assert_int_equal(layout.data_size, end);
     }
 }
 
 TEST(sizes_whose_sum_would_wrap_are_refused) {
-    struct wish wishes[3] = {{.size = INT64_MAX}, {.size = INT64_MAX}, {.size = 10}};
+    struct segment_request requests[3] = {{.size = INT64_MAX}, {.size = INT64_MAX}, {.size = 10}};
     size_t offsets[6];
-    assert_false(lay_out(&(struct layout){.offsets = offsets}, wishes, 3, 0));
+    assert_false(lay_out(&(struct layout){.offsets = offsets}, requests, 3, 0));
 }
 
 static int64_t small_or_huge(uint64_t *seed) {

@@ -69,7 +69,7 @@ TEST(addresses_are_located_as_dladdr_says) {
 
 TEST(a_load_is_counted_without_a_walk) {
     uint64_t before = modules_ever_loaded();
-    assert_non_null(PEEK(load_counter));
+    assert_non_null(load_relaxed(load_counter));
     void *handle = dlopen(LIBUTIL_SO, RTLD_LAZY);
     assert_non_null(handle);
     assert_true(modules_ever_loaded() > before);

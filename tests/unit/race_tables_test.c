@@ -35,9 +35,9 @@ enum { BYTES = 20000, BASE = 4099 };
 
 static struct budget budget;
 
-static struct stretch random_bytes(uint64_t *seed, unsigned longest) {
+static struct address_range random_bytes(uint64_t *seed, unsigned longest) {
     uint64_t first = BASE + random_below(seed, BYTES - longest);
-    return (struct stretch){first, first + 1 + random_below(seed, longest)};
+    return (struct address_range){first, first + 1 + random_below(seed, longest)};
 }
 
 TEST(flags_are_those_in_a_bitmap) {
@@ -46,10 +46,10 @@ TEST(flags_are_those_in_a_bitmap) {
     uint64_t seed = 2;
     budget_size = 1 << 20;
     for (int step = 0; step < 1000; step++) {
-        struct stretch added = random_bytes(&seed, step % 20 ? 8 : 200);
+        struct address_range added = random_bytes(&seed, step % 20 ? 8 : 200);
         assert_true(flag_set_add(&set, added));
         memset(&is_flag[added.first], true, added.end - added.first);
-        struct stretch asked = random_bytes(&seed, 400);
+        struct address_range asked = random_bytes(&seed, 400);
         for (uint64_t end = 0; asked.first < asked.end; asked.first = end) {
             bool found = flag_set_find(&set, asked, &end);
             assert_in_range(end, asked.first + 1, asked.end);
@@ -58,7 +58,7 @@ TEST(flags_are_those_in_a_bitmap) {
         }
     }
     flag_sets_expire();
-    assert_false(flag_set_overlaps(&set, (struct stretch){BASE, BASE + BYTES}));
+    assert_false(flag_set_overlaps(&set, (struct address_range){BASE, BASE + BYTES}));
     flag_set_release(&set);
     assert_int_equal(budget.taken, 0);
 }
@@ -66,8 +66,8 @@ TEST(flags_are_those_in_a_bitmap) {
 TEST(a_full_set_takes_every_byte_for_a_flag) {
     struct flag_set set = {0};
     budget_size = 1 << 10;
-    assert_false(flag_set_add(&set, (struct stretch){BASE, BASE + BYTES}));
-    assert_true(flag_set_overlaps(&set, (struct stretch){1, 2}));
+    assert_false(flag_set_add(&set, (struct address_range){BASE, BASE + BYTES}));
+    assert_true(flag_set_overlaps(&set, (struct address_range){1, 2}));
     assert_int_equal(budget.taken, 0);
 }
 

@@ -10,7 +10,7 @@ enum { TARGETS = 40, LIBRARY_ERROR = 17 };
 enum held { UNLOCKED, SHARED, EXCLUSIVE };
 
 static struct lock_table table;
-static struct gate gate;
+static struct serialiser serialiser;
 
 /* Relaxed throughout, so that ThreadSanitizer sees only the order that the gate itself gives. */
 static struct {
@@ -26,23 +26,23 @@ static struct {
 #define SWAP(atomic, value) atomic_exchange_explicit(&(atomic), value, memory_order_relaxed)
 
 static bool library_covers(int target) {
-    return PEEK(seen.all_held) || PEEK(seen.held[target]) != UNLOCKED;
+    return load_relaxed(seen.all_held) || load_relaxed(seen.held[target]) != UNLOCKED;
 }
 
 static int pretend_lock(void *context, const struct lock_request *request) {
     (void)context;
-    if (request->target == PEEK(seen.failing_target))
+    if (request->target == load_relaxed(seen.failing_target))
         return LIBRARY_ERROR;
     if (request->target == ALL_TARGETS) {
         REQUIRE(!SWAP(seen.all_held, true));
         for (int target = 0; target < TARGETS; target++)
-            REQUIRE(PEEK(seen.held[target]) == UNLOCKED);
+            REQUIRE(load_relaxed(seen.held[target]) == UNLOCKED);
     } else {
         REQUIRE(SWAP(seen.held[request->target], request->exclusive ? EXCLUSIVE : SHARED) ==
                 UNLOCKED);
-        REQUIRE(!PEEK(seen.all_held));
+        REQUIRE(!load_relaxed(seen.all_held));
     }
-    POKE(seen.last_was_nocheck, request->nocheck);
+    store_relaxed(seen.last_was_nocheck, request->nocheck);
     COUNT(seen.locks);
     return 0;
 }
@@ -73,29 +73,29 @@ static void pretend_progress(void *context) {
 }
 
 static void note_overlap(void *context, const struct lock_request *request,
-                         const struct overlap *held, enum gate_outcome outcome) {
+                         const struct overlap *held, enum serialiser_outcome outcome) {
     (void)context;
     REQUIRE(held->site.address && (!held->own || held->site.thread == request->site.thread));
-    POKE(seen.last_outcome, outcome);
+    store_relaxed(seen.last_outcome, outcome);
     COUNT(seen.overlaps);
 }
 
-static int set_up_gate(void **state) {
+static int set_up_serialiser(void **state) {
     (void)state;
-    static const struct gate_library library = {pretend_lock, pretend_unlock, pretend_flush,
-                                                pretend_join, pretend_progress};
+    static const struct serialiser_library library = {pretend_lock, pretend_unlock, pretend_flush,
+                                                      pretend_join, pretend_progress};
     memset(&seen, 0, sizeof seen);
     seen.failing_target = TARGETS;
-    gate = (struct gate){
+    serialiser = (struct serialiser){
         .may_wait = true, .table = &table, .library = &library, .overlap = note_overlap};
     lock_table_init(&table, TARGETS);
     return 0;
 }
 
-static int check_gate_is_idle(void **state) {
+static int check_serialiser_is_idle(void **state) {
     (void)state;
     bool idle = seen.locks == seen.unlocks && !table.hold_count && !lock_table_in_use(&table) &&
-                !gate.waiters && !gate.listeners && !gate.due_waiters;
+                !serialiser.waiters && !serialiser.listeners && !serialiser.due_waiters;
     lock_table_destroy(&table);
     return !idle;
 }
@@ -105,15 +105,15 @@ static int check_gate_is_idle(void **state) {
 static int lock_with(int target, enum held mode, bool nocheck) {
     struct lock_request request = {target, mode == EXCLUSIVE, nocheck,
                                    .site = {.address = &table, .thread = thread_id()}};
-    struct lock_slot *slot = gate_try_lock(&gate, &table, &request);
-    return slot ? gate_opened(&gate, slot, pretend_lock(NULL, &request))
-                : gate_lock(&gate, &request);
+    struct lock_slot *slot = serialiser_try_lock(&serialiser, &table, &request);
+    return slot ? serialiser_opened(&serialiser, slot, pretend_lock(NULL, &request))
+                : serialiser_lock(&serialiser, &request);
 }
 
 static int try_unlock(int target) {
-    struct lock_slot *slot = gate_try_unlock(&table, target);
-    return slot ? gate_closed(&gate, slot, pretend_unlock(NULL, target))
-                : gate_unlock(&gate, target);
+    struct lock_slot *slot = serialiser_try_unlock(&table, target);
+    return slot ? serialiser_closed(&serialiser, slot, pretend_unlock(NULL, target))
+                : serialiser_unlock(&serialiser, target);
 }
 
 static void lock(int target, enum held mode) {

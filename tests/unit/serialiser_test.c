@@ -5,16 +5,16 @@
 
 #include <unistd.h>
 
-static pthread_barrier_t meeting;
+static pthread_barrier_t collective;
 
 static void meet(void) {
-    pthread_barrier_wait(&meeting);
+    pthread_barrier_wait(&collective);
 }
 
-static void run_meeting(int threads, void *(*body)(void *)) {
-    pthread_barrier_init(&meeting, NULL, (unsigned)threads);
+static void run_collective(int threads, void *(*body)(void *)) {
+    pthread_barrier_init(&collective, NULL, (unsigned)threads);
     run_threads(threads, body);
-    pthread_barrier_destroy(&meeting);
+    pthread_barrier_destroy(&collective);
 }
 
 static void *lock_shared(void *target) {
@@ -52,13 +52,13 @@ TEST(legal_use_reaches_the_library_unchanged) {
 
 TEST(a_thread_never_waits_for_its_own_lock) {
     lock(1, SHARED);
-    assert_int_equal(lock_with(1, SHARED, false), GATE_ALREADY_HELD);
-    assert_int_equal(lock_with(ALL_TARGETS, SHARED, false), GATE_ALREADY_HELD);
-    assert_int_equal(try_unlock(ALL_TARGETS), GATE_NOT_HELD);
+    assert_int_equal(lock_with(1, SHARED, false), SERIALISER_ALREADY_HELD);
+    assert_int_equal(lock_with(ALL_TARGETS, SHARED, false), SERIALISER_ALREADY_HELD);
+    assert_int_equal(try_unlock(ALL_TARGETS), SERIALISER_NOT_HELD);
     unlock(1);
     lock(ALL_TARGETS, SHARED);
-    assert_int_equal(lock_with(2, EXCLUSIVE, false), GATE_ALREADY_HELD);
-    assert_int_equal(try_unlock(2), GATE_NOT_HELD);
+    assert_int_equal(lock_with(2, EXCLUSIVE, false), SERIALISER_ALREADY_HELD);
+    assert_int_equal(try_unlock(2), SERIALISER_NOT_HELD);
     unlock(ALL_TARGETS);
     assert_int_equal(seen.overlaps, 3);
 }
@@ -94,20 +94,20 @@ TEST(a_failed_lock_leaves_nothing_behind) {
 }
 
 TEST(below_thread_multiple_nobody_waits) {
-    gate.may_wait = false;
+    serialiser.may_wait = false;
     on_another_thread(lock_shared, 0);
-    assert_int_equal(lock_with(0, EXCLUSIVE, false), GATE_CANNOT_WAIT);
-    assert_int_equal(seen.last_outcome, GATE_CANNOT_WAIT);
+    assert_int_equal(lock_with(0, EXCLUSIVE, false), SERIALISER_CANNOT_WAIT);
+    assert_int_equal(seen.last_outcome, SERIALISER_CANNOT_WAIT);
     lock(0, SHARED);
     unlock(0);
     unlock(0);
 }
 
-TEST(a_rider_is_refused_what_it_would_wait_for_ever_for) {
+TEST(a_nested_lock_is_refused_what_it_would_wait_for_ever_for) {
     on_another_thread(lock_shared, ALL_TARGETS);
     lock(0, SHARED);
     on_another_thread(release, ALL_TARGETS);
-    assert_int_equal(lock_with(1, EXCLUSIVE, false), GATE_BEHIND_RIDER);
+    assert_int_equal(lock_with(1, EXCLUSIVE, false), SERIALISER_BEHIND_NESTED_LOCK);
     unlock(0);
 
     /* From now on a lock_all is spread, and the same steps work. */
@@ -120,12 +120,12 @@ TEST(a_rider_is_refused_what_it_would_wait_for_ever_for) {
     unlock(1);
 }
 
-TEST(a_thread_behind_a_rider_is_refused_in_the_end) {
+TEST(a_thread_behind_a_nested_lock_is_refused_in_the_end) {
     lock(ALL_TARGETS, SHARED);
     on_another_thread(lock_shared, 0);
     unlock(ALL_TARGETS);
-    assert_int_equal(lock_with(1, EXCLUSIVE, false), GATE_BEHIND_RIDER);
-    assert_int_equal(seen.last_outcome, GATE_BEHIND_RIDER);
+    assert_int_equal(lock_with(1, EXCLUSIVE, false), SERIALISER_BEHIND_NESTED_LOCK);
+    assert_int_equal(seen.last_outcome, SERIALISER_BEHIND_NESTED_LOCK);
     unlock(0);
 }
 
@@ -133,7 +133,7 @@ TEST(nocheck_is_dropped_once_a_thread_did_not_assert_it) {
     assert_int_equal(lock_with(0, SHARED, true), 0);
     assert_true(seen.last_was_nocheck);
     on_another_thread(lock_shared, 0);
-    assert_int_equal(seen.last_outcome, GATE_ADMITTED_UNLOCKED);
+    assert_int_equal(seen.last_outcome, SERIALISER_ADMITTED_UNLOCKED);
     unlock(0);
     unlock(0);
     assert_int_equal(lock_with(0, SHARED, true), 0);
@@ -164,7 +164,7 @@ static void *meet_inside(void *index) {
 }
 
 TEST(threads_may_meet_inside_shared_epochs) {
-    run_meeting(4, meet_inside);
+    run_collective(4, meet_inside);
     assert_true(seen.overlaps >= 300);
 }
 
@@ -177,7 +177,7 @@ static void *hold_while_lock_all_waits(void *index) {
         unlock(ALL_TARGETS);
         return NULL;
     }
-    while (PEEK(seen.progress) < 5) /* until the lock_all is long overdue */
+    while (load_relaxed(seen.progress) < 5) /* until the lock_all is long overdue */
         usleep(1000);
     on_another_thread(pass_through_exclusive, 1);
     pass_through_exclusive((void *)2);
@@ -186,7 +186,7 @@ static void *hold_while_lock_all_waits(void *index) {
 }
 
 TEST(a_waiting_lock_all_does_not_block_those_whom_its_holder_needs) {
-    run_meeting(2, hold_while_lock_all_waits);
+    run_collective(2, hold_while_lock_all_waits);
     assert_int_equal(seen.overlaps, 1);
 }
 
@@ -197,7 +197,7 @@ static void *overlap_for_ever(void *index) {
         lock(0, SHARED);
         usleep(3000 + 700 * (unsigned)(intptr_t)index);
         unlock(0);
-        stop = PEEK(seen.unlocks) >= 5;
+        stop = load_relaxed(seen.unlocks) >= 5;
     }
     return NULL;
 }
@@ -222,7 +222,7 @@ TEST(threads_that_relock_at_once_starve_nobody) {
     pthread_t hogs[] = {start_thread(hog, 0), start_thread(hog, 0), start_thread(hog, 1),
                         start_thread(hog, 2)};
     /* On a busy machine the hogs may be kept off the processor for many rounds. */
-    for (int round = 0; round < (PEEK(seen.overlaps) < 20 ? 20000 : 20); round++) {
+    for (int round = 0; round < (load_relaxed(seen.overlaps) < 20 ? 20000 : 20); round++) {
         usleep(1000);
         lock(round % 2 ? ALL_TARGETS : 0, SHARED);
         unlock(round % 2 ? ALL_TARGETS : 0);
@@ -238,7 +238,8 @@ static long cells[BUSY_TARGETS]; /* plain, so that ThreadSanitizer checks the ex
 static _Atomic long writes;
 
 static void use(int target, enum held mode, bool linger) {
-    REQUIRE(mode == EXCLUSIVE ? PEEK(seen.held[target]) == EXCLUSIVE : library_covers(target));
+    REQUIRE(mode == EXCLUSIVE ? load_relaxed(seen.held[target]) == EXCLUSIVE
+                              : library_covers(target));
     long before = cells[target];
     if (linger) /* long enough for others to join */
         usleep(mode == EXCLUSIVE ? 1 : 1000);
@@ -277,37 +278,39 @@ TEST(random_locking_keeps_every_exclusion) {
 TEST(the_door_is_mostly_open_yet_shut_long_enough_for_any_holder) {
     uint64_t shut = 0;
     for (uint64_t age = 0; age < 20 * SECOND; age += 10 * MICROSECOND) {
-        shut += gate_door_is_shut(age, 0) ? 10 * MICROSECOND : 0;
+        shut += serialiser_backs_off(age, 0) ? 10 * MICROSECOND : 0;
         assert_true(shut <= age * 2 / 5);
-        assert_false(gate_door_is_shut(age, age));
+        assert_false(serialiser_backs_off(age, age));
     }
     for (uint64_t hold = MILLISECOND; hold < 1000 * SECOND; hold = hold * 5 / 4) {
         bool drains = false;
         for (uint64_t age = 0; age <= 10 * hold; age += hold / 16)
-            drains |= gate_door_is_shut(age, hold) && gate_door_is_shut(age + hold * 7 / 8, hold);
+            drains |=
+                serialiser_backs_off(age, hold) && serialiser_backs_off(age + hold * 7 / 8, hold);
         assert_true(drains);
     }
 }
 
-#define GATE_TEST(name) cmocka_unit_test_setup_teardown(name, set_up_gate, check_gate_is_idle)
+#define SERIALISER_TEST(name)                                                                      \
+    cmocka_unit_test_setup_teardown(name, set_up_serialiser, check_serialiser_is_idle)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        GATE_TEST(legal_use_reaches_the_library_unchanged),
-        GATE_TEST(a_thread_never_waits_for_its_own_lock),
-        GATE_TEST(an_unlock_inside_a_shared_epoch_is_a_flush),
-        GATE_TEST(a_hold_that_may_have_been_handed_over_is_not_called_a_duplicate),
-        GATE_TEST(a_failed_lock_leaves_nothing_behind),
-        GATE_TEST(below_thread_multiple_nobody_waits),
-        GATE_TEST(a_rider_is_refused_what_it_would_wait_for_ever_for),
-        GATE_TEST(a_thread_behind_a_rider_is_refused_in_the_end),
-        GATE_TEST(nocheck_is_dropped_once_a_thread_did_not_assert_it),
-        GATE_TEST(a_waiter_keeps_the_library_progressing),
-        GATE_TEST(threads_may_meet_inside_shared_epochs),
-        GATE_TEST(a_waiting_lock_all_does_not_block_those_whom_its_holder_needs),
-        GATE_TEST(overlapping_shared_epochs_still_end_so_that_other_processes_get_in),
-        GATE_TEST(threads_that_relock_at_once_starve_nobody),
-        GATE_TEST(random_locking_keeps_every_exclusion),
+        SERIALISER_TEST(legal_use_reaches_the_library_unchanged),
+        SERIALISER_TEST(a_thread_never_waits_for_its_own_lock),
+        SERIALISER_TEST(an_unlock_inside_a_shared_epoch_is_a_flush),
+        SERIALISER_TEST(a_hold_that_may_have_been_handed_over_is_not_called_a_duplicate),
+        SERIALISER_TEST(a_failed_lock_leaves_nothing_behind),
+        SERIALISER_TEST(below_thread_multiple_nobody_waits),
+        SERIALISER_TEST(a_nested_lock_is_refused_what_it_would_wait_for_ever_for),
+        SERIALISER_TEST(a_thread_behind_a_nested_lock_is_refused_in_the_end),
+        SERIALISER_TEST(nocheck_is_dropped_once_a_thread_did_not_assert_it),
+        SERIALISER_TEST(a_waiter_keeps_the_library_progressing),
+        SERIALISER_TEST(threads_may_meet_inside_shared_epochs),
+        SERIALISER_TEST(a_waiting_lock_all_does_not_block_those_whom_its_holder_needs),
+        SERIALISER_TEST(overlapping_shared_epochs_still_end_so_that_other_processes_get_in),
+        SERIALISER_TEST(threads_that_relock_at_once_starve_nobody),
+        SERIALISER_TEST(random_locking_keeps_every_exclusion),
         cmocka_unit_test(the_door_is_mostly_open_yet_shut_long_enough_for_any_holder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

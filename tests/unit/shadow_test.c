@@ -21,35 +21,35 @@ static struct shadow new_shadow(void) {
     return shadow_in(zeros(ROOM), ROOM, conflict_in_window, &budget);
 }
 
-static struct stretch random_stretch(uint64_t *seed, unsigned span, unsigned longest) {
+static struct address_range random_range(uint64_t *seed, unsigned span, unsigned longest) {
     uint64_t first = BASE + random_below(seed, span);
-    return (struct stretch){first, first + 1 + random_below(seed, longest)};
+    return (struct address_range){first, first + 1 + random_below(seed, longest)};
 }
 
 TEST(intervals_are_found_as_in_a_list) {
     enum { MOST = 200 };
     struct intervals *set = zeros(ROOM);
-    struct stretch list[MOST + 1] = {{0}};
+    struct address_range list[MOST + 1] = {{0}};
     uint64_t seed = 1;
     for (int step = 0; step < 20000; step++) {
         interval_id id = 1 + random_below(&seed, MOST);
-        struct stretch bytes = random_stretch(&seed, 1000, step % 7 ? 8 : 300);
+        struct address_range bytes = random_range(&seed, 1000, step % 7 ? 8 : 300);
         if (!list[id].end) {
             list[intervals_add(set, bytes)] = bytes;
         } else if (step % 3) {
-            bytes = step % 2 ? bytes : (struct stretch){list[id].first, list[id].end + 5};
+            bytes = step % 2 ? bytes : (struct address_range){list[id].first, list[id].end + 5};
             intervals_change(set, id, list[id] = bytes);
         } else {
             intervals_remove(set, id);
             list[id].end = 0;
         }
         interval_id found[MOST];
-        struct stretch asked = random_stretch(&seed, 1000, 20);
+        struct address_range asked = random_range(&seed, 1000, 20);
         size_t count = intervals_find(set, asked, found, MOST);
         for (size_t i = 0; i < count; i++)
-            assert_true(stretches_overlap(list[found[i]], asked));
+            assert_true(ranges_overlap(list[found[i]], asked));
         for (id = 1; id <= MOST; id++)
-            count -= stretches_overlap(list[id], asked);
+            count -= ranges_overlap(list[id], asked);
         assert_int_equal(count, 0);
     }
     munmap(set, ROOM);
@@ -58,35 +58,36 @@ TEST(intervals_are_found_as_in_a_list) {
 /* Ranks that complete each access at once, and now and then tell another their clock. */
 struct world {
     uint64_t seed;
-    tick clocks[RANKS][FIRST_LANE + RANKS];
+    tick clocks[RANKS][FIRST_CLOCK_INDEX + RANKS];
     uint64_t steps[RANKS];
 };
 
-static struct arrival next_arrival(struct world *world) {
+static struct completed_access next_arrival(struct world *world) {
     unsigned rank = random_below(&world->seed, RANKS);
-    uint16_t lane = lane_of((int)rank, 0);
+    uint16_t clock_index = clock_index_of((int)rank, 0);
     for (unsigned tellings = random_below(&world->seed, 4); tellings > 0; tellings--) {
         unsigned teller = random_below(&world->seed, RANKS);
         clock_join(world->clocks[rank], world->clocks[teller]);
-        world->clocks[teller][lane_of((int)teller, 0)]++;
+        world->clocks[teller][clock_index_of((int)teller, 0)]++;
     }
-    uint8_t kind = (uint8_t)random_below(&world->seed, DEED_LOAD);
+    uint8_t kind = (uint8_t)random_below(&world->seed, RECORD_LOAD);
     uint64_t issued = world->steps[rank] += 2;
-    return (struct arrival){random_stretch(&world->seed, BYTES, 6),
-                            {{1, (int32_t)rank, lane, kind, .reduction = REDUCE_SUM},
-                             .time = world->clocks[rank][lane],
-                             .issued = issued,
-                             .done = issued + 1,
-                             .knew = knowledge_of(world->clocks[rank])},
-                            .is_latest = true};
+    return (struct completed_access){
+        random_range(&world->seed, BYTES, 6),
+        {{1, (int32_t)rank, clock_index, kind, .reduction = REDUCE_SUM},
+         .time = world->clocks[rank][clock_index],
+         .issued = issued,
+         .done = issued + 1,
+         .issue_clock = snapshot_of(world->clocks[rank])},
+        .is_latest = true};
 }
 
-static bool clash(const struct arrival *earlier, const struct arrival *later) {
-    const struct nature *a = &earlier->deed.nature;
-    const struct nature *b = &later->deed.nature;
-    return stretches_overlap(earlier->bytes, later->bytes) && a->rank != b->rank &&
-           (a->kind != b->kind || a->kind == DEED_PUT) &&
-           later->deed.knew->times[a->lane] < earlier->deed.time;
+static bool clash(const struct completed_access *earlier, const struct completed_access *later) {
+    const struct access_class *a = &earlier->record.access_class;
+    const struct access_class *b = &later->record.access_class;
+    return ranges_overlap(earlier->bytes, later->bytes) && a->rank != b->rank &&
+           (a->kind != b->kind || a->kind == RECORD_PUT) &&
+           later->record.issue_clock->times[a->clock_index] < earlier->record.time;
 }
 
 /* Up to the first race, what it has dropped or merged makes no difference. */
@@ -97,9 +98,9 @@ TEST(the_first_race_is_found_and_none_before) {
     for (uint64_t seed = 0; seed < 3000; seed++) {
         struct world world = {.seed = seed};
         for (int rank = 0; rank < RANKS; rank++)
-            world.clocks[rank][lane_of(rank, 0)] = 1;
+            world.clocks[rank][clock_index_of(rank, 0)] = 1;
         struct shadow shadow = new_shadow();
-        struct arrival history[LONGEST];
+        struct completed_access history[LONGEST];
         size_t count = 0;
         for (bool is_racy = false; !is_racy && count < LONGEST; count++) {
             struct outcome outcome;
@@ -111,18 +112,18 @@ TEST(the_first_race_is_found_and_none_before) {
         }
         longest_clean = count > longest_clean ? count : longest_clean;
         while (count-- > 0)
-            knowledge_drop(history[count].deed.knew);
+            snapshot_drop(history[count].record.issue_clock);
         munmap(shadow.head, ROOM);
     }
     assert_true(longest_clean > LONGEST / 2);
-    assert_int_equal(knowledge_in_use, 0);
+    assert_int_equal(snapshot_in_use, 0);
 }
 
 static bool put_at(const struct shadow *shadow, uint64_t cell, uint64_t step) {
     struct outcome outcome;
-    struct arrival put = {
+    struct completed_access put = {
         {BASE + 8 * cell, BASE + 8 * cell + 8},
-        {{.lane = FIRST_LANE}, .time = 1, .issued = 2 * step, .done = 2 * step + 1},
+        {{.clock_index = FIRST_CLOCK_INDEX}, .time = 1, .issued = 2 * step, .done = 2 * step + 1},
         .is_latest = true};
     shadow_add(shadow, &put, &outcome);
     assert_int_equal(outcome.count, 0);
@@ -137,7 +138,7 @@ TEST(a_sweep_is_one_record) {
 }
 
 TEST(the_cap_is_told_unless_records_can_be_retired) {
-    static const tick all_settled[FIRST_LANE + 1] = {[FIRST_LANE] = 1};
+    static const tick all_settled[FIRST_CLOCK_INDEX + 1] = {[FIRST_CLOCK_INDEX] = 1};
     for (int is_settled = 0; is_settled < 2; is_settled++) {
         struct shadow shadow = new_shadow();
         settled_clock = is_settled ? all_settled : NULL;
@@ -154,11 +155,11 @@ TEST(checksums_see_each_byte_and_add_up) {
     uint64_t at = (uintptr_t)bytes;
     uint64_t seed = 2;
     for (size_t i = 0; i < sizeof bytes; i++) {
-        uint64_t before = checksum_of((struct stretch){at, at + sizeof bytes});
+        uint64_t before = checksum_of((struct address_range){at, at + sizeof bytes});
         bytes[i] = (unsigned char)(1 + random_below(&seed, 255));
-        struct stretch left = {at, at + i};
-        struct stretch right = {at + i, at + sizeof bytes};
-        uint64_t whole = checksum_of((struct stretch){left.first, right.end});
+        struct address_range left = {at, at + i};
+        struct address_range right = {at + i, at + sizeof bytes};
+        uint64_t whole = checksum_of((struct address_range){left.first, right.end});
         assert_int_not_equal(whole, before);
         assert_int_equal(checksum_of(left) + checksum_of(right), whole);
     }

@@ -33,7 +33,7 @@ TEST(a_receive_is_unanswered_only_if_its_message_was_never_sent) {
             surplus[1][5]++;
         }
         bool is_proven =
-            mark_is_unanswered(mark, flows[0].sums[OUTGOING][envelope_lane(1, 5)], 1, 5);
+            mark_is_unanswered(mark, flows[0].sums[OUTGOING][envelope_bucket(1, 5)], 1, 5);
         assert_false(is_proven && surplus[1][5] > 0);
         assert_true(is_proven || surplus[1][5] > 0 || !is_tidy);
         proofs += is_proven;
@@ -42,42 +42,45 @@ TEST(a_receive_is_unanswered_only_if_its_message_was_never_sent) {
     assert_true(proofs > HISTORIES / 8);
 }
 
-static struct appointment fence(unsigned choice) {
-    return (struct appointment){.window = 100 + choice / 4,
-                                .site.call = CALL_Win_fence,
-                                .meeting =
-                                    (uint8_t)(MEETING_FENCE | (choice % 4) * MEETING_NOPRECEDE)};
+static struct sequence_entry fence(unsigned choice) {
+    return (struct sequence_entry){
+        .window = 100 + choice / 4,
+        .site.call = CALL_Win_fence,
+        .collective = (uint8_t)(COLLECTIVE_FENCE | (choice % 4) * COLLECTIVE_NOPRECEDE)};
 }
 
 TEST(at_their_first_disagreement_one_of_two_ranks_speaks) {
     for (uint64_t history = 0; history < HISTORIES; history++) {
         uint64_t seed = history;
-        struct agenda agendas[2] = {{0}};
+        struct collective_sequence sequences[2] = {{0}};
         unsigned choices = 2 + random_below(&seed, 7);
         for (unsigned i = random_below(&seed, 200); i > 0; i--) {
-            struct appointment both = fence(random_below(&seed, choices));
-            assert_int_equal(agenda_add(&agendas[0], &both), agenda_add(&agendas[1], &both));
+            struct sequence_entry both = fence(random_below(&seed, choices));
+            assert_int_equal(sequence_add(&sequences[0], &both),
+                             sequence_add(&sequences[1], &both));
         }
         unsigned choice = random_below(&seed, choices);
-        struct appointment one = fence(choice);
-        struct appointment other = fence((choice + 1 + random_below(&seed, choices - 1)) % choices);
-        assert_true(agenda_add(&agendas[0], &one) + agenda_add(&agendas[1], &other) < 2);
-        assert_int_equal(agenda_at(&agendas[0], agendas[0].count)->meeting, one.meeting);
-        assert_null(agenda_at(&agendas[0], agendas[0].count + 1));
+        struct sequence_entry one = fence(choice);
+        struct sequence_entry other =
+            fence((choice + 1 + random_below(&seed, choices - 1)) % choices);
+        assert_true(sequence_add(&sequences[0], &one) + sequence_add(&sequences[1], &other) < 2);
+        assert_int_equal(sequence_at(&sequences[0], sequences[0].count)->collective,
+                         one.collective);
+        assert_null(sequence_at(&sequences[0], sequences[0].count + 1));
     }
 }
 
 TEST(a_program_that_repeats_itself_falls_silent) {
     for (unsigned period = 1; period <= 3; period++) {
-        struct agenda agenda = {0};
+        struct collective_sequence sequence = {0};
         for (unsigned i = 0; i < 100; i++) {
-            struct appointment next = fence(i % period);
-            assert_true(agenda_add(&agenda, &next) || i < 10);
+            struct sequence_entry next = fence(i % period);
+            assert_true(sequence_add(&sequence, &next) || i < 10);
         }
     }
 }
 
-TEST(a_roster_gives_back_its_ranks) {
+TEST(a_rank_map_gives_back_its_ranks) {
     for (uint64_t history = 0; history < HISTORIES; history++) {
         uint64_t seed = history;
         int ranks[LENGTH] = {0};
@@ -85,18 +88,18 @@ TEST(a_roster_gives_back_its_ranks) {
         int stride = (int)random_below(&seed, 7) - 3;
         for (int i = 0; i < count; i++)
             ranks[i] = 500 + i * stride;
-        struct roster even;
-        struct roster uneven;
-        assert_true(roster_make(&even, ranks, count));
+        struct rank_map even;
+        struct rank_map uneven;
+        assert_true(rank_map_make(&even, ranks, count));
         assert_null(even.list);
         ranks[random_below(&seed, (unsigned)count)] = 1000;
-        assert_true(roster_make(&uneven, ranks, count));
-        struct roster copy = roster_copy(&uneven);
-        roster_release(&uneven);
+        assert_true(rank_map_make(&uneven, ranks, count));
+        struct rank_map copy = rank_map_copy(&uneven);
+        rank_map_release(&uneven);
         assert_int_not_equal(copy.hash, even.hash);
         for (int i = 0; i < count; i++)
-            assert_int_equal(roster_at(&copy, i), ranks[i]);
-        roster_release(&copy);
+            assert_int_equal(rank_map_at(&copy, i), ranks[i]);
+        rank_map_release(&copy);
     }
 }
 
@@ -105,6 +108,6 @@ int main(void) {
         cmocka_unit_test(a_receive_is_unanswered_only_if_its_message_was_never_sent),
         cmocka_unit_test(at_their_first_disagreement_one_of_two_ranks_speaks),
         cmocka_unit_test(a_program_that_repeats_itself_falls_silent),
-        cmocka_unit_test(a_roster_gives_back_its_ranks)};
+        cmocka_unit_test(a_rank_map_gives_back_its_ranks)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

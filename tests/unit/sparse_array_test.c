@@ -58,17 +58,17 @@ static size_t bytes_for_neighbours(int side) {
     const int own = ranks / 2 + side * side / 2 + side / 2;
     const int near[] = {own - 1,    own + 1,           own - side,
                         own + side, own - side * side, own + side * side};
-    const struct roster roster = roster_of_run(0, ranks);
+    const struct rank_map rank_map = rank_map_of_run(0, ranks);
     size_t before = heap_in_use();
-    struct ledger *ledger = ledger_open((uint64_t)side, &roster, own, true);
+    struct sync_state *sync = sync_state_open((uint64_t)side, &rank_map, own, true);
     int *group = malloc(sizeof near);
-    REQUIRE(ledger && group);
+    REQUIRE(sync && group);
     lock_table_init(&locks, ranks);
     members = (struct members){0};
     assert_true(members_assign(&members, memcpy(group, near, sizeof near), COUNT_OF(near)));
     for (size_t i = 0; i < COUNT_OF(near); i++) {
         assert_int_equal(lock_slot_make(&locks, near[i])->target, near[i]);
-        assert_int_equal(partner_of(ledger, near[i])->rank, near[i]);
+        assert_int_equal(partner_of(sync, near[i])->rank, near[i]);
         assert_true(members_contain(&members, near[i]) && !members_contain(&members, own));
     }
     return heap_in_use() - before;

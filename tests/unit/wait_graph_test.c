@@ -90,88 +90,98 @@ static void write_program(struct toy_rank *own, uint64_t *seed) {
     }
 }
 
-static uint64_t sum_of(const unsigned *counts, unsigned lane) {
+static uint64_t sum_of(const unsigned *counts, unsigned clock_index) {
     uint64_t sum = 0;
     for (int tag = 0; tag < TAGS; tag++)
-        sum += envelope_lane(COMM, tag) == lane ? counts[tag] * envelope_hash(COMM, tag) : 0;
+        sum +=
+            envelope_bucket(COMM, tag) == clock_index ? counts[tag] * envelope_hash(COMM, tag) : 0;
     return sum;
 }
 
-static struct errand errand_of_step(const struct toy_rank *own) {
+static struct wait_dependency dependency_of_step(const struct toy_rank *own) {
     struct step step = own->steps[own->done % STEPS];
     int peer = step.peer;
     switch (own->done == STEPS ? ACTIONS : step.action) {
     case BARRIER:
-        return (struct errand){COMM, own->begun[BARRIER][0], 0, 0, ERRAND_COLLECTIVE, CALL_Barrier};
+        return (struct wait_dependency){COMM, own->begun[BARRIER][0], 0,
+                                        0,    DEPENDENCY_COLLECTIVE,  CALL_Barrier};
     case FENCE:
-        return (struct errand){WINDOW, own->begun[FENCE][0], 0, 0, ERRAND_MEETING, CALL_Win_fence};
+        return (struct wait_dependency){WINDOW, own->begun[FENCE][0],         0,
+                                        0,      DEPENDENCY_WINDOW_COLLECTIVE, CALL_Win_fence};
     case RECEIVE:
-        return (struct errand){
-            COMM,           sum_of(own->messages[INCOMING][peer], envelope_lane(COMM, step.tag)),
-            peer,           step.tag,
-            ERRAND_RECEIVE, CALL_Recv};
+        return (struct wait_dependency){
+            COMM,
+            sum_of(own->messages[INCOMING][peer], envelope_bucket(COMM, step.tag)),
+            peer,
+            step.tag,
+            DEPENDENCY_RECEIVE,
+            CALL_Recv};
     case START:
-        return (struct errand){WINDOW,      own->begun[START][peer], peer, 0,
-                               ERRAND_POST, CALL_Win_start};
+        return (struct wait_dependency){WINDOW, own->begun[START][peer], peer,
+                                        0,      DEPENDENCY_POST,         CALL_Win_start};
     case WAIT:
-        return (struct errand){WINDOW, own->begun[POST][peer], peer,
-                               0,      ERRAND_COMPLETE,        CALL_Win_wait};
+        return (struct wait_dependency){WINDOW, own->begun[POST][peer], peer,
+                                        0,      DEPENDENCY_COMPLETE,    CALL_Win_wait};
     case LOCK:
-        return (struct errand){WINDOW, GRANT_UNKNOWN, peer, step.tag, ERRAND_LOCK, CALL_Win_lock};
+        return (struct wait_dependency){WINDOW,   GRANT_UNKNOWN,   peer,
+                                        step.tag, DEPENDENCY_LOCK, CALL_Win_lock};
     default:
-        return (struct errand){.kind = ERRAND_FINALIZE, .call = CALL_Finalize};
+        return (struct wait_dependency){.kind = DEPENDENCY_FINALIZE, .call = CALL_Finalize};
     }
 }
 
 #define ADD(type, kind, subject, peer)                                                             \
     ((struct type *)snapshot_add(&writer, kind, subject, peer, sizeof(struct type)))
 
-static void photograph(struct scene *scene, int rank) {
+static void photograph(struct global_snapshot *global, int rank) {
     static uint64_t room[1024];
     const struct toy_rank *own = &toy[rank];
     struct snapshot_writer writer = {(struct snapshot *)room, sizeof room, false};
-    *writer.snapshot = (struct snapshot){.size = sizeof(struct snapshot), .rank = rank, .spell = 1};
+    *writer.snapshot =
+        (struct snapshot){.size = sizeof(struct snapshot), .rank = rank, .stall_id = 1};
     struct wait_fact *wait =
-        snapshot_add(&writer, FACT_WAIT, 0, 0, sizeof *wait + sizeof(struct errand));
-    wait->errand_count = 1;
-    wait->errands[0] = errand_of_step(own);
-    wait->site.call = wait->errands[0].call;
+        snapshot_add(&writer, FACT_WAIT, 0, 0, sizeof *wait + sizeof(struct wait_dependency));
+    wait->dependency_count = 1;
+    wait->dependencies[0] = dependency_of_step(own);
+    wait->site.call = wait->dependencies[0].call;
     writer.snapshot->is_in_rma = wait_is_on_window(wait);
     ADD(comm_fact, FACT_COMM, COMM, 0)->entered = own->begun[BARRIER][0];
-    ADD(window_fact, FACT_WINDOW, WINDOW, 0)->meetings = own->begun[FENCE][0];
+    ADD(window_fact, FACT_WINDOW, WINDOW, 0)->collectives = own->begun[FENCE][0];
     for (uint64_t subject = COMM; subject <= WINDOW; subject++)
-        *ADD(roster_fact, FACT_ROSTER, subject, 0) = (struct roster_fact){RANKS, 0, 1, false};
+        *ADD(rank_map_fact, FACT_RANK_MAP, subject, 0) = (struct rank_map_fact){RANKS, 0, 1, false};
     for (int peer = 0; peer < RANKS; peer++) {
         *ADD(pair_fact, FACT_PAIR, WINDOW, peer) = (struct pair_fact){
             .latest = {{.number = own->begun[START][peer]}, {.number = own->begun[POST][peer]}},
             .is_open = {own->begun[START][peer] > own->begun[COMPLETE][peer]}};
         struct flow_fact *flow = ADD(flow_fact, FACT_FLOW, 0, peer);
-        for (unsigned i = 0; i < 2 * LANES; i++)
-            flow->sums[i / LANES][i % LANES] = sum_of(own->messages[i / LANES][peer], i % LANES);
-        bool is_asking = wait->errands[0].kind == ERRAND_LOCK && wait->errands[0].peer == peer;
+        for (unsigned i = 0; i < 2 * TRAFFIC_BUCKETS; i++)
+            flow->sums[i / TRAFFIC_BUCKETS][i % TRAFFIC_BUCKETS] =
+                sum_of(own->messages[i / TRAFFIC_BUCKETS][peer], i % TRAFFIC_BUCKETS);
+        bool is_asking =
+            wait->dependencies[0].kind == DEPENDENCY_LOCK && wait->dependencies[0].peer == peer;
         /* The toy's requests are not queued, so one that conflicts with none that is held goes on.
          */
         if (own->holds[peer] || (is_asking && !can_end(rank)))
             *ADD(hold_fact, FACT_HOLD, WINDOW, peer) = (struct hold_fact){
-                .exclusive = is_asking ? wait->errands[0].tag : own->holds[peer] == 2,
+                .exclusive = is_asking ? wait->dependencies[0].tag : own->holds[peer] == 2,
                 .has_returned = !is_asking};
     }
     assert_false(writer.overflowed);
-    scene_add(scene, writer.snapshot);
+    global_snapshot_add(global, writer.snapshot);
 }
 
 /* A receive whose message is on its way may take any time. A free lock is granted at once. */
-static bool judge(struct scene *scene) {
+static bool judge(struct global_snapshot *global) {
     for (int rank = 0; rank < RANKS; rank++)
         if (toy[rank].is_inside && toy[rank].done < STEPS &&
             toy[rank].steps[toy[rank].done].action == LOCK)
             advance(rank);
-    assert_true(scene_init(scene, RANKS));
+    assert_true(global_snapshot_init(global, RANKS));
     for (int rank = 0; rank < RANKS; rank++)
         if (toy[rank].is_inside)
-            photograph(scene, rank);
-    suspect_all(scene);
-    return find_stuck(scene);
+            photograph(global, rank);
+    suspect_all(global);
+    return find_stuck(global);
 }
 
 static void run_to_the_end(void) {
@@ -187,23 +197,23 @@ TEST(a_stuck_rank_never_moves_and_every_hang_is_found) {
             write_program(&toy[rank], &seed);
         for (unsigned turns = random_below(&seed, 60); turns > 0; turns--)
             advance((int)random_below(&seed, RANKS));
-        struct scene scene;
-        early_proofs += judge(&scene);
+        struct global_snapshot global;
+        early_proofs += judge(&global);
         struct toy_rank before[RANKS];
         memcpy(before, toy, sizeof toy);
         run_to_the_end();
         bool hangs = false;
         for (int rank = 0; rank < RANKS; rank++) {
-            if (scene.actors[rank].is_stuck && toy[rank].done != before[rank].done)
+            if (global.rank_states[rank].is_stuck && toy[rank].done != before[rank].done)
                 fail_msg("program %d: rank %d moved", (int)program, rank);
             hangs |= toy[rank].done < STEPS;
         }
-        scene_destroy(&scene);
-        judge(&scene);
+        global_snapshot_destroy(&global);
+        judge(&global);
         for (int rank = 0; rank < RANKS; rank++)
-            if (scene.actors[rank].is_stuck != hangs)
+            if (global.rank_states[rank].is_stuck != hangs)
                 fail_msg("program %d: rank %d is misjudged at the end", (int)program, rank);
-        scene_destroy(&scene);
+        global_snapshot_destroy(&global);
     }
     assert_in_range(early_proofs, PROGRAMS / 10, PROGRAMS * 9 / 10);
 }

@@ -11,14 +11,14 @@ void check_op(struct window *window, struct callsite call, const struct operands
     else if (operands->reduction == REDUCE_NO_OP && !operands->fetches)
         fault = "MPI_NO_OP, but fetches nothing";
     if (fault)
-        alarm_raise(WINDOW_ALARM(window, RULE_ACC_OP_INVALID, call), "%s is given %s",
-                    call_name(call.call), fault);
+        report_finding(WINDOW_FINDING(window, RULE_ACC_OP_INVALID, call), "%s is given %s",
+                       call_name(call.call), fault);
 }
 
 /* Returns the one predefined type, or NULL. */
 static const struct datatype *check_one_basic_type(struct window *window, struct callsite call,
                                                    const struct operands *operands) {
-    const struct alarm *alarm = WINDOW_ALARM(window, RULE_ACC_MIXED_TYPE, call);
+    const struct raw_finding *raw = WINDOW_FINDING(window, RULE_ACC_MIXED_TYPE, call);
     const struct datatype *common = NULL;
     enum role first = ORIGIN;
     for (enum role role = 0; role < ROLES; role++) {
@@ -27,13 +27,13 @@ static const struct datatype *check_one_basic_type(struct window *window, struct
             continue;
         const struct datatype *basic = side->lookup.type->basic;
         if (!basic) {
-            alarm_raise(alarm, "%s's %s datatype is built from several predefined types",
-                        call_name(call.call), name_role(role));
+            report_finding(raw, "%s's %s datatype is built from several predefined types",
+                           call_name(call.call), name_role(role));
             return NULL;
         }
         if (common && common != basic) {
-            alarm_raise(alarm, "%s has %s in the %s and %s in the %s", call_name(call.call),
-                        common->name, name_role(first), basic->name, name_role(role));
+            report_finding(raw, "%s has %s in the %s and %s in the %s", call_name(call.call),
+                           common->name, name_role(first), basic->name, name_role(role));
             return NULL;
         }
         first = role;
@@ -58,23 +58,23 @@ void check_accumulated_types(struct window *window, struct callsite call,
     const struct datatype *type = operands->sides[TARGET].lookup.type;
     if (operands->form == FORM_COMPARE_AND_SWAP) {
         if (!(type->uses >> USE_IN_COMPARE_AND_SWAP & 1))
-            alarm_raise(WINDOW_ALARM(window, RULE_CAS_TYPE, call,
-                                     .grading = grade(type, USE_IN_COMPARE_AND_SWAP)),
-                        "MPI_Compare_and_swap is given %s, which is no integer, logical or byte",
-                        type->name ? type->name : "a derived datatype");
+            report_finding(WINDOW_FINDING(window, RULE_CAS_TYPE, call,
+                                          .grading = grade(type, USE_IN_COMPARE_AND_SWAP)),
+                           "MPI_Compare_and_swap is given %s, which is no integer, logical or byte",
+                           type->name ? type->name : "a derived datatype");
         return;
     }
     if (operands->form == FORM_FETCH_AND_OP && !datatype_is_predefined(type)) {
-        alarm_raise(WINDOW_ALARM(window, RULE_FOP_TYPE, call),
-                    "MPI_Fetch_and_op is given a derived datatype");
+        report_finding(WINDOW_FINDING(window, RULE_FOP_TYPE, call),
+                       "MPI_Fetch_and_op is given a derived datatype");
         return;
     }
     const struct datatype *basic = check_one_basic_type(window, call, operands);
     if (basic && operands->reduction < REDUCTIONS && !(basic->uses >> operands->reduction & 1))
-        alarm_raise(WINDOW_ALARM(window, RULE_ACC_OP_TYPE, call,
-                                 .grading = grade(basic, operands->reduction)),
-                    "%s applies MPI_%s to %s, for which it is not defined", call_name(call.call),
-                    op_names[operands->reduction], basic->name);
+        report_finding(WINDOW_FINDING(window, RULE_ACC_OP_TYPE, call,
+                                      .grading = grade(basic, operands->reduction)),
+                       "%s applies MPI_%s to %s, for which it is not defined", call_name(call.call),
+                       op_names[operands->reduction], basic->name);
 }
 
 void check_alignment(struct window *window, struct callsite call, const struct operands *operands,
@@ -84,15 +84,15 @@ void check_alignment(struct window *window, struct callsite call, const struct o
     if (!bits)
         return;
     if (bits & (operands->sides[TARGET].count > 1 ? type->step_bits : type->map->step_bits))
-        alarm_raise(WINDOW_ALARM(window, RULE_ATOMIC_MISALIGNED, call,
-                                 .hint = "pad the layout, so that each element is aligned"),
-                    "%s's target layout has %s at distances that are no multiple of %" PRIu64,
-                    call_name(call.call), type->basic->name, bits + 1);
+        report_finding(WINDOW_FINDING(window, RULE_ATOMIC_MISALIGNED, call,
+                                      .hint = "pad the layout, so that each element is aligned"),
+                       "%s's target layout has %s at distances that are no multiple of %" PRIu64,
+                       call_name(call.call), type->basic->name, bits + 1);
     if (!((uint64_t)offset & bits) || !(((uint64_t)offset + (uint64_t)extent->lead) & bits))
         return;
-    alarm_raise(WINDOW_ALARM(window, RULE_ATOMIC_MISALIGNED, call),
-                "%s reaches %s at byte %" PRId64 " of rank %d's window (displacement %" PRId64
-                " x unit %" PRId64 "), which is no multiple of %" PRIu64,
-                call_name(call.call), type->basic->name, offset, operands->target,
-                operands->displacement, extent->unit, bits + 1);
+    report_finding(WINDOW_FINDING(window, RULE_ATOMIC_MISALIGNED, call),
+                   "%s reaches %s at byte %" PRId64 " of rank %d's window (displacement %" PRId64
+                   " x unit %" PRId64 "), which is no multiple of %" PRIu64,
+                   call_name(call.call), type->basic->name, offset, operands->target,
+                   operands->displacement, extent->unit, bits + 1);
 }

@@ -11,15 +11,15 @@ static bool varies(struct range range) {
     return range.least != range.most;
 }
 
-bool terms_exchange(MPI_Comm comm, const struct terms *own, struct spread *spread,
-                    struct extent **table) {
-    enum { RANGES = sizeof *spread / sizeof(struct range) };
+bool arguments_exchange(MPI_Comm comm, const struct creation_arguments *own,
+                        struct argument_ranges *ranges, struct extent **table) {
+    enum { RANGES = sizeof *ranges / sizeof(struct range) };
     int ranks = 0;
     library.Comm_size(comm, &ranks);
     *table = malloc((size_t)ranks * sizeof **table);
     union {
-        struct spread spread;
-        struct range ranges[RANGES];
+        struct argument_ranges ranges;
+        struct range each_range[RANGES];
     } all = {{both_ends(own->extent.size), both_ends(own->extent.unit), both_ends(own->extent.lead),
               both_ends(own->extent.no_locks), both_ends(own->same_size), both_ends(own->same_unit),
               both_ends(own->granularity), both_ends(own->lists_regions),
@@ -27,12 +27,12 @@ bool terms_exchange(MPI_Comm comm, const struct terms *own, struct spread *sprea
     /* It fails if a rank has died, which a fault-tolerant program survives. */
     int error = library.Allreduce(MPI_IN_PLACE, &all, 2 * RANGES, MPI_INT64_T, MPI_MAX, comm);
     for (int i = 0; i < RANGES; i++)
-        all.ranges[i].least = ~all.ranges[i].least;
-    *spread = all.spread;
+        all.each_range[i].least = ~all.each_range[i].least;
+    *ranges = all.ranges;
 
-    bool are_alike = !varies(spread->size) && !varies(spread->unit) && !varies(spread->lead) &&
-                     !varies(spread->no_locks);
-    bool has_table = !error && !are_alike && spread->has_memory.least &&
+    bool are_alike = !varies(ranges->size) && !varies(ranges->unit) && !varies(ranges->lead) &&
+                     !varies(ranges->no_locks);
+    bool has_table = !error && !are_alike && ranges->has_memory.least &&
                      library.Allgather(&own->extent, sizeof own->extent, MPI_BYTE, *table,
                                        sizeof own->extent, MPI_BYTE, comm) == MPI_SUCCESS;
     if (!has_table) {

@@ -6,5 +6,5 @@
 
 /* Collective. Where the ranks' extents differ and all have the memory, `table` is set to one from
  * malloc; otherwise to NULL. Returns whether every rank's extent is now known. */
-bool terms_exchange(MPI_Comm comm, const struct terms *own, struct spread *spread,
-                    struct extent **table);
+bool arguments_exchange(MPI_Comm comm, const struct creation_arguments *own,
+                        struct argument_ranges *ranges, struct extent **table);

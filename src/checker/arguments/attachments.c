@@ -8,20 +8,20 @@
 bool check_flavor(struct window *window, struct callsite call, bool needs_dynamic) {
     if ((window->flavor == FLAVOR_DYNAMIC) == needs_dynamic)
         return true;
-    alarm_raise(WINDOW_ALARM(window, RULE_WRONG_FLAVOR, call), "%s on a window from %s",
-                call_name(call.call), call_name(window->created.call));
+    report_finding(WINDOW_FINDING(window, RULE_WRONG_FLAVOR, call), "%s on a window from %s",
+                   call_name(call.call), call_name(window->created.call));
     return false;
 }
 
-#define ATTACHED_BY(region) .mentions = {{"region", "region attached", (region).given}}
+#define ATTACHED_BY(region) .related = {{"region", "region attached", (region).given}}
 
 void check_attach(struct window *window, struct callsite call, uintptr_t base, int64_t size) {
     struct region other;
     if (size > 0 && regions_find_overlap(window->key, base, base + (uint64_t)size, &other))
-        alarm_raise(WINDOW_ALARM(window, RULE_ATTACH_OVERLAP, call, ATTACHED_BY(other)),
-                    "MPI_Win_attach of %#" PRIxPTR "..%#" PRIx64 " overlaps the region %#" PRIx64
-                    "..%#" PRIx64,
-                    base, base + (uint64_t)size - 1, other.first, other.end - 1);
+        report_finding(WINDOW_FINDING(window, RULE_ATTACH_OVERLAP, call, ATTACHED_BY(other)),
+                       "MPI_Win_attach of %#" PRIxPTR "..%#" PRIx64 " overlaps the region %#" PRIx64
+                       "..%#" PRIx64,
+                       base, base + (uint64_t)size - 1, other.first, other.end - 1);
 }
 
 void check_detach(struct window *window, struct callsite call, uintptr_t base) {
@@ -30,13 +30,13 @@ void check_detach(struct window *window, struct callsite call, uintptr_t base) {
         !regions_find(window->key, PROGRESS_MARK, &region))
         return;
     if (regions_find_overlap(window->key, base, base + 1, &region))
-        alarm_raise(WINDOW_ALARM(window, RULE_DETACH_UNKNOWN, call, ATTACHED_BY(region)),
-                    "MPI_Win_detach of %#" PRIxPTR ", which is %" PRIu64
-                    " bytes into the region at %#" PRIx64,
-                    base, base - region.first, region.first);
+        report_finding(WINDOW_FINDING(window, RULE_DETACH_UNKNOWN, call, ATTACHED_BY(region)),
+                       "MPI_Win_detach of %#" PRIxPTR ", which is %" PRIu64
+                       " bytes into the region at %#" PRIx64,
+                       base, base - region.first, region.first);
     else
-        alarm_raise(WINDOW_ALARM(window, RULE_DETACH_UNKNOWN, call),
-                    "MPI_Win_detach of %#" PRIxPTR ", which is not attached", base);
+        report_finding(WINDOW_FINDING(window, RULE_DETACH_UNKNOWN, call),
+                       "MPI_Win_detach of %#" PRIxPTR ", which is not attached", base);
 }
 
 struct survey {
@@ -78,9 +78,10 @@ struct coverage coverage_of(const struct region_table *table, uint64_t window,
 
 void report_unaddressable(struct window *window, struct callsite call,
                           const struct operands *operands) {
-    alarm_raise(WINDOW_ALARM(window, RULE_DYNAMIC_UNATTACHED, call),
-                "%s reaches addresses of rank %d that overflow 64 bits (displacement %#" PRIx64 ")",
-                call_name(call.call), operands->target, operands->displacement);
+    report_finding(WINDOW_FINDING(window, RULE_DYNAMIC_UNATTACHED, call),
+                   "%s reaches addresses of rank %d that overflow 64 bits (displacement %#" PRIx64
+                   ")",
+                   call_name(call.call), operands->target, operands->displacement);
 }
 
 struct listing {
@@ -125,19 +126,20 @@ void report_coverage(struct window *window, struct callsite call, const struct o
                      struct coverage coverage, const struct region_table *table) {
     const char *verb = operands->sends ? "writes" : "reads";
     if (coverage.verdict == COVERED_BY_NEIGHBOURS)
-        alarm_raise(WINDOW_ALARM(window, RULE_DYNAMIC_SPANS_REGIONS, call),
-                    "%s %s addresses %#" PRIx64 "..%#" PRIx64
-                    ", which rank %d has attached as separate regions",
-                    call_name(call.call), verb, coverage.first, coverage.end - 1, operands->target);
+        report_finding(WINDOW_FINDING(window, RULE_DYNAMIC_SPANS_REGIONS, call),
+                       "%s %s addresses %#" PRIx64 "..%#" PRIx64
+                       ", which rank %d has attached as separate regions",
+                       call_name(call.call), verb, coverage.first, coverage.end - 1,
+                       operands->target);
     if (coverage.verdict != NOT_COVERED)
         return;
-    struct alarm *alarm = WINDOW_ALARM(window, RULE_DYNAMIC_UNATTACHED, call);
+    struct raw_finding *raw = WINDOW_FINDING(window, RULE_DYNAMIC_UNATTACHED, call);
     if (is_truncated_address(table, operands->displacement))
-        alarm->hint = "on a dynamic window a displacement is an address, and this looks like one "
-                      "cut to 32 bits: keep and send it as an MPI_Aint";
-    alarm_raise(alarm,
-                "%s %s addresses 0x%" PRIx64 "..0x%" PRIx64
-                " of a dynamic window, where rank %d has attached %s",
-                call_name(call.call), verb, coverage.first, coverage.end - 1, operands->target,
-                list_regions(table, coverage.first).text);
+        raw->hint = "on a dynamic window a displacement is an address, and this looks like one "
+                    "cut to 32 bits: keep and send it as an MPI_Aint";
+    report_finding(raw,
+                   "%s %s addresses 0x%" PRIx64 "..0x%" PRIx64
+                   " of a dynamic window, where rank %d has attached %s",
+                   call_name(call.call), verb, coverage.first, coverage.end - 1, operands->target,
+                   list_regions(table, coverage.first).text);
 }

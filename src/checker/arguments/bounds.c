@@ -69,32 +69,32 @@ static COLD void report_outside(struct window *window, struct callsite call,
     const struct datatype *type = operands->sides[TARGET].lookup.type;
     struct hint hint;
     const struct byte_range bytes = {span->first, span->end, span->window_size, operands->target};
-    const struct alarm *alarm =
-        WINDOW_ALARM(window, RULE_OUT_OF_BOUNDS, call, .hint = likely_cause(span, type, &hint),
-                     .bytes = span->overflows ? NULL : &bytes);
+    const struct raw_finding *raw =
+        WINDOW_FINDING(window, RULE_OUT_OF_BOUNDS, call, .hint = likely_cause(span, type, &hint),
+                       .bytes = span->overflows ? NULL : &bytes);
     if (span->overflows)
-        alarm_raise(
-            alarm,
+        report_finding(
+            raw,
             "%s reaches outside rank %d's window: its bytes overflow 64 bits (displacement %" PRId64
             " x unit %" PRId64 "); the window has %" PRId64,
             call_name(call.call), operands->target, span->displacement, span->unit,
             span->window_size);
     else
-        alarm_raise(alarm,
-                    "%s reaches %s of rank %d's window: it %s bytes %" PRId64 "..%" PRId64
-                    " (displacement %" PRId64 " x unit %" PRId64 "); the window has %" PRId64,
-                    call_name(call.call), span->first < 0 ? "before the start" : "past the end",
-                    operands->target, operands->sends ? "writes" : "reads", span->first,
-                    span->end - 1, span->displacement, span->unit, span->window_size);
+        report_finding(raw,
+                       "%s reaches %s of rank %d's window: it %s bytes %" PRId64 "..%" PRId64
+                       " (displacement %" PRId64 " x unit %" PRId64 "); the window has %" PRId64,
+                       call_name(call.call), span->first < 0 ? "before the start" : "past the end",
+                       operands->target, operands->sends ? "writes" : "reads", span->first,
+                       span->end - 1, span->displacement, span->unit, span->window_size);
 }
 
 static COLD void report_negative(struct window *window, struct callsite call,
                                  const struct operands *operands, const struct extent *extent) {
-    struct alarm *alarm = WINDOW_ALARM(window, RULE_DISP_NEGATIVE, call);
+    struct raw_finding *raw = WINDOW_FINDING(window, RULE_DISP_NEGATIVE, call);
     if (extent->unit > 0 && has_wrapped(operands->displacement, extent))
-        alarm->hint = "it looks like a 32-bit wrap: compute the displacement as an MPI_Aint";
-    alarm_raise(alarm, "%s gives displacement %" PRId64 " in rank %d's window",
-                call_name(call.call), operands->displacement, operands->target);
+        raw->hint = "it looks like a 32-bit wrap: compute the displacement as an MPI_Aint";
+    report_finding(raw, "%s gives displacement %" PRId64 " in rank %d's window",
+                   call_name(call.call), operands->displacement, operands->target);
 }
 
 static bool holds_own_addresses(const struct datatype *type, const struct extent *extent) {
@@ -121,10 +121,10 @@ bool check_bounds(struct window *window, struct callsite call, const struct oper
         return true;
     }
     if (holds_own_addresses(type, extent))
-        alarm_raise(WINDOW_ALARM(window, RULE_TYPE_ABSOLUTE, call),
-                    "%s's target datatype starts at %#" PRIx64 ", which is an address in this "
-                    "process; rank %d's window has %" PRId64 " bytes",
-                    call_name(call.call), type->shape.true_lb, operands->target, extent->size);
+        report_finding(WINDOW_FINDING(window, RULE_TYPE_ABSOLUTE, call),
+                       "%s's target datatype starts at %#" PRIx64 ", which is an address in this "
+                       "process; rank %d's window has %" PRId64 " bytes",
+                       call_name(call.call), type->shape.true_lb, operands->target, extent->size);
     else if (operands->displacement >= 0 || is_served)
         report_outside(window, call, operands, &span);
     /* Without a map the bounds are the library's, which count empty members, so the call goes on.

@@ -34,9 +34,9 @@ static enum buffer_state check_buffer(struct window *window, struct callsite cal
             return BUFFER_IN_ORDER;
         fault = "is read-only";
     }
-    alarm_raise(WINDOW_ALARM(window, RULE_BUFFER_INVALID, call),
-                "%s's %s buffer %s: its data is at %#" PRIx64 "..%#" PRIx64, call_name(call.call),
-                name, fault, first, end - 1);
+    report_finding(WINDOW_FINDING(window, RULE_BUFFER_INVALID, call),
+                   "%s's %s buffer %s: its data is at %#" PRIx64 "..%#" PRIx64,
+                   call_name(call.call), name, fault, first, end - 1);
     return BUFFER_INVALID;
 }
 
@@ -49,10 +49,10 @@ static void check_apart(struct window *window, struct callsite call,
     if (verdict == TOO_INTRICATE)
         note_intricate_layout(window, call);
     if (verdict == OVERLAPPING)
-        alarm_raise(WINDOW_ALARM(window, RULE_RESULT_OVERLAP, call),
-                    "%s's origin buffer at %#" PRIxPTR " overlaps its result buffer at %#" PRIxPTR,
-                    call_name(call.call), operands->sides[ORIGIN].address,
-                    operands->sides[RESULT].address);
+        report_finding(
+            WINDOW_FINDING(window, RULE_RESULT_OVERLAP, call),
+            "%s's origin buffer at %#" PRIxPTR " overlaps its result buffer at %#" PRIxPTR,
+            call_name(call.call), operands->sides[ORIGIN].address, operands->sides[RESULT].address);
 }
 
 bool check_buffers(struct window *window, struct callsite call, const struct operands *operands,

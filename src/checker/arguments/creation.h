@@ -12,7 +12,8 @@ void report_communicator(struct callsite call, bool is_null);
 /* `value` is the key's, or empty. */
 void check_alignment_key(struct callsite call, const char *value);
 
-void check_terms(struct callsite call, const struct terms *own, const struct spread *spread);
+void check_argument_ranges(struct callsite call, const struct creation_arguments *own,
+                           const struct argument_ranges *ranges);
 
 /* `target` may be ALL_TARGETS. */
 void check_no_locks(struct window *window, struct callsite call, int target);

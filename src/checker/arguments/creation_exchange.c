@@ -11,31 +11,31 @@
 /* With it every displacement is routine. */
 static const struct extent unknown_extent = {.size = INT64_MAX, .unit = 0, .last_plain = INT64_MAX};
 
-static bool list_regions(const struct birth *birth) {
-    return birth->flavor == FLAVOR_DYNAMIC &&
-           regions_add((struct region){PROGRESS_MARK, .window = birth->id}) && birth->ledger &&
-           own_regions == board_regions(host.own_seat);
+static bool list_regions(const struct creation *creation) {
+    return creation->flavor == FLAVOR_DYNAMIC &&
+           regions_add((struct region){PROGRESS_MARK, .window = creation->id}) && creation->sync &&
+           own_regions == node_state_regions(host.own_node_rank);
 }
 
-static void open_regions(const struct birth *birth, const struct spread *spread,
+static void open_regions(const struct creation *creation, const struct argument_ranges *ranges,
                          struct guarded *window) {
     window->lists_regions =
-        spread->lists_regions.least &&
-        (!birth->ledger->spans_hosts || directory_open(&window->directory, birth->comm));
+        ranges->lists_regions.least &&
+        (!creation->sync->spans_hosts || directory_open(&window->directory, creation->comm));
     if (window->lists_regions)
         return;
     window->model.extents.common.size = unknown_extent.size;
     coverage_gap("the regions of a dynamic window are not compared between ranks");
 }
 
-static void compare_terms(const struct birth *birth, const struct terms *own,
-                          struct guarded *window) {
+static void compare_arguments(const struct creation *creation, const struct creation_arguments *own,
+                              struct guarded *window) {
     struct extents *extents = &window->model.extents;
-    struct spread spread;
+    struct argument_ranges ranges;
     struct extent *table = NULL;
-    extents->are_known = terms_exchange(birth->comm, own, &spread, &table);
-    check_terms(birth->call, own, &spread);
-    extents->any_no_locks = (enum promise)spread.no_locks.most;
+    extents->are_known = arguments_exchange(creation->comm, own, &ranges, &table);
+    check_argument_ranges(creation->call, own, &ranges);
+    extents->any_no_locks = (enum promise)ranges.no_locks.most;
     if (table) {
         extents->of_ranks = table;
         extents->rank_mask = ~0U;
@@ -44,23 +44,24 @@ static void compare_terms(const struct birth *birth, const struct terms *own,
     } else {
         coverage_gap("the ranks of a window could not exchange its bounds");
     }
-    if (birth->flavor == FLAVOR_DYNAMIC)
-        open_regions(birth, &spread, window);
+    if (creation->flavor == FLAVOR_DYNAMIC)
+        open_regions(creation, &ranges, window);
 }
 
-void settle(const struct birth *birth, MPI_Win win, struct guarded *window) {
+void exchange_creation_arguments(const struct creation *creation, MPI_Win win,
+                                 struct guarded *window) {
     struct extents *extents = &window->model.extents;
     extents->common = unknown_extent;
     extents->of_ranks = &extents->common;
-    if (birth->members && job.lowest_checks > CHECKS_OFF) {
-        struct terms own = {
-            .extent = {birth->size, birth->unit,
-                       birth->unit > 0 ? (uint64_t)(HARMLESS_BYTES / birth->unit) : 0,
-                       .lead = (int32_t)((uintptr_t)birth->base % LEAD_MODULUS)},
-            .lists_regions = list_regions(birth)};
-        hints_read_terms(birth->info, win, &own);
+    if (creation->members && job.lowest_checks > CHECKS_OFF) {
+        struct creation_arguments own = {
+            .extent = {creation->size, creation->unit,
+                       creation->unit > 0 ? (uint64_t)(HARMLESS_BYTES / creation->unit) : 0,
+                       .lead = (int32_t)((uintptr_t)creation->base % LEAD_MODULUS)},
+            .lists_regions = list_regions(creation)};
+        hints_read_arguments(creation->info, win, &own);
         extents->own_no_locks = (uint8_t)own.extent.no_locks;
-        compare_terms(birth, &own, window);
+        compare_arguments(creation, &own, window);
     }
-    window->model.needs_care = birth->flavor == FLAVOR_DYNAMIC || extents->any_no_locks;
+    window->model.needs_care = creation->flavor == FLAVOR_DYNAMIC || extents->any_no_locks;
 }

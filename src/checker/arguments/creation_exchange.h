@@ -5,7 +5,7 @@
 #include "wrappers/wrappers.h"
 
 /* A window in the making. */
-struct birth {
+struct creation {
     struct callsite call;
     enum flavor flavor;
     MPI_Comm comm;
@@ -15,11 +15,12 @@ struct birth {
     void *base;
     const struct comm *members; /* NULL unless all of them take part in our collective calls */
     uint64_t id;
-    struct ledger *ledger;
+    struct sync_state *sync;
     struct placement placement;
     struct realignment *realignment;
     struct shared_window *shared; /* NULL unless we serve it */
 };
 
 /* Collective. */
-void settle(const struct birth *birth, MPI_Win win, struct guarded *window);
+void exchange_creation_arguments(const struct creation *creation, MPI_Win win,
+                                 struct guarded *window);

@@ -14,13 +14,14 @@ static enum usability check_operand(struct window *window, struct callsite call,
                                          [TYPE_IS_UNCOMMITTED] = "is not committed"};
     const struct type_lookup *lookup = &operand->lookup;
     if (operand->count < 0)
-        alarm_raise(WINDOW_ALARM(window, RULE_COUNT_NEGATIVE, call), "%s's %s count is %" PRId64,
-                    call_name(call.call), name_role(role), operand->count);
+        report_finding(WINDOW_FINDING(window, RULE_COUNT_NEGATIVE, call),
+                       "%s's %s count is %" PRId64, call_name(call.call), name_role(role),
+                       operand->count);
     else if (lookup->fault)
-        alarm_raise(WINDOW_ALARM(window, RULE_TYPE_INVALID, call,
-                                 .mentions = {{"freed", "datatype freed", lookup->freed}}),
-                    "%s's %s datatype %s", call_name(call.call), name_role(role),
-                    faults[lookup->fault]);
+        report_finding(WINDOW_FINDING(window, RULE_TYPE_INVALID, call,
+                                      .related = {{"freed", "datatype freed", lookup->freed}}),
+                       "%s's %s datatype %s", call_name(call.call), name_role(role),
+                       faults[lookup->fault]);
     if (lookup->fault == TYPE_IS_FREED)
         return OPERANDS_DANGLING;
     return operand->count == 0 || lookup->type ? OPERANDS_USABLE : OPERANDS_UNUSABLE;
@@ -55,18 +56,18 @@ static void check_signatures(struct window *window, struct callsite call,
     int64_t harmful_place = is_all(&source, GROUP_BYTE) || is_all(&destination, GROUP_BYTE)
                                 ? -1
                                 : first_difference(&source, &destination, BY_REPRESENTATION);
-    struct alarm *alarm = WINDOW_ALARM(window, RULE_TYPE_MISMATCH, call);
+    struct raw_finding *raw = WINDOW_FINDING(window, RULE_TYPE_MISMATCH, call);
     if (harmful_place >= 0) {
         place = harmful_place;
     } else {
-        alarm->grading = AS_NOTE;
-        alarm->hint = "the standard wants the same types on both sides, but every library moves "
-                      "these unchanged";
+        raw->grading = AS_NOTE;
+        raw->hint = "the standard wants the same types on both sides, but every library moves "
+                    "these unchanged";
     }
-    alarm_raise(alarm,
-                "%s's datatypes differ: element %" PRId64 " is %s in the %s and %s in the %s",
-                call_name(call.call), place, basic_type_at(&source, place)->name, name_role(from),
-                basic_type_at(&destination, place)->name, name_role(to));
+    report_finding(raw,
+                   "%s's datatypes differ: element %" PRId64 " is %s in the %s and %s in the %s",
+                   call_name(call.call), place, basic_type_at(&source, place)->name,
+                   name_role(from), basic_type_at(&destination, place)->name, name_role(to));
 }
 
 static int64_t size_of(const struct operand *operand) {
@@ -81,19 +82,19 @@ static bool check_flow(struct window *window, struct callsite call, const struct
         check_signatures(window, call, operands, from, to);
     if (operand_bytes(source) <= operand_bytes(destination))
         return true;
-    alarm_raise(WINDOW_ALARM(window, RULE_TYPE_TRUNCATION, call),
-                "%s moves %" PRId64 " bytes from the %s (%" PRId64 " x %" PRId64 "), but the %s "
-                "holds %" PRId64 " (%" PRId64 " x %" PRId64 ")",
-                call_name(call.call), operand_bytes(source), name_role(from), source->count,
-                size_of(source), name_role(to), operand_bytes(destination), destination->count,
-                size_of(destination));
+    report_finding(WINDOW_FINDING(window, RULE_TYPE_TRUNCATION, call),
+                   "%s moves %" PRId64 " bytes from the %s (%" PRId64 " x %" PRId64 "), but the %s "
+                   "holds %" PRId64 " (%" PRId64 " x %" PRId64 ")",
+                   call_name(call.call), operand_bytes(source), name_role(from), source->count,
+                   size_of(source), name_role(to), operand_bytes(destination), destination->count,
+                   size_of(destination));
     return false;
 }
 
 void note_intricate_layout(struct window *window, struct callsite call) {
-    alarm_raise(WINDOW_ALARM(window, RULE_TYPE_UNCHECKED, call),
-                "%s has a layout whose runs are too many and too far apart to compare",
-                call_name(call.call));
+    report_finding(WINDOW_FINDING(window, RULE_TYPE_UNCHECKED, call),
+                   "%s has a layout whose runs are too many and too far apart to compare",
+                   call_name(call.call));
 }
 
 /* The verdict is kept with the type: a search may take as long as moving the data many times. */
@@ -102,40 +103,40 @@ static void check_overlap(struct window *window, struct callsite call,
     struct datatype *type = operand->lookup.type;
     struct piece row;
     int64_t byte = 0;
-    if (!operand_layout(operand, 0, &row) || operand->count <= PEEK(type->writable_count))
+    if (!operand_layout(operand, 0, &row) || operand->count <= load_relaxed(type->writable_count))
         return;
-    int64_t known_bad = PEEK(type->overlapping_count);
+    int64_t known_bad = load_relaxed(type->overlapping_count);
     enum overlap_verdict verdict = OVERLAPPING;
     if (known_bad && operand->count >= known_bad)
-        byte = PEEK(type->doubled_byte);
+        byte = load_relaxed(type->doubled_byte);
     else
         verdict = overlap_within(&row, &byte);
     if (verdict == TOO_INTRICATE)
         note_intricate_layout(window, call);
     if (verdict != OVERLAPPING) {
-        POKE(type->writable_count,
-             operand->count < type->plain_count ? operand->count : type->plain_count);
+        store_relaxed(type->writable_count,
+                      operand->count < type->plain_count ? operand->count : type->plain_count);
         return;
     }
-    POKE(type->doubled_byte, byte);
+    store_relaxed(type->doubled_byte, byte);
     if (!known_bad || operand->count < known_bad)
-        POKE(type->overlapping_count, operand->count);
-    alarm_raise(WINDOW_ALARM(window, RULE_TYPE_OVERLAP, call),
-                "%s writes byte %" PRId64 " of its %s layout twice (count %" PRId64
-                ", extent %" PRId64 ", true extent %" PRId64 ")",
-                call_name(call.call), byte, name_role(role), operand->count, type->shape.extent,
-                type->shape.true_extent);
+        store_relaxed(type->overlapping_count, operand->count);
+    report_finding(WINDOW_FINDING(window, RULE_TYPE_OVERLAP, call),
+                   "%s writes byte %" PRId64 " of its %s layout twice (count %" PRId64
+                   ", extent %" PRId64 ", true extent %" PRId64 ")",
+                   call_name(call.call), byte, name_role(role), operand->count, type->shape.extent,
+                   type->shape.true_extent);
 }
 
 static void note_if_unchecked(struct window *window, struct callsite call,
                               const struct operand *operand, enum role role) {
     if (operand->count > 0 && !operand->lookup.type->map &&
         !atomic_exchange(&operand->lookup.type->is_noted, true))
-        alarm_raise(WINDOW_ALARM(window, RULE_TYPE_UNCHECKED, call),
-                    "%s's %s datatype is checked only for its size and bounds: it nests deeper "
-                    "than %d, has more than %d "
-                    "irregular blocks, or cannot be read",
-                    call_name(call.call), name_role(role), MOST_TYPE_LEVELS, MOST_TYPE_PARTS);
+        report_finding(WINDOW_FINDING(window, RULE_TYPE_UNCHECKED, call),
+                       "%s's %s datatype is checked only for its size and bounds: it nests deeper "
+                       "than %d, has more than %d "
+                       "irregular blocks, or cannot be read",
+                       call_name(call.call), name_role(role), MOST_TYPE_LEVELS, MOST_TYPE_PARTS);
 }
 
 bool check_datatypes(struct window *window, struct callsite call, const struct operands *operands) {

@@ -60,7 +60,7 @@ static void free_line(struct sheet *sheet, struct line *line) {
 }
 
 bool directory_open(struct directory *directory, MPI_Comm comm) {
-    directory->window = directory_window_join(comm, sizeof(struct sheet));
+    directory->window = hidden_window_join(comm, sizeof(struct sheet));
     if (!directory->window)
         return false;
     struct sheet *sheet = directory->window->memory;
@@ -94,7 +94,7 @@ void directory_close(struct directory *directory, bool is_left_over) {
     if (directory->own)
         free_lines(directory->window->memory, directory->own);
     if (directory->window && !is_left_over)
-        directory_window_leave(directory->window);
+        hidden_window_leave(directory->window);
     free(directory->addresses);
     *directory = (struct directory){0};
 }

@@ -11,7 +11,7 @@
 
 /* All zeros is a closed one, to which nothing happens. */
 struct directory {
-    struct directory_window *window;
+    struct hidden_window *window;
     struct directory_address *addresses; /* of each rank's heading and lines */
     struct heading *own;
 };

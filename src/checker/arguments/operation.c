@@ -8,7 +8,7 @@ _Atomic bool seen_callers[1 << CALLER_BITS];
 
 void forget_seen_callers(void) {
     for (size_t i = 0; i < COUNT_OF(seen_callers); i++)
-        POKE(seen_callers[i], false);
+        store_relaxed(seen_callers[i], false);
 }
 
 /* Behind a binding, many sites have one caller. */
@@ -18,7 +18,7 @@ static _Atomic bool *site_was_seen(struct callsite call) {
 }
 
 static bool is_first_from(struct callsite call) {
-    return !PEEK(*site_was_seen(call)) && !atomic_exchange(site_was_seen(call), true);
+    return !load_relaxed(*site_was_seen(call)) && !atomic_exchange(site_was_seen(call), true);
 }
 
 static void look_up(struct operand *operand, struct buffer buffer) {
@@ -76,8 +76,8 @@ int screen_operation(struct guarded *window, struct callsite call,
     /* A shared window sends every layout that is not flat this way. */
     if (job.options.checks == CHECKS_OFF ||
         (window->shared && window_has_rank(model, operation->target) &&
-         PEEK(*site_was_seen(call)) &&
-         reach_is_routine(window, operation, routine_type(operation))))
+         load_relaxed(*site_was_seen(call)) &&
+         reach_is_fast(window, operation, fast_type(operation))))
         return MPI_SUCCESS;
     struct operands operands;
     gather(operation, &operands);

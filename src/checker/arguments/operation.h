@@ -9,17 +9,17 @@
 
 INLINE bool count_is_within(MPI_Count count, const struct datatype *type, bool is_written) {
     return (uint64_t)count - 1 <
-           (uint64_t)(is_written ? PEEK(type->writable_count) : type->plain_count);
+           (uint64_t)(is_written ? load_relaxed(type->writable_count) : type->plain_count);
 }
 
 /* Returns the buffer's type, or NULL. */
-INLINE const struct datatype *routine_buffer(const struct buffer *buffer, bool is_written,
-                                             const struct operation *operation,
-                                             const struct datatype *target) {
+INLINE const struct datatype *fast_buffer(const struct buffer *buffer, bool is_written,
+                                          const struct operation *operation,
+                                          const struct datatype *target) {
     if (UNLIKELY((uintptr_t)buffer->address < LOWEST_ADDRESS))
         return NULL;
     if (LIKELY(buffer->type == operation->target_type && buffer->count == operation->target_count))
-        return !is_written || buffer->count <= PEEK(target->writable_count) ? target : NULL;
+        return !is_written || buffer->count <= load_relaxed(target->writable_count) ? target : NULL;
     const struct datatype *type = datatype_recall(buffer->type);
     if (!type || type->pattern != target->pattern ||
         !count_is_within(buffer->count, type, is_written) ||
@@ -41,7 +41,7 @@ INLINE bool are_apart(const struct operation *operation, const struct datatype *
            -ahead >= width_of(result, operation->result.count);
 }
 
-INLINE bool op_is_routine(const struct operation *operation, const struct datatype *type) {
+INLINE bool op_is_fast(const struct operation *operation, const struct datatype *type) {
     if (operation->kind == COMPARE_AND_SWAP)
         return type->uses >> USE_IN_COMPARE_AND_SWAP & 1 &&
                (uintptr_t)operation->compare >= LOWEST_ADDRESS;
@@ -52,17 +52,17 @@ INLINE bool op_is_routine(const struct operation *operation, const struct dataty
 }
 
 /* Returns the target's type if all but the displacement is in order; otherwise NULL. */
-INLINE const struct datatype *routine_type(const struct operation *operation) {
+INLINE const struct datatype *fast_type(const struct operation *operation) {
     const struct datatype *type = datatype_recall(operation->target_type);
     bool sends = operation_sends(operation);
     bool fetches = operation_fetches(operation);
     if (UNLIKELY(!type || !count_is_within(operation->target_count, type, sends) ||
-                 (operation_accumulates(operation) && !op_is_routine(operation, type))))
+                 (operation_accumulates(operation) && !op_is_fast(operation, type))))
         return NULL;
     const struct datatype *origin =
-        sends ? routine_buffer(&operation->origin, false, operation, type) : type;
+        sends ? fast_buffer(&operation->origin, false, operation, type) : type;
     const struct datatype *result =
-        fetches ? routine_buffer(&operation->result, true, operation, type) : type;
+        fetches ? fast_buffer(&operation->result, true, operation, type) : type;
     return LIKELY(origin && result && (!sends || !fetches || are_apart(operation, origin, result)))
                ? type
                : NULL;
@@ -87,7 +87,7 @@ INLINE const struct datatype *flat_type(const struct operation *operation, MPI_A
         return type;
     uint64_t last = (uint64_t)operation->target_count * type->flat_size - 1;
     uint64_t ahead = (uintptr_t)operation->result.address - (uintptr_t)operation->origin.address;
-    return LIKELY(datatype_is_predefined(type) && op_is_routine(operation, type) &&
+    return LIKELY(datatype_is_predefined(type) && op_is_fast(operation, type) &&
                   !((uint64_t)operation->displacement * (uint64_t)unit & type->misalignment) &&
                   (!sends || !fetches || ahead + last > 2 * last))
                ? type
@@ -100,8 +100,8 @@ INLINE bool is_aligned(const struct operation *operation, const struct datatype 
 }
 
 /* A dynamic window has a size of 0 and a unit of 1. */
-INLINE bool reach_is_routine(const struct guarded *window, const struct operation *operation,
-                             const struct datatype *type) {
+INLINE bool reach_is_fast(const struct guarded *window, const struct operation *operation,
+                          const struct datatype *type) {
     const struct extent *extent = extent_of(&window->model.extents, operation->target);
     if (UNLIKELY(!type || (uint64_t)operation->displacement > extent->last_plain))
         return false;
@@ -119,9 +119,9 @@ INTERNAL _Atomic bool seen_callers[1 << CALLER_BITS];
 INLINE bool caller_was_seen(void) {
     _Atomic bool *seen =
         &seen_callers[hash_slot((uintptr_t)__builtin_return_address(0), CALLER_BITS)];
-    if (LIKELY(PEEK(*seen)))
+    if (LIKELY(load_relaxed(*seen)))
         return true;
-    POKE(*seen, true);
+    store_relaxed(*seen, true);
     return false;
 }
 

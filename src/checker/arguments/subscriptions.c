@@ -4,54 +4,54 @@
 
 #include <stdlib.h>
 
-static void write_to(const struct ledger *ledger, const struct partner *partner,
-                     enum letter_kind kind, uint64_t detaches) {
-    outbox_add(partner->world_rank, &(struct letter){.kind = (uint8_t)kind,
-                                                     .window = ledger->id,
-                                                     .writer = ledger->rank,
-                                                     .reference = detaches});
+static void write_to(const struct sync_state *sync, const struct partner *partner,
+                     enum message_kind kind, uint64_t detaches) {
+    outbox_add(partner->world_rank, &(struct control_message){.kind = (uint8_t)kind,
+                                                              .window = sync->id,
+                                                              .writer = sync->rank,
+                                                              .reference = detaches});
 }
 
-void subscribe(struct ledger *ledger, int target, struct region_table *copy, uint32_t lines) {
-    struct partner *partner = partner_of(ledger, target);
+void subscribe(struct sync_state *sync, int target, struct region_table *copy, uint32_t lines) {
+    struct partner *partner = partner_of(sync, target);
     free(partner ? partner->regions : copy);
     if (!partner)
         return;
     partner->regions = copy;
     partner->lines_read = lines;
     if (!partner->has_our_subscription)
-        write_to(ledger, partner, LETTER_SUBSCRIPTION, copy->detaches);
+        write_to(sync, partner, MESSAGE_SUBSCRIPTION, copy->detaches);
     partner->has_our_subscription = true;
 }
 
-void extend_copy(struct ledger *ledger, int target, const struct region_table *more, uint32_t from,
-                 uint32_t to) {
-    struct partner *partner = partner_of(ledger, target);
+void extend_copy(struct sync_state *sync, int target, const struct region_table *more,
+                 uint32_t from, uint32_t to) {
+    struct partner *partner = partner_of(sync, target);
     if (partner && partner->regions && partner->lines_read == from &&
         partner->regions->detaches == more->detaches && regions_merge(&partner->regions, more))
         partner->lines_read = to;
 }
 
-void tell_of_detach(struct ledger *ledger) {
-    ledger->detaches++;
-    for (struct partner *partner = ledger->first_partner; partner; partner = partner->next) {
+void tell_of_detach(struct sync_state *sync) {
+    sync->detaches++;
+    for (struct partner *partner = sync->first_partner; partner; partner = partner->next) {
         if (partner->is_subscriber)
-            write_to(ledger, partner, LETTER_DETACHED, 0);
+            write_to(sync, partner, MESSAGE_DETACHED, 0);
         partner->is_subscriber = false;
     }
 }
 
-void read_subscription_letter(struct ledger *ledger, const struct letter *letter) {
-    struct partner *partner = ledger->window ? partner_of(ledger, letter->writer) : NULL;
+void read_subscription_message(struct sync_state *sync, const struct control_message *message) {
+    struct partner *partner = sync->window ? partner_of(sync, message->writer) : NULL;
     if (!partner)
         return;
-    if (letter->kind == LETTER_DETACHED) {
+    if (message->kind == MESSAGE_DETACHED) {
         free(partner->regions);
         partner->regions = NULL;
         partner->has_our_subscription = false;
-    } else if (letter->reference == ledger->detaches) {
+    } else if (message->reference == sync->detaches) {
         partner->is_subscriber = true;
     } else {
-        write_to(ledger, partner, LETTER_DETACHED, 0);
+        write_to(sync, partner, MESSAGE_DETACHED, 0);
     }
 }

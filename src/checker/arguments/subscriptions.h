@@ -7,12 +7,12 @@
 #include "state/regions.h"
 
 /* Takes over the copy. */
-void subscribe(struct ledger *ledger, int target, struct region_table *copy, uint32_t lines);
+void subscribe(struct sync_state *sync, int target, struct region_table *copy, uint32_t lines);
 
 /* With the lines `from` up to `to`. Does nothing if the copy has changed meanwhile. */
-void extend_copy(struct ledger *ledger, int target, const struct region_table *more, uint32_t from,
-                 uint32_t to);
+void extend_copy(struct sync_state *sync, int target, const struct region_table *more,
+                 uint32_t from, uint32_t to);
 
-void tell_of_detach(struct ledger *ledger);
+void tell_of_detach(struct sync_state *sync);
 
-void read_subscription_letter(struct ledger *ledger, const struct letter *letter);
+void read_subscription_message(struct sync_state *sync, const struct control_message *message);

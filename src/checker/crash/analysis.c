@@ -14,7 +14,7 @@
 #include <unistd.h>
 #include <unwind.h>
 
-enum { MOST_FRAMES = 56, MOST_EPOCHS = 12, MOST_SITES = 1 + MOST_EPOCHS + TRAIL_LENGTH };
+enum { MOST_FRAMES = 56, MOST_EPOCHS = 12, MOST_SITES = 1 + MOST_EPOCHS + RECENT_CALLS_LENGTH };
 
 /* Another process may have given some back since. */
 enum { NEARLY_NO_ROOM = 1 << 20 };
@@ -40,11 +40,11 @@ static _Unwind_Reason_Code note_address(struct _Unwind_Context *frame, void *unu
     return address && address_count < MOST_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-void autopsy_prepare(void) {
-    autopsy_unwind();
+void crash_analysis_prepare(void) {
+    crash_analysis_unwind();
 }
 
-void autopsy_begin(const struct fault *fault, int rank) {
+void crash_analysis_begin(const struct fault *fault, int rank) {
     const siginfo_t *info = fault->info;
     mapped_code_reset();
     own_rank = rank;
@@ -60,17 +60,17 @@ void autopsy_begin(const struct fault *fault, int rank) {
                            .has_address = info->si_code > 0 && info->si_code != SI_KERNEL,
                            .address = (uintptr_t)info->si_addr,
                            .is_fatal = fault->is_fatal,
-                           .scene = IN_UNKNOWN_CODE,
+                           .location = IN_UNKNOWN_CODE,
                            .sites = sites,
                            .site_count = 1};
-    union doing doing = known_activity ? activity_doing(known_activity) : (union doing){0};
-    if (doing.pursuit != IDLE)
-        crash.call = call_name(doing.call);
+    union current current = known_activity ? activity_current(known_activity) : (union current){0};
+    if (current.wait_kind != IDLE)
+        crash.call = call_name(current.call);
 }
 
 /* The compiler's unwinder finds its tables without the loader's lock, as libunwind cannot. It is
  * linked statically, whereas backtrace would load libgcc_s and take that name. */
-void autopsy_unwind(void) {
+void crash_analysis_unwind(void) {
     address_count = 0;
     _Unwind_Backtrace(note_address, NULL);
 }
@@ -90,9 +90,9 @@ static void add_frame(uintptr_t address) {
         return;
     if (!crash.component && frame->module && !is_c_library(frame->module)) {
         crash.component = frame->module;
-        crash.scene = is_part_of_mpi(frame->module) ? IN_LIBRARY
-                      : is_ours(address)            ? IN_RMAGUARD
-                                                    : IN_PROGRAM;
+        crash.location = is_part_of_mpi(frame->module) ? IN_LIBRARY
+                         : is_ours(address)            ? IN_RMAGUARD
+                                                       : IN_PROGRAM;
     }
 }
 
@@ -108,7 +108,7 @@ static const char *call_on_stack(void) {
 }
 
 /* The unwinder starts in our handler. */
-void autopsy_examine_stack(void) {
+void crash_analysis_examine_stack(void) {
     int next = 0;
     while (next < address_count && addresses[next++] != struck_at)
         continue;
@@ -147,16 +147,16 @@ static void add_epoch(const struct window *window, struct callsite opened, const
 }
 
 static void add_lock(const struct window *window, const struct lock_slot *slot, int target) {
-    if (PEEK(slot->hold_count))
+    if (load_relaxed(slot->hold_count))
         add_epoch(window, slot->holds[0].site, name_locked(target).text);
 }
 
-void autopsy_examine_window(struct window *window) {
-    if (PEEK(window->fence) == FENCE_CONFIRMED)
+void crash_analysis_examine_window(struct window *window) {
+    if (load_relaxed(window->fence) == FENCE_CONFIRMED)
         add_epoch(window, window->fenced, name_locked(ALL_TARGETS).text);
-    if (PEEK(window->start.open))
+    if (load_relaxed(window->start.open))
         add_epoch(window, window->start.opened, name_group(&window->start).text);
-    if (PEEK(window->post.open))
+    if (load_relaxed(window->post.open))
         add_epoch(window, window->post.opened, name_group(&window->post).text);
     add_lock(window, &window->locks.all, ALL_TARGETS);
     for (int target = 0; target < window->size; target++) {
@@ -166,16 +166,16 @@ void autopsy_examine_window(struct window *window) {
     }
 }
 
-void autopsy_examine_trail(const struct trail *trail) {
-    for (size_t age = 0; age < TRAIL_LENGTH; age++) {
-        size_t place = (trail->count + age) % TRAIL_LENGTH;
-        if (!trail->addresses[place])
+void crash_analysis_examine_recent_calls(const struct recent_calls *recent_calls) {
+    for (size_t age = 0; age < RECENT_CALLS_LENGTH; age++) {
+        size_t place = (recent_calls->count + age) % RECENT_CALLS_LENGTH;
+        if (!recent_calls->addresses[place])
             continue;
-        add_site("recent", "recent", trail->calls[place], trail->addresses[place]);
+        add_site("recent", "recent", recent_calls->calls[place], recent_calls->addresses[place]);
         char *label = labels[crash.site_count - 1];
-        if (trail->targets[place] >= 0)
+        if (recent_calls->targets[place] >= 0)
             snprintf(label + strlen(label), sizeof labels[0] - strlen(label), " of target %d",
-                     trail->targets[place]);
+                     recent_calls->targets[place]);
     }
 }
 
@@ -189,11 +189,11 @@ static const char *advise(void) {
         return "a rule was broken before this, on this rank or its host, and may be the cause: "
                "mend "
                "that first";
-    if (crash.scene == IN_RMAGUARD)
+    if (crash.location == IN_RMAGUARD)
         return "rmaguard reads the arguments and copies the data of shared windows, so a bad "
                "pointer "
                "can fault here; if the program runs well with --fixups none, report it to us";
-    if (crash.scene != IN_LIBRARY)
+    if (crash.location != IN_LIBRARY)
         return crash.rules == RULES_KEPT ? "this rank had broken no rule that rmaguard checks"
                                          : "the rules were not checked on this rank";
     if (crash.rules == RULES_UNCHECKED)
@@ -205,7 +205,7 @@ static const char *advise(void) {
            "too";
 }
 
-const struct crash *autopsy_conclude(enum prior_record rules) {
+const struct crash *crash_analysis_conclude(enum prior_record rules) {
     static const char *const places[] = {[IN_PROGRAM] = " outside the MPI library, in ",
                                          [IN_LIBRARY] = " inside the MPI library, in ",
                                          [IN_RMAGUARD] = " inside rmaguard, in ",
@@ -220,7 +220,7 @@ const struct crash *autopsy_conclude(enum prior_record rules) {
     if (epochs_left_out)
         snprintf(more, sizeof more, "; %zu more epochs are open", epochs_left_out);
     snprintf(message, sizeof message, "rank %d got %s%s%s%.200s%s%s%s%s", own_rank, crash.signal,
-             cause, places[crash.scene], crash.component ? crash.component : "",
+             cause, places[crash.location], crash.component ? crash.component : "",
              crash.call ? ", during " : "", crash.call ? crash.call : "", more,
              crash.is_fatal ? "" : "; the program's own handler has it next");
     crash.rules = rules;

@@ -7,15 +7,15 @@
 #include "state/window.h"
 
 /* In the signal's handler. */
-void autopsy_begin(const struct fault *fault, int rank);
+void crash_analysis_begin(const struct fault *fault, int rank);
 
 /* These read memory that may be corrupt. What they found before a fault of their own stands. */
-void autopsy_unwind(void);
-void autopsy_examine_stack(void);
-void autopsy_examine_window(struct window *window);
-void autopsy_examine_trail(const struct trail *trail);
+void crash_analysis_unwind(void);
+void crash_analysis_examine_stack(void);
+void crash_analysis_examine_window(struct window *window);
+void crash_analysis_examine_recent_calls(const struct recent_calls *recent_calls);
 
-const struct crash *autopsy_conclude(enum prior_record rules);
+const struct crash *crash_analysis_conclude(enum prior_record rules);
 
 /* The unwinder sets itself up when it is first used. */
-void autopsy_prepare(void);
+void crash_analysis_prepare(void);

@@ -19,7 +19,7 @@
 
 static pid_t own_process;
 static bool exits_on_error;
-static const struct trail *main_trail;
+static const struct recent_calls *main_recent_calls;
 
 /* A stream with its own buffers neither allocates nor locks. */
 static FILE *page;
@@ -33,15 +33,16 @@ static bool awaits_handler;
 
 static void examine_windows(void) {
     for (size_t i = 0; i < COUNT_OF(live_windows.slots); i++) {
-        struct guarded *window = PEEK(live_windows.slots[i].record);
-        if (PEEK(live_windows.slots[i].handle) && window)
-            autopsy_examine_window(&window->model);
+        struct guarded *window = load_relaxed(live_windows.slots[i].record);
+        if (load_relaxed(live_windows.slots[i].handle) && window)
+            crash_analysis_examine_window(&window->model);
     }
 }
 
 /* A thread of the library's has made no call. */
-static void examine_trail(void) {
-    autopsy_examine_trail(own_trail.addresses[0] ? &own_trail : main_trail);
+static void examine_recent_calls(void) {
+    crash_analysis_examine_recent_calls(own_recent_calls.addresses[0] ? &own_recent_calls
+                                                                      : main_recent_calls);
 }
 
 static enum prior_record prior_record(void) {
@@ -59,7 +60,7 @@ static size_t turn_page(void) {
 
 static void print_once_for_host(const struct crash *crash) {
     const struct frame *place = &crash->sites[0].place;
-    struct bulletin_item *item = NULL;
+    struct node_findings_item *item = NULL;
     if (log_claim(hash_text(hash_text(place->offset, place->module), crash->signal), &item)) {
         text_print_crash(page, crash, NULL);
         write_to_stderr(page_bytes, turn_page());
@@ -70,7 +71,7 @@ static void print_once_for_host(const struct crash *crash) {
 }
 
 static void write_report(void) {
-    const struct crash *crash = autopsy_conclude(prior_record());
+    const struct crash *crash = crash_analysis_conclude(prior_record());
     const char *paths[64];
     size_t count = 0;
     for (; count < COUNT_OF(paths) && mapped_code_nth(count); count++)
@@ -82,12 +83,12 @@ static void write_report(void) {
 }
 
 static void examine_and_report(void *fault) {
-    autopsy_begin(fault, job.rank);
-    run_rescued(autopsy_unwind);
-    run_rescued(autopsy_examine_stack);
-    run_rescued(examine_windows);
-    run_rescued(examine_trail);
-    run_rescued(write_report);
+    crash_analysis_begin(fault, job.rank);
+    call_guarded(crash_analysis_unwind);
+    call_guarded(crash_analysis_examine_stack);
+    call_guarded(examine_windows);
+    call_guarded(examine_recent_calls);
+    call_guarded(write_report);
 }
 
 /* A program that protects pages may fault on purpose, and often. If its handler gives up, the
@@ -156,13 +157,13 @@ void crashes_start(bool enforces) {
     }
     own_process = getpid();
     exits_on_error = enforces;
-    main_trail = &own_trail;
+    main_recent_calls = &own_recent_calls;
     page = fmemopen(page_bytes, sizeof page_bytes, "w");
     if (page) {
         setvbuf(page, buffer, _IOFBF, sizeof buffer);
         __fsetlocking(page, FSETLOCKING_BYCALLER);
     }
-    autopsy_prepare();
+    crash_analysis_prepare();
     fault_handler_on_survival(on_survival);
     crashes_rearm();
 }

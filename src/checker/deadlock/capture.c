@@ -17,46 +17,47 @@ struct capturing {
     ((body) = snapshot_add(&(capturing)->writer, kind, subject, peer, sizeof *(body)))
 
 static struct wait_fact *add_wait(struct capturing *capturing, struct callsite site,
-                                  const struct errand_list *list) {
-    size_t errands = list->count * sizeof *list->errands;
-    struct wait_fact *wait =
-        snapshot_add(&capturing->writer, FACT_WAIT, 0, (int)site.thread, sizeof *wait + errands);
+                                  const struct dependency_list *list) {
+    size_t dependencies = list->count * sizeof *list->dependencies;
+    struct wait_fact *wait = snapshot_add(&capturing->writer, FACT_WAIT, 0, (int)site.thread,
+                                          sizeof *wait + dependencies);
     if (!wait)
         return NULL;
     wait->site = portable_site_of(site, capturing->rank);
     wait->mode = list->mode;
-    wait->errand_count = list->count;
-    memcpy(wait->errands, list->errands, errands);
+    wait->dependency_count = list->count;
+    memcpy(wait->dependencies, list->dependencies, dependencies);
     capturing->writer.snapshot->is_in_rma |= wait_is_on_window(wait);
     for (uint32_t i = 0; i < list->count; i++)
-        capturing->writer.snapshot->wants_lock |= list->errands[i].kind == ERRAND_LOCK;
+        capturing->writer.snapshot->wants_lock |= list->dependencies[i].kind == DEPENDENCY_LOCK;
     return wait;
 }
 
 static void add_callers(struct wait_fact *wait, const struct activity *activity, const void *site) {
     const void *callers[CALLERS_KEPT];
-    wait->caller_count = (uint32_t)callsite_callers(site, PEEK(activity->stack),
-                                                    PEEK(activity->frame), callers, CALLERS_KEPT);
+    wait->caller_count = (uint32_t)callsite_callers(
+        site, load_relaxed(activity->stack), load_relaxed(activity->frame), callers, CALLERS_KEPT);
     for (uint32_t i = 0; i < wait->caller_count; i++)
         wait->callers[i] =
             portable_site_of((struct callsite){.address = callers[i]}, wait->site.rank);
 }
 
 static void add_waits(struct capturing *capturing, const struct occasion *occasion) {
-    static struct errand_list list;
+    static struct dependency_list list;
     for (const struct activity *each = capturing->activities; each; each = each->next) {
-        struct callsite site = {PEEK(each->polled_at), each->thread, CALL_Win_test};
+        struct callsite site = {load_relaxed(each->polled_at), each->thread, CALL_Win_test};
         if (activity_is_stalled(each, occasion->now)) {
-            site.call = activity_doing(each).call;
-            site.address = callsite_skip_known_plumbing(PEEK(each->address), PEEK(each->stack),
-                                                        PEEK(*each->python_place));
-            errands_of_call(&list, each, &occasion->requests);
+            site.call = activity_current(each).call;
+            site.address = callsite_skip_known_binding_frames(load_relaxed(each->address),
+                                                              load_relaxed(each->stack),
+                                                              load_relaxed(*each->python_place));
+            dependencies_of_call(&list, each, &occasion->requests);
             struct wait_fact *wait = add_wait(capturing, site, &list);
-            if (wait && occasion->with_callers && PEEK(each->serial) == each->seen.serial &&
-                activity_doing(each).pursuit != IDLE)
+            if (wait && occasion->with_callers && load_relaxed(each->serial) == each->seen.serial &&
+                activity_current(each).wait_kind != IDLE)
                 add_callers(wait, each, site.address);
         } else if (activity_is_polling(each, occasion->now)) {
-            errands_of_poll(&list, each);
+            dependencies_of_poll(&list, each);
             if (list.count > 0)
                 add_wait(capturing, site, &list);
         }
@@ -67,29 +68,31 @@ static bool is_waited_on(const struct snapshot *snapshot, uint64_t subject) {
     for (const struct fact *fact = NULL;
          (fact = snapshot_next(snapshot, fact)) && fact->kind == FACT_WAIT;) {
         const struct wait_fact *wait = fact_body(fact);
-        for (uint32_t i = 0; i < wait->errand_count; i++)
-            if (wait->errands[i].subject == subject)
+        for (uint32_t i = 0; i < wait->dependency_count; i++)
+            if (wait->dependencies[i].subject == subject)
                 return true;
     }
     return false;
 }
 
-static void add_roster(struct capturing *capturing, uint64_t subject, const struct roster *roster) {
+static void add_rank_map(struct capturing *capturing, uint64_t subject,
+                         const struct rank_map *rank_map) {
     if (!is_waited_on(capturing->writer.snapshot, subject))
         return;
-    size_t listed = roster->list ? (size_t)roster->count * sizeof(int32_t) : 0;
-    struct roster_fact *fact =
-        snapshot_add(&capturing->writer, FACT_ROSTER, subject, 0, sizeof *fact + listed);
+    size_t listed = rank_map->list ? (size_t)rank_map->count * sizeof(int32_t) : 0;
+    struct rank_map_fact *fact =
+        snapshot_add(&capturing->writer, FACT_RANK_MAP, subject, 0, sizeof *fact + listed);
     if (fact)
-        *fact = (struct roster_fact){roster->count, roster->first, roster->stride, listed > 0};
+        *fact =
+            (struct rank_map_fact){rank_map->count, rank_map->first, rank_map->stride, listed > 0};
     if (fact && listed)
-        memcpy(fact->ranks, roster->list->ranks, listed);
+        memcpy(fact->ranks, rank_map->list->ranks, listed);
 }
 
 static void add_comm(struct capturing *capturing, const struct comm *comm) {
     struct comm_fact *fact = NULL;
     if (ADD(capturing, FACT_COMM, comm->id, 0, fact))
-        fact->entered = PEEK(comm->entered);
+        fact->entered = load_relaxed(comm->entered);
 }
 
 static void add_comm_if_waited_on(void *record, void *context) {
@@ -97,7 +100,7 @@ static void add_comm_if_waited_on(void *record, void *context) {
     struct capturing *capturing = context;
     if (is_waited_on(capturing->writer.snapshot, comm->id))
         add_comm(capturing, comm);
-    add_roster(capturing, comm->id, &comm->roster);
+    add_rank_map(capturing, comm->id, &comm->rank_map);
 }
 
 static void add_any_comm(void *comm, void *capturing) {
@@ -110,45 +113,46 @@ static bool is_being_locked(const struct capturing *capturing, uint64_t window,
         return lock_slot_phase(slot) == PHASE_OPENING;
     /* With no gate, only the thread knows. */
     for (const struct activity *each = capturing->activities; each; each = each->next) {
-        union doing doing = activity_doing(each);
-        if (doing.pursuit >= IN_SHARED_LOCK && PEEK(each->subject) == window &&
-            doing.operand == slot->target)
+        union current current = activity_current(each);
+        if (current.wait_kind >= IN_SHARED_LOCK && load_relaxed(each->subject) == window &&
+            current.operand == slot->target)
             return true;
     }
     return false;
 }
 
-static void add_hold(struct capturing *capturing, const struct ledger *ledger,
+static void add_hold(struct capturing *capturing, const struct sync_state *sync,
                      const struct lock_slot *slot) {
-    int target = slot->target == ALL_TARGETS ? ANY_PEER : roster_at(&ledger->roster, slot->target);
+    int target =
+        slot->target == ALL_TARGETS ? ANY_PEER : rank_map_at(&sync->rank_map, slot->target);
     struct hold_fact *hold = NULL;
     if (!lock_slot_is_the_librarys(slot) || slot->epoch.nocheck ||
-        !ADD(capturing, FACT_HOLD, ledger->id, target, hold))
+        !ADD(capturing, FACT_HOLD, sync->id, target, hold))
         return;
-    hold->site = portable_site_of(lock_table_opener(&ledger->window->locks, slot), capturing->rank);
+    hold->site = portable_site_of(lock_table_opener(&sync->window->locks, slot), capturing->rank);
     hold->exclusive = slot->epoch.exclusive;
-    hold->has_returned = !is_being_locked(capturing, ledger->id, slot);
-    bool is_sure = ledger->grants_at_once || slot->target == ledger->rank;
-    hold->grant = hold->has_returned && is_sure ? GRANT_SEEN : PEEK(slot->epoch.grant);
+    hold->has_returned = !is_being_locked(capturing, sync->id, slot);
+    bool is_sure = sync->grants_at_once || slot->target == sync->rank;
+    hold->grant = hold->has_returned && is_sure ? GRANT_SEEN : load_relaxed(slot->epoch.grant);
 }
 
-static void add_holds(struct capturing *capturing, const struct ledger *ledger) {
-    struct lock_table *table = &ledger->window->locks;
+static void add_holds(struct capturing *capturing, const struct sync_state *sync) {
+    struct lock_table *table = &sync->window->locks;
     uint32_t favourite = biased_lock_borrow(&table->guard);
-    add_hold(capturing, ledger, &table->all);
+    add_hold(capturing, sync, &table->all);
     for (const struct lock_slot *slot = lock_table_in_use(table); slot; slot = slot->next_listed)
-        add_hold(capturing, ledger, slot);
+        add_hold(capturing, sync, slot);
     biased_lock_give_back(&table->guard, favourite);
 }
 
-static void add_pairs(struct capturing *capturing, const struct ledger *ledger) {
-    for (const struct partner *each = ledger->first_partner; each; each = each->next) {
+static void add_pairs(struct capturing *capturing, const struct sync_state *sync) {
+    for (const struct partner *each = sync->first_partner; each; each = each->next) {
         struct pair_fact *pair = NULL;
         if (!(each->sides[SIDE_START].calls || each->sides[SIDE_POST].calls) ||
-            !ADD(capturing, FACT_PAIR, ledger->id, each->world_rank, pair))
+            !ADD(capturing, FACT_PAIR, sync->id, each->world_rank, pair))
             continue;
         for (enum side side = 0; side < SIDES; side++) {
-            pair->latest[side] = pairing_testimony(ledger, each, side);
+            pair->latest[side] = pairing_remote_call(sync, each, side);
             pair->nochecks[side] = each->sides[side].nochecks;
             pair->is_open[side] = each->sides[side].is_open;
         }
@@ -156,48 +160,49 @@ static void add_pairs(struct capturing *capturing, const struct ledger *ledger) 
 }
 
 /* The window's own fact comes last, so that it vouches for the absence of the others. */
-static void add_window(struct capturing *capturing, const struct ledger *ledger) {
-    add_roster(capturing, ledger->id, &ledger->roster);
-    add_pairs(capturing, ledger);
-    if (ledger->window)
-        add_holds(capturing, ledger);
+static void add_window(struct capturing *capturing, const struct sync_state *sync) {
+    add_rank_map(capturing, sync->id, &sync->rank_map);
+    add_pairs(capturing, sync);
+    if (sync->window)
+        add_holds(capturing, sync);
     struct window_fact *window = NULL;
-    if (capturing->writer.overflowed || !ADD(capturing, FACT_WINDOW, ledger->id, 0, window))
+    if (capturing->writer.overflowed || !ADD(capturing, FACT_WINDOW, sync->id, 0, window))
         return;
-    struct window_tag tag = tag_of(ledger);
-    window->meetings = ledger->meetings;
-    window->meeting_history = ledger->meeting_history;
-    for (uint64_t age = 0; age < MEETING_SITES; age++)
-        window->meeting_sites[age] = portable_site_of(
-            ledger->meeting_sites[(ledger->meetings - age) % MEETING_SITES], capturing->rank);
+    struct window_tag tag = tag_of(sync);
+    window->collectives = sync->collectives;
+    window->collective_history = sync->collective_history;
+    for (uint64_t age = 0; age < COLLECTIVE_SITES; age++)
+        window->collective_sites[age] = portable_site_of(
+            sync->collective_sites[(sync->collectives - age) % COLLECTIVE_SITES], capturing->rank);
     window->created = tag.created;
     for (enum side side = 0; side < SIDES; side++)
-        window->latest[side] = ledger_testimony(ledger, &ledger->latest[side], 0);
-    window->is_closed = ledger->closed.address != NULL;
-    window->mixes_locks = ledger->mixes_locks;
+        window->latest[side] = sync_state_remote_call(sync, &sync->latest[side], 0);
+    window->is_closed = sync->closed.address != NULL;
+    window->mixes_locks = sync->mixes_locks;
     memcpy(window->name, tag.name, sizeof window->name);
 }
 
 enum window_worth { WINDOW_IN_USE, WINDOW_AT_REST, WINDOW_GONE };
 
-static enum window_worth worth_of(const struct capturing *capturing, const struct ledger *ledger) {
-    const struct window *window = ledger->window;
+static enum window_worth worth_of(const struct capturing *capturing,
+                                  const struct sync_state *sync) {
+    const struct window *window = sync->window;
     if (!window)
         return WINDOW_GONE;
-    bool is_open =
-        PEEK(window->start.open) || PEEK(window->post.open) || PEEK(window->locks.hold_count);
-    return is_open || is_waited_on(capturing->writer.snapshot, ledger->id) ? WINDOW_IN_USE
-                                                                           : WINDOW_AT_REST;
+    bool is_open = load_relaxed(window->start.open) || load_relaxed(window->post.open) ||
+                   load_relaxed(window->locks.hold_count);
+    return is_open || is_waited_on(capturing->writer.snapshot, sync->id) ? WINDOW_IN_USE
+                                                                         : WINDOW_AT_REST;
 }
 
 /* Newest first. A thread that wakes may get one added twice, which does no harm. */
 static void add_windows(struct capturing *capturing, enum window_worth worth) {
-    const struct ledger *ledger = ledgers_first();
-    while (ledger && ledger->hh.next)
-        ledger = ledger->hh.next;
-    for (; ledger && !capturing->writer.overflowed; ledger = ledger->hh.prev)
-        if (worth_of(capturing, ledger) == worth)
-            add_window(capturing, ledger);
+    const struct sync_state *sync = sync_states_first();
+    while (sync && sync->hh.next)
+        sync = sync->hh.next;
+    for (; sync && !capturing->writer.overflowed; sync = sync->hh.prev)
+        if (worth_of(capturing, sync) == worth)
+            add_window(capturing, sync);
 }
 
 static void add_flows(struct capturing *capturing) {
@@ -206,9 +211,9 @@ static void add_flows(struct capturing *capturing) {
         struct flow_fact *fact = NULL;
         if (!flow || !ADD(capturing, FACT_FLOW, 0, peer, fact))
             continue;
-        for (int lane = 0; lane < LANES; lane++) {
-            fact->sums[OUTGOING][lane] = PEEK(flow->sums[OUTGOING][lane]);
-            fact->sums[INCOMING][lane] = PEEK(flow->sums[INCOMING][lane]);
+        for (int clock_index = 0; clock_index < TRAFFIC_BUCKETS; clock_index++) {
+            fact->sums[OUTGOING][clock_index] = load_relaxed(flow->sums[OUTGOING][clock_index]);
+            fact->sums[INCOMING][clock_index] = load_relaxed(flow->sums[INCOMING][clock_index]);
         }
         fact->doubted = flow->doubted;
     }
@@ -217,17 +222,18 @@ static void add_flows(struct capturing *capturing) {
 /* In order of worth, since what does not fit is left out, and then proves nothing. */
 void capture(struct snapshot *snapshot, size_t room, const struct activity *activities,
              const struct occasion *occasion) {
-    struct capturing capturing = {{snapshot, room, false}, activities, host.ranks[host.own_seat]};
+    struct capturing capturing = {
+        {snapshot, room, false}, activities, host.ranks[host.own_node_rank]};
     memset(snapshot, 0, sizeof *snapshot);
     snapshot->size = sizeof *snapshot;
     snapshot->rank = capturing.rank;
-    snapshot->since_ns = occasion->stillness.since_ns;
-    snapshot->is_idle = occasion->stillness.is_idle;
+    snapshot->since_ns = occasion->stall.since_ns;
+    snapshot->is_idle = occasion->stall.is_idle;
 
-    uint32_t favourite = biased_lock_borrow(&ledgers_guard);
+    uint32_t favourite = biased_lock_borrow(&sync_states_lock);
     add_waits(&capturing, occasion);
-    if (!capturing.writer.overflowed && !ledgers_are_damaged())
-        snapshot->spell = occasion->stillness.spell;
+    if (!capturing.writer.overflowed && !sync_states_are_damaged())
+        snapshot->stall_id = occasion->stall.stall_id;
     comms_visit(add_comm_if_waited_on, &capturing);
     add_windows(&capturing, WINDOW_IN_USE);
     add_flows(&capturing);
@@ -235,8 +241,7 @@ void capture(struct snapshot *snapshot, size_t room, const struct activity *acti
     comms_visit(add_any_comm, &capturing);
     add_windows(&capturing, WINDOW_AT_REST);
     add_windows(&capturing, WINDOW_GONE);
-    biased_lock_give_back(&ledgers_guard, favourite);
-    snapshot->doubt =
-        (uint8_t)(capturing.writer.overflowed ? DOUBT_ROOM : occasion->stillness.doubt);
+    biased_lock_give_back(&sync_states_lock, favourite);
+    snapshot->doubt = (uint8_t)(capturing.writer.overflowed ? DOUBT_ROOM : occasion->stall.doubt);
     snapshot->has_loose_receives = traffic.loose_receives != 0;
 }

@@ -4,7 +4,7 @@
 #include "checker/deadlock/stall.h"
 
 struct occasion {
-    struct stillness stillness;
+    struct stall stall;
     struct request_format requests;
     uint64_t now;
     bool with_callers; /* only for threads that are very unlikely to move */

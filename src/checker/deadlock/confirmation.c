@@ -13,85 +13,92 @@
 #define FOR_LATE_ANSWERS (BEFORE_ASKING + 3 * SECOND / 2)
 #define FOR_ANY_ANSWERS (30 * SECOND)
 
-void inquiry_drop(struct inquiry *inquiry) {
-    free(inquiry->spells);
-    *inquiry = (struct inquiry){0};
+void confirmation_drop(struct confirmation *confirmation) {
+    free(confirmation->stall_ids);
+    *confirmation = (struct confirmation){0};
 }
 
-static void add_suspects(struct inquiry *inquiry, const struct scene *scene, uint64_t now) {
-    if (!inquiry->spells) {
-        *inquiry = (struct inquiry){.spells = calloc((size_t)scene->ranks, sizeof *inquiry->spells),
-                                    .opened_ns = now};
+static void add_suspects(struct confirmation *confirmation, const struct global_snapshot *global,
+                         uint64_t now) {
+    if (!confirmation->stall_ids) {
+        *confirmation = (struct confirmation){
+            .stall_ids = calloc((size_t)global->ranks, sizeof *confirmation->stall_ids),
+            .opened_ns = now};
     }
-    for (int rank = 0; inquiry->spells && rank < scene->ranks; rank++)
-        if (scene->actors[rank].is_stuck && !inquiry->spells[rank])
-            inquiry->spells[rank] = scene->actors[rank].snapshot->spell;
+    for (int rank = 0; confirmation->stall_ids && rank < global->ranks; rank++)
+        if (global->rank_states[rank].is_stuck && !confirmation->stall_ids[rank])
+            confirmation->stall_ids[rank] = global->rank_states[rank].snapshot->stall_id;
 }
 
 /* Returns whether a suspect has yet to answer. */
-static bool acquit(const struct inquiry *inquiry, struct scene *scene, bool unless_answered) {
+static bool acquit(const struct confirmation *confirmation, struct global_snapshot *global,
+                   bool unless_answered) {
     bool is_any_silent = false;
-    for (int rank = 0; rank < scene->ranks; rank++) {
-        struct actor *actor = &scene->actors[rank];
-        actor->is_stuck = actor->is_stuck && actor->snapshot->spell == inquiry->spells[rank];
-        if (actor->is_stuck && actor->snapshot->answered != inquiry->question) {
-            actor->is_stuck = !unless_answered;
+    for (int rank = 0; rank < global->ranks; rank++) {
+        struct state *state = &global->rank_states[rank];
+        state->is_stuck =
+            state->is_stuck && state->snapshot->stall_id == confirmation->stall_ids[rank];
+        if (state->is_stuck && state->snapshot->answered != confirmation->round) {
+            state->is_stuck = !unless_answered;
             is_any_silent = true;
         }
     }
     return is_any_silent;
 }
 
-bool inquiry_advance(struct inquiry *inquiry, struct scene *scene, uint64_t now) {
-    suspect_all(scene);
-    if ((!inquiry->spells || now - inquiry->opened_ns < FOR_NEWCOMERS) && find_stuck(scene))
-        add_suspects(inquiry, scene, now);
-    if (!inquiry->spells)
+bool confirmation_advance(struct confirmation *confirmation, struct global_snapshot *global,
+                          uint64_t now) {
+    suspect_all(global);
+    if ((!confirmation->stall_ids || now - confirmation->opened_ns < FOR_NEWCOMERS) &&
+        find_stuck(global))
+        add_suspects(confirmation, global, now);
+    if (!confirmation->stall_ids)
         return false;
-    uint64_t age = now - inquiry->opened_ns;
-    acquit(inquiry, scene, false);
+    uint64_t age = now - confirmation->opened_ns;
+    acquit(confirmation, global, false);
     /* A file that is being rewritten hides its ranks for a moment, so only a move ends it. */
-    if (!find_stuck(scene)) {
-        bool has_moved = !inquiry->question || age > FOR_LATE_ANSWERS;
+    if (!find_stuck(global)) {
+        bool has_moved = !confirmation->round || age > FOR_LATE_ANSWERS;
         if (has_moved)
-            inquiry_drop(inquiry);
+            confirmation_drop(confirmation);
         return false;
     }
-    if (!inquiry->question) {
+    if (!confirmation->round) {
         if (age >= BEFORE_ASKING)
-            inquiry->question = hash_mix(inquiry->opened_ns, now) | 1;
+            confirmation->round = hash_mix(confirmation->opened_ns, now) | 1;
         return false;
     }
-    bool is_any_silent = acquit(inquiry, scene, true);
-    if (find_stuck(scene) && (!is_any_silent || age > FOR_LATE_ANSWERS))
+    bool is_any_silent = acquit(confirmation, global, true);
+    if (find_stuck(global) && (!is_any_silent || age > FOR_LATE_ANSWERS))
         return true;
     if (age > FOR_ANY_ANSWERS)
-        inquiry_drop(inquiry);
+        confirmation_drop(confirmation);
     return false;
 }
 
-int first_with_error(const struct scene *scene) {
-    for (int rank = 0; rank < scene->ranks; rank++)
-        if (scene_actor(scene, rank) && scene->actors[rank].snapshot->has_error)
+int first_with_error(const struct global_snapshot *global) {
+    for (int rank = 0; rank < global->ranks; rank++)
+        if (global_rank_state(global, rank) && global->rank_states[rank].snapshot->has_error)
             return rank;
     return -1;
 }
 
-bool inquiry_confirms_hang(struct inquiry *inquiry, const struct scene *scene, uint64_t now) {
-    if (inquiry->spells)
+bool confirmation_confirms_hang(struct confirmation *confirmation,
+                                const struct global_snapshot *global, uint64_t now) {
+    if (confirmation->stall_ids)
         return false;
-    bool is_hung = first_with_error(scene) >= 0;
-    bool have_all_answered = inquiry->question != 0;
-    for (int rank = 0; is_hung && rank < scene->ranks; rank++) {
-        const struct snapshot *snapshot = scene->actors[rank].snapshot;
+    bool is_hung = first_with_error(global) >= 0;
+    bool have_all_answered = confirmation->round != 0;
+    for (int rank = 0; is_hung && rank < global->ranks; rank++) {
+        const struct snapshot *snapshot = global->rank_states[rank].snapshot;
         is_hung = snapshot && snapshot->is_idle;
-        have_all_answered &= snapshot && snapshot->answered == inquiry->question;
+        have_all_answered &= snapshot && snapshot->answered == confirmation->round;
     }
     if (is_hung && have_all_answered)
         return true;
-    if (is_hung && !inquiry->question)
-        *inquiry = (struct inquiry){.opened_ns = now, .question = hash_mix(0, now) | 1};
-    else if (now - inquiry->opened_ns > (is_hung ? FOR_ANY_ANSWERS : FOR_LATE_ANSWERS))
-        inquiry_drop(inquiry);
+    if (is_hung && !confirmation->round)
+        *confirmation = (struct confirmation){.opened_ns = now, .round = hash_mix(0, now) | 1};
+    else if (now - confirmation->opened_ns > (is_hung ? FOR_ANY_ANSWERS : FOR_LATE_ANSWERS))
+        confirmation_drop(confirmation);
     return false;
 }

@@ -6,20 +6,22 @@
 #include "checker/deadlock/global_snapshot.h"
 
 /* All zeros is none under way. */
-struct inquiry {
-    uint64_t *spells; /* for each suspect; 0 for other ranks */
+struct confirmation {
+    uint64_t *stall_ids; /* for each suspect; 0 for other ranks */
     uint64_t opened_ns;
-    uint64_t question; /* 0 until it is time to ask */
+    uint64_t round; /* 0 until it is time to ask */
 };
 
 /* Takes the next step. If it returns true, the scene's stuck ranks are proven to be. */
-bool inquiry_advance(struct inquiry *inquiry, struct scene *scene, uint64_t now);
+bool confirmation_advance(struct confirmation *confirmation, struct global_snapshot *global,
+                          uint64_t now);
 
 /* The lowest rank with an unrepaired error that is idle, or -1. */
-int first_with_error(const struct scene *scene);
+int first_with_error(const struct global_snapshot *global);
 
-/* After inquiry_advance. Whether every rank is idle and one has an error, and all have said so
+/* After confirmation_advance. Whether every rank is idle and one has an error, and all have said so
  * since one question. A deadlock that is about to be proven comes first. */
-bool inquiry_confirms_hang(struct inquiry *inquiry, const struct scene *scene, uint64_t now);
+bool confirmation_confirms_hang(struct confirmation *confirmation,
+                                const struct global_snapshot *global, uint64_t now);
 
-void inquiry_drop(struct inquiry *inquiry);
+void confirmation_drop(struct confirmation *confirmation);

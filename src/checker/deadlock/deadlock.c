@@ -8,31 +8,34 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LINKS_IN_HEADLINE = 6, LINKS_SHOWN = MAX_PARTIES / 2 };
+enum { LINKS_IN_HEADLINE = 6, LINKS_SHOWN = MAX_LOCATIONS / 2 };
 
 /* A lock or a pair says more of the cause than a collective call, and that more than a message. */
 static int interest_of(const struct wait_fact *wait) {
     if (!wait_is_on_window(wait))
         return 0;
-    return wait->errands[0].kind >= ERRAND_POST && wait->errands[0].kind != ERRAND_GATE ? 2 : 1;
+    return wait->dependencies[0].kind >= DEPENDENCY_POST &&
+                   wait->dependencies[0].kind != DEPENDENCY_SERIALISER
+               ? 2
+               : 1;
 }
 
-static int interest_of_rank(const struct scene *scene, int rank) {
+static int interest_of_rank(const struct global_snapshot *global, int rank) {
     int interest = -1;
-    const struct actor *actor = &scene->actors[rank];
-    FOR_EACH_WAIT (wait, actor)
-        if (actor->is_stuck && interest_of(wait) > interest)
+    const struct state *state = &global->rank_states[rank];
+    FOR_EACH_WAIT (wait, state)
+        if (state->is_stuck && interest_of(wait) > interest)
             interest = interest_of(wait);
     return interest;
 }
 
 /* Through a thread that waits for another rank, if there is one. */
-static int successor_of(const struct scene *scene, int rank) {
+static int successor_of(const struct global_snapshot *global, int rank) {
     int next = rank;
     int interest = -1;
-    const struct actor *actor = &scene->actors[rank];
-    FOR_EACH_WAIT (wait, actor) {
-        int culprit = culprit_of(scene, actor, wait);
+    const struct state *state = &global->rank_states[rank];
+    FOR_EACH_WAIT (wait, state) {
+        int culprit = culprit_of(global, state, wait);
         if (culprit >= 0 && culprit != rank && interest_of(wait) > interest) {
             next = culprit;
             interest = interest_of(wait);
@@ -42,70 +45,71 @@ static int successor_of(const struct scene *scene, int rank) {
 }
 
 /* Fills `cycle`, which has room for every rank, and returns its length. */
-static size_t find_cycle(const struct scene *scene, int *cycle) {
+static size_t find_cycle(const struct global_snapshot *global, int *cycle) {
     int rank = 0;
-    for (int other = 1; other < scene->ranks; other++)
-        if (interest_of_rank(scene, other) > interest_of_rank(scene, rank))
+    for (int other = 1; other < global->ranks; other++)
+        if (interest_of_rank(global, other) > interest_of_rank(global, rank))
             rank = other;
     /* Each rank's successor, plus one, until one is met twice. */
-    for (memset(cycle, 0, (size_t)scene->ranks * sizeof *cycle); !cycle[rank];
+    for (memset(cycle, 0, (size_t)global->ranks * sizeof *cycle); !cycle[rank];
          rank = cycle[rank] - 1)
-        cycle[rank] = successor_of(scene, rank) + 1;
+        cycle[rank] = successor_of(global, rank) + 1;
     int first = rank;
     for (int other = cycle[rank] - 1; other != rank; other = cycle[other] - 1) {
-        int gain = interest_of_rank(scene, other) - interest_of_rank(scene, first);
+        int gain = interest_of_rank(global, other) - interest_of_rank(global, first);
         if (gain > 0 || (gain == 0 && other < first))
             first = other;
     }
     size_t length = 0;
-    for (rank = first; length == 0 || rank != first; rank = successor_of(scene, rank))
+    for (rank = first; length == 0 || rank != first; rank = successor_of(global, rank))
         cycle[length++] = rank;
     return length;
 }
 
-static void list_waits(struct party_list *list, const struct scene *scene, int rank) {
-    const struct actor *actor = &scene->actors[rank];
+static void list_waits(struct location_list *list, const struct global_snapshot *global, int rank) {
+    const struct state *state = &global->rank_states[rank];
     for (int interest = 2; interest >= 0; interest--)
-        FOR_EACH_WAIT (wait, actor)
+        FOR_EACH_WAIT (wait, state)
             if (interest_of(wait) == interest && list->count < LINKS_SHOWN)
-                list_wait(list, scene, actor, wait);
+                list_wait(list, global, state, wait);
 }
 
-static void list_own_holds(struct party_list *list, const struct claim *claim) {
-    const struct actor *actor = claim->actor;
-    const struct errand *errand = claim->errand;
-    for (size_t i = actor_seek(actor, FACT_HOLD, errand->subject, ANY_PEER);
-         i < actor->fact_count && actor->facts[i]->kind == FACT_HOLD &&
-         actor->facts[i]->subject == errand->subject;
+static void list_own_holds(struct location_list *list, const struct claim *claim) {
+    const struct state *state = claim->state;
+    const struct wait_dependency *dependency = claim->dependency;
+    for (size_t i = rank_state_seek(state, FACT_HOLD, dependency->subject, ANY_PEER);
+         i < state->fact_count && state->facts[i]->kind == FACT_HOLD &&
+         state->facts[i]->subject == dependency->subject;
          i++)
-        if (errand->peer == ANY_PEER || actor->facts[i]->peer == ANY_PEER ||
-            actor->facts[i]->peer == errand->peer)
-            list_hold(list, actor, actor->facts[i]);
+        if (dependency->peer == ANY_PEER || state->facts[i]->peer == ANY_PEER ||
+            state->facts[i]->peer == dependency->peer)
+            list_hold(list, state, state->facts[i]);
 }
 
-static void list_epoch(struct party_list *list, const struct claim *claim) {
+static void list_epoch(struct location_list *list, const struct claim *claim) {
     const struct window_fact *window =
-        actor_find(claim->actor, FACT_WINDOW, claim->errand->subject, 0);
-    enum side side = claim->errand->kind == ERRAND_POST ? SIDE_START : SIDE_POST;
+        rank_state_find(claim->state, FACT_WINDOW, claim->dependency->subject, 0);
+    enum side side = claim->dependency->kind == DEPENDENCY_POST ? SIDE_START : SIDE_POST;
     if (window && claim->wait->site.call != CALL_Win_start)
-        list_party(
-            list,
-            (struct party){.role = "epoch", .what = "epoch opened by", window->latest[side].site});
+        list_location(list, (struct related_location){.role = "epoch",
+                                                      .what = "epoch opened by",
+                                                      window->latest[side].site});
 }
 
 /* The locks that keep `rank` waiting for `next`, and where its own epoch began. */
-static void list_background(struct party_list *list, const struct scene *scene, int rank,
-                            int next) {
-    const struct actor *actor = &scene->actors[rank];
-    FOR_EACH_WAIT (wait, actor) {
-        for (uint32_t i = 0; i < wait->errand_count; i++) {
-            struct claim claim = {scene, actor, wait, &wait->errands[i]};
-            enum errand_kind kind = claim.errand->kind;
-            if (kind == ERRAND_LOCK && obstacle_of(&claim, &scene->actors[next]))
-                list_hold(list, &scene->actors[next], obstacle_of(&claim, &scene->actors[next]));
-            else if (kind == ERRAND_GATE)
+static void list_background(struct location_list *list, const struct global_snapshot *global,
+                            int rank, int next) {
+    const struct state *state = &global->rank_states[rank];
+    FOR_EACH_WAIT (wait, state) {
+        for (uint32_t i = 0; i < wait->dependency_count; i++) {
+            struct claim claim = {global, state, wait, &wait->dependencies[i]};
+            enum dependency_kind kind = claim.dependency->kind;
+            if (kind == DEPENDENCY_LOCK && obstacle_of(&claim, &global->rank_states[next]))
+                list_hold(list, &global->rank_states[next],
+                          obstacle_of(&claim, &global->rank_states[next]));
+            else if (kind == DEPENDENCY_SERIALISER)
                 list_own_holds(list, &claim);
-            else if (i == 0 && (kind == ERRAND_POST || kind == ERRAND_COMPLETE))
+            else if (i == 0 && (kind == DEPENDENCY_POST || kind == DEPENDENCY_COMPLETE))
                 list_epoch(list, &claim);
         }
     }
@@ -119,19 +123,20 @@ static bool is_among(int rank, const int *ranks, size_t count) {
 }
 
 /* Returns how many ranks are stuck in all. */
-static size_t list_bystanders(struct party_list *list, const struct scene *scene, const int *cycle,
-                              size_t length) {
+static size_t list_bystanders(struct location_list *list, const struct global_snapshot *global,
+                              const int *cycle, size_t length) {
     enum { BYSTANDERS_SHOWN = 6 };
     size_t stuck = 0;
     int shown = 0;
-    for (int rank = 0; rank < scene->ranks; rank++) {
-        const struct actor *actor = &scene->actors[rank];
-        stuck += actor->is_stuck;
-        if (actor->is_stuck && shown < BYSTANDERS_SHOWN && !is_among(rank, cycle, length)) {
-            struct party *party = list_wait(list, scene, actor, actor_wait(actor, 0));
-            party->role = "bystander";
-            party->what = "also stuck in";
-            party->caller_count = 0;
+    for (int rank = 0; rank < global->ranks; rank++) {
+        const struct state *state = &global->rank_states[rank];
+        stuck += state->is_stuck;
+        if (state->is_stuck && shown < BYSTANDERS_SHOWN && !is_among(rank, cycle, length)) {
+            struct related_location *location =
+                list_wait(list, global, state, rank_state_wait(state, 0));
+            location->role = "bystander";
+            location->what = "also stuck in";
+            location->caller_count = 0;
             shown++;
         }
     }
@@ -152,50 +157,50 @@ static void write_headline(FILE *out, const int *cycle, size_t length, size_t st
                 stuck - length == 1 ? " is" : "s are");
 }
 
-static bool only_asks_for_locks(const struct actor *actor) {
-    FOR_EACH_WAIT (wait, actor)
-        if (wait->errands[0].kind != ERRAND_LOCK)
+static bool only_asks_for_locks(const struct state *state) {
+    FOR_EACH_WAIT (wait, state)
+        if (wait->dependencies[0].kind != DEPENDENCY_LOCK)
             return false;
-    for (size_t i = 0; i < actor->fact_count; i++)
-        if (actor->facts[i]->kind == FACT_HOLD &&
-            ((const struct hold_fact *)fact_body(actor->facts[i]))->has_returned)
+    for (size_t i = 0; i < state->fact_count; i++)
+        if (state->facts[i]->kind == FACT_HOLD &&
+            ((const struct hold_fact *)fact_body(state->facts[i]))->has_returned)
             return false;
     return true;
 }
 
-static const char *hint_for(const struct scene *scene, const int *cycle, size_t length) {
+static const char *hint_for(const struct global_snapshot *global, const int *cycle, size_t length) {
     unsigned kinds = 0;
     bool all_only_ask = length > 0;
     for (size_t i = 0; i < length; i++) {
-        all_only_ask &= only_asks_for_locks(&scene->actors[cycle[i]]);
-        FOR_EACH_WAIT (wait, &scene->actors[cycle[i]])
-            kinds |= 1U << wait->errands[0].kind;
+        all_only_ask &= only_asks_for_locks(&global->rank_states[cycle[i]]);
+        FOR_EACH_WAIT (wait, &global->rank_states[cycle[i]])
+            kinds |= 1U << wait->dependencies[0].kind;
     }
     if (all_only_ask)
         return "none of these ranks holds a lock, so the library may be at fault: MPICH grants "
                "MPI_Win_lock_all rank by rank; keep it apart from exclusive locks with a barrier";
-    if (kinds & (1U << ERRAND_LOCK | 1U << ERRAND_GATE))
+    if (kinds & (1U << DEPENDENCY_LOCK | 1U << DEPENDENCY_SERIALISER))
         return "take locks in one order, and hold none across a call that waits for a rank or "
                "thread which needs it";
-    if (kinds & (1U << ERRAND_POST | 1U << ERRAND_COMPLETE))
+    if (kinds & (1U << DEPENDENCY_POST | 1U << DEPENDENCY_COMPLETE))
         return "post before start and complete before wait, and see that each start names exactly "
                "the ranks whose posts name it";
     return NULL;
 }
 
-void report_deadlock(const struct scene *scene) {
-    static struct party_list list;
+void report_deadlock(const struct global_snapshot *global) {
+    static struct location_list list;
     memset(&list, 0, sizeof list);
-    int *cycle = calloc((size_t)scene->ranks, sizeof *cycle);
-    size_t length = cycle ? find_cycle(scene, cycle) : 0;
-    report_causes(scene, cycle, length);
+    int *cycle = calloc((size_t)global->ranks, sizeof *cycle);
+    size_t length = cycle ? find_cycle(global, cycle) : 0;
+    report_causes(global, cycle, length);
     for (size_t i = 0; i < length; i++)
-        list_waits(&list, scene, cycle[i]);
+        list_waits(&list, global, cycle[i]);
     size_t waits = list.count;
-    list.parties[0].role = "call";
+    list.locations[0].role = "call";
     for (size_t i = 0; i < length && i < waits; i++)
-        list_background(&list, scene, cycle[i], cycle[(i + 1) % length]);
-    size_t stuck = list_bystanders(&list, scene, cycle, length);
+        list_background(&list, global, cycle[i], cycle[(i + 1) % length]);
+    size_t stuck = list_bystanders(&list, global, cycle, length);
     list_windows(&list);
 
     char headline[512] = "ranks wait for each other";
@@ -204,16 +209,16 @@ void report_deadlock(const struct scene *scene) {
         write_headline(out, cycle, length, stuck);
         fclose(out);
     }
-    struct joint joint = {.parties = list.parties,
-                          .party_count = list.count,
-                          .telling_parties = waits,
-                          .ranks = cycle,
-                          .rank_count = length};
-    alarm_raise(
-        &(struct alarm){.rule = RULE_DEADLOCK,
-                        .joint = &joint,
-                        .window_name = list.window_count ? list.windows[0].fact->name : NULL,
-                        .hint = hint_for(scene, cycle, length)},
+    struct cross_rank_finding cross_rank = {.locations = list.locations,
+                                            .location_count = list.count,
+                                            .telling_locations = waits,
+                                            .ranks = cycle,
+                                            .rank_count = length};
+    report_finding(
+        &(struct raw_finding){.rule = RULE_DEADLOCK,
+                              .cross_rank = &cross_rank,
+                              .window_name = list.window_count ? list.windows[0].fact->name : NULL,
+                              .hint = hint_for(global, cycle, length)},
         "deadlock: %s", headline);
     free(cycle);
 }

@@ -4,4 +4,4 @@
 
 /* After find_stuck has said yes. Reports the mismatches that the scene proves, and then one cycle.
  * Not thread-safe. */
-void report_deadlock(const struct scene *scene);
+void report_deadlock(const struct global_snapshot *global);

@@ -3,102 +3,104 @@
 #include "os/read_memory.h"
 #include "state/requests.h"
 
-static void add(struct errand_list *list, struct errand errand) {
+static void add(struct dependency_list *list, struct wait_dependency dependency) {
     /* A later receive with no wildcard may have been counted for the message that this one got. */
-    if (errand.kind == ERRAND_WILDCARD && errand.mark != PEEK(traffic.receives))
-        errand.kind = ERRAND_UNSEEN;
-    if (errand.kind == ERRAND_UNSEEN && list->has_unseen)
+    if (dependency.kind == DEPENDENCY_WILDCARD && dependency.mark != load_relaxed(traffic.receives))
+        dependency.kind = DEPENDENCY_UNSEEN;
+    if (dependency.kind == DEPENDENCY_UNSEEN && list->has_unseen)
         return;
-    list->has_unseen |= errand.kind == ERRAND_UNSEEN;
-    if (list->count < MAX_ERRANDS)
-        list->errands[list->count++] = errand;
+    list->has_unseen |= dependency.kind == DEPENDENCY_UNSEEN;
+    if (list->count < MAX_DEPENDENCIES)
+        list->dependencies[list->count++] = dependency;
     else
-        list->errands[MAX_ERRANDS - 1].kind = ERRAND_UNSEEN;
+        list->dependencies[MAX_DEPENDENCIES - 1].kind = DEPENDENCY_UNSEEN;
 }
 
-static void add_unseen(struct errand_list *list) {
-    add(list, (struct errand){.kind = ERRAND_UNSEEN});
+static void add_unseen(struct dependency_list *list) {
+    add(list, (struct wait_dependency){.kind = DEPENDENCY_UNSEEN});
 }
 
-static struct errand on_target(const struct ledger *ledger, enum errand_kind kind, int target) {
-    return (struct errand){.kind = (uint16_t)kind,
-                           .subject = ledger->id,
-                           .peer = target == ALL_TARGETS ? ANY_PEER
-                                                         : roster_at(&ledger->roster, target)};
+static struct wait_dependency on_target(const struct sync_state *sync, enum dependency_kind kind,
+                                        int target) {
+    return (struct wait_dependency){
+        .kind = (uint16_t)kind,
+        .subject = sync->id,
+        .peer = target == ALL_TARGETS ? ANY_PEER : rank_map_at(&sync->rank_map, target)};
 }
 
-static void add_meeting(struct errand_list *list, const struct ledger *ledger) {
-    add(list, (struct errand){
-                  .kind = ERRAND_MEETING,
-                  .subject = ledger->id,
-                  .mark = ledger->meetings,
-                  .call = (uint16_t)ledger->meeting_sites[ledger->meetings % MEETING_SITES].call});
+static void add_collective(struct dependency_list *list, const struct sync_state *sync) {
+    add(list,
+        (struct wait_dependency){
+            .kind = DEPENDENCY_WINDOW_COLLECTIVE,
+            .subject = sync->id,
+            .mark = sync->collectives,
+            .call = (uint16_t)sync->collective_sites[sync->collectives % COLLECTIVE_SITES].call});
 }
 
-static void add_pairings(struct errand_list *list, const struct ledger *ledger, enum side side) {
-    for (const struct partner *each = ledger->first_partner; each; each = each->next) {
+static void add_pairings(struct dependency_list *list, const struct sync_state *sync,
+                         enum side side) {
+    for (const struct partner *each = sync->first_partner; each; each = each->next) {
         const struct pairing *pairing = &each->sides[side];
-        struct errand errand =
-            on_target(ledger, side == SIDE_START ? ERRAND_POST : ERRAND_COMPLETE, each->rank);
-        errand.mark = pairing->calls;
-        errand.tag = (int32_t)(pairing->nochecks & 1);
+        struct wait_dependency dependency =
+            on_target(sync, side == SIDE_START ? DEPENDENCY_POST : DEPENDENCY_COMPLETE, each->rank);
+        dependency.mark = pairing->calls;
+        dependency.tag = (int32_t)(pairing->nochecks & 1);
         if (pairing->is_open)
-            add(list, errand);
+            add(list, dependency);
     }
 }
 
-static void add_lock(struct errand_list *list, const struct ledger *ledger,
+static void add_lock(struct dependency_list *list, const struct sync_state *sync,
                      const struct lock_slot *slot, int target, bool is_request) {
-    struct errand errand = on_target(ledger, ERRAND_LOCK, target);
-    errand.tag = slot->epoch.exclusive;
-    errand.mark =
-        ledger->grants_at_once || slot->epoch.nocheck ? GRANT_SEEN : PEEK(slot->epoch.grant);
-    if (is_request && errand.mark == GRANT_REQUESTED)
-        errand.mark = GRANT_UNKNOWN;
-    add(list, errand);
+    struct wait_dependency dependency = on_target(sync, DEPENDENCY_LOCK, target);
+    dependency.tag = slot->epoch.exclusive;
+    dependency.mark =
+        sync->grants_at_once || slot->epoch.nocheck ? GRANT_SEEN : load_relaxed(slot->epoch.grant);
+    if (is_request && dependency.mark == GRANT_REQUESTED)
+        dependency.mark = GRANT_UNKNOWN;
+    add(list, dependency);
 }
 
-static void add_locks(struct errand_list *list, const struct ledger *ledger, int target,
+static void add_locks(struct dependency_list *list, const struct sync_state *sync, int target,
                       bool is_request) {
-    struct lock_table *table = &ledger->window->locks;
+    struct lock_table *table = &sync->window->locks;
     uint32_t favourite = biased_lock_borrow(&table->guard);
     const struct lock_slot *own = lock_slot_peek(table, target);
     if (lock_slot_is_the_librarys(&table->all))
-        add_lock(list, ledger, &table->all, target, is_request);
+        add_lock(list, sync, &table->all, target, is_request);
     else if (own && lock_slot_is_the_librarys(own))
-        add_lock(list, ledger, own, target, is_request);
+        add_lock(list, sync, own, target, is_request);
     for (const struct lock_slot *slot = lock_table_in_use(table); slot && target == ALL_TARGETS;
          slot = slot->next_listed)
         if (lock_slot_is_the_librarys(slot))
-            add_lock(list, ledger, slot, slot->target, is_request);
+            add_lock(list, sync, slot, slot->target, is_request);
     biased_lock_give_back(&table->guard, favourite);
 }
 
-static void add_access(struct errand_list *list, const struct ledger *ledger, int target) {
+static void add_access(struct dependency_list *list, const struct sync_state *sync, int target) {
     uint32_t before = list->count;
-    add_pairings(list, ledger, SIDE_START);
+    add_pairings(list, sync, SIDE_START);
     if (list->count == before)
-        add_locks(list, ledger, target, false);
-    if (list->count == before && PEEK(ledger->window->fence) != FENCE_NONE)
-        add_meeting(list, ledger);
+        add_locks(list, sync, target, false);
+    if (list->count == before && load_relaxed(sync->window->fence) != FENCE_NONE)
+        add_collective(list, sync);
 }
 
 /* NULL unless the call is on a live window, and on a rank of it or all. */
-static const struct ledger *ledger_of(uint64_t id, int target) {
-    const struct ledger *ledger = ledger_find(id);
-    return ledger && ledger->window &&
-                   (target == ALL_TARGETS || window_has_rank(ledger->window, target))
-               ? ledger
+static const struct sync_state *sync_state_of(uint64_t id, int target) {
+    const struct sync_state *sync = sync_state_find(id);
+    return sync && sync->window && (target == ALL_TARGETS || window_has_rank(sync->window, target))
+               ? sync
                : NULL;
 }
 
-static void add_request(struct errand_list *list, uintptr_t handle) {
-    struct errand errand = request_recall(handle).errand;
+static void add_request(struct dependency_list *list, uintptr_t handle) {
+    struct wait_dependency dependency = request_recall(handle).dependency;
     uint32_t before = list->count;
-    if (errand.kind != ERRAND_LOCK)
-        add(list, errand);
-    else if (ledger_of(errand.subject, errand.peer))
-        add_locks(list, ledger_of(errand.subject, errand.peer), errand.peer, true);
+    if (dependency.kind != DEPENDENCY_LOCK)
+        add(list, dependency);
+    else if (sync_state_of(dependency.subject, dependency.peer))
+        add_locks(list, sync_state_of(dependency.subject, dependency.peer), dependency.peer, true);
     if (list->count == before)
         add_unseen(list);
 }
@@ -113,58 +115,59 @@ static bool read_handle(uint64_t address, size_t size, uintptr_t *handle) {
     return is_read;
 }
 
-static void add_requests(struct errand_list *list, uint64_t array, int count,
+static void add_requests(struct dependency_list *list, uint64_t array, int count,
                          const struct request_format *format) {
-    for (int i = 0; i < count && list->count < MAX_ERRANDS; i++) {
+    for (int i = 0; i < count && list->count < MAX_DEPENDENCIES; i++) {
         uintptr_t handle = 0;
         if (!read_handle(array + (size_t)i * format->size, format->size, &handle))
             add_unseen(list);
         else if (handle != format->null)
             add_request(list, handle);
     }
-    if (list->count == MAX_ERRANDS)
+    if (list->count == MAX_DEPENDENCIES)
         add_unseen(list);
 }
 
-static void add_on_window(struct errand_list *list, const struct ledger *ledger,
-                          union doing doing) {
-    struct errand lock = on_target(ledger, ERRAND_LOCK, doing.operand);
-    lock.tag = doing.pursuit == IN_EXCLUSIVE_LOCK;
-    if (doing.pursuit == IN_ACCESS)
-        add_access(list, ledger, doing.operand);
-    else if (doing.pursuit == IN_EXPOSURE)
-        add_pairings(list, ledger, SIDE_POST);
-    else if (doing.pursuit == IN_MEETING)
-        add_meeting(list, ledger);
-    else if (doing.pursuit == IN_SHARED_LOCK || doing.pursuit == IN_EXCLUSIVE_LOCK)
+static void add_on_window(struct dependency_list *list, const struct sync_state *sync,
+                          union current current) {
+    struct wait_dependency lock = on_target(sync, DEPENDENCY_LOCK, current.operand);
+    lock.tag = current.wait_kind == IN_EXCLUSIVE_LOCK;
+    if (current.wait_kind == IN_ACCESS)
+        add_access(list, sync, current.operand);
+    else if (current.wait_kind == IN_EXPOSURE)
+        add_pairings(list, sync, SIDE_POST);
+    else if (current.wait_kind == IN_WINDOW_COLLECTIVE)
+        add_collective(list, sync);
+    else if (current.wait_kind == IN_SHARED_LOCK || current.wait_kind == IN_EXCLUSIVE_LOCK)
         add(list, lock);
-    else if (doing.pursuit == IN_GATE)
-        add(list, on_target(ledger, ERRAND_GATE, doing.operand));
+    else if (current.wait_kind == IN_SERIALISER)
+        add(list, on_target(sync, DEPENDENCY_SERIALISER, current.operand));
 }
 
-void errands_of_call(struct errand_list *list, const struct activity *activity,
-                     const struct request_format *requests) {
-    union doing doing = activity_doing(activity);
-    uint64_t subject = PEEK(activity->subject);
+void dependencies_of_call(struct dependency_list *list, const struct activity *activity,
+                          const struct request_format *requests) {
+    union current current = activity_current(activity);
+    uint64_t subject = load_relaxed(activity->subject);
     list->count = 0;
     list->has_unseen = false;
-    list->mode = doing.pursuit == IN_ANY_REQUEST ? NEEDS_ANY : NEEDS_ALL;
-    for (int i = 0; doing.pursuit == IN_ERRANDS && i < doing.operand; i++)
-        add(list, errand_load(&activity->errands[i]));
-    if (doing.pursuit == IN_REQUEST)
+    list->mode = current.wait_kind == IN_ANY_REQUEST ? NEEDS_ANY : NEEDS_ALL;
+    for (int i = 0; current.wait_kind == IN_DEPENDENCIES && i < current.operand; i++)
+        add(list, dependency_load(&activity->dependencies[i]));
+    if (current.wait_kind == IN_REQUEST)
         add_request(list, subject);
-    else if (doing.pursuit == IN_ALL_REQUESTS || doing.pursuit == IN_ANY_REQUEST)
-        add_requests(list, subject, doing.operand, requests);
-    else if (doing.pursuit >= IN_ACCESS && ledger_of(subject, doing.operand))
-        add_on_window(list, ledger_of(subject, doing.operand), doing);
+    else if (current.wait_kind == IN_ALL_REQUESTS || current.wait_kind == IN_ANY_REQUEST)
+        add_requests(list, subject, current.operand, requests);
+    else if (current.wait_kind >= IN_ACCESS && sync_state_of(subject, current.operand))
+        add_on_window(list, sync_state_of(subject, current.operand), current);
     if (list->count == 0)
         add_unseen(list);
 }
 
-void errands_of_poll(struct errand_list *list, const struct activity *activity) {
-    const struct ledger *ledger = ledger_of(PEEK(activity->polled_window), ALL_TARGETS);
+void dependencies_of_poll(struct dependency_list *list, const struct activity *activity) {
+    const struct sync_state *sync =
+        sync_state_of(load_relaxed(activity->polled_window), ALL_TARGETS);
     list->count = 0;
     list->mode = POLLS;
-    if (ledger)
-        add_pairings(list, ledger, SIDE_POST);
+    if (sync)
+        add_pairings(list, sync, SIDE_POST);
 }

@@ -6,13 +6,13 @@
 #include "state/activity.h"
 
 /* More than there are requests on record. Any beyond count as one that we cannot follow. */
-enum { MAX_ERRANDS = 8192 };
+enum { MAX_DEPENDENCIES = 8192 };
 
-struct errand_list {
+struct dependency_list {
     enum wait_mode mode;
     uint32_t count;
     bool has_unseen;
-    struct errand errands[MAX_ERRANDS];
+    struct wait_dependency dependencies[MAX_DEPENDENCIES];
 };
 
 /* How this MPI's request handles are stored. */
@@ -21,7 +21,7 @@ struct request_format {
     uintptr_t null;
 };
 
-void errands_of_call(struct errand_list *list, const struct activity *activity,
-                     const struct request_format *requests);
+void dependencies_of_call(struct dependency_list *list, const struct activity *activity,
+                          const struct request_format *requests);
 
-void errands_of_poll(struct errand_list *list, const struct activity *activity);
+void dependencies_of_poll(struct dependency_list *list, const struct activity *activity);

@@ -5,19 +5,19 @@
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-bool scene_init(struct scene *scene, int ranks) {
-    scene->actors = calloc((size_t)ranks, sizeof *scene->actors);
-    scene->ranks = scene->actors ? ranks : 0;
-    return scene->actors != NULL;
+bool global_snapshot_init(struct global_snapshot *global, int ranks) {
+    global->rank_states = calloc((size_t)ranks, sizeof *global->rank_states);
+    global->ranks = global->rank_states ? ranks : 0;
+    return global->rank_states != NULL;
 }
 
-void scene_destroy(struct scene *scene) {
-    for (int rank = 0; rank < scene->ranks; rank++) {
-        free(scene->actors[rank].snapshot);
-        free(scene->actors[rank].facts);
+void global_snapshot_destroy(struct global_snapshot *global) {
+    for (int rank = 0; rank < global->ranks; rank++) {
+        free(global->rank_states[rank].snapshot);
+        free(global->rank_states[rank].facts);
     }
-    free(scene->actors);
-    *scene = (struct scene){0};
+    free(global->rank_states);
+    *global = (struct global_snapshot){0};
 }
 
 static int compare_keys(const struct fact *a, const struct fact *b) {
@@ -30,32 +30,33 @@ static int by_key(const void *a, const void *b) {
     return compare_keys(*(const struct fact *const *)a, *(const struct fact *const *)b);
 }
 
-void scene_add(struct scene *scene, const struct snapshot *snapshot) {
-    if (snapshot->rank < 0 || snapshot->rank >= scene->ranks || scene_actor(scene, snapshot->rank))
+void global_snapshot_add(struct global_snapshot *global, const struct snapshot *snapshot) {
+    if (snapshot->rank < 0 || snapshot->rank >= global->ranks ||
+        global_rank_state(global, snapshot->rank))
         return;
     size_t count = 0;
     for (const struct fact *fact = NULL; (fact = snapshot_next(snapshot, fact));)
         count++;
-    struct actor actor = {.snapshot = malloc(snapshot->size),
+    struct state state = {.snapshot = malloc(snapshot->size),
                           .facts = calloc(count + 1, sizeof(struct fact *))};
-    if (!actor.snapshot || !actor.facts) {
-        free(actor.snapshot);
-        free(actor.facts);
+    if (!state.snapshot || !state.facts) {
+        free(state.snapshot);
+        free(state.facts);
         return;
     }
-    memcpy(actor.snapshot, snapshot, snapshot->size);
-    for (const struct fact *fact = NULL; (fact = snapshot_next(actor.snapshot, fact));)
-        actor.facts[actor.fact_count++] = fact;
-    qsort(actor.facts, count, sizeof(struct fact *), by_key);
-    scene->actors[snapshot->rank] = actor;
+    memcpy(state.snapshot, snapshot, snapshot->size);
+    for (const struct fact *fact = NULL; (fact = snapshot_next(state.snapshot, fact));)
+        state.facts[state.fact_count++] = fact;
+    qsort(state.facts, count, sizeof(struct fact *), by_key);
+    global->rank_states[snapshot->rank] = state;
 }
 
-size_t actor_seek(const struct actor *actor, enum fact_kind kind, uint64_t subject, int peer) {
+size_t rank_state_seek(const struct state *state, enum fact_kind kind, uint64_t subject, int peer) {
     struct fact key = {.subject = subject, .peer = peer, .kind = (uint16_t)kind};
     size_t low = 0;
-    for (size_t high = actor->fact_count; low < high;) {
+    for (size_t high = state->fact_count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (compare_keys(actor->facts[middle], &key) < 0)
+        if (compare_keys(state->facts[middle], &key) < 0)
             low = middle + 1;
         else
             high = middle;
@@ -63,9 +64,10 @@ size_t actor_seek(const struct actor *actor, enum fact_kind kind, uint64_t subje
     return low;
 }
 
-const void *actor_find(const struct actor *actor, enum fact_kind kind, uint64_t subject, int peer) {
-    size_t place = actor_seek(actor, kind, subject, peer);
-    const struct fact *fact = place < actor->fact_count ? actor->facts[place] : NULL;
+const void *rank_state_find(const struct state *state, enum fact_kind kind, uint64_t subject,
+                            int peer) {
+    size_t place = rank_state_seek(state, kind, subject, peer);
+    const struct fact *fact = place < state->fact_count ? state->facts[place] : NULL;
     return fact && fact->kind == kind && fact->subject == subject && fact->peer == peer
                ? fact_body(fact)
                : NULL;

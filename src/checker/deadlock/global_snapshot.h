@@ -3,44 +3,47 @@
 
 #include "checker/deadlock/snapshot.h"
 
-struct actor {
+struct state {
     struct snapshot *snapshot; /* NULL if the rank is not waiting, or is out of sight */
     const struct fact **facts; /* sorted by key, so its waits come first */
     size_t fact_count;
     bool is_stuck;
 };
 
-struct scene {
+struct global_snapshot {
     int ranks;
-    struct actor *actors;
+    struct state *rank_states;
 };
 
-bool scene_init(struct scene *scene, int ranks);
-void scene_destroy(struct scene *scene);
+bool global_snapshot_init(struct global_snapshot *global, int ranks);
+void global_snapshot_destroy(struct global_snapshot *global);
 
 /* Copies it, unless that rank has one already. */
-void scene_add(struct scene *scene, const struct snapshot *snapshot);
+void global_snapshot_add(struct global_snapshot *global, const struct snapshot *snapshot);
 
 /* NULL unless the rank has a snapshot. */
-static inline const struct actor *scene_actor(const struct scene *scene, int rank) {
-    return rank >= 0 && rank < scene->ranks && scene->actors[rank].snapshot ? &scene->actors[rank]
-                                                                            : NULL;
-}
-
-/* The place of the first fact whose key is not less than this one. */
-size_t actor_seek(const struct actor *actor, enum fact_kind kind, uint64_t subject, int peer);
-
-/* The fact's body, or NULL. */
-const void *actor_find(const struct actor *actor, enum fact_kind kind, uint64_t subject, int peer);
-
-/* NULL past the last. */
-static inline const struct wait_fact *actor_wait(const struct actor *actor, size_t index) {
-    return index < actor->fact_count && actor->facts[index]->kind == FACT_WAIT
-               ? fact_body(actor->facts[index])
+static inline const struct state *global_rank_state(const struct global_snapshot *global,
+                                                    int rank) {
+    return rank >= 0 && rank < global->ranks && global->rank_states[rank].snapshot
+               ? &global->rank_states[rank]
                : NULL;
 }
 
-#define FOR_EACH_WAIT(wait, actor)                                                                 \
-    for (size_t wait##_index = 0; actor_wait(actor, wait##_index); wait##_index++)                 \
-        for (const struct wait_fact *(wait) = actor_wait(actor, wait##_index); (wait);             \
+/* The place of the first fact whose key is not less than this one. */
+size_t rank_state_seek(const struct state *state, enum fact_kind kind, uint64_t subject, int peer);
+
+/* The fact's body, or NULL. */
+const void *rank_state_find(const struct state *state, enum fact_kind kind, uint64_t subject,
+                            int peer);
+
+/* NULL past the last. */
+static inline const struct wait_fact *rank_state_wait(const struct state *state, size_t index) {
+    return index < state->fact_count && state->facts[index]->kind == FACT_WAIT
+               ? fact_body(state->facts[index])
+               : NULL;
+}
+
+#define FOR_EACH_WAIT(wait, state)                                                                 \
+    for (size_t wait##_index = 0; rank_state_wait(state, wait##_index); wait##_index++)            \
+        for (const struct wait_fact *(wait) = rank_state_wait(state, wait##_index); (wait);        \
              (wait) = NULL)

@@ -19,24 +19,24 @@
 /* Files read for a message. If every host read all, the total would grow with their square. */
 enum { HOSTS_TOLD_OF = 8 };
 
-static struct inquiry inquiry;
+static struct confirmation confirmation;
 static struct folder_schedule schedule;
 
 void stand_down(void) {
     stuck_folder_leave();
-    if (inquiry.question || schedule.next_ns)
-        board->question = 0;
-    inquiry_drop(&inquiry);
-    board->folder_visits += schedule.next_ns != 0;
+    if (confirmation.round || schedule.next_ns)
+        node_state->round = 0;
+    confirmation_drop(&confirmation);
+    node_state->folder_visits += schedule.next_ns != 0;
     schedule = (struct folder_schedule){0};
 }
 
 static void tell_host(struct notice notice, uint64_t time_to_pack) {
-    board->question = 0;
-    board->reporter = notice.reporter;
-    board->fate = notice.fate;
+    node_state->round = 0;
+    node_state->reporter = notice.reporter;
+    node_state->fate = notice.fate;
     if (notice.fate != FATE_LEFT_RUNNING)
-        board->ends_at_ns = now_ns() + time_to_pack;
+        node_state->ends_at_ns = now_ns() + time_to_pack;
 }
 
 static void tell_job(enum job_fate fate, int reporter) {
@@ -51,8 +51,8 @@ static void tell_job(enum job_fate fate, int reporter) {
 }
 
 static void relay(struct notice notice) {
-    inquiry_drop(&inquiry);
-    board->question = notice.question;
+    confirmation_drop(&confirmation);
+    node_state->round = notice.round;
     if (!notice.fate)
         return;
     /* Later than the judge, which must not be killed before it has cleared the folder. */
@@ -60,28 +60,29 @@ static void relay(struct notice notice) {
     stuck_folder_leave();
 }
 
-static bool is_to_be_left_running(const struct scene *scene) {
-    for (int rank = 0; rank < scene->ranks; rank++)
-        if (scene_actor(scene, rank) && scene->actors[rank].snapshot->outlives_deadlock)
+static bool is_to_be_left_running(const struct global_snapshot *global) {
+    for (int rank = 0; rank < global->ranks; rank++)
+        if (global_rank_state(global, rank) &&
+            global->rank_states[rank].snapshot->outlives_deadlock)
             return true;
     return false;
 }
 
-static void judge(const struct watch_orders *orders, struct scene *scene, uint64_t now) {
-    uint64_t asked = inquiry.question;
-    if (inquiry_advance(&inquiry, scene, now)) {
+static void judge(const struct watch_orders *orders, struct global_snapshot *global, uint64_t now) {
+    uint64_t asked = confirmation.round;
+    if (confirmation_advance(&confirmation, global, now)) {
         log_never_halt();
-        report_deadlock(scene);
-        tell_job(is_to_be_left_running(scene) ? FATE_LEFT_RUNNING : FATE_DEADLOCK,
-                 host.ranks[host.own_seat]);
-    } else if (inquiry_confirms_hang(&inquiry, scene, now)) {
+        report_deadlock(global);
+        tell_job(is_to_be_left_running(global) ? FATE_LEFT_RUNNING : FATE_DEADLOCK,
+                 host.ranks[host.own_node_rank]);
+    } else if (confirmation_confirms_hang(&confirmation, global, now)) {
         say("rank %d has an error, and no rank has made progress for %d s, so the job is ended",
-            first_with_error(scene), orders->options->stall_time);
-        tell_job(FATE_HANG, first_with_error(scene));
+            first_with_error(global), orders->options->stall_time);
+        tell_job(FATE_HANG, first_with_error(global));
     } else {
-        if (inquiry.question != asked)
-            stuck_folder_post((struct notice){.question = inquiry.question});
-        board->question = inquiry.question;
+        if (confirmation.round != asked)
+            stuck_folder_post((struct notice){.round = confirmation.round});
+        node_state->round = confirmation.round;
     }
 }
 
@@ -90,50 +91,51 @@ struct host_state {
     bool is_idle;
 };
 
-static struct host_state state_of_host(const struct scene *scene) {
-    struct host_state state = {.is_idle = true};
-    for (int seat = 0; seat < host.seats; seat++) {
-        const struct actor *actor = scene_actor(scene, host.ranks[seat]);
-        state.is_in_rma |= actor && actor->snapshot->is_in_rma;
-        state.is_idle &= actor && actor->snapshot->is_idle;
+static struct host_state state_of_host(const struct global_snapshot *global) {
+    struct host_state of_host = {.is_idle = true};
+    for (int node_rank = 0; node_rank < host.node_size; node_rank++) {
+        const struct state *state = global_rank_state(global, host.ranks[node_rank]);
+        of_host.is_in_rma |= state && state->snapshot->is_in_rma;
+        of_host.is_idle &= state && state->snapshot->is_idle;
     }
-    return state;
+    return of_host;
 }
 
 /* Only a wait on a window or an error makes the folder, so a program with neither writes no file.
  */
-static void confer(const struct watch_orders *orders, struct scene *scene, uint64_t now) {
-    struct host_state state = state_of_host(scene);
-    struct host_wait wait = {.since_ns = own_seat()->stalled_ns,
+static void confer(const struct watch_orders *orders, struct global_snapshot *global,
+                   uint64_t now) {
+    struct host_state of_host = state_of_host(global);
+    struct host_wait wait = {.since_ns = own_node_rank()->stalled_ns,
                              .stall_time = orders->options->stall_time,
-                             .earlier_visits = board->folder_visits,
-                             .is_idle = state.is_idle,
-                             .is_urgent = inquiry.spells || board->question};
+                             .earlier_visits = node_state->folder_visits,
+                             .is_idle = of_host.is_idle,
+                             .is_urgent = confirmation.stall_ids || node_state->round};
     if (!folder_visit_is_due(&schedule, &wait, now))
         return;
-    bool is_hung = state.is_idle && first_with_error(scene) >= 0;
-    bool has_company = stuck_folder_submit(scene, state.is_in_rma || is_hung);
+    bool is_hung = of_host.is_idle && first_with_error(global) >= 0;
+    bool has_company = stuck_folder_submit(global, of_host.is_in_rma || is_hung);
     if (has_company && !stuck_folder_claim()) {
         relay(stuck_folder_notice());
         return;
     }
-    stuck_folder_gather(scene, SIZE_MAX);
-    judge(orders, scene, now);
+    stuck_folder_gather(global, SIZE_MAX);
+    judge(orders, global, now);
 }
 
 void act_for_host(const struct watch_orders *orders, uint64_t now) {
-    struct scene scene;
-    if (!scene_init(&scene, orders->ranks))
+    struct global_snapshot global;
+    if (!global_snapshot_init(&global, orders->ranks))
         return;
-    desk_gather(&scene);
+    snapshot_slot_gather(&global);
     if (host.is_whole_job)
-        judge(orders, &scene, now);
+        judge(orders, &global, now);
     else
-        confer(orders, &scene, now);
-    if (!board->fate && !inquiry.spells && !board->question &&
-        stalls_are_due(&scene, orders->options->stall_time, now)) {
-        stuck_folder_gather(&scene, HOSTS_TOLD_OF);
-        print_stalls(&scene, now);
+        confer(orders, &global, now);
+    if (!node_state->fate && !confirmation.stall_ids && !node_state->round &&
+        stalls_are_due(&global, orders->options->stall_time, now)) {
+        stuck_folder_gather(&global, HOSTS_TOLD_OF);
+        print_stalls(&global, now);
     }
-    scene_destroy(&scene);
+    global_snapshot_destroy(&global);
 }

@@ -14,8 +14,8 @@ enum { BUSY_IF_ONE_PART_IN = 100 };
 static uint64_t hash_callers(const struct activity *activities) {
     uint64_t hash = 0;
     for (const struct activity *each = activities; each; each = each->next) {
-        bool is_in_call = activity_doing(each).pursuit != IDLE;
-        hash += hash_mix(hash_mix(each->thread, PEEK(each->serial)),
+        bool is_in_call = activity_current(each).wait_kind != IDLE;
+        hash += hash_mix(hash_mix(each->thread, load_relaxed(each->serial)),
                          is_in_call ? 0 : processor_time_of(each->thread));
     }
     return hash;
@@ -24,7 +24,7 @@ static uint64_t hash_callers(const struct activity *activities) {
 /* A timer runs out by itself, and a child may be doing the work. */
 static bool may_caller_go_on(const struct activity *activities) {
     for (const struct activity *each = activities; each; each = each->next) {
-        if (activity_doing(each).pursuit != IDLE)
+        if (activity_current(each).wait_kind != IDLE)
             continue;
         enum sleep_kind kind = sleep_of(each->thread).kind;
         if (kind == SLEEP_NONE || kind == SLEEP_FOR_TIME || has_child_process())

@@ -21,7 +21,7 @@ enum doubt {
 struct snapshot {
     uint32_t size; /* with the facts */
     int32_t rank;
-    uint64_t spell;    /* changes whenever any of its threads moves; 0 if one can */
+    uint64_t stall_id; /* changes whenever any of its threads moves; 0 if one can */
     uint64_t answered; /* the latest question after which that spell was seen to hold */
     uint64_t since_ns; /* of its longest wait, by its host's clock; 0 if it only shows its locks */
     bool doubts_traffic;
@@ -34,7 +34,15 @@ struct snapshot {
     uint8_t doubt;
 };
 
-enum fact_kind { FACT_WAIT, FACT_COMM, FACT_ROSTER, FACT_WINDOW, FACT_PAIR, FACT_HOLD, FACT_FLOW };
+enum fact_kind {
+    FACT_WAIT,
+    FACT_COMM,
+    FACT_RANK_MAP,
+    FACT_WINDOW,
+    FACT_PAIR,
+    FACT_HOLD,
+    FACT_FLOW
+};
 
 /* The first three fields are its key. Its body follows. */
 struct fact {
@@ -54,8 +62,8 @@ struct wait_fact {
     struct portable_site callers[CALLERS_KEPT]; /* only once a deadlock is suspected */
     uint32_t caller_count;
     uint32_t mode;
-    uint32_t errand_count;
-    struct errand errands[];
+    uint32_t dependency_count;
+    struct wait_dependency dependencies[];
 };
 
 struct comm_fact {
@@ -63,7 +71,7 @@ struct comm_fact {
 };
 
 /* For a communicator or window that the rank waits on. */
-struct roster_fact {
+struct rank_map_fact {
     int32_t count;
     int32_t first;
     int32_t stride;
@@ -72,11 +80,11 @@ struct roster_fact {
 };
 
 struct window_fact {
-    uint64_t meetings;
-    uint64_t meeting_history;
-    struct portable_site meeting_sites[MEETING_SITES]; /* the latest first */
+    uint64_t collectives;
+    uint64_t collective_history;
+    struct portable_site collective_sites[COLLECTIVE_SITES]; /* the latest first */
     struct portable_site created;
-    struct testimony latest[SIDES];
+    struct remote_call latest[SIDES];
     bool is_closed;
     bool mixes_locks;
     char name[64];
@@ -84,7 +92,7 @@ struct window_fact {
 
 /* None for a peer that no start or post has named. */
 struct pair_fact {
-    struct testimony latest[SIDES];
+    struct remote_call latest[SIDES];
     uint64_t nochecks[SIDES];
     bool is_open[SIDES];
 };
@@ -98,7 +106,7 @@ struct hold_fact {
 };
 
 struct flow_fact {
-    uint64_t sums[2][LANES];
+    uint64_t sums[2][TRAFFIC_BUCKETS];
     bool doubted;
 };
 
@@ -120,6 +128,6 @@ static inline const void *fact_body(const struct fact *fact) {
     return fact ? fact + 1 : NULL;
 }
 
-static inline int roster_fact_at(const struct roster_fact *roster, int rank) {
-    return roster->is_listed ? roster->ranks[rank] : roster->first + rank * roster->stride;
+static inline int rank_map_fact_at(const struct rank_map_fact *rank_map, int rank) {
+    return rank_map->is_listed ? rank_map->ranks[rank] : rank_map->first + rank * rank_map->stride;
 }

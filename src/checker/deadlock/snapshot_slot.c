@@ -9,63 +9,63 @@
 /* Word by word, since a reader may race with the writer and find that out only afterwards. */
 typedef _Atomic uint64_t shared_word;
 
-static shared_word *words_of(int seat) {
-    return (shared_word *)(void *)board_snapshot(seat);
+static shared_word *words_of(int node_rank) {
+    return (shared_word *)(void *)node_state_snapshot(node_rank);
 }
 
-bool desk_publish(const struct snapshot *snapshot) {
-    if (!pages_reserve(board_snapshot(host.own_seat), snapshot->size)) {
-        desk_withdraw();
+bool snapshot_slot_publish(const struct snapshot *snapshot) {
+    if (!pages_reserve(node_state_snapshot(host.own_node_rank), snapshot->size)) {
+        snapshot_slot_withdraw();
         return false;
     }
     const uint64_t *words = (const void *)snapshot;
-    own_seat()->edition++;
-    own_seat()->answered = 0;
+    own_node_rank()->edition++;
+    own_node_rank()->answered = 0;
     for (size_t i = 0; i < snapshot->size / sizeof *words; i++)
-        words_of(host.own_seat)[i] = words[i];
-    own_seat()->snapshot_size = snapshot->size;
-    own_seat()->stalled_ns = snapshot->since_ns;
-    own_seat()->edition++;
+        words_of(host.own_node_rank)[i] = words[i];
+    own_node_rank()->snapshot_size = snapshot->size;
+    own_node_rank()->stalled_ns = snapshot->since_ns;
+    own_node_rank()->edition++;
     return true;
 }
 
-void desk_withdraw(void) {
-    own_seat()->edition++;
-    own_seat()->snapshot_size = 0;
-    own_seat()->stalled_ns = 0;
-    own_seat()->edition++;
+void snapshot_slot_withdraw(void) {
+    own_node_rank()->edition++;
+    own_node_rank()->snapshot_size = 0;
+    own_node_rank()->stalled_ns = 0;
+    own_node_rank()->edition++;
 }
 
-void desk_answer(uint64_t question) {
-    own_seat()->answered = question;
+void snapshot_slot_answer(uint64_t round) {
+    own_node_rank()->answered = round;
 }
 
-bool desk_is_first(void) {
-    uint64_t own = own_seat()->stalled_ns;
-    for (int seat = 0; seat < host.seats; seat++) {
-        uint64_t theirs = board->seats[seat].stalled_ns;
-        if (theirs && (theirs < own || (theirs == own && seat < host.own_seat)))
+bool snapshot_slot_is_first(void) {
+    uint64_t own = own_node_rank()->stalled_ns;
+    for (int node_rank = 0; node_rank < host.node_size; node_rank++) {
+        uint64_t theirs = node_state->node_size[node_rank].stalled_ns;
+        if (theirs && (theirs < own || (theirs == own && node_rank < host.own_node_rank)))
             return false;
     }
     return true;
 }
 
-static bool read_desk(int seat, struct snapshot *snapshot) {
+static bool read_snapshot_slot(int node_rank, struct snapshot *snapshot) {
     uint64_t *words = (void *)snapshot;
-    uint64_t edition = board->seats[seat].edition;
-    uint32_t size = board->seats[seat].snapshot_size;
+    uint64_t edition = node_state->node_size[node_rank].edition;
+    uint32_t size = node_state->node_size[node_rank].snapshot_size;
     if (edition % 2 || size == 0)
         return false;
     for (size_t i = 0; i < size / sizeof *words; i++)
-        words[i] = words_of(seat)[i];
-    snapshot->answered = board->seats[seat].answered;
-    return board->seats[seat].edition == edition;
+        words[i] = words_of(node_rank)[i];
+    snapshot->answered = node_state->node_size[node_rank].answered;
+    return node_state->node_size[node_rank].edition == edition;
 }
 
-void desk_gather(struct scene *scene) {
+void snapshot_slot_gather(struct global_snapshot *global) {
     struct snapshot *snapshot = malloc(SNAPSHOT_ROOM);
-    for (int seat = 0; snapshot && seat < host.seats; seat++)
-        if (read_desk(seat, snapshot))
-            scene_add(scene, snapshot);
+    for (int node_rank = 0; snapshot && node_rank < host.node_size; node_rank++)
+        if (read_snapshot_slot(node_rank, snapshot))
+            global_snapshot_add(global, snapshot);
     free(snapshot);
 }

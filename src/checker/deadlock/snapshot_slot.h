@@ -4,14 +4,14 @@
 #include "checker/deadlock/global_snapshot.h"
 
 /* False if there is no shared memory for it. */
-bool desk_publish(const struct snapshot *snapshot);
-void desk_withdraw(void);
+bool snapshot_slot_publish(const struct snapshot *snapshot);
+void snapshot_slot_withdraw(void);
 
 /* Says that the published snapshot still held after that question was read. */
-void desk_answer(uint64_t question);
+void snapshot_slot_answer(uint64_t round);
 
 /* Whether this rank has been stalled for longest, and so acts for its host. One that waits often
  * and goes on must not keep taking that over from one that is stuck. */
-bool desk_is_first(void);
+bool snapshot_slot_is_first(void);
 
-void desk_gather(struct scene *scene);
+void snapshot_slot_gather(struct global_snapshot *global);

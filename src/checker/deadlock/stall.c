@@ -8,18 +8,19 @@
 
 static void update(struct activity *activity, uint64_t now) {
     struct sighting *seen = &activity->seen;
-    bool is_idle = activity_doing(activity).pursuit == IDLE;
-    uint64_t serial = PEEK(activity->serial);
+    bool is_idle = activity_current(activity).wait_kind == IDLE;
+    uint64_t serial = load_relaxed(activity->serial);
     if (is_idle || serial != seen->serial || !seen->since_ns)
         seen->since_ns = is_idle ? 0 : now;
     seen->serial = serial;
 
-    uint64_t polls = PEEK(activity->polls);
+    uint64_t polls = load_relaxed(activity->polls);
     if (polls != seen->polls)
         seen->last_poll_ns = now;
     seen->polls = polls;
-    uint64_t epoch = PEEK(activity->polled_epoch);
-    bool is_polling = PEEK(activity->polled_window) && now - seen->last_poll_ns < LONGEST_POLL_GAP;
+    uint64_t epoch = load_relaxed(activity->polled_epoch);
+    bool is_polling =
+        load_relaxed(activity->polled_window) && now - seen->last_poll_ns < LONGEST_POLL_GAP;
     if (!is_polling || epoch != seen->polled_epoch || !seen->polling_since_ns)
         seen->polling_since_ns = is_polling ? now : 0;
     seen->polled_epoch = epoch;
@@ -38,12 +39,12 @@ bool activity_is_polling(const struct activity *activity, uint64_t now) {
 }
 
 static bool is_finalizing(const struct activity *activity) {
-    union doing doing = activity_doing(activity);
-    return doing.pursuit != IDLE && doing.call == CALL_Finalize;
+    union current current = activity_current(activity);
+    return current.wait_kind != IDLE && current.call == CALL_Finalize;
 }
 
-struct stillness observe(struct activity *activities, enum thread_model model, uint64_t now) {
-    struct stillness stillness = {0};
+struct stall observe(struct activity *activities, enum thread_model model, uint64_t now) {
+    struct stall stall = {0};
     int callers = 0;
     int stalled = 0;
     int in_calls = 0;
@@ -51,7 +52,8 @@ struct stillness observe(struct activity *activities, enum thread_model model, u
     uint64_t places = 0;
     for (struct activity *each = activities; each; each = each->next, callers++) {
         update(each, now);
-        uint64_t place = hash_mix(hash_mix(each->thread, each->seen.serial), PEEK(each->doing));
+        uint64_t place =
+            hash_mix(hash_mix(each->thread, each->seen.serial), load_relaxed(each->current));
         uint64_t since = each->seen.polling_since_ns;
         places += place;
         in_calls += each->seen.since_ns != 0;
@@ -64,22 +66,22 @@ struct stillness observe(struct activity *activities, enum thread_model model, u
         } else {
             continue;
         }
-        stillness.stalls += place;
-        if (!stillness.since_ns || since < stillness.since_ns)
-            stillness.since_ns = since;
+        stall.stalls += place;
+        if (!stall.since_ns || since < stall.since_ns)
+            stall.since_ns = since;
     }
     if (!stalled || stalled < in_calls || !activities_are_complete())
-        return stillness;
+        return stall;
     /* A program whose threads have broken the level that it asked for may do so again. */
     bool others_matter = model == CALLERS_AT_ONCE || (model == ONE_CALLER && callers > 1);
-    stillness.doubt = doubt_from_hooks(model == CALLERS_AT_ONCE);
-    if (!stillness.doubt && has_timer_with_handler())
-        stillness.doubt = DOUBT_TIMER;
-    if (!stillness.doubt && has_child_and_handler())
-        stillness.doubt = DOUBT_CHILD;
-    if (!stillness.doubt && others_matter && !finalizing)
-        stillness.doubt = doubt_from_other_threads(activities, &places);
-    if (!stillness.doubt)
-        stillness.spell = places | 1;
-    return stillness;
+    stall.doubt = doubt_from_hooks(model == CALLERS_AT_ONCE);
+    if (!stall.doubt && has_timer_with_handler())
+        stall.doubt = DOUBT_TIMER;
+    if (!stall.doubt && has_child_and_handler())
+        stall.doubt = DOUBT_CHILD;
+    if (!stall.doubt && others_matter && !finalizing)
+        stall.doubt = doubt_from_other_threads(activities, &places);
+    if (!stall.doubt)
+        stall.stall_id = places | 1;
+    return stall;
 }

@@ -14,21 +14,21 @@ enum thread_model {
     CALLERS_AT_ONCE,
 };
 
-struct stillness {
+struct stall {
     uint64_t since_ns; /* of the longest stall, or 0 if there is none */
     uint64_t stalls;   /* a hash of which calls have stalled */
-    uint64_t spell;    /* a hash of every thread's place; 0 if one can move */
+    uint64_t stall_id; /* a hash of every thread's place; 0 if one can move */
     enum doubt doubt;  /* why it is 0, if the reason is not plain */
     bool is_idle;      /* it has made no progress for the stall time */
 };
 
-static inline bool stillness_differs(const struct stillness *a, const struct stillness *b) {
-    return a->stalls != b->stalls || a->spell != b->spell || a->doubt != b->doubt ||
+static inline bool stall_differs(const struct stall *a, const struct stall *b) {
+    return a->stalls != b->stalls || a->stall_id != b->stall_id || a->doubt != b->doubt ||
            a->is_idle != b->is_idle;
 }
 
 /* Also updates what was seen of each thread. */
-struct stillness observe(struct activity *activities, enum thread_model model, uint64_t now);
+struct stall observe(struct activity *activities, enum thread_model model, uint64_t now);
 
 /* As of the last observe. */
 bool activity_is_stalled(const struct activity *activity, uint64_t now);

@@ -17,26 +17,26 @@
 #define FIRST_FILING_DELAY SECOND
 #define LONGEST_FILING_DELAY (30 * SECOND)
 
-static struct party_list list;
+static struct location_list list;
 static uint64_t filing_delay = FIRST_FILING_DELAY;
 static uint64_t published_ns; /* since when it has had something to say, or 0 */
 static bool is_on_file;
 
 void keep_on_file(const struct snapshot *snapshot, int ranks, bool is_new, uint64_t now) {
-    struct scene scene;
+    struct global_snapshot global;
     if (!published_ns)
         published_ns = snapshot->since_ns ? snapshot->since_ns : now - SHORTEST_STALL;
-    if (!board->has_seen_rma || now - published_ns < filing_delay || (is_on_file && !is_new) ||
-        !scene_init(&scene, ranks))
+    if (!node_state->has_seen_rma || now - published_ns < filing_delay || (is_on_file && !is_new) ||
+        !global_snapshot_init(&global, ranks))
         return;
-    scene_add(&scene, snapshot);
+    global_snapshot_add(&global, snapshot);
     memset(&list, 0, sizeof list);
-    if (scene_actor(&scene, snapshot->rank))
-        list_actor(&list, &scene, scene_actor(&scene, snapshot->rank));
+    if (global_rank_state(&global, snapshot->rank))
+        list_rank_state(&list, &global, global_rank_state(&global, snapshot->rank));
     if (list.windows[0].is_mentioned)
         list_windows(&list);
-    waiting_record(list.parties, list.count);
-    scene_destroy(&scene);
+    waiting_record(list.locations, list.count);
+    global_snapshot_destroy(&global);
     is_on_file = true;
 }
 
@@ -49,21 +49,21 @@ void take_off_file(void) {
     is_on_file = false;
 }
 
-static uint64_t longest_wait(const struct scene *scene, uint64_t now) {
+static uint64_t longest_wait(const struct global_snapshot *global, uint64_t now) {
     uint64_t longest = 0;
-    for (int seat = 0; seat < host.seats; seat++) {
-        const struct actor *actor = scene_actor(scene, host.ranks[seat]);
-        if (actor && actor_wait(actor, 0) && actor->snapshot->since_ns < now)
-            longest = larger(longest, now - actor->snapshot->since_ns);
+    for (int node_rank = 0; node_rank < host.node_size; node_rank++) {
+        const struct state *state = global_rank_state(global, host.ranks[node_rank]);
+        if (state && rank_state_wait(state, 0) && state->snapshot->since_ns < now)
+            longest = larger(longest, now - state->snapshot->since_ns);
     }
     return longest;
 }
 
 /* Each time it takes twice as long, so that a slow program's output is not drowned. */
-bool stalls_are_due(const struct scene *scene, int stall_time, uint64_t now) {
-    return stall_time > 0 && board->has_seen_rma &&
-           longest_wait(scene, now) >=
-               larger((uint64_t)stall_time * SECOND, 2 * board->told_wait_ns);
+bool stalls_are_due(const struct global_snapshot *global, int stall_time, uint64_t now) {
+    return stall_time > 0 && node_state->has_seen_rma &&
+           longest_wait(global, now) >=
+               larger((uint64_t)stall_time * SECOND, 2 * node_state->told_wait_ns);
 }
 
 static const char *const doubts[] = {
@@ -76,30 +76,30 @@ static const char *const doubts[] = {
     [DOUBT_ROOM] = "has too many windows and communicators to show them all",
 };
 
-void print_stalls(const struct scene *scene, uint64_t now) {
+void print_stalls(const struct global_snapshot *global, uint64_t now) {
     int waiting = 0;
     char doubt[128] = "";
     memset(&list, 0, sizeof list);
-    for (int seat = 0; seat < host.seats; seat++) {
-        const struct actor *actor = scene_actor(scene, host.ranks[seat]);
-        waiting += actor && actor_wait(actor, 0);
-        if (actor)
-            list_actor(&list, scene, actor);
-        if (actor && actor->snapshot->doubt && !*doubt)
-            snprintf(doubt, sizeof doubt, " Rank %d %s.", host.ranks[seat],
-                     doubts[actor->snapshot->doubt]);
+    for (int node_rank = 0; node_rank < host.node_size; node_rank++) {
+        const struct state *state = global_rank_state(global, host.ranks[node_rank]);
+        waiting += state && rank_state_wait(state, 0);
+        if (state)
+            list_rank_state(&list, global, state);
+        if (state && state->snapshot->doubt && !*doubt)
+            snprintf(doubt, sizeof doubt, " Rank %d %s.", host.ranks[node_rank],
+                     doubts[state->snapshot->doubt]);
     }
     list_windows(&list);
-    board->told_wait_ns = longest_wait(scene, now);
+    node_state->told_wait_ns = longest_wait(global, now);
     char name[HOST_NAME_MAX + 1] = "";
     gethostname(name, sizeof name - 1);
     char headline[384];
     snprintf(headline, sizeof headline,
              "%d rank%s of %d on %s %s waited for up to %" PRIu64
              " s%s%s. No deadlock is proven, so the job goes on.%s",
-             waiting, waiting == 1 ? "" : "s", host.seats, name, waiting == 1 ? "has" : "have",
-             board->told_wait_ns / SECOND,
-             waiting < host.seats ? " (the rest compute, poll or sleep)" : "",
+             waiting, waiting == 1 ? "" : "s", host.node_size, name, waiting == 1 ? "has" : "have",
+             node_state->told_wait_ns / SECOND,
+             waiting < host.node_size ? " (the rest compute, poll or sleep)" : "",
              list.is_cut ? "; these are the first" : "", doubt);
-    waiting_print(headline, list.parties, list.count);
+    waiting_print(headline, list.locations, list.count);
 }

@@ -10,7 +10,7 @@ void keep_on_file(const struct snapshot *snapshot, int ranks, bool is_new, uint6
 void take_off_file(void);
 
 /* Whether one of this host's ranks has waited for so long that print_stalls is due. */
-bool stalls_are_due(const struct scene *scene, int stall_time, uint64_t now);
+bool stalls_are_due(const struct global_snapshot *global, int stall_time, uint64_t now);
 
 /* Prints what this host's ranks wait for. The scene may have other hosts' too. */
-void print_stalls(const struct scene *scene, uint64_t now);
+void print_stalls(const struct global_snapshot *global, uint64_t now);

@@ -78,7 +78,7 @@ static char *read_sealed(const char *name, size_t *size) {
     return NULL;
 }
 
-bool stuck_folder_submit(const struct scene *host_scene, bool may_create) {
+bool stuck_folder_submit(const struct global_snapshot *host_snapshots, bool may_create) {
     struct stat status;
     if (!submitted && may_create)
         mkdir(folder, 0700);
@@ -87,8 +87,8 @@ bool stuck_folder_submit(const struct scene *host_scene, bool may_create) {
     char *bytes = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&bytes, &size);
-    for (int rank = 0; out && rank < host_scene->ranks; rank++) {
-        const struct snapshot *snapshot = host_scene->actors[rank].snapshot;
+    for (int rank = 0; out && rank < host_snapshots->ranks; rank++) {
+        const struct snapshot *snapshot = host_snapshots->rank_states[rank].snapshot;
         if (snapshot)
             fwrite(snapshot, 1, snapshot->size, out);
     }
@@ -141,7 +141,7 @@ bool stuck_folder_has_others(void) {
     return has_others;
 }
 
-void stuck_folder_gather(struct scene *scene, size_t most_hosts) {
+void stuck_folder_gather(struct global_snapshot *global, size_t most_hosts) {
     DIR *listing = open_listing();
     for (const char *name = NULL; most_hosts-- > 0 && (name = next_other(listing));) {
         size_t size = 0;
@@ -150,7 +150,7 @@ void stuck_folder_gather(struct scene *scene, size_t most_hosts) {
             const struct snapshot *snapshot = (const void *)(bytes + at);
             if (snapshot->size < sizeof *snapshot || snapshot->size > size - at)
                 break;
-            scene_add(scene, snapshot);
+            global_snapshot_add(global, snapshot);
             at += snapshot->size;
         }
         free(bytes);

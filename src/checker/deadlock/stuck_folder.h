@@ -8,7 +8,7 @@
 #include "checker/deadlock/global_snapshot.h"
 
 struct notice {
-    uint64_t question;
+    uint64_t round;
     uint32_t fate;
     int32_t reporter;
 };
@@ -17,7 +17,7 @@ struct notice {
 void stuck_folder_choose(const char *parent, const char *job_id, int rank);
 
 /* Brings this host's file up to date. Returns false, and leaves none, if there is no folder. */
-bool stuck_folder_submit(const struct scene *host_scene, bool may_create);
+bool stuck_folder_submit(const struct global_snapshot *host_snapshots, bool may_create);
 
 /* Takes away this rank's files, and the folder if it is then empty. */
 void stuck_folder_leave(void);
@@ -29,7 +29,7 @@ bool stuck_folder_claim(void);
 
 bool stuck_folder_has_others(void);
 
-void stuck_folder_gather(struct scene *scene, size_t most_hosts);
+void stuck_folder_gather(struct global_snapshot *global, size_t most_hosts);
 
 void stuck_folder_post(struct notice notice);
 

@@ -46,12 +46,12 @@ static bool is_listed(const struct thread_list *list, uint32_t id) {
     return false;
 }
 
-void census_before_init(void) {
+void thread_scan_before_init(void) {
     if (!before_init.ids)
         before_init = list_threads();
 }
 
-void census_after_init(void) {
+void thread_scan_after_init(void) {
     if (before_init.is_whole)
         after_init = list_threads();
 }
@@ -60,9 +60,9 @@ bool is_held_up(struct activity *activity) {
     /* Pointer authentication may have signed the copy on the stack. */
     const uintptr_t address_bits = (UINT64_C(1) << 48) - 1;
     uintptr_t returns_to = 0;
-    if (read_memory(&returns_to, (uintptr_t)PEEK(activity->frame) + sizeof returns_to,
+    if (read_memory(&returns_to, (uintptr_t)load_relaxed(activity->frame) + sizeof returns_to,
                     sizeof returns_to) &&
-        (returns_to ^ (uintptr_t)PEEK(activity->returns_to)) & address_bits)
+        (returns_to ^ (uintptr_t)load_relaxed(activity->returns_to)) & address_bits)
         return true;
     struct sleep sleep = sleep_of(activity->thread);
     uint64_t before = activity->seen.sleeps;
@@ -89,7 +89,7 @@ static bool is_the_librarys(uint32_t thread) {
 
 static enum doubt doubt_from(const struct activity *activity, uint32_t thread, uint64_t *stamp) {
     if (thread == thread_id() ||
-        (activity ? activity_doing(activity).pursuit != IDLE : is_the_librarys(thread)))
+        (activity ? activity_current(activity).wait_kind != IDLE : is_the_librarys(thread)))
         return DOUBT_NONE;
     struct sleep sleep = sleep_of(thread);
     if (sleep.kind == SLEEP_EXITED)

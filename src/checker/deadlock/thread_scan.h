@@ -6,8 +6,8 @@
 
 /* Around MPI_Init. A thread that starts meanwhile is the library's, once it is seen to run no other
  * code. A GPU runtime starts its threads there too, and they run the program's callbacks. */
-void census_before_init(void);
-void census_after_init(void);
+void thread_scan_before_init(void);
+void thread_scan_after_init(void);
 
 /* None if every thread but ours, the library's and those in a call sleeps with no time limit on
  * something that only another thread can wake. Then *stamp changes whenever one of them has run.

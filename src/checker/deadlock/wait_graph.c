@@ -12,90 +12,95 @@ struct ruling {
     int culprit;
 };
 
-static const struct actor *stuck_actor(const struct scene *scene, int rank) {
-    const struct actor *actor = scene_actor(scene, rank);
-    return actor && actor->is_stuck ? actor : NULL;
+static const struct state *stuck_rank_state(const struct global_snapshot *global, int rank) {
+    const struct state *state = global_rank_state(global, rank);
+    return state && state->is_stuck ? state : NULL;
 }
 
 /* A lock that is only asked for is the last thing to blame, and the rank itself the next to last.
  */
-static int blame_for(const struct claim *claim, const struct actor *peer) {
-    if (peer == claim->actor)
+static int blame_for(const struct claim *claim, const struct state *peer) {
+    if (peer == claim->state)
         return 2;
     const struct hold_fact *hold =
-        claim->errand->kind == ERRAND_LOCK ? fact_body(obstacle_of(claim, peer)) : NULL;
+        claim->dependency->kind == DEPENDENCY_LOCK ? fact_body(obstacle_of(claim, peer)) : NULL;
     return hold && !hold->has_returned ? 1 : 3;
 }
 
 /* Where the standard lets a call go on without a rank, any member that can move might free it. */
-static struct ruling rule_on_errand(const struct claim *claim) {
+static struct ruling rule_on_dependency(const struct claim *claim) {
     struct audience audience = audience_of(claim);
     bool all_known = audience.count > 0;
     int culprit = -1;
     int blame = 0;
     for (int i = 0; i < audience.count; i++) {
         int rank = audience_at(&audience, i);
-        const struct actor *peer = stuck_actor(claim->scene, rank);
-        enum standing standing = peer ? standing_of(claim, peer) : STANDING_UNKNOWN;
-        if (standing == STANDING_OWES)
+        const struct state *peer = stuck_rank_state(claim->global, rank);
+        enum dependency_status status = peer ? status_of(claim, peer) : STATUS_UNKNOWN;
+        if (status == STATUS_OWES)
             return (struct ruling){OUTLOOK_FATAL, rank};
-        all_known &= standing != STANDING_UNKNOWN;
-        if (standing == STANDING_MAY_OWE && blame_for(claim, peer) > blame) {
+        all_known &= status != STATUS_UNKNOWN;
+        if (status == STATUS_MAY_OWE && blame_for(claim, peer) > blame) {
             blame = blame_for(claim, peer);
             culprit = rank;
         }
     }
     if (all_known && culprit >= 0)
         return (struct ruling){OUTLOOK_HOPELESS, culprit};
-    enum errand_kind kind = claim->errand->kind;
-    bool is_weightless = kind == ERRAND_POST || kind == ERRAND_COMPLETE || kind == ERRAND_LOCK;
+    enum dependency_kind kind = claim->dependency->kind;
+    bool is_weightless =
+        kind == DEPENDENCY_POST || kind == DEPENDENCY_COMPLETE || kind == DEPENDENCY_LOCK;
     return (struct ruling){all_known && is_weightless ? OUTLOOK_SETTLED : OUTLOOK_OPEN, -1};
 }
 
-int culprit_of(const struct scene *scene, const struct actor *actor, const struct wait_fact *wait) {
+int culprit_of(const struct global_snapshot *global, const struct state *state,
+               const struct wait_fact *wait) {
     int culprit = -1;
     bool has_hope = wait->mode == POLLS;
-    for (uint32_t i = 0; i < wait->errand_count && wait->mode != POLLS; i++) {
+    for (uint32_t i = 0; i < wait->dependency_count && wait->mode != POLLS; i++) {
         struct ruling ruling =
-            rule_on_errand(&(struct claim){scene, actor, wait, &wait->errands[i]});
+            rule_on_dependency(&(struct claim){global, state, wait, &wait->dependencies[i]});
         if (ruling.outlook == OUTLOOK_FATAL && wait->mode == NEEDS_ALL)
             return ruling.culprit;
         has_hope |= wait->mode == NEEDS_ALL ? ruling.outlook == OUTLOOK_OPEN : ruling.culprit < 0;
-        if (ruling.culprit >= 0 && (culprit < 0 || culprit == actor->snapshot->rank))
+        if (ruling.culprit >= 0 && (culprit < 0 || culprit == state->snapshot->rank))
             culprit = ruling.culprit;
     }
     return has_hope ? -1 : culprit;
 }
 
 bool wait_is_on_window(const struct wait_fact *wait) {
-    for (uint32_t i = 0; i < wait->errand_count; i++)
-        if (wait->errands[i].kind >= ERRAND_MEETING || call_creates_window(wait->errands[i].call))
+    for (uint32_t i = 0; i < wait->dependency_count; i++)
+        if (wait->dependencies[i].kind >= DEPENDENCY_WINDOW_COLLECTIVE ||
+            call_creates_window(wait->dependencies[i].call))
             return true;
     return false;
 }
 
-void suspect_all(struct scene *scene) {
-    for (struct actor *actor = scene->actors; actor < scene->actors + scene->ranks; actor++)
-        actor->is_stuck = actor->snapshot && actor->snapshot->spell && actor_wait(actor, 0);
+void suspect_all(struct global_snapshot *global) {
+    for (struct state *state = global->rank_states; state < global->rank_states + global->ranks;
+         state++)
+        state->is_stuck = state->snapshot && state->snapshot->stall_id && rank_state_wait(state, 0);
 }
 
-static bool might_move(const struct scene *scene, const struct actor *actor) {
-    FOR_EACH_WAIT (wait, actor)
-        if (culprit_of(scene, actor, wait) < 0)
+static bool might_move(const struct global_snapshot *global, const struct state *state) {
+    FOR_EACH_WAIT (wait, state)
+        if (culprit_of(global, state, wait) < 0)
             return true;
     return false;
 }
 
-bool find_stuck(struct scene *scene) {
+bool find_stuck(struct global_snapshot *global) {
     bool any_in_rma = false;
     for (bool changed = true; changed;) {
         changed = any_in_rma = false;
-        for (struct actor *actor = scene->actors; actor < scene->actors + scene->ranks; actor++) {
-            if (actor->is_stuck && might_move(scene, actor)) {
-                actor->is_stuck = false;
+        for (struct state *state = global->rank_states; state < global->rank_states + global->ranks;
+             state++) {
+            if (state->is_stuck && might_move(global, state)) {
+                state->is_stuck = false;
                 changed = true;
             }
-            any_in_rma |= actor->is_stuck && actor->snapshot->is_in_rma;
+            any_in_rma |= state->is_stuck && state->snapshot->is_in_rma;
         }
     }
     return any_in_rma;

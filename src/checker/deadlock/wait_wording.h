@@ -7,8 +7,8 @@
 enum { WINDOWS_LISTED = 4 };
 
 /* All zeros is an empty one. It points into the scene. */
-struct party_list {
-    struct party parties[MAX_PARTIES];
+struct location_list {
+    struct related_location locations[MAX_LOCATIONS];
     size_t count;
     bool is_cut; /* some did not fit */
     struct listed_window {
@@ -20,15 +20,17 @@ struct party_list {
 };
 
 /* These two return the party for further changes, even if it does not fit. */
-struct party *list_party(struct party_list *list, struct party party);
-struct party *list_wait(struct party_list *list, const struct scene *scene,
-                        const struct actor *actor, const struct wait_fact *wait);
+struct related_location *list_location(struct location_list *list,
+                                       struct related_location location);
+struct related_location *list_wait(struct location_list *list, const struct global_snapshot *global,
+                                   const struct state *state, const struct wait_fact *wait);
 
 /* Does nothing if it is listed already. */
-void list_hold(struct party_list *list, const struct actor *actor, const struct fact *hold);
+void list_hold(struct location_list *list, const struct state *state, const struct fact *hold);
 
 /* All of a rank's waits, and then its locks. */
-void list_actor(struct party_list *list, const struct scene *scene, const struct actor *actor);
+void list_rank_state(struct location_list *list, const struct global_snapshot *global,
+                     const struct state *state);
 
 /* Last of all: where the windows that came up were made. */
-void list_windows(struct party_list *list);
+void list_windows(struct location_list *list);

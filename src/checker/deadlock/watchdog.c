@@ -35,14 +35,14 @@ void sleep_until(uint64_t time) {
 }
 
 static _Noreturn void end_process(void) {
-    bool is_deadlock = board->fate == FATE_DEADLOCK;
+    bool is_deadlock = node_state->fate == FATE_DEADLOCK;
     const char *why = is_deadlock ? "the job was ended in a deadlock"
                                   : "the job was ended, since it hung after an error";
     /* A deadlock's finding says what the ranks wait for. */
     if (is_deadlock)
         waiting_withdraw();
-    orders.last_words(board->reporter == host.ranks[host.own_seat] ? why : NULL);
-    sleep_until(board->ends_at_ns);
+    orders.last_words(node_state->reporter == host.ranks[host.own_node_rank] ? why : NULL);
+    sleep_until(node_state->ends_at_ns);
     hydra_abort(orders.options->error_exitcode);
     _exit(orders.options->error_exitcode);
 }
@@ -50,7 +50,7 @@ static _Noreturn void end_process(void) {
 static void withdraw(void) {
     if (!snapshot)
         return;
-    desk_withdraw();
+    snapshot_slot_withdraw();
     take_off_file();
     stand_down();
     free(snapshot);
@@ -58,15 +58,14 @@ static void withdraw(void) {
 }
 
 /* A rank that is idle counts as stalled, even if none of its threads is in a call. */
-static void note_idleness(struct stillness *stillness, const struct activity *activities,
-                          uint64_t now) {
+static void note_idleness(struct stall *stall, const struct activity *activities, uint64_t now) {
     uint64_t stall_time = (uint64_t)orders.options->stall_time * SECOND;
     if (!orders.any_enforces || !stall_time)
         return;
     uint64_t since = idle_since(activities, orders.threads == CALLERS_AT_ONCE, now);
-    stillness->is_idle = since && now - since >= stall_time;
-    if (stillness->is_idle && !stillness->since_ns)
-        stillness->since_ns = since;
+    stall->is_idle = since && now - since >= stall_time;
+    if (stall->is_idle && !stall->since_ns)
+        stall->since_ns = since;
 }
 
 static bool has_unrepaired_error(void) {
@@ -78,24 +77,24 @@ static bool has_unrepaired_error(void) {
 static bool publish(void) {
     snapshot->has_error = snapshot->is_idle && has_unrepaired_error();
     snapshot->outlives_deadlock = !orders.options->ends_deadlocks && !orders.options->halt;
-    return desk_publish(snapshot);
+    return snapshot_slot_publish(snapshot);
 }
 
 /* Returns whether the snapshot is a new one. */
 static bool look_at_threads(uint64_t now, bool is_questioned) {
     struct activity *activities = activities_lock();
-    struct stillness stillness = observe(activities, orders.threads, now);
-    note_idleness(&stillness, activities, now);
-    bool has_moved = !snapshot || stillness_differs(&stillness, &published.stillness);
-    bool wants_callers = is_questioned && stillness.spell && !has_moved;
+    struct stall stall = observe(activities, orders.threads, now);
+    note_idleness(&stall, activities, now);
+    bool has_moved = !snapshot || stall_differs(&stall, &published.stall);
+    bool wants_callers = is_questioned && stall.stall_id && !has_moved;
     bool is_new = has_moved || (wants_callers && !published.with_callers);
     /* A rank that is not waiting may hold the lock that another one is waiting for. */
-    bool is_needed = stillness.since_ns || now < board->lock_wanted_ns + HOLDERS_PAUSE;
-    is_new = is_needed && (is_new || (!stillness.since_ns && now - published.now >= HOLDERS_PAUSE));
+    bool is_needed = stall.since_ns || now < node_state->lock_wanted_ns + HOLDERS_PAUSE;
+    is_new = is_needed && (is_new || (!stall.since_ns && now - published.now >= HOLDERS_PAUSE));
     if (is_new && !snapshot)
         snapshot = malloc(SNAPSHOT_ROOM);
     if (is_new)
-        published = (struct occasion){stillness, orders.requests, now, wants_callers};
+        published = (struct occasion){stall, orders.requests, now, wants_callers};
     if (is_new && snapshot)
         capture(snapshot, SNAPSHOT_ROOM, activities, &published);
     activities_unlock();
@@ -106,17 +105,17 @@ static bool look_at_threads(uint64_t now, bool is_questioned) {
 
 static void tick(void) {
     uint64_t now = now_ns();
-    uint64_t question = board->question;
-    bool is_new = look_at_threads(now, question != 0);
+    uint64_t round = node_state->round;
+    bool is_new = look_at_threads(now, round != 0);
     if (!snapshot)
         return;
     if (snapshot->wants_lock)
-        board->lock_wanted_ns = now;
+        node_state->lock_wanted_ns = now;
     /* A new one may be of a thread that was just waking. */
     if (!is_new)
-        desk_answer(question);
+        snapshot_slot_answer(round);
     keep_on_file(snapshot, orders.ranks, is_new, now);
-    if (snapshot->since_ns && !board->fate && desk_is_first())
+    if (snapshot->since_ns && !node_state->fate && snapshot_slot_is_first())
         act_for_host(&orders, now);
     else
         stand_down();
@@ -126,9 +125,9 @@ static void *watch(void *unused) {
     const struct timespec pause = timespec_of(TICK);
     for (;;) {
         syscall(SYS_futex, &is_dismissed, FUTEX_WAIT_PRIVATE, 0, &pause, NULL, 0);
-        if (!board->ends_at_ns && !is_dismissed)
+        if (!node_state->ends_at_ns && !is_dismissed)
             tick();
-        if (board->ends_at_ns)
+        if (node_state->ends_at_ns)
             end_process();
         if (is_dismissed)
             break;
@@ -140,7 +139,7 @@ static void *watch(void *unused) {
 bool watchdog_start(const struct watch_orders *given) {
     orders = *given;
     if (!host.is_whole_job)
-        stuck_folder_choose(orders.options->out, orders.job_id, host.ranks[host.own_seat]);
+        stuck_folder_choose(orders.options->out, orders.job_id, host.ranks[host.own_node_rank]);
     is_running = start_own_thread(&thread, watch);
     return is_running;
 }

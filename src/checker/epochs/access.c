@@ -7,26 +7,26 @@
 bool check_target(struct window *window, struct callsite call, int64_t target) {
     if (target == NULL_TARGET || window_has_rank(window, target))
         return true;
-    alarm_raise(WINDOW_ALARM(window, RULE_RANK_INVALID, call),
-                "%s names rank %" PRId64 ", but the window has ranks 0..%d", call_name(call.call),
-                target, window->size - 1);
+    report_finding(WINDOW_FINDING(window, RULE_RANK_INVALID, call),
+                   "%s names rank %" PRId64 ", but the window has ranks 0..%d",
+                   call_name(call.call), target, window->size - 1);
     return false;
 }
 
 /* The start or fence that the caller may have taken for a lock. */
 static struct callsite active_epoch(const struct window *window) {
-    if (PEEK(window->start.open))
+    if (load_relaxed(window->start.open))
         return window->start.opened;
-    return PEEK(window->fence) >= FENCE_TENTATIVE ? window->fenced : (struct callsite){0};
+    return load_relaxed(window->fence) >= FENCE_TENTATIVE ? window->fenced : (struct callsite){0};
 }
 
 static COLD void report_unlocked_target(struct window *window, struct callsite call,
                                         int64_t target) {
     struct overlap held = lock_table_held(&window->locks, ALL_TARGETS);
-    alarm_raise(WINDOW_ALARM(window, RULE_OP_WRONG_TARGET, call, OPENED_BY(held.site)),
-                "%s targets %s, which is not locked; the open epoch locks %s", call_name(call.call),
-                name_target(target).text,
-                name_target(held.site.address ? held.target : NULL_TARGET).text);
+    report_finding(WINDOW_FINDING(window, RULE_OP_WRONG_TARGET, call, OPENED_BY(held.site)),
+                   "%s targets %s, which is not locked; the open epoch locks %s",
+                   call_name(call.call), name_target(target).text,
+                   name_target(held.site.address ? held.target : NULL_TARGET).text);
 }
 
 static COLD void report_operation(struct window *window, struct callsite call, int64_t target,
@@ -35,22 +35,22 @@ static COLD void report_operation(struct window *window, struct callsite call, i
     if (lock_table_is_passive(&window->locks))
         report_unlocked_target(window, call, target);
     else if (with_request)
-        alarm_raise(WINDOW_ALARM(window, RULE_REQUEST_OUTSIDE_PASSIVE, call,
-                                 OPENED_BY(active_epoch(window))),
-                    "%s targets %s outside a lock epoch", name, name_target(target).text);
-    else if (PEEK(window->start.open))
-        alarm_raise(
-            WINDOW_ALARM(window, RULE_OP_WRONG_TARGET, call, OPENED_BY(window->start.opened)),
+        report_finding(WINDOW_FINDING(window, RULE_REQUEST_OUTSIDE_PASSIVE, call,
+                                      OPENED_BY(active_epoch(window))),
+                       "%s targets %s outside a lock epoch", name, name_target(target).text);
+    else if (load_relaxed(window->start.open))
+        report_finding(
+            WINDOW_FINDING(window, RULE_OP_WRONG_TARGET, call, OPENED_BY(window->start.opened)),
             "%s targets %s, which is not in the start group %s", name, name_target(target).text,
             name_group(&window->start).text);
-    else if (PEEK(window->fence) == FENCE_SEALED)
-        alarm_raise(WINDOW_ALARM(window, RULE_NOSUCCEED_VIOLATED, call,
-                                 .mentions = {{"epoch", "asserted", window->fenced}}),
-                    "%s targets %s after a fence that asserted MPI_MODE_NOSUCCEED", name,
-                    name_target(target).text);
+    else if (load_relaxed(window->fence) == FENCE_SEALED)
+        report_finding(WINDOW_FINDING(window, RULE_NOSUCCEED_VIOLATED, call,
+                                      .related = {{"epoch", "asserted", window->fenced}}),
+                       "%s targets %s after a fence that asserted MPI_MODE_NOSUCCEED", name,
+                       name_target(target).text);
     else
-        alarm_raise(WINDOW_ALARM(window, RULE_OP_OUTSIDE_EPOCH, call),
-                    "%s targets %s outside any access epoch", name, name_target(target).text);
+        report_finding(WINDOW_FINDING(window, RULE_OP_OUTSIDE_EPOCH, call),
+                       "%s targets %s outside any access epoch", name, name_target(target).text);
 }
 
 static bool has_epoch(struct window *window, int64_t target, bool with_request) {
@@ -60,9 +60,10 @@ static bool has_epoch(struct window *window, int64_t target, bool with_request) 
         return true;
     if (with_request)
         return false;
-    if (PEEK(window->start.open))
-        return is_null || !PEEK(window->start.members) || window_start_covers(window, (int)target);
-    return PEEK(window->fence) >= FENCE_TENTATIVE;
+    if (load_relaxed(window->start.open))
+        return is_null || !load_relaxed(window->start.members) ||
+               window_start_covers(window, (int)target);
+    return load_relaxed(window->fence) >= FENCE_TENTATIVE;
 }
 
 bool check_operation(struct window *window, struct callsite call, int64_t target,
@@ -80,8 +81,8 @@ void check_passive(struct window *window, struct callsite call) {
         return;
     enum rule rule =
         call.call == CALL_Win_sync ? RULE_SYNC_OUTSIDE_PASSIVE : RULE_FLUSH_OUTSIDE_PASSIVE;
-    alarm_raise(WINDOW_ALARM(window, rule, call, OPENED_BY(active_epoch(window))),
-                "%s outside a lock epoch", call_name(call.call));
+    report_finding(WINDOW_FINDING(window, rule, call, OPENED_BY(active_epoch(window))),
+                   "%s outside a lock epoch", call_name(call.call));
 }
 
 void check_flush(struct window *window, struct callsite call, int64_t target) {
@@ -93,8 +94,8 @@ void check_flush(struct window *window, struct callsite call, int64_t target) {
         return;
     }
     struct overlap held = lock_table_held(&window->locks, ALL_TARGETS);
-    alarm_raise(WINDOW_ALARM(window, RULE_FLUSH_UNLOCKED_TARGET, call, OPENED_BY(held.site)),
-                "%s of %s, which is not locked; the open epoch locks %s", call_name(call.call),
-                name_target(target).text,
-                name_target(held.site.address ? held.target : NULL_TARGET).text);
+    report_finding(WINDOW_FINDING(window, RULE_FLUSH_UNLOCKED_TARGET, call, OPENED_BY(held.site)),
+                   "%s of %s, which is not locked; the open epoch locks %s", call_name(call.call),
+                   name_target(target).text,
+                   name_target(held.site.address ? held.target : NULL_TARGET).text);
 }

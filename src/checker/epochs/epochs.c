@@ -3,44 +3,45 @@
 #include "checker/wording.h"
 
 static void report_if_in_fence(struct window *window, struct callsite call, enum rule rule) {
-    if (PEEK(window->fence) != FENCE_CONFIRMED)
+    if (load_relaxed(window->fence) != FENCE_CONFIRMED)
         return;
-    alarm_raise(WINDOW_ALARM(window, rule, call, FENCE_EPOCH_OF(window)),
-                "%s while operations await their closing fence", call_name(call.call));
+    report_finding(WINDOW_FINDING(window, rule, call, FENCE_EPOCH_OF(window)),
+                   "%s while operations await their closing fence", call_name(call.call));
 }
 
 static void report_if_in_start(struct window *window, struct callsite call, enum rule rule) {
-    if (!PEEK(window->start.open))
+    if (!load_relaxed(window->start.open))
         return;
-    alarm_raise(WINDOW_ALARM(window, rule, call, OPENED_BY(window->start.opened)),
-                "%s while a start towards %s awaits MPI_Win_complete", call_name(call.call),
-                name_group(&window->start).text);
+    report_finding(WINDOW_FINDING(window, rule, call, OPENED_BY(window->start.opened)),
+                   "%s while a start towards %s awaits MPI_Win_complete", call_name(call.call),
+                   name_group(&window->start).text);
 }
 
 static void report_if_in_post(struct window *window, struct callsite call, enum rule rule) {
-    if (!PEEK(window->post.open))
+    if (!load_relaxed(window->post.open))
         return;
-    alarm_raise(WINDOW_ALARM(window, rule, call, OPENED_BY(window->post.opened)),
-                "%s while a post to %s awaits MPI_Win_wait", call_name(call.call),
-                name_group(&window->post).text);
+    report_finding(WINDOW_FINDING(window, rule, call, OPENED_BY(window->post.opened)),
+                   "%s while a post to %s awaits MPI_Win_wait", call_name(call.call),
+                   name_group(&window->post).text);
 }
 
 static void report_if_in_lock(struct window *window, struct callsite call, enum rule rule) {
-    if (!PEEK(window->locks.hold_count))
+    if (!load_relaxed(window->locks.hold_count))
         return;
     struct overlap held = lock_table_held(&window->locks, ALL_TARGETS);
-    alarm_raise(WINDOW_ALARM(window, rule, call, OPENED_BY(held.site)),
-                "%s while this process has %s locked", call_name(call.call),
-                name_locked(held.target).text);
+    report_finding(WINDOW_FINDING(window, rule, call, OPENED_BY(held.site)),
+                   "%s while this process has %s locked", call_name(call.call),
+                   name_locked(held.target).text);
 }
 
 void check_fence(struct window *window, struct callsite call, bool noprecede) {
     report_if_in_lock(window, call, RULE_ACCESS_OVERLAP);
     report_if_in_start(window, call, RULE_ACCESS_OVERLAP);
     report_if_in_post(window, call, RULE_EXPOSURE_OVERLAP);
-    if (noprecede && PEEK(window->fence) == FENCE_CONFIRMED)
-        alarm_raise(WINDOW_ALARM(window, RULE_NOPRECEDE_VIOLATED, call, FENCE_EPOCH_OF(window)),
-                    "MPI_Win_fence asserts MPI_MODE_NOPRECEDE, but has operations to complete");
+    if (noprecede && load_relaxed(window->fence) == FENCE_CONFIRMED)
+        report_finding(
+            WINDOW_FINDING(window, RULE_NOPRECEDE_VIOLATED, call, FENCE_EPOCH_OF(window)),
+            "MPI_Win_fence asserts MPI_MODE_NOPRECEDE, but has operations to complete");
 }
 
 void check_start(struct window *window, struct callsite call, struct callsite earlier) {
@@ -53,49 +54,50 @@ void check_start(struct window *window, struct callsite call, struct callsite ea
 void check_post(struct window *window, struct callsite call, struct callsite earlier) {
     if (earlier.address)
         report_if_in_post(window, call, RULE_EXPOSURE_OVERLAP);
-    if (PEEK(window->fence_exposes))
+    if (load_relaxed(window->fence_exposes))
         report_if_in_fence(window, call, RULE_EXPOSURE_OVERLAP);
     if (lock_table_covers(&window->locks, window->rank))
-        alarm_raise(WINDOW_ALARM(window, RULE_LOCKED_AND_EXPOSED, call,
-                                 OPENED_BY(lock_table_held(&window->locks, window->rank).site)),
-                    "MPI_Win_post exposes rank %d's window while that rank has it locked",
-                    window->rank);
+        report_finding(
+            WINDOW_FINDING(window, RULE_LOCKED_AND_EXPOSED, call,
+                           OPENED_BY(lock_table_held(&window->locks, window->rank).site)),
+            "MPI_Win_post exposes rank %d's window while that rank has it locked", window->rank);
 }
 
 void report_null_group(struct window *window, struct callsite call) {
-    alarm_raise(WINDOW_ALARM(window, RULE_GROUP_INVALID, call), "%s is given MPI_GROUP_NULL",
-                call_name(call.call));
+    report_finding(WINDOW_FINDING(window, RULE_GROUP_INVALID, call), "%s is given MPI_GROUP_NULL",
+                   call_name(call.call));
 }
 
 void report_repeated_member(struct window *window, struct callsite call, int rank) {
-    alarm_raise(WINDOW_ALARM(window, RULE_GROUP_INVALID, call,
-                             .hint = "the ranks given to MPI_Group_incl must be distinct"),
-                "the group given to %s has rank %d twice", call_name(call.call), rank);
+    report_finding(WINDOW_FINDING(window, RULE_GROUP_INVALID, call,
+                                  .hint = "the ranks given to MPI_Group_incl must be distinct"),
+                   "the group given to %s has rank %d twice", call_name(call.call), rank);
 }
 
 void report_outsider(struct window *window, struct callsite call, int member, int world_rank) {
-    alarm_raise(WINDOW_ALARM(window, RULE_GROUP_INVALID, call),
-                "member %d of the group given to %s (%s of %s) is not in the window", member,
-                call_name(call.call), world_rank < 0 ? "a process" : name_target(world_rank).text,
-                world_rank < 0 ? "another job" : "MPI_COMM_WORLD");
+    report_finding(WINDOW_FINDING(window, RULE_GROUP_INVALID, call),
+                   "member %d of the group given to %s (%s of %s) is not in the window", member,
+                   call_name(call.call),
+                   world_rank < 0 ? "a process" : name_target(world_rank).text,
+                   world_rank < 0 ? "another job" : "MPI_COMM_WORLD");
 }
 
 void report_complete_without_start(struct window *window, struct callsite call) {
-    alarm_raise(WINDOW_ALARM(window, RULE_COMPLETE_WITHOUT_START, call),
-                "MPI_Win_complete with no MPI_Win_start open");
+    report_finding(WINDOW_FINDING(window, RULE_COMPLETE_WITHOUT_START, call),
+                   "MPI_Win_complete with no MPI_Win_start open");
 }
 
 void report_wait_without_post(struct window *window, struct callsite call) {
-    alarm_raise(WINDOW_ALARM(window, RULE_WAIT_WITHOUT_POST, call), "%s with no MPI_Win_post open",
-                call_name(call.call));
+    report_finding(WINDOW_FINDING(window, RULE_WAIT_WITHOUT_POST, call),
+                   "%s with no MPI_Win_post open", call_name(call.call));
 }
 
 void check_lock(struct window *window, struct callsite call, int target) {
     report_if_in_start(window, call, RULE_ACCESS_OVERLAP);
     report_if_in_fence(window, call, RULE_ACCESS_OVERLAP);
-    if (PEEK(window->post.open) && (target == ALL_TARGETS || target == window->rank))
-        alarm_raise(
-            WINDOW_ALARM(window, RULE_LOCKED_AND_EXPOSED, call, OPENED_BY(window->post.opened)),
+    if (load_relaxed(window->post.open) && (target == ALL_TARGETS || target == window->rank))
+        report_finding(
+            WINDOW_FINDING(window, RULE_LOCKED_AND_EXPOSED, call, OPENED_BY(window->post.opened)),
             "%s locks rank %d's own window while a post exposes it to %s", call_name(call.call),
             window->rank, name_group(&window->post).text);
 }
@@ -106,5 +108,5 @@ bool check_closed(struct window *window, struct callsite call) {
     report_if_in_start(window, call, rule);
     report_if_in_post(window, call, rule);
     report_if_in_fence(window, call, RULE_FENCE_UNCLOSED);
-    return fence_is_routine(window, true);
+    return fence_is_fast(window, true);
 }

@@ -3,16 +3,17 @@
 
 #include "state/window.h"
 
-INLINE bool fence_is_routine(const struct window *window, bool noprecede) {
-    return !PEEK(window->start.open) && !PEEK(window->post.open) &&
-           !PEEK(window->locks.hold_count) &&
-           !(noprecede && PEEK(window->fence) == FENCE_CONFIRMED);
+INLINE bool fence_is_fast(const struct window *window, bool noprecede) {
+    return !load_relaxed(window->start.open) && !load_relaxed(window->post.open) &&
+           !load_relaxed(window->locks.hold_count) &&
+           !(noprecede && load_relaxed(window->fence) == FENCE_CONFIRMED);
 }
 
 void check_fence(struct window *window, struct callsite call, bool noprecede);
 
-INLINE bool group_epoch_is_routine(const struct window *window) {
-    return !PEEK(window->locks.hold_count) && PEEK(window->fence) != FENCE_CONFIRMED;
+INLINE bool group_epoch_is_fast(const struct window *window) {
+    return !load_relaxed(window->locks.hold_count) &&
+           load_relaxed(window->fence) != FENCE_CONFIRMED;
 }
 
 /* `earlier` is what group_epoch_claim returned. */

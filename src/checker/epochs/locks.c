@@ -5,7 +5,7 @@
 static const char *const unrepaired_hints[] = {
     [REMEDY_CANNOT_WAIT] = "a thread can be made to wait its turn only under MPI_THREAD_MULTIPLE: "
                            "ask for that, or hold a mutex from lock to unlock",
-    [REMEDY_BEHIND_RIDER] =
+    [REMEDY_BEHIND_NESTED_LOCK] =
         "this shared lock was let into another thread's MPI_Win_lock_all, and keeps every rank "
         "locked until its unlock: use one kind of lock in all threads",
     [REMEDY_UNLOCKED] = "this lock had to share an MPI_MODE_NOCHECK epoch, and so keeps no other "
@@ -16,48 +16,48 @@ static const char *const unrepaired_hints[] = {
 void report_overlap(struct window *window, struct callsite call, int target,
                     const struct overlap *held, enum remedy remedy) {
     if (held->own) {
-        alarm_raise(WINDOW_ALARM(window, RULE_LOCK_DUPLICATE, call, OPENED_BY(held->site)),
-                    "%s of %s by a thread that already has %s locked", call_name(call.call),
-                    name_locked(target).text, name_locked(held->target).text);
+        report_finding(WINDOW_FINDING(window, RULE_LOCK_DUPLICATE, call, OPENED_BY(held->site)),
+                       "%s of %s by a thread that already has %s locked", call_name(call.call),
+                       name_locked(target).text, name_locked(held->target).text);
         return;
     }
-    const struct alarm *alarm = WINDOW_ALARM(
+    const struct raw_finding *raw = WINDOW_FINDING(
         window, RULE_THREAD_EPOCH_RACE, call, .repaired = remedy == REMEDY_SERIALISED,
-        .mentions = {{"holder", "epoch opened", held->site}}, .hint = unrepaired_hints[remedy]);
+        .related = {{"holder", "epoch opened", held->site}}, .hint = unrepaired_hints[remedy]);
     int common = target == ALL_TARGETS ? held->target : target;
-    if (remedy == REMEDY_BEHIND_RIDER)
-        alarm_raise(alarm, "thread %u cannot lock rank %d while thread %u has rank %d locked",
-                    call.thread, target, held->site.thread, held->target);
+    if (remedy == REMEDY_BEHIND_NESTED_LOCK)
+        report_finding(raw, "thread %u cannot lock rank %d while thread %u has rank %d locked",
+                       call.thread, target, held->site.thread, held->target);
     else if (common == ALL_TARGETS)
-        alarm_raise(alarm, "threads %u and %u lock all ranks of one window at once",
-                    held->site.thread, call.thread);
+        report_finding(raw, "threads %u and %u lock all ranks of one window at once",
+                       held->site.thread, call.thread);
     else
-        alarm_raise(alarm, "threads %u and %u lock rank %d of one window at once",
-                    held->site.thread, call.thread, common);
+        report_finding(raw, "threads %u and %u lock rank %d of one window at once",
+                       held->site.thread, call.thread, common);
 }
 
 void report_unordered_locks(struct window *window, struct callsite call, int target,
-                            struct callsite other, bool is_gated) {
-    alarm_raise(WINDOW_ALARM(window, RULE_THREAD_EPOCH_RACE, call, .repaired = is_gated,
-                             .mentions = {{"holder", "epoch opened", other}}),
-                "threads %u and %u lock %s of one window, and only their timing kept them apart",
-                other.thread, call.thread, name_locked(target).text);
+                            struct callsite other, bool is_serialised) {
+    report_finding(WINDOW_FINDING(window, RULE_THREAD_EPOCH_RACE, call, .repaired = is_serialised,
+                                  .related = {{"holder", "epoch opened", other}}),
+                   "threads %u and %u lock %s of one window, and only their timing kept them apart",
+                   other.thread, call.thread, name_locked(target).text);
 }
 
 void report_unlock_without_lock(struct window *window, struct callsite call, int target) {
     struct overlap held = lock_table_held(&window->locks, ALL_TARGETS);
-    const struct alarm *alarm =
-        WINDOW_ALARM(window, RULE_UNLOCK_WITHOUT_LOCK, call, OPENED_BY(held.site));
+    const struct raw_finding *raw =
+        WINDOW_FINDING(window, RULE_UNLOCK_WITHOUT_LOCK, call, OPENED_BY(held.site));
     if (held.site.address)
-        alarm_raise(alarm, "%s of %s matches no lock; the open epoch is %s of %s",
-                    call_name(call.call), name_locked(target).text, call_name(held.site.call),
-                    name_locked(held.target).text);
+        report_finding(raw, "%s of %s matches no lock; the open epoch is %s of %s",
+                       call_name(call.call), name_locked(target).text, call_name(held.site.call),
+                       name_locked(held.target).text);
     else
-        alarm_raise(alarm, "%s of %s while nothing is locked", call_name(call.call),
-                    name_locked(target).text);
+        report_finding(raw, "%s of %s while nothing is locked", call_name(call.call),
+                       name_locked(target).text);
 }
 
 void report_lock_type(struct window *window, struct callsite call, int lock_type) {
-    alarm_raise(WINDOW_ALARM(window, RULE_LOCK_TYPE_INVALID, call),
-                "lock type %d is neither MPI_LOCK_SHARED nor MPI_LOCK_EXCLUSIVE", lock_type);
+    report_finding(WINDOW_FINDING(window, RULE_LOCK_TYPE_INVALID, call),
+                   "lock type %d is neither MPI_LOCK_SHARED nor MPI_LOCK_EXCLUSIVE", lock_type);
 }

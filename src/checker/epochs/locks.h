@@ -7,9 +7,9 @@
 enum remedy {
     REMEDY_SERIALISED,
     REMEDY_FIXUP_OFF,
-    REMEDY_CANNOT_WAIT,  /* the thread level allows no thread to wait inside MPI */
-    REMEDY_BEHIND_RIDER, /* a lock on another target keeps the library's lock_all open */
-    REMEDY_UNLOCKED,     /* it shares an epoch for which the library took no lock */
+    REMEDY_CANNOT_WAIT,        /* the thread level allows no thread to wait inside MPI */
+    REMEDY_BEHIND_NESTED_LOCK, /* a lock on another target keeps the library's lock_all open */
+    REMEDY_UNLOCKED,           /* it shares an epoch for which the library took no lock */
 };
 
 void report_overlap(struct window *window, struct callsite call, int target,
@@ -17,7 +17,7 @@ void report_overlap(struct window *window, struct callsite call, int target,
 
 /* Two threads' epochs that did not overlap, but could have. */
 void report_unordered_locks(struct window *window, struct callsite call, int target,
-                            struct callsite other, bool is_gated);
+                            struct callsite other, bool is_serialised);
 
 void report_unlock_without_lock(struct window *window, struct callsite call, int target);
 

@@ -11,53 +11,56 @@ static struct callsite call_of_another_thread(uint32_t thread) {
     struct callsite call = {0};
     for (const struct activity *each = activities_lock(); each && !call.address;
          each = each->next) {
-        union doing doing = activity_doing(each);
-        if (each != own && doing.pursuit != IDLE && (!thread || each->thread == thread))
-            call = (struct callsite){PEEK(each->address), each->thread, doing.call};
+        union current current = activity_current(each);
+        if (each != own && current.wait_kind != IDLE && (!thread || each->thread == thread))
+            call = (struct callsite){load_relaxed(each->address), each->thread, current.call};
     }
     activities_unlock();
     return call;
 }
 
-#define BESIDE(other) .mentions = {{"other", "MPI entered", (other)}}
+#define BESIDE(other) .related = {{"other", "MPI entered", (other)}}
 
 void check_thread_level(struct callsite call) {
     if (callers.level < LEVEL_SERIALIZED && call.thread != callers.main_thread)
-        alarm_raise(&(struct alarm){.rule = RULE_THREAD_LEVEL, .call = call},
-                    "%s from thread %u, but under %s only thread %u may call MPI",
-                    call_name(call.call), call.thread,
-                    callers.level == LEVEL_SINGLE ? "MPI_THREAD_SINGLE" : "MPI_THREAD_FUNNELED",
-                    callers.main_thread);
+        report_finding(&(struct raw_finding){.rule = RULE_THREAD_LEVEL, .call = call},
+                       "%s from thread %u, but under %s only thread %u may call MPI",
+                       call_name(call.call), call.thread,
+                       callers.level == LEVEL_SINGLE ? "MPI_THREAD_SINGLE" : "MPI_THREAD_FUNNELED",
+                       callers.main_thread);
     if (callers.level != LEVEL_SERIALIZED)
         return;
     struct callsite other = call_of_another_thread(0);
     if (other.address)
-        alarm_raise(&(struct alarm){.rule = RULE_THREAD_LEVEL, .call = call, BESIDE(other)},
-                    "%s from thread %u while thread %u is in %s, under MPI_THREAD_SERIALIZED",
-                    call_name(call.call), call.thread, other.thread, call_name(other.call));
+        report_finding(
+            &(struct raw_finding){.rule = RULE_THREAD_LEVEL, .call = call, BESIDE(other)},
+            "%s from thread %u while thread %u is in %s, under MPI_THREAD_SERIALIZED",
+            call_name(call.call), call.thread, other.thread, call_name(other.call));
 }
 
 void check_sole_caller(struct window *window, struct callsite call) {
-    uint32_t other = atomic_exchange(&window->meeting_thread, call.thread);
+    uint32_t other = atomic_exchange(&window->collective_thread, call.thread);
     if (other && other != call.thread)
-        alarm_raise(WINDOW_ALARM(window, RULE_THREAD_COLLECTIVE, call,
-                                 BESIDE(call_of_another_thread(other))),
-                    "%s from thread %u while thread %u is in a collective call on the same window",
-                    call_name(call.call), call.thread, other);
+        report_finding(
+            WINDOW_FINDING(window, RULE_THREAD_COLLECTIVE, call,
+                           BESIDE(call_of_another_thread(other))),
+            "%s from thread %u while thread %u is in a collective call on the same window",
+            call_name(call.call), call.thread, other);
 }
 
 void report_shared_request(struct callsite wait, struct callsite other) {
-    alarm_raise(&(struct alarm){.rule = RULE_THREAD_REQUEST, .call = wait, BESIDE(other)},
-                "threads %u and %u wait for one request at once", other.thread, wait.thread);
+    report_finding(&(struct raw_finding){.rule = RULE_THREAD_REQUEST, .call = wait, BESIDE(other)},
+                   "threads %u and %u wait for one request at once", other.thread, wait.thread);
 }
 
 void check_finalizing_thread(struct callsite finalize) {
     struct callsite other = call_of_another_thread(0);
     if (finalize.thread != callers.main_thread)
-        alarm_raise(&(struct alarm){.rule = RULE_FINALIZE_THREAD, .call = finalize},
-                    "MPI_Finalize from thread %u, but thread %u initialised MPI", finalize.thread,
-                    callers.main_thread);
+        report_finding(&(struct raw_finding){.rule = RULE_FINALIZE_THREAD, .call = finalize},
+                       "MPI_Finalize from thread %u, but thread %u initialised MPI",
+                       finalize.thread, callers.main_thread);
     else if (other.address)
-        alarm_raise(&(struct alarm){.rule = RULE_FINALIZE_THREAD, .call = finalize, BESIDE(other)},
-                    "MPI_Finalize while thread %u is in %s", other.thread, call_name(other.call));
+        report_finding(
+            &(struct raw_finding){.rule = RULE_FINALIZE_THREAD, .call = finalize, BESIDE(other)},
+            "MPI_Finalize while thread %u is in %s", other.thread, call_name(other.call));
 }

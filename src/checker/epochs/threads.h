@@ -9,7 +9,7 @@ void check_thread_level(struct callsite call);
 void check_sole_caller(struct window *window, struct callsite call);
 
 INLINE void end_sole_call(struct window *window) {
-    POKE(window->meeting_thread, 0);
+    store_relaxed(window->collective_thread, 0);
 }
 
 void report_shared_request(struct callsite wait, struct callsite other);

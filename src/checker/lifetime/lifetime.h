@@ -14,8 +14,8 @@ bool report_release(const struct window *window, struct callsite call, const str
 
 void check_stack_frames(struct window *window, struct callsite call);
 
-/* `grave` is NULL unless the handle is known to be freed. */
-void report_invalid_window(struct callsite call, bool is_null, const struct grave *grave);
+/* `entry` is NULL unless the handle is known to be freed. */
+void report_invalid_window(struct callsite call, bool is_null, const struct freed_handle *entry);
 
 void note_leaked_window(const struct window *window);
 

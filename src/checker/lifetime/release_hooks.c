@@ -73,7 +73,7 @@ static COLD bool report_releases(enum call call, uintptr_t first, uintptr_t end,
 }
 
 INLINE bool has_regions(void) {
-    return own_regions && PEEK(own_regions->count);
+    return own_regions && load_relaxed(own_regions->count);
 }
 
 /* MPI's own memory is no block, so the allocator must not be asked about that. */
@@ -187,8 +187,8 @@ bool memory_given(struct window *window, struct callsite call, const void *base,
     if (size <= 0 && window->flavor != FLAVOR_DYNAMIC)
         return true;
     bool is_programs = window->flavor == FLAVOR_CREATE || window->flavor == FLAVOR_DYNAMIC;
-    if (is_programs && size > 0 && anchors_add(&window->anchors, first, call))
-        POKE(window->needs_care, true);
+    if (is_programs && size > 0 && frame_guards_add(&window->frame_guards, first, call))
+        store_relaxed(window->needs_care, true);
     if (regions_add(
             (struct region){first, first + (uint64_t)size, window->key, .given = call, line}))
         return true;
@@ -201,14 +201,15 @@ void memory_queried(struct window *window, const void *base, int64_t size) {
     struct region region;
     uintptr_t first = (uintptr_t)base;
     if (window->flavor == FLAVOR_SHARED && size > 0 && own_process && own_regions &&
-        PEEK(own_regions->count) < MOST_REGIONS / 4 && !regions_find(window->key, first, &region))
+        load_relaxed(own_regions->count) < MOST_REGIONS / 4 &&
+        !regions_find(window->key, first, &region))
         regions_add(
             (struct region){first, first + (uint64_t)size, window->key, .given = window->created});
 }
 
 void memory_taken_back(struct window *window, struct callsite call) {
     check_stack_frames(window, call);
-    anchors_remove_all(&window->anchors);
+    frame_guards_remove_all(&window->frame_guards);
     regions_disown(window->key);
     if (window->flavor != FLAVOR_ALLOCATE && window->flavor != FLAVOR_SHARED)
         return;
@@ -225,7 +226,7 @@ int wrap_Alloc_mem(MPI_Aint size, MPI_Info info, void *block) {
     if (info != MPI_INFO_NULL)
         check_alignment_key(CALLSITE(CALL_Alloc_mem),
                             hint_of(info, "mpi_minimum_memory_alignment").text);
-    int error = onward.Alloc_mem(size, info, block);
+    int error = next_layer.Alloc_mem(size, info, block);
     if (error == MPI_SUCCESS && size > 0)
         handle_map_insert(&block_sizes, *(uintptr_t *)block, (void *)size);
     return error;
@@ -240,5 +241,5 @@ int wrap_Free_mem(void *block) {
         report_releases(CALL_Free_mem, first, first + larger((uintptr_t)size, 1), true))
         return MPI_SUCCESS;
     forget_memory(first, (size_t)size);
-    return onward.Free_mem(block);
+    return next_layer.Free_mem(block);
 }

@@ -5,38 +5,41 @@
 enum { BITS_PER_CALL = 16 };
 
 /* Never dropped: a late letter would be read against a count that began anew. */
-static struct agenda *agendas;
+static struct collective_sequence *sequences;
 
-struct agenda *agenda_of(uint64_t roster_hash) {
-    struct agenda *agenda = NULL;
-    HASH_FIND(hh, agendas, &roster_hash, sizeof roster_hash, agenda);
-    if (agenda || !(agenda = calloc(1, sizeof *agenda)))
-        return agenda;
-    agenda->id = roster_hash;
-    HASH_ADD(hh, agendas, id, sizeof agenda->id, agenda);
-    if (HASH_WAS_ADDED(agenda))
-        return agenda;
-    free(agenda);
+struct collective_sequence *sequence_of(uint64_t rank_map_hash) {
+    struct collective_sequence *sequence = NULL;
+    HASH_FIND(hh, sequences, &rank_map_hash, sizeof rank_map_hash, sequence);
+    if (sequence || !(sequence = calloc(1, sizeof *sequence)))
+        return sequence;
+    sequence->id = rank_map_hash;
+    HASH_ADD(hh, sequences, id, sizeof sequence->id, sequence);
+    if (HASH_WAS_ADDED(sequence))
+        return sequence;
+    free(sequence);
     return NULL;
 }
 
-uint64_t appointment_symbol(uint64_t window, uint8_t meeting, enum call call) {
-    uint64_t flavour = meeting == MEETING_CREATION ? call_without_large_count(call) : 0;
-    return (window * CALL_COUNT + flavour) << MEETING_BITS | meeting;
+uint64_t sequence_entry_symbol(uint64_t window, uint8_t collective, enum call call) {
+    uint64_t flavour = collective == COLLECTIVE_CREATION ? call_without_large_count(call) : 0;
+    return (window * CALL_COUNT + flavour) << COLLECTIVE_BITS | collective;
 }
 
-bool agenda_add(struct agenda *agenda, const struct appointment *appointment) {
-    uint64_t symbol =
-        appointment_symbol(appointment->window, appointment->meeting, appointment->site.call);
-    uint64_t *forecast = &agenda->forecasts[hash_slot(agenda->context, FORECAST_BITS)];
+bool sequence_add(struct collective_sequence *sequence,
+                  const struct sequence_entry *sequence_entry) {
+    uint64_t symbol = sequence_entry_symbol(sequence_entry->window, sequence_entry->collective,
+                                            sequence_entry->site.call);
+    uint64_t *forecast = &sequence->forecasts[hash_slot(sequence->context, FORECAST_BITS)];
     bool foretold = *forecast == symbol;
     *forecast = symbol;
-    agenda->context = agenda->context << BITS_PER_CALL | hash_slot(symbol, BITS_PER_CALL);
-    agenda->recent[++agenda->count % APPOINTMENTS_KEPT] = *appointment;
+    sequence->context = sequence->context << BITS_PER_CALL | hash_slot(symbol, BITS_PER_CALL);
+    sequence->recent[++sequence->count % SEQUENCE_ENTRIES_KEPT] = *sequence_entry;
     return foretold;
 }
 
-const struct appointment *agenda_at(const struct agenda *agenda, uint64_t number) {
-    return agenda->count - number < APPOINTMENTS_KEPT ? &agenda->recent[number % APPOINTMENTS_KEPT]
-                                                      : NULL;
+const struct sequence_entry *sequence_at(const struct collective_sequence *sequence,
+                                         uint64_t number) {
+    return sequence->count - number < SEQUENCE_ENTRIES_KEPT
+               ? &sequence->recent[number % SEQUENCE_ENTRIES_KEPT]
+               : NULL;
 }

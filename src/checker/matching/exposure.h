@@ -12,21 +12,21 @@
 
 /* False for nearly every window that is used with locks. */
 INLINE bool locks_need_watching(const struct window *window) {
-    return PEEK(*window->may_be_exposed);
+    return load_relaxed(*window->may_be_exposed);
 }
 
-void exposure_prepare(const struct ledger *ledger, struct window *window);
+void exposure_prepare(const struct sync_state *sync, struct window *window);
 
 /* After the library's post, and after its wait. */
-void exposure_begin(struct ledger *ledger, struct callsite call, const struct members *origins);
-void exposure_end(struct ledger *ledger);
+void exposure_begin(struct sync_state *sync, struct callsite call, const struct members *origins);
+void exposure_end(struct sync_state *sync);
 
 /* Before the library's lock, and before its unlock. `target` may be ALL_TARGETS. */
-void exposure_check_lock(struct ledger *ledger, struct callsite lock, int target);
-void exposure_check_unlock(struct ledger *ledger, struct callsite lock, int target);
+void exposure_check_lock(struct sync_state *sync, struct callsite lock, int target);
+void exposure_check_unlock(struct sync_state *sync, struct callsite lock, int target);
 
 /* If the library refused the lock. */
-void exposure_forget_lock(struct ledger *ledger, int target);
+void exposure_forget_lock(struct sync_state *sync, int target);
 
 /* The window whose open epoch was the last to go without a notice, or 0. Needs no guard. */
 INTERNAL _Atomic uint64_t unannounced_window;
@@ -35,4 +35,4 @@ INTERNAL _Atomic uint64_t unannounced_window;
  */
 void exposure_announce_late(void);
 
-void read_notice(struct ledger *ledger, const struct letter *letter);
+void read_notice(struct sync_state *sync, const struct control_message *message);

@@ -11,24 +11,24 @@
 #include "state/traffic.h"
 #include "transport/node_setup.h"
 
-static void read_letter(const struct letter *letter) {
-    _Atomic bool *guard = ledgers_enter();
-    struct ledger *ledger = ledger_find(letter->window);
-    if (letter->kind == LETTER_APPOINTMENT)
-        read_appointment(letter);
-    else if (letter->kind == LETTER_FAREWELL)
-        read_farewell(ledger, letter);
-    else if (ledger && letter->kind == LETTER_ASSERTION)
-        read_assertion(ledger, letter);
-    else if (ledger && (letter->kind == LETTER_SUBSCRIPTION || letter->kind == LETTER_DETACHED))
-        read_subscription_letter(ledger, letter);
-    else if (ledger)
-        read_notice(ledger, letter);
+static void read_message(const struct control_message *message) {
+    _Atomic bool *guard = sync_states_enter();
+    struct sync_state *sync = sync_state_find(message->window);
+    if (message->kind == MESSAGE_SEQUENCE_ENTRY)
+        read_sequence_entry(message);
+    else if (message->kind == MESSAGE_FINAL_COUNT)
+        read_final_count(sync, message);
+    else if (sync && message->kind == MESSAGE_ASSERTION)
+        read_assertion(sync, message);
+    else if (sync && (message->kind == MESSAGE_SUBSCRIPTION || message->kind == MESSAGE_DETACHED))
+        read_subscription_message(sync, message);
+    else if (sync)
+        read_notice(sync, message);
     biased_lock_leave(guard);
 }
 
 void announce_open_epoch(void) {
-    CONFER(job.confers, exposure_announce_late());
+    CROSS_CHECK(job.cross_checks, exposure_announce_late());
 }
 
 static enum thread_model thread_model(void) {
@@ -37,23 +37,23 @@ static enum thread_model thread_model(void) {
     return callers.level == LEVEL_MULTIPLE ? CALLERS_AT_ONCE : ONE_CALLER;
 }
 
-void conferring_start(const char *job_id) {
+void matching_start(const char *job_id) {
     if (job.everyone == MPI_COMM_NULL)
         return;
     /* All members of a communicator must agree on whether its messages are counted. */
     if (!traffic_start(job.size, job.thread_multiple))
         job_out_of_memory();
     name_first_comms();
-    job.confers = job.lowest_checks > CHECKS_OFF && take_seats();
-    if (!job.confers) {
+    job.cross_checks = job.lowest_checks > CHECKS_OFF && node_setup();
+    if (!job.cross_checks) {
         if (job.options.checks > CHECKS_OFF)
             coverage_gap(job.lowest_checks > CHECKS_OFF
                              ? "there was no memory to compare epochs between ranks"
                              : "epochs are not compared between ranks, since some have checks off");
         return;
     }
-    log_share(&board->bulletin);
-    mail_start(read_letter);
+    log_share(&node_state->node_findings);
+    channel_start(read_message);
     own_activity();
     struct watch_orders orders = {.ranks = job.size,
                                   .threads = thread_model(),
@@ -66,22 +66,22 @@ void conferring_start(const char *job_id) {
         coverage_gap("no thread could be started to watch for deadlocks");
 }
 
-void conferring_end(struct callsite finalize) {
-    if (!job.confers)
+void matching_end(struct callsite finalize) {
+    if (!job.cross_checks)
         return;
-    _Atomic bool *guard = ledgers_enter();
-    for (struct ledger *ledger = ledgers_first(); ledger; ledger = ledger->hh.next)
-        close_pairings(ledger, finalize);
+    _Atomic bool *guard = sync_states_enter();
+    for (struct sync_state *sync = sync_states_first(); sync; sync = sync->hh.next)
+        close_pairings(sync, finalize);
     biased_lock_leave(guard);
-    mail_send();
+    channel_send();
 
     struct activity *activity = own_activity();
-    errand_store(&activity->errands[0],
-                 (struct errand){.kind = ERRAND_FINALIZE, .call = CALL_Finalize});
+    dependency_store(&activity->dependencies[0],
+                     (struct wait_dependency){.kind = DEPENDENCY_FINALIZE, .call = CALL_Finalize});
     finalize.call = CALL_Finalize;
-    enter_at(IN_ERRANDS, finalize, 0, 1);
-    mail_settle();
+    enter_at(IN_DEPENDENCIES, finalize, 0, 1);
+    channel_settle();
     activity_leave(activity, 0);
     watchdog_stop();
-    job.confers = false;
+    job.cross_checks = false;
 }

@@ -11,21 +11,21 @@
 #include "transport/channel.h"
 
 /* Collective over job.everyone, at either end of the job. */
-void conferring_start(const char *job_id);
-void conferring_end(struct callsite finalize);
+void matching_start(const char *job_id);
+void matching_end(struct callsite finalize);
 
-INLINE void read_mail(const struct ledger *ledger) {
-    if (LIKELY(ledger))
-        mail_collect(ledger->spans_hosts);
+INLINE void read_channel(const struct sync_state *sync) {
+    if (LIKELY(sync))
+        channel_collect(sync->spans_hosts);
 }
 
-#define CONFER(ledger, check)                                                                      \
+#define CROSS_CHECK(sync, check)                                                                   \
     do {                                                                                           \
-        if (LIKELY(ledger)) {                                                                      \
-            _Atomic bool *ledgers = ledgers_enter();                                               \
+        if (LIKELY(sync)) {                                                                        \
+            _Atomic bool *sync_states = sync_states_enter();                                       \
             check;                                                                                 \
-            biased_lock_leave(ledgers);                                                            \
-            mail_send();                                                                           \
+            biased_lock_leave(sync_states);                                                        \
+            channel_send();                                                                        \
         }                                                                                          \
     } while (0)
 
@@ -33,26 +33,26 @@ COLD void announce_open_epoch(void);
 
 /* In a blocking call that is not RMA. */
 INLINE void before_waiting_for_others(void) {
-    if (UNLIKELY(PEEK(unannounced_window)))
+    if (UNLIKELY(load_relaxed(unannounced_window)))
         announce_open_epoch();
 }
 
 /* The mail is read first too, since a library may not survive a mismatch. */
-INLINE struct activity *enter_meeting(struct ledger *ledger, struct window *window,
-                                      struct callsite call, int meeting) {
+INLINE struct activity *enter_window_collective(struct sync_state *sync, struct window *window,
+                                                struct callsite call, int collective) {
     if (UNLIKELY(job.thread_multiple))
         check_sole_caller(window, call);
-    CONFER(ledger, check_order(ledger, call, (uint8_t)meeting));
-    if (LIKELY(ledger))
-        mail_collect(0);
-    own_activity()->meetings++;
-    return enter_at(IN_MEETING, call, window->id, ALL_TARGETS);
+    CROSS_CHECK(sync, check_order(sync, call, (uint8_t)collective));
+    if (LIKELY(sync))
+        channel_collect(0);
+    own_activity()->collectives++;
+    return enter_at(IN_WINDOW_COLLECTIVE, call, window->id, ALL_TARGETS);
 }
 
-INLINE int leave_meeting(const struct ledger *ledger, struct window *window,
-                         struct activity *activity, int error) {
+INLINE int leave_window_collective(const struct sync_state *sync, struct window *window,
+                                   struct activity *activity, int error) {
     end_sole_call(window);
     activity_leave(activity, error);
-    read_mail(ledger);
+    read_channel(sync);
     return error;
 }

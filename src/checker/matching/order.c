@@ -4,62 +4,65 @@
 #include "transport/host.h"
 #include "transport/outbox.h"
 
-static struct testimony testimony_of(const struct appointment *appointment, uint64_t number) {
-    return (struct testimony){.number = number,
-                              .site =
-                                  portable_site_of(appointment->site, host.ranks[host.own_seat]),
-                              .meeting = appointment->meeting};
+static struct remote_call remote_call_of(const struct sequence_entry *sequence_entry,
+                                         uint64_t number) {
+    return (struct remote_call){
+        .number = number,
+        .site = portable_site_of(sequence_entry->site, host.ranks[host.own_node_rank]),
+        .collective = sequence_entry->collective};
 }
 
-static void compare(struct agenda *agenda, const struct letter *letter) {
-    const struct testimony *theirs = &letter->testimony;
-    const struct appointment *own = agenda_at(agenda, theirs->number);
-    if (!own || agenda->is_broken || ledgers_are_damaged() ||
-        appointment_symbol(own->window, own->meeting, own->site.call) ==
-            appointment_symbol(letter->window, theirs->meeting, theirs->site.call))
+static void compare(struct collective_sequence *sequence, const struct control_message *message) {
+    const struct remote_call *theirs = &message->remote_call;
+    const struct sequence_entry *own = sequence_at(sequence, theirs->number);
+    if (!own || sequence->is_broken || sync_states_are_damaged() ||
+        sequence_entry_symbol(own->window, own->collective, own->site.call) ==
+            sequence_entry_symbol(message->window, theirs->collective, theirs->site.call))
         return;
-    bool on_same_window = own->window == letter->window;
-    agenda->is_broken = !on_same_window || (own->meeting ^ theirs->meeting) & MEETING_KIND;
-    struct window_tag window = tag_of(ledger_find(own->window));
-    struct testimony ours = testimony_of(own, theirs->number);
+    bool on_same_window = own->window == message->window;
+    sequence->is_broken =
+        !on_same_window || (own->collective ^ theirs->collective) & COLLECTIVE_KIND;
+    struct window_tag window = tag_of(sync_state_find(own->window));
+    struct remote_call ours = remote_call_of(own, theirs->number);
     report_disagreement(&window, &ours, theirs, on_same_window);
 }
 
-static COLD void tell_neighbours(const struct ledger *ledger,
-                                 const struct appointment *appointment) {
-    struct letter letter = {.kind = LETTER_APPOINTMENT,
-                            .window = ledger->id,
-                            .reference = ledger->agenda->id,
-                            .testimony = testimony_of(appointment, ledger->agenda->count)};
-    if (ledger->rank > 0)
-        outbox_add(roster_at(&ledger->roster, ledger->rank - 1), &letter);
-    if (ledger->rank + 1 < ledger->roster.count)
-        outbox_add(roster_at(&ledger->roster, ledger->rank + 1), &letter);
+static COLD void tell_neighbours(const struct sync_state *sync,
+                                 const struct sequence_entry *sequence_entry) {
+    struct control_message message = {.kind = MESSAGE_SEQUENCE_ENTRY,
+                                      .window = sync->id,
+                                      .reference = sync->sequence->id,
+                                      .remote_call =
+                                          remote_call_of(sequence_entry, sync->sequence->count)};
+    if (sync->rank > 0)
+        outbox_add(rank_map_at(&sync->rank_map, sync->rank - 1), &message);
+    if (sync->rank + 1 < sync->rank_map.count)
+        outbox_add(rank_map_at(&sync->rank_map, sync->rank + 1), &message);
 }
 
-void check_order(struct ledger *ledger, struct callsite call, uint8_t meeting) {
-    struct agenda *agenda = ledger->agenda;
-    if (meeting != MEETING_CREATION) {
-        ledger->meetings++;
-        ledger->meeting_history = ledger->meeting_history << MEETING_BITS | meeting;
-        ledger->meeting_sites[ledger->meetings % MEETING_SITES] = call;
+void check_order(struct sync_state *sync, struct callsite call, uint8_t collective) {
+    struct collective_sequence *sequence = sync->sequence;
+    if (collective != COLLECTIVE_CREATION) {
+        sync->collectives++;
+        sync->collective_history = sync->collective_history << COLLECTIVE_BITS | collective;
+        sync->collective_sites[sync->collectives % COLLECTIVE_SITES] = call;
     }
-    struct appointment appointment = {ledger->id, call, meeting};
+    struct sequence_entry sequence_entry = {sync->id, call, collective};
     /* A rank that has missed a window numbers its calls unlike the others. */
-    if (UNLIKELY(!agenda_add(agenda, &appointment)) && !ledgers_are_damaged())
-        tell_neighbours(ledger, &appointment);
-    for (struct letter kept;
-         UNLIKELY(agenda->ahead.first) && tray_take(&agenda->ahead, agenda->count, &kept);)
-        compare(agenda, &kept);
+    if (UNLIKELY(!sequence_add(sequence, &sequence_entry)) && !sync_states_are_damaged())
+        tell_neighbours(sync, &sequence_entry);
+    for (struct control_message kept;
+         UNLIKELY(sequence->ahead.first) && queue_take(&sequence->ahead, sequence->count, &kept);)
+        compare(sequence, &kept);
 }
 
-void read_appointment(const struct letter *letter) {
-    struct ledger *ledger = letter->reference ? NULL : ledger_find(letter->window);
-    struct agenda *agenda = ledger ? ledger->agenda : NULL;
-    if (letter->reference)
-        agenda = agenda_of(letter->reference);
-    if (agenda && letter->testimony.number > agenda->count)
-        tray_put(&agenda->ahead, letter);
-    else if (agenda)
-        compare(agenda, letter);
+void read_sequence_entry(const struct control_message *message) {
+    struct sync_state *sync = message->reference ? NULL : sync_state_find(message->window);
+    struct collective_sequence *sequence = sync ? sync->sequence : NULL;
+    if (message->reference)
+        sequence = sequence_of(message->reference);
+    if (sequence && message->remote_call.number > sequence->count)
+        queue_put(&sequence->ahead, message);
+    else if (sequence)
+        compare(sequence, message);
 }

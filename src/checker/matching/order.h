@@ -3,7 +3,7 @@
 
 #include "checker/matching/sync_state.h"
 
-/* Before the library's call. `meeting` is an enum meeting, with a fence's flags. */
-void check_order(struct ledger *ledger, struct callsite call, uint8_t meeting);
+/* Before the library's call. `collective` is an enum meeting, with a fence's flags. */
+void check_order(struct sync_state *sync, struct callsite call, uint8_t collective);
 
-void read_appointment(const struct letter *letter);
+void read_sequence_entry(const struct control_message *message);

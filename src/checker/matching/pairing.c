@@ -4,40 +4,40 @@
 #include "transport/node_state.h"
 #include "transport/outbox.h"
 
-static void set_latest(struct ledger *ledger, enum side side, struct callsite call,
+static void set_latest(struct sync_state *sync, enum side side, struct callsite call,
                        const struct members *members) {
-    struct group_call *latest = &ledger->latest[side];
+    struct group_call *latest = &sync->latest[side];
     latest->site = call;
     latest->group.count = members->count;
     for (int i = 0; i < members->count && i < GROUP_SHOWN; i++)
-        latest->group.ranks[i] = roster_at(&ledger->roster, members->ranks[i]);
+        latest->group.ranks[i] = rank_map_at(&sync->rank_map, members->ranks[i]);
 }
 
-static COLD void tell(const struct ledger *ledger, const struct partner *partner, enum side side,
-                      enum letter_kind kind, bool is_early) {
+static COLD void tell(const struct sync_state *sync, const struct partner *partner, enum side side,
+                      enum message_kind kind, bool is_early) {
     outbox_add(partner->world_rank,
-               &(struct letter){.kind = (uint8_t)kind,
-                                .window = ledger->id,
-                                .writer = ledger->rank,
-                                .side = (uint8_t)side,
-                                .is_early = is_early,
-                                .testimony = pairing_testimony(ledger, partner, side)});
+               &(struct control_message){.kind = (uint8_t)kind,
+                                         .window = sync->id,
+                                         .writer = sync->rank,
+                                         .side = (uint8_t)side,
+                                         .is_early = is_early,
+                                         .remote_call = pairing_remote_call(sync, partner, side)});
 }
 
 /* `side` is ours. If our call is not the latest, that one's site has to stand for it. */
-static void compare(const struct ledger *ledger, const struct partner *partner, enum side side,
-                    const struct letter *letter, bool came_first) {
+static void compare(const struct sync_state *sync, const struct partner *partner, enum side side,
+                    const struct control_message *message, bool came_first) {
     const struct pairing *pairing = &partner->sides[side];
-    const struct testimony *theirs = &letter->testimony;
+    const struct remote_call *theirs = &message->remote_call;
     uint64_t age = pairing->calls - theirs->number;
     if (age >= NOCHECKS_REMEMBERED)
         return;
     bool nocheck = pairing->nochecks >> age & 1;
-    bool is_early = side == SIDE_POST && nocheck && (came_first || letter->is_early);
+    bool is_early = side == SIDE_POST && nocheck && (came_first || message->is_early);
     if (nocheck == theirs->nocheck && !is_early)
         return;
-    struct window_tag window = tag_of(ledger);
-    struct testimony ours = pairing_testimony(ledger, partner, side);
+    struct window_tag window = tag_of(sync);
+    struct remote_call ours = pairing_remote_call(sync, partner, side);
     ours.number = theirs->number;
     ours.nocheck = nocheck;
     if (nocheck != theirs->nocheck)
@@ -46,22 +46,23 @@ static void compare(const struct ledger *ledger, const struct partner *partner, 
         report_early_start(&window, theirs, &ours);
 }
 
-static COLD void open_tray(const struct ledger *ledger, struct partner *partner, enum side side) {
+static COLD void open_queue(const struct sync_state *sync, struct partner *partner,
+                            enum side side) {
     struct pairing *pairing = &partner->sides[side];
-    for (struct letter letter; tray_take(&pairing->ahead, pairing->calls, &letter);)
-        compare(ledger, partner, side, &letter, true);
+    for (struct control_message message; queue_take(&pairing->ahead, pairing->calls, &message);)
+        compare(sync, partner, side, &message, true);
 }
 
 /* Returns whether NOCHECK has come or gone. */
-INLINE bool count(struct ledger *ledger, struct partner *partner, enum side side, bool nocheck) {
+INLINE bool count(struct sync_state *sync, struct partner *partner, enum side side, bool nocheck) {
     struct pairing *pairing = &partner->sides[side];
     bool changed = (pairing->nochecks & 1) != nocheck;
     pairing->calls++;
     pairing->nochecks = pairing->nochecks << 1 | nocheck;
     pairing->is_open = true;
-    pairing->latest = ledger->latest[side];
+    pairing->latest = sync->latest[side];
     if (UNLIKELY(pairing->ahead.first))
-        open_tray(ledger, partner, side);
+        open_queue(sync, partner, side);
     return changed;
 }
 
@@ -73,38 +74,38 @@ static enum readiness out_of_sight(const struct partner *partner) {
 }
 
 /* The target must be exposed, to us, in an epoch that no earlier start of ours has used. */
-static enum readiness look_at_target(const struct ledger *ledger, struct partner *partner) {
-    if (partner->seat < 0)
+static enum readiness look_at_target(const struct sync_state *sync, struct partner *partner) {
+    if (partner->node_rank < 0)
         return out_of_sight(partner);
-    const struct exposure_slot *slot = exposure_find(partner->seat, ledger->id);
-    if (!slot && board->seats[partner->seat].lacks_slots)
+    const struct exposure_slot *slot = exposure_find(partner->node_rank, sync->id);
+    if (!slot && node_state->node_size[partner->node_rank].lacks_slots)
         return out_of_sight(partner);
-    uint64_t serial = exposure_serial(slot, ledger->id);
+    uint64_t serial = exposure_serial(slot, sync->id);
     if (serial % 2 == 0 || serial == partner->exposure_when_started ||
-        !(PEEK(slot->named) >> (unsigned)ledger->rank % 64 & 1))
+        !(load_relaxed(slot->named) >> (unsigned)sync->rank % 64 & 1))
         return TARGET_NOT_READY;
     partner->exposure_when_started = serial;
     return TARGET_READY;
 }
 
-void pair_start(struct ledger *ledger, struct callsite call, const struct members *targets,
+void pair_start(struct sync_state *sync, struct callsite call, const struct members *targets,
                 bool nocheck) {
     if (targets->count > 0)
-        set_latest(ledger, SIDE_START, call, targets);
+        set_latest(sync, SIDE_START, call, targets);
     for (int i = 0; i < targets->count; i++) {
-        struct partner *partner = partner_of(ledger, targets->ranks[i]);
+        struct partner *partner = partner_of(sync, targets->ranks[i]);
         if (UNLIKELY(!partner))
             continue;
-        bool changed = count(ledger, partner, SIDE_START, nocheck);
-        enum readiness readiness = nocheck ? look_at_target(ledger, partner) : TARGET_READY;
+        bool changed = count(sync, partner, SIDE_START, nocheck);
+        enum readiness readiness = nocheck ? look_at_target(sync, partner) : TARGET_READY;
         if (UNLIKELY(changed || readiness != TARGET_READY))
-            tell(ledger, partner, SIDE_START, LETTER_ASSERTION, readiness == TARGET_NOT_READY);
+            tell(sync, partner, SIDE_START, MESSAGE_ASSERTION, readiness == TARGET_NOT_READY);
     }
 }
 
-void unpair_start(struct ledger *ledger, const struct members *targets) {
+void unpair_start(struct sync_state *sync, const struct members *targets) {
     for (int i = 0; i < targets->count; i++) {
-        struct partner *partner = partner_of(ledger, targets->ranks[i]);
+        struct partner *partner = partner_of(sync, targets->ranks[i]);
         struct pairing *pairing = partner ? &partner->sides[SIDE_START] : NULL;
         if (pairing && pairing->is_open) {
             pairing->calls--;
@@ -114,95 +115,96 @@ void unpair_start(struct ledger *ledger, const struct members *targets) {
     }
 }
 
-static COLD void note_new_group(struct ledger *ledger, const struct group_call *earlier) {
-    struct window_tag window = tag_of(ledger);
-    struct testimony post = ledger_testimony(ledger, &ledger->latest[SIDE_POST], 0);
-    struct testimony before = ledger_testimony(ledger, earlier, 0);
+static COLD void note_new_group(struct sync_state *sync, const struct group_call *earlier) {
+    struct window_tag window = tag_of(sync);
+    struct remote_call post = sync_state_remote_call(sync, &sync->latest[SIDE_POST], 0);
+    struct remote_call before = sync_state_remote_call(sync, earlier, 0);
     note_overlap(&window, &post, &before);
-    ledger->has_noted_overlap = true;
+    sync->has_noted_overlap = true;
 }
 
-void pair_post(struct ledger *ledger, struct callsite call, const struct members *origins,
-               bool nocheck, uint64_t meetings) {
+void pair_post(struct sync_state *sync, struct callsite call, const struct members *origins,
+               bool nocheck, uint64_t collectives) {
     if (origins->count == 0)
         return;
-    struct group_call earlier = ledger->latest[SIDE_POST];
+    struct group_call earlier = sync->latest[SIDE_POST];
     bool has_newcomer = false;
-    set_latest(ledger, SIDE_POST, call, origins);
-    ledger->posts++;
+    set_latest(sync, SIDE_POST, call, origins);
+    sync->posts++;
     for (int i = 0; i < origins->count; i++) {
-        struct partner *partner = partner_of(ledger, origins->ranks[i]);
+        struct partner *partner = partner_of(sync, origins->ranks[i]);
         if (UNLIKELY(!partner))
             continue;
-        has_newcomer |= partner->last_post + 1 != ledger->posts && partner->rank != ledger->rank;
-        partner->last_post = ledger->posts;
-        if (UNLIKELY(count(ledger, partner, SIDE_POST, nocheck)))
-            tell(ledger, partner, SIDE_POST, LETTER_ASSERTION, false);
+        has_newcomer |= partner->last_post + 1 != sync->posts && partner->rank != sync->rank;
+        partner->last_post = sync->posts;
+        if (UNLIKELY(count(sync, partner, SIDE_POST, nocheck)))
+            tell(sync, partner, SIDE_POST, MESSAGE_ASSERTION, false);
     }
-    if (has_newcomer && !ledger->has_noted_overlap && meetings == ledger->meetings_at_post)
-        note_new_group(ledger, &earlier);
-    ledger->meetings_at_post = meetings;
+    if (has_newcomer && !sync->has_noted_overlap && collectives == sync->collectives_at_post)
+        note_new_group(sync, &earlier);
+    sync->collectives_at_post = collectives;
 }
 
-void end_pairing(struct ledger *ledger, enum side side, const struct members *members) {
-    for (struct partner *each = members ? NULL : ledger->first_partner; each; each = each->next)
+void end_pairing(struct sync_state *sync, enum side side, const struct members *members) {
+    for (struct partner *each = members ? NULL : sync->first_partner; each; each = each->next)
         each->sides[side].is_open = false;
     for (int i = 0; members && i < members->count; i++) {
-        struct partner *partner = partner_of(ledger, members->ranks[i]);
+        struct partner *partner = partner_of(sync, members->ranks[i]);
         if (LIKELY(partner))
             partner->sides[side].is_open = false;
     }
 }
 
 /* Only the side that is short reports, so that each fault is told once. */
-static void settle(struct ledger *ledger, const struct partner *partner,
-                   const struct letter *letter) {
-    enum side side = opposite(letter->side);
+static void exchange_creation_arguments(struct sync_state *sync, const struct partner *partner,
+                                        const struct control_message *message) {
+    enum side side = opposite(message->side);
     uint64_t calls = partner->sides[side].calls;
-    ledger->farewells_due -= calls > 0;
-    if (calls >= letter->testimony.number || ledgers_are_damaged())
+    sync->final_counts_due -= calls > 0;
+    if (calls >= message->remote_call.number || sync_states_are_damaged())
         return;
-    struct window_tag window = tag_of(ledger);
-    struct testimony ours = pairing_testimony(ledger, partner, side);
-    struct portable_site ending = portable_site_of(ledger->closed, ledger_world_rank(ledger));
-    report_unmatched(&window, letter->side, &letter->testimony, &ours, &ending);
+    struct window_tag window = tag_of(sync);
+    struct remote_call ours = pairing_remote_call(sync, partner, side);
+    struct portable_site ending = portable_site_of(sync->closed, sync_state_world_rank(sync));
+    report_unmatched(&window, message->side, &message->remote_call, &ours, &ending);
 }
 
-void close_pairings(struct ledger *ledger, struct callsite call) {
-    if (ledger->closed.address)
+void close_pairings(struct sync_state *sync, struct callsite call) {
+    if (sync->closed.address)
         return;
-    ledger->closed = call;
-    for (struct partner *partner = ledger->first_partner; partner; partner = partner->next) {
+    sync->closed = call;
+    for (struct partner *partner = sync->first_partner; partner; partner = partner->next) {
         for (enum side side = 0; side < SIDES; side++) {
             if (partner->sides[side].calls > 0) {
-                tell(ledger, partner, side, LETTER_FAREWELL, false);
-                ledger->farewells_due++;
+                tell(sync, partner, side, MESSAGE_FINAL_COUNT, false);
+                sync->final_counts_due++;
             }
-            for (struct letter kept; tray_take(&partner->sides[side].farewell, UINT64_MAX, &kept);)
-                settle(ledger, partner, &kept);
+            for (struct control_message kept;
+                 queue_take(&partner->sides[side].final_count, UINT64_MAX, &kept);)
+                exchange_creation_arguments(sync, partner, &kept);
         }
     }
 }
 
-void read_assertion(struct ledger *ledger, const struct letter *letter) {
-    struct partner *partner = partner_of(ledger, letter->writer);
-    enum side side = opposite(letter->side);
-    if (partner && partner->sides[side].calls < letter->testimony.number)
-        tray_put(&partner->sides[side].ahead, letter);
+void read_assertion(struct sync_state *sync, const struct control_message *message) {
+    struct partner *partner = partner_of(sync, message->writer);
+    enum side side = opposite(message->side);
+    if (partner && partner->sides[side].calls < message->remote_call.number)
+        queue_put(&partner->sides[side].ahead, message);
     else if (partner)
-        compare(ledger, partner, side, letter, false);
+        compare(sync, partner, side, message, false);
 }
 
-void read_farewell(struct ledger *ledger, const struct letter *letter) {
-    struct partner *partner = ledger ? partner_of(ledger, letter->writer) : NULL;
-    if (partner && ledger->closed.address) {
-        settle(ledger, partner, letter);
-        ledger_drop_if_settled(ledger);
+void read_final_count(struct sync_state *sync, const struct control_message *message) {
+    struct partner *partner = sync ? partner_of(sync, message->writer) : NULL;
+    if (partner && sync->closed.address) {
+        exchange_creation_arguments(sync, partner, message);
+        sync_state_drop_if_settled(sync);
     } else if (partner) {
-        tray_put(&partner->sides[opposite(letter->side)].farewell, letter);
-    } else if (!ledgers_are_damaged()) {
-        struct testimony silence = {.site.rank = host.ranks[host.own_seat]};
-        report_unmatched(&(struct window_tag){0}, letter->side, &letter->testimony, &silence,
+        queue_put(&partner->sides[opposite(message->side)].final_count, message);
+    } else if (!sync_states_are_damaged()) {
+        struct remote_call silence = {.site.rank = host.ranks[host.own_node_rank]};
+        report_unmatched(&(struct window_tag){0}, message->side, &message->remote_call, &silence,
                          &silence.site);
     }
 }

@@ -14,23 +14,23 @@ static inline bool is_sampled(uint64_t number) {
 }
 
 /* Before the library's call, which may block. */
-void pair_start(struct ledger *ledger, struct callsite call, const struct members *targets,
+void pair_start(struct sync_state *sync, struct callsite call, const struct members *targets,
                 bool nocheck);
 
 /* If that call failed. */
-void unpair_start(struct ledger *ledger, const struct members *targets);
+void unpair_start(struct sync_state *sync, const struct members *targets);
 
-/* After the library's call. `meetings` grows with each of the thread's collective calls. */
-void pair_post(struct ledger *ledger, struct callsite call, const struct members *origins,
-               bool nocheck, uint64_t meetings);
+/* After the library's call. `collectives` grows with each of the thread's collective calls. */
+void pair_post(struct sync_state *sync, struct callsite call, const struct members *origins,
+               bool nocheck, uint64_t collectives);
 
 /* After MPI_Win_complete, or MPI_Win_wait. `members` is NULL if they are not known. */
-void end_pairing(struct ledger *ledger, enum side side, const struct members *members);
+void end_pairing(struct sync_state *sync, enum side side, const struct members *members);
 
 /* Before MPI_Win_free, or in MPI_Finalize. */
-void close_pairings(struct ledger *ledger, struct callsite call);
+void close_pairings(struct sync_state *sync, struct callsite call);
 
-void read_assertion(struct ledger *ledger, const struct letter *letter);
+void read_assertion(struct sync_state *sync, const struct control_message *message);
 
-/* `ledger` is NULL if the window is long gone. */
-void read_farewell(struct ledger *ledger, const struct letter *letter);
+/* `sync` is NULL if the window is long gone. */
+void read_final_count(struct sync_state *sync, const struct control_message *message);

@@ -18,23 +18,27 @@ static inline enum side opposite(enum side side) {
 }
 
 /* What a collective call on a window is, in four bits: one of the kinds, and a fence's flags. */
-enum meeting {
-    MEETING_CREATION = 0,
-    MEETING_FENCE = 1,
-    MEETING_SET_INFO = 2,
-    MEETING_FREE = 3,
-    MEETING_KIND = 3,
-    MEETING_NOPRECEDE = 4,
-    MEETING_NOSUCCEED = 8,
+enum collective {
+    COLLECTIVE_CREATION = 0,
+    COLLECTIVE_FENCE = 1,
+    COLLECTIVE_SET_INFO = 2,
+    COLLECTIVE_FREE = 3,
+    COLLECTIVE_KIND = 3,
+    COLLECTIVE_NOPRECEDE = 4,
+    COLLECTIVE_NOSUCCEED = 8,
 };
-enum { MEETING_BITS = 4, MEETINGS_REMEMBERED = 64 / MEETING_BITS, NOCHECKS_REMEMBERED = 64 };
+enum {
+    COLLECTIVE_BITS = 4,
+    COLLECTIVES_REMEMBERED = 64 / COLLECTIVE_BITS,
+    NOCHECKS_REMEMBERED = 64
+};
 /* A fence need not wait, so a rank may be a few meetings past the one that another hangs in. */
-enum { MEETING_SITES = 4 };
+enum { COLLECTIVE_SITES = 4 };
 
-struct testimony {
+struct remote_call {
     uint64_t number; /* which call it was: of the pair, for a start or a post */
     struct portable_site site;
     struct group_brief group;
-    uint8_t meeting;
+    uint8_t collective;
     bool nocheck;
 };

@@ -7,10 +7,10 @@
 
 enum { RETIRED_KEPT = 32 };
 
-struct biased_lock ledgers_guard;
+struct biased_lock sync_states_lock;
 
-static struct ledger *ledgers;
-static struct ledger *retired[RETIRED_KEPT];
+static struct sync_state *sync_states;
+static struct sync_state *retired[RETIRED_KEPT];
 static unsigned retirements;
 static bool damaged;
 
@@ -20,102 +20,103 @@ static void *give_up(void) {
     return NULL;
 }
 
-bool ledgers_are_damaged(void) {
+bool sync_states_are_damaged(void) {
     return damaged;
 }
 
-static void destroy(struct ledger *ledger) {
-    for (struct partner *partner = ledger->first_partner, *next = NULL; partner; partner = next) {
+static void destroy(struct sync_state *sync) {
+    for (struct partner *partner = sync->first_partner, *next = NULL; partner; partner = next) {
         next = partner->next;
         for (int side = 0; side < SIDES; side++) {
-            tray_empty(&partner->sides[side].ahead);
-            tray_empty(&partner->sides[side].farewell);
+            queue_empty(&partner->sides[side].ahead);
+            queue_empty(&partner->sides[side].final_count);
         }
         free(partner);
     }
-    if (ledger->owns_agenda && ledger->agenda) {
-        tray_empty(&ledger->agenda->ahead);
-        free(ledger->agenda);
+    if (sync->owns_sequence && sync->sequence) {
+        queue_empty(&sync->sequence->ahead);
+        free(sync->sequence);
     }
-    roster_release(&ledger->roster);
-    sparse_destroy(&ledger->partners, NULL);
-    free(ledger);
+    rank_map_release(&sync->rank_map);
+    sparse_destroy(&sync->partners, NULL);
+    free(sync);
 }
 
-struct ledger *ledger_open(uint64_t id, const struct roster *roster, int rank, bool own_agenda) {
-    struct ledger *ledger = calloc(1, sizeof *ledger);
-    if (!ledger)
+struct sync_state *sync_state_open(uint64_t id, const struct rank_map *rank_map, int rank,
+                                   bool own_sequence) {
+    struct sync_state *sync = calloc(1, sizeof *sync);
+    if (!sync)
         return give_up();
-    ledger->id = id;
-    ledger->roster = roster_copy(roster);
-    ledger->rank = rank;
-    ledger->spans_hosts = !host_seats_all(roster);
-    ledger->owns_agenda = own_agenda;
-    ledger->agenda = own_agenda ? calloc(1, sizeof *ledger->agenda) : agenda_of(roster->hash);
-    if (ledger->agenda)
-        HASH_ADD(hh, ledgers, id, sizeof id, ledger);
-    if (ledger->agenda && HASH_WAS_ADDED(ledger))
-        return ledger;
-    destroy(ledger);
+    sync->id = id;
+    sync->rank_map = rank_map_copy(rank_map);
+    sync->rank = rank;
+    sync->spans_hosts = !host_has_all(rank_map);
+    sync->owns_sequence = own_sequence;
+    sync->sequence = own_sequence ? calloc(1, sizeof *sync->sequence) : sequence_of(rank_map->hash);
+    if (sync->sequence)
+        HASH_ADD(hh, sync_states, id, sizeof id, sync);
+    if (sync->sequence && HASH_WAS_ADDED(sync))
+        return sync;
+    destroy(sync);
     return give_up();
 }
 
-struct ledger *ledger_find(uint64_t id) {
-    struct ledger *ledger = NULL;
-    HASH_FIND(hh, ledgers, &id, sizeof id, ledger);
-    return ledger;
+struct sync_state *sync_state_find(uint64_t id) {
+    struct sync_state *sync = NULL;
+    HASH_FIND(hh, sync_states, &id, sizeof id, sync);
+    return sync;
 }
 
-struct ledger *ledgers_first(void) {
-    return ledgers;
+struct sync_state *sync_states_first(void) {
+    return sync_states;
 }
 
-void ledger_drop_if_settled(struct ledger *ledger) {
-    if (!ledger->has_expired || ledger->farewells_due > 0)
+void sync_state_drop_if_settled(struct sync_state *sync) {
+    if (!sync->has_expired || sync->final_counts_due > 0)
         return;
-    HASH_DEL(ledgers, ledger);
-    destroy(ledger);
+    HASH_DEL(sync_states, sync);
+    destroy(sync);
 }
 
-void ledger_retire(struct ledger *ledger) {
-    ledger->window = NULL;
-    for (struct partner *partner = ledger->first_partner; partner; partner = partner->next) {
+void sync_state_retire(struct sync_state *sync) {
+    sync->window = NULL;
+    for (struct partner *partner = sync->first_partner; partner; partner = partner->next) {
         free(partner->regions);
         partner->regions = NULL;
     }
-    struct ledger **place = &retired[retirements++ % RETIRED_KEPT];
+    struct sync_state **place = &retired[retirements++ % RETIRED_KEPT];
     if (*place) {
         (*place)->has_expired = true;
-        ledger_drop_if_settled(*place);
+        sync_state_drop_if_settled(*place);
     }
-    *place = ledger;
+    *place = sync;
 }
 
-struct partner *partner_make(struct ledger *ledger, int rank) {
+struct partner *partner_make(struct sync_state *sync, int rank) {
     struct partner *partner = calloc(1, sizeof *partner);
-    if (!partner || !sparse_set(&ledger->partners, (unsigned)rank, (uintptr_t)partner)) {
+    if (!partner || !sparse_set(&sync->partners, (unsigned)rank, (uintptr_t)partner)) {
         free(partner);
         return give_up();
     }
     partner->rank = rank;
-    partner->world_rank = roster_at(&ledger->roster, rank);
-    partner->seat = host_seat_of(partner->world_rank);
-    partner->next = ledger->first_partner;
-    return ledger->first_partner = partner;
+    partner->world_rank = rank_map_at(&sync->rank_map, rank);
+    partner->node_rank = node_rank_of(partner->world_rank);
+    partner->next = sync->first_partner;
+    return sync->first_partner = partner;
 }
 
-struct testimony ledger_testimony(const struct ledger *ledger, const struct group_call *call,
-                                  uint64_t number) {
-    return (struct testimony){.number = number,
-                              .site = portable_site_of(call->site, ledger_world_rank(ledger)),
-                              .group = call->group};
+struct remote_call sync_state_remote_call(const struct sync_state *sync,
+                                          const struct group_call *call, uint64_t number) {
+    return (struct remote_call){.number = number,
+                                .site = portable_site_of(call->site, sync_state_world_rank(sync)),
+                                .group = call->group};
 }
 
-struct testimony pairing_testimony(const struct ledger *ledger, const struct partner *partner,
-                                   enum side side) {
+struct remote_call pairing_remote_call(const struct sync_state *sync, const struct partner *partner,
+                                       enum side side) {
     const struct pairing *pairing = &partner->sides[side];
-    struct testimony testimony = ledger_testimony(
-        ledger, pairing->calls ? &pairing->latest : &ledger->latest[side], pairing->calls);
-    testimony.nocheck = pairing->nochecks & 1;
-    return testimony;
+    struct remote_call remote_call = sync_state_remote_call(
+        sync, pairing->calls ? &pairing->latest : &sync->latest[side], pairing->calls);
+    remote_call.nocheck = pairing->nochecks & 1;
+    return remote_call;
 }

@@ -21,8 +21,8 @@ struct pairing {
     uint64_t nochecks; /* a bit for each, the latest lowest */
     bool is_open;
     struct group_call latest;
-    struct tray ahead;    /* about the opposite calls */
-    struct tray farewell; /* likewise, until ours are final too */
+    struct message_queue ahead;       /* about the opposite calls */
+    struct message_queue final_count; /* likewise, until ours are final too */
 };
 
 /* Our exposure as one rank on another host knows it, or our lock on that rank. */
@@ -41,7 +41,7 @@ struct lock_record {
 struct partner {
     int rank; /* in the window */
     int world_rank;
-    int seat; /* on this host's board, or negative */
+    int node_rank; /* on this host's board, or negative */
     struct pairing sides[SIDES];
     uint64_t last_post; /* among the ledger's posts */
     struct lock_record lock;
@@ -56,9 +56,9 @@ struct partner {
     struct partner *next;
 };
 
-struct ledger {
+struct sync_state {
     uint64_t id;
-    struct roster roster;
+    struct rank_map rank_map;
     int rank;
     bool spans_hosts;
     bool grants_at_once;   /* a lock that has returned is held */
@@ -71,9 +71,9 @@ struct ledger {
     struct partner *first_partner;
     struct group_call latest[SIDES]; /* with a group that was not empty */
     uint64_t posts;                  /* likewise */
-    uint64_t meetings_at_post;
+    uint64_t collectives_at_post;
     bool has_noted_overlap;
-    int farewells_due;
+    int final_counts_due;
     bool has_expired; /* it was retired long ago */
 
     uint64_t exposures; /* how many were opened */
@@ -87,58 +87,59 @@ struct ledger {
 
     uint64_t detaches;
 
-    uint64_t meetings;
-    uint64_t meeting_history;                     /* MEETING_BITS for each, the latest lowest */
-    struct callsite meeting_sites[MEETING_SITES]; /* by number, in a ring */
-    struct agenda *agenda;
-    bool owns_agenda;
+    uint64_t collectives;
+    uint64_t collective_history; /* COLLECTIVE_BITS for each, the latest lowest */
+    struct callsite collective_sites[COLLECTIVE_SITES]; /* by number, in a ring */
+    struct collective_sequence *sequence;
+    bool owns_sequence;
 
     UT_hash_handle hh;
 };
 
-INTERNAL struct biased_lock ledgers_guard;
+INTERNAL struct biased_lock sync_states_lock;
 
-INLINE _Atomic bool *ledgers_enter(void) {
-    return biased_lock_enter(&ledgers_guard, thread_id());
+INLINE _Atomic bool *sync_states_enter(void) {
+    return biased_lock_enter(&sync_states_lock, thread_id());
 }
 
 /* Threads may use different windows in any order, so with them each needs an agenda of its own.
  * NULL if there is no memory. */
-struct ledger *ledger_open(uint64_t id, const struct roster *roster, int rank, bool own_agenda);
+struct sync_state *sync_state_open(uint64_t id, const struct rank_map *rank_map, int rank,
+                                   bool own_sequence);
 
-struct ledger *ledger_find(uint64_t id);
+struct sync_state *sync_state_find(uint64_t id);
 
 /* All of them, linked by hh.next. */
-struct ledger *ledgers_first(void);
+struct sync_state *sync_states_first(void);
 
 /* After its window is gone. It stays for a while, for letters and for ranks that lag. */
-void ledger_retire(struct ledger *ledger);
+void sync_state_retire(struct sync_state *sync);
 
 /* One that awaits a farewell stays on: without it, that would seem to have no partner. */
-void ledger_drop_if_settled(struct ledger *ledger);
+void sync_state_drop_if_settled(struct sync_state *sync);
 
 /* True once memory has run out, after which our counts may be too low. */
-bool ledgers_are_damaged(void);
+bool sync_states_are_damaged(void);
 
-COLD struct partner *partner_make(struct ledger *ledger, int rank);
+COLD struct partner *partner_make(struct sync_state *sync, int rank);
 
-INLINE struct partner *partner_if_made(const struct ledger *ledger, int rank) {
-    return (struct partner *)sparse_get(&ledger->partners, (unsigned)rank);
+INLINE struct partner *partner_if_made(const struct sync_state *sync, int rank) {
+    return (struct partner *)sparse_get(&sync->partners, (unsigned)rank);
 }
 
 /* NULL if there is no memory. */
-INLINE struct partner *partner_of(struct ledger *ledger, int rank) {
-    struct partner *partner = partner_if_made(ledger, rank);
-    return LIKELY(partner) ? partner : partner_make(ledger, rank);
+INLINE struct partner *partner_of(struct sync_state *sync, int rank) {
+    struct partner *partner = partner_if_made(sync, rank);
+    return LIKELY(partner) ? partner : partner_make(sync, rank);
 }
 
-static inline int ledger_world_rank(const struct ledger *ledger) {
-    return roster_at(&ledger->roster, ledger->rank);
+static inline int sync_state_world_rank(const struct sync_state *sync) {
+    return rank_map_at(&sync->rank_map, sync->rank);
 }
 
-struct testimony ledger_testimony(const struct ledger *ledger, const struct group_call *call,
-                                  uint64_t number);
+struct remote_call sync_state_remote_call(const struct sync_state *sync,
+                                          const struct group_call *call, uint64_t number);
 
 /* Of the latest call, or of the latest that named anybody if none has named this partner. */
-struct testimony pairing_testimony(const struct ledger *ledger, const struct partner *partner,
-                                   enum side side);
+struct remote_call pairing_remote_call(const struct sync_state *sync, const struct partner *partner,
+                                       enum side side);

@@ -30,11 +30,11 @@ void races_install(any_function wrappers[CALL_COUNT]) {
 
 /* The guard may have been held by a thread that the child does not have. */
 static void stop_in_child(void) {
-    POKE(races.is_on, false);
+    store_relaxed(races.is_on, false);
 }
 
 void races_start(void) {
-    if (job.lowest_checks < CHECKS_RACES || !job.confers) {
+    if (job.lowest_checks < CHECKS_RACES || !job.cross_checks) {
         if (job.options.checks >= CHECKS_RACES)
             coverage_gap("races are not looked for, since not every rank can");
         return;
@@ -43,23 +43,23 @@ void races_start(void) {
     bool sees_memory = job.lowest_checks == CHECKS_MEMORY; /* any thread may load and store */
     clock_shape_choose(job.size, job.any_thread_multiple || sees_memory);
     if (sees_memory)
-        clock_shape_reserve_fence_lanes();
+        clock_shape_reserve_fence_indices();
     bool is_ready = races.is_installed &&
-                    strands_start(job.rank, job.thread_multiple || sees_memory) &&
-                    freight_start() && pending_start() && twins_start();
-    if (highest_of_all(!is_ready, job.everyone) || !commons_open() ||
+                    thread_states_start(job.rank, job.thread_multiple || sees_memory) &&
+                    batches_start() && pending_start() && piggybacks_start();
+    if (highest_of_all(!is_ready, job.everyone) || !node_segment_open() ||
         highest_of_all(!delivery_start(sees_memory), job.everyone) ||
-        !courier_start(deliver_from_afar)) {
+        !clock_channel_start(deliver_from_afar)) {
         coverage_gap("races are not looked for, for want of memory or of shared memory");
         return;
     }
     if (!host.is_whole_job)
-        far_slots_open();
+        remote_slots_open();
     if (clock_shape.is_folded)
-        limit_reached(LIMIT_LANES);
+        limit_reached(LIMIT_CLOCK_ENTRIES);
     safe_read_start();
     pthread_atfork(NULL, NULL, stop_in_child);
-    POKE(races.is_on, true);
+    store_relaxed(races.is_on, true);
     if (sees_memory)
         recording_start(budget_size / 4);
     follow_threads(NULL);
@@ -70,9 +70,9 @@ enum check_level races_level_possible(enum check_level asked) {
 }
 
 static void fence_memory(void) {
-    strands_lock();
-    note_memory_fence(own_strand());
-    strands_unlock();
+    thread_states_lock();
+    note_memory_fence(own_thread_state());
+    thread_states_unlock();
 }
 
 void leave_program(bool fences) {
@@ -89,34 +89,35 @@ void return_to_program(bool fences) {
 
 /* What is pending will never complete, and so races with all that it is not after. */
 void races_abandon(void) {
-    if (!strands.is_threaded && !known_strand) /* There is no guard to keep the main thread out. */
+    if (!thread_states.is_threaded &&
+        !known_thread_state) /* There is no guard to keep the main thread out. */
         return;
-    BEFORE (strand) {
-        freight_is_held = true;
-        pending_abandon_all(strand);
-        freight_is_held = false;
+    BEFORE (thread) {
+        batches_is_held = true;
+        pending_abandon_all(thread);
+        batches_is_held = false;
     }
 }
 
 void races_end(void) {
-    if (!PEEK(races.is_on))
+    if (!load_relaxed(races.is_on))
         return;
     racing_depth++;
     if (feed)
         recording_pause();
-    twins_end();
-    struct strand *strand = races_enter();
-    pending_abandon_all(strand);
+    piggybacks_end();
+    struct thread_state *thread = races_enter();
+    pending_abandon_all(thread);
     for (int rank = 0; rank < job.size; rank++)
-        freight_send_to(rank);
-    bool has_all_ranks = courier_stop();
-    while (has_all_ranks && !freight_send())
+        batches_send_to(rank);
+    bool has_all_ranks = clock_channel_stop();
+    while (has_all_ranks && !batches_send())
         continue;
-    POKE(races.is_on, false);
+    store_relaxed(races.is_on, false);
     if (has_all_ranks)
-        far_slots_close();
+        remote_slots_close();
     watches_end();
-    coverage_note_races(strands.assumed, races.has_forgotten);
+    coverage_note_races(thread_states.assumed, races.has_forgotten);
     races_leave();
     racing_depth--;
 }
@@ -125,24 +126,24 @@ int racing_Abort(MPI_Comm comm, int status) {
     RACING_OR(wrap_Abort(comm, status));
     if (racing_depth == 1) {
         pending_abandon_all(races_enter());
-        freight_send();
-        courier_collect();
+        batches_send();
+        clock_channel_collect();
         races_leave();
     }
     return wrap_Abort(comm, status);
 }
 
-void read_inboxes(struct strand *strand) {
+void read_inboxes(struct thread_state *thread) {
     uint64_t rings = bell_rings();
-    if (rings == strand->bell_heard)
+    if (rings == thread->bell_heard)
         return;
-    strand->bell_heard = rings;
-    if (strand->polled_key)
-        hear_host(strand, strand->polled_key);
-    strand->polled_key = 0;
-    tick *heard = blank_copy(strand);
-    commons_read(host.own_seat, INBOX_KEY, heard);
-    if (far_bell)
-        far_slots_read_inbox(heard);
-    strands.assumed += strand_acquire(strand, heard);
+    thread->bell_heard = rings;
+    if (thread->polled_key)
+        hear_host(thread, thread->polled_key);
+    thread->polled_key = 0;
+    tick *heard = blank_copy(thread);
+    node_segment_read(host.own_node_rank, INBOX_KEY, heard);
+    if (remote_bell)
+        remote_slots_read_inbox(heard);
+    thread_states.assumed += thread_acquire(thread, heard);
 }

@@ -58,32 +58,32 @@ INLINE void leave_racing(const bool *fences) {
 #define RACING_OR(plain_call) ENTER_OR(plain_call, false)
 #define FENCING_OR(plain_call) ENTER_OR(plain_call, true)
 #define ENTER_OR(plain_call, fences)                                                               \
-    if (!PEEK(races.is_on))                                                                        \
+    if (!load_relaxed(races.is_on))                                                                \
         return plain_call;                                                                         \
     __attribute__((cleanup(leave_racing))) const bool is_fence = enter_racing(fences)
 
 /* Grows whenever one of this rank's inboxes does. */
 INLINE uint64_t bell_rings(void) {
     return atomic_load_explicit(own_bell, memory_order_acquire) +
-           (far_bell ? (uint64_t)atomic_load_explicit(far_bell, memory_order_acquire) : 0);
+           (remote_bell ? (uint64_t)atomic_load_explicit(remote_bell, memory_order_acquire) : 0);
 }
 
-void read_inboxes(struct strand *strand);
+void read_inboxes(struct thread_state *thread);
 
 /* Takes the guard. The thread may have polled a flag since its last call. */
-INLINE struct strand *races_enter(void) {
-    strands_lock();
-    struct strand *strand = own_strand();
-    if (bell_rings() != strand->bell_heard)
-        read_inboxes(strand);
-    return strand;
+INLINE struct thread_state *races_enter(void) {
+    thread_states_lock();
+    struct thread_state *thread = own_thread_state();
+    if (bell_rings() != thread->bell_heard)
+        read_inboxes(thread);
+    return thread;
 }
 
 INLINE void races_leave(void) {
-    strands_unlock();
+    thread_states_unlock();
 }
 
 /* Zeros, to read slots into. */
-INLINE tick *blank_copy(struct strand *strand) {
-    return memset(strand->copy, 0, clock_bytes());
+INLINE tick *blank_copy(struct thread_state *thread) {
+    return memset(thread->copy, 0, clock_bytes());
 }

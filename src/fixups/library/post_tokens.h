@@ -9,11 +9,11 @@
 
 struct post_tokens {
     int tag; /* 0 where the library matches posts itself */
-    struct roster roster;
+    struct rank_map rank_map;
 };
 
 /* Collective. */
-struct post_tokens post_tokens_for(MPI_Comm comm, const struct roster *roster);
+struct post_tokens post_tokens_for(MPI_Comm comm, const struct rank_map *rank_map);
 
 int post_with_tokens(const struct post_tokens *tokens, MPI_Group group, int assertion, MPI_Win win,
                      const struct members *origins);

@@ -20,15 +20,15 @@ static bool are_alike(const struct survey *survey) {
     return true;
 }
 
-static struct realignment *share_footings(MPI_Comm comm, const struct survey *survey,
-                                          struct footing own, struct realignment *realignment) {
+static struct realignment *share_geometries(MPI_Comm comm, const struct survey *survey,
+                                            struct geometry own, struct realignment *realignment) {
     if (!are_alike(survey)) {
         realignment->rank_mask = ~0U;
-        library.Allgather(&own, sizeof own, MPI_BYTE, realignment->footings, sizeof own, MPI_BYTE,
+        library.Allgather(&own, sizeof own, MPI_BYTE, realignment->geometries, sizeof own, MPI_BYTE,
                           comm);
         return realignment;
     }
-    realignment->footings[0] = own;
+    realignment->geometries[0] = own;
     struct realignment *smaller = realloc(realignment, sizeof *realignment + sizeof own);
     return smaller ? smaller : realignment;
 }
@@ -42,7 +42,7 @@ int realign(MPI_Comm comm, bool is_allocated, struct placement *placement,
     library.Comm_rank(comm, &rank);
     bool is_invalid =
         placement->size < 0 || placement->size > INTPTR_MAX - alignment || placement->unit <= 0;
-    struct footing own = {placement->size, placement->unit, 0};
+    struct geometry own = {placement->size, placement->unit, 0};
     if (!is_allocated && own.size > 0)
         own.lead = (MPI_Aint)((uintptr_t)placement->base % (uintptr_t)alignment);
     MPI_Aint padding = is_allocated ? (alignment - own.size % alignment) % alignment : 0;
@@ -66,7 +66,7 @@ int realign(MPI_Comm comm, bool is_allocated, struct placement *placement,
                                         .ranks = ranks,
                                         .rank = rank,
                                         .unit_attribute = (int)own.unit};
-    *made = share_footings(comm, &survey, own, realignment);
+    *made = share_geometries(comm, &survey, own, realignment);
     placement->size += own.lead + padding;
     if (own.lead) {
         placement->base = (void *)((uintptr_t)placement->base - (uintptr_t)own.lead);
@@ -77,7 +77,7 @@ int realign(MPI_Comm comm, bool is_allocated, struct placement *placement,
 
 bool realigned_attribute(struct realignment *realignment, int key, void **in_c,
                          MPI_Aint *in_fortran) {
-    const struct footing *own = footing_of(realignment, realignment->rank);
+    const struct geometry *own = geometry_of(realignment, realignment->rank);
     if (key == MPI_WIN_SIZE) {
         *in_c = (void *)&own->size;
         *in_fortran = own->size;

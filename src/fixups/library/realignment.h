@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 /* What the program gave, on one rank. */
-struct footing {
+struct geometry {
     MPI_Aint size;
     MPI_Aint unit;
     MPI_Aint lead; /* from the library's base to the program's */
@@ -23,7 +23,7 @@ struct realignment {
     int rank;
     int unit_attribute; /* MPI_Win_get_attr hands out a pointer to it */
     unsigned rank_mask; /* 0 where all ranks are alike */
-    struct footing footings[];
+    struct geometry geometries[];
 };
 
 /* The arguments for the library. */
@@ -38,8 +38,8 @@ struct placement {
 int realign(MPI_Comm comm, bool is_allocated, struct placement *placement,
             struct realignment **made);
 
-static inline const struct footing *footing_of(const struct realignment *realignment, int rank) {
-    return &realignment->footings[(unsigned)rank & realignment->rank_mask];
+static inline const struct geometry *geometry_of(const struct realignment *realignment, int rank) {
+    return &realignment->geometries[(unsigned)rank & realignment->rank_mask];
 }
 
 /* Bad arguments are left for the library to refuse. */
@@ -48,10 +48,10 @@ static inline MPI_Aint realigned_displacement(const struct realignment *realignm
     if (!realignment->converts || (unsigned)target >= (unsigned)realignment->ranks ||
         displacement < 0)
         return displacement;
-    const struct footing *footing = footing_of(realignment, target);
-    if (!footing->lead)
+    const struct geometry *geometry = geometry_of(realignment, target);
+    if (!geometry->lead)
         return displacement;
-    return (MPI_Aint)((uint64_t)displacement * (uint64_t)footing->unit + (uint64_t)footing->lead);
+    return (MPI_Aint)((uint64_t)displacement * (uint64_t)geometry->unit + (uint64_t)geometry->lead);
 }
 
 /* False for a key whose value the library has right. */

@@ -16,8 +16,9 @@ static COLD void note(enum workaround workaround, struct callsite call, const ch
         return;
     char name[96];
     library_describe(name, sizeof name);
-    alarm_raise(&(struct alarm){.rule = RULE_LIBRARY_WORKAROUND, .repaired = true, .call = call},
-                "%s %s", name, fault);
+    report_finding(
+        &(struct raw_finding){.rule = RULE_LIBRARY_WORKAROUND, .repaired = true, .call = call},
+        "%s %s", name, fault);
 }
 
 static word converted(word win, word target, word displacement) {
@@ -54,15 +55,15 @@ DISPLACING_CALLS(DETOUR)
 
 /* Another thread may be taking either way meanwhile, with a window for which both are right. */
 #define OPEN_DETOUR(name, ...)                                                                     \
-    beyond_detour[CALL_##name] = (any_function)onward.name;                                        \
-    __atomic_store_n(&onward.name, (__typeof__(onward.name))(any_function)detour_##name,           \
+    beyond_detour[CALL_##name] = (any_function)next_layer.name;                                    \
+    __atomic_store_n(&next_layer.name, (__typeof__(next_layer.name))(any_function)detour_##name,   \
                      __ATOMIC_RELEASE);
 
 /* Only once there is need, so that other programs' operations pay nothing. */
 static void open_detours(void) {
-    pthread_mutex_lock(&onward_guard);
+    pthread_mutex_lock(&next_layer_mutex);
     DISPLACING_CALLS(OPEN_DETOUR)
-    pthread_mutex_unlock(&onward_guard);
+    pthread_mutex_unlock(&next_layer_mutex);
 }
 
 int work_around_base(struct callsite call, MPI_Comm comm, bool is_allocated,
@@ -109,7 +110,7 @@ static int64_t fit_result(int64_t count, MPI_Datatype *type, int64_t target_coun
     return *type == MPI_DATATYPE_NULL ? -1 : 1;
 }
 
-static struct onward_calls beyond_get;
+static struct next_calls beyond_get;
 
 /* A fetch with MPI_NO_OP moves the same data, and its request waits for that. But MPICH aborts on
  * one whose result is longer than the data. Only a type that cannot be analysed needs a flush. */
@@ -143,15 +144,15 @@ GET_IN_FULL(_c, MPI_Count)
 void work_around_gets(void) {
     if (!library_faults.ends_gets_early)
         return;
-    beyond_get = onward;
-    onward.Rget = get_in_full;
-    onward.Rget_c = get_in_full_c;
+    beyond_get = next_layer;
+    next_layer.Rget = get_in_full;
+    next_layer.Rget_c = get_in_full_c;
 }
 
 void work_around_stall(enum call call) {
     enum { CALLS_THAT_MAKE_A_POLL = 16 };
     static _Thread_local uint8_t calls;
-    if (UNLIKELY(!PEEK(is_noted[FOR_STALL])) && ++calls == CALLS_THAT_MAKE_A_POLL)
+    if (UNLIKELY(!load_relaxed(is_noted[FOR_STALL])) && ++calls == CALLS_THAT_MAKE_A_POLL)
         note(FOR_STALL, CALLSITE(call),
              "may serve no other rank while this one polls its own window; rmaguard keeps it "
              "going");

@@ -18,7 +18,7 @@ enum { FEWEST_EAGER_JOINS = 64, MOST_DOUBLINGS = 8 };
  * depend on the newcomers all leave in the first spell that is longer than their epochs, so other
  * processes get their turn. Holders who do depend on them lose at most two fifths of the time. One
  * who has already outstayed a spell's length is not waited for. */
-bool gate_door_is_shut(uint64_t age, uint64_t oldest_hold) {
+bool serialiser_backs_off(uint64_t age, uint64_t oldest_hold) {
     uint64_t spell = FIRST_SHUT_SPELL;
     while (age / 8 >= spell)
         spell *= 2;
@@ -31,7 +31,7 @@ static uint64_t since(uint64_t then, uint64_t now) {
 
 /* A hold from the fast path has no time, and is taken to be as old as the contention. */
 static uint64_t oldest_hold(const struct lock_slot *slot, uint64_t age, uint64_t now) {
-    if (!PEEK(slot->hold_count))
+    if (!load_relaxed(slot->hold_count))
         return 0;
     return slot->holds[0].since_ns ? since(slot->holds[0].since_ns, now) : age;
 }
@@ -44,28 +44,30 @@ static bool has_real_lock_all(const struct lock_table *table) {
     return lock_slot_phase(&table->all) != PHASE_CLOSED && !table->all.epoch.spread;
 }
 
-struct overlap gate_stranding_rider(const struct gate *gate, const struct waiter *waiter) {
-    struct lock_table *table = gate->table;
-    struct overlap rider = {0};
+struct overlap serialiser_blocking_nested_lock(const struct serialiser *serialiser,
+                                               const struct waiter *waiter) {
+    struct lock_table *table = serialiser->table;
+    struct overlap nested_lock = {0};
     if (!waiter->request->exclusive || !has_real_lock_all(table))
-        return rider;
+        return nested_lock;
     /* A holder of its own target is one that it would rightly wait for in any case. */
     bool gives_up = since(waiter->arrived_ns, waiter->now_ns) > PATIENCE_WITH_RIDERS &&
                     !lock_table_covers(table, waiter->request->target);
     for (const struct lock_slot *slot = lock_table_in_use(table); slot; slot = slot->next_listed)
-        for (const struct hold *hold = slot->holds; hold < slot->holds + PEEK(slot->hold_count);
-             hold++)
+        for (const struct hold *hold = slot->holds;
+             hold < slot->holds + load_relaxed(slot->hold_count); hold++)
             if (gives_up ||
                 (hold->site.thread == waiter->request->site.thread && !hold->owner_unsure))
-                rider = (struct overlap){hold->site, slot->target, false};
-    return rider;
+                nested_lock = (struct overlap){hold->site, slot->target, false};
+    return nested_lock;
 }
 
-enum admission gate_possible(const struct gate *gate, const struct waiter *waiter) {
-    struct lock_table *table = gate->table;
+enum admission serialiser_possible(const struct serialiser *serialiser,
+                                   const struct waiter *waiter) {
+    struct lock_table *table = serialiser->table;
     bool exclusive = waiter->request->exclusive;
     if (waiter->slot != &table->all && has_real_lock_all(table))
-        return !exclusive && is_shareable(&table->all) ? ADMIT_RIDE : ADMIT_NOT_YET;
+        return !exclusive && is_shareable(&table->all) ? ADMIT_NESTED : ADMIT_NOT_YET;
     if (lock_slot_phase(waiter->slot) != PHASE_CLOSED)
         return !exclusive && is_shareable(waiter->slot) ? ADMIT_JOIN : ADMIT_NOT_YET;
     if (waiter->slot != &table->all)
@@ -74,21 +76,21 @@ enum admission gate_possible(const struct gate *gate, const struct waiter *waite
     for (const struct lock_slot *slot = in_use; slot; slot = slot->next_listed)
         if (!is_shareable(slot))
             return ADMIT_NOT_YET;
-    return in_use || gate->spreads_lock_all ? ADMIT_SPREAD : ADMIT_OPEN;
+    return in_use || serialiser->spreads_lock_all ? ADMIT_SPREAD : ADMIT_OPEN;
 }
 
-bool gate_is_barred(const struct gate *gate, const struct waiter *waiter) {
-    bool will_give_up = waiter->request->exclusive && has_real_lock_all(gate->table) &&
-                        !lock_table_covers(gate->table, waiter->request->target);
-    return !will_give_up && gate_possible(gate, waiter) == ADMIT_NOT_YET;
+bool serialiser_is_barred(const struct serialiser *serialiser, const struct waiter *waiter) {
+    bool will_give_up = waiter->request->exclusive && has_real_lock_all(serialiser->table) &&
+                        !lock_table_covers(serialiser->table, waiter->request->target);
+    return !will_give_up && serialiser_possible(serialiser, waiter) == ADMIT_NOT_YET;
 }
 
-static bool may_share(struct gate *gate, struct waiter *waiter, struct lock_slot *slot,
+static bool may_share(struct serialiser *serialiser, struct waiter *waiter, struct lock_slot *slot,
                       uint64_t now) {
     if (slot->epoch.nocheck && !waiter->request->nocheck) {
         /* The library took no lock for it, and the newcomer made no promise. */
-        gate->drops_nocheck = true;
-        if (gate->may_wait && since(waiter->arrived_ns, now) < LAST_RESORT_DELAY)
+        serialiser->drops_nocheck = true;
+        if (serialiser->may_wait && since(waiter->arrived_ns, now) < LAST_RESORT_DELAY)
             return false;
         slot->epoch.nocheck = false;
         waiter->unlocked_by = (struct overlap){slot->holds[0].site, slot->target, false};
@@ -96,90 +98,94 @@ static bool may_share(struct gate *gate, struct waiter *waiter, struct lock_slot
     if (!slot->epoch.contended_ns)
         slot->epoch.contended_ns = now;
     uint64_t age = since(slot->epoch.contended_ns, now);
-    if (gate->eager_joins > 0) {
-        gate->eager_joins--;
+    if (serialiser->eager_joins > 0) {
+        serialiser->eager_joins--;
     } else if (age < JOIN_DELAY || since(waiter->arrived_ns, now) < JOIN_DELAY) {
         return false;
     } else {
-        gate->eager_joins = (unsigned)FEWEST_EAGER_JOINS << gate->vain_waits;
-        gate->vain_waits += gate->vain_waits < MOST_DOUBLINGS;
+        serialiser->eager_joins = (unsigned)FEWEST_EAGER_JOINS << serialiser->vain_waits;
+        serialiser->vain_waits += serialiser->vain_waits < MOST_DOUBLINGS;
     }
     /* A spread lock_all keeps each target's epoch open too. */
-    return !gate_door_is_shut(
-        age, larger(oldest_hold(slot, age, now), oldest_hold(&gate->table->all, age, now)));
+    return !serialiser_backs_off(
+        age, larger(oldest_hold(slot, age, now), oldest_hold(&serialiser->table->all, age, now)));
 }
 
-static bool may_ride(struct gate *gate, struct waiter *waiter, uint64_t now) {
-    struct lock_slot *all = &gate->table->all;
+static bool may_ride(struct serialiser *serialiser, struct waiter *waiter, uint64_t now) {
+    struct lock_slot *all = &serialiser->table->all;
     /* A rider keeps every target locked, not just its own. */
-    if (!all->epoch.ridden && since(waiter->arrived_ns, now) < LAST_RESORT_DELAY)
+    if (!all->epoch.has_carried_nested && since(waiter->arrived_ns, now) < LAST_RESORT_DELAY)
         return false;
-    all->epoch.ridden = true;
-    return may_share(gate, waiter, all, now);
+    all->epoch.has_carried_nested = true;
+    return may_share(serialiser, waiter, all, now);
 }
 
-static bool may_spread(struct gate *gate, struct waiter *waiter, uint64_t now) {
-    for (struct lock_slot *slot = lock_table_in_use(gate->table); slot; slot = slot->next_listed)
-        if (!may_share(gate, waiter, slot, now))
+static bool may_spread(struct serialiser *serialiser, struct waiter *waiter, uint64_t now) {
+    for (struct lock_slot *slot = lock_table_in_use(serialiser->table); slot;
+         slot = slot->next_listed)
+        if (!may_share(serialiser, waiter, slot, now))
             return false;
     return true;
 }
 
 /* A lock_all needs every target at once, which locks that take turns might never allow. */
-static bool should_make_way(struct gate *gate, const struct waiter *lock_all, uint32_t thread,
-                            uint64_t now) {
-    if (lock_table_overlap(gate->table, ALL_TARGETS, thread).own)
+static bool should_make_way(struct serialiser *serialiser, const struct waiter *lock_all,
+                            uint32_t thread, uint64_t now) {
+    if (lock_table_overlap(serialiser->table, ALL_TARGETS, thread).own)
         return false;
     uint64_t age = since(lock_all->arrived_ns, now);
     uint64_t oldest = 0;
-    for (struct lock_slot *slot = lock_table_in_use(gate->table); slot; slot = slot->next_listed)
+    for (struct lock_slot *slot = lock_table_in_use(serialiser->table); slot;
+         slot = slot->next_listed)
         if (!is_shareable(slot))
             oldest = larger(oldest, oldest_hold(slot, age, now));
-    return gate_door_is_shut(age, oldest);
+    return serialiser_backs_off(age, oldest);
 }
 
 /* A running thread may overtake sleeping ones until one is due: handing over at every unlock would
  * cost a context switch for each epoch. */
-static bool must_let_others_first(struct gate *gate, const struct waiter *waiter, uint64_t now) {
-    const struct lock_slot *all = &gate->table->all;
-    for (const struct waiter *older = gate->waiters; older && older != waiter;
+static bool must_let_others_first(struct serialiser *serialiser, const struct waiter *waiter,
+                                  uint64_t now) {
+    const struct lock_slot *all = &serialiser->table->all;
+    for (const struct waiter *older = serialiser->waiters; older && older != waiter;
          older = older->next) {
         bool related = older->slot == waiter->slot || older->slot == all || waiter->slot == all;
         if (!related || (!waiter->wake_bit && !older->due))
             continue;
-        enum admission possible = gate_possible(gate, older);
+        enum admission possible = serialiser_possible(serialiser, older);
         if (possible == ADMIT_OPEN || possible == ADMIT_SPREAD)
             return true;
         if (older->slot == all && waiter->slot != all &&
-            should_make_way(gate, older, waiter->request->site.thread, now))
+            should_make_way(serialiser, older, waiter->request->site.thread, now))
             return true;
     }
     return false;
 }
 
-enum admission gate_admit(struct gate *gate, struct waiter *waiter) {
+enum admission serialiser_admit(struct serialiser *serialiser, struct waiter *waiter) {
     uint64_t now = waiter->now_ns;
-    enum admission possible = gate_possible(gate, waiter);
+    enum admission possible = serialiser_possible(serialiser, waiter);
     bool allowed = false;
     switch (possible) {
     case ADMIT_NOT_YET:
         break;
     case ADMIT_OPEN:
-        allowed = !must_let_others_first(gate, waiter, now);
+        allowed = !must_let_others_first(serialiser, waiter, now);
         if (allowed && since(waiter->arrived_ns, now) >= JOIN_DELAY)
-            gate->vain_waits = 0;
+            serialiser->vain_waits = 0;
         break;
     case ADMIT_JOIN:
-        allowed = may_share(gate, waiter, waiter->slot, now);
+        allowed = may_share(serialiser, waiter, waiter->slot, now);
         break;
-    case ADMIT_RIDE:
-        gate->spreads_lock_all = true;
-        allowed = may_ride(gate, waiter, now);
+    case ADMIT_NESTED:
+        serialiser->spreads_lock_all = true;
+        allowed = may_ride(serialiser, waiter, now);
         break;
     case ADMIT_SPREAD:
-        gate->spreads_lock_all = true;
-        allowed = !must_let_others_first(gate, waiter, now) && may_spread(gate, waiter, now);
+        serialiser->spreads_lock_all = true;
+        allowed =
+            !must_let_others_first(serialiser, waiter, now) && may_spread(serialiser, waiter, now);
         break;
     }
-    return allowed || !gate->may_wait ? possible : ADMIT_NOT_YET;
+    return allowed || !serialiser->may_wait ? possible : ADMIT_NOT_YET;
 }

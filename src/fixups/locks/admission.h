@@ -20,23 +20,25 @@ enum admission {
     ADMIT_NOT_YET,
     ADMIT_OPEN,   /* open the library's epoch */
     ADMIT_JOIN,   /* share the one that is open */
-    ADMIT_RIDE,   /* a shared lock on one target, inside the library's lock_all */
+    ADMIT_NESTED, /* a shared lock on one target, inside the library's lock_all */
     ADMIT_SPREAD, /* a lock_all, as one shared lock for each target */
 };
 
 /* What the epochs that are open allow. */
-enum admission gate_possible(const struct gate *gate, const struct waiter *waiter);
+enum admission serialiser_possible(const struct serialiser *serialiser,
+                                   const struct waiter *waiter);
 
 /* The same, less what fairness forbids for now. It never forbids anything for ever. */
-enum admission gate_admit(struct gate *gate, struct waiter *waiter);
+enum admission serialiser_admit(struct serialiser *serialiser, struct waiter *waiter);
 
 /* Whether nothing but another thread can let it in. */
-bool gate_is_barred(const struct gate *gate, const struct waiter *waiter);
+bool serialiser_is_barred(const struct serialiser *serialiser, const struct waiter *waiter);
 
 /* The rider for which an exclusive request must be refused, or nothing: the thread itself, or one
  * that has kept it waiting for so long that it is probably waiting for it in turn. */
-struct overlap gate_stranding_rider(const struct gate *gate, const struct waiter *waiter);
+struct overlap serialiser_blocking_nested_lock(const struct serialiser *serialiser,
+                                               const struct waiter *waiter);
 
 /* Whether newcomers should wait for the holders of something that others have wanted for `age`
  * nanoseconds, when the longest-standing holder has had it for `oldest_hold`. */
-bool gate_door_is_shut(uint64_t age, uint64_t oldest_hold);
+bool serialiser_backs_off(uint64_t age, uint64_t oldest_hold);

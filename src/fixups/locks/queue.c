@@ -18,52 +18,58 @@
 #define NAP_IN_LINE (50 * MILLISECOND)
 
 /* One futex serves the window; each waiter answers to one of its 32 bits. */
-static void nap(struct gate *gate, uint32_t wakeups_seen, uint32_t bit, uint64_t until_ns) {
+static void nap(struct serialiser *serialiser, uint32_t wakeups_seen, uint32_t bit,
+                uint64_t until_ns) {
     struct timespec until = timespec_of(until_ns);
-    syscall(SYS_futex, &gate->wakeups, FUTEX_WAIT_BITSET_PRIVATE, wakeups_seen, &until, NULL, bit);
+    syscall(SYS_futex, &serialiser->wakeups, FUTEX_WAIT_BITSET_PRIVATE, wakeups_seen, &until, NULL,
+            bit);
 }
 
 /* A waiter that has just become due is awake, and the lock would stand idle while it woke again. */
-static bool watch_for_wakeup(const struct gate *gate, uint32_t wakeups_seen, uint64_t until_ns) {
-    while (PEEK(gate->wakeups) == wakeups_seen && now_ns() < until_ns)
+static bool watch_for_wakeup(const struct serialiser *serialiser, uint32_t wakeups_seen,
+                             uint64_t until_ns) {
+    while (load_relaxed(serialiser->wakeups) == wakeups_seen && now_ns() < until_ns)
         relax_processor();
-    return PEEK(gate->wakeups) != wakeups_seen;
+    return load_relaxed(serialiser->wakeups) != wakeups_seen;
 }
 
-void gate_wake(struct gate *gate, uint32_t to_wake) {
+void serialiser_wake(struct serialiser *serialiser, uint32_t to_wake) {
     if (!to_wake)
         return;
-    atomic_fetch_add_explicit(&gate->wakeups, 1, memory_order_relaxed);
-    syscall(SYS_futex, &gate->wakeups, FUTEX_WAKE_BITSET_PRIVATE, INT_MAX, NULL, NULL, to_wake);
+    atomic_fetch_add_explicit(&serialiser->wakeups, 1, memory_order_relaxed);
+    syscall(SYS_futex, &serialiser->wakeups, FUTEX_WAKE_BITSET_PRIVATE, INT_MAX, NULL, NULL,
+            to_wake);
 }
 
-static void set_listening(struct gate *gate, struct waiter *waiter, bool listening) {
-    POKE(gate->listeners, PEEK(gate->listeners) + listening - waiter->listening);
+static void set_listening(struct serialiser *serialiser, struct waiter *waiter, bool listening) {
+    store_relaxed(serialiser->listeners,
+                  load_relaxed(serialiser->listeners) + listening - waiter->listening);
     waiter->listening = listening;
 }
 
-void gate_notify(struct gate *gate) {
+void serialiser_notify(struct serialiser *serialiser) {
     uint32_t to_wake = 0;
-    _Atomic bool *guard = biased_lock_enter(&gate->table->guard, thread_id());
-    for (struct waiter *waiter = gate->waiters; waiter; waiter = waiter->next) {
-        if (waiter->listening && gate_possible(gate, waiter) != ADMIT_NOT_YET) {
-            set_listening(gate, waiter, false);
+    _Atomic bool *guard = biased_lock_enter(&serialiser->table->guard, thread_id());
+    for (struct waiter *waiter = serialiser->waiters; waiter; waiter = waiter->next) {
+        if (waiter->listening && serialiser_possible(serialiser, waiter) != ADMIT_NOT_YET) {
+            set_listening(serialiser, waiter, false);
             to_wake |= waiter->wake_bit;
         }
     }
     biased_lock_leave(guard);
-    gate_wake(gate, to_wake);
+    serialiser_wake(serialiser, to_wake);
 }
 
-static struct waiter **link_to(struct gate *gate, const struct waiter *waiter) {
-    struct waiter **link = &gate->waiters;
+static struct waiter **link_to(struct serialiser *serialiser, const struct waiter *waiter) {
+    struct waiter **link = &serialiser->waiters;
     while (*link != waiter)
         link = &(*link)->next;
     return link;
 }
 
-static const struct waiter *first_in_line(const struct gate *gate, const struct waiter *waiter) {
-    const struct waiter *first = gate->waiters;
+static const struct waiter *first_in_line(const struct serialiser *serialiser,
+                                          const struct waiter *waiter) {
+    const struct waiter *first = serialiser->waiters;
     while (first->slot != waiter->slot)
         first = first->next;
     return first;
@@ -71,29 +77,30 @@ static const struct waiter *first_in_line(const struct gate *gate, const struct 
 
 /* The first in line asks for one wake-up. If it is overtaken even so, the lock is busy, and waking
  * it at every unlock would only slow the holder: it polls until it is due. */
-static uint64_t plan_nap(struct gate *gate, struct waiter *waiter, uint64_t now) {
-    const struct waiter *first = first_in_line(gate, waiter);
+static uint64_t plan_nap(struct serialiser *serialiser, struct waiter *waiter, uint64_t now) {
+    const struct waiter *first = first_in_line(serialiser, waiter);
     /* The first wakes the others, but an exclusive one does not look out for a chance to share. */
     if (first != waiter)
         return first->request->exclusive && !waiter->request->exclusive ? LONGEST_NAP : NAP_IN_LINE;
     if (!waiter->first_since_ns) {
         waiter->first_since_ns = now;
-        set_listening(gate, waiter, true);
+        set_listening(serialiser, waiter, true);
     }
     uint64_t waited = now - waiter->first_since_ns;
     if (waited >= TURN) {
-        gate->due_waiters += !waiter->due;
+        serialiser->due_waiters += !waiter->due;
         waiter->due = true;
-        set_listening(gate, waiter, true);
+        set_listening(serialiser, waiter, true);
     }
     return waiter->due ? LONGEST_NAP : smaller(SHORTEST_NAP + 2 * waited, TURN - waited);
 }
 
 /* Returns who should look again: the next in line, and all who can share the same epoch. */
-static uint32_t leave_queue(struct gate *gate, struct waiter *waiter, enum admission admission) {
-    set_listening(gate, waiter, false);
-    gate->due_waiters -= waiter->due;
-    *link_to(gate, waiter) = waiter->next;
+static uint32_t leave_queue(struct serialiser *serialiser, struct waiter *waiter,
+                            enum admission admission) {
+    set_listening(serialiser, waiter, false);
+    serialiser->due_waiters -= waiter->due;
+    *link_to(serialiser, waiter) = waiter->next;
     uint32_t to_wake = 0;
     for (const struct waiter *later = waiter->next; later; later = later->next)
         if (later->slot == waiter->slot &&
@@ -102,28 +109,30 @@ static uint32_t leave_queue(struct gate *gate, struct waiter *waiter, enum admis
     return to_wake;
 }
 
-enum admission gate_wait_for_admission(struct gate *gate, struct waiter *waiter,
-                                       _Atomic bool **guard, uint32_t *to_wake) {
-    *link_to(gate, NULL) = waiter;
-    waiter->wake_bit = 1U << (gate->tickets++ % 32);
+enum admission serialiser_wait_for_admission(struct serialiser *serialiser, struct waiter *waiter,
+                                             _Atomic bool **guard, uint32_t *to_wake) {
+    *link_to(serialiser, NULL) = waiter;
+    waiter->wake_bit = 1U << (serialiser->tickets++ % 32);
     enum admission admission = ADMIT_NOT_YET;
-    while (admission == ADMIT_NOT_YET && !gate_stranding_rider(gate, waiter).site.address) {
+    while (admission == ADMIT_NOT_YET &&
+           !serialiser_blocking_nested_lock(serialiser, waiter).site.address) {
         uint64_t now = waiter->now_ns;
         bool was_due = waiter->due;
-        uint64_t until = now + plan_nap(gate, waiter, now);
-        uint32_t wakeups_seen = PEEK(gate->wakeups);
-        activity_refine(gate_is_barred(gate, waiter) ? IN_GATE : IN_GATE_BRIEFLY);
+        uint64_t until = now + plan_nap(serialiser, waiter, now);
+        uint32_t wakeups_seen = load_relaxed(serialiser->wakeups);
+        activity_refine(serialiser_is_barred(serialiser, waiter) ? IN_SERIALISER
+                                                                 : IN_SERIALISER_BRIEFLY);
         biased_lock_leave(*guard);
         /* The holder may be waiting, outside MPI, for something that needs the library to run. */
         if (was_due)
-            gate->library->progress(gate->context);
-        if (waiter->due == was_due || !watch_for_wakeup(gate, wakeups_seen, now_ns() + WATCH))
-            nap(gate, wakeups_seen, waiter->wake_bit, until);
+            serialiser->library->progress(serialiser->context);
+        if (waiter->due == was_due || !watch_for_wakeup(serialiser, wakeups_seen, now_ns() + WATCH))
+            nap(serialiser, wakeups_seen, waiter->wake_bit, until);
         waiter->now_ns = now_ns();
-        *guard = biased_lock_enter(&gate->table->guard, waiter->request->site.thread);
-        admission = gate_admit(gate, waiter);
+        *guard = biased_lock_enter(&serialiser->table->guard, waiter->request->site.thread);
+        admission = serialiser_admit(serialiser, waiter);
     }
     activity_refine(waiter->request->exclusive ? IN_EXCLUSIVE_LOCK : IN_SHARED_LOCK);
-    *to_wake |= leave_queue(gate, waiter, admission);
+    *to_wake |= leave_queue(serialiser, waiter, admission);
     return admission;
 }

@@ -3,8 +3,8 @@
 #include "fixups/locks/queue.h"
 #include "os/clock.h"
 
-static _Atomic bool *enter(struct gate *gate) {
-    return biased_lock_enter(&gate->table->guard, thread_id());
+static _Atomic bool *enter(struct serialiser *serialiser) {
+    return biased_lock_enter(&serialiser->table->guard, thread_id());
 }
 
 static int first_error(int earlier, int later) {
@@ -14,59 +14,61 @@ static int first_error(int earlier, int later) {
 /* Gives up one use of the slot's epoch, with the guard on entry and without it on return. The use
  * counts until its flush is over, so that nobody closes the epoch under it. Returns true if it was
  * the last: the epoch is then closing, and the caller must finish that. */
-static bool leave_epoch(struct gate *gate, struct lock_slot *slot, int target, _Atomic bool *guard,
-                        int *error) {
+static bool leave_epoch(struct serialiser *serialiser, struct lock_slot *slot, int target,
+                        _Atomic bool *guard, int *error) {
     if (slot->epoch.users > 1) {
         biased_lock_leave(guard);
-        *error = first_error(*error, gate->library->flush(gate->context, target));
-        guard = enter(gate);
+        *error = first_error(*error, serialiser->library->flush(serialiser->context, target));
+        guard = enter(serialiser);
     }
     bool last = --slot->epoch.users == 0;
     if (last)
-        gate_begin_closing(slot, thread_id());
+        serialiser_begin_closing(slot, thread_id());
     biased_lock_leave(guard);
     return last;
 }
 
-static int unlock_library(struct gate *gate, struct lock_slot *slot) {
-    return gate_closed(gate, slot, gate->library->unlock(gate->context, slot->target));
+static int unlock_library(struct serialiser *serialiser, struct lock_slot *slot) {
+    return serialiser_closed(serialiser, slot,
+                             serialiser->library->unlock(serialiser->context, slot->target));
 }
 
 /* Ends a spread lock_all's use of the first `count` targets. */
-static int gather_spread(struct gate *gate, int count) {
+static int gather_spread(struct serialiser *serialiser, int count) {
     int error = 0;
     for (int target = 0; target < count; target++) {
-        struct lock_slot *slot = lock_slot_peek(gate->table, target);
-        if (leave_epoch(gate, slot, target, enter(gate), &error))
-            error = first_error(error, unlock_library(gate, slot));
+        struct lock_slot *slot = lock_slot_peek(serialiser->table, target);
+        if (leave_epoch(serialiser, slot, target, enter(serialiser), &error))
+            error = first_error(error, unlock_library(serialiser, slot));
     }
     return error;
 }
 
-int gate_unlock(struct gate *gate, int target) {
-    struct lock_table *table = gate->table;
-    _Atomic bool *guard = enter(gate);
+int serialiser_unlock(struct serialiser *serialiser, int target) {
+    struct lock_table *table = serialiser->table;
+    _Atomic bool *guard = enter(serialiser);
     struct lock_slot *slot = lock_slot_peek(table, target);
     /* A lock that has not returned cannot be what the caller means. */
-    if (!slot || !PEEK(slot->hold_count) || lock_slot_phase(slot) == PHASE_OPENING) {
+    if (!slot || !load_relaxed(slot->hold_count) || lock_slot_phase(slot) == PHASE_OPENING) {
         biased_lock_leave(guard);
-        return GATE_NOT_HELD;
+        return SERIALISER_NOT_HELD;
     }
-    if (lock_slot_release(table, slot, thread_id()).riding)
+    if (lock_slot_release(table, slot, thread_id()).is_nested)
         slot = &table->all;
     int error = 0;
-    if (!leave_epoch(gate, slot, target, guard, &error))
+    if (!leave_epoch(serialiser, slot, target, guard, &error))
         return error;
     if (slot->epoch.spread)
-        return first_error(error, gate_closed(gate, slot, gather_spread(gate, table->targets)));
-    return first_error(error, unlock_library(gate, slot));
+        return first_error(
+            error, serialiser_closed(serialiser, slot, gather_spread(serialiser, table->targets)));
+    return first_error(error, unlock_library(serialiser, slot));
 }
 
-void gate_abandon(struct gate *gate, struct lock_slot *slot) {
-    _Atomic bool *guard = enter(gate);
-    lock_slot_pop(gate->table, slot);
+void serialiser_abandon(struct serialiser *serialiser, struct lock_slot *slot) {
+    _Atomic bool *guard = enter(serialiser);
+    lock_slot_pop(serialiser->table, slot);
     biased_lock_leave(guard);
-    gate_settle(gate, slot, PHASE_CLOSED);
+    serialiser_settle(serialiser, slot, PHASE_CLOSED);
 }
 
 static bool make_every_slot(struct lock_table *table) {
@@ -82,7 +84,7 @@ static void claim_spread(struct lock_table *table, const struct lock_request *re
     for (int target = 0; target < table->targets; target++) {
         struct lock_slot *slot = lock_slot_peek(table, target);
         if (lock_slot_phase(slot) == PHASE_CLOSED)
-            gate_begin_opening(slot, request);
+            serialiser_begin_opening(slot, request);
         else
             slot->epoch.users++;
         lock_slot_list(table, slot);
@@ -90,113 +92,118 @@ static void claim_spread(struct lock_table *table, const struct lock_request *re
 }
 
 /* The slots that are opening are ours: nobody else can move one that we use. */
-static int open_spread(struct gate *gate, struct lock_request request) {
+static int open_spread(struct serialiser *serialiser, struct lock_request request) {
     int error = 0;
-    for (request.target = 0; request.target < gate->table->targets; request.target++) {
-        struct lock_slot *slot = lock_slot_peek(gate->table, request.target);
+    for (request.target = 0; request.target < serialiser->table->targets; request.target++) {
+        struct lock_slot *slot = lock_slot_peek(serialiser->table, request.target);
         bool ours = lock_slot_phase(slot) == PHASE_OPENING;
         if (!error) {
-            error = ours ? gate->library->lock(gate->context, &request)
-                         : gate->library->join(gate->context, request.target);
+            error = ours ? serialiser->library->lock(serialiser->context, &request)
+                         : serialiser->library->join(serialiser->context, request.target);
             if (error)
-                gather_spread(gate, request.target);
+                gather_spread(serialiser, request.target);
         }
         int ignored = 0;
         if (ours)
-            gate_settle(gate, slot, error ? PHASE_CLOSED : PHASE_OPEN);
-        else if (error && leave_epoch(gate, slot, request.target, enter(gate), &ignored))
-            unlock_library(gate, slot);
+            serialiser_settle(serialiser, slot, error ? PHASE_CLOSED : PHASE_OPEN);
+        else if (error &&
+                 leave_epoch(serialiser, slot, request.target, enter(serialiser), &ignored))
+            unlock_library(serialiser, slot);
     }
     return error;
 }
 
-static bool record_admission(struct gate *gate, const struct waiter *waiter,
+static bool record_admission(struct serialiser *serialiser, const struct waiter *waiter,
                              enum admission admission, struct lock_request *request) {
-    struct lock_table *table = gate->table;
+    struct lock_table *table = serialiser->table;
     struct lock_slot *slot = waiter->slot;
     if (!lock_slot_make_room(slot) || (admission == ADMIT_SPREAD && !make_every_slot(table)))
         return false;
-    request->nocheck &= !gate->drops_nocheck;
+    request->nocheck &= !serialiser->drops_nocheck;
     if (admission == ADMIT_OPEN || admission == ADMIT_SPREAD)
-        gate_begin_opening(slot, request);
+        serialiser_begin_opening(slot, request);
     else
-        (admission == ADMIT_RIDE ? &table->all : slot)->epoch.users++;
+        (admission == ADMIT_NESTED ? &table->all : slot)->epoch.users++;
     if (admission == ADMIT_SPREAD)
         claim_spread(table, request);
     lock_slot_add(table, slot,
                   (struct hold){.site = request->site,
                                 .since_ns = waiter->now_ns,
-                                .riding = admission == ADMIT_RIDE});
+                                .is_nested = admission == ADMIT_NESTED});
     return true;
 }
 
-static int carry_out(struct gate *gate, struct lock_slot *slot, enum admission admission,
-                     const struct lock_request *request) {
+static int carry_out(struct serialiser *serialiser, struct lock_slot *slot,
+                     enum admission admission, const struct lock_request *request) {
     if (admission == ADMIT_OPEN)
-        return gate_opened(gate, slot, gate->library->lock(gate->context, request));
+        return serialiser_opened(serialiser, slot,
+                                 serialiser->library->lock(serialiser->context, request));
     if (admission == ADMIT_SPREAD)
-        return gate_opened(gate, slot, open_spread(gate, *request));
-    int error = gate->library->join(gate->context, request->target);
+        return serialiser_opened(serialiser, slot, open_spread(serialiser, *request));
+    int error = serialiser->library->join(serialiser->context, request->target);
     if (error)
-        gate_unlock(gate, request->target);
+        serialiser_unlock(serialiser, request->target);
     return error;
 }
 
-static void tell(struct gate *gate, const struct waiter *waiter, const struct overlap *held,
-                 enum gate_outcome outcome) {
+static void tell(struct serialiser *serialiser, const struct waiter *waiter,
+                 const struct overlap *held, enum serialiser_outcome outcome) {
     if (held->site.address)
-        gate->overlap(gate->context, waiter->request, held, outcome);
+        serialiser->overlap(serialiser->context, waiter->request, held, outcome);
 }
 
 /* What can be said before any waiting. */
-static enum gate_outcome foresee(struct gate *gate, const struct waiter *waiter,
-                                 struct overlap *held) {
-    *held = lock_table_overlap(gate->table, waiter->request->target, waiter->request->site.thread);
+static enum serialiser_outcome foresee(struct serialiser *serialiser, const struct waiter *waiter,
+                                       struct overlap *held) {
+    *held = lock_table_overlap(serialiser->table, waiter->request->target,
+                               waiter->request->site.thread);
     if (held->own)
-        return GATE_ALREADY_HELD;
-    struct overlap rider = gate_stranding_rider(gate, waiter);
-    if (rider.site.address) {
-        *held = rider;
-        return GATE_BEHIND_RIDER;
+        return SERIALISER_ALREADY_HELD;
+    struct overlap nested_lock = serialiser_blocking_nested_lock(serialiser, waiter);
+    if (nested_lock.site.address) {
+        *held = nested_lock;
+        return SERIALISER_BEHIND_NESTED_LOCK;
     }
-    return !gate->may_wait && gate_possible(gate, waiter) == ADMIT_NOT_YET ? GATE_CANNOT_WAIT
-                                                                           : GATE_ADMITTED;
+    return !serialiser->may_wait && serialiser_possible(serialiser, waiter) == ADMIT_NOT_YET
+               ? SERIALISER_CANNOT_WAIT
+               : SERIALISER_ADMITTED;
 }
 
 /* With the guard on entry, and without it on return. */
-static int pass(struct gate *gate, struct waiter *waiter, _Atomic bool *guard) {
+static int pass(struct serialiser *serialiser, struct waiter *waiter, _Atomic bool *guard) {
     struct lock_request granted = *waiter->request;
-    struct overlap rider = {0};
+    struct overlap nested_lock = {0};
     uint32_t to_wake = 0;
     waiter->arrived_ns = waiter->now_ns = now_ns();
-    enum admission admission = gate_admit(gate, waiter);
-    if (admission == ADMIT_NOT_YET && gate->may_wait)
-        admission = gate_wait_for_admission(gate, waiter, &guard, &to_wake);
+    enum admission admission = serialiser_admit(serialiser, waiter);
+    if (admission == ADMIT_NOT_YET && serialiser->may_wait)
+        admission = serialiser_wait_for_admission(serialiser, waiter, &guard, &to_wake);
     if (admission == ADMIT_NOT_YET)
-        rider = gate_stranding_rider(gate, waiter);
+        nested_lock = serialiser_blocking_nested_lock(serialiser, waiter);
     bool recorded =
-        admission != ADMIT_NOT_YET && record_admission(gate, waiter, admission, &granted);
+        admission != ADMIT_NOT_YET && record_admission(serialiser, waiter, admission, &granted);
     biased_lock_leave(guard);
-    gate_wake(gate, to_wake);
-    tell(gate, waiter, &rider, GATE_BEHIND_RIDER);
+    serialiser_wake(serialiser, to_wake);
+    tell(serialiser, waiter, &nested_lock, SERIALISER_BEHIND_NESTED_LOCK);
     if (admission != ADMIT_OPEN) /* The epoch that it was about to join may have ended after all. */
-        tell(gate, waiter, &waiter->unlocked_by, GATE_ADMITTED_UNLOCKED);
+        tell(serialiser, waiter, &waiter->unlocked_by, SERIALISER_ADMITTED_UNLOCKED);
     if (recorded)
-        return carry_out(gate, waiter->slot, admission, &granted);
+        return carry_out(serialiser, waiter->slot, admission, &granted);
     if (admission != ADMIT_NOT_YET)
-        return GATE_NO_MEMORY;
-    return gate->may_wait ? GATE_BEHIND_RIDER : GATE_CANNOT_WAIT;
+        return SERIALISER_NO_MEMORY;
+    return serialiser->may_wait ? SERIALISER_BEHIND_NESTED_LOCK : SERIALISER_CANNOT_WAIT;
 }
 
-int gate_lock(struct gate *gate, const struct lock_request *request) {
+int serialiser_lock(struct serialiser *serialiser, const struct lock_request *request) {
     struct overlap held = {0};
-    _Atomic bool *guard = enter(gate);
+    _Atomic bool *guard = enter(serialiser);
     struct waiter waiter = {.request = request,
-                            .slot = lock_slot_make(gate->table, request->target)};
-    enum gate_outcome outcome = waiter.slot ? foresee(gate, &waiter, &held) : GATE_NO_MEMORY;
-    if (outcome == GATE_ADMITTED && !held.site.address)
-        return pass(gate, &waiter, guard);
+                            .slot = lock_slot_make(serialiser->table, request->target)};
+    enum serialiser_outcome outcome =
+        waiter.slot ? foresee(serialiser, &waiter, &held) : SERIALISER_NO_MEMORY;
+    if (outcome == SERIALISER_ADMITTED && !held.site.address)
+        return pass(serialiser, &waiter, guard);
     biased_lock_leave(guard); /* A report takes too long to keep it. */
-    tell(gate, &waiter, &held, outcome);
-    return outcome == GATE_ADMITTED ? pass(gate, &waiter, enter(gate)) : outcome;
+    tell(serialiser, &waiter, &held, outcome);
+    return outcome == SERIALISER_ADMITTED ? pass(serialiser, &waiter, enter(serialiser)) : outcome;
 }

@@ -16,7 +16,7 @@ struct lock_request {
 };
 
 /* What stands behind the gate. Each returns 0 or an error code, and is called with no lock held. */
-struct gate_library {
+struct serialiser_library {
     int (*lock)(void *context, const struct lock_request *request);
     int (*unlock)(void *context, int target);
     /* An unlock that leaves the library's epoch open for others. */
@@ -26,18 +26,19 @@ struct gate_library {
     void (*progress)(void *context);
 };
 
-enum gate_outcome {
-    GATE_ADMITTED = 0,
+enum serialiser_outcome {
+    SERIALISER_ADMITTED = 0,
     /* Positive values are the library's errors. */
-    GATE_ALREADY_HELD = -1,
-    GATE_CANNOT_WAIT = -2,
-    GATE_BEHIND_RIDER = -3, /* a lock on another target keeps the library's lock_all open */
-    GATE_NOT_HELD = -4,
-    GATE_NO_MEMORY = -5,
-    GATE_ADMITTED_UNLOCKED = -6, /* only told, never returned: it joined a NOCHECK epoch */
+    SERIALISER_ALREADY_HELD = -1,
+    SERIALISER_CANNOT_WAIT = -2,
+    SERIALISER_BEHIND_NESTED_LOCK =
+        -3, /* a lock on another target keeps the library's lock_all open */
+    SERIALISER_NOT_HELD = -4,
+    SERIALISER_NO_MEMORY = -5,
+    SERIALISER_ADMITTED_UNLOCKED = -6, /* only told, never returned: it joined a NOCHECK epoch */
 };
 
-struct gate {
+struct serialiser {
     /* These need the lock table's guard; the atomic ones may be read without it. */
     _Atomic unsigned listeners; /* waiters that want to hear of the next change */
     unsigned due_waiters;       /* waiters whose turn has come, so that nobody may overtake */
@@ -52,47 +53,49 @@ struct gate {
     /* Set once. */
     bool may_wait;
     struct lock_table *table;
-    const struct gate_library *library;
+    const struct serialiser_library *library;
     /* Told of an overlap before anything is done about it, with what will be. */
     void (*overlap)(void *context, const struct lock_request *request, const struct overlap *held,
-                    enum gate_outcome outcome);
+                    enum serialiser_outcome outcome);
     void *context;
 };
 
-int gate_lock(struct gate *gate, const struct lock_request *request);
-int gate_unlock(struct gate *gate, int target);
+int serialiser_lock(struct serialiser *serialiser, const struct lock_request *request);
+int serialiser_unlock(struct serialiser *serialiser, int target);
 
-/* The same in inlined halves, for when no other thread is near: if gate_try_* gives a slot, call
- * the library and then gate_opened or gate_closed. Otherwise nothing has changed. */
+/* The same in inlined halves, for when no other thread is near: if serialiser_try_* gives a slot,
+ * call the library and then serialiser_opened or serialiser_closed. Otherwise nothing has changed.
+ */
 
-INLINE void gate_begin_opening(struct lock_slot *slot, const struct lock_request *request) {
+INLINE void serialiser_begin_opening(struct lock_slot *slot, const struct lock_request *request) {
     slot->epoch.exclusive = request->exclusive;
     slot->epoch.nocheck = request->nocheck;
-    POKE(slot->epoch.grant, GRANT_UNKNOWN);
+    store_relaxed(slot->epoch.grant, GRANT_UNKNOWN);
     slot->epoch.spread = false;
-    slot->epoch.ridden = false;
+    slot->epoch.has_carried_nested = false;
     slot->epoch.users = 1;
     slot->epoch.mover = request->site.thread;
     slot->epoch.contended_ns = 0;
-    POKE(slot->epoch.phase, PHASE_OPENING);
+    store_relaxed(slot->epoch.phase, PHASE_OPENING);
 }
 
-INLINE void gate_begin_closing(struct lock_slot *slot, uint32_t thread) {
+INLINE void serialiser_begin_closing(struct lock_slot *slot, uint32_t thread) {
     slot->epoch.mover = thread;
-    POKE(slot->epoch.phase, PHASE_CLOSING);
+    store_relaxed(slot->epoch.phase, PHASE_CLOSING);
 }
 
-INLINE struct lock_slot *gate_try_lock(struct gate *gate, struct lock_table *table,
-                                       const struct lock_request *request) {
+INLINE struct lock_slot *serialiser_try_lock(struct serialiser *serialiser,
+                                             struct lock_table *table,
+                                             const struct lock_request *request) {
     struct lock_slot *slot = lock_slot_peek(table, request->target);
     if (UNLIKELY(!slot))
         return NULL;
     _Atomic bool *guard = biased_lock_enter(&table->guard, request->site.thread);
-    bool alone = request->target == ALL_TARGETS ? !table->listed && !gate->spreads_lock_all
+    bool alone = request->target == ALL_TARGETS ? !table->listed && !serialiser->spreads_lock_all
                                                 : lock_slot_phase(&table->all) == PHASE_CLOSED;
-    if (LIKELY(alone && lock_slot_phase(slot) == PHASE_CLOSED && !gate->due_waiters &&
-               !(request->nocheck && gate->drops_nocheck))) {
-        gate_begin_opening(slot, request);
+    if (LIKELY(alone && lock_slot_phase(slot) == PHASE_CLOSED && !serialiser->due_waiters &&
+               !(request->nocheck && serialiser->drops_nocheck))) {
+        serialiser_begin_opening(slot, request);
         lock_slot_add(table, slot, (struct hold){.site = request->site});
     } else {
         slot = NULL;
@@ -101,16 +104,16 @@ INLINE struct lock_slot *gate_try_lock(struct gate *gate, struct lock_table *tab
     return slot;
 }
 
-INLINE struct lock_slot *gate_try_unlock(struct lock_table *table, int target) {
+INLINE struct lock_slot *serialiser_try_unlock(struct lock_table *table, int target) {
     struct lock_slot *slot = lock_slot_peek(table, target);
     if (UNLIKELY(!slot))
         return NULL;
     uint32_t thread = thread_id();
     _Atomic bool *guard = biased_lock_enter(&table->guard, thread);
     if (LIKELY(lock_slot_phase(slot) == PHASE_OPEN && slot->epoch.users == 1 &&
-               PEEK(slot->hold_count) == 1 && !slot->epoch.spread)) {
+               load_relaxed(slot->hold_count) == 1 && !slot->epoch.spread)) {
         lock_slot_pop(table, slot);
-        gate_begin_closing(slot, thread);
+        serialiser_begin_closing(slot, thread);
     } else {
         slot = NULL;
     }
@@ -118,26 +121,27 @@ INLINE struct lock_slot *gate_try_unlock(struct lock_table *table, int target) {
     return slot;
 }
 
-void gate_notify(struct gate *gate);
-COLD void gate_abandon(struct gate *gate, struct lock_slot *slot);
+void serialiser_notify(struct serialiser *serialiser);
+COLD void serialiser_abandon(struct serialiser *serialiser, struct lock_slot *slot);
 
-INLINE void gate_settle(struct gate *gate, struct lock_slot *slot, enum epoch_phase phase) {
+INLINE void serialiser_settle(struct serialiser *serialiser, struct lock_slot *slot,
+                              enum epoch_phase phase) {
     /* Pairs with lock_slot_phase. With no fence here a listener can be missed, which is cheaper
      * than the fence: waiters only ever nap. */
     atomic_store_explicit(&slot->epoch.phase, (uint8_t)phase, memory_order_release);
-    if (UNLIKELY(PEEK(gate->listeners)))
-        gate_notify(gate);
+    if (UNLIKELY(load_relaxed(serialiser->listeners)))
+        serialiser_notify(serialiser);
 }
 
-INLINE int gate_opened(struct gate *gate, struct lock_slot *slot, int error) {
+INLINE int serialiser_opened(struct serialiser *serialiser, struct lock_slot *slot, int error) {
     if (UNLIKELY(error))
-        gate_abandon(gate, slot);
+        serialiser_abandon(serialiser, slot);
     else
-        gate_settle(gate, slot, PHASE_OPEN);
+        serialiser_settle(serialiser, slot, PHASE_OPEN);
     return error;
 }
 
-INLINE int gate_closed(struct gate *gate, struct lock_slot *slot, int error) {
-    gate_settle(gate, slot, PHASE_CLOSED);
+INLINE int serialiser_closed(struct serialiser *serialiser, struct lock_slot *slot, int error) {
+    serialiser_settle(serialiser, slot, PHASE_CLOSED);
     return error;
 }

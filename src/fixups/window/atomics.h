@@ -28,7 +28,7 @@ INLINE bool fits_an_atomic(const void *target, size_t size) {
 #define ATOMIC_UPDATE(bits)                                                                        \
     static NOINLINE __attribute__((unused)) uint##bits##_t apply_kernel_##bits(                    \
         _Atomic uint##bits##_t *target, kernel *apply, uint##bits##_t operand) {                   \
-        uint##bits##_t old = PEEK(*target);                                                        \
+        uint##bits##_t old = load_relaxed(*target);                                                \
         uint##bits##_t new = 0;                                                                    \
         do {                                                                                       \
             new = old;                                                                             \
@@ -52,7 +52,7 @@ INLINE bool fits_an_atomic(const void *target, size_t size) {
         } else if (update.reduction == REDUCE_REPLACE) {                                           \
             old = atomic_exchange_explicit(target, operand, memory_order_relaxed);                 \
         } else if (update.reduction == REDUCE_NO_OP) {                                             \
-            old = PEEK(*target);                                                                   \
+            old = load_relaxed(*target);                                                           \
         } else {                                                                                   \
             old = apply_kernel_##bits(target, kernels[update.element][update.reduction], operand); \
         }                                                                                          \

@@ -12,9 +12,9 @@ void control_lay_out(struct control *control, size_t cache_line) {
         [PART_LOCK] = sizeof(struct fair_lock),
         [PART_BULK] = sizeof(struct bulk_lock),
         [PART_ANNOUNCEMENT] = sizeof(announcement),
-        [PART_FENCES] = MOST_BARRIER_ROUNDS * sizeof(beacon),
-        [PART_POSTS] = (size_t)ranks * sizeof(beacon),
-        [PART_COMPLETES] = (size_t)ranks * sizeof(beacon),
+        [PART_FENCES] = MOST_BARRIER_ROUNDS * sizeof(shared_counter),
+        [PART_POSTS] = (size_t)ranks * sizeof(shared_counter),
+        [PART_COMPLETES] = (size_t)ranks * sizeof(shared_counter),
     };
     for (int part = 0; part < PARTS; part++) {
         control->offsets[part] = control->stride;

@@ -39,9 +39,9 @@ INLINE void *control_part(const struct control *control, int rank, enum control_
     return control->base + (size_t)rank * control->stride + control->offsets[part];
 }
 
-INLINE beacon *control_beacon(const struct control *control, int reader, enum control_part part,
-                              int index) {
-    return (beacon *)control_part(control, reader, part) + index;
+INLINE shared_counter *control_counter(const struct control *control, int reader,
+                                       enum control_part part, int index) {
+    return (shared_counter *)control_part(control, reader, part) + index;
 }
 
 /* A dissemination barrier: one cache line's transfer for two ranks, and log2 of them for more. */
@@ -50,31 +50,31 @@ INLINE void control_barrier(struct control *control) {
     for (int round = 0, distance = 1; distance < control->ranks; round++, distance *= 2) {
         int ahead = control->rank + distance;
         ahead -= ahead >= control->ranks ? control->ranks : 0;
-        beacon_signal(control_beacon(control, ahead, PART_FENCES, round), count);
-        beacon_await(control_beacon(control, control->rank, PART_FENCES, round), count);
+        counter_signal(control_counter(control, ahead, PART_FENCES, round), count);
+        counter_await(control_counter(control, control->rank, PART_FENCES, round), count);
     }
 }
 
 INLINE void control_post(struct control *control, int origin) {
-    beacon_signal(control_beacon(control, origin, PART_POSTS, control->rank),
-                  ++control->posts[origin]);
+    counter_signal(control_counter(control, origin, PART_POSTS, control->rank),
+                   ++control->posts[origin]);
 }
 
 /* Counted under MPI_MODE_NOCHECK too, so that the pairs stay in step. */
 INLINE void control_start(struct control *control, int target, bool wait) {
     uint32_t count = ++control->starts[target];
     if (wait)
-        beacon_await(control_beacon(control, control->rank, PART_POSTS, target), count);
+        counter_await(control_counter(control, control->rank, PART_POSTS, target), count);
 }
 
 INLINE void control_complete(struct control *control, int target) {
-    beacon_signal(control_beacon(control, target, PART_COMPLETES, control->rank),
-                  control->starts[target]);
+    counter_signal(control_counter(control, target, PART_COMPLETES, control->rank),
+                   control->starts[target]);
 }
 
 INLINE bool control_has_completed(const struct control *control, int origin) {
-    return beacon_has_reached(control_beacon(control, control->rank, PART_COMPLETES, origin),
-                              control->posts[origin]);
+    return counter_has_reached(control_counter(control, control->rank, PART_COMPLETES, origin),
+                               control->posts[origin]);
 }
 
 INLINE void control_begin_bulk(const struct control *control, int target) {

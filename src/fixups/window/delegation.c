@@ -21,7 +21,7 @@ static void open_library_epoch(struct shared_window *shared) {
 void delegation_start(struct shared_window *shared) {
     static const _Atomic uint64_t never_matches;
     delegation_obstacle(shared);
-    shared->load_count = PEEK(load_counter) ? PEEK(load_counter) : &never_matches;
+    shared->load_count = load_relaxed(load_counter) ? load_relaxed(load_counter) : &never_matches;
     if (shared->spans_hosts)
         shared->needs_library = true;
 }
@@ -39,9 +39,9 @@ enum obstacle delegation_obstacle(struct shared_window *shared) {
     }
     for (int rank = 0; rank < shared->size; rank++)
         if (segment_is_here(&shared->segments[rank]))
-            POKE(shared->segments[rank].copies_at, loads);
+            store_relaxed(shared->segments[rank].copies_at, loads);
     if (!shared->spans_hosts)
-        POKE(shared->updates_at, loads);
+        store_relaxed(shared->updates_at, loads);
     shared->examined_at = loads;
     return OBSTACLE_NONE;
 }
@@ -64,7 +64,7 @@ int delegation_end(struct shared_window *shared, const struct operation *operati
 }
 
 int delegation_flush(struct shared_window *shared, int target, bool remotely) {
-    return shared->has_library_epoch ? onward_flush(shared->handle, target, remotely) : MPI_SUCCESS;
+    return shared->has_library_epoch ? next_flush(shared->handle, target, remotely) : MPI_SUCCESS;
 }
 
 int delegation_try_types(struct shared_window *shared, const struct operation *operation) {

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 /* What each rank tells all others. */
-struct wish {
+struct segment_request {
     int64_t size;
     int64_t unit;
     uint32_t alignment; /* of a segment that may lie apart: a page, or more if asked for */
@@ -26,4 +26,5 @@ struct layout {
 };
 
 /* Every rank gets the same answer. `offsets` has room for 2 * ranks. False if it is too large. */
-bool lay_out(struct layout *layout, const struct wish *wishes, int ranks, int own_host);
+bool lay_out(struct layout *layout, const struct segment_request *requests, int ranks,
+             int own_host);

@@ -6,7 +6,7 @@
 _Atomic bool has_made_unknown_call;
 
 enum obstacle loaded_obstacle(void) {
-    if (PEEK(has_made_unknown_call) || unknown_window_call())
+    if (load_relaxed(has_made_unknown_call) || unknown_window_call())
         return OBSTACLE_UNKNOWN_CALL;
     return gpu_runtime_is_loaded() ? OBSTACLE_GPU : OBSTACLE_NONE;
 }

@@ -16,9 +16,10 @@ INLINE bool shared_can_go_directly(const struct shared_window *shared,
 /* The same, and nothing has been loaded that may stand in the way; see delegation.h. */
 INLINE bool is_known_to_go_directly(const struct shared_window *shared,
                                     const struct operation *operation) {
-    return PEEK(*shared->load_count) == (operation_accumulates(operation)
-                                             ? PEEK(shared->updates_at)
-                                             : PEEK(shared->segments[operation->target].copies_at));
+    return load_relaxed(*shared->load_count) ==
+           (operation_accumulates(operation)
+                ? load_relaxed(shared->updates_at)
+                : load_relaxed(shared->segments[operation->target].copies_at));
 }
 
 /* These two are for one that is described, inside its bounds and not empty. */

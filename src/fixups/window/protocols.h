@@ -37,20 +37,20 @@ INLINE void observe_direct_access(void) {
 
 /* A counter with one writer, which tells one reader how often something has happened. Fence, post
  * and complete are all made of these. */
-typedef _Atomic uint32_t beacon;
+typedef _Atomic uint32_t shared_counter;
 
-INLINE void beacon_signal(beacon *counter, uint32_t count) {
-    /* Pairs with BEACON_SEEN: the reader sees what the writer did before. */
-    atomic_store_explicit(counter, count, ORDER(BEACON_SIGNALLED, release));
+INLINE void counter_signal(shared_counter *counter, uint32_t count) {
+    /* Pairs with COUNTER_SEEN: the reader sees what the writer did before. */
+    atomic_store_explicit(counter, count, ORDER(COUNTER_SIGNALLED, release));
 }
 
-INLINE bool beacon_has_reached(const beacon *counter, uint32_t count) {
-    /* Pairs with BEACON_SIGNALLED. */
-    return (int32_t)(atomic_load_explicit(counter, ORDER(BEACON_SEEN, acquire)) - count) >= 0;
+INLINE bool counter_has_reached(const shared_counter *counter, uint32_t count) {
+    /* Pairs with COUNTER_SIGNALLED. */
+    return (int32_t)(atomic_load_explicit(counter, ORDER(COUNTER_SEEN, acquire)) - count) >= 0;
 }
 
-INLINE void beacon_await(const beacon *counter, uint32_t count) {
-    for (unsigned steps = 0; !beacon_has_reached(counter, count);)
+INLINE void counter_await(const shared_counter *counter, uint32_t count) {
+    for (unsigned steps = 0; !counter_has_reached(counter, count);)
         protocol_wait(&steps);
 }
 
@@ -78,7 +78,7 @@ INLINE void fair_lock_acquire(struct fair_lock *lock, bool exclusive) {
 INLINE void fair_lock_release(struct fair_lock *lock, bool exclusive) {
     /* Both pair with LOCK_GRANTED. An exclusive holder is the word's only writer. */
     if (exclusive)
-        atomic_store_explicit(&lock->released, PEEK(lock->released) + ONE_EXCLUSIVE,
+        atomic_store_explicit(&lock->released, load_relaxed(lock->released) + ONE_EXCLUSIVE,
                               ORDER(EXCLUSIVE_RELEASED, release));
     else
         atomic_fetch_add_explicit(&lock->released, ONE_SHARED, ORDER(SHARED_RELEASED, release));
@@ -122,7 +122,7 @@ INLINE void bulk_update_begin(struct bulk_lock *lock, int target, const announce
                               size_t stride, int ranks) {
     unsigned steps = 0;
     /* Pairs with BULK_OVER. */
-    while (PEEK(lock->taken) ||
+    while (load_relaxed(lock->taken) ||
            atomic_exchange_explicit(&lock->taken, true, ORDER(BULK_TURN, seq_cst)))
         protocol_wait(&steps);
     for (size_t rank = 0; rank < (size_t)ranks; rank++) {

@@ -15,7 +15,7 @@
     }
 
 INLINE int complete_delegated(struct shared_window *shared) {
-    return UNLIKELY(PEEK(shared->needs_library)) && !shared->spans_hosts
+    return UNLIKELY(load_relaxed(shared->needs_library)) && !shared->spans_hosts
                ? delegation_flush(shared, ALL_TARGETS, true)
                : MPI_SUCCESS;
 }
@@ -28,7 +28,7 @@ int shared_fence(struct shared_window *shared, int assertion) {
     if (LIKELY(!shared->spans_hosts))
         return error ? error : progress_now_and_then();
     trap_rearm(shared->trap);
-    error = onward.Win_fence(assertion, shared->handle);
+    error = next_layer.Win_fence(assertion, shared->handle);
     /* And a segment has had what other hosts sent only when its owner is out of it. */
     control_barrier(&shared->control);
     return error;
@@ -45,16 +45,17 @@ static bool needs_token(const struct shared_window *shared, int assertion) {
 
 int shared_post(struct shared_window *shared, MPI_Group group, int assertion,
                 const struct members *origins) {
-    int error = shared->spans_hosts
-                    ? onward.Win_post(group, library_assertion(shared, assertion), shared->handle)
-                    : MPI_SUCCESS;
+    int error =
+        shared->spans_hosts
+            ? next_layer.Win_post(group, library_assertion(shared, assertion), shared->handle)
+            : MPI_SUCCESS;
     for (int i = 0; i < origins->count && !error; i++) {
         int origin = origins->ranks[i];
         if (segment_is_here(&shared->segments[origin]))
             control_post(&shared->control, shared->segments[origin].host_rank);
         else if (needs_token(shared, assertion))
-            error = send_and_forget(NULL, 0, roster_at(&shared->roster, origin), shared->post_tag,
-                                    job.everyone);
+            error = send_and_forget(NULL, 0, rank_map_at(&shared->rank_map, origin),
+                                    shared->post_tag, job.everyone);
     }
     return error;
 }
@@ -69,12 +70,12 @@ int shared_start(struct shared_window *shared, MPI_Group group, int assertion,
             control_start(&shared->control, shared->segments[target].host_rank,
                           !(assertion & MPI_MODE_NOCHECK));
         else if (needs_token(shared, assertion))
-            error = library.Recv(NULL, 0, MPI_BYTE, roster_at(&shared->roster, target),
+            error = library.Recv(NULL, 0, MPI_BYTE, rank_map_at(&shared->rank_map, target),
                                  shared->post_tag, job.everyone, MPI_STATUS_IGNORE);
     }
     if (error || !shared->spans_hosts)
         return error;
-    return onward.Win_start(group, library_assertion(shared, assertion), shared->handle);
+    return next_layer.Win_start(group, library_assertion(shared, assertion), shared->handle);
 }
 
 int shared_complete(struct shared_window *shared, const struct members *targets) {
@@ -82,11 +83,11 @@ int shared_complete(struct shared_window *shared, const struct members *targets)
     if (UNLIKELY(error))
         return error;
     FOR_MEMBERS_HERE(shared, targets, control_complete(&shared->control, peer))
-    return shared->spans_hosts ? onward.Win_complete(shared->handle) : progress_now_and_then();
+    return shared->spans_hosts ? next_layer.Win_complete(shared->handle) : progress_now_and_then();
 }
 
 int shared_wait(struct shared_window *shared, const struct members *origins) {
-    int error = shared->spans_hosts ? onward.Win_wait(shared->handle) : MPI_SUCCESS;
+    int error = shared->spans_hosts ? next_layer.Win_wait(shared->handle) : MPI_SUCCESS;
     unsigned steps = 0;
     if (error == MPI_SUCCESS)
         FOR_MEMBERS_HERE(shared, origins,
@@ -103,7 +104,7 @@ int shared_test(struct shared_window *shared, const struct members *origins, int
     FOR_MEMBERS_HERE(shared, origins, *done &= control_has_completed(&shared->control, peer))
     if (!*done)
         library_progress();
-    return *done && shared->spans_hosts ? onward.Win_test(shared->handle, done) : MPI_SUCCESS;
+    return *done && shared->spans_hosts ? next_layer.Win_test(shared->handle, done) : MPI_SUCCESS;
 }
 
 /* A get cannot complete before its lock is granted. A lock on oneself is held on return. */
@@ -123,7 +124,7 @@ static int await_grants(struct shared_window *shared, int first, int last) {
 int shared_lock_across_hosts(struct shared_window *shared, int target, bool exclusive,
                              int assertion) {
     trap_rearm(shared->trap);
-    int error = onward_lock(shared->handle, target, exclusive, assertion);
+    int error = next_lock(shared->handle, target, exclusive, assertion);
     if (error == MPI_SUCCESS && !(assertion & MPI_MODE_NOCHECK))
         error = target == ALL_TARGETS ? await_grants(shared, 0, shared->size - 1)
                                       : await_grants(shared, target, target);
@@ -132,7 +133,7 @@ int shared_lock_across_hosts(struct shared_window *shared, int target, bool excl
 }
 
 int shared_unlock_with_library(struct shared_window *shared, int target) {
-    int error = shared->spans_hosts ? onward_unlock(shared->handle, target)
+    int error = shared->spans_hosts ? next_unlock(shared->handle, target)
                                     : delegation_flush(shared, target, true);
     if (!shared->spans_hosts)
         unlock_segments(shared, target);
@@ -146,11 +147,12 @@ int shared_flush_with_library(struct shared_window *shared, int target, bool rem
     }
     struct segment *segment = target == ALL_TARGETS ? NULL : &shared->segments[target];
     if (segment && !segment_is_here(segment))
-        return onward_flush(shared->handle, target, remotely);
+        return next_flush(shared->handle, target, remotely);
     int error = MPI_SUCCESS;
     uint64_t mark = 0;
-    if (!segment || backlog_is_pending(&segment->backlog, &mark) || PEEK(has_made_unknown_call)) {
-        error = onward_flush(shared->handle, target, remotely);
+    if (!segment || backlog_is_pending(&segment->backlog, &mark) ||
+        load_relaxed(has_made_unknown_call)) {
+        error = next_flush(shared->handle, target, remotely);
         if (segment && remotely && !error)
             backlog_clear(&segment->backlog, mark);
     }

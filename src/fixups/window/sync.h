@@ -57,7 +57,7 @@ INLINE void unlock_segments(struct shared_window *shared, int target) {
 
 INLINE int shared_unlock(struct shared_window *shared, int target) {
     complete_direct_access();
-    if (UNLIKELY(PEEK(shared->needs_library)))
+    if (UNLIKELY(load_relaxed(shared->needs_library)))
         return shared_unlock_with_library(shared, target);
     unlock_segments(shared, target);
     return progress_now_and_then();
@@ -68,13 +68,13 @@ INLINE int shared_flush(struct shared_window *shared, int target, bool remotely)
         complete_direct_access();
     else
         observe_direct_access();
-    if (UNLIKELY(PEEK(shared->needs_library)))
+    if (UNLIKELY(load_relaxed(shared->needs_library)))
         return shared_flush_with_library(shared, target, remotely);
     return progress_now_and_then();
 }
 
 INLINE int shared_sync(struct shared_window *shared) {
     complete_direct_access();
-    int error = shared->spans_hosts ? onward.Win_sync(shared->handle) : MPI_SUCCESS;
+    int error = shared->spans_hosts ? next_layer.Win_sync(shared->handle) : MPI_SUCCESS;
     return error ? error : progress_now_and_then();
 }

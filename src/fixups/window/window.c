@@ -24,7 +24,7 @@
 struct draft {
     const struct shared_request *request;
     struct shared_window *shared;
-    struct wish *wishes;
+    struct segment_request *requests;
     struct host_name *names;
     struct layout layout;
 };
@@ -51,14 +51,14 @@ static uint32_t cache_line(void) {
     return bytes > 0 ? 2 * (uint32_t)bytes : 256;
 }
 
-static bool exchange_wishes(struct draft *draft) {
+static bool exchange_requests(struct draft *draft) {
     const struct shared_request *request = draft->request;
-    struct wish own = {.size = request->size,
-                       .unit = request->unit,
-                       .alignment = (uint32_t)sysconf(_SC_PAGESIZE),
-                       .cache_line = cache_line(),
-                       .loan = NO_LOAN};
-    if (draft->shared->rank == 0 && job.confers && host_seats_all(request->roster))
+    struct segment_request own = {.size = request->size,
+                                  .unit = request->unit,
+                                  .alignment = (uint32_t)sysconf(_SC_PAGESIZE),
+                                  .cache_line = cache_line(),
+                                  .loan = NO_LOAN};
+    if (draft->shared->rank == 0 && job.cross_checks && host_has_all(request->rank_map))
         own.loan = host_memory_lend(draft->shared->size);
     if (draft->shared->spans_hosts) {
         own.alignment = (uint32_t)larger(larger(own.alignment, base_alignment()),
@@ -67,9 +67,9 @@ static bool exchange_wishes(struct draft *draft) {
         own.host = draft->shared->rank;
         library.Bcast(&own.host, 1, MPI_INT, 0, request->host);
     }
-    return library.Allgather(&own, sizeof own, MPI_BYTE, draft->wishes, sizeof own, MPI_BYTE,
+    return library.Allgather(&own, sizeof own, MPI_BYTE, draft->requests, sizeof own, MPI_BYTE,
                              request->comm) == MPI_SUCCESS &&
-           lay_out(&draft->layout, draft->wishes, draft->shared->size, own.host);
+           lay_out(&draft->layout, draft->requests, draft->shared->size, own.host);
 }
 
 static struct host_name own_host_name(void) {
@@ -91,17 +91,17 @@ static void warn_of_small_folder(size_t bytes) {
 /* `data` is NULL where the library has the memory. */
 static void place_segments(struct draft *draft, char *data) {
     struct shared_window *shared = draft->shared;
-    const struct wish *wishes = draft->wishes;
+    const struct segment_request *requests = draft->requests;
     for (int rank = 0, host_rank = 0, hosts = 0; rank < shared->size; rank++) {
         struct segment *segment = &shared->segments[rank];
         size_t offset = draft->layout.offsets[rank];
-        bool is_here = wishes[rank].host == wishes[shared->rank].host;
-        segment->size = wishes[rank].size;
-        segment->unit = wishes[rank].unit;
+        bool is_here = requests[rank].host == requests[shared->rank].host;
+        segment->size = requests[rank].size;
+        segment->unit = requests[rank].unit;
         segment->copies_at = AT_NO_LOAD_COUNT;
         segment->host_rank = is_here ? host_rank++ : -1;
         segment->host =
-            wishes[rank].host == rank ? hosts++ : shared->segments[wishes[rank].host].host;
+            requests[rank].host == rank ? hosts++ : shared->segments[requests[rank].host].host;
         if (data) {
             segment->base = is_here ? data + offset : NULL;
             segment->lead = (int)(offset % base_alignment());
@@ -133,7 +133,7 @@ static int map_block(struct draft *draft) {
         .own_start = control_at + control->stride * (size_t)control->rank,
         .own_size = control->stride,
         .spare = control_at};
-    int cause = host_memory_borrow(&shared->memory, (int)draft->wishes[0].loan, wanted.size)
+    int cause = host_memory_borrow(&shared->memory, (int)draft->requests[0].loan, wanted.size)
                     ? 0
                     : host_memory_map(&shared->memory, draft->request->host, &wanted);
     if (cause)
@@ -149,7 +149,7 @@ static void learn_host_names(struct draft *draft) {
     library.Allgather(&own, sizeof own, MPI_BYTE, draft->names, sizeof own, MPI_BYTE,
                       draft->request->comm);
     for (int rank = 0; rank < shared->size; rank++)
-        if (draft->wishes[rank].host == rank)
+        if (draft->requests[rank].host == rank)
             draft->names[shared->segments[rank].host] = draft->names[rank];
     struct host_name *fewer = realloc(draft->names, (size_t)draft->layout.hosts * sizeof own);
     shared->host_names = fewer ? fewer : draft->names;
@@ -159,12 +159,12 @@ static void learn_host_names(struct draft *draft) {
 /* Returns the error class that this rank would fail with. */
 static int begin(struct draft *draft) {
     const struct shared_request *request = draft->request;
-    size_t size = (size_t)request->roster->count;
+    size_t size = (size_t)request->rank_map->count;
     int host_size = 0;
     int host_rank = 0;
     library.Comm_size(request->host, &host_size);
     library.Comm_rank(request->host, &host_rank);
-    draft->wishes = calloc(size, sizeof *draft->wishes);
+    draft->requests = calloc(size, sizeof *draft->requests);
     draft->names = calloc(size, sizeof *draft->names);
     draft->layout.offsets = calloc(2 * size, sizeof *draft->layout.offsets);
     struct shared_window *shared = draft->shared = calloc(1, sizeof *shared);
@@ -177,7 +177,7 @@ static int begin(struct draft *draft) {
     shared->flavor_attribute = MPI_WIN_FLAVOR_SHARED;
     shared->segments = calloc(size, sizeof *shared->segments);
     library.Comm_rank(request->comm, &shared->rank);
-    if (!draft->wishes || !draft->names || !draft->layout.offsets || !shared->segments ||
+    if (!draft->requests || !draft->names || !draft->layout.offsets || !shared->segments ||
         !control_init(&shared->control, host_size, host_rank))
         return MPI_ERR_NO_MEM;
     if (request->size < 0 || request->unit <= 0)
@@ -186,7 +186,7 @@ static int begin(struct draft *draft) {
 }
 
 static struct shared_window *finish(struct draft *draft, bool has_succeeded) {
-    free(draft->wishes);
+    free(draft->requests);
     free(draft->names);
     free(draft->layout.offsets);
     if (draft->shared && !has_succeeded)
@@ -208,7 +208,7 @@ struct shared_window *shared_prepare(const struct shared_request *request,
     *obstacle = (enum obstacle)highest_of_all((int)own, request->comm);
     if (own || *obstacle)
         return finish(&draft, false);
-    if (!exchange_wishes(&draft) || map_block(&draft) != 0)
+    if (!exchange_requests(&draft) || map_block(&draft) != 0)
         *obstacle = OBSTACLE_MEMORY;
     /* Libraries give a lone rank private memory. */
     if (draft.shared->rank == 0 && draft.shared->size > 1)
@@ -232,7 +232,7 @@ void shared_adopt(struct shared_window *shared, MPI_Win handle) {
 
 static int map_across_hosts(struct draft *draft) {
     const struct shared_request *request = draft->request;
-    int cause = exchange_wishes(draft) ? map_block(draft) : ENOMEM;
+    int cause = exchange_requests(draft) ? map_block(draft) : ENOMEM;
     if (cause && draft->shared->control.rank == 0)
         say("MPI_Win_allocate_shared cannot get its shared memory on %s: %s", own_host_name().text,
             strerror(cause));
@@ -244,11 +244,11 @@ static int create_handle(struct shared_window *shared, const struct shared_reque
     /* MPICH counts posts without regard to their sender, and hangs if one comes an epoch early. */
     if (!library_is_open_mpi())
         shared->post_tag = agree_on_tag(request->comm);
-    shared->roster = roster_copy(request->roster);
+    shared->rank_map = rank_map_copy(request->rank_map);
     /* The same slack on every rank, so that a same_size hint stays true. */
-    int error = onward.Win_create(own->base - own->lead, own->size + (MPI_Aint)base_alignment(),
-                                  (int)(own->unit / own->scale), request->info, request->comm,
-                                  &shared->handle);
+    int error = next_layer.Win_create(own->base - own->lead, own->size + (MPI_Aint)base_alignment(),
+                                      (int)(own->unit / own->scale), request->info, request->comm,
+                                      &shared->handle);
     if (error != MPI_SUCCESS)
         return error;
     library.Win_set_name(shared->handle, ""); /* Open MPI names it after its component. */
@@ -277,7 +277,7 @@ int shared_create_across_hosts(const struct shared_request *request,
 }
 
 void shared_destroy(struct shared_window *shared) {
-    roster_release(&shared->roster);
+    rank_map_release(&shared->rank_map);
     trap_destroy(shared->trap);
     host_memory_unmap(&shared->memory);
     control_destroy(&shared->control);

@@ -51,7 +51,7 @@ struct shared_window {
     _Atomic(enum obstacle) obstacle; /* why this rank's operations go to the library */
     _Atomic bool has_library_epoch;
     int post_tag; /* 0 unless we match posts from other hosts ourselves */
-    struct roster roster;
+    struct rank_map rank_map;
     struct control control;
     struct host_memory memory;
     struct host_name *host_names;
@@ -68,7 +68,7 @@ struct shared_request {
     MPI_Info info;
     MPI_Comm comm;
     MPI_Comm host; /* the ranks of `comm` on this host, in order; `comm` itself if that is all */
-    const struct roster *roster;
+    const struct rank_map *rank_map;
     bool has_outputs;
 };
 

@@ -11,13 +11,13 @@
 #define FORWARD(name)                                                                              \
     static _Atomic(void *) current_##name;                                                         \
     __attribute__((constructor)) static void find_##name(void) {                                   \
-        POKE(current_##name, dlsym(RTLD_NEXT, #name));                                             \
+        store_relaxed(current_##name, dlsym(RTLD_NEXT, #name));                                    \
     }                                                                                              \
     EXPORTED word forward_##name(PARAMETERS(6)) __asm__(#name);                                    \
     word forward_##name(PARAMETERS(6)) {                                                           \
-        if (!PEEK(current_##name))                                                                 \
+        if (!load_relaxed(current_##name))                                                         \
             find_##name();                                                                         \
-        return PASS_TO(PEEK(current_##name), 6);                                                   \
+        return PASS_TO(load_relaxed(current_##name), 6);                                           \
     }
 
 FORWARD(pthread_cond_init)

@@ -7,39 +7,39 @@
 #include "report/symbols/python_places.h"
 
 /* A frame that shrinks must not send us reading past the top of the stack. */
-enum { LARGEST_SKIPPED_FRAME = 2048, DEEPEST_PLUMBING = 24 };
+enum { LARGEST_SKIPPED_FRAME = 2048, DEEPEST_BINDING_FRAMES = 24 };
 
 _Atomic(const void *) program_sites[1 << SITE_CACHE_BITS];
 _Atomic(const void *) met_sites[1 << SITE_CACHE_BITS];
 
-static bool is_plumbing_size(uint32_t size) {
+static bool is_binding_frames_size(uint32_t size) {
     return size != FRAME_OF_PROGRAM && size != FRAME_OF_MPI4PY;
 }
 
-struct arrival {
+struct completed_access {
     enum call call;
     const void *address;
 };
 
 /* Another tool is a library of its own, or else that one function of the program's. */
 static bool is_in_tool(const struct object *object, void *context) {
-    const struct arrival *arrival = context;
+    const struct completed_access *arrival = context;
     const elf_symbol *symbol = object_find(object, call_name(arrival->call));
     return symbol && (object->place > 0 ||
                       (uintptr_t)arrival->address - object->info.dlpi_addr - symbol->st_value <
                           symbol->st_size);
 }
 
-static bool is_plumbing(enum call call, const void *address) {
+static bool is_binding_frames(enum call call, const void *address) {
     const struct known_frame *known = known_frame_find(address);
     if (known)
-        return is_plumbing_size(PEEK(known->size));
+        return is_binding_frames_size(load_relaxed(known->size));
     const struct code_module *module = code_module_of(address);
     if (!module)
         return false;
     struct code_location location;
     return module->is_binding ||
-           object_visit_at(address, is_in_tool, &(struct arrival){call, address}) ||
+           object_visit_at(address, is_in_tool, &(struct completed_access){call, address}) ||
            (module->cxx_first <= (uintptr_t)address && (uintptr_t)address < module->cxx_end &&
             module_locate(address, &location) && is_cxx_binding(location.symbol));
 }
@@ -48,7 +48,7 @@ static __attribute__((no_sanitize("address", "thread"))) const void *word_at(con
     return *(const void *const *)(const void *)stack;
 }
 
-static void remember_plumbing(const struct unwound *frame, const struct unwound *caller) {
+static void remember_binding_frames(const struct unwound *frame, const struct unwound *caller) {
     size_t size = (size_t)(caller->stack - frame->stack);
     for (size_t at = size; at >= sizeof(void *) && size <= LARGEST_SKIPPED_FRAME;) {
         at -= sizeof(void *);
@@ -67,7 +67,7 @@ static void remember_outermost(const void *address) {
     bool is_mpi4py = module && module->is_mpi4py && python_places_follow(address);
     known_frame_add(address, is_mpi4py ? FRAME_OF_MPI4PY : FRAME_OF_PROGRAM, 0);
     if (module && !module->is_plugin && !is_mpi4py)
-        POKE(program_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)], address);
+        store_relaxed(program_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)], address);
 }
 
 struct ascent {
@@ -77,22 +77,22 @@ struct ascent {
     const void *outermost;
 };
 
-static bool pass_plumbing(const struct unwound *frame, void *context) {
+static bool pass_binding_frames(const struct unwound *frame, void *context) {
     struct ascent *ascent = context;
     if (ascent->depth++ > 0) {
-        remember_plumbing(&ascent->last, frame);
-        if (!is_plumbing(ascent->call, frame->address))
+        remember_binding_frames(&ascent->last, frame);
+        if (!is_binding_frames(ascent->call, frame->address))
             ascent->outermost = frame->address;
     }
     ascent->last = *frame;
-    return ascent->outermost || ascent->depth == DEEPEST_PLUMBING;
+    return ascent->outermost || ascent->depth == DEEPEST_BINDING_FRAMES;
 }
 
 /* Returns the first return address that is no plumbing, or `address` if there is none. */
 static COLD const void *learn(enum call call, const void *address) {
     struct ascent ascent = {.call = call};
-    if (is_plumbing(call, address))
-        unwind_here(address, pass_plumbing, &ascent);
+    if (is_binding_frames(call, address))
+        unwind_here(address, pass_binding_frames, &ascent);
     else
         ascent.outermost = address;
     if (!ascent.outermost)
@@ -111,68 +111,69 @@ static COLD const void *learn_site(enum call call, const void *address) {
     const struct known_frame *known = known_frame_find(outer);
     if (!known)
         return outer;
-    return PEEK(known->size) == FRAME_OF_MPI4PY ? python_place_or(PEEK(known->site))
-                                                : PEEK(known->site);
+    return load_relaxed(known->size) == FRAME_OF_MPI4PY ? python_place_or(load_relaxed(known->site))
+                                                        : load_relaxed(known->site);
 }
 
-static NOINLINE const void *skip_any_plumbing(enum call call, const void *address,
-                                              const char *stack) {
+static NOINLINE const void *skip_any_binding_frames(enum call call, const void *address,
+                                                    const char *stack) {
     for (const void *outer = address;;) {
         const struct known_frame *known = known_frame_find(outer);
-        uint32_t size = known ? PEEK(known->size) : FRAME_SIZE_VARIES;
+        uint32_t size = known ? load_relaxed(known->size) : FRAME_SIZE_VARIES;
         if (size == FRAME_OF_PROGRAM)
-            return PEEK(known->site);
+            return load_relaxed(known->site);
         if (size == FRAME_OF_MPI4PY)
-            return python_place_or(PEEK(known->site));
+            return python_place_or(load_relaxed(known->site));
         if (size == FRAME_SIZE_VARIES)
             return learn_site(call, address);
-        outer = word_at(stack + PEEK(known->return_at));
+        outer = word_at(stack + load_relaxed(known->return_at));
         stack += size;
     }
 }
 
 /* The same for the usual frames, with no call and so with no register to save. */
-const void *callsite_skip_plumbing(enum call call, const void *address, const char *stack) {
+const void *callsite_skip_binding_frames(enum call call, const void *address, const char *stack) {
     const char *top = stack;
     for (const void *outer = address;;) {
         const struct known_frame *known = known_frame_cached(outer);
         if (UNLIKELY(!known))
             break;
-        uint32_t size = PEEK(known->size);
+        uint32_t size = load_relaxed(known->size);
         if (size == FRAME_OF_PROGRAM)
-            return PEEK(known->site);
+            return load_relaxed(known->site);
         if (size == FRAME_OF_MPI4PY)
-            return python_place_or(PEEK(known->site));
+            return python_place_or(load_relaxed(known->site));
         if (size == FRAME_SIZE_VARIES)
             break;
-        outer = word_at(top + PEEK(known->return_at));
+        outer = word_at(top + load_relaxed(known->return_at));
         top += size;
     }
-    return skip_any_plumbing(call, address, stack);
+    return skip_any_binding_frames(call, address, stack);
 }
 
 void callsite_get_to_know(enum call call, const void *address) {
     if (!address || known_frame_find(address)) {
         _Atomic(const void *) *met = &met_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)];
-        if (!PEEK(*met))
-            POKE(*met, address);
+        if (!load_relaxed(*met))
+            store_relaxed(*met, address);
         return;
     }
     learn(call, address);
     if (!known_frame_find(address))
         known_frame_add(address, FRAME_SIZE_VARIES, 0);
-    POKE(met_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)], address);
+    store_relaxed(met_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)], address);
 }
 
-const void *callsite_skip_known_plumbing(const void *address, const char *stack,
-                                         const void *python_place) {
-    for (int depth = 0; depth < DEEPEST_PLUMBING; depth++) {
+const void *callsite_skip_known_binding_frames(const void *address, const char *stack,
+                                               const void *python_place) {
+    for (int depth = 0; depth < DEEPEST_BINDING_FRAMES; depth++) {
         const struct known_frame *known = known_frame_find(address);
-        uint32_t size = known ? PEEK(known->size) : FRAME_SIZE_VARIES;
+        uint32_t size = known ? load_relaxed(known->size) : FRAME_SIZE_VARIES;
         if (size == FRAME_OF_MPI4PY && python_place)
             return python_place;
-        if (!is_plumbing_size(size) || size == FRAME_SIZE_VARIES ||
-            !read_memory(&address, (uintptr_t)stack + PEEK(known->return_at), sizeof address))
+        if (!is_binding_frames_size(size) || size == FRAME_SIZE_VARIES ||
+            !read_memory(&address, (uintptr_t)stack + load_relaxed(known->return_at),
+                         sizeof address))
             break;
         stack += size;
     }
@@ -222,8 +223,8 @@ size_t callsite_callers(const void *site, const char *stack, const void *frame,
 static bool add_to_access(const struct unwound *frame, void *context) {
     struct access *access = context;
     const void *last = access->depth > 0 ? access->stack[access->depth - 1] : NULL;
-    if (last &&
-        ((access->depth == 1 && is_c_library(module_path(last))) || is_plumbing(CALL_Put, last)))
+    if (last && ((access->depth == 1 && is_c_library(module_path(last))) ||
+                 is_binding_frames(CALL_Put, last)))
         access->depth = 0;
     access->stack[access->depth++] = frame->address;
     return access->depth == MAX_STACK;

@@ -23,11 +23,12 @@ enum { SITE_CACHE_BITS = 12 };
 INTERNAL _Atomic(const void *) program_sites[1 << SITE_CACHE_BITS];
 INTERNAL _Atomic(const void *) met_sites[1 << SITE_CACHE_BITS];
 
-const void *callsite_skip_plumbing(enum call call, const void *address, const char *stack);
+const void *callsite_skip_binding_frames(enum call call, const void *address, const char *stack);
 
 INLINE struct callsite callsite_from(enum call call, const void *address, const char *stack) {
-    if (UNLIKELY(PEEK(program_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)]) != address))
-        address = callsite_skip_plumbing(call, address, stack);
+    if (UNLIKELY(load_relaxed(program_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)]) !=
+                 address))
+        address = callsite_skip_binding_frames(call, address, stack);
     return (struct callsite){.address = address, .thread = thread_id(), .call = call};
 }
 
@@ -38,14 +39,15 @@ void callsite_get_to_know(enum call call, const void *address);
 
 /* For a site that is seldom needed: all that must be done while its thread runs. */
 INLINE void callsite_meet(enum call call, const void *address) {
-    if (UNLIKELY(PEEK(met_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)]) != address))
+    if (UNLIKELY(load_relaxed(met_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)]) !=
+                 address))
         callsite_get_to_know(call, address);
 }
 
 /* The rest, which any thread may do while the call lasts. `python_place` is the calling thread's.
  */
-const void *callsite_skip_known_plumbing(const void *address, const char *stack,
-                                         const void *python_place);
+const void *callsite_skip_known_binding_frames(const void *address, const char *stack,
+                                               const void *python_place);
 
 /* Whether it is a Python line, and the one that this thread is at. */
 bool callsite_is_python_call(struct callsite site);

@@ -9,14 +9,14 @@
 #define HAVE_DECL_BASENAME 1 /* or libiberty declares its own */
 #include <demangle.h>
 
-#define FORTRAN_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789_"
+#define FORTRAN_MESSAGES "abcdefghijklmnopqrstuvwxyz0123456789_"
 
 bool is_cxx_symbol(const char *symbol) {
     return symbol && strncmp(symbol, "_Z", strlen("_Z")) == 0;
 }
 
 bool may_be_fortran_symbol(const char *symbol) {
-    size_t length = strspn(symbol, FORTRAN_LETTERS);
+    size_t length = strspn(symbol, FORTRAN_MESSAGES);
     return length > 1 && symbol[0] != '_' && symbol[length - 1] == '_' &&
            (symbol[length] == '\0' || symbol[length] == '.');
 }

@@ -16,19 +16,19 @@ static size_t count;
 
 bool known_frame_renew(struct known_frame *known) {
     uint64_t loads = modules_ever_loaded();
-    const void *address = PEEK(known->address);
-    if (site_in_module(code_module_of(address), address) != PEEK(known->site))
+    const void *address = load_relaxed(known->address);
+    if (site_in_module(code_module_of(address), address) != load_relaxed(known->site))
         return false;
-    POKE(known->valid_until, loads);
+    store_relaxed(known->valid_until, loads);
     return true;
 }
 
 static void copy_frame(struct known_frame *to, const struct known_frame *from) {
-    POKE(to->size, PEEK(from->size));
-    POKE(to->return_at, PEEK(from->return_at));
-    POKE(to->site, PEEK(from->site));
-    POKE(to->valid_until, PEEK(from->valid_until));
-    atomic_store_explicit(&to->address, PEEK(from->address), memory_order_release);
+    store_relaxed(to->size, load_relaxed(from->size));
+    store_relaxed(to->return_at, load_relaxed(from->return_at));
+    store_relaxed(to->site, load_relaxed(from->site));
+    store_relaxed(to->valid_until, load_relaxed(from->valid_until));
+    atomic_store_explicit(&to->address, load_relaxed(from->address), memory_order_release);
 }
 
 static bool make_room(void) {
@@ -41,8 +41,8 @@ static bool make_room(void) {
         return false;
     *table = (struct frame_table){old->bits + 1, (struct known_frame *)(table + 1)};
     for (const struct known_frame *each = old->frames; each < old->frames + capacity; each++)
-        if (PEEK(each->address))
-            copy_frame(frame_table_place(table, PEEK(each->address)), each);
+        if (load_relaxed(each->address))
+            copy_frame(frame_table_place(table, load_relaxed(each->address)), each);
     frame_table = table;
     return true;
 }
@@ -54,10 +54,10 @@ void known_frame_add(const void *address, uint32_t size, uint32_t return_at) {
                                 module && !module->is_plugin ? UINT64_MAX : loads, size, return_at};
     pthread_mutex_lock(&mutex);
     struct known_frame *known = known_frame_peek(address);
-    if (known && PEEK(known->site) != PEEK(fresh.site)) {
+    if (known && load_relaxed(known->site) != load_relaxed(fresh.site)) {
         copy_frame(known, &fresh);
-    } else if (known && PEEK(known->size) != size) {
-        POKE(known->size, FRAME_SIZE_VARIES);
+    } else if (known && load_relaxed(known->size) != size) {
+        store_relaxed(known->size, FRAME_SIZE_VARIES);
     } else if (!known && address && make_room()) {
         copy_frame(frame_table_place(frame_table, address), &fresh);
         count++;

@@ -40,7 +40,7 @@ INLINE struct known_frame *frame_table_place(const struct frame_table *table, co
 INLINE struct known_frame *known_frame_peek(const void *address) {
     struct known_frame *known =
         frame_table_place(atomic_load_explicit(&frame_table, memory_order_acquire), address);
-    return address && PEEK(known->address) == address ? known : NULL;
+    return address && load_relaxed(known->address) == address ? known : NULL;
 }
 
 /* Only if it stands in its first place, and is valid without asking the loader. */
@@ -49,18 +49,18 @@ INLINE const struct known_frame *known_frame_cached(const void *address) {
     const struct known_frame *known = &table->frames[hash_slot((uintptr_t)address, table->bits)];
     if (UNLIKELY(atomic_load_explicit(&known->address, memory_order_acquire) != address))
         return NULL;
-    if (LIKELY(PEEK(known->valid_until) == UINT64_MAX))
+    if (LIKELY(load_relaxed(known->valid_until) == UINT64_MAX))
         return known;
-    const _Atomic uint64_t *loads = PEEK(load_counter);
-    return loads && PEEK(known->valid_until) == PEEK(*loads) ? known : NULL;
+    const _Atomic uint64_t *loads = load_relaxed(load_counter);
+    return loads && load_relaxed(known->valid_until) == load_relaxed(*loads) ? known : NULL;
 }
 
 COLD bool known_frame_renew(struct known_frame *known);
 
 INLINE struct known_frame *known_frame_find(const void *address) {
     struct known_frame *known = known_frame_peek(address);
-    return known && (LIKELY(PEEK(known->valid_until) == UINT64_MAX ||
-                            PEEK(known->valid_until) == modules_ever_loaded()) ||
+    return known && (LIKELY(load_relaxed(known->valid_until) == UINT64_MAX ||
+                            load_relaxed(known->valid_until) == modules_ever_loaded()) ||
                      known_frame_renew(known))
                ? known
                : NULL;

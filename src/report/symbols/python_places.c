@@ -87,12 +87,12 @@ static const struct python_place *current_place(void) {
 }
 
 static void *release_gil(void) {
-    POKE(python_released_at, current_place());
+    store_relaxed(python_released_at, current_place());
     return python.release_gil();
 }
 
 static void take_gil(void *thread) {
-    POKE(python_released_at, NULL);
+    store_relaxed(python_released_at, NULL);
     python.take_gil(thread);
 }
 
@@ -113,7 +113,8 @@ bool python_places_follow(const void *inside) {
 /* mpi4py keeps the GIL for short calls, and a callback takes it again. */
 const struct python_place *python_place_of_call(void) {
     void *running = python.running_thread();
-    return running && running == python.own_thread() ? current_place() : PEEK(python_released_at);
+    return running && running == python.own_thread() ? current_place()
+                                                     : load_relaxed(python_released_at);
 }
 
 const struct python_place *python_place_at(const void *address) {

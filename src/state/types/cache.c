@@ -13,7 +13,7 @@ struct loan {
     UT_hash_handle hh;
 };
 
-static struct graveyard freed_types;
+static struct freed_handles freed_types;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct loan *loans;
 static bool has_lost_a_loan;
@@ -64,13 +64,13 @@ static struct datatype *enter(struct datatype *type) {
 
 struct type_lookup datatype_find(MPI_Datatype handle) {
     struct type_lookup found = {.type = handle_map_find(&known_types, (uintptr_t)handle)};
-    struct grave grave;
+    struct freed_handle entry;
     if (LIKELY(found.type))
         return found;
     if (handle == MPI_DATATYPE_NULL || !handle)
         return (struct type_lookup){.fault = TYPE_IS_NULL};
-    if (graveyard_find(&freed_types, (uintptr_t)handle, &grave))
-        return (struct type_lookup){.fault = TYPE_IS_FREED, .freed = grave.freed};
+    if (freed_handles_find(&freed_types, (uintptr_t)handle, &entry))
+        return (struct type_lookup){.fault = TYPE_IS_FREED, .freed = entry.freed};
     if (!is_committed(handle))
         return (struct type_lookup){.fault = TYPE_IS_UNCOMMITTED};
     struct contents envelope;
@@ -84,7 +84,7 @@ struct type_lookup datatype_find(MPI_Datatype handle) {
 }
 
 void datatype_note_alive(MPI_Datatype type) {
-    graveyard_forget(&freed_types, (uintptr_t)type);
+    freed_handles_forget(&freed_types, (uintptr_t)type);
 }
 
 static struct loan *loan_of(uintptr_t handle) {
@@ -146,6 +146,6 @@ void datatype_note_freed(MPI_Datatype type, struct callsite call) {
     if (loan && --loan->borrowers == 0)
         end_loan(loan);
     else if (!loan && drop((uintptr_t)type) && !has_lost_a_loan)
-        graveyard_bury(&freed_types, (uintptr_t)type, (struct grave){.freed = call});
+        freed_handles_add(&freed_types, (uintptr_t)type, (struct freed_handle){.freed = call});
     pthread_mutex_unlock(&mutex);
 }

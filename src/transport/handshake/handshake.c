@@ -16,16 +16,16 @@ static void await(MPI_Request *request) {
         sched_yield();
 }
 
-static void send_roll(const struct roll *roll, int rank) {
+static void send_roll(const struct handshake_result *outcome, int rank) {
     MPI_Request request = MPI_REQUEST_NULL;
-    library.Isend(roll, sizeof *roll, MPI_BYTE, rank, TAG, MPI_COMM_WORLD, &request);
+    library.Isend(outcome, sizeof *outcome, MPI_BYTE, rank, TAG, MPI_COMM_WORLD, &request);
     await(&request);
 }
 
-/* Leaves `roll` as it is for MPI_PROC_NULL. */
-static void receive_roll(struct roll *roll, int rank) {
+/* Leaves `outcome` as it is for MPI_PROC_NULL. */
+static void receive_roll(struct handshake_result *outcome, int rank) {
     MPI_Request request = MPI_REQUEST_NULL;
-    library.Irecv(roll, sizeof *roll, MPI_BYTE, rank, TAG, MPI_COMM_WORLD, &request);
+    library.Irecv(outcome, sizeof *outcome, MPI_BYTE, rank, TAG, MPI_COMM_WORLD, &request);
     await(&request);
 }
 
@@ -35,7 +35,7 @@ static bool is_present(int rank) {
                                    : publication == PUBLISHED && rank_is_present(rank);
 }
 
-struct roll roll_call(uint32_t settings) {
+struct handshake_result handshake(uint32_t settings) {
     int neighbours[NEIGHBOURS];
     int absent_rank = -1;
     for (int i = 0; i < NEIGHBOURS; i++) {
@@ -44,22 +44,22 @@ struct roll roll_call(uint32_t settings) {
         if (rank < job.size && neighbours[i] == MPI_PROC_NULL)
             absent_rank = (int)rank;
     }
-    struct roll roll = {.all_present = absent_rank < 0,
-                        .settings_of_all = settings,
-                        .settings_of_any = settings,
-                        .job = journal_new_id()};
+    struct handshake_result outcome = {.all_present = absent_rank < 0,
+                                       .settings_of_all = settings,
+                                       .settings_of_any = settings,
+                                       .job = journal_new_id()};
     for (int i = FIRST_CHILD; i < NEIGHBOURS; i++) {
-        struct roll subtree = roll;
+        struct handshake_result subtree = outcome;
         receive_roll(&subtree, neighbours[i]);
-        roll.all_present &= subtree.all_present;
-        roll.settings_of_all &= subtree.settings_of_all;
-        roll.settings_of_any |= subtree.settings_of_any;
+        outcome.all_present &= subtree.all_present;
+        outcome.settings_of_all &= subtree.settings_of_all;
+        outcome.settings_of_any |= subtree.settings_of_any;
     }
-    send_roll(&roll, neighbours[PARENT]);
-    receive_roll(&roll, neighbours[PARENT]);
+    send_roll(&outcome, neighbours[PARENT]);
+    receive_roll(&outcome, neighbours[PARENT]);
     for (int i = FIRST_CHILD; i < NEIGHBOURS; i++)
-        send_roll(&roll, neighbours[i]);
+        send_roll(&outcome, neighbours[i]);
     presence_withdraw();
-    roll.absent_rank = absent_rank;
-    return roll;
+    outcome.absent_rank = absent_rank;
+    return outcome;
 }

@@ -8,7 +8,7 @@
 #include "common/options.h"
 #include "report/journal.h"
 
-struct roll {
+struct handshake_result {
     bool all_present;
     int absent_rank; /* an absent neighbour of this rank, or -1 */
     /* The settings as bits: those set on every rank, and those set on any. */
@@ -18,4 +18,4 @@ struct roll {
 };
 
 /* Right after MPI_Init. Every rank that takes part gets the same `all_present`. */
-struct roll roll_call(uint32_t settings);
+struct handshake_result handshake(uint32_t settings);

@@ -54,7 +54,7 @@ static json_t *crash_json(const struct crash_entry *entry) {
     return json_pack("{s:s, s:o, s:s, s:s?, s:b, s:s, s:s?, s:s?, s:s, s:s, s:s, s:o}", "job",
                      entry->job->id, "ranks", ranks_json(&entry->ranks), "signal", crash->signal,
                      "address", crash->has_address ? address : NULL, "fatal", crash->is_fatal, "in",
-                     crash_scene_names[crash->scene], "component", crash->component, "call",
+                     crash_location_names[crash->location], "component", crash->component, "call",
                      crash->call, "rules", prior_record_names[crash->rules], "message",
                      crash->message, "hint", crash->hint, "sites",
                      sites_json(crash->sites, crash->site_count, entry->job));

@@ -28,8 +28,8 @@ const struct crash_entry *crashes_add(struct crash_entry **list, const struct jo
     struct crash crash = {
         .signal = text_field(record, "signal", NULL),
         .is_fatal = json_is_true(json_object_get(record, "fatal")),
-        .scene = (enum crash_scene)choice(json_object_get(record, "in"), crash_scene_names,
-                                          CRASH_SCENES, IN_UNKNOWN_CODE),
+        .location = (enum crash_location)choice(json_object_get(record, "in"), crash_location_names,
+                                                CRASH_LOCATIONS, IN_UNKNOWN_CODE),
         .component = text_field(record, "component", NULL),
         .call = text_field(record, "call", NULL),
         .rules = (enum prior_record)choice(json_object_get(record, "rules"), prior_record_names,

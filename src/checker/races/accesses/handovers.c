@@ -11,8 +11,8 @@ static struct flag_set dropped_words;
 void handovers_keep_stores(const struct recorder *recorder) {
     for (const struct run *run = recorder->log; run < recorder->log + recorder->log_count; run++)
         if (run->key & ACCESS_STORES && run->end - run->first <= LARGEST_ATOMIC &&
-            !flag_set_add(&dropped_words, (struct stretch){run->first, run->end}))
-            note_forgetting(&(struct deed){.nature.rank = job.rank});
+            !flag_set_add(&dropped_words, (struct address_range){run->first, run->end}))
+            note_forgetting(&(struct access_record){.access_class.rank = job.rank});
 }
 
 void handovers_enrol(struct recorder *recorder) {
@@ -43,13 +43,13 @@ static bool may_hear(const struct run *run) {
            run->end - run->first <= LARGEST_ATOMIC && polling_of_load(site_of_run(run), false);
 }
 
-static bool stores_to(const struct run *run, struct stretch bytes) {
+static bool stores_to(const struct run *run, struct address_range bytes) {
     return run->key & ACCESS_STORES &&
-           stretches_overlap((struct stretch){run->first, run->end}, bytes);
+           ranges_overlap((struct address_range){run->first, run->end}, bytes);
 }
 
 /* The engine runs one thread at a time, so another's recorder can be read. */
-static bool has_stored(const struct recorder *recorder, struct stretch bytes) {
+static bool has_stored(const struct recorder *recorder, struct address_range bytes) {
     for (uint32_t i = 0; i < recorder->open_count; i++)
         if (stores_to(&recorder->open[recorder->open[i].slot_used].run, bytes))
             return true;
@@ -59,21 +59,23 @@ static bool has_stored(const struct recorder *recorder, struct stretch bytes) {
     return false;
 }
 
-static bool hears(const struct strand *strand, const struct recorder *own, struct stretch flag) {
+static bool hears(const struct thread_state *thread, const struct recorder *own,
+                  struct address_range flag) {
     bool has_heard =
-        flag_set_overlaps(&dropped_words, flag) || delivery_has_unordered_store(strand, flag);
+        flag_set_overlaps(&dropped_words, flag) || delivery_has_unordered_store(thread, flag);
     for (struct recorder *other = recorders; other; other = other->next)
         if (other != own && has_stored(other, flag))
             has_heard = other->is_overtaken = true;
     return has_heard;
 }
 
-void handovers_find(struct strand *strand, const struct recorder *own) {
+void handovers_find(struct thread_state *thread, const struct recorder *own) {
     bool has_heard = false;
     for (const struct run *run = own->log; run < own->log + own->log_count; run++)
-        has_heard |= may_hear(run) && hears(strand, own, (struct stretch){run->first, run->end});
+        has_heard |=
+            may_hear(run) && hears(thread, own, (struct address_range){run->first, run->end});
     if (!has_heard)
         return;
-    strands.assumed++;
-    strand_acquire_all(strand);
+    thread_states.assumed++;
+    thread_acquire_all(thread);
 }

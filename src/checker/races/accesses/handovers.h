@@ -13,7 +13,7 @@ void handovers_release(const struct recorder *recorder);
 const struct recorder *handovers_recorder_of(uint32_t thread);
 
 /* Puts the strand after the other threads, if its log shows that it has heard from one. */
-void handovers_find(struct strand *strand, const struct recorder *own);
+void handovers_find(struct thread_state *thread, const struct recorder *own);
 
 /* For an overtaken log, which is dropped: a third thread may yet read a flag in it. */
 void handovers_keep_stores(const struct recorder *recorder);

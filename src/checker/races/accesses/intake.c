@@ -11,18 +11,18 @@
 enum { LARGEST_FLAG = 16 };
 
 struct intake {
-    struct strand *strand;
+    struct thread_state *thread;
     const struct run *run;
-    struct deed deed;
+    struct access_record record;
     bool has_polled;
 };
 
-static bool is_small(struct stretch bytes) {
+static bool is_small(struct address_range bytes) {
     return bytes.end - bytes.first <= LARGEST_FLAG;
 }
 
-static struct stretch bytes_of(const struct run *run) {
-    return (struct stretch){run->first, run->end};
+static struct address_range bytes_of(const struct run *run) {
+    return (struct address_range){run->first, run->end};
 }
 
 static bool polls(const struct run *run, const struct race_window *window) {
@@ -32,7 +32,7 @@ static bool polls(const struct run *run, const struct race_window *window) {
         return true;
     enum polling polling = polling_of_load(site_of_run(run), run->key & ACCESS_IN_CALL);
     bool repeats =
-        run->key & ACCESS_REPEATS && PEEK(window->guarded->model.fence) < FENCE_TENTATIVE;
+        run->key & ACCESS_REPEATS && load_relaxed(window->guarded->model.fence) < FENCE_TENTATIVE;
     return polling == POLLS_SURELY || (is_small(bytes_of(run)) && (polling || repeats));
 }
 
@@ -44,36 +44,37 @@ static bool may_synchronise(const struct run *run) {
            polling_of_load(site_of_run(run), run->key & ACCESS_IN_CALL) == POLLS_SURELY;
 }
 
-static struct stretch at_owner(const struct holding *holding, struct stretch bytes) {
-    return (struct stretch){bytes.first + holding->shift, bytes.end + holding->shift};
+static struct address_range at_owner(const struct holding *holding, struct address_range bytes) {
+    return (struct address_range){bytes.first + holding->shift, bytes.end + holding->shift};
 }
 
 static void name_site(struct intake *intake) {
     bool stores = intake->run->key & ACCESS_STORES;
-    intake->deed.nature.kind = stores ? DEED_STORE : DEED_LOAD;
-    intake->deed.site = place_of((struct callsite){(const void *)site_of_run(intake->run),
-                                                   .call = stores ? CALL_store : CALL_load})
-                            ->code;
+    intake->record.access_class.kind = stores ? RECORD_STORE : RECORD_LOAD;
+    intake->record.site = place_of((struct callsite){(const void *)site_of_run(intake->run),
+                                                     .call = stores ? CALL_store : CALL_load})
+                              ->code;
 }
 
 /* Processes that wait for each other through shared memory may be in any order. */
-static void look_for_polling(const struct holding *holding, struct stretch common, void *context) {
+static void look_for_polling(const struct holding *holding, struct address_range common,
+                             void *context) {
     struct intake *intake = context;
     bool is_poll = polls(intake->run, holding->window);
     intake->has_polled |= is_poll;
     struct target *target = is_poll ? target_in(holding->window, holding->rank) : NULL;
     if (target && !flag_set_add(&target->polled_flags, at_owner(holding, common))) {
         name_site(intake);
-        note_forgetting(&intake->deed);
+        note_forgetting(&intake->record);
     }
     if (holding->window->is_shared && (is_poll || intake->run->key & ACCESS_IS_ATOMIC) &&
-        !clock_is_blind(intake->strand->clock))
-        strand_assume_order(intake->strand);
+        !clock_is_blind(intake->thread->clock))
+        thread_assume_order(intake->thread);
 }
 
 /* The traits of the first of `bytes`, which is cut to those that share them. A process may reset a
  * flag that it has seen, also as a part of a larger store. */
-static unsigned flag_traits(const struct target *target, bool stores, struct stretch *bytes) {
+static unsigned flag_traits(const struct target *target, bool stores, struct address_range *bytes) {
     unsigned traits =
         flag_set_find(&target->fetched_flags, *bytes, &bytes->end) ? FOLLOWS_FETCH : 0;
     if (stores && flag_set_find(&target->polled_flags, *bytes, &bytes->end))
@@ -82,27 +83,28 @@ static unsigned flag_traits(const struct target *target, bool stores, struct str
 }
 
 /* A blind access may be after one that its process has not handed in yet. */
-static void deliver_to_window(const struct holding *holding, struct stretch common, void *context) {
+static void deliver_to_window(const struct holding *holding, struct address_range common,
+                              void *context) {
     struct intake *intake = context;
     struct race_window *window = holding->window;
     const struct target *target = target_in(window, holding->rank);
-    if (!target || (window->is_shared && clock_is_blind(intake->strand->clock)))
+    if (!target || (window->is_shared && clock_is_blind(intake->thread->clock)))
         return;
     name_site(intake);
-    const struct stretch whole = at_owner(holding, common);
-    struct arrival arrival = {whole, intake->deed, window->bases[holding->rank],
-                              intake->strand->share, .is_latest = !pending_exists()};
-    arrival.deed.nature.window = window->id;
-    arrival.deed.went_to = holding->rank;
+    const struct address_range whole = at_owner(holding, common);
+    struct completed_access access = {whole, intake->record, window->bases[holding->rank],
+                                      intake->thread->share, .is_latest = !pending_exists()};
+    access.record.access_class.window = window->id;
+    access.record.went_to = holding->rank;
     if (holding->rank == window->rank && window->origin_count > 0)
-        arrival.deed.exposure = window->posts;
+        access.record.exposure = window->posts;
     const unsigned traits =
-        arrival.deed.nature.traits | (polls(intake->run, window) ? SEES_FLAG : 0);
-    for (; arrival.bytes.first < whole.end;
-         arrival.bytes = (struct stretch){arrival.bytes.end, whole.end}) {
-        arrival.deed.nature.traits =
-            traits | flag_traits(target, intake->run->key & ACCESS_STORES, &arrival.bytes);
-        deliver(window, target, &arrival);
+        access.record.access_class.traits | (polls(intake->run, window) ? SEES_FLAG : 0);
+    for (; access.bytes.first < whole.end;
+         access.bytes = (struct address_range){access.bytes.end, whole.end}) {
+        access.record.access_class.traits =
+            traits | flag_traits(target, intake->run->key & ACCESS_STORES, &access.bytes);
+        deliver(window, target, &access);
     }
 }
 
@@ -112,68 +114,69 @@ static void deliver_runs(struct intake *intake, const struct recorder *recorder)
     for (intake->run = recorder->log; intake->run < end; intake->run++)
         if (may_synchronise(intake->run))
             visit_holdings(bytes_of(intake->run), look_for_polling, intake);
-    if (intake->has_polled || intake->strand->polled_key)
-        read_inboxes(intake->strand);
+    if (intake->has_polled || intake->thread->polled_key)
+        read_inboxes(intake->thread);
     if (!feed->use && watches_threads())
-        handovers_find(intake->strand, recorder);
+        handovers_find(intake->thread, recorder);
     if (recorder->has_overflowed) /* A load that was lost may have found a flag. */
-        strand_assume_order(intake->strand);
+        thread_assume_order(intake->thread);
     if (recorder->is_overtaken) {
         handovers_keep_stores(recorder);
         return;
     }
-    intake->deed = (struct deed){{.rank = job.rank,
-                                  .lane = intake->strand->lane,
-                                  .epoch = IN_PASSIVE_EPOCH,
-                                  .traits = BY_PROGRAM},
-                                 .time = strand_stamp(intake->strand),
-                                 .flushed_instead = -1,
-                                 .thread = thread_id(),
-                                 .knew = strand_knowledge(intake->strand)};
-    intake->deed.issued = intake->deed.done = pending_step_aside();
+    intake->record = (struct access_record){{.rank = job.rank,
+                                             .clock_index = intake->thread->clock_index,
+                                             .epoch = IN_PASSIVE_EPOCH,
+                                             .traits = BY_PROGRAM},
+                                            .time = thread_stamp(intake->thread),
+                                            .flushed_instead = -1,
+                                            .thread = thread_id(),
+                                            .issue_clock = thread_snapshot(intake->thread)};
+    intake->record.issued = intake->record.done = pending_step_aside();
     bool has_buffers = pending_has_buffers();
-    for (intake->run = recorder->log; intake->deed.knew && intake->run < end; intake->run++) {
-        struct stretch bytes = bytes_of(intake->run);
+    for (intake->run = recorder->log; intake->record.issue_clock && intake->run < end;
+         intake->run++) {
+        struct address_range bytes = bytes_of(intake->run);
         visit_holdings(bytes, deliver_to_window, intake);
         if ((has_buffers || watches_threads()) && may_touch_buffer(bytes)) {
             name_site(intake);
-            deliver_to_accesses(&(struct arrival){
-                bytes, intake->deed, .share = intake->strand->share, .is_latest = !has_buffers});
+            deliver_to_accesses(&(struct completed_access){
+                bytes, intake->record, .share = intake->thread->share, .is_latest = !has_buffers});
         }
     }
-    if (recorder->has_overflowed || !intake->deed.knew) {
+    if (recorder->has_overflowed || !intake->record.issue_clock) {
         intake->run = end - 1;
         name_site(intake);
-        note_forgetting(&intake->deed);
+        note_forgetting(&intake->record);
     }
-    knowledge_drop(intake->deed.knew);
+    snapshot_drop(intake->record.issue_clock);
 }
 
 /* Where threads cannot be followed, it is not known when another's accesses were made. */
-void take_in(struct strand *strand, const struct recorder *recorder) {
+void take_in(struct thread_state *thread, const struct recorder *recorder) {
     if (recorder->has_fenced)
-        note_memory_fence(strand);
-    freight_is_held = true;
-    if (recorder->log_count && strands.are_in_order && strand != strands.first)
+        note_memory_fence(thread);
+    batches_is_held = true;
+    if (recorder->log_count && thread_states.are_in_order && thread != thread_states.first)
         coverage_gap("only the main thread's loads and stores were checked, since the program's "
                      "threads or tasks synchronise in a way that cannot be followed");
     else if (recorder->log_count)
-        deliver_runs(&(struct intake){strand, .deed.nature.rank = job.rank}, recorder);
-    freight_is_held = false;
+        deliver_runs(&(struct intake){thread, .record.access_class.rank = job.rank}, recorder);
+    batches_is_held = false;
     if (recorder->has_fenced)
-        note_memory_fence(strand);
+        note_memory_fence(thread);
 }
 
-void note_memory_fence(struct strand *strand) {
-    static tick visible[FIRST_LANE + MOST_LANES];
+void note_memory_fence(struct thread_state *thread) {
+    static tick visible[FIRST_CLOCK_INDEX + MOST_CLOCK_ENTRIES];
     if (!has_shared_holdings())
         return;
-    tick *fenced = &strand->clock[fence_lane_of(job.rank)];
-    if (*fenced < strands.time) {
-        *fenced = strands.time;
-        strand_note_change(strand);
+    tick *fenced = &thread->clock[fence_index_of(job.rank)];
+    if (*fenced < thread_states.time) {
+        *fenced = thread_states.time;
+        thread_note_change(thread);
     }
-    strand->is_published = true;
-    clock_join(visible, strand->clock);
+    thread->is_published = true;
+    clock_join(visible, thread->clock);
     visible_clock = visible;
 }

@@ -5,7 +5,7 @@
 #include "instrument/feed.h"
 
 /* Its runs are all in its log. */
-void take_in(struct strand *strand, const struct recorder *recorder);
+void take_in(struct thread_state *thread, const struct recorder *recorder);
 
 /* The process's stores so far can now be seen by others, and it can see what it has heard of. */
-void note_memory_fence(struct strand *strand);
+void note_memory_fence(struct thread_state *thread);

@@ -71,33 +71,33 @@ void recording_pause(void) {
         return;
     int saved_errno = errno;
     recorder_close(recorder);
-    strands_lock();
-    take_in(own_strand(), recorder);
+    thread_states_lock();
+    take_in(own_thread_state(), recorder);
     release_log(recorder);
     recorder->log_count = 0;
     recorder->has_fenced = recorder->has_overflowed = false;
     recorder->is_overtaken = recorder->is_crowded = false;
-    strands_unlock();
+    thread_states_unlock();
     errno = saved_errno;
 }
 
 static void end_thread(void) {
     struct recorder *recorder = own_recorder;
     racing_depth++;
-    if (PEEK(races.is_on))
+    if (load_relaxed(races.is_on))
         recording_pause();
     racing_depth--;
     use(NULL);
     if (!recorder)
         return;
-    strands_lock();
+    thread_states_lock();
     handovers_release(recorder);
-    strands_unlock();
+    thread_states_unlock();
     munmap(recorder, recorder_size);
 }
 
 /* The main thread's may have no limit. */
-static struct stretch find_stack(void) {
+static struct address_range find_stack(void) {
     enum { DEEPEST = 1 << 28 };
     uint64_t here = (uintptr_t)__builtin_frame_address(0);
     pthread_attr_t attributes;
@@ -109,8 +109,8 @@ static struct stretch find_stack(void) {
     }
     uint64_t first = (uintptr_t)low;
     bool is_known = first < here && here < first + size;
-    return (struct stretch){larger(is_known ? first : 0, here - smaller(here, DEEPEST)),
-                            is_known ? first + size : here};
+    return (struct address_range){larger(is_known ? first : 0, here - smaller(here, DEEPEST)),
+                                  is_known ? first + size : here};
 }
 
 /* Its stack may have been an earlier thread's. */
@@ -118,15 +118,15 @@ static COLD void begin_thread(void) {
     int saved_errno = errno;
     struct recorder *recorder = mmap(NULL, recorder_size, PROT_READ | PROT_WRITE,
                                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    struct stretch stack = find_stack();
+    struct address_range stack = find_stack();
     own_floor = stack.first;
-    strands_lock();
-    if (own_strand() != strands.first)
+    thread_states_lock();
+    if (own_thread_state() != thread_states.first)
         watch_all_memory();
     delivery_forget_accesses(stack);
     if (recorder != MAP_FAILED)
         handovers_enrol(recorder);
-    strands_unlock();
+    thread_states_unlock();
     if (recorder != MAP_FAILED) {
         recorder->log_room =
             (uint32_t)smaller((recorder_size - sizeof *recorder) / sizeof(struct run), UINT32_MAX);
@@ -166,7 +166,7 @@ void recording_start(size_t log_size) {
     feed = offered;
     tell_of_sanitizer();
     recorder_size = sizeof(struct recorder) + log_size;
-    strands.before_thread_ends = end_thread;
+    thread_states.before_thread_ends = end_thread;
     instructions_start();
     recording_resume();
 }

@@ -14,8 +14,8 @@ static int holds_thread_local(struct dl_phdr_info *module, size_t size, void *ad
 }
 
 /* Another thread's flush may find the race. Its own copy is as far from its pthread_t. */
-bool race_is_in_threadprivate(const struct race *race, const struct deed *later) {
-    const struct deed *earlier = &race->earlier;
+bool race_is_in_threadprivate(const struct race *race, const struct access_record *later) {
+    const struct access_record *earlier = &race->earlier;
     if (earlier->thread != later->thread || earlier->done > later->issued)
         return false;
     const struct recorder *owner = handovers_recorder_of(later->thread);

@@ -4,4 +4,4 @@
 #include "checker/races/core/shadow.h"
 
 /* Whether the race is between two such tasks, and so none. Needs the guard. */
-bool race_is_in_threadprivate(const struct race *race, const struct deed *later);
+bool race_is_in_threadprivate(const struct race *race, const struct access_record *later);

@@ -22,12 +22,12 @@ struct pages {
 };
 
 /* An access that begins just before them may reach in. */
-static struct pages pages_of(struct stretch bytes) {
+static struct pages pages_of(struct address_range bytes) {
     uint64_t first = (bytes.first - smaller(bytes.first, WIDEST_ACCESS)) >> PAGE_BITS;
     return (struct pages){first, smaller(((bytes.end - 1) >> PAGE_BITS) + 1, first + MAP_SIZE)};
 }
 
-static void count_windows(struct stretch bytes, int change) {
+static void count_windows(struct address_range bytes, int change) {
     struct pages pages = pages_of(bytes);
     for (uint64_t page = pages.first; page < pages.end; page++) {
         uint8_t *entry = &feed->map[page % MAP_SIZE];
@@ -57,7 +57,7 @@ static bool make_room(void) {
     return true;
 }
 
-static void add(struct holding holding, struct stretch bytes) {
+static void add(struct holding holding, struct address_range bytes) {
     if (bytes.first >= bytes.end)
         return;
     if (!make_room()) {
@@ -82,21 +82,21 @@ static void drop(interval_id id) {
     intervals_remove(set, id);
 }
 
-void watch_attachment(struct race_window *window, struct stretch bytes) {
+void watch_attachment(struct race_window *window, struct address_range bytes) {
     add((struct holding){window, window->rank, .shift = 0}, bytes);
 }
 
-void watch_window(struct race_window *window, struct stretch own) {
+void watch_window(struct race_window *window, struct address_range own) {
     watch_attachment(window, own);
-    for (int rank = 0; window->is_shared && rank < window->roster.count; rank++) {
+    for (int rank = 0; window->is_shared && rank < window->rank_map.count; rank++) {
         MPI_Aint size = 0;
         int unit = 0;
         uintptr_t base = 0;
-        if (rank != window->rank && host_seat_of(roster_at(&window->roster, rank)) >= 0 &&
+        if (rank != window->rank && node_rank_of(rank_map_at(&window->rank_map, rank)) >= 0 &&
             wrap_Win_shared_query(window->guarded->handle, rank, &size, &unit, &base) ==
                 MPI_SUCCESS)
             add((struct holding){window, rank, .shift = window->bases[rank] - base},
-                (struct stretch){base, base + (uint64_t)size});
+                (struct address_range){base, base + (uint64_t)size});
     }
 }
 
@@ -106,7 +106,7 @@ void unwatch_window(struct race_window *window) {
 }
 
 /* From malloc, unless they fit in `few`. Without memory, those that fit. */
-static interval_id *find(struct stretch bytes, interval_id *few, size_t *count) {
+static interval_id *find(struct address_range bytes, interval_id *few, size_t *count) {
     size_t all = set ? intervals_find(set, bytes, few, *count) : 0;
     interval_id *many = all > *count ? malloc(all * sizeof *many) : NULL;
     if (all > *count && !many)
@@ -118,7 +118,7 @@ static interval_id *find(struct stretch bytes, interval_id *few, size_t *count) 
 void unwatch_attachment(const struct race_window *window, uint64_t first) {
     interval_id few[16];
     size_t count = COUNT_OF(few);
-    interval_id *found = find((struct stretch){first, first + 1}, few, &count);
+    interval_id *found = find((struct address_range){first, first + 1}, few, &count);
     for (size_t i = 0; i < count; i++)
         if (holdings[found[i]].window == window && set->nodes[found[i]].bytes.first == first)
             drop(found[i]);
@@ -126,15 +126,16 @@ void unwatch_attachment(const struct race_window *window, uint64_t first) {
         free(found);
 }
 
-void visit_holdings(struct stretch bytes, holding_visitor *visit, void *context) {
+void visit_holdings(struct address_range bytes, holding_visitor *visit, void *context) {
     interval_id few[16];
     size_t count = COUNT_OF(few);
     interval_id *found = find(bytes, few, &count);
     for (size_t i = 0; i < count; i++) {
-        struct stretch whole = set->nodes[found[i]].bytes;
-        visit(&holdings[found[i]],
-              (struct stretch){larger(whole.first, bytes.first), smaller(whole.end, bytes.end)},
-              context);
+        struct address_range whole = set->nodes[found[i]].bytes;
+        visit(
+            &holdings[found[i]],
+            (struct address_range){larger(whole.first, bytes.first), smaller(whole.end, bytes.end)},
+            context);
     }
     if (found != few)
         free(found);
@@ -145,7 +146,7 @@ bool has_shared_holdings(void) {
 }
 
 /* Without memory for the list, they stay watched. */
-void watch_buffer(const struct strand *issuer, struct stretch bytes) {
+void watch_buffer(const struct thread_state *issuer, struct address_range bytes) {
     bool was_watched = true;
     if (!buffer_entries)
         buffer_entries = malloc(MAP_SIZE * sizeof *buffer_entries);
@@ -157,7 +158,7 @@ void watch_buffer(const struct strand *issuer, struct stretch bytes) {
         was_watched &= *entry & (HAS_BUFFER | HAS_WINDOW) || page < bytes.first >> PAGE_BITS;
         *entry |= HAS_BUFFER;
     }
-    if (!was_watched && has_threads && feed->mask && strand_has_company(issuer))
+    if (!was_watched && has_threads && feed->mask && thread_has_company(issuer))
         coverage_gap(
             "threads made too many loads and stores for all memory to stay watched, and a new "
             "buffer was not compared with their earlier ones: raise --race-memory");
@@ -185,7 +186,7 @@ bool watches_threads(void) {
     return has_threads;
 }
 
-bool may_touch_buffer(struct stretch bytes) {
+bool may_touch_buffer(struct address_range bytes) {
     if (!feed->mask)
         return true;
     struct pages pages = pages_of(bytes);

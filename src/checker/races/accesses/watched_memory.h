@@ -13,18 +13,19 @@ struct holding {
 };
 
 /* This rank's memory, and in a shared window that of the host's other ranks. */
-void watch_window(struct race_window *window, struct stretch own);
+void watch_window(struct race_window *window, struct address_range own);
 void unwatch_window(struct race_window *window);
 
-void watch_attachment(struct race_window *window, struct stretch bytes);
+void watch_attachment(struct race_window *window, struct address_range bytes);
 void unwatch_attachment(const struct race_window *window, uint64_t first);
 
-typedef void holding_visitor(const struct holding *holding, struct stretch common, void *context);
-void visit_holdings(struct stretch bytes, holding_visitor *visit, void *context);
+typedef void holding_visitor(const struct holding *holding, struct address_range common,
+                             void *context);
+void visit_holdings(struct address_range bytes, holding_visitor *visit, void *context);
 
 bool has_shared_holdings(void);
 
-void watch_buffer(const struct strand *issuer, struct stretch bytes);
+void watch_buffer(const struct thread_state *issuer, struct address_range bytes);
 
 /* Once none is pending. Returns false if they stay, for other threads' sake. */
 bool unwatch_buffers(void);
@@ -35,4 +36,4 @@ void watch_all_memory(void);
 void watch_less_memory(void);
 bool watches_threads(void);
 
-bool may_touch_buffer(struct stretch bytes);
+bool may_touch_buffer(struct address_range bytes);

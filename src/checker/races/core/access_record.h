@@ -5,22 +5,22 @@
 #include "checker/races/core/clock.h"
 #include "report/symbols/portable.h"
 
-enum deed_kind {
-    DEED_PUT,
-    DEED_GET,
-    DEED_ACCUMULATE,
-    DEED_LOAD,
-    DEED_STORE,
+enum record_kind {
+    RECORD_PUT,
+    RECORD_GET,
+    RECORD_ACCUMULATE,
+    RECORD_LOAD,
+    RECORD_STORE,
     /* The rest touch no memory, and meet at a window's own addresses instead. */
-    DEED_SHARED_LOCK,
-    DEED_EXCLUSIVE_LOCK,
-    DEED_UPDATE, /* some put or accumulate */
-    DEED_NOPUT,
+    RECORD_SHARED_LOCK,
+    RECORD_EXCLUSIVE_LOCK,
+    RECORD_UPDATE, /* some put or accumulate */
+    RECORD_NOPUT,
 };
 
-enum deed_epoch { IN_FENCE_EPOCH, IN_START_EPOCH, IN_PASSIVE_EPOCH };
+enum record_epoch { IN_FENCE_EPOCH, IN_START_EPOCH, IN_PASSIVE_EPOCH };
 
-enum deed_trait {
+enum record_trait {
     MAY_BE_FLAG = 1 << 0,
     SEES_FLAG = 1 << 1, /* its process may have read a flag that it touches */
     IS_SWAP = 1 << 2,
@@ -44,10 +44,10 @@ struct site_code {
 };
 
 /* Accesses of one nature conflict with the same others. It has no padding. */
-struct nature {
+struct access_class {
     uint64_t window;
     int32_t rank; /* in MPI_COMM_WORLD */
-    uint16_t lane;
+    uint16_t clock_index;
     uint8_t kind;
     uint8_t epoch;
     uint8_t reduction; /* this and the next two for an accumulate */
@@ -56,8 +56,8 @@ struct nature {
     uint32_t traits;
 };
 
-struct deed {
-    struct nature nature;
+struct access_record {
+    struct access_class access_class;
     struct site_code site;
     tick time;         /* of its completion, on its lane */
     uint32_t exposure; /* in a start epoch, the number of its target's post */
@@ -67,26 +67,26 @@ struct deed {
     uint32_t thread;
     uint64_t issued; /* these two in its process's steps */
     uint64_t done;
-    struct knowledge *knew; /* when it was issued; NULL where that is not kept */
+    struct clock_snapshot *issue_clock; /* when it was issued; NULL where that is not kept */
 };
 
-struct stretch {
+struct address_range {
     uint64_t first; /* addresses in the process that has the memory */
     uint64_t end;
 };
 
 /* Where threads or tasks share a lane, the times on it put them in an order that may be false. */
-struct lane_share {
+struct index_share {
     tick since; /* earlier times are another's; 0 if there is no other */
     tick heard; /* the latest time on the lane that has come by way of synchronisation */
 };
 
 /* A deed on its way to a shadow. */
-struct arrival {
-    struct stretch bytes;
-    struct deed deed;
+struct completed_access {
+    struct address_range bytes;
+    struct access_record record;
     uint64_t base; /* of its window there */
-    struct lane_share share;
+    struct index_share share;
     bool is_latest; /* its process has nothing else pending there */
 };
 
@@ -94,29 +94,29 @@ enum window_address { FOR_LOCKS, FOR_UPDATES, WINDOW_ADDRESSES };
 
 #define FIRST_WINDOW_ADDRESS (UINT64_C(1) << 63)
 
-static inline struct stretch window_address(uint64_t window, enum window_address which) {
+static inline struct address_range window_address(uint64_t window, enum window_address which) {
     uint64_t first = (FIRST_WINDOW_ADDRESS | window >> 4 << 2) + which;
-    return (struct stretch){first, first + 1};
+    return (struct address_range){first, first + 1};
 }
 
-static inline bool stretches_overlap(struct stretch a, struct stretch b) {
+static inline bool ranges_overlap(struct address_range a, struct address_range b) {
     return a.first < b.end && b.first < a.end;
 }
 
-static inline bool is_by_program(const struct deed *deed) {
-    return deed->nature.traits & BY_PROGRAM;
+static inline bool is_by_program(const struct access_record *record) {
+    return record->access_class.traits & BY_PROGRAM;
 }
 
-static inline bool have_one_nature(const struct deed *a, const struct deed *b) {
-    return memcmp(&a->nature, &b->nature, sizeof a->nature) == 0;
+static inline bool have_one_class(const struct access_record *a, const struct access_record *b) {
+    return memcmp(&a->access_class, &b->access_class, sizeof a->access_class) == 0;
 }
 
-static inline bool have_one_site(const struct deed *a, const struct deed *b) {
+static inline bool have_one_site(const struct access_record *a, const struct access_record *b) {
     return memcmp(&a->site, &b->site, sizeof a->site) == 0;
 }
 
 /* Whether one record can stand for both, but for their steps. */
-static inline bool deeds_are_alike(const struct deed *a, const struct deed *b) {
+static inline bool records_are_alike(const struct access_record *a, const struct access_record *b) {
     return a->time == b->time && a->exposure == b->exposure && have_one_site(a, b) &&
-           have_one_nature(a, b);
+           have_one_class(a, b);
 }

@@ -33,7 +33,7 @@ static inline void budget_give_back(struct budget *budget, size_t bytes) {
 }
 
 static inline size_t budget_left(struct budget *budget) {
-    size_t taken = PEEK(budget->taken);
+    size_t taken = load_relaxed(budget->taken);
     return taken < budget_size ? budget_size - taken : 0;
 }
 

@@ -28,7 +28,7 @@ static VECTORISED UNSANITISED uint64_t sum_units(const unit *units, size_t count
     return total;
 }
 
-UNSANITISED uint64_t checksum_of(struct stretch bytes) {
+UNSANITISED uint64_t checksum_of(struct address_range bytes) {
     uint64_t at = bytes.first;
     const uint64_t end = bytes.end;
     if (at % UNIT == 0 && end - at == sizeof(unit[2])) { /* a double or a long, without the loops */

@@ -4,4 +4,4 @@
 #include "checker/races/core/access_record.h"
 
 /* The sums of adjacent stretches add up to that of their union. */
-uint64_t checksum_of(struct stretch bytes);
+uint64_t checksum_of(struct address_range bytes);

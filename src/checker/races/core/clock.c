@@ -5,45 +5,46 @@
 enum { MOST_SPARES = 64 };
 
 struct clock_shape clock_shape;
-size_t knowledge_in_use;
+size_t snapshot_in_use;
 
-static struct knowledge *spares;
+static struct clock_snapshot *spares;
 static int spare_count;
 
 void clock_shape_choose(int ranks, bool has_threads) {
-    int lanes = 1;
+    int indices = 1;
     if (has_threads)
-        lanes = ranks <= 16 ? 16 : 4;
-    bool is_folded = ranks > MOST_LANES / lanes;
-    clock_shape = (struct clock_shape){FIRST_LANE + (is_folded ? MOST_LANES : ranks * lanes), lanes,
-                                       lanes, is_folded};
+        indices = ranks <= 16 ? 16 : 4;
+    bool is_folded = ranks > MOST_CLOCK_ENTRIES / indices;
+    clock_shape =
+        (struct clock_shape){FIRST_CLOCK_INDEX + (is_folded ? MOST_CLOCK_ENTRIES : ranks * indices),
+                             indices, indices, is_folded};
 }
 
-void clock_shape_reserve_fence_lanes(void) {
-    clock_shape.thread_lanes = clock_shape.lanes_per_rank - 1;
+void clock_shape_reserve_fence_indices(void) {
+    clock_shape.thread_indices = clock_shape.indices_per_rank - 1;
 }
 
-struct knowledge *knowledge_of(const tick *clock) {
-    struct knowledge *knowledge = spares;
-    if (knowledge) {
-        spares = knowledge->next_spare;
+struct clock_snapshot *snapshot_of(const tick *clock) {
+    struct clock_snapshot *snapshot = spares;
+    if (snapshot) {
+        spares = snapshot->next_spare;
         spare_count--;
-    } else if (!(knowledge = malloc(sizeof *knowledge + clock_bytes()))) {
+    } else if (!(snapshot = malloc(sizeof *snapshot + clock_bytes()))) {
         return NULL;
     }
-    knowledge_in_use += clock_bytes();
-    knowledge->users = 1;
-    clock_copy(knowledge->times, clock);
-    return knowledge;
+    snapshot_in_use += clock_bytes();
+    snapshot->users = 1;
+    clock_copy(snapshot->times, clock);
+    return snapshot;
 }
 
-void knowledge_recycle(struct knowledge *knowledge) {
-    knowledge_in_use -= clock_bytes();
+void snapshot_recycle(struct clock_snapshot *snapshot) {
+    snapshot_in_use -= clock_bytes();
     if (spare_count == MOST_SPARES) {
-        free(knowledge);
+        free(snapshot);
         return;
     }
-    knowledge->next_spare = spares;
-    spares = knowledge;
+    snapshot->next_spare = spares;
+    spares = snapshot;
     spare_count++;
 }

@@ -17,33 +17,34 @@ enum clock_field {
     ROUND,        /* how often the whole job has met */
     BLIND_UNTIL,  /* before this round, it is taken to be after everything */
     UNSETTLED_IN, /* the latest round that some access may have lasted through */
-    FIRST_LANE,
+    FIRST_CLOCK_INDEX,
 };
 
 INTERNAL struct clock_shape {
     int width;
-    int lanes_per_rank;
-    int thread_lanes; /* the first of those; the last may be for the rank's memory fences */
-    bool is_folded;   /* ranks share lanes */
+    int indices_per_rank;
+    int thread_indices; /* the first of those; the last may be for the rank's memory fences */
+    bool is_folded;     /* ranks share lanes */
 } clock_shape;
 
 /* The same on all ranks. */
 void clock_shape_choose(int ranks, bool has_threads);
 
 /* After that. It needs threads. */
-void clock_shape_reserve_fence_lanes(void);
+void clock_shape_reserve_fence_indices(void);
 
-static inline uint16_t lane_of(int rank, unsigned thread) {
-    unsigned lanes = (unsigned)clock_shape.lanes_per_rank;
-    return (uint16_t)(FIRST_LANE +
-                      ((unsigned)rank * lanes + thread % (unsigned)clock_shape.thread_lanes) %
-                          MOST_LANES);
+static inline uint16_t clock_index_of(int rank, unsigned thread) {
+    unsigned indices = (unsigned)clock_shape.indices_per_rank;
+    return (uint16_t)(FIRST_CLOCK_INDEX +
+                      ((unsigned)rank * indices + thread % (unsigned)clock_shape.thread_indices) %
+                          MOST_CLOCK_ENTRIES);
 }
 
 /* It has the rank's time at its latest memory fence. */
-static inline uint16_t fence_lane_of(int rank) {
-    unsigned lanes = (unsigned)clock_shape.lanes_per_rank;
-    return (uint16_t)(FIRST_LANE + ((unsigned)rank * lanes + lanes - 1) % MOST_LANES);
+static inline uint16_t fence_index_of(int rank) {
+    unsigned indices = (unsigned)clock_shape.indices_per_rank;
+    return (uint16_t)(FIRST_CLOCK_INDEX +
+                      ((unsigned)rank * indices + indices - 1) % MOST_CLOCK_ENTRIES);
 }
 
 static inline size_t clock_bytes(void) {
@@ -75,34 +76,34 @@ static inline bool clock_is_blind(const tick *clock) {
     return clock[BLIND_UNTIL] > clock[ROUND];
 }
 
-static inline bool clock_is_after(const tick *clock, uint16_t lane, tick time) {
-    return clock[lane] >= time || clock_is_blind(clock);
+static inline bool clock_is_after(const tick *clock, uint16_t clock_index, tick time) {
+    return clock[clock_index] >= time || clock_is_blind(clock);
 }
 
 /* A clock that no longer changes, shared by the accesses that were made with it. */
-struct knowledge {
+struct clock_snapshot {
     union {
         size_t users;
-        struct knowledge *next_spare;
+        struct clock_snapshot *next_spare;
     };
     tick times[];
 };
 
-INTERNAL size_t knowledge_in_use; /* in bytes */
+INTERNAL size_t snapshot_in_use; /* in bytes */
 
 /* NULL if there is no memory. */
-struct knowledge *knowledge_of(const tick *clock);
+struct clock_snapshot *snapshot_of(const tick *clock);
 
-void knowledge_recycle(struct knowledge *knowledge);
+void snapshot_recycle(struct clock_snapshot *snapshot);
 
 /* These two accept NULL. */
-static inline struct knowledge *knowledge_hold(struct knowledge *knowledge) {
-    if (knowledge)
-        knowledge->users++;
-    return knowledge;
+static inline struct clock_snapshot *snapshot_hold(struct clock_snapshot *snapshot) {
+    if (snapshot)
+        snapshot->users++;
+    return snapshot;
 }
 
-static inline void knowledge_drop(struct knowledge *knowledge) {
-    if (knowledge && --knowledge->users == 0)
-        knowledge_recycle(knowledge);
+static inline void snapshot_drop(struct clock_snapshot *snapshot) {
+    if (snapshot && --snapshot->users == 0)
+        snapshot_recycle(snapshot);
 }

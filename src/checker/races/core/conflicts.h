@@ -6,7 +6,8 @@
 
 #define NO_CONFLICT RULE_COUNT
 
-typedef enum rule conflict_rule(const struct deed *earlier, const struct deed *later);
+typedef enum rule conflict_rule(const struct access_record *earlier,
+                                const struct access_record *later);
 
 /* In window memory, and at a window's own addresses. */
 conflict_rule conflict_in_window;
@@ -19,13 +20,14 @@ conflict_rule conflict_with_buffer;
 
 /* For two that are in order: whether a weakly ordered processor may still show the later one a
  * stale value. `visible` is what its process had heard at its latest memory fence. */
-bool lacks_fences(const struct deed *earlier, const struct deed *later, const tick *visible);
+bool lacks_fences(const struct access_record *earlier, const struct access_record *later,
+                  const tick *visible);
 
 /* For two that seem to be in order: whether that may only be because they share a lane. */
-bool order_is_unknown(const struct deed *earlier, const struct arrival *later);
+bool order_is_unknown(const struct access_record *earlier, const struct completed_access *later);
 
-bool deed_writes(const struct deed *deed);
+bool record_writes(const struct access_record *record);
 
 /* `later` has completed after `earlier`, unless that has its knowledge too. Without its own, only
  * the steps of one process count. */
-bool are_concurrent(const struct deed *earlier, const struct deed *later);
+bool are_concurrent(const struct access_record *earlier, const struct access_record *later);

@@ -55,7 +55,7 @@ static NOINLINE bool grow(struct flag_set *set) {
     return true;
 }
 
-bool flag_set_add(struct flag_set *set, struct stretch bytes) {
+bool flag_set_add(struct flag_set *set, struct address_range bytes) {
     if (UNLIKELY(set->generation != generation))
         flag_set_release(set);
     for (uint64_t at = bytes.first; at < bytes.end && !set->has_all;) {
@@ -74,7 +74,7 @@ bool flag_set_add(struct flag_set *set, struct stretch bytes) {
     return !set->has_all;
 }
 
-bool flag_set_find(const struct flag_set *set, struct stretch bytes, uint64_t *end) {
+bool flag_set_find(const struct flag_set *set, struct address_range bytes, uint64_t *end) {
     *end = bytes.end;
     if (set->generation != generation || !set->count)
         return set->generation == generation && set->has_all;

@@ -17,13 +17,13 @@ struct flag_set {
 void flag_sets_expire(void);
 
 /* False if there is no room. */
-bool flag_set_add(struct flag_set *set, struct stretch bytes);
+bool flag_set_add(struct flag_set *set, struct address_range bytes);
 
 /* Whether the first of `bytes` is a flag. Sets `*end` to that of the bytes that are alike in that.
  */
-bool flag_set_find(const struct flag_set *set, struct stretch bytes, uint64_t *end);
+bool flag_set_find(const struct flag_set *set, struct address_range bytes, uint64_t *end);
 
-static inline bool flag_set_overlaps(const struct flag_set *set, struct stretch bytes) {
+static inline bool flag_set_overlaps(const struct flag_set *set, struct address_range bytes) {
     uint64_t end = 0;
     return (set->count || set->has_all) && (flag_set_find(set, bytes, &end) || end < bytes.end);
 }

@@ -61,7 +61,7 @@ static interval_id unlink_node(struct interval *nodes, interval_id top, interval
     return top;
 }
 
-static size_t search(const struct interval *nodes, interval_id top, struct stretch bytes,
+static size_t search(const struct interval *nodes, interval_id top, struct address_range bytes,
                      interval_id *found, size_t room, size_t count) {
     while (nodes[top].reach > bytes.first) {
         const struct interval *node = &nodes[top];
@@ -80,12 +80,12 @@ static size_t search(const struct interval *nodes, interval_id top, struct stret
 
 /* NOLINTEND(misc-no-recursion) */
 
-static void place(struct intervals *set, interval_id id, struct stretch bytes) {
+static void place(struct intervals *set, interval_id id, struct address_range bytes) {
     set->nodes[id] = (struct interval){bytes, .reach = bytes.end};
     set->root = link(set->nodes, set->root, id);
 }
 
-interval_id intervals_add(struct intervals *set, struct stretch bytes) {
+interval_id intervals_add(struct intervals *set, struct address_range bytes) {
     interval_id id = set->spare ? set->spare : ++set->used;
     if (set->spare)
         set->spare = set->nodes[id].below[0];
@@ -103,7 +103,7 @@ void intervals_remove(struct intervals *set, interval_id id) {
 }
 
 /* Growing at its end moves nothing. */
-void intervals_change(struct intervals *set, interval_id id, struct stretch bytes) {
+void intervals_change(struct intervals *set, interval_id id, struct address_range bytes) {
     struct interval *nodes = set->nodes;
     if (bytes.first != nodes[id].bytes.first || bytes.end < nodes[id].bytes.end) {
         set->root = unlink_node(nodes, set->root, id);
@@ -118,7 +118,7 @@ void intervals_change(struct intervals *set, interval_id id, struct stretch byte
     }
 }
 
-size_t intervals_find(const struct intervals *set, struct stretch bytes, interval_id *found,
+size_t intervals_find(const struct intervals *set, struct address_range bytes, interval_id *found,
                       size_t room) {
     return search(set->nodes, set->root, bytes, found, room, 0);
 }

@@ -7,7 +7,7 @@
 typedef uint32_t interval_id; /* 0 for none */
 
 struct interval {
-    struct stretch bytes;
+    struct address_range bytes;
     uint64_t reach;
     interval_id below[2];
 };
@@ -22,15 +22,15 @@ struct intervals {
 };
 
 /* Unless there is a spare one, the caller must have room for id `used + 1`. */
-interval_id intervals_add(struct intervals *set, struct stretch bytes);
+interval_id intervals_add(struct intervals *set, struct address_range bytes);
 
 void intervals_remove(struct intervals *set, interval_id id);
 
 /* It keeps its id. */
-void intervals_change(struct intervals *set, interval_id id, struct stretch bytes);
+void intervals_change(struct intervals *set, interval_id id, struct address_range bytes);
 
 /* Lists up to `room` of those that overlap `bytes`, in order. Returns how many there are. */
-size_t intervals_find(const struct intervals *set, struct stretch bytes, interval_id *found,
+size_t intervals_find(const struct intervals *set, struct address_range bytes, interval_id *found,
                       size_t room);
 
 static inline bool interval_is_spare(const struct interval *node) {

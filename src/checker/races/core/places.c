@@ -40,8 +40,8 @@ void place_learn(struct place *place, struct callsite site) {
         .code = {portable.module, (uint32_t)portable.offset, portable.call, portable.is_python}};
 }
 
-struct portable_site deed_site(const struct deed *deed) {
-    return (struct portable_site){deed->site.module, deed->site.offset, deed->nature.rank,
-                                  deed->thread,      deed->site.call,   deed->site.is_python,
-                                  "another-program"};
+struct portable_site record_site(const struct access_record *record) {
+    return (struct portable_site){
+        record->site.module, record->site.offset,    record->access_class.rank, record->thread,
+        record->site.call,   record->site.is_python, "another-program"};
 }

@@ -26,4 +26,4 @@ INLINE struct place *place_of(struct callsite site) {
     return place;
 }
 
-struct portable_site deed_site(const struct deed *deed);
+struct portable_site record_site(const struct access_record *record);

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum { HEAD_ROOM = 64, NODES_PER_RESERVATION = 512, FEWEST_TO_TIDY = 1024 };
-enum { RECORD_SIZE = sizeof(struct interval) + sizeof(struct deed) };
+enum { RECORD_SIZE = sizeof(struct interval) + sizeof(struct access_record) };
 _Static_assert(sizeof(struct shadow_head) <= HEAD_ROOM, "the intervals come after it");
 
 const tick *settled_clock;
@@ -33,7 +33,7 @@ INLINE void take(const struct shadow *shadow) {
     for (unsigned spins = 0;
          shadow->is_shared &&
          atomic_exchange_explicit(&shadow->head->is_taken, true, memory_order_acquire);)
-        while (PEEK(shadow->head->is_taken))
+        while (load_relaxed(shadow->head->is_taken))
             spin_or_yield(&spins);
 }
 
@@ -42,7 +42,8 @@ static void give_back(const struct shadow *shadow) {
 }
 
 /* Without memory to list them all, the first will do. */
-static COLD size_t find_many(const struct shadow *shadow, struct stretch bytes, size_t count) {
+static COLD size_t find_many(const struct shadow *shadow, struct address_range bytes,
+                             size_t count) {
     interval_id *more = realloc(found == few ? NULL : found, 2 * count * sizeof *found);
     if (more) {
         found = more;
@@ -53,25 +54,26 @@ static COLD size_t find_many(const struct shadow *shadow, struct stretch bytes, 
     return smaller(intervals_find(shadow->set, bytes, found, found_room), found_room);
 }
 
-INLINE size_t find(const struct shadow *shadow, struct stretch bytes) {
+INLINE size_t find(const struct shadow *shadow, struct address_range bytes) {
     size_t count = intervals_find(shadow->set, bytes, found, found_room);
     return LIKELY(count <= found_room) ? count : find_many(shadow, bytes, count);
 }
 
 static void drop(const struct shadow *shadow, interval_id id) {
-    knowledge_drop(shadow->deeds[id].knew);
+    snapshot_drop(shadow->records[id].issue_clock);
     intervals_remove(shadow->set, id);
 }
 
-INLINE void keep(const struct shadow *shadow, interval_id id, const struct deed *deed) {
-    shadow->deeds[id] = *deed;
-    shadow->deeds[id].knew = shadow->is_out_of_order ? knowledge_hold(deed->knew) : NULL;
+INLINE void keep(const struct shadow *shadow, interval_id id, const struct access_record *record) {
+    shadow->records[id] = *record;
+    shadow->records[id].issue_clock =
+        shadow->is_out_of_order ? snapshot_hold(record->issue_clock) : NULL;
 }
 
 /* A lock's epoch may be older than any meeting, so those stay. */
-static bool is_settled(const struct deed *deed) {
-    return settled_clock && deed->time <= settled_clock[deed->nature.lane] &&
-           deed->nature.kind < DEED_SHARED_LOCK;
+static bool is_settled(const struct access_record *record) {
+    return settled_clock && record->time <= settled_clock[record->access_class.clock_index] &&
+           record->access_class.kind < RECORD_SHARED_LOCK;
 }
 
 /* Builds the tree anew, so that the records have the lowest ids. A node whose end is 0 is left out.
@@ -82,7 +84,7 @@ static void renumber(const struct shadow *shadow) {
     *set = (struct intervals){0};
     for (interval_id id = 1; id <= used; id++)
         if (!interval_is_spare(&set->nodes[id]))
-            shadow->deeds[intervals_add(set, set->nodes[id].bytes)] = shadow->deeds[id];
+            shadow->records[intervals_add(set, set->nodes[id].bytes)] = shadow->records[id];
 }
 
 static void release_pages(const struct shadow *shadow, const void *first, const void *end) {
@@ -106,13 +108,13 @@ static void shrink(const struct shadow *shadow) {
     if (shadow->set->used >= wanted)
         renumber(shadow);
     release_pages(shadow, &shadow->set->nodes[wanted], &shadow->set->nodes[had]);
-    release_pages(shadow, &shadow->deeds[wanted], &shadow->deeds[had]);
+    release_pages(shadow, &shadow->records[wanted], &shadow->records[had]);
     budget_give_back(shadow->budget, (size_t)(had - wanted) * RECORD_SIZE);
     shadow->head->reserved = wanted;
 }
 
-static bool is_update(const struct deed *deed) {
-    return deed_writes(deed) && deed->nature.kind != DEED_STORE;
+static bool is_update(const struct access_record *record) {
+    return record_writes(record) && record->access_class.kind != RECORD_STORE;
 }
 
 enum purge { SETTLED_UNLESS_HELD, SETTLED, ALL_RECORDS };
@@ -121,14 +123,14 @@ static void purge(const struct shadow *shadow, enum purge which) {
     bool has_dropped = false;
     for (interval_id id = 1; id <= shadow->set->used; id++) {
         struct interval *node = &shadow->set->nodes[id];
-        if (interval_is_spare(node) || (which != ALL_RECORDS && !is_settled(&shadow->deeds[id])))
+        if (interval_is_spare(node) || (which != ALL_RECORDS && !is_settled(&shadow->records[id])))
             continue;
-        bool is_held = PEEK(shadow->head->holds) && is_update(&shadow->deeds[id]) &&
-                       stretches_overlap(node->bytes, shadow->head->held);
+        bool is_held = load_relaxed(shadow->head->holds) && is_update(&shadow->records[id]) &&
+                       ranges_overlap(node->bytes, shadow->head->held);
         if (is_held && which == SETTLED_UNLESS_HELD)
             continue;
         shadow->head->losses += is_held;
-        knowledge_drop(shadow->deeds[id].knew);
+        snapshot_drop(shadow->records[id].issue_clock);
         node->bytes.end = 0;
         has_dropped = true;
     }
@@ -147,7 +149,7 @@ static void reserve_more(const struct shadow *shadow) {
         more = budget_take(shadow->budget, more, RECORD_SIZE);
     if (!shadow->is_shared || !more ||
         (pages_reserve(&shadow->set->nodes[from], more * sizeof(struct interval)) &&
-         pages_reserve(&shadow->deeds[from], more * sizeof(struct deed))))
+         pages_reserve(&shadow->records[from], more * sizeof(struct access_record))))
         shadow->head->reserved += (uint32_t)more;
     else
         budget_give_back(shadow->budget, more * RECORD_SIZE);
@@ -161,8 +163,8 @@ static bool has_nodes(const struct shadow *shadow, size_t nodes) {
  * often to be charged, so they must fit in what is left. */
 INLINE bool has_room(const struct shadow *shadow, size_t nodes) {
     return has_nodes(shadow, nodes) &&
-           (!shadow->is_out_of_order || knowledge_in_use < budget_size / 16 ||
-            knowledge_in_use < budget_left(shadow->budget));
+           (!shadow->is_out_of_order || snapshot_in_use < budget_size / 16 ||
+            snapshot_in_use < budget_left(shadow->budget));
 }
 
 /* A purge that frees little would be repeated at once, so all records go then. */
@@ -182,8 +184,8 @@ static NOINLINE bool make_room(const struct shadow *shadow, struct outcome *outc
     return has_room(shadow, 2);
 }
 
-static void note_race(struct outcome *outcome, enum rule rule, const struct deed *earlier,
-                      struct stretch a, struct stretch b) {
+static void note_race(struct outcome *outcome, enum rule rule, const struct access_record *earlier,
+                      struct address_range a, struct address_range b) {
     for (size_t i = 0; i < outcome->count; i++)
         if (outcome->races[i].rule == rule && have_one_site(&outcome->races[i].earlier, earlier))
             return;
@@ -193,19 +195,19 @@ static void note_race(struct outcome *outcome, enum rule rule, const struct deed
 }
 
 /* Whatever would race with `earlier` on these bytes from now on, races with `later` too. */
-static bool supersedes(const struct shadow *shadow, const struct deed *later,
-                       const struct deed *earlier) {
-    if (have_one_nature(later, earlier))
+static bool supersedes(const struct shadow *shadow, const struct access_record *later,
+                       const struct access_record *earlier) {
+    if (have_one_class(later, earlier))
         return true;
-    return later->nature.kind == DEED_PUT && !shadow->is_out_of_order &&
-           (later->nature.traits & (MAY_BE_FLAG | SEES_FLAG)) == 0 &&
+    return later->access_class.kind == RECORD_PUT && !shadow->is_out_of_order &&
+           (later->access_class.traits & (MAY_BE_FLAG | SEES_FLAG)) == 0 &&
            !are_concurrent(earlier, later);
 }
 
-static void cut(const struct shadow *shadow, interval_id id, struct stretch hole) {
-    struct stretch whole = shadow->set->nodes[id].bytes;
-    struct stretch left = {whole.first, hole.first};
-    struct stretch right = {hole.end, whole.end};
+static void cut(const struct shadow *shadow, interval_id id, struct address_range hole) {
+    struct address_range whole = shadow->set->nodes[id].bytes;
+    struct address_range left = {whole.first, hole.first};
+    struct address_range right = {hole.end, whole.end};
     bool has_left = left.first < left.end;
     bool has_right = right.first < right.end;
     if (!has_left && !has_right)
@@ -215,83 +217,84 @@ static void cut(const struct shadow *shadow, interval_id id, struct stretch hole
     else
         return;
     if (has_left && has_right)
-        keep(shadow, intervals_add(shadow->set, right), &shadow->deeds[id]);
+        keep(shadow, intervals_add(shadow->set, right), &shadow->records[id]);
 }
 
 /* The steps of the old one would mislead only an access that is pending. */
-static bool can_merge(const struct shadow *shadow, const struct arrival *arrival,
-                      const struct deed *old) {
-    const struct deed *deed = &arrival->deed;
-    return deeds_are_alike(deed, old) && (arrival->is_latest || deed->done == old->done) &&
-           (!shadow->is_out_of_order || deed->knew == old->knew);
+static bool can_merge(const struct shadow *shadow, const struct completed_access *access,
+                      const struct access_record *old) {
+    const struct access_record *record = &access->record;
+    return records_are_alike(record, old) && (access->is_latest || record->done == old->done) &&
+           (!shadow->is_out_of_order || record->issue_clock == old->issue_clock);
 }
 
 /* `heir` is a node that has one nature with the arrival, and that it takes over. */
-static void record(const struct shadow *shadow, const struct arrival *arrival, size_t count) {
-    struct stretch whole = arrival->bytes;
+static void insert_record(const struct shadow *shadow, const struct completed_access *access,
+                          size_t count) {
+    struct address_range whole = access->bytes;
     interval_id heir = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct stretch bytes = shadow->set->nodes[found[i]].bytes;
-        const struct deed *old = &shadow->deeds[found[i]];
-        bool is_covered = arrival->bytes.first <= bytes.first && bytes.end <= arrival->bytes.end;
+        const struct address_range bytes = shadow->set->nodes[found[i]].bytes;
+        const struct access_record *old = &shadow->records[found[i]];
+        bool is_covered = access->bytes.first <= bytes.first && bytes.end <= access->bytes.end;
         bool is_absorbed =
-            is_covered ? have_one_nature(old, &arrival->deed) : can_merge(shadow, arrival, old);
+            is_covered ? have_one_class(old, &access->record) : can_merge(shadow, access, old);
         if (is_absorbed)
-            whole =
-                (struct stretch){smaller(whole.first, bytes.first), larger(whole.end, bytes.end)};
+            whole = (struct address_range){smaller(whole.first, bytes.first),
+                                           larger(whole.end, bytes.end)};
         if (is_absorbed && !heir)
             heir = found[i];
         else if (is_absorbed)
             drop(shadow, found[i]);
-        else if (stretches_overlap(bytes, arrival->bytes) &&
-                 supersedes(shadow, &arrival->deed, old))
-            cut(shadow, found[i], arrival->bytes);
+        else if (ranges_overlap(bytes, access->bytes) && supersedes(shadow, &access->record, old))
+            cut(shadow, found[i], access->bytes);
     }
     if (heir) {
-        knowledge_drop(shadow->deeds[heir].knew);
+        snapshot_drop(shadow->records[heir].issue_clock);
         if (memcmp(&whole, &shadow->set->nodes[heir].bytes, sizeof whole) != 0)
             intervals_change(shadow->set, heir, whole);
     }
-    keep(shadow, heir ? heir : intervals_add(shadow->set, whole), &arrival->deed);
+    keep(shadow, heir ? heir : intervals_add(shadow->set, whole), &access->record);
 }
 
-INLINE enum rule judge(const struct shadow *shadow, const struct deed *earlier,
-                       const struct arrival *arrival) {
-    const struct deed *later = &arrival->deed;
+INLINE enum rule judge(const struct shadow *shadow, const struct access_record *earlier,
+                       const struct completed_access *access) {
+    const struct access_record *later = &access->record;
     if (are_concurrent(earlier, later))
         return shadow->rule(earlier, later);
-    if (UNLIKELY(arrival->share.since) && order_is_unknown(earlier, arrival) &&
+    if (UNLIKELY(access->share.since) && order_is_unknown(earlier, access) &&
         shadow->rule(earlier, later) != NO_CONFLICT)
-        limit_reached(LIMIT_RANK_LANES);
+        limit_reached(LIMIT_RANK_CLOCK_ENTRIES);
     return UNLIKELY(visible_clock) && shadow->is_shared &&
                    lacks_fences(earlier, later, visible_clock)
                ? RULE_SHARED_SYNC_MISSING
                : NO_CONFLICT;
 }
 
-void shadow_add(const struct shadow *shadow, const struct arrival *arrival,
+void shadow_add(const struct shadow *shadow, const struct completed_access *access,
                 struct outcome *outcome) {
-    const struct stretch bytes = arrival->bytes;
+    const struct address_range bytes = access->bytes;
     outcome->count = 0;
     outcome->has_forgotten = false;
     take(shadow);
     bool fits = LIKELY(has_room(shadow, 2)) || make_room(shadow, outcome);
-    size_t count = find(shadow, (struct stretch){bytes.first - (bytes.first > 0), bytes.end + 1});
+    size_t count =
+        find(shadow, (struct address_range){bytes.first - (bytes.first > 0), bytes.end + 1});
     for (size_t i = 0; i < count; i++) {
-        const struct stretch *other = &shadow->set->nodes[found[i]].bytes;
-        const struct deed *earlier = &shadow->deeds[found[i]];
-        if (!stretches_overlap(*other, bytes))
+        const struct address_range *other = &shadow->set->nodes[found[i]].bytes;
+        const struct access_record *earlier = &shadow->records[found[i]];
+        if (!ranges_overlap(*other, bytes))
             continue;
-        enum rule rule = judge(shadow, earlier, arrival);
+        enum rule rule = judge(shadow, earlier, access);
         if (UNLIKELY(rule != NO_CONFLICT))
             note_race(outcome, rule, earlier, *other, bytes);
     }
     if (LIKELY(fits))
-        record(shadow, arrival, count);
+        insert_record(shadow, access, count);
     give_back(shadow);
 }
 
-void shadow_erase(const struct shadow *shadow, struct stretch bytes) {
+void shadow_erase(const struct shadow *shadow, struct address_range bytes) {
     take(shadow);
     for (size_t count = find(shadow, bytes); count-- > 0;)
         drop(shadow, found[count]);
@@ -303,7 +306,7 @@ void shadow_retire(const struct shadow *shadow) {
     take(shadow);
     /* Held records are not gone through again at each barrier. */
     if (shadow->head->reserved > nodes_kept(shadow) &&
-        (!PEEK(shadow->head->holds) || shadow->set->count >= shadow->head->tidy_at))
+        (!load_relaxed(shadow->head->holds) || shadow->set->count >= shadow->head->tidy_at))
         purge(shadow, SETTLED_UNLESS_HELD);
     give_back(shadow);
 }
@@ -313,12 +316,12 @@ void shadow_clear(const struct shadow *shadow) {
     shrink(shadow);
 }
 
-uint64_t shadow_hold(const struct shadow *shadow, struct stretch bytes) {
+uint64_t shadow_hold(const struct shadow *shadow, struct address_range bytes) {
     struct shadow_head *head = shadow->head;
     take(shadow);
     if (head->holds++)
-        bytes = (struct stretch){smaller(bytes.first, head->held.first),
-                                 larger(bytes.end, head->held.end)};
+        bytes = (struct address_range){smaller(bytes.first, head->held.first),
+                                       larger(bytes.end, head->held.end)};
     head->held = bytes;
     uint64_t losses = head->losses;
     give_back(shadow);
@@ -339,24 +342,25 @@ uint64_t shadow_losses(const struct shadow *shadow) {
 uint64_t shadow_end_of_updates(const struct shadow *shadow, uint64_t address, const tick *since) {
     take(shadow);
     uint64_t end = 0;
-    for (size_t count = find(shadow, (struct stretch){address, address + 1}); count-- > 0;) {
-        const struct deed *deed = &shadow->deeds[found[count]];
-        if (is_update(deed) && (!since || deed->nature.epoch == IN_PASSIVE_EPOCH ||
-                                deed->time > since[deed->nature.lane]))
+    for (size_t count = find(shadow, (struct address_range){address, address + 1}); count-- > 0;) {
+        const struct access_record *record = &shadow->records[found[count]];
+        if (is_update(record) && (!since || record->access_class.epoch == IN_PASSIVE_EPOCH ||
+                                  record->time > since[record->access_class.clock_index]))
             end = larger(end, shadow->set->nodes[found[count]].bytes.end);
     }
     give_back(shadow);
     return end;
 }
 
-bool shadow_has_store_after(const struct shadow *shadow, struct stretch bytes, uint16_t lane,
-                            const tick *clock) {
+bool shadow_has_store_after(const struct shadow *shadow, struct address_range bytes,
+                            uint16_t clock_index, const tick *clock) {
     take(shadow);
     bool has_one = false;
     for (size_t count = find(shadow, bytes); count-- > 0;) {
-        const struct deed *deed = &shadow->deeds[found[count]];
-        has_one |= is_by_program(deed) && deed_writes(deed) && deed->nature.lane != lane &&
-                   !clock_is_after(clock, deed->nature.lane, deed->time);
+        const struct access_record *record = &shadow->records[found[count]];
+        has_one |= is_by_program(record) && record_writes(record) &&
+                   record->access_class.clock_index != clock_index &&
+                   !clock_is_after(clock, record->access_class.clock_index, record->time);
     }
     give_back(shadow);
     return has_one;

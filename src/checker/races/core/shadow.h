@@ -11,7 +11,7 @@ struct shadow_head {
     uint32_t tidy_at;  /* the count at which it is next worth retiring some */
     _Atomic uint32_t
         holds; /* while there are any, updates of `held` retire only for want of room */
-    struct stretch held;
+    struct address_range held;
     uint64_t losses; /* how often one did */
 };
 
@@ -19,7 +19,7 @@ struct shadow_head {
 struct shadow {
     struct shadow_head *head;
     struct intervals *set;
-    struct deed *deeds;
+    struct access_record *records;
     uint32_t capacity;
     conflict_rule *rule;
     struct budget *budget; /* of the rank whose memory it shadows */
@@ -29,8 +29,8 @@ struct shadow {
 
 struct race {
     enum rule rule;
-    struct deed earlier;
-    struct stretch bytes;
+    struct access_record earlier;
+    struct address_range bytes;
 };
 
 enum { MOST_RACES = 16 };
@@ -52,11 +52,11 @@ INTERNAL const tick *visible_clock;
 /* `memory` is aligned to a page, and all zeros until some process adds to it. */
 struct shadow shadow_in(void *memory, size_t size, conflict_rule *rule, struct budget *budget);
 
-void shadow_add(const struct shadow *shadow, const struct arrival *arrival,
+void shadow_add(const struct shadow *shadow, const struct completed_access *access,
                 struct outcome *outcome);
 
 /* Drops all records that overlap `bytes`. */
-void shadow_erase(const struct shadow *shadow, struct stretch bytes);
+void shadow_erase(const struct shadow *shadow, struct address_range bytes);
 
 /* Drops the settled records of a large shadow, and gives their memory back. */
 void shadow_retire(const struct shadow *shadow);
@@ -69,12 +69,12 @@ void shadow_clear(const struct shadow *shadow);
 uint64_t shadow_end_of_updates(const struct shadow *shadow, uint64_t address, const tick *since);
 
 /* Whether a store of the program's, on another lane, is not before `clock`. */
-bool shadow_has_store_after(const struct shadow *shadow, struct stretch bytes, uint16_t lane,
-                            const tick *clock);
+bool shadow_has_store_after(const struct shadow *shadow, struct address_range bytes,
+                            uint16_t clock_index, const tick *clock);
 
 /* Keeps the records of operations that write `bytes`, until a release. Returns the losses so far.
  */
-uint64_t shadow_hold(const struct shadow *shadow, struct stretch bytes);
+uint64_t shadow_hold(const struct shadow *shadow, struct address_range bytes);
 void shadow_release(const struct shadow *shadow);
 
 uint64_t shadow_losses(const struct shadow *shadow);

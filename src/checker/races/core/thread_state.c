@@ -8,13 +8,13 @@
 
 enum { OBJECT_BITS = 12 };
 
-struct strands strands = {.guard = PTHREAD_MUTEX_INITIALIZER};
+struct thread_states thread_states = {.guard = PTHREAD_MUTEX_INITIALIZER};
 
 static pthread_key_t at_thread_end;
 static int own_rank;
 static unsigned made;
-static struct strand *idle;
-static struct strand **last_idle = &idle;
+static struct thread_state *idle;
+static struct thread_state **last_idle = &idle;
 static tick *for_all; /* what every thread comes after */
 
 static struct object_clock {
@@ -29,109 +29,112 @@ static struct merged_clock {
     uintptr_t object; /* the only one that it has, or 0 */
 } merged[1 << OBJECT_BITS];
 
-static void share_lane(struct strand *newcomer) {
-    for (struct strand *other = strands.first; other; other = other->next)
-        if (other->lane == newcomer->lane && !other->share.since)
+static void share_index(struct thread_state *newcomer) {
+    for (struct thread_state *other = thread_states.first; other; other = other->next)
+        if (other->clock_index == newcomer->clock_index && !other->share.since)
             other->share.since = 1;
-    newcomer->share.since = strands.time + 1;
+    newcomer->share.since = thread_states.time + 1;
 }
 
 /* An old one is used again only once every lane has had a turn. */
-static struct strand *make_strand(void) {
-    struct strand *strand = made >= (unsigned)clock_shape.thread_lanes ? idle : NULL;
-    if (strand) {
-        if (!(idle = strand->next_idle))
+static struct thread_state *make_thread(void) {
+    struct thread_state *thread = made >= (unsigned)clock_shape.thread_indices ? idle : NULL;
+    if (thread) {
+        if (!(idle = thread->next_idle))
             last_idle = &idle;
-        strand->share = (struct lane_share){strands.time + 1, 0};
-    } else if ((strand =
-                    calloc(1, sizeof *strand + 3 * (clock_bytes() + KEY_WORDS * sizeof(tick))))) {
-        strand->clock = (tick *)(void *)(strand + 1);
-        strand->copy = strand->clock + clock_shape.width;
-        strand->fetched = strand->copy + clock_shape.width + KEY_WORDS;
-        strand->number = made++;
-        strand->lane = lane_of(own_rank, strand->number);
-        struct strand **place = strands.first ? &strands.first->next : &strands.first;
-        strand->next = *place;
-        *place = strand;
-        if (made > (unsigned)clock_shape.thread_lanes)
-            share_lane(strand);
+        thread->share = (struct index_share){thread_states.time + 1, 0};
+    } else if ((thread =
+                    calloc(1, sizeof *thread + 3 * (clock_bytes() + KEY_WORDS * sizeof(tick))))) {
+        thread->clock = (tick *)(void *)(thread + 1);
+        thread->copy = thread->clock + clock_shape.width;
+        thread->fetched = thread->copy + clock_shape.width + KEY_WORDS;
+        thread->number = made++;
+        thread->clock_index = clock_index_of(own_rank, thread->number);
+        struct thread_state **place =
+            thread_states.first ? &thread_states.first->next : &thread_states.first;
+        thread->next = *place;
+        *place = thread;
+        if (made > (unsigned)clock_shape.thread_indices)
+            share_index(thread);
     } else {
         return NULL;
     }
-    strand->is_at_rest = false;
-    strand->is_published = true;
-    strand_note_change(strand);
-    strands.alive++;
-    return strand;
+    thread->is_at_rest = false;
+    thread->is_published = true;
+    thread_note_change(thread);
+    thread_states.alive++;
+    return thread;
 }
 
-static void end_thread(void *strand) {
-    if (strands.before_thread_ends)
-        strands.before_thread_ends();
-    strands_lock();
-    strand_release_to(strand, (uintptr_t)pthread_self());
-    strand_retire(strand);
-    known_strand = NULL;
-    strands_unlock();
+static void end_thread(void *thread) {
+    if (thread_states.before_thread_ends)
+        thread_states.before_thread_ends();
+    thread_states_lock();
+    thread_release_to(thread, (uintptr_t)pthread_self());
+    thread_retire(thread);
+    known_thread_state = NULL;
+    thread_states_unlock();
 }
 
-void strand_adopt(struct strand *strand) {
-    known_strand = strand;
-    pthread_setspecific(at_thread_end, strand);
+void thread_adopt(struct thread_state *thread) {
+    known_thread_state = thread;
+    pthread_setspecific(at_thread_end, thread);
 }
 
-bool strands_start(int rank, bool is_threaded) {
+bool thread_states_start(int rank, bool is_threaded) {
     own_rank = rank;
-    strands.is_threaded = is_threaded;
+    thread_states.is_threaded = is_threaded;
     for_all = calloc(1, clock_bytes());
     if (for_all && pthread_key_create(&at_thread_end, end_thread) == 0)
-        known_strand = make_strand();
-    return known_strand;
+        known_thread_state = make_thread();
+    return known_thread_state;
 }
 
 /* A thread whose start we did not see may be after anything. Without memory it is the first. */
-struct strand *strand_catch_up(void) {
-    if (strands.is_threaded && !known_strand) {
-        strand_adopt(make_strand());
-        if (!known_strand)
-            return strands.first;
-        strand_acquire_all(known_strand);
+struct thread_state *thread_catch_up(void) {
+    if (thread_states.is_threaded && !known_thread_state) {
+        thread_adopt(make_thread());
+        if (!known_thread_state)
+            return thread_states.first;
+        thread_acquire_all(known_thread_state);
     }
-    struct strand *strand = strands.is_threaded ? known_strand : strands.first;
-    strand_acquire(strand, for_all);
-    if (strands.are_in_order)
-        strand_acquire_all(strand);
+    struct thread_state *thread =
+        thread_states.is_threaded ? known_thread_state : thread_states.first;
+    thread_acquire(thread, for_all);
+    if (thread_states.are_in_order)
+        thread_acquire_all(thread);
     else
-        strand->forks_heard = strands.forks;
-    return strand;
+        thread->forks_heard = thread_states.forks;
+    return thread;
 }
 
-void strands_assume_all_in_order(void) {
-    strands.assumed += !strands.are_in_order;
-    strands.forks += !strands.are_in_order;
-    strands.are_in_order = true;
+void thread_states_assume_all_in_order(void) {
+    thread_states.assumed += !thread_states.are_in_order;
+    thread_states.forks += !thread_states.are_in_order;
+    thread_states.are_in_order = true;
 }
 
-tick strand_stamp_for(struct strand *strand, struct strand *issuer) {
-    tick time = strand_stamp(issuer);
-    if (issuer != strand && issuer->lane == strand->lane && strand->share.heard < time) {
+tick thread_stamp_for(struct thread_state *thread, struct thread_state *issuer) {
+    tick time = thread_stamp(issuer);
+    if (issuer != thread && issuer->clock_index == thread->clock_index &&
+        thread->share.heard < time) {
         issuer->is_published = true;
-        strand->share.heard = time;
+        thread->share.heard = time;
     }
-    if (issuer != strand && strand->clock[issuer->lane] < time) {
+    if (issuer != thread && thread->clock[issuer->clock_index] < time) {
         issuer->is_published = true;
-        strand->clock[issuer->lane] = time;
-        strand_note_change(strand);
+        thread->clock[issuer->clock_index] = time;
+        thread_note_change(thread);
     }
     return time;
 }
 
-void strand_assume_order(struct strand *strand) {
-    strands.assumed++;
-    if (clock_is_blind(strand->clock))
+void thread_assume_order(struct thread_state *thread) {
+    thread_states.assumed++;
+    if (clock_is_blind(thread->clock))
         return;
-    strand->clock[BLIND_UNTIL] = strand->clock[ROUND] + 1;
-    strand_note_change(strand);
+    thread->clock[BLIND_UNTIL] = thread->clock[ROUND] + 1;
+    thread_note_change(thread);
 }
 
 static void merge_object(uintptr_t object, const tick *clock) {
@@ -140,7 +143,7 @@ static void merge_object(uintptr_t object, const tick *clock) {
     if (entry->clock || (entry->clock = calloc(1, clock_bytes())))
         clock_join(entry->clock, clock);
     else
-        strands.forks += clock_join(for_all, clock);
+        thread_states.forks += clock_join(for_all, clock);
 }
 
 static struct object_clock *find_object(uintptr_t object) {
@@ -174,59 +177,59 @@ static struct object_clock *add_object(uintptr_t object) {
     return entry;
 }
 
-void strand_release_to(struct strand *strand, uintptr_t object) {
+void thread_release_to(struct thread_state *thread, uintptr_t object) {
     struct object_clock *entry = find_object(object);
-    strand->is_published = true;
-    strand->released_at = strands.steps;
+    thread->is_published = true;
+    thread->released_at = thread_states.steps;
     if (entry || (entry = add_object(object)))
-        clock_join(entry->times, strand->clock);
+        clock_join(entry->times, thread->clock);
     else
-        merge_object(object, strand->clock);
+        merge_object(object, thread->clock);
 }
 
-void strand_acquire_from(struct strand *strand, uintptr_t object) {
+void thread_acquire_from(struct thread_state *thread, uintptr_t object) {
     const struct object_clock *entry = find_object(object);
     if (entry)
-        strand_acquire(strand, entry->times);
+        thread_acquire(thread, entry->times);
     const struct merged_clock *older = &merged[hash_slot(object, OBJECT_BITS)];
-    if (older->clock && strand_acquire(strand, older->clock))
-        strands.assumed += older->object != object;
+    if (older->clock && thread_acquire(thread, older->clock))
+        thread_states.assumed += older->object != object;
 }
 
-void strand_acquire_all(struct strand *strand) {
-    for (struct strand *other = strands.first; other; other = other->next) {
-        other->is_published |= other != strand;
-        strand_acquire(strand, other->clock);
+void thread_acquire_all(struct thread_state *thread) {
+    for (struct thread_state *other = thread_states.first; other; other = other->next) {
+        other->is_published |= other != thread;
+        thread_acquire(thread, other->clock);
     }
 }
 
-bool strand_has_company(const struct strand *strand) {
-    const struct strand *other = strands.first;
-    while (other && (other == strand || other->is_at_rest))
+bool thread_has_company(const struct thread_state *thread) {
+    const struct thread_state *other = thread_states.first;
+    while (other && (other == thread || other->is_at_rest))
         other = other->next;
     return other;
 }
 
-void strand_release_to_all(struct strand *strand) {
-    strand->is_published = true;
-    strand->released_at = strands.steps;
-    strands.forks += clock_join(for_all, strand->clock);
+void thread_release_to_all(struct thread_state *thread) {
+    thread->is_published = true;
+    thread->released_at = thread_states.steps;
+    thread_states.forks += clock_join(for_all, thread->clock);
 }
 
-struct strand *strand_fork(struct strand *parent) {
-    struct strand *child = make_strand();
+struct thread_state *thread_fork(struct thread_state *parent) {
+    struct thread_state *child = make_thread();
     if (child && parent) {
         parent->is_published = true;
-        parent->released_at = strands.steps;
-        strand_acquire(child, parent->clock);
+        parent->released_at = thread_states.steps;
+        thread_acquire(child, parent->clock);
     }
     return child;
 }
 
-void strand_retire(struct strand *strand) {
-    strands.alive--;
-    strand->is_at_rest = true;
-    strand->next_idle = NULL;
-    *last_idle = strand;
-    last_idle = &strand->next_idle;
+void thread_retire(struct thread_state *thread) {
+    thread_states.alive--;
+    thread->is_at_rest = true;
+    thread->next_idle = NULL;
+    *last_idle = thread;
+    last_idle = &thread->next_idle;
 }

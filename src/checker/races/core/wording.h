@@ -4,20 +4,20 @@
 #include "checker/races/core/shadow.h"
 
 /* The window of the later access, as the process that reports knows it. */
-struct race_scene {
+struct race_subject {
     const char *name;
     uint64_t id;
     struct portable_site created;
     int target; /* a rank of the window */
 };
 
-void report_race(const struct race_scene *scene, const struct race *race,
-                 const struct arrival *later);
+void report_race(const struct race_subject *global, const struct race *race,
+                 const struct completed_access *later);
 
-void report_modified_origin(const struct race_scene *scene, const struct arrival *buffer,
-                            struct callsite completion);
+void report_modified_origin(const struct race_subject *global,
+                            const struct completed_access *buffer, struct callsite completion);
 
-void report_store_before_nostore(const struct race_scene *scene, struct callsite call,
+void report_store_before_nostore(const struct race_subject *global, struct callsite call,
                                  struct callsite since, uint64_t offset);
 
-void report_cap(const struct deed *deed, int mebibytes);
+void report_cap(const struct access_record *record, int mebibytes);

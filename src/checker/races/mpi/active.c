@@ -8,32 +8,33 @@
 #include "checker/races/mpi/record_batches.h"
 #include "os/clock.h"
 
-static void begin_promise(struct strand *strand, struct race_window *window, int assertion,
-                          enum deed_epoch epoch, struct callsite call) {
-    knowledge_drop(window->noput.knew);
-    window->noput.knew = NULL;
+static void begin_promise(struct thread_state *thread, struct race_window *window, int assertion,
+                          enum record_epoch epoch, struct callsite call) {
+    snapshot_drop(window->noput.issue_clock);
+    window->noput.issue_clock = NULL;
     if (assertion & MPI_MODE_NOPUT && !(assertion & MPI_MODE_NOSUCCEED))
-        pending_begin(&window->noput, strand, call, DEED_NOPUT, epoch);
+        pending_begin(&window->noput, thread, call, RECORD_NOPUT, epoch);
 }
 
-static void end_promise(struct strand *strand, struct race_window *window, enum deed_epoch epoch) {
-    struct target *own = window->noput.knew ? target_in(window, window->rank) : NULL;
+static void end_promise(struct thread_state *thread, struct race_window *window,
+                        enum record_epoch epoch) {
+    struct target *own = window->noput.issue_clock ? target_in(window, window->rank) : NULL;
     if (own && window->noput.epoch == epoch)
-        pending_conclude(strand, window, own, &window->noput, FOR_UPDATES);
-    knowledge_drop(window->noput.knew);
-    window->noput.knew = NULL;
+        pending_conclude(thread, window, own, &window->noput, FOR_UPDATES);
+    snapshot_drop(window->noput.issue_clock);
+    window->noput.issue_clock = NULL;
 }
 
 static NOINLINE void before_fence(struct race_window *window, int assertion, struct callsite call) {
-    struct strand *strand = races_enter();
+    struct thread_state *thread = races_enter();
     if (assertion & MPI_MODE_NOSTORE)
-        watch_compare(window->watch, call);
+        window_copy_compare(window->window_copy, call);
     for (int i = 0; i < window->known_count; i++)
         if (has_pending(known_target(window, i)) && !known_target(window, i)->lock.holds)
-            pending_complete(strand, window, known_target(window, i), true, call);
-    end_promise(strand, window, IN_FENCE_EPOCH);
-    if (busy_docks)
-        freight_send();
+            pending_complete(thread, window, known_target(window, i), true, call);
+    end_promise(thread, window, IN_FENCE_EPOCH);
+    if (busy_queues)
+        batches_send();
     races_leave();
 }
 
@@ -48,32 +49,32 @@ int racing_Win_fence(int assertion, MPI_Win win) {
     if (error != MPI_SUCCESS)
         return error;
     /* The library's need not be a barrier, so a rank that never comes may be waited for here. */
-    struct activity *activity = enter_at(IN_MEETING, call, window->id, ALL_TARGETS);
-    struct strand *strand = races_enter();
-    bool has_settled = meet_on_window(strand, window);
-    watch_judge(strand, window, call);
+    struct activity *activity = enter_at(IN_WINDOW_COLLECTIVE, call, window->id, ALL_TARGETS);
+    struct thread_state *thread = races_enter();
+    bool has_settled = exchange_clocks_on_window(thread, window);
+    window_copy_judge(thread, window, call);
     if (has_settled)
         delivery_retire();
-    watch_begin(strand, window, call);
-    begin_promise(strand, window, assertion, IN_FENCE_EPOCH, call);
+    window_copy_begin(thread, window, call);
+    begin_promise(thread, window, assertion, IN_FENCE_EPOCH, call);
     races_leave();
     return activity_leave(activity, error);
 }
 
 static NOINLINE void after_post(struct race_window *window, int assertion, struct callsite call) {
-    const struct members *origins = PEEK(window->guarded->model.post.members);
-    struct strand *strand = races_enter();
-    watch_judge(strand, window, call);
-    begin_promise(strand, window, assertion, IN_START_EPOCH, call);
+    const struct members *origins = load_relaxed(window->guarded->model.post.members);
+    struct thread_state *thread = races_enter();
+    window_copy_judge(thread, window, call);
+    begin_promise(thread, window, assertion, IN_START_EPOCH, call);
     window->origin_count =
-        origins ? (int)smaller((size_t)origins->count, (size_t)window->roster.count) : 0;
+        origins ? (int)smaller((size_t)origins->count, (size_t)window->rank_map.count) : 0;
     window->posts = window->posts % UINT32_MAX + 1;
-    strand->is_published = true;
+    thread->is_published = true;
     for (int i = 0; i < window->origin_count; i++) {
         window->origins[i] = origins->ranks[i];
-        courier_send_clock(roster_at(&window->roster, origins->ranks[i]),
-                           (struct label){window->id, TAG_POST, .exposure = window->posts},
-                           strand->clock);
+        clock_channel_send_clock(rank_map_at(&window->rank_map, origins->ranks[i]),
+                                 (struct label){window->id, TAG_POST, .exposure = window->posts},
+                                 thread->clock);
     }
     races_leave();
 }
@@ -84,7 +85,7 @@ int racing_Win_post(MPI_Group group, int assertion, MPI_Win win) {
     /* Across hosts, a passive epoch's put may have come before its record. */
     if (window && assertion & MPI_MODE_NOSTORE && !window->spans_hosts) {
         races_enter();
-        watch_compare(window->watch, CALLSITE(CALL_Win_post));
+        window_copy_compare(window->window_copy, CALLSITE(CALL_Win_post));
         races_leave();
     }
     int error = wrap_Win_post(group, assertion, win);
@@ -103,35 +104,36 @@ int racing_Win_start(MPI_Group group, int assertion, MPI_Win win) {
 }
 
 /* NULL if it has not come in that time. */
-static struct clock_letter *letter_from(int from, const struct race_window *window,
-                                        enum window_tag tag, uint64_t patience_ns) {
+static struct clock_message *message_from(int from, const struct race_window *window,
+                                          enum window_tag tag, uint64_t patience_ns) {
     const struct label label = {window->id, .tag = tag};
     struct patience patience = {0};
-    for (bool is_late = false;; is_late = courier_wait(&patience) >= patience_ns) {
-        struct clock_letter *letter = courier_letter(from, &label, 0);
-        if (letter || is_late)
-            return letter;
+    for (bool is_late = false;; is_late = clock_channel_wait(&patience) >= patience_ns) {
+        struct clock_message *message = clock_channel_message(from, &label, 0);
+        if (message || is_late)
+            return message;
     }
 }
 
 /* The library may wait for the post too, but only an epoch with operations has to. With
  * MPI_MODE_NOCHECK it has been made, unless the program is wrong. */
-static bool hear_post(struct strand *strand, struct race_window *window, struct target *target) {
-    uint64_t patience_ns = window->starts_unchecked ? LETTER_PATIENCE : UINT64_MAX;
+static bool hear_post(struct thread_state *thread, struct race_window *window,
+                      struct target *target) {
+    uint64_t patience_ns = window->starts_unchecked ? MESSAGE_PATIENCE : UINT64_MAX;
     if (!has_pending(target) || target->has_lost_post)
         patience_ns = 0;
     for (target->posts_unread++; target->posts_unread > 0; target->posts_unread--) {
-        struct clock_letter *letter =
-            letter_from(target->world_rank, window, TAG_POST, patience_ns);
-        target->has_lost_post = !letter && has_pending(target);
-        if (!letter)
+        struct clock_message *message =
+            message_from(target->world_rank, window, TAG_POST, patience_ns);
+        target->has_lost_post = !message && has_pending(target);
+        if (!message)
             return false;
         if (target->posts_unread == 1 && has_pending(target)) {
-            strand_acquire(strand, letter->times);
-            target->granted = knowledge_of(letter->times);
-            target->exposure = letter->label.exposure;
+            thread_acquire(thread, message->times);
+            target->granted = snapshot_of(message->times);
+            target->exposure = message->label.exposure;
         }
-        courier_discard(target->world_rank, letter);
+        clock_channel_discard(target->world_rank, message);
     }
     return target->granted;
 }
@@ -140,52 +142,53 @@ static bool hear_post(struct strand *strand, struct race_window *window, struct 
 void discard_unread_posts(const struct race_window *window) {
     for (int i = 0; i < window->known_count; i++) {
         struct target *target = known_target(window, i);
-        for (struct clock_letter *letter = NULL;
+        for (struct clock_message *message = NULL;
              target->posts_unread > 0 &&
-             (letter = letter_from(target->world_rank, window, TAG_POST, MILLISECOND));
+             (message = message_from(target->world_rank, window, TAG_POST, MILLISECOND));
              target->posts_unread--)
-            courier_discard(target->world_rank, letter);
+            clock_channel_discard(target->world_rank, message);
     }
 }
 
-static void complete_at(struct strand *strand, struct race_window *window, struct target *target,
-                        struct callsite call) {
+static void complete_at(struct thread_state *thread, struct race_window *window,
+                        struct target *target, struct callsite call) {
     if (target->lock.holds) /* The program is wrong, and has been told. */
         return;
-    if (hear_post(strand, window, target)) {
-        pending_complete(strand, window, target, true, call);
+    if (hear_post(thread, window, target)) {
+        pending_complete(thread, window, target, true, call);
     } else if (has_pending(target)) {
         pending_discard(target);
-        strand_assume_order(strand);
+        thread_assume_order(thread);
     }
-    knowledge_drop(target->granted);
+    snapshot_drop(target->granted);
     target->granted = NULL;
     if (window->spans_hosts)
-        freight_send_to(target->world_rank);
+        batches_send_to(target->world_rank);
 }
 
 static NOINLINE void before_complete(struct race_window *window, const struct members *targets,
                                      struct callsite call) {
-    struct strand *strand = races_enter();
-    watch_pause(window->watch);
+    struct thread_state *thread = races_enter();
+    window_copy_pause(window->window_copy);
     for (int i = 0; i < targets->count; i++) {
         struct target *target = target_in(window, targets->ranks[i]);
         if (target)
-            complete_at(strand, window, target, call);
+            complete_at(thread, window, target, call);
     }
-    strand->is_published = true;
+    thread->is_published = true;
     for (int i = 0; i < targets->count; i++)
-        courier_send_clock(roster_at(&window->roster, targets->ranks[i]),
-                           (struct label){window->id, .tag = TAG_COMPLETE}, strand->clock);
-    if (busy_docks)
-        freight_send();
+        clock_channel_send_clock(rank_map_at(&window->rank_map, targets->ranks[i]),
+                                 (struct label){window->id, .tag = TAG_COMPLETE}, thread->clock);
+    if (busy_queues)
+        batches_send();
     races_leave();
 }
 
 int racing_Win_complete(MPI_Win win) {
     FENCING_OR(wrap_Win_complete(win));
     struct race_window *window = race_window_of(win);
-    const struct members *targets = window ? PEEK(window->guarded->model.start.members) : NULL;
+    const struct members *targets =
+        window ? load_relaxed(window->guarded->model.start.members) : NULL;
     if (targets) {
         struct callsite call = CALLSITE(CALL_Win_complete);
         struct activity *activity = enter_at(IN_ACCESS, call, window->id, ALL_TARGETS);
@@ -196,20 +199,20 @@ int racing_Win_complete(MPI_Win win) {
 }
 
 static NOINLINE void after_wait(struct race_window *window, struct callsite call) {
-    struct strand *strand = races_enter();
+    struct thread_state *thread = races_enter();
     for (int i = 0; i < window->origin_count; i++) {
-        int from = roster_at(&window->roster, window->origins[i]);
-        struct clock_letter *letter = letter_from(from, window, TAG_COMPLETE, LETTER_PATIENCE);
-        if (letter) {
-            strand_acquire(strand, letter->times);
-            courier_discard(from, letter);
+        int from = rank_map_at(&window->rank_map, window->origins[i]);
+        struct clock_message *message = message_from(from, window, TAG_COMPLETE, MESSAGE_PATIENCE);
+        if (message) {
+            thread_acquire(thread, message->times);
+            clock_channel_discard(from, message);
         } else {
-            strand_assume_order(strand);
+            thread_assume_order(thread);
         }
     }
     window->origin_count = 0;
-    end_promise(strand, window, IN_START_EPOCH);
-    watch_begin(strand, window, call);
+    end_promise(thread, window, IN_START_EPOCH);
+    window_copy_begin(thread, window, call);
     races_leave();
 }
 

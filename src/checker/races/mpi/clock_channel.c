@@ -11,16 +11,16 @@
 
 #include <stdlib.h>
 
-enum { TAG_CLOCK, TAG_MESSAGE_CLOCK, TAG_ARRIVALS };
+enum { TAG_CLOCK, TAG_MESSAGE_CLOCK, TAG_ACCESSES };
 
 /* A clock is sent from its label on; arrivals are sent after their clock. */
-#define LABEL_AT offsetof(struct clock_letter, label)
+#define LABEL_AT offsetof(struct clock_message, label)
 
 /* A clock that the library is sending or receiving. */
 struct transit {
     struct transit *next;
     MPI_Request request;
-    struct clock_letter letter;
+    struct clock_message message;
 };
 
 /* Of the clocks that go with one rank's messages, since none was waiting. */
@@ -40,29 +40,29 @@ static struct {
 } expected;
 
 static MPI_Comm comm;
-static void (*deliver_arrival)(const struct arrival *arrival);
+static void (*deliver_access)(const struct completed_access *access);
 static struct queue *queues;
 static size_t queued_of_all;
-static struct order_node *letters;
+static struct order_node *messages;
 static char *intake;
 static struct transit *under_way;
 static struct transit **last_under_way = &under_way;
 static long long sent_less_received;
 
-static size_t letter_size(void) {
-    return sizeof(struct clock_letter) + clock_bytes();
+static size_t message_size(void) {
+    return sizeof(struct clock_message) + clock_bytes();
 }
 
 static size_t sent_size(void) {
-    return letter_size() - LABEL_AT;
+    return message_size() - LABEL_AT;
 }
 
 static size_t intake_size(void) {
-    return letter_size() + ARRIVALS_PER_LETTER * sizeof(struct arrival);
+    return message_size() + ACCESSES_PER_MESSAGE * sizeof(struct completed_access);
 }
 
-bool courier_start(void (*deliver)(const struct arrival *arrival)) {
-    deliver_arrival = deliver;
+bool clock_channel_start(void (*deliver)(const struct completed_access *access)) {
+    deliver_access = deliver;
     queues = calloc((size_t)job.size, sizeof *queues);
     intake = malloc(intake_size());
     return !highest_of_all(!queues || !intake, job.everyone) &&
@@ -82,20 +82,20 @@ static void *room_for(const struct label *label, size_t size) {
     return room;
 }
 
-static struct clock_letter *letter_at(size_t position, const struct order_key *like) {
-    struct order_node *node = order_at(letters, position);
+static struct clock_message *message_at(size_t position, const struct order_key *like) {
+    struct order_node *node = order_at(messages, position);
     return node && node->key.channel == like->channel && node->key.envelope == like->envelope
-               ? (struct clock_letter *)node
+               ? (struct clock_message *)node
                : NULL;
 }
 
-static void note_message(struct queue *queue, struct clock_letter *letter) {
-    const struct label *label = &letter->label;
-    const struct order_key *key = &letter->node.key;
-    const struct clock_letter *before = letter_at(order_position(letters, key) - 1, key);
+static void note_message(struct queue *queue, struct clock_message *message) {
+    const struct label *label = &message->label;
+    const struct order_key *key = &message->node.key;
+    const struct clock_message *before = message_at(order_position(messages, key) - 1, key);
     if (before) {
-        clock_join(letter->times, before->times);
-        letter->doubts =
+        clock_join(message->times, before->times);
+        message->doubts =
             before->doubts + (label->is_unsure || label->sender != before->label.sender);
     }
     queued_of_all++;
@@ -105,9 +105,9 @@ static void note_message(struct queue *queue, struct clock_letter *letter) {
 }
 
 /* The clock follows the label. */
-static void file_letter(int from, const struct label *label) {
+static void file_message(int from, const struct label *label) {
     static uint64_t serials;
-    struct clock_letter *kept = room_for(label, letter_size());
+    struct clock_message *kept = room_for(label, message_size());
     if (!kept)
         return;
     memcpy((char *)kept + LABEL_AT, label, sent_size());
@@ -116,11 +116,11 @@ static void file_letter(int from, const struct label *label) {
         (struct order_key){label->channel, envelope_of(from, label->tag), 0, ++serials};
     if (is_a_messages(label))
         note_message(&queues[from], kept);
-    order_insert(&letters, &kept->node);
+    order_insert(&messages, &kept->node);
 }
 
-static void file_nearby_letter(int from_seat, const void *label) {
-    file_letter(host.ranks[from_seat], label);
+static void file_nearby_message(int from_node_rank, const void *label) {
+    file_message(host.ranks[from_node_rank], label);
 }
 
 static void free_sent(void) {
@@ -135,22 +135,23 @@ static void free_sent(void) {
     last_under_way = &under_way;
 }
 
-void courier_send_clock(int to, struct label label, const tick *clock) {
+void clock_channel_send_clock(int to, struct label label, const tick *clock) {
     struct transit *sending = room_for(&label, sizeof *sending + clock_bytes());
     if (!sending)
         return;
     sending->next = NULL;
     sending->request = MPI_REQUEST_NULL;
-    sending->letter.label = label;
-    clock_copy(sending->letter.times, clock);
-    int seat = is_a_messages(&label) ? host_seat_of(to) : -1;
+    sending->message.label = label;
+    clock_copy(sending->message.times, clock);
+    int node_rank = is_a_messages(&label) ? node_rank_of(to) : -1;
     if (to == job.rank)
-        file_letter(to, &sending->letter.label);
-    if (to == job.rank || (seat >= 0 && mailbox_send(seat, &sending->letter.label, sent_size()))) {
+        file_message(to, &sending->message.label);
+    if (to == job.rank ||
+        (node_rank >= 0 && node_queue_send(node_rank, &sending->message.label, sent_size()))) {
         free(sending);
         return;
     }
-    library.Isend(&sending->letter.label, (int)sent_size(), MPI_BYTE, to,
+    library.Isend(&sending->message.label, (int)sent_size(), MPI_BYTE, to,
                   is_a_messages(&label) ? TAG_MESSAGE_CLOCK : TAG_CLOCK, comm, &sending->request);
     sent_less_received++;
     *last_under_way = sending;
@@ -158,44 +159,45 @@ void courier_send_clock(int to, struct label label, const tick *clock) {
     free_sent();
 }
 
-bool courier_send_arrivals(int to, const struct arrival *arrivals, size_t count,
-                           MPI_Request *request, void **memory) {
-    size_t size = clock_bytes() + count * sizeof *arrivals;
+bool clock_channel_send_accesses(int to, const struct completed_access *accesses, size_t count,
+                                 MPI_Request *request, void **memory) {
+    size_t size = clock_bytes() + count * sizeof *accesses;
     char *bytes = *memory = malloc(size);
     if (!bytes)
         return false;
-    memcpy(mempcpy(bytes, arrivals->deed.knew->times, clock_bytes()), arrivals,
-           count * sizeof *arrivals);
-    library.Issend(bytes, (int)size, MPI_BYTE, to, TAG_ARRIVALS, comm, request);
+    memcpy(mempcpy(bytes, accesses->record.issue_clock->times, clock_bytes()), accesses,
+           count * sizeof *accesses);
+    library.Issend(bytes, (int)size, MPI_BYTE, to, TAG_ACCESSES, comm, request);
     sent_less_received++;
     return true;
 }
 
-static void unpack_arrivals(char *bytes, size_t size) {
-    struct knowledge *knew = knowledge_of((const void *)bytes);
-    if (!knew)
+static void unpack_accesses(char *bytes, size_t size) {
+    struct clock_snapshot *issue_clock = snapshot_of((const void *)bytes);
+    if (!issue_clock)
         coverage_gap("there was no memory to receive accesses from another host");
-    for (size_t at = clock_bytes(); knew && at < size; at += sizeof(struct arrival)) {
-        struct arrival *arrival = (void *)(bytes + at);
-        arrival->deed.knew = knew;
-        deliver_arrival(arrival);
+    for (size_t at = clock_bytes(); issue_clock && at < size;
+         at += sizeof(struct completed_access)) {
+        struct completed_access *access = (void *)(bytes + at);
+        access->record.issue_clock = issue_clock;
+        deliver_access(access);
     }
-    knowledge_drop(knew);
+    snapshot_drop(issue_clock);
 }
 
 /* MPICH compares each message that arrives with the posted receives, oldest first. So a clock must
  * find a receive of ours that stands just before the program's, or it is compared with them all. */
-bool courier_expect(int from) {
+bool clock_channel_expect(int from) {
     enum { FEW = 64 };
-    if (host.is_whole_job || (from >= 0 && host_seat_of(from) >= 0 && !mailbox_has_overflowed()))
+    if (host.is_whole_job || (from >= 0 && node_rank_of(from) >= 0 && !node_queue_has_overflowed()))
         return false;
     if (++expected.wanted <= FEW || expected.count + queued_of_all >= expected.wanted)
         return true;
     if (from < 0) /* A neighbour's clock has to use up our receive too, or those would pile up. */
-        mailbox_close();
+        node_queue_close();
     struct transit *transit = calloc(1, sizeof *transit + clock_bytes());
     if (!transit ||
-        library.Irecv(&transit->letter.label, (int)sent_size(), MPI_BYTE, MPI_ANY_SOURCE,
+        library.Irecv(&transit->message.label, (int)sent_size(), MPI_BYTE, MPI_ANY_SOURCE,
                       TAG_MESSAGE_CLOCK, comm, &transit->request) != MPI_SUCCESS) {
         free(transit);
         return true;
@@ -206,7 +208,7 @@ bool courier_expect(int from) {
     return true;
 }
 
-void courier_expect_less(void) {
+void clock_channel_expect_less(void) {
     expected.wanted--;
 }
 
@@ -227,8 +229,8 @@ static void collect_expected(void) {
         if (!is_done)
             return;
         sent_less_received--;
-        mailbox_collect(file_nearby_letter, sent_size());
-        file_letter(status.MPI_SOURCE, &expected.first->letter.label);
+        node_queue_collect(file_nearby_message, sent_size());
+        file_message(status.MPI_SOURCE, &expected.first->message.label);
     }
 }
 
@@ -244,15 +246,15 @@ static bool receive_one(void) {
         return false;
     sent_less_received--;
     if (status.MPI_TAG == TAG_MESSAGE_CLOCK) { /* Any that came in another way are older. */
-        mailbox_collect(file_nearby_letter, sent_size());
+        node_queue_collect(file_nearby_message, sent_size());
         while (expected.first)
             collect_expected();
     }
-    if (status.MPI_TAG != TAG_ARRIVALS) {
-        file_letter(status.MPI_SOURCE, (const void *)(intake + LABEL_AT));
+    if (status.MPI_TAG != TAG_ACCESSES) {
+        file_message(status.MPI_SOURCE, (const void *)(intake + LABEL_AT));
     } else {
         library.Get_count(&status, MPI_BYTE, &size);
-        unpack_arrivals(intake + LABEL_AT, (size_t)size);
+        unpack_accesses(intake + LABEL_AT, (size_t)size);
     }
     return true;
 }
@@ -265,55 +267,56 @@ static bool collect_one(void) {
     return false;
 }
 
-bool courier_collect(void) {
+bool clock_channel_collect(void) {
     bool has_any = false;
     while (collect_one())
         has_any = true;
     return has_any;
 }
 
-bool courier_collect_from(int from) {
-    mailbox_collect(file_nearby_letter, sent_size());
+bool clock_channel_collect_from(int from) {
+    node_queue_collect(file_nearby_message, sent_size());
     collect_expected();
-    return host_seat_of(from) >= 0 && !mailbox_has_overflowed();
+    return node_rank_of(from) >= 0 && !node_queue_has_overflowed();
 }
 
-struct clock_letter *courier_letter(int from, const struct label *label, size_t index) {
-    if (!letters)
+struct clock_message *clock_channel_message(int from, const struct label *label, size_t index) {
+    if (!messages)
         return NULL;
     const struct order_key first = {label->channel, envelope_of(from, label->tag), 0, 0};
-    return letter_at(order_position(letters, &first) + index, &first);
+    return message_at(order_position(messages, &first) + index, &first);
 }
 
-struct clock_letter *courier_later_letter(const struct clock_letter *letter, size_t places) {
-    struct order_key key = letter->node.key;
-    size_t position = order_position(letters, &key);
+struct clock_message *clock_channel_later_message(const struct clock_message *message,
+                                                  size_t places) {
+    struct order_key key = message->node.key;
+    size_t position = order_position(messages, &key);
     key.serial = UINT64_MAX;
-    size_t behind = order_position(letters, &key) - position - 1;
-    return letter_at(position + smaller(places, behind), &key);
+    size_t behind = order_position(messages, &key) - position - 1;
+    return message_at(position + smaller(places, behind), &key);
 }
 
 /* None is if one thread sent all the clocks here, and another after this one: its message was on
  * its way by then. That spares a probe, for which the library walks all unreceived messages. */
-void courier_collect_overtakers(int from, const struct clock_letter *letter) {
+void clock_channel_collect_overtakers(int from, const struct clock_message *message) {
     const struct queue *queue = &queues[from];
-    while ((queue->is_mixed || queue->latest == letter->node.key.serial) && collect_one())
+    while ((queue->is_mixed || queue->latest == message->node.key.serial) && collect_one())
         continue;
 }
 
-void courier_discard(int from, struct clock_letter *letter) {
-    queues[from].count -= is_a_messages(&letter->label);
-    queued_of_all -= is_a_messages(&letter->label);
-    order_remove(&letters, &letter->node);
-    free(letter);
+void clock_channel_discard(int from, struct clock_message *message) {
+    queues[from].count -= is_a_messages(&message->label);
+    queued_of_all -= is_a_messages(&message->label);
+    order_remove(&messages, &message->node);
+    free(message);
 }
 
-uint64_t courier_wait(struct patience *patience) {
+uint64_t clock_channel_wait(struct patience *patience) {
     if (receive_one())
         return 0;
-    strands_unlock();
+    thread_states_unlock();
     spin_or_yield(&patience->spins);
-    strands_lock();
+    thread_states_lock();
     if (patience->spins < SPINS_BEFORE_YIELD)
         return 0;
     if (!patience->since_ns)
@@ -321,9 +324,9 @@ uint64_t courier_wait(struct patience *patience) {
     return now_ns() - patience->since_ns;
 }
 
-bool courier_stop(void) {
+bool clock_channel_stop(void) {
     for (long long unread = 1; unread != 0;) {
-        courier_collect();
+        clock_channel_collect();
         collect_expected();
         if (library.Allreduce(&sent_less_received, &unread, 1, MPI_LONG_LONG, MPI_SUM,
                               job.everyone) != MPI_SUCCESS)

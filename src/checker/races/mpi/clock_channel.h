@@ -18,7 +18,7 @@ struct label {
 };
 
 /* That of a message also covers the earlier ones with its label that were still waiting. */
-struct clock_letter {
+struct clock_message {
     struct order_node node;
     uint64_t doubts; /* how many of those up to it may have been overtaken by their message */
     struct label label;
@@ -26,46 +26,47 @@ struct clock_letter {
 };
 
 /* Collective over job.everyone. `deliver` gets each access that arrives. */
-bool courier_start(void (*deliver)(const struct arrival *arrival));
+bool clock_channel_start(void (*deliver)(const struct completed_access *access));
 
 /* Collective. Returns once everything has been delivered; or false, if a rank has failed. */
-bool courier_stop(void);
+bool clock_channel_stop(void);
 
-void courier_send_clock(int to, struct label label, const tick *clock);
+void clock_channel_send_clock(int to, struct label label, const tick *clock);
 
-enum { ARRIVALS_PER_LETTER = 24 };
+enum { ACCESSES_PER_MESSAGE = 24 };
 
 /* They have one knowledge. The request completes once they have been received; until then they take
  * `*memory`, which the caller frees. False if there is no memory. */
-bool courier_send_arrivals(int to, const struct arrival *arrivals, size_t count,
-                           MPI_Request *request, void **memory);
+bool clock_channel_send_accesses(int to, const struct completed_access *accesses, size_t count,
+                                 MPI_Request *request, void **memory);
 
 /* Takes in what has come. Returns whether anything had. */
-bool courier_collect(void);
+bool clock_channel_collect(void);
 
 /* Before the program posts a receive; `from` is negative for any rank. If the first returns true,
  * the second follows once that has ended. */
-bool courier_expect(int from);
-void courier_expect_less(void);
+bool clock_channel_expect(int from);
+void clock_channel_expect_less(void);
 
 /* Takes in the clocks of messages that need no probe. Returns whether those are all that `from` has
  * sent, or some may still have to be collected. */
-bool courier_collect_from(int from);
+bool clock_channel_collect_from(int from);
 
 /* Of those from a rank that have come with that label, oldest first. NULL past the last. */
-struct clock_letter *courier_letter(int from, const struct label *label, size_t index);
+struct clock_message *clock_channel_message(int from, const struct label *label, size_t index);
 
-/* The one that is `places` behind `letter` among those, or else the last. */
-struct clock_letter *courier_later_letter(const struct clock_letter *letter, size_t places);
+/* The one that is `places` behind `message` among those, or else the last. */
+struct clock_message *clock_channel_later_message(const struct clock_message *message,
+                                                  size_t places);
 
-/* Takes in clocks until none can be missing whose message has overtaken that of `letter`. */
-void courier_collect_overtakers(int from, const struct clock_letter *letter);
+/* Takes in clocks until none can be missing whose message has overtaken that of `message`. */
+void clock_channel_collect_overtakers(int from, const struct clock_message *message);
 
 /* Frees it. */
-void courier_discard(int from, struct clock_letter *letter);
+void clock_channel_discard(int from, struct clock_message *message);
 
 /* How long to wait for a letter that a correct program has sent already. */
-#define LETTER_PATIENCE (5 * SECOND)
+#define MESSAGE_PATIENCE (5 * SECOND)
 
 /* One step of a wait, which leaves the guard for a moment. All zeros to begin with. */
 struct patience {
@@ -74,4 +75,4 @@ struct patience {
 };
 
 /* Returns how long the wait has lasted. */
-uint64_t courier_wait(struct patience *patience);
+uint64_t clock_channel_wait(struct patience *patience);

@@ -4,70 +4,71 @@
 #include "checker/races/mpi/pending.h"
 #include "checker/races/mpi/record_batches.h"
 
-void meeting_prepare(struct strand *strand, int ranks) {
-    if (ranks == job.size && (pending_exists() || strands.alive > 1)) {
-        strand->clock[UNSETTLED_IN] = strand->clock[ROUND] + 1;
-        strand_note_change(strand);
+void clock_exchange_prepare(struct thread_state *thread, int ranks) {
+    if (ranks == job.size && (pending_exists() || thread_states.alive > 1)) {
+        thread->clock[UNSETTLED_IN] = thread->clock[ROUND] + 1;
+        thread_note_change(thread);
     }
 }
 
-bool meeting_conclude(struct strand *strand, int ranks) {
-    static tick settled[FIRST_LANE + MOST_LANES];
+bool clock_exchange_conclude(struct thread_state *thread, int ranks) {
+    static tick settled[FIRST_CLOCK_INDEX + MOST_CLOCK_ENTRIES];
     if (ranks != job.size)
         return false;
-    bool has_settled = strand->clock[UNSETTLED_IN] <= strand->clock[ROUND];
+    bool has_settled = thread->clock[UNSETTLED_IN] <= thread->clock[ROUND];
     if (has_settled) {
-        clock_copy(settled, strand->clock);
+        clock_copy(settled, thread->clock);
         settled_clock = settled;
         flag_sets_expire();
     }
-    strand->clock[ROUND]++;
-    strand_note_change(strand);
+    thread->clock[ROUND]++;
+    thread_note_change(thread);
     return has_settled;
 }
 
-static struct clock_letter *await_letter(int from, const struct label *label) {
-    for (struct patience patience = {0};; courier_wait(&patience)) {
-        struct clock_letter *letter = courier_letter(from, label, 0);
-        if (letter)
-            return letter;
-        if (busy_docks)
-            freight_send();
+static struct clock_message *await_message(int from, const struct label *label) {
+    for (struct patience patience = {0};; clock_channel_wait(&patience)) {
+        struct clock_message *message = clock_channel_message(from, label, 0);
+        if (message)
+            return message;
+        if (busy_queues)
+            batches_send();
     }
 }
 
 /* By dissemination: after each step a rank has heard from twice as many. */
-static void exchange(struct strand *strand, const struct roster *roster, int rank,
+static void exchange(struct thread_state *thread, const struct rank_map *rank_map, int rank,
                      uint64_t channel) {
-    const struct label label = {channel, .tag = TAG_MEETING};
-    int size = roster->count;
+    const struct label label = {channel, .tag = TAG_CLOCK_EXCHANGE};
+    int size = rank_map->count;
     for (int distance = 1; distance < size; distance *= 2) {
-        int from = roster_at(roster, (rank - distance + size) % size);
-        strand->is_published = true;
-        courier_send_clock(roster_at(roster, (rank + distance) % size), label, strand->clock);
-        struct clock_letter *letter = await_letter(from, &label);
-        strand_acquire(strand, letter->times);
-        courier_discard(from, letter);
+        int from = rank_map_at(rank_map, (rank - distance + size) % size);
+        thread->is_published = true;
+        clock_channel_send_clock(rank_map_at(rank_map, (rank + distance) % size), label,
+                                 thread->clock);
+        struct clock_message *message = await_message(from, &label);
+        thread_acquire(thread, message->times);
+        clock_channel_discard(from, message);
     }
 }
 
 /* The second exchange keeps a rank from ending the job while another is still reporting. */
-void settle_freight(struct strand *strand, const struct roster *roster, int rank,
+void settle_batches(struct thread_state *thread, const struct rank_map *rank_map, int rank,
                     uint64_t channel) {
     struct patience patience = {0};
-    for (int member = 0; busy_docks && member < roster->count; member++)
-        while (!freight_send() && !freight_has_reached(roster_at(roster, member)))
-            courier_wait(&patience);
-    exchange(strand, roster, rank, channel);
-    exchange(strand, roster, rank, channel);
+    for (int member = 0; busy_queues && member < rank_map->count; member++)
+        while (!batches_send() && !batches_has_reached(rank_map_at(rank_map, member)))
+            clock_channel_wait(&patience);
+    exchange(thread, rank_map, rank, channel);
+    exchange(thread, rank_map, rank, channel);
 }
 
-bool meet_on_window(struct strand *strand, struct race_window *window) {
-    meeting_prepare(strand, window->roster.count);
-    strand->is_published = true;
+bool exchange_clocks_on_window(struct thread_state *thread, struct race_window *window) {
+    clock_exchange_prepare(thread, window->rank_map.count);
+    thread->is_published = true;
     if (window->spans_hosts)
-        settle_freight(strand, &window->roster, window->rank, window->id);
+        settle_batches(thread, &window->rank_map, window->rank, window->id);
     else
-        exchange(strand, &window->roster, window->rank, window->id);
-    return meeting_conclude(strand, window->roster.count);
+        exchange(thread, &window->rank_map, window->rank, window->id);
+    return clock_exchange_conclude(thread, window->rank_map.count);
 }

@@ -41,10 +41,10 @@ INLINE enum flow flow_of(enum call call) {
 }
 
 /* Its own clock, and then those that it gets. Each has one more word: whether freight is about. */
-struct twin {
+struct piggyback {
     MPI_Request request;
     int sources;
-    struct twin *next_late;
+    struct piggyback *next_late;
     tick words[];
 };
 
@@ -78,17 +78,18 @@ static void join_times(void *from, void *into, int *count, MPI_Datatype *type) {
 }
 
 /* For MPI_MAX, MPICH takes 128 KiB of the stack, which the program's own call may not need. */
-bool twins_start(void) {
+bool piggybacks_start(void) {
     return library.Op_create(join_times, true, &join) == MPI_SUCCESS;
 }
 
-static void launch(struct twin *twin, enum flow flow, int root, MPI_Comm comm, bool blocks) {
+static void launch(struct piggyback *piggyback, enum flow flow, int root, MPI_Comm comm,
+                   bool blocks) {
     const int count = words_per_clock();
-    tick *own = twin->words;
+    tick *own = piggyback->words;
     tick *got = own + count;
 #define EITHER(name, later_name, ...)                                                              \
     (blocks ? library.name(__VA_ARGS__, comm)                                                      \
-            : library.later_name(__VA_ARGS__, comm, &twin->request))
+            : library.later_name(__VA_ARGS__, comm, &piggyback->request))
     if (flow == AMONG_ALL)
         EITHER(Allreduce, Iallreduce, own, got, count, MPI_INT64_T, join);
     else if (flow == FROM_ROOT)
@@ -104,41 +105,42 @@ static void launch(struct twin *twin, enum flow flow, int root, MPI_Comm comm, b
 }
 
 /* `ranks` is that of a meeting, or 0. */
-static struct twin *make_twin(const struct route *route, enum flow flow, MPI_Comm comm, int ranks) {
+static struct piggyback *make_piggyback(const struct route *route, enum flow flow, MPI_Comm comm,
+                                        int ranks) {
     int sources = flow == FROM_NEIGHBOURS ? count_sources(comm, route->rank) : 1;
-    struct twin *twin =
-        calloc(1, sizeof *twin + (size_t)(1 + sources) * (size_t)words_per_clock() * sizeof(tick));
-    if (!twin)
+    struct piggyback *piggyback = calloc(
+        1, sizeof *piggyback + (size_t)(1 + sources) * (size_t)words_per_clock() * sizeof(tick));
+    if (!piggyback)
         job_out_of_memory();
-    twin->request = MPI_REQUEST_NULL;
-    twin->sources = sources;
-    struct strand *strand = races_enter();
-    meeting_prepare(strand, ranks);
-    strand->is_published = true;
-    clock_copy(twin->words, strand->clock);
-    twin->words[clock_shape.width] = ranks && (freight_take_news() || busy_docks);
+    piggyback->request = MPI_REQUEST_NULL;
+    piggyback->sources = sources;
+    struct thread_state *thread = races_enter();
+    clock_exchange_prepare(thread, ranks);
+    thread->is_published = true;
+    clock_copy(piggyback->words, thread->clock);
+    piggyback->words[clock_shape.width] = ranks && (batches_take_news() || busy_queues);
     races_leave();
-    return twin;
+    return piggyback;
 }
 
-static void hear_twin(struct strand *strand, const struct twin *twin) {
-    for (size_t i = 1; i <= (size_t)twin->sources; i++)
-        strand_acquire(strand, twin->words + i * (size_t)words_per_clock());
+static void hear_piggyback(struct thread_state *thread, const struct piggyback *piggyback) {
+    for (size_t i = 1; i <= (size_t)piggyback->sources; i++)
+        thread_acquire(thread, piggyback->words + i * (size_t)words_per_clock());
 }
 
-static struct twin *late_twins;
+static struct piggyback *late_piggybacks;
 
-static bool has_ended(struct twin *twin) {
+static bool has_ended(struct piggyback *piggyback) {
     int is_done = false;
-    library.Test(&twin->request, &is_done, MPI_STATUS_IGNORE);
+    library.Test(&piggyback->request, &is_done, MPI_STATUS_IGNORE);
     return is_done;
 }
 
 /* The program's call may be complete though some rank has not begun it, and waits for this one. */
-static bool ends_soon(struct twin *twin) {
+static bool ends_soon(struct piggyback *piggyback) {
     static _Atomic bool has_waited_in_vain;
     const uint64_t deadline = now_ns() + (has_waited_in_vain ? MILLISECOND : SECOND);
-    for (unsigned spins = 0; !has_ended(twin); spin_or_yield(&spins)) {
+    for (unsigned spins = 0; !has_ended(piggyback); spin_or_yield(&spins)) {
         if (now_ns() > deadline) {
             has_waited_in_vain = true;
             return false;
@@ -147,45 +149,45 @@ static bool ends_soon(struct twin *twin) {
     return true;
 }
 
-static void free_late_twins(void) {
-    for (struct twin **place = &late_twins; *place;) {
-        struct twin *twin = *place;
-        if (has_ended(twin)) {
-            *place = twin->next_late;
-            free(twin);
+static void free_late_piggybacks(void) {
+    for (struct piggyback **place = &late_piggybacks; *place;) {
+        struct piggyback *piggyback = *place;
+        if (has_ended(piggyback)) {
+            *place = piggyback->next_late;
+            free(piggyback);
         } else {
-            place = &twin->next_late;
+            place = &piggyback->next_late;
         }
     }
 }
 
-void twin_finish(struct twin *twin, enum call completer) {
+void piggyback_finish(struct piggyback *piggyback, enum call completer) {
     if (completer == CALL_Wait || completer == CALL_Waitall)
-        library.Wait(&twin->request, MPI_STATUS_IGNORE);
-    bool is_done = twin->request == MPI_REQUEST_NULL || ends_soon(twin);
-    struct strand *strand = races_enter();
+        library.Wait(&piggyback->request, MPI_STATUS_IGNORE);
+    bool is_done = piggyback->request == MPI_REQUEST_NULL || ends_soon(piggyback);
+    struct thread_state *thread = races_enter();
     if (is_done) {
-        hear_twin(strand, twin);
-        free(twin);
+        hear_piggyback(thread, piggyback);
+        free(piggyback);
     } else {
-        strand_assume_order(strand);
-        free_late_twins();
-        twin->next_late = late_twins;
-        late_twins = twin;
+        thread_assume_order(thread);
+        free_late_piggybacks();
+        piggyback->next_late = late_piggybacks;
+        late_piggybacks = piggyback;
     }
     races_leave();
 }
 
-void twins_end(void) {
-    while (late_twins)
-        free_late_twins();
+void piggybacks_end(void) {
+    while (late_piggybacks)
+        free_late_piggybacks();
     library.Op_free(&join);
 }
 
-static void send_freight(void) {
+static void send_batches(void) {
     races_enter();
-    if (busy_docks)
-        freight_send();
+    if (busy_queues)
+        batches_send();
     races_leave();
 }
 
@@ -196,26 +198,28 @@ static NOINLINE void follow_blocking(enum flow flow, int root, MPI_Comm comm) {
         return;
     }
     int ranks = flow == AMONG_ALL && !route->is_inter ? route->peers.count : 0;
-    struct twin *twin = make_twin(route, flow, comm, ranks);
-    launch(twin, flow, root, comm, true);
-    struct strand *strand = races_enter();
-    hear_twin(strand, twin);
-    if (ranks && route->channel && twin->words[2 * words_per_clock() - 1])
-        settle_freight(strand, &route->peers, route->rank, route->channel);
-    if (meeting_conclude(strand, ranks))
+    struct piggyback *piggyback = make_piggyback(route, flow, comm, ranks);
+    launch(piggyback, flow, root, comm, true);
+    struct thread_state *thread = races_enter();
+    hear_piggyback(thread, piggyback);
+    if (ranks && route->channel && piggyback->words[2 * words_per_clock() - 1])
+        settle_batches(thread, &route->peers, route->rank, route->channel);
+    if (clock_exchange_conclude(thread, ranks))
         delivery_retire();
     races_leave();
-    free(twin);
+    free(piggyback);
 }
 
 static NOINLINE void follow_nonblocking(enum flow flow, int root, MPI_Comm comm,
                                         const MPI_Request *request) {
     const struct route *route = route_of(comm);
-    struct twin *twin = route && !route->is_foreign ? make_twin(route, flow, comm, 0) : NULL;
-    if (twin)
-        launch(twin, flow, root, comm, false);
-    follow_new_request(
-        request, &(struct followed){twin ? FOLLOWS_COLLECTIVE : FOLLOWS_THE_UNKNOWN, .twin = twin});
+    struct piggyback *piggyback =
+        route && !route->is_foreign ? make_piggyback(route, flow, comm, 0) : NULL;
+    if (piggyback)
+        launch(piggyback, flow, root, comm, false);
+    follow_new_request(request,
+                       &(struct followed){piggyback ? FOLLOWS_COLLECTIVE : FOLLOWS_THE_UNKNOWN,
+                                          .piggyback = piggyback});
 }
 
 #define INNER(name, arity) wrap_##name(REPEAT_##arity(ARGUMENT))
@@ -226,10 +230,10 @@ static NOINLINE void follow_nonblocking(enum flow flow, int root, MPI_Comm comm,
 #define BLOCKING(name, arity, comm, root)                                                          \
     word racing_##name(PARAMETERS(arity)) {                                                        \
         RACING_OR(INNER(name, arity));                                                             \
-        send_freight();                                                                            \
+        send_batches();                                                                            \
         int error = (int)INNER(name, arity);                                                       \
         if (error == MPI_SUCCESS) {                                                                \
-            struct activity *activity = enter_call(IN_ERRANDS, CALL_##name, 0, 1);                 \
+            struct activity *activity = enter_call(IN_DEPENDENCIES, CALL_##name, 0, 1);            \
             follow_blocking(flow_of(CALL_##name), (int)(root), (MPI_Comm)(comm));                  \
             activity_leave(activity, 0);                                                           \
         }                                                                                          \
@@ -243,7 +247,7 @@ COMM_CONSTRUCTORS(CONSTRUCTOR)
 #define NONBLOCKING(name, arity)                                                                   \
     word racing_##name(PARAMETERS(arity)) {                                                        \
         RACING_OR(INNER(name, arity));                                                             \
-        send_freight();                                                                            \
+        send_batches();                                                                            \
         int error = (int)INNER(name, arity);                                                       \
         if (error == MPI_SUCCESS)                                                                  \
             follow_nonblocking(flow_of(CALL_##name), (int)FROM_END(arity, 3),                      \

@@ -37,7 +37,7 @@ static MPI_Status *open_batch(struct batch *batch, int count, const MPI_Request 
         batch->handles = (void *)((char *)batch->many + room);
     }
     memcpy(batch->handles, requests, (size_t)count * sizeof(MPI_Request));
-    if (strands.is_threaded)
+    if (thread_states.is_threaded)
         requests_claim(requests, count);
     if (!ignores_statuses)
         batch->statuses = statuses;
@@ -57,7 +57,7 @@ static NOINLINE void close_batch(struct batch *batch, const MPI_Request *request
                                                    has_failed ? NULL : &batch->statuses[i],
                                                    batch->so_far, call});
     }
-    if (strands.is_threaded && (indices || done < batch->count))
+    if (thread_states.is_threaded && (indices || done < batch->count))
         requests_unclaim(requests, batch->count);
     free(batch->many);
 }
@@ -99,10 +99,10 @@ COMPLETES(Testsome, (int count, MPI_Request all[], int *done, int indices[], MPI
 /* clang-format on */
 
 int racing_Request_get_status(MPI_Request request, int *is_done, MPI_Status *status) {
-    RACING_OR(onward.Request_get_status(request, is_done, status));
+    RACING_OR(next_layer.Request_get_status(request, is_done, status));
     struct batch batch;
     status = open_batch(&batch, 1, &request, status, status == MPI_STATUS_IGNORE);
-    int error = onward.Request_get_status(request, is_done, status);
+    int error = next_layer.Request_get_status(request, is_done, status);
     if (batch.so_far)
         close_batch(&batch, &request, !error && *is_done, NULL, error,
                     CALLSITE(CALL_Request_get_status));

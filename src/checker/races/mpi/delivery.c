@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-static struct shadow *seats;
+static struct shadow *node_size;
 static struct shadow from_afar;
 static struct shadow own_buffers;
 static struct shadow own_accesses;
@@ -25,77 +25,77 @@ static bool make_private(struct shadow *shadow, conflict_rule *rule) {
 }
 
 bool delivery_start(bool sees_memory) {
-    seats = malloc((size_t)host.seats * sizeof *seats);
-    if (!seats || !make_private(&own_buffers, conflict_in_buffers) ||
+    node_size = malloc((size_t)host.node_size * sizeof *node_size);
+    if (!node_size || !make_private(&own_buffers, conflict_in_buffers) ||
         (!host.is_whole_job && !make_private(&from_afar, conflict_in_window)) ||
         (sees_memory && !make_private(&own_accesses, conflict_with_buffer)))
         return false;
     from_afar.is_out_of_order = own_accesses.is_out_of_order = true;
-    for (int seat = 0; seat < host.seats; seat++) {
-        seats[seat] =
-            shadow_in(commons_shadow(seat), budget_size, conflict_in_window, commons_budget(seat));
-        seats[seat].is_shared = true;
+    for (int node_rank = 0; node_rank < host.node_size; node_rank++) {
+        node_size[node_rank] = shadow_in(node_segment_shadow(node_rank), budget_size,
+                                         conflict_in_window, node_segment_budget(node_rank));
+        node_size[node_rank].is_shared = true;
     }
     return true;
 }
 
-void note_forgetting(const struct deed *deed) {
+void note_forgetting(const struct access_record *record) {
     if (races.has_forgotten)
         return;
     races.has_forgotten = true;
     coverage_gap("the search for races ran out of memory and forgot accesses: raise --race-memory");
-    report_cap(deed, (int)(budget_size >> 20));
+    report_cap(record, (int)(budget_size >> 20));
 }
 
 INLINE void add(const struct shadow *shadow, const struct race_window *window, int target,
-                const struct arrival *arrival) {
+                const struct completed_access *access) {
     struct outcome outcome;
-    shadow_add(shadow, arrival, &outcome);
+    shadow_add(shadow, access, &outcome);
     if (UNLIKELY(outcome.has_forgotten))
-        note_forgetting(&arrival->deed);
+        note_forgetting(&access->record);
     for (size_t i = 0; UNLIKELY(i < outcome.count); i++) {
         /* Calls that we do not see may order the ranks. The run is incomplete for that. */
-        if (outcome.races[i].earlier.nature.rank != arrival->deed.nature.rank &&
+        if (outcome.races[i].earlier.access_class.rank != access->record.access_class.rank &&
             unknown_window_call())
             continue;
-        struct race_scene scene = scene_at(window, target);
-        report_race(&scene, &outcome.races[i], arrival);
+        struct race_subject global = subject_at(window, target);
+        report_race(&global, &outcome.races[i], access);
     }
 }
 
 void deliver(struct race_window *window, const struct target *target,
-             const struct arrival *arrival) {
+             const struct completed_access *access) {
     if (!window->spans_hosts) {
-        add(&seats[target->seat], window, target->rank, arrival);
+        add(&node_size[target->node_rank], window, target->rank, access);
     } else if (target->rank == window->rank) {
-        add(&from_afar, window, target->rank, arrival);
-    } else if (!freight_add(target->world_rank, arrival)) {
-        note_forgetting(&arrival->deed);
-        strand_assume_order(own_strand());
+        add(&from_afar, window, target->rank, access);
+    } else if (!batches_add(target->world_rank, access)) {
+        note_forgetting(&access->record);
+        thread_assume_order(own_thread_state());
     }
 }
 
-void deliver_from_afar(const struct arrival *arrival) {
+void deliver_from_afar(const struct completed_access *access) {
     const struct race_window *window =
-        handle_map_find(&race_windows_by_id, arrival->deed.nature.window);
+        handle_map_find(&race_windows_by_id, access->record.access_class.window);
     if (window)
-        add(&from_afar, window, window->rank, arrival);
+        add(&from_afar, window, window->rank, access);
 }
 
-void deliver_to_own_memory(struct race_window *window, struct arrival *arrival) {
+void deliver_to_own_memory(struct race_window *window, struct completed_access *access) {
     struct region region;
     const struct race_window *owner =
-        regions_find_any(arrival->bytes.first, arrival->bytes.end, &region)
+        regions_find_any(access->bytes.first, access->bytes.end, &region)
             ? handle_map_find(&race_windows_by_id, region.window)
             : NULL;
     owner = owner ? owner : window;
-    arrival->base = owner->bases[owner->rank];
-    add(delivery_own_shadow(owner), owner, owner->rank, arrival);
+    access->base = owner->bases[owner->rank];
+    add(delivery_own_shadow(owner), owner, owner->rank, access);
 }
 
-void deliver_to_buffers(struct race_window *window, const struct arrival *arrival) {
-    struct arrival by_steps = *arrival;
-    by_steps.deed.knew = NULL;
+void deliver_to_buffers(struct race_window *window, const struct completed_access *access) {
+    struct completed_access by_steps = *access;
+    by_steps.record.issue_clock = NULL;
     add(&own_buffers, window, window->rank, &by_steps);
 }
 
@@ -107,49 +107,51 @@ void delivery_forget_buffers(void) {
     shadow_clear(&own_buffers);
 }
 
-bool deliver_to_accesses(const struct arrival *arrival) {
+bool deliver_to_accesses(const struct completed_access *access) {
     enum { BUDGET_PER_RUN = 128 };
     static size_t delivered;
     struct outcome outcome;
-    shadow_add(&own_accesses, arrival, &outcome);
+    shadow_add(&own_accesses, access, &outcome);
     if (outcome.has_forgotten)
-        note_forgetting(&arrival->deed);
+        note_forgetting(&access->record);
     if (watches_threads() && (++delivered > budget_size / BUDGET_PER_RUN ||
                               own_accesses.set->count > own_accesses.capacity / 32))
         watch_less_memory();
     for (const struct race *race = outcome.races; race < outcome.races + outcome.count; race++) {
-        if (race_is_in_threadprivate(race, &arrival->deed))
+        if (race_is_in_threadprivate(race, &access->record))
             continue;
-        const struct deed *buffer = is_by_program(&race->earlier) ? &arrival->deed : &race->earlier;
+        const struct access_record *buffer =
+            is_by_program(&race->earlier) ? &access->record : &race->earlier;
         const struct race_window *window =
-            handle_map_find(&race_windows_by_id, buffer->nature.window);
-        report_race(window ? &window->scene : &(struct race_scene){0}, race, arrival);
+            handle_map_find(&race_windows_by_id, buffer->access_class.window);
+        report_race(window ? &window->global : &(struct race_subject){0}, race, access);
     }
     return outcome.count;
 }
 
-bool delivery_has_unordered_store(const struct strand *strand, struct stretch bytes) {
-    return shadow_has_store_after(&own_accesses, bytes, strand->lane, strand->clock);
+bool delivery_has_unordered_store(const struct thread_state *thread, struct address_range bytes) {
+    return shadow_has_store_after(&own_accesses, bytes, thread->clock_index, thread->clock);
 }
 
 bool delivery_has_accesses(void) {
     return own_accesses.set->count;
 }
 
-void delivery_forget_accesses(struct stretch bytes) {
+void delivery_forget_accesses(struct address_range bytes) {
     if (delivery_has_accesses())
         shadow_erase(&own_accesses, bytes);
 }
 
 const struct shadow *delivery_own_shadow(const struct race_window *window) {
-    return window->spans_hosts ? &from_afar : &seats[host.own_seat];
+    return window->spans_hosts ? &from_afar : &node_size[host.own_node_rank];
 }
 
 void delivery_forget_window(const struct race_window *window) {
     const struct shadow *shadow = delivery_own_shadow(window);
-    shadow_erase(shadow, (struct stretch){window_address(window->id, 0).first,
-                                          window_address(window->id, WINDOW_ADDRESSES).first});
-    const struct stretch memory = window->memory;
+    shadow_erase(shadow,
+                 (struct address_range){window_address(window->id, 0).first,
+                                        window_address(window->id, WINDOW_ADDRESSES).first});
+    const struct address_range memory = window->memory;
     if (memory.first < memory.end && !regions_reach_into(memory.first, memory.end))
         shadow_erase(shadow, memory);
 }
@@ -157,7 +159,7 @@ void delivery_forget_window(const struct race_window *window) {
 /* A settled store to a shared window may still lack the memory fence that makes it visible. */
 void delivery_retire(void) {
     if (!visible_clock)
-        shadow_retire(&seats[host.own_seat]);
+        shadow_retire(&node_size[host.own_node_rank]);
     if (from_afar.head)
         shadow_retire(&from_afar);
     if (own_accesses.head)

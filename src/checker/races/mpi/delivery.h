@@ -8,15 +8,15 @@
 bool delivery_start(bool sees_memory);
 
 void deliver(struct race_window *window, const struct target *target,
-             const struct arrival *arrival);
+             const struct completed_access *access);
 
-void deliver_from_afar(const struct arrival *arrival);
+void deliver_from_afar(const struct completed_access *access);
 
 /* For a buffer that lies in window memory. */
-void deliver_to_own_memory(struct race_window *window, struct arrival *arrival);
+void deliver_to_own_memory(struct race_window *window, struct completed_access *access);
 
 /* Compares a buffer with this process's others. */
-void deliver_to_buffers(struct race_window *window, const struct arrival *arrival);
+void deliver_to_buffers(struct race_window *window, const struct completed_access *access);
 
 /* Once none is pending, those that were can meet no other. */
 void delivery_forget_buffers(void);
@@ -24,13 +24,13 @@ bool delivery_has_buffers(void);
 
 /* The memory level compares buffers with the program's accesses too. This takes either, and returns
  * whether it has met a race. */
-bool deliver_to_accesses(const struct arrival *arrival);
+bool deliver_to_accesses(const struct completed_access *access);
 
 bool delivery_has_accesses(void);
 
 /* By another thread of the program, and not known to be before the strand. */
-bool delivery_has_unordered_store(const struct strand *strand, struct stretch bytes);
-void delivery_forget_accesses(struct stretch bytes);
+bool delivery_has_unordered_store(const struct thread_state *thread, struct address_range bytes);
+void delivery_forget_accesses(struct address_range bytes);
 
 /* Where the accesses through that window to this rank's memory are. */
 const struct shadow *delivery_own_shadow(const struct race_window *window);
@@ -41,4 +41,4 @@ void delivery_forget_window(const struct race_window *window);
 /* After a meeting that has settled all accesses: frees this rank's records of a large epoch. */
 void delivery_retire(void);
 
-COLD void note_forgetting(const struct deed *deed);
+COLD void note_forgetting(const struct access_record *record);

@@ -18,7 +18,7 @@ static bool has_lost_count; /* of the messages that were received */
 static bool has_waited_in_vain;
 
 void assume_order(void) {
-    strand_assume_order(races_enter());
+    thread_assume_order(races_enter());
     races_leave();
 }
 
@@ -30,21 +30,22 @@ struct destination destination_of(MPI_Comm comm, int target, int tag) {
         return (struct destination){.rank = TO_A_STRANGER};
     return (struct destination){route->channel, tag,
                                 (unsigned)target < (unsigned)route->peers.count
-                                    ? roster_at(&route->peers, target)
+                                    ? rank_map_at(&route->peers, target)
                                     : TO_NOBODY};
 }
 
 void message_sending(const struct destination *destination) {
     if (destination->rank < 0)
         return;
-    struct strand *strand = races_enter();
-    if (busy_docks)
-        freight_send();
-    strand->is_published = true;
-    courier_send_clock(destination->rank,
-                       (struct label){destination->channel, destination->tag,
-                                      .sender = strand->number, .is_unsure = has_doubtful_sends},
-                       strand->clock);
+    struct thread_state *thread = races_enter();
+    if (busy_queues)
+        batches_send();
+    thread->is_published = true;
+    clock_channel_send_clock(destination->rank,
+                             (struct label){destination->channel, destination->tag,
+                                            .sender = thread->number,
+                                            .is_unsure = has_doubtful_sends},
+                             thread->clock);
     races_leave();
 }
 
@@ -57,21 +58,21 @@ void message_doubt_sends(void) {
 void message_was_awaited(const struct destination *destination) {
     if (destination->rank == TO_NOBODY)
         return;
-    int seat = destination->rank < 0 ? -1 : host_seat_of(destination->rank);
-    struct strand *strand = races_enter();
-    if (seat < 0) {
-        strand_assume_order(strand);
+    int node_rank = destination->rank < 0 ? -1 : node_rank_of(destination->rank);
+    struct thread_state *thread = races_enter();
+    if (node_rank < 0) {
+        thread_assume_order(thread);
     } else {
-        tick *heard = blank_copy(strand);
-        commons_read(seat, INVITATIONS_KEY, heard);
-        strand_acquire(strand, heard);
+        tick *heard = blank_copy(thread);
+        node_segment_read(node_rank, INVITATIONS_KEY, heard);
+        thread_acquire(thread, heard);
     }
     races_leave();
 }
 
-static void invite(struct strand *strand) {
-    strand->is_published = true;
-    commons_raise(host.own_seat, INVITATIONS_KEY, strand->clock);
+static void invite(struct thread_state *thread) {
+    thread->is_published = true;
+    node_segment_raise(host.own_node_rank, INVITATIONS_KEY, thread->clock);
 }
 
 void message_invite(void) {
@@ -84,12 +85,12 @@ bool receive_describe(struct receive *receive, MPI_Comm comm, int source, int ta
     if (!route || source == MPI_PROC_NULL)
         return false;
     *receive = (struct receive){*route, source, tag, .thread = thread_id()};
-    receive->route.peers = roster_copy(&route->peers);
+    receive->route.peers = rank_map_copy(&route->peers);
     return true;
 }
 
 void receive_release(struct receive *receive) {
-    roster_release(&receive->route.peers);
+    rank_map_release(&receive->route.peers);
 }
 
 static bool is_wildcard(const struct receive *receive) {
@@ -97,14 +98,14 @@ static bool is_wildcard(const struct receive *receive) {
 }
 
 static uint64_t owner_of(const struct receive *receive) {
-    return strands.is_threaded ? receive->thread : 0;
+    return thread_states.is_threaded ? receive->thread : 0;
 }
 
 /* In MPI_COMM_WORLD. */
 static int source_of(const struct receive *receive) {
-    const struct roster *peers = &receive->route.peers;
+    const struct rank_map *peers = &receive->route.peers;
     if ((unsigned)receive->source < (unsigned)peers->count)
-        return roster_at(peers, receive->source);
+        return rank_map_at(peers, receive->source);
     return receive->source == MPI_ANY_SOURCE ? ANY_SOURCE : NO_SOURCE;
 }
 
@@ -121,7 +122,7 @@ static void unlink_receive(struct receive *receive) {
     order_remove(&posted, &receive->node);
     wildcards_posted -= is_wildcard(receive);
     if (receive->is_expected)
-        courier_expect_less();
+        clock_channel_expect_less();
     receive_release(receive);
 }
 
@@ -135,7 +136,7 @@ void receive_doubt(struct receive *receive) {
 void receive_post(struct receive *receive) {
     invite(races_enter());
     link_receive(receive);
-    receive->is_expected = !receive->route.is_foreign && courier_expect(source_of(receive));
+    receive->is_expected = !receive->route.is_foreign && clock_channel_expect(source_of(receive));
     races_leave();
 }
 
@@ -177,15 +178,15 @@ static struct rivals count_rivals(const struct receive *own, int from, int tag) 
 }
 
 /* It was sent before the message, so it comes at once, unless our count is wrong. */
-static struct clock_letter *await_clock(const struct receive *receive, int from,
-                                        const struct label *label, struct rivals *rivals) {
+static struct clock_message *await_clock(const struct receive *receive, int from,
+                                         const struct label *label, struct rivals *rivals) {
     struct patience patience = {0};
-    for (uint64_t waited = 0;; waited = courier_wait(&patience)) {
+    for (uint64_t waited = 0;; waited = clock_channel_wait(&patience)) {
         *rivals = count_rivals(receive, from, label->tag);
-        struct clock_letter *letter = courier_letter(from, label, rivals->certain);
-        if (letter || waited > (has_waited_in_vain ? 100 * MICROSECOND : LETTER_PATIENCE))
-            return letter;
-        courier_collect_from(from);
+        struct clock_message *message = clock_channel_message(from, label, rivals->certain);
+        if (message || waited > (has_waited_in_vain ? 100 * MICROSECOND : MESSAGE_PATIENCE))
+            return message;
+        clock_channel_collect_from(from);
     }
 }
 
@@ -195,48 +196,48 @@ static void collect_accesses(void) {
     enum { MESSAGES_PER_PROBE = 16 };
     static unsigned messages;
     if (races.far_windows && ++messages % MESSAGES_PER_PROBE == 0)
-        courier_collect();
+        clock_channel_collect();
 }
 
 /* Where the message may be a later clock's, that clock is taken too. */
-static void hear(struct strand *strand, const struct receive *receive, int from, int tag,
+static void hear(struct thread_state *thread, const struct receive *receive, int from, int tag,
                  bool takes_it) {
     const struct label label = {receive->route.channel, .tag = tag};
     struct rivals rivals;
-    bool has_all = courier_collect_from(from);
-    struct clock_letter *own = await_clock(receive, from, &label, &rivals);
+    bool has_all = clock_channel_collect_from(from);
+    struct clock_message *own = await_clock(receive, from, &label, &rivals);
     if (!own) {
         has_lost_count = has_waited_in_vain = true;
-        strand_assume_order(strand);
+        thread_assume_order(thread);
         return;
     }
-    strand_acquire(strand, own->times);
+    thread_acquire(thread, own->times);
     bool is_unsure = has_lost_count || !label.channel;
     if (has_all)
         collect_accesses();
     else if (is_unsure || rivals.possible || own->label.is_unsure)
-        courier_collect();
+        clock_channel_collect();
     else if (job.any_thread_multiple)
-        courier_collect_overtakers(from, own);
+        clock_channel_collect_overtakers(from, own);
     if (!has_all) /* The probes may have completed receives of ours. */
-        courier_collect_from(from);
-    const struct clock_letter *later = courier_later_letter(own, SIZE_MAX);
+        clock_channel_collect_from(from);
+    const struct clock_message *later = clock_channel_later_message(own, SIZE_MAX);
     if (later != own && !is_unsure && later->doubts == own->doubts)
-        later = courier_later_letter(own, rivals.possible);
+        later = clock_channel_later_message(own, rivals.possible);
     if (later != own)
-        strands.assumed += strand_acquire(strand, later->times);
+        thread_states.assumed += thread_acquire(thread, later->times);
     if (takes_it)
-        courier_discard(from, own);
+        clock_channel_discard(from, own);
 }
 
-static void hear_status(struct strand *strand, const struct receive *receive,
+static void hear_status(struct thread_state *thread, const struct receive *receive,
                         const MPI_Status *status, bool takes_it) {
     const struct route *route = &receive->route;
     int source = receive->source == MPI_ANY_SOURCE ? status->MPI_SOURCE : receive->source;
     if (route->is_foreign || (unsigned)source >= (unsigned)route->peers.count)
-        strand_assume_order(strand);
+        thread_assume_order(thread);
     else
-        hear(strand, receive, roster_at(&route->peers, source),
+        hear(thread, receive, rank_map_at(&route->peers, source),
              receive->tag == MPI_ANY_TAG ? status->MPI_TAG : receive->tag, takes_it);
 }
 
@@ -244,12 +245,12 @@ void receive_finish(struct receive *receive, const MPI_Status *status) {
     int is_cancelled = false;
     if (status && receive->is_doubtful)
         library.Test_cancelled(status, &is_cancelled);
-    struct strand *strand = races_enter();
+    struct thread_state *thread = races_enter();
     if (!status) {
         has_lost_count = true;
-        strand_assume_order(strand);
+        thread_assume_order(thread);
     } else if (!is_cancelled) {
-        hear_status(strand, receive, status, true);
+        hear_status(thread, receive, status, true);
     }
     unlink_receive(receive);
     races_leave();
@@ -267,9 +268,9 @@ void message_probed(MPI_Comm comm, const MPI_Status *status, bool takes_it) {
     struct receive probe;
     if (!receive_describe(&probe, comm, status->MPI_SOURCE, status->MPI_TAG))
         return;
-    struct strand *strand = races_enter();
+    struct thread_state *thread = races_enter();
     link_receive(&probe);
-    hear_status(strand, &probe, status, takes_it);
+    hear_status(thread, &probe, status, takes_it);
     unlink_receive(&probe);
     races_leave();
 }

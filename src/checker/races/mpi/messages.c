@@ -30,7 +30,7 @@ static struct receive *post_copy(const struct receive *model) {
     }
     *receive = *model;
     receive->thread = thread_id();
-    receive->route.peers = roster_copy(&model->route.peers);
+    receive->route.peers = rank_map_copy(&model->route.peers);
     receive_post(receive);
     return receive;
 }
@@ -140,14 +140,14 @@ static struct persistent receiving(MPI_Comm comm, int source, int tag) {
                         wrap_Recv_init##c(buffer, items, type, source, tag, comm, request));       \
     }                                                                                              \
     int racing_Mrecv##c(void *buffer, DATA(count), MPI_Message *message, MPI_Status *status) {     \
-        RACING_OR(onward.Mrecv##c(buffer, items, type, message, status));                          \
+        RACING_OR(next_layer.Mrecv##c(buffer, items, type, message, status));                      \
         message_invite();                                                                          \
-        return onward.Mrecv##c(buffer, items, type, message, status);                              \
+        return next_layer.Mrecv##c(buffer, items, type, message, status);                          \
     }                                                                                              \
     int racing_Imrecv##c(void *buffer, DATA(count), MPI_Message *message, MPI_Request *request) {  \
-        RACING_OR(onward.Imrecv##c(buffer, items, type, message, request));                        \
+        RACING_OR(next_layer.Imrecv##c(buffer, items, type, message, request));                    \
         message_invite();                                                                          \
-        return onward.Imrecv##c(buffer, items, type, message, request);                            \
+        return next_layer.Imrecv##c(buffer, items, type, message, request);                        \
     }
 
 #define EXCHANGE_FORMS(name, later_name, head, pass)                                               \
@@ -199,7 +199,7 @@ MESSAGES(_c, MPI_Count)
 
 /* clang-format off */
 PROBES(Probe, wrap_Probe, (), (), true, false)
-PROBES(Iprobe, onward.Iprobe, (int *found,), (found,), *found, false)
+PROBES(Iprobe, next_layer.Iprobe, (int *found,), (found,), *found, false)
 PROBES(Mprobe, wrap_Mprobe, (MPI_Message *message,), (message,), true, true)
 PROBES(Improbe, wrap_Improbe, (int *found, MPI_Message *message,), (found, message,), *found, true)
 /* clang-format on */
@@ -225,7 +225,7 @@ static void after_start(const struct start *start, const MPI_Request *request, i
     if (!persistent) {
         assume_order();
         if (error == MPI_SUCCESS)
-            follow_new_request(request, &(struct followed){FOLLOWS_THE_UNKNOWN, .twin = NULL});
+            follow_new_request(request, &(struct followed){FOLLOWS_THE_UNKNOWN, .piggyback = NULL});
         return;
     }
     if (*request != start->handle) {

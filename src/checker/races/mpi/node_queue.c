@@ -9,7 +9,7 @@
 
 enum { RESERVED_AT_ONCE = 64 << 10, ROOM_KEPT = 4 * RESERVED_AT_ONCE };
 
-struct mailbox {
+struct node_queue {
     _Atomic bool is_taken;
     _Atomic bool has_overflowed;
     _Atomic size_t used; /* these two in bytes */
@@ -17,70 +17,72 @@ struct mailbox {
 };
 
 /* Each letter follows the seat of its sender. */
-typedef int64_t sender_seat;
+typedef int64_t sender_node_rank;
 
-static void take(struct mailbox *mailbox) {
+static void take(struct node_queue *node_queue) {
     for (unsigned spins = 0;
-         atomic_exchange_explicit(&mailbox->is_taken, true, memory_order_acquire);)
+         atomic_exchange_explicit(&node_queue->is_taken, true, memory_order_acquire);)
         spin_or_yield(&spins);
 }
 
-static void give_back(struct mailbox *mailbox) {
-    atomic_store_explicit(&mailbox->is_taken, false, memory_order_release);
+static void give_back(struct node_queue *node_queue) {
+    atomic_store_explicit(&node_queue->is_taken, false, memory_order_release);
 }
 
-static bool make_room(struct mailbox *mailbox, char *letters, size_t end) {
-    if (end <= mailbox->reserved)
+static bool make_room(struct node_queue *node_queue, char *messages, size_t end) {
+    if (end <= node_queue->reserved)
         return true;
-    if (end > MAILBOX_ROOM || !pages_reserve(letters + mailbox->reserved, RESERVED_AT_ONCE))
+    if (end > NODE_QUEUE_ROOM || !pages_reserve(messages + node_queue->reserved, RESERVED_AT_ONCE))
         return false;
-    mailbox->reserved += RESERVED_AT_ONCE;
+    node_queue->reserved += RESERVED_AT_ONCE;
     return true;
 }
 
-bool mailbox_send(int seat, const void *letter, size_t size) {
-    struct mailbox *mailbox = commons_mailbox_head(seat);
-    char *letters = commons_mailbox(seat);
-    take(mailbox);
-    const size_t used = PEEK(mailbox->used);
-    const size_t end = used + sizeof(sender_seat) + size;
-    bool fits = !PEEK(mailbox->has_overflowed) && make_room(mailbox, letters, end);
+bool node_queue_send(int node_rank, const void *message, size_t size) {
+    struct node_queue *node_queue = node_segment_node_queue_head(node_rank);
+    char *messages = node_segment_node_queue(node_rank);
+    take(node_queue);
+    const size_t used = load_relaxed(node_queue->used);
+    const size_t end = used + sizeof(sender_node_rank) + size;
+    bool fits = !load_relaxed(node_queue->has_overflowed) && make_room(node_queue, messages, end);
     if (fits) {
-        memcpy(mempcpy(letters + used, &(sender_seat){host.own_seat}, sizeof(sender_seat)), letter,
-               size);
-        POKE(mailbox->used, end);
+        memcpy(mempcpy(messages + used, &(sender_node_rank){host.own_node_rank},
+                       sizeof(sender_node_rank)),
+               message, size);
+        store_relaxed(node_queue->used, end);
     } else {
-        POKE(mailbox->has_overflowed, true);
+        store_relaxed(node_queue->has_overflowed, true);
     }
-    give_back(mailbox);
+    give_back(node_queue);
     return fits;
 }
 
 /* The message that makes this rank look has come after its letter, so `used` is up to date. */
-void mailbox_collect(void (*file)(int from_seat, const void *letter), size_t size) {
-    struct mailbox *mailbox = commons_mailbox_head(host.own_seat);
-    if (!PEEK(mailbox->used))
+void node_queue_collect(void (*file)(int from_node_rank, const void *message), size_t size) {
+    struct node_queue *node_queue = node_segment_node_queue_head(host.own_node_rank);
+    if (!load_relaxed(node_queue->used))
         return;
-    char *letters = commons_mailbox(host.own_seat);
-    take(mailbox);
-    for (const char *at = letters; at < letters + PEEK(mailbox->used);
-         at += sizeof(sender_seat) + size)
-        file((int)*(const sender_seat *)(const void *)at, at + sizeof(sender_seat));
-    POKE(mailbox->used, 0);
-    if (mailbox->reserved > ROOM_KEPT) {
-        madvise(letters + ROOM_KEPT, mailbox->reserved - ROOM_KEPT, MADV_REMOVE);
-        mailbox->reserved = ROOM_KEPT;
+    char *messages = node_segment_node_queue(host.own_node_rank);
+    take(node_queue);
+    for (const char *at = messages; at < messages + load_relaxed(node_queue->used);
+         at += sizeof(sender_node_rank) + size)
+        file((int)*(const sender_node_rank *)(const void *)at, at + sizeof(sender_node_rank));
+    store_relaxed(node_queue->used, 0);
+    if (node_queue->reserved > ROOM_KEPT) {
+        madvise(messages + ROOM_KEPT, node_queue->reserved - ROOM_KEPT, MADV_REMOVE);
+        node_queue->reserved = ROOM_KEPT;
     }
-    give_back(mailbox);
+    give_back(node_queue);
 }
 
-void mailbox_close(void) {
-    struct mailbox *mailbox = commons_mailbox_head(host.own_seat);
-    take(mailbox);
-    POKE(mailbox->has_overflowed, true);
-    give_back(mailbox);
+void node_queue_close(void) {
+    struct node_queue *node_queue = node_segment_node_queue_head(host.own_node_rank);
+    take(node_queue);
+    store_relaxed(node_queue->has_overflowed, true);
+    give_back(node_queue);
 }
 
-bool mailbox_has_overflowed(void) {
-    return PEEK(((struct mailbox *)commons_mailbox_head(host.own_seat))->has_overflowed);
+bool node_queue_has_overflowed(void) {
+    return load_relaxed(
+        ((struct node_queue *)node_segment_node_queue_head(host.own_node_rank))->has_overflowed);
 }

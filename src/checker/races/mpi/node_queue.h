@@ -7,13 +7,13 @@
 
 /* All letters have one `size`, a multiple of 8. False once that seat's mailbox has been full: the
  * letters that it holds are then before all that are sent in another way. */
-bool mailbox_send(int seat, const void *letter, size_t size);
+bool node_queue_send(int node_rank, const void *message, size_t size);
 
 /* Empties this rank's, oldest first. */
-void mailbox_collect(void (*file)(int from_seat, const void *letter), size_t size);
+void node_queue_collect(void (*file)(int from_node_rank, const void *message), size_t size);
 
 /* Whether letters to this rank may have been refused. */
-bool mailbox_has_overflowed(void);
+bool node_queue_has_overflowed(void);
 
 /* This rank's refuses letters from now on, as a full one does. */
-void mailbox_close(void);
+void node_queue_close(void);

@@ -16,24 +16,24 @@ enum slot_purpose { AFTER_EXCLUSIVE_LOCK, AFTER_SHARED_LOCK, AFTER_STORES, AFTER
 INTERNAL _Atomic uint64_t *own_bell; /* counts what has been added to this rank's inbox */
 
 /* Collective over job.everyone. False on all ranks if it fails on any. */
-bool commons_open(void);
+bool node_segment_open(void);
 
-struct budget *commons_budget(int seat);
+struct budget *node_segment_budget(int node_rank);
 
 /* Address space of the budget's size. */
-void *commons_shadow(int seat);
+void *node_segment_shadow(int node_rank);
 
-enum { MAILBOX_ROOM = 32 << 20 };
+enum { NODE_QUEUE_ROOM = 32 << 20 };
 
 /* A cache line, and address space for its letters. */
-void *commons_mailbox_head(int seat);
-char *commons_mailbox(int seat);
+void *node_segment_node_queue_head(int node_rank);
+char *node_segment_node_queue(int node_rank);
 
 /* For a table of `slots`: the inbox, then half for the purposes of windows, then addresses.
  * Each probe gives another slot. */
 size_t slot_for(uint64_t key, unsigned probe, size_t slots);
 
-void commons_raise(int seat, uint64_t key, const tick *clock);
+void node_segment_raise(int node_rank, uint64_t key, const tick *clock);
 
 /* Joins the slot's clock into `clock`. */
-void commons_read(int seat, uint64_t key, tick *clock);
+void node_segment_read(int node_rank, uint64_t key, tick *clock);

@@ -11,7 +11,7 @@ enum { PREFIX_AT_FIRST = 4 << 10, PREFIX_ONCE_ASSERTED = 64 << 10 };
 
 enum { BLOCK = 256 };
 
-struct watch {
+struct window_copy {
     const unsigned char *base;
     size_t size;
     const struct shadow *shadow;
@@ -22,7 +22,7 @@ struct watch {
     size_t copied; /* 0 while it is paused; otherwise `shadow` is held */
     size_t copied_in_all;
     struct callsite since;
-    struct knowledge *knew; /* then */
+    struct clock_snapshot *issue_clock; /* then */
     uint64_t losses;
     struct callsite late; /* an assertion that found no whole copy, until it is made again */
 };
@@ -30,85 +30,88 @@ struct watch {
 static size_t room_of_all;
 static size_t late_assertions;
 
-struct watch *watch_make(const struct race_window *window) {
-    struct watch *watch = malloc(sizeof *watch);
-    if (watch)
-        *watch = (struct watch){(const void *)window->memory.first,
-                                window->memory.end - window->memory.first,
-                                delivery_own_shadow(window), .copy = NULL};
+struct window_copy *window_copy_make(const struct race_window *window) {
+    struct window_copy *window_copy = malloc(sizeof *window_copy);
+    if (window_copy)
+        *window_copy = (struct window_copy){(const void *)window->memory.first,
+                                            window->memory.end - window->memory.first,
+                                            delivery_own_shadow(window), .copy = NULL};
     else
         coverage_gap("there was no memory to check MPI_MODE_NOSTORE");
-    return watch;
+    return window_copy;
 }
 
-static void set_room(struct watch *watch, size_t room) {
-    budget_free_array(watch->copy, watch->room, 1);
-    room_of_all -= watch->room;
-    watch->copy = room ? malloc(room) : NULL;
-    watch->room = watch->copy ? room : 0;
-    room_of_all += watch->room;
-    budget_overdraw(own_budget, watch->room);
+static void set_room(struct window_copy *window_copy, size_t room) {
+    budget_free_array(window_copy->copy, window_copy->room, 1);
+    room_of_all -= window_copy->room;
+    window_copy->copy = room ? malloc(room) : NULL;
+    window_copy->room = window_copy->copy ? room : 0;
+    room_of_all += window_copy->room;
+    budget_overdraw(own_budget, window_copy->room);
 }
 
-void watch_destroy(struct watch *watch) {
-    if (!watch)
+void window_copy_destroy(struct window_copy *window_copy) {
+    if (!window_copy)
         return;
-    knowledge_drop(watch->knew);
-    watch_pause(watch);
-    set_room(watch, 0);
-    free(watch);
+    snapshot_drop(window_copy->issue_clock);
+    window_copy_pause(window_copy);
+    set_room(window_copy, 0);
+    free(window_copy);
 }
 
-static bool has_room_for_whole(const struct watch *watch) {
-    return watch->size <= budget_size / 8 &&
-           room_of_all - watch->room + watch->size <= budget_size / 4;
+static bool has_room_for_whole(const struct window_copy *window_copy) {
+    return window_copy->size <= budget_size / 8 &&
+           room_of_all - window_copy->room + window_copy->size <= budget_size / 4;
 }
 
 /* Most windows never make the assertion, so copying one ends after a while unless it has. */
-static bool is_copied_whole(const struct watch *watch) {
-    return has_room_for_whole(watch) &&
-           (watch->has_asserted || watch->copied_in_all <= budget_size / 8);
+static bool is_copied_whole(const struct window_copy *window_copy) {
+    return has_room_for_whole(window_copy) &&
+           (window_copy->has_asserted || window_copy->copied_in_all <= budget_size / 8);
 }
 
-static bool read_window(void (*work)(void *watch), struct watch *watch) {
-    return safe_read_may_try((uintptr_t)watch->base, watch->copied) && safe_read(work, watch);
+static bool read_window(void (*work)(void *window_copy), struct window_copy *window_copy) {
+    return safe_read_may_try((uintptr_t)window_copy->base, window_copy->copied) &&
+           safe_read(work, window_copy);
 }
 
 static void copy_window(void *context) {
-    struct watch *watch = context;
-    memcpy(watch->copy, watch->base, watch->copied);
+    struct window_copy *window_copy = context;
+    memcpy(window_copy->copy, window_copy->base, window_copy->copied);
 }
 
-void watch_begin(struct strand *strand, struct race_window *window, struct callsite call) {
-    struct watch *watch = window->watch;
-    if (!watch)
+void window_copy_begin(struct thread_state *thread, struct race_window *window,
+                       struct callsite call) {
+    struct window_copy *window_copy = window->window_copy;
+    if (!window_copy)
         return;
-    size_t wanted = watch->size;
-    if (!is_copied_whole(watch))
-        wanted = smaller(wanted, watch->has_asserted ? PREFIX_ONCE_ASSERTED : PREFIX_AT_FIRST);
-    if (wanted != watch->room)
-        set_room(watch, wanted);
-    watch_pause(watch);
-    watch->copied_in_all += watch->room;
-    knowledge_drop(watch->knew);
-    watch->knew = strand_knowledge(strand);
-    watch->since = call;
-    watch->copied = watch->knew ? watch->room : 0;
-    if (!watch->copied) {
+    size_t wanted = window_copy->size;
+    if (!is_copied_whole(window_copy))
+        wanted =
+            smaller(wanted, window_copy->has_asserted ? PREFIX_ONCE_ASSERTED : PREFIX_AT_FIRST);
+    if (wanted != window_copy->room)
+        set_room(window_copy, wanted);
+    window_copy_pause(window_copy);
+    window_copy->copied_in_all += window_copy->room;
+    snapshot_drop(window_copy->issue_clock);
+    window_copy->issue_clock = thread_snapshot(thread);
+    window_copy->since = call;
+    window_copy->copied = window_copy->issue_clock ? window_copy->room : 0;
+    if (!window_copy->copied) {
         coverage_gap("there was no memory to check MPI_MODE_NOSTORE");
         return;
     }
-    watch->losses = shadow_hold(watch->shadow, window->memory);
-    if (!read_window(copy_window, watch))
-        watch_pause(watch);
+    window_copy->losses = shadow_hold(window_copy->shadow, window->memory);
+    if (!read_window(copy_window, window_copy))
+        window_copy_pause(window_copy);
 }
 
-void watch_pause(struct watch *watch) {
-    if (!watch || !watch->copied)
+void window_copy_pause(struct window_copy *window_copy) {
+    if (!window_copy || !window_copy->copied)
         return;
-    shadow_release(watch->shadow);
-    watch->copied = 0;
-    watch->has_changes = false;
+    shadow_release(window_copy->shadow);
+    window_copy->copied = 0;
+    window_copy->has_changes = false;
 }
 
 /* A fixed size lets the compiler vectorise it. */
@@ -118,36 +121,36 @@ static void mark_block(unsigned char *restrict copy, const unsigned char *restri
 }
 
 static void mark_changes(void *context) {
-    struct watch *watch = context;
-    if (memcmp(watch->copy, watch->base, watch->copied) == 0)
+    struct window_copy *window_copy = context;
+    if (memcmp(window_copy->copy, window_copy->base, window_copy->copied) == 0)
         return;
     size_t at = 0;
-    for (; at + BLOCK <= watch->copied; at += BLOCK)
-        mark_block(watch->copy + at, watch->base + at);
-    for (; at < watch->copied; at++)
-        watch->copy[at] ^= watch->base[at];
-    watch->has_changes = true;
+    for (; at + BLOCK <= window_copy->copied; at += BLOCK)
+        mark_block(window_copy->copy + at, window_copy->base + at);
+    for (; at < window_copy->copied; at++)
+        window_copy->copy[at] ^= window_copy->base[at];
+    window_copy->has_changes = true;
 }
 
-void watch_compare(struct watch *watch, struct callsite call) {
-    if (!watch)
+void window_copy_compare(struct window_copy *window_copy, struct callsite call) {
+    if (!window_copy)
         return;
-    watch->has_asserted = true;
-    if (!watch->copied || watch->has_changes)
+    window_copy->has_asserted = true;
+    if (!window_copy->copied || window_copy->has_changes)
         return;
-    if (watch->copied < watch->size && has_room_for_whole(watch)) {
-        watch->late = call;
+    if (window_copy->copied < window_copy->size && has_room_for_whole(window_copy)) {
+        window_copy->late = call;
         late_assertions++;
-    } else if (watch->copied < watch->size) {
+    } else if (window_copy->copied < window_copy->size) {
         coverage_gap(
             "MPI_MODE_NOSTORE was checked in only a part of a window: raise --race-memory");
-    } else if (watch->late.address && watch->late.address == call.address) {
-        watch->late.address = 0;
+    } else if (window_copy->late.address && window_copy->late.address == call.address) {
+        window_copy->late.address = 0;
         late_assertions--;
-        strands.assumed++;
+        thread_states.assumed++;
     }
-    if (!read_window(mark_changes, watch))
-        watch_pause(watch);
+    if (!read_window(mark_changes, window_copy))
+        window_copy_pause(window_copy);
 }
 
 void watches_end(void) {
@@ -157,41 +160,42 @@ void watches_end(void) {
 }
 
 /* The first run of changed bytes whose start no operation wrote, or `copied` if there is none. */
-static size_t find_store(const struct watch *watch) {
+static size_t find_store(const struct window_copy *window_copy) {
     static const unsigned char unchanged[BLOCK];
     /* Where lanes are shared, an update may seem older than it is. */
-    bool has_own_lanes = clock_shape.lanes_per_rank == 1 && !clock_shape.is_folded;
-    const tick *since = has_own_lanes ? watch->knew->times : NULL;
-    const uint64_t base = (uintptr_t)watch->base;
-    for (size_t at = 0; at < watch->copied; at++) {
-        while (at % BLOCK == 0 && at + BLOCK < watch->copied &&
-               !memcmp(watch->copy + at, unchanged, BLOCK))
+    bool has_own_indices = clock_shape.indices_per_rank == 1 && !clock_shape.is_folded;
+    const tick *since = has_own_indices ? window_copy->issue_clock->times : NULL;
+    const uint64_t base = (uintptr_t)window_copy->base;
+    for (size_t at = 0; at < window_copy->copied; at++) {
+        while (at % BLOCK == 0 && at + BLOCK < window_copy->copied &&
+               !memcmp(window_copy->copy + at, unchanged, BLOCK))
             at += BLOCK;
-        if (!watch->copy[at] || (at > 0 && watch->copy[at - 1]))
+        if (!window_copy->copy[at] || (at > 0 && window_copy->copy[at - 1]))
             continue;
-        uint64_t end = shadow_end_of_updates(watch->shadow, base + at, since);
+        uint64_t end = shadow_end_of_updates(window_copy->shadow, base + at, since);
         if (!end)
             return at;
         at = end - base - 1;
     }
-    return watch->copied;
+    return window_copy->copied;
 }
 
 /* An origin that has lost a record has made everyone blind. */
-void watch_judge(const struct strand *strand, struct race_window *window, struct callsite call) {
-    struct watch *watch = window->watch;
-    if (!watch || !watch->has_changes) {
-        watch_pause(watch);
+void window_copy_judge(const struct thread_state *thread, struct race_window *window,
+                       struct callsite call) {
+    struct window_copy *window_copy = window->window_copy;
+    if (!window_copy || !window_copy->has_changes) {
+        window_copy_pause(window_copy);
         return;
     }
-    bool is_blind = strand->clock[BLIND_UNTIL] > watch->knew->times[ROUND];
-    size_t store = is_blind ? watch->copied : find_store(watch);
-    if (store < watch->copied && shadow_losses(watch->shadow) != watch->losses) {
+    bool is_blind = thread->clock[BLIND_UNTIL] > window_copy->issue_clock->times[ROUND];
+    size_t store = is_blind ? window_copy->copied : find_store(window_copy);
+    if (store < window_copy->copied && shadow_losses(window_copy->shadow) != window_copy->losses) {
         coverage_gap(
             "MPI_MODE_NOSTORE was not checked, since records were dropped: raise --race-memory");
-    } else if (store < watch->copied) {
-        struct race_scene scene = scene_at(window, window->rank);
-        report_store_before_nostore(&scene, call, watch->since, store);
+    } else if (store < window_copy->copied) {
+        struct race_subject global = subject_at(window, window->rank);
+        report_store_before_nostore(&global, call, window_copy->since, store);
     }
-    watch_pause(watch);
+    window_copy_pause(window_copy);
 }

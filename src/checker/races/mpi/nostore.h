@@ -5,19 +5,21 @@
 #include "checker/races/mpi/window.h"
 
 /* NULL if there is no memory. */
-struct watch *watch_make(const struct race_window *window);
-void watch_destroy(struct watch *watch);
+struct window_copy *window_copy_make(const struct race_window *window);
+void window_copy_destroy(struct window_copy *window_copy);
 
-void watch_begin(struct strand *strand, struct race_window *window, struct callsite call);
+void window_copy_begin(struct thread_state *thread, struct race_window *window,
+                       struct callsite call);
 
 /* After some other synchronisation. */
-void watch_pause(struct watch *watch);
+void window_copy_pause(struct window_copy *window_copy);
 
 /* Before a call with the assertion, after which other ranks may write again. */
-void watch_compare(struct watch *watch, struct callsite call);
+void window_copy_compare(struct window_copy *window_copy, struct callsite call);
 
 /* At the end of the job: an assertion that was never checked whole is a gap. */
 void watches_end(void);
 
 /* Once every operation that may explain a change has been delivered. */
-void watch_judge(const struct strand *strand, struct race_window *window, struct callsite call);
+void window_copy_judge(const struct thread_state *thread, struct race_window *window,
+                       struct callsite call);

@@ -20,28 +20,28 @@ struct issue {
     struct race_window *window;
     struct target *target;
     struct callsite call;
-    enum deed_epoch epoch;
+    enum record_epoch epoch;
     struct transfer transfer;
     uint64_t at;   /* the address of its displacement */
     int64_t bytes; /* that it touches there */
     bool is_small; /* it could be a flag, or the polling of one */
 };
 
-static bool find_epoch(struct window *model, int target, enum deed_epoch *epoch) {
+static bool find_epoch(struct window *model, int target, enum record_epoch *epoch) {
     if (lock_table_covers(&model->locks, target))
         *epoch = IN_PASSIVE_EPOCH;
     else if (window_start_covers(model, target))
         *epoch = IN_START_EPOCH;
-    else if (PEEK(model->fence) >= FENCE_TENTATIVE)
+    else if (load_relaxed(model->fence) >= FENCE_TENTATIVE)
         *epoch = IN_FENCE_EPOCH;
     else
         return false;
     return true;
 }
 
-INLINE struct stretch small_stretch(const struct issue *issue) {
+INLINE struct address_range small_range(const struct issue *issue) {
     uint64_t first = issue->at + (uint64_t)issue->transfer.target.known->shape.true_lb;
-    return (struct stretch){first, first + (uint64_t)issue->bytes};
+    return (struct address_range){first, first + (uint64_t)issue->bytes};
 }
 
 INLINE bool is_of_integers(const struct issue *issue) {
@@ -59,23 +59,23 @@ INLINE uint64_t element_size(const struct issue *issue) {
 }
 
 /* Not to move on after each lets records merge, and spares the telling; the price is more order. */
-static void raise_flag(struct strand *strand, const struct issue *issue, bool is_atomic,
+static void raise_flag(struct thread_state *thread, const struct issue *issue, bool is_atomic,
                        struct place *place) {
     struct race_window *window = issue->window;
     uint32_t raised = place->flags_raised++;
     if (raised < EXACT_FLAGS || raised % FLAGS_PER_TICK == 0)
-        strand->is_published = true;
+        thread->is_published = true;
     if (is_atomic) {
-        struct stretch bytes = small_stretch(issue);
+        struct address_range bytes = small_range(issue);
         uint64_t size = element_size(issue);
         for (uint64_t at = bytes.first; size && at < bytes.end; at += size)
-            slot_raise(strand, window, issue->target, at);
+            slot_raise(thread, window, issue->target, at);
         if (!size)
-            slot_raise(strand, window, issue->target, key_for(window, AFTER_STORES));
+            slot_raise(thread, window, issue->target, key_for(window, AFTER_STORES));
     }
-    slot_raise(strand, window, issue->target, INBOX_KEY);
+    slot_raise(thread, window, issue->target, INBOX_KEY);
     if (window->is_shared)
-        tell_host(strand, window);
+        tell_host(thread, window);
 }
 
 static bool measure(struct issue *issue, const struct operation *operation) {
@@ -97,7 +97,7 @@ static bool measure(struct issue *issue, const struct operation *operation) {
 static NOINLINE bool prepare(struct issue *issue, const struct operation *operation) {
     if (!issue->window || !measure(issue, operation))
         return false;
-    struct strand *strand = races_enter();
+    struct thread_state *thread = races_enter();
     struct place *place = place_of(issue->call);
     if (UNLIKELY(!place->is_screened)) { /* To the first layer, all calls come from this one. */
         place->is_screened = true;
@@ -108,7 +108,7 @@ static NOINLINE bool prepare(struct issue *issue, const struct operation *operat
     if (issue->target && operation_sends(operation) &&
         (issue->is_small ||
          (is_atomic && issue->epoch == IN_PASSIVE_EPOCH && is_of_integers(issue))))
-        raise_flag(strand, issue, is_atomic, place);
+        raise_flag(thread, issue, is_atomic, place);
     races_leave();
     return issue->target;
 }
@@ -127,7 +127,7 @@ static void await_flags(const struct issue *issue, bool is_atomic) {
     if (!issue->is_small && !(is_atomic && is_of_integers(issue)))
         return;
     target->hears_stores = true;
-    struct stretch bytes = small_stretch(issue);
+    struct address_range bytes = small_range(issue);
     uint64_t size = element_size(issue);
     for (uint64_t at = bytes.first; is_atomic && size && at < bytes.end; at += size)
         await_key(target, at);
@@ -137,7 +137,7 @@ static void await_flags(const struct issue *issue, bool is_atomic) {
 
 static unsigned traits_of(const struct issue *issue, const struct operation *operation) {
     struct race_window *window = issue->window;
-    struct stretch bytes = small_stretch(issue);
+    struct address_range bytes = small_range(issue);
     unsigned traits = operation->kind == COMPARE_AND_SWAP ? IS_SWAP : 0;
     if (operation_accumulates(operation) && window->has_same_op)
         traits |= ASSERTS;
@@ -150,7 +150,7 @@ static unsigned traits_of(const struct issue *issue, const struct operation *ope
         window->last_got = bytes;
         window->last_got_from = operation->target;
     } else if (window->last_got_from == operation->target &&
-               stretches_overlap(window->last_got, bytes)) {
+               ranges_overlap(window->last_got, bytes)) {
         window->last_got.end = 0;
     }
     if (!issue->is_small)
@@ -187,7 +187,7 @@ struct tracing {
     bool fetches_flags;
     int64_t bytes_left;
     uint64_t element_size; /* 0 if boundaries are of no account */
-    struct stretch run;
+    struct address_range run;
 };
 
 static void add_run(struct tracing *side) {
@@ -201,12 +201,13 @@ static void add_run(struct tracing *side) {
         pending->phase = (uint16_t)(side->element_size & (side->element_size - 1)
                                         ? side->run.first % side->element_size
                                         : side->run.first & (side->element_size - 1));
-    if (pending->kind == DEED_LOAD || pending->kind == DEED_STORE)
+    if (pending->kind == RECORD_LOAD || pending->kind == RECORD_STORE)
         pending->is_in_window = regions_reach_into(side->run.first, side->run.end);
-    if (pending->kind == DEED_LOAD && !gpu_runtime_is_loaded())
+    if (pending->kind == RECORD_LOAD && !gpu_runtime_is_loaded())
         pending->checksum = checksum_of(side->run);
     if (side->fetches_flags && !flag_set_add(&issue->target->fetched_flags, side->run))
-        note_forgetting(&(struct deed){.nature.rank = job.rank, .site = pending->site});
+        note_forgetting(
+            &(struct access_record){.access_class.rank = job.rank, .site = pending->site});
     pending_add(issue->window, issue->target, side->ends_locally, pending);
 }
 
@@ -224,11 +225,11 @@ static bool visit_run(void *context, int64_t first, int64_t end) {
 }
 
 INLINE void add_side(struct tracing *side, const struct data *data, uint64_t at, int64_t bytes) {
-    side->run = (struct stretch){at, at + (uint64_t)bytes};
+    side->run = (struct address_range){at, at + (uint64_t)bytes};
     if (!data->flat) {
         int64_t bounds[2];
         struct piece row = datatype_row(data->known, (int64_t)at, data->count);
-        side->run = (struct stretch){0};
+        side->run = (struct address_range){0};
         side->bytes_left = bytes;
         if (data->known->map && piece_bounds(&row, &bounds[0], &bounds[1]))
             piece_walk(&row, visit_run, side);
@@ -239,13 +240,13 @@ INLINE void add_side(struct tracing *side, const struct data *data, uint64_t at,
 static void add_buffers(struct tracing *side, const struct operation *operation) {
     const struct transfer *transfer = &side->issue->transfer;
     side->ends_locally = true;
-    side->pending.kind = DEED_LOAD;
+    side->pending.kind = RECORD_LOAD;
     if (transfer->origin.bytes > 0)
         add_side(side, &transfer->origin, (uintptr_t)transfer->origin.address,
                  transfer->origin.bytes);
     if (operation->kind == COMPARE_AND_SWAP)
         add_side(side, &transfer->origin, (uintptr_t)operation->compare, transfer->origin.bytes);
-    side->pending.kind = DEED_STORE;
+    side->pending.kind = RECORD_STORE;
     side->pending.checksum = 0;
     if (operation_fetches(operation))
         add_side(side, &transfer->result, (uintptr_t)transfer->result.address, side->issue->bytes);
@@ -261,9 +262,9 @@ static void add_target(struct tracing *side, const struct operation *operation) 
     pending->is_requested &= side->ends_locally;
     pending->traits = (uint16_t)traits_of(issue, operation);
     side->fetches_flags = fetches_flags(issue, operation, pending->traits);
-    pending->kind = operation->kind == PUT ? DEED_PUT : DEED_GET;
+    pending->kind = operation->kind == PUT ? RECORD_PUT : RECORD_GET;
     if (operation_accumulates(operation)) {
-        pending->kind = DEED_ACCUMULATE;
+        pending->kind = RECORD_ACCUMULATE;
         pending->reduction =
             (uint8_t)(operation->kind == COMPARE_AND_SWAP ? REDUCE_REPLACE
                                                           : reduction_of(operation->op));
@@ -275,32 +276,33 @@ static void add_target(struct tracing *side, const struct operation *operation) 
 
 static NOINLINE void follow(const struct issue *issue, const struct operation *operation,
                             MPI_Request *request) {
-    struct strand *strand = races_enter();
+    struct thread_state *thread = races_enter();
     struct race_window *window = issue->window;
-    trail_amend(issue->call.address);
+    recent_calls_amend(issue->call.address);
     if (issue->epoch == IN_PASSIVE_EPOCH)
         note_use(window, issue->target);
     struct tracing side;
     side.issue = issue;
     side.element_size = 0;
     side.fetches_flags = false;
-    pending_begin(&side.pending, strand, issue->call, DEED_LOAD, issue->epoch);
+    pending_begin(&side.pending, thread, issue->call, RECORD_LOAD, issue->epoch);
     side.pending.is_requested = request;
-    if (LIKELY(side.pending.knew)) {
+    if (LIKELY(side.pending.issue_clock)) {
         add_buffers(&side, operation);
         add_target(&side, operation);
-        knowledge_drop(side.pending.knew);
+        snapshot_drop(side.pending.issue_clock);
     } else {
-        note_forgetting(&(struct deed){.nature.rank = job.rank, .site = side.pending.site});
+        note_forgetting(
+            &(struct access_record){.access_class.rank = job.rank, .site = side.pending.site});
     }
     if (operation_fetches(operation) && issue->epoch == IN_PASSIVE_EPOCH)
         await_flags(issue, operation_accumulates(operation));
     const struct followed followed = {
         FOLLOWS_OPERATION, .operation = {window->id, operation->target, side.pending.issued}};
     if (request && !follow_request(request, &followed)) /* To end it now can only add order. */
-        complete_request(strand, window->id, operation->target, side.pending.issued, issue->call);
+        complete_request(thread, window->id, operation->target, side.pending.issued, issue->call);
     if (UNLIKELY(window->spans_hosts) && side.pending.issued % FLAGS_PER_TICK < 2)
-        courier_collect();
+        clock_channel_collect();
     races_leave();
 }
 

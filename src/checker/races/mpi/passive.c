@@ -16,25 +16,26 @@ static bool is_checked(const struct target *target) {
 }
 
 static bool is_exclusive(const struct target *target) {
-    return target->lock.epoch.kind == DEED_EXCLUSIVE_LOCK;
+    return target->lock.epoch.kind == RECORD_EXCLUSIVE_LOCK;
 }
 
 /* What the lock's earlier holders knew also holds for what was issued before it was granted. */
-static void hear_lock(struct strand *strand, struct race_window *window, struct target *target) {
-    tick *heard = blank_copy(strand);
-    slot_read(strand, window, target, key_for(window, AFTER_EXCLUSIVE_LOCK), heard);
+static void hear_lock(struct thread_state *thread, struct race_window *window,
+                      struct target *target) {
+    tick *heard = blank_copy(thread);
+    slot_read(thread, window, target, key_for(window, AFTER_EXCLUSIVE_LOCK), heard);
     if (is_exclusive(target))
-        slot_read(strand, window, target, key_for(window, AFTER_SHARED_LOCK), heard);
-    strand_acquire(strand, heard);
-    if (!strands.is_threaded && !clock_shape.is_folded) /* Steps order its own accesses. */
-        heard[strand->lane] = 0;
+        slot_read(thread, window, target, key_for(window, AFTER_SHARED_LOCK), heard);
+    thread_acquire(thread, heard);
+    if (!thread_states.is_threaded && !clock_shape.is_folded) /* Steps order its own accesses. */
+        heard[thread->clock_index] = 0;
     if (target->granted)
         clock_join(heard, target->granted->times);
-    const struct knowledge *at_lock = target->lock.epoch.knew;
+    const struct clock_snapshot *at_lock = target->lock.epoch.issue_clock;
     if (at_lock && clock_covers(at_lock->times, heard))
         return;
-    knowledge_drop(target->granted);
-    target->granted = knowledge_of(heard);
+    snapshot_drop(target->granted);
+    target->granted = snapshot_of(heard);
 }
 
 static bool lacks_grant(const struct target *target) {
@@ -42,31 +43,32 @@ static bool lacks_grant(const struct target *target) {
 }
 
 /* Once an operation has reached the target, the library has the lock. */
-static void note_grant(struct strand *strand, struct race_window *window, struct target *target,
-                       bool is_remote) {
+static void note_grant(struct thread_state *thread, struct race_window *window,
+                       struct target *target, bool is_remote) {
     if (!lacks_grant(target) || !(target->has_fetches || is_remote))
         return;
-    hear_lock(strand, window, target);
+    hear_lock(thread, window, target);
     target->needs_grant = false;
 }
 
 static void begin_epoch(struct race_window *window, struct target *target,
                         const struct pending *epoch) {
-    knowledge_drop(target->lock.epoch.knew);
+    snapshot_drop(target->lock.epoch.issue_clock);
     target->lock.epoch = *epoch;
-    knowledge_hold(epoch->knew);
+    snapshot_hold(epoch->issue_clock);
     target->lock.holds++;
     target->needs_grant = is_checked(target);
     target->has_asked &= target->lock.holds > 1;
     if (target->rank == window->rank)
-        watch_pause(window->watch);
+        window_copy_pause(window->window_copy);
 }
 
 /* A library may put off a lock, unless the target's memory can be addressed. */
-static void try_grant(struct strand *strand, struct race_window *window, struct target *target) {
-    bool is_held = target->rank == window->rank || (window->is_shared && target->seat >= 0);
+static void try_grant(struct thread_state *thread, struct race_window *window,
+                      struct target *target) {
+    bool is_held = target->rank == window->rank || (window->is_shared && target->node_rank >= 0);
     if (target->needs_grant && (is_held || !window->spans_hosts))
-        hear_lock(strand, window, target);
+        hear_lock(thread, window, target);
     target->needs_grant &= !is_held;
 }
 
@@ -75,49 +77,49 @@ void join_lock_all(struct race_window *window, struct target *target) {
     target->is_locked_by_all = true;
 }
 
-static void check_thread(const struct strand *strand, struct race_window *window,
+static void check_thread(const struct thread_state *thread, struct race_window *window,
                          const struct epoch_end *last, struct callsite call, int target) {
-    if (last->opened.address && last->lane != strand->lane &&
-        !clock_is_after(strand->clock, last->lane, last->time))
+    if (last->opened.address && last->clock_index != thread->clock_index &&
+        !clock_is_after(thread->clock, last->clock_index, last->time))
         report_unordered_locks(&window->guarded->model, call, target, last->opened,
-                               window->guarded->gated);
+                               window->guarded->serialised);
 }
 
 static NOINLINE void note_lock(struct race_window *window, int rank, bool exclusive, int assertion,
                                struct callsite call) {
-    struct strand *strand = races_enter();
+    struct thread_state *thread = races_enter();
     struct target *target = rank == ALL_TARGETS ? NULL : target_in(window, rank);
     struct race_lock *lock = target ? &target->lock : &window->all;
-    if (strands.is_threaded) {
-        check_thread(strand, window, &window->all.last, call, rank);
+    if (thread_states.is_threaded) {
+        check_thread(thread, window, &window->all.last, call, rank);
         for (int i = 0; rank == ALL_TARGETS && i < window->known_count; i++)
-            check_thread(strand, window, &known_target(window, i)->lock.last, call,
+            check_thread(thread, window, &known_target(window, i)->lock.last, call,
                          window->known[i]);
         if (target)
-            check_thread(strand, window, &lock->last, call, rank);
+            check_thread(thread, window, &lock->last, call, rank);
     }
     lock->opened = call;
     struct pending epoch;
-    pending_begin(&epoch, strand, call, exclusive ? DEED_EXCLUSIVE_LOCK : DEED_SHARED_LOCK,
+    pending_begin(&epoch, thread, call, exclusive ? RECORD_EXCLUSIVE_LOCK : RECORD_SHARED_LOCK,
                   IN_PASSIVE_EPOCH);
     epoch.traits = assertion & MPI_MODE_NOCHECK ? ASSERTS : 0;
     if (target) {
         begin_epoch(window, target, &epoch);
-        knowledge_drop(epoch.knew);
-        try_grant(strand, window, target);
+        snapshot_drop(epoch.issue_clock);
+        try_grant(thread, window, target);
     } else if (rank == ALL_TARGETS) {
-        knowledge_drop(lock->epoch.knew);
+        snapshot_drop(lock->epoch.issue_clock);
         lock->epoch = epoch;
         lock->holds++;
         bool is_thorough =
-            window->lock_alls++ < THOROUGH_LOCK_ALLS && window->roster.count <= THOROUGH_RANKS;
-        for (int each = 0; each < window->roster.count; each++) {
+            window->lock_alls++ < THOROUGH_LOCK_ALLS && window->rank_map.count <= THOROUGH_RANKS;
+        for (int each = 0; each < window->rank_map.count; each++) {
             if (!is_thorough && !window->is_shared && each != window->rank)
                 continue;
             if ((target = target_in(window, each)) && !target->is_locked_by_all)
                 join_lock_all(window, target);
             if (target)
-                try_grant(strand, window, target);
+                try_grant(thread, window, target);
         }
     }
     races_leave();
@@ -141,36 +143,36 @@ int racing_Win_lock_all(int assertion, MPI_Win win) {
     return error;
 }
 
-INLINE void hear_completed(struct strand *strand, const struct target *target) {
+INLINE void hear_completed(struct thread_state *thread, const struct target *target) {
     if (UNLIKELY(target->completed))
-        strands.assumed += strand_acquire(strand, target->completed);
+        thread_states.assumed += thread_acquire(thread, target->completed);
 }
 
-static void end_epoch(struct strand *strand, struct race_window *window, struct target *target,
-                      struct callsite call) {
-    hear_completed(strand, target);
-    note_grant(strand, window, target, true);
-    pending_complete(strand, window, target, true, call);
-    pending_conclude(strand, window, target, &target->lock.epoch, FOR_LOCKS);
-    strand->is_published = true;
+static void end_epoch(struct thread_state *thread, struct race_window *window,
+                      struct target *target, struct callsite call) {
+    hear_completed(thread, target);
+    note_grant(thread, window, target, true);
+    pending_complete(thread, window, target, true, call);
+    pending_conclude(thread, window, target, &target->lock.epoch, FOR_LOCKS);
+    thread->is_published = true;
     if (is_checked(target) && (!window->spans_hosts || !target->needs_grant))
         slot_raise(
-            strand, window, target,
+            thread, window, target,
             key_for(window, is_exclusive(target) ? AFTER_EXCLUSIVE_LOCK : AFTER_SHARED_LOCK));
     if (target->rank == window->rank && !target->is_locked_by_all)
-        tell_of_stores(strand, window);
+        tell_of_stores(thread, window);
     if (--target->lock.holds > 0)
         return;
-    knowledge_drop(target->granted);
-    knowledge_drop(target->lock.epoch.knew);
-    target->granted = target->lock.epoch.knew = NULL;
+    snapshot_drop(target->granted);
+    snapshot_drop(target->lock.epoch.issue_clock);
+    target->granted = target->lock.epoch.issue_clock = NULL;
     target->needs_grant = false;
 }
 
 /* The next holder must find our clock, and that must hold what the last one left. So the lock has
  * to be ours before the unlock, which a flush makes sure of. */
 INLINE void prepare_unlock(struct race_window *window, int rank, struct callsite call) {
-    struct strand *strand = races_enter();
+    struct thread_state *thread = races_enter();
     struct target *only = rank == ALL_TARGETS ? NULL : window->targets[rank];
     struct race_lock *lock = only ? &only->lock : &window->all;
     if ((rank != ALL_TARGETS && !only) || lock->holds <= (only && only->is_locked_by_all)) {
@@ -184,11 +186,11 @@ INLINE void prepare_unlock(struct race_window *window, int rank, struct callsite
         races_leave();
         struct activity *activity = enter_at(IN_ACCESS, call, window->id, rank);
         activity_leave(activity, flush_window(window->guarded, rank, true));
-        strand = races_enter();
+        thread = races_enter();
     }
-    lock->last = (struct epoch_end){lock->opened, strand->lane, strand_stamp(strand)};
+    lock->last = (struct epoch_end){lock->opened, thread->clock_index, thread_stamp(thread)};
     if (only)
-        end_epoch(strand, window, only, call);
+        end_epoch(thread, window, only, call);
     else
         lock->holds--;
     for (int i = 0; !only && i < window->known_count; i++) {
@@ -196,20 +198,20 @@ INLINE void prepare_unlock(struct race_window *window, int rank, struct callsite
         if (!target->is_locked_by_all)
             continue;
         target->lock.holds += lock->holds > 0; /* another thread's goes on */
-        end_epoch(strand, window, target, call);
+        end_epoch(thread, window, target, call);
         target->is_locked_by_all = lock->holds > 0;
     }
-    if (busy_docks)
-        freight_send();
+    if (busy_queues)
+        batches_send();
     races_leave();
 }
 
 static void hear_after_unlock(struct race_window *window, int rank) {
-    struct strand *strand = races_enter();
+    struct thread_state *thread = races_enter();
     if (rank != ALL_TARGETS && window->targets[rank])
-        hear_fetches(strand, window, window->targets[rank]);
+        hear_fetches(thread, window, window->targets[rank]);
     for (int i = 0; rank == ALL_TARGETS && i < window->known_count; i++)
-        hear_fetches(strand, window, known_target(window, i));
+        hear_fetches(thread, window, known_target(window, i));
     races_leave();
 }
 
@@ -235,28 +237,28 @@ int racing_Win_unlock_all(MPI_Win win) {
     return error;
 }
 
-INLINE void complete_target(struct strand *strand, struct race_window *window,
+INLINE void complete_target(struct thread_state *thread, struct race_window *window,
                             struct target *target, bool is_remote, struct callsite call) {
-    hear_completed(strand, target);
+    hear_completed(thread, target);
     if (has_pending(target) && target->lock.holds) {
-        note_grant(strand, window, target, is_remote);
-        pending_complete(strand, window, target, is_remote, call);
+        note_grant(thread, window, target, is_remote);
+        pending_complete(thread, window, target, is_remote, call);
     }
     if (target->hears_stores)
-        hear_fetches(strand, window, target);
+        hear_fetches(thread, window, target);
 }
 
 static NOINLINE void note_flush(struct race_window *window, int rank, bool is_remote,
                                 struct callsite call) {
-    struct strand *strand = races_enter();
-    trail_amend(call.address);
+    struct thread_state *thread = races_enter();
+    recent_calls_amend(call.address);
     for (int i = 0; rank == ALL_TARGETS && i < window->known_count; i++)
-        complete_target(strand, window, known_target(window, i), is_remote, call);
+        complete_target(thread, window, known_target(window, i), is_remote, call);
     if (rank != ALL_TARGETS) {
         if (window->targets[rank])
-            complete_target(strand, window, window->targets[rank], is_remote, call);
+            complete_target(thread, window, window->targets[rank], is_remote, call);
         window->last_flushed = rank;
-        window->last_flushed_at = ++strands.steps;
+        window->last_flushed_at = ++thread_states.steps;
     }
     races_leave();
 }
@@ -266,7 +268,7 @@ static NOINLINE void note_flush(struct race_window *window, int rank, bool is_re
         FENCING_OR(wrap_##one(target, win));                                                       \
         int error = wrap_##one(target, win);                                                       \
         struct race_window *window = race_window_of(win);                                          \
-        if (error == MPI_SUCCESS && window && (unsigned)target < (unsigned)window->roster.count)   \
+        if (error == MPI_SUCCESS && window && (unsigned)target < (unsigned)window->rank_map.count) \
             note_flush(window, target, is_remote, CALLSITE(CALL_##one));                           \
         return error;                                                                              \
     }                                                                                              \
@@ -282,7 +284,7 @@ static NOINLINE void note_flush(struct race_window *window, int rank, bool is_re
 FLUSHES(Win_flush, Win_flush_all, true)
 FLUSHES(Win_flush_local, Win_flush_local_all, false)
 
-void complete_request(struct strand *strand, uint64_t id, int rank, uint64_t issued,
+void complete_request(struct thread_state *thread, uint64_t id, int rank, uint64_t issued,
                       struct callsite call) {
     struct race_window *window = handle_map_find(&race_windows_by_id, id);
     struct target *target = window ? window->targets[rank] : NULL;
@@ -290,10 +292,10 @@ void complete_request(struct strand *strand, uint64_t id, int rank, uint64_t iss
         return;
     /* The fetch may be another request's, so this one proves nothing for later. */
     if (target->needs_grant && target->has_fetches)
-        hear_lock(strand, window, target);
+        hear_lock(thread, window, target);
     target->has_asked |= target->has_fetches;
-    pending_complete_one(strand, window, target, issued, call);
-    hear_fetches(strand, window, target);
+    pending_complete_one(thread, window, target, issued, call);
+    hear_fetches(thread, window, target);
 }
 
 /* A flag may have been stored just before it, or be loaded just after. */
@@ -302,17 +304,17 @@ int racing_Win_sync(MPI_Win win) {
     struct race_window *window = race_window_of(win);
     if (!window)
         return wrap_Win_sync(win);
-    struct strand *strand = races_enter();
+    struct thread_state *thread = races_enter();
     window->was_synced = true;
-    watch_pause(window->watch);
-    tell_of_stores(strand, window);
+    window_copy_pause(window->window_copy);
+    tell_of_stores(thread, window);
     if (window->is_shared)
-        tell_host(strand, window);
+        tell_host(thread, window);
     if (window->is_shared && !(feed && recording_covers(CALLSITE(CALL_Win_sync).address))) {
-        hear_host(strand, key_for(window, AFTER_SYNC));
+        hear_host(thread, key_for(window, AFTER_SYNC));
         /* The load that finds the flag comes later, so its next call listens again. */
-        strand->polled_key = key_for(window, AFTER_SYNC);
-        strand->bell_heard = UINT64_MAX;
+        thread->polled_key = key_for(window, AFTER_SYNC);
+        thread->bell_heard = UINT64_MAX;
     }
     races_leave();
     return wrap_Win_sync(win);

@@ -12,5 +12,5 @@ INLINE void note_use(struct race_window *window, struct target *target) {
 }
 
 /* The request of the operation with that step has completed. */
-void complete_request(struct strand *strand, uint64_t window, int target, uint64_t issued,
+void complete_request(struct thread_state *thread, uint64_t window, int target, uint64_t issued,
                       struct callsite call);

@@ -36,11 +36,11 @@ bool pending_has_buffers(void) {
 }
 
 uint64_t pending_step_aside(void) {
-    return last_completion = ++strands.steps;
+    return last_completion = ++thread_states.steps;
 }
 
 INLINE bool is_buffer(const struct pending *pending) {
-    return pending->kind == DEED_LOAD || pending->kind == DEED_STORE;
+    return pending->kind == RECORD_LOAD || pending->kind == RECORD_STORE;
 }
 
 INLINE void count(const struct target *target, const struct pending *pending, int change) {
@@ -50,78 +50,80 @@ INLINE void count(const struct target *target, const struct pending *pending, in
         return;
     }
     buffers.count += (size_t)change;
-    buffers.stores += pending->kind == DEED_STORE ? (size_t)change : 0;
+    buffers.stores += pending->kind == RECORD_STORE ? (size_t)change : 0;
     at_rank[job.rank] += pending->is_in_window ? (uint32_t)change : 0;
 }
 
 INLINE void release(const struct target *target, struct pending *pending) {
     count(target, pending, -1);
-    knowledge_drop(pending->knew);
-    pending->knew = NULL;
+    snapshot_drop(pending->issue_clock);
+    pending->issue_clock = NULL;
 }
 
 /* The accesses that one call completes at one target. */
 struct batch {
-    struct strand *strand;
+    struct thread_state *thread;
     struct race_window *window;
     struct target *target;
     struct callsite call; /* no address if they never complete */
     uint64_t done;
     bool has_update;
-    struct knowledge *bare; /* the latest that the target's grant was added to, and the result */
-    struct knowledge *whole;
+    struct clock_snapshot
+        *bare; /* the latest that the target's grant was added to, and the result */
+    struct clock_snapshot *whole;
 };
 
-static struct batch open_batch(struct strand *strand, struct race_window *window,
+static struct batch open_batch(struct thread_state *thread, struct race_window *window,
                                struct target *target, struct callsite call) {
-    return (struct batch){strand,      window, target, call, last_completion = ++strands.steps,
-                          .bare = NULL};
+    return (struct batch){
+        thread, window, target, call, last_completion = ++thread_states.steps, .bare = NULL};
 }
 
 static void close_batch(const struct batch *batch) {
-    knowledge_drop(batch->bare);
-    knowledge_drop(batch->whole);
+    snapshot_drop(batch->bare);
+    snapshot_drop(batch->whole);
     if (buffers.count == 0 && delivery_has_buffers())
         delivery_forget_buffers();
     if (UNLIKELY(feed) && buffers.count == 0 && unwatch_buffers())
-        delivery_forget_accesses((struct stretch){0, FIRST_WINDOW_ADDRESS});
+        delivery_forget_accesses((struct address_range){0, FIRST_WINDOW_ADDRESS});
 }
 
-static struct knowledge *with_grant(struct batch *batch, struct knowledge *knew) {
-    if (knew != batch->bare) {
-        knowledge_drop(batch->bare);
-        knowledge_drop(batch->whole);
-        batch->bare = knowledge_hold(knew);
-        batch->whole = knowledge_of(knew->times);
+static struct clock_snapshot *with_grant(struct batch *batch, struct clock_snapshot *issue_clock) {
+    if (issue_clock != batch->bare) {
+        snapshot_drop(batch->bare);
+        snapshot_drop(batch->whole);
+        batch->bare = snapshot_hold(issue_clock);
+        batch->whole = snapshot_of(issue_clock->times);
         if (batch->whole)
             clock_join(batch->whole->times, batch->target->granted->times);
     }
     return batch->whole;
 }
 
-INLINE struct arrival arrival_of(struct batch *batch, const struct pending *pending) {
+INLINE struct completed_access access_of(struct batch *batch, const struct pending *pending) {
     const struct race_window *window = batch->window;
     const struct target *target = batch->target;
     bool is_elsewhere =
         window->last_flushed_at > pending->issued && window->last_flushed != target->rank;
     bool was_flushed = target->flushed_locally_at > pending->issued &&
-                       (pending->kind == DEED_PUT || pending->kind == DEED_ACCUMULATE);
-    return (struct arrival){
+                       (pending->kind == RECORD_PUT || pending->kind == RECORD_ACCUMULATE);
+    return (struct completed_access){
         pending->bytes,
-        {{window->id, job.rank, pending->issuer->lane, pending->kind, pending->epoch,
+        {{window->id, job.rank, pending->issuer->clock_index, pending->kind, pending->epoch,
           pending->reduction, pending->element, pending->phase,
           pending->traits | (was_flushed ? FLUSHED_LOCALLY : 0U)},
          pending->site,
-         LIKELY(pending->issuer == batch->strand)
-             ? strand_stamp(batch->strand)
-             : strand_stamp_for(batch->strand, pending->issuer),
+         LIKELY(pending->issuer == batch->thread)
+             ? thread_stamp(batch->thread)
+             : thread_stamp_for(batch->thread, pending->issuer),
          pending->epoch == IN_START_EPOCH && !is_buffer(pending) ? target->exposure : 0,
          target->rank,
          is_elsewhere ? window->last_flushed : -1,
          pending->thread,
          pending->issued,
          batch->done,
-         UNLIKELY(target->granted) ? with_grant(batch, pending->knew) : pending->knew},
+         UNLIKELY(target->granted) ? with_grant(batch, pending->issue_clock)
+                                   : pending->issue_clock},
         window->bases[target->rank],
         pending->issuer->share,
         .is_latest = false};
@@ -133,62 +135,64 @@ static void sum_again(void *context) {
 }
 
 static void end_buffer(struct batch *batch, const struct pending *pending,
-                       struct arrival *arrival) {
+                       struct completed_access *access) {
     struct race_window *window = batch->window;
     bool has_raced = UNLIKELY(feed) && (delivery_has_accesses() || watches_threads()) &&
-                     deliver_to_accesses(arrival);
-    if (pending->kind == DEED_LOAD && !gpu_runtime_is_loaded() && batch->call.address &&
+                     deliver_to_accesses(access);
+    if (pending->kind == RECORD_LOAD && !gpu_runtime_is_loaded() && batch->call.address &&
         !has_raced) {
         struct pending now = *pending;
         if (UNLIKELY(!safe_read_may_try(now.bytes.first, now.bytes.end - now.bytes.first) ||
                      !safe_read(sum_again, &now) || now.checksum != pending->checksum))
-            report_modified_origin(&window->scene, arrival, batch->call);
+            report_modified_origin(&window->global, access, batch->call);
     }
     if (buffers.first_issued != buffers.last_issued && (buffers.stores || delivery_has_buffers())) {
-        arrival->is_latest = buffers.count == 1;
-        deliver_to_buffers(window, arrival);
+        access->is_latest = buffers.count == 1;
+        deliver_to_buffers(window, access);
     }
     if (pending->is_in_window) {
-        arrival->is_latest = at_rank[job.rank] == 1;
-        deliver_to_own_memory(window, arrival);
+        access->is_latest = at_rank[job.rank] == 1;
+        deliver_to_own_memory(window, access);
     }
 }
 
 /* One is enough to show that MPI_MODE_NOPUT was false. */
-static void tell_of_update(struct batch *batch, struct arrival arrival) {
+static void tell_of_update(struct batch *batch, struct completed_access access) {
     batch->has_update = true;
-    arrival.bytes = window_address(batch->window->id, FOR_UPDATES);
-    struct nature *nature = &arrival.deed.nature;
-    *nature = (struct nature){nature->window, nature->rank, nature->lane, DEED_UPDATE,
-                              .epoch = nature->epoch};
-    deliver(batch->window, batch->target, &arrival);
+    access.bytes = window_address(batch->window->id, FOR_UPDATES);
+    struct access_class *access_class = &access.record.access_class;
+    *access_class =
+        (struct access_class){access_class->window, access_class->rank, access_class->clock_index,
+                              RECORD_UPDATE, .epoch = access_class->epoch};
+    deliver(batch->window, batch->target, &access);
 }
 
 /* Another thread's flush would have completed it too, had that come first. */
-static COLD void leave_for_flushes(struct target *target, struct strand *issuer, tick time) {
+static COLD void leave_for_flushes(struct target *target, struct thread_state *issuer, tick time) {
     if (!target->completed && !(target->completed = calloc(1, clock_bytes()))) {
-        strands_assume_all_in_order();
+        thread_states_assume_all_in_order();
         return;
     }
     issuer->is_published = true;
-    if (target->completed[issuer->lane] < time)
-        target->completed[issuer->lane] = time;
+    if (target->completed[issuer->clock_index] < time)
+        target->completed[issuer->clock_index] = time;
 }
 
 INLINE void end(struct batch *batch, struct pending *pending) {
-    struct arrival arrival = arrival_of(batch, pending);
+    struct completed_access access = access_of(batch, pending);
     if (UNLIKELY(pending->issuer->released_at >= pending->issued) &&
         pending->epoch == IN_PASSIVE_EPOCH)
-        leave_for_flushes(batch->target, pending->issuer, arrival.deed.time);
-    if (UNLIKELY(!arrival.deed.knew)) {
-        note_forgetting(&arrival.deed);
+        leave_for_flushes(batch->target, pending->issuer, access.record.time);
+    if (UNLIKELY(!access.record.issue_clock)) {
+        note_forgetting(&access.record);
     } else if (is_buffer(pending)) {
-        end_buffer(batch, pending, &arrival);
+        end_buffer(batch, pending, &access);
     } else {
-        arrival.is_latest = at_rank[batch->target->world_rank] == 1;
-        deliver(batch->window, batch->target, &arrival);
-        if (pending->epoch != IN_PASSIVE_EPOCH && !batch->has_update && deed_writes(&arrival.deed))
-            tell_of_update(batch, arrival);
+        access.is_latest = at_rank[batch->target->world_rank] == 1;
+        deliver(batch->window, batch->target, &access);
+        if (pending->epoch != IN_PASSIVE_EPOCH && !batch->has_update &&
+            record_writes(&access.record))
+            tell_of_update(batch, access);
     }
     release(batch->target, pending);
 }
@@ -203,14 +207,14 @@ static void empty(struct pendings *list, size_t room_kept) {
 
 INLINE void end_all(struct batch *batch, struct pendings *list) {
     for (size_t i = 0; i < list->count; i++)
-        if (list->items[i].knew)
+        if (list->items[i].issue_clock)
             end(batch, &list->items[i]);
     empty(list, SMALL_ARRAY);
 }
 
-void pending_complete(struct strand *strand, struct race_window *window, struct target *target,
-                      bool is_remote, struct callsite call) {
-    struct batch batch = open_batch(strand, window, target, call);
+void pending_complete(struct thread_state *thread, struct race_window *window,
+                      struct target *target, bool is_remote, struct callsite call) {
+    struct batch batch = open_batch(thread, window, target, call);
     end_all(&batch, &target->until_local);
     target->has_fetches = false;
     if (is_remote)
@@ -223,14 +227,14 @@ void pending_complete(struct strand *strand, struct race_window *window, struct 
 static void drop_completed(struct pendings *list) {
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++)
-        if (list->items[i].knew)
+        if (list->items[i].issue_clock)
             list->items[kept++] = list->items[i];
     list->count = kept;
     list->completed = 0;
 }
 
-void pending_complete_one(struct strand *strand, struct race_window *window, struct target *target,
-                          uint64_t issued, struct callsite call) {
+void pending_complete_one(struct thread_state *thread, struct race_window *window,
+                          struct target *target, uint64_t issued, struct callsite call) {
     struct pendings *list = &target->until_local;
     size_t low = 0;
     for (size_t high = list->count; low < high;) {
@@ -240,9 +244,9 @@ void pending_complete_one(struct strand *strand, struct race_window *window, str
         else
             high = middle;
     }
-    struct batch batch = open_batch(strand, window, target, call);
+    struct batch batch = open_batch(thread, window, target, call);
     for (; low < list->count && list->items[low].issued == issued; low++, list->completed++)
-        if (list->items[low].knew)
+        if (list->items[low].issue_clock)
             end(&batch, &list->items[low]);
     if (2 * list->completed > list->count)
         drop_completed(list);
@@ -251,17 +255,18 @@ void pending_complete_one(struct strand *strand, struct race_window *window, str
     close_batch(&batch);
 }
 
-void pending_conclude(struct strand *strand, struct race_window *window, struct target *target,
-                      const struct pending *pending, enum window_address where) {
-    if (!pending->knew)
+void pending_conclude(struct thread_state *thread, struct race_window *window,
+                      struct target *target, const struct pending *pending,
+                      enum window_address where) {
+    if (!pending->issue_clock)
         return;
-    struct batch batch = open_batch(strand, window, target, (struct callsite){0});
-    struct arrival arrival = arrival_of(&batch, pending);
-    arrival.bytes = window_address(window->id, where);
-    arrival.deed.exposure = 0;
-    arrival.is_latest = true;
-    if (arrival.deed.knew)
-        deliver(window, target, &arrival);
+    struct batch batch = open_batch(thread, window, target, (struct callsite){0});
+    struct completed_access access = access_of(&batch, pending);
+    access.bytes = window_address(window->id, where);
+    access.record.exposure = 0;
+    access.is_latest = true;
+    if (access.record.issue_clock)
+        deliver(window, target, &access);
     close_batch(&batch);
 }
 
@@ -270,7 +275,7 @@ void pending_discard(struct target *target) {
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         for (struct pending *each = lists[i]->items;
              each && each < lists[i]->items + lists[i]->count; each++)
-            if (each->knew)
+            if (each->issue_clock)
                 release(target, each);
         empty(lists[i], 0);
     }
@@ -278,39 +283,41 @@ void pending_discard(struct target *target) {
 }
 
 /* Its lock or post may be still to come, with what that tells. */
-static void end_early(struct strand *strand, struct race_window *window, struct target *target) {
-    bool awaits_post = window->guarded && PEEK(window->guarded->model.start.open);
+static void end_early(struct thread_state *thread, struct race_window *window,
+                      struct target *target) {
+    bool awaits_post = window->guarded && load_relaxed(window->guarded->model.start.open);
     if (!target->needs_grant && !awaits_post)
-        pending_complete(strand, window, target, true, (struct callsite){0});
+        pending_complete(thread, window, target, true, (struct callsite){0});
     pending_discard(target);
 }
 
-void pending_abandon(struct strand *strand, struct race_window *window) {
+void pending_abandon(struct thread_state *thread, struct race_window *window) {
     for (int i = 0; i < window->known_count; i++)
         if (has_pending(known_target(window, i)))
-            end_early(strand, window, known_target(window, i));
+            end_early(thread, window, known_target(window, i));
 }
 
-static void abandon_window(void *window, void *strand) {
-    pending_abandon(strand, window);
+static void abandon_window(void *window, void *thread) {
+    pending_abandon(thread, window);
 }
 
-void pending_abandon_all(struct strand *strand) {
-    handle_map_visit(&race_windows, abandon_window, strand);
+void pending_abandon_all(struct thread_state *thread) {
+    handle_map_visit(&race_windows, abandon_window, thread);
 }
 
 INLINE bool is_akin(const struct pending *old, const struct pending *new) {
-    return old->kind == new->kind && old->knew == new->knew && old->issuer == new->issuer &&
-           !old->is_requested && old->site.offset == new->site.offset &&
-           old->site.module == new->site.module && old->traits == new->traits &&
-           old->reduction == new->reduction && old->element == new->element &&
-           old->phase == new->phase && old->is_in_window == new->is_in_window;
+    return old->kind == new->kind && old->issue_clock == new->issue_clock &&
+           old->issuer == new->issuer && !old->is_requested &&
+           old->site.offset == new->site.offset && old->site.module == new->site.module &&
+           old->traits == new->traits && old->reduction == new->reduction &&
+           old->element == new->element && old->phase == new->phase &&
+           old->is_in_window == new->is_in_window;
 }
 
 /* The old one races with whatever the new one would, and not with the new one itself. */
 INLINE bool repeats(const struct pending *old, const struct pending *new) {
     return old->bytes.first == new->bytes.first &&
-           old->bytes.end == new->bytes.end &&new->kind != DEED_PUT &&new->kind != DEED_STORE &&
+           old->bytes.end == new->bytes.end &&new->kind != RECORD_PUT &&new->kind != RECORD_STORE &&
            old->checksum == new->checksum &&is_akin(old, new);
 }
 
@@ -340,9 +347,9 @@ static bool grow(struct pendings *list) {
 /* To take them as complete can only add order. */
 static COLD bool spill(struct race_window *window, struct target *target, struct pendings *list,
                        const struct pending *new) {
-    note_forgetting(&(struct deed){.nature.rank = job.rank, .site = new->site});
+    note_forgetting(&(struct access_record){.access_class.rank = job.rank, .site = new->site});
     if (target->needs_grant || new->epoch == IN_START_EPOCH)
-        strand_assume_order(new->issuer);
+        thread_assume_order(new->issuer);
     end_early(new->issuer, window, target);
     return grow(list);
 }
@@ -354,7 +361,7 @@ INLINE void copy(struct pending *to, const struct pending *from) {
     to->site = from->site;
     to->issued = from->issued;
     to->checksum = from->checksum;
-    to->knew = from->knew;
+    to->issue_clock = from->issue_clock;
     to->issuer = from->issuer;
     to->thread = from->thread;
     to->phase = from->phase;
@@ -385,7 +392,7 @@ void pending_add(struct race_window *window, struct target *target, bool ends_lo
     if (UNLIKELY(list->count == list->room) && !grow(list) && !spill(window, target, list, pending))
         return;
     copy(&list->items[list->count++], pending);
-    knowledge_hold(pending->knew);
+    snapshot_hold(pending->issue_clock);
     count(target, pending, 1);
     target->has_fetches |= ends_locally && !is_buffer(pending);
 }

@@ -20,14 +20,14 @@ void pending_add(struct race_window *window, struct target *target, bool ends_lo
                  const struct pending *pending);
 
 /* One that has no bytes yet, and whose knowledge the caller drops. That is NULL without memory. */
-INLINE void pending_begin(struct pending *pending, struct strand *strand, struct callsite call,
-                          enum deed_kind kind, enum deed_epoch epoch) {
-    pending->bytes = (struct stretch){0};
+INLINE void pending_begin(struct pending *pending, struct thread_state *thread,
+                          struct callsite call, enum record_kind kind, enum record_epoch epoch) {
+    pending->bytes = (struct address_range){0};
     pending->site = place_of(call)->code;
-    pending->issued = ++strands.steps;
+    pending->issued = ++thread_states.steps;
     pending->checksum = 0;
-    pending->knew = strand_knowledge(strand);
-    pending->issuer = strand;
+    pending->issue_clock = thread_snapshot(thread);
+    pending->issuer = thread;
     pending->thread = call.thread;
     pending->phase = 0;
     pending->kind = (uint8_t)kind;
@@ -36,19 +36,20 @@ INLINE void pending_begin(struct pending *pending, struct strand *strand, struct
     pending->is_requested = pending->is_in_window = false;
 }
 
-void pending_complete(struct strand *strand, struct race_window *window, struct target *target,
-                      bool is_remote, struct callsite call);
+void pending_complete(struct thread_state *thread, struct race_window *window,
+                      struct target *target, bool is_remote, struct callsite call);
 
 /* The local part of the operation that has that step. */
-void pending_complete_one(struct strand *strand, struct race_window *window, struct target *target,
-                          uint64_t issued, struct callsite call);
+void pending_complete_one(struct thread_state *thread, struct race_window *window,
+                          struct target *target, uint64_t issued, struct callsite call);
 
 /* For a lock's epoch or an assertion, which is in no list. */
-void pending_conclude(struct strand *strand, struct race_window *window, struct target *target,
-                      const struct pending *pending, enum window_address where);
+void pending_conclude(struct thread_state *thread, struct race_window *window,
+                      struct target *target, const struct pending *pending,
+                      enum window_address where);
 
 /* For those that will never complete. They are compared if their knowledge is whole. */
-void pending_abandon(struct strand *strand, struct race_window *window);
-void pending_abandon_all(struct strand *strand);
+void pending_abandon(struct thread_state *thread, struct race_window *window);
+void pending_abandon_all(struct thread_state *thread);
 
 void pending_discard(struct target *target);

@@ -7,24 +7,24 @@
 #include "checker/races/core/access_record.h"
 
 /* False if there is no memory. */
-bool freight_start(void);
+bool batches_start(void);
 
 /* False if there is no room, and it is lost. */
-bool freight_add(int to, const struct arrival *arrival);
+bool batches_add(int to, const struct completed_access *access);
 
 /* Sends what there is, as far as its readers keep up. Returns whether all has been received. */
-bool freight_send(void);
+bool batches_send(void);
 
 /* Sends all for that rank. */
-void freight_send_to(int to);
+void batches_send_to(int to);
 
 /* Whether that rank has received all. */
-bool freight_has_reached(int to);
+bool batches_has_reached(int to);
 
 /* Whether any has been added since the last call. */
-bool freight_take_news(void);
+bool batches_take_news(void);
 
-INTERNAL struct dock *busy_docks; /* NULL if there is nothing to send or to wait for */
+INTERNAL struct batch_queue *busy_queues; /* NULL if there is nothing to send or to wait for */
 
 /* While it is set, adding sends nothing: the thread may have no right to call MPI. */
-INTERNAL bool freight_is_held;
+INTERNAL bool batches_is_held;

@@ -8,7 +8,7 @@
 
 enum { SIZE = 256 << 10, BELL_ROOM = 8 };
 
-_Atomic tick *far_bell;
+_Atomic tick *remote_bell;
 
 static MPI_Win win;
 static MPI_Comm comm;
@@ -27,7 +27,7 @@ static MPI_Aint place_of(uint64_t key) {
     return BELL_ROOM + (MPI_Aint)slot_for(key, 0, slots) * slot_words();
 }
 
-void far_slots_open(void) {
+void remote_slots_open(void) {
     void *memory = NULL;
     if (library.Comm_split(job.everyone, 0, 0, &comm) != MPI_SUCCESS)
         return;
@@ -37,16 +37,16 @@ void far_slots_open(void) {
         memset(memory, 0, SIZE);
     if (!highest_of_all(error != MPI_SUCCESS, comm)) {
         library.Win_lock_all(MPI_MODE_NOCHECK, win);
-        far_bell = memory;
+        remote_bell = memory;
     } else {
         library.Comm_free(&comm);
     }
 }
 
-void far_slots_close(void) {
-    if (!far_bell)
+void remote_slots_close(void) {
+    if (!remote_bell)
         return;
-    far_bell = NULL;
+    remote_bell = NULL;
     library.Win_unlock_all(win);
     library.Win_free(&win);
     library.Comm_free(&comm);
@@ -57,7 +57,7 @@ static void update(int target, MPI_Aint place, const tick *values, int count, MP
     library.Win_flush(target, win);
 }
 
-void far_slots_raise(int target, uint64_t key, tick *clock) {
+void remote_slots_raise(int target, uint64_t key, tick *clock) {
     clock[clock_shape.width] = tag_of(key);
     clock[clock_shape.width + 1] = INT64_MAX - tag_of(key);
     update(target, place_of(key), clock, slot_words(), MPI_MAX);
@@ -65,7 +65,7 @@ void far_slots_raise(int target, uint64_t key, tick *clock) {
         update(target, 0, &(tick){1}, 1, MPI_SUM);
 }
 
-bool far_slots_fetch(int target, uint64_t key, tick *fetched) {
+bool remote_slots_fetch(int target, uint64_t key, tick *fetched) {
     int width = slot_words();
     library.Get_accumulate(NULL, 0, MPI_INT64_T, fetched, width, MPI_INT64_T, target, place_of(key),
                            width, MPI_INT64_T, MPI_NO_OP, win);
@@ -74,10 +74,10 @@ bool far_slots_fetch(int target, uint64_t key, tick *fetched) {
     return tags[0] > tag_of(key) || tags[1] > INT64_MAX - tag_of(key);
 }
 
-void far_slots_read_inbox(tick *clock) {
-    const _Atomic tick *inbox = far_bell + place_of(INBOX_KEY);
+void remote_slots_read_inbox(tick *clock) {
+    const _Atomic tick *inbox = remote_bell + place_of(INBOX_KEY);
     for (int i = 0; i < clock_shape.width; i++) {
-        tick time = PEEK(inbox[i]);
+        tick time = load_relaxed(inbox[i]);
         clock[i] = time > clock[i] ? time : clock[i];
     }
 }

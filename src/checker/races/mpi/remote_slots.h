@@ -8,16 +8,16 @@
 #include <stdatomic.h>
 
 /* Counts what has been added to this rank's inbox. NULL unless the slots are open. */
-INTERNAL _Atomic tick *far_bell;
+INTERNAL _Atomic tick *remote_bell;
 
 /* Collective over job.everyone. They are open on all ranks or on none. */
-void far_slots_open(void);
-void far_slots_close(void);
+void remote_slots_open(void);
+void remote_slots_close(void);
 
 /* These two block, and use KEY_WORDS after the clock. The second returns whether the slot has had
  * another key's clock. */
-void far_slots_raise(int target, uint64_t key, tick *clock);
-bool far_slots_fetch(int target, uint64_t key, tick *fetched);
+void remote_slots_raise(int target, uint64_t key, tick *clock);
+bool remote_slots_fetch(int target, uint64_t key, tick *fetched);
 
 /* Joins this rank's inbox into `clock`. */
-void far_slots_read_inbox(tick *clock);
+void remote_slots_read_inbox(tick *clock);

@@ -62,7 +62,7 @@ static void double_buckets(void) {
 bool follow_request(const MPI_Request *request, const struct followed *followed) {
     struct entry *entry = malloc(sizeof *entry);
     if (!entry) {
-        strand_assume_order(own_strand());
+        thread_assume_order(own_thread_state());
         return false;
     }
     if (entry_count >> bucket_bits)
@@ -76,7 +76,7 @@ bool follow_request(const MPI_Request *request, const struct followed *followed)
         *bucket = entry;
     }
     entry_count++;
-    POKE(latest, serials);
+    store_relaxed(latest, serials);
     return true;
 }
 
@@ -87,7 +87,7 @@ void follow_new_request(const MPI_Request *request, const struct followed *follo
 }
 
 uint64_t requests_so_far(void) {
-    return PEEK(latest);
+    return load_relaxed(latest);
 }
 
 static bool is_anothers(const struct entry *entry, uint64_t so_far) {
@@ -106,24 +106,24 @@ static struct entry *find(enum index index, MPI_Request handle, const MPI_Reques
 
 /* Operations may share a handle, so only its variable tells which is meant. */
 void requests_claim(const MPI_Request *requests, int count) {
-    strands_lock();
+    thread_states_lock();
     for (const MPI_Request *each = requests; each < requests + count; each++) {
         struct entry *entry = find(BY_VARIABLE, *each, each, UINT64_MAX);
         if (entry || ((entry = find(BY_HANDLE, *each, NULL, UINT64_MAX)) &&
                       entry->followed.kind != FOLLOWS_OPERATION))
             entry->claimant = thread_id();
     }
-    strands_unlock();
+    thread_states_unlock();
 }
 
 void requests_unclaim(const MPI_Request *requests, int count) {
-    strands_lock();
+    thread_states_lock();
     for (const MPI_Request *each = requests; each < requests + count; each++) {
         struct entry *entry = find(BY_VARIABLE, *each, each, UINT64_MAX);
         if (entry || (entry = find(BY_HANDLE, *each, NULL, UINT64_MAX)))
             entry->claimant = 0;
     }
-    strands_unlock();
+    thread_states_unlock();
 }
 
 static struct followed take(struct entry *entry) {
@@ -133,7 +133,7 @@ static struct followed take(struct entry *entry) {
             link->next->links[link - entry->links].place = link->place;
     }
     if (--entry_count == 0)
-        POKE(latest, 0);
+        store_relaxed(latest, 0);
     struct followed followed = entry->followed;
     free(entry);
     return followed;
@@ -147,7 +147,7 @@ static void conclude(const struct followed *followed, const struct completion *d
     } else if (followed->kind == FOLLOWS_SYNCHRONOUS_SEND) {
         message_was_awaited(&followed->destination);
     } else if (followed->kind == FOLLOWS_COLLECTIVE) {
-        twin_finish(followed->twin, done->call.call);
+        piggyback_finish(followed->piggyback, done->call.call);
     } else {
         assume_order();
     }
@@ -156,14 +156,14 @@ static void conclude(const struct followed *followed, const struct completion *d
 void request_completed(const struct completion *done) {
     if (done->handle == MPI_REQUEST_NULL)
         return;
-    struct strand *strand = races_enter();
+    struct thread_state *thread = races_enter();
     enum index index =
         find(BY_VARIABLE, done->handle, done->variable, done->so_far) ? BY_VARIABLE : BY_HANDLE;
     for (struct entry *entry = NULL;
          (entry = find(index, done->handle, done->variable, done->so_far));) {
         struct followed followed = take(entry);
         if (followed.kind == FOLLOWS_OPERATION) {
-            complete_request(strand, followed.operation.window, followed.operation.target,
+            complete_request(thread, followed.operation.window, followed.operation.target,
                              followed.operation.issued, done->call);
             continue;
         }
@@ -171,7 +171,7 @@ void request_completed(const struct completion *done) {
         conclude(&followed, done);
         if (followed.kind == FOLLOWS_RECEIVE)
             return;
-        strand = races_enter();
+        thread = races_enter();
     }
     races_leave();
 }
@@ -196,7 +196,7 @@ void request_abandoned(const MPI_Request *request) {
         entry->followed.kind == FOLLOWS_OPERATION)
         entry = NULL;
     struct followed followed =
-        entry ? take(entry) : (struct followed){FOLLOWS_THE_UNKNOWN, .twin = NULL};
+        entry ? take(entry) : (struct followed){FOLLOWS_THE_UNKNOWN, .piggyback = NULL};
     races_leave();
     if (followed.kind == FOLLOWS_RECEIVE) {
         receive_withdraw(followed.receive);

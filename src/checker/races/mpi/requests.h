@@ -21,7 +21,7 @@ struct followed {
         } operation;
         struct receive *receive; /* from malloc */
         struct destination destination;
-        struct twin *twin;
+        struct piggyback *piggyback;
     };
 };
 
@@ -55,8 +55,8 @@ bool request_cancelled(MPI_Request handle);
 void request_abandoned(const MPI_Request *request);
 
 /* From checker/races/mpi/collectives.c. */
-void twin_finish(struct twin *twin, enum call completer);
+void piggyback_finish(struct piggyback *piggyback, enum call completer);
 
 /* Before the end of the job. */
-bool twins_start(void);
-void twins_end(void);
+bool piggybacks_start(void);
+void piggybacks_end(void);

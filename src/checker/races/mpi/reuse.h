@@ -7,12 +7,12 @@
 /* Before the library frees a window. It may release the memory long before the call is over. */
 void reuse_begin_freeing(struct race_window *window);
 
-/* Once `strand` is after all of that window's accesses, or the call has failed. */
-void reuse_end_freeing(struct strand *strand, struct race_window *window);
+/* Once `thread` is after all of that window's accesses, or the call has failed. */
+void reuse_end_freeing(struct thread_state *thread, struct race_window *window);
 
 /* Before other ranks learn of memory that has been given to a window. May leave the guard. */
-void reuse_take_over(struct strand *strand, struct stretch memory);
+void reuse_take_over(struct thread_state *thread, struct address_range memory);
 
-static inline struct stretch memory_at(const void *base, MPI_Aint size) {
-    return (struct stretch){(uintptr_t)base, (uintptr_t)base + (uint64_t)size};
+static inline struct address_range memory_at(const void *base, MPI_Aint size) {
+    return (struct address_range){(uintptr_t)base, (uintptr_t)base + (uint64_t)size};
 }

@@ -13,9 +13,9 @@ static _Thread_local struct departure {
 } departing;
 
 static bool read_group(int (*group_of)(MPI_Comm, MPI_Group *), MPI_Comm comm,
-                       struct roster *roster) {
+                       struct rank_map *rank_map) {
     MPI_Group group = MPI_GROUP_NULL;
-    bool is_read = group_of(comm, &group) == MPI_SUCCESS && roster_of_group(group, roster);
+    bool is_read = group_of(comm, &group) == MPI_SUCCESS && rank_map_of_group(group, rank_map);
     if (group != MPI_GROUP_NULL)
         library.Group_free(&group);
     return is_read;
@@ -24,8 +24,8 @@ static bool read_group(int (*group_of)(MPI_Comm, MPI_Group *), MPI_Comm comm,
 static struct route find_route(MPI_Comm comm) {
     const struct comm *known = handle_map_find(&known_comms, (uintptr_t)comm);
     if (known)
-        return (struct route){known->counts_messages ? known->id : 0, roster_copy(&known->roster),
-                              .rank = known->rank};
+        return (struct route){known->counts_messages ? known->id : 0,
+                              rank_map_copy(&known->rank_map), .rank = known->rank};
     struct route route = {.is_foreign = true};
     int is_inter = 0;
     if (job.has_sessions || library.Comm_test_inter(comm, &is_inter) != MPI_SUCCESS ||
@@ -33,8 +33,8 @@ static struct route find_route(MPI_Comm comm) {
         return route;
     library.Comm_rank(comm, &route.rank);
     if (is_inter) {
-        roster_release(&route.peers);
-        route.peers = (struct roster){0};
+        rank_map_release(&route.peers);
+        route.peers = (struct rank_map){0};
     }
     route.is_inter = is_inter;
     route.is_foreign = is_inter && !read_group(library.Comm_remote_group, comm, &route.peers);
@@ -54,7 +54,7 @@ const struct route *route_of(MPI_Comm comm) {
     pthread_mutex_lock(&mutex);
     route = handle_map_find(&routes, (uintptr_t)comm);
     if (route) {
-        roster_release(&found.peers);
+        rank_map_release(&found.peers);
     } else {
         if (!(route = malloc(sizeof *route)))
             job_out_of_memory();
@@ -78,7 +78,7 @@ static int free_comm(__typeof__(PMPI_Comm_free) *release, MPI_Comm *comm) {
     int error = release(comm);
     departing = outer;
     if (kept)
-        roster_release(&kept->peers);
+        rank_map_release(&kept->peers);
     free(kept);
     return error;
 }

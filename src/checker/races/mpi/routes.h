@@ -4,8 +4,8 @@
 #include "checker/races/races.h"
 
 struct route {
-    uint64_t channel;    /* the same on both sides of a message; 0 where communicators share it */
-    struct roster peers; /* of an intercommunicator, its remote group */
+    uint64_t channel;      /* the same on both sides of a message; 0 where communicators share it */
+    struct rank_map peers; /* of an intercommunicator, its remote group */
     int rank;
     bool is_inter;
     bool is_foreign; /* some member is in another job, or may be in a session */

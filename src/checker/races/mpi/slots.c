@@ -3,80 +3,80 @@
 #include "report/coverage.h"
 
 /* Returns whether the slot has had this edition of the strand's clock already. */
-INLINE bool was_told(struct strand *strand, uint64_t slot) {
-    struct told *told = &strand->told[hash_slot(slot, TOLD_BITS)];
-    if (told->slot == slot && told->edition == strand->edition)
+INLINE bool was_told(struct thread_state *thread, uint64_t slot) {
+    struct told *told = &thread->told[hash_slot(slot, TOLD_BITS)];
+    if (told->slot == slot && told->edition == thread->edition)
         return true;
-    *told = (struct told){slot, strand->edition};
+    *told = (struct told){slot, thread->edition};
     return false;
 }
 
-void slot_raise(struct strand *strand, struct race_window *window, const struct target *target,
-                uint64_t key) {
-    if (was_told(strand, hash_mix(window->id + (uint64_t)target->rank, key)))
+void slot_raise(struct thread_state *thread, struct race_window *window,
+                const struct target *target, uint64_t key) {
+    if (was_told(thread, hash_mix(window->id + (uint64_t)target->rank, key)))
         return;
-    if (window->spans_hosts && far_bell) {
-        clock_copy(strand->copy, strand->clock);
+    if (window->spans_hosts && remote_bell) {
+        clock_copy(thread->copy, thread->clock);
         races_leave();
-        far_slots_raise(target->world_rank, key, strand->copy);
-        strands_lock();
+        remote_slots_raise(target->world_rank, key, thread->copy);
+        thread_states_lock();
     } else if (!window->spans_hosts) {
-        commons_raise(target->seat, key, strand->clock);
+        node_segment_raise(target->node_rank, key, thread->clock);
     }
 }
 
-void slot_read(struct strand *strand, struct race_window *window, const struct target *target,
+void slot_read(struct thread_state *thread, struct race_window *window, const struct target *target,
                uint64_t key, tick *clock) {
-    if (window->spans_hosts && far_bell) {
+    if (window->spans_hosts && remote_bell) {
         races_leave();
-        bool is_shared = far_slots_fetch(target->world_rank, key, strand->fetched);
-        clock_join(clock, strand->fetched);
-        strands_lock();
-        strands.assumed += is_shared;
+        bool is_shared = remote_slots_fetch(target->world_rank, key, thread->fetched);
+        clock_join(clock, thread->fetched);
+        thread_states_lock();
+        thread_states.assumed += is_shared;
     } else if (!window->spans_hosts) {
-        commons_read(target->seat, key, clock);
+        node_segment_read(target->node_rank, key, clock);
     } else {
         coverage_gap("races under locks are not looked for across hosts, since the library would "
                      "not make a window for that");
-        strand_assume_order(strand);
-        clock_join(clock, strand->clock);
+        thread_assume_order(thread);
+        clock_join(clock, thread->clock);
     }
 }
 
 /* With other threads, the one that fetched may be still to come and flush. */
-void hear_fetches(struct strand *strand, struct race_window *window, struct target *target) {
+void hear_fetches(struct thread_state *thread, struct race_window *window, struct target *target) {
     if (!target->hears_stores)
         return;
     const unsigned key_count = target->key_count;
     uint64_t keys[KEYS_KEPT]; /* a copy, since a read across hosts lets go of the guard */
     memcpy(keys, target->keys, sizeof keys);
-    if (strands.alive == 1 && !target->has_fetches) {
+    if (thread_states.alive == 1 && !target->has_fetches) {
         target->key_count = 0;
         target->hears_stores = false;
     }
-    tick *heard = blank_copy(strand);
-    slot_read(strand, window, target, key_for(window, AFTER_STORES), heard);
+    tick *heard = blank_copy(thread);
+    slot_read(thread, window, target, key_for(window, AFTER_STORES), heard);
     if (key_count > KEYS_KEPT)
-        slot_read(strand, window, target, INBOX_KEY, heard);
+        slot_read(thread, window, target, INBOX_KEY, heard);
     for (unsigned i = 0; i < key_count && key_count <= KEYS_KEPT; i++)
-        slot_read(strand, window, target, keys[i], heard);
-    strand_acquire(strand, heard);
+        slot_read(thread, window, target, keys[i], heard);
+    thread_acquire(thread, heard);
 }
 
-void tell_of_stores(struct strand *strand, struct race_window *window) {
+void tell_of_stores(struct thread_state *thread, struct race_window *window) {
     const struct target *own = target_in(window, window->rank);
-    strand->is_published = true;
+    thread->is_published = true;
     if (own)
-        slot_raise(strand, window, own, key_for(window, AFTER_STORES));
+        slot_raise(thread, window, own, key_for(window, AFTER_STORES));
 }
 
-void tell_host(struct strand *strand, const struct race_window *window) {
-    if (!was_told(strand, key_for(window, AFTER_SYNC)))
-        commons_raise(0, key_for(window, AFTER_SYNC), strand->clock);
+void tell_host(struct thread_state *thread, const struct race_window *window) {
+    if (!was_told(thread, key_for(window, AFTER_SYNC)))
+        node_segment_raise(0, key_for(window, AFTER_SYNC), thread->clock);
 }
 
-void hear_host(struct strand *strand, uint64_t key) {
-    tick *heard = blank_copy(strand);
-    commons_read(0, key, heard);
-    strands.assumed += strand_acquire(strand, heard);
+void hear_host(struct thread_state *thread, uint64_t key) {
+    tick *heard = blank_copy(thread);
+    node_segment_read(0, key, heard);
+    thread_states.assumed += thread_acquire(thread, heard);
 }

@@ -11,19 +11,19 @@ static inline uint64_t key_for(const struct race_window *window, enum slot_purpo
 }
 
 /* It does not make the strand's time move on: the caller decides that. */
-void slot_raise(struct strand *strand, struct race_window *window, const struct target *target,
-                uint64_t key);
+void slot_raise(struct thread_state *thread, struct race_window *window,
+                const struct target *target, uint64_t key);
 
 /* Joins the slot's clock into `clock`, which is not the strand's own. */
-void slot_read(struct strand *strand, struct race_window *window, const struct target *target,
+void slot_read(struct thread_state *thread, struct race_window *window, const struct target *target,
                uint64_t key, tick *clock);
 
 /* After the target's fetches have completed. */
-void hear_fetches(struct strand *strand, struct race_window *window, struct target *target);
+void hear_fetches(struct thread_state *thread, struct race_window *window, struct target *target);
 
 /* The rank may have stored a flag for others to fetch. */
-void tell_of_stores(struct strand *strand, struct race_window *window);
+void tell_of_stores(struct thread_state *thread, struct race_window *window);
 
 /* On a shared window, whose ranks may also poll each other's memory. */
-void tell_host(struct strand *strand, const struct race_window *window);
-void hear_host(struct strand *strand, uint64_t key);
+void tell_host(struct thread_state *thread, const struct race_window *window);
+void hear_host(struct thread_state *thread, uint64_t key);

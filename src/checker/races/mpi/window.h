@@ -7,12 +7,12 @@
 
 /* An access that has been issued, and has not completed. */
 struct pending {
-    struct stretch bytes;
+    struct address_range bytes;
     struct site_code site;
     uint64_t issued;
     uint64_t checksum;
-    struct knowledge *knew; /* NULL once it has completed */
-    struct strand *issuer;
+    struct clock_snapshot *issue_clock; /* NULL once it has completed */
+    struct thread_state *issuer;
     uint32_t thread;
     uint16_t phase;
     uint16_t traits;
@@ -35,7 +35,7 @@ struct pendings {
 /* The end of a lock epoch, for the next thread to be compared with. */
 struct epoch_end {
     struct callsite opened;
-    uint16_t lane;
+    uint16_t clock_index;
     tick time;
 };
 
@@ -51,7 +51,7 @@ enum { KEYS_KEPT = 4 };
 struct target {
     int rank;
     int world_rank;
-    int seat;
+    int node_rank;
     struct pendings until_local; /* buffers, and whatever fetches */
     struct pendings until_remote;
     bool has_fetches;
@@ -60,9 +60,9 @@ struct target {
 
     struct race_lock lock;
     bool is_locked_by_all;
-    bool needs_grant;          /* the library may not have the lock yet */
-    bool has_asked;            /* for the lock, by an operation whose request has ended */
-    struct knowledge *granted; /* what the lock or the post adds to each access's; or NULL */
+    bool needs_grant;               /* the library may not have the lock yet */
+    bool has_asked;                 /* for the lock, by an operation whose request has ended */
+    struct clock_snapshot *granted; /* what the lock or the post adds to each access's; or NULL */
     uint32_t exposure;
     uint32_t posts_unread;
     bool has_lost_post;
@@ -80,7 +80,7 @@ struct target {
 struct race_window {
     struct guarded *guarded; /* NULL once the program has freed it */
     uint64_t id;
-    struct roster roster;
+    struct rank_map rank_map;
     int rank;
     bool spans_hosts;
     bool is_shared;
@@ -88,13 +88,13 @@ struct race_window {
     bool was_synced;
     bool is_being_freed;
     bool starts_unchecked;
-    struct race_scene scene;
+    struct race_subject global;
     uint64_t *bases;
     struct target **targets; /* made on first use */
     int *known;              /* the ranks of those that have been */
     int known_count;
-    struct stretch memory;    /* this rank's, unless the window is dynamic */
-    struct stretch allocated; /* this rank's memory, if that goes with the window */
+    struct address_range memory;    /* this rank's, unless the window is dynamic */
+    struct address_range allocated; /* this rank's memory, if that goes with the window */
     struct race_window *next_being_freed;
     char last_name[sizeof(struct window){0}.name]; /* for when `guarded` is gone */
 
@@ -104,13 +104,13 @@ struct race_window {
     int *origins; /* of the open exposure epoch */
     int origin_count;
     struct pending noput;
-    struct watch *watch;
+    struct window_copy *window_copy;
     interval_id first_holding;
 
     /* For hints. */
     int last_flushed;
     uint64_t last_flushed_at;
-    struct stretch last_got;
+    struct address_range last_got;
     int last_got_from;
 };
 
@@ -136,11 +136,11 @@ INLINE bool has_pending(const struct target *target) {
     return target->until_local.count || target->until_remote.count;
 }
 
-static inline struct race_scene scene_at(const struct race_window *window, int target) {
-    struct race_scene scene = window->scene;
-    scene.target = target;
-    return scene;
+static inline struct race_subject subject_at(const struct race_window *window, int target) {
+    struct race_subject global = window->global;
+    global.target = target;
+    return global;
 }
 
 /* The steps of a window's that clocks are sent with. */
-enum window_tag { TAG_POST = INT32_MIN, TAG_COMPLETE, TAG_MEETING };
+enum window_tag { TAG_POST = INT32_MIN, TAG_COMPLETE, TAG_CLOCK_EXCHANGE };

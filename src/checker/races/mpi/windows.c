@@ -23,8 +23,8 @@ struct target *target_make(struct race_window *window, int rank) {
         return NULL;
     }
     target->rank = rank;
-    target->world_rank = roster_at(&window->roster, rank);
-    target->seat = host_seat_of(target->world_rank);
+    target->world_rank = rank_map_at(&window->rank_map, rank);
+    target->node_rank = node_rank_of(target->world_rank);
     window->known[window->known_count++] = rank;
     return window->targets[rank] = target;
 }
@@ -36,20 +36,20 @@ static void destroy(struct race_window *window) {
         pending_discard(target);
         flag_set_release(&target->fetched_flags);
         flag_set_release(&target->polled_flags);
-        knowledge_drop(target->granted);
-        knowledge_drop(target->lock.epoch.knew);
+        snapshot_drop(target->granted);
+        snapshot_drop(target->lock.epoch.issue_clock);
         free(target->completed);
         free(target);
     }
-    knowledge_drop(window->all.epoch.knew);
-    knowledge_drop(window->noput.knew);
-    watch_destroy(window->watch);
-    roster_release(&window->roster);
+    snapshot_drop(window->all.epoch.issue_clock);
+    snapshot_drop(window->noput.issue_clock);
+    window_copy_destroy(window->window_copy);
+    rank_map_release(&window->rank_map);
     free(window);
 }
 
 static struct race_window *make(struct guarded *guarded, const struct comm *members) {
-    size_t size = (size_t)members->roster.count;
+    size_t size = (size_t)members->rank_map.count;
     struct race_window *window =
         calloc(1, sizeof *window + size * (sizeof(uint64_t) + sizeof(void *) + 2 * sizeof(int)));
     if (!window)
@@ -58,11 +58,11 @@ static struct race_window *make(struct guarded *guarded, const struct comm *memb
     *window = (struct race_window){
         guarded,
         model->id,
-        roster_copy(&members->roster),
+        rank_map_copy(&members->rank_map),
         model->rank,
-        .spans_hosts = !host_seats_all(&members->roster),
+        .spans_hosts = !host_has_all(&members->rank_map),
         .is_shared = model->flavor == FLAVOR_SHARED,
-        .scene = {model->name, model->id, portable_site_of(model->created, job.rank)},
+        .global = {model->name, model->id, portable_site_of(model->created, job.rank)},
         .bases = (void *)(window + 1)};
     window->targets = (void *)(window->bases + size);
     window->known = (void *)(window->targets + size);
@@ -84,7 +84,7 @@ static bool enrol(struct race_window *window, MPI_Win win, const struct premises
     if (window->guarded->model.flavor != FLAVOR_CREATE)
         window->allocated = window->memory;
     if (!gpu_runtime_is_loaded() && !window->is_shared && premises->size > 0)
-        window->watch = watch_make(window);
+        window->window_copy = window_copy_make(window);
     return handle_map_insert(&race_windows_by_id, window->id, window) &&
            handle_map_insert(&race_windows, (uintptr_t)win, window);
 }
@@ -109,12 +109,12 @@ static NOINLINE void follow(MPI_Win win, const struct premises *premises, const 
     }
     uint64_t base = (uintptr_t)premises->base;
     library.Allgather(&base, 1, MPI_UINT64_T, window->bases, 1, MPI_UINT64_T, premises->comm);
-    struct strand *strand = races_enter();
+    struct thread_state *thread = races_enter();
     races.far_windows += window->spans_hosts;
-    reuse_take_over(strand, window->memory);
+    reuse_take_over(thread, window->memory);
     if (feed)
         watch_window(window, window->memory);
-    meet_on_window(strand, window);
+    exchange_clocks_on_window(thread, window);
     races_leave();
 }
 
@@ -149,14 +149,14 @@ int racing_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win) {
 }
 
 static NOINLINE void take_leave(struct race_window *window, struct callsite call) {
-    struct activity *activity = enter_at(IN_MEETING, call, window->id, ALL_TARGETS);
-    struct strand *strand = races_enter();
+    struct activity *activity = enter_at(IN_WINDOW_COLLECTIVE, call, window->id, ALL_TARGETS);
+    struct thread_state *thread = races_enter();
     window->guarded = NULL;
-    bool has_settled = meet_on_window(strand, window);
+    bool has_settled = exchange_clocks_on_window(thread, window);
     delivery_forget_window(window);
     if (has_settled)
         delivery_retire();
-    reuse_end_freeing(strand, window);
+    reuse_end_freeing(thread, window);
     discard_unread_posts(window);
     races.far_windows -= window->spans_hosts;
     destroy(window);
@@ -171,9 +171,9 @@ int racing_Win_free(MPI_Win *win) {
         return wrap_Win_free(win);
     const uintptr_t handle = (uintptr_t)*win;
     const char *kept_name = window->guarded->model.name;
-    struct strand *strand = races_enter();
-    pending_abandon(strand, window);
-    window->scene.name = memcpy(window->last_name, kept_name, sizeof window->last_name);
+    struct thread_state *thread = races_enter();
+    pending_abandon(thread, window);
+    window->global.name = memcpy(window->last_name, kept_name, sizeof window->last_name);
     reuse_begin_freeing(window);
     if (feed) /* For good: the memory may be another's before the call has returned. */
         unwatch_window(window);
@@ -184,7 +184,7 @@ int racing_Win_free(MPI_Win *win) {
         take_leave(window, CALLSITE(CALL_Win_free));
     } else {
         reuse_end_freeing(races_enter(), window);
-        window->scene.name = kept_name;
+        window->global.name = kept_name;
         races_leave();
     }
     return error;

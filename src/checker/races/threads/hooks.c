@@ -47,9 +47,9 @@ static int note_runtime(struct dl_phdr_info *module, size_t size, void *context)
     word end = 0;
     for (int i = 0; i < module->dlpi_phnum; i++)
         end = larger(end, module->dlpi_phdr[i].p_vaddr + module->dlpi_phdr[i].p_memsz);
-    POKE(runtimes[*count].first, module->dlpi_addr);
-    POKE(runtimes[*count].allocates, allocates);
-    POKE(runtimes[*count].size, end);
+    store_relaxed(runtimes[*count].first, module->dlpi_addr);
+    store_relaxed(runtimes[*count].allocates, allocates);
+    store_relaxed(runtimes[*count].size, end);
     return ++*count == MOST_RUNTIMES;
 }
 
@@ -60,8 +60,8 @@ bool hooks_find_runtimes(void) {
 }
 
 static int runtime_at(word address) {
-    for (int i = 0; i < MOST_RUNTIMES && PEEK(runtimes[i].size); i++)
-        if (address - PEEK(runtimes[i].first) < PEEK(runtimes[i].size))
+    for (int i = 0; i < MOST_RUNTIMES && load_relaxed(runtimes[i].size); i++)
+        if (address - load_relaxed(runtimes[i].first) < load_relaxed(runtimes[i].size))
             return i;
     return -1;
 }
@@ -72,10 +72,10 @@ bool is_in_runtime(word address) {
 
 bool is_in_allocator(word address) {
     int runtime = runtime_at(address);
-    return runtime >= 0 && PEEK(runtimes[runtime].allocates);
+    return runtime >= 0 && load_relaxed(runtimes[runtime].allocates);
 }
 
-static struct strand *begin(bool hands_in) {
+static struct thread_state *begin(bool hands_in) {
     if (!is_programs_call() || description_is_borrowed())
         return NULL;
     saved_errno = errno;
@@ -87,11 +87,11 @@ static struct strand *begin(bool hands_in) {
     return races_enter();
 }
 
-struct strand *step_begin(void) {
+struct thread_state *step_begin(void) {
     return begin(true);
 }
 
-struct strand *step_begin_late(void) {
+struct thread_state *step_begin_late(void) {
     return begin(false);
 }
 
@@ -109,15 +109,15 @@ void step_aside(void) {
 }
 
 void give_up_on_threads(void) {
-    BEFORE (strand) {
-        strands_assume_all_in_order();
+    BEFORE (thread) {
+        thread_states_assume_all_in_order();
     }
 }
 
 void forget_memory(word first, size_t size) {
     if (!feed || !watches_threads())
         return;
-    BEFORE (strand) {
-        delivery_forget_accesses((struct stretch){first, first + size});
+    BEFORE (thread) {
+        delivery_forget_accesses((struct address_range){first, first + size});
     }
 }

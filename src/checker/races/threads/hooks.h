@@ -23,15 +23,15 @@ bool is_in_runtime(word address);
 bool is_in_allocator(word address);
 
 static inline bool is_programs_call(void) {
-    return !racing_depth && PEEK(races.is_on);
+    return !racing_depth && load_relaxed(races.is_on);
 }
 
 /* Around a step of the program's synchronisation: hands in its accesses, and takes the guard.
  * NULL if it is none, and there is then nothing to end. */
-struct strand *step_begin(void);
+struct thread_state *step_begin(void);
 
 /* For the step after a call that waited: what the call itself touched comes after that step. */
-struct strand *step_begin_late(void);
+struct thread_state *step_begin_late(void);
 
 void step_end(void);
 
@@ -46,7 +46,7 @@ void forget_memory(word first, size_t size);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): it declares `name` */
 #define IN_STEP(name, beginning)                                                                   \
-    for (struct strand *name = (beginning); name; step_end(), name = NULL)
+    for (struct thread_state *name = (beginning); name; step_end(), name = NULL)
 /* NOLINTEND(bugprone-macro-parentheses) */
 #define BEFORE(name) IN_STEP (name, step_begin())
 #define AFTER(name) IN_STEP (name, step_begin_late())

@@ -61,7 +61,7 @@ static void hook___kmpc_fork_call(void *place, int count, word function, ...) {
 /* The start of what the compiler and the runtime share. */
 struct runtimes_task {
     char *shared;
-    word routine;
+    word fast;
     int32_t part;
     uint32_t head_at; /* in their padding: our head's distance from `shared` */
 };
@@ -69,7 +69,7 @@ struct runtimes_task {
 /* It follows the task's shared variables, so the runtime frees it, and copies it for a loop. */
 struct task_head {
     struct task task;
-    word routine;
+    word fast;
     bool is_submitted;
     bool is_of_loop;
 };
@@ -81,15 +81,15 @@ static struct task_head *head_of(const struct runtimes_task *task) {
 /* One that was not submitted is run by the program's own code, or not known to us. */
 static word run_task(word global_id, struct runtimes_task *task) {
     struct task_head *head = head_of(task);
-    word (*routine)(word, struct runtimes_task *) = (__typeof__(routine))head->routine;
+    word (*fast)(word, struct runtimes_task *) = (__typeof__(fast))head->fast;
     if (!head->is_submitted)
-        return routine(global_id, task);
+        return fast(global_id, task);
     struct running running;
     task_begin(&running, &head->task);
     running.handle = task;
     if (head->is_of_loop)
         running.task.id = hash_mix(running.task.id, (word)task);
-    word result = routine(global_id, task);
+    word result = fast(global_id, task);
     task_end(&running);
     if (head->is_of_loop)
         forget_memory((word)task, (word)head - (word)task);
@@ -100,7 +100,7 @@ static word run_task(word global_id, struct runtimes_task *task) {
 static word hook___kmpc_omp_task_alloc(PARAMETERS(6)) {
     enum { IS_FINAL = 1 << 1, DETACHES = 1 << 6 };
     const word head_at = round_up(argument5, _Alignof(struct task_head));
-    const struct task_head head = {.task.is_final = argument3 & IS_FINAL, .routine = argument6};
+    const struct task_head head = {.task.is_final = argument3 & IS_FINAL, .fast = argument6};
     if (argument3 & DETACHES)
         give_up_on_threads();
     argument5 = head_at + sizeof head;
@@ -115,7 +115,7 @@ static word hook___kmpc_omp_task_alloc(PARAMETERS(6)) {
 /* NULL for one that was made in another way. An untied task submits itself to go on. */
 static struct task_head *submit(word handle) {
     const struct runtimes_task *task = (const void *)handle;
-    if (task->routine != (word)run_task) {
+    if (task->fast != (word)run_task) {
         give_up_on_threads();
         return NULL;
     }

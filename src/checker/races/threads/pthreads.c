@@ -90,28 +90,28 @@ struct hooked_call {
 
 static const char unnamed_section;
 
-static void take_step(struct strand *strand, enum step step, const struct hooked_call *call) {
+static void take_step(struct thread_state *thread, enum step step, const struct hooked_call *call) {
     if (step == ACQUIRE || step == WAKE)
-        strand_acquire_from(strand, call->object);
+        thread_acquire_from(thread, call->object);
     if (step == WAKE)
-        strand_acquire_from(strand, call->mutex);
+        thread_acquire_from(thread, call->mutex);
     else if (step == RELEASE || step == LEAVE_MUTEX)
-        strand_release_to(strand, step == RELEASE ? call->object : call->mutex);
+        thread_release_to(thread, step == RELEASE ? call->object : call->mutex);
     else if (step == RELEASE_TO_ALL)
-        strand_release_to_all(strand);
+        thread_release_to_all(thread);
     else if (step == ENTER_SECTION || step == ENTER_NAMED)
-        strand_acquire_from(strand,
+        thread_acquire_from(thread,
                             step == ENTER_NAMED ? call->section_name : (word)&unnamed_section);
     else if (step == LEAVE_SECTION || step == LEAVE_NAMED)
-        strand_release_to(strand,
+        thread_release_to(thread,
                           step == LEAVE_NAMED ? call->section_name : (word)&unnamed_section);
     else if (step == GIVE_UP)
-        strands_assume_all_in_order();
+        thread_states_assume_all_in_order();
 }
 
 static void follow_before(enum step step, const struct hooked_call *call) {
-    IN_STEP (strand, step != NOTHING || feed ? step_begin() : NULL) {
-        take_step(strand, step, call);
+    IN_STEP (thread, step != NOTHING || feed ? step_begin() : NULL) {
+        take_step(thread, step, call);
     }
 }
 
@@ -119,8 +119,8 @@ static void follow_before(enum step step, const struct hooked_call *call) {
 static void follow_after(enum step step, const struct hooked_call *call) {
     if (step == NOTHING)
         return;
-    IN_STEP (strand, step == RELEASE_TO_ALL ? step_begin() : step_begin_late()) {
-        take_step(strand, step, call);
+    IN_STEP (thread, step == RELEASE_TO_ALL ? step_begin() : step_begin_late()) {
+        take_step(thread, step, call);
     }
 }
 
@@ -149,41 +149,41 @@ static void follow_atomic(enum atomic_step step, uintptr_t address) {
 }
 
 struct child {
-    word (*routine)(word);
+    word (*fast)(word);
     word argument;
-    struct strand *strand;
+    struct thread_state *thread;
 };
 
 static word run_child(word argument) {
     struct child child = *(struct child *)argument;
     free((void *)argument);
-    strand_adopt(child.strand);
+    thread_adopt(child.thread);
     step_aside();
-    return child.routine(child.argument);
+    return child.fast(child.argument);
 }
 
 /* Puts run_child in place of the routine. */
-static struct child *prepare_child(word *routine, word *argument) {
+static struct child *prepare_child(word *fast, word *argument) {
     struct child *child = is_programs_call() ? malloc(sizeof *child) : NULL;
     if (!child)
         return NULL;
-    *child = (struct child){(word(*)(word)) * routine, *argument, NULL};
-    BEFORE (strand) {
-        child->strand = strand_fork(strand);
+    *child = (struct child){(word(*)(word)) * fast, *argument, NULL};
+    BEFORE (thread) {
+        child->thread = thread_fork(thread);
         if (feed)
             watch_all_memory();
     }
-    *routine = (word)run_child;
+    *fast = (word)run_child;
     *argument = (word)child;
     return child;
 }
 
 static word created(struct child *child, word result) {
     if (child && (int)result != 0) {
-        strands_lock();
-        if (child->strand)
-            strand_retire(child->strand);
-        strands_unlock();
+        thread_states_lock();
+        if (child->thread)
+            thread_retire(child->thread);
+        thread_states_unlock();
         free(child);
     }
     return result;
@@ -220,7 +220,7 @@ void follow_threads(const void *caller) {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     static uint64_t objects_seen;
     static const void *caller_seen;
-    if (!strands.is_threaded || pthread_mutex_trylock(&mutex) != 0)
+    if (!thread_states.is_threaded || pthread_mutex_trylock(&mutex) != 0)
         return;
     uint64_t objects = modules_ever_loaded();
     if (objects != objects_seen || !same_module(caller, caller_seen)) {
@@ -230,9 +230,9 @@ void follow_threads(const void *caller) {
         hooks_install(hooks, HOOK_COUNT, caller);
         follow_gcc_openmp(caller);
         if (has_unknown_runtime(follow_llvm_openmp(caller)) || !sees_all_locks) {
-            strands_lock();
-            strands_assume_all_in_order();
-            strands_unlock();
+            thread_states_lock();
+            thread_states_assume_all_in_order();
+            thread_states_unlock();
         }
         if (feed) {
             follow_libc_calls(caller);

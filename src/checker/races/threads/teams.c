@@ -40,44 +40,45 @@ static void expect_threads(void) {
 /* Private variables lie there, and the thread's next task will have others in their place. */
 static void forget_stack_below(const struct running *running) {
     if (feed && stack_floor())
-        delivery_forget_accesses((struct stretch){stack_floor(), (uintptr_t)running});
+        delivery_forget_accesses((struct address_range){stack_floor(), (uintptr_t)running});
 }
 
 uint64_t team_open(void) {
     uint64_t team = new_id();
-    BEFORE (strand) {
+    BEFORE (thread) {
         expect_threads();
-        strand_release_to(strand, key(team, START));
+        thread_release_to(thread, key(team, START));
     }
     return team;
 }
 
 void team_close(uint64_t team) {
-    AFTER (strand) {
-        strand->is_at_rest = false;
-        strand_acquire_from(strand, key(team, END));
+    AFTER (thread) {
+        thread->is_at_rest = false;
+        thread_acquire_from(thread, key(team, END));
     }
 }
 
 void member_begin(struct running *running, uint64_t team) {
     push(running, &(struct task){new_id(), .team = team});
-    if (!known_strand && is_programs_call()) { /* It has been idle, so it is after nothing else. */
-        strands_lock();
-        strand_adopt(strand_fork(NULL));
-        strands_unlock();
+    if (!known_thread_state &&
+        is_programs_call()) { /* It has been idle, so it is after nothing else. */
+        thread_states_lock();
+        thread_adopt(thread_fork(NULL));
+        thread_states_unlock();
     }
-    BEFORE (strand) {
-        strand->is_at_rest = false;
-        strand_acquire_from(strand, key(team, START));
+    BEFORE (thread) {
+        thread->is_at_rest = false;
+        thread_acquire_from(thread, key(team, START));
     }
 }
 
 void member_end(struct running *running) {
     section_end();
-    BEFORE (strand) {
-        strand_acquire_from(strand, thread_key());
-        strand_release_to(strand, key(running->task.team, END));
-        strand->is_at_rest = !running->outer;
+    BEFORE (thread) {
+        thread_acquire_from(thread, thread_key());
+        thread_release_to(thread, key(running->task.team, END));
+        thread->is_at_rest = !running->outer;
         forget_stack_below(running);
     }
     innermost = running->outer;
@@ -98,57 +99,57 @@ static uintptr_t barrier_key(const struct task *task) {
 
 void barrier_arrive(void) {
     section_end();
-    BEFORE (strand) {
-        strand_release_to(strand, barrier_key(&current()->task));
+    BEFORE (thread) {
+        thread_release_to(thread, barrier_key(&current()->task));
     }
 }
 
 /* A thread with no team of ours may be in a region that began before MPI did. */
 void barrier_depart(void) {
     struct running *running = current();
-    AFTER (strand) {
+    AFTER (thread) {
         if (running == &outside_regions)
-            strand_acquire_all(strand);
-        strand_acquire_from(strand, barrier_key(&running->task));
+            thread_acquire_all(thread);
+        thread_acquire_from(thread, barrier_key(&running->task));
     }
     running->task.barriers += !running->serial_regions;
 }
 
 /* `parent` may be NULL. Without memory the thread keeps its own. */
-static struct strand *switch_strand(struct running *running, struct strand *own,
-                                    struct strand *parent) {
-    struct strand *strand = strand_fork(parent);
-    if (!strand)
+static struct thread_state *switch_thread(struct running *running, struct thread_state *own,
+                                          struct thread_state *parent) {
+    struct thread_state *thread = thread_fork(parent);
+    if (!thread)
         return own;
     running->suspended = own;
-    strand_adopt(strand);
-    return strand;
+    thread_adopt(thread);
+    return thread;
 }
 
-static void switch_back(struct running *running, struct strand *strand) {
+static void switch_back(struct running *running, struct thread_state *thread) {
     if (running->knows_its_thread)
-        strand_release_to(strand, thread_key());
+        thread_release_to(thread, thread_key());
     running->knows_its_thread = false;
     if (running->suspended) {
-        strand_adopt(running->suspended);
-        strand_retire(strand);
+        thread_adopt(running->suspended);
+        thread_retire(thread);
     }
     running->suspended = NULL;
     forget_stack_below(running);
 }
 
-static void finish_section(struct running *running, struct strand *strand) {
-    strand_release_to(strand, key(running->task.id, END));
-    switch_back(running, strand);
+static void finish_section(struct running *running, struct thread_state *thread) {
+    thread_release_to(thread, key(running->task.id, END));
+    switch_back(running, thread);
 }
 
 void section_begin(void) {
     struct running *running = innermost;
-    BEFORE (strand) {
+    BEFORE (thread) {
         if (running && running->suspended && !running->task.parent)
-            finish_section(running, strand);
+            finish_section(running, thread);
         if (running && !running->task.parent)
-            switch_strand(running, own_strand(), own_strand());
+            switch_thread(running, own_thread_state(), own_thread_state());
     }
 }
 
@@ -156,9 +157,9 @@ void section_end(void) {
     struct running *running = innermost;
     if (!running || !running->suspended || running->task.parent)
         return;
-    BEFORE (strand) {
-        finish_section(running, strand);
-        strand_acquire_from(own_strand(), key(running->task.id, END));
+    BEFORE (thread) {
+        finish_section(running, thread);
+        thread_acquire_from(own_thread_state(), key(running->task.id, END));
     }
 }
 
@@ -175,9 +176,9 @@ void task_create(struct task *task) {
 
 void task_renew(struct task *task) {
     task->id = new_id();
-    BEFORE (strand) {
+    BEFORE (thread) {
         expect_threads();
-        strand_release_to(strand, key(task->id, START));
+        thread_release_to(thread, key(task->id, START));
     }
 }
 
@@ -189,8 +190,8 @@ bool task_continue(struct task *task, const void *handle) {
     if (!innermost || innermost->handle != handle)
         return false;
     *task = innermost->task;
-    BEFORE (strand) {
-        strand_release_to(strand, key(task->id, START));
+    BEFORE (thread) {
+        thread_release_to(thread, key(task->id, START));
     }
     return true;
 }
@@ -212,41 +213,41 @@ void task_begin(struct running *running, const struct task *task) {
     push(running, task);
     BEFORE (own) {
         forget_stack_below(running);
-        struct strand *strand = switch_strand(running, own, NULL);
-        strand_acquire_from(strand, key(task->id, START));
+        struct thread_state *thread = switch_thread(running, own, NULL);
+        thread_acquire_from(thread, key(task->id, START));
         if (task->is_undeferred)
-            strand_acquire_from(strand, key(task->parent, CHILDREN));
+            thread_acquire_from(thread, key(task->parent, CHILDREN));
         for (uint32_t i = 0; i < task->dependence_count; i++) {
-            strand_acquire_from(strand, dependence_key(task, i, WRITERS));
+            thread_acquire_from(thread, dependence_key(task, i, WRITERS));
             if (task->writes >> i & 1)
-                strand_acquire_from(strand, dependence_key(task, i, READERS));
+                thread_acquire_from(thread, dependence_key(task, i, READERS));
         }
     }
 }
 
 void task_end(struct running *running) {
     const struct task *task = &running->task;
-    BEFORE (strand) {
+    BEFORE (thread) {
         for (uint32_t i = 0; i < task->dependence_count; i++)
-            strand_release_to(strand,
+            thread_release_to(thread,
                               dependence_key(task, i, task->writes >> i & 1 ? WRITERS : READERS));
-        strand_release_to(strand, key(task->parent, CHILDREN));
+        thread_release_to(thread, key(task->parent, CHILDREN));
         if (task->group)
-            strand_release_to(strand, key(task->group, GROUP));
-        strand_release_to(strand, barrier_key(task));
-        strand_release_to(strand, key(task->team, END));
+            thread_release_to(thread, key(task->group, GROUP));
+        thread_release_to(thread, barrier_key(task));
+        thread_release_to(thread, key(task->team, END));
         if (running->knows_its_thread && running->suspended) {
-            strand->is_published = true;
-            strand_acquire(running->suspended, strand->clock);
+            thread->is_published = true;
+            thread_acquire(running->suspended, thread->clock);
         }
-        switch_back(running, strand);
+        switch_back(running, thread);
     }
     innermost = running->outer;
 }
 
 void await_children(void) {
-    AFTER (strand) {
-        strand_acquire_from(strand, key(current()->task.id, CHILDREN));
+    AFTER (thread) {
+        thread_acquire_from(thread, key(current()->task.id, CHILDREN));
     }
 }
 
@@ -255,8 +256,8 @@ void group_begin(void) {
 }
 
 void group_end(void) {
-    AFTER (strand) {
-        strand_acquire_from(strand, key(current()->task.id, GROUP));
+    AFTER (thread) {
+        thread_acquire_from(thread, key(current()->task.id, GROUP));
     }
     current()->open_groups -= current()->open_groups > 0;
 }
@@ -266,9 +267,9 @@ void task_asks_for_thread(void) {
     if (!running || !running->suspended || running->knows_its_thread)
         return;
     running->knows_its_thread = true;
-    BEFORE (strand) {
+    BEFORE (thread) {
         running->suspended->is_published = true;
-        strand_acquire(strand, running->suspended->clock);
-        strand_acquire_from(strand, thread_key());
+        thread_acquire(thread, running->suspended->clock);
+        thread_acquire_from(thread, thread_key());
     }
 }

@@ -23,8 +23,8 @@ struct task {
 struct running {
     struct task task;
     struct running *outer;
-    struct strand *suspended; /* the thread's strand before a task or section */
-    const void *handle;       /* the runtime's, of a task */
+    struct thread_state *suspended; /* the thread's strand before a task or section */
+    const void *handle;             /* the runtime's, of a task */
     unsigned open_groups;
     unsigned serial_regions;
     bool knows_its_thread;

@@ -37,12 +37,12 @@ static void store(const struct channel *channel, uint64_t round) {
     CALL(Win_shared_query, channel->win, channel->partner, &size, &unit, &theirs);
     payload_fill(theirs->data, length_in(round), world.rank, round);
     CALL(Win_sync, channel->win);
-    POKE(theirs->flag, round); /* relaxed, so that the order is the library's work alone */
+    store_relaxed(theirs->flag, round); /* relaxed, so that the order is the library's work alone */
     CALL(Win_sync, channel->win);
 }
 
 static void await_store(const struct channel *channel, uint64_t round) {
-    for (unsigned spins = 1; PEEK(channel->own->flag) != round; spins++) {
+    for (unsigned spins = 1; load_relaxed(channel->own->flag) != round; spins++) {
         POLL(Win_sync, channel->win);
         if (spins % SPINS_BEFORE_YIELD == 0)
             let_others_run();
@@ -98,7 +98,7 @@ static uint64_t converse(struct channel *channel, MPI_Comm comm) {
     CALL(Comm_size, comm, &size);
     CALL(Comm_rank, comm, &channel->rank);
     CALL(Win_lock_all, 0, channel->win);
-    POKE(channel->own->flag, 0);
+    store_relaxed(channel->own->flag, 0);
     CALL(Win_sync, channel->win);
     uint64_t flags = 0;
     for (struct batches batches = {0}; next_batch(&batches);) {

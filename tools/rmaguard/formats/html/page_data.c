@@ -126,17 +126,17 @@ static json_t *call_data(const json_t *call) {
 
 static json_t *epochs_data(struct page *page, const json_t *record) {
     const json_t *threads = json_object_get(record, "threads");
-    json_t *lanes = checked(json_array());
+    json_t *timelines = checked(json_array());
     for (size_t i = 0; i < json_array_size(threads); i++) {
         const json_t *thread = json_array_get(threads, i);
         const json_t *calls = json_object_get(thread, "calls");
         json_t *indexes = checked(json_array());
         for (size_t k = 0; k < json_array_size(calls); k++)
             json_push(indexes, index_in(&page->calls, call_data(json_array_get(calls, k))));
-        json_push(lanes,
+        json_push(timelines,
                   PACK("{s:o, s:o}", "thread", number_of(thread, "thread"), "calls", indexes));
     }
-    return PACK("{s:o, s:o}", "rank", number_of(record, "rank"), "threads", lanes);
+    return PACK("{s:o, s:o}", "rank", number_of(record, "rank"), "threads", timelines);
 }
 
 static json_t *own_epochs(struct page *page, const struct entry *entry) {

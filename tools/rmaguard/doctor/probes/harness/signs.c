@@ -32,7 +32,7 @@ static _Atomic(const char *) news;
 static FAST_THREAD_LOCAL const char *current_call;
 
 void arrive(const char *place) {
-    POKE(news, place);
+    store_relaxed(news, place);
 }
 
 static void *beat(void *unused) {
