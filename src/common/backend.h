@@ -6,8 +6,6 @@
 
 #include <stdint.h>
 
-typedef void (*any_function)(void);
-
 struct loader {
     /* Where each of the program's calls goes next: another tool, or the library. */
     any_function next_layer[CALL_COUNT];
@@ -36,7 +34,7 @@ struct backend {
 };
 
 /* A back end may be added to an installation later, and must then agree on the tables above. */
-#define CONTRACT_TERM(name, arity) " " #name
+#define CONTRACT_TERM(name, arity, ...) " " #name
 #define BACKEND_CONTRACT RMAGUARD_VERSION ALL_CALLS(CONTRACT_TERM)
 EXPORTED extern const char rmaguard_backend_contract[];
 

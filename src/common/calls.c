@@ -1,27 +1,23 @@
 #include "common/calls.h"
 
-#include <string.h>
-
-#define PROFILING_NAME(name, arity) "PMPI_" #name,
+#define PROFILING_NAME(name, ...) "PMPI_" #name,
 static const char *const profiling_names[] = {ALL_CALLS(PROFILING_NAME)};
 
 const char *call_profiling_name(enum call call) {
     return profiling_names[call];
 }
 
-#define PLAIN_NAME(name, arity) #name,
-static const char *const other_names[] = {RELEASE_CALLS(PLAIN_NAME) ACCESS_CALLS(PLAIN_NAME)};
+#define PLAIN_NAME(name, ...) #name,
+static const char *const other_names[] = {OTHER_EVENTS(PLAIN_NAME)};
 
 const char *call_name(enum call call) {
     return call > CALL_COUNT ? other_names[call - CALL_COUNT - 1] : profiling_names[call] + 1;
 }
 
-/* WITH_LARGE_COUNT puts it right after its twin. */
 enum call call_without_large_count(enum call call) {
-    const char *name = call_name(call);
-    return strcmp(name + strlen(name) - strlen("_c"), "_c") == 0 ? call - 1 : call;
+    return call < CALL_COUNT && call_table[call].is_large ? call - 1 : call;
 }
 
-bool call_creates_window(enum call call) {
-    return call >= CALL_Win_create && call <= CALL_Win_create_dynamic;
+enum call_family call_family_of(enum call call) {
+    return call < CALL_COUNT ? call_table[call].family : FAMILY_OTHER;
 }

@@ -1,254 +1,277 @@
-/* The table of intercepted calls, as X(name without MPI_, number of arguments). */
+/* The table of intercepted calls. The exports, the routing and the wrappers' declarations all
+ * follow from it. */
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
-/* Each has a wrap_NAME in src/wrappers. */
-#define WRAPPED_CALLS(X) TYPED_CALLS(X) UNTYPED_CALLS(X)
+/* A row is KIND(name without MPI_, number of arguments, family, fields of struct call_info).
+ *
+ * TYPED: src/wrappers has a wrap_NAME with the prototype of mpi.h.
+ * WORDS: its wrap_NAME takes machine words, and so needs no prototype, which older headers lack.
+ * FORWARDED: the call has no wrapper, and goes straight on.
+ * AND_LARGE makes a second row, for the form with a large count. */
+/* clang-format off */
+#define CALL_TABLE(TYPED, WORDS, FORWARDED)                                                        \
+    /* Making and freeing windows */                                                               \
+    AND_LARGE(TYPED, Win_create, 6, CREATION, .base = 1, .size = 2, .unit = 3, .info = 4,          \
+              .comm = 5)                                                                           \
+    AND_LARGE(TYPED, Win_allocate, 6, CREATION, .size = 1, .unit = 2, .info = 3, .comm = 4)        \
+    AND_LARGE(TYPED, Win_allocate_shared, 6, CREATION, .size = 1, .unit = 2, .info = 3, .comm = 4) \
+    TYPED(Win_create_dynamic, 3, CREATION, .info = 1, .comm = 2)                                   \
+    TYPED(Win_free, 1, WINDOW_FREE)                                                                \
+    TYPED(Win_attach, 3, ATTACHMENT, .window = 1, .base = 2, .size = 3)                            \
+    TYPED(Win_detach, 2, ATTACHMENT, .window = 1, .base = 2)                                       \
+    /* Operations */                                                                               \
+    AND_LARGE(TYPED, Put, 8, OPERATION, .origin = 1, .target = 4, .window = 8)                     \
+    AND_LARGE(TYPED, Rput, 9, OPERATION, .origin = 1, .target = 4, .window = 8, .request = 9)      \
+    AND_LARGE(TYPED, Get, 8, OPERATION, .result = 1, .target = 4, .window = 8)                     \
+    AND_LARGE(TYPED, Rget, 9, OPERATION, .result = 1, .target = 4, .window = 8, .request = 9)      \
+    AND_LARGE(TYPED, Accumulate, 9, OPERATION, .origin = 1, .target = 4, .op = 8, .window = 9)     \
+    AND_LARGE(TYPED, Raccumulate, 10, OPERATION, .origin = 1, .target = 4, .op = 8,                \
+              .window = 9, .request = 10)                                                          \
+    AND_LARGE(TYPED, Get_accumulate, 12, OPERATION, .origin = 1, .result = 4, .target = 7,         \
+              .op = 11, .window = 12)                                                              \
+    AND_LARGE(TYPED, Rget_accumulate, 13, OPERATION, .origin = 1, .result = 4, .target = 7,        \
+              .op = 11, .window = 12, .request = 13)                                               \
+    TYPED(Fetch_and_op, 7, OPERATION, .origin = 1, .result = 2, .type = 3, .target = 4,            \
+          .op = 6, .window = 7)                                                                    \
+    TYPED(Compare_and_swap, 7, OPERATION, .origin = 1, .compare = 2, .result = 3, .type = 4,       \
+          .target = 5, .window = 7)                                                                \
+    /* Synchronisation */                                                                          \
+    TYPED(Win_fence, 2, ACTIVE, .assertion = 1, .window = 2)                                       \
+    TYPED(Win_post, 3, ACTIVE, .group = 1, .assertion = 2, .window = 3)                            \
+    TYPED(Win_start, 3, ACTIVE, .group = 1, .assertion = 2, .window = 3)                           \
+    TYPED(Win_complete, 1, ACTIVE, .window = 1)                                                    \
+    TYPED(Win_wait, 1, ACTIVE, .window = 1)                                                        \
+    TYPED(Win_test, 2, ACTIVE, .window = 1, .flag = 2)                                             \
+    TYPED(Win_lock, 4, LOCK, .lock_type = 1, .target = 2, .assertion = 3, .window = 4)             \
+    TYPED(Win_lock_all, 2, LOCK, .assertion = 1, .window = 2)                                      \
+    TYPED(Win_unlock, 2, UNLOCK, .target = 1, .window = 2)                                         \
+    TYPED(Win_unlock_all, 1, UNLOCK, .window = 1)                                                  \
+    TYPED(Win_flush, 2, FLUSH, .target = 1, .window = 2)                                           \
+    TYPED(Win_flush_all, 1, FLUSH, .window = 1)                                                    \
+    TYPED(Win_flush_local, 2, FLUSH, .is_local = true, .target = 1, .window = 2)                   \
+    TYPED(Win_flush_local_all, 1, FLUSH, .is_local = true, .window = 1)                            \
+    TYPED(Win_sync, 1, SYNC, .window = 1)                                                          \
+    /* The rest of what a window has */                                                            \
+    AND_LARGE(TYPED, Win_shared_query, 5, OTHER, .window = 1)                                      \
+    TYPED(Win_get_group, 2, OTHER, .window = 1)                                                    \
+    TYPED(Win_set_attr, 3, OTHER, .window = 1)                                                     \
+    TYPED(Win_delete_attr, 2, OTHER, .window = 1)                                                  \
+    TYPED(Win_get_name, 3, OTHER, .window = 1)                                                     \
+    TYPED(Win_create_errhandler, 2, OTHER)                                                         \
+    TYPED(Win_call_errhandler, 2, OTHER, .window = 1)                                              \
+    TYPED(Win_get_attr, 4, OTHER, .window = 1)                                                     \
+    TYPED(Win_get_info, 2, OTHER, .window = 1)                                                     \
+    TYPED(Win_set_info, 2, OTHER, .window = 1)                                                     \
+    TYPED(Win_set_name, 2, OTHER, .window = 1)                                                     \
+    TYPED(Win_set_errhandler, 2, OTHER, .window = 1)                                               \
+    TYPED(Win_get_errhandler, 2, OTHER, .window = 1)                                               \
+    FORWARDED(Win_create_keyval, 4, OTHER)                                                         \
+    FORWARDED(Win_free_keyval, 1, OTHER)                                                           \
+    FORWARDED(Win_c2f, 1, OTHER)                                                                   \
+    FORWARDED(Win_f2c, 1, OTHER)                                                                   \
+    FORWARDED(Win_toint, 1, OTHER)                                                                 \
+    FORWARDED(Win_fromint, 1, OTHER)                                                               \
+    /* Messages and requests, which tell what a rank waits for and what it comes after */          \
+    AND_LARGE(TYPED, Send, 6, MESSAGE)                                                             \
+    AND_LARGE(TYPED, Isend, 7, MESSAGE)                                                            \
+    AND_LARGE(TYPED, Send_init, 7, MESSAGE)                                                        \
+    AND_LARGE(TYPED, Bsend, 6, MESSAGE)                                                            \
+    AND_LARGE(TYPED, Ibsend, 7, MESSAGE)                                                           \
+    AND_LARGE(TYPED, Bsend_init, 7, MESSAGE)                                                       \
+    AND_LARGE(TYPED, Rsend, 6, MESSAGE)                                                            \
+    AND_LARGE(TYPED, Irsend, 7, MESSAGE)                                                           \
+    AND_LARGE(TYPED, Rsend_init, 7, MESSAGE)                                                       \
+    AND_LARGE(TYPED, Ssend, 6, MESSAGE)                                                            \
+    AND_LARGE(TYPED, Issend, 7, MESSAGE)                                                           \
+    AND_LARGE(TYPED, Ssend_init, 7, MESSAGE)                                                       \
+    AND_LARGE(TYPED, Recv, 7, MESSAGE)                                                             \
+    AND_LARGE(TYPED, Irecv, 7, MESSAGE)                                                            \
+    AND_LARGE(TYPED, Recv_init, 7, MESSAGE)                                                        \
+    AND_LARGE(TYPED, Sendrecv, 12, MESSAGE)                                                        \
+    AND_LARGE(TYPED, Isendrecv, 12, MESSAGE)                                                       \
+    AND_LARGE(TYPED, Sendrecv_replace, 9, MESSAGE)                                                 \
+    AND_LARGE(TYPED, Isendrecv_replace, 9, MESSAGE)                                                \
+    TYPED(Probe, 4, MESSAGE)                                                                       \
+    TYPED(Mprobe, 5, MESSAGE)                                                                      \
+    TYPED(Improbe, 6, MESSAGE)                                                                     \
+    TYPED(Iprobe, 5, MESSAGE)                                                                      \
+    AND_LARGE(TYPED, Mrecv, 5, MESSAGE)                                                            \
+    AND_LARGE(TYPED, Imrecv, 5, MESSAGE)                                                           \
+    TYPED(Start, 1, REQUEST)                                                                       \
+    TYPED(Startall, 2, REQUEST)                                                                    \
+    TYPED(Cancel, 1, REQUEST)                                                                      \
+    TYPED(Request_free, 1, REQUEST)                                                                \
+    TYPED(Wait, 2, REQUEST)                                                                        \
+    TYPED(Waitall, 3, REQUEST)                                                                     \
+    TYPED(Waitany, 4, REQUEST)                                                                     \
+    TYPED(Waitsome, 5, REQUEST)                                                                    \
+    TYPED(Test, 3, REQUEST)                                                                        \
+    TYPED(Testall, 4, REQUEST)                                                                     \
+    TYPED(Testany, 5, REQUEST)                                                                     \
+    TYPED(Testsome, 5, REQUEST)                                                                    \
+    TYPED(Request_get_status, 3, REQUEST)                                                          \
+    /* Collective calls */                                                                         \
+    WORDS(Barrier, 1, COLLECTIVE)                                                                  \
+    AND_LARGE(WORDS, Bcast, 5, COLLECTIVE)                                                         \
+    AND_LARGE(WORDS, Gather, 8, COLLECTIVE)                                                        \
+    AND_LARGE(WORDS, Gatherv, 9, COLLECTIVE)                                                       \
+    AND_LARGE(WORDS, Scatter, 8, COLLECTIVE)                                                       \
+    AND_LARGE(WORDS, Scatterv, 9, COLLECTIVE)                                                      \
+    AND_LARGE(WORDS, Allgather, 7, COLLECTIVE)                                                     \
+    AND_LARGE(WORDS, Allgatherv, 8, COLLECTIVE)                                                    \
+    AND_LARGE(WORDS, Alltoall, 7, COLLECTIVE)                                                      \
+    AND_LARGE(WORDS, Alltoallv, 9, COLLECTIVE)                                                     \
+    AND_LARGE(WORDS, Alltoallw, 9, COLLECTIVE)                                                     \
+    AND_LARGE(WORDS, Reduce, 7, COLLECTIVE)                                                        \
+    AND_LARGE(WORDS, Allreduce, 6, COLLECTIVE)                                                     \
+    AND_LARGE(WORDS, Reduce_scatter, 6, COLLECTIVE)                                                \
+    AND_LARGE(WORDS, Reduce_scatter_block, 6, COLLECTIVE)                                          \
+    AND_LARGE(WORDS, Scan, 6, COLLECTIVE)                                                          \
+    AND_LARGE(WORDS, Exscan, 6, COLLECTIVE)                                                        \
+    AND_LARGE(WORDS, Neighbor_allgather, 7, COLLECTIVE)                                            \
+    AND_LARGE(WORDS, Neighbor_allgatherv, 8, COLLECTIVE)                                           \
+    AND_LARGE(WORDS, Neighbor_alltoall, 7, COLLECTIVE)                                             \
+    AND_LARGE(WORDS, Neighbor_alltoallv, 9, COLLECTIVE)                                            \
+    AND_LARGE(WORDS, Neighbor_alltoallw, 9, COLLECTIVE)                                            \
+    WORDS(Ibarrier, 2, COLLECTIVE)                                                                 \
+    AND_LARGE(WORDS, Ibcast, 6, COLLECTIVE)                                                        \
+    AND_LARGE(WORDS, Igather, 9, COLLECTIVE)                                                       \
+    AND_LARGE(WORDS, Igatherv, 10, COLLECTIVE)                                                     \
+    AND_LARGE(WORDS, Iscatter, 9, COLLECTIVE)                                                      \
+    AND_LARGE(WORDS, Iscatterv, 10, COLLECTIVE)                                                    \
+    AND_LARGE(WORDS, Iallgather, 8, COLLECTIVE)                                                    \
+    AND_LARGE(WORDS, Iallgatherv, 9, COLLECTIVE)                                                   \
+    AND_LARGE(WORDS, Ialltoall, 8, COLLECTIVE)                                                     \
+    AND_LARGE(WORDS, Ialltoallv, 10, COLLECTIVE)                                                   \
+    AND_LARGE(WORDS, Ialltoallw, 10, COLLECTIVE)                                                   \
+    AND_LARGE(WORDS, Ireduce, 8, COLLECTIVE)                                                       \
+    AND_LARGE(WORDS, Iallreduce, 7, COLLECTIVE)                                                    \
+    AND_LARGE(WORDS, Ireduce_scatter, 7, COLLECTIVE)                                               \
+    AND_LARGE(WORDS, Ireduce_scatter_block, 7, COLLECTIVE)                                         \
+    AND_LARGE(WORDS, Iscan, 7, COLLECTIVE)                                                         \
+    AND_LARGE(WORDS, Iexscan, 7, COLLECTIVE)                                                       \
+    AND_LARGE(WORDS, Ineighbor_allgather, 8, COLLECTIVE)                                           \
+    AND_LARGE(WORDS, Ineighbor_allgatherv, 9, COLLECTIVE)                                          \
+    AND_LARGE(WORDS, Ineighbor_alltoall, 8, COLLECTIVE)                                            \
+    AND_LARGE(WORDS, Ineighbor_alltoallv, 10, COLLECTIVE)                                          \
+    AND_LARGE(WORDS, Ineighbor_alltoallw, 10, COLLECTIVE)                                          \
+    /* Communicators */                                                                            \
+    WORDS(Comm_dup, 2, COMMUNICATOR)                                                               \
+    WORDS(Comm_dup_with_info, 3, COMMUNICATOR)                                                     \
+    WORDS(Comm_create, 3, COMMUNICATOR)                                                            \
+    WORDS(Comm_split, 4, COMMUNICATOR)                                                             \
+    WORDS(Comm_split_type, 5, COMMUNICATOR)                                                        \
+    WORDS(Cart_create, 6, COMMUNICATOR)                                                            \
+    WORDS(Cart_sub, 3, COMMUNICATOR)                                                               \
+    WORDS(Graph_create, 6, COMMUNICATOR)                                                           \
+    WORDS(Dist_graph_create, 9, COMMUNICATOR)                                                      \
+    WORDS(Dist_graph_create_adjacent, 10, COMMUNICATOR)                                            \
+    TYPED(Comm_create_group, 4, COMMUNICATOR)                                                      \
+    TYPED(Intercomm_merge, 3, COMMUNICATOR)                                                        \
+    TYPED(Comm_idup, 3, COMMUNICATOR)                                                              \
+    TYPED(Comm_free, 1, COMMUNICATOR)                                                              \
+    TYPED(Comm_disconnect, 1, COMMUNICATOR)                                                        \
+    /* Datatypes */                                                                                \
+    AND_LARGE(WORDS, Type_contiguous, 3, OTHER)                                                    \
+    AND_LARGE(WORDS, Type_vector, 5, OTHER)                                                        \
+    AND_LARGE(WORDS, Type_create_hvector, 5, OTHER)                                                \
+    AND_LARGE(WORDS, Type_indexed, 5, OTHER)                                                       \
+    AND_LARGE(WORDS, Type_create_hindexed, 5, OTHER)                                               \
+    AND_LARGE(WORDS, Type_create_indexed_block, 5, OTHER)                                          \
+    AND_LARGE(WORDS, Type_create_hindexed_block, 5, OTHER)                                         \
+    AND_LARGE(WORDS, Type_create_struct, 5, OTHER)                                                 \
+    AND_LARGE(WORDS, Type_create_subarray, 7, OTHER)                                               \
+    AND_LARGE(WORDS, Type_create_darray, 10, OTHER)                                                \
+    AND_LARGE(WORDS, Type_create_resized, 4, OTHER)                                                \
+    WORDS(Type_dup, 2, OTHER)                                                                      \
+    WORDS(Type_create_f90_integer, 2, OTHER)                                                       \
+    WORDS(Type_create_f90_real, 3, OTHER)                                                          \
+    WORDS(Type_create_f90_complex, 3, OTHER)                                                       \
+    TYPED(Type_commit, 1, OTHER)                                                                   \
+    TYPED(Type_free, 1, OTHER)                                                                     \
+    TYPED(Type_get_contents, 7, OTHER)                                                             \
+    TYPED(Type_get_contents_c, 9, OTHER)                                                           \
+    TYPED(File_get_view, 5, OTHER)                                                                 \
+    /* The job, and the rest */                                                                    \
+    TYPED(Init, 2, OTHER)                                                                          \
+    TYPED(Init_thread, 4, OTHER)                                                                   \
+    TYPED(Session_init, 3, OTHER)                                                                  \
+    TYPED(Comm_spawn, 8, OTHER)                                                                    \
+    TYPED(Comm_spawn_multiple, 9, OTHER)                                                           \
+    TYPED(Finalize, 0, OTHER)                                                                      \
+    TYPED(Abort, 2, ABORT)                                                                         \
+    TYPED(Group_free, 1, OTHER)                                                                    \
+    TYPED(Alloc_mem, 3, OTHER)                                                                     \
+    TYPED(Free_mem, 1, OTHER)                                                                      \
+    TYPED(Comm_create_errhandler, 2, OTHER)
+/* clang-format on */
 
-#define TYPED_CALLS(X)                                                                             \
-    MESSAGE_CALLS(X)                                                                               \
-    X(Comm_create_group, 4)                                                                        \
-    X(Intercomm_merge, 3)                                                                          \
-    X(Comm_idup, 3)                                                                                \
-    X(Comm_free, 1)                                                                                \
-    X(Comm_disconnect, 1)                                                                          \
-    X(Init, 2)                                                                                     \
-    X(Init_thread, 4)                                                                              \
-    X(Session_init, 3)                                                                             \
-    X(Comm_spawn, 8)                                                                               \
-    X(Comm_spawn_multiple, 9)                                                                      \
-    X(Finalize, 0)                                                                                 \
-    X(Abort, 2)                                                                                    \
-    X(Group_free, 1)                                                                               \
-    X(Type_commit, 1)                                                                              \
-    X(Type_free, 1)                                                                                \
-    X(Type_get_contents, 7)                                                                        \
-    X(Type_get_contents_c, 9)                                                                      \
-    X(File_get_view, 5)                                                                            \
-    X(Alloc_mem, 3)                                                                                \
-    X(Free_mem, 1)                                                                                 \
-    WINDOW_CALLS(X)                                                                                \
-    X(Win_attach, 3)                                                                               \
-    X(Win_detach, 2)                                                                               \
-    WITH_LARGE_COUNT(X, Win_shared_query, 5)                                                       \
-    X(Win_get_group, 2)                                                                            \
-    X(Win_set_attr, 3)                                                                             \
-    X(Win_delete_attr, 2)                                                                          \
-    X(Win_get_name, 3)                                                                             \
-    X(Comm_create_errhandler, 2)                                                                   \
-    X(Win_create_errhandler, 2)                                                                    \
-    X(Win_call_errhandler, 2)                                                                      \
-    X(Win_get_attr, 4)                                                                             \
-    X(Win_get_info, 2)                                                                             \
-    X(Win_set_info, 2)                                                                             \
-    X(Win_set_name, 2)                                                                             \
-    X(Win_set_errhandler, 2)                                                                       \
-    X(Win_get_errhandler, 2)
+#define AND_LARGE(KIND, name, ...)                                                                 \
+    KIND(name, __VA_ARGS__) KIND(name##_c, __VA_ARGS__, .is_large = true)
+#define ALL_CALLS(X) CALL_TABLE(X, X, X)
+#define SKIP_ROW(...)
 
-/* Making and freeing windows, operations and synchronisation. */
-#define WINDOW_CALLS(X)                                                                            \
-    WITH_LARGE_COUNT(X, Win_create, 6)                                                             \
-    WITH_LARGE_COUNT(X, Win_allocate, 6)                                                           \
-    WITH_LARGE_COUNT(X, Win_allocate_shared, 6)                                                    \
-    X(Win_create_dynamic, 3)                                                                       \
-    X(Win_free, 1)                                                                                 \
-    WITH_LARGE_COUNT(X, Put, 8)                                                                    \
-    WITH_LARGE_COUNT(X, Get, 8)                                                                    \
-    WITH_LARGE_COUNT(X, Accumulate, 9)                                                             \
-    WITH_LARGE_COUNT(X, Get_accumulate, 12)                                                        \
-    X(Fetch_and_op, 7)                                                                             \
-    X(Compare_and_swap, 7)                                                                         \
-    WITH_LARGE_COUNT(X, Rput, 9)                                                                   \
-    WITH_LARGE_COUNT(X, Rget, 9)                                                                   \
-    WITH_LARGE_COUNT(X, Raccumulate, 10)                                                           \
-    WITH_LARGE_COUNT(X, Rget_accumulate, 13)                                                       \
-    X(Win_fence, 2)                                                                                \
-    X(Win_post, 3)                                                                                 \
-    X(Win_start, 3)                                                                                \
-    X(Win_complete, 1)                                                                             \
-    X(Win_wait, 1)                                                                                 \
-    X(Win_test, 2)                                                                                 \
-    X(Win_lock, 4)                                                                                 \
-    X(Win_unlock, 2)                                                                               \
-    X(Win_lock_all, 2)                                                                             \
-    X(Win_unlock_all, 1)                                                                           \
-    X(Win_flush, 2)                                                                                \
-    X(Win_flush_all, 1)                                                                            \
-    X(Win_flush_local, 2)                                                                          \
-    X(Win_flush_local_all, 1)                                                                      \
-    X(Win_sync, 1)
+/* What a finding may name besides MPI's calls: a release of memory, or the program's own access. */
+#define OTHER_EVENTS(X)                                                                            \
+    X(free, )                                                                                      \
+    X(realloc, ) X(reallocarray, ) X(munmap, ) X(mremap, ) X(shmdt, ) X(delete, ) X(load, )        \
+        X(store, )
 
-/* Followed only to tell what a rank waits for, and what it comes after. */
-#define MESSAGE_CALLS(X)                                                                           \
-    WITH_LARGE_COUNT(X, Send, 6)                                                                   \
-    WITH_LARGE_COUNT(X, Isend, 7)                                                                  \
-    WITH_LARGE_COUNT(X, Send_init, 7)                                                              \
-    WITH_LARGE_COUNT(X, Bsend, 6)                                                                  \
-    WITH_LARGE_COUNT(X, Ibsend, 7)                                                                 \
-    WITH_LARGE_COUNT(X, Bsend_init, 7)                                                             \
-    WITH_LARGE_COUNT(X, Rsend, 6)                                                                  \
-    WITH_LARGE_COUNT(X, Irsend, 7)                                                                 \
-    WITH_LARGE_COUNT(X, Rsend_init, 7)                                                             \
-    WITH_LARGE_COUNT(X, Ssend, 6)                                                                  \
-    WITH_LARGE_COUNT(X, Issend, 7)                                                                 \
-    WITH_LARGE_COUNT(X, Ssend_init, 7)                                                             \
-    WITH_LARGE_COUNT(X, Recv, 7)                                                                   \
-    WITH_LARGE_COUNT(X, Irecv, 7)                                                                  \
-    WITH_LARGE_COUNT(X, Recv_init, 7)                                                              \
-    WITH_LARGE_COUNT(X, Sendrecv, 12)                                                              \
-    WITH_LARGE_COUNT(X, Isendrecv, 12)                                                             \
-    WITH_LARGE_COUNT(X, Sendrecv_replace, 9)                                                       \
-    WITH_LARGE_COUNT(X, Isendrecv_replace, 9)                                                      \
-    X(Probe, 4)                                                                                    \
-    X(Mprobe, 5)                                                                                   \
-    X(Improbe, 6)                                                                                  \
-    X(Start, 1)                                                                                    \
-    X(Startall, 2)                                                                                 \
-    X(Cancel, 1)                                                                                   \
-    X(Request_free, 1)                                                                             \
-    X(Wait, 2)                                                                                     \
-    X(Waitall, 3)                                                                                  \
-    X(Waitany, 4)                                                                                  \
-    X(Waitsome, 5)                                                                                 \
-    X(Test, 3)                                                                                     \
-    X(Testall, 4)                                                                                  \
-    X(Testany, 5)                                                                                  \
-    X(Testsome, 5)
+#define CALL_ENUMERATOR(name, ...) CALL_##name,
+enum call { ALL_CALLS(CALL_ENUMERATOR) CALL_COUNT, OTHER_EVENTS(CALL_ENUMERATOR) };
 
-/* Likewise. Their wrappers need one or two arguments, and pass all on as words. */
-#define UNTYPED_CALLS(X)                                                                           \
-    BLOCKING_COLLECTIVES(X) NONBLOCKING_COLLECTIVES(X) COMM_CONSTRUCTORS(X) TYPE_CONSTRUCTORS(X)
-
-#define BLOCKING_COLLECTIVES(X)                                                                    \
-    X(Barrier, 1)                                                                                  \
-    WITH_LARGE_COUNT(X, Bcast, 5)                                                                  \
-    WITH_LARGE_COUNT(X, Gather, 8)                                                                 \
-    WITH_LARGE_COUNT(X, Gatherv, 9)                                                                \
-    WITH_LARGE_COUNT(X, Scatter, 8)                                                                \
-    WITH_LARGE_COUNT(X, Scatterv, 9)                                                               \
-    WITH_LARGE_COUNT(X, Allgather, 7)                                                              \
-    WITH_LARGE_COUNT(X, Allgatherv, 8)                                                             \
-    WITH_LARGE_COUNT(X, Alltoall, 7)                                                               \
-    WITH_LARGE_COUNT(X, Alltoallv, 9)                                                              \
-    WITH_LARGE_COUNT(X, Alltoallw, 9)                                                              \
-    WITH_LARGE_COUNT(X, Reduce, 7)                                                                 \
-    WITH_LARGE_COUNT(X, Allreduce, 6)                                                              \
-    WITH_LARGE_COUNT(X, Reduce_scatter, 6)                                                         \
-    WITH_LARGE_COUNT(X, Reduce_scatter_block, 6)                                                   \
-    WITH_LARGE_COUNT(X, Scan, 6)                                                                   \
-    WITH_LARGE_COUNT(X, Exscan, 6)                                                                 \
-    WITH_LARGE_COUNT(X, Neighbor_allgather, 7)                                                     \
-    WITH_LARGE_COUNT(X, Neighbor_allgatherv, 8)                                                    \
-    WITH_LARGE_COUNT(X, Neighbor_alltoall, 7)                                                      \
-    WITH_LARGE_COUNT(X, Neighbor_alltoallv, 9)                                                     \
-    WITH_LARGE_COUNT(X, Neighbor_alltoallw, 9)
-
-#define NONBLOCKING_COLLECTIVES(X)                                                                 \
-    X(Ibarrier, 2)                                                                                 \
-    WITH_LARGE_COUNT(X, Ibcast, 6)                                                                 \
-    WITH_LARGE_COUNT(X, Igather, 9)                                                                \
-    WITH_LARGE_COUNT(X, Igatherv, 10)                                                              \
-    WITH_LARGE_COUNT(X, Iscatter, 9)                                                               \
-    WITH_LARGE_COUNT(X, Iscatterv, 10)                                                             \
-    WITH_LARGE_COUNT(X, Iallgather, 8)                                                             \
-    WITH_LARGE_COUNT(X, Iallgatherv, 9)                                                            \
-    WITH_LARGE_COUNT(X, Ialltoall, 8)                                                              \
-    WITH_LARGE_COUNT(X, Ialltoallv, 10)                                                            \
-    WITH_LARGE_COUNT(X, Ialltoallw, 10)                                                            \
-    WITH_LARGE_COUNT(X, Ireduce, 8)                                                                \
-    WITH_LARGE_COUNT(X, Iallreduce, 7)                                                             \
-    WITH_LARGE_COUNT(X, Ireduce_scatter, 7)                                                        \
-    WITH_LARGE_COUNT(X, Ireduce_scatter_block, 7)                                                  \
-    WITH_LARGE_COUNT(X, Iscan, 7)                                                                  \
-    WITH_LARGE_COUNT(X, Iexscan, 7)                                                                \
-    WITH_LARGE_COUNT(X, Ineighbor_allgather, 8)                                                    \
-    WITH_LARGE_COUNT(X, Ineighbor_allgatherv, 9)                                                   \
-    WITH_LARGE_COUNT(X, Ineighbor_alltoall, 8)                                                     \
-    WITH_LARGE_COUNT(X, Ineighbor_alltoallv, 10)                                                   \
-    WITH_LARGE_COUNT(X, Ineighbor_alltoallw, 10)
-
-#define COMM_CONSTRUCTORS(X)                                                                       \
-    X(Comm_dup, 2)                                                                                 \
-    X(Comm_dup_with_info, 3)                                                                       \
-    X(Comm_create, 3)                                                                              \
-    X(Comm_split, 4)                                                                               \
-    X(Comm_split_type, 5)                                                                          \
-    X(Cart_create, 6)                                                                              \
-    X(Cart_sub, 3)                                                                                 \
-    X(Graph_create, 6)                                                                             \
-    X(Dist_graph_create, 9)                                                                        \
-    X(Dist_graph_create_adjacent, 10)
-
-#define TYPE_CONSTRUCTORS(X)                                                                       \
-    WITH_LARGE_COUNT(X, Type_contiguous, 3)                                                        \
-    WITH_LARGE_COUNT(X, Type_vector, 5)                                                            \
-    WITH_LARGE_COUNT(X, Type_create_hvector, 5)                                                    \
-    WITH_LARGE_COUNT(X, Type_indexed, 5)                                                           \
-    WITH_LARGE_COUNT(X, Type_create_hindexed, 5)                                                   \
-    WITH_LARGE_COUNT(X, Type_create_indexed_block, 5)                                              \
-    WITH_LARGE_COUNT(X, Type_create_hindexed_block, 5)                                             \
-    WITH_LARGE_COUNT(X, Type_create_struct, 5)                                                     \
-    WITH_LARGE_COUNT(X, Type_create_subarray, 7)                                                   \
-    WITH_LARGE_COUNT(X, Type_create_darray, 10)                                                    \
-    WITH_LARGE_COUNT(X, Type_create_resized, 4)                                                    \
-    X(Type_dup, 2)                                                                                 \
-    X(Type_create_f90_integer, 2)                                                                  \
-    X(Type_create_f90_real, 3)                                                                     \
-    X(Type_create_f90_complex, 3)
-
-/* Only the search for races needs these. */
-#define ORDERING_CALLS(X)                                                                          \
-    X(Iprobe, 5)                                                                                   \
-    WITH_LARGE_COUNT(X, Mrecv, 5)                                                                  \
-    WITH_LARGE_COUNT(X, Imrecv, 5)                                                                 \
-    X(Request_get_status, 3)
-
-/* Each has a racing_NAME in src/wrappers/races. */
-#define RACING_TYPED_CALLS(X)                                                                      \
-    MESSAGE_CALLS(X)                                                                               \
-    ORDERING_CALLS(X)                                                                              \
-    WINDOW_CALLS(X)                                                                                \
-    X(Win_attach, 3) X(Win_detach, 2) X(Comm_free, 1) X(Comm_disconnect, 1) X(Abort, 2)
-#define RACING_UNTYPED_CALLS(X)                                                                    \
-    BLOCKING_COLLECTIVES(X) NONBLOCKING_COLLECTIVES(X) COMM_CONSTRUCTORS(X)
-
-/* No rule or fixup needs these: they go straight on. */
-#define FORWARDED_CALLS(X)                                                                         \
-    X(Win_create_keyval, 4)                                                                        \
-    X(Win_free_keyval, 1)
-
-/* Macros in some libraries and absent from others, so the back end never calls them. */
-#define CONVERSION_CALLS(X) X(Win_c2f, 1) X(Win_f2c, 1) X(Win_toint, 1) X(Win_fromint, 1)
-
-#define WITH_LARGE_COUNT(X, name, arity) X(name, arity) X(name##_c, arity)
-
-#define ALL_CALLS(X) WRAPPED_CALLS(X) ORDERING_CALLS(X) FORWARDED_CALLS(X) CONVERSION_CALLS(X)
-
-/* Not MPI's, and not exported, but a finding may name them. */
-#define RELEASE_CALLS(X)                                                                           \
-    X(free, 1) X(realloc, 2) X(reallocarray, 3) X(munmap, 2) X(mremap, 5) X(shmdt, 1) X(delete, 1)
-
-/* Nor are these, which stand for the program's own accesses. */
-#define ACCESS_CALLS(X) X(load, 0) X(store, 0)
-
-#define CALL_ENUMERATOR(name, arity) CALL_##name,
-enum call {
-    ALL_CALLS(CALL_ENUMERATOR) CALL_COUNT,
-    RELEASE_CALLS(CALL_ENUMERATOR) ACCESS_CALLS(CALL_ENUMERATOR)
+/* Observers see the calls of every family but the first. */
+enum call_family {
+    FAMILY_OTHER,
+    FAMILY_CREATION,
+    FAMILY_WINDOW_FREE,
+    FAMILY_ATTACHMENT,
+    FAMILY_OPERATION,
+    FAMILY_ACTIVE, /* fence, post, start, complete, wait and test */
+    FAMILY_LOCK,
+    FAMILY_UNLOCK,
+    FAMILY_FLUSH,
+    FAMILY_SYNC,
+    FAMILY_MESSAGE,
+    FAMILY_REQUEST,
+    FAMILY_COLLECTIVE,
+    FAMILY_COMMUNICATOR,
+    FAMILY_ABORT,
 };
-#undef CALL_ENUMERATOR
+
+enum { MOST_ARGUMENTS = 13 };
+
+struct call_info {
+    uint8_t arity;
+    uint8_t family;
+    bool is_large; /* the row above is the same call with a small count */
+    bool is_local; /* a flush that completes operations at the origin only */
+
+    /* The roles: each is the place of an argument, from 1, or 0 if the call has none such. */
+    uint8_t window, comm, request, flag;
+    uint8_t base, size, unit, info;
+    uint8_t group, assertion, lock_type;
+    /* An operation's target is followed by its displacement. A count and a type follow that and
+     * each buffer, unless the operation is on one element of `type`. */
+    uint8_t target, origin, result, compare, type, op;
+};
+
+/* The table is in the header, so that the compiler can fold a wrapper's look-ups. */
+#define CALL_INFO(name, arity, ...) {arity, .family = FAMILY_##__VA_ARGS__},
+static const struct call_info call_table[CALL_COUNT] = {ALL_CALLS(CALL_INFO)};
 
 /* "MPI_Put". */
 const char *call_name(enum call call);
-
 /* "PMPI_Put". */
 const char *call_profiling_name(enum call call);
 
 /* MPI_Put for MPI_Put_c. */
 enum call call_without_large_count(enum call call);
 
-bool call_creates_window(enum call call);
+enum call_family call_family_of(enum call call);
 
 static inline bool call_is_access(enum call call) {
     return call == CALL_load || call == CALL_store;

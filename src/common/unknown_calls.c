@@ -1,5 +1,6 @@
 #include "common/unknown_calls.h"
 
+#include "common/calls.h"
 #include "os/module_kinds.h"
 #include "os/modules.h"
 #include "os/objects.h"

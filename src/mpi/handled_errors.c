@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-static struct next_calls beyond;
+static union next_calls beyond;
 static _Thread_local int handled;
 
 void handled_errors_note(int code) {
@@ -18,25 +18,23 @@ static int take_error(int returned) {
     return error;
 }
 
-#define FAILING_CALLS(X) WINDOW_CALLS(X) X(Win_attach, 3) X(Win_detach, 2)
-
-#define STEP(name, arity)                                                                          \
+#define STEP(name, arity, ...)                                                                     \
     static int checked_##name(PARAMETERS(arity)) {                                                 \
         handled = MPI_SUCCESS;                                                                     \
-        return take_error((int)PASS_TO((any_function)beyond.name, arity));                         \
+        return take_error((int)PASS_TO(beyond.of[CALL_##name], arity));                            \
     }
-FAILING_CALLS(STEP)
+CALL_TABLE(STEP, SKIP_ROW, SKIP_ROW)
 
-#define INSERT(name, arity)                                                                        \
-    if (beyond.name)                                                                               \
-        __atomic_store_n(&next_layer.name,                                                         \
-                         (__typeof__(next_layer.name))(any_function)checked_##name,                \
-                         __ATOMIC_RELEASE);
+#define STEP_ENTRY(name, ...) [CALL_##name] = (any_function)checked_##name,
 
+/* Another thread may be taking either way meanwhile. */
 static void insert_steps(void) {
+    static const any_function steps[CALL_COUNT] = {CALL_TABLE(STEP_ENTRY, SKIP_ROW, SKIP_ROW)};
     pthread_mutex_lock(&next_layer_mutex);
     beyond = next_layer;
-    FAILING_CALLS(INSERT)
+    for (enum call call = 0; call < CALL_COUNT; call++)
+        if (call_family_of(call) >= FAMILY_CREATION && call_family_of(call) <= FAMILY_SYNC)
+            __atomic_store_n(&next_layer.of[call], steps[call], __ATOMIC_RELEASE);
     pthread_mutex_unlock(&next_layer_mutex);
 }
 

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-struct next_calls next_layer;
+union next_calls next_layer;
 pthread_mutex_t next_layer_mutex = PTHREAD_MUTEX_INITIALIZER;
 struct library_calls library;
 
@@ -31,29 +31,22 @@ static const struct loader *bound_by;
 /* The loader trusts the table's argument counts; here the header can check them. */
 #define ZERO(n) 0
 #define ZERO_NONE
-#define CHECK_ARITY(name, arity)                                                                   \
+#define CHECK_ARITY(name, arity, ...)                                                              \
     _Static_assert(_Generic(PMPI_##name(REPEAT_##arity(ZERO)), int : 1), #name);
-TYPED_CALLS(CHECK_ARITY)
+CALL_TABLE(CHECK_ARITY, SKIP_ROW, SKIP_ROW)
 #if MPI_VERSION >= 4
-UNTYPED_CALLS(CHECK_ARITY)
+CALL_TABLE(SKIP_ROW, CHECK_ARITY, SKIP_ROW)
 #endif
-ORDERING_CALLS(CHECK_ARITY)
-FORWARDED_CALLS(CHECK_ARITY)
 
-#define FIND(name, arity) library.name = (__typeof__(library.name))loader->find("PMPI_" #name);
+#define FIND(name, ...) library.name = (__typeof__(library.name))loader->find("PMPI_" #name);
 #define REQUIRE(name) FIND(name, 0) complete &= library.name != NULL;
-#define ROUTE(name, arity)                                                                         \
-    next_layer.name = (__typeof__(next_layer.name))loader->next_layer[CALL_##name];
 
 bool library_bind(const struct loader *loader) {
     bool complete = true;
     bound_by = loader;
-    WRAPPED_CALLS(ROUTE)
-    ORDERING_CALLS(ROUTE)
-    TYPED_CALLS(FIND)
-    ORDERING_CALLS(FIND)
-    FORWARDED_CALLS(FIND)
-    OPTIONAL_CALLS(FIND)
+    memcpy(next_layer.of, loader->next_layer, sizeof next_layer.of);
+    CALL_TABLE(FIND, SKIP_ROW, SKIP_ROW)
+    FIND(Type_get_envelope_c, )
     OWN_CALLS(REQUIRE)
     fortran_to_c = (__typeof__(fortran_to_c))loader->find(WINDOW_FROM_FORTRAN);
     char name[96] = "";

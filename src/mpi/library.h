@@ -10,7 +10,7 @@
 
 #include "mpi/mpi4.h"
 
-/* What rmaguard calls, besides TYPED_CALLS. */
+/* What rmaguard calls, besides the TYPED rows of the table. */
 #define OWN_CALLS(X)                                                                               \
     X(Allgather)                                                                                   \
     X(Allreduce)                                                                                   \
@@ -69,15 +69,16 @@
     X(Type_size_x)                                                                                 \
     X(Unpack)
 
-#define OPTIONAL_CALLS(X) X(Type_get_envelope_c, 6)
-
 #define OWN_MEMBER(name) __typeof__(PMPI_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
-#define CALL_MEMBER(name, arity) OWN_MEMBER(name)
-#define UNTYPED_MEMBER(name, arity) any_function name;
+#define TYPED_MEMBER(name, ...) OWN_MEMBER(name)
+#define UNTYPED_MEMBER(name, ...) any_function name;
 
 /* For the program's calls. Another PMPI tool may stand between this and the library. */
-INTERNAL struct next_calls {
-    TYPED_CALLS(CALL_MEMBER) ORDERING_CALLS(CALL_MEMBER) UNTYPED_CALLS(UNTYPED_MEMBER)
+INTERNAL union next_calls {
+    struct {
+        CALL_TABLE(TYPED_MEMBER, UNTYPED_MEMBER, UNTYPED_MEMBER)
+    };
+    any_function of[CALL_COUNT];
 } next_layer;
 
 /* For putting a step of ours in front of its entries, while other threads may make calls. */
@@ -85,11 +86,9 @@ INTERNAL pthread_mutex_t next_layer_mutex;
 
 /* For our own calls, which no tool should see. Calls newer than MPI 3.1 may be NULL. */
 INTERNAL struct library_calls {
-    TYPED_CALLS(CALL_MEMBER)
-    ORDERING_CALLS(CALL_MEMBER)
-    FORWARDED_CALLS(CALL_MEMBER)
-    OPTIONAL_CALLS(CALL_MEMBER)
+    CALL_TABLE(TYPED_MEMBER, SKIP_ROW, SKIP_ROW)
     OWN_CALLS(OWN_MEMBER)
+    OWN_MEMBER(Type_get_envelope_c)
 } library;
 
 bool library_bind(const struct loader *loader);

@@ -4,10 +4,11 @@
  * patches the code of whichever munmap it finds, would then miss the C library's own calls. */
 #pragma once
 
-#include "common/backend.h"
+#include "util/compiler.h"
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct redirection {
     const char *name;

@@ -4,7 +4,7 @@
  * dlerror and wait for a thread that is in dlopen, and RTLD_NOLOAD runs constructors early. */
 #pragma once
 
-#include "common/backend.h"
+#include "util/compiler.h"
 
 #include <link.h>
 #include <stdbool.h>

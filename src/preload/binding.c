@@ -62,14 +62,14 @@ static const struct backend *open_backend(const struct loader *loader, char *why
 }
 
 /* Reached only by a program that found our symbol where, without us, it would have found none. */
-#define MISSING(name, arity)                                                                       \
+#define MISSING(name, arity, ...)                                                                  \
     static int missing_##name(void) {                                                              \
         say("the program called MPI_" #name ", which no loaded MPI library provides");             \
         abort();                                                                                   \
     }
 ALL_CALLS(MISSING)
 
-#define MISSING_ENTRY(name, arity) (any_function) missing_##name,
+#define MISSING_ENTRY(name, arity, ...) (any_function) missing_##name,
 static const any_function missing[] = {ALL_CALLS(MISSING_ENTRY)};
 
 static any_function first_of(any_function preferred, any_function fallback) {

@@ -39,7 +39,7 @@ static COLD void bind(void) {
     }
 
 /* Both names are exported, because Fortran bindings call PMPI_X. */
-#define ENTRIES(name, arity)                                                                       \
+#define ENTRIES(name, arity, ...)                                                                  \
     EXPORTED word MPI_##name(PARAMETERS(arity));                                                   \
     EXPORTED word PMPI_##name(PARAMETERS(arity));                                                  \
     static word direct_##name(PARAMETERS(arity));                                                  \
@@ -48,14 +48,14 @@ static COLD void bind(void) {
     ENTRY(direct_##name, direct, CALL_##name, arity)
 ALL_CALLS(ENTRIES)
 
-#define FIRST_PLAIN(name, arity) (any_function) first_MPI_##name,
-#define FIRST_PROFILING(name, arity) (any_function) first_PMPI_##name,
-#define FIRST_DIRECT(name, arity) (any_function) first_direct_##name,
+#define FIRST_PLAIN(name, arity, ...) (any_function) first_MPI_##name,
+#define FIRST_PROFILING(name, arity, ...) (any_function) first_PMPI_##name,
+#define FIRST_DIRECT(name, arity, ...) (any_function) first_direct_##name,
 static _Atomic any_function plain[CALL_COUNT] = {ALL_CALLS(FIRST_PLAIN)};
 static _Atomic any_function profiling[CALL_COUNT] = {ALL_CALLS(FIRST_PROFILING)};
 static _Atomic any_function direct[CALL_COUNT] = {ALL_CALLS(FIRST_DIRECT)};
 
-#define DIRECT(name, arity) (any_function) direct_##name,
+#define DIRECT(name, arity, ...) (any_function) direct_##name,
 const any_function direct_entries[CALL_COUNT] = {ALL_CALLS(DIRECT)};
 
 /* AddressSanitizer refuses to start behind a preload that might replace malloc. We do not. */

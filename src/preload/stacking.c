@@ -40,14 +40,14 @@ static any_function arrive(enum call call, enum stage way) {
         return result;                                                                             \
     }
 
-#define STEPS(name, arity)                                                                         \
+#define STEPS(name, arity, ...)                                                                    \
     STEP(plain_##name, arrive(CALL_##name, TO_PLAIN), arity)                                       \
     STEP(profiling_##name, arrive(CALL_##name, TO_PROFILING), arity)                               \
     STEP(direct_##name, arrive(CALL_##name, TO_LIBRARY), arity)                                    \
     STEP(next_##name, go_next(CALL_##name, outer), arity)
 ALL_CALLS(STEPS)
 
-#define STEPS_ENTRY(name, arity)                                                                   \
+#define STEPS_ENTRY(name, arity, ...)                                                              \
     {(any_function)plain_##name, (any_function)profiling_##name, (any_function)direct_##name,      \
      (any_function)next_##name},
 static const struct {

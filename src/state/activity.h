@@ -72,22 +72,39 @@ INLINE struct activity *own_activity(void) {
     return LIKELY(known_activity) ? known_activity : activity_enrol();
 }
 
-/* In the wrapper itself, or what it inlines: its frame must last for as long as the call. A call
- * from a callback ends its outer call's record, which errs towards a thread that can move. */
-INLINE struct activity *enter_at(enum wait_kind wait_kind, struct callsite call, uint64_t subject,
-                                 int operand) {
+/* A function's return address, canonical frame address and frame pointer. */
+struct caller {
+    const void *address;
+    const char *stack;
+    const void *frame;
+};
+
+#define THIS_CALLER                                                                                \
+    ((struct caller){__builtin_return_address(0), __builtin_dwarf_cfa(),                           \
+                     __builtin_frame_address(0)})
+
+/* The frame of `caller` must last for as long as the call. A call from a callback ends its outer
+ * call's record, which errs towards a thread that can move. */
+INLINE struct activity *enter_from(struct caller caller, enum wait_kind wait_kind,
+                                   struct callsite call, uint64_t subject, int operand) {
     struct activity *activity = own_activity();
     union current current = {
         .wait_kind = (uint16_t)wait_kind, .call = (uint16_t)call.call, .operand = operand};
     store_relaxed(activity->subject, subject);
     store_relaxed(activity->address, call.address);
-    store_relaxed(activity->stack, __builtin_dwarf_cfa());
-    store_relaxed(activity->frame, __builtin_frame_address(0));
-    store_relaxed(activity->returns_to, __builtin_return_address(0));
+    store_relaxed(activity->stack, caller.stack);
+    store_relaxed(activity->frame, caller.frame);
+    store_relaxed(activity->returns_to, caller.address);
     store_relaxed(activity->serial, load_relaxed(activity->serial) + 1);
     /* Pairs with the acquire in activity_current. */
     atomic_store_explicit(&activity->current, current.word, memory_order_release);
     return activity;
+}
+
+/* The function that this is inlined into must last for as long as the call. */
+INLINE struct activity *enter_at(enum wait_kind wait_kind, struct callsite call, uint64_t subject,
+                                 int operand) {
+    return enter_from(THIS_CALLER, wait_kind, call, subject, operand);
 }
 
 /* The same, for a call whose site has not been needed so far. */

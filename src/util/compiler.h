@@ -1,6 +1,8 @@
 /* Hints that keep the hot path short. */
 #pragma once
 
+typedef void (*any_function)(void);
+
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define INLINE static inline __attribute__((always_inline))

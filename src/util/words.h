@@ -4,8 +4,8 @@
  * one register or one 8-byte stack slot. Handing on whole words is therefore right for any MPI. */
 #pragma once
 
-#include "common/backend.h"
 #include "util/arity.h"
+#include "util/compiler.h"
 
 #include <stdint.h>
 
@@ -19,3 +19,11 @@ _Static_assert(sizeof(word) == 8, "on a 32-bit system a large count would take t
 
 #define PARAMETERS(arity) REPEAT_##arity(PARAMETER)
 #define PASS_TO(function, arity) ((word(*)(PARAMETERS(arity)))(function))(REPEAT_##arity(ARGUMENT))
+
+/* Casts each of its arguments, of which there may be 13. */
+#define AS_WORDS(...) FIRST_WORDS(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+#define FIRST_WORDS(a, b, c, d, e, f, g, h, i, j, k, l, m, ...)                                    \
+    (word)(a), (word)(b), (word)(c), (word)(d), (word)(e), (word)(f), (word)(g), (word)(h),        \
+        (word)(i), (word)(j), (word)(k), (word)(l), (word)(m)
+/* The arguments of a function that has PARAMETERS(arity). */
+#define ARGUMENTS(arity) REPEAT_##arity(ARGUMENT)

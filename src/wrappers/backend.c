@@ -6,13 +6,14 @@
 
 const char rmaguard_backend_contract[] = BACKEND_CONTRACT;
 
-#define WRAPPER_ENTRY(name, arity) [CALL_##name] = (any_function)wrap_##name,
+#define WRAPPER_ENTRY(name, ...) [CALL_##name] = (any_function)wrap_##name,
 
 const struct backend *rmaguard_open_backend(const struct loader *loader) {
-    static struct backend backend = {.wrappers = {WRAPPED_CALLS(WRAPPER_ENTRY)},
-                                     .correct_fortran_attribute = correct_fortran_attribute,
-                                     .at_exit = verdict_at_exit,
-                                     .before_unknown_call = before_unknown_call};
+    static struct backend backend = {
+        .wrappers = {CALL_TABLE(WRAPPER_ENTRY, WRAPPER_ENTRY, SKIP_ROW)},
+        .correct_fortran_attribute = correct_fortran_attribute,
+        .at_exit = verdict_at_exit,
+        .before_unknown_call = before_unknown_call};
     reserve_start();
     job.why_no_feed = loader->why_no_feed;
     races_install(backend.wrappers);

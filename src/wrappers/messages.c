@@ -197,3 +197,17 @@ int wrap_Improbe(int source, int tag, MPI_Comm comm, int *found, MPI_Message *me
                                status->MPI_TAG, comm));
     return error;
 }
+
+int wrap_Iprobe(int source, int tag, MPI_Comm comm, int *found, MPI_Status *status) {
+    return next_layer.Iprobe(source, tag, comm, found, status);
+}
+
+#define MATCHED_RECEIVES(c, count)                                                                 \
+    int wrap_Mrecv##c(void *buffer, DATA(count), MPI_Message *message, MPI_Status *status) {       \
+        return next_layer.Mrecv##c(buffer, items, type, message, status);                          \
+    }                                                                                              \
+    int wrap_Imrecv##c(void *buffer, DATA(count), MPI_Message *message, MPI_Request *request) {    \
+        return next_layer.Imrecv##c(buffer, items, type, message, request);                        \
+    }
+MATCHED_RECEIVES(, int)
+MATCHED_RECEIVES(_c, MPI_Count)

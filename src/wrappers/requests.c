@@ -130,3 +130,7 @@ int wrap_Cancel(MPI_Request *request) {
     }
     return next_layer.Cancel(request);
 }
+
+int wrap_Request_get_status(MPI_Request request, int *is_done, MPI_Status *status) {
+    return next_layer.Request_get_status(request, is_done, status);
+}

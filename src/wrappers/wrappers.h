@@ -4,6 +4,8 @@
 
 #include "checker/arguments/directory.h"
 #include "checker/matching/matching.h"
+#include "checker/observer.h"
+#include "common/old_lists.h"
 #include "fixups/library/post_tokens.h"
 #include "fixups/library/workarounds.h"
 #include "fixups/locks/serialiser.h"
@@ -19,12 +21,9 @@
 #include "wrappers/admission.h"
 #include "wrappers/error_handlers.h"
 
-#define DECLARE_WRAPPER(name, arity) __typeof__(PMPI_##name) wrap_##name;
-#define DECLARE_UNTYPED(name, arity) word wrap_##name(PARAMETERS(arity));
-TYPED_CALLS(DECLARE_WRAPPER)
-UNTYPED_CALLS(DECLARE_UNTYPED)
-#undef DECLARE_UNTYPED
-#undef DECLARE_WRAPPER
+#define DECLARE_TYPED(name, ...) __typeof__(PMPI_##name) wrap_##name;
+#define DECLARE_WORDS(name, arity, ...) word wrap_##name(PARAMETERS(arity));
+CALL_TABLE(DECLARE_TYPED, DECLARE_WORDS, SKIP_ROW)
 
 enum { NO_RANK = INT32_MIN };
 

@@ -90,7 +90,7 @@ static const struct wait_fact *missed_by(const struct global_snapshot *global,
         if (meets)
             examine_collective(&claim, peer);
         if ((meets ? collective_of(&claim, peer) < 0
-                   : call_creates_window(claim.dependency->call)) &&
+                   : call_family_of(claim.dependency->call) == FAMILY_CREATION) &&
             status_of(&claim, peer) >= STATUS_MAY_OWE)
             return wait;
     }

@@ -72,7 +72,7 @@ int culprit_of(const struct global_snapshot *global, const struct state *state,
 bool wait_is_on_window(const struct wait_fact *wait) {
     for (uint32_t i = 0; i < wait->dependency_count; i++)
         if (wait->dependencies[i].kind >= DEPENDENCY_WINDOW_COLLECTIVE ||
-            call_creates_window(wait->dependencies[i].call))
+            call_family_of(wait->dependencies[i].call) == FAMILY_CREATION)
             return true;
     return false;
 }

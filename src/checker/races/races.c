@@ -15,6 +15,22 @@
 
 struct races races;
 
+static int dispatch(struct call_context *call) {
+    switch (call_family_of(call->id)) {
+    default:
+        return call_proceed(call);
+    }
+}
+
+static int on_call(struct call_context *call) {
+    enum call_family family = call_family_of(call->id);
+    ENTER_OR(call_proceed(call), family >= FAMILY_CREATION && family <= FAMILY_SYNC &&
+                                     family != FAMILY_OPERATION && family != FAMILY_ATTACHMENT);
+    return dispatch(call);
+}
+
+static const struct observer race_observer = {on_call, forget_memory};
+
 #define INSTALL(name, arity) wrappers[CALL_##name] = (any_function)racing_##name;
 
 void races_install(any_function wrappers[CALL_COUNT]) {
@@ -24,6 +40,7 @@ void races_install(any_function wrappers[CALL_COUNT]) {
     races.is_installed = options.checks >= CHECKS_RACES;
     if (!races.is_installed)
         return;
+    observer_add(&race_observer);
     RACING_TYPED_CALLS(INSTALL)
     RACING_UNTYPED_CALLS(INSTALL)
 }

@@ -110,7 +110,7 @@ static int64_t fit_result(int64_t count, MPI_Datatype *type, int64_t target_coun
     return *type == MPI_DATATYPE_NULL ? -1 : 1;
 }
 
-static struct next_calls beyond_get;
+static union next_calls beyond_get;
 
 /* A fetch with MPI_NO_OP moves the same data, and its request waits for that. But MPICH aborts on
  * one whose result is longer than the data. Only a type that cannot be analysed needs a flush. */

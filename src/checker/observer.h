@@ -1,0 +1,31 @@
+/* An observer is an analysis that follows the program's calls, and is used only if it is asked for.
+ * Observers are chosen when the back end is loaded. */
+#pragma once
+
+#include "state/call_context.h"
+
+struct observer {
+    /* Does what comes before the call, then call_proceed, then what comes after, and returns that
+     * result. The context has its window and its operation, if the call has such. */
+    call_handler *on_call;
+    /* The program has given memory back to an allocator or to the system. May be NULL. */
+    void (*on_release)(uintptr_t first, size_t size);
+};
+
+INTERNAL size_t observer_count;
+
+/* Before the program's first call. */
+void observer_add(const struct observer *observer);
+
+/* Hands the call to the next observer, or after the last to its wrapper's handler. */
+int call_proceed(struct call_context *call);
+
+int observe_call(call_handler *handler, const struct call_context *call);
+
+/* The body of a wrapper that observers see: its handler, its name, and all its arguments. With no
+ * observer, the handler is inlined and the context folded away. */
+#define HANDLE(handler, name, ...)                                                                 \
+    (UNLIKELY(observer_count) ? observe_call(handler, CALL_CONTEXT(name, __VA_ARGS__))             \
+                              : handler(CALL_CONTEXT(name, __VA_ARGS__)))
+
+void observe_release(uintptr_t first, size_t size);
