@@ -6,10 +6,12 @@
 
 struct observer {
     /* Does what comes before the call, then call_proceed, then what comes after, and returns that
-     * result. The context has its window and its operation, if the call has such. */
+     * result. The context has its window and its operation, if the call has such. After a creation
+     * it has the new window, and after MPI_Win_free none. */
     call_handler *on_call;
-    /* The program has given memory back to an allocator or to the system. May be NULL. */
-    void (*on_release)(uintptr_t first, size_t size);
+    /* The program has given memory back to an allocator or to the system. `unmapper` is the code
+     * that has unmapped it, or NULL for a block. The function may be NULL. */
+    void (*on_release)(uintptr_t first, size_t size, const void *unmapper);
 };
 
 INTERNAL size_t observer_count;
@@ -28,4 +30,7 @@ int observe_call(call_handler *handler, const struct call_context *call);
     (UNLIKELY(observer_count) ? observe_call(handler, CALL_CONTEXT(name, __VA_ARGS__))             \
                               : handler(CALL_CONTEXT(name, __VA_ARGS__)))
 
-void observe_release(uintptr_t first, size_t size);
+/* Whether any observer has an on_release. */
+INTERNAL bool releases_are_observed;
+
+void observe_release(uintptr_t first, size_t size, const void *unmapper);

@@ -20,15 +20,6 @@ struct phrase name_group(const struct group_epoch *epoch);
 
 const char *name_role(enum role role);
 
-/* Takes designated initialisers for the rest of the alarm. */
-#define WINDOW_FINDING(window, broken, site, ...)                                                  \
-    (&(struct raw_finding){.rule = (broken),                                                       \
-                           .call = (site),                                                         \
-                           .window_name = (window)->name,                                          \
-                           .window_id = (window)->key,                                             \
-                           .window_created = (window)->created,                                    \
-                           __VA_ARGS__})
-
 #define OPENED_BY(site) .related = {{"epoch", "epoch opened", (site)}}
 
 #define FENCE_EPOCH_OF(window)                                                                     \

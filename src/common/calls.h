@@ -16,8 +16,10 @@
     /* Making and freeing windows */                                                               \
     AND_LARGE(TYPED, Win_create, 6, CREATION, .base = 1, .size = 2, .unit = 3, .info = 4,          \
               .comm = 5)                                                                           \
-    AND_LARGE(TYPED, Win_allocate, 6, CREATION, .size = 1, .unit = 2, .info = 3, .comm = 4)        \
-    AND_LARGE(TYPED, Win_allocate_shared, 6, CREATION, .size = 1, .unit = 2, .info = 3, .comm = 4) \
+    AND_LARGE(TYPED, Win_allocate, 6, CREATION, .size = 1, .unit = 2, .info = 3, .comm = 4,        \
+              .allocated = 5)                                                                      \
+    AND_LARGE(TYPED, Win_allocate_shared, 6, CREATION, .size = 1, .unit = 2, .info = 3, .comm = 4, \
+              .allocated = 5)                                                                      \
     TYPED(Win_create_dynamic, 3, CREATION, .info = 1, .comm = 2)                                   \
     TYPED(Win_free, 1, WINDOW_FREE)                                                                \
     TYPED(Win_attach, 3, ATTACHMENT, .window = 1, .base = 2, .size = 3)                            \
@@ -217,8 +219,8 @@
 /* What a finding may name besides MPI's calls: a release of memory, or the program's own access. */
 #define OTHER_EVENTS(X)                                                                            \
     X(free, )                                                                                      \
-    X(realloc, ) X(reallocarray, ) X(munmap, ) X(mremap, ) X(shmdt, ) X(delete, ) X(load, )        \
-        X(store, )
+    X(realloc, )                                                                                   \
+    X(reallocarray, ) X(munmap, ) X(mremap, ) X(shmdt, ) X(delete, ) X(load, ) X(store, )
 
 #define CALL_ENUMERATOR(name, ...) CALL_##name,
 enum call { ALL_CALLS(CALL_ENUMERATOR) CALL_COUNT, OTHER_EVENTS(CALL_ENUMERATOR) };
@@ -252,7 +254,7 @@ struct call_info {
 
     /* The roles: each is the place of an argument, from 1, or 0 if the call has none such. */
     uint8_t window, comm, request, flag;
-    uint8_t base, size, unit, info;
+    uint8_t base, size, unit, info, allocated;
     uint8_t group, assertion, lock_type;
     /* An operation's target is followed by its displacement. A count and a type follow that and
      * each buffer, unless the operation is on one element of `type`. */

@@ -4,6 +4,7 @@
 #include "common/options.h"
 #include "mpi/library.h"
 #include "report/suppressions.h"
+#include "report/symbols/callsite.h"
 
 /* The messages on job.everyone. */
 enum own_tag { TAG_TALLY = 1, TAG_MESSAGE, TAG_NEVER_SENT = 32749, FIRST_TOKEN_TAG = 32768 };
@@ -11,6 +12,9 @@ enum own_tag { TAG_TALLY = 1, TAG_MESSAGE, TAG_NEVER_SENT = 32749, FIRST_TOKEN_T
 struct job {
     bool active;
     bool is_finalized;
+    struct callsite finalize_call;
+    _Atomic bool has_windows;
+    _Atomic bool has_untracked_windows; /* so that a handle that we do not know may be good */
     struct options options;
     struct suppressions suppressions;
     int rank;

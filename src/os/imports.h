@@ -4,7 +4,7 @@
  * patches the code of whichever munmap it finds, would then miss the C library's own calls. */
 #pragma once
 
-#include "util/compiler.h"
+#include "util/words.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -15,6 +15,11 @@ struct redirection {
     any_function to;
     any_function original; /* the definition that the program gets; NULL to leave the name alone */
 };
+
+/* For a file's array `hooks` of those, whose functions are called hook_NAME. */
+#define HOOK_ID(name, ...) HOOK_##name,
+#define HOOK_ENTRY(name, ...) {#name, (any_function)hook_##name, NULL},
+#define ORIGINAL(name, arity) PASS_TO(hooks[HOOK_##name].original, arity)
 
 /* NULL if there is none. */
 any_function imports_definition(const char *name);

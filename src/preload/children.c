@@ -28,7 +28,7 @@
 enum { HOOKS(HOOK_ENUMERATOR) HOOK_COUNT };
 
 static struct redirection hooks[HOOK_COUNT];
-#define ORIGINAL(name) ((__typeof__(&(name)))hooks[HOOK_##name].original)
+#define TYPED_ORIGINAL(name) ((__typeof__(&(name)))hooks[HOOK_##name].original)
 
 static const char *preload; /* as LD_PRELOAD names it */
 static char **settings;     /* the run's, as NAME=VALUE */
@@ -106,15 +106,15 @@ static char *const *amend(const char *file, char *const *arguments, char *const 
     amend(file, arguments, environment, (char **)alloca(room_for(environment)))
 
 static int hook_execve(const char *path, char *const *arguments, char *const *environment) {
-    return ORIGINAL(execve)(path, arguments, AMENDED(path, arguments, environment));
+    return TYPED_ORIGINAL(execve)(path, arguments, AMENDED(path, arguments, environment));
 }
 
 static int hook_execvpe(const char *file, char *const *arguments, char *const *environment) {
-    return ORIGINAL(execvpe)(file, arguments, AMENDED(file, arguments, environment));
+    return TYPED_ORIGINAL(execvpe)(file, arguments, AMENDED(file, arguments, environment));
 }
 
 static int hook_fexecve(int file, char *const *arguments, char *const *environment) {
-    return ORIGINAL(fexecve)(file, arguments, AMENDED(arguments[0], arguments, environment));
+    return TYPED_ORIGINAL(fexecve)(file, arguments, AMENDED(arguments[0], arguments, environment));
 }
 
 static int hook_execv(const char *path, char *const *arguments) {
@@ -156,8 +156,8 @@ LIST_HOOK(execlp, hook_execvpe, false)
     static int hook_##name(                                                                        \
         pid_t *child, const char *file, const posix_spawn_file_actions_t *actions,                 \
         const posix_spawnattr_t *attributes, char *const *arguments, char *const *environment) {   \
-        return ORIGINAL(name)(child, file, actions, attributes, arguments,                         \
-                              AMENDED(file, arguments, environment));                              \
+        return TYPED_ORIGINAL(name)(child, file, actions, attributes, arguments,                   \
+                                    AMENDED(file, arguments, environment));                        \
     }
 SPAWN_HOOK(posix_spawn)
 SPAWN_HOOK(posix_spawnp)
@@ -179,12 +179,12 @@ static void amend_own_environment(void) {
 
 static int hook_system(const char *command) {
     amend_own_environment();
-    return ORIGINAL(system)(command);
+    return TYPED_ORIGINAL(system)(command);
 }
 
 static FILE *hook_popen(const char *command, const char *mode) {
     amend_own_environment();
-    return ORIGINAL(popen)(command, mode);
+    return TYPED_ORIGINAL(popen)(command, mode);
 }
 
 void children_hook_imports(void) {

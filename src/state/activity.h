@@ -125,6 +125,13 @@ static inline union current activity_current(const struct activity *activity) {
     return (union current){atomic_load_explicit(&activity->current, memory_order_acquire)};
 }
 
+/* Open MPI makes MPI_Sendrecv_replace of a PMPI_Sendrecv, which must not count again. */
+INLINE bool is_librarys_own(enum call call) {
+    union current outer = activity_current(own_activity());
+    return UNLIKELY(outer.wait_kind != IDLE) && outer.call == CALL_Sendrecv_replace &&
+           call == CALL_Sendrecv;
+}
+
 INLINE void activity_note_poll(uint64_t window, const void *address) {
     struct activity *activity = own_activity();
     store_relaxed(activity->polled_window, window);

@@ -8,29 +8,29 @@
 #include <utlist.h>
 
 /* A frame may hold thousands of regions, and is looked at once for all of them. */
-struct guarded_frame {
+struct window_frame {
     uint32_t thread; /* no other may read the slot */
     struct return_slot slot;
     struct frame_guard *regions;
-    struct guarded_frame *prev, *next;
+    struct window_frame *prev, *next;
 };
 
 struct frame_guard {
     uintptr_t memory;
     struct callsite given;
-    struct guarded_frame *frame;
+    struct window_frame *frame;
     struct frame_guard *prev, *next;
     UT_hash_handle hh;
 };
 
-static struct guarded_frame *frame_of(struct frame_guards *frame_guards, struct return_slot slot,
-                                      uint32_t thread) {
-    for (struct guarded_frame *frame = frame_guards->frames; frame; frame = frame->next)
+static struct window_frame *frame_of(struct frame_guards *frame_guards, struct return_slot slot,
+                                     uint32_t thread) {
+    for (struct window_frame *frame = frame_guards->frames; frame; frame = frame->next)
         if (frame->thread == thread && memcmp(&frame->slot, &slot, sizeof slot) == 0)
             return frame;
-    struct guarded_frame *frame = malloc(sizeof *frame);
+    struct window_frame *frame = malloc(sizeof *frame);
     if (frame) {
-        *frame = (struct guarded_frame){thread, slot, .regions = NULL};
+        *frame = (struct window_frame){thread, slot, .regions = NULL};
         DL_PREPEND(frame_guards->frames, frame);
     }
     return frame;
@@ -69,7 +69,7 @@ bool frame_guards_add(struct frame_guards *frame_guards, uintptr_t memory, struc
 }
 
 static void drop(struct frame_guards *frame_guards, struct frame_guard *frame_guard) {
-    struct guarded_frame *frame = frame_guard->frame;
+    struct window_frame *frame = frame_guard->frame;
     HASH_DEL(frame_guards->by_memory, frame_guard);
     DL_DELETE(frame->regions, frame_guard);
     free(frame_guard);
@@ -101,7 +101,7 @@ bool frame_guards_take_lost(struct frame_guards *frame_guards, uintptr_t *memory
     if (!load_relaxed(frame_guards->count))
         return false;
     pthread_mutex_lock(&frame_guards->mutex);
-    struct guarded_frame *frame = frame_guards->frames;
+    struct window_frame *frame = frame_guards->frames;
     while (frame && (frame->thread != thread_id() || return_slot_is_intact(frame->slot)))
         frame = frame->next;
     bool is_lost = frame;

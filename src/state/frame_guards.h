@@ -12,7 +12,7 @@ struct frame_guards {
     _Atomic size_t count;
     pthread_mutex_t mutex;
     struct frame_guard *by_memory;
-    struct guarded_frame *frames;
+    struct window_frame *frames;
 };
 
 /* Returns whether the memory is on this thread's stack. */

@@ -55,14 +55,9 @@ struct translation group_translate(struct group_cache *cache, MPI_Group group, M
     struct cached_group *entry = &cache->entries[cache->next_victim++ % CACHED_GROUPS];
     if (!members_assign(&entry->members, ranks, count))
         job_out_of_memory();
-    entry->group = group;
+    entry->group = (uintptr_t)group;
     entry->generation = generation;
     return (struct translation){.outcome = GROUP_TRANSLATED,
                                 .members = &entry->members,
                                 .repeated = members_repeated(&entry->members)};
-}
-
-void group_cache_destroy(struct group_cache *cache) {
-    for (int i = 0; i < CACHED_GROUPS; i++)
-        members_destroy(&cache->entries[i].members);
 }

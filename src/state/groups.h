@@ -6,18 +6,6 @@
 
 #include <stdatomic.h>
 
-enum { CACHED_GROUPS = 4 };
-
-/* All zeros is an empty cache. It serves one thread at a time. */
-struct group_cache {
-    struct cached_group {
-        MPI_Group group;
-        uint64_t generation;
-        struct members members;
-    } entries[CACHED_GROUPS];
-    unsigned next_victim;
-};
-
 struct translation {
     enum { GROUP_TRANSLATED, GROUP_IS_NULL, GROUP_HAS_OUTSIDER, GROUP_UNKNOWN } outcome;
     const struct members *members;
@@ -33,14 +21,13 @@ INTERNAL _Atomic uint64_t group_generation;
 INLINE const struct members *group_recall(const struct group_cache *cache, MPI_Group group) {
     uint64_t generation = load_relaxed(group_generation);
     for (int i = 0; i < CACHED_GROUPS; i++)
-        if (cache->entries[i].group == group && cache->entries[i].generation == generation)
+        if (cache->entries[i].group == (uintptr_t)group &&
+            cache->entries[i].generation == generation)
             return &cache->entries[i].members;
     return NULL;
 }
 
 struct translation group_translate(struct group_cache *cache, MPI_Group group, MPI_Win win);
-
-void group_cache_destroy(struct group_cache *cache);
 
 /* The ranks in `to` of the members of `from`, from malloc. NULL for a bad group. */
 int *group_ranks_in(MPI_Group from, MPI_Group to, int *count);

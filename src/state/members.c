@@ -53,3 +53,8 @@ const char *ranks_text(const int *ranks, int known, int count, char *text, size_
         snprintf(text + length, size - length, "}");
     return text;
 }
+
+void group_cache_destroy(struct group_cache *cache) {
+    for (int i = 0; i < CACHED_GROUPS; i++)
+        members_destroy(&cache->entries[i].members);
+}

@@ -25,5 +25,20 @@ int members_repeated(const struct members *members);
 
 void members_destroy(struct members *members);
 
+enum { CACHED_GROUPS = 4 };
+
+/* The latest groups of a window, by their handles. All zeros is empty. It serves one thread at a
+ * time. */
+struct group_cache {
+    struct cached_group {
+        uintptr_t group;
+        uint64_t generation;
+        struct members members;
+    } entries[CACHED_GROUPS];
+    unsigned next_victim;
+};
+
+void group_cache_destroy(struct group_cache *cache);
+
 /* "{1, 3}", shortened to fit. Only the first `known` of `count` ranks are given. */
 const char *ranks_text(const int *ranks, int known, int count, char *text, size_t size);

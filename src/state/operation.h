@@ -1,6 +1,7 @@
 /* Any of the ten RMA operations, in one form. */
 #pragma once
 
+#include "state/call_context.h"
 #include "state/types/predefined.h"
 
 struct buffer {
@@ -23,6 +24,42 @@ struct operation {
     MPI_Count target_count;
     MPI_Datatype target_type;
 };
+
+/* A buffer's count and type are the two arguments after it, unless the call has a `type`. */
+INLINE struct buffer buffer_at(const struct call_context *call, int place) {
+    if (!place)
+        return (struct buffer){0};
+    const word *at = &call->arguments[place - 1];
+    if (HAS_ROLE(call, type))
+        return (struct buffer){(void *)at[0], 1, ARGUMENT_OF(call, MPI_Datatype, type)};
+    return (struct buffer){(void *)at[0], (MPI_Count)at[1], (MPI_Datatype)at[2]};
+}
+
+INLINE enum operation_kind kind_of(const struct call_info *info) {
+    if (info->compare)
+        return COMPARE_AND_SWAP;
+    if (info->op)
+        return info->result ? GET_ACCUMULATE : ACCUMULATE;
+    return info->result ? GET : PUT;
+}
+
+/* For a call of FAMILY_OPERATION. */
+INLINE struct operation operation_of(const struct call_context *call) {
+    if (call->operation)
+        return *call->operation;
+    const struct call_info *info = INFO_OF(call);
+    const struct buffer at_target = buffer_at(call, info->target + 1);
+    return (struct operation){.kind = kind_of(info),
+                              .origin = buffer_at(call, info->origin),
+                              .result = buffer_at(call, info->result),
+                              .compare = ARGUMENT_OR(call, const void *, compare, NULL),
+                              .op = ARGUMENT_OR(call, MPI_Op, op, 0),
+                              .is_fetch_and_op = info->type && info->op,
+                              .target = ARGUMENT_OF(call, int, target),
+                              .displacement = (MPI_Aint)at_target.address,
+                              .target_count = at_target.count,
+                              .target_type = at_target.type};
+}
 
 INLINE bool operation_sends(const struct operation *operation) {
     return operation->kind != GET &&

@@ -1,10 +1,13 @@
 /* What this process knows of one window. It knows nothing of any MPI's types or constants. */
 #pragma once
 
+#include "report/raw_finding.h"
 #include "state/extents.h"
 #include "state/frame_guards.h"
+#include "state/freed_handles.h"
 #include "state/locks.h"
 #include "state/members.h"
+#include "util/handle_map.h"
 
 /* MPI_PROC_NULL, whose value differs between libraries, and which no invalid rank is taken for. */
 #define NULL_TARGET INT64_MIN
@@ -22,12 +25,20 @@ struct group_epoch {
     _Atomic bool open;
     _Atomic(const struct members *) members; /* NULL when closed, or not known */
     struct callsite opened;
+    struct group_cache groups;
 };
 
 enum flavor { FLAVOR_CREATE, FLAVOR_ALLOCATE, FLAVOR_SHARED, FLAVOR_DYNAMIC };
 
-/* Fields that one thread may read while another lawfully writes them are atomic. */
+/* Where a wrapper may carry out a correct operation itself, without the implementation's table. */
+enum inline_path { INLINE_NOTHING, INLINE_TO_LIBRARY, INLINE_DIRECT };
+
+/* The one record of a window. Fields that one thread may read while another lawfully writes them
+ * are atomic. */
 struct window {
+    uintptr_t handle;
+    enum inline_path inline_path;
+    const struct window_implementation *implementation;
     int size;
     int rank;
     uint64_t id;  /* the same on all its ranks; 0 if they have not agreed on one */
@@ -36,6 +47,7 @@ struct window {
     _Atomic uint8_t fence;
     _Atomic bool fence_exposes; /* no post has cancelled the fence's exposure epoch */
     _Atomic bool needs_care;    /* it is dynamic, on a stack, or has no_locks */
+    bool lists_regions;         /* it is dynamic, and its ranks can read each other's regions */
     enum flavor flavor;
     struct extents extents;
     struct group_epoch start;
@@ -47,7 +59,38 @@ struct window {
     _Atomic uint32_t collective_thread; /* the one that is in a collective call, or 0 */
     struct frame_guards frame_guards;
     char name[128];
+
+    /* The parts that other folders own. Each is NULL unless it is in use. */
+    struct shared_window *shared;    /* fixups/window */
+    struct workarounds *workarounds; /* fixups/library */
+    void (*on_poll)(enum call call); /* likewise: for a call that reads this rank's own memory */
+    struct serialiser *serialiser;   /* fixups/locks */
+    struct sync_state *sync;         /* checker/matching */
+    struct directory *directory;     /* checker/arguments, for a dynamic window across hosts */
+    struct race_window *races;       /* checker/races */
 };
+
+INTERNAL struct handle_map live_windows;
+INTERNAL struct freed_handles freed_windows;
+
+INLINE struct window *find_window(uintptr_t handle) {
+    return handle_map_find(&live_windows, handle);
+}
+
+/* `id` may be 0. NULL if there is no memory. */
+struct window *window_new(enum flavor flavor, struct callsite created, uint64_t id);
+
+/* After the other folders have released their parts. */
+void window_delete(struct window *window);
+
+/* A finding on a window. It takes designated initialisers for the rest of the raw finding. */
+#define WINDOW_FINDING(window, broken, site, ...)                                                  \
+    (&(struct raw_finding){.rule = (broken),                                                       \
+                           .call = (site),                                                         \
+                           .window_name = (window)->name,                                          \
+                           .window_id = (window)->key,                                             \
+                           .window_created = (window)->created,                                    \
+                           __VA_ARGS__})
 
 INLINE bool window_has_rank(const struct window *window, int64_t rank) {
     return (uint64_t)rank < (uint64_t)window->size;

@@ -1,32 +1,24 @@
 #include "wrappers/admission.h"
 
 #include "checker/arguments/creation.h"
-#include "checker/epochs/threads.h"
+#include "checker/arguments/dynamic.h"
 #include "checker/lifetime/lifetime.h"
 #include "common/unknown_calls.h"
-#include "fixups/window/delegation.h"
-#include "lifecycle/exit_policy.h"
-#include "mpi/job.h"
+#include "fixups/window/obstacles.h"
 #include "report/coverage.h"
 #include "report/log.h"
-#include "state/thread_level.h"
-#include "wrappers/wrappers.h"
 
 #include <stdio.h>
 
-static struct freed_handles freed_windows;
-static _Atomic bool has_windows;
-static _Atomic bool has_strangers; /* so that a handle that we do not know may be good */
-static struct callsite finalized;
-
 /* After MPI_Finalize, a program may go on with sessions. */
 void check_caller(enum call call) {
-    if (job.has_sessions && has_strangers) /* A session has a thread level of its own. */
+    if (job.has_sessions &&
+        job.has_untracked_windows) /* A session has a thread level of its own. */
         return;
     if (!job.is_finalized)
         check_thread_level(CALLSITE(call));
-    else if (!has_strangers)
-        report_after_finalize(CALLSITE(call), finalized);
+    else if (!job.has_untracked_windows)
+        report_after_finalize(CALLSITE(call), job.finalize_call);
 }
 
 bool refuses_handle(MPI_Win win, enum call call) {
@@ -36,7 +28,7 @@ bool refuses_handle(MPI_Win win, enum call call) {
         return false;
     bool is_freed = freed_handles_find(&freed_windows, (uintptr_t)win, &entry);
     uint64_t failures = log_own_failures();
-    if (is_null || is_freed || !has_strangers)
+    if (is_null || is_freed || !job.has_untracked_windows)
         report_invalid_window(CALLSITE(call), is_null, is_freed ? &entry : NULL);
     if (log_own_failures() > failures) {
         verdict_guard_comm(MPI_COMM_WORLD);
@@ -54,19 +46,16 @@ static const char *name_assertions(enum call call) {
                                  : "MPI_MODE_NOCHECK";
 }
 
-int take_care(struct guarded *window, struct callsite call, int target, int assertion,
-              int allowed) {
-    struct window *model = &window->model;
+int check_opening_fully(struct window *window, struct callsite site, int target, int assertion,
+                        int allowed) {
     if (assertion & ~allowed)
-        report_assertion(model, call, assertion, assertion & ~allowed, name_assertions(call.call));
-    if (call.call == CALL_Win_lock || call.call == CALL_Win_lock_all)
-        check_no_locks(model, call, target);
-    check_stack_frames(model, call);
-    if (window->lists_regions && (call.call == CALL_Win_fence || call.call == CALL_Win_post))
-        note_progress(window, call.call == CALL_Win_fence, call.call == CALL_Win_post);
-    if (!(assertion & ~allowed) || !is_all_ours(window))
-        return MPI_SUCCESS;
-    return raise_on_window(window->handle, library_is_open_mpi() ? MPI_ERR_ASSERT : MPI_ERR_ARG);
+        report_assertion(window, site, assertion, assertion & ~allowed, name_assertions(site.call));
+    if (call_family_of(site.call) == FAMILY_LOCK)
+        check_no_locks(window, site, target);
+    check_stack_frames(window, site);
+    if (window->lists_regions && (site.call == CALL_Win_fence || site.call == CALL_Win_post))
+        dynamic_note_progress(window, site.call == CALL_Win_fence, site.call == CALL_Win_post);
+    return assertion & ~allowed ? refuse(window, MISUSE_ASSERTION) : MPI_SUCCESS;
 }
 
 void gap_for_unknown_calls(void) {
@@ -85,32 +74,10 @@ void before_unknown_call(const struct unknown_call *call) {
     store_relaxed(has_made_unknown_call, true);
     coverage_gap(call->reason);
     for (size_t i = 0; i < COUNT_OF(call->arguments) && !job.is_finalized; i++) {
-        struct guarded *window =
-            call->arguments[i] ? find_window((MPI_Win)call->arguments[i]) : NULL;
-        if (window && is_all_ours(window))
-            delegation_admit_unknown_call(
-                window->shared, call->is_operation || lock_table_is_passive(&window->model.locks));
+        struct window *window =
+            call->arguments[i] ? find_window((uintptr_t)(MPI_Win)call->arguments[i]) : NULL;
+        if (window && window->implementation->hand_to_library)
+            window->implementation->hand_to_library(
+                window, call->is_operation || lock_table_is_passive(&window->locks));
     }
-}
-
-void note_window_made(MPI_Win win, bool is_tracked) {
-    gap_for_unknown_calls();
-    freed_handles_forget(&freed_windows, (uintptr_t)win);
-    has_windows = true;
-    if (!is_tracked)
-        has_strangers = true;
-}
-
-void note_window_freed(MPI_Win win, struct callsite freed, struct callsite created) {
-    freed_handles_add(&freed_windows, (uintptr_t)win, (struct freed_handle){freed, created});
-}
-
-bool has_made_windows(void) {
-    return has_windows;
-}
-
-void note_finalized(struct callsite finalize) {
-    finalized = finalize;
-    job.is_finalized = true;
-    callers_trust_nobody();
 }

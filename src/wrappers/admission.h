@@ -1,37 +1,94 @@
-/* What every call on a window is checked for: its thread, its handle, and MPI's being alive. */
+/* The steps that the wrappers of window calls share. Each reads the same way: find the window,
+ * check the call, have the window's implementation carry it out, and record it. */
 #pragma once
 
+#include "checker/epochs/threads.h"
+#include "checker/matching/matching.h"
 #include "lifecycle/exit_policy.h"
-#include "mpi/library.h"
-#include "state/window.h"
+#include "report/history.h"
+#include "report/recent_calls.h"
+#include "state/thread_level.h"
+#include "state/window_implementation.h"
 
-struct guarded;
-
-/* For a caller that is not trusted. */
+/* Checks a thread that may have no right to make the call, and any call after MPI_Finalize. */
 COLD void check_caller(enum call call);
 
-/* For a handle that we do not know. Returns whether it has raised MPI_ERR_WIN. */
+/* Finds the window. NULL for a handle that we do not know. */
+INLINE struct window *admit_handle(MPI_Win win, enum call call) {
+    if (UNLIKELY(!caller_is_trusted()))
+        check_caller(call);
+    return find_window((uintptr_t)win);
+}
+
+INLINE struct window *admit(struct call_context *call) {
+    if (call->window && caller_is_trusted())
+        return call->window;
+    return call->window = admit_handle(ARGUMENT_OF(call, MPI_Win, window), call->id);
+}
+
+/* The same for a fast path that has a slower one to fall back on: may be NULL for a live window. */
+INLINE struct window *peek_window(struct call_context *call) {
+    if (UNLIKELY(!caller_is_trusted()))
+        return NULL;
+    if (!call->window)
+        call->window =
+            handle_map_peek(&live_windows, (uintptr_t)ARGUMENT_OF(call, MPI_Win, window));
+    return call->window;
+}
+
+/* Checks a handle that we do not know. Returns whether it has raised MPI_ERR_WIN. */
 COLD bool refuses_handle(MPI_Win win, enum call call);
 
-#define PASS_UNKNOWN(name, win, arguments)                                                         \
-    verdict_unguard_comms(refuses_handle(win, CALL_##name) ? MPI_ERR_WIN                           \
-                                                           : next_layer.name arguments)
+/* A call on a handle that we do not know goes on, unless that was freed. */
+INLINE int pass_unknown(const struct call_context *call) {
+    return verdict_unguard_comms(
+        refuses_handle(ARGUMENT_OF(call, MPI_Win, window), call->id) ? MPI_ERR_WIN : pass_on(call));
+}
 
-/* For a window that needs care, or an assertion that is not allowed. `target` is a lock's.
- * Returns an error that has been raised. */
-int take_care(struct guarded *window, struct callsite call, int target, int assertion, int allowed);
+INLINE int64_t target_of(int rank) {
+    return rank == MPI_PROC_NULL ? NULL_TARGET : rank;
+}
+
+/* The slow part of check_opening. */
+int check_opening_fully(struct window *window, struct callsite site, int target, int assertion,
+                        int allowed);
+
+/* Before a fence, post, start or lock. `allowed` has the assertions that the call takes. Returns an
+ * error that has been raised. */
+INLINE int check_opening(struct window *window, struct callsite site, int target, int assertion,
+                         int allowed) {
+    recent_calls_add(site.call, site.address, target);
+    history_add(site.call, site.address, window->key, target);
+    if (UNLIKELY(load_relaxed(window->needs_care) | (assertion & ~allowed)))
+        return check_opening_fully(window, site, target, assertion, allowed);
+    return MPI_SUCCESS;
+}
+
+/* Before an unlock, complete or wait, and after a test that has succeeded. */
+INLINE void note_closing(const struct call_context *call, int target) {
+    recent_calls_add(call->id, call->caller.address, target);
+    history_add(call->id, NULL, call->window->key, target);
+}
+
+/* Around a fence, MPI_Win_set_info and MPI_Win_free. */
+INLINE struct activity *enter_window_collective(struct window *window, struct callsite site,
+                                                int collective) {
+    if (UNLIKELY(job.thread_multiple))
+        check_sole_caller(window, site);
+    match_collective(window, site, collective);
+    own_activity()->collectives++;
+    return enter_at(IN_WINDOW_COLLECTIVE, site, window->id, ALL_TARGETS);
+}
+
+INLINE int leave_window_collective(struct window *window, struct activity *activity, int error) {
+    end_sole_call(window);
+    activity_leave(activity, error);
+    read_channel(window->sync);
+    return error;
+}
 
 /* Records a gap if the program has a window call that we do not intercept. */
 void gap_for_unknown_calls(void);
 
+/* As in struct backend. */
 void before_unknown_call(const struct unknown_call *call);
-
-/* The library has made a window, which we may be unable to follow. */
-void note_window_made(MPI_Win win, bool is_tracked);
-
-/* Before the library's call, since another thread may get the handle at once. */
-void note_window_freed(MPI_Win win, struct callsite freed, struct callsite created);
-
-bool has_made_windows(void);
-
-void note_finalized(struct callsite finalize);

@@ -1,4 +1,5 @@
 /* Collective calls, and the making of communicators. We only count them, and note who waits. */
+#include "checker/matching/matching.h"
 #include "state/activity.h"
 #include "state/comm_naming.h"
 #include "state/open_requests.h"

@@ -1,4 +1,6 @@
 /* Waits and tests. They end a request's record, and tell which message a wildcard receive got. */
+#include "checker/epochs/threads.h"
+#include "mpi/job.h"
 #include "state/activity.h"
 #include "state/open_requests.h"
 #include "state/requests.h"

@@ -1,321 +1,216 @@
 /* Making and freeing windows. */
 #include "checker/arguments/creation.h"
 #include "checker/arguments/creation_exchange.h"
-#include "checker/arguments/sharing.h"
+#include "checker/arguments/dynamic.h"
 #include "checker/crash/handler.h"
 #include "checker/epochs/epochs.h"
 #include "checker/lifetime/lifetime.h"
 #include "checker/lifetime/release_hooks.h"
-#include "common/unknown_calls.h"
-#include "fixups/library/faults.h"
-#include "fixups/window/delegation.h"
-#include "fixups/window/properties.h"
-#include "lifecycle/exit_policy.h"
+#include "fixups/implementations.h"
 #include "mpi/info_keys.h"
 #include "report/coverage.h"
 #include "report/log.h"
 #include "report/unchecked.h"
 #include "state/comm_naming.h"
-#include "transport/host.h"
 #include "util/hash.h"
+#include "wrappers/admission.h"
+#include "wrappers/locks.h"
 #include "wrappers/wrappers.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-struct handle_map live_windows;
-
-static void check_arguments(const struct creation *creation) {
+static void check_arguments(const struct window *window, const struct window_request *request,
+                            bool is_followed) {
+    struct callsite site = window->created;
     int is_inter = 0;
     uint64_t failures = log_own_failures();
-    if (!caller_is_trusted() && (creation->members || !job.is_finalized))
-        check_caller(creation->call.call);
+    if (!caller_is_trusted() && (is_followed || !job.is_finalized))
+        check_caller(site.call);
     if (!job.active || job.is_finalized)
         return;
-    if (!creation->members && creation->comm != MPI_COMM_NULL && creation->comm)
-        library.Comm_test_inter(creation->comm, &is_inter);
-    if (is_inter || creation->comm == MPI_COMM_NULL)
-        report_communicator(creation->call, !is_inter);
-    check_size(creation->call, creation->size);
-    check_unit(creation->call, creation->unit);
-    if (creation->flavor == FLAVOR_CREATE)
-        check_window_memory(NULL, creation->call, (uintptr_t)creation->base, creation->size);
-    else if (creation->flavor != FLAVOR_DYNAMIC)
-        check_alignment_key(creation->call,
-                            hint_of(creation->info, "mpi_minimum_memory_alignment").text);
+    if (!is_followed && request->comm != MPI_COMM_NULL && request->comm)
+        library.Comm_test_inter(request->comm, &is_inter);
+    if (is_inter || request->comm == MPI_COMM_NULL)
+        report_communicator(site, !is_inter);
+    check_size(site, request->size);
+    check_unit(site, request->unit);
+    if (window->flavor == FLAVOR_CREATE)
+        check_window_memory(NULL, site, (uintptr_t)request->base, request->size);
+    else if (window->flavor != FLAVOR_DYNAMIC)
+        check_alignment_key(site, hint_of(request->info, "mpi_minimum_memory_alignment").text);
     if (log_own_failures() > failures)
-        verdict_guard_comm(creation->comm == MPI_COMM_NULL ? MPI_COMM_WORLD : creation->comm);
+        verdict_guard_comm(request->comm == MPI_COMM_NULL ? MPI_COMM_WORLD : request->comm);
 }
 
-/* Before the library's call, since other ranks may be out of theirs, and writing, first. */
-static void announce(struct creation *creation) {
-    struct comm *comm = handle_map_find(&known_comms, (uintptr_t)creation->comm);
-    if (!comm && (comm = name_by_agreement(creation->comm)))
-        comm->counts_messages = false;
-    creation->members = comm;
-    /* Far apart, since keys are made by adding ranks and small numbers to them. */
-    creation->id = comm ? hash_mix(comm->id, ++comm->windows) : 0;
-    recent_calls_add(creation->call.call, creation->call.address, NO_TARGET);
-    crashes_rearm();
-    check_arguments(creation);
-    if (comm && job.cross_checks) {
-        node_state->has_seen_rma = true;
-        _Atomic bool *guard = sync_states_enter();
-        creation->sync =
-            sync_state_open(creation->id, &comm->rank_map, comm->rank, job.any_thread_multiple);
-        if (creation->sync)
-            creation->sync->created = creation->call;
-        if (creation->sync && !job.any_thread_multiple)
-            check_order(creation->sync, creation->call, COLLECTIVE_CREATION);
-        biased_lock_leave(guard);
-        channel_collect_all(!host.is_whole_job);
+static enum flavor flavor_of(enum call call) {
+    switch (call_without_large_count(call)) {
+    case CALL_Win_create:
+        return FLAVOR_CREATE;
+    case CALL_Win_allocate:
+        return FLAVOR_ALLOCATE;
+    case CALL_Win_allocate_shared:
+        return FLAVOR_SHARED;
+    default:
+        return FLAVOR_DYNAMIC;
     }
+}
+
+static void track(struct window *window, const struct window_request *request) {
+    library.Comm_size(request->comm, &window->size);
+    library.Comm_rank(request->comm, &window->rank);
+    lock_table_init(&window->locks, window->size);
+    install_serialiser(window);
+    exchange_creation_arguments(window, request);
+    if (!handle_map_insert(&live_windows, window->handle, window))
+        job_out_of_memory();
+    match_created(window);
+    if (window->flavor != FLAVOR_DYNAMIC)
+        memory_given(window, window->created, request->base, request->size, 0);
+    else if (!request->members && job.options.checks > CHECKS_OFF)
+        regions_add((struct region){PROGRESS_MARK, .window = window->key});
+    if (verdict_fatal_handler() != MPI_ERRORS_ARE_FATAL)
+        library.Win_set_errhandler(handle_of(window), verdict_fatal_handler());
+}
+
+/* Returns whether the new window can be followed. */
+static bool note_created(struct window *window, const struct window_request *request) {
+    bool is_in_job = job.active && !job.is_finalized;
+    bool is_tracked = is_in_job && (request->members || !job.has_sessions);
+    if (is_tracked)
+        track(window, request);
+    else
+        job.has_untracked_windows = true;
+    job.has_windows = true;
+    gap_for_unknown_calls();
+    freed_handles_forget(&freed_windows, window->handle);
+    if (!is_in_job)
+        unchecked_start("unknown",
+                        "the program makes windows without MPI_Init, as with MPI_Session_init");
+    else if (!is_tracked)
+        coverage_gap("a window is on a communicator that may come from MPI_Session_init");
+    else if (job.cross_checks && !request->members)
+        coverage_gap(
+            "a window reaches into another job, so its epochs are not compared between ranks");
+    return is_tracked;
+}
+
+static void destroy(struct window *window) {
+    match_gone(window);
+    handle_map_remove(&live_windows, window->handle, window);
+    window->implementation->destroy(window);
+    free(window->serialiser);
+    window_delete(window);
+}
+
+static NOINLINE int create(struct call_context *call) {
+    struct window_request request = {
+        ARGUMENT_OF(call, MPI_Comm, comm), ARGUMENT_OF(call, MPI_Info, info),
+        ARGUMENT_OR(call, MPI_Aint, size, 0), ARGUMENT_OR(call, MPI_Aint, unit, 1),
+        .base = ARGUMENT_OR(call, void *, base, NULL)};
+    struct comm *comm = handle_map_find(&known_comms, (uintptr_t)request.comm);
+    if (!comm && (comm = name_by_agreement(request.comm)))
+        comm->counts_messages = false;
+    if (comm && job.active && !job.is_finalized)
+        request.members = &comm->rank_map;
+    /* Ids are far apart, since keys are made by adding ranks and small numbers to them. */
+    struct window *window = call->window = window_new(
+        flavor_of(call->id), site_of(call), comm ? hash_mix(comm->id, ++comm->windows) : 0);
+    if (!window)
+        job_out_of_memory();
+    recent_calls_add(call->id, window->created.address, NO_TARGET);
+    crashes_rearm();
+    check_arguments(window, &request, comm);
+    if (comm)
+        match_creation(window, &comm->rank_map, comm->rank);
+
     struct activity *activity = own_activity();
-    dependency_store(&activity->dependencies[0], count_collective(comm, creation->call.call));
+    dependency_store(&activity->dependencies[0], count_collective(comm, call->id));
     activity->collectives++;
-}
-
-INLINE void begin(struct creation *creation) {
-    announce(creation);
-    enter_at(IN_DEPENDENCIES, creation->call, 0, 1);
-}
-
-static int conclude(const struct creation *creation, bool is_tracked, int error) {
-    activity_leave(own_activity(), error);
-    read_channel(creation->sync);
+    enter_at(IN_DEPENDENCIES, window->created, 0, 1);
+    int error = implementation_create(call, &request);
+    if (error == MPI_SUCCESS) {
+        window->handle = (uintptr_t)*LAST_ARGUMENT(call, MPI_Win *);
+        if (HAS_ROLE(call, allocated))
+            memcpy(&request.base, ARGUMENT_OF(call, void *, allocated), sizeof request.base);
+    }
+    bool is_tracked = error == MPI_SUCCESS && note_created(window, &request);
+    activity_leave(activity, error);
+    read_channel(window->sync);
     if (!is_tracked) {
-        CROSS_CHECK(creation->sync, sync_state_retire(creation->sync));
-        free(creation->realignment);
-        if (creation->shared)
-            shared_destroy(creation->shared);
+        destroy(window);
+        call->window = NULL;
     }
     return verdict_unguard_comms(error);
 }
 
-/* Decides what the library is given. Returns an error that has been raised. */
-static int place(struct creation *creation) {
-    creation->placement = (struct placement){creation->base, creation->size, creation->unit};
-    if (!library_faults.base_alignment || !(job.common_fixups & FIXUP_LIBRARY) ||
-        !creation->members || job.is_finalized)
-        return MPI_SUCCESS;
-    return work_around_base(creation->call, creation->comm, creation->flavor == FLAVOR_ALLOCATE,
-                            &creation->placement, &creation->realignment);
+int wrap_Win_create(void *base, MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm,
+                    MPI_Win *win) {
+    return HANDLE(create, Win_create, base, size, unit, info, comm, win);
 }
 
-static void destroy(struct guarded *window) {
-    regions_remove_window(window->model.key);
-    if (window->model.extents.rank_mask)
-        free(window->model.extents.of_ranks);
-    lock_table_destroy(&window->model.locks);
-    group_cache_destroy(&window->start_groups);
-    group_cache_destroy(&window->post_groups);
-    rank_map_release(&window->tokens.rank_map);
-    free(window);
+int wrap_Win_create_c(void *base, MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm comm,
+                      MPI_Win *win) {
+    return HANDLE(create, Win_create_c, base, size, unit, info, comm, win);
 }
 
-static void attach_sync_state(struct guarded *window) {
-    window->sync->window = &window->model;
-    window->sync->grants_at_once = is_all_ours(window);
-    window->sync->mixes_locks = window->shared && !is_all_ours(window);
-    exposure_prepare(window->sync, &window->model);
+int wrap_Win_allocate(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, void *base,
+                      MPI_Win *win) {
+    return HANDLE(create, Win_allocate, size, unit, info, comm, base, win);
 }
 
-static void track(MPI_Win win, const struct creation *creation) {
-    static const _Atomic bool never;
-    struct shared_window *shared = creation->shared;
-    struct guarded *window = calloc(1, sizeof *window);
-    if (!window)
-        job_out_of_memory();
-    exchange_creation_arguments(creation, win, window);
-    window->model.flavor = creation->flavor;
-    window->handle = win;
-    window->shared = shared;
-    window->sync = creation->sync;
-    window->model.id = creation->id;
-    window->model.key = creation->id ? creation->id : (uintptr_t)window;
-    window->model.created = creation->call;
-    window->model.may_be_exposed = &never;
-    library.Comm_size(creation->comm, &window->model.size);
-    library.Comm_rank(creation->comm, &window->model.rank);
-    if (creation->members && !shared)
-        window->tokens = post_tokens_for(creation->comm, &creation->members->rank_map);
-    window->realignment = creation->realignment;
-    window->stalling_rank = !shared && window_stalls_pollers(win) ? window->model.rank : NO_RANK;
-    install_serialiser(window);
-    lock_table_init(&window->model.locks, window->model.size);
-    if (!handle_map_insert(&live_windows, (uintptr_t)win, window))
-        job_out_of_memory();
-    CROSS_CHECK(window->sync, attach_sync_state(window));
-    if (creation->flavor != FLAVOR_DYNAMIC)
-        memory_given(&window->model, creation->call, creation->base, creation->size, 0);
-    else if (!creation->members && job.options.checks > CHECKS_OFF)
-        regions_add((struct region){PROGRESS_MARK, .window = window->model.key});
-    if (verdict_fatal_handler() != MPI_ERRORS_ARE_FATAL)
-        library.Win_set_errhandler(win, verdict_fatal_handler());
+int wrap_Win_allocate_c(MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm comm, void *base,
+                        MPI_Win *win) {
+    return HANDLE(create, Win_allocate_c, size, unit, info, comm, base, win);
 }
 
-static int created(const struct creation *creation, const MPI_Win *win, int error) {
-    bool is_in_job = job.active && !job.is_finalized;
-    bool may_be_a_sessions = job.has_sessions && !creation->members;
-    bool is_tracked = error == MPI_SUCCESS && is_in_job && !may_be_a_sessions;
-    if (is_tracked)
-        track(*win, creation);
-    if (error == MPI_SUCCESS)
-        note_window_made(*win, is_tracked);
-    if (error == MPI_SUCCESS && !is_in_job)
-        unchecked_start("unknown",
-                        "the program makes windows without MPI_Init, as with MPI_Session_init");
-    else if (error == MPI_SUCCESS && may_be_a_sessions)
-        coverage_gap("a window is on a communicator that may come from MPI_Session_init");
-    else if (error == MPI_SUCCESS && job.cross_checks && !creation->members)
-        coverage_gap(
-            "a window reaches into another job, so its epochs are not compared between ranks");
-    return conclude(creation, is_tracked, error);
+int wrap_Win_allocate_shared(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, void *base,
+                             MPI_Win *win) {
+    return HANDLE(create, Win_allocate_shared, size, unit, info, comm, base, win);
 }
 
-static int allocated(struct creation *creation, const void *base, const MPI_Win *win, int error) {
-    if (error == MPI_SUCCESS)
-        memcpy(&creation->base, base, sizeof creation->base);
-    if (error == MPI_SUCCESS && creation->shared)
-        shared_adopt(creation->shared, *win);
-    return created(creation, win, error);
+int wrap_Win_allocate_shared_c(MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm comm,
+                               void *base, MPI_Win *win) {
+    return HANDLE(create, Win_allocate_shared_c, size, unit, info, comm, base, win);
 }
-
-static void prepare_on_one_host(const struct shared_request *request, struct creation *creation) {
-    enum obstacle obstacle = OBSTACLE_NONE;
-    if (job.common_fixups & FIXUP_SHARED)
-        creation->shared = shared_prepare(request, &obstacle);
-    if (obstacle && obstacle != OBSTACLE_ARGUMENTS)
-        report_not_served(NULL, creation->call, obstacle_text(obstacle));
-}
-
-/* An operation that we do not intercept would not have its displacement converted. The program may
- * load its caller at any time, so what counts is whether the library has one. */
-static bool serves_across_hosts(const struct creation *creation, int ranks_here) {
-    bool is_on = job.common_fixups & FIXUP_SHARED;
-    bool is_unsafe = is_on && shared_may_convert(creation->size, creation->unit) &&
-                     library_has_unknown_operation();
-    bool serves = is_on && !highest_of_all(is_unsafe, creation->comm);
-    if (is_on && !serves)
-        report_not_served(NULL, creation->call,
-                          "the library has an operation that rmaguard does not intercept, and "
-                          "would misplace its data");
-    report_spanning_hosts(creation->call, creation->members->rank_map.count, ranks_here, serves);
-    return serves;
-}
-
-/* Returns whether we must allocate, and then gives the request its host communicator. Otherwise the
- * library does, and birth->shared is set if we are to serve its window. */
-static bool plan_shared(struct shared_request *request, struct creation *creation) {
-    if (!creation->members || !job.active || job.is_finalized)
-        return false;
-    request->rank_map = &creation->members->rank_map;
-    int ranks_here = request->rank_map->count;
-    if (!host_has_all(request->rank_map)) {
-        if (library.Comm_split_type(request->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL,
-                                    &request->host) != MPI_SUCCESS)
-            return false;
-        library.Comm_size(request->host, &ranks_here);
-        if (ranks_here < request->rank_map->count && serves_across_hosts(creation, ranks_here))
-            return true;
-        library.Comm_free(&request->host);
-    }
-    request->host = request->comm;
-    if (ranks_here == request->rank_map->count)
-        prepare_on_one_host(request, creation);
-    return false;
-}
-
-static int allocate_across_hosts(struct shared_request *request, struct creation *creation,
-                                 void *base, MPI_Win *win) {
-    int error = shared_create_across_hosts(request, &creation->shared);
-    library.Comm_free(&request->host);
-    if (error == MPI_SUCCESS) {
-        creation->base = shared_pointer(creation->shared, creation->shared->rank);
-        memcpy(base, &creation->base, sizeof creation->base);
-        *win = creation->shared->handle;
-    }
-    return created(creation, win, error);
-}
-
-#define CREATION_WRAPPERS(c, unit_type)                                                            \
-    int wrap_Win_create##c(void *base, MPI_Aint size, unit_type unit, MPI_Info info,               \
-                           MPI_Comm comm, MPI_Win *win) {                                          \
-        struct creation creation = {                                                               \
-            CALLSITE(CALL_Win_create##c), FLAVOR_CREATE, comm, info, size, unit, .base = base};    \
-        begin(&creation);                                                                          \
-        const struct placement *at = &creation.placement;                                          \
-        int error = place(&creation);                                                              \
-        if (error == MPI_SUCCESS)                                                                  \
-            error = next_layer.Win_create##c(at->base, at->size, (unit_type)at->unit, info, comm,  \
-                                             win);                                                 \
-        return created(&creation, win, error);                                                     \
-    }                                                                                              \
-    int wrap_Win_allocate##c(MPI_Aint size, unit_type unit, MPI_Info info, MPI_Comm comm,          \
-                             void *base, MPI_Win *win) {                                           \
-        struct creation creation = {                                                               \
-            CALLSITE(CALL_Win_allocate##c), FLAVOR_ALLOCATE, comm, info, size, .unit = unit};      \
-        begin(&creation);                                                                          \
-        int error = place(&creation);                                                              \
-        if (error == MPI_SUCCESS)                                                                  \
-            error =                                                                                \
-                next_layer.Win_allocate##c(creation.placement.size, unit, info, comm, base, win);  \
-        return allocated(&creation, base, win, error);                                             \
-    }                                                                                              \
-    int wrap_Win_allocate_shared##c(MPI_Aint size, unit_type unit, MPI_Info info, MPI_Comm comm,   \
-                                    void *base, MPI_Win *win) {                                    \
-        struct creation creation = {                                                               \
-            CALLSITE(CALL_Win_allocate_shared##c), FLAVOR_SHARED, comm, info, size, .unit = unit}; \
-        begin(&creation);                                                                          \
-        struct shared_request request = {size, unit, info, comm, .has_outputs = base && win};      \
-        if (plan_shared(&request, &creation))                                                      \
-            return allocate_across_hosts(&request, &creation, base, win);                          \
-        return allocated(&creation, base, win,                                                     \
-                         next_layer.Win_allocate_shared##c(size, unit, info, comm, base, win));    \
-    }
-
-CREATION_WRAPPERS(, int)
-CREATION_WRAPPERS(_c, MPI_Aint)
 
 int wrap_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win) {
-    struct creation creation = {CALLSITE(CALL_Win_create_dynamic), FLAVOR_DYNAMIC, comm, info,
-                                .unit = 1};
-    begin(&creation);
-    return created(&creation, win, next_layer.Win_create_dynamic(info, comm, win));
+    return HANDLE(create, Win_create_dynamic, info, comm, win);
+}
+
+/* The window stays known during the library's call: attribute callbacks may ask about it. */
+static NOINLINE int free_window(struct call_context *call) {
+    const MPI_Win *win = LAST_ARGUMENT(call, MPI_Win *);
+    if (!win)
+        return pass_on(call);
+    struct window *window = admit_handle(*win, call->id);
+    if (!window)
+        return verdict_unguard_comms(refuses_handle(*win, call->id) ? MPI_ERR_WIN : pass_on(call));
+    if (job.is_finalized)
+        return pass_on(call);
+    struct callsite site = site_of(call);
+    recent_calls_add(call->id, site.address, NO_TARGET);
+    gap_for_unknown_calls();
+    int error = check_closed(window, site) ? MPI_SUCCESS : refuse(window, MISUSE_WRONG_EPOCH);
+    if (error)
+        return error;
+    memory_taken_back(window, site);
+    /* Before the library's call, since another thread may get the handle at once. */
+    freed_handles_add(&freed_windows, window->handle, (struct freed_handle){site, window->created});
+    match_free(window, site);
+    struct activity *activity = enter_window_collective(window, site, COLLECTIVE_FREE);
+    if (window->implementation->hand_to_library)
+        window->implementation->hand_to_library(window, false);
+    error = pass_on(call);
+    if (error == MPI_SUCCESS)
+        dynamic_close(window, false);
+    if (leave_window_collective(window, activity, error) != MPI_SUCCESS)
+        return error;
+    destroy(window);
+    call->window = NULL;
+    return MPI_SUCCESS;
 }
 
 int wrap_Win_free(MPI_Win *win) {
-    if (!win)
-        return next_layer.Win_free(win);
-    struct guarded *window = admit(*win, CALL_Win_free);
-    if (!window)
-        return PASS_UNKNOWN(Win_free, *win, (win));
-    if (job.is_finalized)
-        return next_layer.Win_free(win);
-    struct callsite call = CALLSITE(CALL_Win_free);
-    struct window *model = &window->model;
-    struct sync_state *sync = window->sync;
-    recent_calls_add(call.call, call.address, NO_TARGET);
-    gap_for_unknown_calls();
-    if (!check_closed(model, call) && refuses_misuse(window))
-        return raise_on_window(*win, MPI_ERR_RMA_SYNC);
-    memory_taken_back(model, call);
-    note_window_freed(*win, call, model->created);
-    CROSS_CHECK(sync, close_pairings(sync, call));
-    struct activity *activity = enter_window_collective(sync, model, call, COLLECTIVE_FREE);
-    if (window->shared)
-        delegation_stop(window->shared);
-    /* It stays known meanwhile: attribute callbacks may ask about it. */
-    int error = next_layer.Win_free(win);
-    if (error == MPI_SUCCESS)
-        directory_close(&window->directory, false);
-    if (leave_window_collective(sync, model, activity, error) != MPI_SUCCESS)
-        return error;
-    CROSS_CHECK(sync, sync_state_retire(sync));
-    handle_map_remove(&live_windows, (uintptr_t)window->handle, window);
-    if (window->shared)
-        shared_destroy(window->shared);
-    free(window->realignment);
-    destroy(window);
-    return MPI_SUCCESS;
+    return HANDLE(free_window, Win_free, win);
 }

@@ -4,6 +4,8 @@
 #include "mpi/handled_errors.h"
 #include "report/limits.h"
 #include "util/arity.h"
+#include "wrappers/admission.h"
+#include "wrappers/wrappers.h"
 
 /* Libraries pass one or two arguments of their own after the code. */
 typedef void handler_function(void *object, int *code, ...);
@@ -47,19 +49,19 @@ static bool ends_with_handler(enum call call) {
 
 /* `object` may also be a communicator, or a C++ binding's, which is then no window that we know. */
 static void handle(int place, void *object, int *code, const word extras[2]) {
-    struct guarded *window = object ? find_window(*(MPI_Win *)object) : NULL;
+    struct window *window = object ? find_window((uintptr_t) * (MPI_Win *)object) : NULL;
     const struct activity *activity = window ? own_activity() : NULL;
     if (window && ends_with_handler(activity_current(activity).call)) {
         put_off = (struct put_off){programs_functions[place],
                                    load_relaxed(activity->serial),
-                                   window->handle,
+                                   handle_of(window),
                                    *code,
                                    {extras[0], extras[1]}};
         handled_errors_note(*code);
         return;
     }
-    if (window && load_relaxed(window->model.collective_thread) == thread_id())
-        end_sole_call(&window->model);
+    if (window && load_relaxed(window->collective_thread) == thread_id())
+        end_sole_call(window);
     run(programs_functions[place], object, code, extras);
     handled_errors_note(*code);
 }

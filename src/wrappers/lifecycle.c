@@ -1,19 +1,23 @@
 /* The start and the end of MPI. */
+#include "checker/arguments/dynamic.h"
 #include "checker/deadlock/thread_scan.h"
 #include "checker/epochs/epochs.h"
+#include "checker/epochs/threads.h"
 #include "checker/lifetime/lifetime.h"
+#include "checker/matching/matching.h"
 #include "checker/races/races.h"
 #include "fixups/library/faults.h"
-#include "fixups/library/workarounds.h"
 #include "lifecycle/exit_policy.h"
 #include "os/own_stack.h"
 #include "os/stderr.h"
 #include "report/coverage.h"
 #include "report/log.h"
 #include "report/unchecked.h"
+#include "state/thread_level.h"
 #include "state/types/predefined.h"
 #include "transport/handshake/handshake.h"
 #include "transport/handshake/presence.h"
+#include "transport/hidden_window.h"
 #include "wrappers/startups.h"
 #include "wrappers/wrappers.h"
 
@@ -110,34 +114,29 @@ static struct journal_id meet_other_ranks(void) {
     return outcome.job;
 }
 
-static struct callsite finalize_call;
-
 static void check_left_open(void *window, void *unused) {
     (void)unused;
-    struct window *model = &((struct guarded *)window)->model;
-    check_stack_frames(model, finalize_call);
-    if (check_closed(model, finalize_call))
-        note_leaked_window(model);
+    check_stack_frames(window, job.finalize_call);
+    if (check_closed(window, job.finalize_call))
+        note_leaked_window(window);
 }
 
 /* A later callback may still use the window, when job.everyone is gone. */
 static void leave_to_itself(void *record, void *unused) {
     (void)unused;
-    struct guarded *window = record;
-    directory_close(&window->directory, true);
-    window->lists_regions = false;
+    struct window *window = record;
+    dynamic_close(window, true);
     window->sync = NULL;
-    window->tokens.tag = 0;
 }
 
 static void end_job(void *unused) {
     (void)unused;
-    if (finalize_call.address && has_made_windows()) {
-        check_finalizing_thread(finalize_call);
+    if (job.finalize_call.address && job.has_windows) {
+        check_finalizing_thread(job.finalize_call);
         handle_map_visit(&live_windows, check_left_open, NULL);
         check_leftover_requests();
     }
-    matching_end(finalize_call);
+    matching_end(job.finalize_call);
     races_end();
     regions_remove_all();
     handle_map_visit(&live_windows, leave_to_itself, NULL);
@@ -189,7 +188,6 @@ static void start_job(void *unused) {
     library.Comm_dup(MPI_COMM_SELF, &job.self);
     library.Comm_set_errhandler(job.self, MPI_ERRORS_RETURN);
     library_faults_find();
-    work_around_gets();
 
     int key = MPI_KEYVAL_INVALID;
     library.Comm_create_keyval(copy_no_attribute, before_finalize, &key, NULL);
@@ -229,10 +227,12 @@ int wrap_Init_thread(int *argc, char ***argv, int required, int *provided) {
 }
 
 int wrap_Finalize(void) {
-    finalize_call = CALLSITE(CALL_Finalize);
+    job.finalize_call = CALLSITE(CALL_Finalize);
     int error = next_layer.Finalize();
-    if (error == MPI_SUCCESS && job.active)
-        note_finalized(finalize_call);
+    if (error == MPI_SUCCESS && job.active) {
+        job.is_finalized = true;
+        callers_trust_nobody();
+    }
     return error;
 }
 

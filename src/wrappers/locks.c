@@ -1,64 +1,46 @@
-/* Lock and unlock, through the gate or, with the locks fixup off, beside it. */
-#include "checker/epochs/locks.h"
+/* Lock and unlock, through the lock serialiser unless the `locks` fixup is off. */
+#include "wrappers/locks.h"
+
 #include "checker/epochs/access.h"
 #include "checker/epochs/epochs.h"
+#include "checker/epochs/locks.h"
+#include "fixups/locks/serialiser.h"
+#include "wrappers/admission.h"
+#include "wrappers/error_handlers.h"
 #include "wrappers/wrappers.h"
 
-INLINE int lock_unwatched(struct guarded *window, const struct lock_request *request) {
-    int assertion = request->other_assertions | (request->nocheck ? MPI_MODE_NOCHECK : 0);
-    return window->shared
-               ? shared_lock(window->shared, request->target, request->exclusive, assertion)
-               : next_lock(window->handle, request->target, request->exclusive, assertion);
-}
+#include <stdlib.h>
 
-static NOINLINE int lock_watched(struct guarded *window, struct lock_request request) {
-    CROSS_CHECK(window->sync, exposure_check_lock(window->sync, request.site, request.target));
-    int error = lock_unwatched(window, &request);
-    if (error != MPI_SUCCESS)
-        CROSS_CHECK(window->sync, exposure_forget_lock(window->sync, request.target));
+/* The serialiser may let several threads share one epoch. These two open and close that. */
+INLINE int open_epoch(void *context, const struct lock_request *request) {
+    struct window *window = context;
+    bool is_matched = UNLIKELY(locks_need_watching(window));
+    if (is_matched)
+        match_lock(window, request->site, request->target);
+    int error = window->implementation->lock(window, request->target, request->exclusive,
+                                             request->other_assertions |
+                                                 (request->nocheck ? MPI_MODE_NOCHECK : 0));
+    if (UNLIKELY(error) && is_matched)
+        match_failed_lock(window, request->target);
     return error;
 }
 
-INLINE int lock_behind_serialiser(struct guarded *window, const struct lock_request *request) {
-    if (UNLIKELY(locks_need_watching(&window->model)))
-        return lock_watched(window, *request);
-    return lock_unwatched(window, request);
+INLINE int close_epoch(void *context, int target) {
+    struct window *window = context;
+    if (UNLIKELY(locks_need_watching(window)))
+        match_unlock(window, target);
+    return window->implementation->unlock(window, target);
 }
 
-static NOINLINE void watch_unlock(struct guarded *window, int target) {
-    struct callsite lock = lock_table_site(&window->model.locks, target);
-    read_channel(window->sync);
-    if (lock.address)
-        CROSS_CHECK(window->sync, exposure_check_unlock(window->sync, lock, target));
+static int join_epoch(void *context, int target) {
+    struct window *window = context;
+    return window->implementation->sync_for_thread(window, target);
 }
 
-INLINE int unlock_behind_serialiser(struct guarded *window, int target) {
-    if (UNLIKELY(locks_need_watching(&window->model)))
-        watch_unlock(window, target);
-    return window->shared ? shared_unlock(window->shared, target)
-                          : next_unlock(window->handle, target);
-}
-
-static int open_epoch(void *window, const struct lock_request *request) {
-    return lock_behind_serialiser(window, request);
-}
-
-static int close_epoch(void *window, int target) {
-    return unlock_behind_serialiser(window, target);
-}
-
-/* A lock or unlock of one's own window also brings its two copies into line. */
-static int sync_memory(void *context, int target) {
-    const struct guarded *window = context;
-    complete_direct_access();
-    if (window->shared || (target != ALL_TARGETS && target != window->model.rank))
-        return MPI_SUCCESS;
-    return library.Win_sync(window->handle);
-}
-
-static int flush_in_place_of_unlock(void *context, int target) {
-    int error = flush_window(context, target, true);
-    return error == MPI_SUCCESS ? sync_memory(context, target) : error;
+static int leave_epoch(void *context, int target) {
+    struct window *window = context;
+    int error = window->implementation->flush(window, target, true);
+    return error ? error : join_epoch(window, target);
 }
 
 static void make_progress(void *window) {
@@ -66,26 +48,28 @@ static void make_progress(void *window) {
     library_progress();
 }
 
-static void tell_of_overlap(void *context, const struct lock_request *request,
+static void tell_of_overlap(void *window, const struct lock_request *request,
                             const struct overlap *held, enum serialiser_outcome outcome) {
-    struct guarded *window = context;
     static const enum remedy remedies[] = {[-SERIALISER_ADMITTED] = REMEDY_SERIALISED,
                                            [-SERIALISER_CANNOT_WAIT] = REMEDY_CANNOT_WAIT,
                                            [-SERIALISER_BEHIND_NESTED_LOCK] =
                                                REMEDY_BEHIND_NESTED_LOCK,
                                            [-SERIALISER_ADMITTED_UNLOCKED] = REMEDY_UNLOCKED};
-    report_overlap(&window->model, request->site, request->target, held, remedies[-outcome]);
+    report_overlap(window, request->site, request->target, held, remedies[-outcome]);
 }
 
-void install_serialiser(struct guarded *window) {
-    static const struct serialiser_library behind_serialiser = {
-        open_epoch, close_epoch, flush_in_place_of_unlock, sync_memory, make_progress};
-    window->serialised = job.options.fixups & FIXUP_LOCKS;
-    window->serialiser = (struct serialiser){.may_wait = job.thread_multiple,
-                                             .table = &window->model.locks,
-                                             .library = &behind_serialiser,
-                                             .overlap = tell_of_overlap,
-                                             .context = window};
+void install_serialiser(struct window *window) {
+    static const struct serialiser_library steps = {open_epoch, close_epoch, leave_epoch,
+                                                    join_epoch, make_progress};
+    if (!(job.options.fixups & FIXUP_LOCKS))
+        return;
+    if (!(window->serialiser = malloc(sizeof *window->serialiser)))
+        job_out_of_memory();
+    *window->serialiser = (struct serialiser){.may_wait = job.thread_multiple,
+                                              .table = &window->locks,
+                                              .library = &steps,
+                                              .overlap = tell_of_overlap,
+                                              .context = window};
 }
 
 static void describe_epoch(struct lock_table *table, const struct lock_request *request) {
@@ -98,144 +82,137 @@ static void describe_epoch(struct lock_table *table, const struct lock_request *
 }
 
 /* The hold is recorded first, so that a thread that arrives during the library's call sees it. */
-static int lock_unserialised(struct guarded *window, const struct lock_request *request) {
+static int lock_unserialised(struct window *window, const struct lock_request *request) {
     struct overlap held = {0};
-    if (!lock_table_record(&window->model.locks, request->target, request->site, &held))
-        return raise_on_window(window->handle, MPI_ERR_NO_MEM);
+    if (!lock_table_record(&window->locks, request->target, request->site, &held))
+        return SERIALISER_NO_MEMORY;
     if (held.site.address)
-        report_overlap(&window->model, request->site, request->target, &held, REMEDY_FIXUP_OFF);
+        report_overlap(window, request->site, request->target, &held, REMEDY_FIXUP_OFF);
     else
-        describe_epoch(&window->model.locks, request);
-    /* Where we are the library, it falls to us to refuse. */
-    int error = held.site.address && window->shared ? SERIALISER_ALREADY_HELD
-                                                    : lock_behind_serialiser(window, request);
+        describe_epoch(&window->locks, request);
+    bool is_refused = held.site.address && window->implementation->error_class(MISUSE_UNMATCHED);
+    int error = is_refused ? SERIALISER_ALREADY_HELD : open_epoch(window, request);
     if (error != MPI_SUCCESS)
-        lock_table_forget(&window->model.locks, request->target);
+        lock_table_forget(&window->locks, request->target);
     return error;
 }
 
-static NOINLINE int lock_slowly(struct guarded *window, struct lock_request request) {
-    check_lock(&window->model, request.site, request.target);
-    if ((load_relaxed(window->model.start.open) ||
-         load_relaxed(window->model.fence) == FENCE_CONFIRMED) &&
-        refuses_misuse(window))
-        return raise_on_window(window->handle, MPI_ERR_RMA_SYNC);
-    int error = window->serialised ? serialiser_lock(&window->serialiser, &request)
-                                   : lock_unserialised(window, &request);
+static NOINLINE int lock_with_all_checks(struct window *window, struct lock_request request) {
+    check_lock(window, request.site, request.target);
+    bool is_active =
+        load_relaxed(window->start.open) || load_relaxed(window->fence) == FENCE_CONFIRMED;
+    int error = is_active ? refuse(window, MISUSE_WRONG_EPOCH) : MPI_SUCCESS;
+    if (error)
+        return error;
+    error = window->serialiser ? serialiser_lock(window->serialiser, &request)
+                               : lock_unserialised(window, &request);
     if (error < 0)
-        return raise_on_window(window->handle,
+        return raise_on_window(handle_of(window),
                                error == SERIALISER_NO_MEMORY ? MPI_ERR_NO_MEM : MPI_ERR_RMA_SYNC);
     if (error == MPI_SUCCESS)
-        window_cancel_fence(&window->model);
+        window_cancel_fence(window);
     return error;
-}
-
-INLINE int lock(struct guarded *window, struct lock_request request) {
-    struct lock_slot *slot = NULL;
-    if (LIKELY(window->serialised && window_is_inactive(&window->model)))
-        slot = serialiser_try_lock(&window->serialiser, &window->model.locks, &request);
-    struct activity *activity = enter_at(request.exclusive ? IN_EXCLUSIVE_LOCK : IN_SHARED_LOCK,
-                                         request.site, window->model.id, request.target);
-    if (UNLIKELY(!slot))
-        return activity_leave(activity, lock_slowly(window, request));
-    return activity_leave(activity, serialiser_opened(&window->serialiser, slot,
-                                                      lock_behind_serialiser(window, &request)));
-}
-
-static NOINLINE int unlock_slowly(struct guarded *window, int target, struct callsite call) {
-    struct lock_slot *slot = lock_slot_peek(&window->model.locks, target);
-    int error = SERIALISER_NOT_HELD;
-    if (window->serialised) {
-        error = serialiser_unlock(&window->serialiser, target);
-    } else if (slot && load_relaxed(slot->hold_count)) {
-        error = unlock_behind_serialiser(window, target);
-        lock_table_forget(&window->model.locks, target);
-    }
-    if (error != SERIALISER_NOT_HELD)
-        return error;
-    report_unlock_without_lock(&window->model, call, target);
-    /* The library might oblige by closing an epoch that the gate keeps open for other threads. */
-    if (window->shared ||
-        (window->serialised && lock_table_held(&window->model.locks, target).site.address))
-        return raise_on_window(window->handle, MPI_ERR_RMA_SYNC);
-    return unlock_behind_serialiser(window, target);
-}
-
-INLINE int unlock(struct guarded *window, int target, enum call call) {
-    note_closing(window, call, target);
-    struct lock_slot *slot = serialiser_try_unlock(&window->model.locks, target);
-    if (LIKELY(slot) && is_all_ours(window))
-        return serialiser_closed(&window->serialiser, slot,
-                                 unlock_behind_serialiser(window, target));
-    struct activity *activity = enter_access(window, call, target);
-    if (UNLIKELY(!slot))
-        return activity_leave(activity, unlock_slowly(window, target, CALLSITE(call)));
-    return activity_leave(activity, serialiser_closed(&window->serialiser, slot,
-                                                      unlock_behind_serialiser(window, target)));
 }
 
 /* MPI_PROC_NULL, which the standard leaves open and MPICH accepts; or bad arguments. */
-static NOINLINE int lock_nothing(struct guarded *window, struct callsite call, int type, int target,
-                                 int assertion) {
-    bool is_valid = type == MPI_LOCK_SHARED || type == MPI_LOCK_EXCLUSIVE;
-    if (!is_valid)
-        report_lock_type(&window->model, call, type);
-    check_target(&window->model, call, target_of(target));
-    if (window->shared && !is_valid)
-        return raise_on_window(window->handle, MPI_ERR_LOCKTYPE);
-    int error = window->shared ? answer_for_no_rank(window, target)
-                               : next_layer.Win_lock(type, target, assertion, window->handle);
+static NOINLINE int lock_nothing(struct call_context *call) {
+    struct window *window = call->window;
+    int type = ARGUMENT_OF(call, int, lock_type);
+    int target = ARGUMENT_OF(call, int, target);
+    if (type != MPI_LOCK_SHARED && type != MPI_LOCK_EXCLUSIVE)
+        report_lock_type(window, site_of(call), type);
+    check_target(window, site_of(call), target_of(target));
+    int error = window->implementation->call_without_target(call);
     if (error == MPI_SUCCESS && target == MPI_PROC_NULL)
-        window_record_null_lock(&window->model);
+        window_record_null_lock(window);
     return error;
 }
 
-INLINE struct lock_request request_for(int target, bool exclusive, int assertion,
-                                       struct callsite call) {
-    return (struct lock_request){target, exclusive, assertion & MPI_MODE_NOCHECK, call,
-                                 assertion & ~MPI_MODE_NOCHECK};
+INLINE int lock(struct call_context *call) {
+    struct window *window = admit(call);
+    if (UNLIKELY(!window))
+        return pass_unknown(call);
+    int type = ARGUMENT_OR(call, int, lock_type, MPI_LOCK_SHARED);
+    int target = ARGUMENT_OR(call, int, target, ALL_TARGETS);
+    int assertion = ARGUMENT_OF(call, int, assertion);
+    bool exclusive = type == MPI_LOCK_EXCLUSIVE;
+    if (HAS_ROLE(call, target) &&
+        UNLIKELY(!window_has_rank(window, target) || !(exclusive || type == MPI_LOCK_SHARED)))
+        return WITH_COPY(lock_nothing, call);
+    const struct lock_request request = {target, exclusive, assertion & MPI_MODE_NOCHECK,
+                                         site_of(call), assertion & ~MPI_MODE_NOCHECK};
+    int error = check_opening(window, request.site, target, assertion, MPI_MODE_NOCHECK);
+    if (UNLIKELY(error))
+        return error;
+
+    struct lock_slot *slot = NULL;
+    if (LIKELY(window->serialiser && window_is_inactive(window)))
+        slot = serialiser_try_lock(window->serialiser, &window->locks, &request);
+    struct activity *activity =
+        enter_at(exclusive ? IN_EXCLUSIVE_LOCK : IN_SHARED_LOCK, request.site, window->id, target);
+    error = LIKELY(slot) ? serialiser_opened(window->serialiser, slot, open_epoch(window, &request))
+                         : lock_with_all_checks(window, request);
+    return then_handle(activity_leave(activity, error));
 }
 
 int wrap_Win_lock(int type, int target, int assertion, MPI_Win win) {
-    struct guarded *window = admit(win, CALL_Win_lock);
-    if (UNLIKELY(!window))
-        return PASS_UNKNOWN(Win_lock, win, (type, target, assertion, win));
-    struct callsite call = CALLSITE(CALL_Win_lock);
-    bool exclusive = type == MPI_LOCK_EXCLUSIVE;
-    if (UNLIKELY(!window_has_rank(&window->model, target) ||
-                 !(exclusive || type == MPI_LOCK_SHARED)))
-        return lock_nothing(window, call, type, target, assertion);
-    int error = check_opening(window, call, target, assertion, MPI_MODE_NOCHECK);
-    if (UNLIKELY(error))
-        return error;
-    return then_handle(lock(window, request_for(target, exclusive, assertion, call)));
+    return HANDLE(lock, Win_lock, type, target, assertion, win);
 }
 
 int wrap_Win_lock_all(int assertion, MPI_Win win) {
-    struct guarded *window = admit(win, CALL_Win_lock_all);
-    if (UNLIKELY(!window))
-        return PASS_UNKNOWN(Win_lock_all, win, (assertion, win));
-    struct callsite call = CALLSITE(CALL_Win_lock_all);
-    int error = check_opening(window, call, ALL_TARGETS, assertion, MPI_MODE_NOCHECK);
-    if (UNLIKELY(error))
+    return HANDLE(lock, Win_lock_all, assertion, win);
+}
+
+static NOINLINE int unlock_with_all_checks(struct window *window, int target,
+                                           struct callsite site) {
+    struct lock_slot *slot = lock_slot_peek(&window->locks, target);
+    int error = SERIALISER_NOT_HELD;
+    if (window->serialiser) {
+        error = serialiser_unlock(window->serialiser, target);
+    } else if (slot && load_relaxed(slot->hold_count)) {
+        error = close_epoch(window, target);
+        lock_table_forget(&window->locks, target);
+    }
+    if (error != SERIALISER_NOT_HELD)
         return error;
-    return then_handle(lock(window, request_for(ALL_TARGETS, false, assertion, call)));
+    report_unlock_without_lock(window, site, target);
+    /* The library might oblige by closing an epoch that is kept open for other threads. */
+    if (window->serialiser && lock_table_held(&window->locks, target).site.address)
+        return raise_on_window(handle_of(window), MPI_ERR_RMA_SYNC);
+    error = refuse(window, MISUSE_UNMATCHED);
+    return error ? error : close_epoch(window, target);
+}
+
+static NOINLINE int unlock_nothing(struct call_context *call) {
+    if (check_target(call->window, site_of(call), target_of(ARGUMENT_OF(call, int, target))))
+        window_record_null_unlock(call->window);
+    return call->window->implementation->call_without_target(call);
+}
+
+INLINE int unlock(struct call_context *call) {
+    struct window *window = admit(call);
+    if (UNLIKELY(!window))
+        return pass_unknown(call);
+    int target = ARGUMENT_OR(call, int, target, ALL_TARGETS);
+    if (HAS_ROLE(call, target) && UNLIKELY(!window_has_rank(window, target)))
+        return WITH_COPY(unlock_nothing, call);
+    note_closing(call, target);
+    /* Only a lock that the serialiser has opened can be closed in this way. */
+    struct lock_slot *slot = serialiser_try_unlock(&window->locks, target);
+    if (LIKELY(slot) && window->implementation->is_synchronous)
+        return then_handle(
+            serialiser_closed(window->serialiser, slot, close_epoch(window, target)));
+    struct activity *activity = enter_access(call, target);
+    int error = LIKELY(slot)
+                    ? serialiser_closed(window->serialiser, slot, close_epoch(window, target))
+                    : unlock_with_all_checks(window, target, site_of(call));
+    return then_handle(activity_leave(activity, error));
 }
 
 int wrap_Win_unlock(int target, MPI_Win win) {
-    struct guarded *window = admit(win, CALL_Win_unlock);
-    if (UNLIKELY(!window))
-        return PASS_UNKNOWN(Win_unlock, win, (target, win));
-    if (LIKELY(window_has_rank(&window->model, target)))
-        return then_handle(unlock(window, target, CALL_Win_unlock));
-    if (check_target(&window->model, CALLSITE(CALL_Win_unlock), target_of(target)))
-        window_record_null_unlock(&window->model);
-    return window->shared ? answer_for_no_rank(window, target) : next_layer.Win_unlock(target, win);
+    return HANDLE(unlock, Win_unlock, target, win);
 }
 
 int wrap_Win_unlock_all(MPI_Win win) {
-    struct guarded *window = admit(win, CALL_Win_unlock_all);
-    if (UNLIKELY(!window))
-        return PASS_UNKNOWN(Win_unlock_all, win, (win));
-    return then_handle(unlock(window, ALL_TARGETS, CALL_Win_unlock_all));
+    return HANDLE(unlock, Win_unlock_all, win);
 }

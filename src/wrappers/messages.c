@@ -1,4 +1,5 @@
 /* Sends, receives and probes. Every form has to be counted, or a message could seem never sent. */
+#include "checker/matching/matching.h"
 #include "state/activity.h"
 #include "state/envelopes.h"
 #include "state/open_requests.h"

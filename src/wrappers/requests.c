@@ -1,6 +1,7 @@
 /* Starting, cancelling and freeing requests. */
 #include "state/requests.h"
 #include "checker/lifetime/lifetime.h"
+#include "mpi/job.h"
 #include "state/envelopes.h"
 #include "state/open_requests.h"
 #include "wrappers/wrappers.h"

@@ -1,5 +1,6 @@
 /* The ways into MPI besides a launcher and MPI_Init: sessions and spawning. */
 #include "wrappers/startups.h"
+#include "mpi/job.h"
 
 #include "report/coverage.h"
 #include "report/journal.h"

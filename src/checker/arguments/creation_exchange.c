@@ -2,39 +2,29 @@
 
 #include "checker/arguments/argument_ranges.h"
 #include "checker/arguments/creation.h"
+#include "checker/arguments/dynamic.h"
 #include "mpi/info_keys.h"
+#include "mpi/job.h"
 #include "report/coverage.h"
 #include "state/types/datatype.h"
+#include "transport/node_state.h"
 
-#include <stdlib.h>
-
-/* With it every displacement is routine. */
+/* Every displacement is inside this. */
 static const struct extent unknown_extent = {.size = INT64_MAX, .unit = 0, .last_plain = INT64_MAX};
 
-static bool list_regions(const struct creation *creation) {
-    return creation->flavor == FLAVOR_DYNAMIC &&
-           regions_add((struct region){PROGRESS_MARK, .window = creation->id}) && creation->sync &&
+static bool list_regions(const struct window *window) {
+    return window->flavor == FLAVOR_DYNAMIC &&
+           regions_add((struct region){PROGRESS_MARK, .window = window->id}) && window->sync &&
            own_regions == node_state_regions(host.own_node_rank);
 }
 
-static void open_regions(const struct creation *creation, const struct argument_ranges *ranges,
-                         struct guarded *window) {
-    window->lists_regions =
-        ranges->lists_regions.least &&
-        (!creation->sync->spans_hosts || directory_open(&window->directory, creation->comm));
-    if (window->lists_regions)
-        return;
-    window->model.extents.common.size = unknown_extent.size;
-    coverage_gap("the regions of a dynamic window are not compared between ranks");
-}
-
-static void compare_arguments(const struct creation *creation, const struct creation_arguments *own,
-                              struct guarded *window) {
-    struct extents *extents = &window->model.extents;
+static void compare_arguments(struct window *window, MPI_Comm comm,
+                              const struct creation_arguments *own) {
+    struct extents *extents = &window->extents;
     struct argument_ranges ranges;
     struct extent *table = NULL;
-    extents->are_known = arguments_exchange(creation->comm, own, &ranges, &table);
-    check_argument_ranges(creation->call, own, &ranges);
+    extents->are_known = arguments_exchange(comm, own, &ranges, &table);
+    check_argument_ranges(window->created, own, &ranges);
     extents->any_no_locks = (enum promise)ranges.no_locks.most;
     if (table) {
         extents->of_ranks = table;
@@ -44,24 +34,28 @@ static void compare_arguments(const struct creation *creation, const struct crea
     } else {
         coverage_gap("the ranks of a window could not exchange its bounds");
     }
-    if (creation->flavor == FLAVOR_DYNAMIC)
-        open_regions(creation, &ranges, window);
+    if (window->flavor != FLAVOR_DYNAMIC)
+        return;
+    dynamic_open(window, comm, ranges.lists_regions.least);
+    if (!window->lists_regions) {
+        extents->common.size = unknown_extent.size;
+        coverage_gap("the regions of a dynamic window are not compared between ranks");
+    }
 }
 
-void exchange_creation_arguments(const struct creation *creation, MPI_Win win,
-                                 struct guarded *window) {
-    struct extents *extents = &window->model.extents;
+void exchange_creation_arguments(struct window *window, const struct window_request *request) {
+    struct extents *extents = &window->extents;
     extents->common = unknown_extent;
     extents->of_ranks = &extents->common;
-    if (creation->members && job.lowest_checks > CHECKS_OFF) {
+    if (request->members && job.lowest_checks > CHECKS_OFF) {
         struct creation_arguments own = {
-            .extent = {creation->size, creation->unit,
-                       creation->unit > 0 ? (uint64_t)(HARMLESS_BYTES / creation->unit) : 0,
-                       .lead = (int32_t)((uintptr_t)creation->base % LEAD_MODULUS)},
-            .lists_regions = list_regions(creation)};
-        hints_read_arguments(creation->info, win, &own);
+            .extent = {request->size, request->unit,
+                       request->unit > 0 ? (uint64_t)(HARMLESS_BYTES / request->unit) : 0,
+                       .lead = (int32_t)((uintptr_t)request->base % LEAD_MODULUS)},
+            .lists_regions = list_regions(window)};
+        hints_read_arguments(request->info, handle_of(window), &own);
         extents->own_no_locks = (uint8_t)own.extent.no_locks;
-        compare_arguments(creation, &own, window);
+        compare_arguments(window, request->comm, &own);
     }
-    window->model.needs_care = creation->flavor == FLAVOR_DYNAMIC || extents->any_no_locks;
+    window->needs_care = window->flavor == FLAVOR_DYNAMIC || extents->any_no_locks;
 }

@@ -3,6 +3,8 @@
 #include "checker/arguments/bounds.h"
 #include "checker/arguments/buffers.h"
 #include "checker/arguments/datatypes.h"
+#include "checker/arguments/fast_path.h"
+#include "mpi/job.h"
 
 _Atomic bool seen_callers[1 << CALLER_BITS];
 
@@ -60,41 +62,47 @@ static bool moves_nothing(const struct operands *operands) {
            (!operands->fetches || operand_bytes(&operands->sides[TARGET]) == 0);
 }
 
-static bool check_reach(struct guarded *window, struct callsite call,
+static bool check_reach(struct window *window, struct callsite call,
                         const struct operands *operands, bool fits) {
     if (operand_bytes(&operands->sides[TARGET]) == 0)
         return true;
-    if (window->model.flavor != FLAVOR_DYNAMIC)
-        return check_bounds(&window->model, call, operands, window->shared);
+    if (window->flavor != FLAVOR_DYNAMIC)
+        return check_bounds(window, call, operands, window->implementation->checks_bounds);
     /* Each run is looked up, which takes too long for an operation that is refused anyway. */
     return !fits || check_attached(window, call, operands);
 }
 
-int screen_operation(struct guarded *window, struct callsite call,
-                     const struct operation *operation) {
-    struct window *model = &window->model;
-    /* A shared window sends every layout that is not flat this way. */
-    if (job.options.checks == CHECKS_OFF ||
-        (window->shared && window_has_rank(model, operation->target) &&
-         load_relaxed(*site_was_seen(call)) &&
-         reach_is_fast(window, operation, fast_type(operation))))
-        return MPI_SUCCESS;
+int check_all_argument_rules(struct window *window, struct callsite call,
+                             const struct operation *operation) {
     struct operands operands;
     gather(operation, &operands);
-    enum usability usability = check_each_operand(model, call, &operands);
+    enum usability usability = check_each_operand(window, call, &operands);
     if (usability != OPERANDS_USABLE)
         return usability == OPERANDS_DANGLING ? MPI_ERR_TYPE : MPI_SUCCESS;
-    if (!window_has_rank(model, operation->target) || moves_nothing(&operands))
+    if (!window_has_rank(window, operation->target) || moves_nothing(&operands))
         return MPI_SUCCESS;
-    bool fits = check_datatypes(model, call, &operands);
+    bool fits = check_datatypes(window, call, &operands);
     bool is_inside = check_reach(window, call, &operands, fits);
     /* With a count that is too large for the window, the buffer is likely too short as well. */
     bool has_buffers =
-        check_buffers(model, call, &operands, fits && is_inside && is_first_from(call));
+        check_buffers(window, call, &operands, fits && is_inside && is_first_from(call));
     if (!fits)
         return MPI_ERR_TRUNCATE;
     /* Open MPI would try to copy for ever, and the job would never give its status. */
     if (!has_buffers)
         return MPI_ERR_BUFFER;
     return !is_inside && operands.sends ? MPI_ERR_RMA_RANGE : MPI_SUCCESS;
+}
+
+int check_operation_arguments(struct window *window, struct callsite call,
+                              const struct operation *operation) {
+    if (job.options.checks == CHECKS_OFF)
+        return MPI_SUCCESS;
+    if (!window_has_rank(window, operation->target) || !arguments_are_fast(window, operation))
+        return check_all_argument_rules(window, call, operation);
+    if (!is_first_from(call))
+        return MPI_SUCCESS;
+    struct operands operands;
+    gather(operation, &operands);
+    return check_buffers(window, call, &operands, true) ? MPI_SUCCESS : MPI_ERR_BUFFER;
 }

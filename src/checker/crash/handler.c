@@ -1,6 +1,7 @@
 #include "checker/crash/handler.h"
 
 #include "checker/crash/analysis.h"
+#include "mpi/job.h"
 #include "os/clock.h"
 #include "os/guarded_call.h"
 #include "os/hydra.h"
@@ -10,7 +11,6 @@
 #include "report/journal.h"
 #include "report/log.h"
 #include "report/symbols/mapped_code.h"
-#include "wrappers/wrappers.h"
 
 #include <poll.h>
 #include <stdio_ext.h>
@@ -33,9 +33,9 @@ static bool awaits_handler;
 
 static void examine_windows(void) {
     for (size_t i = 0; i < COUNT_OF(live_windows.slots); i++) {
-        struct guarded *window = load_relaxed(live_windows.slots[i].record);
+        struct window *window = load_relaxed(live_windows.slots[i].record);
         if (load_relaxed(live_windows.slots[i].handle) && window)
-            crash_analysis_examine_window(&window->model);
+            crash_analysis_examine_window(window);
     }
 }
 

@@ -1,10 +1,9 @@
 /* The ways to release memory, MPI's and the C library's. */
 #include "checker/lifetime/release_hooks.h"
 
-#include "checker/arguments/creation.h"
 #include "checker/lifetime/lifetime.h"
-#include "checker/races/threads/hooks.h"
-#include "mpi/info_keys.h"
+#include "checker/observer.h"
+#include "mpi/job.h"
 #include "os/imports.h"
 #include "os/modules.h"
 #include "os/pages.h"
@@ -37,7 +36,7 @@ struct search {
 };
 
 static void compare_key(void *record, void *context) {
-    const struct window *window = &((const struct guarded *)record)->model;
+    const struct window *window = record;
     struct search *search = context;
     if (window->key != search->key)
         return;
@@ -78,8 +77,9 @@ INLINE bool has_regions(void) {
 
 /* MPI's own memory is no block, so the allocator must not be asked about that. */
 INLINE bool check_block(enum call call, void *block) {
-    if (UNLIKELY(feed) && block && usable_size && !regions_reach_into((word)block, (word)block + 1))
-        forget_memory((word)block, usable_size(block));
+    if (UNLIKELY(releases_are_observed) && block && usable_size &&
+        !regions_reach_into((word)block, (word)block + 1))
+        observe_release((word)block, usable_size(block), NULL);
     if (!block || !has_regions())
         return false;
     uintptr_t first = (uintptr_t)block;
@@ -122,8 +122,7 @@ static word hook_munmap(PARAMETERS(2)) {
     uintptr_t end = 0;
     if (pages_hold_region(argument1, argument2, &end))
         report_releases(CALL_munmap, argument1, end, false);
-    if (!is_in_allocator((word)__builtin_return_address(0)))
-        forget_memory(argument1, argument2);
+    observe_release(argument1, argument2, __builtin_return_address(0));
     return ORIGINAL(munmap, 2);
 }
 
@@ -141,8 +140,8 @@ static word hook_mremap(PARAMETERS(5)) {
         report_releases(CALL_mremap, argument1 + kept, old_end, false);
     if (replaces && moved == argument5)
         report_releases(CALL_mremap, moved, new_end, false);
-    if (argument1 + kept < old_end && !is_in_allocator((word)__builtin_return_address(0)))
-        forget_memory(argument1 + kept, old_end - argument1 - kept);
+    if (argument1 + kept < old_end)
+        observe_release(argument1 + kept, old_end - argument1 - kept, __builtin_return_address(0));
     return moved;
 }
 
@@ -222,24 +221,18 @@ void memory_taken_back(struct window *window, struct callsite call) {
 /* The size of each block from MPI_Alloc_mem, which MPI_Free_mem is not told. */
 static struct handle_map block_sizes;
 
-int wrap_Alloc_mem(MPI_Aint size, MPI_Info info, void *block) {
-    if (info != MPI_INFO_NULL)
-        check_alignment_key(CALLSITE(CALL_Alloc_mem),
-                            hint_of(info, "mpi_minimum_memory_alignment").text);
-    int error = next_layer.Alloc_mem(size, info, block);
-    if (error == MPI_SUCCESS && size > 0)
-        handle_map_insert(&block_sizes, *(uintptr_t *)block, (void *)size);
-    return error;
+void memory_allocated(const void *block, size_t size) {
+    handle_map_insert(&block_sizes, (uintptr_t)block, (void *)size);
 }
 
-int wrap_Free_mem(void *block) {
+bool memory_may_be_freed(const void *block) {
     uintptr_t first = (uintptr_t)block;
     void *size = handle_map_find(&block_sizes, first);
     if (size)
         handle_map_remove(&block_sizes, first, size);
     if (has_regions() &&
         report_releases(CALL_Free_mem, first, first + larger((uintptr_t)size, 1), true))
-        return MPI_SUCCESS;
-    forget_memory(first, (size_t)size);
-    return next_layer.Free_mem(block);
+        return false;
+    observe_release(first, (size_t)size, NULL);
+    return true;
 }

@@ -13,3 +13,9 @@ void memory_queried(struct window *window, const void *base, int64_t size);
 
 /* Before the library's call, whose callbacks may release the memory. */
 void memory_taken_back(struct window *window, struct callsite call);
+
+/* After MPI_Alloc_mem. */
+void memory_allocated(const void *block, size_t size);
+
+/* Before MPI_Free_mem. False if the block is a window's own, which MPI_Win_free will release. */
+bool memory_may_be_freed(const void *block);

@@ -9,6 +9,7 @@
 #include "state/comm_naming.h"
 #include "state/thread_level.h"
 #include "state/traffic.h"
+#include "state/window_implementation.h"
 #include "transport/node_setup.h"
 
 static void read_message(const struct control_message *message) {
@@ -29,6 +30,55 @@ static void read_message(const struct control_message *message) {
 
 void announce_open_epoch(void) {
     CROSS_CHECK(job.cross_checks, exposure_announce_late());
+}
+
+void match_creation(struct window *window, const struct rank_map *members, int rank) {
+    if (!job.cross_checks)
+        return;
+    node_state->has_seen_rma = true;
+    _Atomic bool *guard = sync_states_enter();
+    struct sync_state *sync = window->sync =
+        sync_state_open(window->id, members, rank, job.any_thread_multiple);
+    if (sync)
+        sync->created = window->created;
+    if (sync && !job.any_thread_multiple)
+        check_order(sync, window->created, COLLECTIVE_CREATION);
+    biased_lock_leave(guard);
+    channel_collect_all(!host.is_whole_job);
+}
+
+static void attach_window(struct window *window) {
+    window->sync->window = window;
+    window->sync->grants_at_once = window->implementation->is_synchronous;
+    window->sync->mixes_locks = window->implementation->mixes_locks;
+    exposure_prepare(window->sync, window);
+}
+
+void match_created(struct window *window) {
+    CROSS_CHECK(window->sync, attach_window(window));
+}
+
+void match_free(struct window *window, struct callsite call) {
+    CROSS_CHECK(window->sync, close_pairings(window->sync, call));
+}
+
+void match_gone(struct window *window) {
+    CROSS_CHECK(window->sync, sync_state_retire(window->sync));
+}
+
+void match_lock(struct window *window, struct callsite call, int target) {
+    CROSS_CHECK(window->sync, exposure_check_lock(window->sync, call, target));
+}
+
+void match_failed_lock(struct window *window, int target) {
+    CROSS_CHECK(window->sync, exposure_forget_lock(window->sync, target));
+}
+
+void match_unlock(struct window *window, int target) {
+    struct callsite lock = lock_table_site(&window->locks, target);
+    read_channel(window->sync);
+    if (lock.address)
+        CROSS_CHECK(window->sync, exposure_check_unlock(window->sync, lock, target));
 }
 
 static enum thread_model thread_model(void) {

@@ -2,7 +2,6 @@
  * the mail. Each does nothing for a window that has no ledger. */
 #pragma once
 
-#include "checker/epochs/threads.h"
 #include "checker/matching/exposure.h"
 #include "checker/matching/order.h"
 #include "checker/matching/pairing.h"
@@ -37,22 +36,68 @@ INLINE void before_waiting_for_others(void) {
         announce_open_epoch();
 }
 
-/* The mail is read first too, since a library may not survive a mismatch. */
-INLINE struct activity *enter_window_collective(struct sync_state *sync, struct window *window,
-                                                struct callsite call, int collective) {
-    if (UNLIKELY(job.thread_multiple))
-        check_sole_caller(window, call);
-    CROSS_CHECK(sync, check_order(sync, call, (uint8_t)collective));
-    if (LIKELY(sync))
+/* Before the library makes the window, since other ranks may be out of their call, and writing,
+ * first. Sets window->sync. */
+void match_creation(struct window *window, const struct rank_map *members, int rank);
+/* Once the window is complete. */
+void match_created(struct window *window);
+/* Before MPI_Win_free. */
+void match_free(struct window *window, struct callsite call);
+/* After that, or after a creation that has failed. */
+void match_gone(struct window *window);
+
+/* Before a collective call. Messages are read first too, since a library may not survive a
+ * mismatch. */
+INLINE void match_collective(const struct window *window, struct callsite call, int collective) {
+    CROSS_CHECK(window->sync, check_order(window->sync, call, (uint8_t)collective));
+    if (LIKELY(window->sync))
         channel_collect(0);
-    own_activity()->collectives++;
-    return enter_at(IN_WINDOW_COLLECTIVE, call, window->id, ALL_TARGETS);
 }
 
-INLINE int leave_window_collective(const struct sync_state *sync, struct window *window,
-                                   struct activity *activity, int error) {
-    end_sole_call(window);
-    activity_leave(activity, error);
-    read_channel(sync);
-    return error;
+/* In the next five, the members are NULL if the epoch's group could not be read. */
+
+/* Before the start. */
+INLINE void match_start(const struct window *window, struct callsite call,
+                        const struct members *targets, bool nocheck) {
+    if (UNLIKELY(!window->sync || !targets))
+        return;
+    CROSS_CHECK(window->sync, pair_start(window->sync, call, targets, nocheck));
+    channel_collect(0);
 }
+
+INLINE void match_failed_start(const struct window *window, const struct members *targets) {
+    CROSS_CHECK(window->sync && targets, unpair_start(window->sync, targets));
+}
+
+/* After the post. */
+INLINE void match_post(const struct window *window, struct callsite call,
+                       const struct members *origins, bool nocheck) {
+    /* An early start is known only by its message, which a library may need a few turns to get. */
+    enum { LOOKS_FOR_EARLY_START = 4 };
+    struct sync_state *sync = window->sync;
+    if (UNLIKELY(!sync || !origins))
+        return;
+    channel_collect(sync->spans_hosts *
+                    (nocheck && is_sampled(sync->posts + 1) ? LOOKS_FOR_EARLY_START : 1));
+    CROSS_CHECK(sync, (pair_post(sync, call, origins, nocheck, own_activity()->collectives),
+                       exposure_begin(sync, call, origins)));
+}
+
+/* After MPI_Win_complete. */
+INLINE void match_complete(const struct window *window, const struct members *targets) {
+    CROSS_CHECK(window->sync, end_pairing(window->sync, SIDE_START, targets));
+    if (!load_relaxed(window->post.open)) /* or else the wait will */
+        read_channel(window->sync);
+}
+
+/* After the wait. Messages come first: a lock's notice proves something only in an open epoch. */
+INLINE void match_wait(const struct window *window, const struct members *origins) {
+    struct sync_state *sync = window->sync;
+    read_channel(sync);
+    CROSS_CHECK(sync, (end_pairing(sync, SIDE_POST, origins), exposure_end(sync)));
+}
+
+/* Before the implementation's call, and only if locks_need_watching. */
+void match_lock(struct window *window, struct callsite call, int target);
+void match_failed_lock(struct window *window, int target);
+void match_unlock(struct window *window, int target);

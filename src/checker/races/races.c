@@ -29,7 +29,11 @@ static int on_call(struct call_context *call) {
     return dispatch(call);
 }
 
-static const struct observer race_observer = {on_call, forget_memory};
+/* An allocator's own unmapping follows the release of its blocks, and may hold its lock. */
+static void on_release(uintptr_t first, size_t size, const void *unmapper) {
+    if (!unmapper || !is_in_allocator((word)unmapper))
+        forget_memory(first, size);
+}
 
 #define INSTALL(name, arity) wrappers[CALL_##name] = (any_function)racing_##name;
 
@@ -40,7 +44,10 @@ void races_install(any_function wrappers[CALL_COUNT]) {
     races.is_installed = options.checks >= CHECKS_RACES;
     if (!races.is_installed)
         return;
-    observer_add(&race_observer);
+    static struct observer observer = {.on_call = on_call};
+    if (options.checks == CHECKS_MEMORY)
+        observer.on_release = on_release;
+    observer_add(&observer);
     RACING_TYPED_CALLS(INSTALL)
     RACING_UNTYPED_CALLS(INSTALL)
 }

@@ -6,6 +6,8 @@
 #include "checker/races/core/thread_state.h"
 #include "checker/races/mpi/node_segment.h"
 #include "checker/races/mpi/remote_slots.h"
+#include "state/groups.h"
+#include "wrappers/admission.h"
 #include "wrappers/wrappers.h"
 
 #define DECLARE_RACING(name, arity) __typeof__(PMPI_##name) racing_##name;

@@ -8,12 +8,14 @@
 #include "state/members.h"
 
 struct post_tokens {
-    int tag; /* 0 where the library matches posts itself */
+    int tag;             /* 0 where the library matches posts itself */
+    bool skips_own_host; /* whose ranks the caller matches in shared memory */
     struct rank_map rank_map;
 };
 
 /* Collective. */
-struct post_tokens post_tokens_for(MPI_Comm comm, const struct rank_map *rank_map);
+struct post_tokens post_tokens_for(MPI_Comm comm, const struct rank_map *rank_map,
+                                   bool skips_own_host);
 
 int post_with_tokens(const struct post_tokens *tokens, MPI_Group group, int assertion, MPI_Win win,
                      const struct members *origins);

@@ -1,6 +1,5 @@
 #include "fixups/window/delegation.h"
 
-#include "mpi/passive_calls.h"
 #include "os/modules.h"
 #include "util/arithmetic.h"
 
@@ -22,8 +21,6 @@ void delegation_start(struct shared_window *shared) {
     static const _Atomic uint64_t never_matches;
     delegation_obstacle(shared);
     shared->load_count = load_relaxed(load_counter) ? load_relaxed(load_counter) : &never_matches;
-    if (shared->spans_hosts)
-        shared->needs_library = true;
 }
 
 /* A slower thread may store an older count, which only closes the fast path again. */
@@ -33,7 +30,6 @@ enum obstacle delegation_obstacle(struct shared_window *shared) {
         return shared->obstacle;
     enum obstacle obstacle = loaded_obstacle();
     if (obstacle) {
-        shared->needs_library = true;
         shared->obstacle = obstacle;
         return obstacle;
     }
@@ -63,10 +59,6 @@ int delegation_end(struct shared_window *shared, const struct operation *operati
     return error;
 }
 
-int delegation_flush(struct shared_window *shared, int target, bool remotely) {
-    return shared->has_library_epoch ? next_flush(shared->handle, target, remotely) : MPI_SUCCESS;
-}
-
 int delegation_try_types(struct shared_window *shared, const struct operation *operation) {
     const struct buffer *origin = &operation->origin;
     open_library_epoch(shared);
@@ -83,15 +75,9 @@ int delegation_try_types(struct shared_window *shared, const struct operation *o
                               operation->target_type, operation->op, shared->handle);
 }
 
-void delegation_admit_unknown_call(struct shared_window *shared, bool needs_epoch) {
-    shared->needs_library = true;
+void delegation_hand_over(struct shared_window *shared, bool needs_epoch) {
     if (needs_epoch)
         open_library_epoch(shared);
-    else
-        delegation_stop(shared);
-}
-
-void delegation_stop(struct shared_window *shared) {
-    if (atomic_exchange(&shared->has_library_epoch, false))
+    else if (atomic_exchange(&shared->has_library_epoch, false))
         library.Win_unlock_all(shared->handle);
 }

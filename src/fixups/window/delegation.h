@@ -22,16 +22,9 @@ enum obstacle delegation_obstacle(struct shared_window *shared);
 void delegation_begin(struct shared_window *shared, const struct operation *operation);
 int delegation_end(struct shared_window *shared, const struct operation *operation, int error);
 
-/* Of a rank or ALL_TARGETS. */
-int delegation_flush(struct shared_window *shared, int target, bool remotely);
-
 /* Libraries differ in which datatypes they let an atomic operation have. Shows the library this
  * one's, with no target, and returns the error that it has raised. */
 int delegation_try_types(struct shared_window *shared, const struct operation *operation);
 
-/* Before a call that goes to the library without us. It may need an epoch, or refuse to be in one.
- */
-void delegation_admit_unknown_call(struct shared_window *shared, bool needs_epoch);
-
-/* Before MPI_Win_free. */
-void delegation_stop(struct shared_window *shared);
+/* As hand_to_library in struct window_implementation. */
+void delegation_hand_over(struct shared_window *shared, bool needs_epoch);

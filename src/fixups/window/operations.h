@@ -31,12 +31,6 @@ bool shared_doubts_types(const struct operation *operation, const struct transfe
 int shared_perform(struct shared_window *shared, const struct operation *operation,
                    struct transfer *transfer);
 
-INLINE MPI_Aint shared_library_displacement(const struct shared_window *shared,
-                                            const struct operation *operation) {
-    const struct segment *segment = &shared->segments[operation->target];
-    return operation->displacement * segment->scale + segment->lead;
-}
-
 INLINE void move_bytes(void *to, const void *from, size_t bytes) {
     if (bytes == sizeof(uint64_t))
         memmove(to, from, sizeof(uint64_t));
@@ -107,12 +101,13 @@ INLINE bool shared_try(struct shared_window *shared, const struct operation *ope
     return true;
 }
 
-/* Whether it is that case, and inside a segment on another host. `type` may be NULL. */
+/* Whether its target type is flat, and it is inside a segment on another host. `type` may be NULL.
+ */
 INLINE bool shared_is_far(const struct shared_window *shared, const struct operation *operation,
                           const struct datatype *type) {
     const struct segment *segment = &shared->segments[operation->target];
     size_t at = 0;
     size_t bytes = 0;
-    return type && !segment_is_here(segment) &&
+    return type && type->flat_size && !segment_is_here(segment) &&
            reach(segment, operation, type->flat_size, &at, &bytes);
 }

@@ -19,7 +19,7 @@ struct trap {
     _Atomic size_t length;
     size_t stride;
     struct callsite *queries;
-    struct trap_listener listener;
+    struct window *window;
     struct trap *next;
 };
 
@@ -36,12 +36,20 @@ struct strike {
 static void report(void *argument) {
     const struct strike *fault = argument;
     const struct trap *trap = fault->trap;
-    struct trapped_access trapped = {.owner = trap->listener.owner,
-                                     .target = (int)(fault->offset / trap->stride),
-                                     .offset = fault->offset % trap->stride};
-    trapped.query = trap->queries[trapped.target];
-    access_from_signal(&trapped.access, fault->context, fault->thread);
-    trap->listener.report(&trapped);
+    struct window *window = trap->window;
+    const struct shared_window *shared = window->shared;
+    int target = (int)(fault->offset / trap->stride);
+    struct access access;
+    access_from_signal(&access, fault->context, fault->thread);
+    struct callsite place = {.address = access.stack[0], .thread = access.thread};
+    report_finding(
+        WINDOW_FINDING(window, RULE_SHARED_REMOTE_ACCESS, place, .access = &access,
+                       .related = {{"query", "pointer given", trap->queries[target]}}),
+        "rank %d on host %s loads or stores byte %zu of the segment of rank %d on host %s, "
+        "with which it shares no memory",
+        window->rank, shared->host_names[shared->segments[shared->rank].host].text,
+        fault->offset % trap->stride, target,
+        shared->host_names[shared->segments[target].host].text);
 }
 
 /* A report allocates and takes the loader's lock. That is safe here, though not in handlers at
@@ -72,7 +80,8 @@ static struct trap *unused_trap(void) {
     return trap;
 }
 
-static struct trap *make_trap(const struct shared_window *shared, struct trap_listener listener) {
+static struct trap *make_trap(struct window *window) {
+    const struct shared_window *shared = window->shared;
     size_t ranks = (size_t)shared->size;
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     size_t largest = 0;
@@ -90,7 +99,7 @@ static struct trap *make_trap(const struct shared_window *shared, struct trap_li
             continue;
         trap->stride = stride;
         trap->queries = queries;
-        trap->listener = listener;
+        trap->window = window;
         trap->length = stride * ranks;
         trap->base = base;
         return trap;
@@ -99,11 +108,11 @@ static struct trap *make_trap(const struct shared_window *shared, struct trap_li
     return NULL;
 }
 
-void *trap_pointer(struct shared_window *shared, int target, struct callsite query,
-                   struct trap_listener listener) {
+void *trap_pointer(struct window *window, int target, struct callsite query) {
+    struct shared_window *shared = window->shared;
     pthread_mutex_lock(&mutex);
     if (!shared->trap)
-        shared->trap = make_trap(shared, listener);
+        shared->trap = make_trap(window);
     struct trap *trap = shared->trap;
     if (trap)
         trap->queries[target] = query;

@@ -5,22 +5,8 @@
 #include "fixups/window/window.h"
 #include "report/symbols/callsite.h"
 
-struct trapped_access {
-    void *owner;
-    int target;
-    size_t offset;
-    struct callsite query;
-    struct access access;
-};
-
-struct trap_listener {
-    void (*report)(const struct trapped_access *trapped);
-    void *owner;
-};
-
 /* NULL if no addresses are left, which is inaccessible too, but tells nothing. */
-void *trap_pointer(struct shared_window *shared, int target, struct callsite query,
-                   struct trap_listener listener);
+void *trap_pointer(struct window *window, int target, struct callsite query);
 
 void trap_destroy(struct trap *trap);
 

@@ -1,15 +1,12 @@
 #include "fixups/window/window.h"
 
 #include "fixups/library/faults.h"
-#include "fixups/window/delegation.h"
 #include "fixups/window/layout.h"
-#include "fixups/window/trap.h"
 #include "mpi/info_keys.h"
 #include "mpi/job.h"
 #include "os/shm_folder.h"
 #include "os/stderr.h"
 #include "transport/host.h"
-#include "transport/tags.h"
 #include "util/arithmetic.h"
 
 #include <errno.h>
@@ -22,7 +19,8 @@
 /* All that creation allocates, got before the ranks agree to go on, so that none drops out later.
  */
 struct draft {
-    const struct shared_request *request;
+    const struct window_request *request;
+    MPI_Comm host_comm;
     struct shared_window *shared;
     struct segment_request *requests;
     struct host_name *names;
@@ -35,8 +33,8 @@ static size_t base_alignment(void) {
     return larger((uint64_t)library_faults.base_alignment, 1);
 }
 
-bool shared_may_convert(MPI_Aint size, MPI_Aint unit) {
-    return (size_t)size % base_alignment() != 0 || unit > INT_MAX;
+bool shared_may_convert(MPI_Aint size) {
+    return (size_t)size % base_alignment() != 0;
 }
 
 static uint32_t alignment_wished(MPI_Info info) {
@@ -52,20 +50,20 @@ static uint32_t cache_line(void) {
 }
 
 static bool exchange_requests(struct draft *draft) {
-    const struct shared_request *request = draft->request;
+    const struct window_request *request = draft->request;
     struct segment_request own = {.size = request->size,
                                   .unit = request->unit,
                                   .alignment = (uint32_t)sysconf(_SC_PAGESIZE),
                                   .cache_line = cache_line(),
                                   .loan = NO_LOAN};
-    if (draft->shared->rank == 0 && job.cross_checks && host_has_all(request->rank_map))
+    if (draft->shared->rank == 0 && job.cross_checks && host_has_all(request->members))
         own.loan = host_memory_lend(draft->shared->size);
     if (draft->shared->spans_hosts) {
         own.alignment = (uint32_t)larger(larger(own.alignment, base_alignment()),
                                          alignment_wished(request->info));
         own.noncontig = hint_is_true(request->info, "alloc_shared_noncontig");
         own.host = draft->shared->rank;
-        library.Bcast(&own.host, 1, MPI_INT, 0, request->host);
+        library.Bcast(&own.host, 1, MPI_INT, 0, draft->host_comm);
     }
     return library.Allgather(&own, sizeof own, MPI_BYTE, draft->requests, sizeof own, MPI_BYTE,
                              request->comm) == MPI_SUCCESS &&
@@ -104,8 +102,6 @@ static void place_segments(struct draft *draft, char *data) {
             requests[rank].host == rank ? hosts++ : shared->segments[requests[rank].host].host;
         if (data) {
             segment->base = is_here ? data + offset : NULL;
-            segment->lead = (int)(offset % base_alignment());
-            segment->scale = segment->lead || segment->unit > INT_MAX ? segment->unit : 1;
         } else {
             segment->lock = control_part(&shared->control, rank, PART_LOCK);
             segment->bulk = control_part(&shared->control, rank, PART_BULK);
@@ -126,7 +122,7 @@ static int map_block(struct draft *draft) {
     /* A page between them keeps a stray store just past the last segment from breaking a lock. */
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     size_t control_at =
-        shared->spans_hosts ? round_up(layout->data_size + base_alignment(), page) + page : 0;
+        shared->spans_hosts ? round_up(layout->data_size + base_alignment() + 1, page) + page : 0;
     struct host_memory_request wanted = {
         .size = control_at + control->stride * (size_t)control->ranks,
         .alignment = layout->alignment,
@@ -135,7 +131,7 @@ static int map_block(struct draft *draft) {
         .spare = control_at};
     int cause = host_memory_borrow(&shared->memory, (int)draft->requests[0].loan, wanted.size)
                     ? 0
-                    : host_memory_map(&shared->memory, draft->request->host, &wanted);
+                    : host_memory_map(&shared->memory, draft->host_comm, &wanted);
     if (cause)
         return cause;
     control->base = shared->memory.base + control_at;
@@ -157,13 +153,13 @@ static void learn_host_names(struct draft *draft) {
 }
 
 /* Returns the error class that this rank would fail with. */
-static int begin(struct draft *draft) {
-    const struct shared_request *request = draft->request;
-    size_t size = (size_t)request->rank_map->count;
+static int begin(struct draft *draft, const struct call_context *call) {
+    const struct window_request *request = draft->request;
+    size_t size = (size_t)request->members->count;
     int host_size = 0;
     int host_rank = 0;
-    library.Comm_size(request->host, &host_size);
-    library.Comm_rank(request->host, &host_rank);
+    library.Comm_size(draft->host_comm, &host_size);
+    library.Comm_rank(draft->host_comm, &host_rank);
     draft->requests = calloc(size, sizeof *draft->requests);
     draft->names = calloc(size, sizeof *draft->names);
     draft->layout.offsets = calloc(2 * size, sizeof *draft->layout.offsets);
@@ -174,7 +170,6 @@ static int begin(struct draft *draft) {
     shared->spans_hosts = host_size < shared->size;
     shared->updates_at = AT_NO_LOAD_COUNT;
     shared->unit_attribute = (int)request->unit;
-    shared->flavor_attribute = MPI_WIN_FLAVOR_SHARED;
     shared->segments = calloc(size, sizeof *shared->segments);
     library.Comm_rank(request->comm, &shared->rank);
     if (!draft->requests || !draft->names || !draft->layout.offsets || !shared->segments ||
@@ -182,7 +177,7 @@ static int begin(struct draft *draft) {
         return MPI_ERR_NO_MEM;
     if (request->size < 0 || request->unit <= 0)
         return request->size < 0 ? MPI_ERR_SIZE : MPI_ERR_DISP;
-    return request->has_outputs ? MPI_SUCCESS : MPI_ERR_ARG;
+    return WORD_OF(call, allocated) && LAST_ARGUMENT(call, MPI_Win *) ? MPI_SUCCESS : MPI_ERR_ARG;
 }
 
 static struct shared_window *finish(struct draft *draft, bool has_succeeded) {
@@ -201,10 +196,11 @@ static enum obstacle own_obstacle(int refusal) {
     return !loaded && tool_has_window_calls() ? OBSTACLE_TOOL : loaded;
 }
 
-struct shared_window *shared_prepare(const struct shared_request *request,
+struct shared_window *shared_prepare(const struct call_context *call,
+                                     const struct window_request *request,
                                      enum obstacle *obstacle) {
-    struct draft draft = {.request = request};
-    enum obstacle own = own_obstacle(begin(&draft));
+    struct draft draft = {request, .host_comm = request->comm};
+    enum obstacle own = own_obstacle(begin(&draft, call));
     *obstacle = (enum obstacle)highest_of_all((int)own, request->comm);
     if (own || *obstacle)
         return finish(&draft, false);
@@ -227,11 +223,10 @@ void shared_adopt(struct shared_window *shared, MPI_Win handle) {
         else
             library.Win_shared_query(handle, rank, &(MPI_Aint){0}, &(int){0}, &segment->base);
     }
-    delegation_start(shared);
 }
 
 static int map_across_hosts(struct draft *draft) {
-    const struct shared_request *request = draft->request;
+    const struct window_request *request = draft->request;
     int cause = exchange_requests(draft) ? map_block(draft) : ENOMEM;
     if (cause && draft->shared->control.rank == 0)
         say("MPI_Win_allocate_shared cannot get its shared memory on %s: %s", own_host_name().text,
@@ -239,46 +234,25 @@ static int map_across_hosts(struct draft *draft) {
     return highest_of_all(cause, request->comm) || cause ? MPI_ERR_NO_MEM : MPI_SUCCESS;
 }
 
-static int create_handle(struct shared_window *shared, const struct shared_request *request) {
-    const struct segment *own = &shared->segments[shared->rank];
-    /* MPICH counts posts without regard to their sender, and hangs if one comes an epoch early. */
-    if (!library_is_open_mpi())
-        shared->post_tag = agree_on_tag(request->comm);
-    shared->rank_map = rank_map_copy(request->rank_map);
-    /* The same slack on every rank, so that a same_size hint stays true. */
-    int error = next_layer.Win_create(own->base - own->lead, own->size + (MPI_Aint)base_alignment(),
-                                      (int)(own->unit / own->scale), request->info, request->comm,
-                                      &shared->handle);
-    if (error != MPI_SUCCESS)
-        return error;
-    library.Win_set_name(shared->handle, ""); /* Open MPI names it after its component. */
-    delegation_start(shared);
-    return MPI_SUCCESS;
-}
-
 /* The library's shared window on each host would cost a context id more, and MPICH 4.0.2 misplaces
  * the data of a window that overlaps another. */
-int shared_create_across_hosts(const struct shared_request *request,
-                               struct shared_window **created) {
-    struct draft draft = {.request = request};
-    int own_refusal = begin(&draft);
+int shared_allocate(const struct call_context *call, const struct window_request *request,
+                    MPI_Comm host_comm, struct shared_window **made) {
+    struct draft draft = {request, .host_comm = host_comm};
+    int own_refusal = begin(&draft, call);
     int refusal = highest_of_all(own_refusal, request->comm);
     refusal = own_refusal ? own_refusal : refusal;
     if (!refusal)
         refusal = map_across_hosts(&draft);
-    int error = refusal;
     if (!refusal) {
         draft.shared->noncontig = draft.layout.noncontig;
         learn_host_names(&draft);
-        error = create_handle(draft.shared, request);
     }
-    *created = finish(&draft, error == MPI_SUCCESS);
-    return refusal ? raise_on_comm(request->comm, refusal) : error;
+    *made = finish(&draft, !refusal);
+    return refusal;
 }
 
 void shared_destroy(struct shared_window *shared) {
-    rank_map_release(&shared->rank_map);
-    trap_destroy(shared->trap);
     host_memory_unmap(&shared->memory);
     control_destroy(&shared->control);
     free(shared->host_names);

@@ -8,7 +8,7 @@
 
 #include "fixups/window/control.h"
 #include "fixups/window/obstacles.h"
-#include "mpi/rank_map.h"
+#include "state/window_implementation.h"
 #include "transport/host_memory.h"
 
 /* No process loads that many objects. */
@@ -22,10 +22,8 @@ struct segment {
     struct fair_lock *lock;     /* these two on a one-host window only */
     struct bulk_lock *bulk;
     enum { LOCK_UNCHECKED, LOCK_SHARED, LOCK_EXCLUSIVE } held;
-    int host_rank;  /* negative on another host */
-    int host;       /* an index into host_names */
-    int lead;       /* from the base that the library knows to the segment's */
-    MPI_Aint scale; /* the library's units in one of the program's */
+    int host_rank; /* negative on another host */
+    int host;      /* an index into host_names */
     struct backlog backlog;
 };
 
@@ -42,50 +40,38 @@ struct shared_window {
     const _Atomic uint64_t *load_count; /* of objects; see delegation.h */
     _Atomic uint64_t updates_at;        /* as copies_at, for accumulates */
     bool spans_hosts;
-    _Atomic bool needs_library; /* a call that completes operations may find some there */
+    _Atomic bool has_library_epoch; /* on one host; see delegation.h */
     announcement *own_announcement;
     MPI_Win handle;
     int size;
     int rank;
     _Atomic uint64_t examined_at;
     _Atomic(enum obstacle) obstacle; /* why this rank's operations go to the library */
-    _Atomic bool has_library_epoch;
-    int post_tag; /* 0 unless we match posts from other hosts ourselves */
-    struct rank_map rank_map;
+    _Atomic bool has_told_of_obstacle;
     struct control control;
     struct host_memory memory;
     struct host_name *host_names;
-    struct trap *trap; /* made when a rank on another host is first queried */
-    bool noncontig;    /* across hosts only */
-    /* MPI_Win_get_attr hands out pointers to these. */
-    int unit_attribute;
-    int flavor_attribute;
-};
-
-struct shared_request {
-    MPI_Aint size;
-    MPI_Aint unit;
-    MPI_Info info;
-    MPI_Comm comm;
-    MPI_Comm host; /* the ranks of `comm` on this host, in order; `comm` itself if that is all */
-    const struct rank_map *rank_map;
-    bool has_outputs;
+    struct trap *trap;  /* made when a rank on another host is first queried */
+    bool noncontig;     /* across hosts only */
+    int unit_attribute; /* MPI_Win_get_attr hands out a pointer to it */
 };
 
 /* For one host; collective, before the library makes its window. Gives NULL on every rank, and the
  * same obstacle, if the window must be left to the library. */
-struct shared_window *shared_prepare(const struct shared_request *request, enum obstacle *obstacle);
+struct shared_window *shared_prepare(const struct call_context *call,
+                                     const struct window_request *request, enum obstacle *obstacle);
 
 /* Finds the segments of the window that the library has made. */
 void shared_adopt(struct shared_window *shared, MPI_Win handle);
 
 /* Across hosts the library's window has the program's own base and unit, unless the library would
- * round that base down or cannot take that unit. Whether this rank's arguments may lead to that. */
-bool shared_may_convert(MPI_Aint size, MPI_Aint unit);
+ * round that base down. Whether this rank's size may lead to that. */
+bool shared_may_convert(MPI_Aint size);
 
-/* Collective. On failure the error has been raised on the communicator, on every rank. */
-int shared_create_across_hosts(const struct shared_request *request,
-                               struct shared_window **created);
+/* For several hosts; collective. `host_comm` has this host's ranks in order. Returns an error
+ * class, the same on every rank. */
+int shared_allocate(const struct call_context *call, const struct window_request *request,
+                    MPI_Comm host_comm, struct shared_window **made);
 
 /* After the library has freed the handle, or failed to make one. */
 void shared_destroy(struct shared_window *shared);

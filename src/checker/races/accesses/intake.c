@@ -32,7 +32,7 @@ static bool polls(const struct run *run, const struct race_window *window) {
         return true;
     enum polling polling = polling_of_load(site_of_run(run), run->key & ACCESS_IN_CALL);
     bool repeats =
-        run->key & ACCESS_REPEATS && load_relaxed(window->guarded->model.fence) < FENCE_TENTATIVE;
+        run->key & ACCESS_REPEATS && load_relaxed(window->model->fence) < FENCE_TENTATIVE;
     return polling == POLLS_SURELY || (is_small(bytes_of(run)) && (polling || repeats));
 }
 

@@ -93,7 +93,7 @@ void watch_window(struct race_window *window, struct address_range own) {
         int unit = 0;
         uintptr_t base = 0;
         if (rank != window->rank && node_rank_of(rank_map_at(&window->rank_map, rank)) >= 0 &&
-            wrap_Win_shared_query(window->guarded->handle, rank, &size, &unit, &base) ==
+            wrap_Win_shared_query(handle_of(window->model), rank, &size, &unit, &base) ==
                 MPI_SUCCESS)
             add((struct holding){window, rank, .shift = window->bases[rank] - base},
                 (struct address_range){base, base + (uint64_t)size});

@@ -62,7 +62,7 @@ int racing_Win_fence(int assertion, MPI_Win win) {
 }
 
 static NOINLINE void after_post(struct race_window *window, int assertion, struct callsite call) {
-    const struct members *origins = load_relaxed(window->guarded->model.post.members);
+    const struct members *origins = load_relaxed(window->model->post.members);
     struct thread_state *thread = races_enter();
     window_copy_judge(thread, window, call);
     begin_promise(thread, window, assertion, IN_START_EPOCH, call);
@@ -187,8 +187,7 @@ static NOINLINE void before_complete(struct race_window *window, const struct me
 int racing_Win_complete(MPI_Win win) {
     FENCING_OR(wrap_Win_complete(win));
     struct race_window *window = race_window_of(win);
-    const struct members *targets =
-        window ? load_relaxed(window->guarded->model.start.members) : NULL;
+    const struct members *targets = window ? load_relaxed(window->model->start.members) : NULL;
     if (targets) {
         struct callsite call = CALLSITE(CALL_Win_complete);
         struct activity *activity = enter_at(IN_ACCESS, call, window->id, ALL_TARGETS);

@@ -1,17 +1,17 @@
 /* Put, get and the accumulates. */
-#include "checker/arguments/operation.h"
+#include "checker/arguments/fast_path.h"
 #include "checker/races/accesses/polling.h"
 #include "checker/races/core/checksum.h"
 #include "checker/races/core/places.h"
 #include "checker/races/mpi/clock_channel.h"
 #include "checker/races/mpi/delivery.h"
+#include "checker/races/mpi/operation_table.h"
 #include "checker/races/mpi/passive.h"
 #include "checker/races/mpi/pending.h"
 #include "checker/races/mpi/requests.h"
 #include "checker/races/mpi/slots.h"
 #include "os/modules.h"
 #include "state/regions.h"
-#include "wrappers/operation_table.h"
 
 enum { LARGEST_FLAG = 16, EXACT_FLAGS = 64, FLAGS_PER_TICK = 256 };
 
@@ -79,7 +79,7 @@ static void raise_flag(struct thread_state *thread, const struct issue *issue, b
 }
 
 static bool measure(struct issue *issue, const struct operation *operation) {
-    struct window *model = &issue->window->guarded->model;
+    struct window *model = issue->window->model;
     struct transfer *transfer = &issue->transfer;
     if (!window_has_rank(model, operation->target) ||
         !find_epoch(model, operation->target, &issue->epoch) ||

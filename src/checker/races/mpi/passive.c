@@ -81,8 +81,8 @@ static void check_thread(const struct thread_state *thread, struct race_window *
                          const struct epoch_end *last, struct callsite call, int target) {
     if (last->opened.address && last->clock_index != thread->clock_index &&
         !clock_is_after(thread->clock, last->clock_index, last->time))
-        report_unordered_locks(&window->guarded->model, call, target, last->opened,
-                               window->guarded->serialised);
+        report_unordered_locks(window->model, call, target, last->opened,
+                               window->model->serialiser);
 }
 
 static NOINLINE void note_lock(struct race_window *window, int rank, bool exclusive, int assertion,
@@ -129,7 +129,7 @@ int racing_Win_lock(int type, int target, int assertion, MPI_Win win) {
     FENCING_OR(wrap_Win_lock(type, target, assertion, win));
     int error = wrap_Win_lock(type, target, assertion, win);
     struct race_window *window = race_window_of(win);
-    if (error == MPI_SUCCESS && window && window_has_rank(&window->guarded->model, target))
+    if (error == MPI_SUCCESS && window && window_has_rank(window->model, target))
         note_lock(window, target, type == MPI_LOCK_EXCLUSIVE, assertion, CALLSITE(CALL_Win_lock));
     return error;
 }
@@ -185,7 +185,7 @@ INLINE void prepare_unlock(struct race_window *window, int rank, struct callsite
     if (needs_flush) {
         races_leave();
         struct activity *activity = enter_at(IN_ACCESS, call, window->id, rank);
-        activity_leave(activity, flush_window(window->guarded, rank, true));
+        activity_leave(activity, window->model->implementation->flush(window->model, rank, true));
         thread = races_enter();
     }
     lock->last = (struct epoch_end){lock->opened, thread->clock_index, thread_stamp(thread)};
@@ -218,7 +218,7 @@ static void hear_after_unlock(struct race_window *window, int rank) {
 int racing_Win_unlock(int target, MPI_Win win) {
     FENCING_OR(wrap_Win_unlock(target, win));
     struct race_window *window = race_window_of(win);
-    if (!window || !window_has_rank(&window->guarded->model, target))
+    if (!window || !window_has_rank(window->model, target))
         return wrap_Win_unlock(target, win);
     prepare_unlock(window, target, CALLSITE(CALL_Win_unlock));
     int error = wrap_Win_unlock(target, win);

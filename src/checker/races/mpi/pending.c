@@ -285,7 +285,7 @@ void pending_discard(struct target *target) {
 /* Its lock or post may be still to come, with what that tells. */
 static void end_early(struct thread_state *thread, struct race_window *window,
                       struct target *target) {
-    bool awaits_post = window->guarded && load_relaxed(window->guarded->model.start.open);
+    bool awaits_post = window->model && load_relaxed(window->model->start.open);
     if (!target->needs_grant && !awaits_post)
         pending_complete(thread, window, target, true, (struct callsite){0});
     pending_discard(target);

@@ -78,7 +78,7 @@ struct target {
 };
 
 struct race_window {
-    struct guarded *guarded; /* NULL once the program has freed it */
+    struct window *model; /* NULL once the program has freed it */
     uint64_t id;
     struct rank_map rank_map;
     int rank;
@@ -96,7 +96,7 @@ struct race_window {
     struct address_range memory;    /* this rank's, unless the window is dynamic */
     struct address_range allocated; /* this rank's memory, if that goes with the window */
     struct race_window *next_being_freed;
-    char last_name[sizeof(struct window){0}.name]; /* for when `guarded` is gone */
+    char last_name[sizeof(struct window){0}.name]; /* for when `model` is gone */
 
     struct race_lock all;
     unsigned lock_alls;

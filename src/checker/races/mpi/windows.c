@@ -48,15 +48,14 @@ static void destroy(struct race_window *window) {
     free(window);
 }
 
-static struct race_window *make(struct guarded *guarded, const struct comm *members) {
+static struct race_window *make(struct window *model, const struct comm *members) {
     size_t size = (size_t)members->rank_map.count;
     struct race_window *window =
         calloc(1, sizeof *window + size * (sizeof(uint64_t) + sizeof(void *) + 2 * sizeof(int)));
     if (!window)
         return NULL;
-    const struct window *model = &guarded->model;
     *window = (struct race_window){
-        guarded,
+        model,
         model->id,
         rank_map_copy(&members->rank_map),
         model->rank,
@@ -81,7 +80,7 @@ struct premises {
 static bool enrol(struct race_window *window, MPI_Win win, const struct premises *premises) {
     window->has_same_op = strcmp(hint_of(premises->info, "accumulate_ops").text, "same_op") == 0;
     window->memory = memory_at(premises->base, premises->size);
-    if (window->guarded->model.flavor != FLAVOR_CREATE)
+    if (window->model->flavor != FLAVOR_CREATE)
         window->allocated = window->memory;
     if (!gpu_runtime_is_loaded() && !window->is_shared && premises->size > 0)
         window->window_copy = window_copy_make(window);
@@ -96,8 +95,8 @@ static NOINLINE void follow(MPI_Win win, const struct premises *premises, const 
         return;
     }
     follow_threads(caller);
-    struct guarded *guarded = find_window(win);
-    struct race_window *window = guarded ? make(guarded, members) : NULL;
+    struct window *model = find_window((uintptr_t)win);
+    struct race_window *window = model ? make(model, members) : NULL;
     if (highest_of_all(!window || !enrol(window, win, premises), premises->comm) || !window) {
         coverage_gap("there was no memory to look for races on a window");
         races_enter();
@@ -151,7 +150,7 @@ int racing_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win) {
 static NOINLINE void take_leave(struct race_window *window, struct callsite call) {
     struct activity *activity = enter_at(IN_WINDOW_COLLECTIVE, call, window->id, ALL_TARGETS);
     struct thread_state *thread = races_enter();
-    window->guarded = NULL;
+    window->model = NULL;
     bool has_settled = exchange_clocks_on_window(thread, window);
     delivery_forget_window(window);
     if (has_settled)
@@ -170,7 +169,7 @@ int racing_Win_free(MPI_Win *win) {
     if (!window)
         return wrap_Win_free(win);
     const uintptr_t handle = (uintptr_t)*win;
-    const char *kept_name = window->guarded->model.name;
+    const char *kept_name = window->model->name;
     struct thread_state *thread = races_enter();
     pending_abandon(thread, window);
     window->global.name = memcpy(window->last_name, kept_name, sizeof window->last_name);

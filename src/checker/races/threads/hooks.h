@@ -4,11 +4,6 @@
 #include "checker/races/races.h"
 #include "os/imports.h"
 
-/* For a file's array `hooks`. */
-#define HOOK_ID(name, ...) HOOK_##name,
-#define HOOK_ENTRY(name, ...) {#name, (any_function)hook_##name, NULL},
-#define ORIGINAL(name, arity) PASS_TO(hooks[HOOK_##name].original, arity)
-
 /* Finds the originals, and covers the objects that have come since. One thread at a time. */
 void hooks_install(struct redirection *hooks, size_t count, const void *caller);
 

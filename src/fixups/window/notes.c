@@ -1,6 +1,4 @@
-#include "checker/arguments/sharing.h"
-
-#include "checker/wording.h"
+#include "fixups/window/notes.h"
 
 void report_spanning_hosts(struct callsite call, int ranks, int ranks_here, bool served) {
     struct raw_finding raw = {.rule = RULE_SHARED_NOT_SHAREABLE,
@@ -20,14 +18,4 @@ void report_not_served(struct window *window, struct callsite call, const char *
     else
         report_finding(&(struct raw_finding){.rule = RULE_WINDOW_NOT_SERVED, .call = call},
                        "%s is left to the library: %s", call_name(call.call), reason);
-}
-
-void report_remote_access(struct window *window, const struct remote_access *remote) {
-    struct callsite place = {.address = remote->access->stack[0], .thread = remote->access->thread};
-    report_finding(
-        WINDOW_FINDING(window, RULE_SHARED_REMOTE_ACCESS, place, .access = remote->access,
-                       .related = {{"query", "pointer given", remote->query}}),
-        "rank %d on host %s loads or stores byte %zu of the segment of rank %d on host %s, "
-        "with which it shares no memory",
-        window->rank, remote->own_host, remote->offset, remote->target, remote->target_host);
 }

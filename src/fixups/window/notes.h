@@ -7,14 +7,3 @@ void report_spanning_hosts(struct callsite call, int ranks, int ranks_here, bool
 
 /* `window` is NULL at creation; otherwise only this rank's further operations are meant. */
 void report_not_served(struct window *window, struct callsite call, const char *reason);
-
-struct remote_access {
-    const struct access *access;
-    struct callsite query;
-    int target;
-    size_t offset;
-    const char *own_host;
-    const char *target_host;
-};
-
-void report_remote_access(struct window *window, const struct remote_access *remote);

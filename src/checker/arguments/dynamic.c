@@ -1,0 +1,180 @@
+#include "checker/arguments/dynamic.h"
+
+#include "checker/arguments/accumulates.h"
+#include "checker/arguments/attachments.h"
+#include "checker/arguments/directory.h"
+#include "checker/arguments/subscriptions.h"
+#include "checker/matching/matching.h"
+#include "report/coverage.h"
+
+#include <sched.h>
+#include <stdlib.h>
+
+void dynamic_open(struct window *window, MPI_Comm comm, bool can_list) {
+    if (can_list && window->sync->spans_hosts) {
+        if (!(window->directory = calloc(1, sizeof *window->directory)))
+            job_out_of_memory();
+        can_list = directory_open(window->directory, comm);
+    }
+    window->lists_regions = can_list;
+}
+
+void dynamic_close(struct window *window, bool is_left_over) {
+    if (window->directory)
+        directory_close(window->directory, is_left_over);
+    free(window->directory);
+    window->directory = NULL;
+    window->lists_regions = false;
+}
+
+uint32_t dynamic_add(struct window *window, uintptr_t base, int64_t size) {
+    return window->directory ? directory_add(window->directory, base, base + (uint64_t)size) : 0;
+}
+
+void dynamic_give_up(struct window *window) {
+    regions_remove(window->key, PROGRESS_MARK, &(struct region){0});
+    if (window->directory)
+        directory_set_progress(window->directory, NULL);
+}
+
+void dynamic_remove(struct window *window, uintptr_t base) {
+    /* A subscription may need a few turns of the library to come in. */
+    enum { LOOKS_FOR_SUBSCRIPTIONS = 4 };
+    struct region region;
+    if (!regions_remove(window->key, base, &region) || !window->directory ||
+        !window->directory->own)
+        return;
+    directory_remove(window->directory, region.line);
+    channel_collect(LOOKS_FOR_SUBSCRIPTIONS);
+    CROSS_CHECK(window->sync, tell_of_detach(window->sync));
+}
+
+void dynamic_note_progress(struct window *window, int fences, bool is_posted) {
+    struct region mark;
+    if (regions_note_progress(window->id, fences, is_posted, &mark) && window->directory)
+        directory_set_progress(window->directory, &mark);
+}
+
+/* NULL for a rank on another host. */
+INLINE const struct region_table *table_of(const struct window *window, int target) {
+    int node_rank = node_rank_of(rank_map_at(&window->sync->rank_map, target));
+    return node_rank < 0 ? NULL : node_state_regions(node_rank);
+}
+
+bool is_attached_here(const struct window *window, int target, int64_t first, int64_t end) {
+    enum { SEARCHED = 8 }; /* Few, to fail quickly: the full check finds what this misses. */
+    const struct region_table *table = window->lists_regions ? table_of(window, target) : NULL;
+    if (!table)
+        return false;
+    uint64_t edition = regions_begin_reading(table);
+    const struct region *region = region_holding(table, window->id, (uint64_t)first, SEARCHED);
+    return region && (uint64_t)end <= region->end && regions_were_stable(table, edition);
+}
+
+/* Word of a detach matters only after a call that could have ordered it before this one. */
+static void look_for_detaches(void) {
+    static _Thread_local uint64_t serial_after_operation;
+    uint64_t serial = load_relaxed(own_activity()->serial);
+    if (serial != serial_after_operation)
+        channel_collect(1);
+    serial_after_operation = serial + 1;
+}
+
+static struct coverage coverage_in_copy(struct window *window, int target,
+                                        const struct piece *layout, uint32_t *lines) {
+    struct coverage coverage = {.verdict = NOT_COVERED};
+    _Atomic bool *guard = sync_states_enter();
+    struct partner *partner = partner_of(window->sync, target);
+    if (partner && partner->regions) {
+        coverage = coverage_of(partner->regions, window->id, layout);
+        *lines = partner->lines_read;
+    }
+    biased_lock_leave(guard);
+    return coverage;
+}
+
+static struct coverage recall_coverage(struct window *window, struct callsite call, int target,
+                                       const struct piece *layout) {
+    struct coverage coverage = {.verdict = NOT_COVERED};
+    const struct region_table *table = table_of(window, target);
+    if (table) {
+        uint64_t edition = regions_begin_reading(table);
+        struct coverage seen = coverage_of(table, window->id, layout);
+        return regions_were_stable(table, edition) ? seen : coverage;
+    }
+    uint32_t lines = 0;
+    look_for_detaches();
+    coverage = coverage_in_copy(window, target, layout, &lines);
+    if (coverage.verdict != NOT_COVERED || lines == 0)
+        return coverage;
+    /* Most often it was attached since. */
+    uint32_t end = lines;
+    struct activity *activity = enter_at(IN_ACCESS, call, window->id, target);
+    struct region_table *more = directory_fetch(window->directory, target, window->id, &end);
+    activity_leave(activity, 0);
+    if (more)
+        CROSS_CHECK(window->sync, extend_copy(window->sync, target, more, lines, end));
+    free(more);
+    return coverage_in_copy(window, target, layout, &lines);
+}
+
+/* A library may hold an operation back until its epoch is granted, and the target may attach until
+ * then. Returns whether the copy was made after that. */
+static bool is_final(struct window *window, int target, const struct region *mark, int round) {
+    struct region own_mark;
+    if (lock_table_covers(&window->locks, target)) {
+        if (round == 0)
+            library.Win_flush(target, handle_of(window));
+        return round > 0;
+    }
+    if (load_relaxed(window->start.open))
+        return !window_start_covers(window, target) || target == window->rank || mark->end % 2;
+    return !regions_find(window->id, PROGRESS_MARK, &own_mark) || mark->end / 2 >= own_mark.end / 2;
+}
+
+static NOINLINE bool look_afresh(struct window *window, struct callsite call,
+                                 const struct operands *operands, const struct piece *layout) {
+    const int target = operands->target;
+    const struct region_table *table = table_of(window, target);
+    struct activity *activity = enter_at(IN_ACCESS, call, window->id, target);
+    struct region_table *copy = NULL;
+    uint32_t lines = 0;
+    struct coverage coverage = {.verdict = COVERED};
+    for (int round = 0;; round = 1, free(copy), library_progress(), sched_yield()) {
+        lines = 0;
+        copy = table ? regions_copy(table, window->id)
+                     : directory_fetch(window->directory, target, window->id, &lines);
+        if (!copy)
+            coverage_gap("the regions of a dynamic window could not be read");
+        coverage = copy ? coverage_of(copy, window->id, layout) : (struct coverage){0};
+        if (coverage.verdict != NOT_COVERED ||
+            is_final(window, target, &copy->regions[copy->count - 1], round))
+            break;
+    }
+    activity_leave(activity, 0);
+    report_coverage(window, call, operands, coverage, copy);
+    if (copy && !table)
+        CROSS_CHECK(window->sync, subscribe(window->sync, target, copy, lines));
+    else
+        free(copy);
+    return coverage.verdict != NOT_COVERED;
+}
+
+bool check_attached(struct window *window, struct callsite call, const struct operands *operands) {
+    const struct operand *target = &operands->sides[TARGET];
+    struct piece layout;
+    if (!window->lists_regions || !target->lookup.type->map)
+        return true;
+    if (!operand_layout(target, operands->displacement, &layout)) {
+        report_unaddressable(window, call, operands);
+        return false;
+    }
+    struct coverage coverage = recall_coverage(window, call, operands->target, &layout);
+    if (coverage.verdict != NOT_COVERED)
+        report_coverage(window, call, operands, coverage, NULL);
+    else if (!look_afresh(window, call, operands, &layout))
+        return false;
+    check_alignment(window, call, operands, layout.offset + layout.child->first,
+                    &(struct extent){.unit = 1});
+    return true;
+}

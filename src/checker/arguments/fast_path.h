@@ -1,0 +1,133 @@
+/* Inline tests that accept the common, correct operations, which then skip operation.h. They must
+ * accept nothing that a rule there would report: a new rule on operations may need a test here. */
+#pragma once
+
+#include "checker/arguments/dynamic.h"
+#include "os/pages.h"
+#include "state/operation.h"
+#include "state/types/cache.h"
+
+INLINE bool count_is_within(MPI_Count count, const struct datatype *type, bool is_written) {
+    return (uint64_t)count - 1 <
+           (uint64_t)(is_written ? load_relaxed(type->writable_count) : type->plain_count);
+}
+
+/* Returns the buffer's type, or NULL. */
+INLINE const struct datatype *fast_buffer(const struct buffer *buffer, bool is_written,
+                                          const struct operation *operation,
+                                          const struct datatype *target) {
+    if (UNLIKELY((uintptr_t)buffer->address < LOWEST_ADDRESS))
+        return NULL;
+    if (LIKELY(buffer->type == operation->target_type && buffer->count == operation->target_count))
+        return !is_written || buffer->count <= load_relaxed(target->writable_count) ? target : NULL;
+    const struct datatype *type = datatype_recall(buffer->type);
+    if (!type || type->pattern != target->pattern ||
+        !count_is_within(buffer->count, type, is_written) ||
+        (operation_accumulates(operation) && type->basic != target->basic))
+        return NULL;
+    int64_t spare = buffer->count * type->shape.size - operation->target_count * target->shape.size;
+    return (is_written ? spare >= 0 : spare <= 0) ? type : NULL;
+}
+
+INLINE uint64_t width_of(const struct datatype *type, MPI_Count count) {
+    return (uint64_t)((count - 1) * type->shape.extent + type->shape.true_extent);
+}
+
+INLINE bool are_apart(const struct operation *operation, const struct datatype *origin,
+                      const struct datatype *result) {
+    uint64_t ahead = (uintptr_t)operation->result.address + (uint64_t)result->shape.true_lb -
+                     (uintptr_t)operation->origin.address - (uint64_t)origin->shape.true_lb;
+    return ahead >= width_of(origin, operation->origin.count) &&
+           -ahead >= width_of(result, operation->result.count);
+}
+
+INLINE bool op_is_fast(const struct operation *operation, const struct datatype *type) {
+    if (operation->kind == COMPARE_AND_SWAP)
+        return type->uses >> USE_IN_COMPARE_AND_SWAP & 1 &&
+               (uintptr_t)operation->compare >= LOWEST_ADDRESS;
+    enum reduction reduction = reduction_of(operation->op);
+    return type->uses >> reduction & 1 &&
+           (operation->kind != ACCUMULATE || reduction != REDUCE_NO_OP) &&
+           (!operation->is_fetch_and_op || datatype_is_predefined(type));
+}
+
+/* Returns the target's type if all but the displacement is in order; otherwise NULL. */
+INLINE const struct datatype *fast_type(const struct operation *operation) {
+    const struct datatype *type = datatype_recall(operation->target_type);
+    bool sends = operation_sends(operation);
+    bool fetches = operation_fetches(operation);
+    if (UNLIKELY(!type || !count_is_within(operation->target_count, type, sends) ||
+                 (operation_accumulates(operation) && !op_is_fast(operation, type))))
+        return NULL;
+    const struct datatype *origin =
+        sends ? fast_buffer(&operation->origin, false, operation, type) : type;
+    const struct datatype *result =
+        fetches ? fast_buffer(&operation->result, true, operation, type) : type;
+    return LIKELY(origin && result && (!sends || !fetches || are_apart(operation, origin, result)))
+               ? type
+               : NULL;
+}
+
+INLINE bool is_like_target(const struct buffer *buffer, const struct operation *operation) {
+    return buffer->type == operation->target_type && buffer->count == operation->target_count &&
+           (uintptr_t)buffer->address >= LOWEST_ADDRESS;
+}
+
+/* The same for a shared window, whose quick way is only for one flat type throughout. It is left to
+ * test the count and the displacement, except for alignment. */
+INLINE const struct datatype *flat_type(const struct operation *operation, MPI_Aint unit) {
+    const struct datatype *type = datatype_recall(operation->target_type);
+    bool sends = operation_sends(operation);
+    bool fetches = operation_fetches(operation);
+    if (UNLIKELY(!type || !type->flat_size ||
+                 (sends && !is_like_target(&operation->origin, operation)) ||
+                 (fetches && !is_like_target(&operation->result, operation))))
+        return NULL;
+    if (!operation_accumulates(operation))
+        return type;
+    uint64_t last = (uint64_t)operation->target_count * type->flat_size - 1;
+    uint64_t ahead = (uintptr_t)operation->result.address - (uintptr_t)operation->origin.address;
+    return LIKELY(datatype_is_predefined(type) && op_is_fast(operation, type) &&
+                  !((uint64_t)operation->displacement * (uint64_t)unit & type->misalignment) &&
+                  (!sends || !fetches || ahead + last > 2 * last))
+               ? type
+               : NULL;
+}
+
+INLINE bool is_aligned(const struct operation *operation, const struct datatype *type,
+                       uint64_t at) {
+    return !operation_accumulates(operation) || !((at | type->step_bits) & type->misalignment);
+}
+
+/* A dynamic window has a size of 0 and a unit of 1. */
+INLINE bool reach_is_fast(const struct window *window, const struct operation *operation,
+                          const struct datatype *type) {
+    const struct extent *extent = extent_of(&window->extents, operation->target);
+    if (UNLIKELY(!type || (uint64_t)operation->displacement > extent->last_plain))
+        return false;
+    int64_t first = operation->displacement * extent->unit + type->shape.true_lb;
+    int64_t end = first + (int64_t)width_of(type, operation->target_count);
+    return LIKELY(first >= 0 && is_aligned(operation, type, (uint64_t)first)) &&
+           (LIKELY(end <= extent->size) || is_attached_here(window, operation->target, first, end));
+}
+
+/* For a target that is a rank of the window. */
+INLINE bool arguments_are_fast(const struct window *window, const struct operation *operation) {
+    return reach_is_fast(window, operation, fast_type(operation));
+}
+
+enum { CALLER_BITS = 14 };
+
+INTERNAL _Atomic bool seen_callers[1 << CALLER_BITS];
+
+/* Says no once for each return address. Only the kernel can tell whether a buffer is mapped, and
+ * that is too slow to ask for any but the first call from a place. */
+INLINE bool caller_was_seen(const void *address) {
+    _Atomic bool *seen = &seen_callers[hash_slot((uintptr_t)address, CALLER_BITS)];
+    if (LIKELY(load_relaxed(*seen)))
+        return true;
+    store_relaxed(*seen, true);
+    return false;
+}
+
+void forget_seen_callers(void);

@@ -1,0 +1,57 @@
+#include "fixups/implementations.h"
+
+#include "common/unknown_calls.h"
+#include "fixups/library/window.h"
+#include "fixups/window/across_hosts.h"
+#include "fixups/window/notes.h"
+#include "fixups/window/one_host.h"
+#include "fixups/window/window.h"
+#include "mpi/job.h"
+#include "transport/host.h"
+
+/* An operation that we do not intercept would not have its displacement converted. The program may
+ * load its caller at any time, so what counts is whether the library has one. */
+static bool serves_across_hosts(struct callsite site, const struct window_request *request,
+                                int ranks_here) {
+    bool is_on = job.common_fixups & FIXUP_SHARED;
+    bool is_unsafe = is_on && shared_may_convert(request->size) && library_has_unknown_operation();
+    bool serves = is_on && !highest_of_all(is_unsafe, request->comm);
+    if (is_on && !serves)
+        report_not_served(NULL, site,
+                          "the library has an operation that rmaguard does not intercept, and "
+                          "would misplace its data");
+    report_spanning_hosts(site, request->members->count, ranks_here, serves);
+    return serves;
+}
+
+static int create_on_one_host(struct call_context *call, const struct window_request *request) {
+    enum obstacle obstacle = OBSTACLE_NONE;
+    call->window->shared = shared_prepare(call, request, &obstacle);
+    if (obstacle && obstacle != OBSTACLE_ARGUMENTS)
+        report_not_served(NULL, call->window->created, obstacle_text(obstacle));
+    return call->window->shared ? one_host_create(call) : library_window_create(call, request);
+}
+
+static int create_shared(struct call_context *call, const struct window_request *request) {
+    int ranks_here = request->members->count;
+    if (!host_has_all(request->members)) {
+        MPI_Comm host_comm = MPI_COMM_NULL;
+        if (library.Comm_split_type(request->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL,
+                                    &host_comm) != MPI_SUCCESS)
+            return library_window_create(call, request);
+        library.Comm_size(host_comm, &ranks_here);
+        if (ranks_here < request->members->count &&
+            serves_across_hosts(call->window->created, request, ranks_here))
+            return across_hosts_create(call, request, host_comm);
+        library.Comm_free(&host_comm);
+    }
+    if (ranks_here == request->members->count && job.common_fixups & FIXUP_SHARED)
+        return create_on_one_host(call, request);
+    return library_window_create(call, request);
+}
+
+int implementation_create(struct call_context *call, const struct window_request *request) {
+    if (call->window->flavor == FLAVOR_SHARED && request->members)
+        return create_shared(call, request);
+    return library_window_create(call, request);
+}

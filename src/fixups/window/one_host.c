@@ -1,0 +1,178 @@
+#include "fixups/window/one_host.h"
+
+#include "fixups/library/strided_gets.h"
+#include "fixups/library/window.h"
+#include "fixups/window/common.h"
+#include "fixups/window/delegation.h"
+#include "fixups/window/operations.h"
+#include "mpi/progress.h"
+
+/* As the library's own shared window would answer. Open MPI's keeps no track of epochs. */
+static int error_class(enum misuse misuse) {
+    if (misuse == MISUSE_WRONG_EPOCH)
+        return library_is_open_mpi() ? MPI_SUCCESS : MPI_ERR_RMA_SYNC;
+    if (misuse == MISUSE_ASSERTION)
+        return library_is_open_mpi() ? MPI_ERR_ASSERT : MPI_ERR_ARG;
+    return shared_error_class(misuse);
+}
+
+/* For an operation outside its epoch. MPICH looks neither at which rank is locked, nor at whether a
+ * request is made in an active epoch. */
+static bool lacks_any_epoch(const struct window *window, int target) {
+    if (lock_table_is_passive(&window->locks) || !window_has_rank(window, target))
+        return false;
+    return load_relaxed(window->start.open) ? !window_start_covers(window, target)
+                                            : load_relaxed(window->fence) < FENCE_TENTATIVE;
+}
+
+static int operate(struct call_context *call, bool is_in_epoch) {
+    struct shared_window *shared = call->window->shared;
+    const struct operation operation = operation_of(call);
+    struct transfer transfer;
+    bool lacks_epoch = !is_in_epoch && lacks_any_epoch(call->window, operation.target);
+    int error =
+        shared_validate(call->window, &operation,
+                        lacks_epoch ? error_class(MISUSE_WRONG_EPOCH) : MPI_SUCCESS, &transfer);
+    if (error)
+        return shared_conclude(call, error);
+    bool is_direct = shared_goes_directly(call, &operation);
+    /* Before any lock is taken, since the program's error handler may never return. */
+    if (shared_doubts_types(&operation, &transfer) &&
+        (error = delegation_try_types(shared, &operation)))
+        return error;
+    if (is_direct)
+        return shared_conclude(call, shared_perform(shared, &operation, &transfer));
+    delegation_begin(shared, &operation);
+    enter_access(call, operation.target);
+    error =
+        get_would_end_early(call) ? get_in_full(call, pass_operation_on) : pass_operation_on(call);
+    return delegation_end(shared, &operation, error);
+}
+
+/* Completes the operations that were delegated to the library, if there may be any. */
+INLINE int flush_delegated(struct window *window, int target, bool remotely) {
+    if (LIKELY(!atomic_load_explicit(&window->shared->has_library_epoch, memory_order_acquire)))
+        return MPI_SUCCESS;
+    return library_implementation.flush(window, target, remotely);
+}
+
+static int fence(struct window *window, int assertion) {
+    (void)assertion;
+    int error = flush_delegated(window, ALL_TARGETS, true);
+    control_barrier(&window->shared->control);
+    return error ? error : progress_now_and_then();
+}
+
+static int post(struct window *window, MPI_Group group, int assertion,
+                const struct members *members) {
+    (void)group, (void)assertion;
+    for (int i = 0; i < members->count; i++)
+        control_post(&window->shared->control, members->ranks[i]);
+    return MPI_SUCCESS;
+}
+
+static int start(struct window *window, MPI_Group group, int assertion,
+                 const struct members *members) {
+    (void)group;
+    for (int i = 0; i < members->count; i++)
+        control_start(&window->shared->control, members->ranks[i], !(assertion & MPI_MODE_NOCHECK));
+    return MPI_SUCCESS;
+}
+
+static int complete(struct window *window, const struct members *members) {
+    int error = flush_delegated(window, ALL_TARGETS, true);
+    for (int i = 0; i < members->count && !error; i++)
+        control_complete(&window->shared->control, members->ranks[i]);
+    return error ? error : progress_now_and_then();
+}
+
+INLINE void lock_segment(struct segment *segment, bool exclusive, bool nocheck) {
+    if (!nocheck)
+        fair_lock_acquire(segment->lock, exclusive);
+    segment->held = nocheck ? LOCK_UNCHECKED : exclusive ? LOCK_EXCLUSIVE : LOCK_SHARED;
+}
+
+INLINE void unlock_segment(struct segment *segment) {
+    if (segment->held != LOCK_UNCHECKED)
+        fair_lock_release(segment->lock, segment->held == LOCK_EXCLUSIVE);
+}
+
+static int lock(struct window *window, int target, bool exclusive, int assertion) {
+    struct segment *segments = window->shared->segments;
+    bool nocheck = assertion & MPI_MODE_NOCHECK;
+    if (nocheck)
+        observe_direct_access();
+    if (target != ALL_TARGETS)
+        lock_segment(&segments[target], exclusive, nocheck);
+    for (int rank = 0; target == ALL_TARGETS && rank < window->size; rank++)
+        lock_segment(&segments[rank], false, nocheck);
+    return MPI_SUCCESS;
+}
+
+static int unlock(struct window *window, int target) {
+    struct segment *segments = window->shared->segments;
+    complete_direct_access();
+    int error = flush_delegated(window, target, true);
+    if (target != ALL_TARGETS)
+        unlock_segment(&segments[target]);
+    for (int rank = 0; target == ALL_TARGETS && rank < window->size; rank++)
+        unlock_segment(&segments[rank]);
+    return error ? error : progress_now_and_then();
+}
+
+static int flush(struct window *window, int target, bool remotely) {
+    if (remotely)
+        complete_direct_access();
+    else
+        observe_direct_access();
+    int error = flush_delegated(window, target, remotely);
+    return error ? error : progress_now_and_then();
+}
+
+static int sync_copies(struct window *window) {
+    (void)window;
+    complete_direct_access();
+    return progress_now_and_then();
+}
+
+static void hand_to_library(struct window *window, bool needs_epoch) {
+    delegation_hand_over(window->shared, needs_epoch);
+}
+
+static void destroy(struct window *window) {
+    shared_destroy(window->shared);
+}
+
+static const struct window_implementation one_host_implementation = {
+    .is_synchronous = true,
+    .checks_bounds = true,
+    .error_class = error_class,
+    .operate = operate,
+    .fence = fence,
+    .post = post,
+    .start = start,
+    .complete = complete,
+    .wait = shared_wait,
+    .test = shared_test,
+    .lock = lock,
+    .unlock = unlock,
+    .flush = flush,
+    .sync = sync_copies,
+    .sync_for_thread = shared_sync_for_thread,
+    .call_without_target = shared_call_without_target,
+    .query = shared_query,
+    .hand_to_library = hand_to_library,
+    .destroy = destroy,
+};
+
+int one_host_create(struct call_context *call) {
+    struct window *window = call->window;
+    window->implementation = &one_host_implementation;
+    window->inline_path = INLINE_DIRECT;
+    int error = pass_on(call);
+    if (error == MPI_SUCCESS) {
+        shared_adopt(window->shared, *LAST_ARGUMENT(call, MPI_Win *));
+        delegation_start(window->shared);
+    }
+    return error;
+}

@@ -1,0 +1,31 @@
+#include "state/window.h"
+
+#include "state/regions.h"
+
+#include <stdlib.h>
+
+struct handle_map live_windows;
+struct freed_handles freed_windows;
+
+struct window *window_new(enum flavor flavor, struct callsite created, uint64_t id) {
+    static const _Atomic bool never;
+    struct window *window = calloc(1, sizeof *window);
+    if (!window)
+        return NULL;
+    window->flavor = flavor;
+    window->created = created;
+    window->id = id;
+    window->key = id ? id : (uintptr_t)window;
+    window->may_be_exposed = &never;
+    return window;
+}
+
+void window_delete(struct window *window) {
+    regions_remove_window(window->key);
+    if (window->extents.rank_mask)
+        free(window->extents.of_ranks);
+    lock_table_destroy(&window->locks);
+    group_cache_destroy(&window->start.groups);
+    group_cache_destroy(&window->post.groups);
+    free(window);
+}

@@ -1,0 +1,68 @@
+/* Attaching memory to a dynamic window, and MPI's allocator. */
+#include "checker/arguments/attachments.h"
+#include "checker/arguments/creation.h"
+#include "checker/arguments/dynamic.h"
+#include "checker/lifetime/lifetime.h"
+#include "checker/lifetime/release_hooks.h"
+#include "mpi/info_keys.h"
+#include "wrappers/admission.h"
+#include "wrappers/wrappers.h"
+
+static int attach(struct call_context *call) {
+    struct window *window = admit(call);
+    if (!window)
+        return pass_unknown(call);
+    struct callsite site = site_of(call);
+    if (!check_flavor(window, site, true))
+        return pass_on(call);
+    uintptr_t base = ARGUMENT_OF(call, uintptr_t, base);
+    MPI_Aint size = ARGUMENT_OF(call, MPI_Aint, size);
+    check_size(site, size);
+    check_window_memory(window, site, base, size);
+    check_attach(window, site, base, size);
+    int error = pass_on(call);
+    if (error == MPI_SUCCESS &&
+        !memory_given(window, site, (void *)base, size, dynamic_add(window, base, size)))
+        dynamic_give_up(window);
+    return error;
+}
+
+int wrap_Win_attach(MPI_Win win, void *base, MPI_Aint size) {
+    return HANDLE(attach, Win_attach, win, base, size);
+}
+
+static int detach(struct call_context *call) {
+    struct window *window = admit(call);
+    if (!window)
+        return pass_unknown(call);
+    struct callsite site = site_of(call);
+    if (!check_flavor(window, site, true))
+        return pass_on(call);
+    uintptr_t base = ARGUMENT_OF(call, uintptr_t, base);
+    check_stack_frames(window, site);
+    check_detach(window, site, base);
+    int error = pass_on(call);
+    if (error == MPI_SUCCESS) {
+        frame_guards_remove(&window->frame_guards, base);
+        dynamic_remove(window, base);
+    }
+    return error;
+}
+
+int wrap_Win_detach(MPI_Win win, const void *base) {
+    return HANDLE(detach, Win_detach, win, base);
+}
+
+int wrap_Alloc_mem(MPI_Aint size, MPI_Info info, void *block) {
+    if (info != MPI_INFO_NULL)
+        check_alignment_key(CALLSITE(CALL_Alloc_mem),
+                            hint_of(info, "mpi_minimum_memory_alignment").text);
+    int error = next_layer.Alloc_mem(size, info, block);
+    if (error == MPI_SUCCESS && size > 0)
+        memory_allocated(*(void **)block, (size_t)size);
+    return error;
+}
+
+int wrap_Free_mem(void *block) {
+    return memory_may_be_freed(block) ? next_layer.Free_mem(block) : MPI_SUCCESS;
+}
