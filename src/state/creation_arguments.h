@@ -18,6 +18,7 @@ struct range {
 };
 
 struct argument_ranges {
-    struct range size, unit, lead, no_locks, same_size, same_unit, granularity, lists_regions;
+    struct range size, unit, base_remainder, no_locks, same_size, same_unit, granularity,
+        lists_regions;
     struct range has_memory; /* for a table of all ranks' extents */
 };

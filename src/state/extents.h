@@ -10,14 +10,14 @@
 /* An info key binds the program only if the library uses it. */
 enum promise { PROMISE_NONE, PROMISE_IGNORED, PROMISE_USED };
 
-enum { LEAD_MODULUS = 8 };
+enum { BASE_MODULUS = 8 };
 
 struct extent {
     int64_t size;
     int64_t unit;
-    uint64_t last_plain; /* the highest displacement that needs no care about overflow */
-    int32_t lead;        /* its base, modulo LEAD_MODULUS */
-    int32_t no_locks;    /* an enum promise */
+    uint64_t max_safe_displacement; /* the highest displacement that needs no care about overflow */
+    int32_t base_remainder;         /* its base, modulo BASE_MODULUS */
+    int32_t no_locks;               /* an enum promise */
 };
 
 struct extents {

@@ -2,8 +2,8 @@
 
 /* -1 if it has none. */
 static int slot_of(const struct freed_handles *freed_handles, uintptr_t handle) {
-    int first = (int)hash_slot(handle, ROW_BITS) * ENTRIES_IN_ROW;
-    for (int slot = first; slot < first + ENTRIES_IN_ROW; slot++)
+    int first = (int)hash_slot(handle, FREED_SET_BITS) * FREED_WAYS;
+    for (int slot = first; slot < first + FREED_WAYS; slot++)
         if (load_relaxed(freed_handles->handles[slot]) == handle)
             return slot;
     return -1;
@@ -12,10 +12,10 @@ static int slot_of(const struct freed_handles *freed_handles, uintptr_t handle) 
 void freed_handles_add(struct freed_handles *freed_handles, uintptr_t handle,
                        struct freed_handle entry) {
     pthread_mutex_lock(&freed_handles->mutex);
-    int row = (int)hash_slot(handle, ROW_BITS);
+    int set = (int)hash_slot(handle, FREED_SET_BITS);
     int slot = slot_of(freed_handles, handle);
     if (slot < 0)
-        slot = row * ENTRIES_IN_ROW + freed_handles->turns[row]++ % ENTRIES_IN_ROW;
+        slot = set * FREED_WAYS + freed_handles->next_victims[set]++ % FREED_WAYS;
     freed_handles->entries[slot] = entry;
     store_relaxed(freed_handles->handles[slot], handle);
     pthread_mutex_unlock(&freed_handles->mutex);

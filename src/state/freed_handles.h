@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-enum { ROW_BITS = 7, ENTRIES_IN_ROW = 8 };
+enum { FREED_SET_BITS = 7, FREED_WAYS = 8 };
 
 struct freed_handle {
     struct callsite freed;
@@ -16,9 +16,9 @@ struct freed_handle {
 /* All zeros is empty. */
 struct freed_handles {
     pthread_mutex_t mutex;
-    _Atomic uintptr_t handles[ENTRIES_IN_ROW << ROW_BITS];
-    uint8_t turns[1 << ROW_BITS];
-    struct freed_handle entries[ENTRIES_IN_ROW << ROW_BITS];
+    _Atomic uintptr_t handles[FREED_WAYS << FREED_SET_BITS];
+    uint8_t next_victims[1 << FREED_SET_BITS];
+    struct freed_handle entries[FREED_WAYS << FREED_SET_BITS];
 };
 
 void freed_handles_add(struct freed_handles *freed_handles, uintptr_t handle,

@@ -18,7 +18,7 @@ struct translation {
 INTERNAL _Atomic uint64_t group_generation;
 
 /* NULL if the group has to be translated. */
-INLINE const struct members *group_recall(const struct group_cache *cache, MPI_Group group) {
+INLINE const struct members *group_cache_find(const struct group_cache *cache, MPI_Group group) {
     uint64_t generation = load_relaxed(group_generation);
     for (int i = 0; i < CACHED_GROUPS; i++)
         if (cache->entries[i].group == (uintptr_t)group &&

@@ -100,7 +100,7 @@ static void consider(const struct lock_slot *slot, uint32_t thread, struct overl
         return;
     const struct hold *own = hold_of(slot, thread);
     /* Only an error handler can come back here from inside its own thread's unlock. */
-    bool closing = lock_slot_phase(slot) == PHASE_CLOSING && slot->epoch.mover == thread;
+    bool closing = lock_slot_phase(slot) == PHASE_CLOSING && slot->epoch.changing_thread == thread;
     if (own && !own->owner_unsure)
         *found = (struct overlap){own->site, slot->target, true};
     else if (closing || !found->site.address)
@@ -124,31 +124,31 @@ struct overlap lock_table_overlap(struct lock_table *table, int target, uint32_t
 }
 
 struct overlap lock_table_held(struct lock_table *table, int target) {
-    _Atomic bool *guard = biased_lock_enter(&table->guard, thread_id());
+    _Atomic bool *entered = biased_lock_enter(&table->mutex, thread_id());
     struct overlap found = lock_table_overlap(table, target, thread_id());
-    biased_lock_leave(guard);
+    biased_lock_leave(entered);
     return found;
 }
 
 bool lock_table_record(struct lock_table *table, int target, struct callsite site,
                        struct overlap *held) {
-    _Atomic bool *guard = biased_lock_enter(&table->guard, site.thread);
+    _Atomic bool *entered = biased_lock_enter(&table->mutex, site.thread);
     struct lock_slot *slot = lock_slot_make(table, target);
     bool recorded = slot && lock_slot_make_room(slot);
     if (recorded) {
         *held = lock_table_overlap(table, target, site.thread);
         lock_slot_add(table, slot, (struct hold){.site = site});
     }
-    biased_lock_leave(guard);
+    biased_lock_leave(entered);
     return recorded;
 }
 
 void lock_table_forget(struct lock_table *table, int target) {
-    _Atomic bool *guard = biased_lock_enter(&table->guard, thread_id());
+    _Atomic bool *entered = biased_lock_enter(&table->mutex, thread_id());
     struct lock_slot *slot = lock_slot_peek(table, target);
     if (slot && load_relaxed(slot->hold_count))
         lock_slot_release(table, slot, thread_id());
-    biased_lock_leave(guard);
+    biased_lock_leave(entered);
 }
 
 /* Not GRANT_SEEN: a library may skip the targets that have nothing to flush. */
@@ -157,18 +157,18 @@ void lock_table_note_grants(struct lock_table *table) {
         lock_table_note_grant(table, 0, GRANT_LIKELY);
         return;
     }
-    _Atomic bool *guard = biased_lock_enter(&table->guard, thread_id());
+    _Atomic bool *entered = biased_lock_enter(&table->mutex, thread_id());
     for (struct lock_slot *slot = lock_table_in_use(table); slot; slot = slot->next_listed)
         lock_table_note_grant(table, slot->target, GRANT_LIKELY);
-    biased_lock_leave(guard);
+    biased_lock_leave(entered);
 }
 
 struct callsite lock_table_site(struct lock_table *table, int target) {
-    _Atomic bool *guard = biased_lock_enter(&table->guard, thread_id());
+    _Atomic bool *entered = biased_lock_enter(&table->mutex, thread_id());
     const struct lock_slot *slot = lock_slot_peek(table, target);
     struct callsite site = {0};
     if (slot && lock_slot_in_use(slot))
         site = lock_table_opener(table, slot);
-    biased_lock_leave(guard);
+    biased_lock_leave(entered);
     return site;
 }

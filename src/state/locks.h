@@ -35,8 +35,8 @@ struct library_epoch {
     bool spread;             /* a lock_all made of one shared lock for each target */
     bool has_carried_nested; /* a lock_all that has carried a lock on one target */
     uint32_t users;
-    uint32_t mover;        /* the thread that is opening or closing it */
-    uint64_t contended_ns; /* when a second thread first wanted it, or 0 */
+    uint32_t changing_thread; /* the thread that is opening or closing it */
+    uint64_t contended_ns;    /* when a second thread first wanted it, or 0 */
 };
 
 struct lock_slot {
@@ -51,7 +51,7 @@ struct lock_slot {
 };
 
 struct lock_table {
-    struct biased_lock guard;
+    struct biased_lock mutex;
     int targets;
     _Atomic uint32_t hold_count;
     _Atomic int null_holds; /* locks of MPI_PROC_NULL, which conflict with nothing */

@@ -6,7 +6,7 @@ INLINE int describe(struct buffer buffer, struct data *data) {
     *data = (struct data){buffer.address, buffer.count, buffer.type, .flat = true};
     if (buffer.count <= 0)
         return buffer.count < 0 ? MPI_ERR_COUNT : MPI_SUCCESS;
-    data->known = datatype_recall(buffer.type);
+    data->known = datatype_peek(buffer.type);
     if (!data->known) {
         struct type_lookup found = datatype_find(buffer.type);
         if (!found.type)

@@ -18,9 +18,9 @@ INLINE int fence(struct call_context *call) {
                       MPI_MODE_NOSTORE | MPI_MODE_NOPUT | MPI_MODE_NOPRECEDE | MPI_MODE_NOSUCCEED);
     if (UNLIKELY(error))
         return error;
-    if (UNLIKELY(!fence_is_fast(window, assertion & MPI_MODE_NOPRECEDE))) {
+    if (UNLIKELY(!fence_overlaps_nothing(window, assertion & MPI_MODE_NOPRECEDE))) {
         check_fence(window, site, assertion & MPI_MODE_NOPRECEDE);
-        if (!fence_is_fast(window, false) && (error = refuse(window, MISUSE_WRONG_EPOCH)))
+        if (!fence_overlaps_nothing(window, false) && (error = refuse(window, MISUSE_WRONG_EPOCH)))
             return error;
     }
     int collective = COLLECTIVE_FENCE |
@@ -87,7 +87,7 @@ static COLD int open_again(struct call_context *call, struct group_epoch *epoch)
  * epoch again, and raises and returns the error. */
 INLINE int admit_group(struct window *window, struct group_epoch *epoch, struct callsite site,
                        MPI_Group group, int refusal) {
-    const struct members *members = group_recall(&epoch->groups, group);
+    const struct members *members = group_cache_find(&epoch->groups, group);
     if (UNLIKELY(!members && !refusal))
         refusal = translate(window, site, &epoch->groups, group, &members);
     if (UNLIKELY(refusal)) {
@@ -109,7 +109,7 @@ INLINE int start(struct call_context *call) {
     if (UNLIKELY(error))
         return error;
     struct callsite earlier = group_epoch_claim(window, &window->start, site);
-    if (UNLIKELY(earlier.address || !group_epoch_is_fast(window))) {
+    if (UNLIKELY(earlier.address || !group_epoch_overlaps_nothing(window))) {
         check_start(window, site, earlier);
         if (earlier.address)
             return WITH_COPY(open_again, call, &window->start);
@@ -148,7 +148,7 @@ INLINE int post(struct call_context *call) {
     if (UNLIKELY(error))
         return error;
     struct callsite earlier = group_epoch_claim(window, &window->post, site);
-    if (UNLIKELY(earlier.address || !group_epoch_is_fast(window))) {
+    if (UNLIKELY(earlier.address || !group_epoch_overlaps_nothing(window))) {
         check_post(window, site, earlier);
         if (earlier.address)
             return WITH_COPY(open_again, call, &window->post);

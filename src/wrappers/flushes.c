@@ -40,7 +40,7 @@ INLINE int flush(struct call_context *call) {
     int target = ARGUMENT_OF(call, int, target);
     recent_calls_add(call->id, call->caller.address, target);
     struct window *window = peek_window(call);
-    if (UNLIKELY(!window || !flush_is_fast(window, target)))
+    if (UNLIKELY(!window || !flush_is_in_epoch(window, target)))
         return WITH_COPY(flush_with_all_checks, call);
     return carry_out(call, target);
 }

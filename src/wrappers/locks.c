@@ -73,7 +73,7 @@ void install_serialiser(struct window *window) {
 }
 
 static void describe_epoch(struct lock_table *table, const struct lock_request *request) {
-    _Atomic bool *guard = biased_lock_enter(&table->guard, request->site.thread);
+    _Atomic bool *guard = biased_lock_enter(&table->mutex, request->site.thread);
     struct library_epoch *epoch = &lock_slot_peek(table, request->target)->epoch;
     epoch->exclusive = request->exclusive;
     epoch->nocheck = request->nocheck;

@@ -49,7 +49,8 @@ INLINE bool operate_directly(const struct call_context *call, const struct opera
     struct shared_window *shared = call->window->shared;
     if (UNLIKELY(!is_known_to_go_directly(shared, operation)))
         return false;
-    const struct datatype *type = flat_type(operation, shared->segments[operation->target].unit);
+    const struct datatype *type =
+        valid_flat_type(operation, shared->segments[operation->target].unit);
     return LIKELY(type) && (!HAS_ROLE(call, request) || WORD_OF(call, request)) &&
            shared_try(shared, operation, type);
 }
@@ -62,12 +63,12 @@ INLINE int operate(struct call_context *call) {
     struct window *window = peek_window(call);
     if (LIKELY(
             window && caller_was_seen(call->caller.address) &&
-            (LIKELY(operation_is_fast(window, operation.target, has_request)) ||
+            (LIKELY(operation_is_in_epoch(window, operation.target, has_request)) ||
              (!has_request && confirms_fence(window, operation.target, call->id, call->caller))))) {
         if (window->inline_path == INLINE_DIRECT && operate_directly(call, &operation))
             return has_request ? follow_request(call, WITH_COPY(shared_conclude, call, MPI_SUCCESS))
                                : MPI_SUCCESS;
-        if (LIKELY(arguments_are_fast(window, &operation))) {
+        if (LIKELY(arguments_are_valid(window, &operation))) {
             /* MPI_Rget may need a workaround. */
             if (window->inline_path != INLINE_TO_LIBRARY || (operation.kind == GET && has_request))
                 return follow_request(call, WITH_COPY(window->implementation->operate, call, true));

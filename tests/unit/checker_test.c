@@ -75,16 +75,16 @@ static void check_operations(struct state *state, int target) {
                          legal);
         bool overlapping =
             state->started && state->fence == FENCE_CONFIRMED; /* told at the start */
-        assert_true(legal || overlapping || !operation_is_fast(window, target, request));
+        assert_true(legal || overlapping || !operation_is_in_epoch(window, target, request));
     }
     assert_int_equal(RAISED_BY(check_flush(window, at(CALL_Win_flush), target)),
                      state->locked[target] ? 0
                      : state->passive      ? BIT(FLUSH_UNLOCKED_TARGET)
                                            : BIT(FLUSH_OUTSIDE_PASSIVE));
-    assert_int_equal(flush_is_fast(window, target), state->locked[target]);
+    assert_int_equal(flush_is_in_epoch(window, target), state->locked[target]);
     assert_int_equal(RAISED_BY(check_operation(window, at(CALL_Put), SIZE, false)),
                      BIT(RANK_INVALID));
-    assert_false(operation_is_fast(window, -1, false));
+    assert_false(operation_is_in_epoch(window, -1, false));
 }
 
 static void check_synchronisation(struct state *state, int target) {
@@ -95,7 +95,7 @@ static void check_synchronisation(struct state *state, int target) {
                      (accessing ? BIT(ACCESS_OVERLAP) : 0) |
                          (state->posted ? BIT(EXPOSURE_OVERLAP) : 0) |
                          (pending ? BIT(NOPRECEDE_VIOLATED) : 0));
-    assert_int_equal(fence_is_fast(window, true), raised == 0);
+    assert_int_equal(fence_overlaps_nothing(window, true), raised == 0);
     assert_int_equal(RAISED_BY(check_lock(window, at(CALL_Win_lock), target)),
                      (state->started || pending ? BIT(ACCESS_OVERLAP) : 0) |
                          (state->posted && target == 0 ? BIT(LOCKED_AND_EXPOSED) : 0));
@@ -106,7 +106,7 @@ static void check_synchronisation(struct state *state, int target) {
     assert_int_equal(RAISED_BY(check_post(window, at(CALL_Win_post), (struct callsite){0})),
                      (pending ? BIT(EXPOSURE_OVERLAP) : 0) |
                          (state->locked[0] ? BIT(LOCKED_AND_EXPOSED) : 0));
-    assert_true(raised == 0 || !group_epoch_is_fast(window));
+    assert_true(raised == 0 || !group_epoch_overlaps_nothing(window));
 }
 
 TEST(rules_fire_exactly_where_the_standard_says_and_no_fast_path_hides_one) {

@@ -87,11 +87,11 @@ static bool paint(const struct sample *sample, int uses[2 * HALF]) {
     return has_twice;
 }
 
-static int64_t difference_of(const struct sample *samples, enum likeness likeness) {
+static int64_t difference_of(const struct sample *samples, enum equivalence equivalence) {
     for (int i = 0; i < samples[0].count && i < samples[1].count; i++) {
         int a = samples[0].elements[i].basic;
         int b = samples[1].elements[i].basic;
-        if (likeness == BY_NAME ? a != b : (a < 2) != (b < 2))
+        if (equivalence == BY_NAME ? a != b : (a < 2) != (b < 2))
             return i;
     }
     return -1;
@@ -120,9 +120,9 @@ TEST(random_maps_agree_with_their_expansion) {
         assert_int_equal(overlap_between(&samples[0].row, &samples[1].row),
                          share ? OVERLAPPING : DISJOINT);
 
-        for (enum likeness likeness = 0; likeness < LIKENESSES; likeness++)
-            assert_int_equal(first_difference(&samples[0].row, &samples[1].row, likeness),
-                             difference_of(samples, likeness));
+        for (enum equivalence equivalence = 0; equivalence < EQUIVALENCES; equivalence++)
+            assert_int_equal(first_difference(&samples[0].row, &samples[1].row, equivalence),
+                             difference_of(samples, equivalence));
         int64_t place = draw(&seed, 0, samples[0].count - 1);
         assert_ptr_equal(basic_type_at(&samples[0].row, place),
                          &basics[samples[0].elements[place].basic]);
@@ -178,7 +178,7 @@ TEST(more_runs_than_are_sorted) {
     assert_int_equal(overlap_between(&apart, &(struct piece){&leaves[0], 5, 1, 2}), OVERLAPPING);
     assert_null(coverage_first_gap());
     const struct piece vast = woven(&builder, 1 << 20, 4);
-    assert_int_equal(overlap_within(&vast, &byte), TOO_INTRICATE);
+    assert_int_equal(overlap_within(&vast, &byte), TOO_COMPLEX);
     assert_non_null(coverage_first_gap());
     typemaps_free(builder.made);
 }

@@ -88,7 +88,8 @@ void check_alignment(struct window *window, struct callsite call, const struct o
                                       .hint = "pad the layout, so that each element is aligned"),
                        "%s's target layout has %s at distances that are no multiple of %" PRIu64,
                        call_name(call.call), type->basic->name, bits + 1);
-    if (!((uint64_t)offset & bits) || !(((uint64_t)offset + (uint64_t)extent->lead) & bits))
+    if (!((uint64_t)offset & bits) ||
+        !(((uint64_t)offset + (uint64_t)extent->base_remainder) & bits))
         return;
     report_finding(WINDOW_FINDING(window, RULE_ATOMIC_MISALIGNED, call),
                    "%s reaches %s at byte %" PRId64 " of rank %d's window (displacement %" PRId64

@@ -39,18 +39,18 @@ void check_detach(struct window *window, struct callsite call, uintptr_t base) {
                        "MPI_Win_detach of %#" PRIxPTR ", which is not attached", base);
 }
 
-struct survey {
+struct search {
     const struct region_table *table;
     uint64_t window;
     struct coverage coverage;
 };
 
-static bool survey_run(void *context, int64_t first, int64_t end) {
-    struct survey *survey = context;
+static bool search_run(void *context, int64_t first, int64_t end) {
+    struct search *search = context;
     for (uint64_t at = (uint64_t)first; at < (uint64_t)end;) {
-        const struct region *region = region_holding(survey->table, survey->window, at, SIZE_MAX);
+        const struct region *region = region_holding(search->table, search->window, at, SIZE_MAX);
         if (!region || at > (uint64_t)first)
-            survey->coverage = (struct coverage){region ? COVERED_BY_NEIGHBOURS : NOT_COVERED,
+            search->coverage = (struct coverage){region ? COVERED_BY_NEIGHBOURS : NOT_COVERED,
                                                  (uint64_t)first, (uint64_t)end};
         if (!region || region->end <= at)
             return false;
@@ -69,11 +69,11 @@ struct coverage coverage_of(const struct region_table *table, uint64_t window,
     piece_bounds(layout, &first, &end);
     if (first < 0)
         return (struct coverage){NOT_COVERED, (uint64_t)first, (uint64_t)end};
-    struct survey survey = {.table = table, .window = window};
+    struct search search = {.table = table, .window = window};
     const struct region *region = region_holding(table, window, (uint64_t)first, SIZE_MAX);
     if (!region || region->end < (uint64_t)end)
-        piece_walk(layout, survey_run, &survey);
-    return survey.coverage;
+        piece_walk(layout, search_run, &search);
+    return search.coverage;
 }
 
 void report_unaddressable(struct window *window, struct callsite call,

@@ -46,8 +46,8 @@ static void check_apart(struct window *window, struct callsite call,
     for (enum role role = ORIGIN; role <= RESULT; role++)
         operand_layout(&operands->sides[role], (int64_t)operands->sides[role].address, &rows[role]);
     enum overlap_verdict verdict = overlap_between(&rows[ORIGIN], &rows[RESULT]);
-    if (verdict == TOO_INTRICATE)
-        note_intricate_layout(window, call);
+    if (verdict == TOO_COMPLEX)
+        note_complex_layout(window, call);
     if (verdict == OVERLAPPING)
         report_finding(
             WINDOW_FINDING(window, RULE_RESULT_OVERLAP, call),

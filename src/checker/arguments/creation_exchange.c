@@ -10,7 +10,8 @@
 #include "transport/node_state.h"
 
 /* Every displacement is inside this. */
-static const struct extent unknown_extent = {.size = INT64_MAX, .unit = 0, .last_plain = INT64_MAX};
+static const struct extent unknown_extent = {
+    .size = INT64_MAX, .unit = 0, .max_safe_displacement = INT64_MAX};
 
 static bool list_regions(const struct window *window) {
     return window->flavor == FLAVOR_DYNAMIC &&
@@ -50,8 +51,8 @@ void exchange_creation_arguments(struct window *window, const struct window_requ
     if (request->members && job.lowest_checks > CHECKS_OFF) {
         struct creation_arguments own = {
             .extent = {request->size, request->unit,
-                       request->unit > 0 ? (uint64_t)(HARMLESS_BYTES / request->unit) : 0,
-                       .lead = (int32_t)((uintptr_t)request->base % LEAD_MODULUS)},
+                       request->unit > 0 ? (uint64_t)(SAFE_BYTES / request->unit) : 0,
+                       .base_remainder = (int32_t)((uintptr_t)request->base % BASE_MODULUS)},
             .lists_regions = list_regions(window)};
         hints_read_arguments(request->info, handle_of(window), &own);
         extents->own_no_locks = (uint8_t)own.extent.no_locks;

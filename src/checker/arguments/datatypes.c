@@ -91,7 +91,7 @@ static bool check_flow(struct window *window, struct callsite call, const struct
     return false;
 }
 
-void note_intricate_layout(struct window *window, struct callsite call) {
+void note_complex_layout(struct window *window, struct callsite call) {
     report_finding(WINDOW_FINDING(window, RULE_TYPE_UNCHECKED, call),
                    "%s has a layout whose runs are too many and too far apart to compare",
                    call_name(call.call));
@@ -111,11 +111,11 @@ static void check_overlap(struct window *window, struct callsite call,
         byte = load_relaxed(type->doubled_byte);
     else
         verdict = overlap_within(&row, &byte);
-    if (verdict == TOO_INTRICATE)
-        note_intricate_layout(window, call);
+    if (verdict == TOO_COMPLEX)
+        note_complex_layout(window, call);
     if (verdict != OVERLAPPING) {
         store_relaxed(type->writable_count,
-                      operand->count < type->plain_count ? operand->count : type->plain_count);
+                      operand->count < type->safe_count ? operand->count : type->safe_count);
         return;
     }
     store_relaxed(type->doubled_byte, byte);

@@ -13,4 +13,4 @@ enum usability check_each_operand(struct window *window, struct callsite call,
 /* Returns false if a source is longer than its destination. */
 bool check_datatypes(struct window *window, struct callsite call, const struct operands *operands);
 
-void note_intricate_layout(struct window *window, struct callsite call);
+void note_complex_layout(struct window *window, struct callsite call);

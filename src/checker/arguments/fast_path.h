@@ -9,18 +9,18 @@
 
 INLINE bool count_is_within(MPI_Count count, const struct datatype *type, bool is_written) {
     return (uint64_t)count - 1 <
-           (uint64_t)(is_written ? load_relaxed(type->writable_count) : type->plain_count);
+           (uint64_t)(is_written ? load_relaxed(type->writable_count) : type->safe_count);
 }
 
 /* Returns the buffer's type, or NULL. */
-INLINE const struct datatype *fast_buffer(const struct buffer *buffer, bool is_written,
-                                          const struct operation *operation,
-                                          const struct datatype *target) {
+INLINE const struct datatype *valid_buffer_type(const struct buffer *buffer, bool is_written,
+                                                const struct operation *operation,
+                                                const struct datatype *target) {
     if (UNLIKELY((uintptr_t)buffer->address < LOWEST_ADDRESS))
         return NULL;
     if (LIKELY(buffer->type == operation->target_type && buffer->count == operation->target_count))
         return !is_written || buffer->count <= load_relaxed(target->writable_count) ? target : NULL;
-    const struct datatype *type = datatype_recall(buffer->type);
+    const struct datatype *type = datatype_peek(buffer->type);
     if (!type || type->pattern != target->pattern ||
         !count_is_within(buffer->count, type, is_written) ||
         (operation_accumulates(operation) && type->basic != target->basic))
@@ -41,7 +41,7 @@ INLINE bool are_apart(const struct operation *operation, const struct datatype *
            -ahead >= width_of(result, operation->result.count);
 }
 
-INLINE bool op_is_fast(const struct operation *operation, const struct datatype *type) {
+INLINE bool op_is_allowed(const struct operation *operation, const struct datatype *type) {
     if (operation->kind == COMPARE_AND_SWAP)
         return type->uses >> USE_IN_COMPARE_AND_SWAP & 1 &&
                (uintptr_t)operation->compare >= LOWEST_ADDRESS;
@@ -52,17 +52,17 @@ INLINE bool op_is_fast(const struct operation *operation, const struct datatype 
 }
 
 /* Returns the target's type if all but the displacement is in order; otherwise NULL. */
-INLINE const struct datatype *fast_type(const struct operation *operation) {
-    const struct datatype *type = datatype_recall(operation->target_type);
+INLINE const struct datatype *valid_target_type(const struct operation *operation) {
+    const struct datatype *type = datatype_peek(operation->target_type);
     bool sends = operation_sends(operation);
     bool fetches = operation_fetches(operation);
     if (UNLIKELY(!type || !count_is_within(operation->target_count, type, sends) ||
-                 (operation_accumulates(operation) && !op_is_fast(operation, type))))
+                 (operation_accumulates(operation) && !op_is_allowed(operation, type))))
         return NULL;
     const struct datatype *origin =
-        sends ? fast_buffer(&operation->origin, false, operation, type) : type;
+        sends ? valid_buffer_type(&operation->origin, false, operation, type) : type;
     const struct datatype *result =
-        fetches ? fast_buffer(&operation->result, true, operation, type) : type;
+        fetches ? valid_buffer_type(&operation->result, true, operation, type) : type;
     return LIKELY(origin && result && (!sends || !fetches || are_apart(operation, origin, result)))
                ? type
                : NULL;
@@ -75,8 +75,8 @@ INLINE bool is_like_target(const struct buffer *buffer, const struct operation *
 
 /* The same for a shared window, whose quick way is only for one flat type throughout. It is left to
  * test the count and the displacement, except for alignment. */
-INLINE const struct datatype *flat_type(const struct operation *operation, MPI_Aint unit) {
-    const struct datatype *type = datatype_recall(operation->target_type);
+INLINE const struct datatype *valid_flat_type(const struct operation *operation, MPI_Aint unit) {
+    const struct datatype *type = datatype_peek(operation->target_type);
     bool sends = operation_sends(operation);
     bool fetches = operation_fetches(operation);
     if (UNLIKELY(!type || !type->flat_size ||
@@ -87,7 +87,7 @@ INLINE const struct datatype *flat_type(const struct operation *operation, MPI_A
         return type;
     uint64_t last = (uint64_t)operation->target_count * type->flat_size - 1;
     uint64_t ahead = (uintptr_t)operation->result.address - (uintptr_t)operation->origin.address;
-    return LIKELY(datatype_is_predefined(type) && op_is_fast(operation, type) &&
+    return LIKELY(datatype_is_predefined(type) && op_is_allowed(operation, type) &&
                   !((uint64_t)operation->displacement * (uint64_t)unit & type->misalignment) &&
                   (!sends || !fetches || ahead + last > 2 * last))
                ? type
@@ -100,10 +100,10 @@ INLINE bool is_aligned(const struct operation *operation, const struct datatype 
 }
 
 /* A dynamic window has a size of 0 and a unit of 1. */
-INLINE bool reach_is_fast(const struct window *window, const struct operation *operation,
-                          const struct datatype *type) {
+INLINE bool target_is_in_bounds(const struct window *window, const struct operation *operation,
+                                const struct datatype *type) {
     const struct extent *extent = extent_of(&window->extents, operation->target);
-    if (UNLIKELY(!type || (uint64_t)operation->displacement > extent->last_plain))
+    if (UNLIKELY(!type || (uint64_t)operation->displacement > extent->max_safe_displacement))
         return false;
     int64_t first = operation->displacement * extent->unit + type->shape.true_lb;
     int64_t end = first + (int64_t)width_of(type, operation->target_count);
@@ -112,8 +112,8 @@ INLINE bool reach_is_fast(const struct window *window, const struct operation *o
 }
 
 /* For a target that is a rank of the window. */
-INLINE bool arguments_are_fast(const struct window *window, const struct operation *operation) {
-    return reach_is_fast(window, operation, fast_type(operation));
+INLINE bool arguments_are_valid(const struct window *window, const struct operation *operation) {
+    return target_is_in_bounds(window, operation, valid_target_type(operation));
 }
 
 enum { CALLER_BITS = 14 };

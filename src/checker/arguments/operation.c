@@ -98,7 +98,7 @@ int check_operation_arguments(struct window *window, struct callsite call,
                               const struct operation *operation) {
     if (job.options.checks == CHECKS_OFF)
         return MPI_SUCCESS;
-    if (!window_has_rank(window, operation->target) || !arguments_are_fast(window, operation))
+    if (!window_has_rank(window, operation->target) || !arguments_are_valid(window, operation))
         return check_all_argument_rules(window, call, operation);
     if (!is_first_from(call))
         return MPI_SUCCESS;

@@ -138,11 +138,11 @@ static void add_hold(struct capturing *capturing, const struct sync_state *sync,
 
 static void add_holds(struct capturing *capturing, const struct sync_state *sync) {
     struct lock_table *table = &sync->window->locks;
-    uint32_t favourite = biased_lock_borrow(&table->guard);
+    uint32_t favourite = biased_lock_borrow(&table->mutex);
     add_hold(capturing, sync, &table->all);
     for (const struct lock_slot *slot = lock_table_in_use(table); slot; slot = slot->next_listed)
         add_hold(capturing, sync, slot);
-    biased_lock_give_back(&table->guard, favourite);
+    biased_lock_give_back(&table->mutex, favourite);
 }
 
 static void add_pairs(struct capturing *capturing, const struct sync_state *sync) {

@@ -5,7 +5,7 @@
 
 /* The inline tests decide the common cases; when one says no, call the check beside it. */
 
-INLINE bool operation_is_fast(struct window *window, int target, bool with_request) {
+INLINE bool operation_is_in_epoch(struct window *window, int target, bool with_request) {
     if (UNLIKELY(!window_has_rank(window, target)))
         return false;
     if (lock_table_covers(&window->locks, target))
@@ -22,7 +22,7 @@ INLINE bool operation_confirms_fence(const struct window *window, int target) {
 bool check_operation(struct window *window, struct callsite call, int64_t target,
                      bool with_request);
 
-INLINE bool flush_is_fast(struct window *window, int target) {
+INLINE bool flush_is_in_epoch(struct window *window, int target) {
     return window_has_rank(window, target) && lock_table_covers(&window->locks, target);
 }
 

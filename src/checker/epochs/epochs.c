@@ -108,5 +108,5 @@ bool check_closed(struct window *window, struct callsite call) {
     report_if_in_start(window, call, rule);
     report_if_in_post(window, call, rule);
     report_if_in_fence(window, call, RULE_FENCE_UNCLOSED);
-    return fence_is_fast(window, true);
+    return fence_overlaps_nothing(window, true);
 }

@@ -3,7 +3,7 @@
 
 #include "state/window.h"
 
-INLINE bool fence_is_fast(const struct window *window, bool noprecede) {
+INLINE bool fence_overlaps_nothing(const struct window *window, bool noprecede) {
     return !load_relaxed(window->start.open) && !load_relaxed(window->post.open) &&
            !load_relaxed(window->locks.hold_count) &&
            !(noprecede && load_relaxed(window->fence) == FENCE_CONFIRMED);
@@ -11,7 +11,7 @@ INLINE bool fence_is_fast(const struct window *window, bool noprecede) {
 
 void check_fence(struct window *window, struct callsite call, bool noprecede);
 
-INLINE bool group_epoch_is_fast(const struct window *window) {
+INLINE bool group_epoch_overlaps_nothing(const struct window *window) {
     return !load_relaxed(window->locks.hold_count) &&
            load_relaxed(window->fence) != FENCE_CONFIRMED;
 }

@@ -7,8 +7,8 @@
 #define JOIN_DELAY (200 * MICROSECOND)
 /* Before a join that gives weaker guarantees, and that no later epoch will need. */
 #define LAST_RESORT_DELAY (500 * MILLISECOND)
-#define PATIENCE_WITH_RIDERS (5 * SECOND)
-#define FIRST_SHUT_SPELL (250 * MICROSECOND)
+#define NESTED_LOCK_TIMEOUT (5 * SECOND)
+#define FIRST_BACK_OFF (250 * MICROSECOND)
 
 /* When that wait was in vain, epochs are long or threads meet inside them, and the next joins go
  * ahead at once. Then it is tried again, since the holder may only have lost its core. */
@@ -19,10 +19,10 @@ enum { FEWEST_EAGER_JOINS = 64, MOST_DOUBLINGS = 8 };
  * processes get their turn. Holders who do depend on them lose at most two fifths of the time. One
  * who has already outstayed a spell's length is not waited for. */
 bool serialiser_backs_off(uint64_t age, uint64_t oldest_hold) {
-    uint64_t spell = FIRST_SHUT_SPELL;
-    while (age / 8 >= spell)
-        spell *= 2;
-    return age >= 4 * spell && age < 5 * spell && oldest_hold <= spell;
+    uint64_t period = FIRST_BACK_OFF;
+    while (age / 8 >= period)
+        period *= 2;
+    return age >= 4 * period && age < 5 * period && oldest_hold <= period;
 }
 
 static uint64_t since(uint64_t then, uint64_t now) {
@@ -51,7 +51,7 @@ struct overlap serialiser_blocking_nested_lock(const struct serialiser *serialis
     if (!waiter->request->exclusive || !has_real_lock_all(table))
         return nested_lock;
     /* A holder of its own target is one that it would rightly wait for in any case. */
-    bool gives_up = since(waiter->arrived_ns, waiter->now_ns) > PATIENCE_WITH_RIDERS &&
+    bool gives_up = since(waiter->arrived_ns, waiter->now_ns) > NESTED_LOCK_TIMEOUT &&
                     !lock_table_covers(table, waiter->request->target);
     for (const struct lock_slot *slot = lock_table_in_use(table); slot; slot = slot->next_listed)
         for (const struct hold *hold = slot->holds;
@@ -79,7 +79,7 @@ enum admission serialiser_possible(const struct serialiser *serialiser,
     return in_use || serialiser->spreads_lock_all ? ADMIT_SPREAD : ADMIT_OPEN;
 }
 
-bool serialiser_is_barred(const struct serialiser *serialiser, const struct waiter *waiter) {
+bool serialiser_is_blocked(const struct serialiser *serialiser, const struct waiter *waiter) {
     bool will_give_up = waiter->request->exclusive && has_real_lock_all(serialiser->table) &&
                         !lock_table_covers(serialiser->table, waiter->request->target);
     return !will_give_up && serialiser_possible(serialiser, waiter) == ADMIT_NOT_YET;
@@ -103,15 +103,15 @@ static bool may_share(struct serialiser *serialiser, struct waiter *waiter, stru
     } else if (age < JOIN_DELAY || since(waiter->arrived_ns, now) < JOIN_DELAY) {
         return false;
     } else {
-        serialiser->eager_joins = (unsigned)FEWEST_EAGER_JOINS << serialiser->vain_waits;
-        serialiser->vain_waits += serialiser->vain_waits < MOST_DOUBLINGS;
+        serialiser->eager_joins = (unsigned)FEWEST_EAGER_JOINS << serialiser->failed_waits;
+        serialiser->failed_waits += serialiser->failed_waits < MOST_DOUBLINGS;
     }
     /* A spread lock_all keeps each target's epoch open too. */
     return !serialiser_backs_off(
         age, larger(oldest_hold(slot, age, now), oldest_hold(&serialiser->table->all, age, now)));
 }
 
-static bool may_ride(struct serialiser *serialiser, struct waiter *waiter, uint64_t now) {
+static bool may_nest(struct serialiser *serialiser, struct waiter *waiter, uint64_t now) {
     struct lock_slot *all = &serialiser->table->all;
     /* A rider keeps every target locked, not just its own. */
     if (!all->epoch.has_carried_nested && since(waiter->arrived_ns, now) < LAST_RESORT_DELAY)
@@ -172,14 +172,14 @@ enum admission serialiser_admit(struct serialiser *serialiser, struct waiter *wa
     case ADMIT_OPEN:
         allowed = !must_let_others_first(serialiser, waiter, now);
         if (allowed && since(waiter->arrived_ns, now) >= JOIN_DELAY)
-            serialiser->vain_waits = 0;
+            serialiser->failed_waits = 0;
         break;
     case ADMIT_JOIN:
         allowed = may_share(serialiser, waiter, waiter->slot, now);
         break;
     case ADMIT_NESTED:
         serialiser->spreads_lock_all = true;
-        allowed = may_ride(serialiser, waiter, now);
+        allowed = may_nest(serialiser, waiter, now);
         break;
     case ADMIT_SPREAD:
         serialiser->spreads_lock_all = true;

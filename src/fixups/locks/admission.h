@@ -32,7 +32,7 @@ enum admission serialiser_possible(const struct serialiser *serialiser,
 enum admission serialiser_admit(struct serialiser *serialiser, struct waiter *waiter);
 
 /* Whether nothing but another thread can let it in. */
-bool serialiser_is_barred(const struct serialiser *serialiser, const struct waiter *waiter);
+bool serialiser_is_blocked(const struct serialiser *serialiser, const struct waiter *waiter);
 
 /* The rider for which an exclusive request must be refused, or nothing: the thread itself, or one
  * that has kept it waiting for so long that it is probably waiting for it in turn. */

@@ -11,23 +11,23 @@
 #include <unistd.h>
 
 /* How long the first in line may be overtaken. */
-#define TURN MILLISECOND
-#define SHORTEST_NAP (200 * MICROSECOND)
-#define LONGEST_NAP MILLISECOND
-#define WATCH (10 * MICROSECOND)
-#define NAP_IN_LINE (50 * MILLISECOND)
+#define OVERTAKING_TIME MILLISECOND
+#define SHORTEST_SLEEP (200 * MICROSECOND)
+#define LONGEST_SLEEP MILLISECOND
+#define SPIN_TIME (10 * MICROSECOND)
+#define SLEEP_IN_LINE (50 * MILLISECOND)
 
 /* One futex serves the window; each waiter answers to one of its 32 bits. */
-static void nap(struct serialiser *serialiser, uint32_t wakeups_seen, uint32_t bit,
-                uint64_t until_ns) {
+static void futex_wait(struct serialiser *serialiser, uint32_t wakeups_seen, uint32_t bit,
+                       uint64_t until_ns) {
     struct timespec until = timespec_of(until_ns);
     syscall(SYS_futex, &serialiser->wakeups, FUTEX_WAIT_BITSET_PRIVATE, wakeups_seen, &until, NULL,
             bit);
 }
 
 /* A waiter that has just become due is awake, and the lock would stand idle while it woke again. */
-static bool watch_for_wakeup(const struct serialiser *serialiser, uint32_t wakeups_seen,
-                             uint64_t until_ns) {
+static bool spin_for_wakeup(const struct serialiser *serialiser, uint32_t wakeups_seen,
+                            uint64_t until_ns) {
     while (load_relaxed(serialiser->wakeups) == wakeups_seen && now_ns() < until_ns)
         relax_processor();
     return load_relaxed(serialiser->wakeups) != wakeups_seen;
@@ -49,14 +49,14 @@ static void set_listening(struct serialiser *serialiser, struct waiter *waiter, 
 
 void serialiser_notify(struct serialiser *serialiser) {
     uint32_t to_wake = 0;
-    _Atomic bool *guard = biased_lock_enter(&serialiser->table->guard, thread_id());
+    _Atomic bool *entered = biased_lock_enter(&serialiser->table->mutex, thread_id());
     for (struct waiter *waiter = serialiser->waiters; waiter; waiter = waiter->next) {
         if (waiter->listening && serialiser_possible(serialiser, waiter) != ADMIT_NOT_YET) {
             set_listening(serialiser, waiter, false);
             to_wake |= waiter->wake_bit;
         }
     }
-    biased_lock_leave(guard);
+    biased_lock_leave(entered);
     serialiser_wake(serialiser, to_wake);
 }
 
@@ -77,22 +77,24 @@ static const struct waiter *first_in_line(const struct serialiser *serialiser,
 
 /* The first in line asks for one wake-up. If it is overtaken even so, the lock is busy, and waking
  * it at every unlock would only slow the holder: it polls until it is due. */
-static uint64_t plan_nap(struct serialiser *serialiser, struct waiter *waiter, uint64_t now) {
+static uint64_t plan_sleep(struct serialiser *serialiser, struct waiter *waiter, uint64_t now) {
     const struct waiter *first = first_in_line(serialiser, waiter);
     /* The first wakes the others, but an exclusive one does not look out for a chance to share. */
     if (first != waiter)
-        return first->request->exclusive && !waiter->request->exclusive ? LONGEST_NAP : NAP_IN_LINE;
+        return first->request->exclusive && !waiter->request->exclusive ? LONGEST_SLEEP
+                                                                        : SLEEP_IN_LINE;
     if (!waiter->first_since_ns) {
         waiter->first_since_ns = now;
         set_listening(serialiser, waiter, true);
     }
     uint64_t waited = now - waiter->first_since_ns;
-    if (waited >= TURN) {
+    if (waited >= OVERTAKING_TIME) {
         serialiser->due_waiters += !waiter->due;
         waiter->due = true;
         set_listening(serialiser, waiter, true);
     }
-    return waiter->due ? LONGEST_NAP : smaller(SHORTEST_NAP + 2 * waited, TURN - waited);
+    return waiter->due ? LONGEST_SLEEP
+                       : smaller(SHORTEST_SLEEP + 2 * waited, OVERTAKING_TIME - waited);
 }
 
 /* Returns who should look again: the next in line, and all who can share the same epoch. */
@@ -110,7 +112,7 @@ static uint32_t leave_queue(struct serialiser *serialiser, struct waiter *waiter
 }
 
 enum admission serialiser_wait_for_admission(struct serialiser *serialiser, struct waiter *waiter,
-                                             _Atomic bool **guard, uint32_t *to_wake) {
+                                             _Atomic bool **entered, uint32_t *to_wake) {
     *link_to(serialiser, NULL) = waiter;
     waiter->wake_bit = 1U << (serialiser->tickets++ % 32);
     enum admission admission = ADMIT_NOT_YET;
@@ -118,18 +120,19 @@ enum admission serialiser_wait_for_admission(struct serialiser *serialiser, stru
            !serialiser_blocking_nested_lock(serialiser, waiter).site.address) {
         uint64_t now = waiter->now_ns;
         bool was_due = waiter->due;
-        uint64_t until = now + plan_nap(serialiser, waiter, now);
+        uint64_t until = now + plan_sleep(serialiser, waiter, now);
         uint32_t wakeups_seen = load_relaxed(serialiser->wakeups);
-        activity_refine(serialiser_is_barred(serialiser, waiter) ? IN_SERIALISER
-                                                                 : IN_SERIALISER_BRIEFLY);
-        biased_lock_leave(*guard);
+        activity_refine(serialiser_is_blocked(serialiser, waiter) ? IN_SERIALISER
+                                                                  : IN_SERIALISER_BRIEFLY);
+        biased_lock_leave(*entered);
         /* The holder may be waiting, outside MPI, for something that needs the library to run. */
         if (was_due)
             serialiser->library->progress(serialiser->context);
-        if (waiter->due == was_due || !watch_for_wakeup(serialiser, wakeups_seen, now_ns() + WATCH))
-            nap(serialiser, wakeups_seen, waiter->wake_bit, until);
+        if (waiter->due == was_due ||
+            !spin_for_wakeup(serialiser, wakeups_seen, now_ns() + SPIN_TIME))
+            futex_wait(serialiser, wakeups_seen, waiter->wake_bit, until);
         waiter->now_ns = now_ns();
-        *guard = biased_lock_enter(&serialiser->table->guard, waiter->request->site.thread);
+        *entered = biased_lock_enter(&serialiser->table->mutex, waiter->request->site.thread);
         admission = serialiser_admit(serialiser, waiter);
     }
     activity_refine(waiter->request->exclusive ? IN_EXCLUSIVE_LOCK : IN_SHARED_LOCK);

@@ -8,6 +8,6 @@
  * Adds to *to_wake those who should look again: pass that to serialiser_wake once the guard is
  * left. */
 enum admission serialiser_wait_for_admission(struct serialiser *serialiser, struct waiter *waiter,
-                                             _Atomic bool **guard, uint32_t *to_wake);
+                                             _Atomic bool **entered, uint32_t *to_wake);
 
 void serialiser_wake(struct serialiser *serialiser, uint32_t to_wake);

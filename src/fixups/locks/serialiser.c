@@ -4,7 +4,7 @@
 #include "os/clock.h"
 
 static _Atomic bool *enter(struct serialiser *serialiser) {
-    return biased_lock_enter(&serialiser->table->guard, thread_id());
+    return biased_lock_enter(&serialiser->table->mutex, thread_id());
 }
 
 static int first_error(int earlier, int later) {
@@ -15,16 +15,16 @@ static int first_error(int earlier, int later) {
  * counts until its flush is over, so that nobody closes the epoch under it. Returns true if it was
  * the last: the epoch is then closing, and the caller must finish that. */
 static bool leave_epoch(struct serialiser *serialiser, struct lock_slot *slot, int target,
-                        _Atomic bool *guard, int *error) {
+                        _Atomic bool *entered, int *error) {
     if (slot->epoch.users > 1) {
-        biased_lock_leave(guard);
+        biased_lock_leave(entered);
         *error = first_error(*error, serialiser->library->flush(serialiser->context, target));
-        guard = enter(serialiser);
+        entered = enter(serialiser);
     }
     bool last = --slot->epoch.users == 0;
     if (last)
         serialiser_begin_closing(slot, thread_id());
-    biased_lock_leave(guard);
+    biased_lock_leave(entered);
     return last;
 }
 
@@ -34,7 +34,7 @@ static int unlock_library(struct serialiser *serialiser, struct lock_slot *slot)
 }
 
 /* Ends a spread lock_all's use of the first `count` targets. */
-static int gather_spread(struct serialiser *serialiser, int count) {
+static int release_spread(struct serialiser *serialiser, int count) {
     int error = 0;
     for (int target = 0; target < count; target++) {
         struct lock_slot *slot = lock_slot_peek(serialiser->table, target);
@@ -46,29 +46,29 @@ static int gather_spread(struct serialiser *serialiser, int count) {
 
 int serialiser_unlock(struct serialiser *serialiser, int target) {
     struct lock_table *table = serialiser->table;
-    _Atomic bool *guard = enter(serialiser);
+    _Atomic bool *entered = enter(serialiser);
     struct lock_slot *slot = lock_slot_peek(table, target);
     /* A lock that has not returned cannot be what the caller means. */
     if (!slot || !load_relaxed(slot->hold_count) || lock_slot_phase(slot) == PHASE_OPENING) {
-        biased_lock_leave(guard);
+        biased_lock_leave(entered);
         return SERIALISER_NOT_HELD;
     }
     if (lock_slot_release(table, slot, thread_id()).is_nested)
         slot = &table->all;
     int error = 0;
-    if (!leave_epoch(serialiser, slot, target, guard, &error))
+    if (!leave_epoch(serialiser, slot, target, entered, &error))
         return error;
     if (slot->epoch.spread)
         return first_error(
-            error, serialiser_closed(serialiser, slot, gather_spread(serialiser, table->targets)));
+            error, serialiser_closed(serialiser, slot, release_spread(serialiser, table->targets)));
     return first_error(error, unlock_library(serialiser, slot));
 }
 
 void serialiser_abandon(struct serialiser *serialiser, struct lock_slot *slot) {
-    _Atomic bool *guard = enter(serialiser);
+    _Atomic bool *entered = enter(serialiser);
     lock_slot_pop(serialiser->table, slot);
-    biased_lock_leave(guard);
-    serialiser_settle(serialiser, slot, PHASE_CLOSED);
+    biased_lock_leave(entered);
+    serialiser_set_phase(serialiser, slot, PHASE_CLOSED);
 }
 
 static bool make_every_slot(struct lock_table *table) {
@@ -101,11 +101,11 @@ static int open_spread(struct serialiser *serialiser, struct lock_request reques
             error = ours ? serialiser->library->lock(serialiser->context, &request)
                          : serialiser->library->join(serialiser->context, request.target);
             if (error)
-                gather_spread(serialiser, request.target);
+                release_spread(serialiser, request.target);
         }
         int ignored = 0;
         if (ours)
-            serialiser_settle(serialiser, slot, error ? PHASE_CLOSED : PHASE_OPEN);
+            serialiser_set_phase(serialiser, slot, error ? PHASE_CLOSED : PHASE_OPEN);
         else if (error &&
                  leave_epoch(serialiser, slot, request.target, enter(serialiser), &ignored))
             unlock_library(serialiser, slot);
@@ -146,15 +146,15 @@ static int carry_out(struct serialiser *serialiser, struct lock_slot *slot,
     return error;
 }
 
-static void tell(struct serialiser *serialiser, const struct waiter *waiter,
-                 const struct overlap *held, enum serialiser_outcome outcome) {
+static void announce_overlap(struct serialiser *serialiser, const struct waiter *waiter,
+                             const struct overlap *held, enum serialiser_outcome outcome) {
     if (held->site.address)
         serialiser->overlap(serialiser->context, waiter->request, held, outcome);
 }
 
 /* What can be said before any waiting. */
-static enum serialiser_outcome foresee(struct serialiser *serialiser, const struct waiter *waiter,
-                                       struct overlap *held) {
+static enum serialiser_outcome predict_outcome(struct serialiser *serialiser,
+                                               const struct waiter *waiter, struct overlap *held) {
     *held = lock_table_overlap(serialiser->table, waiter->request->target,
                                waiter->request->site.thread);
     if (held->own)
@@ -170,23 +170,23 @@ static enum serialiser_outcome foresee(struct serialiser *serialiser, const stru
 }
 
 /* With the guard on entry, and without it on return. */
-static int pass(struct serialiser *serialiser, struct waiter *waiter, _Atomic bool *guard) {
+static int acquire(struct serialiser *serialiser, struct waiter *waiter, _Atomic bool *entered) {
     struct lock_request granted = *waiter->request;
     struct overlap nested_lock = {0};
     uint32_t to_wake = 0;
     waiter->arrived_ns = waiter->now_ns = now_ns();
     enum admission admission = serialiser_admit(serialiser, waiter);
     if (admission == ADMIT_NOT_YET && serialiser->may_wait)
-        admission = serialiser_wait_for_admission(serialiser, waiter, &guard, &to_wake);
+        admission = serialiser_wait_for_admission(serialiser, waiter, &entered, &to_wake);
     if (admission == ADMIT_NOT_YET)
         nested_lock = serialiser_blocking_nested_lock(serialiser, waiter);
     bool recorded =
         admission != ADMIT_NOT_YET && record_admission(serialiser, waiter, admission, &granted);
-    biased_lock_leave(guard);
+    biased_lock_leave(entered);
     serialiser_wake(serialiser, to_wake);
-    tell(serialiser, waiter, &nested_lock, SERIALISER_BEHIND_NESTED_LOCK);
+    announce_overlap(serialiser, waiter, &nested_lock, SERIALISER_BEHIND_NESTED_LOCK);
     if (admission != ADMIT_OPEN) /* The epoch that it was about to join may have ended after all. */
-        tell(serialiser, waiter, &waiter->unlocked_by, SERIALISER_ADMITTED_UNLOCKED);
+        announce_overlap(serialiser, waiter, &waiter->unlocked_by, SERIALISER_ADMITTED_UNLOCKED);
     if (recorded)
         return carry_out(serialiser, waiter->slot, admission, &granted);
     if (admission != ADMIT_NOT_YET)
@@ -196,14 +196,15 @@ static int pass(struct serialiser *serialiser, struct waiter *waiter, _Atomic bo
 
 int serialiser_lock(struct serialiser *serialiser, const struct lock_request *request) {
     struct overlap held = {0};
-    _Atomic bool *guard = enter(serialiser);
+    _Atomic bool *entered = enter(serialiser);
     struct waiter waiter = {.request = request,
                             .slot = lock_slot_make(serialiser->table, request->target)};
     enum serialiser_outcome outcome =
-        waiter.slot ? foresee(serialiser, &waiter, &held) : SERIALISER_NO_MEMORY;
+        waiter.slot ? predict_outcome(serialiser, &waiter, &held) : SERIALISER_NO_MEMORY;
     if (outcome == SERIALISER_ADMITTED && !held.site.address)
-        return pass(serialiser, &waiter, guard);
-    biased_lock_leave(guard); /* A report takes too long to keep it. */
-    tell(serialiser, &waiter, &held, outcome);
-    return outcome == SERIALISER_ADMITTED ? pass(serialiser, &waiter, enter(serialiser)) : outcome;
+        return acquire(serialiser, &waiter, entered);
+    biased_lock_leave(entered); /* A report takes too long to keep it. */
+    announce_overlap(serialiser, &waiter, &held, outcome);
+    return outcome == SERIALISER_ADMITTED ? acquire(serialiser, &waiter, enter(serialiser))
+                                          : outcome;
 }

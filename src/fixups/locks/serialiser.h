@@ -45,7 +45,7 @@ struct serialiser {
     bool spreads_lock_all;      /* lock and lock_all have met on this window */
     bool drops_nocheck;         /* and likewise locks with and without MPI_MODE_NOCHECK */
     unsigned eager_joins;       /* how many more may join an epoch without waiting first */
-    unsigned vain_waits;        /* in a row */
+    unsigned failed_waits;      /* in a row */
     unsigned tickets;
     struct waiter *waiters; /* oldest first */
     _Atomic uint32_t wakeups;
@@ -74,13 +74,13 @@ INLINE void serialiser_begin_opening(struct lock_slot *slot, const struct lock_r
     slot->epoch.spread = false;
     slot->epoch.has_carried_nested = false;
     slot->epoch.users = 1;
-    slot->epoch.mover = request->site.thread;
+    slot->epoch.changing_thread = request->site.thread;
     slot->epoch.contended_ns = 0;
     store_relaxed(slot->epoch.phase, PHASE_OPENING);
 }
 
 INLINE void serialiser_begin_closing(struct lock_slot *slot, uint32_t thread) {
-    slot->epoch.mover = thread;
+    slot->epoch.changing_thread = thread;
     store_relaxed(slot->epoch.phase, PHASE_CLOSING);
 }
 
@@ -90,7 +90,7 @@ INLINE struct lock_slot *serialiser_try_lock(struct serialiser *serialiser,
     struct lock_slot *slot = lock_slot_peek(table, request->target);
     if (UNLIKELY(!slot))
         return NULL;
-    _Atomic bool *guard = biased_lock_enter(&table->guard, request->site.thread);
+    _Atomic bool *entered = biased_lock_enter(&table->mutex, request->site.thread);
     bool alone = request->target == ALL_TARGETS ? !table->listed && !serialiser->spreads_lock_all
                                                 : lock_slot_phase(&table->all) == PHASE_CLOSED;
     if (LIKELY(alone && lock_slot_phase(slot) == PHASE_CLOSED && !serialiser->due_waiters &&
@@ -100,7 +100,7 @@ INLINE struct lock_slot *serialiser_try_lock(struct serialiser *serialiser,
     } else {
         slot = NULL;
     }
-    biased_lock_leave(guard);
+    biased_lock_leave(entered);
     return slot;
 }
 
@@ -109,7 +109,7 @@ INLINE struct lock_slot *serialiser_try_unlock(struct lock_table *table, int tar
     if (UNLIKELY(!slot))
         return NULL;
     uint32_t thread = thread_id();
-    _Atomic bool *guard = biased_lock_enter(&table->guard, thread);
+    _Atomic bool *entered = biased_lock_enter(&table->mutex, thread);
     if (LIKELY(lock_slot_phase(slot) == PHASE_OPEN && slot->epoch.users == 1 &&
                load_relaxed(slot->hold_count) == 1 && !slot->epoch.spread)) {
         lock_slot_pop(table, slot);
@@ -117,15 +117,15 @@ INLINE struct lock_slot *serialiser_try_unlock(struct lock_table *table, int tar
     } else {
         slot = NULL;
     }
-    biased_lock_leave(guard);
+    biased_lock_leave(entered);
     return slot;
 }
 
 void serialiser_notify(struct serialiser *serialiser);
 COLD void serialiser_abandon(struct serialiser *serialiser, struct lock_slot *slot);
 
-INLINE void serialiser_settle(struct serialiser *serialiser, struct lock_slot *slot,
-                              enum epoch_phase phase) {
+INLINE void serialiser_set_phase(struct serialiser *serialiser, struct lock_slot *slot,
+                                 enum epoch_phase phase) {
     /* Pairs with lock_slot_phase. With no fence here a listener can be missed, which is cheaper
      * than the fence: waiters only ever nap. */
     atomic_store_explicit(&slot->epoch.phase, (uint8_t)phase, memory_order_release);
@@ -137,11 +137,11 @@ INLINE int serialiser_opened(struct serialiser *serialiser, struct lock_slot *sl
     if (UNLIKELY(error))
         serialiser_abandon(serialiser, slot);
     else
-        serialiser_settle(serialiser, slot, PHASE_OPEN);
+        serialiser_set_phase(serialiser, slot, PHASE_OPEN);
     return error;
 }
 
 INLINE int serialiser_closed(struct serialiser *serialiser, struct lock_slot *slot, int error) {
-    serialiser_settle(serialiser, slot, PHASE_CLOSED);
+    serialiser_set_phase(serialiser, slot, PHASE_CLOSED);
     return error;
 }

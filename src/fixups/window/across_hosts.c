@@ -18,7 +18,7 @@ static int operate(struct call_context *call, bool is_in_epoch) {
     const struct operation operation = operation_of(call);
     bool has_rank = window_has_rank(window, operation.target);
     if (has_rank && is_in_epoch &&
-        shared_is_far(shared, &operation, datatype_recall(operation.target_type)))
+        shared_is_far(shared, &operation, datatype_peek(operation.target_type)))
         return library_implementation.operate(call, true);
     struct transfer transfer;
     int error = shared_validate(window, &operation, MPI_SUCCESS, &transfer);

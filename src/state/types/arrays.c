@@ -54,44 +54,47 @@ const struct typemap *subarray_typemap(struct typemap_builder *builder,
 }
 
 /* Every distribution deals blocks round the processes of its axis. The last may be short. */
-struct deal {
+struct distribution {
     int64_t size;
     int64_t block;
     int64_t processes;
     int64_t own;
 };
 
-static struct deal deal_of(const struct array *array, int axis) {
+static struct distribution distribution_of(const struct array *array, int axis) {
     const int *kinds = array->rest;
     const int *blocks = kinds + array->dimensions;
     const int *processes = blocks + array->dimensions;
-    struct deal deal = {size_at(array, 0, axis), blocks[axis], processes[axis],
-                        array->contents->integers[1]};
+    struct distribution distribution = {size_at(array, 0, axis), blocks[axis], processes[axis],
+                                        array->contents->integers[1]};
     for (int later = array->dimensions - 1; later > axis; later--)
-        deal.own /= processes[later];
-    deal.own %= deal.processes;
-    if (kinds[axis] == MPI_DISTRIBUTE_NONE || deal.block == MPI_DISTRIBUTE_DFLT_DARG)
-        deal.block =
-            kinds[axis] == MPI_DISTRIBUTE_CYCLIC ? 1 : (deal.size - 1) / deal.processes + 1;
-    return deal;
+        distribution.own /= processes[later];
+    distribution.own %= distribution.processes;
+    if (kinds[axis] == MPI_DISTRIBUTE_NONE || distribution.block == MPI_DISTRIBUTE_DFLT_DARG)
+        distribution.block = kinds[axis] == MPI_DISTRIBUTE_CYCLIC
+                                 ? 1
+                                 : (distribution.size - 1) / distribution.processes + 1;
+    return distribution;
 }
 
-static const struct typemap *share_of(struct typemap_builder *builder, struct deal deal,
-                                      const struct typemap *inner, int64_t stride) {
-    int64_t start = deal.own * deal.block;
-    int64_t round = deal.processes * deal.block;
-    int64_t whole =
-        deal.size - start < deal.block ? 0 : (deal.size - start - deal.block) / round + 1;
+static const struct typemap *share_of(struct typemap_builder *builder,
+                                      struct distribution distribution, const struct typemap *inner,
+                                      int64_t stride) {
+    int64_t start = distribution.own * distribution.block;
+    int64_t round = distribution.processes * distribution.block;
+    int64_t whole = distribution.size - start < distribution.block
+                        ? 0
+                        : (distribution.size - start - distribution.block) / round + 1;
     int64_t rest_at = start + whole * round;
     const struct typemap *block =
-        whole ? typemap_of(builder, (struct piece){inner, 0, deal.block, stride}) : NULL;
+        whole ? typemap_of(builder, (struct piece){inner, 0, distribution.block, stride}) : NULL;
     struct typemap *map = typemap_begin(builder);
     if (whole)
         typemap_add(builder, map,
                     (struct piece){block, start * stride, whole, whole > 1 ? round * stride : 0});
-    if (rest_at < deal.size)
+    if (rest_at < distribution.size)
         typemap_add(builder, map,
-                    (struct piece){inner, rest_at * stride, deal.size - rest_at, stride});
+                    (struct piece){inner, rest_at * stride, distribution.size - rest_at, stride});
     return typemap_finish(builder, map);
 }
 
@@ -101,12 +104,12 @@ const struct typemap *darray_typemap(struct typemap_builder *builder,
     const struct typemap *map = element.child;
     int64_t stride = element.stride;
     for (int step = 0; step < array.dimensions; step++) {
-        struct deal deal = deal_of(&array, axis_at(&array, step));
+        struct distribution distribution = distribution_of(&array, axis_at(&array, step));
         int64_t next = 0;
-        builder->has_failed |= deal.block <= 0;
+        builder->has_failed |= distribution.block <= 0;
         if (!span_axis(builder, &array, axis_at(&array, step), stride, &next))
             break;
-        map = share_of(builder, deal, map, stride);
+        map = share_of(builder, distribution, map, stride);
         stride = next;
     }
     return map;

@@ -5,7 +5,7 @@
 #include "state/types/predefined.h"
 
 /* For a fast path that has a slower one to fall back on: may be NULL for a known type. */
-INLINE struct datatype *datatype_recall(MPI_Datatype type) {
+INLINE struct datatype *datatype_peek(MPI_Datatype type) {
     return handle_map_peek_twice(&known_types, (uintptr_t)type);
 }
 

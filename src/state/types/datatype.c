@@ -25,13 +25,13 @@ uint32_t uses_of_group(enum type_group group) {
     return always | uses[group];
 }
 
-static int64_t plain_count_of(const struct shape *shape) {
-    if (shape->size == 0 || shape->size > HARMLESS_BYTES || shape->true_extent > HARMLESS_BYTES ||
-        llabs(shape->true_lb / 2) > HARMLESS_BYTES / 2)
+static int64_t safe_count_of(const struct shape *shape) {
+    if (shape->size == 0 || shape->size > SAFE_BYTES || shape->true_extent > SAFE_BYTES ||
+        llabs(shape->true_lb / 2) > SAFE_BYTES / 2)
         return 0;
-    if (shape->extent < 0 || shape->extent > HARMLESS_BYTES)
+    if (shape->extent < 0 || shape->extent > SAFE_BYTES)
         return 1;
-    return HARMLESS_BYTES / (int64_t)larger((uint64_t)shape->extent, (uint64_t)shape->size);
+    return SAFE_BYTES / (int64_t)larger((uint64_t)shape->extent, (uint64_t)shape->size);
 }
 
 void datatype_complete(struct datatype *type) {
@@ -42,10 +42,10 @@ void datatype_complete(struct datatype *type) {
     *shape = (struct shape){map->size, shape->extent, map->first, map->end - map->first};
     type->pattern = map->signature.pattern;
     type->step_bits = map->step_bits | (uint64_t)shape->extent;
-    type->plain_count = plain_count_of(shape);
+    type->safe_count = safe_count_of(shape);
     if (map->is_disjoint)
         type->writable_count =
-            shape->extent >= shape->true_extent ? type->plain_count : type->plain_count > 0;
+            shape->extent >= shape->true_extent ? type->safe_count : type->safe_count > 0;
     if (map->is_dense && map->first == 0 && shape->extent == map->size)
         type->flat_size = (size_t)map->size;
     type->basic = map->basic;

@@ -29,12 +29,12 @@ enum type_group {
 enum { USE_IN_FETCH_AND_OP = REDUCTIONS + 1, USE_IN_COMPARE_AND_SWAP };
 
 /* Far enough from 2^63 that a few such numbers can be added. */
-#define HARMLESS_BYTES (INT64_C(1) << 60)
+#define SAFE_BYTES (INT64_C(1) << 60)
 
 struct datatype {
     struct shape shape;
-    /* Up to this count the bytes lie within HARMLESS_BYTES, in rising order. 0 if unchecked. */
-    int64_t plain_count;
+    /* Up to this count the bytes lie within SAFE_BYTES, in rising order. 0 if unchecked. */
+    int64_t safe_count;
     _Atomic int64_t writable_count; /* likewise, and they are known not to overlap */
     uint64_t pattern;               /* of its signature */
     size_t flat_size;               /* 0 unless a row of them is a plain row of bytes */

@@ -49,15 +49,15 @@ static bool find_common_byte(struct runs *runs, int owners, int64_t *byte) {
 /* In growing portions, since an overlap in a huge layout usually shows among its first runs. */
 static enum overlap_verdict sort_runs(const struct piece *pieces, int owners, int64_t *byte) {
     enum { GROWTH = 128, MOST_RUNS = 1 << 20 };
-    enum overlap_verdict verdict = TOO_INTRICATE;
-    for (size_t portion = MOST_RUNS / GROWTH / GROWTH;
-         portion <= MOST_RUNS && verdict == TOO_INTRICATE; portion *= GROWTH) {
-        struct runs runs = {.all = malloc((size_t)owners * portion * sizeof *runs.all)};
+    enum overlap_verdict verdict = TOO_COMPLEX;
+    for (size_t batch = MOST_RUNS / GROWTH / GROWTH; batch <= MOST_RUNS && verdict == TOO_COMPLEX;
+         batch *= GROWTH) {
+        struct runs runs = {.all = malloc((size_t)owners * batch * sizeof *runs.all)};
         if (!runs.all)
             break;
         bool is_whole = true;
         for (; runs.owner < owners; runs.owner++) {
-            runs.room = runs.count + portion;
+            runs.room = runs.count + batch;
             is_whole &= piece_walk(&pieces[runs.owner], collect, &runs);
         }
         if (find_common_byte(&runs, owners, byte))
@@ -104,12 +104,12 @@ static enum overlap_verdict mark_runs(const struct piece *pieces, int owners, in
                                       int64_t end, int64_t *byte) {
     uint64_t width = (uint64_t)(end - first);
     if (!WITHIN_LIMIT(INTERLEAVED_GIB, ((width - 1) >> 30) + 1))
-        return TOO_INTRICATE;
+        return TOO_COMPLEX;
     struct bitmap bitmap = {calloc(width / 64 + 1, sizeof *bitmap.words), first, end, .marks = true,
                             .tests = owners == 1};
     if (!bitmap.words) {
         coverage_gap("there was no memory to compare the runs of a datatype");
-        return TOO_INTRICATE;
+        return TOO_COMPLEX;
     }
     bool is_whole = piece_walk(&pieces[0], visit_bits, &bitmap);
     bitmap.marks = false;
@@ -119,7 +119,7 @@ static enum overlap_verdict mark_runs(const struct piece *pieces, int owners, in
     *byte = bitmap.hit;
     if (bitmap.is_hit)
         return OVERLAPPING;
-    return is_whole ? DISJOINT : TOO_INTRICATE;
+    return is_whole ? DISJOINT : TOO_COMPLEX;
 }
 
 static enum overlap_verdict search(const struct piece *pieces, int owners, int64_t *byte) {
@@ -135,7 +135,7 @@ static enum overlap_verdict search(const struct piece *pieces, int owners, int64
     if (end <= first)
         return DISJOINT;
     enum overlap_verdict verdict = sort_runs(pieces, owners, byte);
-    return verdict == TOO_INTRICATE ? mark_runs(pieces, owners, first, end, byte) : verdict;
+    return verdict == TOO_COMPLEX ? mark_runs(pieces, owners, first, end, byte) : verdict;
 }
 
 enum overlap_verdict overlap_within(const struct piece *piece, int64_t *byte) {

@@ -3,8 +3,8 @@
 
 #include "state/types/typemap.h"
 
-/* With TOO_INTRICATE a gap has been recorded. */
-enum overlap_verdict { DISJOINT, OVERLAPPING, TOO_INTRICATE };
+/* With TOO_COMPLEX a gap has been recorded. */
+enum overlap_verdict { DISJOINT, OVERLAPPING, TOO_COMPLEX };
 
 /* `byte` is set to one that comes twice. */
 enum overlap_verdict overlap_within(const struct piece *piece, int64_t *byte);

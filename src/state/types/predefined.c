@@ -81,7 +81,7 @@ bool shape_of(MPI_Datatype type, struct shape *shape) {
     return true;
 }
 
-static const struct datatype *recall(MPI_Datatype type) {
+static const struct datatype *find_known(MPI_Datatype type) {
     const struct datatype *known = handle_map_find(&known_types, (uintptr_t)type);
     return known && datatype_is_predefined(known) ? known : NULL;
 }
@@ -119,9 +119,9 @@ static void map_as_pair(struct datatype *type, const struct datatype *value,
 }
 
 /* A type that has two names keeps the first. */
-static const struct datatype *learn(const struct listed_type *listed) {
+static const struct datatype *register_type(const struct listed_type *listed) {
     struct shape shape;
-    const struct datatype *known = recall(listed->type);
+    const struct datatype *known = find_known(listed->type);
     if (known || !shape_of(listed->type, &shape))
         return known;
     struct predefined *made = calloc(1, sizeof *made);
@@ -135,8 +135,9 @@ static const struct datatype *learn(const struct listed_type *listed) {
     made->type.sure_element =
         is_guessed(listed, made->type.element) ? ELEMENT_OPAQUE : made->type.element;
     map_as_leaf(made, listed);
-    if (listed->group == GROUP_PAIR && recall(listed->members[0]) && recall(listed->members[1]))
-        map_as_pair(&made->type, recall(listed->members[0]), recall(listed->members[1]));
+    if (listed->group == GROUP_PAIR && find_known(listed->members[0]) &&
+        find_known(listed->members[1]))
+        map_as_pair(&made->type, find_known(listed->members[0]), find_known(listed->members[1]));
     datatype_complete(&made->type);
     if (!handle_map_insert(&known_types, (uintptr_t)listed->type, &made->type))
         job_out_of_memory();
@@ -178,7 +179,7 @@ const struct datatype *predefined_find(MPI_Datatype type, struct contents *envel
     if (envelope->combiner != MPI_COMBINER_NAMED)
         listed = list_f90_type(type, envelope->combiner);
     pthread_mutex_lock(&mutex);
-    known = learn(&listed);
+    known = register_type(&listed);
     pthread_mutex_unlock(&mutex);
     return known;
 }
@@ -188,72 +189,73 @@ struct named_type {
     const char *name;
 };
 
-static void learn_each(enum type_group group, enum family family, const struct named_type *types) {
+static void register_each(enum type_group group, enum family family,
+                          const struct named_type *types) {
     for (; types->name; types++)
-        learn(&(struct listed_type){types->type, types->name, group, .family = family});
+        register_type(&(struct listed_type){types->type, types->name, group, .family = family});
 }
 
 #define N(name)                                                                                    \
     { MPI_##name, "MPI_" #name }
-#define LEARN(group, family, ...)                                                                  \
-    learn_each(GROUP_##group, family, (struct named_type[]){__VA_ARGS__, {0}})
-#define LEARN_PAIR(name, family, element, value, index)                                            \
-    learn(&(struct listed_type){MPI_##name, "MPI_" #name, GROUP_PAIR, family, ELEMENT_##element,   \
-                                .members = {MPI_##value, MPI_##index}})
+#define REGISTER(group, family, ...)                                                               \
+    register_each(GROUP_##group, family, (struct named_type[]){__VA_ARGS__, {0}})
+#define REGISTER_PAIR(name, family, element, value, index)                                         \
+    register_type(&(struct listed_type){MPI_##name, "MPI_" #name, GROUP_PAIR, family,              \
+                                        ELEMENT_##element, .members = {MPI_##value, MPI_##index}})
 
 /* A library defines these only if its Fortran compiler has them. */
-static void learn_optional_types(void) {
+static void register_optional_types(void) {
 #ifdef MPI_INTEGER8
-    LEARN(FORTRAN_INTEGER, SIGNED, N(INTEGER1), N(INTEGER2), N(INTEGER4), N(INTEGER8));
+    REGISTER(FORTRAN_INTEGER, SIGNED, N(INTEGER1), N(INTEGER2), N(INTEGER4), N(INTEGER8));
 #endif
 #ifdef MPI_INTEGER16
-    LEARN(FORTRAN_INTEGER, SIGNED, N(INTEGER16));
+    REGISTER(FORTRAN_INTEGER, SIGNED, N(INTEGER16));
 #endif
 #ifdef MPI_LOGICAL8
-    LEARN(LOGICAL, SIGNED, N(LOGICAL1), N(LOGICAL2), N(LOGICAL4), N(LOGICAL8));
+    REGISTER(LOGICAL, SIGNED, N(LOGICAL1), N(LOGICAL2), N(LOGICAL4), N(LOGICAL8));
 #endif
 #ifdef MPI_COMPLEX16
-    LEARN(FLOATING, FORTRAN_REAL, N(REAL4), N(REAL8));
-    LEARN(COMPLEX, FORTRAN_COMPLEX, N(COMPLEX8), N(COMPLEX16));
+    REGISTER(FLOATING, FORTRAN_REAL, N(REAL4), N(REAL8));
+    REGISTER(COMPLEX, FORTRAN_COMPLEX, N(COMPLEX8), N(COMPLEX16));
 #endif
 #ifdef MPI_COMPLEX32
-    LEARN(FLOATING, FORTRAN_REAL, N(REAL16));
-    LEARN(COMPLEX, FORTRAN_COMPLEX, N(COMPLEX32));
+    REGISTER(FLOATING, FORTRAN_REAL, N(REAL16));
+    REGISTER(COMPLEX, FORTRAN_COMPLEX, N(COMPLEX32));
 #endif
 }
 
 /* The commonest first, so that they get the first slots. Characters, bytes and logicals compute as
  * integers: libraries allow more on them than the standard does, and programs use that. */
-static void learn_all(void) {
-    LEARN(FLOATING, C_REAL, N(DOUBLE), N(FLOAT), N(LONG_DOUBLE));
-    LEARN(BYTE, UNSIGNED, N(BYTE));
-    LEARN(C_INTEGER, SIGNED, N(INT), N(LONG), N(LONG_LONG), N(INT64_T), N(INT32_T), N(INT16_T),
-          N(INT8_T), N(SHORT), N(SIGNED_CHAR));
-    LEARN(C_INTEGER, UNSIGNED, N(UNSIGNED), N(UNSIGNED_LONG), N(UNSIGNED_LONG_LONG), N(UINT64_T),
-          N(UINT32_T), N(UINT16_T), N(UINT8_T), N(UNSIGNED_SHORT), N(UNSIGNED_CHAR));
-    LEARN(CHAR, CHAR_MIN < 0 ? SIGNED : UNSIGNED, N(CHAR));
-    LEARN(FLOATING, FORTRAN_REAL, N(DOUBLE_PRECISION), N(REAL));
-    LEARN(FORTRAN_INTEGER, SIGNED, N(INTEGER));
-    LEARN(ADDRESS, SIGNED, N(AINT), N(OFFSET), N(COUNT));
-    LEARN(COMPLEX, C_COMPLEX, N(C_FLOAT_COMPLEX), N(C_COMPLEX), N(C_DOUBLE_COMPLEX),
-          N(C_LONG_DOUBLE_COMPLEX), N(CXX_FLOAT_COMPLEX), N(CXX_DOUBLE_COMPLEX),
-          N(CXX_LONG_DOUBLE_COMPLEX));
-    LEARN(COMPLEX, FORTRAN_COMPLEX, N(COMPLEX), N(DOUBLE_COMPLEX));
-    LEARN(LOGICAL, SIGNED, N(LOGICAL));
-    LEARN(LOGICAL, UNSIGNED, N(C_BOOL), N(CXX_BOOL));
-    LEARN(TEXT, SIGNED, N(WCHAR));
-    LEARN(TEXT, UNSIGNED, N(CHARACTER));
-    LEARN(PACKED, UNSIGNED, N(PACKED));
-    LEARN_PAIR(2INT, INTEGER_PAIR, OPAQUE, INT, INT);
-    LEARN_PAIR(2INTEGER, INTEGER_PAIR, OPAQUE, INTEGER, INTEGER);
-    LEARN_PAIR(2REAL, REAL_PAIR, OPAQUE, REAL, REAL);
-    LEARN_PAIR(2DOUBLE_PRECISION, REAL_PAIR, OPAQUE, DOUBLE_PRECISION, DOUBLE_PRECISION);
-    LEARN_PAIR(SHORT_INT, FIXED, SHORT_INT, SHORT, INT);
-    LEARN_PAIR(LONG_INT, FIXED, LONG_INT, LONG, INT);
-    LEARN_PAIR(FLOAT_INT, FIXED, FLOAT_INT, FLOAT, INT);
-    LEARN_PAIR(DOUBLE_INT, FIXED, DOUBLE_INT, DOUBLE, INT);
-    LEARN_PAIR(LONG_DOUBLE_INT, FIXED, LONG_DOUBLE_INT, LONG_DOUBLE, INT);
-    learn_optional_types();
+static void register_all(void) {
+    REGISTER(FLOATING, C_REAL, N(DOUBLE), N(FLOAT), N(LONG_DOUBLE));
+    REGISTER(BYTE, UNSIGNED, N(BYTE));
+    REGISTER(C_INTEGER, SIGNED, N(INT), N(LONG), N(LONG_LONG), N(INT64_T), N(INT32_T), N(INT16_T),
+             N(INT8_T), N(SHORT), N(SIGNED_CHAR));
+    REGISTER(C_INTEGER, UNSIGNED, N(UNSIGNED), N(UNSIGNED_LONG), N(UNSIGNED_LONG_LONG), N(UINT64_T),
+             N(UINT32_T), N(UINT16_T), N(UINT8_T), N(UNSIGNED_SHORT), N(UNSIGNED_CHAR));
+    REGISTER(CHAR, CHAR_MIN < 0 ? SIGNED : UNSIGNED, N(CHAR));
+    REGISTER(FLOATING, FORTRAN_REAL, N(DOUBLE_PRECISION), N(REAL));
+    REGISTER(FORTRAN_INTEGER, SIGNED, N(INTEGER));
+    REGISTER(ADDRESS, SIGNED, N(AINT), N(OFFSET), N(COUNT));
+    REGISTER(COMPLEX, C_COMPLEX, N(C_FLOAT_COMPLEX), N(C_COMPLEX), N(C_DOUBLE_COMPLEX),
+             N(C_LONG_DOUBLE_COMPLEX), N(CXX_FLOAT_COMPLEX), N(CXX_DOUBLE_COMPLEX),
+             N(CXX_LONG_DOUBLE_COMPLEX));
+    REGISTER(COMPLEX, FORTRAN_COMPLEX, N(COMPLEX), N(DOUBLE_COMPLEX));
+    REGISTER(LOGICAL, SIGNED, N(LOGICAL));
+    REGISTER(LOGICAL, UNSIGNED, N(C_BOOL), N(CXX_BOOL));
+    REGISTER(TEXT, SIGNED, N(WCHAR));
+    REGISTER(TEXT, UNSIGNED, N(CHARACTER));
+    REGISTER(PACKED, UNSIGNED, N(PACKED));
+    REGISTER_PAIR(2INT, INTEGER_PAIR, OPAQUE, INT, INT);
+    REGISTER_PAIR(2INTEGER, INTEGER_PAIR, OPAQUE, INTEGER, INTEGER);
+    REGISTER_PAIR(2REAL, REAL_PAIR, OPAQUE, REAL, REAL);
+    REGISTER_PAIR(2DOUBLE_PRECISION, REAL_PAIR, OPAQUE, DOUBLE_PRECISION, DOUBLE_PRECISION);
+    REGISTER_PAIR(SHORT_INT, FIXED, SHORT_INT, SHORT, INT);
+    REGISTER_PAIR(LONG_INT, FIXED, LONG_INT, LONG, INT);
+    REGISTER_PAIR(FLOAT_INT, FIXED, FLOAT_INT, FLOAT, INT);
+    REGISTER_PAIR(DOUBLE_INT, FIXED, DOUBLE_INT, DOUBLE, INT);
+    REGISTER_PAIR(LONG_DOUBLE_INT, FIXED, LONG_DOUBLE_INT, LONG_DOUBLE, INT);
+    register_optional_types();
 }
 
 /* The library may lack a type that the header we were built with has, which must not be fatal. Such
@@ -265,7 +267,7 @@ void predefined_learn(void) {
         library.Comm_get_errhandler(comms[i], &handlers[i]);
         library.Comm_set_errhandler(comms[i], MPI_ERRORS_RETURN);
     }
-    learn_all();
+    register_all();
     for (size_t i = 0; i < COUNT_OF(comms); i++) {
         library.Comm_set_errhandler(comms[i], handlers[i]);
         library.Errhandler_free(&handlers[i]);

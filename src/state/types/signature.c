@@ -11,8 +11,9 @@ struct signature signature_of_basic(uint64_t name, uint64_t representation) {
 }
 
 static void join(struct signature *signature, struct signature more) {
-    for (int likeness = 0; likeness < LIKENESSES; likeness++)
-        signature->hash[likeness] = signature->hash[likeness] * more.shift + more.hash[likeness];
+    for (int equivalence = 0; equivalence < EQUIVALENCES; equivalence++)
+        signature->hash[equivalence] =
+            signature->hash[equivalence] * more.shift + more.hash[equivalence];
     signature->shift = signature->length ? signature->shift * more.shift : more.shift;
     signature->length += more.length;
 }
@@ -52,25 +53,26 @@ static const struct datatype *descend(const struct piece *piece, int64_t place,
 }
 
 static bool begin_alike(const struct piece *a, const struct piece *b, int64_t length,
-                        enum likeness likeness) {
+                        enum equivalence equivalence) {
     struct signature starts[2] = {0};
     descend(a, length, &starts[0]);
     descend(b, length, &starts[1]);
-    return starts[0].hash[likeness] == starts[1].hash[likeness];
+    return starts[0].hash[equivalence] == starts[1].hash[equivalence];
 }
 
-int64_t first_difference(const struct piece *a, const struct piece *b, enum likeness likeness) {
+int64_t first_difference(const struct piece *a, const struct piece *b,
+                         enum equivalence equivalence) {
     int64_t unlike = length_of(a) < length_of(b) ? length_of(a) : length_of(b);
     if (unlike == 0 || a->child->signature.pattern == b->child->signature.pattern)
         return -1;
-    if (!begin_alike(a, b, 1, likeness))
+    if (!begin_alike(a, b, 1, equivalence))
         return 0;
-    if (begin_alike(a, b, unlike, likeness))
+    if (begin_alike(a, b, unlike, equivalence))
         return -1;
     int64_t alike = 1;
     while (unlike - alike > 1) {
         int64_t middle = alike + (unlike - alike) / 2;
-        *(begin_alike(a, b, middle, likeness) ? &alike : &unlike) = middle;
+        *(begin_alike(a, b, middle, equivalence) ? &alike : &unlike) = middle;
     }
     return alike;
 }

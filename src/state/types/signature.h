@@ -5,13 +5,13 @@
 #include <stdint.h>
 
 /* What makes two basic types the same. */
-enum likeness { BY_NAME, BY_REPRESENTATION, LIKENESSES };
+enum equivalence { BY_NAME, BY_REPRESENTATION, EQUIVALENCES };
 
 /* All zeros is the empty sequence. */
 struct signature {
     int64_t length;
     uint64_t pattern; /* equal for two that repeat one shorter sequence; not always the reverse */
-    uint64_t hash[LIKENESSES];
+    uint64_t hash[EQUIVALENCES];
     uint64_t shift; /* the multiplier to the power of the length */
 };
 
@@ -24,6 +24,7 @@ struct piece;
 
 /* The first place at which the two differ, within the shorter one; or -1. Their sizes must fit 64
  * bits. */
-int64_t first_difference(const struct piece *a, const struct piece *b, enum likeness likeness);
+int64_t first_difference(const struct piece *a, const struct piece *b,
+                         enum equivalence equivalence);
 
 const struct datatype *basic_type_at(const struct piece *piece, int64_t place);
