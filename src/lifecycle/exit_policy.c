@@ -74,30 +74,30 @@ static void summarise_together(void) {
 }
 
 /* The status that enforcing gives this rank, or 0 if it keeps its own. Safe in a signal handler. */
-static int verdict_on_leaving(int status) {
-    int verdict =
+static int status_on_leaving(int status) {
+    int enforced =
         enforced_status(finalized ? log_has_errors() : log_host_has_errors(),
                         coverage_first_gap() || (!finalized && (unsigned char)status == 0));
-    if (verdict != job.options.error_exitcode && status_of_job)
-        verdict = status_of_job;
+    if (enforced != job.options.error_exitcode && status_of_job)
+        enforced = status_of_job;
     exit_barrier_wait();
     /* Ranks on other hosts cannot wait for rank 0, whose failure is enough to fail the job. */
-    if (!verdict || !enforces_itself() || defers_to_first_host)
+    if (!enforced || !enforces_itself() || defers_to_first_host)
         return 0;
     if (!finalized)
-        hydra_abort(verdict);
-    return verdict;
+        hydra_abort(enforced);
+    return enforced;
 }
 
-int verdict_at_exit(int status) {
+int status_at_exit(int status) {
     if (!job.active)
         return unchecked_exit_status(status);
     races_abandon();
     summarise_alone("this rank exited without MPI_Finalize");
     if (job.any_enforces)
         flush_program_output();
-    int verdict = verdict_on_leaving(status);
-    return verdict ? verdict : unchecked_exit_status(status);
+    int enforced = status_on_leaving(status);
+    return enforced ? enforced : unchecked_exit_status(status);
 }
 
 /* The ways out that run no exit handler. */
@@ -106,8 +106,8 @@ static struct redirection short_exits[SHORT_EXITS];
 static pid_t own_process;
 
 static void exit_by(int way, int status) {
-    int verdict = getpid() == own_process ? verdict_on_leaving(status) : 0;
-    ((void (*)(int))short_exits[way].original)(verdict ? verdict : status);
+    int enforced = getpid() == own_process ? status_on_leaving(status) : 0;
+    ((void (*)(int))short_exits[way].original)(enforced ? enforced : status);
 }
 
 static void exit_at_once(int status) {
@@ -122,7 +122,7 @@ static struct redirection redirection_of(const char *name, void (*to)(int)) {
     return (struct redirection){name, (any_function)to, imports_definition(name)};
 }
 
-void verdict_start(void) {
+void exit_policy_start(void) {
     hydra_find();
     crashes_start(enforces_itself());
     if (!enforces_itself())
@@ -134,7 +134,7 @@ void verdict_start(void) {
     imports_redirect(short_exits, SHORT_EXITS, NULL);
 }
 
-void verdict_at_finalize(void) {
+void summarise_at_finalize(void) {
     if (job.everyone != MPI_COMM_NULL)
         summarise_together();
     else
@@ -145,17 +145,17 @@ void verdict_at_finalize(void) {
         imports_redirect(short_exits, SHORT_EXITS, NULL);
 }
 
-int verdict_before_abort(int status) {
+int status_at_abort(int status) {
     if (!job.active)
         return status;
     summarise_alone("this rank aborted the job");
     /* Other hosts' errors are not known here, so an abort may never look like success. */
-    int verdict =
+    int enforced =
         enforced_status(log_host_has_errors(), coverage_first_gap() || (unsigned char)status == 0);
-    return verdict && enforces_itself() ? verdict : status;
+    return enforced && enforces_itself() ? enforced : status;
 }
 
-void verdict_abort(int status) {
+void flush_and_abort(int status) {
     flush_program_output();
     job_abort(status);
 }
@@ -170,7 +170,7 @@ static const char *name_of_window(uint64_t id, const void *unused) {
     return name;
 }
 
-void verdict_before_deadlock_exit(const char *why) {
+void summarise_before_watchdog_exit(const char *why) {
     flush_program_output();
     log_write_counts();
     if (why)
@@ -178,9 +178,9 @@ void verdict_before_deadlock_exit(const char *why) {
     log_write_last_epochs(name_of_window);
 }
 
-void verdict_halt(void) {
+void halt_at_first_error(void) {
     summarise_alone("halted at the first error");
-    verdict_abort(job.options.error_exitcode);
+    flush_and_abort(job.options.error_exitcode);
 }
 
 static _Noreturn void abort_for(int error) {
@@ -188,11 +188,11 @@ static _Noreturn void abort_for(int error) {
     int length = 0;
     library.Error_string(error, text, &length);
     say("fatal MPI error on rank %d: %s", job.rank, text);
-    verdict_abort(verdict_before_abort(error));
+    flush_and_abort(status_at_abort(error));
 }
 
 /* NOLINTBEGIN(readability-non-const-parameter,cert-dcl50-cpp): MPI sets the signatures */
-static void abort_with_verdict(MPI_Win *win, int *error, ...) {
+static void abort_on_window(MPI_Win *win, int *error, ...) {
     if (log_host_has_errors())
         abort_for(*error);
     library.Win_set_errhandler(*win, MPI_ERRORS_ARE_FATAL);
@@ -205,13 +205,13 @@ static void abort_on_comm(MPI_Comm *comm, int *error, ...) {
 }
 /* NOLINTEND(readability-non-const-parameter,cert-dcl50-cpp) */
 
-static _Thread_local MPI_Comm guarded_comms[2];
-static _Thread_local size_t guarded_count;
+static _Thread_local MPI_Comm intercepted_comms[2];
+static _Thread_local size_t intercepted_count;
 
-void verdict_guard_comm(MPI_Comm comm) {
+void intercept_fatal_errors(MPI_Comm comm) {
     MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
-    if (!enforces_itself() || guarded_count == COUNT_OF(guarded_comms) || comm == MPI_COMM_NULL ||
-        !comm)
+    if (!enforces_itself() || intercepted_count == COUNT_OF(intercepted_comms) ||
+        comm == MPI_COMM_NULL || !comm)
         return;
     library.Comm_get_errhandler(comm, &handler);
     bool is_fatal = handler == MPI_ERRORS_ARE_FATAL;
@@ -220,22 +220,22 @@ void verdict_guard_comm(MPI_Comm comm) {
         return;
     library.Comm_set_errhandler(comm, handler);
     library.Errhandler_free(&handler);
-    guarded_comms[guarded_count++] = comm;
+    intercepted_comms[intercepted_count++] = comm;
 }
 
-int verdict_unguard_comms(int error) {
-    while (guarded_count > 0)
-        library.Comm_set_errhandler(guarded_comms[--guarded_count], MPI_ERRORS_ARE_FATAL);
+int restore_fatal_errors(int error) {
+    while (intercepted_count > 0)
+        library.Comm_set_errhandler(intercepted_comms[--intercepted_count], MPI_ERRORS_ARE_FATAL);
     return error;
 }
 
 static MPI_Errhandler own_fatal_handler;
 
 static void create_fatal_handler(void) {
-    library.Win_create_errhandler(abort_with_verdict, &own_fatal_handler);
+    library.Win_create_errhandler(abort_on_window, &own_fatal_handler);
 }
 
-MPI_Errhandler verdict_fatal_handler(void) {
+MPI_Errhandler enforcing_errhandler(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!enforces_itself())
         return MPI_ERRORS_ARE_FATAL;

@@ -31,8 +31,8 @@ bool refuses_handle(MPI_Win win, enum call call) {
     if (is_null || is_freed || !job.has_untracked_windows)
         report_invalid_window(CALLSITE(call), is_null, is_freed ? &entry : NULL);
     if (log_own_failures() > failures) {
-        verdict_guard_comm(MPI_COMM_WORLD);
-        verdict_guard_comm(MPI_COMM_SELF);
+        intercept_fatal_errors(MPI_COMM_WORLD);
+        intercept_fatal_errors(MPI_COMM_SELF);
     }
     if (is_freed)
         raise_on_comm(MPI_COMM_WORLD, MPI_ERR_WIN);

@@ -41,7 +41,7 @@ COLD bool refuses_handle(MPI_Win win, enum call call);
 
 /* A call on a handle that we do not know goes on, unless that was freed. */
 INLINE int pass_unknown(const struct call_context *call) {
-    return verdict_unguard_comms(
+    return restore_fatal_errors(
         refuses_handle(ARGUMENT_OF(call, MPI_Win, window), call->id) ? MPI_ERR_WIN : pass_on(call));
 }
 

@@ -14,7 +14,7 @@ const struct backend *rmaguard_open_backend(const struct loader *loader) {
     static struct backend backend = {
         .wrappers = {CALL_TABLE(WRAPPER_ENTRY, WRAPPER_ENTRY, SKIP_ROW)},
         .correct_fortran_attribute = correct_fortran_attribute,
-        .at_exit = verdict_at_exit,
+        .at_exit = status_at_exit,
         .before_unknown_call = before_unknown_call};
     reserve_start();
     job.why_no_feed = loader->why_no_feed;

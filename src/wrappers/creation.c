@@ -40,7 +40,7 @@ static void check_arguments(const struct window *window, const struct window_req
     else if (window->flavor != FLAVOR_DYNAMIC)
         check_alignment_key(site, hint_of(request->info, "mpi_minimum_memory_alignment").text);
     if (log_own_failures() > failures)
-        verdict_guard_comm(request->comm == MPI_COMM_NULL ? MPI_COMM_WORLD : request->comm);
+        intercept_fatal_errors(request->comm == MPI_COMM_NULL ? MPI_COMM_WORLD : request->comm);
 }
 
 static enum flavor flavor_of(enum call call) {
@@ -69,8 +69,8 @@ static void track(struct window *window, const struct window_request *request) {
         memory_given(window, window->created, request->base, request->size, 0);
     else if (!request->members && job.options.checks > CHECKS_OFF)
         regions_add((struct region){PROGRESS_MARK, .window = window->key});
-    if (verdict_fatal_handler() != MPI_ERRORS_ARE_FATAL)
-        library.Win_set_errhandler(handle_of(window), verdict_fatal_handler());
+    if (enforcing_errhandler() != MPI_ERRORS_ARE_FATAL)
+        library.Win_set_errhandler(handle_of(window), enforcing_errhandler());
 }
 
 /* Returns whether the new window can be followed. */
@@ -141,7 +141,7 @@ static NOINLINE int create(struct call_context *call) {
         destroy(window);
         call->window = NULL;
     }
-    return verdict_unguard_comms(error);
+    return restore_fatal_errors(error);
 }
 
 int wrap_Win_create(void *base, MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm,
@@ -185,7 +185,7 @@ static NOINLINE int free_window(struct call_context *call) {
         return pass_on(call);
     struct window *window = admit_handle(*win, call->id);
     if (!window)
-        return verdict_unguard_comms(refuses_handle(*win, call->id) ? MPI_ERR_WIN : pass_on(call));
+        return restore_fatal_errors(refuses_handle(*win, call->id) ? MPI_ERR_WIN : pass_on(call));
     if (job.is_finalized)
         return pass_on(call);
     struct callsite site = site_of(call);

@@ -27,7 +27,7 @@ static void run(handler_function *function, void *object, int *code, const word 
     racing_depth = 0;
     if (known_activity)
         activity_leave(known_activity, 0);
-    verdict_unguard_comms(0);
+    restore_fatal_errors(0);
     function(object, code, extras[0], extras[1]);
     racing_depth = depth;
 }

@@ -45,7 +45,7 @@ static void read_options(void) {
         !options_validate(&job.options, &error) ||
         !suppressions_read(&job.suppressions, job.options.suppressions, &error)) {
         say("%s", error.text);
-        verdict_abort(STATUS_USAGE);
+        flush_and_abort(STATUS_USAGE);
     }
     if (job.rank == 0 && !getenv(RUN_VARIABLE))
         options_warn_of_unknown_variables();
@@ -97,7 +97,7 @@ static struct journal_id meet_other_ranks(void) {
     library_describe(mpi, sizeof mpi);
     journal_open(&job.options,
                  &(struct journal_header){outcome.job, job.rank, job.size, mpi, level});
-    log_start(&job.options, &job.suppressions, job.rank, verdict_halt);
+    log_start(&job.options, &job.suppressions, job.rank, halt_at_first_error);
     if (!outcome.all_present)
         coverage_gap(presence_publication() != NO_STORE
                          ? "some ranks of the job do not run rmaguard"
@@ -141,7 +141,7 @@ static void end_job(void *unused) {
     regions_remove_all();
     handle_map_visit(&live_windows, leave_to_itself, NULL);
     hidden_windows_end();
-    verdict_at_finalize();
+    summarise_at_finalize();
     if (job.everyone != MPI_COMM_NULL)
         free_token_comm(&job.everyone);
 }
@@ -193,7 +193,7 @@ static void start_job(void *unused) {
     library.Comm_create_keyval(copy_no_attribute, before_finalize, &key, NULL);
     library.Comm_set_attr(library_is_open_mpi() ? MPI_COMM_SELF : MPI_COMM_WORLD, key, NULL);
     library.Comm_free_keyval(&key);
-    verdict_start();
+    exit_policy_start();
     races_start();
     job.active = true;
 }
@@ -237,5 +237,5 @@ int wrap_Finalize(void) {
 }
 
 int wrap_Abort(MPI_Comm comm, int status) {
-    return next_layer.Abort(comm, verdict_before_abort(status));
+    return next_layer.Abort(comm, status_at_abort(status));
 }

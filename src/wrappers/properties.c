@@ -124,19 +124,19 @@ int wrap_Win_set_errhandler(MPI_Win win, MPI_Errhandler handler) {
     if (!admit(call))
         return pass_unknown(call);
     return next_layer.Win_set_errhandler(
-        win, handler == MPI_ERRORS_ARE_FATAL ? verdict_fatal_handler() : handler);
+        win, handler == MPI_ERRORS_ARE_FATAL ? enforcing_errhandler() : handler);
 }
 
 int wrap_Win_get_errhandler(MPI_Win win, MPI_Errhandler *handler) {
     struct call_context *call = CALL_CONTEXT(Win_get_errhandler, win, handler);
     int error = admit_and_pass_on(call);
     if (error != MPI_SUCCESS || !call->window || *handler == MPI_ERRORS_ARE_FATAL ||
-        *handler != verdict_fatal_handler())
+        *handler != enforcing_errhandler())
         return error;
     /* The program will free what it gets, so the library must count it as handed out. */
     library.Errhandler_free(handler);
     library.Win_set_errhandler(win, MPI_ERRORS_ARE_FATAL);
     error = library.Win_get_errhandler(win, handler);
-    library.Win_set_errhandler(win, verdict_fatal_handler());
+    library.Win_set_errhandler(win, enforcing_errhandler());
     return error;
 }

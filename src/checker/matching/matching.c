@@ -111,7 +111,7 @@ void matching_start(const char *job_id) {
                                   .options = &job.options,
                                   .any_enforces = job.any_enforces,
                                   .job_id = job_id,
-                                  .last_words = verdict_before_deadlock_exit};
+                                  .last_words = summarise_before_watchdog_exit};
     if (!watchdog_start(&orders))
         coverage_gap("no thread could be started to watch for deadlocks");
 }
