@@ -33,7 +33,7 @@ static bool may_caller_go_on(const struct activity *activities) {
     return false;
 }
 
-uint64_t idle_since(const struct activity *activities, bool concurrent, uint64_t now) {
+uint64_t idle_since(const struct activity *activities, uint64_t now) {
     static uint64_t callers;
     static uint64_t others_time;
     static uint64_t scanned_ns;
@@ -49,7 +49,7 @@ uint64_t idle_since(const struct activity *activities, bool concurrent, uint64_t
     uint64_t time = 0;
     bool is_idle = time_other_threads(activities, &time) &&
                    time - others_time < (now - scanned_ns) / BUSY_IF_ONE_PART_IN &&
-                   !may_caller_go_on(activities) && !doubt_from_hooks(concurrent);
+                   !may_caller_go_on(activities) && !doubt_from_hooks();
     if (!is_idle || !since_ns)
         since_ns = is_idle ? scanned_ns : 0;
     others_time = time;

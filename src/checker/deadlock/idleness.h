@@ -5,4 +5,4 @@
 
 /* Since when no thread has entered or left a call, or worked outside one; 0 if one has just done
  * so. Call it at each tick. Needs activities_lock. */
-uint64_t idle_since(const struct activity *activities, bool concurrent, uint64_t now);
+uint64_t idle_since(const struct activity *activities, uint64_t now);

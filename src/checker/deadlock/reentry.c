@@ -4,6 +4,7 @@
 #include "os/module_kinds.h"
 #include "os/modules.h"
 #include "os/objects.h"
+#include "state/thread_level.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -93,7 +94,7 @@ static bool search_object(const struct object *object, void *context) {
     return false;
 }
 
-enum doubt doubt_from_hooks(bool concurrent) {
+enum doubt doubt_from_hooks(void) {
     static uint64_t loads_searched;
     static struct search search;
     if (loads_searched != modules_ever_loaded()) {
@@ -103,6 +104,7 @@ enum doubt doubt_from_hooks(bool concurrent) {
     }
     if (search.hooks & REGISTERS_CALLBACK)
         return DOUBT_CALLBACK;
+    bool concurrent = callers.level == LEVEL_MULTIPLE;
     bool switches =
         search.hooks & SWITCHES_STACKS && search.hooks & (REPLACES_YIELD | REPLACES_POLL);
     return switches || (concurrent && search.hooks & (REPLACES_YIELD | USES_USER_THREADS))

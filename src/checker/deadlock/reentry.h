@@ -4,9 +4,8 @@
 
 #include "checker/deadlock/snapshot.h"
 
-/* Whether the library, while it waits, may hand its thread to other work of the program's.
- * `concurrent`: the thread level lets that work call MPI meanwhile. */
-enum doubt doubt_from_hooks(bool concurrent);
+/* Whether the library, while it waits, may hand its thread to other work of the program's. */
+enum doubt doubt_from_hooks(void);
 
 /* Whether a timer is due to run a handler of the program's, even in a thread that is in a call. */
 bool has_timer_with_handler(void);

@@ -2,6 +2,7 @@
 
 #include "checker/deadlock/reentry.h"
 #include "checker/deadlock/thread_scan.h"
+#include "state/thread_level.h"
 
 /* A thread that tests less often than this is doing something else. */
 #define LONGEST_POLL_GAP (5 * SECOND)
@@ -43,14 +44,14 @@ static bool is_finalizing(const struct activity *activity) {
     return current.wait_kind != IDLE && current.call == CALL_Finalize;
 }
 
-struct stall observe(struct activity *activities, enum thread_model model, uint64_t now) {
+struct stall observe(struct activity *activities, uint64_t now) {
     struct stall stall = {0};
-    int callers = 0;
+    int threads = 0;
     int stalled = 0;
     int in_calls = 0;
     bool finalizing = false;
     uint64_t places = 0;
-    for (struct activity *each = activities; each; each = each->next, callers++) {
+    for (struct activity *each = activities; each; each = each->next, threads++) {
         update(each, now);
         uint64_t place =
             hash_mix(hash_mix(each->thread, each->seen.serial), load_relaxed(each->current));
@@ -73,8 +74,9 @@ struct stall observe(struct activity *activities, enum thread_model model, uint6
     if (!stalled || stalled < in_calls || !activities_are_complete())
         return stall;
     /* A program whose threads have broken the level that it asked for may do so again. */
-    bool others_matter = model == CALLERS_AT_ONCE || (model == ONE_CALLER && callers > 1);
-    stall.doubt = doubt_from_hooks(model == CALLERS_AT_ONCE);
+    bool others_matter =
+        callers.level == LEVEL_MULTIPLE || (callers.level != LEVEL_SERIALIZED && threads > 1);
+    stall.doubt = doubt_from_hooks();
     if (!stall.doubt && has_timer_with_handler())
         stall.doubt = DOUBT_TIMER;
     if (!stall.doubt && has_child_and_handler())

@@ -8,12 +8,6 @@
 /* Shorter waits are nobody's business. */
 #define SHORTEST_STALL SECOND
 
-enum thread_model {
-    ONE_CALLER,      /* single or funneled */
-    CALLERS_IN_TURN, /* serialized: while one is in a call, no other may make one */
-    CALLERS_AT_ONCE,
-};
-
 struct stall {
     uint64_t since_ns; /* of the longest stall, or 0 if there is none */
     uint64_t stalls;   /* a hash of which calls have stalled */
@@ -28,7 +22,7 @@ static inline bool stall_differs(const struct stall *a, const struct stall *b) {
 }
 
 /* Also updates what was seen of each thread. */
-struct stall observe(struct activity *activities, enum thread_model model, uint64_t now);
+struct stall observe(struct activity *activities, uint64_t now);
 
 /* As of the last observe. */
 bool activity_is_stalled(const struct activity *activity, uint64_t now);

@@ -62,7 +62,7 @@ static void note_idleness(struct stall *stall, const struct activity *activities
     uint64_t stall_time = (uint64_t)orders.options->stall_time * SECOND;
     if (!orders.any_enforces || !stall_time)
         return;
-    uint64_t since = idle_since(activities, orders.threads == CALLERS_AT_ONCE, now);
+    uint64_t since = idle_since(activities, now);
     stall->is_idle = since && now - since >= stall_time;
     if (stall->is_idle && !stall->since_ns)
         stall->since_ns = since;
@@ -83,7 +83,7 @@ static bool publish(void) {
 /* Returns whether the snapshot is a new one. */
 static bool look_at_threads(uint64_t now, bool is_questioned) {
     struct activity *activities = activities_lock();
-    struct stall stall = observe(activities, orders.threads, now);
+    struct stall stall = observe(activities, now);
     note_idleness(&stall, activities, now);
     bool has_moved = !snapshot || stall_differs(&stall, &published.stall);
     bool wants_callers = is_questioned && stall.stall_id && !has_moved;

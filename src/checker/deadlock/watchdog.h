@@ -12,7 +12,6 @@
 
 struct watch_orders {
     int ranks;
-    enum thread_model threads;
     struct request_format requests;
     const struct options *options;
     bool any_enforces; /* among all ranks */

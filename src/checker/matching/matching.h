@@ -9,8 +9,8 @@
 #include "state/activity.h"
 #include "transport/channel.h"
 
-/* Collective over job.everyone, at either end of the job. */
-void matching_start(const char *job_id);
+/* At either end of a job that has cross-rank checks. */
+void matching_start(void);
 void matching_end(struct callsite finalize);
 
 INLINE void read_channel(const struct sync_state *sync) {

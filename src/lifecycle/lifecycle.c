@@ -1,0 +1,207 @@
+#include "lifecycle/lifecycle.h"
+
+#include "checker/arguments/dynamic.h"
+#include "checker/deadlock/thread_scan.h"
+#include "checker/deadlock/watchdog.h"
+#include "checker/epochs/epochs.h"
+#include "checker/epochs/threads.h"
+#include "checker/lifetime/lifetime.h"
+#include "checker/matching/matching.h"
+#include "checker/races/races.h"
+#include "fixups/library/faults.h"
+#include "lifecycle/exit_policy.h"
+#include "lifecycle/settings.h"
+#include "os/own_stack.h"
+#include "report/coverage.h"
+#include "report/journal.h"
+#include "report/log.h"
+#include "report/unchecked.h"
+#include "state/comm_naming.h"
+#include "state/thread_level.h"
+#include "state/traffic.h"
+#include "state/types/predefined.h"
+#include "transport/handshake/presence.h"
+#include "transport/hidden_window.h"
+#include "transport/node_setup.h"
+
+static void check_left_open(void *window, void *unused) {
+    (void)unused;
+    check_stack_frames(window, job.finalize_call);
+    if (check_closed(window, job.finalize_call))
+        note_leaked_window(window);
+}
+
+/* A later callback may still use the window, when job.everyone is gone. */
+static void detach_window(void *record, void *unused) {
+    (void)unused;
+    struct window *window = record;
+    dynamic_close(window, true);
+    window->sync = NULL;
+}
+
+/* The watchdog outlasts the wait for the other ranks, which may be part of a deadlock. */
+static void end_cross_checks(struct callsite finalize) {
+    matching_end(finalize);
+    struct activity *activity = own_activity();
+    dependency_store(&activity->dependencies[0],
+                     (struct wait_dependency){.kind = DEPENDENCY_FINALIZE, .call = CALL_Finalize});
+    finalize.call = CALL_Finalize;
+    enter_at(IN_DEPENDENCIES, finalize, 0, 1);
+    channel_settle();
+    activity_leave(activity, 0);
+    watchdog_stop();
+    job.cross_checks = false;
+}
+
+static void end_job(void *unused) {
+    (void)unused;
+    if (job.finalize_call.address && job.has_windows) {
+        check_finalizing_thread(job.finalize_call);
+        handle_map_visit(&live_windows, check_left_open, NULL);
+        check_leftover_requests();
+    }
+    if (job.cross_checks)
+        end_cross_checks(job.finalize_call);
+    races_end();
+    regions_remove_all();
+    handle_map_visit(&live_windows, detach_window, NULL);
+    hidden_windows_end();
+    summarise_at_finalize();
+    if (job.everyone != MPI_COMM_NULL)
+        free_token_comm(&job.everyone);
+}
+
+/* MPI_Finalize deletes MPI_COMM_SELF's attributes before anything else, newest first, and MPICH
+ * then MPI_COMM_WORLD's. Ours is the last to go, so this runs after the program's own clean-up,
+ * which may close epochs and free windows. */
+static int before_finalize(MPI_Comm comm, int key, void *value, void *state) {
+    (void)comm, (void)key, (void)value, (void)state;
+    run_on_ample_stack(end_job, NULL);
+    return MPI_SUCCESS;
+}
+
+static int copy_no_attribute(MPI_Comm comm, int key, void *state, void *value, void *copy,
+                             int *copied) {
+    (void)comm, (void)key, (void)state, (void)value, (void)copy;
+    *copied = 0;
+    return MPI_SUCCESS;
+}
+
+static enum thread_level provided_level(void) {
+    int level = MPI_THREAD_SINGLE;
+    library.Query_thread(&level);
+    if (level == MPI_THREAD_SINGLE || level == MPI_THREAD_FUNNELED)
+        return level == MPI_THREAD_SINGLE ? LEVEL_SINGLE : LEVEL_FUNNELED;
+    return level == MPI_THREAD_SERIALIZED ? LEVEL_SERIALIZED : LEVEL_MULTIPLE;
+}
+
+/* Collective over job.everyone. */
+static void start_cross_checks(const char *job_id) {
+    /* All members of a communicator must agree on whether its messages are counted. */
+    if (!traffic_start(job.size, job.thread_multiple))
+        job_out_of_memory();
+    name_first_comms();
+    job.cross_checks = job.lowest_checks > CHECKS_OFF && node_setup();
+    if (!job.cross_checks) {
+        if (job.options.checks > CHECKS_OFF)
+            coverage_gap(job.lowest_checks > CHECKS_OFF
+                             ? "there was no memory to compare epochs between ranks"
+                             : "epochs are not compared between ranks, since some have checks off");
+        return;
+    }
+    log_share(&node_state->node_findings);
+    matching_start();
+    own_activity();
+    struct watch_orders orders = {.ranks = job.size,
+                                  .requests = {sizeof(MPI_Request), (uintptr_t)MPI_REQUEST_NULL},
+                                  .options = &job.options,
+                                  .any_enforces = job.any_enforces,
+                                  .job_id = job_id,
+                                  .last_words = summarise_before_watchdog_exit};
+    if (!watchdog_start(&orders))
+        coverage_gap("no thread could be started to watch for deadlocks");
+}
+
+static void note_parent_job(void) {
+    MPI_Comm parents = MPI_COMM_NULL;
+    library.Comm_get_parent(&parents);
+    if (parents == MPI_COMM_NULL)
+        return;
+    if (journal_is_collected())
+        journal_parent();
+    else if (job.rank == 0)
+        coverage_gap("it was spawned, and only rmaguard run reports it together with its parent");
+}
+
+static void start_job(void *unused) {
+    (void)unused;
+    thread_scan_after_init();
+    callers_start(provided_level());
+    job.thread_multiple = callers.level == LEVEL_MULTIPLE;
+    library.Comm_rank(MPI_COMM_WORLD, &job.rank);
+    library.Comm_size(MPI_COMM_WORLD, &job.size);
+    settings_read();
+    bool has_missed_windows = !unchecked_withdraw();
+    const char *job_id = settings_exchange();
+    if (job.everyone != MPI_COMM_NULL)
+        start_cross_checks(job_id);
+    if (has_missed_windows)
+        coverage_gap("it made a window of a session before MPI_Init");
+    note_parent_job();
+    regions_start(job.cross_checks ? node_state_regions(host.own_node_rank) : NULL);
+    predefined_learn();
+    library.Comm_dup(MPI_COMM_SELF, &job.self);
+    library.Comm_set_errhandler(job.self, MPI_ERRORS_RETURN);
+    library_faults_find();
+
+    int key = MPI_KEYVAL_INVALID;
+    library.Comm_create_keyval(copy_no_attribute, before_finalize, &key, NULL);
+    library.Comm_set_attr(library_is_open_mpi() ? MPI_COMM_SELF : MPI_COMM_WORLD, key, NULL);
+    library.Comm_free_keyval(&key);
+    exit_policy_start();
+    races_start();
+    job.active = true;
+}
+
+bool lifecycle_before_init(enum call call, const void *caller) {
+    callsite_meet(call, caller); /* mpi4py is followed from here on */
+    thread_scan_before_init();
+    return presence_begin();
+}
+
+/* MPICH's collective calls take 128 KiB of stack, which its own start and end do not need. */
+int lifecycle_after_init(bool has_begun, int error) {
+    presence_end(has_begun);
+    if (error == MPI_SUCCESS && !job.active)
+        run_on_ample_stack(start_job, NULL);
+    return error;
+}
+
+/* After the first session, other threads may be using the launcher's socket. */
+bool lifecycle_before_session(void) {
+    static atomic_flag has_session = ATOMIC_FLAG_INIT;
+    return !atomic_flag_test_and_set(&has_session) && !job.active && presence_begin();
+}
+
+int lifecycle_after_session(bool has_begun, int error) {
+    presence_end(has_begun);
+    if (error != MPI_SUCCESS)
+        return error;
+    job.has_sessions = true;
+    if (!job.active) {
+        char mpi[96];
+        library_describe(mpi, sizeof mpi);
+        unchecked_for_now(mpi, "the program starts MPI with MPI_Session_init");
+    }
+    return MPI_SUCCESS;
+}
+
+/* Parent and child exchange nothing: a greeting to a process without rmaguard could reach its
+ * program. Each tells its journal, and `rmaguard run` compares the numbers. */
+void lifecycle_after_spawn(int count) {
+    if (journal_is_collected())
+        journal_children(count);
+    else if (job.active && !job.is_finalized)
+        coverage_gap(
+            "it spawned processes, and only rmaguard run can tell whether they were checked");
+}
