@@ -26,7 +26,7 @@ INLINE struct window *admit(struct call_context *call) {
     return call->window = admit_handle(ARGUMENT_OF(call, MPI_Win, window), call->id);
 }
 
-/* The same for a fast path that has a slower one to fall back on: may be NULL for a live window. */
+/* As admit, for a fast path that can fall back on that: it may give NULL for a live window. */
 INLINE struct window *peek_window(struct call_context *call) {
     if (UNLIKELY(!caller_is_trusted()))
         return NULL;

@@ -20,6 +20,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* `is_followed`: we know the communicator, which therefore is no intercommunicator. */
 static void check_arguments(const struct window *window, const struct window_request *request,
                             bool is_followed) {
     struct callsite site = window->created;

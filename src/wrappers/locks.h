@@ -1,3 +1,4 @@
+/* What the making of a window needs of the lock wrappers. */
 #pragma once
 
 #include "state/window.h"

@@ -4,7 +4,7 @@
 #include "checker/arguments/operation.h"
 #include "checker/epochs/access.h"
 #include "fixups/library/window.h"
-#include "fixups/window/common.h"
+#include "fixups/window/copy.h"
 #include "state/open_requests.h"
 #include "wrappers/admission.h"
 #include "wrappers/wrappers.h"
@@ -66,8 +66,10 @@ INLINE int operate(struct call_context *call) {
             (LIKELY(operation_is_in_epoch(window, operation.target, has_request)) ||
              (!has_request && confirms_fence(window, operation.target, call->id, call->caller))))) {
         if (window->inline_path == INLINE_DIRECT && operate_directly(call, &operation))
-            return has_request ? follow_request(call, WITH_COPY(shared_conclude, call, MPI_SUCCESS))
-                               : MPI_SUCCESS;
+            return has_request
+                       ? follow_request(
+                             call, completed_request(ARGUMENT_OF(call, MPI_Request *, request)))
+                       : MPI_SUCCESS;
         if (LIKELY(arguments_are_valid(window, &operation))) {
             /* MPI_Rget may need a workaround. */
             if (window->inline_path != INLINE_TO_LIBRARY || (operation.kind == GET && has_request))

@@ -45,7 +45,7 @@ static bool begins_with(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-/* It takes a second rank to show the fault, so this goes by the version. */
+/* The fault of strided gets shows only with a second rank, so the version must tell. */
 static bool has_mended_gets(void) {
     char version[64] = "";
     library_describe(version, sizeof version);

@@ -3,7 +3,7 @@
 
 #include "mpi/library.h"
 
-/* The same on all ranks. All zeros if some rank has the fixup off, but for the alignment, which
+/* Equal on all ranks. All zeros if some rank has the fixup off, but for the alignment, which
  * the `shared` fixup needs too. */
 INTERNAL struct library_faults {
     int base_alignment; /* to which it rounds a window's base down; 0 if it does not */

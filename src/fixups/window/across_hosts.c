@@ -40,7 +40,7 @@ static int fence(struct window *window, int assertion) {
     control_barrier(&shared->control);
     trap_rearm(shared->trap);
     int error = library_implementation.fence(window, assertion);
-    /* And a segment has had what other hosts sent only when its owner is out of it. */
+    /* A segment has what other hosts sent only once its owner has left the library's fence. */
     control_barrier(&shared->control);
     return error;
 }

@@ -14,7 +14,7 @@
         }                                                                                          \
     }
 
-/* These are as in struct window_implementation, and reach only the ranks of this host. */
+/* Members of struct window_implementation, which reach only the ranks of this host. */
 int shared_error_class(enum misuse misuse);
 int shared_wait(struct window *window, const struct members *members);
 int shared_test(struct window *window, const struct members *members, int *done);

@@ -7,11 +7,11 @@
 #include <limits.h>
 #include <string.h>
 
-/* The staging keeps its frame under 4 KiB. */
+/* The staging buffer is small enough to keep copy_data's frame under 4 KiB. */
 enum { STAGING_BYTES = 3968, CHUNK = 1 << 30 };
 
 int completed_request(MPI_Request *request) {
-    /* Waiting for it is local completion and a way to poll, but will itself do nothing. */
+    /* A wait for the request is local completion and a way to poll, but will itself do nothing. */
     observe_direct_access();
     progress_now_and_then();
     return request ? library.Isend(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, job.self, request)
@@ -26,7 +26,7 @@ static int own_tag(void) {
     return tag;
 }
 
-/* The same data with a count that fits an int. The caller frees the type if it has changed. */
+/* Gives the data a count that fits an int. The caller frees the type if it has changed. */
 static int narrow(struct data *data) {
     if (data->count <= INT_MAX)
         return MPI_SUCCESS;

@@ -16,9 +16,9 @@ void delegation_start(struct shared_window *shared);
  * since the last call; until then the fast path is closed. */
 enum obstacle delegation_obstacle(struct shared_window *shared);
 
-/* The rest is for a window on one host. */
+/* Only a window on one host needs the functions below. */
 
-/* Around the library's call. The second returns `error`, or its own. */
+/* Around the library's call of an operation. delegation_end returns `error`, or its own. */
 void delegation_begin(struct shared_window *shared, const struct operation *operation);
 int delegation_end(struct shared_window *shared, const struct operation *operation, int error);
 

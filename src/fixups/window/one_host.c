@@ -49,11 +49,14 @@ static int operate(struct call_context *call, bool is_in_epoch) {
     return delegation_end(shared, &operation, error);
 }
 
-/* Completes the operations that were delegated to the library, if there may be any. */
+/* Whether some operations may have gone to the library; see delegation.h. */
+INLINE bool has_delegated(const struct window *window) {
+    return atomic_load_explicit(&window->shared->has_library_epoch, memory_order_acquire);
+}
+
 INLINE int flush_delegated(struct window *window, int target, bool remotely) {
-    if (LIKELY(!atomic_load_explicit(&window->shared->has_library_epoch, memory_order_acquire)))
-        return MPI_SUCCESS;
-    return library_implementation.flush(window, target, remotely);
+    return UNLIKELY(has_delegated(window)) ? library_implementation.flush(window, target, remotely)
+                                           : MPI_SUCCESS;
 }
 
 static int fence(struct window *window, int assertion) {
@@ -97,27 +100,41 @@ INLINE void unlock_segment(struct segment *segment) {
         fair_lock_release(segment->lock, segment->held == LOCK_EXCLUSIVE);
 }
 
-static int lock(struct window *window, int target, bool exclusive, int assertion) {
-    struct segment *segments = window->shared->segments;
-    bool nocheck = assertion & MPI_MODE_NOCHECK;
-    if (nocheck)
-        observe_direct_access();
-    if (target != ALL_TARGETS)
-        lock_segment(&segments[target], exclusive, nocheck);
-    for (int rank = 0; target == ALL_TARGETS && rank < window->size; rank++)
-        lock_segment(&segments[rank], false, nocheck);
+static NOINLINE int lock_all(struct window *window, bool nocheck) {
+    for (int rank = 0; rank < window->size; rank++)
+        lock_segment(&window->shared->segments[rank], false, nocheck);
     return MPI_SUCCESS;
 }
 
-static int unlock(struct window *window, int target) {
-    struct segment *segments = window->shared->segments;
-    complete_direct_access();
-    int error = flush_delegated(window, target, true);
+static int lock(struct window *window, int target, bool exclusive, int assertion) {
+    bool nocheck = assertion & MPI_MODE_NOCHECK;
+    if (nocheck)
+        observe_direct_access();
+    if (target == ALL_TARGETS)
+        return lock_all(window, nocheck);
+    lock_segment(&window->shared->segments[target], exclusive, nocheck);
+    return MPI_SUCCESS;
+}
+
+INLINE void unlock_segments(const struct window *window, int target) {
     if (target != ALL_TARGETS)
-        unlock_segment(&segments[target]);
+        unlock_segment(&window->shared->segments[target]);
     for (int rank = 0; target == ALL_TARGETS && rank < window->size; rank++)
-        unlock_segment(&segments[rank]);
+        unlock_segment(&window->shared->segments[rank]);
+}
+
+static COLD int unlock_delegated(struct window *window, int target) {
+    int error = flush_delegated(window, target, true);
+    unlock_segments(window, target);
     return error ? error : progress_now_and_then();
+}
+
+static int unlock(struct window *window, int target) {
+    complete_direct_access();
+    if (UNLIKELY(has_delegated(window)))
+        return unlock_delegated(window, target);
+    unlock_segments(window, target);
+    return progress_now_and_then();
 }
 
 static int flush(struct window *window, int target, bool remotely) {

@@ -84,7 +84,7 @@ static int compute(struct arithmetic *arithmetic, const struct transfer *transfe
     int error = arithmetic->target.is_copy ? copy_data(row, &transfer->target) : MPI_SUCCESS;
     if (error)
         return error;
-    /* The rest of a longer target is not ours to write, even unchanged. */
+    /* Bytes of the target beyond the origin's data are not ours to write, even unchanged. */
     row->bytes = transfer->origin.bytes;
     row->count = row->bytes / row->known->shape.size;
     if (arithmetic->apply)
@@ -131,7 +131,8 @@ static int compare_and_swap(struct shared_window *shared, const struct operation
     return MPI_SUCCESS;
 }
 
-/* The standard forbids it, but the atomic route gives the intended answer, so this one must too. */
+/* The standard forbids one buffer as origin and result. But a single element gets the intended
+ * answer from the atomics, so a longer row must too. */
 static int accumulate_in_place(struct shared_window *shared, const struct operation *operation,
                                struct transfer *transfer) {
     char *operand = malloc((size_t)transfer->origin.bytes);

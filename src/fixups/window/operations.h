@@ -13,7 +13,8 @@ INLINE bool shared_can_go_directly(const struct shared_window *shared,
     return !shared->spans_hosts;
 }
 
-/* The same, and nothing has been loaded that may stand in the way; see delegation.h. */
+/* As shared_can_go_directly, and no object has been loaded that may stand in the way; see
+ * delegation.h. */
 INLINE bool is_known_to_go_directly(const struct shared_window *shared,
                                     const struct operation *operation) {
     return load_relaxed(*shared->load_count) ==
@@ -22,9 +23,10 @@ INLINE bool is_known_to_go_directly(const struct shared_window *shared,
                 : load_relaxed(shared->segments[operation->target].copies_at));
 }
 
-/* These two are for one that is described, inside its bounds and not empty. */
+/* The next two functions need an operation that shared_validate has accepted. */
 
-/* Whether it is atomic, with datatypes that the standard forbids and some libraries accept. */
+/* Whether the operation is atomic, with datatypes that the standard forbids and some libraries
+ * accept. */
 bool shared_doubts_types(const struct operation *operation, const struct transfer *transfer);
 
 /* Returns an MPI error code. */

@@ -76,7 +76,7 @@ INLINE void fair_lock_acquire(struct fair_lock *lock, bool exclusive) {
 }
 
 INLINE void fair_lock_release(struct fair_lock *lock, bool exclusive) {
-    /* Both pair with LOCK_GRANTED. An exclusive holder is the word's only writer. */
+    /* Each release pairs with LOCK_GRANTED. An exclusive holder is the word's only writer. */
     if (exclusive)
         atomic_store_explicit(&lock->released, load_relaxed(lock->released) + ONE_EXCLUSIVE,
                               ORDER(EXCLUSIVE_RELEASED, release));

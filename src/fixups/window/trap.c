@@ -26,7 +26,7 @@ struct trap {
 static _Atomic(struct trap *) traps;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
-struct strike {
+struct trapped_access {
     const struct trap *trap;
     size_t offset;
     void *context;
@@ -34,13 +34,13 @@ struct strike {
 };
 
 static void report(void *argument) {
-    const struct strike *fault = argument;
-    const struct trap *trap = fault->trap;
+    const struct trapped_access *trapped = argument;
+    const struct trap *trap = trapped->trap;
     struct window *window = trap->window;
     const struct shared_window *shared = window->shared;
-    int target = (int)(fault->offset / trap->stride);
+    int target = (int)(trapped->offset / trap->stride);
     struct access access;
-    access_from_signal(&access, fault->context, fault->thread);
+    access_from_signal(&access, trapped->context, trapped->thread);
     struct callsite place = {.address = access.stack[0], .thread = access.thread};
     report_finding(
         WINDOW_FINDING(window, RULE_SHARED_REMOTE_ACCESS, place, .access = &access,
@@ -48,7 +48,7 @@ static void report(void *argument) {
         "rank %d on host %s loads or stores byte %zu of the segment of rank %d on host %s, "
         "with which it shares no memory",
         window->rank, shared->host_names[shared->segments[shared->rank].host].text,
-        fault->offset % trap->stride, target,
+        trapped->offset % trap->stride, target,
         shared->host_names[shared->segments[target].host].text);
 }
 
@@ -59,9 +59,10 @@ static void on_fault(const struct fault *signal) {
     uintptr_t address = (uintptr_t)signal->info->si_addr;
     for (const struct trap *trap = traps; trap && signal->info->si_code > 0; trap = trap->next) {
         const char *base = trap->base;
-        struct strike fault = {trap, address - (uintptr_t)base, signal->context, thread_id()};
-        if (base && fault.offset < trap->length)
-            run_on_own_stack(report, &fault);
+        struct trapped_access trapped = {trap, address - (uintptr_t)base, signal->context,
+                                         thread_id()};
+        if (base && trapped.offset < trap->length)
+            run_on_own_stack(report, &trapped);
     }
 }
 
