@@ -16,6 +16,10 @@ struct observer {
 
 INTERNAL size_t observer_count;
 
+/* Not 0 while the thread is in an observer, or in a call that one has let proceed: what it does
+ * then is not the program's doing. Whoever calls back into the program sets it to 0 meanwhile. */
+PRELOADED_THREAD_LOCAL(unsigned, observer_depth);
+
 /* Before the program's first call. */
 void observer_add(const struct observer *observer);
 

@@ -2,7 +2,7 @@
 
 #include "checker/crash/handler.h"
 #include "checker/matching/sync_state.h"
-#include "checker/races/races.h"
+#include "checker/races/threads/hooks.h"
 #include "lifecycle/exit_barrier.h"
 #include "lifecycle/job_summary.h"
 #include "mpi/job.h"

@@ -18,5 +18,5 @@ DEFINE(_Atomic(const struct python_place *), python_released_at);
 DEFINE(int, calls_until_look);
 DEFINE(sigjmp_buf *volatile, safe_read_exit);
 DEFINE(struct thread_state *, known_thread_state);
-DEFINE(unsigned, racing_depth);
+DEFINE(unsigned, observer_depth);
 DEFINE(struct recorder *, own_recorder);

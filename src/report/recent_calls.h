@@ -25,11 +25,5 @@ INLINE void recent_calls_add(enum call call, const void *address, int target) {
     own_recent_calls.calls[place] = (uint16_t)call;
 }
 
-/* For an outer wrapper, which knows better where the latest call came from. */
-INLINE void recent_calls_amend(const void *address) {
-    own_recent_calls.addresses[(uint8_t)(own_recent_calls.count - 1) % RECENT_CALLS_LENGTH] =
-        address;
-}
-
 /* In the wrapper itself, or what it inlines. */
 #define RECORD_CALL(call, target) recent_calls_add(call, __builtin_return_address(0), target)

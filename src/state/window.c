@@ -27,5 +27,19 @@ void window_delete(struct window *window) {
     lock_table_destroy(&window->locks);
     group_cache_destroy(&window->start.groups);
     group_cache_destroy(&window->post.groups);
-    free(window);
+    window_drop(window);
+}
+
+void window_drop(struct window *window) {
+    if (window->holders-- == 0)
+        free(window);
+}
+
+void window_list_segment(const struct window *window, uintptr_t first, int64_t size) {
+    struct region region;
+    if (window->flavor == FLAVOR_SHARED && size > 0 && own_regions &&
+        load_relaxed(own_regions->count) < MOST_REGIONS / 4 &&
+        !regions_find(window->key, first, &region))
+        regions_add(
+            (struct region){first, first + (uint64_t)size, window->key, .given = window->created});
 }

@@ -59,6 +59,7 @@ struct window {
     _Atomic uint32_t collective_thread; /* the one that is in a collective call, or 0 */
     struct frame_guards frame_guards;
     char name[128];
+    int holders; /* besides the wrappers, which make and delete it */
 
     /* The parts that other folders own. Each is NULL unless it is in use. */
     struct shared_window *shared;    /* fixups/window */
@@ -82,6 +83,18 @@ struct window *window_new(enum flavor flavor, struct callsite created, uint64_t 
 
 /* After the other folders have released their parts. */
 void window_delete(struct window *window);
+
+/* Keeps the record itself past window_delete, for an observer of MPI_Win_free. Only for the threads
+ * that make and free the window. */
+static inline struct window *window_hold(struct window *window) {
+    window->holders++;
+    return window;
+}
+
+void window_drop(struct window *window);
+
+/* Lists another rank's segment of a shared window among the regions, if there is ample room. */
+void window_list_segment(const struct window *window, uintptr_t first, int64_t size);
 
 /* A finding on a window. It takes designated initialisers for the rest of the raw finding. */
 #define WINDOW_FINDING(window, broken, site, ...)                                                  \

@@ -1,6 +1,5 @@
 #include "wrappers/error_handlers.h"
 
-#include "checker/races/races.h"
 #include "mpi/handled_errors.h"
 #include "report/limits.h"
 #include "util/arity.h"
@@ -23,13 +22,13 @@ static _Thread_local struct put_off {
 
 /* It is the program's own code, and may never come back to end the call. */
 static void run(handler_function *function, void *object, int *code, const word extras[2]) {
-    unsigned depth = racing_depth;
-    racing_depth = 0;
+    unsigned depth = observer_depth;
+    observer_depth = 0;
     if (known_activity)
         activity_leave(known_activity, 0);
     restore_fatal_errors(0);
     function(object, code, extras[0], extras[1]);
-    racing_depth = depth;
+    observer_depth = depth;
 }
 
 int run_put_off_handler(int error) {

@@ -28,8 +28,13 @@ int wrap_Finalize(void) {
     return error;
 }
 
+static int abort_job(struct call_context *call) {
+    return next_layer.Abort((MPI_Comm)call->arguments[0],
+                            status_at_abort(LAST_ARGUMENT(call, int)));
+}
+
 int wrap_Abort(MPI_Comm comm, int status) {
-    return next_layer.Abort(comm, status_at_abort(status));
+    return HANDLE(abort_job, Abort, comm, status);
 }
 
 int wrap_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *session) {

@@ -129,5 +129,3 @@ INLINE bool caller_was_seen(const void *address) {
     store_relaxed(*seen, true);
     return false;
 }
-
-void forget_seen_callers(void);

@@ -8,11 +8,6 @@
 
 _Atomic bool seen_callers[1 << CALLER_BITS];
 
-void forget_seen_callers(void) {
-    for (size_t i = 0; i < COUNT_OF(seen_callers); i++)
-        store_relaxed(seen_callers[i], false);
-}
-
 /* Behind a binding, many sites have one caller. */
 static _Atomic bool *site_was_seen(struct callsite call) {
     static _Atomic bool seen_sites[1 << CALLER_BITS];

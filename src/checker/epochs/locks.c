@@ -36,14 +36,6 @@ void report_overlap(struct window *window, struct callsite call, int target,
                        held->site.thread, call.thread, common);
 }
 
-void report_unordered_locks(struct window *window, struct callsite call, int target,
-                            struct callsite other, bool is_serialised) {
-    report_finding(WINDOW_FINDING(window, RULE_THREAD_EPOCH_RACE, call, .repaired = is_serialised,
-                                  .related = {{"holder", "epoch opened", other}}),
-                   "threads %u and %u lock %s of one window, and only their timing kept them apart",
-                   other.thread, call.thread, name_locked(target).text);
-}
-
 void report_unlock_without_lock(struct window *window, struct callsite call, int target) {
     struct overlap held = lock_table_held(&window->locks, ALL_TARGETS);
     const struct raw_finding *raw =

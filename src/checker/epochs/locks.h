@@ -15,10 +15,6 @@ enum remedy {
 void report_overlap(struct window *window, struct callsite call, int target,
                     const struct overlap *held, enum remedy remedy);
 
-/* Two threads' epochs that did not overlap, but could have. */
-void report_unordered_locks(struct window *window, struct callsite call, int target,
-                            struct callsite other, bool is_serialised);
-
 void report_unlock_without_lock(struct window *window, struct callsite call, int target);
 
 void report_lock_type(struct window *window, struct callsite call, int lock_type);

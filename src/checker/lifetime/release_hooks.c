@@ -197,13 +197,8 @@ bool memory_given(struct window *window, struct callsite call, const void *base,
 
 /* They are a help, and may not crowd out what has to be listed. */
 void memory_queried(struct window *window, const void *base, int64_t size) {
-    struct region region;
-    uintptr_t first = (uintptr_t)base;
-    if (window->flavor == FLAVOR_SHARED && size > 0 && own_process && own_regions &&
-        load_relaxed(own_regions->count) < MOST_REGIONS / 4 &&
-        !regions_find(window->key, first, &region))
-        regions_add(
-            (struct region){first, first + (uint64_t)size, window->key, .given = window->created});
+    if (own_process)
+        window_list_segment(window, (uintptr_t)base, size);
 }
 
 void memory_taken_back(struct window *window, struct callsite call) {

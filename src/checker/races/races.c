@@ -7,23 +7,58 @@
 #include "checker/races/mpi/pending.h"
 #include "checker/races/mpi/record_batches.h"
 #include "checker/races/mpi/requests.h"
-#include "checker/races/mpi/slots.h"
 #include "checker/races/threads/hooks.h"
 #include "checker/races/threads/pthreads.h"
 #include "os/safe_read.h"
 #include "report/coverage.h"
+#include "checker/races/mpi/active.h"
+#include "checker/races/mpi/creation.h"
+#include "checker/races/mpi/operations.h"
+#include "checker/races/mpi/passive.h"
+#include "checker/races/mpi/reuse.h"
 
-struct races races;
+static bool is_installed;
+
+/* An abort from inside another call may find the race lock taken. */
+static int observe_abort(struct call_context *call) {
+    if (observer_depth == 1) {
+        pending_abandon_all(races_enter());
+        batches_send();
+        clock_channel_collect();
+        races_leave();
+    }
+    return call_proceed(call);
+}
 
 static int dispatch(struct call_context *call) {
-    switch (call_family_of(call->id)) {
+    switch (INFO_OF(call)->family) {
+case FAMILY_CREATION:
+return observe_creation(call);
+case FAMILY_WINDOW_FREE:
+return observe_window_free(call);
+case FAMILY_ATTACHMENT:
+return observe_attachment(call);
+case FAMILY_OPERATION:
+return observe_operation(call);
+case FAMILY_ACTIVE:
+return observe_active(call);
+case FAMILY_LOCK:
+return observe_lock(call);
+case FAMILY_UNLOCK:
+return observe_unlock(call);
+case FAMILY_FLUSH:
+return observe_flush(call);
+case FAMILY_SYNC:
+return observe_sync(call);
+case FAMILY_ABORT:
+return observe_abort(call);
     default:
         return call_proceed(call);
     }
 }
 
 static int on_call(struct call_context *call) {
-    enum call_family family = call_family_of(call->id);
+    enum call_family family = INFO_OF(call)->family;
     ENTER_OR(call_proceed(call), family >= FAMILY_CREATION && family <= FAMILY_SYNC &&
                                      family != FAMILY_OPERATION && family != FAMILY_ATTACHMENT);
     return dispatch(call);
@@ -41,8 +76,8 @@ void races_install(any_function wrappers[CALL_COUNT]) {
     struct options options = options_default();
     struct option_error ignored; /* MPI_Init tells of it. */
     options_read_environment(&options, &ignored);
-    races.is_installed = options.checks >= CHECKS_RACES;
-    if (!races.is_installed)
+    is_installed = options.checks >= CHECKS_RACES;
+    if (!is_installed)
         return;
     static struct observer observer = {.on_call = on_call};
     if (options.checks == CHECKS_MEMORY)
@@ -68,7 +103,7 @@ void races_start(void) {
     clock_shape_choose(job.size, job.any_thread_multiple || sees_memory);
     if (sees_memory)
         clock_shape_reserve_fence_indices();
-    bool is_ready = races.is_installed &&
+    bool is_ready = is_installed &&
                     thread_states_start(job.rank, job.thread_multiple || sees_memory) &&
                     batches_start() && pending_start() && piggybacks_start();
     if (highest_of_all(!is_ready, job.everyone) || !node_segment_open() ||
@@ -111,22 +146,10 @@ void return_to_program(bool fences) {
     recording_resume();
 }
 
-/* What is pending will never complete, and so races with all that it is not after. */
-void races_abandon(void) {
-    if (!thread_states.is_threaded &&
-        !known_thread_state) /* There is no guard to keep the main thread out. */
-        return;
-    BEFORE (thread) {
-        batches_is_held = true;
-        pending_abandon_all(thread);
-        batches_is_held = false;
-    }
-}
-
 void races_end(void) {
     if (!load_relaxed(races.is_on))
         return;
-    racing_depth++;
+    observer_depth++;
     if (feed)
         recording_pause();
     piggybacks_end();
@@ -143,31 +166,6 @@ void races_end(void) {
     watches_end();
     coverage_note_races(thread_states.assumed, races.has_forgotten);
     races_leave();
-    racing_depth--;
+    observer_depth--;
 }
 
-int racing_Abort(MPI_Comm comm, int status) {
-    RACING_OR(wrap_Abort(comm, status));
-    if (racing_depth == 1) {
-        pending_abandon_all(races_enter());
-        batches_send();
-        clock_channel_collect();
-        races_leave();
-    }
-    return wrap_Abort(comm, status);
-}
-
-void read_inboxes(struct thread_state *thread) {
-    uint64_t rings = bell_rings();
-    if (rings == thread->bell_heard)
-        return;
-    thread->bell_heard = rings;
-    if (thread->polled_key)
-        hear_host(thread, thread->polled_key);
-    thread->polled_key = 0;
-    tick *heard = blank_copy(thread);
-    node_segment_read(host.own_node_rank, INBOX_KEY, heard);
-    if (remote_bell)
-        remote_slots_read_inbox(heard);
-    thread_states.assumed += thread_acquire(thread, heard);
-}

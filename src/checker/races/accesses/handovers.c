@@ -5,7 +5,6 @@
 
 enum { LARGEST_ATOMIC = 16 };
 
-static struct recorder *recorders;
 static struct flag_set dropped_words;
 
 void handovers_keep_stores(const struct recorder *recorder) {
@@ -13,27 +12,6 @@ void handovers_keep_stores(const struct recorder *recorder) {
         if (run->key & ACCESS_STORES && run->end - run->first <= LARGEST_ATOMIC &&
             !flag_set_add(&dropped_words, (struct address_range){run->first, run->end}))
             note_forgetting(&(struct access_record){.access_class.rank = job.rank});
-}
-
-void handovers_enrol(struct recorder *recorder) {
-    recorder->thread = thread_id();
-    recorder->pthread = (uintptr_t)pthread_self();
-    recorder->next = recorders;
-    recorders = recorder;
-}
-
-void handovers_release(const struct recorder *recorder) {
-    struct recorder **place = &recorders;
-    while (*place != recorder)
-        place = &(*place)->next;
-    *place = recorder->next;
-}
-
-const struct recorder *handovers_recorder_of(uint32_t thread) {
-    const struct recorder *recorder = recorders;
-    while (recorder && recorder->thread != thread)
-        recorder = recorder->next;
-    return recorder;
 }
 
 static bool may_hear(const struct run *run) {
@@ -63,7 +41,7 @@ static bool hears(const struct thread_state *thread, const struct recorder *own,
                   struct address_range flag) {
     bool has_heard =
         flag_set_overlaps(&dropped_words, flag) || delivery_has_unordered_store(thread, flag);
-    for (struct recorder *other = recorders; other; other = other->next)
+    for (struct recorder *other = races.recorders; other; other = other->next)
         if (other != own && has_stored(other, flag))
             has_heard = other->is_overtaken = true;
     return has_heard;

@@ -5,13 +5,6 @@
 #include "checker/races/core/thread_state.h"
 #include "instrument/feed.h"
 
-/* For the calling thread's. */
-void handovers_enrol(struct recorder *recorder);
-void handovers_release(const struct recorder *recorder);
-
-/* NULL once that thread has ended. */
-const struct recorder *handovers_recorder_of(uint32_t thread);
-
 /* Puts the strand after the other threads, if its log shows that it has heard from one. */
 void handovers_find(struct thread_state *thread, const struct recorder *own);
 

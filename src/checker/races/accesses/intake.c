@@ -32,7 +32,7 @@ static bool polls(const struct run *run, const struct race_window *window) {
         return true;
     enum polling polling = polling_of_load(site_of_run(run), run->key & ACCESS_IN_CALL);
     bool repeats =
-        run->key & ACCESS_REPEATS && load_relaxed(window->model->fence) < FENCE_TENTATIVE;
+        run->key & ACCESS_REPEATS && load_relaxed(window->common->fence) < FENCE_TENTATIVE;
     return polling == POLLS_SURELY || (is_small(bytes_of(run)) && (polling || repeats));
 }
 
@@ -67,7 +67,7 @@ static void look_for_polling(const struct holding *holding, struct address_range
         name_site(intake);
         note_forgetting(&intake->record);
     }
-    if (holding->window->is_shared && (is_poll || intake->run->key & ACCESS_IS_ATOMIC) &&
+    if (is_shared(holding->window) && (is_poll || intake->run->key & ACCESS_IS_ATOMIC) &&
         !clock_is_blind(intake->thread->clock))
         thread_assume_order(intake->thread);
 }
@@ -88,15 +88,15 @@ static void deliver_to_window(const struct holding *holding, struct address_rang
     struct intake *intake = context;
     struct race_window *window = holding->window;
     const struct target *target = target_in(window, holding->rank);
-    if (!target || (window->is_shared && clock_is_blind(intake->thread->clock)))
+    if (!target || (is_shared(window) && clock_is_blind(intake->thread->clock)))
         return;
     name_site(intake);
     const struct address_range whole = at_owner(holding, common);
     struct completed_access access = {whole, intake->record, window->bases[holding->rank],
                                       intake->thread->share, .is_latest = !pending_exists()};
-    access.record.access_class.window = window->id;
+    access.record.access_class.window = window->common->id;
     access.record.went_to = holding->rank;
-    if (holding->rank == window->rank && window->origin_count > 0)
+    if (holding->rank == window->common->rank && window->origin_count > 0)
         access.record.exposure = window->posts;
     const unsigned traits =
         access.record.access_class.traits | (polls(intake->run, window) ? SEES_FLAG : 0);

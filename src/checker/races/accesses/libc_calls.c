@@ -3,6 +3,7 @@
 #include "checker/races/threads/hooks.h"
 #include "instrument/recorder.h"
 #include "os/imports.h"
+#include "checker/races/accesses/recording.h"
 
 #include <sys/uio.h>
 

@@ -1,6 +1,5 @@
 #include "checker/races/accesses/recording.h"
 
-#include "checker/races/accesses/handovers.h"
 #include "checker/races/accesses/instructions.h"
 #include "checker/races/accesses/intake.h"
 #include "checker/races/accesses/watched_memory.h"
@@ -9,9 +8,11 @@
 #include "os/modules.h"
 #include "os/stderr.h"
 #include "report/coverage.h"
+#include "checker/observer.h"
 
 #include <errno.h>
 #include <sys/mman.h>
+#include <utlist.h>
 
 #ifdef HAVE_VALGRIND
 #include <valgrind.h>
@@ -21,7 +22,6 @@
 #define ASK_ENGINE(request, argument) ((void)(argument), (uintptr_t)0)
 #endif
 
-struct feed *feed;
 
 static struct feed *offered;
 static size_t recorder_size;
@@ -83,15 +83,15 @@ void recording_pause(void) {
 
 static void end_thread(void) {
     struct recorder *recorder = own_recorder;
-    racing_depth++;
+    observer_depth++;
     if (load_relaxed(races.is_on))
         recording_pause();
-    racing_depth--;
+    observer_depth--;
     use(NULL);
     if (!recorder)
         return;
     thread_states_lock();
-    handovers_release(recorder);
+    LL_DELETE(races.recorders, recorder);
     thread_states_unlock();
     munmap(recorder, recorder_size);
 }
@@ -124,8 +124,11 @@ static COLD void begin_thread(void) {
     if (own_thread_state() != thread_states.first)
         watch_all_memory();
     delivery_forget_accesses(stack);
-    if (recorder != MAP_FAILED)
-        handovers_enrol(recorder);
+    if (recorder != MAP_FAILED) {
+recorder->thread = thread_id();
+recorder->pthread = (uintptr_t)pthread_self();
+LL_PREPEND(races.recorders, recorder);
+}
     thread_states_unlock();
     if (recorder != MAP_FAILED) {
         recorder->log_room =

@@ -3,11 +3,7 @@
  */
 #pragma once
 
-#include "instrument/feed.h"
-#include "util/compiler.h"
-
-/* NULL below this level. */
-INTERNAL struct feed *feed;
+#include "checker/races/state.h"
 
 PRELOADED_THREAD_LOCAL(struct recorder *, own_recorder);
 

@@ -1,8 +1,9 @@
 #include "checker/races/accesses/threadprivate.h"
 
-#include "checker/races/accesses/handovers.h"
+#include "checker/races/state.h"
 
 #include <link.h>
+#include <utlist.h>
 
 static int holds_thread_local(struct dl_phdr_info *module, size_t size, void *address) {
     (void)size;
@@ -18,7 +19,8 @@ bool race_is_in_threadprivate(const struct race *race, const struct access_recor
     const struct access_record *earlier = &race->earlier;
     if (earlier->thread != later->thread || earlier->done > later->issued)
         return false;
-    const struct recorder *owner = handovers_recorder_of(later->thread);
+    const struct recorder *owner = NULL;
+LL_SEARCH_SCALAR(races.recorders, owner, thread, later->thread);
     return owner &&
            dl_iterate_phdr(holds_thread_local, (void *)(race->bytes.first - owner->pthread +
                                                         (uintptr_t)pthread_self()));

@@ -1,6 +1,7 @@
 #include "checker/races/accesses/watched_memory.h"
 
 #include "report/coverage.h"
+#include "transport/host.h"
 
 #include <stdlib.h>
 
@@ -68,7 +69,7 @@ static void add(struct holding holding, struct address_range bytes) {
     holding.next = holding.window->first_holding;
     holdings[holding.next].previous = holding.window->first_holding = id;
     holdings[id] = holding;
-    shared_count += holding.window->is_shared;
+    shared_count += is_shared(holding.window);
     count_windows(bytes, 1);
 }
 
@@ -77,26 +78,28 @@ static void drop(interval_id id) {
     *(holding->previous ? &holdings[holding->previous].next : &holding->window->first_holding) =
         holding->next;
     holdings[holding->next].previous = holding->previous;
-    shared_count -= holding->window->is_shared;
+    shared_count -= is_shared(holding->window);
     count_windows(set->nodes[id].bytes, -1);
     intervals_remove(set, id);
 }
 
 void watch_attachment(struct race_window *window, struct address_range bytes) {
-    add((struct holding){window, window->rank, .shift = 0}, bytes);
+    add((struct holding){window, window->common->rank, .shift = 0}, bytes);
 }
 
-void watch_window(struct race_window *window, struct address_range own) {
-    watch_attachment(window, own);
-    for (int rank = 0; window->is_shared && rank < window->rank_map.count; rank++) {
+void watch_window(struct race_window *window) {
+    struct window *common = window->common;
+    watch_attachment(window, window->memory);
+    for (int rank = 0; is_shared(window) && rank < common->size; rank++) {
         MPI_Aint size = 0;
-        int unit = 0;
         uintptr_t base = 0;
-        if (rank != window->rank && node_rank_of(rank_map_at(&window->rank_map, rank)) >= 0 &&
-            wrap_Win_shared_query(handle_of(window->model), rank, &size, &unit, &base) ==
-                MPI_SUCCESS)
-            add((struct holding){window, rank, .shift = window->bases[rank] - base},
-                (struct address_range){base, base + (uint64_t)size});
+        if (rank == common->rank || node_rank_of(rank_map_at(&window->rank_map, rank)) < 0 ||
+            common->implementation->query(common, common->created, rank, &size, &(MPI_Aint){0},
+                                          &base) != MPI_SUCCESS)
+            continue;
+        window_list_segment(common, base, size);
+        add((struct holding){window, rank, .shift = window->bases[rank] - base},
+            (struct address_range){base, base + (uint64_t)size});
     }
 }
 

@@ -13,7 +13,7 @@ struct holding {
 };
 
 /* This rank's memory, and in a shared window that of the host's other ranks. */
-void watch_window(struct race_window *window, struct address_range own);
+void watch_window(struct race_window *window);
 void unwatch_window(struct race_window *window);
 
 void watch_attachment(struct race_window *window, struct address_range bytes);

@@ -10,7 +10,6 @@ struct place {
     const void *address;
     uint64_t loads; /* of objects, by then: after another, the address may be other code */
     struct site_code code;
-    bool is_screened;
     uint32_t flags_raised; /* how often it has told its order to a flag's reader */
 };
 

@@ -1,5 +1,5 @@
-/* Fence, and post, start, complete and wait. An origin delivers its accesses before the call that
- * ends its epoch, so that they are there before any of the next epoch's. */
+#include "checker/races/mpi/active.h"
+
 #include "checker/races/mpi/clock_channel.h"
 #include "checker/races/mpi/clock_exchange.h"
 #include "checker/races/mpi/delivery.h"
@@ -18,7 +18,7 @@ static void begin_promise(struct thread_state *thread, struct race_window *windo
 
 static void end_promise(struct thread_state *thread, struct race_window *window,
                         enum record_epoch epoch) {
-    struct target *own = window->noput.issue_clock ? target_in(window, window->rank) : NULL;
+    struct target *own = window->noput.issue_clock ? target_in(window, window->common->rank) : NULL;
     if (own && window->noput.epoch == epoch)
         pending_conclude(thread, window, own, &window->noput, FOR_UPDATES);
     snapshot_drop(window->noput.issue_clock);
@@ -38,18 +38,9 @@ static NOINLINE void before_fence(struct race_window *window, int assertion, str
     races_leave();
 }
 
-int racing_Win_fence(int assertion, MPI_Win win) {
-    FENCING_OR(wrap_Win_fence(assertion, win));
-    struct race_window *window = race_window_of(win);
-    if (!window)
-        return wrap_Win_fence(assertion, win);
-    struct callsite call = CALLSITE(CALL_Win_fence);
-    before_fence(window, assertion, call);
-    int error = wrap_Win_fence(assertion, win);
-    if (error != MPI_SUCCESS)
-        return error;
-    /* The library's need not be a barrier, so a rank that never comes may be waited for here. */
-    struct activity *activity = enter_at(IN_WINDOW_COLLECTIVE, call, window->id, ALL_TARGETS);
+static NOINLINE void after_fence(struct race_window *window, int assertion, struct callsite call) {
+/* The library's need not be a barrier, so a rank that never comes may be waited for here. */
+    struct activity *activity = enter_at(IN_WINDOW_COLLECTIVE, call, window->common->id, ALL_TARGETS);
     struct thread_state *thread = races_enter();
     bool has_settled = exchange_clocks_on_window(thread, window);
     window_copy_judge(thread, window, call);
@@ -58,11 +49,20 @@ int racing_Win_fence(int assertion, MPI_Win win) {
     window_copy_begin(thread, window, call);
     begin_promise(thread, window, assertion, IN_FENCE_EPOCH, call);
     races_leave();
-    return activity_leave(activity, error);
+    activity_leave(activity, 0);
+}
+
+/* Across hosts, a passive epoch's put may have come before its record. */
+static void before_post(struct race_window *window, int assertion, struct callsite call) {
+    if (!(assertion & MPI_MODE_NOSTORE) || window->spans_hosts)
+        return;
+    races_enter();
+    window_copy_compare(window->window_copy, call);
+    races_leave();
 }
 
 static NOINLINE void after_post(struct race_window *window, int assertion, struct callsite call) {
-    const struct members *origins = load_relaxed(window->model->post.members);
+    const struct members *origins = load_relaxed(window->common->post.members);
     struct thread_state *thread = races_enter();
     window_copy_judge(thread, window, call);
     begin_promise(thread, window, assertion, IN_START_EPOCH, call);
@@ -73,40 +73,16 @@ static NOINLINE void after_post(struct race_window *window, int assertion, struc
     for (int i = 0; i < window->origin_count; i++) {
         window->origins[i] = origins->ranks[i];
         clock_channel_send_clock(rank_map_at(&window->rank_map, origins->ranks[i]),
-                                 (struct label){window->id, TAG_POST, .exposure = window->posts},
+                                 (struct label){window->common->id, TAG_POST, .exposure = window->posts},
                                  thread->clock);
     }
     races_leave();
 }
 
-int racing_Win_post(MPI_Group group, int assertion, MPI_Win win) {
-    FENCING_OR(wrap_Win_post(group, assertion, win));
-    struct race_window *window = race_window_of(win);
-    /* Across hosts, a passive epoch's put may have come before its record. */
-    if (window && assertion & MPI_MODE_NOSTORE && !window->spans_hosts) {
-        races_enter();
-        window_copy_compare(window->window_copy, CALLSITE(CALL_Win_post));
-        races_leave();
-    }
-    int error = wrap_Win_post(group, assertion, win);
-    if (window && error == MPI_SUCCESS)
-        after_post(window, assertion, CALLSITE(CALL_Win_post));
-    return error;
-}
-
-int racing_Win_start(MPI_Group group, int assertion, MPI_Win win) {
-    FENCING_OR(wrap_Win_start(group, assertion, win));
-    int error = wrap_Win_start(group, assertion, win);
-    struct race_window *window = race_window_of(win);
-    if (window && error == MPI_SUCCESS)
-        window->starts_unchecked = assertion & MPI_MODE_NOCHECK;
-    return error;
-}
-
 /* NULL if it has not come in that time. */
 static struct clock_message *message_from(int from, const struct race_window *window,
                                           enum window_tag tag, uint64_t patience_ns) {
-    const struct label label = {window->id, .tag = tag};
+    const struct label label = {window->common->id, .tag = tag};
     struct patience patience = {0};
     for (bool is_late = false;; is_late = clock_channel_wait(&patience) >= patience_ns) {
         struct clock_message *message = clock_channel_message(from, &label, 0);
@@ -138,7 +114,6 @@ static bool hear_post(struct thread_state *thread, struct race_window *window,
     return target->granted;
 }
 
-/* An epoch with no operations does not wait for its post. That was sent before the window's end. */
 void discard_unread_posts(const struct race_window *window) {
     for (int i = 0; i < window->known_count; i++) {
         struct target *target = known_target(window, i);
@@ -166,9 +141,12 @@ static void complete_at(struct thread_state *thread, struct race_window *window,
         batches_send_to(target->world_rank);
 }
 
-static NOINLINE void before_complete(struct race_window *window, const struct members *targets,
-                                     struct callsite call) {
-    struct thread_state *thread = races_enter();
+static NOINLINE void before_complete(struct race_window *window, struct callsite call) {
+const struct members *targets = load_relaxed(window->common->start.members);
+if (!targets)
+return;
+struct activity *activity = enter_at(IN_ACCESS, call, window->common->id, ALL_TARGETS);
+struct thread_state *thread = races_enter();
     window_copy_pause(window->window_copy);
     for (int i = 0; i < targets->count; i++) {
         struct target *target = target_in(window, targets->ranks[i]);
@@ -178,23 +156,11 @@ static NOINLINE void before_complete(struct race_window *window, const struct me
     thread->is_published = true;
     for (int i = 0; i < targets->count; i++)
         clock_channel_send_clock(rank_map_at(&window->rank_map, targets->ranks[i]),
-                                 (struct label){window->id, .tag = TAG_COMPLETE}, thread->clock);
+                                 (struct label){window->common->id, .tag = TAG_COMPLETE}, thread->clock);
     if (busy_queues)
         batches_send();
     races_leave();
-}
-
-int racing_Win_complete(MPI_Win win) {
-    FENCING_OR(wrap_Win_complete(win));
-    struct race_window *window = race_window_of(win);
-    const struct members *targets = window ? load_relaxed(window->model->start.members) : NULL;
-    if (targets) {
-        struct callsite call = CALLSITE(CALL_Win_complete);
-        struct activity *activity = enter_at(IN_ACCESS, call, window->id, ALL_TARGETS);
-        before_complete(window, targets, call);
-        activity_leave(activity, 0);
-    }
-    return wrap_Win_complete(win);
+activity_leave(activity, 0);
 }
 
 static NOINLINE void after_wait(struct race_window *window, struct callsite call) {
@@ -215,20 +181,29 @@ static NOINLINE void after_wait(struct race_window *window, struct callsite call
     races_leave();
 }
 
-int racing_Win_wait(MPI_Win win) {
-    FENCING_OR(wrap_Win_wait(win));
-    int error = wrap_Win_wait(win);
-    struct race_window *window = race_window_of(win);
-    if (window && error == MPI_SUCCESS)
-        after_wait(window, CALLSITE(CALL_Win_wait));
-    return error;
-}
-
-int racing_Win_test(MPI_Win win, int *done) {
-    FENCING_OR(wrap_Win_test(win, done));
-    int error = wrap_Win_test(win, done);
-    struct race_window *window = race_window_of(win);
-    if (window && error == MPI_SUCCESS && *done)
-        after_wait(window, CALLSITE(CALL_Win_test));
+int observe_active(struct call_context *call) {
+    struct race_window *window = race_window_of(call);
+    if (!window)
+        return call_proceed(call);
+    const int assertion = ARGUMENT_OR(call, int, assertion, 0);
+    const struct callsite site = site_of(call);
+    if (call->id == CALL_Win_fence)
+        before_fence(window, assertion, site);
+    else if (call->id == CALL_Win_post)
+        before_post(window, assertion, site);
+    else if (call->id == CALL_Win_complete)
+        before_complete(window, site);
+    int error = call_proceed(call);
+    if (error != MPI_SUCCESS)
+        return error;
+    if (call->id == CALL_Win_fence)
+        after_fence(window, assertion, site);
+    else if (call->id == CALL_Win_post)
+        after_post(window, assertion, site);
+    else if (call->id == CALL_Win_start)
+        window->starts_unchecked = assertion & MPI_MODE_NOCHECK;
+    else if (call->id == CALL_Win_wait ||
+             (call->id == CALL_Win_test && *ARGUMENT_OF(call, int *, flag)))
+        after_wait(window, site);
     return error;
 }

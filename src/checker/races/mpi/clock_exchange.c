@@ -67,8 +67,8 @@ bool exchange_clocks_on_window(struct thread_state *thread, struct race_window *
     clock_exchange_prepare(thread, window->rank_map.count);
     thread->is_published = true;
     if (window->spans_hosts)
-        settle_batches(thread, &window->rank_map, window->rank, window->id);
+        settle_batches(thread, &window->rank_map, window->common->rank, window->common->id);
     else
-        exchange(thread, &window->rank_map, window->rank, window->id);
+        exchange(thread, &window->rank_map, window->common->rank, window->common->id);
     return clock_exchange_conclude(thread, window->rank_map.count);
 }

@@ -17,5 +17,3 @@ bool exchange_clocks_on_window(struct thread_state *thread, struct race_window *
 void settle_batches(struct thread_state *thread, const struct rank_map *rank_map, int rank,
                     uint64_t channel);
 
-/* From checker/races/mpi/active.c, for a window that its ranks have freed. */
-void discard_unread_posts(const struct race_window *window);

@@ -6,6 +6,7 @@
 #include "common/unknown_calls.h"
 #include "report/coverage.h"
 #include "state/regions.h"
+#include "transport/host.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -67,7 +68,7 @@ void deliver(struct race_window *window, const struct target *target,
              const struct completed_access *access) {
     if (!window->spans_hosts) {
         add(&node_size[target->node_rank], window, target->rank, access);
-    } else if (target->rank == window->rank) {
+    } else if (target->rank == window->common->rank) {
         add(&from_afar, window, target->rank, access);
     } else if (!batches_add(target->world_rank, access)) {
         note_forgetting(&access->record);
@@ -79,7 +80,7 @@ void deliver_from_afar(const struct completed_access *access) {
     const struct race_window *window =
         handle_map_find(&race_windows_by_id, access->record.access_class.window);
     if (window)
-        add(&from_afar, window, window->rank, access);
+        add(&from_afar, window, window->common->rank, access);
 }
 
 void deliver_to_own_memory(struct race_window *window, struct completed_access *access) {
@@ -89,14 +90,14 @@ void deliver_to_own_memory(struct race_window *window, struct completed_access *
             ? handle_map_find(&race_windows_by_id, region.window)
             : NULL;
     owner = owner ? owner : window;
-    access->base = owner->bases[owner->rank];
-    add(delivery_own_shadow(owner), owner, owner->rank, access);
+    access->base = owner->bases[owner->common->rank];
+    add(delivery_own_shadow(owner), owner, owner->common->rank, access);
 }
 
 void deliver_to_buffers(struct race_window *window, const struct completed_access *access) {
     struct completed_access by_steps = *access;
     by_steps.record.issue_clock = NULL;
-    add(&own_buffers, window, window->rank, &by_steps);
+    add(&own_buffers, window, window->common->rank, &by_steps);
 }
 
 bool delivery_has_buffers(void) {
@@ -149,8 +150,8 @@ const struct shadow *delivery_own_shadow(const struct race_window *window) {
 void delivery_forget_window(const struct race_window *window) {
     const struct shadow *shadow = delivery_own_shadow(window);
     shadow_erase(shadow,
-                 (struct address_range){window_address(window->id, 0).first,
-                                        window_address(window->id, WINDOW_ADDRESSES).first});
+                 (struct address_range){window_address(window->common->id, 0).first,
+                                        window_address(window->common->id, WINDOW_ADDRESSES).first});
     const struct address_range memory = window->memory;
     if (memory.first < memory.end && !regions_reach_into(memory.first, memory.end))
         shadow_erase(shadow, memory);

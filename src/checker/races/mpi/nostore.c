@@ -194,7 +194,7 @@ void window_copy_judge(const struct thread_state *thread, struct race_window *wi
         coverage_gap(
             "MPI_MODE_NOSTORE was not checked, since records were dropped: raise --race-memory");
     } else if (store < window_copy->copied) {
-        struct race_subject global = subject_at(window, window->rank);
+        struct race_subject global = subject_at(window, window->common->rank);
         report_store_before_nostore(&global, call, window_copy->since, store);
     }
     window_copy_pause(window_copy);

@@ -1,17 +1,18 @@
-/* Put, get and the accumulates. */
-#include "checker/arguments/fast_path.h"
+#include "checker/races/mpi/operations.h"
+
 #include "checker/races/accesses/polling.h"
 #include "checker/races/core/checksum.h"
 #include "checker/races/core/places.h"
 #include "checker/races/mpi/clock_channel.h"
 #include "checker/races/mpi/delivery.h"
-#include "checker/races/mpi/operation_table.h"
 #include "checker/races/mpi/passive.h"
 #include "checker/races/mpi/pending.h"
 #include "checker/races/mpi/requests.h"
 #include "checker/races/mpi/slots.h"
 #include "os/modules.h"
+#include "state/operation.h"
 #include "state/regions.h"
+#include "state/types/datatype.h"
 
 enum { LARGEST_FLAG = 16, EXACT_FLAGS = 64, FLAGS_PER_TICK = 256 };
 
@@ -27,12 +28,12 @@ struct issue {
     bool is_small; /* it could be a flag, or the polling of one */
 };
 
-static bool find_epoch(struct window *model, int target, enum record_epoch *epoch) {
-    if (lock_table_covers(&model->locks, target))
+static bool find_epoch(struct window *common, int target, enum record_epoch *epoch) {
+    if (lock_table_covers(&common->locks, target))
         *epoch = IN_PASSIVE_EPOCH;
-    else if (window_start_covers(model, target))
+    else if (window_start_covers(common, target))
         *epoch = IN_START_EPOCH;
-    else if (load_relaxed(model->fence) >= FENCE_TENTATIVE)
+    else if (load_relaxed(common->fence) >= FENCE_TENTATIVE)
         *epoch = IN_FENCE_EPOCH;
     else
         return false;
@@ -59,10 +60,9 @@ INLINE uint64_t element_size(const struct issue *issue) {
 }
 
 /* Not to move on after each lets records merge, and spares the telling; the price is more order. */
-static void raise_flag(struct thread_state *thread, const struct issue *issue, bool is_atomic,
-                       struct place *place) {
+static void raise_flag(struct thread_state *thread, const struct issue *issue, bool is_atomic) {
     struct race_window *window = issue->window;
-    uint32_t raised = place->flags_raised++;
+    uint32_t raised = place_of(issue->call)->flags_raised++;
     if (raised < EXACT_FLAGS || raised % FLAGS_PER_TICK == 0)
         thread->is_published = true;
     if (is_atomic) {
@@ -74,19 +74,19 @@ static void raise_flag(struct thread_state *thread, const struct issue *issue, b
             slot_raise(thread, window, issue->target, key_for(window, AFTER_STORES));
     }
     slot_raise(thread, window, issue->target, INBOX_KEY);
-    if (window->is_shared)
+    if (is_shared(window))
         tell_host(thread, window);
 }
 
 static bool measure(struct issue *issue, const struct operation *operation) {
-    struct window *model = issue->window->model;
+    struct window *common = issue->window->common;
     struct transfer *transfer = &issue->transfer;
-    if (!window_has_rank(model, operation->target) ||
-        !find_epoch(model, operation->target, &issue->epoch) ||
+    if (!window_has_rank(common, operation->target) ||
+        !find_epoch(common, operation->target, &issue->epoch) ||
         operation_describe(operation, transfer) != MPI_SUCCESS ||
         transfer_is_empty(operation, transfer))
         return false;
-    int64_t unit = extent_of(&model->extents, operation->target)->unit;
+    int64_t unit = extent_of(&common->extents, operation->target)->unit;
     issue->at = issue->window->bases[operation->target] +
                 (uint64_t)operation->displacement * (uint64_t)unit;
     issue->bytes = operation_fetches(operation) ? transfer->target.bytes : transfer->origin.bytes;
@@ -98,17 +98,12 @@ static NOINLINE bool prepare(struct issue *issue, const struct operation *operat
     if (!issue->window || !measure(issue, operation))
         return false;
     struct thread_state *thread = races_enter();
-    struct place *place = place_of(issue->call);
-    if (UNLIKELY(!place->is_screened)) { /* To the first layer, all calls come from this one. */
-        place->is_screened = true;
-        forget_seen_callers();
-    }
     issue->target = target_in(issue->window, operation->target);
     bool is_atomic = operation_accumulates(operation);
     if (issue->target && operation_sends(operation) &&
         (issue->is_small ||
          (is_atomic && issue->epoch == IN_PASSIVE_EPOCH && is_of_integers(issue))))
-        raise_flag(thread, issue, is_atomic, place);
+        raise_flag(thread, issue, is_atomic);
     races_leave();
     return issue->target;
 }
@@ -155,7 +150,7 @@ static unsigned traits_of(const struct issue *issue, const struct operation *ope
     }
     if (!issue->is_small)
         return traits;
-    if ((window->was_synced && operation->target == window->rank) ||
+    if ((window->was_synced && operation->target == window->common->rank) ||
         flag_set_overlaps(&issue->target->fetched_flags, bytes))
         traits |= SEES_FLAG;
     if (UNLIKELY(feed) && !operation_sends(operation) &&
@@ -174,7 +169,7 @@ static bool fetches_flags(const struct issue *issue, const struct operation *ope
         return false;
     if (is_atomic && issue->is_small)
         return true;
-    if (!feed || (operation->target != issue->window->rank && !issue->window->is_shared))
+    if (!feed || (operation->target != issue->window->common->rank && !is_shared(issue->window)))
         return false;
     return is_atomic ? is_of_integers(issue) : traits & POLLS_STORES;
 }
@@ -278,7 +273,6 @@ static NOINLINE void follow(const struct issue *issue, const struct operation *o
                             MPI_Request *request) {
     struct thread_state *thread = races_enter();
     struct race_window *window = issue->window;
-    recent_calls_amend(issue->call.address);
     if (issue->epoch == IN_PASSIVE_EPOCH)
         note_use(window, issue->target);
     struct tracing side;
@@ -298,26 +292,23 @@ static NOINLINE void follow(const struct issue *issue, const struct operation *o
     if (operation_fetches(operation) && issue->epoch == IN_PASSIVE_EPOCH)
         await_flags(issue, operation_accumulates(operation));
     const struct followed followed = {
-        FOLLOWS_OPERATION, .operation = {window->id, operation->target, side.pending.issued}};
+        FOLLOWS_OPERATION,
+        .operation = {window->common->id, operation->target, side.pending.issued}};
     if (request && !follow_request(request, &followed)) /* To end it now can only add order. */
-        complete_request(thread, window->id, operation->target, side.pending.issued, issue->call);
+        complete_request(thread, window->common->id, operation->target, side.pending.issued,
+                         issue->call);
     if (UNLIKELY(window->spans_hosts) && side.pending.issued % FLAGS_PER_TICK < 2)
         clock_channel_collect();
     races_leave();
 }
 
-#define OPERATION(name, tail, head, pass, fields)                                                  \
-    int racing_##name(SPREAD head, MPI_Win win tail##_PARAMETER) {                                 \
-        RACING_OR(wrap_##name(SPREAD pass, win tail##_ARGUMENT));                                  \
-        const struct operation operation = {SPREAD fields};                                        \
-        struct issue issue;                                                                        \
-        issue.window = race_window_of(win);                                                        \
-        issue.call = CALLSITE(CALL_##name);                                                        \
-        bool is_followed = prepare(&issue, &operation);                                            \
-        int error = wrap_##name(SPREAD pass, win tail##_ARGUMENT);                                 \
-        if (LIKELY(is_followed && error == MPI_SUCCESS))                                           \
-            follow(&issue, &operation, tail##_POINTER);                                            \
-        return error;                                                                              \
-    }
-
-ALL_OPERATIONS
+int observe_operation(struct call_context *call) {
+    struct issue issue;
+    issue.window = race_window_of(call);
+    issue.call = site_of(call);
+    bool is_followed = prepare(&issue, call->operation);
+    int error = call_proceed(call);
+    if (LIKELY(is_followed && error == MPI_SUCCESS))
+        follow(&issue, call->operation, ARGUMENT_OR(call, MPI_Request *, request, NULL));
+    return error;
+}

@@ -1,12 +1,12 @@
-/* Locks, flushes and MPI_Win_sync. */
 #include "checker/races/mpi/passive.h"
 
-#include "checker/epochs/locks.h"
 #include "checker/races/mpi/clock_channel.h"
 #include "checker/races/mpi/nostore.h"
 #include "checker/races/mpi/pending.h"
 #include "checker/races/mpi/record_batches.h"
 #include "checker/races/mpi/slots.h"
+#include "checker/wording.h"
+#include "checker/races/accesses/recording.h"
 
 /* Early ones are compared with the locks of every rank; later ones, where they are used. */
 enum { THOROUGH_LOCK_ALLS = 16, THOROUGH_RANKS = 256 };
@@ -59,14 +59,14 @@ static void begin_epoch(struct race_window *window, struct target *target,
     target->lock.holds++;
     target->needs_grant = is_checked(target);
     target->has_asked &= target->lock.holds > 1;
-    if (target->rank == window->rank)
+    if (target->rank == window->common->rank)
         window_copy_pause(window->window_copy);
 }
 
 /* A library may put off a lock, unless the target's memory can be addressed. */
 static void try_grant(struct thread_state *thread, struct race_window *window,
                       struct target *target) {
-    bool is_held = target->rank == window->rank || (window->is_shared && target->node_rank >= 0);
+    bool is_held = target->rank == window->common->rank || (is_shared(window) && target->node_rank >= 0);
     if (target->needs_grant && (is_held || !window->spans_hosts))
         hear_lock(thread, window, target);
     target->needs_grant &= !is_held;
@@ -81,8 +81,10 @@ static void check_thread(const struct thread_state *thread, struct race_window *
                          const struct epoch_end *last, struct callsite call, int target) {
     if (last->opened.address && last->clock_index != thread->clock_index &&
         !clock_is_after(thread->clock, last->clock_index, last->time))
-        report_unordered_locks(window->model, call, target, last->opened,
-                               window->model->serialiser);
+        report_finding(WINDOW_FINDING(window->common, RULE_THREAD_EPOCH_RACE, call, .repaired = window->common->serialiser,
+   .related = {{"holder", "epoch opened", last->opened}}),
+   "threads %u and %u lock %s of one window, and only their timing kept them apart",
+   last->opened.thread, call.thread, name_locked(target).text);
 }
 
 static NOINLINE void note_lock(struct race_window *window, int rank, bool exclusive, int assertion,
@@ -114,7 +116,7 @@ static NOINLINE void note_lock(struct race_window *window, int rank, bool exclus
         bool is_thorough =
             window->lock_alls++ < THOROUGH_LOCK_ALLS && window->rank_map.count <= THOROUGH_RANKS;
         for (int each = 0; each < window->rank_map.count; each++) {
-            if (!is_thorough && !window->is_shared && each != window->rank)
+            if (!is_thorough && !is_shared(window) && each != window->common->rank)
                 continue;
             if ((target = target_in(window, each)) && !target->is_locked_by_all)
                 join_lock_all(window, target);
@@ -125,21 +127,19 @@ static NOINLINE void note_lock(struct race_window *window, int rank, bool exclus
     races_leave();
 }
 
-int racing_Win_lock(int type, int target, int assertion, MPI_Win win) {
-    FENCING_OR(wrap_Win_lock(type, target, assertion, win));
-    int error = wrap_Win_lock(type, target, assertion, win);
-    struct race_window *window = race_window_of(win);
-    if (error == MPI_SUCCESS && window && window_has_rank(window->model, target))
-        note_lock(window, target, type == MPI_LOCK_EXCLUSIVE, assertion, CALLSITE(CALL_Win_lock));
-    return error;
+/* The call's window, unless it has a target that is no rank of that. */
+INLINE struct race_window *window_with_target(const struct call_context *call) {
+    struct race_window *window = race_window_of(call);
+    return window && window_has_rank(call->window, ARGUMENT_OR(call, int, target, 0)) ? window : NULL;
 }
 
-int racing_Win_lock_all(int assertion, MPI_Win win) {
-    FENCING_OR(wrap_Win_lock_all(assertion, win));
-    int error = wrap_Win_lock_all(assertion, win);
-    struct race_window *window = race_window_of(win);
+int observe_lock(struct call_context *call) {
+    struct race_window *window = window_with_target(call);
+    int error = call_proceed(call);
     if (error == MPI_SUCCESS && window)
-        note_lock(window, ALL_TARGETS, false, assertion, CALLSITE(CALL_Win_lock_all));
+        note_lock(window, ARGUMENT_OR(call, int, target, ALL_TARGETS),
+                  ARGUMENT_OR(call, int, lock_type, MPI_LOCK_SHARED) == MPI_LOCK_EXCLUSIVE,
+                  ARGUMENT_OF(call, int, assertion), site_of(call));
     return error;
 }
 
@@ -159,7 +159,7 @@ static void end_epoch(struct thread_state *thread, struct race_window *window,
         slot_raise(
             thread, window, target,
             key_for(window, is_exclusive(target) ? AFTER_EXCLUSIVE_LOCK : AFTER_SHARED_LOCK));
-    if (target->rank == window->rank && !target->is_locked_by_all)
+    if (target->rank == window->common->rank && !target->is_locked_by_all)
         tell_of_stores(thread, window);
     if (--target->lock.holds > 0)
         return;
@@ -184,8 +184,8 @@ INLINE void prepare_unlock(struct race_window *window, int rank, struct callsite
         needs_flush |= lacks_grant(known_target(window, i));
     if (needs_flush) {
         races_leave();
-        struct activity *activity = enter_at(IN_ACCESS, call, window->id, rank);
-        activity_leave(activity, window->model->implementation->flush(window->model, rank, true));
+        struct activity *activity = enter_at(IN_ACCESS, call, window->common->id, rank);
+        activity_leave(activity, window->common->implementation->flush(window->common, rank, true));
         thread = races_enter();
     }
     lock->last = (struct epoch_end){lock->opened, thread->clock_index, thread_stamp(thread)};
@@ -215,25 +215,14 @@ static void hear_after_unlock(struct race_window *window, int rank) {
     races_leave();
 }
 
-int racing_Win_unlock(int target, MPI_Win win) {
-    FENCING_OR(wrap_Win_unlock(target, win));
-    struct race_window *window = race_window_of(win);
-    if (!window || !window_has_rank(window->model, target))
-        return wrap_Win_unlock(target, win);
-    prepare_unlock(window, target, CALLSITE(CALL_Win_unlock));
-    int error = wrap_Win_unlock(target, win);
-    hear_after_unlock(window, target);
-    return error;
-}
-
-int racing_Win_unlock_all(MPI_Win win) {
-    FENCING_OR(wrap_Win_unlock_all(win));
-    struct race_window *window = race_window_of(win);
+int observe_unlock(struct call_context *call) {
+    struct race_window *window = window_with_target(call);
     if (!window)
-        return wrap_Win_unlock_all(win);
-    prepare_unlock(window, ALL_TARGETS, CALLSITE(CALL_Win_unlock_all));
-    int error = wrap_Win_unlock_all(win);
-    hear_after_unlock(window, ALL_TARGETS);
+        return call_proceed(call);
+    int rank = ARGUMENT_OR(call, int, target, ALL_TARGETS);
+    prepare_unlock(window, rank, site_of(call));
+    int error = call_proceed(call);
+    hear_after_unlock(window, rank);
     return error;
 }
 
@@ -251,7 +240,6 @@ INLINE void complete_target(struct thread_state *thread, struct race_window *win
 static NOINLINE void note_flush(struct race_window *window, int rank, bool is_remote,
                                 struct callsite call) {
     struct thread_state *thread = races_enter();
-    recent_calls_amend(call.address);
     for (int i = 0; rank == ALL_TARGETS && i < window->known_count; i++)
         complete_target(thread, window, known_target(window, i), is_remote, call);
     if (rank != ALL_TARGETS) {
@@ -263,26 +251,13 @@ static NOINLINE void note_flush(struct race_window *window, int rank, bool is_re
     races_leave();
 }
 
-#define FLUSHES(one, all, is_remote)                                                               \
-    int racing_##one(int target, MPI_Win win) {                                                    \
-        FENCING_OR(wrap_##one(target, win));                                                       \
-        int error = wrap_##one(target, win);                                                       \
-        struct race_window *window = race_window_of(win);                                          \
-        if (error == MPI_SUCCESS && window && (unsigned)target < (unsigned)window->rank_map.count) \
-            note_flush(window, target, is_remote, CALLSITE(CALL_##one));                           \
-        return error;                                                                              \
-    }                                                                                              \
-    int racing_##all(MPI_Win win) {                                                                \
-        FENCING_OR(wrap_##all(win));                                                               \
-        int error = wrap_##all(win);                                                               \
-        struct race_window *window = race_window_of(win);                                          \
-        if (error == MPI_SUCCESS && window)                                                        \
-            note_flush(window, ALL_TARGETS, is_remote, CALLSITE(CALL_##all));                      \
-        return error;                                                                              \
-    }
-
-FLUSHES(Win_flush, Win_flush_all, true)
-FLUSHES(Win_flush_local, Win_flush_local_all, false)
+int observe_flush(struct call_context *call) {
+    struct race_window *window = window_with_target(call);
+    int error = call_proceed(call);
+    if (error == MPI_SUCCESS && window)
+        note_flush(window, ARGUMENT_OR(call, int, target, ALL_TARGETS), !INFO_OF(call)->is_local, site_of(call));
+    return error;
+}
 
 void complete_request(struct thread_state *thread, uint64_t id, int rank, uint64_t issued,
                       struct callsite call) {
@@ -299,23 +274,22 @@ void complete_request(struct thread_state *thread, uint64_t id, int rank, uint64
 }
 
 /* A flag may have been stored just before it, or be loaded just after. */
-int racing_Win_sync(MPI_Win win) {
-    FENCING_OR(wrap_Win_sync(win));
-    struct race_window *window = race_window_of(win);
-    if (!window)
-        return wrap_Win_sync(win);
+int observe_sync(struct call_context *call) {
+struct race_window *window = race_window_of(call);
+if (!window)
+        return call_proceed(call);
     struct thread_state *thread = races_enter();
     window->was_synced = true;
     window_copy_pause(window->window_copy);
     tell_of_stores(thread, window);
-    if (window->is_shared)
+    if (is_shared(window))
         tell_host(thread, window);
-    if (window->is_shared && !(feed && recording_covers(CALLSITE(CALL_Win_sync).address))) {
+    if (is_shared(window) && !(feed && recording_covers(site_of(call).address))) {
         hear_host(thread, key_for(window, AFTER_SYNC));
         /* The load that finds the flag comes later, so its next call listens again. */
         thread->polled_key = key_for(window, AFTER_SYNC);
         thread->bell_heard = UINT64_MAX;
     }
     races_leave();
-    return wrap_Win_sync(win);
+    return call_proceed(call);
 }

@@ -1,7 +1,9 @@
-/* What operations and requests need of passive epochs. Both need the guard. */
+/* Locks, flushes and MPI_Win_sync. All but the handlers need the race lock. */
 #pragma once
 
 #include "checker/races/mpi/window.h"
+
+call_handler observe_lock, observe_unlock, observe_flush, observe_sync;
 
 void join_lock_all(struct race_window *window, struct target *target);
 

@@ -109,7 +109,7 @@ INLINE struct completed_access access_of(struct batch *batch, const struct pendi
                        (pending->kind == RECORD_PUT || pending->kind == RECORD_ACCUMULATE);
     return (struct completed_access){
         pending->bytes,
-        {{window->id, job.rank, pending->issuer->clock_index, pending->kind, pending->epoch,
+        {{window->common->id, job.rank, pending->issuer->clock_index, pending->kind, pending->epoch,
           pending->reduction, pending->element, pending->phase,
           pending->traits | (was_flushed ? FLUSHED_LOCALLY : 0U)},
          pending->site,
@@ -159,7 +159,7 @@ static void end_buffer(struct batch *batch, const struct pending *pending,
 /* One is enough to show that MPI_MODE_NOPUT was false. */
 static void tell_of_update(struct batch *batch, struct completed_access access) {
     batch->has_update = true;
-    access.bytes = window_address(batch->window->id, FOR_UPDATES);
+    access.bytes = window_address(batch->window->common->id, FOR_UPDATES);
     struct access_class *access_class = &access.record.access_class;
     *access_class =
         (struct access_class){access_class->window, access_class->rank, access_class->clock_index,
@@ -262,7 +262,7 @@ void pending_conclude(struct thread_state *thread, struct race_window *window,
         return;
     struct batch batch = open_batch(thread, window, target, (struct callsite){0});
     struct completed_access access = access_of(&batch, pending);
-    access.bytes = window_address(window->id, where);
+    access.bytes = window_address(window->common->id, where);
     access.record.exposure = 0;
     access.is_latest = true;
     if (access.record.issue_clock)
@@ -285,7 +285,7 @@ void pending_discard(struct target *target) {
 /* Its lock or post may be still to come, with what that tells. */
 static void end_early(struct thread_state *thread, struct race_window *window,
                       struct target *target) {
-    bool awaits_post = window->model && load_relaxed(window->model->start.open);
+    bool awaits_post = load_relaxed(window->common->start.open);
     if (!target->needs_grant && !awaits_post)
         pending_complete(thread, window, target, true, (struct callsite){0});
     pending_discard(target);
@@ -297,12 +297,9 @@ void pending_abandon(struct thread_state *thread, struct race_window *window) {
             end_early(thread, window, known_target(window, i));
 }
 
-static void abandon_window(void *window, void *thread) {
-    pending_abandon(thread, window);
-}
-
 void pending_abandon_all(struct thread_state *thread) {
-    handle_map_visit(&race_windows, abandon_window, thread);
+    for (struct race_window *window = race_windows; window; window = window->next)
+pending_abandon(thread, window);
 }
 
 INLINE bool is_akin(const struct pending *old, const struct pending *new) {

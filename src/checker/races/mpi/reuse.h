@@ -4,6 +4,9 @@
 
 #include "checker/races/mpi/window.h"
 
+/* MPI_Win_attach and MPI_Win_detach. Takes the race lock itself. */
+call_handler observe_attachment;
+
 /* Before the library frees a window. It may release the memory long before the call is over. */
 void reuse_begin_freeing(struct race_window *window);
 

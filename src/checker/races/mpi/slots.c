@@ -13,7 +13,7 @@ INLINE bool was_told(struct thread_state *thread, uint64_t slot) {
 
 void slot_raise(struct thread_state *thread, struct race_window *window,
                 const struct target *target, uint64_t key) {
-    if (was_told(thread, hash_mix(window->id + (uint64_t)target->rank, key)))
+    if (was_told(thread, hash_mix(window->common->id + (uint64_t)target->rank, key)))
         return;
     if (window->spans_hosts && remote_bell) {
         clock_copy(thread->copy, thread->clock);
@@ -64,7 +64,7 @@ void hear_fetches(struct thread_state *thread, struct race_window *window, struc
 }
 
 void tell_of_stores(struct thread_state *thread, struct race_window *window) {
-    const struct target *own = target_in(window, window->rank);
+    const struct target *own = target_in(window, window->common->rank);
     thread->is_published = true;
     if (own)
         slot_raise(thread, window, own, key_for(window, AFTER_STORES));
@@ -75,8 +75,3 @@ void tell_host(struct thread_state *thread, const struct race_window *window) {
         node_segment_raise(0, key_for(window, AFTER_SYNC), thread->clock);
 }
 
-void hear_host(struct thread_state *thread, uint64_t key) {
-    tick *heard = blank_copy(thread);
-    node_segment_read(0, key, heard);
-    thread_states.assumed += thread_acquire(thread, heard);
-}

@@ -7,7 +7,7 @@
 
 /* An atomic's element has its address for a key. */
 static inline uint64_t key_for(const struct race_window *window, enum slot_purpose purpose) {
-    return WINDOW_KEYS | window->id * PURPOSES | purpose;
+    return WINDOW_KEYS | window->common->id * PURPOSES | purpose;
 }
 
 /* It does not make the strand's time move on: the caller decides that. */
@@ -26,4 +26,3 @@ void tell_of_stores(struct thread_state *thread, struct race_window *window);
 
 /* On a shared window, whose ranks may also poll each other's memory. */
 void tell_host(struct thread_state *thread, const struct race_window *window);
-void hear_host(struct thread_state *thread, uint64_t key);

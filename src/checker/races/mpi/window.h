@@ -1,9 +1,12 @@
 /* What the search for races keeps of a window. It all needs the strands' guard. */
 #pragma once
 
+#include "checker/observer.h"
 #include "checker/races/core/flag_set.h"
 #include "checker/races/core/wording.h"
-#include "checker/races/races.h"
+#include "checker/races/state.h"
+#include "mpi/rank_map.h"
+#include "state/window_implementation.h"
 
 /* An access that has been issued, and has not completed. */
 struct pending {
@@ -78,25 +81,20 @@ struct target {
 };
 
 struct race_window {
-    struct window *model; /* NULL once the program has freed it */
-    uint64_t id;
+    struct window *common; /* held, so it outlasts MPI_Win_free */
     struct rank_map rank_map;
-    int rank;
     bool spans_hosts;
-    bool is_shared;
     bool has_same_op;
     bool was_synced;
-    bool is_being_freed;
     bool starts_unchecked;
     struct race_subject global;
     uint64_t *bases;
     struct target **targets; /* made on first use */
     int *known;              /* the ranks of those that have been */
     int known_count;
-    struct address_range memory;    /* this rank's, unless the window is dynamic */
-    struct address_range allocated; /* this rank's memory, if that goes with the window */
+    struct address_range memory;     /* this rank's, unless the window is dynamic */
+    struct race_window *prev, *next; /* in race_windows */
     struct race_window *next_being_freed;
-    char last_name[sizeof(struct window){0}.name]; /* for when `model` is gone */
 
     struct race_lock all;
     unsigned lock_alls;
@@ -114,11 +112,16 @@ struct race_window {
     int last_got_from;
 };
 
-INTERNAL struct handle_map race_windows; /* by handle */
+INTERNAL struct race_window *race_windows; /* oldest first */
 INTERNAL struct handle_map race_windows_by_id;
 
-INLINE struct race_window *race_window_of(MPI_Win win) {
-    return handle_map_find(&race_windows, (uintptr_t)win);
+/* NULL if the call has no window, or races are not looked for on it. */
+INLINE struct race_window *race_window_of(const struct call_context *call) {
+    return call->window ? call->window->races : NULL;
+}
+
+INLINE bool is_shared(const struct race_window *window) {
+    return window->common->flavor == FLAVOR_SHARED;
 }
 
 COLD struct target *target_make(struct race_window *window, int rank);

@@ -1,4 +1,5 @@
-/* The entry points of GCC's OpenMP runtime that start or wait for work. */
+#include "checker/races/threads/gcc_openmp.h"
+
 #include "checker/races/threads/teams.h"
 
 #define LOOP_REGIONS(X, kind) X(GOMP_parallel_loop_##kind) X(GOMP_parallel_loop_nonmonotonic_##kind)

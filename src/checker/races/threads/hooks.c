@@ -5,6 +5,9 @@
 #include "os/module_kinds.h"
 #include "os/modules.h"
 #include "report/describe.h"
+#include "checker/races/accesses/recording.h"
+#include "checker/races/mpi/pending.h"
+#include "checker/races/mpi/record_batches.h"
 
 #include <errno.h>
 
@@ -79,7 +82,7 @@ static struct thread_state *begin(bool hands_in) {
     if (!is_programs_call() || description_is_borrowed())
         return NULL;
     saved_errno = errno;
-    racing_depth++;
+    observer_depth++;
     if (feed && hands_in)
         recording_pause();
     else if (feed)
@@ -99,7 +102,7 @@ void step_end(void) {
     races_leave();
     if (feed)
         recording_resume();
-    racing_depth--;
+    observer_depth--;
     errno = saved_errno;
 }
 
@@ -121,3 +124,16 @@ void forget_memory(word first, size_t size) {
         delivery_forget_accesses((struct address_range){first, first + size});
     }
 }
+
+/* What is pending will never complete, and so races with all that it is not after. */
+void races_abandon(void) {
+    if (!thread_states.is_threaded &&
+        !known_thread_state) /* There is no guard to keep the main thread out. */
+        return;
+    BEFORE (thread) {
+        batches_is_held = true;
+        pending_abandon_all(thread);
+        batches_is_held = false;
+    }
+}
+

@@ -1,8 +1,9 @@
 /* What the hooks on the C library and on thread runtimes have in common. */
 #pragma once
 
-#include "checker/races/races.h"
 #include "os/imports.h"
+#include "checker/races/state.h"
+#include "checker/observer.h"
 
 /* Finds the originals, and covers the objects that have come since. One thread at a time. */
 void hooks_install(struct redirection *hooks, size_t count, const void *caller);
@@ -18,7 +19,7 @@ bool is_in_runtime(word address);
 bool is_in_allocator(word address);
 
 static inline bool is_programs_call(void) {
-    return !racing_depth && load_relaxed(races.is_on);
+    return !observer_depth && load_relaxed(races.is_on);
 }
 
 /* Around a step of the program's synchronisation: hands in its accesses, and takes the guard.
@@ -38,6 +39,9 @@ void give_up_on_threads(void);
 
 /* It goes to an allocator, which may give it to another thread. */
 void forget_memory(word first, size_t size);
+
+/* The process is about to end without MPI_Finalize. Makes no MPI call. */
+void races_abandon(void);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): it declares `name` */
 #define IN_STEP(name, beginning)                                                                   \

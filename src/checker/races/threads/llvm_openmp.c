@@ -1,4 +1,5 @@
-/* The entry points of LLVM's and Intel's OpenMP runtime that start or wait for work. */
+#include "checker/races/threads/llvm_openmp.h"
+
 #include "checker/races/threads/teams.h"
 
 #include <stdarg.h>

@@ -5,6 +5,8 @@
 #include "checker/races/threads/teams.h"
 #include "os/modules.h"
 #include "os/objects.h"
+#include "checker/races/threads/gcc_openmp.h"
+#include "checker/races/threads/llvm_openmp.h"
 
 #include <stdlib.h>
 

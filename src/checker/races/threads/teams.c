@@ -2,6 +2,7 @@
 
 #include "checker/races/accesses/watched_memory.h"
 #include "checker/races/mpi/delivery.h"
+#include "checker/races/accesses/recording.h"
 
 enum purpose { START, END, CHILDREN, GROUP, READERS, WRITERS, FIRST_BARRIER };
 

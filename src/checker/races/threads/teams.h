@@ -84,6 +84,3 @@ void task_asks_for_thread(void);
         return result;                                                                             \
     }
 
-/* These hook one runtime each. The second returns whether there is one that it can follow. */
-void follow_gcc_openmp(const void *caller);
-bool follow_llvm_openmp(const void *caller);

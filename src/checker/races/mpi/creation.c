@@ -1,0 +1,141 @@
+#include "checker/races/mpi/creation.h"
+
+#include "checker/races/accesses/watched_memory.h"
+#include "checker/races/mpi/clock_exchange.h"
+#include "checker/races/mpi/delivery.h"
+#include "checker/races/mpi/nostore.h"
+#include "checker/races/mpi/pending.h"
+#include "checker/races/mpi/reuse.h"
+#include "checker/races/threads/pthreads.h"
+#include "mpi/info_keys.h"
+#include "os/modules.h"
+#include "report/coverage.h"
+#include "state/comms.h"
+#include "checker/races/mpi/active.h"
+#include "transport/host.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+static void destroy(struct race_window *window) {
+    handle_map_remove(&race_windows_by_id, window->common->id, window);
+    for (int i = 0; i < window->known_count; i++) {
+        struct target *target = known_target(window, i);
+        pending_discard(target);
+        flag_set_release(&target->fetched_flags);
+        flag_set_release(&target->polled_flags);
+        snapshot_drop(target->granted);
+        snapshot_drop(target->lock.epoch.issue_clock);
+        free(target->completed);
+        free(target);
+    }
+    snapshot_drop(window->all.epoch.issue_clock);
+    snapshot_drop(window->noput.issue_clock);
+    window_copy_destroy(window->window_copy);
+    rank_map_release(&window->rank_map);
+DL_DELETE(race_windows, window);
+window->common->races = NULL;
+window_drop(window->common);
+free(window);
+}
+
+static struct race_window *make(struct window *common, const struct comm *members) {
+    size_t size = (size_t)members->rank_map.count;
+    struct race_window *window =
+        calloc(1, sizeof *window + size * (sizeof(uint64_t) + sizeof(void *) + 2 * sizeof(int)));
+    if (!window)
+        return NULL;
+    *window = (struct race_window){
+        window_hold(common), rank_map_copy(&members->rank_map),
+        .spans_hosts = !host_has_all(&members->rank_map),
+        .global = {common->name, common->id, portable_site_of(common->created, job.rank)},
+        .bases = (void *)(window + 1)};
+    window->targets = (void *)(window->bases + size);
+    window->known = (void *)(window->targets + size);
+    window->origins = window->known + size;
+    return common->races = window;
+}
+
+/* False if there is no memory. */
+static bool enrol(struct race_window *window, const struct call_context *call) {
+    MPI_Info info = ARGUMENT_OF(call, MPI_Info, info);
+    MPI_Aint size = ARGUMENT_OR(call, MPI_Aint, size, 0);
+    window->has_same_op = strcmp(hint_of(info, "accumulate_ops").text, "same_op") == 0;
+    window->memory = memory_at(HAS_ROLE(call, allocated) ? *ARGUMENT_OF(call, void **, allocated)
+                                                         : ARGUMENT_OR(call, void *, base, NULL),
+                               size);
+    if (!gpu_runtime_is_loaded() && !is_shared(window) && size > 0)
+        window->window_copy = window_copy_make(window);
+    thread_states_lock();
+    DL_APPEND(race_windows, window);
+    thread_states_unlock();
+    return handle_map_insert(&race_windows_by_id, window->common->id, window);
+}
+
+static NOINLINE void after_creation(const struct call_context *call) {
+    MPI_Comm comm = ARGUMENT_OF(call, MPI_Comm, comm);
+    const struct comm *members = handle_map_find(&known_comms, (uintptr_t)comm);
+    if (!members) {
+        coverage_gap("races are not looked for on a window of a session, or one that spans jobs");
+        return;
+    }
+    follow_threads(call->caller.address);
+    struct race_window *window = call->window ? make(call->window, members) : NULL;
+    if (highest_of_all(!window || !enrol(window, call), comm) || !window) {
+        coverage_gap("there was no memory to look for races on a window");
+        races_enter();
+        if (window)
+            destroy(window);
+        races_leave();
+        return;
+    }
+    library.Allgather(&window->memory.first, 1, MPI_UINT64_T, window->bases, 1, MPI_UINT64_T, comm);
+    struct thread_state *thread = races_enter();
+    races.far_windows += window->spans_hosts;
+    reuse_take_over(thread, window->memory);
+    if (feed)
+        watch_window(window);
+    exchange_clocks_on_window(thread, window);
+    races_leave();
+}
+
+int observe_creation(struct call_context *call) {
+    int error = call_proceed(call);
+    if (error == MPI_SUCCESS)
+        after_creation(call);
+    return error;
+}
+
+static NOINLINE void after_free(struct race_window *window, struct callsite call) {
+    struct activity *activity = enter_at(IN_WINDOW_COLLECTIVE, call, window->common->id, ALL_TARGETS);
+    struct thread_state *thread = races_enter();
+    bool has_settled = exchange_clocks_on_window(thread, window);
+    delivery_forget_window(window);
+    if (has_settled)
+        delivery_retire();
+    reuse_end_freeing(thread, window);
+    discard_unread_posts(window);
+    races.far_windows -= window->spans_hosts;
+    destroy(window);
+    races_leave();
+    activity_leave(activity, 0);
+}
+
+int observe_window_free(struct call_context *call) {
+    struct race_window *window = race_window_of(call);
+    if (!window)
+        return call_proceed(call);
+    pending_abandon(races_enter(), window);
+    reuse_begin_freeing(window);
+    if (feed) /* For good: the memory may be another's before the call has returned. */
+        unwatch_window(window);
+    races_leave();
+    int error = call_proceed(call);
+    if (error == MPI_SUCCESS) {
+        after_free(window, site_of(call));
+    } else {
+        reuse_end_freeing(races_enter(), window);
+        races_leave();
+    }
+    return error;
+}

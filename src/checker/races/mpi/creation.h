@@ -1,0 +1,6 @@
+/* The race detector's part in making and freeing windows. */
+#pragma once
+
+#include "checker/observer.h"
+
+call_handler observe_creation, observe_window_free;

@@ -1,0 +1,49 @@
+/* What all parts of the race detector share, and how a thread gets to work on it. */
+#pragma once
+
+#include "checker/races/core/thread_state.h"
+#include "checker/races/mpi/node_segment.h"
+#include "checker/races/mpi/remote_slots.h"
+#include "instrument/feed.h"
+#include "mpi/job.h"
+#include "util/arithmetic.h"
+
+INTERNAL struct races {
+    _Atomic bool is_on;
+    bool has_forgotten;         /* some access was dropped for want of memory */
+    size_t far_windows;         /* how many windows span hosts */
+    struct recorder *recorders; /* of all threads, at the `memory` level */
+} races;
+
+/* The source of the program's loads and stores. NULL below the `memory` level. */
+INTERNAL struct feed *feed;
+
+/* Grows whenever one of this rank's inboxes does. */
+INLINE uint64_t bell_rings(void) {
+    return atomic_load_explicit(own_bell, memory_order_acquire) +
+           (remote_bell ? (uint64_t)atomic_load_explicit(remote_bell, memory_order_acquire) : 0);
+}
+
+/* Acquires the clocks that writers of flags have left for this rank. */
+void read_inboxes(struct thread_state *thread);
+
+/* Acquires the clock that the ranks of a shared window have left under `key`. */
+void hear_host(struct thread_state *thread, uint64_t key);
+
+/* Takes the race lock, and reads the inboxes: the thread may have polled since its last call. */
+INLINE struct thread_state *races_enter(void) {
+    thread_states_lock();
+    struct thread_state *thread = own_thread_state();
+    if (bell_rings() != thread->bell_heard)
+        read_inboxes(thread);
+    return thread;
+}
+
+INLINE void races_leave(void) {
+    thread_states_unlock();
+}
+
+/* The thread's scratch clock, set to zeros, to read slots into. */
+INLINE tick *blank_copy(struct thread_state *thread) {
+    return memset(thread->copy, 0, clock_bytes());
+}
