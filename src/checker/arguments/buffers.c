@@ -9,7 +9,8 @@
 
 /* Holes need not be memory, so of a layout that has any only the ends are looked up. */
 static bool is_accessible(const struct piece *row, int64_t first, int64_t end, bool asks_kernel) {
-    if (!asks_kernel)
+    /* A negative address may be a tagged pointer, which only the kernel can tell. */
+    if (!asks_kernel && first >= 0)
         return first >= LOWEST_ADDRESS;
     if (end - first == row->count * row->child->size)
         return pages_are_accessible((uintptr_t)first, (uintptr_t)end);

@@ -12,16 +12,23 @@ INLINE bool count_is_within(MPI_Count count, const struct datatype *type, bool i
            (uint64_t)(is_written ? load_relaxed(type->writable_count) : type->safe_count);
 }
 
+/* As a signed number, so that MAP_FAILED and MPI_IN_PLACE fail this test as NULL does. */
+INLINE bool may_be_memory(const void *buffer, int64_t offset) {
+    return (int64_t)((uintptr_t)buffer + (uint64_t)offset) >= LOWEST_ADDRESS;
+}
+
 /* Returns the buffer's type, or NULL. */
 INLINE const struct datatype *valid_buffer_type(const struct buffer *buffer, bool is_written,
                                                 const struct operation *operation,
                                                 const struct datatype *target) {
-    if (UNLIKELY((uintptr_t)buffer->address < LOWEST_ADDRESS))
-        return NULL;
     if (LIKELY(buffer->type == operation->target_type && buffer->count == operation->target_count))
-        return !is_written || buffer->count <= load_relaxed(target->writable_count) ? target : NULL;
+        return LIKELY(may_be_memory(buffer->address, target->shape.true_lb)) &&
+                       (!is_written || buffer->count <= load_relaxed(target->writable_count))
+                   ? target
+                   : NULL;
     const struct datatype *type = datatype_peek(buffer->type);
     if (!type || type->pattern != target->pattern ||
+        !may_be_memory(buffer->address, type->shape.true_lb) ||
         !count_is_within(buffer->count, type, is_written) ||
         (operation_accumulates(operation) && type->basic != target->basic))
         return NULL;
@@ -43,8 +50,7 @@ INLINE bool are_apart(const struct operation *operation, const struct datatype *
 
 INLINE bool op_is_allowed(const struct operation *operation, const struct datatype *type) {
     if (operation->kind == COMPARE_AND_SWAP)
-        return type->uses >> USE_IN_COMPARE_AND_SWAP & 1 &&
-               (uintptr_t)operation->compare >= LOWEST_ADDRESS;
+        return type->uses >> USE_IN_COMPARE_AND_SWAP & 1 && may_be_memory(operation->compare, 0);
     enum reduction reduction = reduction_of(operation->op);
     return type->uses >> reduction & 1 &&
            (operation->kind != ACCUMULATE || reduction != REDUCE_NO_OP) &&
@@ -70,7 +76,7 @@ INLINE const struct datatype *valid_target_type(const struct operation *operatio
 
 INLINE bool is_like_target(const struct buffer *buffer, const struct operation *operation) {
     return buffer->type == operation->target_type && buffer->count == operation->target_count &&
-           (uintptr_t)buffer->address >= LOWEST_ADDRESS;
+           may_be_memory(buffer->address, 0);
 }
 
 /* The same for a shared window, whose quick way is only for one flat type throughout. It is left to

@@ -57,6 +57,15 @@ SCENARIO(null_buffer_in_a_later_call) {
     end();
 }
 
+SCENARIO(failed_mapping_in_a_later_call) {
+    const long *volatile buffers[] = {&one, MAP_FAILED};
+    begin();
+    for (volatile int i = 0; i < 2; i++)
+        // expect: error buffer-invalid
+        RAISES(i ? MPI_ERR_BUFFER : 0, MPI_Put(buffers[i], 1, MPI_LONG, peer, i, 1, MPI_LONG, win));
+    end();
+}
+
 SCENARIO(null_buffer_under_the_default_handler) {
     // run: window=create aborts
     MPI_Win_lock_all(0, win);
