@@ -79,7 +79,7 @@ add_library(rmaguard-core STATIC ${core_sources} instrument/recorder.c
   state/members.c state/open_requests.c state/regions.c state/requests.c state/thread_level.c
   state/traffic.c state/window.c
   state/types/datatype.c state/types/overlap.c state/types/signature.c state/types/typemap.c
-  transport/control_message.c transport/host.c transport/node_state.c transport/outbox.c
+  transport/control_message.c transport/host.c checker/matching/exposure_slots.c transport/outbox.c
   mpi/rank_map.c)
 # Vectorised in any optimised build, and with the same rounding on every processor.
 set_source_files_properties(fixups/window/kernels.c checker/races/core/checksum.c PROPERTIES

@@ -1,6 +1,7 @@
 #include "lifecycle/lifecycle.h"
 
 #include "checker/arguments/dynamic.h"
+#include "checker/deadlock/node_state.h"
 #include "checker/deadlock/thread_scan.h"
 #include "checker/deadlock/watchdog.h"
 #include "checker/epochs/epochs.h"
@@ -15,6 +16,7 @@
 #include "report/coverage.h"
 #include "report/journal.h"
 #include "report/log.h"
+#include "report/node_findings.h"
 #include "report/unchecked.h"
 #include "state/comm_naming.h"
 #include "state/thread_level.h"
@@ -22,7 +24,8 @@
 #include "state/types/predefined.h"
 #include "transport/handshake/presence.h"
 #include "transport/hidden_window.h"
-#include "transport/node_setup.h"
+#include "transport/host_memory.h"
+#include "transport/node_segment.h"
 
 static void check_left_open(void *window, void *unused) {
     (void)unused;
@@ -97,11 +100,15 @@ static enum thread_level provided_level(void) {
 
 /* Collective over job.everyone. */
 static void start_cross_checks(const char *job_id) {
+    struct node_area findings_area = {.host_size = sizeof(struct node_findings)};
+    struct node_area *const areas[] = {
+        &findings_area, &channel_area, &small_blocks_area, &regions_area, &exposure_area,
+        &watchdog_area, NULL};
     /* All members of a communicator must agree on whether its messages are counted. */
     if (!traffic_start(job.size, job.thread_multiple))
         job_out_of_memory();
     name_first_comms();
-    job.cross_checks = job.lowest_checks > CHECKS_OFF && node_setup();
+    job.cross_checks = job.lowest_checks > CHECKS_OFF && node_segment_create(areas);
     if (!job.cross_checks) {
         if (job.options.checks > CHECKS_OFF)
             coverage_gap(job.lowest_checks > CHECKS_OFF
@@ -109,7 +116,7 @@ static void start_cross_checks(const char *job_id) {
                              : "epochs are not compared between ranks, since some have checks off");
         return;
     }
-    log_share(&node_state->node_findings);
+    log_share(findings_area.of_host);
     matching_start();
     own_activity();
     struct watch_orders orders = {.ranks = job.size,

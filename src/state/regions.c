@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+struct node_area regions_area = {.sparse_size = REGION_TABLE_BYTES};
 struct region_table *own_regions;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;

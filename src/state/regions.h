@@ -6,6 +6,7 @@
 
 #include "report/limits.h"
 #include "report/symbols/callsite.h"
+#include "transport/node_area.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -80,6 +81,13 @@ struct region_table *regions_copy(const struct region_table *table, uint64_t win
 
 /* Adds the regions of `more`, but not its mark, to a copy. False if there is no memory. */
 bool regions_merge(struct region_table **copy, const struct region_table *more);
+
+INTERNAL struct node_area regions_area;
+
+/* The table of a rank of this host. */
+static inline struct region_table *node_state_regions(int node_rank) {
+    return node_area_sparse(&regions_area, node_rank);
+}
 
 /* The rest is about this process's own. NULL until regions_start. */
 INTERNAL struct region_table *own_regions;

@@ -13,6 +13,7 @@ enum { ROUNDS_AFTER_WRITING = 4 };
 
 _Static_assert(sizeof(MPI_Request) <= sizeof(uintptr_t), "a parcel holds its request");
 
+struct node_area channel_area = {.rank_size = sizeof(_Atomic uint64_t)};
 _Atomic uint64_t messages_from_host;
 
 static void (*read_message)(const struct control_message *message);
@@ -54,7 +55,7 @@ static void send_outbox(void) {
         sent_less_received++;
         int node_rank = node_rank_of(send->to);
         if (node_rank >= 0)
-            node_state->node_size[node_rank].doorbell++;
+            ++*(_Atomic uint64_t *)node_area_of_rank(&channel_area, node_rank);
         else
             attentive_rounds = ROUNDS_AFTER_WRITING;
     }
@@ -96,7 +97,7 @@ void channel_collect_all(int looks) {
         looks = looks > LOOKS_TO_BE_SURE ? looks : LOOKS_TO_BE_SURE;
     }
     for (int vain = 0;
-         vain < (own_node_rank()->doorbell > messages_from_host ? LOOKS_AFTER_BELL : looks);)
+         vain < (*own_doorbell() > messages_from_host ? LOOKS_AFTER_BELL : looks);)
         vain += !receive_one();
     pthread_mutex_unlock(&mutex);
     channel_send_all();

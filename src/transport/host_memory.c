@@ -2,7 +2,7 @@
 
 #include "os/clock.h"
 #include "os/pages.h"
-#include "transport/node_state.h"
+#include "transport/host.h"
 #include "util/arithmetic.h"
 #include "util/hash.h"
 
@@ -169,15 +169,29 @@ int host_memory_map(struct host_memory *memory, MPI_Comm comm,
     return error;
 }
 
+enum { LOANS = 16, LOAN_ROOM = 64 << 10 };
+
+struct node_area small_blocks_area = {.rank_size = LOANS * sizeof(_Atomic int),
+                                      .sparse_size = (size_t)LOANS * LOAN_ROOM};
+
+static _Atomic int *users_of(int loan) {
+    return (_Atomic int *)node_area_of_rank(&small_blocks_area, loan / LOANS) + loan % LOANS;
+}
+
+static char *memory_of(int loan) {
+    return (char *)node_area_sparse(&small_blocks_area, loan / LOANS) +
+           (size_t)(loan % LOANS) * LOAN_ROOM;
+}
+
 /* The count is one more than the borrowers, so the last of them can clear the block before it is
  * free. */
 int host_memory_lend(int ranks) {
-    for (int loan = 0; loan < LOANS; loan++) {
-        _Atomic int *borrowers = &own_node_rank()->borrowers[loan];
+    for (int loan = host.own_node_rank * LOANS; loan < (host.own_node_rank + 1) * LOANS; loan++) {
+        _Atomic int *borrowers = users_of(loan);
         if (!atomic_compare_exchange_strong(borrowers, &(int){0}, ranks + 1))
             continue;
-        if (pages_reserve(node_state_loan(host.own_node_rank, loan), LOAN_ROOM))
-            return host.own_node_rank * LOANS + loan;
+        if (pages_reserve(memory_of(loan), LOAN_ROOM))
+            return loan;
         *borrowers = 0;
         break;
     }
@@ -187,9 +201,7 @@ int host_memory_lend(int ranks) {
 bool host_memory_borrow(struct host_memory *memory, int loan, size_t size) {
     if (loan == NO_LOAN)
         return false;
-    *memory = (struct host_memory){node_state_loan(loan / LOANS, loan % LOANS),
-                                   size <= LOAN_ROOM ? size : 0,
-                                   &node_state->node_size[loan / LOANS].borrowers[loan % LOANS]};
+    *memory = (struct host_memory){memory_of(loan), size <= LOAN_ROOM ? size : 0, users_of(loan)};
     if (size > LOAN_ROOM)
         host_memory_unmap(memory);
     return memory->base;

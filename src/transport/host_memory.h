@@ -3,6 +3,7 @@
 #pragma once
 
 #include "mpi/library.h"
+#include "transport/node_area.h"
 
 #include <stddef.h>
 
@@ -28,6 +29,8 @@ int host_memory_map(struct host_memory *memory, MPI_Comm comm,
                     const struct host_memory_request *request);
 
 enum { NO_LOAN = -1 };
+
+INTERNAL struct node_area small_blocks_area;
 
 /* A small block needs no mapping and no collective call: one rank lends a part of the board to
  * `ranks` ranks, all of which have seats, and tells them the number that it gets, or NO_LOAN. */

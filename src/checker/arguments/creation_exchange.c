@@ -7,7 +7,8 @@
 #include "mpi/job.h"
 #include "report/coverage.h"
 #include "state/types/datatype.h"
-#include "transport/node_state.h"
+#include "state/regions.h"
+#include "transport/host.h"
 
 /* Every displacement is inside this. */
 static const struct extent unknown_extent = {

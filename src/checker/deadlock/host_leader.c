@@ -8,7 +8,7 @@
 #include "checker/deadlock/stuck_folder.h"
 #include "os/stderr.h"
 #include "report/log.h"
-#include "transport/node_state.h"
+#include "checker/deadlock/node_state.h"
 
 #define SHORT_NAP (20 * MILLISECOND)
 /* A launcher kills the job at the first exit, so all ranks get time to write, and then go at once.
@@ -25,18 +25,18 @@ static struct folder_schedule schedule;
 void stand_down(void) {
     stuck_folder_leave();
     if (confirmation.round || schedule.next_ns)
-        node_state->round = 0;
+        node_state()->round = 0;
     confirmation_drop(&confirmation);
-    node_state->folder_visits += schedule.next_ns != 0;
+    node_state()->folder_visits += schedule.next_ns != 0;
     schedule = (struct folder_schedule){0};
 }
 
 static void tell_host(struct notice notice, uint64_t time_to_pack) {
-    node_state->round = 0;
-    node_state->reporter = notice.reporter;
-    node_state->fate = notice.fate;
+    node_state()->round = 0;
+    node_state()->reporter = notice.reporter;
+    node_state()->fate = notice.fate;
     if (notice.fate != FATE_LEFT_RUNNING)
-        node_state->ends_at_ns = now_ns() + time_to_pack;
+        node_state()->ends_at_ns = now_ns() + time_to_pack;
 }
 
 static void tell_job(enum job_fate fate, int reporter) {
@@ -52,7 +52,7 @@ static void tell_job(enum job_fate fate, int reporter) {
 
 static void relay(struct notice notice) {
     confirmation_drop(&confirmation);
-    node_state->round = notice.round;
+    node_state()->round = notice.round;
     if (!notice.fate)
         return;
     /* Later than the judge, which must not be killed before it has cleared the folder. */
@@ -82,7 +82,7 @@ static void judge(const struct watch_orders *orders, struct global_snapshot *glo
     } else {
         if (confirmation.round != asked)
             stuck_folder_post((struct notice){.round = confirmation.round});
-        node_state->round = confirmation.round;
+        node_state()->round = confirmation.round;
     }
 }
 
@@ -108,9 +108,9 @@ static void confer(const struct watch_orders *orders, struct global_snapshot *gl
     struct host_state of_host = state_of_host(global);
     struct host_wait wait = {.since_ns = own_node_rank()->stalled_ns,
                              .stall_time = orders->options->stall_time,
-                             .earlier_visits = node_state->folder_visits,
+                             .earlier_visits = node_state()->folder_visits,
                              .is_idle = of_host.is_idle,
-                             .is_urgent = confirmation.stall_ids || node_state->round};
+                             .is_urgent = confirmation.stall_ids || node_state()->round};
     if (!folder_visit_is_due(&schedule, &wait, now))
         return;
     bool is_hung = of_host.is_idle && first_with_error(global) >= 0;
@@ -132,7 +132,7 @@ void act_for_host(const struct watch_orders *orders, uint64_t now) {
         judge(orders, &global, now);
     else
         confer(orders, &global, now);
-    if (!node_state->fate && !confirmation.stall_ids && !node_state->round &&
+    if (!node_state()->fate && !confirmation.stall_ids && !node_state()->round &&
         stalls_are_due(&global, orders->options->stall_time, now)) {
         stuck_folder_gather(&global, HOSTS_TOLD_OF);
         print_stalls(&global, now);

@@ -1,7 +1,7 @@
 #include "checker/deadlock/snapshot_slot.h"
 
 #include "os/pages.h"
-#include "transport/node_state.h"
+#include "checker/deadlock/node_state.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -43,7 +43,7 @@ void snapshot_slot_answer(uint64_t round) {
 bool snapshot_slot_is_first(void) {
     uint64_t own = own_node_rank()->stalled_ns;
     for (int node_rank = 0; node_rank < host.node_size; node_rank++) {
-        uint64_t theirs = node_state->node_size[node_rank].stalled_ns;
+        uint64_t theirs = node_rank_state(node_rank)->stalled_ns;
         if (theirs && (theirs < own || (theirs == own && node_rank < host.own_node_rank)))
             return false;
     }
@@ -52,14 +52,14 @@ bool snapshot_slot_is_first(void) {
 
 static bool read_snapshot_slot(int node_rank, struct snapshot *snapshot) {
     uint64_t *words = (void *)snapshot;
-    uint64_t edition = node_state->node_size[node_rank].edition;
-    uint32_t size = node_state->node_size[node_rank].snapshot_size;
+    uint64_t edition = node_rank_state(node_rank)->edition;
+    uint32_t size = node_rank_state(node_rank)->snapshot_size;
     if (edition % 2 || size == 0)
         return false;
     for (size_t i = 0; i < size / sizeof *words; i++)
         words[i] = words_of(node_rank)[i];
-    snapshot->answered = node_state->node_size[node_rank].answered;
-    return node_state->node_size[node_rank].edition == edition;
+    snapshot->answered = node_rank_state(node_rank)->answered;
+    return node_rank_state(node_rank)->edition == edition;
 }
 
 void snapshot_slot_gather(struct global_snapshot *global) {

@@ -4,7 +4,8 @@
 #include "checker/deadlock/wait_wording.h"
 #include "os/clock.h"
 #include "report/waiting.h"
-#include "transport/node_state.h"
+#include "checker/deadlock/node_state.h"
+#include "checker/matching/exposure_slots.h"
 #include "util/arithmetic.h"
 
 #include <inttypes.h>
@@ -26,7 +27,7 @@ void keep_on_file(const struct snapshot *snapshot, int ranks, bool is_new, uint6
     struct global_snapshot global;
     if (!published_ns)
         published_ns = snapshot->since_ns ? snapshot->since_ns : now - SHORTEST_STALL;
-    if (!node_state->has_seen_rma || now - published_ns < filing_delay || (is_on_file && !is_new) ||
+    if (!host_windows()->has_seen_rma || now - published_ns < filing_delay || (is_on_file && !is_new) ||
         !global_snapshot_init(&global, ranks))
         return;
     global_snapshot_add(&global, snapshot);
@@ -61,9 +62,9 @@ static uint64_t longest_wait(const struct global_snapshot *global, uint64_t now)
 
 /* Each time it takes twice as long, so that a slow program's output is not drowned. */
 bool stalls_are_due(const struct global_snapshot *global, int stall_time, uint64_t now) {
-    return stall_time > 0 && node_state->has_seen_rma &&
+    return stall_time > 0 && host_windows()->has_seen_rma &&
            longest_wait(global, now) >=
-               larger((uint64_t)stall_time * SECOND, 2 * node_state->told_wait_ns);
+               larger((uint64_t)stall_time * SECOND, 2 * node_state()->told_wait_ns);
 }
 
 static const char *const doubts[] = {
@@ -90,7 +91,7 @@ void print_stalls(const struct global_snapshot *global, uint64_t now) {
                      doubts[state->snapshot->doubt]);
     }
     list_windows(&list);
-    node_state->told_wait_ns = longest_wait(global, now);
+    node_state()->told_wait_ns = longest_wait(global, now);
     char name[HOST_NAME_MAX + 1] = "";
     gethostname(name, sizeof name - 1);
     char headline[384];
@@ -98,7 +99,7 @@ void print_stalls(const struct global_snapshot *global, uint64_t now) {
              "%d rank%s of %d on %s %s waited for up to %" PRIu64
              " s%s%s. No deadlock is proven, so the job goes on.%s",
              waiting, waiting == 1 ? "" : "s", host.node_size, name, waiting == 1 ? "has" : "have",
-             node_state->told_wait_ns / SECOND,
+             node_state()->told_wait_ns / SECOND,
              waiting < host.node_size ? " (the rest compute, poll or sleep)" : "",
              list.is_cut ? "; these are the first" : "", doubt);
     waiting_print(headline, list.locations, list.count);

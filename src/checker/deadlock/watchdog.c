@@ -10,7 +10,7 @@
 #include "os/thread.h"
 #include "report/log.h"
 #include "report/waiting.h"
-#include "transport/node_state.h"
+#include "checker/deadlock/node_state.h"
 
 #include <linux/futex.h>
 #include <pthread.h>
@@ -35,14 +35,14 @@ void sleep_until(uint64_t time) {
 }
 
 static _Noreturn void end_process(void) {
-    bool is_deadlock = node_state->fate == FATE_DEADLOCK;
+    bool is_deadlock = node_state()->fate == FATE_DEADLOCK;
     const char *why = is_deadlock ? "the job was ended in a deadlock"
                                   : "the job was ended, since it hung after an error";
     /* A deadlock's finding says what the ranks wait for. */
     if (is_deadlock)
         waiting_withdraw();
-    orders.last_words(node_state->reporter == host.ranks[host.own_node_rank] ? why : NULL);
-    sleep_until(node_state->ends_at_ns);
+    orders.last_words(node_state()->reporter == host.ranks[host.own_node_rank] ? why : NULL);
+    sleep_until(node_state()->ends_at_ns);
     hydra_abort(orders.options->error_exitcode);
     _exit(orders.options->error_exitcode);
 }
@@ -89,7 +89,7 @@ static bool look_at_threads(uint64_t now, bool is_questioned) {
     bool wants_callers = is_questioned && stall.stall_id && !has_moved;
     bool is_new = has_moved || (wants_callers && !published.with_callers);
     /* A rank that is not waiting may hold the lock that another one is waiting for. */
-    bool is_needed = stall.since_ns || now < node_state->lock_wanted_ns + HOLDERS_PAUSE;
+    bool is_needed = stall.since_ns || now < node_state()->lock_wanted_ns + HOLDERS_PAUSE;
     is_new = is_needed && (is_new || (!stall.since_ns && now - published.now >= HOLDERS_PAUSE));
     if (is_new && !snapshot)
         snapshot = malloc(SNAPSHOT_ROOM);
@@ -105,17 +105,17 @@ static bool look_at_threads(uint64_t now, bool is_questioned) {
 
 static void tick(void) {
     uint64_t now = now_ns();
-    uint64_t round = node_state->round;
+    uint64_t round = node_state()->round;
     bool is_new = look_at_threads(now, round != 0);
     if (!snapshot)
         return;
     if (snapshot->wants_lock)
-        node_state->lock_wanted_ns = now;
+        node_state()->lock_wanted_ns = now;
     /* A new one may be of a thread that was just waking. */
     if (!is_new)
         snapshot_slot_answer(round);
     keep_on_file(snapshot, orders.ranks, is_new, now);
-    if (snapshot->since_ns && !node_state->fate && snapshot_slot_is_first())
+    if (snapshot->since_ns && !node_state()->fate && snapshot_slot_is_first())
         act_for_host(&orders, now);
     else
         stand_down();
@@ -125,9 +125,9 @@ static void *watch(void *unused) {
     const struct timespec pause = timespec_of(TICK);
     for (;;) {
         syscall(SYS_futex, &is_dismissed, FUTEX_WAIT_PRIVATE, 0, &pause, NULL, 0);
-        if (!node_state->ends_at_ns && !is_dismissed)
+        if (!node_state()->ends_at_ns && !is_dismissed)
             tick();
-        if (node_state->ends_at_ns)
+        if (node_state()->ends_at_ns)
             end_process();
         if (is_dismissed)
             break;

@@ -15,7 +15,7 @@ _Atomic uint64_t unannounced_window;
 void exposure_prepare(const struct sync_state *sync, struct window *window) {
     static const _Atomic bool always = true;
     window->may_be_exposed =
-        sync->spans_hosts ? &always : &node_state->posted[sync->id % POSTED_FLAGS];
+        sync->spans_hosts ? &always : &host_windows()->posted[sync->id % POSTED_FLAGS];
 }
 
 static void notify(const struct sync_state *sync, const struct partner *partner,
@@ -163,7 +163,7 @@ static void look_at_node_state(struct sync_state *sync, int target, struct calls
     int node_rank = node_rank_of(rank_map_at(&sync->rank_map, target));
     const struct exposure_slot *slot = node_rank < 0 ? NULL : exposure_find(node_rank, sync->id);
     if (UNLIKELY(!slot && node_rank >= 0 &&
-                 load_relaxed(node_state->node_size[node_rank].lacks_slots)))
+                 load_relaxed(exposure_table(node_rank)->lacks_slots)))
         limit_reached(LIMIT_EXPOSURES);
     struct partner *partner = slot && target != sync->rank ? partner_of(sync, target) : NULL;
     uint64_t serial = exposure_serial(slot, sync->id);
@@ -177,7 +177,7 @@ static void look_at_node_state(struct sync_state *sync, int target, struct calls
 
 static void look_at_targets(struct sync_state *sync, int target, struct callsite lock,
                             bool unlocking) {
-    if (!load_relaxed(node_state->posted[sync->id % POSTED_FLAGS]))
+    if (!load_relaxed(host_windows()->posted[sync->id % POSTED_FLAGS]))
         return;
     if (target != ALL_TARGETS)
         look_at_node_state(sync, target, lock, unlocking);

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "checker/matching/sync_state.h"
-#include "transport/node_state.h"
+#include "checker/matching/exposure_slots.h"
 
 /* False for nearly every window that is used with locks. */
 INLINE bool locks_need_watching(const struct window *window) {

@@ -27,7 +27,7 @@ void announce_open_epoch(void) {
 void match_creation(struct window *window, const struct rank_map *members, int rank) {
     if (!job.cross_checks)
         return;
-    node_state->has_seen_rma = true;
+    host_windows()->has_seen_rma = true;
     _Atomic bool *guard = sync_states_enter();
     struct sync_state *sync = window->sync =
         sync_state_open(window->id, members, rank, job.any_thread_multiple);

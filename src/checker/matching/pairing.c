@@ -1,7 +1,7 @@
 #include "checker/matching/pairing.h"
 
 #include "checker/matching/mismatches.h"
-#include "transport/node_state.h"
+#include "checker/matching/exposure_slots.h"
 #include "transport/outbox.h"
 
 static void set_latest(struct sync_state *sync, enum side side, struct callsite call,
@@ -78,7 +78,7 @@ static enum readiness look_at_target(const struct sync_state *sync, struct partn
     if (partner->node_rank < 0)
         return out_of_sight(partner);
     const struct exposure_slot *slot = exposure_find(partner->node_rank, sync->id);
-    if (!slot && node_state->node_size[partner->node_rank].lacks_slots)
+    if (!slot && exposure_table(partner->node_rank)->lacks_slots)
         return out_of_sight(partner);
     uint64_t serial = exposure_serial(slot, sync->id);
     if (serial % 2 == 0 || serial == partner->exposure_when_started ||

@@ -7,6 +7,7 @@
 #include "checker/races/mpi/pending.h"
 #include "checker/races/mpi/record_batches.h"
 #include "os/clock.h"
+#include "util/arithmetic.h"
 
 static void begin_promise(struct thread_state *thread, struct race_window *window, int assertion,
                           enum record_epoch epoch, struct callsite call) {

@@ -1,5 +1,6 @@
 /* Waits and tests. */
 #include "checker/races/mpi/requests.h"
+#include "util/arithmetic.h"
 
 #include <stdlib.h>
 

@@ -3,6 +3,7 @@
 #include "checker/races/mpi/delivery.h"
 #include "os/safe_read.h"
 #include "report/coverage.h"
+#include "util/arithmetic.h"
 
 #include <stdlib.h>
 

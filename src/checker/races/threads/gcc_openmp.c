@@ -1,6 +1,7 @@
 #include "checker/races/threads/gcc_openmp.h"
 
 #include "checker/races/threads/teams.h"
+#include "util/arithmetic.h"
 
 #define LOOP_REGIONS(X, kind) X(GOMP_parallel_loop_##kind) X(GOMP_parallel_loop_nonmonotonic_##kind)
 #define REGIONS(X)                                                                                 \

@@ -1,6 +1,7 @@
 #include "checker/races/threads/llvm_openmp.h"
 
 #include "checker/races/threads/teams.h"
+#include "util/arithmetic.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

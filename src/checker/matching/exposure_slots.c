@@ -1,15 +1,15 @@
-#include "transport/node_state.h"
+#include "checker/matching/exposure_slots.h"
 
 enum { EXPOSURE_PROBES = 16 };
 
-struct node_state *node_state;
+struct node_area exposure_area = {.host_size = sizeof(struct host_windows), .rank_size = sizeof(struct exposure_table)};
 
 static struct exposure_slot *probe(int node_rank, uint64_t window, int step) {
-    return &node_state->node_size[node_rank].exposures[(window + (uint64_t)step) % EXPOSURE_SLOTS];
+    return &exposure_table(node_rank)->slots[(window + (uint64_t)step) % EXPOSURE_SLOTS];
 }
 
 const struct exposure_slot *exposure_find(int node_rank, uint64_t window) {
-    int probes = load_relaxed(node_state->node_size[node_rank].probes_far) ? EXPOSURE_SLOTS
+    int probes = load_relaxed(exposure_table(node_rank)->probes_far) ? EXPOSURE_SLOTS
                                                                            : EXPOSURE_PROBES;
     for (int step = 0; step < probes; step++)
         if (load_relaxed(probe(node_rank, window, step)->window) == window)
@@ -23,15 +23,15 @@ struct exposure_slot *exposure_claim(struct exposure_slot *former, uint64_t wind
     struct exposure_slot *oldest = NULL;
     for (int step = 0; step < (oldest ? EXPOSURE_PROBES : EXPOSURE_SLOTS); step++) {
         if (step == EXPOSURE_PROBES)
-            own_node_rank()->probes_far = true;
+            exposure_table(host.own_node_rank)->probes_far = true;
         struct exposure_slot *slot = probe(host.own_node_rank, window, step);
         if (load_relaxed(slot->serial) % 2 == 0 &&
             (!oldest || load_relaxed(slot->serial) < load_relaxed(oldest->serial)))
             oldest = slot;
     }
-    node_state->posted[window % POSTED_FLAGS] = true;
+    host_windows()->posted[window % POSTED_FLAGS] = true;
     if (!oldest) {
-        own_node_rank()->lacks_slots = true;
+        exposure_table(host.own_node_rank)->lacks_slots = true;
         return NULL;
     }
     oldest->window = 0;
