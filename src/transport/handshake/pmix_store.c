@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* From the PMIx standard's ABI. The library may have PMIx built in, with no header installed. */
-enum { PMIX_BOOL = 1, PMIX_INT = 6, PMIX_LOCAL = 1, PMIX_GLOBAL = 3 };
+enum { PMIX_BOOL = 1, PMIX_INT = 6, PMIX_LOCAL = 1, PMIX_GLOBAL = 3, PMIX_ERR_NOT_FOUND = -46 };
 #define PMIX_RANK_WILDCARD (UINT32_MAX - 1)
 
 struct pmix_value {
@@ -38,10 +38,10 @@ static int (*pmix_put)(uint8_t scope, const char *key, struct pmix_value *);
 static enum publication publication;
 static bool is_starting;
 
-/* Those that the library puts for its transports. A rank that it can reach has one of them too. */
+/* The keys that the library puts for its transports. A rank that it can reach has one of them. */
 static struct key {
     char *name;
-    bool is_local; /* It never leaves its host. */
+    bool is_local; /* the key never leaves its host */
 } library_keys[32];
 static size_t library_key_count;
 
@@ -53,9 +53,16 @@ static void *find_pmix(const char *renamed) {
     return function ? function : process_symbol(renamed + strlen(RENAMED));
 }
 
-/* Only rank 0 puts the key "pml.base". */
+/* Open MPI's default: every rank's keys have come to every host when MPI_Init returns. */
+static bool library_collects_keys(void) {
+    const bool *collects = process_symbol("opal_pmix_collect_all_data");
+    return collects && *collects;
+}
+
+/* Only rank 0 puts the key "pml.base" if keys are collected. Otherwise every rank does. */
 static int note_and_put(uint8_t scope, const char *key, struct pmix_value *value) {
-    if (is_starting && library_key_count < COUNT_OF(library_keys) && !strstr(key, "pml.base") &&
+    if (is_starting && library_key_count < COUNT_OF(library_keys) &&
+        !(strstr(key, "pml.base") && library_collects_keys()) &&
         (library_keys[library_key_count].name = strdup(key)))
         library_keys[library_key_count++].is_local = scope == PMIX_LOCAL;
     return pmix_put(scope, key, value);
@@ -113,15 +120,17 @@ enum publication pmix_store_end(void) {
     return publication;
 }
 
-/* `number` is set if the value is one. Of any other value, only its shell is freed. */
-static bool get(uint32_t rank, const char *key, const struct pmix_info *directive, int *number) {
+/* Returns PMIx's status. `number` is set if the value is one. Of any other value, only the shell is
+ * freed. */
+static int get(uint32_t rank, const char *key, const struct pmix_info *directive, int *number) {
     struct pmix_value *value = NULL;
     peer.rank = rank;
-    if (pmix_get(&peer, key, directive, 1, &value) != 0)
-        return false;
+    int status = pmix_get(&peer, key, directive, 1, &value);
+    if (status != 0)
+        return status;
     *number = value->integer;
     free(value);
-    return true;
+    return 0;
 }
 
 enum { FETCH_LIMIT_S = 15 };
@@ -132,26 +141,33 @@ static const struct pmix_info fetched = {"pmix.timeout",
 static bool has_library_key(int rank, const struct pmix_info *directive, bool or_local) {
     int number = 0;
     for (const struct key *key = library_keys; key < library_keys + library_key_count; key++)
-        if ((or_local || !key->is_local) && get((uint32_t)rank, key->name, directive, &number))
+        if ((or_local || !key->is_local) && get((uint32_t)rank, key->name, directive, &number) == 0)
             return true;
     return false;
 }
 
 /* Daemons fetch the keys of other hosts, and some wait for a missing one until the time is up. So a
  * timeout proves nothing, and it fails the library's own requests for that rank too. But a rank's
- * keys travel together: once one of the library's has come, ours is here or does not exist. */
+ * keys travel together: once one of the library's has come, ours is here or does not exist.
+ *
+ * A rank that shares no transport with this one has none of those keys, but for "pml.base". Where
+ * that is missing too, the keys were collected, and this host's daemon has the answer. */
 bool pmix_store_has(int rank) {
     int number = 0;
-    if (get((uint32_t)rank, PRESENCE_KEY, &at_hand, &number))
+    if (get((uint32_t)rank, PRESENCE_KEY, &at_hand, &number) == 0)
         return true;
     bool is_on_one_host =
-        get(PMIX_RANK_WILDCARD, "pmix.local.size", &at_hand, &number) && number == job.size;
+        get(PMIX_RANK_WILDCARD, "pmix.local.size", &at_hand, &number) == 0 && number == job.size;
     bool has_come = has_library_key(rank, &at_hand, true);
     for (bool has_waited = true; has_waited && !has_come;) {
         uint64_t start = now_ns();
         has_come = has_library_key(rank, &fetched, is_on_one_host);
         has_waited = now_ns() - start > SECOND;
+        if (has_waited && !has_come && library_collects_keys()) {
+            int status = get((uint32_t)rank, PRESENCE_KEY, &at_hand, &number);
+            has_come = status == 0 || status == PMIX_ERR_NOT_FOUND;
+        }
     }
     return get((uint32_t)rank, PRESENCE_KEY, has_come || is_on_one_host ? &at_hand : &fetched,
-               &number);
+               &number) == 0;
 }

@@ -49,6 +49,20 @@ class MissingPreload(PreloadTest):
         self.assert_ends(outcome, 0, BOTH_DONE)
         self.assert_says(outcome, "the daemon answers again")
 
+    def test_a_missing_rank_that_shares_no_transport(self) -> None:
+        """Open MPI 5's daemons wait for a key that does not exist."""
+        if SETUP.family != "openmpi":
+            self.skipTest("it does not use PMIx")
+        script = (f'if [ "$PMIX_RANK" = 1 ]; then export OMPI_MCA_btl=self; else export {PRELOAD};'
+                  ' fi; exec "$@"')
+        for collects in "01":
+            with self.subTest(collects=collects):
+                outcome = execute([*SETUP.launcher(Run(hosts=2)), "env",
+                                   f"OMPI_MCA_pmix_base_collect_data={collects}",
+                                   "sh", "-c", script, "sh", *job("sends_nothing")], self.folder)
+                self.assert_ends(outcome, 0, BOTH_DONE)
+                self.assert_says(outcome, "rank 1 does not run rmaguard")
+
     def test_a_library_that_connects_to_its_launcher_itself(self) -> None:
         self.skip_on("openmpi4,openmpi5", "PMI_PORT is Hydra's")
         flags = ["-pmi-port", "-localhost", "127.0.0.1"]

@@ -25,6 +25,10 @@ SCENARIO(receives_anything) {
     say_done();
 }
 
+SCENARIO(sends_nothing) {
+    say_done();
+}
+
 SCENARIO(shares_memory) {
     long *others = NULL;
     MPI_Aint size = 0;
