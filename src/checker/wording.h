@@ -1,11 +1,11 @@
-/* What the rules' reports have in common. */
+/* Phrases and raw findings that the messages of several rules share. */
 #pragma once
 
 #include "report/raw_finding.h"
 #include "state/operands.h"
 #include "state/window.h"
 
-/* A piece of a message. It lives to the end of the expression that made it. */
+/* A piece of a message, which lives to the end of the expression that made it. */
 struct phrase {
     char text[96];
 };
@@ -20,8 +20,10 @@ struct phrase name_group(const struct group_epoch *epoch);
 
 const char *name_role(enum role role);
 
-#define OPENED_BY(site) .related = {{"epoch", "epoch opened", (site)}}
+/* As WINDOW_FINDING, for a call that has no window and for an operation. */
+#define CALL_FINDING(broken, site, ...)                                                            \
+    (&(struct raw_finding){.rule = (broken), .call = (site), __VA_ARGS__})
+#define OPERATION_FINDING(operands, broken, ...)                                                   \
+    WINDOW_FINDING((operands)->window, broken, (operands)->call, __VA_ARGS__)
 
-#define FENCE_EPOCH_OF(window)                                                                     \
-    .related = {{"operation", "operation issued", (window)->confirmed},                            \
-                {"epoch", "epoch opened", (window)->fenced}}
+#define OPENED_BY(site) .related = {{"epoch", "epoch opened", (site)}}

@@ -22,7 +22,7 @@ struct extent {
 
 struct extents {
     struct extent *of_ranks; /* `common` where they are all the same, or not known */
-    unsigned rank_mask;      /* 0 then */
+    unsigned rank_mask;      /* 0 if `of_ranks` is `common` */
     bool are_known;
     struct extent common;
     enum promise any_no_locks;

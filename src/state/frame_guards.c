@@ -9,7 +9,7 @@
 
 /* A frame may hold thousands of regions, and is looked at once for all of them. */
 struct window_frame {
-    uint32_t thread; /* no other may read the slot */
+    uint32_t thread; /* no other thread may read the slot */
     struct return_slot slot;
     struct frame_guard *regions;
     struct window_frame *prev, *next;
@@ -23,93 +23,92 @@ struct frame_guard {
     UT_hash_handle hh;
 };
 
-static struct window_frame *frame_of(struct frame_guards *frame_guards, struct return_slot slot,
+static struct window_frame *frame_of(struct frame_guards *guards, struct return_slot slot,
                                      uint32_t thread) {
-    for (struct window_frame *frame = frame_guards->frames; frame; frame = frame->next)
+    for (struct window_frame *frame = guards->frames; frame; frame = frame->next)
         if (frame->thread == thread && memcmp(&frame->slot, &slot, sizeof slot) == 0)
             return frame;
     struct window_frame *frame = malloc(sizeof *frame);
     if (frame) {
         *frame = (struct window_frame){thread, slot, .regions = NULL};
-        DL_PREPEND(frame_guards->frames, frame);
+        DL_PREPEND(guards->frames, frame);
     }
     return frame;
 }
 
-static bool add(struct frame_guards *frame_guards, struct frame_guard *frame_guard,
-                struct return_slot slot) {
-    HASH_ADD(hh, frame_guards->by_memory, memory, sizeof frame_guard->memory, frame_guard);
-    if (!HASH_WAS_ADDED(frame_guard))
+static bool add(struct frame_guards *guards, struct frame_guard *guard, struct return_slot slot) {
+    HASH_ADD(hh, guards->by_memory, memory, sizeof guard->memory, guard);
+    if (!HASH_WAS_ADDED(guard))
         return false;
-    frame_guard->frame = frame_of(frame_guards, slot, frame_guard->given.thread);
-    if (!frame_guard->frame) {
-        HASH_DEL(frame_guards->by_memory, frame_guard);
+    guard->frame = frame_of(guards, slot, guard->given.thread);
+    if (!guard->frame) {
+        HASH_DEL(guards->by_memory, guard);
         return false;
     }
-    DL_APPEND(frame_guard->frame->regions, frame_guard);
-    frame_guards->count++;
+    DL_APPEND(guard->frame->regions, guard);
+    guards->count++;
     return true;
 }
 
-bool frame_guards_add(struct frame_guards *frame_guards, uintptr_t memory, struct callsite given) {
+bool frame_guards_add(struct frame_guards *guards, uintptr_t memory, struct callsite given) {
     struct return_slot slot;
     if (!frame_holding(memory, &slot))
         return false;
-    struct frame_guard *frame_guard = malloc(sizeof *frame_guard);
-    if (frame_guard)
-        *frame_guard = (struct frame_guard){memory, .given = given};
-    pthread_mutex_lock(&frame_guards->mutex);
-    bool is_added = frame_guard && add(frame_guards, frame_guard, slot);
-    pthread_mutex_unlock(&frame_guards->mutex);
+    struct frame_guard *guard = malloc(sizeof *guard);
+    if (guard)
+        *guard = (struct frame_guard){memory, .given = given};
+    pthread_mutex_lock(&guards->mutex);
+    bool is_added = guard && add(guards, guard, slot);
+    pthread_mutex_unlock(&guards->mutex);
     if (!is_added) {
-        free(frame_guard);
+        free(guard);
         coverage_gap("there was no memory to follow window memory on the stack");
     }
     return true;
 }
 
-static void drop(struct frame_guards *frame_guards, struct frame_guard *frame_guard) {
-    struct window_frame *frame = frame_guard->frame;
-    HASH_DEL(frame_guards->by_memory, frame_guard);
-    DL_DELETE(frame->regions, frame_guard);
-    free(frame_guard);
-    frame_guards->count--;
+static void drop(struct frame_guards *guards, struct frame_guard *guard) {
+    struct window_frame *frame = guard->frame;
+    HASH_DEL(guards->by_memory, guard);
+    DL_DELETE(frame->regions, guard);
+    free(guard);
+    guards->count--;
     if (!frame->regions) {
-        DL_DELETE(frame_guards->frames, frame);
+        DL_DELETE(guards->frames, frame);
         free(frame);
     }
 }
 
-void frame_guards_remove(struct frame_guards *frame_guards, uintptr_t memory) {
-    if (!load_relaxed(frame_guards->count))
+void frame_guards_remove(struct frame_guards *guards, uintptr_t memory) {
+    if (!load_relaxed(guards->count))
         return;
-    struct frame_guard *frame_guard = NULL;
-    pthread_mutex_lock(&frame_guards->mutex);
-    HASH_FIND(hh, frame_guards->by_memory, &memory, sizeof memory, frame_guard);
-    if (frame_guard)
-        drop(frame_guards, frame_guard);
-    pthread_mutex_unlock(&frame_guards->mutex);
+    struct frame_guard *guard = NULL;
+    pthread_mutex_lock(&guards->mutex);
+    HASH_FIND(hh, guards->by_memory, &memory, sizeof memory, guard);
+    if (guard)
+        drop(guards, guard);
+    pthread_mutex_unlock(&guards->mutex);
 }
 
-void frame_guards_remove_all(struct frame_guards *frame_guards) {
-    while (frame_guards->by_memory)
-        drop(frame_guards, frame_guards->by_memory);
+void frame_guards_remove_all(struct frame_guards *guards) {
+    while (guards->by_memory)
+        drop(guards, guards->by_memory);
 }
 
-bool frame_guards_take_lost(struct frame_guards *frame_guards, uintptr_t *memory,
+bool frame_guards_take_lost(struct frame_guards *guards, uintptr_t *memory,
                             struct callsite *given) {
-    if (!load_relaxed(frame_guards->count))
+    if (!load_relaxed(guards->count))
         return false;
-    pthread_mutex_lock(&frame_guards->mutex);
-    struct window_frame *frame = frame_guards->frames;
+    pthread_mutex_lock(&guards->mutex);
+    struct window_frame *frame = guards->frames;
     while (frame && (frame->thread != thread_id() || return_slot_is_intact(frame->slot)))
         frame = frame->next;
     bool is_lost = frame;
     if (is_lost) {
         *memory = frame->regions->memory;
         *given = frame->regions->given;
-        drop(frame_guards, frame->regions);
+        drop(guards, frame->regions);
     }
-    pthread_mutex_unlock(&frame_guards->mutex);
+    pthread_mutex_unlock(&guards->mutex);
     return is_lost;
 }

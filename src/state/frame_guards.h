@@ -16,11 +16,10 @@ struct frame_guards {
 };
 
 /* Returns whether the memory is on this thread's stack. */
-bool frame_guards_add(struct frame_guards *frame_guards, uintptr_t memory, struct callsite given);
+bool frame_guards_add(struct frame_guards *guards, uintptr_t memory, struct callsite given);
 
-void frame_guards_remove(struct frame_guards *frame_guards, uintptr_t memory);
-void frame_guards_remove_all(struct frame_guards *frame_guards);
+void frame_guards_remove(struct frame_guards *guards, uintptr_t memory);
+void frame_guards_remove_all(struct frame_guards *guards);
 
-/* Takes out one of this thread's whose frame has ended. */
-bool frame_guards_take_lost(struct frame_guards *frame_guards, uintptr_t *memory,
-                            struct callsite *given);
+/* Removes and gives a region of this thread's whose frame has ended. False if there is none. */
+bool frame_guards_take_lost(struct frame_guards *guards, uintptr_t *memory, struct callsite *given);

@@ -59,5 +59,5 @@ struct translation group_translate(struct group_cache *cache, MPI_Group group, M
     entry->generation = generation;
     return (struct translation){.outcome = GROUP_TRANSLATED,
                                 .members = &entry->members,
-                                .repeated = members_repeated(&entry->members)};
+                                .repeated = entry->members.repeated};
 }

@@ -47,7 +47,7 @@ struct lock_slot *lock_slot_make(struct lock_table *table, int target) {
     return NULL;
 }
 
-/* An unlock cannot unlist its slot: it ends without the guard. */
+/* An unlock cannot unlist its slot: it ends without the mutex. */
 struct lock_slot *lock_table_in_use(struct lock_table *table) {
     for (struct lock_slot **link = &table->listed; *link;) {
         struct lock_slot *slot = *link;
@@ -109,11 +109,10 @@ static void consider(const struct lock_slot *slot, uint32_t thread, struct overl
 
 struct overlap lock_table_overlap(struct lock_table *table, int target, uint32_t thread) {
     struct overlap found = {0};
-    /* A lock_all that is kept open by riders alone is theirs now. */
-    bool has_carried_nested = table->all.epoch.has_carried_nested &&
-                              !load_relaxed(table->all.hold_count) &&
-                              load_relaxed(table->hold_count);
-    if (!has_carried_nested)
+    /* A lock_all that only nested locks keep open is theirs now. */
+    bool is_only_nested = table->all.epoch.has_carried_nested &&
+                          !load_relaxed(table->all.hold_count) && load_relaxed(table->hold_count);
+    if (!is_only_nested)
         consider(&table->all, thread, &found);
     if (target != ALL_TARGETS)
         consider(lock_slot_peek(table, target), thread, &found);

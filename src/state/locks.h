@@ -1,4 +1,4 @@
-/* The locks that this process holds on one window. Everything here needs the table's guard, except
+/* The locks that this process holds on one window. Everything here needs the table's mutex, except
  * the functions that say otherwise. */
 #pragma once
 
@@ -26,10 +26,10 @@ enum grant {
     GRANT_SEEN,
 };
 
-/* The lock as the library sees it. The lock gate lets several holds share one. */
+/* The lock as the library sees it. The lock serialiser lets several holds share one. */
 struct library_epoch {
-    _Atomic uint8_t phase; /* leaves OPENING and CLOSING without the guard */
-    _Atomic uint8_t grant; /* needs no guard */
+    _Atomic uint8_t phase; /* leaves OPENING and CLOSING without the mutex */
+    _Atomic uint8_t grant; /* needs no mutex */
     bool exclusive;
     bool nocheck;
     bool spread;             /* a lock_all made of one shared lock for each target */
@@ -64,7 +64,7 @@ struct lock_table {
 void lock_table_init(struct lock_table *table, int targets);
 void lock_table_destroy(struct lock_table *table);
 
-/* Needs no guard. NULL for a target that was never locked. */
+/* Needs no mutex. NULL for a target that was never locked. */
 INLINE struct lock_slot *lock_slot_peek(struct lock_table *table, int target) {
     if (target == ALL_TARGETS)
         return &table->all;
@@ -91,14 +91,14 @@ INLINE bool lock_slot_is_the_librarys(const struct lock_slot *slot) {
     return load_relaxed(slot->hold_count) && !slot->holds[0].is_nested;
 }
 
-/* Where the library's lock on that slot was asked for. */
+/* Where the library's lock on the slot was asked for. */
 INLINE struct callsite lock_table_opener(const struct lock_table *table,
                                          const struct lock_slot *slot) {
     bool is_spread = !load_relaxed(slot->hold_count) && lock_slot_in_use(&table->all);
     return (is_spread ? &table->all : slot)->holds[0].site;
 }
 
-/* Needs no guard. `target` is a rank of the window. */
+/* Needs no mutex. `target` is a rank of the window. */
 INLINE void lock_table_note_grant(struct lock_table *table, int target, enum grant grant) {
     struct lock_slot *slot =
         load_relaxed(table->all.hold_count) ? &table->all : lock_slot_peek(table, target);
@@ -108,7 +108,7 @@ INLINE void lock_table_note_grant(struct lock_table *table, int target, enum gra
         store_relaxed(slot->epoch.grant, (uint8_t)grant);
 }
 
-/* Needs no guard. `target` is a rank of the window. */
+/* Needs no mutex. `target` is a rank of the window. */
 INLINE bool lock_table_covers(struct lock_table *table, int target) {
     if (load_relaxed(table->all.hold_count))
         return true;
@@ -116,7 +116,7 @@ INLINE bool lock_table_covers(struct lock_table *table, int target) {
     return slot && load_relaxed(slot->hold_count);
 }
 
-/* Needs no guard. */
+/* Needs no mutex. */
 INLINE bool lock_table_is_passive(const struct lock_table *table) {
     return load_relaxed(table->hold_count) || load_relaxed(table->null_holds);
 }
@@ -162,9 +162,10 @@ struct overlap {
 /* The thread's own lock if one overlaps, otherwise the oldest other. */
 struct overlap lock_table_overlap(struct lock_table *table, int target, uint32_t thread);
 
-/* The rest take the guard themselves. */
+/* The functions below take the mutex themselves. */
 
-/* Adds a hold that no gate manages, and tells what it overlaps. False if there is no memory. */
+/* Adds a hold that no serialiser manages, and tells what it overlaps. False if there is no memory.
+ */
 bool lock_table_record(struct lock_table *table, int target, struct callsite site,
                        struct overlap *held);
 void lock_table_forget(struct lock_table *table, int target);

@@ -1,38 +1,23 @@
 #include "state/members.h"
 
-#include "util/arithmetic.h"
-
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 bool members_assign(struct members *members, int *ranks, int count) {
     for (int i = 0; i < members->count; i++)
         sparse_set(&members->bits, (unsigned)members->ranks[i] / 64, 0);
     free(members->ranks);
     members->ranks = ranks;
+    members->repeated = -1;
     for (members->count = 0; members->count < count; members->count++) {
         unsigned rank = (unsigned)ranks[members->count];
         uint64_t others = sparse_get(&members->bits, rank / 64);
+        if (others >> rank % 64 & 1 && (int)rank > members->repeated)
+            members->repeated = (int)rank;
         if (!sparse_set(&members->bits, rank / 64, others | UINT64_C(1) << rank % 64))
             return false;
     }
     return true;
-}
-
-int members_repeated(const struct members *members) {
-    size_t count = (size_t)members->count;
-    int *sorted = count > 1 ? malloc(count * sizeof *sorted) : NULL;
-    if (!sorted)
-        return -1;
-    qsort(memcpy(sorted, members->ranks, count * sizeof *sorted), count, sizeof *sorted,
-          compare_ranks);
-    int repeated = -1;
-    for (size_t i = 1; i < count; i++)
-        if (sorted[i] == sorted[i - 1])
-            repeated = sorted[i];
-    free(sorted);
-    return repeated;
 }
 
 void members_destroy(struct members *members) {

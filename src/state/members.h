@@ -9,6 +9,7 @@
 
 struct members {
     int count;
+    int repeated; /* the highest rank that is listed twice, which some libraries allow; or -1 */
     int *ranks;
     struct sparse_array bits; /* in words of 64 ranks; operations may race with a change */
 };
@@ -20,15 +21,11 @@ INLINE bool members_contain(const struct members *members, int rank) {
 /* Takes over `ranks`, which came from malloc, even when it fails for want of memory. */
 bool members_assign(struct members *members, int *ranks, int count);
 
-/* A rank that is listed twice, or -1. Libraries do not all check that when they make a group. */
-int members_repeated(const struct members *members);
-
 void members_destroy(struct members *members);
 
 enum { CACHED_GROUPS = 4 };
 
-/* The latest groups of a window, by their handles. All zeros is empty. It serves one thread at a
- * time. */
+/* The latest groups of a window, by their handles. All zeros is empty. For one thread at a time. */
 struct group_cache {
     struct cached_group {
         uintptr_t group;

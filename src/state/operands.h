@@ -5,9 +5,9 @@
 
 enum role { ORIGIN, RESULT, TARGET, ROLES };
 
-/* One that the operation does not use has a count of 0, and no type is looked up for that. */
+/* An operand that the operation does not use has a count of 0, and its type is not looked up. */
 struct operand {
-    uintptr_t address; /* of a local one */
+    uintptr_t address; /* of the origin or result buffer */
     int64_t count;
     struct type_lookup lookup;
 };
@@ -15,6 +15,9 @@ struct operand {
 enum form { FORM_TRANSFER, FORM_ACCUMULATE, FORM_FETCH_AND_OP, FORM_COMPARE_AND_SWAP };
 
 struct operands {
+    struct window *window;
+    struct callsite call;
+    const char *name; /* of the call */
     struct operand sides[ROLES];
     uintptr_t compare;
     enum form form;
@@ -26,7 +29,7 @@ struct operands {
     int64_t displacement;
 };
 
-/* INT64_MAX if they overflow. */
+/* The bytes of data, or INT64_MAX if they overflow. */
 static inline int64_t operand_bytes(const struct operand *operand) {
     int64_t bytes = 0;
     if (operand->lookup.type &&
@@ -35,7 +38,8 @@ static inline int64_t operand_bytes(const struct operand *operand) {
     return bytes;
 }
 
-/* Its layout from `at` on. False if it is empty, unchecked, or too large for 64 bits. */
+/* Gives the operand's layout from `at` on. False if that is empty, unchecked, or too large for 64
+ * bits. */
 static inline bool operand_layout(const struct operand *operand, int64_t at, struct piece *row) {
     int64_t bounds[2] = {0};
     int64_t bytes = operand_bytes(operand);

@@ -16,7 +16,7 @@ struct span {
     int64_t displacement;
     int64_t unit;
     int64_t window_size;
-    bool overflows; /* then the two below mean nothing */
+    bool overflows; /* if so, `first` and `end` mean nothing */
     int64_t first;
     int64_t end;
 };

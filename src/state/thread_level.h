@@ -16,15 +16,15 @@ INTERNAL struct callers {
     uint32_t main_thread;
 } callers;
 
-/* When it says no, the caller has to be checked. */
+/* False if the calling thread has to be checked against the thread level. */
 INLINE bool caller_is_trusted(void) {
     return (known_thread_id & load_relaxed(callers.mask)) == load_relaxed(callers.trusted);
 }
 
-/* In the thread that initialised MPI. */
+/* Called in the thread that initialised MPI. */
 void callers_start(enum thread_level level);
 
-/* At a thread's first call that can block. */
+/* Called at a thread's first call that can block. */
 void callers_note_thread(void);
 
 void callers_trust_nobody(void);

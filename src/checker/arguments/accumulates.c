@@ -4,21 +4,20 @@
 
 #include <inttypes.h>
 
-void check_op(struct window *window, struct callsite call, const struct operands *operands) {
+void check_op(const struct operands *operands) {
     const char *fault = NULL;
     if (operands->reduction == REDUCTIONS)
         fault = operands->op_is_null ? "MPI_OP_NULL" : "an operation that is not predefined";
     else if (operands->reduction == REDUCE_NO_OP && !operands->fetches)
         fault = "MPI_NO_OP, but fetches nothing";
     if (fault)
-        report_finding(WINDOW_FINDING(window, RULE_ACC_OP_INVALID, call), "%s is given %s",
-                       call_name(call.call), fault);
+        report_finding(OPERATION_FINDING(operands, RULE_ACC_OP_INVALID), "%s is given %s",
+                       operands->name, fault);
 }
 
-/* Returns the one predefined type, or NULL. */
-static const struct datatype *check_one_basic_type(struct window *window, struct callsite call,
-                                                   const struct operands *operands) {
-    const struct raw_finding *raw = WINDOW_FINDING(window, RULE_ACC_MIXED_TYPE, call);
+/* Returns the predefined type that all operands are made of, or NULL. */
+static const struct datatype *check_one_basic_type(const struct operands *operands) {
+    const struct raw_finding *raw = OPERATION_FINDING(operands, RULE_ACC_MIXED_TYPE);
     const struct datatype *common = NULL;
     enum role first = ORIGIN;
     for (enum role role = 0; role < ROLES; role++) {
@@ -28,11 +27,11 @@ static const struct datatype *check_one_basic_type(struct window *window, struct
         const struct datatype *basic = side->lookup.type->basic;
         if (!basic) {
             report_finding(raw, "%s's %s datatype is built from several predefined types",
-                           call_name(call.call), name_role(role));
+                           operands->name, name_role(role));
             return NULL;
         }
         if (common && common != basic) {
-            report_finding(raw, "%s has %s in the %s and %s in the %s", call_name(call.call),
+            report_finding(raw, "%s has %s in the %s and %s in the %s", operands->name,
                            common->name, name_role(first), basic->name, name_role(role));
             return NULL;
         }
@@ -48,8 +47,7 @@ static enum grading grade(const struct datatype *type, unsigned use) {
     return is_tolerated ? AS_WARNING : AS_RULED;
 }
 
-void check_accumulated_types(struct window *window, struct callsite call,
-                             const struct operands *operands) {
+void check_accumulated_types(const struct operands *operands) {
     static const char *const op_names[REDUCTIONS] = {
         [REDUCE_SUM] = "SUM",   [REDUCE_PROD] = "PROD",     [REDUCE_MAX] = "MAX",
         [REDUCE_MIN] = "MIN",   [REDUCE_BAND] = "BAND",     [REDUCE_BOR] = "BOR",
@@ -58,42 +56,41 @@ void check_accumulated_types(struct window *window, struct callsite call,
     const struct datatype *type = operands->sides[TARGET].lookup.type;
     if (operands->form == FORM_COMPARE_AND_SWAP) {
         if (!(type->uses >> USE_IN_COMPARE_AND_SWAP & 1))
-            report_finding(WINDOW_FINDING(window, RULE_CAS_TYPE, call,
-                                          .grading = grade(type, USE_IN_COMPARE_AND_SWAP)),
+            report_finding(OPERATION_FINDING(operands, RULE_CAS_TYPE,
+                                             .grading = grade(type, USE_IN_COMPARE_AND_SWAP)),
                            "MPI_Compare_and_swap is given %s, which is no integer, logical or byte",
                            type->name ? type->name : "a derived datatype");
         return;
     }
     if (operands->form == FORM_FETCH_AND_OP && !datatype_is_predefined(type)) {
-        report_finding(WINDOW_FINDING(window, RULE_FOP_TYPE, call),
+        report_finding(OPERATION_FINDING(operands, RULE_FOP_TYPE),
                        "MPI_Fetch_and_op is given a derived datatype");
         return;
     }
-    const struct datatype *basic = check_one_basic_type(window, call, operands);
+    const struct datatype *basic = check_one_basic_type(operands);
     if (basic && operands->reduction < REDUCTIONS && !(basic->uses >> operands->reduction & 1))
-        report_finding(WINDOW_FINDING(window, RULE_ACC_OP_TYPE, call,
-                                      .grading = grade(basic, operands->reduction)),
-                       "%s applies MPI_%s to %s, for which it is not defined", call_name(call.call),
+        report_finding(OPERATION_FINDING(operands, RULE_ACC_OP_TYPE,
+                                         .grading = grade(basic, operands->reduction)),
+                       "%s applies MPI_%s to %s, for which it is not defined", operands->name,
                        op_names[operands->reduction], basic->name);
 }
 
-void check_alignment(struct window *window, struct callsite call, const struct operands *operands,
-                     int64_t offset, const struct extent *extent) {
+void check_alignment(const struct operands *operands, int64_t offset, const struct extent *extent) {
     const struct datatype *type = operands->sides[TARGET].lookup.type;
     uint64_t bits = operands->form == FORM_TRANSFER ? 0 : type->misalignment;
     if (!bits)
         return;
     if (bits & (operands->sides[TARGET].count > 1 ? type->step_bits : type->map->step_bits))
-        report_finding(WINDOW_FINDING(window, RULE_ATOMIC_MISALIGNED, call,
-                                      .hint = "pad the layout, so that each element is aligned"),
+        report_finding(OPERATION_FINDING(operands, RULE_ATOMIC_MISALIGNED,
+                                         .hint = "pad the layout, so that each element is aligned"),
                        "%s's target layout has %s at distances that are no multiple of %" PRIu64,
-                       call_name(call.call), type->basic->name, bits + 1);
+                       operands->name, type->basic->name, bits + 1);
     if (!((uint64_t)offset & bits) ||
         !(((uint64_t)offset + (uint64_t)extent->base_remainder) & bits))
         return;
-    report_finding(WINDOW_FINDING(window, RULE_ATOMIC_MISALIGNED, call),
+    report_finding(OPERATION_FINDING(operands, RULE_ATOMIC_MISALIGNED),
                    "%s reaches %s at byte %" PRId64 " of rank %d's window (displacement %" PRId64
                    " x unit %" PRId64 "), which is no multiple of %" PRIu64,
-                   call_name(call.call), type->basic->name, offset, operands->target,
+                   operands->name, type->basic->name, offset, operands->target,
                    operands->displacement, extent->unit, bits + 1);
 }

@@ -63,7 +63,7 @@ struct coverage coverage_of(const struct region_table *table, uint64_t window,
                             const struct piece *layout) {
     int64_t first = 0;
     int64_t end = 0;
-    /* Otherwise the target has said that it is not fully checked. */
+    /* A target that could not list all its regions has recorded a gap itself. */
     if (!regions_are_all_listed(table, window))
         return (struct coverage){.verdict = COVERED};
     piece_bounds(layout, &first, &end);
@@ -76,19 +76,18 @@ struct coverage coverage_of(const struct region_table *table, uint64_t window,
     return search.coverage;
 }
 
-void report_unaddressable(struct window *window, struct callsite call,
-                          const struct operands *operands) {
-    report_finding(WINDOW_FINDING(window, RULE_DYNAMIC_UNATTACHED, call),
+void report_unaddressable(const struct operands *operands) {
+    report_finding(OPERATION_FINDING(operands, RULE_DYNAMIC_UNATTACHED),
                    "%s reaches addresses of rank %d that overflow 64 bits (displacement %#" PRIx64
                    ")",
-                   call_name(call.call), operands->target, operands->displacement);
+                   operands->name, operands->target, operands->displacement);
 }
 
 struct listing {
     char text[320];
 };
 
-/* Those nearest to the address. */
+/* Lists the regions nearest to the address. */
 static struct listing list_regions(const struct region_table *table, uint64_t address) {
     enum { SHOWN = 4 };
     struct listing listing = {"nothing"};
@@ -122,24 +121,23 @@ static bool is_truncated_address(const struct region_table *table, int64_t displ
     return false;
 }
 
-void report_coverage(struct window *window, struct callsite call, const struct operands *operands,
-                     struct coverage coverage, const struct region_table *table) {
+void report_coverage(const struct operands *operands, struct coverage coverage,
+                     const struct region_table *table) {
     const char *verb = operands->sends ? "writes" : "reads";
     if (coverage.verdict == COVERED_BY_NEIGHBOURS)
-        report_finding(WINDOW_FINDING(window, RULE_DYNAMIC_SPANS_REGIONS, call),
+        report_finding(OPERATION_FINDING(operands, RULE_DYNAMIC_SPANS_REGIONS),
                        "%s %s addresses %#" PRIx64 "..%#" PRIx64
                        ", which rank %d has attached as separate regions",
-                       call_name(call.call), verb, coverage.first, coverage.end - 1,
-                       operands->target);
+                       operands->name, verb, coverage.first, coverage.end - 1, operands->target);
     if (coverage.verdict != NOT_COVERED)
         return;
-    struct raw_finding *raw = WINDOW_FINDING(window, RULE_DYNAMIC_UNATTACHED, call);
+    struct raw_finding *raw = OPERATION_FINDING(operands, RULE_DYNAMIC_UNATTACHED);
     if (is_truncated_address(table, operands->displacement))
         raw->hint = "on a dynamic window a displacement is an address, and this looks like one "
                     "cut to 32 bits: keep and send it as an MPI_Aint";
     report_finding(raw,
                    "%s %s addresses 0x%" PRIx64 "..0x%" PRIx64
                    " of a dynamic window, where rank %d has attached %s",
-                   call_name(call.call), verb, coverage.first, coverage.end - 1, operands->target,
+                   operands->name, verb, coverage.first, coverage.end - 1, operands->target,
                    list_regions(table, coverage.first).text);
 }

@@ -1,4 +1,4 @@
-/* The regions of dynamic windows. */
+/* The rules on dynamic windows: attaches, detaches, and operations that miss the regions. */
 #pragma once
 
 #include "state/operands.h"
@@ -17,14 +17,14 @@ struct coverage {
     uint64_t end;
 };
 
-/* The table is a target's. If it may change, the answer needs regions_were_stable. */
+/* Whether a target's regions cover the layout. If the table may change, the answer needs
+ * regions_were_stable. */
 struct coverage coverage_of(const struct region_table *table, uint64_t window,
                             const struct piece *layout);
 
-/* The bytes do not fit 64 bits. */
-void report_unaddressable(struct window *window, struct callsite call,
-                          const struct operands *operands);
+/* For an operation whose addresses do not fit 64 bits. */
+void report_unaddressable(const struct operands *operands);
 
-/* Here the table is a copy that holds only this window's, and needed only if NOT_COVERED. */
-void report_coverage(struct window *window, struct callsite call, const struct operands *operands,
-                     struct coverage coverage, const struct region_table *table);
+/* `table` is a copy with only this window's regions, and is needed only if NOT_COVERED. */
+void report_coverage(const struct operands *operands, struct coverage coverage,
+                     const struct region_table *table);

@@ -1,9 +1,9 @@
-/* Whether an operation stays inside its target's window, where that is not dynamic. */
+/* Whether an operation stays inside its target's window, for every flavour but the dynamic. */
 #pragma once
 
 #include "state/operands.h"
 #include "state/window.h"
 
-/* Returns false if it does not. */
-bool check_bounds(struct window *window, struct callsite call, const struct operands *operands,
-                  bool is_served);
+/* Returns whether the operation stays inside. `is_refused`: the window's implementation
+ * refuses every operation that does not. */
+bool check_bounds(const struct operands *operands, bool is_refused);

@@ -20,9 +20,8 @@ static bool is_accessible(const struct piece *row, int64_t first, int64_t end, b
 
 enum buffer_state { BUFFER_WITHOUT_LAYOUT, BUFFER_IN_ORDER, BUFFER_INVALID };
 
-static enum buffer_state check_buffer(struct window *window, struct callsite call,
-                                      const struct operand *buffer, const char *name,
-                                      bool asks_kernel, bool is_written) {
+static enum buffer_state check_buffer(const struct operands *operands, const struct operand *buffer,
+                                      const char *name, bool asks_kernel, bool is_written) {
     struct piece row;
     int64_t first = 0;
     int64_t end = 0;
@@ -35,39 +34,36 @@ static enum buffer_state check_buffer(struct window *window, struct callsite cal
             return BUFFER_IN_ORDER;
         fault = "is read-only";
     }
-    report_finding(WINDOW_FINDING(window, RULE_BUFFER_INVALID, call),
-                   "%s's %s buffer %s: its data is at %#" PRIx64 "..%#" PRIx64,
-                   call_name(call.call), name, fault, first, end - 1);
+    report_finding(OPERATION_FINDING(operands, RULE_BUFFER_INVALID),
+                   "%s's %s buffer %s: its data is at %#" PRIx64 "..%#" PRIx64, operands->name,
+                   name, fault, first, end - 1);
     return BUFFER_INVALID;
 }
 
-static void check_apart(struct window *window, struct callsite call,
-                        const struct operands *operands) {
+static void check_apart(const struct operands *operands) {
     struct piece rows[2];
     for (enum role role = ORIGIN; role <= RESULT; role++)
         operand_layout(&operands->sides[role], (int64_t)operands->sides[role].address, &rows[role]);
     enum overlap_verdict verdict = overlap_between(&rows[ORIGIN], &rows[RESULT]);
     if (verdict == TOO_COMPLEX)
-        note_complex_layout(window, call);
+        note_complex_layout(operands);
     if (verdict == OVERLAPPING)
         report_finding(
-            WINDOW_FINDING(window, RULE_RESULT_OVERLAP, call),
+            OPERATION_FINDING(operands, RULE_RESULT_OVERLAP),
             "%s's origin buffer at %#" PRIxPTR " overlaps its result buffer at %#" PRIxPTR,
-            call_name(call.call), operands->sides[ORIGIN].address, operands->sides[RESULT].address);
+            operands->name, operands->sides[ORIGIN].address, operands->sides[RESULT].address);
 }
 
-bool check_buffers(struct window *window, struct callsite call, const struct operands *operands,
-                   bool asks_kernel) {
+bool check_buffers(const struct operands *operands, bool asks_kernel) {
     const struct operand *sides = operands->sides;
     const struct operand compared = {operands->compare, operands->form == FORM_COMPARE_AND_SWAP,
                                      sides[ORIGIN].lookup};
     enum buffer_state result =
-        check_buffer(window, call, &sides[RESULT], name_role(RESULT), asks_kernel, true);
+        check_buffer(operands, &sides[RESULT], name_role(RESULT), asks_kernel, true);
     enum buffer_state origin =
-        check_buffer(window, call, &sides[ORIGIN], name_role(ORIGIN), asks_kernel, false);
-    enum buffer_state compare =
-        check_buffer(window, call, &compared, "compare", asks_kernel, false);
+        check_buffer(operands, &sides[ORIGIN], name_role(ORIGIN), asks_kernel, false);
+    enum buffer_state compare = check_buffer(operands, &compared, "compare", asks_kernel, false);
     if (origin == BUFFER_IN_ORDER && result == BUFFER_IN_ORDER)
-        check_apart(window, call, operands);
+        check_apart(operands);
     return result != BUFFER_INVALID && origin != BUFFER_INVALID && compare != BUFFER_INVALID;
 }

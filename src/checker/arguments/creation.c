@@ -5,26 +5,23 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define RAW_FINDING(broken, ...)                                                                   \
-    (&(struct raw_finding){.rule = (broken), .call = call, __VA_ARGS__})
-
 void check_size(struct callsite call, int64_t size) {
     enum { SMALL = 1 << 24 };
     const char *wrap = "it looks like a 32-bit wrap: compute the size as an MPI_Aint";
     if (size < 0)
-        report_finding(
-            RAW_FINDING(RULE_CREATE_ARGS, .hint = size >= INT32_MIN && size < -SMALL ? wrap : NULL),
-            "%s is given a size of %" PRId64, call_name(call.call), size);
+        report_finding(CALL_FINDING(RULE_CREATE_ARGS, call,
+                                    .hint = size >= INT32_MIN && size < -SMALL ? wrap : NULL),
+                       "%s is given a size of %" PRId64, call_name(call.call), size);
 }
 
 void check_unit(struct callsite call, int64_t unit) {
     if (unit <= 0)
-        report_finding(RAW_FINDING(RULE_CREATE_ARGS), "%s is given a displacement unit of %" PRId64,
-                       call_name(call.call), unit);
+        report_finding(CALL_FINDING(RULE_CREATE_ARGS, call),
+                       "%s is given a displacement unit of %" PRId64, call_name(call.call), unit);
 }
 
 void report_communicator(struct callsite call, bool is_null) {
-    report_finding(RAW_FINDING(RULE_CREATE_ARGS), "%s is given %s", call_name(call.call),
+    report_finding(CALL_FINDING(RULE_CREATE_ARGS, call), "%s is given %s", call_name(call.call),
                    is_null ? "MPI_COMM_NULL" : "an intercommunicator");
 }
 
@@ -32,7 +29,7 @@ void check_alignment_key(struct callsite call, const char *value) {
     char *rest = NULL;
     long long alignment = strtoll(value, &rest, 10);
     if (*value && (*rest || alignment <= 0 || (alignment & (alignment - 1))))
-        report_finding(RAW_FINDING(RULE_INFO_ALIGNMENT),
+        report_finding(CALL_FINDING(RULE_INFO_ALIGNMENT, call),
                        "%s is given mpi_minimum_memory_alignment=%s, which is no power of two",
                        call_name(call.call), value);
 }
@@ -55,16 +52,17 @@ static void check_sameness(const struct raw_finding *raw, const char *key, const
 void check_argument_ranges(struct callsite call, const struct creation_arguments *own,
                            const struct argument_ranges *ranges) {
     if (own->same_size)
-        check_sameness(RAW_FINDING(RULE_INFO_SAME_SIZE, .grading = grade(own->same_size)),
+        check_sameness(CALL_FINDING(RULE_INFO_SAME_SIZE, call, .grading = grade(own->same_size)),
                        "same_size", "sizes", ranges->same_size, ranges->size);
     if (own->same_unit)
-        check_sameness(RAW_FINDING(RULE_INFO_SAME_DISP_UNIT, .grading = grade(own->same_unit)),
-                       "same_disp_unit", "units", ranges->same_unit, ranges->unit);
+        check_sameness(
+            CALL_FINDING(RULE_INFO_SAME_DISP_UNIT, call, .grading = grade(own->same_unit)),
+            "same_disp_unit", "units", ranges->same_unit, ranges->unit);
     if (own->has_granularity && ranges->granularity.least != ranges->granularity.most)
-        report_finding(RAW_FINDING(RULE_INFO_GRANULARITY, .grading = grade(own->has_granularity)),
-                       "%s is given values of mpi_accumulate_granularity from %" PRId64
-                       " to %" PRId64,
-                       call_name(call.call), ranges->granularity.least, ranges->granularity.most);
+        report_finding(
+            CALL_FINDING(RULE_INFO_GRANULARITY, call, .grading = grade(own->has_granularity)),
+            "%s is given values of mpi_accumulate_granularity from %" PRId64 " to %" PRId64,
+            call_name(call.call), ranges->granularity.least, ranges->granularity.most);
 }
 
 static enum promise no_locks_of(const struct window *window, int target) {

@@ -4,12 +4,12 @@
 #include "state/creation_arguments.h"
 #include "state/window.h"
 
-/* For an attach too. */
+/* check_size serves MPI_Win_attach too. */
 void check_size(struct callsite call, int64_t size);
 void check_unit(struct callsite call, int64_t unit);
 void report_communicator(struct callsite call, bool is_null);
 
-/* `value` is the key's, or empty. */
+/* `value` is that of mpi_minimum_memory_alignment, or empty. */
 void check_alignment_key(struct callsite call, const char *value);
 
 void check_argument_ranges(struct callsite call, const struct creation_arguments *own,

@@ -7,34 +7,33 @@
 
 #include <inttypes.h>
 
-static enum usability check_operand(struct window *window, struct callsite call,
-                                    const struct operand *operand, enum role role) {
+static enum usability check_operand(const struct operands *operands, enum role role) {
+    const struct operand *operand = &operands->sides[role];
     static const char *const faults[] = {[TYPE_IS_NULL] = "is MPI_DATATYPE_NULL",
                                          [TYPE_IS_FREED] = "has been freed",
                                          [TYPE_IS_UNCOMMITTED] = "is not committed"};
     const struct type_lookup *lookup = &operand->lookup;
     if (operand->count < 0)
-        report_finding(WINDOW_FINDING(window, RULE_COUNT_NEGATIVE, call),
-                       "%s's %s count is %" PRId64, call_name(call.call), name_role(role),
+        report_finding(OPERATION_FINDING(operands, RULE_COUNT_NEGATIVE),
+                       "%s's %s count is %" PRId64, operands->name, name_role(role),
                        operand->count);
     else if (lookup->fault)
-        report_finding(WINDOW_FINDING(window, RULE_TYPE_INVALID, call,
-                                      .related = {{"freed", "datatype freed", lookup->freed}}),
-                       "%s's %s datatype %s", call_name(call.call), name_role(role),
+        report_finding(OPERATION_FINDING(operands, RULE_TYPE_INVALID,
+                                         .related = {{"freed", "datatype freed", lookup->freed}}),
+                       "%s's %s datatype %s", operands->name, name_role(role),
                        faults[lookup->fault]);
     if (lookup->fault == TYPE_IS_FREED)
         return OPERANDS_DANGLING;
     return operand->count == 0 || lookup->type ? OPERANDS_USABLE : OPERANDS_UNUSABLE;
 }
 
-enum usability check_each_operand(struct window *window, struct callsite call,
-                                  const struct operands *operands) {
+enum usability check_each_operand(const struct operands *operands) {
     enum usability worst = OPERANDS_USABLE;
     for (enum role role = 0; role < ROLES; role++) {
-        enum usability usability = check_operand(window, call, &operands->sides[role], role);
+        enum usability usability = check_operand(operands, role);
         worst = usability > worst ? usability : worst;
     }
-    check_op(window, call, operands);
+    check_op(operands);
     return worst;
 }
 
@@ -42,8 +41,7 @@ static bool is_all(const struct piece *row, enum type_group group) {
     return row->child->basic && row->child->basic->group == group;
 }
 
-static void check_signatures(struct window *window, struct callsite call,
-                             const struct operands *operands, enum role from, enum role to) {
+static void check_signatures(const struct operands *operands, enum role from, enum role to) {
     struct piece source;
     struct piece destination;
     if (!operand_layout(&operands->sides[from], 0, &source) ||
@@ -56,7 +54,7 @@ static void check_signatures(struct window *window, struct callsite call,
     int64_t harmful_place = is_all(&source, GROUP_BYTE) || is_all(&destination, GROUP_BYTE)
                                 ? -1
                                 : first_difference(&source, &destination, BY_REPRESENTATION);
-    struct raw_finding *raw = WINDOW_FINDING(window, RULE_TYPE_MISMATCH, call);
+    struct raw_finding *raw = OPERATION_FINDING(operands, RULE_TYPE_MISMATCH);
     if (harmful_place >= 0) {
         place = harmful_place;
     } else {
@@ -66,40 +64,39 @@ static void check_signatures(struct window *window, struct callsite call,
     }
     report_finding(raw,
                    "%s's datatypes differ: element %" PRId64 " is %s in the %s and %s in the %s",
-                   call_name(call.call), place, basic_type_at(&source, place)->name,
-                   name_role(from), basic_type_at(&destination, place)->name, name_role(to));
+                   operands->name, place, basic_type_at(&source, place)->name, name_role(from),
+                   basic_type_at(&destination, place)->name, name_role(to));
 }
 
 static int64_t size_of(const struct operand *operand) {
     return operand->count ? operand->lookup.type->shape.size : 0;
 }
 
-static bool check_flow(struct window *window, struct callsite call, const struct operands *operands,
-                       enum role from, enum role to) {
+static bool check_flow(const struct operands *operands, enum role from, enum role to) {
     const struct operand *source = &operands->sides[from];
     const struct operand *destination = &operands->sides[to];
     if (operands->form == FORM_TRANSFER)
-        check_signatures(window, call, operands, from, to);
+        check_signatures(operands, from, to);
     if (operand_bytes(source) <= operand_bytes(destination))
         return true;
-    report_finding(WINDOW_FINDING(window, RULE_TYPE_TRUNCATION, call),
+    report_finding(OPERATION_FINDING(operands, RULE_TYPE_TRUNCATION),
                    "%s moves %" PRId64 " bytes from the %s (%" PRId64 " x %" PRId64 "), but the %s "
                    "holds %" PRId64 " (%" PRId64 " x %" PRId64 ")",
-                   call_name(call.call), operand_bytes(source), name_role(from), source->count,
+                   operands->name, operand_bytes(source), name_role(from), source->count,
                    size_of(source), name_role(to), operand_bytes(destination), destination->count,
                    size_of(destination));
     return false;
 }
 
-void note_complex_layout(struct window *window, struct callsite call) {
-    report_finding(WINDOW_FINDING(window, RULE_TYPE_UNCHECKED, call),
+void note_complex_layout(const struct operands *operands) {
+    report_finding(OPERATION_FINDING(operands, RULE_TYPE_UNCHECKED),
                    "%s has a layout whose runs are too many and too far apart to compare",
-                   call_name(call.call));
+                   operands->name);
 }
 
 /* The verdict is kept with the type: a search may take as long as moving the data many times. */
-static void check_overlap(struct window *window, struct callsite call,
-                          const struct operand *operand, enum role role) {
+static void check_overlap(const struct operands *operands, enum role role) {
+    const struct operand *operand = &operands->sides[role];
     struct datatype *type = operand->lookup.type;
     struct piece row;
     int64_t byte = 0;
@@ -112,7 +109,7 @@ static void check_overlap(struct window *window, struct callsite call,
     else
         verdict = overlap_within(&row, &byte);
     if (verdict == TOO_COMPLEX)
-        note_complex_layout(window, call);
+        note_complex_layout(operands);
     if (verdict != OVERLAPPING) {
         store_relaxed(type->writable_count,
                       operand->count < type->safe_count ? operand->count : type->safe_count);
@@ -121,37 +118,37 @@ static void check_overlap(struct window *window, struct callsite call,
     store_relaxed(type->doubled_byte, byte);
     if (!known_bad || operand->count < known_bad)
         store_relaxed(type->overlapping_count, operand->count);
-    report_finding(WINDOW_FINDING(window, RULE_TYPE_OVERLAP, call),
+    report_finding(OPERATION_FINDING(operands, RULE_TYPE_OVERLAP),
                    "%s writes byte %" PRId64 " of its %s layout twice (count %" PRId64
                    ", extent %" PRId64 ", true extent %" PRId64 ")",
-                   call_name(call.call), byte, name_role(role), operand->count, type->shape.extent,
+                   operands->name, byte, name_role(role), operand->count, type->shape.extent,
                    type->shape.true_extent);
 }
 
-static void note_if_unchecked(struct window *window, struct callsite call,
-                              const struct operand *operand, enum role role) {
+static void note_if_unchecked(const struct operands *operands, enum role role) {
+    const struct operand *operand = &operands->sides[role];
     if (operand->count > 0 && !operand->lookup.type->map &&
         !atomic_exchange(&operand->lookup.type->is_noted, true))
-        report_finding(WINDOW_FINDING(window, RULE_TYPE_UNCHECKED, call),
+        report_finding(OPERATION_FINDING(operands, RULE_TYPE_UNCHECKED),
                        "%s's %s datatype is checked only for its size and bounds: it nests deeper "
                        "than %d, has more than %d "
                        "irregular blocks, or cannot be read",
-                       call_name(call.call), name_role(role), MOST_TYPE_LEVELS, MOST_TYPE_PARTS);
+                       operands->name, name_role(role), MOST_TYPE_LEVELS, MOST_TYPE_PARTS);
 }
 
-bool check_datatypes(struct window *window, struct callsite call, const struct operands *operands) {
+bool check_datatypes(const struct operands *operands) {
     bool fits = true;
     for (enum role role = 0; role < ROLES; role++)
-        note_if_unchecked(window, call, &operands->sides[role], role);
+        note_if_unchecked(operands, role);
     if (operands->form != FORM_TRANSFER)
-        check_accumulated_types(window, call, operands);
+        check_accumulated_types(operands);
     if (operands->sends) {
-        fits = check_flow(window, call, operands, ORIGIN, TARGET);
-        check_overlap(window, call, &operands->sides[TARGET], TARGET);
+        fits = check_flow(operands, ORIGIN, TARGET);
+        check_overlap(operands, TARGET);
     }
     if (operands->fetches) {
-        fits &= check_flow(window, call, operands, TARGET, RESULT);
-        check_overlap(window, call, &operands->sides[RESULT], RESULT);
+        fits &= check_flow(operands, TARGET, RESULT);
+        check_overlap(operands, RESULT);
     }
     return fits;
 }

@@ -6,11 +6,10 @@
 
 enum usability { OPERANDS_USABLE, OPERANDS_UNUSABLE, OPERANDS_DANGLING };
 
-/* What holds for any target. The other checks need its operands to be usable. */
-enum usability check_each_operand(struct window *window, struct callsite call,
-                                  const struct operands *operands);
+/* Checks what must hold even for MPI_PROC_NULL. All other checks need usable operands. */
+enum usability check_each_operand(const struct operands *operands);
 
 /* Returns false if a source is longer than its destination. */
-bool check_datatypes(struct window *window, struct callsite call, const struct operands *operands);
+bool check_datatypes(const struct operands *operands);
 
-void note_complex_layout(struct window *window, struct callsite call);
+void note_complex_layout(const struct operands *operands);

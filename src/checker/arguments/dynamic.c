@@ -152,7 +152,7 @@ static NOINLINE bool look_afresh(struct window *window, struct callsite call,
             break;
     }
     activity_leave(activity, 0);
-    report_coverage(window, call, operands, coverage, copy);
+    report_coverage(operands, coverage, copy);
     if (copy && !table)
         CROSS_CHECK(window->sync, subscribe(window->sync, target, copy, lines));
     else
@@ -166,15 +166,14 @@ bool check_attached(struct window *window, struct callsite call, const struct op
     if (!window->lists_regions || !target->lookup.type->map)
         return true;
     if (!operand_layout(target, operands->displacement, &layout)) {
-        report_unaddressable(window, call, operands);
+        report_unaddressable(operands);
         return false;
     }
     struct coverage coverage = recall_coverage(window, call, operands->target, &layout);
     if (coverage.verdict != NOT_COVERED)
-        report_coverage(window, call, operands, coverage, NULL);
+        report_coverage(operands, coverage, NULL);
     else if (!look_afresh(window, call, operands, &layout))
         return false;
-    check_alignment(window, call, operands, layout.offset + layout.child->first,
-                    &(struct extent){.unit = 1});
+    check_alignment(operands, layout.offset + layout.child->first, &(struct extent){.unit = 1});
     return true;
 }

@@ -1,5 +1,6 @@
-/* Inline tests that accept the common, correct operations, which then skip operation.h. They must
- * accept nothing that a rule there would report: a new rule on operations may need a test here. */
+/* Inline tests that accept the common, correct operations, which then skip the rules of
+ * operation.h. A refusal proves nothing. tests/mpi/flattening fails if they accept what a rule
+ * would report. */
 #pragma once
 
 #include "checker/arguments/dynamic.h"
@@ -17,7 +18,7 @@ INLINE bool may_be_memory(const void *buffer, int64_t offset) {
     return (int64_t)((uintptr_t)buffer + (uint64_t)offset) >= LOWEST_ADDRESS;
 }
 
-/* Returns the buffer's type, or NULL. */
+/* Returns the buffer's type if the buffer suits the target; otherwise NULL. */
 INLINE const struct datatype *valid_buffer_type(const struct buffer *buffer, bool is_written,
                                                 const struct operation *operation,
                                                 const struct datatype *target) {
@@ -79,8 +80,8 @@ INLINE bool is_like_target(const struct buffer *buffer, const struct operation *
            may_be_memory(buffer->address, 0);
 }
 
-/* The same for a shared window, whose quick way is only for one flat type throughout. It is left to
- * test the count and the displacement, except for alignment. */
+/* As valid_target_type, for the direct path of a shared window, which takes only one flat type
+ * throughout. This tests the alignment, but leaves the bounds to the caller. */
 INLINE const struct datatype *valid_flat_type(const struct operation *operation, MPI_Aint unit) {
     const struct datatype *type = datatype_peek(operation->target_type);
     bool sends = operation_sends(operation);
@@ -126,7 +127,7 @@ enum { CALLER_BITS = 14 };
 
 INTERNAL _Atomic bool seen_callers[1 << CALLER_BITS];
 
-/* Says no once for each return address. Only the kernel can tell whether a buffer is mapped, and
+/* False once for each return address. Only the kernel can tell whether a buffer is mapped, and
  * that is too slow to ask for any but the first call from a place. */
 INLINE bool caller_was_seen(const void *address) {
     _Atomic bool *seen = &seen_callers[hash_slot((uintptr_t)address, CALLER_BITS)];

@@ -8,14 +8,11 @@
 
 _Atomic bool seen_callers[1 << CALLER_BITS];
 
-/* Behind a binding, many sites have one caller. */
-static _Atomic bool *site_was_seen(struct callsite call) {
-    static _Atomic bool seen_sites[1 << CALLER_BITS];
-    return &seen_sites[hash_slot((uintptr_t)call.address, CALLER_BITS)];
-}
-
+/* As caller_was_seen, but by site: behind a language binding, many sites have one caller. */
 static bool is_first_from(struct callsite call) {
-    return !load_relaxed(*site_was_seen(call)) && !atomic_exchange(site_was_seen(call), true);
+    static _Atomic bool seen_sites[1 << CALLER_BITS];
+    _Atomic bool *seen = &seen_sites[hash_slot((uintptr_t)call.address, CALLER_BITS)];
+    return !load_relaxed(*seen) && !atomic_exchange(seen, true);
 }
 
 static void look_up(struct operand *operand, struct buffer buffer) {
@@ -33,10 +30,14 @@ static enum form form_of(const struct operation *operation) {
     return operation_accumulates(operation) ? FORM_ACCUMULATE : FORM_TRANSFER;
 }
 
-static void gather(const struct operation *operation, struct operands *operands) {
+static void gather(struct window *window, struct callsite call, const struct operation *operation,
+                   struct operands *operands) {
     bool has_op = operation->kind == ACCUMULATE || operation->kind == GET_ACCUMULATE;
     *operands =
-        (struct operands){.compare = (uintptr_t)operation->compare,
+        (struct operands){window,
+                          call,
+                          call_name(call.call),
+                          .compare = (uintptr_t)operation->compare,
                           .form = form_of(operation),
                           .reduction = has_op ? reduction_of(operation->op) : REDUCE_REPLACE,
                           .op_is_null = operation->op == MPI_OP_NULL,
@@ -57,30 +58,28 @@ static bool moves_nothing(const struct operands *operands) {
            (!operands->fetches || operand_bytes(&operands->sides[TARGET]) == 0);
 }
 
-static bool check_reach(struct window *window, struct callsite call,
-                        const struct operands *operands, bool fits) {
+static bool check_reach(const struct operands *operands, bool fits) {
     if (operand_bytes(&operands->sides[TARGET]) == 0)
         return true;
-    if (window->flavor != FLAVOR_DYNAMIC)
-        return check_bounds(window, call, operands, window->implementation->checks_bounds);
+    if (operands->window->flavor != FLAVOR_DYNAMIC)
+        return check_bounds(operands, operands->window->implementation->checks_bounds);
     /* Each run is looked up, which takes too long for an operation that is refused anyway. */
-    return !fits || check_attached(window, call, operands);
+    return !fits || check_attached(operands->window, operands->call, operands);
 }
 
 int check_all_argument_rules(struct window *window, struct callsite call,
                              const struct operation *operation) {
     struct operands operands;
-    gather(operation, &operands);
-    enum usability usability = check_each_operand(window, call, &operands);
+    gather(window, call, operation, &operands);
+    enum usability usability = check_each_operand(&operands);
     if (usability != OPERANDS_USABLE)
         return usability == OPERANDS_DANGLING ? MPI_ERR_TYPE : MPI_SUCCESS;
     if (!window_has_rank(window, operation->target) || moves_nothing(&operands))
         return MPI_SUCCESS;
-    bool fits = check_datatypes(window, call, &operands);
-    bool is_inside = check_reach(window, call, &operands, fits);
+    bool fits = check_datatypes(&operands);
+    bool is_inside = check_reach(&operands, fits);
     /* With a count that is too large for the window, the buffer is likely too short as well. */
-    bool has_buffers =
-        check_buffers(window, call, &operands, fits && is_inside && is_first_from(call));
+    bool has_buffers = check_buffers(&operands, fits && is_inside && is_first_from(call));
     if (!fits)
         return MPI_ERR_TRUNCATE;
     /* Open MPI would try to copy for ever, and the job would never give its status. */
@@ -98,6 +97,6 @@ int check_operation_arguments(struct window *window, struct callsite call,
     if (!is_first_from(call))
         return MPI_SUCCESS;
     struct operands operands;
-    gather(operation, &operands);
-    return check_buffers(window, call, &operands, true) ? MPI_SUCCESS : MPI_ERR_BUFFER;
+    gather(window, call, operation, &operands);
+    return check_buffers(&operands, true) ? MPI_SUCCESS : MPI_ERR_BUFFER;
 }

@@ -8,6 +8,6 @@
 int check_operation_arguments(struct window *window, struct callsite call,
                               const struct operation *operation);
 
-/* The same without the fast path, which a test holds to this. */
+/* As check_operation_arguments, with no fast path. tests/mpi/flattening compares the two. */
 int check_all_argument_rules(struct window *window, struct callsite call,
                              const struct operation *operation);

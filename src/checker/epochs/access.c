@@ -22,10 +22,12 @@ static struct callsite active_epoch(const struct window *window) {
 
 static COLD void report_unlocked_target(struct window *window, struct callsite call,
                                         int64_t target) {
+    bool is_flush = call_family_of(call.call) != FAMILY_OPERATION;
+    enum rule rule = is_flush ? RULE_FLUSH_UNLOCKED_TARGET : RULE_OP_WRONG_TARGET;
     struct overlap held = lock_table_held(&window->locks, ALL_TARGETS);
-    report_finding(WINDOW_FINDING(window, RULE_OP_WRONG_TARGET, call, OPENED_BY(held.site)),
-                   "%s targets %s, which is not locked; the open epoch locks %s",
-                   call_name(call.call), name_target(target).text,
+    report_finding(WINDOW_FINDING(window, rule, call, OPENED_BY(held.site)),
+                   "%s %s %s, which is not locked; the open epoch locks %s", call_name(call.call),
+                   is_flush ? "of" : "targets", name_target(target).text,
                    name_target(held.site.address ? held.target : NULL_TARGET).text);
 }
 
@@ -89,13 +91,8 @@ void check_flush(struct window *window, struct callsite call, int64_t target) {
     if (target == NULL_TARGET || !check_target(window, call, target) ||
         lock_table_covers(&window->locks, (int)target))
         return;
-    if (!lock_table_is_passive(&window->locks)) {
+    if (lock_table_is_passive(&window->locks))
+        report_unlocked_target(window, call, target);
+    else
         check_passive(window, call);
-        return;
-    }
-    struct overlap held = lock_table_held(&window->locks, ALL_TARGETS);
-    report_finding(WINDOW_FINDING(window, RULE_FLUSH_UNLOCKED_TARGET, call, OPENED_BY(held.site)),
-                   "%s of %s, which is not locked; the open epoch locks %s", call_name(call.call),
-                   name_target(target).text,
-                   name_target(held.site.address ? held.target : NULL_TARGET).text);
 }

@@ -3,7 +3,7 @@
 
 #include "state/window.h"
 
-/* The inline tests decide the common cases; when one says no, call the check beside it. */
+/* The inline tests accept the common, correct calls. If one refuses, call the check below it. */
 
 INLINE bool operation_is_in_epoch(struct window *window, int target, bool with_request) {
     if (UNLIKELY(!window_has_rank(window, target)))

@@ -3,26 +3,29 @@
 #include "checker/wording.h"
 
 static void report_if_in_fence(struct window *window, struct callsite call, enum rule rule) {
-    if (load_relaxed(window->fence) != FENCE_CONFIRMED)
-        return;
-    report_finding(WINDOW_FINDING(window, rule, call, FENCE_EPOCH_OF(window)),
-                   "%s while operations await their closing fence", call_name(call.call));
+    if (load_relaxed(window->fence) == FENCE_CONFIRMED)
+        report_finding(
+            WINDOW_FINDING(window, rule, call,
+                           .related = {{"operation", "operation issued", window->confirmed},
+                                       {"epoch", "epoch opened", window->fenced}}),
+            rule == RULE_NOPRECEDE_VIOLATED
+                ? "%s asserts MPI_MODE_NOPRECEDE, but has operations to complete"
+                : "%s while operations await their closing fence",
+            call_name(call.call));
 }
 
 static void report_if_in_start(struct window *window, struct callsite call, enum rule rule) {
-    if (!load_relaxed(window->start.open))
-        return;
-    report_finding(WINDOW_FINDING(window, rule, call, OPENED_BY(window->start.opened)),
-                   "%s while a start towards %s awaits MPI_Win_complete", call_name(call.call),
-                   name_group(&window->start).text);
+    if (load_relaxed(window->start.open))
+        report_finding(WINDOW_FINDING(window, rule, call, OPENED_BY(window->start.opened)),
+                       "%s while a start towards %s awaits MPI_Win_complete", call_name(call.call),
+                       name_group(&window->start).text);
 }
 
 static void report_if_in_post(struct window *window, struct callsite call, enum rule rule) {
-    if (!load_relaxed(window->post.open))
-        return;
-    report_finding(WINDOW_FINDING(window, rule, call, OPENED_BY(window->post.opened)),
-                   "%s while a post to %s awaits MPI_Win_wait", call_name(call.call),
-                   name_group(&window->post).text);
+    if (load_relaxed(window->post.open))
+        report_finding(WINDOW_FINDING(window, rule, call, OPENED_BY(window->post.opened)),
+                       "%s while a post to %s awaits MPI_Win_wait", call_name(call.call),
+                       name_group(&window->post).text);
 }
 
 static void report_if_in_lock(struct window *window, struct callsite call, enum rule rule) {
@@ -38,10 +41,8 @@ void check_fence(struct window *window, struct callsite call, bool noprecede) {
     report_if_in_lock(window, call, RULE_ACCESS_OVERLAP);
     report_if_in_start(window, call, RULE_ACCESS_OVERLAP);
     report_if_in_post(window, call, RULE_EXPOSURE_OVERLAP);
-    if (noprecede && load_relaxed(window->fence) == FENCE_CONFIRMED)
-        report_finding(
-            WINDOW_FINDING(window, RULE_NOPRECEDE_VIOLATED, call, FENCE_EPOCH_OF(window)),
-            "MPI_Win_fence asserts MPI_MODE_NOPRECEDE, but has operations to complete");
+    if (noprecede)
+        report_if_in_fence(window, call, RULE_NOPRECEDE_VIOLATED);
 }
 
 void check_start(struct window *window, struct callsite call, struct callsite earlier) {

@@ -3,6 +3,8 @@
 
 #include "state/window.h"
 
+/* A wrapper skips check_fence, check_start or check_post if the inline test above it holds. */
+
 INLINE bool fence_overlaps_nothing(const struct window *window, bool noprecede) {
     return !load_relaxed(window->start.open) && !load_relaxed(window->post.open) &&
            !load_relaxed(window->locks.hold_count) &&
@@ -29,7 +31,7 @@ void report_complete_without_start(struct window *window, struct callsite call);
 /* For MPI_Win_test too. */
 void report_wait_without_post(struct window *window, struct callsite call);
 
-/* Against fence, start and post. Locks against locks are in checker/epochs/locks.h. */
+/* Checks a lock against fence, start and post. checker/epochs/locks.h has locks against locks. */
 void check_lock(struct window *window, struct callsite call, int target);
 
 /* For MPI_Win_free and MPI_Finalize. Returns whether no epoch is open. */

@@ -9,7 +9,7 @@ enum remedy {
     REMEDY_FIXUP_OFF,
     REMEDY_CANNOT_WAIT,        /* the thread level allows no thread to wait inside MPI */
     REMEDY_BEHIND_NESTED_LOCK, /* a lock on another target keeps the library's lock_all open */
-    REMEDY_UNLOCKED,           /* it shares an epoch for which the library took no lock */
+    REMEDY_UNLOCKED,           /* the lock shares an epoch for which the library took no lock */
 };
 
 void report_overlap(struct window *window, struct callsite call, int target,

@@ -4,8 +4,8 @@
 #include "state/activity.h"
 #include "state/thread_level.h"
 
-/* A call that this other thread is in, or for 0 any; or no site. It is where the call entered
- * rmaguard, since that thread's stack may move. */
+/* The call that `thread` is in, or for 0 any other thread; no address if there is none. The site is
+ * where the call entered rmaguard, since that thread's stack may move. */
 static struct callsite call_of_another_thread(uint32_t thread) {
     const struct activity *own = own_activity();
     struct callsite call = {0};
@@ -23,7 +23,7 @@ static struct callsite call_of_another_thread(uint32_t thread) {
 
 void check_thread_level(struct callsite call) {
     if (callers.level < LEVEL_SERIALIZED && call.thread != callers.main_thread)
-        report_finding(&(struct raw_finding){.rule = RULE_THREAD_LEVEL, .call = call},
+        report_finding(CALL_FINDING(RULE_THREAD_LEVEL, call),
                        "%s from thread %u, but under %s only thread %u may call MPI",
                        call_name(call.call), call.thread,
                        callers.level == LEVEL_SINGLE ? "MPI_THREAD_SINGLE" : "MPI_THREAD_FUNNELED",
@@ -32,10 +32,9 @@ void check_thread_level(struct callsite call) {
         return;
     struct callsite other = call_of_another_thread(0);
     if (other.address)
-        report_finding(
-            &(struct raw_finding){.rule = RULE_THREAD_LEVEL, .call = call, BESIDE(other)},
-            "%s from thread %u while thread %u is in %s, under MPI_THREAD_SERIALIZED",
-            call_name(call.call), call.thread, other.thread, call_name(other.call));
+        report_finding(CALL_FINDING(RULE_THREAD_LEVEL, call, BESIDE(other)),
+                       "%s from thread %u while thread %u is in %s, under MPI_THREAD_SERIALIZED",
+                       call_name(call.call), call.thread, other.thread, call_name(other.call));
 }
 
 void check_sole_caller(struct window *window, struct callsite call) {
@@ -49,18 +48,18 @@ void check_sole_caller(struct window *window, struct callsite call) {
 }
 
 void report_shared_request(struct callsite wait, struct callsite other) {
-    report_finding(&(struct raw_finding){.rule = RULE_THREAD_REQUEST, .call = wait, BESIDE(other)},
+    report_finding(CALL_FINDING(RULE_THREAD_REQUEST, wait, BESIDE(other)),
                    "threads %u and %u wait for one request at once", other.thread, wait.thread);
 }
 
 void check_finalizing_thread(struct callsite finalize) {
     struct callsite other = call_of_another_thread(0);
     if (finalize.thread != callers.main_thread)
-        report_finding(&(struct raw_finding){.rule = RULE_FINALIZE_THREAD, .call = finalize},
+        report_finding(CALL_FINDING(RULE_FINALIZE_THREAD, finalize),
                        "MPI_Finalize from thread %u, but thread %u initialised MPI",
                        finalize.thread, callers.main_thread);
     else if (other.address)
-        report_finding(
-            &(struct raw_finding){.rule = RULE_FINALIZE_THREAD, .call = finalize, BESIDE(other)},
-            "MPI_Finalize while thread %u is in %s", other.thread, call_name(other.call));
+        report_finding(CALL_FINDING(RULE_FINALIZE_THREAD, finalize, BESIDE(other)),
+                       "MPI_Finalize while thread %u is in %s", other.thread,
+                       call_name(other.call));
 }

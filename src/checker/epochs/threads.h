@@ -5,7 +5,7 @@
 
 void check_thread_level(struct callsite call);
 
-/* Around a window's collective call. */
+/* Before a window's collective call, which end_sole_call must follow. */
 void check_sole_caller(struct window *window, struct callsite call);
 
 INLINE void end_sole_call(struct window *window) {

@@ -6,13 +6,22 @@
 
 #include <inttypes.h>
 
+/* `window` may be NULL. `given` is the call that gave the memory, if that was an earlier one. */
+static struct raw_finding memory_finding(const struct window *window, enum rule rule,
+                                         struct callsite call, struct callsite given) {
+    struct raw_finding raw =
+        window ? *WINDOW_FINDING(window, rule, call) : *CALL_FINDING(rule, call);
+    if (given.call == CALL_Win_attach)
+        raw.related[0] = (struct related_call){"region", "region attached", given};
+    return raw;
+}
+
 void check_window_memory(const struct window *window, struct callsite call, uintptr_t base,
                          int64_t size) {
     if (size <= 0 || pages_are_accessible(base, base + (uint64_t)size))
         return;
-    struct raw_finding raw = {.rule = RULE_WIN_MEMORY_INVALID, .call = call};
-    if (window)
-        raw = *WINDOW_FINDING(window, RULE_WIN_MEMORY_INVALID, call);
+    struct raw_finding raw =
+        memory_finding(window, RULE_WIN_MEMORY_INVALID, call, (struct callsite){0});
     if (base)
         report_finding(&raw, "%s is given %" PRId64 " bytes at %#" PRIxPTR ", not all accessible",
                        call_name(call.call), size, base);
@@ -24,21 +33,11 @@ static const char *end_of(struct callsite given) {
     return given.call == CALL_Win_attach ? "MPI_Win_detach" : "MPI_Win_free";
 }
 
-static struct raw_finding memory_raw_finding(const struct window *window, enum rule rule,
-                                             struct callsite call, struct callsite given) {
-    struct raw_finding raw = {rule, .call = call};
-    if (window)
-        raw = *WINDOW_FINDING(window, rule, call);
-    if (given.call == CALL_Win_attach)
-        raw.related[0] = (struct related_call){"region", "region attached", given};
-    return raw;
-}
-
 bool report_release(const struct window *window, struct callsite call,
                     const struct region *region) {
     bool is_owned = region->given.call != CALL_Win_attach &&
                     call_without_large_count(region->given.call) != CALL_Win_create;
-    struct raw_finding raw = memory_raw_finding(
+    struct raw_finding raw = memory_finding(
         window, is_owned ? RULE_WIN_MEMORY_OWNED : RULE_WIN_MEMORY_FREED, call, region->given);
     const void *stack[MAX_STACK];
     for (size_t i = callsite_stack(call, stack, MAX_STACK); i-- > 0;)
@@ -59,7 +58,7 @@ bool report_release(const struct window *window, struct callsite call,
 void check_stack_frames(struct window *window, struct callsite call) {
     uintptr_t memory = 0;
     for (struct callsite given; frame_guards_take_lost(&window->frame_guards, &memory, &given);) {
-        struct raw_finding raw = memory_raw_finding(window, RULE_WIN_MEMORY_FREED, call, given);
+        struct raw_finding raw = memory_finding(window, RULE_WIN_MEMORY_FREED, call, given);
         raw.hint = "a local variable ends with its function: make the memory static, or take it "
                    "from MPI_Win_allocate or the heap";
         report_finding(&raw,
@@ -100,14 +99,13 @@ void report_abandoned_request(struct callsite call, struct callsite made) {
 
 void check_leftover_requests(void) {
     for (struct callsite made; (made = open_requests_take_leftover()).address;)
-        report_finding(&(struct raw_finding){.rule = RULE_REQUEST_LEAKED, .call = made},
+        report_finding(CALL_FINDING(RULE_REQUEST_LEAKED, made),
                        "the request of %s is never completed by a wait or test",
                        call_name(made.call));
 }
 
 void report_after_finalize(struct callsite call, struct callsite finalize) {
-    report_finding(&(struct raw_finding){.rule = RULE_CALL_AFTER_FINALIZE,
-                                         .call = call,
-                                         .related = {{"finalize", "MPI ended", finalize}}},
+    report_finding(CALL_FINDING(RULE_CALL_AFTER_FINALIZE, call,
+                                .related = {{"finalize", "MPI ended", finalize}}),
                    "%s after MPI_Finalize", call_name(call.call));
 }

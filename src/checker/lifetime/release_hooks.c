@@ -1,4 +1,3 @@
-/* The ways to release memory, MPI's and the C library's. */
 #include "checker/lifetime/release_hooks.h"
 
 #include "checker/lifetime/lifetime.h"
@@ -195,7 +194,7 @@ bool memory_given(struct window *window, struct callsite call, const void *base,
     return false;
 }
 
-/* They are a help, and may not crowd out what has to be listed. */
+/* Other ranks' segments are listed only as a help, and may not crowd out this rank's own memory. */
 void memory_queried(struct window *window, const void *base, int64_t size) {
     if (own_process)
         window_list_segment(window, (uintptr_t)base, size);

@@ -1,17 +1,17 @@
-/* Follows the memory of windows, so that its release is seen. */
+/* Lists the memory of windows, and hooks the calls that release memory: MPI's, C's and C++'s. */
 #pragma once
 
 #include "state/window.h"
 
-/* Once the library has accepted it. `line` is its directory's, if it has one. Returns false if
- * there is no room to list it. */
+/* Once the library has accepted the memory. `line` is the region's place in the window's directory,
+ * if there is one. Returns false if there is no room to list the region. */
 bool memory_given(struct window *window, struct callsite call, const void *base, int64_t size,
                   uint32_t line);
 
 /* For what MPI_Win_shared_query has given. */
 void memory_queried(struct window *window, const void *base, int64_t size);
 
-/* Before the library's call, whose callbacks may release the memory. */
+/* Before the library's MPI_Win_free, whose callbacks may release the memory. */
 void memory_taken_back(struct window *window, struct callsite call);
 
 /* After MPI_Alloc_mem. */

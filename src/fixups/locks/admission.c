@@ -10,14 +10,15 @@
 #define NESTED_LOCK_TIMEOUT (5 * SECOND)
 #define FIRST_BACK_OFF (250 * MICROSECOND)
 
-/* When that wait was in vain, epochs are long or threads meet inside them, and the next joins go
- * ahead at once. Then it is tried again, since the holder may only have lost its core. */
+/* When JOIN_DELAY was waited in vain, epochs are long or threads meet inside them, and the next
+ * joins go ahead at once. Then the wait is tried again, since the holder may only have lost its
+ * core. */
 enum { FEWEST_EAGER_JOINS = 64, MOST_DOUBLINGS = 8 };
 
-/* The door is shut from age 4L to 5L, for L = 0.25 ms, 0.5 ms, 1 ms and so on. Holders who do not
- * depend on the newcomers all leave in the first spell that is longer than their epochs, so other
- * processes get their turn. Holders who do depend on them lose at most two fifths of the time. One
- * who has already outstayed a spell's length is not waited for. */
+/* Newcomers back off from age 4L to 5L, for L = 0.25 ms, 0.5 ms, 1 ms and so on. Holders who do not
+ * depend on the newcomers all leave in the first period that is longer than their epochs, so other
+ * processes get their turn. Holders who do depend on them lose at most two fifths of the time. A
+ * holder that is already older than the period is not waited for. */
 bool serialiser_backs_off(uint64_t age, uint64_t oldest_hold) {
     uint64_t period = FIRST_BACK_OFF;
     while (age / 8 >= period)
@@ -50,7 +51,7 @@ struct overlap serialiser_blocking_nested_lock(const struct serialiser *serialis
     struct overlap nested_lock = {0};
     if (!waiter->request->exclusive || !has_real_lock_all(table))
         return nested_lock;
-    /* A holder of its own target is one that it would rightly wait for in any case. */
+    /* The waiter would rightly wait for a holder of its own target in any case. */
     bool gives_up = since(waiter->arrived_ns, waiter->now_ns) > NESTED_LOCK_TIMEOUT &&
                     !lock_table_covers(table, waiter->request->target);
     for (const struct lock_slot *slot = lock_table_in_use(table); slot; slot = slot->next_listed)
@@ -88,7 +89,7 @@ bool serialiser_is_blocked(const struct serialiser *serialiser, const struct wai
 static bool may_share(struct serialiser *serialiser, struct waiter *waiter, struct lock_slot *slot,
                       uint64_t now) {
     if (slot->epoch.nocheck && !waiter->request->nocheck) {
-        /* The library took no lock for it, and the newcomer made no promise. */
+        /* The library took no lock for this epoch, and the newcomer made no promise. */
         serialiser->drops_nocheck = true;
         if (serialiser->may_wait && since(waiter->arrived_ns, now) < LAST_RESORT_DELAY)
             return false;
@@ -113,7 +114,7 @@ static bool may_share(struct serialiser *serialiser, struct waiter *waiter, stru
 
 static bool may_nest(struct serialiser *serialiser, struct waiter *waiter, uint64_t now) {
     struct lock_slot *all = &serialiser->table->all;
-    /* A rider keeps every target locked, not just its own. */
+    /* A nested lock keeps every target locked, not just its own. */
     if (!all->epoch.has_carried_nested && since(waiter->arrived_ns, now) < LAST_RESORT_DELAY)
         return false;
     all->epoch.has_carried_nested = true;

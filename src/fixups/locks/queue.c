@@ -9,6 +9,7 @@
 #include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <utlist.h>
 
 /* How long the first in line may be overtaken. */
 #define OVERTAKING_TIME MILLISECOND
@@ -60,25 +61,12 @@ void serialiser_notify(struct serialiser *serialiser) {
     serialiser_wake(serialiser, to_wake);
 }
 
-static struct waiter **link_to(struct serialiser *serialiser, const struct waiter *waiter) {
-    struct waiter **link = &serialiser->waiters;
-    while (*link != waiter)
-        link = &(*link)->next;
-    return link;
-}
-
-static const struct waiter *first_in_line(const struct serialiser *serialiser,
-                                          const struct waiter *waiter) {
-    const struct waiter *first = serialiser->waiters;
-    while (first->slot != waiter->slot)
-        first = first->next;
-    return first;
-}
-
 /* The first in line asks for one wake-up. If it is overtaken even so, the lock is busy, and waking
  * it at every unlock would only slow the holder: it polls until it is due. */
 static uint64_t plan_sleep(struct serialiser *serialiser, struct waiter *waiter, uint64_t now) {
-    const struct waiter *first = first_in_line(serialiser, waiter);
+    const struct waiter *first = serialiser->waiters;
+    while (first->slot != waiter->slot)
+        first = first->next;
     /* The first wakes the others, but an exclusive one does not look out for a chance to share. */
     if (first != waiter)
         return first->request->exclusive && !waiter->request->exclusive ? LONGEST_SLEEP
@@ -102,7 +90,7 @@ static uint32_t leave_queue(struct serialiser *serialiser, struct waiter *waiter
                             enum admission admission) {
     set_listening(serialiser, waiter, false);
     serialiser->due_waiters -= waiter->due;
-    *link_to(serialiser, waiter) = waiter->next;
+    LL_DELETE(serialiser->waiters, waiter);
     uint32_t to_wake = 0;
     for (const struct waiter *later = waiter->next; later; later = later->next)
         if (later->slot == waiter->slot &&
@@ -113,7 +101,7 @@ static uint32_t leave_queue(struct serialiser *serialiser, struct waiter *waiter
 
 enum admission serialiser_wait_for_admission(struct serialiser *serialiser, struct waiter *waiter,
                                              _Atomic bool **entered, uint32_t *to_wake) {
-    *link_to(serialiser, NULL) = waiter;
+    LL_APPEND(serialiser->waiters, waiter);
     waiter->wake_bit = 1U << (serialiser->tickets++ % 32);
     enum admission admission = ADMIT_NOT_YET;
     while (admission == ADMIT_NOT_YET &&

@@ -1,6 +1,5 @@
 #include "fixups/locks/serialiser.h"
 
-#include "fixups/locks/queue.h"
 #include "os/clock.h"
 
 static _Atomic bool *enter(struct serialiser *serialiser) {
@@ -11,9 +10,9 @@ static int first_error(int earlier, int later) {
     return earlier ? earlier : later;
 }
 
-/* Gives up one use of the slot's epoch, with the guard on entry and without it on return. The use
- * counts until its flush is over, so that nobody closes the epoch under it. Returns true if it was
- * the last: the epoch is then closing, and the caller must finish that. */
+/* Gives up one use of the slot's epoch, with the mutex on entry and without it on return. The use
+ * counts until its flush is over, so that nobody closes the epoch under it. Returns true if that
+ * use was the last: the epoch is then closing, and the caller must finish that. */
 static bool leave_epoch(struct serialiser *serialiser, struct lock_slot *slot, int target,
                         _Atomic bool *entered, int *error) {
     if (slot->epoch.users > 1) {
@@ -78,7 +77,7 @@ static bool make_every_slot(struct lock_table *table) {
     return true;
 }
 
-/* All targets at once, so that this lock_all never holds some while it waits at the gate. */
+/* All targets at once, so that this lock_all never holds some while it waits for others. */
 static void claim_spread(struct lock_table *table, const struct lock_request *request) {
     table->all.epoch.spread = true;
     for (int target = 0; target < table->targets; target++) {
@@ -152,7 +151,7 @@ static void announce_overlap(struct serialiser *serialiser, const struct waiter 
         serialiser->overlap(serialiser->context, waiter->request, held, outcome);
 }
 
-/* What can be said before any waiting. */
+/* The outcome of a request, as far as it is known before any waiting. */
 static enum serialiser_outcome predict_outcome(struct serialiser *serialiser,
                                                const struct waiter *waiter, struct overlap *held) {
     *held = lock_table_overlap(serialiser->table, waiter->request->target,
@@ -169,7 +168,7 @@ static enum serialiser_outcome predict_outcome(struct serialiser *serialiser,
                : SERIALISER_ADMITTED;
 }
 
-/* With the guard on entry, and without it on return. */
+/* With the mutex on entry, and without it on return. */
 static int acquire(struct serialiser *serialiser, struct waiter *waiter, _Atomic bool *entered) {
     struct lock_request granted = *waiter->request;
     struct overlap nested_lock = {0};
@@ -203,7 +202,7 @@ int serialiser_lock(struct serialiser *serialiser, const struct lock_request *re
         waiter.slot ? predict_outcome(serialiser, &waiter, &held) : SERIALISER_NO_MEMORY;
     if (outcome == SERIALISER_ADMITTED && !held.site.address)
         return acquire(serialiser, &waiter, entered);
-    biased_lock_leave(entered); /* A report takes too long to keep it. */
+    biased_lock_leave(entered); /* A report takes too long to keep the mutex. */
     announce_overlap(serialiser, &waiter, &held, outcome);
     return outcome == SERIALISER_ADMITTED ? acquire(serialiser, &waiter, enter(serialiser))
                                           : outcome;

@@ -1,71 +1,17 @@
-/* The lock gate: makes each thread's lock..unlock on one window behave as an epoch of its own.
+/* The lock serialiser makes each thread's lock..unlock on one window behave as an epoch of its own.
  *
  * Conflicting epochs take turns. Compatible ones may share the library's epoch; every unlock but
- * the last is then a flush. gate_admission.c decides who may enter, gate_queue.c keeps the others
- * waiting, and gate.c deals with the library. docs/locks.md states the guarantees. */
+ * the last is then a flush. admission.c decides who may enter, queue.c keeps the others waiting,
+ * and serialiser.c calls the library. docs/locks.md states the guarantees. */
 #pragma once
 
-#include "state/locks.h"
-
-struct lock_request {
-    int target; /* or ALL_TARGETS */
-    bool exclusive;
-    bool nocheck;
-    struct callsite site;
-    int other_assertions; /* none is valid, which is for the library to say */
-};
-
-/* What stands behind the gate. Each returns 0 or an error code, and is called with no lock held. */
-struct serialiser_library {
-    int (*lock)(void *context, const struct lock_request *request);
-    int (*unlock)(void *context, int target);
-    /* An unlock that leaves the library's epoch open for others. */
-    int (*flush)(void *context, int target);
-    /* A lock that finds it open. */
-    int (*join)(void *context, int target);
-    void (*progress)(void *context);
-};
-
-enum serialiser_outcome {
-    SERIALISER_ADMITTED = 0,
-    /* Positive values are the library's errors. */
-    SERIALISER_ALREADY_HELD = -1,
-    SERIALISER_CANNOT_WAIT = -2,
-    SERIALISER_BEHIND_NESTED_LOCK =
-        -3, /* a lock on another target keeps the library's lock_all open */
-    SERIALISER_NOT_HELD = -4,
-    SERIALISER_NO_MEMORY = -5,
-    SERIALISER_ADMITTED_UNLOCKED = -6, /* only told, never returned: it joined a NOCHECK epoch */
-};
-
-struct serialiser {
-    /* These need the lock table's guard; the atomic ones may be read without it. */
-    _Atomic unsigned listeners; /* waiters that want to hear of the next change */
-    unsigned due_waiters;       /* waiters whose turn has come, so that nobody may overtake */
-    bool spreads_lock_all;      /* lock and lock_all have met on this window */
-    bool drops_nocheck;         /* and likewise locks with and without MPI_MODE_NOCHECK */
-    unsigned eager_joins;       /* how many more may join an epoch without waiting first */
-    unsigned failed_waits;      /* in a row */
-    unsigned tickets;
-    struct waiter *waiters; /* oldest first */
-    _Atomic uint32_t wakeups;
-
-    /* Set once. */
-    bool may_wait;
-    struct lock_table *table;
-    const struct serialiser_library *library;
-    /* Told of an overlap before anything is done about it, with what will be. */
-    void (*overlap)(void *context, const struct lock_request *request, const struct overlap *held,
-                    enum serialiser_outcome outcome);
-    void *context;
-};
+#include "fixups/locks/queue.h"
 
 int serialiser_lock(struct serialiser *serialiser, const struct lock_request *request);
 int serialiser_unlock(struct serialiser *serialiser, int target);
 
-/* The same in inlined halves, for when no other thread is near: if serialiser_try_* gives a slot,
- * call the library and then serialiser_opened or serialiser_closed. Otherwise nothing has changed.
- */
+/* The fast path, for when no other thread competes: if serialiser_try_* gives a slot, call the
+ * library and then serialiser_opened or serialiser_closed. Otherwise nothing has changed. */
 
 INLINE void serialiser_begin_opening(struct lock_slot *slot, const struct lock_request *request) {
     slot->epoch.exclusive = request->exclusive;
@@ -121,13 +67,13 @@ INLINE struct lock_slot *serialiser_try_unlock(struct lock_table *table, int tar
     return slot;
 }
 
-void serialiser_notify(struct serialiser *serialiser);
+/* Undoes a lock that the library has refused. */
 COLD void serialiser_abandon(struct serialiser *serialiser, struct lock_slot *slot);
 
 INLINE void serialiser_set_phase(struct serialiser *serialiser, struct lock_slot *slot,
                                  enum epoch_phase phase) {
     /* Pairs with lock_slot_phase. With no fence here a listener can be missed, which is cheaper
-     * than the fence: waiters only ever nap. */
+     * than the fence: a waiter sleeps only for a bounded time. */
     atomic_store_explicit(&slot->epoch.phase, (uint8_t)phase, memory_order_release);
     if (UNLIKELY(load_relaxed(serialiser->listeners)))
         serialiser_notify(serialiser);

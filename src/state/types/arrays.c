@@ -53,7 +53,7 @@ const struct typemap *subarray_typemap(struct typemap_builder *builder,
     return map;
 }
 
-/* Every distribution deals blocks round the processes of its axis. The last may be short. */
+/* Along one axis every distribution is block-cyclic. The last block may be short. */
 struct distribution {
     int64_t size;
     int64_t block;
@@ -65,36 +65,33 @@ static struct distribution distribution_of(const struct array *array, int axis) 
     const int *kinds = array->rest;
     const int *blocks = kinds + array->dimensions;
     const int *processes = blocks + array->dimensions;
-    struct distribution distribution = {size_at(array, 0, axis), blocks[axis], processes[axis],
-                                        array->contents->integers[1]};
+    struct distribution cyclic = {size_at(array, 0, axis), blocks[axis], processes[axis],
+                                  array->contents->integers[1]};
     for (int later = array->dimensions - 1; later > axis; later--)
-        distribution.own /= processes[later];
-    distribution.own %= distribution.processes;
-    if (kinds[axis] == MPI_DISTRIBUTE_NONE || distribution.block == MPI_DISTRIBUTE_DFLT_DARG)
-        distribution.block = kinds[axis] == MPI_DISTRIBUTE_CYCLIC
-                                 ? 1
-                                 : (distribution.size - 1) / distribution.processes + 1;
-    return distribution;
+        cyclic.own /= processes[later];
+    cyclic.own %= cyclic.processes;
+    if (kinds[axis] == MPI_DISTRIBUTE_NONE || cyclic.block == MPI_DISTRIBUTE_DFLT_DARG)
+        cyclic.block =
+            kinds[axis] == MPI_DISTRIBUTE_CYCLIC ? 1 : (cyclic.size - 1) / cyclic.processes + 1;
+    return cyclic;
 }
 
-static const struct typemap *share_of(struct typemap_builder *builder,
-                                      struct distribution distribution, const struct typemap *inner,
-                                      int64_t stride) {
-    int64_t start = distribution.own * distribution.block;
-    int64_t round = distribution.processes * distribution.block;
-    int64_t whole = distribution.size - start < distribution.block
-                        ? 0
-                        : (distribution.size - start - distribution.block) / round + 1;
+static const struct typemap *share_of(struct typemap_builder *builder, struct distribution cyclic,
+                                      const struct typemap *inner, int64_t stride) {
+    int64_t start = cyclic.own * cyclic.block;
+    int64_t round = cyclic.processes * cyclic.block;
+    int64_t whole =
+        cyclic.size - start < cyclic.block ? 0 : (cyclic.size - start - cyclic.block) / round + 1;
     int64_t rest_at = start + whole * round;
     const struct typemap *block =
-        whole ? typemap_of(builder, (struct piece){inner, 0, distribution.block, stride}) : NULL;
+        whole ? typemap_of(builder, (struct piece){inner, 0, cyclic.block, stride}) : NULL;
     struct typemap *map = typemap_begin(builder);
     if (whole)
         typemap_add(builder, map,
                     (struct piece){block, start * stride, whole, whole > 1 ? round * stride : 0});
-    if (rest_at < distribution.size)
+    if (rest_at < cyclic.size)
         typemap_add(builder, map,
-                    (struct piece){inner, rest_at * stride, distribution.size - rest_at, stride});
+                    (struct piece){inner, rest_at * stride, cyclic.size - rest_at, stride});
     return typemap_finish(builder, map);
 }
 
@@ -104,12 +101,12 @@ const struct typemap *darray_typemap(struct typemap_builder *builder,
     const struct typemap *map = element.child;
     int64_t stride = element.stride;
     for (int step = 0; step < array.dimensions; step++) {
-        struct distribution distribution = distribution_of(&array, axis_at(&array, step));
+        struct distribution cyclic = distribution_of(&array, axis_at(&array, step));
         int64_t next = 0;
-        builder->has_failed |= distribution.block <= 0;
+        builder->has_failed |= cyclic.block <= 0;
         if (!span_axis(builder, &array, axis_at(&array, step), stride, &next))
             break;
-        map = share_of(builder, distribution, map, stride);
+        map = share_of(builder, cyclic, map, stride);
         stride = next;
     }
     return map;

@@ -3,22 +3,18 @@
 #include "mpi/job.h"
 #include "report/coverage.h"
 #include "state/types/derived.h"
-#include "util/uthash_config.h"
 
 #include <stdlib.h>
 
-struct loan {
-    uintptr_t handle;
-    long borrowers;
-    UT_hash_handle hh;
-};
-
 static struct freed_handles freed_types;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct loan *loans;
-static bool has_lost_a_loan;
 
-/* Packing nothing is the one way to ask. */
+/* How often MPI_Type_get_contents has given out each handle again: so many frees leave it alive. */
+static struct handle_map extra_references;
+static bool has_extra_references; /* spares most programs the search */
+static bool has_lost_a_reference;
+
+/* Packing nothing is the one way to ask the library. */
 static bool is_committed(MPI_Datatype type) {
     char none[1];
     int position = 0;
@@ -38,7 +34,7 @@ static struct datatype *analyse(MPI_Datatype handle) {
     const struct typemap *map = derived_typemap(&builder, handle);
     type->handle = (uintptr_t)handle;
     shape_of(handle, &type->shape);
-    /* A library that we have misread must not cause a false alarm. */
+    /* A library that we have misread must not cause a false finding. */
     if (builder.has_failed || map->size != type->shape.size) {
         typemaps_free(builder.made);
         coverage_gap("a datatype could not be taken apart");
@@ -50,7 +46,7 @@ static struct datatype *analyse(MPI_Datatype handle) {
     return type;
 }
 
-/* Two threads may have analysed it at once. */
+/* Two threads may have analysed one type at once. Returns the record that is kept. */
 static struct datatype *enter(struct datatype *type) {
     pthread_mutex_lock(&mutex);
     struct datatype *entered = handle_map_find(&known_types, type->handle);
@@ -87,10 +83,16 @@ void datatype_note_alive(MPI_Datatype type) {
     freed_handles_forget(&freed_types, (uintptr_t)type);
 }
 
-static struct loan *loan_of(uintptr_t handle) {
-    struct loan *loan = NULL;
-    HASH_FIND(hh, loans, &handle, sizeof handle, loan);
-    return loan;
+static uintptr_t references_to(MPI_Datatype type) {
+    return has_extra_references ? (uintptr_t)handle_map_find(&extra_references, (uintptr_t)type)
+                                : 0;
+}
+
+static void change_references(MPI_Datatype type, uintptr_t from, uintptr_t to) {
+    if (to)
+        has_lost_a_reference |= !handle_map_insert(&extra_references, (uintptr_t)type, (void *)to);
+    else if (from)
+        handle_map_remove(&extra_references, (uintptr_t)type, (void *)from);
 }
 
 void datatype_note_borrowed(MPI_Datatype type) {
@@ -99,22 +101,10 @@ void datatype_note_borrowed(MPI_Datatype type) {
     if (library_is_open_mpi())
         return;
     pthread_mutex_lock(&mutex);
-    struct loan *loan = loan_of((uintptr_t)type);
-    if (!loan && (loan = calloc(1, sizeof *loan))) {
-        loan->handle = (uintptr_t)type;
-        HASH_ADD(hh, loans, handle, sizeof loan->handle, loan);
-    }
-    has_lost_a_loan |= !loan || !HASH_WAS_ADDED(loan);
-    if (loan && HASH_WAS_ADDED(loan))
-        loan->borrowers++;
-    else
-        free(loan);
+    uintptr_t references = references_to(type);
+    change_references(type, references, references + 1);
+    has_extra_references = true;
     pthread_mutex_unlock(&mutex);
-}
-
-static void end_loan(struct loan *loan) {
-    HASH_DEL(loans, loan);
-    free(loan);
 }
 
 /* Returns false for a predefined type, which lives on. */
@@ -133,19 +123,17 @@ static bool drop(uintptr_t handle) {
 void datatype_note_new(MPI_Datatype type) {
     datatype_note_alive(type);
     pthread_mutex_lock(&mutex);
-    struct loan *loan = loan_of((uintptr_t)type);
-    if (loan)
-        end_loan(loan);
+    change_references(type, references_to(type), 0);
     drop((uintptr_t)type);
     pthread_mutex_unlock(&mutex);
 }
 
 void datatype_note_freed(MPI_Datatype type, struct callsite call) {
     pthread_mutex_lock(&mutex);
-    struct loan *loan = loan_of((uintptr_t)type);
-    if (loan && --loan->borrowers == 0)
-        end_loan(loan);
-    else if (!loan && drop((uintptr_t)type) && !has_lost_a_loan)
+    uintptr_t references = references_to(type);
+    if (references)
+        change_references(type, references, references - 1);
+    else if (drop((uintptr_t)type) && !has_lost_a_reference)
         freed_handles_add(&freed_types, (uintptr_t)type, (struct freed_handle){.freed = call});
     pthread_mutex_unlock(&mutex);
 }

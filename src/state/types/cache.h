@@ -14,11 +14,11 @@ struct type_lookup datatype_find(MPI_Datatype type);
 /* The library has given the program this handle, for a new type. */
 void datatype_note_new(MPI_Datatype type);
 
-/* It is alive, but may be one that we know. */
+/* The library has given the program this handle, for a type that we may know. */
 void datatype_note_alive(MPI_Datatype type);
 
-/* Likewise, from MPI_Type_get_contents. */
+/* As datatype_note_alive, for a handle from MPI_Type_get_contents, which the program must free. */
 void datatype_note_borrowed(MPI_Datatype type);
 
-/* Before the library's call, since another thread may get the handle at once. */
+/* Before the library's MPI_Type_free, since another thread may get the handle at once. */
 void datatype_note_freed(MPI_Datatype type, struct callsite call);

@@ -34,7 +34,7 @@ static int ask_library(MPI_Datatype type, struct contents *contents) {
                                      contents->integers, contents->addresses, contents->types);
 }
 
-/* One block, with the widest numbers first. */
+/* The arrays share one block, with the widest numbers first. */
 bool contents_read(MPI_Datatype type, struct contents *contents) {
     size_t words = (size_t)(contents->large_count + contents->address_count + contents->type_count);
     contents->larges = malloc(words * sizeof(MPI_Count) +

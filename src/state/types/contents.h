@@ -12,12 +12,12 @@ struct contents {
     MPI_Datatype *types;
 };
 
-/* Only the combiner and the counts. */
+/* Reads only the combiner and the counts. */
 bool contents_read_envelope(MPI_Datatype type, struct contents *contents);
 
 bool combiner_is_basic(int combiner);
 
-/* The rest, for a type that is not basic. Needs contents_free whether it succeeds or not. */
+/* Reads the arrays, for a type that is not basic. contents_free must follow, even a failure. */
 bool contents_read(MPI_Datatype type, struct contents *contents);
 
 void contents_free(struct contents *contents);

@@ -7,7 +7,7 @@
 #define BIT(use) (1U << (use))
 
 uint32_t uses_of_group(enum type_group group) {
-    const uint32_t always = BIT(REDUCE_REPLACE) | BIT(REDUCE_NO_OP) | BIT(USE_IN_FETCH_AND_OP);
+    const uint32_t always = BIT(REDUCE_REPLACE) | BIT(REDUCE_NO_OP);
     const uint32_t extremes = BIT(REDUCE_MAX) | BIT(REDUCE_MIN);
     const uint32_t arithmetic = BIT(REDUCE_SUM) | BIT(REDUCE_PROD);
     const uint32_t swaps = BIT(USE_IN_COMPARE_AND_SWAP);

@@ -25,8 +25,8 @@ enum type_group {
     GROUP_FOREIGN, /* one that only some library has */
 };
 
-/* Bits beside those of enum reduction. */
-enum { USE_IN_FETCH_AND_OP = REDUCTIONS + 1, USE_IN_COMPARE_AND_SWAP };
+/* A bit of `uses`, beside those of enum reduction. */
+enum { USE_IN_COMPARE_AND_SWAP = REDUCTIONS + 1 };
 
 /* Far enough from 2^63 that a few such numbers can be added. */
 #define SAFE_BYTES (INT64_C(1) << 60)
@@ -35,13 +35,13 @@ struct datatype {
     struct shape shape;
     /* Up to this count the bytes lie within SAFE_BYTES, in rising order. 0 if unchecked. */
     int64_t safe_count;
-    _Atomic int64_t writable_count; /* likewise, and they are known not to overlap */
+    _Atomic int64_t writable_count; /* as safe_count, and no byte comes twice */
     uint64_t pattern;               /* of its signature */
     size_t flat_size;               /* 0 unless a row of them is a plain row of bytes */
     const struct datatype *basic;   /* itself if predefined; NULL if mixed, empty or unchecked */
     uint32_t uses;                  /* a bit for each accumulate that the standard allows */
     uint32_t misalignment;          /* the bits that must be clear in an element's address */
-    uint64_t step_bits;             /* its map's, with the extent */
+    uint64_t step_bits;             /* those of its map, and of its extent */
     enum element element;           /* this and the next three for a predefined type only */
     enum element sure_element;      /* opaque where `element` is only a guess from the size */
     enum type_group group;
@@ -68,7 +68,7 @@ INLINE bool datatype_is_predefined(const struct datatype *type) {
 
 uint32_t uses_of_group(enum type_group group);
 
-/* Fills in the rest from the map and the extent. Unless it has a map, its shape is kept. */
+/* Derives the other fields from the map and the extent. A type with no map is left as it is. */
 void datatype_complete(struct datatype *type);
 
 static inline struct piece datatype_row(const struct datatype *type, int64_t at, int64_t count) {

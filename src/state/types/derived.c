@@ -7,8 +7,7 @@
 
 #include <stdlib.h>
 
-/* A type whose members are being read. The levels are on the heap: the caller's stack may be small.
- */
+/* A type whose members are being read. It is on the heap, as the caller's stack may be small. */
 struct level {
     struct level *outer;
     int depth;

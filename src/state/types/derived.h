@@ -7,5 +7,5 @@
 /* The builder has failed if the type is past a limit. */
 const struct typemap *derived_typemap(struct typemap_builder *builder, MPI_Datatype type);
 
-/* For such a type: the predefined type of all its data, or NULL. Slow, and kept nowhere. */
+/* For a type past a limit: the predefined type of all its data, or NULL. Slow, and not cached. */
 const struct datatype *derived_basic_type(MPI_Datatype type);

@@ -1,4 +1,4 @@
-/* MPI's predefined types and operations, in the processor's terms. */
+/* MPI's predefined types and operations, as the processor computes with them. */
 #pragma once
 
 enum element {

@@ -46,7 +46,7 @@ static bool find_common_byte(struct runs *runs, int owners, int64_t *byte) {
     return false;
 }
 
-/* In growing portions, since an overlap in a huge layout usually shows among its first runs. */
+/* In growing batches, since an overlap in a huge layout usually shows among its first runs. */
 static enum overlap_verdict sort_runs(const struct piece *pieces, int owners, int64_t *byte) {
     enum { GROWTH = 128, MOST_RUNS = 1 << 20 };
     enum overlap_verdict verdict = TOO_COMPLEX;

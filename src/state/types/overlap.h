@@ -6,7 +6,7 @@
 /* With TOO_COMPLEX a gap has been recorded. */
 enum overlap_verdict { DISJOINT, OVERLAPPING, TOO_COMPLEX };
 
-/* `byte` is set to one that comes twice. */
+/* If the piece overlaps itself, `byte` is set to an offset that it names twice. */
 enum overlap_verdict overlap_within(const struct piece *piece, int64_t *byte);
 
 enum overlap_verdict overlap_between(const struct piece *a, const struct piece *b);

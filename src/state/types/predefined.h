@@ -5,17 +5,17 @@
 #include "state/types/datatype.h"
 #include "util/handle_map.h"
 
-/* Derived ones too. The predefined come first, and so have the quickest slots. */
+/* Every analysed type. The predefined are entered first, and so have the quickest slots. */
 INTERNAL struct handle_map known_types;
 
 /* Once, in MPI_Init, while no other thread can see the error handlers change. */
 void predefined_learn(void);
 
-/* Also for one from MPI_Type_create_f90_*, or of the library's own. For any other type it gives
- * NULL and the envelope. */
+/* Finds a predefined type, which may be from MPI_Type_create_f90_* or the library's own. For a
+ * derived type it returns NULL and gives the envelope. */
 const struct datatype *predefined_find(MPI_Datatype type, struct contents *envelope);
 
-/* As the library has it. */
+/* Asks the library for a type's size and extents. False for an invalid type. */
 bool shape_of(MPI_Datatype type, struct shape *shape);
 
 __attribute__((const)) enum reduction rarer_reduction_of(MPI_Op op);

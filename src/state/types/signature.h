@@ -18,13 +18,3 @@ struct signature {
 struct signature signature_of_basic(uint64_t name, uint64_t representation);
 
 void signature_append(struct signature *signature, const struct signature *more, int64_t times);
-
-struct datatype;
-struct piece;
-
-/* The first place at which the two differ, within the shorter one; or -1. Their sizes must fit 64
- * bits. */
-int64_t first_difference(const struct piece *a, const struct piece *b,
-                         enum equivalence equivalence);
-
-const struct datatype *basic_type_at(const struct piece *piece, int64_t place);

@@ -71,8 +71,8 @@ static bool piece_is_dense(const struct piece *piece) {
     return piece->child->is_dense && (piece->count == 1 || piece->stride == piece->child->size);
 }
 
-/* Repetitions inside repetitions form a grid, in whatever order they were nested. It is disjoint if
- * each stride, from the smallest up, clears all that the smaller ones reach. */
+/* Repetitions inside repetitions form a grid, in whatever order they were nested. The grid is
+ * disjoint if each stride, from the smallest up, clears all that the smaller ones reach. */
 bool piece_is_disjoint(const struct piece *piece) {
     enum { MOST_AXES = 64 }; /* each at least doubles the size */
     struct axis {
@@ -199,4 +199,53 @@ bool piece_walk(const struct piece *piece, run_visitor *visit, void *context) {
     if (stack != few)
         free(stack);
     return is_whole;
+}
+
+static int64_t length_of(const struct piece *piece) {
+    return piece->count * piece->child->signature.length;
+}
+
+/* Goes down to the basic type at `place`, and gathers all that comes before it. */
+static const struct datatype *descend(const struct piece *piece, int64_t place,
+                                      struct signature *before) {
+    for (;;) {
+        const struct typemap *child = piece->child;
+        signature_append(before, &child->signature, place / child->signature.length);
+        place %= child->signature.length;
+        if (child->leaf)
+            return child->leaf;
+        for (piece = child->pieces; place >= length_of(piece); piece++) {
+            signature_append(before, &piece->child->signature, piece->count);
+            place -= length_of(piece);
+        }
+    }
+}
+
+static bool begin_alike(const struct piece *a, const struct piece *b, int64_t length,
+                        enum equivalence equivalence) {
+    struct signature starts[2] = {0};
+    descend(a, length, &starts[0]);
+    descend(b, length, &starts[1]);
+    return starts[0].hash[equivalence] == starts[1].hash[equivalence];
+}
+
+int64_t first_difference(const struct piece *a, const struct piece *b,
+                         enum equivalence equivalence) {
+    int64_t unlike = length_of(a) < length_of(b) ? length_of(a) : length_of(b);
+    if (unlike == 0 || a->child->signature.pattern == b->child->signature.pattern)
+        return -1;
+    if (!begin_alike(a, b, 1, equivalence))
+        return 0;
+    if (begin_alike(a, b, unlike, equivalence))
+        return -1;
+    int64_t alike = 1;
+    while (unlike - alike > 1) {
+        int64_t middle = alike + (unlike - alike) / 2;
+        *(begin_alike(a, b, middle, equivalence) ? &alike : &unlike) = middle;
+    }
+    return alike;
+}
+
+const struct datatype *basic_type_at(const struct piece *piece, int64_t place) {
+    return descend(piece, place, &(struct signature){0});
 }

@@ -1,5 +1,5 @@
 /* Which bytes a datatype names, and as what: a tree of repetitions, whose size does not depend on
- * their counts. It never changes once it is finished. */
+ * their counts. A finished map never changes. */
 #pragma once
 
 #include "state/types/signature.h"
@@ -32,7 +32,7 @@ struct typemap {
     struct typemap *next; /* of the same builder */
 };
 
-/* All zeros is a new one. After a failure it goes on, and whatever it returns means nothing. */
+/* All zeros is a new builder. After a failure it can still be used, but its maps mean nothing. */
 struct typemap_builder {
     struct typemap *made;
     size_t parts;
@@ -49,7 +49,7 @@ struct typemap *typemap_begin(struct typemap_builder *builder);
 void typemap_add(struct typemap_builder *builder, struct typemap *map, struct piece piece);
 const struct typemap *typemap_finish(struct typemap_builder *builder, struct typemap *map);
 
-/* All three, for one piece. */
+/* Begins, adds and finishes a map of one piece. */
 const struct typemap *typemap_of(struct typemap_builder *builder, struct piece piece);
 
 /* Frees every map that a builder has made. */
@@ -62,8 +62,15 @@ typedef bool run_visitor(void *context, int64_t first, int64_t end);
  * bounds must fit 64 bits. */
 bool piece_walk(const struct piece *piece, run_visitor *visit, void *context);
 
-/* False if they do not fit 64 bits. */
+/* False if the bounds do not fit 64 bits. */
 bool piece_bounds(const struct piece *piece, int64_t *first, int64_t *end);
 
-/* As is_disjoint. */
+/* Whether the strides alone prove that no byte comes twice. */
 bool piece_is_disjoint(const struct piece *piece);
+
+/* The first element at which the signatures of two pieces differ, within the shorter; or -1. Their
+ * sizes must fit 64 bits. */
+int64_t first_difference(const struct piece *a, const struct piece *b,
+                         enum equivalence equivalence);
+
+const struct datatype *basic_type_at(const struct piece *piece, int64_t place);
