@@ -116,7 +116,7 @@ static void make_types_and_op(void) {
 static MPI_Datatype random_type(size_t family) {
     if (below(16) == 0)
         return ONE_OF(odd_types);
-    return families[rarely() ? below(BASES) : family][below(2) ? 0 : below(TYPES_OF_BASE)];
+    return families[rarely() ? below(BASES) : family][below(5) < 3 ? 0 : below(TYPES_OF_BASE)];
 }
 
 static MPI_Count random_count(void) {
@@ -148,7 +148,7 @@ static struct operation random_operation(void) {
     operation.target_type = random_type(family);
     operation.target_count = is_one ? 1 : random_count();
     if (operation.kind == ACCUMULATE || operation.kind == GET_ACCUMULATE)
-        operation.op = below(2) ? ONE_OF(common_ops) : ONE_OF(other_ops);
+        operation.op = below(4) ? ONE_OF(common_ops) : ONE_OF(other_ops);
     if (operation.kind == COMPARE_AND_SWAP)
         operation.compare = random_address();
     if (operation.kind != GET)
