@@ -1,7 +1,6 @@
 #include "lifecycle/exit_policy.h"
 
 #include "checker/crash/handler.h"
-#include "checker/matching/sync_state.h"
 #include "checker/races/threads/hooks.h"
 #include "lifecycle/exit_barrier.h"
 #include "lifecycle/job_summary.h"
@@ -160,22 +159,11 @@ void flush_and_abort(int status) {
     job_abort(status);
 }
 
-/* The job is stuck, so no window goes away. */
-static const char *name_of_window(uint64_t id, const void *unused) {
-    (void)unused;
-    _Atomic bool *guard = sync_states_enter();
-    const struct sync_state *sync = sync_state_find(id);
-    const char *name = sync && sync->window ? sync->window->name : NULL;
-    biased_lock_leave(guard);
-    return name;
-}
-
 void summarise_before_watchdog_exit(const char *why) {
     flush_program_output();
     log_write_counts();
     if (why)
         summarise_alone(why);
-    log_write_last_epochs(name_of_window);
 }
 
 void halt_at_first_error(void) {

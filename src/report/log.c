@@ -4,6 +4,7 @@
 #include "os/stderr.h"
 #include "report/coverage.h"
 #include "report/describe.h"
+#include "report/history.h"
 #include "report/journal.h"
 #include "report/symbols/symbols.h"
 #include "report/text_buffer.h"
@@ -301,16 +302,6 @@ bool log_claim(uint64_t fingerprint, struct node_findings_item **item) {
 
 bool log_host_has_errors(void) {
     return has_errors || (host_node_findings && host_node_findings->has_failure);
-}
-
-void log_write_last_epochs(window_namer *name_of) {
-    if (!journal_is_open())
-        return;
-    description_borrow();
-    symbols_begin(true);
-    history_capture(0);
-    history_write(NULL, own_rank, name_of, NULL);
-    description_return();
 }
 
 size_t log_tallies(struct tally *tallies, size_t capacity) {

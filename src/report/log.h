@@ -2,7 +2,6 @@
 #pragma once
 
 #include "common/options.h"
-#include "report/history.h"
 #include "report/node_findings.h"
 #include "report/suppressions.h"
 #include "report/text.h"
@@ -31,9 +30,6 @@ bool log_claim(uint64_t fingerprint, struct node_findings_item **item);
 
 /* In this process or another of its host. Safe in a signal handler. */
 bool log_host_has_errors(void);
-
-/* This rank's part of a deadlock's time line. */
-void log_write_last_epochs(window_namer *name_of);
 
 /* What it takes to count a finding once in a summary over all ranks. */
 struct tally {

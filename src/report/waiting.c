@@ -1,11 +1,10 @@
 #include "report/waiting.h"
 
-#include "os/stderr.h"
 #include "report/describe.h"
 #include "report/journal.h"
+#include "report/symbols/symbols.h"
 #include "report/text.h"
-
-#include <stdlib.h>
+#include "report/text_buffer.h"
 
 void waiting_record(const struct related_location *locations, size_t count) {
     if (!journal_is_open())
@@ -20,17 +19,20 @@ void waiting_withdraw(void) {
     journal_waiting(NULL, 0);
 }
 
+void waiting_record_epochs(int rank, window_namer *name_of) {
+    description_borrow();
+    symbols_begin(true);
+    history_capture(0);
+    history_write(NULL, rank, name_of, NULL);
+    description_return();
+}
+
 void waiting_print(const char *headline, const struct related_location *locations, size_t count) {
-    char *text = NULL;
-    size_t length = 0;
-    FILE *page = open_memstream(&text, &length);
-    if (!page)
-        return;
+    struct text_buffer text;
     struct description *description = description_borrow();
     describe_locations(locations, count, description);
-    text_print_waiting(page, headline, description->sites, description->finding.site_count);
+    text_print_waiting(text_buffer_open(&text), headline, description->sites,
+                       description->finding.site_count);
     description_return();
-    if (fclose(page) == 0)
-        write_to_stderr(text, length);
-    free(text);
+    text_buffer_print(&text);
 }

@@ -3,14 +3,15 @@
 #include "checker/deadlock/capture.h"
 #include "checker/deadlock/host_leader.h"
 #include "checker/deadlock/idleness.h"
+#include "checker/deadlock/node_state.h"
 #include "checker/deadlock/snapshot_slot.h"
 #include "checker/deadlock/stall_report.h"
 #include "checker/deadlock/stuck_folder.h"
 #include "os/hydra.h"
 #include "os/thread.h"
+#include "report/journal.h"
 #include "report/log.h"
 #include "report/waiting.h"
-#include "checker/deadlock/node_state.h"
 
 #include <linux/futex.h>
 #include <pthread.h>
@@ -34,6 +35,21 @@ void sleep_until(uint64_t time) {
         continue;
 }
 
+static const char *name_of_window(uint64_t id, const void *unused) {
+    (void)unused;
+    const struct sync_state *sync = sync_state_find(id);
+    return sync && sync->window ? sync->window->name : NULL;
+}
+
+/* The sync states' lock comes before the description, since rules report with it held. */
+static void record_last_epochs(void) {
+    if (!journal_is_open())
+        return;
+    _Atomic bool *lock = sync_states_enter();
+    waiting_record_epochs(host.ranks[host.own_node_rank], name_of_window);
+    biased_lock_leave(lock);
+}
+
 static _Noreturn void end_process(void) {
     bool is_deadlock = node_state()->fate == FATE_DEADLOCK;
     const char *why = is_deadlock ? "the job was ended in a deadlock"
@@ -42,6 +58,7 @@ static _Noreturn void end_process(void) {
     if (is_deadlock)
         waiting_withdraw();
     orders.last_words(node_state()->reporter == host.ranks[host.own_node_rank] ? why : NULL);
+    record_last_epochs();
     sleep_until(node_state()->ends_at_ns);
     hydra_abort(orders.options->error_exitcode);
     _exit(orders.options->error_exitcode);
