@@ -116,7 +116,7 @@ static void start_cross_checks(const char *job_id) {
                              : "epochs are not compared between ranks, since some have checks off");
         return;
     }
-    log_share(findings_area.of_host);
+    node_findings = findings_area.of_host;
     matching_start();
     own_activity();
     struct watch_orders orders = {.ranks = job.size,

@@ -5,13 +5,9 @@
 
 #include <stdatomic.h>
 
-static int own_rank;
+int reporting_rank;
 static _Atomic(const char *) first_gap;
 static struct coverage_note coverage;
-
-void coverage_set_rank(int rank) {
-    own_rank = rank;
-}
 
 void coverage_gap(const char *reason) {
     const char *none = NULL;
@@ -20,7 +16,7 @@ void coverage_gap(const char *reason) {
         return;
     journal_gap(reason);
     if (!journal_is_collected())
-        say("rank %d is not fully checked: %s", own_rank, reason);
+        say("rank %d is not fully checked: %s", reporting_rank, reason);
 }
 
 void coverage_note_races(uint64_t assumed, bool is_capped) {

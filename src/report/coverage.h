@@ -2,6 +2,10 @@
 #pragma once
 
 #include "report/text.h"
+#include "util/compiler.h"
+
+/* The rank that findings and gaps name. log_start sets it. */
+INTERNAL int reporting_rank;
 
 /* Says that something goes unchecked. Only the first reason is told. */
 void coverage_gap(const char *reason);
@@ -12,6 +16,3 @@ const char *coverage_first_gap(void);
 /* Once, at the end of the search for races. */
 void coverage_note_races(uint64_t assumed, bool is_capped);
 struct coverage_note coverage_of_races(void);
-
-/* For the messages. */
-void coverage_set_rank(int rank);

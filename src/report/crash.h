@@ -6,7 +6,7 @@
 
 enum crash_location { IN_PROGRAM, IN_LIBRARY, IN_RMAGUARD, IN_UNKNOWN_CODE, CRASH_LOCATIONS };
 
-/* What was known of the rules when it happened. */
+/* What was known of the rules at the time of the crash. */
 enum prior_record { RULES_KEPT, RULES_BROKEN, RULES_UNCHECKED, PRIOR_RECORDS };
 
 extern const char *const crash_location_names[CRASH_LOCATIONS];

@@ -30,7 +30,8 @@ void description_return(void) {
     pthread_mutex_unlock(&mutex);
 }
 
-/* They would be trimmed anyway, and the C library's debug information takes long to unpack. */
+/* Start-up frames are trimmed anyway, and the C library's debug information takes long to unpack.
+ */
 static size_t without_startup_frames(const void *const *addresses, size_t count) {
     enum { LONGEST_START = 64 };
     if (count > 1 && (uintptr_t)addresses[count - 1] - getauxval(AT_ENTRY) < LONGEST_START)
@@ -163,7 +164,7 @@ static void label_window(struct description *description, struct site *site,
         LABEL(description, site, "window created");
 }
 
-/* By line where there is one: a compiler may make several copies of one call. The function
+/* Hashes the line where there is one: a compiler may make several copies of one call. The function
  * and a plug-in count, since a suppression may name them. */
 static uint64_t hash_site(const struct site *site, const char *plugin) {
     const struct frame *place = &site->place;

@@ -1,4 +1,4 @@
-/* Makes a finding of an alarm. */
+/* Makes a finding of a raw finding: names its places, and takes its fingerprint. */
 #pragma once
 
 #include "report/raw_finding.h"
@@ -6,7 +6,8 @@
 
 enum { MAX_SITES = MAX_LOCATIONS + 1 };
 
-/* A finding with the storage that it points into. It holds until the next one is described. */
+/* A finding with the storage that it points into. Its contents hold until the next one is
+ * described. */
 struct description {
     struct finding finding;
     struct site sites[MAX_SITES];
@@ -21,7 +22,7 @@ struct description {
 struct description *description_borrow(void);
 void description_return(void);
 
-/* By this thread, which then can raise no alarm. */
+/* Whether this thread has the description, and so must not report a finding. */
 bool description_is_borrowed(void);
 
 /* Fills in the sites alone. */

@@ -11,8 +11,8 @@ extern const char *const severity_names[SEVERITIES];
 
 struct frame {
     const char *file;     /* NULL where the binary does not tell */
-    unsigned line;        /* 0 likewise */
-    const char *function; /* NULL likewise */
+    unsigned line;        /* 0 where the binary does not tell */
+    const char *function; /* NULL where the binary does not tell */
     const char *module;
     uint64_t offset;
     const char *directory; /* what `file` is relative to; NULL if it is absolute or nothing tells */

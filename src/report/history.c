@@ -1,5 +1,6 @@
 #include "report/history.h"
 
+#include "report/coverage.h"
 #include "report/journal.h"
 #include "report/symbols/symbols.h"
 #include "util/arithmetic.h"
@@ -11,7 +12,7 @@ bool history_is_kept;
 static struct history histories[HISTORIES];
 static _Atomic unsigned enrolled;
 
-/* The first thread keeps its own. Later ones take turns with the rest. */
+/* The first thread keeps its history. Later threads take turns with the other histories. */
 struct history *history_enrol(void) {
     unsigned number = enrolled++;
     known_history = &histories[number ? 1 + (number - 1) % (HISTORIES - 1) : 0];
@@ -57,11 +58,10 @@ void history_capture(uint64_t window) {
     }
 }
 
-void history_write(const uint64_t *fingerprint, int rank, window_namer *name_of,
-                   const void *context) {
-    for (size_t clock_index = 0; clock_index < timeline_count; clock_index++) {
-        struct capture *capture = &captures[clock_index];
-        for (size_t i = 0; i < timelines[clock_index].count; i++) {
+void history_write(const uint64_t *fingerprint, window_namer *name_of, const void *context) {
+    for (size_t thread = 0; thread < timeline_count; thread++) {
+        struct capture *capture = &captures[thread];
+        for (size_t i = 0; i < timelines[thread].count; i++) {
             const char *name = name_of(capture->windows[i], context);
             capture->calls[i].window_name = name && *name ? name : NULL;
             if (capture->addresses[i])
@@ -69,5 +69,5 @@ void history_write(const uint64_t *fingerprint, int rank, window_namer *name_of,
         }
     }
     if (timeline_count > 0)
-        journal_epochs(fingerprint, rank, timelines, timeline_count);
+        journal_epochs(fingerprint, reporting_rank, timelines, timeline_count);
 }

@@ -18,7 +18,7 @@ struct history {
 
 PRELOADED_THREAD_LOCAL(struct history *, known_history);
 
-/* Only a journal has room for it. */
+/* False without a journal, which alone shows a time line. */
 INTERNAL bool history_is_kept;
 
 COLD struct history *history_enrol(void);
@@ -35,13 +35,12 @@ INLINE void history_add(enum call call, const void *address, uint64_t window, in
     store_relaxed(history->count, count + 1);
 }
 
-/* The rest needs the description. This comes before anything slow, while other threads are still
- * where they were. `window` is 0 for all. */
+/* The two functions below need description_borrow. Capture before anything slow, while other
+ * threads are still where they were. `window` is 0 for all. */
 void history_capture(uint64_t window);
 
-/* NULL where it has no name, or that is not known. */
+/* NULL where the window has no name, or that is not known. */
 typedef const char *window_namer(uint64_t window, const void *context);
 
 /* Writes what was captured. `fingerprint` is NULL at the end of a deadlock. */
-void history_write(const uint64_t *fingerprint, int rank, window_namer *name_of,
-                   const void *context);
+void history_write(const uint64_t *fingerprint, window_namer *name_of, const void *context);

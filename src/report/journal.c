@@ -5,12 +5,12 @@
 #include "os/folder.h"
 #include "os/signal_hold.h"
 #include "os/stderr.h"
-#include "report/json_fields.h"
+#include "report/journal_format.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,15 +28,15 @@ static char waiting_path[PATH_MAX + sizeof JOURNAL_WAITING_SUFFIX];
 static bool under_run;
 static bool is_temporary;
 
-/* Built in memory and appended in one write, so that threads' records do not mingle. */
+/* A record is built in memory and appended in one write, so that threads' do not mingle. */
 struct record {
     FILE *out;
     char *bytes;
     size_t length;
 };
 
-/* Nothing may follow a failed write: without its end record the journal reads as incomplete. One
- * that was written already is taken back. */
+/* Nothing may follow a failed write: without its end record the journal reads as incomplete. An
+ * end record that was written already is taken back. */
 static void abandon(void) {
     int cause = errno;
     if (atomic_exchange(&journal_fd, -1) < 0)
@@ -46,7 +46,7 @@ static void abandon(void) {
     say("cannot write %s: %s; findings go to stderr only", journal_path, strerror(cause));
 }
 
-/* The program may have closed ours, and the number may be its own by now. */
+/* The program may have closed our descriptor, and the number may be its own by now. */
 static int current_descriptor(void) {
     int fd = journal_fd;
     if (fd < 0 || descriptor_is_on(fd, journal_file))
@@ -90,6 +90,19 @@ static bool commit(struct record *record) {
         abandon();
     free(record->bytes);
     return written;
+}
+
+/* For a record that has numbers only. `format` starts with the record's kind, in quotes. */
+static PRINTF(1, 2) void write_short_record(const char *format, ...) {
+    char fields[96];
+    char line[sizeof fields + sizeof "{\"record\":}\n"];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(fields, sizeof fields, format, arguments);
+    va_end(arguments);
+    int length = snprintf(line, sizeof line, "{\"record\":%s}\n", fields);
+    if (journal_fd >= 0 && !append(line, (size_t)length))
+        abandon();
 }
 
 struct journal_id journal_new_id(void) {
@@ -194,66 +207,26 @@ bool journal_is_kept(void) {
     return journal_fd >= 0 && !is_temporary;
 }
 
-static void print_ranks(FILE *out, const struct finding *finding) {
-    for (size_t i = 0; i < finding->rank_count; i++)
-        fprintf(out, "%s%d", i ? "," : ",\"ranks\":[", finding->ranks[i]);
-    if (finding->rank_count > 0)
-        fputc(']', out);
-}
-
-static void print_fingerprint(FILE *out, uint64_t fingerprint) {
-    fprintf(out, ",\"fingerprint\":\"%016" PRIx64 "\"", fingerprint);
-}
-
-static void print_window(FILE *out, const struct finding *finding) {
-    json_print_field(out, "window", finding->window);
-    fprintf(out, ",\"suppressed\":%s", finding->suppressed ? "true" : "false");
-}
-
-bool journal_finding(const struct finding *finding) {
+static bool write_about_finding(const char *kind, const struct finding *finding,
+                                void (*print_fields)(FILE *, const struct finding *)) {
     struct record record;
-    if (!begin(&record, "finding"))
+    if (!begin(&record, kind))
         return false;
-    FILE *out = record.out;
-    print_fingerprint(out, finding->fingerprint);
-    json_print_field(out, "rule", finding->rule);
-    json_print_field(out, "severity", severity_names[finding->severity]);
-    fprintf(out, ",\"repaired\":%s", finding->repaired ? "true" : "false");
-    json_print_field(out, "message", finding->message);
-    json_print_field(out, "hint", finding->hint);
-    print_window(out, finding);
-    if (finding->bytes)
-        fprintf(out,
-                ",\"bytes\":{\"first\":%" PRId64 ",\"end\":%" PRId64 ",\"size\":%" PRId64
-                ",\"target\":%d}",
-                finding->bytes->first, finding->bytes->end, finding->bytes->window_size,
-                finding->bytes->target);
-    print_ranks(out, finding);
-    json_print_sites(out, finding->sites, finding->site_count);
+    fprintf(record.out, FINGERPRINT_FIELD, finding->fingerprint);
+    print_fields(record.out, finding);
     return commit(&record);
 }
 
-void journal_window(const struct finding *finding) {
-    struct record record;
-    if (!begin(&record, "window"))
-        return;
-    print_fingerprint(record.out, finding->fingerprint);
-    print_window(record.out, finding);
-    commit(&record);
+bool journal_finding(const struct finding *finding) {
+    return write_about_finding("finding", finding, json_print_finding);
 }
 
-static void print_epoch_call(FILE *out, const struct epoch_call *call) {
-    fprintf(out, "{\"window\":%" PRIu32, call->window);
-    json_print_field(out, "call", call->call);
-    if (call->window_name)
-        json_print_field(out, "name", call->window_name);
-    if (call->target >= 0)
-        fprintf(out, ",\"target\":%d", call->target);
-    if (call->place.file) {
-        json_print_field(out, "file", call->place.file);
-        fprintf(out, ",\"line\":%u", call->place.line);
-    }
-    fputc('}', out);
+void journal_window(const struct finding *finding) {
+    write_about_finding("window", finding, json_print_window);
+}
+
+void journal_blame(const struct finding *finding) {
+    write_about_finding("blame", finding, json_print_ranks);
 }
 
 void journal_epochs(const uint64_t *fingerprint, int rank, const struct thread_timeline *timelines,
@@ -261,56 +234,15 @@ void journal_epochs(const uint64_t *fingerprint, int rank, const struct thread_t
     struct record record;
     if (!begin(&record, "epochs"))
         return;
-    FILE *out = record.out;
     if (fingerprint)
-        print_fingerprint(out, *fingerprint);
-    fprintf(out, ",\"rank\":%d,\"threads\":[", rank);
-    for (const struct thread_timeline *clock_index = timelines; clock_index < timelines + count;
-         clock_index++) {
-        fprintf(out, "%s{\"thread\":%ld,\"calls\":[", clock_index > timelines ? "," : "",
-                clock_index->thread);
-        for (size_t i = 0; i < clock_index->count; i++) {
-            fputs(i ? "," : "", out);
-            print_epoch_call(out, &clock_index->calls[i]);
-        }
-        fputs("]}", out);
-    }
-    fputc(']', out);
+        fprintf(record.out, FINGERPRINT_FIELD, *fingerprint);
+    fprintf(record.out, ",\"rank\":%d", rank);
+    json_print_timelines(record.out, timelines, count);
     commit(&record);
-}
-
-void journal_blame(const struct finding *finding) {
-    struct record record;
-    if (!begin(&record, "blame"))
-        return;
-    print_fingerprint(record.out, finding->fingerprint);
-    print_ranks(record.out, finding);
-    commit(&record);
-}
-
-void journal_print_crash(FILE *out, const struct crash *crash, const char *const *modules,
-                         size_t count) {
-    fprintf(out, "{\"record\":\"crash\",\"fatal\":%s", crash->is_fatal ? "true" : "false");
-    json_print_field(out, "signal", crash->signal);
-    if (crash->has_address)
-        fprintf(out, ",\"address\":\"0x%" PRIx64 "\"", crash->address);
-    json_print_field(out, "in", crash_location_names[crash->location]);
-    json_print_field(out, "component", crash->component);
-    json_print_field(out, "call", crash->call);
-    json_print_field(out, "rules", prior_record_names[crash->rules]);
-    json_print_field(out, "message", crash->message);
-    json_print_field(out, "hint", crash->hint);
-    json_print_sites(out, crash->sites, crash->site_count);
-    fputs(",\"modules\":[", out);
-    for (size_t i = 0; i < count; i++) {
-        fputs(i ? "," : "", out);
-        json_print_string(out, modules[i]);
-    }
-    fputs("]}\n", out);
 }
 
 bool journal_append(const char *record, size_t length) {
-    return journal_fd >= 0 && length > 0 && record[length - 1] == '\n' && append(record, length);
+    return length > 0 && record[length - 1] == '\n' && append(record, length);
 }
 
 void journal_waiting(const struct site *sites, size_t count) {
@@ -329,12 +261,7 @@ void journal_waiting(const struct site *sites, size_t count) {
 }
 
 void journal_count(uint64_t fingerprint, uint64_t count) {
-    struct record record;
-    if (!begin(&record, "count"))
-        return;
-    print_fingerprint(record.out, fingerprint);
-    fprintf(record.out, ",\"count\":%" PRIu64, count);
-    commit(&record);
+    write_short_record("\"count\"" FINGERPRINT_FIELD ",\"count\":%" PRIu64, fingerprint, count);
 }
 
 void journal_gap(const char *reason) {
@@ -346,26 +273,16 @@ void journal_gap(const char *reason) {
 }
 
 void journal_coverage(uint64_t assumed, bool is_capped) {
-    struct record record;
-    if (!begin(&record, "coverage"))
-        return;
-    fprintf(record.out, ",\"assumed\":%" PRIu64 ",\"capped\":%s", assumed,
-            is_capped ? "true" : "false");
-    commit(&record);
+    write_short_record("\"coverage\",\"assumed\":%" PRIu64 ",\"capped\":%s", assumed,
+                       is_capped ? "true" : "false");
 }
 
 void journal_children(int count) {
-    struct record record;
-    if (!begin(&record, "children"))
-        return;
-    fprintf(record.out, ",\"count\":%d", count);
-    commit(&record);
+    write_short_record("\"children\",\"count\":%d", count);
 }
 
 void journal_parent(void) {
-    struct record record;
-    if (begin(&record, "parent"))
-        commit(&record);
+    write_short_record("\"parent\"");
 }
 
 void journal_discard(void) {
@@ -382,10 +299,8 @@ void journal_discard(void) {
 }
 
 void journal_end(void) {
-    struct record record;
     struct stat status;
     if (fstat(current_descriptor(), &status) == 0)
         length_before_end = status.st_size;
-    if (begin(&record, "end"))
-        commit(&record);
+    write_short_record("\"end\"");
 }

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "common/options.h"
-#include "report/crash.h"
-
-#include <stdio.h>
+#include "report/finding.h"
 
 #define JOURNAL_FORMAT 1
 #define JOURNAL_SUFFIX ".jsonl"
@@ -37,7 +35,7 @@ bool journal_is_open(void);
 /* True while `rmaguard run` can be relied on to report for this process. */
 bool journal_is_collected(void);
 
-/* Whether it is open, and will still be there after the run. */
+/* Whether the journal is open, and will still be there after the run. */
 bool journal_is_kept(void);
 
 /* False if the finding is not on file. */
@@ -55,12 +53,11 @@ void journal_epochs(const uint64_t *fingerprint, int rank, const struct thread_t
 /* Adds the ranks of a finding that is on file already. */
 void journal_blame(const struct finding *finding);
 
-/* These two neither allocate nor lock. `modules` are the paths of those that the sites are in. */
-void journal_print_crash(FILE *out, const struct crash *crash, const char *const *modules,
-                         size_t count);
+/* Appends a record that is already printed. Safe in a signal handler. */
 bool journal_append(const char *record, size_t length);
 
-/* Writes them to a file beside the journal, in place of earlier ones. With none, removes it. */
+/* Writes the sites to a file beside the journal, in place of earlier ones. With none, removes it.
+ */
 void journal_waiting(const struct site *sites, size_t count);
 
 /* Records that something went unchecked. */

@@ -6,6 +6,7 @@
 #include "report/describe.h"
 #include "report/history.h"
 #include "report/journal.h"
+#include "report/node_findings.h"
 #include "report/symbols/symbols.h"
 #include "report/text_buffer.h"
 #include "util/uthash_config.h"
@@ -18,6 +19,7 @@
 
 enum { RECENT_BITS = 8, MOST_FURTHER_NAMES = 256 };
 
+/* One distinct finding. */
 struct entry {
     struct tally tally;
     _Atomic uint64_t count;
@@ -25,7 +27,7 @@ struct entry {
     uint64_t count_shared;
     uint64_t count_printed;
     struct node_findings_item *item; /* or NULL */
-    uint64_t window;                 /* a hash of the first one's name */
+    uint64_t window;                 /* a hash of the first occurrence's window name */
     bool printed;
     _Atomic bool fails;
     const char *rule;
@@ -33,9 +35,9 @@ struct entry {
     UT_hash_handle hh;
 };
 
-/* One way to arrive at an entry: a rule, the addresses of its sites, and its window's name. Never
- * changed or freed. */
-struct route {
+/* Leads from a raw finding's key to its entry, so that a repeat need not be described. Several keys
+ * may share an entry. A key record is never changed or freed. */
+struct key_record {
     uint64_t key;
     struct entry *entry;
     UT_hash_handle hh;
@@ -43,23 +45,17 @@ struct route {
 
 static const struct options *settings;
 static struct suppressions *accepted;
-static struct node_findings *host_node_findings;
-static int own_rank;
 static void (*halt_job)(void);
 static _Atomic bool has_errors;
 static _Atomic bool has_broken_rules;
 static _Thread_local uint64_t own_failures;
 static _Atomic bool is_ending;
 static _Atomic bool forgets_names; /* since there may be a new one for each of countless windows */
-static _Atomic(struct route *) recent_routes[1 << RECENT_BITS];
+static _Atomic(struct key_record *) recent_keys[1 << RECENT_BITS];
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* for the rest */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* for the two tables */
 static struct entry *entries;
-static struct route *routes;
-
-void log_share(struct node_findings *node_findings) {
-    host_node_findings = node_findings;
-}
+static struct key_record *keys;
 
 void log_start(const struct options *options, struct suppressions *suppressions, int rank,
                void (*halt)(void)) {
@@ -67,8 +63,7 @@ void log_start(const struct options *options, struct suppressions *suppressions,
     history_is_kept = journal_is_open();
     accepted = suppressions;
     settings = options;
-    own_rank = rank;
-    coverage_set_rank(rank);
+    reporting_rank = rank;
     halt_job = halt;
 }
 
@@ -106,12 +101,12 @@ static struct entry *add_entry(const struct finding *finding) {
 
 static void print_once(const struct finding *finding, struct entry *entry) {
     struct node_findings_item *item = NULL;
-    bool prints = node_findings_claim(host_node_findings, finding->fingerprint, &item);
+    bool prints = node_findings_claim(finding->fingerprint, &item);
     if (prints) {
-        struct text_buffer page;
-        text_print_finding(text_buffer_open(&page), finding, NULL,
+        struct text_buffer text;
+        text_print_finding(text_buffer_open(&text), finding, NULL,
                            text_wants_colour(stderr_descriptor()));
-        text_buffer_print(&page);
+        text_buffer_print(&text);
     }
     if (item)
         item->is_printed = true;
@@ -139,15 +134,15 @@ static void write_finding(const struct finding *finding, const struct raw_findin
         has_errors = true;
         if (entry)
             entry->fails = true;
-        if (host_node_findings)
-            host_node_findings->has_failure = true;
+        if (node_findings)
+            node_findings->has_failure = true;
     }
     if (entry)
         entry->tally.suppressed = finding->suppressed;
-    history_write(&finding->fingerprint, own_rank, name_in_raw_finding, raw);
+    history_write(&finding->fingerprint, name_in_raw_finding, raw);
 }
 
-/* NULL if it is not kept. */
+/* NULL if the name is not kept. */
 static const char *window_name_of(const struct raw_finding *raw) {
     if (!raw->window_name || !*raw->window_name)
         return "";
@@ -162,15 +157,15 @@ static void note_window(const struct finding *finding, const struct entry *entry
     store_relaxed(forgets_names, ++further_names >= MOST_FURTHER_NAMES);
 }
 
-static struct route *add_route(uint64_t key, struct entry *entry) {
-    struct route *route = entry ? malloc(sizeof *route) : NULL;
-    if (!route)
+static struct key_record *add_key(uint64_t key, struct entry *entry) {
+    struct key_record *known = entry ? malloc(sizeof *known) : NULL;
+    if (!known)
         return NULL;
-    *route = (struct route){.key = key, .entry = entry};
-    HASH_ADD(hh, routes, key, sizeof key, route);
-    if (HASH_WAS_ADDED(route))
-        return route;
-    free(route);
+    *known = (struct key_record){.key = key, .entry = entry};
+    HASH_ADD(hh, keys, key, sizeof key, known);
+    if (HASH_WAS_ADDED(known))
+        return known;
+    free(known);
     return NULL;
 }
 
@@ -182,16 +177,16 @@ static bool needs_names(const struct raw_finding *raw) {
     return raw_finding_severity(raw) != SEVERITY_NOTE || settings->verbose || journal_is_kept();
 }
 
-static PRINTF(3, 0) struct route *find_route(uint64_t key, const struct raw_finding *raw,
-                                             const char *format, va_list arguments) {
-    struct route *route = NULL;
-    HASH_FIND(hh, routes, &key, sizeof key, route);
-    if (route)
-        return route;
+static PRINTF(3, 0) struct key_record *record_finding(uint64_t key, const struct raw_finding *raw,
+                                                      const char *format, va_list arguments) {
+    struct key_record *known = NULL;
+    HASH_FIND(hh, keys, &key, sizeof key, known);
+    if (known)
+        return known;
     struct description *description = description_borrow();
     history_capture(raw->window_id);
     symbols_begin(needs_names(raw));
-    describe_raw_finding(raw, own_rank, description);
+    describe_raw_finding(raw, reporting_rank, description);
     struct finding *finding = &description->finding;
     finding->window = window_name_of(raw);
     finding->bytes = raw->bytes;
@@ -208,41 +203,41 @@ static PRINTF(3, 0) struct route *find_route(uint64_t key, const struct raw_find
         note_window(finding, entry);
     }
     description_return();
-    return add_route(key, entry);
+    return add_key(key, entry);
 }
 
-struct recording {
+struct record_task {
     uint64_t key;
     const struct raw_finding *raw;
     const char *format;
     va_list *arguments;
-    struct route *route;
+    struct key_record *known;
 };
 
-static void find_route_locked(void *context) {
-    struct recording *task = context;
+static void record_locked(void *context) {
+    struct record_task *task = context;
     pthread_mutex_lock(&mutex);
-    task->route = find_route(task->key, task->raw, task->format, *task->arguments);
+    task->known = record_finding(task->key, task->raw, task->format, *task->arguments);
     pthread_mutex_unlock(&mutex);
 }
 
-static struct route *known_route(uint64_t key) {
-    struct route *route = NULL;
+static struct key_record *find_key(uint64_t key) {
+    struct key_record *known = NULL;
     pthread_mutex_lock(&mutex);
-    HASH_FIND(hh, routes, &key, sizeof key, route);
+    HASH_FIND(hh, keys, &key, sizeof key, known);
     pthread_mutex_unlock(&mutex);
-    return route;
+    return known;
 }
 
-static COLD struct route *record(struct recording *task) {
-    task->route = known_route(task->key);
-    if (!task->route)
-        run_on_own_stack(find_route_locked, task);
+static COLD struct key_record *record(struct record_task *task) {
+    task->known = find_key(task->key);
+    if (!task->known)
+        run_on_own_stack(record_locked, task);
     if (settings->halt && has_errors && !is_ending) {
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
         halt_job();
     }
-    return task->route;
+    return task->known;
 }
 
 static uint64_t hash_callsite(struct callsite site) {
@@ -266,22 +261,22 @@ void report_finding(const struct raw_finding *raw, const char *format, ...) {
     if (!settings || settings->checks == CHECKS_OFF)
         return;
     uint64_t key = key_of(raw);
-    _Atomic(struct route *) *recent = &recent_routes[hash_slot(key, RECENT_BITS)];
-    struct route *route = atomic_load_explicit(recent, memory_order_acquire);
-    if (!route || route->key != key) {
+    _Atomic(struct key_record *) *recent = &recent_keys[hash_slot(key, RECENT_BITS)];
+    struct key_record *known = atomic_load_explicit(recent, memory_order_acquire);
+    if (!known || known->key != key) {
         va_list arguments;
         va_start(arguments, format);
-        route = record(&(struct recording){key, raw, format, &arguments, NULL});
+        known = record(&(struct record_task){key, raw, format, &arguments, NULL});
         va_end(arguments);
-        if (!route)
+        if (!known)
             return;
         /* Only now may other threads take it for a repeat, and go on to a call that aborts. */
-        atomic_store_explicit(recent, route, memory_order_release);
+        atomic_store_explicit(recent, known, memory_order_release);
     }
-    own_failures += load_relaxed(route->entry->fails);
-    uint64_t count = atomic_fetch_add_explicit(&route->entry->count, 1, memory_order_relaxed) + 1;
+    own_failures += load_relaxed(known->entry->fails);
+    uint64_t count = atomic_fetch_add_explicit(&known->entry->count, 1, memory_order_relaxed) + 1;
     if (count > 1 && (count & (count - 1)) == 0)
-        journal_count(route->entry->tally.fingerprint, count);
+        journal_count(known->entry->tally.fingerprint, count);
 }
 
 bool log_has_errors(void) {
@@ -296,12 +291,8 @@ bool log_has_broken_rules(void) {
     return has_broken_rules;
 }
 
-bool log_claim(uint64_t fingerprint, struct node_findings_item **item) {
-    return node_findings_claim(host_node_findings, fingerprint, item);
-}
-
 bool log_host_has_errors(void) {
-    return has_errors || (host_node_findings && host_node_findings->has_failure);
+    return has_errors || (node_findings && node_findings->has_failure);
 }
 
 size_t log_tallies(struct tally *tallies, size_t capacity) {
@@ -330,14 +321,14 @@ static void print_count(struct entry *entry) {
     char repeats[96];
     if (entry->item && entry->item->ranks > 1)
         snprintf(repeats, sizeof repeats, "%" PRIu64 " times on %u ranks of rank %d's host", count,
-                 entry->item->ranks, own_rank);
+                 entry->item->ranks, reporting_rank);
     else
-        snprintf(repeats, sizeof repeats, "%" PRIu64 " times on rank %d", count, own_rank);
+        snprintf(repeats, sizeof repeats, "%" PRIu64 " times on rank %d", count, reporting_rank);
     struct site site = {.place = entry->place};
     struct finding finding = {.rule = entry->rule, .sites = &site, .site_count = 1};
-    struct text_buffer page;
-    text_print_repeats(text_buffer_open(&page), &finding, repeats);
-    text_buffer_print(&page);
+    struct text_buffer text;
+    text_print_repeats(text_buffer_open(&text), &finding, repeats);
+    text_buffer_print(&text);
 }
 
 void log_write_counts(void) {
@@ -363,7 +354,7 @@ void log_print_counts(void) {
 }
 
 void log_print_summary(const struct summary *summary) {
-    struct text_buffer page;
-    text_print_summary(text_buffer_open(&page), summary);
-    text_buffer_print(&page);
+    struct text_buffer text;
+    text_print_summary(text_buffer_open(&text), summary);
+    text_buffer_print(&text);
 }

@@ -2,33 +2,27 @@
 #pragma once
 
 #include "common/options.h"
-#include "report/node_findings.h"
 #include "report/suppressions.h"
 #include "report/text.h"
 
-/* `halt` is called after an error is on record, if options->halt. Until this, alarms are dropped.
- * `suppressions` may be NULL. */
+/* `halt` is called after an error is on record, if options->halt. Findings before this call are
+ * dropped. `suppressions` may be NULL. */
 void log_start(const struct options *options, struct suppressions *suppressions, int rank,
                void (*halt)(void));
-
-void log_share(struct node_findings *node_findings);
 
 /* For a thread that may make no MPI call, and will end the job in its own way. */
 void log_never_halt(void);
 
-/* Those that are not suppressed; with --strict, warnings too. */
+/* Whether there is an error that is not suppressed. With --strict, warnings count too. */
 bool log_has_errors(void);
 
-/* How many of those this thread has drawn, with repeats. */
+/* How many such errors this thread has drawn, with repeats. */
 uint64_t log_own_failures(void);
 
-/* Warnings and suppressed findings too. Safe in a signal handler. */
+/* Counts warnings and suppressed findings too. Safe in a signal handler. */
 bool log_has_broken_rules(void);
 
-/* As node_findings_claim, on this host's bulletin. */
-bool log_claim(uint64_t fingerprint, struct node_findings_item **item);
-
-/* In this process or another of its host. Safe in a signal handler. */
+/* Whether this process or another of its host has an error. Safe in a signal handler. */
 bool log_host_has_errors(void);
 
 /* What it takes to count a finding once in a summary over all ranks. */
@@ -48,7 +42,7 @@ void log_summarise(struct summary *summary);
 /* Writes the counts that have grown since they were last written. */
 void log_write_counts(void);
 
-/* Of the findings that this process printed, over its host. */
+/* Prints how often each finding that this process printed has occurred on its host. */
 void log_print_counts(void);
 
 void log_print_summary(const struct summary *summary);

@@ -3,6 +3,8 @@
 #include <poll.h>
 #include <stddef.h>
 
+struct node_findings *node_findings;
+
 /* The rank that came first may have been stopped or killed. */
 static bool await_printing(const struct node_findings_item *item) {
     enum { PAUSE_MS = 2, PAUSES = 2500 };
@@ -11,8 +13,7 @@ static bool await_printing(const struct node_findings_item *item) {
     return item->is_printed;
 }
 
-bool node_findings_claim(struct node_findings *node_findings, uint64_t fingerprint,
-                         struct node_findings_item **item) {
+bool node_findings_claim(uint64_t fingerprint, struct node_findings_item **item) {
     for (size_t step = 0; node_findings && fingerprint && step < NODE_FINDINGS_ITEMS; step++) {
         *item = &node_findings->items[(fingerprint + step) % NODE_FINDINGS_ITEMS];
         uint64_t found = 0;

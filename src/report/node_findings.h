@@ -1,5 +1,8 @@
-/* Lets the ranks of one host print each finding once. It stands in memory that they share. */
+/* Lets the ranks of one host print each finding once. The table is in the node segment, and so is
+ * open-addressed by hand. */
 #pragma once
+
+#include "util/compiler.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -14,13 +17,12 @@ struct node_findings_item {
     _Atomic bool is_printed;
 };
 
-/* All zeros is empty. */
-struct node_findings {
+/* NULL until the node segment exists. All zeros is empty. */
+INTERNAL struct node_findings {
     _Atomic bool has_failure; /* a finding that fails the job, if that is enforced */
     struct node_findings_item items[NODE_FINDINGS_ITEMS];
-};
+} * node_findings;
 
-/* Returns whether the caller is to print it, and then to set is_printed. Otherwise it has been
+/* Returns whether the caller is to print the finding, and then set is_printed. Otherwise it is
  * printed, so the caller may go on to abort the job. `item` is NULL if there is no room. */
-bool node_findings_claim(struct node_findings *node_findings, uint64_t fingerprint,
-                         struct node_findings_item **item);
+bool node_findings_claim(uint64_t fingerprint, struct node_findings_item **item);

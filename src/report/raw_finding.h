@@ -1,4 +1,4 @@
-/* How a rule says that it was broken. */
+/* A finding as a rule reports it, with addresses in place of names. */
 #pragma once
 
 #include "report/rules.h"
@@ -43,7 +43,7 @@ struct raw_finding {
     bool repaired;
     enum grading grading;
     struct callsite call; /* the one in progress */
-    uint64_t callers; /* a hash of them, where a C++ header may stand between them and the call */
+    uint64_t callers;     /* a hash of the stack, where a C++ header may have made the call */
     const struct access *access; /* if the fault is no call; `call` is then its first frame */
     const struct cross_rank_finding
         *cross_rank; /* in place of `call`, `related` and `window_created` */

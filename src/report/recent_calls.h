@@ -13,7 +13,7 @@ struct recent_calls {
     const void *addresses[RECENT_CALLS_LENGTH];
     int32_t targets[RECENT_CALLS_LENGTH];
     uint16_t calls[RECENT_CALLS_LENGTH];
-    uint8_t count; /* it wraps */
+    uint8_t count; /* wraps around */
 };
 
 PRELOADED_THREAD_LOCAL(struct recent_calls, own_recent_calls);

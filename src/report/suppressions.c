@@ -12,7 +12,7 @@ static bool matches(const char *glob, const char *text) {
     return !glob || (text ? fnmatch(glob, text, 0) == 0 : strcmp(glob, "*") == 0);
 }
 
-/* From any folder on, so that the checkout may be anywhere. */
+/* Matches from any folder on, so that the checkout may be anywhere. */
 static bool matches_path(const char *glob, const char *path) {
     for (const char *rest = path; glob && rest && (rest = strchr(rest, '/'));)
         if (matches(glob, ++rest))

@@ -13,7 +13,7 @@ extern const char *const condition_names[CONDITIONS];
 struct suppression {
     unsigned line;
     char *text;                    /* as it was written, without its comment */
-    const char *rule;              /* this and the next are globs */
+    const char *rule;              /* a glob */
     const char *globs[CONDITIONS]; /* NULL where any will do */
     bool is_used;
 };
@@ -30,7 +30,7 @@ struct suppressions {
 bool suppressions_read(struct suppressions *suppressions, const char *path,
                        struct option_error *error);
 
-/* The same for `length` bytes from malloc, with room for one more. It takes them over. */
+/* Parses and takes over `length` bytes from malloc, which have room for one more. */
 bool suppressions_parse(struct suppressions *suppressions, const char *path, char *bytes,
                         size_t length, struct option_error *error);
 
@@ -41,5 +41,5 @@ void suppressions_free(struct suppressions *suppressions);
 const struct suppression *suppressions_match(struct suppressions *suppressions,
                                              const struct finding *finding, const char *window);
 
-/* One line on stderr, if there are any. */
+/* Prints one line on stderr, if any entry is unused. */
 void suppressions_tell_unused(const struct suppressions *suppressions);

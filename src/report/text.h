@@ -30,7 +30,7 @@ void text_print_finding(FILE *out, const struct finding *finding, const char *re
 /* What ranks wait for, which is no finding. */
 void text_print_waiting(FILE *out, const char *headline, const struct site *sites, size_t count);
 
-/* It allocates nothing. */
+/* Allocates nothing. */
 void text_print_crash(FILE *out, const struct crash *crash, const char *repeats);
 
 /* One line that counts a finding which was printed in full before. */

@@ -9,10 +9,10 @@ struct text_buffer {
     size_t length;
 };
 
-/* While there is memory. */
+/* Call this while there is still memory. */
 void text_buffer_prepare(void);
 
 /* Without memory, the text goes out line by line. */
-FILE *text_buffer_open(struct text_buffer *page);
+FILE *text_buffer_open(struct text_buffer *buffer);
 
-void text_buffer_print(struct text_buffer *page);
+void text_buffer_print(struct text_buffer *buffer);

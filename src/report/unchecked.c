@@ -8,9 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
-enum dependency_status { UNTOLD, UNCHECKED_FOR_NOW, UNCHECKED };
+enum unchecked_state { CHECKED, UNCHECKED_FOR_NOW, UNCHECKED };
 
-static _Atomic enum dependency_status unchecked_state;
+static _Atomic enum unchecked_state unchecked_state;
 static bool enforcing;
 
 /* The library cannot be asked, but launchers tell. */
@@ -25,7 +25,7 @@ static bool is_first_rank(void) {
     return true;
 }
 
-static void go_unchecked(const char *mpi, const char *reason) {
+static void go_unchecked(const char *mpi, const char *reason, const char *consequence) {
     struct options options = options_default();
     struct option_error error;
     if (!options_read_environment(&options, &error) || !options_validate(&options, &error)) {
@@ -36,33 +36,24 @@ static void go_unchecked(const char *mpi, const char *reason) {
                                .job = journal_new_id(), .ranks = 1, .mpi = mpi, .ran = CHECKS_OFF});
     journal_gap(reason);
     enforcing = options.enforce && !journal_is_collected();
-}
-
-static bool is_ours_to_tell(void) {
-    return is_first_rank() && !journal_is_collected();
+    if (is_first_rank() && !journal_is_collected())
+        say("%s. %s nothing is checked or repaired.", reason, consequence);
 }
 
 void unchecked_start(const char *mpi, const char *reason) {
-    enum dependency_status before = atomic_exchange(&unchecked_state, UNCHECKED);
-    if (before != UNTOLD)
-        return;
-    go_unchecked(mpi, reason);
-    if (is_ours_to_tell())
-        say("%s. Its calls pass straight through; nothing is checked or repaired.", reason);
+    if (atomic_exchange(&unchecked_state, UNCHECKED) == CHECKED)
+        go_unchecked(mpi, reason, "Its calls pass straight through;");
 }
 
 void unchecked_for_now(const char *mpi, const char *reason) {
-    if (!atomic_compare_exchange_strong(&unchecked_state, &(enum dependency_status){UNTOLD},
-                                        UNCHECKED_FOR_NOW))
-        return;
-    go_unchecked(mpi, reason);
-    if (is_ours_to_tell())
-        say("%s. Unless it calls MPI_Init too, nothing is checked or repaired.", reason);
+    enum unchecked_state before = CHECKED;
+    if (atomic_compare_exchange_strong(&unchecked_state, &before, UNCHECKED_FOR_NOW))
+        go_unchecked(mpi, reason, "Unless it calls MPI_Init too,");
 }
 
 bool unchecked_withdraw(void) {
-    enum dependency_status before = UNCHECKED_FOR_NOW;
-    if (atomic_compare_exchange_strong(&unchecked_state, &before, UNTOLD)) {
+    enum unchecked_state before = UNCHECKED_FOR_NOW;
+    if (atomic_compare_exchange_strong(&unchecked_state, &before, CHECKED)) {
         journal_discard();
         enforcing = false;
     }

@@ -19,11 +19,11 @@ void waiting_withdraw(void) {
     journal_waiting(NULL, 0);
 }
 
-void waiting_record_epochs(int rank, window_namer *name_of) {
+void waiting_record_epochs(window_namer *name_of) {
     description_borrow();
     symbols_begin(true);
     history_capture(0);
-    history_write(NULL, rank, name_of, NULL);
+    history_write(NULL, name_of, NULL);
     description_return();
 }
 

@@ -9,6 +9,6 @@ void waiting_record(const struct related_location *locations, size_t count);
 void waiting_withdraw(void);
 
 /* Writes this rank's part of the time line of a job that is being ended. */
-void waiting_record_epochs(int rank, window_namer *name_of);
+void waiting_record_epochs(window_namer *name_of);
 
 void waiting_print(const char *headline, const struct related_location *locations, size_t count);

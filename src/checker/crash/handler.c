@@ -9,7 +9,9 @@
 #include "os/stderr.h"
 #include "report/coverage.h"
 #include "report/journal.h"
+#include "report/journal_format.h"
 #include "report/log.h"
+#include "report/node_findings.h"
 #include "report/symbols/mapped_code.h"
 
 #include <poll.h>
@@ -61,7 +63,8 @@ static size_t turn_page(void) {
 static void print_once_for_host(const struct crash *crash) {
     const struct frame *place = &crash->sites[0].place;
     struct node_findings_item *item = NULL;
-    if (log_claim(hash_text(hash_text(place->offset, place->module), crash->signal), &item)) {
+    if (node_findings_claim(hash_text(hash_text(place->offset, place->module), crash->signal),
+                            &item)) {
         text_print_crash(page, crash, NULL);
         write_to_stderr(page_bytes, turn_page());
         drain_stream(STDERR_FILENO);
@@ -77,7 +80,7 @@ static void write_report(void) {
     for (; count < COUNT_OF(paths) && mapped_code_nth(count); count++)
         paths[count] = mapped_code_nth(count)->path;
     rewind(page);
-    journal_print_crash(page, crash, paths, count);
+    json_print_crash(page, crash, paths, count);
     if (!journal_append(page_bytes, turn_page()) || !journal_is_collected())
         print_once_for_host(crash);
 }

@@ -46,7 +46,7 @@ static void record_last_epochs(void) {
     if (!journal_is_open())
         return;
     _Atomic bool *lock = sync_states_enter();
-    waiting_record_epochs(host.ranks[host.own_node_rank], name_of_window);
+    waiting_record_epochs(name_of_window);
     biased_lock_leave(lock);
 }
 
