@@ -21,8 +21,8 @@ bool exit_barrier_form(void) {
     library.Comm_rank(host, &host_rank);
     library.Comm_size(host, &host_size);
     size_t size = (size_t)host_size * sizeof *running;
-    if (host_memory_map(&memory, host, &(struct host_memory_request){size, .own_size = size}) ==
-        0) {
+    struct host_memory_request request = {size, .own_size = size};
+    if (host_memory_map(&memory, host, &request) == 0) {
         running = (_Atomic pid_t *)(void *)memory.base;
         running[host_rank] = getpid();
     }

@@ -1,15 +1,16 @@
-/* The summary and the exit status, however the process ends. Under `rmaguard run` both are left to
- * the command. */
+/* Decides the summary and the exit status, however the process ends. Under `rmaguard run` both are
+ * left to the command. */
 #pragma once
 
 #include "mpi/library.h"
 
+/* Installs the crash handler, and the hooks on the exits that run no exit handler. */
 void exit_policy_start(void);
 
-/* Collective. */
+/* Collective. Prints one summary for the job, and ends the journal. */
 void summarise_at_finalize(void);
 
-/* These return the status to end with, in place of `status`. */
+/* These two print a summary if none is out yet, and return the status to end with. */
 int status_at_exit(int status);
 int status_at_abort(int status);
 
@@ -25,8 +26,7 @@ _Noreturn void flush_and_abort(int status);
  * turn the library's abort into the enforced status. */
 MPI_Errhandler enforcing_errhandler(void);
 
-/* The same for a communicator, before a call that has drawn an error and may raise one there. */
+/* Gives a communicator such a handler, before a call that has drawn a finding and may raise an
+ * error there. The second function undoes that after the call, and returns `error`. */
 void intercept_fatal_errors(MPI_Comm comm);
-
-/* After that call, if the job has survived it. Returns `error`. */
 int restore_fatal_errors(int error);

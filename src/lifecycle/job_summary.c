@@ -28,7 +28,8 @@ static size_t keep_distinct(struct tally *tallies, size_t count) {
     return kept;
 }
 
-/* Up a binary tree, so that no rank ever holds more than the distinct findings twice over. */
+/* Merges up a binary tree, so that no rank ever holds more than the distinct findings twice over.
+ */
 static void merge_tallies(struct summary *summary) {
     static struct tally tallies[2 * MAX_TALLIES];
     const int most_bytes = MAX_TALLIES * sizeof *tallies;
@@ -50,7 +51,7 @@ static void merge_tallies(struct summary *summary) {
         summary->incomplete = "there were too many distinct findings to count them all";
 }
 
-/* In a fixed size too. Entries past it count as used. */
+/* The buffer has a fixed size, as the tallies' has. Entries past it count as used. */
 static void merge_used_suppressions(void) {
     static unsigned char used[MAX_TALLIES];
     struct suppressions *accepted = &job.suppressions;
@@ -77,7 +78,7 @@ struct job_totals job_summarise(struct summary *summary) {
     summary->races = coverage_of_races();
     if (is_whole && job.lowest_checks >= CHECKS_RACES)
         library.Allreduce(MPI_IN_PLACE, &summary->races, 2, MPI_UINT64_T, MPI_SUM, job.everyone);
-    /* Whatever the outcome so far: after a death it may differ between ranks. */
+    /* Even if the reduction has failed: after a death its outcome may differ between ranks. */
     merge_tallies(summary);
     return (struct job_totals){is_whole, any & ERRORS, any & GAP, any & COLLECTED,
                                any & UNCOLLECTED};

@@ -22,7 +22,7 @@
 #include "state/thread_level.h"
 #include "state/traffic.h"
 #include "state/types/predefined.h"
-#include "transport/handshake/presence.h"
+#include "transport/handshake/handshake.h"
 #include "transport/hidden_window.h"
 #include "transport/host_memory.h"
 #include "transport/node_segment.h"
@@ -173,12 +173,12 @@ static void start_job(void *unused) {
 bool lifecycle_before_init(enum call call, const void *caller) {
     callsite_meet(call, caller); /* mpi4py is followed from here on */
     thread_scan_before_init();
-    return presence_begin();
+    return handshake_before_init();
 }
 
 /* MPICH's collective calls take 128 KiB of stack, which its own start and end do not need. */
 int lifecycle_after_init(bool has_begun, int error) {
-    presence_end(has_begun);
+    handshake_after_init(has_begun);
     if (error == MPI_SUCCESS && !job.active)
         run_on_ample_stack(start_job, NULL);
     return error;
@@ -187,11 +187,11 @@ int lifecycle_after_init(bool has_begun, int error) {
 /* After the first session, other threads may be using the launcher's socket. */
 bool lifecycle_before_session(void) {
     static atomic_flag has_session = ATOMIC_FLAG_INIT;
-    return !atomic_flag_test_and_set(&has_session) && !job.active && presence_begin();
+    return !atomic_flag_test_and_set(&has_session) && !job.active && handshake_before_init();
 }
 
 int lifecycle_after_session(bool has_begun, int error) {
-    presence_end(has_begun);
+    handshake_after_init(has_begun);
     if (error != MPI_SUCCESS)
         return error;
     job.has_sessions = true;
@@ -203,7 +203,7 @@ int lifecycle_after_session(bool has_begun, int error) {
     return MPI_SUCCESS;
 }
 
-/* Parent and child exchange nothing: a greeting to a process without rmaguard could reach its
+/* Parent and child exchange nothing: a message to a process without rmaguard could reach its
  * program. Each tells its journal, and `rmaguard run` compares the numbers. */
 void lifecycle_after_spawn(int count) {
     if (journal_is_collected())

@@ -7,7 +7,6 @@
 #include "report/coverage.h"
 #include "report/log.h"
 #include "transport/handshake/handshake.h"
-#include "transport/handshake/presence.h"
 
 #include <stdlib.h>
 
@@ -46,8 +45,7 @@ static void warn_of_differences(uint32_t differing) {
         differing & HALT_BIT ? " RMAGUARD_HALT" : "");
 }
 
-static void warn_of_absence(int rank) {
-    enum publication publication = presence_publication();
+static void warn_of_absence(int rank, enum publication publication) {
     if (publication == PUBLICATION_FAILED)
         say("warning: rank %d could not tell the launcher that it runs rmaguard. Shared windows "
             "are left to the library.",
@@ -78,7 +76,7 @@ const char *settings_exchange(void) {
     if (job.rank == 0 && job.settings_differ)
         warn_of_differences(outcome.settings_of_all ^ outcome.settings_of_any);
     if (outcome.absent_rank >= 0)
-        warn_of_absence(outcome.absent_rank);
+        warn_of_absence(outcome.absent_rank, outcome.publication);
 
     char mpi[96];
     library_describe(mpi, sizeof mpi);
@@ -86,7 +84,7 @@ const char *settings_exchange(void) {
                  &(struct journal_header){outcome.job, job.rank, job.size, mpi, level});
     log_start(&job.options, &job.suppressions, job.rank, halt_at_first_error);
     if (!outcome.all_present)
-        coverage_gap(presence_publication() != NO_STORE
+        coverage_gap(outcome.publication != NO_STORE
                          ? "some ranks of the job do not run rmaguard"
                          : "ranks are not compared, since the launcher cannot tell whether all run "
                            "rmaguard: if they do, give --all-ranks or RMAGUARD_ALL_RANKS=1");

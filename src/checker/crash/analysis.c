@@ -16,14 +16,14 @@
 
 enum { MOST_FRAMES = 56, MOST_EPOCHS = 12, MOST_SITES = 1 + MOST_EPOCHS + RECENT_CALLS_LENGTH };
 
-/* Another process may have given some back since. */
+/* Another process may have given shared memory back since the fault. */
 enum { NEARLY_NO_ROOM = 1 << 20 };
 
 static struct crash crash;
 static int own_rank;
 static pid_t sender; /* of a signal that came from another process */
 static bool lacks_shared_page;
-static const void *struck_at;
+static const void *interrupted_at;
 static void *addresses[MOST_FRAMES];
 static int address_count;
 static struct frame stack[MOST_FRAMES];
@@ -40,10 +40,6 @@ static _Unwind_Reason_Code note_address(struct _Unwind_Context *frame, void *unu
     return address && address_count < MOST_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-void crash_analysis_prepare(void) {
-    crash_analysis_unwind();
-}
-
 void crash_analysis_begin(const struct fault *fault, int rank) {
     const siginfo_t *info = fault->info;
     mapped_code_reset();
@@ -51,10 +47,10 @@ void crash_analysis_begin(const struct fault *fault, int rank) {
     sender = info->si_code <= 0 && info->si_pid != getpid() ? info->si_pid : 0;
     lacks_shared_page = fault->signal == SIGBUS && info->si_code == BUS_ADRERR &&
                         shm_folder_room() < NEARLY_NO_ROOM;
-    struck_at = fault->context ? interrupted_address(fault->context) : NULL;
+    interrupted_at = fault->context ? interrupted_address(fault->context) : NULL;
     address_count = 0;
     epochs_left_out = 0;
-    stack[0] = (struct frame){.offset = (uintptr_t)struck_at};
+    stack[0] = (struct frame){.offset = (uintptr_t)interrupted_at};
     sites[0] = (struct site){"signal", "signal", .rank = rank, .place = stack[0], .stack = stack};
     crash = (struct crash){.signal = fault_signal_name(fault->signal),
                            .has_address = info->si_code > 0 && info->si_code != SI_KERNEL,
@@ -96,7 +92,7 @@ static void add_frame(uintptr_t address) {
     }
 }
 
-/* The outermost, since a library calls its own names too. */
+/* The outermost MPI function, since a library calls its own names too. */
 static const char *call_on_stack(void) {
     for (size_t i = sites[0].depth; i-- > 0;) {
         const char *name = stack[i].function;
@@ -110,16 +106,16 @@ static const char *call_on_stack(void) {
 /* The unwinder starts in our handler. */
 void crash_analysis_examine_stack(void) {
     int next = 0;
-    while (next < address_count && addresses[next++] != struck_at)
+    while (next < address_count && addresses[next++] != interrupted_at)
         continue;
-    add_frame((uintptr_t)struck_at);
+    add_frame((uintptr_t)interrupted_at);
     while (next < address_count)
         add_frame((uintptr_t)addresses[next++] - 1);
     if (!crash.call)
         crash.call = call_on_stack();
 }
 
-/* Returns room for its detail. */
+/* Returns room for the site's detail. */
 static char *add_site(const char *role, const char *what, enum call call, const void *address) {
     size_t index = crash.site_count;
     const struct python_place *line = python_place_at(address);
@@ -187,12 +183,11 @@ static const char *advise(void) {
                "had: " SHM_FOLDER_REMEDY;
     if (crash.rules == RULES_BROKEN)
         return "a rule was broken before this, on this rank or its host, and may be the cause: "
-               "mend "
-               "that first";
+               "mend that first";
     if (crash.location == IN_RMAGUARD)
         return "rmaguard reads the arguments and copies the data of shared windows, so a bad "
-               "pointer "
-               "can fault here; if the program runs well with --fixups none, report it to us";
+               "pointer can fault here; if the program runs well with --fixups none, report it to "
+               "us";
     if (crash.location != IN_LIBRARY)
         return crash.rules == RULES_KEPT ? "this rank had broken no rule that rmaguard checks"
                                          : "the rules were not checked on this rank";
@@ -201,8 +196,7 @@ static const char *advise(void) {
                "the library's";
     return "this rank had broken no rule that rmaguard checks, so test the library with `rmaguard "
            "doctor -- LAUNCHER`; a bad buffer or memory that the program corrupted would crash "
-           "there "
-           "too";
+           "there too";
 }
 
 const struct crash *crash_analysis_conclude(enum prior_record rules) {

@@ -16,6 +16,3 @@ void crash_analysis_examine_window(struct window *window);
 void crash_analysis_examine_recent_calls(const struct recent_calls *recent_calls);
 
 const struct crash *crash_analysis_conclude(enum prior_record rules);
-
-/* The unwinder sets itself up when it is first used. */
-void crash_analysis_prepare(void);

@@ -24,13 +24,13 @@ static bool exits_on_error;
 static const struct recent_calls *main_recent_calls;
 
 /* A stream with its own buffers neither allocates nor locks. */
-static FILE *page;
-static char page_bytes[1 << 16];
+static FILE *stream;
+static char stream_bytes[1 << 16];
 
 static _Atomic pid_t reporter;
-/* The rest is the reporter's. */
+/* Only the thread in `reporter` uses these. */
 static uint64_t dying_since_ns;
-static bool has_told_of_handled_signal;
+static bool has_reported_handled_signal;
 static bool awaits_handler;
 
 static void examine_windows(void) {
@@ -53,10 +53,11 @@ static enum prior_record prior_record(void) {
     return job.options.checks == CHECKS_OFF || coverage_first_gap() ? RULES_UNCHECKED : RULES_KEPT;
 }
 
-static size_t turn_page(void) {
-    fflush(page);
-    long length = ftell(page);
-    rewind(page);
+/* Returns how many bytes were printed into stream_bytes. */
+static size_t flush_and_rewind(void) {
+    fflush(stream);
+    long length = ftell(stream);
+    rewind(stream);
     return length > 0 ? (size_t)length : 0;
 }
 
@@ -65,8 +66,8 @@ static void print_once_for_host(const struct crash *crash) {
     struct node_findings_item *item = NULL;
     if (node_findings_claim(hash_text(hash_text(place->offset, place->module), crash->signal),
                             &item)) {
-        text_print_crash(page, crash, NULL);
-        write_to_stderr(page_bytes, turn_page());
+        text_print_crash(stream, crash, NULL);
+        write_to_stderr(stream_bytes, flush_and_rewind());
         drain_stream(STDERR_FILENO);
     }
     if (item)
@@ -79,9 +80,9 @@ static void write_report(void) {
     size_t count = 0;
     for (; count < COUNT_OF(paths) && mapped_code_nth(count); count++)
         paths[count] = mapped_code_nth(count)->path;
-    rewind(page);
-    json_print_crash(page, crash, paths, count);
-    if (!journal_append(page_bytes, turn_page()) || !journal_is_collected())
+    rewind(stream);
+    json_print_crash(stream, crash, paths, count);
+    if (!journal_append(stream_bytes, flush_and_rewind()) || !journal_is_collected())
         print_once_for_host(crash);
 }
 
@@ -96,21 +97,21 @@ static void examine_and_report(void *fault) {
 
 /* A program that protects pages may fault on purpose, and often. If its handler gives up, the
  * signal comes again, as a fatal one. One handler may pass it to the next, or abort. */
-static bool is_news(const struct fault *fault) {
+static bool needs_report(const struct fault *fault) {
     if (dying_since_ns && now_ns() - dying_since_ns < 5 * SECOND)
         return false;
-    return fault->is_fatal || (!has_told_of_handled_signal &&
+    return fault->is_fatal || (!has_reported_handled_signal &&
                                !(fault->signal == SIGSEGV && fault->info->si_code == SEGV_ACCERR));
 }
 
 static void report(const struct fault *fault) {
     dying_since_ns = now_ns();
-    has_told_of_handled_signal |= awaits_handler = !fault->is_fatal;
+    has_reported_handled_signal |= awaits_handler = !fault->is_fatal;
     run_on_own_stack(examine_and_report, (void *)fault);
 }
 
 /* Another thread's signal would end the process in the middle of the report. */
-static bool take_turn(void) {
+static bool become_reporter(void) {
     enum { PATIENCE_MS = 3000 };
     for (int waited = 0; waited < PATIENCE_MS; waited++) {
         pid_t other = 0;
@@ -128,8 +129,8 @@ static void on_signal(const struct fault *fault) {
         return;
     int cancellation = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-    if (page && take_turn()) {
-        if (is_news(fault))
+    if (stream && become_reporter()) {
+        if (needs_report(fault))
             report(fault);
         reporter = 0;
     }
@@ -142,7 +143,7 @@ static void on_signal(const struct fault *fault) {
 
 static void on_survival(void) {
     static const char record[] = "{\"record\":\"survived\"}\n";
-    if (getpid() != own_process || !take_turn())
+    if (getpid() != own_process || !become_reporter())
         return;
     if (awaits_handler) {
         journal_append(record, strlen(record));
@@ -161,12 +162,12 @@ void crashes_start(bool enforces) {
     own_process = getpid();
     exits_on_error = enforces;
     main_recent_calls = &own_recent_calls;
-    page = fmemopen(page_bytes, sizeof page_bytes, "w");
-    if (page) {
-        setvbuf(page, buffer, _IOFBF, sizeof buffer);
-        __fsetlocking(page, FSETLOCKING_BYCALLER);
+    stream = fmemopen(stream_bytes, sizeof stream_bytes, "w");
+    if (stream) {
+        setvbuf(stream, buffer, _IOFBF, sizeof buffer);
+        __fsetlocking(stream, FSETLOCKING_BYCALLER);
     }
-    crash_analysis_prepare();
+    crash_analysis_unwind(); /* the unwinder sets itself up when it is first used */
     fault_handler_on_survival(on_survival);
     crashes_rearm();
 }

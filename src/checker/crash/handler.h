@@ -3,8 +3,8 @@
 
 #include <stdbool.h>
 
-/* With --signals off, it forbids every handler of ours instead. */
+/* Installs the crash handler. With --signals off, forbids every handler of ours instead. */
 void crashes_start(bool enforces);
 
-/* The program may have installed handlers of its own since. */
+/* Installs the crash handler again, since the program may have installed its own meanwhile. */
 void crashes_rearm(void);

@@ -1,14 +1,41 @@
 #include "transport/handshake/handshake.h"
 
 #include "mpi/job.h"
-#include "transport/handshake/presence.h"
+#include "transport/handshake/pmi_store.h"
+#include "transport/handshake/pmix_store.h"
+#include "transport/handshake/socket_names.h"
 
+#include <errno.h>
 #include <sched.h>
 
 enum { PARENT, FIRST_CHILD, NEIGHBOURS = 3 };
 
-/* Any tag will do: a roll is the first message between its two ranks. */
+/* Any tag will do: the handshake is the first message between its two ranks. */
 enum { TAG };
+
+static atomic_flag is_starting = ATOMIC_FLAG_INIT;
+static enum publication by_pmi;
+static enum publication by_pmix;
+
+bool handshake_before_init(void) {
+    if (atomic_flag_test_and_set(&is_starting))
+        return false;
+    int saved_errno = errno;
+    pmi_store_begin();
+    pmix_store_begin();
+    errno = saved_errno;
+    return true;
+}
+
+void handshake_after_init(bool has_begun) {
+    if (!has_begun)
+        return;
+    int saved_errno = errno;
+    by_pmi = pmi_store_end();
+    by_pmix = pmix_store_end();
+    errno = saved_errno;
+    atomic_flag_clear(&is_starting);
+}
 
 static void await(MPI_Request *request) {
     int done = 0;
@@ -16,23 +43,23 @@ static void await(MPI_Request *request) {
         sched_yield();
 }
 
-static void send_roll(const struct handshake_result *outcome, int rank) {
+static void send_result(const struct handshake_result *outcome, int rank) {
     MPI_Request request = MPI_REQUEST_NULL;
     library.Isend(outcome, sizeof *outcome, MPI_BYTE, rank, TAG, MPI_COMM_WORLD, &request);
     await(&request);
 }
 
 /* Leaves `outcome` as it is for MPI_PROC_NULL. */
-static void receive_roll(struct handshake_result *outcome, int rank) {
+static void receive_result(struct handshake_result *outcome, int rank) {
     MPI_Request request = MPI_REQUEST_NULL;
     library.Irecv(outcome, sizeof *outcome, MPI_BYTE, rank, TAG, MPI_COMM_WORLD, &request);
     await(&request);
 }
 
 static bool is_present(int rank) {
-    enum publication publication = presence_publication();
-    return publication == NO_STORE ? job.options.all_ranks
-                                   : publication == PUBLISHED && rank_is_present(rank);
+    if (by_pmix != NO_STORE)
+        return by_pmix == PUBLISHED && pmix_store_has(rank);
+    return by_pmi == NO_STORE ? job.options.all_ranks : by_pmi == PUBLISHED && pmi_store_has(rank);
 }
 
 struct handshake_result handshake(uint32_t settings) {
@@ -50,16 +77,17 @@ struct handshake_result handshake(uint32_t settings) {
                                        .job = journal_new_id()};
     for (int i = FIRST_CHILD; i < NEIGHBOURS; i++) {
         struct handshake_result subtree = outcome;
-        receive_roll(&subtree, neighbours[i]);
+        receive_result(&subtree, neighbours[i]);
         outcome.all_present &= subtree.all_present;
         outcome.settings_of_all &= subtree.settings_of_all;
         outcome.settings_of_any |= subtree.settings_of_any;
     }
-    send_roll(&outcome, neighbours[PARENT]);
-    receive_roll(&outcome, neighbours[PARENT]);
+    send_result(&outcome, neighbours[PARENT]);
+    receive_result(&outcome, neighbours[PARENT]);
     for (int i = FIRST_CHILD; i < NEIGHBOURS; i++)
-        send_roll(&outcome, neighbours[i]);
-    presence_withdraw();
+        send_result(&outcome, neighbours[i]);
+    socket_name_release(); /* no other rank will ask about this one any more */
     outcome.absent_rank = absent_rank;
+    outcome.publication = by_pmix != NO_STORE ? by_pmix : by_pmi;
     return outcome;
 }

@@ -7,15 +7,21 @@
 
 #include "common/options.h"
 #include "report/journal.h"
+#include "transport/handshake/store.h"
 
 struct handshake_result {
     bool all_present;
-    int absent_rank; /* an absent neighbour of this rank, or -1 */
+    int absent_rank;              /* an absent neighbour of this rank, or -1 */
+    enum publication publication; /* of this rank's key */
     /* The settings as bits: those set on every rank, and those set on any. */
     uint32_t settings_of_all;
     uint32_t settings_of_any;
     struct journal_id job;
 };
+
+/* Around each call that may start the library, to publish this rank's key. */
+bool handshake_before_init(void);
+void handshake_after_init(bool has_begun);
 
 /* Right after MPI_Init. Every rank that takes part gets the same `all_present`. */
 struct handshake_result handshake(uint32_t settings);

@@ -229,7 +229,7 @@ void pmi_store_begin(void) {
     } else if (port && library_fd < 0) {
         own_rank = job_size = -1;
         awaited_port = strtol(port + 1, NULL, 10);
-        presence_hook("connect", (any_function)connect_and_relay);
+        hook_library_call("connect", (any_function)connect_and_relay);
     } else if (inode_of_socket(library_fd)) {
         start_relay(library_fd); /* A session has connected before. */
     }

@@ -8,11 +8,11 @@
  * stands in for the key. */
 #pragma once
 
-#include "transport/handshake/presence.h"
+#include "transport/handshake/store.h"
 
 /* Around the library's start. */
 void pmi_store_begin(void);
 enum publication pmi_store_end(void);
 
-/* Once published, and while the library makes no request. */
+/* Only once our key is published, and while the library makes no request. */
 bool pmi_store_has(int rank);

@@ -97,8 +97,8 @@ static int publish_and_open(struct framework *framework, int flags) {
     if (publication == NO_STORE)
         publish_if_connected();
     if (publication == PUBLISHED)
-        presence_hook(process_symbol(RENAMED "PMIx_Put") ? RENAMED "PMIx_Put" : "PMIx_Put",
-                      (any_function)note_and_put);
+        hook_library_call(process_symbol(RENAMED "PMIx_Put") ? RENAMED "PMIx_Put" : "PMIx_Put",
+                          (any_function)note_and_put);
     return error;
 }
 
@@ -112,7 +112,7 @@ void pmix_store_begin(void) {
     open_framework = module_symbol((const void *)library.Init, HOOKED);
     is_starting = true;
     if (open_framework)
-        presence_hook(HOOKED, (any_function)publish_and_open);
+        hook_library_call(HOOKED, (any_function)publish_and_open);
 }
 
 enum publication pmix_store_end(void) {

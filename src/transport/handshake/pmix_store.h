@@ -4,11 +4,11 @@
  * starts, and travels with its keys. */
 #pragma once
 
-#include "transport/handshake/presence.h"
+#include "transport/handshake/store.h"
 
 /* Around the library's start. */
 void pmix_store_begin(void);
 enum publication pmix_store_end(void);
 
-/* Once published. */
+/* Only once our key is published. */
 bool pmix_store_has(int rank);

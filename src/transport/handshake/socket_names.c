@@ -1,6 +1,6 @@
 #include "transport/handshake/socket_names.h"
 
-#include "transport/handshake/presence.h"
+#include "transport/handshake/store.h"
 
 #include <stdio.h>
 #include <sys/socket.h>
