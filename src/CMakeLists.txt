@@ -76,7 +76,7 @@ add_library(rmaguard-core STATIC ${core_sources} instrument/recorder.c
   checker/races/accesses/instructions.c checker/races/accesses/polling.c
   fixups/window/control.c fixups/window/kernels.c fixups/window/layout.c
   state/activity.c state/comms.c state/frame_guards.c state/freed_handles.c state/locks.c
-  state/members.c state/open_requests.c state/regions.c state/requests.c state/thread_level.c
+  state/members.c state/regions.c state/requests.c state/thread_level.c
   state/traffic.c state/window.c
   state/types/datatype.c state/types/overlap.c state/types/signature.c state/types/typemap.c
   transport/control_message.c transport/host.c checker/matching/exposure_slots.c transport/outbox.c
@@ -85,7 +85,7 @@ add_library(rmaguard-core STATIC ${core_sources} instrument/recorder.c
 set_source_files_properties(fixups/window/kernels.c checker/races/core/checksum.c PROPERTIES
   COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O3>;-ffp-contract=off")
 # Their records are built field by field and read at once, and a wide load would stall on that.
-set_source_files_properties(state/operation.c state/open_requests.c
+set_source_files_properties(state/operation.c state/requests.c
   checker/races/core/shadow.c checker/races/mpi/operations.c
   checker/races/mpi/passive.c checker/races/mpi/pending.c PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 # All the copies are needed directly, since they have no run path to find each other by. The

@@ -77,105 +77,124 @@
     FORWARDED(Win_toint, 1, OTHER)                                                                 \
     FORWARDED(Win_fromint, 1, OTHER)                                                               \
     /* Messages and requests, which tell what a rank waits for and what it comes after */          \
-    AND_LARGE(TYPED, Send, 6, MESSAGE)                                                             \
-    AND_LARGE(TYPED, Isend, 7, MESSAGE)                                                            \
-    AND_LARGE(TYPED, Send_init, 7, MESSAGE)                                                        \
-    AND_LARGE(TYPED, Bsend, 6, MESSAGE)                                                            \
-    AND_LARGE(TYPED, Ibsend, 7, MESSAGE)                                                           \
-    AND_LARGE(TYPED, Bsend_init, 7, MESSAGE)                                                       \
-    AND_LARGE(TYPED, Rsend, 6, MESSAGE)                                                            \
-    AND_LARGE(TYPED, Irsend, 7, MESSAGE)                                                           \
-    AND_LARGE(TYPED, Rsend_init, 7, MESSAGE)                                                       \
-    AND_LARGE(TYPED, Ssend, 6, MESSAGE)                                                            \
-    AND_LARGE(TYPED, Issend, 7, MESSAGE)                                                           \
-    AND_LARGE(TYPED, Ssend_init, 7, MESSAGE)                                                       \
-    AND_LARGE(TYPED, Recv, 7, MESSAGE)                                                             \
-    AND_LARGE(TYPED, Irecv, 7, MESSAGE)                                                            \
-    AND_LARGE(TYPED, Recv_init, 7, MESSAGE)                                                        \
-    AND_LARGE(TYPED, Sendrecv, 12, MESSAGE)                                                        \
-    AND_LARGE(TYPED, Isendrecv, 12, MESSAGE)                                                       \
-    AND_LARGE(TYPED, Sendrecv_replace, 9, MESSAGE)                                                 \
-    AND_LARGE(TYPED, Isendrecv_replace, 9, MESSAGE)                                                \
-    TYPED(Probe, 4, MESSAGE)                                                                       \
-    TYPED(Mprobe, 5, MESSAGE)                                                                      \
-    TYPED(Improbe, 6, MESSAGE)                                                                     \
-    TYPED(Iprobe, 5, MESSAGE)                                                                      \
-    AND_LARGE(TYPED, Mrecv, 5, MESSAGE)                                                            \
-    AND_LARGE(TYPED, Imrecv, 5, MESSAGE)                                                           \
-    TYPED(Start, 1, REQUEST)                                                                       \
-    TYPED(Startall, 2, REQUEST)                                                                    \
-    TYPED(Cancel, 1, REQUEST)                                                                      \
-    TYPED(Request_free, 1, REQUEST)                                                                \
-    TYPED(Wait, 2, REQUEST)                                                                        \
-    TYPED(Waitall, 3, REQUEST)                                                                     \
-    TYPED(Waitany, 4, REQUEST)                                                                     \
-    TYPED(Waitsome, 5, REQUEST)                                                                    \
-    TYPED(Test, 3, REQUEST)                                                                        \
-    TYPED(Testall, 4, REQUEST)                                                                     \
-    TYPED(Testany, 5, REQUEST)                                                                     \
-    TYPED(Testsome, 5, REQUEST)                                                                    \
-    TYPED(Request_get_status, 3, REQUEST)                                                          \
+    AND_LARGE(WORDS, Send, 6, MESSAGE, .target = 4, .comm = 6)                                     \
+    AND_LARGE(WORDS, Isend, 7, MESSAGE, .target = 4, .comm = 6, .request = 7)                      \
+    AND_LARGE(WORDS, Send_init, 7, MESSAGE_INIT, .target = 4, .comm = 6, .request = 7)             \
+    AND_LARGE(WORDS, Bsend, 6, MESSAGE, .target = 4, .comm = 6)                                    \
+    AND_LARGE(WORDS, Ibsend, 7, MESSAGE, .target = 4, .comm = 6, .request = 7)                     \
+    AND_LARGE(WORDS, Bsend_init, 7, MESSAGE_INIT, .target = 4, .comm = 6, .request = 7)            \
+    AND_LARGE(WORDS, Rsend, 6, MESSAGE, .target = 4, .comm = 6)                                    \
+    AND_LARGE(WORDS, Irsend, 7, MESSAGE, .target = 4, .comm = 6, .request = 7)                     \
+    AND_LARGE(WORDS, Rsend_init, 7, MESSAGE_INIT, .target = 4, .comm = 6, .request = 7)            \
+    AND_LARGE(WORDS, Ssend, 6, MESSAGE, .target = 4, .comm = 6, .is_synchronous = true)            \
+    AND_LARGE(WORDS, Issend, 7, MESSAGE, .target = 4, .comm = 6, .request = 7,                     \
+              .is_synchronous = true)                                                              \
+    AND_LARGE(WORDS, Ssend_init, 7, MESSAGE_INIT, .target = 4, .comm = 6, .request = 7,            \
+              .is_synchronous = true)                                                              \
+    AND_LARGE(WORDS, Recv, 7, MESSAGE, .source = 4, .comm = 6, .status = 7)                        \
+    AND_LARGE(WORDS, Irecv, 7, MESSAGE, .source = 4, .comm = 6, .request = 7)                      \
+    AND_LARGE(WORDS, Recv_init, 7, MESSAGE_INIT, .source = 4, .comm = 6, .request = 7)             \
+    AND_LARGE(WORDS, Sendrecv, 12, MESSAGE, .target = 4, .source = 9, .comm = 11, .status = 12)    \
+    AND_LARGE(WORDS, Isendrecv, 12, MESSAGE, .target = 4, .source = 9, .comm = 11, .request = 12)  \
+    AND_LARGE(WORDS, Sendrecv_replace, 9, MESSAGE, .target = 4, .source = 6, .comm = 8,            \
+              .status = 9)                                                                         \
+    AND_LARGE(WORDS, Isendrecv_replace, 9, MESSAGE, .target = 4, .source = 6, .comm = 8,           \
+              .request = 9)                                                                        \
+    WORDS(Probe, 4, PROBE, .source = 1, .comm = 3, .status = 4)                                    \
+    WORDS(Iprobe, 5, PROBE, .source = 1, .comm = 3, .flag = 4, .status = 5)                        \
+    WORDS(Mprobe, 5, PROBE, .source = 1, .comm = 3, .message = 4, .status = 5)                     \
+    WORDS(Improbe, 6, PROBE, .source = 1, .comm = 3, .flag = 4, .message = 5, .status = 6)         \
+    AND_LARGE(WORDS, Mrecv, 5, MATCHED_RECEIVE, .message = 4, .status = 5)                         \
+    AND_LARGE(WORDS, Imrecv, 5, MATCHED_RECEIVE, .message = 4, .request = 5)                       \
+    WORDS(Start, 1, START, .requests = 1)                                                          \
+    WORDS(Startall, 2, START, .count = 1, .requests = 2)                                           \
+    WORDS(Cancel, 1, CANCEL, .requests = 1)                                                        \
+    WORDS(Request_free, 1, REQUEST_FREE, .requests = 1)                                            \
+    WORDS(Wait, 2, COMPLETION, .requests = 1, .status = 2, .is_wait = true)                        \
+    WORDS(Waitall, 3, COMPLETION, .count = 1, .requests = 2, .status = 3, .is_wait = true)         \
+    WORDS(Waitany, 4, COMPLETION, .count = 1, .requests = 2, .indices = 3, .status = 4,            \
+          .is_wait = true)                                                                         \
+    WORDS(Waitsome, 5, COMPLETION, .count = 1, .requests = 2, .index_count = 3, .indices = 4,      \
+          .status = 5, .is_wait = true)                                                            \
+    WORDS(Test, 3, COMPLETION, .requests = 1, .flag = 2, .status = 3)                              \
+    WORDS(Testall, 4, COMPLETION, .count = 1, .requests = 2, .flag = 3, .status = 4)               \
+    WORDS(Testany, 5, COMPLETION, .count = 1, .requests = 2, .indices = 3, .flag = 4, .status = 5) \
+    WORDS(Testsome, 5, COMPLETION, .count = 1, .requests = 2, .index_count = 3, .indices = 4,      \
+          .status = 5)                                                                             \
+    WORDS(Request_get_status, 3, COMPLETION, .handle = 1, .flag = 2, .status = 3)                  \
     /* Collective calls */                                                                         \
-    WORDS(Barrier, 1, COLLECTIVE)                                                                  \
-    AND_LARGE(WORDS, Bcast, 5, COLLECTIVE)                                                         \
-    AND_LARGE(WORDS, Gather, 8, COLLECTIVE)                                                        \
-    AND_LARGE(WORDS, Gatherv, 9, COLLECTIVE)                                                       \
-    AND_LARGE(WORDS, Scatter, 8, COLLECTIVE)                                                       \
-    AND_LARGE(WORDS, Scatterv, 9, COLLECTIVE)                                                      \
-    AND_LARGE(WORDS, Allgather, 7, COLLECTIVE)                                                     \
-    AND_LARGE(WORDS, Allgatherv, 8, COLLECTIVE)                                                    \
-    AND_LARGE(WORDS, Alltoall, 7, COLLECTIVE)                                                      \
-    AND_LARGE(WORDS, Alltoallv, 9, COLLECTIVE)                                                     \
-    AND_LARGE(WORDS, Alltoallw, 9, COLLECTIVE)                                                     \
-    AND_LARGE(WORDS, Reduce, 7, COLLECTIVE)                                                        \
-    AND_LARGE(WORDS, Allreduce, 6, COLLECTIVE)                                                     \
-    AND_LARGE(WORDS, Reduce_scatter, 6, COLLECTIVE)                                                \
-    AND_LARGE(WORDS, Reduce_scatter_block, 6, COLLECTIVE)                                          \
-    AND_LARGE(WORDS, Scan, 6, COLLECTIVE)                                                          \
-    AND_LARGE(WORDS, Exscan, 6, COLLECTIVE)                                                        \
-    AND_LARGE(WORDS, Neighbor_allgather, 7, COLLECTIVE)                                            \
-    AND_LARGE(WORDS, Neighbor_allgatherv, 8, COLLECTIVE)                                           \
-    AND_LARGE(WORDS, Neighbor_alltoall, 7, COLLECTIVE)                                             \
-    AND_LARGE(WORDS, Neighbor_alltoallv, 9, COLLECTIVE)                                            \
-    AND_LARGE(WORDS, Neighbor_alltoallw, 9, COLLECTIVE)                                            \
-    WORDS(Ibarrier, 2, COLLECTIVE)                                                                 \
-    AND_LARGE(WORDS, Ibcast, 6, COLLECTIVE)                                                        \
-    AND_LARGE(WORDS, Igather, 9, COLLECTIVE)                                                       \
-    AND_LARGE(WORDS, Igatherv, 10, COLLECTIVE)                                                     \
-    AND_LARGE(WORDS, Iscatter, 9, COLLECTIVE)                                                      \
-    AND_LARGE(WORDS, Iscatterv, 10, COLLECTIVE)                                                    \
-    AND_LARGE(WORDS, Iallgather, 8, COLLECTIVE)                                                    \
-    AND_LARGE(WORDS, Iallgatherv, 9, COLLECTIVE)                                                   \
-    AND_LARGE(WORDS, Ialltoall, 8, COLLECTIVE)                                                     \
-    AND_LARGE(WORDS, Ialltoallv, 10, COLLECTIVE)                                                   \
-    AND_LARGE(WORDS, Ialltoallw, 10, COLLECTIVE)                                                   \
-    AND_LARGE(WORDS, Ireduce, 8, COLLECTIVE)                                                       \
-    AND_LARGE(WORDS, Iallreduce, 7, COLLECTIVE)                                                    \
-    AND_LARGE(WORDS, Ireduce_scatter, 7, COLLECTIVE)                                               \
-    AND_LARGE(WORDS, Ireduce_scatter_block, 7, COLLECTIVE)                                         \
-    AND_LARGE(WORDS, Iscan, 7, COLLECTIVE)                                                         \
-    AND_LARGE(WORDS, Iexscan, 7, COLLECTIVE)                                                       \
-    AND_LARGE(WORDS, Ineighbor_allgather, 8, COLLECTIVE)                                           \
-    AND_LARGE(WORDS, Ineighbor_allgatherv, 9, COLLECTIVE)                                          \
-    AND_LARGE(WORDS, Ineighbor_alltoall, 8, COLLECTIVE)                                            \
-    AND_LARGE(WORDS, Ineighbor_alltoallv, 10, COLLECTIVE)                                          \
-    AND_LARGE(WORDS, Ineighbor_alltoallw, 10, COLLECTIVE)                                          \
+    WORDS(Barrier, 1, COLLECTIVE, .comm = 1)                                                       \
+    AND_LARGE(WORDS, Bcast, 5, COLLECTIVE, .root = 4, .comm = 5, .flow = FLOW_FROM_ROOT)           \
+    AND_LARGE(WORDS, Gather, 8, COLLECTIVE, .root = 7, .comm = 8, .flow = FLOW_TO_ROOT)            \
+    AND_LARGE(WORDS, Gatherv, 9, COLLECTIVE, .root = 8, .comm = 9, .flow = FLOW_TO_ROOT)           \
+    AND_LARGE(WORDS, Scatter, 8, COLLECTIVE, .root = 7, .comm = 8, .flow = FLOW_FROM_ROOT)         \
+    AND_LARGE(WORDS, Scatterv, 9, COLLECTIVE, .root = 8, .comm = 9, .flow = FLOW_FROM_ROOT)        \
+    AND_LARGE(WORDS, Allgather, 7, COLLECTIVE, .comm = 7)                                          \
+    AND_LARGE(WORDS, Allgatherv, 8, COLLECTIVE, .comm = 8)                                         \
+    AND_LARGE(WORDS, Alltoall, 7, COLLECTIVE, .comm = 7)                                           \
+    AND_LARGE(WORDS, Alltoallv, 9, COLLECTIVE, .comm = 9)                                          \
+    AND_LARGE(WORDS, Alltoallw, 9, COLLECTIVE, .comm = 9)                                          \
+    AND_LARGE(WORDS, Reduce, 7, COLLECTIVE, .root = 6, .comm = 7, .flow = FLOW_TO_ROOT)            \
+    AND_LARGE(WORDS, Allreduce, 6, COLLECTIVE, .comm = 6)                                          \
+    AND_LARGE(WORDS, Reduce_scatter, 6, COLLECTIVE, .comm = 6)                                     \
+    AND_LARGE(WORDS, Reduce_scatter_block, 6, COLLECTIVE, .comm = 6)                               \
+    AND_LARGE(WORDS, Scan, 6, COLLECTIVE, .comm = 6, .flow = FLOW_PREFIX)                          \
+    AND_LARGE(WORDS, Exscan, 6, COLLECTIVE, .comm = 6, .flow = FLOW_PREFIX)                        \
+    AND_LARGE(WORDS, Neighbor_allgather, 7, COLLECTIVE, .comm = 7, .flow = FLOW_NEIGHBOURS)        \
+    AND_LARGE(WORDS, Neighbor_allgatherv, 8, COLLECTIVE, .comm = 8, .flow = FLOW_NEIGHBOURS)       \
+    AND_LARGE(WORDS, Neighbor_alltoall, 7, COLLECTIVE, .comm = 7, .flow = FLOW_NEIGHBOURS)         \
+    AND_LARGE(WORDS, Neighbor_alltoallv, 9, COLLECTIVE, .comm = 9, .flow = FLOW_NEIGHBOURS)        \
+    AND_LARGE(WORDS, Neighbor_alltoallw, 9, COLLECTIVE, .comm = 9, .flow = FLOW_NEIGHBOURS)        \
+    WORDS(Ibarrier, 2, COLLECTIVE, .comm = 1, .request = 2)                                        \
+    AND_LARGE(WORDS, Ibcast, 6, COLLECTIVE, .root = 4, .comm = 5, .request = 6,                    \
+              .flow = FLOW_FROM_ROOT)                                                              \
+    AND_LARGE(WORDS, Igather, 9, COLLECTIVE, .root = 7, .comm = 8, .request = 9,                   \
+              .flow = FLOW_TO_ROOT)                                                                \
+    AND_LARGE(WORDS, Igatherv, 10, COLLECTIVE, .root = 8, .comm = 9, .request = 10,                \
+              .flow = FLOW_TO_ROOT)                                                                \
+    AND_LARGE(WORDS, Iscatter, 9, COLLECTIVE, .root = 7, .comm = 8, .request = 9,                  \
+              .flow = FLOW_FROM_ROOT)                                                              \
+    AND_LARGE(WORDS, Iscatterv, 10, COLLECTIVE, .root = 8, .comm = 9, .request = 10,               \
+              .flow = FLOW_FROM_ROOT)                                                              \
+    AND_LARGE(WORDS, Iallgather, 8, COLLECTIVE, .comm = 7, .request = 8)                           \
+    AND_LARGE(WORDS, Iallgatherv, 9, COLLECTIVE, .comm = 8, .request = 9)                          \
+    AND_LARGE(WORDS, Ialltoall, 8, COLLECTIVE, .comm = 7, .request = 8)                            \
+    AND_LARGE(WORDS, Ialltoallv, 10, COLLECTIVE, .comm = 9, .request = 10)                         \
+    AND_LARGE(WORDS, Ialltoallw, 10, COLLECTIVE, .comm = 9, .request = 10)                         \
+    AND_LARGE(WORDS, Ireduce, 8, COLLECTIVE, .root = 6, .comm = 7, .request = 8,                   \
+              .flow = FLOW_TO_ROOT)                                                                \
+    AND_LARGE(WORDS, Iallreduce, 7, COLLECTIVE, .comm = 6, .request = 7)                           \
+    AND_LARGE(WORDS, Ireduce_scatter, 7, COLLECTIVE, .comm = 6, .request = 7)                      \
+    AND_LARGE(WORDS, Ireduce_scatter_block, 7, COLLECTIVE, .comm = 6, .request = 7)                \
+    AND_LARGE(WORDS, Iscan, 7, COLLECTIVE, .comm = 6, .request = 7, .flow = FLOW_PREFIX)           \
+    AND_LARGE(WORDS, Iexscan, 7, COLLECTIVE, .comm = 6, .request = 7, .flow = FLOW_PREFIX)         \
+    AND_LARGE(WORDS, Ineighbor_allgather, 8, COLLECTIVE, .comm = 7, .request = 8,                  \
+              .flow = FLOW_NEIGHBOURS)                                                             \
+    AND_LARGE(WORDS, Ineighbor_allgatherv, 9, COLLECTIVE, .comm = 8, .request = 9,                 \
+              .flow = FLOW_NEIGHBOURS)                                                             \
+    AND_LARGE(WORDS, Ineighbor_alltoall, 8, COLLECTIVE, .comm = 7, .request = 8,                   \
+              .flow = FLOW_NEIGHBOURS)                                                             \
+    AND_LARGE(WORDS, Ineighbor_alltoallv, 10, COLLECTIVE, .comm = 9, .request = 10,                \
+              .flow = FLOW_NEIGHBOURS)                                                             \
+    AND_LARGE(WORDS, Ineighbor_alltoallw, 10, COLLECTIVE, .comm = 9, .request = 10,                \
+              .flow = FLOW_NEIGHBOURS)                                                             \
     /* Communicators */                                                                            \
-    WORDS(Comm_dup, 2, COMMUNICATOR)                                                               \
-    WORDS(Comm_dup_with_info, 3, COMMUNICATOR)                                                     \
-    WORDS(Comm_create, 3, COMMUNICATOR)                                                            \
-    WORDS(Comm_split, 4, COMMUNICATOR)                                                             \
-    WORDS(Comm_split_type, 5, COMMUNICATOR)                                                        \
-    WORDS(Cart_create, 6, COMMUNICATOR)                                                            \
-    WORDS(Cart_sub, 3, COMMUNICATOR)                                                               \
-    WORDS(Graph_create, 6, COMMUNICATOR)                                                           \
-    WORDS(Dist_graph_create, 9, COMMUNICATOR)                                                      \
-    WORDS(Dist_graph_create_adjacent, 10, COMMUNICATOR)                                            \
-    TYPED(Comm_create_group, 4, COMMUNICATOR)                                                      \
-    TYPED(Intercomm_merge, 3, COMMUNICATOR)                                                        \
-    TYPED(Comm_idup, 3, COMMUNICATOR)                                                              \
-    TYPED(Comm_free, 1, COMMUNICATOR)                                                              \
-    TYPED(Comm_disconnect, 1, COMMUNICATOR)                                                        \
+    WORDS(Comm_dup, 2, COLLECTIVE, .comm = 1, .new_comm = 2, .is_duplicate = true)                 \
+    WORDS(Comm_dup_with_info, 3, COLLECTIVE, .comm = 1, .new_comm = 3, .is_duplicate = true)       \
+    WORDS(Comm_create, 3, COLLECTIVE, .comm = 1, .new_comm = 3)                                    \
+    WORDS(Comm_split, 4, COLLECTIVE, .comm = 1, .new_comm = 4)                                     \
+    WORDS(Comm_split_type, 5, COLLECTIVE, .comm = 1, .new_comm = 5)                                \
+    WORDS(Cart_create, 6, COLLECTIVE, .comm = 1, .new_comm = 6)                                    \
+    WORDS(Cart_sub, 3, COLLECTIVE, .comm = 1, .new_comm = 3)                                       \
+    WORDS(Graph_create, 6, COLLECTIVE, .comm = 1, .new_comm = 6)                                   \
+    WORDS(Dist_graph_create, 9, COLLECTIVE, .comm = 1, .new_comm = 9)                              \
+    WORDS(Dist_graph_create_adjacent, 10, COLLECTIVE, .comm = 1, .new_comm = 10)                   \
+    WORDS(Comm_idup, 3, COMMUNICATOR, .comm = 1, .new_comm = 2, .request = 3,                      \
+          .is_duplicate = true)                                                                    \
+    WORDS(Comm_create_group, 4, COMMUNICATOR, .comm = 1, .new_comm = 4)                            \
+    WORDS(Intercomm_merge, 3, COMMUNICATOR, .comm = 1, .new_comm = 3)                              \
+    WORDS(Comm_free, 1, COMM_FREE)                                                                 \
+    WORDS(Comm_disconnect, 1, COMM_FREE)                                                           \
     /* Datatypes */                                                                                \
     AND_LARGE(WORDS, Type_contiguous, 3, OTHER)                                                    \
     AND_LARGE(WORDS, Type_vector, 5, OTHER)                                                        \
@@ -237,20 +256,34 @@ enum call_family {
     FAMILY_UNLOCK,
     FAMILY_FLUSH,
     FAMILY_SYNC,
-    FAMILY_MESSAGE,
-    FAMILY_REQUEST,
+    FAMILY_MESSAGE,      /* a send, a receive, or both */
+    FAMILY_MESSAGE_INIT, /* makes a persistent request for one */
+    FAMILY_PROBE,
+    FAMILY_MATCHED_RECEIVE,
+    FAMILY_START,
+    FAMILY_CANCEL,
+    FAMILY_REQUEST_FREE,
+    FAMILY_COMPLETION,
     FAMILY_COLLECTIVE,
-    FAMILY_COMMUNICATOR,
+    FAMILY_COMMUNICATOR, /* makes one, and is not taken to synchronise its parent */
+    FAMILY_COMM_FREE,
     FAMILY_ABORT,
 };
+
+/* Whose data a rank gets in a collective call. With FLOW_PREFIX, that of the lower ranks. */
+enum data_flow { FLOW_AMONG_ALL, FLOW_FROM_ROOT, FLOW_TO_ROOT, FLOW_PREFIX, FLOW_NEIGHBOURS };
 
 enum { MOST_ARGUMENTS = 13 };
 
 struct call_info {
     uint8_t arity;
     uint8_t family;
-    bool is_large; /* the row above is the same call with a small count */
-    bool is_local; /* a flush that completes operations at the origin only */
+    bool is_large;       /* the row above is the same call with a small count */
+    bool is_local;       /* a flush that completes operations at the origin only */
+    bool is_synchronous; /* a send that completes only once its receive has begun */
+    bool is_wait;        /* a completion call that blocks */
+    bool is_duplicate;   /* the new communicator has its parent's members */
+    uint8_t flow;        /* an enum data_flow */
 
     /* The roles: each is the place of an argument, from 1, or 0 if the call has none such. */
     uint8_t window, comm, request, flag;
@@ -259,6 +292,11 @@ struct call_info {
     /* An operation's target is followed by its displacement. A count and a type follow that and
      * each buffer, unless the operation is on one element of `type`. */
     uint8_t target, origin, result, compare, type, op;
+    /* A tag follows a message's target, and its source. */
+    uint8_t source, message, status, root, new_comm;
+    /* `request` is one that the call makes. Those that it takes are an array of `count` (or one)
+     * `requests`, or a `handle` by value. `indices` tells which `index_count` (or one) are done. */
+    uint8_t requests, count, handle, indices, index_count;
 };
 
 /* The table is in the header, so that the compiler can fold a wrapper's look-ups. */

@@ -15,10 +15,12 @@
     X(Allgather)                                                                                   \
     X(Allreduce)                                                                                   \
     X(Bcast)                                                                                       \
+    X(Cancel)                                                                                      \
     X(Cartdim_get)                                                                                 \
     X(Comm_call_errhandler)                                                                        \
     X(Comm_create_keyval)                                                                          \
     X(Comm_dup)                                                                                    \
+    X(Comm_free)                                                                                   \
     X(Comm_free_keyval)                                                                            \
     X(Comm_get_attr)                                                                               \
     X(Comm_get_errhandler)                                                                         \
@@ -49,16 +51,25 @@
     X(Info_free)                                                                                   \
     X(Info_get)                                                                                    \
     X(Info_set)                                                                                    \
+    X(Iprobe)                                                                                      \
+    X(Irecv)                                                                                       \
     X(Ireduce)                                                                                     \
     X(Iscan)                                                                                       \
+    X(Isend)                                                                                       \
+    X(Issend)                                                                                      \
     X(Neighbor_allgather)                                                                          \
     X(Op_create)                                                                                   \
     X(Op_free)                                                                                     \
     X(Pack)                                                                                        \
     X(Query_thread)                                                                                \
+    X(Recv)                                                                                        \
     X(Reduce)                                                                                      \
     X(Reduce_local)                                                                                \
+    X(Request_free)                                                                                \
     X(Scan)                                                                                        \
+    X(Send)                                                                                        \
+    X(Sendrecv)                                                                                    \
+    X(Test)                                                                                        \
     X(Test_cancelled)                                                                              \
     X(Topo_test)                                                                                   \
     X(Type_contiguous)                                                                             \
@@ -67,7 +78,8 @@
     X(Type_get_extent_x)                                                                           \
     X(Type_get_true_extent_x)                                                                      \
     X(Type_size_x)                                                                                 \
-    X(Unpack)
+    X(Unpack)                                                                                      \
+    X(Wait)
 
 #define OWN_MEMBER(name) __typeof__(PMPI_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
 #define TYPED_MEMBER(name, ...) OWN_MEMBER(name)

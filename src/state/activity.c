@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <utlist.h>
 
 enum { CACHE_LINE = 128 };
 
@@ -28,12 +29,9 @@ bool activities_are_complete(void) {
     return !incomplete;
 }
 
-static void withdraw(void *activity) {
+static void remove_at_exit(void *activity) {
     activities_lock();
-    struct activity **link = &activities;
-    while (*link != activity)
-        link = &(*link)->next;
-    *link = (*link)->next;
+    LL_DELETE(activities, (struct activity *)activity);
     activities_unlock();
     known_activity = NULL;
     free(activity);
@@ -44,26 +42,26 @@ static void lock_for_fork(void) {
 }
 
 static void prepare(void) {
-    has_exit_key = pthread_key_create(&exit_key, withdraw) == 0;
+    has_exit_key = pthread_key_create(&exit_key, remove_at_exit) == 0;
     /* A child's thread may exit, and has no watchdog to give the lock back. */
     pthread_atfork(lock_for_fork, activities_unlock, activities_unlock);
 }
 
 struct activity *activity_enrol(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    static struct activity makeshift;
+    static struct activity fallback;
     pthread_once(&once, prepare);
     struct activity *activity = aligned_alloc(CACHE_LINE, round_up(sizeof *activity, CACHE_LINE));
     if (!activity || !has_exit_key || pthread_setspecific(exit_key, activity) != 0) {
         free(activity);
         incomplete = true;
-        return known_activity = &makeshift;
+        return known_activity = &fallback;
     }
     memset(activity, 0, sizeof *activity);
     activity->thread = thread_id();
     activity->python_place = &python_released_at;
-    activity->next = activities_lock();
-    activities = activity;
+    activities_lock();
+    LL_PREPEND(activities, activity);
     activities_unlock();
     callers_note_thread();
     return known_activity = activity;

@@ -6,14 +6,14 @@
 #include "report/symbols/python_places.h"
 #include "state/wait_dependency.h"
 
-/* What the words mean. */
+/* What a thread waits in, and so what `subject` and `operand` mean. */
 enum wait_kind {
     IDLE,
-    IN_DEPENDENCIES, /* the first `operand` of them */
+    IN_DEPENDENCIES, /* `operand` is how many `dependencies` it has */
     IN_REQUEST,      /* `subject` is its handle */
     IN_ALL_REQUESTS, /* `subject` is the address of `operand` handles */
-    IN_ANY_REQUEST,  /* likewise */
-    /* For the rest, `subject` is a window's id and `operand` a target or ALL_TARGETS. */
+    IN_ANY_REQUEST,  /* as IN_ALL_REQUESTS */
+    /* From here on, `subject` is a window's id and `operand` a target or ALL_TARGETS. */
     IN_ACCESS, /* an operation, flush, unlock, start or complete */
     IN_EXPOSURE,
     IN_WINDOW_COLLECTIVE,
@@ -49,7 +49,7 @@ struct activity {
     _Atomic uint64_t polled_epoch;
     _Atomic uint64_t polls;
 
-    /* The rest needs activities_lock. */
+    /* The fields below need activities_lock. */
     uint32_t thread;
     _Atomic(const struct python_place *) *python_place; /* the thread's python_released_at */
     struct activity *next;
@@ -107,14 +107,6 @@ INLINE struct activity *enter_at(enum wait_kind wait_kind, struct callsite call,
     return enter_from(THIS_CALLER, wait_kind, call, subject, operand);
 }
 
-/* The same, for a call whose site has not been needed so far. */
-INLINE struct activity *enter_call(enum wait_kind wait_kind, enum call call, uint64_t subject,
-                                   int operand) {
-    callsite_meet(call, __builtin_return_address(0));
-    return enter_at(wait_kind, (struct callsite){__builtin_return_address(0), 0, call}, subject,
-                    operand);
-}
-
 /* Returns `error`. */
 INLINE int activity_leave(struct activity *activity, int error) {
     store_relaxed(activity->current, 0);
@@ -123,13 +115,6 @@ INLINE int activity_leave(struct activity *activity, int error) {
 
 static inline union current activity_current(const struct activity *activity) {
     return (union current){atomic_load_explicit(&activity->current, memory_order_acquire)};
-}
-
-/* Open MPI makes MPI_Sendrecv_replace of a PMPI_Sendrecv, which must not count again. */
-INLINE bool is_librarys_own(enum call call) {
-    union current outer = activity_current(own_activity());
-    return UNLIKELY(outer.wait_kind != IDLE) && outer.call == CALL_Sendrecv_replace &&
-           call == CALL_Sendrecv;
 }
 
 INLINE void activity_note_poll(uint64_t window, const void *address) {
@@ -145,7 +130,7 @@ INLINE void activity_end_polling(void) {
     store_relaxed(activity->polled_epoch, load_relaxed(activity->polled_epoch) + 1);
 }
 
-/* For the lock gate, inside a lock that has been entered. */
+/* For the lock serialiser, inside a lock that has been entered. */
 static inline void activity_refine(enum wait_kind wait_kind) {
     union current current = known_activity ? activity_current(known_activity) : (union current){0};
     if (current.wait_kind < IN_SHARED_LOCK)

@@ -20,26 +20,23 @@ void name_first_comms(void) {
         rank_map_of_run(job.rank, 1), 0);
 }
 
-bool rank_map_of_group(MPI_Group members, struct rank_map *rank_map) {
+bool read_rank_map(__typeof__(PMPI_Comm_group) *group_of, MPI_Comm comm,
+                   struct rank_map *rank_map) {
+    MPI_Group members;
     MPI_Group world;
+    if (group_of(comm, &members) != MPI_SUCCESS)
+        return false;
     int count = 0;
     library.Comm_group(MPI_COMM_WORLD, &world);
     int *ranks = group_ranks_in(members, world, &count);
     library.Group_free(&world);
+    library.Group_free(&members);
     bool known = ranks != NULL;
     for (int i = 0; known && i < count; i++)
         known = ranks[i] != MPI_UNDEFINED;
     if (known && !rank_map_make(rank_map, ranks, count))
         job_out_of_memory();
     free(ranks);
-    return known;
-}
-
-static bool read_rank_map(MPI_Comm comm, struct rank_map *rank_map) {
-    MPI_Group members;
-    library.Comm_group(comm, &members);
-    bool known = rank_map_of_group(members, rank_map);
-    library.Group_free(&members);
     return known;
 }
 
@@ -56,7 +53,7 @@ void name_child(MPI_Comm child, uint64_t seed, const struct comm *congruent) {
     if (congruent)
         add((uintptr_t)child, hash_mix(seed, congruent->rank_map.hash),
             rank_map_copy(&congruent->rank_map), congruent->rank);
-    else if (read_rank_map(child, &rank_map))
+    else if (read_rank_map(library.Comm_group, child, &rank_map))
         follow(child, hash_mix(seed, rank_map.hash), rank_map);
 }
 
@@ -66,7 +63,7 @@ struct comm *name_by_agreement(MPI_Comm comm) {
     struct rank_map rank_map;
     if (!job.active || job.everyone == MPI_COMM_NULL || comm == MPI_COMM_NULL || !comm ||
         library.Comm_test_inter(comm, &inter) != MPI_SUCCESS || inter ||
-        !read_rank_map(comm, &rank_map))
+        !read_rank_map(library.Comm_group, comm, &rank_map))
         return NULL;
     int rank = 0;
     library.Comm_rank(comm, &rank);
@@ -78,7 +75,8 @@ struct comm *name_by_agreement(MPI_Comm comm) {
     library.Allreduce(&own, &all, sizeof own, MPI_BYTE, MPI_BOR, comm);
     if (all.lacks_sessions)
         return follow(comm, all.id, rank_map);
-    /* It may be a session's, which has its own thread level and outlives MPI_Finalize. */
+    /* The communicator may be a session's, which has its own thread level and outlives
+     * MPI_Finalize. */
     rank_map_release(&rank_map);
     return NULL;
 }

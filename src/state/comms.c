@@ -4,14 +4,14 @@
 
 #include <stdlib.h>
 
-enum { DEPARTED_KEPT = 64 };
+enum { FREED_KEPT = 64 };
 
 struct handle_map known_comms;
 
-static pthread_mutex_t departed_mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct comm *departed[DEPARTED_KEPT];
-static unsigned departures;
-static _Atomic bool has_overflowed;
+static pthread_mutex_t freed_mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct comm *freed[FREED_KEPT];
+static unsigned freed_count;
+static _Atomic bool has_overflowed; /* some record is beyond the slots of the map */
 
 struct comm *comm_search(uintptr_t handle) {
     return load_relaxed(has_overflowed) ? handle_map_search(&known_comms, handle)
@@ -39,17 +39,17 @@ void comm_remove(uintptr_t handle, struct comm *comm) {
     handle_map_remove(&known_comms, handle, comm);
     rank_map_release(&comm->rank_map);
     comm->rank_map.count = 0;
-    pthread_mutex_lock(&departed_mutex);
-    struct comm **place = &departed[departures++ % DEPARTED_KEPT];
+    pthread_mutex_lock(&freed_mutex);
+    struct comm **place = &freed[freed_count++ % FREED_KEPT];
     free(*place);
     *place = comm;
-    pthread_mutex_unlock(&departed_mutex);
+    pthread_mutex_unlock(&freed_mutex);
 }
 
 void comms_visit(void (*visit)(void *comm, void *context), void *context) {
     handle_map_visit(&known_comms, visit, context);
-    pthread_mutex_lock(&departed_mutex);
-    for (int i = 0; i < DEPARTED_KEPT && departed[i]; i++)
-        visit(departed[i], context);
-    pthread_mutex_unlock(&departed_mutex);
+    pthread_mutex_lock(&freed_mutex);
+    for (int i = 0; i < FREED_KEPT && freed[i]; i++)
+        visit(freed[i], context);
+    pthread_mutex_unlock(&freed_mutex);
 }

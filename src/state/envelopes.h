@@ -1,30 +1,62 @@
-/* Turns the envelope of a send or a receive into an errand, and counts it. */
+/* Reads the envelope of a send or a receive, turns it into a wait dependency, and counts it. */
 #pragma once
 
-#include "mpi/library.h"
+#include "state/call_context.h"
 #include "state/comms.h"
 #include "state/traffic.h"
-#include "state/wait_dependency.h"
 
-/* DEPENDENCY_UNSEEN for MPI_PROC_NULL, a bad rank, or a communicator that we do not follow. */
-INLINE struct wait_dependency dependency_for(enum dependency_kind kind, enum call call, int rank,
-                                             int tag, MPI_Comm handle) {
-    const struct comm *comm = comm_recall((uintptr_t)handle);
+struct envelope {
+    MPI_Comm comm;
+    int rank;
+    int tag;
+};
+
+/* `place` is a role: that of a rank, which its tag follows. */
+INLINE struct envelope envelope_at(const struct call_context *call, int place) {
+    return (struct envelope){ARGUMENT_OF(call, MPI_Comm, comm), (int)call->arguments[place - 1],
+                             (int)call->arguments[place]};
+}
+
+INLINE struct envelope send_envelope(const struct call_context *call) {
+    return envelope_at(call, INFO_OF(call)->target);
+}
+
+INLINE struct envelope receive_envelope(const struct call_context *call) {
+    return envelope_at(call, INFO_OF(call)->source);
+}
+
+INLINE struct envelope probed_envelope(const struct call_context *call, const MPI_Status *status) {
+    return (struct envelope){ARGUMENT_OF(call, MPI_Comm, comm), status->MPI_SOURCE,
+                             status->MPI_TAG};
+}
+
+/* Open MPI makes MPI_Sendrecv_replace of a PMPI_Sendrecv, which must not count again. */
+INLINE bool is_librarys_own(const struct call_context *call) {
+    if (call->id != CALL_Sendrecv)
+        return false;
+    union current outer = activity_current(own_activity());
+    return UNLIKELY(outer.wait_kind != IDLE) && outer.call == CALL_Sendrecv_replace;
+}
+
+/* DEPENDENCY_UNSEEN for MPI_PROC_NULL, a bad rank, or a communicator that has no id. */
+INLINE struct wait_dependency dependency_for(enum dependency_kind kind, enum call call,
+                                             struct envelope envelope) {
+    const struct comm *comm = comm_recall((uintptr_t)envelope.comm);
     struct wait_dependency dependency = {.call = (uint16_t)call};
-    bool from_any = kind == DEPENDENCY_RECEIVE && rank == MPI_ANY_SOURCE;
+    bool from_any = kind == DEPENDENCY_RECEIVE && envelope.rank == MPI_ANY_SOURCE;
     if (UNLIKELY(!comm || !comm->counts_messages ||
-                 ((unsigned)rank >= (unsigned)comm->rank_map.count && !from_any)))
+                 ((unsigned)envelope.rank >= (unsigned)comm->rank_map.count && !from_any)))
         return dependency;
     dependency.subject = comm->id;
-    dependency.peer = from_any ? ANY_PEER : rank_map_at(&comm->rank_map, rank);
-    dependency.tag = tag == MPI_ANY_TAG ? ANY_TAG : tag;
+    dependency.peer = from_any ? ANY_PEER : rank_map_at(&comm->rank_map, envelope.rank);
+    dependency.tag = envelope.tag == MPI_ANY_TAG ? ANY_TAG : envelope.tag;
     dependency.kind = (uint16_t)kind;
-    if (kind == DEPENDENCY_RECEIVE && (from_any || tag == MPI_ANY_TAG))
+    if (kind == DEPENDENCY_RECEIVE && (from_any || envelope.tag == MPI_ANY_TAG))
         dependency.kind = DEPENDENCY_WILDCARD;
     return dependency;
 }
 
-/* Gives it its mark. A wildcard can be counted only once its message is known. */
+/* Counts a message, and fills in its mark. A wildcard is counted once its status is known. */
 INLINE struct wait_dependency counted(struct wait_dependency dependency) {
     if (dependency.kind == DEPENDENCY_WILDCARD)
         dependency.mark = load_relaxed(traffic.receives);
@@ -34,17 +66,15 @@ INLINE struct wait_dependency counted(struct wait_dependency dependency) {
     return dependency;
 }
 
+/* As `counted`, for a request: a wildcard stays uncounted beyond this call. */
 INLINE struct wait_dependency counted_for_later(struct wait_dependency dependency) {
     if (dependency.kind == DEPENDENCY_WILDCARD)
         traffic_add_loose(1);
     return counted(dependency);
 }
 
-/* After a failure or a cancel, what was counted may never have been. */
-static inline void doubt(const struct wait_dependency *dependency) {
-    if (dependency->kind >= DEPENDENCY_SEND && dependency->kind <= DEPENDENCY_RECEIVE)
-        traffic_doubt(dependency->peer);
+/* After a failure or a cancel, a message that was counted may never have existed. */
+INLINE void doubt(struct wait_dependency dependency) {
+    if (dependency.kind >= DEPENDENCY_SEND && dependency.kind <= DEPENDENCY_RECEIVE)
+        traffic_doubt(dependency.peer);
 }
-
-/* Keeps what MPI_Start must count each time. Returns `error`. */
-int remember_persistent(int error, const MPI_Request *request, struct wait_dependency dependency);

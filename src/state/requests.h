@@ -1,42 +1,108 @@
-/* What the program's latest requests are waiting for. A cache: a newer request may push an older
- * one out, and a wait for that is then one that we cannot follow. */
+/* What is known of the program's requests.
+ *
+ * A library may give one handle to all requests that are complete from the start. So a handle may
+ * have many records, and the address of the program's variable tells them apart where it can.
+ *
+ * A message or a collective needs only its wait dependency, and gets no record for that. It goes
+ * into a cache, which takes no lock on the hot path, and which the watchdog can read. */
 #pragma once
 
+#include "report/symbols/callsite.h"
 #include "state/wait_dependency.h"
-#include "util/compiler.h"
-#include "util/hash.h"
+#include "util/handle_map.h"
 
-#include <stdatomic.h>
-#include <stdbool.h>
+struct request_name {
+    uintptr_t handle;
+    const void *variable;
+};
 
-enum { REQUEST_BITS = 12 };
+/* A request is open until a wait or test is taken to have completed it, and followed while the race
+ * detector has a part on it. Where the variable is unknown the two end at different times, since
+ * each errs towards silence: a completion closes one request of its handle, but orders them all. */
+enum request_index { OPEN_BY_HANDLE, FOLLOWED_BY_HANDLE, FOLLOWED_BY_VARIABLE, REQUEST_INDICES };
 
-/* Two threads' requests may meet in one entry, which `check` then gives away. */
+struct request {
+    struct request_name name;
+    struct callsite
+        made; /* none for an alias: another kind of request with an operation's handle */
+    struct callsite wait;
+    uint32_t aliases; /* in the oldest open record of a handle: how many it has */
+    bool is_open;
+    struct race_request *races; /* the part of checker/races, or NULL */
+    /* The records of one key form a list of utlist's, whose oldest stands in a bucket. */
+    struct request_links {
+        struct request *prev, *next, *next_key;
+    } links[REQUEST_INDICES];
+};
+
+INTERNAL _Atomic uint32_t open_request_count;
+
+/* For an RMA operation's request. */
+void open_requests_add(struct request_name name, struct callsite made);
+
+/* For any other request. Does nothing unless an open one has its handle. */
+void open_requests_add_alias(struct request_name name);
+
+/* Closes the likeliest request. Given `is_exact`, returns where that was made if it was surely an
+ * operation's, and says whether it was found by its variable. */
+struct callsite open_requests_take(struct request_name name, bool *is_exact);
+
+/* Notes a wait. Returns one that another thread began on the same variable, or no site. */
+struct callsite open_requests_await(struct request_name name, struct callsite wait);
+
+/* Closes any operation's request, and returns where it was made; no site once none is left. */
+struct callsite open_requests_take_leftover(void);
+
+/* The next three, and the lists of followed requests, need the race detector's own lock.
+ * request_follow returns false if there is no room for a record. */
+bool request_follow(struct request_name name, struct race_request *races);
+void request_unfollow(struct request *request);
+struct request *request_oldest_followed(enum request_index index, struct request_name name);
+
+/* A persistent send or receive, from which each start makes a request like any other. */
+struct persistent_request {
+    uintptr_t handle;
+    struct wait_dependency dependency;
+    struct race_persistent *races; /* the part of checker/races, or NULL */
+};
+
+INTERNAL struct handle_map persistent_requests;
+
+INLINE struct persistent_request *persistent_request_find(uintptr_t handle) {
+    return handle_map_find(&persistent_requests, handle);
+}
+
+/* Both return false without memory, and the request cannot be found then. */
+bool persistent_request_add(struct request_name name, struct wait_dependency dependency);
+bool persistent_request_move(struct persistent_request *persistent, uintptr_t new_handle);
+
+/* Does nothing for a request that is not persistent. */
+void persistent_request_remove(uintptr_t handle);
+
+/* The cache. A newer request may push an older one out, whose wait then cannot be followed. */
+enum { REQUEST_CACHE_BITS = 12 };
+
+/* Two threads' requests may meet in one entry, which `checksum` then shows. */
 INTERNAL struct request_entry {
     _Alignas(64) _Atomic uintptr_t handle;
-    _Atomic uint64_t subject;
-    _Atomic uint64_t mark;
-    _Atomic uint64_t envelope;
-    _Atomic uint64_t origin;
-    _Atomic uint64_t senders;
-    _Atomic uint64_t check;
-} recent_requests[1 << REQUEST_BITS];
+    _Atomic uint64_t subject, mark, envelope, origin, senders, checksum;
+} request_cache[1 << REQUEST_CACHE_BITS];
 
 /* For a wildcard receive: its communicator's rank r is world rank first + r * stride. */
 struct senders {
     int32_t first;
-    int32_t stride; /* 0 if it is not so simple */
+    int32_t stride; /* 0 if the ranks are not evenly spaced */
 };
 
-/* Of its two places, the one that it has, or else one that is free, or else the first. */
+/* Of a handle's two entries, the one that it has, or else one that is free, or else the first. */
 INLINE struct request_entry *request_entry(uintptr_t handle) {
-    size_t slot = hash_slot(handle, REQUEST_BITS);
-    uintptr_t in_first = load_relaxed(recent_requests[slot].handle);
+    size_t slot = hash_slot(handle, REQUEST_CACHE_BITS);
+    uintptr_t in_first = load_relaxed(request_cache[slot].handle);
     if (LIKELY(in_first == handle))
-        return &recent_requests[slot];
-    uintptr_t in_second = load_relaxed(recent_requests[slot ^ 1].handle);
-    return &recent_requests[UNLIKELY(in_second == handle || (in_first && !in_second)) ? slot ^ 1
-                                                                                      : slot];
+        return &request_cache[slot];
+    uintptr_t in_second = load_relaxed(request_cache[slot ^ 1].handle);
+    bool takes_second = in_second == handle || (in_first && !in_second);
+    return &request_cache[UNLIKELY(takes_second) ? slot ^ 1 : slot];
 }
 
 INLINE uint64_t two_halves(int32_t high, int32_t low) {
@@ -55,12 +121,20 @@ INLINE void request_note_from(uintptr_t handle, const struct wait_dependency *de
     store_relaxed(entry->envelope, envelope);
     store_relaxed(entry->origin, origin);
     store_relaxed(entry->senders, senders);
-    store_relaxed(entry->check,
+    store_relaxed(entry->checksum,
                   handle + dependency->subject + dependency->mark + envelope + origin + senders);
 }
 
 INLINE void request_note(uintptr_t handle, const struct wait_dependency *dependency) {
     request_note_from(handle, dependency, (struct senders){0});
+}
+
+/* For the new request of a message or a collective. */
+INLINE void request_begun(struct request_name name, struct wait_dependency dependency,
+                          struct senders senders) {
+    request_note_from(name.handle, &dependency, senders);
+    if (UNLIKELY(load_relaxed(open_request_count)))
+        open_requests_add_alias(name);
 }
 
 /* Once the library has taken the handle back, since a call that we do not see may get it next. */
@@ -70,13 +144,13 @@ INLINE void request_forget(uintptr_t handle) {
         store_relaxed(entry->handle, 0);
 }
 
-struct recollection {
+struct cached_request {
     struct wait_dependency dependency; /* DEPENDENCY_UNSEEN unless it is known */
     struct senders senders;
     bool is_known;
 };
 
-INLINE struct recollection request_recall(uintptr_t handle) {
+INLINE struct cached_request request_recall(uintptr_t handle) {
     const struct request_entry *entry = request_entry(handle);
     uint64_t subject = load_relaxed(entry->subject);
     uint64_t mark = load_relaxed(entry->mark);
@@ -84,10 +158,10 @@ INLINE struct recollection request_recall(uintptr_t handle) {
     uint64_t origin = load_relaxed(entry->origin);
     uint64_t senders = load_relaxed(entry->senders);
     if (load_relaxed(entry->handle) != handle ||
-        load_relaxed(entry->check) != handle + subject + mark + envelope + origin + senders)
-        return (struct recollection){0};
-    return (struct recollection){{subject, mark, (int32_t)(envelope >> 32), (int32_t)envelope,
-                                  (uint16_t)(origin >> 32), (uint16_t)origin},
-                                 {(int32_t)(senders >> 32), (int32_t)senders},
-                                 true};
+        load_relaxed(entry->checksum) != handle + subject + mark + envelope + origin + senders)
+        return (struct cached_request){0};
+    return (struct cached_request){{subject, mark, (int32_t)(envelope >> 32), (int32_t)envelope,
+                                    (uint16_t)(origin >> 32), (uint16_t)origin},
+                                   {(int32_t)(senders >> 32), (int32_t)senders},
+                                   true};
 }

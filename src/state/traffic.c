@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* An unrelated difference passes for such a multiple once in 2^44. */
+/* An unrelated difference of sums passes for so small a multiple of a hash once in 2^44. */
 #define MOST_UNANSWERED (UINT64_C(1) << 20)
 
 struct traffic traffic;
@@ -15,12 +15,12 @@ bool traffic_start(int ranks, bool concurrent) {
 }
 
 struct flow *flow_make(int peer) {
-    static struct flow makeshift;
+    static struct flow fallback;
     struct flow *fresh = calloc(1, sizeof *fresh);
     struct flow *earlier = NULL;
     if (!fresh) {
         traffic_doubt_all();
-        return &makeshift;
+        return &fallback;
     }
     if (atomic_compare_exchange_strong(&traffic.flows[peer], &earlier, fresh))
         return fresh;

@@ -61,11 +61,11 @@ INLINE uint64_t add_alone(_Atomic uint64_t *sum, uint64_t hash) {
 
 INLINE uint64_t add_among_threads(_Atomic uint64_t *sum, uint64_t hash) {
     while (!atomic_load_explicit(&traffic.has_several_threads, memory_order_acquire)) {
-        _Atomic bool *guard = biased_lock_enter(&traffic.first_thread, thread_id());
-        bool is_alone = LIKELY(guard != &traffic.first_thread.taken) ||
+        _Atomic bool *flag = biased_lock_enter(&traffic.first_thread, thread_id());
+        bool is_alone = LIKELY(flag != &traffic.first_thread.taken) ||
                         load_relaxed(traffic.first_thread.favourite) != FAVOURITE_NOBODY;
         uint64_t mark = is_alone ? add_alone(sum, hash) : 0;
-        biased_lock_leave(guard);
+        biased_lock_leave(flag);
         if (is_alone)
             return mark;
         traffic.has_several_threads = true;
@@ -83,7 +83,7 @@ INLINE uint64_t traffic_count(enum direction direction, uint64_t comm, int peer,
 }
 
 /* The mark that a receive would get, for a probe. */
-INLINE uint64_t traffic_foresee(uint64_t comm, int peer, int tag) {
+INLINE uint64_t traffic_next_mark(uint64_t comm, int peer, int tag) {
     return load_relaxed(flow_of(peer)->sums[INCOMING][envelope_bucket(comm, tag)]) +
            envelope_hash(comm, tag);
 }

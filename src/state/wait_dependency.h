@@ -10,13 +10,13 @@ enum dependency_kind {
     DEPENDENCY_SEND,        /* may be buffered; `mark` is from state/traffic.h */
     DEPENDENCY_SYNCHRONOUS, /* a send that needs its receive */
     DEPENDENCY_RECEIVE,     /* or a probe */
-    DEPENDENCY_WILDCARD,    /* a receive with either; `mark` is how many were posted before */
+    DEPENDENCY_WILDCARD,    /* a receive with ANY_PEER or ANY_TAG; `mark` is traffic.receives */
     DEPENDENCY_COLLECTIVE,  /* `mark` is its number on the communicator */
     DEPENDENCY_FINALIZE,
-    /* The rest are on a window. */
+    /* The kinds below are on a window. */
     DEPENDENCY_WINDOW_COLLECTIVE, /* fence, set_info or free; `mark` is its number on the window */
     DEPENDENCY_POST,              /* the peer's post number `mark` */
-    DEPENDENCY_COMPLETE,          /* likewise */
+    DEPENDENCY_COMPLETE,          /* the peer's complete number `mark` */
     DEPENDENCY_LOCK,              /* on the peer, or ANY_PEER for all; `mark` is an enum grant */
     DEPENDENCY_SERIALISER,        /* another thread's unlock */
 };
@@ -30,8 +30,9 @@ struct wait_dependency {
     uint16_t call; /* that began it */
 };
 
-/* For an errand that the watchdog may read meanwhile. It drops a mixture of two, since their thread
- * has then moved. A whole copy would also stall on loads that are wider than the stores. */
+/* For a dependency that the watchdog may read meanwhile. The watchdog drops a mixture of two, since
+ * their thread has then moved. A whole copy would also stall on loads that are wider than the
+ * stores. */
 static inline void dependency_store(struct wait_dependency *to, struct wait_dependency dependency) {
     __atomic_store_n(&to->subject, dependency.subject, __ATOMIC_RELAXED);
     __atomic_store_n(&to->mark, dependency.mark, __ATOMIC_RELAXED);

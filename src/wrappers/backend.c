@@ -18,6 +18,6 @@ const struct backend *rmaguard_open_backend(const struct loader *loader) {
         .before_unknown_call = before_unknown_call};
     reserve_start();
     job.why_no_feed = loader->why_no_feed;
-    races_install(backend.wrappers);
+    races_install();
     return library_bind(loader) ? &backend : NULL;
 }

@@ -1,214 +1,168 @@
 /* Sends, receives and probes. Every form has to be counted, or a message could seem never sent. */
 #include "checker/matching/matching.h"
-#include "state/activity.h"
 #include "state/envelopes.h"
-#include "state/open_requests.h"
-#include "state/requests.h"
+#include "state/request_arguments.h"
 #include "wrappers/wrappers.h"
 
-INLINE struct activity *enter_with(enum call call, struct wait_dependency dependency) {
-    before_waiting_for_others();
-    dependency_store(&own_activity()->dependencies[0], dependency);
-    return enter_call(IN_DEPENDENCIES, call, 0, 1);
+/* What the call's send needs of its target, and its receive of its source, if it has that half. */
+INLINE struct wait_dependency outgoing(const struct call_context *call) {
+    if (!HAS_ROLE(call, target))
+        return (struct wait_dependency){0};
+    return dependency_for(INFO_OF(call)->is_synchronous ? DEPENDENCY_SYNCHRONOUS : DEPENDENCY_SEND,
+                          call->id, send_envelope(call));
 }
 
-/* By value, since a call from a callback may have overwritten the activity's. */
-INLINE int finish(struct activity *activity, struct wait_dependency dependency, int error) {
-    if (UNLIKELY(error != MPI_SUCCESS))
-        doubt(&dependency);
+INLINE struct wait_dependency incoming(const struct call_context *call) {
+    if (!HAS_ROLE(call, source))
+        return (struct wait_dependency){0};
+    return dependency_for(DEPENDENCY_RECEIVE, call->id, receive_envelope(call));
+}
+
+/* A half with MPI_PROC_NULL is left out, so that the other can be followed by itself. */
+INLINE struct activity *enter_transfer(const struct call_context *call, struct wait_dependency out,
+                                       struct wait_dependency in) {
+    const bool is_exchange = HAS_ROLE(call, target) && HAS_ROLE(call, source);
+    bool receives =
+        is_exchange ? receive_envelope(call).rank != MPI_PROC_NULL : HAS_ROLE(call, source);
+    bool has_both = is_exchange && receives && send_envelope(call).rank != MPI_PROC_NULL;
+    before_waiting_for_others();
+    struct wait_dependency *dependencies = own_activity()->dependencies;
+    dependency_store(&dependencies[0], receives ? in : out);
+    if (has_both)
+        dependency_store(&dependencies[1], out);
+    return enter_waiting(call, IN_DEPENDENCIES, 0, has_both ? 2 : 1);
+}
+
+/* Counts a wildcard receive by its status, and releases `senders`. */
+INLINE void count_wildcard(uint64_t comm, struct rank_map *senders, const MPI_Status *status,
+                           int error) {
+    if (error == MPI_SUCCESS && (unsigned)status->MPI_SOURCE < (unsigned)senders->count)
+        traffic_count(INCOMING, comm, rank_map_at(senders, status->MPI_SOURCE), status->MPI_TAG);
+    else
+        traffic_add_loose(1);
+    rank_map_release(senders);
+}
+
+/* A blocking send, receive or both; or MPI_Mprobe, which takes the message as a receive would. */
+INLINE int transfer(struct call_context *call) {
+    if (is_librarys_own(call))
+        return pass_on(call);
+    const struct wait_dependency out = counted(outgoing(call));
+    const struct wait_dependency in = counted(incoming(call));
+    const bool is_wildcard = HAS_ROLE(call, source) && in.kind == DEPENDENCY_WILDCARD;
+    struct rank_map senders; /* a copy, since the communicator may be freed during the call */
+    MPI_Status own_status;
+    if (UNLIKELY(is_wildcard)) {
+        senders = rank_map_copy(&comm_recall((uintptr_t)receive_envelope(call).comm)->rank_map);
+        supply_status(call, &own_status);
+    }
+    struct activity *activity = enter_transfer(call, out, in);
+    int error = pass_on(call);
+    if (UNLIKELY(is_wildcard))
+        count_wildcard(in.subject, &senders, ARGUMENT_OF(call, MPI_Status *, status), error);
+    if (UNLIKELY(error != MPI_SUCCESS)) {
+        doubt(out);
+        doubt(in);
+    }
     return activity_leave(activity, error);
 }
 
-INLINE struct senders senders_for(const struct wait_dependency *dependency, MPI_Comm handle) {
-    const struct comm *comm =
-        dependency->kind == DEPENDENCY_WILDCARD ? comm_recall((uintptr_t)handle) : NULL;
+/* Known only for a wildcard MPI_Irecv whose communicator is evenly spaced. */
+INLINE struct senders senders_of(const struct call_context *call, struct wait_dependency in) {
+    const struct comm *comm = !HAS_ROLE(call, target) && in.kind == DEPENDENCY_WILDCARD
+                                  ? comm_recall((uintptr_t)receive_envelope(call).comm)
+                                  : NULL;
     return comm && !comm->rank_map.list
                ? (struct senders){comm->rank_map.first, comm->rank_map.stride}
                : (struct senders){0};
 }
 
-INLINE int begun(struct wait_dependency dependency, MPI_Comm comm, const MPI_Request *request,
-                 int error) {
-    if (UNLIKELY(error != MPI_SUCCESS)) {
-        doubt(&dependency);
-        return error;
+/* A nonblocking send, receive or both. */
+INLINE int begin(struct call_context *call) {
+    const struct wait_dependency out = counted(outgoing(call));
+    const struct wait_dependency in = counted_for_later(incoming(call));
+    int error = pass_on(call);
+    if (LIKELY(error == MPI_SUCCESS)) {
+        request_begun(name_of_new_request(call), HAS_ROLE(call, source) ? in : out,
+                      senders_of(call, in));
+    } else {
+        doubt(out);
+        doubt(in);
     }
-    request_note_from((uintptr_t)*request, &dependency, senders_for(&dependency, comm));
-    open_requests_note_other((uintptr_t)*request, request);
     return error;
 }
 
-/* What it takes to count a wildcard receive afterwards, when its communicator may be gone. */
-struct wildcard {
-    struct rank_map senders;
-    MPI_Status status;
-};
-
-INLINE MPI_Status *expect_any(struct wildcard *wildcard, const struct wait_dependency *dependency,
-                              MPI_Comm comm, MPI_Status *status) {
-    if (LIKELY(dependency->kind != DEPENDENCY_WILDCARD))
-        return status;
-    wildcard->senders = rank_map_copy(&comm_recall((uintptr_t)comm)->rank_map);
-    return status == MPI_STATUS_IGNORE ? &wildcard->status : status;
-}
-
-INLINE void count_any(struct wildcard *wildcard, const struct wait_dependency *dependency,
-                      const MPI_Status *status, int error) {
-    if (LIKELY(dependency->kind != DEPENDENCY_WILDCARD))
-        return;
-    if (error == MPI_SUCCESS && (unsigned)status->MPI_SOURCE < (unsigned)wildcard->senders.count)
-        traffic_count(INCOMING, dependency->subject,
-                      rank_map_at(&wildcard->senders, status->MPI_SOURCE), status->MPI_TAG);
-    else
-        traffic_add_loose(1);
-    rank_map_release(&wildcard->senders);
-}
-
-#define DATA(count) count items, MPI_Datatype type
-#define OUT(name, kind) dependency_for(kind, CALL_##name, target, tag, comm)
-#define IN(name, tag) dependency_for(DEPENDENCY_RECEIVE, CALL_##name, source, tag, comm)
-
-#define SENDS(name, later_name, init_name, count, kind)                                            \
-    int wrap_##name(const void *buffer, DATA(count), int target, int tag, MPI_Comm comm) {         \
-        struct wait_dependency dependency = counted(OUT(name, kind));                              \
-        struct activity *activity = enter_with(CALL_##name, dependency);                           \
-        return finish(activity, dependency,                                                        \
-                      next_layer.name(buffer, items, type, target, tag, comm));                    \
-    }                                                                                              \
-    int wrap_##later_name(const void *buffer, DATA(count), int target, int tag, MPI_Comm comm,     \
-                          MPI_Request *request) {                                                  \
-        struct wait_dependency dependency = counted(OUT(later_name, kind));                        \
-        return begun(dependency, comm, request,                                                    \
-                     next_layer.later_name(buffer, items, type, target, tag, comm, request));      \
-    }                                                                                              \
-    int wrap_##init_name(const void *buffer, DATA(count), int target, int tag, MPI_Comm comm,      \
-                         MPI_Request *request) {                                                   \
-        return remember_persistent(                                                                \
-            next_layer.init_name(buffer, items, type, target, tag, comm, request), request,        \
-            OUT(init_name, kind));                                                                 \
-    }
-
-#define RECEIVES(c, count)                                                                         \
-    int wrap_Recv##c(void *buffer, DATA(count), int source, int tag, MPI_Comm comm,                \
-                     MPI_Status *status) {                                                         \
-        struct wildcard wildcard;                                                                  \
-        struct wait_dependency dependency = counted(IN(Recv##c, tag));                             \
-        status = expect_any(&wildcard, &dependency, comm, status);                                 \
-        struct activity *activity = enter_with(CALL_Recv##c, dependency);                          \
-        int error = next_layer.Recv##c(buffer, items, type, source, tag, comm, status);            \
-        count_any(&wildcard, &dependency, status, error);                                          \
-        return finish(activity, dependency, error);                                                \
-    }                                                                                              \
-    int wrap_Irecv##c(void *buffer, DATA(count), int source, int tag, MPI_Comm comm,               \
-                      MPI_Request *request) {                                                      \
-        struct wait_dependency dependency = counted_for_later(IN(Irecv##c, tag));                  \
-        return begun(dependency, comm, request,                                                    \
-                     next_layer.Irecv##c(buffer, items, type, source, tag, comm, request));        \
-    }                                                                                              \
-    int wrap_Recv_init##c(void *buffer, DATA(count), int source, int tag, MPI_Comm comm,           \
-                          MPI_Request *request) {                                                  \
-        return remember_persistent(                                                                \
-            next_layer.Recv_init##c(buffer, items, type, source, tag, comm, request), request,     \
-            IN(Recv_init##c, tag));                                                                \
-    }
-
-/* MPI_PROC_NULL leaves one half, which can be followed by itself. */
-INLINE struct activity *enter_exchange(enum call call, struct wait_dependency out,
-                                       struct wait_dependency in, int target, int source) {
-    before_waiting_for_others();
-    struct wait_dependency *dependencies = own_activity()->dependencies;
-    dependency_store(&dependencies[0], source == MPI_PROC_NULL ? out : in);
-    dependency_store(&dependencies[1], out);
-    return enter_call(IN_DEPENDENCIES, call, 0,
-                      source == MPI_PROC_NULL || target == MPI_PROC_NULL ? 1 : 2);
-}
-
-#define SPREAD(...) __VA_ARGS__
-
-#define EXCHANGES(name, later_name, head, pass)                                                    \
-    int wrap_##name(SPREAD head, int source, int in_tag, MPI_Comm comm, MPI_Status *status) {      \
-        if (is_librarys_own(CALL_##name))                                                          \
-            return next_layer.name(SPREAD pass, source, in_tag, comm, status);                     \
-        struct wildcard wildcard;                                                                  \
-        struct wait_dependency out = counted(OUT(name, DEPENDENCY_SEND));                          \
-        struct wait_dependency in = counted(IN(name, in_tag));                                     \
-        status = expect_any(&wildcard, &in, comm, status);                                         \
-        struct activity *activity = enter_exchange(CALL_##name, out, in, target, source);          \
-        int error = next_layer.name(SPREAD pass, source, in_tag, comm, status);                    \
-        count_any(&wildcard, &in, status, error);                                                  \
-        if (UNLIKELY(error != MPI_SUCCESS))                                                        \
-            doubt(&out);                                                                           \
-        return finish(activity, in, error);                                                        \
-    }                                                                                              \
-    int wrap_##later_name(SPREAD head, int source, int in_tag, MPI_Comm comm,                      \
-                          MPI_Request *request) {                                                  \
-        struct wait_dependency out = counted(OUT(later_name, DEPENDENCY_SEND));                    \
-        struct wait_dependency in = counted_for_later(IN(later_name, in_tag));                     \
-        int error = next_layer.later_name(SPREAD pass, source, in_tag, comm, request);             \
-        if (UNLIKELY(error != MPI_SUCCESS))                                                        \
-            doubt(&out);                                                                           \
-        return begun(in, MPI_COMM_NULL, request, error);                                           \
-    }
-
-#define MESSAGES(c, count)                                                                         \
-    SENDS(Send##c, Isend##c, Send_init##c, count, DEPENDENCY_SEND)                                 \
-    SENDS(Bsend##c, Ibsend##c, Bsend_init##c, count, DEPENDENCY_SEND)                              \
-    SENDS(Rsend##c, Irsend##c, Rsend_init##c, count, DEPENDENCY_SEND)                              \
-    SENDS(Ssend##c, Issend##c, Ssend_init##c, count, DEPENDENCY_SYNCHRONOUS)                       \
-    RECEIVES(c, count)                                                                             \
-    EXCHANGES(Sendrecv##c, Isendrecv##c,                                                           \
-              (const void *buffer, DATA(count), int target, int tag, void *in_buffer,              \
-               count in_items, MPI_Datatype in_type),                                              \
-              (buffer, items, type, target, tag, in_buffer, in_items, in_type))                    \
-    EXCHANGES(Sendrecv_replace##c, Isendrecv_replace##c,                                           \
-              (void *buffer, DATA(count), int target, int tag),                                    \
-              (buffer, items, type, target, tag))
-
-MESSAGES(, int)
-MESSAGES(_c, MPI_Count)
-
-int wrap_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status) {
-    struct wait_dependency dependency = IN(Probe, tag);
-    dependency.mark = dependency.kind == DEPENDENCY_RECEIVE
-                          ? traffic_foresee(dependency.subject, dependency.peer, dependency.tag)
-                          : load_relaxed(traffic.receives);
-    struct activity *activity = enter_with(CALL_Probe, dependency);
-    return activity_leave(activity, next_layer.Probe(source, tag, comm, status));
-}
-
-/* A matching probe takes the message, as a receive would. */
-int wrap_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status) {
-    struct wildcard wildcard;
-    struct wait_dependency dependency = counted(IN(Mprobe, tag));
-    status = expect_any(&wildcard, &dependency, comm, status);
-    struct activity *activity = enter_with(CALL_Mprobe, dependency);
-    int error = next_layer.Mprobe(source, tag, comm, message, status);
-    count_any(&wildcard, &dependency, status, error);
-    return finish(activity, dependency, error);
-}
-
-int wrap_Improbe(int source, int tag, MPI_Comm comm, int *found, MPI_Message *message,
-                 MPI_Status *status) {
-    MPI_Status own;
-    if (status == MPI_STATUS_IGNORE)
-        status = &own;
-    int error = next_layer.Improbe(source, tag, comm, found, message, status);
-    if (error == MPI_SUCCESS && *found)
-        counted(dependency_for(DEPENDENCY_RECEIVE, CALL_Improbe, status->MPI_SOURCE,
-                               status->MPI_TAG, comm));
+/* Makes a persistent request, whose message is counted at each start. */
+static int prepare(struct call_context *call) {
+    struct wait_dependency dependency = HAS_ROLE(call, source) ? incoming(call) : outgoing(call);
+    int error = pass_on(call);
+    if (error == MPI_SUCCESS && !persistent_request_add(name_of_new_request(call), dependency))
+        traffic_doubt_all();
     return error;
 }
 
-int wrap_Iprobe(int source, int tag, MPI_Comm comm, int *found, MPI_Status *status) {
-    return next_layer.Iprobe(source, tag, comm, found, status);
+INLINE int probe(struct call_context *call) {
+    struct wait_dependency in = incoming(call);
+    in.mark = in.kind == DEPENDENCY_RECEIVE ? traffic_next_mark(in.subject, in.peer, in.tag)
+                                            : load_relaxed(traffic.receives);
+    struct activity *activity = enter_transfer(call, outgoing(call), in);
+    return activity_leave(activity, pass_on(call));
 }
 
-#define MATCHED_RECEIVES(c, count)                                                                 \
-    int wrap_Mrecv##c(void *buffer, DATA(count), MPI_Message *message, MPI_Status *status) {       \
-        return next_layer.Mrecv##c(buffer, items, type, message, status);                          \
-    }                                                                                              \
-    int wrap_Imrecv##c(void *buffer, DATA(count), MPI_Message *message, MPI_Request *request) {    \
-        return next_layer.Imrecv##c(buffer, items, type, message, request);                        \
-    }
-MATCHED_RECEIVES(, int)
-MATCHED_RECEIVES(_c, MPI_Count)
+INLINE int try_to_match(struct call_context *call) {
+    MPI_Status own_status;
+    const MPI_Status *status = supply_status(call, &own_status);
+    int error = pass_on(call);
+    if (error == MPI_SUCCESS && *ARGUMENT_OF(call, int *, flag))
+        counted(dependency_for(DEPENDENCY_RECEIVE, call->id, probed_envelope(call, status)));
+    return error;
+}
+
+/* clang-format off */
+int wrap_Send(PARAMETERS(6)) { return HANDLE(transfer, Send, ARGUMENTS(6)); }
+int wrap_Send_c(PARAMETERS(6)) { return HANDLE(transfer, Send_c, ARGUMENTS(6)); }
+int wrap_Isend(PARAMETERS(7)) { return HANDLE(begin, Isend, ARGUMENTS(7)); }
+int wrap_Isend_c(PARAMETERS(7)) { return HANDLE(begin, Isend_c, ARGUMENTS(7)); }
+int wrap_Send_init(PARAMETERS(7)) { return HANDLE(prepare, Send_init, ARGUMENTS(7)); }
+int wrap_Send_init_c(PARAMETERS(7)) { return HANDLE(prepare, Send_init_c, ARGUMENTS(7)); }
+int wrap_Bsend(PARAMETERS(6)) { return HANDLE(transfer, Bsend, ARGUMENTS(6)); }
+int wrap_Bsend_c(PARAMETERS(6)) { return HANDLE(transfer, Bsend_c, ARGUMENTS(6)); }
+int wrap_Ibsend(PARAMETERS(7)) { return HANDLE(begin, Ibsend, ARGUMENTS(7)); }
+int wrap_Ibsend_c(PARAMETERS(7)) { return HANDLE(begin, Ibsend_c, ARGUMENTS(7)); }
+int wrap_Bsend_init(PARAMETERS(7)) { return HANDLE(prepare, Bsend_init, ARGUMENTS(7)); }
+int wrap_Bsend_init_c(PARAMETERS(7)) { return HANDLE(prepare, Bsend_init_c, ARGUMENTS(7)); }
+int wrap_Rsend(PARAMETERS(6)) { return HANDLE(transfer, Rsend, ARGUMENTS(6)); }
+int wrap_Rsend_c(PARAMETERS(6)) { return HANDLE(transfer, Rsend_c, ARGUMENTS(6)); }
+int wrap_Irsend(PARAMETERS(7)) { return HANDLE(begin, Irsend, ARGUMENTS(7)); }
+int wrap_Irsend_c(PARAMETERS(7)) { return HANDLE(begin, Irsend_c, ARGUMENTS(7)); }
+int wrap_Rsend_init(PARAMETERS(7)) { return HANDLE(prepare, Rsend_init, ARGUMENTS(7)); }
+int wrap_Rsend_init_c(PARAMETERS(7)) { return HANDLE(prepare, Rsend_init_c, ARGUMENTS(7)); }
+int wrap_Ssend(PARAMETERS(6)) { return HANDLE(transfer, Ssend, ARGUMENTS(6)); }
+int wrap_Ssend_c(PARAMETERS(6)) { return HANDLE(transfer, Ssend_c, ARGUMENTS(6)); }
+int wrap_Issend(PARAMETERS(7)) { return HANDLE(begin, Issend, ARGUMENTS(7)); }
+int wrap_Issend_c(PARAMETERS(7)) { return HANDLE(begin, Issend_c, ARGUMENTS(7)); }
+int wrap_Ssend_init(PARAMETERS(7)) { return HANDLE(prepare, Ssend_init, ARGUMENTS(7)); }
+int wrap_Ssend_init_c(PARAMETERS(7)) { return HANDLE(prepare, Ssend_init_c, ARGUMENTS(7)); }
+int wrap_Recv(PARAMETERS(7)) { return HANDLE(transfer, Recv, ARGUMENTS(7)); }
+int wrap_Recv_c(PARAMETERS(7)) { return HANDLE(transfer, Recv_c, ARGUMENTS(7)); }
+int wrap_Irecv(PARAMETERS(7)) { return HANDLE(begin, Irecv, ARGUMENTS(7)); }
+int wrap_Irecv_c(PARAMETERS(7)) { return HANDLE(begin, Irecv_c, ARGUMENTS(7)); }
+int wrap_Recv_init(PARAMETERS(7)) { return HANDLE(prepare, Recv_init, ARGUMENTS(7)); }
+int wrap_Recv_init_c(PARAMETERS(7)) { return HANDLE(prepare, Recv_init_c, ARGUMENTS(7)); }
+int wrap_Sendrecv(PARAMETERS(12)) { return HANDLE(transfer, Sendrecv, ARGUMENTS(12)); }
+int wrap_Sendrecv_c(PARAMETERS(12)) { return HANDLE(transfer, Sendrecv_c, ARGUMENTS(12)); }
+int wrap_Isendrecv(PARAMETERS(12)) { return HANDLE(begin, Isendrecv, ARGUMENTS(12)); }
+int wrap_Isendrecv_c(PARAMETERS(12)) { return HANDLE(begin, Isendrecv_c, ARGUMENTS(12)); }
+int wrap_Sendrecv_replace(PARAMETERS(9)) { return HANDLE(transfer, Sendrecv_replace, ARGUMENTS(9)); }
+int wrap_Sendrecv_replace_c(PARAMETERS(9)) { return HANDLE(transfer, Sendrecv_replace_c, ARGUMENTS(9)); }
+int wrap_Isendrecv_replace(PARAMETERS(9)) { return HANDLE(begin, Isendrecv_replace, ARGUMENTS(9)); }
+int wrap_Isendrecv_replace_c(PARAMETERS(9)) { return HANDLE(begin, Isendrecv_replace_c, ARGUMENTS(9)); }
+int wrap_Probe(PARAMETERS(4)) { return HANDLE(probe, Probe, ARGUMENTS(4)); }
+int wrap_Iprobe(PARAMETERS(5)) { return HANDLE(forward, Iprobe, ARGUMENTS(5)); }
+int wrap_Mprobe(PARAMETERS(5)) { return HANDLE(transfer, Mprobe, ARGUMENTS(5)); }
+int wrap_Improbe(PARAMETERS(6)) { return HANDLE(try_to_match, Improbe, ARGUMENTS(6)); }
+int wrap_Mrecv(PARAMETERS(5)) { return HANDLE(forward, Mrecv, ARGUMENTS(5)); }
+int wrap_Mrecv_c(PARAMETERS(5)) { return HANDLE(forward, Mrecv_c, ARGUMENTS(5)); }
+int wrap_Imrecv(PARAMETERS(5)) { return HANDLE(forward, Imrecv, ARGUMENTS(5)); }
+int wrap_Imrecv_c(PARAMETERS(5)) { return HANDLE(forward, Imrecv_c, ARGUMENTS(5)); }
+/* clang-format on */

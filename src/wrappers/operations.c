@@ -5,7 +5,7 @@
 #include "checker/epochs/access.h"
 #include "fixups/library/window.h"
 #include "fixups/window/copy.h"
-#include "state/open_requests.h"
+#include "state/requests.h"
 #include "wrappers/admission.h"
 #include "wrappers/wrappers.h"
 

@@ -2,7 +2,7 @@
 
 #include "checker/wording.h"
 #include "os/pages.h"
-#include "state/open_requests.h"
+#include "state/requests.h"
 
 #include <inttypes.h>
 

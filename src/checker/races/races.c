@@ -1,21 +1,28 @@
 #include "checker/races/races.h"
 
+#include "checker/observer.h"
 #include "checker/races/accesses/intake.h"
+#include "checker/races/accesses/recording.h"
+#include "checker/races/mpi/active.h"
 #include "checker/races/mpi/clock_channel.h"
+#include "checker/races/mpi/collectives.h"
+#include "checker/races/mpi/comms.h"
+#include "checker/races/mpi/completions.h"
+#include "checker/races/mpi/creation.h"
 #include "checker/races/mpi/delivery.h"
+#include "checker/races/mpi/messages.h"
 #include "checker/races/mpi/nostore.h"
+#include "checker/races/mpi/operations.h"
+#include "checker/races/mpi/passive.h"
 #include "checker/races/mpi/pending.h"
+#include "checker/races/mpi/piggyback.h"
 #include "checker/races/mpi/record_batches.h"
-#include "checker/races/mpi/requests.h"
+#include "checker/races/mpi/reuse.h"
 #include "checker/races/threads/hooks.h"
 #include "checker/races/threads/pthreads.h"
 #include "os/safe_read.h"
 #include "report/coverage.h"
-#include "checker/races/mpi/active.h"
-#include "checker/races/mpi/creation.h"
-#include "checker/races/mpi/operations.h"
-#include "checker/races/mpi/passive.h"
-#include "checker/races/mpi/reuse.h"
+#include "transport/host.h"
 
 static bool is_installed;
 
@@ -32,36 +39,83 @@ static int observe_abort(struct call_context *call) {
 
 static int dispatch(struct call_context *call) {
     switch (INFO_OF(call)->family) {
-case FAMILY_CREATION:
-return observe_creation(call);
-case FAMILY_WINDOW_FREE:
-return observe_window_free(call);
-case FAMILY_ATTACHMENT:
-return observe_attachment(call);
-case FAMILY_OPERATION:
-return observe_operation(call);
-case FAMILY_ACTIVE:
-return observe_active(call);
-case FAMILY_LOCK:
-return observe_lock(call);
-case FAMILY_UNLOCK:
-return observe_unlock(call);
-case FAMILY_FLUSH:
-return observe_flush(call);
-case FAMILY_SYNC:
-return observe_sync(call);
-case FAMILY_ABORT:
-return observe_abort(call);
+    case FAMILY_CREATION:
+        return observe_creation(call);
+    case FAMILY_WINDOW_FREE:
+        return observe_window_free(call);
+    case FAMILY_ATTACHMENT:
+        return observe_attachment(call);
+    case FAMILY_OPERATION:
+        return observe_operation(call);
+    case FAMILY_ACTIVE:
+        return observe_active(call);
+    case FAMILY_LOCK:
+        return observe_lock(call);
+    case FAMILY_UNLOCK:
+        return observe_unlock(call);
+    case FAMILY_FLUSH:
+        return observe_flush(call);
+    case FAMILY_SYNC:
+        return observe_sync(call);
+    case FAMILY_MESSAGE:
+        return observe_message(call);
+    case FAMILY_MESSAGE_INIT:
+        return observe_message_init(call);
+    case FAMILY_PROBE:
+        return observe_probe(call);
+    case FAMILY_MATCHED_RECEIVE:
+        return observe_matched_receive(call);
+    case FAMILY_START:
+        return observe_start(call);
+    case FAMILY_CANCEL:
+        return observe_cancel(call);
+    case FAMILY_REQUEST_FREE:
+        return observe_request_free(call);
+    case FAMILY_COMPLETION:
+        return observe_completion(call);
+    case FAMILY_COLLECTIVE:
+        return observe_collective(call);
+    case FAMILY_COMM_FREE:
+        return observe_comm_free(call);
+    case FAMILY_ABORT:
+        return observe_abort(call);
     default:
         return call_proceed(call);
     }
 }
 
+static void fence_memory(void) {
+    thread_states_lock();
+    note_memory_fence(own_thread_state());
+    thread_states_unlock();
+}
+
+/* At the memory level. `fences` is for a call that makes stores visible, as MPI_Win_sync does. */
+static COLD void leave_program(bool fences) {
+    recording_pause();
+    if (fences)
+        fence_memory();
+}
+
+static COLD void return_to_program(bool fences) {
+    if (fences)
+        fence_memory();
+    recording_resume();
+}
+
 static int on_call(struct call_context *call) {
+    if (!load_relaxed(races.is_on))
+        return call_proceed(call);
     enum call_family family = INFO_OF(call)->family;
-    ENTER_OR(call_proceed(call), family >= FAMILY_CREATION && family <= FAMILY_SYNC &&
-                                     family != FAMILY_OPERATION && family != FAMILY_ATTACHMENT);
-    return dispatch(call);
+    const bool fences = family >= FAMILY_CREATION && family <= FAMILY_SYNC &&
+                        family != FAMILY_OPERATION && family != FAMILY_ATTACHMENT;
+    if (++observer_depth == 1 && UNLIKELY(feed))
+        leave_program(fences);
+    int error = dispatch(call);
+    if (UNLIKELY(feed) && observer_depth == 1)
+        return_to_program(fences);
+    observer_depth--;
+    return error;
 }
 
 /* An allocator's own unmapping follows the release of its blocks, and may hold its lock. */
@@ -70,9 +124,7 @@ static void on_release(uintptr_t first, size_t size, const void *unmapper) {
         forget_memory(first, size);
 }
 
-#define INSTALL(name, arity) wrappers[CALL_##name] = (any_function)racing_##name;
-
-void races_install(any_function wrappers[CALL_COUNT]) {
+void races_install(void) {
     struct options options = options_default();
     struct option_error ignored; /* MPI_Init tells of it. */
     options_read_environment(&options, &ignored);
@@ -83,8 +135,6 @@ void races_install(any_function wrappers[CALL_COUNT]) {
     if (options.checks == CHECKS_MEMORY)
         observer.on_release = on_release;
     observer_add(&observer);
-    RACING_TYPED_CALLS(INSTALL)
-    RACING_UNTYPED_CALLS(INSTALL)
 }
 
 /* The guard may have been held by a thread that the child does not have. */
@@ -128,24 +178,6 @@ enum check_level races_level_possible(enum check_level asked) {
     return asked == CHECKS_MEMORY && !recording_is_possible() ? CHECKS_RACES : asked;
 }
 
-static void fence_memory(void) {
-    thread_states_lock();
-    note_memory_fence(own_thread_state());
-    thread_states_unlock();
-}
-
-void leave_program(bool fences) {
-    recording_pause();
-    if (fences)
-        fence_memory();
-}
-
-void return_to_program(bool fences) {
-    if (fences)
-        fence_memory();
-    recording_resume();
-}
-
 void races_end(void) {
     if (!load_relaxed(races.is_on))
         return;
@@ -168,4 +200,3 @@ void races_end(void) {
     races_leave();
     observer_depth--;
 }
-

@@ -1,37 +1,42 @@
 #include "checker/races/mpi/envelopes.h"
 
 #include "checker/races/mpi/clock_channel.h"
+#include "checker/races/mpi/comms.h"
 #include "checker/races/mpi/record_batches.h"
 #include "os/clock.h"
+#include "transport/host.h"
 
-#define INVITATIONS_KEY UINT64_C(1)
+#include <stdlib.h>
 
-/* Stand in a key for a source or an owner. */
+/* The slot of the node segment in which a rank announces its receives. */
+#define RECEIVES_KEY UINT64_C(1)
+
+/* Special sources in the key of a posted receive, and the owner of those that were cancelled. */
 enum { ANY_SOURCE = -1, NO_SOURCE = -2 };
 #define DOUBTFUL (UINT64_C(1) << 32)
 
-/* By communicator, envelope and thread, and then in the order of posting. */
+/* The posted receives, by communicator, envelope and thread, and then in the order of posting. */
 static struct order_node *posted;
 static size_t wildcards_posted;
 static bool has_doubtful_sends;
 static bool has_lost_count; /* of the messages that were received */
-static bool has_waited_in_vain;
+static bool has_timed_out;
 
 void assume_order(void) {
     thread_assume_order(races_enter());
     races_leave();
 }
 
-struct destination destination_of(MPI_Comm comm, int target, int tag) {
-    const struct route *route = route_of(comm);
-    if (!route || target == MPI_PROC_NULL)
+struct destination destination_of(struct envelope envelope) {
+    const struct comm *comm = describe_comm(envelope.comm);
+    if (!comm || envelope.rank == MPI_PROC_NULL)
         return (struct destination){.rank = TO_NOBODY};
-    if (route->is_foreign)
-        return (struct destination){.rank = TO_A_STRANGER};
-    return (struct destination){route->channel, tag,
-                                (unsigned)target < (unsigned)route->peers.count
-                                    ? rank_map_at(&route->peers, target)
-                                    : TO_NOBODY};
+    if (comm->is_foreign)
+        return (struct destination){.rank = TO_ANOTHER_JOB};
+    bool is_member = (unsigned)envelope.rank < (unsigned)comm->rank_map.count;
+    return (struct destination){channel_of(comm), envelope.tag,
+                                is_member ? rank_map_at(&comm->rank_map, envelope.rank)
+                                          : TO_NOBODY};
 }
 
 void message_sending(const struct destination *destination) {
@@ -55,7 +60,7 @@ void message_doubt_sends(void) {
     races_leave();
 }
 
-void message_was_awaited(const struct destination *destination) {
+void message_was_matched(const struct destination *destination) {
     if (destination->rank == TO_NOBODY)
         return;
     int node_rank = destination->rank < 0 ? -1 : node_rank_of(destination->rank);
@@ -63,34 +68,30 @@ void message_was_awaited(const struct destination *destination) {
     if (node_rank < 0) {
         thread_assume_order(thread);
     } else {
-        tick *heard = blank_copy(thread);
-        node_segment_read(node_rank, INVITATIONS_KEY, heard);
-        thread_acquire(thread, heard);
+        tick *announced = blank_copy(thread);
+        node_segment_read(node_rank, RECEIVES_KEY, announced);
+        thread_acquire(thread, announced);
     }
     races_leave();
 }
 
-static void invite(struct thread_state *thread) {
+static void announce(struct thread_state *thread) {
     thread->is_published = true;
-    node_segment_raise(host.own_node_rank, INVITATIONS_KEY, thread->clock);
+    node_segment_raise(host.own_node_rank, RECEIVES_KEY, thread->clock);
 }
 
-void message_invite(void) {
-    invite(races_enter());
+void announce_receive(void) {
+    announce(races_enter());
     races_leave();
 }
 
-bool receive_describe(struct receive *receive, MPI_Comm comm, int source, int tag) {
-    const struct route *route = route_of(comm);
-    if (!route || source == MPI_PROC_NULL)
+bool receive_describe(struct receive *model, struct envelope envelope) {
+    const struct comm *comm = describe_comm(envelope.comm);
+    if (!comm || envelope.rank == MPI_PROC_NULL)
         return false;
-    *receive = (struct receive){*route, source, tag, .thread = thread_id()};
-    receive->route.peers = rank_map_copy(&route->peers);
+    *model = (struct receive){channel_of(comm), comm->rank_map, comm->is_foreign, envelope.rank,
+                              .tag = envelope.tag};
     return true;
-}
-
-void receive_release(struct receive *receive) {
-    rank_map_release(&receive->route.peers);
 }
 
 static bool is_wildcard(const struct receive *receive) {
@@ -101,9 +102,9 @@ static uint64_t owner_of(const struct receive *receive) {
     return thread_states.is_threaded ? receive->thread : 0;
 }
 
-/* In MPI_COMM_WORLD. */
+/* The source as a rank of MPI_COMM_WORLD. */
 static int source_of(const struct receive *receive) {
-    const struct rank_map *peers = &receive->route.peers;
+    const struct rank_map *peers = &receive->peers;
     if ((unsigned)receive->source < (unsigned)peers->count)
         return rank_map_at(peers, receive->source);
     return receive->source == MPI_ANY_SOURCE ? ANY_SOURCE : NO_SOURCE;
@@ -111,8 +112,10 @@ static int source_of(const struct receive *receive) {
 
 static void link_receive(struct receive *receive) {
     static uint64_t serials;
+    receive->thread = thread_id();
+    receive->peers = rank_map_copy(&receive->peers); /* The communicator may be freed first. */
     receive->node.key =
-        (struct order_key){receive->route.channel, envelope_of(source_of(receive), receive->tag),
+        (struct order_key){receive->channel, envelope_of(source_of(receive), receive->tag),
                            owner_of(receive), ++serials};
     order_insert(&posted, &receive->node);
     wildcards_posted += is_wildcard(receive);
@@ -123,7 +126,7 @@ static void unlink_receive(struct receive *receive) {
     wildcards_posted -= is_wildcard(receive);
     if (receive->is_expected)
         clock_channel_expect_less();
-    receive_release(receive);
+    rank_map_release(&receive->peers);
 }
 
 void receive_doubt(struct receive *receive) {
@@ -133,25 +136,32 @@ void receive_doubt(struct receive *receive) {
     order_insert(&posted, &receive->node);
 }
 
-void receive_post(struct receive *receive) {
-    invite(races_enter());
+struct receive *receive_post(const struct receive *model) {
+    struct receive *receive = malloc(sizeof *receive);
+    if (!receive) {
+        assume_order();
+        return NULL;
+    }
+    *receive = *model;
+    announce(races_enter());
     link_receive(receive);
-    receive->is_expected = !receive->route.is_foreign && clock_channel_expect(source_of(receive));
+    receive->is_expected = !receive->is_foreign && clock_channel_expect(source_of(receive));
     races_leave();
+    return receive;
 }
 
 /* The receives that may have taken an earlier message with the same envelope. */
-struct rivals {
+struct competitors {
     size_t certain;
     size_t possible;
 };
 
-/* Adds those that were posted with that envelope. Two threads may not reach the library in the
+/* Adds the receives posted with `envelope`. Two threads may not reach the library in the
  * order in which they posted here, so all of another thread's count, as do all that were cancelled.
  */
-static void add_rivals(struct rivals *rivals, const struct receive *own, uint64_t envelope,
-                       bool is_exact) {
-    const uint64_t channel = own->route.channel;
+static void add_competitors(struct competitors *competitors, const struct receive *own,
+                            uint64_t envelope, bool is_exact) {
+    const uint64_t channel = own->channel;
     const uint64_t owner = owner_of(own);
 #define POSITION(owner, serial)                                                                    \
     order_position(posted, &(struct order_key){channel, envelope, owner, serial})
@@ -161,37 +171,37 @@ static void add_rivals(struct rivals *rivals, const struct receive *own, uint64_
         return;
     size_t first = POSITION(owner, 0);
     size_t earlier = POSITION(owner, own->node.key.serial) - first;
-    rivals->possible += all - (POSITION(owner + 1, 0) - first) - (has_own && own->is_doubtful);
+    competitors->possible += all - (POSITION(owner + 1, 0) - first) - (has_own && own->is_doubtful);
 #undef POSITION
-    *(is_exact && channel ? &rivals->certain : &rivals->possible) += earlier;
+    *(is_exact && channel ? &competitors->certain : &competitors->possible) += earlier;
 }
 
-static struct rivals count_rivals(const struct receive *own, int from, int tag) {
-    struct rivals rivals = {0};
-    add_rivals(&rivals, own, envelope_of(from, tag), true);
+static struct competitors count_competitors(const struct receive *own, int from, int tag) {
+    struct competitors competitors = {0};
+    add_competitors(&competitors, own, envelope_of(from, tag), true);
     if (wildcards_posted) {
-        add_rivals(&rivals, own, envelope_of(ANY_SOURCE, tag), false);
-        add_rivals(&rivals, own, envelope_of(from, MPI_ANY_TAG), false);
-        add_rivals(&rivals, own, envelope_of(ANY_SOURCE, MPI_ANY_TAG), false);
+        add_competitors(&competitors, own, envelope_of(ANY_SOURCE, tag), false);
+        add_competitors(&competitors, own, envelope_of(from, MPI_ANY_TAG), false);
+        add_competitors(&competitors, own, envelope_of(ANY_SOURCE, MPI_ANY_TAG), false);
     }
-    return rivals;
+    return competitors;
 }
 
-/* It was sent before the message, so it comes at once, unless our count is wrong. */
+/* The clock was sent before the message, so it comes at once, unless our count is wrong. */
 static struct clock_message *await_clock(const struct receive *receive, int from,
-                                         const struct label *label, struct rivals *rivals) {
+                                         const struct label *label,
+                                         struct competitors *competitors) {
     struct patience patience = {0};
     for (uint64_t waited = 0;; waited = clock_channel_wait(&patience)) {
-        *rivals = count_rivals(receive, from, label->tag);
-        struct clock_message *message = clock_channel_message(from, label, rivals->certain);
-        if (message || waited > (has_waited_in_vain ? 100 * MICROSECOND : MESSAGE_PATIENCE))
+        *competitors = count_competitors(receive, from, label->tag);
+        struct clock_message *message = clock_channel_message(from, label, competitors->certain);
+        if (message || waited > (has_timed_out ? 100 * MICROSECOND : MESSAGE_PATIENCE))
             return message;
         clock_channel_collect_from(from);
     }
 }
 
-/* A neighbour's clocks need no probe, but its accesses to a window that spans hosts wait for one.
- */
+/* Clocks from this host need no probe, but accesses to a window that spans hosts wait for one. */
 static void collect_accesses(void) {
     enum { MESSAGES_PER_PROBE = 16 };
     static unsigned messages;
@@ -199,15 +209,15 @@ static void collect_accesses(void) {
         clock_channel_collect();
 }
 
-/* Where the message may be a later clock's, that clock is taken too. */
-static void hear(struct thread_state *thread, const struct receive *receive, int from, int tag,
-                 bool takes_it) {
-    const struct label label = {receive->route.channel, .tag = tag};
-    struct rivals rivals;
+/* Acquires a message's clock. Where a later clock may be the message's, that is acquired too. */
+static void acquire_message(struct thread_state *thread, const struct receive *receive, int from,
+                            int tag, bool takes_it) {
+    const struct label label = {receive->channel, .tag = tag};
+    struct competitors competitors;
     bool has_all = clock_channel_collect_from(from);
-    struct clock_message *own = await_clock(receive, from, &label, &rivals);
+    struct clock_message *own = await_clock(receive, from, &label, &competitors);
     if (!own) {
-        has_lost_count = has_waited_in_vain = true;
+        has_lost_count = has_timed_out = true;
         thread_assume_order(thread);
         return;
     }
@@ -215,7 +225,7 @@ static void hear(struct thread_state *thread, const struct receive *receive, int
     bool is_unsure = has_lost_count || !label.channel;
     if (has_all)
         collect_accesses();
-    else if (is_unsure || rivals.possible || own->label.is_unsure)
+    else if (is_unsure || competitors.possible || own->label.is_unsure)
         clock_channel_collect();
     else if (job.any_thread_multiple)
         clock_channel_collect_overtakers(from, own);
@@ -223,22 +233,21 @@ static void hear(struct thread_state *thread, const struct receive *receive, int
         clock_channel_collect_from(from);
     const struct clock_message *later = clock_channel_later_message(own, SIZE_MAX);
     if (later != own && !is_unsure && later->doubts == own->doubts)
-        later = clock_channel_later_message(own, rivals.possible);
+        later = clock_channel_later_message(own, competitors.possible);
     if (later != own)
         thread_states.assumed += thread_acquire(thread, later->times);
     if (takes_it)
         clock_channel_discard(from, own);
 }
 
-static void hear_status(struct thread_state *thread, const struct receive *receive,
-                        const MPI_Status *status, bool takes_it) {
-    const struct route *route = &receive->route;
+static void acquire_by_status(struct thread_state *thread, const struct receive *receive,
+                              const MPI_Status *status, bool takes_it) {
     int source = receive->source == MPI_ANY_SOURCE ? status->MPI_SOURCE : receive->source;
-    if (route->is_foreign || (unsigned)source >= (unsigned)route->peers.count)
+    if (receive->is_foreign || (unsigned)source >= (unsigned)receive->peers.count)
         thread_assume_order(thread);
     else
-        hear(thread, receive, rank_map_at(&route->peers, source),
-             receive->tag == MPI_ANY_TAG ? status->MPI_TAG : receive->tag, takes_it);
+        acquire_message(thread, receive, rank_map_at(&receive->peers, source),
+                        receive->tag == MPI_ANY_TAG ? status->MPI_TAG : receive->tag, takes_it);
 }
 
 void receive_finish(struct receive *receive, const MPI_Status *status) {
@@ -250,27 +259,29 @@ void receive_finish(struct receive *receive, const MPI_Status *status) {
         has_lost_count = true;
         thread_assume_order(thread);
     } else if (!is_cancelled) {
-        hear_status(thread, receive, status, true);
+        acquire_by_status(thread, receive, status, true);
     }
     unlink_receive(receive);
     races_leave();
+    free(receive);
 }
 
-/* Its message may still come, and leave a clock behind. */
+/* The message may still come, and leave a clock behind. */
 void receive_withdraw(struct receive *receive) {
     races_enter();
     has_lost_count = true;
     unlink_receive(receive);
     races_leave();
+    free(receive);
 }
 
-void message_probed(MPI_Comm comm, const MPI_Status *status, bool takes_it) {
+void message_probed(struct envelope envelope, const MPI_Status *status, bool takes_it) {
     struct receive probe;
-    if (!receive_describe(&probe, comm, status->MPI_SOURCE, status->MPI_TAG))
+    if (!receive_describe(&probe, envelope))
         return;
     struct thread_state *thread = races_enter();
     link_receive(&probe);
-    hear_status(thread, &probe, status, takes_it);
+    acquire_by_status(thread, &probe, status, takes_it);
     unlink_receive(&probe);
     races_leave();
 }

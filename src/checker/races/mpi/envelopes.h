@@ -1,11 +1,13 @@
 /* The order that messages give. A clock is sent ahead of each message, and its receiver works out
- * which of the clocks that have come is that message's. All of these take the guard themselves. */
+ * which of the clocks that have come is that message's. All functions but receive_doubt take the
+ * race lock themselves. */
 #pragma once
 
 #include "checker/races/core/order_tree.h"
-#include "checker/races/mpi/routes.h"
+#include "checker/races/state.h"
+#include "state/envelopes.h"
 
-enum { TO_NOBODY = -1, TO_A_STRANGER = -2 };
+enum { TO_NOBODY = -1, TO_ANOTHER_JOB = -2 };
 
 struct destination {
     uint64_t channel;
@@ -13,7 +15,7 @@ struct destination {
     int rank; /* in MPI_COMM_WORLD, or one of the two above */
 };
 
-struct destination destination_of(MPI_Comm comm, int target, int tag);
+struct destination destination_of(struct envelope envelope);
 
 /* Before the library's call. */
 void message_sending(const struct destination *destination);
@@ -22,40 +24,41 @@ void message_sending(const struct destination *destination);
 void message_doubt_sends(void);
 
 /* A synchronous send has completed, so its receive has begun. */
-void message_was_awaited(const struct destination *destination);
+void message_was_matched(const struct destination *destination);
 
-/* From its posting until its message is known. */
+/* A receive of the program's, from its posting until its message is known. */
 struct receive {
-    struct route route; /* with a roster of its own */
+    uint64_t channel;
+    struct rank_map peers;
+    bool is_foreign; /* as in struct comm */
     int source;
     int tag;
     uint32_t thread;
     bool is_doubtful; /* it may never get a message, or never tell */
-    bool is_expected;
+    bool is_expected; /* by the clock channel */
     struct order_node node;
 };
 
-/* False if no message can come of it, and then it needs no release. */
-bool receive_describe(struct receive *receive, MPI_Comm comm, int source, int tag);
-void receive_release(struct receive *receive);
+/* Fills in a model, which borrows the communicator's rank map. False if no message can come. */
+bool receive_describe(struct receive *model, struct envelope envelope);
 
-/* Before the library's call. */
-void receive_post(struct receive *receive);
+/* Before the library's call. Returns a copy of the model, or NULL without memory. */
+struct receive *receive_post(const struct receive *model);
 
-/* The program has asked to cancel it. Needs the guard. */
+/* The program has asked to cancel the receive. */
 void receive_doubt(struct receive *receive);
 
-/* `status` is NULL if the call failed. It is released. */
+/* Acquires the message's clock, and frees the receive. `status` is NULL if the call failed. */
 void receive_finish(struct receive *receive, const MPI_Status *status);
 
-/* Likewise, if the program will never learn of its message. */
+/* Frees a receive of whose message the program will never learn. */
 void receive_withdraw(struct receive *receive);
 
-/* A probe has found a message. */
-void message_probed(MPI_Comm comm, const MPI_Status *status, bool takes_it);
+/* A probe has found a message. A matching probe takes it too. */
+void message_probed(struct envelope envelope, const MPI_Status *status, bool takes_it);
 
-/* A receive begins, which a synchronous send may be waiting for. */
-void message_invite(void);
+/* Publishes the thread's clock at the start of a receive, for a synchronous send to acquire. */
+void announce_receive(void);
 
 /* After a synchronisation whose other side is not known. */
 void assume_order(void);

@@ -1,82 +1,29 @@
 #include "checker/races/mpi/requests.h"
 
 #include "checker/races/mpi/passive.h"
+#include "checker/races/mpi/piggyback.h"
 
-#include <stdlib.h>
-
-/* A library may give one handle to all requests that are complete from the start. So a request is
- * known by its variable too; if that has changed, all with its handle are taken as complete. */
-enum index { BY_HANDLE, BY_VARIABLE, INDICES };
-enum { FIRST_BITS = 10 };
-
-struct entry {
-    MPI_Request handle;
-    const MPI_Request *variable;
+/* The race detector's part of a request's record. */
+struct race_request {
     uint64_t serial;
-    uint32_t claimant; /* the thread that is in a wait or test for it, or 0 */
+    uint32_t waiter; /* the thread that is in a wait or test for the request, or 0 */
     struct followed followed;
-    struct link {
-        struct entry *next;
-        struct entry **place;
-    } links[INDICES];
 };
 
-static struct entry *first_buckets[INDICES << FIRST_BITS];
-static struct entry **buckets = first_buckets; /* newest first; those of one index stand together */
-static unsigned bucket_bits = FIRST_BITS;
-static uint64_t serials;
-static _Atomic uint64_t latest; /* 0 while there is none */
-static size_t entry_count;
-
-static struct entry **bucket_of(enum index index, MPI_Request handle, const MPI_Request *variable) {
-    uint64_t key = (uintptr_t)handle + (index == BY_VARIABLE ? (uintptr_t)variable << 7 : 0);
-    return &buckets[((size_t)index << bucket_bits) + hash_slot(key, bucket_bits)];
-}
-
-/* Each bucket parts into two neighbours, and keeps its order. Without memory, chains grow longer.
- */
-static void double_buckets(void) {
-    struct entry **old = buckets;
-    const size_t count = (size_t)INDICES << bucket_bits;
-    struct entry **doubled = calloc(2 * count, sizeof(void *));
-    if (!doubled)
-        return;
-    buckets = doubled;
-    bucket_bits++;
-    for (size_t i = 0; i < count; i++) {
-        const enum index index = i < count / INDICES ? BY_HANDLE : BY_VARIABLE;
-        struct entry **ends[2] = {&buckets[2 * i], &buckets[2 * i + 1]};
-        for (struct entry *entry = old[i], *next = NULL; entry; entry = next) {
-            struct entry ***end =
-                &ends[bucket_of(index, entry->handle, entry->variable) - &buckets[2 * i]];
-            next = entry->links[index].next;
-            entry->links[index] = (struct link){NULL, *end};
-            **end = entry;
-            *end = &entry->links[index].next;
-        }
-    }
-    if (old != first_buckets)
-        free((void *)old);
-}
+static _Atomic uint64_t latest_serial; /* 0 while no request is followed */
+static size_t followed_count;
 
 bool follow_request(const MPI_Request *request, const struct followed *followed) {
-    struct entry *entry = malloc(sizeof *entry);
-    if (!entry) {
+    static uint64_t serials;
+    struct race_request *part = malloc(sizeof *part);
+    if (!part || !request_follow(name_of_request(request), part)) {
+        free(part);
         thread_assume_order(own_thread_state());
         return false;
     }
-    if (entry_count >> bucket_bits)
-        double_buckets();
-    *entry = (struct entry){*request, request, ++serials, .followed = *followed};
-    for (enum index index = 0; index < INDICES; index++) {
-        struct entry **bucket = bucket_of(index, *request, request);
-        entry->links[index] = (struct link){*bucket, bucket};
-        if (*bucket)
-            (*bucket)->links[index].place = &entry->links[index].next;
-        *bucket = entry;
-    }
-    entry_count++;
-    store_relaxed(latest, serials);
+    *part = (struct race_request){++serials, .followed = *followed};
+    followed_count++;
+    store_relaxed(latest_serial, serials);
     return true;
 }
 
@@ -87,119 +34,110 @@ void follow_new_request(const MPI_Request *request, const struct followed *follo
 }
 
 uint64_t requests_so_far(void) {
-    return load_relaxed(latest);
+    return load_relaxed(latest_serial);
 }
 
-static bool is_anothers(const struct entry *entry, uint64_t so_far) {
-    /* A newer one has been given the handle since. */
-    return entry->serial > so_far || (entry->claimant && entry->claimant != thread_id());
-}
-
-static struct entry *find(enum index index, MPI_Request handle, const MPI_Request *variable,
-                          uint64_t so_far) {
-    struct entry *entry = *bucket_of(index, handle, variable);
-    while (entry && (entry->handle != handle || is_anothers(entry, so_far) ||
-                     (index == BY_VARIABLE && entry->variable != variable)))
-        entry = entry->links[index].next;
-    return entry;
+/* The newest record that can be this thread's. One that is newer than `so_far` has been given the
+ * handle since the call began. */
+static struct request *find(enum request_index index, struct request_name name, uint64_t so_far) {
+    struct request *oldest = request_oldest_followed(index, name);
+    for (struct request *each = oldest; each;) {
+        each = each->links[index].prev;
+        const struct race_request *part = each->races;
+        if (part->serial <= so_far && (!part->waiter || part->waiter == thread_id()))
+            return each;
+        if (each == oldest)
+            break;
+    }
+    return NULL;
 }
 
 /* Operations may share a handle, so only its variable tells which is meant. */
-void requests_claim(const MPI_Request *requests, int count) {
+static struct request *find_surely(const MPI_Request *variable) {
+    const struct request_name name = name_of_request(variable);
+    struct request *request = find(FOLLOWED_BY_VARIABLE, name, UINT64_MAX);
+    if (request)
+        return request;
+    request = find(FOLLOWED_BY_HANDLE, name, UINT64_MAX);
+    return request && request->races->followed.kind != FOLLOWS_OPERATION ? request : NULL;
+}
+
+static void set_waiter(const MPI_Request *requests, int count, uint32_t waiter) {
     thread_states_lock();
-    for (const MPI_Request *each = requests; each < requests + count; each++) {
-        struct entry *entry = find(BY_VARIABLE, *each, each, UINT64_MAX);
-        if (entry || ((entry = find(BY_HANDLE, *each, NULL, UINT64_MAX)) &&
-                      entry->followed.kind != FOLLOWS_OPERATION))
-            entry->claimant = thread_id();
+    for (int i = 0; i < count; i++) {
+        struct request *request = find_surely(&requests[i]);
+        if (request)
+            request->races->waiter = waiter;
     }
     thread_states_unlock();
+}
+
+void requests_claim(const MPI_Request *requests, int count) {
+    set_waiter(requests, count, thread_id());
 }
 
 void requests_unclaim(const MPI_Request *requests, int count) {
-    thread_states_lock();
-    for (const MPI_Request *each = requests; each < requests + count; each++) {
-        struct entry *entry = find(BY_VARIABLE, *each, each, UINT64_MAX);
-        if (entry || (entry = find(BY_HANDLE, *each, NULL, UINT64_MAX)))
-            entry->claimant = 0;
-    }
-    thread_states_unlock();
+    set_waiter(requests, count, 0);
 }
 
-static struct followed take(struct entry *entry) {
-    for (const struct link *link = entry->links; link < entry->links + INDICES; link++) {
-        *link->place = link->next;
-        if (link->next)
-            link->next->links[link - entry->links].place = link->place;
-    }
-    if (--entry_count == 0)
-        store_relaxed(latest, 0);
-    struct followed followed = entry->followed;
-    free(entry);
+static struct followed take(struct request *request) {
+    struct followed followed = request->races->followed;
+    free(request->races);
+    request_unfollow(request);
+    if (--followed_count == 0)
+        store_relaxed(latest_serial, 0);
     return followed;
 }
 
-/* Without the guard. */
-static void conclude(const struct followed *followed, const struct completion *done) {
-    if (followed->kind == FOLLOWS_RECEIVE) {
-        receive_finish(followed->receive, done->status);
-        free(followed->receive);
-    } else if (followed->kind == FOLLOWS_SYNCHRONOUS_SEND) {
-        message_was_awaited(&followed->destination);
-    } else if (followed->kind == FOLLOWS_COLLECTIVE) {
-        piggyback_finish(followed->piggyback, done->call.call);
-    } else {
-        assume_order();
-    }
-}
-
-void request_completed(const struct completion *done) {
-    if (done->handle == MPI_REQUEST_NULL)
-        return;
+/* If the variable has changed, all requests with the handle are taken as complete. */
+void request_completed(struct request_name name, const MPI_Status *status, uint64_t so_far,
+                       struct callsite call) {
     struct thread_state *thread = races_enter();
-    enum index index =
-        find(BY_VARIABLE, done->handle, done->variable, done->so_far) ? BY_VARIABLE : BY_HANDLE;
-    for (struct entry *entry = NULL;
-         (entry = find(index, done->handle, done->variable, done->so_far));) {
-        struct followed followed = take(entry);
+    enum request_index index =
+        find(FOLLOWED_BY_VARIABLE, name, so_far) ? FOLLOWED_BY_VARIABLE : FOLLOWED_BY_HANDLE;
+    for (struct request *request = NULL; (request = find(index, name, so_far));) {
+        struct followed followed = take(request);
         if (followed.kind == FOLLOWS_OPERATION) {
             complete_request(thread, followed.operation.window, followed.operation.target,
-                             followed.operation.issued, done->call);
+                             followed.operation.issued, call);
             continue;
         }
         races_leave();
-        conclude(&followed, done);
-        if (followed.kind == FOLLOWS_RECEIVE)
+        if (followed.kind == FOLLOWS_RECEIVE) {
+            receive_finish(followed.receive, status);
             return;
+        }
+        if (followed.kind == FOLLOWS_SYNCHRONOUS_SEND)
+            message_was_matched(&followed.destination);
+        else if (followed.kind == FOLLOWS_COLLECTIVE)
+            piggyback_finish(followed.piggyback, call.call);
+        else
+            assume_order();
         thread = races_enter();
     }
     races_leave();
 }
 
-bool request_cancelled(MPI_Request handle) {
+/* The newest with the handle is meant, though another thread may be waiting for it. */
+bool request_cancelled(const MPI_Request *request) {
     races_enter();
-    struct entry *entry = *bucket_of(BY_HANDLE, handle, NULL);
-    while (entry && entry->handle != handle) /* Another thread may be waiting for it. */
-        entry = entry->links[BY_HANDLE].next;
-    bool is_receive = entry && entry->followed.kind == FOLLOWS_RECEIVE;
+    const struct request *oldest =
+        request_oldest_followed(FOLLOWED_BY_HANDLE, name_of_request(request));
+    const struct race_request *part = oldest ? oldest->links[FOLLOWED_BY_HANDLE].prev->races : NULL;
+    bool is_receive = part && part->followed.kind == FOLLOWS_RECEIVE;
     if (is_receive)
-        receive_doubt(entry->followed.receive);
+        receive_doubt(part->followed.receive);
     races_leave();
     return is_receive;
 }
 
-/* A collective's may not be freed, and an operation's stays pending until it is flushed. */
+/* A collective's request may not be freed, and an operation stays pending until it is flushed. */
 void request_abandoned(const MPI_Request *request) {
     races_enter();
-    struct entry *entry = find(BY_VARIABLE, *request, request, UINT64_MAX);
-    if (!entry && (entry = find(BY_HANDLE, *request, NULL, UINT64_MAX)) &&
-        entry->followed.kind == FOLLOWS_OPERATION)
-        entry = NULL;
+    struct request *record = find_surely(request);
     struct followed followed =
-        entry ? take(entry) : (struct followed){FOLLOWS_THE_UNKNOWN, .piggyback = NULL};
+        record ? take(record) : (struct followed){.kind = FOLLOWS_THE_UNKNOWN};
     races_leave();
-    if (followed.kind == FOLLOWS_RECEIVE) {
+    if (followed.kind == FOLLOWS_RECEIVE)
         receive_withdraw(followed.receive);
-        free(followed.receive);
-    }
 }

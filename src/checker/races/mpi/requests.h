@@ -1,7 +1,8 @@
-/* What is to be done when each of the program's requests completes. */
+/* What the race detector does when each of the program's requests completes. */
 #pragma once
 
 #include "checker/races/mpi/envelopes.h"
+#include "state/request_arguments.h"
 
 enum followed_kind {
     FOLLOWS_OPERATION,
@@ -19,44 +20,31 @@ struct followed {
             int target;
             uint64_t issued;
         } operation;
-        struct receive *receive; /* from malloc */
+        struct receive *receive;
         struct destination destination;
         struct piggyback *piggyback;
     };
 };
 
-/* Needs the guard. False without memory: its end will not be seen. */
+/* Needs the race lock, which the other functions take themselves. False if there is no room: the
+ * request's end will not be seen. */
 bool follow_request(const MPI_Request *request, const struct followed *followed);
-
-/* The rest take it themselves. */
 void follow_new_request(const MPI_Request *request, const struct followed *followed);
 
-/* Before a call that may complete requests: 0 if none is followed. */
+/* The latest request's serial number, to be read before a wait or test. 0 if none is followed. */
 uint64_t requests_so_far(void);
 
-/* Around such a call. The library may give a request's handle to another thread before this one has
- * told of its completion, and that thread must not take it for its own. */
+/* Around a wait or test. The library may give a request's handle to another thread before this one
+ * has told of its completion, and that thread must not take the record for its own. */
 void requests_claim(const MPI_Request *requests, int count);
 void requests_unclaim(const MPI_Request *requests, int count);
 
-struct completion {
-    MPI_Request handle; /* as it was before the call */
-    const MPI_Request *variable;
-    const MPI_Status *status; /* NULL if the call failed */
-    uint64_t so_far;
-    struct callsite call;
-};
+/* `name` has the handle from before the call. `status` is NULL if the call failed. */
+void request_completed(struct request_name name, const MPI_Status *status, uint64_t so_far,
+                       struct callsite call);
 
-void request_completed(const struct completion *completion);
+/* Returns whether the request is a receive's. */
+bool request_cancelled(const MPI_Request *request);
 
-/* Returns whether it is a receive's. */
-bool request_cancelled(MPI_Request handle);
-
+/* Before MPI_Request_free. */
 void request_abandoned(const MPI_Request *request);
-
-/* From checker/races/mpi/collectives.c. */
-void piggyback_finish(struct piggyback *piggyback, enum call completer);
-
-/* Before the end of the job. */
-bool piggybacks_start(void);
-void piggybacks_end(void);

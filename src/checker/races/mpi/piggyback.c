@@ -1,0 +1,177 @@
+#include "checker/races/mpi/piggyback.h"
+
+#include "checker/races/mpi/clock_exchange.h"
+#include "checker/races/mpi/comms.h"
+#include "checker/races/mpi/delivery.h"
+#include "checker/races/mpi/record_batches.h"
+#include "os/clock.h"
+#include "util/spin.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+struct piggyback {
+    MPI_Request request;
+    int sources;
+    struct piggyback *next; /* among the late ones */
+    /* The own clock, then those of the sources. Each has one more word, which says whether record
+     * batches are under way. */
+    tick words[];
+};
+
+static int words_per_clock(void) {
+    return clock_shape.width + 1;
+}
+
+static int count_sources(MPI_Comm comm, int rank) {
+    int topology = MPI_UNDEFINED;
+    int count = 0;
+    library.Topo_test(comm, &topology);
+    if (topology == MPI_CART) {
+        library.Cartdim_get(comm, &count);
+        return 2 * count;
+    }
+    if (topology == MPI_GRAPH)
+        library.Graph_neighbors_count(comm, rank, &count);
+    else if (topology == MPI_DIST_GRAPH)
+        library.Dist_graph_neighbors_count(comm, &count, &(int){0}, &(int){0});
+    return count;
+}
+
+static MPI_Op join;
+
+static void join_times(void *from, void *into, int *count, MPI_Datatype *type) {
+    (void)type;
+    const tick *others = from;
+    tick *times = into;
+    for (int i = 0, end = *count; i < end; i++)
+        times[i] = others[i] > times[i] ? others[i] : times[i];
+}
+
+/* For MPI_MAX, MPICH takes 128 KiB of the stack, which the program's own call may not need. */
+bool piggybacks_start(void) {
+    return library.Op_create(join_times, true, &join) == MPI_SUCCESS;
+}
+
+static void launch(struct piggyback *piggyback, const struct call_context *call) {
+    const enum data_flow flow = INFO_OF(call)->flow;
+    const int root = ARGUMENT_OR(call, int, root, 0);
+    const bool blocks = !HAS_ROLE(call, request);
+    MPI_Comm comm = ARGUMENT_OF(call, MPI_Comm, comm);
+    const int count = words_per_clock();
+    tick *own = piggyback->words;
+    tick *got = own + count;
+#define EITHER(name, later_name, ...)                                                              \
+    (blocks ? library.name(__VA_ARGS__, comm)                                                      \
+            : library.later_name(__VA_ARGS__, comm, &piggyback->request))
+    if (flow == FLOW_AMONG_ALL)
+        EITHER(Allreduce, Iallreduce, own, got, count, MPI_INT64_T, join);
+    else if (flow == FLOW_FROM_ROOT)
+        EITHER(Bcast, Ibcast, memcpy(got, own, clock_bytes()), count, MPI_INT64_T, root);
+    else if (flow == FLOW_TO_ROOT)
+        EITHER(Reduce, Ireduce, own, got, count, MPI_INT64_T, join, root);
+    else if (flow == FLOW_PREFIX)
+        EITHER(Scan, Iscan, own, got, count, MPI_INT64_T, join);
+    else
+        EITHER(Neighbor_allgather, Ineighbor_allgather, own, count, MPI_INT64_T, got, count,
+               MPI_INT64_T);
+#undef EITHER
+}
+
+/* `ranks` is how many take part if all of them learn of each other, or else 0. */
+static struct piggyback *start(const struct call_context *call, const struct comm *comm,
+                               int ranks) {
+    int sources = INFO_OF(call)->flow == FLOW_NEIGHBOURS
+                      ? count_sources(ARGUMENT_OF(call, MPI_Comm, comm), comm->rank)
+                      : 1;
+    struct piggyback *piggyback = calloc(
+        1, sizeof *piggyback + (size_t)(1 + sources) * (size_t)words_per_clock() * sizeof(tick));
+    if (!piggyback)
+        job_out_of_memory();
+    piggyback->request = MPI_REQUEST_NULL;
+    piggyback->sources = sources;
+    struct thread_state *thread = races_enter();
+    clock_exchange_prepare(thread, ranks);
+    thread->is_published = true;
+    clock_copy(piggyback->words, thread->clock);
+    piggyback->words[clock_shape.width] = ranks && (batches_take_news() || busy_queues);
+    races_leave();
+    launch(piggyback, call);
+    return piggyback;
+}
+
+static void acquire_clocks(struct thread_state *thread, const struct piggyback *piggyback) {
+    for (size_t i = 1; i <= (size_t)piggyback->sources; i++)
+        thread_acquire(thread, piggyback->words + i * (size_t)words_per_clock());
+}
+
+void piggyback_run(const struct call_context *call, const struct comm *comm) {
+    int ranks = INFO_OF(call)->flow == FLOW_AMONG_ALL && !comm->is_inter ? comm->rank_map.count : 0;
+    struct piggyback *piggyback = start(call, comm, ranks);
+    struct thread_state *thread = races_enter();
+    acquire_clocks(thread, piggyback);
+    if (ranks && channel_of(comm) && piggyback->words[2 * words_per_clock() - 1])
+        settle_batches(thread, &comm->rank_map, comm->rank, channel_of(comm));
+    if (clock_exchange_conclude(thread, ranks))
+        delivery_retire();
+    races_leave();
+    free(piggyback);
+}
+
+struct piggyback *piggyback_begin(const struct call_context *call, const struct comm *comm) {
+    return start(call, comm, 0);
+}
+
+/* Those that had not ended when the program's call did. */
+static struct piggyback *late_piggybacks;
+
+static bool has_ended(struct piggyback *piggyback) {
+    int is_done = false;
+    library.Test(&piggyback->request, &is_done, MPI_STATUS_IGNORE);
+    return is_done;
+}
+
+/* The program's call may be complete though some rank has not begun it, and waits for this one. */
+static bool ends_soon(struct piggyback *piggyback) {
+    static _Atomic bool has_timed_out;
+    const uint64_t deadline = now_ns() + (has_timed_out ? MILLISECOND : SECOND);
+    for (unsigned spins = 0; !has_ended(piggyback); spin_or_yield(&spins)) {
+        if (now_ns() > deadline) {
+            has_timed_out = true;
+            return false;
+        }
+    }
+    return true;
+}
+
+static void free_late_piggybacks(void) {
+    for (struct piggyback *each = late_piggybacks, *next = NULL; each; each = next) {
+        next = each->next;
+        if (has_ended(each)) {
+            LL_DELETE(late_piggybacks, each);
+            free(each);
+        }
+    }
+}
+
+void piggyback_finish(struct piggyback *piggyback, enum call completer) {
+    if (completer == CALL_Wait || completer == CALL_Waitall)
+        library.Wait(&piggyback->request, MPI_STATUS_IGNORE);
+    bool is_done = piggyback->request == MPI_REQUEST_NULL || ends_soon(piggyback);
+    struct thread_state *thread = races_enter();
+    if (is_done) {
+        acquire_clocks(thread, piggyback);
+        free(piggyback);
+    } else {
+        thread_assume_order(thread);
+        free_late_piggybacks();
+        LL_PREPEND(late_piggybacks, piggyback);
+    }
+    races_leave();
+}
+
+void piggybacks_end(void) {
+    while (late_piggybacks)
+        free_late_piggybacks();
+    library.Op_free(&join);
+}
