@@ -18,7 +18,7 @@ enum {
     FLAG_FIRST_SPEC
 };
 
-/* Those that belong to one command, and have no variable. */
+/* The flags that belong to one command, and have no variable. */
 static const struct own_flag {
     enum command_kind kind;
     int code;

@@ -13,11 +13,11 @@ enum command_kind {
 
 struct arguments {
     struct options options;
-    const char *typed[OPTION_COUNT];       /* each flag's value; NULL where the flag is absent */
-    const char *format;                    /* NULL likewise */
-    const char *source_root;               /* likewise */
-    const char *mpi, *probes, *time_limit; /* likewise */
-    const char **debug_paths;              /* ends with NULL; the caller frees it */
+    const char *typed[OPTION_COUNT]; /* each flag's value; NULL where the flag is absent */
+    const char *format;              /* NULL without its flag, as are the next four */
+    const char *source_root;
+    const char *mpi, *probes, *time_limit;
+    const char **debug_paths; /* ends with NULL; the caller frees it */
     bool help;
     char **operands; /* ends with NULL */
 };

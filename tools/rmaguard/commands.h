@@ -1,4 +1,4 @@
-/* Each returns the exit status. */
+/* The subcommands, each in a file of its name. Each returns the exit status. */
 #pragma once
 
 #include "arguments.h"

@@ -1,4 +1,5 @@
-/* Building JSON that succeeds or ends the command. Each takes over the value it is given. */
+/* Building JSON that succeeds or ends the command. Each function takes over the value it is given.
+ */
 #pragma once
 
 #include "allocate.h"

@@ -1,3 +1,4 @@
+/* Chooses the subcommand, and prints the help. */
 #include "commands.h"
 #include "launch/agent.h"
 #include "os/stderr.h"
@@ -59,7 +60,7 @@ static void print_help(void) {
            STATUS_ERRORS, STATUS_UNCHECKED, STATUS_USAGE);
 }
 
-static int obey(const struct command *command, const struct arguments *arguments) {
+static int run_parsed(const struct command *command, const struct arguments *arguments) {
     if (arguments->help) {
         print_usage(command);
         putchar('\n');
@@ -76,12 +77,12 @@ static int obey(const struct command *command, const struct arguments *arguments
 static int carry_out(const struct command *command, int argc, char **argv) {
     struct arguments arguments;
     bool is_understood = arguments_parse(&arguments, command->kind, argc, argv);
-    int status = is_understood ? obey(command, &arguments) : STATUS_USAGE;
+    int status = is_understood ? run_parsed(command, &arguments) : STATUS_USAGE;
     free(arguments.debug_paths);
     return status;
 }
 
-/* It has no flags, and reads no variables. */
+/* `explain` has no flags, and reads no variables. */
 static int explain(char **operands) {
     if (operands[0] && asks_for_help(operands[0])) {
         print_explain_usage();

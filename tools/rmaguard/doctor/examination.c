@@ -26,13 +26,13 @@ static void note_ending(struct examination *examination, int probe, struct outco
 }
 
 static void judge_ending(struct examination *examination, const struct job *job,
-                         const struct job_orders *orders, bool is_retry) {
-    int last = orders->probes[orders->count - 1];
+                         const struct job_spec *spec, bool is_retry) {
+    int last = spec->probes[spec->count - 1];
     struct outcome ending = outcome_of_ending(job);
     if (!is_retry && !(probe_specs[last].traits & ERRONEOUS))
         note_ending(examination, last, &ending);
-    for (int stage = 0; stage < orders->count && is_retry && ending.result == RESULT_FAIL; stage++)
-        append(&examination->probes[orders->probes[stage]].retry.evidence,
+    for (int stage = 0; stage < spec->count && is_retry && ending.result == RESULT_FAIL; stage++)
+        append(&examination->probes[spec->probes[stage]].retry.evidence,
                "; but at the job's end %s", ending.evidence);
     outcome_free(&ending);
 }
@@ -40,18 +40,18 @@ static void judge_ending(struct examination *examination, const struct job *job,
 /* Takes the probes that the job has come to out of `wanted`. */
 static void launch(struct examination *examination, int first, bool wanted[PROBE_COUNT],
                    json_t *settings, struct job *job) {
-    struct job_orders orders = plan_launch(examination->plan, first, wanted, settings, job);
+    struct job_spec spec = plan_launch(examination->plan, first, wanted, settings, job);
     int reached = transcript_stage(&job->transcript);
-    for (int stage = 0; stage <= reached && stage < orders.count; stage++) {
-        int probe = orders.probes[stage];
+    for (int stage = 0; stage <= reached && stage < spec.count; stage++) {
+        int probe = spec.probes[stage];
         struct outcome *outcome = place_for(examination, probe, settings);
         *outcome = outcome_of_stage(job, stage);
         if (outcome->result == RESULT_FAIL && probe_specs[probe].traits & NOT_PROMISED)
             outcome->result = RESULT_WARNING;
         wanted[probe] = false;
     }
-    if (reached >= orders.count)
-        judge_ending(examination, job, &orders, settings);
+    if (reached >= spec.count)
+        judge_ending(examination, job, &spec, settings);
 }
 
 /* A failure ends its job, and a new one carries on with the rest. */

@@ -1,21 +1,21 @@
-/* One launch of the prober, watched until it ends, reports a fault, hangs or runs out of time. */
+/* One launch of the prober, monitored until it ends, reports a fault, hangs or runs out of time. */
 #pragma once
 
 #include "transcript.h"
 
-struct job_orders {
+struct job_spec {
     char **command;
     int probes[PROBE_COUNT]; /* by stage */
     int count;
     double deadline;
     double seconds_each; /* for any one probe */
-    double patience;     /* the least time without progress that is taken for a hang */
+    double timeout;      /* the least time without progress that is taken for a hang */
     const char *remark;  /* follows a probe's name when its start is shown */
 };
 
 enum job_end {
     JOB_EXITED,
-    JOB_DISMISSED, /* it has reported trouble */
+    JOB_STOPPED, /* by us, since it has reported a failure */
     JOB_HUNG,
     JOB_OUT_OF_TIME,
     JOB_INTERRUPTED,
@@ -36,4 +36,4 @@ int jobs_interruption(void);
 double job_stage_began(const struct job *job, int stage);
 
 /* Nothing of the job is left when this returns. The caller frees the transcript. */
-void job_run(struct job *job, const struct job_orders *orders);
+void job_run(struct job *job, const struct job_spec *spec);

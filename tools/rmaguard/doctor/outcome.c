@@ -36,12 +36,12 @@ static char *with_places(const struct job *job, char *text) {
     return text;
 }
 
-static struct outcome of_trouble(const struct job *job) {
+static struct outcome of_failure(const struct job *job) {
     const struct transcript *said = &job->transcript;
-    enum cause cause = said->trouble == RECORD_WRONG   ? CAUSE_CHECK
-                       : said->trouble == RECORD_ERROR ? CAUSE_ERROR
+    enum cause cause = said->failure == RECORD_WRONG   ? CAUSE_CHECK
+                       : said->failure == RECORD_ERROR ? CAUSE_ERROR
                                                        : CAUSE_CRASH;
-    return outcome(job, RESULT_FAIL, cause, copy_of(said->trouble_text));
+    return outcome(job, RESULT_FAIL, cause, copy_of(said->failure_text));
 }
 
 static struct outcome of_exit(const struct job *job) {
@@ -56,9 +56,9 @@ static struct outcome of_exit(const struct job *job) {
 }
 
 /* For a job that has not done what it should. */
-static struct outcome of_shortfall(const struct job *job) {
-    if (job->transcript.trouble)
-        return of_trouble(job);
+static struct outcome of_early_end(const struct job *job) {
+    if (job->transcript.failure)
+        return of_failure(job);
     if (job->transcript.unusable)
         return outcome(job, RESULT_UNFINISHED, CAUSE_NONE, copy_of(job->transcript.unusable));
     if (job->end == JOB_EXITED)
@@ -73,7 +73,7 @@ static struct outcome of_shortfall(const struct job *job) {
 
 struct outcome outcome_of_stage(const struct job *job, int stage) {
     if (stage == transcript_stage(&job->transcript))
-        return of_shortfall(job);
+        return of_early_end(job);
     const struct verdict *verdict = &job->transcript.verdicts[stage];
     return (struct outcome){.result = verdict->kind == RECORD_PASSED ? RESULT_PASS : RESULT_SKIPPED,
                             .evidence = copy_of(verdict->text),
@@ -82,8 +82,8 @@ struct outcome outcome_of_stage(const struct job *job, int stage) {
 
 struct outcome outcome_of_ending(const struct job *job) {
     const struct transcript *said = &job->transcript;
-    bool is_clean = !said->trouble && said->ended >= said->size;
-    return is_clean ? outcome_without_job(RESULT_PASS, NULL) : of_shortfall(job);
+    bool is_clean = !said->failure && said->ended >= said->size;
+    return is_clean ? outcome_without_job(RESULT_PASS, NULL) : of_early_end(job);
 }
 
 void outcome_free(struct outcome *outcome) {

@@ -16,6 +16,6 @@ struct plan {
 const char *plan_obstacle(const struct plan *plan);
 
 /* Runs `first`, and in the same job those of the `wanted` after it that can share one. `settings`
- * are for the ranks' environment, or NULL. Returns the orders that the job had. */
-struct job_orders plan_launch(const struct plan *plan, int first, const bool wanted[PROBE_COUNT],
-                              json_t *settings, struct job *job);
+ * are for the ranks' environment, or NULL. Returns the job's spec. */
+struct job_spec plan_launch(const struct plan *plan, int first, const bool wanted[PROBE_COUNT],
+                            json_t *settings, struct job *job);

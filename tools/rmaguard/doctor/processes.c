@@ -22,7 +22,7 @@ pid_t parent_of(pid_t process) {
     return tail && strlen(tail) > skipped ? (pid_t)strtol(tail + skipped, NULL, 10) : 0;
 }
 
-/* A child's id cannot pass to another process before we reap it, so no stranger is ever hit. */
+/* A child's id cannot pass to another process before we reap it, so no other process is hit. */
 static int kill_children(void) {
     DIR *folder = opendir("/proc");
     if (!folder)

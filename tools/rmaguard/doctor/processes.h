@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-/* 0 if it has none, or is gone. */
+/* 0 if the process has no parent, or is gone. */
 pid_t parent_of(pid_t process);
 
 /* Kills and reaps the caller's children. In a subreaper, that ends all descendants. */

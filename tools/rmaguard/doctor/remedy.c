@@ -18,7 +18,7 @@ static char *turn_shared_memory_off(json_t *settings) {
     return text;
 }
 
-/* Then the probe has not come to what it is about, and its own remedy would mislead. */
+/* Without a window a probe has not reached its subject, and its own remedy would mislead. */
 static bool got_no_window(const struct outcome *outcome) {
     return outcome->cause == CAUSE_ERROR &&
            (strstr(outcome->evidence, "MPI_Win_allocate") == outcome->evidence ||

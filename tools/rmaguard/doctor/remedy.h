@@ -3,5 +3,6 @@
 
 #include "examination.h"
 
-/* NULL unless it is a failure or a warning. One line for each way out. The caller frees it. */
+/* NULL unless the result is a failure or a warning. One line for each way out. The caller frees it.
+ */
 char *remedy_for(const struct examination *examination, int probe);

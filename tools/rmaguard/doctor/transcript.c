@@ -65,18 +65,18 @@ static void add_verdict(struct transcript *transcript, int stage, enum record ki
             (struct verdict){kind, copy_of(text), monotonic_seconds()};
 }
 
-static void add_trouble(struct transcript *transcript, int stage, int rank, enum record kind,
+static void add_failure(struct transcript *transcript, int stage, int rank, enum record kind,
                         const char *text) {
-    if (transcript->trouble)
+    if (transcript->failure)
         return;
-    transcript->trouble = kind;
-    transcript->trouble_stage = stage;
+    transcript->failure = kind;
+    transcript->failure_stage = stage;
     if (kind != RECORD_CRASH)
-        transcript->trouble_text = copy_of(text);
+        transcript->failure_text = copy_of(text);
     else if (rank == NO_RANK)
-        transcript->trouble_text = formatted("a process got %s", text);
+        transcript->failure_text = formatted("a process got %s", text);
     else
-        transcript->trouble_text = formatted("rank %d got %s", rank, text);
+        transcript->failure_text = formatted("rank %d got %s", rank, text);
 }
 
 static void add_record(struct transcript *transcript, int stage, int rank, enum record kind,
@@ -105,8 +105,8 @@ static void add_record(struct transcript *transcript, int stage, int rank, enum 
     case RECORD_HOST:
         add_host(transcript, rank, text);
         break;
-    case RECORD_PACE:
-        transcript->pace = strtod(text, NULL);
+    case RECORD_BARRIER_TIME:
+        transcript->barrier_seconds = strtod(text, NULL);
         break;
     case RECORD_MOVED:
         set_place(transcript, rank, text);
@@ -114,7 +114,7 @@ static void add_record(struct transcript *transcript, int stage, int rank, enum 
     case RECORD_WRONG:
     case RECORD_ERROR:
     case RECORD_CRASH:
-        add_trouble(transcript, stage, rank, kind, text);
+        add_failure(transcript, stage, rank, kind, text);
         break;
     case RECORD_SKIPPED:
     case RECORD_PASSED:
@@ -169,8 +169,8 @@ bool transcript_all_joined(const struct transcript *transcript) {
 int transcript_stage(const struct transcript *transcript) {
     if (!transcript_all_joined(transcript))
         return 0;
-    bool is_overruled = transcript->trouble && transcript->trouble_stage < transcript->decided;
-    return is_overruled ? transcript->trouble_stage : transcript->decided;
+    bool is_overruled = transcript->failure && transcript->failure_stage < transcript->decided;
+    return is_overruled ? transcript->failure_stage : transcript->decided;
 }
 
 bool transcript_shows_mismatch(const struct transcript *transcript) {
@@ -224,7 +224,7 @@ void transcript_free(struct transcript *transcript) {
     free(transcript->version);
     for (int stage = 0; stage < transcript->decided; stage++)
         free(transcript->verdicts[stage].text);
-    free(transcript->trouble_text);
+    free(transcript->failure_text);
     json_decref(transcript->settings);
     json_decref(transcript->hosts);
     json_decref(transcript->places);

@@ -18,13 +18,13 @@ struct transcript {
     int started, joined, ended; /* how many processes got that far */
     int size;                   /* of the job, as its ranks see it */
     unsigned long records;
-    double pace; /* 0 if it is not known */
+    double barrier_seconds; /* 0 if it is not known */
     char *unusable, *library, *version;
     struct verdict verdicts[PROBE_COUNT]; /* by stage */
     int decided;                          /* how many stages have one */
-    enum record trouble;                  /* wrong, error or crash; 0 if there is none */
-    char *trouble_text;
-    int trouble_stage;
+    enum record failure;                  /* wrong, error or crash; 0 if there is none */
+    char *failure_text;
+    int failure_stage;
     json_t *settings; /* name: value */
     json_t *hosts;    /* name: {name, architecture, processor, ranks} */
     json_t *places;   /* rank: where it was last */
@@ -40,7 +40,7 @@ void transcript_add(struct transcript *transcript, const char *bytes, size_t cou
 
 bool transcript_all_joined(const struct transcript *transcript);
 
-/* How many of the job's probes are over without trouble, which is the stage that it is in. */
+/* How many of the job's probes are over without a failure, which is the stage that it is in. */
 int transcript_stage(const struct transcript *transcript);
 
 /* Several processes each take themselves for the whole job. */

@@ -1,3 +1,4 @@
+/* `rmaguard explain`: prints the text of a rule, or lists all rules. */
 #include "commands.h"
 #include "os/stderr.h"
 #include "report/rules.h"
@@ -59,14 +60,14 @@ static void list_rules(void) {
 }
 
 /* A part of an id, such as "bounds", is nearer to that id than to any that is merely as short. */
-static size_t remoteness(const char *typed, const char *id) {
+static size_t distance_to(const char *typed, const char *id) {
     return edit_distance(typed, id) + (strcasestr(id, typed) ? 0 : LONGEST_NAME);
 }
 
 static const struct rule_spec *nearest_rule(const char *typed) {
     const struct rule_spec *nearest = rule_specs;
     for (const struct rule_spec *rule = rule_specs; rule < rule_specs + RULE_COUNT; rule++)
-        if (remoteness(typed, rule->id) < remoteness(typed, nearest->id))
+        if (distance_to(typed, rule->id) < distance_to(typed, nearest->id))
             nearest = rule;
     return nearest;
 }

@@ -1,3 +1,4 @@
+/* `rmaguard report`: prints a run's journals in one of the formats. */
 #include "commands.h"
 #include "formats/html.h"
 #include "formats/json.h"

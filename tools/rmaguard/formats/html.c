@@ -2,7 +2,7 @@
 
 #include "formats/html/page_data.h"
 #include "formats/markup.h"
-#include "formats/wording.h"
+#include "formats/text_parts.h"
 
 extern const unsigned char html_page[]; /* made by html/embed.cmake */
 
@@ -28,7 +28,7 @@ void print_html(const struct results *results, const struct arguments *arguments
     FILE *out = stdout;
     struct sources sources = sources_open(arguments->source_root, results);
     json_t *data = page_data(results, &sources);
-    char *summary = word_summary(results);
+    char *summary = summary_text(results);
     const char *rest = print_until(out, (const char *)html_page, "<!--summary-->");
     markup_print(out, summary);
     rest = print_until(out, rest, "<!--data-->");

@@ -1,3 +1,4 @@
+/* The JSON report (docs/reports.md). */
 #pragma once
 
 #include "journal/results.h"

@@ -2,7 +2,7 @@
 
 #include "formats/identity.h"
 #include "formats/markup.h"
-#include "formats/wording.h"
+#include "formats/text_parts.h"
 
 enum outcome { PASSED, FAILED, BROKEN, SKIPPED, OUTCOMES };
 
@@ -39,7 +39,7 @@ static void print_outcome(FILE *out, enum outcome outcome, const char *type, con
 }
 
 static void print_run_case(FILE *out, const struct results *results) {
-    char *summary = word_summary(results);
+    char *summary = summary_text(results);
     fputs("    <testcase classname=\"rmaguard.run\" name=\"every process was checked to its end\"",
           out);
     print_outcome(out, outcome_of_run(results), "incomplete", summary, summary);
@@ -71,7 +71,7 @@ static void print_finding_case(FILE *out, struct sources *sources, const struct 
                                const struct identity *identity, bool strict) {
     const struct finding *finding = &entry->finding;
     char *message = formatted("%s%s", finding->suppressed ? "suppressed: " : "", finding->message);
-    char *text = word_entry(entry);
+    char *text = entry_text(entry);
     fprintf(out, "    <testcase classname=\"rmaguard.%ss\"", severity_names[finding->severity]);
     print_name_and_place(out, sources, finding, identity);
     print_outcome(out, outcome_of_finding(finding, strict), finding->rule, message, text);

@@ -4,5 +4,5 @@
 #include "arguments.h"
 #include "journal/results.h"
 
-/* On stdout. */
+/* Prints on stdout. */
 void print_junit(const struct results *results, const struct arguments *arguments);

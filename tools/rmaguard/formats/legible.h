@@ -7,8 +7,8 @@
  * reorder text, are spelled out as \x1b or \u202e. Tabs stay. The caller frees it. */
 char *legible(const char *text);
 
-/* The same as a JSON string; null for NULL. */
+/* The legible text as a JSON string; null for NULL. */
 json_t *legible_json(const char *text);
 
-/* Likewise for each string of an array, which may be NULL. */
+/* Applies legible_json to each string of an array, which may be NULL. */
 json_t *legible_json_list(const json_t *texts);

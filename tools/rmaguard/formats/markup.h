@@ -1,3 +1,4 @@
+/* Escaping for XML and HTML. */
 #pragma once
 
 #include <stdio.h>
@@ -5,5 +6,5 @@
 /* Prints any bytes as text, for an element or a quoted attribute of XML or HTML. */
 void markup_print(FILE *out, const char *text);
 
-/* Likewise, but keeps the line ends. */
+/* As markup_print, but keeps the line ends. */
 void markup_print_lines(FILE *out, const char *text);

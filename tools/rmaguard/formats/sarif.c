@@ -2,7 +2,7 @@
 
 #include "formats/identity.h"
 #include "formats/legible.h"
-#include "formats/wording.h"
+#include "formats/text_parts.h"
 #include "json_build.h"
 #include "report/rules.h"
 
@@ -75,7 +75,7 @@ static json_t *site_location(struct sources *sources, const struct site *site) {
     json_t *region = json_object_get(json_object_get(object, "physicalLocation"), "region");
     if (region && frame == &site->place && site->source)
         json_put(region, "snippet", PACK("{s:o}", "text", legible_json(site->source)));
-    char *text = word_site(site);
+    char *text = site_text(site);
     if (site->detail)
         append(&text, ": %s", site->detail);
     json_put(object, "message", message(text));
@@ -90,7 +90,7 @@ static json_t *stack(struct sources *sources, const struct site *site, size_t in
         json_push(frames, PACK("{s:o, s:o*}", "location", location(sources, frame), "module",
                                frame->module ? legible_json(frame->module) : NULL));
     }
-    char *text = word_site(site);
+    char *text = site_text(site);
     /* `site` is the related location's id, and keeps stacks distinct as the schema demands. */
     json_t *object = PACK("{s:o, s:o, s:{s:I}}", "message", message(text), "frames", frames,
                           "properties", "site", (json_int_t)index);
@@ -103,7 +103,7 @@ static json_t *result_message(const struct finding *finding) {
     char *text = escaped(finding->message[0] ? finding->message : finding->rule);
     append(&text, "%s.", finding->repaired ? " (repaired)" : "");
     for (size_t i = 1; i < finding->site_count; i++) {
-        char *raw = word_site(&finding->sites[i]);
+        char *raw = site_text(&finding->sites[i]);
         char *label = escaped(raw);
         append(&text, "%s[%s](%zu)%s", i == 1 ? "\nSee " : "; ", label, i,
                i + 1 == finding->site_count ? "." : "");
@@ -217,7 +217,7 @@ static json_t *all_results(const struct results *results, struct sources *source
 
 static json_t *invocation(const struct results *results) {
     bool complete = results->coverage == COVERAGE_COMPLETE;
-    char *summary = word_summary(results);
+    char *summary = summary_text(results);
     json_t *object =
         PACK("{s:b, s:[{s:s, s:o}], s:{s:s}}", "executionSuccessful", complete,
              "toolExecutionNotifications", "level", complete ? "note" : "error", "message",

@@ -1,4 +1,4 @@
-/* The text report. It may be printed in instalments while the job runs. */
+/* The text report, which may be printed in instalments while the job runs. */
 #pragma once
 
 #include "journal/results.h"

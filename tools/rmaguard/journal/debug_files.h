@@ -8,7 +8,7 @@ struct debug_files;
 /* `paths` are files and folders, and end with NULL. Says which of them cannot be read. */
 struct debug_files *debug_files_open(const char *const *paths);
 
-/* One more, which need not exist. */
+/* Adds one more file, which need not exist. */
 void debug_files_add(struct debug_files *files, const char *path);
 
 /* Describes a frame anew, as debug_info_describe does. Returns 0 if no file has its build id. */

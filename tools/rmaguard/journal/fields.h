@@ -11,10 +11,10 @@ long long number_field(const json_t *object, const char *key, long long highest,
                        long long otherwise);
 int choice(const json_t *value, const char *const *names, int count, int otherwise);
 
-/* False if it is absent, or no hexadecimal number. */
+/* False if the field is absent, or no hexadecimal number. */
 bool hex_field(const json_t *object, const char *key, uint64_t *number);
 
-/* One for each of the array's objects. */
+/* Returns one site for each of the array's objects. */
 struct site *read_sites(const json_t *objects, int own_rank);
 void free_site_list(const struct site *sites, size_t count);
 

@@ -9,7 +9,7 @@
 char *out_folder_make(const char *path);
 char *out_folder_make_temporary(void);
 
-/* Removes it with all that it holds. */
+/* Removes the folder with all that it holds. */
 void out_folder_remove(const char *out);
 
 char *out_folder_run_path(const char *out, const char *run);
@@ -23,7 +23,7 @@ char *out_folder_mark_launch(const char *out, const char *run);
 /* Counts the markers that belong to that run. */
 size_t out_folder_launches_in(const char *out, const char *run);
 
-/* Counts those and all later ones. */
+/* Counts the markers of that run and all later ones. */
 size_t out_folder_launches_since(const char *out, const char *run);
 
 /* Counts the markers of the run whose own folder this is. */

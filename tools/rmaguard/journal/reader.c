@@ -37,7 +37,7 @@ static void read_line(struct reader *reader, const char *line, size_t length) {
         return;
     json_t *record = json_loadb(line + skipped, length - skipped, JSON_ALLOW_NUL, NULL);
     if (!record && !whole && reader->job) {
-        job_falls_short(reader->job, reader->rank, COVERAGE_UNFINISHED, "the journal is cut off");
+        job_add_gap(reader->job, reader->rank, COVERAGE_UNFINISHED, "the journal is cut off");
         reader->ended = true; /* that it has no end record needs no second reason */
     } else if (!record || !read_record(reader, record)) {
         note_damage(reader, formatted("line %zu of the journal is %s", reader->line,
@@ -101,7 +101,7 @@ static void read_journal(struct results *results, const char *folder, const char
         note_damage(&reader, formatted("the journal cannot be read (%s)", strerror(failure)));
     else if (!reader.job)
         note_damage(&reader, copy_of("the journal is empty"));
-    note_last_words(&reader);
+    note_final_state(&reader);
     if (!reader.ended)
         read_wait(&reader, folder);
 }

@@ -1,4 +1,5 @@
-/* Reads journals (docs/journal.md). Damage never stops it: it makes the job incomplete. */
+/* Reads journals (docs/journal.md). Damage never stops the reading, but makes the job incomplete.
+ */
 #pragma once
 
 #include "journal/results.h"

@@ -35,7 +35,7 @@ void note_damage(struct reader *reader, char *reason) {
     if (!reader->job)
         join_job_by_name(reader);
     if (!reader->damaged)
-        job_falls_short(reader->job, reader->rank, COVERAGE_UNCHECKED, reason);
+        job_add_gap(reader->job, reader->rank, COVERAGE_UNCHECKED, reason);
     reader->damaged = true;
     free(reason);
 }
@@ -60,7 +60,7 @@ static void compare_levels(struct reader *reader, enum check_level asked, enum c
         return;
     char *reason = formatted("the level that ran is %s, not %s", check_level_names[ran],
                              check_level_names[asked]);
-    job_falls_short(reader->job, reader->rank, COVERAGE_UNCHECKED, reason);
+    job_add_gap(reader->job, reader->rank, COVERAGE_UNCHECKED, reason);
     free(reason);
 }
 
@@ -139,7 +139,7 @@ static void replace_crash(struct reader *reader, json_t *record) {
     reader->crash = json_incref(record);
 }
 
-void note_last_words(struct reader *reader) {
+void note_final_state(struct reader *reader) {
     const struct crash_entry *entry =
         reader->crash
             ? crashes_add(&reader->results->crashes, reader->job, reader->rank, reader->crash)
@@ -151,7 +151,7 @@ void note_last_words(struct reader *reader) {
     if (entry)
         append(&reason, ", after %s in %s", entry->crash.signal,
                entry->crash.component ? entry->crash.component : "unknown code");
-    job_falls_short(reader->job, reader->rank, COVERAGE_UNFINISHED, reason);
+    job_add_gap(reader->job, reader->rank, COVERAGE_UNFINISHED, reason);
     free(reason);
 }
 
@@ -182,8 +182,8 @@ bool read_record(struct reader *reader, json_t *record) {
     if (strcmp(kind, "epochs") == 0)
         job_add_last_epochs(reader->job, record);
     else if (strcmp(kind, "gap") == 0)
-        job_falls_short(reader->job, reader->rank, COVERAGE_UNCHECKED,
-                        text_field(record, "reason", "something went unchecked"));
+        job_add_gap(reader->job, reader->rank, COVERAGE_UNCHECKED,
+                    text_field(record, "reason", "something went unchecked"));
     else if (strcmp(kind, "children") == 0)
         reader->results->children_spawned += (size_t)number_field(record, "count", INT_MAX, 1);
     else if (strcmp(kind, "coverage") == 0)

@@ -14,11 +14,11 @@ struct reader {
     bool damaged;
 };
 
-/* False if it makes no sense. */
+/* False if the record makes no sense. */
 bool read_record(struct reader *reader, json_t *record);
 
-/* After its last record, if it has a job. */
-void note_last_words(struct reader *reader);
+/* After the journal's last record, if the journal has a job. */
+void note_final_state(struct reader *reader);
 
 /* Nearly all of a large job's journals repeats the first. Returns whether the line, a whole one, is
  * dealt with without a full parse. */

@@ -18,15 +18,15 @@ struct job *results_job(struct results *results, const char *id) {
     return job;
 }
 
-void job_falls_short(struct job *job, int rank, enum coverage coverage, const char *reason) {
+void job_add_gap(struct job *job, int rank, enum coverage coverage, const char *reason) {
     if (coverage > job->coverage)
         job->coverage = coverage;
-    for (int i = 0; i < SHORTFALLS_KEPT; i++) {
-        struct shortfall *shortfall = &job->shortfalls[i];
-        if (!shortfall->reason)
-            shortfall->reason = copy_of(reason);
-        if (strcmp(shortfall->reason, reason) == 0) {
-            rank_set_add(&shortfall->ranks, rank);
+    for (int i = 0; i < GAPS_KEPT; i++) {
+        struct gap *gap = &job->gaps[i];
+        if (!gap->reason)
+            gap->reason = copy_of(reason);
+        if (strcmp(gap->reason, reason) == 0) {
+            rank_set_add(&gap->ranks, rank);
             return;
         }
     }
@@ -227,9 +227,9 @@ static void free_jobs(struct job *jobs) {
     HASH_CLEAR(hh, jobs);
     for (struct job *job = next; job; job = next) {
         next = job->hh.next;
-        for (int i = 0; i < SHORTFALLS_KEPT; i++) {
-            free(job->shortfalls[i].reason);
-            rank_set_free(&job->shortfalls[i].ranks);
+        for (int i = 0; i < GAPS_KEPT; i++) {
+            free(job->gaps[i].reason);
+            rank_set_free(&job->gaps[i].ranks);
         }
         rank_set_free(&job->journals);
         json_decref(job->last_epochs);

@@ -19,17 +19,17 @@ enum coverage {
 };
 
 /* One reason why some ranks of a job were not checked to their end. */
-struct shortfall {
+struct gap {
     char *reason;
     struct rank_set ranks;
 };
 
-enum { SHORTFALLS_KEPT = 4 };
+enum { GAPS_KEPT = 4 };
 
 struct job {
     char *id;
     char *program; /* NULL until a journal names it */
-    char *mpi;     /* likewise */
+    char *mpi;     /* NULL until a journal names it */
     int size;
     enum check_level checks; /* the lowest that ran */
     unsigned fixups;         /* those that every rank had */
@@ -38,7 +38,7 @@ struct job {
     struct rank_set journals;
     json_t *last_epochs; /* as an entry's `epochs`, of the ranks that a deadlock ended */
     enum coverage coverage;
-    struct shortfall shortfalls[SHORTFALLS_KEPT];
+    struct gap gaps[GAPS_KEPT];
     UT_hash_handle hh;
 };
 
@@ -48,7 +48,7 @@ struct entry {
     struct finding finding; /* the occurrence shown; its sites and stacks are ours */
     json_t *record;         /* holds the finding's strings */
     const struct job *job;  /* of the occurrence shown */
-    int rank;               /* likewise */
+    int rank;               /* of the occurrence shown */
     json_t *windows; /* an array of the names of all its windows; "" for none, null for unknown */
     json_t *epochs;  /* an array of a few ranks' `epochs` records, or NULL */
     const char *suppressed_by; /* the line of the suppression file, if that was read here */
@@ -99,7 +99,7 @@ struct job *results_job(struct results *results, const char *id);
 /* Counts a process of `job` that says it was spawned. */
 void results_add_child(struct results *results, struct job *job);
 
-void job_falls_short(struct job *job, int rank, enum coverage coverage, const char *reason);
+void job_add_gap(struct job *job, int rank, enum coverage coverage, const char *reason);
 
 /* Adds an occurrence from the journal being read, and takes over its sites and stacks. */
 void results_add_finding(struct results *results, const struct job *job, int rank,
@@ -114,8 +114,7 @@ bool results_add_count(struct results *results, uint64_t fingerprint, uint64_t c
 /* Blames the record's `ranks`. False if no journal has described that finding. */
 bool results_add_blame(struct results *results, uint64_t fingerprint, const json_t *record);
 
-/* These two take a `window` or an `epochs` record. False if no journal has described that finding.
- */
+/* Each takes a record of its name. False if no journal has described that finding. */
 bool results_add_window(struct results *results, uint64_t fingerprint, json_t *record);
 bool results_add_epochs(struct results *results, uint64_t fingerprint, json_t *record);
 

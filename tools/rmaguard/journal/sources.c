@@ -29,7 +29,7 @@ static char *tidy(char *path) {
     return tidied;
 }
 
-/* The rest of `path` after `folder`, or NULL if it is not in there. */
+/* The part of `path` after `folder`, or NULL if the path is not in that folder. */
 static const char *below(const char *folder, const char *path) {
     if (!folder || !path)
         return NULL;

@@ -27,7 +27,7 @@ struct sources sources_open(const char *root, const struct results *results);
 /* NULL for a frame that has no file. */
 struct source_file *sources_find(struct sources *sources, const struct frame *frame);
 
-/* Without its line end. NULL if the file is not there or has no such line. */
+/* A line without its end. NULL if the file is not there or has no such line. */
 const char *sources_line(const struct sources *sources, struct source_file *file, size_t number);
 
 /* Whether the file is there and still has the line that the journal recorded. */

@@ -23,7 +23,7 @@ bool suppressions_load_for_job(struct suppressions *suppressions, const char *pa
     return false;
 }
 
-/* It has to be accepted on each of its windows. */
+/* A finding is suppressed only if it is accepted on each of its windows. */
 static void suppress(struct entry *entry, struct suppressions *suppressions) {
     entry->finding.suppressed = true;
     for (size_t i = 0; i < json_array_size(entry->windows); i++) {

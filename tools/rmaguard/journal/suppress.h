@@ -9,7 +9,7 @@
 /* On failure says why. */
 bool suppressions_load(struct suppressions *suppressions, const char *path);
 
-/* Likewise, for a file that the ranks will read again. */
+/* As suppressions_load, for a file that the ranks will read again. */
 bool suppressions_load_for_job(struct suppressions *suppressions, const char *path);
 
 /* The file decides alone, whatever the ranks had. Without one, their verdicts stand. */

@@ -27,9 +27,9 @@ static void conclude_job(struct job *job, bool among_others, struct reasons *rea
         job->coverage = COVERAGE_UNCHECKED;
         add_reason(reasons, formatted("no journal from %s of %d%s", missing, job->size, name));
     }
-    for (int i = 0; i < SHORTFALLS_KEPT && job->shortfalls[i].reason; i++) {
-        char *ranks = rank_set_describe(&job->shortfalls[i].ranks);
-        add_reason(reasons, formatted("%s%s: %s", ranks, name, job->shortfalls[i].reason));
+    for (int i = 0; i < GAPS_KEPT && job->gaps[i].reason; i++) {
+        char *ranks = rank_set_describe(&job->gaps[i].ranks);
+        add_reason(reasons, formatted("%s%s: %s", ranks, name, job->gaps[i].reason));
         free(ranks);
     }
     free(missing);

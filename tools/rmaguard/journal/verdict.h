@@ -9,5 +9,6 @@ void results_conclude(struct results *results);
 /* `job_status` is 0 where it is not known, so that an unfinished job does not pass. */
 int verdict(const struct results *results, const struct options *options, int job_status);
 
-/* Then `run` fails in any mode, whatever a launcher or a script made of the ranks' statuses. */
+/* After a deadlock `run` fails in any mode, whatever a launcher or a script made of the ranks'
+ * statuses. */
 bool has_deadlock(const struct results *results);

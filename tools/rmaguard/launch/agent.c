@@ -85,7 +85,7 @@ static void apply_settings(const char *settings) {
     free(copy);
 }
 
-/* NULL unless it has --preload. */
+/* The dynamic linker, or NULL unless it has --preload. */
 static const char *dynamic_linker(void) {
     Dl_info linker;
     return strverscmp(gnu_get_libc_version(), "2.30") >= 0 && access(AGENT_CARRIER, X_OK) == 0 &&
@@ -126,7 +126,7 @@ static void set_agent(const char *variable_name, const char *agent, const char *
     free(value);
 }
 
-/* Ours goes in front of the user's, which then runs as it would have. */
+/* Our agent goes in front of the user's, which then runs as it would have. */
 static void set_rank_agent(const struct version *version, const char *agent, char **command) {
     char *name = formatted("%s%s", version->variable_prefix, version->rank_agent);
     char *theirs = users_value(name, version->rank_agent, command);
@@ -135,7 +135,8 @@ static void set_rank_agent(const struct version *version, const char *agent, cha
     free(name);
 }
 
-/* The user's own is left alone: it may be shell code, which nothing can be put in front of. */
+/* The user's own agent is left alone: it may be shell code, which nothing can be put in front of.
+ */
 static void set_daemon_agent(const struct version *version, const char *agent, char **command) {
     char *name = formatted("%s%s", version->variable_prefix, version->daemon_agent);
     char *theirs = users_value(name, version->daemon_agent, command);

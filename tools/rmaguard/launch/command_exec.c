@@ -1,3 +1,4 @@
+/* `rmaguard exec`: becomes one rank of a job, with the preload. */
 #include "allocate.h"
 #include "commands.h"
 #include "journal/out_folder.h"

@@ -1,3 +1,4 @@
+/* `rmaguard run`: starts a job with the preload, and reports on it. */
 #include "commands.h"
 #include "formats/text.h"
 #include "journal/out_folder.h"
@@ -45,7 +46,7 @@ static void show_findings_so_far(struct run *run) {
 }
 
 /* Returns the job's status. */
-static int watch(struct run *run, pid_t child) {
+static int monitor(struct run *run, pid_t child) {
     int status = 0;
     uint64_t extent_seen = 0;
     double pause = shortest_pause_s;
@@ -97,7 +98,7 @@ static int launch(struct run *run, char **typed) {
     int status = 0;
     pid_t child = child_start(command, &status);
     launcher_flags_free(command);
-    return child < 0 ? status : conclude(run, watch(run, child));
+    return child < 0 ? status : conclude(run, monitor(run, child));
 }
 
 /* A run inside another inherits its folder. There it would be the latest, and `report` would show

@@ -34,7 +34,7 @@ static char *value_in_line(const char *line, const char *parameter) {
     return length ? checked(strndup(value, length)) : NULL;
 }
 
-/* The last line that sets it holds. */
+/* The last line that sets the parameter holds. */
 static char *value_in_file(const char *path, const char *parameter) {
     FILE *file = fopen(path, "re");
     if (!file)

@@ -118,8 +118,8 @@ bool preload_remove(void) {
     bool had_ours = append_others(&list, variable("LD_PRELOAD"));
     if (had_ours) {
         set_variable("LD_PRELOAD", list);
-        set_variable(LAUNCHER_VARIABLE,
-                     "1"); /* Or the library would give itself to our children. */
+        /* Without this the library would pass itself on to our children. */
+        set_variable(LAUNCHER_VARIABLE, "1");
     }
     free(list);
     return had_ours;

@@ -6,7 +6,7 @@
 /* The command's own absolute path. NULL, after saying why, if the system does not tell. */
 char *own_path(void);
 
-/* ../lib from the command; NULL likewise. */
+/* ../lib from the command. NULL, after saying why, if own_path fails. */
 char *library_folder(void);
 
 /* Sets LD_PRELOAD and what must go with it. False, after saying why, if it cannot be done. */

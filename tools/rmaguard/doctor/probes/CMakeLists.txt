@@ -18,8 +18,8 @@ set_target_properties(prober PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder})
 
 foreach(family IN LISTS RMAGUARD_MPIS)
   add_library(probes-${family} MODULE
-    harness/main.c harness/payload.c harness/probe.c harness/segments.c harness/signs.c
-    harness/surroundings.c
+    harness/main.c harness/payload.c harness/probe.c harness/segments.c harness/heartbeat.c
+    harness/platform.c
     across_hosts.c atomics.c messages.c ordering.c placement.c progress.c pscw.c threads.c)
   target_link_libraries(probes-${family} PRIVATE
     probe-records mpi::${family}-headers Threads::Threads)

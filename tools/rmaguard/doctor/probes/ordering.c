@@ -10,7 +10,7 @@
 enum { LONGEST = 4032, SPINS_BEFORE_YIELD = 200 };
 
 /* The data lie in other cache lines than the flag, or they would travel together. */
-struct mailbox {
+struct message_buffer {
     _Atomic uint64_t flag;
     char gap[56];
     unsigned char data[LONGEST];
@@ -18,7 +18,7 @@ struct mailbox {
 
 struct channel {
     MPI_Win win;
-    struct mailbox *own;
+    struct message_buffer *own;
     int rank, partner; /* in the window's group */
     void (*publish)(const struct channel *, uint64_t round);
     void (*await)(const struct channel *, uint64_t round);
@@ -31,7 +31,7 @@ static size_t length_in(uint64_t round) {
 }
 
 static void store(const struct channel *channel, uint64_t round) {
-    struct mailbox *theirs = NULL;
+    struct message_buffer *theirs = NULL;
     MPI_Aint size = 0;
     int unit = 0;
     CALL(Win_shared_query, channel->win, channel->partner, &size, &unit, &theirs);
@@ -53,8 +53,8 @@ static void put(const struct channel *channel, uint64_t round) {
     unsigned char data[LONGEST];
     int length = (int)length_in(round);
     payload_fill(data, (size_t)length, world.rank, round);
-    CALL(Put, data, length, MPI_BYTE, channel->partner, offsetof(struct mailbox, data), length,
-         MPI_BYTE, channel->win);
+    CALL(Put, data, length, MPI_BYTE, channel->partner, offsetof(struct message_buffer, data),
+         length, MPI_BYTE, channel->win);
     CALL(Win_flush, channel->partner, channel->win);
     CALL(Accumulate, &round, 1, MPI_UINT64_T, channel->partner, 0, 1, MPI_UINT64_T, MPI_REPLACE,
          channel->win);
@@ -93,7 +93,7 @@ static int in_world(MPI_Comm comm, int rank) {
 }
 
 /* Frees the window, and returns how many flags all ranks have seen. */
-static uint64_t converse(struct channel *channel, MPI_Comm comm) {
+static uint64_t ping_pong(struct channel *channel, MPI_Comm comm) {
     int size = 0;
     CALL(Comm_size, comm, &size);
     CALL(Comm_rank, comm, &channel->rank);
@@ -121,9 +121,9 @@ static bool is_unified(MPI_Win win) {
     return sum_over_ranks(!found || *model != MPI_WIN_UNIFIED) == 0;
 }
 
-static void converse_if_unified(struct channel *channel, MPI_Comm comm) {
+static void ping_pong_if_unified(struct channel *channel, MPI_Comm comm) {
     if (is_unified(channel->win)) {
-        pass("%" PRIu64 " flags each came after their data", converse(channel, comm));
+        pass("%" PRIu64 " flags each came after their data", ping_pong(channel, comm));
         return;
     }
     CALL(Win_free, &channel->win);
@@ -139,10 +139,10 @@ void probe_shared_order(void) {
     } else {
         struct channel channel = {
             .publish = store, .await = await_store, .what = "a store announced by a flag"};
-        CALL(Win_allocate_shared, sizeof(struct mailbox), 1, MPI_INFO_NULL, host, &channel.own,
-             &channel.win);
+        CALL(Win_allocate_shared, sizeof(struct message_buffer), 1, MPI_INFO_NULL, host,
+             &channel.own, &channel.win);
         CALL(Win_set_errhandler, channel.win, MPI_ERRORS_RETURN);
-        converse_if_unified(&channel, host);
+        ping_pong_if_unified(&channel, host);
     }
     CALL(Comm_free, &host);
 }
@@ -150,6 +150,6 @@ void probe_shared_order(void) {
 void probe_rma_order(void) {
     struct channel channel = {
         .publish = put, .await = await_put, .what = "a flushed put announced by a flag"};
-    channel.win = plain_window(sizeof(struct mailbox), &channel.own);
-    converse_if_unified(&channel, MPI_COMM_WORLD);
+    channel.win = plain_window(sizeof(struct message_buffer), &channel.own);
+    ping_pong_if_unified(&channel, MPI_COMM_WORLD);
 }

@@ -45,10 +45,10 @@ void probe_progress(void) {
          sum_over_ranks(epochs));
 }
 
-enum manner { BY_SYNC, BY_FETCH, MANNERS };
+enum wait_kind { BY_SYNC, BY_FETCH, MANNERS };
 
-static uint64_t look(MPI_Win win, const volatile uint64_t *flag, enum manner manner) {
-    if (manner == BY_SYNC) {
+static uint64_t look(MPI_Win win, const volatile uint64_t *flag, enum wait_kind wait_kind) {
+    if (wait_kind == BY_SYNC) {
         CALL(Win_sync, win);
         return *flag;
     }
@@ -59,25 +59,25 @@ static uint64_t look(MPI_Win win, const volatile uint64_t *flag, enum manner man
     return value;
 }
 
-static double patience(void) {
-    return 0.5 + 30 * world.pace;
+static double timeout(void) {
+    return 0.5 + 30 * world.barrier_seconds;
 }
 
 /* The target gives up in time, so no hang has to be waited for. */
-static bool starves(MPI_Win win, const uint64_t *flag, enum manner manner, int turn) {
-    uint64_t value = 1 + (uint64_t)turn + 2 * (uint64_t)manner;
+static bool starves(MPI_Win win, const uint64_t *flag, enum wait_kind wait_kind, int turn) {
+    uint64_t value = 1 + (uint64_t)turn + 2 * (uint64_t)wait_kind;
     int partner = partner_of(world.rank, world.size, turn);
     bool gave_up = false;
     if (world.rank < partner) {
         CALL(Recv, NULL, 0, MPI_BYTE, partner, TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         /* Until the target has left MPI_Send, which would make the progress for it. */
-        usleep((useconds_t)(1e6 * (0.02 + 3 * world.pace)));
+        usleep((useconds_t)(1e6 * (0.02 + 3 * world.barrier_seconds)));
         raise_flag(win, partner, value, MPI_LOCK_SHARED);
     } else if (world.rank > partner) {
         CALL(Win_lock, MPI_LOCK_SHARED, world.rank, 0, win);
         CALL(Send, NULL, 0, MPI_BYTE, partner, TAG, MPI_COMM_WORLD);
-        double until = seconds_now() + patience();
-        while (!gave_up && look(win, flag, manner) != value) {
+        double until = seconds_now() + timeout();
+        while (!gave_up && look(win, flag, wait_kind) != value) {
             gave_up = seconds_now() > until;
             sched_yield();
         }
@@ -90,12 +90,12 @@ void probe_polling(void) {
     uint64_t *flag = NULL;
     MPI_Win win = plain_window(sizeof *flag, &flag);
     bool starved[MANNERS] = {false};
-    for (enum manner manner = BY_SYNC; manner < MANNERS; manner++)
-        for (int turn = 0; turn < 2 && !starved[manner]; turn++)
-            starved[manner] = starves(win, flag, manner, turn);
+    for (enum wait_kind wait_kind = BY_SYNC; wait_kind < MANNERS; wait_kind++)
+        for (int turn = 0; turn < 2 && !starved[wait_kind]; turn++)
+            starved[wait_kind] = starves(win, flag, wait_kind, turn);
     CALL(Win_free, &win);
     if (world.rank == 0 && (starved[BY_SYNC] || starved[BY_FETCH]))
-        fail("an update did not arrive in %.1f s while its target polled with %s%s%s", patience(),
+        fail("an update did not arrive in %.1f s while its target polled with %s%s%s", timeout(),
              starved[BY_SYNC] ? "MPI_Win_sync" : "",
              starved[BY_SYNC] && starved[BY_FETCH] ? ", nor with " : "",
              starved[BY_FETCH] ? "MPI_Fetch_and_op on itself" : "");

@@ -25,8 +25,8 @@ static void access_target(MPI_Win win, int target, uint64_t round) {
 }
 
 /* A put that comes too early may need this rank's help to land. */
-static void linger(void) {
-    double until = seconds_now() + 0.002 + 3 * world.pace;
+static void make_progress(void) {
+    double until = seconds_now() + 0.002 + 3 * world.barrier_seconds;
     while (seconds_now() < until) {
         arrive("holding back its post");
         let_others_run();
@@ -47,7 +47,7 @@ static void expose(MPI_Win win, const volatile uint64_t *cell, int origin, uint6
              world.rank, origin, round);
 }
 
-static void play(MPI_Win win, const uint64_t *cell, uint64_t round) {
+static void run_role(MPI_Win win, const uint64_t *cell, uint64_t round) {
     int role = world.rank % ROLES;
     int origin = world.rank - role;
     if (origin + ROLES > world.size)
@@ -58,7 +58,7 @@ static void play(MPI_Win win, const uint64_t *cell, uint64_t round) {
         return;
     }
     if (role == LATE_TARGET)
-        linger();
+        make_progress();
     expose(win, cell, origin, round);
 }
 
@@ -72,7 +72,7 @@ void probe_pscw_groups(void) {
     struct batches batches = {0};
     while (next_batch(&batches))
         for (uint64_t round = batches.first; round < batches.end; round++)
-            play(win, cell, round);
+            run_role(win, cell, round);
     CALL(Win_free, &win);
     pass("in %" PRIu64 " rounds each put waited for the post of its own target", batches.end - 1);
 }

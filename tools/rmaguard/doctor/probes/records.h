@@ -13,17 +13,17 @@ enum { NO_RANK = -1, LONGEST_RECORD = 1024 };
 
 /* Each kind is one character of the line. */
 enum record {
-    RECORD_STARTED = 'b',  /* the process runs */
-    RECORD_UNUSABLE = 'u', /* why no library could be loaded */
-    RECORD_LIBRARY = 'l',  /* its path */
-    RECORD_VERSION = 'v',  /* its name and release */
-    RECORD_SETTING = 'o',  /* NAME=VALUE, a part of what turns its shared memory off */
-    RECORD_JOINED = 'j',   /* MPI_Init has returned; the number of ranks */
-    RECORD_HOST = 'h',     /* name, architecture and processor, separated by tabs */
-    RECORD_PACE = 't',     /* the seconds that a barrier takes */
-    RECORD_MOVED = 'm',    /* the rank has made progress; where it is now */
-    RECORD_WRONG = 'w',    /* a check has failed */
-    RECORD_ERROR = 'e',    /* a call has returned an error */
+    RECORD_STARTED = 'b',      /* the process runs */
+    RECORD_UNUSABLE = 'u',     /* why no library could be loaded */
+    RECORD_LIBRARY = 'l',      /* its path */
+    RECORD_VERSION = 'v',      /* its name and release */
+    RECORD_SETTING = 'o',      /* NAME=VALUE, a part of what turns its shared memory off */
+    RECORD_JOINED = 'j',       /* MPI_Init has returned; the number of ranks */
+    RECORD_HOST = 'h',         /* name, architecture and processor, separated by tabs */
+    RECORD_BARRIER_TIME = 't', /* the seconds that a barrier takes */
+    RECORD_MOVED = 'm',        /* the rank has made progress; where it is now */
+    RECORD_WRONG = 'w',        /* a check has failed */
+    RECORD_ERROR = 'e',        /* a call has returned an error */
     RECORD_CRASH = 'c',
     RECORD_SKIPPED = 's',
     RECORD_PASSED = 'p', /* all ranks are through their checks; what was checked */

@@ -46,7 +46,7 @@ function involvesRank(finding, rank) {
   return blames(finding, rank) || finding.sites.some(site => site.rank === rank);
 }
 
-function mentions(finding, text) {
+function containsText(finding, text) {
   const words = finding.sites.flatMap(site => [site.place, site.function]);
   return [finding.message, finding.place, ...words].join("\n").toLowerCase().includes(text);
 }
@@ -59,7 +59,7 @@ function showFindings(report) {
     menuFilter(byId("window"), findings, finding => finding.windows),
     menuFilter(byId("severity"), findings, finding => [severityOf(finding)]),
     finding => rank.value === "" || involvesRank(finding, rank.valueAsNumber),
-    finding => text.value === "" || mentions(finding, text.value.toLowerCase()),
+    finding => text.value === "" || containsText(finding, text.value.toLowerCase()),
   ];
   let matches = [];
   const showMore = () => {

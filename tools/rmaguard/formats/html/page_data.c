@@ -1,7 +1,7 @@
 #include "page_data.h"
 
 #include "formats/legible.h"
-#include "formats/wording.h"
+#include "formats/text_parts.h"
 #include "json_build.h"
 #include "report/rules.h"
 
@@ -104,7 +104,7 @@ static json_t *site_data(struct page *page, const struct site *site, size_t cont
         json_push(callers, index_in(&page->frames, frame_data(page, frame, lines)));
     }
     json_t *data = frame_data(page, &site->place, site_excerpt(page, site, context));
-    json_put(data, "title", taken(word_site(site)));
+    json_put(data, "title", taken(site_text(site)));
     json_put(data, "role", legible_json(site->role));
     json_put(data, "call", legible_json(site->call ? site->call : site->label));
     json_put(data, "rank", json_integer(site->rank));
@@ -160,7 +160,7 @@ static json_t *cycle_epochs(struct page *page, const struct job *job, const json
     return list;
 }
 
-/* NULL unless it is a deadlock. */
+/* NULL unless the finding is a deadlock. */
 static json_t *cycle_of(const struct entry *entry) {
     const json_t *ranks = json_object_get(entry->record, "ranks");
     if (rule_named(entry->finding.rule) != &rule_specs[RULE_DEADLOCK] || !json_array_size(ranks))

@@ -1,6 +1,7 @@
+/* Starts MPI, and runs the probes that the command has named. */
+#include "harness/heartbeat.h"
+#include "harness/platform.h"
 #include "harness/probe.h"
-#include "harness/signs.h"
-#include "harness/surroundings.h"
 #include "probes.h"
 #include "records.h"
 
@@ -26,20 +27,20 @@ static void join(int thread_level) {
     record(world.rank, RECORD_JOINED, "%d", world.size);
 }
 
-/* With more ranks than cores a barrier can take whole time slices. That scales all patience. */
-static void measure_pace(void) {
+/* With more ranks than cores a barrier can take whole time slices. Every timeout scales with it. */
+static void time_barrier(void) {
     enum { BARRIERS = 3 };
     CALL(Barrier, MPI_COMM_WORLD); /* the first may have to connect */
     double began = seconds_now();
     for (int i = 0; i < BARRIERS; i++)
         CALL(Barrier, MPI_COMM_WORLD);
     double own = (seconds_now() - began) / BARRIERS;
-    CALL(Allreduce, &own, &world.pace, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    CALL(Allreduce, &own, &world.barrier_seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     if (world.rank == 0)
-        record(world.rank, RECORD_PACE, "%f", world.pace);
+        record(world.rank, RECORD_BARRIER_TIME, "%f", world.barrier_seconds);
 }
 
-/* It sends nothing, so that the command learns all this even if the transport is broken. */
+/* This probe sends nothing, so that the command learns all this even if the transport is broken. */
 void probe_startup(void) {
     report_host();
     report_library();
@@ -54,7 +55,7 @@ static void run_all(probe_function *const *chosen, int count) {
     /* Most programs do without MPI_THREAD_MULTIPLE, under which libraries take other paths. */
     join(chosen[0] == probe_threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED);
     if (!is_startup)
-        measure_pace();
+        time_barrier();
     for (; record_stage < count; record_stage++) {
         if (!is_startup && world.size < 2)
             skip("it needs 2 ranks, and the job has 1");
@@ -64,7 +65,7 @@ static void run_all(probe_function *const *chosen, int count) {
     enter("MPI_Finalize");
     arrive("in MPI_Finalize");
     leave(MPI_Finalize());
-    arrive(NULL); /* or the next beat would take it back in */
+    arrive(NULL); /* or the next heartbeat would take it back in */
     record(world.rank, RECORD_ENDED, "through MPI_Finalize");
 }
 

@@ -12,8 +12,8 @@ struct world {
     int rank, size;
     int left, right; /* its neighbours in a ring */
     int thread_level;
-    double work; /* the seconds for which a probe repeats itself */
-    double pace; /* the seconds that a barrier takes; the same on all ranks */
+    double work;            /* the seconds for which a probe repeats itself */
+    double barrier_seconds; /* the seconds that a barrier takes; the same on all ranks */
 };
 extern struct world world;
 
@@ -21,7 +21,7 @@ extern struct world world;
 #define CALL(name, ...)                                                                            \
     (arrive("in MPI_" #name), POLL(name, __VA_ARGS__), arrive("after MPI_" #name))
 
-/* The same inside a loop that waits, where going round is no progress. */
+/* As CALL, inside a loop that waits, where going round is no progress. */
 #define POLL(name, ...) (enter("MPI_" #name), leave(MPI_##name(__VA_ARGS__)))
 
 /* `place` is a literal that completes "rank 3 is ...". */

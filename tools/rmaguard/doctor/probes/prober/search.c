@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Both lists end with NULL. */
+/* A family's lists end with NULL. */
 static const struct family {
     const char *name;
     const char *sonames[4];

@@ -1,4 +1,4 @@
-#include "formats/wording.h"
+#include "formats/text_parts.h"
 
 #include "formats/text.h"
 #include "report/rules.h"
@@ -11,7 +11,7 @@ static void close_text(FILE *out) {
         out_of_memory();
 }
 
-char *word_summary(const struct results *results) {
+char *summary_text(const struct results *results) {
     char *text = NULL;
     size_t length = 0;
     FILE *out = checked(open_memstream(&text, &length));
@@ -23,7 +23,7 @@ char *word_summary(const struct results *results) {
     return line;
 }
 
-char *word_entry(const struct entry *entry) {
+char *entry_text(const struct entry *entry) {
     char *ranks = rank_set_describe(&entry->ranks);
     char *repeats = formatted("%" PRIu64 " times on %s", entry->count, ranks);
     char *text = NULL;
@@ -36,7 +36,7 @@ char *word_entry(const struct entry *entry) {
     return text;
 }
 
-char *word_site(const struct site *site) {
+char *site_text(const struct site *site) {
     char *text = formatted("%s on rank %d", site->label, site->rank);
     if (site->thread)
         append(&text, ", thread %ld", site->thread);

@@ -1,4 +1,4 @@
-/* A rank's signs of life and of death. This also holds the reporting half of probe.h. */
+/* Reports a rank's progress and its crash. heartbeat.c also has the reporting half of probe.h. */
 #pragma once
 
 /* Starts the thread that reports progress, since a rank that hangs cannot say where. */

@@ -1,4 +1,4 @@
-#include "harness/surroundings.h"
+#include "harness/platform.h"
 
 #include "common/banner.h"
 #include "harness/probe.h"
@@ -33,7 +33,7 @@ void report_library(void) {
     } else {
         report_setting("MPIR_CVAR_NOLOCAL=1");
     }
-    /* It has a shared-memory transport of its own, which would take over. */
+    /* UCX has a shared-memory transport of its own, which would take over. */
     if (dlopen("libucp.so.0", RTLD_LAZY | RTLD_NOLOAD))
         report_setting("UCX_TLS=^sm");
 }

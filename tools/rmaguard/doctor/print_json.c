@@ -1,3 +1,4 @@
+/* The report of `rmaguard doctor` as JSON. */
 #include "json_build.h"
 #include "print.h"
 #include "remedy.h"

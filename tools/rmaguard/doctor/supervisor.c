@@ -1,4 +1,4 @@
-#include "keeper.h"
+#include "supervisor.h"
 
 #include "launch/child.h"
 #include "os/clock.h"
@@ -51,12 +51,12 @@ _Noreturn static void keep(char **command, int output, pid_t parent) {
     pid_t launcher = child_start(command, &status);
     bool has_ended = launcher < 0 || await_launcher(launcher, &status);
     kill(-getpid(), SIGTERM); /* the group, since the real launcher may be behind a script */
-    await_descendants(has_ended ? STRAYS_GRACE : KEEPER_GRACE);
+    await_descendants(has_ended ? STRAYS_GRACE : SUPERVISOR_GRACE);
     kill_descendants();
     _exit(status);
 }
 
-bool keeper_start(struct keeper *keeper, char **command) {
+bool supervisor_start(struct supervisor *supervisor, char **command) {
     int ends[2] = {-1, -1};
     pid_t parent = getpid();
     pid_t process = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
@@ -69,21 +69,21 @@ bool keeper_start(struct keeper *keeper, char **command) {
         close(ends[0]);
     }
     close(ends[1]);
-    *keeper = (struct keeper){.process = process, .output = ends[0]};
+    *supervisor = (struct supervisor){.process = process, .output = ends[0]};
     return process > 0;
 }
 
-void keeper_stop(const struct keeper *keeper) {
-    kill(keeper->process, SIGTERM);
+void supervisor_stop(const struct supervisor *supervisor) {
+    kill(supervisor->process, SIGTERM);
 }
 
-int keeper_finish(const struct keeper *keeper) {
-    close(keeper->output);
-    /* A process that is stuck in the kernel survives SIGKILL, and its keeper stays with it. */
+int supervisor_finish(const struct supervisor *supervisor) {
+    close(supervisor->output);
+    /* A process that is stuck in the kernel survives SIGKILL, and its supervisor stays with it. */
     int status = EXIT_FAILURE;
     struct timespec nap = timespec_of(MILLISECOND);
-    double deadline = monotonic_seconds() + KEEPER_GRACE;
-    while (!child_has_ended(keeper->process, &status) && monotonic_seconds() < deadline)
+    double deadline = monotonic_seconds() + SUPERVISOR_GRACE;
+    while (!child_has_ended(supervisor->process, &status) && monotonic_seconds() < deadline)
         nanosleep(&nap, NULL);
     return status;
 }

@@ -1,4 +1,4 @@
-#include "harness/signs.h"
+#include "harness/heartbeat.h"
 
 #include "harness/probe.h"
 #include "harness/segments.h"
@@ -15,30 +15,30 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { BEAT_US = 100000, FRAMES = 16, PEERS_CLEANUP_MS = 150 };
+enum { HEARTBEAT_US = 100000, FRAMES = 16, PEERS_CLEANUP_MS = 150 };
 
 static const struct {
     int number;
     const char *name;
-} deadly[] = {{SIGSEGV, "SIGSEGV"},
-              {SIGBUS, "SIGBUS"},
-              {SIGILL, "SIGILL"},
-              {SIGFPE, "SIGFPE"},
-              {SIGABRT, "SIGABRT"}};
+} fatal_signals[] = {{SIGSEGV, "SIGSEGV"},
+                     {SIGBUS, "SIGBUS"},
+                     {SIGILL, "SIGILL"},
+                     {SIGFPE, "SIGFPE"},
+                     {SIGABRT, "SIGABRT"}};
 
-/* The place that was reached since the last beat, or NULL. A plain store sets it: a fence here
+/* The place that was reached since the last heartbeat, or NULL. A plain store sets it: a fence here
  * would hide the very reordering that some probes look for. */
-static _Atomic(const char *) news;
+static _Atomic(const char *) latest_place;
 static FAST_THREAD_LOCAL const char *current_call;
 
 void arrive(const char *place) {
-    store_relaxed(news, place);
+    store_relaxed(latest_place, place);
 }
 
-static void *beat(void *unused) {
+static void *heartbeat(void *unused) {
     for (;;) {
-        usleep(BEAT_US);
-        const char *place = atomic_exchange(&news, NULL);
+        usleep(HEARTBEAT_US);
+        const char *place = atomic_exchange(&latest_place, NULL);
         if (place)
             record(world.rank, RECORD_MOVED, "%s", place);
     }
@@ -47,13 +47,13 @@ static void *beat(void *unused) {
 
 void report_progress(void) {
     pthread_t thread;
-    if (pthread_create(&thread, NULL, beat, NULL) == 0)
+    if (pthread_create(&thread, NULL, heartbeat, NULL) == 0)
         return;
     record(world.rank, RECORD_UNUSABLE, "a rank cannot start a thread");
     _exit(0);
 }
 
-/* If we exited, the launcher might drop our last words. */
+/* If we exited, the launcher might drop our last output. */
 _Noreturn static void await_the_end(void) {
     remove_segments();
     for (;;)
@@ -98,7 +98,7 @@ void skip(const char *reason) {
 }
 
 /* The innermost code that is neither ours, nor libc's, nor the kernel's return from a signal. */
-static void name_culprit(char *text, size_t size) {
+static void name_faulting_module(char *text, size_t size) {
     void *frames[FRAMES];
     int count = backtrace(frames, FRAMES);
     for (int i = 0; i < count; i++) {
@@ -115,18 +115,18 @@ static void name_culprit(char *text, size_t size) {
 /* Not all of this is safe in a handler. If it crashes or blocks, that is reported instead. */
 static void on_crash(int number) {
     size_t which = 0;
-    while (deadly[which].number != number)
+    while (fatal_signals[which].number != number)
         which++;
     char culprit[256] = "";
     if (current_call)
-        name_culprit(culprit, sizeof culprit);
-    record(world.rank, RECORD_CRASH, "%s %s%s%s", deadly[which].name,
+        name_faulting_module(culprit, sizeof culprit);
+    record(world.rank, RECORD_CRASH, "%s %s%s%s", fatal_signals[which].name,
            current_call ? "in " : "outside any MPI call", current_call ? current_call : "",
            culprit);
     await_the_end();
 }
 
-static void on_dismissal(int number) {
+static void on_termination(int number) {
     remove_segments();
     /* Once one rank has died, a launcher kills the others before they have done the same. */
     poll(NULL, 0, PEERS_CLEANUP_MS);
@@ -135,10 +135,10 @@ static void on_dismissal(int number) {
 }
 
 void handle_signals(void) {
-    sigaction(SIGTERM, &(struct sigaction){.sa_handler = on_dismissal}, NULL);
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_dismissal}, NULL);
+    sigaction(SIGTERM, &(struct sigaction){.sa_handler = on_termination}, NULL);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_termination}, NULL);
     void *frame = NULL;
     backtrace(&frame, 1); /* loads the unwinder while that is still safe */
-    for (size_t i = 0; i < COUNT_OF(deadly); i++)
-        sigaction(deadly[i].number, &(struct sigaction){.sa_handler = on_crash}, NULL);
+    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
+        sigaction(fatal_signals[i].number, &(struct sigaction){.sa_handler = on_crash}, NULL);
 }

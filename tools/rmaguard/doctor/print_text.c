@@ -1,3 +1,4 @@
+/* The report of `rmaguard doctor` as text. */
 #include "journal/rank_set.h"
 #include "json_build.h"
 #include "print.h"

@@ -4,13 +4,13 @@
 #include "journal/results.h"
 
 /* One line, without the command's name or a line end. */
-char *word_summary(const struct results *results);
+char *summary_text(const struct results *results);
 
 /* Several lines. */
-char *word_entry(const struct entry *entry);
+char *entry_text(const struct entry *entry);
 
 /* "MPI_Put on rank 0" */
-char *word_site(const struct site *site);
+char *site_text(const struct site *site);
 
 /* NULL for a rule that only a newer rmaguard knows. Not to be freed. */
 const struct rule_spec *rule_named(const char *id);

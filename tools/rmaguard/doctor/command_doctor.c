@@ -1,3 +1,4 @@
+/* `rmaguard doctor`: probes an MPI installation for faults. */
 #include "allocate.h"
 #include "commands.h"
 #include "launch/child.h"
@@ -71,7 +72,7 @@ static int status_of(const struct examination *examination) {
 
 static int examine(const struct plan *plan, bool is_json) {
     preload_remove();
-    /* Or Open MPI takes seconds to end a job, and is killed before it has removed its files. */
+    /* By default Open MPI takes seconds to end a job, and is killed before it removes its files. */
     setenv("OMPI_MCA_odls_base_sigkill_timeout", "0", false);
     child_hold_signals();
     struct examination examination;
