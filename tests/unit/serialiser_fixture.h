@@ -1,4 +1,5 @@
-/* A gate in front of a pretend library that is as strict as MPICH: any misuse aborts the test. */
+/* A lock serialiser in front of a pretend library that is as strict as MPICH: any misuse aborts the
+ * test. */
 #pragma once
 
 #include "fixups/locks/serialiser.h"
@@ -12,7 +13,8 @@ enum held { UNLOCKED, SHARED, EXCLUSIVE };
 static struct lock_table table;
 static struct serialiser serialiser;
 
-/* Relaxed throughout, so that ThreadSanitizer sees only the order that the gate itself gives. */
+/* Relaxed throughout, so that ThreadSanitizer sees only the order that the serialiser itself gives.
+ */
 static struct {
     _Atomic int held[TARGETS];
     _Atomic bool all_held;
@@ -100,7 +102,7 @@ static int check_serialiser_is_idle(void **state) {
     return !idle;
 }
 
-/* These two do as the wrappers do. */
+/* The next two functions do as the wrappers do. */
 
 static int lock_with(int target, enum held mode, bool nocheck) {
     struct lock_request request = {target, mode == EXCLUSIVE, nocheck,

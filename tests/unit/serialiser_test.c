@@ -5,16 +5,16 @@
 
 #include <unistd.h>
 
-static pthread_barrier_t collective;
+static pthread_barrier_t barrier;
 
-static void meet(void) {
-    pthread_barrier_wait(&collective);
+static void wait_for_all(void) {
+    pthread_barrier_wait(&barrier);
 }
 
-static void run_collective(int threads, void *(*body)(void *)) {
-    pthread_barrier_init(&collective, NULL, (unsigned)threads);
+static void run_with_barrier(int threads, void *(*body)(void *)) {
+    pthread_barrier_init(&barrier, NULL, (unsigned)threads);
     run_threads(threads, body);
-    pthread_barrier_destroy(&collective);
+    pthread_barrier_destroy(&barrier);
 }
 
 static void *lock_shared(void *target) {
@@ -156,7 +156,7 @@ static void *meet_inside(void *index) {
         /* All on one target, all on lock_all, and then mixed. */
         bool all = round >= 200 ? ((intptr_t)index + round) % 2 : round >= 100;
         lock(all ? ALL_TARGETS : 7, SHARED);
-        meet();
+        wait_for_all();
         REQUIRE(library_covers(all ? TARGETS - 1 : 7));
         unlock(all ? ALL_TARGETS : 7);
     }
@@ -164,14 +164,14 @@ static void *meet_inside(void *index) {
 }
 
 TEST(threads_may_meet_inside_shared_epochs) {
-    run_collective(4, meet_inside);
+    run_with_barrier(4, meet_inside);
     assert_true(seen.overlaps >= 300);
 }
 
 static void *hold_while_lock_all_waits(void *index) {
     if ((intptr_t)index == 0)
         lock(0, EXCLUSIVE);
-    meet();
+    wait_for_all();
     if ((intptr_t)index == 1) {
         lock(ALL_TARGETS, SHARED);
         unlock(ALL_TARGETS);
@@ -186,7 +186,7 @@ static void *hold_while_lock_all_waits(void *index) {
 }
 
 TEST(a_waiting_lock_all_does_not_block_those_whom_its_holder_needs) {
-    run_collective(2, hold_while_lock_all_waits);
+    run_with_barrier(2, hold_while_lock_all_waits);
     assert_int_equal(seen.overlaps, 1);
 }
 
@@ -275,7 +275,7 @@ TEST(random_locking_keeps_every_exclusion) {
     assert_true(seen.overlaps > 0 && seen.flushes > 0);
 }
 
-TEST(the_door_is_mostly_open_yet_shut_long_enough_for_any_holder) {
+TEST(backing_off_is_rare_yet_long_enough_for_any_holder) {
     uint64_t shut = 0;
     for (uint64_t age = 0; age < 20 * SECOND; age += 10 * MICROSECOND) {
         shut += serialiser_backs_off(age, 0) ? 10 * MICROSECOND : 0;
@@ -311,7 +311,7 @@ int main(void) {
         SERIALISER_TEST(overlapping_shared_epochs_still_end_so_that_other_processes_get_in),
         SERIALISER_TEST(threads_that_relock_at_once_starve_nobody),
         SERIALISER_TEST(random_locking_keeps_every_exclusion),
-        cmocka_unit_test(the_door_is_mostly_open_yet_shut_long_enough_for_any_holder),
+        cmocka_unit_test(backing_off_is_rare_yet_long_enough_for_any_holder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -24,7 +24,7 @@ bool arguments_exchange(MPI_Comm comm, const struct creation_arguments *own,
               both_ends(own->extent.base_remainder), both_ends(own->extent.no_locks),
               both_ends(own->same_size), both_ends(own->same_unit), both_ends(own->granularity),
               both_ends(own->lists_regions), both_ends(*table != NULL)}};
-    /* It fails if a rank has died, which a fault-tolerant program survives. */
+    /* The reduction fails if a rank has died, which a fault-tolerant program survives. */
     int error = library.Allreduce(MPI_IN_PLACE, &all, 2 * RANGES, MPI_INT64_T, MPI_MAX, comm);
     for (int i = 0; i < RANGES; i++)
         all.each_range[i].least = ~all.each_range[i].least;

@@ -23,36 +23,6 @@ static int64_t size_at(const struct array *array, int list, int axis) {
     return array->contents->large_count ? array->contents->larges[place] : array->sizes[place];
 }
 
-/* From the axis whose elements are adjacent, outwards. */
-static int axis_at(const struct array *array, int step) {
-    return array->order == MPI_ORDER_FORTRAN ? step : array->dimensions - 1 - step;
-}
-
-/* Gives the stride of the next axis. No offset along this one can then overflow. */
-static bool span_axis(struct typemap_builder *builder, const struct array *array, int axis,
-                      int64_t stride, int64_t *next) {
-    builder->has_failed |= __builtin_mul_overflow(stride, size_at(array, 0, axis), next);
-    return !builder->has_failed;
-}
-
-const struct typemap *subarray_typemap(struct typemap_builder *builder,
-                                       const struct contents *contents, struct piece element) {
-    enum { SIZES, LENGTHS, STARTS, LISTS };
-    struct array array = read_array(contents, 0, LISTS);
-    const struct typemap *map = element.child;
-    int64_t stride = element.stride;
-    for (int step = 0; step < array.dimensions; step++) {
-        int axis = axis_at(&array, step);
-        int64_t next = 0;
-        if (!span_axis(builder, &array, axis, stride, &next))
-            break;
-        map = typemap_of(builder, (struct piece){map, size_at(&array, STARTS, axis) * stride,
-                                                 size_at(&array, LENGTHS, axis), stride});
-        stride = next;
-    }
-    return map;
-}
-
 /* Along one axis every distribution is block-cyclic. The last block may be short. */
 struct distribution {
     int64_t size;
@@ -78,6 +48,10 @@ static struct distribution distribution_of(const struct array *array, int axis) 
 
 static const struct typemap *share_of(struct typemap_builder *builder, struct distribution cyclic,
                                       const struct typemap *inner, int64_t stride) {
+    if (cyclic.block <= 0) {
+        builder->has_failed = true;
+        return &empty_typemap;
+    }
     int64_t start = cyclic.own * cyclic.block;
     int64_t round = cyclic.processes * cyclic.block;
     int64_t whole =
@@ -95,19 +69,26 @@ static const struct typemap *share_of(struct typemap_builder *builder, struct di
     return typemap_finish(builder, map);
 }
 
-const struct typemap *darray_typemap(struct typemap_builder *builder,
-                                     const struct contents *contents, struct piece element) {
-    struct array array = read_array(contents, 2, 1);
+/* Goes from the axis whose elements are adjacent, outwards. */
+const struct typemap *array_typemap(struct typemap_builder *builder,
+                                    const struct contents *contents, struct piece element) {
+    enum { SIZES, LENGTHS, STARTS, LISTS };
+    bool is_subarray = contents->combiner == MPI_COMBINER_SUBARRAY;
+    struct array array = is_subarray ? read_array(contents, 0, LISTS) : read_array(contents, 2, 1);
     const struct typemap *map = element.child;
     int64_t stride = element.stride;
     for (int step = 0; step < array.dimensions; step++) {
-        struct distribution cyclic = distribution_of(&array, axis_at(&array, step));
-        int64_t next = 0;
-        builder->has_failed |= cyclic.block <= 0;
-        if (!span_axis(builder, &array, axis_at(&array, step), stride, &next))
+        int axis = array.order == MPI_ORDER_FORTRAN ? step : array.dimensions - 1 - step;
+        int64_t next_stride = 0; /* if that fits, so does every offset along this axis */
+        builder->has_failed |=
+            __builtin_mul_overflow(stride, size_at(&array, SIZES, axis), &next_stride);
+        if (builder->has_failed)
             break;
-        map = share_of(builder, cyclic, map, stride);
-        stride = next;
+        map = is_subarray
+                  ? typemap_of(builder, (struct piece){map, size_at(&array, STARTS, axis) * stride,
+                                                       size_at(&array, LENGTHS, axis), stride})
+                  : share_of(builder, distribution_of(&array, axis), map, stride);
+        stride = next_stride;
     }
     return map;
 }

@@ -114,9 +114,8 @@ static const struct typemap *combine(struct typemap_builder *builder,
     case MPI_COMBINER_HINDEXED_BLOCK:
         return read_blocks(builder, contents, one, 1, 1);
     case MPI_COMBINER_SUBARRAY:
-        return subarray_typemap(builder, contents, one);
     case MPI_COMBINER_DARRAY:
-        return darray_typemap(builder, contents, one);
+        return array_typemap(builder, contents, one);
     default:
         builder->has_failed = true;
         return &empty_typemap;
