@@ -6,7 +6,7 @@
 set(RMAGUARD_MPICC "" CACHE STRING "The MPI C compiler wrappers to build back ends for \
 (default: mpicc, mpicc.mpich, mpicc.openmpi, mpicc_abi)")
 
-# The same as in src/preload/families.c.
+# The same as in src/os/module_kinds.h.
 set(usual_soname_abi "^libmpi_abi\\.so\\.1")
 set(usual_soname_mpich "^libmpi.*\\.so\\.12|^libmpi\\.so\\.0")
 set(usual_soname_openmpi "^libmpi\\.so\\.40")

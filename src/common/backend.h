@@ -1,4 +1,4 @@
-/* What the loader and a back end know of each other. */
+/* What the preloaded library, or loader, and a back end know of each other. */
 #pragma once
 
 #include "common/calls.h"
@@ -9,7 +9,8 @@
 struct loader {
     /* Where each of the program's calls goes next: another tool, or the library. */
     any_function next_layer[CALL_COUNT];
-    /* The library's own function, or NULL. */
+    /* The library's own PMPI functions, by call and by name. NULL for one that it lacks. */
+    any_function library[CALL_COUNT];
     any_function (*find)(const char *name);
     /* Why the process has no source of its loads and stores; or NULL. */
     const char *why_no_feed;
@@ -19,9 +20,9 @@ struct loader {
 
 /* A window call of the library's that is not in our table. */
 struct unknown_call {
-    const char *reason;      /* of the gap; the text lasts */
-    bool is_operation;       /* as a put is, and no MPI_Win_ call */
-    uintptr_t arguments[13]; /* past its last, anything */
+    const char *reason;                  /* of the gap; the text lasts */
+    bool is_operation;                   /* as a put is, and no MPI_Win_ call */
+    uintptr_t arguments[MOST_ARGUMENTS]; /* past its last, anything */
 };
 
 struct backend {

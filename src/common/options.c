@@ -45,16 +45,26 @@ const struct option_spec option_specs[] = {
     {"verbose", PREFIX "VERBOSE", NULL, OPTION_SWITCH, FIELD(verbose), "print notes too"},
 };
 
-static const char *const choices[] = {
-    [OPTION_SWITCH] = "1/0, true/false, yes/no or on/off",
-    [OPTION_LEVEL] = "off, rules, races or memory",
-    [OPTION_FIXUPS] = "all, none, or a comma-separated list of locks, shared and library",
-    [OPTION_DEADLOCK] = "end or report",
-    [OPTION_SIGNALS] = "on or off",
-    [OPTION_STATUS] = "a number from 1 to 255",
-    [OPTION_SECONDS] = "a whole number of seconds, or 0 for never",
-    [OPTION_MEBIBYTES] = "a whole number of MiB from 1 to 65536",
-    [OPTION_PATH] = "a path",
+static const char *const off_on[] = {"0", "1", "false", "true", "no", "yes", "off", "on"};
+static const char *const report_end[] = {"report", "end"};
+
+/* A value is one of `names`, if there are any, or else a number in that range, if there is one. */
+static const struct kind {
+    const char *choices;
+    const char *const *names;
+    size_t name_count;
+    int lowest, highest;
+} kinds[] = {
+    [OPTION_SWITCH] = {"1/0, true/false, yes/no or on/off", .names = off_on, COUNT_OF(off_on)},
+    [OPTION_LEVEL] = {"off, rules, races or memory", .names = check_level_names, CHECK_LEVELS},
+    [OPTION_FIXUPS] = {.choices =
+                           "all, none, or a comma-separated list of locks, shared and library"},
+    [OPTION_DEADLOCK] = {"end or report", .names = report_end, COUNT_OF(report_end)},
+    [OPTION_SIGNALS] = {"on or off", .names = off_on, COUNT_OF(off_on)},
+    [OPTION_STATUS] = {"a number from 1 to 255", .lowest = 1, UCHAR_MAX},
+    [OPTION_SECONDS] = {"a whole number of seconds, or 0 for never", .lowest = 0, INT_MAX},
+    [OPTION_MEBIBYTES] = {"a whole number of MiB from 1 to 65536", .lowest = 1, 1 << 16},
+    [OPTION_PATH] = {.choices = "a path"},
 };
 
 struct word {
@@ -77,37 +87,6 @@ static int index_of(struct word word, const char *const *names, size_t count) {
     return -1;
 }
 
-static bool parse_switch(struct word word, bool *on) {
-    static const char *const off_on[] = {"0", "1", "false", "true", "no", "yes", "off", "on"};
-    int index = index_of(word, off_on, COUNT_OF(off_on));
-    if (index >= 0)
-        *on = index % 2 == 1;
-    return index >= 0;
-}
-
-static bool parse_level(struct word word, enum check_level *level) {
-    int index = index_of(word, check_level_names, CHECK_LEVELS);
-    if (index >= 0)
-        *level = (enum check_level)index;
-    return index >= 0;
-}
-
-static bool parse_deadlock(struct word word, bool *ends) {
-    static const char *const report_end[] = {"report", "end"};
-    int index = index_of(word, report_end, COUNT_OF(report_end));
-    if (index >= 0)
-        *ends = index == 1;
-    return index >= 0;
-}
-
-static bool parse_signals(struct word word, enum choice *choice) {
-    bool on = false;
-    if (!parse_switch(word, &on))
-        return false;
-    *choice = on ? CHOSEN_ON : CHOSEN_OFF;
-    return true;
-}
-
 static bool parse_fixups(struct word list, unsigned *fixups) {
     static const char *const none_all[] = {"none", "all"};
     int whole = index_of(list, none_all, COUNT_OF(none_all));
@@ -126,39 +105,34 @@ static bool parse_fixups(struct word list, unsigned *fixups) {
     return true;
 }
 
-static bool parse_number(struct word word, int lowest, int highest, int *value) {
+/* The number, or the index of the name; -1 for a bad value. */
+static int number_of(struct word word, const struct kind *kind) {
+    if (kind->names)
+        return index_of(word, kind->names, kind->name_count);
     char *end = NULL;
     long number = strtol(word.start, &end, 10);
-    if (word.length == 0 || end != word.start + word.length || number < lowest || number > highest)
-        return false;
-    *value = (int)number;
-    return true;
+    bool is_whole = word.length > 0 && end == word.start + word.length;
+    return is_whole && number >= kind->lowest && number <= kind->highest ? (int)number : -1;
 }
 
 static bool parse(enum option_kind kind, const char *value, void *field) {
     struct word word = trimmed(value, strlen(value));
-    switch (kind) {
-    case OPTION_SWITCH:
-        return parse_switch(word, field);
-    case OPTION_LEVEL:
-        return parse_level(word, field);
-    case OPTION_FIXUPS:
+    if (kind == OPTION_FIXUPS)
         return parse_fixups(word, field);
-    case OPTION_DEADLOCK:
-        return parse_deadlock(word, field);
-    case OPTION_SIGNALS:
-        return parse_signals(word, field);
-    case OPTION_STATUS:
-        return parse_number(word, 1, UCHAR_MAX, field);
-    case OPTION_SECONDS:
-        return parse_number(word, 0, INT_MAX, field);
-    case OPTION_MEBIBYTES:
-        return parse_number(word, 1, 1 << 16, field);
-    case OPTION_PATH:
+    if (kind == OPTION_PATH) {
         *(const char **)field = value;
         return word.length > 0;
     }
-    return false;
+    int number = number_of(word, &kinds[kind]);
+    if (number < 0)
+        return false;
+    if (kind == OPTION_SWITCH || kind == OPTION_DEADLOCK)
+        *(bool *)field = number % 2;
+    else if (kind == OPTION_SIGNALS)
+        *(enum choice *)field = number % 2 ? CHOSEN_ON : CHOSEN_OFF;
+    else
+        *(int *)field = number; /* or an enum check_level */
+    return true;
 }
 
 struct options options_default(void) {
@@ -175,7 +149,7 @@ bool options_set(struct options *options, const struct option_spec *spec, const 
     if (parse(spec->kind, value, (char *)options + spec->field))
         return true;
     snprintf(error->text, sizeof error->text, "bad value '%.200s' for %s: use %s", value, source,
-             choices[spec->kind]);
+             kinds[spec->kind].choices);
     return false;
 }
 

@@ -43,12 +43,8 @@ struct options {
 #define LAUNCHER_VARIABLE "RMAGUARD_LAUNCHER" /* a launcher has left its mark */
 #define PROCESS_VARIABLE "RMAGUARD_PROCESS"   /* the process that `rmaguard exec` became */
 #define LAUNCH_VARIABLE "RMAGUARD_LAUNCH"     /* the marker that `rmaguard exec` left */
-#define MARK_VARIABLE                                                                              \
-    "RMAGUARD_MARK" /* a mark left for a launcher that may not get the preload                     \
-                     */
-#define AGENT_VARIABLE                                                                             \
-    "RMAGUARD_AGENT" /* asks for `rmaguard agent`: see tools/rmaguard/agent.h                      \
-                      */
+#define MARK_VARIABLE "RMAGUARD_MARK"   /* a mark for a launcher that may not get the preload */
+#define AGENT_VARIABLE "RMAGUARD_AGENT" /* asks for `rmaguard agent` */
 
 #define AGENT_COMMAND "agent"
 #define AGENT_CARRIER "/usr/bin/env"

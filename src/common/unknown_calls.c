@@ -3,7 +3,6 @@
 #include "common/calls.h"
 #include "os/module_kinds.h"
 #include "os/modules.h"
-#include "os/objects.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -13,8 +12,10 @@ static char found[64];
 static _Atomic(const char *) answer;
 static _Atomic uint64_t loads_searched;
 
+/* Every symbol of the library comes here, and its first letter is enough to rule most out. */
 static bool skip(const char **text, const char *prefix) {
-    bool has_prefix = strncasecmp(*text, prefix, strlen(prefix)) == 0;
+    bool has_prefix =
+        (**text | ' ') == (*prefix | ' ') && strncasecmp(*text, prefix, strlen(prefix)) == 0;
     *text += has_prefix ? strlen(prefix) : 0;
     return has_prefix;
 }
@@ -62,10 +63,8 @@ static void look_at_import(const struct object *object, const struct import *imp
 
 /* A binding imports every call, whether or not the program makes it. */
 static bool look_at_object(const struct object *object, void *unused) {
-    if (!is_library_or_binding(object)) {
-        object_visit_imports(object, true, look_at_import, unused);
-        object_visit_imports(object, false, look_at_import, unused);
-    }
+    if (!is_library_or_binding(object))
+        object_visit_imports(object, ALL_IMPORTS, look_at_import, unused);
     return load_relaxed(answer);
 }
 

@@ -16,7 +16,7 @@ enum { FIRST_NUMBERED = 7, FLAGS = 15, FIRST_VECTOR };
 
 /* The stack pointer and the like are in no set. */
 static register_set set_of(unsigned name) {
-#define PARTS(messages) X86_REG_R##messages, X86_REG_E##messages, X86_REG_##messages
+#define PARTS(letters) X86_REG_R##letters, X86_REG_E##letters, X86_REG_##letters
     static const x86_reg lettered[FIRST_NUMBERED][4] = {
         {PARTS(AX), X86_REG_AL},  {PARTS(CX), X86_REG_CL},  {PARTS(DX), X86_REG_DL},
         {PARTS(SI), X86_REG_SIL}, {PARTS(DI), X86_REG_DIL}, {PARTS(BX), X86_REG_BL},

@@ -40,7 +40,7 @@ struct recorder {
     uint32_t log_room;
     bool has_fenced;
     bool has_overflowed;
-    bool is_overtaken; /* another thread is after a part of its log, which cannot be told apart */
+    bool is_overtaken; /* another thread is ordered after an unknown part of the log */
     bool is_crowded;   /* compacting the log has freed little */
     uint32_t thread;
     uintptr_t pthread;

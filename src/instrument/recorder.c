@@ -42,7 +42,7 @@ static void sort(struct run *runs, size_t count) {
     }
 }
 
-/* If that frees little, it is not tried again. */
+/* Sorts the log and joins its runs. If that frees little, it is not tried again. */
 static void compact(struct recorder *recorder) {
     struct run *log = recorder->log;
     uint32_t kept = 0;

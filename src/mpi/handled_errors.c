@@ -27,15 +27,13 @@ CALL_TABLE(STEP, SKIP_ROW, SKIP_ROW)
 
 #define STEP_ENTRY(name, ...) [CALL_##name] = (any_function)checked_##name,
 
-/* Another thread may be taking either way meanwhile. */
+/* The only change of next_layer after binding. Another thread may be making calls meanwhile. */
 static void insert_steps(void) {
     static const any_function steps[CALL_COUNT] = {CALL_TABLE(STEP_ENTRY, SKIP_ROW, SKIP_ROW)};
-    pthread_mutex_lock(&next_layer_mutex);
     beyond = next_layer;
     for (enum call call = 0; call < CALL_COUNT; call++)
         if (call_family_of(call) >= FAMILY_CREATION && call_family_of(call) <= FAMILY_SYNC)
             __atomic_store_n(&next_layer.of[call], steps[call], __ATOMIC_RELEASE);
-    pthread_mutex_unlock(&next_layer_mutex);
 }
 
 void handled_errors_start(void) {

@@ -1,15 +1,12 @@
 #include "mpi/library.h"
 
 #include "common/banner.h"
-#include "mpi/job.h"
 #include "os/modules.h"
-#include "os/stderr.h"
 #include "util/arity.h"
 
 #include <string.h>
 
 union next_calls next_layer;
-pthread_mutex_t next_layer_mutex = PTHREAD_MUTEX_INITIALIZER;
 struct library_calls library;
 
 #ifdef OPEN_MPI
@@ -26,7 +23,7 @@ enum { IS_OPEN_MPIS_ABI = false };
 
 static MPI_Win (*fortran_to_c)(fortran_int);
 static bool is_open_mpi;
-static const struct loader *bound_by;
+static bool tool_has_calls;
 
 /* The loader trusts the table's argument counts; here the header can check them. */
 #define ZERO(n) 0
@@ -38,15 +35,16 @@ CALL_TABLE(CHECK_ARITY, SKIP_ROW, SKIP_ROW)
 CALL_TABLE(SKIP_ROW, CHECK_ARITY, SKIP_ROW)
 #endif
 
-#define FIND(name, ...) library.name = (__typeof__(library.name))loader->find("PMPI_" #name);
-#define REQUIRE(name) FIND(name, 0) complete &= library.name != NULL;
+#define COPY(name, ...) library.name = (__typeof__(library.name))loader->library[CALL_##name];
+#define FIND(name) library.name = (__typeof__(library.name))loader->find("PMPI_" #name);
+#define REQUIRE(name) FIND(name) complete &= library.name != NULL;
 
 bool library_bind(const struct loader *loader) {
     bool complete = true;
-    bound_by = loader;
+    tool_has_calls = loader->tool_has_window_calls;
     memcpy(next_layer.of, loader->next_layer, sizeof next_layer.of);
-    CALL_TABLE(FIND, SKIP_ROW, SKIP_ROW)
-    FIND(Type_get_envelope_c, )
+    CALL_TABLE(COPY, SKIP_ROW, SKIP_ROW)
+    FIND(Type_get_envelope_c)
     OWN_CALLS(REQUIRE)
     fortran_to_c = (__typeof__(fortran_to_c))loader->find(WINDOW_FROM_FORTRAN);
     char name[96] = "";
@@ -59,7 +57,7 @@ bool library_bind(const struct loader *loader) {
 }
 
 bool tool_has_window_calls(void) {
-    return bound_by->tool_has_window_calls;
+    return tool_has_calls;
 }
 
 bool library_is_open_mpi(void) {
@@ -71,13 +69,6 @@ void library_describe(char *text, size_t size) {
     int length = 0;
     library.Get_library_version(banner, &length);
     banner_shorten(banner, text, size);
-}
-
-/* MPI has no call for this. A probe that finds nothing does it, and takes nothing away. */
-void library_progress(void) {
-    int found = 0;
-    MPI_Comm comm = job.everyone != MPI_COMM_NULL ? job.everyone : MPI_COMM_WORLD;
-    library.Iprobe(MPI_ANY_SOURCE, TAG_NEVER_SENT, comm, &found, MPI_STATUS_IGNORE);
 }
 
 int library_highest_tag(void) {
@@ -109,18 +100,6 @@ int highest_of_all(int own, MPI_Comm comm) {
     int highest = own;
     library.Allreduce(&own, &highest, 1, MPI_INT, MPI_MAX, comm);
     return highest;
-}
-
-int raise_on_window(MPI_Win win, int error_class) {
-    if (error_class == MPI_ERR_NO_MEM) /* The library's words would not tell whose lack it is. */
-        say("rank %d is out of memory for rmaguard's records, so a call fails", job.rank);
-    library.Win_call_errhandler(win, error_class);
-    return error_class;
-}
-
-int raise_on_comm(MPI_Comm comm, int error_class) {
-    library.Comm_call_errhandler(comm, error_class);
-    return error_class;
 }
 
 #if defined(OPEN_MPI) || defined(MPI_ABI_VERSION)

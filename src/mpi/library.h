@@ -93,9 +93,6 @@ INTERNAL union next_calls {
     any_function of[CALL_COUNT];
 } next_layer;
 
-/* For putting a step of ours in front of its entries, while other threads may make calls. */
-INTERNAL pthread_mutex_t next_layer_mutex;
-
 /* For our own calls, which no tool should see. Calls newer than MPI 3.1 may be NULL. */
 INTERNAL struct library_calls {
     CALL_TABLE(TYPED_MEMBER, SKIP_ROW, SKIP_ROW)
@@ -105,7 +102,7 @@ INTERNAL struct library_calls {
 
 bool library_bind(const struct loader *loader);
 
-/* See struct loader. */
+/* Whether a PMPI tool behind us intercepts an operation or a synchronisation call of windows. */
 bool tool_has_window_calls(void);
 
 /* Under the standard ABI the header does not tell. */
@@ -113,9 +110,6 @@ bool library_is_open_mpi(void);
 
 /* "MPICH 4.0.2". */
 void library_describe(char *text, size_t size);
-
-/* Lets the library serve other processes' operations and the program's pending messages. */
-void library_progress(void);
 
 int library_highest_tag(void);
 
@@ -131,10 +125,6 @@ void free_token_comm(MPI_Comm *comm);
 
 /* Collective. How ranks agree on an outcome: any error outranks success. */
 int highest_of_all(int own, MPI_Comm comm);
-
-/* Raises an error as the library would, and returns it. */
-COLD int raise_on_window(MPI_Win win, int error_class);
-COLD int raise_on_comm(MPI_Comm comm, int error_class);
 
 #ifdef MPI_ABI_VERSION
 typedef int fortran_int; /* The standard ABI has no MPI_Fint. */

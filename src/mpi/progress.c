@@ -1,6 +1,6 @@
 #include "mpi/progress.h"
 
-#include "mpi/library.h"
+#include "mpi/job.h"
 #include "os/clock.h"
 
 #define PROGRESS_INTERVAL (10 * MICROSECOND)

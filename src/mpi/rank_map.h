@@ -12,12 +12,12 @@ struct rank_list {
     int ranks[];
 };
 
-/* Most are evenly spaced, and take no memory for each member. */
+/* Most groups are evenly spaced, and then take no memory for each member. */
 struct rank_map {
     int count;
     int first;
     int stride;
-    struct rank_list *list; /* NULL if they are */
+    struct rank_list *list; /* NULL if they are evenly spaced */
     uint64_t hash;
 };
 

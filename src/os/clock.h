@@ -1,3 +1,4 @@
+/* The monotonic clock, in nanoseconds. */
 #pragma once
 
 #include <stdint.h>

@@ -13,7 +13,7 @@ struct file_identity {
 
 struct file_identity descriptor_identity(int fd);
 
-/* Whether it is open, and on that file. Ask before each use. */
+/* Whether `fd` is open, and on that file. Ask before each use. */
 bool descriptor_is_on(int fd, struct file_identity file);
 
 /* A duplicate that is closed on exec, with a number out of the program's way: never 0, 1 or 2,

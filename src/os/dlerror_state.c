@@ -2,12 +2,11 @@
 #include "os/dlerror_state.h"
 
 #include "os/modules.h"
+#include "os/thread.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #if __GLIBC_PREREQ(2, 34)
@@ -18,8 +17,8 @@ static void *exchange_under_key(void *result) {
 #else
 static pthread_key_t result_key = PTHREAD_KEYS_MAX;
 
-/* It is the key that a new thread's first error sets. dlinfo fails without the loader's lock, which
- * the waiting thread may hold. */
+/* glibc's key is the one that a new thread's first error sets. dlinfo fails without the loader's
+ * lock, which the waiting thread may hold. */
 static void *find_key(void *unused) {
     void *volatile block = malloc(1); /* The allocator may set a key of its own. */
     free(block);
@@ -34,14 +33,9 @@ static void *find_key(void *unused) {
 }
 
 static void find_key_on_thread(void) {
-    sigset_t all;
-    sigset_t before;
     pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    if (pthread_create(&thread, NULL, find_key, NULL) == 0)
+    if (start_own_thread(&thread, find_key))
         pthread_join(thread, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 /* Before glibc 2.34 the pointer is thread-specific data. */
@@ -70,7 +64,7 @@ struct dlerror_state dlerror_set_aside(void) {
 
 void dlerror_restore(struct dlerror_state saved) {
     dlerror();
-    dlerror(); /* This one frees the message, and since glibc 2.34 the result too. */
+    dlerror(); /* The second call frees the message, and since glibc 2.34 the result. */
     free(exchange(saved.result));
     errno = saved.error_number;
 }

@@ -18,30 +18,30 @@ struct layer {
     bool is_fatal;
 };
 
-static struct watched_signal {
+static struct handled_signal {
     const char *name;
     int number;
     int layers_used;
     struct layer layers[LAYER_COUNT];
 } signals[] = {
-#define WATCH(signal)                                                                              \
+#define ENTRY(signal)                                                                              \
     { .name = #signal, signal, 1, .layers[0].is_fatal = true }
-    WATCH(SIGSEGV), WATCH(SIGBUS), WATCH(SIGABRT), WATCH(SIGFPE), WATCH(SIGILL),
-#undef WATCH
+    ENTRY(SIGSEGV), ENTRY(SIGBUS), ENTRY(SIGABRT), ENTRY(SIGFPE), ENTRY(SIGILL),
+#undef ENTRY
 };
 
 static _Atomic(fault_observer *) observers[FAULT_INTERESTS];
 static void (*_Atomic on_survival)(void);
 
-static struct watched_signal *watched(int number) {
-    struct watched_signal *signal = signals;
+static struct handled_signal *entry_of(int number) {
+    struct handled_signal *signal = signals;
     while (signal + 1 < signals + COUNT_OF(signals) && signal->number != number)
         signal++;
     return signal;
 }
 
 const char *fault_signal_name(int signal) {
-    return watched(signal)->name;
+    return entry_of(signal)->name;
 }
 
 static void handle(int layer, int number, siginfo_t *info, void *context);
@@ -55,23 +55,22 @@ LAYERS(HANDLER)
 #define HANDLER_ENTRY(layer) handle_##layer,
 static void (*const handlers[LAYER_COUNT])(int, siginfo_t *, void *) = {LAYERS(HANDLER_ENTRY)};
 
-/* With their mask and flags, so that the kernel treats the signal as it would have. But a fault of
- * our own must not use up a handler that is meant to run once. */
-static void stand_in_front(const struct watched_signal *signal, int layer) {
+/* Our handler takes the displaced one's mask and flags, so that the kernel treats the signal as it
+ * would have. But a fault of our own must not use up a handler that is meant to run once. */
+static void install_layer(const struct handled_signal *signal, int layer) {
     struct sigaction ours = signal->layers[layer].displaced;
     ours.sa_sigaction = handlers[layer];
     ours.sa_flags = (int)((unsigned)ours.sa_flags & ~SA_RESETHAND) | SA_SIGINFO;
     sigaction(signal->number, &ours, NULL);
 }
 
-/* A handler that gives up puts the default back. Only the signal's coming again shows that it has.
- */
-static void follow_up(const struct watched_signal *signal) {
+/* A handler that gives up puts the default back, which only the signal's return would show. */
+static void follow_up(const struct handled_signal *signal) {
     struct sigaction current;
     if (!observers[FOR_CRASHES] || sigaction(signal->number, NULL, &current) != 0)
         return;
     if (current.sa_handler == SIG_DFL)
-        stand_in_front(signal, LAYER_OF_DEFAULT);
+        install_layer(signal, LAYER_OF_DEFAULT);
     else if (on_survival)
         on_survival();
 }
@@ -84,7 +83,7 @@ static void observe(const struct fault *fault) {
 }
 
 static void handle(int layer, int number, siginfo_t *info, void *context) {
-    const struct watched_signal *signal = watched(number);
+    const struct handled_signal *signal = entry_of(number);
     const struct sigaction *next = &signal->layers[layer].displaced;
     int saved_errno = errno;
     struct sigaction current;
@@ -117,7 +116,7 @@ static void handle(int layer, int number, siginfo_t *info, void *context) {
     errno = saved_errno;
 }
 
-static int layer_for(struct watched_signal *signal, const struct sigaction *current) {
+static int layer_for(struct handled_signal *signal, const struct sigaction *current) {
     if (current->sa_handler == SIG_DFL)
         return LAYER_OF_DEFAULT;
     for (int layer = 0; layer < signal->layers_used; layer++) {
@@ -158,13 +157,13 @@ void fault_handler_install(enum fault_interest interest, fault_observer *observe
                         : -1;
         if (layer >= 0 &&
             !(current.sa_sigaction == handlers[layer] && current.sa_flags & SA_SIGINFO))
-            stand_in_front(&signals[i], layer);
+            install_layer(&signals[i], layer);
     }
     pthread_mutex_unlock(&mutex);
 }
 
 bool fault_is_fatal(int number) {
-    const struct watched_signal *signal = watched(number);
+    const struct handled_signal *signal = entry_of(number);
     struct sigaction current;
     sigaction(number, NULL, &current);
     for (int layer = 0; layer < LAYER_COUNT; layer++)

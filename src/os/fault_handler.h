@@ -1,5 +1,4 @@
-/* A look at each signal that may end the process, before it goes to the handler that would have had
- * it. */
+/* Shows observers each signal that may end the process, before its own handler gets it. */
 #pragma once
 
 #include <signal.h>
@@ -14,7 +13,7 @@ struct fault {
 
 typedef void fault_observer(const struct fault *fault);
 
-/* In the order in which they look. */
+/* In the order in which the observers are called. */
 enum fault_interest { FOR_SAFE_READS, FOR_TRAPS, FOR_CRASHES, FAULT_INTERESTS };
 
 /* After this, no handler is installed. */

@@ -1,3 +1,4 @@
+/* Making folders. */
 #pragma once
 
 #include <stdbool.h>

@@ -9,15 +9,15 @@
 
 static const int faults[] = {SIGSEGV, SIGBUS};
 static struct sigaction displaced[COUNT_OF(faults)];
-static sigjmp_buf way_out;
+static sigjmp_buf recovery_point;
 static _Atomic pid_t worker;
 
 /* Another thread's signal goes where it would have. If that is the end of the process, or a handler
  * that runs once, the fault strikes again until the work is done. */
-static void bail_out(int signal, siginfo_t *info, void *context) {
+static void on_fault(int signal, siginfo_t *info, void *context) {
     const struct sigaction *next = &displaced[signal == SIGBUS];
     if (gettid() == worker)
-        siglongjmp(way_out, 1);
+        siglongjmp(recovery_point, 1);
     if (next->sa_handler == SIG_DFL || next->sa_handler == SIG_IGN ||
         (unsigned)next->sa_flags & SA_RESETHAND)
         return;
@@ -27,21 +27,22 @@ static void bail_out(int signal, siginfo_t *info, void *context) {
         next->sa_handler(signal);
 }
 
-/* With the displaced handler's mask and flags: other threads may need their signal stacks. */
-static void stand_in(size_t fault) {
+/* Our handler takes the displaced one's mask and flags: other threads may need their signal stacks.
+ */
+static void install(size_t fault) {
     struct sigaction ours;
     sigaction(faults[fault], NULL, &ours);
-    if (ours.sa_sigaction != bail_out)
+    if (ours.sa_sigaction != on_fault)
         displaced[fault] = ours;
-    ours.sa_sigaction = bail_out;
+    ours.sa_sigaction = on_fault;
     ours.sa_flags = (int)((unsigned)ours.sa_flags & ~SA_RESETHAND) | SA_SIGINFO;
     sigaction(faults[fault], &ours, NULL);
 }
 
 /* Another thread may have installed a handler meanwhile. */
-static void stand_down(size_t fault) {
+static void uninstall(size_t fault) {
     struct sigaction current;
-    if (sigaction(faults[fault], NULL, &current) == 0 && current.sa_sigaction == bail_out)
+    if (sigaction(faults[fault], NULL, &current) == 0 && current.sa_sigaction == on_fault)
         sigaction(faults[fault], &displaced[fault], NULL);
 }
 
@@ -51,19 +52,19 @@ bool call_guarded(void (*work)(void)) {
     worker = gettid();
     sigemptyset(&unblocked);
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
-        stand_in(i);
+        install(i);
         sigaddset(&unblocked, faults[i]);
     }
     pthread_sigmask(SIG_UNBLOCK, &unblocked, &mask);
     volatile bool is_done = false;
-    if (sigsetjmp(way_out, 0) == 0) {
+    if (sigsetjmp(recovery_point, 0) == 0) {
         work();
         is_done = true;
     }
     worker = 0;
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     for (size_t i = 0; i < COUNT_OF(faults); i++)
-        stand_down(i);
+        uninstall(i);
     return is_done;
 }
 

@@ -1,5 +1,6 @@
 #include "os/hydra.h"
 
+#include "os/descriptor.h"
 #include "os/stderr.h"
 
 #include <poll.h>
@@ -11,22 +12,20 @@
 /* For ranks that are printing their own last words. */
 enum { GRACE_MS = 50 };
 
-static int channel = -1;
-static ino_t channel_inode;
+static int channel;
+static struct file_identity socket_file;
 
 void hydra_find(void) {
     const char *number = getenv("PMI_FD");
     struct stat status;
-    int fd = number && getenv("MPI_LOCALNRANKS") ? (int)strtol(number, NULL, 10) : -1;
-    channel = fd > STDERR_FILENO && fstat(fd, &status) == 0 && S_ISSOCK(status.st_mode) ? fd : -1;
-    if (channel >= 0)
-        channel_inode = status.st_ino;
+    channel = number && getenv("MPI_LOCALNRANKS") ? (int)strtol(number, NULL, 10) : -1;
+    bool is_socket =
+        channel > STDERR_FILENO && fstat(channel, &status) == 0 && S_ISSOCK(status.st_mode);
+    socket_file = descriptor_identity(is_socket ? channel : -1);
 }
 
 void hydra_abort(int status) {
-    struct stat now;
-    if (channel < 0 || fstat(channel, &now) != 0 || !S_ISSOCK(now.st_mode) ||
-        now.st_ino != channel_inode)
+    if (!descriptor_is_on(channel, socket_file))
         return;
     /* Version 1 of the process management interface, which Hydra takes at any time. */
     char command[] = "cmd=abort exitcode=000\n";

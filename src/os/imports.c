@@ -44,9 +44,14 @@ any_function imports_definition(const char *name) {
     return (any_function)(object_visit_at(global, is_program, NULL) ? first : global);
 }
 
+void imports_find_originals(struct redirection *list, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        list[i].original = imports_definition(list[i].name);
+}
+
 #ifdef __x86_64__
-/* Such an entry may also give the function's address, which a program may compare with one that it
- * took earlier. It is safe to change if all code that names it is a call or a jump. */
+/* A GLOB_DAT entry may also give the function's address, which a program may compare with one that
+ * it took earlier. The entry is safe to change if all code that names it is a call or a jump. */
 static bool is_only_called(const struct object *object, const ElfW(Rela) * relocation) {
     enum { INDIRECT = 0xff, CALL = 0x15, JUMP = 0x25 };
     if (ELF64_R_TYPE(relocation->r_info) != R_X86_64_GLOB_DAT)
@@ -98,14 +103,13 @@ static void redirect_entry(const struct object *object, const struct import *imp
 struct redirections {
     const struct redirection *list;
     size_t count;
-    const void *caller;
-    bool is_for_caller_only;
+    struct import_scope scope;
 };
 
 static void redirect_import(const struct object *object, const struct import *import,
                             void *context) {
     const struct redirections *all = context;
-    if (import->is_defined_here)
+    if (import->symbol->st_shndx != SHN_UNDEF)
         return;
     for (const struct redirection *each = all->list; each < all->list + all->count; each++)
         if (each->original && *import->name == *each->name && strcmp(import->name, each->name) == 0)
@@ -114,22 +118,23 @@ static void redirect_import(const struct object *object, const struct import *im
 
 /* MPI frees no memory of the program's, and may free its own at every message. */
 static bool is_programs(const struct object *object) {
-    static const char *const helpers[] = {HELPER_MODULES};
     const char *path = object->info.dlpi_name;
     return !object_holds(object, (const void *)is_programs) &&
-           !has_name_among(path, helpers, COUNT_OF(helpers)) && !is_c_library(path) &&
-           !is_part_of_mpi(path);
+           !HAS_NAME_AMONG(path, HELPER_MODULES) && !is_c_library(path) && !is_part_of_mpi(path);
 }
 
 static bool redirect_object(const struct object *object, void *context) {
     const struct redirections *all = context;
-    bool is_caller = object_holds(object, all->caller);
-    if (!is_programs(object) || (all->is_for_caller_only && !is_caller))
-        return false;
-    object_visit_imports(object, true, redirect_import, context);
-    if (is_caller || object->place == 0)
-        object_visit_imports(object, false, redirect_import, context);
+    bool is_caller = object_holds(object, all->scope.caller);
+    if (is_programs(object) && (is_caller || !all->scope.is_caller_only))
+        object_visit_imports(object, is_caller || object->place == 0 ? ALL_IMPORTS : PLT_IMPORTS,
+                             redirect_import, context);
     return false;
+}
+
+bool imports_redirect_in(const struct redirection *list, size_t count, struct import_scope scope) {
+    return objects_visit_since(scope.since_loads, redirect_object,
+                               &(struct redirections){list, count, scope});
 }
 
 static bool read_bias(const struct object *object, void *bias) {
@@ -137,7 +142,7 @@ static bool read_bias(const struct object *object, void *bias) {
     return true;
 }
 
-/* Repeating a pass only costs time, so the oldest is forgotten. */
+/* The recent passes are remembered. Repeating one only costs time, so the oldest is forgotten. */
 void imports_redirect(const struct redirection *list, size_t count, const void *caller) {
     enum { REMEMBERED = 64 };
     static _Atomic uintptr_t states[REMEMBERED];
@@ -148,20 +153,6 @@ void imports_redirect(const struct redirection *list, size_t count, const void *
     for (int i = 0; i < REMEMBERED; i++)
         if (states[i] == state)
             return;
-    if (objects_visit_relocated(redirect_object,
-                                &(struct redirections){list, count, caller, false}))
+    if (imports_redirect_in(list, count, (struct import_scope){.caller = caller}))
         states[passes++ % REMEMBERED] = state;
-}
-
-bool imports_redirect_one(const struct redirection *list, size_t count, const void *inside) {
-    return objects_visit_relocated(redirect_object,
-                                   &(struct redirections){list, count, inside, true});
-}
-
-void imports_redirect_new(const struct redirection *list, size_t count,
-                          struct imports_progress *progress) {
-    uint64_t loads = modules_ever_loaded();
-    if (objects_visit_since(progress->loads, redirect_object,
-                            &(struct redirections){list, count, NULL, false}))
-        progress->loads = loads;
 }

@@ -16,25 +16,28 @@ struct redirection {
     any_function original; /* the definition that the program gets; NULL to leave the name alone */
 };
 
-/* For a file's array `hooks` of those, whose functions are called hook_NAME. */
+/* For a file with an array `hooks` of redirections, whose functions are called hook_NAME. */
 #define HOOK_ID(name, ...) HOOK_##name,
 #define HOOK_ENTRY(name, ...) {#name, (any_function)hook_##name, NULL},
+#define TYPED_ORIGINAL(name) ((__typeof__(&(name)))hooks[HOOK_##name].original)
 #define ORIGINAL(name, arity) PASS_TO(hooks[HOOK_##name].original, arity)
 
-/* NULL if there is none. */
+/* The definition that the program's calls of `name` reach, or NULL. */
 any_function imports_definition(const char *name);
 
-/* Covers all objects, if one has come since the last call. `caller` is an address in one that is
- * worth a closer look, as the program is. */
-void imports_redirect(const struct redirection *list, size_t count, const void *caller);
+/* Sets each `original` to that definition. */
+void imports_find_originals(struct redirection *list, size_t count);
 
-/* Covers only the object that holds `inside`. False if that has to be tried again. */
-bool imports_redirect_one(const struct redirection *list, size_t count, const void *inside);
-
-struct imports_progress {
-    _Atomic uint64_t loads;
+/* The PLT of each covered object is patched. The other imports, whose patching takes a scan of the
+ * code, are patched only in the program and in `caller`. */
+struct import_scope {
+    uint64_t since_loads; /* leaves out the objects from before modules_ever_loaded gave this */
+    const void *caller;   /* an address in an object, or NULL */
+    bool is_caller_only;
 };
 
-/* For use after every load: reads only the objects that `progress`, zero at first, has not seen. */
-void imports_redirect_new(const struct redirection *list, size_t count,
-                          struct imports_progress *progress);
+/* False if an object was still being loaded, so that this has to be tried again. */
+bool imports_redirect_in(const struct redirection *list, size_t count, struct import_scope scope);
+
+/* Covers all objects, unless none has been loaded since the last call with these arguments. */
+void imports_redirect(const struct redirection *list, size_t count, const void *caller);

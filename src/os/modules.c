@@ -1,7 +1,6 @@
 #include "os/modules.h"
 
 #include "os/module_kinds.h"
-#include "os/objects.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -25,15 +24,9 @@ const char *module_path(const void *address) {
     return dl_iterate_phdr(find_path, &address) ? address : NULL;
 }
 
-static int holds_both(struct dl_phdr_info *module, size_t size, void *context) {
-    (void)size;
-    const uintptr_t *addresses = context;
-    return module_holds(module, addresses[0] - module->dlpi_addr) &&
-           module_holds(module, addresses[1] - module->dlpi_addr);
-}
-
 bool same_module(const void *a, const void *b) {
-    return dl_iterate_phdr(holds_both, (uintptr_t[]){(uintptr_t)a, (uintptr_t)b}) != 0;
+    const char *path = module_path(a);
+    return path && path == module_path(b);
 }
 
 struct search {
@@ -130,47 +123,22 @@ static bool find_load_counter(const struct object *object, void *unused) {
     return true;
 }
 
-static int read_count(struct dl_phdr_info *module, size_t size, void *count) {
-    (void)size;
-    *(uint64_t *)count = module->dlpi_adds;
-    return 1;
-}
-
 uint64_t count_loads(void) {
     static _Atomic bool was_sought;
     if (!load_relaxed(was_sought)) {
         store_relaxed(was_sought, true);
         objects_visit(find_load_counter, NULL);
     }
-    uint64_t count = 0;
-    dl_iterate_phdr(read_count, &count);
-    return count;
-}
-
-const char *base_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-bool module_holds(const struct dl_phdr_info *module, uintptr_t offset) {
-    for (int i = 0; i < module->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
-        if (segment->p_type == PT_LOAD && offset - segment->p_vaddr <= segment->p_memsz)
-            return true;
-    }
-    return false;
+    return objects_count_loads().loads;
 }
 
 bool is_c_library(const char *path) {
-    return path && (strncmp(base_name(path), "libc.so", strlen("libc.so")) == 0 ||
-                    strncmp(base_name(path), "libpthread.so", strlen("libpthread.so")) == 0);
+    return path && HAS_NAME_AMONG(path, LIBC_MODULES);
 }
 
 static int is_gpu_runtime(struct dl_phdr_info *module, size_t size, void *unused) {
     (void)size, (void)unused;
-    static const char *const runtimes[] = {"libcuda.so", "libcudart.so", "libamdhip64.so",
-                                           "libze_loader.so"};
-    return has_name_among(module->dlpi_name, runtimes, COUNT_OF(runtimes));
+    return HAS_NAME_AMONG(module->dlpi_name, GPU_MODULES);
 }
 
 bool gpu_runtime_is_loaded(void) {
@@ -203,7 +171,6 @@ void module_mark_as_mpi(const void *inside) {
 }
 
 bool is_part_of_mpi(const char *path) {
-    static const char *const prefixes[] = {MPI_MODULES};
-    return has_name_among(path, prefixes, COUNT_OF(prefixes)) ||
-           (*library_stem && has_name_among(path, &(const char *){library_stem}, 1));
+    return HAS_NAME_AMONG(path, MPI_MODULES) ||
+           (*library_stem && HAS_NAME_AMONG(path, library_stem));
 }

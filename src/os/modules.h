@@ -2,17 +2,12 @@
  * constructor, changes dlerror or waits for a thread that is in dlopen. */
 #pragma once
 
-#include "util/compiler.h"
+#include "os/objects.h"
 
-#include <link.h>
 #include <stdatomic.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 /* The path of the object that holds `address`: "" for the program, NULL for none. */
 const char *module_path(const void *address);
-
-bool module_holds(const struct dl_phdr_info *module, uintptr_t offset);
 
 bool same_module(const void *a, const void *b);
 
@@ -25,7 +20,7 @@ bool module_exports(const void *inside, const char *name);
 /* The first definition in the order of loading, even in an object opened with RTLD_LOCAL. */
 void *process_symbol(const char *name);
 
-/* The same among the objects that were loaded after the caller's. */
+/* The first definition in an object that was loaded after the one that calls this. */
 void *next_symbol(const char *name);
 
 struct code_location {
@@ -34,22 +29,23 @@ struct code_location {
     const char *symbol; /* the exported symbol that covers the address, or NULL */
 };
 
-/* As dladdr, it reads every symbol of the object. False if no object holds `address`. */
+/* Reads every symbol of the object, as dladdr does. False if no object holds `address`. */
 bool module_locate(const void *address, struct code_location *location);
 
 INTERNAL _Atomic(const _Atomic uint64_t *) load_counter;
 uint64_t count_loads(void);
 
-/* It grows when an object is mapped, before its constructors run. Cheap enough for a hot path. */
+/* The count grows when an object is mapped, before its constructors run. Cheap on a hot path. */
 static inline uint64_t modules_ever_loaded(void) {
     const _Atomic uint64_t *counter = load_relaxed(load_counter);
     return LIKELY(counter) ? load_relaxed(*counter) : count_loads();
 }
 
-const char *base_name(const char *path);
-
-/* Whether its base name begins with one of them. */
+/* Whether the path's base name begins with one of the prefixes. */
 bool has_name_among(const char *path, const char *const *prefixes, size_t count);
+#define HAS_NAME_AMONG(path, ...)                                                                  \
+    has_name_among(path, (const char *const[]){__VA_ARGS__},                                       \
+                   COUNT_OF(((const char *const[]){__VA_ARGS__})))
 
 /* `path` may be NULL. */
 bool is_c_library(const char *path);
@@ -57,7 +53,7 @@ bool is_c_library(const char *path);
 /* For is_part_of_mpi, which then knows the library under any file name. */
 void module_mark_as_mpi(const void *inside);
 
-/* The library, or one of the parts that it loads. */
+/* Whether the file is the MPI library, or one of the parts that it loads. */
 bool is_part_of_mpi(const char *path);
 
 /* Whether CUDA, HIP or Level Zero has been loaded, so that a buffer may be GPU memory. Cheap

@@ -1,23 +1,16 @@
 #include "os/object_writes.h"
 
+#include "os/read_memory.h"
+
 #include <errno.h>
-#include <linux/futex.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 static uintptr_t page_size(void) {
     return (uintptr_t)sysconf(_SC_PAGESIZE);
 }
 
-/* Another tool may have changed the protection, so the kernel is asked: to add 0 atomically. */
-static bool is_writable(uintptr_t address) {
-    uint32_t unused = 0;
-    return syscall(SYS_futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, NULL, address,
-                   FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_LT, 0)) >= 0;
-}
-
-/* Of a page that is not writable. Some linkers put the symbol table beside the code. */
+/* The protection of a page that is not writable. Some linkers put the symbols beside the code. */
 static int protection_of(const struct object *object, uintptr_t page) {
     for (int i = 0; i < object->info.dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &object->info.dlpi_phdr[i];
@@ -29,7 +22,8 @@ static int protection_of(const struct object *object, uintptr_t page) {
     return PROT_READ;
 }
 
-bool object_writes_allow(struct object_writes *writes, const void *address) {
+/* Another tool may have changed the protection, so the kernel is asked. */
+static bool allow(struct object_writes *writes, const void *address) {
     uintptr_t page = (uintptr_t)address & -page_size();
     for (int i = 0; i < writes->open_count; i++)
         if (writes->open_pages[i] == page)
@@ -37,16 +31,25 @@ bool object_writes_allow(struct object_writes *writes, const void *address) {
     if (writes->open_count == MOST_OPEN_PAGES)
         object_writes_end(writes);
     int saved_errno = errno;
-    bool is_allowed = is_writable((uintptr_t)address & -sizeof(uint32_t));
-    if (!is_allowed && errno == EFAULT &&
-        mprotect((void *)page, page_size(), protection_of(writes->object, page) | PROT_WRITE) ==
-            0) {
+    int error = probe_write((uintptr_t)address);
+    if (error == EFAULT && mprotect((void *)page, page_size(),
+                                    protection_of(writes->object, page) | PROT_WRITE) == 0) {
         writes->open_pages[writes->open_count++] = page;
-        is_allowed = true;
+        error = 0;
     }
-    writes->has_failed |= !is_allowed;
+    writes->has_failed |= error != 0;
     errno = saved_errno;
-    return is_allowed;
+    return !error;
+}
+
+void object_writes_store(struct object_writes *writes, const void *word, uintptr_t value) {
+    if (allow(writes, word))
+        __atomic_store_n((uintptr_t *)word, value, __ATOMIC_RELEASE);
+}
+
+void object_writes_hide(struct object_writes *writes, const elf_symbol *symbol) {
+    if (allow(writes, &symbol->st_info))
+        ((elf_symbol *)symbol)->st_info = ELF64_ST_INFO(STB_LOCAL, STT_FUNC);
 }
 
 bool object_writes_end(struct object_writes *writes) {
@@ -59,7 +62,6 @@ bool object_writes_end(struct object_writes *writes) {
 
 bool object_write_entry(const struct object *object, any_function *entry, any_function function) {
     struct object_writes writes = {.object = object};
-    if (object_writes_allow(&writes, (const void *)entry))
-        __atomic_store_n(entry, function, __ATOMIC_RELEASE);
+    object_writes_store(&writes, (const void *)entry, (uintptr_t)function);
     return object_writes_end(&writes);
 }

@@ -4,8 +4,7 @@
 
 #include "os/objects.h"
 
-/* A run of changes to one object, which keeps up to MOST_OPEN_PAGES pages writable until its end.
- */
+/* A batch of changes to one object, whose pages stay writable until its end. */
 enum { MOST_OPEN_PAGES = 64 };
 struct object_writes {
     const struct object *object;
@@ -14,8 +13,10 @@ struct object_writes {
     uintptr_t open_pages[MOST_OPEN_PAGES];
 };
 
-/* Whether the aligned word at `address` can be written now. */
-bool object_writes_allow(struct object_writes *writes, const void *address);
+void object_writes_store(struct object_writes *writes, const void *word, uintptr_t value);
+
+/* Makes the dynamic loader pass over one of the object's functions. */
+void object_writes_hide(struct object_writes *writes, const elf_symbol *symbol);
 
 /* False if a page could not be made writable. */
 bool object_writes_end(struct object_writes *writes);

@@ -1,12 +1,24 @@
 #include "os/objects.h"
 
-#include "os/modules.h"
-
 #include <dlfcn.h>
 #include <string.h>
 #include <sys/auxv.h>
 
-/* The loader makes these absolute, unless the section is read-only. */
+const char *base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool module_holds(const struct dl_phdr_info *module, uintptr_t offset) {
+    for (int i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD && offset - segment->p_vaddr <= segment->p_memsz)
+            return true;
+    }
+    return false;
+}
+
+/* The loader makes the dynamic section's addresses absolute, unless the section is read-only. */
 static const void *absolute(const struct object *object, uintptr_t value) {
     return (const void *)(value && value < object->info.dlpi_addr ? value + object->info.dlpi_addr
                                                                   : value);
@@ -19,7 +31,7 @@ static uintptr_t dynamic_entry(const struct object *object, int64_t tag) {
     return 0;
 }
 
-static struct object read_object(const struct dl_phdr_info *info, int place) {
+struct object object_read(const struct dl_phdr_info *info, int place) {
     struct object object = {.info = *info, .place = place};
     for (int i = 0; i < info->dlpi_phnum; i++)
         if (info->dlpi_phdr[i].p_type == PT_DYNAMIC)
@@ -50,6 +62,18 @@ struct walk {
     int place;
 };
 
+static int read_counts(struct dl_phdr_info *info, size_t size, void *counts) {
+    (void)size;
+    *(struct load_counts *)counts = (struct load_counts){info->dlpi_adds, info->dlpi_subs};
+    return 1;
+}
+
+struct load_counts objects_count_loads(void) {
+    struct load_counts counts = {0};
+    dl_iterate_phdr(read_counts, &counts);
+    return counts;
+}
+
 static int count_object(struct dl_phdr_info *info, size_t size, void *count) {
     (void)info, (void)size;
     ++*(int64_t *)count;
@@ -75,7 +99,7 @@ static int step(struct dl_phdr_info *info, size_t size, void *context) {
     if (place < walk->first_place || (walk->address && !info_holds(info, walk->address)) ||
         (walk->file && strcmp(base_name(info->dlpi_name), walk->file) != 0))
         return 0;
-    struct object object = read_object(info, place);
+    struct object object = object_read(info, place);
     return walk->visit(&object, walk->context);
 }
 
@@ -120,7 +144,7 @@ static bool visit_if_relocated(const struct object *object, void *context) {
 bool objects_visit_since(uint64_t loads, object_visitor *visit, void *context) {
     struct relocated_walk walk = {visit, context, UINT64_MAX, true};
 #if !__GLIBC_PREREQ(2, 35)
-    walk.finished_loads = modules_ever_loaded();
+    walk.finished_loads = objects_count_loads().loads;
     dladdr(NULL, &(Dl_info){0}); /* It waits for a dlopen to end, and leaves dlerror alone. */
 #endif
     dl_iterate_phdr(step, &(struct walk){.visit = visit_if_relocated, &walk, .loads = loads});
@@ -133,7 +157,7 @@ bool objects_visit_relocated(object_visitor *visit, void *context) {
 
 enum { MOST_DEPENDENCIES = 1024 };
 
-/* The scope that was searched last, as far as it was needed. The walk's lock guards it. */
+/* The scope that was searched last, as far as it was needed. The walk's lock protects it. */
 static struct {
     size_t count;
     size_t expanded;
@@ -175,7 +199,7 @@ bool object_visit_scope(const struct object *object, object_visitor *visit, void
     }
     for (size_t i = 0; i < scope.count; i++) {
         struct object member = scope.members[i];
-        member.info.dlpi_tls_data = NULL; /* It may be another thread's. */
+        member.info.dlpi_tls_data = NULL; /* The pointer may be another thread's. */
         if (visit(&member, context))
             return true;
         while (i + 1 == scope.count && scope.expanded < scope.count)
@@ -215,8 +239,8 @@ static struct gnu_table read_gnu_table(const uint32_t *header) {
 
 uint32_t symbol_hash(const char *name) {
     uint32_t hash = 5381;
-    for (const char *message = name; *message; message++)
-        hash = hash * 33 + (uint8_t)*message;
+    for (const char *letter = name; *letter; letter++)
+        hash = hash * 33 + (uint8_t)*letter;
     return hash;
 }
 
@@ -236,8 +260,8 @@ static uint32_t find_by_sysv_hash(const struct object *object, const char *name)
     uint32_t bucket_count = object->sysv_hash[0];
     const ElfW(Word) *buckets = object->sysv_hash + 2;
     uint32_t hash = 0;
-    for (const char *message = name; *message; message++) {
-        hash = (hash << 4) + (uint8_t)*message;
+    for (const char *letter = name; *letter; letter++) {
+        hash = (hash << 4) + (uint8_t)*letter;
         hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
     }
     uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0;
@@ -286,20 +310,27 @@ size_t object_symbol_count(const struct object *object) {
     return last + 1;
 }
 
-void object_visit_imports(const struct object *object, bool are_calls, import_visitor *visit,
-                          void *context) {
-    const ElfW(Rela) *relocations =
-        absolute(object, dynamic_entry(object, are_calls ? DT_JMPREL : DT_RELA));
-    size_t count = dynamic_entry(object, are_calls ? DT_PLTRELSZ : DT_RELASZ) / sizeof *relocations;
-    size_t nameless = are_calls ? 0 : dynamic_entry(object, DT_RELACOUNT);
-    for (size_t i = nameless; relocations && object->symbols && i < count; i++) {
-        const elf_symbol *symbol = &object->symbols[ELF64_R_SYM(relocations[i].r_info)];
+static void visit_relocations(const struct object *object, int64_t table_tag, int64_t size_tag,
+                              size_t first, import_visitor *visit, void *context) {
+    const ElfW(Rela) *relocations = absolute(object, dynamic_entry(object, table_tag));
+    size_t count =
+        relocations && object->symbols ? dynamic_entry(object, size_tag) / sizeof *relocations : 0;
+    for (size_t i = first; i < count; i++) {
+        const ElfW(Rela) *each = &relocations[i];
+        const elf_symbol *symbol = &object->symbols[ELF64_R_SYM(each->r_info)];
+        struct import import = {object->names + symbol->st_name, symbol, each,
+                                (any_function *)(object->info.dlpi_addr + each->r_offset)};
         if (symbol->st_name)
-            visit(object,
-                  &(struct import){
-                      object->names + symbol->st_name, ELF64_ST_BIND(symbol->st_info) == STB_WEAK,
-                      symbol->st_shndx != SHN_UNDEF, &relocations[i],
-                      (any_function *)(object->info.dlpi_addr + relocations[i].r_offset)},
-                  context);
+            visit(object, &import, context);
     }
+}
+
+/* The first DT_RELACOUNT relocations name no symbol. */
+void object_visit_imports(const struct object *object, enum import_kinds kinds,
+                          import_visitor *visit, void *context) {
+    if (kinds != OTHER_IMPORTS)
+        visit_relocations(object, DT_JMPREL, DT_PLTRELSZ, 0, visit, context);
+    if (kinds != PLT_IMPORTS)
+        visit_relocations(object, DT_RELA, DT_RELASZ, dynamic_entry(object, DT_RELACOUNT), visit,
+                          context);
 }

@@ -8,6 +8,7 @@
 
 #include <link.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef ElfW(Sym) elf_symbol;
 
@@ -23,6 +24,20 @@ struct object {
     const ElfW(Half) * versions;
 };
 
+/* Finds the tables of an object that was not met in a walk. Takes no lock. */
+struct object object_read(const struct dl_phdr_info *info, int place);
+
+const char *base_name(const char *path);
+
+/* Whether a segment holds `offset`, which is an address less the object's bias. */
+bool module_holds(const struct dl_phdr_info *module, uintptr_t offset);
+
+/* How many objects the process has ever loaded and unloaded. */
+struct load_counts {
+    uint64_t loads, unloads;
+};
+struct load_counts objects_count_loads(void);
+
 /* Returns true to end the walk. Meanwhile no object is added or unmapped, and no other thread
  * walks. A visitor may start a walk of its own, but must not call dlopen, dlsym or dladdr. */
 typedef bool object_visitor(const struct object *object, void *context);
@@ -30,17 +45,18 @@ typedef bool object_visitor(const struct object *object, void *context);
 /* In the order of loading. Returns whether a visitor ended the walk. */
 bool objects_visit(object_visitor *visit, void *context);
 
-/* Visits the one that holds `address`. False if there is none, or as the visitor says. */
+/* Visits the object that holds `address`. False if there is none, or as the visitor says. */
 bool object_visit_at(const void *address, object_visitor *visit, void *context);
 
-/* Visits those that were loaded after the one that holds `address`. */
+/* Visits the objects that were loaded after the one that holds `address`. */
 bool objects_visit_after(const void *address, object_visitor *visit, void *context);
 
 /* For visitors that write. Returns false if it left out an object that another thread's dlopen has
  * yet to relocate. */
 bool objects_visit_relocated(object_visitor *visit, void *context);
 
-/* The same for those that came after modules_ever_loaded gave `loads`, and maybe a few before. */
+/* As objects_visit_relocated, for those loaded since the count was `loads`, and maybe a few more.
+ */
 bool objects_visit_since(uint64_t loads, object_visitor *visit, void *context);
 
 /* The object and then what it depends on, breadth first, as dlsym searches a handle. Its visitor
@@ -49,10 +65,10 @@ bool object_visit_scope(const struct object *object, object_visitor *visit, void
 
 bool object_holds(const struct object *object, const void *address);
 
-/* The default version of a symbol that it defines, or NULL. */
+/* The default version of a symbol that the object defines, or NULL. */
 const elf_symbol *object_find(const struct object *object, const char *name);
 
-/* The same, for a name that is sought in many objects and hashed once. */
+/* For a name that is sought in many objects, and hashed once. */
 uint32_t symbol_hash(const char *name);
 const elf_symbol *object_find_hashed(const struct object *object, const char *name, uint32_t hash);
 
@@ -64,8 +80,7 @@ size_t object_symbol_count(const struct object *object);
 
 struct import {
     const char *name;
-    bool is_weak;
-    bool is_defined_here; /* The object's own function, which another may interpose. */
+    const elf_symbol *symbol; /* The object may define it itself, for another to interpose. */
     const ElfW(Rela) * relocation;
     any_function *entry;
 };
@@ -73,6 +88,8 @@ struct import {
 typedef void import_visitor(const struct object *object, const struct import *import,
                             void *context);
 
-/* Either those that only calls go through, or all the others. */
-void object_visit_imports(const struct object *object, bool are_calls, import_visitor *visit,
-                          void *context);
+/* Only calls go through an entry of the PLT. Any other may give a function's address. */
+enum import_kinds { OTHER_IMPORTS, PLT_IMPORTS, ALL_IMPORTS };
+
+void object_visit_imports(const struct object *object, enum import_kinds kinds,
+                          import_visitor *visit, void *context);

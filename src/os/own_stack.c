@@ -1,6 +1,7 @@
 #include "os/own_stack.h"
 
 #include "os/signal_hold.h"
+#include "util/arithmetic.h"
 #include "util/compiler.h"
 
 #include <errno.h>
@@ -9,7 +10,9 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #if __has_include(<valgrind/valgrind.h>)
 #include <valgrind/valgrind.h>
@@ -55,7 +58,8 @@ struct own_stack {
     _Atomic(struct own_stack *) next;
 };
 
-/* The first is static, so that it is there when memory is not. None is ever freed. */
+/* The first stack is static, so that it is there when memory is not. None is ever freed. The list
+ * is hand-made, since signal handlers use it. */
 static struct own_stack first;
 
 static bool is_on_own_stack(void) {
@@ -123,7 +127,18 @@ void run_on_own_stack(void (*work)(void *context), void *context) {
     errno = saved_errno;
 }
 
-/* 0 on a coroutine's stack, whose size nobody tells. */
+/* The program's file name lies at the top of the main thread's stack, and nothing else is mapped
+ * within the usual limit below that. 0 anywhere else. */
+static size_t room_on_main_stack(void) {
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_STACK, &limit);
+    size_t size = smaller(limit.rlim_cur, 8 << 20);
+    size_t used = getauxval(AT_EXECFN) - (uintptr_t)__builtin_frame_address(0);
+    return used < size ? size - used : 0;
+}
+
+/* 0 on a coroutine's stack, whose size nobody tells. On the main thread it parses /proc/self/maps.
+ */
 static size_t room_on_thread_stack(void) {
     pthread_attr_t attributes;
     void *lowest = NULL;
@@ -137,7 +152,8 @@ static size_t room_on_thread_stack(void) {
 }
 
 void run_on_ample_stack(void (*work)(void *context), void *context) {
-    if (room_on_thread_stack() >= sizeof first.bytes / 2)
+    enum { AMPLE = sizeof first.bytes / 2 };
+    if (room_on_main_stack() >= AMPLE || room_on_thread_stack() >= AMPLE)
         work(context);
     else
         run_on_own_stack(work, context);

@@ -9,6 +9,5 @@
  * would take our stack for the thread's. So the work must return, and should not block. */
 void run_on_own_stack(void (*work)(void *context), void *context);
 
-/* For rare work that calls MPI and so may block: it stays on the thread's stack if that has room.
- */
+/* For rare work that calls MPI and so may block. Stays on the thread's stack if that has room. */
 void run_on_ample_stack(void (*work)(void *context), void *context);

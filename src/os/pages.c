@@ -2,9 +2,9 @@
 
 #include "os/fault_handler.h"
 #include "os/modules.h"
+#include "os/read_memory.h"
 
 #include <errno.h>
-#include <linux/futex.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -27,22 +27,17 @@ static bool are_mapped(uintptr_t first, uintptr_t end) {
            errno != ENOMEM;
 }
 
-/* Then a protected page may be one that it admits on demand, as a garbage collector does. */
+/* A program that handles faults may admit a protected page on demand, as a garbage collector does.
+ */
 static bool program_handles_faults(void) {
     return !fault_is_fatal(SIGSEGV);
 }
 
-/* The file may yet grow. A protected page gives EINVAL. */
-static bool is_past_its_file(uintptr_t address) {
-    return madvise((void *)page_of(address), 1, MADV_POPULATE_READ) != 0 && errno == EFAULT;
-}
-
-/* The kernel loads the word to compare it, and then moves no waiter. */
+/* A page past the end of its file counts too, since the file may yet grow. madvise gives EFAULT for
+ * that, and EINVAL for a protected page. */
 static bool is_readable(uintptr_t address) {
-    uint32_t other = 0;
-    uintptr_t word = address & ~(uintptr_t)(sizeof other - 1);
-    return syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &other, 0) >= 0 ||
-           errno != EFAULT || is_past_its_file(address);
+    return memory_is_readable(page_of(address), 1) ||
+           (madvise((void *)page_of(address), 1, MADV_POPULATE_READ) != 0 && errno == EFAULT);
 }
 
 bool pages_are_accessible(uintptr_t first, uintptr_t end) {
@@ -57,16 +52,8 @@ bool pages_are_accessible(uintptr_t first, uintptr_t end) {
     return are_accessible;
 }
 
-/* The kernel sets no bit in the word, atomically. */
 bool page_is_writable(uintptr_t address) {
-    int saved_errno = errno;
-    uint32_t other = 0;
-    bool is_writable = syscall(SYS_futex, &other, FUTEX_WAKE_OP_PRIVATE, 0, 0,
-                               address & ~(uintptr_t)(sizeof other - 1),
-                               FUTEX_OP(FUTEX_OP_OR, 0, FUTEX_OP_CMP_EQ, 1)) >= 0 ||
-                       errno != EFAULT || program_handles_faults() || gpu_runtime_is_loaded();
-    errno = saved_errno;
-    return is_writable;
+    return probe_write(address) != EFAULT || program_handles_faults() || gpu_runtime_is_loaded();
 }
 
 bool pages_reserve(void *memory, size_t size) {

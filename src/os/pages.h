@@ -8,10 +8,10 @@
 /* No process has memory below this. */
 enum { LOWEST_ADDRESS = 4096 };
 
-/* Whether all of it is mapped, and both ends can be read. In doubt, true. */
+/* Whether the whole range is mapped, and both ends can be read. In doubt, true. */
 bool pages_are_accessible(uintptr_t first, uintptr_t end);
 
-/* Of the page that holds it. In doubt, true. */
+/* In doubt, true. */
 bool page_is_writable(uintptr_t address);
 
 /* Backs shared memory with pages, so that a full /dev/shm gives an error and not SIGBUS. Kernels

@@ -3,13 +3,12 @@
 #include "os/modules.h"
 #include "os/object_writes.h"
 #include "os/unwinder.h"
-#include "util/compiler.h"
 
 #include <errno.h>
 #include <string.h>
 
 static bool is_private(const struct object *object) {
-    return has_name_among(object->info.dlpi_name, &(const char *){PRIVATE_PREFIX}, 1);
+    return HAS_NAME_AMONG(object->info.dlpi_name, PRIVATE_PREFIX);
 }
 
 /* The back end depends on them, so their tables stay valid after the walk. */
@@ -54,7 +53,10 @@ static any_function replacement_of(const char *name) {
     return strcmp(name, "sigprocmask") == 0 ? (any_function)leave_signal_mask : NULL;
 }
 
+/* Most imports are of the object's own functions, and are bound to them already. */
 static void bind_import(const struct object *object, const struct import *import, void *libraries) {
+    if (import->symbol->st_shndx != SHN_UNDEF && object_holds(object, (const void *)*import->entry))
+        return;
     any_function found = replacement_of(import->name);
     if (!found || !is_private(object))
         found = find_definition(libraries, import->name);
@@ -63,10 +65,8 @@ static void bind_import(const struct object *object, const struct import *import
 }
 
 static bool bind_object(const struct object *object, void *libraries) {
-    if (is_private(object) || object_holds(object, (const void *)bind_object)) {
-        object_visit_imports(object, true, bind_import, libraries);
-        object_visit_imports(object, false, bind_import, libraries);
-    }
+    if (is_private(object) || object_holds(object, (const void *)bind_object))
+        object_visit_imports(object, ALL_IMPORTS, bind_import, libraries);
     return false;
 }
 

@@ -8,6 +8,18 @@
 
 enum { SMALLEST_PAGE = 4096 };
 
+/* The kernel sets no bit in the word, atomically. */
+int probe_write(uintptr_t address) {
+    int saved_errno = errno;
+    uint32_t other = 0;
+    int error = syscall(SYS_futex, &other, FUTEX_WAKE_OP_PRIVATE, 0, 0, address & -sizeof other,
+                        FUTEX_OP(FUTEX_OP_OR, 0, FUTEX_OP_CMP_EQ, 1)) < 0
+                    ? errno
+                    : 0;
+    errno = saved_errno;
+    return error;
+}
+
 /* The kernel loads the word to compare it, and then moves no waiter. */
 bool memory_is_readable(uintptr_t first, size_t bytes) {
     int saved_errno = errno;

@@ -1,13 +1,16 @@
-/* Reads of this process's memory that cannot fault, and need no signal handler. They are safe in
- * one, and leave errno alone. */
+/* Reads and probes of this process's memory that cannot fault, since the kernel makes them. They
+ * are safe in a signal handler, and leave errno alone. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* False if any of the bytes cannot be read. It costs a system call. */
+/* False if any of the bytes cannot be read. Costs a system call. */
 bool read_memory(void *to, uintptr_t from, size_t bytes);
 
-/* Whether each of its pages can be read now. It costs a system call for each. */
+/* Whether each page of the range can be read now. Costs a system call for each. */
 bool memory_is_readable(uintptr_t first, size_t bytes);
+
+/* 0 if the byte can be written now, EFAULT if not, or another errno if the kernel does not say. */
+int probe_write(uintptr_t address);

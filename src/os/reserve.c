@@ -8,15 +8,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Its pages are not touched until they are needed. Each shelf is cut into blocks of one size. */
-enum { SHELF = 128 << 10, SHELVES = 64, SMALLEST_BITS = 4, SIZES = 14 };
-_Static_assert(1 << (SMALLEST_BITS + SIZES - 1) == SHELF, "the largest block is a shelf");
+/* The reserve's pages are not touched until they are needed. Each slab is cut into blocks of one
+ * size. Handing the reserve back to malloc instead would let the program take it. */
+enum { SLAB = 128 << 10, SLABS = 64, SMALLEST_BITS = 4, SIZES = 14 };
+_Static_assert(1 << (SMALLEST_BITS + SIZES - 1) == SLAB, "the largest block is a slab");
 
-static char *shelves;
-static size_t shelves_used;
-static uint8_t size_on_shelf[SHELVES];
-static void *spare[SIZES];
-static pthread_mutex_t guard = PTHREAD_MUTEX_INITIALIZER;
+static char *slabs;
+static size_t slabs_used;
+static uint8_t size_in_slab[SLABS];
+static void *free_lists[SIZES];
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
 __typeof__(malloc) __real_malloc, __wrap_malloc;
@@ -26,7 +27,7 @@ __typeof__(aligned_alloc) __real_aligned_alloc, __wrap_aligned_alloc;
 __typeof__(free) __real_free, __wrap_free;
 
 void reserve_start(void) {
-    shelves = __real_aligned_alloc(SHELF, (size_t)SHELVES * SHELF);
+    slabs = __real_aligned_alloc(SLAB, (size_t)SLABS * SLAB);
 }
 
 static size_t bytes_in(unsigned size) {
@@ -34,35 +35,35 @@ static size_t bytes_in(unsigned size) {
 }
 
 static bool is_reserved(const void *block) {
-    return UNLIKELY((uintptr_t)block - (uintptr_t)shelves < (size_t)SHELVES * SHELF) && shelves;
+    return UNLIKELY((uintptr_t)block - (uintptr_t)slabs < (size_t)SLABS * SLAB) && slabs;
 }
 
 static unsigned size_of(const void *block) {
-    return size_on_shelf[((const char *)block - shelves) / SHELF];
+    return size_in_slab[((const char *)block - slabs) / SLAB];
 }
 
 static void put_back(void *block, unsigned size) {
-    *(void **)block = spare[size];
-    spare[size] = block;
+    *(void **)block = free_lists[size];
+    free_lists[size] = block;
 }
 
-/* All zeros, and aligned to its size. */
+/* The block is all zeros, and aligned to its size. */
 static COLD void *take(size_t bytes) {
     unsigned size = 0;
-    if (!shelves || bytes > SHELF)
+    if (!slabs || bytes > SLAB)
         return NULL;
     while (bytes_in(size) < bytes)
         size++;
-    pthread_mutex_lock(&guard);
-    if (!spare[size] && shelves_used < SHELVES) {
-        for (size_t at = 0; at < SHELF; at += bytes_in(size))
-            put_back(shelves + shelves_used * SHELF + at, size);
-        size_on_shelf[shelves_used++] = (uint8_t)size;
+    pthread_mutex_lock(&mutex);
+    if (!free_lists[size] && slabs_used < SLABS) {
+        for (size_t at = 0; at < SLAB; at += bytes_in(size))
+            put_back(slabs + slabs_used * SLAB + at, size);
+        size_in_slab[slabs_used++] = (uint8_t)size;
     }
-    void *block = spare[size];
+    void *block = free_lists[size];
     if (block)
-        spare[size] = *(void **)block;
-    pthread_mutex_unlock(&guard);
+        free_lists[size] = *(void **)block;
+    pthread_mutex_unlock(&mutex);
     return block ? memset(block, 0, bytes) : NULL;
 }
 
@@ -86,12 +87,12 @@ void __wrap_free(void *block) {
         __real_free(block);
         return;
     }
-    pthread_mutex_lock(&guard);
+    pthread_mutex_lock(&mutex);
     put_back(block, size_of(block));
-    pthread_mutex_unlock(&guard);
+    pthread_mutex_unlock(&mutex);
 }
 
-/* The size of one of malloc's blocks is not known, so that cannot move here. */
+/* The size of one of malloc's blocks is not known, so such a block cannot move to the reserve. */
 void *__wrap_realloc(void *block, size_t bytes) {
     if (block && !is_reserved(block))
         return __real_realloc(block, bytes);

@@ -2,5 +2,5 @@
  * the others, so a back end is linked to allocate through this, and survives a shortage. */
 #pragma once
 
-/* Without it there is no reserve. */
+/* Until this is called there is no reserve. */
 void reserve_start(void);

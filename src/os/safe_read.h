@@ -1,4 +1,5 @@
-/* Reads the program's memory, which it may wrongly have unmapped. */
+/* Reads the program's memory, which it may wrongly have unmapped, and survives the fault. For hot
+ * paths, where the system call of os/read_memory.h would cost too much. */
 #pragma once
 
 #include <stdbool.h>

@@ -16,7 +16,7 @@
 
 enum { DRAIN_LIMIT_MS = 200 };
 
-/* Exported, so that a back end uses the preloaded library's. */
+/* The state is exported, so that a back end uses the preloaded library's. */
 EXPORTED struct kept_stderr {
     bool is_kept;
     struct file_identity file;

@@ -1,3 +1,4 @@
+/* Thread ids, and starting threads of our own. */
 #pragma once
 
 #include "util/compiler.h"

@@ -12,7 +12,7 @@ struct unwound {
     bool is_interrupted;
 };
 
-/* Gets each frame in turn, outwards, and returns true to end the walk. It runs on our own stack. */
+/* Gets each frame in turn, outwards, on our own stack. Returns true to end the walk. */
 typedef bool frame_visitor(const struct unwound *frame, void *context);
 
 /* This thread's frames, from the one that `from` returns into. */
@@ -25,5 +25,5 @@ void unwind_signal(const void *signal_context, frame_visitor *visit, void *conte
 void unwind_at(const void *address, const void *stack, const void *frame, frame_visitor *visit,
                void *context);
 
-/* While there is memory. The first walk does it otherwise. */
+/* Allocates what walks need, while there is memory. The first walk does so otherwise. */
 void unwinder_prepare(void);

@@ -6,8 +6,6 @@
 #include "os/stderr.h"
 #include "preload/engine.h"
 #include "preload/families.h"
-#include "preload/redirection.h"
-#include "preload/stacking.h"
 #include "report/unchecked.h"
 
 #include <dlfcn.h>
@@ -18,12 +16,11 @@
 #include <unistd.h>
 
 static const void *in_library;
-static const struct backend *backend;
 static pid_t loading_process;
-static _Atomic pid_t bound_process;
 static const char *why_no_feed = "memory is not checked, since MPI was started by a constructor";
 
-/* With its last slash. Another library's constructor may start MPI before ours has run. */
+/* The folder has its last slash. Another library's constructor may start MPI before ours has run.
+ */
 static const char *own_folder(void) {
     static char path[PATH_MAX];
     if (!path[0] && realpath(module_path(path), path))
@@ -31,8 +28,12 @@ static const char *own_folder(void) {
     return path;
 }
 
+static any_function find_call(const char *name, enum call first) {
+    return in_library ? unredirected((any_function)module_symbol(in_library, name), first) : NULL;
+}
+
 static any_function find_in_library(const char *name) {
-    return in_library ? unredirected((any_function)module_symbol(in_library, name)) : NULL;
+    return find_call(name, 0);
 }
 
 /* RTLD_LOCAL, because libunwind in the global scope replaces the C++ runtime's unwinder. */
@@ -77,92 +78,67 @@ static any_function first_of(any_function preferred, any_function fallback) {
 }
 
 /* Another tool's definition, in the global scope; or else `library`. */
-static any_function find_next(const char *name, any_function library) {
-    any_function next = unredirected((any_function)dlsym(RTLD_NEXT, name));
+static any_function find_next(enum call call, const char *name, any_function library) {
+    any_function next = unredirected((any_function)dlsym(RTLD_NEXT, name), call);
     if (!in_library)
         return first_of(first_of(next, (any_function)next_symbol(name)), library);
     return next && next != library && !module_exports((const void *)next, LIBRARY_MARK) ? next
                                                                                         : library;
 }
 
-static void find_next_functions(struct routes *routes) {
+static void find_next_functions(struct routes *routes, struct loader *loader) {
     for (enum call call = 0; call < CALL_COUNT; call++) {
-        any_function library = find_in_library(call_profiling_name(call));
+        any_function library = loader->library[call] = find_call(call_profiling_name(call), call);
         if (!library)
-            library = first_of(find_in_library(call_name(call)), missing[call]);
+            library = first_of(find_call(call_name(call), call), missing[call]);
         routes->direct[call] = library;
-        routes->plain[call] = find_next(call_name(call), library);
-        routes->profiling[call] = find_next(call_profiling_name(call), library);
+        routes->plain[call] = find_next(call, call_name(call), library);
+        routes->profiling[call] = find_next(call, call_profiling_name(call), library);
     }
 }
 
-static bool tool_has_any(const struct routes *routes, enum call first, enum call last) {
-    for (enum call call = first; call <= last; call++)
-        if (routes->plain[call] != routes->direct[call] ||
-            routes->profiling[call] != routes->direct[call])
-            return true;
-    return false;
-}
-
-void bind_routes(struct routes *routes) {
-    static struct loader loader = {.find = find_in_library};
+void bind_routes(struct routes *routes, const struct entry_points *entries) {
+    static struct loader loader;
+    static char why[PATH_MAX];
+    loader.find = find_in_library;
     loader.why_no_feed = why_no_feed;
     stderr_keep();
     struct dlerror_state saved = dlerror_set_aside();
-    redirect_library();
+    redirect_library(entries);
     bound_process = getpid();
     in_library = library_address();
-    find_next_functions(routes);
-    bool stacked = tool_has_any(routes, 0, CALL_COUNT - 1);
-    loader.tool_has_window_calls = tool_has_any(routes, CALL_Put, CALL_Win_sync);
-    for (enum call call = 0; call < CALL_COUNT; call++)
-        loader.next_layer[call] = stacked ? stacking_next(call) : routes->direct[call];
-
-    static char why[PATH_MAX];
-    backend = open_backend(&loader, why, sizeof why);
-    if (!backend) {
+    find_next_functions(routes, &loader);
+    routes_describe(routes, &loader);
+    bound_backend = open_backend(&loader, why, sizeof why);
+    if (bound_backend) {
+        routes_insert_backend(routes);
+    } else {
         const void *mpi = in_library ? in_library : (const void *)routes->plain[CALL_Init];
         const char *path = mpi == missing[CALL_Init] ? "" : module_path(mpi);
         path = *path ? path : "this program";
         static char reason[2 * PATH_MAX];
         snprintf(reason, sizeof reason, "no back end for the MPI in %s: %s", path, why);
         unchecked_start(path, reason);
-    } else if (stacked) {
-        stacking_insert(routes, backend);
-    } else {
-        for (enum call call = 0; call < CALL_COUNT; call++)
-            if (backend->wrappers[call])
-                routes->plain[call] = routes->profiling[call] = routes->direct[call] =
-                    backend->wrappers[call];
     }
     dlerror_restore(saved);
-}
-
-bool is_bound(void) {
-    return bound_process != 0;
-}
-
-const struct backend *bound_backend(void) {
-    return backend;
 }
 
 static void after_exit(int status, void *unused) {
     (void)unused;
     if ((bound_process ? bound_process : loading_process) != getpid()) /* a child of fork */
         return;
-    int verdict = backend ? backend->at_exit(status) : status;
-    if (verdict == status && !(backend && status))
+    int verdict = bound_backend ? bound_backend->at_exit(status) : status;
+    if (verdict == status && !(bound_backend && status))
         verdict = unchecked_exit_status(status);
     if (verdict != status)
         exit(verdict); /* NOLINT(cert-env32-c): glibc goes on with the exit, at the new status */
 }
 
-static __attribute__((constructor)) void at_load(int count, char **arguments) {
-    (void)count;
+void binding_start(char **arguments) {
     loading_process = getpid();
     own_folder(); /* now: a relative LD_PRELOAD is lost if the program changes directory */
     if (!bound_process)
-        why_no_feed = engine_enter(own_folder(), arguments, LIBRARY_MARK);
+        why_no_feed = engine_enter(own_folder(), arguments);
     if (process_symbol(LIBRARY_MARK)) /* Shells and launchers keep their descriptors as they are. */
         stderr_keep();
     /* Registered before main's start-up code registers anything, this runs after every exit

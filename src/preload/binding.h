@@ -1,17 +1,10 @@
-/* Decides, at the first MPI call, where each call goes. */
+/* Finds the MPI library and opens its back end, at the first MPI call. */
 #pragma once
 
-#include "common/backend.h"
+#include "preload/redirection.h"
+#include "preload/routes.h"
 
-struct routes {
-    any_function plain[CALL_COUNT];     /* for MPI_X */
-    any_function profiling[CALL_COUNT]; /* for PMPI_X */
-    any_function direct[CALL_COUNT];    /* for either name as the library itself defines it */
-};
+/* At load. For `--checks memory` the process may start again here. */
+void binding_start(char **arguments);
 
-void bind_routes(struct routes *routes);
-
-bool is_bound(void);
-
-/* NULL before the first MPI call, and for an MPI that has none. */
-const struct backend *bound_backend(void);
+void bind_routes(struct routes *routes, const struct entry_points *entries);

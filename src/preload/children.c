@@ -17,18 +17,12 @@
 
 #define PRELOAD "LD_PRELOAD"
 
-#define HOOKS(X)                                                                                   \
-    X(execve)                                                                                      \
-    X(execvpe)                                                                                     \
-    X(fexecve)                                                                                     \
-    X(execv)                                                                                       \
-    X(execvp) X(execl) X(execle) X(execlp) X(posix_spawn) X(posix_spawnp) X(system) X(popen)
+#define EXEC_HOOKS(X)                                                                              \
+    X(execve) X(execvpe) X(fexecve) X(execv) X(execvp) X(execl) X(execle) X(execlp)
+#define HOOKS(X) EXEC_HOOKS(X) X(posix_spawn) X(posix_spawnp) X(system) X(popen)
 
-#define HOOK_ENUMERATOR(name) HOOK_##name,
-enum { HOOKS(HOOK_ENUMERATOR) HOOK_COUNT };
-
+enum { HOOKS(HOOK_ID) HOOK_COUNT };
 static struct redirection hooks[HOOK_COUNT];
-#define TYPED_ORIGINAL(name) ((__typeof__(&(name)))hooks[HOOK_##name].original)
 
 static const char *preload; /* as LD_PRELOAD names it */
 static char **settings;     /* the run's, as NAME=VALUE */
@@ -162,7 +156,7 @@ LIST_HOOK(execlp, hook_execvpe, false)
 SPAWN_HOOK(posix_spawn)
 SPAWN_HOOK(posix_spawnp)
 
-/* For the calls that take no environment. */
+/* For system and popen, which take no environment. */
 static void amend_own_environment(void) {
     char *const *amended = AMENDED(NULL, NULL, environ);
     if (amended == environ)
@@ -187,10 +181,14 @@ static FILE *hook_popen(const char *command, const char *mode) {
     return TYPED_ORIGINAL(popen)(command, mode);
 }
 
+static struct redirection hooks[HOOK_COUNT] = {HOOKS(HOOK_ENTRY)};
+
 void children_hook_imports(void) {
-    static struct imports_progress progress;
-    if (preload)
-        imports_redirect_new(hooks, HOOK_COUNT, &progress);
+    static _Atomic uint64_t loads_seen;
+    uint64_t loads = modules_ever_loaded();
+    if (preload &&
+        imports_redirect_in(hooks, HOOK_COUNT, (struct import_scope){.since_loads = loads_seen}))
+        loads_seen = loads;
 }
 
 void children_follow(void) {
@@ -199,10 +197,7 @@ void children_follow(void) {
         if (strncmp(*each, "RMAGUARD_", strlen("RMAGUARD_")) == 0 &&
             (settings[setting_count] = strdup(*each)))
             setting_count++;
-#define FILL(name)                                                                                 \
-    hooks[HOOK_##name] =                                                                           \
-        (struct redirection){#name, (any_function)hook_##name, imports_definition(#name)};
-    HOOKS(FILL)
+    imports_find_originals(hooks, HOOK_COUNT);
     const char *path = module_path((const void *)hooks);
     preload = strchr(path, ' ') ? base_name(path) : path;
     children_hook_imports();

@@ -2,8 +2,8 @@
 
 #include "common/options.h"
 #include "instrument/feed.h"
+#include "os/module_kinds.h"
 #include "os/modules.h"
-#include "util/compiler.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -27,7 +27,8 @@ static bool is_this_program(const char *path) {
            stat(path, &named) == 0 && own.st_dev == named.st_dev && own.st_ino == named.st_ino;
 }
 
-/* By the name that it was called, if possible: an interpreter finds its environment from that. */
+/* The program by the name that it was called, if possible: an interpreter finds its environment
+ * from that. */
 static const char *own_program(const char *called) {
     static char path[PATH_MAX];
     const char *executed = (const char *)getauxval(AT_EXECFN);
@@ -89,7 +90,7 @@ static const char *start_valgrind(const char *folder, char **arguments) {
         count++;
     const char **line = calloc(count + COUNT_OF(options) + 2, sizeof *line);
     if (line && count && setenv("VALGRIND_LAUNCHER", engine, true) == 0) {
-        /* Neither works under Valgrind, and each would say so on every rank. */
+        /* Neither feature works under Valgrind, and each would say so on every rank. */
         setenv("HWLOC_COMPONENTS", "-x86", false);
         setenv("UCX_SYSV_HUGETLB_MODE", "no", false);
         line[0] = engine;
@@ -108,7 +109,7 @@ static bool was_started_by_exec(void) {
     return process && strtol(process, NULL, 10) == getpid();
 }
 
-const char *engine_enter(const char *folder, char **arguments, const char *mpi_symbol) {
+const char *engine_enter(const char *folder, char **arguments) {
     struct options options = options_default();
     struct option_error ignored; /* MPI_Init tells of it. */
     options_read_environment(&options, &ignored);
@@ -116,7 +117,7 @@ const char *engine_enter(const char *folder, char **arguments, const char *mpi_s
         return NULL;
     if (strstr(preloads(), "vgpreload"))
         return "memory is not checked, since the program runs under another Valgrind tool";
-    if (!process_symbol(mpi_symbol) && !was_started_by_exec())
+    if (!process_symbol(LIBRARY_MARK) && !was_started_by_exec())
         return "memory is not checked, since the program loaded MPI after it had started: put "
                "`rmaguard exec --` between the launcher and the program";
     if (!getauxval(AT_BASE) || !arguments || !arguments[0])

@@ -1,25 +1,18 @@
 #include "preload/families.h"
 
+#include "os/module_kinds.h"
 #include "os/modules.h"
-#include "util/compiler.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
 #include <unistd.h>
 
-/* A family's back end fits a library whose symbols and file name both say so. Every library of
- * MPI 5 has the first symbol, whatever its ABI. The same names are in cmake/FindEachMPI.cmake. */
+#define ABI_ENTRY(...) {__VA_ARGS__},
 static const struct {
-    const char *family;
-    const char *symbol;
-    const char *usual_file;
-} known_abis[] = {
-    {"abi", "PMPI_Abi_get_version", "libmpi_abi.so.1*"},
-    {"openmpi", "ompi_mpi_comm_world", "libmpi.so.40*"},
-    {"mpich", "MPIR_Dup_fn", "libmpi*.so.12*"},
-    {"mpich", "MPIR_Dup_fn", "libmpi.so.0*"},
-};
+    const char *family, *symbol, *usual_file;
+} known_abis[] = {MPI_ABIS(ABI_ENTRY)};
 
+/* A family's back end fits a library whose symbols and file name both say so. */
 bool family_find_backend(const void *inside, const char *folder, char *text, size_t size) {
     const char *file = inside ? base_name(module_path(inside)) : NULL;
     for (size_t i = 0; file && i < COUNT_OF(known_abis); i++) {

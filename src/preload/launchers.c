@@ -2,7 +2,6 @@
 
 #include "common/marked_job.h"
 #include "os/modules.h"
-#include "preload/children.h"
 #include "report/journal.h"
 
 #include <errno.h>
@@ -14,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-bool is_any(const char *word, const char *const *globs, size_t count) {
+bool matches_any(const char *word, const char *const *globs, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (fnmatch(globs[i], word, 0) == 0)
             return true;
@@ -29,7 +28,7 @@ static bool is_restricted_srun(int argc, char **argv) {
         getenv("SRUN_EXPORT_ENV") ? getenv("SRUN_EXPORT_ENV") : getenv("SLURM_EXPORT_ENV");
     bool is_restricted = export && strcmp(export, "ALL") != 0;
     for (int i = 1; i < argc; i++)
-        if (is_any(argv[i], restrictions, COUNT_OF(restrictions)))
+        if (matches_any(argv[i], restrictions, COUNT_OF(restrictions)))
             is_restricted = strcmp(argv[i], "--export=ALL") != 0;
     return (is_restricted || getenv(MARK_VARIABLE)) &&
            strcmp(program_invocation_short_name, "srun") == 0;
@@ -39,14 +38,14 @@ bool is_launcher(const char *name) {
     static const char *const launchers[] = {"mpiexec",  "mpiexec.*",  "mpiexec_mpt", "mpirun",
                                             "mpirun.*", "mpirun_rsh", "orterun",     "oshrun",
                                             "prterun",  "prun",       "aprun",       "jsrun"};
-    return is_any(name, launchers, COUNT_OF(launchers));
+    return matches_any(name, launchers, COUNT_OF(launchers));
 }
 
 static bool launches_a_job(int argc, char **argv) {
     static const char *const questions[] = {"-V",       "-h",        "-help", "--help",
                                             "-version", "--version", "-info", "--info"};
     for (int i = 1; i < argc && *argv[i] == '-'; i++)
-        if (is_any(argv[i], questions, COUNT_OF(questions)))
+        if (matches_any(argv[i], questions, COUNT_OF(questions)))
             return false;
     return argc > 1 &&
            (is_launcher(program_invocation_short_name) || is_restricted_srun(argc, argv));
@@ -77,7 +76,7 @@ static void mark_launcher(void) {
     setenv(LAUNCHER_VARIABLE, "1", true); /* One launcher may start another. */
 }
 
-/* tools/rmaguard/agent.h says why. If the command is missing, `env` starts the program. */
+/* The command's agent.h says why. If the command is missing, `env` starts the program. */
 static void become_agent(int argc, char **argv) {
     static const char prefix[] = AGENT_VARIABLE "=";
     static char command[] = AGENT_COMMAND;
@@ -91,19 +90,16 @@ static void become_agent(int argc, char **argv) {
     memcpy(argv, typed, sizeof typed);
 }
 
-/* glibc gives constructors the program's arguments. */
-static __attribute__((constructor)) void at_load(int argc, char **argv) {
+bool launchers_start(int argc, char **argv) {
     become_agent(argc, argv);
     const char *run = getenv(RUN_VARIABLE);
     const char *out = getenv(OUT_VARIABLE);
     if (!run || !out || getenv(LAUNCHER_VARIABLE))
-        return;
-    int saved_errno = errno;
+        return false;
     snprintf(mark_stem, sizeof mark_stem, "%s/" JOURNAL_RUN_PREFIX "%s/" JOURNAL_LAUNCHER_PREFIX,
              out, run);
-    if (launches_a_job(argc, argv))
-        mark_launcher();
-    else if (!is_in_marked_job())
-        children_follow();
-    errno = saved_errno;
+    if (!launches_a_job(argc, argv))
+        return !is_in_marked_job();
+    mark_launcher();
+    return false;
 }

@@ -5,7 +5,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-bool is_any(const char *word, const char *const *globs, size_t count);
+/* At load: leaves the mark, if this process is a launcher. Returns whether it is under `run` but no
+ * part of a job, so that its children have to be followed. */
+bool launchers_start(int argc, char **argv);
+
+bool matches_any(const char *word, const char *const *globs, size_t count);
 
 bool is_launcher(const char *name);
 

@@ -5,14 +5,13 @@
 #include "os/modules.h"
 #include "os/object_writes.h"
 #include "preload/absent.h"
+#include "preload/binding.h"
 #include "preload/children.h"
-#include "preload/redirection.h"
+#include "preload/exports.h"
+#include "preload/launchers.h"
 #include "report/unchecked.h"
-#include "util/compiler.h"
 
 #include <errno.h>
-#include <stdatomic.h>
-#include <stddef.h>
 
 /* A sanitizer's runtime must start before code that was built for it. */
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
@@ -43,7 +42,7 @@ static void notice_loads(void) {
     if (!before)
         absent_clear_references();
     if (loads != before) {
-        redirect_library();
+        redirect_library(&entry_points);
         notice_library_without_pmpi();
         children_hook_imports();
     }
@@ -64,19 +63,23 @@ __attribute__((no_sanitize("address", "thread", "undefined"))) void __gmon_start
 /* The program calls its own definition directly, and profiling starts only once. */
 static bool hide_programs_definition(const struct object *object, void *unused) {
     (void)unused;
-    elf_symbol *symbol = (elf_symbol *)object_find(object, "__gmon_start__");
+    const elf_symbol *symbol = object_find(object, "__gmon_start__");
     struct object_writes writes = {.object = object};
-    if (symbol && object_writes_allow(&writes, &symbol->st_info)) {
-        symbol->st_info = ELF64_ST_INFO(STB_LOCAL, STT_FUNC);
-        hears_of_loads = true;
-    }
-    object_writes_end(&writes);
+    if (symbol)
+        object_writes_hide(&writes, symbol);
+    hears_of_loads |= object_writes_end(&writes) && symbol;
     return true;
 }
 
-static __attribute__((constructor)) void at_load(void) {
+/* The preloaded library's only constructor. glibc gives it the program's arguments. */
+static __attribute__((constructor)) void at_load(int argc, char **argv) {
+    int saved_errno = errno;
+    binding_start(argv);
+    if (launchers_start(argc, argv))
+        children_follow();
     if (!hears_of_loads)
         objects_visit_relocated(hide_programs_definition, NULL);
     may_run = true;
     notice_loads();
+    errno = saved_errno;
 }

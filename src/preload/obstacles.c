@@ -15,7 +15,7 @@
 
 enum { LONGEST_WORD = 63, LONGEST_PATH = 1024 };
 
-/* Their arguments are flags, perhaps a host, and then a command. */
+/* Programs whose arguments are flags, perhaps a host, and then a command. */
 static const struct relay {
     const char *name;
     const char *valued_flags;
@@ -111,7 +111,7 @@ static bool is_static(const char *path) {
     return is_so;
 }
 
-/* As execvp would. NULL if there is none; a caller may try each folder of PATH in turn. */
+/* Searches as execvp would. NULL if there is none; a caller may try each folder of PATH in turn. */
 static const char *find_program(const char *file, char *path) {
     if (strchr(file, '/'))
         return access(file, X_OK) == 0 ? file : NULL;
@@ -137,5 +137,5 @@ bool may_hide_a_job(const char *file, char *const *arguments) {
         if (strcmp(name, relays[i].name) == 0)
             return relays_a_job(&relays[i], arguments + 1) && find_program(file, room);
     const char *path = names_a_launcher(arguments) ? find_program(file, room) : NULL;
-    return path && (is_any(name, wrappers, COUNT_OF(wrappers)) || is_static(path));
+    return path && (matches_any(name, wrappers, COUNT_OF(wrappers)) || is_static(path));
 }

@@ -4,14 +4,17 @@
 #include "os/module_kinds.h"
 #include "os/modules.h"
 #include "os/object_writes.h"
-#include "preload/binding.h"
-#include "preload/exports.h"
-#include "preload/fortran.h"
+#include "preload/routes.h"
 #include "preload/unchecked_calls.h"
 #include "report/unchecked.h"
 
 #include <string.h>
 
+#define QUOTED(symbol) #symbol,
+const char *const fortran_names[] = {FORTRAN_NAMES(QUOTED)};
+_Atomic any_function fortran_originals[FORTRAN_NAME_COUNT];
+
+static _Atomic(const struct entry_points *) ours;
 static _Atomic(const void *) in_library;
 static _Atomic any_function originals[CALL_COUNT];
 
@@ -28,14 +31,14 @@ static any_function defined_in(const struct object *object, const char *name) {
 }
 
 static void redirect_symbol(struct object_writes *writes, const char *name, any_function to) {
-    elf_symbol *symbol = (elf_symbol *)object_find(writes->object, name);
+    const elf_symbol *symbol = object_find(writes->object, name);
     if (!symbol)
         return;
     if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
         writes->has_failed = true;
-    else if (object_writes_allow(writes, &symbol->st_value))
-        __atomic_store_n(&symbol->st_value, (uintptr_t)to - writes->object->info.dlpi_addr,
-                         __ATOMIC_RELEASE);
+    else
+        object_writes_store(writes, &symbol->st_value,
+                            (uintptr_t)to - writes->object->info.dlpi_addr);
 }
 
 static bool redirect_unchecked(struct object_writes *writes, enum unchecked_kind kind,
@@ -75,7 +78,7 @@ static void redirect_calls(struct object_writes *writes, struct pass *pass) {
     const void *init = (const void *)defined_in(object, call_profiling_name(CALL_Init));
     if (mark == in_library && !object_holds(object, init))
         return;
-    if (is_bound()) {
+    if (bound_process) {
         pass->why_bypassed = "an MPI library was loaded after the first MPI call";
         return;
     }
@@ -84,8 +87,8 @@ static void redirect_calls(struct object_writes *writes, struct pass *pass) {
     for (enum call call = 0; call < CALL_COUNT; call++) {
         originals[call] = defined_in(object, call_profiling_name(call));
         if (originals[call]) {
-            redirect_symbol(writes, call_name(call), direct_entries[call]);
-            redirect_symbol(writes, call_profiling_name(call), direct_entries[call]);
+            redirect_symbol(writes, call_name(call), ours->direct[call]);
+            redirect_symbol(writes, call_profiling_name(call), ours->direct[call]);
         }
     }
     redirect_unknown_calls(writes);
@@ -93,13 +96,12 @@ static void redirect_calls(struct object_writes *writes, struct pass *pass) {
 
 static void redirect_fortran(struct object_writes *writes, struct pass *pass) {
     for (enum fortran_name i = 0; i < FORTRAN_NAME_COUNT; i++) {
-        struct fortran_entry *entry = &fortran_entries[i];
-        any_function next = pass->has_met[i] ? NULL : defined_in(writes->object, entry->name);
+        any_function next = pass->has_met[i] ? NULL : defined_in(writes->object, fortran_names[i]);
         pass->has_met[i] |= next != NULL;
-        if (next && next != entry->ours) {
-            entry->next = next;
+        if (next && next != ours->fortran[i]) {
+            fortran_originals[i] = next;
             pass->has_redirected = true;
-            redirect_symbol(writes, entry->name, entry->ours);
+            redirect_symbol(writes, fortran_names[i], ours->fortran[i]);
         }
     }
 }
@@ -112,7 +114,7 @@ static bool redirect_object(const struct object *object, void *context) {
     if (is_library && !pass->library) {
         pass->library = object->info.dlpi_name;
         redirect_calls(&writes, pass);
-    } else if (is_library && !is_bound()) {
+    } else if (is_library && !bound_process) {
         redirect_other_library(&writes, pass);
     }
     if (pass->is_after_ours)
@@ -125,13 +127,12 @@ static bool redirect_object(const struct object *object, void *context) {
 
 static any_function entry_in_place_of(const struct import *import) {
     for (enum fortran_name i = 0; i < FORTRAN_NAME_COUNT; i++)
-        if (*import->entry == fortran_entries[i].next &&
-            strcmp(import->name, fortran_entries[i].name) == 0)
-            return fortran_entries[i].ours;
+        if (*import->entry == fortran_originals[i] && strcmp(import->name, fortran_names[i]) == 0)
+            return ours->fortran[i];
     for (enum call call = 0; call < CALL_COUNT; call++)
         if (*import->entry == load_relaxed(originals[call]) &&
             strcmp(import->name + (*import->name == 'P'), call_name(call)) == 0)
-            return direct_entries[call];
+            return ours->direct[call];
     return unchecked_call_entry(*import->entry);
 }
 
@@ -139,16 +140,15 @@ static void rebind_import(const struct object *object, const struct import *impo
     (void)object;
     any_function entry =
         has_mpi_prefix(import->name) && *import->entry ? entry_in_place_of(import) : NULL;
-    if (entry && object_writes_allow(writes, (const void *)import->entry))
-        __atomic_store_n(import->entry, entry, __ATOMIC_RELEASE);
+    if (entry)
+        object_writes_store(writes, (const void *)import->entry, (uintptr_t)entry);
 }
 
 /* What came with the library was relocated before we heard of either. */
 static bool rebind_object(const struct object *object, void *context) {
     struct pass *pass = context;
     struct object_writes writes = {.object = object};
-    object_visit_imports(object, true, rebind_import, &writes);
-    object_visit_imports(object, false, rebind_import, &writes);
+    object_visit_imports(object, ALL_IMPORTS, rebind_import, &writes);
     if (!object_writes_end(&writes))
         pass->why_bypassed = "the system does not let an object's MPI calls be redirected";
     return false;
@@ -158,7 +158,7 @@ static bool defines_mpi_names(const struct object *object, void *found) {
     bool *is_found = found;
     *is_found |= object_find(object, LIBRARY_MARK) != NULL;
     for (enum fortran_name i = 0; !*is_found && i < FORTRAN_NAME_COUNT; i++)
-        *is_found = object_find(object, fortran_entries[i].name);
+        *is_found = object_find(object, fortran_names[i]);
     return *is_found;
 }
 
@@ -167,7 +167,7 @@ static bool redirect_objects(void) {
     bool is_whole = objects_visit_relocated(redirect_object, &pass);
     if (pass.has_redirected)
         objects_visit_relocated(rebind_object, &pass);
-    if (!pass.library && !is_bound())
+    if (!pass.library && !bound_process)
         in_library = NULL;
     if (pass.why_bypassed)
         unchecked_start(pass.library ? pass.library : "", pass.why_bypassed);
@@ -175,12 +175,13 @@ static bool redirect_objects(void) {
 }
 
 /* Most loads have nothing to do with MPI, and Open MPI alone makes dozens. */
-void redirect_library(void) {
+void redirect_library(const struct entry_points *entries) {
     static _Atomic uint64_t loads_seen;
     uint64_t loads = modules_ever_loaded();
     if (loads == loads_seen)
         return;
-    bool has_changed = in_library && !is_bound() && !module_exports(in_library, LIBRARY_MARK);
+    ours = entries;
+    bool has_changed = in_library && !bound_process && !module_exports(in_library, LIBRARY_MARK);
     bool is_whole = objects_visit_since(loads_seen, defines_mpi_names, &has_changed);
     if ((!has_changed || redirect_objects()) && is_whole)
         loads_seen = loads;
@@ -190,9 +191,10 @@ const void *library_address(void) {
     return in_library;
 }
 
-any_function unredirected(any_function function) {
-    for (enum call call = 0; call < CALL_COUNT; call++)
-        if (function == direct_entries[call])
+any_function unredirected(any_function function, enum call first) {
+    const any_function *direct = function && ours ? ours->direct : NULL;
+    for (enum call call = first; direct && call < CALL_COUNT; call++)
+        if (function == direct[call])
             return originals[call];
     return unchecked_call_original(function);
 }

@@ -1,9 +1,8 @@
 #include "preload/unchecked_calls.h"
 
 #include "os/modules.h"
-#include "preload/binding.h"
+#include "preload/routes.h"
 #include "report/unchecked.h"
-#include "util/arity.h"
 #include "util/words.h"
 
 #include <stdio.h>
@@ -19,19 +18,18 @@ static struct {
 } calls[ENTRY_COUNT];
 static int count;
 
-/* Once we are bound, the first library is the caller of another's MPI_Init: it translates an ABI.
- */
+/* After binding, a second MPI_Init is called by the first library, which translates an ABI. */
 static any_function note_call(int index, struct unknown_call *call) {
     call->reason = calls[index].reason;
     call->is_operation = calls[index].is_operation;
-    if (calls[index].kind == UNKNOWN_WINDOW_CALL && bound_backend())
-        bound_backend()->before_unknown_call(call);
-    else if (calls[index].kind == START_OF_OTHER_MPI && !is_bound())
+    if (calls[index].kind == UNKNOWN_WINDOW_CALL && bound_backend)
+        bound_backend->before_unknown_call(call);
+    else if (calls[index].kind == START_OF_OTHER_MPI && !bound_process)
         unchecked_start(module_path((const void *)calls[index].original), calls[index].reason);
     return calls[index].original;
 }
 
-/* None of these has more arguments, and one that has fewer ignores the rest. */
+/* No such call has more than 13 arguments, and one that has fewer ignores the rest. */
 #define ENTRY(index)                                                                               \
     __attribute__((no_sanitize("address"))) static word entry_##index(PARAMETERS(13)) {            \
         struct unknown_call call = {.arguments = {REPEAT_13(ARGUMENT)}};                           \

@@ -1,3 +1,4 @@
+/* Small arithmetic. */
 #pragma once
 
 #include <stddef.h>

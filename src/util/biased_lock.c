@@ -24,13 +24,13 @@ static void fence_every_thread(void) {
     if (membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) == 0 &&
         membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED) == 0)
         return;
-    /* A filter installed since the query. No processor holds a store back for this long. */
+    /* A seccomp filter was installed since the query. No processor delays a store for this long. */
     struct timespec rest = timespec_of(50 * MILLISECOND);
     while (nanosleep(&rest, &rest) != 0)
         continue;
 }
 
-static void revoke_favour(struct biased_lock *lock) {
+static void revoke_bias(struct biased_lock *lock) {
     atomic_store(&lock->favourite, FAVOURITE_NOBODY);
     fence_every_thread();
     for (unsigned spins = 0; atomic_load_explicit(&lock->favourite_inside, memory_order_acquire);)
@@ -43,31 +43,32 @@ INLINE void take(struct biased_lock *lock) {
             spin_or_yield(&spins);
 }
 
-static COLD void decide_favourite(struct biased_lock *lock, uint32_t thread) {
+static COLD void decide_bias(struct biased_lock *lock, uint32_t thread) {
     if (load_relaxed(lock->favourite) == FAVOURITE_UNDECIDED) {
         store_relaxed(lock->favourite, bias_can_be_revoked() ? thread : FAVOURITE_NOBODY);
         return;
     }
-    if (load_relaxed(lock->favourite) != thread) /* It may have come while the lock was borrowed. */
-        revoke_favour(lock);
+    if (load_relaxed(lock->favourite) !=
+        thread) /* The owner comes here while the bias is suspended. */
+        revoke_bias(lock);
 }
 
 void biased_lock_enter_slowly(struct biased_lock *lock, uint32_t thread) {
     take(lock);
     if (UNLIKELY(load_relaxed(lock->favourite) != FAVOURITE_NOBODY))
-        decide_favourite(lock, thread);
+        decide_bias(lock, thread);
 }
 
 uint32_t biased_lock_borrow(struct biased_lock *lock) {
     take(lock);
     uint32_t favourite = load_relaxed(lock->favourite);
     if (favourite != FAVOURITE_UNDECIDED && favourite != FAVOURITE_NOBODY)
-        revoke_favour(lock);
+        revoke_bias(lock);
     return favourite;
 }
 
 void biased_lock_give_back(struct biased_lock *lock, uint32_t favourite) {
-    /* Pairs with the favourite's acquire in biased_lock_enter. */
+    /* Pairs with the owner's acquire in biased_lock_enter. */
     atomic_store_explicit(&lock->favourite, favourite, memory_order_release);
     biased_lock_leave(&lock->taken);
 }

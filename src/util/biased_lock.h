@@ -1,7 +1,8 @@
-/* A lock for a few instructions' work, which costs its first user no atomic instruction.
+/* A lock for a few instructions' work, which costs its first user, the owner, no atomic
+ * instruction.
  *
  * Most windows only ever see one thread, and an atomic exchange would use most of the time that a
- * call may take. When a second thread turns up it becomes a plain spin lock, for good. */
+ * call may take. A second thread revokes the bias, which leaves a plain spin lock for good. */
 #pragma once
 
 #include "util/compiler.h"
@@ -41,6 +42,6 @@ INLINE void biased_lock_leave(_Atomic bool *flag) {
     atomic_store_explicit(flag, false, memory_order_release);
 }
 
-/* For a rare visitor, after whom the favourite keeps its advantage. Returns that favourite. */
+/* For a thread that comes rarely, after which the bias is restored. Returns the owner. */
 uint32_t biased_lock_borrow(struct biased_lock *lock);
 void biased_lock_give_back(struct biased_lock *lock, uint32_t favourite);

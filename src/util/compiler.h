@@ -1,4 +1,4 @@
-/* Hints that keep the hot path short. */
+/* Attributes and hints for the compiler, mostly to keep the hot path short. */
 #pragma once
 
 typedef void (*any_function)(void);
@@ -27,8 +27,7 @@ typedef void (*any_function)(void);
  * program: one that is opened later takes it from a small surplus that the program may need. */
 #define FAST_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
-/* Declares static TLS for a back end. The preloaded library holds it, in preload/thread_locals.c.
- */
+/* Declares static TLS for a back end, which preload/thread_locals.c defines. */
 #define PRELOADED_THREAD_LOCAL(type, name)                                                         \
     extern EXPORTED FAST_THREAD_LOCAL type name __asm__("rmaguard_tls_" #name)
 

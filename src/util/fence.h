@@ -1,3 +1,4 @@
+/* A memory fence. */
 #pragma once
 
 #include "util/compiler.h"

@@ -32,7 +32,7 @@ INLINE void *handle_map_peek(struct handle_map *map, uintptr_t handle) {
     return load_relaxed(slot->record);
 }
 
-/* Or in its second, for a map that is not so empty. */
+/* The record if it stands in one of its first two slots, for a map that is not so empty. */
 INLINE void *handle_map_peek_twice(struct handle_map *map, uintptr_t handle) {
     struct handle_slot *slot = &map->slots[hash_slot(handle, HANDLE_SLOT_BITS)];
     if (UNLIKELY(atomic_load_explicit(&slot->handle, memory_order_acquire) != handle) &&

@@ -1,3 +1,4 @@
+/* Hash functions. */
 #pragma once
 
 #include <stddef.h>

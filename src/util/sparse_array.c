@@ -4,7 +4,7 @@
 
 enum { FIRST_SIZE = 4 };
 
-/* Its own, or the free one that it would get. */
+/* The index's entry, or the free one that it would get. */
 static struct sparse_entry *entry_for(struct sparse_table *table, unsigned index) {
     for (unsigned at = index;; at++) {
         struct sparse_entry *entry = &table->entries[at & table->mask];

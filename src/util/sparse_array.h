@@ -24,7 +24,7 @@ struct sparse_array {
     _Atomic(struct sparse_table *) table;
 };
 
-/* 0 for one that was never set. */
+/* 0 for an index that was never set. */
 INLINE uintptr_t sparse_get(const struct sparse_array *array, unsigned index) {
     const struct sparse_table *table = atomic_load_explicit(&array->table, memory_order_acquire);
     for (unsigned at = index; LIKELY(table); at++) {

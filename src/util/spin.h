@@ -1,3 +1,4 @@
+/* Busy waiting. */
 #pragma once
 
 #include <sched.h>

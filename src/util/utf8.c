@@ -4,6 +4,13 @@
 #include <stdint.h>
 #include <stdio.h>
 
+static unsigned decode(const char *text, size_t length) {
+    unsigned code = (unsigned char)text[0] & (length == 1 ? 0x7fU : 0x7fU >> length);
+    for (size_t i = 1; i < length; i++)
+        code = code << 6 | ((unsigned char)text[i] & 0x3fU);
+    return code;
+}
+
 size_t utf8_length(const char *text) {
     static const uint32_t least_of_length[] = {0, 0, 0x80, 0x800, 0x10000};
     const unsigned char *bytes = (const unsigned char *)text;
@@ -12,21 +19,12 @@ size_t utf8_length(const char *text) {
     if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
         return 0;
     size_t length = 2 + (size_t)(bytes[0] >= 0xe0) + (size_t)(bytes[0] >= 0xf0);
-    uint32_t code = bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
+    for (size_t i = 1; i < length; i++)
         if ((bytes[i] & 0xc0) != 0x80)
             return 0;
-        code = code << 6 | (bytes[i] & 0x3fU);
-    }
+    unsigned code = decode(text, length);
     bool surrogate = code >= 0xd800 && code <= 0xdfff;
     return code < least_of_length[length] || code > 0x10ffff || surrogate ? 0 : length;
-}
-
-static unsigned decode(const char *text, size_t length) {
-    unsigned code = (unsigned char)text[0] & (length == 1 ? 0x7fU : 0x7fU >> length);
-    for (size_t i = 1; i < length; i++)
-        code = code << 6 | ((unsigned char)text[i] & 0x3fU);
-    return code;
 }
 
 static bool is_legible(unsigned code) {

@@ -1,3 +1,4 @@
+/* Validating UTF-8, and printing what is not valid. */
 #pragma once
 
 #include <stddef.h>

@@ -20,7 +20,7 @@ _Static_assert(sizeof(word) == 8, "on a 32-bit system a large count would take t
 #define PARAMETERS(arity) REPEAT_##arity(PARAMETER)
 #define PASS_TO(function, arity) ((word(*)(PARAMETERS(arity)))(function))(REPEAT_##arity(ARGUMENT))
 
-/* Casts each of its arguments, of which there may be 13. */
+/* Casts each argument to a word, and fills up to 13 with zeros. */
 #define AS_WORDS(...) FIRST_WORDS(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 #define FIRST_WORDS(a, b, c, d, e, f, g, h, i, j, k, l, m, ...)                                    \
     (word)(a), (word)(b), (word)(c), (word)(d), (word)(e), (word)(f), (word)(g), (word)(h),        \

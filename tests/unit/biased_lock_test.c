@@ -35,7 +35,7 @@ static _Atomic bool *use(void) {
     return flag;
 }
 
-TEST(a_borrower_excludes_the_favourite_and_leaves_it_its_advantage) {
+TEST(a_rare_user_excludes_the_owner_and_restores_the_bias) {
     use();
     _Atomic bool *way_in = use();
     long uses = 2;
@@ -49,6 +49,6 @@ TEST(a_borrower_excludes_the_favourite_and_leaves_it_its_advantage) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_borrower_excludes_the_favourite_and_leaves_it_its_advantage)};
+        cmocka_unit_test(a_rare_user_excludes_the_owner_and_restores_the_bias)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

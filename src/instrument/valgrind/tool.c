@@ -17,13 +17,13 @@
 
 static struct feed feed = {FEED_VERSION, .is_fed = true, .mask = MAP_SIZE - 1};
 
-/* For threads that have none. Its keys are all 0, so nothing is added to it. */
+/* For threads that have no recorder. Its keys are all 0, so nothing is added to it. */
 static struct recorder no_recorder = {.pauses = 1};
 
 static struct recorder **recorders; /* by thread */
 static struct recorder *running = &no_recorder;
 
-enum owner { THE_PROGRAM, ITS_LANGUAGE, THE_C_LIBRARY, ANOTHER };
+enum owner { THE_PROGRAM, LANGUAGE_RUNTIME, THE_C_LIBRARY, ANOTHER };
 
 static bool is_among(const HChar *name, const char *const *prefixes, size_t count) {
     for (size_t i = 0; i < count; i++)
@@ -48,7 +48,7 @@ static enum owner owner_of(Addr code) {
         return ANOTHER;
     if (IS_AMONG(slash + 1, C_LIBRARY_MODULES))
         return THE_C_LIBRARY;
-    return IS_AMONG(slash + 1, LANGUAGE_MODULES) ? ITS_LANGUAGE : THE_PROGRAM;
+    return IS_AMONG(slash + 1, LANGUAGE_MODULES) ? LANGUAGE_RUNTIME : THE_PROGRAM;
 }
 
 static void note_for_caller(ThreadId thread, unsigned traits, Addr first, SizeT size) {
@@ -68,20 +68,20 @@ static void note_for_caller(ThreadId thread, unsigned traits, Addr first, SizeT 
     }
 }
 
-/* A call would cost generated code all its registers. So that only jots each access down, and
- * `feed.jotted` counts the bytes. They are the running thread's. */
-enum { JOTTED_BEFORE_READING = 512, MOST_IN_BLOCK = 1024, SIZE_SHIFT = 52 };
+/* A call would cost generated code all its registers. So that code only appends each access to a
+ * buffer, whose bytes `feed.jotted` counts. The accesses are the running thread's. */
+enum { DRAIN_THRESHOLD = 512, MOST_IN_BLOCK = 1024, SIZE_SHIFT = 52 };
 
-static struct jotting {
+static struct buffered_access {
     HWord first;
     HWord size_and_key; /* 0 if it did not happen */
-} jottings[JOTTED_BEFORE_READING + MOST_IN_BLOCK];
+} access_buffer[DRAIN_THRESHOLD + MOST_IN_BLOCK];
 
-static void read_jottings(void) {
-    const struct jotting *end = jottings + feed.jotted / sizeof *jottings;
+static void drain_buffer(void) {
+    const struct buffered_access *end = access_buffer + feed.jotted / sizeof *access_buffer;
     struct recorder *recorder = running;
     const uint64_t mask = feed.mask;
-    for (const struct jotting *each = jottings; each < end; each++)
+    for (const struct buffered_access *each = access_buffer; each < end; each++)
         if (feed.map[each->first >> PAGE_BITS & mask] && each->size_and_key)
             recorder_note(&feed, recorder, each->size_and_key & ((1UL << SIZE_SHIFT) - 1),
                           each->first, each->first + (each->size_and_key >> SIZE_SHIFT));
@@ -89,7 +89,7 @@ static void read_jottings(void) {
 }
 
 /* Unwinding is slow, so only windows and buffers are worth it. */
-static void note_languages(HWord traits, HWord first, HWord size) {
+static void note_runtime_access(HWord traits, HWord first, HWord size) {
     note_for_caller(VG_(get_running_tid)(), (unsigned)traits, first, size);
 }
 
@@ -106,8 +106,8 @@ struct block {
     Addr instruction;
     enum owner owner;
     bool is_atomic;
-    IRExpr *jotted_before; /* NULL until it jots */
-    IRExpr *first_jotting;
+    IRExpr *bytes_before; /* NULL until the block has an access */
+    IRExpr *first_entry;
     HWord jotted;
     HWord counted; /* of those bytes, in `feed.jotted` */
 };
@@ -141,39 +141,40 @@ static IRExpr *variable(const struct block *block, const void *address) {
 #define CALL_OF(helper, arguments)                                                                 \
     unsafeIRDirty_0_N(0, #helper, VG_(fnptr_to_fnentry)((void *)(helper)), arguments)
 
-static void begin_jotting(struct block *block) {
-    IRDirty *call = CALL_OF(read_jottings, mkIRExprVec_0());
+static void begin_appending(struct block *block) {
+    IRDirty *call = CALL_OF(drain_buffer, mkIRExprVec_0());
     call->guard =
-        combined(block, Iop_CmpLT64U, mkIRExpr_HWord(JOTTED_BEFORE_READING * sizeof *jottings),
+        combined(block, Iop_CmpLT64U, mkIRExpr_HWord(DRAIN_THRESHOLD * sizeof *access_buffer),
                  variable(block, &feed.jotted));
     call->mFx = Ifx_Modify;
     call->mAddr = mkIRExpr_HWord((HWord)&feed.jotted);
     call->mSize = sizeof feed.jotted;
     addStmtToIRSB(block->out, IRStmt_Dirty(call));
-    block->jotted_before = variable(block, &feed.jotted);
-    block->first_jotting = plus(block, block->jotted_before, (HWord)jottings);
+    block->bytes_before = variable(block, &feed.jotted);
+    block->first_entry = plus(block, block->bytes_before, (HWord)access_buffer);
     block->jotted = block->counted = 0;
 }
 
 /* Before the block may be left. */
-static void count_jottings(struct block *block) {
+static void commit_appended(struct block *block) {
     if (block->counted != block->jotted)
         add_store(block, mkIRExpr_HWord((HWord)&feed.jotted),
-                  plus(block, block->jotted_before, block->jotted));
+                  plus(block, block->bytes_before, block->jotted));
     block->counted = block->jotted;
 }
 
-static void jot(struct block *block, IRExpr *address, HWord size_and_key, IRExpr *condition) {
-    if (!block->jotted_before || block->jotted == MOST_IN_BLOCK * sizeof *jottings) {
-        count_jottings(block);
-        begin_jotting(block);
+static void append_access(struct block *block, IRExpr *address, HWord size_and_key,
+                          IRExpr *condition) {
+    if (!block->bytes_before || block->jotted == MOST_IN_BLOCK * sizeof *access_buffer) {
+        commit_appended(block);
+        begin_appending(block);
     }
     IRExpr *value = mkIRExpr_HWord(size_and_key);
     if (condition)
         value = computed(block, IRExpr_ITE(condition, value, mkIRExpr_HWord(0)));
-    add_store(block, plus(block, block->first_jotting, block->jotted), address);
-    add_store(block, plus(block, block->first_jotting, block->jotted + sizeof(HWord)), value);
-    block->jotted += sizeof *jottings;
+    add_store(block, plus(block, block->first_entry, block->jotted), address);
+    add_store(block, plus(block, block->first_entry, block->jotted + sizeof(HWord)), value);
+    block->jotted += sizeof *access_buffer;
 }
 
 static IRExpr *is_watched(const struct block *block, IRExpr *address) {
@@ -188,12 +189,13 @@ static void add_access(struct block *block, IRExpr *address, Int size, unsigned 
                        IRExpr *condition) {
     traits |= block->is_atomic ? ACCESS_IS_ATOMIC : 0;
     if (block->owner == THE_PROGRAM)
-        jot(block, address, (HWord)size << SIZE_SHIFT | access_key(block->instruction + 1, traits),
-            condition);
-    if (block->owner != ITS_LANGUAGE)
+        append_access(block, address,
+                      (HWord)size << SIZE_SHIFT | access_key(block->instruction + 1, traits),
+                      condition);
+    if (block->owner != LANGUAGE_RUNTIME)
         return;
-    IRDirty *call = CALL_OF(note_languages, mkIRExprVec_3(mkIRExpr_HWord(traits), address,
-                                                          mkIRExpr_HWord((HWord)size)));
+    IRDirty *call = CALL_OF(note_runtime_access, mkIRExprVec_3(mkIRExpr_HWord(traits), address,
+                                                               mkIRExpr_HWord((HWord)size)));
     call->guard = is_watched(block, address);
     if (condition)
         call->guard = combined(block, Iop_And1, call->guard, condition);
@@ -272,11 +274,11 @@ static IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayo
             block.is_atomic = is_atomic_instruction(in, i);
         }
         if (statement->tag == Ist_Exit)
-            count_jottings(&block);
+            commit_appended(&block);
         addStmtToIRSB(block.out, statement);
         add_accesses_of(&block, statement);
     }
-    count_jottings(&block);
+    commit_appended(&block);
     if (in->jumpkind == Ijk_NoDecode)
         addStmtToIRSB(block.out, IRStmt_Dirty(CALL_OF(explain_instruction,
                                                       mkIRExprVec_1(deepCopyIRExpr(in->next)))));
@@ -301,7 +303,7 @@ static void switch_to(ThreadId thread, ULong blocks_done) {
 
 static void switch_from(ThreadId thread, ULong blocks_done) {
     (void)thread, (void)blocks_done;
-    read_jottings();
+    drain_buffer();
 }
 
 static void forget_thread(ThreadId thread) {

@@ -1,6 +1,5 @@
 #include "report/symbols/callsite.h"
 
-#include "os/objects.h"
 #include "os/read_memory.h"
 #include "os/unwinder.h"
 #include "report/symbols/known_frames.h"
@@ -12,34 +11,34 @@ enum { LARGEST_SKIPPED_FRAME = 2048, DEEPEST_BINDING_FRAMES = 24 };
 _Atomic(const void *) program_sites[1 << SITE_CACHE_BITS];
 _Atomic(const void *) met_sites[1 << SITE_CACHE_BITS];
 
-static bool is_binding_frames_size(uint32_t size) {
+static bool is_size_of_binding_frame(uint32_t size) {
     return size != FRAME_OF_PROGRAM && size != FRAME_OF_MPI4PY;
 }
 
-struct completed_access {
+struct intercepted_call {
     enum call call;
     const void *address;
 };
 
 /* Another tool is a library of its own, or else that one function of the program's. */
 static bool is_in_tool(const struct object *object, void *context) {
-    const struct completed_access *arrival = context;
-    const elf_symbol *symbol = object_find(object, call_name(arrival->call));
+    const struct intercepted_call *caller = context;
+    const elf_symbol *symbol = object_find(object, call_name(caller->call));
     return symbol && (object->place > 0 ||
-                      (uintptr_t)arrival->address - object->info.dlpi_addr - symbol->st_value <
+                      (uintptr_t)caller->address - object->info.dlpi_addr - symbol->st_value <
                           symbol->st_size);
 }
 
-static bool is_binding_frames(enum call call, const void *address) {
+static bool is_binding_frame(enum call call, const void *address) {
     const struct known_frame *known = known_frame_find(address);
     if (known)
-        return is_binding_frames_size(load_relaxed(known->size));
+        return is_size_of_binding_frame(load_relaxed(known->size));
     const struct code_module *module = code_module_of(address);
     if (!module)
         return false;
     struct code_location location;
     return module->is_binding ||
-           object_visit_at(address, is_in_tool, &(struct completed_access){call, address}) ||
+           object_visit_at(address, is_in_tool, &(struct intercepted_call){call, address}) ||
            (module->cxx_first <= (uintptr_t)address && (uintptr_t)address < module->cxx_end &&
             module_locate(address, &location) && is_cxx_binding(location.symbol));
 }
@@ -48,7 +47,7 @@ static __attribute__((no_sanitize("address", "thread"))) const void *word_at(con
     return *(const void *const *)(const void *)stack;
 }
 
-static void remember_binding_frames(const struct unwound *frame, const struct unwound *caller) {
+static void remember_binding_frame(const struct unwound *frame, const struct unwound *caller) {
     size_t size = (size_t)(caller->stack - frame->stack);
     for (size_t at = size; at >= sizeof(void *) && size <= LARGEST_SKIPPED_FRAME;) {
         at -= sizeof(void *);
@@ -70,35 +69,35 @@ static void remember_outermost(const void *address) {
         store_relaxed(program_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)], address);
 }
 
-struct ascent {
+struct search {
     enum call call;
     int depth;
     struct unwound last;
     const void *outermost;
 };
 
-static bool pass_binding_frames(const struct unwound *frame, void *context) {
-    struct ascent *ascent = context;
-    if (ascent->depth++ > 0) {
-        remember_binding_frames(&ascent->last, frame);
-        if (!is_binding_frames(ascent->call, frame->address))
-            ascent->outermost = frame->address;
+static bool find_outermost(const struct unwound *frame, void *context) {
+    struct search *search = context;
+    if (search->depth++ > 0) {
+        remember_binding_frame(&search->last, frame);
+        if (!is_binding_frame(search->call, frame->address))
+            search->outermost = frame->address;
     }
-    ascent->last = *frame;
-    return ascent->outermost || ascent->depth == DEEPEST_BINDING_FRAMES;
+    search->last = *frame;
+    return search->outermost || search->depth == DEEPEST_BINDING_FRAMES;
 }
 
-/* Returns the first return address that is no plumbing, or `address` if there is none. */
+/* Returns the first return address that is in no binding frame, or `address` if there is none. */
 static COLD const void *learn(enum call call, const void *address) {
-    struct ascent ascent = {.call = call};
-    if (is_binding_frames(call, address))
-        unwind_here(address, pass_binding_frames, &ascent);
+    struct search search = {.call = call};
+    if (is_binding_frame(call, address))
+        unwind_here(address, find_outermost, &search);
     else
-        ascent.outermost = address;
-    if (!ascent.outermost)
+        search.outermost = address;
+    if (!search.outermost)
         return address;
-    remember_outermost(ascent.outermost);
-    return ascent.outermost;
+    remember_outermost(search.outermost);
+    return search.outermost;
 }
 
 static NOINLINE const void *python_place_or(const void *site) {
@@ -106,49 +105,42 @@ static NOINLINE const void *python_place_or(const void *site) {
     return place ? place : site;
 }
 
-static COLD const void *learn_site(enum call call, const void *address) {
-    const void *outer = learn(call, address);
-    const struct known_frame *known = known_frame_find(outer);
-    if (!known)
-        return outer;
-    return load_relaxed(known->size) == FRAME_OF_MPI4PY ? python_place_or(load_relaxed(known->site))
-                                                        : load_relaxed(known->site);
+INLINE const void *site_of(const struct known_frame *known) {
+    const void *site = load_relaxed(known->site);
+    return load_relaxed(known->size) == FRAME_OF_MPI4PY ? python_place_or(site) : site;
 }
 
-static NOINLINE const void *skip_any_binding_frames(enum call call, const void *address,
-                                                    const char *stack) {
-    for (const void *outer = address;;) {
-        const struct known_frame *known = known_frame_find(outer);
-        uint32_t size = known ? load_relaxed(known->size) : FRAME_SIZE_VARIES;
-        if (size == FRAME_OF_PROGRAM)
-            return load_relaxed(known->site);
-        if (size == FRAME_OF_MPI4PY)
-            return python_place_or(load_relaxed(known->site));
+/* Follows the known binding frames outwards, to the first frame that is none. NULL at one that is
+ * unknown or whose size varies. With `is_cached_only` it makes no call, and so saves no register.
+ */
+INLINE const struct known_frame *outermost_known(const void *address, const char *stack,
+                                                 bool is_cached_only) {
+    for (;;) {
+        const struct known_frame *known =
+            is_cached_only ? known_frame_cached(address) : known_frame_find(address);
+        uint32_t size = LIKELY(known) ? load_relaxed(known->size) : FRAME_SIZE_VARIES;
+        if (!is_size_of_binding_frame(size))
+            return known;
         if (size == FRAME_SIZE_VARIES)
-            return learn_site(call, address);
-        outer = word_at(stack + load_relaxed(known->return_at));
+            return NULL;
+        address = word_at(stack + load_relaxed(known->return_at));
         stack += size;
     }
 }
 
-/* The same for the usual frames, with no call and so with no register to save. */
+static NOINLINE const void *skip_any_binding_frames(enum call call, const void *address,
+                                                    const char *stack) {
+    const struct known_frame *known = outermost_known(address, stack, false);
+    if (known)
+        return site_of(known);
+    const void *outer = learn(call, address);
+    known = known_frame_find(outer);
+    return known ? site_of(known) : outer;
+}
+
 const void *callsite_skip_binding_frames(enum call call, const void *address, const char *stack) {
-    const char *top = stack;
-    for (const void *outer = address;;) {
-        const struct known_frame *known = known_frame_cached(outer);
-        if (UNLIKELY(!known))
-            break;
-        uint32_t size = load_relaxed(known->size);
-        if (size == FRAME_OF_PROGRAM)
-            return load_relaxed(known->site);
-        if (size == FRAME_OF_MPI4PY)
-            return python_place_or(load_relaxed(known->site));
-        if (size == FRAME_SIZE_VARIES)
-            break;
-        outer = word_at(top + load_relaxed(known->return_at));
-        top += size;
-    }
-    return skip_any_binding_frames(call, address, stack);
+    const struct known_frame *known = outermost_known(address, stack, true);
+    return LIKELY(known) ? site_of(known) : skip_any_binding_frames(call, address, stack);
 }
 
 void callsite_get_to_know(enum call call, const void *address) {
@@ -171,7 +163,7 @@ const void *callsite_skip_known_binding_frames(const void *address, const char *
         uint32_t size = known ? load_relaxed(known->size) : FRAME_SIZE_VARIES;
         if (size == FRAME_OF_MPI4PY && python_place)
             return python_place;
-        if (!is_binding_frames_size(size) || size == FRAME_SIZE_VARIES ||
+        if (!is_size_of_binding_frame(size) || size == FRAME_SIZE_VARIES ||
             !read_memory(&address, (uintptr_t)stack + load_relaxed(known->return_at),
                          sizeof address))
             break;
@@ -224,7 +216,7 @@ static bool add_to_access(const struct unwound *frame, void *context) {
     struct access *access = context;
     const void *last = access->depth > 0 ? access->stack[access->depth - 1] : NULL;
     if (last && ((access->depth == 1 && is_c_library(module_path(last))) ||
-                 is_binding_frames(CALL_Put, last)))
+                 is_binding_frame(CALL_Put, last)))
         access->depth = 0;
     access->stack[access->depth++] = frame->address;
     return access->depth == MAX_STACK;

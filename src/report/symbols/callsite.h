@@ -17,8 +17,8 @@ struct callsite {
     enum call call;
 };
 
-/* Caches in front of known_frames.h: addresses that are their own sites, and those that need not
- * be met again. */
+/* Direct-mapped caches in front of known_frames.h, which make the hot path one comparison: the
+ * addresses that are their own sites, and those that are registered, binding frames included. */
 enum { SITE_CACHE_BITS = 12 };
 INTERNAL _Atomic(const void *) program_sites[1 << SITE_CACHE_BITS];
 INTERNAL _Atomic(const void *) met_sites[1 << SITE_CACHE_BITS];
@@ -37,19 +37,19 @@ INLINE struct callsite callsite_from(enum call call, const void *address, const 
 
 void callsite_get_to_know(enum call call, const void *address);
 
-/* For a site that is seldom needed: all that must be done while its thread runs. */
+/* For a site that is seldom needed: does the part of CALLSITE that needs the calling thread. */
 INLINE void callsite_meet(enum call call, const void *address) {
     if (UNLIKELY(load_relaxed(met_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)]) !=
                  address))
         callsite_get_to_know(call, address);
 }
 
-/* The rest, which any thread may do while the call lasts. `python_place` is the calling thread's.
- */
+/* Finds the site of a registered call, from any thread, while the call lasts. `python_place` is the
+ * calling thread's. */
 const void *callsite_skip_known_binding_frames(const void *address, const char *stack,
                                                const void *python_place);
 
-/* Whether it is a Python line, and the one that this thread is at. */
+/* Whether the site is a Python line, and the one that this thread is at. */
 bool callsite_is_python_call(struct callsite site);
 
 enum { MAX_STACK = 24 };

@@ -1,7 +1,6 @@
 #include "report/symbols/code_modules.h"
 
 #include "os/modules.h"
-#include "os/objects.h"
 #include "util/arithmetic.h"
 #include "util/hash.h"
 
@@ -10,8 +9,8 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Static, since an allocator may wait for the loader's lock. If a process has met so many modules
- * that all the probed entries are taken, an old one's sites lose their names. */
+/* The table is static and hand-made, since an allocator may wait for the loader's lock. If all the
+ * probed entries are taken, an old module's sites lose their names. */
 enum { MODULE_BITS = 12, PROBES = 32 };
 static struct code_module modules[(1 << MODULE_BITS) + PROBES];
 
@@ -106,18 +105,12 @@ bool site_is_unloaded(const void *site) {
     return module && module != code_module_of(site_code(site));
 }
 
-static int read_unloads(struct dl_phdr_info *module, size_t size, void *count) {
-    (void)size;
-    *(_Atomic uint64_t *)count = module->dlpi_subs;
-    return 1;
-}
-
 uint64_t modules_ever_unloaded(void) {
     static _Atomic uint64_t loads_seen;
     static _Atomic uint64_t unloads;
     uint64_t loads = modules_ever_loaded();
     if (UNLIKELY(loads != loads_seen)) {
-        dl_iterate_phdr(read_unloads, (void *)&unloads);
+        unloads = objects_count_loads().unloads;
         loads_seen = loads;
     }
     return unloads;

@@ -29,7 +29,7 @@ INLINE const void *site_code(const void *site) {
     return (const void *)((uintptr_t)site & (((uintptr_t)1 << MODULE_NUMBER_SHIFT) - 1));
 }
 
-/* NULL if it is in none. It walks the loaded objects, unless the site has a number. */
+/* NULL if the site is in no module. Walks the loaded objects, unless the site has a number. */
 struct code_module *code_module_of(const void *site);
 
 /* The site that stands for an address of that module, which may be NULL. */
@@ -40,5 +40,6 @@ bool site_is_unloaded(const void *site);
 /* Whether the symbol, which may be NULL, is of namespace MPI. */
 bool is_cxx_binding(const char *symbol);
 
-/* It grows before an address gets a new owner. Cheap, but for the first time after a load. */
+/* The count grows before an address gets a new owner. Cheap, but for the first time after a load.
+ */
 uint64_t modules_ever_unloaded(void);

@@ -6,12 +6,12 @@
 
 #include <elfutils/libdwfl.h>
 
-/* For a session's `find_debuginfo`. It looks by build id and by .gnu_debuglink, in local files
- * only: libdw's standard one would ask debuginfod servers from every rank. */
+/* For a session's `find_debuginfo`. Looks by build id and by .gnu_debuglink, in local files only:
+ * libdw's standard one would ask debuginfod servers from every rank. */
 int debug_info_find(Dwfl_Module *module, void **user_data, const char *name, Dwarf_Addr base,
                     const char *path, const char *link, GElf_Word checksum, char **found_path);
 
-/* In hex, and kept as long as the process. NULL if it has none. */
+/* The build id in hex, kept as long as the process. NULL if the file has none. */
 const char *debug_info_build_id(Elf *elf);
 
 /* Describes the instruction at `address`: one frame, then one for each function that it is inlined

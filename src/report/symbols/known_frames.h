@@ -1,5 +1,6 @@
-/* What is known of each return address that has led to a call. Reading takes no lock, and the same
- * time however many there are. Bindings, other tools and rmaguard itself are "plumbing". */
+/* What is known of each return address that has led to a call. A binding frame is one of a language
+ * binding, another tool or rmaguard itself. The table is not a handle_map, since the hot path of
+ * Fortran reads it: that takes no lock, and the same time however many addresses there are. */
 #pragma once
 
 #include "os/modules.h"
@@ -13,11 +14,11 @@ struct known_frame {
     _Atomic(const void *) address;
     _Atomic(const void *) site;   /* as code_modules.h makes it */
     _Atomic uint64_t valid_until; /* the count of loads after which the address may be another's */
-    _Atomic uint32_t size;        /* of a plumbing frame, or one of those above */
+    _Atomic uint32_t size;        /* of a binding frame, or one of those above */
     _Atomic uint32_t return_at;   /* where in that frame the next return address is kept */
 };
 
-/* At most half full. When it grows, the old one stays for its readers. */
+/* A table is at most half full. When it grows, the old one stays for its readers. */
 struct frame_table {
     unsigned bits;
     struct known_frame *frames;
@@ -36,14 +37,14 @@ INLINE struct known_frame *frame_table_place(const struct frame_table *table, co
     }
 }
 
-/* Or NULL. It may be of a module that has been unloaded. */
+/* The address's entry, or NULL. The entry may be of a module that has been unloaded. */
 INLINE struct known_frame *known_frame_peek(const void *address) {
     struct known_frame *known =
         frame_table_place(atomic_load_explicit(&frame_table, memory_order_acquire), address);
     return address && load_relaxed(known->address) == address ? known : NULL;
 }
 
-/* Only if it stands in its first place, and is valid without asking the loader. */
+/* The entry only if it stands in its first place, and is valid without asking the loader. */
 INLINE const struct known_frame *known_frame_cached(const void *address) {
     const struct frame_table *table = atomic_load_explicit(&frame_table, memory_order_acquire);
     const struct known_frame *known = &table->frames[hash_slot((uintptr_t)address, table->bits)];

@@ -1,6 +1,6 @@
 #include "report/symbols/mapped_code.h"
 
-#include "os/modules.h"
+#include "os/objects.h"
 #include "report/symbols/code_modules.h"
 #include "util/arithmetic.h"
 
@@ -73,14 +73,11 @@ static bool find_mapping(uintptr_t address, struct mapped_module *module) {
     return is_found && memcmp((const void *)module->start, ELFMAG, SELFMAG) == 0;
 }
 
-static const ElfW(Phdr) *
-    next_segment(const struct mapped_module *module, uint32_t type, const ElfW(Phdr) * after) {
+static struct dl_phdr_info headers_of(const struct mapped_module *module) {
     const ElfW(Ehdr) *header = (const void *)module->start;
-    const ElfW(Phdr) *first = (const void *)(module->start + header->e_phoff);
-    for (const ElfW(Phdr) *each = after ? after + 1 : first; each < first + header->e_phnum; each++)
-        if (each->p_type == type)
-            return each;
-    return NULL;
+    return (struct dl_phdr_info){.dlpi_addr = module->bias,
+                                 .dlpi_phdr = (const void *)(module->start + header->e_phoff),
+                                 .dlpi_phnum = header->e_phnum};
 }
 
 static void read_build_id(struct mapped_module *module, const ElfW(Phdr) * notes) {
@@ -104,50 +101,29 @@ const struct mapped_module *mapped_code_module(uintptr_t address) {
     struct mapped_module *module = &modules[module_count];
     if (module_count == MOST_MODULES || !find_mapping(address, module))
         return NULL;
-    const ElfW(Phdr) *first = next_segment(module, PT_LOAD, NULL);
-    module->bias = module->start - (first ? first->p_vaddr - first->p_offset : 0);
+    struct dl_phdr_info headers = headers_of(module);
+    const ElfW(Phdr) *end = headers.dlpi_phdr + headers.dlpi_phnum;
+    const ElfW(Phdr) *first = headers.dlpi_phdr;
+    while (first < end && first->p_type != PT_LOAD)
+        first++;
+    module->bias = module->start - (first < end ? first->p_vaddr - first->p_offset : 0);
     module->build_id[0] = '\0';
-    for (const ElfW(Phdr) *notes = NULL; (notes = next_segment(module, PT_NOTE, notes));)
-        read_build_id(module, notes);
+    for (const ElfW(Phdr) *each = headers.dlpi_phdr; each < end; each++)
+        if (each->p_type == PT_NOTE)
+            read_build_id(module, each);
     module_count++;
     return module;
 }
 
-/* The loader makes these absolute, unless the section is read-only. */
-static uintptr_t dynamic_address(const struct mapped_module *module, int64_t tag) {
-    const ElfW(Phdr) *segment = next_segment(module, PT_DYNAMIC, NULL);
-    const ElfW(Dyn) *entry = segment ? (const void *)(module->bias + segment->p_vaddr) : NULL;
-    while (entry && entry->d_tag != DT_NULL && entry->d_tag != tag)
-        entry++;
-    uintptr_t value = entry && entry->d_tag == tag ? entry->d_un.d_ptr : 0;
-    return value && value < module->bias ? value + module->bias : value;
-}
-
-/* Only the hash table tells how many symbols there are: the last chain ends at the last. */
-static size_t count_symbols(const struct mapped_module *module) {
-    const uint32_t *old_table = (const void *)dynamic_address(module, DT_HASH);
-    const uint32_t *table = (const void *)dynamic_address(module, DT_GNU_HASH);
-    if (!table)
-        return old_table ? old_table[1] : 0;
-    const uint32_t *buckets = table + 4 + 2 * (size_t)table[2];
-    const uint32_t *chains = buckets + table[0];
-    size_t last = 0;
-    for (uint32_t i = 0; i < table[0]; i++)
-        last = larger(last, buckets[i]);
-    if (last < table[1])
-        return 0;
-    while (!(chains[last - table[1]] & 1))
-        last++;
-    return last + 1;
-}
-
 static const char *exported_function(const struct mapped_module *module, uintptr_t offset) {
-    const ElfW(Sym) *symbols = (const void *)dynamic_address(module, DT_SYMTAB);
-    const char *names = (const void *)dynamic_address(module, DT_STRTAB);
-    for (size_t i = symbols && names ? count_symbols(module) : 0; i-- > 0;)
-        if (ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC && symbols[i].st_shndx != SHN_UNDEF &&
-            offset - symbols[i].st_value < symbols[i].st_size)
-            return names + symbols[i].st_name;
+    struct dl_phdr_info headers = headers_of(module);
+    struct object object = object_read(&headers, 0);
+    for (size_t i = object.symbols && object.names ? object_symbol_count(&object) : 0; i-- > 0;) {
+        const elf_symbol *symbol = &object.symbols[i];
+        if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF &&
+            offset - symbol->st_value < symbol->st_size)
+            return object.names + symbol->st_name;
+    }
     return NULL;
 }
 

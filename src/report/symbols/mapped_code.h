@@ -1,5 +1,5 @@
 /* Names addresses from the process's own memory, with no lock and no allocation. That memory may be
- * corrupt, so run it rescued. One thread at a time. */
+ * corrupt, so use a guarded call. One thread at a time. */
 #pragma once
 
 #include "report/finding.h"
@@ -20,8 +20,8 @@ void mapped_code_reset(void);
 /* NULL outside any file. */
 const struct mapped_module *mapped_code_module(uintptr_t address);
 
-/* Its function is known only if the module exports it. */
+/* The frame has a function only if the module exports it. */
 struct frame mapped_code_frame(uintptr_t address);
 
-/* Those that were looked up; NULL past the last. */
+/* The modules that were looked up; NULL past the last. */
 const struct mapped_module *mapped_code_nth(size_t index);

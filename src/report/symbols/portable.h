@@ -17,10 +17,10 @@ struct portable_site {
 
 struct portable_site portable_site_of(struct callsite site, int rank);
 
-/* The same place in this process, or NULL if it has no such module. */
+/* The site's address in this process, or NULL if that has no such module. */
 const void *portable_site_address(const struct portable_site *site);
 
-/* What can be said of a site that has no address here. It points into `site`. */
+/* What can be said of a site that has no address here. The frame points into `site`. */
 struct frame portable_site_frame(const struct portable_site *site);
 
 static inline bool portable_site_exists(const struct portable_site *site) {

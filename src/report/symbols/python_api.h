@@ -10,8 +10,7 @@ INTERNAL struct python_api {
     /* These need no GIL. */
     void *(*running_thread)(void); /* before 3.12, whichever thread has the GIL */
     void *(*own_thread)(void);
-    void (*dump_traceback)(int fd,
-                           void *thread); /* NULL where it is hidden, or would need the GIL */
+    void (*dump_traceback)(int fd, void *thread); /* NULL if hidden, or if it needs the GIL */
     void (*take_gil)(void *thread);
 
     void *(*release_gil)(void);
@@ -25,8 +24,7 @@ INTERNAL struct python_api {
     void (*release)(void *object);
     void (*fetch_error)(void **type, void **value, void **traceback);
     void (*restore_error)(void *type, void *value, void *traceback);
-    /* NULL unless making a frame's object can start the collector, which runs the program's code.
-     */
+    /* NULL unless making a frame's object can start the collector, which runs program code. */
     int (*pause_collector)(void);
     int (*resume_collector)(void);
 } python;

@@ -17,7 +17,8 @@ static void *code_of(const struct python_place *place) {
     return atomic_load_explicit(&place->code, memory_order_acquire);
 }
 
-/* Its entry, or else the free one where it belongs. NULL if the table is too crowded. */
+/* The place's entry, or else the free one where it belongs. NULL if the table is too crowded. The
+ * table is hand-made, since an entry's address is its site and each MPI call reads it. */
 INLINE struct python_place *probe(const void *code, int position, bool *is_known) {
     struct python_place *first =
         &places[hash_slot((uintptr_t)code ^ (uint64_t)position << 40, PLACE_BITS)];
@@ -105,7 +106,8 @@ bool python_places_follow(const void *inside) {
     const struct redirection hooks[] = {
         {"PyEval_RestoreThread", (any_function)take_gil, (any_function)python.take_gil},
         {"PyEval_SaveThread", (any_function)release_gil, (any_function)python.release_gil}};
-    if (imports_redirect_one(hooks, COUNT_OF(hooks), inside))
+    if (imports_redirect_in(hooks, COUNT_OF(hooks),
+                            (struct import_scope){.caller = inside, .is_caller_only = true}))
         is_following = true;
     return true;
 }

@@ -1,3 +1,4 @@
+/* Reads the text of a line from a source file. */
 #pragma once
 
 #include "report/finding.h"

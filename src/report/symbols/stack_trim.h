@@ -1,3 +1,4 @@
+/* Reduces a stack trace to the program's own frames. */
 #pragma once
 
 #include "report/finding.h"

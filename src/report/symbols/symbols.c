@@ -16,8 +16,8 @@
 
 enum { HEADROOM = 64 << 20 };
 
-/* One for each module, and never ended: libdw would close descriptors that may be the program's by
- * then, and a site keeps its name when its plug-in is unloaded. */
+/* Each module has a session, which never ends: libdw would close descriptors that may be the
+ * program's by then, and a site keeps its name when its plug-in is unloaded. */
 struct debug_session {
     Dwfl_Module *module;
     char *path;
@@ -38,7 +38,7 @@ void symbols_begin(bool reads_debug_info) {
     is_usable = reads_debug_info && has_headroom();
 }
 
-/* The loader's name for it may be relative to a folder that the program has left. */
+/* The loader's name for a file may be relative to a folder that the program has left. */
 static char *file_mapped_at(uintptr_t address) {
     FILE *maps = fopen("/proc/thread-self/maps", "re");
     char *line = NULL;

@@ -3,6 +3,7 @@
 #include "allocate.h"
 #include "doctor/processes.h"
 #include "launch/environment.h"
+#include "os/module_kinds.h"
 #include "os/modules.h"
 #include "records.h"
 
@@ -17,11 +18,9 @@ static const struct family {
     const char *sonames[4];
     const char *starters[6]; /* the programs that start its ranks, as their files are named */
 } families[] = {
-    {"mpich",
-     {"libmpich.so.12", "libmpi.so.12", "libmpi.so.0"},
-     {"hydra_pmi_proxy", "mpiexec.hydra", "mpiexec.gforker"}},
-    {"openmpi", {"libmpi.so.40"}, {"orterun", "orted", "prterun", "prted", "prte"}},
-    {"abi", {"libmpi_abi.so.1"}, {NULL}},
+    {"mpich", {MPICH_SONAMES}, {"hydra_pmi_proxy", "mpiexec.hydra", "mpiexec.gforker"}},
+    {"openmpi", {OPEN_MPI_SONAMES}, {"orterun", "orted", "prterun", "prted", "prte"}},
+    {"abi", {STANDARD_ABI_SONAMES}, {NULL}},
 };
 
 static const struct family *family_started_by(const char *program) {

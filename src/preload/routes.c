@@ -1,12 +1,17 @@
-#include "preload/stacking.h"
+/* A PMPI tool that is loaded after rmaguard must see each MPI_X and PMPI_X that it defines, and its
+ * own calls must then reach the library without being checked twice. So with such a tool each call
+ * passes steps that track the thread's stage. Any other process goes straight to the wrappers. A
+ * tool that is loaded before rmaguard needs nothing: its PMPI_X arrives like a Fortran binding's.
+ */
+#include "preload/routes.h"
 
 #include "util/words.h"
 
-#include <stdbool.h>
+_Atomic pid_t bound_process;
+const struct backend *bound_backend;
 
 enum stage {
-    TO_LIBRARY, /* The call passed the tool by; or it is in the library, whose callbacks start anew.
-                 */
+    TO_LIBRARY, /* The call went past the tool, or is in the library, whose callbacks start anew. */
     TO_PLAIN,   /* The call came as MPI_X and is in our wrapper. */
     TO_PROFILING, /* The call came as PMPI_X and is in our wrapper. */
     IN_TOOL,      /* Whatever arrives now is the tool's own call. */
@@ -14,7 +19,6 @@ enum stage {
 
 static FAST_THREAD_LOCAL enum stage stage;
 static struct routes next;
-static any_function wrappers[CALL_COUNT];
 
 /* Gives the function that is next by the name that `way` stands for, and enters its stage. */
 static any_function go_next(enum call call, enum stage way) {
@@ -26,10 +30,10 @@ static any_function go_next(enum call call, enum stage way) {
 }
 
 static any_function arrive(enum call call, enum stage way) {
-    if (stage == IN_TOOL)
+    if (stage == IN_TOOL || !bound_backend->wrappers[call])
         return go_next(call, way);
     stage = way;
-    return wrappers[call];
+    return bound_backend->wrappers[call];
 }
 
 #define STEP(symbol, choice, arity)                                                                \
@@ -54,16 +58,33 @@ static const struct {
     any_function plain, profiling, direct, next_layer;
 } steps[] = {ALL_CALLS(STEPS_ENTRY)};
 
-any_function stacking_next(enum call call) {
-    return steps[call].next_layer;
+static bool tool_has_any(const struct routes *routes, enum call first, enum call last) {
+    for (enum call call = first; call <= last; call++)
+        if (routes->plain[call] != routes->direct[call] ||
+            routes->profiling[call] != routes->direct[call])
+            return true;
+    return false;
 }
 
-void stacking_insert(struct routes *routes, const struct backend *backend) {
-    next = *routes;
+void routes_describe(const struct routes *routes, struct loader *loader) {
+    bool has_tool = tool_has_any(routes, 0, CALL_COUNT - 1);
+    loader->tool_has_window_calls = tool_has_any(routes, CALL_Put, CALL_Win_sync);
+    for (enum call call = 0; call < CALL_COUNT; call++)
+        loader->next_layer[call] = has_tool ? steps[call].next_layer : routes->direct[call];
+}
+
+void routes_insert_backend(struct routes *routes) {
+    bool has_tool = tool_has_any(routes, 0, CALL_COUNT - 1);
+    if (has_tool)
+        next = *routes;
     for (enum call call = 0; call < CALL_COUNT; call++) {
-        wrappers[call] = backend->wrappers[call] ? backend->wrappers[call] : steps[call].next_layer;
-        routes->plain[call] = steps[call].plain;
-        routes->profiling[call] = steps[call].profiling;
-        routes->direct[call] = steps[call].direct;
+        any_function wrapper = bound_backend->wrappers[call];
+        if (has_tool) {
+            routes->plain[call] = steps[call].plain;
+            routes->profiling[call] = steps[call].profiling;
+            routes->direct[call] = steps[call].direct;
+        } else if (wrapper) {
+            routes->plain[call] = routes->profiling[call] = routes->direct[call] = wrapper;
+        }
     }
 }
