@@ -1,7 +1,5 @@
 #include "mpi/info_keys.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
 struct hint_value hint_of(MPI_Info info, const char *key) {
@@ -29,22 +27,14 @@ enum promise promise_of(MPI_Info info, MPI_Win win, const char *key) {
     return hint_is_true(info, key) ? ask_library(info, win, key) : PROMISE_NONE;
 }
 
-static bool library_follows(int major, int minor) {
+/* An older library is not asked: Open MPI 4 reports every key that it was given. */
+enum promise promise_since(MPI_Info info, MPI_Win win, const char *key, int major, int minor) {
     int version = 0;
     int subversion = 0;
+    if (!*hint_of(info, key).text)
+        return PROMISE_NONE;
     library.Get_version(&version, &subversion);
-    return version > major || (version == major && subversion >= minor);
-}
-
-void hints_read_arguments(MPI_Info info, MPI_Win win, struct creation_arguments *arguments) {
-    static const char granularity_key[] = "mpi_accumulate_granularity";
-    arguments->extent.no_locks = (int32_t)promise_of(info, win, "no_locks");
-    arguments->same_size = promise_of(info, win, "same_size");
-    arguments->same_unit = promise_of(info, win, "same_disp_unit");
-    struct hint_value granularity = hint_of(info, granularity_key);
-    arguments->granularity = strtoll(granularity.text, NULL, 10);
-    /* The key is new in MPI 4.1, and Open MPI 4 reports every key that it was given. */
-    if (*granularity.text)
-        arguments->has_granularity =
-            library_follows(4, 1) ? ask_library(info, win, granularity_key) : PROMISE_IGNORED;
+    return version > major || (version == major && subversion >= minor)
+               ? ask_library(info, win, key)
+               : PROMISE_IGNORED;
 }

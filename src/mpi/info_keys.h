@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mpi/library.h"
-#include "state/creation_arguments.h"
+#include "mpi/promise.h"
 
 struct hint_value {
     char text[24]; /* empty if the key is not there */
@@ -15,5 +15,5 @@ bool hint_is_true(MPI_Info info, const char *key);
 /* For a key that is true or false, and was given to `win` in `info`. */
 enum promise promise_of(MPI_Info info, MPI_Win win, const char *key);
 
-/* Fills in those of the terms that come from info keys. */
-void hints_read_arguments(MPI_Info info, MPI_Win win, struct creation_arguments *arguments);
+/* For a key with any value, which is new in that version of MPI. */
+enum promise promise_since(MPI_Info info, MPI_Win win, const char *key, int major, int minor);

@@ -26,18 +26,6 @@ void library_progress(void) {
     library.Iprobe(MPI_ANY_SOURCE, TAG_NEVER_SENT, comm, &found, MPI_STATUS_IGNORE);
 }
 
-int raise_on_window(MPI_Win win, int error_class) {
-    if (error_class == MPI_ERR_NO_MEM) /* The library's words would not tell whose lack it is. */
-        say("rank %d is out of memory for rmaguard's records, so a call fails", job.rank);
-    library.Win_call_errhandler(win, error_class);
-    return error_class;
-}
-
-int raise_on_comm(MPI_Comm comm, int error_class) {
-    library.Comm_call_errhandler(comm, error_class);
-    return error_class;
-}
-
 static void *exit_when_overdue(void *unused) {
     (void)unused;
     sleep(ABORT_LIMIT_S);

@@ -43,10 +43,6 @@ bool own_call_succeeded(int error);
 /* Lets the library serve other processes' operations and the program's pending messages. */
 void library_progress(void);
 
-/* Raises an error as the library would, and returns it. */
-COLD int raise_on_window(MPI_Win win, int error_class);
-COLD int raise_on_comm(MPI_Comm comm, int error_class);
-
 /* Ends the whole job, even if the library's abort hangs. */
 COLD _Noreturn void job_abort(int status);
 

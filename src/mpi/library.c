@@ -2,6 +2,7 @@
 
 #include "common/banner.h"
 #include "os/modules.h"
+#include "os/stderr.h"
 #include "util/arity.h"
 
 #include <string.h>
@@ -100,6 +101,20 @@ int highest_of_all(int own, MPI_Comm comm) {
     int highest = own;
     library.Allreduce(&own, &highest, 1, MPI_INT, MPI_MAX, comm);
     return highest;
+}
+
+int raise_on_window(MPI_Win win, int error_class) {
+    int rank = 0;
+    /* The library's words would not tell whose lack it is. */
+    if (error_class == MPI_ERR_NO_MEM && library.Comm_rank(MPI_COMM_WORLD, &rank) == MPI_SUCCESS)
+        say("rank %d is out of memory for rmaguard's records, so a call fails", rank);
+    library.Win_call_errhandler(win, error_class);
+    return error_class;
+}
+
+int raise_on_comm(MPI_Comm comm, int error_class) {
+    library.Comm_call_errhandler(comm, error_class);
+    return error_class;
 }
 
 #if defined(OPEN_MPI) || defined(MPI_ABI_VERSION)

@@ -126,6 +126,10 @@ void free_token_comm(MPI_Comm *comm);
 /* Collective. How ranks agree on an outcome: any error outranks success. */
 int highest_of_all(int own, MPI_Comm comm);
 
+/* Raises an error as the library would, and returns it. */
+COLD int raise_on_window(MPI_Win win, int error_class);
+COLD int raise_on_comm(MPI_Comm comm, int error_class);
+
 #ifdef MPI_ABI_VERSION
 typedef int fortran_int; /* The standard ABI has no MPI_Fint. */
 #else

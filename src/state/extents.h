@@ -1,14 +1,12 @@
 /* What each rank gave when a window was made. */
 #pragma once
 
+#include "mpi/promise.h"
 #include "util/compiler.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-/* An info key binds the program only if the library uses it. */
-enum promise { PROMISE_NONE, PROMISE_IGNORED, PROMISE_USED };
 
 enum { BASE_MODULUS = 8 };
 

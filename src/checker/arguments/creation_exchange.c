@@ -6,13 +6,24 @@
 #include "mpi/info_keys.h"
 #include "mpi/job.h"
 #include "report/coverage.h"
-#include "state/types/datatype.h"
 #include "state/regions.h"
+#include "state/types/datatype.h"
 #include "transport/host.h"
+
+#include <stdlib.h>
 
 /* Every displacement is inside this. */
 static const struct extent unknown_extent = {
     .size = INT64_MAX, .unit = 0, .max_safe_displacement = INT64_MAX};
+
+static void read_info_keys(MPI_Info info, MPI_Win win, struct creation_arguments *arguments) {
+    static const char granularity[] = "mpi_accumulate_granularity";
+    arguments->extent.no_locks = (int32_t)promise_of(info, win, "no_locks");
+    arguments->same_size = promise_of(info, win, "same_size");
+    arguments->same_unit = promise_of(info, win, "same_disp_unit");
+    arguments->granularity = strtoll(hint_of(info, granularity).text, NULL, 10);
+    arguments->has_granularity = promise_since(info, win, granularity, 4, 1);
+}
 
 static bool list_regions(const struct window *window) {
     return window->flavor == FLAVOR_DYNAMIC &&
@@ -55,7 +66,7 @@ void exchange_creation_arguments(struct window *window, const struct window_requ
                        request->unit > 0 ? (uint64_t)(SAFE_BYTES / request->unit) : 0,
                        .base_remainder = (int32_t)((uintptr_t)request->base % BASE_MODULUS)},
             .lists_regions = list_regions(window)};
-        hints_read_arguments(request->info, handle_of(window), &own);
+        read_info_keys(request->info, handle_of(window), &own);
         extents->own_no_locks = (uint8_t)own.extent.no_locks;
         compare_arguments(window, request->comm, &own);
     }
