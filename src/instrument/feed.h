@@ -57,7 +57,8 @@ struct feed {
     uint64_t mask; /* MAP_SIZE - 1; or 0, and the first entry then stands for all pages */
     void (*use)(struct recorder *recorder); /* for this thread; NULL in the Valgrind tool */
     void (*on_atomic)(enum atomic_step step, uintptr_t address); /* the back end's, or NULL */
-    uint64_t jotted; /* in the Valgrind tool: not 0 if a request would add to this thread's runs */
+    uint64_t buffered_bytes; /* in the Valgrind tool: not 0 if a request would add to this thread's
+                                runs */
     uint8_t map[MAP_SIZE]; /* not 0 for a page that is watched, or that shares an entry with one */
 };
 

@@ -171,7 +171,7 @@ static void start_job(void *unused) {
 }
 
 bool lifecycle_before_init(enum call call, const void *caller) {
-    callsite_meet(call, caller); /* mpi4py is followed from here on */
+    callsite_register(call, caller); /* mpi4py is followed from here on */
     thread_scan_before_init();
     return handshake_before_init();
 }

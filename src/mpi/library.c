@@ -87,7 +87,7 @@ int send_and_forget(const void *bytes, int length, int rank, int tag, MPI_Comm c
 }
 
 void free_token_comm(MPI_Comm *comm) {
-    for (int vain = 0, found = 0; vain < LOOKS_TO_BE_SURE; vain += !found) {
+    for (int misses = 0, found = 0; misses < PROBES_TO_BE_SURE; misses += !found) {
         MPI_Status status;
         library.Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, *comm, &found, &status);
         if (found)

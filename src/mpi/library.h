@@ -114,7 +114,7 @@ void library_describe(char *text, size_t size);
 int library_highest_tag(void);
 
 /* A probe may bring in a message that only a later one sees. */
-enum { LOOKS_TO_BE_SURE = 4 };
+enum { PROBES_TO_BE_SURE = 4 };
 
 /* Never waits. The bytes must stay as they are for good. */
 int send_and_forget(const void *bytes, int length, int rank, int tag, MPI_Comm comm);

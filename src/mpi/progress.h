@@ -4,12 +4,12 @@
 
 #include "util/compiler.h"
 
-PRELOADED_THREAD_LOCAL(int, calls_until_look);
+PRELOADED_THREAD_LOCAL(int, calls_until_clock_read);
 
 /* Returns 0, so that a wrapper can end in a jump to it. */
 int progress_if_due(void);
 
 /* For every call that a program may poll with. Returns 0. */
 INLINE int progress_now_and_then(void) {
-    return UNLIKELY(--calls_until_look < 0) ? progress_if_due() : 0;
+    return UNLIKELY(--calls_until_clock_read < 0) ? progress_if_due() : 0;
 }

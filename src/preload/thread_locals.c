@@ -15,7 +15,7 @@ DEFINE(uint32_t, known_thread_id);
 DEFINE(struct activity *, known_activity);
 DEFINE(struct history *, known_history);
 DEFINE(_Atomic(const struct python_place *), python_released_at);
-DEFINE(int, calls_until_look);
+DEFINE(int, calls_until_clock_read);
 DEFINE(sigjmp_buf *volatile, safe_read_exit);
 DEFINE(struct thread_state *, known_thread_state);
 DEFINE(unsigned, observer_depth);

@@ -60,7 +60,7 @@ INLINE struct callsite site_of(const struct call_context *call) {
 /* As enter_at, for a call whose site has not been needed so far. */
 INLINE struct activity *enter_waiting(const struct call_context *call, enum wait_kind wait_kind,
                                       uint64_t subject, int operand) {
-    callsite_meet(call->id, call->caller.address);
+    callsite_register(call->id, call->caller.address);
     return enter_from(call->caller, wait_kind, (struct callsite){call->caller.address, 0, call->id},
                       subject, operand);
 }

@@ -2,8 +2,8 @@
  * the functions that say otherwise. */
 #pragma once
 
+#include "os/biased_lock.h"
 #include "report/symbols/callsite.h"
-#include "util/biased_lock.h"
 #include "util/sparse_array.h"
 
 enum { ALL_TARGETS = -1, SLOTS_PER_PAGE = 32 };

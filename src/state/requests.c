@@ -1,8 +1,8 @@
 #include "state/requests.h"
 
+#include "os/biased_lock.h"
 #include "report/coverage.h"
 #include "report/limits.h"
-#include "util/biased_lock.h"
 
 #include <stdlib.h>
 #include <utlist.h>

@@ -6,8 +6,8 @@
  * So memory does not grow with the tags and communicators that a program goes through. */
 #pragma once
 
+#include "os/biased_lock.h"
 #include "os/thread.h"
-#include "util/biased_lock.h"
 #include "util/hash.h"
 
 #include <stdatomic.h>
@@ -63,7 +63,7 @@ INLINE uint64_t add_among_threads(_Atomic uint64_t *sum, uint64_t hash) {
     while (!atomic_load_explicit(&traffic.has_several_threads, memory_order_acquire)) {
         _Atomic bool *flag = biased_lock_enter(&traffic.first_thread, thread_id());
         bool is_alone = LIKELY(flag != &traffic.first_thread.taken) ||
-                        load_relaxed(traffic.first_thread.favourite) != FAVOURITE_NOBODY;
+                        load_relaxed(traffic.first_thread.owner) != BIAS_REVOKED;
         uint64_t mark = is_alone ? add_alone(sum, hash) : 0;
         biased_lock_leave(flag);
         if (is_alone)

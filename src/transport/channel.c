@@ -94,10 +94,9 @@ void channel_collect_all(int looks) {
         return;
     if (looks && attentive_rounds) {
         attentive_rounds--;
-        looks = looks > LOOKS_TO_BE_SURE ? looks : LOOKS_TO_BE_SURE;
+        looks = looks > PROBES_TO_BE_SURE ? looks : PROBES_TO_BE_SURE;
     }
-    for (int vain = 0;
-         vain < (*own_doorbell() > messages_from_host ? LOOKS_AFTER_BELL : looks);)
+    for (int vain = 0; vain < (*own_doorbell() > messages_from_host ? LOOKS_AFTER_BELL : looks);)
         vain += !receive_one();
     pthread_mutex_unlock(&mutex);
     channel_send_all();

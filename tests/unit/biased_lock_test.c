@@ -1,6 +1,6 @@
+#include "os/biased_lock.h"
 #include "os/thread.h"
 #include "unit.h"
-#include "util/biased_lock.h"
 
 #include <sched.h>
 
@@ -19,9 +19,9 @@ static void add_to_both(void) {
 
 static void *visit(void *unused) {
     for (int i = 0; i < VISITS; i++) {
-        uint32_t favourite = biased_lock_borrow(&lock);
+        uint32_t owner = biased_lock_suspend(&lock);
         add_to_both();
-        biased_lock_give_back(&lock, favourite);
+        biased_lock_resume(&lock, owner);
         sched_yield();
     }
     is_over = true;

@@ -138,11 +138,11 @@ static void add_hold(struct capturing *capturing, const struct sync_state *sync,
 
 static void add_holds(struct capturing *capturing, const struct sync_state *sync) {
     struct lock_table *table = &sync->window->locks;
-    uint32_t favourite = biased_lock_borrow(&table->mutex);
+    uint32_t owner = biased_lock_suspend(&table->mutex);
     add_hold(capturing, sync, &table->all);
     for (const struct lock_slot *slot = lock_table_in_use(table); slot; slot = slot->next_listed)
         add_hold(capturing, sync, slot);
-    biased_lock_give_back(&table->mutex, favourite);
+    biased_lock_resume(&table->mutex, owner);
 }
 
 static void add_pairs(struct capturing *capturing, const struct sync_state *sync) {
@@ -230,7 +230,7 @@ void capture(struct snapshot *snapshot, size_t room, const struct activity *acti
     snapshot->since_ns = occasion->stall.since_ns;
     snapshot->is_idle = occasion->stall.is_idle;
 
-    uint32_t favourite = biased_lock_borrow(&sync_states_lock);
+    uint32_t owner = biased_lock_suspend(&sync_states_lock);
     add_waits(&capturing, occasion);
     if (!capturing.writer.overflowed && !sync_states_are_damaged())
         snapshot->stall_id = occasion->stall.stall_id;
@@ -241,7 +241,7 @@ void capture(struct snapshot *snapshot, size_t room, const struct activity *acti
     comms_visit(add_any_comm, &capturing);
     add_windows(&capturing, WINDOW_AT_REST);
     add_windows(&capturing, WINDOW_GONE);
-    biased_lock_give_back(&sync_states_lock, favourite);
+    biased_lock_resume(&sync_states_lock, owner);
     snapshot->doubt = (uint8_t)(capturing.writer.overflowed ? DOUBT_ROOM : occasion->stall.doubt);
     snapshot->has_loose_receives = traffic.loose_receives != 0;
 }

@@ -64,7 +64,7 @@ static void add_lock(struct dependency_list *list, const struct sync_state *sync
 static void add_locks(struct dependency_list *list, const struct sync_state *sync, int target,
                       bool is_request) {
     struct lock_table *table = &sync->window->locks;
-    uint32_t favourite = biased_lock_borrow(&table->mutex);
+    uint32_t owner = biased_lock_suspend(&table->mutex);
     const struct lock_slot *own = lock_slot_peek(table, target);
     if (lock_slot_is_the_librarys(&table->all))
         add_lock(list, sync, &table->all, target, is_request);
@@ -74,7 +74,7 @@ static void add_locks(struct dependency_list *list, const struct sync_state *syn
          slot = slot->next_listed)
         if (lock_slot_is_the_librarys(slot))
             add_lock(list, sync, slot, slot->target, is_request);
-    biased_lock_give_back(&table->mutex, favourite);
+    biased_lock_resume(&table->mutex, owner);
 }
 
 static void add_access(struct dependency_list *list, const struct sync_state *sync, int target) {

@@ -6,8 +6,8 @@
 
 #include "checker/matching/collective_sequence.h"
 #include "mpi/rank_map.h"
+#include "os/biased_lock.h"
 #include "state/window.h"
-#include "util/biased_lock.h"
 #include "util/sparse_array.h"
 
 struct group_call {

@@ -69,7 +69,7 @@ static void note_for_caller(ThreadId thread, unsigned traits, Addr first, SizeT 
 }
 
 /* A call would cost generated code all its registers. So that code only appends each access to a
- * buffer, whose bytes `feed.jotted` counts. The accesses are the running thread's. */
+ * buffer, whose bytes `feed.buffered_bytes` counts. The accesses are the running thread's. */
 enum { DRAIN_THRESHOLD = 512, MOST_IN_BLOCK = 1024, SIZE_SHIFT = 52 };
 
 static struct buffered_access {
@@ -78,14 +78,14 @@ static struct buffered_access {
 } access_buffer[DRAIN_THRESHOLD + MOST_IN_BLOCK];
 
 static void drain_buffer(void) {
-    const struct buffered_access *end = access_buffer + feed.jotted / sizeof *access_buffer;
+    const struct buffered_access *end = access_buffer + feed.buffered_bytes / sizeof *access_buffer;
     struct recorder *recorder = running;
     const uint64_t mask = feed.mask;
     for (const struct buffered_access *each = access_buffer; each < end; each++)
         if (feed.map[each->first >> PAGE_BITS & mask] && each->size_and_key)
             recorder_note(&feed, recorder, each->size_and_key & ((1UL << SIZE_SHIFT) - 1),
                           each->first, each->first + (each->size_and_key >> SIZE_SHIFT));
-    feed.jotted = 0;
+    feed.buffered_bytes = 0;
 }
 
 /* Unwinding is slow, so only windows and buffers are worth it. */
@@ -108,8 +108,8 @@ struct block {
     bool is_atomic;
     IRExpr *bytes_before; /* NULL until the block has an access */
     IRExpr *first_entry;
-    HWord jotted;
-    HWord counted; /* of those bytes, in `feed.jotted` */
+    HWord buffered_bytes;
+    HWord counted; /* of those bytes, in `feed.buffered_bytes` */
 };
 
 static IRExpr *computed(const struct block *block, IRExpr *value) {
@@ -145,36 +145,36 @@ static void begin_appending(struct block *block) {
     IRDirty *call = CALL_OF(drain_buffer, mkIRExprVec_0());
     call->guard =
         combined(block, Iop_CmpLT64U, mkIRExpr_HWord(DRAIN_THRESHOLD * sizeof *access_buffer),
-                 variable(block, &feed.jotted));
+                 variable(block, &feed.buffered_bytes));
     call->mFx = Ifx_Modify;
-    call->mAddr = mkIRExpr_HWord((HWord)&feed.jotted);
-    call->mSize = sizeof feed.jotted;
+    call->mAddr = mkIRExpr_HWord((HWord)&feed.buffered_bytes);
+    call->mSize = sizeof feed.buffered_bytes;
     addStmtToIRSB(block->out, IRStmt_Dirty(call));
-    block->bytes_before = variable(block, &feed.jotted);
+    block->bytes_before = variable(block, &feed.buffered_bytes);
     block->first_entry = plus(block, block->bytes_before, (HWord)access_buffer);
-    block->jotted = block->counted = 0;
+    block->buffered_bytes = block->counted = 0;
 }
 
 /* Before the block may be left. */
 static void commit_appended(struct block *block) {
-    if (block->counted != block->jotted)
-        add_store(block, mkIRExpr_HWord((HWord)&feed.jotted),
-                  plus(block, block->bytes_before, block->jotted));
-    block->counted = block->jotted;
+    if (block->counted != block->buffered_bytes)
+        add_store(block, mkIRExpr_HWord((HWord)&feed.buffered_bytes),
+                  plus(block, block->bytes_before, block->buffered_bytes));
+    block->counted = block->buffered_bytes;
 }
 
 static void append_access(struct block *block, IRExpr *address, HWord size_and_key,
                           IRExpr *condition) {
-    if (!block->bytes_before || block->jotted == MOST_IN_BLOCK * sizeof *access_buffer) {
+    if (!block->bytes_before || block->buffered_bytes == MOST_IN_BLOCK * sizeof *access_buffer) {
         commit_appended(block);
         begin_appending(block);
     }
     IRExpr *value = mkIRExpr_HWord(size_and_key);
     if (condition)
         value = computed(block, IRExpr_ITE(condition, value, mkIRExpr_HWord(0)));
-    add_store(block, plus(block, block->first_entry, block->jotted), address);
-    add_store(block, plus(block, block->first_entry, block->jotted + sizeof(HWord)), value);
-    block->jotted += sizeof *access_buffer;
+    add_store(block, plus(block, block->first_entry, block->buffered_bytes), address);
+    add_store(block, plus(block, block->first_entry, block->buffered_bytes + sizeof(HWord)), value);
+    block->buffered_bytes += sizeof *access_buffer;
 }
 
 static IRExpr *is_watched(const struct block *block, IRExpr *address) {

@@ -9,7 +9,7 @@
 enum { LARGEST_SKIPPED_FRAME = 2048, DEEPEST_BINDING_FRAMES = 24 };
 
 _Atomic(const void *) program_sites[1 << SITE_CACHE_BITS];
-_Atomic(const void *) met_sites[1 << SITE_CACHE_BITS];
+_Atomic(const void *) registered_sites[1 << SITE_CACHE_BITS];
 
 static bool is_size_of_binding_frame(uint32_t size) {
     return size != FRAME_OF_PROGRAM && size != FRAME_OF_MPI4PY;
@@ -143,17 +143,18 @@ const void *callsite_skip_binding_frames(enum call call, const void *address, co
     return LIKELY(known) ? site_of(known) : skip_any_binding_frames(call, address, stack);
 }
 
-void callsite_get_to_know(enum call call, const void *address) {
+void callsite_register_slowly(enum call call, const void *address) {
     if (!address || known_frame_find(address)) {
-        _Atomic(const void *) *met = &met_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)];
-        if (!load_relaxed(*met))
-            store_relaxed(*met, address);
+        _Atomic(const void *) *cached =
+            &registered_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)];
+        if (!load_relaxed(*cached))
+            store_relaxed(*cached, address);
         return;
     }
     learn(call, address);
     if (!known_frame_find(address))
         known_frame_add(address, FRAME_SIZE_VARIES, 0);
-    store_relaxed(met_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)], address);
+    store_relaxed(registered_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)], address);
 }
 
 const void *callsite_skip_known_binding_frames(const void *address, const char *stack,

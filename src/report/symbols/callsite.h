@@ -21,7 +21,7 @@ struct callsite {
  * addresses that are their own sites, and those that are registered, binding frames included. */
 enum { SITE_CACHE_BITS = 12 };
 INTERNAL _Atomic(const void *) program_sites[1 << SITE_CACHE_BITS];
-INTERNAL _Atomic(const void *) met_sites[1 << SITE_CACHE_BITS];
+INTERNAL _Atomic(const void *) registered_sites[1 << SITE_CACHE_BITS];
 
 const void *callsite_skip_binding_frames(enum call call, const void *address, const char *stack);
 
@@ -35,13 +35,13 @@ INLINE struct callsite callsite_from(enum call call, const void *address, const 
 /* The program's call that led here. Quickest in the wrapper itself, or what it inlines. */
 #define CALLSITE(call) callsite_from(call, __builtin_return_address(0), __builtin_dwarf_cfa())
 
-void callsite_get_to_know(enum call call, const void *address);
+void callsite_register_slowly(enum call call, const void *address);
 
 /* For a site that is seldom needed: does the part of CALLSITE that needs the calling thread. */
-INLINE void callsite_meet(enum call call, const void *address) {
-    if (UNLIKELY(load_relaxed(met_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)]) !=
+INLINE void callsite_register(enum call call, const void *address) {
+    if (UNLIKELY(load_relaxed(registered_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)]) !=
                  address))
-        callsite_get_to_know(call, address);
+        callsite_register_slowly(call, address);
 }
 
 /* Finds the site of a registered call, from any thread, while the call lasts. `python_place` is the

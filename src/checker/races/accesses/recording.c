@@ -1,5 +1,6 @@
 #include "checker/races/accesses/recording.h"
 
+#include "checker/observer.h"
 #include "checker/races/accesses/instructions.h"
 #include "checker/races/accesses/intake.h"
 #include "checker/races/accesses/watched_memory.h"
@@ -8,7 +9,6 @@
 #include "os/modules.h"
 #include "os/stderr.h"
 #include "report/coverage.h"
-#include "checker/observer.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -21,7 +21,6 @@
 #else
 #define ASK_ENGINE(request, argument) ((void)(argument), (uintptr_t)0)
 #endif
-
 
 static struct feed *offered;
 static size_t recorder_size;
@@ -43,7 +42,7 @@ static void use(struct recorder *recorder) {
 }
 
 void recording_catch_up(void) {
-    if (feed->jotted)
+    if (feed->buffered_bytes)
         (void)ASK_ENGINE(REQUEST_CATCH_UP, 0);
 }
 
@@ -125,10 +124,10 @@ static COLD void begin_thread(void) {
         watch_all_memory();
     delivery_forget_accesses(stack);
     if (recorder != MAP_FAILED) {
-recorder->thread = thread_id();
-recorder->pthread = (uintptr_t)pthread_self();
-LL_PREPEND(races.recorders, recorder);
-}
+        recorder->thread = thread_id();
+        recorder->pthread = (uintptr_t)pthread_self();
+        LL_PREPEND(races.recorders, recorder);
+    }
     thread_states_unlock();
     if (recorder != MAP_FAILED) {
         recorder->log_room =

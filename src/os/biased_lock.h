@@ -13,25 +13,25 @@
 
 /* All zeros is an unlocked lock. */
 struct biased_lock {
-    _Atomic uint32_t favourite; /* a thread id, or one of the two below */
-    _Atomic bool favourite_inside;
+    _Atomic uint32_t owner; /* a thread id, or one of the two below */
+    _Atomic bool owner_is_inside;
     _Atomic bool taken;
 };
 
-#define FAVOURITE_UNDECIDED 0U
-#define FAVOURITE_NOBODY UINT32_MAX
+#define BIAS_UNDECIDED 0U
+#define BIAS_REVOKED UINT32_MAX
 
 void biased_lock_enter_slowly(struct biased_lock *lock, uint32_t thread);
 
 /* Returns the flag to pass to biased_lock_leave. */
 INLINE _Atomic bool *biased_lock_enter(struct biased_lock *lock, uint32_t thread) {
-    if (LIKELY(load_relaxed(lock->favourite) == thread)) {
-        store_relaxed(lock->favourite_inside, true);
+    if (LIKELY(load_relaxed(lock->owner) == thread)) {
+        store_relaxed(lock->owner_is_inside, true);
         /* A revoker's membarrier makes this a full fence: it sees the flag, or we see it. */
         atomic_signal_fence(memory_order_seq_cst);
-        if (LIKELY(atomic_load_explicit(&lock->favourite, memory_order_acquire) == thread))
-            return &lock->favourite_inside;
-        atomic_store_explicit(&lock->favourite_inside, false, memory_order_release);
+        if (LIKELY(atomic_load_explicit(&lock->owner, memory_order_acquire) == thread))
+            return &lock->owner_is_inside;
+        atomic_store_explicit(&lock->owner_is_inside, false, memory_order_release);
     }
     biased_lock_enter_slowly(lock, thread);
     return &lock->taken;
@@ -42,6 +42,7 @@ INLINE void biased_lock_leave(_Atomic bool *flag) {
     atomic_store_explicit(flag, false, memory_order_release);
 }
 
-/* For a thread that comes rarely, after which the bias is restored. Returns the owner. */
-uint32_t biased_lock_borrow(struct biased_lock *lock);
-void biased_lock_give_back(struct biased_lock *lock, uint32_t favourite);
+/* Enters the lock for a thread that comes rarely, and returns the owner. To resume is to leave the
+ * lock and restore the bias. */
+uint32_t biased_lock_suspend(struct biased_lock *lock);
+void biased_lock_resume(struct biased_lock *lock, uint32_t owner);

@@ -1,4 +1,4 @@
-#include "util/biased_lock.h"
+#include "os/biased_lock.h"
 
 #include "os/clock.h"
 #include "util/spin.h"
@@ -31,9 +31,9 @@ static void fence_every_thread(void) {
 }
 
 static void revoke_bias(struct biased_lock *lock) {
-    atomic_store(&lock->favourite, FAVOURITE_NOBODY);
+    atomic_store(&lock->owner, BIAS_REVOKED);
     fence_every_thread();
-    for (unsigned spins = 0; atomic_load_explicit(&lock->favourite_inside, memory_order_acquire);)
+    for (unsigned spins = 0; atomic_load_explicit(&lock->owner_is_inside, memory_order_acquire);)
         spin_or_yield(&spins);
 }
 
@@ -44,31 +44,30 @@ INLINE void take(struct biased_lock *lock) {
 }
 
 static COLD void decide_bias(struct biased_lock *lock, uint32_t thread) {
-    if (load_relaxed(lock->favourite) == FAVOURITE_UNDECIDED) {
-        store_relaxed(lock->favourite, bias_can_be_revoked() ? thread : FAVOURITE_NOBODY);
+    if (load_relaxed(lock->owner) == BIAS_UNDECIDED) {
+        store_relaxed(lock->owner, bias_can_be_revoked() ? thread : BIAS_REVOKED);
         return;
     }
-    if (load_relaxed(lock->favourite) !=
-        thread) /* The owner comes here while the bias is suspended. */
+    if (load_relaxed(lock->owner) != thread) /* The owner comes here while the bias is suspended. */
         revoke_bias(lock);
 }
 
 void biased_lock_enter_slowly(struct biased_lock *lock, uint32_t thread) {
     take(lock);
-    if (UNLIKELY(load_relaxed(lock->favourite) != FAVOURITE_NOBODY))
+    if (UNLIKELY(load_relaxed(lock->owner) != BIAS_REVOKED))
         decide_bias(lock, thread);
 }
 
-uint32_t biased_lock_borrow(struct biased_lock *lock) {
+uint32_t biased_lock_suspend(struct biased_lock *lock) {
     take(lock);
-    uint32_t favourite = load_relaxed(lock->favourite);
-    if (favourite != FAVOURITE_UNDECIDED && favourite != FAVOURITE_NOBODY)
+    uint32_t owner = load_relaxed(lock->owner);
+    if (owner != BIAS_UNDECIDED && owner != BIAS_REVOKED)
         revoke_bias(lock);
-    return favourite;
+    return owner;
 }
 
-void biased_lock_give_back(struct biased_lock *lock, uint32_t favourite) {
+void biased_lock_resume(struct biased_lock *lock, uint32_t owner) {
     /* Pairs with the owner's acquire in biased_lock_enter. */
-    atomic_store_explicit(&lock->favourite, favourite, memory_order_release);
+    atomic_store_explicit(&lock->owner, owner, memory_order_release);
     biased_lock_leave(&lock->taken);
 }
