@@ -5,6 +5,7 @@
 #include "fixups/window/notes.h"
 #include "fixups/window/operations.h"
 #include "fixups/window/trap.h"
+#include "mpi/job.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* How a rank waits in the shared-memory protocols. Their tests supply a step of their own. */
 #include "fixups/window/protocols.h"
-#include "mpi/library.h"
+#include "mpi/job.h"
 #include "util/spin.h"
 
 void protocol_wait(unsigned *steps) {
