@@ -85,9 +85,9 @@ struct caller {
 
 /* The frame of `caller` must last for as long as the call. A call from a callback ends its outer
  * call's record, which errs towards a thread that can move. */
-INLINE struct activity *enter_from(struct caller caller, enum wait_kind wait_kind,
-                                   struct callsite call, uint64_t subject, int operand) {
-    struct activity *activity = own_activity();
+INLINE struct activity *activity_enter(struct activity *activity, struct caller caller,
+                                       enum wait_kind wait_kind, struct callsite call,
+                                       uint64_t subject, int operand) {
     union current current = {
         .wait_kind = (uint16_t)wait_kind, .call = (uint16_t)call.call, .operand = operand};
     store_relaxed(activity->subject, subject);
@@ -99,6 +99,21 @@ INLINE struct activity *enter_from(struct caller caller, enum wait_kind wait_kin
     /* Pairs with the acquire in activity_current. */
     atomic_store_explicit(&activity->current, current.word, memory_order_release);
     return activity;
+}
+
+INLINE struct activity *enter_from(struct caller caller, enum wait_kind wait_kind,
+                                   struct callsite call, uint64_t subject, int operand) {
+    return activity_enter(own_activity(), caller, wait_kind, call, subject, operand);
+}
+
+/* For a message or a collective that waits for `first`. Any second dependency is in place. */
+INLINE struct activity *enter_dependencies(struct caller caller, enum call call,
+                                           struct wait_dependency first, int count) {
+    callsite_meet(call, caller.address);
+    struct activity *activity = own_activity();
+    dependency_store(&activity->dependencies[0], first);
+    return activity_enter(activity, caller, IN_DEPENDENCIES,
+                          (struct callsite){caller.address, 0, call}, 0, count);
 }
 
 /* The function that this is inlined into must last for as long as the call. */

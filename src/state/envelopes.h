@@ -43,15 +43,16 @@ INLINE struct wait_dependency dependency_for(enum dependency_kind kind, enum cal
                                              struct envelope envelope) {
     const struct comm *comm = comm_recall((uintptr_t)envelope.comm);
     struct wait_dependency dependency = {.call = (uint16_t)call};
-    bool from_any = kind == DEPENDENCY_RECEIVE && envelope.rank == MPI_ANY_SOURCE;
-    if (UNLIKELY(!comm || !comm->counts_messages ||
-                 ((unsigned)envelope.rank >= (unsigned)comm->rank_map.count && !from_any)))
+    if (UNLIKELY(!comm || !comm->counts_messages))
+        return dependency;
+    const bool is_member = LIKELY((unsigned)envelope.rank < (unsigned)comm->rank_map.count);
+    if (!is_member && (kind != DEPENDENCY_RECEIVE || envelope.rank != MPI_ANY_SOURCE))
         return dependency;
     dependency.subject = comm->id;
-    dependency.peer = from_any ? ANY_PEER : rank_map_at(&comm->rank_map, envelope.rank);
+    dependency.peer = is_member ? rank_map_at(&comm->rank_map, envelope.rank) : ANY_PEER;
     dependency.tag = envelope.tag == MPI_ANY_TAG ? ANY_TAG : envelope.tag;
     dependency.kind = (uint16_t)kind;
-    if (kind == DEPENDENCY_RECEIVE && (from_any || envelope.tag == MPI_ANY_TAG))
+    if (kind == DEPENDENCY_RECEIVE && UNLIKELY(!is_member || envelope.tag == MPI_ANY_TAG))
         dependency.kind = DEPENDENCY_WILDCARD;
     return dependency;
 }

@@ -16,7 +16,7 @@ INLINE struct request_name name_of_new_request(const struct call_context *call) 
 
 /* How many requests the call takes; not positive if its arguments are bad. */
 INLINE int request_count_of(const struct call_context *call) {
-    return WORD_OF(call, requests) ? ARGUMENT_OR(call, int, count, 1) : 0;
+    return LIKELY(WORD_OF(call, requests)) ? ARGUMENT_OR(call, int, count, 1) : 0;
 }
 
 /* How many `indices` a call that has succeeded has written. */

@@ -139,9 +139,11 @@ INLINE void request_begun(struct request_name name, struct wait_dependency depen
 
 /* Once the library has taken the handle back, since a call that we do not see may get it next. */
 INLINE void request_forget(uintptr_t handle) {
-    struct request_entry *entry = request_entry(handle);
-    if (load_relaxed(entry->handle) == handle)
-        store_relaxed(entry->handle, 0);
+    size_t slot = hash_slot(handle, REQUEST_CACHE_BITS);
+    if (LIKELY(load_relaxed(request_cache[slot].handle) == handle))
+        store_relaxed(request_cache[slot].handle, 0);
+    else if (load_relaxed(request_cache[slot ^ 1].handle) == handle)
+        store_relaxed(request_cache[slot ^ 1].handle, 0);
 }
 
 struct cached_request {

@@ -10,11 +10,9 @@ INLINE struct comm *comm_of(const struct call_context *call) {
 }
 
 INLINE int wait_in_collective(const struct call_context *call) {
-    struct comm *comm = comm_of(call);
-    struct activity *activity = own_activity();
-    dependency_store(&activity->dependencies[0], count_collective(comm, call->id));
+    struct activity *activity =
+        enter_dependencies(call->caller, call->id, count_collective(comm_of(call), call->id), 1);
     activity->collectives++;
-    enter_waiting(call, IN_DEPENDENCIES, 0, 1);
     return activity_leave(activity, pass_on(call));
 }
 

@@ -18,7 +18,10 @@ static NOINLINE bool find_wildcards(struct request_batch *batch) {
     return has_any;
 }
 
-static NOINLINE void count_wildcard(const struct saved_request *request, const MPI_Status *status) {
+static NOINLINE void count_wildcard(const struct request_batch *batch, int index,
+                                    const MPI_Status *statuses, int place) {
+    const struct saved_request *request = &batch->saved[index];
+    const MPI_Status *status = &statuses[place];
     int peer = request->senders.first + status->MPI_SOURCE * request->senders.stride;
     if (!request->wildcard_comm || status->MPI_SOURCE < 0 || peer < 0 || peer >= traffic.ranks)
         return;
@@ -55,6 +58,7 @@ INLINE int complete(struct call_context *call) {
     const MPI_Request *requests = ARGUMENT_OF(call, MPI_Request *, requests);
     struct request_batch batch;
     request_batch_save(&batch, requests, request_count_of(call));
+    const int count = batch.count;
     bool has_wildcards = UNLIKELY(load_relaxed(traffic.loose_receives)) && find_wildcards(&batch) &&
                          request_batch_supply_statuses(&batch, call);
     struct activity *activity = INFO_OF(call)->is_wait ? enter_wait(call) : NULL;
@@ -63,29 +67,33 @@ INLINE int complete(struct call_context *call) {
         activity_leave(activity, error);
 
     /* After a failure, only the handles tell which requests are done. */
-    const int *indices = error == MPI_SUCCESS ? ARGUMENT_OR(call, int *, indices, NULL) : NULL;
-    int listed = indices ? index_count_of(call) : batch.count;
+    const bool has_indices = HAS_ROLE(call, indices) && LIKELY(error == MPI_SUCCESS);
+    const int listed = has_indices ? index_count_of(call) : count;
     for (int i = 0; i < listed; i++) {
-        int index = indices ? indices[i] : i;
-        if ((unsigned)index >= (unsigned)batch.count || requests[index] != MPI_REQUEST_NULL)
+        int index = has_indices ? ARGUMENT_OF(call, int *, indices)[i] : i;
+        if ((has_indices && (unsigned)index >= (unsigned)count) ||
+            requests[index] != MPI_REQUEST_NULL)
             continue;
         note_completed(batch.saved[index].handle, &requests[index]);
         if (UNLIKELY(has_wildcards) && error == MPI_SUCCESS)
-            count_wildcard(&batch.saved[index], ARGUMENT_OF(call, MPI_Status *, status) + i);
+            count_wildcard(&batch, index, ARGUMENT_OF(call, MPI_Status *, status), i);
     }
     request_batch_release(&batch);
     return error;
 }
 
 /* Out of line, so that the usual MPI_Wait has no batch in its frame. */
-static NOINLINE int wait_in_batch(word request, word status, struct caller caller) {
-    return complete(&(struct call_context){CALL_Wait, (word[]){request, status}, .caller = caller});
+static NOINLINE int wait_in_batch(word request, word status, const void *address, const char *stack,
+                                  const void *frame) {
+    return complete(&(struct call_context){CALL_Wait, (word[]){request, status},
+                                           .caller = {address, stack, frame}});
 }
 
 INLINE int wait_for_one(struct call_context *call) {
     const MPI_Request *request = ARGUMENT_OF(call, MPI_Request *, requests);
     if (UNLIKELY(!request || load_relaxed(traffic.loose_receives)))
-        return wait_in_batch((word)request, WORD_OF(call, status), call->caller);
+        return wait_in_batch((word)request, WORD_OF(call, status), call->caller.address,
+                             call->caller.stack, call->caller.frame);
     MPI_Request handle = *request;
     struct activity *activity = enter_wait(call);
     int error = activity_leave(activity, pass_on(call));

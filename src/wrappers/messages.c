@@ -26,21 +26,20 @@ INLINE struct activity *enter_transfer(const struct call_context *call, struct w
         is_exchange ? receive_envelope(call).rank != MPI_PROC_NULL : HAS_ROLE(call, source);
     bool has_both = is_exchange && receives && send_envelope(call).rank != MPI_PROC_NULL;
     before_waiting_for_others();
-    struct wait_dependency *dependencies = own_activity()->dependencies;
-    dependency_store(&dependencies[0], receives ? in : out);
     if (has_both)
-        dependency_store(&dependencies[1], out);
-    return enter_waiting(call, IN_DEPENDENCIES, 0, has_both ? 2 : 1);
+        dependency_store(&own_activity()->dependencies[1], out);
+    return enter_dependencies(call->caller, call->id, receives ? in : out, has_both ? 2 : 1);
 }
 
-/* Counts a wildcard receive by its status, and releases `senders`. */
-INLINE void count_wildcard(uint64_t comm, struct rank_map *senders, const MPI_Status *status,
-                           int error) {
-    if (error == MPI_SUCCESS && (unsigned)status->MPI_SOURCE < (unsigned)senders->count)
-        traffic_count(INCOMING, comm, rank_map_at(senders, status->MPI_SOURCE), status->MPI_TAG);
-    else
-        traffic_add_loose(1);
-    rank_map_release(senders);
+INLINE int wait_in_transfer(const struct call_context *call, struct wait_dependency out,
+                            struct wait_dependency in) {
+    struct activity *activity = enter_transfer(call, out, in);
+    int error = pass_on(call);
+    if (UNLIKELY(error != MPI_SUCCESS)) {
+        doubt(out);
+        doubt(in);
+    }
+    return activity_leave(activity, error);
 }
 
 /* A blocking send, receive or both; or MPI_Mprobe, which takes the message as a receive would. */
@@ -49,22 +48,22 @@ INLINE int transfer(struct call_context *call) {
         return pass_on(call);
     const struct wait_dependency out = counted(outgoing(call));
     const struct wait_dependency in = counted(incoming(call));
-    const bool is_wildcard = HAS_ROLE(call, source) && in.kind == DEPENDENCY_WILDCARD;
-    struct rank_map senders; /* a copy, since the communicator may be freed during the call */
+    if (LIKELY(in.kind != DEPENDENCY_WILDCARD))
+        return wait_in_transfer(call, out, in);
+
+    /* A wildcard is counted by its status. Its communicator may have been freed by then. */
+    struct rank_map senders =
+        rank_map_copy(&comm_recall((uintptr_t)receive_envelope(call).comm)->rank_map);
     MPI_Status own_status;
-    if (UNLIKELY(is_wildcard)) {
-        senders = rank_map_copy(&comm_recall((uintptr_t)receive_envelope(call).comm)->rank_map);
-        supply_status(call, &own_status);
-    }
-    struct activity *activity = enter_transfer(call, out, in);
-    int error = pass_on(call);
-    if (UNLIKELY(is_wildcard))
-        count_wildcard(in.subject, &senders, ARGUMENT_OF(call, MPI_Status *, status), error);
-    if (UNLIKELY(error != MPI_SUCCESS)) {
-        doubt(out);
-        doubt(in);
-    }
-    return activity_leave(activity, error);
+    const MPI_Status *status = supply_status(call, &own_status);
+    int error = wait_in_transfer(call, out, in);
+    if (error == MPI_SUCCESS && (unsigned)status->MPI_SOURCE < (unsigned)senders.count)
+        traffic_count(INCOMING, in.subject, rank_map_at(&senders, status->MPI_SOURCE),
+                      status->MPI_TAG);
+    else
+        traffic_add_loose(1);
+    rank_map_release(&senders);
+    return error;
 }
 
 /* Known only for a wildcard MPI_Irecv whose communicator is evenly spaced. */
@@ -95,6 +94,8 @@ INLINE int begin(struct call_context *call) {
 /* Makes a persistent request, whose message is counted at each start. */
 static int prepare(struct call_context *call) {
     struct wait_dependency dependency = HAS_ROLE(call, source) ? incoming(call) : outgoing(call);
+    if (dependency.kind == DEPENDENCY_UNSEEN)
+        dependency = (struct wait_dependency){0};
     int error = pass_on(call);
     if (error == MPI_SUCCESS && !persistent_request_add(name_of_new_request(call), dependency))
         traffic_doubt_all();

@@ -14,7 +14,7 @@ INLINE void count_start(struct persistent_request *persistent, uintptr_t handle,
     struct wait_dependency dependency = {0};
     if (UNLIKELY(error != MPI_SUCCESS))
         return;
-    if (persistent && persistent->dependency.kind != DEPENDENCY_UNSEEN)
+    if (LIKELY(persistent))
         dependency = counted_for_later(persistent->dependency);
     request_note(handle, &dependency);
 }
@@ -25,7 +25,7 @@ INLINE int start(struct call_context *call) {
     struct persistent_request *few[64];
     few[0] = NULL; /* for GCC, which loses track of the two loops */
     struct persistent_request **records =
-        count <= (int)COUNT_OF(few) ? few : malloc((size_t)count * sizeof(void *));
+        LIKELY(count <= (int)COUNT_OF(few)) ? few : malloc((size_t)count * sizeof(void *));
     if (!records)
         count = 0;
     for (int i = 0; i < count; i++)
@@ -35,7 +35,7 @@ INLINE int start(struct call_context *call) {
         traffic_doubt_all();
     for (int i = 0; i < count; i++)
         count_start(records[i], (uintptr_t)requests[i], error);
-    if (records != few)
+    if (UNLIKELY(records != few))
         free((void *)records);
     return error;
 }

@@ -3,19 +3,24 @@
 #include "checker/races/mpi/passive.h"
 #include "checker/races/mpi/piggyback.h"
 
+#include <utlist.h>
+
 /* The race detector's part of a request's record. */
 struct race_request {
     uint64_t serial;
     uint32_t waiter; /* the thread that is in a wait or test for the request, or 0 */
     struct followed followed;
+    struct race_request *next; /* among the spares */
 };
 
 static _Atomic uint64_t latest_serial; /* 0 while no request is followed */
 static size_t followed_count;
+static struct race_request *spare; /* malloc and free would cost as much as all the rest */
 
 bool follow_request(const MPI_Request *request, const struct followed *followed) {
     static uint64_t serials;
-    struct race_request *part = malloc(sizeof *part);
+    struct race_request *part = spare ? spare : malloc(sizeof *part);
+    spare = spare ? spare->next : NULL;
     if (!part || !request_follow(name_of_request(request), part)) {
         free(part);
         thread_assume_order(own_thread_state());
@@ -82,7 +87,7 @@ void requests_unclaim(const MPI_Request *requests, int count) {
 
 static struct followed take(struct request *request) {
     struct followed followed = request->races->followed;
-    free(request->races);
+    LL_PREPEND(spare, request->races);
     request_unfollow(request);
     if (--followed_count == 0)
         store_relaxed(latest_serial, 0);
@@ -93,9 +98,9 @@ static struct followed take(struct request *request) {
 void request_completed(struct request_name name, const MPI_Status *status, uint64_t so_far,
                        struct callsite call) {
     struct thread_state *thread = races_enter();
-    enum request_index index =
-        find(FOLLOWED_BY_VARIABLE, name, so_far) ? FOLLOWED_BY_VARIABLE : FOLLOWED_BY_HANDLE;
-    for (struct request *request = NULL; (request = find(index, name, so_far));) {
+    struct request *request = find(FOLLOWED_BY_VARIABLE, name, so_far);
+    const enum request_index index = request ? FOLLOWED_BY_VARIABLE : FOLLOWED_BY_HANDLE;
+    for (; request || (followed_count && (request = find(index, name, so_far))); request = NULL) {
         struct followed followed = take(request);
         if (followed.kind == FOLLOWS_OPERATION) {
             complete_request(thread, followed.operation.window, followed.operation.target,
