@@ -109,7 +109,7 @@ INLINE struct activity *enter_from(struct caller caller, enum wait_kind wait_kin
 /* For a message or a collective that waits for `first`. Any second dependency is in place. */
 INLINE struct activity *enter_dependencies(struct caller caller, enum call call,
                                            struct wait_dependency first, int count) {
-    callsite_meet(call, caller.address);
+    callsite_register(call, caller.address);
     struct activity *activity = own_activity();
     dependency_store(&activity->dependencies[0], first);
     return activity_enter(activity, caller, IN_DEPENDENCIES,
