@@ -1,7 +1,5 @@
-/* Scenes that the toy MPI cannot make: lazy locks, several requests, and snapshots that go stale.
- */
+/* States that the toy MPI cannot reach: lazy locks, several requests, and stale snapshots. */
 #include "checker/deadlock/confirmation.h"
-#include "checker/deadlock/folder_schedule.h"
 #include "checker/deadlock/stuck_folder.h"
 #include "checker/deadlock/wait_graph.h"
 #include "os/clock.h"
@@ -115,8 +113,7 @@ TEST(polling_a_doubt_or_a_free_thread_proves_nothing) {
     assert_false(is_deadlock());
 }
 
-/* Rank 1 answers only if it `is_alive`, and wakes at `moves_at`. Returns when it was proven, or 0.
- */
+/* Rank 1 answers only if it `is_alive`, and wakes at `moves_at`. Returns the time of proof, or 0. */
 static uint64_t inquire(bool is_alive, uint64_t moves_at) {
     struct confirmation confirmation = {0};
     receives(0, NO_LOCK);

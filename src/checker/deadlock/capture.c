@@ -68,8 +68,8 @@ static bool is_waited_on(const struct snapshot *snapshot, uint64_t subject) {
     for (const struct fact *fact = NULL;
          (fact = snapshot_next(snapshot, fact)) && fact->kind == FACT_WAIT;) {
         const struct wait_fact *wait = fact_body(fact);
-        for (uint32_t i = 0; i < wait->dependency_count; i++)
-            if (wait->dependencies[i].subject == subject)
+        FOR_EACH_DEPENDENCY (each, wait)
+            if (each->subject == subject)
                 return true;
     }
     return false;
@@ -111,7 +111,7 @@ static bool is_being_locked(const struct capturing *capturing, uint64_t window,
                             const struct lock_slot *slot) {
     if (lock_slot_phase(slot) != PHASE_CLOSED)
         return lock_slot_phase(slot) == PHASE_OPENING;
-    /* With no gate, only the thread knows. */
+    /* With no lock serialiser, only the thread knows. */
     for (const struct activity *each = capturing->activities; each; each = each->next) {
         union current current = activity_current(each);
         if (current.wait_kind >= IN_SHARED_LOCK && load_relaxed(each->subject) == window &&
@@ -195,7 +195,7 @@ static enum window_worth worth_of(const struct capturing *capturing,
                                                                          : WINDOW_AT_REST;
 }
 
-/* Newest first. A thread that wakes may get one added twice, which does no harm. */
+/* Adds the newest first. A thread that wakes may get one added twice, which does no harm. */
 static void add_windows(struct capturing *capturing, enum window_worth worth) {
     const struct sync_state *sync = sync_states_first();
     while (sync && sync->hh.next)
@@ -219,7 +219,8 @@ static void add_flows(struct capturing *capturing) {
     }
 }
 
-/* In order of worth, since what does not fit is left out, and then proves nothing. */
+/* Adds the most useful facts first, since what does not fit is left out, and then proves nothing.
+ */
 void capture(struct snapshot *snapshot, size_t room, const struct activity *activities,
              const struct occasion *occasion) {
     struct capturing capturing = {

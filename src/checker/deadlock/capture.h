@@ -1,3 +1,4 @@
+/* Takes this rank's snapshot. */
 #pragma once
 
 #include "checker/deadlock/dependencies.h"
@@ -11,6 +12,6 @@ struct occasion {
 };
 
 /* Writes this rank's snapshot into `room` bytes. Needs activities_lock. A thread that wakes
- * meanwhile can make it wrong, but never unsafe to read; and then its spell does not last. */
+ * meanwhile can make it wrong, but never unsafe to read; and then the snapshot is not confirmed. */
 void capture(struct snapshot *snapshot, size_t room, const struct activity *activities,
              const struct occasion *occasion);

@@ -7,7 +7,7 @@
 
 static struct window_tag tag_in(const struct state *state, uint64_t id) {
     struct window_tag tag = {0};
-    const struct window_fact *window = rank_state_find(state, FACT_WINDOW, id, 0);
+    const struct window_fact *window = window_fact_of(state, id);
     if (window) {
         tag.created = window->created;
         memcpy(tag.name, window->name, sizeof tag.name);
@@ -24,17 +24,15 @@ static const struct portable_site *ending_of(const struct state *peer,
     return window->is_closed ? &window->collective_sites[0] : NULL;
 }
 
-/* Of any pair that the actor has, whether or not it is waiting for that one. */
+/* Reports a start or post that can get no partner, whether or not the rank waits for it. */
 static void examine_pair(const struct global_snapshot *global, const struct state *state,
                          const struct fact *fact) {
     const struct state *peer = global_rank_state(global, fact->peer);
-    const struct window_fact *window =
-        peer && peer->is_stuck ? rank_state_find(peer, FACT_WINDOW, fact->subject, 0) : NULL;
-    if (!window || !ending_of(peer, window))
+    const struct window_fact *window = window_fact_of(peer, fact->subject);
+    if (!window || !peer->is_stuck || !ending_of(peer, window))
         return;
     const struct pair_fact *own = fact_body(fact);
-    const struct pair_fact *theirs =
-        rank_state_find(peer, FACT_PAIR, fact->subject, state->snapshot->rank);
+    const struct pair_fact *theirs = pair_fact_of(peer, fact->subject, state);
     struct window_tag tag = tag_in(state, fact->subject);
     for (enum side side = 0; side < SIDES; side++) {
         const struct remote_call *other =
@@ -49,11 +47,9 @@ static void examine_assertion(const struct claim *claim) {
     const struct state *peer = global_rank_state(claim->global, dependency->peer);
     if (!peer || !peer->is_stuck || !nocheck_differs(claim, peer))
         return;
-    enum side side = dependency->kind == DEPENDENCY_POST ? SIDE_START : SIDE_POST;
-    const struct pair_fact *own =
-        rank_state_find(claim->state, FACT_PAIR, dependency->subject, dependency->peer);
-    const struct pair_fact *theirs =
-        rank_state_find(peer, FACT_PAIR, dependency->subject, claim->state->snapshot->rank);
+    enum side side = side_of(dependency);
+    const struct pair_fact *own = pair_fact_of(claim->state, dependency->subject, peer);
+    const struct pair_fact *theirs = pair_fact_of(peer, dependency->subject, claim->state);
     struct remote_call other = theirs->latest[opposite(side)];
     other.number = dependency->mark;
     other.nocheck = !own->latest[side].nocheck;
@@ -61,12 +57,11 @@ static void examine_assertion(const struct claim *claim) {
     report_one_sided_nocheck(&window, &own->latest[side], &other);
 }
 
-/* The peer must have come to the same meeting, and still know its site. */
+/* The peer must have come to the same collective call, and still know its site. */
 static void examine_collective(const struct claim *claim, const struct state *peer) {
     const struct wait_dependency *dependency = claim->dependency;
-    const struct window_fact *own =
-        rank_state_find(claim->state, FACT_WINDOW, dependency->subject, 0);
-    const struct window_fact *theirs = rank_state_find(peer, FACT_WINDOW, dependency->subject, 0);
+    const struct window_fact *own = window_fact_of(claim->state, dependency->subject);
+    const struct window_fact *theirs = window_fact_of(peer, dependency->subject);
     if (!own || !theirs || theirs->collectives - dependency->mark >= COLLECTIVE_SITES ||
         collective_of(claim, peer) == collective_of(claim, claim->state))
         return;
@@ -79,18 +74,18 @@ static void examine_collective(const struct claim *claim, const struct state *pe
     report_disagreement(&window, &one, &other, true);
 }
 
-/* The actor's collective call on a window, if the peer has failed to make it. */
+/* The waiter's collective call on a window, if the peer has failed to make it. */
 static const struct wait_fact *missed_by(const struct global_snapshot *global,
                                          const struct state *state, const struct state *peer) {
     FOR_EACH_WAIT (wait, state) {
         struct claim claim = {global, state, wait, &wait->dependencies[0]};
         if (wait->dependency_count != 1 || wait->site.call != claim.dependency->call)
             continue;
-        bool meets = claim.dependency->kind == DEPENDENCY_WINDOW_COLLECTIVE;
-        if (meets)
+        bool is_on_window = claim.dependency->kind == DEPENDENCY_WINDOW_COLLECTIVE;
+        if (is_on_window)
             examine_collective(&claim, peer);
-        if ((meets ? collective_of(&claim, peer) < 0
-                   : call_family_of(claim.dependency->call) == FAMILY_CREATION) &&
+        if ((is_on_window ? collective_of(&claim, peer) < 0
+                          : call_family_of(claim.dependency->call) == FAMILY_CREATION) &&
             status_of(&claim, peer) >= STATUS_MAY_OWE)
             return wait;
     }
@@ -108,18 +103,15 @@ static void examine_order(const struct global_snapshot *global, const struct sta
 }
 
 void report_causes(const struct global_snapshot *global, const int *cycle, size_t length) {
-    for (const struct state *state = global->rank_states;
-         state < global->rank_states + global->ranks; state++) {
+    FOR_EACH_STATE (state, global) {
         if (!state->is_stuck)
             continue;
-        for (size_t i = 0; i < state->fact_count; i++)
-            if (state->facts[i]->kind == FACT_PAIR)
-                examine_pair(global, state, state->facts[i]);
+        FOR_EACH_FACT (pair, state, FACT_PAIR, 0)
+            examine_pair(global, state, pair);
         FOR_EACH_WAIT (wait, state)
-            for (uint32_t i = 0; i < wait->dependency_count; i++)
-                if (wait->dependencies[i].kind == DEPENDENCY_POST ||
-                    wait->dependencies[i].kind == DEPENDENCY_COMPLETE)
-                    examine_assertion(&(struct claim){global, state, wait, &wait->dependencies[i]});
+            FOR_EACH_DEPENDENCY (each, wait)
+                if (is_pairing(each))
+                    examine_assertion(&(struct claim){global, state, wait, each});
     }
     /* Round a cycle of two, the second step would repeat the first. */
     for (size_t i = 0; i < length - (length <= 2 && length > 0); i++)

@@ -1,4 +1,4 @@
-/* The mismatches behind a deadlock, whose letters nobody can read any more. */
+/* The mismatches behind a deadlock, whose control messages no rank can read any more. */
 #pragma once
 
 #include "checker/deadlock/global_snapshot.h"

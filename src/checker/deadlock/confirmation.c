@@ -9,7 +9,7 @@
 #define FOR_NEWCOMERS SECOND
 /* Time for a call that the standard lets block to show that this library does not. */
 #define BEFORE_ASKING (2 * SECOND)
-/* For a fuller report, when those who have answered are enough for the proof. */
+/* For a fuller report, when the ranks that have answered are enough for the proof. */
 #define FOR_LATE_ANSWERS (BEFORE_ASKING + 3 * SECOND / 2)
 #define FOR_ANY_ANSWERS (30 * SECOND)
 
@@ -30,14 +30,13 @@ static void add_suspects(struct confirmation *confirmation, const struct global_
             confirmation->stall_ids[rank] = global->rank_states[rank].snapshot->stall_id;
 }
 
-/* Returns whether a suspect has yet to answer. */
+/* Clears the mark of each suspect that has moved. Returns whether one has yet to answer. */
 static bool acquit(const struct confirmation *confirmation, struct global_snapshot *global,
                    bool unless_answered) {
     bool is_any_silent = false;
-    for (int rank = 0; rank < global->ranks; rank++) {
-        struct state *state = &global->rank_states[rank];
-        state->is_stuck =
-            state->is_stuck && state->snapshot->stall_id == confirmation->stall_ids[rank];
+    FOR_EACH_STATE (state, global) {
+        state->is_stuck &=
+            state->snapshot->stall_id == confirmation->stall_ids[state->snapshot->rank];
         if (state->is_stuck && state->snapshot->answered != confirmation->round) {
             state->is_stuck = !unless_answered;
             is_any_silent = true;
@@ -56,10 +55,10 @@ bool confirmation_advance(struct confirmation *confirmation, struct global_snaps
         return false;
     uint64_t age = now - confirmation->opened_ns;
     acquit(confirmation, global, false);
-    /* A file that is being rewritten hides its ranks for a moment, so only a move ends it. */
+    /* A file that is being rewritten hides its ranks for a moment, so a round is not dropped at
+     * once. */
     if (!find_stuck(global)) {
-        bool has_moved = !confirmation->round || age > FOR_LATE_ANSWERS;
-        if (has_moved)
+        if (!confirmation->round || age > FOR_LATE_ANSWERS)
             confirmation_drop(confirmation);
         return false;
     }
@@ -77,9 +76,9 @@ bool confirmation_advance(struct confirmation *confirmation, struct global_snaps
 }
 
 int first_with_error(const struct global_snapshot *global) {
-    for (int rank = 0; rank < global->ranks; rank++)
-        if (global_rank_state(global, rank) && global->rank_states[rank].snapshot->has_error)
-            return rank;
+    FOR_EACH_STATE (state, global)
+        if (state->snapshot->has_error)
+            return state->snapshot->rank;
     return -1;
 }
 

@@ -1,6 +1,6 @@
-/* Makes sure of a deadlock. Snapshots are of different moments, and a lock may have changed hands
- * between them. So once they show one, a question goes round, and only those ranks count that
- * answer it without having moved: all of those were in their places when it was asked. */
+/* Rules out a phantom deadlock. Snapshots are of different moments, and a lock may have changed
+ * hands between them. So once they show a deadlock, a confirmation round starts. Only the ranks
+ * that answer it without having moved count: all of those were in their calls at its start. */
 #pragma once
 
 #include "checker/deadlock/global_snapshot.h"
@@ -9,10 +9,10 @@
 struct confirmation {
     uint64_t *stall_ids; /* for each suspect; 0 for other ranks */
     uint64_t opened_ns;
-    uint64_t round; /* 0 until it is time to ask */
+    uint64_t round; /* 0 until the round starts */
 };
 
-/* Takes the next step. If it returns true, the scene's stuck ranks are proven to be. */
+/* Takes the next step. Returns true once the ranks marked as stuck are proven to be. */
 bool confirmation_advance(struct confirmation *confirmation, struct global_snapshot *global,
                           uint64_t now);
 
@@ -20,7 +20,7 @@ bool confirmation_advance(struct confirmation *confirmation, struct global_snaps
 int first_with_error(const struct global_snapshot *global);
 
 /* After confirmation_advance. Whether every rank is idle and one has an error, and all have said so
- * since one question. A deadlock that is about to be proven comes first. */
+ * in one round. A deadlock that is about to be proven comes first. */
 bool confirmation_confirms_hang(struct confirmation *confirmation,
                                 const struct global_snapshot *global, uint64_t now);
 

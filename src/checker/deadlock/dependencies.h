@@ -1,4 +1,4 @@
-/* Works out what a stalled call is waiting for. Needs activities_lock and the ledgers' guard. */
+/* Works out what a stalled call is waiting for. Needs activities_lock and the sync states' lock. */
 #pragma once
 
 #include "checker/deadlock/snapshot.h"

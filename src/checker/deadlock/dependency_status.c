@@ -27,23 +27,23 @@ struct audience audience_of(const struct claim *claim) {
 const struct wait_dependency *dependency_of(const struct state *peer, enum dependency_kind kind,
                                             uint64_t subject, const struct wait_fact **found) {
     FOR_EACH_WAIT (wait, peer) {
-        for (uint32_t i = 0; i < wait->dependency_count; i++) {
-            if (wait->dependencies[i].kind == kind && wait->dependencies[i].subject == subject) {
+        FOR_EACH_DEPENDENCY (each, wait) {
+            if (each->kind == kind && each->subject == subject) {
                 *found = wait;
-                return &wait->dependencies[i];
+                return each;
             }
         }
     }
     return NULL;
 }
 
-/* NULL if its counts cannot be trusted. */
+/* NULL if the counts cannot be trusted. */
 static const struct flow_fact *flow_between(const struct state *state, const struct state *peer) {
-    static const struct flow_fact silence;
+    static const struct flow_fact no_messages;
     const struct flow_fact *flow = rank_state_find(state, FACT_FLOW, 0, peer->snapshot->rank);
     if (state->snapshot->doubts_traffic || (flow && flow->doubted))
         return NULL;
-    return flow ? flow : &silence;
+    return flow ? flow : &no_messages;
 }
 
 static bool is_balanced(const struct wait_dependency *dependency, const struct flow_fact *own,
@@ -62,7 +62,7 @@ static enum dependency_status of_message(const struct claim *claim, const struct
     const struct flow_fact *theirs = flow_between(peer, claim->state);
     if (!own || !theirs)
         return STATUS_UNKNOWN;
-    /* Any one of its senders would do, so none owes it alone. */
+    /* Any sender would do for a wildcard, so none blocks it alone. */
     if (dependency->kind == DEPENDENCY_WILDCARD && is_balanced(dependency, own, theirs))
         return dependency->peer == ANY_PEER ? STATUS_MAY_OWE : STATUS_OWES;
     bool receives = dependency->kind == DEPENDENCY_RECEIVE;
@@ -75,7 +75,7 @@ static enum dependency_status of_message(const struct claim *claim, const struct
     return dependency->kind == DEPENDENCY_SEND ? STATUS_MAY_OWE : STATUS_OWES;
 }
 
-/* Those whose result on each rank depends on every other's call. */
+/* The collective calls whose result on each rank depends on every other's call. */
 static bool needs_every_member(enum call call) {
     switch (call_without_large_count(call)) {
     case CALL_Barrier:
@@ -118,17 +118,15 @@ static int collective_at(const struct window_fact *window, uint64_t number) {
 }
 
 int collective_of(const struct claim *claim, const struct state *peer) {
-    return collective_at(rank_state_find(peer, FACT_WINDOW, claim->dependency->subject, 0),
-                         claim->dependency->mark);
+    return collective_at(window_fact_of(peer, claim->dependency->subject), claim->dependency->mark);
 }
 
 /* After a disagreement the library's own calls are out of step, whatever the counts say. */
 static enum dependency_status of_window_collective(const struct claim *claim,
                                                    const struct state *peer) {
     const struct wait_dependency *dependency = claim->dependency;
-    const struct window_fact *own =
-        rank_state_find(claim->state, FACT_WINDOW, dependency->subject, 0);
-    const struct window_fact *theirs = rank_state_find(peer, FACT_WINDOW, dependency->subject, 0);
+    const struct window_fact *own = window_fact_of(claim->state, dependency->subject);
+    const struct window_fact *theirs = window_fact_of(peer, dependency->subject);
     if (!theirs)
         return STATUS_UNKNOWN;
     if (theirs->collectives < dependency->mark)
@@ -142,11 +140,9 @@ static enum dependency_status of_window_collective(const struct claim *claim,
 
 bool nocheck_differs(const struct claim *claim, const struct state *peer) {
     const struct wait_dependency *dependency = claim->dependency;
-    enum side side = dependency->kind == DEPENDENCY_POST ? SIDE_START : SIDE_POST;
-    const struct pair_fact *own =
-        rank_state_find(claim->state, FACT_PAIR, dependency->subject, dependency->peer);
-    const struct pair_fact *theirs =
-        rank_state_find(peer, FACT_PAIR, dependency->subject, claim->state->snapshot->rank);
+    enum side side = side_of(dependency);
+    const struct pair_fact *own = pair_fact_of(claim->state, dependency->subject, peer);
+    const struct pair_fact *theirs = pair_fact_of(peer, dependency->subject, claim->state);
     uint64_t age = theirs ? theirs->latest[opposite(side)].number - dependency->mark : UINT64_MAX;
     return own && age < NOCHECKS_REMEMBERED &&
            (theirs->nochecks[opposite(side)] >> age & 1) != (own->nochecks[side] & 1);
@@ -154,10 +150,9 @@ bool nocheck_differs(const struct claim *claim, const struct state *peer) {
 
 static enum dependency_status of_pairing(const struct claim *claim, const struct state *peer) {
     const struct wait_dependency *dependency = claim->dependency;
-    if (!rank_state_find(peer, FACT_WINDOW, dependency->subject, 0))
+    if (!window_fact_of(peer, dependency->subject))
         return STATUS_UNKNOWN;
-    const struct pair_fact *pair =
-        rank_state_find(peer, FACT_PAIR, dependency->subject, claim->state->snapshot->rank);
+    const struct pair_fact *pair = pair_fact_of(peer, dependency->subject, claim->state);
     if (dependency->kind == DEPENDENCY_COMPLETE) {
         if (!pair || pair->latest[SIDE_START].number - pair->is_open[SIDE_START] < dependency->mark)
             return STATUS_OWES;
@@ -169,14 +164,9 @@ static enum dependency_status of_pairing(const struct claim *claim, const struct
     return nocheck_differs(claim, peer) ? STATUS_MAY_OWE : STATUS_DONE;
 }
 
-static bool targets_meet(int one, int other) {
-    return one == other || one == ANY_PEER || other == ANY_PEER;
-}
-
 static bool waits_for_lock(const struct state *peer, uint64_t window, int target) {
     FOR_EACH_WAIT (wait, peer)
-        for (const struct wait_dependency *each = wait->dependencies;
-             each < wait->dependencies + wait->dependency_count; each++)
+        FOR_EACH_DEPENDENCY (each, wait)
             if (each->kind == DEPENDENCY_LOCK && each->subject == window &&
                 each->mark != GRANT_SEEN && targets_meet(each->peer, target))
                 return true;
@@ -193,9 +183,8 @@ static enum dependency_status of_hold(const struct claim *claim, const struct st
         return STATUS_DONE;
     enum call call = claim->wait->site.call;
     if (call == CALL_Win_lock || call == CALL_Win_lock_all) {
-        const struct window_fact *window =
-            rank_state_find(claim->state, FACT_WINDOW, dependency->subject, 0);
-        /* Where this lock waits for its grant, the other's did too. One's own window always does.
+        const struct window_fact *window = window_fact_of(claim->state, dependency->subject);
+        /* Where this lock waits for its grant, the other's did too. A lock on oneself always waits.
          */
         bool all_wait = window && !window->mixes_locks && dependency->peer != ANY_PEER &&
                         dependency->peer != claim->state->snapshot->rank;
@@ -214,13 +203,10 @@ static enum dependency_status of_hold(const struct claim *claim, const struct st
 
 const struct fact *obstacle_of(const struct claim *claim, const struct state *peer) {
     const struct fact *worst = NULL;
-    for (size_t i = rank_state_seek(peer, FACT_HOLD, claim->dependency->subject, ANY_PEER);
-         peer != claim->state && i < peer->fact_count && peer->facts[i]->kind == FACT_HOLD &&
-         peer->facts[i]->subject == claim->dependency->subject;
-         i++)
-        if (of_hold(claim, peer, peer->facts[i]) >
-            (worst ? of_hold(claim, peer, worst) : STATUS_DONE))
-            worst = peer->facts[i];
+    FOR_EACH_FACT (hold, peer, FACT_HOLD, claim->dependency->subject)
+        if (peer != claim->state &&
+            of_hold(claim, peer, hold) > (worst ? of_hold(claim, peer, worst) : STATUS_DONE))
+            worst = hold;
     return worst;
 }
 

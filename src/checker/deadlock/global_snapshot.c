@@ -51,7 +51,8 @@ void global_snapshot_add(struct global_snapshot *global, const struct snapshot *
     global->rank_states[snapshot->rank] = state;
 }
 
-size_t rank_state_seek(const struct state *state, enum fact_kind kind, uint64_t subject, int peer) {
+const struct fact *const *rank_state_seek(const struct state *state, enum fact_kind kind,
+                                          uint64_t subject, int peer) {
     struct fact key = {.subject = subject, .peer = peer, .kind = (uint16_t)kind};
     size_t low = 0;
     for (size_t high = state->fact_count; low < high;) {
@@ -61,13 +62,12 @@ size_t rank_state_seek(const struct state *state, enum fact_kind kind, uint64_t 
         else
             high = middle;
     }
-    return low;
+    return state->facts + low;
 }
 
 const void *rank_state_find(const struct state *state, enum fact_kind kind, uint64_t subject,
                             int peer) {
-    size_t place = rank_state_seek(state, kind, subject, peer);
-    const struct fact *fact = place < state->fact_count ? state->facts[place] : NULL;
+    const struct fact *fact = *rank_state_seek(state, kind, subject, peer);
     return fact && fact->kind == kind && fact->subject == subject && fact->peer == peer
                ? fact_body(fact)
                : NULL;

@@ -1,11 +1,12 @@
-/* The snapshots that one rank has gathered, indexed for questions. */
+/* The snapshots that one rank has gathered, indexed by rank and by key. The ranks are the nodes of
+ * the wait-for graph. */
 #pragma once
 
 #include "checker/deadlock/snapshot.h"
 
 struct state {
-    struct snapshot *snapshot; /* NULL if the rank is not waiting, or is out of sight */
-    const struct fact **facts; /* sorted by key, so its waits come first */
+    struct snapshot *snapshot; /* NULL if the rank is not waiting, or its snapshot has not come */
+    const struct fact **facts; /* sorted by key, so the waits come first; NULL ends them */
     size_t fact_count;
     bool is_stuck;
 };
@@ -18,7 +19,7 @@ struct global_snapshot {
 bool global_snapshot_init(struct global_snapshot *global, int ranks);
 void global_snapshot_destroy(struct global_snapshot *global);
 
-/* Copies it, unless that rank has one already. */
+/* Copies the snapshot, unless its rank has one already. */
 void global_snapshot_add(struct global_snapshot *global, const struct snapshot *snapshot);
 
 /* NULL unless the rank has a snapshot. */
@@ -29,12 +30,28 @@ static inline const struct state *global_rank_state(const struct global_snapshot
                : NULL;
 }
 
-/* The place of the first fact whose key is not less than this one. */
-size_t rank_state_seek(const struct state *state, enum fact_kind kind, uint64_t subject, int peer);
+#define FOR_EACH_STATE(each, global)                                                               \
+    for (struct state * (each) = (global)->rank_states;                                            \
+         (each) < (global)->rank_states + (global)->ranks; (each)++)                               \
+        if ((each)->snapshot)
+
+/* The first fact whose key is not less than this one. */
+const struct fact *const *rank_state_seek(const struct state *state, enum fact_kind kind,
+                                          uint64_t subject, int peer);
 
 /* The fact's body, or NULL. */
 const void *rank_state_find(const struct state *state, enum fact_kind kind, uint64_t subject,
                             int peer);
+
+static inline const struct window_fact *window_fact_of(const struct state *state, uint64_t id) {
+    return state ? rank_state_find(state, FACT_WINDOW, id, 0) : NULL;
+}
+
+/* What `state` knows of its starts and posts towards `peer`, or NULL. */
+static inline const struct pair_fact *pair_fact_of(const struct state *state, uint64_t window,
+                                                   const struct state *peer) {
+    return rank_state_find(state, FACT_PAIR, window, peer->snapshot->rank);
+}
 
 /* NULL past the last. */
 static inline const struct wait_fact *rank_state_wait(const struct state *state, size_t index) {
@@ -42,6 +59,12 @@ static inline const struct wait_fact *rank_state_wait(const struct state *state,
                ? fact_body(state->facts[index])
                : NULL;
 }
+
+/* The facts of one kind about the window `id`, or about any if that is 0. */
+#define FOR_EACH_FACT(each, state, wanted, id)                                                     \
+    for (const struct fact *const *at = rank_state_seek(state, wanted, id, ANY_PEER),              \
+                                  *(each) = *at;                                                   \
+         (each) && (each)->kind == (wanted) && (!(id) || (each)->subject == (id)); (each) = *++at)
 
 #define FOR_EACH_WAIT(wait, state)                                                                 \
     for (size_t wait##_index = 0; rank_state_wait(state, wait##_index); wait##_index++)            \

@@ -1,11 +1,12 @@
-/* What the longest stalled rank of a host does for it: it compares notes with the other hosts,
- * judges or passes on the judge's word, and tells of long waits. */
+/* A host's longest stalled rank is its leader. The leader gathers the snapshots, exchanges them
+ * with the other hosts, decides or passes on the coordinator's decision, and tells of long waits.
+ */
 #pragma once
 
-#include "checker/deadlock/watchdog.h"
+#include "checker/deadlock/snapshot.h"
 
-/* Call it at each tick. What is found goes on the board. */
-void act_for_host(const struct watch_orders *orders, uint64_t now);
+/* `own` is this rank's snapshot. What is decided goes into the node state. */
+void act_for_host(const struct snapshot *own, int ranks, int stall_time, uint64_t now);
 
-/* When this rank has moved, or another acts for the host. */
+/* When this rank has moved, or another leads the host. */
 void stand_down(void);

@@ -1,20 +1,16 @@
-/* The watchdogs' area of the node segment. */
+/* The watchdogs' area of the node segment: a slot for each rank's snapshot, and the host's state.
+ */
 #pragma once
 
+#include "checker/deadlock/global_snapshot.h"
+#include "os/clock.h"
 #include "transport/host.h"
 #include "transport/node_area.h"
 
-#include <stdatomic.h>
-#include <stdint.h>
+/* How often a watchdog wakes. */
+#define TICK (250 * MILLISECOND)
 
 enum { SNAPSHOT_ROOM = 2 << 20 };
-
-struct node_rank_state {
-    _Atomic uint64_t edition; /* odd while the snapshot is being written */
-    _Atomic uint64_t answered;
-    _Atomic uint32_t snapshot_size; /* 0 if it has none */
-    _Atomic uint64_t stalled_ns;    /* since when, or 0 */
-};
 
 enum job_fate {
     FATE_NONE,
@@ -26,11 +22,11 @@ enum job_fate {
 struct node_state {
     _Atomic uint64_t told_wait_ns;   /* the longest wait that this host has printed */
     _Atomic uint64_t lock_wanted_ns; /* when a stalled rank last said that it waits for a lock */
-    _Atomic uint64_t round;
-    _Atomic uint32_t folder_visits; /* waits that led to the shared folder, and are over */
-    _Atomic uint32_t fate;          /* what the watchdogs have found */
-    _Atomic int32_t reporter;       /* the rank that prints the summary */
-    _Atomic uint64_t ends_at_ns;    /* when the ranks exit; otherwise 0 */
+    _Atomic uint64_t round;          /* the confirmation round under way, or 0 */
+    _Atomic uint32_t folder_visits;  /* waits that led to the shared folder, and are over */
+    _Atomic uint32_t fate;           /* what the watchdogs have found */
+    _Atomic int32_t reporter;        /* the rank that prints the summary */
+    _Atomic uint64_t ends_at_ns;     /* when the ranks exit; otherwise 0 */
 };
 
 INTERNAL struct node_area watchdog_area;
@@ -39,14 +35,15 @@ static inline struct node_state *node_state(void) {
     return watchdog_area.of_host;
 }
 
-static inline struct node_rank_state *node_rank_state(int node_rank) {
-    return node_area_of_rank(&watchdog_area, node_rank);
-}
+/* False if there is no shared memory for the snapshot. */
+bool snapshot_slot_publish(const struct snapshot *snapshot);
+void snapshot_slot_withdraw(void);
 
-static inline struct node_rank_state *own_node_rank(void) {
-    return watchdog_area.of_own_rank;
-}
+/* Says that the published snapshot still held after that round had started. */
+void snapshot_slot_answer(uint64_t round);
 
-static inline char *node_state_snapshot(int node_rank) {
-    return node_area_sparse(&watchdog_area, node_rank);
-}
+/* Whether this rank has been stalled for longest, and so leads its host. A rank that waits often
+ * and goes on must not keep taking that over from one that is stuck. */
+bool snapshot_slot_is_first(void);
+
+void snapshot_slot_gather(struct global_snapshot *global);

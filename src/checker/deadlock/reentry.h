@@ -10,11 +10,11 @@ enum doubt doubt_from_hooks(void);
 /* Whether a timer is due to run a handler of the program's, even in a thread that is in a call. */
 bool has_timer_with_handler(void);
 
-/* Whether a child process may do so: it can signal its parent, and does when it ends. */
+/* Whether a child process may run such a handler: it can signal its parent, and does when it ends.
+ */
 bool has_child_and_handler(void);
 
-/* Whether the program handles any signal that can come from outside, and so end a thread's sleep.
- */
+/* Whether the program handles any signal that can come from outside, and so wake a thread. */
 bool has_signal_handler(void);
 
 bool has_child_process(void);

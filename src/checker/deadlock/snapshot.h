@@ -1,12 +1,12 @@
 /* A waiting rank's state as one run of bytes: a header, and then facts in any order. All ranks in
- * it are of MPI_COMM_WORLD. It passes only between processes of one job. */
+ * a snapshot are of MPI_COMM_WORLD. A snapshot passes only between processes of one job. */
 #pragma once
 
 #include "checker/matching/remote_call.h"
 #include "state/traffic.h"
 #include "state/wait_dependency.h"
 
-/* Why a rank that stands still may be missing from a proof. */
+/* Why a stalled rank might still move, and so has no part in a proof. */
 enum doubt {
     DOUBT_NONE,
     DOUBT_THREAD,
@@ -22,7 +22,7 @@ struct snapshot {
     uint32_t size; /* with the facts */
     int32_t rank;
     uint64_t stall_id; /* changes whenever any of its threads moves; 0 if one can */
-    uint64_t answered; /* the latest question after which that spell was seen to hold */
+    uint64_t answered; /* the latest round in which the rank had not moved */
     uint64_t since_ns; /* of its longest wait, by its host's clock; 0 if it only shows its locks */
     bool doubts_traffic;
     bool has_loose_receives;
@@ -44,7 +44,7 @@ enum fact_kind {
     FACT_FLOW
 };
 
-/* The first three fields are its key. Its body follows. */
+/* The first three fields are the fact's key. Its body follows. */
 struct fact {
     uint64_t subject;
     int32_t peer;
@@ -52,6 +52,7 @@ struct fact {
     uint32_t size; /* with the body */
 };
 
+/* Whether a wait needs all its dependencies (the AND model), or any one (OR), or only polls. */
 enum wait_mode { NEEDS_ALL, NEEDS_ANY, POLLS };
 
 enum { CALLERS_KEPT = 12 };
@@ -66,8 +67,12 @@ struct wait_fact {
     struct wait_dependency dependencies[];
 };
 
+#define FOR_EACH_DEPENDENCY(each, wait)                                                            \
+    for (const struct wait_dependency *(each) = (wait)->dependencies;                              \
+         (each) < (wait)->dependencies + (wait)->dependency_count; (each)++)
+
 struct comm_fact {
-    uint64_t entered;
+    uint64_t entered; /* how many collective calls */
 };
 
 /* For a communicator or window that the rank waits on. */
@@ -101,10 +106,11 @@ struct pair_fact {
 struct hold_fact {
     struct portable_site site;
     bool exclusive;
-    bool has_returned; /* the lock call has */
+    bool has_returned; /* from the lock call */
     uint8_t grant;     /* an enum grant */
 };
 
+/* The messages to and from the key's peer, as state/traffic.h sums them. */
 struct flow_fact {
     uint64_t sums[2][TRAFFIC_BUCKETS];
     bool doubted;
@@ -121,7 +127,7 @@ struct snapshot_writer {
 void *snapshot_add(struct snapshot_writer *writer, enum fact_kind kind, uint64_t subject, int peer,
                    size_t body_size);
 
-/* NULL after the last. Begin with NULL. */
+/* The fact after `fact`, or the first if that is NULL. NULL after the last. */
 const struct fact *snapshot_next(const struct snapshot *snapshot, const struct fact *fact);
 
 static inline const void *fact_body(const struct fact *fact) {

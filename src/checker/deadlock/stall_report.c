@@ -1,11 +1,11 @@
 #include "checker/deadlock/stall_report.h"
 
+#include "checker/deadlock/node_state.h"
 #include "checker/deadlock/stall.h"
 #include "checker/deadlock/wait_wording.h"
+#include "checker/matching/exposure_slots.h"
 #include "os/clock.h"
 #include "report/waiting.h"
-#include "checker/deadlock/node_state.h"
-#include "checker/matching/exposure_slots.h"
 #include "util/arithmetic.h"
 
 #include <inttypes.h>
@@ -20,15 +20,15 @@
 
 static struct location_list list;
 static uint64_t filing_delay = FIRST_FILING_DELAY;
-static uint64_t published_ns; /* since when it has had something to say, or 0 */
+static uint64_t published_ns; /* since when this rank has had something to say, or 0 */
 static bool is_on_file;
 
 void keep_on_file(const struct snapshot *snapshot, int ranks, bool is_new, uint64_t now) {
     struct global_snapshot global;
     if (!published_ns)
         published_ns = snapshot->since_ns ? snapshot->since_ns : now - SHORTEST_STALL;
-    if (!host_windows()->has_seen_rma || now - published_ns < filing_delay || (is_on_file && !is_new) ||
-        !global_snapshot_init(&global, ranks))
+    if (!host_windows()->has_seen_rma || now - published_ns < filing_delay ||
+        (is_on_file && !is_new) || !global_snapshot_init(&global, ranks))
         return;
     global_snapshot_add(&global, snapshot);
     memset(&list, 0, sizeof list);
@@ -60,7 +60,8 @@ static uint64_t longest_wait(const struct global_snapshot *global, uint64_t now)
     return longest;
 }
 
-/* Each time it takes twice as long, so that a slow program's output is not drowned. */
+/* Each message needs a wait twice as long as the last, so that a slow program's output is not
+ * drowned. */
 bool stalls_are_due(const struct global_snapshot *global, int stall_time, uint64_t now) {
     return stall_time > 0 && host_windows()->has_seen_rma &&
            longest_wait(global, now) >=

@@ -1,10 +1,11 @@
 #include "checker/deadlock/stuck_folder.h"
 
+#include "os/clock.h"
 #include "os/stderr.h"
+#include "util/arithmetic.h"
 
 #include <ctype.h>
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -14,11 +15,34 @@
 #include <unistd.h>
 
 #define NOTICE "notice"
+#define FIRST_DELAY (10 * SECOND)
+/* A confirmation round must last long enough for every host to hear of it. */
+#define LONGEST_PAUSE (16 * SECOND)
+
+enum { MOST_DOUBLINGS = 4 };
 
 static char folder[PATH_MAX];
 static char own_name[16];
-static uint64_t submitted; /* the seal of our file, or 0 */
+static uint64_t submitted; /* the checksum of our file, or 0 */
 static bool is_judge;
+
+/* A proof should come well before the stall time's message that there is none. */
+static uint64_t delay_of(const struct host_wait *wait) {
+    uint64_t third = (uint64_t)wait->stall_time * SECOND / 3;
+    return (third ? smaller(third, FIRST_DELAY) : FIRST_DELAY)
+           << smaller(wait->earlier_visits, MOST_DOUBLINGS);
+}
+
+bool folder_visit_is_due(struct folder_schedule *schedule, const struct host_wait *wait,
+                         uint64_t now) {
+    bool is_first = !schedule->next_ns && now - wait->since_ns >= delay_of(wait);
+    if (is_first || wait->is_urgent || wait->is_idle != schedule->was_idle)
+        *schedule = (struct folder_schedule){now, now, wait->is_idle};
+    if (!schedule->next_ns || now < schedule->next_ns)
+        return false;
+    schedule->next_ns = now + smaller((now - schedule->hurried_ns) / 2, LONGEST_PAUSE);
+    return true;
+}
 
 void stuck_folder_choose(const char *parent, const char *job_id, int rank) {
     char here[PATH_MAX] = "";
@@ -37,8 +61,8 @@ static const char *path_of(const char *name) {
     return folder[0] ? path : "";
 }
 
-/* Ends each file. Files are rewritten in place, because NFS shows that at the next open, where it
- * may go on showing a file that another has replaced. */
+/* A checksum ends each file. Files are rewritten in place, because NFS shows that at the next open,
+ * where it may go on showing a file that another has replaced. */
 static uint64_t seal_of(const char *bytes, size_t size) {
     uint64_t seal = size;
     for (size_t at = 0; at + sizeof seal <= size; at += sizeof seal) {
@@ -58,7 +82,7 @@ static bool write_sealed(const char *name, const char *bytes, size_t size) {
     return close(fd) == 0 && written;
 }
 
-/* From malloc. NULL if it is absent, or being written. */
+/* The file's bytes, from malloc. NULL if it is absent, or being written. */
 static char *read_sealed(const char *name, size_t *size) {
     int fd = open(path_of(name), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     struct stat status;
@@ -87,11 +111,9 @@ bool stuck_folder_submit(const struct global_snapshot *host_snapshots, bool may_
     char *bytes = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&bytes, &size);
-    for (int rank = 0; out && rank < host_snapshots->ranks; rank++) {
-        const struct snapshot *snapshot = host_snapshots->rank_states[rank].snapshot;
-        if (snapshot)
-            fwrite(snapshot, 1, snapshot->size, out);
-    }
+    FOR_EACH_STATE (state, host_snapshots)
+        if (out)
+            fwrite(state->snapshot, 1, state->snapshot->size, out);
     if (out && fclose(out) == 0 && seal_of(bytes, size) != submitted) {
         submitted = seal_of(bytes, size);
         if (!write_sealed(own_name, bytes, size))

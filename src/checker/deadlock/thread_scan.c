@@ -76,7 +76,8 @@ static const struct activity *activity_of(const struct activity *activities, uin
     return activities;
 }
 
-/* Remembered, since a progress thread is seldom asleep, and only then can its stack be walked. */
+/* The answer is remembered, since a progress thread is seldom asleep, and only then can its stack
+ * be walked. */
 static bool is_the_librarys(uint32_t thread) {
     if (is_listed(&of_library, thread))
         return true;
@@ -95,7 +96,7 @@ static enum doubt doubt_from(const struct activity *activity, uint32_t thread, u
     if (sleep.kind == SLEEP_EXITED)
         return DOUBT_NONE;
     *stamp += sleep.stamp;
-    /* In a call that we do not follow, Open MPI lets it sleep while another thread polls for it. */
+    /* In a call that we do not follow, Open MPI lets a thread sleep while another polls. */
     if (sleep.kind != SLEEP_FOR_THREAD || sleeper_of(&sleep) != SLEEPER_IS_PROGRAM)
         return DOUBT_THREAD;
     return has_signal_handler() ? DOUBT_SIGNAL : DOUBT_NONE;

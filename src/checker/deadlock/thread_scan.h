@@ -9,8 +9,8 @@
 void thread_scan_before_init(void);
 void thread_scan_after_init(void);
 
-/* None if every thread but ours, the library's and those in a call sleeps with no time limit on
- * something that only another thread can wake. Then *stamp changes whenever one of them has run.
+/* DOUBT_NONE if every thread but ours, the library's and those in a call sleeps with no time limit
+ * on something that only another thread can wake. Then *stamp changes whenever one of them has run.
  * Needs activities_lock. */
 enum doubt doubt_from_other_threads(const struct activity *activities, uint64_t *stamp);
 

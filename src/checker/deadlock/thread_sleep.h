@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 enum sleep_kind {
-    SLEEP_NONE,       /* it is running, or we may not know */
+    SLEEP_NONE,       /* the thread is running, or we may not know */
     SLEEP_EXITED,     /* the main thread lingers after pthread_exit */
     SLEEP_FOR_THREAD, /* on a futex with no time limit that no other process can reach */
     SLEEP_FOR_EVENT,  /* on another futex, or in a poll */
@@ -41,6 +41,5 @@ enum sleeper {
     SLEEPER_IS_LIBRARY, /* with no code of the program's anywhere on the stack */
 };
 
-/* Who put the thread to sleep. If it wakes meanwhile, the answer may be wrong but no harm is done.
- */
+/* Who put the thread to sleep. If it wakes meanwhile, the answer is wrong at worst. */
 enum sleeper sleeper_of(const struct sleep *sleep);

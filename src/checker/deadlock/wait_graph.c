@@ -1,10 +1,10 @@
 #include "checker/deadlock/wait_graph.h"
 
 enum outlook {
-    OUTLOOK_OPEN,     /* it may yet end, or be moving data */
-    OUTLOOK_SETTLED,  /* it needs nothing more */
-    OUTLOOK_HOPELESS, /* if the library is waiting for it at all */
-    OUTLOOK_FATAL,
+    OUTLOOK_OPEN,     /* a peer may yet act, or data may be moving */
+    OUTLOOK_SETTLED,  /* every peer has done its part */
+    OUTLOOK_HOPELESS, /* for good, if the library waits for the peer at all */
+    OUTLOOK_FATAL,    /* for good */
 };
 
 struct ruling {
@@ -17,8 +17,7 @@ static const struct state *stuck_rank_state(const struct global_snapshot *global
     return state && state->is_stuck ? state : NULL;
 }
 
-/* A lock that is only asked for is the last thing to blame, and the rank itself the next to last.
- */
+/* A lock that is only requested is the last thing to blame, and the waiter the next to last. */
 static int blame_for(const struct claim *claim, const struct state *peer) {
     if (peer == claim->state)
         return 2;
@@ -47,19 +46,19 @@ static struct ruling rule_on_dependency(const struct claim *claim) {
     }
     if (all_known && culprit >= 0)
         return (struct ruling){OUTLOOK_HOPELESS, culprit};
-    enum dependency_kind kind = claim->dependency->kind;
-    bool is_weightless =
-        kind == DEPENDENCY_POST || kind == DEPENDENCY_COMPLETE || kind == DEPENDENCY_LOCK;
-    return (struct ruling){all_known && is_weightless ? OUTLOOK_SETTLED : OUTLOOK_OPEN, -1};
+    bool moves_no_data =
+        is_pairing(claim->dependency) || claim->dependency->kind == DEPENDENCY_LOCK;
+    return (struct ruling){all_known && moves_no_data ? OUTLOOK_SETTLED : OUTLOOK_OPEN, -1};
 }
 
 int culprit_of(const struct global_snapshot *global, const struct state *state,
                const struct wait_fact *wait) {
+    if (wait->mode == POLLS)
+        return -1;
     int culprit = -1;
-    bool has_hope = wait->mode == POLLS;
-    for (uint32_t i = 0; i < wait->dependency_count && wait->mode != POLLS; i++) {
-        struct ruling ruling =
-            rule_on_dependency(&(struct claim){global, state, wait, &wait->dependencies[i]});
+    bool has_hope = false;
+    FOR_EACH_DEPENDENCY (each, wait) {
+        struct ruling ruling = rule_on_dependency(&(struct claim){global, state, wait, each});
         if (ruling.outlook == OUTLOOK_FATAL && wait->mode == NEEDS_ALL)
             return ruling.culprit;
         has_hope |= wait->mode == NEEDS_ALL ? ruling.outlook == OUTLOOK_OPEN : ruling.culprit < 0;
@@ -70,17 +69,16 @@ int culprit_of(const struct global_snapshot *global, const struct state *state,
 }
 
 bool wait_is_on_window(const struct wait_fact *wait) {
-    for (uint32_t i = 0; i < wait->dependency_count; i++)
-        if (wait->dependencies[i].kind >= DEPENDENCY_WINDOW_COLLECTIVE ||
-            call_family_of(wait->dependencies[i].call) == FAMILY_CREATION)
+    FOR_EACH_DEPENDENCY (each, wait)
+        if (each->kind >= DEPENDENCY_WINDOW_COLLECTIVE ||
+            call_family_of(each->call) == FAMILY_CREATION)
             return true;
     return false;
 }
 
 void suspect_all(struct global_snapshot *global) {
-    for (struct state *state = global->rank_states; state < global->rank_states + global->ranks;
-         state++)
-        state->is_stuck = state->snapshot && state->snapshot->stall_id && rank_state_wait(state, 0);
+    FOR_EACH_STATE (state, global)
+        state->is_stuck = state->snapshot->stall_id && rank_state_wait(state, 0);
 }
 
 static bool might_move(const struct global_snapshot *global, const struct state *state) {
@@ -94,8 +92,7 @@ bool find_stuck(struct global_snapshot *global) {
     bool any_in_rma = false;
     for (bool changed = true; changed;) {
         changed = any_in_rma = false;
-        for (struct state *state = global->rank_states; state < global->rank_states + global->ranks;
-             state++) {
+        FOR_EACH_STATE (state, global) {
             if (state->is_stuck && might_move(global, state)) {
                 state->is_stuck = false;
                 changed = true;

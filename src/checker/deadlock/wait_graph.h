@@ -1,19 +1,18 @@
-/* Which ranks of a scene can never move again.
+/* Finds the ranks that can never move again, by reducing the wait-for graph.
  *
- * It begins with every rank that stands still, and lets go of each one that has a thread whose wait
- * might end, until none is left to let go. So a rank is stuck only for want of other stuck ranks.
- */
+ * Every stalled rank starts as stuck. A rank with a thread whose wait might end is removed, which
+ * may free others, until nothing changes. A rank that remains waits only for others that do. */
 #pragma once
 
 #include "checker/deadlock/dependency_status.h"
 
-/* Marks the ranks that stand still as suspects. The caller may then acquit some. */
+/* Marks each stalled rank as stuck. The caller may clear some marks before the reduction. */
 void suspect_all(struct global_snapshot *global);
 
-/* Returns whether some remain, with an RMA call among them. */
+/* Returns whether stuck ranks remain, with an RMA call among them. */
 bool find_stuck(struct global_snapshot *global);
 
-/* A stuck rank for which a stuck thread waits, its own only if there is no other; or -1. */
+/* A stuck rank that blocks the wait, the waiter itself only if there is no other; or -1. */
 int culprit_of(const struct global_snapshot *global, const struct state *state,
                const struct wait_fact *wait);
 

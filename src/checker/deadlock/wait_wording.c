@@ -91,9 +91,8 @@ static void add_lock(struct related_location *location, const struct claim *clai
 
 static void add_pairing(struct related_location *location, const struct claim *claim) {
     const struct wait_dependency *dependency = claim->dependency;
-    const struct state *peer = global_rank_state(claim->global, dependency->peer);
     const struct window_fact *window =
-        peer ? rank_state_find(peer, FACT_WINDOW, dependency->subject, 0) : NULL;
+        window_fact_of(global_rank_state(claim->global, dependency->peer), dependency->subject);
     bool needs_post = dependency->kind == DEPENDENCY_POST;
     add(location, "rank %d to %s", dependency->peer,
         needs_post ? "post to it" : "complete an epoch towards it");
@@ -101,7 +100,7 @@ static void add_pairing(struct related_location *location, const struct claim *c
         add(location, ", for their epoch %" PRIu64, dependency->mark);
     if (!window)
         return;
-    const struct group_brief *latest = &window->latest[needs_post ? SIDE_POST : SIDE_START].group;
+    const struct group_brief *latest = &window->latest[opposite(side_of(dependency))].group;
     add(location, " (that rank has %s %s %s)", latest->count > 0 ? "last" : "never",
         needs_post ? "posted to" : "started towards",
         latest->count > 0 ? name_brief(latest).text : "any");
@@ -135,13 +134,13 @@ static void add_dependency(struct related_location *location, const struct claim
     }
 }
 
-/* Returns how many there are. */
+/* Adds the dependencies whose blockers are known, or the others. Returns how many there are. */
 static unsigned add_dependencies(struct related_location *location, struct claim claim,
                                  bool known_ones) {
     const struct wait_fact *wait = claim.wait;
     unsigned count = 0;
-    for (claim.dependency = wait->dependencies;
-         claim.dependency < wait->dependencies + wait->dependency_count; claim.dependency++) {
+    FOR_EACH_DEPENDENCY (each, wait) {
+        claim.dependency = each;
         struct debtors debtors = debtors_of(&claim);
         if (debtors.are_known != known_ones ||
             (debtors.ranks.count == 0 && claim.dependency->kind != DEPENDENCY_UNSEEN) ||
@@ -159,8 +158,8 @@ static unsigned add_dependencies(struct related_location *location, struct claim
 }
 
 static bool has_several_windows(const struct state *state) {
-    size_t second = rank_state_seek(state, FACT_WINDOW, 0, 0) + 1;
-    return second < state->fact_count && state->facts[second]->kind == FACT_WINDOW;
+    const struct fact *const *first = rank_state_seek(state, FACT_WINDOW, 0, 0);
+    return first[0] && first[1] && first[1]->kind == FACT_WINDOW;
 }
 
 static void add_window_name(struct related_location *location, const struct location_list *list,
@@ -173,7 +172,7 @@ static void add_window_name(struct related_location *location, const struct loca
 
 static void add_window(struct location_list *list, struct related_location *location,
                        const struct state *state, uint64_t id) {
-    const struct window_fact *window = rank_state_find(state, FACT_WINDOW, id, 0);
+    const struct window_fact *window = window_fact_of(state, id);
     size_t index = 0;
     while (index < list->window_count && list->windows[index].id != id)
         index++;
@@ -211,11 +210,10 @@ struct related_location *list_wait(struct location_list *list, const struct glob
     if (!add_dependencies(location, claim, true) && !add_dependencies(location, claim, false))
         add(location, "the library alone: the other ranks have done their part");
     const struct wait_dependency *first = &wait->dependencies[0];
-    const struct window_fact *window = rank_state_find(state, FACT_WINDOW, first->subject, 0);
-    bool posts = first->kind == DEPENDENCY_COMPLETE;
-    if (window && (posts || first->kind == DEPENDENCY_POST))
-        add(location, "; its own %s group is %s", posts ? "post" : "start",
-            name_brief(&window->latest[posts ? SIDE_POST : SIDE_START].group).text);
+    const struct window_fact *window = window_fact_of(state, first->subject);
+    if (window && is_pairing(first))
+        add(location, "; its own %s group is %s", side_of(first) == SIDE_POST ? "post" : "start",
+            name_brief(&window->latest[side_of(first)].group).text);
     add_window(list, location, state, first->subject);
     return location;
 }
@@ -247,11 +245,10 @@ void list_rank_state(struct location_list *list, const struct global_snapshot *g
     enum { HOLDS_SHOWN = 4 };
     FOR_EACH_WAIT (wait, state)
         list_wait(list, global, state, wait);
-    size_t first = rank_state_seek(state, FACT_HOLD, 0, ANY_PEER);
-    for (size_t i = first;
-         i < state->fact_count && i < first + HOLDS_SHOWN && state->facts[i]->kind == FACT_HOLD;
-         i++)
-        list_hold(list, state, state->facts[i]);
+    int holds = 0;
+    FOR_EACH_FACT (hold, state, FACT_HOLD, 0)
+        if (holds++ < HOLDS_SHOWN)
+            list_hold(list, state, hold);
 }
 
 void list_windows(struct location_list *list) {

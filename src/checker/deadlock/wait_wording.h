@@ -6,7 +6,7 @@
 
 enum { WINDOWS_LISTED = 4 };
 
-/* All zeros is an empty one. It points into the scene. */
+/* All zeros is an empty one. The list points into the snapshots. */
 struct location_list {
     struct related_location locations[MAX_LOCATIONS];
     size_t count;
@@ -19,13 +19,13 @@ struct location_list {
     size_t window_count;
 };
 
-/* These two return the party for further changes, even if it does not fit. */
+/* These two return the location for further changes, even if it does not fit. */
 struct related_location *list_location(struct location_list *list,
                                        struct related_location location);
 struct related_location *list_wait(struct location_list *list, const struct global_snapshot *global,
                                    const struct state *state, const struct wait_fact *wait);
 
-/* Does nothing if it is listed already. */
+/* Does nothing if the lock is listed already. */
 void list_hold(struct location_list *list, const struct state *state, const struct fact *hold);
 
 /* All of a rank's waits, and then its locks. */

@@ -2,9 +2,7 @@
 
 #include "checker/deadlock/capture.h"
 #include "checker/deadlock/host_leader.h"
-#include "checker/deadlock/idleness.h"
 #include "checker/deadlock/node_state.h"
-#include "checker/deadlock/snapshot_slot.h"
 #include "checker/deadlock/stall_report.h"
 #include "checker/deadlock/stuck_folder.h"
 #include "os/hydra.h"
@@ -19,6 +17,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* How often a rank that is not waiting shows its locks, while another waits for one. */
 #define HOLDERS_PAUSE (4 * TICK)
 
 static struct watch_orders orders;
@@ -26,14 +25,8 @@ static pthread_t thread;
 static bool is_running;
 static _Atomic uint32_t is_dismissed;
 
-static struct snapshot *snapshot; /* NULL unless this rank has one on the board */
+static struct snapshot *snapshot; /* NULL unless this rank has published one */
 static struct occasion published;
-
-void sleep_until(uint64_t time) {
-    struct timespec until = timespec_of(time);
-    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) != 0)
-        continue;
-}
 
 static const char *name_of_window(uint64_t id, const void *unused) {
     (void)unused;
@@ -59,7 +52,9 @@ static _Noreturn void end_process(void) {
         waiting_withdraw();
     orders.last_words(node_state()->reporter == host.ranks[host.own_node_rank] ? why : NULL);
     record_last_epochs();
-    sleep_until(node_state()->ends_at_ns);
+    struct timespec until = timespec_of(node_state()->ends_at_ns);
+    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) != 0)
+        continue;
     hydra_abort(orders.options->error_exitcode);
     _exit(orders.options->error_exitcode);
 }
@@ -72,17 +67,6 @@ static void withdraw(void) {
     stand_down();
     free(snapshot);
     snapshot = NULL;
-}
-
-/* A rank that is idle counts as stalled, even if none of its threads is in a call. */
-static void note_idleness(struct stall *stall, const struct activity *activities, uint64_t now) {
-    uint64_t stall_time = (uint64_t)orders.options->stall_time * SECOND;
-    if (!orders.any_enforces || !stall_time)
-        return;
-    uint64_t since = idle_since(activities, now);
-    stall->is_idle = since && now - since >= stall_time;
-    if (stall->is_idle && !stall->since_ns)
-        stall->since_ns = since;
 }
 
 static bool has_unrepaired_error(void) {
@@ -101,7 +85,8 @@ static bool publish(void) {
 static bool look_at_threads(uint64_t now, bool is_questioned) {
     struct activity *activities = activities_lock();
     struct stall stall = observe(activities, now);
-    note_idleness(&stall, activities, now);
+    if (orders.any_enforces && orders.options->stall_time)
+        stall_note_idleness(&stall, activities, (uint64_t)orders.options->stall_time * SECOND, now);
     bool has_moved = !snapshot || stall_differs(&stall, &published.stall);
     bool wants_callers = is_questioned && stall.stall_id && !has_moved;
     bool is_new = has_moved || (wants_callers && !published.with_callers);
@@ -128,12 +113,12 @@ static void tick(void) {
         return;
     if (snapshot->wants_lock)
         node_state()->lock_wanted_ns = now;
-    /* A new one may be of a thread that was just waking. */
+    /* A new snapshot may be of a thread that was just waking. */
     if (!is_new)
         snapshot_slot_answer(round);
     keep_on_file(snapshot, orders.ranks, is_new, now);
     if (snapshot->since_ns && !node_state()->fate && snapshot_slot_is_first())
-        act_for_host(&orders, now);
+        act_for_host(snapshot, orders.ranks, orders.options->stall_time, now);
     else
         stand_down();
 }

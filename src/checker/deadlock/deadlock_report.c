@@ -1,4 +1,4 @@
-#include "checker/deadlock/deadlock.h"
+#include "checker/deadlock/deadlock_report.h"
 
 #include "checker/deadlock/causes.h"
 #include "checker/deadlock/wait_graph.h"
@@ -14,10 +14,7 @@ enum { LINKS_IN_HEADLINE = 6, LINKS_SHOWN = MAX_LOCATIONS / 2 };
 static int interest_of(const struct wait_fact *wait) {
     if (!wait_is_on_window(wait))
         return 0;
-    return wait->dependencies[0].kind >= DEPENDENCY_POST &&
-                   wait->dependencies[0].kind != DEPENDENCY_SERIALISER
-               ? 2
-               : 1;
+    return is_pairing(wait->dependencies) || wait->dependencies[0].kind == DEPENDENCY_LOCK ? 2 : 1;
 }
 
 static int interest_of_rank(const struct global_snapshot *global, int rank) {
@@ -29,7 +26,7 @@ static int interest_of_rank(const struct global_snapshot *global, int rank) {
     return interest;
 }
 
-/* Through a thread that waits for another rank, if there is one. */
+/* The next rank in the cycle, through a thread that waits for another rank, if there is one. */
 static int successor_of(const struct global_snapshot *global, int rank) {
     int next = rank;
     int interest = -1;
@@ -75,41 +72,31 @@ static void list_waits(struct location_list *list, const struct global_snapshot 
 }
 
 static void list_own_holds(struct location_list *list, const struct claim *claim) {
-    const struct state *state = claim->state;
-    const struct wait_dependency *dependency = claim->dependency;
-    for (size_t i = rank_state_seek(state, FACT_HOLD, dependency->subject, ANY_PEER);
-         i < state->fact_count && state->facts[i]->kind == FACT_HOLD &&
-         state->facts[i]->subject == dependency->subject;
-         i++)
-        if (dependency->peer == ANY_PEER || state->facts[i]->peer == ANY_PEER ||
-            state->facts[i]->peer == dependency->peer)
-            list_hold(list, state, state->facts[i]);
+    FOR_EACH_FACT (hold, claim->state, FACT_HOLD, claim->dependency->subject)
+        if (targets_meet(hold->peer, claim->dependency->peer))
+            list_hold(list, claim->state, hold);
 }
 
 static void list_epoch(struct location_list *list, const struct claim *claim) {
-    const struct window_fact *window =
-        rank_state_find(claim->state, FACT_WINDOW, claim->dependency->subject, 0);
-    enum side side = claim->dependency->kind == DEPENDENCY_POST ? SIDE_START : SIDE_POST;
+    const struct window_fact *window = window_fact_of(claim->state, claim->dependency->subject);
+    enum side side = side_of(claim->dependency);
     if (window && claim->wait->site.call != CALL_Win_start)
         list_location(list, (struct related_location){.role = "epoch",
                                                       .what = "epoch opened by",
                                                       window->latest[side].site});
 }
 
-/* The locks that keep `rank` waiting for `next`, and where its own epoch began. */
+/* The locks that keep `state` waiting for `next`, and where its own epoch began. */
 static void list_background(struct location_list *list, const struct global_snapshot *global,
-                            int rank, int next) {
-    const struct state *state = &global->rank_states[rank];
+                            const struct state *state, const struct state *next) {
     FOR_EACH_WAIT (wait, state) {
-        for (uint32_t i = 0; i < wait->dependency_count; i++) {
-            struct claim claim = {global, state, wait, &wait->dependencies[i]};
-            enum dependency_kind kind = claim.dependency->kind;
-            if (kind == DEPENDENCY_LOCK && obstacle_of(&claim, &global->rank_states[next]))
-                list_hold(list, &global->rank_states[next],
-                          obstacle_of(&claim, &global->rank_states[next]));
-            else if (kind == DEPENDENCY_SERIALISER)
+        FOR_EACH_DEPENDENCY (each, wait) {
+            struct claim claim = {global, state, wait, each};
+            if (each->kind == DEPENDENCY_LOCK && obstacle_of(&claim, next))
+                list_hold(list, next, obstacle_of(&claim, next));
+            else if (each->kind == DEPENDENCY_SERIALISER)
                 list_own_holds(list, &claim);
-            else if (i == 0 && (kind == DEPENDENCY_POST || kind == DEPENDENCY_COMPLETE))
+            else if (each == wait->dependencies && is_pairing(each))
                 list_epoch(list, &claim);
         }
     }
@@ -161,9 +148,8 @@ static bool only_asks_for_locks(const struct state *state) {
     FOR_EACH_WAIT (wait, state)
         if (wait->dependencies[0].kind != DEPENDENCY_LOCK)
             return false;
-    for (size_t i = 0; i < state->fact_count; i++)
-        if (state->facts[i]->kind == FACT_HOLD &&
-            ((const struct hold_fact *)fact_body(state->facts[i]))->has_returned)
+    FOR_EACH_FACT (hold, state, FACT_HOLD, 0)
+        if (((const struct hold_fact *)fact_body(hold))->has_returned)
             return false;
     return true;
 }
@@ -199,7 +185,8 @@ void report_deadlock(const struct global_snapshot *global) {
     size_t waits = list.count;
     list.locations[0].role = "call";
     for (size_t i = 0; i < length && i < waits; i++)
-        list_background(&list, global, cycle[i], cycle[(i + 1) % length]);
+        list_background(&list, global, &global->rank_states[cycle[i]],
+                        &global->rank_states[cycle[(i + 1) % length]]);
     size_t stuck = list_bystanders(&list, global, cycle, length);
     list_windows(&list);
 
