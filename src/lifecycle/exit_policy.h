@@ -10,7 +10,7 @@ void exit_policy_start(void);
 /* Collective. Prints one summary for the job, and ends the journal. */
 void summarise_at_finalize(void);
 
-/* These two print a summary if none is out yet, and return the status to end with. */
+/* Both print a summary if none is out yet, and return the status to end with. */
 int status_at_exit(int status);
 int status_at_abort(int status);
 

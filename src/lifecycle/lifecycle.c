@@ -119,13 +119,13 @@ static void start_cross_checks(const char *job_id) {
     node_findings = findings_area.of_host;
     matching_start();
     own_activity();
-    struct watch_orders orders = {.ranks = job.size,
-                                  .requests = {sizeof(MPI_Request), (uintptr_t)MPI_REQUEST_NULL},
-                                  .options = &job.options,
-                                  .any_enforces = job.any_enforces,
-                                  .job_id = job_id,
-                                  .last_words = summarise_before_watchdog_exit};
-    if (!watchdog_start(&orders))
+    struct watchdog_config config = {.ranks = job.size,
+                                     .requests = {sizeof(MPI_Request), (uintptr_t)MPI_REQUEST_NULL},
+                                     .options = &job.options,
+                                     .any_enforces = job.any_enforces,
+                                     .job_id = job_id,
+                                     .before_exit = summarise_before_watchdog_exit};
+    if (!watchdog_start(&config))
         coverage_gap("no thread could be started to watch for deadlocks");
 }
 

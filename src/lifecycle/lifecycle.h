@@ -10,7 +10,7 @@
 bool lifecycle_before_init(enum call call, const void *caller);
 int lifecycle_after_init(bool has_begun, int error);
 
-/* The same pair for MPI_Session_init, which starts no checks. */
+/* Before and after MPI_Session_init, which starts no checks. */
 bool lifecycle_before_session(void);
 int lifecycle_after_session(bool has_begun, int error);
 

@@ -19,11 +19,11 @@ static struct snapshot *snapshot_of(int rank) {
 }
 
 /* The rank has rank 0 locked exclusively, unless `grant` is NO_LOCK. */
-static void cast(int rank, int grant, enum call call, enum wait_mode mode,
-                 const struct wait_dependency *dependencies, uint32_t count) {
+static void set_snapshot(int rank, int grant, enum call call, enum wait_mode mode,
+                         const struct wait_dependency *dependencies, uint32_t count) {
     struct snapshot_writer writer = {snapshot_of(rank), sizeof rooms[rank], false};
     *writer.snapshot = (struct snapshot){
-        .size = sizeof(struct snapshot), .rank = rank, .stall_id = 1, .is_in_rma = true};
+        .size = sizeof(struct snapshot), .rank = rank, .position_hash = 1, .is_in_rma = true};
     struct wait_fact *wait =
         snapshot_add(&writer, FACT_WAIT, 0, 0, sizeof *wait + count * sizeof *dependencies);
     *wait =
@@ -39,8 +39,8 @@ static void cast(int rank, int grant, enum call call, enum wait_mode mode,
 }
 
 static void unlocks(int rank, enum grant grant) {
-    cast(rank, (int)grant, CALL_Win_unlock, NEEDS_ALL,
-         &(struct wait_dependency){WINDOW, grant, 0, true, DEPENDENCY_LOCK, 0}, 1);
+    set_snapshot(rank, (int)grant, CALL_Win_unlock, NEEDS_ALL,
+                 &(struct wait_dependency){WINDOW, grant, 0, true, DEPENDENCY_LOCK, 0}, 1);
 }
 
 static struct wait_dependency unanswered(enum dependency_kind kind, int peer, int tag) {
@@ -49,22 +49,22 @@ static struct wait_dependency unanswered(enum dependency_kind kind, int peer, in
 
 static void receives(int rank, int grant) {
     struct wait_dependency dependency = unanswered(DEPENDENCY_RECEIVE, 1 - rank, 0);
-    cast(rank, grant, CALL_Recv, NEEDS_ALL, &dependency, 1);
+    set_snapshot(rank, grant, CALL_Recv, NEEDS_ALL, &dependency, 1);
 }
 
 static struct global_snapshot gather(void) {
-    struct global_snapshot global;
-    assert_true(global_snapshot_init(&global, RANKS));
+    struct global_snapshot snapshots;
+    assert_true(global_snapshot_init(&snapshots, RANKS));
     for (int rank = 0; rank < RANKS; rank++)
-        global_snapshot_add(&global, snapshot_of(rank));
-    return global;
+        global_snapshot_add(&snapshots, snapshot_of(rank));
+    return snapshots;
 }
 
 static bool is_deadlock(void) {
-    struct global_snapshot global = gather();
-    suspect_all(&global);
-    bool is_stuck = find_stuck(&global);
-    global_snapshot_destroy(&global);
+    struct global_snapshot snapshots = gather();
+    wait_graph_mark_stalled(&snapshots);
+    bool is_stuck = wait_graph_reduce(&snapshots);
+    global_snapshot_destroy(&snapshots);
     return is_stuck;
 }
 
@@ -88,54 +88,55 @@ TEST(a_send_that_may_be_buffered_proves_nothing_beside_a_transfer) {
     struct wait_dependency dependencies[] = {unanswered(DEPENDENCY_SEND, 1, 1),
                                              {COMM, 0, 1, 2, DEPENDENCY_RECEIVE, 0}};
     receives(1, NO_LOCK);
-    cast(0, NO_LOCK, CALL_Waitall, NEEDS_ALL, dependencies, 1);
+    set_snapshot(0, NO_LOCK, CALL_Waitall, NEEDS_ALL, dependencies, 1);
     assert_true(is_deadlock());
-    cast(0, NO_LOCK, CALL_Waitall, NEEDS_ALL, dependencies, 2);
+    set_snapshot(0, NO_LOCK, CALL_Waitall, NEEDS_ALL, dependencies, 2);
     assert_false(is_deadlock());
     dependencies[0].kind = DEPENDENCY_SYNCHRONOUS;
-    cast(0, NO_LOCK, CALL_Waitall, NEEDS_ALL, dependencies, 2);
+    set_snapshot(0, NO_LOCK, CALL_Waitall, NEEDS_ALL, dependencies, 2);
     assert_true(is_deadlock());
-    cast(0, NO_LOCK, CALL_Waitany, NEEDS_ANY, dependencies, 2);
+    set_snapshot(0, NO_LOCK, CALL_Waitany, NEEDS_ANY, dependencies, 2);
     assert_false(is_deadlock());
 }
 
 TEST(polling_a_doubt_or_a_free_thread_proves_nothing) {
     struct wait_dependency dependency = unanswered(DEPENDENCY_RECEIVE, 1, 0);
     receives(1, NO_LOCK);
-    cast(0, NO_LOCK, CALL_Win_test, POLLS, &dependency, 1);
+    set_snapshot(0, NO_LOCK, CALL_Win_test, POLLS, &dependency, 1);
     assert_false(is_deadlock());
     receives(0, NO_LOCK);
     assert_true(is_deadlock());
     snapshot_of(0)->doubts_traffic = true;
     assert_false(is_deadlock());
     receives(0, NO_LOCK);
-    snapshot_of(0)->stall_id = 0;
+    snapshot_of(0)->position_hash = 0;
     assert_false(is_deadlock());
 }
 
-/* Rank 1 answers only if it `is_alive`, and wakes at `moves_at`. Returns the time of proof, or 0. */
-static uint64_t inquire(bool is_alive, uint64_t moves_at) {
+/* Rank 1 answers only if it `is_alive`, and wakes at `moves_at`. Returns the time of proof, or 0.
+ */
+static uint64_t time_of_proof(bool is_alive, uint64_t moves_at) {
     struct confirmation confirmation = {0};
     receives(0, NO_LOCK);
     receives(1, NO_LOCK);
     uint64_t proven_at = 0;
     for (uint64_t now = SECOND; now < 100 * SECOND && !proven_at; now += SECOND / 4) {
-        snapshot_of(0)->answered = confirmation.round;
-        snapshot_of(1)->answered = is_alive ? confirmation.round : 0;
-        snapshot_of(1)->stall_id = now < moves_at ? 1 : 2;
-        struct global_snapshot global = gather();
-        proven_at = confirmation_advance(&confirmation, &global, now) ? now : 0;
-        global_snapshot_destroy(&global);
+        snapshot_of(0)->answered_round = confirmation.round_id;
+        snapshot_of(1)->answered_round = is_alive ? confirmation.round_id : 0;
+        snapshot_of(1)->position_hash = now < moves_at ? 1 : 2;
+        struct global_snapshot snapshots = gather();
+        proven_at = confirmation_advance(&confirmation, &snapshots, now) ? now : 0;
+        global_snapshot_destroy(&snapshots);
     }
     confirmation_drop(&confirmation);
     return proven_at;
 }
 
 TEST(a_proof_needs_an_answer_from_ranks_that_have_not_moved) {
-    uint64_t unmoved = inquire(true, UINT64_MAX);
+    uint64_t unmoved = time_of_proof(true, UINT64_MAX);
     assert_in_range(unmoved, 3 * SECOND, 4 * SECOND);
-    assert_int_equal(inquire(false, UINT64_MAX), 0);
-    assert_in_range(inquire(true, unmoved), unmoved + 2 * SECOND, unmoved + 5 * SECOND);
+    assert_int_equal(time_of_proof(false, UINT64_MAX), 0);
+    assert_in_range(time_of_proof(true, unmoved), unmoved + 2 * SECOND, unmoved + 5 * SECOND);
 }
 
 TEST(a_hang_needs_an_error_and_an_answer_from_every_rank_that_it_is_idle) {
@@ -148,11 +149,11 @@ TEST(a_hang_needs_an_error_and_an_answer_from_every_rank_that_it_is_idle) {
         snapshot_of(1)->is_idle = !(flaws & 2);
         bool is_confirmed = false;
         for (uint64_t now = SECOND; now < 100 * SECOND && !is_confirmed; now += SECOND) {
-            snapshot_of(0)->answered = confirmation.round;
-            snapshot_of(1)->answered = flaws & 4 ? 0 : confirmation.round;
-            struct global_snapshot global = gather();
-            is_confirmed = confirmation_confirms_hang(&confirmation, &global, now);
-            global_snapshot_destroy(&global);
+            snapshot_of(0)->answered_round = confirmation.round_id;
+            snapshot_of(1)->answered_round = flaws & 4 ? 0 : confirmation.round_id;
+            struct global_snapshot snapshots = gather();
+            is_confirmed = confirmation_confirms_hang(&confirmation, &snapshots, now);
+            global_snapshot_destroy(&snapshots);
         }
         assert_int_equal(is_confirmed, flaws == 0);
     }
@@ -176,13 +177,12 @@ TEST(a_host_visits_the_folder_late_and_ever_more_seldom) {
 }
 
 static bool rank_one_is_in_folder(void) {
-    struct global_snapshot global;
-    assert_true(global_snapshot_init(&global, RANKS));
-    stuck_folder_gather(&global, SIZE_MAX);
-    bool is_there =
-        global_rank_state(&global, 1) &&
-        memcmp(global.rank_states[1].snapshot, snapshot_of(1), snapshot_of(1)->size) == 0;
-    global_snapshot_destroy(&global);
+    struct global_snapshot snapshots;
+    assert_true(global_snapshot_init(&snapshots, RANKS));
+    stuck_folder_gather(&snapshots, SIZE_MAX);
+    bool is_there = rank_state_of(&snapshots, 1) &&
+                    memcmp(snapshots.states[1].snapshot, snapshot_of(1), snapshot_of(1)->size) == 0;
+    global_snapshot_destroy(&snapshots);
     return is_there;
 }
 
@@ -192,11 +192,11 @@ TEST(a_hosts_file_is_read_only_when_it_is_whole) {
     REQUIRE(mkdtemp(parent));
     snprintf(pattern, sizeof pattern, "%s/.rmaguard-stuck-job/1", parent);
     receives(1, GRANT_SEEN);
-    struct global_snapshot global = gather();
+    struct global_snapshot snapshots = gather();
     stuck_folder_choose(parent, "job", 1);
-    assert_false(stuck_folder_submit(&global, false));
-    assert_true(stuck_folder_submit(&global, true));
-    global_snapshot_destroy(&global);
+    assert_false(stuck_folder_submit(&snapshots, false));
+    assert_true(stuck_folder_submit(&snapshots, true));
+    global_snapshot_destroy(&snapshots);
     assert_false(stuck_folder_has_others());
     stuck_folder_choose(parent, "job", 0);
     assert_true(stuck_folder_has_others());

@@ -90,11 +90,10 @@ static void write_program(struct toy_rank *own, uint64_t *seed) {
     }
 }
 
-static uint64_t sum_of(const unsigned *counts, unsigned clock_index) {
+static uint64_t sum_of(const unsigned *counts, unsigned bucket) {
     uint64_t sum = 0;
     for (int tag = 0; tag < TAGS; tag++)
-        sum +=
-            envelope_bucket(COMM, tag) == clock_index ? counts[tag] * envelope_hash(COMM, tag) : 0;
+        sum += envelope_bucket(COMM, tag) == bucket ? counts[tag] * envelope_hash(COMM, tag) : 0;
     return sum;
 }
 
@@ -133,12 +132,12 @@ static struct wait_dependency dependency_of_step(const struct toy_rank *own) {
 #define ADD(type, kind, subject, peer)                                                             \
     ((struct type *)snapshot_add(&writer, kind, subject, peer, sizeof(struct type)))
 
-static void photograph(struct global_snapshot *global, int rank) {
+static void take_snapshot(struct global_snapshot *snapshots, int rank) {
     static uint64_t room[1024];
     const struct toy_rank *own = &toy[rank];
     struct snapshot_writer writer = {(struct snapshot *)room, sizeof room, false};
     *writer.snapshot =
-        (struct snapshot){.size = sizeof(struct snapshot), .rank = rank, .stall_id = 1};
+        (struct snapshot){.size = sizeof(struct snapshot), .rank = rank, .position_hash = 1};
     struct wait_fact *wait =
         snapshot_add(&writer, FACT_WAIT, 0, 0, sizeof *wait + sizeof(struct wait_dependency));
     wait->dependency_count = 1;
@@ -167,21 +166,21 @@ static void photograph(struct global_snapshot *global, int rank) {
                 .has_returned = !is_asking};
     }
     assert_false(writer.overflowed);
-    global_snapshot_add(global, writer.snapshot);
+    global_snapshot_add(snapshots, writer.snapshot);
 }
 
 /* A receive whose message is on its way may take any time. A free lock is granted at once. */
-static bool judge(struct global_snapshot *global) {
+static bool decide(struct global_snapshot *snapshots) {
     for (int rank = 0; rank < RANKS; rank++)
         if (toy[rank].is_inside && toy[rank].done < STEPS &&
             toy[rank].steps[toy[rank].done].action == LOCK)
             advance(rank);
-    assert_true(global_snapshot_init(global, RANKS));
+    assert_true(global_snapshot_init(snapshots, RANKS));
     for (int rank = 0; rank < RANKS; rank++)
         if (toy[rank].is_inside)
-            photograph(global, rank);
-    suspect_all(global);
-    return find_stuck(global);
+            take_snapshot(snapshots, rank);
+    wait_graph_mark_stalled(snapshots);
+    return wait_graph_reduce(snapshots);
 }
 
 static void run_to_the_end(void) {
@@ -197,23 +196,23 @@ TEST(a_stuck_rank_never_moves_and_every_hang_is_found) {
             write_program(&toy[rank], &seed);
         for (unsigned turns = random_below(&seed, 60); turns > 0; turns--)
             advance((int)random_below(&seed, RANKS));
-        struct global_snapshot global;
-        early_proofs += judge(&global);
+        struct global_snapshot snapshots;
+        early_proofs += decide(&snapshots);
         struct toy_rank before[RANKS];
         memcpy(before, toy, sizeof toy);
         run_to_the_end();
         bool hangs = false;
         for (int rank = 0; rank < RANKS; rank++) {
-            if (global.rank_states[rank].is_stuck && toy[rank].done != before[rank].done)
+            if (snapshots.states[rank].is_stuck && toy[rank].done != before[rank].done)
                 fail_msg("program %d: rank %d moved", (int)program, rank);
             hangs |= toy[rank].done < STEPS;
         }
-        global_snapshot_destroy(&global);
-        judge(&global);
+        global_snapshot_destroy(&snapshots);
+        decide(&snapshots);
         for (int rank = 0; rank < RANKS; rank++)
-            if (global.rank_states[rank].is_stuck != hangs)
+            if (snapshots.states[rank].is_stuck != hangs)
                 fail_msg("program %d: rank %d is misjudged at the end", (int)program, rank);
-        global_snapshot_destroy(&global);
+        global_snapshot_destroy(&snapshots);
     }
     assert_in_range(early_proofs, PROGRAMS / 10, PROGRAMS * 9 / 10);
 }

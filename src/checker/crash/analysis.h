@@ -9,7 +9,7 @@
 /* In the signal's handler. */
 void crash_analysis_begin(const struct fault *fault, int rank);
 
-/* These read memory that may be corrupt. What they found before a fault of their own stands. */
+/* The four steps read memory that may be corrupt. What one found before it faults is kept. */
 void crash_analysis_unwind(void);
 void crash_analysis_examine_stack(void);
 void crash_analysis_examine_window(struct window *window);

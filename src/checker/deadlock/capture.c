@@ -42,21 +42,21 @@ static void add_callers(struct wait_fact *wait, const struct activity *activity,
             portable_site_of((struct callsite){.address = callers[i]}, wait->site.rank);
 }
 
-static void add_waits(struct capturing *capturing, const struct occasion *occasion) {
+static void add_waits(struct capturing *capturing, const struct capture_request *request) {
     static struct dependency_list list;
     for (const struct activity *each = capturing->activities; each; each = each->next) {
         struct callsite site = {load_relaxed(each->polled_at), each->thread, CALL_Win_test};
-        if (activity_is_stalled(each, occasion->now)) {
+        if (activity_is_stalled(each, request->now)) {
             site.call = activity_current(each).call;
             site.address = callsite_skip_known_binding_frames(load_relaxed(each->address),
                                                               load_relaxed(each->stack),
                                                               load_relaxed(*each->python_place));
-            dependencies_of_call(&list, each, &occasion->requests);
+            dependencies_of_call(&list, each, &request->requests);
             struct wait_fact *wait = add_wait(capturing, site, &list);
-            if (wait && occasion->with_callers && load_relaxed(each->serial) == each->seen.serial &&
+            if (wait && request->with_callers && load_relaxed(each->serial) == each->seen.serial &&
                 activity_current(each).wait_kind != IDLE)
                 add_callers(wait, each, site.address);
-        } else if (activity_is_polling(each, occasion->now)) {
+        } else if (activity_is_polling(each, request->now)) {
             dependencies_of_poll(&list, each);
             if (list.count > 0)
                 add_wait(capturing, site, &list);
@@ -182,10 +182,10 @@ static void add_window(struct capturing *capturing, const struct sync_state *syn
     memcpy(window->name, tag.name, sizeof window->name);
 }
 
-enum window_worth { WINDOW_IN_USE, WINDOW_AT_REST, WINDOW_GONE };
+enum window_priority { WINDOW_IN_USE, WINDOW_AT_REST, WINDOW_GONE };
 
-static enum window_worth worth_of(const struct capturing *capturing,
-                                  const struct sync_state *sync) {
+static enum window_priority priority_of(const struct capturing *capturing,
+                                        const struct sync_state *sync) {
     const struct window *window = sync->window;
     if (!window)
         return WINDOW_GONE;
@@ -196,12 +196,12 @@ static enum window_worth worth_of(const struct capturing *capturing,
 }
 
 /* Adds the newest first. A thread that wakes may get one added twice, which does no harm. */
-static void add_windows(struct capturing *capturing, enum window_worth worth) {
+static void add_windows(struct capturing *capturing, enum window_priority priority) {
     const struct sync_state *sync = sync_states_first();
     while (sync && sync->hh.next)
         sync = sync->hh.next;
     for (; sync && !capturing->writer.overflowed; sync = sync->hh.prev)
-        if (worth_of(capturing, sync) == worth)
+        if (priority_of(capturing, sync) == priority)
             add_window(capturing, sync);
 }
 
@@ -211,9 +211,9 @@ static void add_flows(struct capturing *capturing) {
         struct flow_fact *fact = NULL;
         if (!flow || !ADD(capturing, FACT_FLOW, 0, peer, fact))
             continue;
-        for (int clock_index = 0; clock_index < TRAFFIC_BUCKETS; clock_index++) {
-            fact->sums[OUTGOING][clock_index] = load_relaxed(flow->sums[OUTGOING][clock_index]);
-            fact->sums[INCOMING][clock_index] = load_relaxed(flow->sums[INCOMING][clock_index]);
+        for (int bucket = 0; bucket < TRAFFIC_BUCKETS; bucket++) {
+            fact->sums[OUTGOING][bucket] = load_relaxed(flow->sums[OUTGOING][bucket]);
+            fact->sums[INCOMING][bucket] = load_relaxed(flow->sums[INCOMING][bucket]);
         }
         fact->doubted = flow->doubted;
     }
@@ -222,19 +222,19 @@ static void add_flows(struct capturing *capturing) {
 /* Adds the most useful facts first, since what does not fit is left out, and then proves nothing.
  */
 void capture(struct snapshot *snapshot, size_t room, const struct activity *activities,
-             const struct occasion *occasion) {
+             const struct capture_request *request) {
     struct capturing capturing = {
         {snapshot, room, false}, activities, host.ranks[host.own_node_rank]};
     memset(snapshot, 0, sizeof *snapshot);
     snapshot->size = sizeof *snapshot;
     snapshot->rank = capturing.rank;
-    snapshot->since_ns = occasion->stall.since_ns;
-    snapshot->is_idle = occasion->stall.is_idle;
+    snapshot->since_ns = request->stall.since_ns;
+    snapshot->is_idle = request->stall.is_idle;
 
     uint32_t owner = biased_lock_suspend(&sync_states_lock);
-    add_waits(&capturing, occasion);
+    add_waits(&capturing, request);
     if (!capturing.writer.overflowed && !sync_states_are_damaged())
-        snapshot->stall_id = occasion->stall.stall_id;
+        snapshot->position_hash = request->stall.position_hash;
     comms_visit(add_comm_if_waited_on, &capturing);
     add_windows(&capturing, WINDOW_IN_USE);
     add_flows(&capturing);
@@ -243,6 +243,6 @@ void capture(struct snapshot *snapshot, size_t room, const struct activity *acti
     add_windows(&capturing, WINDOW_AT_REST);
     add_windows(&capturing, WINDOW_GONE);
     biased_lock_resume(&sync_states_lock, owner);
-    snapshot->doubt = (uint8_t)(capturing.writer.overflowed ? DOUBT_ROOM : occasion->stall.doubt);
+    snapshot->doubt = (uint8_t)(capturing.writer.overflowed ? DOUBT_ROOM : request->stall.doubt);
     snapshot->has_loose_receives = traffic.loose_receives != 0;
 }

@@ -3,4 +3,4 @@
 
 #include "checker/deadlock/global_snapshot.h"
 
-void report_causes(const struct global_snapshot *global, const int *cycle, size_t length);
+void report_causes(const struct global_snapshot *snapshots, const int *cycle, size_t length);

@@ -6,38 +6,39 @@
 #include <stdlib.h>
 
 /* Ranks that stalled together are noticed at different ticks. */
-#define FOR_NEWCOMERS SECOND
+#define GATHERING_TIME SECOND
 /* Time for a call that the standard lets block to show that this library does not. */
-#define BEFORE_ASKING (2 * SECOND)
+#define ROUND_DELAY (2 * SECOND)
 /* For a fuller report, when the ranks that have answered are enough for the proof. */
-#define FOR_LATE_ANSWERS (BEFORE_ASKING + 3 * SECOND / 2)
-#define FOR_ANY_ANSWERS (30 * SECOND)
+#define LATE_ANSWER_TIMEOUT (ROUND_DELAY + 3 * SECOND / 2)
+#define ROUND_TIMEOUT (30 * SECOND)
 
 void confirmation_drop(struct confirmation *confirmation) {
-    free(confirmation->stall_ids);
+    free(confirmation->suspect_positions);
     *confirmation = (struct confirmation){0};
 }
 
-static void add_suspects(struct confirmation *confirmation, const struct global_snapshot *global,
+static void add_suspects(struct confirmation *confirmation, const struct global_snapshot *snapshots,
                          uint64_t now) {
-    if (!confirmation->stall_ids) {
+    if (!confirmation->suspect_positions) {
         *confirmation = (struct confirmation){
-            .stall_ids = calloc((size_t)global->ranks, sizeof *confirmation->stall_ids),
+            .suspect_positions =
+                calloc((size_t)snapshots->ranks, sizeof *confirmation->suspect_positions),
             .opened_ns = now};
     }
-    for (int rank = 0; confirmation->stall_ids && rank < global->ranks; rank++)
-        if (global->rank_states[rank].is_stuck && !confirmation->stall_ids[rank])
-            confirmation->stall_ids[rank] = global->rank_states[rank].snapshot->stall_id;
+    for (int rank = 0; confirmation->suspect_positions && rank < snapshots->ranks; rank++)
+        if (snapshots->states[rank].is_stuck && !confirmation->suspect_positions[rank])
+            confirmation->suspect_positions[rank] = snapshots->states[rank].snapshot->position_hash;
 }
 
 /* Clears the mark of each suspect that has moved. Returns whether one has yet to answer. */
-static bool acquit(const struct confirmation *confirmation, struct global_snapshot *global,
-                   bool unless_answered) {
+static bool clear_moved(const struct confirmation *confirmation, struct global_snapshot *snapshots,
+                        bool unless_answered) {
     bool is_any_silent = false;
-    FOR_EACH_STATE (state, global) {
-        state->is_stuck &=
-            state->snapshot->stall_id == confirmation->stall_ids[state->snapshot->rank];
-        if (state->is_stuck && state->snapshot->answered != confirmation->round) {
+    FOR_EACH_STATE (state, snapshots) {
+        state->is_stuck &= state->snapshot->position_hash ==
+                           confirmation->suspect_positions[state->snapshot->rank];
+        if (state->is_stuck && state->snapshot->answered_round != confirmation->round_id) {
             state->is_stuck = !unless_answered;
             is_any_silent = true;
         }
@@ -45,59 +46,59 @@ static bool acquit(const struct confirmation *confirmation, struct global_snapsh
     return is_any_silent;
 }
 
-bool confirmation_advance(struct confirmation *confirmation, struct global_snapshot *global,
+bool confirmation_advance(struct confirmation *confirmation, struct global_snapshot *snapshots,
                           uint64_t now) {
-    suspect_all(global);
-    if ((!confirmation->stall_ids || now - confirmation->opened_ns < FOR_NEWCOMERS) &&
-        find_stuck(global))
-        add_suspects(confirmation, global, now);
-    if (!confirmation->stall_ids)
+    wait_graph_mark_stalled(snapshots);
+    if ((!confirmation->suspect_positions || now - confirmation->opened_ns < GATHERING_TIME) &&
+        wait_graph_reduce(snapshots))
+        add_suspects(confirmation, snapshots, now);
+    if (!confirmation->suspect_positions)
         return false;
     uint64_t age = now - confirmation->opened_ns;
-    acquit(confirmation, global, false);
+    clear_moved(confirmation, snapshots, false);
     /* A file that is being rewritten hides its ranks for a moment, so a round is not dropped at
      * once. */
-    if (!find_stuck(global)) {
-        if (!confirmation->round || age > FOR_LATE_ANSWERS)
+    if (!wait_graph_reduce(snapshots)) {
+        if (!confirmation->round_id || age > LATE_ANSWER_TIMEOUT)
             confirmation_drop(confirmation);
         return false;
     }
-    if (!confirmation->round) {
-        if (age >= BEFORE_ASKING)
-            confirmation->round = hash_mix(confirmation->opened_ns, now) | 1;
+    if (!confirmation->round_id) {
+        if (age >= ROUND_DELAY)
+            confirmation->round_id = hash_mix(confirmation->opened_ns, now) | 1;
         return false;
     }
-    bool is_any_silent = acquit(confirmation, global, true);
-    if (find_stuck(global) && (!is_any_silent || age > FOR_LATE_ANSWERS))
+    bool is_any_silent = clear_moved(confirmation, snapshots, true);
+    if (wait_graph_reduce(snapshots) && (!is_any_silent || age > LATE_ANSWER_TIMEOUT))
         return true;
-    if (age > FOR_ANY_ANSWERS)
+    if (age > ROUND_TIMEOUT)
         confirmation_drop(confirmation);
     return false;
 }
 
-int first_with_error(const struct global_snapshot *global) {
-    FOR_EACH_STATE (state, global)
+int first_with_error(const struct global_snapshot *snapshots) {
+    FOR_EACH_STATE (state, snapshots)
         if (state->snapshot->has_error)
             return state->snapshot->rank;
     return -1;
 }
 
 bool confirmation_confirms_hang(struct confirmation *confirmation,
-                                const struct global_snapshot *global, uint64_t now) {
-    if (confirmation->stall_ids)
+                                const struct global_snapshot *snapshots, uint64_t now) {
+    if (confirmation->suspect_positions)
         return false;
-    bool is_hung = first_with_error(global) >= 0;
-    bool have_all_answered = confirmation->round != 0;
-    for (int rank = 0; is_hung && rank < global->ranks; rank++) {
-        const struct snapshot *snapshot = global->rank_states[rank].snapshot;
+    bool is_hung = first_with_error(snapshots) >= 0;
+    bool have_all_answered = confirmation->round_id != 0;
+    for (int rank = 0; is_hung && rank < snapshots->ranks; rank++) {
+        const struct snapshot *snapshot = snapshots->states[rank].snapshot;
         is_hung = snapshot && snapshot->is_idle;
-        have_all_answered &= snapshot && snapshot->answered == confirmation->round;
+        have_all_answered &= snapshot && snapshot->answered_round == confirmation->round_id;
     }
     if (is_hung && have_all_answered)
         return true;
-    if (is_hung && !confirmation->round)
-        *confirmation = (struct confirmation){.opened_ns = now, .round = hash_mix(0, now) | 1};
-    else if (now - confirmation->opened_ns > (is_hung ? FOR_ANY_ANSWERS : FOR_LATE_ANSWERS))
+    if (is_hung && !confirmation->round_id)
+        *confirmation = (struct confirmation){.opened_ns = now, .round_id = hash_mix(0, now) | 1};
+    else if (now - confirmation->opened_ns > (is_hung ? ROUND_TIMEOUT : LATE_ANSWER_TIMEOUT))
         confirmation_drop(confirmation);
     return false;
 }

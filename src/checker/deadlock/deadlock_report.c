@@ -17,24 +17,24 @@ static int interest_of(const struct wait_fact *wait) {
     return is_pairing(wait->dependencies) || wait->dependencies[0].kind == DEPENDENCY_LOCK ? 2 : 1;
 }
 
-static int interest_of_rank(const struct global_snapshot *global, int rank) {
+static int interest_of_rank(const struct global_snapshot *snapshots, int rank) {
     int interest = -1;
-    const struct state *state = &global->rank_states[rank];
-    FOR_EACH_WAIT (wait, state)
-        if (state->is_stuck && interest_of(wait) > interest)
+    const struct rank_state *waiter = &snapshots->states[rank];
+    FOR_EACH_WAIT (wait, waiter)
+        if (waiter->is_stuck && interest_of(wait) > interest)
             interest = interest_of(wait);
     return interest;
 }
 
 /* The next rank in the cycle, through a thread that waits for another rank, if there is one. */
-static int successor_of(const struct global_snapshot *global, int rank) {
+static int successor_of(const struct global_snapshot *snapshots, int rank) {
     int next = rank;
     int interest = -1;
-    const struct state *state = &global->rank_states[rank];
-    FOR_EACH_WAIT (wait, state) {
-        int culprit = culprit_of(global, state, wait);
-        if (culprit >= 0 && culprit != rank && interest_of(wait) > interest) {
-            next = culprit;
+    const struct rank_state *waiter = &snapshots->states[rank];
+    FOR_EACH_WAIT (wait, waiter) {
+        int blocker = blocker_of(snapshots, waiter, wait);
+        if (blocker >= 0 && blocker != rank && interest_of(wait) > interest) {
+            next = blocker;
             interest = interest_of(wait);
         }
     }
@@ -42,62 +42,63 @@ static int successor_of(const struct global_snapshot *global, int rank) {
 }
 
 /* Fills `cycle`, which has room for every rank, and returns its length. */
-static size_t find_cycle(const struct global_snapshot *global, int *cycle) {
+static size_t find_cycle(const struct global_snapshot *snapshots, int *cycle) {
     int rank = 0;
-    for (int other = 1; other < global->ranks; other++)
-        if (interest_of_rank(global, other) > interest_of_rank(global, rank))
+    for (int other = 1; other < snapshots->ranks; other++)
+        if (interest_of_rank(snapshots, other) > interest_of_rank(snapshots, rank))
             rank = other;
     /* Each rank's successor, plus one, until one is met twice. */
-    for (memset(cycle, 0, (size_t)global->ranks * sizeof *cycle); !cycle[rank];
+    for (memset(cycle, 0, (size_t)snapshots->ranks * sizeof *cycle); !cycle[rank];
          rank = cycle[rank] - 1)
-        cycle[rank] = successor_of(global, rank) + 1;
+        cycle[rank] = successor_of(snapshots, rank) + 1;
     int first = rank;
     for (int other = cycle[rank] - 1; other != rank; other = cycle[other] - 1) {
-        int gain = interest_of_rank(global, other) - interest_of_rank(global, first);
+        int gain = interest_of_rank(snapshots, other) - interest_of_rank(snapshots, first);
         if (gain > 0 || (gain == 0 && other < first))
             first = other;
     }
     size_t length = 0;
-    for (rank = first; length == 0 || rank != first; rank = successor_of(global, rank))
+    for (rank = first; length == 0 || rank != first; rank = successor_of(snapshots, rank))
         cycle[length++] = rank;
     return length;
 }
 
-static void list_waits(struct location_list *list, const struct global_snapshot *global, int rank) {
-    const struct state *state = &global->rank_states[rank];
+static void list_waits(struct location_list *list, const struct global_snapshot *snapshots,
+                       int rank) {
+    const struct rank_state *waiter = &snapshots->states[rank];
     for (int interest = 2; interest >= 0; interest--)
-        FOR_EACH_WAIT (wait, state)
+        FOR_EACH_WAIT (wait, waiter)
             if (interest_of(wait) == interest && list->count < LINKS_SHOWN)
-                list_wait(list, global, state, wait);
+                list_wait(list, snapshots, waiter, wait);
 }
 
-static void list_own_holds(struct location_list *list, const struct claim *claim) {
-    FOR_EACH_FACT (hold, claim->state, FACT_HOLD, claim->dependency->subject)
-        if (targets_meet(hold->peer, claim->dependency->peer))
-            list_hold(list, claim->state, hold);
+static void list_own_holds(struct location_list *list, const struct wait_edge *edge) {
+    FOR_EACH_FACT (hold, edge->waiter, FACT_HOLD, edge->dependency->subject)
+        if (targets_overlap(hold->peer, edge->dependency->peer))
+            list_hold(list, edge->waiter, hold);
 }
 
-static void list_epoch(struct location_list *list, const struct claim *claim) {
-    const struct window_fact *window = window_fact_of(claim->state, claim->dependency->subject);
-    enum side side = side_of(claim->dependency);
-    if (window && claim->wait->site.call != CALL_Win_start)
+static void list_epoch(struct location_list *list, const struct wait_edge *edge) {
+    const struct window_fact *window = window_fact_of(edge->waiter, edge->dependency->subject);
+    enum side side = side_of(edge->dependency);
+    if (window && edge->wait->site.call != CALL_Win_start)
         list_location(list, (struct related_location){.role = "epoch",
                                                       .what = "epoch opened by",
                                                       window->latest[side].site});
 }
 
-/* The locks that keep `state` waiting for `next`, and where its own epoch began. */
-static void list_background(struct location_list *list, const struct global_snapshot *global,
-                            const struct state *state, const struct state *next) {
-    FOR_EACH_WAIT (wait, state) {
+/* The locks that keep `waiter` waiting for `next`, and where its own epoch began. */
+static void list_background(struct location_list *list, const struct global_snapshot *snapshots,
+                            const struct rank_state *waiter, const struct rank_state *next) {
+    FOR_EACH_WAIT (wait, waiter) {
         FOR_EACH_DEPENDENCY (each, wait) {
-            struct claim claim = {global, state, wait, each};
-            if (each->kind == DEPENDENCY_LOCK && obstacle_of(&claim, next))
-                list_hold(list, next, obstacle_of(&claim, next));
+            struct wait_edge edge = {snapshots, waiter, wait, each};
+            if (each->kind == DEPENDENCY_LOCK && conflicting_lock(&edge, next))
+                list_hold(list, next, conflicting_lock(&edge, next));
             else if (each->kind == DEPENDENCY_SERIALISER)
-                list_own_holds(list, &claim);
+                list_own_holds(list, &edge);
             else if (each == wait->dependencies && is_pairing(each))
-                list_epoch(list, &claim);
+                list_epoch(list, &edge);
         }
     }
 }
@@ -110,17 +111,17 @@ static bool is_among(int rank, const int *ranks, size_t count) {
 }
 
 /* Returns how many ranks are stuck in all. */
-static size_t list_bystanders(struct location_list *list, const struct global_snapshot *global,
+static size_t list_bystanders(struct location_list *list, const struct global_snapshot *snapshots,
                               const int *cycle, size_t length) {
     enum { BYSTANDERS_SHOWN = 6 };
     size_t stuck = 0;
     int shown = 0;
-    for (int rank = 0; rank < global->ranks; rank++) {
-        const struct state *state = &global->rank_states[rank];
-        stuck += state->is_stuck;
-        if (state->is_stuck && shown < BYSTANDERS_SHOWN && !is_among(rank, cycle, length)) {
+    for (int rank = 0; rank < snapshots->ranks; rank++) {
+        const struct rank_state *waiter = &snapshots->states[rank];
+        stuck += waiter->is_stuck;
+        if (waiter->is_stuck && shown < BYSTANDERS_SHOWN && !is_among(rank, cycle, length)) {
             struct related_location *location =
-                list_wait(list, global, state, rank_state_wait(state, 0));
+                list_wait(list, snapshots, waiter, rank_state_wait(waiter, 0));
             location->role = "bystander";
             location->what = "also stuck in";
             location->caller_count = 0;
@@ -144,22 +145,23 @@ static void write_headline(FILE *out, const int *cycle, size_t length, size_t st
                 stuck - length == 1 ? " is" : "s are");
 }
 
-static bool only_asks_for_locks(const struct state *state) {
-    FOR_EACH_WAIT (wait, state)
+static bool only_asks_for_locks(const struct rank_state *waiter) {
+    FOR_EACH_WAIT (wait, waiter)
         if (wait->dependencies[0].kind != DEPENDENCY_LOCK)
             return false;
-    FOR_EACH_FACT (hold, state, FACT_HOLD, 0)
+    FOR_EACH_FACT (hold, waiter, FACT_HOLD, 0)
         if (((const struct hold_fact *)fact_body(hold))->has_returned)
             return false;
     return true;
 }
 
-static const char *hint_for(const struct global_snapshot *global, const int *cycle, size_t length) {
+static const char *hint_for(const struct global_snapshot *snapshots, const int *cycle,
+                            size_t length) {
     unsigned kinds = 0;
     bool all_only_ask = length > 0;
     for (size_t i = 0; i < length; i++) {
-        all_only_ask &= only_asks_for_locks(&global->rank_states[cycle[i]]);
-        FOR_EACH_WAIT (wait, &global->rank_states[cycle[i]])
+        all_only_ask &= only_asks_for_locks(&snapshots->states[cycle[i]]);
+        FOR_EACH_WAIT (wait, &snapshots->states[cycle[i]])
             kinds |= 1U << wait->dependencies[0].kind;
     }
     if (all_only_ask)
@@ -174,20 +176,20 @@ static const char *hint_for(const struct global_snapshot *global, const int *cyc
     return NULL;
 }
 
-void report_deadlock(const struct global_snapshot *global) {
+void report_deadlock(const struct global_snapshot *snapshots) {
     static struct location_list list;
     memset(&list, 0, sizeof list);
-    int *cycle = calloc((size_t)global->ranks, sizeof *cycle);
-    size_t length = cycle ? find_cycle(global, cycle) : 0;
-    report_causes(global, cycle, length);
+    int *cycle = calloc((size_t)snapshots->ranks, sizeof *cycle);
+    size_t length = cycle ? find_cycle(snapshots, cycle) : 0;
+    report_causes(snapshots, cycle, length);
     for (size_t i = 0; i < length; i++)
-        list_waits(&list, global, cycle[i]);
+        list_waits(&list, snapshots, cycle[i]);
     size_t waits = list.count;
     list.locations[0].role = "call";
     for (size_t i = 0; i < length && i < waits; i++)
-        list_background(&list, global, &global->rank_states[cycle[i]],
-                        &global->rank_states[cycle[(i + 1) % length]]);
-    size_t stuck = list_bystanders(&list, global, cycle, length);
+        list_background(&list, snapshots, &snapshots->states[cycle[i]],
+                        &snapshots->states[cycle[(i + 1) % length]]);
+    size_t stuck = list_bystanders(&list, snapshots, cycle, length);
     list_windows(&list);
 
     char headline[512] = "ranks wait for each other";
@@ -205,7 +207,7 @@ void report_deadlock(const struct global_snapshot *global) {
         &(struct raw_finding){.rule = RULE_DEADLOCK,
                               .cross_rank = &cross_rank,
                               .window_name = list.window_count ? list.windows[0].fact->name : NULL,
-                              .hint = hint_for(global, cycle, length)},
+                              .hint = hint_for(snapshots, cycle, length)},
         "deadlock: %s", headline);
     free(cycle);
 }

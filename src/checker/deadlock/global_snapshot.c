@@ -5,19 +5,19 @@
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-bool global_snapshot_init(struct global_snapshot *global, int ranks) {
-    global->rank_states = calloc((size_t)ranks, sizeof *global->rank_states);
-    global->ranks = global->rank_states ? ranks : 0;
-    return global->rank_states != NULL;
+bool global_snapshot_init(struct global_snapshot *snapshots, int ranks) {
+    snapshots->states = calloc((size_t)ranks, sizeof *snapshots->states);
+    snapshots->ranks = snapshots->states ? ranks : 0;
+    return snapshots->states != NULL;
 }
 
-void global_snapshot_destroy(struct global_snapshot *global) {
-    for (int rank = 0; rank < global->ranks; rank++) {
-        free(global->rank_states[rank].snapshot);
-        free(global->rank_states[rank].facts);
+void global_snapshot_destroy(struct global_snapshot *snapshots) {
+    for (int rank = 0; rank < snapshots->ranks; rank++) {
+        free(snapshots->states[rank].snapshot);
+        free(snapshots->states[rank].facts);
     }
-    free(global->rank_states);
-    *global = (struct global_snapshot){0};
+    free(snapshots->states);
+    *snapshots = (struct global_snapshot){0};
 }
 
 static int compare_keys(const struct fact *a, const struct fact *b) {
@@ -30,15 +30,15 @@ static int by_key(const void *a, const void *b) {
     return compare_keys(*(const struct fact *const *)a, *(const struct fact *const *)b);
 }
 
-void global_snapshot_add(struct global_snapshot *global, const struct snapshot *snapshot) {
-    if (snapshot->rank < 0 || snapshot->rank >= global->ranks ||
-        global_rank_state(global, snapshot->rank))
+void global_snapshot_add(struct global_snapshot *snapshots, const struct snapshot *snapshot) {
+    if (snapshot->rank < 0 || snapshot->rank >= snapshots->ranks ||
+        rank_state_of(snapshots, snapshot->rank))
         return;
     size_t count = 0;
     for (const struct fact *fact = NULL; (fact = snapshot_next(snapshot, fact));)
         count++;
-    struct state state = {.snapshot = malloc(snapshot->size),
-                          .facts = calloc(count + 1, sizeof(struct fact *))};
+    struct rank_state state = {.snapshot = malloc(snapshot->size),
+                               .facts = calloc(count + 1, sizeof(struct fact *))};
     if (!state.snapshot || !state.facts) {
         free(state.snapshot);
         free(state.facts);
@@ -48,10 +48,10 @@ void global_snapshot_add(struct global_snapshot *global, const struct snapshot *
     for (const struct fact *fact = NULL; (fact = snapshot_next(state.snapshot, fact));)
         state.facts[state.fact_count++] = fact;
     qsort(state.facts, count, sizeof(struct fact *), by_key);
-    global->rank_states[snapshot->rank] = state;
+    snapshots->states[snapshot->rank] = state;
 }
 
-const struct fact *const *rank_state_seek(const struct state *state, enum fact_kind kind,
+const struct fact *const *rank_state_seek(const struct rank_state *state, enum fact_kind kind,
                                           uint64_t subject, int peer) {
     struct fact key = {.subject = subject, .peer = peer, .kind = (uint16_t)kind};
     size_t low = 0;
@@ -65,7 +65,7 @@ const struct fact *const *rank_state_seek(const struct state *state, enum fact_k
     return state->facts + low;
 }
 
-const void *rank_state_find(const struct state *state, enum fact_kind kind, uint64_t subject,
+const void *rank_state_find(const struct rank_state *state, enum fact_kind kind, uint64_t subject,
                             int peer) {
     const struct fact *fact = *rank_state_seek(state, kind, subject, peer);
     return fact && fact->kind == kind && fact->subject == subject && fact->peer == peer

@@ -6,7 +6,7 @@
 #include "checker/deadlock/snapshot.h"
 
 /* `own` is this rank's snapshot. What is decided goes into the node state. */
-void act_for_host(const struct snapshot *own, int ranks, int stall_time, uint64_t now);
+void host_leader_tick(const struct snapshot *own, int ranks, int stall_time, uint64_t now);
 
 /* When this rank has moved, or another leads the host. */
-void stand_down(void);
+void host_leader_resign(void);

@@ -12,21 +12,21 @@
 
 enum { SNAPSHOT_ROOM = 2 << 20 };
 
-enum job_fate {
-    FATE_NONE,
-    FATE_DEADLOCK,
-    FATE_LEFT_RUNNING, /* a deadlock, under --deadlock report */
-    FATE_HANG,         /* an error, and then no progress */
+enum job_outcome {
+    OUTCOME_NONE,
+    OUTCOME_DEADLOCK,
+    OUTCOME_LEFT_RUNNING, /* a deadlock, under --deadlock report */
+    OUTCOME_HANG,         /* an error, and then no progress */
 };
 
 struct node_state {
-    _Atomic uint64_t told_wait_ns;   /* the longest wait that this host has printed */
-    _Atomic uint64_t lock_wanted_ns; /* when a stalled rank last said that it waits for a lock */
-    _Atomic uint64_t round;          /* the confirmation round under way, or 0 */
-    _Atomic uint32_t folder_visits;  /* waits that led to the shared folder, and are over */
-    _Atomic uint32_t fate;           /* what the watchdogs have found */
-    _Atomic int32_t reporter;        /* the rank that prints the summary */
-    _Atomic uint64_t ends_at_ns;     /* when the ranks exit; otherwise 0 */
+    _Atomic uint64_t printed_wait_ns; /* the longest wait that this host has printed */
+    _Atomic uint64_t lock_wanted_ns;  /* when a stalled rank last said that it waits for a lock */
+    _Atomic uint64_t round_id;        /* the confirmation round under way, or 0 */
+    _Atomic uint32_t folder_visits;   /* waits that led to the shared folder, and are over */
+    _Atomic uint32_t outcome;         /* what the watchdogs have found */
+    _Atomic int32_t reporter;         /* the rank that prints the summary */
+    _Atomic uint64_t ends_at_ns;      /* when the ranks exit; otherwise 0 */
 };
 
 INTERNAL struct node_area watchdog_area;
@@ -40,10 +40,10 @@ bool snapshot_slot_publish(const struct snapshot *snapshot);
 void snapshot_slot_withdraw(void);
 
 /* Says that the published snapshot still held after that round had started. */
-void snapshot_slot_answer(uint64_t round);
+void snapshot_slot_answer(uint64_t round_id);
 
 /* Whether this rank has been stalled for longest, and so leads its host. A rank that waits often
  * and goes on must not keep taking that over from one that is stuck. */
 bool snapshot_slot_is_first(void);
 
-void snapshot_slot_gather(struct global_snapshot *global);
+void snapshot_slot_gather(struct global_snapshot *snapshots);

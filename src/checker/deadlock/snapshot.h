@@ -21,8 +21,8 @@ enum doubt {
 struct snapshot {
     uint32_t size; /* with the facts */
     int32_t rank;
-    uint64_t stall_id; /* changes whenever any of its threads moves; 0 if one can */
-    uint64_t answered; /* the latest round in which the rank had not moved */
+    uint64_t position_hash;  /* changes whenever any of its threads moves; 0 if one can */
+    uint64_t answered_round; /* the latest round in which the rank had not moved */
     uint64_t since_ns; /* of its longest wait, by its host's clock; 0 if it only shows its locks */
     bool doubts_traffic;
     bool has_loose_receives;

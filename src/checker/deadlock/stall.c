@@ -49,7 +49,7 @@ static bool is_finalizing(const struct activity *activity) {
     return current.wait_kind != IDLE && current.call == CALL_Finalize;
 }
 
-struct stall observe(struct activity *activities, uint64_t now) {
+struct stall stall_detect(struct activity *activities, uint64_t now) {
     struct stall stall = {0};
     int threads = 0;
     int stalled = 0;
@@ -72,7 +72,7 @@ struct stall observe(struct activity *activities, uint64_t now) {
         } else {
             continue;
         }
-        stall.stalls += place;
+        stall.stalled_calls += place;
         if (!stall.since_ns || since < stall.since_ns)
             stall.since_ns = since;
     }
@@ -89,7 +89,7 @@ struct stall observe(struct activity *activities, uint64_t now) {
     if (!stall.doubt && others_matter && !finalizing)
         stall.doubt = doubt_from_other_threads(activities, &places);
     if (!stall.doubt)
-        stall.stall_id = places | 1;
+        stall.position_hash = places | 1;
     return stall;
 }
 

@@ -23,25 +23,25 @@ static uint64_t filing_delay = FIRST_FILING_DELAY;
 static uint64_t published_ns; /* since when this rank has had something to say, or 0 */
 static bool is_on_file;
 
-void keep_on_file(const struct snapshot *snapshot, int ranks, bool is_new, uint64_t now) {
-    struct global_snapshot global;
+void record_waits(const struct snapshot *snapshot, int ranks, bool is_new, uint64_t now) {
+    struct global_snapshot snapshots;
     if (!published_ns)
         published_ns = snapshot->since_ns ? snapshot->since_ns : now - SHORTEST_STALL;
     if (!host_windows()->has_seen_rma || now - published_ns < filing_delay ||
-        (is_on_file && !is_new) || !global_snapshot_init(&global, ranks))
+        (is_on_file && !is_new) || !global_snapshot_init(&snapshots, ranks))
         return;
-    global_snapshot_add(&global, snapshot);
+    global_snapshot_add(&snapshots, snapshot);
     memset(&list, 0, sizeof list);
-    if (global_rank_state(&global, snapshot->rank))
-        list_rank_state(&list, &global, global_rank_state(&global, snapshot->rank));
+    if (rank_state_of(&snapshots, snapshot->rank))
+        list_rank_state(&list, &snapshots, rank_state_of(&snapshots, snapshot->rank));
     if (list.windows[0].is_mentioned)
         list_windows(&list);
     waiting_record(list.locations, list.count);
-    global_snapshot_destroy(&global);
+    global_snapshot_destroy(&snapshots);
     is_on_file = true;
 }
 
-void take_off_file(void) {
+void withdraw_waits(void) {
     published_ns = 0;
     if (!is_on_file)
         return;
@@ -50,10 +50,10 @@ void take_off_file(void) {
     is_on_file = false;
 }
 
-static uint64_t longest_wait(const struct global_snapshot *global, uint64_t now) {
+static uint64_t longest_wait(const struct global_snapshot *snapshots, uint64_t now) {
     uint64_t longest = 0;
     for (int node_rank = 0; node_rank < host.node_size; node_rank++) {
-        const struct state *state = global_rank_state(global, host.ranks[node_rank]);
+        const struct rank_state *state = rank_state_of(snapshots, host.ranks[node_rank]);
         if (state && rank_state_wait(state, 0) && state->snapshot->since_ns < now)
             longest = larger(longest, now - state->snapshot->since_ns);
     }
@@ -62,10 +62,10 @@ static uint64_t longest_wait(const struct global_snapshot *global, uint64_t now)
 
 /* Each message needs a wait twice as long as the last, so that a slow program's output is not
  * drowned. */
-bool stalls_are_due(const struct global_snapshot *global, int stall_time, uint64_t now) {
+bool stalls_are_due(const struct global_snapshot *snapshots, int stall_time, uint64_t now) {
     return stall_time > 0 && host_windows()->has_seen_rma &&
-           longest_wait(global, now) >=
-               larger((uint64_t)stall_time * SECOND, 2 * node_state()->told_wait_ns);
+           longest_wait(snapshots, now) >=
+               larger((uint64_t)stall_time * SECOND, 2 * node_state()->printed_wait_ns);
 }
 
 static const char *const doubts[] = {
@@ -78,21 +78,21 @@ static const char *const doubts[] = {
     [DOUBT_ROOM] = "has too many windows and communicators to show them all",
 };
 
-void print_stalls(const struct global_snapshot *global, uint64_t now) {
+void print_stalls(const struct global_snapshot *snapshots, uint64_t now) {
     int waiting = 0;
     char doubt[128] = "";
     memset(&list, 0, sizeof list);
     for (int node_rank = 0; node_rank < host.node_size; node_rank++) {
-        const struct state *state = global_rank_state(global, host.ranks[node_rank]);
+        const struct rank_state *state = rank_state_of(snapshots, host.ranks[node_rank]);
         waiting += state && rank_state_wait(state, 0);
         if (state)
-            list_rank_state(&list, global, state);
+            list_rank_state(&list, snapshots, state);
         if (state && state->snapshot->doubt && !*doubt)
             snprintf(doubt, sizeof doubt, " Rank %d %s.", host.ranks[node_rank],
                      doubts[state->snapshot->doubt]);
     }
     list_windows(&list);
-    node_state()->told_wait_ns = longest_wait(global, now);
+    node_state()->printed_wait_ns = longest_wait(snapshots, now);
     char name[HOST_NAME_MAX + 1] = "";
     gethostname(name, sizeof name - 1);
     char headline[384];
@@ -100,7 +100,7 @@ void print_stalls(const struct global_snapshot *global, uint64_t now) {
              "%d rank%s of %d on %s %s waited for up to %" PRIu64
              " s%s%s. No deadlock is proven, so the job goes on.%s",
              waiting, waiting == 1 ? "" : "s", host.node_size, name, waiting == 1 ? "has" : "have",
-             node_state()->told_wait_ns / SECOND,
+             node_state()->printed_wait_ns / SECOND,
              waiting < host.node_size ? " (the rest compute, poll or sleep)" : "",
              list.is_cut ? "; these are the first" : "", doubt);
     waiting_print(headline, list.locations, list.count);

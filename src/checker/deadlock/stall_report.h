@@ -5,13 +5,13 @@
 
 /* Keeps this rank's state on file once it has waited for a while. `is_new` is about the snapshot.
  */
-void keep_on_file(const struct snapshot *snapshot, int ranks, bool is_new, uint64_t now);
+void record_waits(const struct snapshot *snapshot, int ranks, bool is_new, uint64_t now);
 
 /* Removes that file, when the wait is over. */
-void take_off_file(void);
+void withdraw_waits(void);
 
 /* Whether one of this host's ranks has waited for so long that print_stalls is due. */
-bool stalls_are_due(const struct global_snapshot *global, int stall_time, uint64_t now);
+bool stalls_are_due(const struct global_snapshot *snapshots, int stall_time, uint64_t now);
 
 /* Prints what this host's ranks wait for. The snapshots may include other hosts' too. */
-void print_stalls(const struct global_snapshot *global, uint64_t now);
+void print_stalls(const struct global_snapshot *snapshots, uint64_t now);

@@ -24,7 +24,7 @@ enum { MOST_DOUBLINGS = 4 };
 static char folder[PATH_MAX];
 static char own_name[16];
 static uint64_t submitted; /* the checksum of our file, or 0 */
-static bool is_judge;
+static bool is_coordinator;
 
 /* A proof should come well before the stall time's message that there is none. */
 static uint64_t delay_of(const struct host_wait *wait) {
@@ -40,7 +40,7 @@ bool folder_visit_is_due(struct folder_schedule *schedule, const struct host_wai
         *schedule = (struct folder_schedule){now, now, wait->is_idle};
     if (!schedule->next_ns || now < schedule->next_ns)
         return false;
-    schedule->next_ns = now + smaller((now - schedule->hurried_ns) / 2, LONGEST_PAUSE);
+    schedule->next_ns = now + smaller((now - schedule->urgent_ns) / 2, LONGEST_PAUSE);
     return true;
 }
 
@@ -63,40 +63,41 @@ static const char *path_of(const char *name) {
 
 /* A checksum ends each file. Files are rewritten in place, because NFS shows that at the next open,
  * where it may go on showing a file that another has replaced. */
-static uint64_t seal_of(const char *bytes, size_t size) {
-    uint64_t seal = size;
-    for (size_t at = 0; at + sizeof seal <= size; at += sizeof seal) {
+static uint64_t checksum_of(const char *bytes, size_t size) {
+    uint64_t checksum = size;
+    for (size_t at = 0; at + sizeof checksum <= size; at += sizeof checksum) {
         uint64_t word = 0;
         memcpy(&word, bytes + at, sizeof word);
-        seal = hash_mix(seal, word);
+        checksum = hash_mix(checksum, word);
     }
-    return seal | 1;
+    return checksum | 1;
 }
 
-static bool write_sealed(const char *name, const char *bytes, size_t size) {
-    uint64_t seal = seal_of(bytes, size);
+static bool write_checked(const char *name, const char *bytes, size_t size) {
+    uint64_t checksum = checksum_of(bytes, size);
     int fd = open(path_of(name), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
     if (fd < 0)
         return false;
-    bool written = write_all(fd, bytes, size) && write_all(fd, (const char *)&seal, sizeof seal);
+    bool written =
+        write_all(fd, bytes, size) && write_all(fd, (const char *)&checksum, sizeof checksum);
     return close(fd) == 0 && written;
 }
 
 /* The file's bytes, from malloc. NULL if it is absent, or being written. */
-static char *read_sealed(const char *name, size_t *size) {
+static char *read_checked(const char *name, size_t *size) {
     int fd = open(path_of(name), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     struct stat status;
-    uint64_t seal = 0;
+    uint64_t checksum = 0;
     char *bytes = NULL;
-    if (fd >= 0 && fstat(fd, &status) == 0 && status.st_size >= (off_t)sizeof seal)
+    if (fd >= 0 && fstat(fd, &status) == 0 && status.st_size >= (off_t)sizeof checksum)
         bytes = malloc((size_t)status.st_size);
     if (bytes && read(fd, bytes, (size_t)status.st_size) == status.st_size) {
-        *size = (size_t)status.st_size - sizeof seal;
-        memcpy(&seal, bytes + *size, sizeof seal);
+        *size = (size_t)status.st_size - sizeof checksum;
+        memcpy(&checksum, bytes + *size, sizeof checksum);
     }
     if (fd >= 0)
         close(fd);
-    if (seal && seal == seal_of(bytes, *size))
+    if (checksum && checksum == checksum_of(bytes, *size))
         return bytes;
     free(bytes);
     return NULL;
@@ -114,9 +115,9 @@ bool stuck_folder_submit(const struct global_snapshot *host_snapshots, bool may_
     FOR_EACH_STATE (state, host_snapshots)
         if (out)
             fwrite(state->snapshot, 1, state->snapshot->size, out);
-    if (out && fclose(out) == 0 && seal_of(bytes, size) != submitted) {
-        submitted = seal_of(bytes, size);
-        if (!write_sealed(own_name, bytes, size))
+    if (out && fclose(out) == 0 && checksum_of(bytes, size) != submitted) {
+        submitted = checksum_of(bytes, size);
+        if (!write_checked(own_name, bytes, size))
             stuck_folder_leave();
     }
     free(bytes);
@@ -126,21 +127,22 @@ bool stuck_folder_submit(const struct global_snapshot *host_snapshots, bool may_
 void stuck_folder_leave(void) {
     if (!submitted)
         return;
-    if (is_judge)
+    if (is_coordinator)
         unlink(path_of(NOTICE));
     unlink(path_of(own_name));
     rmdir(folder);
     submitted = 0;
-    is_judge = false;
+    is_coordinator = false;
 }
 
-bool stuck_folder_claim(void) {
-    int fd = is_judge ? -1 : open(path_of(NOTICE), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+bool stuck_folder_coordinate(void) {
+    int fd =
+        is_coordinator ? -1 : open(path_of(NOTICE), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd >= 0) {
         close(fd);
-        is_judge = true;
+        is_coordinator = true;
     }
-    return is_judge;
+    return is_coordinator;
 }
 
 static DIR *open_listing(void) {
@@ -163,16 +165,16 @@ bool stuck_folder_has_others(void) {
     return has_others;
 }
 
-void stuck_folder_gather(struct global_snapshot *global, size_t most_hosts) {
+void stuck_folder_gather(struct global_snapshot *snapshots, size_t most_hosts) {
     DIR *listing = open_listing();
     for (const char *name = NULL; most_hosts-- > 0 && (name = next_other(listing));) {
         size_t size = 0;
-        char *bytes = read_sealed(name, &size);
+        char *bytes = read_checked(name, &size);
         for (size_t at = 0; bytes && size - at >= sizeof(struct snapshot);) {
             const struct snapshot *snapshot = (const void *)(bytes + at);
             if (snapshot->size < sizeof *snapshot || snapshot->size > size - at)
                 break;
-            global_snapshot_add(global, snapshot);
+            global_snapshot_add(snapshots, snapshot);
             at += snapshot->size;
         }
         free(bytes);
@@ -182,14 +184,14 @@ void stuck_folder_gather(struct global_snapshot *global, size_t most_hosts) {
 }
 
 void stuck_folder_post(struct notice notice) {
-    if (is_judge)
-        write_sealed(NOTICE, (const char *)&notice, sizeof notice);
+    if (is_coordinator)
+        write_checked(NOTICE, (const char *)&notice, sizeof notice);
 }
 
 struct notice stuck_folder_notice(void) {
     struct notice notice = {0};
     size_t size = 0;
-    char *bytes = read_sealed(NOTICE, &size);
+    char *bytes = read_checked(NOTICE, &size);
     if (bytes && size == sizeof notice)
         memcpy(&notice, bytes, size);
     free(bytes);

@@ -10,14 +10,14 @@
 
 /* What the coordinator tells the other leaders. */
 struct notice {
-    uint64_t round;
-    uint32_t fate;
+    uint64_t round_id;
+    uint32_t outcome;
     int32_t reporter;
 };
 
 /* All zeros before a wait's first visit. */
 struct folder_schedule {
-    uint64_t hurried_ns; /* the pauses grow with the time since */
+    uint64_t urgent_ns; /* the pauses grow with the time since */
     uint64_t next_ns;
     bool was_idle;
 };
@@ -45,13 +45,13 @@ bool stuck_folder_submit(const struct global_snapshot *host_snapshots, bool may_
 void stuck_folder_leave(void);
 
 /* Makes this rank the coordinator if there is none. Returns whether it is. */
-bool stuck_folder_claim(void);
+bool stuck_folder_coordinate(void);
 
-/* The rest touch nothing unless this rank has a file there. */
+/* The functions below touch nothing unless this rank has a file there. */
 
 bool stuck_folder_has_others(void);
 
-void stuck_folder_gather(struct global_snapshot *global, size_t most_hosts);
+void stuck_folder_gather(struct global_snapshot *snapshots, size_t most_hosts);
 
 void stuck_folder_post(struct notice notice);
 

@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <stdlib.h>
 
+/* A plain array of ids: a process has few threads, and they are scanned only during a stall. */
 struct thread_list {
     uint32_t *ids;
     size_t count;

@@ -1,71 +1,73 @@
 #include "checker/deadlock/wait_graph.h"
 
-enum outlook {
-    OUTLOOK_OPEN,     /* a peer may yet act, or data may be moving */
-    OUTLOOK_SETTLED,  /* every peer has done its part */
-    OUTLOOK_HOPELESS, /* for good, if the library waits for the peer at all */
-    OUTLOOK_FATAL,    /* for good */
+enum edge_status {
+    EDGE_MAY_END,   /* a peer may yet act, or data may be moving */
+    EDGE_SATISFIED, /* every peer has done its part */
+    EDGE_MAY_BLOCK, /* for good, if the library waits for the peer at all */
+    EDGE_BLOCKS,    /* for good */
 };
 
-struct ruling {
-    enum outlook outlook;
-    int culprit;
+struct evaluation {
+    enum edge_status status;
+    int blocker;
 };
 
-static const struct state *stuck_rank_state(const struct global_snapshot *global, int rank) {
-    const struct state *state = global_rank_state(global, rank);
+static const struct rank_state *stuck_rank_state(const struct global_snapshot *snapshots,
+                                                 int rank) {
+    const struct rank_state *state = rank_state_of(snapshots, rank);
     return state && state->is_stuck ? state : NULL;
 }
 
 /* A lock that is only requested is the last thing to blame, and the waiter the next to last. */
-static int blame_for(const struct claim *claim, const struct state *peer) {
-    if (peer == claim->state)
+static int blame_for(const struct wait_edge *edge, const struct rank_state *peer) {
+    if (peer == edge->waiter)
         return 2;
     const struct hold_fact *hold =
-        claim->dependency->kind == DEPENDENCY_LOCK ? fact_body(obstacle_of(claim, peer)) : NULL;
+        edge->dependency->kind == DEPENDENCY_LOCK ? fact_body(conflicting_lock(edge, peer)) : NULL;
     return hold && !hold->has_returned ? 1 : 3;
 }
 
 /* Where the standard lets a call go on without a rank, any member that can move might free it. */
-static struct ruling rule_on_dependency(const struct claim *claim) {
-    struct audience audience = audience_of(claim);
-    bool all_known = audience.count > 0;
-    int culprit = -1;
+static struct evaluation evaluate_edge(const struct wait_edge *edge) {
+    struct peer_set peers = peers_of(edge);
+    bool all_known = peers.count > 0;
+    int blocker = -1;
     int blame = 0;
-    for (int i = 0; i < audience.count; i++) {
-        int rank = audience_at(&audience, i);
-        const struct state *peer = stuck_rank_state(claim->global, rank);
-        enum dependency_status status = peer ? status_of(claim, peer) : STATUS_UNKNOWN;
-        if (status == STATUS_OWES)
-            return (struct ruling){OUTLOOK_FATAL, rank};
+    for (int i = 0; i < peers.count; i++) {
+        int rank = peer_at(&peers, i);
+        const struct rank_state *peer = stuck_rank_state(edge->snapshots, rank);
+        enum dependency_status status = peer ? status_of(edge, peer) : STATUS_UNKNOWN;
+        if (status == STATUS_BLOCKS)
+            return (struct evaluation){EDGE_BLOCKS, rank};
         all_known &= status != STATUS_UNKNOWN;
-        if (status == STATUS_MAY_OWE && blame_for(claim, peer) > blame) {
-            blame = blame_for(claim, peer);
-            culprit = rank;
+        if (status == STATUS_MAY_BLOCK && blame_for(edge, peer) > blame) {
+            blame = blame_for(edge, peer);
+            blocker = rank;
         }
     }
-    if (all_known && culprit >= 0)
-        return (struct ruling){OUTLOOK_HOPELESS, culprit};
-    bool moves_no_data =
-        is_pairing(claim->dependency) || claim->dependency->kind == DEPENDENCY_LOCK;
-    return (struct ruling){all_known && moves_no_data ? OUTLOOK_SETTLED : OUTLOOK_OPEN, -1};
+    if (all_known && blocker >= 0)
+        return (struct evaluation){EDGE_MAY_BLOCK, blocker};
+    bool moves_no_data = is_pairing(edge->dependency) || edge->dependency->kind == DEPENDENCY_LOCK;
+    return (struct evaluation){all_known && moves_no_data ? EDGE_SATISFIED : EDGE_MAY_END, -1};
 }
 
-int culprit_of(const struct global_snapshot *global, const struct state *state,
+int blocker_of(const struct global_snapshot *snapshots, const struct rank_state *waiter,
                const struct wait_fact *wait) {
     if (wait->mode == POLLS)
         return -1;
-    int culprit = -1;
-    bool has_hope = false;
+    int blocker = -1;
+    bool may_end = false;
     FOR_EACH_DEPENDENCY (each, wait) {
-        struct ruling ruling = rule_on_dependency(&(struct claim){global, state, wait, each});
-        if (ruling.outlook == OUTLOOK_FATAL && wait->mode == NEEDS_ALL)
-            return ruling.culprit;
-        has_hope |= wait->mode == NEEDS_ALL ? ruling.outlook == OUTLOOK_OPEN : ruling.culprit < 0;
-        if (ruling.culprit >= 0 && (culprit < 0 || culprit == state->snapshot->rank))
-            culprit = ruling.culprit;
+        struct evaluation evaluation =
+            evaluate_edge(&(struct wait_edge){snapshots, waiter, wait, each});
+        if (evaluation.status == EDGE_BLOCKS && wait->mode == NEEDS_ALL)
+            return evaluation.blocker;
+        may_end |=
+            wait->mode == NEEDS_ALL ? evaluation.status == EDGE_MAY_END : evaluation.blocker < 0;
+        if (evaluation.blocker >= 0 && (blocker < 0 || blocker == waiter->snapshot->rank))
+            blocker = evaluation.blocker;
     }
-    return has_hope ? -1 : culprit;
+    return may_end ? -1 : blocker;
 }
 
 bool wait_is_on_window(const struct wait_fact *wait) {
@@ -76,28 +78,28 @@ bool wait_is_on_window(const struct wait_fact *wait) {
     return false;
 }
 
-void suspect_all(struct global_snapshot *global) {
-    FOR_EACH_STATE (state, global)
-        state->is_stuck = state->snapshot->stall_id && rank_state_wait(state, 0);
+void wait_graph_mark_stalled(struct global_snapshot *snapshots) {
+    FOR_EACH_STATE (waiter, snapshots)
+        waiter->is_stuck = waiter->snapshot->position_hash && rank_state_wait(waiter, 0);
 }
 
-static bool might_move(const struct global_snapshot *global, const struct state *state) {
-    FOR_EACH_WAIT (wait, state)
-        if (culprit_of(global, state, wait) < 0)
+static bool might_move(const struct global_snapshot *snapshots, const struct rank_state *waiter) {
+    FOR_EACH_WAIT (wait, waiter)
+        if (blocker_of(snapshots, waiter, wait) < 0)
             return true;
     return false;
 }
 
-bool find_stuck(struct global_snapshot *global) {
+bool wait_graph_reduce(struct global_snapshot *snapshots) {
     bool any_in_rma = false;
     for (bool changed = true; changed;) {
         changed = any_in_rma = false;
-        FOR_EACH_STATE (state, global) {
-            if (state->is_stuck && might_move(global, state)) {
-                state->is_stuck = false;
+        FOR_EACH_STATE (waiter, snapshots) {
+            if (waiter->is_stuck && might_move(snapshots, waiter)) {
+                waiter->is_stuck = false;
                 changed = true;
             }
-            any_in_rma |= state->is_stuck && state->snapshot->is_in_rma;
+            any_in_rma |= waiter->is_stuck && waiter->snapshot->is_in_rma;
         }
     }
     return any_in_rma;

@@ -7,13 +7,13 @@
 #include "checker/deadlock/dependency_status.h"
 
 /* Marks each stalled rank as stuck. The caller may clear some marks before the reduction. */
-void suspect_all(struct global_snapshot *global);
+void wait_graph_mark_stalled(struct global_snapshot *snapshots);
 
 /* Returns whether stuck ranks remain, with an RMA call among them. */
-bool find_stuck(struct global_snapshot *global);
+bool wait_graph_reduce(struct global_snapshot *snapshots);
 
 /* A stuck rank that blocks the wait, the waiter itself only if there is no other; or -1. */
-int culprit_of(const struct global_snapshot *global, const struct state *state,
+int blocker_of(const struct global_snapshot *snapshots, const struct rank_state *waiter,
                const struct wait_fact *wait);
 
 bool wait_is_on_window(const struct wait_fact *wait);

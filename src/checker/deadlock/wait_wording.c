@@ -18,28 +18,28 @@ static PRINTF(2, 3) void add(struct related_location *location, const char *form
 }
 
 /* The peers that are most surely behind with their part, and how surely. */
-struct debtors {
+struct blockers {
     struct group_brief ranks;
     bool are_known;
 };
 
-static struct debtors debtors_of(const struct claim *claim) {
-    struct group_brief lists[STATUS_OWES + 1] = {{0}};
-    struct audience audience = audience_of(claim);
-    for (int i = 0; i < audience.count; i++) {
-        int rank = audience_at(&audience, i);
-        const struct state *peer = global_rank_state(claim->global, rank);
-        struct group_brief *list = &lists[peer ? status_of(claim, peer) : STATUS_UNKNOWN];
-        if (peer == claim->state && audience.count > 1)
+static struct blockers blockers_of(const struct wait_edge *edge) {
+    struct group_brief lists[STATUS_BLOCKS + 1] = {{0}};
+    struct peer_set peers = peers_of(edge);
+    for (int i = 0; i < peers.count; i++) {
+        int rank = peer_at(&peers, i);
+        const struct rank_state *peer = rank_state_of(edge->snapshots, rank);
+        struct group_brief *list = &lists[peer ? status_of(edge, peer) : STATUS_UNKNOWN];
+        if (peer == edge->waiter && peers.count > 1)
             continue;
         if (list->count < GROUP_SHOWN)
             list->ranks[list->count] = rank;
         list->count++;
     }
-    for (enum dependency_status status = STATUS_OWES; status >= STATUS_MAY_OWE; status--)
+    for (enum dependency_status status = STATUS_BLOCKS; status >= STATUS_MAY_BLOCK; status--)
         if (lists[status].count > 0)
-            return (struct debtors){lists[status], true};
-    return (struct debtors){lists[STATUS_UNKNOWN], false};
+            return (struct blockers){lists[status], true};
+    return (struct blockers){lists[STATUS_UNKNOWN], false};
 }
 
 static struct phrase name_ranks(const struct group_brief *ranks) {
@@ -65,34 +65,34 @@ static void add_message(struct related_location *location,
 
 static void add_collective(struct related_location *location,
                            const struct wait_dependency *dependency,
-                           const struct debtors *debtors) {
+                           const struct blockers *blockers) {
     add(location, "%s%s to call %s",
-        debtors->are_known || debtors->ranks.count == 1 ? "" : "some of ",
-        name_ranks(&debtors->ranks).text, call_name(dependency->call));
+        blockers->are_known || blockers->ranks.count == 1 ? "" : "some of ",
+        name_ranks(&blockers->ranks).text, call_name(dependency->call));
     if (dependency->kind == DEPENDENCY_COLLECTIVE)
         add(location, " on this communicator");
 }
 
-static void add_lock(struct related_location *location, const struct claim *claim,
-                     const struct debtors *debtors) {
-    const struct wait_dependency *dependency = claim->dependency;
+static void add_lock(struct related_location *location, const struct wait_edge *edge,
+                     const struct blockers *blockers) {
+    const struct wait_dependency *dependency = edge->dependency;
     add(location, "%s lock on %s", dependency->tag ? "an exclusive" : "a shared",
         name_lock_target(dependency->peer).text);
-    if (debtors->are_known) {
+    if (blockers->are_known) {
         const struct hold_fact *hold = fact_body(
-            obstacle_of(claim, global_rank_state(claim->global, debtors->ranks.ranks[0])));
+            conflicting_lock(edge, rank_state_of(edge->snapshots, blockers->ranks.ranks[0])));
         add(location, ", %s by %s", hold && hold->has_returned ? "held" : "also wanted",
-            name_ranks(&debtors->ranks).text);
-    } else if (claim->wait->site.call != CALL_Win_lock &&
-               claim->wait->site.call != CALL_Win_lock_all) {
+            name_ranks(&blockers->ranks).text);
+    } else if (edge->wait->site.call != CALL_Win_lock &&
+               edge->wait->site.call != CALL_Win_lock_all) {
         add(location, ", or for data to move");
     }
 }
 
-static void add_pairing(struct related_location *location, const struct claim *claim) {
-    const struct wait_dependency *dependency = claim->dependency;
+static void add_pairing(struct related_location *location, const struct wait_edge *edge) {
+    const struct wait_dependency *dependency = edge->dependency;
     const struct window_fact *window =
-        window_fact_of(global_rank_state(claim->global, dependency->peer), dependency->subject);
+        window_fact_of(rank_state_of(edge->snapshots, dependency->peer), dependency->subject);
     bool needs_post = dependency->kind == DEPENDENCY_POST;
     add(location, "rank %d to %s", dependency->peer,
         needs_post ? "post to it" : "complete an epoch towards it");
@@ -106,59 +106,59 @@ static void add_pairing(struct related_location *location, const struct claim *c
         latest->count > 0 ? name_brief(latest).text : "any");
 }
 
-static void add_dependency(struct related_location *location, const struct claim *claim,
-                           const struct debtors *debtors) {
-    switch (claim->dependency->kind) {
+static void add_dependency(struct related_location *location, const struct wait_edge *edge,
+                           const struct blockers *blockers) {
+    switch (edge->dependency->kind) {
     case DEPENDENCY_UNSEEN:
         add(location, "something that rmaguard cannot follow");
         break;
     case DEPENDENCY_COLLECTIVE:
     case DEPENDENCY_WINDOW_COLLECTIVE:
     case DEPENDENCY_FINALIZE:
-        add_collective(location, claim->dependency, debtors);
+        add_collective(location, edge->dependency, blockers);
         break;
     case DEPENDENCY_POST:
     case DEPENDENCY_COMPLETE:
-        add_pairing(location, claim);
+        add_pairing(location, edge);
         break;
     case DEPENDENCY_LOCK:
-        add_lock(location, claim, debtors);
+        add_lock(location, edge, blockers);
         break;
     case DEPENDENCY_SERIALISER:
         add(location, "another thread of this rank to give up its lock on %s",
-            name_lock_target(claim->dependency->peer).text);
+            name_lock_target(edge->dependency->peer).text);
         location->names_thread = true;
         break;
     default:
-        add_message(location, claim->dependency);
+        add_message(location, edge->dependency);
     }
 }
 
 /* Adds the dependencies whose blockers are known, or the others. Returns how many there are. */
-static unsigned add_dependencies(struct related_location *location, struct claim claim,
+static unsigned add_dependencies(struct related_location *location, struct wait_edge edge,
                                  bool known_ones) {
-    const struct wait_fact *wait = claim.wait;
+    const struct wait_fact *wait = edge.wait;
     unsigned count = 0;
     FOR_EACH_DEPENDENCY (each, wait) {
-        claim.dependency = each;
-        struct debtors debtors = debtors_of(&claim);
-        if (debtors.are_known != known_ones ||
-            (debtors.ranks.count == 0 && claim.dependency->kind != DEPENDENCY_UNSEEN) ||
+        edge.dependency = each;
+        struct blockers blockers = blockers_of(&edge);
+        if (blockers.are_known != known_ones ||
+            (blockers.ranks.count == 0 && edge.dependency->kind != DEPENDENCY_UNSEEN) ||
             ++count > DEPENDENCIES_SHOWN)
             continue;
         add(location, "%s",
             count == 1                               ? ""
             : wait->mode == NEEDS_ANY || !known_ones ? ", or "
                                                      : ", and ");
-        add_dependency(location, &claim, &debtors);
+        add_dependency(location, &edge, &blockers);
     }
     if (count > DEPENDENCIES_SHOWN)
         add(location, ", %s %u more", known_ones ? "and" : "or", count - DEPENDENCIES_SHOWN);
     return count;
 }
 
-static bool has_several_windows(const struct state *state) {
-    const struct fact *const *first = rank_state_seek(state, FACT_WINDOW, 0, 0);
+static bool has_several_windows(const struct rank_state *waiter) {
+    const struct fact *const *first = rank_state_seek(waiter, FACT_WINDOW, 0, 0);
     return first[0] && first[1] && first[1]->kind == FACT_WINDOW;
 }
 
@@ -171,8 +171,8 @@ static void add_window_name(struct related_location *location, const struct loca
 }
 
 static void add_window(struct location_list *list, struct related_location *location,
-                       const struct state *state, uint64_t id) {
-    const struct window_fact *window = window_fact_of(state, id);
+                       const struct rank_state *waiter, uint64_t id) {
+    const struct window_fact *window = window_fact_of(waiter, id);
     size_t index = 0;
     while (index < list->window_count && list->windows[index].id != id)
         index++;
@@ -180,7 +180,7 @@ static void add_window(struct location_list *list, struct related_location *loca
         return;
     if (index == list->window_count)
         list->windows[list->window_count++] = (struct listed_window){id, window, false};
-    if (!*window->name && !has_several_windows(state))
+    if (!*window->name && !has_several_windows(waiter))
         return;
     list->windows[index].is_mentioned = true;
     add(location, "; on ");
@@ -197,30 +197,32 @@ struct related_location *list_location(struct location_list *list,
     return place;
 }
 
-struct related_location *list_wait(struct location_list *list, const struct global_snapshot *global,
-                                   const struct state *state, const struct wait_fact *wait) {
+struct related_location *list_wait(struct location_list *list,
+                                   const struct global_snapshot *snapshots,
+                                   const struct rank_state *waiter, const struct wait_fact *wait) {
     struct related_location *location =
         list_location(list, (struct related_location){.role = "wait",
                                                       .site = wait->site,
                                                       .callers = wait->callers,
                                                       .caller_count = wait->caller_count,
-                                                      .names_thread = rank_state_wait(state, 1)});
+                                                      .names_thread = rank_state_wait(waiter, 1)});
     add(location, wait->mode == POLLS ? "polls for " : "waits for ");
-    struct claim claim = {global, state, wait, NULL};
-    if (!add_dependencies(location, claim, true) && !add_dependencies(location, claim, false))
+    struct wait_edge edge = {snapshots, waiter, wait, NULL};
+    if (!add_dependencies(location, edge, true) && !add_dependencies(location, edge, false))
         add(location, "the library alone: the other ranks have done their part");
     const struct wait_dependency *first = &wait->dependencies[0];
-    const struct window_fact *window = window_fact_of(state, first->subject);
+    const struct window_fact *window = window_fact_of(waiter, first->subject);
     if (window && is_pairing(first))
         add(location, "; its own %s group is %s", side_of(first) == SIDE_POST ? "post" : "start",
             name_brief(&window->latest[side_of(first)].group).text);
-    add_window(list, location, state, first->subject);
+    add_window(list, location, waiter, first->subject);
     return location;
 }
 
-void list_hold(struct location_list *list, const struct state *state, const struct fact *fact) {
+void list_hold(struct location_list *list, const struct rank_state *holder,
+               const struct fact *fact) {
     const struct hold_fact *hold = fact_body(fact);
-    const struct wait_fact *wait = rank_state_wait(state, 0);
+    const struct wait_fact *wait = rank_state_wait(holder, 0);
     if (!hold->has_returned)
         return;
     struct related_location location = {
@@ -228,10 +230,10 @@ void list_hold(struct location_list *list, const struct state *state, const stru
         .what = "lock taken by",
         .site = hold->site,
         .names_thread =
-            wait && (wait->site.thread != hold->site.thread || rank_state_wait(state, 1))};
+            wait && (wait->site.thread != hold->site.thread || rank_state_wait(holder, 1))};
     add(&location, "has %s locked, %s", name_lock_target(fact->peer).text,
         hold->exclusive ? "exclusively" : "shared");
-    add_window(list, &location, state, fact->subject);
+    add_window(list, &location, holder, fact->subject);
     for (size_t i = 0; i < list->count; i++)
         if (list->locations[i].site.rank == location.site.rank &&
             list->locations[i].site.offset == location.site.offset &&
@@ -240,15 +242,15 @@ void list_hold(struct location_list *list, const struct state *state, const stru
     list_location(list, location);
 }
 
-void list_rank_state(struct location_list *list, const struct global_snapshot *global,
-                     const struct state *state) {
+void list_rank_state(struct location_list *list, const struct global_snapshot *snapshots,
+                     const struct rank_state *waiter) {
     enum { HOLDS_SHOWN = 4 };
-    FOR_EACH_WAIT (wait, state)
-        list_wait(list, global, state, wait);
+    FOR_EACH_WAIT (wait, waiter)
+        list_wait(list, snapshots, waiter, wait);
     int holds = 0;
-    FOR_EACH_FACT (hold, state, FACT_HOLD, 0)
+    FOR_EACH_FACT (hold, waiter, FACT_HOLD, 0)
         if (holds++ < HOLDS_SHOWN)
-            list_hold(list, state, hold);
+            list_hold(list, waiter, hold);
 }
 
 void list_windows(struct location_list *list) {

@@ -19,18 +19,20 @@ struct location_list {
     size_t window_count;
 };
 
-/* These two return the location for further changes, even if it does not fit. */
+/* list_location and list_wait return the location, even if it does not fit. */
 struct related_location *list_location(struct location_list *list,
                                        struct related_location location);
-struct related_location *list_wait(struct location_list *list, const struct global_snapshot *global,
-                                   const struct state *state, const struct wait_fact *wait);
+struct related_location *list_wait(struct location_list *list,
+                                   const struct global_snapshot *snapshots,
+                                   const struct rank_state *waiter, const struct wait_fact *wait);
 
 /* Does nothing if the lock is listed already. */
-void list_hold(struct location_list *list, const struct state *state, const struct fact *hold);
+void list_hold(struct location_list *list, const struct rank_state *holder,
+               const struct fact *hold);
 
 /* All of a rank's waits, and then its locks. */
-void list_rank_state(struct location_list *list, const struct global_snapshot *global,
-                     const struct state *state);
+void list_rank_state(struct location_list *list, const struct global_snapshot *snapshots,
+                     const struct rank_state *waiter);
 
 /* Last of all: where the windows that came up were made. */
 void list_windows(struct location_list *list);

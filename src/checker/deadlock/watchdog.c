@@ -18,15 +18,15 @@
 #include <unistd.h>
 
 /* How often a rank that is not waiting shows its locks, while another waits for one. */
-#define HOLDERS_PAUSE (4 * TICK)
+#define HOLDER_INTERVAL (4 * TICK)
 
-static struct watch_orders orders;
+static struct watchdog_config config;
 static pthread_t thread;
 static bool is_running;
-static _Atomic uint32_t is_dismissed;
+static _Atomic uint32_t must_stop;
 
 static struct snapshot *snapshot; /* NULL unless this rank has published one */
-static struct occasion published;
+static struct capture_request published;
 
 static const char *name_of_window(uint64_t id, const void *unused) {
     (void)unused;
@@ -44,27 +44,27 @@ static void record_last_epochs(void) {
 }
 
 static _Noreturn void end_process(void) {
-    bool is_deadlock = node_state()->fate == FATE_DEADLOCK;
+    bool is_deadlock = node_state()->outcome == OUTCOME_DEADLOCK;
     const char *why = is_deadlock ? "the job was ended in a deadlock"
                                   : "the job was ended, since it hung after an error";
     /* A deadlock's finding says what the ranks wait for. */
     if (is_deadlock)
         waiting_withdraw();
-    orders.last_words(node_state()->reporter == host.ranks[host.own_node_rank] ? why : NULL);
+    config.before_exit(node_state()->reporter == host.ranks[host.own_node_rank] ? why : NULL);
     record_last_epochs();
     struct timespec until = timespec_of(node_state()->ends_at_ns);
     while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) != 0)
         continue;
-    hydra_abort(orders.options->error_exitcode);
-    _exit(orders.options->error_exitcode);
+    hydra_abort(config.options->error_exitcode);
+    _exit(config.options->error_exitcode);
 }
 
 static void withdraw(void) {
     if (!snapshot)
         return;
     snapshot_slot_withdraw();
-    take_off_file();
-    stand_down();
+    withdraw_waits();
+    host_leader_resign();
     free(snapshot);
     snapshot = NULL;
 }
@@ -77,26 +77,26 @@ static bool has_unrepaired_error(void) {
 
 static bool publish(void) {
     snapshot->has_error = snapshot->is_idle && has_unrepaired_error();
-    snapshot->outlives_deadlock = !orders.options->ends_deadlocks && !orders.options->halt;
+    snapshot->outlives_deadlock = !config.options->ends_deadlocks && !config.options->halt;
     return snapshot_slot_publish(snapshot);
 }
 
 /* Returns whether the snapshot is a new one. */
-static bool look_at_threads(uint64_t now, bool is_questioned) {
+static bool look_at_threads(uint64_t now, bool is_confirming) {
     struct activity *activities = activities_lock();
-    struct stall stall = observe(activities, now);
-    if (orders.any_enforces && orders.options->stall_time)
-        stall_note_idleness(&stall, activities, (uint64_t)orders.options->stall_time * SECOND, now);
+    struct stall stall = stall_detect(activities, now);
+    if (config.any_enforces && config.options->stall_time)
+        stall_note_idleness(&stall, activities, (uint64_t)config.options->stall_time * SECOND, now);
     bool has_moved = !snapshot || stall_differs(&stall, &published.stall);
-    bool wants_callers = is_questioned && stall.stall_id && !has_moved;
+    bool wants_callers = is_confirming && stall.position_hash && !has_moved;
     bool is_new = has_moved || (wants_callers && !published.with_callers);
     /* A rank that is not waiting may hold the lock that another one is waiting for. */
-    bool is_needed = stall.since_ns || now < node_state()->lock_wanted_ns + HOLDERS_PAUSE;
-    is_new = is_needed && (is_new || (!stall.since_ns && now - published.now >= HOLDERS_PAUSE));
+    bool is_needed = stall.since_ns || now < node_state()->lock_wanted_ns + HOLDER_INTERVAL;
+    is_new = is_needed && (is_new || (!stall.since_ns && now - published.now >= HOLDER_INTERVAL));
     if (is_new && !snapshot)
         snapshot = malloc(SNAPSHOT_ROOM);
     if (is_new)
-        published = (struct occasion){stall, orders.requests, now, wants_callers};
+        published = (struct capture_request){stall, config.requests, now, wants_callers};
     if (is_new && snapshot)
         capture(snapshot, SNAPSHOT_ROOM, activities, &published);
     activities_unlock();
@@ -107,50 +107,50 @@ static bool look_at_threads(uint64_t now, bool is_questioned) {
 
 static void tick(void) {
     uint64_t now = now_ns();
-    uint64_t round = node_state()->round;
-    bool is_new = look_at_threads(now, round != 0);
+    uint64_t round_id = node_state()->round_id;
+    bool is_new = look_at_threads(now, round_id != 0);
     if (!snapshot)
         return;
     if (snapshot->wants_lock)
         node_state()->lock_wanted_ns = now;
     /* A new snapshot may be of a thread that was just waking. */
     if (!is_new)
-        snapshot_slot_answer(round);
-    keep_on_file(snapshot, orders.ranks, is_new, now);
-    if (snapshot->since_ns && !node_state()->fate && snapshot_slot_is_first())
-        act_for_host(snapshot, orders.ranks, orders.options->stall_time, now);
+        snapshot_slot_answer(round_id);
+    record_waits(snapshot, config.ranks, is_new, now);
+    if (snapshot->since_ns && !node_state()->outcome && snapshot_slot_is_first())
+        host_leader_tick(snapshot, config.ranks, config.options->stall_time, now);
     else
-        stand_down();
+        host_leader_resign();
 }
 
-static void *watch(void *unused) {
+static void *run_watchdog(void *unused) {
     const struct timespec pause = timespec_of(TICK);
     for (;;) {
-        syscall(SYS_futex, &is_dismissed, FUTEX_WAIT_PRIVATE, 0, &pause, NULL, 0);
-        if (!node_state()->ends_at_ns && !is_dismissed)
+        syscall(SYS_futex, &must_stop, FUTEX_WAIT_PRIVATE, 0, &pause, NULL, 0);
+        if (!node_state()->ends_at_ns && !must_stop)
             tick();
         if (node_state()->ends_at_ns)
             end_process();
-        if (is_dismissed)
+        if (must_stop)
             break;
     }
     withdraw();
     return unused;
 }
 
-bool watchdog_start(const struct watch_orders *given) {
-    orders = *given;
+bool watchdog_start(const struct watchdog_config *given) {
+    config = *given;
     if (!host.is_whole_job)
-        stuck_folder_choose(orders.options->out, orders.job_id, host.ranks[host.own_node_rank]);
-    is_running = start_own_thread(&thread, watch);
+        stuck_folder_choose(config.options->out, config.job_id, host.ranks[host.own_node_rank]);
+    is_running = start_own_thread(&thread, run_watchdog);
     return is_running;
 }
 
 void watchdog_stop(void) {
     if (!is_running)
         return;
-    is_dismissed = true;
-    syscall(SYS_futex, &is_dismissed, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+    must_stop = true;
+    syscall(SYS_futex, &must_stop, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
     pthread_join(thread, NULL);
     is_running = false;
 }

@@ -8,17 +8,17 @@
 #include "checker/deadlock/dependencies.h"
 #include "common/options.h"
 
-struct watch_orders {
+struct watchdog_config {
     int ranks;
     struct request_format requests;
     const struct options *options;
     bool any_enforces; /* among all ranks */
     const char *job_id;
     /* Called before the process ends. Only the rank that is to print the summary is told why. */
-    void (*last_words)(const char *why);
+    void (*before_exit)(const char *why);
 };
 
 /* False if no thread can be started. */
-bool watchdog_start(const struct watch_orders *orders);
+bool watchdog_start(const struct watchdog_config *config);
 
 void watchdog_stop(void);
