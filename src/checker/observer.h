@@ -2,7 +2,8 @@
  * Observers are chosen when the back end is loaded. */
 #pragma once
 
-#include "state/call_context.h"
+#include "state/operation.h"
+#include "state/window.h"
 
 struct observer {
     /* Does what comes before the call, then call_proceed, then what comes after, and returns that
@@ -14,6 +15,7 @@ struct observer {
     void (*on_release)(uintptr_t first, size_t size, const void *unmapper);
 };
 
+INTERNAL struct observer observers[2];
 INTERNAL size_t observer_count;
 
 /* Not 0 while the thread is in an observer, or in a call that one has let proceed: what it does
@@ -21,12 +23,36 @@ INTERNAL size_t observer_count;
 PRELOADED_THREAD_LOCAL(unsigned, observer_depth);
 
 /* Before the program's first call. */
-void observer_add(const struct observer *observer);
+void observer_add(struct observer observer);
+
+struct observed_call {
+    struct call_context context; /* first, so that call_proceed can find the rest */
+    call_handler *handler;
+    size_t next_observer;
+};
 
 /* Hands the call to the next observer, or after the last to its wrapper's handler. */
-int call_proceed(struct call_context *call);
+INLINE int call_proceed(struct call_context *call) {
+    struct observed_call *observed = (struct observed_call *)call;
+    if (UNLIKELY(observed->next_observer < observer_count))
+        return observers[observed->next_observer++].on_call(call);
+    return observed->handler(call);
+}
 
-int observe_call(call_handler *handler, const struct call_context *call);
+/* Inlined in each wrapper, where the compiler knows the roles of the arguments. */
+INLINE int observe_call(call_handler *handler, const struct call_context *call) {
+    struct observed_call observed = {*call, handler, .next_observer = 1};
+    struct operation operation;
+    if (HAS_ROLE(call, window))
+        observed.context.window = find_window((uintptr_t)ARGUMENT_OF(call, MPI_Win, window));
+    else if (call->id == CALL_Win_free && call->arguments[0])
+        observed.context.window = find_window((uintptr_t)*LAST_ARGUMENT(call, MPI_Win *));
+    if (INFO_OF(call)->family == FAMILY_OPERATION) {
+        operation = operation_of(call);
+        observed.context.operation = &operation;
+    }
+    return observers[0].on_call(&observed.context);
+}
 
 /* The body of a wrapper that observers see: its handler, its name, and all its arguments. With no
  * observer, the handler is inlined and the context folded away. */

@@ -43,11 +43,11 @@ TEST(intervals_are_found_as_in_a_list) {
             intervals_remove(set, id);
             list[id].end = 0;
         }
-        interval_id found[MOST];
+        static struct interval_list found;
         struct address_range asked = random_range(&seed, 1000, 20);
-        size_t count = intervals_find(set, asked, found, MOST);
+        size_t count = intervals_find(set, asked, &found);
         for (size_t i = 0; i < count; i++)
-            assert_true(ranges_overlap(list[found[i]], asked));
+            assert_true(ranges_overlap(list[found.ids[i]], asked));
         for (id = 1; id <= MOST; id++)
             count -= ranges_overlap(list[id], asked);
         assert_int_equal(count, 0);
@@ -93,7 +93,7 @@ static bool clash(const struct completed_access *earlier, const struct completed
 /* Up to the first race, what it has dropped or merged makes no difference. */
 TEST(the_first_race_is_found_and_none_before) {
     enum { LONGEST = 64 };
-    clock_shape_choose(RANKS, false);
+    clock_shape_choose(RANKS, false, false);
     size_t longest_clean = 0;
     for (uint64_t seed = 0; seed < 3000; seed++) {
         struct world world = {.seed = seed};

@@ -11,7 +11,6 @@
 #include "checker/races/mpi/creation.h"
 #include "checker/races/mpi/delivery.h"
 #include "checker/races/mpi/messages.h"
-#include "checker/races/mpi/nostore.h"
 #include "checker/races/mpi/operations.h"
 #include "checker/races/mpi/passive.h"
 #include "checker/races/mpi/pending.h"
@@ -37,52 +36,28 @@ static int observe_abort(struct call_context *call) {
     return call_proceed(call);
 }
 
-static int dispatch(struct call_context *call) {
-    switch (INFO_OF(call)->family) {
-    case FAMILY_CREATION:
-        return observe_creation(call);
-    case FAMILY_WINDOW_FREE:
-        return observe_window_free(call);
-    case FAMILY_ATTACHMENT:
-        return observe_attachment(call);
-    case FAMILY_OPERATION:
-        return observe_operation(call);
-    case FAMILY_ACTIVE:
-        return observe_active(call);
-    case FAMILY_LOCK:
-        return observe_lock(call);
-    case FAMILY_UNLOCK:
-        return observe_unlock(call);
-    case FAMILY_FLUSH:
-        return observe_flush(call);
-    case FAMILY_SYNC:
-        return observe_sync(call);
-    case FAMILY_MESSAGE:
-        return observe_message(call);
-    case FAMILY_MESSAGE_INIT:
-        return observe_message_init(call);
-    case FAMILY_PROBE:
-        return observe_probe(call);
-    case FAMILY_MATCHED_RECEIVE:
-        return observe_matched_receive(call);
-    case FAMILY_START:
-        return observe_start(call);
-    case FAMILY_CANCEL:
-        return observe_cancel(call);
-    case FAMILY_REQUEST_FREE:
-        return observe_request_free(call);
-    case FAMILY_COMPLETION:
-        return observe_completion(call);
-    case FAMILY_COLLECTIVE:
-        return observe_collective(call);
-    case FAMILY_COMM_FREE:
-        return observe_comm_free(call);
-    case FAMILY_ABORT:
-        return observe_abort(call);
-    default:
-        return call_proceed(call);
-    }
-}
+static call_handler *const handlers[] = {
+    [FAMILY_CREATION] = observe_creation,
+    [FAMILY_WINDOW_FREE] = observe_window_free,
+    [FAMILY_ATTACHMENT] = observe_attachment,
+    [FAMILY_OPERATION] = observe_operation,
+    [FAMILY_ACTIVE] = observe_active,
+    [FAMILY_LOCK] = observe_lock,
+    [FAMILY_UNLOCK] = observe_unlock,
+    [FAMILY_FLUSH] = observe_flush,
+    [FAMILY_SYNC] = observe_sync,
+    [FAMILY_MESSAGE] = observe_message,
+    [FAMILY_MESSAGE_INIT] = observe_message_init,
+    [FAMILY_PROBE] = observe_probe,
+    [FAMILY_MATCHED_RECEIVE] = observe_matched_receive,
+    [FAMILY_START] = observe_start,
+    [FAMILY_CANCEL] = observe_cancel,
+    [FAMILY_REQUEST_FREE] = observe_request_free,
+    [FAMILY_COMPLETION] = observe_completion,
+    [FAMILY_COLLECTIVE] = observe_collective,
+    [FAMILY_COMM_FREE] = observe_comm_free,
+    [FAMILY_ABORT] = observe_abort,
+};
 
 static void fence_memory(void) {
     thread_states_lock();
@@ -90,30 +65,29 @@ static void fence_memory(void) {
     thread_states_unlock();
 }
 
-/* At the memory level. `fences` is for a call that makes stores visible, as MPI_Win_sync does. */
-static COLD void leave_program(bool fences) {
-    recording_pause();
-    if (fences)
-        fence_memory();
-}
-
-static COLD void return_to_program(bool fences) {
-    if (fences)
-        fence_memory();
-    recording_resume();
-}
-
-static int on_call(struct call_context *call) {
-    if (!load_relaxed(races.is_on))
-        return call_proceed(call);
+/* At the `memory` level, what a call itself touches is not recorded. A call that synchronises a
+ * window also makes stores visible, as MPI_Win_sync does. */
+static NOINLINE int observe_unrecorded(struct call_context *call) {
     enum call_family family = INFO_OF(call)->family;
     const bool fences = family >= FAMILY_CREATION && family <= FAMILY_SYNC &&
                         family != FAMILY_OPERATION && family != FAMILY_ATTACHMENT;
+    recording_pause();
+    if (fences)
+        fence_memory();
+    int error = handlers[family](call);
+    if (fences)
+        fence_memory();
+    recording_resume();
+    return error;
+}
+
+static int on_call(struct call_context *call) {
+    call_handler *handler = handlers[INFO_OF(call)->family];
+    if (UNLIKELY(!load_relaxed(races.is_on) || !handler))
+        return call_proceed(call);
     if (++observer_depth == 1 && UNLIKELY(feed))
-        leave_program(fences);
-    int error = dispatch(call);
-    if (UNLIKELY(feed) && observer_depth == 1)
-        return_to_program(fences);
+        handler = observe_unrecorded;
+    int error = handler(call);
     observer_depth--;
     return error;
 }
@@ -131,13 +105,10 @@ void races_install(void) {
     is_installed = options.checks >= CHECKS_RACES;
     if (!is_installed)
         return;
-    static struct observer observer = {.on_call = on_call};
-    if (options.checks == CHECKS_MEMORY)
-        observer.on_release = on_release;
-    observer_add(&observer);
+    observer_add((struct observer){on_call, options.checks == CHECKS_MEMORY ? on_release : NULL});
 }
 
-/* The guard may have been held by a thread that the child does not have. */
+/* The race lock may have been held by a thread that the child does not have. */
 static void stop_in_child(void) {
     store_relaxed(races.is_on, false);
 }
@@ -149,10 +120,8 @@ void races_start(void) {
         return;
     }
     budget_size = (size_t)highest_of_all(job.options.race_memory, job.everyone) << 20;
-    bool sees_memory = job.lowest_checks == CHECKS_MEMORY; /* any thread may load and store */
-    clock_shape_choose(job.size, job.any_thread_multiple || sees_memory);
-    if (sees_memory)
-        clock_shape_reserve_fence_indices();
+    bool sees_memory = job.lowest_checks == CHECKS_MEMORY;
+    clock_shape_choose(job.size, job.any_thread_multiple, sees_memory);
     bool is_ready = is_installed &&
                     thread_states_start(job.rank, job.thread_multiple || sees_memory) &&
                     batches_start() && pending_start() && piggybacks_start();
@@ -195,7 +164,7 @@ void races_end(void) {
     store_relaxed(races.is_on, false);
     if (has_all_ranks)
         remote_slots_close();
-    watches_end();
+    window_copies_end();
     coverage_note_races(thread_states.assumed, races.has_forgotten);
     races_leave();
     observer_depth--;

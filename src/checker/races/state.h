@@ -6,7 +6,6 @@
 #include "checker/races/mpi/remote_slots.h"
 #include "instrument/feed.h"
 #include "mpi/job.h"
-#include "util/arithmetic.h"
 
 INTERNAL struct races {
     _Atomic bool is_on;

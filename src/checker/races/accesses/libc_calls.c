@@ -1,9 +1,9 @@
 #include "checker/races/accesses/libc_calls.h"
 
+#include "checker/races/accesses/recording.h"
 #include "checker/races/threads/hooks.h"
 #include "instrument/recorder.h"
 #include "os/imports.h"
-#include "checker/races/accesses/recording.h"
 
 #include <sys/uio.h>
 

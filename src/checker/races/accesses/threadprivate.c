@@ -20,7 +20,7 @@ bool race_is_in_threadprivate(const struct race *race, const struct access_recor
     if (earlier->thread != later->thread || earlier->done > later->issued)
         return false;
     const struct recorder *owner = NULL;
-LL_SEARCH_SCALAR(races.recorders, owner, thread, later->thread);
+    LL_SEARCH_SCALAR(races.recorders, owner, thread, later->thread);
     return owner &&
            dl_iterate_phdr(holds_thread_local, (void *)(race->bytes.first - owner->pthread +
                                                         (uintptr_t)pthread_self()));

@@ -4,11 +4,13 @@
 #include "transport/host.h"
 
 #include <stdlib.h>
+#include <utlist.h>
 
 enum { HAS_WINDOW = 1 << 0, HAS_BUFFER = 1 << 1, STANDS_FOR_ALL = 1 << 2 };
 
 static struct intervals *set;
-static struct holding *holdings; /* by their id in the set */
+static struct holding **holdings; /* by their id in the set */
+static struct interval_list found;
 static uint32_t room;
 static size_t shared_count;
 static uint32_t *windows_at; /* for each entry of the map */
@@ -43,7 +45,7 @@ static bool make_room(void) {
     if (set && set->used + 1 < room)
         return true;
     uint32_t wanted = room ? 2 * room : 16;
-    struct holding *more = realloc(holdings, wanted * sizeof *more);
+    struct holding **more = realloc(holdings, wanted * sizeof(void *));
     holdings = more ? more : holdings;
     size_t size = sizeof *set + wanted * sizeof(struct interval);
     struct intervals *larger_set = more ? aligned_alloc(_Alignof(struct intervals), size) : NULL;
@@ -58,38 +60,32 @@ static bool make_room(void) {
     return true;
 }
 
-static void add(struct holding holding, struct address_range bytes) {
+void watch_range(struct race_window *window, int rank, uint64_t shift, struct address_range bytes) {
     if (bytes.first >= bytes.end)
         return;
-    if (!make_room()) {
+    struct holding *holding = make_room() ? malloc(sizeof *holding) : NULL;
+    if (!holding) {
         coverage_gap("there was no memory to watch a window's loads and stores");
         return;
     }
-    interval_id id = intervals_add(set, bytes);
-    holding.next = holding.window->first_holding;
-    holdings[holding.next].previous = holding.window->first_holding = id;
-    holdings[id] = holding;
-    shared_count += is_shared(holding.window);
+    *holding = (struct holding){window, rank, shift, .id = intervals_add(set, bytes)};
+    holdings[holding->id] = holding;
+    DL_APPEND(window->holdings, holding);
+    shared_count += is_shared(window);
     count_windows(bytes, 1);
 }
 
-static void drop(interval_id id) {
-    const struct holding *holding = &holdings[id];
-    *(holding->previous ? &holdings[holding->previous].next : &holding->window->first_holding) =
-        holding->next;
-    holdings[holding->next].previous = holding->previous;
-    shared_count -= is_shared(holding->window);
-    count_windows(set->nodes[id].bytes, -1);
-    intervals_remove(set, id);
-}
-
-void watch_attachment(struct race_window *window, struct address_range bytes) {
-    add((struct holding){window, window->common->rank, .shift = 0}, bytes);
+static void drop(struct race_window *window, struct holding *holding) {
+    DL_DELETE(window->holdings, holding);
+    shared_count -= is_shared(window);
+    count_windows(set->nodes[holding->id].bytes, -1);
+    intervals_remove(set, holding->id);
+    free(holding);
 }
 
 void watch_window(struct race_window *window) {
     struct window *common = window->common;
-    watch_attachment(window, window->memory);
+    watch_range(window, common->rank, 0, window->memory);
     for (int rank = 0; is_shared(window) && rank < common->size; rank++) {
         MPI_Aint size = 0;
         uintptr_t base = 0;
@@ -98,50 +94,27 @@ void watch_window(struct race_window *window) {
                                           &base) != MPI_SUCCESS)
             continue;
         window_list_segment(common, base, size);
-        add((struct holding){window, rank, .shift = window->bases[rank] - base},
-            (struct address_range){base, base + (uint64_t)size});
+        watch_range(window, rank, window->bases[rank] - base,
+                    (struct address_range){base, base + (uint64_t)size});
     }
 }
 
 void unwatch_window(struct race_window *window) {
-    while (window->first_holding)
-        drop(window->first_holding);
+    while (window->holdings)
+        drop(window, window->holdings);
 }
 
-/* From malloc, unless they fit in `few`. Without memory, those that fit. */
-static interval_id *find(struct address_range bytes, interval_id *few, size_t *count) {
-    size_t all = set ? intervals_find(set, bytes, few, *count) : 0;
-    interval_id *many = all > *count ? malloc(all * sizeof *many) : NULL;
-    if (all > *count && !many)
-        coverage_gap("there was no memory to watch a window's loads and stores");
-    *count = many ? intervals_find(set, bytes, many, all) : smaller(all, *count);
-    return many ? many : few;
-}
-
-void unwatch_attachment(const struct race_window *window, uint64_t first) {
-    interval_id few[16];
-    size_t count = COUNT_OF(few);
-    interval_id *found = find((struct address_range){first, first + 1}, few, &count);
-    for (size_t i = 0; i < count; i++)
-        if (holdings[found[i]].window == window && set->nodes[found[i]].bytes.first == first)
-            drop(found[i]);
-    if (found != few)
-        free(found);
+void unwatch_attachment(struct race_window *window, uint64_t first) {
+    size_t count = set ? intervals_find(set, (struct address_range){first, first + 1}, &found) : 0;
+    for (const interval_id *id = found.ids; count-- > 0; id++)
+        if (holdings[*id]->window == window && set->nodes[*id].bytes.first == first)
+            drop(window, holdings[*id]);
 }
 
 void visit_holdings(struct address_range bytes, holding_visitor *visit, void *context) {
-    interval_id few[16];
-    size_t count = COUNT_OF(few);
-    interval_id *found = find(bytes, few, &count);
-    for (size_t i = 0; i < count; i++) {
-        struct address_range whole = set->nodes[found[i]].bytes;
-        visit(
-            &holdings[found[i]],
-            (struct address_range){larger(whole.first, bytes.first), smaller(whole.end, bytes.end)},
-            context);
-    }
-    if (found != few)
-        free(found);
+    size_t count = set ? intervals_find(set, bytes, &found) : 0;
+    for (const interval_id *id = found.ids; count-- > 0; id++)
+        visit(holdings[*id], ranges_common(set->nodes[*id].bytes, bytes), context);
 }
 
 bool has_shared_holdings(void) {

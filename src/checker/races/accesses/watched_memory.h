@@ -6,18 +6,18 @@
 /* Window memory that this process can address. */
 struct holding {
     struct race_window *window;
-    int rank;             /* whose it is */
-    uint64_t shift;       /* from an address here to that rank's */
-    interval_id previous; /* among its window's */
-    interval_id next;
+    int rank;       /* whose it is */
+    uint64_t shift; /* from an address here to that rank's */
+    interval_id id;
+    struct holding *prev, *next; /* among its window's */
 };
 
 /* This rank's memory, and in a shared window that of the host's other ranks. */
 void watch_window(struct race_window *window);
 void unwatch_window(struct race_window *window);
 
-void watch_attachment(struct race_window *window, struct address_range bytes);
-void unwatch_attachment(const struct race_window *window, uint64_t first);
+void watch_range(struct race_window *window, int rank, uint64_t shift, struct address_range bytes);
+void unwatch_attachment(struct race_window *window, uint64_t first);
 
 typedef void holding_visitor(const struct holding *holding, struct address_range common,
                              void *context);

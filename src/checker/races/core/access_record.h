@@ -4,6 +4,7 @@
 
 #include "checker/races/core/clock.h"
 #include "report/symbols/portable.h"
+#include "util/arithmetic.h"
 
 enum record_kind {
     RECORD_PUT,
@@ -101,6 +102,10 @@ static inline struct address_range window_address(uint64_t window, enum window_a
 
 static inline bool ranges_overlap(struct address_range a, struct address_range b) {
     return a.first < b.end && b.first < a.end;
+}
+
+static inline struct address_range ranges_common(struct address_range a, struct address_range b) {
+    return (struct address_range){larger(a.first, b.first), smaller(a.end, b.end)};
 }
 
 static inline bool is_by_program(const struct access_record *record) {

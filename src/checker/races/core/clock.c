@@ -10,18 +10,14 @@ size_t snapshot_in_use;
 static struct clock_snapshot *spares;
 static int spare_count;
 
-void clock_shape_choose(int ranks, bool has_threads) {
+void clock_shape_choose(int ranks, bool has_threads, bool sees_memory) {
     int indices = 1;
-    if (has_threads)
+    if (has_threads || sees_memory)
         indices = ranks <= 16 ? 16 : 4;
     bool is_folded = ranks > MOST_CLOCK_ENTRIES / indices;
     clock_shape =
         (struct clock_shape){FIRST_CLOCK_INDEX + (is_folded ? MOST_CLOCK_ENTRIES : ranks * indices),
-                             indices, indices, is_folded};
-}
-
-void clock_shape_reserve_fence_indices(void) {
-    clock_shape.thread_indices = clock_shape.indices_per_rank - 1;
+                             indices, indices - sees_memory, is_folded};
 }
 
 struct clock_snapshot *snapshot_of(const tick *clock) {

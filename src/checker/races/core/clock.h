@@ -27,11 +27,9 @@ INTERNAL struct clock_shape {
     bool is_folded;     /* ranks share lanes */
 } clock_shape;
 
-/* The same on all ranks. */
-void clock_shape_choose(int ranks, bool has_threads);
-
-/* After that. It needs threads. */
-void clock_shape_reserve_fence_indices(void);
+/* All ranks give the same arguments. Any thread may load and store, so `sees_memory` implies
+ * threads, and takes an index of each rank's for its memory fences. */
+void clock_shape_choose(int ranks, bool has_threads, bool sees_memory);
 
 static inline uint16_t clock_index_of(int rank, unsigned thread) {
     unsigned indices = (unsigned)clock_shape.indices_per_rank;

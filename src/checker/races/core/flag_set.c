@@ -1,7 +1,6 @@
 #include "checker/races/core/flag_set.h"
 
 #include "checker/races/core/budget.h"
-#include "util/arithmetic.h"
 #include "util/hash.h"
 
 #include <stdlib.h>

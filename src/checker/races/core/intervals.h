@@ -29,9 +29,16 @@ void intervals_remove(struct intervals *set, interval_id id);
 /* It keeps its id. */
 void intervals_change(struct intervals *set, interval_id id, struct address_range bytes);
 
-/* Lists up to `room` of those that overlap `bytes`, in order. Returns how many there are. */
-size_t intervals_find(const struct intervals *set, struct address_range bytes, interval_id *found,
-                      size_t room);
+/* What a search has found. It grows as needed, and is kept for the next. All zeros is empty. */
+struct interval_list {
+    interval_id *ids;
+    size_t room;
+};
+
+/* Lists the intervals that overlap `bytes`, in order, and returns how many it has listed. Those
+ * that there is no memory for are a gap in the run's coverage. */
+size_t intervals_find(const struct intervals *set, struct address_range bytes,
+                      struct interval_list *found);
 
 static inline bool interval_is_spare(const struct interval *node) {
     return node->bytes.end == 0;

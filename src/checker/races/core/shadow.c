@@ -1,11 +1,9 @@
 #include "checker/races/core/shadow.h"
 
 #include "os/pages.h"
-#include "report/coverage.h"
-#include "util/arithmetic.h"
+#include "report/limits.h"
 #include "util/spin.h"
 
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -16,10 +14,7 @@ _Static_assert(sizeof(struct shadow_head) <= HEAD_ROOM, "the intervals come afte
 const tick *settled_clock;
 const tick *visible_clock;
 
-/* The ids that the latest search found. */
-static interval_id few[256];
-static interval_id *found = few;
-static size_t found_room = COUNT_OF(few);
+static struct interval_list found; /* by the latest search */
 
 struct shadow shadow_in(void *memory, size_t size, conflict_rule *rule, struct budget *budget) {
     size_t nodes = (size - HEAD_ROOM - sizeof(struct intervals)) / RECORD_SIZE;
@@ -39,24 +34,6 @@ INLINE void take(const struct shadow *shadow) {
 
 static void give_back(const struct shadow *shadow) {
     atomic_store_explicit(&shadow->head->is_taken, false, memory_order_release);
-}
-
-/* Without memory to list them all, the first will do. */
-static COLD size_t find_many(const struct shadow *shadow, struct address_range bytes,
-                             size_t count) {
-    interval_id *more = realloc(found == few ? NULL : found, 2 * count * sizeof *found);
-    if (more) {
-        found = more;
-        found_room = 2 * count;
-    } else {
-        coverage_gap("there was no memory to compare an access with all the earlier ones");
-    }
-    return smaller(intervals_find(shadow->set, bytes, found, found_room), found_room);
-}
-
-INLINE size_t find(const struct shadow *shadow, struct address_range bytes) {
-    size_t count = intervals_find(shadow->set, bytes, found, found_room);
-    return LIKELY(count <= found_room) ? count : find_many(shadow, bytes, count);
 }
 
 static void drop(const struct shadow *shadow, interval_id id) {
@@ -190,8 +167,7 @@ static void note_race(struct outcome *outcome, enum rule rule, const struct acce
         if (outcome->races[i].rule == rule && have_one_site(&outcome->races[i].earlier, earlier))
             return;
     if (outcome->count < MOST_RACES)
-        outcome->races[outcome->count++] =
-            (struct race){rule, *earlier, {larger(a.first, b.first), smaller(a.end, b.end)}};
+        outcome->races[outcome->count++] = (struct race){rule, *earlier, ranges_common(a, b)};
 }
 
 /* Whatever would race with `earlier` on these bytes from now on, races with `later` too. */
@@ -234,8 +210,8 @@ static void insert_record(const struct shadow *shadow, const struct completed_ac
     struct address_range whole = access->bytes;
     interval_id heir = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct address_range bytes = shadow->set->nodes[found[i]].bytes;
-        const struct access_record *old = &shadow->records[found[i]];
+        const struct address_range bytes = shadow->set->nodes[found.ids[i]].bytes;
+        const struct access_record *old = &shadow->records[found.ids[i]];
         bool is_covered = access->bytes.first <= bytes.first && bytes.end <= access->bytes.end;
         bool is_absorbed =
             is_covered ? have_one_class(old, &access->record) : can_merge(shadow, access, old);
@@ -243,11 +219,11 @@ static void insert_record(const struct shadow *shadow, const struct completed_ac
             whole = (struct address_range){smaller(whole.first, bytes.first),
                                            larger(whole.end, bytes.end)};
         if (is_absorbed && !heir)
-            heir = found[i];
+            heir = found.ids[i];
         else if (is_absorbed)
-            drop(shadow, found[i]);
+            drop(shadow, found.ids[i]);
         else if (ranges_overlap(bytes, access->bytes) && supersedes(shadow, &access->record, old))
-            cut(shadow, found[i], access->bytes);
+            cut(shadow, found.ids[i], access->bytes);
     }
     if (heir) {
         snapshot_drop(shadow->records[heir].issue_clock);
@@ -278,11 +254,12 @@ void shadow_add(const struct shadow *shadow, const struct completed_access *acce
     outcome->has_forgotten = false;
     take(shadow);
     bool fits = LIKELY(has_room(shadow, 2)) || make_room(shadow, outcome);
-    size_t count =
-        find(shadow, (struct address_range){bytes.first - (bytes.first > 0), bytes.end + 1});
+    size_t count = intervals_find(
+        shadow->set, (struct address_range){bytes.first - (bytes.first > 0), bytes.end + 1},
+        &found);
     for (size_t i = 0; i < count; i++) {
-        const struct address_range *other = &shadow->set->nodes[found[i]].bytes;
-        const struct access_record *earlier = &shadow->records[found[i]];
+        const struct address_range *other = &shadow->set->nodes[found.ids[i]].bytes;
+        const struct access_record *earlier = &shadow->records[found.ids[i]];
         if (!ranges_overlap(*other, bytes))
             continue;
         enum rule rule = judge(shadow, earlier, access);
@@ -296,8 +273,8 @@ void shadow_add(const struct shadow *shadow, const struct completed_access *acce
 
 void shadow_erase(const struct shadow *shadow, struct address_range bytes) {
     take(shadow);
-    for (size_t count = find(shadow, bytes); count-- > 0;)
-        drop(shadow, found[count]);
+    for (size_t count = intervals_find(shadow->set, bytes, &found); count-- > 0;)
+        drop(shadow, found.ids[count]);
     shrink(shadow);
     give_back(shadow);
 }
@@ -342,11 +319,13 @@ uint64_t shadow_losses(const struct shadow *shadow) {
 uint64_t shadow_end_of_updates(const struct shadow *shadow, uint64_t address, const tick *since) {
     take(shadow);
     uint64_t end = 0;
-    for (size_t count = find(shadow, (struct address_range){address, address + 1}); count-- > 0;) {
-        const struct access_record *record = &shadow->records[found[count]];
+    for (size_t count =
+             intervals_find(shadow->set, (struct address_range){address, address + 1}, &found);
+         count-- > 0;) {
+        const struct access_record *record = &shadow->records[found.ids[count]];
         if (is_update(record) && (!since || record->access_class.epoch == IN_PASSIVE_EPOCH ||
                                   record->time > since[record->access_class.clock_index]))
-            end = larger(end, shadow->set->nodes[found[count]].bytes.end);
+            end = larger(end, shadow->set->nodes[found.ids[count]].bytes.end);
     }
     give_back(shadow);
     return end;
@@ -356,8 +335,8 @@ bool shadow_has_store_after(const struct shadow *shadow, struct address_range by
                             uint16_t clock_index, const tick *clock) {
     take(shadow);
     bool has_one = false;
-    for (size_t count = find(shadow, bytes); count-- > 0;) {
-        const struct access_record *record = &shadow->records[found[count]];
+    for (size_t count = intervals_find(shadow->set, bytes, &found); count-- > 0;) {
+        const struct access_record *record = &shadow->records[found.ids[count]];
         has_one |= is_by_program(record) && record_writes(record) &&
                    record->access_class.clock_index != clock_index &&
                    !clock_is_after(clock, record->access_class.clock_index, record->time);

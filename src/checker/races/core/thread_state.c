@@ -5,6 +5,7 @@
 #include "util/uthash_config.h"
 
 #include <stdlib.h>
+#include <utlist.h>
 
 enum { OBJECT_BITS = 12 };
 
@@ -14,7 +15,6 @@ static pthread_key_t at_thread_end;
 static int own_rank;
 static unsigned made;
 static struct thread_state *idle;
-static struct thread_state **last_idle = &idle;
 static tick *for_all; /* what every thread comes after */
 
 static struct object_clock {
@@ -40,8 +40,7 @@ static void share_index(struct thread_state *newcomer) {
 static struct thread_state *make_thread(void) {
     struct thread_state *thread = made >= (unsigned)clock_shape.thread_indices ? idle : NULL;
     if (thread) {
-        if (!(idle = thread->next_idle))
-            last_idle = &idle;
+        DL_DELETE2(idle, thread, previous_idle, next_idle);
         thread->share = (struct index_share){thread_states.time + 1, 0};
     } else if ((thread =
                     calloc(1, sizeof *thread + 3 * (clock_bytes() + KEY_WORDS * sizeof(tick))))) {
@@ -50,10 +49,7 @@ static struct thread_state *make_thread(void) {
         thread->fetched = thread->copy + clock_shape.width + KEY_WORDS;
         thread->number = made++;
         thread->clock_index = clock_index_of(own_rank, thread->number);
-        struct thread_state **place =
-            thread_states.first ? &thread_states.first->next : &thread_states.first;
-        thread->next = *place;
-        *place = thread;
+        LL_APPEND_ELEM(thread_states.first, thread_states.first, thread);
         if (made > (unsigned)clock_shape.thread_indices)
             share_index(thread);
     } else {
@@ -177,10 +173,14 @@ static struct object_clock *add_object(uintptr_t object) {
     return entry;
 }
 
-void thread_release_to(struct thread_state *thread, uintptr_t object) {
-    struct object_clock *entry = find_object(object);
+static void note_release(struct thread_state *thread) {
     thread->is_published = true;
     thread->released_at = thread_states.steps;
+}
+
+void thread_release_to(struct thread_state *thread, uintptr_t object) {
+    struct object_clock *entry = find_object(object);
+    note_release(thread);
     if (entry || (entry = add_object(object)))
         clock_join(entry->times, thread->clock);
     else
@@ -211,16 +211,14 @@ bool thread_has_company(const struct thread_state *thread) {
 }
 
 void thread_release_to_all(struct thread_state *thread) {
-    thread->is_published = true;
-    thread->released_at = thread_states.steps;
+    note_release(thread);
     thread_states.forks += clock_join(for_all, thread->clock);
 }
 
 struct thread_state *thread_fork(struct thread_state *parent) {
     struct thread_state *child = make_thread();
     if (child && parent) {
-        parent->is_published = true;
-        parent->released_at = thread_states.steps;
+        note_release(parent);
         thread_acquire(child, parent->clock);
     }
     return child;
@@ -229,7 +227,5 @@ struct thread_state *thread_fork(struct thread_state *parent) {
 void thread_retire(struct thread_state *thread) {
     thread_states.alive--;
     thread->is_at_rest = true;
-    thread->next_idle = NULL;
-    *last_idle = thread;
-    last_idle = &thread->next_idle;
+    DL_APPEND2(idle, thread, previous_idle, next_idle);
 }

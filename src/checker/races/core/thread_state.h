@@ -31,7 +31,7 @@ struct thread_state {
     } told[1 << TOLD_BITS];
     uint64_t polled_key; /* the slot of a shared window that it may be polling, or 0 */
     struct thread_state *next;
-    struct thread_state *next_idle;
+    struct thread_state *previous_idle, *next_idle;
 };
 
 INTERNAL struct thread_states {

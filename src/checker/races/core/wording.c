@@ -96,25 +96,25 @@ static const char *part_in(const struct access_record *record) {
                                                     : "the result buffer of ";
 }
 
-static void describe(const struct race_subject *global, const struct race *race,
-                     const struct access_record *later, const struct access_record *earlier,
-                     uint64_t base, const struct raw_finding *raw) {
+static void describe(int target, const struct race *race, const struct access_record *later,
+                     const struct access_record *earlier, uint64_t base,
+                     const struct raw_finding *raw) {
     int64_t first = (int64_t)(race->bytes.first - base);
     int64_t last = (int64_t)(race->bytes.end - base) - 1;
     if (race->rule == RULE_NOCHECK_LOCK_CONFLICT)
         report_finding(raw,
                        "ranks %d and %d may hold conflicting locks on rank %d at once, though one "
                        "asserts MPI_MODE_NOCHECK",
-                       later->access_class.rank, earlier->access_class.rank, global->target);
+                       later->access_class.rank, earlier->access_class.rank, target);
     else if (race->rule == RULE_NOPUT_VIOLATED)
         report_finding(raw, "%s on rank %d updates rank %d, whose %s asserted MPI_MODE_NOPUT",
-                       call_of(later), later->access_class.rank, global->target, call_of(earlier));
+                       call_of(later), later->access_class.rank, target, call_of(earlier));
     else if (race->rule == RULE_SHARED_SYNC_MISSING)
         report_finding(
             raw,
             "no MPI_Win_sync or fence on both sides lies between a store on rank %d and a "
             "load on rank %d, of bytes %" PRId64 "..%" PRId64 " of rank %d's window",
-            earlier->access_class.rank, later->access_class.rank, first, last, global->target);
+            earlier->access_class.rank, later->access_class.rank, first, last, target);
     else if (is_by_program(later) && is_buffer(earlier))
         report_finding(raw,
                        "a %s touches %" PRId64 " bytes of %s%s, and nothing orders it after the "
@@ -129,7 +129,7 @@ static void describe(const struct race_subject *global, const struct race *race,
                        "%s%s on rank %d races with %s%s on rank %d, on bytes %" PRId64 "..%" PRId64
                        " of rank %d's window",
                        part_in(later), call_of(later), later->access_class.rank, part_in(earlier),
-                       call_of(earlier), earlier->access_class.rank, first, last, global->target);
+                       call_of(earlier), earlier->access_class.rank, first, last, target);
 }
 
 static struct raw_finding raw_finding_in(const struct race_subject *global, enum rule rule,
@@ -146,7 +146,7 @@ static const char *relation_in(enum rule rule) {
     return rule == RULE_NOPUT_VIOLATED ? "asserted by" : "concurrent";
 }
 
-void report_race(const struct race_subject *global, const struct race *race,
+void report_race(const struct race_subject *global, int target, const struct race *race,
                  const struct completed_access *access) {
     const struct access_record *later = &access->record;
     const struct access_record *earlier = &race->earlier;
@@ -172,7 +172,7 @@ void report_race(const struct race_subject *global, const struct race *race,
     if (race->rule == RULE_INFO_ACCUMULATE_OPS && (later->access_class.reduction == REDUCE_NO_OP ||
                                                    earlier->access_class.reduction == REDUCE_NO_OP))
         raw.grading = AS_WARNING;
-    describe(global, race, later, earlier, access->base, &raw);
+    describe(target, race, later, earlier, access->base, &raw);
 }
 
 void report_modified_origin(const struct race_subject *global,
@@ -190,8 +190,8 @@ void report_modified_origin(const struct race_subject *global,
                    call_of(record), record->went_to, call_name(completion.call));
 }
 
-void report_store_before_nostore(const struct race_subject *global, struct callsite call,
-                                 struct callsite since, uint64_t offset) {
+void report_store_before_nostore(const struct race_subject *global, int target,
+                                 struct callsite call, struct callsite since, uint64_t offset) {
     int rank = global->created.rank;
     struct related_location locations[] = {
         {"call", .site = portable_site_of(call, rank)},
@@ -201,7 +201,7 @@ void report_store_before_nostore(const struct race_subject *global, struct calls
     report_finding(&raw,
                    "%s asserts MPI_MODE_NOSTORE, but byte %" PRIu64 " of rank %d's window has been "
                    "changed locally",
-                   call_name(call.call), offset, global->target);
+                   call_name(call.call), offset, target);
 }
 
 void report_cap(const struct access_record *record, int mebibytes) {

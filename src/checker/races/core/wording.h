@@ -8,16 +8,16 @@ struct race_subject {
     const char *name;
     uint64_t id;
     struct portable_site created;
-    int target; /* a rank of the window */
 };
 
-void report_race(const struct race_subject *global, const struct race *race,
+/* `target` is the rank of the window whose memory it is. */
+void report_race(const struct race_subject *global, int target, const struct race *race,
                  const struct completed_access *later);
 
 void report_modified_origin(const struct race_subject *global,
                             const struct completed_access *buffer, struct callsite completion);
 
-void report_store_before_nostore(const struct race_subject *global, struct callsite call,
-                                 struct callsite since, uint64_t offset);
+void report_store_before_nostore(const struct race_subject *global, int target,
+                                 struct callsite call, struct callsite since, uint64_t offset);
 
 void report_cap(const struct access_record *record, int mebibytes);

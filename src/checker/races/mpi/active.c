@@ -3,7 +3,6 @@
 #include "checker/races/mpi/clock_channel.h"
 #include "checker/races/mpi/clock_exchange.h"
 #include "checker/races/mpi/delivery.h"
-#include "checker/races/mpi/nostore.h"
 #include "checker/races/mpi/pending.h"
 #include "checker/races/mpi/record_batches.h"
 #include "os/clock.h"
@@ -26,28 +25,29 @@ static void end_promise(struct thread_state *thread, struct race_window *window,
     window->noput.issue_clock = NULL;
 }
 
-static NOINLINE void before_fence(struct race_window *window, int assertion, struct callsite call) {
+static void before_fence(struct race_window *window, int assertion, struct callsite call) {
     struct thread_state *thread = races_enter();
     if (assertion & MPI_MODE_NOSTORE)
-        window_copy_compare(window->window_copy, call);
-    for (int i = 0; i < window->known_count; i++)
-        if (has_pending(known_target(window, i)) && !known_target(window, i)->lock.holds)
-            pending_complete(thread, window, known_target(window, i), true, call);
+        window_copy_compare(&window->copy, call);
+    FOR_TARGETS (target, window, ALL_TARGETS)
+        if (has_pending(target) && !target->lock.holds)
+            pending_complete(thread, window, target, true, call);
     end_promise(thread, window, IN_FENCE_EPOCH);
     if (busy_queues)
         batches_send();
     races_leave();
 }
 
-static NOINLINE void after_fence(struct race_window *window, int assertion, struct callsite call) {
-/* The library's need not be a barrier, so a rank that never comes may be waited for here. */
-    struct activity *activity = enter_at(IN_WINDOW_COLLECTIVE, call, window->common->id, ALL_TARGETS);
+static void after_fence(struct race_window *window, int assertion, struct callsite call) {
+    /* The library's need not be a barrier, so a rank that never comes may be waited for here. */
+    struct activity *activity =
+        enter_at(IN_WINDOW_COLLECTIVE, call, window->common->id, ALL_TARGETS);
     struct thread_state *thread = races_enter();
     bool has_settled = exchange_clocks_on_window(thread, window);
-    window_copy_judge(thread, window, call);
+    window_copy_report(&window->copy, thread, &window->global, window->common->rank, call);
     if (has_settled)
         delivery_retire();
-    window_copy_begin(thread, window, call);
+    window_copy_begin(&window->copy, thread, call);
     begin_promise(thread, window, assertion, IN_FENCE_EPOCH, call);
     races_leave();
     activity_leave(activity, 0);
@@ -58,14 +58,14 @@ static void before_post(struct race_window *window, int assertion, struct callsi
     if (!(assertion & MPI_MODE_NOSTORE) || window->spans_hosts)
         return;
     races_enter();
-    window_copy_compare(window->window_copy, call);
+    window_copy_compare(&window->copy, call);
     races_leave();
 }
 
 static NOINLINE void after_post(struct race_window *window, int assertion, struct callsite call) {
     const struct members *origins = load_relaxed(window->common->post.members);
     struct thread_state *thread = races_enter();
-    window_copy_judge(thread, window, call);
+    window_copy_report(&window->copy, thread, &window->global, window->common->rank, call);
     begin_promise(thread, window, assertion, IN_START_EPOCH, call);
     window->origin_count =
         origins ? (int)smaller((size_t)origins->count, (size_t)window->rank_map.count) : 0;
@@ -73,9 +73,9 @@ static NOINLINE void after_post(struct race_window *window, int assertion, struc
     thread->is_published = true;
     for (int i = 0; i < window->origin_count; i++) {
         window->origins[i] = origins->ranks[i];
-        clock_channel_send_clock(rank_map_at(&window->rank_map, origins->ranks[i]),
-                                 (struct label){window->common->id, TAG_POST, .exposure = window->posts},
-                                 thread->clock);
+        clock_channel_send_clock(
+            rank_map_at(&window->rank_map, origins->ranks[i]),
+            (struct label){window->common->id, TAG_POST, .exposure = window->posts}, thread->clock);
     }
     races_leave();
 }
@@ -116,8 +116,7 @@ static bool hear_post(struct thread_state *thread, struct race_window *window,
 }
 
 void discard_unread_posts(const struct race_window *window) {
-    for (int i = 0; i < window->known_count; i++) {
-        struct target *target = known_target(window, i);
+    FOR_TARGETS (target, window, ALL_TARGETS) {
         for (struct clock_message *message = NULL;
              target->posts_unread > 0 &&
              (message = message_from(target->world_rank, window, TAG_POST, MILLISECOND));
@@ -143,12 +142,12 @@ static void complete_at(struct thread_state *thread, struct race_window *window,
 }
 
 static NOINLINE void before_complete(struct race_window *window, struct callsite call) {
-const struct members *targets = load_relaxed(window->common->start.members);
-if (!targets)
-return;
-struct activity *activity = enter_at(IN_ACCESS, call, window->common->id, ALL_TARGETS);
-struct thread_state *thread = races_enter();
-    window_copy_pause(window->window_copy);
+    const struct members *targets = load_relaxed(window->common->start.members);
+    if (!targets)
+        return;
+    struct activity *activity = enter_at(IN_ACCESS, call, window->common->id, ALL_TARGETS);
+    struct thread_state *thread = races_enter();
+    window_copy_pause(&window->copy);
     for (int i = 0; i < targets->count; i++) {
         struct target *target = target_in(window, targets->ranks[i]);
         if (target)
@@ -157,11 +156,12 @@ struct thread_state *thread = races_enter();
     thread->is_published = true;
     for (int i = 0; i < targets->count; i++)
         clock_channel_send_clock(rank_map_at(&window->rank_map, targets->ranks[i]),
-                                 (struct label){window->common->id, .tag = TAG_COMPLETE}, thread->clock);
+                                 (struct label){window->common->id, .tag = TAG_COMPLETE},
+                                 thread->clock);
     if (busy_queues)
         batches_send();
     races_leave();
-activity_leave(activity, 0);
+    activity_leave(activity, 0);
 }
 
 static NOINLINE void after_wait(struct race_window *window, struct callsite call) {
@@ -178,7 +178,7 @@ static NOINLINE void after_wait(struct race_window *window, struct callsite call
     }
     window->origin_count = 0;
     end_promise(thread, window, IN_START_EPOCH);
-    window_copy_begin(thread, window, call);
+    window_copy_begin(&window->copy, thread, call);
     races_leave();
 }
 

@@ -16,4 +16,3 @@ bool exchange_clocks_on_window(struct thread_state *thread, struct race_window *
 /* Collective. Only the latter, for the ranks of a communicator. */
 void settle_batches(struct thread_state *thread, const struct rank_map *rank_map, int rank,
                     uint64_t channel);
-

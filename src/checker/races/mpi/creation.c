@@ -1,9 +1,9 @@
 #include "checker/races/mpi/creation.h"
 
 #include "checker/races/accesses/watched_memory.h"
+#include "checker/races/mpi/active.h"
 #include "checker/races/mpi/clock_exchange.h"
 #include "checker/races/mpi/delivery.h"
-#include "checker/races/mpi/nostore.h"
 #include "checker/races/mpi/pending.h"
 #include "checker/races/mpi/reuse.h"
 #include "checker/races/threads/pthreads.h"
@@ -11,7 +11,6 @@
 #include "os/modules.h"
 #include "report/coverage.h"
 #include "state/comms.h"
-#include "checker/races/mpi/active.h"
 #include "transport/host.h"
 
 #include <stdlib.h>
@@ -19,8 +18,8 @@
 
 static void destroy(struct race_window *window) {
     handle_map_remove(&race_windows_by_id, window->common->id, window);
-    for (int i = 0; i < window->known_count; i++) {
-        struct target *target = known_target(window, i);
+    for (struct target *target; (target = window->known);) {
+        window->known = target->next;
         pending_discard(target);
         flag_set_release(&target->fetched_flags);
         flag_set_release(&target->polled_flags);
@@ -31,18 +30,18 @@ static void destroy(struct race_window *window) {
     }
     snapshot_drop(window->all.epoch.issue_clock);
     snapshot_drop(window->noput.issue_clock);
-    window_copy_destroy(window->window_copy);
+    window_copy_release(&window->copy);
     rank_map_release(&window->rank_map);
-DL_DELETE(race_windows, window);
-window->common->races = NULL;
-window_drop(window->common);
-free(window);
+    DL_DELETE(race_windows, window);
+    window->common->races = NULL;
+    window_drop(window->common);
+    free(window);
 }
 
 static struct race_window *make(struct window *common, const struct comm *members) {
     size_t size = (size_t)members->rank_map.count;
     struct race_window *window =
-        calloc(1, sizeof *window + size * (sizeof(uint64_t) + sizeof(void *) + 2 * sizeof(int)));
+        calloc(1, sizeof *window + size * (sizeof(uint64_t) + sizeof(void *) + sizeof(int)));
     if (!window)
         return NULL;
     *window = (struct race_window){
@@ -51,8 +50,7 @@ static struct race_window *make(struct window *common, const struct comm *member
         .global = {common->name, common->id, portable_site_of(common->created, job.rank)},
         .bases = (void *)(window + 1)};
     window->targets = (void *)(window->bases + size);
-    window->known = (void *)(window->targets + size);
-    window->origins = window->known + size;
+    window->origins = (void *)(window->targets + size);
     return common->races = window;
 }
 
@@ -65,7 +63,7 @@ static bool enrol(struct race_window *window, const struct call_context *call) {
                                                          : ARGUMENT_OR(call, void *, base, NULL),
                                size);
     if (!gpu_runtime_is_loaded() && !is_shared(window) && size > 0)
-        window->window_copy = window_copy_make(window);
+        window->copy = (struct window_copy){window->memory, .shadow = delivery_own_shadow(window)};
     thread_states_lock();
     DL_APPEND(race_windows, window);
     thread_states_unlock();
@@ -107,7 +105,8 @@ int observe_creation(struct call_context *call) {
 }
 
 static NOINLINE void after_free(struct race_window *window, struct callsite call) {
-    struct activity *activity = enter_at(IN_WINDOW_COLLECTIVE, call, window->common->id, ALL_TARGETS);
+    struct activity *activity =
+        enter_at(IN_WINDOW_COLLECTIVE, call, window->common->id, ALL_TARGETS);
     struct thread_state *thread = races_enter();
     bool has_settled = exchange_clocks_on_window(thread, window);
     delivery_forget_window(window);

@@ -59,8 +59,7 @@ INLINE void add(const struct shadow *shadow, const struct race_window *window, i
         if (outcome.races[i].earlier.access_class.rank != access->record.access_class.rank &&
             unknown_window_call())
             continue;
-        struct race_subject global = subject_at(window, target);
-        report_race(&global, &outcome.races[i], access);
+        report_race(&window->global, target, &outcome.races[i], access);
     }
 }
 
@@ -100,15 +99,16 @@ void deliver_to_buffers(struct race_window *window, const struct completed_acces
     add(&own_buffers, window, window->common->rank, &by_steps);
 }
 
-bool delivery_has_buffers(void) {
-    return own_buffers.set->count;
-}
-
 void delivery_forget_buffers(void) {
-    shadow_clear(&own_buffers);
+    if (own_buffers.set->count)
+        shadow_clear(&own_buffers);
+    if (UNLIKELY(feed) && unwatch_buffers())
+        delivery_forget_accesses((struct address_range){0, FIRST_WINDOW_ADDRESS});
 }
 
 bool deliver_to_accesses(const struct completed_access *access) {
+    if (!is_by_program(&access->record) && !own_accesses.set->count && !watches_threads())
+        return false;
     enum { BUDGET_PER_RUN = 128 };
     static size_t delivered;
     struct outcome outcome;
@@ -125,7 +125,7 @@ bool deliver_to_accesses(const struct completed_access *access) {
             is_by_program(&race->earlier) ? &access->record : &race->earlier;
         const struct race_window *window =
             handle_map_find(&race_windows_by_id, buffer->access_class.window);
-        report_race(window ? &window->global : &(struct race_subject){0}, race, access);
+        report_race(window ? &window->global : &(struct race_subject){0}, 0, race, access);
     }
     return outcome.count;
 }
@@ -134,12 +134,8 @@ bool delivery_has_unordered_store(const struct thread_state *thread, struct addr
     return shadow_has_store_after(&own_accesses, bytes, thread->clock_index, thread->clock);
 }
 
-bool delivery_has_accesses(void) {
-    return own_accesses.set->count;
-}
-
 void delivery_forget_accesses(struct address_range bytes) {
-    if (delivery_has_accesses())
+    if (own_accesses.set->count)
         shadow_erase(&own_accesses, bytes);
 }
 
@@ -149,9 +145,9 @@ const struct shadow *delivery_own_shadow(const struct race_window *window) {
 
 void delivery_forget_window(const struct race_window *window) {
     const struct shadow *shadow = delivery_own_shadow(window);
-    shadow_erase(shadow,
-                 (struct address_range){window_address(window->common->id, 0).first,
-                                        window_address(window->common->id, WINDOW_ADDRESSES).first});
+    shadow_erase(
+        shadow, (struct address_range){window_address(window->common->id, 0).first,
+                                       window_address(window->common->id, WINDOW_ADDRESSES).first});
     const struct address_range memory = window->memory;
     if (memory.first < memory.end && !regions_reach_into(memory.first, memory.end))
         shadow_erase(shadow, memory);

@@ -20,13 +20,10 @@ void deliver_to_buffers(struct race_window *window, const struct completed_acces
 
 /* Once none is pending, those that were can meet no other. */
 void delivery_forget_buffers(void);
-bool delivery_has_buffers(void);
 
 /* The memory level compares buffers with the program's accesses too. This takes either, and returns
  * whether it has met a race. */
 bool deliver_to_accesses(const struct completed_access *access);
-
-bool delivery_has_accesses(void);
 
 /* By another thread of the program, and not known to be before the strand. */
 bool delivery_has_unordered_store(const struct thread_state *thread, struct address_range bytes);
@@ -41,4 +38,8 @@ void delivery_forget_window(const struct race_window *window);
 /* After a meeting that has settled all accesses: frees this rank's records of a large epoch. */
 void delivery_retire(void);
 
+/* Tells the user, once, that an access was dropped for want of memory. */
 COLD void note_forgetting(const struct access_record *record);
+
+#define FORGET_AT(code)                                                                            \
+    note_forgetting(&(struct access_record){.access_class.rank = job.rank, .site = (code)})

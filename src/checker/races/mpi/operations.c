@@ -19,7 +19,7 @@ enum { LARGEST_FLAG = 16, EXACT_FLAGS = 64, FLAGS_PER_TICK = 256 };
 /* An operation that will be followed if its call succeeds. */
 struct issue {
     struct race_window *window;
-    struct target *target;
+    struct target *target; /* set after the call */
     struct callsite call;
     enum record_epoch epoch;
     struct transfer transfer;
@@ -59,25 +59,6 @@ INLINE uint64_t element_size(const struct issue *issue) {
                : 0;
 }
 
-/* Not to move on after each lets records merge, and spares the telling; the price is more order. */
-static void raise_flag(struct thread_state *thread, const struct issue *issue, bool is_atomic) {
-    struct race_window *window = issue->window;
-    uint32_t raised = place_of(issue->call)->flags_raised++;
-    if (raised < EXACT_FLAGS || raised % FLAGS_PER_TICK == 0)
-        thread->is_published = true;
-    if (is_atomic) {
-        struct address_range bytes = small_range(issue);
-        uint64_t size = element_size(issue);
-        for (uint64_t at = bytes.first; size && at < bytes.end; at += size)
-            slot_raise(thread, window, issue->target, at);
-        if (!size)
-            slot_raise(thread, window, issue->target, key_for(window, AFTER_STORES));
-    }
-    slot_raise(thread, window, issue->target, INBOX_KEY);
-    if (is_shared(window))
-        tell_host(thread, window);
-}
-
 static bool measure(struct issue *issue, const struct operation *operation) {
     struct window *common = issue->window->common;
     struct transfer *transfer = &issue->transfer;
@@ -94,18 +75,34 @@ static bool measure(struct issue *issue, const struct operation *operation) {
     return transfer->target.known->map && unit > 0;
 }
 
-static NOINLINE bool prepare(struct issue *issue, const struct operation *operation) {
-    if (!issue->window || !measure(issue, operation))
-        return false;
-    struct thread_state *thread = races_enter();
-    issue->target = target_in(issue->window, operation->target);
+/* A flag's clock has to be at its target before the flag is. */
+static void release_if_flag(const struct issue *issue, const struct operation *operation) {
+    struct race_window *window = issue->window;
     bool is_atomic = operation_accumulates(operation);
-    if (issue->target && operation_sends(operation) &&
-        (issue->is_small ||
-         (is_atomic && issue->epoch == IN_PASSIVE_EPOCH && is_of_integers(issue))))
-        raise_flag(thread, issue, is_atomic);
+    if (!operation_sends(operation) ||
+        !(issue->is_small ||
+          (is_atomic && issue->epoch == IN_PASSIVE_EPOCH && is_of_integers(issue))))
+        return;
+    struct thread_state *thread = races_enter();
+    struct target *target = target_in(window, operation->target);
+    /* Not to advance the thread's time after each flag lets records merge, and spares releases. The
+     * price is more order. */
+    uint32_t raised = place_of(issue->call)->flags_raised++;
+    if (raised < EXACT_FLAGS || raised % FLAGS_PER_TICK == 0)
+        thread->is_published = true;
+    if (target && is_atomic) {
+        struct address_range bytes = small_range(issue);
+        uint64_t size = element_size(issue);
+        for (uint64_t at = bytes.first; size && at < bytes.end; at += size)
+            slot_raise(thread, window, target, at);
+        if (!size)
+            slot_raise(thread, window, target, key_for(window, AFTER_STORES));
+    }
+    if (target)
+        slot_raise(thread, window, target, INBOX_KEY);
+    if (is_shared(window))
+        tell_host(thread, window);
     races_leave();
-    return issue->target;
 }
 
 static void await_key(struct target *target, uint64_t key) {
@@ -201,8 +198,7 @@ static void add_run(struct tracing *side) {
     if (pending->kind == RECORD_LOAD && !gpu_runtime_is_loaded())
         pending->checksum = checksum_of(side->run);
     if (side->fetches_flags && !flag_set_add(&issue->target->fetched_flags, side->run))
-        note_forgetting(
-            &(struct access_record){.access_class.rank = job.rank, .site = pending->site});
+        FORGET_AT(pending->site);
     pending_add(issue->window, issue->target, side->ends_locally, pending);
 }
 
@@ -269,9 +265,8 @@ static void add_target(struct tracing *side, const struct operation *operation) 
     add_side(side, &issue->transfer.target, issue->at, issue->bytes);
 }
 
-static NOINLINE void follow(const struct issue *issue, const struct operation *operation,
-                            MPI_Request *request) {
-    struct thread_state *thread = races_enter();
+static void follow(struct thread_state *thread, const struct issue *issue,
+                   const struct operation *operation, MPI_Request *request) {
     struct race_window *window = issue->window;
     if (issue->epoch == IN_PASSIVE_EPOCH)
         note_use(window, issue->target);
@@ -286,8 +281,7 @@ static NOINLINE void follow(const struct issue *issue, const struct operation *o
         add_target(&side, operation);
         snapshot_drop(side.pending.issue_clock);
     } else {
-        note_forgetting(
-            &(struct access_record){.access_class.rank = job.rank, .site = side.pending.site});
+        FORGET_AT(side.pending.site);
     }
     if (operation_fetches(operation) && issue->epoch == IN_PASSIVE_EPOCH)
         await_flags(issue, operation_accumulates(operation));
@@ -299,16 +293,20 @@ static NOINLINE void follow(const struct issue *issue, const struct operation *o
                          issue->call);
     if (UNLIKELY(window->spans_hosts) && side.pending.issued % FLAGS_PER_TICK < 2)
         clock_channel_collect();
-    races_leave();
 }
 
 int observe_operation(struct call_context *call) {
     struct issue issue;
     issue.window = race_window_of(call);
+    if (!issue.window || !measure(&issue, call->operation))
+        return call_proceed(call);
     issue.call = site_of(call);
-    bool is_followed = prepare(&issue, call->operation);
+    release_if_flag(&issue, call->operation);
     int error = call_proceed(call);
-    if (LIKELY(is_followed && error == MPI_SUCCESS))
-        follow(&issue, call->operation, ARGUMENT_OR(call, MPI_Request *, request, NULL));
+    struct thread_state *thread = races_enter();
+    if (LIKELY(error == MPI_SUCCESS &&
+               (issue.target = target_in(issue.window, call->operation->target))))
+        follow(thread, &issue, call->operation, ARGUMENT_OR(call, MPI_Request *, request, NULL));
+    races_leave();
     return error;
 }

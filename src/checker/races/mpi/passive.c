@@ -1,12 +1,11 @@
 #include "checker/races/mpi/passive.h"
 
+#include "checker/races/accesses/recording.h"
 #include "checker/races/mpi/clock_channel.h"
-#include "checker/races/mpi/nostore.h"
 #include "checker/races/mpi/pending.h"
 #include "checker/races/mpi/record_batches.h"
 #include "checker/races/mpi/slots.h"
 #include "checker/wording.h"
-#include "checker/races/accesses/recording.h"
 
 /* Early ones are compared with the locks of every rank; later ones, where they are used. */
 enum { THOROUGH_LOCK_ALLS = 16, THOROUGH_RANKS = 256 };
@@ -60,13 +59,14 @@ static void begin_epoch(struct race_window *window, struct target *target,
     target->needs_grant = is_checked(target);
     target->has_asked &= target->lock.holds > 1;
     if (target->rank == window->common->rank)
-        window_copy_pause(window->window_copy);
+        window_copy_pause(&window->copy);
 }
 
 /* A library may put off a lock, unless the target's memory can be addressed. */
 static void try_grant(struct thread_state *thread, struct race_window *window,
                       struct target *target) {
-    bool is_held = target->rank == window->common->rank || (is_shared(window) && target->node_rank >= 0);
+    bool is_held =
+        target->rank == window->common->rank || (is_shared(window) && target->node_rank >= 0);
     if (target->needs_grant && (is_held || !window->spans_hosts))
         hear_lock(thread, window, target);
     target->needs_grant &= !is_held;
@@ -81,24 +81,23 @@ static void check_thread(const struct thread_state *thread, struct race_window *
                          const struct epoch_end *last, struct callsite call, int target) {
     if (last->opened.address && last->clock_index != thread->clock_index &&
         !clock_is_after(thread->clock, last->clock_index, last->time))
-        report_finding(WINDOW_FINDING(window->common, RULE_THREAD_EPOCH_RACE, call, .repaired = window->common->serialiser,
-   .related = {{"holder", "epoch opened", last->opened}}),
-   "threads %u and %u lock %s of one window, and only their timing kept them apart",
-   last->opened.thread, call.thread, name_locked(target).text);
+        report_finding(
+            WINDOW_FINDING(window->common, RULE_THREAD_EPOCH_RACE, call,
+                           .repaired = window->common->serialiser,
+                           .related = {{"holder", "epoch opened", last->opened}}),
+            "threads %u and %u lock %s of one window, and only their timing kept them apart",
+            last->opened.thread, call.thread, name_locked(target).text);
 }
 
-static NOINLINE void note_lock(struct race_window *window, int rank, bool exclusive, int assertion,
-                               struct callsite call) {
+static void note_lock(struct race_window *window, int rank, bool exclusive, int assertion,
+                      struct callsite call) {
     struct thread_state *thread = races_enter();
     struct target *target = rank == ALL_TARGETS ? NULL : target_in(window, rank);
     struct race_lock *lock = target ? &target->lock : &window->all;
     if (thread_states.is_threaded) {
         check_thread(thread, window, &window->all.last, call, rank);
-        for (int i = 0; rank == ALL_TARGETS && i < window->known_count; i++)
-            check_thread(thread, window, &known_target(window, i)->lock.last, call,
-                         window->known[i]);
-        if (target)
-            check_thread(thread, window, &lock->last, call, rank);
+        FOR_TARGETS (each, window, rank)
+            check_thread(thread, window, &each->lock.last, call, each->rank);
     }
     lock->opened = call;
     struct pending epoch;
@@ -127,17 +126,20 @@ static NOINLINE void note_lock(struct race_window *window, int rank, bool exclus
     races_leave();
 }
 
-/* The call's window, unless it has a target that is no rank of that. */
-INLINE struct race_window *window_with_target(const struct call_context *call) {
+/* Sets `rank` to the call's target, or to ALL_TARGETS. NULL if that is no rank of the window. */
+INLINE struct race_window *window_and_target(const struct call_context *call, int *rank) {
     struct race_window *window = race_window_of(call);
-    return window && window_has_rank(call->window, ARGUMENT_OR(call, int, target, 0)) ? window : NULL;
+    *rank = ARGUMENT_OR(call, int, target, ALL_TARGETS);
+    return window && (window_has_rank(call->window, *rank) || !HAS_ROLE(call, target)) ? window
+                                                                                       : NULL;
 }
 
 int observe_lock(struct call_context *call) {
-    struct race_window *window = window_with_target(call);
+    int rank = 0;
+    struct race_window *window = window_and_target(call, &rank);
     int error = call_proceed(call);
     if (error == MPI_SUCCESS && window)
-        note_lock(window, ARGUMENT_OR(call, int, target, ALL_TARGETS),
+        note_lock(window, rank,
                   ARGUMENT_OR(call, int, lock_type, MPI_LOCK_SHARED) == MPI_LOCK_EXCLUSIVE,
                   ARGUMENT_OF(call, int, assertion), site_of(call));
     return error;
@@ -152,7 +154,8 @@ static void end_epoch(struct thread_state *thread, struct race_window *window,
                       struct target *target, struct callsite call) {
     hear_completed(thread, target);
     note_grant(thread, window, target, true);
-    pending_complete(thread, window, target, true, call);
+    if (has_pending(target))
+        pending_complete(thread, window, target, true, call);
     pending_conclude(thread, window, target, &target->lock.epoch, FOR_LOCKS);
     thread->is_published = true;
     if (is_checked(target) && (!window->spans_hosts || !target->needs_grant))
@@ -171,17 +174,15 @@ static void end_epoch(struct thread_state *thread, struct race_window *window,
 
 /* The next holder must find our clock, and that must hold what the last one left. So the lock has
  * to be ours before the unlock, which a flush makes sure of. */
-INLINE void prepare_unlock(struct race_window *window, int rank, struct callsite call) {
-    struct thread_state *thread = races_enter();
+static void prepare_unlock(struct thread_state *thread, struct race_window *window, int rank,
+                           struct callsite call) {
     struct target *only = rank == ALL_TARGETS ? NULL : window->targets[rank];
     struct race_lock *lock = only ? &only->lock : &window->all;
-    if ((rank != ALL_TARGETS && !only) || lock->holds <= (only && only->is_locked_by_all)) {
-        races_leave();
+    if ((rank != ALL_TARGETS && !only) || lock->holds <= (only && only->is_locked_by_all))
         return;
-    }
-    bool needs_flush = only && lacks_grant(only);
-    for (int i = 0; !only && i < window->known_count; i++)
-        needs_flush |= lacks_grant(known_target(window, i));
+    bool needs_flush = false;
+    FOR_TARGETS (target, window, rank)
+        needs_flush |= lacks_grant(target);
     if (needs_flush) {
         races_leave();
         struct activity *activity = enter_at(IN_ACCESS, call, window->common->id, rank);
@@ -193,8 +194,7 @@ INLINE void prepare_unlock(struct race_window *window, int rank, struct callsite
         end_epoch(thread, window, only, call);
     else
         lock->holds--;
-    for (int i = 0; !only && i < window->known_count; i++) {
-        struct target *target = known_target(window, i);
+    for (struct target *target = only ? NULL : window->known; target; target = target->next) {
         if (!target->is_locked_by_all)
             continue;
         target->lock.holds += lock->holds > 0; /* another thread's goes on */
@@ -203,60 +203,51 @@ INLINE void prepare_unlock(struct race_window *window, int rank, struct callsite
     }
     if (busy_queues)
         batches_send();
-    races_leave();
-}
-
-static void hear_after_unlock(struct race_window *window, int rank) {
-    struct thread_state *thread = races_enter();
-    if (rank != ALL_TARGETS && window->targets[rank])
-        hear_fetches(thread, window, window->targets[rank]);
-    for (int i = 0; rank == ALL_TARGETS && i < window->known_count; i++)
-        hear_fetches(thread, window, known_target(window, i));
-    races_leave();
 }
 
 int observe_unlock(struct call_context *call) {
-    struct race_window *window = window_with_target(call);
+    int rank = 0;
+    struct race_window *window = window_and_target(call, &rank);
     if (!window)
         return call_proceed(call);
-    int rank = ARGUMENT_OR(call, int, target, ALL_TARGETS);
-    prepare_unlock(window, rank, site_of(call));
+    prepare_unlock(races_enter(), window, rank, site_of(call));
+    races_leave();
     int error = call_proceed(call);
-    hear_after_unlock(window, rank);
+    struct thread_state *thread = races_enter();
+    FOR_TARGETS (target, window, rank)
+        if (target->hears_stores)
+            hear_fetches(thread, window, target);
+    races_leave();
     return error;
 }
 
-INLINE void complete_target(struct thread_state *thread, struct race_window *window,
-                            struct target *target, bool is_remote, struct callsite call) {
-    hear_completed(thread, target);
-    if (has_pending(target) && target->lock.holds) {
-        note_grant(thread, window, target, is_remote);
-        pending_complete(thread, window, target, is_remote, call);
-    }
-    if (target->hears_stores)
-        hear_fetches(thread, window, target);
+static NOINLINE void flush_pending(struct thread_state *thread, struct race_window *window,
+                                   struct target *target, const struct call_context *call) {
+    bool is_remote = !INFO_OF(call)->is_local;
+    note_grant(thread, window, target, is_remote);
+    pending_complete(thread, window, target, is_remote, site_of(call));
 }
 
-static NOINLINE void note_flush(struct race_window *window, int rank, bool is_remote,
-                                struct callsite call) {
+int observe_flush(struct call_context *call) {
+    int rank = 0;
+    struct race_window *window = window_and_target(call, &rank);
+    int error = call_proceed(call);
+    if (error != MPI_SUCCESS || !window)
+        return error;
     struct thread_state *thread = races_enter();
-    for (int i = 0; rank == ALL_TARGETS && i < window->known_count; i++)
-        complete_target(thread, window, known_target(window, i), is_remote, call);
+    FOR_TARGETS (target, window, rank) {
+        hear_completed(thread, target);
+        if (has_pending(target) && target->lock.holds)
+            flush_pending(thread, window, target, call);
+        if (target->hears_stores)
+            hear_fetches(thread, window, target);
+    }
     if (rank != ALL_TARGETS) {
-        if (window->targets[rank])
-            complete_target(thread, window, window->targets[rank], is_remote, call);
         window->last_flushed = rank;
         window->last_flushed_at = ++thread_states.steps;
     }
     races_leave();
-}
-
-int observe_flush(struct call_context *call) {
-    struct race_window *window = window_with_target(call);
-    int error = call_proceed(call);
-    if (error == MPI_SUCCESS && window)
-        note_flush(window, ARGUMENT_OR(call, int, target, ALL_TARGETS), !INFO_OF(call)->is_local, site_of(call));
-    return error;
+    return MPI_SUCCESS;
 }
 
 void complete_request(struct thread_state *thread, uint64_t id, int rank, uint64_t issued,
@@ -270,17 +261,18 @@ void complete_request(struct thread_state *thread, uint64_t id, int rank, uint64
         hear_lock(thread, window, target);
     target->has_asked |= target->has_fetches;
     pending_complete_one(thread, window, target, issued, call);
-    hear_fetches(thread, window, target);
+    if (target->hears_stores)
+        hear_fetches(thread, window, target);
 }
 
 /* A flag may have been stored just before it, or be loaded just after. */
 int observe_sync(struct call_context *call) {
-struct race_window *window = race_window_of(call);
-if (!window)
+    struct race_window *window = race_window_of(call);
+    if (!window)
         return call_proceed(call);
     struct thread_state *thread = races_enter();
     window->was_synced = true;
-    window_copy_pause(window->window_copy);
+    window_copy_pause(&window->copy);
     tell_of_stores(thread, window);
     if (is_shared(window))
         tell_host(thread, window);

@@ -20,6 +20,7 @@ static struct {
     size_t stores;
     uint64_t first_issued; /* since there was none */
     uint64_t last_issued;
+    bool have_met; /* some have been delivered, to be compared with the others */
 } buffers;
 
 bool pending_start(void) {
@@ -82,10 +83,9 @@ static struct batch open_batch(struct thread_state *thread, struct race_window *
 static void close_batch(const struct batch *batch) {
     snapshot_drop(batch->bare);
     snapshot_drop(batch->whole);
-    if (buffers.count == 0 && delivery_has_buffers())
+    if (buffers.count == 0 && (UNLIKELY(feed) || buffers.have_met))
         delivery_forget_buffers();
-    if (UNLIKELY(feed) && buffers.count == 0 && unwatch_buffers())
-        delivery_forget_accesses((struct address_range){0, FIRST_WINDOW_ADDRESS});
+    buffers.have_met &= buffers.count > 0;
 }
 
 static struct clock_snapshot *with_grant(struct batch *batch, struct clock_snapshot *issue_clock) {
@@ -100,7 +100,14 @@ static struct clock_snapshot *with_grant(struct batch *batch, struct clock_snaps
     return batch->whole;
 }
 
-INLINE struct completed_access access_of(struct batch *batch, const struct pending *pending) {
+INLINE tick completion_time(const struct batch *batch, const struct pending *pending) {
+    return LIKELY(pending->issuer == batch->thread)
+               ? thread_stamp(batch->thread)
+               : thread_stamp_for(batch->thread, pending->issuer);
+}
+
+INLINE struct completed_access access_of(struct batch *batch, const struct pending *pending,
+                                         tick time) {
     const struct race_window *window = batch->window;
     const struct target *target = batch->target;
     bool is_elsewhere =
@@ -113,9 +120,7 @@ INLINE struct completed_access access_of(struct batch *batch, const struct pendi
           pending->reduction, pending->element, pending->phase,
           pending->traits | (was_flushed ? FLUSHED_LOCALLY : 0U)},
          pending->site,
-         LIKELY(pending->issuer == batch->thread)
-             ? thread_stamp(batch->thread)
-             : thread_stamp_for(batch->thread, pending->issuer),
+         time,
          pending->epoch == IN_START_EPOCH && !is_buffer(pending) ? target->exposure : 0,
          target->rank,
          is_elsewhere ? window->last_flushed : -1,
@@ -134,36 +139,55 @@ static void sum_again(void *context) {
     copy->checksum = checksum_of(copy->bytes);
 }
 
-static void end_buffer(struct batch *batch, const struct pending *pending,
-                       struct completed_access *access) {
-    struct race_window *window = batch->window;
-    bool has_raced = UNLIKELY(feed) && (delivery_has_accesses() || watches_threads()) &&
-                     deliver_to_accesses(access);
-    if (pending->kind == RECORD_LOAD && !gpu_runtime_is_loaded() && batch->call.address &&
-        !has_raced) {
-        struct pending now = *pending;
-        if (UNLIKELY(!safe_read_may_try(now.bytes.first, now.bytes.end - now.bytes.first) ||
-                     !safe_read(sum_again, &now) || now.checksum != pending->checksum))
-            report_modified_origin(&window->global, access, batch->call);
+INLINE bool has_changed(const struct pending *buffer) {
+    struct pending now;
+    now.bytes = buffer->bytes;
+    return !safe_read_may_try(now.bytes.first, now.bytes.end - now.bytes.first) ||
+           !safe_read(sum_again, &now) || now.checksum != buffer->checksum;
+}
+
+/* Most buffers meet nothing, and need no record. */
+static void end_buffer(struct batch *batch, const struct pending *pending, tick time) {
+    bool is_modified = pending->kind == RECORD_LOAD && batch->call.address &&
+                       !gpu_runtime_is_loaded() && has_changed(pending);
+    bool meets_others =
+        buffers.first_issued != buffers.last_issued && (buffers.stores || buffers.have_met);
+    if (LIKELY(!feed && !is_modified && !meets_others && !pending->is_in_window))
+        return;
+    struct completed_access access = access_of(batch, pending, time);
+    if (UNLIKELY(!access.record.issue_clock)) {
+        note_forgetting(&access.record);
+        return;
     }
-    if (buffers.first_issued != buffers.last_issued && (buffers.stores || delivery_has_buffers())) {
-        access->is_latest = buffers.count == 1;
-        deliver_to_buffers(window, access);
+    bool has_raced = feed && deliver_to_accesses(&access);
+    if (is_modified && !has_raced)
+        report_modified_origin(&batch->window->global, &access, batch->call);
+    if (meets_others) {
+        buffers.have_met = true;
+        access.is_latest = buffers.count == 1;
+        deliver_to_buffers(batch->window, &access);
     }
     if (pending->is_in_window) {
-        access->is_latest = at_rank[job.rank] == 1;
-        deliver_to_own_memory(window, access);
+        access.is_latest = at_rank[job.rank] == 1;
+        deliver_to_own_memory(batch->window, &access);
     }
 }
 
-/* One is enough to show that MPI_MODE_NOPUT was false. */
-static void tell_of_update(struct batch *batch, struct completed_access access) {
-    batch->has_update = true;
+INLINE void end_at_target(struct batch *batch, const struct pending *pending, tick time) {
+    struct completed_access access = access_of(batch, pending, time);
+    if (UNLIKELY(!access.record.issue_clock)) {
+        note_forgetting(&access.record);
+        return;
+    }
+    access.is_latest = at_rank[batch->target->world_rank] == 1;
+    deliver(batch->window, batch->target, &access);
+    if (pending->epoch == IN_PASSIVE_EPOCH || batch->has_update || !record_writes(&access.record))
+        return;
+    batch->has_update = true; /* One update is enough to show that MPI_MODE_NOPUT was false. */
     access.bytes = window_address(batch->window->common->id, FOR_UPDATES);
-    struct access_class *access_class = &access.record.access_class;
-    *access_class =
-        (struct access_class){access_class->window, access_class->rank, access_class->clock_index,
-                              RECORD_UPDATE, .epoch = access_class->epoch};
+    access.record.access_class =
+        (struct access_class){batch->window->common->id, job.rank, pending->issuer->clock_index,
+                              RECORD_UPDATE, .epoch = pending->epoch};
     deliver(batch->window, batch->target, &access);
 }
 
@@ -179,21 +203,14 @@ static COLD void leave_for_flushes(struct target *target, struct thread_state *i
 }
 
 INLINE void end(struct batch *batch, struct pending *pending) {
-    struct completed_access access = access_of(batch, pending);
+    tick time = completion_time(batch, pending);
     if (UNLIKELY(pending->issuer->released_at >= pending->issued) &&
         pending->epoch == IN_PASSIVE_EPOCH)
-        leave_for_flushes(batch->target, pending->issuer, access.record.time);
-    if (UNLIKELY(!access.record.issue_clock)) {
-        note_forgetting(&access.record);
-    } else if (is_buffer(pending)) {
-        end_buffer(batch, pending, &access);
-    } else {
-        access.is_latest = at_rank[batch->target->world_rank] == 1;
-        deliver(batch->window, batch->target, &access);
-        if (pending->epoch != IN_PASSIVE_EPOCH && !batch->has_update &&
-            record_writes(&access.record))
-            tell_of_update(batch, access);
-    }
+        leave_for_flushes(batch->target, pending->issuer, time);
+    if (is_buffer(pending))
+        end_buffer(batch, pending, time);
+    else
+        end_at_target(batch, pending, time);
     release(batch->target, pending);
 }
 
@@ -261,7 +278,7 @@ void pending_conclude(struct thread_state *thread, struct race_window *window,
     if (!pending->issue_clock)
         return;
     struct batch batch = open_batch(thread, window, target, (struct callsite){0});
-    struct completed_access access = access_of(&batch, pending);
+    struct completed_access access = access_of(&batch, pending, completion_time(&batch, pending));
     access.bytes = window_address(window->common->id, where);
     access.record.exposure = 0;
     access.is_latest = true;
@@ -270,15 +287,16 @@ void pending_conclude(struct thread_state *thread, struct race_window *window,
     close_batch(&batch);
 }
 
+static void discard_all(const struct target *target, struct pendings *list) {
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i].issue_clock)
+            release(target, &list->items[i]);
+    empty(list, 0);
+}
+
 void pending_discard(struct target *target) {
-    struct pendings *lists[] = {&target->until_local, &target->until_remote};
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        for (struct pending *each = lists[i]->items;
-             each && each < lists[i]->items + lists[i]->count; each++)
-            if (each->issue_clock)
-                release(target, each);
-        empty(lists[i], 0);
-    }
+    discard_all(target, &target->until_local);
+    discard_all(target, &target->until_remote);
     target->has_fetches = false;
 }
 
@@ -292,43 +310,44 @@ static void end_early(struct thread_state *thread, struct race_window *window,
 }
 
 void pending_abandon(struct thread_state *thread, struct race_window *window) {
-    for (int i = 0; i < window->known_count; i++)
-        if (has_pending(known_target(window, i)))
-            end_early(thread, window, known_target(window, i));
+    FOR_TARGETS (target, window, ALL_TARGETS)
+        if (has_pending(target))
+            end_early(thread, window, target);
 }
 
 void pending_abandon_all(struct thread_state *thread) {
     for (struct race_window *window = race_windows; window; window = window->next)
-pending_abandon(thread, window);
+        pending_abandon(thread, window);
 }
 
-INLINE bool is_akin(const struct pending *old, const struct pending *new) {
-    return old->kind == new->kind && old->issue_clock == new->issue_clock &&
-           old->issuer == new->issuer && !old->is_requested &&
-           old->site.offset == new->site.offset && old->site.module == new->site.module &&
-           old->traits == new->traits && old->reduction == new->reduction &&
-           old->element == new->element && old->phase == new->phase &&
-           old->is_in_window == new->is_in_window;
+INLINE bool is_akin(const struct pending *old, const struct pending *fresh) {
+    return old->kind == fresh->kind && old->issue_clock == fresh->issue_clock &&
+           old->issuer == fresh->issuer && !old->is_requested &&
+           old->site.offset == fresh->site.offset && old->site.module == fresh->site.module &&
+           old->traits == fresh->traits && old->reduction == fresh->reduction &&
+           old->element == fresh->element && old->phase == fresh->phase &&
+           old->is_in_window == fresh->is_in_window;
 }
 
 /* The old one races with whatever the new one would, and not with the new one itself. */
-INLINE bool repeats(const struct pending *old, const struct pending *new) {
-    return old->bytes.first == new->bytes.first &&
-           old->bytes.end == new->bytes.end &&new->kind != RECORD_PUT &&new->kind != RECORD_STORE &&
-           old->checksum == new->checksum &&is_akin(old, new);
+INLINE bool repeats(const struct pending *old, const struct pending *fresh) {
+    return old->bytes.first == fresh->bytes.first && old->bytes.end == fresh->bytes.end &&
+           fresh->kind != RECORD_PUT && fresh->kind != RECORD_STORE &&
+           old->checksum == fresh->checksum && is_akin(old, fresh);
 }
 
-INLINE bool continues(const struct pending *old, const struct pending *new) {
-    return old->bytes.end == new->bytes.first && old->issued > last_completion &&is_akin(old, new);
+INLINE bool continues(const struct pending *old, const struct pending *fresh) {
+    return old->bytes.end == fresh->bytes.first && old->issued > last_completion &&
+           is_akin(old, fresh);
 }
 
-INLINE bool merge(struct pendings *list, const struct pending *new, uint32_t hint) {
-    if (hint < list->count && repeats(&list->items[hint], new))
+INLINE bool merge(struct pendings *list, const struct pending *fresh, uint32_t hint) {
+    if (hint < list->count && repeats(&list->items[hint], fresh))
         return true;
     for (size_t i = list->count; i-- > 0 && i + LOOK_BACK >= list->count;)
-        if (continues(&list->items[i], new)) {
-            list->items[i].bytes.end = new->bytes.end;
-            list->items[i].checksum += new->checksum;
+        if (continues(&list->items[i], fresh)) {
+            list->items[i].bytes.end = fresh->bytes.end;
+            list->items[i].checksum += fresh->checksum;
             return true;
         }
     return false;
@@ -343,11 +362,11 @@ static bool grow(struct pendings *list) {
 
 /* To take them as complete can only add order. */
 static COLD bool spill(struct race_window *window, struct target *target, struct pendings *list,
-                       const struct pending *new) {
-    note_forgetting(&(struct access_record){.access_class.rank = job.rank, .site = new->site});
-    if (target->needs_grant || new->epoch == IN_START_EPOCH)
-        thread_assume_order(new->issuer);
-    end_early(new->issuer, window, target);
+                       const struct pending *fresh) {
+    FORGET_AT(fresh->site);
+    if (target->needs_grant || fresh->epoch == IN_START_EPOCH)
+        thread_assume_order(fresh->issuer);
+    end_early(fresh->issuer, window, target);
     return grow(list);
 }
 

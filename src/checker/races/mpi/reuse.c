@@ -11,19 +11,20 @@ static struct race_window *being_freed;
 
 void reuse_begin_freeing(struct race_window *window) {
     if (being_freed) /* An error handler may have left an earlier attempt. */
-LL_DELETE2(being_freed, window, next_being_freed);
-LL_PREPEND2(being_freed, window, next_being_freed);
+        LL_DELETE2(being_freed, window, next_being_freed);
+    LL_PREPEND2(being_freed, window, next_being_freed);
 }
 
 void reuse_end_freeing(struct thread_state *thread, struct race_window *window) {
     LL_DELETE2(being_freed, window, next_being_freed);
-if (thread_states.is_threaded)
+    if (thread_states.is_threaded)
         thread_release_to(thread, ALLOCATOR);
 }
 
 static bool is_still_being_freed(struct address_range memory) {
     const struct race_window *window = being_freed;
-    while (window && (window->common->flavor == FLAVOR_CREATE || !ranges_overlap(window->memory, memory)))
+    while (window &&
+           (window->common->flavor == FLAVOR_CREATE || !ranges_overlap(window->memory, memory)))
         window = window->next_being_freed;
     return window;
 }
@@ -54,7 +55,7 @@ int observe_attachment(struct call_context *call) {
     if (thread_states.is_threaded && call->id == CALL_Win_attach && error == MPI_SUCCESS) {
         reuse_take_over(races_enter(), memory);
         if (feed && window)
-            watch_attachment(window, memory);
+            watch_range(window, window->common->rank, 0, memory);
         races_leave();
     }
     return error;

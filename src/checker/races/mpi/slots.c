@@ -45,8 +45,6 @@ void slot_read(struct thread_state *thread, struct race_window *window, const st
 
 /* With other threads, the one that fetched may be still to come and flush. */
 void hear_fetches(struct thread_state *thread, struct race_window *window, struct target *target) {
-    if (!target->hears_stores)
-        return;
     const unsigned key_count = target->key_count;
     uint64_t keys[KEYS_KEPT]; /* a copy, since a read across hosts lets go of the guard */
     memcpy(keys, target->keys, sizeof keys);
@@ -74,4 +72,3 @@ void tell_host(struct thread_state *thread, const struct race_window *window) {
     if (!was_told(thread, key_for(window, AFTER_SYNC)))
         node_segment_raise(0, key_for(window, AFTER_SYNC), thread->clock);
 }
-

@@ -4,6 +4,7 @@
 #include "transport/host.h"
 
 #include <stdlib.h>
+#include <utlist.h>
 
 struct race_window *race_windows;
 struct handle_map race_windows_by_id;
@@ -17,7 +18,6 @@ struct target *target_make(struct race_window *window, int rank) {
     target->rank = rank;
     target->world_rank = rank_map_at(&window->rank_map, rank);
     target->node_rank = node_rank_of(target->world_rank);
-    window->known[window->known_count++] = rank;
+    DL_APPEND(window->known, target);
     return window->targets[rank] = target;
 }
-

@@ -3,7 +3,7 @@
 
 #include "checker/observer.h"
 #include "checker/races/core/flag_set.h"
-#include "checker/races/core/wording.h"
+#include "checker/races/core/window_copy.h"
 #include "checker/races/state.h"
 #include "mpi/rank_map.h"
 #include "state/window_implementation.h"
@@ -52,6 +52,7 @@ struct race_lock {
 enum { KEYS_KEPT = 4 };
 
 struct target {
+    struct target *prev, *next; /* in its window's `known` */
     int rank;
     int world_rank;
     int node_rank;
@@ -89,9 +90,8 @@ struct race_window {
     bool starts_unchecked;
     struct race_subject global;
     uint64_t *bases;
-    struct target **targets; /* made on first use */
-    int *known;              /* the ranks of those that have been */
-    int known_count;
+    struct target **targets;         /* made on first use */
+    struct target *known;            /* those that have been made, oldest first */
     struct address_range memory;     /* this rank's, unless the window is dynamic */
     struct race_window *prev, *next; /* in race_windows */
     struct race_window *next_being_freed;
@@ -102,8 +102,8 @@ struct race_window {
     int *origins; /* of the open exposure epoch */
     int origin_count;
     struct pending noput;
-    struct window_copy *window_copy;
-    interval_id first_holding;
+    struct window_copy copy;
+    struct holding *holdings;
 
     /* For hints. */
     int last_flushed;
@@ -131,18 +131,15 @@ INLINE struct target *target_in(struct race_window *window, int rank) {
     return LIKELY(window->targets[rank]) ? window->targets[rank] : target_make(window, rank);
 }
 
-INLINE struct target *known_target(const struct race_window *window, int index) {
-    return window->targets[window->known[index]];
-}
+/* Goes through the target `rank` if it has been made, or for ALL_TARGETS through all that have. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `name` */
+#define FOR_TARGETS(name, window, rank)                                                            \
+    for (struct target *name = (rank) == ALL_TARGETS ? (window)->known : (window)->targets[rank];  \
+         name; name = (rank) == ALL_TARGETS ? name->next : NULL)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 INLINE bool has_pending(const struct target *target) {
     return target->until_local.count || target->until_remote.count;
-}
-
-static inline struct race_subject subject_at(const struct race_window *window, int target) {
-    struct race_subject global = window->global;
-    global.target = target;
-    return global;
 }
 
 /* The steps of a window's that clocks are sent with. */

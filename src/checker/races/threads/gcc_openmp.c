@@ -77,7 +77,7 @@ static void run_member(void *context) {
 REGIONS(REGION)
 REGION_WITH(GOMP_parallel_reductions, *(word *)argument2)
 
-#define BARRIER(name) HOOK_BETWEEN(name, barrier_arrive, barrier_depart)
+#define BARRIER(name) HOOK_BETWEEN(name, barrier_arrive(), barrier_depart())
 BARRIERS(BARRIER)
 
 #define SECTION(name)                                                                              \
@@ -88,13 +88,7 @@ BARRIERS(BARRIER)
     }
 SECTIONS(SECTION)
 
-#define WAIT(name, then)                                                                           \
-    static word hook_##name(PARAMETERS(1)) {                                                       \
-        step_aside();                                                                              \
-        word result = ORIGINAL(name, 1);                                                           \
-        then();                                                                                    \
-        return result;                                                                             \
-    }
+#define WAIT(name, then) HOOK_BETWEEN(name, step_aside(), then())
 WAITS(WAIT)
 
 #define THREAD_NUMBER(name)                                                                        \
@@ -196,19 +190,13 @@ static word hook_GOMP_task(PARAMETERS(10)) {
             return ORIGINAL(name, 11);                                                             \
         struct task_head head;                                                                     \
         bool has_group = !(argument6 & HAS_NO_GROUP);                                              \
-        if (has_group)                                                                             \
-            group_begin();                                                                         \
+        bool is_undeferred = task_loop_begin(has_group, !(argument6 & MAY_BE_DEFERRED));           \
         PUT_HEAD(&head);                                                                           \
         head.is_of_loop = true;                                                                    \
-        head.task.is_undeferred = !(argument6 & MAY_BE_DEFERRED) || is_in_final_task();            \
+        head.task.is_undeferred = is_undeferred;                                                   \
         if (argument6 & REDUCES)                                                                   \
             memcpy(head.work.mirror, head.work.data, sizeof head.work.mirror);                     \
-        word result = ORIGINAL(name, 11);                                                          \
-        if (has_group)                                                                             \
-            group_end();                                                                           \
-        if (head.task.is_undeferred)                                                               \
-            await_children();                                                                      \
-        return result;                                                                             \
+        return task_loop_end(has_group, is_undeferred, ORIGINAL(name, 11));                        \
     }
 TASK_LOOPS(TASK_LOOP)
 

@@ -1,13 +1,13 @@
 #include "checker/races/threads/hooks.h"
 
+#include "checker/races/accesses/recording.h"
 #include "checker/races/accesses/watched_memory.h"
 #include "checker/races/mpi/delivery.h"
+#include "checker/races/mpi/pending.h"
+#include "checker/races/mpi/record_batches.h"
 #include "os/module_kinds.h"
 #include "os/modules.h"
 #include "report/describe.h"
-#include "checker/races/accesses/recording.h"
-#include "checker/races/mpi/pending.h"
-#include "checker/races/mpi/record_batches.h"
 
 #include <errno.h>
 
@@ -78,7 +78,7 @@ bool is_in_allocator(word address) {
     return runtime >= 0 && load_relaxed(runtimes[runtime].allocates);
 }
 
-static struct thread_state *begin(bool hands_in) {
+struct thread_state *step_begin(bool hands_in) {
     if (!is_programs_call() || description_is_borrowed())
         return NULL;
     saved_errno = errno;
@@ -90,14 +90,6 @@ static struct thread_state *begin(bool hands_in) {
     return races_enter();
 }
 
-struct thread_state *step_begin(void) {
-    return begin(true);
-}
-
-struct thread_state *step_begin_late(void) {
-    return begin(false);
-}
-
 void step_end(void) {
     races_leave();
     if (feed)
@@ -107,7 +99,7 @@ void step_end(void) {
 }
 
 void step_aside(void) {
-    if (feed && step_begin())
+    if (feed && step_begin(true))
         step_end();
 }
 
@@ -136,4 +128,3 @@ void races_abandon(void) {
         batches_is_held = false;
     }
 }
-

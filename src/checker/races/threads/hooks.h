@@ -1,9 +1,9 @@
 /* What the hooks on the C library and on thread runtimes have in common. */
 #pragma once
 
-#include "os/imports.h"
-#include "checker/races/state.h"
 #include "checker/observer.h"
+#include "checker/races/state.h"
+#include "os/imports.h"
 
 /* Finds the originals, and covers the objects that have come since. One thread at a time. */
 void hooks_install(struct redirection *hooks, size_t count, const void *caller);
@@ -22,13 +22,9 @@ static inline bool is_programs_call(void) {
     return !observer_depth && load_relaxed(races.is_on);
 }
 
-/* Around a step of the program's synchronisation: hands in its accesses, and takes the guard.
- * NULL if it is none, and there is then nothing to end. */
-struct thread_state *step_begin(void);
-
-/* For the step after a call that waited: what the call itself touched comes after that step. */
-struct thread_state *step_begin_late(void);
-
+/* Around a hook's work on clocks: takes the race lock, and first submits the thread's accesses if
+ * asked to. NULL if the call is not the program's, and there is then nothing to leave. */
+struct thread_state *step_begin(bool hands_in);
 void step_end(void);
 
 /* Before a call that waits, and has no step before it. */
@@ -43,9 +39,23 @@ void forget_memory(word first, size_t size);
 /* The process is about to end without MPI_Finalize. Makes no MPI call. */
 void races_abandon(void);
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `name` */
-#define IN_STEP(name, beginning)                                                                   \
-    for (struct thread_state *name = (beginning); name; step_end(), name = NULL)
+/* Blocks for what a hook does before its call, and after a call that waited. What that call itself
+ * touched comes after the block, so AFTER submits nothing. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): they declare `name` */
+#define BEFORE(name)                                                                               \
+    for (struct thread_state *name = step_begin(true); name; step_end(), name = NULL)
+#define AFTER(name)                                                                                \
+    for (struct thread_state *name = step_begin(false); name; step_end(), name = NULL)
 /* NOLINTEND(bugprone-macro-parentheses) */
-#define BEFORE(name) IN_STEP (name, step_begin())
-#define AFTER(name) IN_STEP (name, step_begin_late())
+
+/* Defines a hook that does `before` and `after` around its function. None has more arguments, and
+ * spare ones do no harm. A runtime's own call of the function is a part of another construct. */
+#define HOOK_BETWEEN(name, before, after)                                                          \
+    static word hook_##name(PARAMETERS(7)) {                                                       \
+        if (is_in_runtime((word)__builtin_return_address(0)))                                      \
+            return ORIGINAL(name, 7);                                                              \
+        before;                                                                                    \
+        word result = ORIGINAL(name, 7);                                                           \
+        after;                                                                                     \
+        return result;                                                                             \
+    }

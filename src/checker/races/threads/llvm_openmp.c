@@ -8,16 +8,16 @@
 
 /* X(name, what comes before it, and after). */
 #define WAITS(X)                                                                                   \
-    X(__kmpc_barrier, barrier_arrive, barrier_depart)                                              \
-    X(__kmpc_cancel_barrier, barrier_arrive, barrier_depart)                                       \
-    X(__kmpc_copyprivate, barrier_arrive, barrier_depart)                                          \
-    X(__kmpc_serialized_parallel, step_aside, serial_region_begin)                                 \
-    X(__kmpc_end_serialized_parallel, step_aside, serial_region_end)                               \
-    X(__kmpc_omp_taskwait, step_aside, await_children)                                             \
-    X(__kmpc_omp_wait_deps, step_aside, await_children)                                            \
-    X(__kmpc_omp_taskwait_deps_51, step_aside, await_children)                                     \
-    X(__kmpc_taskgroup, step_aside, group_begin)                                                   \
-    X(__kmpc_end_taskgroup, step_aside, group_end)
+    X(__kmpc_barrier, barrier_arrive(), barrier_depart())                                          \
+    X(__kmpc_cancel_barrier, barrier_arrive(), barrier_depart())                                   \
+    X(__kmpc_copyprivate, barrier_arrive(), barrier_depart())                                      \
+    X(__kmpc_serialized_parallel, step_aside(), serial_region_begin())                             \
+    X(__kmpc_end_serialized_parallel, step_aside(), serial_region_end())                           \
+    X(__kmpc_omp_taskwait, step_aside(), await_children())                                         \
+    X(__kmpc_omp_wait_deps, step_aside(), await_children())                                        \
+    X(__kmpc_omp_taskwait_deps_51, step_aside(), await_children())                                 \
+    X(__kmpc_taskgroup, step_aside(), group_begin())                                               \
+    X(__kmpc_end_taskgroup, step_aside(), group_end())
 
 #define HOOKS(X)                                                                                   \
     WAITS(X)                                                                                       \
@@ -163,20 +163,13 @@ static word hook___kmpc_omp_task_with_deps(PARAMETERS(7)) {
 
 static word hook___kmpc_taskloop(PARAMETERS(11)) {
     bool has_group = !(int)argument8;
-    if (has_group)
-        group_begin();
+    bool is_undeferred = task_loop_begin(has_group, !(int)argument4);
     struct task_head *head = submit(argument3);
-    bool is_undeferred = !(int)argument4 || is_in_final_task();
     if (head) {
         head->is_of_loop = true;
         head->task.is_undeferred = is_undeferred;
     }
-    word result = ORIGINAL(__kmpc_taskloop, 11);
-    if (has_group)
-        group_end();
-    if (is_undeferred)
-        await_children();
-    return result;
+    return task_loop_end(has_group, is_undeferred, ORIGINAL(__kmpc_taskloop, 11));
 }
 
 static struct redirection hooks[HOOK_COUNT] = {HOOKS(HOOK_ENTRY)};

@@ -2,11 +2,11 @@
 
 #include "checker/races/accesses/libc_calls.h"
 #include "checker/races/accesses/watched_memory.h"
+#include "checker/races/threads/gcc_openmp.h"
+#include "checker/races/threads/llvm_openmp.h"
 #include "checker/races/threads/teams.h"
 #include "os/modules.h"
 #include "os/objects.h"
-#include "checker/races/threads/gcc_openmp.h"
-#include "checker/races/threads/llvm_openmp.h"
 
 #include <stdlib.h>
 
@@ -18,7 +18,7 @@
     ACQUIRES(X, pthread_rwlock_, wrlock, trywrlock, timedwrlock, clockwrlock)                      \
     LOCKS(X, sem_, wait, trywait, timedwait, clockwait, post)                                      \
     LOCKS(X, , pthread_spin_lock, pthread_spin_trylock, mtx_lock, mtx_trylock, mtx_unlock)         \
-    X(mtx_timedlock, NOTHING, ACQUIRE)                                                             \
+    X(mtx_timedlock, SUBMIT, ACQUIRE)                                                              \
     X(pthread_spin_unlock, RELEASE, NOTHING)                                                       \
     ACQUIRES(X, , pthread_join, pthread_tryjoin_np, pthread_timedjoin_np, thrd_join)               \
     X(pthread_cond_wait, LEAVE_MUTEX, WAKE)                                                        \
@@ -34,27 +34,27 @@
 
 /* What starts or waits for work is in gcc_openmp.c and llvm_openmp.c. */
 #define OPENMP_HOOKS(X)                                                                            \
-    X(GOMP_parallel_start, GIVE_UP, NOTHING)                                                       \
-    X(GOMP_single_copy_start, NOTHING, NOTHING)                                                    \
+    X(GOMP_parallel_start, give_up_on_threads(), NOTHING)                                          \
+    X(GOMP_single_copy_start, SUBMIT, NOTHING)                                                     \
     X(GOMP_single_copy_end, RELEASE_TO_ALL, NOTHING)                                               \
     X(GOMP_doacross_post, RELEASE_TO_ALL, NOTHING)                                                 \
     X(__kmpc_doacross_post, RELEASE_TO_ALL, NOTHING)                                               \
-    X(__kmpc_critical, NOTHING, ENTER_NAMED)                                                       \
-    X(__kmpc_critical_with_hint, NOTHING, ENTER_NAMED)                                             \
+    X(__kmpc_critical, SUBMIT, ENTER_NAMED)                                                        \
+    X(__kmpc_critical_with_hint, SUBMIT, ENTER_NAMED)                                              \
     X(__kmpc_end_critical, LEAVE_NAMED, NOTHING)                                                   \
-    X(__kmpc_ordered, NOTHING, ENTER_SECTION)                                                      \
+    X(__kmpc_ordered, SUBMIT, ENTER_SECTION)                                                       \
     X(__kmpc_end_ordered, LEAVE_SECTION, NOTHING)                                                  \
     X(__kmpc_reduce, LEAVE_SECTION, ENTER_SECTION)                                                 \
     X(__kmpc_reduce_nowait, LEAVE_SECTION, ENTER_SECTION)                                          \
     X(__kmpc_end_reduce, LEAVE_SECTION, ENTER_SECTION)                                             \
     X(__kmpc_end_reduce_nowait, LEAVE_SECTION, NOTHING)                                            \
-    X(GOMP_critical_start, NOTHING, ENTER_SECTION)                                                 \
+    X(GOMP_critical_start, SUBMIT, ENTER_SECTION)                                                  \
     X(GOMP_critical_end, LEAVE_SECTION, NOTHING)                                                   \
-    X(GOMP_ordered_start, NOTHING, ENTER_SECTION)                                                  \
+    X(GOMP_ordered_start, SUBMIT, ENTER_SECTION)                                                   \
     X(GOMP_ordered_end, LEAVE_SECTION, NOTHING)                                                    \
-    X(GOMP_atomic_start, NOTHING, ENTER_SECTION)                                                   \
+    X(GOMP_atomic_start, SUBMIT, ENTER_SECTION)                                                    \
     X(GOMP_atomic_end, LEAVE_SECTION, NOTHING)                                                     \
-    X(GOMP_critical_name_start, NOTHING, ACQUIRE)                                                  \
+    X(GOMP_critical_name_start, SUBMIT, ACQUIRE)                                                   \
     X(GOMP_critical_name_end, RELEASE, NOTHING)                                                    \
     LOCKS(X, omp_, set_lock, test_lock, set_lock_, test_lock_, unset_lock)                         \
     LOCKS(X, omp_, set_nest_lock, test_nest_lock, set_nest_lock_, test_nest_lock_,                 \
@@ -63,91 +63,58 @@
     X(omp_unset_nest_lock_, RELEASE, NOTHING)
 
 #define ACQUIRES(X, prefix, a, b, c, d)                                                            \
-    X(prefix##a, NOTHING, ACQUIRE)                                                                 \
-    X(prefix##b, NOTHING, ACQUIRE) X(prefix##c, NOTHING, ACQUIRE) X(prefix##d, NOTHING, ACQUIRE)
+    X(prefix##a, SUBMIT, ACQUIRE)                                                                  \
+    X(prefix##b, SUBMIT, ACQUIRE) X(prefix##c, SUBMIT, ACQUIRE) X(prefix##d, SUBMIT, ACQUIRE)
 #define LOCKS(X, prefix, a, b, c, d, unlock)                                                       \
     ACQUIRES(X, prefix, a, b, c, d) X(prefix##unlock, RELEASE, NOTHING)
 
 #define HOOKS(X) PTHREAD_HOOKS(X) OPENMP_HOOKS(X)
 
-enum step {
-    NOTHING,
-    ACQUIRE,
-    RELEASE,
-    RELEASE_TO_ALL,
-    LEAVE_MUTEX,
-    WAKE,
-    ENTER_SECTION,
-    LEAVE_SECTION,
-    ENTER_NAMED,
-    LEAVE_NAMED,
-    GIVE_UP,
-};
-
-struct hooked_call {
-    word object;
-    word mutex;
-    word section_name;
-};
-
 static const char unnamed_section;
 
-static void take_step(struct thread_state *thread, enum step step, const struct hooked_call *call) {
-    if (step == ACQUIRE || step == WAKE)
-        thread_acquire_from(thread, call->object);
-    if (step == WAKE)
-        thread_acquire_from(thread, call->mutex);
-    else if (step == RELEASE || step == LEAVE_MUTEX)
-        thread_release_to(thread, step == RELEASE ? call->object : call->mutex);
-    else if (step == RELEASE_TO_ALL)
+static void release(word object) {
+    BEFORE (thread)
+        thread_release_to(thread, object);
+}
+
+static void release_to_all(void) {
+    BEFORE (thread)
         thread_release_to_all(thread);
-    else if (step == ENTER_SECTION || step == ENTER_NAMED)
-        thread_acquire_from(thread,
-                            step == ENTER_NAMED ? call->section_name : (word)&unnamed_section);
-    else if (step == LEAVE_SECTION || step == LEAVE_NAMED)
-        thread_release_to(thread,
-                          step == LEAVE_NAMED ? call->section_name : (word)&unnamed_section);
-    else if (step == GIVE_UP)
-        thread_states_assume_all_in_order();
 }
 
-static void follow_before(enum step step, const struct hooked_call *call) {
-    IN_STEP (thread, step != NOTHING || feed ? step_begin() : NULL) {
-        take_step(thread, step, call);
+/* `mutex` is 0, or that of a condition variable. */
+static void acquire(word object, word mutex) {
+    AFTER (thread) {
+        thread_acquire_from(thread, object);
+        if (mutex)
+            thread_acquire_from(thread, mutex);
     }
 }
 
-/* What pthread_once has run is a part of what it releases. */
-static void follow_after(enum step step, const struct hooked_call *call) {
-    if (step == NOTHING)
-        return;
-    IN_STEP (thread, step == RELEASE_TO_ALL ? step_begin() : step_begin_late()) {
-        take_step(thread, step, call);
-    }
-}
+#define NOTHING
+#define SUBMIT step_aside()
+#define ACQUIRE acquire(argument1, 0)
+#define RELEASE release(argument1)
+#define RELEASE_TO_ALL release_to_all()
+#define LEAVE_MUTEX release(argument2)
+#define WAKE acquire(argument1, argument2)
+#define ENTER_SECTION acquire((word)&unnamed_section, 0)
+#define LEAVE_SECTION release((word)&unnamed_section)
+#define ENTER_NAMED acquire(argument3, 0)
+#define LEAVE_NAMED release(argument3)
 
 enum { HOOKS(HOOK_ID) HOOK_pthread_create, HOOK_thrd_create, HOOK_COUNT };
 
 static struct redirection hooks[HOOK_COUNT];
 
-/* None has more arguments, and the spare ones do no harm. */
-#define HOOK(name, before, after)                                                                  \
-    static word hook_##name(PARAMETERS(7)) {                                                       \
-        if (is_in_runtime((word)__builtin_return_address(0)))                                      \
-            return ORIGINAL(name, 7);                                                              \
-        const struct hooked_call call = {argument1, argument2, argument3};                         \
-        follow_before(before, &call);                                                              \
-        word result = ORIGINAL(name, 7);                                                           \
-        follow_after(after, &call);                                                                \
-        return result;                                                                             \
-    }
-HOOKS(HOOK)
+HOOKS(HOOK_BETWEEN)
 
 /* Only rebuilt code tells of its atomics. */
 static void follow_atomic(enum atomic_step step, uintptr_t address) {
-    if (watches_threads())
-        follow_before(step == BEFORE_ATOMIC_STORE ? RELEASE : ACQUIRE,
-                      &(struct hooked_call){.object = address});
+    if (!watches_threads())
+        return;
+    BEFORE (thread)
+        (step == BEFORE_ATOMIC_STORE ? thread_release_to : thread_acquire_from)(thread, address);
 }
 
 struct child {

@@ -1,8 +1,8 @@
 #include "checker/races/threads/teams.h"
 
+#include "checker/races/accesses/recording.h"
 #include "checker/races/accesses/watched_memory.h"
 #include "checker/races/mpi/delivery.h"
-#include "checker/races/accesses/recording.h"
 
 enum purpose { START, END, CHILDREN, GROUP, READERS, WRITERS, FIRST_BARRIER };
 
@@ -261,6 +261,19 @@ void group_end(void) {
         thread_acquire_from(thread, key(current()->task.id, GROUP));
     }
     current()->open_groups -= current()->open_groups > 0;
+}
+
+bool task_loop_begin(bool has_group, bool is_undeferred) {
+    current()->open_groups += has_group;
+    return is_undeferred || is_in_final_task();
+}
+
+word task_loop_end(bool has_group, bool is_undeferred, word result) {
+    if (has_group)
+        group_end();
+    if (is_undeferred)
+        await_children();
+    return result;
 }
 
 void task_asks_for_thread(void) {

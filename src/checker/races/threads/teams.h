@@ -70,17 +70,9 @@ void await_children(void);
 void group_begin(void);
 void group_end(void);
 
+/* Around a taskloop. The first returns whether its tasks run at once, and the second `result`. */
+bool task_loop_begin(bool has_group, bool is_undeferred);
+word task_loop_end(bool has_group, bool is_undeferred, word result);
+
 /* With its thread's number, it may pick memory that the thread's other tasks use too. */
 void task_asks_for_thread(void);
-
-/* The runtime's own calls of such a function are a part of another construct. */
-#define HOOK_BETWEEN(name, before, after)                                                          \
-    static word hook_##name(PARAMETERS(7)) {                                                       \
-        if (is_in_runtime((word)__builtin_return_address(0)))                                      \
-            return ORIGINAL(name, 7);                                                              \
-        before();                                                                                  \
-        word result = ORIGINAL(name, 7);                                                           \
-        after();                                                                                   \
-        return result;                                                                             \
-    }
-
