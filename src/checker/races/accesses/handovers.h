@@ -1,11 +1,11 @@
 /* Order that threads make with atomics of their own. The engine sees those as plain loads and
- * stores, so it goes by one thread polling what another has stored. All this needs the guard. */
+ * stores, so we go by one thread polling what another has stored. Needs the race lock. */
 #pragma once
 
 #include "checker/races/core/thread_state.h"
 #include "instrument/feed.h"
 
-/* Puts the strand after the other threads, if its log shows that it has heard from one. */
+/* Puts the thread after the others, if its log shows that it has polled a store of theirs. */
 void handovers_find(struct thread_state *thread, const struct recorder *own);
 
 /* For an overtaken log, which is dropped: a third thread may yet read a flag in it. */

@@ -1,5 +1,4 @@
-/* The program's machine code, as far as the search for polling needs it. Only x86-64, by Capstone.
- */
+/* The program's machine code, as far as finding polls needs it. Only x86-64, by Capstone. */
 #pragma once
 
 #include "instrument/decoder.h"
@@ -9,5 +8,5 @@ void instructions_start(void);
 
 bool instructions_can_be_read(void);
 
-/* False if there is no valid one. */
+/* False if there is no valid instruction at that address. */
 bool instruction_at(uint64_t address, struct instruction *instruction);

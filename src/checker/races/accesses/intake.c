@@ -36,7 +36,7 @@ static bool polls(const struct run *run, const struct race_window *window) {
     return polling == POLLS_SURELY || (is_small(bytes_of(run)) && (polling || repeats));
 }
 
-/* Without a look at the windows. */
+/* A quick test, which does not look at the windows. */
 static bool may_synchronise(const struct run *run) {
     if (run->key & (ACCESS_STORES | ACCESS_IS_ATOMIC))
         return run->key & ACCESS_IS_ATOMIC;
@@ -82,7 +82,7 @@ static unsigned flag_traits(const struct target *target, bool stores, struct add
     return traits;
 }
 
-/* A blind access may be after one that its process has not handed in yet. */
+/* An access that is assumed to be after everything may follow one that is not submitted yet. */
 static void deliver_to_window(const struct holding *holding, struct address_range common,
                               void *context) {
     struct intake *intake = context;
@@ -108,7 +108,7 @@ static void deliver_to_window(const struct holding *holding, struct address_rang
     }
 }
 
-/* They are all taken to have come after its polling, whose flag may tell of order. */
+/* All runs are taken to have come after the log's polling, whose flag may give order. */
 static void deliver_runs(struct intake *intake, const struct recorder *recorder) {
     const struct run *end = recorder->log + recorder->log_count;
     for (intake->run = recorder->log; intake->run < end; intake->run++)

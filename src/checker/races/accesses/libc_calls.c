@@ -66,7 +66,7 @@
     X(__fread_chk, STORES(FIRST, THIRD *result))                                                   \
     X(fwrite, LOADS(FIRST, SECOND *result))
 
-/* These end the program, perhaps because it has read a result too early. */
+/* Calls that end the program, perhaps because it has read a result too early. */
 #define LAST_CALLS(X) X(abort, ) X(__assert_fail, )
 
 #define CALLS(X) MEMORY_CALLS(X) TEXT_CALLS(X) FILE_CALLS(X)

@@ -68,7 +68,7 @@ static bool spread(struct taint *taint, const struct instruction *instruction) {
     return is_tainted;
 }
 
-/* After a call that announces it, the load may first need its address. */
+/* In rebuilt code a call announces the load, which may first need its address. */
 static enum polling follow_value(uint64_t at, bool is_return_address) {
     struct taint taint = {.loads_left = is_return_address ? 3 : 1};
     struct instruction instruction;
@@ -108,8 +108,7 @@ static void answer_safely(void *question) {
 }
 
 /* An answer costs as much as thousands of accesses, and one turn of a large program's main loop has
- * tens of thousands of sites. So there is room for far more, and sites that collide stay together.
- */
+ * tens of thousands of sites. So the cache is large and, unlike our others, set-associative. */
 static enum polling ask(struct question question) {
     enum { SET_BITS = 15, WAYS = 8, KIND_BITS = 2, ANSWER_BITS = 2 };
     enum { ADDRESS_BITS = 48, EDITION_BITS = 64 - ADDRESS_BITS - KIND_BITS - ANSWER_BITS };

@@ -1,5 +1,5 @@
 /* Whether the code at a site waits for memory to change. A flag that has already arrived is read
- * only once, so no count of accesses can tell. It needs the strands' guard. */
+ * only once, so no count of accesses can tell. Needs the race lock. */
 #pragma once
 
 #include <stdbool.h>

@@ -95,7 +95,7 @@ static void end_thread(void) {
     munmap(recorder, recorder_size);
 }
 
-/* The main thread's may have no limit. */
+/* The calling thread's stack. That of the main thread may have no limit. */
 static struct address_range find_stack(void) {
     enum { DEEPEST = 1 << 28 };
     uint64_t here = (uintptr_t)__builtin_frame_address(0);
@@ -112,7 +112,7 @@ static struct address_range find_stack(void) {
                                   is_known ? first + size : here};
 }
 
-/* Its stack may have been an earlier thread's. */
+/* A new thread's stack may have been an earlier thread's. */
 static COLD void begin_thread(void) {
     int saved_errno = errno;
     struct recorder *recorder = mmap(NULL, recorder_size, PROT_READ | PROT_WRITE,

@@ -1,6 +1,5 @@
-/* The `memory` level. A feed records each thread's loads and stores, and they join the search for
- * races at the thread's next MPI call or synchronisation, since its clock stands still till then.
- */
+/* The `memory` level. A feed records each thread's loads and stores. They are submitted at the
+ * thread's next MPI call or synchronisation, since its clock stands still until then. */
 #pragma once
 
 #include "checker/races/state.h"
@@ -10,18 +9,18 @@ PRELOADED_THREAD_LOCAL(struct recorder *, own_recorder);
 /* Before the ranks agree on a level. False if this process has no feed. */
 bool recording_is_possible(void);
 
-/* Once they have; collective. `log_size` is each thread's, in bytes. */
+/* Collective, once the ranks have agreed. `log_size` is each thread's, in bytes. */
 void recording_start(size_t log_size);
 
-/* Around what is not the program's own doing. The first hands in what the thread has recorded, and
- * takes the guard for that. */
+/* Around what is not the program's own doing. recording_pause submits what the thread has recorded,
+ * and takes the race lock for that. */
 void recording_pause(void);
 void recording_resume(void);
 
 /* Before anything touches this thread's recorder, so that the engine does not meanwhile. */
 void recording_catch_up(void);
 
-/* Pauses, and keeps what it has for later. */
+/* Pauses without submitting the thread's log. */
 void recording_suspend(void);
 
 /* Whether the loads of the code there are seen, and so its polling. */

@@ -14,7 +14,7 @@ static int holds_thread_local(struct dl_phdr_info *module, size_t size, void *ad
     return false;
 }
 
-/* Another thread's flush may find the race. Its own copy is as far from its pthread_t. */
+/* Another thread's flush may find the race. A variable is equally far from each pthread_t. */
 bool race_is_in_threadprivate(const struct race *race, const struct access_record *later) {
     const struct access_record *earlier = &race->earlier;
     if (earlier->thread != later->thread || earlier->done > later->issued)

@@ -3,5 +3,5 @@
 
 #include "checker/races/core/shadow.h"
 
-/* Whether the race is between two such tasks, and so none. Needs the guard. */
+/* Whether the race is between two such tasks, and so is none. Needs the race lock. */
 bool race_is_in_threadprivate(const struct race *race, const struct access_record *later);

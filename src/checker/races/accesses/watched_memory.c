@@ -24,7 +24,7 @@ struct pages {
     uint64_t end;
 };
 
-/* An access that begins just before them may reach in. */
+/* The pages where an access to `bytes` may begin, which is also just before them. */
 static struct pages pages_of(struct address_range bytes) {
     uint64_t first = (bytes.first - smaller(bytes.first, WIDEST_ACCESS)) >> PAGE_BITS;
     return (struct pages){first, smaller(((bytes.end - 1) >> PAGE_BITS) + 1, first + MAP_SIZE)};
@@ -121,7 +121,7 @@ bool has_shared_holdings(void) {
     return shared_count;
 }
 
-/* Without memory for the list, they stay watched. */
+/* Without memory for the list of entries, a buffer's pages stay watched. */
 void watch_buffer(const struct thread_state *issuer, struct address_range bytes) {
     bool was_watched = true;
     if (!buffer_entries)

@@ -1,4 +1,4 @@
-/* Which memory the feed is to record. All of it needs the guard, and the `memory` level. */
+/* Which memory the feed is to record. Needs the race lock, and the `memory` level. */
 #pragma once
 
 #include "checker/races/mpi/window.h"
@@ -27,7 +27,7 @@ bool has_shared_holdings(void);
 
 void watch_buffer(const struct thread_state *issuer, struct address_range bytes);
 
-/* Once none is pending. Returns false if they stay, for other threads' sake. */
+/* For when no buffer is pending. False if they stay watched, for other threads' sake. */
 bool unwatch_buffers(void);
 
 /* Once there are threads or tasks, one may touch memory before another makes a buffer of it. So all

@@ -1,5 +1,5 @@
-/* One access to memory, as the search for races keeps it. An operation is one at its target and one
- * for each buffer. A load or store of the program's is a local one whose `issued` is its `done`. */
+/* One access to memory, as the race detector keeps it. An operation makes one at its target and one
+ * for each buffer. A load or store of the program's has `issued` equal to `done`. */
 #pragma once
 
 #include "checker/races/core/clock.h"
@@ -12,7 +12,7 @@ enum record_kind {
     RECORD_ACCUMULATE,
     RECORD_LOAD,
     RECORD_STORE,
-    /* The rest touch no memory, and meet at a window's own addresses instead. */
+    /* The kinds below touch no memory, and meet at a window_address instead. */
     RECORD_SHARED_LOCK,
     RECORD_EXCLUSIVE_LOCK,
     RECORD_UPDATE, /* some put or accumulate */
@@ -27,10 +27,10 @@ enum record_trait {
     IS_SWAP = 1 << 2,
     ASSERTS = 1 << 3,    /* a lock's NOCHECK, or an accumulate's same_op */
     HAS_RESULT = 1 << 8, /* in a start epoch, where only that shows it has reached its target */
-    /* These only help to say what is missing. */
+    /* Two traits that only serve hints. */
     FLUSHED_LOCALLY = 1 << 4,
     FOLLOWS_GET = 1 << 5,
-    /* The rest are for the memory level. */
+    /* Traits of the `memory` level. */
     POLLS_STORES = 1 << 6,  /* a fetch that may be waiting for its target's store */
     FOLLOWS_FETCH = 1 << 9, /* a load or store of a flag that its process has fetched */
     BY_PROGRAM = 1 << 7,    /* a load or store that is no operation's buffer */
@@ -44,7 +44,7 @@ struct site_code {
     uint16_t is_python;
 };
 
-/* Accesses of one nature conflict with the same others. It has no padding. */
+/* Accesses of one class conflict with the same others. The struct has no padding. */
 struct access_class {
     uint64_t window;
     int32_t rank; /* in MPI_COMM_WORLD */
@@ -60,11 +60,10 @@ struct access_class {
 struct access_record {
     struct access_class access_class;
     struct site_code site;
-    tick time;         /* of its completion, on its lane */
-    uint32_t exposure; /* in a start epoch, the number of its target's post */
-    int32_t went_to;   /* its operation's target, as a rank of its window */
-    int32_t
-        flushed_instead; /* the rank that its origin flushed while it was pending, or negative */
+    tick time;               /* of its completion, at its clock index */
+    uint32_t exposure;       /* in a start epoch, the number of its target's post */
+    int32_t went_to;         /* its operation's target, as a rank of its window */
+    int32_t flushed_instead; /* another rank that was flushed meanwhile, or negative */
     uint32_t thread;
     uint64_t issued; /* these two in its process's steps */
     uint64_t done;
@@ -76,13 +75,13 @@ struct address_range {
     uint64_t end;
 };
 
-/* Where threads or tasks share a lane, the times on it put them in an order that may be false. */
+/* Where threads or tasks share a clock index, its times put them in an order that may be false. */
 struct index_share {
     tick since; /* earlier times are another's; 0 if there is no other */
-    tick heard; /* the latest time on the lane that has come by way of synchronisation */
+    tick heard; /* the latest time at the index that has come by synchronisation */
 };
 
-/* A deed on its way to a shadow. */
+/* An access record on its way to a shadow. */
 struct completed_access {
     struct address_range bytes;
     struct access_record record;

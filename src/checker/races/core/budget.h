@@ -15,7 +15,7 @@ struct budget {
 INTERNAL size_t budget_size; /* the same on all ranks */
 INTERNAL struct budget *own_budget;
 
-/* Takes as many as are left of `count` items. Returns how many that is. */
+/* Takes as many as are left of `count` items, and returns that number. */
 size_t budget_take(struct budget *budget, size_t count, size_t item_size);
 
 /* Takes all of `bytes` or nothing. */

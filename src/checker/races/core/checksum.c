@@ -13,7 +13,7 @@ static uint32_t weight_at(uint64_t at) {
     return (uint32_t)(at - at % UNIT) * step | 1;
 }
 
-/* Its share of its unit's, so that sums add up wherever a buffer is cut. */
+/* A byte's share of its unit's sum, so that sums add up wherever a buffer is cut. */
 static UNSANITISED uint64_t share_of_byte(uint64_t at) {
     unit alone = 0;
     ((uint8_t *)&alone)[at % UNIT] = *(const volatile uint8_t *)at;

@@ -7,6 +7,7 @@ enum { MOST_SPARES = 64 };
 struct clock_shape clock_shape;
 size_t snapshot_in_use;
 
+/* A free list, since every lock epoch and fence makes a snapshot and malloc costs more. */
 static struct clock_snapshot *spares;
 static int spare_count;
 

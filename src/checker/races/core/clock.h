@@ -1,5 +1,5 @@
-/* Vector clocks. Each thread counts time on a lane. Where there are too many, some share one, which
- * can only add order. */
+/* Vector clocks. Each thread counts time at an index. Where there are too many threads, some share
+ * an index, which can only add order. */
 #pragma once
 
 #include "report/limits.h"
@@ -12,10 +12,10 @@
 
 typedef int64_t tick;
 
-/* A clock begins with these. They spread as times do, by taking the maximum. */
+/* The fields before a clock's times. They spread as times do, by taking the maximum. */
 enum clock_field {
-    ROUND,        /* how often the whole job has met */
-    BLIND_UNTIL,  /* before this round, it is taken to be after everything */
+    ROUND,        /* how often the whole job has exchanged clocks */
+    BLIND_UNTIL,  /* before this round, the clock is assumed to be after everything */
     UNSETTLED_IN, /* the latest round that some access may have lasted through */
     FIRST_CLOCK_INDEX,
 };
@@ -24,7 +24,7 @@ INTERNAL struct clock_shape {
     int width;
     int indices_per_rank;
     int thread_indices; /* the first of those; the last may be for the rank's memory fences */
-    bool is_folded;     /* ranks share lanes */
+    bool is_folded;     /* ranks share indices */
 } clock_shape;
 
 /* All ranks give the same arguments. Any thread may load and store, so `sees_memory` implies
@@ -38,7 +38,7 @@ static inline uint16_t clock_index_of(int rank, unsigned thread) {
                           MOST_CLOCK_ENTRIES);
 }
 
-/* It has the rank's time at its latest memory fence. */
+/* The index that has the rank's time at its latest memory fence. */
 static inline uint16_t fence_index_of(int rank) {
     unsigned indices = (unsigned)clock_shape.indices_per_rank;
     return (uint16_t)(FIRST_CLOCK_INDEX +
@@ -94,7 +94,7 @@ struct clock_snapshot *snapshot_of(const tick *clock);
 
 void snapshot_recycle(struct clock_snapshot *snapshot);
 
-/* These two accept NULL. */
+/* snapshot_hold and snapshot_drop accept NULL. */
 static inline struct clock_snapshot *snapshot_hold(struct clock_snapshot *snapshot) {
     if (snapshot)
         snapshot->users++;

@@ -24,7 +24,7 @@ static enum rule conflict_of_assertions(const struct access_class *a,
                : NO_CONFLICT;
 }
 
-/* One origin's are carried out in order. */
+/* One origin's accumulates are carried out in order. */
 static enum rule conflict_of_accumulates(const struct access_class *a,
                                          const struct access_class *b) {
     if (a->rank == b->rank)

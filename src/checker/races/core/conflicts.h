@@ -15,19 +15,19 @@ conflict_rule conflict_in_window;
 /* Between the buffers of one process's operations. */
 conflict_rule conflict_in_buffers;
 
-/* Between one of those and the program's own access. */
+/* Between a buffer and the program's own access. */
 conflict_rule conflict_with_buffer;
 
-/* For two that are in order: whether a weakly ordered processor may still show the later one a
- * stale value. `visible` is what its process had heard at its latest memory fence. */
+/* For two accesses in order: whether a weakly ordered processor may still show the later one a
+ * stale value. `visible` is the clock of its process at its latest memory fence. */
 bool lacks_fences(const struct access_record *earlier, const struct access_record *later,
                   const tick *visible);
 
-/* For two that seem to be in order: whether that may only be because they share a lane. */
+/* For two accesses that seem to be in order: whether only a shared clock index may make it so. */
 bool order_is_unknown(const struct access_record *earlier, const struct completed_access *later);
 
 bool record_writes(const struct access_record *record);
 
-/* `later` has completed after `earlier`, unless that has its knowledge too. Without its own, only
- * the steps of one process count. */
+/* `later` has completed after `earlier`, unless `earlier` has an issue clock too. If `later` has
+ * none, only the steps of one process count. */
 bool are_concurrent(const struct access_record *earlier, const struct access_record *later);

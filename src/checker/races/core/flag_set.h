@@ -1,12 +1,12 @@
 /* A set of bytes that serve as flags, such as those of a window that this process has polled. It
- * grows within the rank's budget, and needs the strands' guard. */
+ * grows within the rank's budget, and needs the race lock. */
 #pragma once
 
 #include "checker/races/core/access_record.h"
 
 /* All zeros is empty. */
 struct flag_set {
-    struct flag_line *lines; /* a hash table */
+    struct flag_line *lines; /* open addressing: uthash would take twice the budget */
     size_t count;
     unsigned bits;
     bool has_all; /* there was no room, so any byte may be a flag */
@@ -19,8 +19,7 @@ void flag_sets_expire(void);
 /* False if there is no room. */
 bool flag_set_add(struct flag_set *set, struct address_range bytes);
 
-/* Whether the first of `bytes` is a flag. Sets `*end` to that of the bytes that are alike in that.
- */
+/* Whether the first of `bytes` is a flag. `*end` becomes the first byte for which that differs. */
 bool flag_set_find(const struct flag_set *set, struct address_range bytes, uint64_t *end);
 
 static inline bool flag_set_overlaps(const struct flag_set *set, struct address_range bytes) {

@@ -104,7 +104,7 @@ void intervals_remove(struct intervals *set, interval_id id) {
         set->spare = set->used = 0;
 }
 
-/* Growing at its end moves nothing. */
+/* An interval that grows at its end stays where it is in the tree. */
 void intervals_change(struct intervals *set, interval_id id, struct address_range bytes) {
     struct interval *nodes = set->nodes;
     if (bytes.first != nodes[id].bytes.first || bytes.end < nodes[id].bytes.end) {

@@ -1,5 +1,5 @@
-/* A set of stretches that may overlap: a treap in which each node knows how far those below it
- * reach. It has no pointers, so processes can share it. */
+/* An interval tree: a treap of ranges that may overlap, in which each node knows how far those
+ * below it reach. It has no pointers, so processes can share it. */
 #pragma once
 
 #include "checker/races/core/access_record.h"
@@ -26,7 +26,7 @@ interval_id intervals_add(struct intervals *set, struct address_range bytes);
 
 void intervals_remove(struct intervals *set, interval_id id);
 
-/* It keeps its id. */
+/* The interval keeps its id. */
 void intervals_change(struct intervals *set, interval_id id, struct address_range bytes);
 
 /* What a search has found. It grows as needed, and is kept for the next. All zeros is empty. */

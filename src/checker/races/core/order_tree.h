@@ -1,5 +1,5 @@
-/* A sorted set that finds a key's position, and the node at a position, in logarithmic time. The
- * caller owns the nodes. A null root is the empty set. */
+/* An order-statistic tree: finds a key's position, and the node at a position, in logarithmic time,
+ * which the interval tree cannot. The caller owns the nodes. A null root is the empty set. */
 #pragma once
 
 #include <stddef.h>

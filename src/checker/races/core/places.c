@@ -6,14 +6,14 @@
 
 struct place known_places[1 << PLACE_CACHE_BITS];
 
-/* Those that have been pushed out of the cache. */
+/* The sites that have been pushed out of the cache. */
 static struct handle_map evicted;
 
 static uintptr_t key_of(const void *address, unsigned call) {
     return hash_mix(call, (uintptr_t)address) | 1;
 }
 
-/* Without memory, the place is learnt again. */
+/* Without memory, the site is learnt again. */
 static void evict(const struct place *place) {
     const uintptr_t key = key_of(place->address, place->code.call);
     struct place *kept = handle_map_find(&evicted, key);

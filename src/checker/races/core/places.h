@@ -1,4 +1,4 @@
-/* The call sites of accesses. They need the strands' guard. */
+/* The call sites of accesses, in the form that other ranks can name. Needs the race lock. */
 #pragma once
 
 #include "checker/races/core/access_record.h"
@@ -10,7 +10,7 @@ struct place {
     const void *address;
     uint64_t loads; /* of objects, by then: after another, the address may be other code */
     struct site_code code;
-    uint32_t flags_raised; /* how often it has told its order to a flag's reader */
+    uint32_t flags_raised; /* how many flags the site has written */
 };
 
 INTERNAL struct place known_places[1 << PLACE_CACHE_BITS];

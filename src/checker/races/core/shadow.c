@@ -47,14 +47,13 @@ INLINE void keep(const struct shadow *shadow, interval_id id, const struct acces
         shadow->is_out_of_order ? snapshot_hold(record->issue_clock) : NULL;
 }
 
-/* A lock's epoch may be older than any meeting, so those stay. */
+/* A lock's epoch may be older than any clock exchange, so its record never settles. */
 static bool is_settled(const struct access_record *record) {
     return settled_clock && record->time <= settled_clock[record->access_class.clock_index] &&
            record->access_class.kind < RECORD_SHARED_LOCK;
 }
 
-/* Builds the tree anew, so that the records have the lowest ids. A node whose end is 0 is left out.
- */
+/* Builds the tree anew without its spare nodes, so that the records have the lowest ids. */
 static void renumber(const struct shadow *shadow) {
     struct intervals *set = shadow->set;
     const uint32_t used = set->used;
@@ -136,8 +135,8 @@ static bool has_nodes(const struct shadow *shadow, size_t nodes) {
     return shadow->set->count + nodes < shadow->head->reserved;
 }
 
-/* An arrival takes a node, and one more for each record that it cuts in two. Clocks come and go too
- * often to be charged, so they must fit in what is left. */
+/* A new access takes a node, and one more for each record that it cuts in two. Clocks come and go
+ * too often to be charged, so they must fit in what is left. */
 INLINE bool has_room(const struct shadow *shadow, size_t nodes) {
     return has_nodes(shadow, nodes) &&
            (!shadow->is_out_of_order || snapshot_in_use < budget_size / 16 ||
@@ -196,7 +195,7 @@ static void cut(const struct shadow *shadow, interval_id id, struct address_rang
         keep(shadow, intervals_add(shadow->set, right), &shadow->records[id]);
 }
 
-/* The steps of the old one would mislead only an access that is pending. */
+/* The steps of the old record would mislead only an access that is pending. */
 static bool can_merge(const struct shadow *shadow, const struct completed_access *access,
                       const struct access_record *old) {
     const struct access_record *record = &access->record;
@@ -204,7 +203,7 @@ static bool can_merge(const struct shadow *shadow, const struct completed_access
            (!shadow->is_out_of_order || record->issue_clock == old->issue_clock);
 }
 
-/* `heir` is a node that has one nature with the arrival, and that it takes over. */
+/* The new access takes over the node of the first record that it absorbs. */
 static void insert_record(const struct shadow *shadow, const struct completed_access *access,
                           size_t count) {
     struct address_range whole = access->bytes;

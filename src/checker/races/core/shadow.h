@@ -7,15 +7,14 @@
 
 struct shadow_head {
     _Atomic bool is_taken;
-    uint32_t reserved; /* nodes that have pages */
-    uint32_t tidy_at;  /* the count at which it is next worth retiring some */
-    _Atomic uint32_t
-        holds; /* while there are any, updates of `held` retire only for want of room */
+    uint32_t reserved;      /* nodes that have pages */
+    uint32_t tidy_at;       /* the count at which it is next worth retiring some */
+    _Atomic uint32_t holds; /* while not 0, updates of `held` retire only for want of room */
     struct address_range held;
-    uint64_t losses; /* how often one did */
+    uint64_t losses; /* how many of those have retired */
 };
 
-/* One process's view of it. */
+/* One process's view of a shadow. */
 struct shadow {
     struct shadow_head *head;
     struct intervals *set;
@@ -35,18 +34,17 @@ struct race {
 
 enum { MOST_RACES = 16 };
 
-/* What an arrival has met. Of several with one rule and site, only the first. */
+/* The races of a new access. Of several with one rule and site, only the first. */
 struct outcome {
     size_t count;
     bool has_forgotten; /* there was no room, and races may have been lost */
     struct race races[MOST_RACES];
 };
 
-/* Everything that had completed by then is before everything that is yet to come. NULL for nothing.
- */
+/* An access that this clock covers is settled: it is before all that are to come. May be NULL. */
 INTERNAL const tick *settled_clock;
 
-/* What this process had heard at its latest memory fence. NULL if that is not followed. */
+/* This process's clock at its latest memory fence. NULL if fences are not followed. */
 INTERNAL const tick *visible_clock;
 
 /* `memory` is aligned to a page, and all zeros until some process adds to it. */
@@ -61,19 +59,18 @@ void shadow_erase(const struct shadow *shadow, struct address_range bytes);
 /* Drops the settled records of a large shadow, and gives their memory back. */
 void shadow_retire(const struct shadow *shadow);
 
-/* For one that is this process's alone, and keeps no knowledge. */
+/* Empties a shadow that is this process's alone, and keeps no issue clocks. */
 void shadow_clear(const struct shadow *shadow);
 
 /* The end of the puts and accumulates on record that cover `address`, or 0 if there is none. One of
  * an active epoch counts only if it is not before `since`, which may be NULL. */
 uint64_t shadow_end_of_updates(const struct shadow *shadow, uint64_t address, const tick *since);
 
-/* Whether a store of the program's, on another lane, is not before `clock`. */
+/* Whether a store of the program's, at another clock index, is not before `clock`. */
 bool shadow_has_store_after(const struct shadow *shadow, struct address_range bytes,
                             uint16_t clock_index, const tick *clock);
 
-/* Keeps the records of operations that write `bytes`, until a release. Returns the losses so far.
- */
+/* Keeps the records of updates of `bytes` until shadow_release. Returns the losses so far. */
 uint64_t shadow_hold(const struct shadow *shadow, struct address_range bytes);
 void shadow_release(const struct shadow *shadow);
 

@@ -23,7 +23,7 @@ static struct object_clock {
     tick times[];
 } * objects;
 
-/* The clocks that `objects` had no room for, by hash. Those that meet only gain order. */
+/* The clocks that `objects` had no room for, by hash. Those that collide only gain order. */
 static struct merged_clock {
     tick *clock;
     uintptr_t object; /* the only one that it has, or 0 */
@@ -36,7 +36,7 @@ static void share_index(struct thread_state *newcomer) {
     newcomer->share.since = thread_states.time + 1;
 }
 
-/* An old one is used again only once every lane has had a turn. */
+/* A retired state is used again only once every clock index has had a turn. */
 static struct thread_state *make_thread(void) {
     struct thread_state *thread = made >= (unsigned)clock_shape.thread_indices ? idle : NULL;
     if (thread) {
@@ -86,7 +86,8 @@ bool thread_states_start(int rank, bool is_threaded) {
     return known_thread_state;
 }
 
-/* A thread whose start we did not see may be after anything. Without memory it is the first. */
+/* A thread whose start we did not see may be after anything. Without memory it shares the state of
+ * the first thread. */
 struct thread_state *thread_catch_up(void) {
     if (thread_states.is_threaded && !known_thread_state) {
         thread_adopt(make_thread());

@@ -63,7 +63,7 @@ static const char *missing_for_access(enum rule rule, const struct access_record
            "let the origin flush, and then order the two with a message or a barrier";
 }
 
-/* NULL where the rule's own says it best. */
+/* The hint for a race, or NULL where the rule's own says it best. */
 static const char *missing_step(const struct race *race, const struct access_record *later,
                                 char *hint) {
     const struct access_class *a = &race->earlier.access_class;

@@ -1,4 +1,4 @@
-/* How races are told. */
+/* The messages and hints of the race detector's findings. */
 #pragma once
 
 #include "checker/races/core/shadow.h"

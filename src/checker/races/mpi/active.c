@@ -39,7 +39,7 @@ static void before_fence(struct race_window *window, int assertion, struct calls
 }
 
 static void after_fence(struct race_window *window, int assertion, struct callsite call) {
-    /* The library's need not be a barrier, so a rank that never comes may be waited for here. */
+    /* The library's fence need not be a barrier, so a rank that never comes is waited for here. */
     struct activity *activity =
         enter_at(IN_WINDOW_COLLECTIVE, call, window->common->id, ALL_TARGETS);
     struct thread_state *thread = races_enter();
@@ -80,7 +80,7 @@ static NOINLINE void after_post(struct race_window *window, int assertion, struc
     races_leave();
 }
 
-/* NULL if it has not come in that time. */
+/* NULL if the clock has not come in that time. */
 static struct clock_message *message_from(int from, const struct race_window *window,
                                           enum window_tag tag, uint64_t patience_ns) {
     const struct label label = {window->common->id, .tag = tag};

@@ -36,7 +36,7 @@ static struct clock_message *await_message(int from, const struct label *label) 
     }
 }
 
-/* By dissemination: after each step a rank has heard from twice as many. */
+/* By dissemination: after each step a rank has the clocks of twice as many. */
 static void exchange(struct thread_state *thread, const struct rank_map *rank_map, int rank,
                      uint64_t channel) {
     const struct label label = {channel, .tag = TAG_CLOCK_EXCHANGE};

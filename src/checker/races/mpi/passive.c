@@ -7,7 +7,7 @@
 #include "checker/races/mpi/slots.h"
 #include "checker/wording.h"
 
-/* Early ones are compared with the locks of every rank; later ones, where they are used. */
+/* A window's early lock_alls are compared with the locks of every rank; later ones, where used. */
 enum { THOROUGH_LOCK_ALLS = 16, THOROUGH_RANKS = 256 };
 
 static bool is_checked(const struct target *target) {
@@ -18,7 +18,7 @@ static bool is_exclusive(const struct target *target) {
     return target->lock.epoch.kind == RECORD_EXCLUSIVE_LOCK;
 }
 
-/* What the lock's earlier holders knew also holds for what was issued before it was granted. */
+/* The lock's earlier holders also come before what was issued before it was granted. */
 static void hear_lock(struct thread_state *thread, struct race_window *window,
                       struct target *target) {
     tick *heard = blank_copy(thread);
@@ -172,8 +172,8 @@ static void end_epoch(struct thread_state *thread, struct race_window *window,
     target->needs_grant = false;
 }
 
-/* The next holder must find our clock, and that must hold what the last one left. So the lock has
- * to be ours before the unlock, which a flush makes sure of. */
+/* The next holder must find our clock, which must include the last holder's. So the lock has to be
+ * ours before the unlock, which a flush makes sure of. */
 static void prepare_unlock(struct thread_state *thread, struct race_window *window, int rank,
                            struct callsite call) {
     struct target *only = rank == ALL_TARGETS ? NULL : window->targets[rank];
@@ -256,7 +256,7 @@ void complete_request(struct thread_state *thread, uint64_t id, int rank, uint64
     struct target *target = window ? window->targets[rank] : NULL;
     if (!target)
         return;
-    /* The fetch may be another request's, so this one proves nothing for later. */
+    /* The fetch may be another request's, so this request does not prove the grant. */
     if (target->needs_grant && target->has_fetches)
         hear_lock(thread, window, target);
     target->has_asked |= target->has_fetches;
@@ -265,7 +265,7 @@ void complete_request(struct thread_state *thread, uint64_t id, int rank, uint64
         hear_fetches(thread, window, target);
 }
 
-/* A flag may have been stored just before it, or be loaded just after. */
+/* A flag may have been stored just before the call, or be loaded just after. */
 int observe_sync(struct call_context *call) {
     struct race_window *window = race_window_of(call);
     if (!window)
@@ -278,7 +278,7 @@ int observe_sync(struct call_context *call) {
         tell_host(thread, window);
     if (is_shared(window) && !(feed && recording_covers(site_of(call).address))) {
         hear_host(thread, key_for(window, AFTER_SYNC));
-        /* The load that finds the flag comes later, so its next call listens again. */
+        /* The load that finds the flag comes later, so the next call reads the slot again. */
         thread->polled_key = key_for(window, AFTER_SYNC);
         thread->bell_heard = UINT64_MAX;
     }

@@ -69,8 +69,7 @@ struct batch {
     struct callsite call; /* no address if they never complete */
     uint64_t done;
     bool has_update;
-    struct clock_snapshot
-        *bare; /* the latest that the target's grant was added to, and the result */
+    struct clock_snapshot *bare; /* the latest issue clock that the grant was added to */
     struct clock_snapshot *whole;
 };
 
@@ -191,7 +190,7 @@ INLINE void end_at_target(struct batch *batch, const struct pending *pending, ti
     deliver(batch->window, batch->target, &access);
 }
 
-/* Another thread's flush would have completed it too, had that come first. */
+/* Another thread's flush would have completed the access too, had that come first. */
 static COLD void leave_for_flushes(struct target *target, struct thread_state *issuer, tick time) {
     if (!target->completed && !(target->completed = calloc(1, clock_bytes()))) {
         thread_states_assume_all_in_order();
@@ -300,7 +299,7 @@ void pending_discard(struct target *target) {
     target->has_fetches = false;
 }
 
-/* Its lock or post may be still to come, with what that tells. */
+/* Accesses whose lock or post may be still to come lack its order, and are dropped. */
 static void end_early(struct thread_state *thread, struct race_window *window,
                       struct target *target) {
     bool awaits_post = load_relaxed(window->common->start.open);
@@ -329,7 +328,7 @@ INLINE bool is_akin(const struct pending *old, const struct pending *fresh) {
            old->is_in_window == fresh->is_in_window;
 }
 
-/* The old one races with whatever the new one would, and not with the new one itself. */
+/* The old access races with whatever the new one would, and not with the new one itself. */
 INLINE bool repeats(const struct pending *old, const struct pending *fresh) {
     return old->bytes.first == fresh->bytes.first && old->bytes.end == fresh->bytes.end &&
            fresh->kind != RECORD_PUT && fresh->kind != RECORD_STORE &&
@@ -360,7 +359,7 @@ static bool grow(struct pendings *list) {
     return items;
 }
 
-/* To take them as complete can only add order. */
+/* For a full list. To take its accesses as complete can only add order. */
 static COLD bool spill(struct race_window *window, struct target *target, struct pendings *list,
                        const struct pending *fresh) {
     FORGET_AT(fresh->site);

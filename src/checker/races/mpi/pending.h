@@ -1,4 +1,4 @@
-/* Accesses from their issue to their completion. */
+/* Accesses from their issue to their completion. Needs the race lock. */
 #pragma once
 
 #include "checker/races/core/places.h"
@@ -7,7 +7,7 @@
 /* False if there is no memory. */
 bool pending_start(void);
 
-/* Whether any access of this process's is. */
+/* Whether any access of this process's is pending. */
 bool pending_exists(void);
 
 bool pending_has_buffers(void);
@@ -15,11 +15,11 @@ bool pending_has_buffers(void);
 /* A step for the program's own accesses. Nothing that is issued later merges across it. */
 uint64_t pending_step_aside(void);
 
-/* Its knowledge is held anew. It may merge with an earlier one. */
+/* Adds a copy, which holds the issue clock anew, or merges the access with an earlier one. */
 void pending_add(struct race_window *window, struct target *target, bool ends_locally,
                  const struct pending *pending);
 
-/* One that has no bytes yet, and whose knowledge the caller drops. That is NULL without memory. */
+/* Starts an access with no bytes yet. The caller drops its issue clock, NULL without memory. */
 INLINE void pending_begin(struct pending *pending, struct thread_state *thread,
                           struct callsite call, enum record_kind kind, enum record_epoch epoch) {
     pending->bytes = (struct address_range){0};
@@ -39,16 +39,16 @@ INLINE void pending_begin(struct pending *pending, struct thread_state *thread,
 void pending_complete(struct thread_state *thread, struct race_window *window,
                       struct target *target, bool is_remote, struct callsite call);
 
-/* The local part of the operation that has that step. */
+/* Completes the local part of the operation that was issued at that step. */
 void pending_complete_one(struct thread_state *thread, struct race_window *window,
                           struct target *target, uint64_t issued, struct callsite call);
 
-/* For a lock's epoch or an assertion, which is in no list. */
+/* Completes a lock's epoch or an assertion, which is in no list. */
 void pending_conclude(struct thread_state *thread, struct race_window *window,
                       struct target *target, const struct pending *pending,
                       enum window_address where);
 
-/* For those that will never complete. They are compared if their knowledge is whole. */
+/* For accesses that will never complete. They are compared unless a grant or post is missing. */
 void pending_abandon(struct thread_state *thread, struct race_window *window);
 void pending_abandon_all(struct thread_state *thread);
 

@@ -2,7 +2,7 @@
 
 #include "report/coverage.h"
 
-/* Returns whether the slot has had this edition of the strand's clock already. */
+/* Returns whether the slot has had this version of the thread's clock already. */
 INLINE bool was_told(struct thread_state *thread, uint64_t slot) {
     struct told *told = &thread->told[hash_slot(slot, TOLD_BITS)];
     if (told->slot == slot && told->edition == thread->edition)
@@ -46,7 +46,7 @@ void slot_read(struct thread_state *thread, struct race_window *window, const st
 /* With other threads, the one that fetched may be still to come and flush. */
 void hear_fetches(struct thread_state *thread, struct race_window *window, struct target *target) {
     const unsigned key_count = target->key_count;
-    uint64_t keys[KEYS_KEPT]; /* a copy, since a read across hosts lets go of the guard */
+    uint64_t keys[KEYS_KEPT]; /* a copy, since a read across hosts leaves the lock */
     memcpy(keys, target->keys, sizeof keys);
     if (thread_states.alive == 1 && !target->has_fetches) {
         target->key_count = 0;

@@ -1,6 +1,6 @@
-/* The order that locks, atomics and flags give. One side leaves its clock in a slot of the target's
- * before the program's call, and the other reads it after its own. These need the guard, and on a
- * window that spans hosts they leave it for a while. */
+/* The order that locks, atomics and flags give. One side releases its clock to a slot of the
+ * target's before the program's call, and the other reads it after its own. These functions need
+ * the race lock, and on a window that spans hosts they leave it for a while. */
 #pragma once
 
 #include "checker/races/mpi/window.h"
@@ -10,15 +10,15 @@ static inline uint64_t key_for(const struct race_window *window, enum slot_purpo
     return WINDOW_KEYS | window->common->id * PURPOSES | purpose;
 }
 
-/* It does not make the strand's time move on: the caller decides that. */
+/* Does not advance the thread's time: the caller decides that. */
 void slot_raise(struct thread_state *thread, struct race_window *window,
                 const struct target *target, uint64_t key);
 
-/* Joins the slot's clock into `clock`, which is not the strand's own. */
+/* Joins the slot's clock into `clock`, which is not the thread's own. */
 void slot_read(struct thread_state *thread, struct race_window *window, const struct target *target,
                uint64_t key, tick *clock);
 
-/* After the target's fetches have completed. */
+/* After the fetches from a target have completed, if they may have read flags. */
 void hear_fetches(struct thread_state *thread, struct race_window *window, struct target *target);
 
 /* The rank may have stored a flag for others to fetch. */

@@ -1,4 +1,4 @@
-/* What the search for races keeps of a window. It all needs the strands' guard. */
+/* What the race detector keeps of a window. Needs the race lock. */
 #pragma once
 
 #include "checker/observer.h"
@@ -71,12 +71,12 @@ struct target {
     uint32_t posts_unread;
     bool has_lost_post;
 
-    /* The slots that its pending fetches will have heard from. With too many, its inbox. */
+    /* The slots to read once its pending fetches complete. With too many, its inbox. */
     unsigned key_count;
     uint64_t keys[KEYS_KEPT];
-    bool hears_stores;
+    bool hears_stores; /* a pending fetch may read a flag */
 
-    /* This process may reset these, though their writer has not flushed yet. */
+    /* Flags that this process may reset, though their writer has not flushed yet. */
     struct flag_set fetched_flags;
     struct flag_set polled_flags; /* by the program's loads */
 };
@@ -142,5 +142,5 @@ INLINE bool has_pending(const struct target *target) {
     return target->until_local.count || target->until_remote.count;
 }
 
-/* The steps of a window's that clocks are sent with. */
+/* The calls on a window that clocks are sent with. */
 enum window_tag { TAG_POST = INT32_MIN, TAG_COMPLETE, TAG_CLOCK_EXCHANGE };

@@ -98,7 +98,7 @@ WAITS(WAIT)
     }
 THREAD_NUMBERS(THREAD_NUMBER)
 
-/* It stands before the program's data in the runtime's copy of that. */
+/* Our header, before the program's data in the runtime's copy of that. */
 struct task_head {
     struct work work;
     struct task task;

@@ -117,10 +117,9 @@ void forget_memory(word first, size_t size) {
     }
 }
 
-/* What is pending will never complete, and so races with all that it is not after. */
+/* A pending access will never complete, and so races with all that it is not after. */
 void races_abandon(void) {
-    if (!thread_states.is_threaded &&
-        !known_thread_state) /* There is no guard to keep the main thread out. */
+    if (!thread_states.is_threaded && !known_thread_state) /* No lock keeps the main thread out. */
         return;
     BEFORE (thread) {
         batches_is_held = true;

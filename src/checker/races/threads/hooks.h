@@ -8,12 +8,12 @@
 /* Finds the originals, and covers the objects that have come since. One thread at a time. */
 void hooks_install(struct redirection *hooks, size_t count, const void *caller);
 
-/* OpenMP's, and an allocator that replaces the C library's. False if that one is linked into
- * other code, whose locks cannot be told from its own. */
+/* Finds OpenMP's runtime, and an allocator that replaces the C library's. False if the allocator is
+ * linked into other code, whose locks cannot be told from its own. */
 bool hooks_find_runtimes(void);
 
-/* How a runtime locks is no order that the program may count on. And a step that allocates would
- * deadlock under the allocator's lock. */
+/* How a runtime locks is no order that the program may count on. Besides, a hook that allocates
+ * would deadlock under the allocator's lock. */
 bool is_in_runtime(word address);
 
 bool is_in_allocator(word address);
@@ -27,13 +27,13 @@ static inline bool is_programs_call(void) {
 struct thread_state *step_begin(bool hands_in);
 void step_end(void);
 
-/* Before a call that waits, and has no step before it. */
+/* Before a call that waits, and releases nothing. */
 void step_aside(void);
 
 /* Work is handed between threads in a way that we cannot follow. */
 void give_up_on_threads(void);
 
-/* It goes to an allocator, which may give it to another thread. */
+/* For memory that goes to an allocator, which may give it to another thread. */
 void forget_memory(word first, size_t size);
 
 /* The process is about to end without MPI_Finalize. Makes no MPI call. */

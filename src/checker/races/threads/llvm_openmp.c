@@ -68,7 +68,7 @@ struct runtimes_task {
     uint32_t head_at; /* in their padding: our head's distance from `shared` */
 };
 
-/* It follows the task's shared variables, so the runtime frees it, and copies it for a loop. */
+/* Our header. It lies after the task's shared variables, so the runtime frees and copies it. */
 struct task_head {
     struct task task;
     word fast;
@@ -80,7 +80,7 @@ static struct task_head *head_of(const struct runtimes_task *task) {
     return (struct task_head *)(void *)(task->shared + task->head_at);
 }
 
-/* One that was not submitted is run by the program's own code, or not known to us. */
+/* A task that was not submitted is run by the program's own code, or not known to us. */
 static word run_task(word global_id, struct runtimes_task *task) {
     struct task_head *head = head_of(task);
     word (*fast)(word, struct runtimes_task *) = (__typeof__(fast))head->fast;
@@ -114,7 +114,7 @@ static word hook___kmpc_omp_task_alloc(PARAMETERS(6)) {
     return (word)task;
 }
 
-/* NULL for one that was made in another way. An untied task submits itself to go on. */
+/* NULL for a task that we did not allocate. An untied task submits itself to go on. */
 static struct task_head *submit(word handle) {
     const struct runtimes_task *task = (const void *)handle;
     if (task->fast != (word)run_task) {

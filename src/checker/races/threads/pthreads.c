@@ -10,8 +10,7 @@
 
 #include <stdlib.h>
 
-/* X(name, what it does before the call, and after). Most name their object by their first argument.
- */
+/* X(name, what comes before the call, and after). Most name their object first. */
 #define PTHREAD_HOOKS(X)                                                                           \
     LOCKS(X, pthread_mutex_, lock, trylock, timedlock, clocklock, unlock)                          \
     LOCKS(X, pthread_rwlock_, rdlock, tryrdlock, timedrdlock, clockrdlock, unlock)                 \
@@ -131,7 +130,7 @@ static word run_child(word argument) {
     return child.fast(child.argument);
 }
 
-/* Puts run_child in place of the routine. */
+/* Puts run_child in place of the thread's start function. */
 static struct child *prepare_child(word *fast, word *argument) {
     struct child *child = is_programs_call() ? malloc(sizeof *child) : NULL;
     if (!child)

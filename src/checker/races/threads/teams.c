@@ -38,7 +38,7 @@ static void expect_threads(void) {
         watch_all_memory();
 }
 
-/* Private variables lie there, and the thread's next task will have others in their place. */
+/* Private variables lie on the stack, and the thread's next task will have others there. */
 static void forget_stack_below(const struct running *running) {
     if (feed && stack_floor())
         delivery_forget_accesses((struct address_range){stack_floor(), (uintptr_t)running});
@@ -62,8 +62,7 @@ void team_close(uint64_t team) {
 
 void member_begin(struct running *running, uint64_t team) {
     push(running, &(struct task){new_id(), .team = team});
-    if (!known_thread_state &&
-        is_programs_call()) { /* It has been idle, so it is after nothing else. */
+    if (!known_thread_state && is_programs_call()) { /* A new worker is after nothing else. */
         thread_states_lock();
         thread_adopt(thread_fork(NULL));
         thread_states_unlock();
@@ -116,7 +115,7 @@ void barrier_depart(void) {
     running->task.barriers += !running->serial_regions;
 }
 
-/* `parent` may be NULL. Without memory the thread keeps its own. */
+/* `parent` may be NULL. Without memory the thread keeps its own state. */
 static struct thread_state *switch_thread(struct running *running, struct thread_state *own,
                                           struct thread_state *parent) {
     struct thread_state *thread = thread_fork(parent);

@@ -1,5 +1,5 @@
-/* The order that OpenMP promises, for any runtime. A task or a section has a strand of its own, so
- * two are concurrent even if one thread runs both. These take the guard themselves. */
+/* The order that OpenMP promises, for any runtime. A task or a section has its own thread state, so
+ * two are concurrent even if one thread runs both. These functions take the race lock. */
 #pragma once
 
 #include "checker/races/threads/hooks.h"
@@ -19,11 +19,11 @@ struct task {
     word dependences[MOST_DEPENDENCES];
 };
 
-/* On the stack of the thread, for as long as it runs that. */
+/* A task in progress, on the stack of its thread. */
 struct running {
     struct task task;
     struct running *outer;
-    struct thread_state *suspended; /* the thread's strand before a task or section */
+    struct thread_state *suspended; /* the thread's state before a task or section */
     const void *handle;             /* the runtime's, of a task */
     unsigned open_groups;
     unsigned serial_regions;
@@ -34,7 +34,7 @@ struct running {
 uint64_t team_open(void);
 void team_close(uint64_t team);
 
-/* Around each thread's share of it. */
+/* Around each thread's share of a region. */
 void member_begin(struct running *running, uint64_t team);
 void member_end(struct running *running);
 
@@ -45,15 +45,15 @@ void serial_region_end(void);
 void barrier_arrive(void);
 void barrier_depart(void);
 
-/* Also ends the thread's last one. */
+/* section_begin also ends the thread's previous section. */
 void section_begin(void);
 void section_end(void);
 
-/* In its parent, which then adds its dependences. */
+/* Called by a task's parent, which then adds its dependences. */
 void task_create(struct task *task);
 void task_depend(struct task *task, word address, bool writes);
 
-/* For a copy of it, once its parent has filled that in. */
+/* For a copy of a task, once its parent has filled that in. */
 void task_renew(struct task *task);
 
 /* For the rest of an untied task. False unless the thread is running the one with that handle. */
@@ -74,5 +74,5 @@ void group_end(void);
 bool task_loop_begin(bool has_group, bool is_undeferred);
 word task_loop_end(bool has_group, bool is_undeferred, word result);
 
-/* With its thread's number, it may pick memory that the thread's other tasks use too. */
+/* With its thread's number, a task may pick memory that the thread's other tasks use too. */
 void task_asks_for_thread(void);
