@@ -3,27 +3,24 @@
 #include "checker/races/accesses/polling.h"
 #include "checker/races/mpi/delivery.h"
 
-enum { LARGEST_ATOMIC = 16 };
-
 static struct flag_set dropped_words;
 
 void handovers_keep_stores(const struct recorder *recorder) {
     for (const struct run *run = recorder->log; run < recorder->log + recorder->log_count; run++)
-        if (run->key & ACCESS_STORES && run->end - run->first <= LARGEST_ATOMIC &&
-            !flag_set_add(&dropped_words, (struct address_range){run->first, run->end}))
+        if (run->key & ACCESS_STORES && could_be_flag(run) &&
+            !flag_set_add(&dropped_words, bytes_of(run)))
             note_forgetting(&(struct access_record){.access_class.rank = job.rank});
 }
 
 static bool may_hear(const struct run *run) {
     if (run->key & ACCESS_IS_ATOMIC)
         return true;
-    return !(run->key & (ACCESS_STORES | ACCESS_IN_CALL)) &&
-           run->end - run->first <= LARGEST_ATOMIC && polling_of_load(site_of_run(run), false);
+    return !(run->key & (ACCESS_STORES | ACCESS_IN_CALL)) && could_be_flag(run) &&
+           polling_of_load(site_of_run(run), false);
 }
 
 static bool stores_to(const struct run *run, struct address_range bytes) {
-    return run->key & ACCESS_STORES &&
-           ranges_overlap((struct address_range){run->first, run->end}, bytes);
+    return run->key & ACCESS_STORES && ranges_overlap(bytes_of(run), bytes);
 }
 
 /* The engine runs one thread at a time, so another's recorder can be read. */
@@ -50,8 +47,7 @@ static bool hears(const struct thread_state *thread, const struct recorder *own,
 void handovers_find(struct thread_state *thread, const struct recorder *own) {
     bool has_heard = false;
     for (const struct run *run = own->log; run < own->log + own->log_count; run++)
-        has_heard |=
-            may_hear(run) && hears(thread, own, (struct address_range){run->first, run->end});
+        has_heard |= may_hear(run) && hears(thread, own, bytes_of(run));
     if (!has_heard)
         return;
     thread_states.assumed++;

@@ -8,22 +8,12 @@
 #include "checker/races/mpi/record_batches.h"
 #include "report/coverage.h"
 
-enum { LARGEST_FLAG = 16 };
-
 struct intake {
     struct thread_state *thread;
     const struct run *run;
     struct access_record record;
     bool has_polled;
 };
-
-static bool is_small(struct address_range bytes) {
-    return bytes.end - bytes.first <= LARGEST_FLAG;
-}
-
-static struct address_range bytes_of(const struct run *run) {
-    return (struct address_range){run->first, run->end};
-}
 
 static bool polls(const struct run *run, const struct race_window *window) {
     if (run->key & ACCESS_STORES)
@@ -33,14 +23,14 @@ static bool polls(const struct run *run, const struct race_window *window) {
     enum polling polling = polling_of_load(site_of_run(run), run->key & ACCESS_IN_CALL);
     bool repeats =
         run->key & ACCESS_REPEATS && load_relaxed(window->common->fence) < FENCE_TENTATIVE;
-    return polling == POLLS_SURELY || (is_small(bytes_of(run)) && (polling || repeats));
+    return polling == POLLS_SURELY || (could_be_flag(run) && (polling || repeats));
 }
 
 /* A quick test, which does not look at the windows. */
 static bool may_synchronise(const struct run *run) {
     if (run->key & (ACCESS_STORES | ACCESS_IS_ATOMIC))
         return run->key & ACCESS_IS_ATOMIC;
-    return is_small(bytes_of(run)) ||
+    return could_be_flag(run) ||
            polling_of_load(site_of_run(run), run->key & ACCESS_IN_CALL) == POLLS_SURELY;
 }
 

@@ -151,8 +151,9 @@ bool recording_covers(const void *code) {
     return path && !*path;
 }
 
-uint64_t stack_floor(void) {
-    return own_floor;
+void forget_stack_below(const void *address) {
+    if (own_floor)
+        delivery_forget_accesses((struct address_range){own_floor, (uintptr_t)address});
 }
 
 /* The lowest rank that has rebuilt code speaks for all. */

@@ -26,5 +26,6 @@ void recording_suspend(void);
 /* Whether the loads of the code there are seen, and so its polling. */
 bool recording_covers(const void *code);
 
-/* The lowest address that this thread's stack can reach. */
-uint64_t stack_floor(void);
+/* Forgets the accesses to this thread's stack below `address`, where its next task will have other
+ * private variables. Needs the race lock. */
+void forget_stack_below(const void *address);

@@ -147,7 +147,7 @@ bool unwatch_buffers(void) {
 }
 
 void watch_all_memory(void) {
-    if (has_threads)
+    if (has_threads || !feed)
         return;
     has_threads = true;
     feed->map[0] |= STANDS_FOR_ALL;

@@ -21,6 +21,8 @@ enum record_kind {
 
 enum record_epoch { IN_FENCE_EPOCH, IN_START_EPOCH, IN_PASSIVE_EPOCH };
 
+enum { LARGEST_FLAG = 16 }; /* in bytes */
+
 enum record_trait {
     MAY_BE_FLAG = 1 << 0,
     SEES_FLAG = 1 << 1, /* its process may have read a flag that it touches */

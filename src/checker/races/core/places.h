@@ -13,16 +13,16 @@ struct place {
     uint32_t flags_raised; /* how many flags the site has written */
 };
 
-INTERNAL struct place known_places[1 << PLACE_CACHE_BITS];
+INTERNAL struct place *place_cache[1 << PLACE_CACHE_BITS];
 
-COLD void place_learn(struct place *place, struct callsite site);
+COLD struct place *place_learn(struct callsite site);
 
-INLINE struct place *place_of(struct callsite site) {
-    struct place *place = &known_places[hash_slot((uintptr_t)site.address, PLACE_CACHE_BITS)];
-    if (UNLIKELY(place->address != site.address || place->code.call != site.call ||
-                 place->loads != modules_ever_loaded()))
-        place_learn(place, site);
-    return place;
+INLINE bool place_is_for(const struct place *place, struct callsite site) {
+    return place && place->address == site.address && place->code.call == site.call &&
+           place->loads == modules_ever_loaded();
 }
 
-struct portable_site record_site(const struct access_record *record);
+INLINE struct place *place_of(struct callsite site) {
+    struct place **cached = &place_cache[hash_slot((uintptr_t)site.address, PLACE_CACHE_BITS)];
+    return LIKELY(place_is_for(*cached, site)) ? *cached : (*cached = place_learn(site));
+}

@@ -1,6 +1,5 @@
 #include "checker/races/core/wording.h"
 
-#include "checker/races/core/places.h"
 #include "report/raw_finding.h"
 #include "state/types/elements.h"
 
@@ -8,6 +7,12 @@
 #include <stdio.h>
 
 enum { HINT_SIZE = 256 };
+
+static struct portable_site record_site(const struct access_record *record) {
+    return (struct portable_site){
+        record->site.module, record->site.offset,    record->access_class.rank, record->thread,
+        record->site.call,   record->site.is_python, "another-program"};
+}
 
 static const char *call_of(const struct access_record *record) {
     return call_name((enum call)record->site.call);
@@ -132,13 +137,14 @@ static void describe(int target, const struct race *race, const struct access_re
                        call_of(earlier), earlier->access_class.rank, first, last, target);
 }
 
-static struct raw_finding raw_finding_in(const struct race_subject *global, enum rule rule,
-                                         const struct cross_rank_finding *cross_rank) {
-    return (struct raw_finding){.rule = rule,
-                                .cross_rank = cross_rank,
-                                .window_name = global->name,
-                                .window_id = global->id};
-}
+/* A finding on the window `subject`. The rest initialises its struct cross_rank_finding. */
+#define RACE_FINDING(subject, broken, ...)                                                         \
+    (struct raw_finding) {                                                                         \
+        .rule = (broken), .window_name = (subject)->name, .window_id = (subject)->id,              \
+        .cross_rank = &(struct cross_rank_finding) {                                               \
+            __VA_ARGS__                                                                            \
+        }                                                                                          \
+    }
 
 static const char *relation_in(enum rule rule) {
     if (rule == RULE_SHARED_SYNC_MISSING)
@@ -164,9 +170,8 @@ void report_race(const struct race_subject *global, int target, const struct rac
          .names_thread = names_threads},
         {"conflict", relation_in(race->rule), record_site(earlier), .names_thread = names_threads}};
     int ranks[] = {later->access_class.rank, earlier->access_class.rank};
-    struct cross_rank_finding cross_rank = {locations,        2,     2,
-                                            &global->created, ranks, is_one_rank ? 1 : 2};
-    struct raw_finding raw = raw_finding_in(global, race->rule, &cross_rank);
+    struct raw_finding raw = RACE_FINDING(global, race->rule, locations, 2, 2, &global->created,
+                                          ranks, is_one_rank ? 1 : 2);
     char hint[HINT_SIZE];
     raw.hint = missing_step(race, &access->record, hint);
     if (race->rule == RULE_INFO_ACCUMULATE_OPS && (later->access_class.reduction == REDUCE_NO_OP ||
@@ -182,8 +187,8 @@ void report_modified_origin(const struct race_subject *global,
         {"call", .site = record_site(record)},
         {"completion", "completed by",
          .site = portable_site_of(completion, record->access_class.rank)}};
-    struct cross_rank_finding cross_rank = {locations, 2, 1, .window_created = &global->created};
-    struct raw_finding raw = raw_finding_in(global, RULE_ORIGIN_BUFFER_MODIFIED, &cross_rank);
+    struct raw_finding raw = RACE_FINDING(global, RULE_ORIGIN_BUFFER_MODIFIED, locations, 2, 1,
+                                          .window_created = &global->created);
     char hint[HINT_SIZE];
     raw.hint = blame_flush(record, hint) ? hint : NULL;
     report_finding(&raw, "the origin buffer of %s to rank %d has changed before %s completes it",
@@ -196,8 +201,8 @@ void report_store_before_nostore(const struct race_subject *global, int target,
     struct related_location locations[] = {
         {"call", .site = portable_site_of(call, rank)},
         {"epoch", "last synchronised by", .site = portable_site_of(since, rank)}};
-    struct cross_rank_finding cross_rank = {locations, 2, 1, .window_created = &global->created};
-    struct raw_finding raw = raw_finding_in(global, RULE_NOSTORE_VIOLATED, &cross_rank);
+    struct raw_finding raw = RACE_FINDING(global, RULE_NOSTORE_VIOLATED, locations, 2, 1,
+                                          .window_created = &global->created);
     report_finding(&raw,
                    "%s asserts MPI_MODE_NOSTORE, but byte %" PRIu64 " of rank %d's window has been "
                    "changed locally",

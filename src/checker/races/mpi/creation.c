@@ -38,10 +38,11 @@ static void destroy(struct race_window *window) {
     free(window);
 }
 
-static struct race_window *make(struct window *common, const struct comm *members) {
-    size_t size = (size_t)members->rank_map.count;
+static struct race_window *make(const struct call_context *call, const struct comm *members) {
+    struct window *common = call->window;
+    size_t ranks = (size_t)members->rank_map.count;
     struct race_window *window =
-        calloc(1, sizeof *window + size * (sizeof(uint64_t) + sizeof(void *) + sizeof(int)));
+        calloc(1, sizeof *window + ranks * (sizeof(uint64_t) + sizeof(void *) + sizeof(int)));
     if (!window)
         return NULL;
     *window = (struct race_window){
@@ -49,13 +50,8 @@ static struct race_window *make(struct window *common, const struct comm *member
         .spans_hosts = !host_has_all(&members->rank_map),
         .global = {common->name, common->id, portable_site_of(common->created, job.rank)},
         .bases = (void *)(window + 1)};
-    window->targets = (void *)(window->bases + size);
-    window->origins = (void *)(window->targets + size);
-    return common->races = window;
-}
-
-/* False if there is no memory. */
-static bool enrol(struct race_window *window, const struct call_context *call) {
+    window->targets = (void *)(window->bases + ranks);
+    window->origins = (void *)(window->targets + ranks);
     MPI_Info info = ARGUMENT_OF(call, MPI_Info, info);
     MPI_Aint size = ARGUMENT_OR(call, MPI_Aint, size, 0);
     window->has_same_op = strcmp(hint_of(info, "accumulate_ops").text, "same_op") == 0;
@@ -67,7 +63,7 @@ static bool enrol(struct race_window *window, const struct call_context *call) {
     thread_states_lock();
     DL_APPEND(race_windows, window);
     thread_states_unlock();
-    return handle_map_insert(&race_windows_by_id, window->common->id, window);
+    return common->races = window;
 }
 
 static NOINLINE void after_creation(const struct call_context *call) {
@@ -78,8 +74,9 @@ static NOINLINE void after_creation(const struct call_context *call) {
         return;
     }
     follow_threads(call->caller.address);
-    struct race_window *window = call->window ? make(call->window, members) : NULL;
-    if (highest_of_all(!window || !enrol(window, call), comm) || !window) {
+    struct race_window *window = call->window ? make(call, members) : NULL;
+    bool is_made = window && handle_map_insert(&race_windows_by_id, window->common->id, window);
+    if (highest_of_all(!is_made, comm) || !is_made) {
         coverage_gap("there was no memory to look for races on a window");
         races_enter();
         if (window)

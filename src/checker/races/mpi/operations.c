@@ -14,7 +14,7 @@
 #include "state/regions.h"
 #include "state/types/datatype.h"
 
-enum { LARGEST_FLAG = 16, EXACT_FLAGS = 64, FLAGS_PER_TICK = 256 };
+enum { EXACT_FLAGS = 64, FLAGS_PER_TICK = 256 };
 
 /* An operation that will be followed if its call succeeds. */
 struct issue {

@@ -354,8 +354,7 @@ INLINE bool merge(struct pendings *list, const struct pending *fresh, uint32_t h
 
 static bool grow(struct pendings *list) {
     struct pending *items = budget_grow_array(list->items, &list->room, sizeof *items);
-    if (items)
-        list->items = items;
+    list->items = items ? items : list->items;
     return items;
 }
 

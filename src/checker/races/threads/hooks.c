@@ -110,7 +110,7 @@ void give_up_on_threads(void) {
 }
 
 void forget_memory(word first, size_t size) {
-    if (!feed || !watches_threads())
+    if (!watches_threads())
         return;
     BEFORE (thread) {
         delivery_forget_accesses((struct address_range){first, first + size});

@@ -138,8 +138,7 @@ static struct child *prepare_child(word *fast, word *argument) {
     *child = (struct child){(word(*)(word)) * fast, *argument, NULL};
     BEFORE (thread) {
         child->thread = thread_fork(thread);
-        if (feed)
-            watch_all_memory();
+        watch_all_memory();
     }
     *fast = (word)run_child;
     *argument = (word)child;

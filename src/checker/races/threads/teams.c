@@ -2,7 +2,6 @@
 
 #include "checker/races/accesses/recording.h"
 #include "checker/races/accesses/watched_memory.h"
-#include "checker/races/mpi/delivery.h"
 
 enum purpose { START, END, CHILDREN, GROUP, READERS, WRITERS, FIRST_BARRIER };
 
@@ -33,21 +32,10 @@ static void push(struct running *running, const struct task *task) {
     innermost = running;
 }
 
-static void expect_threads(void) {
-    if (feed)
-        watch_all_memory();
-}
-
-/* Private variables lie on the stack, and the thread's next task will have others there. */
-static void forget_stack_below(const struct running *running) {
-    if (feed && stack_floor())
-        delivery_forget_accesses((struct address_range){stack_floor(), (uintptr_t)running});
-}
-
 uint64_t team_open(void) {
     uint64_t team = new_id();
     BEFORE (thread) {
-        expect_threads();
+        watch_all_memory();
         thread_release_to(thread, key(team, START));
     }
     return team;
@@ -177,7 +165,7 @@ void task_create(struct task *task) {
 void task_renew(struct task *task) {
     task->id = new_id();
     BEFORE (thread) {
-        expect_threads();
+        watch_all_memory();
         thread_release_to(thread, key(task->id, START));
     }
 }
