@@ -26,7 +26,7 @@ PRELOADED_THREAD_LOCAL(unsigned, observer_depth);
 void observer_add(struct observer observer);
 
 struct observed_call {
-    struct call_context context; /* first, so that call_proceed can find the rest */
+    struct call_copy call; /* first, so that call_proceed can find the rest */
     call_handler *handler;
     size_t next_observer;
 };
@@ -41,17 +41,20 @@ INLINE int call_proceed(struct call_context *call) {
 
 /* Inlined in each wrapper, where the compiler knows the roles of the arguments. */
 INLINE int observe_call(call_handler *handler, const struct call_context *call) {
-    struct observed_call observed = {*call, handler, .next_observer = 1};
+    struct observed_call observed;
+    struct call_context *context = call_copy(&observed.call, call);
     struct operation operation;
+    observed.handler = handler;
+    observed.next_observer = 1;
     if (HAS_ROLE(call, window))
-        observed.context.window = find_window((uintptr_t)ARGUMENT_OF(call, MPI_Win, window));
+        context->window = find_window((uintptr_t)ARGUMENT_OF(call, MPI_Win, window));
     else if (call->id == CALL_Win_free && call->arguments[0])
-        observed.context.window = find_window((uintptr_t)*LAST_ARGUMENT(call, MPI_Win *));
+        context->window = find_window((uintptr_t)*LAST_ARGUMENT(call, MPI_Win *));
     if (INFO_OF(call)->family == FAMILY_OPERATION) {
         operation = operation_of(call);
-        observed.context.operation = &operation;
+        context->operation = &operation;
     }
-    return observers[0].on_call(&observed.context);
+    return observers[0].on_call(context);
 }
 
 /* The body of a wrapper that observers see: its handler, its name, and all its arguments. With no

@@ -55,6 +55,7 @@ static call_handler *const handlers[] = {
     [FAMILY_REQUEST_FREE] = observe_request_free,
     [FAMILY_COMPLETION] = observe_completion,
     [FAMILY_COLLECTIVE] = observe_collective,
+    [FAMILY_COMMUNICATOR] = call_proceed,
     [FAMILY_COMM_FREE] = observe_comm_free,
     [FAMILY_ABORT] = observe_abort,
 };
