@@ -120,18 +120,17 @@ void intervals_change(struct intervals *set, interval_id id, struct address_rang
     }
 }
 
-static COLD size_t find_many(const struct intervals *set, struct address_range bytes,
-                             struct interval_list *found, size_t count) {
+size_t intervals_search(const struct intervals *set, struct address_range bytes,
+                        const struct interval_list *found) {
+    return search(set->nodes, set->root, bytes, found->ids, found->room, 0);
+}
+
+size_t intervals_find_many(const struct intervals *set, struct address_range bytes,
+                           struct interval_list *found, size_t count) {
     interval_id *more = realloc(found->ids, 2 * count * sizeof *more);
     if (more)
         *found = (struct interval_list){more, 2 * count};
     else
         coverage_gap("there was no memory to compare an access with all the earlier ones");
-    return smaller(search(set->nodes, set->root, bytes, found->ids, found->room, 0), found->room);
-}
-
-size_t intervals_find(const struct intervals *set, struct address_range bytes,
-                      struct interval_list *found) {
-    size_t count = search(set->nodes, set->root, bytes, found->ids, found->room, 0);
-    return LIKELY(count <= found->room) ? count : find_many(set, bytes, found, count);
+    return smaller(intervals_search(set, bytes, found), found->room);
 }

@@ -35,10 +35,18 @@ struct interval_list {
     size_t room;
 };
 
+size_t intervals_search(const struct intervals *set, struct address_range bytes,
+                        const struct interval_list *found);
+COLD size_t intervals_find_many(const struct intervals *set, struct address_range bytes,
+                                struct interval_list *found, size_t count);
+
 /* Lists the intervals that overlap `bytes`, in order, and returns how many it has listed. Those
  * that there is no memory for are a gap in the run's coverage. */
-size_t intervals_find(const struct intervals *set, struct address_range bytes,
-                      struct interval_list *found);
+INLINE size_t intervals_find(const struct intervals *set, struct address_range bytes,
+                             struct interval_list *found) {
+    size_t count = intervals_search(set, bytes, found);
+    return LIKELY(count <= found->room) ? count : intervals_find_many(set, bytes, found, count);
+}
 
 static inline bool interval_is_spare(const struct interval *node) {
     return node->bytes.end == 0;

@@ -208,9 +208,9 @@ static void insert_record(const struct shadow *shadow, const struct completed_ac
                           size_t count) {
     struct address_range whole = access->bytes;
     interval_id heir = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct address_range bytes = shadow->set->nodes[found.ids[i]].bytes;
-        const struct access_record *old = &shadow->records[found.ids[i]];
+    for (const interval_id *id = found.ids; count-- > 0; id++) {
+        const struct address_range bytes = shadow->set->nodes[*id].bytes;
+        const struct access_record *old = &shadow->records[*id];
         bool is_covered = access->bytes.first <= bytes.first && bytes.end <= access->bytes.end;
         bool is_absorbed =
             is_covered ? have_one_class(old, &access->record) : can_merge(shadow, access, old);
@@ -218,11 +218,11 @@ static void insert_record(const struct shadow *shadow, const struct completed_ac
             whole = (struct address_range){smaller(whole.first, bytes.first),
                                            larger(whole.end, bytes.end)};
         if (is_absorbed && !heir)
-            heir = found.ids[i];
+            heir = *id;
         else if (is_absorbed)
-            drop(shadow, found.ids[i]);
+            drop(shadow, *id);
         else if (ranges_overlap(bytes, access->bytes) && supersedes(shadow, &access->record, old))
-            cut(shadow, found.ids[i], access->bytes);
+            cut(shadow, *id, access->bytes);
     }
     if (heir) {
         snapshot_drop(shadow->records[heir].issue_clock);
@@ -256,9 +256,9 @@ void shadow_add(const struct shadow *shadow, const struct completed_access *acce
     size_t count = intervals_find(
         shadow->set, (struct address_range){bytes.first - (bytes.first > 0), bytes.end + 1},
         &found);
-    for (size_t i = 0; i < count; i++) {
-        const struct address_range *other = &shadow->set->nodes[found.ids[i]].bytes;
-        const struct access_record *earlier = &shadow->records[found.ids[i]];
+    for (const interval_id *id = found.ids, *end = id + count; id != end; id++) {
+        const struct address_range *other = &shadow->set->nodes[*id].bytes;
+        const struct access_record *earlier = &shadow->records[*id];
         if (!ranges_overlap(*other, bytes))
             continue;
         enum rule rule = judge(shadow, earlier, access);

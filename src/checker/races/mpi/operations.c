@@ -64,15 +64,14 @@ static bool measure(struct issue *issue, const struct operation *operation) {
     struct transfer *transfer = &issue->transfer;
     if (!window_has_rank(common, operation->target) ||
         !find_epoch(common, operation->target, &issue->epoch) ||
-        operation_describe(operation, transfer) != MPI_SUCCESS ||
-        transfer_is_empty(operation, transfer))
+        operation_describe(operation, transfer) != MPI_SUCCESS)
         return false;
     int64_t unit = extent_of(&common->extents, operation->target)->unit;
     issue->at = issue->window->bases[operation->target] +
                 (uint64_t)operation->displacement * (uint64_t)unit;
     issue->bytes = operation_fetches(operation) ? transfer->target.bytes : transfer->origin.bytes;
     issue->is_small = issue->epoch == IN_PASSIVE_EPOCH && issue->bytes <= LARGEST_FLAG;
-    return transfer->target.known->map && unit > 0;
+    return issue->bytes && transfer->target.known->map && unit > 0;
 }
 
 /* A flag's clock has to be at its target before the flag is. */

@@ -126,20 +126,24 @@ static void note_lock(struct race_window *window, int rank, bool exclusive, int 
     races_leave();
 }
 
-/* Sets `rank` to the call's target, or to ALL_TARGETS. NULL if that is no rank of the window. */
-INLINE struct race_window *window_and_target(const struct call_context *call, int *rank) {
+/* The call's window, unless the call has a target that is no rank of it. */
+INLINE struct race_window *window_with_target(const struct call_context *call) {
     struct race_window *window = race_window_of(call);
-    *rank = ARGUMENT_OR(call, int, target, ALL_TARGETS);
-    return window && (window_has_rank(call->window, *rank) || !HAS_ROLE(call, target)) ? window
-                                                                                       : NULL;
+    if (LIKELY(window) && HAS_ROLE(call, target) &&
+        UNLIKELY(!window_has_rank(call->window, ARGUMENT_OF(call, int, target))))
+        return NULL;
+    return window;
+}
+
+INLINE int rank_of(const struct call_context *call) {
+    return ARGUMENT_OR(call, int, target, ALL_TARGETS);
 }
 
 int observe_lock(struct call_context *call) {
-    int rank = 0;
-    struct race_window *window = window_and_target(call, &rank);
     int error = call_proceed(call);
-    if (error == MPI_SUCCESS && window)
-        note_lock(window, rank,
+    struct race_window *window = error == MPI_SUCCESS ? window_with_target(call) : NULL;
+    if (window)
+        note_lock(window, rank_of(call),
                   ARGUMENT_OR(call, int, lock_type, MPI_LOCK_SHARED) == MPI_LOCK_EXCLUSIVE,
                   ARGUMENT_OF(call, int, assertion), site_of(call));
     return error;
@@ -206,10 +210,10 @@ static void prepare_unlock(struct thread_state *thread, struct race_window *wind
 }
 
 int observe_unlock(struct call_context *call) {
-    int rank = 0;
-    struct race_window *window = window_and_target(call, &rank);
+    struct race_window *window = window_with_target(call);
     if (!window)
         return call_proceed(call);
+    const int rank = rank_of(call);
     prepare_unlock(races_enter(), window, rank, site_of(call));
     races_leave();
     int error = call_proceed(call);
@@ -229,11 +233,11 @@ static NOINLINE void flush_pending(struct thread_state *thread, struct race_wind
 }
 
 int observe_flush(struct call_context *call) {
-    int rank = 0;
-    struct race_window *window = window_and_target(call, &rank);
     int error = call_proceed(call);
-    if (error != MPI_SUCCESS || !window)
+    struct race_window *window = error == MPI_SUCCESS ? window_with_target(call) : NULL;
+    if (!window)
         return error;
+    const int rank = rank_of(call);
     struct thread_state *thread = races_enter();
     FOR_TARGETS (target, window, rank) {
         hear_completed(thread, target);

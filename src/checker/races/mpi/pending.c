@@ -79,12 +79,13 @@ static struct batch open_batch(struct thread_state *thread, struct race_window *
         thread, window, target, call, last_completion = ++thread_states.steps, .bare = NULL};
 }
 
-static void close_batch(const struct batch *batch) {
+INLINE void close_batch(const struct batch *batch) {
     snapshot_drop(batch->bare);
     snapshot_drop(batch->whole);
-    if (buffers.count == 0 && (UNLIKELY(feed) || buffers.have_met))
+    if (UNLIKELY(feed || buffers.have_met) && buffers.count == 0) {
+        buffers.have_met = false;
         delivery_forget_buffers();
-    buffers.have_met &= buffers.count > 0;
+    }
 }
 
 static struct clock_snapshot *with_grant(struct batch *batch, struct clock_snapshot *issue_clock) {
@@ -146,7 +147,7 @@ INLINE bool has_changed(const struct pending *buffer) {
 }
 
 /* Most buffers meet nothing, and need no record. */
-static void end_buffer(struct batch *batch, const struct pending *pending, tick time) {
+INLINE void end_buffer(struct batch *batch, const struct pending *pending, tick time) {
     bool is_modified = pending->kind == RECORD_LOAD && batch->call.address &&
                        !gpu_runtime_is_loaded() && has_changed(pending);
     bool meets_others =

@@ -11,36 +11,46 @@ INLINE bool was_told(struct thread_state *thread, uint64_t slot) {
     return false;
 }
 
+static NOINLINE void raise_remotely(struct thread_state *thread, const struct target *target,
+                                    uint64_t key) {
+    clock_copy(thread->copy, thread->clock);
+    races_leave();
+    remote_slots_raise(target->world_rank, key, thread->copy);
+    thread_states_lock();
+}
+
 void slot_raise(struct thread_state *thread, struct race_window *window,
                 const struct target *target, uint64_t key) {
     if (was_told(thread, hash_mix(window->common->id + (uint64_t)target->rank, key)))
         return;
-    if (window->spans_hosts && remote_bell) {
-        clock_copy(thread->copy, thread->clock);
-        races_leave();
-        remote_slots_raise(target->world_rank, key, thread->copy);
-        thread_states_lock();
-    } else if (!window->spans_hosts) {
+    if (LIKELY(!window->spans_hosts))
         node_segment_raise(target->node_rank, key, thread->clock);
-    }
+    else if (remote_bell)
+        raise_remotely(thread, target, key);
 }
 
-void slot_read(struct thread_state *thread, struct race_window *window, const struct target *target,
-               uint64_t key, tick *clock) {
-    if (window->spans_hosts && remote_bell) {
+static NOINLINE void read_remotely(struct thread_state *thread, const struct target *target,
+                                   uint64_t key, tick *clock) {
+    if (remote_bell) {
         races_leave();
         bool is_shared = remote_slots_fetch(target->world_rank, key, thread->fetched);
         clock_join(clock, thread->fetched);
         thread_states_lock();
         thread_states.assumed += is_shared;
-    } else if (!window->spans_hosts) {
-        node_segment_read(target->node_rank, key, clock);
     } else {
         coverage_gap("races under locks are not looked for across hosts, since the library would "
                      "not make a window for that");
         thread_assume_order(thread);
         clock_join(clock, thread->clock);
     }
+}
+
+void slot_read(struct thread_state *thread, struct race_window *window, const struct target *target,
+               uint64_t key, tick *clock) {
+    if (window->spans_hosts)
+        read_remotely(thread, target, key, clock);
+    else
+        node_segment_read(target->node_rank, key, clock);
 }
 
 /* With other threads, the one that fetched may be still to come and flush. */
