@@ -10,7 +10,7 @@ from pathlib import Path
 
 from doctor import FAMILIES, UNFINISHED, DoctorTest, launcher
 
-# It starts no probe, and leaves a process that is in a session of its own and deaf to SIGTERM.
+# A launcher that starts no probe, and leaves a process in its own session that ignores SIGTERM.
 STUBBORN = ["sh", "-c", "(trap '' TERM; exec setsid sleep 60) & exec sleep 60"]
 
 

@@ -37,7 +37,7 @@ def examples_of(command: str, rule: str) -> list[Example]:
 
 
 def program(examples: list[Example]) -> str:
-    """It runs the example whose index is its argument."""
+    """A C program that runs the example whose index is its argument."""
     text = '#include "preamble.h"\nint main(int argc, char **argv) {\n'
     for index, example in enumerate(examples):
         set_up = "" if "MPI_Init" in example.code else "set_up();"

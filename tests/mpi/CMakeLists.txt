@@ -180,11 +180,11 @@ foreach(family IN LISTS tested_mpis)
 endforeach()
 
 add_library(stand-in MODULE preload/stand_in.c)
-add_library(stranger-mpi SHARED preload/stranger_mpi.c)
-set_target_properties(stranger-mpi PROPERTIES OUTPUT_NAME mpi SOVERSION 99
+add_library(unknown-mpi SHARED preload/unknown_mpi.c)
+set_target_properties(unknown-mpi PROPERTIES OUTPUT_NAME mpi SOVERSION 99
                       C_VISIBILITY_PRESET default)
-add_executable(stranger-program preload/stranger_program.c)
-target_link_libraries(stranger-program PRIVATE stranger-mpi)
+add_executable(unknown-program preload/unknown_program.c)
+target_link_libraries(unknown-program PRIVATE unknown-mpi)
 
 get_directory_property(all_programs BUILDSYSTEM_TARGETS)
 add_custom_target(mpi-tests)

@@ -28,7 +28,7 @@ static inline void fence(memory_order order) {
     if (order == memory_order_relaxed)
         return;
 #ifdef UNDER_THREAD_SANITIZER
-    /* It does not know fences, so each becomes an access of the same strength to one word. */
+    /* ThreadSanitizer ignores fences, so each becomes an equally strong access to one word. */
     static _Atomic int word;
     atomic_fetch_add_explicit(&word, 0, order);
 #else

@@ -17,7 +17,7 @@
     ((condition) ? (void)0                                                                         \
                  : (fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, #condition), abort()))
 
-/* The same on every machine, so that a failure can be repeated. */
+/* A seed gives the same numbers on every machine, so that a failure can be repeated. */
 static inline unsigned random_below(uint64_t *seed, unsigned bound) {
     *seed = *seed * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
     return (unsigned)(*seed >> 33) % bound;

@@ -62,12 +62,12 @@ CASE(barrier_world, mpi->Barrier(MPI_COMM_WORLD))
 CASE(allreduce_self, mpi->Allreduce(&sent, &received, 1, MPI_LONG, MPI_SUM, MPI_COMM_SELF))
 CASE(allreduce_world, mpi->Allreduce(&sent, &received, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD))
 
-enum party { ALONE, PAIR, EVERYONE, PARTIES };
+enum group { ALONE, PAIR, EVERYONE, GROUPS };
 
 static const struct timed_case {
     const char *name;
     void (*run)(const struct side *mpi, long rounds);
-    enum party party;
+    enum group participants;
 } cases[] = {
     {"send-self", send_self, ALONE},
     {"isend-self", isend_self, ALONE},
@@ -95,18 +95,19 @@ int main(int argc, char **argv) {
     }
     find_sides();
     int level = strcmp(argv[1], "multiple") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
-    int sizes[PARTIES] = {[ALONE] = 1, [PAIR] = 2};
+    int sizes[GROUPS] = {[ALONE] = 1, [PAIR] = 2};
     MPI_Init_thread(NULL, NULL, level, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &sizes[EVERYONE]);
-    MPI_Comm parties[PARTIES];
-    for (int party = 0; party < PARTIES; party++)
-        parties[party] = first_ranks(sizes[party]);
+    MPI_Comm comms[GROUPS];
+    for (int group = 0; group < GROUPS; group++)
+        comms[group] = first_ranks(sizes[group]);
     /* As in a program that uses RMA, whose waits rmaguard has to follow. */
     void *base = NULL;
     MPI_Win_allocate(64, 8, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &guarded.win);
     for (timed = cases; timed < cases + sizeof cases / sizeof cases[0]; timed++)
-        measure_rounds(timed->name, parties[timed->party], sizes[timed->party], seconds_for);
+        measure_rounds(timed->name, comms[timed->participants], sizes[timed->participants],
+                       seconds_for);
     MPI_Win_free(&guarded.win);
     MPI_Finalize();
     return 0;

@@ -78,8 +78,8 @@ def messages(bench: Bench) -> None:
                 *(level[f"{case}/added"] / count for level in levels))
 
 
-def gate(bench: Bench) -> None:
-    table("Library", "Lock and threads", "Own mutex", "Gate", "Ratio")
+def serialiser(bench: Bench) -> None:
+    table("Library", "Lock and threads", "Own mutex", "Serialiser", "Ratio")
     for mpi in bench.mpis:
         timings, = bench.in_turn(Job(mpi, "threads", (), ranks=1))
         for case in dict.fromkeys(name.split("/")[0] for name in timings):
@@ -164,7 +164,7 @@ def report(bench: Bench) -> None:
 
 SUITES: dict[str, Callable[[Bench], None]] = {
     suite.__name__: suite
-    for suite in (calls, arguments, pscw, messages, gate, shared, hosts, stencil, startup, scale,
-                  growth, races, memory, report)}
+    for suite in (calls, arguments, pscw, messages, serialiser, shared, hosts, stencil, startup,
+                  scale, growth, races, memory, report)}
 # These can be asked for by name as well.
 PARTS = {part.__name__.replace("_", "-"): part for part in RACES}

@@ -1,5 +1,5 @@
 /* Times threads that lock one window as fast as they can, in nanoseconds for one epoch. Natively
- * each epoch is inside the program's own mutex; with rmaguard there is only the gate. */
+ * each epoch is inside the program's own mutex; with rmaguard there is only the serialiser. */
 #include "sides.h"
 
 #include <pthread.h>

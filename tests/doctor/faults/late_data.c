@@ -18,7 +18,7 @@ int MPI_Win_shared_query(MPI_Win win, int rank, MPI_Aint *size, int *unit, void 
     return error;
 }
 
-/* It drains the flag at once, and the rest only with the following flag. */
+/* This sync drains the flag at once, and the rest only with the following flag. */
 int MPI_Win_sync(MPI_Win win) {
     static char held[ROOM];
     if (peers_part && memcmp(peers_part, buffered, FLAG_BYTES) != 0) {

@@ -100,7 +100,7 @@ SCENARIO(locks_despite_no_locks) {
     CHECK(is_reported("no_locks"));
 }
 
-/* It is the target's key that counts. */
+/* The target's key counts, and not the origin's. */
 SCENARIO(no_locks_on_one_rank) {
     // run: window=allocate halt
     // skip: openmpi5: MPI_Win_get_info does not report no_locks

@@ -81,7 +81,7 @@ static void wait_for_an_alarm(void) {
 
 static void wait_for_a_timer(void) {
     timer_t timer;
-    CHECK(timer_create(CLOCK_MONOTONIC, NULL, &timer) == 0); /* It sends SIGALRM. */
+    CHECK(timer_create(CLOCK_MONOTONIC, NULL, &timer) == 0); /* By default, SIGALRM. */
     timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = DAWDLE_S}, NULL);
     while (sem_wait(&rung) != 0)
         continue;

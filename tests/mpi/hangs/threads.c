@@ -9,7 +9,7 @@ static void lock_in_opposite_orders(int thread) {
     VISIT(1 - thread); // site: either_waiter
 }
 
-THREADED_SCENARIO(opposite_orders_in_the_gate) {
+THREADED_SCENARIO(opposite_orders_in_the_serialiser) {
     // run: deadlock
     // run: deadlock window=shared
     // expect: error thread-epoch-race at=either_waiter also=either_holder threads repaired
@@ -22,18 +22,18 @@ THREADED_SCENARIO(opposite_orders_in_the_gate) {
 
 static void meet_inside_an_exclusive_epoch(int thread) {
     if (thread == 0)
-        HOLD(1); // site: meeting_holder
+        HOLD(1); // site: barrier_holder
     meet();
     if (thread == 1)
-        VISIT(1); // site: meeting_waiter
+        VISIT(1); // site: barrier_waiter
     meet();
 }
 
-THREADED_SCENARIO(holder_waits_for_a_thread_in_the_gate) {
+THREADED_SCENARIO(holder_waits_for_a_thread_in_the_serialiser) {
     // run: deadlock
-    // expect: error thread-epoch-race at=meeting_waiter also=meeting_holder threads repaired
-    // stuck: holder 0 at=meeting_holder
-    // stuck: wait 0 at=meeting_waiter
+    // expect: error thread-epoch-race at=barrier_waiter also=barrier_holder threads repaired
+    // stuck: holder 0 at=barrier_holder
+    // stuck: wait 0 at=barrier_waiter
     if (rank == 0)
         run_threads(2, meet_inside_an_exclusive_epoch);
     MPI_Barrier(WORLD); // stuck: bystander 1

@@ -59,8 +59,8 @@ SCENARIO(vector_that_keeps_its_memory) {
     expose(values.data());
     values.push_back(1);
     const std::vector<long> copy = values;
-    std::vector<long> heir = std::move(values);
-    CHECK(copy == heir);
-    use_window(heir.data());
+    std::vector<long> moved = std::move(values);
+    CHECK(copy == moved);
+    use_window(moved.data());
     MPI_Win_free(&win);
 }

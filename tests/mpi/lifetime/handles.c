@@ -23,7 +23,7 @@ SCENARIO(handle_of_a_communicator) {
     MPI_Win_fence(0, (MPI_Win)MPI_COMM_WORLD); // expect: error win-invalid
 }
 
-/* It is legal since MPI 4.1, and older libraries refuse it. */
+/* The call is legal since MPI 4.1, and older libraries refuse it. */
 SCENARIO(name_of_the_null_window) {
     char name[MPI_MAX_OBJECT_NAME];
     int length = 0;

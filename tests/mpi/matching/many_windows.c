@@ -1,4 +1,4 @@
-/* Legal ways to make, use and free windows, which matching must follow without an alarm. */
+/* Legal ways to make, use and free windows, which matching must follow without a finding. */
 #include "support/threads.h"
 
 // run: ranks=4 window=none

@@ -1,4 +1,4 @@
-"""Random PSCW schedules draw no alarm, and one damaged group gets its two ranks blamed.
+"""Random PSCW schedules draw no finding, and one damaged group gets its two ranks blamed.
 
 FIRST_SEED, SEEDS and DAMAGED_SEEDS in the environment choose other schedules."""
 import json
@@ -32,7 +32,7 @@ def run_schedules(run: Run, scenario: str, first: int, count: int) -> tuple[Outc
     return outcome, json.loads(report.stdout)
 
 
-def alarms(report: Json) -> list[Json]:
+def faults(report: Json) -> list[Json]:
     return [each for each in report["findings"] if each["severity"] != "note"]
 
 
@@ -43,7 +43,7 @@ class RandomSchedules(unittest.TestCase):
             with self.subTest(first_seed=first):
                 outcome, report = run_schedules(run, "legal", first,
                                                 min(SEEDS_PER_JOB, end - first))
-                self.assertEqual([each["rule"] for each in alarms(report)], [], outcome)
+                self.assertEqual([each["rule"] for each in faults(report)], [], outcome)
                 self.assertEqual(outcome.status, 0, outcome)
                 self.assertTrue(report["complete"], outcome)
 
@@ -52,8 +52,8 @@ class RandomSchedules(unittest.TestCase):
         named = re.search(r"^damaged step \d+: origin (\d), target (\d)", outcome.stdout, re.M)
         assert named, outcome
         pair = set(map(int, named.groups()))
-        self.assertTrue(alarms(report), outcome)
-        for finding in alarms(report):
+        self.assertTrue(faults(report), outcome)
+        for finding in faults(report):
             self.assertEqual(finding["severity"], "error", outcome)
             if finding["rule"] == "deadlock":
                 # Other ranks may be links of the cycle, but only the damage can have closed it.

@@ -35,9 +35,9 @@ static void fetch(long *place) {
 }
 
 /* The other thread is over long before, but nothing says so. */
-static void after_a_pause(void *(*routine)(void *), void (*then)(void)) {
+static void after_a_pause(void *(*body)(void *), void (*then)(void)) {
     pthread_t thread;
-    CHECK(pthread_create(&thread, NULL, routine, NULL) == 0);
+    CHECK(pthread_create(&thread, NULL, body, NULL) == 0);
     usleep(50 * 1000);
     then();
     pthread_join(thread, NULL);

@@ -7,7 +7,7 @@ from runner.launch import execute
 
 from . import BOTH_DONE, SETUP, SUBJECT, PreloadTest
 
-STRANGER = [SETUP.programs.parent / "stranger-program"]
+UNKNOWN_PROGRAM = [SETUP.programs.parent / "unknown-program"]
 BACK_END = SETUP.library.parent / "rmaguard" / f"backend-{SETUP.abi}.so"
 MESSAGE = r"^rmaguard: .*back end"
 
@@ -43,10 +43,10 @@ class UnknownMpi(PreloadTest):
         self.assert_says(job, "another version of rmaguard")
 
     def test_unknown_family_gets_every_argument_intact(self) -> None:
-        native = execute(STRANGER, self.folder)
+        native = execute(UNKNOWN_PROGRAM, self.folder)
         self.assertIn("returned 8", native.stdout)
         for enforce, status in ("off", 0), ("on", 67):
-            job = execute(STRANGER, self.folder,
+            job = execute(UNKNOWN_PROGRAM, self.folder,
                           {"LD_PRELOAD": str(SETUP.library), "RMAGUARD_ENFORCE": enforce})
             self.assertEqual((job.status, job.stdout), (status, native.stdout), job)
             self.assert_says(job, MESSAGE)

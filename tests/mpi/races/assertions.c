@@ -33,7 +33,7 @@ static void noput(void) {
         MPI_Win_wait(win);
     } else {
         MPI_Win_start(group_of(1), 0, win);
-        PEEK_AT(1, 0);
+        FETCH_AT(1, 0);
         MPI_Win_complete(win);
         MPI_Win_start(group_of(1), 0, win);
         COMBINE(1, 0, MPI_SUM); // expect: error noput-violated with=post

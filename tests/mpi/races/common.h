@@ -16,7 +16,7 @@ __attribute__((unused)) static long got[CELLS];
 #define READ(target, cell) READ_INTO(&got[cell], target, cell)
 #define COMBINE(target, cell, op)                                                                  \
     MPI_Accumulate(ones, BLOCK, MPI_LONG, target, cell, BLOCK, MPI_LONG, op, win)
-#define PEEK_AT(target, cell)                                                                      \
+#define FETCH_AT(target, cell)                                                                     \
     MPI_Get_accumulate(NULL, 0, MPI_LONG, &got[cell], BLOCK, MPI_LONG, target, cell, BLOCK,        \
                        MPI_LONG, MPI_NO_OP, win)
 

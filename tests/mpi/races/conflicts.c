@@ -14,7 +14,7 @@ static void between_fences(void) {
     fence();
     ON(0, READ(1, 0));
     ON(2, READ(1, 0));
-    ON(3, PEEK_AT(1, 0));
+    ON(3, FETCH_AT(1, 0));
     fence();
     ON(3, WRITE(1, 0));
     fence();
@@ -63,7 +63,7 @@ static void in_exposure_epochs(void) {
     }
     STARTED(0, WRITE(1, 0));
     STARTED(2, WRITE(1, 0));
-    STARTED(0, (READ(1, 8), PEEK_AT(1, 12))); /* Their results show that they are done. */
+    STARTED(0, (READ(1, 8), FETCH_AT(1, 12))); /* Their results show that they are done. */
     tell(0, 3);
     STARTED(3, WRITE(1, 10));
     STARTED(0, WRITE(1, 0)); // site: exposed_put
@@ -112,7 +112,7 @@ static void incrementing_by_hand(void) {
 static void accumulating(void) {
     fence();
     COMBINE(0, 0, MPI_SUM);
-    PEEK_AT(0, 1);
+    FETCH_AT(0, 1);
     ON(1, COMBINE(0, 8, MPI_SUM));
     ON(1, COMBINE(0, 8, MPI_MAX));
     fence();

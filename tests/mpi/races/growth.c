@@ -61,7 +61,7 @@ SCENARIO(memory_is_given_back) {
     CHECK(resident_kib() < SMALL_KIB);
     MPI_Win_free(&win);
 
-    open_cells(2L * SCATTERED, MPI_COMM_SELF); /* Its end is no meeting of the whole job. */
+    open_cells(2L * SCATTERED, MPI_COMM_SELF); /* Freeing it joins no ranks. */
     MPI_Win_lock_all(0, win);
     scatter(0);
     MPI_Win_unlock_all(win);
@@ -163,7 +163,7 @@ SCENARIO(wildcards_take_linear_time) {
     }
 }
 
-/* With threads a clock is longer, and these are more than the receiver's mailbox holds. */
+/* With threads a clock is longer, and these are more than the receiver has room for. */
 THREADED_SCENARIO(many_unreceived_messages) {
     // run: checks=races mpi=openmpi
     enum { MESSAGES = 110000 };

@@ -65,7 +65,7 @@ static void reading_under_same_op(void) {
     open_over(memory, sizeof(long), info, &win);
     MPI_Info_free(&info);
     ON(0, COMBINE(1, 0, MPI_SUM)); // site: same_op
-    ON(1, PEEK_AT(1, 0));          // expect: warning info-accumulate-ops with=same_op
+    ON(1, FETCH_AT(1, 0));         // expect: warning info-accumulate-ops with=same_op
     fence();
     MPI_Win_free(&win);
 }

@@ -39,7 +39,8 @@ class Addresses:
                 element, elements = self.random.choice([
                     ("MPI_BYTE", 1), ("MPI_INT", 1), ("MPI_INT", 1), ("MPI_LONG", 1),
                     ("MPI_BYTE", self.random.randint(17, 40))])
-                step.span = self.span(step.actor.rank, self.local_area(0.7), element, elements, aim)
+                step.span = self.span(step.caller.rank, self.local_area(0.7), element, elements,
+                                      aim)
             else:
                 self.draw_operation(step, aim)
             accesses = accesses_of(step, self.order)
@@ -68,10 +69,10 @@ class Addresses:
         step.remote = self.span(step.target, self.windows[step.window].area, element, elements,
                                 aim, shaped, self.windows[step.window].unit)
         if step.is_atomic and self.setting.family == "openmpi" and not self.setting.uses_pt2pt:
-            # Its accumulates may hang on a misaligned element.
+            # Open MPI's accumulates may hang on a misaligned element.
             offset = step.remote.offset
             step.remote = replace(step.remote, offset=offset - offset % ELEMENT_BYTES[element])
-        step.buffers = {role: self.span(step.actor.rank, self.local_area(0.15), element, elements,
+        step.buffers = {role: self.span(step.caller.rank, self.local_area(0.15), element, elements,
                                         aim / 2, shaped) for role in roles_of(step)}
 
     def span(self, rank: int, area: int, element: str, elements: int, aim: float,

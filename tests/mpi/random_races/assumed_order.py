@@ -1,6 +1,6 @@
 """The most order that docs/races.md lets rmaguard assume. What races even so must be reported."""
 from .order import Order, called, returned
-from .program import (ELEMENT_BYTES, Actor, Finish, Flush, Join, Lock, Operation, Program, Start,
+from .program import (ELEMENT_BYTES, Caller, Finish, Flush, Join, Lock, Operation, Program, Start,
                       Step, Touch, Unlock)
 
 FLAG_BYTES = 16
@@ -23,11 +23,11 @@ class AssumedOrder(Order):
             self.add_possible_store(unlock)
         self.close()
 
-    def may_follow(self, step: Step, other: Step, actor: Actor | None = None) -> bool:
+    def may_follow(self, step: Step, other: Step, caller: Caller | None = None) -> bool:
         """Whether in some run `step` is not yet over when `other` begins."""
         if self.program.lockstep:
             return self.position[step] > self.position[other]
-        return not self.sure.leads(returned(step, actor), called(other))
+        return not self.sure.leads(returned(step, caller), called(other))
 
     def may_end_after(self, operation: Operation, other: Step) -> bool:
         return self.program.lockstep and self.position[operation] > self.position[other] or not any(
@@ -39,15 +39,15 @@ class AssumedOrder(Order):
     def add_completion(self, operation: Operation, step: Step, remotely: bool) -> None:
         """The operation's own thread is taken to know of another's flush, and to be before it."""
         super().add_completion(operation, step, remotely)
-        for each in self.steps if step.actor != operation.actor else []:
-            if operation.actor in each.actors and self.may_follow(step, each):
-                self.chain(called(each, operation.actor), returned(step))
+        for each in self.steps if step.caller != operation.caller else []:
+            if operation.caller in each.callers and self.may_follow(step, each):
+                self.chain(called(each, operation.caller), returned(step))
                 if isinstance(each, (Flush, Unlock, Finish)):
-                    self.chain(returned(each, operation.actor), returned(step))
-        for each in self.steps if step.actor != operation.actor else []:
-            if operation.actor in each.actors and self.may_follow(each, step, operation.actor):
-                end = called(each, operation.actor)
-            elif isinstance(each, Join) and each.child == operation.actor and (
+                    self.chain(returned(each, operation.caller), returned(step))
+        for each in self.steps if step.caller != operation.caller else []:
+            if operation.caller in each.callers and self.may_follow(each, step, operation.caller):
+                end = called(each, operation.caller)
+            elif isinstance(each, Join) and each.child == operation.caller and (
                     self.may_follow(each, step)):
                 end = returned(each)
             else:
@@ -65,7 +65,7 @@ class AssumedOrder(Order):
     def follows_fetch(self, touch: Touch, update: Operation) -> bool:
         """Whether its rank may have fetched some of the bytes that the two share, as a flag."""
         assert touch.span and update.remote
-        return any(each.fetches and each.actor.rank == each.target == touch.actor.rank
+        return any(each.fetches and each.caller.rank == each.target == touch.caller.rank
                    and each.remote and each.remote.area == touch.span.area
                    and each.remote.bytes & touch.span.bytes & update.remote.bytes
                    and self.may_signal(each) and self.may_follow(touch, each)
@@ -74,13 +74,13 @@ class AssumedOrder(Order):
     def hides(self, one: Step, other: Step) -> bool:
         """Two threads' accesses have to overlap in the run."""
         first, second = sorted((one, other), key=self.position.__getitem__)
-        return one.actor != other.actor and not (
+        return one.caller != other.caller and not (
             self.program.lockstep and isinstance(first, Operation)
             and all(self.position[each] > self.position[second] for each in self.completers[first]))
 
     def separates(self, one: Operation, other: Operation) -> bool:
         """Two origins in one exposure epoch, unless the first has its result."""
-        return one.actor.rank != other.actor.rank and not one.fetches and all(
+        return one.caller.rank != other.caller.rank and not one.fetches and all(
             isinstance(self.epoch_of(each), Start) for each in (one, other)) and (
                 self.exposure(one, one.target) == self.exposure(other, other.target))
 
@@ -109,10 +109,10 @@ class AssumedOrder(Order):
     def add_possible_flag(self, writer: Operation) -> None:
         assert writer.remote
         for step in self.steps:
-            for actor in step.actors:
-                if actor.rank == writer.target and step is not writer and (
-                        self.may_follow(step, writer, actor)):
-                    self.chain(called(writer), called(step, actor))
+            for caller in step.callers:
+                if caller.rank == writer.target and step is not writer and (
+                        self.may_follow(step, writer, caller)):
+                    self.chain(called(writer), called(step, caller))
         for reader in self.readers(writer, writer.target):
             assert reader.remote
             for end in self.remote_ends[reader]:
@@ -122,7 +122,7 @@ class AssumedOrder(Order):
                     self.remote_ends[writer].append(end)  # The reader may overwrite it.
 
     def add_possible_store(self, unlock: Unlock) -> None:
-        if unlock.target in (None, unlock.actor.rank):
-            for reader in self.readers(unlock, unlock.actor.rank):
+        if unlock.target in (None, unlock.caller.rank):
+            for reader in self.readers(unlock, unlock.caller.rank):
                 for end in self.remote_ends[reader]:
                     self.chain(returned(unlock), end)

@@ -2,7 +2,7 @@
 from random import Random
 from typing import Iterator, Sequence, TypeVar
 
-from .program import (Actor, Collective, Complete, Fence, Lock, Post, Setting, Start, Step, Unlock,
+from .program import (Caller, Collective, Complete, Fence, Lock, Post, Setting, Start, Step, Unlock,
                       Wait)
 
 Item = TypeVar("Item")
@@ -16,7 +16,7 @@ class Epochs:
     def __init__(self, random: Random, setting: Setting, ranks: int, window: int,
                  numbers: Iterator[int]):
         self.random, self.setting, self.window, self.numbers = random, setting, window, numbers
-        self.everyone = tuple(Actor(rank) for rank in range(ranks))
+        self.everyone = tuple(Caller(rank) for rank in range(ranks))
 
     def draw(self, phases: int) -> list[Step]:
         steps: list[Step] = []
@@ -45,14 +45,14 @@ class Epochs:
                               random.randint(1, len(ranks) + 1))
         origins_of = {target: tuple(o for o, t in pairs if t == target) for _, target in pairs}
         targets_of = {origin: tuple(t for o, t in pairs if o == origin) for origin, _ in pairs}
-        steps: list[Step] = [Post((Actor(rank),), self.window, group)
+        steps: list[Step] = [Post((Caller(rank),), self.window, group)
                              for rank, group in origins_of.items()]
         started: set[int] = set()
         for rank in shuffled(random, [*targets_of] * 2):
-            steps.append(Complete((Actor(rank),), self.window) if rank in started
-                         else Start((Actor(rank),), self.window, targets_of[rank]))
+            steps.append(Complete((Caller(rank),), self.window) if rank in started
+                         else Start((Caller(rank),), self.window, targets_of[rank]))
             started.add(rank)
-        return steps + [Wait((Actor(rank),), self.window, random.random() < 0.3)
+        return steps + [Wait((Caller(rank),), self.window, random.random() < 0.3)
                         for rank in shuffled(random, [*origins_of])]
 
     def lock_all(self) -> list[Step]:
@@ -65,21 +65,21 @@ class Epochs:
         random = self.random
         steps: list[Step] = []
         held: list[Lock] = []
-        favourite = random.choice(self.everyone).rank
+        common = random.choice(self.everyone).rank
 
         def release(lock: Lock) -> None:
             held.remove(lock)
-            steps.append(Unlock(lock.actors, self.window, lock.target))
+            steps.append(Unlock(lock.callers, self.window, lock.target))
 
         for _ in range(random.randint(3, 6)):
-            target = random.choice([None, favourite, favourite, favourite, favourite,
+            target = random.choice([None, common, common, common, common,
                                     random.choice(self.everyone).rank])
             new = Lock((random.choice(self.everyone),), self.window, target,
                        target is not None and random.random() < 0.6)
             for old in held[:]:
                 nests = not self.setting.uses_pt2pt and old.target != target and None not in (
                     old.target, target)
-                if old.excludes(new) or old.actor == new.actor and not nests or (
+                if old.excludes(new) or old.caller == new.caller and not nests or (
                         random.random() < 0.3):
                     release(old)
             held.append(new)

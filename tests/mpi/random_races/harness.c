@@ -41,8 +41,8 @@ void pass(int step) {
     atomic_fetch_add(&turns[step], 1);
 }
 
-void await(int step, int actors) {
-    while (atomic_load(&turns[step]) < actors) {
+void await(int step, int callers) {
+    while (atomic_load(&turns[step]) < callers) {
         int found;
         if (!is_child) /* Others may need this rank's progress. */
             MPI_Iprobe(0, 0, silent, &found, MPI_STATUS_IGNORE);
@@ -69,19 +69,19 @@ UNTIL(Improbe, (int source, int tag, MPI_Comm among, MPI_Message *message, MPI_S
 UNTIL(Win_test, (MPI_Win exposed), exposed, &done)
 /* clang-format on */
 
-static void *run_child(void *actor) {
+static void *run_child(void *caller) {
     is_child = true;
-    current->run((int)(intptr_t)actor);
+    current->run((int)(intptr_t)caller);
     return NULL;
 }
 
-void spawn(int actor) {
-    require(pthread_create(&threads[actor / 10], NULL, run_child, (void *)(intptr_t)actor) == 0,
+void spawn(int caller) {
+    require(pthread_create(&threads[caller / 10], NULL, run_child, (void *)(intptr_t)caller) == 0,
             "pthread_create");
 }
 
-void join(int actor) {
-    pthread_join(threads[actor / 10], NULL);
+void join(int caller) {
+    pthread_join(threads[caller / 10], NULL);
 }
 
 MPI_Group group(unsigned ranks) {

@@ -18,7 +18,7 @@ struct window {
 };
 
 struct program {
-    void (*run)(int actor); /* ten times the thread, plus the rank */
+    void (*run)(int caller); /* ten times the thread, plus the rank */
     int seed, steps, communicator;
     enum storage storage;
     struct window windows[WINDOWS];
@@ -43,8 +43,8 @@ extern pthread_mutex_t mutex[2];
 
 MPI_Datatype shaped(enum shape shape, MPI_Datatype element);
 MPI_Group group(unsigned ranks); /* a bit for each */
-void spawn(int actor);
-void join(int actor);
+void spawn(int caller);
+void join(int caller);
 
 /* Each repeats its MPI call until that succeeds. With no loop in a program's own code, none of its
  * accesses looks like polling, for which order would be assumed. */
@@ -57,8 +57,8 @@ void until_Iprobe(int source, int tag, MPI_Comm among, MPI_Status *status);
 void until_Improbe(int source, int tag, MPI_Comm among, MPI_Message *message, MPI_Status *status);
 void until_Win_test(MPI_Win exposed);
 
-/* These put steps in order through a file, where rmaguard cannot see it. */
+/* The functions below put steps in order through a file, where rmaguard cannot see it. */
 void pass(int step);
-void await(int step, int actors);
+void await(int step, int callers);
 
 #endif

@@ -3,7 +3,7 @@ from random import Random
 from typing import Callable, Iterator
 
 from .epochs import shuffled
-from .program import Actor, Collective, Exchange, Finish, Receive, Send, Step
+from .program import Caller, Collective, Exchange, Finish, Receive, Send, Step
 
 FINISHES = ("Wait", "Waitall", "Waitany", "Waitsome", "Test", "Testall", "Testany", "Testsome",
             "Request_get_status")
@@ -12,8 +12,8 @@ COLLECTIVES = ("Barrier", "Allreduce", "Allgather", "Alltoall", "Reduce_scatter_
 WILD_TAGS = 1000  # Order is assumed among the messages of a tag that a wildcard has received.
 
 
-def finish(random: Random, actor: Actor, request: int) -> Finish:
-    return Finish((actor,), request, random.choice(FINISHES))
+def finish(random: Random, caller: Caller, request: int) -> Finish:
+    return Finish((caller,), request, random.choice(FINISHES))
 
 
 class Messages:
@@ -23,15 +23,15 @@ class Messages:
         self.has_wildcards = has_wildcards
 
     def draw(self, sender: int, receiver: int) -> list[Step]:
-        forms: list[Callable[[Actor, Actor], list[Step]]] = [
-            self.letters, self.letters, self.exchange, self.collective, self.collective]
+        forms: list[Callable[[Caller, Caller], list[Step]]] = [
+            self.transfer, self.transfer, self.exchange, self.collective, self.collective]
         form = self.random.choice(forms)
-        steps, bundle = form(Actor(sender), Actor(receiver)), next(self.numbers)
+        steps, bundle = form(Caller(sender), Caller(receiver)), next(self.numbers)
         for step in steps:
             step.bundle = bundle
         return steps
 
-    def letters(self, sender: Actor, receiver: Actor) -> list[Step]:
+    def transfer(self, sender: Caller, receiver: Caller) -> list[Step]:
         """One message, or several with one tag."""
         random = self.random
         wild = random.random() < 0.2 and self.has_wildcards
@@ -65,14 +65,14 @@ class Messages:
                 receives = []
         return steps + receives + shuffled(random, later)
 
-    def exchange(self, sender: Actor, receiver: Actor) -> list[Step]:
+    def exchange(self, sender: Caller, receiver: Caller) -> list[Step]:
         call = self.random.choice(["Send", "Sendrecv", "Sendrecv_replace",
                                    *["Ssend"] * self.share_host(sender.rank, receiver.rank)])
         return [Exchange((sender, receiver), call, next(self.numbers))]
 
-    def collective(self, *needed: Actor) -> list[Step]:
+    def collective(self, *needed: Caller) -> list[Step]:
         random = self.random
-        members = tuple(sorted((each for each in map(Actor, range(self.ranks))
+        members = tuple(sorted((each for each in map(Caller, range(self.ranks))
                                 if each in needed or random.random() < 0.6),
                                reverse=random.random() < 0.3))
         request = next(self.numbers) if random.random() < 0.3 else None

@@ -18,15 +18,15 @@ def weaker(random: Random, setting: Setting, step: Step) -> Step | None:
 
 
 def too_early(steps: list[Step], step: Operation | Touch) -> list[Step] | None:
-    """Before its actor's previous step."""
+    """Before its caller's previous step."""
     index = steps.index(step)
     for place in reversed(range(index)):
         other = steps[place]
-        if isinstance(other, Spawn) and other.child == step.actor or (
+        if isinstance(other, Spawn) and other.child == step.caller or (
                 isinstance(other, EpochCall) and isinstance(step, Operation)
-                and step.actor.rank in (each.rank for each in other.actors)):
+                and step.caller.rank in (each.rank for each in other.callers)):
             break
-        if step.actor in other.actors:
+        if step.caller in other.callers:
             return [*steps[:place], step, *steps[place:index], *steps[index + 1:]]
     return None
 
@@ -41,7 +41,7 @@ def with_mistake(random: Random, setting: Setting, program: Program) -> Program:
     if step.bundle not in flags:  # whose steps make sure that the fetch sees the write
         if other := weaker(random, setting, step):
             choices.append([other if each is step else each for each in steps])
-        if isinstance(step, Finish) and not step.actor.thread:
+        if isinstance(step, Finish) and not step.caller.thread:
             choices.append([*(each for each in steps if each is not step), step])
         if isinstance(step, (Operation, Touch)) and (moved := too_early(steps, step)):
             choices.append(moved)

@@ -36,7 +36,7 @@ class Race:
 
 
 def accesses_of(step: Step, order: Order) -> list[Access]:
-    rank = step.actor.rank
+    rank = step.caller.rank
     if isinstance(step, Touch) and step.span:
         return [Access(step, "touch", rank, step.span, step.writes, called(step), [returned(step)])]
     if isinstance(step, Operation) and step.remote:
@@ -55,7 +55,7 @@ def rules_between_operations(one: Access, other: Access) -> set[str]:
     if not (first.is_atomic and second.is_atomic):
         return {"race-rma"}
     rules: set[str] = set()
-    if first.actor.rank == second.actor.rank:
+    if first.caller.rank == second.caller.rank:
         return rules
     if one.span.element != other.span.element or (
             one.span.offset - other.span.offset) % ELEMENT_BYTES[one.span.element]:

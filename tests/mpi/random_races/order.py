@@ -3,7 +3,7 @@ from collections import defaultdict
 from typing import Hashable, Iterator, TypeVar
 
 from .graph import Graph
-from .program import (Actor, Collective, Complete, Exchange, Fence, Finish, Flush, Join, Lock,
+from .program import (Caller, Collective, Complete, Exchange, Fence, Finish, Flush, Join, Lock,
                       Mutex, Operation, Post, Program, Receive, Send, Spawn, Start, Step, Unlock,
                       Wait)
 
@@ -11,12 +11,12 @@ Kind = TypeVar("Kind", bound=Step)
 Event = Hashable
 
 
-def called(step: Step, actor: Actor | None = None) -> Event:
-    return "called", step, actor or step.actor
+def called(step: Step, caller: Caller | None = None) -> Event:
+    return "called", step, caller or step.caller
 
 
-def returned(step: Step, actor: Actor | None = None) -> Event:
-    return "returned", step, actor or step.actor
+def returned(step: Step, caller: Caller | None = None) -> Event:
+    return "returned", step, caller or step.caller
 
 
 def arrived(operation: Operation) -> Event:
@@ -32,7 +32,7 @@ def flows(collective: Collective, source: int, sink: int) -> bool:
     if collective.call in ("Scan", "Exscan"):
         return source < sink
     if collective.call == "Neighbor_allgather":  # on a ring that goes one way
-        return sink == (source + 1) % len(collective.actors)
+        return sink == (source + 1) % len(collective.callers)
     return True
 
 
@@ -65,61 +65,61 @@ class Order(Graph):
     def earlier(self, step: Step, kind: type[Kind]) -> Iterator[Kind]:
         return (each for each in self.steps[:self.position[step]][::-1] if isinstance(each, kind))
 
-    def end_of(self, step: Send | Receive | Collective, actor: Actor) -> Event:
+    def end_of(self, step: Send | Receive | Collective, caller: Caller) -> Event:
         return returned(step if step.request is None else next(
             each for each in self.later(step, Finish)
-            if each.request == step.request and each.actor == actor), actor)
+            if each.request == step.request and each.caller == caller), caller)
 
     def add_threads(self) -> None:
-        last: dict[Actor, Event] = {}
+        last: dict[Caller, Event] = {}
         released: dict[tuple[int, int], Event] = {}
         for step in self.steps:
-            for actor in step.actors:
-                self.chain(last.get(actor, "start"), called(step, actor), returned(step, actor))
-                last[actor] = returned(step, actor)
+            for caller in step.callers:
+                self.chain(last.get(caller, "start"), called(step, caller), returned(step, caller))
+                last[caller] = returned(step, caller)
             if isinstance(step, Spawn):
                 last[step.child] = called(step)
             elif isinstance(step, Join):
                 self.chain(last[step.child], returned(step))
             elif isinstance(step, Mutex) and step.takes:
-                self.chain(released.get((step.actor.rank, step.number), "start"), returned(step))
+                self.chain(released.get((step.caller.rank, step.number), "start"), returned(step))
             elif isinstance(step, Mutex):
-                released[step.actor.rank, step.number] = called(step)
+                released[step.caller.rank, step.number] = called(step)
 
     def add_messages(self) -> None:
         unreceived = self.all(Send)
         for receive in self.all(Receive):
             send = next(each for each in unreceived if each.tag == receive.tag)
-            self.chain(called(send), self.end_of(receive, receive.actor))
+            self.chain(called(send), self.end_of(receive, receive.caller))
             if receive.consumes:
                 unreceived.remove(send)
                 if send.call == "Issend":
-                    self.chain(called(receive), self.end_of(send, send.actor))
+                    self.chain(called(receive), self.end_of(send, send.caller))
         for exchange in self.all(Exchange):
-            sender, receiver = exchange.actors
+            sender, receiver = exchange.callers
             self.chain(called(exchange, sender), returned(exchange, receiver))
             if exchange.call != "Send":
                 self.chain(called(exchange, receiver), returned(exchange, sender))
 
     def add_collectives(self) -> None:
         for step in self.all(Collective):
-            for source, one in enumerate(step.actors):
-                for sink, other in enumerate(step.actors):
+            for source, one in enumerate(step.callers):
+                for sink, other in enumerate(step.callers):
                     if flows(step, source, sink):
                         self.chain(called(step, one), self.end_of(step, other))
         for fence in self.all(Fence):
-            for actor in fence.actors:
-                self.chain(called(fence, actor), fence, returned(fence, actor))
+            for caller in fence.callers:
+                self.chain(called(fence, caller), fence, returned(fence, caller))
 
     def exposure(self, step: Start | Operation, target: int) -> tuple[Post, Wait]:
         return (next(each for each in self.earlier(step, Post)
-                     if (each.window, each.actor.rank) == (step.window, target)),
+                     if (each.window, each.caller.rank) == (step.window, target)),
                 next(each for each in self.later(step, Wait)
-                     if (each.window, each.actor.rank) == (step.window, target)))
+                     if (each.window, each.caller.rank) == (step.window, target)))
 
     def closing(self, start: Start) -> Complete:
         return next(each for each in self.later(start, Complete)
-                    if (each.window, each.actor) == (start.window, start.actor))
+                    if (each.window, each.caller) == (start.window, start.caller))
 
     def add_exposures(self) -> None:
         for start in self.all(Start):
@@ -133,12 +133,12 @@ class Order(Graph):
     def epoch_of(self, operation: Operation) -> Lock | Start | Fence:
         return next(each for each in self.earlier(operation, Step)
                     if isinstance(each, (Lock, Start, Fence)) and each.window == operation.window
-                    and Actor(operation.actor.rank) in each.actors
+                    and Caller(operation.caller.rank) in each.callers
                     and (not isinstance(each, Lock) or each.target in (None, operation.target)))
 
     def unlocking(self, lock: Lock) -> Unlock:
         return next(each for each in self.later(lock, Unlock) if (
-            each.window, each.actor, each.target) == (lock.window, lock.actor, lock.target))
+            each.window, each.caller, each.target) == (lock.window, lock.caller, lock.target))
 
     def excuses(self, operation: Operation, local: Step, writes: bool) -> bool:
         """Whether a rank's access to its own window may meet the operation in any order."""
@@ -187,7 +187,7 @@ class Order(Graph):
                 if isinstance(step, Finish) and step.request == operation.request:
                     self.add_completion(operation, step, remotely=False)
                 elif (isinstance(step, Flush) and step.window == operation.window
-                      and step.actor.rank == operation.actor.rank
+                      and step.caller.rank == operation.caller.rank
                       and step.target in (None, operation.target)
                       and self.completes(step, operation)):
                     self.add_completion(operation, step, remotely=not step.local)
@@ -201,12 +201,12 @@ class Order(Graph):
         epochs = {operation: self.epoch_of(operation) for operation in self.all(Operation)}
         for first, second in self.handovers():
             target = second.target if first.target is None else first.target
-            if target != first.actor.rank and not any(
+            if target != first.caller.rank and not any(
                     epoch is first and each.target == target for each, epoch in epochs.items()):
                 continue  # A library need never take a lock that no operation uses.
             unlock, passed = self.unlocking(first), ("passed", first, second)
             self.chain(called(unlock), passed)
-            if target == second.actor.rank:  # Any other lock may return before it is held.
+            if target == second.caller.rank:  # Any other lock may return before it is held.
                 self.chain(passed, returned(second))
             for operation, epoch in epochs.items():
                 if operation.target == target and epoch is first:

@@ -11,7 +11,7 @@ SHAPES = {  # which elements a datatype selects, and its extent; harness.c build
 FETCHES = "Get", "Get_accumulate", "Fetch_and_op", "Compare_and_swap"
 
 
-class Actor(NamedTuple):
+class Caller(NamedTuple):
     rank: int
     thread: int = 0
 
@@ -48,13 +48,13 @@ class Span:
 
 @dataclass(eq=False)
 class Step:
-    actors: tuple[Actor, ...]
+    callers: tuple[Caller, ...]
     # Steps of one bundle can be left out together, and the program stays valid.
     bundle: int | None = field(default=None, kw_only=True)
 
     @property
-    def actor(self) -> Actor:
-        return self.actors[0]
+    def caller(self) -> Caller:
+        return self.callers[0]
 
 
 @dataclass(eq=False)
@@ -164,14 +164,14 @@ class Receive(Step):
 
 @dataclass(eq=False)
 class Exchange(Step):
-    """A blocking send of the first actor to the second, with its receive."""
+    """A blocking send of the first caller to the second, with its receive."""
     call: str  # Ssend, Sendrecv, Sendrecv_replace, or Send to a receive of any tag
     tag: int
 
 
 @dataclass(eq=False)
 class Collective(Step):
-    """The actors are in the order of their ranks in its communicator."""
+    """The callers are in the order of their ranks in its communicator."""
     call: str
     root: int = 0
     request: int | None = None
@@ -185,12 +185,12 @@ class Finish(Step):
 
 @dataclass(eq=False)
 class Spawn(Step):
-    child: Actor
+    child: Caller
 
 
 @dataclass(eq=False)
 class Join(Step):
-    child: Actor
+    child: Caller
 
 
 @dataclass(eq=False)

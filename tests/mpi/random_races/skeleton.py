@@ -4,7 +4,7 @@ from random import Random
 
 from .epochs import Epochs
 from .messages import Messages, finish
-from .program import (Actor, Complete, EpochCall, Fence, Flush, Join, Lock, Mutex, Operation,
+from .program import (Caller, Complete, EpochCall, Fence, Flush, Join, Lock, Mutex, Operation,
                       Program, Setting, Spawn, Start, Step, Touch, Unlock, Window)
 
 CALLS = ["Put"] * 5 + ["Get"] * 4 + ["Accumulate"] * 2 + [
@@ -39,11 +39,11 @@ class Skeleton:
             random, self.numbers, size,
             lambda one, other: setting.host_of(members[one]) == setting.host_of(members[other]),
             setting.has_wildcards)
-        self.agenda: list[list[Step]] = []  # sequences that have begun
+        self.unfinished: list[list[Step]] = []  # sequences that have begun
         self.access: dict[tuple[int, int, int], EpochCall] = {}  # by origin, window and target
-        self.children: list[Actor] = []
+        self.children: list[Caller] = []
         self.spawned = self.flags = 0
-        self.focus = Actor(0)  # Staying with one actor, or its hearer, makes chains of order.
+        self.focus = Caller(0)  # Staying with one caller, or its receiver, makes chains of order.
 
     def draw(self) -> Program:
         random, windows = self.random, range(len(self.program.windows))
@@ -58,13 +58,13 @@ class Skeleton:
             self.add(script.pop(0))
             for _ in range(self.moves_before(script)):
                 if random.random() < 0.3:
-                    self.focus = random.choice([*map(Actor, self.ranks), *self.children * 2])
+                    self.focus = random.choice([*map(Caller, self.ranks), *self.children * 2])
                 random.choice(moves)()
-                while self.agenda and random.random() < 0.7:
-                    self.go_on(random.choice(self.agenda))
+                while self.unfinished and random.random() < 0.7:
+                    self.go_on(random.choice(self.unfinished))
         self.join_children(self.ranks)
-        while self.agenda:
-            self.go_on(self.agenda[0])
+        while self.unfinished:
+            self.go_on(self.unfinished[0])
         return self.program
 
     def moves_before(self, script: list[Step]) -> int:
@@ -80,7 +80,7 @@ class Skeleton:
 
     def add(self, step: Step) -> None:
         if isinstance(step, EpochCall):
-            self.join_children([each.rank for each in step.actors])
+            self.join_children([each.rank for each in step.callers])
             self.follow(step)
         self.program.steps.append(step)
 
@@ -88,7 +88,7 @@ class Skeleton:
         targets = list(call.group if isinstance(call, Start) else self.ranks)
         if isinstance(call, (Lock, Unlock)) and call.target is not None:
             targets = [call.target]
-        for origin, target in itertools.product(call.actors, targets):
+        for origin, target in itertools.product(call.callers, targets):
             if isinstance(call, (Lock, Start)) or isinstance(call, Fence) and call.opens:
                 self.access[origin.rank, call.window, target] = call
                 self.focus = origin
@@ -96,13 +96,13 @@ class Skeleton:
                 self.access.pop((origin.rank, call.window, target), None)
 
     def begin(self, sequence: list[Step]) -> None:
-        self.agenda.append(sequence)
+        self.unfinished.append(sequence)
         self.go_on(sequence)
 
     def go_on(self, sequence: list[Step]) -> None:
         self.add(sequence.pop(0))
         if not sequence:
-            self.agenda.remove(sequence)
+            self.unfinished.remove(sequence)
 
     def reachable(self, rank: int, passive: bool = False) -> list[tuple[int, int]]:
         return [(window, target) for (origin, window, target), call in self.access.items()
@@ -112,25 +112,25 @@ class Skeleton:
         return not (self.focus.thread and self.setting.uses_pt2pt)
 
     def operate(self) -> None:
-        random, actor = self.random, self.focus
-        if not (choices := self.reachable(actor.rank)) or not self.may_call_mpi():
+        random, caller = self.random, self.focus
+        if not (choices := self.reachable(caller.rank)) or not self.may_call_mpi():
             return
         window, target = min(random.choices(choices, k=2))  # so that targets meet
         call = random.choice(CALLS)
-        operation = Operation((actor,), call, window, target)
+        operation = Operation((caller,), call, window, target)
         if operation.is_atomic and call != "Compare_and_swap":
             operation.op = random.choice(["MPI_SUM"] * 3 + ["MPI_BOR", "MPI_REPLACE"]
                                          + ["MPI_NO_OP"] * 2 * operation.fetches)
         self.add(operation)
-        if not isinstance(self.access[actor.rank, window, target], Lock):
+        if not isinstance(self.access[caller.rank, window, target], Lock):
             return
         if call not in ("Fetch_and_op", "Compare_and_swap") and random.random() < 0.3:
             operation.request = next(self.numbers)
-            ending = finish(random, actor, operation.request)
-            if actor.thread:
+            ending = finish(random, caller, operation.request)
+            if caller.thread:
                 self.add(ending)
             else:
-                self.agenda.append([ending])
+                self.unfinished.append([ending])
         elif random.random() < 0.5:
             self.flush_of(window, target)
 
@@ -148,12 +148,12 @@ class Skeleton:
         return self.random.choice([rank for rank in self.ranks if rank != self.focus.rank])
 
     def tell(self) -> None:
-        hearer = self.other_rank()
-        self.begin(self.messages.draw(self.focus.rank, hearer))
-        self.focus = Actor(hearer)
+        receiver = self.other_rank()
+        self.begin(self.messages.draw(self.focus.rank, receiver))
+        self.focus = Caller(receiver)
 
     def hand_over_flag(self) -> None:
-        writer, reader = Actor(self.focus.rank), Actor(self.other_rank())
+        writer, reader = Caller(self.focus.rank), Caller(self.other_rank())
         places = [each for each in self.reachable(writer.rank, passive=True)
                   if each in self.reachable(reader.rank, passive=True)]
         if not places or self.flags == MOST_FLAGS:
@@ -162,9 +162,9 @@ class Skeleton:
         setting = self.random.choice([("Accumulate", "MPI_REPLACE"), ("Fetch_and_op", "MPI_SUM"),
                                       ("Compare_and_swap", "")])
         fetching = self.random.choice(["Fetch_and_op", "Get_accumulate"]), "MPI_NO_OP"
-        for actor, (call, op) in (writer, setting), (reader, fetching):
-            self.add(Operation((actor,), call, window, target, op, flag=self.flags, bundle=bundle))
-            self.add(Flush((actor,), window, target, False, bundle=bundle))
+        for caller, (call, op) in (writer, setting), (reader, fetching):
+            self.add(Operation((caller,), call, window, target, op, flag=self.flags, bundle=bundle))
+            self.add(Flush((caller,), window, target, False, bundle=bundle))
         self.flags += 1
         self.focus = reader
 
@@ -174,9 +174,9 @@ class Skeleton:
     def spawn(self) -> None:
         if self.spawned < MOST_THREADS:
             self.spawned += 1
-            self.focus = Actor(self.focus.rank, self.spawned)
+            self.focus = Caller(self.focus.rank, self.spawned)
             self.children.append(self.focus)
-            self.add(Spawn((Actor(self.focus.rank),), self.focus))
+            self.add(Spawn((Caller(self.focus.rank),), self.focus))
 
     def join(self) -> None:
         if self.random.random() < 0.5:
@@ -186,12 +186,12 @@ class Skeleton:
         """No thread outlives an epoch, or its operations might fall outside it."""
         for child in [each for each in self.children if each.rank in ranks]:
             self.children.remove(child)
-            self.add(Join((Actor(child.rank),), child))
+            self.add(Join((Caller(child.rank),), child))
             if self.focus == child:
-                self.focus = Actor(child.rank)
+                self.focus = Caller(child.rank)
 
     def pass_mutex(self) -> None:
-        others = [each for each in [Actor(self.focus.rank), *self.children]
+        others = [each for each in [Caller(self.focus.rank), *self.children]
                   if each.rank == self.focus.rank and each != self.focus]
         if not others:
             return

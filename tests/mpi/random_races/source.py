@@ -47,11 +47,11 @@ class Source:
                 statement = f"{name}({', '.join(value for _, value in arguments)});"
             else:
                 statement = statements.of(step)
-            actors = " || ".join(f"me == {number_of(each)}" for each in step.actors)
-            waits = "".join(f"await({position[each]}, {len(each.actors)}); "
+            callers = " || ".join(f"me == {number_of(each)}" for each in step.callers)
+            waits = "".join(f"await({position[each]}, {len(each.callers)}); "
                             for each in turns[step])
             passing = f" pass({position[step]});" * (step in awaited)
-            self.lines.append(f"    if ({actors}) {{ {waits}{statement}{passing} }}")
+            self.lines.append(f"    if ({callers}) {{ {waits}{statement}{passing} }}")
             self.site.setdefault(step, len(self.lines))
         self.lines.append("}")
 

@@ -1,7 +1,7 @@
 """The C statement for each kind of step."""
 from typing import Callable
 
-from .program import (Actor, Collective, Complete, Exchange, Fence, Finish, Flush, Join, Lock,
+from .program import (Caller, Collective, Complete, Exchange, Fence, Finish, Flush, Join, Lock,
                       Mutex, Operation, Post, Program, Receive, Send, Span, Spawn, Start, Step,
                       Touch, Unlock, Wait)
 
@@ -19,8 +19,8 @@ LOCALS = "int done, which; long value[8]; MPI_Status status; MPI_Message message
 Arguments = list[tuple[str, str]]  # type and value
 
 
-def number_of(actor: Actor) -> int:
-    return 10 * actor.thread + actor.rank
+def number_of(caller: Caller) -> int:
+    return 10 * caller.thread + caller.rank
 
 
 def address(span: Span) -> str:
@@ -143,7 +143,7 @@ class Statements:
                 + f" MPI_Mrecv(value, 1, MPI_INT, &message, {IGNORE});" * step.consumes)
 
     def exchange(self, step: Exchange) -> str:
-        sender, receiver = (each.rank for each in step.actors)
+        sender, receiver = (each.rank for each in step.callers)
         if step.call.startswith("Sendrecv"):
             peer = f"{sender + receiver} - me, {step.tag}"
             return (f"MPI_{step.call}(value, 1, MPI_INT, {peer}, "
@@ -157,7 +157,7 @@ class Statements:
                 f" else MPI_Recv(value, 1, MPI_INT, {source}, {tag}, {comm}, {IGNORE});")
 
     def collective(self, step: Collective) -> str:
-        index = self.communicator(tuple(self.program.members[each.rank] for each in step.actors))
+        index = self.communicator(tuple(self.program.members[each.rank] for each in step.callers))
         if step.call == "Comm_dup":
             return f"MPI_Comm_dup(comm[{index}], &copy); MPI_Comm_free(&copy);"
         into = "value" if step.request is None else f"in[{step.request}]"

@@ -19,8 +19,8 @@ def turns_of(order: Order) -> dict[Step, list[Step]]:
                                 if each.bundle == step.bundle)]
         elif isinstance(step, Mutex) and step.takes:
             turns[step] += [each for each in order.earlier(step, Mutex) if (
-                each.actor.rank, each.number) == (step.actor.rank, step.number)][:1]
+                each.caller.rank, each.number) == (step.caller.rank, step.number)][:1]
         elif isinstance(step, Join):  # A rank makes no progress in pthread_join.
             turns[step] = [each for each in order.earlier(step, Step)
-                           if step.child in each.actors][:1]
+                           if step.child in each.callers][:1]
     return turns

@@ -1,4 +1,4 @@
-/* The _c calls of MPI 4 are checked like their twins. */
+/* The _c calls of MPI 4 are checked like those with int counts. */
 #include "support/scenario.h"
 
 // run: mpi=mpich window=none

@@ -132,7 +132,7 @@ class Setup:
         if self.release == "mpich3":
             library = Path(self.mpiexec).parent.parent / "lib/libmpi.so"
             prefix.append(f"SKIPPED_POLLS_AT={poll_counter_in(library)}")
-            # It deals cliques out in turn only, so addresses of the loopback stand in for hosts.
+            # MPICH assigns cliques only in turn, so loopback addresses stand in for hosts.
             hosts = ",".join(f"127.0.0.{1 + each}" for each in range(run.hosts))
             return [*prefix, "MPIR_CVAR_CH3_INTERFACE_HOSTNAME=127.0.0.1", self.mpiexec,
                     "-launcher", "fork", "-localhost", "127.0.0.1", "-hosts", hosts,

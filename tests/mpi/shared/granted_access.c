@@ -40,9 +40,9 @@ static void hold_lock(int type) {
     CHECK(written == 0);
 }
 
-enum wish { EXCLUSIVE, SHARED, ALL };
+enum lock_kind { EXCLUSIVE, SHARED, ALL };
 
-static void lock_behind(int holder, int held, enum wish wish) {
+static void lock_behind(int holder, int held, enum lock_kind wanted) {
     clear_cells();
     if (rank == holder)
         hold_lock(held);
@@ -50,12 +50,12 @@ static void lock_behind(int holder, int held, enum wish wish) {
         MPI_Barrier(MPI_COMM_WORLD);
     if (rank == ORIGIN) {
         long got = 0;
-        if (wish == ALL)
+        if (wanted == ALL)
             MPI_Win_lock_all(0, win);
         else
-            MPI_Win_lock(wish == SHARED ? MPI_LOCK_SHARED : MPI_LOCK_EXCLUSIVE, TARGET, 0, win);
+            MPI_Win_lock(wanted == SHARED ? MPI_LOCK_SHARED : MPI_LOCK_EXCLUSIVE, TARGET, 0, win);
         put_and_get(&got);
-        (void)(wish == ALL ? MPI_Win_unlock_all(win) : MPI_Win_unlock(TARGET, win));
+        (void)(wanted == ALL ? MPI_Win_unlock_all(win) : MPI_Win_unlock(TARGET, win));
         CHECK(got == READY);
     }
     CHECK(settled(WRITTEN) == (rank == TARGET));
@@ -114,8 +114,8 @@ static void fence_behind_a_slow_origin(void) {
 
 SCENARIO(under_each_epoch) {
     for (int holder = TARGET; holder <= FAR; holder += FAR - TARGET) {
-        for (enum wish wish = EXCLUSIVE; wish <= ALL; wish++)
-            lock_behind(holder, MPI_LOCK_EXCLUSIVE, wish);
+        for (enum lock_kind wanted = EXCLUSIVE; wanted <= ALL; wanted++)
+            lock_behind(holder, MPI_LOCK_EXCLUSIVE, wanted);
         lock_behind(holder, MPI_LOCK_SHARED, EXCLUSIVE);
     }
     start_before_the_post();

@@ -26,13 +26,13 @@ target_link_libraries(${family}-stencil PRIVATE mpi::${family} ${CMAKE_DL_LIBS})
 set_target_properties(${family}-stencil PROPERTIES OUTPUT_NAME stencil
                       RUNTIME_OUTPUT_DIRECTORY ${programs})
 
-# The lock gate's own programs, once more with our locks behind the gate.
-function(add_gate_test program)
-  add_python_test(${family}/shared/gate-${program} runner --window shared ${programs}
+# The lock serialiser's own programs, once more on our shared window's locks.
+function(add_serialiser_test program)
+  add_python_test(${family}/shared/serialiser-${program} runner --window shared ${programs}
                   locks/${program}.c ${ARGN})
 endfunction()
-add_gate_test(turns one_finding_for_a_pair_of_sites a_waiter_holds_up_no_other_target
+add_serialiser_test(turns one_finding_for_a_pair_of_sites a_waiter_holds_up_no_other_target
               lock_outlives_its_thread)
-add_gate_test(shared_epochs barrier_inside_lock_all lock_all_beside_a_shared_lock
+add_serialiser_test(shared_epochs barrier_inside_lock_all lock_all_beside_a_shared_lock
               shared_lock_beside_lock_all two_windows_in_opposite_order each_unlock_completes)
-add_gate_test(fairness writer_among_readers remote_writer_among_slow_readers)
+add_serialiser_test(fairness writer_among_readers remote_writer_among_slow_readers)

@@ -84,7 +84,7 @@ THREADED_SCENARIO(kept_apart_by_the_program) {
     soak();
 }
 
-THREADED_SCENARIO(kept_apart_by_the_gate) {
+THREADED_SCENARIO(kept_apart_by_the_serialiser) {
     // expect: error thread-epoch-race anywhere repaired several
     soak();
 }

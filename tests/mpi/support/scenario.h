@@ -18,10 +18,11 @@ extern MPI_Win win;
 extern long *cells; /* this rank's part of `win`, all zero at first */
 extern const long one;
 
-/* These two run between MPI_Init and MPI_Finalize, with `win` made as `window=` says. */
+/* These two kinds of scenario run between MPI_Init and MPI_Finalize, with `win` made as `window=`
+ * says. */
 #define SCENARIO(name) DEFINE_SCENARIO(name, START_MPI)
 #define THREADED_SCENARIO(name) DEFINE_SCENARIO(name, START_MPI_WITH_THREADS)
-/* This one starts MPI itself. Any scenario may free `win` or end MPI itself. */
+/* This kind starts MPI itself. Any scenario may free `win` or end MPI itself. */
 #define UNSTARTED_SCENARIO(name) DEFINE_SCENARIO(name, START_NOTHING)
 
 #define CHECK(condition) check(condition, #condition, __FILE__, __LINE__)

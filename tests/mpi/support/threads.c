@@ -13,7 +13,7 @@ struct worker {
     void (*body)(int thread);
 };
 
-static pthread_barrier_t meeting;
+static pthread_barrier_t barrier;
 
 static void *work(void *argument) {
     const struct worker *worker = argument;
@@ -26,18 +26,18 @@ static void *work(void *argument) {
 void run_threads(int count, void (*body)(int thread)) {
     struct worker workers[MAX_THREADS];
     CHECK(count <= MAX_THREADS);
-    pthread_barrier_init(&meeting, NULL, (unsigned)count);
+    pthread_barrier_init(&barrier, NULL, (unsigned)count);
     for (int i = 0; i < count; i++) {
         workers[i] = (struct worker){.number = i, .body = body};
         CHECK(pthread_create(&workers[i].id, NULL, work, &workers[i]) == 0);
     }
     for (int i = 0; i < count; i++)
         pthread_join(workers[i].id, NULL);
-    pthread_barrier_destroy(&meeting);
+    pthread_barrier_destroy(&barrier);
 }
 
 void meet(void) {
-    pthread_barrier_wait(&meeting);
+    pthread_barrier_wait(&barrier);
 }
 
 void linger(void) {

@@ -60,7 +60,7 @@ SCENARIO(aborts) {
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
-/* Its next allocation would crash too. */
+/* The process's next allocation would crash too. */
 SCENARIO(with_a_corrupt_heap) {
     size_t *volatile block = malloc(PAGE);
     volatile size_t *words = block;

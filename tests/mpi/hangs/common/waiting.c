@@ -10,7 +10,7 @@
 static long *slow_page;
 static void (*page_delay)(void);
 
-/* Hosts confer after a third of it, and a diagnosis between them must fit in DAWDLE_S too. */
+/* Hosts exchange snapshots after a third of the stall time, and that must fit in DAWDLE_S too. */
 __attribute__((constructor)) static void shorten_stall_time(void) {
     setenv("RMAGUARD_STALL_TIME", "4", false);
 }

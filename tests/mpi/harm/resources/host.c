@@ -11,7 +11,7 @@
         abort();                                                                                   \
     }
 
-/* These have nothing to do with libdw's, libelf's and libunwind's. */
+/* These functions have nothing to do with libdw's, libelf's and libunwind's. */
 OWN_FUNCTION(dwfl_report_elf)
 OWN_FUNCTION(dwarf_begin_elf)
 OWN_FUNCTION(elf_nextscn)

@@ -23,7 +23,7 @@ struct element {
     struct number first, second; /* the second is an imaginary part or an index, if any */
 };
 
-/* Those that this MPI has. */
+/* The predefined types that this MPI has. */
 const struct element *predefined_elements(int *count);
 
 MPI_Op mpi_op(enum op op);

@@ -97,7 +97,7 @@ static void add_fortran_types(void) {
 #endif
 }
 
-/* These have no names, but the standard counts them as predefined. */
+/* Fortran's parameterised types have no names, but the standard counts them as predefined. */
 static void add_fortran_kinds(void) {
     MPI_Datatype f90_integer, f90_real, f90_complex;
     MPI_Type_create_f90_integer(9, &f90_integer);

@@ -22,7 +22,7 @@ static struct shape draw_shape(MPI_Datatype inner) {
     shape.length = between(1, 3);
     int direction = one_in(4) ? -1 : 1;
     const int gap = between(0, 2), byte_gap = between(0, 9);
-#ifdef OPEN_MPI /* It takes a stride of -1 byte for none. */
+#ifdef OPEN_MPI /* Open MPI takes a stride of -1 byte for none. */
     if (shape.length * shape.extent == 1 && (gap == 0 || byte_gap == 0))
         direction = 1;
 #endif
@@ -62,7 +62,7 @@ static void make_darray(const struct shape *s, MPI_Datatype *made) {
 
 static MPI_Datatype construct(const struct shape *s) {
     MPI_Datatype made = MPI_DATATYPE_NULL;
-#if defined(MPICH_NUMVERSION) && MPI_VERSION < 4 /* It misplaces some distributed arrays. */
+#if defined(MPICH_NUMVERSION) && MPI_VERSION < 4 /* MPICH 3 misplaces some darrays. */
     enum { LAST = 10 };
 #else
     enum { LAST = 11 };

@@ -1,5 +1,5 @@
 /* Prints what reaches it, so that a test can compare runs with and without rmaguard. */
-#include "preload/stranger_mpi.h"
+#include "preload/unknown_mpi.h"
 
 #include <inttypes.h>
 #include <stdio.h>

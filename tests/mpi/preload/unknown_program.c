@@ -1,4 +1,4 @@
-#include "preload/stranger_mpi.h"
+#include "preload/unknown_mpi.h"
 
 #include <stdio.h>
 
