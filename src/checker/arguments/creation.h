@@ -1,8 +1,29 @@
 /* A window's creation arguments, its info keys, and the bits of assertions. */
 #pragma once
 
-#include "state/creation_arguments.h"
 #include "state/window.h"
+
+/* What a rank asks of a new window. */
+struct creation_arguments {
+    struct extent extent;
+    enum promise same_size;
+    enum promise same_unit;
+    enum promise has_granularity;
+    int64_t granularity;
+    bool lists_regions; /* it is dynamic, and other ranks can read them */
+};
+
+struct range {
+    int64_t least;
+    int64_t most;
+};
+
+/* The creation arguments of all ranks. */
+struct argument_ranges {
+    struct range size, unit, base_remainder, no_locks, same_size, same_unit, granularity,
+        lists_regions;
+    struct range has_memory; /* for a table of all ranks' extents */
+};
 
 /* check_size serves MPI_Win_attach too. */
 void check_size(struct callsite call, int64_t size);

@@ -1,6 +1,5 @@
 #include "checker/arguments/creation_exchange.h"
 
-#include "checker/arguments/argument_ranges.h"
 #include "checker/arguments/creation.h"
 #include "checker/arguments/dynamic.h"
 #include "mpi/info_keys.h"
@@ -31,22 +30,59 @@ static bool list_regions(const struct window *window) {
            own_regions == node_state_regions(host.own_node_rank);
 }
 
+/* One maximum gives both ends, since the complement reverses the order. */
+static struct range both_ends(int64_t value) {
+    return (struct range){~value, value};
+}
+
+static bool varies(struct range range) {
+    return range.least != range.most;
+}
+
+/* Collective. Returns an error if a rank has died, which a fault-tolerant program survives. */
+static int reduce_ranges(MPI_Comm comm, const struct creation_arguments *own, bool has_memory,
+                         struct argument_ranges *ranges) {
+    enum { RANGES = sizeof *ranges / sizeof(struct range) };
+    union {
+        struct argument_ranges ranges;
+        struct range each_range[RANGES];
+    } all = {{both_ends(own->extent.size), both_ends(own->extent.unit),
+              both_ends(own->extent.base_remainder), both_ends(own->extent.no_locks),
+              both_ends(own->same_size), both_ends(own->same_unit), both_ends(own->granularity),
+              both_ends(own->lists_regions), both_ends(has_memory)}};
+    int error = library.Allreduce(MPI_IN_PLACE, &all, 2 * RANGES, MPI_INT64_T, MPI_MAX, comm);
+    for (int i = 0; i < RANGES; i++)
+        all.each_range[i].least = ~all.each_range[i].least;
+    *ranges = all.ranges;
+    return error;
+}
+
+/* Collective. The ranks keep a table of their extents only if those differ. */
 static void compare_arguments(struct window *window, MPI_Comm comm,
                               const struct creation_arguments *own) {
     struct extents *extents = &window->extents;
     struct argument_ranges ranges;
-    struct extent *table = NULL;
-    extents->are_known = arguments_exchange(comm, own, &ranges, &table);
+    int ranks = 0;
+    library.Comm_size(comm, &ranks);
+    struct extent *table = malloc((size_t)ranks * sizeof *table);
+    int error = reduce_ranges(comm, own, table != NULL, &ranges);
+    bool are_alike = !varies(ranges.size) && !varies(ranges.unit) &&
+                     !varies(ranges.base_remainder) && !varies(ranges.no_locks);
+    bool has_table = !error && !are_alike && ranges.has_memory.least &&
+                     library.Allgather(&own->extent, sizeof own->extent, MPI_BYTE, table,
+                                       sizeof own->extent, MPI_BYTE, comm) == MPI_SUCCESS;
+    extents->are_known = has_table || (are_alike && !error);
     check_argument_ranges(window->created, own, &ranges);
     extents->any_no_locks = (enum promise)ranges.no_locks.most;
-    if (table) {
+    if (has_table) {
         extents->of_ranks = table;
         extents->rank_mask = ~0U;
-    } else if (extents->are_known) {
-        extents->common = own->extent;
     } else {
-        coverage_gap("the ranks of a window could not exchange its bounds");
+        free(table);
+        extents->common = extents->are_known ? own->extent : unknown_extent;
     }
+    if (!extents->are_known)
+        coverage_gap("the ranks of a window could not exchange its bounds");
     if (window->flavor != FLAVOR_DYNAMIC)
         return;
     dynamic_open(window, comm, ranges.lists_regions.least);
