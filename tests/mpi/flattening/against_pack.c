@@ -2,10 +2,9 @@
  * MPI_Pack reads. It is linked with rmaguard's own sources, and runs without the preload.
  *
  *   against-pack FIRST_SEED SEEDS */
-#include "mpi/job.h"
+#include "flattening/start.h"
 #include "state/types/cache.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -274,16 +273,10 @@ static const char *compare(MPI_Datatype handle, enum constructor constructor) {
                : "its runs are not what MPI_Pack reads";
 }
 
-static any_function find(const char *name) {
-    return (any_function)dlsym(RTLD_DEFAULT, name);
-}
-
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
-    if (argc != 3 || !library_bind(&(struct loader){.find = find}))
+    if (argc != 3 || !start_analysis())
         return 2;
-    job.self = MPI_COMM_SELF;
-    predefined_learn();
     for (size_t i = 0; i < sizeof memory; i++)
         memory[i] = (unsigned char)draw(0, 255);
     long seeds = strtol(argv[2], NULL, 10);

@@ -6,9 +6,8 @@
 #include "checker/arguments/fast_path.h"
 #include "checker/arguments/operation.h"
 #include "fixups/window/operations.h"
-#include "mpi/job.h"
+#include "flattening/start.h"
 
-#include <dlfcn.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -227,18 +226,11 @@ static void make_first_call(void) {
                                                  .target_count = 1, .target_type = MPI_BYTE});
 }
 
-static any_function find(const char *name) {
-    return (any_function)dlsym(RTLD_DEFAULT, name);
-}
-
 int main(int argc, char **argv) {
     enum { MOST_FAILURES = 10 };
     MPI_Init(&argc, &argv);
-    if (argc != 3 || !library_bind(&(struct loader){.find = find}))
+    if (argc != 3 || !start_analysis())
         return 2;
-    job.self = MPI_COMM_SELF;
-    MPI_Comm_set_errhandler(job.self, MPI_ERRORS_RETURN);
-    predefined_learn();
     make_types_and_op();
     make_first_call();
     int failures = 0;

@@ -2,7 +2,7 @@
 set(analysis mpi/job.c mpi/library.c state/types/arrays.c state/types/cache.c
     state/types/contents.c state/types/derived.c state/types/predefined.c)
 list(TRANSFORM analysis PREPEND ${PROJECT_SOURCE_DIR}/src/)
-add_library(${family}-type-analysis OBJECT ${analysis})
+add_library(${family}-type-analysis OBJECT flattening/start.c ${analysis})
 target_link_libraries(${family}-type-analysis PUBLIC mpi::${family} rmaguard-core)
 
 # add_seeded_test(NAME SEEDS SOURCE...)
