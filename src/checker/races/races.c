@@ -128,7 +128,7 @@ void races_start(void) {
                     batches_start() && pending_start() && piggybacks_start();
     if (highest_of_all(!is_ready, job.everyone) || !node_segment_open() ||
         highest_of_all(!delivery_start(sees_memory), job.everyone) ||
-        !clock_channel_start(deliver_from_afar)) {
+        !clock_channel_start(deliver_remote_access)) {
         coverage_gap("races are not looked for, for want of memory or of shared memory");
         return;
     }

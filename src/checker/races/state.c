@@ -5,23 +5,23 @@
 struct races races;
 struct feed *feed;
 
-void hear_host(struct thread_state *thread, uint64_t key) {
-    tick *heard = blank_copy(thread);
-    node_segment_read(0, key, heard);
-    thread_states.assumed += thread_acquire(thread, heard);
+void acquire_from_host(struct thread_state *thread, uint64_t key) {
+    tick *acquired = blank_copy(thread);
+    node_segment_read(0, key, acquired);
+    thread_states.assumed += thread_acquire(thread, acquired);
 }
 
 void read_inboxes(struct thread_state *thread) {
-    uint64_t rings = bell_rings();
-    if (rings == thread->bell_heard)
+    uint64_t version = inbox_version();
+    if (version == thread->inbox_version_seen)
         return;
-    thread->bell_heard = rings;
+    thread->inbox_version_seen = version;
     if (thread->polled_key)
-        hear_host(thread, thread->polled_key);
+        acquire_from_host(thread, thread->polled_key);
     thread->polled_key = 0;
-    tick *heard = blank_copy(thread);
-    node_segment_read(host.own_node_rank, INBOX_KEY, heard);
+    tick *acquired = blank_copy(thread);
+    node_segment_read(host.own_node_rank, INBOX_KEY, acquired);
     if (remote_bell)
-        remote_slots_read_inbox(heard);
-    thread_states.assumed += thread_acquire(thread, heard);
+        remote_slots_read_inbox(acquired);
+    thread_states.assumed += thread_acquire(thread, acquired);
 }

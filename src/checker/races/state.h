@@ -10,7 +10,7 @@
 INTERNAL struct races {
     _Atomic bool is_on;
     bool has_forgotten;         /* some access was dropped for want of memory */
-    size_t far_windows;         /* how many windows span hosts */
+    size_t multi_host_windows;  /* how many windows span hosts */
     struct recorder *recorders; /* of all threads, at the `memory` level */
 } races;
 
@@ -18,7 +18,7 @@ INTERNAL struct races {
 INTERNAL struct feed *feed;
 
 /* Grows whenever one of this rank's inboxes does. */
-INLINE uint64_t bell_rings(void) {
+INLINE uint64_t inbox_version(void) {
     return atomic_load_explicit(own_bell, memory_order_acquire) +
            (remote_bell ? (uint64_t)atomic_load_explicit(remote_bell, memory_order_acquire) : 0);
 }
@@ -27,13 +27,13 @@ INLINE uint64_t bell_rings(void) {
 void read_inboxes(struct thread_state *thread);
 
 /* Acquires the clock that the ranks of a shared window have left under `key`. */
-void hear_host(struct thread_state *thread, uint64_t key);
+void acquire_from_host(struct thread_state *thread, uint64_t key);
 
 /* Takes the race lock, and reads the inboxes: the thread may have polled since its last call. */
 INLINE struct thread_state *races_enter(void) {
     thread_states_lock();
     struct thread_state *thread = own_thread_state();
-    if (bell_rings() != thread->bell_heard)
+    if (inbox_version() != thread->inbox_version_seen)
         read_inboxes(thread);
     return thread;
 }

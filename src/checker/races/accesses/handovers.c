@@ -12,7 +12,7 @@ void handovers_keep_stores(const struct recorder *recorder) {
             note_forgetting(&(struct access_record){.access_class.rank = job.rank});
 }
 
-static bool may_hear(const struct run *run) {
+static bool may_acquire(const struct run *run) {
     if (run->key & ACCESS_IS_ATOMIC)
         return true;
     return !(run->key & (ACCESS_STORES | ACCESS_IN_CALL)) && could_be_flag(run) &&
@@ -34,21 +34,21 @@ static bool has_stored(const struct recorder *recorder, struct address_range byt
     return false;
 }
 
-static bool hears(const struct thread_state *thread, const struct recorder *own,
-                  struct address_range flag) {
-    bool has_heard =
+static bool polls_other_thread(const struct thread_state *thread, const struct recorder *own,
+                               struct address_range flag) {
+    bool has_acquired =
         flag_set_overlaps(&dropped_words, flag) || delivery_has_unordered_store(thread, flag);
     for (struct recorder *other = races.recorders; other; other = other->next)
         if (other != own && has_stored(other, flag))
-            has_heard = other->is_overtaken = true;
-    return has_heard;
+            has_acquired = other->is_overtaken = true;
+    return has_acquired;
 }
 
 void handovers_find(struct thread_state *thread, const struct recorder *own) {
-    bool has_heard = false;
+    bool has_acquired = false;
     for (const struct run *run = own->log; run < own->log + own->log_count; run++)
-        has_heard |= may_hear(run) && hears(thread, own, bytes_of(run));
-    if (!has_heard)
+        has_acquired |= may_acquire(run) && polls_other_thread(thread, own, bytes_of(run));
+    if (!has_acquired)
         return;
     thread_states.assumed++;
     thread_acquire_all(thread);

@@ -34,31 +34,32 @@ static bool may_synchronise(const struct run *run) {
            polling_of_load(site_of_run(run), run->key & ACCESS_IN_CALL) == POLLS_SURELY;
 }
 
-static struct address_range at_owner(const struct holding *holding, struct address_range bytes) {
-    return (struct address_range){bytes.first + holding->shift, bytes.end + holding->shift};
+static struct address_range at_owner(const struct watched_range *range,
+                                     struct address_range bytes) {
+    return (struct address_range){bytes.first + range->shift, bytes.end + range->shift};
 }
 
 static void name_site(struct intake *intake) {
     bool stores = intake->run->key & ACCESS_STORES;
     intake->record.access_class.kind = stores ? RECORD_STORE : RECORD_LOAD;
-    intake->record.site = place_of((struct callsite){(const void *)site_of_run(intake->run),
-                                                     .call = stores ? CALL_store : CALL_load})
+    intake->record.site = known_site_of((struct callsite){(const void *)site_of_run(intake->run),
+                                                          .call = stores ? CALL_store : CALL_load})
                               ->code;
 }
 
 /* Processes that wait for each other through shared memory may be in any order. */
-static void look_for_polling(const struct holding *holding, struct address_range common,
+static void look_for_polling(const struct watched_range *range, struct address_range common,
                              void *context) {
     struct intake *intake = context;
-    bool is_poll = polls(intake->run, holding->window);
+    bool is_poll = polls(intake->run, range->window);
     intake->has_polled |= is_poll;
-    struct target *target = is_poll ? target_in(holding->window, holding->rank) : NULL;
-    if (target && !flag_set_add(&target->polled_flags, at_owner(holding, common))) {
+    struct target *target = is_poll ? target_in(range->window, range->rank) : NULL;
+    if (target && !flag_set_add(&target->polled_flags, at_owner(range, common))) {
         name_site(intake);
         note_forgetting(&intake->record);
     }
-    if (is_shared(holding->window) && (is_poll || intake->run->key & ACCESS_IS_ATOMIC) &&
-        !clock_is_blind(intake->thread->clock))
+    if (is_shared(range->window) && (is_poll || intake->run->key & ACCESS_IS_ATOMIC) &&
+        !clock_is_after_all(intake->thread->clock))
         thread_assume_order(intake->thread);
 }
 
@@ -73,20 +74,20 @@ static unsigned flag_traits(const struct target *target, bool stores, struct add
 }
 
 /* An access that is assumed to be after everything may follow one that is not submitted yet. */
-static void deliver_to_window(const struct holding *holding, struct address_range common,
+static void deliver_to_window(const struct watched_range *range, struct address_range common,
                               void *context) {
     struct intake *intake = context;
-    struct race_window *window = holding->window;
-    const struct target *target = target_in(window, holding->rank);
-    if (!target || (is_shared(window) && clock_is_blind(intake->thread->clock)))
+    struct race_window *window = range->window;
+    const struct target *target = target_in(window, range->rank);
+    if (!target || (is_shared(window) && clock_is_after_all(intake->thread->clock)))
         return;
     name_site(intake);
-    const struct address_range whole = at_owner(holding, common);
-    struct completed_access access = {whole, intake->record, window->bases[holding->rank],
+    const struct address_range whole = at_owner(range, common);
+    struct completed_access access = {whole, intake->record, window->bases[range->rank],
                                       intake->thread->share, .is_latest = !pending_exists()};
     access.record.access_class.window = window->common->id;
-    access.record.went_to = holding->rank;
-    if (holding->rank == window->common->rank && window->origin_count > 0)
+    access.record.went_to = range->rank;
+    if (range->rank == window->common->rank && window->origin_count > 0)
         access.record.exposure = window->posts;
     const unsigned traits =
         access.record.access_class.traits | (polls(intake->run, window) ? SEES_FLAG : 0);
@@ -103,7 +104,7 @@ static void deliver_runs(struct intake *intake, const struct recorder *recorder)
     const struct run *end = recorder->log + recorder->log_count;
     for (intake->run = recorder->log; intake->run < end; intake->run++)
         if (may_synchronise(intake->run))
-            visit_holdings(bytes_of(intake->run), look_for_polling, intake);
+            visit_watched_ranges(bytes_of(intake->run), look_for_polling, intake);
     if (intake->has_polled || intake->thread->polled_key)
         read_inboxes(intake->thread);
     if (!feed->use && watches_threads())
@@ -122,12 +123,12 @@ static void deliver_runs(struct intake *intake, const struct recorder *recorder)
                                             .flushed_instead = -1,
                                             .thread = thread_id(),
                                             .issue_clock = thread_snapshot(intake->thread)};
-    intake->record.issued = intake->record.done = pending_step_aside();
+    intake->record.issued = intake->record.done = pending_new_step();
     bool has_buffers = pending_has_buffers();
     for (intake->run = recorder->log; intake->record.issue_clock && intake->run < end;
          intake->run++) {
         struct address_range bytes = bytes_of(intake->run);
-        visit_holdings(bytes, deliver_to_window, intake);
+        visit_watched_ranges(bytes, deliver_to_window, intake);
         if ((has_buffers || watches_threads()) && may_touch_buffer(bytes)) {
             name_site(intake);
             deliver_to_accesses(&(struct completed_access){
@@ -143,7 +144,7 @@ static void deliver_runs(struct intake *intake, const struct recorder *recorder)
 }
 
 /* Where threads cannot be followed, it is not known when another's accesses were made. */
-void take_in(struct thread_state *thread, const struct recorder *recorder) {
+void intake_submit(struct thread_state *thread, const struct recorder *recorder) {
     if (recorder->has_fenced)
         note_memory_fence(thread);
     batches_is_held = true;
@@ -159,7 +160,7 @@ void take_in(struct thread_state *thread, const struct recorder *recorder) {
 
 void note_memory_fence(struct thread_state *thread) {
     static tick visible[FIRST_CLOCK_INDEX + MOST_CLOCK_ENTRIES];
-    if (!has_shared_holdings())
+    if (!watches_shared_window())
         return;
     tick *fenced = &thread->clock[fence_index_of(job.rank)];
     if (*fenced < thread_states.time) {

@@ -50,35 +50,35 @@ static enum polling loop_from(uint64_t at, int latest_start) {
 }
 
 /* Where the loaded value has got to. */
-struct taint {
+struct data_flow {
     register_set registers;
     uint64_t variable;
     int loads_left; /* that may be the load itself */
 };
 
-static bool spread(struct taint *taint, const struct instruction *instruction) {
-    bool is_tainted = instruction->reads & taint->registers;
+static bool spread(struct data_flow *flow, const struct instruction *instruction) {
+    bool has_value = instruction->reads & flow->registers;
     if (instruction->loads)
-        is_tainted |= taint->loads_left-- > 0 || instruction->operand == taint->variable;
-    if (is_tainted && instruction->stores)
-        taint->variable = instruction->operand;
-    taint->registers &= ~instruction->writes;
-    taint->registers |= is_tainted && instruction->flow != CALLS ? instruction->writes : 0;
-    taint->loads_left = instruction->flow == GOES_ON ? taint->loads_left : 0;
-    return is_tainted;
+        has_value |= flow->loads_left-- > 0 || instruction->operand == flow->variable;
+    if (has_value && instruction->stores)
+        flow->variable = instruction->operand;
+    flow->registers &= ~instruction->writes;
+    flow->registers |= has_value && instruction->flow != CALLS ? instruction->writes : 0;
+    flow->loads_left = instruction->flow == GOES_ON ? flow->loads_left : 0;
+    return has_value;
 }
 
 /* In rebuilt code a call announces the load, which may first need its address. */
 static enum polling follow_value(uint64_t at, bool is_return_address) {
-    struct taint taint = {.loads_left = is_return_address ? 3 : 1};
+    struct data_flow flow = {.loads_left = is_return_address ? 3 : 1};
     struct instruction instruction;
     for (int step = 0; step < LONGEST_PATH && instruction_at(at, &instruction); step++) {
         if (instruction.flow == RETURNS)
             return step <= ACCESSOR_LENGTH * (1 + is_return_address) &&
-                           taint.registers & RESULT_REGISTER
+                           flow.registers & RESULT_REGISTER
                        ? POLLS_MAYBE
                        : POLLS_NOT;
-        if (spread(&taint, &instruction) && instruction.flow == BRANCHES)
+        if (spread(&flow, &instruction) && instruction.flow == BRANCHES)
             return loop_from(at, AFTER_BRANCH);
         if (instruction.flow == GOES_ANYWHERE)
             break;
@@ -111,12 +111,12 @@ static void answer_safely(void *question) {
  * tens of thousands of sites. So the cache is large and, unlike our others, set-associative. */
 static enum polling ask(struct question question) {
     enum { SET_BITS = 15, WAYS = 8, KIND_BITS = 2, ANSWER_BITS = 2 };
-    enum { ADDRESS_BITS = 48, EDITION_BITS = 64 - ADDRESS_BITS - KIND_BITS - ANSWER_BITS };
+    enum { ADDRESS_BITS = 48, VERSION_BITS = 64 - ADDRESS_BITS - KIND_BITS - ANSWER_BITS };
     static uint64_t answered[1 << SET_BITS][WAYS];
     uint64_t *set = answered[hash_slot(question.site, SET_BITS)];
     /* Once an object has been unloaded, an address may have other code. */
-    const uint64_t edition = modules_ever_unloaded() % (1 << EDITION_BITS) << ADDRESS_BITS;
-    const uint64_t asked = (edition ^ question.site) << KIND_BITS | question.kind;
+    const uint64_t version = modules_ever_unloaded() % (1 << VERSION_BITS) << ADDRESS_BITS;
+    const uint64_t asked = (version ^ question.site) << KIND_BITS | question.kind;
     for (int way = 0; way < WAYS && set[way]; way++)
         if (set[way] >> ANSWER_BITS == asked)
             return (enum polling)(set[way] % (1 << ANSWER_BITS));

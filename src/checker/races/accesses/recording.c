@@ -71,7 +71,7 @@ void recording_pause(void) {
     int saved_errno = errno;
     recorder_close(recorder);
     thread_states_lock();
-    take_in(own_thread_state(), recorder);
+    intake_submit(own_thread_state(), recorder);
     release_log(recorder);
     recorder->log_count = 0;
     recorder->has_fenced = recorder->has_overflowed = false;
@@ -157,7 +157,7 @@ void forget_stack_below(const void *address) {
 }
 
 /* The lowest rank that has rebuilt code speaks for all. */
-static void tell_of_sanitizer(void) {
+static void announce_sanitizer_is_off(void) {
     int own = feed->use ? job.size - job.rank : 0;
     if (highest_of_all(own, job.everyone) == own && own)
         say("ThreadSanitizer's own reports are off at --checks memory, where rmaguard takes the "
@@ -167,7 +167,7 @@ static void tell_of_sanitizer(void) {
 
 void recording_start(size_t log_size) {
     feed = offered;
-    tell_of_sanitizer();
+    announce_sanitizer_is_off();
     recorder_size = sizeof(struct recorder) + log_size;
     thread_states.before_thread_ends = end_thread;
     instructions_start();

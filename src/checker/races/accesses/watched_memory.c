@@ -9,7 +9,7 @@
 enum { HAS_WINDOW = 1 << 0, HAS_BUFFER = 1 << 1, STANDS_FOR_ALL = 1 << 2 };
 
 static struct intervals *set;
-static struct holding **holdings; /* by their id in the set */
+static struct watched_range **watched; /* by their id in the set */
 static struct interval_list found;
 static uint32_t room;
 static size_t shared_count;
@@ -45,8 +45,8 @@ static bool make_room(void) {
     if (set && set->used + 1 < room)
         return true;
     uint32_t wanted = room ? 2 * room : 16;
-    struct holding **more = realloc(holdings, wanted * sizeof(void *));
-    holdings = more ? more : holdings;
+    struct watched_range **more = realloc(watched, wanted * sizeof(void *));
+    watched = more ? more : watched;
     size_t size = sizeof *set + wanted * sizeof(struct interval);
     struct intervals *larger_set = more ? aligned_alloc(_Alignof(struct intervals), size) : NULL;
     if (!larger_set)
@@ -63,24 +63,24 @@ static bool make_room(void) {
 void watch_range(struct race_window *window, int rank, uint64_t shift, struct address_range bytes) {
     if (bytes.first >= bytes.end)
         return;
-    struct holding *holding = make_room() ? malloc(sizeof *holding) : NULL;
-    if (!holding) {
+    struct watched_range *range = make_room() ? malloc(sizeof *range) : NULL;
+    if (!range) {
         coverage_gap("there was no memory to watch a window's loads and stores");
         return;
     }
-    *holding = (struct holding){window, rank, shift, .id = intervals_add(set, bytes)};
-    holdings[holding->id] = holding;
-    DL_APPEND(window->holdings, holding);
+    *range = (struct watched_range){window, rank, shift, .id = intervals_add(set, bytes)};
+    watched[range->id] = range;
+    DL_APPEND(window->watched, range);
     shared_count += is_shared(window);
     count_windows(bytes, 1);
 }
 
-static void drop(struct race_window *window, struct holding *holding) {
-    DL_DELETE(window->holdings, holding);
+static void drop(struct race_window *window, struct watched_range *range) {
+    DL_DELETE(window->watched, range);
     shared_count -= is_shared(window);
-    count_windows(set->nodes[holding->id].bytes, -1);
-    intervals_remove(set, holding->id);
-    free(holding);
+    count_windows(set->nodes[range->id].bytes, -1);
+    intervals_remove(set, range->id);
+    free(range);
 }
 
 void watch_window(struct race_window *window) {
@@ -100,24 +100,24 @@ void watch_window(struct race_window *window) {
 }
 
 void unwatch_window(struct race_window *window) {
-    while (window->holdings)
-        drop(window, window->holdings);
+    while (window->watched)
+        drop(window, window->watched);
 }
 
 void unwatch_attachment(struct race_window *window, uint64_t first) {
     size_t count = set ? intervals_find(set, (struct address_range){first, first + 1}, &found) : 0;
     for (const interval_id *id = found.ids; count-- > 0; id++)
-        if (holdings[*id]->window == window && set->nodes[*id].bytes.first == first)
-            drop(window, holdings[*id]);
+        if (watched[*id]->window == window && set->nodes[*id].bytes.first == first)
+            drop(window, watched[*id]);
 }
 
-void visit_holdings(struct address_range bytes, holding_visitor *visit, void *context) {
+void visit_watched_ranges(struct address_range bytes, watched_range_visitor *visit, void *context) {
     size_t count = set ? intervals_find(set, bytes, &found) : 0;
     for (const interval_id *id = found.ids; count-- > 0; id++)
-        visit(holdings[*id], ranges_common(set->nodes[*id].bytes, bytes), context);
+        visit(watched[*id], ranges_common(set->nodes[*id].bytes, bytes), context);
 }
 
-bool has_shared_holdings(void) {
+bool watches_shared_window(void) {
     return shared_count;
 }
 
@@ -134,7 +134,7 @@ void watch_buffer(const struct thread_state *issuer, struct address_range bytes)
         was_watched &= *entry & (HAS_BUFFER | HAS_WINDOW) || page < bytes.first >> PAGE_BITS;
         *entry |= HAS_BUFFER;
     }
-    if (!was_watched && has_threads && feed->mask && thread_has_company(issuer))
+    if (!was_watched && has_threads && feed->mask && other_threads_may_run(issuer))
         coverage_gap(
             "threads made too many loads and stores for all memory to stay watched, and a new "
             "buffer was not compared with their earlier ones: raise --race-memory");

@@ -4,12 +4,12 @@
 #include "checker/races/mpi/window.h"
 
 /* Window memory that this process can address. */
-struct holding {
+struct watched_range {
     struct race_window *window;
     int rank;       /* whose it is */
     uint64_t shift; /* from an address here to that rank's */
     interval_id id;
-    struct holding *prev, *next; /* among its window's */
+    struct watched_range *prev, *next; /* among its window's */
 };
 
 /* This rank's memory, and in a shared window that of the host's other ranks. */
@@ -19,11 +19,11 @@ void unwatch_window(struct race_window *window);
 void watch_range(struct race_window *window, int rank, uint64_t shift, struct address_range bytes);
 void unwatch_attachment(struct race_window *window, uint64_t first);
 
-typedef void holding_visitor(const struct holding *holding, struct address_range common,
-                             void *context);
-void visit_holdings(struct address_range bytes, holding_visitor *visit, void *context);
+typedef void watched_range_visitor(const struct watched_range *range, struct address_range common,
+                                   void *context);
+void visit_watched_ranges(struct address_range bytes, watched_range_visitor *visit, void *context);
 
-bool has_shared_holdings(void);
+bool watches_shared_window(void);
 
 void watch_buffer(const struct thread_state *issuer, struct address_range bytes);
 

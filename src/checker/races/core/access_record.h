@@ -79,8 +79,8 @@ struct address_range {
 
 /* Where threads or tasks share a clock index, its times put them in an order that may be false. */
 struct index_share {
-    tick since; /* earlier times are another's; 0 if there is no other */
-    tick heard; /* the latest time at the index that has come by synchronisation */
+    tick since;    /* earlier times are another's; 0 if there is no other */
+    tick acquired; /* the latest time at the index that has come by synchronisation */
 };
 
 /* An access record on its way to a shadow. */

@@ -14,9 +14,9 @@ typedef int64_t tick;
 
 /* The fields before a clock's times. They spread as times do, by taking the maximum. */
 enum clock_field {
-    ROUND,        /* how often the whole job has exchanged clocks */
-    BLIND_UNTIL,  /* before this round, the clock is assumed to be after everything */
-    UNSETTLED_IN, /* the latest round that some access may have lasted through */
+    ROUND,           /* how often the whole job has exchanged clocks */
+    AFTER_ALL_UNTIL, /* before this round, the clock is assumed to be after everything */
+    UNSETTLED_IN,    /* the latest round that some access may have lasted through */
     FIRST_CLOCK_INDEX,
 };
 
@@ -70,12 +70,12 @@ static inline bool clock_covers(const tick *clock, const tick *other) {
     return true;
 }
 
-static inline bool clock_is_blind(const tick *clock) {
-    return clock[BLIND_UNTIL] > clock[ROUND];
+static inline bool clock_is_after_all(const tick *clock) {
+    return clock[AFTER_ALL_UNTIL] > clock[ROUND];
 }
 
 static inline bool clock_is_after(const tick *clock, uint16_t clock_index, tick time) {
-    return clock[clock_index] >= time || clock_is_blind(clock);
+    return clock[clock_index] >= time || clock_is_after_all(clock);
 }
 
 /* A clock that no longer changes, shared by the accesses that were made with it. */

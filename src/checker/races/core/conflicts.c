@@ -59,7 +59,7 @@ bool lacks_fences(const struct access_record *earlier, const struct access_recor
     return are_two_programs(earlier, later) && earlier->access_class.kind == RECORD_STORE &&
            later->access_class.kind == RECORD_LOAD &&
            visible[fence_index_of(earlier->access_class.rank)] < earlier->time &&
-           !clock_is_blind(visible);
+           !clock_is_after_all(visible);
 }
 
 enum rule conflict_in_window(const struct access_record *earlier,
@@ -117,10 +117,10 @@ static bool has_result_before(const struct access_record *first,
 
 bool order_is_unknown(const struct access_record *earlier, const struct completed_access *later) {
     const struct access_record *record = &later->record;
-    return record->issue_clock && !clock_is_blind(record->issue_clock->times) &&
+    return record->issue_clock && !clock_is_after_all(record->issue_clock->times) &&
            earlier->access_class.clock_index == record->access_class.clock_index &&
            earlier->access_class.rank == record->access_class.rank &&
-           earlier->time > later->share.heard &&
+           earlier->time > later->share.acquired &&
            (earlier->time < later->share.since || earlier->thread != record->thread);
 }
 

@@ -24,16 +24,16 @@ struct shadow shadow_in(void *memory, size_t size, conflict_rule *rule, struct b
                            (uint32_t)nodes, .rule = rule, .budget = budget};
 }
 
-INLINE void take(const struct shadow *shadow) {
+INLINE void lock(const struct shadow *shadow) {
     for (unsigned spins = 0;
          shadow->is_shared &&
-         atomic_exchange_explicit(&shadow->head->is_taken, true, memory_order_acquire);)
-        while (load_relaxed(shadow->head->is_taken))
+         atomic_exchange_explicit(&shadow->head->is_locked, true, memory_order_acquire);)
+        while (load_relaxed(shadow->head->is_locked))
             spin_or_yield(&spins);
 }
 
-static void give_back(const struct shadow *shadow) {
-    atomic_store_explicit(&shadow->head->is_taken, false, memory_order_release);
+static void unlock(const struct shadow *shadow) {
+    atomic_store_explicit(&shadow->head->is_locked, false, memory_order_release);
 }
 
 static void drop(const struct shadow *shadow, interval_id id) {
@@ -207,7 +207,7 @@ static bool can_merge(const struct shadow *shadow, const struct completed_access
 static void insert_record(const struct shadow *shadow, const struct completed_access *access,
                           size_t count) {
     struct address_range whole = access->bytes;
-    interval_id heir = 0;
+    interval_id reused = 0;
     for (const interval_id *id = found.ids; count-- > 0; id++) {
         const struct address_range bytes = shadow->set->nodes[*id].bytes;
         const struct access_record *old = &shadow->records[*id];
@@ -217,23 +217,23 @@ static void insert_record(const struct shadow *shadow, const struct completed_ac
         if (is_absorbed)
             whole = (struct address_range){smaller(whole.first, bytes.first),
                                            larger(whole.end, bytes.end)};
-        if (is_absorbed && !heir)
-            heir = *id;
+        if (is_absorbed && !reused)
+            reused = *id;
         else if (is_absorbed)
             drop(shadow, *id);
         else if (ranges_overlap(bytes, access->bytes) && supersedes(shadow, &access->record, old))
             cut(shadow, *id, access->bytes);
     }
-    if (heir) {
-        snapshot_drop(shadow->records[heir].issue_clock);
-        if (memcmp(&whole, &shadow->set->nodes[heir].bytes, sizeof whole) != 0)
-            intervals_change(shadow->set, heir, whole);
+    if (reused) {
+        snapshot_drop(shadow->records[reused].issue_clock);
+        if (memcmp(&whole, &shadow->set->nodes[reused].bytes, sizeof whole) != 0)
+            intervals_change(shadow->set, reused, whole);
     }
-    keep(shadow, heir ? heir : intervals_add(shadow->set, whole), &access->record);
+    keep(shadow, reused ? reused : intervals_add(shadow->set, whole), &access->record);
 }
 
-INLINE enum rule judge(const struct shadow *shadow, const struct access_record *earlier,
-                       const struct completed_access *access) {
+INLINE enum rule find_conflict(const struct shadow *shadow, const struct access_record *earlier,
+                               const struct completed_access *access) {
     const struct access_record *later = &access->record;
     if (are_concurrent(earlier, later))
         return shadow->rule(earlier, later);
@@ -251,7 +251,7 @@ void shadow_add(const struct shadow *shadow, const struct completed_access *acce
     const struct address_range bytes = access->bytes;
     outcome->count = 0;
     outcome->has_forgotten = false;
-    take(shadow);
+    lock(shadow);
     bool fits = LIKELY(has_room(shadow, 2)) || make_room(shadow, outcome);
     size_t count = intervals_find(
         shadow->set, (struct address_range){bytes.first - (bytes.first > 0), bytes.end + 1},
@@ -261,30 +261,30 @@ void shadow_add(const struct shadow *shadow, const struct completed_access *acce
         const struct access_record *earlier = &shadow->records[*id];
         if (!ranges_overlap(*other, bytes))
             continue;
-        enum rule rule = judge(shadow, earlier, access);
+        enum rule rule = find_conflict(shadow, earlier, access);
         if (UNLIKELY(rule != NO_CONFLICT))
             note_race(outcome, rule, earlier, *other, bytes);
     }
     if (LIKELY(fits))
         insert_record(shadow, access, count);
-    give_back(shadow);
+    unlock(shadow);
 }
 
 void shadow_erase(const struct shadow *shadow, struct address_range bytes) {
-    take(shadow);
+    lock(shadow);
     for (size_t count = intervals_find(shadow->set, bytes, &found); count-- > 0;)
         drop(shadow, found.ids[count]);
     shrink(shadow);
-    give_back(shadow);
+    unlock(shadow);
 }
 
 void shadow_retire(const struct shadow *shadow) {
-    take(shadow);
+    lock(shadow);
     /* Held records are not gone through again at each barrier. */
     if (shadow->head->reserved > nodes_kept(shadow) &&
         (!load_relaxed(shadow->head->holds) || shadow->set->count >= shadow->head->tidy_at))
         purge(shadow, SETTLED_UNLESS_HELD);
-    give_back(shadow);
+    unlock(shadow);
 }
 
 void shadow_clear(const struct shadow *shadow) {
@@ -294,13 +294,13 @@ void shadow_clear(const struct shadow *shadow) {
 
 uint64_t shadow_hold(const struct shadow *shadow, struct address_range bytes) {
     struct shadow_head *head = shadow->head;
-    take(shadow);
+    lock(shadow);
     if (head->holds++)
         bytes = (struct address_range){smaller(bytes.first, head->held.first),
                                        larger(bytes.end, head->held.end)};
     head->held = bytes;
     uint64_t losses = head->losses;
-    give_back(shadow);
+    unlock(shadow);
     return losses;
 }
 
@@ -309,14 +309,14 @@ void shadow_release(const struct shadow *shadow) {
 }
 
 uint64_t shadow_losses(const struct shadow *shadow) {
-    take(shadow);
+    lock(shadow);
     uint64_t losses = shadow->head->losses;
-    give_back(shadow);
+    unlock(shadow);
     return losses;
 }
 
 uint64_t shadow_end_of_updates(const struct shadow *shadow, uint64_t address, const tick *since) {
-    take(shadow);
+    lock(shadow);
     uint64_t end = 0;
     for (size_t count =
              intervals_find(shadow->set, (struct address_range){address, address + 1}, &found);
@@ -326,13 +326,13 @@ uint64_t shadow_end_of_updates(const struct shadow *shadow, uint64_t address, co
                                   record->time > since[record->access_class.clock_index]))
             end = larger(end, shadow->set->nodes[found.ids[count]].bytes.end);
     }
-    give_back(shadow);
+    unlock(shadow);
     return end;
 }
 
 bool shadow_has_store_after(const struct shadow *shadow, struct address_range bytes,
                             uint16_t clock_index, const tick *clock) {
-    take(shadow);
+    lock(shadow);
     bool has_one = false;
     for (size_t count = intervals_find(shadow->set, bytes, &found); count-- > 0;) {
         const struct access_record *record = &shadow->records[found.ids[count]];
@@ -340,6 +340,6 @@ bool shadow_has_store_after(const struct shadow *shadow, struct address_range by
                    record->access_class.clock_index != clock_index &&
                    !clock_is_after(clock, record->access_class.clock_index, record->time);
     }
-    give_back(shadow);
+    unlock(shadow);
     return has_one;
 }

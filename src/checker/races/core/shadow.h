@@ -6,7 +6,7 @@
 #include "checker/races/core/intervals.h"
 
 struct shadow_head {
-    _Atomic bool is_taken;
+    _Atomic bool is_locked;
     uint32_t reserved;      /* nodes that have pages */
     uint32_t tidy_at;       /* the count at which it is next worth retiring some */
     _Atomic uint32_t holds; /* while not 0, updates of `held` retire only for want of room */

@@ -9,12 +9,12 @@
 
 enum { OBJECT_BITS = 12 };
 
-struct thread_states thread_states = {.guard = PTHREAD_MUTEX_INITIALIZER};
+struct thread_states thread_states = {.mutex = PTHREAD_MUTEX_INITIALIZER};
 
 static pthread_key_t at_thread_end;
 static int own_rank;
 static unsigned made;
-static struct thread_state *idle;
+static struct thread_state *retired;
 static tick *for_all; /* what every thread comes after */
 
 static struct object_clock {
@@ -29,18 +29,18 @@ static struct merged_clock {
     uintptr_t object; /* the only one that it has, or 0 */
 } merged[1 << OBJECT_BITS];
 
-static void share_index(struct thread_state *newcomer) {
+static void share_index(struct thread_state *added) {
     for (struct thread_state *other = thread_states.first; other; other = other->next)
-        if (other->clock_index == newcomer->clock_index && !other->share.since)
+        if (other->clock_index == added->clock_index && !other->share.since)
             other->share.since = 1;
-    newcomer->share.since = thread_states.time + 1;
+    added->share.since = thread_states.time + 1;
 }
 
 /* A retired state is used again only once every clock index has had a turn. */
 static struct thread_state *make_thread(void) {
-    struct thread_state *thread = made >= (unsigned)clock_shape.thread_indices ? idle : NULL;
+    struct thread_state *thread = made >= (unsigned)clock_shape.thread_indices ? retired : NULL;
     if (thread) {
-        DL_DELETE2(idle, thread, previous_idle, next_idle);
+        DL_DELETE2(retired, thread, previous_retired, next_retired);
         thread->share = (struct index_share){thread_states.time + 1, 0};
     } else if ((thread =
                     calloc(1, sizeof *thread + 3 * (clock_bytes() + KEY_WORDS * sizeof(tick))))) {
@@ -55,7 +55,7 @@ static struct thread_state *make_thread(void) {
     } else {
         return NULL;
     }
-    thread->is_at_rest = false;
+    thread->is_idle = false;
     thread->is_published = true;
     thread_note_change(thread);
     thread_states.alive++;
@@ -101,22 +101,22 @@ struct thread_state *thread_catch_up(void) {
     if (thread_states.are_in_order)
         thread_acquire_all(thread);
     else
-        thread->forks_heard = thread_states.forks;
+        thread->global_version_seen = thread_states.global_version;
     return thread;
 }
 
 void thread_states_assume_all_in_order(void) {
     thread_states.assumed += !thread_states.are_in_order;
-    thread_states.forks += !thread_states.are_in_order;
+    thread_states.global_version += !thread_states.are_in_order;
     thread_states.are_in_order = true;
 }
 
 tick thread_stamp_for(struct thread_state *thread, struct thread_state *issuer) {
     tick time = thread_stamp(issuer);
     if (issuer != thread && issuer->clock_index == thread->clock_index &&
-        thread->share.heard < time) {
+        thread->share.acquired < time) {
         issuer->is_published = true;
-        thread->share.heard = time;
+        thread->share.acquired = time;
     }
     if (issuer != thread && thread->clock[issuer->clock_index] < time) {
         issuer->is_published = true;
@@ -128,9 +128,9 @@ tick thread_stamp_for(struct thread_state *thread, struct thread_state *issuer) 
 
 void thread_assume_order(struct thread_state *thread) {
     thread_states.assumed++;
-    if (clock_is_blind(thread->clock))
+    if (clock_is_after_all(thread->clock))
         return;
-    thread->clock[BLIND_UNTIL] = thread->clock[ROUND] + 1;
+    thread->clock[AFTER_ALL_UNTIL] = thread->clock[ROUND] + 1;
     thread_note_change(thread);
 }
 
@@ -140,7 +140,7 @@ static void merge_object(uintptr_t object, const tick *clock) {
     if (entry->clock || (entry->clock = calloc(1, clock_bytes())))
         clock_join(entry->clock, clock);
     else
-        thread_states.forks += clock_join(for_all, clock);
+        thread_states.global_version += clock_join(for_all, clock);
 }
 
 static struct object_clock *find_object(uintptr_t object) {
@@ -204,16 +204,16 @@ void thread_acquire_all(struct thread_state *thread) {
     }
 }
 
-bool thread_has_company(const struct thread_state *thread) {
+bool other_threads_may_run(const struct thread_state *thread) {
     const struct thread_state *other = thread_states.first;
-    while (other && (other == thread || other->is_at_rest))
+    while (other && (other == thread || other->is_idle))
         other = other->next;
     return other;
 }
 
 void thread_release_to_all(struct thread_state *thread) {
     note_release(thread);
-    thread_states.forks += clock_join(for_all, thread->clock);
+    thread_states.global_version += clock_join(for_all, thread->clock);
 }
 
 struct thread_state *thread_fork(struct thread_state *parent) {
@@ -227,6 +227,6 @@ struct thread_state *thread_fork(struct thread_state *parent) {
 
 void thread_retire(struct thread_state *thread) {
     thread_states.alive--;
-    thread->is_at_rest = true;
-    DL_APPEND2(idle, thread, previous_idle, next_idle);
+    thread->is_idle = true;
+    DL_APPEND2(retired, thread, previous_retired, next_retired);
 }

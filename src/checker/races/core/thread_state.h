@@ -6,7 +6,7 @@
 
 #include <pthread.h>
 
-enum { TOLD_BITS = 6 };
+enum { RELEASED_BITS = 6 };
 
 /* Spare words after `copy` and `fetched`, for the key of a slot on another host. */
 enum { KEY_WORDS = 2 };
@@ -16,34 +16,34 @@ struct thread_state {
     tick *copy;                      /* scratch, for its own thread to use without the lock */
     tick *fetched;                   /* more such scratch */
     struct clock_snapshot *snapshot; /* of its clock, or NULL if that has changed */
-    uint64_t edition;                /* grows whenever its clock does */
+    uint64_t version;                /* grows whenever its clock does */
     struct index_share share;
     uint32_t number;
     uint16_t clock_index;
     bool is_published;    /* another may know its time, which must advance before the next stamp */
-    bool is_at_rest;      /* ended, or waiting for the next parallel region */
+    bool is_idle;         /* ended, or waiting for the next parallel region */
     uint64_t released_at; /* the step of its latest release to another thread */
-    uint64_t forks_heard; /* the value of thread_states.forks that it has caught up with */
-    uint64_t bell_heard;  /* the version of the inboxes that it has read */
-    struct told {
+    uint64_t global_version_seen; /* the value of thread_states.forks that it has caught up with */
+    uint64_t inbox_version_seen;  /* the version of the inboxes that it has read */
+    struct released_slot {
         uint64_t slot;
-        uint64_t edition;
-    } told[1 << TOLD_BITS]; /* a cache of the slots that have its clock already */
-    uint64_t polled_key;    /* the slot of a shared window that it may be polling, or 0 */
+        uint64_t version;
+    } released[1 << RELEASED_BITS]; /* a cache of the slots that have its clock already */
+    uint64_t polled_key;            /* the slot of a shared window that it may be polling, or 0 */
     struct thread_state *next;
-    struct thread_state *previous_idle, *next_idle;
+    struct thread_state *previous_retired, *next_retired;
 };
 
 INTERNAL struct thread_states {
     bool is_threaded;
-    pthread_mutex_t guard;
+    pthread_mutex_t mutex;
     struct thread_state *first;
     int alive;
-    tick time;         /* the latest of this process's */
-    uint64_t steps;    /* counts issues and completions, in the order in which they happened */
-    uint64_t assumed;  /* how often order was assumed */
-    uint64_t forks;    /* grows with what every thread has to acquire */
-    bool are_in_order; /* each thread is taken to be after all that the others have done */
+    tick time;        /* the latest of this process's */
+    uint64_t steps;   /* counts issues and completions, in the order in which they happened */
+    uint64_t assumed; /* how often order was assumed */
+    uint64_t global_version; /* grows with what every thread has to acquire */
+    bool are_in_order;       /* each thread is taken to be after all that the others have done */
     void (*before_thread_ends)(void); /* called without the lock; or NULL */
 } thread_states;
 
@@ -55,12 +55,12 @@ bool thread_states_start(int rank, bool is_threaded);
 /* Takes the race lock, which a process with one thread does without. */
 INLINE void thread_states_lock(void) {
     if (thread_states.is_threaded)
-        pthread_mutex_lock(&thread_states.guard);
+        pthread_mutex_lock(&thread_states.mutex);
 }
 
 INLINE void thread_states_unlock(void) {
     if (thread_states.is_threaded)
-        pthread_mutex_unlock(&thread_states.guard);
+        pthread_mutex_unlock(&thread_states.mutex);
 }
 
 COLD struct thread_state *thread_catch_up(void);
@@ -68,21 +68,22 @@ COLD struct thread_state *thread_catch_up(void);
 INLINE struct thread_state *own_thread_state(void) {
     struct thread_state *thread =
         thread_states.is_threaded ? known_thread_state : thread_states.first;
-    return LIKELY(thread && thread->forks_heard == thread_states.forks) ? thread
-                                                                        : thread_catch_up();
+    return LIKELY(thread && thread->global_version_seen == thread_states.global_version)
+               ? thread
+               : thread_catch_up();
 }
 
 INLINE void thread_note_change(struct thread_state *thread) {
     snapshot_drop(thread->snapshot);
     thread->snapshot = NULL;
-    thread->edition++;
+    thread->version++;
 }
 
 /* Returns whether `clock` had news for the thread. */
 INLINE bool thread_acquire(struct thread_state *thread, const tick *clock) {
     bool is_news = clock_join(thread->clock, clock);
-    if (UNLIKELY(thread->share.since) && clock[thread->clock_index] > thread->share.heard)
-        thread->share.heard = clock[thread->clock_index];
+    if (UNLIKELY(thread->share.since) && clock[thread->clock_index] > thread->share.acquired)
+        thread->share.acquired = clock[thread->clock_index];
     if (is_news)
         thread_note_change(thread);
     return is_news;
@@ -95,7 +96,7 @@ INLINE tick thread_stamp(struct thread_state *thread) {
     if (thread->is_published) {
         *own = thread_states.time = (*own > thread_states.time ? *own : thread_states.time) + 1;
         thread->is_published = false;
-        thread->edition++;
+        thread->version++;
         if (UNLIKELY(clock_shape.is_folded))
             thread_note_change(thread);
     }
@@ -123,7 +124,7 @@ void thread_acquire_from(struct thread_state *thread, uintptr_t object);
 void thread_acquire_all(struct thread_state *thread);
 
 /* Whether another thread or task may be running the program's code. */
-bool thread_has_company(const struct thread_state *thread);
+bool other_threads_may_run(const struct thread_state *thread);
 
 /* Releases to every thread, for when it is not known which will run the work. */
 void thread_release_to_all(struct thread_state *thread);

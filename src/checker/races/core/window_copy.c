@@ -153,7 +153,8 @@ static size_t find_store(const struct window_copy *copy) {
 /* Where order was assumed since the copy, an origin may have lost the record of its update. */
 void window_copy_report(struct window_copy *copy, const struct thread_state *thread,
                         const struct race_subject *window, int rank, struct callsite call) {
-    bool can_tell = copy->has_changes && thread->clock[BLIND_UNTIL] <= copy->clock->times[ROUND];
+    bool can_tell =
+        copy->has_changes && thread->clock[AFTER_ALL_UNTIL] <= copy->clock->times[ROUND];
     size_t store = can_tell ? find_store(copy) : copy->copied;
     if (store < copy->copied && shadow_losses(copy->shadow) != copy->losses)
         coverage_gap(

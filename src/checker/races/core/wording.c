@@ -152,7 +152,7 @@ static const char *relation_in(enum rule rule) {
     return rule == RULE_NOPUT_VIOLATED ? "asserted by" : "concurrent";
 }
 
-void report_race(const struct race_subject *global, int target, const struct race *race,
+void report_race(const struct race_subject *subject, int target, const struct race *race,
                  const struct completed_access *access) {
     const struct access_record *later = &access->record;
     const struct access_record *earlier = &race->earlier;
@@ -170,7 +170,7 @@ void report_race(const struct race_subject *global, int target, const struct rac
          .names_thread = names_threads},
         {"conflict", relation_in(race->rule), record_site(earlier), .names_thread = names_threads}};
     int ranks[] = {later->access_class.rank, earlier->access_class.rank};
-    struct raw_finding raw = RACE_FINDING(global, race->rule, locations, 2, 2, &global->created,
+    struct raw_finding raw = RACE_FINDING(subject, race->rule, locations, 2, 2, &subject->created,
                                           ranks, is_one_rank ? 1 : 2);
     char hint[HINT_SIZE];
     raw.hint = missing_step(race, &access->record, hint);
@@ -180,29 +180,29 @@ void report_race(const struct race_subject *global, int target, const struct rac
     describe(target, race, later, earlier, access->base, &raw);
 }
 
-void report_modified_origin(const struct race_subject *global,
+void report_modified_origin(const struct race_subject *subject,
                             const struct completed_access *buffer, struct callsite completion) {
     const struct access_record *record = &buffer->record;
     struct related_location locations[] = {
         {"call", .site = record_site(record)},
         {"completion", "completed by",
          .site = portable_site_of(completion, record->access_class.rank)}};
-    struct raw_finding raw = RACE_FINDING(global, RULE_ORIGIN_BUFFER_MODIFIED, locations, 2, 1,
-                                          .window_created = &global->created);
+    struct raw_finding raw = RACE_FINDING(subject, RULE_ORIGIN_BUFFER_MODIFIED, locations, 2, 1,
+                                          .window_created = &subject->created);
     char hint[HINT_SIZE];
     raw.hint = blame_flush(record, hint) ? hint : NULL;
     report_finding(&raw, "the origin buffer of %s to rank %d has changed before %s completes it",
                    call_of(record), record->went_to, call_name(completion.call));
 }
 
-void report_store_before_nostore(const struct race_subject *global, int target,
+void report_store_before_nostore(const struct race_subject *subject, int target,
                                  struct callsite call, struct callsite since, uint64_t offset) {
-    int rank = global->created.rank;
+    int rank = subject->created.rank;
     struct related_location locations[] = {
         {"call", .site = portable_site_of(call, rank)},
         {"epoch", "last synchronised by", .site = portable_site_of(since, rank)}};
-    struct raw_finding raw = RACE_FINDING(global, RULE_NOSTORE_VIOLATED, locations, 2, 1,
-                                          .window_created = &global->created);
+    struct raw_finding raw = RACE_FINDING(subject, RULE_NOSTORE_VIOLATED, locations, 2, 1,
+                                          .window_created = &subject->created);
     report_finding(&raw,
                    "%s asserts MPI_MODE_NOSTORE, but byte %" PRIu64 " of rank %d's window has been "
                    "changed locally",

@@ -11,13 +11,13 @@ struct race_subject {
 };
 
 /* `target` is the rank of the window whose memory it is. */
-void report_race(const struct race_subject *global, int target, const struct race *race,
+void report_race(const struct race_subject *subject, int target, const struct race *race,
                  const struct completed_access *later);
 
-void report_modified_origin(const struct race_subject *global,
+void report_modified_origin(const struct race_subject *subject,
                             const struct completed_access *buffer, struct callsite completion);
 
-void report_store_before_nostore(const struct race_subject *global, int target,
+void report_store_before_nostore(const struct race_subject *subject, int target,
                                  struct callsite call, struct callsite since, uint64_t offset);
 
 void report_cap(const struct access_record *record, int mebibytes);

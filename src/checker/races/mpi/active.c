@@ -8,16 +8,16 @@
 #include "os/clock.h"
 #include "util/arithmetic.h"
 
-static void begin_promise(struct thread_state *thread, struct race_window *window, int assertion,
-                          enum record_epoch epoch, struct callsite call) {
+static void begin_noput(struct thread_state *thread, struct race_window *window, int assertion,
+                        enum record_epoch epoch, struct callsite call) {
     snapshot_drop(window->noput.issue_clock);
     window->noput.issue_clock = NULL;
     if (assertion & MPI_MODE_NOPUT && !(assertion & MPI_MODE_NOSUCCEED))
         pending_begin(&window->noput, thread, call, RECORD_NOPUT, epoch);
 }
 
-static void end_promise(struct thread_state *thread, struct race_window *window,
-                        enum record_epoch epoch) {
+static void end_noput(struct thread_state *thread, struct race_window *window,
+                      enum record_epoch epoch) {
     struct target *own = window->noput.issue_clock ? target_in(window, window->common->rank) : NULL;
     if (own && window->noput.epoch == epoch)
         pending_conclude(thread, window, own, &window->noput, FOR_UPDATES);
@@ -32,7 +32,7 @@ static void before_fence(struct race_window *window, int assertion, struct calls
     FOR_TARGETS (target, window, ALL_TARGETS)
         if (has_pending(target) && !target->lock.holds)
             pending_complete(thread, window, target, true, call);
-    end_promise(thread, window, IN_FENCE_EPOCH);
+    end_noput(thread, window, IN_FENCE_EPOCH);
     if (busy_queues)
         batches_send();
     races_leave();
@@ -44,11 +44,11 @@ static void after_fence(struct race_window *window, int assertion, struct callsi
         enter_at(IN_WINDOW_COLLECTIVE, call, window->common->id, ALL_TARGETS);
     struct thread_state *thread = races_enter();
     bool has_settled = exchange_clocks_on_window(thread, window);
-    window_copy_report(&window->copy, thread, &window->global, window->common->rank, call);
+    window_copy_report(&window->copy, thread, &window->subject, window->common->rank, call);
     if (has_settled)
         delivery_retire();
     window_copy_begin(&window->copy, thread, call);
-    begin_promise(thread, window, assertion, IN_FENCE_EPOCH, call);
+    begin_noput(thread, window, assertion, IN_FENCE_EPOCH, call);
     races_leave();
     activity_leave(activity, 0);
 }
@@ -65,8 +65,8 @@ static void before_post(struct race_window *window, int assertion, struct callsi
 static NOINLINE void after_post(struct race_window *window, int assertion, struct callsite call) {
     const struct members *origins = load_relaxed(window->common->post.members);
     struct thread_state *thread = races_enter();
-    window_copy_report(&window->copy, thread, &window->global, window->common->rank, call);
-    begin_promise(thread, window, assertion, IN_START_EPOCH, call);
+    window_copy_report(&window->copy, thread, &window->subject, window->common->rank, call);
+    begin_noput(thread, window, assertion, IN_START_EPOCH, call);
     window->origin_count =
         origins ? (int)smaller((size_t)origins->count, (size_t)window->rank_map.count) : 0;
     window->posts = window->posts % UINT32_MAX + 1;
@@ -94,8 +94,8 @@ static struct clock_message *message_from(int from, const struct race_window *wi
 
 /* The library may wait for the post too, but only an epoch with operations has to. With
  * MPI_MODE_NOCHECK it has been made, unless the program is wrong. */
-static bool hear_post(struct thread_state *thread, struct race_window *window,
-                      struct target *target) {
+static bool acquire_post(struct thread_state *thread, struct race_window *window,
+                         struct target *target) {
     uint64_t patience_ns = window->starts_unchecked ? MESSAGE_PATIENCE : UINT64_MAX;
     if (!has_pending(target) || target->has_lost_post)
         patience_ns = 0;
@@ -129,7 +129,7 @@ static void complete_at(struct thread_state *thread, struct race_window *window,
                         struct target *target, struct callsite call) {
     if (target->lock.holds) /* The program is wrong, and has been told. */
         return;
-    if (hear_post(thread, window, target)) {
+    if (acquire_post(thread, window, target)) {
         pending_complete(thread, window, target, true, call);
     } else if (has_pending(target)) {
         pending_discard(target);
@@ -177,7 +177,7 @@ static NOINLINE void after_wait(struct race_window *window, struct callsite call
         }
     }
     window->origin_count = 0;
-    end_promise(thread, window, IN_START_EPOCH);
+    end_noput(thread, window, IN_START_EPOCH);
     window_copy_begin(&window->copy, thread, call);
     races_leave();
 }

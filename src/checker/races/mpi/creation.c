@@ -48,7 +48,7 @@ static struct race_window *make(const struct call_context *call, const struct co
     *window = (struct race_window){
         window_hold(common), rank_map_copy(&members->rank_map),
         .spans_hosts = !host_has_all(&members->rank_map),
-        .global = {common->name, common->id, portable_site_of(common->created, job.rank)},
+        .subject = {common->name, common->id, portable_site_of(common->created, job.rank)},
         .bases = (void *)(window + 1)};
     window->targets = (void *)(window->bases + ranks);
     window->origins = (void *)(window->targets + ranks);
@@ -86,7 +86,7 @@ static NOINLINE void after_creation(const struct call_context *call) {
     }
     library.Allgather(&window->memory.first, 1, MPI_UINT64_T, window->bases, 1, MPI_UINT64_T, comm);
     struct thread_state *thread = races_enter();
-    races.far_windows += window->spans_hosts;
+    races.multi_host_windows += window->spans_hosts;
     reuse_take_over(thread, window->memory);
     if (feed)
         watch_window(window);
@@ -111,7 +111,7 @@ static NOINLINE void after_free(struct race_window *window, struct callsite call
         delivery_retire();
     reuse_end_freeing(thread, window);
     discard_unread_posts(window);
-    races.far_windows -= window->spans_hosts;
+    races.multi_host_windows -= window->spans_hosts;
     destroy(window);
     races_leave();
     activity_leave(activity, 0);

@@ -11,8 +11,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-static struct shadow *node_size;
-static struct shadow from_afar;
+static struct shadow *node_shadows;
+static struct shadow remote_shadow;
 static struct shadow own_buffers;
 static struct shadow own_accesses;
 
@@ -26,16 +26,16 @@ static bool make_private(struct shadow *shadow, conflict_rule *rule) {
 }
 
 bool delivery_start(bool sees_memory) {
-    node_size = malloc((size_t)host.node_size * sizeof *node_size);
-    if (!node_size || !make_private(&own_buffers, conflict_in_buffers) ||
-        (!host.is_whole_job && !make_private(&from_afar, conflict_in_window)) ||
+    node_shadows = malloc((size_t)host.node_size * sizeof *node_shadows);
+    if (!node_shadows || !make_private(&own_buffers, conflict_in_buffers) ||
+        (!host.is_whole_job && !make_private(&remote_shadow, conflict_in_window)) ||
         (sees_memory && !make_private(&own_accesses, conflict_with_buffer)))
         return false;
-    from_afar.is_out_of_order = own_accesses.is_out_of_order = true;
+    remote_shadow.is_out_of_order = own_accesses.is_out_of_order = true;
     for (int node_rank = 0; node_rank < host.node_size; node_rank++) {
-        node_size[node_rank] = shadow_in(node_segment_shadow(node_rank), budget_size,
-                                         conflict_in_window, node_segment_budget(node_rank));
-        node_size[node_rank].is_shared = true;
+        node_shadows[node_rank] = shadow_in(node_segment_shadow(node_rank), budget_size,
+                                            conflict_in_window, node_segment_budget(node_rank));
+        node_shadows[node_rank].is_shared = true;
     }
     return true;
 }
@@ -59,27 +59,27 @@ INLINE void add(const struct shadow *shadow, const struct race_window *window, i
         if (outcome.races[i].earlier.access_class.rank != access->record.access_class.rank &&
             unknown_window_call())
             continue;
-        report_race(&window->global, target, &outcome.races[i], access);
+        report_race(&window->subject, target, &outcome.races[i], access);
     }
 }
 
 void deliver(struct race_window *window, const struct target *target,
              const struct completed_access *access) {
     if (!window->spans_hosts) {
-        add(&node_size[target->node_rank], window, target->rank, access);
+        add(&node_shadows[target->node_rank], window, target->rank, access);
     } else if (target->rank == window->common->rank) {
-        add(&from_afar, window, target->rank, access);
+        add(&remote_shadow, window, target->rank, access);
     } else if (!batches_add(target->world_rank, access)) {
         note_forgetting(&access->record);
         thread_assume_order(own_thread_state());
     }
 }
 
-void deliver_from_afar(const struct completed_access *access) {
+void deliver_remote_access(const struct completed_access *access) {
     const struct race_window *window =
         handle_map_find(&race_windows_by_id, access->record.access_class.window);
     if (window)
-        add(&from_afar, window, window->common->rank, access);
+        add(&remote_shadow, window, window->common->rank, access);
 }
 
 void deliver_to_own_memory(struct race_window *window, struct completed_access *access) {
@@ -125,7 +125,7 @@ bool deliver_to_accesses(const struct completed_access *access) {
             is_by_program(&race->earlier) ? &access->record : &race->earlier;
         const struct race_window *window =
             handle_map_find(&race_windows_by_id, buffer->access_class.window);
-        report_race(window ? &window->global : &(struct race_subject){0}, 0, race, access);
+        report_race(window ? &window->subject : &(struct race_subject){0}, 0, race, access);
     }
     return outcome.count;
 }
@@ -140,7 +140,7 @@ void delivery_forget_accesses(struct address_range bytes) {
 }
 
 const struct shadow *delivery_own_shadow(const struct race_window *window) {
-    return window->spans_hosts ? &from_afar : &node_size[host.own_node_rank];
+    return window->spans_hosts ? &remote_shadow : &node_shadows[host.own_node_rank];
 }
 
 void delivery_forget_window(const struct race_window *window) {
@@ -156,9 +156,9 @@ void delivery_forget_window(const struct race_window *window) {
 /* A settled store to a shared window may still lack the memory fence that makes it visible. */
 void delivery_retire(void) {
     if (!visible_clock)
-        shadow_retire(&node_size[host.own_node_rank]);
-    if (from_afar.head)
-        shadow_retire(&from_afar);
+        shadow_retire(&node_shadows[host.own_node_rank]);
+    if (remote_shadow.head)
+        shadow_retire(&remote_shadow);
     if (own_accesses.head)
         shadow_retire(&own_accesses);
 }

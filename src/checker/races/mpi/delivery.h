@@ -10,7 +10,7 @@ bool delivery_start(bool sees_memory);
 void deliver(struct race_window *window, const struct target *target,
              const struct completed_access *access);
 
-void deliver_from_afar(const struct completed_access *access);
+void deliver_remote_access(const struct completed_access *access);
 
 /* For a buffer that lies in window memory. */
 void deliver_to_own_memory(struct race_window *window, struct completed_access *access);

@@ -205,7 +205,7 @@ static struct clock_message *await_clock(const struct receive *receive, int from
 static void collect_accesses(void) {
     enum { MESSAGES_PER_PROBE = 16 };
     static unsigned messages;
-    if (races.far_windows && ++messages % MESSAGES_PER_PROBE == 0)
+    if (races.multi_host_windows && ++messages % MESSAGES_PER_PROBE == 0)
         clock_channel_collect();
 }
 

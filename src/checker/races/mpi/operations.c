@@ -2,7 +2,7 @@
 
 #include "checker/races/accesses/polling.h"
 #include "checker/races/core/checksum.h"
-#include "checker/races/core/places.h"
+#include "checker/races/core/known_sites.h"
 #include "checker/races/mpi/clock_channel.h"
 #include "checker/races/mpi/delivery.h"
 #include "checker/races/mpi/passive.h"
@@ -86,21 +86,21 @@ static void release_if_flag(const struct issue *issue, const struct operation *o
     struct target *target = target_in(window, operation->target);
     /* Not to advance the thread's time after each flag lets records merge, and spares releases. The
      * price is more order. */
-    uint32_t raised = place_of(issue->call)->flags_raised++;
-    if (raised < EXACT_FLAGS || raised % FLAGS_PER_TICK == 0)
+    uint32_t written = known_site_of(issue->call)->flags_written++;
+    if (written < EXACT_FLAGS || written % FLAGS_PER_TICK == 0)
         thread->is_published = true;
     if (target && is_atomic) {
         struct address_range bytes = small_range(issue);
         uint64_t size = element_size(issue);
         for (uint64_t at = bytes.first; size && at < bytes.end; at += size)
-            slot_raise(thread, window, target, at);
+            slot_release(thread, window, target, at);
         if (!size)
-            slot_raise(thread, window, target, key_for(window, AFTER_STORES));
+            slot_release(thread, window, target, key_for(window, AFTER_STORES));
     }
     if (target)
-        slot_raise(thread, window, target, INBOX_KEY);
+        slot_release(thread, window, target, INBOX_KEY);
     if (is_shared(window))
-        tell_host(thread, window);
+        release_to_host(thread, window);
     races_leave();
 }
 
@@ -117,7 +117,7 @@ static void await_flags(const struct issue *issue, bool is_atomic) {
     struct target *target = issue->target;
     if (!issue->is_small && !(is_atomic && is_of_integers(issue)))
         return;
-    target->hears_stores = true;
+    target->fetches_stores = true;
     struct address_range bytes = small_range(issue);
     uint64_t size = element_size(issue);
     for (uint64_t at = bytes.first; is_atomic && size && at < bytes.end; at += size)
@@ -150,7 +150,7 @@ static unsigned traits_of(const struct issue *issue, const struct operation *ope
         flag_set_overlaps(&issue->target->fetched_flags, bytes))
         traits |= SEES_FLAG;
     if (UNLIKELY(feed) && !operation_sends(operation) &&
-        (operation_accumulates(operation) || place_of(issue->call)->code.is_python ||
+        (operation_accumulates(operation) || known_site_of(issue->call)->code.is_python ||
          may_be_repeated((uintptr_t)site_code(issue->call.address))))
         traits |= POLLS_STORES;
     return traits | (operation_sends(operation) ? MAY_BE_FLAG : 0);
@@ -171,7 +171,7 @@ static bool fetches_flags(const struct issue *issue, const struct operation *ope
 }
 
 /* One side of an operation, on its way into a list run by run. */
-struct tracing {
+struct operation_side {
     const struct issue *issue;
     struct pending pending;
     bool ends_locally;
@@ -181,7 +181,7 @@ struct tracing {
     struct address_range run;
 };
 
-static void add_run(struct tracing *side) {
+static void add_run(struct operation_side *side) {
     const struct issue *issue = side->issue;
     struct pending *pending = &side->pending;
     pending->bytes.first = side->run.first;
@@ -202,7 +202,7 @@ static void add_run(struct tracing *side) {
 }
 
 static bool visit_run(void *context, int64_t first, int64_t end) {
-    struct tracing *side = context;
+    struct operation_side *side = context;
     if (end - first > side->bytes_left)
         end = first + side->bytes_left;
     side->bytes_left -= end - first;
@@ -214,7 +214,8 @@ static bool visit_run(void *context, int64_t first, int64_t end) {
     return side->bytes_left > 0;
 }
 
-INLINE void add_side(struct tracing *side, const struct data *data, uint64_t at, int64_t bytes) {
+INLINE void add_side(struct operation_side *side, const struct data *data, uint64_t at,
+                     int64_t bytes) {
     side->run = (struct address_range){at, at + (uint64_t)bytes};
     if (!data->flat) {
         int64_t bounds[2];
@@ -227,7 +228,7 @@ INLINE void add_side(struct tracing *side, const struct data *data, uint64_t at,
     add_run(side);
 }
 
-static void add_buffers(struct tracing *side, const struct operation *operation) {
+static void add_buffers(struct operation_side *side, const struct operation *operation) {
     const struct transfer *transfer = &side->issue->transfer;
     side->ends_locally = true;
     side->pending.kind = RECORD_LOAD;
@@ -242,7 +243,7 @@ static void add_buffers(struct tracing *side, const struct operation *operation)
         add_side(side, &transfer->result, (uintptr_t)transfer->result.address, side->issue->bytes);
 }
 
-static void add_target(struct tracing *side, const struct operation *operation) {
+static void add_target(struct operation_side *side, const struct operation *operation) {
     const struct issue *issue = side->issue;
     const struct datatype *basic = issue->transfer.target.known->basic;
     struct pending *pending = &side->pending;
@@ -269,7 +270,7 @@ static void follow(struct thread_state *thread, const struct issue *issue,
     struct race_window *window = issue->window;
     if (issue->epoch == IN_PASSIVE_EPOCH)
         note_use(window, issue->target);
-    struct tracing side;
+    struct operation_side side;
     side.issue = issue;
     side.element_size = 0;
     side.fetches_flags = false;

@@ -19,26 +19,26 @@ static bool is_exclusive(const struct target *target) {
 }
 
 /* The lock's earlier holders also come before what was issued before it was granted. */
-static void hear_lock(struct thread_state *thread, struct race_window *window,
-                      struct target *target) {
-    tick *heard = blank_copy(thread);
-    slot_read(thread, window, target, key_for(window, AFTER_EXCLUSIVE_LOCK), heard);
+static void acquire_lock_clock(struct thread_state *thread, struct race_window *window,
+                               struct target *target) {
+    tick *acquired = blank_copy(thread);
+    slot_read(thread, window, target, key_for(window, AFTER_EXCLUSIVE_LOCK), acquired);
     if (is_exclusive(target))
-        slot_read(thread, window, target, key_for(window, AFTER_SHARED_LOCK), heard);
-    thread_acquire(thread, heard);
+        slot_read(thread, window, target, key_for(window, AFTER_SHARED_LOCK), acquired);
+    thread_acquire(thread, acquired);
     if (!thread_states.is_threaded && !clock_shape.is_folded) /* Steps order its own accesses. */
-        heard[thread->clock_index] = 0;
+        acquired[thread->clock_index] = 0;
     if (target->granted)
-        clock_join(heard, target->granted->times);
+        clock_join(acquired, target->granted->times);
     const struct clock_snapshot *at_lock = target->lock.epoch.issue_clock;
-    if (at_lock && clock_covers(at_lock->times, heard))
+    if (at_lock && clock_covers(at_lock->times, acquired))
         return;
     snapshot_drop(target->granted);
-    target->granted = snapshot_of(heard);
+    target->granted = snapshot_of(acquired);
 }
 
 static bool lacks_grant(const struct target *target) {
-    return target->needs_grant && (target->has_asked || has_pending(target));
+    return target->needs_grant && (target->has_requested_lock || has_pending(target));
 }
 
 /* Once an operation has reached the target, the library has the lock. */
@@ -46,7 +46,7 @@ static void note_grant(struct thread_state *thread, struct race_window *window,
                        struct target *target, bool is_remote) {
     if (!lacks_grant(target) || !(target->has_fetches || is_remote))
         return;
-    hear_lock(thread, window, target);
+    acquire_lock_clock(thread, window, target);
     target->needs_grant = false;
 }
 
@@ -57,7 +57,7 @@ static void begin_epoch(struct race_window *window, struct target *target,
     snapshot_hold(epoch->issue_clock);
     target->lock.holds++;
     target->needs_grant = is_checked(target);
-    target->has_asked &= target->lock.holds > 1;
+    target->has_requested_lock &= target->lock.holds > 1;
     if (target->rank == window->common->rank)
         window_copy_pause(&window->copy);
 }
@@ -68,7 +68,7 @@ static void try_grant(struct thread_state *thread, struct race_window *window,
     bool is_held =
         target->rank == window->common->rank || (is_shared(window) && target->node_rank >= 0);
     if (target->needs_grant && (is_held || !window->spans_hosts))
-        hear_lock(thread, window, target);
+        acquire_lock_clock(thread, window, target);
     target->needs_grant &= !is_held;
 }
 
@@ -149,25 +149,25 @@ int observe_lock(struct call_context *call) {
     return error;
 }
 
-INLINE void hear_completed(struct thread_state *thread, const struct target *target) {
+INLINE void acquire_completed(struct thread_state *thread, const struct target *target) {
     if (UNLIKELY(target->completed))
         thread_states.assumed += thread_acquire(thread, target->completed);
 }
 
 static void end_epoch(struct thread_state *thread, struct race_window *window,
                       struct target *target, struct callsite call) {
-    hear_completed(thread, target);
+    acquire_completed(thread, target);
     note_grant(thread, window, target, true);
     if (has_pending(target))
         pending_complete(thread, window, target, true, call);
     pending_conclude(thread, window, target, &target->lock.epoch, FOR_LOCKS);
     thread->is_published = true;
     if (is_checked(target) && (!window->spans_hosts || !target->needs_grant))
-        slot_raise(
+        slot_release(
             thread, window, target,
             key_for(window, is_exclusive(target) ? AFTER_EXCLUSIVE_LOCK : AFTER_SHARED_LOCK));
     if (target->rank == window->common->rank && !target->is_locked_by_all)
-        tell_of_stores(thread, window);
+        release_stores(thread, window);
     if (--target->lock.holds > 0)
         return;
     snapshot_drop(target->granted);
@@ -219,8 +219,8 @@ int observe_unlock(struct call_context *call) {
     int error = call_proceed(call);
     struct thread_state *thread = races_enter();
     FOR_TARGETS (target, window, rank)
-        if (target->hears_stores)
-            hear_fetches(thread, window, target);
+        if (target->fetches_stores)
+            acquire_after_fetches(thread, window, target);
     races_leave();
     return error;
 }
@@ -240,11 +240,11 @@ int observe_flush(struct call_context *call) {
     const int rank = rank_of(call);
     struct thread_state *thread = races_enter();
     FOR_TARGETS (target, window, rank) {
-        hear_completed(thread, target);
+        acquire_completed(thread, target);
         if (has_pending(target) && target->lock.holds)
             flush_pending(thread, window, target, call);
-        if (target->hears_stores)
-            hear_fetches(thread, window, target);
+        if (target->fetches_stores)
+            acquire_after_fetches(thread, window, target);
     }
     if (rank != ALL_TARGETS) {
         window->last_flushed = rank;
@@ -262,11 +262,11 @@ void complete_request(struct thread_state *thread, uint64_t id, int rank, uint64
         return;
     /* The fetch may be another request's, so this request does not prove the grant. */
     if (target->needs_grant && target->has_fetches)
-        hear_lock(thread, window, target);
-    target->has_asked |= target->has_fetches;
+        acquire_lock_clock(thread, window, target);
+    target->has_requested_lock |= target->has_fetches;
     pending_complete_one(thread, window, target, issued, call);
-    if (target->hears_stores)
-        hear_fetches(thread, window, target);
+    if (target->fetches_stores)
+        acquire_after_fetches(thread, window, target);
 }
 
 /* A flag may have been stored just before the call, or be loaded just after. */
@@ -277,14 +277,14 @@ int observe_sync(struct call_context *call) {
     struct thread_state *thread = races_enter();
     window->was_synced = true;
     window_copy_pause(&window->copy);
-    tell_of_stores(thread, window);
+    release_stores(thread, window);
     if (is_shared(window))
-        tell_host(thread, window);
+        release_to_host(thread, window);
     if (is_shared(window) && !(feed && recording_covers(site_of(call).address))) {
-        hear_host(thread, key_for(window, AFTER_SYNC));
+        acquire_from_host(thread, key_for(window, AFTER_SYNC));
         /* The load that finds the flag comes later, so the next call reads the slot again. */
         thread->polled_key = key_for(window, AFTER_SYNC);
-        thread->bell_heard = UINT64_MAX;
+        thread->inbox_version_seen = UINT64_MAX;
     }
     races_leave();
     return call_proceed(call);

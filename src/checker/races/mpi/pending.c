@@ -36,7 +36,7 @@ bool pending_has_buffers(void) {
     return buffers.count;
 }
 
-uint64_t pending_step_aside(void) {
+uint64_t pending_new_step(void) {
     return last_completion = ++thread_states.steps;
 }
 
@@ -69,18 +69,22 @@ struct batch {
     struct callsite call; /* no address if they never complete */
     uint64_t done;
     bool has_update;
-    struct clock_snapshot *bare; /* the latest issue clock that the grant was added to */
+    struct clock_snapshot *without_grant; /* the latest issue clock that the grant was added to */
     struct clock_snapshot *whole;
 };
 
 static struct batch open_batch(struct thread_state *thread, struct race_window *window,
                                struct target *target, struct callsite call) {
-    return (struct batch){
-        thread, window, target, call, last_completion = ++thread_states.steps, .bare = NULL};
+    return (struct batch){thread,
+                          window,
+                          target,
+                          call,
+                          last_completion = ++thread_states.steps,
+                          .without_grant = NULL};
 }
 
 INLINE void close_batch(const struct batch *batch) {
-    snapshot_drop(batch->bare);
+    snapshot_drop(batch->without_grant);
     snapshot_drop(batch->whole);
     if (UNLIKELY(feed || buffers.have_met) && buffers.count == 0) {
         buffers.have_met = false;
@@ -89,10 +93,10 @@ INLINE void close_batch(const struct batch *batch) {
 }
 
 static struct clock_snapshot *with_grant(struct batch *batch, struct clock_snapshot *issue_clock) {
-    if (issue_clock != batch->bare) {
-        snapshot_drop(batch->bare);
+    if (issue_clock != batch->without_grant) {
+        snapshot_drop(batch->without_grant);
         snapshot_drop(batch->whole);
-        batch->bare = snapshot_hold(issue_clock);
+        batch->without_grant = snapshot_hold(issue_clock);
         batch->whole = snapshot_of(issue_clock->times);
         if (batch->whole)
             clock_join(batch->whole->times, batch->target->granted->times);
@@ -161,7 +165,7 @@ INLINE void end_buffer(struct batch *batch, const struct pending *pending, tick 
     }
     bool has_raced = feed && deliver_to_accesses(&access);
     if (is_modified && !has_raced)
-        report_modified_origin(&batch->window->global, &access, batch->call);
+        report_modified_origin(&batch->window->subject, &access, batch->call);
     if (meets_others) {
         buffers.have_met = true;
         access.is_latest = buffers.count == 1;
@@ -214,15 +218,15 @@ INLINE void end(struct batch *batch, struct pending *pending) {
     release(batch->target, pending);
 }
 
-static void empty(struct pendings *list, size_t room_kept) {
+static void empty(struct pending_list *list, size_t room_kept) {
     list->count = list->completed = 0;
     if (list->room <= room_kept)
         return;
     budget_free_array(list->items, list->room, sizeof *list->items);
-    *list = (struct pendings){0};
+    *list = (struct pending_list){0};
 }
 
-INLINE void end_all(struct batch *batch, struct pendings *list) {
+INLINE void end_all(struct batch *batch, struct pending_list *list) {
     for (size_t i = 0; i < list->count; i++)
         if (list->items[i].issue_clock)
             end(batch, &list->items[i]);
@@ -241,7 +245,7 @@ void pending_complete(struct thread_state *thread, struct race_window *window,
     close_batch(&batch);
 }
 
-static void drop_completed(struct pendings *list) {
+static void drop_completed(struct pending_list *list) {
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++)
         if (list->items[i].issue_clock)
@@ -252,7 +256,7 @@ static void drop_completed(struct pendings *list) {
 
 void pending_complete_one(struct thread_state *thread, struct race_window *window,
                           struct target *target, uint64_t issued, struct callsite call) {
-    struct pendings *list = &target->until_local;
+    struct pending_list *list = &target->until_local;
     size_t low = 0;
     for (size_t high = list->count; low < high;) {
         size_t middle = (low + high) / 2;
@@ -287,7 +291,7 @@ void pending_conclude(struct thread_state *thread, struct race_window *window,
     close_batch(&batch);
 }
 
-static void discard_all(const struct target *target, struct pendings *list) {
+static void discard_all(const struct target *target, struct pending_list *list) {
     for (size_t i = 0; i < list->count; i++)
         if (list->items[i].issue_clock)
             release(target, &list->items[i]);
@@ -320,7 +324,7 @@ void pending_abandon_all(struct thread_state *thread) {
         pending_abandon(thread, window);
 }
 
-INLINE bool is_akin(const struct pending *old, const struct pending *fresh) {
+INLINE bool is_alike(const struct pending *old, const struct pending *fresh) {
     return old->kind == fresh->kind && old->issue_clock == fresh->issue_clock &&
            old->issuer == fresh->issuer && !old->is_requested &&
            old->site.offset == fresh->site.offset && old->site.module == fresh->site.module &&
@@ -333,15 +337,15 @@ INLINE bool is_akin(const struct pending *old, const struct pending *fresh) {
 INLINE bool repeats(const struct pending *old, const struct pending *fresh) {
     return old->bytes.first == fresh->bytes.first && old->bytes.end == fresh->bytes.end &&
            fresh->kind != RECORD_PUT && fresh->kind != RECORD_STORE &&
-           old->checksum == fresh->checksum && is_akin(old, fresh);
+           old->checksum == fresh->checksum && is_alike(old, fresh);
 }
 
 INLINE bool continues(const struct pending *old, const struct pending *fresh) {
     return old->bytes.end == fresh->bytes.first && old->issued > last_completion &&
-           is_akin(old, fresh);
+           is_alike(old, fresh);
 }
 
-INLINE bool merge(struct pendings *list, const struct pending *fresh, uint32_t hint) {
+INLINE bool merge(struct pending_list *list, const struct pending *fresh, uint32_t hint) {
     if (hint < list->count && repeats(&list->items[hint], fresh))
         return true;
     for (size_t i = list->count; i-- > 0 && i + LOOK_BACK >= list->count;)
@@ -353,14 +357,14 @@ INLINE bool merge(struct pendings *list, const struct pending *fresh, uint32_t h
     return false;
 }
 
-static bool grow(struct pendings *list) {
+static bool grow(struct pending_list *list) {
     struct pending *items = budget_grow_array(list->items, &list->room, sizeof *items);
     list->items = items ? items : list->items;
     return items;
 }
 
 /* For a full list. To take its accesses as complete can only add order. */
-static COLD bool spill(struct race_window *window, struct target *target, struct pendings *list,
+static COLD bool spill(struct race_window *window, struct target *target, struct pending_list *list,
                        const struct pending *fresh) {
     FORGET_AT(fresh->site);
     if (target->needs_grant || fresh->epoch == IN_START_EPOCH)
@@ -391,7 +395,7 @@ INLINE void copy(struct pending *to, const struct pending *from) {
 
 void pending_add(struct race_window *window, struct target *target, bool ends_locally,
                  const struct pending *pending) {
-    struct pendings *list = ends_locally ? &target->until_local : &target->until_remote;
+    struct pending_list *list = ends_locally ? &target->until_local : &target->until_remote;
     if (is_buffer(pending)) {
         buffers.first_issued = buffers.count ? buffers.first_issued : pending->issued;
         buffers.last_issued = pending->issued;

@@ -1,7 +1,7 @@
 /* Accesses from their issue to their completion. Needs the race lock. */
 #pragma once
 
-#include "checker/races/core/places.h"
+#include "checker/races/core/known_sites.h"
 #include "checker/races/mpi/window.h"
 
 /* False if there is no memory. */
@@ -13,7 +13,7 @@ bool pending_exists(void);
 bool pending_has_buffers(void);
 
 /* A step for the program's own accesses. Nothing that is issued later merges across it. */
-uint64_t pending_step_aside(void);
+uint64_t pending_new_step(void);
 
 /* Adds a copy, which holds the issue clock anew, or merges the access with an earlier one. */
 void pending_add(struct race_window *window, struct target *target, bool ends_locally,
@@ -23,7 +23,7 @@ void pending_add(struct race_window *window, struct target *target, bool ends_lo
 INLINE void pending_begin(struct pending *pending, struct thread_state *thread,
                           struct callsite call, enum record_kind kind, enum record_epoch epoch) {
     pending->bytes = (struct address_range){0};
-    pending->site = place_of(call)->code;
+    pending->site = known_site_of(call)->code;
     pending->issued = ++thread_states.steps;
     pending->checksum = 0;
     pending->issue_clock = thread_snapshot(thread);

@@ -3,30 +3,30 @@
 #include "report/coverage.h"
 
 /* Returns whether the slot has had this version of the thread's clock already. */
-INLINE bool was_told(struct thread_state *thread, uint64_t slot) {
-    struct told *told = &thread->told[hash_slot(slot, TOLD_BITS)];
-    if (told->slot == slot && told->edition == thread->edition)
+INLINE bool was_released(struct thread_state *thread, uint64_t slot) {
+    struct released_slot *released = &thread->released[hash_slot(slot, RELEASED_BITS)];
+    if (released->slot == slot && released->version == thread->version)
         return true;
-    *told = (struct told){slot, thread->edition};
+    *released = (struct released_slot){slot, thread->version};
     return false;
 }
 
-static NOINLINE void raise_remotely(struct thread_state *thread, const struct target *target,
-                                    uint64_t key) {
+static NOINLINE void release_remotely(struct thread_state *thread, const struct target *target,
+                                      uint64_t key) {
     clock_copy(thread->copy, thread->clock);
     races_leave();
     remote_slots_raise(target->world_rank, key, thread->copy);
     thread_states_lock();
 }
 
-void slot_raise(struct thread_state *thread, struct race_window *window,
-                const struct target *target, uint64_t key) {
-    if (was_told(thread, hash_mix(window->common->id + (uint64_t)target->rank, key)))
+void slot_release(struct thread_state *thread, struct race_window *window,
+                  const struct target *target, uint64_t key) {
+    if (was_released(thread, hash_mix(window->common->id + (uint64_t)target->rank, key)))
         return;
     if (LIKELY(!window->spans_hosts))
         node_segment_raise(target->node_rank, key, thread->clock);
     else if (remote_bell)
-        raise_remotely(thread, target, key);
+        release_remotely(thread, target, key);
 }
 
 static NOINLINE void read_remotely(struct thread_state *thread, const struct target *target,
@@ -54,31 +54,32 @@ void slot_read(struct thread_state *thread, struct race_window *window, const st
 }
 
 /* With other threads, the one that fetched may be still to come and flush. */
-void hear_fetches(struct thread_state *thread, struct race_window *window, struct target *target) {
+void acquire_after_fetches(struct thread_state *thread, struct race_window *window,
+                           struct target *target) {
     const unsigned key_count = target->key_count;
     uint64_t keys[KEYS_KEPT]; /* a copy, since a read across hosts leaves the lock */
     memcpy(keys, target->keys, sizeof keys);
     if (thread_states.alive == 1 && !target->has_fetches) {
         target->key_count = 0;
-        target->hears_stores = false;
+        target->fetches_stores = false;
     }
-    tick *heard = blank_copy(thread);
-    slot_read(thread, window, target, key_for(window, AFTER_STORES), heard);
+    tick *acquired = blank_copy(thread);
+    slot_read(thread, window, target, key_for(window, AFTER_STORES), acquired);
     if (key_count > KEYS_KEPT)
-        slot_read(thread, window, target, INBOX_KEY, heard);
+        slot_read(thread, window, target, INBOX_KEY, acquired);
     for (unsigned i = 0; i < key_count && key_count <= KEYS_KEPT; i++)
-        slot_read(thread, window, target, keys[i], heard);
-    thread_acquire(thread, heard);
+        slot_read(thread, window, target, keys[i], acquired);
+    thread_acquire(thread, acquired);
 }
 
-void tell_of_stores(struct thread_state *thread, struct race_window *window) {
+void release_stores(struct thread_state *thread, struct race_window *window) {
     const struct target *own = target_in(window, window->common->rank);
     thread->is_published = true;
     if (own)
-        slot_raise(thread, window, own, key_for(window, AFTER_STORES));
+        slot_release(thread, window, own, key_for(window, AFTER_STORES));
 }
 
-void tell_host(struct thread_state *thread, const struct race_window *window) {
-    if (!was_told(thread, key_for(window, AFTER_SYNC)))
+void release_to_host(struct thread_state *thread, const struct race_window *window) {
+    if (!was_released(thread, key_for(window, AFTER_SYNC)))
         node_segment_raise(0, key_for(window, AFTER_SYNC), thread->clock);
 }

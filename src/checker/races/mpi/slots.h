@@ -11,18 +11,19 @@ static inline uint64_t key_for(const struct race_window *window, enum slot_purpo
 }
 
 /* Does not advance the thread's time: the caller decides that. */
-void slot_raise(struct thread_state *thread, struct race_window *window,
-                const struct target *target, uint64_t key);
+void slot_release(struct thread_state *thread, struct race_window *window,
+                  const struct target *target, uint64_t key);
 
 /* Joins the slot's clock into `clock`, which is not the thread's own. */
 void slot_read(struct thread_state *thread, struct race_window *window, const struct target *target,
                uint64_t key, tick *clock);
 
 /* After the fetches from a target have completed, if they may have read flags. */
-void hear_fetches(struct thread_state *thread, struct race_window *window, struct target *target);
+void acquire_after_fetches(struct thread_state *thread, struct race_window *window,
+                           struct target *target);
 
 /* The rank may have stored a flag for others to fetch. */
-void tell_of_stores(struct thread_state *thread, struct race_window *window);
+void release_stores(struct thread_state *thread, struct race_window *window);
 
 /* On a shared window, whose ranks may also poll each other's memory. */
-void tell_host(struct thread_state *thread, const struct race_window *window);
+void release_to_host(struct thread_state *thread, const struct race_window *window);

@@ -28,7 +28,7 @@ struct pending {
 };
 
 /* In the order of issue. */
-struct pendings {
+struct pending_list {
     struct pending *items;
     size_t count;
     size_t room;
@@ -56,8 +56,8 @@ struct target {
     int rank;
     int world_rank;
     int node_rank;
-    struct pendings until_local; /* buffers, and whatever fetches */
-    struct pendings until_remote;
+    struct pending_list until_local; /* buffers, and whatever fetches */
+    struct pending_list until_remote;
     bool has_fetches;
     uint64_t flushed_locally_at;
     tick *completed; /* of operations whose issue another thread may know of; or NULL */
@@ -65,7 +65,7 @@ struct target {
     struct race_lock lock;
     bool is_locked_by_all;
     bool needs_grant;               /* the library may not have the lock yet */
-    bool has_asked;                 /* for the lock, by an operation whose request has ended */
+    bool has_requested_lock;        /* for the lock, by an operation whose request has ended */
     struct clock_snapshot *granted; /* what the lock or the post adds to each access's; or NULL */
     uint32_t exposure;
     uint32_t posts_unread;
@@ -74,7 +74,7 @@ struct target {
     /* The slots to read once its pending fetches complete. With too many, its inbox. */
     unsigned key_count;
     uint64_t keys[KEYS_KEPT];
-    bool hears_stores; /* a pending fetch may read a flag */
+    bool fetches_stores; /* a pending fetch may read a flag */
 
     /* Flags that this process may reset, though their writer has not flushed yet. */
     struct flag_set fetched_flags;
@@ -88,7 +88,7 @@ struct race_window {
     bool has_same_op;
     bool was_synced;
     bool starts_unchecked;
-    struct race_subject global;
+    struct race_subject subject;
     uint64_t *bases;
     struct target **targets;         /* made on first use */
     struct target *known;            /* those that have been made, oldest first */
@@ -103,7 +103,7 @@ struct race_window {
     int origin_count;
     struct pending noput;
     struct window_copy copy;
-    struct holding *holdings;
+    struct watched_range *watched;
 
     /* For hints. */
     int last_flushed;

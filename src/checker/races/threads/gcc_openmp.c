@@ -55,7 +55,7 @@ struct work {
 
 static void run_member(void *context) {
     const struct work *work = context;
-    struct running running;
+    struct running_task running;
     member_begin(&running, work->team);
     work->function(work->data);
     member_end(&running);
@@ -88,7 +88,7 @@ BARRIERS(BARRIER)
     }
 SECTIONS(SECTION)
 
-#define WAIT(name, then) HOOK_BETWEEN(name, step_aside(), then())
+#define WAIT(name, then) HOOK_BETWEEN(name, submit_accesses(), then())
 WAITS(WAIT)
 
 #define THREAD_NUMBER(name)                                                                        \
@@ -123,7 +123,7 @@ static void copy_task(void *to, void *from) {
 static void run_task(void *context) {
     const struct task_head *head = context;
     void *data = (char *)context + head->offset;
-    struct running running;
+    struct running_task running;
     if (head->is_of_loop) /* its bounds */
         memcpy(data, head->work.mirror, 2 * sizeof(word));
     task_begin(&running, &head->task);
@@ -170,7 +170,7 @@ enum { IS_FINAL = 1 << 1, MAY_BE_DEFERRED = 1 << 10 };
 
 static word hook_GOMP_task(PARAMETERS(10)) {
     if (argument7 & DETACHES)
-        give_up_on_threads();
+        assume_threads_in_order();
     if (!is_programs_call() || argument7 & DETACHES)
         return ORIGINAL(GOMP_task, 10);
     struct task_head head;

@@ -78,19 +78,19 @@ bool is_in_allocator(word address) {
     return runtime >= 0 && load_relaxed(runtimes[runtime].allocates);
 }
 
-struct thread_state *step_begin(bool hands_in) {
+struct thread_state *hook_enter(bool submits) {
     if (!is_programs_call() || description_is_borrowed())
         return NULL;
     saved_errno = errno;
     observer_depth++;
-    if (feed && hands_in)
+    if (feed && submits)
         recording_pause();
     else if (feed)
         recording_suspend();
     return races_enter();
 }
 
-void step_end(void) {
+void hook_leave(void) {
     races_leave();
     if (feed)
         recording_resume();
@@ -98,12 +98,12 @@ void step_end(void) {
     errno = saved_errno;
 }
 
-void step_aside(void) {
-    if (feed && step_begin(true))
-        step_end();
+void submit_accesses(void) {
+    if (feed && hook_enter(true))
+        hook_leave();
 }
 
-void give_up_on_threads(void) {
+void assume_threads_in_order(void) {
     BEFORE (thread) {
         thread_states_assume_all_in_order();
     }

@@ -24,14 +24,14 @@ static inline bool is_programs_call(void) {
 
 /* Around a hook's work on clocks: takes the race lock, and first submits the thread's accesses if
  * asked to. NULL if the call is not the program's, and there is then nothing to leave. */
-struct thread_state *step_begin(bool hands_in);
-void step_end(void);
+struct thread_state *hook_enter(bool submits);
+void hook_leave(void);
 
 /* Before a call that waits, and releases nothing. */
-void step_aside(void);
+void submit_accesses(void);
 
 /* Work is handed between threads in a way that we cannot follow. */
-void give_up_on_threads(void);
+void assume_threads_in_order(void);
 
 /* For memory that goes to an allocator, which may give it to another thread. */
 void forget_memory(word first, size_t size);
@@ -43,9 +43,9 @@ void races_abandon(void);
  * touched comes after the block, so AFTER submits nothing. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): they declare `name` */
 #define BEFORE(name)                                                                               \
-    for (struct thread_state *name = step_begin(true); name; step_end(), name = NULL)
+    for (struct thread_state *name = hook_enter(true); name; hook_leave(), name = NULL)
 #define AFTER(name)                                                                                \
-    for (struct thread_state *name = step_begin(false); name; step_end(), name = NULL)
+    for (struct thread_state *name = hook_enter(false); name; hook_leave(), name = NULL)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Defines a hook that does `before` and `after` around its function. None has more arguments, and

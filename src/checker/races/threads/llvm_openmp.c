@@ -11,13 +11,13 @@
     X(__kmpc_barrier, barrier_arrive(), barrier_depart())                                          \
     X(__kmpc_cancel_barrier, barrier_arrive(), barrier_depart())                                   \
     X(__kmpc_copyprivate, barrier_arrive(), barrier_depart())                                      \
-    X(__kmpc_serialized_parallel, step_aside(), serial_region_begin())                             \
-    X(__kmpc_end_serialized_parallel, step_aside(), serial_region_end())                           \
-    X(__kmpc_omp_taskwait, step_aside(), await_children())                                         \
-    X(__kmpc_omp_wait_deps, step_aside(), await_children())                                        \
-    X(__kmpc_omp_taskwait_deps_51, step_aside(), await_children())                                 \
-    X(__kmpc_taskgroup, step_aside(), group_begin())                                               \
-    X(__kmpc_end_taskgroup, step_aside(), group_end())
+    X(__kmpc_serialized_parallel, submit_accesses(), serial_region_begin())                        \
+    X(__kmpc_end_serialized_parallel, submit_accesses(), serial_region_end())                      \
+    X(__kmpc_omp_taskwait, submit_accesses(), await_children())                                    \
+    X(__kmpc_omp_wait_deps, submit_accesses(), await_children())                                   \
+    X(__kmpc_omp_taskwait_deps_51, submit_accesses(), await_children())                            \
+    X(__kmpc_taskgroup, submit_accesses(), group_begin())                                          \
+    X(__kmpc_end_taskgroup, submit_accesses(), group_end())
 
 #define HOOKS(X)                                                                                   \
     WAITS(X)                                                                                       \
@@ -41,7 +41,7 @@ struct region_call {
 };
 
 static void run_member(const int *global_id, const int *id, const struct region_call *call) {
-    struct running running;
+    struct running_task running;
     member_begin(&running, call->team);
     invoke(call->function, *global_id, *id, call->count, call->arguments, &(void *){NULL});
     member_end(&running);
@@ -63,7 +63,7 @@ static void hook___kmpc_fork_call(void *place, int count, word function, ...) {
 /* The start of what the compiler and the runtime share. */
 struct runtimes_task {
     char *shared;
-    word fast;
+    word function;
     int32_t part;
     uint32_t head_at; /* in their padding: our head's distance from `shared` */
 };
@@ -71,7 +71,7 @@ struct runtimes_task {
 /* Our header. It lies after the task's shared variables, so the runtime frees and copies it. */
 struct task_head {
     struct task task;
-    word fast;
+    word function;
     bool is_submitted;
     bool is_of_loop;
 };
@@ -83,15 +83,15 @@ static struct task_head *head_of(const struct runtimes_task *task) {
 /* A task that was not submitted is run by the program's own code, or not known to us. */
 static word run_task(word global_id, struct runtimes_task *task) {
     struct task_head *head = head_of(task);
-    word (*fast)(word, struct runtimes_task *) = (__typeof__(fast))head->fast;
+    word (*function)(word, struct runtimes_task *) = (__typeof__(function))head->function;
     if (!head->is_submitted)
-        return fast(global_id, task);
-    struct running running;
+        return function(global_id, task);
+    struct running_task running;
     task_begin(&running, &head->task);
     running.handle = task;
     if (head->is_of_loop)
         running.task.id = hash_mix(running.task.id, (word)task);
-    word result = fast(global_id, task);
+    word result = function(global_id, task);
     task_end(&running);
     if (head->is_of_loop)
         forget_memory((word)task, (word)head - (word)task);
@@ -102,9 +102,9 @@ static word run_task(word global_id, struct runtimes_task *task) {
 static word hook___kmpc_omp_task_alloc(PARAMETERS(6)) {
     enum { IS_FINAL = 1 << 1, DETACHES = 1 << 6 };
     const word head_at = round_up(argument5, _Alignof(struct task_head));
-    const struct task_head head = {.task.is_final = argument3 & IS_FINAL, .fast = argument6};
+    const struct task_head head = {.task.is_final = argument3 & IS_FINAL, .function = argument6};
     if (argument3 & DETACHES)
-        give_up_on_threads();
+        assume_threads_in_order();
     argument5 = head_at + sizeof head;
     argument6 = (word)run_task;
     struct runtimes_task *task = (void *)ORIGINAL(__kmpc_omp_task_alloc, 6);
@@ -117,8 +117,8 @@ static word hook___kmpc_omp_task_alloc(PARAMETERS(6)) {
 /* NULL for a task that we did not allocate. An untied task submits itself to go on. */
 static struct task_head *submit(word handle) {
     const struct runtimes_task *task = (const void *)handle;
-    if (task->fast != (word)run_task) {
-        give_up_on_threads();
+    if (task->function != (word)run_task) {
+        assume_threads_in_order();
         return NULL;
     }
     struct task_head *head = head_of(task);

@@ -33,7 +33,7 @@
 
 /* What starts or waits for work is in gcc_openmp.c and llvm_openmp.c. */
 #define OPENMP_HOOKS(X)                                                                            \
-    X(GOMP_parallel_start, give_up_on_threads(), NOTHING)                                          \
+    X(GOMP_parallel_start, assume_threads_in_order(), NOTHING)                                     \
     X(GOMP_single_copy_start, SUBMIT, NOTHING)                                                     \
     X(GOMP_single_copy_end, RELEASE_TO_ALL, NOTHING)                                               \
     X(GOMP_doacross_post, RELEASE_TO_ALL, NOTHING)                                                 \
@@ -91,7 +91,7 @@ static void acquire(word object, word mutex) {
 }
 
 #define NOTHING
-#define SUBMIT step_aside()
+#define SUBMIT submit_accesses()
 #define ACQUIRE acquire(argument1, 0)
 #define RELEASE release(argument1)
 #define RELEASE_TO_ALL release_to_all()
@@ -117,7 +117,7 @@ static void follow_atomic(enum atomic_step step, uintptr_t address) {
 }
 
 struct child {
-    word (*fast)(word);
+    word (*function)(word);
     word argument;
     struct thread_state *thread;
 };
@@ -126,21 +126,21 @@ static word run_child(word argument) {
     struct child child = *(struct child *)argument;
     free((void *)argument);
     thread_adopt(child.thread);
-    step_aside();
-    return child.fast(child.argument);
+    submit_accesses();
+    return child.function(child.argument);
 }
 
 /* Puts run_child in place of the thread's start function. */
-static struct child *prepare_child(word *fast, word *argument) {
+static struct child *prepare_child(word *function, word *argument) {
     struct child *child = is_programs_call() ? malloc(sizeof *child) : NULL;
     if (!child)
         return NULL;
-    *child = (struct child){(word(*)(word)) * fast, *argument, NULL};
+    *child = (struct child){(word(*)(word)) * function, *argument, NULL};
     BEFORE (thread) {
         child->thread = thread_fork(thread);
         watch_all_memory();
     }
-    *fast = (word)run_child;
+    *function = (word)run_child;
     *argument = (word)child;
     return child;
 }

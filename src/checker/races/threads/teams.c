@@ -6,8 +6,8 @@
 enum purpose { START, END, CHILDREN, GROUP, READERS, WRITERS, FIRST_BARRIER };
 
 static _Atomic uint64_t last_id;
-static _Thread_local struct running *innermost;
-static _Thread_local struct running outside_regions;
+static _Thread_local struct running_task *innermost;
+static _Thread_local struct running_task outside_regions;
 
 static uint64_t new_id(void) {
     return hash_mix(0, ++last_id);
@@ -21,14 +21,14 @@ static uintptr_t thread_key(void) {
     return (uintptr_t)&outside_regions;
 }
 
-static struct running *current(void) {
+static struct running_task *current(void) {
     if (!innermost && !outside_regions.task.id)
         outside_regions.task.id = outside_regions.task.team = new_id();
     return innermost ? innermost : &outside_regions;
 }
 
-static void push(struct running *running, const struct task *task) {
-    *running = (struct running){*task, .outer = innermost};
+static void push(struct running_task *running, const struct task *task) {
+    *running = (struct running_task){*task, .outer = innermost};
     innermost = running;
 }
 
@@ -43,12 +43,12 @@ uint64_t team_open(void) {
 
 void team_close(uint64_t team) {
     AFTER (thread) {
-        thread->is_at_rest = false;
+        thread->is_idle = false;
         thread_acquire_from(thread, key(team, END));
     }
 }
 
-void member_begin(struct running *running, uint64_t team) {
+void member_begin(struct running_task *running, uint64_t team) {
     push(running, &(struct task){new_id(), .team = team});
     if (!known_thread_state && is_programs_call()) { /* A new worker is after nothing else. */
         thread_states_lock();
@@ -56,17 +56,17 @@ void member_begin(struct running *running, uint64_t team) {
         thread_states_unlock();
     }
     BEFORE (thread) {
-        thread->is_at_rest = false;
+        thread->is_idle = false;
         thread_acquire_from(thread, key(team, START));
     }
 }
 
-void member_end(struct running *running) {
+void member_end(struct running_task *running) {
     section_end();
     BEFORE (thread) {
         thread_acquire_from(thread, thread_key());
         thread_release_to(thread, key(running->task.team, END));
-        thread->is_at_rest = !running->outer;
+        thread->is_idle = !running->outer;
         forget_stack_below(running);
     }
     innermost = running->outer;
@@ -94,7 +94,7 @@ void barrier_arrive(void) {
 
 /* A thread with no team of ours may be in a region that began before MPI did. */
 void barrier_depart(void) {
-    struct running *running = current();
+    struct running_task *running = current();
     AFTER (thread) {
         if (running == &outside_regions)
             thread_acquire_all(thread);
@@ -104,7 +104,7 @@ void barrier_depart(void) {
 }
 
 /* `parent` may be NULL. Without memory the thread keeps its own state. */
-static struct thread_state *switch_thread(struct running *running, struct thread_state *own,
+static struct thread_state *switch_thread(struct running_task *running, struct thread_state *own,
                                           struct thread_state *parent) {
     struct thread_state *thread = thread_fork(parent);
     if (!thread)
@@ -114,7 +114,7 @@ static struct thread_state *switch_thread(struct running *running, struct thread
     return thread;
 }
 
-static void switch_back(struct running *running, struct thread_state *thread) {
+static void switch_back(struct running_task *running, struct thread_state *thread) {
     if (running->knows_its_thread)
         thread_release_to(thread, thread_key());
     running->knows_its_thread = false;
@@ -126,13 +126,13 @@ static void switch_back(struct running *running, struct thread_state *thread) {
     forget_stack_below(running);
 }
 
-static void finish_section(struct running *running, struct thread_state *thread) {
+static void finish_section(struct running_task *running, struct thread_state *thread) {
     thread_release_to(thread, key(running->task.id, END));
     switch_back(running, thread);
 }
 
 void section_begin(void) {
-    struct running *running = innermost;
+    struct running_task *running = innermost;
     BEFORE (thread) {
         if (running && running->suspended && !running->task.parent)
             finish_section(running, thread);
@@ -142,7 +142,7 @@ void section_begin(void) {
 }
 
 void section_end(void) {
-    struct running *running = innermost;
+    struct running_task *running = innermost;
     if (!running || !running->suspended || running->task.parent)
         return;
     BEFORE (thread) {
@@ -152,7 +152,7 @@ void section_end(void) {
 }
 
 void task_create(struct task *task) {
-    const struct running *parent = current();
+    const struct running_task *parent = current();
     *task = (struct task){0,
                           parent->task.id,
                           parent->task.team,
@@ -186,7 +186,7 @@ bool task_continue(struct task *task, const void *handle) {
 
 void task_depend(struct task *task, word address, bool writes) {
     if (!WITHIN_LIMIT(DEPENDENCES, task->dependence_count + 1)) {
-        give_up_on_threads();
+        assume_threads_in_order();
         return;
     }
     task->writes |= (uint32_t)writes << task->dependence_count;
@@ -197,7 +197,7 @@ static uintptr_t dependence_key(const struct task *task, uint32_t index, enum pu
     return key(task->parent + task->dependences[index], purpose);
 }
 
-void task_begin(struct running *running, const struct task *task) {
+void task_begin(struct running_task *running, const struct task *task) {
     push(running, task);
     BEFORE (own) {
         forget_stack_below(running);
@@ -213,7 +213,7 @@ void task_begin(struct running *running, const struct task *task) {
     }
 }
 
-void task_end(struct running *running) {
+void task_end(struct running_task *running) {
     const struct task *task = &running->task;
     BEFORE (thread) {
         for (uint32_t i = 0; i < task->dependence_count; i++)
@@ -264,7 +264,7 @@ word task_loop_end(bool has_group, bool is_undeferred, word result) {
 }
 
 void task_asks_for_thread(void) {
-    struct running *running = innermost;
+    struct running_task *running = innermost;
     if (!running || !running->suspended || running->knows_its_thread)
         return;
     running->knows_its_thread = true;

@@ -20,9 +20,9 @@ struct task {
 };
 
 /* A task in progress, on the stack of its thread. */
-struct running {
+struct running_task {
     struct task task;
-    struct running *outer;
+    struct running_task *outer;
     struct thread_state *suspended; /* the thread's state before a task or section */
     const void *handle;             /* the runtime's, of a task */
     unsigned open_groups;
@@ -35,8 +35,8 @@ uint64_t team_open(void);
 void team_close(uint64_t team);
 
 /* Around each thread's share of a region. */
-void member_begin(struct running *running, uint64_t team);
-void member_end(struct running *running);
+void member_begin(struct running_task *running, uint64_t team);
+void member_end(struct running_task *running);
 
 /* Around a region that the runtime leaves to the program's own code. */
 void serial_region_begin(void);
@@ -61,8 +61,8 @@ bool task_continue(struct task *task, const void *handle);
 
 bool is_in_final_task(void);
 
-void task_begin(struct running *running, const struct task *task);
-void task_end(struct running *running);
+void task_begin(struct running_task *running, const struct task *task);
+void task_end(struct running_task *running);
 
 /* After a taskwait, or a task that was not deferred. */
 void await_children(void);
