@@ -15,6 +15,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 static _Atomic bool summarised;
@@ -100,26 +101,19 @@ int status_at_exit(int status) {
 }
 
 /* The ways out that run no exit handler. */
-enum { EXIT_AT_ONCE, EXIT_AT_ONCE_IN_C, EXIT_QUICKLY, SHORT_EXITS };
-static struct redirection short_exits[SHORT_EXITS];
+#define HOOKS(X) X(_exit) X(_Exit) X(quick_exit)
+enum { HOOKS(HOOK_ID) HOOK_COUNT };
+static struct redirection hooks[HOOK_COUNT];
 static pid_t own_process;
 
-static void exit_by(int way, int status) {
-    int enforced = getpid() == own_process ? status_on_leaving(status) : 0;
-    ((void (*)(int))short_exits[way].original)(enforced ? enforced : status);
-}
+#define HOOK(name)                                                                                 \
+    static void hook_##name(int status) {                                                          \
+        int enforced = getpid() == own_process ? status_on_leaving(status) : 0;                    \
+        TYPED_ORIGINAL(name)(enforced ? enforced : status);                                        \
+    }
+HOOKS(HOOK)
 
-static void exit_at_once(int status) {
-    exit_by(EXIT_AT_ONCE, status);
-}
-
-static void exit_quickly(int status) {
-    exit_by(EXIT_QUICKLY, status);
-}
-
-static struct redirection redirection_of(const char *name, void (*to)(int)) {
-    return (struct redirection){name, (any_function)to, imports_definition(name)};
-}
+static struct redirection hooks[HOOK_COUNT] = {HOOKS(HOOK_ENTRY)};
 
 void exit_policy_start(void) {
     hydra_find();
@@ -127,10 +121,8 @@ void exit_policy_start(void) {
     if (!enforces_itself())
         return;
     own_process = getpid();
-    short_exits[EXIT_AT_ONCE] = redirection_of("_exit", exit_at_once);
-    short_exits[EXIT_AT_ONCE_IN_C] = redirection_of("_Exit", exit_at_once);
-    short_exits[EXIT_QUICKLY] = redirection_of("quick_exit", exit_quickly);
-    imports_redirect(short_exits, SHORT_EXITS, NULL);
+    imports_find_originals(hooks, HOOK_COUNT);
+    imports_redirect(hooks, HOOK_COUNT, NULL);
 }
 
 void summarise_at_finalize(void) {
@@ -141,7 +133,7 @@ void summarise_at_finalize(void) {
     journal_end();
     finalized = true;
     if (enforces_itself()) /* for the objects that have been loaded since */
-        imports_redirect(short_exits, SHORT_EXITS, NULL);
+        imports_redirect(hooks, HOOK_COUNT, NULL);
 }
 
 int status_at_abort(int status) {

@@ -145,7 +145,7 @@ bool objects_visit_since(uint64_t loads, object_visitor *visit, void *context) {
     struct relocated_walk walk = {visit, context, UINT64_MAX, true};
 #if !__GLIBC_PREREQ(2, 35)
     walk.finished_loads = objects_count_loads().loads;
-    dladdr(NULL, &(Dl_info){0}); /* It waits for a dlopen to end, and leaves dlerror alone. */
+    dladdr(NULL, &(Dl_info){0}); /* waits for a dlopen to end, and leaves dlerror alone */
 #endif
     dl_iterate_phdr(step, &(struct walk){.visit = visit_if_relocated, &walk, .loads = loads});
     return walk.is_whole;

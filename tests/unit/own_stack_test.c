@@ -4,7 +4,9 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <string.h>
+#include <sys/resource.h>
 
 enum { THREADS = 4 };
 
@@ -41,6 +43,39 @@ TEST(small_threads_each_get_a_large_stack) {
         assert_int_equal(pthread_create(&threads[i], &small, work_deeply, (void *)i), 0);
     for (int i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
+}
+
+static void note_frame(void *frame) {
+    *(uintptr_t *)frame = (uintptr_t)__builtin_frame_address(0);
+}
+
+static void *stays_on_its_stack(void *yes) {
+    uintptr_t frame = 0;
+    run_on_ample_stack(note_frame, &frame);
+    return (uintptr_t)__builtin_frame_address(0) - frame < 4096 ? yes : NULL;
+}
+
+static bool thread_stays(size_t stack_size) {
+    pthread_attr_t attributes;
+    pthread_t thread;
+    void *result = NULL;
+    pthread_attr_init(&attributes);
+    assert_int_equal(pthread_attr_setstacksize(&attributes, stack_size), 0);
+    assert_int_equal(pthread_create(&thread, &attributes, stays_on_its_stack, &result), 0);
+    pthread_join(thread, &result);
+    return result;
+}
+
+TEST(work_leaves_a_stack_only_if_that_has_little_room) {
+    struct rlimit limit;
+    assert_true(thread_stays(4 << 20));
+    assert_false(thread_stays(128 << 10));
+    assert_non_null(stays_on_its_stack(&limit));
+    getrlimit(RLIMIT_STACK, &limit);
+    assert_int_equal(setrlimit(RLIMIT_STACK, &(struct rlimit){256 << 10, limit.rlim_max}), 0);
+    void *stayed = stays_on_its_stack(&limit);
+    setrlimit(RLIMIT_STACK, &limit);
+    assert_null(stayed);
 }
 
 static volatile sig_atomic_t handled;
@@ -89,6 +124,7 @@ TEST(a_fault_does_not_overwrite_the_signal_stack_that_was_left) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_threads_each_get_a_large_stack),
+        cmocka_unit_test(work_leaves_a_stack_only_if_that_has_little_room),
         cmocka_unit_test(a_signal_waits_until_the_work_is_done),
         cmocka_unit_test(a_fault_does_not_overwrite_the_signal_stack_that_was_left),
     };

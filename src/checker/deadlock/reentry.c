@@ -85,8 +85,7 @@ static bool search_object(const struct object *object, void *context) {
     if (owner == CODE_OF_RUNTIME || has_name_among(path, harmless, COUNT_OF(harmless)))
         return false;
     unsigned hooks = 0;
-    object_visit_imports(object, true, note_import, &hooks);
-    object_visit_imports(object, false, note_import, &hooks);
+    object_visit_imports(object, ALL_IMPORTS, note_import, &hooks);
     for (size_t i = 0; !search->is_past_libc && i < COUNT_OF(definitions); i++)
         if (object_find(object, definitions[i].name))
             hooks |= definitions[i].hook;

@@ -99,15 +99,11 @@ uint64_t processor_time_of(uint32_t thread) {
 enum code_owner owner_of_module(const char *path) {
     static const char *const runtimes[] = {C_LIBRARY_MODULES, "librmaguard", "libasan",
                                            "libtsan",         "liblsan",     "libclang_rt"};
-    static const char *const parts[] = {"libevent-", "libevent_core", "libevent_pthreads",
-                                        "libmca_",   "libpmi",        "libhcoll",
-                                        "liboshmem"};
     if (has_name_among(path, runtimes, COUNT_OF(runtimes)) ||
         strcmp(path, module_path((const void *)owner_of_module)) == 0)
         return CODE_OF_RUNTIME;
     bool is_fabric_provider = fnmatch("lib*-fi.so", base_name(path), 0) == 0;
-    return is_part_of_mpi(path) || has_name_among(path, parts, COUNT_OF(parts)) ||
-                   is_fabric_provider
+    return is_part_of_mpi(path) || HAS_NAME_AMONG(path, MPI_THREAD_MODULES) || is_fabric_provider
                ? CODE_OF_LIBRARY
                : CODE_OF_PROGRAM;
 }
