@@ -56,7 +56,7 @@
     TYPED(Win_flush_local, 2, FLUSH, .is_local = true, .target = 1, .window = 2)                   \
     TYPED(Win_flush_local_all, 1, FLUSH, .is_local = true, .window = 1)                            \
     TYPED(Win_sync, 1, SYNC, .window = 1)                                                          \
-    /* The rest of what a window has */                                                            \
+    /* The other properties of a window */                                                         \
     AND_LARGE(TYPED, Win_shared_query, 5, OTHER, .window = 1)                                      \
     TYPED(Win_get_group, 2, OTHER, .window = 1)                                                    \
     TYPED(Win_set_attr, 3, OTHER, .window = 1)                                                     \
@@ -123,19 +123,19 @@
           .status = 5)                                                                             \
     WORDS(Request_get_status, 3, COMPLETION, .handle = 1, .flag = 2, .status = 3)                  \
     /* Collective calls */                                                                         \
-    WORDS(Barrier, 1, COLLECTIVE, .comm = 1)                                                       \
+    WORDS(Barrier, 1, COLLECTIVE, .comm = 1, .needs_all = true)                                    \
     AND_LARGE(WORDS, Bcast, 5, COLLECTIVE, .root = 4, .comm = 5, .flow = FLOW_FROM_ROOT)           \
     AND_LARGE(WORDS, Gather, 8, COLLECTIVE, .root = 7, .comm = 8, .flow = FLOW_TO_ROOT)            \
     AND_LARGE(WORDS, Gatherv, 9, COLLECTIVE, .root = 8, .comm = 9, .flow = FLOW_TO_ROOT)           \
     AND_LARGE(WORDS, Scatter, 8, COLLECTIVE, .root = 7, .comm = 8, .flow = FLOW_FROM_ROOT)         \
     AND_LARGE(WORDS, Scatterv, 9, COLLECTIVE, .root = 8, .comm = 9, .flow = FLOW_FROM_ROOT)        \
-    AND_LARGE(WORDS, Allgather, 7, COLLECTIVE, .comm = 7)                                          \
+    AND_LARGE(WORDS, Allgather, 7, COLLECTIVE, .comm = 7, .needs_all = true)                       \
     AND_LARGE(WORDS, Allgatherv, 8, COLLECTIVE, .comm = 8)                                         \
-    AND_LARGE(WORDS, Alltoall, 7, COLLECTIVE, .comm = 7)                                           \
+    AND_LARGE(WORDS, Alltoall, 7, COLLECTIVE, .comm = 7, .needs_all = true)                        \
     AND_LARGE(WORDS, Alltoallv, 9, COLLECTIVE, .comm = 9)                                          \
     AND_LARGE(WORDS, Alltoallw, 9, COLLECTIVE, .comm = 9)                                          \
     AND_LARGE(WORDS, Reduce, 7, COLLECTIVE, .root = 6, .comm = 7, .flow = FLOW_TO_ROOT)            \
-    AND_LARGE(WORDS, Allreduce, 6, COLLECTIVE, .comm = 6)                                          \
+    AND_LARGE(WORDS, Allreduce, 6, COLLECTIVE, .comm = 6, .needs_all = true)                       \
     AND_LARGE(WORDS, Reduce_scatter, 6, COLLECTIVE, .comm = 6)                                     \
     AND_LARGE(WORDS, Reduce_scatter_block, 6, COLLECTIVE, .comm = 6)                               \
     AND_LARGE(WORDS, Scan, 6, COLLECTIVE, .comm = 6, .flow = FLOW_PREFIX)                          \
@@ -145,7 +145,7 @@
     AND_LARGE(WORDS, Neighbor_alltoall, 7, COLLECTIVE, .comm = 7, .flow = FLOW_NEIGHBOURS)         \
     AND_LARGE(WORDS, Neighbor_alltoallv, 9, COLLECTIVE, .comm = 9, .flow = FLOW_NEIGHBOURS)        \
     AND_LARGE(WORDS, Neighbor_alltoallw, 9, COLLECTIVE, .comm = 9, .flow = FLOW_NEIGHBOURS)        \
-    WORDS(Ibarrier, 2, COLLECTIVE, .comm = 1, .request = 2)                                        \
+    WORDS(Ibarrier, 2, COLLECTIVE, .comm = 1, .request = 2, .needs_all = true)                     \
     AND_LARGE(WORDS, Ibcast, 6, COLLECTIVE, .root = 4, .comm = 5, .request = 6,                    \
               .flow = FLOW_FROM_ROOT)                                                              \
     AND_LARGE(WORDS, Igather, 9, COLLECTIVE, .root = 7, .comm = 8, .request = 9,                   \
@@ -156,14 +156,14 @@
               .flow = FLOW_FROM_ROOT)                                                              \
     AND_LARGE(WORDS, Iscatterv, 10, COLLECTIVE, .root = 8, .comm = 9, .request = 10,               \
               .flow = FLOW_FROM_ROOT)                                                              \
-    AND_LARGE(WORDS, Iallgather, 8, COLLECTIVE, .comm = 7, .request = 8)                           \
+    AND_LARGE(WORDS, Iallgather, 8, COLLECTIVE, .comm = 7, .request = 8, .needs_all = true)        \
     AND_LARGE(WORDS, Iallgatherv, 9, COLLECTIVE, .comm = 8, .request = 9)                          \
-    AND_LARGE(WORDS, Ialltoall, 8, COLLECTIVE, .comm = 7, .request = 8)                            \
+    AND_LARGE(WORDS, Ialltoall, 8, COLLECTIVE, .comm = 7, .request = 8, .needs_all = true)         \
     AND_LARGE(WORDS, Ialltoallv, 10, COLLECTIVE, .comm = 9, .request = 10)                         \
     AND_LARGE(WORDS, Ialltoallw, 10, COLLECTIVE, .comm = 9, .request = 10)                         \
     AND_LARGE(WORDS, Ireduce, 8, COLLECTIVE, .root = 6, .comm = 7, .request = 8,                   \
               .flow = FLOW_TO_ROOT)                                                                \
-    AND_LARGE(WORDS, Iallreduce, 7, COLLECTIVE, .comm = 6, .request = 7)                           \
+    AND_LARGE(WORDS, Iallreduce, 7, COLLECTIVE, .comm = 6, .request = 7, .needs_all = true)        \
     AND_LARGE(WORDS, Ireduce_scatter, 7, COLLECTIVE, .comm = 6, .request = 7)                      \
     AND_LARGE(WORDS, Ireduce_scatter_block, 7, COLLECTIVE, .comm = 6, .request = 7)                \
     AND_LARGE(WORDS, Iscan, 7, COLLECTIVE, .comm = 6, .request = 7, .flow = FLOW_PREFIX)           \
@@ -182,7 +182,7 @@
     WORDS(Comm_dup, 2, COLLECTIVE, .comm = 1, .new_comm = 2, .is_duplicate = true)                 \
     WORDS(Comm_dup_with_info, 3, COLLECTIVE, .comm = 1, .new_comm = 3, .is_duplicate = true)       \
     WORDS(Comm_create, 3, COLLECTIVE, .comm = 1, .new_comm = 3)                                    \
-    WORDS(Comm_split, 4, COLLECTIVE, .comm = 1, .new_comm = 4)                                     \
+    WORDS(Comm_split, 4, COLLECTIVE, .comm = 1, .new_comm = 4, .needs_all = true)                  \
     WORDS(Comm_split_type, 5, COLLECTIVE, .comm = 1, .new_comm = 5)                                \
     WORDS(Cart_create, 6, COLLECTIVE, .comm = 1, .new_comm = 6)                                    \
     WORDS(Cart_sub, 3, COLLECTIVE, .comm = 1, .new_comm = 3)                                       \
@@ -216,7 +216,7 @@
     TYPED(Type_get_contents, 7, OTHER)                                                             \
     TYPED(Type_get_contents_c, 9, OTHER)                                                           \
     TYPED(File_get_view, 5, OTHER)                                                                 \
-    /* The job, and the rest */                                                                    \
+    /* The job, and others */                                                                      \
     TYPED(Init, 2, OTHER)                                                                          \
     TYPED(Init_thread, 4, OTHER)                                                                   \
     TYPED(Session_init, 3, OTHER)                                                                  \
@@ -282,6 +282,7 @@ struct call_info {
     bool is_local;       /* a flush that completes operations at the origin only */
     bool is_synchronous; /* a send that completes only once its receive has begun */
     bool is_wait;        /* a completion call that blocks */
+    bool needs_all;      /* a collective whose result on each rank depends on every other's call */
     bool is_duplicate;   /* the new communicator has its parent's members */
     uint8_t flow;        /* an enum data_flow */
 

@@ -23,14 +23,10 @@ struct comm *comm_add(uintptr_t handle, uint64_t id, struct rank_map rank_map, i
     if (comm)
         *comm = (struct comm){id, rank_map, rank, .counts_messages = traffic.ranks > 0};
     if (!comm || !handle_map_insert(&known_comms, handle, comm)) {
-        rank_map_release(&rank_map);
         free(comm);
-        comm = NULL;
+        return NULL;
     }
-    /* The other members count what this one will miss. */
-    if (!comm)
-        traffic_doubt_all();
-    else if (!handle_map_recall(&known_comms, handle))
+    if (!handle_map_recall(&known_comms, handle))
         has_overflowed = true;
     return comm;
 }

@@ -43,7 +43,7 @@ INLINE struct wait_dependency count_collective(struct comm *comm, enum call call
         .kind = DEPENDENCY_COLLECTIVE, .subject = comm->id, .mark = number, .call = (uint16_t)call};
 }
 
-/* Takes over the rank map. NULL if there is no memory. */
+/* Takes over the rank map. NULL if there is no memory, for which the job must end. */
 struct comm *comm_add(uintptr_t handle, uint64_t id, struct rank_map rank_map, int rank);
 
 void comm_remove(uintptr_t handle, struct comm *comm);

@@ -87,9 +87,6 @@ INLINE void recycle(struct request *request) {
 
 /* Records are used again and never freed, so a steady program allocates nothing. */
 static COLD bool make_spares(void) {
-    static size_t records_made;
-    if (!WITHIN_LIMIT(REQUESTS, records_made + RECORDS_AT_ONCE))
-        return false;
     struct request *records = malloc(RECORDS_AT_ONCE * sizeof *records);
     if (!records) {
         coverage_gap("there was no memory to follow a request");
@@ -97,11 +94,10 @@ static COLD bool make_spares(void) {
     }
     for (size_t i = RECORDS_AT_ONCE; i-- > 0;)
         recycle(&records[i]);
-    records_made += RECORDS_AT_ONCE;
     return true;
 }
 
-/* NULL if there is no room, which is recorded as a gap. */
+/* NULL without memory, which is recorded as a gap. */
 INLINE struct request *new_record(struct request_name name, bool is_open) {
     if (UNLIKELY(!spare) && !make_spares())
         return NULL;
@@ -120,7 +116,9 @@ INLINE void count_open(int change) {
 
 /* The request has been counted. */
 static void insert_open(const struct request *content) {
-    struct request *request = new_record(content->name, true);
+    struct request *request = WITHIN_LIMIT(REQUESTS, load_relaxed(open_request_count))
+                                  ? new_record(content->name, true)
+                                  : NULL;
     if (!request) {
         count_open(-1);
         return;

@@ -54,7 +54,7 @@ struct callsite open_requests_await(struct request_name name, struct callsite wa
 struct callsite open_requests_take_leftover(void);
 
 /* The next three, and the lists of followed requests, need the race detector's own lock.
- * request_follow returns false if there is no room for a record. */
+ * request_follow returns false without memory. */
 bool request_follow(struct request_name name, struct race_request *races);
 void request_unfollow(struct request *request);
 struct request *request_oldest_followed(enum request_index index, struct request_name name);
@@ -72,7 +72,7 @@ INLINE struct persistent_request *persistent_request_find(uintptr_t handle) {
     return handle_map_find(&persistent_requests, handle);
 }
 
-/* Both return false without memory, and the request cannot be found then. */
+/* Adding and moving return false without memory, and the request cannot be found then. */
 bool persistent_request_add(struct request_name name, struct wait_dependency dependency);
 bool persistent_request_move(struct persistent_request *persistent, uintptr_t new_handle);
 

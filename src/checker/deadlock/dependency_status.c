@@ -78,24 +78,6 @@ static enum dependency_status of_message(const struct wait_edge *edge,
     return dependency->kind == DEPENDENCY_SEND ? STATUS_MAY_BLOCK : STATUS_BLOCKS;
 }
 
-/* The collective calls whose result on each rank depends on every other's call. */
-static bool needs_every_member(enum call call) {
-    switch (call_without_large_count(call)) {
-    case CALL_Barrier:
-    case CALL_Ibarrier:
-    case CALL_Allreduce:
-    case CALL_Iallreduce:
-    case CALL_Allgather:
-    case CALL_Iallgather:
-    case CALL_Alltoall:
-    case CALL_Ialltoall:
-    case CALL_Comm_split:
-        return true;
-    default:
-        return false;
-    }
-}
-
 static enum dependency_status of_collective(const struct wait_edge *edge,
                                             const struct rank_state *peer) {
     const struct wait_dependency *dependency = edge->dependency;
@@ -103,7 +85,9 @@ static enum dependency_status of_collective(const struct wait_edge *edge,
     if (!comm)
         return STATUS_UNKNOWN;
     if (comm->entered < dependency->mark)
-        return needs_every_member(dependency->call) ? STATUS_BLOCKS : STATUS_MAY_BLOCK;
+        return dependency->call < CALL_COUNT && call_table[dependency->call].needs_all
+                   ? STATUS_BLOCKS
+                   : STATUS_MAY_BLOCK;
     const struct wait_fact *wait = NULL;
     const struct wait_dependency *theirs =
         dependency_of(peer, DEPENDENCY_COLLECTIVE, dependency->subject, &wait);

@@ -122,7 +122,7 @@ struct piggyback *piggyback_begin(const struct call_context *call, const struct 
     return start(call, comm, 0);
 }
 
-/* Those that had not ended when the program's call did. */
+/* The piggybacks that had not ended when the program's call did. */
 static struct piggyback *late_piggybacks;
 
 static bool has_ended(struct piggyback *piggyback) {

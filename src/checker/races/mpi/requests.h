@@ -26,7 +26,7 @@ struct followed {
     };
 };
 
-/* Needs the race lock, which the other functions take themselves. False if there is no room: the
+/* Needs the race lock, which the other functions take themselves. False without memory: the
  * request's end will not be seen. */
 bool follow_request(const MPI_Request *request, const struct followed *followed);
 void follow_new_request(const MPI_Request *request, const struct followed *followed);
