@@ -53,7 +53,7 @@ struct activity {
     uint32_t thread;
     _Atomic(const struct python_place *) *python_place; /* the thread's python_released_at */
     struct activity *next;
-    struct sighting {
+    struct last_sample {
         uint64_t serial;
         uint64_t since_ns;
         uint64_t sleeps;

@@ -70,7 +70,7 @@ INLINE struct wait_dependency counted(struct wait_dependency dependency) {
 /* As `counted`, for a request: a wildcard stays uncounted beyond this call. */
 INLINE struct wait_dependency counted_for_later(struct wait_dependency dependency) {
     if (dependency.kind == DEPENDENCY_WILDCARD)
-        traffic_add_loose(1);
+        traffic_add_uncounted(1);
     return counted(dependency);
 }
 

@@ -30,8 +30,8 @@ INTERNAL struct traffic {
     _Atomic bool has_several_threads;
     struct biased_lock first_thread; /* which counts without atomic instructions until then */
     _Atomic bool doubted;
-    _Atomic long loose_receives; /* wildcards whose message we have not counted */
-    _Atomic uint64_t receives;   /* only ever compared for a change */
+    _Atomic long uncounted_wildcards; /* wildcards whose message we have not counted */
+    _Atomic uint64_t receives;        /* only ever compared for a change */
 } traffic;
 
 /* False without memory. */
@@ -88,11 +88,12 @@ INLINE uint64_t traffic_next_mark(uint64_t comm, int peer, int tag) {
            envelope_hash(comm, tag);
 }
 
-INLINE void traffic_add_loose(long change) {
+INLINE void traffic_add_uncounted(long change) {
     if (UNLIKELY(traffic.concurrent))
-        atomic_fetch_add_explicit(&traffic.loose_receives, change, memory_order_relaxed);
+        atomic_fetch_add_explicit(&traffic.uncounted_wildcards, change, memory_order_relaxed);
     else
-        store_relaxed(traffic.loose_receives, load_relaxed(traffic.loose_receives) + change);
+        store_relaxed(traffic.uncounted_wildcards,
+                      load_relaxed(traffic.uncounted_wildcards) + change);
 }
 
 void traffic_doubt(int peer);

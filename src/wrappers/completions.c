@@ -26,7 +26,7 @@ static NOINLINE void count_wildcard(const struct request_batch *batch, int index
     if (!request->wildcard_comm || status->MPI_SOURCE < 0 || peer < 0 || peer >= traffic.ranks)
         return;
     traffic_count(INCOMING, request->wildcard_comm, peer, status->MPI_TAG);
-    traffic_add_loose(-1);
+    traffic_add_uncounted(-1);
 }
 
 INLINE void note_completed(MPI_Request handle, const MPI_Request *variable) {
@@ -59,8 +59,8 @@ INLINE int complete(struct call_context *call) {
     struct request_batch batch;
     request_batch_save(&batch, requests, request_count_of(call));
     const int count = batch.count;
-    bool has_wildcards = UNLIKELY(load_relaxed(traffic.loose_receives)) && find_wildcards(&batch) &&
-                         request_batch_supply_statuses(&batch, call);
+    bool has_wildcards = UNLIKELY(load_relaxed(traffic.uncounted_wildcards)) &&
+                         find_wildcards(&batch) && request_batch_supply_statuses(&batch, call);
     struct activity *activity = INFO_OF(call)->is_wait ? enter_wait(call) : NULL;
     int error = pass_on(call);
     if (INFO_OF(call)->is_wait)
@@ -91,7 +91,7 @@ static NOINLINE int wait_in_batch(word request, word status, const void *address
 
 INLINE int wait_for_one(struct call_context *call) {
     const MPI_Request *request = ARGUMENT_OF(call, MPI_Request *, requests);
-    if (UNLIKELY(!request || load_relaxed(traffic.loose_receives)))
+    if (UNLIKELY(!request || load_relaxed(traffic.uncounted_wildcards)))
         return wait_in_batch((word)request, WORD_OF(call, status), call->caller.address,
                              call->caller.stack, call->caller.frame);
     MPI_Request handle = *request;

@@ -61,7 +61,7 @@ INLINE int transfer(struct call_context *call) {
         traffic_count(INCOMING, in.subject, rank_map_at(&senders, status->MPI_SOURCE),
                       status->MPI_TAG);
     else
-        traffic_add_loose(1);
+        traffic_add_uncounted(1);
     rank_map_release(&senders);
     return error;
 }

@@ -244,5 +244,5 @@ void capture(struct snapshot *snapshot, size_t room, const struct activity *acti
     add_windows(&capturing, WINDOW_GONE);
     biased_lock_resume(&sync_states_lock, owner);
     snapshot->doubt = (uint8_t)(capturing.writer.overflowed ? DOUBT_ROOM : request->stall.doubt);
-    snapshot->has_loose_receives = traffic.loose_receives != 0;
+    snapshot->has_uncounted_wildcards = traffic.uncounted_wildcards != 0;
 }

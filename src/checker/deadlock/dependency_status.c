@@ -72,7 +72,7 @@ static enum dependency_status of_message(const struct wait_edge *edge,
     uint64_t sum = theirs->sums[receives ? OUTGOING : INCOMING]
                                [envelope_bucket(dependency->subject, dependency->tag)];
     if (dependency->kind == DEPENDENCY_WILDCARD ||
-        (!receives && peer->snapshot->has_loose_receives) ||
+        (!receives && peer->snapshot->has_uncounted_wildcards) ||
         !mark_is_unanswered(dependency->mark, sum, dependency->subject, dependency->tag))
         return STATUS_UNKNOWN;
     return dependency->kind == DEPENDENCY_SEND ? STATUS_MAY_BLOCK : STATUS_BLOCKS;

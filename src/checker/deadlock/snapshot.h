@@ -25,7 +25,7 @@ struct snapshot {
     uint64_t answered_round; /* the latest round in which the rank had not moved */
     uint64_t since_ns; /* of its longest wait, by its host's clock; 0 if it only shows its locks */
     bool doubts_traffic;
-    bool has_loose_receives;
+    bool has_uncounted_wildcards;
     bool is_in_rma;
     bool wants_lock;
     bool is_idle;   /* it has made no progress for the stall time; only known under --enforce */

@@ -13,7 +13,7 @@
 enum { BUSY_IF_ONE_PART_IN = 100 };
 
 static void update(struct activity *activity, uint64_t now) {
-    struct sighting *seen = &activity->seen;
+    struct last_sample *seen = &activity->seen;
     bool is_idle = activity_current(activity).wait_kind == IDLE;
     uint64_t serial = load_relaxed(activity->serial);
     if (is_idle || serial != seen->serial || !seen->since_ns)
