@@ -1,6 +1,7 @@
 #include "lifecycle/lifecycle.h"
 
 #include "checker/arguments/dynamic.h"
+#include "checker/arguments/subscriptions.h"
 #include "checker/deadlock/node_state.h"
 #include "checker/deadlock/thread_scan.h"
 #include "checker/deadlock/watchdog.h"
@@ -50,7 +51,7 @@ static void end_cross_checks(struct callsite finalize) {
                      (struct wait_dependency){.kind = DEPENDENCY_FINALIZE, .call = CALL_Finalize});
     finalize.call = CALL_Finalize;
     enter_at(IN_DEPENDENCIES, finalize, 0, 1);
-    channel_settle();
+    control_channel_settle();
     activity_leave(activity, 0);
     watchdog_stop();
     job.cross_checks = false;
@@ -101,9 +102,13 @@ static enum thread_level provided_level(void) {
 /* Collective over job.everyone. */
 static void start_cross_checks(const char *job_id) {
     struct node_area findings_area = {.host_size = sizeof(struct node_findings)};
-    struct node_area *const areas[] = {
-        &findings_area, &channel_area, &small_blocks_area, &regions_area, &exposure_area,
-        &watchdog_area, NULL};
+    struct node_area *const areas[] = {&findings_area,
+                                       &doorbell_area,
+                                       &small_blocks_area,
+                                       &regions_area,
+                                       &exposure_area,
+                                       &watchdog_area,
+                                       NULL};
     /* All members of a communicator must agree on whether its messages are counted. */
     if (!traffic_start(job.size, job.thread_multiple))
         job_out_of_memory();
@@ -117,7 +122,9 @@ static void start_cross_checks(const char *job_id) {
         return;
     }
     node_findings = findings_area.of_host;
+    control_channel_start();
     matching_start();
+    subscriptions_start();
     own_activity();
     struct watchdog_config config = {.ranks = job.size,
                                      .requests = {sizeof(MPI_Request), (uintptr_t)MPI_REQUEST_NULL},

@@ -49,6 +49,7 @@ bool regions_merge(struct region_table **copy, const struct region_table *more) 
     for (size_t i = 0; i < more->count && more->regions[i].first != PROGRESS_MARK;
          i++, table->count++)
         insert(table, more->regions[i]);
+    table->end_entry = more->end_entry;
     return true;
 }
 

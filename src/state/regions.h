@@ -24,7 +24,8 @@ struct region_table {
     _Atomic uint64_t edition; /* odd while it is being written */
     _Atomic uint64_t count;
     _Atomic uint64_t longest; /* that any region has been */
-    uint64_t detaches;        /* in a copy from another host: how many it had seen */
+    uint64_t detaches;        /* in a copy from another host: how many it had seen, */
+    uint32_t end_entry;       /* and how far that host's directory was read */
     struct region regions[];  /* in the order of `first` */
 };
 

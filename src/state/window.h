@@ -67,7 +67,7 @@ struct window {
     void (*on_poll)(enum call call); /* likewise: for a call that reads this rank's own memory */
     struct serialiser *serialiser;   /* fixups/locks */
     struct sync_state *sync;         /* checker/matching */
-    struct directory *directory;     /* checker/arguments, for a dynamic window across hosts */
+    struct directory *directory;     /* checker/arguments, for a dynamic window */
     struct race_window *races;       /* checker/races */
 };
 

@@ -1,114 +1,133 @@
 #include "transport/channel.h"
 
 #include "mpi/job.h"
+#include "transport/host.h"
+#include "transport/node_queue.h"
 
-#include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
+#include <utlist.h>
 
-/* A letter that has rung may still be behind other messages, or need its sender to move. */
-enum { LOOKS_AFTER_BELL = 64 };
-/* One from another host rings no bell, but is likely soon after we have written there. */
-enum { ROUNDS_AFTER_WRITING = 4 };
-
-_Static_assert(sizeof(MPI_Request) <= sizeof(uintptr_t), "a parcel holds its request");
-
-struct node_area channel_area = {.rank_size = sizeof(_Atomic uint64_t)};
-_Atomic uint64_t messages_from_host;
-
-static void (*read_message)(const struct control_message *message);
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct pending_send *under_way;
-static struct pending_send **last_under_way = &under_way;
-static long long sent_less_received;
-static int attentive_rounds;
-
-void channel_start(void (*read)(const struct control_message *message)) {
-    read_message = read;
+/* Not calloc, which bypasses glibc's thread cache. */
+struct message *message_new(int to, int kind, size_t size) {
+    struct message *message = malloc(sizeof *message + size);
+    if (message) {
+        message->to = to;
+        message->header = (struct message_header){job.rank, (uint16_t)kind, (uint16_t)size};
+    }
+    return message;
 }
 
-static void free_delivered(bool waits) {
-    for (int done = true; under_way;) {
-        MPI_Request *request = (MPI_Request *)(void *)&under_way->request;
-        if (waits)
-            library.Wait(request, MPI_STATUS_IGNORE);
-        else
-            library.Test(request, &done, MPI_STATUS_IGNORE);
-        if (!done)
+static int tag_for(const struct channel *channel, int kind) {
+    return channel->tag == MPI_ANY_TAG ? kind : channel->tag;
+}
+
+static int length_with_header(size_t payload) {
+    return (int)(sizeof(struct message_header) + payload);
+}
+
+static void start_sending(struct channel *channel, struct message *message,
+                          __typeof__(library.Isend) send, struct message **list) {
+    if (!own_call_succeeded(send(&message->header, length_with_header(message->header.size),
+                                 MPI_BYTE, message->to, tag_for(channel, message->header.kind),
+                                 channel->comm, &message->request)))
+        message->request = MPI_REQUEST_NULL;
+    channel->sent_less_received++;
+    DL_APPEND(*list, message);
+}
+
+static void free_first(struct message **list) {
+    struct message *first = *list;
+    DL_DELETE(*list, first);
+    free(first);
+}
+
+/* A send to a rank that has failed is over too. */
+int messages_free_sent(struct message **list) {
+    int count = 0;
+    for (int is_done = false; *list; free_first(list), count++)
+        if (library.Test(&(*list)->request, &is_done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !is_done)
+            break;
+    return count;
+}
+
+void channel_send(struct channel *channel, struct message *message) {
+    int node_rank =
+        message->header.kind == channel->piggyback_kind ? node_rank_of(message->to) : -1;
+    if (message->to == job.rank) {
+        message_deliver(&message->header);
+        free(message);
+    } else if (node_rank >= 0 && node_queue_send(node_rank, &message->header)) {
+        free(message);
+    } else {
+        start_sending(channel, message, library.Isend, &channel->sending);
+        messages_free_sent(&channel->sending);
+    }
+}
+
+void channel_send_synchronous(struct channel *channel, struct message *message,
+                              struct message **unreceived) {
+    start_sending(channel, message, library.Issend, unreceived);
+}
+
+void channel_post_receive(struct channel *channel, size_t size) {
+    struct message *message = message_new(job.rank, channel->piggyback_kind, size);
+    if (!message || library.Irecv(&message->header, length_with_header(size), MPI_BYTE,
+                                  MPI_ANY_SOURCE, tag_for(channel, channel->piggyback_kind),
+                                  channel->comm, &message->request) != MPI_SUCCESS) {
+        free(message);
+        return;
+    }
+    DL_APPEND(channel->posted, message);
+    channel->posted_count++;
+}
+
+/* A neighbour's messages in the node queue are older than any that it has given to the library. */
+void channel_receive_piggybacks(struct channel *channel) {
+    node_queue_receive();
+    for (; channel->posted; free_first(&channel->posted), channel->posted_count--) {
+        int is_done = false;
+        if (library.Test(&channel->posted->request, &is_done, MPI_STATUS_IGNORE) != MPI_SUCCESS)
+            continue;
+        if (!is_done)
             return;
-        struct pending_send *delivered = under_way;
-        under_way = delivered->next;
-        free(delivered);
-    }
-    last_under_way = &under_way;
-}
-
-static void send_outbox(void) {
-    for (*last_under_way = outbox_take(); *last_under_way;
-         last_under_way = &(*last_under_way)->next) {
-        struct pending_send *send = *last_under_way;
-        MPI_Request request = MPI_REQUEST_NULL;
-        if (!own_call_succeeded(library.Isend(&send->message, sizeof send->message, MPI_BYTE,
-                                              send->to, TAG_MESSAGE, job.everyone, &request)))
-            request = MPI_REQUEST_NULL;
-        memcpy(&send->request, &request, sizeof(MPI_Request));
-        sent_less_received++;
-        int node_rank = node_rank_of(send->to);
-        if (node_rank >= 0)
-            ++*(_Atomic uint64_t *)node_area_of_rank(&channel_area, node_rank);
-        else
-            attentive_rounds = ROUNDS_AFTER_WRITING;
-    }
-    free_delivered(false);
-}
-
-/* A thread that finds another at work leaves its letters to that one, which looks again. */
-void channel_send_all(void) {
-    atomic_thread_fence(memory_order_seq_cst);
-    while (outbox && pthread_mutex_trylock(&mutex) == 0) {
-        send_outbox();
-        pthread_mutex_unlock(&mutex);
-        atomic_thread_fence(memory_order_seq_cst);
+        channel->sent_less_received--;
+        node_queue_receive();
+        message_deliver(&channel->posted->header);
     }
 }
 
-static bool receive_one(void) {
+int channel_receive(struct channel *channel) {
     int found = 0;
     MPI_Status status;
-    struct control_message message;
     if (!own_call_succeeded(
-            library.Iprobe(MPI_ANY_SOURCE, TAG_MESSAGE, job.everyone, &found, &status)) ||
+            library.Iprobe(MPI_ANY_SOURCE, channel->tag, channel->comm, &found, &status)) ||
         !found ||
-        !own_call_succeeded(library.Recv(&message, sizeof message, MPI_BYTE, status.MPI_SOURCE,
-                                         TAG_MESSAGE, job.everyone, MPI_STATUS_IGNORE)))
-        return false;
-    sent_less_received--;
-    if (node_rank_of(status.MPI_SOURCE) >= 0)
-        messages_from_host++;
-    read_message(&message);
+        !own_call_succeeded(
+            library.Recv(channel->intake, length_with_header(channel->largest_payload), MPI_BYTE,
+                         status.MPI_SOURCE, status.MPI_TAG, channel->comm, MPI_STATUS_IGNORE)))
+        return -1;
+    channel->sent_less_received--;
+    /* A probe sees a piggyback message only if older ones have matched all the posted receives. */
+    if (channel->intake->kind == channel->piggyback_kind)
+        do
+            channel_receive_piggybacks(channel);
+        while (channel->posted);
+    message_deliver(channel->intake);
+    return status.MPI_SOURCE;
+}
+
+bool channel_settle(struct channel *channel, void (*receive_all)(void)) {
+    for (long long unreceived = 1; unreceived != 0;) {
+        receive_all();
+        if (!own_call_succeeded(library.Allreduce(&channel->sent_less_received, &unreceived, 1,
+                                                  MPI_LONG_LONG, MPI_SUM, job.everyone)))
+            return false;
+    }
+    while (channel->sending)
+        messages_free_sent(&channel->sending);
+    for (; channel->posted; free_first(&channel->posted)) {
+        library.Cancel(&channel->posted->request);
+        library.Wait(&channel->posted->request, MPI_STATUS_IGNORE);
+    }
     return true;
-}
-
-void channel_collect_all(int looks) {
-    if (pthread_mutex_trylock(&mutex) != 0)
-        return;
-    if (looks && attentive_rounds) {
-        attentive_rounds--;
-        looks = looks > PROBES_TO_BE_SURE ? looks : PROBES_TO_BE_SURE;
-    }
-    for (int vain = 0; vain < (*own_doorbell() > messages_from_host ? LOOKS_AFTER_BELL : looks);)
-        vain += !receive_one();
-    pthread_mutex_unlock(&mutex);
-    channel_send_all();
-}
-
-void channel_settle(void) {
-    channel_send_all();
-    for (long long unread = 1; unread != 0;) {
-        channel_collect_all(2);
-        if (!own_call_succeeded(library.Allreduce(&sent_less_received, &unread, 1, MPI_LONG_LONG,
-                                                  MPI_SUM, job.everyone)))
-            return;
-    }
-    free_delivered(true);
 }

@@ -1,39 +1,61 @@
-/* Carries letters as MPI messages on job.everyone. Call it with no guard held, and only inside one
- * of the program's own MPI calls, so that its thread level holds. */
+/* Carries messages between ranks. Sending never waits for the receiver, and those from one sender
+ * arrive in order, except that piggyback messages keep their order only among themselves.
+ *
+ * The owner of a channel lets one thread at a time use it, and receivers run in that thread. Use it
+ * only inside one of the program's own MPI calls, so that the program's thread level holds. */
 #pragma once
 
-#include "transport/host.h"
-#include "transport/node_area.h"
-#include "transport/outbox.h"
+#include "mpi/library.h"
+#include "transport/message.h"
 
-/* `read` is called for each letter that arrives, by one thread at a time. */
-void channel_start(void (*read)(const struct control_message *message));
+/* A message that the library is sending or receiving. */
+struct message {
+    struct message *prev, *next;
+    MPI_Request request;
+    int to; /* a rank of MPI_COMM_WORLD */
+    struct message_header header;
+    char payload[];
+};
 
-void channel_send_all(void);
+struct channel {
+    MPI_Comm comm; /* a copy of MPI_COMM_WORLD that returns its errors */
+    int tag;       /* MPI_ANY_TAG if nothing else uses `comm`: then each kind has its own */
+    struct message_header *intake; /* room for the largest message */
+    size_t largest_payload;
+    /* The kind that goes with each message of the program's, or 0. It needs node_queue_area. */
+    int piggyback_kind;
 
-INLINE void channel_send(void) {
-    if (UNLIKELY(load_relaxed(outbox)))
-        channel_send_all();
-}
+    struct message *sending;
+    struct message *posted; /* receives for piggyback messages, oldest first */
+    size_t posted_count;
+    long long sent_less_received;
+};
 
-/* Each rank's part counts the messages that were sent to it from this host. */
-INTERNAL struct node_area channel_area;
+/* For the caller to fill the payload. NULL if there is no memory. */
+struct message *message_new(int to, int kind, size_t size);
 
-INLINE _Atomic uint64_t *own_doorbell(void) {
-    return channel_area.of_own_rank;
-}
+/* Takes over the message. One to this rank is delivered at once. */
+void channel_send(struct channel *channel, struct message *message);
 
-INTERNAL _Atomic uint64_t messages_from_host;
+/* For a sender that must not flood another rank. Appends the message to `unreceived`, where
+ * messages_free_sent finds it complete only once that rank has received it. */
+void channel_send_synchronous(struct channel *channel, struct message *message,
+                              struct message **unreceived);
 
-/* `looks` is how often to ask the library in vain, for letters from other hosts. */
-void channel_collect_all(int looks);
+/* Frees the complete messages at the head of a list, and returns their number. */
+int messages_free_sent(struct message **list);
 
-/* Letters from this host ring a bell, so only those from other hosts need a call to look for. */
-INLINE void channel_collect(int looks) {
-    if (UNLIKELY(looks ||
-                 load_relaxed(*own_doorbell()) > load_relaxed(messages_from_host)))
-        channel_collect_all(looks);
-}
+/* Probes once. Returns the sender of the message that it has delivered, or a negative number. */
+int channel_receive(struct channel *channel);
 
-/* Collective. Returns once every letter has been read, or a rank has died. */
-void channel_settle(void);
+/* Posts a receive for a piggyback message from any rank. MPICH compares each message that arrives
+ * with the posted receives, oldest first, so one that finds none of ours is compared with them all.
+ */
+void channel_post_receive(struct channel *channel, size_t size);
+
+/* Delivers the piggyback messages that need no probe. */
+void channel_receive_piggybacks(struct channel *channel);
+
+/* Collective over job.everyone. Calls `receive_all`, which may send too, until every message has
+ * been delivered. False if a rank has failed. */
+bool channel_settle(struct channel *channel, void (*receive_all)(void));

@@ -89,3 +89,13 @@ bool node_segment_create(struct node_area *const areas[]) {
     /* After this reduction every rank has also entered itself in host.ranks. */
     return !highest_of_all(!base, job.everyone);
 }
+
+bool node_segment_extend(struct node_area *const areas[]) {
+    MPI_Comm neighbours;
+    library.Comm_split(job.everyone, host.ranks[0], job.rank, &neighbours);
+    char *base = map_shared(areas, neighbours);
+    library.Comm_free(&neighbours);
+    if (base)
+        place(areas, base);
+    return base;
+}

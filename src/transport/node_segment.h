@@ -8,3 +8,7 @@
  * Ranks that cannot share memory each count as a host. False, on every rank, if one of them had no
  * memory at all. */
 bool node_segment_create(struct node_area *const areas[]);
+
+/* Collective over job.everyone, after that. Maps more areas, whose sizes were not known at first.
+ * False on all ranks of a host that cannot. */
+bool node_segment_extend(struct node_area *const areas[]);

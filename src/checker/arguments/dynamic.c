@@ -4,27 +4,41 @@
 #include "checker/arguments/attachments.h"
 #include "checker/arguments/directory.h"
 #include "checker/arguments/subscriptions.h"
-#include "checker/matching/matching.h"
+#include "mpi/job.h"
 #include "report/coverage.h"
+#include "state/activity.h"
+#include "state/comms.h"
+#include "transport/control_channel.h"
+#include "transport/host.h"
 
 #include <sched.h>
 #include <stdlib.h>
 
 void dynamic_open(struct window *window, MPI_Comm comm, bool can_list) {
-    if (can_list && window->sync->spans_hosts) {
-        if (!(window->directory = calloc(1, sizeof *window->directory)))
-            job_out_of_memory();
-        can_list = directory_open(window->directory, comm);
-    }
-    window->lists_regions = can_list;
+    if (!can_list)
+        return;
+    const struct comm *known = handle_map_find(&known_comms, (uintptr_t)comm);
+    struct directory *directory = window->directory = malloc(sizeof *directory);
+    if (!directory)
+        job_out_of_memory();
+    *directory =
+        (struct directory){window->id, rank_map_copy(&known->rank_map), .rank = window->rank};
+    subscriptions_open(directory);
+    window->lists_regions = true;
+    if (!host_has_all(&directory->rank_map) && !directory_open(directory, comm))
+        dynamic_close(window, false);
 }
 
 void dynamic_close(struct window *window, bool is_left_over) {
-    if (window->directory)
-        directory_close(window->directory, is_left_over);
-    free(window->directory);
+    struct directory *directory = window->directory;
+    if (!directory)
+        return;
     window->directory = NULL;
     window->lists_regions = false;
+    subscriptions_close(directory);
+    directory_close(directory, is_left_over);
+    rank_map_release(&directory->rank_map);
+    free(directory);
 }
 
 uint32_t dynamic_add(struct window *window, uintptr_t base, int64_t size) {
@@ -39,14 +53,14 @@ void dynamic_give_up(struct window *window) {
 
 void dynamic_remove(struct window *window, uintptr_t base) {
     /* A subscription may need a few turns of the library to come in. */
-    enum { LOOKS_FOR_SUBSCRIPTIONS = 4 };
+    enum { PROBES_FOR_SUBSCRIPTIONS = 4 };
     struct region region;
     if (!regions_remove(window->key, base, &region) || !window->directory ||
         !window->directory->own)
         return;
     directory_remove(window->directory, region.line);
-    channel_collect(LOOKS_FOR_SUBSCRIPTIONS);
-    CROSS_CHECK(window->sync, tell_of_detach(window->sync));
+    control_channel_receive(PROBES_FOR_SUBSCRIPTIONS);
+    tell_of_detach(window->directory);
 }
 
 void dynamic_note_progress(struct window *window, int fences, bool is_posted) {
@@ -57,7 +71,7 @@ void dynamic_note_progress(struct window *window, int fences, bool is_posted) {
 
 /* NULL for a rank on another host. */
 INLINE const struct region_table *table_of(const struct window *window, int target) {
-    int node_rank = node_rank_of(rank_map_at(&window->sync->rank_map, target));
+    int node_rank = node_rank_of(rank_map_at(&window->directory->rank_map, target));
     return node_rank < 0 ? NULL : node_state_regions(node_rank);
 }
 
@@ -71,51 +85,38 @@ bool is_attached_here(const struct window *window, int target, int64_t first, in
     return region && (uint64_t)end <= region->end && regions_were_stable(table, edition);
 }
 
-/* Word of a detach matters only after a call that could have ordered it before this one. */
+/* A message about a detach matters only after a call that could have ordered it before this one. */
 static void look_for_detaches(void) {
     static _Thread_local uint64_t serial_after_operation;
     uint64_t serial = load_relaxed(own_activity()->serial);
     if (serial != serial_after_operation)
-        channel_collect(1);
+        control_channel_receive(1);
     serial_after_operation = serial + 1;
 }
 
-static struct coverage coverage_in_copy(struct window *window, int target,
-                                        const struct piece *layout, uint32_t *lines) {
-    struct coverage coverage = {.verdict = NOT_COVERED};
-    _Atomic bool *guard = sync_states_enter();
-    struct partner *partner = partner_of(window->sync, target);
-    if (partner && partner->regions) {
-        coverage = coverage_of(partner->regions, window->id, layout);
-        *lines = partner->lines_read;
-    }
-    biased_lock_leave(guard);
-    return coverage;
-}
-
+/* By what can be had without waiting for the target's epoch. */
 static struct coverage recall_coverage(struct window *window, struct callsite call, int target,
                                        const struct piece *layout) {
-    struct coverage coverage = {.verdict = NOT_COVERED};
     const struct region_table *table = table_of(window, target);
     if (table) {
         uint64_t edition = regions_begin_reading(table);
         struct coverage seen = coverage_of(table, window->id, layout);
-        return regions_were_stable(table, edition) ? seen : coverage;
+        return regions_were_stable(table, edition) ? seen
+                                                   : (struct coverage){.verdict = NOT_COVERED};
     }
-    uint32_t lines = 0;
+    uint32_t end_entry = 0;
     look_for_detaches();
-    coverage = coverage_in_copy(window, target, layout, &lines);
-    if (coverage.verdict != NOT_COVERED || lines == 0)
+    struct coverage coverage = coverage_in_copy(window->directory, target, layout, &end_entry);
+    if (coverage.verdict != NOT_COVERED || end_entry == 0)
         return coverage;
-    /* Most often it was attached since. */
-    uint32_t end = lines;
+    /* Most often the memory was attached after the copy was made. */
     struct activity *activity = enter_at(IN_ACCESS, call, window->id, target);
-    struct region_table *more = directory_fetch(window->directory, target, window->id, &end);
+    struct region_table *more = directory_fetch(window->directory, target, end_entry);
     activity_leave(activity, 0);
     if (more)
-        CROSS_CHECK(window->sync, extend_copy(window->sync, target, more, lines, end));
+        extend_copy(window->directory, target, more, end_entry);
     free(more);
-    return coverage_in_copy(window, target, layout, &lines);
+    return coverage_in_copy(window->directory, target, layout, &end_entry);
 }
 
 /* A library may hold an operation back until its epoch is granted, and the target may attach until
@@ -138,12 +139,10 @@ static NOINLINE bool look_afresh(struct window *window, struct callsite call,
     const struct region_table *table = table_of(window, target);
     struct activity *activity = enter_at(IN_ACCESS, call, window->id, target);
     struct region_table *copy = NULL;
-    uint32_t lines = 0;
     struct coverage coverage = {.verdict = COVERED};
     for (int round = 0;; round = 1, free(copy), library_progress(), sched_yield()) {
-        lines = 0;
-        copy = table ? regions_copy(table, window->id)
-                     : directory_fetch(window->directory, target, window->id, &lines);
+        copy =
+            table ? regions_copy(table, window->id) : directory_fetch(window->directory, target, 0);
         if (!copy)
             coverage_gap("the regions of a dynamic window could not be read");
         coverage = copy ? coverage_of(copy, window->id, layout) : (struct coverage){0};
@@ -154,7 +153,7 @@ static NOINLINE bool look_afresh(struct window *window, struct callsite call,
     activity_leave(activity, 0);
     report_coverage(operands, coverage, copy);
     if (copy && !table)
-        CROSS_CHECK(window->sync, subscribe(window->sync, target, copy, lines));
+        subscribe(window->directory, target, copy);
     else
         free(copy);
     return coverage.verdict != NOT_COVERED;

@@ -1,5 +1,5 @@
 /* Finds out whether a target has attached what an operation reaches. Each rank lists its regions:
- * in node memory for its own host, and in a directory for the others. */
+ * in the node segment for its own host, and in a directory for the others. */
 #pragma once
 
 #include "state/operands.h"
@@ -11,7 +11,7 @@ void dynamic_open(struct window *window, MPI_Comm comm, bool can_list);
 /* For any window. Collective, unless `is_left_over`: the program leaves it to MPI_Finalize. */
 void dynamic_close(struct window *window, bool is_left_over);
 
-/* After an attach. Returns the region's line in the directory. */
+/* After an attach. Returns the region's entry in the directory. */
 uint32_t dynamic_add(struct window *window, uintptr_t base, int64_t size);
 /* The window has a region that could not be listed, so origins must not judge by its list. */
 void dynamic_give_up(struct window *window);

@@ -1,57 +1,152 @@
 #include "checker/arguments/subscriptions.h"
 
-#include "transport/outbox.h"
+#include "mpi/job.h"
+#include "os/biased_lock.h"
+#include "os/thread.h"
+#include "transport/control_channel.h"
 
 #include <stdlib.h>
+#include <utlist.h>
 
-static void write_to(const struct sync_state *sync, const struct partner *partner,
-                     enum message_kind kind, uint64_t detaches) {
-    outbox_add(partner->world_rank, &(struct control_message){.kind = (uint8_t)kind,
-                                                              .window = sync->id,
-                                                              .writer = sync->rank,
-                                                              .reference = detaches});
+struct subscriber {
+    int rank;
+    struct subscriber *next;
+};
+
+struct subscription_message {
+    uint64_t window;
+    uint64_t detaches; /* how many a new subscriber's copy has seen */
+    int64_t sender;    /* its rank in the window */
+};
+
+static struct biased_lock lock;
+static struct directory *directories; /* by window */
+static int subscribe_kind;            /* the sender has a copy of the receiver's regions */
+static int detach_kind;               /* the receiver's copy of the sender's is out of date */
+
+static void tell(const struct directory *directory, int rank, int kind, uint64_t detaches) {
+    struct subscription_message message = {directory->window, detaches, directory->rank};
+    control_channel_enqueue(rank_map_at(&directory->rank_map, rank), kind, &message,
+                            sizeof message);
 }
 
-void subscribe(struct sync_state *sync, int target, struct region_table *copy, uint32_t lines) {
-    struct partner *partner = partner_of(sync, target);
-    free(partner ? partner->regions : copy);
-    if (!partner)
-        return;
-    partner->regions = copy;
-    partner->lines_read = lines;
-    if (!partner->has_our_subscription)
-        write_to(sync, partner, MESSAGE_SUBSCRIPTION, copy->detaches);
-    partner->has_our_subscription = true;
+static struct region_table *copy_of(const struct directory *directory, int target) {
+    return (struct region_table *)sparse_get(&directory->copies, (unsigned)target);
 }
 
-void extend_copy(struct sync_state *sync, int target, const struct region_table *more,
-                 uint32_t from, uint32_t to) {
-    struct partner *partner = partner_of(sync, target);
-    if (partner && partner->regions && partner->lines_read == from &&
-        partner->regions->detaches == more->detaches && regions_merge(&partner->regions, more))
-        partner->lines_read = to;
+/* Can fail only for a target's first copy. */
+static bool set_copy(struct directory *directory, int target, struct region_table *copy) {
+    return sparse_set(&directory->copies, (unsigned)target, (uintptr_t)copy);
 }
 
-void tell_of_detach(struct sync_state *sync) {
-    sync->detaches++;
-    for (struct partner *partner = sync->first_partner; partner; partner = partner->next) {
-        if (partner->is_subscriber)
-            write_to(sync, partner, MESSAGE_DETACHED, 0);
-        partner->is_subscriber = false;
+/* NULL if the window has been freed. */
+static struct directory *directory_of(const struct subscription_message *message) {
+    struct directory *directory = NULL;
+    HASH_FIND(hh, directories, &message->window, sizeof message->window, directory);
+    return directory;
+}
+
+static void receive_subscription(int from, void *payload, size_t size) {
+    (void)from, (void)size;
+    const struct subscription_message *message = payload;
+    _Atomic bool *held = biased_lock_enter(&lock, thread_id());
+    struct directory *directory = directory_of(message);
+    struct subscriber *subscriber = NULL;
+    if (directory && message->detaches == directory_detaches(directory) &&
+        (subscriber = malloc(sizeof *subscriber))) {
+        subscriber->rank = (int)message->sender;
+        LL_PREPEND(directory->subscribers, subscriber);
+    } else if (directory) {
+        tell(directory, (int)message->sender, detach_kind, 0);
     }
+    biased_lock_leave(held);
 }
 
-void read_subscription_message(struct sync_state *sync, const struct control_message *message) {
-    struct partner *partner = sync->window ? partner_of(sync, message->writer) : NULL;
-    if (!partner)
-        return;
-    if (message->kind == MESSAGE_DETACHED) {
-        free(partner->regions);
-        partner->regions = NULL;
-        partner->has_our_subscription = false;
-    } else if (message->reference == sync->detaches) {
-        partner->is_subscriber = true;
-    } else {
-        write_to(sync, partner, MESSAGE_DETACHED, 0);
+static void receive_detach(int from, void *payload, size_t size) {
+    (void)from, (void)size;
+    const struct subscription_message *message = payload;
+    _Atomic bool *held = biased_lock_enter(&lock, thread_id());
+    struct directory *directory = directory_of(message);
+    if (directory) {
+        free(copy_of(directory, (int)message->sender));
+        set_copy(directory, (int)message->sender, NULL);
     }
+    biased_lock_leave(held);
+}
+
+void subscriptions_start(void) {
+    subscribe_kind = message_add_kind(receive_subscription);
+    detach_kind = message_add_kind(receive_detach);
+}
+
+void subscriptions_open(struct directory *directory) {
+    _Atomic bool *held = biased_lock_enter(&lock, thread_id());
+    HASH_ADD(hh, directories, window, sizeof directory->window, directory);
+    biased_lock_leave(held);
+    if (!HASH_WAS_ADDED(directory))
+        job_out_of_memory();
+}
+
+static void free_copy(uintptr_t copy) {
+    free((void *)copy);
+}
+
+static void drop_first_subscriber(struct directory *directory) {
+    struct subscriber *first = directory->subscribers;
+    directory->subscribers = first->next;
+    free(first);
+}
+
+void subscriptions_close(struct directory *directory) {
+    _Atomic bool *held = biased_lock_enter(&lock, thread_id());
+    HASH_DEL(directories, directory);
+    biased_lock_leave(held);
+    sparse_destroy(&directory->copies, free_copy);
+    while (directory->subscribers)
+        drop_first_subscriber(directory);
+}
+
+/* A rank that has a copy is subscribed already. */
+void subscribe(struct directory *directory, int target, struct region_table *copy) {
+    _Atomic bool *held = biased_lock_enter(&lock, thread_id());
+    struct region_table *former = copy_of(directory, target);
+    if (!set_copy(directory, target, copy))
+        free(copy);
+    else if (former)
+        free(former);
+    else
+        tell(directory, target, subscribe_kind, copy->detaches);
+    biased_lock_leave(held);
+    control_channel_send();
+}
+
+struct coverage coverage_in_copy(struct directory *directory, int target,
+                                 const struct piece *layout, uint32_t *end_entry) {
+    struct coverage coverage = {.verdict = NOT_COVERED};
+    _Atomic bool *held = biased_lock_enter(&lock, thread_id());
+    const struct region_table *copy = copy_of(directory, target);
+    if (copy) {
+        coverage = coverage_of(copy, directory->window, layout);
+        *end_entry = copy->end_entry;
+    }
+    biased_lock_leave(held);
+    return coverage;
+}
+
+void extend_copy(struct directory *directory, int target, const struct region_table *more,
+                 uint32_t first_entry) {
+    _Atomic bool *held = biased_lock_enter(&lock, thread_id());
+    struct region_table *copy = copy_of(directory, target);
+    if (copy && copy->end_entry == first_entry && copy->detaches == more->detaches &&
+        regions_merge(&copy, more))
+        set_copy(directory, target, copy);
+    biased_lock_leave(held);
+}
+
+void tell_of_detach(struct directory *directory) {
+    _Atomic bool *held = biased_lock_enter(&lock, thread_id());
+    for (; directory->subscribers; drop_first_subscriber(directory))
+        tell(directory, directory->subscribers->rank, detach_kind, 0);
+    biased_lock_leave(held);
+    control_channel_send();
 }

@@ -6,7 +6,7 @@
  * least one of them speaks; and a program that repeats itself sends nothing. */
 #pragma once
 
-#include "transport/control_message.h"
+#include "checker/matching/messages.h"
 #include "util/uthash_config.h"
 
 enum { SEQUENCE_ENTRIES_KEPT = 16, FORECAST_BITS = 6 };
@@ -24,7 +24,7 @@ struct collective_sequence {
     uint64_t context; /* a few bits of each of the last calls */
     struct sequence_entry recent[SEQUENCE_ENTRIES_KEPT];
     uint64_t forecasts[1 << FORECAST_BITS];
-    struct message_queue ahead;
+    struct kept_message *ahead;
     bool is_broken; /* after a call out of order, all the rest would seem so too */
     UT_hash_handle hh;
 };

@@ -1,7 +1,6 @@
 #include "checker/matching/exposure.h"
 
 #include "checker/matching/mismatches.h"
-#include "transport/outbox.h"
 
 enum {
     UNASKED_EPOCHS = 8,
@@ -19,18 +18,16 @@ void exposure_prepare(const struct sync_state *sync, struct window *window) {
 }
 
 static void notify(const struct sync_state *sync, const struct partner *partner,
-                   struct notices *notices, enum message_kind kind, const struct group_call *call,
+                   struct notices *notices, enum message_topic topic, const struct group_call *call,
                    uint64_t epoch) {
     if (notices->told == epoch && notices->told_having == notices->heard)
         return;
     notices->told = epoch;
     notices->told_having = notices->heard;
-    outbox_add(partner->world_rank,
-               &(struct control_message){.kind = (uint8_t)kind,
-                                         .window = sync->id,
-                                         .writer = sync->rank,
-                                         .reference = notices->heard,
-                                         .remote_call = sync_state_remote_call(sync, call, epoch)});
+    sync_state_tell(sync, partner->rank,
+                    (struct matching_message){.topic = (uint8_t)topic,
+                                              .reference = notices->heard,
+                                              .call = sync_state_remote_call(sync, call, epoch)});
 }
 
 static void tell_of_exposure(const struct sync_state *sync, struct partner *partner) {
@@ -162,8 +159,7 @@ static void look_at_node_state(struct sync_state *sync, int target, struct calls
                                bool unlocking) {
     int node_rank = node_rank_of(rank_map_at(&sync->rank_map, target));
     const struct exposure_slot *slot = node_rank < 0 ? NULL : exposure_find(node_rank, sync->id);
-    if (UNLIKELY(!slot && node_rank >= 0 &&
-                 load_relaxed(exposure_table(node_rank)->lacks_slots)))
+    if (UNLIKELY(!slot && node_rank >= 0 && load_relaxed(exposure_table(node_rank)->lacks_slots)))
         limit_reached(LIMIT_EXPOSURES);
     struct partner *partner = slot && target != sync->rank ? partner_of(sync, target) : NULL;
     uint64_t serial = exposure_serial(slot, sync->id);
@@ -225,20 +221,20 @@ void exposure_forget_lock(struct sync_state *sync, int target) {
         partner_if_made(sync, target)->lock.number = 0;
 }
 
-static void hear(struct notices *notices, const struct control_message *message) {
-    notices->heard = message->remote_call.number;
+static void hear(struct notices *notices, const struct matching_message *message) {
+    notices->heard = message->call.number;
     notices->credit = NOTICES_PER_NOTICE;
 }
 
-void read_notice(struct sync_state *sync, const struct control_message *message) {
-    struct partner *partner = partner_of(sync, message->writer);
+void read_notice(struct sync_state *sync, const struct matching_message *message) {
+    struct partner *partner = partner_of(sync, message->sender);
     if (!partner)
         return;
-    if (message->kind == MESSAGE_EXPOSED) {
+    if (message->topic == MESSAGE_EXPOSED) {
         const struct lock_record *lock = lock_on(sync, partner);
         hear(&partner->of_lock, message);
         if (lock->number && lock->number == message->reference)
-            report(sync, lock->site, &message->remote_call);
+            report(sync, lock->site, &message->call);
         else if (lock->number)
             tell_of_lock(sync, partner);
         return;
@@ -248,7 +244,7 @@ void read_notice(struct sync_state *sync, const struct control_message *message)
     if (sync->is_exposed && sync->exposures == message->reference) {
         struct window_tag window = tag_of(sync);
         struct remote_call post = sync_state_remote_call(sync, &sync->exposure, 0);
-        report_locked_and_exposed(&window, &message->remote_call.site, &post);
+        report_locked_and_exposed(&window, &message->call.site, &post);
     } else if (sync->is_exposed) {
         tell_of_exposure(sync, partner);
     }

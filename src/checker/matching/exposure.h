@@ -7,8 +7,8 @@
  * while the other side keeps sending its own. Everything but the first needs the ledgers' guard. */
 #pragma once
 
-#include "checker/matching/sync_state.h"
 #include "checker/matching/exposure_slots.h"
+#include "checker/matching/sync_state.h"
 
 /* False for nearly every window that is used with locks. */
 INLINE bool locks_need_watching(const struct window *window) {
@@ -35,4 +35,4 @@ INTERNAL _Atomic uint64_t unannounced_window;
  */
 void exposure_announce_late(void);
 
-void read_notice(struct sync_state *sync, const struct control_message *message);
+void read_notice(struct sync_state *sync, const struct matching_message *message);

@@ -1,20 +1,19 @@
 #include "checker/matching/matching.h"
 
-#include "checker/arguments/subscriptions.h"
 #include "mpi/job.h"
 #include "state/window_implementation.h"
 
-static void read_message(const struct control_message *message) {
+static void receive_message(int from, void *payload, size_t size) {
+    (void)from, (void)size;
+    const struct matching_message *message = payload;
     _Atomic bool *guard = sync_states_enter();
     struct sync_state *sync = sync_state_find(message->window);
-    if (message->kind == MESSAGE_SEQUENCE_ENTRY)
+    if (message->topic == MESSAGE_COLLECTIVE)
         read_sequence_entry(message);
-    else if (message->kind == MESSAGE_FINAL_COUNT)
+    else if (message->topic == MESSAGE_FINAL_COUNT)
         read_final_count(sync, message);
-    else if (sync && message->kind == MESSAGE_ASSERTION)
+    else if (sync && message->topic == MESSAGE_ASSERTION)
         read_assertion(sync, message);
-    else if (sync && (message->kind == MESSAGE_SUBSCRIPTION || message->kind == MESSAGE_DETACHED))
-        read_subscription_message(sync, message);
     else if (sync)
         read_notice(sync, message);
     biased_lock_leave(guard);
@@ -36,7 +35,7 @@ void match_creation(struct window *window, const struct rank_map *members, int r
     if (sync && !job.any_thread_multiple)
         check_order(sync, window->created, COLLECTIVE_CREATION);
     biased_lock_leave(guard);
-    channel_collect_all(!host.is_whole_job);
+    control_channel_receive_slowly(!host.is_whole_job);
 }
 
 static void attach_window(struct window *window) {
@@ -74,7 +73,7 @@ void match_unlock(struct window *window, int target) {
 }
 
 void matching_start(void) {
-    channel_start(read_message);
+    matching_message_kind = message_add_kind(receive_message);
 }
 
 void matching_end(struct callsite finalize) {
@@ -82,5 +81,5 @@ void matching_end(struct callsite finalize) {
     for (struct sync_state *sync = sync_states_first(); sync; sync = sync->hh.next)
         close_pairings(sync, finalize);
     biased_lock_leave(guard);
-    channel_send();
+    control_channel_send();
 }

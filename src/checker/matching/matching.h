@@ -7,7 +7,7 @@
 #include "checker/matching/pairing.h"
 #include "mpi/job.h"
 #include "state/activity.h"
-#include "transport/channel.h"
+#include "transport/control_channel.h"
 
 /* At either end of a job that has cross-rank checks. */
 void matching_start(void);
@@ -15,7 +15,7 @@ void matching_end(struct callsite finalize);
 
 INLINE void read_channel(const struct sync_state *sync) {
     if (LIKELY(sync))
-        channel_collect(sync->spans_hosts);
+        control_channel_receive(sync->spans_hosts);
 }
 
 #define CROSS_CHECK(sync, check)                                                                   \
@@ -24,7 +24,7 @@ INLINE void read_channel(const struct sync_state *sync) {
             _Atomic bool *sync_states = sync_states_enter();                                       \
             check;                                                                                 \
             biased_lock_leave(sync_states);                                                        \
-            channel_send();                                                                        \
+            control_channel_send();                                                                \
         }                                                                                          \
     } while (0)
 
@@ -51,7 +51,7 @@ void match_gone(struct window *window);
 INLINE void match_collective(const struct window *window, struct callsite call, int collective) {
     CROSS_CHECK(window->sync, check_order(window->sync, call, (uint8_t)collective));
     if (LIKELY(window->sync))
-        channel_collect(0);
+        control_channel_receive(0);
 }
 
 /* In the next five, the members are NULL if the epoch's group could not be read. */
@@ -62,7 +62,7 @@ INLINE void match_start(const struct window *window, struct callsite call,
     if (UNLIKELY(!window->sync || !targets))
         return;
     CROSS_CHECK(window->sync, pair_start(window->sync, call, targets, nocheck));
-    channel_collect(0);
+    control_channel_receive(0);
 }
 
 INLINE void match_failed_start(const struct window *window, const struct members *targets) {
@@ -77,8 +77,8 @@ INLINE void match_post(const struct window *window, struct callsite call,
     struct sync_state *sync = window->sync;
     if (UNLIKELY(!sync || !origins))
         return;
-    channel_collect(sync->spans_hosts *
-                    (nocheck && is_sampled(sync->posts + 1) ? LOOKS_FOR_EARLY_START : 1));
+    control_channel_receive(sync->spans_hosts *
+                            (nocheck && is_sampled(sync->posts + 1) ? LOOKS_FOR_EARLY_START : 1));
     CROSS_CHECK(sync, (pair_post(sync, call, origins, nocheck, own_activity()->collectives),
                        exposure_begin(sync, call, origins)));
 }

@@ -2,7 +2,6 @@
 
 #include "checker/matching/mismatches.h"
 #include "transport/host.h"
-#include "transport/outbox.h"
 
 static struct remote_call remote_call_of(const struct sequence_entry *sequence_entry,
                                          uint64_t number) {
@@ -12,8 +11,8 @@ static struct remote_call remote_call_of(const struct sequence_entry *sequence_e
         .collective = sequence_entry->collective};
 }
 
-static void compare(struct collective_sequence *sequence, const struct control_message *message) {
-    const struct remote_call *theirs = &message->remote_call;
+static void compare(struct collective_sequence *sequence, const struct matching_message *message) {
+    const struct remote_call *theirs = &message->call;
     const struct sequence_entry *own = sequence_at(sequence, theirs->number);
     if (!own || sequence->is_broken || sync_states_are_damaged() ||
         sequence_entry_symbol(own->window, own->collective, own->site.call) ==
@@ -29,15 +28,14 @@ static void compare(struct collective_sequence *sequence, const struct control_m
 
 static COLD void tell_neighbours(const struct sync_state *sync,
                                  const struct sequence_entry *sequence_entry) {
-    struct control_message message = {.kind = MESSAGE_SEQUENCE_ENTRY,
-                                      .window = sync->id,
-                                      .reference = sync->sequence->id,
-                                      .remote_call =
-                                          remote_call_of(sequence_entry, sync->sequence->count)};
+    struct matching_message message = {.topic = MESSAGE_COLLECTIVE,
+                                       .reference = sync->sequence->id,
+                                       .call =
+                                           remote_call_of(sequence_entry, sync->sequence->count)};
     if (sync->rank > 0)
-        outbox_add(rank_map_at(&sync->rank_map, sync->rank - 1), &message);
+        sync_state_tell(sync, sync->rank - 1, message);
     if (sync->rank + 1 < sync->rank_map.count)
-        outbox_add(rank_map_at(&sync->rank_map, sync->rank + 1), &message);
+        sync_state_tell(sync, sync->rank + 1, message);
 }
 
 void check_order(struct sync_state *sync, struct callsite call, uint8_t collective) {
@@ -51,18 +49,18 @@ void check_order(struct sync_state *sync, struct callsite call, uint8_t collecti
     /* A rank that has missed a window numbers its calls unlike the others. */
     if (UNLIKELY(!sequence_add(sequence, &sequence_entry)) && !sync_states_are_damaged())
         tell_neighbours(sync, &sequence_entry);
-    for (struct control_message kept;
-         UNLIKELY(sequence->ahead.first) && queue_take(&sequence->ahead, sequence->count, &kept);)
+    for (struct matching_message kept;
+         UNLIKELY(sequence->ahead) && kept_take(&sequence->ahead, sequence->count, &kept);)
         compare(sequence, &kept);
 }
 
-void read_sequence_entry(const struct control_message *message) {
+void read_sequence_entry(const struct matching_message *message) {
     struct sync_state *sync = message->reference ? NULL : sync_state_find(message->window);
     struct collective_sequence *sequence = sync ? sync->sequence : NULL;
     if (message->reference)
         sequence = sequence_of(message->reference);
-    if (sequence && message->remote_call.number > sequence->count)
-        queue_put(&sequence->ahead, message);
+    if (sequence && message->call.number > sequence->count)
+        kept_add(&sequence->ahead, message);
     else if (sequence)
         compare(sequence, message);
 }

@@ -1,8 +1,7 @@
 #include "checker/matching/pairing.h"
 
-#include "checker/matching/mismatches.h"
 #include "checker/matching/exposure_slots.h"
-#include "transport/outbox.h"
+#include "checker/matching/mismatches.h"
 
 static void set_latest(struct sync_state *sync, enum side side, struct callsite call,
                        const struct members *members) {
@@ -14,21 +13,19 @@ static void set_latest(struct sync_state *sync, enum side side, struct callsite 
 }
 
 static COLD void tell(const struct sync_state *sync, const struct partner *partner, enum side side,
-                      enum message_kind kind, bool is_early) {
-    outbox_add(partner->world_rank,
-               &(struct control_message){.kind = (uint8_t)kind,
-                                         .window = sync->id,
-                                         .writer = sync->rank,
-                                         .side = (uint8_t)side,
-                                         .is_early = is_early,
-                                         .remote_call = pairing_remote_call(sync, partner, side)});
+                      enum message_topic topic, bool is_early) {
+    sync_state_tell(sync, partner->rank,
+                    (struct matching_message){.topic = (uint8_t)topic,
+                                              .side = (uint8_t)side,
+                                              .is_early = is_early,
+                                              .call = pairing_remote_call(sync, partner, side)});
 }
 
 /* `side` is ours. If our call is not the latest, that one's site has to stand for it. */
 static void compare(const struct sync_state *sync, const struct partner *partner, enum side side,
-                    const struct control_message *message, bool came_first) {
+                    const struct matching_message *message, bool came_first) {
     const struct pairing *pairing = &partner->sides[side];
-    const struct remote_call *theirs = &message->remote_call;
+    const struct remote_call *theirs = &message->call;
     uint64_t age = pairing->calls - theirs->number;
     if (age >= NOCHECKS_REMEMBERED)
         return;
@@ -49,7 +46,7 @@ static void compare(const struct sync_state *sync, const struct partner *partner
 static COLD void open_queue(const struct sync_state *sync, struct partner *partner,
                             enum side side) {
     struct pairing *pairing = &partner->sides[side];
-    for (struct control_message message; queue_take(&pairing->ahead, pairing->calls, &message);)
+    for (struct matching_message message; kept_take(&pairing->ahead, pairing->calls, &message);)
         compare(sync, partner, side, &message, true);
 }
 
@@ -61,7 +58,7 @@ INLINE bool count(struct sync_state *sync, struct partner *partner, enum side si
     pairing->nochecks = pairing->nochecks << 1 | nocheck;
     pairing->is_open = true;
     pairing->latest = sync->latest[side];
-    if (UNLIKELY(pairing->ahead.first))
+    if (UNLIKELY(pairing->ahead))
         open_queue(sync, partner, side);
     return changed;
 }
@@ -157,16 +154,16 @@ void end_pairing(struct sync_state *sync, enum side side, const struct members *
 
 /* Only the side that is short reports, so that each fault is told once. */
 static void exchange_creation_arguments(struct sync_state *sync, const struct partner *partner,
-                                        const struct control_message *message) {
+                                        const struct matching_message *message) {
     enum side side = opposite(message->side);
     uint64_t calls = partner->sides[side].calls;
     sync->final_counts_due -= calls > 0;
-    if (calls >= message->remote_call.number || sync_states_are_damaged())
+    if (calls >= message->call.number || sync_states_are_damaged())
         return;
     struct window_tag window = tag_of(sync);
     struct remote_call ours = pairing_remote_call(sync, partner, side);
     struct portable_site ending = portable_site_of(sync->closed, sync_state_world_rank(sync));
-    report_unmatched(&window, message->side, &message->remote_call, &ours, &ending);
+    report_unmatched(&window, message->side, &message->call, &ours, &ending);
 }
 
 void close_pairings(struct sync_state *sync, struct callsite call) {
@@ -179,32 +176,32 @@ void close_pairings(struct sync_state *sync, struct callsite call) {
                 tell(sync, partner, side, MESSAGE_FINAL_COUNT, false);
                 sync->final_counts_due++;
             }
-            for (struct control_message kept;
-                 queue_take(&partner->sides[side].final_count, UINT64_MAX, &kept);)
+            for (struct matching_message kept;
+                 kept_take(&partner->sides[side].final_count, UINT64_MAX, &kept);)
                 exchange_creation_arguments(sync, partner, &kept);
         }
     }
 }
 
-void read_assertion(struct sync_state *sync, const struct control_message *message) {
-    struct partner *partner = partner_of(sync, message->writer);
+void read_assertion(struct sync_state *sync, const struct matching_message *message) {
+    struct partner *partner = partner_of(sync, message->sender);
     enum side side = opposite(message->side);
-    if (partner && partner->sides[side].calls < message->remote_call.number)
-        queue_put(&partner->sides[side].ahead, message);
+    if (partner && partner->sides[side].calls < message->call.number)
+        kept_add(&partner->sides[side].ahead, message);
     else if (partner)
         compare(sync, partner, side, message, false);
 }
 
-void read_final_count(struct sync_state *sync, const struct control_message *message) {
-    struct partner *partner = sync ? partner_of(sync, message->writer) : NULL;
+void read_final_count(struct sync_state *sync, const struct matching_message *message) {
+    struct partner *partner = sync ? partner_of(sync, message->sender) : NULL;
     if (partner && sync->closed.address) {
         exchange_creation_arguments(sync, partner, message);
         sync_state_drop_if_settled(sync);
     } else if (partner) {
-        queue_put(&partner->sides[opposite(message->side)].final_count, message);
+        kept_add(&partner->sides[opposite(message->side)].final_count, message);
     } else if (!sync_states_are_damaged()) {
         struct remote_call silence = {.site.rank = host.ranks[host.own_node_rank]};
-        report_unmatched(&(struct window_tag){0}, message->side, &message->remote_call, &silence,
+        report_unmatched(&(struct window_tag){0}, message->side, &message->call, &silence,
                          &silence.site);
     }
 }

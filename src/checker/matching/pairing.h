@@ -30,7 +30,7 @@ void end_pairing(struct sync_state *sync, enum side side, const struct members *
 /* Before MPI_Win_free, or in MPI_Finalize. */
 void close_pairings(struct sync_state *sync, struct callsite call);
 
-void read_assertion(struct sync_state *sync, const struct control_message *message);
+void read_assertion(struct sync_state *sync, const struct matching_message *message);
 
 /* `sync` is NULL if the window is long gone. */
-void read_final_count(struct sync_state *sync, const struct control_message *message);
+void read_final_count(struct sync_state *sync, const struct matching_message *message);

@@ -1,6 +1,7 @@
 #include "checker/matching/sync_state.h"
 
 #include "report/coverage.h"
+#include "transport/control_channel.h"
 #include "transport/host.h"
 
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 enum { RETIRED_KEPT = 32 };
 
 struct biased_lock sync_states_lock;
+int matching_message_kind;
 
 static struct sync_state *sync_states;
 static struct sync_state *retired[RETIRED_KEPT];
@@ -28,13 +30,13 @@ static void destroy(struct sync_state *sync) {
     for (struct partner *partner = sync->first_partner, *next = NULL; partner; partner = next) {
         next = partner->next;
         for (int side = 0; side < SIDES; side++) {
-            queue_empty(&partner->sides[side].ahead);
-            queue_empty(&partner->sides[side].final_count);
+            kept_clear(&partner->sides[side].ahead);
+            kept_clear(&partner->sides[side].final_count);
         }
         free(partner);
     }
     if (sync->owns_sequence && sync->sequence) {
-        queue_empty(&sync->sequence->ahead);
+        kept_clear(&sync->sequence->ahead);
         free(sync->sequence);
     }
     rank_map_release(&sync->rank_map);
@@ -80,10 +82,6 @@ void sync_state_drop_if_settled(struct sync_state *sync) {
 
 void sync_state_retire(struct sync_state *sync) {
     sync->window = NULL;
-    for (struct partner *partner = sync->first_partner; partner; partner = partner->next) {
-        free(partner->regions);
-        partner->regions = NULL;
-    }
     struct sync_state **place = &retired[retirements++ % RETIRED_KEPT];
     if (*place) {
         (*place)->has_expired = true;
@@ -103,6 +101,14 @@ struct partner *partner_make(struct sync_state *sync, int rank) {
     partner->node_rank = node_rank_of(partner->world_rank);
     partner->next = sync->first_partner;
     return sync->first_partner = partner;
+}
+
+void sync_state_tell(const struct sync_state *sync, int rank, struct matching_message message) {
+    _Static_assert(sizeof message <= LARGEST_CONTROL_PAYLOAD, "it has to fit");
+    message.window = sync->id;
+    message.sender = sync->rank;
+    control_channel_enqueue(rank_map_at(&sync->rank_map, rank), matching_message_kind, &message,
+                            sizeof message);
 }
 
 struct remote_call sync_state_remote_call(const struct sync_state *sync,

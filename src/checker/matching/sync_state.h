@@ -21,8 +21,8 @@ struct pairing {
     uint64_t nochecks; /* a bit for each, the latest lowest */
     bool is_open;
     struct group_call latest;
-    struct message_queue ahead;       /* about the opposite calls */
-    struct message_queue final_count; /* likewise, until ours are final too */
+    struct kept_message *ahead;       /* about the opposite calls */
+    struct kept_message *final_count; /* likewise, until ours are final too */
 };
 
 /* Our exposure as one rank on another host knows it, or our lock on that rank. */
@@ -49,10 +49,6 @@ struct partner {
     uint64_t exposure_when_started;
     struct notices of_lock;
     struct notices of_exposure;
-    struct region_table *regions; /* our copy, if it is on another host */
-    uint32_t lines_read;          /* of its directory, for that copy */
-    bool has_our_subscription;
-    bool is_subscriber;
     struct partner *next;
 };
 
@@ -84,8 +80,6 @@ struct sync_state {
     int late_announcements;
     uint64_t locks;
     struct lock_record lock_all;
-
-    uint64_t detaches;
 
     uint64_t collectives;
     uint64_t collective_history; /* COLLECTIVE_BITS for each, the latest lowest */
@@ -136,6 +130,11 @@ INLINE struct partner *partner_of(struct sync_state *sync, int rank) {
 static inline int sync_state_world_rank(const struct sync_state *sync) {
     return rank_map_at(&sync->rank_map, sync->rank);
 }
+
+INTERNAL int matching_message_kind;
+
+/* Fills in the window and the sender, and enqueues the message for that rank of the window. */
+void sync_state_tell(const struct sync_state *sync, int rank, struct matching_message message);
 
 struct remote_call sync_state_remote_call(const struct sync_state *sync,
                                           const struct group_call *call, uint64_t number);

@@ -1,23 +1,24 @@
-/* Carries clocks, and accesses to other hosts, as messages on a communicator of its own or through
- * a mailbox. Those from one rank with one label arrive in order. It needs the strands' guard, and a
- * call of the program's to be in. */
+/* Sends clocks, and accesses to other hosts, on a channel of their own, and keeps the clocks that
+ * have come until they are asked for. Those from one rank with one label arrive in order. Needs
+ * thread_states_lock, and a call of the program's to be in. */
 #pragma once
 
 #include "checker/races/core/access_record.h"
 #include "checker/races/core/order_tree.h"
-#include "mpi/library.h"
 #include "os/clock.h"
+#include "transport/channel.h"
 
 /* What a clock goes with: the program's message, or a step of a window's. */
 struct label {
     uint64_t channel;
     int32_t tag;
     uint32_t exposure;
-    uint32_t sender; /* the number of its strand */
+    uint32_t sender; /* the number of its thread */
     bool is_unsure;  /* its sender has sent a clock whose message may never come */
 };
 
-/* That of a message also covers the earlier ones with its label that were still waiting. */
+/* A clock that has come. A piggyback clock, which goes with a message of the program's, also covers
+ * the earlier ones with its label that were still waiting. */
 struct clock_message {
     struct order_node node;
     uint64_t doubts; /* how many of those up to it may have been overtaken by their message */
@@ -35,13 +36,13 @@ void clock_channel_send_clock(int to, struct label label, const tick *clock);
 
 enum { ACCESSES_PER_MESSAGE = 24 };
 
-/* They have one knowledge. The request completes once they have been received; until then they take
- * `*memory`, which the caller frees. False if there is no memory. */
+/* All have one issue clock. For `unreceived`, see channel_send_synchronous. False if there is no
+ * memory. */
 bool clock_channel_send_accesses(int to, const struct completed_access *accesses, size_t count,
-                                 MPI_Request *request, void **memory);
+                                 struct message **unreceived);
 
-/* Takes in what has come. Returns whether anything had. */
-bool clock_channel_collect(void);
+/* Takes in all that has come. */
+void clock_channel_collect(void);
 
 /* Before the program posts a receive; `from` is negative for any rank. If the first returns true,
  * the second follows once that has ended. */
@@ -62,13 +63,13 @@ struct clock_message *clock_channel_later_message(const struct clock_message *me
 /* Takes in clocks until none can be missing whose message has overtaken that of `message`. */
 void clock_channel_collect_overtakers(int from, const struct clock_message *message);
 
-/* Frees it. */
+/* Frees the message. */
 void clock_channel_discard(int from, struct clock_message *message);
 
-/* How long to wait for a letter that a correct program has sent already. */
+/* How long to wait for a clock that a correct program has sent already. */
 #define MESSAGE_PATIENCE (5 * SECOND)
 
-/* One step of a wait, which leaves the guard for a moment. All zeros to begin with. */
+/* One step of a wait, which leaves the lock for a moment. All zeros to begin with. */
 struct patience {
     unsigned spins;
     uint64_t since_ns;

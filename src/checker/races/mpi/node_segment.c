@@ -2,12 +2,13 @@
 
 #include "checker/races/core/thread_state.h"
 #include "mpi/job.h"
-#include "transport/host.h"
-#include "transport/host_memory.h"
+#include "os/pages.h"
+#include "transport/node_queue.h"
+#include "transport/node_segment.h"
 #include "util/arithmetic.h"
 #include "util/hash.h"
 
-enum { LINE = 128, HEAD_ROOM = 2 * LINE, LARGEST_PAGE = 64 << 10, SLOTS_ROOM = 4 * LARGEST_PAGE };
+enum { LINE = NODE_AREA_ALIGNMENT, SLOTS_ROOM = 256 << 10 };
 
 _Static_assert(SLOTS_ROOM / ((MOST_CLOCK_ENTRIES + LINE) * sizeof(tick)) > 16,
                "enough to tell keys apart");
@@ -19,52 +20,42 @@ struct slot {
     _Atomic tick times[];
 };
 
+/* Each rank's part of the area. Its shadow is the sparse part. */
+struct rank_part {
+    _Atomic uint64_t inbox_changes;
+    _Alignas(LINE / 2) struct budget budget;
+    _Alignas(LINE) char slots[SLOTS_ROOM - 2 * LINE];
+};
+
 _Atomic uint64_t *own_bell;
 
-/* Each seat has its bell and budget, the head of its mailbox, its slots, its shadow and its
- * mailbox. */
-static char *node_size;
-static size_t node_rank_size;
+static struct node_area area = {.rank_size = sizeof(struct rank_part)};
 static size_t slot_size;
 static size_t slot_count;
 
+static struct rank_part *part_of(int node_rank) {
+    return node_area_of_rank(&area, node_rank);
+}
+
 bool node_segment_open(void) {
     slot_size = round_up(sizeof(struct slot) + clock_bytes(), LINE / 2);
-    slot_count = (SLOTS_ROOM - HEAD_ROOM) / slot_size;
-    node_rank_size = SLOTS_ROOM + round_up(budget_size, LARGEST_PAGE) + NODE_QUEUE_ROOM;
-    MPI_Comm neighbours;
-    library.Comm_split(job.everyone, host.ranks[0], job.rank, &neighbours);
-    struct host_memory memory;
-    size_t reserved = SLOTS_ROOM + LINE;
-    struct host_memory_request request = {.size = (size_t)host.node_size * node_rank_size,
-                                          .own_start = (size_t)host.own_node_rank * node_rank_size,
-                                          .own_size = reserved,
-                                          .spare =
-                                              (size_t)host.node_size * (node_rank_size - reserved)};
-    int failure = host_memory_map(&memory, neighbours, &request);
-    library.Comm_free(&neighbours);
-    if (!failure) {
-        node_size = memory.base;
-        own_bell = (void *)(node_size + request.own_start);
+    slot_count = sizeof part_of(0)->slots / slot_size;
+    area.sparse_size = budget_size;
+    bool is_open = node_segment_extend((struct node_area *[]){&area, &node_queue_area, NULL}) &&
+                   pages_reserve(node_segment_shadow(host.own_node_rank), LINE);
+    if (is_open) {
+        own_bell = &part_of(host.own_node_rank)->inbox_changes;
         own_budget = node_segment_budget(host.own_node_rank);
     }
-    return !highest_of_all(failure, job.everyone);
+    return !highest_of_all(!is_open, job.everyone);
 }
 
 struct budget *node_segment_budget(int node_rank) {
-    return (void *)(node_size + (size_t)node_rank * node_rank_size + LINE / 2);
+    return &part_of(node_rank)->budget;
 }
 
 void *node_segment_shadow(int node_rank) {
-    return node_size + (size_t)node_rank * node_rank_size + SLOTS_ROOM;
-}
-
-void *node_segment_node_queue_head(int node_rank) {
-    return node_size + (size_t)node_rank * node_rank_size + LINE;
-}
-
-char *node_segment_node_queue(int node_rank) {
-    return node_size + (size_t)(node_rank + 1) * node_rank_size - NODE_QUEUE_ROOM;
+    return node_area_sparse(&area, node_rank);
 }
 
 static size_t spread(uint64_t key, unsigned probe, size_t count) {
@@ -88,8 +79,7 @@ static struct slot *slot_of(int node_rank, uint64_t key, bool takes_it) {
     const uint64_t own = tag_of(key);
     struct slot *slot = NULL;
     for (unsigned probe = 0; probe < PROBES; probe++) {
-        slot = (void *)(node_size + (size_t)node_rank * node_rank_size + HEAD_ROOM +
-                        slot_for(key, probe, slot_count) * slot_size);
+        slot = (void *)&part_of(node_rank)->slots[slot_for(key, probe, slot_count) * slot_size];
         uint64_t tag = load_relaxed(slot->tag);
         if ((!tag && (!takes_it || atomic_compare_exchange_strong(&slot->tag, &tag, own))) ||
             (tag | UNSHARED) == own)
@@ -108,7 +98,7 @@ void node_segment_raise(int node_rank, uint64_t key, const tick *clock) {
              old < clock[i] && !atomic_compare_exchange_weak(&slot[i], &old, clock[i]);)
             continue;
     if (key == INBOX_KEY)
-        ++*(_Atomic uint64_t *)(void *)(node_size + (size_t)node_rank * node_rank_size);
+        part_of(node_rank)->inbox_changes++;
     atomic_thread_fence(memory_order_acq_rel);
 }
 

@@ -23,12 +23,6 @@ struct budget *node_segment_budget(int node_rank);
 /* Address space of the budget's size. */
 void *node_segment_shadow(int node_rank);
 
-enum { NODE_QUEUE_ROOM = 32 << 20 };
-
-/* A cache line, and address space for its letters. */
-void *node_segment_node_queue_head(int node_rank);
-char *node_segment_node_queue(int node_rank);
-
 /* For a table of `slots`: the inbox, then half for the purposes of windows, then addresses.
  * Each probe gives another slot. */
 size_t slot_for(uint64_t key, unsigned probe, size_t slots);

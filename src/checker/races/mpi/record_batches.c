@@ -10,19 +10,12 @@
 
 enum { MOST_UNREAD = 16, HINT_BITS = 12 };
 
-struct shipment {
-    struct shipment *next;
-    MPI_Request request;
-    void *memory;
-};
-
 struct batch_queue {
     struct completed_access *waiting;
     size_t first; /* those before it have been sent */
     size_t count;
     size_t room;
-    struct shipment *unread;
-    struct shipment *last_unread;
+    struct message *unread;
     int unread_count;
     bool is_busy;
     struct batch_queue *next_busy;
@@ -39,71 +32,50 @@ bool batches_start(void) {
     return queues;
 }
 
-static void note_receipts(struct batch_queue *batch_queue) {
-    for (struct shipment **place = &batch_queue->unread; *place;) {
-        struct shipment *shipment = *place;
-        int is_read = false;
-        library.Test(&shipment->request, &is_read, MPI_STATUS_IGNORE);
-        if (!is_read)
-            return;
-        *place = shipment->next;
-        batch_queue->unread_count--;
-        free(shipment->memory);
-        free(shipment);
-    }
-}
-
-static void send_one_message(struct batch_queue *batch_queue) {
-    const struct completed_access *first = &batch_queue->waiting[batch_queue->first];
+static void send_one_message(struct batch_queue *queue) {
+    const struct completed_access *first = &queue->waiting[queue->first];
     size_t count = 1;
-    while (count < ACCESSES_PER_MESSAGE && batch_queue->first + count < batch_queue->count &&
+    while (count < ACCESSES_PER_MESSAGE && queue->first + count < queue->count &&
            first[count].record.issue_clock == first->record.issue_clock)
         count++;
-    struct shipment *shipment = calloc(1, sizeof *shipment);
-    if (shipment && clock_channel_send_accesses((int)(batch_queue - queues), first, count,
-                                                &shipment->request, &shipment->memory)) {
-        *(batch_queue->unread ? &batch_queue->last_unread->next : &batch_queue->unread) = shipment;
-        batch_queue->last_unread = shipment;
-        batch_queue->unread_count++;
-    } else {
-        free(shipment);
+    if (clock_channel_send_accesses((int)(queue - queues), first, count, &queue->unread))
+        queue->unread_count++;
+    else
         coverage_gap("there was no memory to send accesses to another host");
-    }
     for (size_t i = 0; i < count; i++)
         snapshot_drop(first[i].record.issue_clock);
-    batch_queue->first += count;
+    queue->first += count;
 }
 
-static void dispatch(struct batch_queue *batch_queue) {
-    note_receipts(batch_queue);
-    while (batch_queue->first < batch_queue->count && batch_queue->unread_count < MOST_UNREAD)
-        send_one_message(batch_queue);
-    if (batch_queue->first < batch_queue->count)
+static void dispatch(struct batch_queue *queue) {
+    queue->unread_count -= messages_free_sent(&queue->unread);
+    while (queue->first < queue->count && queue->unread_count < MOST_UNREAD)
+        send_one_message(queue);
+    if (queue->first < queue->count)
         return;
-    batch_queue->first = batch_queue->count = 0;
-    if (batch_queue->room > SMALL_ARRAY) {
-        budget_free_array(batch_queue->waiting, batch_queue->room, sizeof *batch_queue->waiting);
-        batch_queue->waiting = NULL;
-        batch_queue->room = 0;
+    queue->first = queue->count = 0;
+    if (queue->room > SMALL_ARRAY) {
+        budget_free_array(queue->waiting, queue->room, sizeof *queue->waiting);
+        queue->waiting = NULL;
+        queue->room = 0;
     }
 }
 
-static bool make_room(struct batch_queue *batch_queue) {
-    if (batch_queue->first >= batch_queue->room / 2 && batch_queue->first > 0) {
-        batch_queue->count -= batch_queue->first;
-        memmove(batch_queue->waiting, batch_queue->waiting + batch_queue->first,
-                batch_queue->count * sizeof *batch_queue->waiting);
-        batch_queue->first = 0;
+static bool make_room(struct batch_queue *queue) {
+    if (queue->first >= queue->room / 2 && queue->first > 0) {
+        queue->count -= queue->first;
+        memmove(queue->waiting, queue->waiting + queue->first,
+                queue->count * sizeof *queue->waiting);
+        queue->first = 0;
         return true;
     }
-    struct completed_access *grown =
-        budget_grow_array(batch_queue->waiting, &batch_queue->room, sizeof *grown);
+    struct completed_access *grown = budget_grow_array(queue->waiting, &queue->room, sizeof *grown);
     if (grown)
-        batch_queue->waiting = grown;
+        queue->waiting = grown;
     return grown;
 }
 
-/* One that came after `old` had completed repeats or continues it. */
+/* Merges `new`, which came after `old` had completed, if it repeats or continues that. */
 static bool absorb(struct completed_access *old, const struct completed_access *new) {
     bool repeats = old->bytes.first == new->bytes.first && old->bytes.end == new->bytes.end;
     bool continues = old->bytes.end == new->bytes.first && old->record.time == new->record.time;
@@ -120,46 +92,44 @@ static bool absorb(struct completed_access *old, const struct completed_access *
 bool batches_is_held;
 
 bool batches_add(int to, const struct completed_access *access) {
-    struct batch_queue *batch_queue = &queues[to];
+    struct batch_queue *queue = &queues[to];
     uint32_t *hint = &hints[hash_slot(access->bytes.first + access->record.site.offset, HINT_BITS)];
     has_news = true;
-    if (!batch_queue->is_busy) {
-        batch_queue->is_busy = true;
-        batch_queue->next_busy = busy_queues;
-        busy_queues = batch_queue;
+    if (!queue->is_busy) {
+        queue->is_busy = true;
+        queue->next_busy = busy_queues;
+        busy_queues = queue;
     }
-    if ((batch_queue->first <= *hint && *hint < batch_queue->count &&
-         absorb(&batch_queue->waiting[*hint], access)) ||
-        (batch_queue->first < batch_queue->count &&
-         absorb(&batch_queue->waiting[batch_queue->count - 1], access)))
+    if ((queue->first <= *hint && *hint < queue->count && absorb(&queue->waiting[*hint], access)) ||
+        (queue->first < queue->count && absorb(&queue->waiting[queue->count - 1], access)))
         return true;
-    if (batch_queue->count == batch_queue->room && !make_room(batch_queue))
+    if (queue->count == queue->room && !make_room(queue))
         return false;
-    *hint = (uint32_t)batch_queue->count;
-    batch_queue->waiting[batch_queue->count++] = *access;
+    *hint = (uint32_t)queue->count;
+    queue->waiting[queue->count++] = *access;
     snapshot_hold(access->record.issue_clock);
-    if (batch_queue->count % (2 * (size_t)ACCESSES_PER_MESSAGE) == 0 && !batches_is_held)
-        dispatch(batch_queue);
+    if (queue->count % (2 * (size_t)ACCESSES_PER_MESSAGE) == 0 && !batches_is_held)
+        dispatch(queue);
     return true;
 }
 
 bool batches_send(void) {
     for (struct batch_queue **place = &busy_queues; *place;) {
-        struct batch_queue *batch_queue = *place;
-        dispatch(batch_queue);
-        batch_queue->is_busy = batch_queue->count || batch_queue->unread;
-        if (batch_queue->is_busy)
-            place = &batch_queue->next_busy;
+        struct batch_queue *queue = *place;
+        dispatch(queue);
+        queue->is_busy = queue->count || queue->unread;
+        if (queue->is_busy)
+            place = &queue->next_busy;
         else
-            *place = batch_queue->next_busy;
+            *place = queue->next_busy;
     }
     return !busy_queues;
 }
 
 void batches_send_to(int to) {
-    struct batch_queue *batch_queue = &queues[to];
-    while (batch_queue->first < batch_queue->count)
-        send_one_message(batch_queue);
+    struct batch_queue *queue = &queues[to];
+    while (queue->first < queue->count)
+        send_one_message(queue);
 }
 
 bool batches_has_reached(int to) {

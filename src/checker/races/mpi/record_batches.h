@@ -1,7 +1,6 @@
-/* Accesses on their way to a rank that keeps its shadow for them itself. Only a few letters to one
- * rank are ever unread, so a target that is busy elsewhere is not flooded. Needs the strands'
- * guard.
- */
+/* Accesses on their way to a rank that keeps its shadow for them itself. Only a few messages to one
+ * rank are ever unreceived, so a target that is busy elsewhere is not flooded. Needs
+ * thread_states_lock. */
 #pragma once
 
 #include "checker/races/core/access_record.h"

@@ -3,15 +3,14 @@
 #include "checker/races/core/thread_state.h"
 #include "checker/races/mpi/node_segment.h"
 #include "mpi/job.h"
-#include "mpi/library.h"
+#include "transport/hidden_window.h"
 #include "util/hash.h"
 
 enum { SIZE = 256 << 10, BELL_ROOM = 8 };
 
 _Atomic tick *remote_bell;
 
-static MPI_Win win;
-static MPI_Comm comm;
+static struct hidden_window hidden;
 
 /* After its clock, a slot has the highest tag of its keys, and the complement of the lowest. */
 static int slot_words(void) {
@@ -22,39 +21,28 @@ static tick tag_of(uint64_t key) {
     return (tick)(hash_mix(0, key) >> 1);
 }
 
+/* In bytes. */
 static MPI_Aint place_of(uint64_t key) {
     size_t slots = (SIZE / sizeof(tick) - BELL_ROOM) / (size_t)slot_words();
-    return BELL_ROOM + (MPI_Aint)slot_for(key, 0, slots) * slot_words();
+    return (MPI_Aint)((BELL_ROOM + slot_for(key, 0, slots) * (size_t)slot_words()) * sizeof(tick));
 }
 
 void remote_slots_open(void) {
-    void *memory = NULL;
-    if (library.Comm_split(job.everyone, 0, 0, &comm) != MPI_SUCCESS)
-        return;
-    library.Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
-    int error = library.Win_allocate(SIZE, sizeof(tick), MPI_INFO_NULL, comm, &memory, &win);
-    if (error == MPI_SUCCESS)
-        memset(memory, 0, SIZE);
-    if (!highest_of_all(error != MPI_SUCCESS, comm)) {
-        library.Win_lock_all(MPI_MODE_NOCHECK, win);
-        remote_bell = memory;
-    } else {
-        library.Comm_free(&comm);
-    }
+    if (hidden_window_allocate(&hidden, job.everyone, SIZE))
+        remote_bell = hidden.memory;
 }
 
 void remote_slots_close(void) {
     if (!remote_bell)
         return;
     remote_bell = NULL;
-    library.Win_unlock_all(win);
-    library.Win_free(&win);
-    library.Comm_free(&comm);
+    hidden_window_free(&hidden);
 }
 
 static void update(int target, MPI_Aint place, const tick *values, int count, MPI_Op op) {
-    library.Accumulate(values, count, MPI_INT64_T, target, place, count, MPI_INT64_T, op, win);
-    library.Win_flush(target, win);
+    library.Accumulate(values, count, MPI_INT64_T, target, place, count, MPI_INT64_T, op,
+                       hidden.win);
+    library.Win_flush(target, hidden.win);
 }
 
 void remote_slots_raise(int target, uint64_t key, tick *clock) {
@@ -68,14 +56,14 @@ void remote_slots_raise(int target, uint64_t key, tick *clock) {
 bool remote_slots_fetch(int target, uint64_t key, tick *fetched) {
     int width = slot_words();
     library.Get_accumulate(NULL, 0, MPI_INT64_T, fetched, width, MPI_INT64_T, target, place_of(key),
-                           width, MPI_INT64_T, MPI_NO_OP, win);
-    library.Win_flush(target, win);
+                           width, MPI_INT64_T, MPI_NO_OP, hidden.win);
+    library.Win_flush(target, hidden.win);
     const tick *tags = fetched + clock_shape.width;
     return tags[0] > tag_of(key) || tags[1] > INT64_MAX - tag_of(key);
 }
 
 void remote_slots_read_inbox(tick *clock) {
-    const _Atomic tick *inbox = remote_bell + place_of(INBOX_KEY);
+    const _Atomic tick *inbox = (void *)((char *)hidden.memory + place_of(INBOX_KEY));
     for (int i = 0; i < clock_shape.width; i++) {
         tick time = load_relaxed(inbox[i]);
         clock[i] = time > clock[i] ? time : clock[i];
