@@ -1,5 +1,6 @@
 #include "transport/handshake/pmi_store.h"
 
+#include "os/stderr.h"
 #include "os/thread.h"
 #include "transport/handshake/socket_names.h"
 
@@ -36,27 +37,11 @@ static enum publication outcome(void) {
     return in_store != NO_STORE ? in_store : as_socket_name;
 }
 
-static bool may_retry(int fd, short event) {
-    if (errno == EAGAIN)
-        poll(&(struct pollfd){fd, event, 0}, 1, -1);
-    return errno == EAGAIN || errno == EINTR;
-}
-
-static bool send_all(int fd, const char *bytes, size_t length) {
-    for (size_t done = 0; done < length;) {
-        ssize_t sent = send(fd, bytes + done, length - done, MSG_NOSIGNAL);
-        if (sent < 0 && !may_retry(fd, POLLOUT))
-            return false;
-        done += sent > 0 ? (size_t)sent : 0;
-    }
-    return true;
-}
-
 /* 0 at the end of the stream. */
 static size_t receive(int fd, char *bytes, size_t room) {
     ssize_t length = 0;
-    while ((length = recv(fd, bytes, room, 0)) < 0 && may_retry(fd, POLLIN))
-        continue;
+    while ((length = recv(fd, bytes, room, 0)) < 0 && (errno == EAGAIN || errno == EINTR))
+        poll(&(struct pollfd){fd, POLLIN, 0}, 1, -1);
     return length > 0 ? (size_t)length : 0;
 }
 
@@ -72,7 +57,7 @@ static bool ask(int fd, const char *request) {
     int size = is_version_2 ? snprintf(message, sizeof message, "%-*zu%s", LENGTH_FIELD,
                                        strlen(request), request)
                             : snprintf(message, sizeof message, "%s\n", request);
-    if (!send_all(fd, message, (size_t)size))
+    if (!write_all(fd, message, (size_t)size))
         return false;
     for (size_t length = 0, more = 0; !is_whole_response(length); length += more) {
         more = receive(fd, response + length, sizeof response - 1 - length);
@@ -169,7 +154,7 @@ static void *relay(void *unused) {
             learn(&own_rank, bytes, "rank=");
             learn(&job_size, bytes, "size=");
         }
-        is_open = length > 0 && send_all(ends[!from].fd, bytes, length);
+        is_open = length > 0 && write_all(ends[!from].fd, bytes, length);
     }
     shutdown(relay_fd, SHUT_RDWR);
     return unused;
@@ -241,7 +226,7 @@ enum publication pmi_store_end(void) {
         return outcome();
     shutdown(relay_fd, SHUT_RD);
     pthread_join(relay_thread, NULL);
-    /* A library that fails to start may have closed it. */
+    /* A library that fails to start may have closed its socket. */
     if (inode_of_socket(library_fd) == stand_in_inode)
         give_to_library(launcher_fd);
     close(launcher_fd);
