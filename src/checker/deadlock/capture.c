@@ -42,21 +42,21 @@ static void add_callers(struct wait_fact *wait, const struct activity *activity,
             portable_site_of((struct callsite){.address = callers[i]}, wait->site.rank);
 }
 
-static void add_waits(struct capturing *capturing, const struct capture_request *request) {
+static void add_waits(struct capturing *capturing, const struct capture_params *params) {
     static struct dependency_list list;
     for (const struct activity *each = capturing->activities; each; each = each->next) {
         struct callsite site = {load_relaxed(each->polled_at), each->thread, CALL_Win_test};
-        if (activity_is_stalled(each, request->now)) {
+        if (activity_is_stalled(each, params->now)) {
             site.call = activity_current(each).call;
             site.address = callsite_skip_known_binding_frames(load_relaxed(each->address),
                                                               load_relaxed(each->stack),
                                                               load_relaxed(*each->python_place));
-            dependencies_of_call(&list, each, &request->requests);
+            dependencies_of_call(&list, each, &params->requests);
             struct wait_fact *wait = add_wait(capturing, site, &list);
-            if (wait && request->with_callers && load_relaxed(each->serial) == each->seen.serial &&
+            if (wait && params->with_callers && load_relaxed(each->serial) == each->seen.serial &&
                 activity_current(each).wait_kind != IDLE)
                 add_callers(wait, each, site.address);
-        } else if (activity_is_polling(each, request->now)) {
+        } else if (activity_is_polling(each, params->now)) {
             dependencies_of_poll(&list, each);
             if (list.count > 0)
                 add_wait(capturing, site, &list);
@@ -222,19 +222,19 @@ static void add_flows(struct capturing *capturing) {
 /* Adds the most useful facts first, since what does not fit is left out, and then proves nothing.
  */
 void capture(struct snapshot *snapshot, size_t room, const struct activity *activities,
-             const struct capture_request *request) {
+             const struct capture_params *params) {
     struct capturing capturing = {
         {snapshot, room, false}, activities, host.ranks[host.own_node_rank]};
     memset(snapshot, 0, sizeof *snapshot);
     snapshot->size = sizeof *snapshot;
     snapshot->rank = capturing.rank;
-    snapshot->since_ns = request->stall.since_ns;
-    snapshot->is_idle = request->stall.is_idle;
+    snapshot->since_ns = params->stall.since_ns;
+    snapshot->is_idle = params->stall.is_idle;
 
     uint32_t owner = biased_lock_suspend(&sync_states_lock);
-    add_waits(&capturing, request);
+    add_waits(&capturing, params);
     if (!capturing.writer.overflowed && !sync_states_are_damaged())
-        snapshot->position_hash = request->stall.position_hash;
+        snapshot->position_hash = params->stall.position_hash;
     comms_visit(add_comm_if_waited_on, &capturing);
     add_windows(&capturing, WINDOW_IN_USE);
     add_flows(&capturing);
@@ -243,6 +243,6 @@ void capture(struct snapshot *snapshot, size_t room, const struct activity *acti
     add_windows(&capturing, WINDOW_AT_REST);
     add_windows(&capturing, WINDOW_GONE);
     biased_lock_resume(&sync_states_lock, owner);
-    snapshot->doubt = (uint8_t)(capturing.writer.overflowed ? DOUBT_ROOM : request->stall.doubt);
+    snapshot->doubt = (uint8_t)(capturing.writer.overflowed ? DOUBT_ROOM : params->stall.doubt);
     snapshot->has_uncounted_wildcards = traffic.uncounted_wildcards != 0;
 }

@@ -4,7 +4,7 @@
 #include "checker/deadlock/dependencies.h"
 #include "checker/deadlock/stall.h"
 
-struct capture_request {
+struct capture_params {
     struct stall stall;
     struct request_format requests;
     uint64_t now;
@@ -14,4 +14,4 @@ struct capture_request {
 /* Writes this rank's snapshot into `room` bytes. Needs activities_lock. A thread that wakes
  * meanwhile can make it wrong, but never unsafe to read; and then the snapshot is not confirmed. */
 void capture(struct snapshot *snapshot, size_t room, const struct activity *activities,
-             const struct capture_request *request);
+             const struct capture_params *params);

@@ -26,7 +26,7 @@ static bool is_running;
 static _Atomic uint32_t must_stop;
 
 static struct snapshot *snapshot; /* NULL unless this rank has published one */
-static struct capture_request published;
+static struct capture_params published;
 
 static const char *name_of_window(uint64_t id, const void *unused) {
     (void)unused;
@@ -96,7 +96,7 @@ static bool look_at_threads(uint64_t now, bool is_confirming) {
     if (is_new && !snapshot)
         snapshot = malloc(SNAPSHOT_ROOM);
     if (is_new)
-        published = (struct capture_request){stall, config.requests, now, wants_callers};
+        published = (struct capture_params){stall, config.requests, now, wants_callers};
     if (is_new && snapshot)
         capture(snapshot, SNAPSHOT_ROOM, activities, &published);
     activities_unlock();
