@@ -104,6 +104,7 @@ static void hold_to_rules(bool (*try_call)(struct example *example)) {
         accepted += is_accepted ? example.weight : 0;
         faulted += findings ? example.weight : 0;
     }
+    REQUIRE(total > 0);
     print_message("%ld%% accepted, %ld%% with a finding\n", 100 * accepted / total,
                   100 * faulted / total);
     assert_true(accepted >= total / 100 && faulted >= total / 10);
