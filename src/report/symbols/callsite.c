@@ -105,42 +105,50 @@ static NOINLINE const void *python_place_or(const void *site) {
     return place ? place : site;
 }
 
-INLINE const void *site_of(const struct known_frame *known) {
-    const void *site = load_relaxed(known->site);
-    return load_relaxed(known->size) == FRAME_OF_MPI4PY ? python_place_or(site) : site;
-}
-
-/* Follows the known binding frames outwards, to the first frame that is none. NULL at one that is
- * unknown or whose size varies. With `is_cached_only` it makes no call, and so saves no register.
- */
-INLINE const struct known_frame *outermost_known(const void *address, const char *stack,
-                                                 bool is_cached_only) {
-    for (;;) {
-        const struct known_frame *known =
-            is_cached_only ? known_frame_cached(address) : known_frame_find(address);
-        uint32_t size = LIKELY(known) ? load_relaxed(known->size) : FRAME_SIZE_VARIES;
-        if (!is_size_of_binding_frame(size))
-            return known;
-        if (size == FRAME_SIZE_VARIES)
-            return NULL;
-        address = word_at(stack + load_relaxed(known->return_at));
-        stack += size;
-    }
+static COLD const void *learn_site(enum call call, const void *address) {
+    const void *outer = learn(call, address);
+    const struct known_frame *known = known_frame_find(outer);
+    if (!known)
+        return outer;
+    return load_relaxed(known->size) == FRAME_OF_MPI4PY ? python_place_or(load_relaxed(known->site))
+                                                        : load_relaxed(known->site);
 }
 
 static NOINLINE const void *skip_any_binding_frames(enum call call, const void *address,
                                                     const char *stack) {
-    const struct known_frame *known = outermost_known(address, stack, false);
-    if (known)
-        return site_of(known);
-    const void *outer = learn(call, address);
-    known = known_frame_find(outer);
-    return known ? site_of(known) : outer;
+    for (const void *outer = address;;) {
+        const struct known_frame *known = known_frame_find(outer);
+        uint32_t size = known ? load_relaxed(known->size) : FRAME_SIZE_VARIES;
+        if (size == FRAME_OF_PROGRAM)
+            return load_relaxed(known->site);
+        if (size == FRAME_OF_MPI4PY)
+            return python_place_or(load_relaxed(known->site));
+        if (size == FRAME_SIZE_VARIES)
+            return learn_site(call, address);
+        outer = word_at(stack + load_relaxed(known->return_at));
+        stack += size;
+    }
 }
 
+/* The hot path of Fortran repeats the loop above for cached frames, with no call in it and so with
+ * no register to save. A shared loop takes four more instructions. */
 const void *callsite_skip_binding_frames(enum call call, const void *address, const char *stack) {
-    const struct known_frame *known = outermost_known(address, stack, true);
-    return LIKELY(known) ? site_of(known) : skip_any_binding_frames(call, address, stack);
+    const char *top = stack;
+    for (const void *outer = address;;) {
+        const struct known_frame *known = known_frame_cached(outer);
+        if (UNLIKELY(!known))
+            break;
+        uint32_t size = load_relaxed(known->size);
+        if (size == FRAME_OF_PROGRAM)
+            return load_relaxed(known->site);
+        if (size == FRAME_OF_MPI4PY)
+            return python_place_or(load_relaxed(known->site));
+        if (size == FRAME_SIZE_VARIES)
+            break;
+        outer = word_at(top + load_relaxed(known->return_at));
+        top += size;
+    }
+    return skip_any_binding_frames(call, address, stack);
 }
 
 void callsite_register_slowly(enum call call, const void *address) {
