@@ -70,7 +70,7 @@ add_library(rmaguard-core STATIC ${core_sources} instrument/recorder.c
   checker/wording.c checker/crash/analysis.c checker/lifetime/lifetime.c
   checker/arguments/accumulates.c checker/arguments/attachments.c checker/arguments/bounds.c
   checker/arguments/buffers.c checker/arguments/creation.c checker/arguments/datatypes.c
-  checker/matching/collective_sequence.c checker/matching/exposure.c checker/matching/mismatches.c
+  checker/matching/exposure.c checker/matching/mismatches.c
   checker/matching/exposure_slots.c checker/matching/messages.c
   checker/matching/order.c checker/matching/pairing.c checker/matching/sync_state.c
   checker/races/accesses/instructions.c checker/races/accesses/polling.c

@@ -1,7 +1,7 @@
 /* The memory that a process has given to its windows.
  *
  * The table stands where other ranks can read it, and is also read inside free(). So readers take
- * no lock: they read again if the edition has changed. */
+ * no lock: they read again if the version has changed. */
 #pragma once
 
 #include "report/limits.h"
@@ -90,7 +90,7 @@ static inline struct region_table *node_state_regions(int node_rank) {
     return node_area_sparse(&regions_area, node_rank);
 }
 
-/* The rest is about this process's own. NULL until regions_start. */
+/* This process's table, which the functions below use. NULL until regions_start. */
 INTERNAL struct region_table *own_regions;
 
 /* `room` is REGION_TABLE_BYTES of zeros, or NULL if no other rank needs to read them. */
@@ -102,10 +102,10 @@ bool regions_add(struct region region);
 /* Returns whether there was one. */
 bool regions_remove(uint64_t window, uint64_t first, struct region *removed);
 
-/* Its release was not carried out. */
+/* For a region whose release was not carried out. */
 void regions_restore(uint64_t window, uint64_t first);
 
-/* They stay listed, but may be released. */
+/* The window's regions stay listed, but may be released. */
 void regions_disown(uint64_t window);
 
 void regions_remove_window(uint64_t window);
@@ -121,10 +121,10 @@ bool regions_find_overlap(uint64_t window, uint64_t first, uint64_t end, struct 
  * being changed. */
 uint64_t regions_next_start(uint64_t address);
 
-/* Takes no lock. False too if the table is being changed. */
+/* As regions_find_any, but takes no lock. False too if the table is being changed. */
 bool regions_reach_into(uint64_t first, uint64_t end);
 
-/* One that it would have found, of any window. */
+/* Finds an unreleased region that has a byte in that range, of any window. */
 bool regions_find_any(uint64_t first, uint64_t end, struct region *found);
 
 /* A region that has a byte in that range and was not released before, and now is. */

@@ -22,7 +22,7 @@ void control_channel_start(void);
  * leaving that, unless it is a receiver. `to` is a rank of MPI_COMM_WORLD. */
 void control_channel_enqueue(int to, int kind, const void *payload, size_t size);
 
-/* The rest is for a thread that holds no lock of ours. */
+/* Sending and receiving are for a thread that holds no lock of ours. */
 
 void control_channel_send_slowly(void);
 

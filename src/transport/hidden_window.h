@@ -14,7 +14,7 @@ struct hidden_window {
     MPI_Comm comm; /* MPICH would give `win`'s id to another window once this was freed. */
     void *memory;  /* zeroed at first */
     size_t size;
-    /* The rest is for a dynamic one. */
+    /* Only for a dynamic window: */
     uint64_t members; /* the hash of their rank map */
     int id;           /* the same on all members, and not 0 */
     _Atomic int users;

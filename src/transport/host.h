@@ -1,5 +1,4 @@
-/* The ranks that share memory with this one. Each has a seat, from 0 in the order of their ranks.
- */
+/* The ranks that share memory with this one. Their node ranks count from 0, in rank order. */
 #pragma once
 
 #include "mpi/rank_map.h"
@@ -7,7 +6,7 @@
 INTERNAL struct host {
     int node_size;
     int own_node_rank;
-    const int *ranks; /* of MPI_COMM_WORLD, for each seat */
+    const int *ranks; /* of MPI_COMM_WORLD, by node rank */
     bool is_whole_job;
 } host;
 

@@ -183,8 +183,8 @@ static char *memory_of(int loan) {
            (size_t)(loan % LOANS) * LOAN_ROOM;
 }
 
-/* The count is one more than the borrowers, so the last of them can clear the block before it is
- * free. */
+/* The count is one more than the ranks that use the block, so the last of them can clear it before
+ * it is free. */
 int host_memory_lend(int ranks) {
     for (int loan = host.own_node_rank * LOANS; loan < (host.own_node_rank + 1) * LOANS; loan++) {
         _Atomic int *borrowers = users_of(loan);

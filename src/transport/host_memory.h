@@ -10,7 +10,7 @@
 struct host_memory {
     char *base; /* aligned to a page, and zeroed */
     size_t size;
-    _Atomic int *borrowers; /* NULL unless it is a part of the board */
+    _Atomic int *borrowers; /* NULL unless it is a small block */
 };
 
 struct host_memory_request {
@@ -32,11 +32,11 @@ enum { NO_LOAN = -1 };
 
 INTERNAL struct node_area small_blocks_area;
 
-/* A small block needs no mapping and no collective call: one rank lends a part of the board to
- * `ranks` ranks, all of which have seats, and tells them the number that it gets, or NO_LOAN. */
+/* A small block needs no mapping and no collective call: one rank reserves a part of the node
+ * segment for `ranks` ranks of its host, and tells them the number that it gets, or NO_LOAN. */
 int host_memory_lend(int ranks);
 
-/* Each of them then calls this, with the same size. False if there is no loan, or it is too small.
+/* Each of those ranks then calls this, with the same size. False for NO_LOAN, or too large a size.
  */
 bool host_memory_borrow(struct host_memory *memory, int loan, size_t size);
 

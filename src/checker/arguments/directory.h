@@ -18,7 +18,7 @@ struct directory {
     struct rank_map rank_map;
     int rank;
 
-    /* The rest is zero unless the window spans hosts. */
+    /* Only for a window that spans hosts. */
     struct hidden_window *hidden;
     struct directory_address *addresses; /* by rank */
     struct header *own;

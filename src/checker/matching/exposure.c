@@ -3,10 +3,10 @@
 #include "checker/matching/mismatches.h"
 
 enum {
-    UNASKED_EPOCHS = 8,
-    NOTICES_PER_NOTICE = 8,
+    UNASKED_EPOCHS = 8,     /* a window's first, which are told to ranks that have sent no notice */
+    NOTICES_PER_NOTICE = 8, /* the credit that one from the other side gives */
     /* Beyond this, telling every member would open too many connections. */
-    LARGEST_AUDIENCE = 64,
+    MOST_RANKS_TOLD = 64,
 };
 
 _Atomic uint64_t unannounced_window;
@@ -51,24 +51,24 @@ static bool spend_credit(struct notices *notices) {
     return notices->credit > 0 && notices->credit--;
 }
 
-static void keep_quiet(const struct sync_state *sync) {
+static void defer_notice(const struct sync_state *sync) {
     if (sync->late_announcements < UNASKED_EPOCHS)
         store_relaxed(unannounced_window, sync->id);
 }
 
-static void end_quiet(const struct sync_state *sync) {
+static void drop_deferred_notice(const struct sync_state *sync) {
     if (load_relaxed(unannounced_window) == sync->id)
         store_relaxed(unannounced_window, 0);
 }
 
-static void meet_everyone(struct sync_state *sync) {
-    for (int rank = 0; sync->rank_map.count <= LARGEST_AUDIENCE && rank < sync->rank_map.count;
+static void make_all_partners(struct sync_state *sync) {
+    for (int rank = 0; sync->rank_map.count <= MOST_RANKS_TOLD && rank < sync->rank_map.count;
          rank++)
         partner_of(sync, rank);
 }
 
 static void tell_everyone_of_exposure(struct sync_state *sync) {
-    meet_everyone(sync);
+    make_all_partners(sync);
     for (struct partner *each = sync->first_partner; each; each = each->next)
         tell_of_exposure(sync, each);
 }
@@ -89,7 +89,7 @@ static NOINLINE void announce_exposure(struct sync_state *sync) {
     if (sync->exposures <= UNASKED_EPOCHS)
         tell_everyone_of_exposure(sync);
     else
-        keep_quiet(sync);
+        defer_notice(sync);
     bool has_listeners = false;
     for (struct partner *each = sync->first_partner; sync->has_listeners && each;
          each = each->next) {
@@ -136,7 +136,7 @@ void exposure_end(struct sync_state *sync) {
     if (sync->is_exposed && sync->slot)
         exposure_flip(sync->slot);
     sync->is_exposed = false;
-    end_quiet(sync);
+    drop_deferred_notice(sync);
 }
 
 static void report(const struct sync_state *sync, struct callsite lock,
@@ -147,16 +147,15 @@ static void report(const struct sync_state *sync, struct callsite lock,
 }
 
 /* The target may be rewriting the site, which at worst garbles a report that is true. */
-static COLD void report_from_node_state(const struct sync_state *sync,
-                                        const struct partner *partner, struct callsite lock,
-                                        const struct exposure_slot *slot) {
+static COLD void report_from_slot(const struct sync_state *sync, const struct partner *partner,
+                                  struct callsite lock, const struct exposure_slot *slot) {
     struct remote_call post = {.site = slot->site, .group = slot->group};
     post.site.rank = partner->world_rank;
     report(sync, lock, &post);
 }
 
-static void look_at_node_state(struct sync_state *sync, int target, struct callsite lock,
-                               bool unlocking) {
+static void look_at_slot(struct sync_state *sync, int target, struct callsite lock,
+                         bool unlocking) {
     int node_rank = node_rank_of(rank_map_at(&sync->rank_map, target));
     const struct exposure_slot *slot = node_rank < 0 ? NULL : exposure_find(node_rank, sync->id);
     if (UNLIKELY(!slot && node_rank >= 0 && load_relaxed(exposure_table(node_rank)->lacks_slots)))
@@ -167,7 +166,7 @@ static void look_at_node_state(struct sync_state *sync, int target, struct calls
         return;
     /* What was reported at the lock counts as over already. */
     if (unlocking ? serial > partner->exposure_when_locked : serial % 2)
-        report_from_node_state(sync, partner, lock, slot);
+        report_from_slot(sync, partner, lock, slot);
     partner->exposure_when_locked = serial + serial % 2;
 }
 
@@ -176,9 +175,9 @@ static void look_at_targets(struct sync_state *sync, int target, struct callsite
     if (!load_relaxed(host_windows()->posted[sync->id % POSTED_FLAGS]))
         return;
     if (target != ALL_TARGETS)
-        look_at_node_state(sync, target, lock, unlocking);
+        look_at_slot(sync, target, lock, unlocking);
     for (int rank = 0; target == ALL_TARGETS && rank < sync->rank_map.count; rank++)
-        look_at_node_state(sync, rank, lock, unlocking);
+        look_at_slot(sync, rank, lock, unlocking);
 }
 
 static void announce_lock(struct sync_state *sync, struct partner *partner, bool unasked) {
@@ -193,7 +192,7 @@ void exposure_check_lock(struct sync_state *sync, struct callsite lock, int targ
     struct lock_record record = {++sync->locks, lock};
     bool unasked = record.number <= UNASKED_EPOCHS;
     if (!unasked)
-        keep_quiet(sync);
+        defer_notice(sync);
     if (target != ALL_TARGETS) {
         struct partner *partner = partner_of(sync, target);
         if (partner)
@@ -203,7 +202,7 @@ void exposure_check_lock(struct sync_state *sync, struct callsite lock, int targ
     }
     sync->lock_all = record;
     if (unasked)
-        meet_everyone(sync);
+        make_all_partners(sync);
     for (struct partner *each = sync->first_partner; each; each = each->next)
         announce_lock(sync, each, unasked);
 }
@@ -214,14 +213,14 @@ void exposure_check_unlock(struct sync_state *sync, struct callsite lock, int ta
 }
 
 void exposure_forget_lock(struct sync_state *sync, int target) {
-    end_quiet(sync);
+    drop_deferred_notice(sync);
     if (target == ALL_TARGETS)
         sync->lock_all.number = 0;
     else if (partner_if_made(sync, target))
         partner_if_made(sync, target)->lock.number = 0;
 }
 
-static void hear(struct notices *notices, const struct matching_message *message) {
+static void note_notice(struct notices *notices, const struct matching_message *message) {
     notices->heard = message->call.number;
     notices->credit = NOTICES_PER_NOTICE;
 }
@@ -232,14 +231,14 @@ void read_notice(struct sync_state *sync, const struct matching_message *message
         return;
     if (message->topic == MESSAGE_EXPOSED) {
         const struct lock_record *lock = lock_on(sync, partner);
-        hear(&partner->of_lock, message);
+        note_notice(&partner->of_lock, message);
         if (lock->number && lock->number == message->reference)
             report(sync, lock->site, &message->call);
         else if (lock->number)
             tell_of_lock(sync, partner);
         return;
     }
-    hear(&partner->of_exposure, message);
+    note_notice(&partner->of_exposure, message);
     sync->has_listeners = true;
     if (sync->is_exposed && sync->exposures == message->reference) {
         struct window_tag window = tag_of(sync);

@@ -1,10 +1,11 @@
 /* Finds a window that one rank has locked while another's post exposes it.
  *
- * On one host the locker reads the target's state from the board, when it locks and again when it
- * unlocks. Between hosts each side sends a notice that names its own epoch and the latest that it
- * has heard of from the other. A notice that names the reader's open epoch proves the overlap,
- * however long it took to come. Notices are sent for a window's first few epochs, and then only
- * while the other side keeps sending its own. Everything but the first needs the ledgers' guard. */
+ * On one host the locker reads the target's state from the node segment, when it locks and again
+ * when it unlocks. Between hosts each side sends a notice that names its own epoch and the latest
+ * that it has heard of from the other. A notice that names the reader's open epoch proves the
+ * overlap, however long it took to come. Notices are sent for a window's first few epochs, and then
+ * only while the other side keeps sending its own. Whatever takes or finds a sync state needs
+ * sync_states_lock. */
 #pragma once
 
 #include "checker/matching/exposure_slots.h"
@@ -28,7 +29,7 @@ void exposure_check_unlock(struct sync_state *sync, struct callsite lock, int ta
 /* If the library refused the lock. */
 void exposure_forget_lock(struct sync_state *sync, int target);
 
-/* The window whose open epoch was the last to go without a notice, or 0. Needs no guard. */
+/* The window whose open epoch was the last to go without a notice, or 0. Needs no lock. */
 INTERNAL _Atomic uint64_t unannounced_window;
 
 /* Before a message or a collective call. An epoch that spans one is where an overlap is likeliest.

@@ -6,17 +6,17 @@
 static void receive_message(int from, void *payload, size_t size) {
     (void)from, (void)size;
     const struct matching_message *message = payload;
-    _Atomic bool *guard = sync_states_enter();
+    _Atomic bool *held = sync_states_enter();
     struct sync_state *sync = sync_state_find(message->window);
     if (message->topic == MESSAGE_COLLECTIVE)
-        read_sequence_entry(message);
+        read_collective(message);
     else if (message->topic == MESSAGE_FINAL_COUNT)
         read_final_count(sync, message);
     else if (sync && message->topic == MESSAGE_ASSERTION)
         read_assertion(sync, message);
     else if (sync)
         read_notice(sync, message);
-    biased_lock_leave(guard);
+    biased_lock_leave(held);
 }
 
 void announce_open_epoch(void) {
@@ -27,14 +27,14 @@ void match_creation(struct window *window, const struct rank_map *members, int r
     if (!job.cross_checks)
         return;
     host_windows()->has_seen_rma = true;
-    _Atomic bool *guard = sync_states_enter();
+    _Atomic bool *held = sync_states_enter();
     struct sync_state *sync = window->sync =
         sync_state_open(window->id, members, rank, job.any_thread_multiple);
     if (sync)
         sync->created = window->created;
     if (sync && !job.any_thread_multiple)
         check_order(sync, window->created, COLLECTIVE_CREATION);
-    biased_lock_leave(guard);
+    biased_lock_leave(held);
     control_channel_receive_slowly(!host.is_whole_job);
 }
 
@@ -77,9 +77,9 @@ void matching_start(void) {
 }
 
 void matching_end(struct callsite finalize) {
-    _Atomic bool *guard = sync_states_enter();
+    _Atomic bool *held = sync_states_enter();
     for (struct sync_state *sync = sync_states_first(); sync; sync = sync->hh.next)
         close_pairings(sync, finalize);
-    biased_lock_leave(guard);
+    biased_lock_leave(held);
     control_channel_send();
 }

@@ -1,5 +1,5 @@
-/* The checks between ranks, as steps for the wrappers: take the ledgers' guard, check, and see to
- * the mail. Each does nothing for a window that has no ledger. */
+/* The checks between ranks, as steps for the wrappers: each takes sync_states_lock, checks, and
+ * then sends and receives messages. Each does nothing for a window that has no sync state. */
 #pragma once
 
 #include "checker/matching/exposure.h"
@@ -36,14 +36,14 @@ INLINE void before_waiting_for_others(void) {
         announce_open_epoch();
 }
 
-/* Before the library makes the window, since other ranks may be out of their call, and writing,
+/* Before the library makes the window, since other ranks may leave their call, and send,
  * first. Sets window->sync. */
 void match_creation(struct window *window, const struct rank_map *members, int rank);
 /* Once the window is complete. */
 void match_created(struct window *window);
 /* Before MPI_Win_free. */
 void match_free(struct window *window, struct callsite call);
-/* After that, or after a creation that has failed. */
+/* After MPI_Win_free, or after a creation that has failed. */
 void match_gone(struct window *window);
 
 /* Before a collective call. Messages are read first too, since a library may not survive a
@@ -54,7 +54,7 @@ INLINE void match_collective(const struct window *window, struct callsite call, 
         control_channel_receive(0);
 }
 
-/* In the next five, the members are NULL if the epoch's group could not be read. */
+/* In the steps for PSCW, the members are NULL if the epoch's group could not be read. */
 
 /* Before the start. */
 INLINE void match_start(const struct window *window, struct callsite call,
@@ -73,12 +73,12 @@ INLINE void match_failed_start(const struct window *window, const struct members
 INLINE void match_post(const struct window *window, struct callsite call,
                        const struct members *origins, bool nocheck) {
     /* An early start is known only by its message, which a library may need a few turns to get. */
-    enum { LOOKS_FOR_EARLY_START = 4 };
+    enum { PROBES_FOR_EARLY_START = 4 };
     struct sync_state *sync = window->sync;
     if (UNLIKELY(!sync || !origins))
         return;
     control_channel_receive(sync->spans_hosts *
-                            (nocheck && is_sampled(sync->posts + 1) ? LOOKS_FOR_EARLY_START : 1));
+                            (nocheck && is_sampled(sync->posts + 1) ? PROBES_FOR_EARLY_START : 1));
     CROSS_CHECK(sync, (pair_post(sync, call, origins, nocheck, own_activity()->collectives),
                        exposure_begin(sync, call, origins)));
 }

@@ -31,8 +31,8 @@ static struct related_location location_with_group(const char *role,
     return location;
 }
 
-/* Blames the ranks of the first two parties. */
-#define DISPUTE(window, broken, list, ...)                                                         \
+/* Blames the ranks of the first two locations. */
+#define MISMATCH(window, broken, list, ...)                                                        \
     (&(struct raw_finding){.rule = (broken),                                                       \
                            .window_name = (window)->name,                                          \
                            .cross_rank =                                                           \
@@ -56,23 +56,23 @@ void report_unmatched(const struct window_tag *window, enum side side,
                       const struct remote_call *lone, const struct remote_call *other,
                       const struct portable_site *ending) {
     static const char *const names[] = {"start", "post"};
-    static const char *const records[] = {"started towards", "posted to"};
+    static const char *const verbs[] = {"started towards", "posted to"};
     struct related_location locations[] = {
         location_with_group("call", lone),
         location_with_group("partner", other),
         {.role = "end", .what = "window given up by", .site = *ending}};
     locations[1].what = side == SIDE_START ? "latest post by" : "latest start by";
-    const struct raw_finding *raw = DISPUTE(window, RULE_PSCW_UNMATCHED, locations);
+    const struct raw_finding *raw = MISMATCH(window, RULE_PSCW_UNMATCHED, locations);
     int rank = lone->site.rank;
     int partner = other->site.rank;
     if (other->number == 0)
         report_finding(raw, "a %s has no matching %s: rank %d %s rank %d, which never %s it",
-                       names[side], names[opposite(side)], rank, records[side], partner,
-                       records[opposite(side)]);
+                       names[side], names[opposite(side)], rank, verbs[side], partner,
+                       verbs[opposite(side)]);
     else
         report_finding(raw, "a %s has no matching %s: rank %d %s rank %d %s, which %s it only %s",
-                       names[side], names[opposite(side)], rank, records[side], partner,
-                       name_times(lone->number).text, records[opposite(side)],
+                       names[side], names[opposite(side)], rank, verbs[side], partner,
+                       name_times(lone->number).text, verbs[opposite(side)],
                        name_times(other->number).text);
 }
 
@@ -83,7 +83,7 @@ void report_one_sided_nocheck(const struct window_tag *window, const struct remo
     struct related_location locations[] = {location_with_group("call", with),
                                            location_with_group("partner", without)};
     report_finding(
-        DISPUTE(window, RULE_NOCHECK_UNMATCHED, locations),
+        MISMATCH(window, RULE_NOCHECK_UNMATCHED, locations),
         "%s on rank %d asserts MPI_MODE_NOCHECK, but the matching %s on rank %d does not "
         "(epoch %" PRIu64 " of that pair)",
         call_name(with->site.call), with->site.rank, call_name(without->site.call),
@@ -95,7 +95,7 @@ void report_early_start(const struct window_tag *window, const struct remote_cal
     struct related_location locations[] = {location_with_group("call", start),
                                            location_with_group("partner", post)};
     report_finding(
-        DISPUTE(window, RULE_NOCHECK_EARLY_START, locations),
+        MISMATCH(window, RULE_NOCHECK_EARLY_START, locations),
         "MPI_Win_start on rank %d asserts MPI_MODE_NOCHECK, but came before the matching "
         "MPI_Win_post on rank %d had returned (epoch %" PRIu64 " of that pair)",
         start->site.rank, post->site.rank, start->number);
@@ -106,7 +106,7 @@ void report_locked_and_exposed(const struct window_tag *window, const struct por
     struct related_location locations[] = {{.role = "call", .site = *lock},
                                            location_with_group("epoch", post)};
     locations[1].what = "epoch opened by";
-    report_finding(DISPUTE(window, RULE_LOCKED_AND_EXPOSED, locations),
+    report_finding(MISMATCH(window, RULE_LOCKED_AND_EXPOSED, locations),
                    "rank %d has rank %d's window locked while a post exposes it to %s", lock->rank,
                    post->site.rank, name_brief(&post->group).text);
 }
@@ -119,7 +119,7 @@ static void report_assertions(const struct window_tag *window, const struct remo
     const struct remote_call *without = one->collective & flag ? other : one;
     struct related_location locations[] = {{.role = "call", .site = with->site},
                                            {.role = "partner", .site = without->site}};
-    report_finding(DISPUTE(window, RULE_FENCE_ASSERT_MISMATCH, locations),
+    report_finding(MISMATCH(window, RULE_FENCE_ASSERT_MISMATCH, locations),
                    "rank %d gives %s to a fence, but rank %d does not give it to the same fence",
                    with->site.rank,
                    flag == COLLECTIVE_NOPRECEDE ? "MPI_MODE_NOPRECEDE" : "MPI_MODE_NOSUCCEED",
@@ -139,7 +139,7 @@ void report_disagreement(const struct window_tag *window, const struct remote_ca
                                            {.role = "partner", .site = higher->site}};
     const struct window_tag neither = {0};
     report_finding(
-        DISPUTE(on_same_window ? window : &neither, RULE_COLLECTIVE_MISMATCH, locations),
+        MISMATCH(on_same_window ? window : &neither, RULE_COLLECTIVE_MISMATCH, locations),
         "ranks disagree on the order of collective calls: where rank %d calls %s, rank %d "
         "calls %s%s",
         lower->site.rank, call_name(lower->site.call), higher->site.rank,

@@ -3,20 +3,38 @@
 #include "checker/matching/mismatches.h"
 #include "transport/host.h"
 
-static struct remote_call remote_call_of(const struct sequence_entry *sequence_entry,
-                                         uint64_t number) {
-    return (struct remote_call){
-        .number = number,
-        .site = portable_site_of(sequence_entry->site, host.ranks[host.own_node_rank]),
-        .collective = sequence_entry->collective};
+/* Equal for calls that match: a creation's flavour counts, but not whether it has a large count. */
+static uint64_t symbol_of(uint64_t window, uint8_t collective, enum call call) {
+    uint64_t flavour = collective == COLLECTIVE_CREATION ? call_without_large_count(call) : 0;
+    return (window * CALL_COUNT + flavour) << COLLECTIVE_BITS | collective;
+}
+
+/* Returns whether the call was predicted. */
+static bool append(struct collective_sequence *sequence, const struct sequence_entry *entry) {
+    enum { BITS_PER_CALL = 16 };
+    uint64_t symbol = symbol_of(entry->window, entry->collective, entry->site.call);
+    uint64_t *prediction = &sequence->predictions[hash_slot(sequence->context, PREDICTION_BITS)];
+    bool was_predicted = *prediction == symbol;
+    *prediction = symbol;
+    sequence->context = sequence->context << BITS_PER_CALL | hash_slot(symbol, BITS_PER_CALL);
+    sequence->recent[++sequence->count % SEQUENCE_ENTRIES_KEPT] = *entry;
+    return was_predicted;
+}
+
+static struct remote_call remote_call_of(const struct sequence_entry *entry, uint64_t number) {
+    return (struct remote_call){.number = number,
+                                .site =
+                                    portable_site_of(entry->site, host.ranks[host.own_node_rank]),
+                                .collective = entry->collective};
 }
 
 static void compare(struct collective_sequence *sequence, const struct matching_message *message) {
     const struct remote_call *theirs = &message->call;
-    const struct sequence_entry *own = sequence_at(sequence, theirs->number);
-    if (!own || sequence->is_broken || sync_states_are_damaged() ||
-        sequence_entry_symbol(own->window, own->collective, own->site.call) ==
-            sequence_entry_symbol(message->window, theirs->collective, theirs->site.call))
+    const struct sequence_entry *own = &sequence->recent[theirs->number % SEQUENCE_ENTRIES_KEPT];
+    bool is_forgotten = sequence->count - theirs->number >= SEQUENCE_ENTRIES_KEPT;
+    if (is_forgotten || sequence->is_broken || sync_states_are_damaged() ||
+        symbol_of(own->window, own->collective, own->site.call) ==
+            symbol_of(message->window, theirs->collective, theirs->site.call))
         return;
     bool on_same_window = own->window == message->window;
     sequence->is_broken =
@@ -27,11 +45,10 @@ static void compare(struct collective_sequence *sequence, const struct matching_
 }
 
 static COLD void tell_neighbours(const struct sync_state *sync,
-                                 const struct sequence_entry *sequence_entry) {
+                                 const struct sequence_entry *entry) {
     struct matching_message message = {.topic = MESSAGE_COLLECTIVE,
                                        .reference = sync->sequence->id,
-                                       .call =
-                                           remote_call_of(sequence_entry, sync->sequence->count)};
+                                       .call = remote_call_of(entry, sync->sequence->count)};
     if (sync->rank > 0)
         sync_state_tell(sync, sync->rank - 1, message);
     if (sync->rank + 1 < sync->rank_map.count)
@@ -45,16 +62,16 @@ void check_order(struct sync_state *sync, struct callsite call, uint8_t collecti
         sync->collective_history = sync->collective_history << COLLECTIVE_BITS | collective;
         sync->collective_sites[sync->collectives % COLLECTIVE_SITES] = call;
     }
-    struct sequence_entry sequence_entry = {sync->id, call, collective};
+    struct sequence_entry entry = {sync->id, call, collective};
     /* A rank that has missed a window numbers its calls unlike the others. */
-    if (UNLIKELY(!sequence_add(sequence, &sequence_entry)) && !sync_states_are_damaged())
-        tell_neighbours(sync, &sequence_entry);
+    if (UNLIKELY(!append(sequence, &entry)) && !sync_states_are_damaged())
+        tell_neighbours(sync, &entry);
     for (struct matching_message kept;
          UNLIKELY(sequence->ahead) && kept_take(&sequence->ahead, sequence->count, &kept);)
         compare(sequence, &kept);
 }
 
-void read_sequence_entry(const struct matching_message *message) {
+void read_collective(const struct matching_message *message) {
     struct sync_state *sync = message->reference ? NULL : sync_state_find(message->window);
     struct collective_sequence *sequence = sync ? sync->sequence : NULL;
     if (message->reference)

@@ -43,8 +43,8 @@ static void compare(const struct sync_state *sync, const struct partner *partner
         report_early_start(&window, theirs, &ours);
 }
 
-static COLD void open_queue(const struct sync_state *sync, struct partner *partner,
-                            enum side side) {
+static COLD void compare_kept(const struct sync_state *sync, struct partner *partner,
+                              enum side side) {
     struct pairing *pairing = &partner->sides[side];
     for (struct matching_message message; kept_take(&pairing->ahead, pairing->calls, &message);)
         compare(sync, partner, side, &message, true);
@@ -59,13 +59,13 @@ INLINE bool count(struct sync_state *sync, struct partner *partner, enum side si
     pairing->is_open = true;
     pairing->latest = sync->latest[side];
     if (UNLIKELY(pairing->ahead))
-        open_queue(sync, partner, side);
+        compare_kept(sync, partner, side);
     return changed;
 }
 
 enum readiness { TARGET_READY, TARGET_NOT_READY, TARGET_OUT_OF_SIGHT };
 
-/* A letter for each start would cost what the assertion is there to save. */
+/* A message for each start would cost what the assertion is there to save. */
 static enum readiness out_of_sight(const struct partner *partner) {
     return is_sampled(partner->sides[SIDE_START].calls) ? TARGET_OUT_OF_SIGHT : TARGET_READY;
 }
@@ -125,19 +125,19 @@ void pair_post(struct sync_state *sync, struct callsite call, const struct membe
     if (origins->count == 0)
         return;
     struct group_call earlier = sync->latest[SIDE_POST];
-    bool has_newcomer = false;
+    bool has_new_origin = false;
     set_latest(sync, SIDE_POST, call, origins);
     sync->posts++;
     for (int i = 0; i < origins->count; i++) {
         struct partner *partner = partner_of(sync, origins->ranks[i]);
         if (UNLIKELY(!partner))
             continue;
-        has_newcomer |= partner->last_post + 1 != sync->posts && partner->rank != sync->rank;
+        has_new_origin |= partner->last_post + 1 != sync->posts && partner->rank != sync->rank;
         partner->last_post = sync->posts;
         if (UNLIKELY(count(sync, partner, SIDE_POST, nocheck)))
             tell(sync, partner, SIDE_POST, MESSAGE_ASSERTION, false);
     }
-    if (has_newcomer && !sync->has_noted_overlap && collectives == sync->collectives_at_post)
+    if (has_new_origin && !sync->has_noted_overlap && collectives == sync->collectives_at_post)
         note_new_group(sync, &earlier);
     sync->collectives_at_post = collectives;
 }
@@ -153,8 +153,8 @@ void end_pairing(struct sync_state *sync, enum side side, const struct members *
 }
 
 /* Only the side that is short reports, so that each fault is told once. */
-static void exchange_creation_arguments(struct sync_state *sync, const struct partner *partner,
-                                        const struct matching_message *message) {
+static void compare_final_counts(struct sync_state *sync, const struct partner *partner,
+                                 const struct matching_message *message) {
     enum side side = opposite(message->side);
     uint64_t calls = partner->sides[side].calls;
     sync->final_counts_due -= calls > 0;
@@ -178,7 +178,7 @@ void close_pairings(struct sync_state *sync, struct callsite call) {
             }
             for (struct matching_message kept;
                  kept_take(&partner->sides[side].final_count, UINT64_MAX, &kept);)
-                exchange_creation_arguments(sync, partner, &kept);
+                compare_final_counts(sync, partner, &kept);
         }
     }
 }
@@ -195,13 +195,13 @@ void read_assertion(struct sync_state *sync, const struct matching_message *mess
 void read_final_count(struct sync_state *sync, const struct matching_message *message) {
     struct partner *partner = sync ? partner_of(sync, message->sender) : NULL;
     if (partner && sync->closed.address) {
-        exchange_creation_arguments(sync, partner, message);
+        compare_final_counts(sync, partner, message);
         sync_state_drop_if_settled(sync);
     } else if (partner) {
         kept_add(&partner->sides[opposite(message->side)].final_count, message);
     } else if (!sync_states_are_damaged()) {
-        struct remote_call silence = {.site.rank = host.ranks[host.own_node_rank]};
-        report_unmatched(&(struct window_tag){0}, message->side, &message->call, &silence,
-                         &silence.site);
+        struct remote_call no_call = {.site.rank = host.ranks[host.own_node_rank]};
+        report_unmatched(&(struct window_tag){0}, message->side, &message->call, &no_call,
+                         &no_call.site);
     }
 }

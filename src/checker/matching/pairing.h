@@ -1,8 +1,8 @@
 /* Matches the k-th start that names a target with the k-th post there that names the origin.
  *
- * A routine epoch is only counted, and the counts are compared when the window goes. Whether a call
- * has MPI_MODE_NOCHECK is told only when that differs from the pair's last call: the first
- * disagreement is always such a change on one side. Everything here needs the ledgers' guard. */
+ * An ordinary epoch is only counted, and the counts are compared when the window goes. Whether a
+ * call has MPI_MODE_NOCHECK is told only when that differs from the pair's last call: the first
+ * disagreement is always such a change on one side. Everything here needs sync_states_lock. */
 #pragma once
 
 #include "checker/matching/sync_state.h"
@@ -17,7 +17,7 @@ static inline bool is_sampled(uint64_t number) {
 void pair_start(struct sync_state *sync, struct callsite call, const struct members *targets,
                 bool nocheck);
 
-/* If that call failed. */
+/* If the start failed. */
 void unpair_start(struct sync_state *sync, const struct members *targets);
 
 /* After the library's call. `collectives` grows with each of the thread's collective calls. */

@@ -1,4 +1,4 @@
-/* A rank's account of one of its calls, for another rank to set against its own. */
+/* One of a rank's calls, in a form that another rank can compare with its own. */
 #pragma once
 
 #include "report/symbols/portable.h"
@@ -32,7 +32,8 @@ enum {
     COLLECTIVES_REMEMBERED = 64 / COLLECTIVE_BITS,
     NOCHECKS_REMEMBERED = 64
 };
-/* A fence need not wait, so a rank may be a few meetings past the one that another hangs in. */
+/* A fence need not wait, so a rank may be a few collective calls past the one that another hangs
+ * in. */
 enum { COLLECTIVE_SITES = 4 };
 
 struct remote_call {

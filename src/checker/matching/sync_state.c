@@ -15,6 +15,8 @@ static struct sync_state *sync_states;
 static struct sync_state *retired[RETIRED_KEPT];
 static unsigned retirements;
 static bool damaged;
+/* Never dropped: a late message would be read against a count that began anew. */
+static struct collective_sequence *sequences;
 
 static void *give_up(void) {
     damaged = true;
@@ -35,13 +37,26 @@ static void destroy(struct sync_state *sync) {
         }
         free(partner);
     }
-    if (sync->owns_sequence && sync->sequence) {
+    if (sync->sequence && !sync->sequence->id) {
         kept_clear(&sync->sequence->ahead);
         free(sync->sequence);
     }
     rank_map_release(&sync->rank_map);
     sparse_destroy(&sync->partners, NULL);
     free(sync);
+}
+
+struct collective_sequence *sequence_of(uint64_t rank_map_hash) {
+    struct collective_sequence *sequence = NULL;
+    HASH_FIND(hh, sequences, &rank_map_hash, sizeof rank_map_hash, sequence);
+    if (sequence || !(sequence = calloc(1, sizeof *sequence)))
+        return sequence;
+    sequence->id = rank_map_hash;
+    HASH_ADD(hh, sequences, id, sizeof sequence->id, sequence);
+    if (HASH_WAS_ADDED(sequence))
+        return sequence;
+    free(sequence);
+    return NULL;
 }
 
 struct sync_state *sync_state_open(uint64_t id, const struct rank_map *rank_map, int rank,
@@ -53,7 +68,6 @@ struct sync_state *sync_state_open(uint64_t id, const struct rank_map *rank_map,
     sync->rank_map = rank_map_copy(rank_map);
     sync->rank = rank;
     sync->spans_hosts = !host_has_all(rank_map);
-    sync->owns_sequence = own_sequence;
     sync->sequence = own_sequence ? calloc(1, sizeof *sync->sequence) : sequence_of(rank_map->hash);
     if (sync->sequence)
         HASH_ADD(hh, sync_states, id, sizeof id, sync);

@@ -1,15 +1,17 @@
 /* What this process has done with each other rank of a window, for them to compare.
  *
- * One guard covers every ledger and agenda, since a letter about any of them may be opened by any
- * thread. Everything here needs it. It comes before a lock table's guard. */
+ * sync_states_lock covers all of it, since any thread may receive a message about any window.
+ * Everything here needs that lock, which comes before a lock table's. */
 #pragma once
 
-#include "checker/matching/collective_sequence.h"
+#include "checker/matching/messages.h"
 #include "mpi/rank_map.h"
 #include "os/biased_lock.h"
 #include "state/window.h"
 #include "util/sparse_array.h"
+#include "util/uthash_config.h"
 
+/* A start or a post. */
 struct group_call {
     struct callsite site;
     struct group_brief group;
@@ -22,7 +24,7 @@ struct pairing {
     bool is_open;
     struct group_call latest;
     struct kept_message *ahead;       /* about the opposite calls */
-    struct kept_message *final_count; /* likewise, until ours are final too */
+    struct kept_message *final_count; /* of those, until ours are final too */
 };
 
 /* Our exposure as one rank on another host knows it, or our lock on that rank. */
@@ -30,7 +32,7 @@ struct notices {
     uint64_t heard;       /* its latest epoch of the opposite kind */
     uint64_t told;        /* our epoch in the last notice, */
     uint64_t told_having; /* and what we had heard by then */
-    int credit;
+    int credit;           /* how many more of our epochs it is to be told of */
 };
 
 struct lock_record {
@@ -38,18 +40,37 @@ struct lock_record {
     struct callsite site;
 };
 
+/* Another rank of the window, or this one. */
 struct partner {
     int rank; /* in the window */
     int world_rank;
-    int node_rank; /* on this host's board, or negative */
+    int node_rank; /* negative for a rank on another host */
     struct pairing sides[SIDES];
-    uint64_t last_post; /* among the ledger's posts */
+    uint64_t last_post; /* its number among the window's posts */
     struct lock_record lock;
     uint64_t exposure_when_locked;
     uint64_t exposure_when_started;
     struct notices of_lock;
     struct notices of_exposure;
     struct partner *next;
+};
+
+enum { SEQUENCE_ENTRIES_KEPT = 16, PREDICTION_BITS = 6 };
+
+/* The collective calls on the windows of one set of ranks, for order.c. All zeros is empty. */
+struct collective_sequence {
+    uint64_t id; /* the hash of their rank map; 0 if it belongs to one window */
+    uint64_t count;
+    uint64_t context; /* a few bits of each of the last calls */
+    struct sequence_entry {
+        uint64_t window;
+        struct callsite site;
+        uint8_t collective;
+    } recent[SEQUENCE_ENTRIES_KEPT]; /* by number, in a ring */
+    uint64_t predictions[1 << PREDICTION_BITS];
+    struct kept_message *ahead;
+    bool is_broken; /* after a call out of order, all the rest would seem so too */
+    UT_hash_handle hh;
 };
 
 struct sync_state {
@@ -66,7 +87,7 @@ struct sync_state {
     struct sparse_array partners; /* made on first use */
     struct partner *first_partner;
     struct group_call latest[SIDES]; /* with a group that was not empty */
-    uint64_t posts;                  /* likewise */
+    uint64_t posts;                  /* how many had such a group */
     uint64_t collectives_at_post;
     bool has_noted_overlap;
     int final_counts_due;
@@ -85,7 +106,6 @@ struct sync_state {
     uint64_t collective_history; /* COLLECTIVE_BITS for each, the latest lowest */
     struct callsite collective_sites[COLLECTIVE_SITES]; /* by number, in a ring */
     struct collective_sequence *sequence;
-    bool owns_sequence;
 
     UT_hash_handle hh;
 };
@@ -96,20 +116,23 @@ INLINE _Atomic bool *sync_states_enter(void) {
     return biased_lock_enter(&sync_states_lock, thread_id());
 }
 
-/* Threads may use different windows in any order, so with them each needs an agenda of its own.
+/* Threads may use different windows in any order, so with them each needs a sequence of its own.
  * NULL if there is no memory. */
 struct sync_state *sync_state_open(uint64_t id, const struct rank_map *rank_map, int rank,
                                    bool own_sequence);
+
+/* Finds or makes the one for all windows of a rank map. NULL if there is no memory. */
+struct collective_sequence *sequence_of(uint64_t rank_map_hash);
 
 struct sync_state *sync_state_find(uint64_t id);
 
 /* All of them, linked by hh.next. */
 struct sync_state *sync_states_first(void);
 
-/* After its window is gone. It stays for a while, for letters and for ranks that lag. */
+/* After the window is gone. The state stays for a while, for late messages and ranks that lag. */
 void sync_state_retire(struct sync_state *sync);
 
-/* One that awaits a farewell stays on: without it, that would seem to have no partner. */
+/* An expired state stays until its final counts have come, which would otherwise seem unmatched. */
 void sync_state_drop_if_settled(struct sync_state *sync);
 
 /* True once memory has run out, after which our counts may be too low. */

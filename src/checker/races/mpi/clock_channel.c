@@ -16,7 +16,7 @@ _Static_assert(2 * MOST_CLOCK_ENTRIES * sizeof(tick) +
                "a message's header has to hold its size");
 
 /* What is known of the piggyback clocks from one rank, since the last time that none was kept. */
-struct queue {
+struct sender_summary {
     size_t count;
     uint64_t latest; /* its serial number */
     uint32_t sender;
@@ -27,8 +27,8 @@ static struct channel channel;
 static int window_clock_kind;
 static int accesses_kind;
 static void (*deliver_access)(const struct completed_access *access);
-static struct queue *queues; /* by rank */
-static size_t queued_of_all;
+static struct sender_summary *summaries; /* by rank */
+static size_t kept_piggybacks;
 static size_t expected; /* how many of the program's receives may get a clock from the library */
 static struct order_node *messages;
 
@@ -55,7 +55,7 @@ static struct clock_message *message_at(size_t position, const struct order_key 
                : NULL;
 }
 
-static void note_message(struct queue *queue, struct clock_message *message) {
+static void note_message(struct sender_summary *summary, struct clock_message *message) {
     const struct label *label = &message->label;
     const struct order_key *key = &message->node.key;
     const struct clock_message *before = message_at(order_position(messages, key) - 1, key);
@@ -64,10 +64,10 @@ static void note_message(struct queue *queue, struct clock_message *message) {
         message->doubts =
             before->doubts + (label->is_unsure || label->sender != before->label.sender);
     }
-    queued_of_all++;
-    bool is_mixed = queue->count && (queue->is_mixed || queue->sender != label->sender);
-    *queue =
-        (struct queue){queue->count + 1, key->serial, label->sender, is_mixed || label->is_unsure};
+    kept_piggybacks++;
+    bool is_mixed = summary->count && (summary->is_mixed || summary->sender != label->sender);
+    *summary = (struct sender_summary){summary->count + 1, key->serial, label->sender,
+                                       is_mixed || label->is_unsure};
 }
 
 static void receive_clock(int from, void *payload, size_t size) {
@@ -83,7 +83,7 @@ static void receive_clock(int from, void *payload, size_t size) {
     kept->node.key =
         (struct order_key){label->channel, envelope_of(from, label->tag), 0, ++serials};
     if (is_piggyback(label))
-        note_message(&queues[from], kept);
+        note_message(&summaries[from], kept);
     order_insert(&messages, &kept->node);
 }
 
@@ -133,8 +133,8 @@ bool clock_channel_start(void (*deliver)(const struct completed_access *access))
     channel.tag = MPI_ANY_TAG;
     channel.largest_payload = sent_size() + ACCESSES_PER_MESSAGE * sizeof(struct completed_access);
     channel.intake = malloc(sizeof *channel.intake + channel.largest_payload);
-    queues = calloc((size_t)job.size, sizeof *queues);
-    return !highest_of_all(!queues || !channel.intake, job.everyone) &&
+    summaries = calloc((size_t)job.size, sizeof *summaries);
+    return !highest_of_all(!summaries || !channel.intake, job.everyone) &&
            library.Comm_dup(job.everyone, &channel.comm) == MPI_SUCCESS;
 }
 
@@ -147,7 +147,7 @@ bool clock_channel_expect(int from) {
     enum { FEW = 64 };
     if (host.is_whole_job || (from >= 0 && uses_node_queue(from)))
         return false;
-    if (++expected <= FEW || channel.posted_count + queued_of_all >= expected)
+    if (++expected <= FEW || channel.posted_count + kept_piggybacks >= expected)
         return true;
     if (from < 0) /* A neighbour's clock has to use up our receive too, or those would pile up. */
         node_queue_close();
@@ -197,14 +197,14 @@ struct clock_message *clock_channel_later_message(const struct clock_message *me
  * message was on its way by then. That spares a probe, for which the library walks all unreceived
  * messages. */
 void clock_channel_collect_overtakers(int from, const struct clock_message *message) {
-    const struct queue *queue = &queues[from];
-    while ((queue->is_mixed || queue->latest == message->node.key.serial) && collect_one())
+    const struct sender_summary *summary = &summaries[from];
+    while ((summary->is_mixed || summary->latest == message->node.key.serial) && collect_one())
         continue;
 }
 
 void clock_channel_discard(int from, struct clock_message *message) {
-    queues[from].count -= is_piggyback(&message->label);
-    queued_of_all -= is_piggyback(&message->label);
+    summaries[from].count -= is_piggyback(&message->label);
+    kept_piggybacks -= is_piggyback(&message->label);
     order_remove(&messages, &message->node);
     free(message);
 }

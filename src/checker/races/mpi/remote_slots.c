@@ -6,7 +6,7 @@
 #include "transport/hidden_window.h"
 #include "util/hash.h"
 
-enum { SIZE = 256 << 10, BELL_ROOM = 8 };
+enum { SIZE = 256 << 10, COUNTER_WORDS = 8 }; /* The count of inbox changes comes first. */
 
 _Atomic tick *remote_bell;
 
@@ -23,8 +23,9 @@ static tick tag_of(uint64_t key) {
 
 /* In bytes. */
 static MPI_Aint place_of(uint64_t key) {
-    size_t slots = (SIZE / sizeof(tick) - BELL_ROOM) / (size_t)slot_words();
-    return (MPI_Aint)((BELL_ROOM + slot_for(key, 0, slots) * (size_t)slot_words()) * sizeof(tick));
+    size_t slots = (SIZE / sizeof(tick) - COUNTER_WORDS) / (size_t)slot_words();
+    return (MPI_Aint)((COUNTER_WORDS + slot_for(key, 0, slots) * (size_t)slot_words()) *
+                      sizeof(tick));
 }
 
 void remote_slots_open(void) {

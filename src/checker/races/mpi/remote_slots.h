@@ -1,5 +1,5 @@
-/* The slots for all windows that span hosts: one hidden window of the library's, so that it takes
- * few of the contexts that the program's communicators need. Targets are ranks of MPI_COMM_WORLD.
+/* The slots for all windows that span hosts: they stand in one hidden window.
+ * Targets are ranks of MPI_COMM_WORLD.
  */
 #pragma once
 
@@ -14,8 +14,8 @@ INTERNAL _Atomic tick *remote_bell;
 void remote_slots_open(void);
 void remote_slots_close(void);
 
-/* These two block, and use KEY_WORDS after the clock. The second returns whether the slot has had
- * another key's clock. */
+/* Raising and fetching block, and use KEY_WORDS after the clock. A fetch returns whether the slot
+ * has had another key's clock. */
 void remote_slots_raise(int target, uint64_t key, tick *clock);
 bool remote_slots_fetch(int target, uint64_t key, tick *fetched);
 
