@@ -16,7 +16,7 @@ static size_t reserved; /* regions that have pages */
 
 struct region_table *regions_copy(const struct region_table *table, uint64_t window) {
     for (;; sched_yield()) {
-        uint64_t edition = regions_begin_reading(table);
+        uint64_t version = regions_begin_reading(table);
         size_t count = load_relaxed(table->count);
         struct region_table *copy = malloc(sizeof *copy + count * sizeof(struct region));
         if (!copy)
@@ -25,9 +25,9 @@ struct region_table *regions_copy(const struct region_table *table, uint64_t win
         for (size_t i = 0; i < count; i++)
             if (table->regions[i].window == window)
                 copy->regions[kept++] = table->regions[i];
-        atomic_init(&copy->edition, 0);
+        atomic_init(&copy->version, 0);
         atomic_init(&copy->count, kept);
-        if (regions_were_stable(table, edition))
+        if (regions_were_stable(table, version))
             return copy;
         free(copy);
     }
@@ -71,13 +71,13 @@ static bool leave(bool result) {
 }
 
 static void begin_change(void) {
-    store_relaxed(own_regions->edition, load_relaxed(own_regions->edition) + 1);
+    store_relaxed(own_regions->version, load_relaxed(own_regions->version) + 1);
     atomic_thread_fence(memory_order_release);
 }
 
 static void end_change(size_t count) {
     store_relaxed(own_regions->count, count);
-    atomic_store_explicit(&own_regions->edition, load_relaxed(own_regions->edition) + 1,
+    atomic_store_explicit(&own_regions->version, load_relaxed(own_regions->version) + 1,
                           memory_order_release);
 }
 
@@ -202,12 +202,12 @@ enum { TRIES = 64 };
 
 uint64_t regions_next_start(uint64_t address) {
     for (int try = 0; try < TRIES; try++, sched_yield()) {
-        uint64_t edition = regions_begin_reading(own_regions);
+        uint64_t version = regions_begin_reading(own_regions);
         size_t place = regions_up_to(own_regions, address - 1);
         uint64_t start = place < load_relaxed(own_regions->count)
                              ? own_regions->regions[place].first
                              : PROGRESS_MARK;
-        if (regions_were_stable(own_regions, edition))
+        if (regions_were_stable(own_regions, version))
             return start;
     }
     return PROGRESS_MARK;
@@ -227,9 +227,9 @@ static struct region *unreleased_in(uint64_t first, uint64_t end, bool must_star
 
 bool regions_reach_into(uint64_t first, uint64_t end) {
     for (int try = 0; try < TRIES; try++, sched_yield()) {
-        uint64_t edition = regions_begin_reading(own_regions);
+        uint64_t version = regions_begin_reading(own_regions);
         bool is_found = unreleased_in(first, end, false);
-        if (regions_were_stable(own_regions, edition))
+        if (regions_were_stable(own_regions, version))
             return is_found;
     }
     return false;

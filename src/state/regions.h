@@ -16,12 +16,12 @@ struct region {
     uint64_t end;
     uint64_t window; /* its key */
     struct callsite given;
-    uint32_t line; /* in the directory for other hosts */
+    uint32_t entry; /* in the directory for other hosts */
     bool is_released;
 };
 
 struct region_table {
-    _Atomic uint64_t edition; /* odd while it is being written */
+    _Atomic uint64_t version; /* odd while it is being written */
     _Atomic uint64_t count;
     _Atomic uint64_t longest; /* that any region has been */
     uint64_t detaches;        /* in a copy from another host: how many it had seen, */
@@ -50,12 +50,12 @@ INLINE size_t regions_up_to(const struct region_table *table, uint64_t address) 
 
 INLINE uint64_t regions_begin_reading(const struct region_table *table) {
     /* Pairs with the release that ends a change. */
-    return atomic_load_explicit(&table->edition, memory_order_acquire);
+    return atomic_load_explicit(&table->version, memory_order_acquire);
 }
 
-INLINE bool regions_were_stable(const struct region_table *table, uint64_t edition) {
+INLINE bool regions_were_stable(const struct region_table *table, uint64_t version) {
     atomic_thread_fence(memory_order_acquire);
-    return edition % 2 == 0 && load_relaxed(table->edition) == edition;
+    return version % 2 == 0 && load_relaxed(table->version) == version;
 }
 
 /* Whether the window has its mark. */
@@ -86,7 +86,7 @@ bool regions_merge(struct region_table **copy, const struct region_table *more);
 INTERNAL struct node_area regions_area;
 
 /* The table of a rank of this host. */
-static inline struct region_table *node_state_regions(int node_rank) {
+static inline struct region_table *regions_of_node_rank(int node_rank) {
     return node_area_sparse(&regions_area, node_rank);
 }
 

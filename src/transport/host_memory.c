@@ -169,49 +169,52 @@ int host_memory_map(struct host_memory *memory, MPI_Comm comm,
     return error;
 }
 
-enum { LOANS = 16, LOAN_ROOM = 64 << 10 };
+enum { BLOCKS_PER_RANK = 16, SMALL_BLOCK_SIZE = 64 << 10 };
 
-struct node_area small_blocks_area = {.rank_size = LOANS * sizeof(_Atomic int),
-                                      .sparse_size = (size_t)LOANS * LOAN_ROOM};
+struct node_area small_blocks_area = {.rank_size = BLOCKS_PER_RANK * sizeof(_Atomic int),
+                                      .sparse_size = (size_t)BLOCKS_PER_RANK * SMALL_BLOCK_SIZE};
 
-static _Atomic int *users_of(int loan) {
-    return (_Atomic int *)node_area_of_rank(&small_blocks_area, loan / LOANS) + loan % LOANS;
+static _Atomic int *users_of(int block) {
+    return (_Atomic int *)node_area_of_rank(&small_blocks_area, block / BLOCKS_PER_RANK) +
+           block % BLOCKS_PER_RANK;
 }
 
-static char *memory_of(int loan) {
-    return (char *)node_area_sparse(&small_blocks_area, loan / LOANS) +
-           (size_t)(loan % LOANS) * LOAN_ROOM;
+static char *memory_of(int block) {
+    return (char *)node_area_sparse(&small_blocks_area, block / BLOCKS_PER_RANK) +
+           (size_t)(block % BLOCKS_PER_RANK) * SMALL_BLOCK_SIZE;
 }
 
 /* The count is one more than the ranks that use the block, so the last of them can clear it before
  * it is free. */
-int host_memory_lend(int ranks) {
-    for (int loan = host.own_node_rank * LOANS; loan < (host.own_node_rank + 1) * LOANS; loan++) {
-        _Atomic int *borrowers = users_of(loan);
-        if (!atomic_compare_exchange_strong(borrowers, &(int){0}, ranks + 1))
+int small_block_reserve(int ranks) {
+    for (int block = host.own_node_rank * BLOCKS_PER_RANK;
+         block < (host.own_node_rank + 1) * BLOCKS_PER_RANK; block++) {
+        _Atomic int *users = users_of(block);
+        if (!atomic_compare_exchange_strong(users, &(int){0}, ranks + 1))
             continue;
-        if (pages_reserve(memory_of(loan), LOAN_ROOM))
-            return loan;
-        *borrowers = 0;
+        if (pages_reserve(memory_of(block), SMALL_BLOCK_SIZE))
+            return block;
+        *users = 0;
         break;
     }
-    return NO_LOAN;
+    return NO_SMALL_BLOCK;
 }
 
-bool host_memory_borrow(struct host_memory *memory, int loan, size_t size) {
-    if (loan == NO_LOAN)
+bool small_block_attach(struct host_memory *memory, int block, size_t size) {
+    if (block == NO_SMALL_BLOCK)
         return false;
-    *memory = (struct host_memory){memory_of(loan), size <= LOAN_ROOM ? size : 0, users_of(loan)};
-    if (size > LOAN_ROOM)
+    *memory = (struct host_memory){memory_of(block), size <= SMALL_BLOCK_SIZE ? size : 0,
+                                   users_of(block)};
+    if (size > SMALL_BLOCK_SIZE)
         host_memory_unmap(memory);
     return memory->base;
 }
 
 void host_memory_unmap(struct host_memory *memory) {
-    if (memory->borrowers && --*memory->borrowers == 1) {
+    if (memory->users && --*memory->users == 1) {
         memset(memory->base, 0, memory->size);
-        *memory->borrowers = 0;
-    } else if (!memory->borrowers && memory->base) {
+        *memory->users = 0;
+    } else if (!memory->users && memory->base) {
         munmap(memory->base, memory->size);
     }
     *memory = (struct host_memory){0};

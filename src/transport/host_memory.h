@@ -10,7 +10,7 @@
 struct host_memory {
     char *base; /* aligned to a page, and zeroed */
     size_t size;
-    _Atomic int *borrowers; /* NULL unless it is a small block */
+    _Atomic int *users; /* NULL unless it is a small block */
 };
 
 struct host_memory_request {
@@ -28,17 +28,19 @@ struct host_memory_request {
 int host_memory_map(struct host_memory *memory, MPI_Comm comm,
                     const struct host_memory_request *request);
 
-enum { NO_LOAN = -1 };
+enum { NO_SMALL_BLOCK = -1 };
 
 INTERNAL struct node_area small_blocks_area;
 
 /* A small block needs no mapping and no collective call: one rank reserves a part of the node
- * segment for `ranks` ranks of its host, and tells them the number that it gets, or NO_LOAN. */
-int host_memory_lend(int ranks);
-
-/* Each of those ranks then calls this, with the same size. False for NO_LOAN, or too large a size.
+ * segment for `ranks` ranks of its host, and tells them the number that it gets, or NO_SMALL_BLOCK.
  */
-bool host_memory_borrow(struct host_memory *memory, int loan, size_t size);
+int small_block_reserve(int ranks);
+
+/* Each of those ranks then calls this, with the same size. False for NO_SMALL_BLOCK, or too large a
+ * size.
+ */
+bool small_block_attach(struct host_memory *memory, int block, size_t size);
 
 /* Not collective. */
 void host_memory_unmap(struct host_memory *memory);

@@ -83,7 +83,7 @@ INLINE struct activity *enter_window_collective(struct window *window, struct ca
 INLINE int leave_window_collective(struct window *window, struct activity *activity, int error) {
     end_sole_call(window);
     activity_leave(activity, error);
-    read_channel(window->sync);
+    match_messages(window->sync);
     return error;
 }
 

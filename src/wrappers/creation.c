@@ -137,7 +137,7 @@ static NOINLINE int create(struct call_context *call) {
     }
     bool is_tracked = error == MPI_SUCCESS && note_created(window, &request);
     activity_leave(activity, error);
-    read_channel(window->sync);
+    match_messages(window->sync);
     if (!is_tracked) {
         destroy(window);
         call->window = NULL;

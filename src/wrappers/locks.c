@@ -14,7 +14,7 @@
 /* The serialiser may let several threads share one epoch. These two open and close that. */
 INLINE int open_epoch(void *context, const struct lock_request *request) {
     struct window *window = context;
-    bool is_matched = UNLIKELY(locks_need_watching(window));
+    bool is_matched = UNLIKELY(locks_need_matching(window));
     if (is_matched)
         match_lock(window, request->site, request->target);
     int error = window->implementation->lock(window, request->target, request->exclusive,
@@ -27,7 +27,7 @@ INLINE int open_epoch(void *context, const struct lock_request *request) {
 
 INLINE int close_epoch(void *context, int target) {
     struct window *window = context;
-    if (UNLIKELY(locks_need_watching(window)))
+    if (UNLIKELY(locks_need_matching(window)))
         match_unlock(window, target);
     return window->implementation->unlock(window, target);
 }

@@ -27,7 +27,7 @@ static void read_info_keys(MPI_Info info, MPI_Win win, struct creation_arguments
 static bool list_regions(const struct window *window) {
     return window->flavor == FLAVOR_DYNAMIC &&
            regions_add((struct region){PROGRESS_MARK, .window = window->id}) && window->sync &&
-           own_regions == node_state_regions(host.own_node_rank);
+           own_regions == regions_of_node_rank(host.own_node_rank);
 }
 
 /* One maximum gives both ends, since the complement reverses the order. */

@@ -58,7 +58,7 @@ void dynamic_remove(struct window *window, uintptr_t base) {
     if (!regions_remove(window->key, base, &region) || !window->directory ||
         !window->directory->own)
         return;
-    directory_remove(window->directory, region.line);
+    directory_remove(window->directory, region.entry);
     control_channel_receive(PROBES_FOR_SUBSCRIPTIONS);
     tell_of_detach(window->directory);
 }
@@ -72,7 +72,7 @@ void dynamic_note_progress(struct window *window, int fences, bool is_posted) {
 /* NULL for a rank on another host. */
 INLINE const struct region_table *table_of(const struct window *window, int target) {
     int node_rank = node_rank_of(rank_map_at(&window->directory->rank_map, target));
-    return node_rank < 0 ? NULL : node_state_regions(node_rank);
+    return node_rank < 0 ? NULL : regions_of_node_rank(node_rank);
 }
 
 bool is_attached_here(const struct window *window, int target, int64_t first, int64_t end) {
@@ -80,9 +80,9 @@ bool is_attached_here(const struct window *window, int target, int64_t first, in
     const struct region_table *table = window->lists_regions ? table_of(window, target) : NULL;
     if (!table)
         return false;
-    uint64_t edition = regions_begin_reading(table);
+    uint64_t version = regions_begin_reading(table);
     const struct region *region = region_holding(table, window->id, (uint64_t)first, SEARCHED);
-    return region && (uint64_t)end <= region->end && regions_were_stable(table, edition);
+    return region && (uint64_t)end <= region->end && regions_were_stable(table, version);
 }
 
 /* A message about a detach matters only after a call that could have ordered it before this one. */
@@ -99,9 +99,9 @@ static struct coverage recall_coverage(struct window *window, struct callsite ca
                                        const struct piece *layout) {
     const struct region_table *table = table_of(window, target);
     if (table) {
-        uint64_t edition = regions_begin_reading(table);
+        uint64_t version = regions_begin_reading(table);
         struct coverage seen = coverage_of(table, window->id, layout);
-        return regions_were_stable(table, edition) ? seen
+        return regions_were_stable(table, version) ? seen
                                                    : (struct coverage){.verdict = NOT_COVERED};
     }
     uint32_t end_entry = 0;

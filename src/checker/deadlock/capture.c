@@ -168,7 +168,7 @@ static void add_window(struct capturing *capturing, const struct sync_state *syn
     struct window_fact *window = NULL;
     if (capturing->writer.overflowed || !ADD(capturing, FACT_WINDOW, sync->id, 0, window))
         return;
-    struct window_tag tag = tag_of(sync);
+    struct window_label tag = window_label_of(sync);
     window->collectives = sync->collectives;
     window->collective_history = sync->collective_history;
     for (uint64_t age = 0; age < COLLECTIVE_SITES; age++)

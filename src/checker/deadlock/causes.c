@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-static struct window_tag tag_in(const struct rank_state *waiter, uint64_t id) {
-    struct window_tag tag = {0};
+static struct window_label tag_in(const struct rank_state *waiter, uint64_t id) {
+    struct window_label tag = {0};
     const struct window_fact *window = window_fact_of(waiter, id);
     if (window) {
         tag.created = window->created;
@@ -33,7 +33,7 @@ static void examine_pair(const struct global_snapshot *snapshots, const struct r
         return;
     const struct pair_fact *own = fact_body(fact);
     const struct pair_fact *theirs = pair_fact_of(peer, fact->subject, waiter);
-    struct window_tag tag = tag_in(waiter, fact->subject);
+    struct window_label tag = tag_in(waiter, fact->subject);
     for (enum side side = 0; side < SIDES; side++) {
         const struct remote_call *other =
             &(theirs ? theirs->latest : window->latest)[opposite(side)];
@@ -53,7 +53,7 @@ static void examine_assertion(const struct wait_edge *edge) {
     struct remote_call other = theirs->latest[opposite(side)];
     other.number = dependency->mark;
     other.nocheck = !own->latest[side].nocheck;
-    struct window_tag window = tag_in(edge->waiter, dependency->subject);
+    struct window_label window = tag_in(edge->waiter, dependency->subject);
     report_one_sided_nocheck(&window, &own->latest[side], &other);
 }
 
@@ -70,7 +70,7 @@ static void examine_collective(const struct wait_edge *edge, const struct rank_s
     struct remote_call other = {
         .site = theirs->collective_sites[theirs->collectives - dependency->mark],
         .collective = (uint8_t)collective_of(edge, peer)};
-    struct window_tag window = tag_in(edge->waiter, dependency->subject);
+    struct window_label window = tag_in(edge->waiter, dependency->subject);
     report_disagreement(&window, &one, &other, true);
 }
 
@@ -98,7 +98,7 @@ static void examine_order(const struct global_snapshot *snapshots, const struct 
     const struct wait_fact *own = missed_by(snapshots, waiter, peer);
     const struct wait_fact *theirs = missed_by(snapshots, peer, waiter);
     if (own && theirs)
-        report_disagreement(&(struct window_tag){0}, &(struct remote_call){.site = own->site},
+        report_disagreement(&(struct window_label){0}, &(struct remote_call){.site = own->site},
                             &(struct remote_call){.site = theirs->site},
                             own->dependencies[0].subject == theirs->dependencies[0].subject);
 }

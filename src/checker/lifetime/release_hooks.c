@@ -175,7 +175,7 @@ static void find_originals(void) {
 }
 
 bool memory_given(struct window *window, struct callsite call, const void *base, int64_t size,
-                  uint32_t line) {
+                  uint32_t entry) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     uintptr_t first = (uintptr_t)base;
     if (job.options.checks == CHECKS_OFF)
@@ -188,7 +188,7 @@ bool memory_given(struct window *window, struct callsite call, const void *base,
     if (is_programs && size > 0 && frame_guards_add(&window->frame_guards, first, call))
         store_relaxed(window->needs_care, true);
     if (regions_add(
-            (struct region){first, first + (uint64_t)size, window->key, .given = call, line}))
+            (struct region){first, first + (uint64_t)size, window->key, .given = call, entry}))
         return true;
     coverage_gap("there was no room to list the memory of a window");
     return false;

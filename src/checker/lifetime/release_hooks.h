@@ -3,10 +3,10 @@
 
 #include "state/window.h"
 
-/* Once the library has accepted the memory. `line` is the region's place in the window's directory,
- * if there is one. Returns false if there is no room to list the region. */
+/* Once the library has accepted the memory. `entry` is the region's place in the window's
+ * directory, if there is one. Returns false if there is no room to list the region. */
 bool memory_given(struct window *window, struct callsite call, const void *base, int64_t size,
-                  uint32_t line);
+                  uint32_t entry);
 
 /* For what MPI_Win_shared_query has given. */
 void memory_queried(struct window *window, const void *base, int64_t size);

@@ -141,7 +141,7 @@ void exposure_end(struct sync_state *sync) {
 
 static void report(const struct sync_state *sync, struct callsite lock,
                    const struct remote_call *post) {
-    struct window_tag window = tag_of(sync);
+    struct window_label window = window_label_of(sync);
     struct portable_site site = portable_site_of(lock, sync_state_world_rank(sync));
     report_locked_and_exposed(&window, &site, post);
 }
@@ -241,7 +241,7 @@ void read_notice(struct sync_state *sync, const struct matching_message *message
     note_notice(&partner->of_exposure, message);
     sync->has_listeners = true;
     if (sync->is_exposed && sync->exposures == message->reference) {
-        struct window_tag window = tag_of(sync);
+        struct window_label window = window_label_of(sync);
         struct remote_call post = sync_state_remote_call(sync, &sync->exposure, 0);
         report_locked_and_exposed(&window, &message->call.site, &post);
     } else if (sync->is_exposed) {

@@ -12,7 +12,7 @@
 #include "checker/matching/sync_state.h"
 
 /* False for nearly every window that is used with locks. */
-INLINE bool locks_need_watching(const struct window *window) {
+INLINE bool locks_need_matching(const struct window *window) {
     return load_relaxed(*window->may_be_exposed);
 }
 

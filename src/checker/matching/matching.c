@@ -67,7 +67,7 @@ void match_failed_lock(struct window *window, int target) {
 
 void match_unlock(struct window *window, int target) {
     struct callsite lock = lock_table_site(&window->locks, target);
-    read_channel(window->sync);
+    match_messages(window->sync);
     if (lock.address)
         CROSS_CHECK(window->sync, exposure_check_unlock(window->sync, lock, target));
 }

@@ -13,7 +13,7 @@
 void matching_start(void);
 void matching_end(struct callsite finalize);
 
-INLINE void read_channel(const struct sync_state *sync) {
+INLINE void match_messages(const struct sync_state *sync) {
     if (LIKELY(sync))
         control_channel_receive(sync->spans_hosts);
 }
@@ -77,8 +77,9 @@ INLINE void match_post(const struct window *window, struct callsite call,
     struct sync_state *sync = window->sync;
     if (UNLIKELY(!sync || !origins))
         return;
-    control_channel_receive(sync->spans_hosts *
-                            (nocheck && is_sampled(sync->posts + 1) ? PROBES_FOR_EARLY_START : 1));
+    control_channel_receive(sync->spans_hosts * (nocheck && start_is_sampled(sync->posts + 1)
+                                                     ? PROBES_FOR_EARLY_START
+                                                     : 1));
     CROSS_CHECK(sync, (pair_post(sync, call, origins, nocheck, own_activity()->collectives),
                        exposure_begin(sync, call, origins)));
 }
@@ -87,17 +88,17 @@ INLINE void match_post(const struct window *window, struct callsite call,
 INLINE void match_complete(const struct window *window, const struct members *targets) {
     CROSS_CHECK(window->sync, end_pairing(window->sync, SIDE_START, targets));
     if (!load_relaxed(window->post.open)) /* or else the wait will */
-        read_channel(window->sync);
+        match_messages(window->sync);
 }
 
 /* After the wait. Messages come first: a lock's notice proves something only in an open epoch. */
 INLINE void match_wait(const struct window *window, const struct members *origins) {
     struct sync_state *sync = window->sync;
-    read_channel(sync);
+    match_messages(sync);
     CROSS_CHECK(sync, (end_pairing(sync, SIDE_POST, origins), exposure_end(sync)));
 }
 
-/* Before the implementation's call, and only if locks_need_watching. */
+/* Before the implementation's call, and only if locks_need_matching. */
 void match_lock(struct window *window, struct callsite call, int target);
 void match_failed_lock(struct window *window, int target);
 void match_unlock(struct window *window, int target);

@@ -6,13 +6,14 @@
 #include <stdio.h>
 #include <string.h>
 
-struct window_tag tag_of(const struct sync_state *sync) {
-    struct window_tag tag = {0};
+struct window_label window_label_of(const struct sync_state *sync) {
+    struct window_label label = {0};
     if (sync)
-        tag.created = portable_site_of(sync->created, sync_state_world_rank(sync));
+        label.created = portable_site_of(sync->created, sync_state_world_rank(sync));
     if (sync && sync->window)
-        snprintf(tag.name, sizeof tag.name, "%.*s", (int)sizeof tag.name - 1, sync->window->name);
-    return tag;
+        snprintf(label.name, sizeof label.name, "%.*s", (int)sizeof label.name - 1,
+                 sync->window->name);
+    return label;
 }
 
 struct phrase name_brief(const struct group_brief *group) {
@@ -52,7 +53,7 @@ static struct phrase name_times(uint64_t times) {
     return phrase;
 }
 
-void report_unmatched(const struct window_tag *window, enum side side,
+void report_unmatched(const struct window_label *window, enum side side,
                       const struct remote_call *lone, const struct remote_call *other,
                       const struct portable_site *ending) {
     static const char *const names[] = {"start", "post"};
@@ -76,7 +77,7 @@ void report_unmatched(const struct window_tag *window, enum side side,
                        name_times(other->number).text);
 }
 
-void report_one_sided_nocheck(const struct window_tag *window, const struct remote_call *one,
+void report_one_sided_nocheck(const struct window_label *window, const struct remote_call *one,
                               const struct remote_call *other) {
     const struct remote_call *with = one->nocheck ? one : other;
     const struct remote_call *without = one->nocheck ? other : one;
@@ -90,7 +91,7 @@ void report_one_sided_nocheck(const struct window_tag *window, const struct remo
         without->site.rank, with->number);
 }
 
-void report_early_start(const struct window_tag *window, const struct remote_call *start,
+void report_early_start(const struct window_label *window, const struct remote_call *start,
                         const struct remote_call *post) {
     struct related_location locations[] = {location_with_group("call", start),
                                            location_with_group("partner", post)};
@@ -101,7 +102,7 @@ void report_early_start(const struct window_tag *window, const struct remote_cal
         start->site.rank, post->site.rank, start->number);
 }
 
-void report_locked_and_exposed(const struct window_tag *window, const struct portable_site *lock,
+void report_locked_and_exposed(const struct window_label *window, const struct portable_site *lock,
                                const struct remote_call *post) {
     struct related_location locations[] = {{.role = "call", .site = *lock},
                                            location_with_group("epoch", post)};
@@ -111,7 +112,7 @@ void report_locked_and_exposed(const struct window_tag *window, const struct por
                    post->site.rank, name_brief(&post->group).text);
 }
 
-static void report_assertions(const struct window_tag *window, const struct remote_call *one,
+static void report_assertions(const struct window_label *window, const struct remote_call *one,
                               const struct remote_call *other) {
     int flag = (one->collective ^ other->collective) & COLLECTIVE_NOPRECEDE ? COLLECTIVE_NOPRECEDE
                                                                             : COLLECTIVE_NOSUCCEED;
@@ -126,7 +127,7 @@ static void report_assertions(const struct window_tag *window, const struct remo
                    without->site.rank);
 }
 
-void report_disagreement(const struct window_tag *window, const struct remote_call *one,
+void report_disagreement(const struct window_label *window, const struct remote_call *one,
                          const struct remote_call *other, bool on_same_window) {
     if (on_same_window && (one->collective & COLLECTIVE_KIND) == COLLECTIVE_FENCE &&
         (other->collective & COLLECTIVE_KIND) == COLLECTIVE_FENCE) {
@@ -137,7 +138,7 @@ void report_disagreement(const struct window_tag *window, const struct remote_ca
     const struct remote_call *higher = lower == one ? other : one;
     struct related_location locations[] = {{.role = "call", .site = lower->site},
                                            {.role = "partner", .site = higher->site}};
-    const struct window_tag neither = {0};
+    const struct window_label neither = {0};
     report_finding(
         MISMATCH(on_same_window ? window : &neither, RULE_COLLECTIVE_MISMATCH, locations),
         "ranks disagree on the order of collective calls: where rank %d calls %s, rank %d "
@@ -146,7 +147,7 @@ void report_disagreement(const struct window_tag *window, const struct remote_ca
         call_name(higher->site.call), on_same_window ? "" : " for another window");
 }
 
-void note_overlap(const struct window_tag *window, const struct remote_call *post,
+void note_overlap(const struct window_label *window, const struct remote_call *post,
                   const struct remote_call *earlier) {
     struct related_location locations[] = {location_with_group("call", post),
                                            location_with_group("epoch", earlier)};

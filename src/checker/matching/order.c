@@ -39,7 +39,7 @@ static void compare(struct collective_sequence *sequence, const struct matching_
     bool on_same_window = own->window == message->window;
     sequence->is_broken =
         !on_same_window || (own->collective ^ theirs->collective) & COLLECTIVE_KIND;
-    struct window_tag window = tag_of(sync_state_find(own->window));
+    struct window_label window = window_label_of(sync_state_find(own->window));
     struct remote_call ours = remote_call_of(own, theirs->number);
     report_disagreement(&window, &ours, theirs, on_same_window);
 }

@@ -33,7 +33,7 @@ static void compare(const struct sync_state *sync, const struct partner *partner
     bool is_early = side == SIDE_POST && nocheck && (came_first || message->is_early);
     if (nocheck == theirs->nocheck && !is_early)
         return;
-    struct window_tag window = tag_of(sync);
+    struct window_label window = window_label_of(sync);
     struct remote_call ours = pairing_remote_call(sync, partner, side);
     ours.number = theirs->number;
     ours.nocheck = nocheck;
@@ -67,7 +67,7 @@ enum readiness { TARGET_READY, TARGET_NOT_READY, TARGET_OUT_OF_SIGHT };
 
 /* A message for each start would cost what the assertion is there to save. */
 static enum readiness out_of_sight(const struct partner *partner) {
-    return is_sampled(partner->sides[SIDE_START].calls) ? TARGET_OUT_OF_SIGHT : TARGET_READY;
+    return start_is_sampled(partner->sides[SIDE_START].calls) ? TARGET_OUT_OF_SIGHT : TARGET_READY;
 }
 
 /* The target must be exposed, to us, in an epoch that no earlier start of ours has used. */
@@ -113,7 +113,7 @@ void unpair_start(struct sync_state *sync, const struct members *targets) {
 }
 
 static COLD void note_new_group(struct sync_state *sync, const struct group_call *earlier) {
-    struct window_tag window = tag_of(sync);
+    struct window_label window = window_label_of(sync);
     struct remote_call post = sync_state_remote_call(sync, &sync->latest[SIDE_POST], 0);
     struct remote_call before = sync_state_remote_call(sync, earlier, 0);
     note_overlap(&window, &post, &before);
@@ -160,7 +160,7 @@ static void compare_final_counts(struct sync_state *sync, const struct partner *
     sync->final_counts_due -= calls > 0;
     if (calls >= message->call.number || sync_states_are_damaged())
         return;
-    struct window_tag window = tag_of(sync);
+    struct window_label window = window_label_of(sync);
     struct remote_call ours = pairing_remote_call(sync, partner, side);
     struct portable_site ending = portable_site_of(sync->closed, sync_state_world_rank(sync));
     report_unmatched(&window, message->side, &message->call, &ours, &ending);
@@ -201,7 +201,7 @@ void read_final_count(struct sync_state *sync, const struct matching_message *me
         kept_add(&partner->sides[opposite(message->side)].final_count, message);
     } else if (!sync_states_are_damaged()) {
         struct remote_call no_call = {.site.rank = host.ranks[host.own_node_rank]};
-        report_unmatched(&(struct window_tag){0}, message->side, &message->call, &no_call,
+        report_unmatched(&(struct window_label){0}, message->side, &message->call, &no_call,
                          &no_call.site);
     }
 }

@@ -8,7 +8,7 @@
 #include "checker/matching/sync_state.h"
 
 /* Whether a pair's start with NOCHECK is told to a target on another host. */
-static inline bool is_sampled(uint64_t number) {
+static inline bool start_is_sampled(uint64_t number) {
     enum { PERIOD = 61 }; /* a prime, so as not to keep step with the program's own phases */
     return number <= PERIOD || number % PERIOD == 0;
 }

@@ -126,7 +126,7 @@ void races_start(void) {
     bool is_ready = is_installed &&
                     thread_states_start(job.rank, job.thread_multiple || sees_memory) &&
                     batches_start() && pending_start() && piggybacks_start();
-    if (highest_of_all(!is_ready, job.everyone) || !node_segment_open() ||
+    if (highest_of_all(!is_ready, job.everyone) || !node_slots_open() ||
         highest_of_all(!delivery_start(sees_memory), job.everyone) ||
         !clock_channel_start(deliver_remote_access)) {
         coverage_gap("races are not looked for, for want of memory or of shared memory");

@@ -7,7 +7,7 @@ struct feed *feed;
 
 void acquire_from_host(struct thread_state *thread, uint64_t key) {
     tick *acquired = blank_copy(thread);
-    node_segment_read(0, key, acquired);
+    node_slots_read(0, key, acquired);
     thread_states.assumed += thread_acquire(thread, acquired);
 }
 
@@ -20,8 +20,8 @@ void read_inboxes(struct thread_state *thread) {
         acquire_from_host(thread, thread->polled_key);
     thread->polled_key = 0;
     tick *acquired = blank_copy(thread);
-    node_segment_read(host.own_node_rank, INBOX_KEY, acquired);
-    if (remote_bell)
+    node_slots_read(host.own_node_rank, INBOX_KEY, acquired);
+    if (remote_inbox_changes)
         remote_slots_read_inbox(acquired);
     thread_states.assumed += thread_acquire(thread, acquired);
 }

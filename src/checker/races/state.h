@@ -2,7 +2,7 @@
 #pragma once
 
 #include "checker/races/core/thread_state.h"
-#include "checker/races/mpi/node_segment.h"
+#include "checker/races/mpi/node_slots.h"
 #include "checker/races/mpi/remote_slots.h"
 #include "instrument/feed.h"
 #include "mpi/job.h"
@@ -19,8 +19,10 @@ INTERNAL struct feed *feed;
 
 /* Grows whenever one of this rank's inboxes does. */
 INLINE uint64_t inbox_version(void) {
-    return atomic_load_explicit(own_bell, memory_order_acquire) +
-           (remote_bell ? (uint64_t)atomic_load_explicit(remote_bell, memory_order_acquire) : 0);
+    return atomic_load_explicit(own_inbox_changes, memory_order_acquire) +
+           (remote_inbox_changes
+                ? (uint64_t)atomic_load_explicit(remote_inbox_changes, memory_order_acquire)
+                : 0);
 }
 
 /* Acquires the clocks that writers of flags have left for this rank. */

@@ -13,7 +13,7 @@ struct segment_request {
     uint32_t cache_line;
     int host; /* the lowest rank there */
     int noncontig;
-    int64_t loan; /* for the control block; only the first rank offers one */
+    int64_t small_block; /* for the control block; only the first rank offers one */
 };
 
 struct layout {

@@ -55,9 +55,9 @@ static bool exchange_requests(struct draft *draft) {
                                   .unit = request->unit,
                                   .alignment = (uint32_t)sysconf(_SC_PAGESIZE),
                                   .cache_line = cache_line(),
-                                  .loan = NO_LOAN};
+                                  .small_block = NO_SMALL_BLOCK};
     if (draft->shared->rank == 0 && job.cross_checks && host_has_all(request->members))
-        own.loan = host_memory_lend(draft->shared->size);
+        own.small_block = small_block_reserve(draft->shared->size);
     if (draft->shared->spans_hosts) {
         own.alignment = (uint32_t)larger(larger(own.alignment, base_alignment()),
                                          alignment_wished(request->info));
@@ -129,9 +129,10 @@ static int map_block(struct draft *draft) {
         .own_start = control_at + control->stride * (size_t)control->rank,
         .own_size = control->stride,
         .spare = control_at};
-    int cause = host_memory_borrow(&shared->memory, (int)draft->requests[0].loan, wanted.size)
-                    ? 0
-                    : host_memory_map(&shared->memory, draft->host_comm, &wanted);
+    int cause =
+        small_block_attach(&shared->memory, (int)draft->requests[0].small_block, wanted.size)
+            ? 0
+            : host_memory_map(&shared->memory, draft->host_comm, &wanted);
     if (cause)
         return cause;
     control->base = shared->memory.base + control_at;

@@ -147,13 +147,13 @@ static void deliver_runs(struct intake *intake, const struct recorder *recorder)
 void intake_submit(struct thread_state *thread, const struct recorder *recorder) {
     if (recorder->has_fenced)
         note_memory_fence(thread);
-    batches_is_held = true;
+    batches_are_held = true;
     if (recorder->log_count && thread_states.are_in_order && thread != thread_states.first)
         coverage_gap("only the main thread's loads and stores were checked, since the program's "
                      "threads or tasks synchronise in a way that cannot be followed");
     else if (recorder->log_count)
         deliver_runs(&(struct intake){thread, .record.access_class.rank = job.rank}, recorder);
-    batches_is_held = false;
+    batches_are_held = false;
     if (recorder->has_fenced)
         note_memory_fence(thread);
 }

@@ -82,10 +82,10 @@ static NOINLINE void after_post(struct race_window *window, int assertion, struc
 
 /* NULL if the clock has not come in that time. */
 static struct clock_message *message_from(int from, const struct race_window *window,
-                                          enum window_tag tag, uint64_t patience_ns) {
+                                          enum window_tag tag, uint64_t timeout_ns) {
     const struct label label = {window->common->id, .tag = tag};
-    struct patience patience = {0};
-    for (bool is_late = false;; is_late = clock_channel_wait(&patience) >= patience_ns) {
+    struct wait_timer timer = {0};
+    for (bool is_late = false;; is_late = clock_channel_wait(&timer) >= timeout_ns) {
         struct clock_message *message = clock_channel_message(from, &label, 0);
         if (message || is_late)
             return message;
@@ -96,12 +96,12 @@ static struct clock_message *message_from(int from, const struct race_window *wi
  * MPI_MODE_NOCHECK it has been made, unless the program is wrong. */
 static bool acquire_post(struct thread_state *thread, struct race_window *window,
                          struct target *target) {
-    uint64_t patience_ns = window->starts_unchecked ? MESSAGE_PATIENCE : UINT64_MAX;
+    uint64_t timeout_ns = window->starts_unchecked ? CLOCK_TIMEOUT : UINT64_MAX;
     if (!has_pending(target) || target->has_lost_post)
-        patience_ns = 0;
+        timeout_ns = 0;
     for (target->posts_unread++; target->posts_unread > 0; target->posts_unread--) {
         struct clock_message *message =
-            message_from(target->world_rank, window, TAG_POST, patience_ns);
+            message_from(target->world_rank, window, TAG_POST, timeout_ns);
         target->has_lost_post = !message && has_pending(target);
         if (!message)
             return false;
@@ -168,7 +168,7 @@ static NOINLINE void after_wait(struct race_window *window, struct callsite call
     struct thread_state *thread = races_enter();
     for (int i = 0; i < window->origin_count; i++) {
         int from = rank_map_at(&window->rank_map, window->origins[i]);
-        struct clock_message *message = message_from(from, window, TAG_COMPLETE, MESSAGE_PATIENCE);
+        struct clock_message *message = message_from(from, window, TAG_COMPLETE, CLOCK_TIMEOUT);
         if (message) {
             thread_acquire(thread, message->times);
             clock_channel_discard(from, message);

@@ -209,17 +209,17 @@ void clock_channel_discard(int from, struct clock_message *message) {
     free(message);
 }
 
-uint64_t clock_channel_wait(struct patience *patience) {
+uint64_t clock_channel_wait(struct wait_timer *timer) {
     if (channel_receive(&channel) >= 0)
         return 0;
     thread_states_unlock();
-    spin_or_yield(&patience->spins);
+    spin_or_yield(&timer->spins);
     thread_states_lock();
-    if (patience->spins < SPINS_BEFORE_YIELD)
+    if (timer->spins < SPINS_BEFORE_YIELD)
         return 0;
-    if (!patience->since_ns)
-        patience->since_ns = now_ns();
-    return now_ns() - patience->since_ns;
+    if (!timer->since_ns)
+        timer->since_ns = now_ns();
+    return now_ns() - timer->since_ns;
 }
 
 static void receive_all(void) {

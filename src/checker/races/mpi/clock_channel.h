@@ -67,13 +67,13 @@ void clock_channel_collect_overtakers(int from, const struct clock_message *mess
 void clock_channel_discard(int from, struct clock_message *message);
 
 /* How long to wait for a clock that a correct program has sent already. */
-#define MESSAGE_PATIENCE (5 * SECOND)
+#define CLOCK_TIMEOUT (5 * SECOND)
 
 /* One step of a wait, which leaves the lock for a moment. All zeros to begin with. */
-struct patience {
+struct wait_timer {
     unsigned spins;
     uint64_t since_ns;
 };
 
 /* Returns how long the wait has lasted. */
-uint64_t clock_channel_wait(struct patience *patience);
+uint64_t clock_channel_wait(struct wait_timer *timer);

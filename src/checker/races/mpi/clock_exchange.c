@@ -27,7 +27,7 @@ bool clock_exchange_conclude(struct thread_state *thread, int ranks) {
 }
 
 static struct clock_message *await_message(int from, const struct label *label) {
-    for (struct patience patience = {0};; clock_channel_wait(&patience)) {
+    for (struct wait_timer timer = {0};; clock_channel_wait(&timer)) {
         struct clock_message *message = clock_channel_message(from, label, 0);
         if (message)
             return message;
@@ -55,10 +55,10 @@ static void exchange(struct thread_state *thread, const struct rank_map *rank_ma
 /* The second exchange keeps a rank from ending the job while another is still reporting. */
 void settle_batches(struct thread_state *thread, const struct rank_map *rank_map, int rank,
                     uint64_t channel) {
-    struct patience patience = {0};
+    struct wait_timer timer = {0};
     for (int member = 0; busy_queues && member < rank_map->count; member++)
-        while (!batches_send() && !batches_has_reached(rank_map_at(rank_map, member)))
-            clock_channel_wait(&patience);
+        while (!batches_send() && !batches_have_reached(rank_map_at(rank_map, member)))
+            clock_channel_wait(&timer);
     exchange(thread, rank_map, rank, channel);
     exchange(thread, rank_map, rank, channel);
 }

@@ -69,7 +69,7 @@ void message_was_matched(const struct destination *destination) {
         thread_assume_order(thread);
     } else {
         tick *announced = blank_copy(thread);
-        node_segment_read(node_rank, RECEIVES_KEY, announced);
+        node_slots_read(node_rank, RECEIVES_KEY, announced);
         thread_acquire(thread, announced);
     }
     races_leave();
@@ -77,7 +77,7 @@ void message_was_matched(const struct destination *destination) {
 
 static void announce(struct thread_state *thread) {
     thread->is_published = true;
-    node_segment_raise(host.own_node_rank, RECEIVES_KEY, thread->clock);
+    node_slots_raise(host.own_node_rank, RECEIVES_KEY, thread->clock);
 }
 
 void announce_receive(void) {
@@ -191,11 +191,11 @@ static struct competitors count_competitors(const struct receive *own, int from,
 static struct clock_message *await_clock(const struct receive *receive, int from,
                                          const struct label *label,
                                          struct competitors *competitors) {
-    struct patience patience = {0};
-    for (uint64_t waited = 0;; waited = clock_channel_wait(&patience)) {
+    struct wait_timer timer = {0};
+    for (uint64_t waited = 0;; waited = clock_channel_wait(&timer)) {
         *competitors = count_competitors(receive, from, label->tag);
         struct clock_message *message = clock_channel_message(from, label, competitors->certain);
-        if (message || waited > (has_timed_out ? 100 * MICROSECOND : MESSAGE_PATIENCE))
+        if (message || waited > (has_timed_out ? 100 * MICROSECOND : CLOCK_TIMEOUT))
             return message;
         clock_channel_collect_from(from);
     }

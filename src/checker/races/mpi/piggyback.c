@@ -94,7 +94,7 @@ static struct piggyback *start(const struct call_context *call, const struct com
     clock_exchange_prepare(thread, ranks);
     thread->is_published = true;
     clock_copy(piggyback->words, thread->clock);
-    piggyback->words[clock_shape.width] = ranks && (batches_take_news() || busy_queues);
+    piggyback->words[clock_shape.width] = ranks && (batches_take_added() || busy_queues);
     races_leave();
     launch(piggyback, call);
     return piggyback;

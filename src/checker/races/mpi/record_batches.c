@@ -24,7 +24,7 @@ struct batch_queue {
 struct batch_queue *busy_queues;
 
 static struct batch_queue *queues;
-static bool has_news;
+static bool has_added;
 static uint32_t hints[1 << HINT_BITS]; /* where an address may be waiting already */
 
 bool batches_start(void) {
@@ -89,12 +89,12 @@ static bool absorb(struct completed_access *old, const struct completed_access *
     return true;
 }
 
-bool batches_is_held;
+bool batches_are_held;
 
 bool batches_add(int to, const struct completed_access *access) {
     struct batch_queue *queue = &queues[to];
     uint32_t *hint = &hints[hash_slot(access->bytes.first + access->record.site.offset, HINT_BITS)];
-    has_news = true;
+    has_added = true;
     if (!queue->is_busy) {
         queue->is_busy = true;
         queue->next_busy = busy_queues;
@@ -108,7 +108,7 @@ bool batches_add(int to, const struct completed_access *access) {
     *hint = (uint32_t)queue->count;
     queue->waiting[queue->count++] = *access;
     snapshot_hold(access->record.issue_clock);
-    if (queue->count % (2 * (size_t)ACCESSES_PER_MESSAGE) == 0 && !batches_is_held)
+    if (queue->count % (2 * (size_t)ACCESSES_PER_MESSAGE) == 0 && !batches_are_held)
         dispatch(queue);
     return true;
 }
@@ -132,12 +132,12 @@ void batches_send_to(int to) {
         send_one_message(queue);
 }
 
-bool batches_has_reached(int to) {
+bool batches_have_reached(int to) {
     return !queues[to].count && !queues[to].unread;
 }
 
-bool batches_take_news(void) {
-    bool had_news = has_news;
-    has_news = false;
-    return had_news;
+bool batches_take_added(void) {
+    bool had_added = has_added;
+    has_added = false;
+    return had_added;
 }

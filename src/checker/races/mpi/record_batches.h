@@ -18,12 +18,12 @@ bool batches_send(void);
 void batches_send_to(int to);
 
 /* Whether that rank has received all. */
-bool batches_has_reached(int to);
+bool batches_have_reached(int to);
 
 /* Whether any has been added since the last call. */
-bool batches_take_news(void);
+bool batches_take_added(void);
 
 INTERNAL struct batch_queue *busy_queues; /* NULL if there is nothing to send or to wait for */
 
 /* While it is set, adding sends nothing: the thread may have no right to call MPI. */
-INTERNAL bool batches_is_held;
+INTERNAL bool batches_are_held;

@@ -1,14 +1,14 @@
 #include "checker/races/mpi/remote_slots.h"
 
 #include "checker/races/core/thread_state.h"
-#include "checker/races/mpi/node_segment.h"
+#include "checker/races/mpi/node_slots.h"
 #include "mpi/job.h"
 #include "transport/hidden_window.h"
 #include "util/hash.h"
 
 enum { SIZE = 256 << 10, COUNTER_WORDS = 8 }; /* The count of inbox changes comes first. */
 
-_Atomic tick *remote_bell;
+_Atomic tick *remote_inbox_changes;
 
 static struct hidden_window hidden;
 
@@ -30,13 +30,13 @@ static MPI_Aint place_of(uint64_t key) {
 
 void remote_slots_open(void) {
     if (hidden_window_allocate(&hidden, job.everyone, SIZE))
-        remote_bell = hidden.memory;
+        remote_inbox_changes = hidden.memory;
 }
 
 void remote_slots_close(void) {
-    if (!remote_bell)
+    if (!remote_inbox_changes)
         return;
-    remote_bell = NULL;
+    remote_inbox_changes = NULL;
     hidden_window_free(&hidden);
 }
 

@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 
 /* Counts what has been added to this rank's inbox. NULL unless the slots are open. */
-INTERNAL _Atomic tick *remote_bell;
+INTERNAL _Atomic tick *remote_inbox_changes;
 
 /* Collective over job.everyone. They are open on all ranks or on none. */
 void remote_slots_open(void);

@@ -32,8 +32,8 @@ static bool is_still_being_freed(struct address_range memory) {
 void reuse_take_over(struct thread_state *thread, struct address_range memory) {
     if (!thread_states.is_threaded)
         return;
-    for (struct patience patience = {0}; is_still_being_freed(memory);) {
-        if (clock_channel_wait(&patience) > MESSAGE_PATIENCE) {
+    for (struct wait_timer timer = {0}; is_still_being_freed(memory);) {
+        if (clock_channel_wait(&timer) > CLOCK_TIMEOUT) {
             thread_assume_order(thread);
             break;
         }

@@ -24,14 +24,14 @@ void slot_release(struct thread_state *thread, struct race_window *window,
     if (was_released(thread, hash_mix(window->common->id + (uint64_t)target->rank, key)))
         return;
     if (LIKELY(!window->spans_hosts))
-        node_segment_raise(target->node_rank, key, thread->clock);
-    else if (remote_bell)
+        node_slots_raise(target->node_rank, key, thread->clock);
+    else if (remote_inbox_changes)
         release_remotely(thread, target, key);
 }
 
 static NOINLINE void read_remotely(struct thread_state *thread, const struct target *target,
                                    uint64_t key, tick *clock) {
-    if (remote_bell) {
+    if (remote_inbox_changes) {
         races_leave();
         bool is_shared = remote_slots_fetch(target->world_rank, key, thread->fetched);
         clock_join(clock, thread->fetched);
@@ -50,7 +50,7 @@ void slot_read(struct thread_state *thread, struct race_window *window, const st
     if (window->spans_hosts)
         read_remotely(thread, target, key, clock);
     else
-        node_segment_read(target->node_rank, key, clock);
+        node_slots_read(target->node_rank, key, clock);
 }
 
 /* With other threads, the one that fetched may be still to come and flush. */
@@ -81,5 +81,5 @@ void release_stores(struct thread_state *thread, struct race_window *window) {
 
 void release_to_host(struct thread_state *thread, const struct race_window *window) {
     if (!was_released(thread, key_for(window, AFTER_SYNC)))
-        node_segment_raise(0, key_for(window, AFTER_SYNC), thread->clock);
+        node_slots_raise(0, key_for(window, AFTER_SYNC), thread->clock);
 }

@@ -122,8 +122,8 @@ void races_abandon(void) {
     if (!thread_states.is_threaded && !known_thread_state) /* No lock keeps the main thread out. */
         return;
     BEFORE (thread) {
-        batches_is_held = true;
+        batches_are_held = true;
         pending_abandon_all(thread);
-        batches_is_held = false;
+        batches_are_held = false;
     }
 }

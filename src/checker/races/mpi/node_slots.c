@@ -1,4 +1,4 @@
-#include "checker/races/mpi/node_segment.h"
+#include "checker/races/mpi/node_slots.h"
 
 #include "checker/races/core/thread_state.h"
 #include "mpi/job.h"
@@ -27,7 +27,7 @@ struct rank_part {
     _Alignas(LINE) char slots[SLOTS_ROOM - 2 * LINE];
 };
 
-_Atomic uint64_t *own_bell;
+_Atomic uint64_t *own_inbox_changes;
 
 static struct node_area area = {.rank_size = sizeof(struct rank_part)};
 static size_t slot_size;
@@ -37,24 +37,24 @@ static struct rank_part *part_of(int node_rank) {
     return node_area_of_rank(&area, node_rank);
 }
 
-bool node_segment_open(void) {
+bool node_slots_open(void) {
     slot_size = round_up(sizeof(struct slot) + clock_bytes(), LINE / 2);
     slot_count = sizeof part_of(0)->slots / slot_size;
     area.sparse_size = budget_size;
     bool is_open = node_segment_extend((struct node_area *[]){&area, &node_queue_area, NULL}) &&
-                   pages_reserve(node_segment_shadow(host.own_node_rank), LINE);
+                   pages_reserve(node_shadow(host.own_node_rank), LINE);
     if (is_open) {
-        own_bell = &part_of(host.own_node_rank)->inbox_changes;
-        own_budget = node_segment_budget(host.own_node_rank);
+        own_inbox_changes = &part_of(host.own_node_rank)->inbox_changes;
+        own_budget = node_budget(host.own_node_rank);
     }
     return !highest_of_all(!is_open, job.everyone);
 }
 
-struct budget *node_segment_budget(int node_rank) {
+struct budget *node_budget(int node_rank) {
     return &part_of(node_rank)->budget;
 }
 
-void *node_segment_shadow(int node_rank) {
+void *node_shadow(int node_rank) {
     return node_area_sparse(&area, node_rank);
 }
 
@@ -91,7 +91,7 @@ static struct slot *slot_of(int node_rank, uint64_t key, bool takes_it) {
 }
 
 /* What the program does next may be a plain store, which must not be seen first. */
-void node_segment_raise(int node_rank, uint64_t key, const tick *clock) {
+void node_slots_raise(int node_rank, uint64_t key, const tick *clock) {
     _Atomic tick *slot = slot_of(node_rank, key, true)->times;
     for (int i = 0, width = clock_shape.width; i < width; i++)
         for (tick old = load_relaxed(slot[i]);
@@ -102,7 +102,7 @@ void node_segment_raise(int node_rank, uint64_t key, const tick *clock) {
     atomic_thread_fence(memory_order_acq_rel);
 }
 
-void node_segment_read(int node_rank, uint64_t key, tick *clock) {
+void node_slots_read(int node_rank, uint64_t key, tick *clock) {
     atomic_thread_fence(memory_order_acquire);
     const struct slot *slot = slot_of(node_rank, key, false);
     const uint64_t tag = load_relaxed(slot->tag);

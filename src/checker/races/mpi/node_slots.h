@@ -13,21 +13,21 @@
 
 enum slot_purpose { AFTER_EXCLUSIVE_LOCK, AFTER_SHARED_LOCK, AFTER_STORES, AFTER_SYNC, PURPOSES };
 
-INTERNAL _Atomic uint64_t *own_bell; /* counts what has been added to this rank's inbox */
+INTERNAL _Atomic uint64_t *own_inbox_changes; /* counts what has been added to this rank's inbox */
 
 /* Collective over job.everyone. False on all ranks if it fails on any. */
-bool node_segment_open(void);
+bool node_slots_open(void);
 
-struct budget *node_segment_budget(int node_rank);
+struct budget *node_budget(int node_rank);
 
 /* Address space of the budget's size. */
-void *node_segment_shadow(int node_rank);
+void *node_shadow(int node_rank);
 
 /* For a table of `slots`: the inbox, then half for the purposes of windows, then addresses.
  * Each probe gives another slot. */
 size_t slot_for(uint64_t key, unsigned probe, size_t slots);
 
-void node_segment_raise(int node_rank, uint64_t key, const tick *clock);
+void node_slots_raise(int node_rank, uint64_t key, const tick *clock);
 
 /* Joins the slot's clock into `clock`. */
-void node_segment_read(int node_rank, uint64_t key, tick *clock);
+void node_slots_read(int node_rank, uint64_t key, tick *clock);
