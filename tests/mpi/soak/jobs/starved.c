@@ -81,11 +81,12 @@ static void start_without_reserve(const char *window_kind) {
     open_window(window_kind);
 }
 
-/* The rank then has no record of one window, and counts its collective calls unlike its peer. */
+/* The first allocation is the window's record, and the second its sync state. Without that, the
+ * rank counts its collective calls unlike its peer. */
 UNSTARTED_SCENARIO(at_a_creation) {
     start_without_reserve("none");
     if (rank == STARVED)
-        refuse_allocation(1, false);
+        refuse_allocation(2, false);
     for (enum kind kind = 0; kind < KINDS; kind++) {
         struct window window = window_make(kind, WORLD);
         window_exercise(&window);
