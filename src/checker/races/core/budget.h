@@ -18,11 +18,6 @@ INTERNAL struct budget *own_budget;
 /* Takes as many as are left of `count` items, and returns that number. */
 size_t budget_take(struct budget *budget, size_t count, size_t item_size);
 
-/* Takes all of `bytes` or nothing. */
-static inline bool budget_take_block(struct budget *budget, size_t bytes) {
-    return budget_take(budget, 1, bytes);
-}
-
 /* For the small start of a table, which must work however much the others have taken. */
 static inline void budget_overdraw(struct budget *budget, size_t bytes) {
     atomic_fetch_add_explicit(&budget->taken, bytes, memory_order_relaxed);

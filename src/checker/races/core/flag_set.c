@@ -40,7 +40,7 @@ static NOINLINE bool grow(struct flag_set *set) {
     const size_t room = (size_t)1 << grown.bits;
     if (room <= SMALL_ARRAY)
         budget_overdraw(own_budget, room * sizeof *set->lines);
-    else if (!budget_take_block(own_budget, room * sizeof *set->lines))
+    else if (!budget_take(own_budget, 1, room * sizeof *set->lines))
         return false;
     if (!(grown.lines = calloc(room, sizeof *set->lines))) {
         budget_give_back(own_budget, room * sizeof *set->lines);

@@ -23,7 +23,7 @@ struct thread_state {
     bool is_published;    /* another may know its time, which must advance before the next stamp */
     bool is_idle;         /* ended, or waiting for the next parallel region */
     uint64_t released_at; /* the step of its latest release to another thread */
-    uint64_t global_version_seen; /* the value of thread_states.forks that it has caught up with */
+    uint64_t global_version_seen; /* of thread_states.global_version */
     uint64_t inbox_version_seen;  /* the version of the inboxes that it has read */
     struct released_slot {
         uint64_t slot;

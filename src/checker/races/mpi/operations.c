@@ -104,6 +104,7 @@ static void release_if_flag(const struct issue *issue, const struct operation *o
     races_leave();
 }
 
+/* Notes a slot to read once the fetch has completed. */
 static void await_key(struct target *target, uint64_t key) {
     for (unsigned i = 0; i < target->key_count && i < KEYS_KEPT; i++)
         if (target->keys[i] == key)
@@ -156,8 +157,8 @@ static unsigned traits_of(const struct issue *issue, const struct operation *ope
     return traits | (operation_sends(operation) ? MAY_BE_FLAG : 0);
 }
 
-/* Whether its process may learn by it that a flag has arrived. Only loads and stores can then use a
- * whole array of flags, or one that a get has found, without a race of the fetch's own. */
+/* Whether a fetch may show its process that a flag has arrived. Only loads and stores can then use
+ * a whole array of flags, or one that a get has found, without a race of the fetch's own. */
 static bool fetches_flags(const struct issue *issue, const struct operation *operation,
                           unsigned traits) {
     bool is_atomic = operation_accumulates(operation);

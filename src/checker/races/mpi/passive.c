@@ -225,13 +225,6 @@ int observe_unlock(struct call_context *call) {
     return error;
 }
 
-static NOINLINE void flush_pending(struct thread_state *thread, struct race_window *window,
-                                   struct target *target, const struct call_context *call) {
-    bool is_remote = !INFO_OF(call)->is_local;
-    note_grant(thread, window, target, is_remote);
-    pending_complete(thread, window, target, is_remote, site_of(call));
-}
-
 int observe_flush(struct call_context *call) {
     int error = call_proceed(call);
     struct race_window *window = error == MPI_SUCCESS ? window_with_target(call) : NULL;
@@ -241,8 +234,11 @@ int observe_flush(struct call_context *call) {
     struct thread_state *thread = races_enter();
     FOR_TARGETS (target, window, rank) {
         acquire_completed(thread, target);
-        if (has_pending(target) && target->lock.holds)
-            flush_pending(thread, window, target, call);
+        if (has_pending(target) && target->lock.holds) {
+            bool is_remote = !INFO_OF(call)->is_local;
+            note_grant(thread, window, target, is_remote);
+            pending_complete(thread, window, target, is_remote, site_of(call));
+        }
         if (target->fetches_stores)
             acquire_after_fetches(thread, window, target);
     }

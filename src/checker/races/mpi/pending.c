@@ -75,12 +75,7 @@ struct batch {
 
 static struct batch open_batch(struct thread_state *thread, struct race_window *window,
                                struct target *target, struct callsite call) {
-    return (struct batch){thread,
-                          window,
-                          target,
-                          call,
-                          last_completion = ++thread_states.steps,
-                          .without_grant = NULL};
+    return (struct batch){thread, window, target, call, .done = pending_new_step()};
 }
 
 INLINE void close_batch(const struct batch *batch) {
