@@ -76,6 +76,7 @@ void watch_range(struct race_window *window, int rank, uint64_t shift, struct ad
 }
 
 static void drop(struct race_window *window, struct watched_range *range) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the range is in that list */
     DL_DELETE(window->watched, range);
     shared_count -= is_shared(window);
     count_windows(set->nodes[range->id].bytes, -1);
