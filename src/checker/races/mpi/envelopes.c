@@ -18,6 +18,7 @@ enum { ANY_SOURCE = -1, NO_SOURCE = -2 };
 /* The posted receives, by communicator, envelope and thread, and then in the order of posting. */
 static struct order_node *posted;
 static size_t wildcards_posted;
+static struct receive *spare; /* saves most receives a malloc and a free */
 static bool has_doubtful_sends;
 static bool has_lost_count; /* of the messages that were received */
 static bool has_timed_out;
@@ -137,17 +138,26 @@ void receive_doubt(struct receive *receive) {
 }
 
 struct receive *receive_post(const struct receive *model) {
-    struct receive *receive = malloc(sizeof *receive);
-    if (!receive) {
-        assume_order();
-        return NULL;
+    struct thread_state *thread = races_enter();
+    struct receive *receive = spare ? spare : malloc(sizeof *receive);
+    spare = NULL;
+    if (receive) {
+        *receive = *model;
+        announce(thread);
+        link_receive(receive);
+        receive->is_expected = !receive->is_foreign && clock_channel_expect(source_of(receive));
+    } else {
+        thread_assume_order(thread);
     }
-    *receive = *model;
-    announce(races_enter());
-    link_receive(receive);
-    receive->is_expected = !receive->is_foreign && clock_channel_expect(source_of(receive));
     races_leave();
     return receive;
+}
+
+static void delete_receive(struct receive *receive) {
+    unlink_receive(receive);
+    if (spare)
+        free(spare);
+    spare = receive;
 }
 
 /* The receives that may have taken an earlier message with the same envelope. */
@@ -261,18 +271,16 @@ void receive_finish(struct receive *receive, const MPI_Status *status) {
     } else if (!is_cancelled) {
         acquire_by_status(thread, receive, status, true);
     }
-    unlink_receive(receive);
+    delete_receive(receive);
     races_leave();
-    free(receive);
 }
 
 /* The message may still come, and leave a clock behind. */
 void receive_withdraw(struct receive *receive) {
     races_enter();
     has_lost_count = true;
-    unlink_receive(receive);
+    delete_receive(receive);
     races_leave();
-    free(receive);
 }
 
 void message_probed(struct envelope envelope, const MPI_Status *status, bool takes_it) {
