@@ -4,6 +4,7 @@
 #include "report/coverage.h"
 #include "report/limits.h"
 
+#include <stddef.h>
 #include <stdlib.h>
 #include <utlist.h>
 
@@ -11,6 +12,7 @@ enum { FIRST_BUCKET_BITS = 10, RECORDS_AT_ONCE = 256, ENDS_SEARCHED = 32 };
 
 struct request_entry request_cache[1 << REQUEST_CACHE_BITS];
 _Atomic uint32_t open_request_count;
+bool requests_can_be_followed;
 
 /* Not uthash: this is the hot path of MPI_Rput and MPI_Rget, and a key has many records. */
 static struct request *first_buckets[REQUEST_INDICES][1 << FIRST_BUCKET_BITS];
@@ -87,13 +89,16 @@ INLINE void recycle(struct request *request) {
 
 /* Records are used again and never freed, so a steady program allocates nothing. */
 static COLD bool make_spares(void) {
-    struct request *records = malloc(RECORDS_AT_ONCE * sizeof *records);
+    const size_t size = requests_can_be_followed
+                            ? sizeof(struct request)
+                            : offsetof(struct request, links[FOLLOWED_BY_HANDLE]);
+    char *records = malloc(RECORDS_AT_ONCE * size);
     if (!records) {
         coverage_gap("there was no memory to follow a request");
         return false;
     }
     for (size_t i = RECORDS_AT_ONCE; i-- > 0;)
-        recycle(&records[i]);
+        recycle((void *)(records + i * size));
     return true;
 }
 
@@ -249,6 +254,8 @@ struct callsite open_requests_take_leftover(void) {
 }
 
 bool request_follow(struct request_name name, struct race_request *races) {
+    if (!requests_can_be_followed)
+        abort();
     _Atomic bool *flag = biased_lock_enter(&lock, thread_id());
     insert_newest();
     struct request *request = find_variable(*list_of(OPEN_BY_HANDLE, name), name.variable);

@@ -53,8 +53,12 @@ struct callsite open_requests_await(struct request_name name, struct callsite wa
 /* Closes any operation's request, and returns where it was made; no site once none is left. */
 struct callsite open_requests_take_leftover(void);
 
-/* The next three, and the lists of followed requests, need the race detector's own lock.
- * request_follow returns false without memory. */
+/* Set before the program's first call, if at all. Otherwise records end after their first links,
+ * since a program with many open requests pays for each page that they take. */
+INTERNAL bool requests_can_be_followed;
+
+/* The next three need that. They, and the lists of followed requests, need the race detector's own
+ * lock. request_follow returns false without memory. */
 bool request_follow(struct request_name name, struct race_request *races);
 void request_unfollow(struct request *request);
 struct request *request_oldest_followed(enum request_index index, struct request_name name);

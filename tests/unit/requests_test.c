@@ -89,5 +89,6 @@ int main(void) {
         cmocka_unit_test(a_record_lasts_while_it_is_open_or_followed),
         cmocka_unit_test(requests_past_the_limit_are_a_gap),
     };
+    requests_can_be_followed = true;
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -21,6 +21,7 @@
 #include "checker/races/threads/pthreads.h"
 #include "os/safe_read.h"
 #include "report/coverage.h"
+#include "state/requests.h"
 #include "transport/host.h"
 
 static bool is_installed;
@@ -106,6 +107,7 @@ void races_install(void) {
     is_installed = options.checks >= CHECKS_RACES;
     if (!is_installed)
         return;
+    requests_can_be_followed = true;
     observer_add((struct observer){on_call, options.checks == CHECKS_MEMORY ? on_release : NULL});
 }
 
