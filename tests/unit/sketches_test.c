@@ -1,4 +1,4 @@
-/* The summaries that stand in for whole histories: message sums and rank maps. */
+/* Summaries that stand in for whole histories: message sums, collective sequences and rank maps. */
 #include "checker/matching/collective_sequence.h"
 #include "mpi/rank_map.h"
 #include "state/traffic.h"
