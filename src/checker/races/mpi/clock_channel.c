@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-_Static_assert(2 * MOST_CLOCK_ENTRIES * sizeof(tick) +
+_Static_assert(sizeof(tick) * 2 * MOST_CLOCK_ENTRIES +
                        ACCESSES_PER_MESSAGE * sizeof(struct completed_access) <
                    UINT16_MAX,
                "a message's header has to hold its size");
