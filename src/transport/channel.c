@@ -25,7 +25,7 @@ static int length_with_header(size_t payload) {
     return (int)(sizeof(struct message_header) + payload);
 }
 
-static void start_sending(struct channel *channel, struct message *message,
+INLINE void start_sending(struct channel *channel, struct message *message,
                           __typeof__(library.Isend) send, struct message **list) {
     if (!own_call_succeeded(send(&message->header, length_with_header(message->header.size),
                                  MPI_BYTE, message->to, tag_for(channel, message->header.kind),
@@ -82,8 +82,7 @@ void channel_post_receive(struct channel *channel, size_t size) {
 }
 
 /* A neighbour's messages in the node queue are older than any that it has given to the library. */
-void channel_receive_piggybacks(struct channel *channel) {
-    node_queue_receive();
+static NOINLINE void deliver_posted(struct channel *channel) {
     for (; channel->posted; free_first(&channel->posted), channel->posted_count--) {
         int is_done = false;
         if (library.Test(&channel->posted->request, &is_done, MPI_STATUS_IGNORE) != MPI_SUCCESS)
@@ -94,6 +93,12 @@ void channel_receive_piggybacks(struct channel *channel) {
         node_queue_receive();
         message_deliver(&channel->posted->header);
     }
+}
+
+void channel_receive_piggybacks(struct channel *channel) {
+    node_queue_receive();
+    if (channel->posted)
+        deliver_posted(channel);
 }
 
 int channel_receive(struct channel *channel) {

@@ -41,7 +41,7 @@ void control_channel_enqueue(int to, int kind, const void *payload, size_t size)
         continue;
 }
 
-static void send_outbox(void) {
+static NOINLINE void send_outbox(void) {
     struct message *oldest_first = NULL;
     struct message *message = NULL;
     struct message *next = NULL;

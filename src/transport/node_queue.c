@@ -57,11 +57,7 @@ bool node_queue_send(int node_rank, const struct message_header *message) {
     return fits;
 }
 
-/* The program's message that makes this rank look has come after ours, so `used` is up to date. */
-void node_queue_receive(void) {
-    struct node_queue *queue = node_queue_area.of_own_rank;
-    if (!load_relaxed(queue->used))
-        return;
+static NOINLINE void deliver_all(struct node_queue *queue) {
     char *messages = node_area_sparse(&node_queue_area, host.own_node_rank);
     lock(queue);
     for (size_t at = 0; at < load_relaxed(queue->used);) {
@@ -75,6 +71,13 @@ void node_queue_receive(void) {
         queue->reserved = RESERVED_KEPT;
     }
     unlock(queue);
+}
+
+/* The program's message that makes this rank look has come after ours, so `used` is up to date. */
+void node_queue_receive(void) {
+    struct node_queue *queue = node_queue_area.of_own_rank;
+    if (load_relaxed(queue->used))
+        deliver_all(queue);
 }
 
 void node_queue_close(void) {
