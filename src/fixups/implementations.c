@@ -3,11 +3,15 @@
 #include "common/unknown_calls.h"
 #include "fixups/library/window.h"
 #include "fixups/window/across_hosts.h"
-#include "fixups/window/notes.h"
 #include "fixups/window/one_host.h"
 #include "fixups/window/window.h"
 #include "mpi/job.h"
 #include "transport/host.h"
+
+static void note_not_served(struct callsite site, const char *reason) {
+    report_finding(&(struct raw_finding){.rule = RULE_WINDOW_NOT_SERVED, .call = site},
+                   "%s is left to the library: %s", call_name(site.call), reason);
+}
 
 /* An operation that we do not intercept would not have its displacement converted. The program may
  * load its caller at any time, so what counts is whether the library has one. */
@@ -17,10 +21,15 @@ static bool serves_across_hosts(struct callsite site, const struct window_reques
     bool is_unsafe = is_on && shared_may_convert(request->size) && library_has_unknown_operation();
     bool serves = is_on && !highest_of_all(is_unsafe, request->comm);
     if (is_on && !serves)
-        report_not_served(NULL, site,
-                          "the library has an operation that rmaguard does not intercept, and "
-                          "would misplace its data");
-    report_spanning_hosts(site, request->members->count, ranks_here, serves);
+        note_not_served(site, "the library has an operation that rmaguard does not intercept, and "
+                              "would misplace its data");
+    report_finding(&(struct raw_finding){.rule = RULE_SHARED_NOT_SHAREABLE,
+                                         .call = site,
+                                         .repaired = serves,
+                                         .grading = serves ? AS_NOTE : AS_RULED},
+                   "%s spans hosts: %d of its %d ranks share this host's memory%s",
+                   call_name(site.call), ranks_here, request->members->count,
+                   serves ? ", and RMA reaches the others" : "");
     return serves;
 }
 
@@ -28,7 +37,7 @@ static int create_on_one_host(struct call_context *call, const struct window_req
     enum obstacle obstacle = OBSTACLE_NONE;
     call->window->shared = shared_prepare(call, request, &obstacle);
     if (obstacle && obstacle != OBSTACLE_ARGUMENTS)
-        report_not_served(NULL, call->window->created, obstacle_text(obstacle));
+        note_not_served(call->window->created, obstacle_text(obstacle));
     return call->window->shared ? one_host_create(call) : library_window_create(call, request);
 }
 

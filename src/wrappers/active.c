@@ -1,10 +1,10 @@
 /* Active-target synchronisation: fence, and post, start, complete and wait. */
 #include "checker/arguments/dynamic.h"
 #include "checker/epochs/epochs.h"
+#include "lifecycle/error_handlers.h"
 #include "report/coverage.h"
 #include "state/groups.h"
 #include "wrappers/admission.h"
-#include "wrappers/error_handlers.h"
 #include "wrappers/wrappers.h"
 
 INLINE int fence(struct call_context *call) {
@@ -31,7 +31,7 @@ INLINE int fence(struct call_context *call) {
         leave_window_collective(window, activity, window->implementation->fence(window, assertion));
     if (LIKELY(error == MPI_SUCCESS))
         window_record_fence(window, site, assertion & MPI_MODE_NOSUCCEED);
-    return then_handle(error);
+    return handle_any_error(error);
 }
 
 int wrap_Win_fence(int assertion, MPI_Win win) {
@@ -77,66 +77,38 @@ static COLD int open_again(struct call_context *call, struct group_epoch *epoch)
         translate(window, site_of(call), &scratch, ARGUMENT_OF(call, MPI_Group, group), &members);
     group_cache_destroy(&scratch);
     error = error ? raise_on_window(handle_of(window), error) : refuse(window, MISUSE_UNMATCHED);
-    if (!error &&
-        !(error = pass_on(call))) /* There is no telling which targets the library now accepts. */
+    /* If the library accepts the call, there is no telling which members the epoch has. */
+    if (!error && !(error = pass_on(call)))
         group_epoch_set_members(epoch, NULL);
     return error;
 }
 
-/* Gives a claimed epoch its members. If it cannot, or if `refusal` is an error class, it closes the
- * epoch again, and raises and returns the error. */
-INLINE int admit_group(struct window *window, struct group_epoch *epoch, struct callsite site,
-                       MPI_Group group, int refusal) {
-    const struct members *members = group_cache_find(&epoch->groups, group);
-    if (UNLIKELY(!members && !refusal))
-        refusal = translate(window, site, &epoch->groups, group, &members);
-    if (UNLIKELY(refusal)) {
-        group_epoch_close(epoch);
-        return raise_on_window(handle_of(window), refusal);
-    }
-    group_epoch_set_members(epoch, members);
-    return MPI_SUCCESS;
-}
-
-INLINE int start(struct call_context *call) {
-    struct window *window = admit(call);
-    if (UNLIKELY(!window))
-        return pass_unknown(call);
-    struct callsite site = site_of(call);
-    MPI_Group group = ARGUMENT_OF(call, MPI_Group, group);
-    int assertion = ARGUMENT_OF(call, int, assertion);
-    int error = check_opening(window, site, ALL_TARGETS, assertion, MPI_MODE_NOCHECK);
-    if (UNLIKELY(error))
-        return error;
-    struct callsite earlier = group_epoch_claim(window, &window->start, site);
-    if (UNLIKELY(earlier.address || !group_epoch_overlaps_nothing(window))) {
-        check_start(window, site, earlier);
-        if (earlier.address)
-            return WITH_COPY(open_again, call, &window->start);
-        error = window->implementation->error_class(MISUSE_WRONG_EPOCH);
-    }
-    if (UNLIKELY(error = admit_group(window, &window->start, site, group, error)))
-        return error;
-
+INLINE int start(struct window *window, struct callsite site, MPI_Group group, int assertion) {
     const struct members *targets = load_relaxed(window->start.members);
     match_start(window, site, targets, assertion & MPI_MODE_NOCHECK);
     struct activity *activity = enter_at(IN_ACCESS, site, window->id, ALL_TARGETS);
-    error =
-        activity_leave(activity, window->implementation->start(window, group, assertion, targets));
-    if (LIKELY(error == MPI_SUCCESS)) {
+    int error = window->implementation->start(window, group, assertion, targets);
+    if (LIKELY(activity_leave(activity, error) == MPI_SUCCESS))
         window_cancel_fence(window);
-    } else {
+    else
         match_failed_start(window, targets);
-        group_epoch_close(&window->start);
+    return error;
+}
+
+INLINE int post(struct window *window, struct callsite site, MPI_Group group, int assertion) {
+    const struct members *origins = load_relaxed(window->post.members);
+    /* A post never waits, but an error handler must know which call has failed. */
+    struct activity *activity = enter_at(IDLE, site, window->id, ALL_TARGETS);
+    int error = window->implementation->post(window, group, assertion, origins);
+    if (LIKELY(activity_leave(activity, error) == MPI_SUCCESS)) {
+        match_post(window, site, origins, assertion & MPI_MODE_NOCHECK);
+        store_relaxed(window->fence_exposes, false);
     }
-    return then_handle(error);
+    return error;
 }
 
-int wrap_Win_start(MPI_Group group, int assertion, MPI_Win win) {
-    return HANDLE(start, Win_start, group, assertion, win);
-}
-
-INLINE int post(struct call_context *call) {
+INLINE int open_group_epoch(struct call_context *call) {
+    const bool is_post = call->id == CALL_Win_post;
     struct window *window = admit(call);
     if (UNLIKELY(!window))
         return pass_unknown(call);
@@ -144,36 +116,40 @@ INLINE int post(struct call_context *call) {
     MPI_Group group = ARGUMENT_OF(call, MPI_Group, group);
     int assertion = ARGUMENT_OF(call, int, assertion);
     int error = check_opening(window, site, ALL_TARGETS, assertion,
-                              MPI_MODE_NOCHECK | MPI_MODE_NOSTORE | MPI_MODE_NOPUT);
+                              MPI_MODE_NOCHECK | (is_post ? MPI_MODE_NOSTORE | MPI_MODE_NOPUT : 0));
     if (UNLIKELY(error))
         return error;
-    struct callsite earlier = group_epoch_claim(window, &window->post, site);
+
+    struct group_epoch *epoch = is_post ? &window->post : &window->start;
+    struct callsite earlier = group_epoch_claim(window, epoch, site);
     if (UNLIKELY(earlier.address || !group_epoch_overlaps_nothing(window))) {
-        check_post(window, site, earlier);
+        (is_post ? check_post : check_start)(window, site, earlier);
         if (earlier.address)
-            return WITH_COPY(open_again, call, &window->post);
-        if (load_relaxed(window->fence) == FENCE_CONFIRMED)
+            return WITH_COPY(open_again, call, epoch);
+        if (!is_post || load_relaxed(window->fence) == FENCE_CONFIRMED)
             error = window->implementation->error_class(MISUSE_WRONG_EPOCH);
     }
-    if (UNLIKELY(error = admit_group(window, &window->post, site, group, error)))
-        return error;
-
-    const struct members *origins = load_relaxed(window->post.members);
-    /* A post never waits, but an error handler must know which call has failed. */
-    struct activity *activity = enter_at(IDLE, site, window->id, ALL_TARGETS);
-    error =
-        activity_leave(activity, window->implementation->post(window, group, assertion, origins));
-    if (LIKELY(error == MPI_SUCCESS)) {
-        match_post(window, site, origins, assertion & MPI_MODE_NOCHECK);
-        store_relaxed(window->fence_exposes, false);
-    } else {
-        group_epoch_close(&window->post);
+    const struct members *members = group_cache_find(&epoch->groups, group);
+    if (UNLIKELY(!members && !error))
+        error = translate(window, site, &epoch->groups, group, &members);
+    if (UNLIKELY(error)) {
+        group_epoch_close(epoch);
+        return raise_on_window(handle_of(window), error);
     }
-    return then_handle(error);
+
+    group_epoch_set_members(epoch, members);
+    error = is_post ? post(window, site, group, assertion) : start(window, site, group, assertion);
+    if (UNLIKELY(error))
+        group_epoch_close(epoch);
+    return handle_any_error(error);
+}
+
+int wrap_Win_start(MPI_Group group, int assertion, MPI_Win win) {
+    return HANDLE(open_group_epoch, Win_start, group, assertion, win);
 }
 
 int wrap_Win_post(MPI_Group group, int assertion, MPI_Win win) {
-    return HANDLE(post, Win_post, group, assertion, win);
+    return HANDLE(open_group_epoch, Win_post, group, assertion, win);
 }
 
 INLINE int complete(struct call_context *call) {

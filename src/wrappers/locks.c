@@ -5,8 +5,8 @@
 #include "checker/epochs/epochs.h"
 #include "checker/epochs/locks.h"
 #include "fixups/locks/serialiser.h"
+#include "lifecycle/error_handlers.h"
 #include "wrappers/admission.h"
-#include "wrappers/error_handlers.h"
 #include "wrappers/wrappers.h"
 
 #include <stdlib.h>
@@ -152,7 +152,7 @@ INLINE int lock(struct call_context *call) {
         enter_at(exclusive ? IN_EXCLUSIVE_LOCK : IN_SHARED_LOCK, request.site, window->id, target);
     error = LIKELY(slot) ? serialiser_opened(window->serialiser, slot, open_epoch(window, &request))
                          : lock_with_all_checks(window, request);
-    return then_handle(activity_leave(activity, error));
+    return handle_any_error(activity_leave(activity, error));
 }
 
 int wrap_Win_lock(int type, int target, int assertion, MPI_Win win) {
@@ -200,13 +200,13 @@ INLINE int unlock(struct call_context *call) {
     /* Only a lock that the serialiser has opened can be closed in this way. */
     struct lock_slot *slot = serialiser_try_unlock(&window->locks, target);
     if (LIKELY(slot) && window->implementation->is_synchronous)
-        return then_handle(
+        return handle_any_error(
             serialiser_closed(window->serialiser, slot, close_epoch(window, target)));
     struct activity *activity = enter_access(call, target);
     int error = LIKELY(slot)
                     ? serialiser_closed(window->serialiser, slot, close_epoch(window, target))
                     : unlock_with_all_checks(window, target, site_of(call));
-    return then_handle(activity_leave(activity, error));
+    return handle_any_error(activity_leave(activity, error));
 }
 
 int wrap_Win_unlock(int target, MPI_Win win) {

@@ -55,24 +55,25 @@ INLINE bool operate_directly(const struct call_context *call, const struct opera
            shared_try(shared, operation, type);
 }
 
+INLINE bool has_epoch(const struct call_context *call, int target) {
+    return LIKELY(operation_is_in_epoch(call->window, target, HAS_ROLE(call, request))) ||
+           (!HAS_ROLE(call, request) &&
+            confirms_fence(call->window, target, call->id, call->caller));
+}
+
 /* The fast path accepts only what all the checks would, and hands them everything else. */
 INLINE int operate(struct call_context *call) {
     const struct operation operation = operation_of(call);
-    const bool has_request = HAS_ROLE(call, request);
+    MPI_Request *request = ARGUMENT_OR(call, MPI_Request *, request, NULL);
     recent_calls_add(call->id, call->caller.address, operation.target);
     struct window *window = peek_window(call);
-    if (LIKELY(
-            window && caller_was_seen(call->caller.address) &&
-            (LIKELY(operation_is_in_epoch(window, operation.target, has_request)) ||
-             (!has_request && confirms_fence(window, operation.target, call->id, call->caller))))) {
+    if (LIKELY(window && caller_was_seen(call->caller.address) &&
+               has_epoch(call, operation.target))) {
         if (window->inline_path == INLINE_DIRECT && operate_directly(call, &operation))
-            return has_request
-                       ? follow_request(
-                             call, completed_request(ARGUMENT_OF(call, MPI_Request *, request)))
-                       : MPI_SUCCESS;
+            return request ? follow_request(call, completed_request(request)) : MPI_SUCCESS;
         if (LIKELY(arguments_are_valid(window, &operation))) {
             /* MPI_Rget may need a workaround. */
-            if (window->inline_path != INLINE_TO_LIBRARY || (operation.kind == GET && has_request))
+            if (window->inline_path != INLINE_TO_LIBRARY || (operation.kind == GET && request))
                 return follow_request(call, WITH_COPY(window->implementation->operate, call, true));
             if (operation_fetches(&operation))
                 note_poll(call, operation.target);

@@ -4,6 +4,7 @@
 #include "checker/arguments/attachments.h"
 #include "checker/epochs/access.h"
 #include "checker/lifetime/release_hooks.h"
+#include "lifecycle/error_handlers.h"
 #include "mpi/info_keys.h"
 #include "wrappers/admission.h"
 #include "wrappers/wrappers.h"
@@ -139,4 +140,14 @@ int wrap_Win_get_errhandler(MPI_Win win, MPI_Errhandler *handler) {
     error = library.Win_get_errhandler(win, handler);
     library.Win_set_errhandler(win, enforcing_errhandler());
     return error;
+}
+
+int wrap_Win_create_errhandler(MPI_Win_errhandler_function *function, MPI_Errhandler *handler) {
+    return next_layer.Win_create_errhandler(
+        (MPI_Win_errhandler_function *)error_handler_for((any_function)function), handler);
+}
+
+int wrap_Comm_create_errhandler(MPI_Comm_errhandler_function *function, MPI_Errhandler *handler) {
+    return next_layer.Comm_create_errhandler(
+        (MPI_Comm_errhandler_function *)error_handler_for((any_function)function), handler);
 }

@@ -2,7 +2,6 @@
 
 #include "fixups/window/copy.h"
 #include "fixups/window/delegation.h"
-#include "fixups/window/notes.h"
 #include "fixups/window/operations.h"
 #include "fixups/window/trap.h"
 #include "mpi/job.h"
@@ -105,7 +104,9 @@ bool shared_goes_directly(const struct call_context *call, const struct operatio
     enum obstacle obstacle = delegation_obstacle(shared);
     if (obstacle && !load_relaxed(shared->has_told_of_obstacle) &&
         !atomic_exchange(&shared->has_told_of_obstacle, true))
-        report_not_served(call->window, site_of(call), obstacle_text(obstacle));
+        report_finding(WINDOW_FINDING(call->window, RULE_WINDOW_NOT_SERVED, site_of(call)),
+                       "from this %s on, operations go to the library: %s", call_name(call->id),
+                       obstacle_text(obstacle));
     return !obstacle;
 }
 

@@ -1,5 +1,7 @@
 #include "fixups/window/delegation.h"
 
+#include "fixups/library/strided_gets.h"
+#include "fixups/library/window.h"
 #include "os/modules.h"
 #include "util/arithmetic.h"
 
@@ -43,14 +45,15 @@ enum obstacle delegation_obstacle(struct shared_window *shared) {
 }
 
 /* Other ranks may still update the target directly, and the library's atomics know nothing of ours.
- */
-void delegation_begin(struct shared_window *shared, const struct operation *operation) {
+ * So an accumulate holds its target until it is complete. */
+int delegate(const struct call_context *call, const struct operation *operation) {
+    struct shared_window *shared = call->window->shared;
     open_library_epoch(shared);
     if (operation_accumulates(operation))
         control_begin_bulk(&shared->control, operation->target);
-}
-
-int delegation_end(struct shared_window *shared, const struct operation *operation, int error) {
+    enter_access(call, operation->target);
+    int error =
+        get_would_end_early(call) ? get_in_full(call, pass_operation_on) : pass_operation_on(call);
     if (!operation_accumulates(operation))
         return error;
     if (error == MPI_SUCCESS)
@@ -75,7 +78,8 @@ int delegation_try_types(struct shared_window *shared, const struct operation *o
                               operation->target_type, operation->op, shared->handle);
 }
 
-void delegation_hand_over(struct shared_window *shared, bool needs_epoch) {
+void delegation_hand_over(struct window *window, bool needs_epoch) {
+    struct shared_window *shared = window->shared;
     if (needs_epoch)
         open_library_epoch(shared);
     else if (atomic_exchange(&shared->has_library_epoch, false))

@@ -18,13 +18,12 @@ enum obstacle delegation_obstacle(struct shared_window *shared);
 
 /* Only a window on one host needs the functions below. */
 
-/* Around the library's call of an operation. delegation_end returns `error`, or its own. */
-void delegation_begin(struct shared_window *shared, const struct operation *operation);
-int delegation_end(struct shared_window *shared, const struct operation *operation, int error);
+/* Has the library carry out the operation. */
+int delegate(const struct call_context *call, const struct operation *operation);
 
 /* Libraries differ in which datatypes they let an atomic operation have. Shows the library this
  * one's, with no target, and returns the error that it has raised. */
 int delegation_try_types(struct shared_window *shared, const struct operation *operation);
 
 /* As hand_to_library in struct window_implementation. */
-void delegation_hand_over(struct shared_window *shared, bool needs_epoch);
+void delegation_hand_over(struct window *window, bool needs_epoch);

@@ -1,6 +1,5 @@
 #include "fixups/window/one_host.h"
 
-#include "fixups/library/strided_gets.h"
 #include "fixups/library/window.h"
 #include "fixups/window/common.h"
 #include "fixups/window/delegation.h"
@@ -40,13 +39,8 @@ static int operate(struct call_context *call, bool is_in_epoch) {
     if (shared_doubts_types(&operation, &transfer) &&
         (error = delegation_try_types(shared, &operation)))
         return error;
-    if (is_direct)
-        return shared_conclude(call, shared_perform(shared, &operation, &transfer));
-    delegation_begin(shared, &operation);
-    enter_access(call, operation.target);
-    error =
-        get_would_end_early(call) ? get_in_full(call, pass_operation_on) : pass_operation_on(call);
-    return delegation_end(shared, &operation, error);
+    return is_direct ? shared_conclude(call, shared_perform(shared, &operation, &transfer))
+                     : delegate(call, &operation);
 }
 
 /* Whether some operations may have gone to the library; see delegation.h. */
@@ -152,10 +146,6 @@ static int sync_copies(struct window *window) {
     return progress_now_and_then();
 }
 
-static void hand_to_library(struct window *window, bool needs_epoch) {
-    delegation_hand_over(window->shared, needs_epoch);
-}
-
 static void destroy(struct window *window) {
     shared_destroy(window->shared);
 }
@@ -178,7 +168,7 @@ static const struct window_implementation one_host_implementation = {
     .sync_for_thread = shared_sync_for_thread,
     .call_without_target = shared_call_without_target,
     .query = shared_query,
-    .hand_to_library = hand_to_library,
+    .hand_to_library = delegation_hand_over,
     .destroy = destroy,
 };
 

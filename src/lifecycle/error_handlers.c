@@ -1,26 +1,28 @@
-#include "wrappers/error_handlers.h"
+#include "lifecycle/error_handlers.h"
 
+#include "checker/epochs/threads.h"
+#include "checker/observer.h"
+#include "lifecycle/exit_policy.h"
 #include "mpi/handled_errors.h"
 #include "report/limits.h"
+#include "state/window_implementation.h"
 #include "util/arity.h"
-#include "wrappers/admission.h"
-#include "wrappers/wrappers.h"
 
 /* Libraries pass one or two arguments of their own after the code. */
 typedef void handler_function(void *object, int *code, ...);
 
-/* One of ours stands for each function of the program's, so no handle needs following. */
+/* Each function of the program's gets a trampoline of ours, so no handle needs following. */
 static _Atomic(handler_function *) programs_functions[MOST_ERROR_HANDLERS];
 
-static _Thread_local struct put_off {
+static _Thread_local struct deferred {
     handler_function *function;
     uint64_t serial; /* of the call that failed */
     MPI_Win win;
     int code;
     word extras[2];
-} put_off;
+} deferred;
 
-/* It is the program's own code, and may never come back to end the call. */
+/* A handler is the program's own code, and may never come back to end the call. */
 static void run(handler_function *function, void *object, int *code, const word extras[2]) {
     unsigned depth = observer_depth;
     observer_depth = 0;
@@ -31,31 +33,30 @@ static void run(handler_function *function, void *object, int *code, const word 
     observer_depth = depth;
 }
 
-int run_put_off_handler(int error) {
-    struct put_off due = put_off;
-    put_off.function = NULL;
+int run_deferred_handler(int error) {
+    struct deferred due = deferred;
+    deferred.function = NULL;
     if (!due.function || due.serial != load_relaxed(own_activity()->serial))
         return error;
     run(due.function, &due.win, &due.code, due.extras);
     return library_is_open_mpi() ? error : due.code; /* MPICH returns what the handler leaves. */
 }
 
-static bool ends_with_handler(enum call call) {
-    return call == CALL_Win_lock || call == CALL_Win_lock_all || call == CALL_Win_unlock ||
-           call == CALL_Win_unlock_all || call == CALL_Win_fence || call == CALL_Win_post ||
-           call == CALL_Win_start;
+static bool defers_its_handler(enum call call) {
+    return call_family_of(call) == FAMILY_LOCK || call_family_of(call) == FAMILY_UNLOCK ||
+           call == CALL_Win_fence || call == CALL_Win_post || call == CALL_Win_start;
 }
 
 /* `object` may also be a communicator, or a C++ binding's, which is then no window that we know. */
 static void handle(int place, void *object, int *code, const word extras[2]) {
     struct window *window = object ? find_window((uintptr_t) * (MPI_Win *)object) : NULL;
     const struct activity *activity = window ? own_activity() : NULL;
-    if (window && ends_with_handler(activity_current(activity).call)) {
-        put_off = (struct put_off){programs_functions[place],
-                                   load_relaxed(activity->serial),
-                                   handle_of(window),
-                                   *code,
-                                   {extras[0], extras[1]}};
+    if (window && defers_its_handler(activity_current(activity).call)) {
+        deferred = (struct deferred){programs_functions[place],
+                                     load_relaxed(activity->serial),
+                                     handle_of(window),
+                                     *code,
+                                     {extras[0], extras[1]}};
         handled_errors_note(*code);
         return;
     }
@@ -65,33 +66,23 @@ static void handle(int place, void *object, int *code, const word extras[2]) {
     handled_errors_note(*code);
 }
 
-#define STAND_IN(place)                                                                            \
-    static void stand_in_##place(void *object, int *code, word first, word second) {               \
+#define TRAMPOLINE(place)                                                                          \
+    static void trampoline_##place(void *object, int *code, word first, word second) {             \
         handle(place, object, code, (word[]){first, second});                                      \
     }
-NUMBERS_64(STAND_IN)
+NUMBERS_64(TRAMPOLINE)
 
-static any_function stand_in_for(any_function function) {
-#define ENTRY(place) (any_function) stand_in_##place,
-    static const any_function stand_ins[] = {NUMBERS_64(ENTRY)};
-    _Static_assert(COUNT_OF(stand_ins) == MOST_ERROR_HANDLERS, "one for each place");
+any_function error_handler_for(any_function function) {
+#define ENTRY(place) (any_function) trampoline_##place,
+    static const any_function trampolines[] = {NUMBERS_64(ENTRY)};
+    _Static_assert(COUNT_OF(trampolines) == MOST_ERROR_HANDLERS, "one for each place");
     handled_errors_start();
     for (int place = 0; function && WITHIN_LIMIT(ERROR_HANDLERS, place + 1); place++) {
         handler_function *known = NULL;
         if (atomic_compare_exchange_strong(&programs_functions[place], &known,
                                            (handler_function *)function) ||
             known == (handler_function *)function)
-            return stand_ins[place];
+            return trampolines[place];
     }
     return function;
-}
-
-int wrap_Win_create_errhandler(MPI_Win_errhandler_function *function, MPI_Errhandler *handler) {
-    return next_layer.Win_create_errhandler(
-        (MPI_Win_errhandler_function *)stand_in_for((any_function)function), handler);
-}
-
-int wrap_Comm_create_errhandler(MPI_Comm_errhandler_function *function, MPI_Errhandler *handler) {
-    return next_layer.Comm_create_errhandler(
-        (MPI_Comm_errhandler_function *)stand_in_for((any_function)function), handler);
 }

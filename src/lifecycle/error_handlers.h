@@ -4,9 +4,12 @@
 
 #include "mpi/library.h"
 
-COLD int run_put_off_handler(int error);
+/* The function to give the library in place of the program's. */
+any_function error_handler_for(any_function function);
+
+COLD int run_deferred_handler(int error);
 
 /* The last step of a lock, unlock, fence, post or start. Returns the error to give the program. */
-INLINE int then_handle(int error) {
-    return LIKELY(error == MPI_SUCCESS) ? MPI_SUCCESS : run_put_off_handler(error);
+INLINE int handle_any_error(int error) {
+    return LIKELY(error == MPI_SUCCESS) ? MPI_SUCCESS : run_deferred_handler(error);
 }
