@@ -1,7 +1,6 @@
 #include "os/own_stack.h"
 
 #include "os/signal_hold.h"
-#include "util/arithmetic.h"
 #include "util/compiler.h"
 
 #include <errno.h>
@@ -10,9 +9,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #if __has_include(<valgrind/valgrind.h>)
 #include <valgrind/valgrind.h>
@@ -127,17 +124,8 @@ void run_on_own_stack(void (*work)(void *context), void *context) {
     errno = saved_errno;
 }
 
-/* The program's file name lies at the top of the main thread's stack, and nothing else is mapped
- * within the usual limit below that. 0 anywhere else. */
-static size_t room_on_main_stack(void) {
-    struct rlimit limit = {0};
-    getrlimit(RLIMIT_STACK, &limit);
-    size_t size = smaller(limit.rlim_cur, 8 << 20);
-    size_t used = getauxval(AT_EXECFN) - (uintptr_t)__builtin_frame_address(0);
-    return used < size ? size - used : 0;
-}
-
-/* 0 on a coroutine's stack, whose size nobody tells. On the main thread it parses /proc/self/maps.
+/* 0 on a coroutine's stack, whose size nobody tells. On the main thread the C library reads
+ * /proc/self/maps, which is slow, but finds a guard page that the program has put into its stack.
  */
 static size_t room_on_thread_stack(void) {
     pthread_attr_t attributes;
@@ -153,7 +141,7 @@ static size_t room_on_thread_stack(void) {
 
 void run_on_ample_stack(void (*work)(void *context), void *context) {
     enum { AMPLE = sizeof first.bytes / 2 };
-    if (room_on_main_stack() >= AMPLE || room_on_thread_stack() >= AMPLE)
+    if (room_on_thread_stack() >= AMPLE)
         work(context);
     else
         run_on_own_stack(work, context);

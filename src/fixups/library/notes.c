@@ -14,14 +14,10 @@ static const char *const faults[WORKAROUNDS] = {
                         "holes; rmaguard fetches with MPI_NO_OP instead",
 };
 
-static _Atomic bool is_noted[WORKAROUNDS];
+_Atomic bool noted_workarounds[WORKAROUNDS];
 
-bool workaround_is_noted(enum workaround workaround) {
-    return load_relaxed(is_noted[workaround]);
-}
-
-void note_workaround(enum workaround workaround, struct callsite call) {
-    if (LIKELY(workaround_is_noted(workaround)) || atomic_exchange(&is_noted[workaround], true))
+void report_workaround(enum workaround workaround, struct callsite call) {
+    if (atomic_exchange(&noted_workarounds[workaround], true))
         return;
     char name[96];
     library_describe(name, sizeof name);

@@ -11,6 +11,11 @@ enum workaround {
     WORKAROUNDS
 };
 
-bool workaround_is_noted(enum workaround workaround);
+INTERNAL _Atomic bool noted_workarounds[WORKAROUNDS];
 
-void note_workaround(enum workaround workaround, struct callsite call);
+COLD void report_workaround(enum workaround workaround, struct callsite call);
+
+INLINE void note_workaround(enum workaround workaround, struct callsite call) {
+    if (UNLIKELY(!load_relaxed(noted_workarounds[workaround])))
+        report_workaround(workaround, call);
+}

@@ -6,6 +6,8 @@
 #include "mpi/job.h"
 #include "mpi/progress.h"
 #include "state/operation.h"
+#include "transport/host.h"
+#include "transport/tags.h"
 
 #include <stdlib.h>
 
@@ -34,27 +36,51 @@ static int fence(struct window *window, int assertion) {
     return next_layer.Win_fence(assertion, handle_of(window));
 }
 
+struct post_tokens post_tokens_for(const struct window_request *request, bool skips_own_host) {
+    return (struct post_tokens){agree_on_tag(request->comm), skips_own_host,
+                                rank_map_copy(request->members)};
+}
+
 /* A late callback in MPI_Finalize has no communicator for tokens. */
-static bool uses_tokens(const struct post_tokens *tokens, const struct members *members) {
-    return tokens->tag && members && job.everyone != MPI_COMM_NULL;
+INLINE bool uses_tokens(const struct window *window, const struct members *members) {
+    return window->workarounds->tokens.tag && members && job.everyone != MPI_COMM_NULL;
+}
+
+/* Sends a post's tokens, or receives a start's. */
+INLINE int pass_tokens(const struct post_tokens *tokens, const struct members *members,
+                       bool sends) {
+    int error = MPI_SUCCESS;
+    for (int i = 0; i < members->count && !error; i++) {
+        int peer = rank_map_at(&tokens->rank_map, members->ranks[i]);
+        if (!tokens->skips_own_host || node_rank_of(peer) < 0)
+            error = sends ? send_and_forget(NULL, 0, peer, tokens->tag, job.everyone)
+                          : library.Recv(NULL, 0, MPI_BYTE, peer, tokens->tag, job.everyone,
+                                         MPI_STATUS_IGNORE);
+    }
+    return error;
 }
 
 static int post(struct window *window, MPI_Group group, int assertion,
                 const struct members *members) {
-    const struct post_tokens *tokens = &window->workarounds->tokens;
-    if (!uses_tokens(tokens, members))
+    if (!uses_tokens(window, members))
         return next_layer.Win_post(group, assertion, handle_of(window));
     if (!window->shared)
         note_workaround(WORKAROUND_POSTS, window->post.opened);
-    return post_with_tokens(tokens, group, assertion, handle_of(window), members);
+    int error = next_layer.Win_post(group, assertion | MPI_MODE_NOCHECK, handle_of(window));
+    return error || assertion & MPI_MODE_NOCHECK
+               ? error
+               : pass_tokens(&window->workarounds->tokens, members, true);
 }
 
+/* The library's own start waits for the posts too. Ours follows its, which may refuse the call. */
 static int start(struct window *window, MPI_Group group, int assertion,
                  const struct members *members) {
-    const struct post_tokens *tokens = &window->workarounds->tokens;
-    if (!uses_tokens(tokens, members))
+    if (!uses_tokens(window, members))
         return next_layer.Win_start(group, assertion, handle_of(window));
-    return start_with_tokens(tokens, group, assertion, handle_of(window), members);
+    int error = next_layer.Win_start(group, assertion | MPI_MODE_NOCHECK, handle_of(window));
+    return error || assertion & MPI_MODE_NOCHECK
+               ? error
+               : pass_tokens(&window->workarounds->tokens, members, false);
 }
 
 static int complete(struct window *window, const struct members *members) {
@@ -154,7 +180,8 @@ const struct window_implementation library_implementation = {
 static void keep_library_going(enum call call) {
     enum { CALLS_THAT_MAKE_A_POLL = 16 };
     static _Thread_local uint8_t calls;
-    if (UNLIKELY(!workaround_is_noted(WORKAROUND_POLLING)) && ++calls == CALLS_THAT_MAKE_A_POLL)
+    if (UNLIKELY(!load_relaxed(noted_workarounds[WORKAROUND_POLLING])) &&
+        ++calls == CALLS_THAT_MAKE_A_POLL)
         note_workaround(WORKAROUND_POLLING, CALLSITE(call));
     progress_now_and_then();
 }
@@ -197,7 +224,7 @@ int library_window_create(struct call_context *call, const struct window_request
         return error;
     MPI_Win win = *LAST_ARGUMENT(call, MPI_Win *);
     if (request->members && library_faults.miscounts_posts)
-        workarounds->tokens = post_tokens_for(request->comm, request->members, false);
+        workarounds->tokens = post_tokens_for(request, false);
     if (window_stalls_pollers(win))
         window->on_poll = keep_library_going;
     if (!workarounds->realignment || !workarounds->realignment->converts)

@@ -2,10 +2,22 @@
  */
 #pragma once
 
-#include "fixups/library/post_tokens.h"
 #include "fixups/library/realignment.h"
+#include "mpi/rank_map.h"
 #include "state/requests.h"
 #include "state/window_implementation.h"
+
+/* A library may count posts without regard to their sender, as MPICH's ch4 device does. A post that
+ * comes an epoch early then lets the wrong start go on, and the job hangs or its data is wrong. So
+ * we send each post's token ourselves, and tell the library that it need not. */
+struct post_tokens {
+    int tag;             /* 0 where the library matches posts itself */
+    bool skips_own_host; /* whose ranks the shared window matches in memory */
+    struct rank_map rank_map;
+};
+
+/* Collective. */
+struct post_tokens post_tokens_for(const struct window_request *request, bool skips_own_host);
 
 struct workarounds {
     struct post_tokens tokens;

@@ -214,7 +214,7 @@ static int create_handle(struct window *window, const struct window_request *req
     at.size = request->size + 1 + library_faults.base_alignment;
     /* The MPICH family needs tokens, whether or not the `library` fixup is on. */
     if (!library_is_open_mpi())
-        workarounds->tokens = post_tokens_for(request->comm, request->members, true);
+        workarounds->tokens = post_tokens_for(request, true);
     if (at.unit > INT_MAX)
         return next_layer.Win_create_c(at.base, at.size, at.unit, request->info, request->comm,
                                        &shared->handle);
