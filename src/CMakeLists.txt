@@ -29,8 +29,7 @@ add_library(rmaguard-common STATIC
   common/banner.c os/descriptor.c os/folder.c os/stderr.c common/options.c os/signal_hold.c
   util/spelling.c util/utf8.c
   report/journal.c report/journal_format.c report/rules.c
-  report/suppression_file.c report/suppressions.c report/text.c
-  report/unchecked.c)
+  report/suppressions.c report/text.c report/unchecked.c)
 target_include_directories(rmaguard-common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
 # The rest of util/, os/ and common/, of which the loader and a back end each link what they use.

@@ -2,8 +2,6 @@
 
 #include "checker/crash/handler.h"
 #include "checker/races/threads/hooks.h"
-#include "lifecycle/exit_barrier.h"
-#include "lifecycle/job_summary.h"
 #include "mpi/job.h"
 #include "os/hydra.h"
 #include "os/imports.h"
@@ -12,8 +10,11 @@
 #include "report/journal.h"
 #include "report/log.h"
 #include "report/unchecked.h"
+#include "transport/host_memory.h"
 
+#include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -22,6 +23,43 @@ static _Atomic bool summarised;
 static bool finalized;
 static int status_of_job; /* what enforcing makes of the whole job, or 0 */
 static bool defers_to_first_host;
+
+/* A launcher kills the job when one rank exits with a failure. So that no rank's output is cut
+ * off, ranks that are to fail wait at their exit for the others on their host. */
+static struct host_memory memory;
+static _Atomic pid_t *running; /* each rank's process id, until it reaches its exit */
+static int host_rank;
+static int host_size;
+
+/* Collective over job.everyone. Returns whether this rank may be on rank 0's host. */
+static bool exit_barrier_form(void) {
+    MPI_Comm host;
+    if (library.Comm_split_type(job.everyone, MPI_COMM_TYPE_SHARED, job.rank, MPI_INFO_NULL,
+                                &host) != MPI_SUCCESS)
+        return true;
+    library.Comm_rank(host, &host_rank);
+    library.Comm_size(host, &host_size);
+    size_t size = (size_t)host_size * sizeof *running;
+    struct host_memory_request request = {size, .own_size = size};
+    if (host_memory_map(&memory, host, &request) == 0) {
+        running = (_Atomic pid_t *)(void *)memory.base;
+        running[host_rank] = getpid();
+    }
+    int lowest = job.rank;
+    library.Allreduce(&job.rank, &lowest, 1, MPI_INT, MPI_MIN, host);
+    library.Comm_free(&host);
+    return lowest == 0;
+}
+
+/* Returns once every rank of this host has called it or is gone. Makes no MPI call. */
+static void exit_barrier_wait(void) {
+    if (!running)
+        return;
+    running[host_rank] = 0;
+    for (int rank = 0; rank < host_size; rank++)
+        for (pid_t pid = running[rank]; pid && kill(pid, 0) == 0; pid = running[rank])
+            poll(NULL, 0, 2);
+}
 
 static bool enforces_itself(void) {
     return job.options.enforce && !journal_is_collected();
@@ -51,32 +89,101 @@ static int enforced_status(bool errors, bool gap) {
     return gap || job.lowest_checks < job.options.checks ? STATUS_UNCHECKED : 0;
 }
 
+/* A fixed size, so that no rank can fail to take part for want of memory. */
+enum { MAX_TALLIES = 4096 };
+
+static int by_fingerprint(const void *a, const void *b) {
+    uint64_t first = ((const struct tally *)a)->fingerprint;
+    uint64_t second = ((const struct tally *)b)->fingerprint;
+    return (first > second) - (first < second);
+}
+
+static size_t keep_distinct(struct tally *tallies, size_t count) {
+    qsort(tallies, count, sizeof *tallies, by_fingerprint);
+    size_t kept = 0;
+    for (size_t i = 0; i < count && kept < MAX_TALLIES; i++)
+        if (kept == 0 || tallies[i].fingerprint != tallies[kept - 1].fingerprint)
+            tallies[kept++] = tallies[i];
+        else
+            tallies[kept - 1].suppressed &= tallies[i].suppressed;
+    return kept;
+}
+
+/* Counts every rank's findings into rank 0's `summary`; one that many ranks share counts once. They
+ * go up a binary tree, so that no rank ever holds more than the distinct findings twice over. */
+static void merge_tallies(struct summary *summary) {
+    static struct tally tallies[2 * MAX_TALLIES];
+    const int most_bytes = MAX_TALLIES * sizeof *tallies;
+    size_t count = log_tallies(tallies, MAX_TALLIES);
+    for (long child = 2L * job.rank + 1; child <= 2L * job.rank + 2 && child < job.size; child++) {
+        MPI_Status status;
+        int bytes = 0;
+        if (own_call_succeeded(library.Recv(tallies + count, most_bytes, MPI_BYTE, (int)child,
+                                            TAG_TALLY, job.everyone, &status)))
+            library.Get_count(&status, MPI_BYTE, &bytes);
+        count = keep_distinct(tallies, count + (size_t)bytes / sizeof *tallies);
+    }
+    if (job.rank > 0)
+        library.Send(tallies, (int)(count * sizeof *tallies), MPI_BYTE, (job.rank - 1) / 2,
+                     TAG_TALLY, job.everyone);
+    for (size_t i = 0; i < count; i++)
+        summary_count(summary, tallies[i].severity, tallies[i].repaired, tallies[i].suppressed);
+    if (count == MAX_TALLIES)
+        summary->incomplete = "there were too many distinct findings to count them all";
+}
+
+/* The buffer has a fixed size, as the tallies' has. Entries past it count as used. */
+static void merge_used_suppressions(void) {
+    static unsigned char used[MAX_TALLIES];
+    struct suppressions *accepted = &job.suppressions;
+    for (size_t i = 0; i < accepted->count && i < sizeof used; i++)
+        used[i] = accepted->entries[i].is_used;
+    library.Allreduce(MPI_IN_PLACE, used, sizeof used, MPI_BYTE, MPI_BOR, job.everyone);
+    for (size_t i = 0; i < accepted->count; i++)
+        accepted->entries[i].is_used = i >= sizeof used || used[i];
+}
+
 static void summarise_together(void) {
+    enum { ERRORS = 1, GAP = 2, COLLECTED = 4, UNCOLLECTED = 8, SUPPRESSIONS = 16 };
     struct summary summary = empty_summary();
     summary.ranks = (unsigned long)job.size;
     log_write_counts();
-    struct job_totals totals = job_summarise(&summary);
-    if (totals.any_gap)
+    int own = (log_has_errors ? ERRORS : 0) | (coverage_first_gap() ? GAP : 0) |
+              (journal_is_collected() ? COLLECTED : UNCOLLECTED) |
+              (job.suppressions.count ? SUPPRESSIONS : 0);
+    int any = 0;
+    bool is_whole =
+        own_call_succeeded(library.Allreduce(&own, &any, 1, MPI_INT, MPI_BOR, job.everyone));
+    if (!is_whole) /* a rank has died */
+        any = own | GAP;
+    log_print_counts(); /* Every rank has now added its own. */
+    if (is_whole && any & SUPPRESSIONS && any & UNCOLLECTED)
+        merge_used_suppressions();
+    summary.races = coverage_of_races;
+    if (is_whole && job.lowest_checks >= CHECKS_RACES)
+        library.Allreduce(MPI_IN_PLACE, &summary.races, 2, MPI_UINT64_T, MPI_SUM, job.everyone);
+    /* Even if the reduction has failed: after a death its outcome may differ between ranks. */
+    merge_tallies(&summary);
+    if (any & GAP)
         summary.incomplete = "not every rank was fully checked";
     summarised = true;
     if (job.rank == 0 && !journal_is_collected()) {
-        if (totals.is_whole)
+        if (is_whole)
             suppressions_tell_unused(&job.suppressions);
         log_print_summary(&summary);
     }
 
-    status_of_job = enforced_status(totals.any_errors, totals.any_gap);
+    status_of_job = enforced_status(any & ERRORS, any & GAP);
     /* Every rank must decide alike, whatever its own settings. */
-    bool may_fail = totals.any_errors || totals.any_gap || job.settings_differ;
-    if (totals.is_whole && job.any_enforces && totals.any_uncollected && may_fail)
-        defers_to_first_host =
-            !exit_barrier_form() && !totals.any_collected && !job.settings_differ;
+    bool may_fail = any & (ERRORS | GAP) || job.settings_differ;
+    if (is_whole && job.any_enforces && any & UNCOLLECTED && may_fail)
+        defers_to_first_host = !exit_barrier_form() && !(any & COLLECTED) && !job.settings_differ;
 }
 
 /* The status that enforcing gives this rank, or 0 if it keeps its own. Safe in a signal handler. */
 static int status_on_leaving(int status) {
     int enforced =
-        enforced_status(finalized ? log_has_errors() : log_host_has_errors(),
+        enforced_status(finalized ? log_has_errors : log_host_has_errors(),
                         coverage_first_gap() || (!finalized && (unsigned char)status == 0));
     if (enforced != job.options.error_exitcode && status_of_job)
         enforced = status_of_job;

@@ -44,7 +44,7 @@ void job_abort(int status) {
 
 void job_out_of_memory(void) {
     int status =
-        job.options.enforce && log_has_errors() ? job.options.error_exitcode : STATUS_UNCHECKED;
+        job.options.enforce && log_has_errors ? job.options.error_exitcode : STATUS_UNCHECKED;
     coverage_gap("it ran out of memory");
     say("rank %d is out of memory and cannot keep step with the others, so the job is ended",
         job.rank);

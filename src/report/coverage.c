@@ -7,7 +7,7 @@
 
 int reporting_rank;
 static _Atomic(const char *) first_gap;
-static struct coverage_note coverage;
+struct coverage_note coverage_of_races;
 
 void coverage_gap(const char *reason) {
     const char *none = NULL;
@@ -20,12 +20,8 @@ void coverage_gap(const char *reason) {
 }
 
 void coverage_note_races(uint64_t assumed, bool is_capped) {
-    coverage = (struct coverage_note){assumed, is_capped};
+    coverage_of_races = (struct coverage_note){assumed, is_capped};
     journal_coverage(assumed, is_capped);
-}
-
-struct coverage_note coverage_of_races(void) {
-    return coverage;
 }
 
 const char *coverage_first_gap(void) {

@@ -15,4 +15,4 @@ const char *coverage_first_gap(void);
 
 /* Once, at the end of the search for races. */
 void coverage_note_races(uint64_t assumed, bool is_capped);
-struct coverage_note coverage_of_races(void);
+INTERNAL struct coverage_note coverage_of_races;

@@ -30,8 +30,7 @@ void description_return(void) {
     pthread_mutex_unlock(&mutex);
 }
 
-/* Start-up frames are trimmed anyway, and the C library's debug information takes long to unpack.
- */
+/* Start-up frames are trimmed anyway, and the C library's debug information is slow to unpack. */
 static size_t without_startup_frames(const void *const *addresses, size_t count) {
     enum { LONGEST_START = 64 };
     if (count > 1 && (uintptr_t)addresses[count - 1] - getauxval(AT_ENTRY) < LONGEST_START)
@@ -134,8 +133,8 @@ static void add_callers(struct description *description, struct site *site,
 
 static void add_locations(struct description *description, const struct related_location *locations,
                           size_t count) {
-    for (const struct related_location *location = locations; location < locations + count;
-         location++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct related_location *location = &locations[i];
         if (!portable_site_exists(&location->site))
             continue;
         struct site *site = add_portable(description, location->role, &location->site, true);

@@ -6,8 +6,7 @@
 
 enum { MAX_SITES = MAX_LOCATIONS + 1 };
 
-/* A finding with the storage that it points into. Its contents hold until the next one is
- * described. */
+/* A finding with the storage that it points into. It holds until the next is described. */
 struct description {
     struct finding finding;
     struct site sites[MAX_SITES];

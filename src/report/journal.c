@@ -119,10 +119,6 @@ struct journal_id journal_new_id(void) {
     return id;
 }
 
-static bool has_launcher(void) {
-    return is_in_marked_job() || getenv("PMI_RANK") || getenv("PMI_PORT");
-}
-
 static void write_header(const struct options *options, const struct journal_header *header) {
     struct record record;
     if (!begin(&record, "process"))
@@ -138,7 +134,8 @@ static void write_header(const struct options *options, const struct journal_hea
     json_print_field(out, "mpi", header->mpi);
     json_print_field(out, "asked", check_level_names[options->checks]);
     json_print_field(out, "checks", check_level_names[header->ran]);
-    if (header->ranks == 1 && !has_launcher())
+    bool has_launcher = is_in_marked_job() || getenv("PMI_RANK") || getenv("PMI_PORT");
+    if (header->ranks == 1 && !has_launcher)
         fputs(",\"alone\":true", out);
     else if (!is_in_marked_job())
         fputs(",\"unmarked\":true", out);

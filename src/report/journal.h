@@ -56,8 +56,7 @@ void journal_blame(const struct finding *finding);
 /* Appends a record that is already printed. Safe in a signal handler. */
 bool journal_append(const char *record, size_t length);
 
-/* Writes the sites to a file beside the journal, in place of earlier ones. With none, removes it.
- */
+/* Writes the sites to a file beside the journal, in place of the last. With none, removes it. */
 void journal_waiting(const struct site *sites, size_t count);
 
 /* Records that something went unchecked. */

@@ -43,11 +43,12 @@ struct key_record {
     UT_hash_handle hh;
 };
 
+_Atomic bool log_has_errors;
+_Atomic bool log_has_broken_rules;
+
 static const struct options *settings;
 static struct suppressions *accepted;
 static void (*halt_job)(void);
-static _Atomic bool has_errors;
-static _Atomic bool has_broken_rules;
 static _Thread_local uint64_t own_failures;
 static _Atomic bool is_ending;
 static _Atomic bool forgets_names; /* since there may be a new one for each of countless windows */
@@ -129,9 +130,9 @@ static void write_finding(const struct finding *finding, const struct raw_findin
         (finding->severity != SEVERITY_NOTE || settings->verbose))
         print_once(finding, entry);
     if (finding->severity > SEVERITY_NOTE)
-        has_broken_rules = true;
+        log_has_broken_rules = true;
     if (finding_fails(finding, settings->strict)) {
-        has_errors = true;
+        log_has_errors = true;
         if (entry)
             entry->fails = true;
         if (node_findings)
@@ -179,10 +180,6 @@ static bool needs_names(const struct raw_finding *raw) {
 
 static PRINTF(3, 0) struct key_record *record_finding(uint64_t key, const struct raw_finding *raw,
                                                       const char *format, va_list arguments) {
-    struct key_record *known = NULL;
-    HASH_FIND(hh, keys, &key, sizeof key, known);
-    if (known)
-        return known;
     struct description *description = description_borrow();
     history_capture(raw->window_id);
     symbols_begin(needs_names(raw));
@@ -217,23 +214,19 @@ struct record_task {
 static void record_locked(void *context) {
     struct record_task *task = context;
     pthread_mutex_lock(&mutex);
-    task->known = record_finding(task->key, task->raw, task->format, *task->arguments);
+    HASH_FIND(hh, keys, &task->key, sizeof task->key, task->known);
+    if (!task->known) /* unless another thread has recorded it meanwhile */
+        task->known = record_finding(task->key, task->raw, task->format, *task->arguments);
     pthread_mutex_unlock(&mutex);
-}
-
-static struct key_record *find_key(uint64_t key) {
-    struct key_record *known = NULL;
-    pthread_mutex_lock(&mutex);
-    HASH_FIND(hh, keys, &key, sizeof key, known);
-    pthread_mutex_unlock(&mutex);
-    return known;
 }
 
 static COLD struct key_record *record(struct record_task *task) {
-    task->known = find_key(task->key);
+    pthread_mutex_lock(&mutex);
+    HASH_FIND(hh, keys, &task->key, sizeof task->key, task->known);
+    pthread_mutex_unlock(&mutex);
     if (!task->known)
         run_on_own_stack(record_locked, task);
-    if (settings->halt && has_errors && !is_ending) {
+    if (settings->halt && log_has_errors && !is_ending) {
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
         halt_job();
     }
@@ -279,28 +272,19 @@ void report_finding(const struct raw_finding *raw, const char *format, ...) {
         journal_count(known->entry->tally.fingerprint, count);
 }
 
-bool log_has_errors(void) {
-    return has_errors;
-}
-
 uint64_t log_own_failures(void) {
     return own_failures;
 }
 
-bool log_has_broken_rules(void) {
-    return has_broken_rules;
-}
-
 bool log_host_has_errors(void) {
-    return has_errors || (node_findings && node_findings->has_failure);
+    return log_has_errors || (node_findings && node_findings->has_failure);
 }
 
 size_t log_tallies(struct tally *tallies, size_t capacity) {
     size_t count = 0;
     pthread_mutex_lock(&mutex);
-    for (const struct entry *entry = entries; entry; entry = entry->hh.next, count++)
-        if (count < capacity)
-            tallies[count] = entry->tally;
+    for (const struct entry *entry = entries; entry && count < capacity; entry = entry->hh.next)
+        tallies[count++] = entry->tally;
     pthread_mutex_unlock(&mutex);
     return count;
 }

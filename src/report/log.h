@@ -4,6 +4,7 @@
 #include "common/options.h"
 #include "report/suppressions.h"
 #include "report/text.h"
+#include "util/compiler.h"
 
 /* `halt` is called after an error is on record, if options->halt. Findings before this call are
  * dropped. `suppressions` may be NULL. */
@@ -14,13 +15,13 @@ void log_start(const struct options *options, struct suppressions *suppressions,
 void log_never_halt(void);
 
 /* Whether there is an error that is not suppressed. With --strict, warnings count too. */
-bool log_has_errors(void);
+INTERNAL _Atomic bool log_has_errors;
 
 /* How many such errors this thread has drawn, with repeats. */
 uint64_t log_own_failures(void);
 
-/* Counts warnings and suppressed findings too. Safe in a signal handler. */
-bool log_has_broken_rules(void);
+/* Whether there is an error or a warning, even a suppressed one. */
+INTERNAL _Atomic bool log_has_broken_rules;
 
 /* Whether this process or another of its host has an error. Safe in a signal handler. */
 bool log_host_has_errors(void);
@@ -33,7 +34,7 @@ struct tally {
     uint16_t suppressed;
 };
 
-/* Copies up to `capacity` tallies, and returns how many there are. */
+/* Copies up to `capacity` tallies, and returns how many it has copied. */
 size_t log_tallies(struct tally *tallies, size_t capacity);
 
 /* Counts this process's findings into the summary. */

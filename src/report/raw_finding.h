@@ -45,8 +45,7 @@ struct raw_finding {
     struct callsite call; /* the one in progress */
     uint64_t callers;     /* a hash of the stack, where a C++ header may have made the call */
     const struct access *access; /* if the fault is no call; `call` is then its first frame */
-    const struct cross_rank_finding
-        *cross_rank; /* in place of `call`, `related` and `window_created` */
+    const struct cross_rank_finding *cross_rank; /* replaces `call`, `related`, `window_created` */
     struct related_call related[MAX_RELATED];
     const char *window_name;
     uint64_t window_id;

@@ -21,46 +21,39 @@ bool text_wants_colour(int fd) {
     return isatty(fd) && !(refused && *refused) && !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
-/* Names come from the program, and must not steer the terminal or forge a line. */
-static void print_safely(FILE *out, const char *text) {
+/* `text` may come from the program, and must not steer the terminal or forge a line. */
+static void print_safely(FILE *out, const char *before, const char *text, const char *after) {
+    fputs(before, out);
     for (char spelled[UTF8_SPELLING]; *text; fputs(spelled, out))
         text += utf8_spell(text, spelled);
+    fputs(after, out);
 }
 
 static void print_place(FILE *out, const struct frame *frame) {
-    if (frame->function) {
-        fputs("in ", out);
-        print_safely(out, frame->function);
-        fputc(' ', out);
-    }
-    fputs("at ", out);
+    if (frame->function)
+        print_safely(out, "in ", frame->function, " ");
     if (frame->file) {
-        print_safely(out, frame->file);
-        fprintf(out, ":%u", frame->line);
+        print_safely(out, "at ", frame->file, ":");
+        fprintf(out, "%u", frame->line);
     } else {
-        print_safely(out, frame->module ? frame->module : "?");
-        fprintf(out, "+0x%" PRIx64, frame->offset);
+        print_safely(out, "at ", frame->module ? frame->module : "?", "+");
+        fprintf(out, "0x%" PRIx64, frame->offset);
     }
 }
 
 static void print_site(FILE *out, const struct site *site) {
-    fputs("  ", out);
-    print_safely(out, site->label);
-    fprintf(out, " on rank %d, ", site->rank);
+    print_safely(out, "  ", site->label, " ");
+    fprintf(out, "on rank %d, ", site->rank);
     if (site->thread)
         fprintf(out, "thread %ld, ", site->thread);
     print_place(out, &site->place);
     fputc('\n', out);
     if (site->source) {
-        fprintf(out, "  %5u | ", site->place.line);
-        print_safely(out, site->source);
-        fputc('\n', out);
+        fprintf(out, "  %5u", site->place.line);
+        print_safely(out, " | ", site->source, "\n");
     }
-    if (site->detail) {
-        fputs("    ", out);
-        print_safely(out, site->detail);
-        fputc('\n', out);
-    }
+    if (site->detail)
+        print_safely(out, "    ", site->detail, "\n");
     for (size_t i = 1; i < site->depth; i++) {
         fprintf(out, "    #%zu ", i);
         print_place(out, &site->stack[i]);
@@ -68,54 +61,44 @@ static void print_site(FILE *out, const struct site *site) {
     }
 }
 
-static void print_remark(FILE *out, const char *label, const char *text) {
-    if (!text)
-        return;
-    fprintf(out, "  %s: ", label);
-    print_safely(out, text);
-    fputc('\n', out);
+/* What follows a headline. `repeats` and `hint` may be NULL. */
+static void print_body(FILE *out, const struct site *sites, size_t count, const char *repeats,
+                       const char *hint) {
+    for (size_t i = 0; i < count; i++)
+        print_site(out, &sites[i]);
+    if (repeats)
+        print_safely(out, "  seen: ", repeats, "\n");
+    if (hint)
+        print_safely(out, "  hint: ", hint, "\n");
 }
 
 void text_print_finding(FILE *out, const struct finding *finding, const char *repeats,
                         bool colour) {
-    fprintf(out, "rmaguard: %s%s:%s ", colour ? severity_colours[finding->severity] : "",
+    fprintf(out, "rmaguard: %s%s:%s", colour ? severity_colours[finding->severity] : "",
             severity_names[finding->severity], colour ? PLAIN BOLD : "");
-    print_safely(out, finding->message);
-    fprintf(out, "%s%s [", finding->repaired ? " (repaired)" : "", colour ? PLAIN : "");
-    print_safely(out, finding->rule);
-    fputs("]\n", out);
-    for (size_t i = 0; i < finding->site_count; i++)
-        print_site(out, &finding->sites[i]);
-    print_remark(out, "seen", repeats);
-    print_remark(out, "hint", finding->hint);
+    print_safely(out, " ", finding->message, finding->repaired ? " (repaired)" : "");
+    print_safely(out, colour ? PLAIN " [" : " [", finding->rule, "]\n");
+    print_body(out, finding->sites, finding->site_count, repeats, finding->hint);
 }
 
 void text_print_waiting(FILE *out, const char *headline, const struct site *sites, size_t count) {
-    fputs("rmaguard: info: ", out);
-    print_safely(out, headline);
-    fputc('\n', out);
-    for (size_t i = 0; i < count; i++)
-        print_site(out, &sites[i]);
+    print_safely(out, "rmaguard: info: ", headline, "\n");
+    print_body(out, sites, count, NULL, NULL);
 }
 
 void text_print_crash(FILE *out, const struct crash *crash, const char *repeats) {
-    fputs(crash->is_fatal ? "rmaguard: crash: " : "rmaguard: info: ", out);
-    print_safely(out, crash->message);
-    fputc('\n', out);
-    for (size_t i = 0; i < crash->site_count; i++)
-        print_site(out, &crash->sites[i]);
-    print_remark(out, "seen", repeats);
-    print_remark(out, "hint", crash->hint);
+    print_safely(out, crash->is_fatal ? "rmaguard: crash: " : "rmaguard: info: ", crash->message,
+                 "\n");
+    print_body(out, crash->sites, crash->site_count, repeats, crash->hint);
 }
 
 void text_print_repeats(FILE *out, const struct finding *finding, const char *repeats) {
-    fputs("rmaguard: ", out);
-    print_safely(out, finding->rule);
+    print_safely(out, "rmaguard: ", finding->rule, " ");
     if (finding->site_count > 0) {
-        fputc(' ', out);
         print_place(out, &finding->sites[0].place);
+        fputc(' ', out);
     }
-    fprintf(out, " was seen %s\n", repeats);
+    fprintf(out, "was seen %s\n", repeats);
 }
 
 static const char *plural(unsigned long count) {
@@ -161,11 +144,8 @@ void text_print_summary(FILE *out, const struct summary *summary) {
     if (summary->races.capped)
         fprintf(out, " The cap on memory cost coverage on %" PRIu64 " rank%s (--race-memory).",
                 summary->races.capped, plural(summary->races.capped));
-    if (summary->incomplete) {
-        fputs(" Incomplete: ", out);
-        print_safely(out, summary->incomplete);
-        fputc('.', out);
-    }
+    if (summary->incomplete)
+        print_safely(out, " Incomplete: ", summary->incomplete, ".");
     fputc('\n', out);
 }
 

@@ -4,9 +4,11 @@
 #include "os/guarded_call.h"
 #include "os/modules.h"
 #include "os/shm_folder.h"
+#include "report/recent_calls.h"
 #include "report/symbols/mapped_code.h"
 #include "report/symbols/python_stack.h"
 #include "state/activity.h"
+#include "state/window.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -19,8 +21,8 @@ enum { MOST_FRAMES = 56, MOST_EPOCHS = 12, MOST_SITES = 1 + MOST_EPOCHS + RECENT
 /* Another process may have given shared memory back since the fault. */
 enum { NEARLY_NO_ROOM = 1 << 20 };
 
+static const struct recent_calls *main_recent_calls;
 static struct crash crash;
-static int own_rank;
 static pid_t sender; /* of a signal that came from another process */
 static bool lacks_shared_page;
 static const void *interrupted_at;
@@ -40,33 +42,9 @@ static _Unwind_Reason_Code note_address(struct _Unwind_Context *frame, void *unu
     return address && address_count < MOST_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-void crash_analysis_begin(const struct fault *fault, int rank) {
-    const siginfo_t *info = fault->info;
-    mapped_code_reset();
-    own_rank = rank;
-    sender = info->si_code <= 0 && info->si_pid != getpid() ? info->si_pid : 0;
-    lacks_shared_page = fault->signal == SIGBUS && info->si_code == BUS_ADRERR &&
-                        shm_folder_room() < NEARLY_NO_ROOM;
-    interrupted_at = fault->context ? interrupted_address(fault->context) : NULL;
-    address_count = 0;
-    epochs_left_out = 0;
-    stack[0] = (struct frame){.offset = (uintptr_t)interrupted_at};
-    sites[0] = (struct site){"signal", "signal", .rank = rank, .place = stack[0], .stack = stack};
-    crash = (struct crash){.signal = fault_signal_name(fault->signal),
-                           .has_address = info->si_code > 0 && info->si_code != SI_KERNEL,
-                           .address = (uintptr_t)info->si_addr,
-                           .is_fatal = fault->is_fatal,
-                           .location = IN_UNKNOWN_CODE,
-                           .sites = sites,
-                           .site_count = 1};
-    union current current = known_activity ? activity_current(known_activity) : (union current){0};
-    if (current.wait_kind != IDLE)
-        crash.call = call_name(current.call);
-}
-
 /* The compiler's unwinder finds its tables without the loader's lock, as libunwind cannot. It is
  * linked statically, whereas backtrace would load libgcc_s and take that name. */
-void crash_analysis_unwind(void) {
+static void unwind(void) {
     address_count = 0;
     _Unwind_Backtrace(note_address, NULL);
 }
@@ -104,7 +82,7 @@ static const char *call_on_stack(void) {
 }
 
 /* The unwinder starts in our handler. */
-void crash_analysis_examine_stack(void) {
+static void examine_stack(void) {
     int next = 0;
     while (next < address_count && addresses[next++] != interrupted_at)
         continue;
@@ -121,7 +99,7 @@ static char *add_site(const char *role, const char *what, enum call call, const 
     const struct python_place *line = python_place_at(address);
     snprintf(labels[index], sizeof labels[index], "%s %s", what, call_name(call));
     sites[index] =
-        (struct site){role, labels[index], call_name(call), own_rank,
+        (struct site){role, labels[index], call_name(call), sites[0].rank,
                       .place = line ? python_frame(line->file, line->line, line->function)
                                     : mapped_code_frame((uintptr_t)address - 1)};
     crash.site_count++;
@@ -147,7 +125,7 @@ static void add_lock(const struct window *window, const struct lock_slot *slot, 
         add_epoch(window, slot->holds[0].site, name_locked(target).text);
 }
 
-void crash_analysis_examine_window(struct window *window) {
+static void examine_window(struct window *window) {
     if (load_relaxed(window->fence) == FENCE_CONFIRMED)
         add_epoch(window, window->fenced, name_locked(ALL_TARGETS).text);
     if (load_relaxed(window->start.open))
@@ -162,7 +140,18 @@ void crash_analysis_examine_window(struct window *window) {
     }
 }
 
-void crash_analysis_examine_recent_calls(const struct recent_calls *recent_calls) {
+static void examine_windows(void) {
+    for (size_t i = 0; i < COUNT_OF(live_windows.slots); i++) {
+        struct window *window = load_relaxed(live_windows.slots[i].record);
+        if (load_relaxed(live_windows.slots[i].handle) && window)
+            examine_window(window);
+    }
+}
+
+static void examine_recent_calls(void) {
+    /* A thread of the library's has made no call. */
+    const struct recent_calls *recent_calls =
+        own_recent_calls.addresses[0] ? &own_recent_calls : main_recent_calls;
     for (size_t age = 0; age < RECENT_CALLS_LENGTH; age++) {
         size_t place = (recent_calls->count + age) % RECENT_CALLS_LENGTH;
         if (!recent_calls->addresses[place])
@@ -173,6 +162,39 @@ void crash_analysis_examine_recent_calls(const struct recent_calls *recent_calls
             snprintf(label + strlen(label), sizeof labels[0] - strlen(label), " of target %d",
                      recent_calls->targets[place]);
     }
+}
+
+void crash_analysis_prepare(void) {
+    main_recent_calls = &own_recent_calls;
+    unwind(); /* the unwinder sets itself up when it is first used */
+}
+
+void crash_analysis_examine(const struct fault *fault, int rank) {
+    const siginfo_t *info = fault->info;
+    mapped_code_reset();
+    sender = info->si_code <= 0 && info->si_pid != getpid() ? info->si_pid : 0;
+    lacks_shared_page = fault->signal == SIGBUS && info->si_code == BUS_ADRERR &&
+                        shm_folder_room() < NEARLY_NO_ROOM;
+    interrupted_at = fault->context ? interrupted_address(fault->context) : NULL;
+    address_count = 0;
+    epochs_left_out = 0;
+    stack[0] = (struct frame){.offset = (uintptr_t)interrupted_at};
+    sites[0] = (struct site){"signal", "signal", .rank = rank, .place = stack[0], .stack = stack};
+    crash = (struct crash){.signal = fault_signal_name(fault->signal),
+                           .has_address = info->si_code > 0 && info->si_code != SI_KERNEL,
+                           .address = (uintptr_t)info->si_addr,
+                           .is_fatal = fault->is_fatal,
+                           .location = IN_UNKNOWN_CODE,
+                           .sites = sites,
+                           .site_count = 1};
+    union current current = known_activity ? activity_current(known_activity) : (union current){0};
+    if (current.wait_kind != IDLE)
+        crash.call = call_name(current.call);
+    /* These steps read memory that may be corrupt. What one found before it faults is kept. */
+    call_guarded(unwind);
+    call_guarded(examine_stack);
+    call_guarded(examine_windows);
+    call_guarded(examine_recent_calls);
 }
 
 static const char *advise(void) {
@@ -213,8 +235,8 @@ const struct crash *crash_analysis_conclude(enum prior_record rules) {
         snprintf(cause, sizeof cause, " from process %d", sender);
     if (epochs_left_out)
         snprintf(more, sizeof more, "; %zu more epochs are open", epochs_left_out);
-    snprintf(message, sizeof message, "rank %d got %s%s%s%.200s%s%s%s%s", own_rank, crash.signal,
-             cause, places[crash.location], crash.component ? crash.component : "",
+    snprintf(message, sizeof message, "rank %d got %s%s%s%.200s%s%s%s%s", sites[0].rank,
+             crash.signal, cause, places[crash.location], crash.component ? crash.component : "",
              crash.call ? ", during " : "", crash.call ? crash.call : "", more,
              crash.is_fatal ? "" : "; the program's own handler has it next");
     crash.rules = rules;

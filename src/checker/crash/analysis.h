@@ -3,16 +3,10 @@
 
 #include "os/fault_handler.h"
 #include "report/crash.h"
-#include "report/recent_calls.h"
-#include "state/window.h"
 
-/* In the signal's handler. */
-void crash_analysis_begin(const struct fault *fault, int rank);
+/* On the main thread, before any crash. */
+void crash_analysis_prepare(void);
 
-/* The four steps read memory that may be corrupt. What one found before it faults is kept. */
-void crash_analysis_unwind(void);
-void crash_analysis_examine_stack(void);
-void crash_analysis_examine_window(struct window *window);
-void crash_analysis_examine_recent_calls(const struct recent_calls *recent_calls);
-
+/* In the signal's handler, on our own stack. */
+void crash_analysis_examine(const struct fault *fault, int rank);
 const struct crash *crash_analysis_conclude(enum prior_record rules);

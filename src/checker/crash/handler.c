@@ -21,7 +21,6 @@
 
 static pid_t own_process;
 static bool exits_on_error;
-static const struct recent_calls *main_recent_calls;
 
 /* A stream with its own buffers neither allocates nor locks. */
 static FILE *stream;
@@ -32,26 +31,6 @@ static _Atomic pid_t reporter;
 static uint64_t dying_since_ns;
 static bool has_reported_handled_signal;
 static bool awaits_handler;
-
-static void examine_windows(void) {
-    for (size_t i = 0; i < COUNT_OF(live_windows.slots); i++) {
-        struct window *window = load_relaxed(live_windows.slots[i].record);
-        if (load_relaxed(live_windows.slots[i].handle) && window)
-            crash_analysis_examine_window(window);
-    }
-}
-
-/* A thread of the library's has made no call. */
-static void examine_recent_calls(void) {
-    crash_analysis_examine_recent_calls(own_recent_calls.addresses[0] ? &own_recent_calls
-                                                                      : main_recent_calls);
-}
-
-static enum prior_record prior_record(void) {
-    if (log_has_broken_rules() || log_host_has_errors())
-        return RULES_BROKEN;
-    return job.options.checks == CHECKS_OFF || coverage_first_gap() ? RULES_UNCHECKED : RULES_KEPT;
-}
 
 /* Returns how many bytes were printed into stream_bytes. */
 static size_t flush_and_rewind(void) {
@@ -75,7 +54,11 @@ static void print_once_for_host(const struct crash *crash) {
 }
 
 static void write_report(void) {
-    const struct crash *crash = crash_analysis_conclude(prior_record());
+    bool is_checked = job.options.checks != CHECKS_OFF && !coverage_first_gap();
+    enum prior_record rules = is_checked ? RULES_KEPT : RULES_UNCHECKED;
+    if (log_has_broken_rules || log_host_has_errors())
+        rules = RULES_BROKEN;
+    const struct crash *crash = crash_analysis_conclude(rules);
     const char *paths[64];
     size_t count = 0;
     for (; count < COUNT_OF(paths) && mapped_code_nth(count); count++)
@@ -87,11 +70,7 @@ static void write_report(void) {
 }
 
 static void examine_and_report(void *fault) {
-    crash_analysis_begin(fault, job.rank);
-    call_guarded(crash_analysis_unwind);
-    call_guarded(crash_analysis_examine_stack);
-    call_guarded(examine_windows);
-    call_guarded(examine_recent_calls);
+    crash_analysis_examine(fault, job.rank);
     call_guarded(write_report);
 }
 
@@ -102,12 +81,6 @@ static bool needs_report(const struct fault *fault) {
         return false;
     return fault->is_fatal || (!has_reported_handled_signal &&
                                !(fault->signal == SIGSEGV && fault->info->si_code == SEGV_ACCERR));
-}
-
-static void report(const struct fault *fault) {
-    dying_since_ns = now_ns();
-    has_reported_handled_signal |= awaits_handler = !fault->is_fatal;
-    run_on_own_stack(examine_and_report, (void *)fault);
 }
 
 /* Another thread's signal would end the process in the middle of the report. */
@@ -130,8 +103,11 @@ static void on_signal(const struct fault *fault) {
     int cancellation = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
     if (stream && become_reporter()) {
-        if (needs_report(fault))
-            report(fault);
+        if (needs_report(fault)) {
+            dying_since_ns = now_ns();
+            has_reported_handled_signal |= awaits_handler = !fault->is_fatal;
+            run_on_own_stack(examine_and_report, (void *)fault);
+        }
         reporter = 0;
     }
     if (fault->is_fatal && exits_on_error && log_host_has_errors()) {
@@ -161,13 +137,12 @@ void crashes_start(bool enforces) {
     }
     own_process = getpid();
     exits_on_error = enforces;
-    main_recent_calls = &own_recent_calls;
     stream = fmemopen(stream_bytes, sizeof stream_bytes, "w");
     if (stream) {
         setvbuf(stream, buffer, _IOFBF, sizeof buffer);
         __fsetlocking(stream, FSETLOCKING_BYCALLER);
     }
-    crash_analysis_unwind(); /* the unwinder sets itself up when it is first used */
+    crash_analysis_prepare();
     fault_handler_on_survival(on_survival);
     crashes_rearm();
 }

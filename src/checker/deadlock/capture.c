@@ -1,35 +1,35 @@
 #include "checker/deadlock/capture.h"
 
 #include "checker/deadlock/wait_graph.h"
-#include "checker/matching/mismatches.h"
 #include "state/comms.h"
 #include "transport/host.h"
 
 #include <string.h>
 
-struct capturing {
-    struct snapshot_writer writer;
-    const struct activity *activities;
-    int rank;
-};
+/* The capture under way. */
+static struct snapshot_writer writer;
+static const struct activity *threads;
 
-#define ADD(capturing, kind, subject, peer, body)                                                  \
-    ((body) = snapshot_add(&(capturing)->writer, kind, subject, peer, sizeof *(body)))
+#define ADD(kind, subject, peer, body)                                                             \
+    ((body) = snapshot_add(&writer, kind, subject, peer, sizeof *(body)))
 
-static struct wait_fact *add_wait(struct capturing *capturing, struct callsite site,
-                                  const struct dependency_list *list) {
+static struct portable_site own_site(struct callsite site) {
+    return portable_site_of(site, writer.snapshot->rank);
+}
+
+static struct wait_fact *add_wait(struct callsite site, const struct dependency_list *list) {
     size_t dependencies = list->count * sizeof *list->dependencies;
-    struct wait_fact *wait = snapshot_add(&capturing->writer, FACT_WAIT, 0, (int)site.thread,
-                                          sizeof *wait + dependencies);
+    struct wait_fact *wait =
+        snapshot_add(&writer, FACT_WAIT, 0, (int)site.thread, sizeof *wait + dependencies);
     if (!wait)
         return NULL;
-    wait->site = portable_site_of(site, capturing->rank);
+    wait->site = own_site(site);
     wait->mode = list->mode;
     wait->dependency_count = list->count;
     memcpy(wait->dependencies, list->dependencies, dependencies);
-    capturing->writer.snapshot->is_in_rma |= wait_is_on_window(wait);
+    writer.snapshot->is_in_rma |= wait_is_on_window(wait);
     for (uint32_t i = 0; i < list->count; i++)
-        capturing->writer.snapshot->wants_lock |= list->dependencies[i].kind == DEPENDENCY_LOCK;
+        writer.snapshot->wants_lock |= list->dependencies[i].kind == DEPENDENCY_LOCK;
     return wait;
 }
 
@@ -38,13 +38,12 @@ static void add_callers(struct wait_fact *wait, const struct activity *activity,
     wait->caller_count = (uint32_t)callsite_callers(
         site, load_relaxed(activity->stack), load_relaxed(activity->frame), callers, CALLERS_KEPT);
     for (uint32_t i = 0; i < wait->caller_count; i++)
-        wait->callers[i] =
-            portable_site_of((struct callsite){.address = callers[i]}, wait->site.rank);
+        wait->callers[i] = own_site((struct callsite){.address = callers[i]});
 }
 
-static void add_waits(struct capturing *capturing, const struct capture_params *params) {
+static void add_waits(const struct capture_params *params) {
     static struct dependency_list list;
-    for (const struct activity *each = capturing->activities; each; each = each->next) {
+    for (const struct activity *each = threads; each; each = each->next) {
         struct callsite site = {load_relaxed(each->polled_at), each->thread, CALL_Win_test};
         if (activity_is_stalled(each, params->now)) {
             site.call = activity_current(each).call;
@@ -52,21 +51,21 @@ static void add_waits(struct capturing *capturing, const struct capture_params *
                                                               load_relaxed(each->stack),
                                                               load_relaxed(*each->python_place));
             dependencies_of_call(&list, each, &params->requests);
-            struct wait_fact *wait = add_wait(capturing, site, &list);
+            struct wait_fact *wait = add_wait(site, &list);
             if (wait && params->with_callers && load_relaxed(each->serial) == each->seen.serial &&
                 activity_current(each).wait_kind != IDLE)
                 add_callers(wait, each, site.address);
         } else if (activity_is_polling(each, params->now)) {
             dependencies_of_poll(&list, each);
             if (list.count > 0)
-                add_wait(capturing, site, &list);
+                add_wait(site, &list);
         }
     }
 }
 
-static bool is_waited_on(const struct snapshot *snapshot, uint64_t subject) {
+static bool is_waited_on(uint64_t subject) {
     for (const struct fact *fact = NULL;
-         (fact = snapshot_next(snapshot, fact)) && fact->kind == FACT_WAIT;) {
+         (fact = snapshot_next(writer.snapshot, fact)) && fact->kind == FACT_WAIT;) {
         const struct wait_fact *wait = fact_body(fact);
         FOR_EACH_DEPENDENCY (each, wait)
             if (each->subject == subject)
@@ -75,44 +74,39 @@ static bool is_waited_on(const struct snapshot *snapshot, uint64_t subject) {
     return false;
 }
 
-static void add_rank_map(struct capturing *capturing, uint64_t subject,
-                         const struct rank_map *rank_map) {
-    if (!is_waited_on(capturing->writer.snapshot, subject))
+static void add_rank_map(uint64_t subject, const struct rank_map *rank_map) {
+    if (!is_waited_on(subject))
         return;
     size_t listed = rank_map->list ? (size_t)rank_map->count * sizeof(int32_t) : 0;
     struct rank_map_fact *fact =
-        snapshot_add(&capturing->writer, FACT_RANK_MAP, subject, 0, sizeof *fact + listed);
-    if (fact)
-        *fact =
-            (struct rank_map_fact){rank_map->count, rank_map->first, rank_map->stride, listed > 0};
-    if (fact && listed)
+        snapshot_add(&writer, FACT_RANK_MAP, subject, 0, sizeof *fact + listed);
+    if (!fact)
+        return;
+    *fact = (struct rank_map_fact){rank_map->count, rank_map->first, rank_map->stride, listed > 0};
+    if (listed)
         memcpy(fact->ranks, rank_map->list->ranks, listed);
 }
 
-static void add_comm(struct capturing *capturing, const struct comm *comm) {
+static void add_comm(void *record, void *unused) {
+    (void)unused;
+    const struct comm *comm = record;
     struct comm_fact *fact = NULL;
-    if (ADD(capturing, FACT_COMM, comm->id, 0, fact))
+    if (ADD(FACT_COMM, comm->id, 0, fact))
         fact->entered = load_relaxed(comm->entered);
 }
 
-static void add_comm_if_waited_on(void *record, void *context) {
+static void add_comm_if_waited_on(void *record, void *unused) {
     const struct comm *comm = record;
-    struct capturing *capturing = context;
-    if (is_waited_on(capturing->writer.snapshot, comm->id))
-        add_comm(capturing, comm);
-    add_rank_map(capturing, comm->id, &comm->rank_map);
+    if (is_waited_on(comm->id))
+        add_comm(record, unused);
+    add_rank_map(comm->id, &comm->rank_map);
 }
 
-static void add_any_comm(void *comm, void *capturing) {
-    add_comm(capturing, comm);
-}
-
-static bool is_being_locked(const struct capturing *capturing, uint64_t window,
-                            const struct lock_slot *slot) {
+static bool is_being_locked(uint64_t window, const struct lock_slot *slot) {
     if (lock_slot_phase(slot) != PHASE_CLOSED)
         return lock_slot_phase(slot) == PHASE_OPENING;
     /* With no lock serialiser, only the thread knows. */
-    for (const struct activity *each = capturing->activities; each; each = each->next) {
+    for (const struct activity *each = threads; each; each = each->next) {
         union current current = activity_current(each);
         if (current.wait_kind >= IN_SHARED_LOCK && load_relaxed(each->subject) == window &&
             current.operand == slot->target)
@@ -121,35 +115,34 @@ static bool is_being_locked(const struct capturing *capturing, uint64_t window,
     return false;
 }
 
-static void add_hold(struct capturing *capturing, const struct sync_state *sync,
-                     const struct lock_slot *slot) {
+static void add_hold(const struct sync_state *sync, const struct lock_slot *slot) {
     int target =
         slot->target == ALL_TARGETS ? ANY_PEER : rank_map_at(&sync->rank_map, slot->target);
     struct hold_fact *hold = NULL;
     if (!lock_slot_is_the_librarys(slot) || slot->epoch.nocheck ||
-        !ADD(capturing, FACT_HOLD, sync->id, target, hold))
+        !ADD(FACT_HOLD, sync->id, target, hold))
         return;
-    hold->site = portable_site_of(lock_table_opener(&sync->window->locks, slot), capturing->rank);
+    hold->site = own_site(lock_table_opener(&sync->window->locks, slot));
     hold->exclusive = slot->epoch.exclusive;
-    hold->has_returned = !is_being_locked(capturing, sync->id, slot);
+    hold->has_returned = !is_being_locked(sync->id, slot);
     bool is_sure = sync->grants_at_once || slot->target == sync->rank;
     hold->grant = hold->has_returned && is_sure ? GRANT_SEEN : load_relaxed(slot->epoch.grant);
 }
 
-static void add_holds(struct capturing *capturing, const struct sync_state *sync) {
+static void add_holds(const struct sync_state *sync) {
     struct lock_table *table = &sync->window->locks;
     uint32_t owner = biased_lock_suspend(&table->mutex);
-    add_hold(capturing, sync, &table->all);
+    add_hold(sync, &table->all);
     for (const struct lock_slot *slot = lock_table_in_use(table); slot; slot = slot->next_listed)
-        add_hold(capturing, sync, slot);
+        add_hold(sync, slot);
     biased_lock_resume(&table->mutex, owner);
 }
 
-static void add_pairs(struct capturing *capturing, const struct sync_state *sync) {
+static void add_pairs(const struct sync_state *sync) {
     for (const struct partner *each = sync->first_partner; each; each = each->next) {
         struct pair_fact *pair = NULL;
         if (!(each->sides[SIDE_START].calls || each->sides[SIDE_POST].calls) ||
-            !ADD(capturing, FACT_PAIR, sync->id, each->world_rank, pair))
+            !ADD(FACT_PAIR, sync->id, each->world_rank, pair))
             continue;
         for (enum side side = 0; side < SIDES; side++) {
             pair->latest[side] = pairing_remote_call(sync, each, side);
@@ -160,56 +153,52 @@ static void add_pairs(struct capturing *capturing, const struct sync_state *sync
 }
 
 /* The window's own fact comes last, so that it vouches for the absence of the others. */
-static void add_window(struct capturing *capturing, const struct sync_state *sync) {
-    add_rank_map(capturing, sync->id, &sync->rank_map);
-    add_pairs(capturing, sync);
+static void add_window(const struct sync_state *sync) {
+    add_rank_map(sync->id, &sync->rank_map);
+    add_pairs(sync);
     if (sync->window)
-        add_holds(capturing, sync);
+        add_holds(sync);
     struct window_fact *window = NULL;
-    if (capturing->writer.overflowed || !ADD(capturing, FACT_WINDOW, sync->id, 0, window))
+    if (writer.overflowed || !ADD(FACT_WINDOW, sync->id, 0, window))
         return;
-    struct window_label tag = window_label_of(sync);
     window->collectives = sync->collectives;
     window->collective_history = sync->collective_history;
     for (uint64_t age = 0; age < COLLECTIVE_SITES; age++)
-        window->collective_sites[age] = portable_site_of(
-            sync->collective_sites[(sync->collectives - age) % COLLECTIVE_SITES], capturing->rank);
-    window->created = tag.created;
+        window->collective_sites[age] =
+            own_site(sync->collective_sites[(sync->collectives - age) % COLLECTIVE_SITES]);
+    window->label = window_label_of(sync);
     for (enum side side = 0; side < SIDES; side++)
         window->latest[side] = sync_state_remote_call(sync, &sync->latest[side], 0);
     window->is_closed = sync->closed.address != NULL;
     window->mixes_locks = sync->mixes_locks;
-    memcpy(window->name, tag.name, sizeof window->name);
 }
 
 enum window_priority { WINDOW_IN_USE, WINDOW_AT_REST, WINDOW_GONE };
 
-static enum window_priority priority_of(const struct capturing *capturing,
-                                        const struct sync_state *sync) {
+static enum window_priority priority_of(const struct sync_state *sync) {
     const struct window *window = sync->window;
     if (!window)
         return WINDOW_GONE;
     bool is_open = load_relaxed(window->start.open) || load_relaxed(window->post.open) ||
                    load_relaxed(window->locks.hold_count);
-    return is_open || is_waited_on(capturing->writer.snapshot, sync->id) ? WINDOW_IN_USE
-                                                                         : WINDOW_AT_REST;
+    return is_open || is_waited_on(sync->id) ? WINDOW_IN_USE : WINDOW_AT_REST;
 }
 
 /* Adds the newest first. A thread that wakes may get one added twice, which does no harm. */
-static void add_windows(struct capturing *capturing, enum window_priority priority) {
+static void add_windows(enum window_priority priority) {
     const struct sync_state *sync = sync_states_first();
     while (sync && sync->hh.next)
         sync = sync->hh.next;
-    for (; sync && !capturing->writer.overflowed; sync = sync->hh.prev)
-        if (priority_of(capturing, sync) == priority)
-            add_window(capturing, sync);
+    for (; sync && !writer.overflowed; sync = sync->hh.prev)
+        if (priority_of(sync) == priority)
+            add_window(sync);
 }
 
-static void add_flows(struct capturing *capturing) {
+static void add_flows(void) {
     for (int peer = 0; peer < traffic.ranks; peer++) {
         const struct flow *flow = traffic.flows[peer];
         struct flow_fact *fact = NULL;
-        if (!flow || !ADD(capturing, FACT_FLOW, 0, peer, fact))
+        if (!flow || !ADD(FACT_FLOW, 0, peer, fact))
             continue;
         for (int bucket = 0; bucket < TRAFFIC_BUCKETS; bucket++) {
             fact->sums[OUTGOING][bucket] = load_relaxed(flow->sums[OUTGOING][bucket]);
@@ -219,30 +208,29 @@ static void add_flows(struct capturing *capturing) {
     }
 }
 
-/* Adds the most useful facts first, since what does not fit is left out, and then proves nothing.
- */
+/* The most useful facts come first, since what does not fit is left out and proves nothing. */
 void capture(struct snapshot *snapshot, size_t room, const struct activity *activities,
              const struct capture_params *params) {
-    struct capturing capturing = {
-        {snapshot, room, false}, activities, host.ranks[host.own_node_rank]};
+    writer = (struct snapshot_writer){snapshot, room, false};
+    threads = activities;
     memset(snapshot, 0, sizeof *snapshot);
     snapshot->size = sizeof *snapshot;
-    snapshot->rank = capturing.rank;
+    snapshot->rank = host.ranks[host.own_node_rank];
     snapshot->since_ns = params->stall.since_ns;
     snapshot->is_idle = params->stall.is_idle;
 
     uint32_t owner = biased_lock_suspend(&sync_states_lock);
-    add_waits(&capturing, params);
-    if (!capturing.writer.overflowed && !sync_states_are_damaged())
+    add_waits(params);
+    if (!writer.overflowed && !sync_states_are_damaged())
         snapshot->position_hash = params->stall.position_hash;
-    comms_visit(add_comm_if_waited_on, &capturing);
-    add_windows(&capturing, WINDOW_IN_USE);
-    add_flows(&capturing);
-    snapshot->doubts_traffic = traffic.doubted || capturing.writer.overflowed;
-    comms_visit(add_any_comm, &capturing);
-    add_windows(&capturing, WINDOW_AT_REST);
-    add_windows(&capturing, WINDOW_GONE);
+    comms_visit(add_comm_if_waited_on, NULL);
+    add_windows(WINDOW_IN_USE);
+    add_flows();
+    snapshot->doubts_traffic = traffic.doubted || writer.overflowed;
+    comms_visit(add_comm, NULL);
+    add_windows(WINDOW_AT_REST);
+    add_windows(WINDOW_GONE);
     biased_lock_resume(&sync_states_lock, owner);
-    snapshot->doubt = (uint8_t)(capturing.writer.overflowed ? DOUBT_ROOM : params->stall.doubt);
+    snapshot->doubt = (uint8_t)(writer.overflowed ? DOUBT_ROOM : params->stall.doubt);
     snapshot->has_uncounted_wildcards = traffic.uncounted_wildcards != 0;
 }

@@ -20,12 +20,9 @@ void confirmation_drop(struct confirmation *confirmation) {
 
 static void add_suspects(struct confirmation *confirmation, const struct global_snapshot *snapshots,
                          uint64_t now) {
-    if (!confirmation->suspect_positions) {
-        *confirmation = (struct confirmation){
-            .suspect_positions =
-                calloc((size_t)snapshots->ranks, sizeof *confirmation->suspect_positions),
-            .opened_ns = now};
-    }
+    if (!confirmation->suspect_positions)
+        *confirmation = (struct confirmation){calloc((size_t)snapshots->ranks, sizeof(uint64_t)),
+                                              .opened_ns = now};
     for (int rank = 0; confirmation->suspect_positions && rank < snapshots->ranks; rank++)
         if (snapshots->states[rank].is_stuck && !confirmation->suspect_positions[rank])
             confirmation->suspect_positions[rank] = snapshots->states[rank].snapshot->position_hash;
@@ -56,8 +53,7 @@ bool confirmation_advance(struct confirmation *confirmation, struct global_snaps
         return false;
     uint64_t age = now - confirmation->opened_ns;
     clear_moved(confirmation, snapshots, false);
-    /* A file that is being rewritten hides its ranks for a moment, so a round is not dropped at
-     * once. */
+    /* A file that is being rewritten hides its ranks for a moment, so a round is kept a while. */
     if (!wait_graph_reduce(snapshots)) {
         if (!confirmation->round_id || age > LATE_ANSWER_TIMEOUT)
             confirmation_drop(confirmation);

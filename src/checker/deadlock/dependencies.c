@@ -29,12 +29,10 @@ static struct wait_dependency on_target(const struct sync_state *sync, enum depe
 }
 
 static void add_collective(struct dependency_list *list, const struct sync_state *sync) {
+    enum call call = sync->collective_sites[sync->collectives % COLLECTIVE_SITES].call;
     add(list,
-        (struct wait_dependency){
-            .kind = DEPENDENCY_WINDOW_COLLECTIVE,
-            .subject = sync->id,
-            .mark = sync->collectives,
-            .call = (uint16_t)sync->collective_sites[sync->collectives % COLLECTIVE_SITES].call});
+        (struct wait_dependency){sync->id, sync->collectives, .kind = DEPENDENCY_WINDOW_COLLECTIVE,
+                                 .call = (uint16_t)call});
 }
 
 static void add_pairings(struct dependency_list *list, const struct sync_state *sync,
@@ -89,9 +87,8 @@ static void add_access(struct dependency_list *list, const struct sync_state *sy
 /* NULL unless the call is on a live window, and on a rank of it or all. */
 static const struct sync_state *sync_state_of(uint64_t id, int target) {
     const struct sync_state *sync = sync_state_find(id);
-    return sync && sync->window && (target == ALL_TARGETS || window_has_rank(sync->window, target))
-               ? sync
-               : NULL;
+    bool lives = sync && sync->window;
+    return lives && (target == ALL_TARGETS || window_has_rank(sync->window, target)) ? sync : NULL;
 }
 
 static void add_request(struct dependency_list *list, uintptr_t handle) {
@@ -105,21 +102,16 @@ static void add_request(struct dependency_list *list, uintptr_t handle) {
         add_unseen(list);
 }
 
-static bool read_handle(uint64_t address, size_t size, uintptr_t *handle) {
-    union {
-        uintptr_t wide;
-        int narrow;
-    } value = {0};
-    bool is_read = read_memory(&value, address, size);
-    *handle = size == sizeof value.wide ? value.wide : (uintptr_t)value.narrow;
-    return is_read;
-}
-
 static void add_requests(struct dependency_list *list, uint64_t array, int count,
                          const struct request_format *format) {
     for (int i = 0; i < count && list->count < MAX_DEPENDENCIES; i++) {
-        uintptr_t handle = 0;
-        if (!read_handle(array + (size_t)i * format->size, format->size, &handle))
+        union {
+            uintptr_t wide;
+            int narrow;
+        } value = {0};
+        bool is_read = read_memory(&value, array + (size_t)i * format->size, format->size);
+        uintptr_t handle = format->size == sizeof value.wide ? value.wide : (uintptr_t)value.narrow;
+        if (!is_read)
             add_unseen(list);
         else if (handle != format->null)
             add_request(list, handle);

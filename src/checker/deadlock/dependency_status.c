@@ -24,17 +24,11 @@ struct peer_set peers_of(const struct wait_edge *edge) {
     return (struct peer_set){.rank_map = rank_map, .count = rank_map ? rank_map->count : 0};
 }
 
-const struct wait_dependency *dependency_of(const struct rank_state *peer,
-                                            enum dependency_kind kind, uint64_t subject,
-                                            const struct wait_fact **found) {
-    FOR_EACH_WAIT (wait, peer) {
-        FOR_EACH_DEPENDENCY (each, wait) {
-            if (each->kind == kind && each->subject == subject) {
-                *found = wait;
-                return each;
-            }
-        }
-    }
+const struct portable_site *finalize_call_of(const struct rank_state *peer) {
+    FOR_EACH_WAIT (wait, peer)
+        FOR_EACH_DEPENDENCY (each, wait)
+            if (each->kind == DEPENDENCY_FINALIZE)
+                return &wait->site;
     return NULL;
 }
 
@@ -78,6 +72,11 @@ static enum dependency_status of_message(const struct wait_edge *edge,
     return dependency->kind == DEPENDENCY_SEND ? STATUS_MAY_BLOCK : STATUS_BLOCKS;
 }
 
+static bool is_other_call(const struct wait_dependency *a, const struct wait_dependency *b) {
+    return a->mark == b->mark &&
+           call_without_large_count(a->call) != call_without_large_count(b->call);
+}
+
 static enum dependency_status of_collective(const struct wait_edge *edge,
                                             const struct rank_state *peer) {
     const struct wait_dependency *dependency = edge->dependency;
@@ -88,13 +87,11 @@ static enum dependency_status of_collective(const struct wait_edge *edge,
         return dependency->call < CALL_COUNT && call_table[dependency->call].needs_all
                    ? STATUS_BLOCKS
                    : STATUS_MAY_BLOCK;
-    const struct wait_fact *wait = NULL;
-    const struct wait_dependency *theirs =
-        dependency_of(peer, DEPENDENCY_COLLECTIVE, dependency->subject, &wait);
-    bool is_in_another =
-        theirs && theirs->mark == dependency->mark &&
-        call_without_large_count(theirs->call) != call_without_large_count(dependency->call);
-    return is_in_another ? STATUS_MAY_BLOCK : STATUS_DONE;
+    FOR_EACH_WAIT (wait, peer)
+        FOR_EACH_DEPENDENCY (theirs, wait)
+            if (theirs->kind == DEPENDENCY_COLLECTIVE && theirs->subject == dependency->subject)
+                return is_other_call(theirs, dependency) ? STATUS_MAY_BLOCK : STATUS_DONE;
+    return STATUS_DONE;
 }
 
 static int collective_at(const struct window_fact *window, uint64_t number) {
@@ -173,8 +170,7 @@ static enum dependency_status of_hold(const struct wait_edge *edge, const struct
     enum call call = edge->wait->site.call;
     if (call == CALL_Win_lock || call == CALL_Win_lock_all) {
         const struct window_fact *window = window_fact_of(edge->waiter, dependency->subject);
-        /* Where this lock waits for its grant, the other's did too. A lock on oneself always waits.
-         */
+        /* If this lock waits for its grant, the other's did too. A lock on oneself always does. */
         bool all_wait = window && !window->mixes_locks && dependency->peer != ANY_PEER &&
                         dependency->peer != edge->waiter->snapshot->rank;
         bool is_held = hold->has_returned && (all_wait || hold->grant == GRANT_SEEN);
@@ -200,7 +196,6 @@ const struct fact *conflicting_lock(const struct wait_edge *edge, const struct r
 }
 
 enum dependency_status status_of(const struct wait_edge *edge, const struct rank_state *peer) {
-    const struct wait_fact *wait = NULL;
     const struct fact *conflict = NULL;
     switch (edge->dependency->kind) {
     case DEPENDENCY_SEND:
@@ -211,7 +206,7 @@ enum dependency_status status_of(const struct wait_edge *edge, const struct rank
     case DEPENDENCY_COLLECTIVE:
         return of_collective(edge, peer);
     case DEPENDENCY_FINALIZE:
-        return dependency_of(peer, DEPENDENCY_FINALIZE, 0, &wait) ? STATUS_DONE : STATUS_BLOCKS;
+        return finalize_call_of(peer) ? STATUS_DONE : STATUS_BLOCKS;
     case DEPENDENCY_WINDOW_COLLECTIVE:
         return of_window_collective(edge, peer);
     case DEPENDENCY_POST:

@@ -41,10 +41,8 @@ static inline bool targets_overlap(int one, int other) {
 /* The peer's lock that stands most in the way of a DEPENDENCY_LOCK, or NULL. */
 const struct fact *conflicting_lock(const struct wait_edge *edge, const struct rank_state *peer);
 
-/* The peer's dependency of that kind on that subject, and the wait that has it; or NULL. */
-const struct wait_dependency *dependency_of(const struct rank_state *peer,
-                                            enum dependency_kind kind, uint64_t subject,
-                                            const struct wait_fact **wait);
+/* The MPI_Finalize that the peer waits in, or NULL. */
+const struct portable_site *finalize_call_of(const struct rank_state *peer);
 
 static inline bool is_pairing(const struct wait_dependency *dependency) {
     return dependency->kind == DEPENDENCY_POST || dependency->kind == DEPENDENCY_COMPLETE;

@@ -20,25 +20,21 @@ void global_snapshot_destroy(struct global_snapshot *snapshots) {
     *snapshots = (struct global_snapshot){0};
 }
 
-static int compare_keys(const struct fact *a, const struct fact *b) {
+static int by_key(const void *one, const void *other) {
+    const struct fact *a = *(const struct fact *const *)one;
+    const struct fact *b = *(const struct fact *const *)other;
     int order = ORDER(a->kind, b->kind);
     order = order ? order : ORDER(a->subject, b->subject);
     return order ? order : ORDER(a->peer, b->peer);
-}
-
-static int by_key(const void *a, const void *b) {
-    return compare_keys(*(const struct fact *const *)a, *(const struct fact *const *)b);
 }
 
 void global_snapshot_add(struct global_snapshot *snapshots, const struct snapshot *snapshot) {
     if (snapshot->rank < 0 || snapshot->rank >= snapshots->ranks ||
         rank_state_of(snapshots, snapshot->rank))
         return;
-    size_t count = 0;
-    for (const struct fact *fact = NULL; (fact = snapshot_next(snapshot, fact));)
-        count++;
+    size_t most_facts = snapshot->size / sizeof(struct fact);
     struct rank_state state = {.snapshot = malloc(snapshot->size),
-                               .facts = calloc(count + 1, sizeof(struct fact *))};
+                               .facts = calloc(most_facts + 1, sizeof(struct fact *))};
     if (!state.snapshot || !state.facts) {
         free(state.snapshot);
         free(state.facts);
@@ -47,17 +43,18 @@ void global_snapshot_add(struct global_snapshot *snapshots, const struct snapsho
     memcpy(state.snapshot, snapshot, snapshot->size);
     for (const struct fact *fact = NULL; (fact = snapshot_next(state.snapshot, fact));)
         state.facts[state.fact_count++] = fact;
-    qsort(state.facts, count, sizeof(struct fact *), by_key);
+    qsort(state.facts, state.fact_count, sizeof(struct fact *), by_key);
     snapshots->states[snapshot->rank] = state;
 }
 
 const struct fact *const *rank_state_seek(const struct rank_state *state, enum fact_kind kind,
                                           uint64_t subject, int peer) {
-    struct fact key = {.subject = subject, .peer = peer, .kind = (uint16_t)kind};
+    const struct fact *key =
+        &(struct fact){.subject = subject, .peer = peer, .kind = (uint16_t)kind};
     size_t low = 0;
     for (size_t high = state->fact_count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (compare_keys(state->facts[middle], &key) < 0)
+        if (by_key(&state->facts[middle], &key) < 0)
             low = middle + 1;
         else
             high = middle;

@@ -1,5 +1,4 @@
-/* The watchdogs' area of the node segment: a slot for each rank's snapshot, and the host's state.
- */
+/* The watchdogs' area of the node segment: a slot for each rank's snapshot, and a host state. */
 #pragma once
 
 #include "checker/deadlock/global_snapshot.h"

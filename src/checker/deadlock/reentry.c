@@ -21,46 +21,26 @@ enum hook {
     REGISTERS_CALLBACK = 16,
 };
 
-struct hook_name {
-    const char *name;
+struct hook_names {
     enum hook hook;
+    const char *names[16]; /* NULL ends them */
 };
 
-static const struct hook_name definitions[] = {
-    {"sched_yield", REPLACES_YIELD},
-    {"pthread_yield", REPLACES_YIELD},
-    {"nanosleep", REPLACES_YIELD},
-    {"usleep", REPLACES_YIELD},
-    {"pthread_cond_wait", REPLACES_YIELD},
-    {"pthread_mutex_lock", REPLACES_POLL},
-    {"poll", REPLACES_POLL},
-    {"ppoll", REPLACES_POLL},
-    {"select", REPLACES_POLL},
-    {"epoll_wait", REPLACES_POLL},
-    {"clock_gettime", REPLACES_POLL},
-    {"gettimeofday", REPLACES_POLL},
-    {"opal_progress", REPLACES_POLL},
-    {"ucp_worker_progress", REPLACES_POLL},
-    {"MPI_Recv", REPLACES_POLL},
-    {"MPI_Wait", REPLACES_POLL},
-    {"PMPI_Recv", REPLACES_POLL},
-    {"PMPI_Wait", REPLACES_POLL},
+static const struct hook_names definitions[] = {
+    {REPLACES_YIELD, {"sched_yield", "pthread_yield", "nanosleep", "usleep", "pthread_cond_wait"}},
+    {REPLACES_POLL,
+     {"pthread_mutex_lock", "poll", "ppoll", "select", "epoll_wait", "clock_gettime",
+      "gettimeofday", "opal_progress", "ucp_worker_progress", "MPI_Recv", "MPI_Wait", "PMPI_Recv",
+      "PMPI_Wait"}},
 };
 
-static const struct hook_name imports[] = {
-    {"makecontext", SWITCHES_STACKS},
-    {"swapcontext", SWITCHES_STACKS},
-    {"jump_fcontext", SWITCHES_STACKS},
-    {"ABT_thread_yield", USES_USER_THREADS},
-    {"qthread_yield_", USES_USER_THREADS},
-    {"opal_progress_register", REGISTERS_CALLBACK},
-    {"opal_progress_register_lp", REGISTERS_CALLBACK},
-    {"ompi_grequestx_start", REGISTERS_CALLBACK},
-    {"MPIX_Grequest_start", REGISTERS_CALLBACK},
-    {"MPIX_Grequest_class_create", REGISTERS_CALLBACK},
-    {"MPIX_Async_start", REGISTERS_CALLBACK},
-    {"MPIX_Continue", REGISTERS_CALLBACK},
-    {"MPIX_Continueall", REGISTERS_CALLBACK},
+static const struct hook_names imports[] = {
+    {SWITCHES_STACKS, {"makecontext", "swapcontext", "jump_fcontext"}},
+    {USES_USER_THREADS, {"ABT_thread_yield", "qthread_yield_"}},
+    {REGISTERS_CALLBACK,
+     {"opal_progress_register", "opal_progress_register_lp", "ompi_grequestx_start",
+      "MPIX_Grequest_start", "MPIX_Grequest_class_create", "MPIX_Async_start", "MPIX_Continue",
+      "MPIX_Continueall"}},
 };
 
 struct search {
@@ -71,24 +51,26 @@ struct search {
 static void note_import(const struct object *object, const struct import *import, void *hooks) {
     (void)object;
     for (size_t i = 0; i < COUNT_OF(imports); i++)
-        if (*import->name == *imports[i].name && strcmp(import->name, imports[i].name) == 0)
-            *(unsigned *)hooks |= imports[i].hook;
+        for (const char *const *name = imports[i].names; *name; name++)
+            if (*import->name == **name && strcmp(import->name, *name) == 0)
+                *(unsigned *)hooks |= imports[i].hook;
 }
 
 static bool search_object(const struct object *object, void *context) {
-    /* OpenSSL switches stacks only inside its own calls, and Python loads it. */
-    static const char *const harmless[] = {MPI_BINDING_MODULES, "libcrypto", "linux-vdso"};
     struct search *search = context;
     const char *path = object->info.dlpi_name;
     enum code_owner owner = owner_of_module(path);
     search->is_past_libc |= is_c_library(path);
-    if (owner == CODE_OF_RUNTIME || has_name_among(path, harmless, COUNT_OF(harmless)))
+    /* OpenSSL switches stacks only inside its own calls, and Python loads it. */
+    if (owner == CODE_OF_RUNTIME ||
+        HAS_NAME_AMONG(path, MPI_BINDING_MODULES, "libcrypto", "linux-vdso"))
         return false;
     unsigned hooks = 0;
     object_visit_imports(object, ALL_IMPORTS, note_import, &hooks);
     for (size_t i = 0; !search->is_past_libc && i < COUNT_OF(definitions); i++)
-        if (object_find(object, definitions[i].name))
-            hooks |= definitions[i].hook;
+        for (const char *const *name = definitions[i].names; *name; name++)
+            if (object_find(object, *name))
+                hooks |= definitions[i].hook;
     search->hooks |= owner == CODE_OF_LIBRARY ? hooks & USES_USER_THREADS : hooks;
     return false;
 }
@@ -118,14 +100,13 @@ bool has_child_process(void) {
 
 /* NULL unless it is the program's. Fortran's runtimes only print a backtrace and die. */
 static const void *handler_of(int signal) {
-    static const char *const fatal[] = {"libgfortran", "libifcore"};
     struct sigaction action;
     if (sigaction(signal, NULL, &action) != 0 || action.sa_handler == SIG_DFL ||
         action.sa_handler == SIG_IGN)
         return NULL;
     const char *path = module_path((const void *)action.sa_handler);
-    if (path &&
-        (owner_of_module(path) != CODE_OF_PROGRAM || has_name_among(path, fatal, COUNT_OF(fatal))))
+    if (path && (owner_of_module(path) != CODE_OF_PROGRAM ||
+                 HAS_NAME_AMONG(path, "libgfortran", "libifcore")))
         return NULL;
     return (const void *)action.sa_handler;
 }
@@ -141,7 +122,7 @@ static bool is_handled_at_once(int signal) {
     return handler && !object_visit_at(handler, is_python, NULL);
 }
 
-bool has_timer_with_handler(void) {
+static bool has_timer_with_handler(void) {
     static const int signals[] = {
         [ITIMER_REAL] = SIGALRM, [ITIMER_VIRTUAL] = SIGVTALRM, [ITIMER_PROF] = SIGPROF};
     struct itimerval timer;
@@ -166,11 +147,13 @@ static bool is_synchronous(int signal) {
            signal == SIGXFSZ;
 }
 
-bool has_child_and_handler(void) {
+enum doubt doubt_from_handlers(void) {
+    if (has_timer_with_handler())
+        return DOUBT_TIMER;
     for (int signal = has_child_process() ? 1 : NSIG; signal < NSIG; signal++)
         if (!is_synchronous(signal) && is_handled_at_once(signal))
-            return true;
-    return false;
+            return DOUBT_CHILD;
+    return DOUBT_NONE;
 }
 
 bool has_signal_handler(void) {

@@ -7,12 +7,9 @@
 /* Whether the library, while it waits, may hand its thread to other work of the program's. */
 enum doubt doubt_from_hooks(void);
 
-/* Whether a timer is due to run a handler of the program's, even in a thread that is in a call. */
-bool has_timer_with_handler(void);
-
-/* Whether a child process may run such a handler: it can signal its parent, and does when it ends.
- */
-bool has_child_and_handler(void);
+/* Whether a timer or a child process may run a handler of the program's, even in a thread that is
+ * in a call. A child can signal its parent, and does when it ends. */
+enum doubt doubt_from_handlers(void);
 
 /* Whether the program handles any signal that can come from outside, and so wake a thread. */
 bool has_signal_handler(void);

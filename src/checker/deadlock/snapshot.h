@@ -2,9 +2,12 @@
  * a snapshot are of MPI_COMM_WORLD. A snapshot passes only between processes of one job. */
 #pragma once
 
-#include "checker/matching/remote_call.h"
+#include "checker/matching/mismatches.h"
 #include "state/traffic.h"
 #include "state/wait_dependency.h"
+#include "util/arithmetic.h"
+
+#include <string.h>
 
 /* Why a stalled rank might still move, and so has no part in a proof. */
 enum doubt {
@@ -88,11 +91,10 @@ struct window_fact {
     uint64_t collectives;
     uint64_t collective_history;
     struct portable_site collective_sites[COLLECTIVE_SITES]; /* the latest first */
-    struct portable_site created;
+    struct window_label label;
     struct remote_call latest[SIDES];
     bool is_closed;
     bool mixes_locks;
-    char name[64];
 };
 
 /* None for a peer that no start or post has named. */
@@ -124,11 +126,29 @@ struct snapshot_writer {
 };
 
 /* Returns the zeroed body, or NULL if there is no room. */
-void *snapshot_add(struct snapshot_writer *writer, enum fact_kind kind, uint64_t subject, int peer,
-                   size_t body_size);
+static inline void *snapshot_add(struct snapshot_writer *writer, enum fact_kind kind,
+                                 uint64_t subject, int peer, size_t body_size) {
+    size_t size = sizeof(struct fact) + round_up(body_size, sizeof(uint64_t));
+    if (size > writer->room - writer->snapshot->size) {
+        writer->overflowed = true;
+        return NULL;
+    }
+    struct fact *fact = (struct fact *)(void *)((char *)writer->snapshot + writer->snapshot->size);
+    memset(fact, 0, size);
+    fact->subject = subject;
+    fact->peer = peer;
+    fact->kind = (uint16_t)kind;
+    fact->size = (uint32_t)size;
+    writer->snapshot->size += (uint32_t)size;
+    return fact + 1;
+}
 
 /* The fact after `fact`, or the first if that is NULL. NULL after the last. */
-const struct fact *snapshot_next(const struct snapshot *snapshot, const struct fact *fact);
+static inline const struct fact *snapshot_next(const struct snapshot *snapshot,
+                                               const struct fact *fact) {
+    const char *next = fact ? (const char *)fact + fact->size : (const char *)(snapshot + 1);
+    return next < (const char *)snapshot + snapshot->size ? (const void *)next : NULL;
+}
 
 static inline const void *fact_body(const struct fact *fact) {
     return fact ? fact + 1 : NULL;

@@ -44,11 +44,6 @@ bool activity_is_polling(const struct activity *activity, uint64_t now) {
     return !activity_is_stalled(activity, now) && has_lasted(activity->seen.polling_since_ns, now);
 }
 
-static bool is_finalizing(const struct activity *activity) {
-    union current current = activity_current(activity);
-    return current.wait_kind != IDLE && current.call == CALL_Finalize;
-}
-
 struct stall stall_detect(struct activity *activities, uint64_t now) {
     struct stall stall = {0};
     int threads = 0;
@@ -65,7 +60,8 @@ struct stall stall_detect(struct activity *activities, uint64_t now) {
         in_calls += each->seen.since_ns != 0;
         if (activity_is_stalled(each, now)) {
             since = each->seen.since_ns;
-            finalizing |= is_finalizing(each);
+            union current current = activity_current(each);
+            finalizing |= current.wait_kind != IDLE && current.call == CALL_Finalize;
             stalled += !is_held_up(each);
         } else if (activity_is_polling(each, now)) {
             place = hash_mix(each->thread, since);
@@ -82,10 +78,8 @@ struct stall stall_detect(struct activity *activities, uint64_t now) {
     bool others_matter =
         callers.level == LEVEL_MULTIPLE || (callers.level != LEVEL_SERIALIZED && threads > 1);
     stall.doubt = doubt_from_hooks();
-    if (!stall.doubt && has_timer_with_handler())
-        stall.doubt = DOUBT_TIMER;
-    if (!stall.doubt && has_child_and_handler())
-        stall.doubt = DOUBT_CHILD;
+    if (!stall.doubt)
+        stall.doubt = doubt_from_handlers();
     if (!stall.doubt && others_matter && !finalizing)
         stall.doubt = doubt_from_other_threads(activities, &places);
     if (!stall.doubt)
@@ -116,35 +110,29 @@ static bool may_caller_go_on(const struct activity *activities) {
     return false;
 }
 
-/* 0 if a thread has just made progress. */
-static uint64_t idle_since(const struct activity *activities, uint64_t now) {
+void stall_note_idleness(struct stall *stall, const struct activity *activities, uint64_t limit_ns,
+                         uint64_t now) {
     static uint64_t last_hash;
     static uint64_t others_time;
     static uint64_t scanned_ns;
-    static uint64_t since_ns;
+    static uint64_t since_ns; /* 0 if a thread has just made progress */
     uint64_t hash = hash_callers(activities);
     if (hash != last_hash) {
         last_hash = hash;
         scanned_ns = now;
         since_ns = 0;
     }
-    if (now - scanned_ns < BETWEEN_SCANS)
-        return since_ns;
-    uint64_t time = 0;
-    bool is_idle = time_other_threads(activities, &time) &&
-                   time - others_time < (now - scanned_ns) / BUSY_IF_ONE_PART_IN &&
-                   !may_caller_go_on(activities) && !doubt_from_hooks();
-    if (!is_idle || !since_ns)
-        since_ns = is_idle ? scanned_ns : 0;
-    others_time = time;
-    scanned_ns = now;
-    return since_ns;
-}
-
-void stall_note_idleness(struct stall *stall, const struct activity *activities, uint64_t limit_ns,
-                         uint64_t now) {
-    uint64_t since = idle_since(activities, now);
-    stall->is_idle = since && now - since >= limit_ns;
+    if (now - scanned_ns >= BETWEEN_SCANS) {
+        uint64_t time = 0;
+        bool is_idle = time_other_threads(activities, &time) &&
+                       time - others_time < (now - scanned_ns) / BUSY_IF_ONE_PART_IN &&
+                       !may_caller_go_on(activities) && !doubt_from_hooks();
+        if (!is_idle || !since_ns)
+            since_ns = is_idle ? scanned_ns : 0;
+        others_time = time;
+        scanned_ns = now;
+    }
+    stall->is_idle = since_ns && now - since_ns >= limit_ns;
     if (stall->is_idle && !stall->since_ns)
-        stall->since_ns = since;
+        stall->since_ns = since_ns;
 }

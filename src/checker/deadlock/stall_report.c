@@ -4,8 +4,10 @@
 #include "checker/deadlock/stall.h"
 #include "checker/deadlock/wait_wording.h"
 #include "checker/matching/exposure_slots.h"
-#include "os/clock.h"
-#include "report/waiting.h"
+#include "report/describe.h"
+#include "report/journal.h"
+#include "report/text.h"
+#include "report/text_buffer.h"
 #include "util/arithmetic.h"
 
 #include <inttypes.h>
@@ -23,12 +25,12 @@ static uint64_t filing_delay = FIRST_FILING_DELAY;
 static uint64_t published_ns; /* since when this rank has had something to say, or 0 */
 static bool is_on_file;
 
-void record_waits(const struct snapshot *snapshot, int ranks, bool is_new, uint64_t now) {
+void record_waits(const struct snapshot *snapshot, int ranks, bool has_changed, uint64_t now) {
     struct global_snapshot snapshots;
     if (!published_ns)
         published_ns = snapshot->since_ns ? snapshot->since_ns : now - SHORTEST_STALL;
-    if (!host_windows()->has_seen_rma || now - published_ns < filing_delay ||
-        (is_on_file && !is_new) || !global_snapshot_init(&snapshots, ranks))
+    if (!journal_is_open() || !host_windows()->has_seen_rma || now - published_ns < filing_delay ||
+        (is_on_file && !has_changed) || !global_snapshot_init(&snapshots, ranks))
         return;
     global_snapshot_add(&snapshots, snapshot);
     memset(&list, 0, sizeof list);
@@ -36,7 +38,10 @@ void record_waits(const struct snapshot *snapshot, int ranks, bool is_new, uint6
         list_rank_state(&list, &snapshots, rank_state_of(&snapshots, snapshot->rank));
     if (list.windows[0].is_mentioned)
         list_windows(&list);
-    waiting_record(list.locations, list.count);
+    struct description *description = description_borrow();
+    describe_locations(list.locations, list.count, description);
+    journal_waiting(description->sites, description->finding.site_count);
+    description_return();
     global_snapshot_destroy(&snapshots);
     is_on_file = true;
 }
@@ -45,7 +50,7 @@ void withdraw_waits(void) {
     published_ns = 0;
     if (!is_on_file)
         return;
-    waiting_withdraw();
+    journal_waiting(NULL, 0);
     filing_delay = smaller(filing_delay + filing_delay / 2, LONGEST_FILING_DELAY);
     is_on_file = false;
 }
@@ -60,8 +65,7 @@ static uint64_t longest_wait(const struct global_snapshot *snapshots, uint64_t n
     return longest;
 }
 
-/* Each message needs a wait twice as long as the last, so that a slow program's output is not
- * drowned. */
+/* Each message needs twice the wait of the last, lest a slow program's output be drowned. */
 bool stalls_are_due(const struct global_snapshot *snapshots, int stall_time, uint64_t now) {
     return stall_time > 0 && host_windows()->has_seen_rma &&
            longest_wait(snapshots, now) >=
@@ -103,5 +107,11 @@ void print_stalls(const struct global_snapshot *snapshots, uint64_t now) {
              node_state()->printed_wait_ns / SECOND,
              waiting < host.node_size ? " (the rest compute, poll or sleep)" : "",
              list.is_cut ? "; these are the first" : "", doubt);
-    waiting_print(headline, list.locations, list.count);
+    struct text_buffer text;
+    struct description *description = description_borrow();
+    describe_locations(list.locations, list.count, description);
+    text_print_waiting(text_buffer_open(&text), headline, description->sites,
+                       description->finding.site_count);
+    description_return();
+    text_buffer_print(&text);
 }

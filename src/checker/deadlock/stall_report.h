@@ -3,9 +3,8 @@
 
 #include "checker/deadlock/global_snapshot.h"
 
-/* Keeps this rank's state on file once it has waited for a while. `is_new` is about the snapshot.
- */
-void record_waits(const struct snapshot *snapshot, int ranks, bool is_new, uint64_t now);
+/* Keeps this rank's state on file after a while, in case it is killed. */
+void record_waits(const struct snapshot *snapshot, int ranks, bool has_changed, uint64_t now);
 
 /* Removes that file, when the wait is over. */
 void withdraw_waits(void);

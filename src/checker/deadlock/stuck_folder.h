@@ -1,5 +1,4 @@
-/* The hosts of a job exchange snapshots through a folder, which exists only while a rank is
- * stalled.
+/* The hosts of a job exchange snapshots through a folder, which exists only during a stall.
  *
  * Each host's leader keeps a file of its host's snapshots there, named after its rank. The leader
  * that has made the file `notice` is the coordinator: it alone reads all the files, and the others

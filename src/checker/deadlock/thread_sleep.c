@@ -97,9 +97,8 @@ uint64_t processor_time_of(uint32_t thread) {
 }
 
 enum code_owner owner_of_module(const char *path) {
-    static const char *const runtimes[] = {C_LIBRARY_MODULES, "librmaguard", "libasan",
-                                           "libtsan",         "liblsan",     "libclang_rt"};
-    if (has_name_among(path, runtimes, COUNT_OF(runtimes)) ||
+    if (HAS_NAME_AMONG(path, C_LIBRARY_MODULES, "librmaguard", "libasan", "libtsan", "liblsan",
+                       "libclang_rt") ||
         strcmp(path, module_path((const void *)owner_of_module)) == 0)
         return CODE_OF_RUNTIME;
     bool is_fabric_provider = fnmatch("lib*-fi.so", base_name(path), 0) == 0;

@@ -12,12 +12,6 @@ struct evaluation {
     int blocker;
 };
 
-static const struct rank_state *stuck_rank_state(const struct global_snapshot *snapshots,
-                                                 int rank) {
-    const struct rank_state *state = rank_state_of(snapshots, rank);
-    return state && state->is_stuck ? state : NULL;
-}
-
 /* A lock that is only requested is the last thing to blame, and the waiter the next to last. */
 static int blame_for(const struct wait_edge *edge, const struct rank_state *peer) {
     if (peer == edge->waiter)
@@ -35,8 +29,9 @@ static struct evaluation evaluate_edge(const struct wait_edge *edge) {
     int blame = 0;
     for (int i = 0; i < peers.count; i++) {
         int rank = peer_at(&peers, i);
-        const struct rank_state *peer = stuck_rank_state(edge->snapshots, rank);
-        enum dependency_status status = peer ? status_of(edge, peer) : STATUS_UNKNOWN;
+        const struct rank_state *peer = rank_state_of(edge->snapshots, rank);
+        enum dependency_status status =
+            peer && peer->is_stuck ? status_of(edge, peer) : STATUS_UNKNOWN;
         if (status == STATUS_BLOCKS)
             return (struct evaluation){EDGE_BLOCKS, rank};
         all_known &= status != STATUS_UNKNOWN;

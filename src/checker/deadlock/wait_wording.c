@@ -1,7 +1,5 @@
 #include "checker/deadlock/wait_wording.h"
 
-#include "checker/matching/mismatches.h"
-
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -17,7 +15,7 @@ static PRINTF(2, 3) void add(struct related_location *location, const char *form
     va_end(arguments);
 }
 
-/* The peers that are most surely behind with their part, and how surely. */
+/* The peers that are most surely behind with their part. */
 struct blockers {
     struct group_brief ranks;
     bool are_known;
@@ -63,16 +61,6 @@ static void add_message(struct related_location *location,
         add(location, " with tag %d", dependency->tag);
 }
 
-static void add_collective(struct related_location *location,
-                           const struct wait_dependency *dependency,
-                           const struct blockers *blockers) {
-    add(location, "%s%s to call %s",
-        blockers->are_known || blockers->ranks.count == 1 ? "" : "some of ",
-        name_ranks(&blockers->ranks).text, call_name(dependency->call));
-    if (dependency->kind == DEPENDENCY_COLLECTIVE)
-        add(location, " on this communicator");
-}
-
 static void add_lock(struct related_location *location, const struct wait_edge *edge,
                      const struct blockers *blockers) {
     const struct wait_dependency *dependency = edge->dependency;
@@ -115,7 +103,10 @@ static void add_dependency(struct related_location *location, const struct wait_
     case DEPENDENCY_COLLECTIVE:
     case DEPENDENCY_WINDOW_COLLECTIVE:
     case DEPENDENCY_FINALIZE:
-        add_collective(location, edge->dependency, blockers);
+        add(location, "%s%s to call %s%s",
+            blockers->are_known || blockers->ranks.count == 1 ? "" : "some of ",
+            name_ranks(&blockers->ranks).text, call_name(edge->dependency->call),
+            edge->dependency->kind == DEPENDENCY_COLLECTIVE ? " on this communicator" : "");
         break;
     case DEPENDENCY_POST:
     case DEPENDENCY_COMPLETE:
@@ -137,19 +128,16 @@ static void add_dependency(struct related_location *location, const struct wait_
 /* Adds the dependencies whose blockers are known, or the others. Returns how many there are. */
 static unsigned add_dependencies(struct related_location *location, struct wait_edge edge,
                                  bool known_ones) {
-    const struct wait_fact *wait = edge.wait;
+    const char *separator = edge.wait->mode == NEEDS_ANY || !known_ones ? ", or " : ", and ";
     unsigned count = 0;
-    FOR_EACH_DEPENDENCY (each, wait) {
+    FOR_EACH_DEPENDENCY (each, edge.wait) {
         edge.dependency = each;
         struct blockers blockers = blockers_of(&edge);
         if (blockers.are_known != known_ones ||
-            (blockers.ranks.count == 0 && edge.dependency->kind != DEPENDENCY_UNSEEN) ||
+            (blockers.ranks.count == 0 && each->kind != DEPENDENCY_UNSEEN) ||
             ++count > DEPENDENCIES_SHOWN)
             continue;
-        add(location, "%s",
-            count == 1                               ? ""
-            : wait->mode == NEEDS_ANY || !known_ones ? ", or "
-                                                     : ", and ");
+        add(location, "%s", count > 1 ? separator : "");
         add_dependency(location, &edge, &blockers);
     }
     if (count > DEPENDENCIES_SHOWN)
@@ -157,15 +145,10 @@ static unsigned add_dependencies(struct related_location *location, struct wait_
     return count;
 }
 
-static bool has_several_windows(const struct rank_state *waiter) {
-    const struct fact *const *first = rank_state_seek(waiter, FACT_WINDOW, 0, 0);
-    return first[0] && first[1] && first[1]->kind == FACT_WINDOW;
-}
-
 static void add_window_name(struct related_location *location, const struct location_list *list,
                             size_t index) {
-    if (*list->windows[index].fact->name)
-        add(location, "window \"%s\"", list->windows[index].fact->name);
+    if (*list->windows[index].fact->label.name)
+        add(location, "window \"%s\"", list->windows[index].fact->label.name);
     else
         add(location, "window %c", (char)('A' + index));
 }
@@ -180,7 +163,9 @@ static void add_window(struct location_list *list, struct related_location *loca
         return;
     if (index == list->window_count)
         list->windows[list->window_count++] = (struct listed_window){id, window, false};
-    if (!*window->name && !has_several_windows(waiter))
+    const struct fact *const *first = rank_state_seek(waiter, FACT_WINDOW, 0, 0);
+    bool has_several = first[1] && first[1]->kind == FACT_WINDOW;
+    if (!*window->label.name && !has_several)
         return;
     list->windows[index].is_mentioned = true;
     add(location, "; on ");
@@ -256,8 +241,9 @@ void list_rank_state(struct location_list *list, const struct global_snapshot *s
 void list_windows(struct location_list *list) {
     for (size_t i = 0; i < list->window_count; i++) {
         struct related_location *location = &list->locations[list->count++];
-        *location = (struct related_location){
-            .role = "window", .what = "window created by", .site = list->windows[i].fact->created};
+        *location = (struct related_location){.role = "window",
+                                              .what = "window created by",
+                                              .site = list->windows[i].fact->label.created};
         if (!list->windows[i].is_mentioned)
             continue;
         add(location, "this is ");

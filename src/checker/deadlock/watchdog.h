@@ -1,7 +1,7 @@
 /* A thread in each process that turns a hang into a diagnosis. It makes no MPI call.
  *
  * When its rank has been in one call for a second (stall.h), it publishes a snapshot (capture.h).
- * Each host's leader gathers those (host_leader.h). One leader reduces the wait-for graph
+ * Each host's leader, its longest stalled rank, gathers those. One reduces the wait-for graph
  * (wait_graph.h), has the result confirmed (confirmation.h), and reports it (deadlock_report.h). */
 #pragma once
 
@@ -12,8 +12,8 @@ struct watchdog_config {
     int ranks;
     struct request_format requests;
     const struct options *options;
-    bool any_enforces; /* among all ranks */
-    const char *job_id;
+    bool any_enforces;  /* among all ranks */
+    const char *job_id; /* read by watchdog_start alone */
     /* Called before the process ends. Only the rank that is to print the summary is told why. */
     void (*before_exit)(const char *why);
 };

@@ -3,7 +3,6 @@
 #include "mpi/job.h"
 #include "transport/handshake/pmi_store.h"
 #include "transport/handshake/pmix_store.h"
-#include "transport/handshake/socket_names.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -86,7 +85,7 @@ struct handshake_result handshake(uint32_t settings) {
     receive_result(&outcome, neighbours[PARENT]);
     for (int i = FIRST_CHILD; i < NEIGHBOURS; i++)
         send_result(&outcome, neighbours[i]);
-    socket_name_release(); /* no other rank will ask about this one any more */
+    pmi_store_release();
     outcome.absent_rank = absent_rank;
     outcome.publication = by_pmix != NO_STORE ? by_pmix : by_pmi;
     return outcome;

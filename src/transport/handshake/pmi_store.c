@@ -2,7 +2,6 @@
 
 #include "os/stderr.h"
 #include "os/thread.h"
-#include "transport/handshake/socket_names.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,6 +12,7 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 /* A message of version 1 is a line. One of version 2 follows its length, in six characters. */
@@ -32,9 +32,34 @@ static long job_size;
 static long awaited_port; /* PMI_PORT's, until the library has connected to it */
 static enum publication in_store;
 static enum publication as_socket_name;
+static int own_socket = -1; /* which holds that name */
 
-static enum publication outcome(void) {
-    return in_store != NO_STORE ? in_store : as_socket_name;
+/* A long store name loses its end, which names the launcher's host. */
+static struct sockaddr_un address_of(long rank) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path + 1, sizeof address.sun_path - 1, PRESENCE_KEY "-%ld-%.70s", rank,
+             store_name);
+    return address;
+}
+
+static bool socket_name_take(void) {
+    struct sockaddr_un address = address_of(own_rank);
+    own_socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    return own_socket >= 0 && bind(own_socket, &address, sizeof address) == 0;
+}
+
+static bool socket_name_exists(long rank) {
+    struct sockaddr_un address = address_of(rank);
+    int probe = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    bool exists = probe >= 0 && connect(probe, &address, sizeof address) == 0;
+    close(probe);
+    return exists;
+}
+
+void pmi_store_release(void) {
+    if (own_socket >= 0)
+        close(own_socket);
+    own_socket = -1;
 }
 
 /* 0 at the end of the stream. */
@@ -112,7 +137,7 @@ static bool put_own_key(void) {
 
 bool pmi_store_has(int rank) {
     if (in_store == NO_STORE)
-        return socket_name_exists(store_name, rank);
+        return socket_name_exists(rank);
     char request[2 * LONGEST_NAME];
     snprintf(request, sizeof request,
              is_version_2 ? "cmd=kvs-get;jobid=%s;srcid=-1;key=" PRESENCE_KEY "-%d;"
@@ -133,9 +158,7 @@ static void publish_before(const char *request) {
         in_store = put_own_key() ? PUBLISHED : PUBLICATION_FAILED;
     else if (as_socket_name == NO_STORE && is_on_one_host() &&
              is_command(request, "cmd=get_my_kvsname", "cmd=job-getid;"))
-        as_socket_name = read_store_name() && socket_name_take(store_name, own_rank)
-                             ? PUBLISHED
-                             : PUBLICATION_FAILED;
+        as_socket_name = read_store_name() && socket_name_take() ? PUBLISHED : PUBLICATION_FAILED;
 }
 
 static void *relay(void *unused) {
@@ -169,6 +192,14 @@ static ino_t inode_of_socket(int fd) {
     return fstat(fd, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
 }
 
+static void close_relay(bool gives_socket_back) {
+    if (gives_socket_back)
+        give_to_library(launcher_fd);
+    close(launcher_fd);
+    close(relay_fd);
+    relay_fd = -1;
+}
+
 static void start_relay(int fd) {
     library_fd = fd;
     int pair[2] = {-1, -1};
@@ -181,11 +212,7 @@ static void start_relay(int fd) {
     close(pair[0]);
     if (is_ready && start_own_thread(&relay_thread, relay))
         return;
-    if (is_ready)
-        give_to_library(launcher_fd);
-    close(launcher_fd);
-    close(relay_fd);
-    relay_fd = -1;
+    close_relay(is_ready);
     in_store = PUBLICATION_FAILED;
 }
 
@@ -222,15 +249,11 @@ void pmi_store_begin(void) {
 
 enum publication pmi_store_end(void) {
     awaited_port = -1;
-    if (relay_fd < 0)
-        return outcome();
-    shutdown(relay_fd, SHUT_RD);
-    pthread_join(relay_thread, NULL);
-    /* A library that fails to start may have closed its socket. */
-    if (inode_of_socket(library_fd) == stand_in_inode)
-        give_to_library(launcher_fd);
-    close(launcher_fd);
-    close(relay_fd);
-    relay_fd = -1;
-    return outcome();
+    if (relay_fd >= 0) {
+        shutdown(relay_fd, SHUT_RD);
+        pthread_join(relay_thread, NULL);
+        /* A library that fails to start may have closed its socket. */
+        close_relay(inode_of_socket(library_fd) == stand_in_inode);
+    }
+    return in_store != NO_STORE ? in_store : as_socket_name;
 }
