@@ -21,3 +21,6 @@ add_subdirectory(command)
 add_subdirectory(doctor)
 add_subdirectory(explain)
 add_subdirectory(mpi)
+
+add_test(NAME layout COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/layout/test_layout.py)
+set_tests_properties(layout PROPERTIES TIMEOUT 120 ENVIRONMENT BUILD_DIR=${PROJECT_BINARY_DIR})

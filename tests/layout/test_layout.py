@@ -1,4 +1,4 @@
-"""The folders of src depend on each other as docs/architecture.md says, and no modules form a cycle.
+"""The folders of src use each other as docs/architecture.md says, and no modules form a cycle.
 
 A module is a source file with its header. It depends on what it includes, and on what defines a
 symbol that it uses: a declaration in some third header must not hide that.
@@ -12,7 +12,8 @@ from collections import defaultdict
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-SOURCE = Path(__file__).resolve().parents[2] / "src"
+ROOT = Path(__file__).resolve().parents[2]
+SOURCE = ROOT / "src"
 BUILD = Path(os.environ["BUILD_DIR"])
 
 # A folder may use those on later lines, but not those beside it.
@@ -32,8 +33,9 @@ LAYERS = [
 DEPTHS = {folder: depth for depth, line in enumerate(LAYERS) for folder in line}
 # Otherwise an analysis uses no other.
 ANALYSIS_USES = {("deadlock", "matching")}
-# The preloaded library needs libc alone, and is a program of its own.
+# The preloaded library needs libc alone, and is linked by itself.
 PRELOAD_USES = {"preload", "report", "instrument", "common", "os", "util"}
+BACK_END_TARGETS = r"backend-[\w-]+|rmaguard-(common|base|symbols|core)"
 
 Graph = dict[str, dict[str, str]]  # from each module, to each that it uses, with the evidence
 
@@ -53,8 +55,7 @@ def back_end_objects() -> dict[str, str]:
     """The module of each object file that is linked into a back end."""
     objects = {}
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
-        output = re.search(r" -o (\S*/(backend-\w+|rmaguard-(?!loader|tsan|sanitized)\w+)\.dir/\S+)",
-                           entry["command"])
+        output = re.search(rf" -o (\S*/({BACK_END_TARGETS})\.dir/\S+)", entry["command"])
         source = Path(entry["file"]).resolve()
         if output and source.parent != SOURCE / "preload":
             objects[str(Path(entry["directory"], output[1]))] = module_of(source)
@@ -117,6 +118,12 @@ class Layout(unittest.TestCase):
 
     def test_no_modules_form_a_cycle(self) -> None:
         self.assertEqual(find_cycle(self.graph), [])
+
+    def test_the_guides_name_paths_that_exist(self) -> None:
+        for guide in "docs/architecture.md", "CONTRIBUTING.md":
+            paths = re.findall(r"`((?:src|tools|tests)/[\w./]+)`", (ROOT / guide).read_text())
+            self.assertTrue(paths)
+            self.assertEqual([path for path in paths if not (ROOT / path).exists()], [], guide)
 
     def test_the_rules_catch_what_they_should(self) -> None:
         for user, used in [("state/window", "checker/wording"), ("fixups/a", "checker/wording"),
