@@ -20,18 +20,10 @@
         return PASS_TO(load_relaxed(current_##name), 6);                                           \
     }
 
-FORWARD(pthread_cond_init)
-FORWARD(pthread_cond_destroy)
-FORWARD(pthread_cond_signal)
-FORWARD(pthread_cond_broadcast)
-FORWARD(pthread_cond_wait)
-FORWARD(pthread_cond_timedwait)
-FORWARD(pthread_kill)
-FORWARD(pthread_attr_getaffinity_np)
-FORWARD(sched_getaffinity)
-FORWARD(realpath)
-FORWARD(glob)
-FORWARD(glob64)
-FORWARD(fmemopen)
-FORWARD(posix_spawn)
+/* clang-format off */
+FORWARD(pthread_cond_init) FORWARD(pthread_cond_destroy) FORWARD(pthread_cond_signal)
+FORWARD(pthread_cond_broadcast) FORWARD(pthread_cond_wait) FORWARD(pthread_cond_timedwait)
+FORWARD(pthread_kill) FORWARD(pthread_attr_getaffinity_np) FORWARD(sched_getaffinity)
+FORWARD(realpath) FORWARD(glob) FORWARD(glob64) FORWARD(fmemopen) FORWARD(posix_spawn)
 FORWARD(posix_spawnp)
+    /* clang-format on */

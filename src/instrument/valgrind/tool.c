@@ -213,13 +213,6 @@ static Int size_of(const struct block *block, const IRExpr *value) {
     return sizeofIRType(typeOfIRExpr(block->out->tyenv, value));
 }
 
-static void add_guarded_load(struct block *block, const IRLoadG *load) {
-    IRType result = Ity_INVALID;
-    IRType in_memory = Ity_INVALID;
-    typeOfIRLoadGOp(load->cvt, &result, &in_memory);
-    add_access(block, load->addr, sizeofIRType(in_memory), 0, load->guard);
-}
-
 static void add_atomic(struct block *block, IRExpr *address, Int size) {
     add_access(block, address, size, ACCESS_STORES, NULL);
     add_fence(block);
@@ -244,7 +237,10 @@ static void add_accesses_of(struct block *block, const IRStmt *statement) {
         const IRStoreG *store = statement->Ist.StoreG.details;
         add_access(block, store->addr, size_of(block, store->data), ACCESS_STORES, store->guard);
     } else if (statement->tag == Ist_LoadG) {
-        add_guarded_load(block, statement->Ist.LoadG.details);
+        const IRLoadG *load = statement->Ist.LoadG.details;
+        IRType in_memory = Ity_INVALID;
+        typeOfIRLoadGOp(load->cvt, &(IRType){Ity_INVALID}, &in_memory);
+        add_access(block, load->addr, sizeofIRType(in_memory), 0, load->guard);
     } else if (statement->tag == Ist_CAS) {
         const IRCAS *swap = statement->Ist.CAS.details;
         add_atomic(block, swap->addr, size_of(block, swap->dataLo) * (swap->dataHi ? 2 : 1));
