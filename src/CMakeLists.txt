@@ -42,7 +42,7 @@ target_include_directories(rmaguard-base SYSTEM PRIVATE ${unwind_INCLUDE_DIR})
 
 # Names places from debug information, in a back end and in the command. Each brings its libdw.
 add_library(rmaguard-symbols STATIC
-  report/symbols/debug_info.c report/symbols/function_names.c report/symbols/kept_text.c
+  report/symbols/debug_info.c report/symbols/kept_text.c
   report/symbols/source_line.c report/symbols/stack_trim.c)
 target_link_libraries(rmaguard-symbols PUBLIC
   rmaguard-base deps::uthash deps::libiberty)

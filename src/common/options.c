@@ -18,53 +18,53 @@
 const char *const check_level_names[] = {"off", "rules", "races", "memory"};
 const char *const fixup_names[] = {"locks", "shared", "library"};
 
-const struct option_spec option_specs[] = {
-    {"checks", PREFIX "CHECKS", "LEVEL", OPTION_LEVEL, FIELD(checks),
-     "off, rules, races or memory (default: rules)"},
-    {"fixups", PREFIX "FIXUPS", "LIST", OPTION_FIXUPS, FIELD(fixups),
-     "any of locks, shared, library; or all, none (default: all)"},
-    {"enforce", PREFIX "ENFORCE", NULL, OPTION_SWITCH, FIELD(enforce), "an error fails the job"},
-    {"strict", PREFIX "STRICT", NULL, OPTION_SWITCH, FIELD(strict),
-     "enforce, and let warnings fail the job too"},
-    {"error-exitcode", PREFIX "ERROR_EXITCODE", "N", OPTION_STATUS, FIELD(error_exitcode),
-     "the status used in place of 66"},
-    {"halt", PREFIX "HALT", NULL, OPTION_SWITCH, FIELD(halt), "end the job at the first error"},
-    {"out", PREFIX "OUT", "DIR", OPTION_PATH, FIELD(out), "keep each process's findings there"},
-    {"suppressions", PREFIX "SUPPRESSIONS", "FILE", OPTION_PATH, FIELD(suppressions),
-     "findings to accept"},
-    {"stall-time", PREFIX "STALL_TIME", "SECONDS", OPTION_SECONDS, FIELD(stall_time),
-     "say what ranks wait for after this long; 0 for never (default: 30)"},
-    {"deadlock", PREFIX "DEADLOCK", "ACTION", OPTION_DEADLOCK, FIELD(ends_deadlocks),
-     "after a proven deadlock, end the job or only report it (default: end)"},
-    {"signals", PREFIX "SIGNALS", "on|off", OPTION_SIGNALS, FIELD(signal_choice),
-     "install handlers for crash reports (default: on, unless checks and fixups are off)"},
-    {"race-memory", PREFIX "RACE_MEMORY", "MIB", OPTION_MEBIBYTES, FIELD(race_memory),
-     "the most that a rank keeps to find races (default: 128)"},
-    {"all-ranks", PREFIX "ALL_RANKS", NULL, OPTION_SWITCH, FIELD(all_ranks),
-     "every rank has the preload, where the launcher cannot tell"},
-    {"verbose", PREFIX "VERBOSE", NULL, OPTION_SWITCH, FIELD(verbose), "print notes too"},
-};
-
 static const char *const off_on[] = {"0", "1", "false", "true", "no", "yes", "off", "on"};
 static const char *const report_end[] = {"report", "end"};
 
 /* A value is one of `names`, if there are any, or else a number in that range, if there is one. */
-static const struct kind {
+struct option_kind {
     const char *choices;
     const char *const *names;
     size_t name_count;
     int lowest, highest;
-} kinds[] = {
-    [OPTION_SWITCH] = {"1/0, true/false, yes/no or on/off", .names = off_on, COUNT_OF(off_on)},
-    [OPTION_LEVEL] = {"off, rules, races or memory", .names = check_level_names, CHECK_LEVELS},
-    [OPTION_FIXUPS] = {.choices =
-                           "all, none, or a comma-separated list of locks, shared and library"},
-    [OPTION_DEADLOCK] = {"end or report", .names = report_end, COUNT_OF(report_end)},
-    [OPTION_SIGNALS] = {"on or off", .names = off_on, COUNT_OF(off_on)},
-    [OPTION_STATUS] = {"a number from 1 to 255", .lowest = 1, UCHAR_MAX},
-    [OPTION_SECONDS] = {"a whole number of seconds, or 0 for never", .lowest = 0, INT_MAX},
-    [OPTION_MEBIBYTES] = {"a whole number of MiB from 1 to 65536", .lowest = 1, 1 << 16},
-    [OPTION_PATH] = {.choices = "a path"},
+};
+
+static const struct option_kind
+    as_switch = {"1/0, true/false, yes/no or on/off", .names = off_on, COUNT_OF(off_on)},
+    as_level = {"off, rules, races or memory", .names = check_level_names, CHECK_LEVELS},
+    as_fixups = {.choices = "all, none, or a comma-separated list of locks, shared and library"},
+    as_deadlock = {"end or report", .names = report_end, COUNT_OF(report_end)},
+    as_signals = {"on or off", .names = off_on, COUNT_OF(off_on)},
+    as_status = {"a number from 1 to 255", .lowest = 1, UCHAR_MAX},
+    as_seconds = {"a whole number of seconds, or 0 for never", .lowest = 0, INT_MAX},
+    as_mebibytes = {"a whole number of MiB from 1 to 65536", .lowest = 1, 1 << 16},
+    as_path = {.choices = "a path"};
+
+const struct option_spec option_specs[] = {
+    {"checks", PREFIX "CHECKS", "LEVEL", &as_level, FIELD(checks),
+     "off, rules, races or memory (default: rules)"},
+    {"fixups", PREFIX "FIXUPS", "LIST", &as_fixups, FIELD(fixups),
+     "any of locks, shared, library; or all, none (default: all)"},
+    {"enforce", PREFIX "ENFORCE", NULL, &as_switch, FIELD(enforce), "an error fails the job"},
+    {"strict", PREFIX "STRICT", NULL, &as_switch, FIELD(strict),
+     "enforce, and let warnings fail the job too"},
+    {"error-exitcode", PREFIX "ERROR_EXITCODE", "N", &as_status, FIELD(error_exitcode),
+     "the status used in place of 66"},
+    {"halt", PREFIX "HALT", NULL, &as_switch, FIELD(halt), "end the job at the first error"},
+    {"out", PREFIX "OUT", "DIR", &as_path, FIELD(out), "keep each process's findings there"},
+    {"suppressions", PREFIX "SUPPRESSIONS", "FILE", &as_path, FIELD(suppressions),
+     "findings to accept"},
+    {"stall-time", PREFIX "STALL_TIME", "SECONDS", &as_seconds, FIELD(stall_time),
+     "say what ranks wait for after this long; 0 for never (default: 30)"},
+    {"deadlock", PREFIX "DEADLOCK", "ACTION", &as_deadlock, FIELD(ends_deadlocks),
+     "after a proven deadlock, end the job or only report it (default: end)"},
+    {"signals", PREFIX "SIGNALS", "on|off", &as_signals, FIELD(signal_choice),
+     "install handlers for crash reports (default: on, unless checks and fixups are off)"},
+    {"race-memory", PREFIX "RACE_MEMORY", "MIB", &as_mebibytes, FIELD(race_memory),
+     "the most that a rank keeps to find races (default: 128)"},
+    {"all-ranks", PREFIX "ALL_RANKS", NULL, &as_switch, FIELD(all_ranks),
+     "every rank has the preload, where the launcher cannot tell"},
+    {"verbose", PREFIX "VERBOSE", NULL, &as_switch, FIELD(verbose), "print notes too"},
 };
 
 struct word {
@@ -106,7 +106,7 @@ static bool parse_fixups(struct word list, unsigned *fixups) {
 }
 
 /* The number, or the index of the name; -1 for a bad value. */
-static int number_of(struct word word, const struct kind *kind) {
+static int number_of(struct word word, const struct option_kind *kind) {
     if (kind->names)
         return index_of(word, kind->names, kind->name_count);
     char *end = NULL;
@@ -115,20 +115,20 @@ static int number_of(struct word word, const struct kind *kind) {
     return is_whole && number >= kind->lowest && number <= kind->highest ? (int)number : -1;
 }
 
-static bool parse(enum option_kind kind, const char *value, void *field) {
+static bool parse(const struct option_kind *kind, const char *value, void *field) {
     struct word word = trimmed(value, strlen(value));
-    if (kind == OPTION_FIXUPS)
+    if (kind == &as_fixups)
         return parse_fixups(word, field);
-    if (kind == OPTION_PATH) {
+    if (kind == &as_path) {
         *(const char **)field = value;
         return word.length > 0;
     }
-    int number = number_of(word, &kinds[kind]);
+    int number = number_of(word, kind);
     if (number < 0)
         return false;
-    if (kind == OPTION_SWITCH || kind == OPTION_DEADLOCK)
+    if (kind == &as_switch || kind == &as_deadlock)
         *(bool *)field = number % 2;
-    else if (kind == OPTION_SIGNALS)
+    else if (kind == &as_signals)
         *(enum choice *)field = number % 2 ? CHOSEN_ON : CHOSEN_OFF;
     else
         *(int *)field = number; /* or an enum check_level */
@@ -149,7 +149,7 @@ bool options_set(struct options *options, const struct option_spec *spec, const 
     if (parse(spec->kind, value, (char *)options + spec->field))
         return true;
     snprintf(error->text, sizeof error->text, "bad value '%.200s' for %s: use %s", value, source,
-             kinds[spec->kind].choices);
+             spec->kind->choices);
     return false;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
+#include <stdlib.h>
 
 enum check_level { CHECKS_OFF, CHECKS_RULES, CHECKS_RACES, CHECKS_MEMORY, CHECK_LEVELS };
 
@@ -49,23 +49,17 @@ struct options {
 #define AGENT_COMMAND "agent"
 #define AGENT_CARRIER "/usr/bin/env"
 
-enum option_kind {
-    OPTION_SWITCH,
-    OPTION_LEVEL,
-    OPTION_FIXUPS,
-    OPTION_DEADLOCK,
-    OPTION_SIGNALS,
-    OPTION_STATUS,
-    OPTION_SECONDS,
-    OPTION_MEBIBYTES,
-    OPTION_PATH
-};
+/* Whether this process belongs to a job whose launcher has left a mark in the run's folder. Hydra
+ * and Open MPI may pass on none of our variables, but always their own. */
+static inline bool is_in_marked_job(void) {
+    return getenv(LAUNCHER_VARIABLE) || getenv("MPI_LOCALRANKID") || getenv("OMPI_COMM_WORLD_SIZE");
+}
 
 struct option_spec {
     const char *flag; /* without the dashes */
     const char *variable;
     const char *argument; /* its name in the help; NULL for a switch */
-    enum option_kind kind;
+    const struct option_kind *kind;
     size_t field; /* offset in struct options */
     const char *help;
 };

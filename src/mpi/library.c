@@ -3,18 +3,13 @@
 #include "common/banner.h"
 #include "os/modules.h"
 #include "os/stderr.h"
-#include "util/arity.h"
+#include "util/words.h"
 
 #include <string.h>
 
 union next_calls next_layer;
 struct library_calls library;
-
-#ifdef OPEN_MPI
-enum { IS_OPEN_MPIS_ABI = true };
-#else
-enum { IS_OPEN_MPIS_ABI = false };
-#endif
+bool tool_has_window_calls;
 
 #ifdef MPI_ABI_VERSION
 #define WINDOW_FROM_FORTRAN "PMPI_Win_fromint"
@@ -24,7 +19,6 @@ enum { IS_OPEN_MPIS_ABI = false };
 
 static MPI_Win (*fortran_to_c)(fortran_int);
 static bool is_open_mpi;
-static bool tool_has_calls;
 
 /* The loader trusts the table's argument counts; here the header can check them. */
 #define ZERO(n) 0
@@ -42,7 +36,7 @@ CALL_TABLE(SKIP_ROW, CHECK_ARITY, SKIP_ROW)
 
 bool library_bind(const struct loader *loader) {
     bool complete = true;
-    tool_has_calls = loader->tool_has_window_calls;
+    tool_has_window_calls = loader->tool_has_window_calls;
     memcpy(next_layer.of, loader->next_layer, sizeof next_layer.of);
     CALL_TABLE(COPY, SKIP_ROW, SKIP_ROW)
     FIND(Type_get_envelope_c)
@@ -53,12 +47,12 @@ bool library_bind(const struct loader *loader) {
         module_mark_as_mpi((const void *)library.Comm_rank);
         library_describe(name, sizeof name);
     }
-    is_open_mpi = IS_OPEN_MPIS_ABI || strncmp(name, "Open MPI", strlen("Open MPI")) == 0;
+#ifdef OPEN_MPI
+    is_open_mpi = true;
+#else
+    is_open_mpi = strncmp(name, "Open MPI", strlen("Open MPI")) == 0;
+#endif
     return complete;
-}
-
-bool tool_has_window_calls(void) {
-    return tool_has_calls;
 }
 
 bool library_is_open_mpi(void) {
@@ -117,21 +111,14 @@ int raise_on_comm(MPI_Comm comm, int error_class) {
     return error_class;
 }
 
-#if defined(OPEN_MPI) || defined(MPI_ABI_VERSION)
+/* MPICH may have no such function, since its handles are the same in both languages. */
 MPI_Win window_from_fortran(fortran_int win) {
-    return fortran_to_c(win);
+    return fortran_to_c ? fortran_to_c(win) : (MPI_Win)(intptr_t)win;
 }
 
 int key_from_fortran(fortran_int key) {
+#if !defined(OPEN_MPI) && !defined(MPI_ABI_VERSION)
+    key--; /* MPICH numbers Fortran's predefined keys so. */
+#endif
     return key;
 }
-#else
-MPI_Win window_from_fortran(fortran_int win) {
-    return win;
-}
-
-/* MPICH numbers Fortran's predefined keys so. */
-int key_from_fortran(fortran_int key) {
-    return key - 1;
-}
-#endif

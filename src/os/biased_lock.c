@@ -44,11 +44,10 @@ INLINE void take(struct biased_lock *lock) {
 }
 
 static COLD void decide_bias(struct biased_lock *lock, uint32_t thread) {
-    if (load_relaxed(lock->owner) == BIAS_UNDECIDED) {
+    uint32_t owner = load_relaxed(lock->owner);
+    if (owner == BIAS_UNDECIDED)
         store_relaxed(lock->owner, bias_can_be_revoked() ? thread : BIAS_REVOKED);
-        return;
-    }
-    if (load_relaxed(lock->owner) != thread) /* The owner comes here while the bias is suspended. */
+    else if (owner != thread) /* The owner comes here while the bias is suspended. */
         revoke_bias(lock);
 }
 

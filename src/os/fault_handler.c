@@ -1,7 +1,6 @@
 #include "os/fault_handler.h"
 
 #include "os/modules.h"
-#include "util/compiler.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -31,7 +30,8 @@ static struct handled_signal {
 };
 
 static _Atomic(fault_observer *) observers[FAULT_INTERESTS];
-static void (*_Atomic on_survival)(void);
+void (*_Atomic fault_on_survival)(void);
+bool fault_handlers_are_forbidden;
 
 static struct handled_signal *entry_of(int number) {
     struct handled_signal *signal = signals;
@@ -71,8 +71,8 @@ static void follow_up(const struct handled_signal *signal) {
         return;
     if (current.sa_handler == SIG_DFL)
         install_layer(signal, LAYER_OF_DEFAULT);
-    else if (on_survival)
-        on_survival();
+    else if (fault_on_survival)
+        fault_on_survival();
 }
 
 static void observe(const struct fault *fault) {
@@ -134,19 +134,9 @@ static int layer_for(struct handled_signal *signal, const struct sigaction *curr
     return signal->layers_used++;
 }
 
-static bool are_forbidden;
-
-void fault_handlers_forbid(void) {
-    are_forbidden = true;
-}
-
-bool fault_handlers_are_forbidden(void) {
-    return are_forbidden;
-}
-
 void fault_handler_install(enum fault_interest interest, fault_observer *observer) {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-    if (are_forbidden)
+    if (fault_handlers_are_forbidden)
         return;
     pthread_mutex_lock(&mutex);
     observers[interest] = observer;
@@ -171,8 +161,4 @@ bool fault_is_fatal(int number) {
             return signal->layers[layer].is_fatal;
     const char *owner = module_path((const void *)current.sa_handler);
     return current.sa_handler == SIG_DFL || (owner && is_part_of_mpi(owner));
-}
-
-void fault_handler_on_survival(void (*listener)(void)) {
-    on_survival = listener;
 }

@@ -1,6 +1,8 @@
 /* Shows observers each signal that may end the process, before its own handler gets it. */
 #pragma once
 
+#include "util/compiler.h"
+
 #include <signal.h>
 #include <stdbool.h>
 
@@ -16,16 +18,15 @@ typedef void fault_observer(const struct fault *fault);
 /* In the order in which the observers are called. */
 enum fault_interest { FOR_SAFE_READS, FOR_TRAPS, FOR_CRASHES, FAULT_INTERESTS };
 
-/* After this, no handler is installed. */
-void fault_handlers_forbid(void);
-bool fault_handlers_are_forbidden(void);
+/* While this is set, no handler is installed. */
+INTERNAL bool fault_handlers_are_forbidden;
 
 /* Puts the observer in front of the current handlers, unless it is there already. Only that for
  * crashes gets signals other than SIGSEGV and SIGBUS. */
 void fault_handler_install(enum fault_interest interest, fault_observer *observer);
 
-/* `listener` is called when a handler of the program's has returned, and is still installed. */
-void fault_handler_on_survival(void (*listener)(void));
+/* Called, if set, when a handler of the program's has returned and is still installed. */
+INTERNAL void (*_Atomic fault_on_survival)(void);
 
 /* "SIGSEGV". */
 const char *fault_signal_name(int signal);

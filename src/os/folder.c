@@ -23,9 +23,8 @@ bool make_folders(const char *path) {
         errno = ENAMETOOLONG;
         return false;
     }
-    for (char *slash = strchr(partial, '/'); slash; slash = strchr(slash + 1, '/')) {
-        if (slash == partial)
-            continue;
+    for (char *slash = strchr(partial + (*path == '/'), '/'); slash;
+         slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         if (!make_folder(partial))
             return false;

@@ -71,10 +71,7 @@ bool call_guarded(void (*work)(void)) {
 const void *interrupted_address(const void *context) {
 #if defined(__x86_64__)
     return (const void *)((const ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
-#elif defined(__aarch64__)
-    return (const void *)((const ucontext_t *)context)->uc_mcontext.pc;
 #else
-    (void)context;
-    return NULL;
+    return (const void *)((const ucontext_t *)context)->uc_mcontext.pc;
 #endif
 }

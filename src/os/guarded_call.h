@@ -8,5 +8,5 @@
  * the fault's frame must have room, and must not land on a signal stack that is in use. */
 bool call_guarded(void (*work)(void));
 
-/* Where the signal struck. NULL on a processor that we do not know. */
+/* Where the signal struck. */
 const void *interrupted_address(const void *context);

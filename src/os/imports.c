@@ -9,14 +9,6 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#if defined(__x86_64__)
-enum { JUMP_SLOT = R_X86_64_JUMP_SLOT };
-#elif defined(__aarch64__)
-enum { JUMP_SLOT = R_AARCH64_JUMP_SLOT };
-#else
-enum { JUMP_SLOT = -1 };
-#endif
-
 /* Whatever comes before the C library was loaded with the program. */
 static bool defines_or_is_c_library(const struct object *object, void *context) {
     const char **name = context;
@@ -49,9 +41,8 @@ void imports_find_originals(struct redirection *list, size_t count) {
         list[i].original = imports_definition(list[i].name);
 }
 
-#ifdef __x86_64__
-/* A GLOB_DAT entry may also give the function's address, which a program may compare with one that
- * it took earlier. The entry is safe to change if all code that names it is a call or a jump. */
+/* A GLOB_DAT entry may also give the function's address, which a program may compare with an
+ * earlier one. It is safe to change if all code that names it is an x86-64 call or jump. */
 static bool is_only_called(const struct object *object, const ElfW(Rela) * relocation) {
     enum { INDIRECT = 0xff, CALL = 0x15, JUMP = 0x25 };
     if (ELF64_R_TYPE(relocation->r_info) != R_X86_64_GLOB_DAT)
@@ -72,12 +63,6 @@ static bool is_only_called(const struct object *object, const ElfW(Rela) * reloc
     }
     return true;
 }
-#else
-static bool is_only_called(const struct object *object, const ElfW(Rela) * relocation) {
-    (void)object, (void)relocation;
-    return false;
-}
-#endif
 
 /* A library that was opened with RTLD_DEEPBIND binds to what it depends on itself. */
 static bool will_bind_to_original(const struct object *object,
@@ -92,7 +77,8 @@ static void redirect_entry(const struct object *object, const struct import *imp
                            const struct redirection *redirection) {
     any_function *entry = import->entry;
     const ElfW(Rela) *relocation = import->relocation;
-    bool is_jump_slot = ELF64_R_TYPE(relocation->r_info) == JUMP_SLOT;
+    uint64_t type = ELF64_R_TYPE(relocation->r_info); /* The two processors share no number. */
+    bool is_jump_slot = type == R_X86_64_JUMP_SLOT || type == R_AARCH64_JUMP_SLOT;
     if (is_jump_slot
             ? *entry == redirection->original || (object_holds(object, (const void *)*entry) &&
                                                   will_bind_to_original(object, redirection))

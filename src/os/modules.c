@@ -2,12 +2,10 @@
 
 #include "os/module_kinds.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 /* `context` is the address, and becomes the path. */
@@ -71,34 +69,6 @@ void *next_symbol(const char *name) {
     return search.found;
 }
 
-struct location_search {
-    uintptr_t address;
-    struct code_location *location;
-};
-
-static bool locate_in(const struct object *object, void *context) {
-    const struct location_search *search = context;
-    uintptr_t offset = search->address - object->info.dlpi_addr;
-    const elf_symbol *best = NULL;
-    for (size_t i = 0, count = object_symbol_count(object); i < count; i++) {
-        const elf_symbol *symbol = &object->symbols[i];
-        if (symbol->st_shndx != SHN_UNDEF && symbol->st_shndx != SHN_ABS &&
-            ELF64_ST_TYPE(symbol->st_info) != STT_TLS &&
-            (offset == symbol->st_value || offset - symbol->st_value < symbol->st_size) &&
-            (!best || best->st_value < symbol->st_value))
-            best = symbol;
-    }
-    *search->location =
-        (struct code_location){object->place > 0 ? object->info.dlpi_name : program_invocation_name,
-                               object->info.dlpi_addr, best ? object->names + best->st_name : NULL};
-    return true;
-}
-
-bool module_locate(const void *address, struct code_location *location) {
-    return object_visit_at(address, locate_in,
-                           &(struct location_search){(uintptr_t)address, location});
-}
-
 _Atomic(const _Atomic uint64_t *) load_counter;
 
 /* glibc keeps the count in _rtld_global, right after the lock that this walk holds or after one
@@ -109,7 +79,7 @@ static bool find_load_counter(const struct object *object, void *unused) {
     const char *state = object_resolve(object, symbol);
     if (!state)
         return false;
-    long self = syscall(SYS_gettid);
+    pid_t self = gettid();
     for (size_t at = 0; at + 3 * sizeof(pthread_mutex_t) <= symbol->st_size; at += sizeof(void *)) {
         const pthread_mutex_t *lock = (const void *)(state + at);
         if (lock->__data.__owner != self || lock->__data.__kind != PTHREAD_MUTEX_RECURSIVE)

@@ -23,15 +23,6 @@ void *process_symbol(const char *name);
 /* The first definition in an object that was loaded after the one that calls this. */
 void *next_symbol(const char *name);
 
-struct code_location {
-    const char *file;   /* the object's path; for the program, the name that it was started by */
-    uintptr_t bias;     /* what was added to the addresses in that file */
-    const char *symbol; /* the exported symbol that covers the address, or NULL */
-};
-
-/* Reads every symbol of the object, as dladdr does. False if no object holds `address`. */
-bool module_locate(const void *address, struct code_location *location);
-
 INTERNAL _Atomic(const _Atomic uint64_t *) load_counter;
 uint64_t count_loads(void);
 

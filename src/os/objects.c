@@ -51,13 +51,26 @@ struct object object_read(const struct dl_phdr_info *info, int place) {
     return object;
 }
 
+/* Before glibc 2.35 there is no way to ask without waiting. */
+static bool may_be_relocated(const struct object *object) {
+#if __GLIBC_PREREQ(2, 35)
+    struct dl_find_object found;
+    return object->place == 0 || _dl_find_object((void *)object->dynamic, &found) == 0;
+#else
+    (void)object;
+    return true;
+#endif
+}
+
 struct walk {
     object_visitor *visit;
     void *context;
-    const void *address; /* if set, only the object that holds it is visited */
-    const char *file;    /* if set, only objects of this file name are */
-    const void *after;   /* if set, only objects after the one that holds it are */
-    uint64_t loads;      /* if set, as for objects_visit_since */
+    const void *address;     /* if set, only the object that holds it is visited */
+    const char *file;        /* if set, only objects of this file name are */
+    const void *after;       /* if set, only objects after the one that holds it are */
+    uint64_t loads;          /* if set, as for objects_visit_since */
+    uint64_t finished_loads; /* if set, objects that may not be relocated yet are left out */
+    bool has_left_out;
     int64_t first_place;
     int place;
 };
@@ -100,7 +113,10 @@ static int step(struct dl_phdr_info *info, size_t size, void *context) {
         (walk->file && strcmp(base_name(info->dlpi_name), walk->file) != 0))
         return 0;
     struct object object = object_read(info, place);
-    return walk->visit(&object, walk->context);
+    bool is_ready = !walk->finished_loads ||
+                    (info->dlpi_adds <= walk->finished_loads && may_be_relocated(&object));
+    walk->has_left_out |= !is_ready;
+    return is_ready && walk->visit(&object, walk->context);
 }
 
 bool objects_visit(object_visitor *visit, void *context) {
@@ -115,40 +131,14 @@ bool objects_visit_after(const void *address, object_visitor *visit, void *conte
     return dl_iterate_phdr(step, &(struct walk){.visit = visit, context, .after = address});
 }
 
-/* Before glibc 2.35 there is no way to ask without waiting. */
-static bool may_be_relocated(const struct object *object) {
-#if __GLIBC_PREREQ(2, 35)
-    struct dl_find_object found;
-    return object->place == 0 || _dl_find_object((void *)object->dynamic, &found) == 0;
-#else
-    (void)object;
-    return true;
-#endif
-}
-
-struct relocated_walk {
-    object_visitor *visit;
-    void *context;
-    uint64_t finished_loads;
-    bool is_whole;
-};
-
-static bool visit_if_relocated(const struct object *object, void *context) {
-    struct relocated_walk *walk = context;
-    if (object->info.dlpi_adds <= walk->finished_loads && may_be_relocated(object))
-        return walk->visit(object, walk->context);
-    walk->is_whole = false;
-    return false;
-}
-
 bool objects_visit_since(uint64_t loads, object_visitor *visit, void *context) {
-    struct relocated_walk walk = {visit, context, UINT64_MAX, true};
+    struct walk walk = {visit, context, .loads = loads, .finished_loads = UINT64_MAX};
 #if !__GLIBC_PREREQ(2, 35)
     walk.finished_loads = objects_count_loads().loads;
     dladdr(NULL, &(Dl_info){0}); /* waits for a dlopen to end, and leaves dlerror alone */
 #endif
-    dl_iterate_phdr(step, &(struct walk){.visit = visit_if_relocated, &walk, .loads = loads});
-    return walk.is_whole;
+    dl_iterate_phdr(step, &walk);
+    return !walk.has_left_out;
 }
 
 bool objects_visit_relocated(object_visitor *visit, void *context) {
@@ -308,6 +298,16 @@ size_t object_symbol_count(const struct object *object) {
     while (!(table.hashes[last - table.first_hashed] & 1))
         last++;
     return last + 1;
+}
+
+const char *object_function_at(const struct object *object, uintptr_t address) {
+    for (size_t i = object->symbols && object->names ? object_symbol_count(object) : 0; i-- > 0;) {
+        const elf_symbol *symbol = &object->symbols[i];
+        if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF &&
+            address - object->info.dlpi_addr - symbol->st_value < symbol->st_size)
+            return object->names + symbol->st_name;
+    }
+    return NULL;
 }
 
 static void visit_relocations(const struct object *object, int64_t table_tag, int64_t size_tag,

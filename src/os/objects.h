@@ -78,6 +78,9 @@ void *object_resolve(const struct object *object, const elf_symbol *symbol);
 /* How many entries `symbols` has. */
 size_t object_symbol_count(const struct object *object);
 
+/* The exported function that covers the address, or NULL. Reads every symbol, as dladdr does. */
+const char *object_function_at(const struct object *object, uintptr_t address);
+
 struct import {
     const char *name;
     const elf_symbol *symbol; /* The object may define it itself, for another to interpose. */

@@ -26,7 +26,7 @@
     "call *%rsi\n"                                                                                 \
     "mov %rbp, %rsp\n"                                                                             \
     "pop %rbp\n .cfi_def_cfa %rsp, 8\n"
-#elif defined(__aarch64__)
+#else
 #define SWITCH_AND_CALL                                                                            \
     "stp x29, x30, [sp, -16]!\n .cfi_def_cfa_offset 16\n .cfi_offset 29, -16\n"                    \
     ".cfi_offset 30, -8\n"                                                                         \
@@ -37,15 +37,11 @@
     "ldp x29, x30, [sp], 16\n .cfi_def_cfa 31, 0\n .cfi_restore 29\n .cfi_restore 30\n"
 #endif
 
-#ifdef SWITCH_AND_CALL
 INTERNAL void call_on_stack(void *context, void (*work)(void *context), void *top);
 __asm__(".pushsection .text\n .p2align 4\n .globl call_on_stack\n .hidden call_on_stack\n"
         ".type call_on_stack, %function\n"
         "call_on_stack:\n .cfi_startproc\n" SWITCH_AND_CALL "ret\n .cfi_endproc\n"
         ".size call_on_stack, . - call_on_stack\n .popsection");
-#else
-#define call_on_stack(context, work, top) work(context)
-#endif
 
 /* One frame of libdw's takes 150 KB. Only the pages that are used cost memory. */
 struct own_stack {

@@ -7,6 +7,8 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/statfs.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -60,4 +62,14 @@ bool pages_reserve(void *memory, size_t size) {
     uintptr_t first = page_of((uintptr_t)memory);
     return madvise((void *)first, (uintptr_t)memory + size - first, MADV_POPULATE_WRITE) == 0 ||
            errno == EINVAL;
+}
+
+uint64_t shm_folder_room(void) {
+    int saved_errno = errno;
+    struct statfs space;
+    int failure = statfs(SHM_FOLDER, &space);
+    errno = saved_errno;
+    return failure || space.f_blocks == 0 || space.f_flags & ST_RDONLY
+               ? UINT64_MAX
+               : space.f_bavail * (uint64_t)space.f_bsize;
 }

@@ -2,10 +2,8 @@
 
 #include "os/fault_handler.h"
 #include "os/read_memory.h"
-#include "util/compiler.h"
 
 #include <setjmp.h>
-#include <stddef.h>
 #include <ucontext.h>
 
 PRELOADED_THREAD_LOCAL(sigjmp_buf *volatile, safe_read_exit);
@@ -24,7 +22,7 @@ void safe_read_start(void) {
 }
 
 bool safe_read_may_try(uintptr_t first, size_t bytes) {
-    return LIKELY(!fault_handlers_are_forbidden()) || memory_is_readable(first, bytes);
+    return LIKELY(!fault_handlers_are_forbidden) || memory_is_readable(first, bytes);
 }
 
 bool safe_read(void (*work)(void *context), void *context) {

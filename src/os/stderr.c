@@ -49,27 +49,21 @@ int stderr_descriptor(void) {
     return descriptor_is_on(rmaguard_stderr.copy, rmaguard_stderr.file) ? rmaguard_stderr.copy : -1;
 }
 
-static bool write_until_done(int fd, const char *bytes, size_t length) {
-    while (length > 0) {
-        ssize_t written = write(fd, bytes, length);
-        if (written >= 0) {
-            bytes += written;
-            length -= (size_t)written;
-        } else if (errno == EAGAIN) {
-            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
-        } else if (errno != EINTR) {
-            return false;
-        }
-    }
-    return true;
-}
-
 bool write_all(int fd, const char *bytes, size_t length) {
     struct signal_hold hold;
     signals_hold(&hold, HOLD_WRITE_SIGNALS);
-    bool is_written = write_until_done(fd, bytes, length);
+    size_t done = 0;
+    while (done < length) {
+        ssize_t written = write(fd, bytes + done, length - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno == EAGAIN)
+            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+        else if (errno != EINTR)
+            break;
+    }
     signals_release(&hold);
-    return is_written;
+    return done == length;
 }
 
 void write_to_stderr(const char *bytes, size_t length) {

@@ -1,11 +1,10 @@
 #include "os/thread.h"
 
 #include <signal.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 uint32_t learn_thread_id(void) {
-    known_thread_id = (uint32_t)syscall(SYS_gettid);
+    known_thread_id = (uint32_t)gettid();
     return known_thread_id;
 }
 

@@ -139,18 +139,13 @@ static void walk_frames(void *context) {
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-static void start_in_call(struct walk *walk, const void *address, const void *stack,
-                          const void *frame) {
-    walk->starts_in_call = true;
-    walk->registers[PROGRAM_COUNTER] = (uintptr_t)address - 1;
-    walk->registers[UNW_REG_SP] = (uintptr_t)stack;
-    walk->registers[FRAME_POINTER] = (uintptr_t)frame;
-    run_on_own_stack(walk_frames, walk);
-}
-
 void unwind_at(const void *address, const void *stack, const void *frame, frame_visitor *visit,
                void *context) {
-    start_in_call(&(struct walk){.visit = visit, .context = context}, address, stack, frame);
+    struct walk walk = {.starts_in_call = true, .visit = visit, .context = context};
+    walk.registers[PROGRAM_COUNTER] = (uintptr_t)address - 1;
+    walk.registers[UNW_REG_SP] = (uintptr_t)stack;
+    walk.registers[FRAME_POINTER] = (uintptr_t)frame;
+    run_on_own_stack(walk_frames, &walk);
 }
 
 static void take_registers(struct walk *walk, const ucontext_t *context) {

@@ -15,7 +15,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static const void *in_library;
 static pid_t loading_process;
 static const char *why_no_feed = "memory is not checked, since MPI was started by a constructor";
 
@@ -36,18 +35,16 @@ static any_function find_in_library(const char *name) {
     return find_call(name, 0);
 }
 
-/* RTLD_LOCAL, because libunwind in the global scope replaces the C++ runtime's unwinder. */
-static const struct backend *open_backend(const struct loader *loader, char *why, size_t size) {
+/* On failure `text` tells why. RTLD_LOCAL, because libunwind in the global scope replaces the C++
+ * runtime's unwinder. */
+static const struct backend *open_backend(const struct loader *loader, char *text, size_t size) {
     static char folder[PATH_MAX + sizeof "rmaguard"];
     snprintf(folder, sizeof folder, "%srmaguard", own_folder());
-    static char found[PATH_MAX];
-    if (!family_find_backend(in_library, folder, found, sizeof found)) {
-        snprintf(why, size, "%s", found);
+    if (!family_find_backend(in_library, folder, text, size))
         return NULL;
-    }
-    void *handle = dlopen(found, RTLD_NOW | RTLD_LOCAL);
+    void *handle = dlopen(text, RTLD_NOW | RTLD_LOCAL);
     if (!handle) {
-        snprintf(why, size, "%s", dlerror());
+        snprintf(text, size, "%s", dlerror());
         return NULL;
     }
     const char *contract = dlsym(handle, "rmaguard_backend_contract");
@@ -56,7 +53,7 @@ static const struct backend *open_backend(const struct loader *loader, char *why
         open = (__typeof__(open))dlsym(handle, "rmaguard_open_backend");
     const struct backend *opened = open ? open(loader) : NULL;
     if (!opened)
-        snprintf(why, size, "%s",
+        snprintf(text, size, "%s",
                  open ? "it lacks functions of MPI 3"
                       : "the one that fits was built from another version of rmaguard");
     return opened;
@@ -106,7 +103,6 @@ void bind_routes(struct routes *routes, const struct entry_points *entries) {
     struct dlerror_state saved = dlerror_set_aside();
     redirect_library(entries);
     bound_process = getpid();
-    in_library = library_address();
     find_next_functions(routes, &loader);
     routes_describe(routes, &loader);
     bound_backend = open_backend(&loader, why, sizeof why);
@@ -134,11 +130,11 @@ static void after_exit(int status, void *unused) {
         exit(verdict); /* NOLINT(cert-env32-c): glibc goes on with the exit, at the new status */
 }
 
-void binding_start(char **arguments) {
+void binding_start(int count, char **arguments) {
     loading_process = getpid();
     own_folder(); /* now: a relative LD_PRELOAD is lost if the program changes directory */
     if (!bound_process)
-        why_no_feed = engine_enter(own_folder(), arguments);
+        why_no_feed = engine_enter(own_folder(), count, arguments);
     if (process_symbol(LIBRARY_MARK)) /* Shells and launchers keep their descriptors as they are. */
         stderr_keep();
     /* Registered before main's start-up code registers anything, this runs after every exit

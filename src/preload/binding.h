@@ -5,6 +5,6 @@
 #include "preload/routes.h"
 
 /* At load. For `--checks memory` the process may start again here. */
-void binding_start(char **arguments);
+void binding_start(int count, char **arguments);
 
 void bind_routes(struct routes *routes, const struct entry_points *entries);

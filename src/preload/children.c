@@ -5,7 +5,6 @@
 #include "os/imports.h"
 #include "os/modules.h"
 #include "preload/launchers.h"
-#include "preload/obstacles.h"
 
 #include <alloca.h>
 #include <spawn.h>

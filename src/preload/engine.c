@@ -72,7 +72,7 @@ static const char *stack_option(void) {
 }
 
 /* With fair scheduling, a thread that spins lets the others run. */
-static const char *start_valgrind(const char *folder, char **arguments) {
+static const char *start_valgrind(const char *folder, size_t count, char **arguments) {
     const char *const options[] = {"--tool=rmaguard",         "--quiet",
                                    "--command-line-only=yes", "--vgdb=no",
                                    "--fair-sched=try",        "--max-threads=1024",
@@ -85,11 +85,8 @@ static const char *start_valgrind(const char *folder, char **arguments) {
     if (access(VALGRIND_PRELOAD, R_OK) != 0)
         return "memory is not checked, since " VALGRIND_PRELOAD
                " is missing: install the valgrind package" OR_REBUILD;
-    size_t count = 0;
-    while (arguments[count])
-        count++;
     const char **line = calloc(count + COUNT_OF(options) + 2, sizeof *line);
-    if (line && count && setenv("VALGRIND_LAUNCHER", engine, true) == 0) {
+    if (line && setenv("VALGRIND_LAUNCHER", engine, true) == 0) {
         /* Neither feature works under Valgrind, and each would say so on every rank. */
         setenv("HWLOC_COMPONENTS", "-x86", false);
         setenv("UCX_SYSV_HUGETLB_MODE", "no", false);
@@ -109,7 +106,7 @@ static bool was_started_by_exec(void) {
     return process && strtol(process, NULL, 10) == getpid();
 }
 
-const char *engine_enter(const char *folder, char **arguments) {
+const char *engine_enter(const char *folder, int count, char **arguments) {
     struct options options = options_default();
     struct option_error ignored; /* MPI_Init tells of it. */
     options_read_environment(&options, &ignored);
@@ -127,5 +124,5 @@ const char *engine_enter(const char *folder, char **arguments) {
                "build it without" OR_REBUILD;
     const void *runtime = process_symbol("__tsan_init");
     return runtime ? replace_sanitizer(folder, arguments, runtime)
-                   : start_valgrind(folder, arguments);
+                   : start_valgrind(folder, (size_t)count, arguments);
 }

@@ -9,9 +9,9 @@
  * part of a job, so that its children have to be followed. */
 bool launchers_start(int argc, char **argv);
 
-bool matches_any(const char *word, const char *const *globs, size_t count);
-
-bool is_launcher(const char *name);
+/* Whether `file` may start a job with these arguments, where the preload cannot follow: it has a
+ * command run by another host, user or daemon, or it is static. Safe in a child of vfork. */
+bool may_hide_a_job(const char *file, char *const *arguments);
 
 /* Leaves a mark, also in a child of vfork. `obstacle` names the program that it is left for, if
  * that is another. `variable`, of mark_room() bytes, becomes an entry for that one's environment: a

@@ -5,18 +5,65 @@
 #include "os/modules.h"
 #include "os/object_writes.h"
 #include "preload/routes.h"
-#include "preload/unchecked_calls.h"
 #include "report/unchecked.h"
+#include "util/words.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #define QUOTED(symbol) #symbol,
 const char *const fortran_names[] = {FORTRAN_NAMES(QUOTED)};
 _Atomic any_function fortran_originals[FORTRAN_NAME_COUNT];
+_Atomic(const void *) in_library;
 
 static _Atomic(const struct entry_points *) ours;
-static _Atomic(const void *) in_library;
 static _Atomic any_function originals[CALL_COUNT];
+
+enum unchecked_kind {
+    UNKNOWN_WINDOW_CALL, /* of the library, but not in our table */
+    START_OF_OTHER_MPI,  /* MPI_Init of a library that was loaded after the first */
+};
+
+/* The functions that we cannot check. The entry of each records the gap and passes the call on. */
+enum { ENTRY_COUNT = 32 };
+static struct unchecked_call {
+    enum unchecked_kind kind;
+    bool is_operation;
+    any_function original;
+    char reason[128];
+} unchecked[ENTRY_COUNT];
+static int unchecked_count;
+
+/* After binding, a second MPI_Init is called by the first library, which translates an ABI. */
+static any_function note_call(int index, struct unknown_call *call) {
+    call->reason = unchecked[index].reason;
+    call->is_operation = unchecked[index].is_operation;
+    if (unchecked[index].kind == UNKNOWN_WINDOW_CALL && bound_backend)
+        bound_backend->before_unknown_call(call);
+    else if (unchecked[index].kind == START_OF_OTHER_MPI && !bound_process)
+        unchecked_start(module_path((const void *)unchecked[index].original),
+                        unchecked[index].reason);
+    return unchecked[index].original;
+}
+
+/* No such call has more than 13 arguments, and one that has fewer ignores the rest. */
+#define ENTRY(index)                                                                               \
+    __attribute__((no_sanitize("address"))) static word entry_##index(PARAMETERS(13)) {            \
+        struct unknown_call call = {.arguments = {REPEAT_13(ARGUMENT)}};                           \
+        return PASS_TO(note_call(index, &call), 13);                                               \
+    }
+NUMBERS_32(ENTRY)
+
+#define LISTED(index) (any_function) entry_##index,
+static const any_function unchecked_entries[ENTRY_COUNT] = {NUMBERS_32(LISTED)};
+
+/* The entry that was added for `original`, or NULL. */
+static any_function unchecked_call_entry(any_function original) {
+    for (int i = 0; i < unchecked_count; i++)
+        if (unchecked[i].original == original)
+            return unchecked_entries[i];
+    return NULL;
+}
 
 struct pass {
     bool is_after_ours;
@@ -46,7 +93,15 @@ static bool redirect_unchecked(struct object_writes *writes, enum unchecked_kind
     any_function original = defined_in(writes->object, name);
     if (!object_holds(writes->object, (const void *)original))
         return false;
-    any_function entry = unchecked_call_add(kind, name, original);
+    if (!unchecked_call_entry(original) && unchecked_count < ENTRY_COUNT) {
+        unchecked[unchecked_count] =
+            (struct unchecked_call){kind, !strcasestr(name, "_Win_"), original, ""};
+        snprintf(unchecked[unchecked_count++].reason, sizeof unchecked->reason,
+                 "the program calls %s%s", name + (*name == 'P'),
+                 kind == UNKNOWN_WINDOW_CALL ? ", which rmaguard does not know"
+                                             : " of the second of two MPI libraries");
+    }
+    any_function entry = unchecked_call_entry(original);
     if (entry)
         redirect_symbol(writes, name, entry);
     else
@@ -187,14 +242,13 @@ void redirect_library(const struct entry_points *entries) {
         loads_seen = loads;
 }
 
-const void *library_address(void) {
-    return in_library;
-}
-
 any_function unredirected(any_function function, enum call first) {
     const any_function *direct = function && ours ? ours->direct : NULL;
     for (enum call call = first; direct && call < CALL_COUNT; call++)
         if (function == direct[call])
             return originals[call];
-    return unchecked_call_original(function);
+    for (int i = 0; i < unchecked_count; i++)
+        if (function == unchecked_entries[i])
+            return unchecked[i].original;
+    return function;
 }

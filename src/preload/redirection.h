@@ -32,8 +32,8 @@ struct entry_points {
  * past us, the process is marked as unchecked. */
 void redirect_library(const struct entry_points *entries);
 
-/* An address in the MPI library, or NULL. */
-const void *library_address(void);
+/* An address in the MPI library, or NULL. Fixed from the first MPI call on. */
+INTERNAL _Atomic(const void *) in_library;
 
 /* The library's own function in place of an entry of ours. Any other is given back. `first` is
  * where the search begins: the call, if that is known, or else 0. */

@@ -19,6 +19,7 @@ enum stage {
 
 static FAST_THREAD_LOCAL enum stage stage;
 static struct routes next;
+static bool has_tool;
 
 /* Gives the function that is next by the name that `way` stands for, and enters its stage. */
 static any_function go_next(enum call call, enum stage way) {
@@ -67,16 +68,15 @@ static bool tool_has_any(const struct routes *routes, enum call first, enum call
 }
 
 void routes_describe(const struct routes *routes, struct loader *loader) {
-    bool has_tool = tool_has_any(routes, 0, CALL_COUNT - 1);
+    has_tool = tool_has_any(routes, 0, CALL_COUNT - 1);
+    if (has_tool)
+        next = *routes;
     loader->tool_has_window_calls = tool_has_any(routes, CALL_Put, CALL_Win_sync);
     for (enum call call = 0; call < CALL_COUNT; call++)
         loader->next_layer[call] = has_tool ? steps[call].next_layer : routes->direct[call];
 }
 
 void routes_insert_backend(struct routes *routes) {
-    bool has_tool = tool_has_any(routes, 0, CALL_COUNT - 1);
-    if (has_tool)
-        next = *routes;
     for (enum call call = 0; call < CALL_COUNT; call++) {
         any_function wrapper = bound_backend->wrappers[call];
         if (has_tool) {

@@ -1,6 +1,6 @@
 #include "report/journal.h"
 
-#include "common/marked_job.h"
+#include "common/options.h"
 #include "os/descriptor.h"
 #include "os/folder.h"
 #include "os/signal_hold.h"

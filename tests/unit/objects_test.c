@@ -51,20 +51,21 @@ TEST(every_name_in_the_c_library_resolves_as_dlsym_says) {
 
 TEST(addresses_are_located_as_dladdr_says) {
     const char *middle = dlsym(RTLD_DEFAULT, "gnu_get_libc_version");
+    struct object libc = object_at(middle);
     uint64_t seed = 1;
     int named = 0;
     for (int i = 0; i < 2000; i++) {
         const char *address = middle + random_below(&seed, 1 << 20);
         Dl_info expected = {0};
-        struct code_location found = {0};
-        assert_true(dladdr(address, &expected) && module_locate(address, &found));
-        assert_string_equal(found.file, expected.dli_fname);
-        assert_ptr_equal(found.bias, expected.dli_fbase);
-        assert_int_equal(!found.symbol, !expected.dli_sname);
-        named += found.symbol && expected.dli_sname && !strcmp(found.symbol, expected.dli_sname);
+        const elf_symbol *symbol = NULL;
+        assert_true(dladdr1(address, &expected, (void **)&symbol, RTLD_DL_SYMENT));
+        const char *found = object_function_at(&libc, (uintptr_t)address);
+        assert_string_equal(module_path(address), expected.dli_fname);
+        assert_int_equal(!!found, symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC);
+        named += found && !strcmp(found, expected.dli_sname);
     }
     assert_true(named > 100);
-    assert_false(module_locate(&seed, &(struct code_location){0}));
+    assert_null(object_function_at(&libc, (uintptr_t)&seed));
 }
 
 TEST(a_load_is_counted_without_a_walk) {

@@ -3,7 +3,7 @@
 #include "checker/wording.h"
 #include "os/guarded_call.h"
 #include "os/modules.h"
-#include "os/shm_folder.h"
+#include "os/pages.h"
 #include "report/recent_calls.h"
 #include "report/symbols/mapped_code.h"
 #include "report/symbols/python_stack.h"

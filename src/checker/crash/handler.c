@@ -132,7 +132,7 @@ static void on_survival(void) {
 void crashes_start(bool enforces) {
     static char buffer[BUFSIZ];
     if (!job.options.signals) {
-        fault_handlers_forbid();
+        fault_handlers_are_forbidden = true;
         return;
     }
     own_process = getpid();
@@ -143,7 +143,7 @@ void crashes_start(bool enforces) {
         __fsetlocking(stream, FSETLOCKING_BYCALLER);
     }
     crash_analysis_prepare();
-    fault_handler_on_survival(on_survival);
+    fault_on_survival = on_survival;
     crashes_rearm();
 }
 

@@ -4,7 +4,7 @@
 #include "fixups/window/layout.h"
 #include "mpi/info_keys.h"
 #include "mpi/job.h"
-#include "os/shm_folder.h"
+#include "os/pages.h"
 #include "os/stderr.h"
 #include "transport/host.h"
 #include "util/arithmetic.h"
@@ -194,7 +194,7 @@ static enum obstacle own_obstacle(int refusal) {
     if (refusal)
         return refusal == MPI_ERR_NO_MEM ? OBSTACLE_MEMORY : OBSTACLE_ARGUMENTS;
     enum obstacle loaded = loaded_obstacle();
-    return !loaded && tool_has_window_calls() ? OBSTACLE_TOOL : loaded;
+    return !loaded && tool_has_window_calls ? OBSTACLE_TOOL : loaded;
 }
 
 struct shared_window *shared_prepare(const struct call_context *call,

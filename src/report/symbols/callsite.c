@@ -17,16 +17,20 @@ static bool is_size_of_binding_frame(uint32_t size) {
 
 struct intercepted_call {
     enum call call;
-    const void *address;
+    uintptr_t address;
+    const struct code_module *module;
 };
 
 /* Another tool is a library of its own, or else that one function of the program's. */
-static bool is_in_tool(const struct object *object, void *context) {
+static bool is_in_tool_or_cxx_binding(const struct object *object, void *context) {
     const struct intercepted_call *caller = context;
     const elf_symbol *symbol = object_find(object, call_name(caller->call));
-    return symbol && (object->place > 0 ||
-                      (uintptr_t)caller->address - object->info.dlpi_addr - symbol->st_value <
-                          symbol->st_size);
+    if (symbol && (object->place > 0 ||
+                   caller->address - object->info.dlpi_addr - symbol->st_value < symbol->st_size))
+        return true;
+    return caller->module->cxx_first <= caller->address &&
+           caller->address < caller->module->cxx_end &&
+           is_cxx_binding(object_function_at(object, caller->address));
 }
 
 static bool is_binding_frame(enum call call, const void *address) {
@@ -34,13 +38,9 @@ static bool is_binding_frame(enum call call, const void *address) {
     if (known)
         return is_size_of_binding_frame(load_relaxed(known->size));
     const struct code_module *module = code_module_of(address);
-    if (!module)
-        return false;
-    struct code_location location;
-    return module->is_binding ||
-           object_visit_at(address, is_in_tool, &(struct intercepted_call){call, address}) ||
-           (module->cxx_first <= (uintptr_t)address && (uintptr_t)address < module->cxx_end &&
-            module_locate(address, &location) && is_cxx_binding(location.symbol));
+    struct intercepted_call caller = {call, (uintptr_t)address, module};
+    return module &&
+           (module->is_binding || object_visit_at(address, is_in_tool_or_cxx_binding, &caller));
 }
 
 static __attribute__((no_sanitize("address", "thread"))) const void *word_at(const char *stack) {
@@ -108,10 +108,8 @@ static NOINLINE const void *python_place_or(const void *site) {
 static COLD const void *learn_site(enum call call, const void *address) {
     const void *outer = learn(call, address);
     const struct known_frame *known = known_frame_find(outer);
-    if (!known)
-        return outer;
-    return load_relaxed(known->size) == FRAME_OF_MPI4PY ? python_place_or(load_relaxed(known->site))
-                                                        : load_relaxed(known->site);
+    const void *site = known ? load_relaxed(known->site) : outer;
+    return known && load_relaxed(known->size) == FRAME_OF_MPI4PY ? python_place_or(site) : site;
 }
 
 static NOINLINE const void *skip_any_binding_frames(enum call call, const void *address,
@@ -152,17 +150,15 @@ const void *callsite_skip_binding_frames(enum call call, const void *address, co
 }
 
 void callsite_register_slowly(enum call call, const void *address) {
-    if (!address || known_frame_find(address)) {
-        _Atomic(const void *) *cached =
-            &registered_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)];
-        if (!load_relaxed(*cached))
-            store_relaxed(*cached, address);
-        return;
-    }
-    learn(call, address);
-    if (!known_frame_find(address))
+    _Atomic(const void *) *cached =
+        &registered_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)];
+    bool is_new = address && !known_frame_find(address);
+    if (is_new)
+        learn(call, address);
+    if (is_new && !known_frame_find(address))
         known_frame_add(address, FRAME_SIZE_VARIES, 0);
-    store_relaxed(registered_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)], address);
+    if (is_new || !load_relaxed(*cached))
+        store_relaxed(*cached, address);
 }
 
 const void *callsite_skip_known_binding_frames(const void *address, const char *stack,

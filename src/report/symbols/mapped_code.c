@@ -115,24 +115,14 @@ const struct mapped_module *mapped_code_module(uintptr_t address) {
     return module;
 }
 
-static const char *exported_function(const struct mapped_module *module, uintptr_t offset) {
-    struct dl_phdr_info headers = headers_of(module);
-    struct object object = object_read(&headers, 0);
-    for (size_t i = object.symbols && object.names ? object_symbol_count(&object) : 0; i-- > 0;) {
-        const elf_symbol *symbol = &object.symbols[i];
-        if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF &&
-            offset - symbol->st_value < symbol->st_size)
-            return object.names + symbol->st_name;
-    }
-    return NULL;
-}
-
 struct frame mapped_code_frame(uintptr_t address) {
     address = (uintptr_t)site_code((const void *)address);
     const struct mapped_module *module = mapped_code_module(address);
     if (!module)
         return (struct frame){.offset = address};
-    return (struct frame){.function = exported_function(module, address - module->bias),
+    struct dl_phdr_info headers = headers_of(module);
+    struct object object = object_read(&headers, 0);
+    return (struct frame){.function = object_function_at(&object, address),
                           .module = base_name(module->path),
                           .offset = address - module->bias,
                           .build_id = *module->build_id ? module->build_id : NULL};

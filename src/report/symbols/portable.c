@@ -5,7 +5,6 @@
 #include "report/symbols/python_stack.h"
 
 #include <limits.h>
-#include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>

@@ -1,12 +1,69 @@
 #include "report/symbols/python_places.h"
 
 #include "os/imports.h"
-#include "report/symbols/python_api.h"
+#include "os/modules.h"
 #include "util/hash.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* The functions of CPython that we use. They are looked up in the process, and nothing is known of
+ * its structures, so one build serves every version from 3.9 on. */
+static struct python_api {
+    /* These need no GIL. */
+    void *(*running_thread)(void); /* before 3.12, whichever thread has the GIL */
+    void *(*own_thread)(void);
+    void (*dump_traceback)(int fd, void *thread); /* NULL if hidden, or if it needs the GIL */
+    void (*take_gil)(void *thread);
+
+    void *(*release_gil)(void);
+    void *(*current_frame)(void);
+    void *(*frame_code)(void *frame);
+    int (*frame_line)(void *frame);
+    int (*frame_position)(void *frame); /* the instruction where that is quicker, or the line */
+    void *(*attribute)(void *object, const char *name);
+    void *(*encode)(void *text);
+    const char *(*bytes_of)(void *bytes);
+    void (*release)(void *object);
+    void (*fetch_error)(void **type, void **value, void **traceback);
+    void (*restore_error)(void *type, void *value, void *traceback);
+    /* NULL unless making a frame's object can start the collector, which runs program code. */
+    int (*pause_collector)(void);
+    int (*resume_collector)(void);
+} python;
+
+#define FIND(field, name) (api.field = (__typeof__(api.field))process_symbol(name))
+
+/* Fills in `python`. False if the process has no CPython, or one that is too old. */
+static bool python_api_find(void) {
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    struct python_api api = {0};
+    const char *(*version)(void) = (const char *(*)(void))process_symbol("Py_GetVersion");
+    bool is_whole =
+        version &&
+        (FIND(running_thread, "PyThreadState_GetUnchecked") ||
+         FIND(running_thread, "_PyThreadState_UncheckedGet")) &&
+        FIND(own_thread, "PyGILState_GetThisThreadState") &&
+        FIND(take_gil, "PyEval_RestoreThread") && FIND(release_gil, "PyEval_SaveThread") &&
+        FIND(current_frame, "PyEval_GetFrame") && FIND(frame_code, "PyFrame_GetCode") &&
+        FIND(frame_line, "PyFrame_GetLineNumber") && FIND(attribute, "PyObject_GetAttrString") &&
+        FIND(encode, "PyUnicode_EncodeFSDefault") && FIND(bytes_of, "PyBytes_AsString") &&
+        FIND(release, "Py_DecRef") && FIND(fetch_error, "PyErr_Fetch") &&
+        FIND(restore_error, "PyErr_Restore");
+    /* This came with 3.11. Before it, a traceback was written by counting references. */
+    if (FIND(frame_position, "PyFrame_GetLasti"))
+        FIND(dump_traceback, "_Py_DumpTraceback");
+    else
+        api.frame_position = api.frame_line;
+    if (is_whole && strncmp(version(), "3.11.", strlen("3.11.")) == 0)
+        is_whole = FIND(pause_collector, "PyGC_Disable") && FIND(resume_collector, "PyGC_Enable");
+    pthread_mutex_lock(&mutex);
+    if (is_whole && !python.release_gil)
+        python = api;
+    pthread_mutex_unlock(&mutex);
+    return is_whole;
+}
 
 enum { PLACE_BITS = 14, PROBES = 16 };
 
@@ -129,4 +186,10 @@ const struct python_place *python_place_near(uint64_t file_hash, unsigned line) 
         if (code_of(place) && place->file_hash == file_hash && (!nearest || place->line == line))
             nearest = place;
     return nearest;
+}
+
+void python_dump_traceback(int fd) {
+    void *thread = python.dump_traceback ? python.own_thread() : NULL;
+    if (thread)
+        python.dump_traceback(fd, thread);
 }

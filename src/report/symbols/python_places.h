@@ -35,3 +35,6 @@ const struct python_place *python_place_at(const void *address);
 
 /* A place that this process has been at: on that line, or else anywhere in that file; or NULL. */
 const struct python_place *python_place_near(uint64_t file_hash, unsigned line);
+
+/* Writes this thread's traceback as faulthandler does, if that can be done without the GIL. */
+void python_dump_traceback(int fd);

@@ -1,7 +1,7 @@
 #include "report/symbols/python_stack.h"
 
 #include "report/symbols/kept_text.h"
-#include "report/symbols/python_api.h"
+#include "report/symbols/python_places.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -65,22 +65,16 @@ static bool parse_frame(char *text, struct frame *frame) {
 }
 
 /* The traceback that faulthandler writes is the only way to a frame's caller without the GIL. */
-static FILE *open_traceback(void) {
-    void *thread = python.dump_traceback ? python.own_thread() : NULL;
-    int fd = thread ? memfd_create("rmaguard-traceback", MFD_CLOEXEC) : -1;
-    if (fd < 0)
-        return NULL;
-    python.dump_traceback(fd, thread);
-    FILE *traceback = lseek(fd, 0, SEEK_SET) == 0 ? fdopen(fd, "r") : NULL;
-    if (!traceback)
-        close(fd);
-    return traceback;
-}
-
 size_t python_callers(struct frame *frames, size_t capacity) {
-    FILE *traceback = open_traceback();
-    if (!traceback)
+    int fd = memfd_create("rmaguard-traceback", MFD_CLOEXEC);
+    if (fd < 0)
         return 0;
+    python_dump_traceback(fd);
+    FILE *traceback = lseek(fd, 0, SEEK_SET) == 0 ? fdopen(fd, "r") : NULL;
+    if (!traceback) {
+        close(fd);
+        return 0;
+    }
     char *text = NULL;
     size_t size = 0;
     size_t count = 0;

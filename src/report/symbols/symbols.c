@@ -57,30 +57,22 @@ static char *file_mapped_at(uintptr_t address) {
     return path;
 }
 
-static Dwfl_Module *read_module(const struct code_module *module, struct debug_session *session) {
+static struct debug_session *open_session(const struct code_module *module, const void *code) {
     static const Dwfl_Callbacks local_files = {.find_debuginfo = debug_info_find};
-    int fd = descriptor_keep(open(session->path, O_RDONLY | O_CLOEXEC));
+    struct debug_session *session = calloc(1, sizeof *session);
+    char *path = session ? file_mapped_at((uintptr_t)code) : NULL;
+    int fd = path ? descriptor_keep(open(path, O_RDONLY | O_CLOEXEC)) : -1;
     Dwfl *files = fd >= 0 && fstat(fd, &session->status) == 0 ? dwfl_begin(&local_files) : NULL;
-    Dwfl_Module *read =
-        files ? dwfl_report_elf(files, module->name, session->path, fd, module->bias, true) : NULL;
-    if (read) {
+    if (files &&
+        (session->module = dwfl_report_elf(files, module->name, path, fd, module->bias, true))) {
         dwfl_report_end(files, NULL, NULL);
-        return read;
+        session->path = path;
+        return session;
     }
     dwfl_end(files);
     if (fd >= 0)
         close(fd);
-    return NULL;
-}
-
-static struct debug_session *open_session(const struct code_module *module, const void *code) {
-    struct debug_session *session = calloc(1, sizeof *session);
-    if (!session)
-        return NULL;
-    session->path = file_mapped_at((uintptr_t)code);
-    if (session->path && (session->module = read_module(module, session)))
-        return session;
-    free(session->path);
+    free(path);
     free(session);
     return NULL;
 }
