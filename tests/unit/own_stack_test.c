@@ -6,7 +6,9 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 enum { THREADS = 4 };
 
@@ -78,6 +80,16 @@ TEST(work_leaves_a_stack_only_if_that_has_little_room) {
     assert_null(stayed);
 }
 
+TEST(a_guard_page_in_the_main_stack_ends_its_room) {
+    uintptr_t size = (uintptr_t)sysconf(_SC_PAGESIZE);
+    volatile char *guard = (char *)(((uintptr_t)&size - (64 << 10)) & -size);
+    *guard = 0;
+    assert_int_equal(mprotect((void *)guard, size, PROT_NONE), 0);
+    void *stayed = stays_on_its_stack(&size);
+    mprotect((void *)guard, size, PROT_READ | PROT_WRITE);
+    assert_null(stayed);
+}
+
 static volatile sig_atomic_t handled;
 
 static void count(int signal) {
@@ -125,6 +137,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_threads_each_get_a_large_stack),
         cmocka_unit_test(work_leaves_a_stack_only_if_that_has_little_room),
+        cmocka_unit_test(a_guard_page_in_the_main_stack_ends_its_room),
         cmocka_unit_test(a_signal_waits_until_the_work_is_done),
         cmocka_unit_test(a_fault_does_not_overwrite_the_signal_stack_that_was_left),
     };
