@@ -1,7 +1,6 @@
 #include "lifecycle/lifecycle.h"
 
-#include "checker/arguments/dynamic.h"
-#include "checker/arguments/subscriptions.h"
+#include "checker/arguments/directory.h"
 #include "checker/deadlock/node_state.h"
 #include "checker/deadlock/thread_scan.h"
 #include "checker/deadlock/watchdog.h"
@@ -42,7 +41,7 @@ static void check_left_open(void *window, void *unused) {
 static void detach_window(void *record, void *unused) {
     (void)unused;
     struct window *window = record;
-    dynamic_close(window, true);
+    directory_close(window, true);
     window->sync = NULL;
 }
 
@@ -211,7 +210,7 @@ static void start_cross_checks(const char *job_id) {
     node_findings = findings_area.of_host;
     control_channel_start();
     matching_start();
-    subscriptions_start();
+    directories_start();
     own_activity();
     struct watchdog_config config = {.ranks = job.size,
                                      .requests = {sizeof(MPI_Request), (uintptr_t)MPI_REQUEST_NULL},

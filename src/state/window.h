@@ -47,7 +47,6 @@ struct window {
     _Atomic uint8_t fence;
     _Atomic bool fence_exposes; /* no post has cancelled the fence's exposure epoch */
     _Atomic bool needs_care;    /* it is dynamic, on a stack, or has no_locks */
-    bool lists_regions;         /* it is dynamic, and its ranks can read each other's regions */
     enum flavor flavor;
     struct extents extents;
     struct group_epoch start;

@@ -186,7 +186,7 @@ INLINE int check_exposure(const struct call_context *call, const struct members 
 INLINE void end_exposure(struct window *window, const struct members *origins) {
     match_wait(window, origins);
     activity_end_polling();
-    if (UNLIKELY(window->lists_regions))
+    if (UNLIKELY(window->directory))
         dynamic_note_progress(window, 0, false);
     group_epoch_close(&window->post);
 }

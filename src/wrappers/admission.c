@@ -53,7 +53,7 @@ int check_opening_fully(struct window *window, struct callsite site, int target,
     if (call_family_of(site.call) == FAMILY_LOCK)
         check_no_locks(window, site, target);
     check_stack_frames(window, site);
-    if (window->lists_regions && (site.call == CALL_Win_fence || site.call == CALL_Win_post))
+    if (window->directory && (site.call == CALL_Win_fence || site.call == CALL_Win_post))
         dynamic_note_progress(window, site.call == CALL_Win_fence, site.call == CALL_Win_post);
     return assertion & ~allowed ? refuse(window, MISUSE_ASSERTION) : MPI_SUCCESS;
 }

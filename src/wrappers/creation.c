@@ -1,7 +1,7 @@
 /* Making and freeing windows. */
 #include "checker/arguments/creation.h"
 #include "checker/arguments/creation_exchange.h"
-#include "checker/arguments/dynamic.h"
+#include "checker/arguments/directory.h"
 #include "checker/crash/handler.h"
 #include "checker/epochs/epochs.h"
 #include "checker/lifetime/lifetime.h"
@@ -204,7 +204,7 @@ static NOINLINE int free_window(struct call_context *call) {
         window->implementation->hand_to_library(window, false);
     error = pass_on(call);
     if (error == MPI_SUCCESS)
-        dynamic_close(window, false);
+        directory_close(window, false);
     if (leave_window_collective(window, activity, error) != MPI_SUCCESS)
         return error;
     destroy(window);

@@ -1,6 +1,7 @@
 /* Attaching memory to a dynamic window, and MPI's allocator. */
 #include "checker/arguments/attachments.h"
 #include "checker/arguments/creation.h"
+#include "checker/arguments/directory.h"
 #include "checker/arguments/dynamic.h"
 #include "checker/lifetime/lifetime.h"
 #include "checker/lifetime/release_hooks.h"
@@ -22,7 +23,8 @@ static int attach(struct call_context *call) {
     check_attach(window, site, base, size);
     int error = pass_on(call);
     if (error == MPI_SUCCESS &&
-        !memory_given(window, site, (void *)base, size, dynamic_add(window, base, size)))
+        !memory_given(window, site, (void *)base, size,
+                      directory_add(window->directory, base, base + (uint64_t)size)))
         dynamic_give_up(window);
     return error;
 }

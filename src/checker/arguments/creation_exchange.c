@@ -1,7 +1,7 @@
 #include "checker/arguments/creation_exchange.h"
 
 #include "checker/arguments/creation.h"
-#include "checker/arguments/dynamic.h"
+#include "checker/arguments/directory.h"
 #include "mpi/info_keys.h"
 #include "mpi/job.h"
 #include "report/coverage.h"
@@ -85,8 +85,9 @@ static void compare_arguments(struct window *window, MPI_Comm comm,
         coverage_gap("the ranks of a window could not exchange its bounds");
     if (window->flavor != FLAVOR_DYNAMIC)
         return;
-    dynamic_open(window, comm, ranges.lists_regions.least);
-    if (!window->lists_regions) {
+    if (ranges.lists_regions.least)
+        directory_open(window, comm);
+    if (!window->directory) {
         extents->common.size = unknown_extent.size;
         coverage_gap("the regions of a dynamic window are not compared between ranks");
     }

@@ -75,7 +75,7 @@ static int64_t size_of(const struct operand *operand) {
 static bool check_flow(const struct operands *operands, enum role from, enum role to) {
     const struct operand *source = &operands->sides[from];
     const struct operand *destination = &operands->sides[to];
-    if (operands->form == FORM_TRANSFER)
+    if (operands->form == FORM_TRANSFER && source->lookup.type != destination->lookup.type)
         check_signatures(operands, from, to);
     if (operand_bytes(source) <= operand_bytes(destination))
         return true;
@@ -100,7 +100,8 @@ static void check_overlap(const struct operands *operands, enum role role) {
     struct datatype *type = operand->lookup.type;
     struct piece row;
     int64_t byte = 0;
-    if (!operand_layout(operand, 0, &row) || operand->count <= load_relaxed(type->writable_count))
+    if (!type || operand->count <= load_relaxed(type->writable_count) ||
+        !operand_layout(operand, 0, &row))
         return;
     int64_t known_bad = load_relaxed(type->overlapping_count);
     enum overlap_verdict verdict = OVERLAPPING;

@@ -1,9 +1,14 @@
 #include "checker/arguments/directory.h"
 
+#include "mpi/job.h"
+#include "os/biased_lock.h"
+#include "state/comms.h"
+#include "transport/control_channel.h"
+#include "transport/host.h"
 #include "util/hash.h"
 
-#include <pthread.h>
 #include <stdlib.h>
+#include <utlist.h>
 
 #define UNLISTED UINT64_MAX
 
@@ -38,7 +43,22 @@ struct directory_address {
     MPI_Aint entries;
 };
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* for writing to any table */
+struct subscriber {
+    int rank;
+    struct subscriber *next;
+};
+
+struct subscription_message {
+    uint64_t window;
+    uint64_t detaches; /* how many a new subscriber's copy has seen */
+    int64_t sender;    /* its rank in the window */
+};
+
+/* Covers the tables, copies and subscribers of all windows. */
+static struct biased_lock lock;
+static struct directory *directories; /* by window */
+static int subscribe_kind;            /* the sender has a copy of the receiver's regions */
+static int detach_kind;               /* the receiver's copy of the sender's is out of date */
 
 static uint64_t check_of(uint64_t header, const struct entry *entry) {
     return hash_mix(hash_mix(header, entry->first), entry->end) | 1;
@@ -60,49 +80,86 @@ static void release_entry(struct entry_table *table, struct entry *entry) {
     table->free_entry = (uint32_t)(entry - table->entries) + 1;
 }
 
-bool directory_open(struct directory *directory, MPI_Comm comm) {
+static bool publish(struct directory *directory, MPI_Comm comm) {
     directory->hidden =
         hidden_window_join(comm, directory->rank_map.hash, sizeof(struct entry_table));
     if (!directory->hidden)
         return false;
     struct entry_table *table = directory->hidden->memory;
     directory->addresses = malloc((size_t)directory->rank_map.count * sizeof *directory->addresses);
-    pthread_mutex_lock(&mutex);
+    _Atomic bool *held = biased_lock_enter(&lock, thread_id());
     uint32_t entry = take_entry(table);
-    pthread_mutex_unlock(&mutex);
     directory->own = entry < MOST_REGIONS ? (void *)&table->entries[entry] : NULL;
+    biased_lock_leave(held);
     struct directory_address own = {(MPI_Aint)directory->own, (MPI_Aint)table->entries};
     return !highest_of_all(!directory->addresses || !directory->own, comm) &&
            library.Allgather(&own, 2, MPI_AINT, directory->addresses, 2, MPI_AINT, comm) ==
                MPI_SUCCESS;
 }
 
+/* A subscription may come as soon as the list is published, so the directory is entered first. */
+void directory_open(struct window *window, MPI_Comm comm) {
+    const struct comm *known = handle_map_find(&known_comms, (uintptr_t)comm);
+    struct directory *directory = window->directory = malloc(sizeof *directory);
+    if (!directory)
+        job_out_of_memory();
+    *directory =
+        (struct directory){window->id, rank_map_copy(&known->rank_map), .rank = window->rank};
+    _Atomic bool *held = biased_lock_enter(&lock, thread_id());
+    HASH_ADD(hh, directories, window, sizeof directory->window, directory);
+    biased_lock_leave(held);
+    if (!HASH_WAS_ADDED(directory))
+        job_out_of_memory();
+    if (!host_has_all(&directory->rank_map) && !publish(directory, comm))
+        directory_close(window, false);
+}
+
 static void release_entries(struct entry_table *table, struct header *header) {
-    pthread_mutex_lock(&mutex);
     /* Downwards, so that they are taken again upwards, as a reader expects new ones. */
     for (uint32_t i = header->end_entry; i-- > header->first_entry;)
         if (table->entries[i].check == check_of((uintptr_t)header, &table->entries[i]))
             release_entry(table, &table->entries[i]);
     release_entry(table, (void *)header);
-    pthread_mutex_unlock(&mutex);
 }
 
-void directory_close(struct directory *directory, bool is_left_over) {
+static void free_copy(uintptr_t copy) {
+    free((void *)copy);
+}
+
+static void drop_first_subscriber(struct directory *directory) {
+    struct subscriber *first = directory->subscribers;
+    directory->subscribers = first->next;
+    free(first);
+}
+
+void directory_close(struct window *window, bool is_left_over) {
+    struct directory *directory = window->directory;
+    if (!directory)
+        return;
+    window->directory = NULL;
+    _Atomic bool *held = biased_lock_enter(&lock, thread_id());
+    HASH_DEL(directories, directory);
     if (directory->own)
         release_entries(directory->hidden->memory, directory->own);
+    biased_lock_leave(held);
     if (directory->hidden && !is_left_over)
         hidden_window_leave(directory->hidden);
+    sparse_destroy(&directory->copies, free_copy);
+    while (directory->subscribers)
+        drop_first_subscriber(directory);
+    rank_map_release(&directory->rank_map);
     free(directory->addresses);
+    free(directory);
 }
 
 uint32_t directory_add(struct directory *directory, uint64_t first, uint64_t end) {
-    struct header *header = directory->own;
+    struct header *header = directory ? directory->own : NULL;
     if (!header || header->progress == UNLISTED)
         return MOST_REGIONS;
     struct entry_table *table = directory->hidden->memory;
     struct entry added = {.first = first, .end = end};
     added.check = check_of((uintptr_t)header, &added);
-    pthread_mutex_lock(&mutex);
+    _Atomic bool *held = biased_lock_enter(&lock, thread_id());
     uint32_t entry = take_entry(table);
     if (entry < MOST_REGIONS) {
         table->entries[entry] = added;
@@ -113,26 +170,38 @@ uint32_t directory_add(struct directory *directory, uint64_t first, uint64_t end
     } else {
         header->progress = UNLISTED;
     }
-    pthread_mutex_unlock(&mutex);
+    biased_lock_leave(held);
     return entry;
 }
 
-void directory_remove(struct directory *directory, uint32_t entry) {
-    if (entry >= MOST_REGIONS)
-        return;
-    struct entry_table *table = directory->hidden->memory;
-    pthread_mutex_lock(&mutex);
-    release_entry(table, &table->entries[entry]);
-    directory->own->detaches++;
-    pthread_mutex_unlock(&mutex);
+static void tell(const struct directory *directory, int rank, int kind, uint64_t detaches) {
+    struct subscription_message message = {directory->window, detaches, directory->rank};
+    control_channel_enqueue(rank_map_at(&directory->rank_map, rank), kind, &message,
+                            sizeof message);
 }
 
-uint64_t directory_detaches(const struct directory *directory) {
-    return directory->own->detaches;
+void directory_remove(struct directory *directory, uint32_t entry) {
+    /* A subscription may need a few turns of the library to come in. */
+    enum { PROBES_FOR_SUBSCRIPTIONS = 4 };
+    if (!directory || !directory->own)
+        return;
+    struct entry_table *table = directory->hidden->memory;
+    _Atomic bool *held = biased_lock_enter(&lock, thread_id());
+    if (entry < MOST_REGIONS) {
+        release_entry(table, &table->entries[entry]);
+        directory->own->detaches++;
+    }
+    biased_lock_leave(held);
+    control_channel_receive(PROBES_FOR_SUBSCRIPTIONS);
+    held = biased_lock_enter(&lock, thread_id());
+    for (; directory->subscribers; drop_first_subscriber(directory))
+        tell(directory, directory->subscribers->rank, detach_kind, 0);
+    biased_lock_leave(held);
+    control_channel_send();
 }
 
 void directory_set_progress(struct directory *directory, const struct region *mark) {
-    if (!directory->own)
+    if (!directory || !directory->own)
         return;
     uint64_t former = directory->own->progress;
     while (former != UNLISTED && !atomic_compare_exchange_weak(&directory->own->progress, &former,
@@ -189,4 +258,90 @@ struct region_table *directory_fetch(const struct directory *directory, int targ
     copy->detaches = header.detaches;
     copy->end_entry = count > 0 ? header.end_entry : first_entry;
     return copy;
+}
+
+static struct region_table *copy_of(const struct directory *directory, int target) {
+    return (struct region_table *)sparse_get(&directory->copies, (unsigned)target);
+}
+
+/* Can fail only for a target's first copy. */
+static bool set_copy(struct directory *directory, int target, struct region_table *copy) {
+    return sparse_set(&directory->copies, (unsigned)target, (uintptr_t)copy);
+}
+
+/* NULL if the window has been freed. */
+static struct directory *directory_of(const struct subscription_message *message) {
+    struct directory *directory = NULL;
+    HASH_FIND(hh, directories, &message->window, sizeof message->window, directory);
+    return directory;
+}
+
+static void receive_subscription(int from, void *payload, size_t size) {
+    (void)from, (void)size;
+    const struct subscription_message *message = payload;
+    _Atomic bool *held = biased_lock_enter(&lock, thread_id());
+    struct directory *directory = directory_of(message);
+    struct subscriber *subscriber = NULL;
+    if (directory && message->detaches == directory->own->detaches &&
+        (subscriber = malloc(sizeof *subscriber))) {
+        subscriber->rank = (int)message->sender;
+        LL_PREPEND(directory->subscribers, subscriber);
+    } else if (directory) {
+        tell(directory, (int)message->sender, detach_kind, 0);
+    }
+    biased_lock_leave(held);
+}
+
+static void receive_detach(int from, void *payload, size_t size) {
+    (void)from, (void)size;
+    const struct subscription_message *message = payload;
+    _Atomic bool *held = biased_lock_enter(&lock, thread_id());
+    struct directory *directory = directory_of(message);
+    if (directory) {
+        free(copy_of(directory, (int)message->sender));
+        set_copy(directory, (int)message->sender, NULL);
+    }
+    biased_lock_leave(held);
+}
+
+void directories_start(void) {
+    subscribe_kind = message_add_kind(receive_subscription);
+    detach_kind = message_add_kind(receive_detach);
+}
+
+/* A rank that has a copy is subscribed already. */
+void subscribe(struct directory *directory, int target, struct region_table *copy) {
+    _Atomic bool *held = biased_lock_enter(&lock, thread_id());
+    struct region_table *former = copy_of(directory, target);
+    if (!set_copy(directory, target, copy))
+        free(copy);
+    else if (former)
+        free(former);
+    else
+        tell(directory, target, subscribe_kind, copy->detaches);
+    biased_lock_leave(held);
+    control_channel_send();
+}
+
+struct coverage coverage_in_copy(struct directory *directory, int target,
+                                 const struct piece *layout, uint32_t *end_entry) {
+    struct coverage coverage = {.verdict = NOT_COVERED};
+    _Atomic bool *held = biased_lock_enter(&lock, thread_id());
+    const struct region_table *copy = copy_of(directory, target);
+    if (copy) {
+        coverage = coverage_of(copy, directory->window, layout);
+        *end_entry = copy->end_entry;
+    }
+    biased_lock_leave(held);
+    return coverage;
+}
+
+void extend_copy(struct directory *directory, int target, const struct region_table *more,
+                 uint32_t first_entry) {
+    _Atomic bool *held = biased_lock_enter(&lock, thread_id());
+    struct region_table *copy = copy_of(directory, target);
+    if (copy && copy->end_entry == first_entry && copy->detaches == more->detaches &&
+        regions_merge(&copy, more))
+        set_copy(directory, target, copy);
+    biased_lock_leave(held);
 }

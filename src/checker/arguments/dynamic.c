@@ -1,71 +1,30 @@
 #include "checker/arguments/dynamic.h"
 
 #include "checker/arguments/accumulates.h"
-#include "checker/arguments/attachments.h"
 #include "checker/arguments/directory.h"
-#include "checker/arguments/subscriptions.h"
 #include "mpi/job.h"
 #include "report/coverage.h"
 #include "state/activity.h"
-#include "state/comms.h"
 #include "transport/control_channel.h"
 #include "transport/host.h"
 
 #include <sched.h>
 #include <stdlib.h>
 
-void dynamic_open(struct window *window, MPI_Comm comm, bool can_list) {
-    if (!can_list)
-        return;
-    const struct comm *known = handle_map_find(&known_comms, (uintptr_t)comm);
-    struct directory *directory = window->directory = malloc(sizeof *directory);
-    if (!directory)
-        job_out_of_memory();
-    *directory =
-        (struct directory){window->id, rank_map_copy(&known->rank_map), .rank = window->rank};
-    subscriptions_open(directory);
-    window->lists_regions = true;
-    if (!host_has_all(&directory->rank_map) && !directory_open(directory, comm))
-        dynamic_close(window, false);
-}
-
-void dynamic_close(struct window *window, bool is_left_over) {
-    struct directory *directory = window->directory;
-    if (!directory)
-        return;
-    window->directory = NULL;
-    window->lists_regions = false;
-    subscriptions_close(directory);
-    directory_close(directory, is_left_over);
-    rank_map_release(&directory->rank_map);
-    free(directory);
-}
-
-uint32_t dynamic_add(struct window *window, uintptr_t base, int64_t size) {
-    return window->directory ? directory_add(window->directory, base, base + (uint64_t)size) : 0;
-}
-
 void dynamic_give_up(struct window *window) {
     regions_remove(window->key, PROGRESS_MARK, &(struct region){0});
-    if (window->directory)
-        directory_set_progress(window->directory, NULL);
+    directory_set_progress(window->directory, NULL);
 }
 
 void dynamic_remove(struct window *window, uintptr_t base) {
-    /* A subscription may need a few turns of the library to come in. */
-    enum { PROBES_FOR_SUBSCRIPTIONS = 4 };
     struct region region;
-    if (!regions_remove(window->key, base, &region) || !window->directory ||
-        !window->directory->own)
-        return;
-    directory_remove(window->directory, region.entry);
-    control_channel_receive(PROBES_FOR_SUBSCRIPTIONS);
-    tell_of_detach(window->directory);
+    if (regions_remove(window->key, base, &region))
+        directory_remove(window->directory, region.entry);
 }
 
 void dynamic_note_progress(struct window *window, int fences, bool is_posted) {
     struct region mark;
-    if (regions_note_progress(window->id, fences, is_posted, &mark) && window->directory)
+    if (regions_note_progress(window->id, fences, is_posted, &mark))
         directory_set_progress(window->directory, &mark);
 }
 
@@ -77,7 +36,7 @@ INLINE const struct region_table *table_of(const struct window *window, int targ
 
 bool is_attached_here(const struct window *window, int target, int64_t first, int64_t end) {
     enum { SEARCHED = 8 }; /* Few, to fail quickly: the full check finds what this misses. */
-    const struct region_table *table = window->lists_regions ? table_of(window, target) : NULL;
+    const struct region_table *table = window->directory ? table_of(window, target) : NULL;
     if (!table)
         return false;
     uint64_t version = regions_begin_reading(table);
@@ -162,7 +121,7 @@ static NOINLINE bool look_afresh(struct window *window, struct callsite call,
 bool check_attached(struct window *window, struct callsite call, const struct operands *operands) {
     const struct operand *target = &operands->sides[TARGET];
     struct piece layout;
-    if (!window->lists_regions || !target->lookup.type->map)
+    if (!window->directory || !target->lookup.type->map)
         return true;
     if (!operand_layout(target, operands->displacement, &layout)) {
         report_unaddressable(operands);

@@ -5,14 +5,6 @@
 #include "state/operands.h"
 #include "state/window_implementation.h"
 
-/* Collective. `can_list` is the same on all ranks. Sets window->lists_regions. */
-void dynamic_open(struct window *window, MPI_Comm comm, bool can_list);
-
-/* For any window. Collective, unless `is_left_over`: the program leaves it to MPI_Finalize. */
-void dynamic_close(struct window *window, bool is_left_over);
-
-/* After an attach. Returns the region's entry in the directory. */
-uint32_t dynamic_add(struct window *window, uintptr_t base, int64_t size);
 /* The window has a region that could not be listed, so origins must not judge by its list. */
 void dynamic_give_up(struct window *window);
 /* After a detach. */

@@ -67,8 +67,8 @@ static bool check_reach(const struct operands *operands, bool fits) {
     return !fits || check_attached(operands->window, operands->call, operands);
 }
 
-int check_all_argument_rules(struct window *window, struct callsite call,
-                             const struct operation *operation) {
+static int check_all_rules(struct window *window, struct callsite call,
+                           const struct operation *operation) {
     struct operands operands;
     gather(window, call, operation, &operands);
     enum usability usability = check_each_operand(&operands);
@@ -89,11 +89,12 @@ int check_all_argument_rules(struct window *window, struct callsite call,
 }
 
 int check_operation_arguments(struct window *window, struct callsite call,
-                              const struct operation *operation) {
+                              const struct operation *operation, bool skips_fast_path) {
     if (job.options.checks == CHECKS_OFF)
         return MPI_SUCCESS;
-    if (!window_has_rank(window, operation->target) || !arguments_are_valid(window, operation))
-        return check_all_argument_rules(window, call, operation);
+    if (skips_fast_path || !window_has_rank(window, operation->target) ||
+        !arguments_are_valid(window, operation))
+        return check_all_rules(window, call, operation);
     if (!is_first_from(call))
         return MPI_SUCCESS;
     struct operands operands;

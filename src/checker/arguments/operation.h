@@ -4,10 +4,7 @@
 #include "state/operation.h"
 #include "state/window.h"
 
-/* Returns the error class to refuse the operation with, or MPI_SUCCESS. */
+/* Returns the error class to refuse the operation with, or MPI_SUCCESS. `skips_fast_path` is for a
+ * caller that has tried arguments_are_valid itself. */
 int check_operation_arguments(struct window *window, struct callsite call,
-                              const struct operation *operation);
-
-/* As check_operation_arguments, with no fast path. tests/mpi/flattening compares the two. */
-int check_all_argument_rules(struct window *window, struct callsite call,
-                             const struct operation *operation);
+                              const struct operation *operation, bool skips_fast_path);

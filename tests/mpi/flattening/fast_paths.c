@@ -7,6 +7,7 @@
 #include "checker/arguments/operation.h"
 #include "fixups/window/operations.h"
 #include "flattening/start.h"
+#include "mpi/job.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -203,7 +204,8 @@ static bool try_seed(long seed) {
     /* Searching a huge layout for overlaps is slow, and proves nothing about one that is refused.
      */
     if (generally || directly || !is_huge(&operation))
-        check_all_argument_rules(&window, (struct callsite){&state, .call = CALL_Put}, &operation);
+        check_operation_arguments(&window, (struct callsite){&state, .call = CALL_Put}, &operation,
+                                  true);
     struct tally *tally = &tallies[operation.kind];
     *tally = (struct tally){tally->operations + 1, tally->generally + generally,
                             tally->directly + directly, tally->faulted + (*finding != '\0')};
@@ -221,9 +223,10 @@ static void make_first_call(void) {
     struct window window = {.size = 1,
                             .implementation = &(struct window_implementation){0},
                             .extents = {.of_ranks = &extent, .are_known = true}};
-    check_all_argument_rules(&window, (struct callsite){&state, .call = CALL_Put},
-                             &(struct operation){PUT, .origin = {&state, 1, MPI_BYTE},
-                                                 .target_count = 1, .target_type = MPI_BYTE});
+    check_operation_arguments(&window, (struct callsite){&state, .call = CALL_Put},
+                              &(struct operation){PUT, .origin = {&state, 1, MPI_BYTE},
+                                                  .target_count = 1, .target_type = MPI_BYTE},
+                              true);
 }
 
 int main(int argc, char **argv) {
@@ -231,6 +234,7 @@ int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     if (argc != 3 || !start_analysis())
         return 2;
+    job.options = options_default();
     make_types_and_op();
     make_first_call();
     int failures = 0;
