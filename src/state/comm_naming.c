@@ -7,17 +7,16 @@
 
 enum { WORLD_SEED, SELF_SEED, AGREED_SEED };
 
-static struct comm *add(uintptr_t handle, uint64_t id, struct rank_map rank_map, int rank) {
-    struct comm *comm = comm_add(handle, id, rank_map, rank);
+static struct comm *add(MPI_Comm handle, uint64_t id, struct rank_map rank_map, int rank) {
+    struct comm *comm = comm_add((uintptr_t)handle, id, rank_map, rank);
     if (!comm)
         job_out_of_memory();
     return comm;
 }
 
 void name_first_comms(void) {
-    add((uintptr_t)MPI_COMM_WORLD, hash_mix(WORLD_SEED, 0), rank_map_of_run(0, job.size), job.rank);
-    add((uintptr_t)MPI_COMM_SELF, hash_mix(SELF_SEED, (uint64_t)job.rank),
-        rank_map_of_run(job.rank, 1), 0);
+    add(MPI_COMM_WORLD, hash_mix(WORLD_SEED, 0), rank_map_of_run(0, job.size), job.rank);
+    add(MPI_COMM_SELF, hash_mix(SELF_SEED, (uint64_t)job.rank), rank_map_of_run(job.rank, 1), 0);
 }
 
 bool read_rank_map(__typeof__(PMPI_Comm_group) *group_of, MPI_Comm comm,
@@ -40,21 +39,18 @@ bool read_rank_map(__typeof__(PMPI_Comm_group) *group_of, MPI_Comm comm,
     return known;
 }
 
-static struct comm *follow(MPI_Comm handle, uint64_t id, struct rank_map rank_map) {
-    int rank = 0;
-    library.Comm_rank(handle, &rank);
-    return add((uintptr_t)handle, id, rank_map, rank);
-}
-
 void name_child(MPI_Comm child, uint64_t seed, const struct comm *congruent) {
     struct rank_map rank_map;
     if (child == MPI_COMM_NULL)
         return;
-    if (congruent)
-        add((uintptr_t)child, hash_mix(seed, congruent->rank_map.hash),
-            rank_map_copy(&congruent->rank_map), congruent->rank);
-    else if (read_rank_map(library.Comm_group, child, &rank_map))
-        follow(child, hash_mix(seed, rank_map.hash), rank_map);
+    int rank = 0;
+    if (congruent) {
+        add(child, hash_mix(seed, congruent->rank_map.hash), rank_map_copy(&congruent->rank_map),
+            congruent->rank);
+    } else if (read_rank_map(library.Comm_group, child, &rank_map)) {
+        library.Comm_rank(child, &rank);
+        add(child, hash_mix(seed, rank_map.hash), rank_map, rank);
+    }
 }
 
 struct comm *name_by_agreement(MPI_Comm comm) {
@@ -74,7 +70,7 @@ struct comm *name_by_agreement(MPI_Comm comm) {
     } own = {rank == 0 ? id : 0, !job.has_sessions}, all = own;
     library.Allreduce(&own, &all, sizeof own, MPI_BYTE, MPI_BOR, comm);
     if (all.lacks_sessions)
-        return follow(comm, all.id, rank_map);
+        return add(comm, all.id, rank_map, rank);
     /* The communicator may be a session's, which has its own thread level and outlives
      * MPI_Finalize. */
     rank_map_release(&rank_map);

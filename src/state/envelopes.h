@@ -77,5 +77,5 @@ INLINE struct wait_dependency counted_for_later(struct wait_dependency dependenc
 /* After a failure or a cancel, a message that was counted may never have existed. */
 INLINE void doubt(struct wait_dependency dependency) {
     if (dependency.kind >= DEPENDENCY_SEND && dependency.kind <= DEPENDENCY_RECEIVE)
-        traffic_doubt(dependency.peer);
+        flow_of(dependency.peer)->doubted = true;
 }

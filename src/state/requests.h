@@ -23,8 +23,7 @@ enum request_index { OPEN_BY_HANDLE, FOLLOWED_BY_HANDLE, FOLLOWED_BY_VARIABLE, R
 
 struct request {
     struct request_name name;
-    struct callsite
-        made; /* none for an alias: another kind of request with an operation's handle */
+    struct callsite made; /* none for an alias: any other request with an operation's handle */
     struct callsite wait;
     uint32_t aliases; /* in the oldest open record of a handle: how many it has */
     bool is_open;

@@ -28,10 +28,6 @@ struct flow *flow_make(int peer) {
     return earlier;
 }
 
-void traffic_doubt(int peer) {
-    flow_of(peer)->doubted = true;
-}
-
 void traffic_doubt_all(void) {
     traffic.doubted = true;
 }

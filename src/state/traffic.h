@@ -96,7 +96,6 @@ INLINE void traffic_add_uncounted(long change) {
                       load_relaxed(traffic.uncounted_wildcards) + change);
 }
 
-void traffic_doubt(int peer);
 void traffic_doubt_all(void);
 
 /* Whether the message with that mark surely has no partner in the other side's sum. */

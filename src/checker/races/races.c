@@ -7,7 +7,6 @@
 #include "checker/races/mpi/clock_channel.h"
 #include "checker/races/mpi/collectives.h"
 #include "checker/races/mpi/comms.h"
-#include "checker/races/mpi/completions.h"
 #include "checker/races/mpi/creation.h"
 #include "checker/races/mpi/delivery.h"
 #include "checker/races/mpi/messages.h"
@@ -16,12 +15,11 @@
 #include "checker/races/mpi/pending.h"
 #include "checker/races/mpi/piggyback.h"
 #include "checker/races/mpi/record_batches.h"
-#include "checker/races/mpi/reuse.h"
+#include "checker/races/mpi/requests.h"
 #include "checker/races/threads/hooks.h"
 #include "checker/races/threads/pthreads.h"
 #include "os/safe_read.h"
 #include "report/coverage.h"
-#include "state/requests.h"
 #include "transport/host.h"
 
 static bool is_installed;

@@ -1,6 +1,5 @@
 #include "checker/races/accesses/intake.h"
 
-#include "checker/races/accesses/handovers.h"
 #include "checker/races/accesses/polling.h"
 #include "checker/races/accesses/watched_memory.h"
 #include "checker/races/mpi/delivery.h"
@@ -14,6 +13,14 @@ struct intake {
     struct access_record record;
     bool has_polled;
 };
+
+static struct address_range bytes_of(const struct run *run) {
+    return (struct address_range){run->first, run->end};
+}
+
+static bool could_be_flag(const struct run *run) {
+    return run->end - run->first <= LARGEST_FLAG;
+}
 
 static bool polls(const struct run *run, const struct race_window *window) {
     if (run->key & ACCESS_STORES)
@@ -84,7 +91,7 @@ static void deliver_to_window(const struct watched_range *range, struct address_
     name_site(intake);
     const struct address_range whole = at_owner(range, common);
     struct completed_access access = {whole, intake->record, window->bases[range->rank],
-                                      intake->thread->share, .is_latest = !pending_exists()};
+                                      intake->thread->share, .is_latest = !pending_count};
     access.record.access_class.window = window->common->id;
     access.record.went_to = range->rank;
     if (range->rank == window->common->rank && window->origin_count > 0)
@@ -99,6 +106,60 @@ static void deliver_to_window(const struct watched_range *range, struct address_
     }
 }
 
+static struct flag_set dropped_words;
+
+/* For an overtaken log, which is dropped: a third thread may yet read a flag in it. */
+static void keep_stores(const struct recorder *recorder) {
+    for (const struct run *run = recorder->log; run < recorder->log + recorder->log_count; run++)
+        if (run->key & ACCESS_STORES && could_be_flag(run) &&
+            !flag_set_add(&dropped_words, bytes_of(run)))
+            note_forgetting(&(struct access_record){.access_class.rank = job.rank});
+}
+
+static bool may_acquire(const struct run *run) {
+    if (run->key & ACCESS_IS_ATOMIC)
+        return true;
+    return !(run->key & (ACCESS_STORES | ACCESS_IN_CALL)) && could_be_flag(run) &&
+           polling_of_load(site_of_run(run), false);
+}
+
+static bool stores_to(const struct run *run, struct address_range bytes) {
+    return run->key & ACCESS_STORES && ranges_overlap(bytes_of(run), bytes);
+}
+
+/* The engine runs one thread at a time, so another's recorder can be read. */
+static bool has_stored(const struct recorder *recorder, struct address_range bytes) {
+    for (uint32_t i = 0; i < recorder->open_count; i++)
+        if (stores_to(&recorder->open[recorder->open[i].slot_used].run, bytes))
+            return true;
+    for (uint32_t i = 0; i < recorder->log_count; i++)
+        if (stores_to(&recorder->log[i], bytes))
+            return true;
+    return false;
+}
+
+static bool polls_other_thread(const struct thread_state *thread, const struct recorder *own,
+                               struct address_range flag) {
+    bool has_acquired =
+        flag_set_overlaps(&dropped_words, flag) || delivery_has_unordered_store(thread, flag);
+    for (struct recorder *other = races.recorders; other; other = other->next)
+        if (other != own && has_stored(other, flag))
+            has_acquired = other->is_overtaken = true;
+    return has_acquired;
+}
+
+/* Threads may order themselves with atomics, which the engine sees as plain loads and stores. So a
+ * thread is put after the others if its log shows that it has polled a store of theirs. */
+static void find_handovers(struct thread_state *thread, const struct recorder *own) {
+    bool has_acquired = false;
+    for (const struct run *run = own->log; run < own->log + own->log_count; run++)
+        has_acquired |= may_acquire(run) && polls_other_thread(thread, own, bytes_of(run));
+    if (!has_acquired)
+        return;
+    thread_states.assumed++;
+    thread_acquire_all(thread);
+}
+
 /* All runs are taken to have come after the log's polling, whose flag may give order. */
 static void deliver_runs(struct intake *intake, const struct recorder *recorder) {
     const struct run *end = recorder->log + recorder->log_count;
@@ -107,12 +168,12 @@ static void deliver_runs(struct intake *intake, const struct recorder *recorder)
             visit_watched_ranges(bytes_of(intake->run), look_for_polling, intake);
     if (intake->has_polled || intake->thread->polled_key)
         read_inboxes(intake->thread);
-    if (!feed->use && watches_threads())
-        handovers_find(intake->thread, recorder);
+    if (!feed->use && watches_threads)
+        find_handovers(intake->thread, recorder);
     if (recorder->has_overflowed) /* A load that was lost may have found a flag. */
         thread_assume_order(intake->thread);
     if (recorder->is_overtaken) {
-        handovers_keep_stores(recorder);
+        keep_stores(recorder);
         return;
     }
     intake->record = (struct access_record){{.rank = job.rank,
@@ -124,12 +185,12 @@ static void deliver_runs(struct intake *intake, const struct recorder *recorder)
                                             .thread = thread_id(),
                                             .issue_clock = thread_snapshot(intake->thread)};
     intake->record.issued = intake->record.done = pending_new_step();
-    bool has_buffers = pending_has_buffers();
+    bool has_buffers = pending_buffers;
     for (intake->run = recorder->log; intake->record.issue_clock && intake->run < end;
          intake->run++) {
         struct address_range bytes = bytes_of(intake->run);
         visit_watched_ranges(bytes, deliver_to_window, intake);
-        if ((has_buffers || watches_threads()) && may_touch_buffer(bytes)) {
+        if ((has_buffers || watches_threads) && may_touch_buffer(bytes)) {
             name_site(intake);
             deliver_to_accesses(&(struct completed_access){
                 bytes, intake->record, .share = intake->thread->share, .is_latest = !has_buffers});
@@ -160,7 +221,7 @@ void intake_submit(struct thread_state *thread, const struct recorder *recorder)
 
 void note_memory_fence(struct thread_state *thread) {
     static tick visible[FIRST_CLOCK_INDEX + MOST_CLOCK_ENTRIES];
-    if (!watches_shared_window())
+    if (!watched_shared_ranges)
         return;
     tick *fenced = &thread->clock[fence_index_of(job.rank)];
     if (*fenced < thread_states.time) {

@@ -20,34 +20,30 @@
 #define WITH_CHECKED(X, name, effects) X(name, effects) X(__##name##_chk, effects)
 #define WITH_LARGE(X, name, effects) X(name, effects) X(name##64, effects)
 
+/* clang-format off */
 /* X(name, what it has done when it returns). */
 #define MEMORY_CALLS(X)                                                                            \
-    WITH_CHECKED(X, memcpy, COPIES(THIRD))                                                         \
-    WITH_CHECKED(X, memmove, COPIES(THIRD))                                                        \
+    WITH_CHECKED(X, memcpy, COPIES(THIRD)) WITH_CHECKED(X, memmove, COPIES(THIRD))                 \
     WITH_CHECKED(X, mempcpy, COPIES(THIRD))                                                        \
     WITH_CHECKED(X, memset, STORES(FIRST, THIRD))                                                  \
     WITH_CHECKED(X, explicit_bzero, STORES(FIRST, SECOND))                                         \
-    X(bzero, STORES(FIRST, SECOND))                                                                \
-    X(bcopy, LOADS(FIRST, THIRD) STORES(SECOND, THIRD))                                            \
+    X(bzero, STORES(FIRST, SECOND)) X(bcopy, LOADS(FIRST, THIRD) STORES(SECOND, THIRD))            \
     X(memcmp, compared(site, FIRST, SECOND, THIRD, false);)                                        \
     X(bcmp, compared(site, FIRST, SECOND, THIRD, false);)                                          \
     X(memchr, LOADS(FIRST, result ? result - FIRST + 1 : THIRD))                                   \
     X(qsort, STORES(FIRST, SECOND > 1 ? SECOND * THIRD : 0))
 
 #define TEXT_CALLS(X)                                                                              \
-    X(strlen, LOADS(FIRST, result + 1))                                                            \
-    X(strnlen, LOADS(FIRST, smaller(result + 1, SECOND)))                                          \
+    X(strlen, LOADS(FIRST, result + 1)) X(strnlen, LOADS(FIRST, smaller(result + 1, SECOND)))      \
     X(strcmp, compared(site, FIRST, SECOND, SIZE_MAX, true);)                                      \
     X(strncmp, compared(site, FIRST, SECOND, THIRD, true);)                                        \
     X(strdup, LOADS(FIRST, TEXT_SIZE(FIRST)))                                                      \
     WITH_CHECKED(X, strcpy, COPIES(TEXT_SIZE(SECOND)))                                             \
     WITH_CHECKED(X, stpcpy, COPIES(TEXT_SIZE(SECOND)))                                             \
     WITH_CHECKED(X, strncpy, LOADS(SECOND, TEXT_UP_TO(SECOND, THIRD)) STORES(FIRST, THIRD))        \
-    WITH_CHECKED(X, strcat,                                                                        \
-                 LOADS(SECOND, TEXT_SIZE(SECOND))                                                  \
-                     STORES(FIRST + TEXT_SIZE(FIRST) - TEXT_SIZE(SECOND), TEXT_SIZE(SECOND)))      \
-    X(puts, LOADS(FIRST, TEXT_SIZE(FIRST)))                                                        \
-    X(fputs, LOADS(FIRST, TEXT_SIZE(FIRST)))                                                       \
+    WITH_CHECKED(X, strcat, LOADS(SECOND, TEXT_SIZE(SECOND))                                       \
+                 STORES(FIRST + TEXT_SIZE(FIRST) - TEXT_SIZE(SECOND), TEXT_SIZE(SECOND)))          \
+    X(puts, LOADS(FIRST, TEXT_SIZE(FIRST))) X(fputs, LOADS(FIRST, TEXT_SIZE(FIRST)))               \
     WITH_CHECKED(X, fgets, STORES(FIRST, result ? TEXT_SIZE(FIRST) : 0))
 
 #define FILE_CALLS(X)                                                                              \
@@ -56,15 +52,14 @@
     WITH_CHECKED(X, recvfrom, STORES(SECOND, smaller(TRANSFERRED, THIRD)))                         \
     WITH_LARGE(X, pread, STORES(SECOND, TRANSFERRED))                                              \
     WITH_LARGE(X, pwrite, LOADS(SECOND, TRANSFERRED))                                              \
-    X(write, LOADS(SECOND, TRANSFERRED))                                                           \
-    X(send, LOADS(SECOND, TRANSFERRED))                                                            \
+    X(write, LOADS(SECOND, TRANSFERRED)) X(send, LOADS(SECOND, TRANSFERRED))                       \
     X(sendto, LOADS(SECOND, TRANSFERRED))                                                          \
     X(getrandom, STORES(FIRST, TRANSFERRED))                                                       \
     X(readv, scattered(site, ACCESS_STORES, SECOND, TRANSFERRED);)                                 \
     X(writev, scattered(site, 0, SECOND, TRANSFERRED);)                                            \
-    X(fread, STORES(FIRST, SECOND *result))                                                        \
-    X(__fread_chk, STORES(FIRST, THIRD *result))                                                   \
-    X(fwrite, LOADS(FIRST, SECOND *result))
+    X(fread, STORES(FIRST, SECOND * result)) X(__fread_chk, STORES(FIRST, THIRD * result))         \
+    X(fwrite, LOADS(FIRST, SECOND * result))
+/* clang-format on */
 
 /* Calls that end the program, perhaps because it has read a result too early. */
 #define LAST_CALLS(X) X(abort, ) X(__assert_fail, )

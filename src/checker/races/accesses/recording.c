@@ -161,8 +161,7 @@ static void announce_sanitizer_is_off(void) {
     int own = feed->use ? job.size - job.rank : 0;
     if (highest_of_all(own, job.everyone) == own && own)
         say("ThreadSanitizer's own reports are off at --checks memory, where rmaguard takes the "
-            "place "
-            "of its runtime: look for data races between threads in another run");
+            "place of its runtime: look for data races between threads in another run");
 }
 
 void recording_start(size_t log_size) {

@@ -8,30 +8,27 @@
 
 enum { HAS_WINDOW = 1 << 0, HAS_BUFFER = 1 << 1, STANDS_FOR_ALL = 1 << 2 };
 
+size_t watched_shared_ranges;
+_Atomic bool watches_threads;
+
 static struct intervals *set;
 static struct watched_range **watched; /* by their id in the set */
 static struct interval_list found;
 static uint32_t room;
-static size_t shared_count;
 static uint32_t *windows_at; /* for each entry of the map */
 
 static uint32_t *buffer_entries;
 static size_t buffer_entry_count;
-static _Atomic bool has_threads;
 
-struct pages {
-    uint64_t first;
-    uint64_t end;
-};
-
-/* The pages where an access to `bytes` may begin, which is also just before them. */
-static struct pages pages_of(struct address_range bytes) {
+/* The numbers of the pages where an access to `bytes` may begin, which is also just before them. */
+static struct address_range pages_of(struct address_range bytes) {
     uint64_t first = (bytes.first - smaller(bytes.first, WIDEST_ACCESS)) >> PAGE_BITS;
-    return (struct pages){first, smaller(((bytes.end - 1) >> PAGE_BITS) + 1, first + MAP_SIZE)};
+    return (struct address_range){first,
+                                  smaller(((bytes.end - 1) >> PAGE_BITS) + 1, first + MAP_SIZE)};
 }
 
 static void count_windows(struct address_range bytes, int change) {
-    struct pages pages = pages_of(bytes);
+    struct address_range pages = pages_of(bytes);
     for (uint64_t page = pages.first; page < pages.end; page++) {
         uint8_t *entry = &feed->map[page % MAP_SIZE];
         bool has_window = windows_at[page % MAP_SIZE] += (uint32_t)change;
@@ -71,14 +68,14 @@ void watch_range(struct race_window *window, int rank, uint64_t shift, struct ad
     *range = (struct watched_range){window, rank, shift, .id = intervals_add(set, bytes)};
     watched[range->id] = range;
     DL_APPEND(window->watched, range);
-    shared_count += is_shared(window);
+    watched_shared_ranges += is_shared(window);
     count_windows(bytes, 1);
 }
 
 static void drop(struct race_window *window, struct watched_range *range) {
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the range is in that list */
     DL_DELETE(window->watched, range);
-    shared_count -= is_shared(window);
+    watched_shared_ranges -= is_shared(window);
     count_windows(set->nodes[range->id].bytes, -1);
     intervals_remove(set, range->id);
     free(range);
@@ -118,16 +115,12 @@ void visit_watched_ranges(struct address_range bytes, watched_range_visitor *vis
         visit(watched[*id], ranges_common(set->nodes[*id].bytes, bytes), context);
 }
 
-bool watches_shared_window(void) {
-    return shared_count;
-}
-
 /* Without memory for the list of entries, a buffer's pages stay watched. */
 void watch_buffer(const struct thread_state *issuer, struct address_range bytes) {
     bool was_watched = true;
     if (!buffer_entries)
         buffer_entries = malloc(MAP_SIZE * sizeof *buffer_entries);
-    struct pages pages = pages_of(bytes);
+    struct address_range pages = pages_of(bytes);
     for (uint64_t page = pages.first; page < pages.end; page++) {
         uint8_t *entry = &feed->map[page % MAP_SIZE];
         if (!(*entry & HAS_BUFFER) && buffer_entries)
@@ -135,22 +128,22 @@ void watch_buffer(const struct thread_state *issuer, struct address_range bytes)
         was_watched &= *entry & (HAS_BUFFER | HAS_WINDOW) || page < bytes.first >> PAGE_BITS;
         *entry |= HAS_BUFFER;
     }
-    if (!was_watched && has_threads && feed->mask && other_threads_may_run(issuer))
+    if (!was_watched && watches_threads && feed->mask && other_threads_may_run(issuer))
         coverage_gap(
             "threads made too many loads and stores for all memory to stay watched, and a new "
             "buffer was not compared with their earlier ones: raise --race-memory");
 }
 
 bool unwatch_buffers(void) {
-    while (!has_threads && buffer_entry_count > 0)
+    while (!watches_threads && buffer_entry_count > 0)
         feed->map[buffer_entries[--buffer_entry_count]] &= (uint8_t)~HAS_BUFFER;
-    return !has_threads;
+    return !watches_threads;
 }
 
 void watch_all_memory(void) {
-    if (has_threads || !feed)
+    if (watches_threads || !feed)
         return;
-    has_threads = true;
+    watches_threads = true;
     feed->map[0] |= STANDS_FOR_ALL;
     feed->mask = 0;
 }
@@ -159,14 +152,10 @@ void watch_less_memory(void) {
     feed->mask = MAP_SIZE - 1;
 }
 
-bool watches_threads(void) {
-    return has_threads;
-}
-
 bool may_touch_buffer(struct address_range bytes) {
     if (!feed->mask)
         return true;
-    struct pages pages = pages_of(bytes);
+    struct address_range pages = pages_of(bytes);
     for (uint64_t page = pages.first; page < pages.end; page++)
         if (feed->map[page % MAP_SIZE] & HAS_BUFFER)
             return true;

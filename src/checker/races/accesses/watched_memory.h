@@ -23,7 +23,7 @@ typedef void watched_range_visitor(const struct watched_range *range, struct add
                                    void *context);
 void visit_watched_ranges(struct address_range bytes, watched_range_visitor *visit, void *context);
 
-bool watches_shared_window(void);
+INTERNAL size_t watched_shared_ranges; /* how many are of shared windows */
 
 void watch_buffer(const struct thread_state *issuer, struct address_range bytes);
 
@@ -34,6 +34,6 @@ bool unwatch_buffers(void);
  * is watched, for as long as that stays cheap; and then what has been a buffer. */
 void watch_all_memory(void);
 void watch_less_memory(void);
-bool watches_threads(void);
+INTERNAL _Atomic bool watches_threads;
 
 bool may_touch_buffer(struct address_range bytes);

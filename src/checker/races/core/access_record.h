@@ -109,6 +109,10 @@ static inline struct address_range ranges_common(struct address_range a, struct 
     return (struct address_range){larger(a.first, b.first), smaller(a.end, b.end)};
 }
 
+static inline bool is_local(enum record_kind kind) {
+    return kind == RECORD_LOAD || kind == RECORD_STORE;
+}
+
 static inline bool is_by_program(const struct access_record *record) {
     return record->access_class.traits & BY_PROGRAM;
 }

@@ -8,10 +8,6 @@ bool record_writes(const struct access_record *record) {
            (access_class->kind == RECORD_ACCUMULATE && access_class->reduction != REDUCE_NO_OP);
 }
 
-static bool is_local(const struct access_class *access_class) {
-    return access_class->kind == RECORD_LOAD || access_class->kind == RECORD_STORE;
-}
-
 static enum rule conflict_of_assertions(const struct access_class *a,
                                         const struct access_class *b) {
     if (a->window != b->window)
@@ -70,11 +66,11 @@ enum rule conflict_in_window(const struct access_record *earlier,
         return conflict_of_assertions(a, b);
     if (!record_writes(earlier) && !record_writes(later))
         return NO_CONFLICT;
-    if (is_local(a) && is_local(b))
+    if (is_local(a->kind) && is_local(b->kind))
         return are_two_programs(earlier, later) ? RULE_RACE_SHARED_MEMORY : NO_CONFLICT;
     if (may_have_seen(a, b) || may_have_seen(b, a))
         return NO_CONFLICT;
-    if (is_local(a) || is_local(b))
+    if (is_local(a->kind) || is_local(b->kind))
         return RULE_RACE_LOCAL;
     if (a->window != b->window)
         return RULE_RACE_OVERLAPPING_WINDOWS;

@@ -19,9 +19,7 @@ static const char *call_of(const struct access_record *record) {
 }
 
 static bool is_buffer(const struct access_record *record) {
-    return (record->access_class.kind == RECORD_LOAD ||
-            record->access_class.kind == RECORD_STORE) &&
-           !is_by_program(record);
+    return is_local(record->access_class.kind) && !is_by_program(record);
 }
 
 static bool blame_flush(const struct access_record *record, char *hint) {
@@ -73,12 +71,11 @@ static const char *missing_step(const struct race *race, const struct access_rec
                                 char *hint) {
     const struct access_class *a = &race->earlier.access_class;
     const struct access_class *b = &later->access_class;
-    bool is_between_buffers = is_buffer(&race->earlier) && is_buffer(later);
     const struct access_record *first =
         race->earlier.issued < later->issued ? &race->earlier : later;
     if (is_by_program(later) || is_by_program(&race->earlier))
         return missing_for_access(race->rule, is_by_program(later) ? &race->earlier : later, hint);
-    if (is_between_buffers)
+    if (is_buffer(&race->earlier) && is_buffer(later))
         return blame_flush(first, hint) ? hint : NULL;
     if (race->rule != RULE_RACE_RMA && race->rule != RULE_RACE_LOCAL)
         return NULL;

@@ -5,7 +5,7 @@
 #include "checker/races/mpi/record_batches.h"
 
 void clock_exchange_prepare(struct thread_state *thread, int ranks) {
-    if (ranks == job.size && (pending_exists() || thread_states.alive > 1)) {
+    if (ranks == job.size && (pending_count || thread_states.alive > 1)) {
         thread->clock[UNSETTLED_IN] = thread->clock[ROUND] + 1;
         thread_note_change(thread);
     }

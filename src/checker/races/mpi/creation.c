@@ -2,10 +2,10 @@
 
 #include "checker/races/accesses/watched_memory.h"
 #include "checker/races/mpi/active.h"
+#include "checker/races/mpi/clock_channel.h"
 #include "checker/races/mpi/clock_exchange.h"
 #include "checker/races/mpi/delivery.h"
 #include "checker/races/mpi/pending.h"
-#include "checker/races/mpi/reuse.h"
 #include "checker/races/threads/pthreads.h"
 #include "mpi/info_keys.h"
 #include "os/modules.h"
@@ -15,6 +15,44 @@
 
 #include <stdlib.h>
 #include <utlist.h>
+
+static struct race_window *being_freed; /* the library may release their memory at any time */
+
+/* Memory may pass from one thread's window to another's. The allocator orders the two with locks
+ * that we do not see, and this object stands for them. */
+#define ALLOCATOR ((uintptr_t)&being_freed)
+
+static struct address_range memory_at(const void *base, MPI_Aint size) {
+    return (struct address_range){(uintptr_t)base, (uintptr_t)base + (uint64_t)size};
+}
+
+/* Once `thread` is after all of that window's accesses, or the call has failed. */
+static void end_freeing(struct thread_state *thread, struct race_window *window) {
+    LL_DELETE2(being_freed, window, next_being_freed);
+    if (thread_states.is_threaded)
+        thread_release_to(thread, ALLOCATOR);
+}
+
+static bool is_still_being_freed(struct address_range memory) {
+    const struct race_window *window = being_freed;
+    while (window &&
+           (window->common->flavor == FLAVOR_CREATE || !ranges_overlap(window->memory, memory)))
+        window = window->next_being_freed;
+    return window;
+}
+
+/* Before other ranks learn of memory that has been given to a window. May leave the lock. */
+static void take_over(struct thread_state *thread, struct address_range memory) {
+    if (!thread_states.is_threaded)
+        return;
+    for (struct wait_timer timer = {0}; is_still_being_freed(memory);) {
+        if (clock_channel_wait(&timer) > CLOCK_TIMEOUT) {
+            thread_assume_order(thread);
+            break;
+        }
+    }
+    thread_acquire_from(thread, ALLOCATOR);
+}
 
 static void destroy(struct race_window *window) {
     handle_map_remove(&race_windows_by_id, window->common->id, window);
@@ -87,7 +125,7 @@ static NOINLINE void after_creation(const struct call_context *call) {
     library.Allgather(&window->memory.first, 1, MPI_UINT64_T, window->bases, 1, MPI_UINT64_T, comm);
     struct thread_state *thread = races_enter();
     races.multi_host_windows += window->spans_hosts;
-    reuse_take_over(thread, window->memory);
+    take_over(thread, window->memory);
     if (feed)
         watch_window(window);
     exchange_clocks_on_window(thread, window);
@@ -109,7 +147,7 @@ static NOINLINE void after_free(struct race_window *window, struct callsite call
     delivery_forget_window(window);
     if (has_settled)
         delivery_retire();
-    reuse_end_freeing(thread, window);
+    end_freeing(thread, window);
     discard_unread_posts(window);
     races.multi_host_windows -= window->spans_hosts;
     destroy(window);
@@ -122,7 +160,9 @@ int observe_window_free(struct call_context *call) {
     if (!window)
         return call_proceed(call);
     pending_abandon(races_enter(), window);
-    reuse_begin_freeing(window);
+    if (being_freed) /* An error handler may have left an earlier attempt. */
+        LL_DELETE2(being_freed, window, next_being_freed);
+    LL_PREPEND2(being_freed, window, next_being_freed);
     if (feed) /* For good: the memory may be another's before the call has returned. */
         unwatch_window(window);
     races_leave();
@@ -130,7 +170,27 @@ int observe_window_free(struct call_context *call) {
     if (error == MPI_SUCCESS) {
         after_free(window, site_of(call));
     } else {
-        reuse_end_freeing(races_enter(), window);
+        end_freeing(races_enter(), window);
+        races_leave();
+    }
+    return error;
+}
+
+int observe_attachment(struct call_context *call) {
+    struct race_window *window = race_window_of(call);
+    const struct address_range memory =
+        memory_at(ARGUMENT_OF(call, void *, base), ARGUMENT_OR(call, MPI_Aint, size, 0));
+    if (thread_states.is_threaded && call->id == CALL_Win_detach) {
+        thread_release_to(races_enter(), ALLOCATOR);
+        if (feed)
+            unwatch_attachment(window, memory.first);
+        races_leave();
+    }
+    int error = call_proceed(call);
+    if (thread_states.is_threaded && call->id == CALL_Win_attach && error == MPI_SUCCESS) {
+        take_over(races_enter(), memory);
+        if (feed && window)
+            watch_range(window, window->common->rank, 0, memory);
         races_leave();
     }
     return error;

@@ -1,6 +1,5 @@
 #include "checker/races/mpi/delivery.h"
 
-#include "checker/races/accesses/threadprivate.h"
 #include "checker/races/accesses/watched_memory.h"
 #include "checker/races/mpi/record_batches.h"
 #include "common/unknown_calls.h"
@@ -8,8 +7,10 @@
 #include "state/regions.h"
 #include "transport/host.h"
 
+#include <link.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <utlist.h>
 
 static struct shadow *node_shadows;
 static struct shadow remote_shadow;
@@ -106,8 +107,30 @@ void delivery_forget_buffers(void) {
         delivery_forget_accesses((struct address_range){0, FIRST_WINDOW_ADDRESS});
 }
 
+static int holds_thread_local(struct dl_phdr_info *module, size_t size, void *address) {
+    (void)size;
+    for (int i = 0; module->dlpi_tls_data && i < module->dlpi_phnum; i++)
+        if (module->dlpi_phdr[i].p_type == PT_TLS &&
+            (uintptr_t)address - (uintptr_t)module->dlpi_tls_data < module->dlpi_phdr[i].p_memsz)
+            return true;
+    return false;
+}
+
+/* Two tasks share a thread-local variable only if one thread runs them in turn, which is no race.
+ * Another thread's flush may find it: a variable is equally far from each pthread_t. */
+static bool race_is_in_threadprivate(const struct race *race, const struct access_record *later) {
+    const struct access_record *earlier = &race->earlier;
+    if (earlier->thread != later->thread || earlier->done > later->issued)
+        return false;
+    const struct recorder *owner = NULL;
+    LL_SEARCH_SCALAR(races.recorders, owner, thread, later->thread);
+    return owner &&
+           dl_iterate_phdr(holds_thread_local, (void *)(race->bytes.first - owner->pthread +
+                                                        (uintptr_t)pthread_self()));
+}
+
 bool deliver_to_accesses(const struct completed_access *access) {
-    if (!is_by_program(&access->record) && !own_accesses.set->count && !watches_threads())
+    if (!is_by_program(&access->record) && !own_accesses.set->count && !watches_threads)
         return false;
     enum { BUDGET_PER_RUN = 128 };
     static size_t delivered;
@@ -115,8 +138,8 @@ bool deliver_to_accesses(const struct completed_access *access) {
     shadow_add(&own_accesses, access, &outcome);
     if (outcome.has_forgotten)
         note_forgetting(&access->record);
-    if (watches_threads() && (++delivered > budget_size / BUDGET_PER_RUN ||
-                              own_accesses.set->count > own_accesses.capacity / 32))
+    if (watches_threads && (++delivered > budget_size / BUDGET_PER_RUN ||
+                            own_accesses.set->count > own_accesses.capacity / 32))
         watch_less_memory();
     for (const struct race *race = outcome.races; race < outcome.races + outcome.count; race++) {
         if (race_is_in_threadprivate(race, &access->record))

@@ -19,8 +19,7 @@ enum { ANY_SOURCE = -1, NO_SOURCE = -2 };
 static struct order_node *posted;
 static size_t wildcards_posted;
 static struct receive *spare; /* saves most receives a malloc and a free */
-static bool has_doubtful_sends;
-static bool has_lost_count; /* of the messages that were received */
+static bool has_lost_count;   /* of the messages that were received */
 static bool has_timed_out;
 
 void assume_order(void) {
@@ -50,14 +49,8 @@ void message_sending(const struct destination *destination) {
     clock_channel_send_clock(destination->rank,
                              (struct label){destination->channel, destination->tag,
                                             .sender = thread->number,
-                                            .is_unsure = has_doubtful_sends},
+                                            .is_unsure = races.has_doubtful_sends},
                              thread->clock);
-    races_leave();
-}
-
-void message_doubt_sends(void) {
-    races_enter();
-    has_doubtful_sends = true;
     races_leave();
 }
 
@@ -76,14 +69,9 @@ void message_was_matched(const struct destination *destination) {
     races_leave();
 }
 
-static void announce(struct thread_state *thread) {
+void announce_receive(struct thread_state *thread) {
     thread->is_published = true;
     node_slots_raise(host.own_node_rank, RECEIVES_KEY, thread->clock);
-}
-
-void announce_receive(void) {
-    announce(races_enter());
-    races_leave();
 }
 
 bool receive_describe(struct receive *model, struct envelope envelope) {
@@ -99,10 +87,6 @@ static bool is_wildcard(const struct receive *receive) {
     return receive->source == MPI_ANY_SOURCE || receive->tag == MPI_ANY_TAG;
 }
 
-static uint64_t owner_of(const struct receive *receive) {
-    return thread_states.is_threaded ? receive->thread : 0;
-}
-
 /* The source as a rank of MPI_COMM_WORLD. */
 static int source_of(const struct receive *receive) {
     const struct rank_map *peers = &receive->peers;
@@ -113,11 +97,10 @@ static int source_of(const struct receive *receive) {
 
 static void link_receive(struct receive *receive) {
     static uint64_t serials;
-    receive->thread = thread_id();
+    receive->owner = thread_states.is_threaded ? thread_id() : 0;
     receive->peers = rank_map_copy(&receive->peers); /* The communicator may be freed first. */
-    receive->node.key =
-        (struct order_key){receive->channel, envelope_of(source_of(receive), receive->tag),
-                           owner_of(receive), ++serials};
+    receive->node.key = (struct order_key){
+        receive->channel, envelope_of(source_of(receive), receive->tag), receive->owner, ++serials};
     order_insert(&posted, &receive->node);
     wildcards_posted += is_wildcard(receive);
 }
@@ -143,7 +126,7 @@ struct receive *receive_post(const struct receive *model) {
     spare = NULL;
     if (receive) {
         *receive = *model;
-        announce(thread);
+        announce_receive(thread);
         link_receive(receive);
         receive->is_expected = !receive->is_foreign && clock_channel_expect(source_of(receive));
     } else {
@@ -172,7 +155,7 @@ struct competitors {
 static void add_competitors(struct competitors *competitors, const struct receive *own,
                             uint64_t envelope, bool is_exact) {
     const uint64_t channel = own->channel;
-    const uint64_t owner = owner_of(own);
+    const uint64_t owner = own->owner;
 #define POSITION(owner, serial)                                                                    \
     order_position(posted, &(struct order_key){channel, envelope, owner, serial})
     size_t all = POSITION(UINT64_MAX, 0) - POSITION(0, 0);

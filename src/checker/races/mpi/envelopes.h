@@ -1,6 +1,6 @@
 /* The order that messages give. A clock is sent ahead of each message, and its receiver works out
- * which of the clocks that have come is that message's. All functions but receive_doubt take the
- * race lock themselves. */
+ * which of the clocks that have come is that message's. All functions but receive_doubt and
+ * announce_receive take the race lock themselves. */
 #pragma once
 
 #include "checker/races/core/order_tree.h"
@@ -20,9 +20,6 @@ struct destination destination_of(struct envelope envelope);
 /* Before the library's call. */
 void message_sending(const struct destination *destination);
 
-/* After a send has failed or was cancelled. */
-void message_doubt_sends(void);
-
 /* A synchronous send has completed, so its receive has begun. */
 void message_was_matched(const struct destination *destination);
 
@@ -33,7 +30,7 @@ struct receive {
     bool is_foreign; /* as in struct comm */
     int source;
     int tag;
-    uint32_t thread;
+    uint32_t owner;   /* the thread that posted it, or 0 if there is only one */
     bool is_doubtful; /* it may never get a message, or never tell */
     bool is_expected; /* by the clock channel */
     struct order_node node;
@@ -58,7 +55,7 @@ void receive_withdraw(struct receive *receive);
 void message_probed(struct envelope envelope, const MPI_Status *status, bool takes_it);
 
 /* Publishes the thread's clock at the start of a receive, for a synchronous send to acquire. */
-void announce_receive(void);
+void announce_receive(struct thread_state *thread);
 
 /* After a synchronisation whose other side is not known. */
 void assume_order(void);

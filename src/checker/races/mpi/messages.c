@@ -7,7 +7,7 @@
 static void after_send(const struct destination *destination, bool is_synchronous,
                        const MPI_Request *request, int error) {
     if (error != MPI_SUCCESS)
-        message_doubt_sends();
+        races.has_doubtful_sends = true;
     else if (is_synchronous && request)
         follow_new_request(
             request, &(struct followed){FOLLOWS_SYNCHRONOUS_SEND, .destination = *destination});
@@ -59,7 +59,8 @@ int observe_probe(struct call_context *call) {
 }
 
 int observe_matched_receive(struct call_context *call) {
-    announce_receive();
+    announce_receive(races_enter());
+    races_leave();
     return call_proceed(call);
 }
 
@@ -123,20 +124,13 @@ int observe_start(struct call_context *call) {
     return error;
 }
 
-int observe_cancel(struct call_context *call) {
-    const MPI_Request *request = ARGUMENT_OF(call, MPI_Request *, requests);
-    if (request && !request_cancelled(request))
-        message_doubt_sends();
-    return call_proceed(call);
-}
-
 int observe_request_free(struct call_context *call) {
     const MPI_Request *request = ARGUMENT_OF(call, MPI_Request *, requests);
     struct race_persistent *part = request ? persistent_part(*request) : NULL;
     if (part)
         rank_map_release(&part->model.peers);
     free(part);
-    if (request && requests_so_far())
+    if (request)
         request_abandoned(request);
     return call_proceed(call);
 }

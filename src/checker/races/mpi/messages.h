@@ -4,4 +4,4 @@
 #include "state/call_context.h"
 
 call_handler observe_message, observe_probe, observe_matched_receive;
-call_handler observe_message_init, observe_start, observe_cancel, observe_request_free;
+call_handler observe_message_init, observe_start, observe_request_free;

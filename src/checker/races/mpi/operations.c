@@ -193,7 +193,7 @@ static void add_run(struct operation_side *side) {
         pending->phase = (uint16_t)(side->element_size & (side->element_size - 1)
                                         ? side->run.first % side->element_size
                                         : side->run.first & (side->element_size - 1));
-    if (pending->kind == RECORD_LOAD || pending->kind == RECORD_STORE)
+    if (is_local(pending->kind))
         pending->is_in_window = regions_reach_into(side->run.first, side->run.end);
     if (pending->kind == RECORD_LOAD && !gpu_runtime_is_loaded())
         pending->checksum = checksum_of(side->run);
@@ -269,8 +269,9 @@ static void add_target(struct operation_side *side, const struct operation *oper
 static void follow(struct thread_state *thread, const struct issue *issue,
                    const struct operation *operation, MPI_Request *request) {
     struct race_window *window = issue->window;
-    if (issue->epoch == IN_PASSIVE_EPOCH)
-        note_use(window, issue->target);
+    if (issue->epoch == IN_PASSIVE_EPOCH && UNLIKELY(!issue->target->lock.holds) &&
+        window->all.holds)
+        join_lock_all(window, issue->target);
     struct operation_side side;
     side.issue = issue;
     side.element_size = 0;

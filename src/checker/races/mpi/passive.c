@@ -126,24 +126,21 @@ static void note_lock(struct race_window *window, int rank, bool exclusive, int 
     races_leave();
 }
 
-/* The call's window, unless the call has a target that is no rank of it. */
-INLINE struct race_window *window_with_target(const struct call_context *call) {
+/* The call's window, unless it has a target that is no rank of it. Sets `rank` to the target. */
+INLINE struct race_window *window_and_rank(const struct call_context *call, int *rank) {
+    *rank = ARGUMENT_OR(call, int, target, ALL_TARGETS);
     struct race_window *window = race_window_of(call);
-    if (LIKELY(window) && HAS_ROLE(call, target) &&
-        UNLIKELY(!window_has_rank(call->window, ARGUMENT_OF(call, int, target))))
-        return NULL;
-    return window;
-}
-
-INLINE int rank_of(const struct call_context *call) {
-    return ARGUMENT_OR(call, int, target, ALL_TARGETS);
+    return LIKELY(window && (window_has_rank(call->window, *rank) || !HAS_ROLE(call, target)))
+               ? window
+               : NULL;
 }
 
 int observe_lock(struct call_context *call) {
     int error = call_proceed(call);
-    struct race_window *window = error == MPI_SUCCESS ? window_with_target(call) : NULL;
+    int rank = 0;
+    struct race_window *window = error == MPI_SUCCESS ? window_and_rank(call, &rank) : NULL;
     if (window)
-        note_lock(window, rank_of(call),
+        note_lock(window, rank,
                   ARGUMENT_OR(call, int, lock_type, MPI_LOCK_SHARED) == MPI_LOCK_EXCLUSIVE,
                   ARGUMENT_OF(call, int, assertion), site_of(call));
     return error;
@@ -210,10 +207,10 @@ static void prepare_unlock(struct thread_state *thread, struct race_window *wind
 }
 
 int observe_unlock(struct call_context *call) {
-    struct race_window *window = window_with_target(call);
+    int rank = 0;
+    struct race_window *window = window_and_rank(call, &rank);
     if (!window)
         return call_proceed(call);
-    const int rank = rank_of(call);
     prepare_unlock(races_enter(), window, rank, site_of(call));
     races_leave();
     int error = call_proceed(call);
@@ -227,10 +224,10 @@ int observe_unlock(struct call_context *call) {
 
 int observe_flush(struct call_context *call) {
     int error = call_proceed(call);
-    struct race_window *window = error == MPI_SUCCESS ? window_with_target(call) : NULL;
+    int rank = 0;
+    struct race_window *window = error == MPI_SUCCESS ? window_and_rank(call, &rank) : NULL;
     if (!window)
         return error;
-    const int rank = rank_of(call);
     struct thread_state *thread = races_enter();
     FOR_TARGETS (target, window, rank) {
         acquire_completed(thread, target);

@@ -10,13 +10,13 @@
 
 enum { HINT_BITS = 12, LOOK_BACK = 4 };
 
-static size_t total;
+size_t pending_count, pending_buffers;
+
 static uint32_t *at_rank; /* how many touch each rank's memory */
 static uint64_t last_completion;
 static uint32_t hints[1 << HINT_BITS]; /* where an address may be in its list already */
 
 static struct {
-    size_t count;
     size_t stores;
     uint64_t first_issued; /* since there was none */
     uint64_t last_issued;
@@ -28,29 +28,17 @@ bool pending_start(void) {
     return at_rank;
 }
 
-bool pending_exists(void) {
-    return total;
-}
-
-bool pending_has_buffers(void) {
-    return buffers.count;
-}
-
 uint64_t pending_new_step(void) {
     return last_completion = ++thread_states.steps;
 }
 
-INLINE bool is_buffer(const struct pending *pending) {
-    return pending->kind == RECORD_LOAD || pending->kind == RECORD_STORE;
-}
-
 INLINE void count(const struct target *target, const struct pending *pending, int change) {
-    total += (size_t)change;
-    if (!is_buffer(pending)) {
+    pending_count += (size_t)change;
+    if (!is_local(pending->kind)) {
         at_rank[target->world_rank] += (uint32_t)change;
         return;
     }
-    buffers.count += (size_t)change;
+    pending_buffers += (size_t)change;
     buffers.stores += pending->kind == RECORD_STORE ? (size_t)change : 0;
     at_rank[job.rank] += pending->is_in_window ? (uint32_t)change : 0;
 }
@@ -81,7 +69,7 @@ static struct batch open_batch(struct thread_state *thread, struct race_window *
 INLINE void close_batch(const struct batch *batch) {
     snapshot_drop(batch->without_grant);
     snapshot_drop(batch->whole);
-    if (UNLIKELY(feed || buffers.have_met) && buffers.count == 0) {
+    if (UNLIKELY(feed || buffers.have_met) && pending_buffers == 0) {
         buffers.have_met = false;
         delivery_forget_buffers();
     }
@@ -120,7 +108,7 @@ INLINE struct completed_access access_of(struct batch *batch, const struct pendi
           pending->traits | (was_flushed ? FLUSHED_LOCALLY : 0U)},
          pending->site,
          time,
-         pending->epoch == IN_START_EPOCH && !is_buffer(pending) ? target->exposure : 0,
+         pending->epoch == IN_START_EPOCH && !is_local(pending->kind) ? target->exposure : 0,
          target->rank,
          is_elsewhere ? window->last_flushed : -1,
          pending->thread,
@@ -163,7 +151,7 @@ INLINE void end_buffer(struct batch *batch, const struct pending *pending, tick 
         report_modified_origin(&batch->window->subject, &access, batch->call);
     if (meets_others) {
         buffers.have_met = true;
-        access.is_latest = buffers.count == 1;
+        access.is_latest = pending_buffers == 1;
         deliver_to_buffers(batch->window, &access);
     }
     if (pending->is_in_window) {
@@ -206,7 +194,7 @@ INLINE void end(struct batch *batch, struct pending *pending) {
     if (UNLIKELY(pending->issuer->released_at >= pending->issued) &&
         pending->epoch == IN_PASSIVE_EPOCH)
         leave_for_flushes(batch->target, pending->issuer, time);
-    if (is_buffer(pending))
+    if (is_local(pending->kind))
         end_buffer(batch, pending, time);
     else
         end_at_target(batch, pending, time);
@@ -391,8 +379,8 @@ INLINE void copy(struct pending *to, const struct pending *from) {
 void pending_add(struct race_window *window, struct target *target, bool ends_locally,
                  const struct pending *pending) {
     struct pending_list *list = ends_locally ? &target->until_local : &target->until_remote;
-    if (is_buffer(pending)) {
-        buffers.first_issued = buffers.count ? buffers.first_issued : pending->issued;
+    if (is_local(pending->kind)) {
+        buffers.first_issued = pending_buffers ? buffers.first_issued : pending->issued;
         buffers.last_issued = pending->issued;
         if (UNLIKELY(feed))
             watch_buffer(pending->issuer, pending->bytes);
@@ -408,5 +396,5 @@ void pending_add(struct race_window *window, struct target *target, bool ends_lo
     copy(&list->items[list->count++], pending);
     snapshot_hold(pending->issue_clock);
     count(target, pending, 1);
-    target->has_fetches |= ends_locally && !is_buffer(pending);
+    target->has_fetches |= ends_locally && !is_local(pending->kind);
 }

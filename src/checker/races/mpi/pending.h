@@ -7,10 +7,8 @@
 /* False if there is no memory. */
 bool pending_start(void);
 
-/* Whether any access of this process's is pending. */
-bool pending_exists(void);
-
-bool pending_has_buffers(void);
+/* How many accesses of this process's are pending, and how many of those are buffers. */
+INTERNAL size_t pending_count, pending_buffers;
 
 /* A step for the program's own accesses. Nothing that is issued later merges across it. */
 uint64_t pending_new_step(void);

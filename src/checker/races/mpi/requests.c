@@ -1,5 +1,6 @@
 #include "checker/races/mpi/requests.h"
 
+#include "checker/observer.h"
 #include "checker/races/mpi/passive.h"
 #include "checker/races/mpi/piggyback.h"
 
@@ -38,10 +39,6 @@ void follow_new_request(const MPI_Request *request, const struct followed *follo
     races_leave();
 }
 
-uint64_t requests_so_far(void) {
-    return load_relaxed(latest_serial);
-}
-
 /* The newest record that can be this thread's. One that is newer than `so_far` has been given the
  * handle since the call began. */
 static struct request *find(enum request_index index, struct request_name name, uint64_t so_far) {
@@ -67,6 +64,8 @@ static struct request *find_surely(const MPI_Request *variable) {
     return request && request->races->followed.kind != FOLLOWS_OPERATION ? request : NULL;
 }
 
+/* Around a wait or test. The library may give a request's handle to another thread before this one
+ * has told of its completion, and that thread must not take the record for its own. */
 static void set_waiter(const MPI_Request *requests, int count, uint32_t waiter) {
     thread_states_lock();
     for (int i = 0; i < count; i++) {
@@ -75,14 +74,6 @@ static void set_waiter(const MPI_Request *requests, int count, uint32_t waiter) 
             request->races->waiter = waiter;
     }
     thread_states_unlock();
-}
-
-void requests_claim(const MPI_Request *requests, int count) {
-    set_waiter(requests, count, thread_id());
-}
-
-void requests_unclaim(const MPI_Request *requests, int count) {
-    set_waiter(requests, count, 0);
 }
 
 static struct followed take(struct request *request) {
@@ -94,9 +85,10 @@ static struct followed take(struct request *request) {
     return followed;
 }
 
-/* If the variable has changed, all requests with the handle are taken as complete. */
-void request_completed(struct request_name name, const MPI_Status *status, uint64_t so_far,
-                       struct callsite call) {
+/* `name` has the handle from before the call, and `status` is NULL if that failed. If the variable
+ * has changed, all requests with the handle are taken as complete. */
+static void request_completed(struct request_name name, const MPI_Status *status, uint64_t so_far,
+                              struct callsite call) {
     struct thread_state *thread = races_enter();
     struct request *request = find(FOLLOWED_BY_VARIABLE, name, so_far);
     const enum request_index index = request ? FOLLOWED_BY_VARIABLE : FOLLOWED_BY_HANDLE;
@@ -123,21 +115,83 @@ void request_completed(struct request_name name, const MPI_Status *status, uint6
     races_leave();
 }
 
+/* How many of `count` requests a call that has succeeded has completed. */
+static int completed_by(const struct call_context *call, int count) {
+    if (HAS_ROLE(call, flag) && !*ARGUMENT_OF(call, int *, flag))
+        return 0;
+    return HAS_ROLE(call, indices) ? index_count_of(call) : count;
+}
+
+/* The completed requests are those in `indices`, or else the first. After a failure they are those
+ * whose handles are gone. */
+static void after_completion(const struct call_context *call, const struct request_batch *batch,
+                             const MPI_Request *requests, uint64_t so_far, int error) {
+    const bool has_failed = error != MPI_SUCCESS;
+    const int *indices = has_failed ? NULL : ARGUMENT_OR(call, int *, indices, NULL);
+    const MPI_Status *statuses = ARGUMENT_OF(call, MPI_Status *, status);
+    const int listed = has_failed ? batch->count : completed_by(call, batch->count);
+    const struct callsite site = site_of(call);
+    for (int i = 0; i < listed; i++) {
+        int index = indices ? indices[i] : i;
+        if ((unsigned)index < (unsigned)batch->count &&
+            (!has_failed || requests[index] == MPI_REQUEST_NULL) &&
+            batch->saved[index].handle != MPI_REQUEST_NULL)
+            request_completed(
+                (struct request_name){(uintptr_t)batch->saved[index].handle, &requests[index]},
+                has_failed ? NULL : &statuses[i], so_far, site);
+    }
+    if (thread_states.is_threaded && (has_failed || indices || listed < batch->count))
+        set_waiter(requests, batch->count, 0);
+}
+
+static NOINLINE int follow_completion(struct call_context *call, const MPI_Request *requests,
+                                      int count, uint64_t so_far) {
+    struct request_batch batch;
+    request_batch_save(&batch, requests, count);
+    bool has_memory = batch.count && request_batch_supply_statuses(&batch, call);
+    if (!has_memory)
+        assume_order();
+    else if (thread_states.is_threaded)
+        set_waiter(requests, count, thread_id());
+    int error = call_proceed(call);
+    if (has_memory)
+        after_completion(call, &batch, requests, so_far, error);
+    request_batch_release(&batch);
+    return error;
+}
+
+int observe_completion(struct call_context *call) {
+    const uint64_t so_far = load_relaxed(latest_serial);
+    if (so_far && HAS_ROLE(call, handle))
+        return follow_completion(call, &(MPI_Request){ARGUMENT_OF(call, MPI_Request, handle)}, 1,
+                                 so_far);
+    if (!so_far || request_count_of(call) <= 0)
+        return call_proceed(call);
+    return follow_completion(call, ARGUMENT_OF(call, MPI_Request *, requests),
+                             request_count_of(call), so_far);
+}
+
 /* The newest with the handle is meant, though another thread may be waiting for it. */
-bool request_cancelled(const MPI_Request *request) {
+int observe_cancel(struct call_context *call) {
+    const MPI_Request *request = ARGUMENT_OF(call, MPI_Request *, requests);
+    if (!request)
+        return call_proceed(call);
     races_enter();
     const struct request *oldest =
         request_oldest_followed(FOLLOWED_BY_HANDLE, name_of_request(request));
     const struct race_request *part = oldest ? oldest->links[FOLLOWED_BY_HANDLE].prev->races : NULL;
-    bool is_receive = part && part->followed.kind == FOLLOWS_RECEIVE;
-    if (is_receive)
+    if (part && part->followed.kind == FOLLOWS_RECEIVE)
         receive_doubt(part->followed.receive);
+    else
+        races.has_doubtful_sends = true;
     races_leave();
-    return is_receive;
+    return call_proceed(call);
 }
 
 /* A collective's request may not be freed, and an operation stays pending until it is flushed. */
 void request_abandoned(const MPI_Request *request) {
+    if (!load_relaxed(latest_serial))
+        return;
     races_enter();
     struct request *record = find_surely(request);
     struct followed followed =

@@ -3,41 +3,30 @@
 #include "checker/races/threads/teams.h"
 #include "util/arithmetic.h"
 
+/* clang-format off */
 #define LOOP_REGIONS(X, kind) X(GOMP_parallel_loop_##kind) X(GOMP_parallel_loop_nonmonotonic_##kind)
 #define REGIONS(X)                                                                                 \
-    X(GOMP_parallel)                                                                               \
-    X(GOMP_parallel_sections)                                                                      \
-    X(GOMP_parallel_loop_static)                                                                   \
-    LOOP_REGIONS(X, dynamic)                                                                       \
-    LOOP_REGIONS(X, guided)                                                                        \
-    LOOP_REGIONS(X, runtime)                                                                       \
-    X(GOMP_parallel_loop_maybe_nonmonotonic_runtime) X(GOMP_teams_reg)
+    X(GOMP_parallel) X(GOMP_parallel_sections) X(GOMP_teams_reg)                                   \
+    X(GOMP_parallel_loop_static) X(GOMP_parallel_loop_maybe_nonmonotonic_runtime)                  \
+    LOOP_REGIONS(X, dynamic) LOOP_REGIONS(X, guided) LOOP_REGIONS(X, runtime)
 
 #define BARRIERS(X)                                                                                \
-    X(GOMP_barrier)                                                                                \
-    X(GOMP_barrier_cancel)                                                                         \
-    X(GOMP_loop_end)                                                                               \
-    X(GOMP_loop_end_cancel)                                                                        \
-    X(GOMP_sections_end)                                                                           \
-    X(GOMP_sections_end_cancel) X(GOMP_workshare_task_reduction_unregister)
-
-#define SECTIONS(X) X(GOMP_sections_start) X(GOMP_sections2_start) X(GOMP_sections_next)
+    X(GOMP_barrier) X(GOMP_barrier_cancel) X(GOMP_loop_end) X(GOMP_loop_end_cancel)                \
+    X(GOMP_sections_end) X(GOMP_sections_end_cancel) X(GOMP_workshare_task_reduction_unregister)
 
 /* X(name, what follows it). */
 #define WAITS(X)                                                                                   \
-    X(GOMP_taskwait, await_children)                                                               \
-    X(GOMP_taskwait_depend, await_children)                                                        \
-    X(GOMP_taskgroup_start, group_begin)                                                           \
-    X(GOMP_taskgroup_end, group_end)
+    X(GOMP_taskwait, await_children) X(GOMP_taskwait_depend, await_children)                       \
+    X(GOMP_taskgroup_start, group_begin) X(GOMP_taskgroup_end, group_end)
 
+#define SECTIONS(X) X(GOMP_sections_start) X(GOMP_sections2_start) X(GOMP_sections_next)
 #define THREAD_NUMBERS(X) X(omp_get_thread_num) X(omp_get_thread_num_)
-
 #define TASK_LOOPS(X) X(GOMP_taskloop) X(GOMP_taskloop_ull)
 
 #define HOOKS(X)                                                                                   \
-    REGIONS(X)                                                                                     \
-    BARRIERS(X)                                                                                    \
-    SECTIONS(X) WAITS(X) THREAD_NUMBERS(X) TASK_LOOPS(X) X(GOMP_task) X(GOMP_parallel_reductions)
+    REGIONS(X) BARRIERS(X) SECTIONS(X) WAITS(X) THREAD_NUMBERS(X) TASK_LOOPS(X)                    \
+    X(GOMP_task) X(GOMP_parallel_reductions)
+/* clang-format on */
 
 enum { HOOKS(HOOK_ID) HOOK_COUNT };
 

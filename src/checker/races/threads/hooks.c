@@ -38,7 +38,6 @@ static int note_runtime(struct dl_phdr_info *module, size_t size, void *context)
     static const char *const names[] = {OPENMP_MODULES};
     static const char *const allocators[] = {ALLOCATOR_MODULES};
     struct runtime_search *search = context;
-    size_t *count = &search->count;
     (void)size;
     bool allocates = module_holds(module, search->allocator - module->dlpi_addr) &&
                      !is_c_library(module->dlpi_name);
@@ -50,10 +49,10 @@ static int note_runtime(struct dl_phdr_info *module, size_t size, void *context)
     word end = 0;
     for (int i = 0; i < module->dlpi_phnum; i++)
         end = larger(end, module->dlpi_phdr[i].p_vaddr + module->dlpi_phdr[i].p_memsz);
-    store_relaxed(runtimes[*count].first, module->dlpi_addr);
-    store_relaxed(runtimes[*count].allocates, allocates);
-    store_relaxed(runtimes[*count].size, end);
-    return ++*count == MOST_RUNTIMES;
+    store_relaxed(runtimes[search->count].first, module->dlpi_addr);
+    store_relaxed(runtimes[search->count].allocates, allocates);
+    store_relaxed(runtimes[search->count].size, end);
+    return ++search->count == MOST_RUNTIMES;
 }
 
 bool hooks_find_runtimes(void) {
@@ -110,7 +109,7 @@ void assume_threads_in_order(void) {
 }
 
 void forget_memory(word first, size_t size) {
-    if (!watches_threads())
+    if (!watches_threads)
         return;
     BEFORE (thread) {
         delivery_forget_accesses((struct address_range){first, first + size});

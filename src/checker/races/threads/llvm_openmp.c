@@ -19,11 +19,8 @@
     X(__kmpc_taskgroup, submit_accesses(), group_begin())                                          \
     X(__kmpc_end_taskgroup, submit_accesses(), group_end())
 
-#define HOOKS(X)                                                                                   \
-    WAITS(X)                                                                                       \
-    X(__kmpc_fork_call)                                                                            \
-    X(__kmpc_omp_task_alloc)                                                                       \
-    X(__kmpc_omp_task) X(__kmpc_omp_task_with_deps) X(__kmpc_taskloop)
+#define TASKS(X) X(__kmpc_omp_task) X(__kmpc_omp_task_with_deps) X(__kmpc_taskloop)
+#define HOOKS(X) WAITS(X) TASKS(X) X(__kmpc_fork_call) X(__kmpc_omp_task_alloc)
 
 enum { HOOKS(HOOK_ID) HOOK_COUNT };
 

@@ -10,6 +10,7 @@
 
 #include <stdlib.h>
 
+/* clang-format off */
 /* X(name, what comes before the call, and after). Most name their object first. */
 #define PTHREAD_HOOKS(X)                                                                           \
     LOCKS(X, pthread_mutex_, lock, trylock, timedlock, clocklock, unlock)                          \
@@ -17,16 +18,12 @@
     ACQUIRES(X, pthread_rwlock_, wrlock, trywrlock, timedwrlock, clockwrlock)                      \
     LOCKS(X, sem_, wait, trywait, timedwait, clockwait, post)                                      \
     LOCKS(X, , pthread_spin_lock, pthread_spin_trylock, mtx_lock, mtx_trylock, mtx_unlock)         \
-    X(mtx_timedlock, SUBMIT, ACQUIRE)                                                              \
-    X(pthread_spin_unlock, RELEASE, NOTHING)                                                       \
+    X(mtx_timedlock, SUBMIT, ACQUIRE) X(pthread_spin_unlock, RELEASE, NOTHING)                     \
     ACQUIRES(X, , pthread_join, pthread_tryjoin_np, pthread_timedjoin_np, thrd_join)               \
-    X(pthread_cond_wait, LEAVE_MUTEX, WAKE)                                                        \
-    X(pthread_cond_timedwait, LEAVE_MUTEX, WAKE)                                                   \
+    X(pthread_cond_wait, LEAVE_MUTEX, WAKE) X(pthread_cond_timedwait, LEAVE_MUTEX, WAKE)           \
     X(pthread_cond_clockwait, LEAVE_MUTEX, WAKE)                                                   \
-    X(cnd_wait, LEAVE_MUTEX, WAKE)                                                                 \
-    X(cnd_timedwait, LEAVE_MUTEX, WAKE)                                                            \
-    X(pthread_cond_signal, RELEASE, NOTHING)                                                       \
-    X(pthread_cond_broadcast, RELEASE, NOTHING)                                                    \
+    X(cnd_wait, LEAVE_MUTEX, WAKE) X(cnd_timedwait, LEAVE_MUTEX, WAKE)                             \
+    X(pthread_cond_signal, RELEASE, NOTHING) X(pthread_cond_broadcast, RELEASE, NOTHING)           \
     X(pthread_barrier_wait, RELEASE, ACQUIRE)                                                      \
     X(__cxa_guard_release, RELEASE_TO_ALL, NOTHING)                                                \
     X(pthread_once, RELEASE_TO_ALL, RELEASE_TO_ALL) /* how a C++ promise is kept */
@@ -34,32 +31,23 @@
 /* What starts or waits for work is in gcc_openmp.c and llvm_openmp.c. */
 #define OPENMP_HOOKS(X)                                                                            \
     X(GOMP_parallel_start, assume_threads_in_order(), NOTHING)                                     \
-    X(GOMP_single_copy_start, SUBMIT, NOTHING)                                                     \
-    X(GOMP_single_copy_end, RELEASE_TO_ALL, NOTHING)                                               \
-    X(GOMP_doacross_post, RELEASE_TO_ALL, NOTHING)                                                 \
-    X(__kmpc_doacross_post, RELEASE_TO_ALL, NOTHING)                                               \
-    X(__kmpc_critical, SUBMIT, ENTER_NAMED)                                                        \
-    X(__kmpc_critical_with_hint, SUBMIT, ENTER_NAMED)                                              \
+    X(GOMP_single_copy_start, SUBMIT, NOTHING) X(GOMP_single_copy_end, RELEASE_TO_ALL, NOTHING)    \
+    X(GOMP_doacross_post, RELEASE_TO_ALL, NOTHING) X(__kmpc_doacross_post, RELEASE_TO_ALL, NOTHING) \
+    X(__kmpc_critical, SUBMIT, ENTER_NAMED) X(__kmpc_critical_with_hint, SUBMIT, ENTER_NAMED)      \
     X(__kmpc_end_critical, LEAVE_NAMED, NOTHING)                                                   \
-    X(__kmpc_ordered, SUBMIT, ENTER_SECTION)                                                       \
-    X(__kmpc_end_ordered, LEAVE_SECTION, NOTHING)                                                  \
+    X(__kmpc_ordered, SUBMIT, ENTER_SECTION) X(__kmpc_end_ordered, LEAVE_SECTION, NOTHING)         \
     X(__kmpc_reduce, LEAVE_SECTION, ENTER_SECTION)                                                 \
     X(__kmpc_reduce_nowait, LEAVE_SECTION, ENTER_SECTION)                                          \
     X(__kmpc_end_reduce, LEAVE_SECTION, ENTER_SECTION)                                             \
     X(__kmpc_end_reduce_nowait, LEAVE_SECTION, NOTHING)                                            \
-    X(GOMP_critical_start, SUBMIT, ENTER_SECTION)                                                  \
-    X(GOMP_critical_end, LEAVE_SECTION, NOTHING)                                                   \
-    X(GOMP_ordered_start, SUBMIT, ENTER_SECTION)                                                   \
-    X(GOMP_ordered_end, LEAVE_SECTION, NOTHING)                                                    \
-    X(GOMP_atomic_start, SUBMIT, ENTER_SECTION)                                                    \
-    X(GOMP_atomic_end, LEAVE_SECTION, NOTHING)                                                     \
-    X(GOMP_critical_name_start, SUBMIT, ACQUIRE)                                                   \
-    X(GOMP_critical_name_end, RELEASE, NOTHING)                                                    \
+    X(GOMP_critical_start, SUBMIT, ENTER_SECTION) X(GOMP_critical_end, LEAVE_SECTION, NOTHING)     \
+    X(GOMP_ordered_start, SUBMIT, ENTER_SECTION) X(GOMP_ordered_end, LEAVE_SECTION, NOTHING)       \
+    X(GOMP_atomic_start, SUBMIT, ENTER_SECTION) X(GOMP_atomic_end, LEAVE_SECTION, NOTHING)         \
+    X(GOMP_critical_name_start, SUBMIT, ACQUIRE) X(GOMP_critical_name_end, RELEASE, NOTHING)       \
     LOCKS(X, omp_, set_lock, test_lock, set_lock_, test_lock_, unset_lock)                         \
     LOCKS(X, omp_, set_nest_lock, test_nest_lock, set_nest_lock_, test_nest_lock_,                 \
           unset_nest_lock)                                                                         \
-    X(omp_unset_lock_, RELEASE, NOTHING)                                                           \
-    X(omp_unset_nest_lock_, RELEASE, NOTHING)
+    X(omp_unset_lock_, RELEASE, NOTHING) X(omp_unset_nest_lock_, RELEASE, NOTHING)
 
 #define ACQUIRES(X, prefix, a, b, c, d)                                                            \
     X(prefix##a, SUBMIT, ACQUIRE)                                                                  \
@@ -68,6 +56,7 @@
     ACQUIRES(X, prefix, a, b, c, d) X(prefix##unlock, RELEASE, NOTHING)
 
 #define HOOKS(X) PTHREAD_HOOKS(X) OPENMP_HOOKS(X)
+/* clang-format on */
 
 static const char unnamed_section;
 
@@ -110,7 +99,7 @@ HOOKS(HOOK_BETWEEN)
 
 /* Only rebuilt code tells of its atomics. */
 static void follow_atomic(enum atomic_step step, uintptr_t address) {
-    if (!watches_threads())
+    if (!watches_threads)
         return;
     BEFORE (thread)
         (step == BEFORE_ATOMIC_STORE ? thread_release_to : thread_acquire_from)(thread, address);
