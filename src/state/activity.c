@@ -10,11 +10,12 @@
 
 enum { CACHE_LINE = 128 };
 
+_Atomic bool activities_are_incomplete;
+
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct activity *activities;
 static pthread_key_t exit_key;
 static bool has_exit_key;
-static _Atomic bool incomplete;
 
 struct activity *activities_lock(void) {
     pthread_mutex_lock(&mutex);
@@ -23,10 +24,6 @@ struct activity *activities_lock(void) {
 
 void activities_unlock(void) {
     pthread_mutex_unlock(&mutex);
-}
-
-bool activities_are_complete(void) {
-    return !incomplete;
 }
 
 static void remove_at_exit(void *activity) {
@@ -54,7 +51,7 @@ struct activity *activity_enrol(void) {
     struct activity *activity = aligned_alloc(CACHE_LINE, round_up(sizeof *activity, CACHE_LINE));
     if (!activity || !has_exit_key || pthread_setspecific(exit_key, activity) != 0) {
         free(activity);
-        incomplete = true;
+        activities_are_incomplete = true;
         return known_activity = &fallback;
     }
     memset(activity, 0, sizeof *activity);

@@ -101,11 +101,6 @@ INLINE struct activity *activity_enter(struct activity *activity, struct caller 
     return activity;
 }
 
-INLINE struct activity *enter_from(struct caller caller, enum wait_kind wait_kind,
-                                   struct callsite call, uint64_t subject, int operand) {
-    return activity_enter(own_activity(), caller, wait_kind, call, subject, operand);
-}
-
 /* For a message or a collective that waits for `first`. Any second dependency is in place. */
 INLINE struct activity *enter_dependencies(struct caller caller, enum call call,
                                            struct wait_dependency first, int count) {
@@ -119,7 +114,7 @@ INLINE struct activity *enter_dependencies(struct caller caller, enum call call,
 /* The function that this is inlined into must last for as long as the call. */
 INLINE struct activity *enter_at(enum wait_kind wait_kind, struct callsite call, uint64_t subject,
                                  int operand) {
-    return enter_from(THIS_CALLER, wait_kind, call, subject, operand);
+    return activity_enter(own_activity(), THIS_CALLER, wait_kind, call, subject, operand);
 }
 
 /* Returns `error`. */
@@ -158,5 +153,4 @@ static inline void activity_refine(enum wait_kind wait_kind) {
 struct activity *activities_lock(void);
 void activities_unlock(void);
 
-/* False if there was no memory to follow some thread. */
-bool activities_are_complete(void);
+INTERNAL _Atomic bool activities_are_incomplete; /* there was no memory to follow some thread */

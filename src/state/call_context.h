@@ -61,8 +61,8 @@ INLINE struct callsite site_of(const struct call_context *call) {
 INLINE struct activity *enter_waiting(const struct call_context *call, enum wait_kind wait_kind,
                                       uint64_t subject, int operand) {
     callsite_register(call->id, call->caller.address);
-    return enter_from(call->caller, wait_kind, (struct callsite){call->caller.address, 0, call->id},
-                      subject, operand);
+    return activity_enter(own_activity(), call->caller, wait_kind,
+                          (struct callsite){call->caller.address, 0, call->id}, subject, operand);
 }
 
 #define STORED_ARGUMENT(n) call->arguments[(n)-1]

@@ -19,17 +19,13 @@ struct flow *flow_make(int peer) {
     struct flow *fresh = calloc(1, sizeof *fresh);
     struct flow *earlier = NULL;
     if (!fresh) {
-        traffic_doubt_all();
+        traffic.doubted = true;
         return &fallback;
     }
     if (atomic_compare_exchange_strong(&traffic.flows[peer], &earlier, fresh))
         return fresh;
     free(fresh);
     return earlier;
-}
-
-void traffic_doubt_all(void) {
-    traffic.doubted = true;
 }
 
 /* Modulo 2^64, by Newton's method: each step doubles the bits that are right. */

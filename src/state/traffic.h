@@ -28,8 +28,8 @@ INTERNAL struct traffic {
     int ranks;
     bool concurrent;
     _Atomic bool has_several_threads;
-    struct biased_lock first_thread; /* which counts without atomic instructions until then */
-    _Atomic bool doubted;
+    struct biased_lock first_thread;  /* which counts without atomic instructions until then */
+    _Atomic bool doubted;             /* as in a flow, for all peers */
     _Atomic long uncounted_wildcards; /* wildcards whose message we have not counted */
     _Atomic uint64_t receives;        /* only ever compared for a change */
 } traffic;
@@ -95,8 +95,6 @@ INLINE void traffic_add_uncounted(long change) {
         store_relaxed(traffic.uncounted_wildcards,
                       load_relaxed(traffic.uncounted_wildcards) + change);
 }
-
-void traffic_doubt_all(void);
 
 /* Whether the message with that mark surely has no partner in the other side's sum. */
 bool mark_is_unanswered(uint64_t mark, uint64_t other_sum, uint64_t comm, int tag);

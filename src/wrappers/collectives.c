@@ -1,5 +1,4 @@
-/* Collective calls, and the making of communicators. They are counted, to tell who waits for whom.
- */
+/* Collective calls, and the making of communicators. Counting them tells who waits for whom. */
 #include "checker/matching/matching.h"
 #include "state/comm_naming.h"
 #include "state/request_arguments.h"

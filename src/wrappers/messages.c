@@ -98,7 +98,7 @@ static int prepare(struct call_context *call) {
         dependency = (struct wait_dependency){0};
     int error = pass_on(call);
     if (error == MPI_SUCCESS && !persistent_request_add(name_of_new_request(call), dependency))
-        traffic_doubt_all();
+        traffic.doubted = true;
     return error;
 }
 

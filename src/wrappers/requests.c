@@ -10,7 +10,7 @@
 INLINE void count_start(struct persistent_request *persistent, uintptr_t handle, int error) {
     if (persistent && UNLIKELY(persistent->handle != handle) &&
         !persistent_request_move(persistent, handle))
-        traffic_doubt_all();
+        traffic.doubted = true;
     struct wait_dependency dependency = {0};
     if (UNLIKELY(error != MPI_SUCCESS))
         return;
@@ -32,7 +32,7 @@ INLINE int start(struct call_context *call) {
         records[i] = persistent_request_find((uintptr_t)requests[i]);
     int error = pass_on(call);
     if (UNLIKELY(error != MPI_SUCCESS || !records))
-        traffic_doubt_all();
+        traffic.doubted = true;
     for (int i = 0; i < count; i++)
         count_start(records[i], (uintptr_t)requests[i], error);
     if (UNLIKELY(records != few))
@@ -80,7 +80,7 @@ INLINE int cancel(struct call_context *call) {
         check_abandoned(request, site_of(call));
     struct cached_request cached = request_recall((uintptr_t)*request);
     if (!cached.is_known)
-        traffic_doubt_all();
+        traffic.doubted = true;
     doubt(cached.dependency);
     request_note((uintptr_t)*request, &(struct wait_dependency){0});
     return pass_on(call);

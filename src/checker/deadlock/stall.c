@@ -72,7 +72,7 @@ struct stall stall_detect(struct activity *activities, uint64_t now) {
         if (!stall.since_ns || since < stall.since_ns)
             stall.since_ns = since;
     }
-    if (!stalled || stalled < in_calls || !activities_are_complete())
+    if (!stalled || stalled < in_calls || activities_are_incomplete)
         return stall;
     /* A program whose threads have broken the level that it asked for may do so again. */
     bool others_matter =

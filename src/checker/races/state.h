@@ -2,8 +2,7 @@
 #pragma once
 
 #include "checker/races/core/thread_state.h"
-#include "checker/races/mpi/node_slots.h"
-#include "checker/races/mpi/remote_slots.h"
+#include "checker/races/mpi/slot_tables.h"
 #include "instrument/feed.h"
 #include "mpi/job.h"
 

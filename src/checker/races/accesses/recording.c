@@ -46,14 +46,10 @@ void recording_catch_up(void) {
         (void)ASK_ENGINE(REQUEST_CATCH_UP, 0);
 }
 
-static void set_pauses(uint32_t pauses) {
+void recording_set_paused(bool is_paused) {
     recording_catch_up();
     if (own_recorder)
-        own_recorder->pauses = pauses;
-}
-
-void recording_suspend(void) {
-    set_pauses(1);
+        own_recorder->pauses = is_paused;
 }
 
 /* Gives back the pages of a long log. */
@@ -65,7 +61,7 @@ static void release_log(struct recorder *recorder) {
 
 void recording_pause(void) {
     struct recorder *recorder = own_recorder;
-    set_pauses(1);
+    recording_set_paused(true);
     if (!recorder || (!recorder->open_count && !recorder->has_fenced))
         return;
     int saved_errno = errno;
@@ -142,7 +138,7 @@ static COLD void begin_thread(void) {
 void recording_resume(void) {
     if (UNLIKELY(!own_floor))
         begin_thread();
-    set_pauses(0);
+    recording_set_paused(false);
 }
 
 /* A library may not have been rebuilt with the program. */

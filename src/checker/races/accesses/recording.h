@@ -20,8 +20,8 @@ void recording_resume(void);
 /* Before anything touches this thread's recorder, so that the engine does not meanwhile. */
 void recording_catch_up(void);
 
-/* Pauses without submitting the thread's log. */
-void recording_suspend(void);
+/* Does not submit the thread's log. */
+void recording_set_paused(bool is_paused);
 
 /* Whether the loads of the code there are seen, and so its polling. */
 bool recording_covers(const void *code);

@@ -105,7 +105,8 @@ static void purge(const struct shadow *shadow, enum purge which) {
                        ranges_overlap(node->bytes, shadow->head->held);
         if (is_held && which == SETTLED_UNLESS_HELD)
             continue;
-        shadow->head->losses += is_held;
+        if (is_held)
+            shadow->head->losses++;
         snapshot_drop(shadow->records[id].issue_clock);
         node->bytes.end = 0;
         has_dropped = true;
@@ -306,13 +307,6 @@ uint64_t shadow_hold(const struct shadow *shadow, struct address_range bytes) {
 
 void shadow_release(const struct shadow *shadow) {
     shadow->head->holds--;
-}
-
-uint64_t shadow_losses(const struct shadow *shadow) {
-    lock(shadow);
-    uint64_t losses = shadow->head->losses;
-    unlock(shadow);
-    return losses;
 }
 
 uint64_t shadow_end_of_updates(const struct shadow *shadow, uint64_t address, const tick *since) {

@@ -11,7 +11,7 @@ struct shadow_head {
     uint32_t tidy_at;       /* the count at which it is next worth retiring some */
     _Atomic uint32_t holds; /* while not 0, updates of `held` retire only for want of room */
     struct address_range held;
-    uint64_t losses; /* how many of those have retired */
+    _Atomic uint64_t losses; /* how many of those have retired */
 };
 
 /* One process's view of a shadow. */
@@ -73,5 +73,3 @@ bool shadow_has_store_after(const struct shadow *shadow, struct address_range by
 /* Keeps the records of updates of `bytes` until shadow_release. Returns the losses so far. */
 uint64_t shadow_hold(const struct shadow *shadow, struct address_range bytes);
 void shadow_release(const struct shadow *shadow);
-
-uint64_t shadow_losses(const struct shadow *shadow);

@@ -44,8 +44,9 @@ static bool is_copied_whole(const struct window_copy *copy) {
            (copy->has_asserted || copy->copied_in_all <= budget_size / 8);
 }
 
-static bool read_window(void (*work)(void *copy), struct window_copy *copy) {
-    return safe_read_may_try(copy->memory.first, copy->copied) && safe_read(work, copy);
+static void read_window(void (*work)(void *copy), struct window_copy *copy) {
+    if (!safe_read_may_try(copy->memory.first, copy->copied) || !safe_read(work, copy))
+        window_copy_pause(copy);
 }
 
 static void copy_window(void *context) {
@@ -73,8 +74,7 @@ void window_copy_begin(struct window_copy *copy, struct thread_state *thread,
         return;
     }
     copy->losses = shadow_hold(copy->shadow, copy->memory);
-    if (!read_window(copy_window, copy))
-        window_copy_pause(copy);
+    read_window(copy_window, copy);
 }
 
 void window_copy_pause(struct window_copy *copy) {
@@ -119,8 +119,7 @@ void window_copy_compare(struct window_copy *copy, struct callsite call) {
         late_assertions--;
         thread_states.assumed++;
     }
-    if (!read_window(mark_changes, copy))
-        window_copy_pause(copy);
+    read_window(mark_changes, copy);
 }
 
 void window_copies_end(void) {
@@ -156,7 +155,7 @@ void window_copy_report(struct window_copy *copy, const struct thread_state *thr
     bool can_tell =
         copy->has_changes && thread->clock[AFTER_ALL_UNTIL] <= copy->clock->times[ROUND];
     size_t store = can_tell ? find_store(copy) : copy->copied;
-    if (store < copy->copied && shadow_losses(copy->shadow) != copy->losses)
+    if (store < copy->copied && copy->shadow->head->losses != copy->losses)
         coverage_gap(
             "MPI_MODE_NOSTORE was not checked, since records were dropped: raise --race-memory");
     else if (store < copy->copied)

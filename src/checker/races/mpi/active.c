@@ -70,26 +70,13 @@ static NOINLINE void after_post(struct race_window *window, int assertion, struc
     window->origin_count =
         origins ? (int)smaller((size_t)origins->count, (size_t)window->rank_map.count) : 0;
     window->posts = window->posts % UINT32_MAX + 1;
-    thread->is_published = true;
     for (int i = 0; i < window->origin_count; i++) {
         window->origins[i] = origins->ranks[i];
         clock_channel_send_clock(
             rank_map_at(&window->rank_map, origins->ranks[i]),
-            (struct label){window->common->id, TAG_POST, .exposure = window->posts}, thread->clock);
+            (struct label){window->common->id, TAG_POST, .exposure = window->posts}, thread);
     }
     races_leave();
-}
-
-/* NULL if the clock has not come in that time. */
-static struct clock_message *message_from(int from, const struct race_window *window,
-                                          enum window_tag tag, uint64_t timeout_ns) {
-    const struct label label = {window->common->id, .tag = tag};
-    struct wait_timer timer = {0};
-    for (bool is_late = false;; is_late = clock_channel_wait(&timer) >= timeout_ns) {
-        struct clock_message *message = clock_channel_message(from, &label, 0);
-        if (message || is_late)
-            return message;
-    }
 }
 
 /* The library may wait for the post too, but only an epoch with operations has to. With
@@ -101,7 +88,7 @@ static bool acquire_post(struct thread_state *thread, struct race_window *window
         timeout_ns = 0;
     for (target->posts_unread++; target->posts_unread > 0; target->posts_unread--) {
         struct clock_message *message =
-            message_from(target->world_rank, window, TAG_POST, timeout_ns);
+            await_clock_from(target->world_rank, window->common->id, TAG_POST, timeout_ns);
         target->has_lost_post = !message && has_pending(target);
         if (!message)
             return false;
@@ -116,13 +103,13 @@ static bool acquire_post(struct thread_state *thread, struct race_window *window
 }
 
 void discard_unread_posts(const struct race_window *window) {
-    FOR_TARGETS (target, window, ALL_TARGETS) {
+    FOR_TARGETS (target, window, ALL_TARGETS)
         for (struct clock_message *message = NULL;
              target->posts_unread > 0 &&
-             (message = message_from(target->world_rank, window, TAG_POST, MILLISECOND));
+             (message =
+                  await_clock_from(target->world_rank, window->common->id, TAG_POST, MILLISECOND));
              target->posts_unread--)
             clock_channel_discard(target->world_rank, message);
-    }
 }
 
 static void complete_at(struct thread_state *thread, struct race_window *window,
@@ -153,11 +140,9 @@ static NOINLINE void before_complete(struct race_window *window, struct callsite
         if (target)
             complete_at(thread, window, target, call);
     }
-    thread->is_published = true;
     for (int i = 0; i < targets->count; i++)
         clock_channel_send_clock(rank_map_at(&window->rank_map, targets->ranks[i]),
-                                 (struct label){window->common->id, .tag = TAG_COMPLETE},
-                                 thread->clock);
+                                 (struct label){window->common->id, .tag = TAG_COMPLETE}, thread);
     if (busy_queues)
         batches_send();
     races_leave();
@@ -168,7 +153,8 @@ static NOINLINE void after_wait(struct race_window *window, struct callsite call
     struct thread_state *thread = races_enter();
     for (int i = 0; i < window->origin_count; i++) {
         int from = rank_map_at(&window->rank_map, window->origins[i]);
-        struct clock_message *message = message_from(from, window, TAG_COMPLETE, CLOCK_TIMEOUT);
+        struct clock_message *message =
+            await_clock_from(from, window->common->id, TAG_COMPLETE, CLOCK_TIMEOUT);
         if (message) {
             thread_acquire(thread, message->times);
             clock_channel_discard(from, message);

@@ -1,6 +1,5 @@
 #include "checker/races/mpi/clock_channel.h"
 
-#include "checker/races/core/thread_state.h"
 #include "mpi/job.h"
 #include "report/coverage.h"
 #include "transport/host.h"
@@ -23,13 +22,14 @@ struct sender_summary {
     bool is_mixed; /* some are unsure, or they are from several threads */
 };
 
+size_t expected_clocks;
+
 static struct channel channel;
 static int window_clock_kind;
 static int accesses_kind;
 static void (*deliver_access)(const struct completed_access *access);
 static struct sender_summary *summaries; /* by rank */
 static size_t kept_piggybacks;
-static size_t expected; /* how many of the program's receives may get a clock from the library */
 static struct order_node *messages;
 
 /* A clock is sent after its label. */
@@ -87,14 +87,15 @@ static void receive_clock(int from, void *payload, size_t size) {
     order_insert(&messages, &kept->node);
 }
 
-void clock_channel_send_clock(int to, struct label label, const tick *clock) {
+void clock_channel_send_clock(int to, struct label label, struct thread_state *thread) {
+    thread->is_published = true;
     struct message *message = message_new(
         to, is_piggyback(&label) ? channel.piggyback_kind : window_clock_kind, sent_size());
     if (!message) {
         lose_clock(&label);
         return;
     }
-    clock_copy(mempcpy(message->payload, &label, sizeof label), clock);
+    clock_copy(mempcpy(message->payload, &label, sizeof label), thread->clock);
     channel_send(&channel, message);
 }
 
@@ -147,16 +148,12 @@ bool clock_channel_expect(int from) {
     enum { FEW = 64 };
     if (host.is_whole_job || (from >= 0 && uses_node_queue(from)))
         return false;
-    if (++expected <= FEW || channel.posted_count + kept_piggybacks >= expected)
+    if (++expected_clocks <= FEW || channel.posted_count + kept_piggybacks >= expected_clocks)
         return true;
     if (from < 0) /* A neighbour's clock has to use up our receive too, or those would pile up. */
         node_queue_close();
     channel_post_receive(&channel, sent_size());
     return true;
-}
-
-void clock_channel_expect_less(void) {
-    expected--;
 }
 
 /* A probe that finds nothing may still have brought something in for the next. */

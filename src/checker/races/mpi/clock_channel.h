@@ -3,8 +3,8 @@
  * thread_states_lock, and a call of the program's to be in. */
 #pragma once
 
-#include "checker/races/core/access_record.h"
 #include "checker/races/core/order_tree.h"
+#include "checker/races/core/thread_state.h"
 #include "os/clock.h"
 #include "transport/channel.h"
 
@@ -32,7 +32,7 @@ bool clock_channel_start(void (*deliver)(const struct completed_access *access))
 /* Collective. Returns once everything has been delivered; or false, if a rank has failed. */
 bool clock_channel_stop(void);
 
-void clock_channel_send_clock(int to, struct label label, const tick *clock);
+void clock_channel_send_clock(int to, struct label label, struct thread_state *thread);
 
 enum { ACCESSES_PER_MESSAGE = 24 };
 
@@ -44,10 +44,10 @@ bool clock_channel_send_accesses(int to, const struct completed_access *accesses
 /* Takes in all that has come. */
 void clock_channel_collect(void);
 
-/* Before the program posts a receive; `from` is negative for any rank. If the first returns true,
- * the second follows once that has ended. */
+/* Before the program posts a receive; `from` is negative for any rank. Returns whether that may get
+ * a clock from the library, and so counts in `expected_clocks` until the caller ends it. */
 bool clock_channel_expect(int from);
-void clock_channel_expect_less(void);
+INTERNAL size_t expected_clocks;
 
 /* Takes in the clocks of messages that need no probe. Returns whether those are all that `from` has
  * sent, or some may still have to be collected. */

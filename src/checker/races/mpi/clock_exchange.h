@@ -1,18 +1,25 @@
-/* Exchanges in which each rank of a group acquires the clocks of all. These functions need the race
- * lock, and leave it to wait. */
+/* Collective exchanges of clocks: among a window's ranks, and in a piggyback collective after each
+ * of the program's. */
 #pragma once
 
 #include "checker/races/mpi/window.h"
+#include "state/comms.h"
 
-/* Before the clock is sent in an exchange among that many ranks, and after all are acquired.
- * clock_exchange_conclude returns whether every access of the job is now settled. */
-void clock_exchange_prepare(struct thread_state *thread, int ranks);
-bool clock_exchange_conclude(struct thread_state *thread, int ranks);
+/* These two need the race lock, and leave it to wait. NULL if the clock has not come in time. */
+struct clock_message *await_clock_from(int from, uint64_t channel, enum window_tag tag,
+                                       uint64_t timeout_ns);
 
-/* Collective, and returns as clock_exchange_conclude does. On a window that spans hosts, its
+/* Returns whether every access of the job is now settled. On a window that spans hosts, its
  * accesses have then all been compared. */
 bool exchange_clocks_on_window(struct thread_state *thread, struct race_window *window);
 
-/* Collective. Returns once the accesses that these ranks have sent each other are compared. */
-void settle_batches(struct thread_state *thread, const struct rank_map *rank_map, int rank,
-                    uint64_t channel);
+/* At either end of the job. These and the rest take the race lock themselves. */
+bool piggybacks_start(void);
+void piggybacks_end(void);
+
+/* After a blocking call. */
+void piggyback_run(const struct call_context *call, const struct comm *comm);
+
+/* After a nonblocking call, and after `completer` has completed that. */
+struct piggyback *piggyback_begin(const struct call_context *call, const struct comm *comm);
+void piggyback_finish(struct piggyback *piggyback, enum call completer);

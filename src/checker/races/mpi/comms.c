@@ -1,7 +1,7 @@
 #include "checker/races/mpi/comms.h"
 
 #include "checker/observer.h"
-#include "mpi/job.h"
+#include "checker/races/state.h"
 #include "state/comm_naming.h"
 
 #include <stdlib.h>
@@ -37,18 +37,17 @@ static void delete_comm(struct comm *comm) {
 
 /* Two threads may get here at once, and the first record stays. */
 static COLD struct comm *add_comm(MPI_Comm handle) {
-    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     struct comm *comm = calloc(1, sizeof *comm);
     if (!comm)
         job_out_of_memory();
     comm->is_foreign = !read_members(comm, handle);
-    pthread_mutex_lock(&mutex);
+    thread_states_lock();
     struct comm *earlier = handle_map_find(&comms_without_id, (uintptr_t)handle);
     if (earlier)
         delete_comm(comm);
     else if (!handle_map_insert(&comms_without_id, (uintptr_t)handle, comm))
         job_out_of_memory();
-    pthread_mutex_unlock(&mutex);
+    thread_states_unlock();
     return earlier ? earlier : comm;
 }
 

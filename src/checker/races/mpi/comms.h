@@ -7,7 +7,7 @@
 
 call_handler observe_comm_free;
 
-/* The record lasts as long as the communicator. NULL for a null handle. */
+/* The record lasts as long as the communicator. NULL for a null handle. May take the race lock. */
 const struct comm *describe_comm(MPI_Comm handle);
 
 /* What both sides of a message label its clock with. Communicators without one share 0. */

@@ -33,11 +33,8 @@ bool delivery_start(bool sees_memory) {
         (sees_memory && !make_private(&own_accesses, conflict_with_buffer)))
         return false;
     remote_shadow.is_out_of_order = own_accesses.is_out_of_order = true;
-    for (int node_rank = 0; node_rank < host.node_size; node_rank++) {
-        node_shadows[node_rank] = shadow_in(node_shadow(node_rank), budget_size, conflict_in_window,
-                                            node_budget(node_rank));
-        node_shadows[node_rank].is_shared = true;
-    }
+    for (int node_rank = 0; node_rank < host.node_size; node_rank++)
+        node_shadows[node_rank] = node_shadow(node_rank);
     return true;
 }
 

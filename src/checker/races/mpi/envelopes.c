@@ -45,12 +45,11 @@ void message_sending(const struct destination *destination) {
     struct thread_state *thread = races_enter();
     if (busy_queues)
         batches_send();
-    thread->is_published = true;
     clock_channel_send_clock(destination->rank,
                              (struct label){destination->channel, destination->tag,
                                             .sender = thread->number,
                                             .is_unsure = races.has_doubtful_sends},
-                             thread->clock);
+                             thread);
     races_leave();
 }
 
@@ -108,8 +107,7 @@ static void link_receive(struct receive *receive) {
 static void unlink_receive(struct receive *receive) {
     order_remove(&posted, &receive->node);
     wildcards_posted -= is_wildcard(receive);
-    if (receive->is_expected)
-        clock_channel_expect_less();
+    expected_clocks -= receive->is_expected;
     rank_map_release(&receive->peers);
 }
 
@@ -149,9 +147,8 @@ struct competitors {
     size_t possible;
 };
 
-/* Adds the receives posted with `envelope`. Two threads may not reach the library in the
- * order in which they posted here, so all of another thread's count, as do all that were cancelled.
- */
+/* Adds the receives posted with `envelope`. Threads may reach the library in another order than
+ * they posted here, so all of another thread's count, as do all that were cancelled. */
 static void add_competitors(struct competitors *competitors, const struct receive *own,
                             uint64_t envelope, bool is_exact) {
     const uint64_t channel = own->channel;

@@ -29,15 +29,10 @@ struct issue {
 };
 
 static bool find_epoch(struct window *common, int target, enum record_epoch *epoch) {
-    if (lock_table_covers(&common->locks, target))
-        *epoch = IN_PASSIVE_EPOCH;
-    else if (window_start_covers(common, target))
-        *epoch = IN_START_EPOCH;
-    else if (load_relaxed(common->fence) >= FENCE_TENTATIVE)
-        *epoch = IN_FENCE_EPOCH;
-    else
-        return false;
-    return true;
+    *epoch = lock_table_covers(&common->locks, target) ? IN_PASSIVE_EPOCH
+             : window_start_covers(common, target)     ? IN_START_EPOCH
+                                                       : IN_FENCE_EPOCH;
+    return *epoch != IN_FENCE_EPOCH || load_relaxed(common->fence) >= FENCE_TENTATIVE;
 }
 
 INLINE struct address_range small_range(const struct issue *issue) {

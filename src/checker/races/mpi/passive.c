@@ -89,8 +89,10 @@ static void check_thread(const struct thread_state *thread, struct race_window *
             last->opened.thread, call.thread, name_locked(target).text);
 }
 
-static void note_lock(struct race_window *window, int rank, bool exclusive, int assertion,
-                      struct callsite call) {
+static void note_lock(struct race_window *window, int rank, const struct call_context *context) {
+    const struct callsite call = site_of(context);
+    const bool exclusive =
+        ARGUMENT_OR(context, int, lock_type, MPI_LOCK_SHARED) == MPI_LOCK_EXCLUSIVE;
     struct thread_state *thread = races_enter();
     struct target *target = rank == ALL_TARGETS ? NULL : target_in(window, rank);
     struct race_lock *lock = target ? &target->lock : &window->all;
@@ -103,7 +105,7 @@ static void note_lock(struct race_window *window, int rank, bool exclusive, int 
     struct pending epoch;
     pending_begin(&epoch, thread, call, exclusive ? RECORD_EXCLUSIVE_LOCK : RECORD_SHARED_LOCK,
                   IN_PASSIVE_EPOCH);
-    epoch.traits = assertion & MPI_MODE_NOCHECK ? ASSERTS : 0;
+    epoch.traits = ARGUMENT_OF(context, int, assertion) & MPI_MODE_NOCHECK ? ASSERTS : 0;
     if (target) {
         begin_epoch(window, target, &epoch);
         snapshot_drop(epoch.issue_clock);
@@ -140,9 +142,7 @@ int observe_lock(struct call_context *call) {
     int rank = 0;
     struct race_window *window = error == MPI_SUCCESS ? window_and_rank(call, &rank) : NULL;
     if (window)
-        note_lock(window, rank,
-                  ARGUMENT_OR(call, int, lock_type, MPI_LOCK_SHARED) == MPI_LOCK_EXCLUSIVE,
-                  ARGUMENT_OF(call, int, assertion), site_of(call));
+        note_lock(window, rank, call);
     return error;
 }
 

@@ -7,6 +7,7 @@
 #include "util/hash.h"
 
 #include <stdlib.h>
+#include <utlist.h>
 
 enum { MOST_UNREAD = 16, HINT_BITS = 12 };
 
@@ -22,9 +23,9 @@ struct batch_queue {
 };
 
 struct batch_queue *busy_queues;
+bool batches_have_grown, batches_are_held;
 
 static struct batch_queue *queues;
-static bool has_added;
 static uint32_t hints[1 << HINT_BITS]; /* where an address may be waiting already */
 
 bool batches_start(void) {
@@ -89,16 +90,13 @@ static bool absorb(struct completed_access *old, const struct completed_access *
     return true;
 }
 
-bool batches_are_held;
-
 bool batches_add(int to, const struct completed_access *access) {
     struct batch_queue *queue = &queues[to];
     uint32_t *hint = &hints[hash_slot(access->bytes.first + access->record.site.offset, HINT_BITS)];
-    has_added = true;
+    batches_have_grown = true;
     if (!queue->is_busy) {
         queue->is_busy = true;
-        queue->next_busy = busy_queues;
-        busy_queues = queue;
+        LL_PREPEND2(busy_queues, queue, next_busy);
     }
     if ((queue->first <= *hint && *hint < queue->count && absorb(&queue->waiting[*hint], access)) ||
         (queue->first < queue->count && absorb(&queue->waiting[queue->count - 1], access)))
@@ -134,10 +132,4 @@ void batches_send_to(int to) {
 
 bool batches_have_reached(int to) {
     return !queues[to].count && !queues[to].unread;
-}
-
-bool batches_take_added(void) {
-    bool had_added = has_added;
-    has_added = false;
-    return had_added;
 }

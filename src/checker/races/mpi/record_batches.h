@@ -20,9 +20,7 @@ void batches_send_to(int to);
 /* Whether that rank has received all. */
 bool batches_have_reached(int to);
 
-/* Whether any has been added since the last call. */
-bool batches_take_added(void);
-
+INTERNAL bool batches_have_grown;         /* set by batches_add, for its reader to clear */
 INTERNAL struct batch_queue *busy_queues; /* NULL if there is nothing to send or to wait for */
 
 /* While it is set, adding sends nothing: the thread may have no right to call MPI. */

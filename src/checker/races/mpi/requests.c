@@ -1,8 +1,8 @@
 #include "checker/races/mpi/requests.h"
 
 #include "checker/observer.h"
+#include "checker/races/mpi/clock_exchange.h"
 #include "checker/races/mpi/passive.h"
-#include "checker/races/mpi/piggyback.h"
 
 #include <utlist.h>
 

@@ -69,12 +69,7 @@ REGION_WITH(GOMP_parallel_reductions, *(word *)argument2)
 #define BARRIER(name) HOOK_BETWEEN(name, barrier_arrive(), barrier_depart())
 BARRIERS(BARRIER)
 
-#define SECTION(name)                                                                              \
-    static word hook_##name(PARAMETERS(3)) {                                                       \
-        word result = ORIGINAL(name, 3);                                                           \
-        ((unsigned)result ? section_begin : section_end)();                                        \
-        return result;                                                                             \
-    }
+#define SECTION(name) HOOK_BETWEEN(name, , ((unsigned)result ? section_begin : section_end)())
 SECTIONS(SECTION)
 
 #define WAIT(name, then) HOOK_BETWEEN(name, submit_accesses(), then())

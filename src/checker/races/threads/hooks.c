@@ -85,7 +85,7 @@ struct thread_state *hook_enter(bool submits) {
     if (feed && submits)
         recording_pause();
     else if (feed)
-        recording_suspend();
+        recording_set_paused(true);
     return races_enter();
 }
 
@@ -103,17 +103,15 @@ void submit_accesses(void) {
 }
 
 void assume_threads_in_order(void) {
-    BEFORE (thread) {
+    BEFORE (thread)
         thread_states_assume_all_in_order();
-    }
 }
 
 void forget_memory(word first, size_t size) {
     if (!watches_threads)
         return;
-    BEFORE (thread) {
+    BEFORE (thread)
         delivery_forget_accesses((struct address_range){first, first + size});
-    }
 }
 
 /* A pending access will never complete, and so races with all that it is not after. */

@@ -87,9 +87,8 @@ static uintptr_t barrier_key(const struct task *task) {
 
 void barrier_arrive(void) {
     section_end();
-    BEFORE (thread) {
+    BEFORE (thread)
         thread_release_to(thread, barrier_key(&current()->task));
-    }
 }
 
 /* A thread with no team of ours may be in a region that began before MPI did. */
@@ -178,9 +177,8 @@ bool task_continue(struct task *task, const void *handle) {
     if (!innermost || innermost->handle != handle)
         return false;
     *task = innermost->task;
-    BEFORE (thread) {
+    BEFORE (thread)
         thread_release_to(thread, key(task->id, START));
-    }
     return true;
 }
 
@@ -234,9 +232,8 @@ void task_end(struct running_task *running) {
 }
 
 void await_children(void) {
-    AFTER (thread) {
+    AFTER (thread)
         thread_acquire_from(thread, key(current()->task.id, CHILDREN));
-    }
 }
 
 void group_begin(void) {
@@ -244,9 +241,8 @@ void group_begin(void) {
 }
 
 void group_end(void) {
-    AFTER (thread) {
+    AFTER (thread)
         thread_acquire_from(thread, key(current()->task.id, GROUP));
-    }
     current()->open_groups -= current()->open_groups > 0;
 }
 

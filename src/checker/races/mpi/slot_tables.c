@@ -1,8 +1,9 @@
-#include "checker/races/mpi/node_slots.h"
+#include "checker/races/mpi/slot_tables.h"
 
 #include "checker/races/core/thread_state.h"
 #include "mpi/job.h"
 #include "os/pages.h"
+#include "transport/hidden_window.h"
 #include "transport/node_queue.h"
 #include "transport/node_segment.h"
 #include "util/arithmetic.h"
@@ -42,27 +43,28 @@ bool node_slots_open(void) {
     slot_count = sizeof part_of(0)->slots / slot_size;
     area.sparse_size = budget_size;
     bool is_open = node_segment_extend((struct node_area *[]){&area, &node_queue_area, NULL}) &&
-                   pages_reserve(node_shadow(host.own_node_rank), LINE);
+                   pages_reserve(node_area_sparse(&area, host.own_node_rank), LINE);
     if (is_open) {
         own_inbox_changes = &part_of(host.own_node_rank)->inbox_changes;
-        own_budget = node_budget(host.own_node_rank);
+        own_budget = &part_of(host.own_node_rank)->budget;
     }
     return !highest_of_all(!is_open, job.everyone);
 }
 
-struct budget *node_budget(int node_rank) {
-    return &part_of(node_rank)->budget;
-}
-
-void *node_shadow(int node_rank) {
-    return node_area_sparse(&area, node_rank);
+struct shadow node_shadow(int node_rank) {
+    struct shadow shadow = shadow_in(node_area_sparse(&area, node_rank), budget_size,
+                                     conflict_in_window, &part_of(node_rank)->budget);
+    shadow.is_shared = true;
+    return shadow;
 }
 
 static size_t spread(uint64_t key, unsigned probe, size_t count) {
     return (size_t)((hash_mix(probe, key) >> 32) * count >> 32);
 }
 
-size_t slot_for(uint64_t key, unsigned probe, size_t slots) {
+/* For a table of `slots`: the inbox, then half for the purposes of windows, then addresses.
+ * Each probe gives another slot. */
+static size_t slot_for(uint64_t key, unsigned probe, size_t slots) {
     size_t windows = slots / PURPOSES / 2;
     size_t first_address = 1 + windows * PURPOSES;
     if (key & WINDOW_KEYS)
@@ -102,6 +104,13 @@ void node_slots_raise(int node_rank, uint64_t key, const tick *clock) {
     atomic_thread_fence(memory_order_acq_rel);
 }
 
+INLINE void join_slot(tick *clock, const _Atomic tick *times) {
+    for (int i = 0, width = clock_shape.width; i < width; i++) {
+        tick time = load_relaxed(times[i]);
+        clock[i] = time > clock[i] ? time : clock[i];
+    }
+}
+
 void node_slots_read(int node_rank, uint64_t key, tick *clock) {
     atomic_thread_fence(memory_order_acquire);
     const struct slot *slot = slot_of(node_rank, key, false);
@@ -109,8 +118,66 @@ void node_slots_read(int node_rank, uint64_t key, tick *clock) {
     if (!tag || (tag & UNSHARED && tag != tag_of(key)))
         return;
     thread_states.assumed += !(tag & UNSHARED);
-    for (int i = 0, width = clock_shape.width; i < width; i++) {
-        tick time = load_relaxed(slot->times[i]);
-        clock[i] = time > clock[i] ? time : clock[i];
-    }
+    join_slot(clock, slot->times);
+}
+
+enum { HIDDEN_SIZE = 256 << 10, COUNTER_WORDS = 8 }; /* The count of inbox changes comes first. */
+
+_Atomic tick *remote_inbox_changes;
+
+static struct hidden_window hidden;
+
+/* After its clock, a slot has the highest tag of its keys, and the complement of the lowest. */
+static int slot_words(void) {
+    return clock_shape.width + KEY_WORDS;
+}
+
+static tick remote_tag_of(uint64_t key) {
+    return (tick)(hash_mix(0, key) >> 1);
+}
+
+/* In bytes. */
+static MPI_Aint place_of(uint64_t key) {
+    size_t slots = (HIDDEN_SIZE / sizeof(tick) - COUNTER_WORDS) / (size_t)slot_words();
+    return (MPI_Aint)((COUNTER_WORDS + slot_for(key, 0, slots) * (size_t)slot_words()) *
+                      sizeof(tick));
+}
+
+void remote_slots_open(void) {
+    if (hidden_window_allocate(&hidden, job.everyone, HIDDEN_SIZE))
+        remote_inbox_changes = hidden.memory;
+}
+
+void remote_slots_close(void) {
+    if (!remote_inbox_changes)
+        return;
+    remote_inbox_changes = NULL;
+    hidden_window_free(&hidden);
+}
+
+static void update(int target, MPI_Aint place, const tick *values, int count, MPI_Op op) {
+    library.Accumulate(values, count, MPI_INT64_T, target, place, count, MPI_INT64_T, op,
+                       hidden.win);
+    library.Win_flush(target, hidden.win);
+}
+
+void remote_slots_raise(int target, uint64_t key, tick *clock) {
+    clock[clock_shape.width] = remote_tag_of(key);
+    clock[clock_shape.width + 1] = INT64_MAX - remote_tag_of(key);
+    update(target, place_of(key), clock, slot_words(), MPI_MAX);
+    if (key == INBOX_KEY)
+        update(target, 0, &(tick){1}, 1, MPI_SUM);
+}
+
+bool remote_slots_fetch(int target, uint64_t key, tick *fetched) {
+    int width = slot_words();
+    library.Get_accumulate(NULL, 0, MPI_INT64_T, fetched, width, MPI_INT64_T, target, place_of(key),
+                           width, MPI_INT64_T, MPI_NO_OP, hidden.win);
+    library.Win_flush(target, hidden.win);
+    const tick *tags = fetched + clock_shape.width;
+    return tags[0] > remote_tag_of(key) || tags[1] > INT64_MAX - remote_tag_of(key);
+}
+
+void remote_slots_read_inbox(tick *clock) {
+    join_slot(clock, (void *)((char *)hidden.memory + place_of(INBOX_KEY)));
 }
