@@ -87,7 +87,7 @@ static int on_call(struct call_context *call) {
     if (++observer_depth == 1 && UNLIKELY(feed))
         handler = observe_unrecorded;
     int error = handler(call);
-    observer_depth--;
+    observer_depth -= observer_depth > 0; /* An error handler that jumps leaves it at 0. */
     return error;
 }
 

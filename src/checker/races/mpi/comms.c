@@ -69,7 +69,8 @@ int observe_comm_free(struct call_context *call) {
     struct comm *own = handle_map_find(&comms_without_id, (uintptr_t)handle);
     handle_map_remove(&comms_without_id, (uintptr_t)handle, own);
     int error = call_proceed(call);
-    being_freed = outer;
+    /* An error handler may have jumped out of an earlier attempt, whose record is gone now. */
+    being_freed = outer.handle == handle ? (struct being_freed){0} : outer;
     delete_comm(own);
     return error;
 }
