@@ -21,8 +21,6 @@
 #include "report/coverage.h"
 #include "transport/host.h"
 
-static bool is_installed;
-
 /* An abort from inside another call may find the race lock taken. */
 static int observe_abort(struct call_context *call) {
     if (observer_depth == 1) {
@@ -101,8 +99,7 @@ void races_install(void) {
     struct options options = options_default();
     struct option_error ignored; /* MPI_Init tells of it. */
     options_read_environment(&options, &ignored);
-    is_installed = options.checks >= CHECKS_RACES;
-    if (!is_installed)
+    if (options.checks < CHECKS_RACES)
         return;
     requests_can_be_followed = true;
     observer_add((struct observer){on_call, options.checks == CHECKS_MEMORY ? on_release : NULL});
@@ -122,7 +119,7 @@ void races_start(void) {
     budget_size = (size_t)highest_of_all(job.options.race_memory, job.everyone) << 20;
     bool sees_memory = job.lowest_checks == CHECKS_MEMORY;
     clock_shape_choose(job.size, job.any_thread_multiple, sees_memory);
-    bool is_ready = is_installed &&
+    bool is_ready = requests_can_be_followed &&
                     thread_states_start(job.rank, job.thread_multiple || sees_memory) &&
                     batches_start() && pending_start() && piggybacks_start();
     if (highest_of_all(!is_ready, job.everyone) || !node_slots_open() ||

@@ -55,8 +55,9 @@ static void exchange(struct thread_state *thread, const struct rank_map *rank_ma
         int from = rank_map_at(rank_map, (rank - distance + size) % size);
         clock_channel_send_clock(rank_map_at(rank_map, (rank + distance) % size),
                                  (struct label){channel, .tag = TAG_CLOCK_EXCHANGE}, thread);
-        struct clock_message *message =
-            await_clock_from(from, channel, TAG_CLOCK_EXCHANGE, UINT64_MAX);
+        struct clock_message *message = NULL;
+        while (!message)
+            message = await_clock_from(from, channel, TAG_CLOCK_EXCHANGE, CLOCK_TIMEOUT);
         thread_acquire(thread, message->times);
         clock_channel_discard(from, message);
     }

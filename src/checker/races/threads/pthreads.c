@@ -32,7 +32,8 @@
 #define OPENMP_HOOKS(X)                                                                            \
     X(GOMP_parallel_start, assume_threads_in_order(), NOTHING)                                     \
     X(GOMP_single_copy_start, SUBMIT, NOTHING) X(GOMP_single_copy_end, RELEASE_TO_ALL, NOTHING)    \
-    X(GOMP_doacross_post, RELEASE_TO_ALL, NOTHING) X(__kmpc_doacross_post, RELEASE_TO_ALL, NOTHING) \
+    X(GOMP_doacross_post, RELEASE_TO_ALL, NOTHING)                                                 \
+    X(__kmpc_doacross_post, RELEASE_TO_ALL, NOTHING)                                               \
     X(__kmpc_critical, SUBMIT, ENTER_NAMED) X(__kmpc_critical_with_hint, SUBMIT, ENTER_NAMED)      \
     X(__kmpc_end_critical, LEAVE_NAMED, NOTHING)                                                   \
     X(__kmpc_ordered, SUBMIT, ENTER_SECTION) X(__kmpc_end_ordered, LEAVE_SECTION, NOTHING)         \
