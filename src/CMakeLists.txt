@@ -68,16 +68,16 @@ remove_sources_of(core_sources rmaguard-common rmaguard-symbols)
 add_library(rmaguard-core STATIC ${core_sources} instrument/recorder.c
   checker/wording.c checker/crash/analysis.c checker/lifetime/lifetime.c
   checker/arguments/accumulates.c checker/arguments/attachments.c checker/arguments/bounds.c
-  checker/arguments/buffers.c checker/arguments/creation.c checker/arguments/datatypes.c
+  checker/arguments/creation.c checker/arguments/operands.c
   checker/matching/exposure.c checker/matching/mismatches.c
-  checker/matching/exposure_slots.c checker/matching/messages.c
+  checker/matching/exposure_slots.c
   checker/matching/order.c checker/matching/pairing.c checker/matching/sync_state.c
   checker/races/accesses/instructions.c checker/races/accesses/polling.c
   fixups/window/control.c fixups/window/kernels.c fixups/window/layout.c
   state/activity.c state/comms.c state/frame_guards.c state/freed_handles.c state/locks.c
   state/members.c state/regions.c state/requests.c state/thread_level.c
   state/traffic.c state/window.c
-  state/types/datatype.c state/types/overlap.c state/types/signature.c state/types/typemap.c
+  state/types/datatype.c state/types/overlap.c state/types/typemap.c
   transport/host.c
   mpi/rank_map.c)
 # Vectorised in any optimised build, and with the same rounding on every processor.

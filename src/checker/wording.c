@@ -21,8 +21,3 @@ struct phrase name_group(const struct group_epoch *epoch) {
         ranks_text(members->ranks, members->count, members->count, phrase.text, sizeof phrase.text);
     return phrase;
 }
-
-const char *name_role(enum role role) {
-    static const char *const names[ROLES] = {"origin", "result", "target"};
-    return names[role];
-}

@@ -18,8 +18,6 @@ struct phrase name_locked(int target);
 
 struct phrase name_group(const struct group_epoch *epoch);
 
-const char *name_role(enum role role);
-
 /* As WINDOW_FINDING, for a call that has no window and for an operation. */
 #define CALL_FINDING(broken, site, ...)                                                            \
     (&(struct raw_finding){.rule = (broken), .call = (site), __VA_ARGS__})

@@ -40,6 +40,10 @@ INTERNAL struct job job;
 /* Takes the result of one of our calls on job.everyone. A failure is recorded as a gap. */
 bool own_call_succeeded(int error);
 
+/* Collective. Returns a tag on job.everyone that no member of `comm` has been given before, so that
+ * a window's messages need no communicator of their own; or 0 if none is left. */
+int agree_on_tag(MPI_Comm comm);
+
 /* Lets the library serve other processes' operations and the program's pending messages. */
 void library_progress(void);
 

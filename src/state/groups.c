@@ -57,7 +57,5 @@ struct translation group_translate(struct group_cache *cache, MPI_Group group, M
         job_out_of_memory();
     entry->group = (uintptr_t)group;
     entry->generation = generation;
-    return (struct translation){.outcome = GROUP_TRANSLATED,
-                                .members = &entry->members,
-                                .repeated = entry->members.repeated};
+    return (struct translation){.outcome = GROUP_TRANSLATED, .members = &entry->members};
 }

@@ -9,7 +9,6 @@
 struct translation {
     enum { GROUP_TRANSLATED, GROUP_IS_NULL, GROUP_HAS_OUTSIDER, GROUP_UNKNOWN } outcome;
     const struct members *members;
-    int repeated;            /* a rank that a translated group has twice, or negative */
     int outsider;            /* its rank in the group */
     int outsider_world_rank; /* negative if it belongs to another job */
 };

@@ -4,6 +4,7 @@
 #include "state/types/datatype.h"
 
 enum role { ORIGIN, RESULT, TARGET, ROLES };
+static const char *const role_names[ROLES] = {"origin", "result", "target"};
 
 /* An operand that the operation does not use has a count of 0, and its type is not looked up. */
 struct operand {

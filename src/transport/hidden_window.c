@@ -2,7 +2,6 @@
 
 #include "mpi/job.h"
 #include "report/limits.h"
-#include "transport/tags.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -35,14 +35,10 @@ static bool fits_in_memory(size_t size) {
     return sysinfo(&memory) != 0 || size / memory.mem_unit <= memory.totalram + memory.totalswap;
 }
 
-/* Growing a file past the limit raises SIGXFSZ, which ends the process. */
-static bool fits_file_size_limit(size_t size) {
-    struct rlimit limit;
-    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;
-}
-
 static int create_file(size_t size, struct offer *offer) {
-    if (!fits_file_size_limit(size)) {
+    /* Growing a file past the limit raises SIGXFSZ, which ends the process. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) {
         offer->error = EFBIG;
         return -1;
     }
@@ -141,12 +137,6 @@ static int map_segment(char *base, size_t size, MPI_Comm comm, bool is_first) {
     return error;
 }
 
-static int reserve_own_part(char *base, const struct host_memory_request *request) {
-    return !request->own_size || pages_reserve(base + request->own_start, request->own_size)
-               ? 0
-               : ENOMEM;
-}
-
 int host_memory_map(struct host_memory *memory, MPI_Comm comm,
                     const struct host_memory_request *request) {
     int saved_errno = errno;
@@ -159,8 +149,10 @@ int host_memory_map(struct host_memory *memory, MPI_Comm comm,
     int error = highest_of_all(memory->base ? 0 : ENOMEM, comm);
     if (!error && map_file(memory->base, request->size, comm, rank == 0) != 0)
         error = map_segment(memory->base, request->size, comm, rank == 0);
+    bool lacks_pages = !error && request->own_size &&
+                       !pages_reserve(memory->base + request->own_start, request->own_size);
     if (!error)
-        error = highest_of_all(reserve_own_part(memory->base, request), comm);
+        error = highest_of_all(lacks_pages ? ENOMEM : 0, comm);
     if (error)
         host_memory_unmap(memory);
     else if (request->spare) /* Dumping core would give every untouched page memory. */

@@ -32,14 +32,10 @@ enum { NO_SMALL_BLOCK = -1 };
 
 INTERNAL struct node_area small_blocks_area;
 
-/* A small block needs no mapping and no collective call: one rank reserves a part of the node
- * segment for `ranks` ranks of its host, and tells them the number that it gets, or NO_SMALL_BLOCK.
- */
+/* A small block needs no mapping and no collective call. One rank reserves a part of the node
+ * segment for `ranks` ranks of its host, and tells them the number that it gets. Each then attaches
+ * it with the same size, which fails for NO_SMALL_BLOCK or too large a size. */
 int small_block_reserve(int ranks);
-
-/* Each of those ranks then calls this, with the same size. False for NO_SMALL_BLOCK, or too large a
- * size.
- */
 bool small_block_attach(struct host_memory *memory, int block, size_t size);
 
 /* Not collective. */

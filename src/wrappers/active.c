@@ -52,8 +52,8 @@ static NOINLINE int translate(struct window *window, struct callsite site,
     *members = found.members;
     switch (found.outcome) {
     case GROUP_TRANSLATED:
-        if (found.repeated >= 0)
-            report_repeated_member(window, site, found.repeated);
+        if (found.members->repeated >= 0)
+            report_repeated_member(window, site, found.members->repeated);
         return MPI_SUCCESS;
     case GROUP_IS_NULL:
         report_null_group(window, site);

@@ -3,7 +3,6 @@
 
 #include "checker/epochs/access.h"
 #include "checker/epochs/epochs.h"
-#include "checker/epochs/locks.h"
 #include "fixups/locks/serialiser.h"
 #include "lifecycle/error_handlers.h"
 #include "wrappers/admission.h"

@@ -1,5 +1,5 @@
 #include "fixups/window/layout.h"
-#include "state/span.h"
+#include "state/types/datatype.h"
 #include "unit.h"
 
 enum { MOST_RANKS = 12, HOSTS = 3, TRIALS = 3000 };

@@ -27,12 +27,12 @@ static const struct datatype *check_one_basic_type(const struct operands *operan
         const struct datatype *basic = side->lookup.type->basic;
         if (!basic) {
             report_finding(raw, "%s's %s datatype is built from several predefined types",
-                           operands->name, name_role(role));
+                           operands->name, role_names[role]);
             return NULL;
         }
         if (common && common != basic) {
             report_finding(raw, "%s has %s in the %s and %s in the %s", operands->name,
-                           common->name, name_role(first), basic->name, name_role(role));
+                           common->name, role_names[first], basic->name, role_names[role]);
             return NULL;
         }
         first = role;
@@ -47,12 +47,9 @@ static enum grading grade(const struct datatype *type, unsigned use) {
     return is_tolerated ? AS_WARNING : AS_RULED;
 }
 
+#define NAME_OF_OP(name) "MPI_" #name,
 void check_accumulated_types(const struct operands *operands) {
-    static const char *const op_names[REDUCTIONS] = {
-        [REDUCE_SUM] = "SUM",   [REDUCE_PROD] = "PROD",     [REDUCE_MAX] = "MAX",
-        [REDUCE_MIN] = "MIN",   [REDUCE_BAND] = "BAND",     [REDUCE_BOR] = "BOR",
-        [REDUCE_BXOR] = "BXOR", [REDUCE_LAND] = "LAND",     [REDUCE_LOR] = "LOR",
-        [REDUCE_LXOR] = "LXOR", [REDUCE_MAXLOC] = "MAXLOC", [REDUCE_MINLOC] = "MINLOC"};
+    static const char *const op_names[] = {EACH_REDUCTION(NAME_OF_OP)};
     const struct datatype *type = operands->sides[TARGET].lookup.type;
     if (operands->form == FORM_COMPARE_AND_SWAP) {
         if (!(type->uses >> USE_IN_COMPARE_AND_SWAP & 1))
@@ -71,7 +68,7 @@ void check_accumulated_types(const struct operands *operands) {
     if (basic && operands->reduction < REDUCTIONS && !(basic->uses >> operands->reduction & 1))
         report_finding(OPERATION_FINDING(operands, RULE_ACC_OP_TYPE,
                                          .grading = grade(basic, operands->reduction)),
-                       "%s applies MPI_%s to %s, for which it is not defined", operands->name,
+                       "%s applies %s to %s, for which it is not defined", operands->name,
                        op_names[operands->reduction], basic->name);
 }
 

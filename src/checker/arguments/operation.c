@@ -1,9 +1,8 @@
 #include "checker/arguments/operation.h"
 
 #include "checker/arguments/bounds.h"
-#include "checker/arguments/buffers.h"
-#include "checker/arguments/datatypes.h"
 #include "checker/arguments/fast_path.h"
+#include "checker/arguments/operands.h"
 #include "mpi/job.h"
 
 _Atomic bool seen_callers[1 << CALLER_BITS];

@@ -186,7 +186,7 @@ static enum window_priority priority_of(const struct sync_state *sync) {
 
 /* Adds the newest first. A thread that wakes may get one added twice, which does no harm. */
 static void add_windows(enum window_priority priority) {
-    const struct sync_state *sync = sync_states_first();
+    const struct sync_state *sync = sync_states;
     while (sync && sync->hh.next)
         sync = sync->hh.next;
     for (; sync && !writer.overflowed; sync = sync->hh.prev)
@@ -221,7 +221,7 @@ void capture(struct snapshot *snapshot, size_t room, const struct activity *acti
 
     uint32_t owner = biased_lock_suspend(&sync_states_lock);
     add_waits(params);
-    if (!writer.overflowed && !sync_states_are_damaged())
+    if (!writer.overflowed && !sync_states_are_damaged)
         snapshot->position_hash = params->stall.position_hash;
     comms_visit(add_comm_if_waited_on, NULL);
     add_windows(WINDOW_IN_USE);

@@ -31,8 +31,24 @@ void report_complete_without_start(struct window *window, struct callsite call);
 /* For MPI_Win_test too. */
 void report_wait_without_post(struct window *window, struct callsite call);
 
-/* Checks a lock against fence, start and post. checker/epochs/locks.h has locks against locks. */
+/* Checks a lock against fence, start and post. */
 void check_lock(struct window *window, struct callsite call, int target);
+
+/* What is done about an overlap between two threads. */
+enum remedy {
+    REMEDY_SERIALISED,
+    REMEDY_FIXUP_OFF,
+    REMEDY_CANNOT_WAIT,        /* the thread level allows no thread to wait inside MPI */
+    REMEDY_BEHIND_NESTED_LOCK, /* a lock on another target keeps the library's lock_all open */
+    REMEDY_UNLOCKED,           /* the lock shares an epoch for which the library took no lock */
+};
+
+void report_overlap(struct window *window, struct callsite call, int target,
+                    const struct overlap *held, enum remedy remedy);
+
+void report_unlock_without_lock(struct window *window, struct callsite call, int target);
+
+void report_lock_type(struct window *window, struct callsite call, int lock_type);
 
 /* For MPI_Win_free and MPI_Finalize. Returns whether no epoch is open. */
 bool check_closed(struct window *window, struct callsite call);

@@ -11,12 +11,6 @@ enum {
 
 _Atomic uint64_t unannounced_window;
 
-void exposure_prepare(const struct sync_state *sync, struct window *window) {
-    static const _Atomic bool always = true;
-    window->may_be_exposed =
-        sync->spans_hosts ? &always : &host_windows()->posted[sync->id % POSTED_FLAGS];
-}
-
 static void notify(const struct sync_state *sync, const struct partner *partner,
                    struct notices *notices, enum message_topic topic, const struct group_call *call,
                    uint64_t epoch) {

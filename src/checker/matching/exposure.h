@@ -16,8 +16,6 @@ INLINE bool locks_need_matching(const struct window *window) {
     return load_relaxed(*window->may_be_exposed);
 }
 
-void exposure_prepare(const struct sync_state *sync, struct window *window);
-
 /* After the library's post, and after its wait. */
 void exposure_begin(struct sync_state *sync, struct callsite call, const struct members *origins);
 void exposure_end(struct sync_state *sync);

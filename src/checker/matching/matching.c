@@ -38,15 +38,17 @@ void match_creation(struct window *window, const struct rank_map *members, int r
     control_channel_receive_slowly(!host.is_whole_job);
 }
 
-static void attach_window(struct window *window) {
-    window->sync->window = window;
-    window->sync->grants_at_once = window->implementation->is_synchronous;
-    window->sync->mixes_locks = window->implementation->mixes_locks;
-    exposure_prepare(window->sync, window);
+static void attach_window(struct sync_state *sync, struct window *window) {
+    static const _Atomic bool always = true;
+    sync->window = window;
+    sync->grants_at_once = window->implementation->is_synchronous;
+    sync->mixes_locks = window->implementation->mixes_locks;
+    window->may_be_exposed =
+        sync->spans_hosts ? &always : &host_windows()->posted[sync->id % POSTED_FLAGS];
 }
 
 void match_created(struct window *window) {
-    CROSS_CHECK(window->sync, attach_window(window));
+    CROSS_CHECK(window->sync, attach_window(window->sync, window));
 }
 
 void match_free(struct window *window, struct callsite call) {
@@ -78,7 +80,7 @@ void matching_start(void) {
 
 void matching_end(struct callsite finalize) {
     _Atomic bool *held = sync_states_enter();
-    for (struct sync_state *sync = sync_states_first(); sync; sync = sync->hh.next)
+    for (struct sync_state *sync = sync_states; sync; sync = sync->hh.next)
         close_pairings(sync, finalize);
     biased_lock_leave(held);
     control_channel_send();

@@ -21,9 +21,9 @@ INLINE void match_messages(const struct sync_state *sync) {
 #define CROSS_CHECK(sync, check)                                                                   \
     do {                                                                                           \
         if (LIKELY(sync)) {                                                                        \
-            _Atomic bool *sync_states = sync_states_enter();                                       \
+            _Atomic bool *states_held = sync_states_enter();                                       \
             check;                                                                                 \
-            biased_lock_leave(sync_states);                                                        \
+            biased_lock_leave(states_held);                                                        \
             control_channel_send();                                                                \
         }                                                                                          \
     } while (0)

@@ -32,7 +32,7 @@ static void compare(struct collective_sequence *sequence, const struct matching_
     const struct remote_call *theirs = &message->call;
     const struct sequence_entry *own = &sequence->recent[theirs->number % SEQUENCE_ENTRIES_KEPT];
     bool is_forgotten = sequence->count - theirs->number >= SEQUENCE_ENTRIES_KEPT;
-    if (is_forgotten || sequence->is_broken || sync_states_are_damaged() ||
+    if (is_forgotten || sequence->is_broken || sync_states_are_damaged ||
         symbol_of(own->window, own->collective, own->site.call) ==
             symbol_of(message->window, theirs->collective, theirs->site.call))
         return;
@@ -64,7 +64,7 @@ void check_order(struct sync_state *sync, struct callsite call, uint8_t collecti
     }
     struct sequence_entry entry = {sync->id, call, collective};
     /* A rank that has missed a window numbers its calls unlike the others. */
-    if (UNLIKELY(!append(sequence, &entry)) && !sync_states_are_damaged())
+    if (UNLIKELY(!append(sequence, &entry)) && !sync_states_are_damaged)
         tell_neighbours(sync, &entry);
     for (struct matching_message kept;
          UNLIKELY(sequence->ahead) && kept_take(&sequence->ahead, sequence->count, &kept);)

@@ -158,7 +158,7 @@ static void compare_final_counts(struct sync_state *sync, const struct partner *
     enum side side = opposite(message->side);
     uint64_t calls = partner->sides[side].calls;
     sync->final_counts_due -= calls > 0;
-    if (calls >= message->call.number || sync_states_are_damaged())
+    if (calls >= message->call.number || sync_states_are_damaged)
         return;
     struct window_label window = window_label_of(sync);
     struct remote_call ours = pairing_remote_call(sync, partner, side);
@@ -199,7 +199,7 @@ void read_final_count(struct sync_state *sync, const struct matching_message *me
         sync_state_drop_if_settled(sync);
     } else if (partner) {
         kept_add(&partner->sides[opposite(message->side)].final_count, message);
-    } else if (!sync_states_are_damaged()) {
+    } else if (!sync_states_are_damaged) {
         struct remote_call no_call = {.site.rank = host.ranks[host.own_node_rank]};
         report_unmatched(&(struct window_label){0}, message->side, &message->call, &no_call,
                          &no_call.site);

@@ -5,27 +5,51 @@
 #include "transport/host.h"
 
 #include <stdlib.h>
+#include <utlist.h>
 
-enum { RETIRED_KEPT = 32 };
+enum { RETIRED_KEPT = 32, MOST_KEPT = 64 };
 
 struct biased_lock sync_states_lock;
+struct sync_state *sync_states;
+bool sync_states_are_damaged;
 int matching_message_kind;
 
-static struct sync_state *sync_states;
 static struct sync_state *retired[RETIRED_KEPT];
 static unsigned retirements;
-static bool damaged;
 /* Never dropped: a late message would be read against a count that began anew. */
 static struct collective_sequence *sequences;
 
 static void *give_up(void) {
-    damaged = true;
+    sync_states_are_damaged = true;
     coverage_gap("there was no memory to compare a window's epochs with other ranks'");
     return NULL;
 }
 
-bool sync_states_are_damaged(void) {
-    return damaged;
+void kept_add(struct kept_message **list, const struct matching_message *message) {
+    struct kept_message *kept = NULL;
+    int count = 0;
+    LL_COUNT(*list, kept, count);
+    if (count < MOST_KEPT && (kept = malloc(sizeof *kept))) {
+        kept->message = *message;
+        LL_APPEND(*list, kept);
+    }
+}
+
+bool kept_take(struct kept_message **list, uint64_t number, struct matching_message *message) {
+    struct kept_message *kept = *list;
+    while (kept && kept->message.call.number > number)
+        kept = kept->next;
+    if (!kept)
+        return false;
+    *message = kept->message;
+    LL_DELETE(*list, kept);
+    free(kept);
+    return true;
+}
+
+static void kept_clear(struct kept_message **list) {
+    for (struct matching_message dropped; kept_take(list, UINT64_MAX, &dropped);)
+        continue;
 }
 
 static void destroy(struct sync_state *sync) {
@@ -81,10 +105,6 @@ struct sync_state *sync_state_find(uint64_t id) {
     struct sync_state *sync = NULL;
     HASH_FIND(hh, sync_states, &id, sizeof id, sync);
     return sync;
-}
-
-struct sync_state *sync_states_first(void) {
-    return sync_states;
 }
 
 void sync_state_drop_if_settled(struct sync_state *sync) {

@@ -4,12 +4,45 @@
  * Everything here needs that lock, which comes before a lock table's. */
 #pragma once
 
-#include "checker/matching/messages.h"
+#include "checker/matching/remote_call.h"
 #include "mpi/rank_map.h"
 #include "os/biased_lock.h"
 #include "state/window.h"
 #include "util/sparse_array.h"
 #include "util/uthash_config.h"
+
+enum message_topic {
+    MESSAGE_ASSERTION,   /* a start or post that may disagree with its partner on NOCHECK */
+    MESSAGE_FINAL_COUNT, /* the last start or post that named the receiver */
+    MESSAGE_COLLECTIVE,  /* a collective call that the sender's earlier ones did not predict */
+    MESSAGE_LOCKED,      /* the sender has the receiver locked */
+    MESSAGE_EXPOSED,     /* the sender's window is exposed */
+};
+
+/* What one rank tells another, through the control channel. */
+struct matching_message {
+    uint64_t window;
+    /* For a collective call, the id of its sequence. For a lock or an exposure, the receiver's
+     * latest epoch that the sender had heard of. */
+    uint64_t reference;
+    struct remote_call call;
+    int32_t sender; /* its rank in the window */
+    uint8_t topic;
+    uint8_t side;
+    bool is_early; /* a NOCHECK start that found its target not exposed */
+};
+
+/* A list of messages about calls that this rank has yet to make, oldest first. */
+struct kept_message {
+    struct matching_message message;
+    struct kept_message *next;
+};
+
+/* Drops the message if the list is long: the older ones will show the same fault. */
+void kept_add(struct kept_message **list, const struct matching_message *message);
+
+/* Takes out the oldest message about call `number` or an earlier one. */
+bool kept_take(struct kept_message **list, uint64_t number, struct matching_message *message);
 
 /* A start or a post. */
 struct group_call {
@@ -111,6 +144,8 @@ struct sync_state {
 };
 
 INTERNAL struct biased_lock sync_states_lock;
+INTERNAL struct sync_state *sync_states; /* linked by hh.next */
+INTERNAL bool sync_states_are_damaged;   /* memory has run out, so our counts may be too low */
 
 INLINE _Atomic bool *sync_states_enter(void) {
     return biased_lock_enter(&sync_states_lock, thread_id());
@@ -126,17 +161,11 @@ struct collective_sequence *sequence_of(uint64_t rank_map_hash);
 
 struct sync_state *sync_state_find(uint64_t id);
 
-/* All of them, linked by hh.next. */
-struct sync_state *sync_states_first(void);
-
 /* After the window is gone. The state stays for a while, for late messages and ranks that lag. */
 void sync_state_retire(struct sync_state *sync);
 
 /* An expired state stays until its final counts have come, which would otherwise seem unmatched. */
 void sync_state_drop_if_settled(struct sync_state *sync);
-
-/* True once memory has run out, after which our counts may be too low. */
-bool sync_states_are_damaged(void);
 
 COLD struct partner *partner_make(struct sync_state *sync, int rank);
 

@@ -7,7 +7,6 @@
 #include "mpi/progress.h"
 #include "state/operation.h"
 #include "transport/host.h"
-#include "transport/tags.h"
 
 #include <stdlib.h>
 

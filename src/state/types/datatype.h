@@ -2,7 +2,6 @@
 #pragma once
 
 #include "report/symbols/callsite.h"
-#include "state/span.h"
 #include "state/types/elements.h"
 #include "state/types/typemap.h"
 #include "util/compiler.h"
@@ -30,6 +29,14 @@ enum { USE_IN_COMPARE_AND_SWAP = REDUCTIONS + 1 };
 
 /* Far enough from 2^63 that a few such numbers can be added. */
 #define SAFE_BYTES (INT64_C(1) << 60)
+
+/* One instance of a datatype, in bytes. */
+struct shape {
+    int64_t size;
+    int64_t extent; /* may be negative */
+    int64_t true_lb;
+    int64_t true_extent;
+};
 
 struct datatype {
     struct shape shape;
@@ -73,4 +80,30 @@ void datatype_complete(struct datatype *type);
 
 static inline struct piece datatype_row(const struct datatype *type, int64_t at, int64_t count) {
     return (struct piece){type->map, at, count, type->shape.extent};
+}
+
+/* Which bytes of its target's window an operation touches. */
+struct span {
+    int64_t displacement;
+    int64_t unit;
+    int64_t window_size;
+    bool overflows; /* if so, `first` and `end` mean nothing */
+    int64_t first;
+    int64_t end;
+};
+
+/* `count` is at least 1. */
+static inline void span_measure(struct span *span, const struct shape *shape, int64_t count) {
+    int64_t at = 0;
+    int64_t stride = 0;
+    span->overflows = __builtin_mul_overflow(span->displacement, span->unit, &at) ||
+                      __builtin_add_overflow(at, shape->true_lb, &at) ||
+                      __builtin_mul_overflow(count - 1, shape->extent, &stride) ||
+                      __builtin_add_overflow(at, stride < 0 ? stride : 0, &span->first) ||
+                      __builtin_add_overflow(at, stride > 0 ? stride : 0, &span->end) ||
+                      __builtin_add_overflow(span->end, shape->true_extent, &span->end);
+}
+
+static inline bool span_is_inside(const struct span *span) {
+    return !span->overflows && span->first >= 0 && span->end <= span->window_size;
 }

@@ -36,20 +36,12 @@ static inline int element_is_integer(enum element element) {
     return element >= ELEMENT_I8 && element <= ELEMENT_U64;
 }
 
-enum reduction {
-    REDUCE_SUM,
-    REDUCE_REPLACE,
-    REDUCE_NO_OP,
-    REDUCE_PROD,
-    REDUCE_MAX,
-    REDUCE_MIN,
-    REDUCE_BAND,
-    REDUCE_BOR,
-    REDUCE_BXOR,
-    REDUCE_LAND,
-    REDUCE_LOR,
-    REDUCE_LXOR,
-    REDUCE_MAXLOC,
-    REDUCE_MINLOC,
-    REDUCTIONS /* also stands for an operation that is not predefined */
-};
+/* clang-format off */
+#define EACH_REDUCTION(X) \
+    X(SUM) X(REPLACE) X(NO_OP) X(PROD) X(MAX) X(MIN) \
+    X(BAND) X(BOR) X(BXOR) X(LAND) X(LOR) X(LXOR) X(MAXLOC) X(MINLOC)
+/* clang-format on */
+
+/* REDUCTIONS also stands for an operation that is not predefined. */
+#define REDUCTION_ID(name) REDUCE_##name,
+enum reduction { EACH_REDUCTION(REDUCTION_ID) REDUCTIONS };

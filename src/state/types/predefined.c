@@ -184,21 +184,16 @@ const struct datatype *predefined_find(MPI_Datatype type, struct contents *envel
     return known;
 }
 
-struct named_type {
-    MPI_Datatype type;
-    const char *name;
-};
-
 static void register_each(enum type_group group, enum family family,
-                          const struct named_type *types) {
+                          const struct listed_type *types) {
     for (; types->name; types++)
         register_type(&(struct listed_type){types->type, types->name, group, .family = family});
 }
 
-#define N(name)                                                                                    \
-    { MPI_##name, "MPI_" #name }
+#define N(type)                                                                                    \
+    { MPI_##type, .name = "MPI_" #type }
 #define REGISTER(group, family, ...)                                                               \
-    register_each(GROUP_##group, family, (struct named_type[]){__VA_ARGS__, {0}})
+    register_each(GROUP_##group, family, (struct listed_type[]){__VA_ARGS__, {0}})
 #define REGISTER_PAIR(name, family, element, value, index)                                         \
     register_type(&(struct listed_type){MPI_##name, "MPI_" #name, GROUP_PAIR, family,              \
                                         ELEMENT_##element, .members = {MPI_##value, MPI_##index}})
@@ -274,12 +269,9 @@ void predefined_learn(void) {
     }
 }
 
+#define HANDLE_OF_OP(name) MPI_##name,
 enum reduction rarer_reduction_of(MPI_Op op) {
-    static const MPI_Op ops[REDUCTIONS] = {
-        [REDUCE_PROD] = MPI_PROD,     [REDUCE_MAX] = MPI_MAX,      [REDUCE_MIN] = MPI_MIN,
-        [REDUCE_BAND] = MPI_BAND,     [REDUCE_BOR] = MPI_BOR,      [REDUCE_BXOR] = MPI_BXOR,
-        [REDUCE_LAND] = MPI_LAND,     [REDUCE_LOR] = MPI_LOR,      [REDUCE_LXOR] = MPI_LXOR,
-        [REDUCE_MAXLOC] = MPI_MAXLOC, [REDUCE_MINLOC] = MPI_MINLOC};
+    static const MPI_Op ops[] = {EACH_REDUCTION(HANDLE_OF_OP)};
     enum reduction reduction = REDUCE_PROD;
     while (reduction < REDUCTIONS && ops[reduction] != op)
         reduction++;

@@ -2,10 +2,23 @@
  * their counts. A finished map never changes. */
 #pragma once
 
-#include "state/types/signature.h"
-
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+
+/* What makes two basic types the same. */
+enum equivalence { BY_NAME, BY_REPRESENTATION, EQUIVALENCES };
+
+/* A sequence of basic types as a polynomial hash, so that two can be compared at once however they
+ * were put together and however long they are. All zeros is the empty sequence. */
+struct signature {
+    int64_t length;
+    uint64_t pattern; /* equal for two that repeat one shorter sequence; not always the reverse */
+    uint64_t hash[EQUIVALENCES];
+    uint64_t shift; /* the multiplier to the power of the length */
+};
+
+struct signature signature_of_basic(uint64_t name, uint64_t representation);
 
 /* `count` copies of `child`, the first at `offset`. */
 struct piece {

@@ -1,5 +1,5 @@
 # Included for each MPI. Each program is one process, which needs no launcher.
-set(analysis mpi/job.c mpi/library.c state/types/arrays.c state/types/cache.c
+set(analysis mpi/job.c mpi/library.c state/types/cache.c
     state/types/contents.c state/types/derived.c state/types/predefined.c)
 list(TRANSFORM analysis PREPEND ${PROJECT_SOURCE_DIR}/src/)
 add_library(${family}-type-analysis OBJECT flattening/start.c ${analysis})

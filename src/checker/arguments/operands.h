@@ -1,4 +1,4 @@
-/* Whether an operation's counts, datatypes and op go together. */
+/* Whether an operation's counts, datatypes, op and local buffers are usable, and go together. */
 #pragma once
 
 #include "state/operands.h"
@@ -12,4 +12,6 @@ enum usability check_each_operand(const struct operands *operands);
 /* Returns false if a source is longer than its destination. */
 bool check_datatypes(const struct operands *operands);
 
-void note_complex_layout(const struct operands *operands);
+/* Returns false if a buffer is unusable. Without `asks_kernel`, only a null or negative pointer is
+ * found. */
+bool check_buffers(const struct operands *operands, bool asks_kernel);

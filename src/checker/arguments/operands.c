@@ -1,7 +1,8 @@
-#include "checker/arguments/datatypes.h"
+#include "checker/arguments/operands.h"
 
 #include "checker/arguments/accumulates.h"
 #include "checker/wording.h"
+#include "os/pages.h"
 #include "report/limits.h"
 #include "state/types/overlap.h"
 
@@ -15,12 +16,12 @@ static enum usability check_operand(const struct operands *operands, enum role r
     const struct type_lookup *lookup = &operand->lookup;
     if (operand->count < 0)
         report_finding(OPERATION_FINDING(operands, RULE_COUNT_NEGATIVE),
-                       "%s's %s count is %" PRId64, operands->name, name_role(role),
+                       "%s's %s count is %" PRId64, operands->name, role_names[role],
                        operand->count);
     else if (lookup->fault)
         report_finding(OPERATION_FINDING(operands, RULE_TYPE_INVALID,
                                          .related = {{"freed", "datatype freed", lookup->freed}}),
-                       "%s's %s datatype %s", operands->name, name_role(role),
+                       "%s's %s datatype %s", operands->name, role_names[role],
                        faults[lookup->fault]);
     if (lookup->fault == TYPE_IS_FREED)
         return OPERANDS_DANGLING;
@@ -64,8 +65,8 @@ static void check_signatures(const struct operands *operands, enum role from, en
     }
     report_finding(raw,
                    "%s's datatypes differ: element %" PRId64 " is %s in the %s and %s in the %s",
-                   operands->name, place, basic_type_at(&source, place)->name, name_role(from),
-                   basic_type_at(&destination, place)->name, name_role(to));
+                   operands->name, place, basic_type_at(&source, place)->name, role_names[from],
+                   basic_type_at(&destination, place)->name, role_names[to]);
 }
 
 static int64_t size_of(const struct operand *operand) {
@@ -82,13 +83,13 @@ static bool check_flow(const struct operands *operands, enum role from, enum rol
     report_finding(OPERATION_FINDING(operands, RULE_TYPE_TRUNCATION),
                    "%s moves %" PRId64 " bytes from the %s (%" PRId64 " x %" PRId64 "), but the %s "
                    "holds %" PRId64 " (%" PRId64 " x %" PRId64 ")",
-                   operands->name, operand_bytes(source), name_role(from), source->count,
-                   size_of(source), name_role(to), operand_bytes(destination), destination->count,
+                   operands->name, operand_bytes(source), role_names[from], source->count,
+                   size_of(source), role_names[to], operand_bytes(destination), destination->count,
                    size_of(destination));
     return false;
 }
 
-void note_complex_layout(const struct operands *operands) {
+static void note_complex_layout(const struct operands *operands) {
     report_finding(OPERATION_FINDING(operands, RULE_TYPE_UNCHECKED),
                    "%s has a layout whose runs are too many and too far apart to compare",
                    operands->name);
@@ -122,7 +123,7 @@ static void check_overlap(const struct operands *operands, enum role role) {
     report_finding(OPERATION_FINDING(operands, RULE_TYPE_OVERLAP),
                    "%s writes byte %" PRId64 " of its %s layout twice (count %" PRId64
                    ", extent %" PRId64 ", true extent %" PRId64 ")",
-                   operands->name, byte, name_role(role), operand->count, type->shape.extent,
+                   operands->name, byte, role_names[role], operand->count, type->shape.extent,
                    type->shape.true_extent);
 }
 
@@ -134,7 +135,7 @@ static void note_if_unchecked(const struct operands *operands, enum role role) {
                        "%s's %s datatype is checked only for its size and bounds: it nests deeper "
                        "than %d, has more than %d "
                        "irregular blocks, or cannot be read",
-                       operands->name, name_role(role), MOST_TYPE_LEVELS, MOST_TYPE_PARTS);
+                       operands->name, role_names[role], MOST_TYPE_LEVELS, MOST_TYPE_PARTS);
 }
 
 bool check_datatypes(const struct operands *operands) {
@@ -152,4 +153,65 @@ bool check_datatypes(const struct operands *operands) {
         check_overlap(operands, RESULT);
     }
     return fits;
+}
+
+/* Holes need not be memory, so of a layout that has any only the ends are looked up. */
+static bool is_accessible(const struct piece *row, int64_t first, int64_t end, bool asks_kernel) {
+    /* A negative address may be a tagged pointer, which only the kernel can tell. */
+    if (!asks_kernel && first >= 0)
+        return first >= LOWEST_ADDRESS;
+    if (end - first == row->count * row->child->size)
+        return pages_are_accessible((uintptr_t)first, (uintptr_t)end);
+    return pages_are_accessible((uintptr_t)first, (uintptr_t)first + 1) &&
+           pages_are_accessible((uintptr_t)end - 1, (uintptr_t)end);
+}
+
+enum buffer_state { BUFFER_WITHOUT_LAYOUT, BUFFER_IN_ORDER, BUFFER_INVALID };
+
+static enum buffer_state check_buffer(const struct operands *operands, const struct operand *buffer,
+                                      const char *name, bool asks_kernel, bool is_written) {
+    struct piece row;
+    int64_t first = 0;
+    int64_t end = 0;
+    if (!operand_layout(buffer, (int64_t)buffer->address, &row) ||
+        !piece_bounds(&row, &first, &end))
+        return BUFFER_WITHOUT_LAYOUT;
+    const char *fault = buffer->address ? "is not accessible memory" : "is NULL";
+    if (is_accessible(&row, first, end, asks_kernel)) {
+        if (!asks_kernel || !is_written || page_is_writable((uintptr_t)first))
+            return BUFFER_IN_ORDER;
+        fault = "is read-only";
+    }
+    report_finding(OPERATION_FINDING(operands, RULE_BUFFER_INVALID),
+                   "%s's %s buffer %s: its data is at %#" PRIx64 "..%#" PRIx64, operands->name,
+                   name, fault, first, end - 1);
+    return BUFFER_INVALID;
+}
+
+static void check_apart(const struct operands *operands) {
+    struct piece rows[2];
+    for (enum role role = ORIGIN; role <= RESULT; role++)
+        operand_layout(&operands->sides[role], (int64_t)operands->sides[role].address, &rows[role]);
+    enum overlap_verdict verdict = overlap_between(&rows[ORIGIN], &rows[RESULT]);
+    if (verdict == TOO_COMPLEX)
+        note_complex_layout(operands);
+    if (verdict == OVERLAPPING)
+        report_finding(
+            OPERATION_FINDING(operands, RULE_RESULT_OVERLAP),
+            "%s's origin buffer at %#" PRIxPTR " overlaps its result buffer at %#" PRIxPTR,
+            operands->name, operands->sides[ORIGIN].address, operands->sides[RESULT].address);
+}
+
+bool check_buffers(const struct operands *operands, bool asks_kernel) {
+    const struct operand *sides = operands->sides;
+    const struct operand compared = {operands->compare, operands->form == FORM_COMPARE_AND_SWAP,
+                                     sides[ORIGIN].lookup};
+    enum buffer_state result =
+        check_buffer(operands, &sides[RESULT], role_names[RESULT], asks_kernel, true);
+    enum buffer_state origin =
+        check_buffer(operands, &sides[ORIGIN], role_names[ORIGIN], asks_kernel, false);
+    enum buffer_state compare = check_buffer(operands, &compared, "compare", asks_kernel, false);
+    if (origin == BUFFER_IN_ORDER && result == BUFFER_IN_ORDER)
+        check_apart(operands);
+    return result != BUFFER_INVALID && origin != BUFFER_INVALID && compare != BUFFER_INVALID;
 }
