@@ -67,7 +67,7 @@ sources_in(core_sources report checker/epochs checker/deadlock checker/races/cor
 remove_sources_of(core_sources rmaguard-common rmaguard-symbols)
 add_library(rmaguard-core STATIC ${core_sources} instrument/recorder.c
   checker/wording.c checker/crash/analysis.c checker/lifetime/lifetime.c
-  checker/arguments/accumulates.c checker/arguments/attachments.c checker/arguments/bounds.c
+  checker/arguments/attachments.c checker/arguments/bounds.c
   checker/arguments/creation.c checker/arguments/operands.c
   checker/matching/exposure.c checker/matching/mismatches.c
   checker/matching/exposure_slots.c

@@ -7,6 +7,7 @@
 
 #include "mpi/library.h"
 #include "transport/message.h"
+#include "transport/node_area.h"
 
 /* A message that the library is sending or receiving. */
 struct message {
@@ -55,6 +56,12 @@ void channel_post_receive(struct channel *channel, size_t size);
 
 /* Delivers the piggyback messages that need no probe. */
 void channel_receive_piggybacks(struct channel *channel);
+
+/* Where the ranks of a host queue each other's piggyback messages. Once this rank has closed its
+ * queue, or that has been full, they come through the library. */
+INTERNAL struct node_area node_queue_area;
+void node_queue_close(void);
+bool node_queue_is_closed(void);
 
 /* Collective over job.everyone. Calls `receive_all`, which may send too, until every message has
  * been delivered. False if a rank has failed. */

@@ -158,7 +158,7 @@ INLINE int complete(struct call_context *call) {
         return pass_unknown(call);
     note_closing(call, ALL_TARGETS);
     if (UNLIKELY(!load_relaxed(window->start.open)))
-        report_complete_without_start(window, site_of(call));
+        report_unopened(window, site_of(call));
     const struct members *targets = load_relaxed(window->start.members);
     int error = LIKELY(targets) ? MPI_SUCCESS : refuse(window, MISUSE_UNMATCHED);
     if (UNLIKELY(error))
@@ -179,7 +179,7 @@ int wrap_Win_complete(MPI_Win win) {
 /* Before a wait or a test. Returns an error that has been raised. */
 INLINE int check_exposure(const struct call_context *call, const struct members *origins) {
     if (UNLIKELY(!load_relaxed(call->window->post.open)))
-        report_wait_without_post(call->window, site_of(call));
+        report_unopened(call->window, site_of(call));
     return LIKELY(origins) ? MPI_SUCCESS : refuse(call->window, MISUSE_UNMATCHED);
 }
 

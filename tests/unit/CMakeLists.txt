@@ -25,6 +25,6 @@ endforeach()
 
 add_tsan_test(serialiser os/biased_lock.c util/sparse_array.c
   os/thread.c state/activity.c state/thread_level.c state/locks.c
-  preload/thread_locals.c fixups/locks/serialiser.c fixups/locks/admission.c fixups/locks/queue.c)
+  preload/thread_locals.c fixups/locks/serialiser.c fixups/locks/admission.c)
 add_tsan_test(handle_map util/handle_map.c)
 add_tsan_test(biased_lock os/biased_lock.c os/thread.c preload/thread_locals.c)

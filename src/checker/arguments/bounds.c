@@ -1,6 +1,5 @@
 #include "checker/arguments/bounds.h"
 
-#include "checker/arguments/accumulates.h"
 #include "checker/wording.h"
 #include "os/pages.h"
 
@@ -23,14 +22,11 @@ static bool has_wrapped(int64_t displacement, const struct extent *extent) {
            (displacement < -SMALL || displacement + WRAP < extent->size / extent->unit);
 }
 
-/* The size of one element, as the program would think of it. */
-static int64_t element_size(const struct datatype *type, const struct span *span) {
-    return type->basic && type->basic->shape.extent > 1 ? type->basic->shape.extent : span->unit;
-}
-
 static const char *likely_cause(const struct span *span, const struct datatype *type, char *hint) {
     const int64_t size = span->window_size;
-    const int64_t element = element_size(type, span);
+    /* The size of one element, as the program would think of it. */
+    const int64_t element =
+        type->basic && type->basic->shape.extent > 1 ? type->basic->shape.extent : span->unit;
     if (span->overflows || span->first < 0)
         return NULL;
     if (size == 0)
@@ -89,6 +85,26 @@ static COLD void report_negative(const struct operands *operands, const struct e
         raw->hint = "it looks like a 32-bit wrap: compute the displacement as an MPI_Aint";
     report_finding(raw, "%s gives displacement %" PRId64 " in rank %d's window", operands->name,
                    operands->displacement, operands->target);
+}
+
+void check_alignment(const struct operands *operands, int64_t offset, const struct extent *extent) {
+    const struct datatype *type = operands->sides[TARGET].lookup.type;
+    uint64_t bits = operands->form == FORM_TRANSFER ? 0 : type->misalignment;
+    if (!bits)
+        return;
+    if (bits & (operands->sides[TARGET].count > 1 ? type->step_bits : type->map->step_bits))
+        report_finding(OPERATION_FINDING(operands, RULE_ATOMIC_MISALIGNED,
+                                         .hint = "pad the layout, so that each element is aligned"),
+                       "%s's target layout has %s at distances that are no multiple of %" PRIu64,
+                       operands->name, type->basic->name, bits + 1);
+    if (!((uint64_t)offset & bits) ||
+        !(((uint64_t)offset + (uint64_t)extent->base_remainder) & bits))
+        return;
+    report_finding(OPERATION_FINDING(operands, RULE_ATOMIC_MISALIGNED),
+                   "%s reaches %s at byte %" PRId64 " of rank %d's window (displacement %" PRId64
+                   " x unit %" PRId64 "), which is no multiple of %" PRIu64,
+                   operands->name, type->basic->name, offset, operands->target,
+                   operands->displacement, extent->unit, bits + 1);
 }
 
 static bool holds_own_addresses(const struct datatype *type, const struct extent *extent) {

@@ -11,6 +11,7 @@
 #include <utlist.h>
 
 #define UNLISTED UINT64_MAX
+#define OUT_OF_DATE UINT64_MAX /* tells a subscriber to drop its copy */
 
 /* A window's header takes one entry, as its PROGRESS_MARK takes one of the process's regions. */
 struct header {
@@ -50,15 +51,14 @@ struct subscriber {
 
 struct subscription_message {
     uint64_t window;
-    uint64_t detaches; /* how many a new subscriber's copy has seen */
+    uint64_t detaches; /* how many a new subscriber's copy has seen, or OUT_OF_DATE */
     int64_t sender;    /* its rank in the window */
 };
 
 /* Covers the tables, copies and subscribers of all windows. */
 static struct biased_lock lock;
 static struct directory *directories; /* by window */
-static int subscribe_kind;            /* the sender has a copy of the receiver's regions */
-static int detach_kind;               /* the receiver's copy of the sender's is out of date */
+static int message_kind;
 
 static uint64_t check_of(uint64_t header, const struct entry *entry) {
     return hash_mix(hash_mix(header, entry->first), entry->end) | 1;
@@ -174,9 +174,9 @@ uint32_t directory_add(struct directory *directory, uint64_t first, uint64_t end
     return entry;
 }
 
-static void tell(const struct directory *directory, int rank, int kind, uint64_t detaches) {
+static void tell(const struct directory *directory, int rank, uint64_t detaches) {
     struct subscription_message message = {directory->window, detaches, directory->rank};
-    control_channel_enqueue(rank_map_at(&directory->rank_map, rank), kind, &message,
+    control_channel_enqueue(rank_map_at(&directory->rank_map, rank), message_kind, &message,
                             sizeof message);
 }
 
@@ -195,7 +195,7 @@ void directory_remove(struct directory *directory, uint32_t entry) {
     control_channel_receive(PROBES_FOR_SUBSCRIPTIONS);
     held = biased_lock_enter(&lock, thread_id());
     for (; directory->subscribers; drop_first_subscriber(directory))
-        tell(directory, directory->subscribers->rank, detach_kind, 0);
+        tell(directory, directory->subscribers->rank, OUT_OF_DATE);
     biased_lock_leave(held);
     control_channel_send();
 }
@@ -269,44 +269,34 @@ static bool set_copy(struct directory *directory, int target, struct region_tabl
     return sparse_set(&directory->copies, (unsigned)target, (uintptr_t)copy);
 }
 
-/* NULL if the window has been freed. */
-static struct directory *directory_of(const struct subscription_message *message) {
-    struct directory *directory = NULL;
-    HASH_FIND(hh, directories, &message->window, sizeof message->window, directory);
-    return directory;
-}
-
-static void receive_subscription(int from, void *payload, size_t size) {
-    (void)from, (void)size;
-    const struct subscription_message *message = payload;
-    _Atomic bool *held = biased_lock_enter(&lock, thread_id());
-    struct directory *directory = directory_of(message);
+static void add_subscriber(struct directory *directory, int rank, uint64_t detaches) {
     struct subscriber *subscriber = NULL;
-    if (directory && message->detaches == directory->own->detaches &&
-        (subscriber = malloc(sizeof *subscriber))) {
-        subscriber->rank = (int)message->sender;
+    if (detaches == directory->own->detaches && (subscriber = malloc(sizeof *subscriber))) {
+        subscriber->rank = rank;
         LL_PREPEND(directory->subscribers, subscriber);
-    } else if (directory) {
-        tell(directory, (int)message->sender, detach_kind, 0);
+    } else {
+        tell(directory, rank, OUT_OF_DATE);
     }
-    biased_lock_leave(held);
 }
 
-static void receive_detach(int from, void *payload, size_t size) {
+/* The window may have been freed. */
+static void receive_message(int from, void *payload, size_t size) {
     (void)from, (void)size;
     const struct subscription_message *message = payload;
+    struct directory *directory = NULL;
     _Atomic bool *held = biased_lock_enter(&lock, thread_id());
-    struct directory *directory = directory_of(message);
-    if (directory) {
+    HASH_FIND(hh, directories, &message->window, sizeof message->window, directory);
+    if (directory && message->detaches == OUT_OF_DATE) {
         free(copy_of(directory, (int)message->sender));
         set_copy(directory, (int)message->sender, NULL);
+    } else if (directory) {
+        add_subscriber(directory, (int)message->sender, message->detaches);
     }
     biased_lock_leave(held);
 }
 
 void directories_start(void) {
-    subscribe_kind = message_add_kind(receive_subscription);
-    detach_kind = message_add_kind(receive_detach);
+    message_kind = message_add_kind(receive_message);
 }
 
 /* A rank that has a copy is subscribed already. */
@@ -318,7 +308,7 @@ void subscribe(struct directory *directory, int target, struct region_table *cop
     else if (former)
         free(former);
     else
-        tell(directory, target, subscribe_kind, copy->detaches);
+        tell(directory, target, copy->detaches);
     biased_lock_leave(held);
     control_channel_send();
 }

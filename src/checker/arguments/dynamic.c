@@ -1,6 +1,6 @@
 #include "checker/arguments/dynamic.h"
 
-#include "checker/arguments/accumulates.h"
+#include "checker/arguments/bounds.h"
 #include "checker/arguments/directory.h"
 #include "mpi/job.h"
 #include "report/coverage.h"

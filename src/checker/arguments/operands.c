@@ -1,12 +1,79 @@
 #include "checker/arguments/operands.h"
 
-#include "checker/arguments/accumulates.h"
 #include "checker/wording.h"
 #include "os/pages.h"
 #include "report/limits.h"
 #include "state/types/overlap.h"
 
 #include <inttypes.h>
+
+static void check_op(const struct operands *operands) {
+    const char *fault = NULL;
+    if (operands->reduction == REDUCTIONS)
+        fault = operands->op_is_null ? "MPI_OP_NULL" : "an operation that is not predefined";
+    else if (operands->reduction == REDUCE_NO_OP && !operands->fetches)
+        fault = "MPI_NO_OP, but fetches nothing";
+    if (fault)
+        report_finding(OPERATION_FINDING(operands, RULE_ACC_OP_INVALID), "%s is given %s",
+                       operands->name, fault);
+}
+
+/* Returns the predefined type that all operands are made of, or NULL. */
+static const struct datatype *check_one_basic_type(const struct operands *operands) {
+    const struct raw_finding *raw = OPERATION_FINDING(operands, RULE_ACC_MIXED_TYPE);
+    const struct datatype *common = NULL;
+    enum role first = ORIGIN;
+    for (enum role role = 0; role < ROLES; role++) {
+        const struct operand *side = &operands->sides[role];
+        if (operand_bytes(side) == 0 || !side->lookup.type->map)
+            continue;
+        const struct datatype *basic = side->lookup.type->basic;
+        if (!basic) {
+            report_finding(raw, "%s's %s datatype is built from several predefined types",
+                           operands->name, role_names[role]);
+            return NULL;
+        }
+        if (common && common != basic) {
+            report_finding(raw, "%s has %s in the %s and %s in the %s", operands->name,
+                           common->name, role_names[first], basic->name, role_names[role]);
+            return NULL;
+        }
+        first = role;
+        common = basic;
+    }
+    return common;
+}
+
+/* MPI_CHAR is for text, but the libraries' own tests compute with it. */
+static enum grading grade(const struct datatype *type, unsigned use) {
+    bool is_tolerated = type->group == GROUP_CHAR && uses_of_group(GROUP_C_INTEGER) >> use & 1;
+    return is_tolerated ? AS_WARNING : AS_RULED;
+}
+
+#define NAME_OF_OP(name) "MPI_" #name,
+static void check_accumulated_types(const struct operands *operands) {
+    static const char *const op_names[] = {EACH_REDUCTION(NAME_OF_OP)};
+    const struct datatype *type = operands->sides[TARGET].lookup.type;
+    if (operands->form == FORM_COMPARE_AND_SWAP) {
+        if (!(type->uses >> USE_IN_COMPARE_AND_SWAP & 1))
+            report_finding(OPERATION_FINDING(operands, RULE_CAS_TYPE,
+                                             .grading = grade(type, USE_IN_COMPARE_AND_SWAP)),
+                           "MPI_Compare_and_swap is given %s, which is no integer, logical or byte",
+                           type->name ? type->name : "a derived datatype");
+        return;
+    }
+    if (operands->form == FORM_FETCH_AND_OP && !datatype_is_predefined(type)) {
+        report_finding(OPERATION_FINDING(operands, RULE_FOP_TYPE),
+                       "MPI_Fetch_and_op is given a derived datatype");
+        return;
+    }
+    const struct datatype *basic = check_one_basic_type(operands);
+    if (basic && operands->reduction < REDUCTIONS && !(basic->uses >> operands->reduction & 1))
+        report_finding(OPERATION_FINDING(operands, RULE_ACC_OP_TYPE,
+                                         .grading = grade(basic, operands->reduction)),
+                       "%s applies %s to %s, for which it is not defined", operands->name,
+                       op_names[operands->reduction], basic->name);
+}
 
 static enum usability check_operand(const struct operands *operands, enum role role) {
     const struct operand *operand = &operands->sides[role];

@@ -66,37 +66,35 @@ static bool check_reach(const struct operands *operands, bool fits) {
     return !fits || check_attached(operands->window, operands->call, operands);
 }
 
-static int check_all_rules(struct window *window, struct callsite call,
-                           const struct operation *operation) {
-    struct operands operands;
-    gather(window, call, operation, &operands);
-    enum usability usability = check_each_operand(&operands);
+static int check_all_rules(const struct operands *operands) {
+    enum usability usability = check_each_operand(operands);
     if (usability != OPERANDS_USABLE)
         return usability == OPERANDS_DANGLING ? MPI_ERR_TYPE : MPI_SUCCESS;
-    if (!window_has_rank(window, operation->target) || moves_nothing(&operands))
+    if (!window_has_rank(operands->window, operands->target) || moves_nothing(operands))
         return MPI_SUCCESS;
-    bool fits = check_datatypes(&operands);
-    bool is_inside = check_reach(&operands, fits);
+    bool fits = check_datatypes(operands);
+    bool is_inside = check_reach(operands, fits);
     /* With a count that is too large for the window, the buffer is likely too short as well. */
-    bool has_buffers = check_buffers(&operands, fits && is_inside && is_first_from(call));
+    bool has_buffers = check_buffers(operands, fits && is_inside && is_first_from(operands->call));
     if (!fits)
         return MPI_ERR_TRUNCATE;
     /* Open MPI would try to copy for ever, and the job would never give its status. */
     if (!has_buffers)
         return MPI_ERR_BUFFER;
-    return !is_inside && operands.sends ? MPI_ERR_RMA_RANGE : MPI_SUCCESS;
+    return !is_inside && operands->sends ? MPI_ERR_RMA_RANGE : MPI_SUCCESS;
 }
 
 int check_operation_arguments(struct window *window, struct callsite call,
                               const struct operation *operation, bool skips_fast_path) {
     if (job.options.checks == CHECKS_OFF)
         return MPI_SUCCESS;
-    if (skips_fast_path || !window_has_rank(window, operation->target) ||
-        !arguments_are_valid(window, operation))
-        return check_all_rules(window, call, operation);
-    if (!is_first_from(call))
+    bool is_valid = !skips_fast_path && window_has_rank(window, operation->target) &&
+                    arguments_are_valid(window, operation);
+    if (is_valid && !is_first_from(call))
         return MPI_SUCCESS;
     struct operands operands;
     gather(window, call, operation, &operands);
+    if (!is_valid)
+        return check_all_rules(&operands);
     return check_buffers(&operands, true) ? MPI_SUCCESS : MPI_ERR_BUFFER;
 }

@@ -13,10 +13,6 @@ static const struct activity *threads;
 #define ADD(kind, subject, peer, body)                                                             \
     ((body) = snapshot_add(&writer, kind, subject, peer, sizeof *(body)))
 
-static struct portable_site own_site(struct callsite site) {
-    return portable_site_of(site, writer.snapshot->rank);
-}
-
 static struct wait_fact *add_wait(struct callsite site, const struct dependency_list *list) {
     size_t dependencies = list->count * sizeof *list->dependencies;
     struct wait_fact *wait =
@@ -168,7 +164,7 @@ static void add_window(const struct sync_state *sync) {
             own_site(sync->collective_sites[(sync->collectives - age) % COLLECTIVE_SITES]);
     window->label = window_label_of(sync);
     for (enum side side = 0; side < SIDES; side++)
-        window->latest[side] = sync_state_remote_call(sync, &sync->latest[side], 0);
+        window->latest[side] = group_remote_call(&sync->latest[side], 0);
     window->is_closed = sync->closed.address != NULL;
     window->mixes_locks = sync->mixes_locks;
 }

@@ -32,7 +32,7 @@ static void examine_pair(const struct global_snapshot *snapshots, const struct r
         const struct remote_call *other =
             &(theirs ? theirs->latest : window->latest)[opposite(side)];
         if (other->number < own->latest[side].number)
-            report_unmatched(label_of(waiter, fact->subject), side, &own->latest[side], other,
+            report_unmatched(*label_of(waiter, fact->subject), side, &own->latest[side], other,
                              ending);
     }
 }
@@ -48,7 +48,7 @@ static void examine_assertion(const struct wait_edge *edge) {
     struct remote_call other = theirs->latest[opposite(side)];
     other.number = dependency->mark;
     other.nocheck = !own->latest[side].nocheck;
-    report_one_sided_nocheck(label_of(edge->waiter, dependency->subject), &own->latest[side],
+    report_one_sided_nocheck(*label_of(edge->waiter, dependency->subject), &own->latest[side],
                              &other);
 }
 
@@ -65,7 +65,7 @@ static void examine_collective(const struct wait_edge *edge, const struct rank_s
     struct remote_call other = {
         .site = theirs->collective_sites[theirs->collectives - dependency->mark],
         .collective = (uint8_t)collective_of(edge, peer)};
-    report_disagreement(&own->label, &one, &other, true);
+    report_disagreement(own->label, &one, &other, true);
 }
 
 /* The waiter's collective call on a window, if the peer has failed to make it. */
@@ -92,7 +92,7 @@ static void examine_order(const struct global_snapshot *snapshots, const struct 
     const struct wait_fact *own = missed_by(snapshots, waiter, peer);
     const struct wait_fact *theirs = missed_by(snapshots, peer, waiter);
     if (own && theirs)
-        report_disagreement(&(struct window_label){0}, &(struct remote_call){.site = own->site},
+        report_disagreement((struct window_label){0}, &(struct remote_call){.site = own->site},
                             &(struct remote_call){.site = theirs->site},
                             own->dependencies[0].subject == theirs->dependencies[0].subject);
 }

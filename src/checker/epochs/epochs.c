@@ -83,14 +83,11 @@ void report_outsider(struct window *window, struct callsite call, int member, in
                    world_rank < 0 ? "another job" : "MPI_COMM_WORLD");
 }
 
-void report_complete_without_start(struct window *window, struct callsite call) {
-    report_finding(WINDOW_FINDING(window, RULE_COMPLETE_WITHOUT_START, call),
-                   "MPI_Win_complete with no MPI_Win_start open");
-}
-
-void report_wait_without_post(struct window *window, struct callsite call) {
-    report_finding(WINDOW_FINDING(window, RULE_WAIT_WITHOUT_POST, call),
-                   "%s with no MPI_Win_post open", call_name(call.call));
+void report_unopened(struct window *window, struct callsite call) {
+    bool is_complete = call.call == CALL_Win_complete;
+    enum rule rule = is_complete ? RULE_COMPLETE_WITHOUT_START : RULE_WAIT_WITHOUT_POST;
+    report_finding(WINDOW_FINDING(window, rule, call), "%s with no %s open", call_name(call.call),
+                   is_complete ? "MPI_Win_start" : "MPI_Win_post");
 }
 
 void check_lock(struct window *window, struct callsite call, int target) {

@@ -26,10 +26,8 @@ void report_null_group(struct window *window, struct callsite call);
 void report_repeated_member(struct window *window, struct callsite call, int rank);
 void report_outsider(struct window *window, struct callsite call, int member, int world_rank);
 
-void report_complete_without_start(struct window *window, struct callsite call);
-
-/* For MPI_Win_test too. */
-void report_wait_without_post(struct window *window, struct callsite call);
+/* For a complete without a start, and a wait or test without a post. */
+void report_unopened(struct window *window, struct callsite call);
 
 /* Checks a lock against fence, start and post. */
 void check_lock(struct window *window, struct callsite call, int target);

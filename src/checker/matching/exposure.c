@@ -21,7 +21,7 @@ static void notify(const struct sync_state *sync, const struct partner *partner,
     sync_state_tell(sync, partner->rank,
                     (struct matching_message){.topic = (uint8_t)topic,
                                               .reference = notices->heard,
-                                              .call = sync_state_remote_call(sync, call, epoch)});
+                                              .call = group_remote_call(call, epoch)});
 }
 
 static void tell_of_exposure(const struct sync_state *sync, struct partner *partner) {
@@ -96,15 +96,14 @@ static NOINLINE void announce_exposure(struct sync_state *sync) {
 }
 
 /* A site is dear to make portable, and a program posts from few. */
-static const struct portable_site *portable_post(struct sync_state *sync, struct callsite call) {
+static const struct portable_site *portable_post(struct callsite call) {
     static struct known_post {
         const void *address;
         struct portable_site site;
     } known[16];
     struct known_post *post = &known[hash_slot((uintptr_t)call.address, 4)];
     if (UNLIKELY(post->address != call.address))
-        *post =
-            (struct known_post){call.address, portable_site_of(call, sync_state_world_rank(sync))};
+        *post = (struct known_post){call.address, own_site(call)};
     return &post->site;
 }
 
@@ -118,7 +117,7 @@ void exposure_begin(struct sync_state *sync, struct callsite call, const struct 
         for (int i = 0; i < origins->count; i++)
             named |= UINT64_C(1) << (unsigned)origins->ranks[i] % 64;
         store_relaxed(slot->named, named);
-        slot->site = *portable_post(sync, call);
+        slot->site = *portable_post(call);
         slot->group = sync->exposure.group;
         exposure_flip(slot);
     }
@@ -133,19 +132,12 @@ void exposure_end(struct sync_state *sync) {
     drop_deferred_notice(sync);
 }
 
-static void report(const struct sync_state *sync, struct callsite lock,
-                   const struct remote_call *post) {
-    struct window_label window = window_label_of(sync);
-    struct portable_site site = portable_site_of(lock, sync_state_world_rank(sync));
-    report_locked_and_exposed(&window, &site, post);
-}
-
 /* The target may be rewriting the site, which at worst garbles a report that is true. */
 static COLD void report_from_slot(const struct sync_state *sync, const struct partner *partner,
                                   struct callsite lock, const struct exposure_slot *slot) {
     struct remote_call post = {.site = slot->site, .group = slot->group};
     post.site.rank = partner->world_rank;
-    report(sync, lock, &post);
+    report_locked_and_exposed(window_label_of(sync), own_site(lock), &post);
 }
 
 static void look_at_slot(struct sync_state *sync, int target, struct callsite lock,
@@ -227,7 +219,7 @@ void read_notice(struct sync_state *sync, const struct matching_message *message
         const struct lock_record *lock = lock_on(sync, partner);
         note_notice(&partner->of_lock, message);
         if (lock->number && lock->number == message->reference)
-            report(sync, lock->site, &message->call);
+            report_locked_and_exposed(window_label_of(sync), own_site(lock->site), &message->call);
         else if (lock->number)
             tell_of_lock(sync, partner);
         return;
@@ -235,9 +227,8 @@ void read_notice(struct sync_state *sync, const struct matching_message *message
     note_notice(&partner->of_exposure, message);
     sync->has_listeners = true;
     if (sync->is_exposed && sync->exposures == message->reference) {
-        struct window_label window = window_label_of(sync);
-        struct remote_call post = sync_state_remote_call(sync, &sync->exposure, 0);
-        report_locked_and_exposed(&window, &message->call.site, &post);
+        struct remote_call post = group_remote_call(&sync->exposure, 0);
+        report_locked_and_exposed(window_label_of(sync), message->call.site, &post);
     } else if (sync->is_exposed) {
         tell_of_exposure(sync, partner);
     }

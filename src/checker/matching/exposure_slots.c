@@ -2,15 +2,16 @@
 
 enum { EXPOSURE_PROBES = 16 };
 
-struct node_area exposure_area = {.host_size = sizeof(struct host_windows), .rank_size = sizeof(struct exposure_table)};
+struct node_area exposure_area = {.host_size = sizeof(struct host_windows),
+                                  .rank_size = sizeof(struct exposure_table)};
 
 static struct exposure_slot *probe(int node_rank, uint64_t window, int step) {
     return &exposure_table(node_rank)->slots[(window + (uint64_t)step) % EXPOSURE_SLOTS];
 }
 
 const struct exposure_slot *exposure_find(int node_rank, uint64_t window) {
-    int probes = load_relaxed(exposure_table(node_rank)->probes_far) ? EXPOSURE_SLOTS
-                                                                           : EXPOSURE_PROBES;
+    int probes =
+        load_relaxed(exposure_table(node_rank)->probes_far) ? EXPOSURE_SLOTS : EXPOSURE_PROBES;
     for (int step = 0; step < probes; step++)
         if (load_relaxed(probe(node_rank, window, step)->window) == window)
             return probe(node_rank, window, step);

@@ -9,7 +9,7 @@
 struct window_label window_label_of(const struct sync_state *sync) {
     struct window_label label = {0};
     if (sync)
-        label.created = portable_site_of(sync->created, sync_state_world_rank(sync));
+        label.created = own_site(sync->created);
     if (sync && sync->window)
         snprintf(label.name, sizeof label.name, "%.*s", (int)sizeof label.name - 1,
                  sync->window->name);
@@ -35,13 +35,13 @@ static struct related_location location_with_group(const char *role,
 /* Blames the ranks of the first two locations. */
 #define MISMATCH(window, broken, list, ...)                                                        \
     (&(struct raw_finding){.rule = (broken),                                                       \
-                           .window_name = (window)->name,                                          \
+                           .window_name = (window).name,                                           \
                            .cross_rank =                                                           \
                                &(struct cross_rank_finding){                                       \
                                    .locations = (list),                                            \
                                    .location_count = COUNT_OF(list),                               \
                                    .telling_locations = 2,                                         \
-                                   .window_created = &(window)->created,                           \
+                                   .window_created = &(window).created,                            \
                                    .ranks = (int[]){(list)[0].site.rank, (list)[1].site.rank},     \
                                    .rank_count = 2},                                               \
                            __VA_ARGS__})
@@ -53,9 +53,8 @@ static struct phrase name_times(uint64_t times) {
     return phrase;
 }
 
-void report_unmatched(const struct window_label *window, enum side side,
-                      const struct remote_call *lone, const struct remote_call *other,
-                      const struct portable_site *ending) {
+void report_unmatched(struct window_label window, enum side side, const struct remote_call *lone,
+                      const struct remote_call *other, const struct portable_site *ending) {
     static const char *const names[] = {"start", "post"};
     static const char *const verbs[] = {"started towards", "posted to"};
     struct related_location locations[] = {
@@ -77,7 +76,7 @@ void report_unmatched(const struct window_label *window, enum side side,
                        name_times(other->number).text);
 }
 
-void report_one_sided_nocheck(const struct window_label *window, const struct remote_call *one,
+void report_one_sided_nocheck(struct window_label window, const struct remote_call *one,
                               const struct remote_call *other) {
     const struct remote_call *with = one->nocheck ? one : other;
     const struct remote_call *without = one->nocheck ? other : one;
@@ -91,7 +90,7 @@ void report_one_sided_nocheck(const struct window_label *window, const struct re
         without->site.rank, with->number);
 }
 
-void report_early_start(const struct window_label *window, const struct remote_call *start,
+void report_early_start(struct window_label window, const struct remote_call *start,
                         const struct remote_call *post) {
     struct related_location locations[] = {location_with_group("call", start),
                                            location_with_group("partner", post)};
@@ -102,17 +101,17 @@ void report_early_start(const struct window_label *window, const struct remote_c
         start->site.rank, post->site.rank, start->number);
 }
 
-void report_locked_and_exposed(const struct window_label *window, const struct portable_site *lock,
+void report_locked_and_exposed(struct window_label window, struct portable_site lock,
                                const struct remote_call *post) {
-    struct related_location locations[] = {{.role = "call", .site = *lock},
+    struct related_location locations[] = {{.role = "call", .site = lock},
                                            location_with_group("epoch", post)};
     locations[1].what = "epoch opened by";
     report_finding(MISMATCH(window, RULE_LOCKED_AND_EXPOSED, locations),
-                   "rank %d has rank %d's window locked while a post exposes it to %s", lock->rank,
+                   "rank %d has rank %d's window locked while a post exposes it to %s", lock.rank,
                    post->site.rank, name_brief(&post->group).text);
 }
 
-static void report_assertions(const struct window_label *window, const struct remote_call *one,
+static void report_assertions(struct window_label window, const struct remote_call *one,
                               const struct remote_call *other) {
     int flag = (one->collective ^ other->collective) & COLLECTIVE_NOPRECEDE ? COLLECTIVE_NOPRECEDE
                                                                             : COLLECTIVE_NOSUCCEED;
@@ -127,7 +126,7 @@ static void report_assertions(const struct window_label *window, const struct re
                    without->site.rank);
 }
 
-void report_disagreement(const struct window_label *window, const struct remote_call *one,
+void report_disagreement(struct window_label window, const struct remote_call *one,
                          const struct remote_call *other, bool on_same_window) {
     if (on_same_window && (one->collective & COLLECTIVE_KIND) == COLLECTIVE_FENCE &&
         (other->collective & COLLECTIVE_KIND) == COLLECTIVE_FENCE) {
@@ -138,16 +137,17 @@ void report_disagreement(const struct window_label *window, const struct remote_
     const struct remote_call *higher = lower == one ? other : one;
     struct related_location locations[] = {{.role = "call", .site = lower->site},
                                            {.role = "partner", .site = higher->site}};
-    const struct window_label neither = {0};
+    if (!on_same_window)
+        window = (struct window_label){0};
     report_finding(
-        MISMATCH(on_same_window ? window : &neither, RULE_COLLECTIVE_MISMATCH, locations),
+        MISMATCH(window, RULE_COLLECTIVE_MISMATCH, locations),
         "ranks disagree on the order of collective calls: where rank %d calls %s, rank %d "
         "calls %s%s",
         lower->site.rank, call_name(lower->site.call), higher->site.rank,
         call_name(higher->site.call), on_same_window ? "" : " for another window");
 }
 
-void note_overlap(const struct window_label *window, const struct remote_call *post,
+void note_overlap(struct window_label window, const struct remote_call *post,
                   const struct remote_call *earlier) {
     struct related_location locations[] = {location_with_group("call", post),
                                            location_with_group("epoch", earlier)};
@@ -155,10 +155,10 @@ void note_overlap(const struct window_label *window, const struct remote_call *p
     /* No site tells it from another: the explanation is wanted once. */
     struct cross_rank_finding cross_rank = {.locations = locations,
                                             .location_count = COUNT_OF(locations),
-                                            .window_created = &window->created};
+                                            .window_created = &window.created};
     report_finding(
         &(struct raw_finding){
-            .rule = RULE_PSCW_OVERLAP, .window_name = window->name, .cross_rank = &cross_rank},
+            .rule = RULE_PSCW_OVERLAP, .window_name = window.name, .cross_rank = &cross_rank},
         "rank %d posts to %s after %s on one window, so a neighbour may still be in its earlier "
         "epoch. This is legal: posts and starts match pair by pair and in order, so a post just "
         "waits for that neighbour's own start",

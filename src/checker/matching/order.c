@@ -1,7 +1,6 @@
 #include "checker/matching/order.h"
 
 #include "checker/matching/mismatches.h"
-#include "transport/host.h"
 
 /* Equal for calls that match: a creation's flavour counts, but not whether it has a large count. */
 static uint64_t symbol_of(uint64_t window, uint8_t collective, enum call call) {
@@ -22,10 +21,8 @@ static bool append(struct collective_sequence *sequence, const struct sequence_e
 }
 
 static struct remote_call remote_call_of(const struct sequence_entry *entry, uint64_t number) {
-    return (struct remote_call){.number = number,
-                                .site =
-                                    portable_site_of(entry->site, host.ranks[host.own_node_rank]),
-                                .collective = entry->collective};
+    return (struct remote_call){
+        .number = number, .site = own_site(entry->site), .collective = entry->collective};
 }
 
 static void compare(struct collective_sequence *sequence, const struct matching_message *message) {
@@ -39,9 +36,9 @@ static void compare(struct collective_sequence *sequence, const struct matching_
     bool on_same_window = own->window == message->window;
     sequence->is_broken =
         !on_same_window || (own->collective ^ theirs->collective) & COLLECTIVE_KIND;
-    struct window_label window = window_label_of(sync_state_find(own->window));
     struct remote_call ours = remote_call_of(own, theirs->number);
-    report_disagreement(&window, &ours, theirs, on_same_window);
+    report_disagreement(window_label_of(sync_state_find(own->window)), &ours, theirs,
+                        on_same_window);
 }
 
 static COLD void tell_neighbours(const struct sync_state *sync,

@@ -33,14 +33,13 @@ static void compare(const struct sync_state *sync, const struct partner *partner
     bool is_early = side == SIDE_POST && nocheck && (came_first || message->is_early);
     if (nocheck == theirs->nocheck && !is_early)
         return;
-    struct window_label window = window_label_of(sync);
     struct remote_call ours = pairing_remote_call(sync, partner, side);
     ours.number = theirs->number;
     ours.nocheck = nocheck;
     if (nocheck != theirs->nocheck)
-        report_one_sided_nocheck(&window, &ours, theirs);
+        report_one_sided_nocheck(window_label_of(sync), &ours, theirs);
     else
-        report_early_start(&window, theirs, &ours);
+        report_early_start(window_label_of(sync), theirs, &ours);
 }
 
 static COLD void compare_kept(const struct sync_state *sync, struct partner *partner,
@@ -65,18 +64,14 @@ INLINE bool count(struct sync_state *sync, struct partner *partner, enum side si
 
 enum readiness { TARGET_READY, TARGET_NOT_READY, TARGET_OUT_OF_SIGHT };
 
-/* A message for each start would cost what the assertion is there to save. */
-static enum readiness out_of_sight(const struct partner *partner) {
-    return start_is_sampled(partner->sides[SIDE_START].calls) ? TARGET_OUT_OF_SIGHT : TARGET_READY;
-}
-
 /* The target must be exposed, to us, in an epoch that no earlier start of ours has used. */
 static enum readiness look_at_target(const struct sync_state *sync, struct partner *partner) {
-    if (partner->node_rank < 0)
-        return out_of_sight(partner);
-    const struct exposure_slot *slot = exposure_find(partner->node_rank, sync->id);
-    if (!slot && exposure_table(partner->node_rank)->lacks_slots)
-        return out_of_sight(partner);
+    const int node_rank = partner->node_rank;
+    const struct exposure_slot *slot = node_rank < 0 ? NULL : exposure_find(node_rank, sync->id);
+    /* A message for each start would cost what the assertion is there to save. */
+    if (!slot && (node_rank < 0 || exposure_table(node_rank)->lacks_slots))
+        return start_is_sampled(partner->sides[SIDE_START].calls) ? TARGET_OUT_OF_SIGHT
+                                                                  : TARGET_READY;
     uint64_t serial = exposure_serial(slot, sync->id);
     if (serial % 2 == 0 || serial == partner->exposure_when_started ||
         !(load_relaxed(slot->named) >> (unsigned)sync->rank % 64 & 1))
@@ -113,10 +108,9 @@ void unpair_start(struct sync_state *sync, const struct members *targets) {
 }
 
 static COLD void note_new_group(struct sync_state *sync, const struct group_call *earlier) {
-    struct window_label window = window_label_of(sync);
-    struct remote_call post = sync_state_remote_call(sync, &sync->latest[SIDE_POST], 0);
-    struct remote_call before = sync_state_remote_call(sync, earlier, 0);
-    note_overlap(&window, &post, &before);
+    struct remote_call post = group_remote_call(&sync->latest[SIDE_POST], 0);
+    struct remote_call before = group_remote_call(earlier, 0);
+    note_overlap(window_label_of(sync), &post, &before);
     sync->has_noted_overlap = true;
 }
 
@@ -160,10 +154,9 @@ static void compare_final_counts(struct sync_state *sync, const struct partner *
     sync->final_counts_due -= calls > 0;
     if (calls >= message->call.number || sync_states_are_damaged)
         return;
-    struct window_label window = window_label_of(sync);
     struct remote_call ours = pairing_remote_call(sync, partner, side);
-    struct portable_site ending = portable_site_of(sync->closed, sync_state_world_rank(sync));
-    report_unmatched(&window, message->side, &message->call, &ours, &ending);
+    struct portable_site ending = own_site(sync->closed);
+    report_unmatched(window_label_of(sync), message->side, &message->call, &ours, &ending);
 }
 
 void close_pairings(struct sync_state *sync, struct callsite call) {
@@ -201,7 +194,7 @@ void read_final_count(struct sync_state *sync, const struct matching_message *me
         kept_add(&partner->sides[opposite(message->side)].final_count, message);
     } else if (!sync_states_are_damaged) {
         struct remote_call no_call = {.site.rank = host.ranks[host.own_node_rank]};
-        report_unmatched(&(struct window_label){0}, message->side, &message->call, &no_call,
+        report_unmatched(window_label_of(NULL), message->side, &message->call, &no_call,
                          &no_call.site);
     }
 }

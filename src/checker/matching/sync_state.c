@@ -2,7 +2,6 @@
 
 #include "report/coverage.h"
 #include "transport/control_channel.h"
-#include "transport/host.h"
 
 #include <stdlib.h>
 #include <utlist.h>
@@ -145,18 +144,16 @@ void sync_state_tell(const struct sync_state *sync, int rank, struct matching_me
                             sizeof message);
 }
 
-struct remote_call sync_state_remote_call(const struct sync_state *sync,
-                                          const struct group_call *call, uint64_t number) {
-    return (struct remote_call){.number = number,
-                                .site = portable_site_of(call->site, sync_state_world_rank(sync)),
-                                .group = call->group};
+struct remote_call group_remote_call(const struct group_call *call, uint64_t number) {
+    return (struct remote_call){
+        .number = number, .site = own_site(call->site), .group = call->group};
 }
 
 struct remote_call pairing_remote_call(const struct sync_state *sync, const struct partner *partner,
                                        enum side side) {
     const struct pairing *pairing = &partner->sides[side];
-    struct remote_call remote_call = sync_state_remote_call(
-        sync, pairing->calls ? &pairing->latest : &sync->latest[side], pairing->calls);
+    struct remote_call remote_call =
+        group_remote_call(pairing->calls ? &pairing->latest : &sync->latest[side], pairing->calls);
     remote_call.nocheck = pairing->nochecks & 1;
     return remote_call;
 }

@@ -8,6 +8,7 @@
 #include "mpi/rank_map.h"
 #include "os/biased_lock.h"
 #include "state/window.h"
+#include "transport/host.h"
 #include "util/sparse_array.h"
 #include "util/uthash_config.h"
 
@@ -179,8 +180,8 @@ INLINE struct partner *partner_of(struct sync_state *sync, int rank) {
     return LIKELY(partner) ? partner : partner_make(sync, rank);
 }
 
-static inline int sync_state_world_rank(const struct sync_state *sync) {
-    return rank_map_at(&sync->rank_map, sync->rank);
+static inline struct portable_site own_site(struct callsite call) {
+    return portable_site_of(call, host.ranks[host.own_node_rank]);
 }
 
 INTERNAL int matching_message_kind;
@@ -188,8 +189,7 @@ INTERNAL int matching_message_kind;
 /* Fills in the window and the sender, and enqueues the message for that rank of the window. */
 void sync_state_tell(const struct sync_state *sync, int rank, struct matching_message message);
 
-struct remote_call sync_state_remote_call(const struct sync_state *sync,
-                                          const struct group_call *call, uint64_t number);
+struct remote_call group_remote_call(const struct group_call *call, uint64_t number);
 
 /* Of the latest call, or of the latest that named anybody if none has named this partner. */
 struct remote_call pairing_remote_call(const struct sync_state *sync, const struct partner *partner,

@@ -1,11 +1,11 @@
 /* The lock serialiser makes each thread's lock..unlock on one window behave as an epoch of its own.
  *
  * Conflicting epochs take turns. Compatible ones may share the library's epoch; every unlock but
- * the last is then a flush. admission.c decides who may enter, queue.c keeps the others waiting,
- * and serialiser.c calls the library. docs/locks.md states the guarantees. */
+ * the last is then a flush. admission.c decides who may enter, and serialiser.c keeps the others
+ * waiting and calls the library. docs/locks.md states the guarantees. */
 #pragma once
 
-#include "fixups/locks/queue.h"
+#include "fixups/locks/admission.h"
 
 int serialiser_lock(struct serialiser *serialiser, const struct lock_request *request);
 int serialiser_unlock(struct serialiser *serialiser, int target);
@@ -69,6 +69,9 @@ INLINE struct lock_slot *serialiser_try_unlock(struct lock_table *table, int tar
 
 /* Undoes a lock that the library has refused. */
 COLD void serialiser_abandon(struct serialiser *serialiser, struct lock_slot *slot);
+
+/* Wakes the listening waiters that may now enter. Takes the mutex. */
+void serialiser_notify(struct serialiser *serialiser);
 
 INLINE void serialiser_set_phase(struct serialiser *serialiser, struct lock_slot *slot,
                                  enum epoch_phase phase) {

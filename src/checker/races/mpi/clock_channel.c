@@ -3,7 +3,6 @@
 #include "mpi/job.h"
 #include "report/coverage.h"
 #include "transport/host.h"
-#include "transport/node_queue.h"
 #include "util/arithmetic.h"
 #include "util/spin.h"
 
