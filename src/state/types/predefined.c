@@ -184,16 +184,22 @@ const struct datatype *predefined_find(MPI_Datatype type, struct contents *envel
     return known;
 }
 
+/* Smaller than a listed_type, since the lists stand on the stack. */
+struct named_type {
+    MPI_Datatype type;
+    const char *name;
+};
+
 static void register_each(enum type_group group, enum family family,
-                          const struct listed_type *types) {
+                          const struct named_type *types) {
     for (; types->name; types++)
         register_type(&(struct listed_type){types->type, types->name, group, .family = family});
 }
 
 #define N(type)                                                                                    \
-    { MPI_##type, .name = "MPI_" #type }
+    { MPI_##type, "MPI_" #type }
 #define REGISTER(group, family, ...)                                                               \
-    register_each(GROUP_##group, family, (struct listed_type[]){__VA_ARGS__, {0}})
+    register_each(GROUP_##group, family, (struct named_type[]){__VA_ARGS__, {0}})
 #define REGISTER_PAIR(name, family, element, value, index)                                         \
     register_type(&(struct listed_type){MPI_##name, "MPI_" #name, GROUP_PAIR, family,              \
                                         ELEMENT_##element, .members = {MPI_##value, MPI_##index}})
