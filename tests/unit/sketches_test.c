@@ -1,7 +1,8 @@
 /* Summaries that stand in for whole histories: message sums, collective sequences and rank maps. */
-#include "checker/matching/collective_sequence.h"
+#include "checker/matching/order.h"
 #include "mpi/rank_map.h"
 #include "state/traffic.h"
+#include "transport/control_channel.h"
 #include "unit.h"
 
 enum { HISTORIES = 3000, LENGTH = 40 };
@@ -42,6 +43,12 @@ TEST(a_receive_is_unanswered_only_if_its_message_was_never_sent) {
     assert_true(proofs > HISTORIES / 8);
 }
 
+/* The channel is not in the core, and nothing here may send. */
+void control_channel_enqueue(int to, int kind, const void *payload, size_t size) {
+    (void)payload;
+    fail_msg("%zu bytes of kind %d were sent to rank %d", size, kind, to);
+}
+
 static struct sequence_entry fence(unsigned choice) {
     return (struct sequence_entry){
         .window = 100 + choice / 4,
@@ -64,9 +71,8 @@ TEST(at_their_first_disagreement_one_of_two_ranks_speaks) {
         struct sequence_entry other =
             fence((choice + 1 + random_below(&seed, choices - 1)) % choices);
         assert_true(sequence_add(&sequences[0], &one) + sequence_add(&sequences[1], &other) < 2);
-        assert_int_equal(sequence_at(&sequences[0], sequences[0].count)->collective,
+        assert_int_equal(sequences[0].recent[sequences[0].count % SEQUENCE_ENTRIES_KEPT].collective,
                          one.collective);
-        assert_null(sequence_at(&sequences[0], sequences[0].count + 1));
     }
 }
 

@@ -2,6 +2,7 @@
 #include "checker/matching/sync_state.h"
 #include "state/locks.h"
 #include "state/members.h"
+#include "transport/control_channel.h"
 #include "unit.h"
 #include "util/sparse_array.h"
 
@@ -43,6 +44,12 @@ static void *write_or_read(void *is_reader) {
 TEST(readers_lose_nothing_while_it_grows) {
     run_threads(3, write_or_read);
     sparse_destroy(&growing, NULL);
+}
+
+/* The channel is not in the core, and nothing here may send. */
+void control_channel_enqueue(int to, int kind, const void *payload, size_t size) {
+    (void)payload;
+    fail_msg("%zu bytes of kind %d were sent to rank %d", size, kind, to);
 }
 
 static size_t heap_in_use(void) {

@@ -8,8 +8,7 @@ static uint64_t symbol_of(uint64_t window, uint8_t collective, enum call call) {
     return (window * CALL_COUNT + flavour) << COLLECTIVE_BITS | collective;
 }
 
-/* Returns whether the call was predicted. */
-static bool append(struct collective_sequence *sequence, const struct sequence_entry *entry) {
+bool sequence_add(struct collective_sequence *sequence, const struct sequence_entry *entry) {
     enum { BITS_PER_CALL = 16 };
     uint64_t symbol = symbol_of(entry->window, entry->collective, entry->site.call);
     uint64_t *prediction = &sequence->predictions[hash_slot(sequence->context, PREDICTION_BITS)];
@@ -61,7 +60,7 @@ void check_order(struct sync_state *sync, struct callsite call, uint8_t collecti
     }
     struct sequence_entry entry = {sync->id, call, collective};
     /* A rank that has missed a window numbers its calls unlike the others. */
-    if (UNLIKELY(!append(sequence, &entry)) && !sync_states_are_damaged)
+    if (UNLIKELY(!sequence_add(sequence, &entry)) && !sync_states_are_damaged)
         tell_neighbours(sync, &entry);
     for (struct matching_message kept;
          UNLIKELY(sequence->ahead) && kept_take(&sequence->ahead, sequence->count, &kept);)

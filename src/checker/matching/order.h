@@ -10,4 +10,7 @@
 /* Before the library's call. `collective` is an enum collective, with a fence's flags. */
 void check_order(struct sync_state *sync, struct callsite call, uint8_t collective);
 
+/* The part of check_order that predicts. Returns whether it had the call right. */
+bool sequence_add(struct collective_sequence *sequence, const struct sequence_entry *entry);
+
 void read_collective(const struct matching_message *message);
