@@ -44,11 +44,13 @@ static int detach(struct call_context *call) {
     check_stack_frames(window, site);
     check_detach(window, site, base);
     int error = pass_on(call);
-    if (error == MPI_SUCCESS) {
-        frame_guards_remove(&window->frame_guards, base);
-        dynamic_remove(window, base);
-    }
-    return error;
+    if (error != MPI_SUCCESS)
+        return error;
+    frame_guards_remove(&window->frame_guards, base);
+    struct region region;
+    if (regions_remove(window->key, base, &region))
+        directory_remove(window->directory, region.entry);
+    return MPI_SUCCESS;
 }
 
 int wrap_Win_detach(MPI_Win win, const void *base) {

@@ -16,12 +16,6 @@ void dynamic_give_up(struct window *window) {
     directory_set_progress(window->directory, NULL);
 }
 
-void dynamic_remove(struct window *window, uintptr_t base) {
-    struct region region;
-    if (regions_remove(window->key, base, &region))
-        directory_remove(window->directory, region.entry);
-}
-
 void dynamic_note_progress(struct window *window, int fences, bool is_posted) {
     struct region mark;
     if (regions_note_progress(window->id, fences, is_posted, &mark))

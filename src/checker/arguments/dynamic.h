@@ -7,8 +7,6 @@
 
 /* The window has a region that could not be listed, so origins must not judge by its list. */
 void dynamic_give_up(struct window *window);
-/* After a detach. */
-void dynamic_remove(struct window *window, uintptr_t base);
 
 /* Tells origins how far this rank has come: before its fence or post, and after its wait. */
 void dynamic_note_progress(struct window *window, int fences, bool is_posted);
