@@ -34,18 +34,17 @@ static struct translation outsider_of(MPI_Group group, int member) {
 }
 
 struct translation group_translate(struct group_cache *cache, MPI_Group group, MPI_Win win) {
-    const struct translation unknown = {.outcome = GROUP_UNKNOWN};
     if (group == MPI_GROUP_NULL || !group)
         return (struct translation){.outcome = GROUP_IS_NULL};
     uint64_t generation = load_relaxed(group_generation);
     MPI_Group window_group;
     if (library.Win_get_group(win, &window_group) != MPI_SUCCESS)
-        return unknown;
+        return (struct translation){.outcome = GROUP_UNKNOWN};
     int count = 0;
     int *ranks = group_ranks_in(group, window_group, &count);
     library.Group_free(&window_group);
     if (!ranks)
-        return unknown;
+        return (struct translation){.outcome = GROUP_UNKNOWN};
     for (int i = 0; i < count; i++) {
         if (ranks[i] == MPI_UNDEFINED) {
             free(ranks);

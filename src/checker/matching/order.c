@@ -20,8 +20,7 @@ bool sequence_add(struct collective_sequence *sequence, const struct sequence_en
 }
 
 static struct remote_call remote_call_of(const struct sequence_entry *entry, uint64_t number) {
-    return (struct remote_call){
-        .number = number, .site = own_site(entry->site), .collective = entry->collective};
+    return (struct remote_call){number, own_site(entry->site), .collective = entry->collective};
 }
 
 static void compare(struct collective_sequence *sequence, const struct matching_message *message) {

@@ -27,11 +27,8 @@ enum collective {
     COLLECTIVE_NOPRECEDE = 4,
     COLLECTIVE_NOSUCCEED = 8,
 };
-enum {
-    COLLECTIVE_BITS = 4,
-    COLLECTIVES_REMEMBERED = 64 / COLLECTIVE_BITS,
-    NOCHECKS_REMEMBERED = 64
-};
+enum { COLLECTIVE_BITS = 4, COLLECTIVES_REMEMBERED = 64 / COLLECTIVE_BITS };
+enum { NOCHECKS_REMEMBERED = 64 };
 /* A fence need not wait, so a rank may be a few collective calls past the one that another hangs
  * in. */
 enum { COLLECTIVE_SITES = 4 };

@@ -145,8 +145,7 @@ void sync_state_tell(const struct sync_state *sync, int rank, struct matching_me
 }
 
 struct remote_call group_remote_call(const struct group_call *call, uint64_t number) {
-    return (struct remote_call){
-        .number = number, .site = own_site(call->site), .group = call->group};
+    return (struct remote_call){number, own_site(call->site), .group = call->group};
 }
 
 struct remote_call pairing_remote_call(const struct sync_state *sync, const struct partner *partner,
