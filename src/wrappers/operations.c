@@ -17,7 +17,8 @@ INLINE int follow_request(const struct call_context *call, int error) {
     return error;
 }
 
-static NOINLINE int operate_with_all_checks(struct call_context *call, bool has_tried_arguments) {
+static NOINLINE int operate_with_all_checks(struct call_context *call) {
+    const bool has_met_fast_path = peek_window(call) != NULL; /* before admit finds the window */
     struct window *window = admit(call);
     if (!window)
         return pass_unknown(call);
@@ -26,7 +27,7 @@ static NOINLINE int operate_with_all_checks(struct call_context *call, bool has_
     call->operation = &operation;
     bool is_in_epoch =
         check_operation(window, site, target_of(operation.target), HAS_ROLE(call, request));
-    int error = check_operation_arguments(window, site, &operation, has_tried_arguments);
+    int error = check_operation_arguments(window, site, &operation, has_met_fast_path);
     if (error)
         return raise_on_window(handle_of(window), error);
     error = follow_request(call, window->implementation->operate(call, is_in_epoch));
@@ -67,9 +68,8 @@ INLINE int operate(struct call_context *call) {
     MPI_Request *request = ARGUMENT_OR(call, MPI_Request *, request, NULL);
     recent_calls_add(call->id, call->caller.address, operation.target);
     struct window *window = peek_window(call);
-    bool tries_arguments =
-        window && caller_was_seen(call->caller.address) && has_epoch(call, operation.target);
-    if (LIKELY(tries_arguments)) {
+    if (LIKELY(window && caller_was_seen(call->caller.address) &&
+               has_epoch(call, operation.target))) {
         if (window->inline_path == INLINE_DIRECT && operate_directly(call, &operation))
             return request ? follow_request(call, completed_request(request)) : MPI_SUCCESS;
         if (LIKELY(arguments_are_valid(window, &operation))) {
@@ -82,7 +82,7 @@ INLINE int operate(struct call_context *call) {
             return follow_request(call, pass_operation_on(call));
         }
     }
-    return WITH_COPY(operate_with_all_checks, call, tries_arguments);
+    return WITH_COPY(operate_with_all_checks, call);
 }
 
 int wrap_Put(const void *origin, int origin_count, MPI_Datatype origin_type, int target,

@@ -5,6 +5,6 @@
 #include "state/window.h"
 
 /* Returns the error class to refuse the operation with, or MPI_SUCCESS. `skips_fast_path` is for a
- * caller that has tried arguments_are_valid itself. */
+ * caller whose own fast path has refused the operation. */
 int check_operation_arguments(struct window *window, struct callsite call,
                               const struct operation *operation, bool skips_fast_path);
