@@ -2,6 +2,11 @@ cmake_minimum_required(VERSION 3.18)
 project(rmaguard VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Checks and repairs MPI one-sided communication in unmodified programs")
 
+# src/os switches and walks stacks, for which it must know the registers.
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
+  message(FATAL_ERROR "rmaguard runs on x86-64 and AArch64, and not on ${CMAKE_SYSTEM_PROCESSOR}")
+endif()
+
 option(RMAGUARD_TESTS "Build the tests and benchmarks, if their dependencies are found" ON)
 option(RMAGUARD_WERROR "Treat compiler warnings as errors" OFF)
 

@@ -19,7 +19,8 @@ int wrap_Init_thread(int *argc, char ***argv, int required, int *provided) {
 }
 
 int wrap_Finalize(void) {
-    job.finalize_call = CALLSITE(CALL_Finalize);
+    if (!job.is_finalized)
+        job.finalize_call = CALLSITE(CALL_Finalize);
     int error = next_layer.Finalize();
     if (error == MPI_SUCCESS && job.active) {
         job.is_finalized = true;
