@@ -25,20 +25,20 @@
     TYPED(Win_attach, 3, ATTACHMENT, .window = 1, .base = 2, .size = 3)                            \
     TYPED(Win_detach, 2, ATTACHMENT, .window = 1, .base = 2)                                       \
     /* Operations */                                                                               \
-    AND_LARGE(TYPED, Put, 8, OPERATION, .origin = 1, .target = 4, .window = 8)                     \
-    AND_LARGE(TYPED, Rput, 9, OPERATION, .origin = 1, .target = 4, .window = 8, .request = 9)      \
-    AND_LARGE(TYPED, Get, 8, OPERATION, .result = 1, .target = 4, .window = 8)                     \
-    AND_LARGE(TYPED, Rget, 9, OPERATION, .result = 1, .target = 4, .window = 8, .request = 9)      \
-    AND_LARGE(TYPED, Accumulate, 9, OPERATION, .origin = 1, .target = 4, .op = 8, .window = 9)     \
-    AND_LARGE(TYPED, Raccumulate, 10, OPERATION, .origin = 1, .target = 4, .op = 8,                \
+    AND_LARGE(WORDS, Put, 8, OPERATION, .origin = 1, .target = 4, .window = 8)                     \
+    AND_LARGE(WORDS, Rput, 9, OPERATION, .origin = 1, .target = 4, .window = 8, .request = 9)      \
+    AND_LARGE(WORDS, Get, 8, OPERATION, .result = 1, .target = 4, .window = 8)                     \
+    AND_LARGE(WORDS, Rget, 9, OPERATION, .result = 1, .target = 4, .window = 8, .request = 9)      \
+    AND_LARGE(WORDS, Accumulate, 9, OPERATION, .origin = 1, .target = 4, .op = 8, .window = 9)     \
+    AND_LARGE(WORDS, Raccumulate, 10, OPERATION, .origin = 1, .target = 4, .op = 8,                \
               .window = 9, .request = 10)                                                          \
-    AND_LARGE(TYPED, Get_accumulate, 12, OPERATION, .origin = 1, .result = 4, .target = 7,         \
+    AND_LARGE(WORDS, Get_accumulate, 12, OPERATION, .origin = 1, .result = 4, .target = 7,         \
               .op = 11, .window = 12)                                                              \
-    AND_LARGE(TYPED, Rget_accumulate, 13, OPERATION, .origin = 1, .result = 4, .target = 7,        \
+    AND_LARGE(WORDS, Rget_accumulate, 13, OPERATION, .origin = 1, .result = 4, .target = 7,        \
               .op = 11, .window = 12, .request = 13)                                               \
-    TYPED(Fetch_and_op, 7, OPERATION, .origin = 1, .result = 2, .type = 3, .target = 4,            \
+    WORDS(Fetch_and_op, 7, OPERATION, .origin = 1, .result = 2, .type = 3, .target = 4,            \
           .op = 6, .window = 7)                                                                    \
-    TYPED(Compare_and_swap, 7, OPERATION, .origin = 1, .compare = 2, .result = 3, .type = 4,       \
+    WORDS(Compare_and_swap, 7, OPERATION, .origin = 1, .compare = 2, .result = 3, .type = 4,       \
           .target = 5, .window = 7)                                                                \
     /* Synchronisation */                                                                          \
     TYPED(Win_fence, 2, ACTIVE, .assertion = 1, .window = 2)                                       \

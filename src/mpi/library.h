@@ -13,17 +13,18 @@
 /* What rmaguard calls, besides the TYPED rows of the table. */
 /* clang-format off */
 #define OWN_CALLS(X)                                                                               \
-    X(Allgather) X(Allreduce) X(Bcast) X(Cancel) X(Cartdim_get) X(Comm_call_errhandler)            \
-    X(Comm_create_keyval) X(Comm_dup) X(Comm_free) X(Comm_free_keyval) X(Comm_get_attr)            \
-    X(Comm_get_errhandler) X(Comm_get_parent) X(Comm_group) X(Comm_rank) X(Comm_remote_group)      \
-    X(Comm_remote_size) X(Comm_set_attr) X(Comm_set_errhandler) X(Comm_size) X(Comm_split)         \
-    X(Comm_split_type) X(Comm_test_inter) X(Dist_graph_neighbors_count) X(Errhandler_free)         \
-    X(Error_string) X(Get_count) X(Get_library_version) X(Get_version) X(Graph_neighbors_count)    \
+    X(Accumulate) X(Allgather) X(Allreduce) X(Bcast) X(Cancel) X(Cartdim_get)                      \
+    X(Comm_call_errhandler) X(Comm_create_keyval) X(Comm_dup) X(Comm_free) X(Comm_free_keyval)     \
+    X(Comm_get_attr) X(Comm_get_errhandler) X(Comm_get_parent) X(Comm_group) X(Comm_rank)          \
+    X(Comm_remote_group) X(Comm_remote_size) X(Comm_set_attr) X(Comm_set_errhandler) X(Comm_size)  \
+    X(Comm_split) X(Comm_split_type) X(Comm_test_inter) X(Compare_and_swap)                        \
+    X(Dist_graph_neighbors_count) X(Errhandler_free) X(Error_string) X(Fetch_and_op) X(Get)        \
+    X(Get_accumulate) X(Get_count) X(Get_library_version) X(Get_version) X(Graph_neighbors_count)  \
     X(Group_size) X(Group_translate_ranks) X(Iallreduce) X(Ibcast) X(Ineighbor_allgather)          \
-    X(Info_free) X(Info_get) X(Info_set) X(Iprobe) X(Irecv) X(Ireduce) X(Iscan) X(Isend)           \
-    X(Issend) X(Neighbor_allgather) X(Op_create) X(Op_free) X(Pack) X(Query_thread) X(Recv)        \
-    X(Reduce) X(Reduce_local) X(Request_free) X(Scan) X(Send) X(Sendrecv) X(Test)                  \
-    X(Test_cancelled) X(Topo_test) X(Type_contiguous) X(Type_create_struct) X(Type_get_envelope)   \
+    X(Info_free) X(Info_get) X(Info_set) X(Iprobe) X(Irecv) X(Ireduce) X(Iscan) X(Isend) X(Issend) \
+    X(Neighbor_allgather) X(Op_create) X(Op_free) X(Pack) X(Query_thread) X(Recv) X(Reduce)        \
+    X(Reduce_local) X(Request_free) X(Scan) X(Send) X(Sendrecv) X(Test) X(Test_cancelled)          \
+    X(Topo_test) X(Type_contiguous) X(Type_create_struct) X(Type_get_envelope)                     \
     X(Type_get_extent_x) X(Type_get_true_extent_x) X(Type_size_x) X(Unpack) X(Wait)
 /* clang-format on */
 

@@ -24,6 +24,3 @@ INLINE void recent_calls_add(enum call call, const void *address, int target) {
     own_recent_calls.targets[place] = target;
     own_recent_calls.calls[place] = (uint16_t)call;
 }
-
-/* In the wrapper itself, or what it inlines. */
-#define RECORD_CALL(call, target) recent_calls_add(call, __builtin_return_address(0), target)

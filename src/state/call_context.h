@@ -11,9 +11,9 @@
 
 struct call_context {
     enum call id;
-    word *arguments; /* An observer may change them before the call goes on. */
-    struct caller caller;
-    struct window *window;             /* once it is looked up or made; NULL if we do not know it */
+    word *arguments;       /* An observer may change them before the call goes on. */
+    struct caller caller;  /* of the wrapper; set only in a copy, so read it with caller_of */
+    struct window *window; /* once it is looked up or made; NULL if we do not know it */
     const struct operation *operation; /* once it is decoded */
 };
 
@@ -21,7 +21,7 @@ typedef int call_handler(struct call_context *call);
 
 /* In the wrapper itself: its name, and then all its arguments. */
 #define CALL_CONTEXT(name, ...)                                                                    \
-    (&(struct call_context){CALL_##name, (word[]){AS_WORDS(__VA_ARGS__)}, .caller = THIS_CALLER})
+    (&(struct call_context){CALL_##name, (word[]){AS_WORDS(__VA_ARGS__)}, .window = NULL})
 
 #define INFO_OF(call) (&call_table[(call)->id])
 #define HAS_ROLE(call, role) (INFO_OF(call)->role != 0)
@@ -31,13 +31,19 @@ typedef int call_handler(struct call_context *call);
     (HAS_ROLE(call, role) ? ARGUMENT_OF(call, type, role) : (absent))
 #define LAST_ARGUMENT(call, type) ((type)(call)->arguments[INFO_OF(call)->arity - 1])
 
+/* Inside the wrapper the caller is read anew at each use, which spares registers. A function that
+ * has the wrapper's own context and is not inlined gets the wrapper, which call sites skip. */
+INLINE struct caller caller_of(const struct call_context *call) {
+    return call->caller.address ? call->caller : THIS_CALLER;
+}
+
 struct call_copy {
     struct call_context context;
     word arguments[MOST_ARGUMENTS];
 };
 
 INLINE struct call_context *call_copy(struct call_copy *copy, const struct call_context *call) {
-    copy->context = (struct call_context){call->id, copy->arguments, call->caller, call->window,
+    copy->context = (struct call_context){call->id, copy->arguments, caller_of(call), call->window,
                                           call->operation};
 #pragma GCC unroll 13
     for (int i = 0; i < INFO_OF(call)->arity; i++)
@@ -54,15 +60,22 @@ INLINE struct call_context *call_copy(struct call_copy *copy, const struct call_
 
 /* Where in the program the call was made. */
 INLINE struct callsite site_of(const struct call_context *call) {
-    return callsite_from(call->id, call->caller.address, call->caller.stack);
+    return callsite_from(call->id, caller_of(call).address, caller_of(call).stack);
 }
 
-/* As enter_at, for a call whose site has not been needed so far. */
+/* As enter_at, for a call whose site is registered, and has not been needed so far. */
+INLINE struct activity *enter_registered(const struct call_context *call, enum wait_kind wait_kind,
+                                         uint64_t subject, int operand) {
+    struct activity *activity = own_activity();
+    const struct caller caller = caller_of(call);
+    return activity_enter(activity, caller, wait_kind,
+                          (struct callsite){caller.address, 0, call->id}, subject, operand);
+}
+
 INLINE struct activity *enter_waiting(const struct call_context *call, enum wait_kind wait_kind,
                                       uint64_t subject, int operand) {
-    callsite_register(call->id, call->caller.address);
-    return activity_enter(own_activity(), call->caller, wait_kind,
-                          (struct callsite){call->caller.address, 0, call->id}, subject, operand);
+    callsite_register(call->id, caller_of(call).address);
+    return enter_registered(call, wait_kind, subject, operand);
 }
 
 #define STORED_ARGUMENT(n) call->arguments[(n)-1]

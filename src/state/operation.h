@@ -32,7 +32,8 @@ INLINE struct buffer buffer_at(const struct call_context *call, int place) {
     const word *at = &call->arguments[place - 1];
     if (HAS_ROLE(call, type))
         return (struct buffer){(void *)at[0], 1, ARGUMENT_OF(call, MPI_Datatype, type)};
-    return (struct buffer){(void *)at[0], (MPI_Count)at[1], (MPI_Datatype)at[2]};
+    MPI_Count count = INFO_OF(call)->is_large ? (MPI_Count)at[1] : (int)at[1];
+    return (struct buffer){(void *)at[0], count, (MPI_Datatype)at[2]};
 }
 
 INLINE enum operation_kind kind_of(const struct call_info *info) {

@@ -132,7 +132,7 @@ void window_list_segment(const struct window *window, uintptr_t first, int64_t s
                            __VA_ARGS__})
 
 INLINE bool window_has_rank(const struct window *window, int64_t rank) {
-    return (uint64_t)rank < (uint64_t)window->size;
+    return LIKELY((uint64_t)rank < (uint64_t)window->size);
 }
 
 /* No fence, start or post is in effect, so a lock cannot clash with one. */

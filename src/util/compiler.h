@@ -3,8 +3,9 @@
 
 typedef void (*any_function)(void);
 
-#define LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+/* With the 90% of __builtin_expect, the end of a fast path of twenty tests would count as rare. */
+#define LIKELY(condition) __builtin_expect_with_probability(!!(condition), 1, 0.999)
+#define UNLIKELY(condition) __builtin_expect_with_probability(!!(condition), 0, 0.999)
 #define INLINE static inline __attribute__((always_inline))
 #define NOINLINE __attribute__((noinline))
 #define COLD __attribute__((cold, noinline))

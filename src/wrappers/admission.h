@@ -66,7 +66,7 @@ INLINE int check_opening(struct window *window, struct callsite site, int target
 
 /* Before an unlock, complete or wait, and after a test that has succeeded. */
 INLINE void note_closing(const struct call_context *call, int target) {
-    recent_calls_add(call->id, call->caller.address, target);
+    recent_calls_add(call->id, caller_of(call).address, target);
     history_add(call->id, NULL, call->window->key, target);
 }
 

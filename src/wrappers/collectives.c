@@ -10,7 +10,7 @@ INLINE struct comm *comm_of(const struct call_context *call) {
 
 INLINE int wait_in_collective(const struct call_context *call) {
     struct activity *activity =
-        enter_dependencies(call->caller, call->id, count_collective(comm_of(call), call->id), 1);
+        enter_dependencies(caller_of(call), call->id, count_collective(comm_of(call), call->id), 1);
     activity->collectives++;
     return activity_leave(activity, pass_on(call));
 }

@@ -92,8 +92,8 @@ static NOINLINE int wait_in_batch(word request, word status, const void *address
 INLINE int wait_for_one(struct call_context *call) {
     const MPI_Request *request = ARGUMENT_OF(call, MPI_Request *, requests);
     if (UNLIKELY(!request || load_relaxed(traffic.uncounted_wildcards)))
-        return wait_in_batch((word)request, WORD_OF(call, status), call->caller.address,
-                             call->caller.stack, call->caller.frame);
+        return wait_in_batch((word)request, WORD_OF(call, status), caller_of(call).address,
+                             caller_of(call).stack, caller_of(call).frame);
     MPI_Request handle = *request;
     struct activity *activity = enter_wait(call);
     int error = activity_leave(activity, pass_on(call));

@@ -38,7 +38,7 @@ static NOINLINE int flush_with_all_checks(struct call_context *call) {
 
 INLINE int flush(struct call_context *call) {
     int target = ARGUMENT_OF(call, int, target);
-    recent_calls_add(call->id, call->caller.address, target);
+    recent_calls_add(call->id, caller_of(call).address, target);
     struct window *window = peek_window(call);
     if (UNLIKELY(!window || !flush_is_in_epoch(window, target)))
         return WITH_COPY(flush_with_all_checks, call);
@@ -55,7 +55,7 @@ int wrap_Win_flush_local(int target, MPI_Win win) {
 
 /* For the calls that have no target, and need a lock on any. */
 INLINE int flush_all_or_sync(struct call_context *call) {
-    recent_calls_add(call->id, call->caller.address, NO_TARGET);
+    recent_calls_add(call->id, caller_of(call).address, NO_TARGET);
     struct window *window = admit(call);
     if (UNLIKELY(!window))
         return pass_unknown(call);

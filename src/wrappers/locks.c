@@ -31,6 +31,11 @@ INLINE int close_epoch(void *context, int target) {
     return window->implementation->unlock(window, target);
 }
 
+/* Whether a lock or unlock needs nothing but the library's call, with the program's arguments. */
+INLINE bool goes_straight_on(const struct window *window) {
+    return window->inline_path == INLINE_TO_LIBRARY && LIKELY(!locks_need_matching(window));
+}
+
 static int join_epoch(void *context, int target) {
     struct window *window = context;
     return window->implementation->sync_for_thread(window, target);
@@ -149,8 +154,11 @@ INLINE int lock(struct call_context *call) {
         slot = serialiser_try_lock(window->serialiser, &window->locks, &request);
     struct activity *activity =
         enter_at(exclusive ? IN_EXCLUSIVE_LOCK : IN_SHARED_LOCK, request.site, window->id, target);
-    error = LIKELY(slot) ? serialiser_opened(window->serialiser, slot, open_epoch(window, &request))
-                         : lock_with_all_checks(window, request);
+    error = LIKELY(slot)
+                ? serialiser_opened(window->serialiser, slot,
+                                    goes_straight_on(window) ? pass_on(call)
+                                                             : open_epoch(window, &request))
+                : lock_with_all_checks(window, request);
     return handle_any_error(activity_leave(activity, error));
 }
 
@@ -203,7 +211,9 @@ INLINE int unlock(struct call_context *call) {
             serialiser_closed(window->serialiser, slot, close_epoch(window, target)));
     struct activity *activity = enter_access(call, target);
     int error = LIKELY(slot)
-                    ? serialiser_closed(window->serialiser, slot, close_epoch(window, target))
+                    ? serialiser_closed(window->serialiser, slot,
+                                        goes_straight_on(window) ? pass_on(call)
+                                                                 : close_epoch(window, target))
                     : unlock_with_all_checks(window, target, site_of(call));
     return handle_any_error(activity_leave(activity, error));
 }

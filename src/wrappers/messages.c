@@ -28,7 +28,7 @@ INLINE struct activity *enter_transfer(const struct call_context *call, struct w
     before_waiting_for_others();
     if (has_both)
         dependency_store(&own_activity()->dependencies[1], out);
-    return enter_dependencies(call->caller, call->id, receives ? in : out, has_both ? 2 : 1);
+    return enter_dependencies(caller_of(call), call->id, receives ? in : out, has_both ? 2 : 1);
 }
 
 INLINE int wait_in_transfer(const struct call_context *call, struct wait_dependency out,

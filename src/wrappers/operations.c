@@ -17,8 +17,8 @@ INLINE int follow_request(const struct call_context *call, int error) {
     return error;
 }
 
-static NOINLINE int operate_with_all_checks(struct call_context *call) {
-    const bool has_met_fast_path = peek_window(call) != NULL; /* before admit finds the window */
+/* With `is_doubtful`, the fast path has already refused the arguments. */
+static NOINLINE int operate_with_all_checks(struct call_context *call, bool is_doubtful) {
     struct window *window = admit(call);
     if (!window)
         return pass_unknown(call);
@@ -27,7 +27,7 @@ static NOINLINE int operate_with_all_checks(struct call_context *call) {
     call->operation = &operation;
     bool is_in_epoch =
         check_operation(window, site, target_of(operation.target), HAS_ROLE(call, request));
-    int error = check_operation_arguments(window, site, &operation, has_met_fast_path);
+    int error = check_operation_arguments(window, site, &operation, is_doubtful);
     if (error)
         return raise_on_window(handle_of(window), error);
     error = follow_request(call, window->implementation->operate(call, is_in_epoch));
@@ -37,8 +37,8 @@ static NOINLINE int operate_with_all_checks(struct call_context *call) {
 }
 
 /* The first operation after a fence shows that the fence has opened an epoch. */
-static COLD bool confirms_fence(struct window *window, int target, enum call id,
-                                struct caller caller) {
+static NOINLINE bool confirms_fence(struct window *window, int target, enum call id,
+                                    struct caller caller) {
     if (!operation_confirms_fence(window, target))
         return false;
     window_record_operation(window, callsite_from(id, caller.address, caller.stack));
@@ -56,153 +56,80 @@ INLINE bool operate_directly(const struct call_context *call, const struct opera
            shared_try(shared, operation, type);
 }
 
+/* The first call from a place needs all checks. Most later ones are known by one comparison. */
+INLINE bool knows_caller(const struct call_context *call) {
+    const void *address = caller_of(call).address;
+    return LIKELY(callsite_is_registered(address)) || caller_was_seen(call->id, address);
+}
+
 INLINE bool has_epoch(const struct call_context *call, int target) {
     return LIKELY(operation_is_in_epoch(call->window, target, HAS_ROLE(call, request))) ||
            (!HAS_ROLE(call, request) &&
-            confirms_fence(call->window, target, call->id, call->caller));
+            confirms_fence(call->window, target, call->id, caller_of(call)));
 }
 
 /* The fast path accepts only what all the checks would, and hands them everything else. */
 INLINE int operate(struct call_context *call) {
     const struct operation operation = operation_of(call);
     MPI_Request *request = ARGUMENT_OR(call, MPI_Request *, request, NULL);
-    recent_calls_add(call->id, call->caller.address, operation.target);
+    recent_calls_add(call->id, caller_of(call).address, operation.target);
     struct window *window = peek_window(call);
-    if (LIKELY(window && caller_was_seen(call->caller.address) &&
-               has_epoch(call, operation.target))) {
-        if (window->inline_path == INLINE_DIRECT && operate_directly(call, &operation))
-            return request ? follow_request(call, completed_request(request)) : MPI_SUCCESS;
-        if (LIKELY(arguments_are_valid(window, &operation))) {
-            /* MPI_Rget may need a workaround. */
-            if (window->inline_path != INLINE_TO_LIBRARY || (operation.kind == GET && request))
-                return follow_request(call, WITH_COPY(window->implementation->operate, call, true));
-            if (operation_fetches(&operation))
-                note_poll(call, operation.target);
-            enter_access(call, operation.target);
-            return follow_request(call, pass_operation_on(call));
-        }
+    if (UNLIKELY(!window) || UNLIKELY(!knows_caller(call)) ||
+        UNLIKELY(!has_epoch(call, operation.target)))
+        return WITH_COPY(operate_with_all_checks, call, false);
+    if (window->inline_path == INLINE_DIRECT && operate_directly(call, &operation))
+        return request ? follow_request(call, completed_request(request)) : MPI_SUCCESS;
+    if (UNLIKELY(!arguments_are_valid(window, &operation)))
+        return WITH_COPY(operate_with_all_checks, call, true);
+    /* MPI_Rget may need a workaround. */
+    if (UNLIKELY(window->inline_path != INLINE_TO_LIBRARY) || (operation.kind == GET && request))
+        return follow_request(call, WITH_COPY(window->implementation->operate, call, true));
+    if (operation_fetches(&operation))
+        note_poll(call, operation.target);
+    enter_registered(call, IN_ACCESS, window->id, operation.target);
+    return follow_request(call, pass_operation_on(call));
+}
+
+#define AS(name, call)                                                                             \
+    (&(struct call_context){CALL_##name, (call)->arguments, (call)->caller,                        \
+                            .window = (call)->window})
+
+/* Behind an observer a handler is not inlined in its wrapper, and looks the roles up at run time.
+ * The commonest operations are spared that. */
+static int operate_when_observed(struct call_context *call) {
+    switch (call->id) {
+    case CALL_Put:
+        return operate(AS(Put, call));
+    case CALL_Get:
+        return operate(AS(Get, call));
+    case CALL_Accumulate:
+        return operate(AS(Accumulate, call));
+    case CALL_Fetch_and_op:
+        return operate(AS(Fetch_and_op, call));
+    default:
+        return operate(call);
     }
-    return WITH_COPY(operate_with_all_checks, call);
 }
 
-int wrap_Put(const void *origin, int origin_count, MPI_Datatype origin_type, int target,
-             MPI_Aint displacement, int count, MPI_Datatype type, MPI_Win win) {
-    return HANDLE(operate, Put, origin, origin_count, origin_type, target, displacement, count,
-                  type, win);
-}
+#define OPERATE(name, ...) HANDLE_EITHER(operate, operate_when_observed, name, __VA_ARGS__)
 
-int wrap_Put_c(const void *origin, MPI_Count origin_count, MPI_Datatype origin_type, int target,
-               MPI_Aint displacement, MPI_Count count, MPI_Datatype type, MPI_Win win) {
-    return HANDLE(operate, Put_c, origin, origin_count, origin_type, target, displacement, count,
-                  type, win);
-}
-
-int wrap_Rput(const void *origin, int origin_count, MPI_Datatype origin_type, int target,
-              MPI_Aint displacement, int count, MPI_Datatype type, MPI_Win win,
-              MPI_Request *request) {
-    return HANDLE(operate, Rput, origin, origin_count, origin_type, target, displacement, count,
-                  type, win, request);
-}
-
-int wrap_Rput_c(const void *origin, MPI_Count origin_count, MPI_Datatype origin_type, int target,
-                MPI_Aint displacement, MPI_Count count, MPI_Datatype type, MPI_Win win,
-                MPI_Request *request) {
-    return HANDLE(operate, Rput_c, origin, origin_count, origin_type, target, displacement, count,
-                  type, win, request);
-}
-
-int wrap_Get(void *result, int result_count, MPI_Datatype result_type, int target,
-             MPI_Aint displacement, int count, MPI_Datatype type, MPI_Win win) {
-    return HANDLE(operate, Get, result, result_count, result_type, target, displacement, count,
-                  type, win);
-}
-
-int wrap_Get_c(void *result, MPI_Count result_count, MPI_Datatype result_type, int target,
-               MPI_Aint displacement, MPI_Count count, MPI_Datatype type, MPI_Win win) {
-    return HANDLE(operate, Get_c, result, result_count, result_type, target, displacement, count,
-                  type, win);
-}
-
-int wrap_Rget(void *result, int result_count, MPI_Datatype result_type, int target,
-              MPI_Aint displacement, int count, MPI_Datatype type, MPI_Win win,
-              MPI_Request *request) {
-    return HANDLE(operate, Rget, result, result_count, result_type, target, displacement, count,
-                  type, win, request);
-}
-
-int wrap_Rget_c(void *result, MPI_Count result_count, MPI_Datatype result_type, int target,
-                MPI_Aint displacement, MPI_Count count, MPI_Datatype type, MPI_Win win,
-                MPI_Request *request) {
-    return HANDLE(operate, Rget_c, result, result_count, result_type, target, displacement, count,
-                  type, win, request);
-}
-
-int wrap_Accumulate(const void *origin, int origin_count, MPI_Datatype origin_type, int target,
-                    MPI_Aint displacement, int count, MPI_Datatype type, MPI_Op op, MPI_Win win) {
-    return HANDLE(operate, Accumulate, origin, origin_count, origin_type, target, displacement,
-                  count, type, op, win);
-}
-
-int wrap_Accumulate_c(const void *origin, MPI_Count origin_count, MPI_Datatype origin_type,
-                      int target, MPI_Aint displacement, MPI_Count count, MPI_Datatype type,
-                      MPI_Op op, MPI_Win win) {
-    return HANDLE(operate, Accumulate_c, origin, origin_count, origin_type, target, displacement,
-                  count, type, op, win);
-}
-
-int wrap_Raccumulate(const void *origin, int origin_count, MPI_Datatype origin_type, int target,
-                     MPI_Aint displacement, int count, MPI_Datatype type, MPI_Op op, MPI_Win win,
-                     MPI_Request *request) {
-    return HANDLE(operate, Raccumulate, origin, origin_count, origin_type, target, displacement,
-                  count, type, op, win, request);
-}
-
-int wrap_Raccumulate_c(const void *origin, MPI_Count origin_count, MPI_Datatype origin_type,
-                       int target, MPI_Aint displacement, MPI_Count count, MPI_Datatype type,
-                       MPI_Op op, MPI_Win win, MPI_Request *request) {
-    return HANDLE(operate, Raccumulate_c, origin, origin_count, origin_type, target, displacement,
-                  count, type, op, win, request);
-}
-
-int wrap_Get_accumulate(const void *origin, int origin_count, MPI_Datatype origin_type,
-                        void *result, int result_count, MPI_Datatype result_type, int target,
-                        MPI_Aint displacement, int count, MPI_Datatype type, MPI_Op op,
-                        MPI_Win win) {
-    return HANDLE(operate, Get_accumulate, origin, origin_count, origin_type, result, result_count,
-                  result_type, target, displacement, count, type, op, win);
-}
-
-int wrap_Get_accumulate_c(const void *origin, MPI_Count origin_count, MPI_Datatype origin_type,
-                          void *result, MPI_Count result_count, MPI_Datatype result_type,
-                          int target, MPI_Aint displacement, MPI_Count count, MPI_Datatype type,
-                          MPI_Op op, MPI_Win win) {
-    return HANDLE(operate, Get_accumulate_c, origin, origin_count, origin_type, result,
-                  result_count, result_type, target, displacement, count, type, op, win);
-}
-
-int wrap_Rget_accumulate(const void *origin, int origin_count, MPI_Datatype origin_type,
-                         void *result, int result_count, MPI_Datatype result_type, int target,
-                         MPI_Aint displacement, int count, MPI_Datatype type, MPI_Op op,
-                         MPI_Win win, MPI_Request *request) {
-    return HANDLE(operate, Rget_accumulate, origin, origin_count, origin_type, result, result_count,
-                  result_type, target, displacement, count, type, op, win, request);
-}
-
-int wrap_Rget_accumulate_c(const void *origin, MPI_Count origin_count, MPI_Datatype origin_type,
-                           void *result, MPI_Count result_count, MPI_Datatype result_type,
-                           int target, MPI_Aint displacement, MPI_Count count, MPI_Datatype type,
-                           MPI_Op op, MPI_Win win, MPI_Request *request) {
-    return HANDLE(operate, Rget_accumulate_c, origin, origin_count, origin_type, result,
-                  result_count, result_type, target, displacement, count, type, op, win, request);
-}
-
-int wrap_Fetch_and_op(const void *origin, void *result, MPI_Datatype type, int target,
-                      MPI_Aint displacement, MPI_Op op, MPI_Win win) {
-    return HANDLE(operate, Fetch_and_op, origin, result, type, target, displacement, op, win);
-}
-
-int wrap_Compare_and_swap(const void *origin, const void *compare, void *result, MPI_Datatype type,
-                          int target, MPI_Aint displacement, MPI_Win win) {
-    return HANDLE(operate, Compare_and_swap, origin, compare, result, type, target, displacement,
-                  win);
-}
+/* clang-format off */
+int wrap_Put(PARAMETERS(8)) { return OPERATE(Put, ARGUMENTS(8)); }
+int wrap_Put_c(PARAMETERS(8)) { return OPERATE(Put_c, ARGUMENTS(8)); }
+int wrap_Rput(PARAMETERS(9)) { return OPERATE(Rput, ARGUMENTS(9)); }
+int wrap_Rput_c(PARAMETERS(9)) { return OPERATE(Rput_c, ARGUMENTS(9)); }
+int wrap_Get(PARAMETERS(8)) { return OPERATE(Get, ARGUMENTS(8)); }
+int wrap_Get_c(PARAMETERS(8)) { return OPERATE(Get_c, ARGUMENTS(8)); }
+int wrap_Rget(PARAMETERS(9)) { return OPERATE(Rget, ARGUMENTS(9)); }
+int wrap_Rget_c(PARAMETERS(9)) { return OPERATE(Rget_c, ARGUMENTS(9)); }
+int wrap_Accumulate(PARAMETERS(9)) { return OPERATE(Accumulate, ARGUMENTS(9)); }
+int wrap_Accumulate_c(PARAMETERS(9)) { return OPERATE(Accumulate_c, ARGUMENTS(9)); }
+int wrap_Raccumulate(PARAMETERS(10)) { return OPERATE(Raccumulate, ARGUMENTS(10)); }
+int wrap_Raccumulate_c(PARAMETERS(10)) { return OPERATE(Raccumulate_c, ARGUMENTS(10)); }
+int wrap_Get_accumulate(PARAMETERS(12)) { return OPERATE(Get_accumulate, ARGUMENTS(12)); }
+int wrap_Get_accumulate_c(PARAMETERS(12)) { return OPERATE(Get_accumulate_c, ARGUMENTS(12)); }
+int wrap_Rget_accumulate(PARAMETERS(13)) { return OPERATE(Rget_accumulate, ARGUMENTS(13)); }
+int wrap_Rget_accumulate_c(PARAMETERS(13)) { return OPERATE(Rget_accumulate_c, ARGUMENTS(13)); }
+int wrap_Fetch_and_op(PARAMETERS(7)) { return OPERATE(Fetch_and_op, ARGUMENTS(7)); }
+int wrap_Compare_and_swap(PARAMETERS(7)) { return OPERATE(Compare_and_swap, ARGUMENTS(7)); }
+/* clang-format on */

@@ -122,17 +122,3 @@ INLINE bool target_is_in_bounds(const struct window *window, const struct operat
 INLINE bool arguments_are_valid(const struct window *window, const struct operation *operation) {
     return target_is_in_bounds(window, operation, valid_target_type(operation));
 }
-
-enum { CALLER_BITS = 14 };
-
-INTERNAL _Atomic bool seen_callers[1 << CALLER_BITS];
-
-/* False once for each return address. Only the kernel can tell whether a buffer is mapped, and
- * that is too slow to ask for any but the first call from a place. */
-INLINE bool caller_was_seen(const void *address) {
-    _Atomic bool *seen = &seen_callers[hash_slot((uintptr_t)address, CALLER_BITS)];
-    if (LIKELY(load_relaxed(*seen)))
-        return true;
-    store_relaxed(*seen, true);
-    return false;
-}

@@ -5,13 +5,23 @@
 #include "checker/arguments/operands.h"
 #include "mpi/job.h"
 
-_Atomic bool seen_callers[1 << CALLER_BITS];
+enum { SEEN_BITS = 14 };
 
-/* As caller_was_seen, but by site: behind a language binding, many sites have one caller. */
+static bool is_first_time(_Atomic bool seen[1 << SEEN_BITS], const void *address) {
+    _Atomic bool *mark = &seen[hash_slot((uintptr_t)address, SEEN_BITS)];
+    return !load_relaxed(*mark) && !atomic_exchange(mark, true);
+}
+
+bool caller_was_seen(enum call call, const void *address) {
+    static _Atomic bool seen_callers[1 << SEEN_BITS];
+    callsite_register_slowly(call, address);
+    return !is_first_time(seen_callers, address);
+}
+
+/* Sites are told apart from callers, since behind a language binding many have one caller. */
 static bool is_first_from(struct callsite call) {
-    static _Atomic bool seen_sites[1 << CALLER_BITS];
-    _Atomic bool *seen = &seen_sites[hash_slot((uintptr_t)call.address, CALLER_BITS)];
-    return !load_relaxed(*seen) && !atomic_exchange(seen, true);
+    static _Atomic bool seen_sites[1 << SEEN_BITS];
+    return is_first_time(seen_sites, call.address);
 }
 
 static void look_up(struct operand *operand, struct buffer buffer) {

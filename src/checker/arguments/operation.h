@@ -8,3 +8,7 @@
  * caller whose own fast path has refused the operation. */
 int check_operation_arguments(struct window *window, struct callsite call,
                               const struct operation *operation, bool skips_fast_path);
+
+/* Registers the return address, and is false once for each. Only the kernel can tell whether a
+ * buffer is mapped, and that is too slow to ask for any but the first call from a place. */
+bool caller_was_seen(enum call call, const void *address);

@@ -116,7 +116,7 @@ int get_in_full(const struct call_context *call, int (*issue)(const struct call_
                                  MPI_NO_OP, WORD_OF(call, window), WORD_OF(call, request))};
     int error = issue(&(struct call_context){call->id == CALL_Rget ? CALL_Rget_accumulate
                                                                    : CALL_Rget_accumulate_c,
-                                             arguments, call->caller, .window = call->window});
+                                             arguments, caller_of(call), .window = call->window});
     if (fitted != get.result.type)
         library.Type_free(&fitted);
     return error;

@@ -64,15 +64,25 @@ struct fair_lock {
 #define ONE_EXCLUSIVE UINT64_C(1)
 #define ONE_SHARED (UINT64_C(1) << 32)
 
+/* `earlier` is what had been requested before this lock. */
+INLINE bool fair_lock_is_granted(const struct fair_lock *lock, uint64_t earlier, bool exclusive) {
+    /* Pairs with EXCLUSIVE_RELEASED and SHARED_RELEASED: the earlier epochs are over. */
+    uint64_t released = atomic_load_explicit(&lock->released, ORDER(LOCK_GRANTED, acquire));
+    return !((released ^ earlier) & (exclusive ? UINT64_MAX : ONE_SHARED - 1));
+}
+
+/* The wait stands apart, so that a lock that is granted at once needs no stack frame. */
+static NOINLINE __attribute__((unused)) void fair_lock_await(const struct fair_lock *lock,
+                                                             uint64_t earlier, bool exclusive) {
+    for (unsigned steps = 0; !fair_lock_is_granted(lock, earlier, exclusive);)
+        protocol_wait(&steps);
+}
+
 INLINE void fair_lock_acquire(struct fair_lock *lock, bool exclusive) {
     uint64_t earlier = atomic_fetch_add_explicit(
         &lock->requested, exclusive ? ONE_EXCLUSIVE : ONE_SHARED, memory_order_relaxed);
-    uint64_t conflicting = exclusive ? UINT64_MAX : ONE_SHARED - 1;
-    /* Pairs with EXCLUSIVE_RELEASED and SHARED_RELEASED: the earlier epochs are over. */
-    for (unsigned steps = 0;
-         (atomic_load_explicit(&lock->released, ORDER(LOCK_GRANTED, acquire)) ^ earlier) &
-         conflicting;)
-        protocol_wait(&steps);
+    if (UNLIKELY(!fair_lock_is_granted(lock, earlier, exclusive)))
+        fair_lock_await(lock, earlier, exclusive);
 }
 
 INLINE void fair_lock_release(struct fair_lock *lock, bool exclusive) {

@@ -159,12 +159,13 @@ struct piggyback *piggyback_begin(const struct call_context *call, const struct 
     int sources = INFO_OF(call)->flow == FLOW_NEIGHBOURS
                       ? count_sources(ARGUMENT_OF(call, MPI_Comm, comm), comm->rank)
                       : 1;
-    struct piggyback *piggyback = calloc(
-        1, sizeof *piggyback + (size_t)(1 + sources) * (size_t)words_per_clock() * sizeof(tick));
+    /* calloc would pass by the allocator's thread cache. */
+    const size_t clock_size = (size_t)words_per_clock() * sizeof(tick);
+    struct piggyback *piggyback = malloc(sizeof *piggyback + (size_t)(1 + sources) * clock_size);
     if (!piggyback)
         job_out_of_memory();
-    piggyback->request = MPI_REQUEST_NULL;
-    piggyback->sources = sources;
+    *piggyback = (struct piggyback){MPI_REQUEST_NULL, .sources = sources};
+    memset(piggyback->words + words_per_clock(), 0, (size_t)sources * clock_size);
     if (INFO_OF(call)->flow == FLOW_AMONG_ALL && !comm->is_inter && !HAS_ROLE(call, request))
         piggyback->ranks = comm->rank_map.count;
     struct thread_state *thread = races_enter();

@@ -111,7 +111,7 @@ static NOINLINE void after_creation(const struct call_context *call) {
         coverage_gap("races are not looked for on a window of a session, or one that spans jobs");
         return;
     }
-    follow_threads(call->caller.address);
+    follow_threads(caller_of(call).address);
     struct race_window *window = call->window ? make(call, members) : NULL;
     bool is_made = window && handle_map_insert(&race_windows_by_id, window->common->id, window);
     if (highest_of_all(!is_made, comm) || !is_made) {
