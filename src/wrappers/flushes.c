@@ -40,7 +40,7 @@ INLINE int flush(struct call_context *call) {
     int target = ARGUMENT_OF(call, int, target);
     recent_calls_add(call->id, caller_of(call).address, target);
     struct window *window = peek_window(call);
-    if (UNLIKELY(!window || !flush_is_in_epoch(window, target)))
+    if (UNLIKELY(!window || !flush_is_in_epoch(window, call->id, target)))
         return WITH_COPY(flush_with_all_checks, call);
     return carry_out(call, target);
 }

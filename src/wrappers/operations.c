@@ -50,8 +50,7 @@ INLINE bool operate_directly(const struct call_context *call, const struct opera
     struct shared_window *shared = call->window->shared;
     if (UNLIKELY(!is_known_to_go_directly(shared, operation)))
         return false;
-    const struct datatype *type =
-        valid_flat_type(operation, shared->segments[operation->target].unit);
+    const struct datatype *type = valid_flat_type(call->window, operation);
     return LIKELY(type) && (!HAS_ROLE(call, request) || WORD_OF(call, request)) &&
            shared_try(shared, operation, type);
 }

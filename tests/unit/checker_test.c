@@ -81,7 +81,7 @@ static void check_operations(struct state *state, int target) {
                      state->locked[target] ? 0
                      : state->passive      ? BIT(FLUSH_UNLOCKED_TARGET)
                                            : BIT(FLUSH_OUTSIDE_PASSIVE));
-    assert_int_equal(flush_is_in_epoch(window, target), state->locked[target]);
+    assert_int_equal(flush_is_in_epoch(window, CALL_Win_flush, target), state->locked[target]);
     assert_int_equal(RAISED_BY(check_operation(window, at(CALL_Put), SIZE, false)),
                      BIT(RANK_INVALID));
     assert_false(operation_is_in_epoch(window, -1, false));

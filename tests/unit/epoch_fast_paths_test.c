@@ -125,8 +125,9 @@ static bool try_first_operation(struct example *example) {
 }
 
 static bool try_flush(struct example *example) {
-    check_flush(&example->window, at(CALL_Win_flush), example->target);
-    return flush_is_in_epoch(&example->window, example->target);
+    enum call call = example->flag ? CALL_Win_flush_local : CALL_Win_flush;
+    check_flush(&example->window, at(call), example->target);
+    return flush_is_in_epoch(&example->window, call, example->target);
 }
 
 static bool try_flush_all_or_sync(struct example *example) {

@@ -81,8 +81,10 @@ INLINE bool is_like_target(const struct buffer *buffer, const struct operation *
 }
 
 /* As valid_target_type, for the direct path of a shared window, which takes only one flat type
- * throughout. This tests the alignment, but leaves the bounds to the caller. */
-INLINE const struct datatype *valid_flat_type(const struct operation *operation, MPI_Aint unit) {
+ * throughout: one whose items are a plain row of bytes. This tests the alignment, but leaves the
+ * bounds to the caller. */
+INLINE const struct datatype *valid_flat_type(const struct window *window,
+                                              const struct operation *operation) {
     const struct datatype *type = datatype_peek(operation->target_type);
     bool sends = operation_sends(operation);
     bool fetches = operation_fetches(operation);
@@ -92,6 +94,7 @@ INLINE const struct datatype *valid_flat_type(const struct operation *operation,
         return NULL;
     if (!operation_accumulates(operation))
         return type;
+    int64_t unit = extent_of(&window->extents, operation->target)->unit;
     uint64_t last = (uint64_t)operation->target_count * type->flat_size - 1;
     uint64_t ahead = (uintptr_t)operation->result.address - (uintptr_t)operation->origin.address;
     return LIKELY(datatype_is_predefined(type) && op_is_allowed(operation, type) &&

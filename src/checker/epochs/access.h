@@ -22,7 +22,9 @@ INLINE bool operation_confirms_fence(const struct window *window, int target) {
 bool check_operation(struct window *window, struct callsite call, int64_t target,
                      bool with_request);
 
-INLINE bool flush_is_in_epoch(struct window *window, int target) {
+/* No rule so far tells MPI_Win_flush from MPI_Win_flush_local. */
+INLINE bool flush_is_in_epoch(struct window *window, enum call call, int target) {
+    (void)call;
     return window_has_rank(window, target) && lock_table_covers(&window->locks, target);
 }
 

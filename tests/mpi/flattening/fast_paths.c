@@ -174,9 +174,10 @@ static MPI_Aint random_displacement(const struct extent *extent) {
 }
 
 /* The tests of a put or get through shared memory. */
-static bool is_accepted_directly(const struct operation *operation, const struct extent *extent) {
+static bool is_accepted_directly(const struct window *window, const struct operation *operation) {
+    const struct extent *extent = extent_of(&window->extents, operation->target);
     const struct segment segment = {.size = extent->size, .unit = extent->unit};
-    const struct datatype *type = valid_flat_type(operation, segment.unit);
+    const struct datatype *type = valid_flat_type(window, operation);
     return type && reach(&segment, operation, type->flat_size, &(size_t){0}, &(size_t){0});
 }
 
@@ -189,17 +190,20 @@ static struct tally { long operations, generally, directly, faulted; } tallies[K
 
 /* Returns whether the fast paths agree with the rules. */
 static bool try_seed(long seed) {
+    enum { RANKS = 4 };
     static const struct window_implementation implementations[] = {{.checks_bounds = false},
                                                                    {.checks_bounds = true}};
     state = hash_mix(1, (uint64_t)seed);
     struct extent extent = random_extent();
-    struct window window = {.size = 1,
+    struct window window = {.size = RANKS,
+                            .rank = (int)below(RANKS),
                             .implementation = &ONE_OF(implementations),
                             .extents = {.of_ranks = &extent, .are_known = true}};
     struct operation operation = random_operation();
+    operation.target = (int)below(RANKS);
     operation.displacement = random_displacement(&extent);
     bool generally = arguments_are_valid(&window, &operation);
-    bool directly = is_accepted_directly(&operation, &extent);
+    bool directly = is_accepted_directly(&window, &operation);
     *finding = '\0';
     /* Searching a huge layout for overlaps is slow, and proves nothing about one that is refused.
      */
@@ -245,9 +249,12 @@ int main(int argc, char **argv) {
         printf(
             "kind %td: %ld operations, %ld accepted, %ld accepted directly, %ld with a finding\n",
             tally - tallies, tally->operations, tally->generally, tally->directly, tally->faulted);
-        failures += tally->generally <= tally->operations / 20 ||
-                    tally->directly <= tally->operations / 20 ||
-                    tally->faulted <= tally->operations / 5;
+        if (tally->generally > tally->operations / 20 && tally->directly > tally->operations / 20 &&
+            tally->faulted > tally->operations / 5)
+            continue;
+        puts("each fast path must accept 5% of a kind, and 20% must draw a finding: let the random "
+             "operations vary whatever a new rule reads");
+        failures++;
     }
     MPI_Finalize();
     return failures > 0;
