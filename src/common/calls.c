@@ -18,6 +18,6 @@ enum call call_without_large_count(enum call call) {
     return call < CALL_COUNT && call_table[call].is_large ? call - 1 : call;
 }
 
-enum call_family call_family_of(enum call call) {
-    return call < CALL_COUNT ? call_table[call].family : FAMILY_OTHER;
+enum call_category call_category_of(enum call call) {
+    return call < CALL_COUNT ? call_table[call].category : CATEGORY_OTHER;
 }

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A row is KIND(name without MPI_, number of arguments, family, fields of struct call_info).
+/* A row is KIND(name without MPI_, number of arguments, category, fields of struct call_info).
  *
  * TYPED: src/wrappers has a wrap_NAME with the prototype of mpi.h.
  * WORDS: its wrap_NAME takes machine words, and so needs no prototype, which older headers lack.
@@ -244,30 +244,30 @@
 #define CALL_ENUMERATOR(name, ...) CALL_##name,
 enum call { ALL_CALLS(CALL_ENUMERATOR) CALL_COUNT, OTHER_EVENTS(CALL_ENUMERATOR) };
 
-/* Observers see the calls of every family but the first. */
-enum call_family {
-    FAMILY_OTHER,
-    FAMILY_CREATION,
-    FAMILY_WINDOW_FREE,
-    FAMILY_ATTACHMENT,
-    FAMILY_OPERATION,
-    FAMILY_ACTIVE, /* fence, post, start, complete, wait and test */
-    FAMILY_LOCK,
-    FAMILY_UNLOCK,
-    FAMILY_FLUSH,
-    FAMILY_SYNC,
-    FAMILY_MESSAGE,      /* a send, a receive, or both */
-    FAMILY_MESSAGE_INIT, /* makes a persistent request for one */
-    FAMILY_PROBE,
-    FAMILY_MATCHED_RECEIVE,
-    FAMILY_START,
-    FAMILY_CANCEL,
-    FAMILY_REQUEST_FREE,
-    FAMILY_COMPLETION,
-    FAMILY_COLLECTIVE,
-    FAMILY_COMMUNICATOR, /* makes one, and is not taken to synchronise its parent */
-    FAMILY_COMM_FREE,
-    FAMILY_ABORT,
+/* Observers see the calls of every category but the first. */
+enum call_category {
+    CATEGORY_OTHER,
+    CATEGORY_CREATION,
+    CATEGORY_WINDOW_FREE,
+    CATEGORY_ATTACHMENT,
+    CATEGORY_OPERATION,
+    CATEGORY_ACTIVE, /* fence, post, start, complete, wait and test */
+    CATEGORY_LOCK,
+    CATEGORY_UNLOCK,
+    CATEGORY_FLUSH,
+    CATEGORY_SYNC,
+    CATEGORY_MESSAGE,      /* a send, a receive, or both */
+    CATEGORY_MESSAGE_INIT, /* makes a persistent request for one */
+    CATEGORY_PROBE,
+    CATEGORY_MATCHED_RECEIVE,
+    CATEGORY_START,
+    CATEGORY_CANCEL,
+    CATEGORY_REQUEST_FREE,
+    CATEGORY_COMPLETION,
+    CATEGORY_COLLECTIVE,
+    CATEGORY_COMMUNICATOR, /* makes one, and is not taken to synchronise its parent */
+    CATEGORY_COMM_FREE,
+    CATEGORY_ABORT,
 };
 
 /* Whose data a rank gets in a collective call. With FLOW_PREFIX, that of the lower ranks. */
@@ -277,7 +277,7 @@ enum { MOST_ARGUMENTS = 13 };
 
 struct call_info {
     uint8_t arity;
-    uint8_t family;
+    uint8_t category;
     bool is_large;       /* the row above is the same call with a small count */
     bool is_local;       /* a flush that completes operations at the origin only */
     bool is_synchronous; /* a send that completes only once its receive has begun */
@@ -301,7 +301,7 @@ struct call_info {
 };
 
 /* The table is in the header, so that the compiler can fold a wrapper's look-ups. */
-#define CALL_INFO(name, arity, ...) {arity, .family = FAMILY_##__VA_ARGS__},
+#define CALL_INFO(name, arity, ...) {arity, .category = CATEGORY_##__VA_ARGS__},
 static const struct call_info call_table[CALL_COUNT] = {ALL_CALLS(CALL_INFO)};
 
 /* "MPI_Put". */
@@ -312,7 +312,7 @@ const char *call_profiling_name(enum call call);
 /* MPI_Put for MPI_Put_c. */
 enum call call_without_large_count(enum call call);
 
-enum call_family call_family_of(enum call call);
+enum call_category call_category_of(enum call call);
 
 static inline bool call_is_access(enum call call) {
     return call == CALL_load || call == CALL_store;

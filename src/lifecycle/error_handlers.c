@@ -34,7 +34,7 @@ static void insert_steps(void) {
     static const any_function steps[CALL_COUNT] = {CALL_TABLE(STEP_ENTRY, SKIP_ROW, SKIP_ROW)};
     beyond = next_layer;
     for (enum call call = 0; call < CALL_COUNT; call++)
-        if (call_family_of(call) >= FAMILY_CREATION && call_family_of(call) <= FAMILY_SYNC)
+        if (call_category_of(call) >= CATEGORY_CREATION && call_category_of(call) <= CATEGORY_SYNC)
             __atomic_store_n(&next_layer.of[call], steps[call], __ATOMIC_RELEASE);
 }
 
@@ -73,7 +73,7 @@ int run_deferred_handler(int error) {
 }
 
 static bool defers_its_handler(enum call call) {
-    return call_family_of(call) == FAMILY_LOCK || call_family_of(call) == FAMILY_UNLOCK ||
+    return call_category_of(call) == CATEGORY_LOCK || call_category_of(call) == CATEGORY_UNLOCK ||
            call == CALL_Win_fence || call == CALL_Win_post || call == CALL_Win_start;
 }
 

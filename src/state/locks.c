@@ -153,12 +153,12 @@ void lock_table_forget(struct lock_table *table, int target) {
 /* Not GRANT_SEEN: a library may skip the targets that have nothing to flush. */
 void lock_table_note_grants(struct lock_table *table) {
     if (load_relaxed(table->all.hold_count)) {
-        lock_table_note_grant(table, 0, GRANT_LIKELY);
+        lock_table_note_grant(table, 0, GRANT_PRESUMED);
         return;
     }
     _Atomic bool *entered = biased_lock_enter(&table->mutex, thread_id());
     for (struct lock_slot *slot = lock_table_in_use(table); slot; slot = slot->next_listed)
-        lock_table_note_grant(table, slot->target, GRANT_LIKELY);
+        lock_table_note_grant(table, slot->target, GRANT_PRESUMED);
     biased_lock_leave(entered);
 }
 

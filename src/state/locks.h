@@ -22,7 +22,7 @@ enum epoch_phase { PHASE_CLOSED, PHASE_OPENING, PHASE_OPEN, PHASE_CLOSING };
 enum grant {
     GRANT_UNKNOWN,
     GRANT_REQUESTED, /* an operation with a request was made, and may have completed */
-    GRANT_LIKELY,    /* after a local flush, or any flush under lock_all */
+    GRANT_PRESUMED,  /* after a local flush, or any flush under lock_all */
     GRANT_SEEN,
 };
 
@@ -102,8 +102,8 @@ INLINE struct callsite lock_table_opener(const struct lock_table *table,
 INLINE void lock_table_note_grant(struct lock_table *table, int target, enum grant grant) {
     struct lock_slot *slot =
         load_relaxed(table->all.hold_count) ? &table->all : lock_slot_peek(table, target);
-    if (slot == &table->all && grant > GRANT_LIKELY)
-        grant = GRANT_LIKELY;
+    if (slot == &table->all && grant > GRANT_PRESUMED)
+        grant = GRANT_PRESUMED;
     if (LIKELY(slot) && UNLIKELY(load_relaxed(slot->epoch.grant) < grant))
         store_relaxed(slot->epoch.grant, (uint8_t)grant);
 }

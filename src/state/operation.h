@@ -44,7 +44,7 @@ INLINE enum operation_kind kind_of(const struct call_info *info) {
     return info->result ? GET : PUT;
 }
 
-/* For a call of FAMILY_OPERATION. */
+/* For a call of CATEGORY_OPERATION. */
 INLINE struct operation operation_of(const struct call_context *call) {
     if (call->operation)
         return *call->operation;

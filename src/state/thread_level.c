@@ -13,9 +13,9 @@ void callers_start(enum thread_level level) {
 
 void callers_note_thread(void) {
     if (callers.level == LEVEL_SERIALIZED && thread_id() != callers.main_thread)
-        callers_trust_nobody();
+        callers_forbid_all();
 }
 
-void callers_trust_nobody(void) {
+void callers_forbid_all(void) {
     callers.trusted = UINT32_MAX;
 }

@@ -17,7 +17,7 @@ INTERNAL struct callers {
 } callers;
 
 /* False if the calling thread has to be checked against the thread level. */
-INLINE bool caller_is_trusted(void) {
+INLINE bool thread_may_call(void) {
     return (known_thread_id & load_relaxed(callers.mask)) == load_relaxed(callers.trusted);
 }
 
@@ -27,4 +27,5 @@ void callers_start(enum thread_level level);
 /* Called at a thread's first call that can block. */
 void callers_note_thread(void);
 
-void callers_trust_nobody(void);
+/* After MPI_Finalize, when every call has to be checked. */
+void callers_forbid_all(void);

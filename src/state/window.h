@@ -72,8 +72,8 @@ struct window {
     uint64_t key; /* the id, or else something that no other window here has */
     const _Atomic bool *may_be_exposed; /* by another rank's post */
     _Atomic uint8_t fence;
-    _Atomic bool fence_exposes; /* no post has cancelled the fence's exposure epoch */
-    _Atomic bool needs_care;    /* it is dynamic, on a stack, or has no_locks */
+    _Atomic bool fence_exposes;     /* no post has cancelled the fence's exposure epoch */
+    _Atomic bool needs_full_checks; /* it is dynamic, on a stack, or has no_locks */
     enum flavor flavor;
     struct extents extents;
     struct group_epoch start;

@@ -4,11 +4,11 @@
 #include "lifecycle/error_handlers.h"
 #include "report/coverage.h"
 #include "state/groups.h"
-#include "wrappers/admission.h"
+#include "wrappers/window_calls.h"
 #include "wrappers/wrappers.h"
 
 INLINE int fence(struct call_context *call) {
-    struct window *window = admit(call);
+    struct window *window = window_of_call(call);
     if (UNLIKELY(!window))
         return pass_unknown(call);
     struct callsite site = site_of(call);
@@ -109,7 +109,7 @@ INLINE int post(struct window *window, struct callsite site, MPI_Group group, in
 
 INLINE int open_group_epoch(struct call_context *call) {
     const bool is_post = call->id == CALL_Win_post;
-    struct window *window = admit(call);
+    struct window *window = window_of_call(call);
     if (UNLIKELY(!window))
         return pass_unknown(call);
     struct callsite site = site_of(call);
@@ -153,7 +153,7 @@ int wrap_Win_post(MPI_Group group, int assertion, MPI_Win win) {
 }
 
 INLINE int complete(struct call_context *call) {
-    struct window *window = admit(call);
+    struct window *window = window_of_call(call);
     if (UNLIKELY(!window))
         return pass_unknown(call);
     note_closing(call, ALL_TARGETS);
@@ -192,7 +192,7 @@ INLINE void end_exposure(struct window *window, const struct members *origins) {
 }
 
 INLINE int await(struct call_context *call) {
-    struct window *window = admit(call);
+    struct window *window = window_of_call(call);
     if (UNLIKELY(!window))
         return pass_unknown(call);
     note_closing(call, ALL_TARGETS);
@@ -212,7 +212,7 @@ int wrap_Win_wait(MPI_Win win) {
 }
 
 INLINE int test(struct call_context *call) {
-    struct window *window = admit(call);
+    struct window *window = window_of_call(call);
     if (UNLIKELY(!window))
         return pass_unknown(call);
     const struct members *origins = load_relaxed(window->post.members);

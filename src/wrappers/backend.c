@@ -2,8 +2,8 @@
 #include "checker/races/races.h"
 #include "lifecycle/exit_policy.h"
 #include "os/reserve.h"
-#include "wrappers/admission.h"
 #include "wrappers/properties.h"
+#include "wrappers/window_calls.h"
 #include "wrappers/wrappers.h"
 
 const char rmaguard_backend_contract[] = BACKEND_CONTRACT;

@@ -13,8 +13,8 @@
 #include "report/unchecked.h"
 #include "state/comm_naming.h"
 #include "util/hash.h"
-#include "wrappers/admission.h"
 #include "wrappers/locks.h"
+#include "wrappers/window_calls.h"
 #include "wrappers/wrappers.h"
 
 #include <stdlib.h>
@@ -26,7 +26,7 @@ static void check_arguments(const struct window *window, const struct window_req
     struct callsite site = window->created;
     int is_inter = 0;
     uint64_t failures = log_own_failures();
-    if (!caller_is_trusted() && (is_followed || !job.is_finalized))
+    if (!thread_may_call() && (is_followed || !job.is_finalized))
         check_caller(site.call);
     if (!job.active || job.is_finalized)
         return;
@@ -184,7 +184,7 @@ static NOINLINE int free_window(struct call_context *call) {
     const MPI_Win *win = LAST_ARGUMENT(call, MPI_Win *);
     if (!win)
         return pass_on(call);
-    struct window *window = admit_handle(*win, call->id);
+    struct window *window = window_of_handle(*win, call->id);
     if (!window)
         return restore_fatal_errors(refuses_handle(*win, call->id) ? MPI_ERR_WIN : pass_on(call));
     if (job.is_finalized)

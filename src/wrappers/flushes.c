@@ -1,7 +1,7 @@
 /* Flushes and MPI_Win_sync. */
 #include "checker/epochs/access.h"
 #include "fixups/library/window.h"
-#include "wrappers/admission.h"
+#include "wrappers/window_calls.h"
 #include "wrappers/wrappers.h"
 
 INLINE int carry_out(const struct call_context *call, int target) {
@@ -10,7 +10,7 @@ INLINE int carry_out(const struct call_context *call, int target) {
     if (window->inline_path != INLINE_TO_LIBRARY && window->implementation->is_synchronous)
         return window->implementation->flush(window, target, remotely);
     if (target == ALL_TARGETS)
-        note_poll(call, window->rank);
+        note_read_of(call, window->rank);
     struct activity *activity = enter_access(call, target);
     int error =
         activity_leave(activity, window->inline_path == INLINE_TO_LIBRARY
@@ -19,12 +19,12 @@ INLINE int carry_out(const struct call_context *call, int target) {
     if (target == ALL_TARGETS)
         lock_table_note_grants(&window->locks);
     else
-        lock_table_note_grant(&window->locks, target, remotely ? GRANT_SEEN : GRANT_LIKELY);
+        lock_table_note_grant(&window->locks, target, remotely ? GRANT_SEEN : GRANT_PRESUMED);
     return error;
 }
 
 static NOINLINE int flush_with_all_checks(struct call_context *call) {
-    struct window *window = admit(call);
+    struct window *window = window_of_call(call);
     if (!window)
         return pass_unknown(call);
     int target = ARGUMENT_OF(call, int, target);
@@ -39,7 +39,7 @@ static NOINLINE int flush_with_all_checks(struct call_context *call) {
 INLINE int flush(struct call_context *call) {
     int target = ARGUMENT_OF(call, int, target);
     recent_calls_add(call->id, caller_of(call).address, target);
-    struct window *window = peek_window(call);
+    struct window *window = peek_window_of_call(call);
     if (UNLIKELY(!window || !flush_is_in_epoch(window, call->id, target)))
         return WITH_COPY(flush_with_all_checks, call);
     return carry_out(call, target);
@@ -56,7 +56,7 @@ int wrap_Win_flush_local(int target, MPI_Win win) {
 /* For the calls that have no target, and need a lock on any. */
 INLINE int flush_all_or_sync(struct call_context *call) {
     recent_calls_add(call->id, caller_of(call).address, NO_TARGET);
-    struct window *window = admit(call);
+    struct window *window = window_of_call(call);
     if (UNLIKELY(!window))
         return pass_unknown(call);
     if (UNLIKELY(!lock_table_is_passive(&window->locks))) {

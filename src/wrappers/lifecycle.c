@@ -24,7 +24,7 @@ int wrap_Finalize(void) {
     int error = next_layer.Finalize();
     if (error == MPI_SUCCESS && job.active) {
         job.is_finalized = true;
-        callers_trust_nobody();
+        callers_forbid_all();
     }
     return error;
 }

@@ -5,7 +5,7 @@
 #include "checker/epochs/epochs.h"
 #include "fixups/locks/serialiser.h"
 #include "lifecycle/error_handlers.h"
-#include "wrappers/admission.h"
+#include "wrappers/window_calls.h"
 #include "wrappers/wrappers.h"
 
 #include <stdlib.h>
@@ -133,7 +133,7 @@ static NOINLINE int lock_nothing(struct call_context *call) {
 }
 
 INLINE int lock(struct call_context *call) {
-    struct window *window = admit(call);
+    struct window *window = window_of_call(call);
     if (UNLIKELY(!window))
         return pass_unknown(call);
     int type = ARGUMENT_OR(call, int, lock_type, MPI_LOCK_SHARED);
@@ -197,7 +197,7 @@ static NOINLINE int unlock_nothing(struct call_context *call) {
 }
 
 INLINE int unlock(struct call_context *call) {
-    struct window *window = admit(call);
+    struct window *window = window_of_call(call);
     if (UNLIKELY(!window))
         return pass_unknown(call);
     int target = ARGUMENT_OR(call, int, target, ALL_TARGETS);

@@ -6,11 +6,11 @@
 #include "checker/lifetime/lifetime.h"
 #include "checker/lifetime/release_hooks.h"
 #include "mpi/info_keys.h"
-#include "wrappers/admission.h"
+#include "wrappers/window_calls.h"
 #include "wrappers/wrappers.h"
 
 static int attach(struct call_context *call) {
-    struct window *window = admit(call);
+    struct window *window = window_of_call(call);
     if (!window)
         return pass_unknown(call);
     struct callsite site = site_of(call);
@@ -34,7 +34,7 @@ int wrap_Win_attach(MPI_Win win, void *base, MPI_Aint size) {
 }
 
 static int detach(struct call_context *call) {
-    struct window *window = admit(call);
+    struct window *window = window_of_call(call);
     if (!window)
         return pass_unknown(call);
     struct callsite site = site_of(call);

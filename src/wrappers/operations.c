@@ -6,7 +6,7 @@
 #include "fixups/library/window.h"
 #include "fixups/window/copy.h"
 #include "state/requests.h"
-#include "wrappers/admission.h"
+#include "wrappers/window_calls.h"
 #include "wrappers/wrappers.h"
 
 /* Returns `error`. */
@@ -19,7 +19,7 @@ INLINE int follow_request(const struct call_context *call, int error) {
 
 /* With `is_doubtful`, the fast path has already refused the arguments. */
 static NOINLINE int operate_with_all_checks(struct call_context *call, bool is_doubtful) {
-    struct window *window = admit(call);
+    struct window *window = window_of_call(call);
     if (!window)
         return pass_unknown(call);
     const struct operation operation = operation_of(call);
@@ -72,7 +72,7 @@ INLINE int operate(struct call_context *call) {
     const struct operation operation = operation_of(call);
     MPI_Request *request = ARGUMENT_OR(call, MPI_Request *, request, NULL);
     recent_calls_add(call->id, caller_of(call).address, operation.target);
-    struct window *window = peek_window(call);
+    struct window *window = peek_window_of_call(call);
     if (UNLIKELY(!window) || UNLIKELY(!knows_caller(call)) ||
         UNLIKELY(!has_epoch(call, operation.target)))
         return WITH_COPY(operate_with_all_checks, call, false);
@@ -84,7 +84,7 @@ INLINE int operate(struct call_context *call) {
     if (UNLIKELY(window->inline_path != INLINE_TO_LIBRARY) || (operation.kind == GET && request))
         return follow_request(call, WITH_COPY(window->implementation->operate, call, true));
     if (operation_fetches(&operation))
-        note_poll(call, operation.target);
+        note_read_of(call, operation.target);
     enter_registered(call, IN_ACCESS, window->id, operation.target);
     return follow_request(call, pass_operation_on(call));
 }

@@ -6,7 +6,7 @@
 #include "checker/lifetime/release_hooks.h"
 #include "lifecycle/error_handlers.h"
 #include "mpi/info_keys.h"
-#include "wrappers/admission.h"
+#include "wrappers/window_calls.h"
 #include "wrappers/wrappers.h"
 
 #include <limits.h>
@@ -15,7 +15,7 @@
 
 /* All that a call on a window needs, if no rule is about its other arguments. */
 static int admit_and_pass_on(struct call_context *call) {
-    return admit(call) ? pass_on(call) : pass_unknown(call);
+    return window_of_call(call) ? pass_on(call) : pass_unknown(call);
 }
 
 int wrap_Win_get_group(MPI_Win win, MPI_Group *group) {
@@ -39,7 +39,7 @@ int wrap_Win_call_errhandler(MPI_Win win, int error) {
 }
 
 static int query(struct call_context *call, int rank, MPI_Aint *size, MPI_Aint *unit, void *base) {
-    struct window *window = admit(call);
+    struct window *window = window_of_call(call);
     if (!window)
         return pass_unknown(call);
     struct callsite site = site_of(call);
@@ -95,7 +95,7 @@ int wrap_Win_get_info(MPI_Win win, MPI_Info *info) {
 
 int wrap_Win_set_info(MPI_Win win, MPI_Info info) {
     struct call_context *call = CALL_CONTEXT(Win_set_info, win, info);
-    struct window *window = admit(call);
+    struct window *window = window_of_call(call);
     if (!window)
         return pass_unknown(call);
     struct activity *activity = enter_window_collective(window, site_of(call), COLLECTIVE_SET_INFO);
@@ -106,7 +106,7 @@ int wrap_Win_set_info(MPI_Win win, MPI_Info info) {
     if (*hint_of(info, "no_locks").text) {
         store_relaxed(extents->own_no_locks, (uint8_t)promise_of(info, win, "no_locks"));
         store_relaxed(extents->own_no_locks_is_new, true);
-        store_relaxed(window->needs_care, true);
+        store_relaxed(window->needs_full_checks, true);
     }
     store_relaxed(extents->has_new_info, true);
     return MPI_SUCCESS;
@@ -122,7 +122,7 @@ int wrap_Win_set_name(MPI_Win win, const char *name) {
 
 int wrap_Win_set_errhandler(MPI_Win win, MPI_Errhandler handler) {
     struct call_context *call = CALL_CONTEXT(Win_set_errhandler, win, handler);
-    if (!admit(call))
+    if (!window_of_call(call))
         return pass_unknown(call);
     return next_layer.Win_set_errhandler(
         win, handler == MPI_ERRORS_ARE_FATAL ? enforcing_errhandler() : handler);

@@ -107,5 +107,5 @@ void exchange_creation_arguments(struct window *window, const struct window_requ
         extents->own_no_locks = (uint8_t)own.extent.no_locks;
         compare_arguments(window, request->comm, &own);
     }
-    window->needs_care = window->flavor == FLAVOR_DYNAMIC || extents->any_no_locks;
+    window->needs_full_checks = window->flavor == FLAVOR_DYNAMIC || extents->any_no_locks;
 }

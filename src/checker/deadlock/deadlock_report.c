@@ -80,7 +80,7 @@ static const struct wait_fact *missed_by(const struct global_snapshot *snapshots
         if (is_on_window)
             examine_collective(&edge, peer);
         if ((is_on_window ? collective_of(&edge, peer) < 0
-                          : call_family_of(edge.dependency->call) == FAMILY_CREATION) &&
+                          : call_category_of(edge.dependency->call) == CATEGORY_CREATION) &&
             status_of(&edge, peer) >= STATUS_MAY_BLOCK)
             return wait;
     }

@@ -68,7 +68,7 @@ int blocker_of(const struct global_snapshot *snapshots, const struct rank_state 
 bool wait_is_on_window(const struct wait_fact *wait) {
     FOR_EACH_DEPENDENCY (each, wait)
         if (each->kind >= DEPENDENCY_WINDOW_COLLECTIVE ||
-            call_family_of(each->call) == FAMILY_CREATION)
+            call_category_of(each->call) == CATEGORY_CREATION)
             return true;
     return false;
 }

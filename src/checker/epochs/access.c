@@ -22,7 +22,7 @@ static struct callsite active_epoch(const struct window *window) {
 
 static COLD void report_unlocked_target(struct window *window, struct callsite call,
                                         int64_t target) {
-    bool is_flush = call_family_of(call.call) != FAMILY_OPERATION;
+    bool is_flush = call_category_of(call.call) != CATEGORY_OPERATION;
     enum rule rule = is_flush ? RULE_FLUSH_UNLOCKED_TARGET : RULE_OP_WRONG_TARGET;
     struct overlap held = lock_table_held(&window->locks, ALL_TARGETS);
     report_finding(WINDOW_FINDING(window, rule, call, OPENED_BY(held.site)),

@@ -186,7 +186,7 @@ bool memory_given(struct window *window, struct callsite call, const void *base,
         return true;
     bool is_programs = window->flavor == FLAVOR_CREATE || window->flavor == FLAVOR_DYNAMIC;
     if (is_programs && size > 0 && frame_guards_add(&window->frame_guards, first, call))
-        store_relaxed(window->needs_care, true);
+        store_relaxed(window->needs_full_checks, true);
     if (regions_add(
             (struct region){first, first + (uint64_t)size, window->key, .given = call, entry}))
         return true;

@@ -33,27 +33,27 @@ static int observe_abort(struct call_context *call) {
 }
 
 static call_handler *const handlers[] = {
-    [FAMILY_CREATION] = observe_creation,
-    [FAMILY_WINDOW_FREE] = observe_window_free,
-    [FAMILY_ATTACHMENT] = observe_attachment,
-    [FAMILY_OPERATION] = observe_operation,
-    [FAMILY_ACTIVE] = observe_active,
-    [FAMILY_LOCK] = observe_lock,
-    [FAMILY_UNLOCK] = observe_unlock,
-    [FAMILY_FLUSH] = observe_flush,
-    [FAMILY_SYNC] = observe_sync,
-    [FAMILY_MESSAGE] = observe_message,
-    [FAMILY_MESSAGE_INIT] = observe_message_init,
-    [FAMILY_PROBE] = observe_probe,
-    [FAMILY_MATCHED_RECEIVE] = observe_matched_receive,
-    [FAMILY_START] = observe_start,
-    [FAMILY_CANCEL] = observe_cancel,
-    [FAMILY_REQUEST_FREE] = observe_request_free,
-    [FAMILY_COMPLETION] = observe_completion,
-    [FAMILY_COLLECTIVE] = observe_collective,
-    [FAMILY_COMMUNICATOR] = call_proceed,
-    [FAMILY_COMM_FREE] = observe_comm_free,
-    [FAMILY_ABORT] = observe_abort,
+    [CATEGORY_CREATION] = observe_creation,
+    [CATEGORY_WINDOW_FREE] = observe_window_free,
+    [CATEGORY_ATTACHMENT] = observe_attachment,
+    [CATEGORY_OPERATION] = observe_operation,
+    [CATEGORY_ACTIVE] = observe_active,
+    [CATEGORY_LOCK] = observe_lock,
+    [CATEGORY_UNLOCK] = observe_unlock,
+    [CATEGORY_FLUSH] = observe_flush,
+    [CATEGORY_SYNC] = observe_sync,
+    [CATEGORY_MESSAGE] = observe_message,
+    [CATEGORY_MESSAGE_INIT] = observe_message_init,
+    [CATEGORY_PROBE] = observe_probe,
+    [CATEGORY_MATCHED_RECEIVE] = observe_matched_receive,
+    [CATEGORY_START] = observe_start,
+    [CATEGORY_CANCEL] = observe_cancel,
+    [CATEGORY_REQUEST_FREE] = observe_request_free,
+    [CATEGORY_COMPLETION] = observe_completion,
+    [CATEGORY_COLLECTIVE] = observe_collective,
+    [CATEGORY_COMMUNICATOR] = call_proceed,
+    [CATEGORY_COMM_FREE] = observe_comm_free,
+    [CATEGORY_ABORT] = observe_abort,
 };
 
 static void fence_memory(void) {
@@ -65,13 +65,13 @@ static void fence_memory(void) {
 /* At the `memory` level, what a call itself touches is not recorded. A call that synchronises a
  * window also makes stores visible, as MPI_Win_sync does. */
 static NOINLINE int observe_unrecorded(struct call_context *call) {
-    enum call_family family = INFO_OF(call)->family;
-    const bool fences = family >= FAMILY_CREATION && family <= FAMILY_SYNC &&
-                        family != FAMILY_OPERATION && family != FAMILY_ATTACHMENT;
+    enum call_category category = INFO_OF(call)->category;
+    const bool fences = category >= CATEGORY_CREATION && category <= CATEGORY_SYNC &&
+                        category != CATEGORY_OPERATION && category != CATEGORY_ATTACHMENT;
     recording_pause();
     if (fences)
         fence_memory();
-    int error = handlers[family](call);
+    int error = handlers[category](call);
     if (fences)
         fence_memory();
     recording_resume();
@@ -79,7 +79,7 @@ static NOINLINE int observe_unrecorded(struct call_context *call) {
 }
 
 static int on_call(struct call_context *call) {
-    call_handler *handler = handlers[INFO_OF(call)->family];
+    call_handler *handler = handlers[INFO_OF(call)->category];
     if (UNLIKELY(!load_relaxed(races.is_on) || !handler))
         return call_proceed(call);
     if (++observer_depth == 1 && UNLIKELY(feed))

@@ -23,7 +23,7 @@ static int operate(struct call_context *call, bool is_in_epoch) {
     if (realignment)
         *displacement = (word)realigned_displacement(realignment, target, (MPI_Aint)given);
     if (HAS_ROLE(call, result))
-        note_poll(call, target);
+        note_read_of(call, target);
     enter_access(call, target);
     int error = is_in_epoch && get_would_end_early(call) ? get_in_full(call, pass_operation_on)
                                                          : pass_operation_on(call);

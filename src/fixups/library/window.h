@@ -49,7 +49,7 @@ INLINE int pass_operation_on(const struct call_context *call) {
 }
 
 /* Before a call that the library has, and that reads from `target`. */
-INLINE void note_poll(const struct call_context *call, int target) {
+INLINE void note_read_of(const struct call_context *call, int target) {
     if (UNLIKELY(target == call->window->rank) && call->window->on_poll)
         call->window->on_poll(call->id);
 }

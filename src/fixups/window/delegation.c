@@ -37,9 +37,9 @@ enum obstacle delegation_obstacle(struct shared_window *shared) {
     }
     for (int rank = 0; rank < shared->size; rank++)
         if (segment_is_here(&shared->segments[rank]))
-            store_relaxed(shared->segments[rank].copies_at, loads);
+            store_relaxed(shared->segments[rank].direct_copies_at, loads);
     if (!shared->spans_hosts)
-        store_relaxed(shared->updates_at, loads);
+        store_relaxed(shared->direct_updates_at, loads);
     shared->examined_at = loads;
     return OBSTACLE_NONE;
 }

@@ -19,8 +19,8 @@ INLINE bool is_known_to_go_directly(const struct shared_window *shared,
                                     const struct operation *operation) {
     return load_relaxed(*shared->load_count) ==
            (operation_accumulates(operation)
-                ? load_relaxed(shared->updates_at)
-                : load_relaxed(shared->segments[operation->target].copies_at));
+                ? load_relaxed(shared->direct_updates_at)
+                : load_relaxed(shared->segments[operation->target].direct_copies_at));
 }
 
 /* The next two functions need an operation that shared_validate has accepted. */

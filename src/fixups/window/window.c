@@ -96,7 +96,7 @@ static void place_segments(struct draft *draft, char *data) {
         bool is_here = requests[rank].host == requests[shared->rank].host;
         segment->size = requests[rank].size;
         segment->unit = requests[rank].unit;
-        segment->copies_at = AT_NO_LOAD_COUNT;
+        segment->direct_copies_at = AT_NO_LOAD_COUNT;
         segment->host_rank = is_here ? host_rank++ : -1;
         segment->host =
             requests[rank].host == rank ? hosts++ : shared->segments[requests[rank].host].host;
@@ -169,7 +169,7 @@ static int begin(struct draft *draft, const struct call_context *call) {
         return MPI_ERR_NO_MEM;
     shared->size = (int)size;
     shared->spans_hosts = host_size < shared->size;
-    shared->updates_at = AT_NO_LOAD_COUNT;
+    shared->direct_updates_at = AT_NO_LOAD_COUNT;
     shared->unit_attribute = (int)request->unit;
     shared->segments = calloc(size, sizeof *shared->segments);
     library.Comm_rank(request->comm, &shared->rank);

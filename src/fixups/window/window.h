@@ -18,8 +18,9 @@ struct segment {
     char *base; /* NULL on another host, and perhaps if it is empty */
     MPI_Aint size;
     MPI_Aint unit;
-    _Atomic uint64_t copies_at; /* the load count at which puts and gets are known to be direct */
-    struct fair_lock *lock;     /* these two on a one-host window only */
+    _Atomic uint64_t
+        direct_copies_at;   /* the load count at which puts and gets are known to be direct */
+    struct fair_lock *lock; /* these two on a one-host window only */
     struct bulk_lock *bulk;
     enum { LOCK_UNCHECKED, LOCK_SHARED, LOCK_EXCLUSIVE } held;
     int host_rank; /* negative on another host */
@@ -38,7 +39,7 @@ struct host_name {
 struct shared_window {
     struct segment *segments;
     const _Atomic uint64_t *load_count; /* of objects; see delegation.h */
-    _Atomic uint64_t updates_at;        /* as copies_at, for accumulates */
+    _Atomic uint64_t direct_updates_at; /* as direct_copies_at, for accumulates */
     bool spans_hosts;
     _Atomic bool has_library_epoch; /* on one host; see delegation.h */
     announcement *own_announcement;

@@ -1,4 +1,4 @@
-#include "wrappers/admission.h"
+#include "wrappers/window_calls.h"
 
 #include "checker/arguments/creation.h"
 #include "checker/arguments/dynamic.h"
@@ -50,7 +50,7 @@ int check_opening_fully(struct window *window, struct callsite site, int target,
                         int allowed) {
     if (assertion & ~allowed)
         report_assertion(window, site, assertion, assertion & ~allowed, name_assertions(site.call));
-    if (call_family_of(site.call) == FAMILY_LOCK)
+    if (call_category_of(site.call) == CATEGORY_LOCK)
         check_no_locks(window, site, target);
     check_stack_frames(window, site);
     if (window->directory && (site.call == CALL_Win_fence || site.call == CALL_Win_post))

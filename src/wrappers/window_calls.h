@@ -14,21 +14,22 @@
 COLD void check_caller(enum call call);
 
 /* Finds the window. NULL for a handle that we do not know. */
-INLINE struct window *admit_handle(MPI_Win win, enum call call) {
-    if (UNLIKELY(!caller_is_trusted()))
+INLINE struct window *window_of_handle(MPI_Win win, enum call call) {
+    if (UNLIKELY(!thread_may_call()))
         check_caller(call);
     return find_window((uintptr_t)win);
 }
 
-INLINE struct window *admit(struct call_context *call) {
-    if (call->window && caller_is_trusted())
+INLINE struct window *window_of_call(struct call_context *call) {
+    if (call->window && thread_may_call())
         return call->window;
-    return call->window = admit_handle(ARGUMENT_OF(call, MPI_Win, window), call->id);
+    return call->window = window_of_handle(ARGUMENT_OF(call, MPI_Win, window), call->id);
 }
 
-/* As admit, for a fast path that can fall back on that: it may give NULL for a live window. */
-INLINE struct window *peek_window(struct call_context *call) {
-    if (UNLIKELY(!caller_is_trusted()))
+/* As window_of_call, for a fast path that can fall back on that: it may give NULL for a live
+ * window. */
+INLINE struct window *peek_window_of_call(struct call_context *call) {
+    if (UNLIKELY(!thread_may_call()))
         return NULL;
     if (!call->window)
         call->window =
@@ -59,7 +60,7 @@ INLINE int check_opening(struct window *window, struct callsite site, int target
                          int allowed) {
     recent_calls_add(site.call, site.address, target);
     history_add(site.call, site.address, window->key, target);
-    if (UNLIKELY(load_relaxed(window->needs_care) | (assertion & ~allowed)))
+    if (UNLIKELY(load_relaxed(window->needs_full_checks) | (assertion & ~allowed)))
         return check_opening_fully(window, site, target, assertion, allowed);
     return MPI_SUCCESS;
 }
