@@ -1,7 +1,7 @@
 option(RMAGUARD_AARCH64 "Also cross-compile the shared-memory protocols and run them under qemu" OFF)
 
 set(source_folder ${PROJECT_SOURCE_DIR}/src)
-set(protocols_header ${source_folder}/fixups/shared/protocols.h)
+set(protocols_header ${source_folder}/fixups/window/protocols.h)
 set(protocol_sources fixups/window/control.c fixups/window/kernels.c)
 
 foreach(name protocols store_order)
