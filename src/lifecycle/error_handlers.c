@@ -25,13 +25,13 @@ static int take_error(int returned) {
         handled = MPI_SUCCESS;                                                                     \
         return take_error((int)PASS_TO(beyond.of[CALL_##name], arity));                            \
     }
-CALL_TABLE(STEP, SKIP_ROW, SKIP_ROW)
+CALL_TABLE(STEP, STEP, SKIP_ROW)
 
 #define STEP_ENTRY(name, ...) [CALL_##name] = (any_function)checked_##name,
 
 /* The only change of next_layer after binding. Another thread may be making calls meanwhile. */
 static void insert_steps(void) {
-    static const any_function steps[CALL_COUNT] = {CALL_TABLE(STEP_ENTRY, SKIP_ROW, SKIP_ROW)};
+    static const any_function steps[CALL_COUNT] = {CALL_TABLE(STEP_ENTRY, STEP_ENTRY, SKIP_ROW)};
     beyond = next_layer;
     for (enum call call = 0; call < CALL_COUNT; call++)
         if (call_category_of(call) >= CATEGORY_CREATION && call_category_of(call) <= CATEGORY_SYNC)

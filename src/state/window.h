@@ -163,12 +163,12 @@ INLINE bool window_fence_is_unconfirmed(const struct window *window) {
 INLINE void window_record_operation(struct window *window, struct callsite site) {
     if (!window_fence_is_unconfirmed(window))
         return;
-    _Atomic bool *guard = biased_lock_enter(&window->locks.mutex, site.thread);
+    _Atomic bool *inside = biased_lock_enter(&window->locks.mutex, site.thread);
     if (load_relaxed(window->fence) == FENCE_TENTATIVE) {
         window->confirmed = site;
         store_relaxed(window->fence, FENCE_CONFIRMED);
     }
-    biased_lock_leave(guard);
+    biased_lock_leave(inside);
 }
 
 /* A lock or a start shows that the fence before it opened nothing. */
@@ -192,14 +192,14 @@ INLINE void window_record_null_unlock(struct window *window) {
 INLINE struct callsite group_epoch_claim(struct window *window, struct group_epoch *epoch,
                                          struct callsite site) {
     struct callsite earlier = {0};
-    _Atomic bool *guard = biased_lock_enter(&window->locks.mutex, site.thread);
+    _Atomic bool *inside = biased_lock_enter(&window->locks.mutex, site.thread);
     if (UNLIKELY(load_relaxed(epoch->open))) {
         earlier = epoch->opened;
     } else {
         epoch->opened = site;
         store_relaxed(epoch->open, true);
     }
-    biased_lock_leave(guard);
+    biased_lock_leave(inside);
     return earlier;
 }
 

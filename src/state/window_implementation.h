@@ -16,6 +16,9 @@ enum misuse {
     MISUSE_UNREADABLE_GROUP,
 };
 
+/* What is known of an operation. A valid one has its epoch, and buffers and types that agree. */
+enum operation_status { OPERATION_LACKS_EPOCH, OPERATION_HAS_EPOCH, OPERATION_IS_VALID };
+
 struct window_implementation {
     bool is_synchronous; /* a lock is held when it returns, and no flush or unlock ever waits */
     bool mixes_locks;    /* some locks wait for their grant, and others do not */
@@ -25,7 +28,7 @@ struct window_implementation {
     int (*error_class)(enum misuse misuse);
 
     /* Any RMA operation, with any arguments. */
-    int (*operate)(struct call_context *call, bool is_in_epoch);
+    int (*operate)(struct call_context *call, enum operation_status status);
 
     /* `members` is NULL only where error_class has let a misuse pass. */
     int (*fence)(struct window *window, int assertion);

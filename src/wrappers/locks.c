@@ -77,12 +77,12 @@ void install_serialiser(struct window *window) {
 }
 
 static void describe_epoch(struct lock_table *table, const struct lock_request *request) {
-    _Atomic bool *guard = biased_lock_enter(&table->mutex, request->site.thread);
+    _Atomic bool *inside = biased_lock_enter(&table->mutex, request->site.thread);
     struct library_epoch *epoch = &lock_slot_peek(table, request->target)->epoch;
     epoch->exclusive = request->exclusive;
     epoch->nocheck = request->nocheck;
     store_relaxed(epoch->grant, GRANT_UNKNOWN);
-    biased_lock_leave(guard);
+    biased_lock_leave(inside);
 }
 
 /* The hold is recorded first, so that a thread that arrives during the library's call sees it. */

@@ -30,7 +30,9 @@ static NOINLINE int operate_with_all_checks(struct call_context *call, bool is_d
     int error = check_operation_arguments(window, site, &operation, is_doubtful);
     if (error)
         return raise_on_window(handle_of(window), error);
-    error = follow_request(call, window->implementation->operate(call, is_in_epoch));
+    error =
+        follow_request(call, window->implementation->operate(
+                                 call, is_in_epoch ? OPERATION_HAS_EPOCH : OPERATION_LACKS_EPOCH));
     if (is_in_epoch && error == MPI_SUCCESS)
         window_record_operation(window, site);
     return error;
@@ -46,19 +48,16 @@ static NOINLINE bool confirms_fence(struct window *window, int target, enum call
 }
 
 /* Whether it has moved the data through shared memory, as it can for one flat type throughout. */
-INLINE bool operate_directly(const struct call_context *call, const struct operation *operation) {
+INLINE bool operate_directly(const struct call_context *call, const struct operation *operation,
+                             bool *is_first) {
     struct shared_window *shared = call->window->shared;
     if (UNLIKELY(!is_known_to_go_directly(shared, operation)))
         return false;
     const struct datatype *type = valid_flat_type(call->window, operation);
-    return LIKELY(type) && (!HAS_ROLE(call, request) || WORD_OF(call, request)) &&
-           shared_try(shared, operation, type);
-}
-
-/* The first call from a place needs all checks. Most later ones are known by one comparison. */
-INLINE bool knows_caller(const struct call_context *call) {
-    const void *address = caller_of(call).address;
-    return LIKELY(callsite_is_registered(address)) || caller_was_seen(call->id, address);
+    if (UNLIKELY(!type || (HAS_ROLE(call, request) && !WORD_OF(call, request))))
+        return false;
+    *is_first = !caller_was_seen(call->id, caller_of(call).address, operation->target_count);
+    return LIKELY(!*is_first) && shared_try(shared, operation, type);
 }
 
 INLINE bool has_epoch(const struct call_context *call, int target) {
@@ -73,16 +72,20 @@ INLINE int operate(struct call_context *call) {
     MPI_Request *request = ARGUMENT_OR(call, MPI_Request *, request, NULL);
     recent_calls_add(call->id, caller_of(call).address, operation.target);
     struct window *window = peek_window_of_call(call);
-    if (UNLIKELY(!window) || UNLIKELY(!knows_caller(call)) ||
-        UNLIKELY(!has_epoch(call, operation.target)))
+    if (UNLIKELY(!window) || UNLIKELY(!has_epoch(call, operation.target)))
         return WITH_COPY(operate_with_all_checks, call, false);
-    if (window->inline_path == INLINE_DIRECT && operate_directly(call, &operation))
+    bool is_first = false;
+    if (window->inline_path == INLINE_DIRECT && operate_directly(call, &operation, &is_first))
         return request ? follow_request(call, completed_request(request)) : MPI_SUCCESS;
     if (UNLIKELY(!arguments_are_valid(window, &operation)))
         return WITH_COPY(operate_with_all_checks, call, true);
+    if (UNLIKELY(is_first) ||
+        UNLIKELY(!caller_was_seen(call->id, caller_of(call).address, operation.target_count)))
+        return WITH_COPY(operate_with_all_checks, call, false);
     /* MPI_Rget may need a workaround. */
     if (UNLIKELY(window->inline_path != INLINE_TO_LIBRARY) || (operation.kind == GET && request))
-        return follow_request(call, WITH_COPY(window->implementation->operate, call, true));
+        return follow_request(call,
+                              WITH_COPY(window->implementation->operate, call, OPERATION_IS_VALID));
     if (operation_fetches(&operation))
         note_read_of(call, operation.target);
     enter_registered(call, IN_ACCESS, window->id, operation.target);

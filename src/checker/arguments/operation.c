@@ -12,9 +12,12 @@ static bool is_first_time(_Atomic bool seen[1 << SEEN_BITS], const void *address
     return !load_relaxed(*mark) && !atomic_exchange(mark, true);
 }
 
-bool caller_was_seen(enum call call, const void *address) {
+_Atomic(const void *) seen_caller_cache[1 << SITE_CACHE_BITS];
+
+bool caller_was_seen_slowly(enum call call, const void *address) {
     static _Atomic bool seen_callers[1 << SEEN_BITS];
-    callsite_register_slowly(call, address);
+    callsite_register(call, address);
+    store_relaxed(seen_caller_cache[hash_slot((uintptr_t)address, SITE_CACHE_BITS)], address);
     return !is_first_time(seen_callers, address);
 }
 

@@ -15,7 +15,7 @@ static int error_class(enum misuse misuse) {
     return MPI_SUCCESS;
 }
 
-static int operate(struct call_context *call, bool is_in_epoch) {
+static int operate(struct call_context *call, enum operation_status status) {
     const struct realignment *realignment = call->window->workarounds->realignment;
     int target = ARGUMENT_OF(call, int, target);
     word *displacement = &WORD_OF(call, target) + 1;
@@ -25,8 +25,9 @@ static int operate(struct call_context *call, bool is_in_epoch) {
     if (HAS_ROLE(call, result))
         note_read_of(call, target);
     enter_access(call, target);
-    int error = is_in_epoch && get_would_end_early(call) ? get_in_full(call, pass_operation_on)
-                                                         : pass_operation_on(call);
+    int error = status != OPERATION_LACKS_EPOCH && get_would_end_early(call)
+                    ? get_in_full(call, pass_operation_on)
+                    : pass_operation_on(call);
     *displacement = given;
     return error;
 }

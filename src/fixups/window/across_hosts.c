@@ -12,22 +12,22 @@
 #include <limits.h>
 #include <string.h>
 
-static int operate(struct call_context *call, bool is_in_epoch) {
+static int operate(struct call_context *call, enum operation_status status) {
     struct window *window = call->window;
     struct shared_window *shared = window->shared;
     const struct operation operation = operation_of(call);
     bool has_rank = window_has_rank(window, operation.target);
-    if (has_rank && is_in_epoch &&
+    if (status == OPERATION_IS_VALID &&
         shared_is_far(shared, &operation, datatype_peek(operation.target_type)))
-        return library_implementation.operate(call, true);
+        return library_implementation.operate(call, status);
     struct transfer transfer;
     int error = shared_validate(window, &operation, MPI_SUCCESS, &transfer);
     if (error > MPI_SUCCESS)
         return shared_conclude(call, error);
     /* Outside an epoch the library would refuse it for one target, so it should for all. */
-    if (!error && shared_goes_directly(call, &operation) && is_in_epoch)
+    if (!error && shared_goes_directly(call, &operation) && status != OPERATION_LACKS_EPOCH)
         return shared_conclude(call, shared_perform(shared, &operation, &transfer));
-    error = library_implementation.operate(call, is_in_epoch);
+    error = library_implementation.operate(call, status);
     if (has_rank)
         backlog_add(&shared->segments[operation.target].backlog);
     return error;

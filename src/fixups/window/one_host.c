@@ -24,11 +24,12 @@ static bool lacks_any_epoch(const struct window *window, int target) {
                                             : load_relaxed(window->fence) < FENCE_TENTATIVE;
 }
 
-static int operate(struct call_context *call, bool is_in_epoch) {
+static int operate(struct call_context *call, enum operation_status status) {
     struct shared_window *shared = call->window->shared;
     const struct operation operation = operation_of(call);
     struct transfer transfer;
-    bool lacks_epoch = !is_in_epoch && lacks_any_epoch(call->window, operation.target);
+    bool lacks_epoch =
+        status == OPERATION_LACKS_EPOCH && lacks_any_epoch(call->window, operation.target);
     int error =
         shared_validate(call->window, &operation,
                         lacks_epoch ? error_class(MISUSE_WRONG_EPOCH) : MPI_SUCCESS, &transfer);

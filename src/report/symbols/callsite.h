@@ -37,15 +37,10 @@ INLINE struct callsite callsite_from(enum call call, const void *address, const 
 
 void callsite_register_slowly(enum call call, const void *address);
 
-/* False too for a registered address that another keeps out of the cache. */
-INLINE bool callsite_is_registered(const void *address) {
-    return load_relaxed(registered_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)]) ==
-           address;
-}
-
 /* For a site that is seldom needed: does the part of CALLSITE that needs the calling thread. */
 INLINE void callsite_register(enum call call, const void *address) {
-    if (UNLIKELY(!callsite_is_registered(address)))
+    if (UNLIKELY(load_relaxed(registered_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)]) !=
+                 address))
         callsite_register_slowly(call, address);
 }
 

@@ -66,6 +66,18 @@ SCENARIO(failed_mapping_in_a_later_call) {
     end();
 }
 
+SCENARIO(unreadable_buffer_after_calls_that_move_nothing) {
+    const char *unreadable = page_with(PROT_NONE);
+    begin();
+    for (volatile int i = 0; i < 3; i++) {
+        int target = i == 0 ? MPI_PROC_NULL : peer, n = i != 1;
+        // expect: error buffer-invalid
+        int error = MPI_Put(unreadable, n, MPI_LONG, target, 0, n, MPI_LONG, win);
+        RAISES(i == 2 ? MPI_ERR_BUFFER : 0, error);
+    }
+    end();
+}
+
 SCENARIO(null_buffer_under_the_default_handler) {
     // run: window=create aborts
     MPI_Win_lock_all(0, win);
