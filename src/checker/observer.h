@@ -49,7 +49,7 @@ INLINE int observe_call(call_handler *handler, const struct call_context *call) 
     if (HAS_ROLE(call, window))
         context->window = find_window((uintptr_t)ARGUMENT_OF(call, MPI_Win, window));
     else if (call->id == CALL_Win_free && call->arguments[0])
-        context->window = find_window((uintptr_t)*LAST_ARGUMENT(call, MPI_Win *));
+        context->window = find_window((uintptr_t) * (const MPI_Win *)call->arguments[0]);
     if (INFO_OF(call)->category == CATEGORY_OPERATION) {
         operation = operation_of(call);
         context->operation = &operation;

@@ -33,6 +33,7 @@ static int observe_abort(struct call_context *call) {
 }
 
 static call_handler *const handlers[] = {
+    [CATEGORY_OTHER] = call_proceed,
     [CATEGORY_CREATION] = observe_creation,
     [CATEGORY_WINDOW_FREE] = observe_window_free,
     [CATEGORY_ATTACHMENT] = observe_attachment,

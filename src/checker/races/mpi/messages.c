@@ -34,7 +34,7 @@ int observe_message(struct call_context *call) {
     MPI_Status own_status;
     const MPI_Status *status = HAS_ROLE(call, status) ? supply_status(call, &own_status) : NULL;
     const bool sends = HAS_ROLE(call, target);
-    struct destination destination;
+    struct destination destination = {0};
     if (sends) {
         destination = destination_of(send_envelope(call));
         message_sending(&destination);
@@ -52,7 +52,7 @@ int observe_message(struct call_context *call) {
 }
 
 int observe_probe(struct call_context *call) {
-    MPI_Status own_status;
+    MPI_Status own_status = {0};
     const MPI_Status *status = supply_status(call, &own_status);
     int error = call_proceed(call);
     if (error == MPI_SUCCESS && receive_envelope(call).rank != MPI_PROC_NULL &&
