@@ -26,7 +26,8 @@ endif()
 
 # Needs libc alone, so that the loader and the command can both use it.
 add_library(rmaguard-common STATIC
-  common/banner.c os/descriptor.c os/folder.c os/stderr.c common/options.c os/signal_hold.c
+  common/banner.c common/known_faults.c
+  os/descriptor.c os/folder.c os/stderr.c common/options.c os/signal_hold.c
   util/spelling.c util/utf8.c
   report/journal.c report/journal_format.c report/rules.c
   report/suppressions.c report/text.c report/unchecked.c)
@@ -74,8 +75,9 @@ add_library(rmaguard-core STATIC ${core_sources} instrument/recorder.c
   checker/matching/order.c checker/matching/pairing.c checker/matching/sync_state.c
   checker/races/accesses/instructions.c checker/races/accesses/polling.c
   fixups/window/control.c fixups/window/kernels.c fixups/window/layout.c
-  state/activity.c state/comms.c state/frame_guards.c state/freed_handles.c state/locks.c
-  state/members.c state/regions.c state/requests.c state/thread_level.c
+  state/activity.c state/comms.c state/frame_guards.c state/freed_handles.c
+  state/freed_memory.c state/locks.c state/members.c state/window_census.c
+  state/regions.c state/requests.c state/thread_level.c
   state/traffic.c state/window.c
   state/types/datatype.c state/types/overlap.c state/types/typemap.c
   transport/host.c

@@ -57,13 +57,6 @@ INLINE int observe_call(call_handler *handler, const struct call_context *call) 
     return observers[0].on_call(context);
 }
 
-/* The body of a wrapper that observers see: its handler, its name, and all its arguments. With no
- * observer, the handler is inlined and the context folded away. */
-#define HANDLE(handler, name, ...) HANDLE_EITHER(handler, handler, name, __VA_ARGS__)
-#define HANDLE_EITHER(handler, when_observed, name, ...)                                           \
-    (UNLIKELY(observer_count) ? observe_call(when_observed, CALL_CONTEXT(name, __VA_ARGS__))       \
-                              : handler(CALL_CONTEXT(name, __VA_ARGS__)))
-
 /* Whether any observer has an on_release. */
 INTERNAL bool releases_are_observed;
 

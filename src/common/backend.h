@@ -16,6 +16,7 @@ struct loader {
     const char *why_no_feed;
     /* A tool behind us intercepts an operation or a synchronisation call of windows. */
     bool tool_has_window_calls;
+    bool tool_has_creation_calls; /* or one that makes a window, or attaches memory to one */
 };
 
 /* A window call of the library's that is not in our table. */

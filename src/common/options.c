@@ -16,7 +16,7 @@
 #define FIELD(name) offsetof(struct options, name)
 
 const char *const check_level_names[] = {"off", "rules", "races", "memory"};
-const char *const fixup_names[] = {"locks", "shared", "library"};
+const char *const fixup_names[] = {"locks", "shared", "library", "allocate"};
 
 static const char *const off_on[] = {"0", "1", "false", "true", "no", "yes", "off", "on"};
 static const char *const report_end[] = {"report", "end"};
@@ -32,7 +32,8 @@ struct option_kind {
 static const struct option_kind
     as_switch = {"1/0, true/false, yes/no or on/off", .names = off_on, COUNT_OF(off_on)},
     as_level = {"off, rules, races or memory", .names = check_level_names, CHECK_LEVELS},
-    as_fixups = {.choices = "all, none, or a comma-separated list of locks, shared and library"},
+    as_fixups = {.choices =
+                     "all, none, or a comma-separated list of locks, shared, library and allocate"},
     as_deadlock = {"end or report", .names = report_end, COUNT_OF(report_end)},
     as_signals = {"on or off", .names = off_on, COUNT_OF(off_on)},
     as_status = {"a number from 1 to 255", .lowest = 1, UCHAR_MAX},

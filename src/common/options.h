@@ -7,8 +7,14 @@
 enum check_level { CHECKS_OFF, CHECKS_RULES, CHECKS_RACES, CHECKS_MEMORY, CHECK_LEVELS };
 
 /* Bit i is called fixup_names[i]. */
-enum fixup { FIXUP_LOCKS = 1, FIXUP_SHARED = 2, FIXUP_LIBRARY = 4, FIXUPS_ALL = 7 };
-enum { FIXUP_KINDS = 3 };
+enum fixup {
+    FIXUP_LOCKS = 1,
+    FIXUP_SHARED = 2,
+    FIXUP_LIBRARY = 4,
+    FIXUP_ALLOCATE = 8,
+    FIXUPS_ALL = 15
+};
+enum { FIXUP_KINDS = 4 };
 
 enum exit_status { STATUS_USAGE = 2, STATUS_ERRORS = 66, STATUS_UNCHECKED = 67 };
 

@@ -2,7 +2,8 @@
 
 #include "checker/epochs/threads.h"
 #include "checker/observer.h"
-#include "lifecycle/exit_policy.h"
+#include "checker/refusals/refusals.h"
+#include "lifecycle/fatal_errors.h"
 #include "report/limits.h"
 #include "state/window_implementation.h"
 #include "util/words.h"
@@ -80,6 +81,7 @@ static bool defers_its_handler(enum call call) {
 /* `object` may also be a communicator, or a C++ binding's, which is then no window that we know. */
 static void handle(int place, void *object, int *code, const word extras[2]) {
     struct window *window = object ? find_window((uintptr_t) * (MPI_Win *)object) : NULL;
+    refusal_in_handler(window, *code, false);
     const struct activity *activity = window ? own_activity() : NULL;
     if (window && defers_its_handler(activity_current(activity).call)) {
         deferred = (struct deferred){programs_functions[place],

@@ -61,7 +61,7 @@ static void exit_barrier_wait(void) {
             poll(NULL, 0, 2);
 }
 
-static bool enforces_itself(void) {
+bool enforces_itself(void) {
     return job.options.enforce && !journal_is_collected();
 }
 
@@ -69,6 +69,7 @@ static struct summary empty_summary(void) {
     return (struct summary){.ranks = 1,
                             .asked = job.options.checks,
                             .ran = job.lowest_checks,
+                            .served_windows = served_windows,
                             .notes_shown = job.options.verbose};
 }
 
@@ -144,13 +145,13 @@ static void merge_used_suppressions(void) {
 }
 
 static void summarise_together(void) {
-    enum { ERRORS = 1, GAP = 2, COLLECTED = 4, UNCOLLECTED = 8, SUPPRESSIONS = 16 };
+    enum { ERRORS = 1, GAP = 2, COLLECTED = 4, UNCOLLECTED = 8, SUPPRESSIONS = 16, SERVED = 32 };
     struct summary summary = empty_summary();
     summary.ranks = (unsigned long)job.size;
     log_write_counts();
     int own = (log_has_errors ? ERRORS : 0) | (coverage_first_gap() ? GAP : 0) |
               (journal_is_collected() ? COLLECTED : UNCOLLECTED) |
-              (job.suppressions.count ? SUPPRESSIONS : 0);
+              (job.suppressions.count ? SUPPRESSIONS : 0) | (served_windows ? SERVED : 0);
     int any = 0;
     bool is_whole =
         own_call_succeeded(library.Allreduce(&own, &any, 1, MPI_INT, MPI_BOR, job.everyone));
@@ -162,6 +163,9 @@ static void summarise_together(void) {
     summary.races = coverage_of_races;
     if (is_whole && job.lowest_checks >= CHECKS_RACES)
         library.Allreduce(MPI_IN_PLACE, &summary.races, 2, MPI_UINT64_T, MPI_SUM, job.everyone);
+    if (is_whole && any & SERVED)
+        library.Allreduce(&(uint64_t){served_as_first_rank}, &summary.served_windows, 1,
+                          MPI_UINT64_T, MPI_SUM, job.everyone);
     /* Even if the reduction has failed: after a death its outcome may differ between ranks. */
     merge_tallies(&summary);
     if (any & GAP)
@@ -268,64 +272,4 @@ void summarise_before_watchdog_exit(const char *why) {
 void halt_at_first_error(void) {
     summarise_alone("halted at the first error");
     flush_and_abort(job.options.error_exitcode);
-}
-
-static _Noreturn void abort_for(int error) {
-    char text[MPI_MAX_ERROR_STRING] = "";
-    int length = 0;
-    library.Error_string(error, text, &length);
-    say("fatal MPI error on rank %d: %s", job.rank, text);
-    flush_and_abort(status_at_abort(error));
-}
-
-/* NOLINTBEGIN(readability-non-const-parameter,cert-dcl50-cpp): MPI sets the signatures */
-static void abort_on_window(MPI_Win *win, int *error, ...) {
-    if (log_host_has_errors())
-        abort_for(*error);
-    library.Win_set_errhandler(*win, MPI_ERRORS_ARE_FATAL);
-    library.Win_call_errhandler(*win, *error);
-}
-
-static void abort_on_comm(MPI_Comm *comm, int *error, ...) {
-    (void)comm;
-    abort_for(*error);
-}
-/* NOLINTEND(readability-non-const-parameter,cert-dcl50-cpp) */
-
-static _Thread_local MPI_Comm intercepted_comms[2];
-static _Thread_local size_t intercepted_count;
-
-void intercept_fatal_errors(MPI_Comm comm) {
-    MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
-    if (!enforces_itself() || intercepted_count == COUNT_OF(intercepted_comms) ||
-        comm == MPI_COMM_NULL || !comm)
-        return;
-    library.Comm_get_errhandler(comm, &handler);
-    bool is_fatal = handler == MPI_ERRORS_ARE_FATAL;
-    library.Errhandler_free(&handler);
-    if (!is_fatal || library.Comm_create_errhandler(abort_on_comm, &handler) != MPI_SUCCESS)
-        return;
-    library.Comm_set_errhandler(comm, handler);
-    library.Errhandler_free(&handler);
-    intercepted_comms[intercepted_count++] = comm;
-}
-
-int restore_fatal_errors(int error) {
-    while (intercepted_count > 0)
-        library.Comm_set_errhandler(intercepted_comms[--intercepted_count], MPI_ERRORS_ARE_FATAL);
-    return error;
-}
-
-static MPI_Errhandler own_fatal_handler;
-
-static void create_fatal_handler(void) {
-    library.Win_create_errhandler(abort_on_window, &own_fatal_handler);
-}
-
-MPI_Errhandler enforcing_errhandler(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (!enforces_itself())
-        return MPI_ERRORS_ARE_FATAL;
-    pthread_once(&once, create_fatal_handler);
-    return own_fatal_handler;
 }

@@ -2,10 +2,13 @@
  * left to the command. */
 #pragma once
 
-#include "mpi/library.h"
+#include <stdbool.h>
 
 /* Installs the crash handler, and the hooks on the exits that run no exit handler. */
 void exit_policy_start(void);
+
+/* Whether this process, and not `rmaguard run`, gives the enforced status. */
+bool enforces_itself(void);
 
 /* Collective. Prints one summary for the job, and ends the journal. */
 void summarise_at_finalize(void);
@@ -21,12 +24,3 @@ void summarise_before_watchdog_exit(const char *why);
 void halt_at_first_error(void);
 
 _Noreturn void flush_and_abort(int status);
-
-/* What a window gets in place of MPI_ERRORS_ARE_FATAL: that very handler, unless this process must
- * turn the library's abort into the enforced status. */
-MPI_Errhandler enforcing_errhandler(void);
-
-/* Gives a communicator such a handler, before a call that has drawn a finding and may raise an
- * error there. The second function undoes that after the call, and returns `error`. */
-void intercept_fatal_errors(MPI_Comm comm);
-int restore_fatal_errors(int error);

@@ -115,8 +115,8 @@ static void settings_read(void) {
 }
 
 static void warn_of_differences(uint32_t differing) {
-    say("warning: the ranks' settings differ in%s%s%s%s. Each keeps its own, but the shared fixup "
-        "is used only if every rank has it on.",
+    say("warning: the ranks' settings differ in%s%s%s%s. Each keeps its own, but a window is "
+        "served only if every rank has its fixup on.",
         differing >> LEVEL_SHIFT ? " RMAGUARD_CHECKS" : "",
         differing & FIXUPS_ALL ? " RMAGUARD_FIXUPS" : "",
         differing & ENFORCE_BIT ? " RMAGUARD_ENFORCE" : "",
@@ -156,10 +156,8 @@ static struct journal_id settings_exchange(void) {
     if (outcome.absent_rank >= 0)
         warn_of_absence(outcome.absent_rank, outcome.publication);
 
-    char mpi[96];
-    library_describe(mpi, sizeof mpi);
     journal_open(&job.options,
-                 &(struct journal_header){outcome.job, job.rank, job.size, mpi, level});
+                 &(struct journal_header){outcome.job, job.rank, job.size, library_name(), level});
     log_start(&job.options, &job.suppressions, job.rank, halt_at_first_error);
     if (!outcome.all_present)
         coverage_gap(outcome.publication != NO_STORE
@@ -288,11 +286,8 @@ int lifecycle_after_session(bool has_begun, int error) {
     if (error != MPI_SUCCESS)
         return error;
     job.has_sessions = true;
-    if (!job.active) {
-        char mpi[96];
-        library_describe(mpi, sizeof mpi);
-        unchecked_for_now(mpi, "the program starts MPI with MPI_Session_init");
-    }
+    if (!job.active)
+        unchecked_for_now(library_name(), "the program starts MPI with MPI_Session_init");
     return MPI_SUCCESS;
 }
 

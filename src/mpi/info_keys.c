@@ -1,5 +1,6 @@
 #include "mpi/info_keys.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
 struct hint_value hint_of(MPI_Info info, const char *key) {
@@ -29,12 +30,13 @@ enum promise promise_of(MPI_Info info, MPI_Win win, const char *key) {
 
 /* An older library is not asked: Open MPI 4 reports every key that it was given. */
 enum promise promise_since(MPI_Info info, MPI_Win win, const char *key, int major, int minor) {
-    int version = 0;
-    int subversion = 0;
     if (!*hint_of(info, key).text)
         return PROMISE_NONE;
-    library.Get_version(&version, &subversion);
-    return version > major || (version == major && subversion >= minor)
-               ? ask_library(info, win, key)
-               : PROMISE_IGNORED;
+    return library_has_standard(major, minor) ? ask_library(info, win, key) : PROMISE_IGNORED;
+}
+
+uint32_t alignment_wished(MPI_Info info) {
+    unsigned long asked = strtoul(hint_of(info, "mpi_minimum_memory_alignment").text, NULL, 10);
+    bool is_valid = asked <= UINT32_MAX && (asked & (asked - 1)) == 0;
+    return is_valid ? (uint32_t)asked : 0;
 }

@@ -12,6 +12,9 @@ struct hint_value hint_of(MPI_Info info, const char *key);
 
 bool hint_is_true(MPI_Info info, const char *key);
 
+/* The value of mpi_minimum_memory_alignment; 0 unless it is a power of two. */
+uint32_t alignment_wished(MPI_Info info);
+
 /* For a key that is true or false, and was given to `win` in `info`. */
 enum promise promise_of(MPI_Info info, MPI_Win win, const char *key);
 

@@ -10,6 +10,8 @@
 union next_calls next_layer;
 struct library_calls library;
 bool tool_has_window_calls;
+bool tool_has_creation_calls;
+_Thread_local bool error_is_explained;
 
 #ifdef MPI_ABI_VERSION
 #define WINDOW_FROM_FORTRAN "PMPI_Win_fromint"
@@ -19,6 +21,7 @@ bool tool_has_window_calls;
 
 static MPI_Win (*fortran_to_c)(fortran_int);
 static bool is_open_mpi;
+static char short_name[96];
 
 /* The loader trusts the table's argument counts; here the header can check them. */
 #define ZERO(n) 0
@@ -37,20 +40,22 @@ CALL_TABLE(SKIP_ROW, CHECK_ARITY, SKIP_ROW)
 bool library_bind(const struct loader *loader) {
     bool complete = true;
     tool_has_window_calls = loader->tool_has_window_calls;
+    tool_has_creation_calls = loader->tool_has_creation_calls;
     memcpy(next_layer.of, loader->next_layer, sizeof next_layer.of);
     CALL_TABLE(COPY, SKIP_ROW, SKIP_ROW)
     FIND(Type_get_envelope_c)
     OWN_CALLS(REQUIRE)
     fortran_to_c = (__typeof__(fortran_to_c))loader->find(WINDOW_FROM_FORTRAN);
-    char name[96] = "";
     if (complete) {
+        char banner[MPI_MAX_LIBRARY_VERSION_STRING] = "";
         module_mark_as_mpi((const void *)library.Comm_rank);
-        library_describe(name, sizeof name);
+        library.Get_library_version(banner, &(int){0});
+        banner_shorten(banner, short_name, sizeof short_name);
     }
 #ifdef OPEN_MPI
     is_open_mpi = true;
 #else
-    is_open_mpi = strncmp(name, "Open MPI", strlen("Open MPI")) == 0;
+    is_open_mpi = library_is("Open MPI");
 #endif
     return complete;
 }
@@ -59,11 +64,19 @@ bool library_is_open_mpi(void) {
     return is_open_mpi;
 }
 
-void library_describe(char *text, size_t size) {
-    char banner[MPI_MAX_LIBRARY_VERSION_STRING] = "";
-    int length = 0;
-    library.Get_library_version(banner, &length);
-    banner_shorten(banner, text, size);
+const char *library_name(void) {
+    return short_name;
+}
+
+bool library_is(const char *prefix) {
+    return strncmp(short_name, prefix, strlen(prefix)) == 0;
+}
+
+bool library_has_standard(int major, int minor) {
+    int version = 0;
+    int subversion = 0;
+    library.Get_version(&version, &subversion);
+    return version > major || (version == major && subversion >= minor);
 }
 
 int library_highest_tag(void) {
@@ -102,11 +115,13 @@ int raise_on_window(MPI_Win win, int error_class) {
     /* The library's words would not tell whose lack it is. */
     if (error_class == MPI_ERR_NO_MEM && library.Comm_rank(MPI_COMM_WORLD, &rank) == MPI_SUCCESS)
         say("rank %d is out of memory for rmaguard's records, so a call fails", rank);
+    error_is_explained = true;
     library.Win_call_errhandler(win, error_class);
     return error_class;
 }
 
 int raise_on_comm(MPI_Comm comm, int error_class) {
+    error_is_explained = true;
     library.Comm_call_errhandler(comm, error_class);
     return error_class;
 }

@@ -21,11 +21,12 @@
     X(Dist_graph_neighbors_count) X(Errhandler_free) X(Error_string) X(Fetch_and_op) X(Get)        \
     X(Get_accumulate) X(Get_count) X(Get_library_version) X(Get_version) X(Graph_neighbors_count)  \
     X(Group_size) X(Group_translate_ranks) X(Iallreduce) X(Ibcast) X(Ineighbor_allgather)          \
-    X(Info_free) X(Info_get) X(Info_set) X(Iprobe) X(Irecv) X(Ireduce) X(Iscan) X(Isend) X(Issend) \
+    X(Info_delete) X(Info_free) X(Info_get) X(Info_set) X(Iprobe) X(Irecv) X(Ireduce) X(Iscan)     \
+    X(Isend) X(Issend) X(Error_class)                                                              \
     X(Neighbor_allgather) X(Op_create) X(Op_free) X(Pack) X(Query_thread) X(Recv) X(Reduce)        \
     X(Reduce_local) X(Request_free) X(Scan) X(Send) X(Sendrecv) X(Test) X(Test_cancelled)          \
     X(Topo_test) X(Type_contiguous) X(Type_create_struct) X(Type_get_envelope)                     \
-    X(Type_get_extent_x) X(Type_get_true_extent_x) X(Type_size_x) X(Unpack) X(Wait)
+    X(Type_get_extent_x) X(Type_get_true_extent_x) X(Type_size_x)           X(Wait)
 /* clang-format on */
 
 #define OWN_MEMBER(name) __typeof__(PMPI_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
@@ -49,14 +50,21 @@ INTERNAL struct library_calls {
 
 bool library_bind(const struct loader *loader);
 
-/* Whether a PMPI tool behind us intercepts an operation or a synchronisation call of windows. */
+/* As in struct loader. */
 INTERNAL bool tool_has_window_calls;
+INTERNAL bool tool_has_creation_calls;
 
 /* Under the standard ABI the header does not tell. */
 bool library_is_open_mpi(void);
 
 /* "MPICH 4.0.2". */
-void library_describe(char *text, size_t size);
+const char *library_name(void);
+
+/* Whether library_name begins so. */
+bool library_is(const char *prefix);
+
+/* Whether the library claims that version of the standard, or a later one. */
+bool library_has_standard(int major, int minor);
 
 int library_highest_tag(void);
 
@@ -72,6 +80,10 @@ void free_token_comm(MPI_Comm *comm);
 
 /* Collective. How ranks agree on an outcome: any error outranks success. */
 int highest_of_all(int own, MPI_Comm comm);
+
+/* Whether the error of this thread's present call needs no word on the library: rmaguard has raised
+ * it, or has explained it already, or does not check what may have caused it. */
+INTERNAL _Thread_local bool error_is_explained;
 
 /* Raises an error as the library would, and returns it. */
 COLD int raise_on_window(MPI_Win win, int error_class);

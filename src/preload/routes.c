@@ -72,6 +72,7 @@ void routes_describe(const struct routes *routes, struct loader *loader) {
     if (has_tool)
         next = *routes;
     loader->tool_has_window_calls = tool_has_any(routes, CALL_Put, CALL_Win_sync);
+    loader->tool_has_creation_calls = tool_has_any(routes, CALL_Win_create, CALL_Win_detach);
     for (enum call call = 0; call < CALL_COUNT; call++)
         loader->next_layer[call] = has_tool ? steps[call].next_layer : routes->direct[call];
 }

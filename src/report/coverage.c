@@ -8,6 +8,8 @@
 int reporting_rank;
 static _Atomic(const char *) first_gap;
 struct coverage_note coverage_of_races;
+_Atomic uint64_t served_windows;
+_Atomic uint64_t served_as_first_rank;
 
 void coverage_gap(const char *reason) {
     const char *none = NULL;
@@ -26,4 +28,21 @@ void coverage_note_races(uint64_t assumed, bool is_capped) {
 
 const char *coverage_first_gap(void) {
     return first_gap;
+}
+
+void coverage_note_served(bool is_first_rank) {
+    served_windows++;
+    uint64_t count = is_first_rank ? ++served_as_first_rank : 0;
+    if (count && (count & (count - 1)) == 0)
+        coverage_write_served();
+}
+
+void coverage_write_served(void) {
+    static _Atomic uint64_t written;
+    uint64_t count = served_as_first_rank;
+    uint64_t before = written;
+    while (before < count && !atomic_compare_exchange_weak(&written, &before, count))
+        continue;
+    if (before < count)
+        journal_served(count - before);
 }

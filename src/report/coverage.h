@@ -16,3 +16,14 @@ const char *coverage_first_gap(void);
 /* Once, at the end of the search for races. */
 void coverage_note_races(uint64_t assumed, bool is_capped);
 INTERNAL struct coverage_note coverage_of_races;
+
+/* Counts a window that rmaguard serves, and on which the library is therefore not tried. */
+void coverage_note_served(bool is_first_rank);
+
+/* Of those, the windows that this process has had, and those whose first rank it was. The latter
+ * add up to the job's. */
+INTERNAL _Atomic uint64_t served_windows;
+INTERNAL _Atomic uint64_t served_as_first_rank;
+
+/* Brings the journal's count up to date. */
+void coverage_write_served(void);

@@ -23,7 +23,7 @@ struct crash {
     enum prior_record rules;
     const char *message;
     const char *hint;
-    /* The "signal" with its stack, each open "epoch", and the "recent" calls, oldest first. */
+    /* The "signal" with its stack first; docs/library-faults.md lists the others. */
     const struct site *sites;
     size_t site_count;
 };

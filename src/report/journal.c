@@ -274,6 +274,10 @@ void journal_coverage(uint64_t assumed, bool is_capped) {
                        is_capped ? "true" : "false");
 }
 
+void journal_served(uint64_t count) {
+    write_short_record("\"served\",\"count\":%" PRIu64, count);
+}
+
 void journal_children(int count) {
     write_short_record("\"children\",\"count\":%d", count);
 }

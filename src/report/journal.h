@@ -64,6 +64,9 @@ void journal_gap(const char *reason);
 
 void journal_coverage(uint64_t assumed, bool is_capped);
 
+/* Records so many further windows as served. */
+void journal_served(uint64_t count);
+
 /* Records how many processes this one has spawned; and that it was itself spawned. */
 void journal_children(int count);
 void journal_parent(void);

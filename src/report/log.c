@@ -129,7 +129,8 @@ static void write_finding(const struct finding *finding, const struct raw_findin
     if (!collected && !finding->suppressed &&
         (finding->severity != SEVERITY_NOTE || settings->verbose))
         print_once(finding, entry);
-    if (finding->severity > SEVERITY_NOTE)
+    if (finding->severity > SEVERITY_NOTE && finding->rule != rule_specs[RULE_LIBRARY_REFUSED].id &&
+        finding->rule != rule_specs[RULE_WIN_NEAR_LIMIT].id)
         log_has_broken_rules = true;
     if (finding_fails(finding, settings->strict)) {
         log_has_errors = true;
@@ -316,6 +317,7 @@ static void print_count(struct entry *entry) {
 }
 
 void log_write_counts(void) {
+    coverage_write_served();
     pthread_mutex_lock(&mutex);
     for (struct entry *entry = entries; entry; entry = entry->hh.next) {
         uint64_t count = entry->count;

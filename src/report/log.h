@@ -20,7 +20,7 @@ INTERNAL _Atomic bool log_has_errors;
 /* How many such errors this thread has drawn, with repeats. */
 uint64_t log_own_failures(void);
 
-/* Whether there is an error or a warning, even a suppressed one. */
+/* Whether there is an error or a warning, even a suppressed one, that is not about the library. */
 INTERNAL _Atomic bool log_has_broken_rules;
 
 /* Whether this process or another of its host has an error. Safe in a signal handler. */

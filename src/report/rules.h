@@ -202,7 +202,13 @@
       "raise --race-memory, or enlarge /dev/shm; the findings that are reported still hold")       \
     X(LIBRARY_WORKAROUND, "library-workaround", NOTE, "12.2.1, 12.5.2, 12.7.3",                    \
       "the program need not change, but may fail on this library without rmaguard; rmaguard "      \
-      "doctor tests the library itself")
+      "doctor tests the library itself")                                                           \
+    X(LIBRARY_REFUSED, "library-refused", WARNING, "12.6",                                         \
+      "the cause may be the library, its settings or a lack of resources: test it with `rmaguard " \
+      "doctor -- LAUNCHER`")                                                                       \
+    X(WIN_NEAR_LIMIT, "win-near-limit", WARNING, "12.2.5",                                         \
+      "free each window when it is no longer needed; the library ends the job when it has no "     \
+      "context id left")
 
 #define RULE_ENUMERATOR(name, ...) RULE_##name,
 enum rule { RULES(RULE_ENUMERATOR) RULE_COUNT };

@@ -131,6 +131,9 @@ void text_print_summary(FILE *out, const struct summary *summary) {
     fprintf(out, "rmaguard: %lu error%s, %lu warning%s on %lu rank%s.", errors, plural(errors),
             warnings, plural(warnings), summary->ranks, plural(summary->ranks));
     print_coverage(out, summary);
+    if (summary->served_windows)
+        fprintf(out, " %" PRIu64 " window%s served by rmaguard.", summary->served_windows,
+                plural(summary->served_windows));
     if (summary->repaired_errors)
         fprintf(out, " %lu error%s repaired.", summary->repaired_errors,
                 plural(summary->repaired_errors));

@@ -17,6 +17,7 @@ struct summary {
         uint64_t assumed; /* how often the search for races assumed order */
         uint64_t capped;  /* ranks that forgot accesses */
     } races;
+    uint64_t served_windows;
     bool notes_shown;
     const char *incomplete; /* why not every process was checked to its end, or NULL */
 };

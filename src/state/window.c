@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 struct handle_map live_windows;
+_Atomic size_t live_window_count;
 struct freed_handles freed_windows;
 
 struct window *window_new(enum flavor flavor, struct callsite created, uint64_t id) {
@@ -12,6 +13,7 @@ struct window *window_new(enum flavor flavor, struct callsite created, uint64_t 
     struct window *window = calloc(1, sizeof *window);
     if (!window)
         return NULL;
+    live_window_count++;
     window->flavor = flavor;
     window->created = created;
     window->id = id;
@@ -21,6 +23,7 @@ struct window *window_new(enum flavor flavor, struct callsite created, uint64_t 
 }
 
 void window_delete(struct window *window) {
+    live_window_count--;
     regions_remove_window(window->key);
     if (window->extents.rank_mask)
         free(window->extents.of_ranks);

@@ -82,6 +82,7 @@ struct window {
     struct callsite fenced;
     struct callsite confirmed; /* the first operation since the fence */
     struct callsite created;
+    const void *handle_at;              /* where the program was given the handle */
     _Atomic uint32_t collective_thread; /* the one that is in a collective call, or 0 */
     struct frame_guards frame_guards;
     char name[128];
@@ -98,6 +99,7 @@ struct window {
 };
 
 INTERNAL struct handle_map live_windows;
+INTERNAL _Atomic size_t live_window_count; /* with those that are being made */
 INTERNAL struct freed_handles freed_windows;
 
 INLINE struct window *find_window(uintptr_t handle) {

@@ -10,22 +10,28 @@
 
 /* Faults of the program's that an implementation may have to refuse, as a library would. */
 enum misuse {
-    MISUSE_WRONG_EPOCH, /* the epochs that are open do not allow the call */
-    MISUSE_UNMATCHED,   /* the call opens an epoch that is open, or closes one that is not */
-    MISUSE_ASSERTION,   /* the call does not take that assertion */
+    MISUSE_WRONG_EPOCH,  /* the epochs that are open do not allow the call */
+    MISUSE_WRONG_TARGET, /* another rank is locked, and not the call's target */
+    MISUSE_SYNC_WITHOUT_LOCK,
+    MISUSE_POST_IN_FENCE,
+    MISUSE_FREE_IN_EPOCH,
+    MISUSE_UNMATCHED, /* the call opens an epoch that is open, or closes one that is not */
+    MISUSE_ASSERTION, /* the call does not take that assertion */
     MISUSE_UNREADABLE_GROUP,
+    MISUSES
 };
 
 /* What is known of an operation. A valid one has its epoch, and buffers and types that agree. */
 enum operation_status { OPERATION_LACKS_EPOCH, OPERATION_HAS_EPOCH, OPERATION_IS_VALID };
 
 struct window_implementation {
+    bool is_ours;        /* so the run is no test of the library's */
     bool is_synchronous; /* a lock is held when it returns, and no flush or unlock ever waits */
     bool mixes_locks;    /* some locks wait for their grant, and others do not */
     bool checks_bounds;  /* it refuses reads outside the window too */
 
     /* The error class to refuse a call with, or MPI_SUCCESS to carry it out all the same. */
-    int (*error_class)(enum misuse misuse);
+    int (*error_class)(const struct window *window, enum misuse misuse);
 
     /* Any RMA operation, with any arguments. */
     int (*operate)(struct call_context *call, enum operation_status status);
@@ -48,6 +54,9 @@ struct window_implementation {
     int (*sync_for_thread)(struct window *window, int target);
     /* A lock, unlock or flush whose target is no rank of the window, or whose lock type is bad. */
     int (*call_without_target)(struct call_context *call);
+
+    /* MPI_Win_attach and MPI_Win_detach, on a window of any flavour. */
+    int (*attach)(struct call_context *call);
 
     /* MPI_Win_shared_query. */
     int (*query)(struct window *window, struct callsite site, int rank, MPI_Aint *size,
@@ -77,9 +86,13 @@ INLINE MPI_Win handle_of(const struct window *window) {
     return (MPI_Win)window->handle;
 }
 
+static inline int error_class_of(const struct window *window, enum misuse misuse) {
+    return window->implementation->error_class(window, misuse);
+}
+
 /* Raises and returns the implementation's error for that misuse, if it has one. */
 static inline int refuse(const struct window *window, enum misuse misuse) {
-    int error_class = window->implementation->error_class(misuse);
+    int error_class = error_class_of(window, misuse);
     return error_class ? raise_on_window(handle_of(window), error_class) : MPI_SUCCESS;
 }
 

@@ -65,7 +65,7 @@ static NOINLINE int translate(struct window *window, struct callsite site,
         break;
     }
     coverage_gap("a post or start group could not be read");
-    return window->implementation->error_class(MISUSE_UNREADABLE_GROUP);
+    return error_class_of(window, MISUSE_UNREADABLE_GROUP);
 }
 
 /* A start inside a start, or a post inside a post. The epoch's cache belongs to the first. */
@@ -127,7 +127,7 @@ INLINE int open_group_epoch(struct call_context *call) {
         if (earlier.address)
             return WITH_COPY(open_again, call, epoch);
         if (!is_post || load_relaxed(window->fence) == FENCE_CONFIRMED)
-            error = window->implementation->error_class(MISUSE_WRONG_EPOCH);
+            error = error_class_of(window, is_post ? MISUSE_POST_IN_FENCE : MISUSE_WRONG_EPOCH);
     }
     const struct members *members = group_cache_find(&epoch->groups, group);
     if (UNLIKELY(!members && !error))

@@ -9,7 +9,6 @@
 #include "fixups/implementations.h"
 #include "mpi/info_keys.h"
 #include "report/coverage.h"
-#include "report/log.h"
 #include "report/unchecked.h"
 #include "state/comm_naming.h"
 #include "util/hash.h"
@@ -25,7 +24,6 @@ static void check_arguments(const struct window *window, const struct window_req
                             bool is_followed) {
     struct callsite site = window->created;
     int is_inter = 0;
-    uint64_t failures = log_own_failures();
     if (!thread_may_call() && (is_followed || !job.is_finalized))
         check_caller(site.call);
     if (!job.active || job.is_finalized)
@@ -40,8 +38,7 @@ static void check_arguments(const struct window *window, const struct window_req
         check_window_memory(NULL, site, (uintptr_t)request->base, request->size);
     else if (window->flavor != FLAVOR_DYNAMIC)
         check_alignment_key(site, hint_of(request->info, "mpi_minimum_memory_alignment").text);
-    if (log_own_failures() > failures)
-        intercept_fatal_errors(request->comm == MPI_COMM_NULL ? MPI_COMM_WORLD : request->comm);
+    intercept_fatal_errors(request->comm == MPI_COMM_NULL ? MPI_COMM_WORLD : request->comm);
 }
 
 static enum flavor flavor_of(enum call call) {
@@ -66,12 +63,14 @@ static void track(struct window *window, const struct window_request *request) {
     if (!handle_map_insert(&live_windows, window->handle, window))
         job_out_of_memory();
     match_created(window);
+    if (window->implementation->is_ours)
+        coverage_note_served(window->rank == 0);
     if (window->flavor != FLAVOR_DYNAMIC)
         memory_given(window, window->created, request->base, request->size, 0);
     else if (!request->members && job.options.checks > CHECKS_OFF)
         regions_add((struct region){PROGRESS_MARK, .window = window->key});
-    if (enforcing_errhandler() != MPI_ERRORS_ARE_FATAL)
-        library.Win_set_errhandler(handle_of(window), enforcing_errhandler());
+    if (own_fatal_errhandler() != MPI_ERRORS_ARE_FATAL)
+        library.Win_set_errhandler(handle_of(window), own_fatal_errhandler());
 }
 
 /* Returns whether the new window can be followed. */
@@ -119,6 +118,7 @@ static NOINLINE int create(struct call_context *call) {
         flavor_of(call->id), site_of(call), comm ? hash_mix(comm->id, ++comm->windows) : 0);
     if (!window)
         job_out_of_memory();
+    window->handle_at = LAST_ARGUMENT(call, MPI_Win *);
     recent_calls_add(call->id, window->created.address, NO_TARGET);
     crashes_rearm();
     check_arguments(window, &request, comm);
@@ -129,7 +129,8 @@ static NOINLINE int create(struct call_context *call) {
     dependency_store(&activity->dependencies[0], count_collective(comm, call->id));
     activity->collectives++;
     enter_at(IN_DEPENDENCIES, window->created, 0, 1);
-    int error = implementation_create(call, &request);
+    refusals_before_creation(window, &request);
+    int error = refusals_after_creation(window, implementation_create(call, &request));
     if (error == MPI_SUCCESS) {
         window->handle = (uintptr_t)*LAST_ARGUMENT(call, MPI_Win *);
         if (HAS_ROLE(call, allocated))
@@ -192,7 +193,7 @@ static NOINLINE int free_window(struct call_context *call) {
     struct callsite site = site_of(call);
     recent_calls_add(call->id, site.address, NO_TARGET);
     gap_for_unknown_calls();
-    int error = check_closed(window, site) ? MPI_SUCCESS : refuse(window, MISUSE_WRONG_EPOCH);
+    int error = check_closed(window, site) ? MPI_SUCCESS : refuse(window, MISUSE_FREE_IN_EPOCH);
     if (error)
         return error;
     memory_taken_back(window, site);

@@ -31,8 +31,10 @@ static NOINLINE int flush_with_all_checks(struct call_context *call) {
     check_flush(window, site_of(call), target_of(target));
     if (!window_has_rank(window, target))
         return window->implementation->call_without_target(call);
-    int error =
-        lock_table_is_passive(&window->locks) ? MPI_SUCCESS : refuse(window, MISUSE_WRONG_EPOCH);
+    int error = MPI_SUCCESS;
+    if (!lock_table_covers(&window->locks, target))
+        error = refuse(window, lock_table_is_passive(&window->locks) ? MISUSE_WRONG_TARGET
+                                                                     : MISUSE_WRONG_EPOCH);
     return error ? error : carry_out(call, target);
 }
 
@@ -61,7 +63,8 @@ INLINE int flush_all_or_sync(struct call_context *call) {
         return pass_unknown(call);
     if (UNLIKELY(!lock_table_is_passive(&window->locks))) {
         check_passive(window, site_of(call));
-        int error = refuse(window, MISUSE_WRONG_EPOCH);
+        int error = refuse(window, call->id == CALL_Win_sync ? MISUSE_SYNC_WITHOUT_LOCK
+                                                             : MISUSE_WRONG_EPOCH);
         if (error)
             return error;
     }

@@ -94,7 +94,7 @@ static int lock_unserialised(struct window *window, const struct lock_request *r
         report_overlap(window, request->site, request->target, &held, REMEDY_FIXUP_OFF);
     else
         describe_epoch(&window->locks, request);
-    bool is_refused = held.site.address && window->implementation->error_class(MISUSE_UNMATCHED);
+    bool is_refused = held.site.address && error_class_of(window, MISUSE_UNMATCHED);
     int error = is_refused ? SERIALISER_ALREADY_HELD : open_epoch(window, request);
     if (error != MPI_SUCCESS)
         lock_table_forget(&window->locks, request->target);

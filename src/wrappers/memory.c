@@ -14,14 +14,15 @@ static int attach(struct call_context *call) {
     if (!window)
         return pass_unknown(call);
     struct callsite site = site_of(call);
+    recent_calls_add(call->id, site.address, NO_TARGET);
     if (!check_flavor(window, site, true))
-        return pass_on(call);
+        return window->implementation->attach(call);
     uintptr_t base = ARGUMENT_OF(call, uintptr_t, base);
     MPI_Aint size = ARGUMENT_OF(call, MPI_Aint, size);
     check_size(site, size);
     check_window_memory(window, site, base, size);
     check_attach(window, site, base, size);
-    int error = pass_on(call);
+    int error = window->implementation->attach(call);
     if (error == MPI_SUCCESS &&
         !memory_given(window, site, (void *)base, size,
                       directory_add(window->directory, base, base + (uint64_t)size)))
@@ -38,12 +39,13 @@ static int detach(struct call_context *call) {
     if (!window)
         return pass_unknown(call);
     struct callsite site = site_of(call);
+    recent_calls_add(call->id, site.address, NO_TARGET);
     if (!check_flavor(window, site, true))
-        return pass_on(call);
+        return window->implementation->attach(call);
     uintptr_t base = ARGUMENT_OF(call, uintptr_t, base);
     check_stack_frames(window, site);
     check_detach(window, site, base);
-    int error = pass_on(call);
+    int error = window->implementation->attach(call);
     if (error != MPI_SUCCESS)
         return error;
     frame_guards_remove(&window->frame_guards, base);

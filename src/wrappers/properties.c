@@ -13,9 +13,13 @@
 #include <stdio.h>
 #include <string.h>
 
-/* All that a call on a window needs, if no rule is about its other arguments. */
+/* All that a call on a window needs, if no rule is about its other arguments. An error may
+ * therefore be the program's. */
 static int admit_and_pass_on(struct call_context *call) {
-    return window_of_call(call) ? pass_on(call) : pass_unknown(call);
+    error_is_explained = true;
+    int error = window_of_call(call) ? pass_on(call) : pass_unknown(call);
+    error_is_explained = false;
+    return error;
 }
 
 int wrap_Win_get_group(MPI_Win win, MPI_Group *group) {
@@ -45,10 +49,12 @@ static int query(struct call_context *call, int rank, MPI_Aint *size, MPI_Aint *
     struct callsite site = site_of(call);
     check_flavor(window, site, false);
     check_target(window, site, target_of(rank));
+    recent_calls_add(call->id, site.address, NO_TARGET);
     int error = window->implementation->query(window, site, rank, size, unit, base);
-    if (error == MPI_SUCCESS)
-        memory_queried(window, *(void **)base, *size);
-    return error;
+    if (error)
+        return refusal_returned(call->id, error);
+    memory_queried(window, *(void **)base, *size);
+    return MPI_SUCCESS;
 }
 
 int wrap_Win_shared_query_c(MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *unit, void *base) {
@@ -99,7 +105,7 @@ int wrap_Win_set_info(MPI_Win win, MPI_Info info) {
     if (!window)
         return pass_unknown(call);
     struct activity *activity = enter_window_collective(window, site_of(call), COLLECTIVE_SET_INFO);
-    int error = leave_window_collective(window, activity, pass_on(call));
+    int error = leave_window_collective(window, activity, admit_and_pass_on(call));
     if (error != MPI_SUCCESS)
         return error;
     struct extents *extents = &window->extents;
@@ -125,20 +131,20 @@ int wrap_Win_set_errhandler(MPI_Win win, MPI_Errhandler handler) {
     if (!window_of_call(call))
         return pass_unknown(call);
     return next_layer.Win_set_errhandler(
-        win, handler == MPI_ERRORS_ARE_FATAL ? enforcing_errhandler() : handler);
+        win, handler == MPI_ERRORS_ARE_FATAL ? own_fatal_errhandler() : handler);
 }
 
 int wrap_Win_get_errhandler(MPI_Win win, MPI_Errhandler *handler) {
     struct call_context *call = CALL_CONTEXT(Win_get_errhandler, win, handler);
     int error = admit_and_pass_on(call);
     if (error != MPI_SUCCESS || !call->window || *handler == MPI_ERRORS_ARE_FATAL ||
-        *handler != enforcing_errhandler())
+        *handler != own_fatal_errhandler())
         return error;
     /* The program will free what it gets, so the library must count it as handed out. */
     library.Errhandler_free(handler);
     library.Win_set_errhandler(win, MPI_ERRORS_ARE_FATAL);
     error = library.Win_get_errhandler(win, handler);
-    library.Win_set_errhandler(win, enforcing_errhandler());
+    library.Win_set_errhandler(win, own_fatal_errhandler());
     return error;
 }
 

@@ -4,7 +4,7 @@
 
 #include "checker/epochs/threads.h"
 #include "checker/matching/matching.h"
-#include "lifecycle/exit_policy.h"
+#include "lifecycle/fatal_errors.h"
 #include "report/history.h"
 #include "report/recent_calls.h"
 #include "state/thread_level.h"

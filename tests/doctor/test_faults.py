@@ -52,7 +52,7 @@ class Faults(DoctorTest):
         self.assertRegex(out, r"FAIL +messages: rank \d got SIGSEGV in MPI_Waitany, at libfaults")
         self.assertRegex(out, rf"with shared memory off: pass.*\n +remedy: turn .*: {setting}")
         self.assertRegex(out, r"\npass +shared-order")
-        self.assertIn("probing messages, with shared memory off", err)
+        self.assertIn("probing messages, with other settings", err)
 
     def test_a_hang_says_where_the_ranks_are(self):
         self.failed("no-progress", "progress", "rank 0 in MPI_Win_unlock; rank 1 in MPI_Recv",

@@ -22,7 +22,7 @@ class OpenMpi(DoctorTest):
                          (os.uname().nodename, os.uname().machine, [0, 1, 2]))
         self.assertEqual(list(probes["messages"]), ["name", "promised", "result", "cause",
                                                     "evidence", "output", "seconds", "remedy",
-                                                    "retry"])
+                                                    "retry", "known_fault"])
         self.expect(probes.pop("shared-across-hosts"), "skipped", "needs 2 hosts")
         swap = probes.pop("compare-and-swap")
         self.assertEqual(len(probes), 12)
@@ -34,8 +34,12 @@ class OpenMpi(DoctorTest):
             self.assertEqual(self.status, FAILED)
             self.expect(swap, "fail", r"SIGSEGV in MPI_\w+, at mca_btl_vader", "crash")
             self.expect(swap["retry"], "pass")
-            self.assertEqual(swap["retry"]["settings"]["OMPI_MCA_btl"], "self,tcp")
-            self.assertIn("OMPI_MCA_btl=self,tcp OMPI_MCA_osc=pt2pt", swap["remedy"])
+            self.assertEqual(swap["known_fault"], "compare-and-swap-crash")
+            self.assertIn("OMPI_MCA_btl_vader_single_copy_mechanism=none", swap["remedy"])
+            self.assertNotIn("pt2pt", swap["remedy"])
+            # The remedy breaks nothing else.
+            self.examine("compare-and-swap,threads", launcher("openmpi"), status=0,
+                         env=swap["retry"]["settings"])
 
     def test_on_two_hosts_behind_a_script(self):
         if subprocess.run([ON_HOSTS, "--probe"], capture_output=True).returncode:

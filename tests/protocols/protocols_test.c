@@ -62,7 +62,10 @@ static void changing_groups(struct control *own) {
 
 static void hold_lock(struct control *own, bool exclusive) {
     struct fair_lock *lock = control_part(own, 0, PART_LOCK);
-    fair_lock_acquire(lock, exclusive);
+    if (own->rank < RANKS / 2)
+        fair_lock_acquire(lock, exclusive);
+    else
+        fair_lock_acquire_unqueued(lock, exclusive);
     long before = cells[0];
     sched_yield();
     REQUIRE(cells[0] == before);

@@ -22,6 +22,7 @@ foreach(name IN LISTS names)
   # Some of base needs the core's thread-local variables.
   add_unit_test(${name} rmaguard-core rmaguard-base rmaguard-core)
 endforeach()
+target_compile_definitions(known_faults_test PRIVATE DOCS="${PROJECT_SOURCE_DIR}/docs")
 
 add_tsan_test(serialiser os/biased_lock.c util/sparse_array.c
   os/thread.c state/activity.c state/thread_level.c state/locks.c

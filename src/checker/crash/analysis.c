@@ -1,6 +1,7 @@
 #include "checker/crash/analysis.h"
 
 #include "checker/wording.h"
+#include "common/known_faults.h"
 #include "os/guarded_call.h"
 #include "os/modules.h"
 #include "os/pages.h"
@@ -8,7 +9,11 @@
 #include "report/symbols/mapped_code.h"
 #include "report/symbols/python_stack.h"
 #include "state/activity.h"
+#include "state/freed_memory.h"
+#include "state/regions.h"
 #include "state/window.h"
+#include "state/window_census.h"
+#include "util/arithmetic.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -16,7 +21,10 @@
 #include <unistd.h>
 #include <unwind.h>
 
-enum { MOST_FRAMES = 56, MOST_EPOCHS = 12, MOST_SITES = 1 + MOST_EPOCHS + RECENT_CALLS_LENGTH };
+enum { MOST_FRAMES = 56, MOST_PYTHON_FRAMES = 12, MOST_EPOCHS = 12 };
+
+/* The signal, Python's frames, and two each for the address and for the live windows. */
+enum { MOST_SITES = 6 + MOST_EPOCHS + RECENT_CALLS_LENGTH };
 
 /* Another process may have given shared memory back since the fault. */
 enum { NEARLY_NO_ROOM = 1 << 20 };
@@ -32,7 +40,11 @@ static struct frame stack[MOST_FRAMES];
 static struct site sites[MOST_SITES];
 static char labels[MOST_SITES][64];
 static char details[MOST_SITES][256];
-static size_t epochs_left_out;
+static size_t epochs;
+static const char *library;
+static struct window_census census;
+static char whose_address[96];
+static bool address_was_freed;
 
 static _Unwind_Reason_Code note_address(struct _Unwind_Context *frame, void *unused) {
     (void)unused;
@@ -109,10 +121,8 @@ static char *add_site(const char *role, const char *what, enum call call, const 
 static void add_epoch(const struct window *window, struct callsite opened, const char *partners) {
     if (!opened.address)
         return;
-    if (crash.site_count > MOST_EPOCHS) {
-        epochs_left_out++;
+    if (++epochs > MOST_EPOCHS)
         return;
-    }
     char *detail = add_site("epoch", "open epoch of", opened.call, opened.address);
     const char *quote = *window->name ? "\"" : "";
     snprintf(detail, sizeof details[0], "with %s, on %s%s%.127s%s", partners,
@@ -143,9 +153,64 @@ static void examine_window(struct window *window) {
 static void examine_windows(void) {
     for (size_t i = 0; i < COUNT_OF(live_windows.slots); i++) {
         struct window *window = load_relaxed(live_windows.slots[i].record);
-        if (load_relaxed(live_windows.slots[i].handle) && window)
+        if (load_relaxed(live_windows.slots[i].handle) && window) {
             examine_window(window);
+            window_census_add(window, &census);
+        }
     }
+}
+
+/* A library that has no context id left may crash as it gives up. */
+static const struct known_fault *known_fault(void) {
+    bool has_many = live_window_count > known_window_limit(library) / 4;
+    return crash.call && crash.location == IN_LIBRARY
+               ? known_fault_of_call(library, crash.call,
+                                     WHEN_CRASHED | (has_many ? WHEN_MANY_WINDOWS : 0))
+               : NULL;
+}
+
+static void count_windows(void) {
+    const struct known_fault *fault = known_fault();
+    for (size_t i = 0; fault && fault->circumstances & WHEN_MANY_WINDOWS && i < 2; i++) {
+        const struct census_entry *entry = &census.entries[i];
+        char what[48];
+        snprintf(what, sizeof what, "%zu live windows made by", entry->count);
+        if (entry->count)
+            add_site("window", what, entry->created.call, entry->created.address);
+    }
+}
+
+/* An access that is a little too far is taken for one of the region before it. */
+static void examine_address(void) {
+    enum { NEAR = 1 << 16 };
+    if (!crash.has_address || !own_regions)
+        return;
+    size_t place = regions_up_to(own_regions, smaller(crash.address, PROGRESS_MARK - 1));
+    const struct region *live = place ? &own_regions->regions[place - 1] : NULL;
+    bool is_inside = live && crash.address < live->end;
+    const struct freed_memory *freed = is_inside ? NULL : freed_memory_holding(crash.address);
+    if ((address_was_freed = freed)) {
+        snprintf(whose_address, sizeof whose_address,
+                 "; the address is in the memory of a window that was freed");
+        add_site("freed", "window freed by", freed->freed.call, freed->freed.address);
+        add_site("window", "window created by", freed->created.call, freed->created.address);
+    } else if (is_inside || (live && crash.address - live->end < NEAR)) {
+        snprintf(whose_address, sizeof whose_address,
+                 "; the address is %" PRIu64 " bytes %s memory of a live window",
+                 crash.address - (is_inside ? live->first : live->end),
+                 is_inside ? "into the" : "past the");
+        add_site("window", "memory given by", live->given.call, live->given.address);
+    }
+}
+
+static void examine_python(void) {
+    static struct python_traceback traceback;
+    static struct frame frames[MOST_PYTHON_FRAMES];
+    size_t depth = python_frames(&traceback, frames, COUNT_OF(frames));
+    if (depth)
+        sites[crash.site_count++] =
+            (struct site){"python",           "Python",        .rank = sites[0].rank,
+                          .place = frames[0], .stack = frames, .depth = depth};
 }
 
 static void examine_recent_calls(void) {
@@ -164,7 +229,8 @@ static void examine_recent_calls(void) {
     }
 }
 
-void crash_analysis_prepare(void) {
+void crash_analysis_prepare(const char *library_name) {
+    library = library_name;
     main_recent_calls = &own_recent_calls;
     unwind(); /* the unwinder sets itself up when it is first used */
 }
@@ -177,7 +243,10 @@ void crash_analysis_examine(const struct fault *fault, int rank) {
                         shm_folder_room() < NEARLY_NO_ROOM;
     interrupted_at = fault->context ? interrupted_address(fault->context) : NULL;
     address_count = 0;
-    epochs_left_out = 0;
+    epochs = 0;
+    memset(&census, 0, sizeof census);
+    *whose_address = '\0';
+    address_was_freed = false;
     stack[0] = (struct frame){.offset = (uintptr_t)interrupted_at};
     sites[0] = (struct site){"signal", "signal", .rank = rank, .place = stack[0], .stack = stack};
     crash = (struct crash){.signal = fault_signal_name(fault->signal),
@@ -193,7 +262,10 @@ void crash_analysis_examine(const struct fault *fault, int rank) {
     /* These steps read memory that may be corrupt. What one found before it faults is kept. */
     call_guarded(unwind);
     call_guarded(examine_stack);
+    call_guarded(examine_python);
+    call_guarded(examine_address);
     call_guarded(examine_windows);
+    call_guarded(count_windows);
     call_guarded(examine_recent_calls);
 }
 
@@ -203,11 +275,21 @@ static const char *advise(void) {
     if (lacks_shared_page)
         return "shared memory is too small, and a page of it that was touched could not be "
                "had: " SHM_FOLDER_REMEDY;
+    if (address_was_freed)
+        return "MPI_Win_free releases the memory that MPI has allocated: copy what is still needed "
+               "before it, or free the window later";
+    const struct known_fault *fault = known_fault();
+    static struct fault_text known;
+    if (fault && crash.rules != RULES_BROKEN) {
+        known = known_fault_describe(fault);
+        return known.text;
+    }
     if (crash.rules == RULES_BROKEN)
         return "a rule was broken before this, on this rank or its host, and may be the cause: "
                "mend that first";
     if (crash.location == IN_RMAGUARD)
-        return "rmaguard reads the arguments and copies the data of shared windows, so a bad "
+        return "rmaguard reads the arguments and copies the data of the windows that it serves, so "
+               "a bad "
                "pointer can fault here; if the program runs well with --fixups none, report it to "
                "us";
     if (crash.location != IN_LIBRARY)
@@ -226,18 +308,18 @@ const struct crash *crash_analysis_conclude(enum prior_record rules) {
                                          [IN_LIBRARY] = " inside the MPI library, in ",
                                          [IN_RMAGUARD] = " inside rmaguard, in ",
                                          [IN_UNKNOWN_CODE] = " in code that could not be named"};
-    static char message[512];
+    static char message[640];
     char cause[64] = "";
     char more[64] = "";
     if (crash.has_address)
         snprintf(cause, sizeof cause, " at address 0x%" PRIx64, crash.address);
     else if (sender)
         snprintf(cause, sizeof cause, " from process %d", sender);
-    if (epochs_left_out)
-        snprintf(more, sizeof more, "; %zu more epochs are open", epochs_left_out);
-    snprintf(message, sizeof message, "rank %d got %s%s%s%.200s%s%s%s%s", sites[0].rank,
+    if (epochs > MOST_EPOCHS)
+        snprintf(more, sizeof more, "; %zu more epochs are open", epochs - MOST_EPOCHS);
+    snprintf(message, sizeof message, "rank %d got %s%s%s%.200s%s%s%s%s%s", sites[0].rank,
              crash.signal, cause, places[crash.location], crash.component ? crash.component : "",
-             crash.call ? ", during " : "", crash.call ? crash.call : "", more,
+             crash.call ? ", during " : "", crash.call ? crash.call : "", whose_address, more,
              crash.is_fatal ? "" : "; the program's own handler has it next");
     crash.rules = rules;
     crash.message = message;

@@ -5,7 +5,7 @@
 #include "report/crash.h"
 
 /* On the main thread, before any crash. */
-void crash_analysis_prepare(void);
+void crash_analysis_prepare(const char *library_name);
 
 /* In the signal's handler, on our own stack. */
 void crash_analysis_examine(const struct fault *fault, int rank);

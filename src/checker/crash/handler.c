@@ -142,7 +142,7 @@ void crashes_start(bool enforces) {
         setvbuf(stream, buffer, _IOFBF, sizeof buffer);
         __fsetlocking(stream, FSETLOCKING_BYCALLER);
     }
-    crash_analysis_prepare();
+    crash_analysis_prepare(library_name());
     fault_on_survival = on_survival;
     crashes_rearm();
 }

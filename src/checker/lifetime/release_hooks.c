@@ -8,6 +8,7 @@
 #include "os/pages.h"
 #include "report/coverage.h"
 #include "report/describe.h"
+#include "state/freed_memory.h"
 #include "util/arithmetic.h"
 
 #include <errno.h>
@@ -206,10 +207,16 @@ void memory_taken_back(struct window *window, struct callsite call) {
     regions_disown(window->key);
     if (window->flavor != FLAVOR_ALLOCATE && window->flavor != FLAVOR_SHARED)
         return;
+    struct freed_memory all = {UINT64_MAX, 0, window->created, call};
     for (struct region own = {.first = PROGRESS_MARK};
-         regions_find_overlap(window->key, 0, own.first, &own);)
+         regions_find_overlap(window->key, 0, own.first, &own);) {
+        all.first = smaller(all.first, own.first);
+        all.end = larger(all.end, own.end);
         for (struct region other; regions_release(own.first, own.end, true, &other);)
             report_region(call, &other);
+    }
+    if (all.end)
+        freed_memory_add(all);
 }
 
 /* The size of each block from MPI_Alloc_mem, which MPI_Free_mem is not told. */

@@ -47,9 +47,7 @@ static bool begins_with(const char *text, const char *start) {
 
 /* The fault of strided gets shows only with a second rank, so the version must tell. */
 static bool has_mended_gets(void) {
-    char version[64] = "";
-    library_describe(version, sizeof version);
-    return begins_with(version, "MPICH ") && strtol(version + strlen("MPICH "), NULL, 10) >= 5;
+    return library_is("MPICH ") && strtol(library_name() + strlen("MPICH "), NULL, 10) >= 5;
 }
 
 void library_faults_find(void) {
@@ -66,9 +64,7 @@ void library_faults_find(void) {
 
 /* Since version 5 the rdma component also serves TCP, where it needs its target's progress. */
 static bool rdma_may_be_emulated(void) {
-    char version[64] = "";
-    library_describe(version, sizeof version);
-    return !host.is_whole_job && !begins_with(version, "Open MPI 4.");
+    return !host.is_whole_job && !library_is("Open MPI 4.");
 }
 
 /* Open MPI names a window after the component that serves it. */

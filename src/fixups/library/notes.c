@@ -19,9 +19,7 @@ _Atomic bool noted_workarounds[WORKAROUNDS];
 void report_workaround(enum workaround workaround, struct callsite call) {
     if (atomic_exchange(&noted_workarounds[workaround], true))
         return;
-    char name[96];
-    library_describe(name, sizeof name);
     report_finding(
         &(struct raw_finding){.rule = RULE_LIBRARY_WORKAROUND, .repaired = true, .call = call},
-        "%s %s", name, faults[workaround]);
+        "%s %s", library_name(), faults[workaround]);
 }

@@ -10,8 +10,8 @@
 
 #include <stdlib.h>
 
-static int error_class(enum misuse misuse) {
-    (void)misuse;
+static int error_class(const struct window *window, enum misuse misuse) {
+    (void)window, (void)misuse;
     return MPI_SUCCESS;
 }
 
@@ -130,7 +130,7 @@ static int sync_for_thread(struct window *window, int target) {
                                                            : MPI_SUCCESS;
 }
 
-static int call_without_target(struct call_context *call) {
+static int leave_to_library(struct call_context *call) {
     return pass_on(call);
 }
 
@@ -171,7 +171,8 @@ const struct window_implementation library_implementation = {
     .flush = flush,
     .sync = sync_copies,
     .sync_for_thread = sync_for_thread,
-    .call_without_target = call_without_target,
+    .call_without_target = leave_to_library,
+    .attach = leave_to_library,
     .query = query,
     .attribute = attribute,
     .destroy = destroy,

@@ -12,6 +12,14 @@
 #include <limits.h>
 #include <string.h>
 
+/* The library sees every synchronisation call, and refuses the rest itself. */
+static int error_class(const struct window *window, enum misuse misuse) {
+    (void)window;
+    if (misuse == MISUSE_UNMATCHED)
+        return MPI_ERR_RMA_SYNC;
+    return misuse == MISUSE_UNREADABLE_GROUP ? MPI_ERR_GROUP : MPI_SUCCESS;
+}
+
 static int operate(struct call_context *call, enum operation_status status) {
     struct window *window = call->window;
     struct shared_window *shared = window->shared;
@@ -137,30 +145,8 @@ static int sync_copies(struct window *window) {
     return error ? error : progress_now_and_then();
 }
 
-static bool attribute(struct window *window, int key, void **in_c, MPI_Aint *in_fortran) {
-    static int flavor = MPI_WIN_FLAVOR_SHARED;
-    struct shared_window *shared = window->shared;
-    struct segment *own = &shared->segments[shared->rank];
-    switch (key) {
-    case MPI_WIN_BASE:
-        *in_c = shared_pointer(shared, shared->rank);
-        *in_fortran = (MPI_Aint)*in_c;
-        return true;
-    case MPI_WIN_SIZE:
-        *in_c = &own->size;
-        *in_fortran = own->size;
-        return true;
-    case MPI_WIN_DISP_UNIT:
-        *in_c = &shared->unit_attribute;
-        *in_fortran = own->unit;
-        return true;
-    case MPI_WIN_CREATE_FLAVOR:
-        *in_c = &flavor;
-        *in_fortran = flavor;
-        return true;
-    default:
-        return false;
-    }
+static int attach(struct call_context *call) {
+    return pass_on(call);
 }
 
 static int amend_info(struct window *window, MPI_Info info) {
@@ -177,9 +163,10 @@ static void destroy(struct window *window) {
 }
 
 static const struct window_implementation across_hosts_implementation = {
+    .is_ours = true,
     .mixes_locks = true,
     .checks_bounds = true,
-    .error_class = shared_error_class,
+    .error_class = error_class,
     .operate = operate,
     .fence = fence,
     .post = post,
@@ -193,8 +180,9 @@ static const struct window_implementation across_hosts_implementation = {
     .sync = sync_copies,
     .sync_for_thread = shared_sync_for_thread,
     .call_without_target = shared_call_without_target,
+    .attach = attach,
     .query = shared_query,
-    .attribute = attribute,
+    .attribute = shared_attribute,
     .amend_info = amend_info,
     .destroy = destroy,
 };

@@ -8,12 +8,6 @@
 
 #include <string.h>
 
-int shared_error_class(enum misuse misuse) {
-    if (misuse == MISUSE_UNMATCHED)
-        return MPI_ERR_RMA_SYNC;
-    return misuse == MISUSE_UNREADABLE_GROUP ? MPI_ERR_GROUP : MPI_SUCCESS;
-}
-
 int shared_wait(struct window *window, const struct members *members) {
     struct shared_window *shared = window->shared;
     unsigned steps = 0;
@@ -78,6 +72,34 @@ int shared_query(struct window *window, struct callsite site, int rank, MPI_Aint
     *unit = segment->unit;
     memcpy(base, &pointer, sizeof pointer);
     return MPI_SUCCESS;
+}
+
+bool shared_attribute(struct window *window, int key, void **in_c, MPI_Aint *in_fortran) {
+    static int flavors[] = {[FLAVOR_CREATE] = MPI_WIN_FLAVOR_CREATE,
+                            [FLAVOR_ALLOCATE] = MPI_WIN_FLAVOR_ALLOCATE,
+                            [FLAVOR_SHARED] = MPI_WIN_FLAVOR_SHARED,
+                            [FLAVOR_DYNAMIC] = MPI_WIN_FLAVOR_DYNAMIC};
+    struct shared_window *shared = window->shared;
+    switch (key) {
+    case MPI_WIN_BASE:
+        *in_c = shared_pointer(shared, shared->rank);
+        *in_fortran = (MPI_Aint)*in_c;
+        return true;
+    case MPI_WIN_SIZE:
+        *in_c = &shared->size_attribute;
+        *in_fortran = shared->size_attribute;
+        return true;
+    case MPI_WIN_DISP_UNIT:
+        *in_c = &shared->unit_attribute;
+        *in_fortran = shared->segments[shared->rank].unit;
+        return true;
+    case MPI_WIN_CREATE_FLAVOR:
+        *in_c = &flavors[window->flavor];
+        *in_fortran = flavors[window->flavor];
+        return true;
+    default:
+        return false;
+    }
 }
 
 int shared_validate(const struct window *window, const struct operation *operation, int epoch_error,

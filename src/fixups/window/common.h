@@ -15,13 +15,13 @@
     }
 
 /* Members of struct window_implementation, which reach only the ranks of this host. */
-int shared_error_class(enum misuse misuse);
 int shared_wait(struct window *window, const struct members *members);
 int shared_test(struct window *window, const struct members *members, int *done);
 int shared_sync_for_thread(struct window *window, int target);
 int shared_call_without_target(struct call_context *call);
 int shared_query(struct window *window, struct callsite site, int rank, MPI_Aint *size,
                  MPI_Aint *unit, void *base);
+bool shared_attribute(struct window *window, int key, void **in_c, MPI_Aint *in_fortran);
 
 enum { NOTHING_TO_MOVE = -1 };
 

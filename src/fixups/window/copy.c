@@ -1,14 +1,14 @@
 #include "fixups/window/copy.h"
 
 #include "fixups/window/protocols.h"
+#include "fixups/window/strided.h"
 #include "mpi/job.h"
 #include "mpi/progress.h"
 
 #include <limits.h>
 #include <string.h>
 
-/* The staging buffer is small enough to keep copy_data's frame under 4 KiB. */
-enum { STAGING_BYTES = 3968, CHUNK = 1 << 30 };
+enum { CHUNK = 1 << 30 };
 
 int completed_request(MPI_Request *request) {
     /* A wait for the request is local completion and a way to poll, but will itself do nothing. */
@@ -61,19 +61,6 @@ static int send_to_self(const struct data *to, const struct data *from) {
     return error;
 }
 
-/* Between processes of one kind, packed data is just the bytes in order. */
-static int pack(void *to, const struct data *from) {
-    int position = 0;
-    return library.Pack(from->address, (int)from->count, from->type, to, (int)from->bytes,
-                        &position, job.self);
-}
-
-static int unpack(const struct data *to, const void *from) {
-    int position = 0;
-    return library.Unpack(from, (int)to->bytes, &position, to->address, (int)to->count, to->type,
-                          job.self);
-}
-
 int copy_data(const struct data *to, const struct data *from) {
     if (from->bytes == 0)
         return MPI_SUCCESS;
@@ -81,16 +68,9 @@ int copy_data(const struct data *to, const struct data *from) {
         memmove(to->address, from->address, (size_t)from->bytes);
         return MPI_SUCCESS;
     }
-    /* MPICH's MPI_Pack refuses MPI_BOTTOM. */
-    if (from->bytes > INT_MAX || !from->address || !to->address)
-        return send_to_self(to, from);
-    if (to->flat)
-        return pack(to->address, from);
-    if (to->bytes == from->bytes && from->flat)
-        return unpack(to, from->address);
-    if (to->bytes != from->bytes || from->bytes > STAGING_BYTES)
-        return send_to_self(to, from);
-    char staging[STAGING_BYTES];
-    int error = pack(staging, from);
-    return error ? error : unpack(to, staging);
+    if (strided_can_walk(to) && strided_can_walk(from)) {
+        strided_apply(to, from, NULL, 0);
+        return MPI_SUCCESS;
+    }
+    return send_to_self(to, from);
 }

@@ -1,4 +1,5 @@
-/* Copies between any two layouts. The library's own datatype engine does what memmove cannot. */
+/* Copies between any two layouts. The library's datatype engine copies those that are too deep
+ * for strided.h. */
 #pragma once
 
 #include "state/operation.h"

@@ -1,6 +1,5 @@
 #include "fixups/window/delegation.h"
 
-#include "fixups/library/strided_gets.h"
 #include "fixups/library/window.h"
 #include "os/modules.h"
 #include "util/arithmetic.h"
@@ -30,7 +29,9 @@ enum obstacle delegation_obstacle(struct shared_window *shared) {
     uint64_t loads = modules_ever_loaded();
     if (LIKELY(shared->examined_at == loads) || shared->obstacle)
         return shared->obstacle;
-    enum obstacle obstacle = loaded_obstacle();
+    /* A stand-in has none of the memory, and its library would have refused the window. */
+    enum obstacle obstacle =
+        shared->handle_kind == HANDLE_STAND_IN ? OBSTACLE_NONE : loaded_obstacle();
     if (obstacle) {
         shared->obstacle = obstacle;
         return obstacle;
@@ -44,16 +45,25 @@ enum obstacle delegation_obstacle(struct shared_window *shared) {
     return OBSTACLE_NONE;
 }
 
+int delegate_as_it_is(struct call_context *call) {
+    struct shared_window *shared = call->window->shared;
+    int target = ARGUMENT_OF(call, int, target);
+    struct call_copy copy;
+    struct call_context *shifted = call_copy(&copy, call);
+    word *displacement = &WORD_OF(shifted, target) + 1;
+    if (shared->lead && window_has_rank(call->window, target) && (MPI_Aint)*displacement >= 0)
+        *displacement = *displacement * (word)shared->segments[target].unit + (word)shared->lead;
+    open_library_epoch(shared);
+    return library_implementation.operate(shifted, OPERATION_HAS_EPOCH);
+}
+
 /* Other ranks may still update the target directly, and the library's atomics know nothing of ours.
  * So an accumulate holds its target until it is complete. */
-int delegate(const struct call_context *call, const struct operation *operation) {
+int delegate(struct call_context *call, const struct operation *operation) {
     struct shared_window *shared = call->window->shared;
-    open_library_epoch(shared);
     if (operation_accumulates(operation))
         control_begin_bulk(&shared->control, operation->target);
-    enter_access(call, operation->target);
-    int error =
-        get_would_end_early(call) ? get_in_full(call, pass_operation_on) : pass_operation_on(call);
+    int error = delegate_as_it_is(call);
     if (!operation_accumulates(operation))
         return error;
     if (error == MPI_SUCCESS)

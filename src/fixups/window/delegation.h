@@ -19,7 +19,10 @@ enum obstacle delegation_obstacle(struct shared_window *shared);
 /* Only a window on one host needs the functions below. */
 
 /* Has the library carry out the operation. */
-int delegate(const struct call_context *call, const struct operation *operation);
+int delegate(struct call_context *call, const struct operation *operation);
+
+/* As delegate, for an operation with any arguments. It is not atomic with ours. */
+int delegate_as_it_is(struct call_context *call);
 
 /* Libraries differ in which datatypes they let an atomic operation have. Shows the library this
  * one's, with no target, and returns the error that it has raised. */

@@ -13,7 +13,9 @@ struct segment_request {
     uint32_t cache_line;
     int host; /* the lowest rank there */
     int noncontig;
-    int64_t small_block; /* for the control block; only the first rank offers one */
+    /* Only the first rank gives these. */
+    int64_t small_block; /* for the control block */
+    uint64_t room;       /* in /dev/shm, if that matters */
 };
 
 struct layout {

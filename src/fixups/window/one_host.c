@@ -3,45 +3,55 @@
 #include "fixups/library/window.h"
 #include "fixups/window/common.h"
 #include "fixups/window/delegation.h"
+#include "fixups/window/handle.h"
+#include "fixups/window/likeness.h"
 #include "fixups/window/operations.h"
 #include "mpi/progress.h"
 
-/* As the library's own shared window would answer. Open MPI's keeps no track of epochs. */
-static int error_class(enum misuse misuse) {
-    if (misuse == MISUSE_WRONG_EPOCH)
-        return library_is_open_mpi() ? MPI_SUCCESS : MPI_ERR_RMA_SYNC;
-    if (misuse == MISUSE_ASSERTION)
-        return library_is_open_mpi() ? MPI_ERR_ASSERT : MPI_ERR_ARG;
-    return shared_error_class(misuse);
+/* For an operation outside its epoch. No library minds a request in an active epoch. */
+static int epoch_error(struct window *window, int target) {
+    if (!window_has_rank(window, target) || lock_table_covers(&window->locks, target))
+        return MPI_SUCCESS;
+    if (lock_table_is_passive(&window->locks))
+        return error_class_of(window, MISUSE_WRONG_TARGET);
+    bool has_epoch = load_relaxed(window->start.open)
+                         ? window_start_covers(window, target)
+                         : load_relaxed(window->fence) >= FENCE_TENTATIVE;
+    return has_epoch ? MPI_SUCCESS : error_class_of(window, MISUSE_WRONG_EPOCH);
 }
 
-/* For an operation outside its epoch. MPICH looks neither at which rank is locked, nor at whether a
- * request is made in an active epoch. */
-static bool lacks_any_epoch(const struct window *window, int target) {
-    if (lock_table_is_passive(&window->locks) || !window_has_rank(window, target))
+/* Whether the library is to decide on arguments that we refuse. Each has its own classes, and lets
+ * some pass. But a shared window of Open MPI's has no bounds, where its allocated one has. */
+static bool library_decides(const struct window *window, const struct operation *operation,
+                            int error) {
+    const struct shared_window *shared = window->shared;
+    if (window->flavor == FLAVOR_SHARED || shared->handle_kind == HANDLE_STAND_IN)
         return false;
-    return load_relaxed(window->start.open) ? !window_start_covers(window, target)
-                                            : load_relaxed(window->fence) < FENCE_TENTATIVE;
+    if (error == MPI_ERR_RMA_RANGE)
+        return shared->likeness != LIKE_OSC_RDMA || operation->displacement < 0;
+    return error > MPI_SUCCESS && error != MPI_ERR_RMA_SYNC;
 }
 
 static int operate(struct call_context *call, enum operation_status status) {
-    struct shared_window *shared = call->window->shared;
+    struct window *window = call->window;
     const struct operation operation = operation_of(call);
     struct transfer transfer;
-    bool lacks_epoch =
-        status == OPERATION_LACKS_EPOCH && lacks_any_epoch(call->window, operation.target);
-    int error =
-        shared_validate(call->window, &operation,
-                        lacks_epoch ? error_class(MISUSE_WRONG_EPOCH) : MPI_SUCCESS, &transfer);
-    if (error)
-        return shared_conclude(call, error);
-    bool is_direct = shared_goes_directly(call, &operation);
-    /* Before any lock is taken, since the program's error handler may never return. */
-    if (shared_doubts_types(&operation, &transfer) &&
-        (error = delegation_try_types(shared, &operation)))
-        return error;
-    return is_direct ? shared_conclude(call, shared_perform(shared, &operation, &transfer))
-                     : delegate(call, &operation);
+    int error = shared_validate(
+        window, &operation,
+        status == OPERATION_LACKS_EPOCH ? epoch_error(window, operation.target) : MPI_SUCCESS,
+        &transfer);
+    if (!error) {
+        bool is_direct = shared_goes_directly(call, &operation);
+        /* Before any lock is taken, since the program's error handler may never return. */
+        if (shared_doubts_types(&operation, &transfer) &&
+            (error = delegation_try_types(window->shared, &operation)))
+            return error;
+        if (!is_direct)
+            return delegate(call, &operation);
+        error = shared_perform(window->shared, &operation, &transfer);
+    }
+    return library_decides(window, &operation, error) ? delegate_as_it_is(call)
+                                                      : shared_conclude(call, error);
 }
 
 /* Whether some operations may have gone to the library; see delegation.h. */
@@ -84,9 +94,17 @@ static int complete(struct window *window, const struct members *members) {
     return error ? error : progress_now_and_then();
 }
 
-INLINE void lock_segment(struct segment *segment, bool exclusive, bool nocheck) {
-    if (!nocheck)
+/* The rdma component has no queue, so a waiting exclusive lock holds up no shared one. */
+INLINE bool has_queues(const struct window *window) {
+    return window->shared->likeness != LIKE_OSC_RDMA;
+}
+
+INLINE void lock_segment(const struct window *window, int rank, bool exclusive, bool nocheck) {
+    struct segment *segment = &window->shared->segments[rank];
+    if (!nocheck && has_queues(window))
         fair_lock_acquire(segment->lock, exclusive);
+    else if (!nocheck)
+        fair_lock_acquire_unqueued(segment->lock, exclusive);
     segment->held = nocheck ? LOCK_UNCHECKED : exclusive ? LOCK_EXCLUSIVE : LOCK_SHARED;
 }
 
@@ -95,9 +113,28 @@ INLINE void unlock_segment(struct segment *segment) {
         fair_lock_release(segment->lock, segment->held == LOCK_EXCLUSIVE);
 }
 
+/* As in the rdma component, it holds no target while it waits for another. */
+static void lock_all_at_once(const struct window *window) {
+    struct segment *segments = window->shared->segments;
+    for (int taken = 0; taken < window->size;) {
+        struct fair_lock *next = segments[taken].lock;
+        if (fair_lock_try(next, false)) {
+            segments[taken++].held = LOCK_SHARED;
+            continue;
+        }
+        while (taken > 0)
+            unlock_segment(&segments[--taken]);
+        for (unsigned steps = 0; !fair_lock_is_granted(next, load_relaxed(next->requested), false);)
+            protocol_wait(&steps);
+    }
+}
+
 static NOINLINE int lock_all(struct window *window, bool nocheck) {
-    for (int rank = 0; rank < window->size; rank++)
-        lock_segment(&window->shared->segments[rank], false, nocheck);
+    if (!nocheck && !has_queues(window))
+        lock_all_at_once(window);
+    else
+        for (int rank = 0; rank < window->size; rank++)
+            lock_segment(window, rank, false, nocheck);
     return MPI_SUCCESS;
 }
 
@@ -107,7 +144,7 @@ static int lock(struct window *window, int target, bool exclusive, int assertion
         observe_direct_access();
     if (target == ALL_TARGETS)
         return lock_all(window, nocheck);
-    lock_segment(&window->shared->segments[target], exclusive, nocheck);
+    lock_segment(window, target, exclusive, nocheck);
     return MPI_SUCCESS;
 }
 
@@ -149,38 +186,27 @@ static int sync_copies(struct window *window) {
 
 static void destroy(struct window *window) {
     shared_destroy(window->shared);
+    library_implementation.destroy(window);
 }
 
-static const struct window_implementation one_host_implementation = {
-    .is_synchronous = true,
-    .checks_bounds = true,
-    .error_class = error_class,
-    .operate = operate,
-    .fence = fence,
-    .post = post,
-    .start = start,
-    .complete = complete,
-    .wait = shared_wait,
-    .test = shared_test,
-    .lock = lock,
-    .unlock = unlock,
-    .flush = flush,
-    .sync = sync_copies,
-    .sync_for_thread = shared_sync_for_thread,
-    .call_without_target = shared_call_without_target,
-    .query = shared_query,
-    .hand_to_library = delegation_hand_over,
-    .destroy = destroy,
-};
+#define MEMBERS                                                                                    \
+    .is_ours = true, .is_synchronous = true, .error_class = likeness_error_class,                  \
+    .operate = operate, .fence = fence, .post = post, .start = start, .complete = complete,        \
+    .wait = shared_wait, .test = shared_test, .lock = lock, .unlock = unlock, .flush = flush,      \
+    .sync = sync_copies, .sync_for_thread = shared_sync_for_thread,                                \
+    .call_without_target = shared_call_without_target, .attach = likeness_attach,                  \
+    .query = likeness_query, .attribute = likeness_attribute, .amend_info = likeness_amend_info,   \
+    .hand_to_library = delegation_hand_over, .destroy = destroy
 
-int one_host_create(struct call_context *call) {
+int one_host_create(struct call_context *call, const struct window_request *request) {
+    static const struct window_implementation for_shared = {MEMBERS, .checks_bounds = true};
+    static const struct window_implementation for_others = {MEMBERS};
     struct window *window = call->window;
-    window->implementation = &one_host_implementation;
-    window->inline_path = INLINE_DIRECT;
-    int error = pass_on(call);
-    if (error == MPI_SUCCESS) {
-        shared_adopt(window->shared, *LAST_ARGUMENT(call, MPI_Win *));
+    int error = handle_create(call, request);
+    window->implementation = window->flavor == FLAVOR_SHARED ? &for_shared : &for_others;
+    /* The direct path knows nothing of attached regions. */
+    window->inline_path = window->flavor == FLAVOR_DYNAMIC ? INLINE_NOTHING : INLINE_DIRECT;
+    if (error == MPI_SUCCESS)
         delegation_start(window->shared);
-    }
     return error;
 }

@@ -5,4 +5,4 @@
 #include "state/window_implementation.h"
 
 /* As implementation_create, once shared_prepare has given the window its `shared`. */
-int one_host_create(struct call_context *call);
+int one_host_create(struct call_context *call, const struct window_request *request);

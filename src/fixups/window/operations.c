@@ -1,6 +1,7 @@
 #include "fixups/window/operations.h"
 
 #include "fixups/window/copy.h"
+#include "fixups/window/strided.h"
 #include "mpi/job.h"
 #include "state/types/derived.h"
 #include "util/arithmetic.h"
@@ -124,18 +125,31 @@ static int compute(struct arithmetic *arithmetic, const struct transfer *transfe
     return !error && arithmetic->target.is_copy ? copy_data(&transfer->target, row) : error;
 }
 
+/* The kernel, if it can work on both layouts as they lie; otherwise NULL. */
+static kernel *kernel_in_place(const struct transfer *transfer, enum reduction reduction) {
+    const struct datatype *basic = transfer->target.known->basic;
+    return basic && basic == transfer->origin.known->basic && basic->flat_size &&
+                   strided_can_walk(&transfer->origin) && strided_can_walk(&transfer->target)
+               ? kernels[basic->sure_element][reduction]
+               : NULL;
+}
+
 static int accumulate(struct shared_window *shared, const struct operation *operation,
                       const struct transfer *transfer) {
     enum reduction reduction = reduction_of(operation->op);
     bool computes = reduction != REDUCE_REPLACE && transfer->origin.bytes > 0;
+    kernel *in_place = computes ? kernel_in_place(transfer, reduction) : NULL;
     struct arithmetic arithmetic;
     arithmetic.origin.allocated = arithmetic.target.allocated = NULL;
-    int error = computes ? prepare(&arithmetic, transfer, operation->op) : MPI_SUCCESS;
+    int error = computes && !in_place ? prepare(&arithmetic, transfer, operation->op) : MPI_SUCCESS;
     if (!error) {
         control_begin_bulk(&shared->control, operation->target);
         if (operation_fetches(operation))
             error = copy_data(&transfer->result, &transfer->target);
-        if (!error)
+        if (!error && in_place)
+            strided_apply(&transfer->target, &transfer->origin, in_place,
+                          transfer->target.known->basic->flat_size);
+        else if (!error)
             error = computes ? compute(&arithmetic, transfer)
                              : copy_data(&transfer->target, &transfer->origin);
         control_end_bulk(&shared->control, operation->target);
@@ -214,7 +228,8 @@ bool shared_doubts_types(const struct operation *operation, const struct transfe
 int shared_perform(struct shared_window *shared, const struct operation *operation,
                    struct transfer *transfer) {
     const struct segment *segment = &shared->segments[operation->target];
-    transfer->target.address = segment->base + operation->displacement * segment->unit;
+    transfer->target.address =
+        (char *)((uintptr_t)segment->base + (uintptr_t)(operation->displacement * segment->unit));
     switch (operation->kind) {
     case PUT:
         return copy_data(&transfer->target, &transfer->origin);

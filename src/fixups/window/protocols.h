@@ -85,6 +85,29 @@ INLINE void fair_lock_acquire(struct fair_lock *lock, bool exclusive) {
         fair_lock_await(lock, earlier, exclusive);
 }
 
+/* Takes the lock if it would be granted at once. */
+INLINE bool fair_lock_try(struct fair_lock *lock, bool exclusive) {
+    for (uint64_t earlier = load_relaxed(lock->requested);
+         fair_lock_is_granted(lock, earlier, exclusive);)
+        if (atomic_compare_exchange_weak_explicit(
+                &lock->requested, &earlier, earlier + (exclusive ? ONE_EXCLUSIVE : ONE_SHARED),
+                memory_order_relaxed, memory_order_relaxed))
+            return true;
+    return false;
+}
+
+static NOINLINE __attribute__((unused)) void fair_lock_retry(struct fair_lock *lock,
+                                                             bool exclusive) {
+    for (unsigned steps = 0; !fair_lock_try(lock, exclusive);)
+        protocol_wait(&steps);
+}
+
+/* Waits outside the queue, and so holds up nobody. */
+INLINE void fair_lock_acquire_unqueued(struct fair_lock *lock, bool exclusive) {
+    if (UNLIKELY(!fair_lock_try(lock, exclusive)))
+        fair_lock_retry(lock, exclusive);
+}
+
 INLINE void fair_lock_release(struct fair_lock *lock, bool exclusive) {
     /* Each release pairs with LOCK_GRANTED. An exclusive holder is the word's only writer. */
     if (exclusive)

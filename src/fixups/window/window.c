@@ -11,15 +11,16 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* All that creation allocates, got before the ranks agree to go on, so that none drops out later.
  */
 struct draft {
     const struct window_request *request;
+    enum flavor flavor;
     MPI_Comm host_comm;
     struct shared_window *shared;
     struct segment_request *requests;
@@ -37,16 +38,40 @@ bool shared_may_convert(MPI_Aint size) {
     return (size_t)size % base_alignment() != 0;
 }
 
-static uint32_t alignment_wished(MPI_Info info) {
-    unsigned long asked = strtoul(hint_of(info, "mpi_minimum_memory_alignment").text, NULL, 10);
-    bool is_valid = asked <= UINT32_MAX && (asked & (asked - 1)) == 0;
-    return is_valid ? (uint32_t)asked : 0;
-}
-
 /* Doubled, since processors fetch lines in pairs. Where it is not known, the largest in use. */
 static uint32_t cache_line(void) {
     long bytes = sysconf(_SC_LEVEL1_DCACHE_LINESIZE);
     return bytes > 0 ? 2 * (uint32_t)bytes : 256;
+}
+
+/* A library may keep an allocated window in private memory, and ours is always in /dev/shm. Pages
+ * are taken there only when they are touched, so the room that is left does not show what the live
+ * windows may yet need. */
+static _Atomic uint64_t claimed_bytes;
+
+static bool moves_memory(const struct draft *draft) {
+    return draft->flavor == FLAVOR_ALLOCATE && draft->shared->size > 1;
+}
+
+/* The library's file also obeys the limit on file size. */
+static uint64_t unclaimed_room(void) {
+    struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_FSIZE, &limit);
+    uint64_t room = shm_folder_room();
+    return smaller(room - smaller(room, claimed_bytes), limit.rlim_cur);
+}
+
+/* The host's other ranks are taken to have windows like this one. Two pages for each rank cover
+ * the padding and the library's own state. */
+static bool claim_room(struct draft *draft) {
+    struct shared_window *shared = draft->shared;
+    uint64_t ranks = (uint64_t)shared->size;
+    uint64_t bytes = draft->layout.data_size + 2 * ranks * draft->layout.alignment;
+    uint64_t groups = larger((uint64_t)host.node_size / ranks, 1);
+    if (bytes > draft->requests[0].room / groups)
+        return false;
+    claimed_bytes += shared->claimed_bytes = bytes * groups;
+    return true;
 }
 
 static bool exchange_requests(struct draft *draft) {
@@ -58,6 +83,8 @@ static bool exchange_requests(struct draft *draft) {
                                   .small_block = NO_SMALL_BLOCK};
     if (draft->shared->rank == 0 && job.cross_checks && host_has_all(request->members))
         own.small_block = small_block_reserve(draft->shared->size);
+    if (draft->shared->rank == 0 && moves_memory(draft))
+        own.room = unclaimed_room();
     if (draft->shared->spans_hosts) {
         own.alignment = (uint32_t)larger(larger(own.alignment, base_alignment()),
                                          alignment_wished(request->info));
@@ -170,6 +197,7 @@ static int begin(struct draft *draft, const struct call_context *call) {
     shared->size = (int)size;
     shared->spans_hosts = host_size < shared->size;
     shared->direct_updates_at = AT_NO_LOAD_COUNT;
+    shared->size_attribute = request->size;
     shared->unit_attribute = (int)request->unit;
     shared->segments = calloc(size, sizeof *shared->segments);
     library.Comm_rank(request->comm, &shared->rank);
@@ -178,7 +206,9 @@ static int begin(struct draft *draft, const struct call_context *call) {
         return MPI_ERR_NO_MEM;
     if (request->size < 0 || request->unit <= 0)
         return request->size < 0 ? MPI_ERR_SIZE : MPI_ERR_DISP;
-    return WORD_OF(call, allocated) && LAST_ARGUMENT(call, MPI_Win *) ? MPI_SUCCESS : MPI_ERR_ARG;
+    bool lacks_base =
+        HAS_ROLE(call, allocated) ? !WORD_OF(call, allocated) : !request->base && request->size > 0;
+    return lacks_base || !LAST_ARGUMENT(call, MPI_Win *) ? MPI_ERR_ARG : MPI_SUCCESS;
 }
 
 static struct shared_window *finish(struct draft *draft, bool has_succeeded) {
@@ -190,40 +220,31 @@ static struct shared_window *finish(struct draft *draft, bool has_succeeded) {
     return has_succeeded ? draft->shared : NULL;
 }
 
-static enum obstacle own_obstacle(int refusal) {
+static enum obstacle own_obstacle(enum flavor flavor, int refusal) {
     if (refusal)
         return refusal == MPI_ERR_NO_MEM ? OBSTACLE_MEMORY : OBSTACLE_ARGUMENTS;
     enum obstacle loaded = loaded_obstacle();
-    return !loaded && tool_has_window_calls ? OBSTACLE_TOOL : loaded;
+    bool has_tool = tool_has_window_calls || (flavor != FLAVOR_SHARED && tool_has_creation_calls);
+    return !loaded && has_tool ? OBSTACLE_TOOL : loaded;
 }
 
 struct shared_window *shared_prepare(const struct call_context *call,
                                      const struct window_request *request,
                                      enum obstacle *obstacle) {
-    struct draft draft = {request, .host_comm = request->comm};
-    enum obstacle own = own_obstacle(begin(&draft, call));
+    struct draft draft = {request, call->window->flavor, .host_comm = request->comm};
+    enum obstacle own =
+        (enum obstacle)larger(*obstacle, own_obstacle(draft.flavor, begin(&draft, call)));
     *obstacle = (enum obstacle)highest_of_all((int)own, request->comm);
     if (own || *obstacle)
         return finish(&draft, false);
     if (!exchange_requests(&draft) || map_block(&draft) != 0)
         *obstacle = OBSTACLE_MEMORY;
+    else if (moves_memory(&draft) && !claim_room(&draft))
+        *obstacle = OBSTACLE_ROOM;
     /* Libraries give a lone rank private memory. */
-    if (draft.shared->rank == 0 && draft.shared->size > 1)
+    if (draft.flavor == FLAVOR_SHARED && draft.shared->rank == 0 && draft.shared->size > 1)
         warn_of_small_folder(draft.layout.data_size);
     return finish(&draft, !*obstacle);
-}
-
-/* The sizes stay those that were asked for: Open MPI tells them rounded up to pages. */
-void shared_adopt(struct shared_window *shared, MPI_Win handle) {
-    shared->handle = handle;
-    for (int rank = 0; rank < shared->size; rank++) {
-        struct segment *segment = &shared->segments[rank];
-        if (segment->unit > INT_MAX)
-            library.Win_shared_query_c(handle, rank, &(MPI_Aint){0}, &(MPI_Aint){0},
-                                       &segment->base);
-        else
-            library.Win_shared_query(handle, rank, &(MPI_Aint){0}, &(int){0}, &segment->base);
-    }
 }
 
 static int map_across_hosts(struct draft *draft) {
@@ -239,7 +260,7 @@ static int map_across_hosts(struct draft *draft) {
  * the data of a window that overlaps another. */
 int shared_allocate(const struct call_context *call, const struct window_request *request,
                     MPI_Comm host_comm, struct shared_window **made) {
-    struct draft draft = {request, .host_comm = host_comm};
+    struct draft draft = {request, FLAVOR_SHARED, .host_comm = host_comm};
     int own_refusal = begin(&draft, call);
     int refusal = highest_of_all(own_refusal, request->comm);
     refusal = own_refusal ? own_refusal : refusal;
@@ -254,6 +275,7 @@ int shared_allocate(const struct call_context *call, const struct window_request
 }
 
 void shared_destroy(struct shared_window *shared) {
+    claimed_bytes -= shared->claimed_bytes;
     host_memory_unmap(&shared->memory);
     control_destroy(&shared->control);
     free(shared->host_names);

@@ -1,9 +1,9 @@
-/* A window from MPI_Win_allocate_shared whose operations and synchronisation rmaguard serves.
+/* A window whose operations and synchronisation rmaguard serves.
  *
  * The program's handle is a real window of the library's, which keeps its attributes, name and
- * error handler. On one host it is the very window that the program asked for, and owns the memory.
- * No library allocates across hosts: there each host's ranks share a block of ours, and the handle
- * covers each rank's segment and carries whatever cannot go directly. */
+ * error handler. On one host that window owns the memory; see handle.h. No library allocates across
+ * hosts: there each host's ranks share a block of ours, and the handle covers each rank's segment
+ * and carries whatever cannot go directly. */
 #pragma once
 
 #include "fixups/window/control.h"
@@ -36,6 +36,16 @@ struct host_name {
     char text[64];
 };
 
+/* What would have carried out the calls without rmaguard: a library, or a component of Open MPI. */
+enum likeness { LIKE_MPICH, LIKE_OSC_SM, LIKE_OSC_RDMA, LIKENESSES };
+
+/* What the program's handle is, on one host. */
+enum handle_kind {
+    HANDLE_AS_ASKED,
+    HANDLE_PADDED,   /* a shared window with more memory than was asked for */
+    HANDLE_STAND_IN, /* an empty one, where the library refuses the window that was asked for */
+};
+
 struct shared_window {
     struct segment *segments;
     const _Atomic uint64_t *load_count; /* of objects; see delegation.h */
@@ -52,18 +62,23 @@ struct shared_window {
     struct control control;
     struct host_memory memory;
     struct host_name *host_names;
-    struct trap *trap;  /* made when a rank on another host is first queried */
-    bool noncontig;     /* across hosts only */
-    int unit_attribute; /* MPI_Win_get_attr hands out a pointer to it */
+    struct trap *trap; /* made when a rank on another host is first queried */
+    bool noncontig;    /* across hosts only */
+    enum likeness likeness;
+    enum handle_kind handle_kind;
+    MPI_Aint lead; /* if not 0, the handle's segments start so much earlier, with units of 1 */
+    bool names_noncontig;   /* the program's info has that key */
+    uint64_t claimed_bytes; /* of /dev/shm */
+    /* MPI_Win_get_attr hands out pointers to these. */
+    MPI_Aint size_attribute;
+    int unit_attribute;
 };
 
-/* For one host; collective, before the library makes its window. Gives NULL on every rank, and the
- * same obstacle, if the window must be left to the library. */
+/* For one host; collective, before the library makes its window. `obstacle` has this rank's own, if
+ * the caller knows of one. Gives NULL on every rank, and the same obstacle, if the window must be
+ * left to the library. */
 struct shared_window *shared_prepare(const struct call_context *call,
                                      const struct window_request *request, enum obstacle *obstacle);
-
-/* Finds the segments of the window that the library has made. */
-void shared_adopt(struct shared_window *shared, MPI_Win handle);
 
 /* Across hosts the library's window has the program's own base and unit, unless the library would
  * round that base down. Whether this rank's size may lead to that. */

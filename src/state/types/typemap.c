@@ -2,6 +2,7 @@
 
 #include "report/coverage.h"
 #include "report/limits.h"
+#include "state/types/walk.h"
 #include "util/arithmetic.h"
 #include "util/compiler.h"
 #include "util/hash.h"
@@ -98,10 +99,6 @@ bool piece_bounds(const struct piece *piece, int64_t *first, int64_t *end) {
              __builtin_sub_overflow(*end, *first, &width));
 }
 
-static bool piece_is_dense(const struct piece *piece) {
-    return piece->child->is_dense && (piece->count == 1 || piece->stride == piece->child->size);
-}
-
 /* Repetitions inside repetitions form a grid, in whatever order they were nested. The grid is
  * disjoint if each stride, from the smallest up, clears all that the smaller ones reach. */
 bool piece_is_disjoint(const struct piece *piece) {
@@ -173,60 +170,27 @@ void typemaps_free(struct typemap *made) {
     }
 }
 
-/* How far a walk has come in one piece. Offsets are unsigned, since a sum may pass out of range on
- * its way to a byte that is not. */
-struct cursor {
-    const struct piece *piece;
-    uint64_t at;   /* of the current copy */
-    int64_t round; /* the number of that copy */
-    size_t next;   /* among its pieces */
-};
-
-static bool walk_dense_copies(const struct piece *piece, uint64_t base, run_visitor *visit,
-                              void *context) {
-    bool is_one_run = piece_is_dense(piece);
-    int64_t length = piece->child->size * (is_one_run ? piece->count : 1);
-    uint64_t at = base + (uint64_t)piece->offset + (uint64_t)piece->child->first;
-    for (int64_t left = is_one_run ? 1 : piece->count; left > 0; left--) {
-        if (!visit(context, (int64_t)at, (int64_t)at + length))
-            return false;
-        at += (uint64_t)piece->stride;
-    }
-    return true;
-}
-
-static bool walk(struct cursor *stack, run_visitor *visit, void *context) {
-    for (size_t depth = 1; depth > 0;) {
-        struct cursor *top = &stack[depth - 1];
-        if (top->next == top->piece->child->piece_count) {
-            top->next = 0;
-            top->at += (uint64_t)top->piece->stride;
-            depth -= ++top->round == top->piece->count;
-            continue;
-        }
-        const struct piece *inner = &top->piece->child->pieces[top->next++];
-        if (!inner->child->is_dense)
-            stack[depth++] = (struct cursor){inner, .at = top->at + (uint64_t)inner->offset};
-        else if (!walk_dense_copies(inner, top->at, visit, context))
-            return false;
-    }
+static bool visit_runs(struct walk *walk, run_visitor *visit, void *context) {
+    for (struct blocks blocks; walk_next(walk, &blocks);)
+        for (; blocks.count > 0; blocks.count--, blocks.at += (uint64_t)blocks.stride)
+            if (!visit(context, (int64_t)blocks.at, (int64_t)blocks.at + blocks.length))
+                return false;
     return true;
 }
 
 bool piece_walk(const struct piece *piece, run_visitor *visit, void *context) {
     if (piece->count <= 0 || piece->child->size == 0)
         return true;
-    if (piece->child->is_dense)
-        return walk_dense_copies(piece, 0, visit, context);
     struct cursor few[16];
     size_t height = piece->child->height;
-    struct cursor *stack = height <= COUNT_OF(few) ? few : malloc(height * sizeof *stack);
+    struct cursor *stack =
+        height <= COUNT_OF(few) || piece->child->is_dense ? few : malloc(height * sizeof *stack);
     if (!stack) {
         coverage_gap("there was no memory to follow a datatype");
         return false;
     }
-    stack[0] = (struct cursor){piece, .at = (uint64_t)piece->offset};
-    bool is_whole = walk(stack, visit, context);
+    struct walk walk = walk_begin(piece, stack);
+    bool is_whole = visit_runs(&walk, visit, context);
     if (stack != few)
         free(stack);
     return is_whole;

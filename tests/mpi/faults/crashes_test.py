@@ -1,5 +1,6 @@
 """What is said of a fatal signal, and that the process then ends as it would have."""
 import json
+import re
 from typing import Any
 
 from preload import SETUP, PreloadTest
@@ -100,3 +101,35 @@ class Crashes(PreloadTest):
     def test_a_handler_of_ours_can_be_called_as_signal_returned_it(self) -> None:
         job, crashes = self.crashes("chains_to_what_signal_returned", "none")
         self.assertEqual((job.status, crashes), (0, []), job)
+
+    def test_an_address_in_a_freed_window(self) -> None:
+        for window in "allocate", "shared":
+            _, [crash] = self.crashes("in_a_freed_window", window)
+            self.assertIn("the memory of a window that was freed", crash["message"])
+            places = {each["role"]: each for each in crash["sites"]}
+            self.assertEqual(places["freed"]["line"], line("free"))
+            self.assertEqual(places["window"]["function"], "open_window")
+
+    def test_an_address_past_a_live_window(self) -> None:
+        _, [crash] = self.crashes("past_a_live_window", "none")
+        self.assertIn("16 bytes past the memory of a live window", crash["message"])
+        self.assertEqual([each["line"] for each in crash["sites"] if each["role"] == "window"],
+                         [line("create")])
+
+    def test_python_has_its_lines(self) -> None:
+        script = SUITE / "faults/jobs/freed_view.py"
+        job = execute([SETUP.command, "run", *SETUP.launcher(Run()), *SETUP.program(script)],
+                      self.folder)
+        for label, words in (("load", "Python on rank ., in first_byte"), ("caller", "#1 in <module>"),
+                             ("free", "window freed by MPI_Win_free on rank .*")):
+            self.assert_says(job, rf"{words} at \S*{site_in(script, label)}$", None)
+
+    def test_a_known_fault_is_named_and_its_setting_cures_it(self) -> None:
+        if not SETUP.is_one_of(["openmpi4"]):
+            self.skipTest("only Open MPI 4 has the fault")
+        job = [SETUP.command, "run", "--fixups", "none", *SETUP.launcher(Run()),
+               *SETUP.program(CRASHER), "swaps_8_bytes", "allocate"]
+        told = re.search(r"known fault compare-and-swap-crash: .* Set (\w+)=(\w+) on every rank",
+                         execute(job, self.folder).stderr)
+        assert told
+        self.assert_ends(execute(job, self.folder, {told[1]: told[2]}), 0)

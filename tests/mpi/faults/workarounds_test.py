@@ -1,5 +1,6 @@
 """Each workaround is noted once, and only on a library that needs it."""
 import json
+import re
 
 from preload import SETUP, PreloadTest
 from runner.declarations import SUITE, Run
@@ -46,6 +47,16 @@ class Workarounds(PreloadTest):
                          [True] * (SETUP.family == "mpich"))
 
     def test_posts(self) -> None:
-        notes = self.notes("faults/jobs/crasher.c", "posts_and_ends_well", "allocate")
+        notes = self.notes("faults/jobs/crasher.c", "posts_and_ends_well", "create")
         self.assertEqual(["counts posts" in each for each in notes],
                          [True] * (SETUP.family == "mpich" and SETUP.release != "mpich3"))
+
+    def test_the_settings_for_refusals_cure_them(self) -> None:
+        if not SETUP.is_one_of(["openmpi4"]):
+            self.skipTest("only Open MPI 4 has both faults")
+        for scenario, ranks in ("too_many_regions", 2), ("one_process_without_the_fixup", 1):
+            job = [SETUP.command, "run", "--fixups", "none", *SETUP.launcher(Run(ranks=ranks)),
+                   *SETUP.program(SUITE / "faults/refusals.c"), scenario, "none"]
+            told = re.search(r" Set (\w+)=(\S+) on every rank", execute(job, self.folder).stderr)
+            assert told
+            self.assert_ends(execute(job, self.folder, {told[1]: told[2]}), 0)

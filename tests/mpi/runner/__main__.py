@@ -79,6 +79,8 @@ def main() -> int:
     parser.add_argument("--stack", type=int, metavar="KIB", help="limit each thread's stack")
     parser.add_argument("--shm", type=int, metavar="MIB", help="give each host a small /dev/shm")
     parser.add_argument("--window", metavar="KIND", help="in place of each run's own")
+    parser.add_argument("--fixups", metavar="LIST", default="all",
+                        help="for the runs that name none")
     parser.add_argument("--variant", metavar="NAME", help="run the build PROGRAM-NAME")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="run N jobs at a time")
     parser.add_argument("programs", type=Path, help="BUILD/tests/mpi/FAMILY")
@@ -94,6 +96,7 @@ def main() -> int:
         parser.error(f"{source.name} has no scenario {unknown.pop()}")
     raised_level = options.checks if options.checks != "rules" else None
     runs = [(scenarios[name], replace(run, window=options.window or run.window,
+                                      fixups=options.fixups if run.fixups == "all" else run.fixups,
                                       checks=raised_level or run.checks,
                                       stack=options.stack or run.stack, shm=options.shm or run.shm))
             for name in options.scenario or scenarios

@@ -4,6 +4,7 @@
 #include <string.h>
 
 // run: window=shared ranks=3
+// run: window=allocate ranks=3
 // run: window=shared ranks=4 hosts=2
 // expect: note shared-not-shareable repaired at=shared_window across-hosts
 

@@ -35,6 +35,7 @@ class Bypass(PreloadTest):
 
     def test_a_call_that_is_imported_inside_an_epoch_is_completed(self) -> None:
         self.with_extension("extension_imported_inside_an_epoch")
+        self.with_extension("extension_imported_after_an_allocation")
 
     def test_a_call_that_is_found_by_name_is_completed(self) -> None:
         self.with_extension("extension_found_by_name")
@@ -51,7 +52,9 @@ class Bypass(PreloadTest):
             self.assert_ends(outcome, 67, [f"rank {rank} is done" for rank in range(4)])
 
     def test_a_tool_behind_us_loses_no_call(self) -> None:
-        outcome = self.run_with(SETUP.programs / "libcounting-tool.so", "puts_once", "shared")
-        self.assert_ends(outcome, 0, BOTH_DONE)
-        self.assertEqual(outcome.stdout.count("put=1 unlock=0 fence=2"), 2, outcome)
-        self.assert_says(outcome, "left to the library: another PMPI tool", None)
+        for window in "shared", "allocate":
+            outcome = self.run_with(SETUP.programs / "libcounting-tool.so", "puts_once", window)
+            self.assert_ends(outcome, 0, BOTH_DONE)
+            self.assertEqual(outcome.stdout.count("put=1 unlock=0 fence=2"), 2, outcome)
+            self.assert_says(outcome, "left to the library: another PMPI tool", None)
+            self.assert_says(outcome, "served by rmaguard", 0)

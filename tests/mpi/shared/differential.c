@@ -107,7 +107,7 @@ static void run_epochs(unsigned char *own) {
     CHECK(operations > EPOCHS);
 }
 
-static unsigned char *open_ours(const struct segment *segment) {
+static unsigned char *open_shared(const struct segment *segment) {
     unsigned char *own = NULL;
     MPI_Info info;
     MPI_Info_create(&info);
@@ -115,6 +115,19 @@ static unsigned char *open_ours(const struct segment *segment) {
     // site: made
     MPI_Win_allocate_shared(segment->size, segment->unit, info, MPI_COMM_WORLD, &own, &win);
     MPI_Info_free(&info);
+    return own;
+}
+
+static unsigned char *open_allocated(const struct segment *segment) {
+    unsigned char *own = NULL;
+    MPI_Win_allocate(segment->size, segment->unit, MPI_INFO_NULL, MPI_COMM_WORLD, &own, &win);
+    return own;
+}
+
+static unsigned char *open_created(const struct segment *segment) {
+    static _Alignas(16) unsigned char memory[sizeof segment->bytes + 16];
+    unsigned char *own = memory + seed % 2 * 8;
+    MPI_Win_create(own, segment->size, segment->unit, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
     return own;
 }
 
@@ -130,12 +143,12 @@ static long setting(const char *name, long otherwise) {
     return text ? strtol(text, NULL, 10) : otherwise;
 }
 
-static void run_seeds(void) {
+static void run_seeds(unsigned char *(*open)(const struct segment *segment)) {
     const long first = setting("FIRST_SEED", 1), end = first + setting("SEEDS", DEFAULT_SEEDS);
     for (seed = first; seed < end; seed++) {
         seed_random((uint64_t)seed);
         draw_segments(segments);
-        run_epochs((window_kind == LIBRARYS ? open_librarys : open_ours)(&segments[rank]));
+        run_epochs(open(&segments[rank]));
         MPI_Win_free(&win);
     }
 }
@@ -144,7 +157,20 @@ SCENARIO(on_one_host) {
     // run: window=none ranks=3
     // run: window=none ranks=1
     window_kind = ONE_HOST;
-    run_seeds();
+    run_seeds(open_shared);
+}
+
+SCENARIO(allocated_on_one_host) {
+    // run: window=none ranks=3
+    // run: window=none ranks=1
+    window_kind = ONE_HOST;
+    run_seeds(open_allocated);
+}
+
+SCENARIO(created_on_one_rank) {
+    // run: window=none ranks=1
+    window_kind = ONE_HOST;
+    run_seeds(open_created);
 }
 
 SCENARIO(on_several_hosts) {
@@ -153,11 +179,11 @@ SCENARIO(on_several_hosts) {
     // expect: note shared-not-shareable repaired at=made
     window_kind = SEVERAL_HOSTS;
     find_hosts();
-    run_seeds();
+    run_seeds(open_shared);
 }
 
 SCENARIO(on_the_librarys_window) {
-    // run: window=none ranks=3
+    // run: window=none ranks=3 fixups=locks,shared,library
     window_kind = LIBRARYS;
-    run_seeds();
+    run_seeds(open_librarys);
 }

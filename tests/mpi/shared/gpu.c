@@ -60,15 +60,24 @@ __attribute__((noinline)) static void put(long value, int target) {
     MPI_Put(buffer_with(value), 1, MPI_LONG, target, rank, 1, MPI_LONG, win); // site: put
 }
 
-SCENARIO(loaded_on_one_rank_before_creation) {
-    // expect: note window-not-served at=shared_window message="a GPU runtime is loaded"
+static void load_before_creation(const char *kind) {
     if (rank == LOADER)
         load_runtime();
-    open_window("shared");
+    open_window(kind);
     MPI_Win_fence(0, win);
     put(5, peer);
     MPI_Win_fence(0, win);
     CHECK(cells[peer] == 5 && (rank != LOADER || touches > 0));
+}
+
+SCENARIO(loaded_on_one_rank_before_creation) {
+    // expect: note window-not-served at=shared_window message="a GPU runtime is loaded"
+    load_before_creation("shared");
+}
+
+SCENARIO(loaded_on_one_rank_before_allocation) {
+    // expect: note window-not-served at=allocated_window message="a GPU runtime is loaded"
+    load_before_creation("allocate");
 }
 
 static void check_arrival(long value) {
@@ -98,6 +107,7 @@ static void put_in_each_kind_of_epoch(void) {
 
 SCENARIO(loaded_inside_an_epoch) {
     // run: window=shared ranks=2
+    // run: window=allocate ranks=2
     // run: window=shared ranks=2 checks=races
     // run: window=shared ranks=4 hosts=2
     // expect: note shared-not-shareable repaired at=shared_window across-hosts
@@ -119,6 +129,7 @@ SCENARIO(loaded_inside_an_epoch) {
 /* One rank's updates go through the library, and the others' still go directly. */
 SCENARIO(accumulates_stay_atomic) {
     // run: window=shared ranks=3
+    // run: window=allocate ranks=3
     if (rank == LOADER)
         load_runtime();
     MPI_Win_lock_all(0, win);

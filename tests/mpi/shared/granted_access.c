@@ -5,6 +5,7 @@
 
 // run: window=shared ranks=4 hosts=2
 // run: window=shared ranks=4
+// run: window=allocate ranks=4
 // expect: note shared-not-shareable repaired at=shared_window across-hosts
 
 /* On two hosts the first two share one. */

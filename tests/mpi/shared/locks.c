@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 // run: window=shared ranks=4
+// run: window=allocate ranks=4
 // expect: note shared-not-shareable repaired at=shared_window across-hosts
 
 enum { ROUNDS = 60, TURNS = 10 };

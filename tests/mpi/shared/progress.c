@@ -8,6 +8,7 @@
 
 // As programs do, it polls with gets for a flag that is put.
 // run: window=shared racy
+// run: window=allocate racy
 // run: window=shared ranks=4 hosts=2 racy
 // expect: note shared-not-shareable repaired at=shared_window across-hosts
 

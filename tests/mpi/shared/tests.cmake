@@ -36,3 +36,10 @@ add_serialiser_test(turns one_finding_for_a_pair_of_sites a_waiter_holds_up_no_o
 add_serialiser_test(shared_epochs barrier_inside_lock_all lock_all_beside_a_shared_lock
               shared_lock_beside_lock_all two_windows_in_opposite_order each_unlock_completes)
 add_serialiser_test(fairness writer_among_readers remote_writer_among_slow_readers)
+
+# The `allocate` fixup serves the window that most scenarios have. These depend most on when a lock is
+# granted and an epoch is refused, and so run once more on the library's own.
+foreach(program locks/turns locks/shared_epochs locks/fairness hangs/lock_cycles)
+  add_python_test(${family}/on-library/${program} runner --jobs 3 --fixups locks,shared,library
+                  ${programs} ${program}.c)
+endforeach()

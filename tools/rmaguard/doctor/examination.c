@@ -2,6 +2,7 @@
 
 #include "allocate.h"
 #include "common/options.h"
+#include "json_build.h"
 #include "launch/child.h"
 #include "os/stderr.h"
 
@@ -113,18 +114,66 @@ static void conclude_endings(struct examination *examination) {
                                                               clean, clean > 1 ? "s" : ""));
 }
 
+static const struct known_fault *fault_behind(const struct examination *examination, int probe) {
+    const struct transcript *startup = &examination->startup.transcript;
+    const struct outcome *outcome = &examination->probes[probe].outcome;
+    if (!startup->version || (outcome->result != RESULT_FAIL && outcome->result != RESULT_WARNING))
+        return NULL;
+    json_t *hosts = transcript_hosts(startup);
+    unsigned circumstances = (json_array_size(hosts) > 1 ? WHEN_SEVERAL_HOSTS : WHEN_ONE_HOST) |
+                             (outcome->cause == CAUSE_ERROR ? WHEN_REFUSED : 0) |
+                             (outcome->cause == CAUSE_CRASH ? WHEN_CRASHED : 0) |
+                             WHEN_THREAD_MULTIPLE; /* only rows for the probe `threads` ask */
+    json_decref(hosts);
+    return known_fault_of_probe(startup->version, probe_specs[probe].name, circumstances);
+}
+
+/* With `fault`, only the probes that have failed from it. */
+static void retry(struct examination *examination, const struct known_fault *fault,
+                  json_t *settings) {
+    bool wanted[PROBE_COUNT] = {false};
+    for (int probe = 0; probe < PROBE_FINALIZE; probe++) {
+        struct probe_report *report = &examination->probes[probe];
+        wanted[probe] = report->outcome.result == RESULT_FAIL &&
+                        (!fault || report->fault == fault) &&
+                        !(report->retry.evidence && report->retry.result == RESULT_PASS);
+        if (wanted[probe]) {
+            outcome_free(&report->retry);
+            json_decref(report->retry_settings);
+            report->retry_settings = json_incref(settings);
+        }
+    }
+    try_all(examination, wanted, settings);
+}
+
+static void retry_failures(struct examination *examination) {
+    for (const struct known_fault *fault = known_faults; fault->name; fault++) {
+        const char *value = fault->setting ? strchr(fault->setting, '=') : NULL;
+        if (!value)
+            continue;
+        json_t *settings =
+            PACK("{s%s}", fault->setting, (size_t)(value - fault->setting), value + 1);
+        retry(examination, fault, settings);
+        json_decref(settings);
+    }
+    if (json_object_size(examination->startup.transcript.settings) > 0)
+        retry(examination, NULL, examination->startup.transcript.settings);
+}
+
+bool retry_lacked_shared_memory(const struct examination *examination, int probe) {
+    return examination->probes[probe].retry_settings == examination->startup.transcript.settings;
+}
+
 void examination_complete(struct examination *examination) {
     bool wanted[PROBE_COUNT];
     memcpy(wanted, examination->plan->chosen, sizeof wanted);
     wanted[PROBE_STARTUP] = false;
     try_all(examination, wanted, NULL);
     conclude_endings(examination);
-    /* Last, so that a lack of time costs a remedy and not a finding. */
     for (int probe = 0; probe < PROBE_COUNT; probe++)
-        wanted[probe] = examination->probes[probe].outcome.result == RESULT_FAIL;
-    json_t *settings = examination->startup.transcript.settings;
-    if (json_object_size(settings) > 0)
-        try_all(examination, wanted, settings);
+        examination->probes[probe].fault = fault_behind(examination, probe);
+    /* Last, so that a lack of time costs a remedy and not a finding. */
+    retry_failures(examination);
     examination->seconds = monotonic_seconds() - examination->plan->began;
 }
 
@@ -149,5 +198,6 @@ void examination_free(struct examination *examination) {
     for (int probe = 0; probe < PROBE_COUNT; probe++) {
         outcome_free(&examination->probes[probe].outcome);
         outcome_free(&examination->probes[probe].retry);
+        json_decref(examination->probes[probe].retry_settings);
     }
 }

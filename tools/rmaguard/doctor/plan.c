@@ -56,7 +56,7 @@ struct job_spec plan_launch(const struct plan *plan, int first, const bool wante
         /* No probe may use up the time of all others, but without the first there are no others. */
         .seconds_each = plan->time_limit * (first == PROBE_STARTUP ? 1 : PROBE_SHARE),
         .timeout = timeout > LEAST_PATIENCE ? timeout : LEAST_PATIENCE,
-        .remark = settings ? ", with shared memory off" : "",
+        .remark = settings ? ", with other settings" : "",
     };
     for (int probe = first + 1; probe < PROBE_FINALIZE; probe++)
         if (wanted[probe] && !((probe_specs[first].traits | probe_specs[probe].traits) & ALONE))

@@ -17,7 +17,7 @@ static json_t *probe_json(const struct examination *examination, int probe) {
     json_t *retry = json_null();
     if (report->retry.evidence) {
         retry = outcome_json(&report->retry);
-        json_put(retry, "settings", json_incref(examination->startup.transcript.settings));
+        json_put(retry, "settings", json_incref(report->retry_settings));
     }
     json_t *entry = PACK("{ss sb}", "name", probe_specs[probe].name, "promised",
                          !(probe_specs[probe].traits & NOT_PROMISED));
@@ -28,6 +28,7 @@ static json_t *probe_json(const struct examination *examination, int probe) {
     char *remedy = remedy_for(examination, probe);
     json_put(entry, "remedy", PACK("s?", remedy));
     json_put(entry, "retry", retry);
+    json_put(entry, "known_fault", PACK("s?", report->fault ? report->fault->name : NULL));
     free(remedy);
     return entry;
 }

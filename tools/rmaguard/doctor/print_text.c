@@ -63,9 +63,13 @@ static void print_probe(const struct examination *examination, int probe) {
     print_output(&report->outcome);
     if (result == RESULT_WARNING)
         puts(DETAIL "the standard does not promise this, so the library is within its rights");
+    if (report->fault)
+        printf(DETAIL "known fault: %s: %s\n", report->fault->name, report->fault->effect);
     if (report->retry.evidence)
-        printf(DETAIL "with shared memory off: %s: %s\n", result_names[report->retry.result],
-               report->retry.evidence);
+        printf(DETAIL "with %s: %s: %s\n",
+               retry_lacked_shared_memory(examination, probe) ? "shared memory off"
+                                                              : report->fault->setting,
+               result_names[report->retry.result], report->retry.evidence);
     char *remedy = remedy_for(examination, probe);
     for (char *rest = remedy; rest;)
         printf(DETAIL "remedy: %s\n", strsep(&rest, "\n"));

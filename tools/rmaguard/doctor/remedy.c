@@ -15,6 +15,10 @@ static char *turn_shared_memory_off(json_t *settings) {
         const char *quote = strchr(json_string_value(value), '^') ? "'" : "";
         append(&text, " %s=%s%s%s", name, quote, json_string_value(value), quote);
     }
+    const char *component = json_string_value(json_object_get(settings, "OMPI_MCA_osc"));
+    if (component && strcmp(component, "pt2pt") == 0)
+        append(&text, "; but only for a program that does not ask for MPI_THREAD_MULTIPLE, under "
+                      "which pt2pt makes no window");
     return text;
 }
 
@@ -25,24 +29,25 @@ static bool got_no_window(const struct outcome *outcome) {
             strstr(outcome->evidence, "MPI_Win_create") == outcome->evidence);
 }
 
-static char *get_a_window(const char *library) {
-    char *text = copy_of("choose a one-sided component or transport that can make this window");
-    if (library && strstr(library, "Open MPI 4.") == library)
-        append(&text, ". Over TCP, Open MPI 4 needs OMPI_MCA_osc=sm,pt2pt, and even then has no "
-                      "windows under MPI_THREAD_MULTIPLE");
-    return text;
+static char *remedy_without_retry(const struct probe_report *report, int probe) {
+    if (!got_no_window(&report->outcome))
+        return copy_of(probe_specs[probe].remedy);
+    return copy_of(report->fault && !report->fault->setting
+                       ? known_fault_remedy(report->fault).text
+                       : "choose a one-sided component or transport that can make this window");
 }
 
+/* A setting is offered only if the probe has passed with it. */
 char *remedy_for(const struct examination *examination, int probe) {
     const struct probe_report *report = &examination->probes[probe];
-    const struct transcript *startup = &examination->startup.transcript;
     if (report->outcome.result != RESULT_FAIL && report->outcome.result != RESULT_WARNING)
         return NULL;
-    char *own = got_no_window(&report->outcome) ? get_a_window(startup->version)
-                                                : copy_of(probe_specs[probe].remedy);
+    char *own = remedy_without_retry(report, probe);
     if (!report->retry.evidence || report->retry.result != RESULT_PASS)
         return own;
-    char *text = turn_shared_memory_off(startup->settings);
+    char *text = retry_lacked_shared_memory(examination, probe)
+                     ? turn_shared_memory_off(report->retry_settings)
+                     : copy_of(known_fault_remedy(report->fault).text);
     append(&text, "\nor else %s", own);
     free(own);
     return text;

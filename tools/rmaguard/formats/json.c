@@ -110,11 +110,12 @@ void print_json(FILE *out, const struct results *results) {
     for (const struct crash_entry *entry = results->crashes; entry; entry = entry->next)
         json_push(crashes, crash_json(entry));
     json_t *report = checked(json_pack(
-        "{s:i, s:b, s:s, s:I, s:I, s:o, s:o, s:o, s:o, s:o, s:o}", "format", REPORT_FORMAT,
+        "{s:i, s:b, s:s, s:I, s:I, s:I, s:o, s:o, s:o, s:o, s:o, s:o}", "format", REPORT_FORMAT,
         "complete", results->coverage == COVERAGE_COMPLETE, "checks",
         check_level_names[results->checks], "assumed_orders", (json_int_t)results->races.assumed,
-        "capped_ranks", (json_int_t)results->races.capped, "jobs", jobs, "findings", findings,
-        "waiting", waiting, "crashes", crashes, "suppressed", suppressed, "unused_suppressions",
+        "capped_ranks", (json_int_t)results->races.capped, "served_windows",
+        (json_int_t)results->served_windows, "jobs", jobs, "findings", findings, "waiting", waiting,
+        "crashes", crashes, "suppressed", suppressed, "unused_suppressions",
         unused_json(results->suppressions)));
     char *text = checked(json_dumps(report, JSON_INDENT(2)));
     fprintf(out, "%s\n", text);

@@ -79,6 +79,7 @@ void print_summary(FILE *out, const struct results *results, bool notes_shown) {
         .asked = results->asked,
         .ran = results->checks,
         .races = results->races,
+        .served_windows = results->served_windows,
         .notes_shown = notes_shown,
         .incomplete = results->incomplete,
     };

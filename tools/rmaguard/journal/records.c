@@ -186,6 +186,8 @@ bool read_record(struct reader *reader, json_t *record) {
                     text_field(record, "reason", "something went unchecked"));
     else if (strcmp(kind, "children") == 0)
         reader->results->children_spawned += (size_t)number_field(record, "count", INT_MAX, 1);
+    else if (strcmp(kind, "served") == 0)
+        reader->results->served_windows += (uint64_t)number_field(record, "count", UINT32_MAX, 0);
     else if (strcmp(kind, "coverage") == 0)
         read_coverage(&reader->results->races, record);
     else if (strcmp(kind, "parent") == 0)

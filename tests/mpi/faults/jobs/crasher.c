@@ -167,3 +167,24 @@ SCENARIO(posts_and_ends_well) {
         MPI_Win_wait(win);
     }
 }
+
+SCENARIO(in_a_freed_window) {
+    MPI_Win_free(&win); // site: free
+    nowhere = cells;
+    store_nowhere();
+}
+
+SCENARIO(past_a_live_window) {
+    char *pages = mmap(NULL, 2L * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    MPI_Win_create(pages, PAGE, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win); // site: create
+    CHECK(mprotect(pages + PAGE, PAGE, PROT_NONE) == 0);
+    nowhere = (long *)(void *)(pages + PAGE) + 2;
+    store_nowhere();
+}
+
+SCENARIO(swaps_8_bytes) {
+    long before = 0;
+    MPI_Win_lock_all(0, win);
+    MPI_Compare_and_swap(&one, &(long){0}, &before, MPI_LONG, 0, 0, win);
+    MPI_Win_unlock_all(win);
+}

@@ -1,4 +1,4 @@
-/* Prints what a program can tell of a shared window, to be compared with a run on the bare library.
+/* Prints what a program can tell of a window, to be compared with a run on the bare library.
  * The mistakes are on purpose. */
 #include "support/scenario.h"
 
@@ -96,19 +96,92 @@ static void in_a_fence(void) {
         MPI_Win_fence(0, win);
 }
 
-SCENARIO(mistakes) {
-    void (*const mistakes[])(void) = {with_no_epoch, with_bad_types, with_bad_assertions,
-                                      in_a_lock,     in_a_start,     in_a_fence};
-    for (size_t i = 0; i < sizeof mistakes / sizeof *mistakes; i++) {
+static void with_bad_arguments(void) {
+    long got[2] = {0};
+    MPI_Win_lock_all(0, win);
+    TELL(MPI_Get(got, 1, MPI_LONG, peer, CELLS, 1, MPI_LONG, win));
+    TELL(MPI_Get(got, 1, MPI_LONG, peer, -1, 1, MPI_LONG, win));
+    TELL(MPI_Get(got, -1, MPI_LONG, peer, 0, -1, MPI_LONG, win));
+    TELL(MPI_Get(got, 1, MPI_LONG, ranks, 0, 1, MPI_LONG, win));
+    TELL(MPI_Accumulate(&one, 1, MPI_LONG, peer, 0, 1, MPI_LONG, MPI_OP_NULL, win));
+    TELL(MPI_Win_attach(win, got, sizeof got));
+    TELL(MPI_Win_shared_query(win, peer, &(MPI_Aint){0}, &(int){0}, &(void *){NULL}));
+    MPI_Win_unlock_all(win);
+}
+
+static void with_another_rank_locked(void) {
+    MPI_Win_lock(MPI_LOCK_SHARED, rank, 0, win);
+    TELL(MPI_Put(&one, 0, MPI_LONG, peer, 0, 0, MPI_LONG, win));
+    TELL(MPI_Win_flush(peer, win));
+    MPI_Win_unlock(rank, win);
+}
+
+static void make_mistakes(const char *kind, size_t left_out) {
+    void (*const mistakes[])(void) = {
+        with_no_epoch, with_bad_types, with_bad_assertions, in_a_lock,
+        in_a_start,    in_a_fence,     with_bad_arguments,  with_another_rank_locked};
+    for (size_t i = 0; i < sizeof mistakes / sizeof *mistakes - left_out; i++) {
         MPI_Errhandler handler; /* MPICH 4.0.2 releases it in an MPI_Win_free that fails. */
         MPI_Win_create_errhandler(note_error, &handler);
-        open_window("shared");
+        open_window(kind);
         MPI_Win_set_errhandler(win, handler);
         mistakes[i]();
         MPI_Barrier(MPI_COMM_WORLD);
         if (win != MPI_WIN_NULL)
             MPI_Win_free(&win);
     }
+}
+
+/* A shared window answers the last two kinds by the standard, where libraries may crash. */
+SCENARIO(mistakes) {
+    make_mistakes("shared", 2);
+}
+
+SCENARIO(mistakes_on_allocated_memory) {
+    make_mistakes("allocate", 0);
+}
+
+static void tell_info(void) {
+    MPI_Info info;
+    int count = 0;
+    MPI_Win_get_info(win, &info);
+    MPI_Info_get_nkeys(info, &count);
+    for (int i = 0; i < count && rank == 0; i++) {
+        char key[MPI_MAX_INFO_KEY + 1], value[256];
+        MPI_Info_get_nthkey(info, i, key);
+        MPI_Info_get(info, key, sizeof value - 1, value, &(int){0});
+        printf("rank 0: %s is %s\n", key, value);
+    }
+    MPI_Info_free(&info);
+}
+
+static void tell_properties(MPI_Aint size, MPI_Info info) {
+    void *base = NULL, *attribute = NULL;
+    MPI_Aint *bytes = NULL;
+    int *unit = NULL, *flavor = NULL, *model = NULL, found = 0;
+    MPI_Win_allocate(size, 3 + rank, info, MPI_COMM_WORLD, &base, &win);
+    MPI_Win_get_attr(win, MPI_WIN_BASE, &attribute, &found);
+    MPI_Win_get_attr(win, MPI_WIN_SIZE, &bytes, &found);
+    MPI_Win_get_attr(win, MPI_WIN_DISP_UNIT, &unit, &found);
+    MPI_Win_get_attr(win, MPI_WIN_CREATE_FLAVOR, &flavor, &found);
+    MPI_Win_get_attr(win, MPI_WIN_MODEL, &model, &found);
+    if (rank == 0)
+        printf("rank 0: null %d, base %d, size %ld, unit %d, flavour %d, model %d\n", !base,
+               attribute == base, (long)*bytes, *unit, *flavor, *model);
+    tell_info();
+    MPI_Win_free(&win);
+}
+
+SCENARIO(properties_of_allocated_memory) {
+    MPI_Info info;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "no_locks", "true");
+    MPI_Info_set(info, "accumulate_ordering", "none");
+    MPI_Info_set(info, "alloc_shared_noncontig", "true");
+    tell_properties(48, MPI_INFO_NULL);
+    tell_properties(0, MPI_INFO_NULL);
+    tell_properties(48, info);
+    MPI_Info_free(&info);
 }
 
 static void tell_place(const char *what, const void *place) {

@@ -101,6 +101,16 @@ SCENARIO(extension_imported_before) {
     put_with_extension(import_extension);
 }
 
+/* A library that has such a call may get no displacements that rmaguard would have to convert. */
+SCENARIO(extension_imported_after_an_allocation) {
+    open_window("allocate");
+    MPI_Win_lock_all(0, win);
+    CHECK(import_extension()(&one, peer, 3, win) == MPI_SUCCESS);
+    MPI_Win_unlock_all(win);
+    CHECK(settled(3) == 1);
+    printf("rank %d is done\n", rank);
+}
+
 SCENARIO(extension_imported_inside_an_epoch) {
     put_with_extension(import_extension);
 }
