@@ -100,6 +100,8 @@ add_subdirectory(instrument)
 
 sources_in(backend_sources wrappers lifecycle checker fixups state transport mpi)
 remove_sources_of(backend_sources rmaguard-core)
+# A wrapper must see the program's return address, so these calls too must be jumps in every build.
+set_source_files_properties(wrappers/shortcuts.c PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 foreach(family IN LISTS RMAGUARD_MPIS)
   add_library(backend-${family} MODULE ${backend_sources} os/private_libraries.c os/reserve.c)
   # MPICH's ABI has several sonames, and linking to one could load a second MPI. Open MPI's has one,

@@ -6,12 +6,16 @@
 
 #include <stdint.h>
 
+/* From now on the calls that lead straight to `from` go to `to`. */
+typedef void rerouter(enum call call, any_function from, any_function to);
+
 struct loader {
     /* Where each of the program's calls goes next: another tool, or the library. */
     any_function next_layer[CALL_COUNT];
     /* The library's own PMPI functions, by call and by name. NULL for one that it lacks. */
     any_function library[CALL_COUNT];
     any_function (*find)(const char *name);
+    rerouter *reroute;
     /* Why the process has no source of its loads and stores; or NULL. */
     const char *why_no_feed;
     /* A tool behind us intercepts an operation or a synchronisation call of windows. */

@@ -23,16 +23,23 @@ struct biased_lock {
 
 void biased_lock_enter_slowly(struct biased_lock *lock, uint32_t thread);
 
+/* False unless the thread is the owner. Otherwise pass &owner_is_inside to biased_lock_leave. */
+INLINE bool biased_lock_enter_as_owner(struct biased_lock *lock, uint32_t thread) {
+    if (UNLIKELY(load_relaxed(lock->owner) != thread))
+        return false;
+    store_relaxed(lock->owner_is_inside, true);
+    /* A revoker's membarrier makes this a full fence: it sees the flag, or we see it. */
+    atomic_signal_fence(memory_order_seq_cst);
+    if (LIKELY(atomic_load_explicit(&lock->owner, memory_order_acquire) == thread))
+        return true;
+    atomic_store_explicit(&lock->owner_is_inside, false, memory_order_release);
+    return false;
+}
+
 /* Returns the flag to pass to biased_lock_leave. */
 INLINE _Atomic bool *biased_lock_enter(struct biased_lock *lock, uint32_t thread) {
-    if (LIKELY(load_relaxed(lock->owner) == thread)) {
-        store_relaxed(lock->owner_is_inside, true);
-        /* A revoker's membarrier makes this a full fence: it sees the flag, or we see it. */
-        atomic_signal_fence(memory_order_seq_cst);
-        if (LIKELY(atomic_load_explicit(&lock->owner, memory_order_acquire) == thread))
-            return &lock->owner_is_inside;
-        atomic_store_explicit(&lock->owner_is_inside, false, memory_order_release);
-    }
+    if (LIKELY(biased_lock_enter_as_owner(lock, thread)))
+        return &lock->owner_is_inside;
     biased_lock_enter_slowly(lock, thread);
     return &lock->taken;
 }

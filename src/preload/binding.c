@@ -94,10 +94,11 @@ static void find_next_functions(struct routes *routes, struct loader *loader) {
     }
 }
 
-void bind_routes(struct routes *routes, const struct entry_points *entries) {
+void bind_routes(struct routes *routes, const struct entry_points *entries, rerouter *reroute) {
     static struct loader loader;
     static char why[PATH_MAX];
     loader.find = find_in_library;
+    loader.reroute = reroute;
     loader.why_no_feed = why_no_feed;
     stderr_keep();
     struct dlerror_state saved = dlerror_set_aside();

@@ -7,4 +7,4 @@
 /* At load. For `--checks memory` the process may start again here. */
 void binding_start(int count, char **arguments);
 
-void bind_routes(struct routes *routes, const struct entry_points *entries);
+void bind_routes(struct routes *routes, const struct entry_points *entries, rerouter *reroute);

@@ -17,9 +17,15 @@ static _Atomic any_function plain[CALL_COUNT];
 static _Atomic any_function profiling[CALL_COUNT];
 static _Atomic any_function direct[CALL_COUNT];
 
+static void reroute(enum call call, any_function from, any_function to) {
+    _Atomic any_function *const slots[] = {&plain[call], &profiling[call], &direct[call]};
+    for (size_t i = 0; i < COUNT_OF(slots); i++)
+        atomic_compare_exchange_strong(slots[i], &(any_function){from}, to);
+}
+
 static void bind_once(void) {
     static struct routes routes;
-    bind_routes(&routes, &entry_points);
+    bind_routes(&routes, &entry_points, reroute);
     for (enum call call = 0; call < CALL_COUNT; call++) {
         atomic_store(&plain[call], routes.plain[call]);
         atomic_store(&profiling[call], routes.profiling[call]);

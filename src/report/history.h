@@ -23,16 +23,32 @@ INTERNAL bool history_is_kept;
 
 COLD struct history *history_enrol(void);
 
-INLINE void history_add(enum call call, const void *address, uint64_t window, int target) {
-    if (!history_is_kept)
-        return;
-    struct history *history = LIKELY(known_history) ? known_history : history_enrol();
+/* Whether the thread has its history, or needs none. */
+INLINE bool history_is_ready(void) {
+    return !history_is_kept || LIKELY(known_history);
+}
+
+INLINE void history_store(struct history *history, enum call call, const void *address,
+                          uint64_t window, int target) {
     uint64_t count = load_relaxed(history->count);
     struct past_call *past = &history->calls[count % HISTORY_LENGTH];
     store_relaxed(past->address, address);
     store_relaxed(past->window, window);
     store_relaxed(past->call_and_target, (uint64_t)(uint32_t)target << 32 | call);
     store_relaxed(history->count, count + 1);
+}
+
+INLINE void history_add(enum call call, const void *address, uint64_t window, int target) {
+    if (history_is_kept)
+        history_store(LIKELY(known_history) ? known_history : history_enrol(), call, address,
+                      window, target);
+}
+
+/* As history_add, after history_is_ready. It calls nothing. */
+INLINE void history_add_when_ready(enum call call, const void *address, uint64_t window,
+                                   int target) {
+    if (history_is_kept)
+        history_store(known_history, call, address, window, target);
 }
 
 /* The two functions below need description_borrow. Capture before anything slow, while other

@@ -41,10 +41,14 @@ struct lock_slot *lock_slot_make(struct lock_table *table, int target) {
         return NULL;
     for (int i = 0; i < SLOTS_PER_PAGE; i++)
         init_slot(&page[i], target - target % SLOTS_PER_PAGE + i);
-    if (sparse_set(&table->pages, (unsigned)target / SLOTS_PER_PAGE, (uintptr_t)page))
-        return &page[target % SLOTS_PER_PAGE];
-    free(page);
-    return NULL;
+    unsigned index = (unsigned)target / SLOTS_PER_PAGE;
+    if (!sparse_set(&table->pages, index, (uintptr_t)page)) {
+        free(page);
+        return NULL;
+    }
+    if (index < NEAR_PAGES)
+        atomic_store_explicit(&table->near_pages[index], page, memory_order_release);
+    return &page[target % SLOTS_PER_PAGE];
 }
 
 /* An unlock cannot unlist its slot: it ends without the mutex. */

@@ -6,7 +6,7 @@
 #include "report/symbols/callsite.h"
 #include "util/sparse_array.h"
 
-enum { ALL_TARGETS = -1, SLOTS_PER_PAGE = 32 };
+enum { ALL_TARGETS = -1, SLOTS_PER_PAGE = 32, NEAR_PAGES = 8 };
 
 /* One lock or lock_all of the program's, from the call until its unlock. */
 struct hold {
@@ -57,6 +57,7 @@ struct lock_table {
     _Atomic int null_holds; /* locks of MPI_PROC_NULL, which conflict with nothing */
     /* Pages are made on first use: most programs lock few targets. */
     struct sparse_array pages;
+    _Atomic(struct lock_slot *) near_pages[NEAR_PAGES]; /* the first few again, to spare a search */
     struct lock_slot *listed; /* every target in use, and some that were */
     struct lock_slot all;
 };
@@ -64,12 +65,20 @@ struct lock_table {
 void lock_table_init(struct lock_table *table, int targets);
 void lock_table_destroy(struct lock_table *table);
 
-/* Needs no mutex. NULL for a target that was never locked. */
-INLINE struct lock_slot *lock_slot_peek(struct lock_table *table, int target) {
-    if (target == ALL_TARGETS)
-        return &table->all;
-    struct lock_slot *page = (void *)sparse_get(&table->pages, (unsigned)target / SLOTS_PER_PAGE);
+/* Needs no mutex. `target` is a rank of the window. NULL if it was never locked. */
+INLINE struct lock_slot *lock_slot_of_rank(struct lock_table *table, int target) {
+    unsigned index = (unsigned)target / SLOTS_PER_PAGE;
+    /* Pairs with the release in lock_slot_make. */
+    struct lock_slot *page =
+        LIKELY(index < NEAR_PAGES)
+            ? atomic_load_explicit(&table->near_pages[index], memory_order_acquire)
+            : (void *)sparse_get(&table->pages, index);
     return page ? &page[(unsigned)target % SLOTS_PER_PAGE] : NULL;
+}
+
+/* As lock_slot_of_rank, for ALL_TARGETS too. */
+INLINE struct lock_slot *lock_slot_peek(struct lock_table *table, int target) {
+    return target == ALL_TARGETS ? &table->all : lock_slot_of_rank(table, target);
 }
 
 /* NULL if there is no memory. */
@@ -101,7 +110,7 @@ INLINE struct callsite lock_table_opener(const struct lock_table *table,
 /* Needs no mutex. `target` is a rank of the window. */
 INLINE void lock_table_note_grant(struct lock_table *table, int target, enum grant grant) {
     struct lock_slot *slot =
-        load_relaxed(table->all.hold_count) ? &table->all : lock_slot_peek(table, target);
+        load_relaxed(table->all.hold_count) ? &table->all : lock_slot_of_rank(table, target);
     if (slot == &table->all && grant > GRANT_PRESUMED)
         grant = GRANT_PRESUMED;
     if (LIKELY(slot) && UNLIKELY(load_relaxed(slot->epoch.grant) < grant))
@@ -112,7 +121,7 @@ INLINE void lock_table_note_grant(struct lock_table *table, int target, enum gra
 INLINE bool lock_table_covers(struct lock_table *table, int target) {
     if (load_relaxed(table->all.hold_count))
         return true;
-    const struct lock_slot *slot = lock_slot_peek(table, target);
+    const struct lock_slot *slot = lock_slot_of_rank(table, target);
     return slot && load_relaxed(slot->hold_count);
 }
 

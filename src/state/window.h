@@ -58,7 +58,12 @@ INLINE const struct extent *extent_of(const struct extents *extents, int rank) {
 enum flavor { FLAVOR_CREATE, FLAVOR_ALLOCATE, FLAVOR_SHARED, FLAVOR_DYNAMIC };
 
 /* Where a wrapper may carry out a correct operation itself, without the implementation's table. */
-enum inline_path { INLINE_NOTHING, INLINE_TO_LIBRARY, INLINE_DIRECT };
+enum inline_path {
+    INLINE_NOTHING,
+    INLINE_TO_LIBRARY,
+    INLINE_DIRECT,   /* an operation, through shared memory */
+    INLINE_ONE_HOST, /* a flush and a lock too */
+};
 
 /* The one record of a window. Fields that one thread may read while another lawfully writes them
  * are atomic. */

@@ -179,12 +179,14 @@ static char *memory_of(int block) {
 /* The count is one more than the ranks that use the block, so the last of them can clear it before
  * it is free. */
 int small_block_reserve(int ranks) {
+    static bool has_pages[BLOCKS_PER_RANK]; /* each under its block's count */
     for (int block = host.own_node_rank * BLOCKS_PER_RANK;
          block < (host.own_node_rank + 1) * BLOCKS_PER_RANK; block++) {
         _Atomic int *users = users_of(block);
         if (!atomic_compare_exchange_strong(users, &(int){0}, ranks + 1))
             continue;
-        if (pages_reserve(memory_of(block), SMALL_BLOCK_SIZE))
+        bool *is_backed = &has_pages[block % BLOCKS_PER_RANK];
+        if (*is_backed || (*is_backed = pages_reserve(memory_of(block), SMALL_BLOCK_SIZE)))
             return block;
         *users = 0;
         break;

@@ -12,7 +12,7 @@ struct handle_entry {
 
 static struct handle_slot *slot_holding(struct handle_map *map, uintptr_t handle,
                                         uintptr_t content) {
-    struct handle_slot *first = &map->slots[hash_slot(handle, HANDLE_SLOT_BITS)];
+    struct handle_slot *first = &map->slots[hash_low_half(handle, HANDLE_SLOT_BITS)];
     for (struct handle_slot *slot = first; slot < first + HANDLE_PROBES; slot++)
         if (atomic_load_explicit(&slot->handle, memory_order_acquire) == content)
             return slot;

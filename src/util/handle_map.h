@@ -25,7 +25,7 @@ struct handle_map {
 
 /* The record if it stands in its first slot, which nearly all do; otherwise NULL. */
 INLINE void *handle_map_peek(struct handle_map *map, uintptr_t handle) {
-    struct handle_slot *slot = &map->slots[hash_slot(handle, HANDLE_SLOT_BITS)];
+    struct handle_slot *slot = &map->slots[hash_low_half(handle, HANDLE_SLOT_BITS)];
     /* Pairs with the release in handle_map_insert. */
     if (UNLIKELY(atomic_load_explicit(&slot->handle, memory_order_acquire) != handle))
         return NULL;
@@ -34,7 +34,7 @@ INLINE void *handle_map_peek(struct handle_map *map, uintptr_t handle) {
 
 /* The record if it stands in one of its first two slots, for a map that is not so empty. */
 INLINE void *handle_map_peek_twice(struct handle_map *map, uintptr_t handle) {
-    struct handle_slot *slot = &map->slots[hash_slot(handle, HANDLE_SLOT_BITS)];
+    struct handle_slot *slot = &map->slots[hash_low_half(handle, HANDLE_SLOT_BITS)];
     if (UNLIKELY(atomic_load_explicit(&slot->handle, memory_order_acquire) != handle) &&
         atomic_load_explicit(&(++slot)->handle, memory_order_acquire) != handle)
         return NULL;

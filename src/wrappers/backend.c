@@ -3,6 +3,7 @@
 #include "lifecycle/exit_policy.h"
 #include "os/reserve.h"
 #include "wrappers/properties.h"
+#include "wrappers/shortcuts.h"
 #include "wrappers/window_calls.h"
 #include "wrappers/wrappers.h"
 
@@ -19,5 +20,6 @@ const struct backend *rmaguard_open_backend(const struct loader *loader) {
     reserve_start();
     job.why_no_feed = loader->why_no_feed;
     races_install();
+    shortcuts_prepare(loader);
     return library_bind(loader) ? &backend : NULL;
 }

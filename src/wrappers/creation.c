@@ -13,6 +13,7 @@
 #include "state/comm_naming.h"
 #include "util/hash.h"
 #include "wrappers/locks.h"
+#include "wrappers/shortcuts.h"
 #include "wrappers/window_calls.h"
 #include "wrappers/wrappers.h"
 
@@ -63,6 +64,7 @@ static void track(struct window *window, const struct window_request *request) {
     if (!handle_map_insert(&live_windows, window->handle, window))
         job_out_of_memory();
     match_created(window);
+    shortcuts_add(window);
     if (window->implementation->is_ours)
         coverage_note_served(window->rank == 0);
     if (window->flavor != FLAVOR_DYNAMIC)
@@ -98,6 +100,7 @@ static bool note_created(struct window *window, const struct window_request *req
 static void destroy(struct window *window) {
     match_gone(window);
     handle_map_remove(&live_windows, window->handle, window);
+    shortcuts_remove(window);
     window->implementation->destroy(window);
     free(window->serialiser);
     window_delete(window);

@@ -57,7 +57,16 @@ INLINE bool operate_directly(const struct call_context *call, const struct opera
     if (UNLIKELY(!type || (HAS_ROLE(call, request) && !WORD_OF(call, request))))
         return false;
     *is_first = !caller_was_seen(call->id, caller_of(call).address, operation->target_count);
-    return LIKELY(!*is_first) && shared_try(shared, operation, type);
+    struct place place;
+    return LIKELY(!*is_first) && shared_locate(shared, operation, type, &place) &&
+           shared_move(shared, operation, type, place);
+}
+
+/* For a valid operation, whose bounds have been checked if the extents are known. The copy keeps
+ * the wrapper's own operation in registers. */
+INLINE bool operates_by_maps(const struct window *window, struct operation copy) {
+    return copy.kind <= ACCUMULATE && window->extents.are_known &&
+           is_known_to_go_directly(window->shared, &copy) && shared_try_maps(window->shared, &copy);
 }
 
 INLINE bool has_epoch(const struct call_context *call, int target) {
@@ -75,13 +84,16 @@ INLINE int operate(struct call_context *call) {
     if (UNLIKELY(!window) || UNLIKELY(!has_epoch(call, operation.target)))
         return WITH_COPY(operate_with_all_checks, call, false);
     bool is_first = false;
-    if (window->inline_path == INLINE_DIRECT && operate_directly(call, &operation, &is_first))
+    if (window->inline_path >= INLINE_DIRECT && operate_directly(call, &operation, &is_first))
         return request ? follow_request(call, completed_request(request)) : MPI_SUCCESS;
     if (UNLIKELY(!arguments_are_valid(window, &operation)))
         return WITH_COPY(operate_with_all_checks, call, true);
     if (UNLIKELY(is_first) ||
         UNLIKELY(!caller_was_seen(call->id, caller_of(call).address, operation.target_count)))
         return WITH_COPY(operate_with_all_checks, call, false);
+    if (UNLIKELY(window->inline_path >= INLINE_DIRECT) && !request &&
+        operates_by_maps(window, operation))
+        return MPI_SUCCESS;
     /* MPI_Rget may need a workaround. */
     if (UNLIKELY(window->inline_path != INLINE_TO_LIBRARY) || (operation.kind == GET && request))
         return follow_request(call,

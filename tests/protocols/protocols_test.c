@@ -65,7 +65,8 @@ static void hold_lock(struct control *own, bool exclusive) {
     if (own->rank < RANKS / 2)
         fair_lock_acquire(lock, exclusive);
     else
-        fair_lock_acquire_unqueued(lock, exclusive);
+        while (!fair_lock_try(lock, exclusive))
+            sched_yield();
     long before = cells[0];
     sched_yield();
     REQUIRE(cells[0] == before);

@@ -1,8 +1,10 @@
 /* Times RMA calls from rank 0 to rank 1, in nanoseconds for one round of each case.
  *
- *   calls allocate|dynamic|shared|hybrid single|multiple CASE...
+ *   calls allocate|served|dynamic|shared|hybrid single|multiple CASE...
  *
- * Natively, "hybrid" is made by hand: MPI_Win_create over a host's shared memory. */
+ * Both sides use one window for "allocate", which therefore needs the `allocate` fixup off; for
+ * "served" each has its own. Natively, "hybrid" is made by hand: MPI_Win_create over a host's
+ * shared memory. */
 #include "rounds.h"
 
 #include <stdbool.h>
@@ -40,6 +42,8 @@ CASE(sum_bulk,
 CASE(sum_few, mpi->Accumulate(bulk, FEW, MPI_DOUBLE, TARGET, place, FEW, MPI_DOUBLE, MPI_SUM, win);
      FLUSH)
 CASE(put_strided, mpi->Put(bulk, FEW, MPI_DOUBLE, TARGET, place, 1, strided, win); FLUSH)
+CASE(sum_strided, mpi->Accumulate(bulk, FEW, MPI_DOUBLE, TARGET, place, 1, strided, MPI_SUM, win);
+     FLUSH)
 CASE(rput, MPI_Request request;
      mpi->Rput(&one, 1, MPI_LONG, TARGET, place, 1, MPI_LONG, win, &request);
      mpi->Wait(&request, MPI_STATUS_IGNORE); FLUSH)
@@ -67,6 +71,7 @@ static const struct timed_case {
     {"sum-64k", sum_bulk, UNDER_LOCK_ALL},
     {"sum-128", sum_few, UNDER_LOCK_ALL},
     {"put-strided", put_strided, UNDER_LOCK_ALL},
+    {"sum-strided", sum_strided, UNDER_LOCK_ALL},
     {"rput", rput, UNDER_LOCK_ALL},
     {"new-type", new_type, UNDER_LOCK_ALL},
     {"lock", lock, ALONE},
@@ -103,9 +108,12 @@ static MPI_Win make_windows(const char *flavour) {
     MPI_Win inner = MPI_WIN_NULL;
     void *ours = NULL;
     void *theirs = NULL;
-    if (strcmp(flavour, "allocate") == 0) {
+    if (strcmp(flavour, "allocate") == 0 || strcmp(flavour, "served") == 0) {
         MPI_Win_allocate(sizeof bulk, 8, MPI_INFO_NULL, MPI_COMM_WORLD, &ours, &guarded.win);
         native.win = guarded.win;
+        if (strcmp(flavour, "served") == 0)
+            native.Win_allocate(sizeof bulk, 8, MPI_INFO_NULL, MPI_COMM_WORLD, &theirs,
+                                &native.win);
         return inner;
     }
     if (strcmp(flavour, "dynamic") == 0) {
@@ -132,7 +140,8 @@ static MPI_Win make_windows(const char *flavour) {
 
 int main(int argc, char **argv) {
     if (argc < 4) {
-        fputs("usage: calls allocate|dynamic|shared|hybrid single|multiple CASE...\n", stderr);
+        fputs("usage: calls allocate|served|dynamic|shared|hybrid single|multiple CASE...\n",
+              stderr);
         return 2;
     }
     find_sides();

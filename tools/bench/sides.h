@@ -27,6 +27,7 @@
     X(Win_complete)                                                                                \
     X(Win_wait)                                                                                    \
     X(Win_create)                                                                                  \
+    X(Win_allocate)                                                                                \
     X(Win_allocate_shared)                                                                         \
     X(Win_free)                                                                                    \
     X(Send)                                                                                        \

@@ -12,11 +12,12 @@ from tables import ratio, row, sides, table
 CALLS = {"put": 2, "get": 2, "add": 2, "fetch-add": 2, "put-strided": 2, "rput": 3, "lock": 3,
          "lock-all": 3, "fence": 2, "pscw": 5}
 SHARED_CASES = ("put", "get", "fetch-add", "lock", "put-64k", "sum-64k", "sum-128", "put-strided",
-                "fence", "pscw")
+                "sum-strided", "fence", "pscw")
 # The calls that lie on the path of one round: both ranks' in a ping-pong, else one rank's.
 MESSAGES = {"send-self": 3, "isend-self": 3, "barrier-self": 1, "allreduce-self": 1, "send": 4,
             "isend": 3, "barrier": 1, "allreduce": 1}
-SCALED = (("uniform", "rules"), ("uneven", "rules"), ("shared", "rules"), ("uniform", "races"))
+SCALED = (("uniform", "rules"), ("uneven", "rules"), ("shared", "rules"), ("served", "rules"),
+          ("uniform", "races"))
 # Each table with its usual size. Ten times as many regions are past the limit.
 TABLES = {"requests": 10_000, "regions": 4_000, "stack-regions": 400, "types": 10_000,
           "blocks": 400_000, "windows": 50, "communicators": 100}
@@ -86,13 +87,22 @@ def serialiser(bench: Bench) -> None:
             row(mpi, case, *sides(timings, case))
 
 
-def shared(bench: Bench) -> None:
-    """Our shared window against each library's own, on one host."""
+def served_windows(bench: Bench, window: str) -> None:
     table("Case", *(column for mpi in bench.mpis for column in (mpi, "rmaguard", "Ratio")))
-    timings = bench.in_turn(*(Job(mpi, "calls", ("shared", "single", *SHARED_CASES))
+    timings = bench.in_turn(*(Job(mpi, "calls", (window, "single", *SHARED_CASES), fixups="all")
                               for mpi in bench.mpis))
     for case in SHARED_CASES:
         row(case, *(cell for each in timings for cell in sides(each, case)))
+
+
+def allocated(bench: Bench) -> None:
+    """A window from MPI_Win_allocate that we serve, against each library's own."""
+    served_windows(bench, "served")
+
+
+def shared(bench: Bench) -> None:
+    """Our shared window against each library's own, on one host."""
+    served_windows(bench, "shared")
 
 
 def hosts(bench: Bench) -> None:
@@ -134,7 +144,7 @@ def scale(bench: Bench) -> None:
           "Added bytes")
     for mpi, (kind, level), ranks in product(bench.mpis, SCALED, JOB_SIZES):
         timings, = replace(bench, rounds=1).in_turn(
-            Job(mpi, "windows", (kind,), ranks, yields=ranks > 2, checks=level))
+            Job(mpi, "windows", (kind,), ranks, yields=ranks > 2, checks=level, fixups="all"))
         native, guarded, quotient = sides(timings, "cycle")
         row(mpi, kind, level, ranks, native / 1000, guarded / 1000, quotient,
             f"{timings['bytes/native']:,.0f}",
@@ -164,7 +174,7 @@ def report(bench: Bench) -> None:
 
 SUITES: dict[str, Callable[[Bench], None]] = {
     suite.__name__: suite
-    for suite in (calls, arguments, pscw, messages, serialiser, shared, hosts, stencil, startup,
-                  scale, growth, races, memory, report)}
+    for suite in (calls, arguments, pscw, messages, serialiser, allocated, shared, hosts, stencil,
+                  startup, scale, growth, races, memory, report)}
 # These can be asked for by name as well.
 PARTS = {part.__name__.replace("_", "-"): part for part in RACES}

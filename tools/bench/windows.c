@@ -1,5 +1,5 @@
 /* What a window costs to make and to keep, and what starting MPI costs, as ranks are added.
- * usage: windows start | windows uniform|uneven|shared */
+ * usage: windows start | windows uniform|uneven|shared|served */
 #include "sides.h"
 
 #include <malloc.h>
@@ -28,6 +28,8 @@ static MPI_Win make(const struct side *side, int index) {
     void *base = NULL;
     if (strcmp(kind, "shared") == 0)
         side->Win_allocate_shared(size, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &win);
+    else if (strcmp(kind, "served") == 0)
+        side->Win_allocate(size, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &win);
     else
         side->Win_create(memory[index], size, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
     return win;

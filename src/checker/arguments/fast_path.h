@@ -80,6 +80,11 @@ INLINE bool is_like_target(const struct buffer *buffer, const struct operation *
            may_be_memory(buffer->address, 0);
 }
 
+INLINE bool has_one_type(const struct operation *operation) {
+    return (!operation_sends(operation) || is_like_target(&operation->origin, operation)) &&
+           (!operation_fetches(operation) || is_like_target(&operation->result, operation));
+}
+
 /* As valid_target_type, for the direct path of a shared window, which takes only one flat type
  * throughout: one whose items are a plain row of bytes. This tests the alignment, but leaves the
  * bounds to the caller. */
@@ -88,9 +93,7 @@ INLINE const struct datatype *valid_flat_type(const struct window *window,
     const struct datatype *type = datatype_peek(operation->target_type);
     bool sends = operation_sends(operation);
     bool fetches = operation_fetches(operation);
-    if (UNLIKELY(!type || !type->flat_size ||
-                 (sends && !is_like_target(&operation->origin, operation)) ||
-                 (fetches && !is_like_target(&operation->result, operation))))
+    if (UNLIKELY(!type || !type->flat_size || !has_one_type(operation)))
         return NULL;
     if (!operation_accumulates(operation))
         return type;

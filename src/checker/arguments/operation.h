@@ -12,13 +12,17 @@ int check_operation_arguments(struct window *window, struct callsite call,
 /* A direct-mapped cache of the return addresses for which caller_was_seen is true. */
 INTERNAL _Atomic(const void *) seen_caller_cache[1 << SITE_CACHE_BITS];
 
+INLINE bool caller_is_cached(const void *address) {
+    return load_relaxed(seen_caller_cache[hash_low_half((uintptr_t)address, SITE_CACHE_BITS)]) ==
+           address;
+}
+
 bool caller_was_seen_slowly(enum call call, const void *address);
 
 /* Asked once the fast path has accepted an operation's arguments. For each return address it is
  * false up to the first call that moves data, and registers it then. Only the kernel can tell
  * whether a buffer is mapped, and that is too slow to ask for any later call from that place. */
 INLINE bool caller_was_seen(enum call call, const void *address, MPI_Count count) {
-    return LIKELY(load_relaxed(seen_caller_cache[hash_slot((uintptr_t)address, SITE_CACHE_BITS)]) ==
-                  address) ||
+    return LIKELY(caller_is_cached(address)) ||
            (count > 0 && caller_was_seen_slowly(call, address));
 }

@@ -30,6 +30,20 @@ INLINE void serialiser_begin_closing(struct lock_slot *slot, uint32_t thread) {
     store_relaxed(slot->epoch.phase, PHASE_CLOSING);
 }
 
+/* The next two need the table's mutex. */
+INLINE bool serialiser_may_open(const struct serialiser *serialiser, const struct lock_table *table,
+                                const struct lock_slot *slot, const struct lock_request *request) {
+    bool alone = request->target == ALL_TARGETS ? !table->listed && !serialiser->spreads_lock_all
+                                                : lock_slot_phase(&table->all) == PHASE_CLOSED;
+    return LIKELY(alone && lock_slot_phase(slot) == PHASE_CLOSED && !serialiser->due_waiters &&
+                  !(request->nocheck && serialiser->drops_nocheck));
+}
+
+INLINE bool serialiser_may_close(const struct lock_slot *slot) {
+    return LIKELY(lock_slot_phase(slot) == PHASE_OPEN && slot->epoch.users == 1 &&
+                  load_relaxed(slot->hold_count) == 1 && !slot->epoch.spread);
+}
+
 INLINE struct lock_slot *serialiser_try_lock(struct serialiser *serialiser,
                                              struct lock_table *table,
                                              const struct lock_request *request) {
@@ -37,10 +51,7 @@ INLINE struct lock_slot *serialiser_try_lock(struct serialiser *serialiser,
     if (UNLIKELY(!slot))
         return NULL;
     _Atomic bool *entered = biased_lock_enter(&table->mutex, request->site.thread);
-    bool alone = request->target == ALL_TARGETS ? !table->listed && !serialiser->spreads_lock_all
-                                                : lock_slot_phase(&table->all) == PHASE_CLOSED;
-    if (LIKELY(alone && lock_slot_phase(slot) == PHASE_CLOSED && !serialiser->due_waiters &&
-               !(request->nocheck && serialiser->drops_nocheck))) {
+    if (serialiser_may_open(serialiser, table, slot, request)) {
         serialiser_begin_opening(slot, request);
         lock_slot_add(table, slot, (struct hold){.site = request->site});
     } else {
@@ -56,8 +67,7 @@ INLINE struct lock_slot *serialiser_try_unlock(struct lock_table *table, int tar
         return NULL;
     uint32_t thread = thread_id();
     _Atomic bool *entered = biased_lock_enter(&table->mutex, thread);
-    if (LIKELY(lock_slot_phase(slot) == PHASE_OPEN && slot->epoch.users == 1 &&
-               load_relaxed(slot->hold_count) == 1 && !slot->epoch.spread)) {
+    if (serialiser_may_close(slot)) {
         lock_slot_pop(table, slot);
         serialiser_begin_closing(slot, thread);
     } else {

@@ -54,11 +54,6 @@ static int operate(struct call_context *call, enum operation_status status) {
                                                       : shared_conclude(call, error);
 }
 
-/* Whether some operations may have gone to the library; see delegation.h. */
-INLINE bool has_delegated(const struct window *window) {
-    return atomic_load_explicit(&window->shared->has_library_epoch, memory_order_acquire);
-}
-
 INLINE int flush_delegated(struct window *window, int target, bool remotely) {
     return UNLIKELY(has_delegated(window)) ? library_implementation.flush(window, target, remotely)
                                            : MPI_SUCCESS;
@@ -99,27 +94,23 @@ INLINE bool has_queues(const struct window *window) {
     return window->shared->likeness != LIKE_OSC_RDMA;
 }
 
-INLINE void lock_segment(const struct window *window, int rank, bool exclusive, bool nocheck) {
+static void lock_segment(const struct window *window, int rank, bool exclusive, bool nocheck) {
     struct segment *segment = &window->shared->segments[rank];
-    if (!nocheck && has_queues(window))
-        fair_lock_acquire(segment->lock, exclusive);
-    else if (!nocheck)
-        fair_lock_acquire_unqueued(segment->lock, exclusive);
-    segment->held = nocheck ? LOCK_UNCHECKED : exclusive ? LOCK_EXCLUSIVE : LOCK_SHARED;
-}
-
-INLINE void unlock_segment(struct segment *segment) {
-    if (segment->held != LOCK_UNCHECKED)
-        fair_lock_release(segment->lock, segment->held == LOCK_EXCLUSIVE);
+    for (unsigned steps = 0; !try_lock_segment(segment, exclusive, nocheck); protocol_wait(&steps))
+        if (has_queues(window)) {
+            fair_lock_acquire(segment->lock, exclusive);
+            segment->held = exclusive ? LOCK_EXCLUSIVE : LOCK_SHARED;
+            return;
+        }
 }
 
 /* As in the rdma component, it holds no target while it waits for another. */
 static void lock_all_at_once(const struct window *window) {
     struct segment *segments = window->shared->segments;
     for (int taken = 0; taken < window->size;) {
-        struct fair_lock *next = segments[taken].lock;
-        if (fair_lock_try(next, false)) {
-            segments[taken++].held = LOCK_SHARED;
+        const struct fair_lock *next = segments[taken].lock;
+        if (try_lock_segment(&segments[taken], false, false)) {
+            taken++;
             continue;
         }
         while (taken > 0)
@@ -140,8 +131,6 @@ static NOINLINE int lock_all(struct window *window, bool nocheck) {
 
 static int lock(struct window *window, int target, bool exclusive, int assertion) {
     bool nocheck = assertion & MPI_MODE_NOCHECK;
-    if (nocheck)
-        observe_direct_access();
     if (target == ALL_TARGETS)
         return lock_all(window, nocheck);
     lock_segment(window, target, exclusive, nocheck);
@@ -205,7 +194,7 @@ int one_host_create(struct call_context *call, const struct window_request *requ
     int error = handle_create(call, request);
     window->implementation = window->flavor == FLAVOR_SHARED ? &for_shared : &for_others;
     /* The direct path knows nothing of attached regions. */
-    window->inline_path = window->flavor == FLAVOR_DYNAMIC ? INLINE_NOTHING : INLINE_DIRECT;
+    window->inline_path = window->flavor == FLAVOR_DYNAMIC ? INLINE_NOTHING : INLINE_ONE_HOST;
     if (error == MPI_SUCCESS)
         delegation_start(window->shared);
     return error;

@@ -3,6 +3,7 @@
 #include "fixups/window/copy.h"
 #include "fixups/window/strided.h"
 #include "mpi/job.h"
+#include "state/types/cache.h"
 #include "state/types/derived.h"
 #include "util/arithmetic.h"
 
@@ -126,10 +127,11 @@ static int compute(struct arithmetic *arithmetic, const struct transfer *transfe
 }
 
 /* The kernel, if it can work on both layouts as they lie; otherwise NULL. */
-static kernel *kernel_in_place(const struct transfer *transfer, enum reduction reduction) {
-    const struct datatype *basic = transfer->target.known->basic;
-    return basic && basic == transfer->origin.known->basic && basic->flat_size &&
-                   strided_can_walk(&transfer->origin) && strided_can_walk(&transfer->target)
+INLINE kernel *kernel_in_place(const struct data *target, const struct data *origin,
+                               enum reduction reduction) {
+    const struct datatype *basic = target->known->basic;
+    return basic && basic == origin->known->basic && basic->flat_size && strided_can_walk(origin) &&
+                   strided_can_walk(target)
                ? kernels[basic->sure_element][reduction]
                : NULL;
 }
@@ -138,7 +140,8 @@ static int accumulate(struct shared_window *shared, const struct operation *oper
                       const struct transfer *transfer) {
     enum reduction reduction = reduction_of(operation->op);
     bool computes = reduction != REDUCE_REPLACE && transfer->origin.bytes > 0;
-    kernel *in_place = computes ? kernel_in_place(transfer, reduction) : NULL;
+    kernel *in_place =
+        computes ? kernel_in_place(&transfer->target, &transfer->origin, reduction) : NULL;
     struct arithmetic arithmetic;
     arithmetic.origin.allocated = arithmetic.target.allocated = NULL;
     int error = computes && !in_place ? prepare(&arithmetic, transfer, operation->op) : MPI_SUCCESS;
@@ -243,4 +246,38 @@ int shared_perform(struct shared_window *shared, const struct operation *operati
             return accumulate_in_place(shared, operation, transfer);
         return accumulate(shared, operation, transfer);
     }
+}
+
+INLINE struct data data_of(struct buffer buffer, const struct datatype *type) {
+    return (struct data){
+        buffer.address,      buffer.count, buffer.type, type, buffer.count * type->shape.size,
+        type->flat_size != 0};
+}
+
+bool shared_try_maps(struct shared_window *shared, const struct operation *operation) {
+    const struct segment *segment = &shared->segments[operation->target];
+    const struct buffer *buffer = operation->kind == GET ? &operation->result : &operation->origin;
+    const struct datatype *local_type = datatype_peek(buffer->type);
+    const struct datatype *remote_type = datatype_peek(operation->target_type);
+    if (!local_type || !remote_type)
+        return false;
+    const struct data local = data_of(*buffer, local_type);
+    const struct data remote =
+        data_of((struct buffer){segment->base + operation->displacement * segment->unit,
+                                operation->target_count, operation->target_type},
+                remote_type);
+    if (!strided_can_walk(&local) || !strided_can_walk(&remote))
+        return false;
+    if (operation->kind != ACCUMULATE) {
+        strided_apply(operation->kind == GET ? &local : &remote,
+                      operation->kind == GET ? &remote : &local, NULL, 0);
+        return true;
+    }
+    kernel *apply = kernel_in_place(&remote, &local, reduction_of(operation->op));
+    if (!apply)
+        return false;
+    control_begin_bulk(&shared->control, operation->target);
+    strided_apply(&remote, &local, apply, remote_type->basic->flat_size);
+    control_end_bulk(&shared->control, operation->target);
+    return true;
 }

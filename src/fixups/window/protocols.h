@@ -71,21 +71,14 @@ INLINE bool fair_lock_is_granted(const struct fair_lock *lock, uint64_t earlier,
     return !((released ^ earlier) & (exclusive ? UINT64_MAX : ONE_SHARED - 1));
 }
 
-/* The wait stands apart, so that a lock that is granted at once needs no stack frame. */
-static NOINLINE __attribute__((unused)) void fair_lock_await(const struct fair_lock *lock,
-                                                             uint64_t earlier, bool exclusive) {
+INLINE void fair_lock_acquire(struct fair_lock *lock, bool exclusive) {
+    uint64_t earlier = atomic_fetch_add_explicit(
+        &lock->requested, exclusive ? ONE_EXCLUSIVE : ONE_SHARED, memory_order_relaxed);
     for (unsigned steps = 0; !fair_lock_is_granted(lock, earlier, exclusive);)
         protocol_wait(&steps);
 }
 
-INLINE void fair_lock_acquire(struct fair_lock *lock, bool exclusive) {
-    uint64_t earlier = atomic_fetch_add_explicit(
-        &lock->requested, exclusive ? ONE_EXCLUSIVE : ONE_SHARED, memory_order_relaxed);
-    if (UNLIKELY(!fair_lock_is_granted(lock, earlier, exclusive)))
-        fair_lock_await(lock, earlier, exclusive);
-}
-
-/* Takes the lock if it would be granted at once. */
+/* Takes the lock if it would be granted at once, and otherwise holds up nobody. */
 INLINE bool fair_lock_try(struct fair_lock *lock, bool exclusive) {
     for (uint64_t earlier = load_relaxed(lock->requested);
          fair_lock_is_granted(lock, earlier, exclusive);)
@@ -94,18 +87,6 @@ INLINE bool fair_lock_try(struct fair_lock *lock, bool exclusive) {
                 memory_order_relaxed, memory_order_relaxed))
             return true;
     return false;
-}
-
-static NOINLINE __attribute__((unused)) void fair_lock_retry(struct fair_lock *lock,
-                                                             bool exclusive) {
-    for (unsigned steps = 0; !fair_lock_try(lock, exclusive);)
-        protocol_wait(&steps);
-}
-
-/* Waits outside the queue, and so holds up nobody. */
-INLINE void fair_lock_acquire_unqueued(struct fair_lock *lock, bool exclusive) {
-    if (UNLIKELY(!fair_lock_try(lock, exclusive)))
-        fair_lock_retry(lock, exclusive);
 }
 
 INLINE void fair_lock_release(struct fair_lock *lock, bool exclusive) {

@@ -1,6 +1,7 @@
 #include "fixups/window/strided.h"
 
 #include "state/types/walk.h"
+#include "util/arithmetic.h"
 
 #include <string.h>
 
@@ -55,36 +56,60 @@ struct runs {
 };
 
 /* With a constant length, each run is a load and a store. */
-INLINE void copy_runs(struct runs runs, size_t length) {
-#pragma GCC unroll 2
+INLINE void copy_runs_of(struct runs runs, size_t length) {
+#pragma GCC unroll 4
     for (int64_t i = 0; i < runs.count; i++)
         memmove(runs.to + i * runs.to_stride, runs.from + i * runs.from_stride, length);
 }
 
-INLINE void apply_to_runs(struct runs runs, size_t length, kernel *apply, size_t element_size) {
-    if (apply)
-        for (size_t i = 0, elements = length / element_size; i < (size_t)runs.count; i++)
-            apply(runs.to + (int64_t)i * runs.to_stride, runs.from + (int64_t)i * runs.from_stride,
-                  elements);
-    else if (length == 8)
-        copy_runs(runs, 8);
+INLINE void copy_runs(struct runs runs, int64_t length) {
+    if (length == 8)
+        copy_runs_of(runs, 8);
     else if (length == 4)
-        copy_runs(runs, 4);
+        copy_runs_of(runs, 4);
     else if (length == 16)
-        copy_runs(runs, 16);
+        copy_runs_of(runs, 16);
+    else
+        copy_runs_of(runs, (size_t)length);
+}
+
+/* A kernel takes longer to start than to do a short run, so those are gathered for it. */
+static void reduce_runs(struct runs runs, int64_t length, kernel *apply, size_t element_size) {
+    enum { SHORT_RUN = 16, BATCH = 32 };
+    _Alignas(KERNEL_LINE) char into[BATCH * SHORT_RUN];
+    _Alignas(KERNEL_LINE) char from[BATCH * SHORT_RUN];
+    size_t elements = (size_t)length / element_size;
+    for (int64_t done = 0, step = 1; done < runs.count; done += step) {
+        char *target = runs.to + done * runs.to_stride;
+        const char *origin = runs.from + done * runs.from_stride;
+        step = length > SHORT_RUN ? 1 : (int64_t)smaller((uint64_t)(runs.count - done), BATCH);
+        if (step == 1) {
+            apply(target, origin, elements);
+            continue;
+        }
+        copy_runs((struct runs){into, target, length, runs.to_stride, step}, length);
+        if (runs.from_stride != length)
+            copy_runs((struct runs){from, origin, length, runs.from_stride, step}, length);
+        apply(into, runs.from_stride == length ? origin : from, elements * (size_t)step);
+        copy_runs((struct runs){target, into, runs.to_stride, length, step}, length);
+    }
+}
+
+INLINE void apply_to_runs(struct runs runs, int64_t length, kernel *apply, size_t element_size) {
+    if (apply)
+        reduce_runs(runs, length, apply, element_size);
     else
         copy_runs(runs, length);
 }
 
-void strided_apply(const struct data *to, const struct data *from, kernel *apply,
-                   size_t element_size) {
+static NOINLINE void walk_both(const struct data *to, const struct data *from, kernel *apply,
+                               size_t element_size) {
     struct cursor stacks[2][MOST_WALKED_LEVELS];
     struct side target;
     struct side source;
     side_begin(&target, to, stacks[0]);
     side_begin(&source, from, stacks[1]);
-    for (int64_t left = from->bytes;
-         left > 0 && side_has_more(&source) && side_has_more(&target);) {
+    while (side_has_more(&source) && side_has_more(&target)) {
         int64_t to_length = target.blocks.length - target.done;
         int64_t from_length = source.blocks.length - source.done;
         int64_t length = to_length < from_length ? to_length : from_length;
@@ -94,7 +119,30 @@ void strided_apply(const struct data *to, const struct data *from, kernel *apply
         runs.count = to_runs < from_runs ? to_runs : from_runs;
         runs.to = side_take(&target, length, runs.count);
         runs.from = side_take(&source, length, runs.count);
-        apply_to_runs(runs, (size_t)length, apply, element_size);
-        left -= runs.count * length;
+        apply_to_runs(runs, length, apply, element_size);
     }
+}
+
+/* The piece, if the data is one strided row, as a vector is; otherwise NULL. */
+INLINE const struct piece *only_row(const struct data *data) {
+    const struct typemap *map = data->known->map;
+    return !data->flat && data->count == 1 && map->piece_count == 1 && map->pieces->child->is_dense
+               ? map->pieces
+               : NULL;
+}
+
+/* A row and a flat buffer of the same size need no walk. */
+void strided_apply(const struct data *to, const struct data *from, kernel *apply,
+                   size_t element_size) {
+    const struct piece *row = from->flat ? only_row(to) : to->flat ? only_row(from) : NULL;
+    if (!row || to->bytes != from->bytes) {
+        walk_both(to, from, apply, element_size);
+        return;
+    }
+    struct blocks blocks = blocks_of(row, (uintptr_t)(from->flat ? to : from)->address);
+    apply_to_runs(from->flat ? (struct runs){(char *)blocks.at, from->address, blocks.stride,
+                                             blocks.length, blocks.count}
+                             : (struct runs){to->address, (char *)blocks.at, blocks.length,
+                                             blocks.stride, blocks.count},
+                  blocks.length, apply, element_size);
 }

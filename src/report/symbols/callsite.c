@@ -66,7 +66,7 @@ static void remember_outermost(const void *address) {
     bool is_mpi4py = module && module->is_mpi4py && python_places_follow(address);
     known_frame_add(address, is_mpi4py ? FRAME_OF_MPI4PY : FRAME_OF_PROGRAM, 0);
     if (module && !module->is_plugin && !is_mpi4py)
-        store_relaxed(program_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)], address);
+        store_relaxed(program_sites[hash_low_half((uintptr_t)address, SITE_CACHE_BITS)], address);
 }
 
 struct search {
@@ -151,7 +151,7 @@ const void *callsite_skip_binding_frames(enum call call, const void *address, co
 
 void callsite_register_slowly(enum call call, const void *address) {
     _Atomic(const void *) *cached =
-        &registered_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)];
+        &registered_sites[hash_low_half((uintptr_t)address, SITE_CACHE_BITS)];
     bool is_new = address && !known_frame_find(address);
     if (is_new)
         learn(call, address);

@@ -25,9 +25,13 @@ INTERNAL _Atomic(const void *) registered_sites[1 << SITE_CACHE_BITS];
 
 const void *callsite_skip_binding_frames(enum call call, const void *address, const char *stack);
 
+INLINE bool is_known_program_site(const void *address) {
+    return load_relaxed(program_sites[hash_low_half((uintptr_t)address, SITE_CACHE_BITS)]) ==
+           address;
+}
+
 INLINE struct callsite callsite_from(enum call call, const void *address, const char *stack) {
-    if (UNLIKELY(load_relaxed(program_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)]) !=
-                 address))
+    if (UNLIKELY(!is_known_program_site(address)))
         address = callsite_skip_binding_frames(call, address, stack);
     return (struct callsite){.address = address, .thread = thread_id(), .call = call};
 }
@@ -39,8 +43,9 @@ void callsite_register_slowly(enum call call, const void *address);
 
 /* For a site that is seldom needed: does the part of CALLSITE that needs the calling thread. */
 INLINE void callsite_register(enum call call, const void *address) {
-    if (UNLIKELY(load_relaxed(registered_sites[hash_slot((uintptr_t)address, SITE_CACHE_BITS)]) !=
-                 address))
+    if (UNLIKELY(
+            load_relaxed(registered_sites[hash_low_half((uintptr_t)address, SITE_CACHE_BITS)]) !=
+            address))
         callsite_register_slowly(call, address);
 }
 
