@@ -16,6 +16,7 @@ enum circumstance {
     WHEN_THREAD_MULTIPLE = 1 << 6,
     WHEN_MANY_WINDOWS = 1 << 7,
     WHEN_MANY_REGIONS = 1 << 8,
+    WHEN_ACCEPTED = 1 << 9, /* no call has raised an error */
 };
 
 /* Lists are separated by ", ". A field that does not apply is NULL. */
@@ -27,7 +28,7 @@ struct known_fault {
     const char *fixup;   /* which one cures it, and where */
     const char *advice;
     const char *probes; /* of doctor's, that show it */
-    const char *calls;  /* that fail from it, if all the circumstances hold */
+    const char *calls;  /* or modules that fail from it, if all the circumstances hold */
     unsigned circumstances;
 };
 

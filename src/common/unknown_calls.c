@@ -20,10 +20,16 @@ static bool skip(const char **text, const char *prefix) {
     return has_prefix;
 }
 
+/* Open MPI's Fortran bindings also have names such as MPI_Put_f08. */
 static bool is_in_table(const char *name) {
-    for (enum call call = 0; call < CALL_COUNT; call++)
-        if (strcmp(name, call_name(call)) == 0)
+    for (enum call call = 0; call < CALL_COUNT; call++) {
+        size_t length = strlen(call_name(call));
+        if (strncmp(name, call_name(call), length) != 0)
+            continue;
+        const char *rest = name + length;
+        if (!*rest || strcmp(rest, "_f") == 0 || strcmp(rest, "_f08") == 0)
             return true;
+    }
     return false;
 }
 

@@ -15,6 +15,7 @@ enum misuse {
     MISUSE_SYNC_WITHOUT_LOCK,
     MISUSE_POST_IN_FENCE,
     MISUSE_FREE_IN_EPOCH,
+    MISUSE_NO_LOCKS,  /* a lock by a rank that has given that info key */
     MISUSE_UNMATCHED, /* the call opens an epoch that is open, or closes one that is not */
     MISUSE_ASSERTION, /* the call does not take that assertion */
     MISUSE_UNREADABLE_GROUP,

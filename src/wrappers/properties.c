@@ -110,7 +110,10 @@ int wrap_Win_set_info(MPI_Win win, MPI_Info info) {
         return error;
     struct extents *extents = &window->extents;
     if (*hint_of(info, "no_locks").text) {
-        store_relaxed(extents->own_no_locks, (uint8_t)promise_of(info, win, "no_locks"));
+        enum promise promise = promise_of(info, win, "no_locks");
+        if (promise && error_class_of(window, MISUSE_NO_LOCKS))
+            promise = PROMISE_USED;
+        store_relaxed(extents->own_no_locks, (uint8_t)promise);
         store_relaxed(extents->own_no_locks_is_new, true);
         store_relaxed(window->needs_full_checks, true);
     }

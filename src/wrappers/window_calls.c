@@ -55,7 +55,12 @@ int check_opening_fully(struct window *window, struct callsite site, int target,
     check_stack_frames(window, site);
     if (window->directory && (site.call == CALL_Win_fence || site.call == CALL_Win_post))
         dynamic_note_progress(window, site.call == CALL_Win_fence, site.call == CALL_Win_post);
-    return assertion & ~allowed ? refuse(window, MISUSE_ASSERTION) : MPI_SUCCESS;
+    if (assertion & ~allowed)
+        return refuse(window, MISUSE_ASSERTION);
+    return call_category_of(site.call) == CATEGORY_LOCK &&
+                   load_relaxed(window->extents.own_no_locks)
+               ? refuse(window, MISUSE_NO_LOCKS)
+               : MPI_SUCCESS;
 }
 
 void gap_for_unknown_calls(void) {

@@ -32,7 +32,8 @@ class Jobs(CommandTest):
         result = self.rmaguard("run", "--enforce", *TWO_RANKS, JOB, "right", "speak")
         self.assertEqual(result.stdout, "spoken\n")
         self.assertRegex(result.stderr, r"^rmaguard: 0 errors, 0 warnings on 2 ranks\. "
-                                        r"Checked: rules\. Not checked: [^.]*\.\n$")
+                                        r"Checked: rules\. Not checked: [^.]*\. "
+                                        r"1 window served by rmaguard\.\n$")
         self.assertEqual(list(self.work.iterdir()), [])
 
     def test_an_error_on_every_rank_is_printed_once(self):

@@ -13,7 +13,7 @@ class Merging(CommandTest):
     def test_the_json_has_the_documented_shape(self):
         self.write(process(), finding(), count(12), END)
         self.assertEqual(self.report(), {
-            "crashes": [], "assumed_orders": 0, "capped_ranks": 0,
+            "crashes": [], "assumed_orders": 0, "capped_ranks": 0, "served_windows": 0,
             "format": 1, "complete": True, "checks": "rules",
             "jobs": [{"id": JOB, "program": "halo", "ranks": 1, "mpi": "MPICH 4.0.2",
                       "checks": "rules", "fixups": ["locks", "shared", "library"],
@@ -154,7 +154,8 @@ class Status(CommandTest):
         self.assertEqual(self.report(), {"format": 1, "complete": False, "checks": "off",
                                          "jobs": [], "findings": [], "waiting": [],
                                          "suppressed": [], "unused_suppressions": [], "crashes": [],
-                                         "assumed_orders": 0, "capped_ranks": 0})
+                                         "assumed_orders": 0, "capped_ranks": 0,
+                                         "served_windows": 0})
 
     def test_an_unreadable_folder_is_named(self):
         self.assertIn(str(self.out), self.rmaguard("report", self.out, status=USAGE).stderr)

@@ -15,9 +15,9 @@ TEST(a_row_needs_its_library_call_and_circumstances) {
     assert_null(known_fault_of_call("Open MPI 41.0", "MPI_Win_create", alone));
     assert_null(known_fault_of_call("Open MPI 4.1.4", "MPI_Win_create_keyval", alone));
     assert_null(known_fault_of_call("Open MPI 4.1.4", "MPI_Win_create", WHEN_REFUSED));
-    assert_string_equal(name_of(known_fault_of_probe("MPICH 4.0.2", "odd-sizes", 0)),
+    assert_string_equal(name_of(known_fault_of_probe("MPICH 4.0.2", "odd-sizes", WHEN_ACCEPTED)),
                         "base-rounded-down");
-    assert_null(known_fault_of_probe("MPICH 4.1", "odd-sizes", 0));
+    assert_null(known_fault_of_probe("MPICH 4.1", "odd-sizes", WHEN_ACCEPTED));
 }
 
 TEST(threads_are_not_sent_to_a_component_that_refuses_them) {

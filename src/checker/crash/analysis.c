@@ -160,13 +160,19 @@ static void examine_windows(void) {
     }
 }
 
-/* A library that has no context id left may crash as it gives up. */
+/* A library that has no context id left may crash as it gives up. One that serves another rank's
+ * operation may crash in any call, and is known by its module; a bad buffer would crash in a copy.
+ */
 static const struct known_fault *known_fault(void) {
+    if (crash.location != IN_LIBRARY)
+        return NULL;
     bool has_many = live_window_count > known_window_limit(library) / 4;
-    return crash.call && crash.location == IN_LIBRARY
-               ? known_fault_of_call(library, crash.call,
-                                     WHEN_CRASHED | (has_many ? WHEN_MANY_WINDOWS : 0))
-               : NULL;
+    unsigned circumstances = WHEN_CRASHED | (has_many ? WHEN_MANY_WINDOWS : 0);
+    const struct known_fault *fault =
+        crash.call ? known_fault_of_call(library, crash.call, circumstances) : NULL;
+    return !fault && live_window_count && crash.component == stack[0].module
+               ? known_fault_of_call(library, crash.component, circumstances)
+               : fault;
 }
 
 static void count_windows(void) {
@@ -176,7 +182,7 @@ static void count_windows(void) {
         char what[48];
         snprintf(what, sizeof what, "%zu live windows made by", entry->count);
         if (entry->count)
-            add_site("window", what, entry->created.call, entry->created.address);
+            add_site("live", what, entry->created.call, entry->created.address);
     }
 }
 

@@ -24,8 +24,8 @@ static NOINLINE struct live_windows_text count_live_windows(struct raw_finding *
     struct window_census census = {0};
     handle_map_visit(&live_windows, window_census_add, &census);
     const struct census_entry *most = census.entries;
-    finding->related[0] = (struct related_call){"window", "most windows made", most[0].created};
-    finding->related[1] = (struct related_call){"window", "further windows made", most[1].created};
+    finding->related[0] = (struct related_call){"live", "most windows made", most[0].created};
+    finding->related[1] = (struct related_call){"live", "further windows made", most[1].created};
     struct live_windows_text live = {.looks_leaked = most->overwritten > most->count / 2};
     int length = snprintf(live.text, sizeof live.text,
                           "%zu windows are live on this rank, of which one line has made %zu",
@@ -104,6 +104,22 @@ static COLD void tell_of_many_windows(struct callsite site, size_t limit) {
                    library_name(), limit);
 }
 
+/* MPICH may abort in its own clean-up, with no error and no signal, so it is asked beforehand. */
+static COLD void ask_for_context_id(struct callsite site) {
+    /* Threads take turns at a communicator's collective calls. */
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    MPI_Comm copy = MPI_COMM_NULL;
+    pthread_mutex_lock(&mutex);
+    int error = library.Comm_dup(job.self, &copy);
+    if (error == MPI_SUCCESS)
+        library.Comm_free(&copy);
+    pthread_mutex_unlock(&mutex);
+    if (error) {
+        explain(site, error, true);
+        error_is_explained = true;
+    }
+}
+
 void refusals_before_creation(const struct window *window, const struct window_request *request) {
     static _Atomic size_t known_limit;
     static _Atomic bool has_told;
@@ -120,6 +136,8 @@ void refusals_before_creation(const struct window *window, const struct window_r
     if (members && members->count < job.size)
         circumstances |= WHEN_PART_OF_JOB;
     creation_circumstances = circumstances;
+    if (circumstances & WHEN_MANY_WINDOWS && members && !library_is_open_mpi())
+        ask_for_context_id(window->created);
 }
 
 int refusals_after_creation(const struct window *window, int error) {

@@ -13,6 +13,7 @@ int likeness_error_class(const struct window *window, enum misuse misuse) {
         [MISUSE_SYNC_WITHOUT_LOCK] = {SYNC, NONE, NONE},
         [MISUSE_POST_IN_FENCE] = {SYNC, NONE, NONE},
         [MISUSE_FREE_IN_EPOCH] = {SYNC, NONE, NONE},
+        [MISUSE_NO_LOCKS] = {NONE, NONE, SYNC},
         [MISUSE_UNMATCHED] = {SYNC, SYNC, SYNC},
         [MISUSE_ASSERTION] = {MPI_ERR_ARG, MPI_ERR_ASSERT, MPI_ERR_ASSERT},
         [MISUSE_UNREADABLE_GROUP] = {MPI_ERR_GROUP, MPI_ERR_GROUP, MPI_ERR_GROUP},
@@ -38,8 +39,10 @@ int likeness_query(struct window *window, struct callsite site, int rank, MPI_Ai
     if (window->flavor == FLAVOR_SHARED ||
         (window->flavor != FLAVOR_DYNAMIC && library_has_standard(4, 1)))
         return shared_query(window, site, rank, size, unit, base);
-    return raise_on_window(shared->handle,
-                           shared->likeness == LIKE_OSC_SM ? MPI_ERR_WIN : MPI_ERR_RMA_FLAVOR);
+    /* Not by raise_on_window, since the call is correct and its refusal needs explaining. */
+    int error = shared->likeness == LIKE_OSC_SM ? MPI_ERR_WIN : MPI_ERR_RMA_FLAVOR;
+    library.Win_call_errhandler(shared->handle, error);
+    return error;
 }
 
 bool likeness_attribute(struct window *window, int key, void **in_c, MPI_Aint *in_fortran) {

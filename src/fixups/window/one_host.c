@@ -7,6 +7,7 @@
 #include "fixups/window/likeness.h"
 #include "fixups/window/operations.h"
 #include "mpi/progress.h"
+#include "os/clock.h"
 
 /* For an operation outside its epoch. No library minds a request in an active epoch. */
 static int epoch_error(struct window *window, int target) {
@@ -40,6 +41,9 @@ static int operate(struct call_context *call, enum operation_status status) {
         window, &operation,
         status == OPERATION_LACKS_EPOCH ? epoch_error(window, operation.target) : MPI_SUCCESS,
         &transfer);
+    /* Libraries refuse it even if the datatype leads back into the window. */
+    if (!error && operation.displacement < 0 && window->flavor != FLAVOR_SHARED)
+        error = MPI_ERR_RMA_RANGE;
     if (!error) {
         bool is_direct = shared_goes_directly(call, &operation);
         /* Before any lock is taken, since the program's error handler may never return. */
@@ -89,19 +93,41 @@ static int complete(struct window *window, const struct members *members) {
     return error ? error : progress_now_and_then();
 }
 
-/* The rdma component has no queue, so a waiting exclusive lock holds up no shared one. */
+/* The rdma component has no queue, so a program may count on a shared lock passing an exclusive one
+ * that waits. */
 INLINE bool has_queues(const struct window *window) {
     return window->shared->likeness != LIKE_OSC_RDMA;
 }
 
+/* So that shared locks cannot starve an exclusive one either, that holds them up for half of the
+ * time, in periods that grow until the present holders leave within one. The periods follow the
+ * clock, so that several waiters leave the same gaps. */
+static bool should_insist(uint64_t since_ns) {
+    uint64_t now = now_ns();
+    uint64_t half = (now - since_ns) / 2;
+    return half >= MILLISECOND / 4 && now >> (63 - __builtin_clzll(half)) & 1;
+}
+
+static void lock_without_queue(struct segment *segment, bool exclusive) {
+    uint64_t since_ns = now_ns();
+    bool insists = false;
+    for (unsigned steps = 0; !try_lock_segment(segment, exclusive, false); protocol_wait(&steps))
+        if (exclusive && insists != should_insist(since_ns))
+            segment->lock->insisting += (insists = !insists) ? 1 : UINT32_MAX;
+    if (insists)
+        segment->lock->insisting--;
+}
+
 static void lock_segment(const struct window *window, int rank, bool exclusive, bool nocheck) {
     struct segment *segment = &window->shared->segments[rank];
-    for (unsigned steps = 0; !try_lock_segment(segment, exclusive, nocheck); protocol_wait(&steps))
-        if (has_queues(window)) {
-            fair_lock_acquire(segment->lock, exclusive);
-            segment->held = exclusive ? LOCK_EXCLUSIVE : LOCK_SHARED;
-            return;
-        }
+    if (LIKELY(try_lock_segment(segment, exclusive, nocheck)))
+        return;
+    if (!has_queues(window)) {
+        lock_without_queue(segment, exclusive);
+        return;
+    }
+    fair_lock_acquire(segment->lock, exclusive);
+    segment->held = exclusive ? LOCK_EXCLUSIVE : LOCK_SHARED;
 }
 
 /* As in the rdma component, it holds no target while it waits for another. */
@@ -115,7 +141,7 @@ static void lock_all_at_once(const struct window *window) {
         }
         while (taken > 0)
             unlock_segment(&segments[--taken]);
-        for (unsigned steps = 0; !fair_lock_is_granted(next, load_relaxed(next->requested), false);)
+        for (unsigned steps = 0; !fair_lock_admits(next, load_relaxed(next->requested), false);)
             protocol_wait(&steps);
     }
 }

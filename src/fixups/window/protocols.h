@@ -59,6 +59,7 @@ INLINE void counter_await(const shared_counter *counter, uint32_t count) {
 struct fair_lock {
     _Atomic uint64_t requested;
     _Atomic uint64_t released;
+    _Atomic uint32_t insisting; /* exclusive locks outside the queue, for which shared ones wait */
 };
 
 #define ONE_EXCLUSIVE UINT64_C(1)
@@ -78,10 +79,15 @@ INLINE void fair_lock_acquire(struct fair_lock *lock, bool exclusive) {
         protocol_wait(&steps);
 }
 
+INLINE bool fair_lock_admits(const struct fair_lock *lock, uint64_t earlier, bool exclusive) {
+    return fair_lock_is_granted(lock, earlier, exclusive) &&
+           (exclusive || !load_relaxed(lock->insisting));
+}
+
 /* Takes the lock if it would be granted at once, and otherwise holds up nobody. */
 INLINE bool fair_lock_try(struct fair_lock *lock, bool exclusive) {
     for (uint64_t earlier = load_relaxed(lock->requested);
-         fair_lock_is_granted(lock, earlier, exclusive);)
+         fair_lock_admits(lock, earlier, exclusive);)
         if (atomic_compare_exchange_weak_explicit(
                 &lock->requested, &earlier, earlier + (exclusive ? ONE_EXCLUSIVE : ONE_SHARED),
                 memory_order_relaxed, memory_order_relaxed))

@@ -1,6 +1,5 @@
 #include "fixups/window/strided.h"
 
-#include "state/types/walk.h"
 #include "util/arithmetic.h"
 
 #include <string.h>
@@ -8,7 +7,7 @@
 struct side {
     struct piece row;
     struct walk walk;
-    struct blocks blocks;
+    struct block_row blocks;
     int64_t done; /* bytes of the first of those blocks */
     uintptr_t base;
 };
@@ -18,7 +17,7 @@ INLINE void side_begin(struct side *side, const struct data *data, struct cursor
     side->done = 0;
     side->row = datatype_row(data->known, 0, data->count);
     side->walk = data->flat ? (struct walk){0} : walk_begin(&side->row, stack);
-    side->blocks = (struct blocks){0, data->bytes, data->flat, 0};
+    side->blocks = (struct block_row){0, data->bytes, data->flat, 0};
 }
 
 INLINE bool side_has_more(struct side *side) {
@@ -34,7 +33,7 @@ INLINE int64_t side_runs(const struct side *side, int64_t length, int64_t *strid
 
 /* Returns where the runs begin. */
 INLINE char *side_take(struct side *side, int64_t length, int64_t runs) {
-    struct blocks *blocks = &side->blocks;
+    struct block_row *blocks = &side->blocks;
     char *first = (char *)(side->base + blocks->at + (uint64_t)side->done);
     int64_t finished = runs;
     if (blocks->length != length) {
@@ -139,7 +138,7 @@ void strided_apply(const struct data *to, const struct data *from, kernel *apply
         walk_both(to, from, apply, element_size);
         return;
     }
-    struct blocks blocks = blocks_of(row, (uintptr_t)(from->flat ? to : from)->address);
+    struct block_row blocks = blocks_of(row, (uintptr_t)(from->flat ? to : from)->address);
     apply_to_runs(from->flat ? (struct runs){(char *)blocks.at, from->address, blocks.stride,
                                              blocks.length, blocks.count}
                              : (struct runs){to->address, (char *)blocks.at, blocks.length,

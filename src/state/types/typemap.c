@@ -2,7 +2,6 @@
 
 #include "report/coverage.h"
 #include "report/limits.h"
-#include "state/types/walk.h"
 #include "util/arithmetic.h"
 #include "util/compiler.h"
 #include "util/hash.h"
@@ -171,7 +170,7 @@ void typemaps_free(struct typemap *made) {
 }
 
 static bool visit_runs(struct walk *walk, run_visitor *visit, void *context) {
-    for (struct blocks blocks; walk_next(walk, &blocks);)
+    for (struct block_row blocks; walk_next(walk, &blocks);)
         for (; blocks.count > 0; blocks.count--, blocks.at += (uint64_t)blocks.stride)
             if (!visit(context, (int64_t)blocks.at, (int64_t)blocks.at + blocks.length))
                 return false;

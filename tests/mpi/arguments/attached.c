@@ -85,6 +85,7 @@ SCENARIO(holes_between_regions) {
     WORKS(MPI_Put(values, REGIONS, l, peer, at(0), 1, vector(REGIONS, 1, 2, l), win));
     WORKS(MPI_Put(values, 2, l, peer, at(300), 2, resized(l, 0, 800), win));
     /* The target's address may be in the type, though Open MPI 4.1 refuses that on one host. */
+    // expect: note library-refused optional
     const bool sent = MPI_Put(values, 1, l, peer, 0, 1, placed(l, at(500)), win) == MPI_SUCCESS;
     MPI_Put(values, 0, l, peer, at(1), 0, l, win);
     leave(BY_FENCE);

@@ -74,7 +74,8 @@ SCENARIO(on_the_post_only) {
 }
 
 SCENARIO(on_the_post_only_after_many_epochs) {
-    // run: ranks=4 deadlock
+    // run: ranks=4 halt
+    // run: ranks=4 deadlock fixups=locks,shared,library
     // run: ranks=4 halt hosts=2 window=shared mpi=mpich
     // skip: openmpi5 hosts=1 window=allocate: it miscounts epochs with MPI_MODE_NOCHECK
     // expect: error nocheck-unmatched at=post also=start ranks=1,2

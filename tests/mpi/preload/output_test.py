@@ -12,7 +12,8 @@ class Output(PreloadTest):
         job = self.launch("legal")
         self.assertEqual((job.status, sorted(job.stdout.splitlines())), (0, BOTH_DONE))
         self.assertEqual(job.stderr, "rmaguard: 0 errors, 0 warnings on 2 ranks. Checked: rules. "
-                                     "Not checked: races, memory (--checks).\n")
+                                     "Not checked: races, memory (--checks). "
+                                     "1 window served by rmaguard.\n")
 
     def test_finding_tells_what_where_and_what_to_do(self) -> None:
         job = self.launch("repeated_error")

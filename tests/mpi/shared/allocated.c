@@ -46,7 +46,8 @@ SCENARIO(no_page_is_placed_before_it_is_touched) {
     char *own = NULL;
     MPI_Win_allocate(MEBIBYTE, 1, MPI_INFO_NULL, WORLD, &own, &win);
     CHECK(mincore(own, MEBIBYTE, is_resident) == 0);
-    for (int page = 0; page < MEBIBYTE / getpagesize(); page++)
+    /* MPICH writes its file's last byte. */
+    for (int page = 0; page < MEBIBYTE / getpagesize() - 1; page++)
         CHECK(!(is_resident[page] & 1));
 }
 

@@ -17,11 +17,12 @@ static _Alignas(16) unsigned char ones[CELLS * sizeof(long)];
 
 /* On one host, enough for the ranks to overlap for many time slices. */
 static int rounds_here(void) {
-    MPI_Aint size = 0;
-    int unit = 0;
-    void *base = NULL;
-    MPI_Win_shared_query(win, (rank + ranks / 2) % ranks, &size, &unit, &base);
-    return size > 0 ? LOCAL_ROUNDS : REMOTE_ROUNDS;
+    int ranks_here = 0;
+    MPI_Comm host;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    MPI_Comm_size(host, &ranks_here);
+    MPI_Comm_free(&host);
+    return ranks_here == ranks ? LOCAL_ROUNDS : REMOTE_ROUNDS;
 }
 
 /* Each way adds one to the first element, and all but the first way to others too. */

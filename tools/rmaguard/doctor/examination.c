@@ -121,7 +121,7 @@ static const struct known_fault *fault_behind(const struct examination *examinat
         return NULL;
     json_t *hosts = transcript_hosts(startup);
     unsigned circumstances = (json_array_size(hosts) > 1 ? WHEN_SEVERAL_HOSTS : WHEN_ONE_HOST) |
-                             (outcome->cause == CAUSE_ERROR ? WHEN_REFUSED : 0) |
+                             (outcome->cause == CAUSE_ERROR ? WHEN_REFUSED : WHEN_ACCEPTED) |
                              (outcome->cause == CAUSE_CRASH ? WHEN_CRASHED : 0) |
                              WHEN_THREAD_MULTIPLE; /* only rows for the probe `threads` ask */
     json_decref(hosts);

@@ -109,6 +109,16 @@ static void with_bad_arguments(void) {
     MPI_Win_unlock_all(win);
 }
 
+static void with_no_locks(void) {
+    MPI_Info info;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "no_locks", "true");
+    MPI_Win_set_info(win, info);
+    MPI_Info_free(&info);
+    if (TELL(MPI_Win_lock_all(0, win)))
+        MPI_Win_unlock_all(win);
+}
+
 static void with_another_rank_locked(void) {
     MPI_Win_lock(MPI_LOCK_SHARED, rank, 0, win);
     TELL(MPI_Put(&one, 0, MPI_LONG, peer, 0, 0, MPI_LONG, win));
@@ -117,9 +127,9 @@ static void with_another_rank_locked(void) {
 }
 
 static void make_mistakes(const char *kind, size_t left_out) {
-    void (*const mistakes[])(void) = {
-        with_no_epoch, with_bad_types, with_bad_assertions, in_a_lock,
-        in_a_start,    in_a_fence,     with_bad_arguments,  with_another_rank_locked};
+    void (*const mistakes[])(void) = {with_no_epoch, with_bad_types,     with_bad_assertions,
+                                      in_a_lock,     in_a_start,         in_a_fence,
+                                      with_no_locks, with_bad_arguments, with_another_rank_locked};
     for (size_t i = 0; i < sizeof mistakes / sizeof *mistakes - left_out; i++) {
         MPI_Errhandler handler; /* MPICH 4.0.2 releases it in an MPI_Win_free that fails. */
         MPI_Win_create_errhandler(note_error, &handler);
