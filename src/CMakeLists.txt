@@ -17,8 +17,8 @@ endmacro()
 # path. Sanitizers and unoptimised builds need more.
 if(NOT CMAKE_C_FLAGS MATCHES "-fsanitize" AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
   add_compile_options(-Wframe-larger-than=5120)
-  # MPICH's banner takes 8 KiB in functions that call only the library.
-  set_source_files_properties(fixups/library/faults.c mpi/library.c
+  # MPICH's banner takes 8 KiB in a function that calls only the library.
+  set_source_files_properties(mpi/library.c
     PROPERTIES COMPILE_OPTIONS -Wframe-larger-than=9216)
   # Its large frames are on our own stack.
   set_source_files_properties(os/unwinder.c PROPERTIES COMPILE_OPTIONS -Wframe-larger-than=131072)

@@ -32,7 +32,7 @@ const struct known_fault known_faults[] = {
      "communicators that were split from one and allocate windows at once on one host can fail "
      "or hang",
      "OMPI_MCA_osc_rdma_priority=0", "allocate fixup cures it", .calls = "MPI_Win_allocate",
-     WHEN_REFUSED | WHEN_ONE_HOST | WHEN_PART_OF_JOB},
+     WHEN_REFUSED | WHEN_ONE_HOST | WHEN_PART_OF_JOB | WHEN_SMALL},
     {"attach-limit", "Open MPI", "a dynamic window takes only 64 regions",
      "OMPI_MCA_osc_rdma_max_attach=4096", .advice = "Give any number that is large enough",
      .calls = "MPI_Win_attach", WHEN_REFUSED | WHEN_MANY_REGIONS},

@@ -17,6 +17,7 @@ enum circumstance {
     WHEN_MANY_WINDOWS = 1 << 7,
     WHEN_MANY_REGIONS = 1 << 8,
     WHEN_ACCEPTED = 1 << 9, /* no call has raised an error */
+    WHEN_SMALL = 1 << 10,   /* so that a lack of memory is no likely cause */
 };
 
 /* Lists are separated by ", ". A field that does not apply is NULL. */

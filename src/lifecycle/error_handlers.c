@@ -4,40 +4,10 @@
 #include "checker/observer.h"
 #include "checker/refusals/refusals.h"
 #include "lifecycle/fatal_errors.h"
+#include "lifecycle/handled_errors.h"
 #include "report/limits.h"
 #include "state/window_implementation.h"
 #include "util/words.h"
-
-#include <pthread.h>
-
-/* Newer MPICH returns success from a call whose error handler has returned. A wrapper would then
- * record what did not happen, so the window calls are made to return the handler's code. */
-static union next_calls beyond;
-static _Thread_local int handled; /* the code with which this thread's call has failed */
-
-static int take_error(int returned) {
-    int error = returned == MPI_SUCCESS ? handled : returned;
-    handled = MPI_SUCCESS;
-    return error;
-}
-
-#define STEP(name, arity, ...)                                                                     \
-    static int checked_##name(PARAMETERS(arity)) {                                                 \
-        handled = MPI_SUCCESS;                                                                     \
-        return take_error((int)PASS_TO(beyond.of[CALL_##name], arity));                            \
-    }
-CALL_TABLE(STEP, STEP, SKIP_ROW)
-
-#define STEP_ENTRY(name, ...) [CALL_##name] = (any_function)checked_##name,
-
-/* The only change of next_layer after binding. Another thread may be making calls meanwhile. */
-static void insert_steps(void) {
-    static const any_function steps[CALL_COUNT] = {CALL_TABLE(STEP_ENTRY, STEP_ENTRY, SKIP_ROW)};
-    beyond = next_layer;
-    for (enum call call = 0; call < CALL_COUNT; call++)
-        if (call_category_of(call) >= CATEGORY_CREATION && call_category_of(call) <= CATEGORY_SYNC)
-            __atomic_store_n(&next_layer.of[call], steps[call], __ATOMIC_RELEASE);
-}
 
 /* Libraries pass one or two arguments of their own after the code. */
 typedef void handler_function(void *object, int *code, ...);
@@ -89,13 +59,13 @@ static void handle(int place, void *object, int *code, const word extras[2]) {
                                      handle_of(window),
                                      *code,
                                      {extras[0], extras[1]}};
-        handled = *code;
+        error_was_handled = *code;
         return;
     }
     if (window && load_relaxed(window->collective_thread) == thread_id())
         end_sole_call(window);
     run(programs_functions[place], object, code, extras);
-    handled = *code;
+    error_was_handled = *code;
 }
 
 #define TRAMPOLINE(place)                                                                          \
@@ -108,9 +78,8 @@ any_function error_handler_for(any_function function) {
 #define ENTRY(place) (any_function) trampoline_##place,
     static const any_function trampolines[] = {NUMBERS_64(ENTRY)};
     _Static_assert(COUNT_OF(trampolines) == MOST_ERROR_HANDLERS, "one for each place");
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (!library_is_open_mpi()) /* Until a program has a handler, calls do not pay for this. */
-        pthread_once(&once, insert_steps);
+    if (!library_is_open_mpi())
+        keep_handled_errors();
     for (int place = 0; function && WITHIN_LIMIT(ERROR_HANDLERS, place + 1); place++) {
         handler_function *known = NULL;
         if (atomic_compare_exchange_strong(&programs_functions[place], &known,

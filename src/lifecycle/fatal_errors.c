@@ -2,9 +2,25 @@
 
 #include "checker/refusals/refusals.h"
 #include "lifecycle/exit_policy.h"
+#include "lifecycle/handled_errors.h"
 #include "mpi/job.h"
 #include "os/stderr.h"
 #include "report/log.h"
+
+static MPI_Errhandler for_windows;
+static MPI_Errhandler for_comms;
+
+/* In the MPICH family an object that was never given a handler uses MPI_COMM_WORLD's present one,
+ * although it is said to have MPI_ERRORS_ARE_FATAL. A window that has ours must do the same. */
+static bool default_is_fatal(void) {
+    MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+    if (library_is_open_mpi() || job.is_finalized ||
+        library.Comm_get_errhandler(MPI_COMM_WORLD, &handler) != MPI_SUCCESS)
+        return true;
+    bool is_fatal = handler == MPI_ERRORS_ARE_FATAL || handler == for_comms;
+    library.Errhandler_free(&handler);
+    return is_fatal;
+}
 
 static void before_abort(bool is_of_window, int error) {
     refusal_in_handler(is_of_window, error, true);
@@ -18,6 +34,13 @@ static void before_abort(bool is_of_window, int error) {
 
 /* NOLINTBEGIN(readability-non-const-parameter,cert-dcl50-cpp): MPI sets the signatures */
 static void abort_on_window(MPI_Win *win, int *error, ...) {
+    const struct window *window = find_window((uintptr_t)*win);
+    if (window && !window->has_chosen_errhandler && !default_is_fatal()) {
+        refusal_in_handler(true, *error, false);
+        library.Comm_call_errhandler(MPI_COMM_WORLD, *error);
+        error_was_handled = *error;
+        return;
+    }
     before_abort(true, *error);
     library.Win_set_errhandler(*win, MPI_ERRORS_ARE_FATAL);
     library.Win_call_errhandler(*win, *error);
@@ -30,9 +53,6 @@ static void abort_on_comm(MPI_Comm *comm, int *error, ...) {
 }
 /* NOLINTEND(readability-non-const-parameter,cert-dcl50-cpp) */
 
-static MPI_Errhandler for_windows;
-static MPI_Errhandler for_comms;
-
 static void create_handlers(void) {
     library.Win_create_errhandler(abort_on_window, &for_windows);
     library.Comm_create_errhandler(abort_on_comm, &for_comms);
@@ -40,7 +60,7 @@ static void create_handlers(void) {
 
 static bool has_handlers(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (job.options.checks == CHECKS_OFF && !enforces_itself())
+    if (job.options.checks == CHECKS_OFF && !job.options.fixups && !enforces_itself())
         return false;
     pthread_once(&once, create_handlers);
     return true;
@@ -48,6 +68,14 @@ static bool has_handlers(void) {
 
 MPI_Errhandler own_fatal_errhandler(void) {
     return has_handlers() ? for_windows : MPI_ERRORS_ARE_FATAL;
+}
+
+void intercept_fatal_errors_of(const struct window *window) {
+    if (!has_handlers())
+        return;
+    if (!library_is_open_mpi() && !library_is("MPICH 3") && !library_is("MPICH 4.0"))
+        keep_handled_errors();
+    library.Win_set_errhandler(handle_of(window), for_windows);
 }
 
 /* Returns whether `comm` had the first handler. Another thread may have set one of the program's.
@@ -66,7 +94,8 @@ static _Thread_local size_t intercepted_count;
 
 void intercept_fatal_errors(MPI_Comm comm) {
     if (intercepted_count < COUNT_OF(intercepted_comms) && comm != MPI_COMM_NULL && comm &&
-        has_handlers() && replace_handler(comm, MPI_ERRORS_ARE_FATAL, for_comms))
+        has_handlers() && default_is_fatal() &&
+        replace_handler(comm, MPI_ERRORS_ARE_FATAL, for_comms))
         intercepted_comms[intercepted_count++] = comm;
 }
 

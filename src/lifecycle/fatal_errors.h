@@ -2,10 +2,14 @@
  * abort into the enforced status if this process must; otherwise the library aborts as it would. */
 #pragma once
 
-#include "mpi/library.h"
+#include "state/window_implementation.h"
 
-/* What a window gets in place of MPI_ERRORS_ARE_FATAL: that very handler if nothing is checked. */
+/* What a window gets in place of MPI_ERRORS_ARE_FATAL: that very handler if checks and fixups are
+ * off. */
 MPI_Errhandler own_fatal_errhandler(void);
+
+/* For a new window. */
+void intercept_fatal_errors_of(const struct window *window);
 
 /* Gives a communicator such a handler, before a window call that may raise an error there. The
  * second function undoes that after the call, and returns `error`. */

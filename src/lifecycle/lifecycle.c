@@ -247,9 +247,9 @@ static void start_job(void *unused) {
         coverage_gap("it made a window of a session before MPI_Init");
     note_parent_job();
     regions_start(job.cross_checks ? regions_of_node_rank(host.own_node_rank) : NULL);
-    predefined_learn();
     library.Comm_dup(MPI_COMM_SELF, &job.self);
     library.Comm_set_errhandler(job.self, MPI_ERRORS_RETURN);
+    predefined_learn();
     library_faults_find();
 
     int key = MPI_KEYVAL_INVALID;

@@ -24,9 +24,10 @@ struct job {
      * after a rank has died. MPI_COMM_NULL if some rank runs without rmaguard, and then we may make
      * no collective call at all. */
     MPI_Comm everyone;
-    MPI_Comm self;           /* private too, and returns its errors */
-    unsigned common_fixups;  /* those that every rank has on */
-    const char *why_no_feed; /* of loads and stores, as far as the loader knows; or NULL */
+    MPI_Comm self;              /* private too, and returns its errors */
+    pthread_mutex_t self_mutex; /* threads take turns at its collective calls */
+    unsigned common_fixups;     /* those that every rank has on */
+    const char *why_no_feed;    /* of loads and stores, as far as the loader knows; or NULL */
     enum check_level lowest_checks;
     bool any_enforces;
     bool settings_differ;

@@ -5,6 +5,7 @@
 #include "os/stderr.h"
 #include "util/words.h"
 
+#include <stdio.h>
 #include <string.h>
 
 union next_calls next_layer;
@@ -22,6 +23,7 @@ _Thread_local bool error_is_explained;
 static MPI_Win (*fortran_to_c)(fortran_int);
 static bool is_open_mpi;
 static char short_name[96];
+static char device[64];
 
 /* The loader trusts the table's argument counts; here the header can check them. */
 #define ZERO(n) 0
@@ -50,6 +52,9 @@ bool library_bind(const struct loader *loader) {
         char banner[MPI_MAX_LIBRARY_VERSION_STRING] = "";
         module_mark_as_mpi((const void *)library.Comm_rank);
         library.Get_library_version(banner, &(int){0});
+        const char *line = strstr(banner, "Device:");
+        if (line)
+            snprintf(device, sizeof device, "%.*s", (int)strcspn(line, "\n"), line);
         banner_shorten(banner, short_name, sizeof short_name);
     }
 #ifdef OPEN_MPI
@@ -70,6 +75,10 @@ const char *library_name(void) {
 
 bool library_is(const char *prefix) {
     return strncmp(short_name, prefix, strlen(prefix)) == 0;
+}
+
+bool library_has_device(const char *part) {
+    return strstr(device, part);
 }
 
 bool library_has_standard(int major, int minor) {

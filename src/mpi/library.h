@@ -63,6 +63,9 @@ const char *library_name(void);
 /* Whether library_name begins so. */
 bool library_is(const char *prefix);
 
+/* From MPICH's "Device: ch4:ucx". A derivative has its own name before that, or tells no device. */
+bool library_has_device(const char *part);
+
 /* Whether the library claims that version of the standard, or a later one. */
 bool library_has_standard(int major, int minor);
 

@@ -91,7 +91,8 @@ struct window {
     _Atomic uint32_t collective_thread; /* the one that is in a collective call, or 0 */
     struct frame_guards frame_guards;
     char name[128];
-    int holders; /* besides the wrappers, which make and delete it */
+    _Atomic bool has_chosen_errhandler; /* the program has set one */
+    int holders;                        /* besides the wrappers, which make and delete it */
 
     /* The parts that other folders own. Each is NULL unless it is in use. */
     struct shared_window *shared;    /* fixups/window */

@@ -13,6 +13,8 @@ enum misuse {
     MISUSE_WRONG_EPOCH,  /* the epochs that are open do not allow the call */
     MISUSE_WRONG_TARGET, /* another rank is locked, and not the call's target */
     MISUSE_SYNC_WITHOUT_LOCK,
+    MISUSE_OUTSIDE_GROUP, /* the target is not in the start group */
+    MISUSE_LOCK_IN_FENCE,
     MISUSE_POST_IN_FENCE,
     MISUSE_FREE_IN_EPOCH,
     MISUSE_NO_LOCKS,  /* a lock by a rank that has given that info key */

@@ -71,8 +71,7 @@ static void track(struct window *window, const struct window_request *request) {
         memory_given(window, window->created, request->base, request->size, 0);
     else if (!request->members && job.options.checks > CHECKS_OFF)
         regions_add((struct region){PROGRESS_MARK, .window = window->key});
-    if (own_fatal_errhandler() != MPI_ERRORS_ARE_FATAL)
-        library.Win_set_errhandler(handle_of(window), own_fatal_errhandler());
+    intercept_fatal_errors_of(window);
 }
 
 /* Returns whether the new window can be followed. */
@@ -100,7 +99,6 @@ static bool note_created(struct window *window, const struct window_request *req
 static void destroy(struct window *window) {
     match_gone(window);
     handle_map_remove(&live_windows, window->handle, window);
-    shortcuts_remove(window);
     window->implementation->destroy(window);
     free(window->serialiser);
     window_delete(window);
@@ -201,6 +199,7 @@ static NOINLINE int free_window(struct call_context *call) {
         return error;
     memory_taken_back(window, site);
     /* Before the library's call, since another thread may get the handle at once. */
+    shortcuts_remove(window);
     freed_handles_add(&freed_windows, window->handle, (struct freed_handle){site, window->created});
     match_free(window, site);
     struct activity *activity = enter_window_collective(window, site, COLLECTIVE_FREE);

@@ -103,9 +103,11 @@ static int lock_unserialised(struct window *window, const struct lock_request *r
 
 static NOINLINE int lock_with_all_checks(struct window *window, struct lock_request request) {
     check_lock(window, request.site, request.target);
-    bool is_active =
-        load_relaxed(window->start.open) || load_relaxed(window->fence) == FENCE_CONFIRMED;
-    int error = is_active ? refuse(window, MISUSE_WRONG_EPOCH) : MPI_SUCCESS;
+    int error = MPI_SUCCESS;
+    if (load_relaxed(window->start.open))
+        error = refuse(window, MISUSE_WRONG_EPOCH);
+    else if (load_relaxed(window->fence) == FENCE_CONFIRMED)
+        error = refuse(window, MISUSE_LOCK_IN_FENCE);
     if (error)
         return error;
     error = window->serialiser ? serialiser_lock(window->serialiser, &request)

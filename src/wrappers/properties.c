@@ -130,11 +130,13 @@ int wrap_Win_set_name(MPI_Win win, const char *name) {
 }
 
 int wrap_Win_set_errhandler(MPI_Win win, MPI_Errhandler handler) {
-    struct call_context *call = CALL_CONTEXT(Win_set_errhandler, win, handler);
-    if (!window_of_call(call))
-        return pass_unknown(call);
-    return next_layer.Win_set_errhandler(
-        win, handler == MPI_ERRORS_ARE_FATAL ? own_fatal_errhandler() : handler);
+    bool is_replaced = handler == MPI_ERRORS_ARE_FATAL && find_window((uintptr_t)win);
+    struct call_context *call =
+        CALL_CONTEXT(Win_set_errhandler, win, is_replaced ? own_fatal_errhandler() : handler);
+    int error = admit_and_pass_on(call);
+    if (error == MPI_SUCCESS && call->window)
+        call->window->has_chosen_errhandler = true;
+    return error;
 }
 
 int wrap_Win_get_errhandler(MPI_Win win, MPI_Errhandler *handler) {

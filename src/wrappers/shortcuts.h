@@ -8,6 +8,6 @@
 
 void shortcuts_prepare(const struct loader *loader);
 
-/* For every window. The first is called once it has its handle. */
+/* For every window, while it has its handle. */
 void shortcuts_add(struct window *window);
 void shortcuts_remove(const struct window *window);

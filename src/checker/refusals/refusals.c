@@ -75,6 +75,8 @@ static unsigned own_circumstances(void) {
 static void explain(struct callsite site, int error, bool is_fatal) {
     if (error_is_explained || !job.active || job.is_finalized || log_host_has_errors())
         return;
+    if (site.call == CALL_Win_free) /* which passes on the errors of attribute callbacks */
+        return;
     unsigned circumstances = own_circumstances();
     const struct known_fault *fault =
         known_fault_of_call(library_name(), call_name(site.call), circumstances);
@@ -106,14 +108,12 @@ static COLD void tell_of_many_windows(struct callsite site, size_t limit) {
 
 /* MPICH may abort in its own clean-up, with no error and no signal, so it is asked beforehand. */
 static COLD void ask_for_context_id(struct callsite site) {
-    /* Threads take turns at a communicator's collective calls. */
-    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     MPI_Comm copy = MPI_COMM_NULL;
-    pthread_mutex_lock(&mutex);
+    pthread_mutex_lock(&job.self_mutex);
     int error = library.Comm_dup(job.self, &copy);
     if (error == MPI_SUCCESS)
         library.Comm_free(&copy);
-    pthread_mutex_unlock(&mutex);
+    pthread_mutex_unlock(&job.self_mutex);
     if (error) {
         explain(site, error, true);
         error_is_explained = true;
@@ -135,6 +135,8 @@ void refusals_before_creation(const struct window *window, const struct window_r
         circumstances |= host_has_all(members) ? WHEN_ONE_HOST : WHEN_SEVERAL_HOSTS;
     if (members && members->count < job.size)
         circumstances |= WHEN_PART_OF_JOB;
+    if (request->size < 1 << 28)
+        circumstances |= WHEN_SMALL;
     creation_circumstances = circumstances;
     if (circumstances & WHEN_MANY_WINDOWS && members && !library_is_open_mpi())
         ask_for_context_id(window->created);

@@ -11,18 +11,6 @@ enum { WIDEST_ALIGNMENT = 1 << 16 };
 
 struct library_faults library_faults;
 
-/* From MPICH's "Device: ch4:ucx". A derivative has its own name before that, or tells no device. */
-static bool device_has(const char *part) {
-    char banner[MPI_MAX_LIBRARY_VERSION_STRING] = "";
-    int length = 0;
-    library.Get_library_version(banner, &length);
-    char *device = strstr(banner, "Device:");
-    if (!device)
-        return false;
-    device[strcspn(device, "\n")] = '\0';
-    return strstr(device, part);
-}
-
 /* UCX registers memory from a rounded address, and MPICH 4.0 takes that for the window's base. */
 static int measure_rounding(void) {
     char *block = aligned_alloc(WIDEST_ALIGNMENT, WIDEST_ALIGNMENT);
@@ -53,12 +41,12 @@ static bool has_mended_gets(void) {
 void library_faults_find(void) {
     if (job.everyone == MPI_COMM_NULL || !(job.common_fixups & (FIXUP_LIBRARY | FIXUP_SHARED)))
         return;
-    bool has_ucx = device_has("ucx");
+    bool has_ucx = library_has_device("ucx");
     if (has_ucx)
         library_faults.base_alignment = highest_of_all(measure_rounding(), job.everyone);
     if (!(job.common_fixups & FIXUP_LIBRARY))
         return;
-    library_faults.miscounts_posts = !library_is_open_mpi() && !device_has("ch3");
+    library_faults.miscounts_posts = !library_is_open_mpi() && !library_has_device("ch3");
     library_faults.ends_gets_early = has_ucx && !has_mended_gets();
 }
 

@@ -5,15 +5,18 @@
 #include "mpi/info_keys.h"
 #include "mpi/job.h"
 #include "os/modules.h"
+#include "os/pages.h"
 #include "util/arithmetic.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 /* What Open MPI can do depends on the components that the user has chosen. */
 static struct components {
     bool makes_shared;
+    bool shares_elsewhere;
     bool allocates_with_rdma;
     bool has_unknown_operation; /* whose displacements nobody would convert */
     bool refuses_lone_creation;
@@ -28,8 +31,13 @@ static bool is_made(int error, MPI_Win *win) {
 static void examine_components(void) {
     MPI_Win win = MPI_WIN_NULL;
     void *base = NULL;
+    /* A window of one process has no file, and we know the room of only one folder. */
+    const char *folder = getenv("OMPI_MCA_osc_sm_backing_directory");
+    components.shares_elsewhere = folder && strcmp(folder, SHM_FOLDER) != 0;
+    pthread_mutex_lock(&job.self_mutex);
     components.makes_shared =
         is_made(library.Win_allocate_shared(0, 1, MPI_INFO_NULL, job.self, &base, &win), &win);
+    pthread_mutex_unlock(&job.self_mutex);
     /* From version 5 on the sm component comes first. */
     components.allocates_with_rdma =
         library_is("Open MPI 4.") && process_symbol("mca_osc_rdma_component");
@@ -45,8 +53,10 @@ static const struct components *open_mpi(void) {
 static void try_lone_creation(void) {
     static _Alignas(max_align_t) char memory[sizeof(max_align_t)];
     MPI_Win win = MPI_WIN_NULL;
+    pthread_mutex_lock(&job.self_mutex);
     components.refuses_lone_creation =
         !is_made(library.Win_create(memory, sizeof memory, 1, MPI_INFO_NULL, job.self, &win), &win);
+    pthread_mutex_unlock(&job.self_mutex);
 }
 
 static bool needs_stand_in(enum flavor flavor) {
@@ -69,8 +79,8 @@ static bool can_be_made(enum flavor flavor, const struct window_request *request
         return !library_is_open_mpi() || !hint_is_true(request->info, "no_locks");
     /* Only whole pages lie alike in every process. */
     return alignment_wished(request->info) <= page_size() &&
-           (!library_is_open_mpi() ||
-            (open_mpi()->makes_shared && !open_mpi()->has_unknown_operation));
+           (!library_is_open_mpi() || (open_mpi()->makes_shared && !open_mpi()->shares_elsewhere &&
+                                       !open_mpi()->has_unknown_operation));
 }
 
 enum obstacle handle_obstacle(enum flavor flavor, const struct window_request *request) {
@@ -189,10 +199,16 @@ static int create_lone(struct call_context *call, const struct window_request *r
 
 int handle_create(struct call_context *call, const struct window_request *request) {
     struct window *window = call->window;
-    window->shared->likeness = library_is_open_mpi() ? LIKE_OSC_SM : LIKE_MPICH;
+    window->shared->likeness = library_is_open_mpi()       ? LIKE_OSC_SM
+                               : library_has_device("ch3") ? LIKE_CH3
+                                                           : LIKE_MPICH;
     window->shared->names_noncontig = *hint_of(request->info, "alloc_shared_noncontig").text;
-    if (window->shared->size == 1 && window->flavor != FLAVOR_SHARED)
-        return create_lone(call, request);
-    workarounds_for(window);
-    return create_shared(call);
+    bool is_lone = window->shared->size == 1 && window->flavor != FLAVOR_SHARED;
+    if (!is_lone)
+        workarounds_for(window);
+    int error = is_lone ? create_lone(call, request) : create_shared(call);
+    window->shared->queues_locks =
+        window->shared->likeness != LIKE_OSC_RDMA &&
+        (window->flavor == FLAVOR_SHARED || window->shared->likeness != LIKE_CH3);
+    return error;
 }

@@ -8,15 +8,17 @@ int likeness_error_class(const struct window *window, enum misuse misuse) {
     enum { SYNC = MPI_ERR_RMA_SYNC, NONE = MPI_SUCCESS };
     /* In the order of enum likeness. The sm component keeps no track of epochs. */
     static const int classes[MISUSES][LIKENESSES] = {
-        [MISUSE_WRONG_EPOCH] = {SYNC, NONE, SYNC},
-        [MISUSE_WRONG_TARGET] = {NONE, NONE, SYNC},
-        [MISUSE_SYNC_WITHOUT_LOCK] = {SYNC, NONE, NONE},
-        [MISUSE_POST_IN_FENCE] = {SYNC, NONE, NONE},
-        [MISUSE_FREE_IN_EPOCH] = {SYNC, NONE, NONE},
-        [MISUSE_NO_LOCKS] = {NONE, NONE, SYNC},
-        [MISUSE_UNMATCHED] = {SYNC, SYNC, SYNC},
-        [MISUSE_ASSERTION] = {MPI_ERR_ARG, MPI_ERR_ASSERT, MPI_ERR_ASSERT},
-        [MISUSE_UNREADABLE_GROUP] = {MPI_ERR_GROUP, MPI_ERR_GROUP, MPI_ERR_GROUP},
+        [MISUSE_WRONG_EPOCH] = {SYNC, SYNC, NONE, SYNC},
+        [MISUSE_WRONG_TARGET] = {NONE, NONE, NONE, SYNC},
+        [MISUSE_SYNC_WITHOUT_LOCK] = {SYNC, SYNC, NONE, NONE},
+        [MISUSE_OUTSIDE_GROUP] = {SYNC, NONE, NONE, SYNC},
+        [MISUSE_LOCK_IN_FENCE] = {SYNC, NONE, NONE, SYNC},
+        [MISUSE_POST_IN_FENCE] = {SYNC, SYNC, NONE, NONE},
+        [MISUSE_FREE_IN_EPOCH] = {SYNC, SYNC, NONE, NONE},
+        [MISUSE_NO_LOCKS] = {NONE, NONE, NONE, SYNC},
+        [MISUSE_UNMATCHED] = {SYNC, SYNC, SYNC, SYNC},
+        [MISUSE_ASSERTION] = {MPI_ERR_ARG, MPI_ERR_ARG, MPI_ERR_ASSERT, MPI_ERR_ASSERT},
+        [MISUSE_UNREADABLE_GROUP] = {MPI_ERR_GROUP, MPI_ERR_GROUP, MPI_ERR_GROUP, MPI_ERR_GROUP},
     };
     return classes[misuse][window->shared->likeness];
 }
@@ -30,14 +32,14 @@ int likeness_attach(struct call_context *call) {
                : pass_on(call);
 }
 
-/* MPI 4.1 allows the query on an allocated window. */
+/* MPI 4.1 allows the query on an allocated window, but Intel MPI refuses it all the same. */
 int likeness_query(struct window *window, struct callsite site, int rank, MPI_Aint *size,
                    MPI_Aint *unit, void *base) {
     const struct shared_window *shared = window->shared;
     if (window->flavor != FLAVOR_SHARED && shared->handle_kind == HANDLE_AS_ASKED)
         return library_implementation.query(window, site, rank, size, unit, base);
     if (window->flavor == FLAVOR_SHARED ||
-        (window->flavor != FLAVOR_DYNAMIC && library_has_standard(4, 1)))
+        (window->flavor != FLAVOR_DYNAMIC && library_has_standard(4, 1) && !library_is("Intel")))
         return shared_query(window, site, rank, size, unit, base);
     /* Not by raise_on_window, since the call is correct and its refusal needs explaining. */
     int error = shared->likeness == LIKE_OSC_SM ? MPI_ERR_WIN : MPI_ERR_RMA_FLAVOR;

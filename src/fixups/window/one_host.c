@@ -8,6 +8,7 @@
 #include "fixups/window/operations.h"
 #include "mpi/progress.h"
 #include "os/clock.h"
+#include "util/arithmetic.h"
 
 /* For an operation outside its epoch. No library minds a request in an active epoch. */
 static int epoch_error(struct window *window, int target) {
@@ -15,10 +16,12 @@ static int epoch_error(struct window *window, int target) {
         return MPI_SUCCESS;
     if (lock_table_is_passive(&window->locks))
         return error_class_of(window, MISUSE_WRONG_TARGET);
-    bool has_epoch = load_relaxed(window->start.open)
-                         ? window_start_covers(window, target)
-                         : load_relaxed(window->fence) >= FENCE_TENTATIVE;
-    return has_epoch ? MPI_SUCCESS : error_class_of(window, MISUSE_WRONG_EPOCH);
+    if (load_relaxed(window->start.open))
+        return window_start_covers(window, target) ? MPI_SUCCESS
+                                                   : error_class_of(window, MISUSE_OUTSIDE_GROUP);
+    return load_relaxed(window->fence) >= FENCE_TENTATIVE
+               ? MPI_SUCCESS
+               : error_class_of(window, MISUSE_WRONG_EPOCH);
 }
 
 /* Whether the library is to decide on arguments that we refuse. Each has its own classes, and lets
@@ -93,19 +96,14 @@ static int complete(struct window *window, const struct members *members) {
     return error ? error : progress_now_and_then();
 }
 
-/* The rdma component has no queue, so a program may count on a shared lock passing an exclusive one
- * that waits. */
-INLINE bool has_queues(const struct window *window) {
-    return window->shared->likeness != LIKE_OSC_RDMA;
-}
-
 /* So that shared locks cannot starve an exclusive one either, that holds them up for half of the
  * time, in periods that grow until the present holders leave within one. The periods follow the
- * clock, so that several waiters leave the same gaps. */
+ * clock, so that several waiters leave the same gaps, and stay too short to be taken for a stall.
+ */
 static bool should_insist(uint64_t since_ns) {
     uint64_t now = now_ns();
-    uint64_t half = (now - since_ns) / 2;
-    return half >= MILLISECOND / 4 && now >> (63 - __builtin_clzll(half)) & 1;
+    uint64_t period = smaller((now - since_ns) / 2, SECOND / 5);
+    return period >= MILLISECOND / 4 && now >> (63 - __builtin_clzll(period)) & 1;
 }
 
 static void lock_without_queue(struct segment *segment, bool exclusive) {
@@ -122,7 +120,7 @@ static void lock_segment(const struct window *window, int rank, bool exclusive, 
     struct segment *segment = &window->shared->segments[rank];
     if (LIKELY(try_lock_segment(segment, exclusive, nocheck)))
         return;
-    if (!has_queues(window)) {
+    if (!window->shared->queues_locks) {
         lock_without_queue(segment, exclusive);
         return;
     }
@@ -130,7 +128,7 @@ static void lock_segment(const struct window *window, int rank, bool exclusive, 
     segment->held = exclusive ? LOCK_EXCLUSIVE : LOCK_SHARED;
 }
 
-/* As in the rdma component, it holds no target while it waits for another. */
+/* Holds no target while it waits for another. */
 static void lock_all_at_once(const struct window *window) {
     struct segment *segments = window->shared->segments;
     for (int taken = 0; taken < window->size;) {
@@ -147,7 +145,7 @@ static void lock_all_at_once(const struct window *window) {
 }
 
 static NOINLINE int lock_all(struct window *window, bool nocheck) {
-    if (!nocheck && !has_queues(window))
+    if (!nocheck && !window->shared->queues_locks)
         lock_all_at_once(window);
     else
         for (int rank = 0; rank < window->size; rank++)

@@ -46,17 +46,15 @@ static int make_row(struct row *row, const struct data *data, const struct datat
 /* The library computes on types of its own, and on those whose representation only it and its
  * Fortran compiler know. This test raises no error, as MPI_Reduce_local would. */
 static bool library_can_reduce(MPI_Datatype type, MPI_Op op) {
-    /* Threads take turns at a communicator's collective calls. This one has no other member. */
-    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     static _Thread_local MPI_Datatype accepted[REDUCTIONS];
     MPI_Datatype *last = &accepted[reduction_of(op)];
     if (*last == type)
         return true;
     char none[2] = {0};
-    pthread_mutex_lock(&mutex);
+    pthread_mutex_lock(&job.self_mutex);
     if (library.Reduce(&none[0], &none[1], 0, type, op, 0, job.self) == MPI_SUCCESS)
         *last = type;
-    pthread_mutex_unlock(&mutex);
+    pthread_mutex_unlock(&job.self_mutex);
     return *last == type;
 }
 

@@ -36,8 +36,9 @@ struct host_name {
     char text[64];
 };
 
-/* What would have carried out the calls without rmaguard: a library, or a component of Open MPI. */
-enum likeness { LIKE_MPICH, LIKE_OSC_SM, LIKE_OSC_RDMA, LIKENESSES };
+/* What would have carried out the calls without rmaguard: MPICH's ch4 device or its ch3, or a
+ * component of Open MPI. */
+enum likeness { LIKE_MPICH, LIKE_CH3, LIKE_OSC_SM, LIKE_OSC_RDMA, LIKENESSES };
 
 /* What the program's handle is, on one host. */
 enum handle_kind {
@@ -65,6 +66,7 @@ struct shared_window {
     struct trap *trap; /* made when a rank on another host is first queried */
     bool noncontig;    /* across hosts only */
     enum likeness likeness;
+    bool queues_locks; /* or else a program may count on a shared lock passing one that waits */
     enum handle_kind handle_kind;
     MPI_Aint lead; /* if not 0, the handle's segments start so much earlier, with units of 1 */
     bool names_noncontig;   /* the program's info has that key */

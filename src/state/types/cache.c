@@ -14,13 +14,6 @@ static struct handle_map extra_references;
 static bool has_extra_references; /* spares most programs the search */
 static bool has_lost_a_reference;
 
-/* Packing nothing is the one way to ask the library. */
-static bool is_committed(MPI_Datatype type) {
-    char none[1];
-    int position = 0;
-    return library.Pack(none + 1, 0, type, none, 0, &position, job.self) == MPI_SUCCESS;
-}
-
 static void destroy(struct datatype *type) {
     typemaps_free(type->owned);
     free(type);
@@ -67,7 +60,7 @@ struct type_lookup datatype_find(MPI_Datatype handle) {
         return (struct type_lookup){.fault = TYPE_IS_NULL};
     if (freed_handles_find(&freed_types, (uintptr_t)handle, &entry))
         return (struct type_lookup){.fault = TYPE_IS_FREED, .freed = entry.freed};
-    if (!is_committed(handle))
+    if (!type_is_committed(handle))
         return (struct type_lookup){.fault = TYPE_IS_UNCOMMITTED};
     struct contents envelope;
     if (predefined_find(handle, &envelope))

@@ -67,6 +67,13 @@ static bool is_guessed(const struct listed_type *listed, enum element element) {
            (listed->group == GROUP_LOGICAL && listed->family == SIGNED);
 }
 
+/* Packing nothing is the one way to ask the library. Its error goes to a communicator of ours. */
+bool type_is_committed(MPI_Datatype type) {
+    char none[1];
+    int position = 0;
+    return library.Pack(none + 1, 0, type, none, 0, &position, job.self) == MPI_SUCCESS;
+}
+
 bool shape_of(MPI_Datatype type, struct shape *shape) {
     MPI_Count size = 0;
     MPI_Count lb = 0;
@@ -122,7 +129,9 @@ static void map_as_pair(struct datatype *type, const struct datatype *value,
 static const struct datatype *register_type(const struct listed_type *listed) {
     struct shape shape;
     const struct datatype *known = find_known(listed->type);
-    if (known || !shape_of(listed->type, &shape))
+    /* The library may lack a type that the header we were built with has. Setting a handler on the
+     * program's communicators to ask would change how MPICH treats the program's later errors. */
+    if (known || !type_is_committed(listed->type) || !shape_of(listed->type, &shape))
         return known;
     struct predefined *made = calloc(1, sizeof *made);
     if (!made)
@@ -227,7 +236,7 @@ static void register_optional_types(void) {
 
 /* The commonest first, so that they get the first slots. Characters, bytes and logicals compute as
  * integers: libraries allow more on them than the standard does, and programs use that. */
-static void register_all(void) {
+void predefined_learn(void) {
     REGISTER(FLOATING, C_REAL, N(DOUBLE), N(FLOAT), N(LONG_DOUBLE));
     REGISTER(BYTE, UNSIGNED, N(BYTE));
     REGISTER(C_INTEGER, SIGNED, N(INT), N(LONG), N(LONG_LONG), N(INT64_T), N(INT32_T), N(INT16_T),
@@ -257,22 +266,6 @@ static void register_all(void) {
     REGISTER_PAIR(DOUBLE_INT, FIXED, DOUBLE_INT, DOUBLE, INT);
     REGISTER_PAIR(LONG_DOUBLE_INT, FIXED, LONG_DOUBLE_INT, LONG_DOUBLE, INT);
     register_optional_types();
-}
-
-/* The library may lack a type that the header we were built with has, which must not be fatal. Such
- * errors go to one of these two communicators, depending on the version. */
-void predefined_learn(void) {
-    const MPI_Comm comms[] = {MPI_COMM_WORLD, MPI_COMM_SELF};
-    MPI_Errhandler handlers[COUNT_OF(comms)];
-    for (size_t i = 0; i < COUNT_OF(comms); i++) {
-        library.Comm_get_errhandler(comms[i], &handlers[i]);
-        library.Comm_set_errhandler(comms[i], MPI_ERRORS_RETURN);
-    }
-    register_all();
-    for (size_t i = 0; i < COUNT_OF(comms); i++) {
-        library.Comm_set_errhandler(comms[i], handlers[i]);
-        library.Errhandler_free(&handlers[i]);
-    }
 }
 
 #define HANDLE_OF_OP(name) MPI_##name,

@@ -15,6 +15,8 @@ void predefined_learn(void);
  * derived type it returns NULL and gives the envelope. */
 const struct datatype *predefined_find(MPI_Datatype type, struct contents *envelope);
 
+bool type_is_committed(MPI_Datatype type);
+
 /* Asks the library for a type's size and extents. False for an invalid type. */
 bool shape_of(MPI_Datatype type, struct shape *shape);
 

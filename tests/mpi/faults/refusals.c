@@ -83,6 +83,34 @@ SCENARIO(errors_that_are_not_the_librarys_doing) {
     CHECK(handled == 2);
 }
 
+SCENARIO(a_null_error_handler_is_the_programs_mistake) {
+    // run: window=allocate aborts
+    MPI_Win_fence(0, win);
+    MPI_Win_set_errhandler(win, MPI_ERRHANDLER_NULL);
+}
+
+static int raise_on_window(void) {
+    return error_class(MPI_Win_delete_attr(win, MPI_KEYVAL_INVALID));
+}
+
+/* MPICH lets the handler of MPI_COMM_WORLD stand in for one that was never set. */
+SCENARIO(windows_and_duplicates_follow_the_worlds_handler) {
+    // run: window=none mpi=mpich
+    MPI_Comm copy;
+    MPI_Win later;
+    MPI_Comm_dup(WORLD, &copy);
+    open_window("allocate");
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    CHECK(raise_on_window() == MPI_ERR_KEYVAL);
+    CHECK(error_class(MPI_Type_size(MPI_DATATYPE_NULL, &(int){0})) == MPI_ERR_TYPE);
+    MPI_Win_allocate(8, 1, MPI_INFO_NULL, copy, &cells, &later);
+    MPI_Win_free(&win);
+    win = later;
+    CHECK(raise_on_window() == MPI_ERR_KEYVAL);
+    CHECK(error_class(MPI_Send(NULL, 0, MPI_BYTE, ranks, 0, copy)) == MPI_ERR_RANK);
+    MPI_Comm_free(&copy);
+}
+
 static void leak_window(void) {
     MPI_Win leaked;
     MPI_Win_allocate_shared(64, 1, MPI_INFO_NULL, WORLD, &cells, &leaked); // site: leak

@@ -42,3 +42,5 @@ class Served(PreloadTest):
         if not SETUP.is_one_of(["openmpi4"]):
             self.skipTest("only Open MPI 4 has the pt2pt component")
         self.assertEqual(self.count("allocates_once", Run(), OMPI_MCA_osc="pt2pt"), 0)
+        self.assertEqual(self.count("allocates_once", Run(),
+                                    OMPI_MCA_osc_sm_backing_directory="/nonexistent"), 0)
