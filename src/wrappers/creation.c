@@ -124,7 +124,7 @@ static NOINLINE int create(struct call_context *call) {
     crashes_rearm();
     check_arguments(window, &request, comm);
     if (comm)
-        match_creation(window, &comm->rank_map, comm->rank);
+        match_creation(window, comm);
 
     struct activity *activity = own_activity();
     dependency_store(&activity->dependencies[0], count_collective(comm, call->id));

@@ -63,14 +63,15 @@ TEST(at_their_first_disagreement_one_of_two_ranks_speaks) {
         unsigned choices = 2 + random_below(&seed, 7);
         for (unsigned i = random_below(&seed, 200); i > 0; i--) {
             struct sequence_entry both = fence(random_below(&seed, choices));
-            assert_int_equal(sequence_add(&sequences[0], &both),
-                             sequence_add(&sequences[1], &both));
+            assert_int_equal(sequence_add(&sequences[0], &both, 0),
+                             sequence_add(&sequences[1], &both, 0));
         }
         unsigned choice = random_below(&seed, choices);
         struct sequence_entry one = fence(choice);
         struct sequence_entry other =
             fence((choice + 1 + random_below(&seed, choices - 1)) % choices);
-        assert_true(sequence_add(&sequences[0], &one) + sequence_add(&sequences[1], &other) < 2);
+        assert_true(sequence_add(&sequences[0], &one, 0) + sequence_add(&sequences[1], &other, 0) <
+                    2);
         assert_int_equal(sequences[0].recent[sequences[0].count % SEQUENCE_ENTRIES_KEPT].collective,
                          one.collective);
     }
@@ -81,9 +82,28 @@ TEST(a_program_that_repeats_itself_falls_silent) {
         struct collective_sequence sequence = {0};
         for (unsigned i = 0; i < 100; i++) {
             struct sequence_entry next = fence(i % period);
-            assert_true(sequence_add(&sequence, &next) || i < 10);
+            assert_true(sequence_add(&sequence, &next, 0) || i < 10);
         }
     }
+}
+
+static bool add_call(struct collective_sequence *sequence, uint64_t window, uint8_t collective,
+                     uint64_t comm) {
+    return sequence_add(
+        sequence, &(struct sequence_entry){window, .site.call = CALL_Win_create, collective}, comm);
+}
+
+TEST(a_window_in_each_step_is_predicted_but_not_another_window_or_communicator) {
+    struct collective_sequence sequence = {0};
+    for (uint64_t window = 100; window < 120; window++) {
+        int right = add_call(&sequence, window, COLLECTIVE_CREATION, 7);
+        struct collective_sequence astray = sequence;
+        right += add_call(&sequence, window, COLLECTIVE_FENCE, 7);
+        right += add_call(&sequence, window, COLLECTIVE_FREE, 7);
+        assert_true(right == 3 || window < 104);
+        assert_false(add_call(&astray, window - 1, COLLECTIVE_FENCE, 7));
+    }
+    assert_false(add_call(&sequence, 120, COLLECTIVE_CREATION, 8));
 }
 
 TEST(a_rank_map_gives_back_its_ranks) {
@@ -114,6 +134,7 @@ int main(void) {
         cmocka_unit_test(a_receive_is_unanswered_only_if_its_message_was_never_sent),
         cmocka_unit_test(at_their_first_disagreement_one_of_two_ranks_speaks),
         cmocka_unit_test(a_program_that_repeats_itself_falls_silent),
+        cmocka_unit_test(a_window_in_each_step_is_predicted_but_not_another_window_or_communicator),
         cmocka_unit_test(a_rank_map_gives_back_its_ranks)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

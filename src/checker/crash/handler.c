@@ -148,6 +148,10 @@ void crashes_start(bool enforces) {
 }
 
 void crashes_rearm(void) {
-    if (own_process)
+    /* That takes five system calls, which a program that makes a window in each step would feel. */
+    enum { OFTEN = 64 };
+    static _Atomic unsigned calls;
+    unsigned call = calls++;
+    if (own_process && (call < OFTEN || call % OFTEN == 0))
         fault_handler_install(FOR_CRASHES, on_signal);
 }

@@ -23,15 +23,17 @@ void announce_open_epoch(void) {
     CROSS_CHECK(job.cross_checks, exposure_announce_late());
 }
 
-void match_creation(struct window *window, const struct rank_map *members, int rank) {
+void match_creation(struct window *window, const struct comm *comm) {
     if (!job.cross_checks)
         return;
     host_windows()->has_seen_rma = true;
     _Atomic bool *held = sync_states_enter();
     struct sync_state *sync = window->sync =
-        sync_state_open(window->id, members, rank, job.any_thread_multiple);
-    if (sync)
+        sync_state_open(window->id, &comm->rank_map, comm->rank, job.any_thread_multiple);
+    if (sync) {
         sync->created = window->created;
+        sync->comm_id = comm->id;
+    }
     if (sync && !job.any_thread_multiple)
         check_order(sync, window->created, COLLECTIVE_CREATION);
     biased_lock_leave(held);

@@ -7,6 +7,7 @@
 #include "checker/matching/pairing.h"
 #include "mpi/job.h"
 #include "state/activity.h"
+#include "state/comms.h"
 #include "transport/control_channel.h"
 
 /* At either end of a job that has cross-rank checks. */
@@ -38,7 +39,7 @@ INLINE void before_waiting_for_others(void) {
 
 /* Before the library makes the window, since other ranks may leave their call, and send,
  * first. Sets window->sync. */
-void match_creation(struct window *window, const struct rank_map *members, int rank);
+void match_creation(struct window *window, const struct comm *comm);
 /* Once the window is complete. */
 void match_created(struct window *window);
 /* Before MPI_Win_free. */

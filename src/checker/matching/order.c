@@ -8,9 +8,23 @@ static uint64_t symbol_of(uint64_t window, uint8_t collective, enum call call) {
     return (window * CALL_COUNT + flavour) << COLLECTIVE_BITS | collective;
 }
 
-bool sequence_add(struct collective_sequence *sequence, const struct sequence_entry *entry) {
+/* A program that makes a window in each step repeats itself only if the new ones are not called by
+ * their ids. Ranks that have agreed so far mean the same window by such a name. */
+static uint64_t name_for_prediction(struct collective_sequence *sequence,
+                                    const struct sequence_entry *entry, uint64_t comm_id) {
+    uint64_t *newest = sequence->newest_windows;
+    if (entry->collective != COLLECTIVE_CREATION)
+        return entry->window == newest[0] ? 1 : entry->window == newest[1] ? 2 : entry->window;
+    newest[1] = newest[0];
+    newest[0] = entry->window;
+    return comm_id;
+}
+
+bool sequence_add(struct collective_sequence *sequence, const struct sequence_entry *entry,
+                  uint64_t comm_id) {
     enum { BITS_PER_CALL = 16 };
-    uint64_t symbol = symbol_of(entry->window, entry->collective, entry->site.call);
+    uint64_t symbol = symbol_of(name_for_prediction(sequence, entry, comm_id), entry->collective,
+                                entry->site.call);
     uint64_t *prediction = &sequence->predictions[hash_slot(sequence->context, PREDICTION_BITS)];
     bool was_predicted = *prediction == symbol;
     *prediction = symbol;
@@ -59,7 +73,7 @@ void check_order(struct sync_state *sync, struct callsite call, uint8_t collecti
     }
     struct sequence_entry entry = {sync->id, call, collective};
     /* A rank that has missed a window numbers its calls unlike the others. */
-    if (UNLIKELY(!sequence_add(sequence, &entry)) && !sync_states_are_damaged)
+    if (UNLIKELY(!sequence_add(sequence, &entry, sync->comm_id)) && !sync_states_are_damaged)
         tell_neighbours(sync, &entry);
     for (struct matching_message kept;
          UNLIKELY(sequence->ahead) && kept_take(&sequence->ahead, sequence->count, &kept);)

@@ -11,6 +11,7 @@
 void check_order(struct sync_state *sync, struct callsite call, uint8_t collective);
 
 /* The part of check_order that predicts. Returns whether it had the call right. */
-bool sequence_add(struct collective_sequence *sequence, const struct sequence_entry *entry);
+bool sequence_add(struct collective_sequence *sequence, const struct sequence_entry *entry,
+                  uint64_t comm_id);
 
 void read_collective(const struct matching_message *message);

@@ -101,6 +101,7 @@ struct collective_sequence {
         struct callsite site;
         uint8_t collective;
     } recent[SEQUENCE_ENTRIES_KEPT]; /* by number, in a ring */
+    uint64_t newest_windows[2];      /* the latest first */
     uint64_t predictions[1 << PREDICTION_BITS];
     struct kept_message *ahead;
     bool is_broken; /* after a call out of order, all the rest would seem so too */
@@ -109,6 +110,7 @@ struct collective_sequence {
 
 struct sync_state {
     uint64_t id;
+    uint64_t comm_id;
     struct rank_map rank_map;
     int rank;
     bool spans_hosts;
