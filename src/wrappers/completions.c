@@ -102,9 +102,12 @@ INLINE int wait_for_one(struct call_context *call) {
     return error;
 }
 
+HANDLER_FOR(wait_for_one, Wait)
+HANDLER_FOR(complete, Waitall)
+
 /* clang-format off */
-int wrap_Wait(PARAMETERS(2)) { return HANDLE(wait_for_one, Wait, ARGUMENTS(2)); }
-int wrap_Waitall(PARAMETERS(3)) { return HANDLE(complete, Waitall, ARGUMENTS(3)); }
+int wrap_Wait(PARAMETERS(2)) { return HANDLE_OFTEN(wait_for_one, Wait, ARGUMENTS(2)); }
+int wrap_Waitall(PARAMETERS(3)) { return HANDLE_OFTEN(complete, Waitall, ARGUMENTS(3)); }
 int wrap_Waitany(PARAMETERS(4)) { return HANDLE(complete, Waitany, ARGUMENTS(4)); }
 int wrap_Waitsome(PARAMETERS(5)) { return HANDLE(complete, Waitsome, ARGUMENTS(5)); }
 int wrap_Test(PARAMETERS(3)) { return HANDLE(complete, Test, ARGUMENTS(3)); }

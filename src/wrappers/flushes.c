@@ -47,8 +47,10 @@ INLINE int flush(struct call_context *call) {
     return carry_out(call, target);
 }
 
+HANDLER_FOR(flush, Win_flush)
+
 int wrap_Win_flush(int target, MPI_Win win) {
-    return HANDLE(flush, Win_flush, target, win);
+    return HANDLE_OFTEN(flush, Win_flush, target, win);
 }
 
 int wrap_Win_flush_local(int target, MPI_Win win) {

@@ -119,10 +119,15 @@ INLINE int try_to_match(struct call_context *call) {
     return error;
 }
 
+HANDLER_FOR(transfer, Send)
+HANDLER_FOR(transfer, Recv)
+HANDLER_FOR(begin, Isend)
+HANDLER_FOR(begin, Irecv)
+
 /* clang-format off */
-int wrap_Send(PARAMETERS(6)) { return HANDLE(transfer, Send, ARGUMENTS(6)); }
+int wrap_Send(PARAMETERS(6)) { return HANDLE_OFTEN(transfer, Send, ARGUMENTS(6)); }
 int wrap_Send_c(PARAMETERS(6)) { return HANDLE(transfer, Send_c, ARGUMENTS(6)); }
-int wrap_Isend(PARAMETERS(7)) { return HANDLE(begin, Isend, ARGUMENTS(7)); }
+int wrap_Isend(PARAMETERS(7)) { return HANDLE_OFTEN(begin, Isend, ARGUMENTS(7)); }
 int wrap_Isend_c(PARAMETERS(7)) { return HANDLE(begin, Isend_c, ARGUMENTS(7)); }
 int wrap_Send_init(PARAMETERS(7)) { return HANDLE(prepare, Send_init, ARGUMENTS(7)); }
 int wrap_Send_init_c(PARAMETERS(7)) { return HANDLE(prepare, Send_init_c, ARGUMENTS(7)); }
@@ -144,9 +149,9 @@ int wrap_Issend(PARAMETERS(7)) { return HANDLE(begin, Issend, ARGUMENTS(7)); }
 int wrap_Issend_c(PARAMETERS(7)) { return HANDLE(begin, Issend_c, ARGUMENTS(7)); }
 int wrap_Ssend_init(PARAMETERS(7)) { return HANDLE(prepare, Ssend_init, ARGUMENTS(7)); }
 int wrap_Ssend_init_c(PARAMETERS(7)) { return HANDLE(prepare, Ssend_init_c, ARGUMENTS(7)); }
-int wrap_Recv(PARAMETERS(7)) { return HANDLE(transfer, Recv, ARGUMENTS(7)); }
+int wrap_Recv(PARAMETERS(7)) { return HANDLE_OFTEN(transfer, Recv, ARGUMENTS(7)); }
 int wrap_Recv_c(PARAMETERS(7)) { return HANDLE(transfer, Recv_c, ARGUMENTS(7)); }
-int wrap_Irecv(PARAMETERS(7)) { return HANDLE(begin, Irecv, ARGUMENTS(7)); }
+int wrap_Irecv(PARAMETERS(7)) { return HANDLE_OFTEN(begin, Irecv, ARGUMENTS(7)); }
 int wrap_Irecv_c(PARAMETERS(7)) { return HANDLE(begin, Irecv_c, ARGUMENTS(7)); }
 int wrap_Recv_init(PARAMETERS(7)) { return HANDLE(prepare, Recv_init, ARGUMENTS(7)); }
 int wrap_Recv_init_c(PARAMETERS(7)) { return HANDLE(prepare, Recv_init_c, ARGUMENTS(7)); }

@@ -104,39 +104,28 @@ INLINE int operate(struct call_context *call) {
     return follow_request(call, pass_operation_on(call));
 }
 
-#define AS(name, call)                                                                             \
-    (&(struct call_context){CALL_##name, (call)->arguments, (call)->caller,                        \
-                            .window = (call)->window})
-
-/* Behind an observer a handler is not inlined in its wrapper, and looks the roles up at run time.
- * The commonest operations are spared that. */
+/* One copy serves the rarer operations behind an observer. */
 static int operate_when_observed(struct call_context *call) {
-    switch (call->id) {
-    case CALL_Put:
-        return operate(AS(Put, call));
-    case CALL_Get:
-        return operate(AS(Get, call));
-    case CALL_Accumulate:
-        return operate(AS(Accumulate, call));
-    case CALL_Fetch_and_op:
-        return operate(AS(Fetch_and_op, call));
-    default:
-        return operate(call);
-    }
+    return operate(call);
 }
 
 #define OPERATE(name, ...) HANDLE_EITHER(operate, operate_when_observed, name, __VA_ARGS__)
 
+HANDLER_FOR(operate, Put)
+HANDLER_FOR(operate, Get)
+HANDLER_FOR(operate, Accumulate)
+HANDLER_FOR(operate, Fetch_and_op)
+
 /* clang-format off */
-int wrap_Put(PARAMETERS(8)) { return OPERATE(Put, ARGUMENTS(8)); }
+int wrap_Put(PARAMETERS(8)) { return HANDLE_OFTEN(operate, Put, ARGUMENTS(8)); }
 int wrap_Put_c(PARAMETERS(8)) { return OPERATE(Put_c, ARGUMENTS(8)); }
 int wrap_Rput(PARAMETERS(9)) { return OPERATE(Rput, ARGUMENTS(9)); }
 int wrap_Rput_c(PARAMETERS(9)) { return OPERATE(Rput_c, ARGUMENTS(9)); }
-int wrap_Get(PARAMETERS(8)) { return OPERATE(Get, ARGUMENTS(8)); }
+int wrap_Get(PARAMETERS(8)) { return HANDLE_OFTEN(operate, Get, ARGUMENTS(8)); }
 int wrap_Get_c(PARAMETERS(8)) { return OPERATE(Get_c, ARGUMENTS(8)); }
 int wrap_Rget(PARAMETERS(9)) { return OPERATE(Rget, ARGUMENTS(9)); }
 int wrap_Rget_c(PARAMETERS(9)) { return OPERATE(Rget_c, ARGUMENTS(9)); }
-int wrap_Accumulate(PARAMETERS(9)) { return OPERATE(Accumulate, ARGUMENTS(9)); }
+int wrap_Accumulate(PARAMETERS(9)) { return HANDLE_OFTEN(operate, Accumulate, ARGUMENTS(9)); }
 int wrap_Accumulate_c(PARAMETERS(9)) { return OPERATE(Accumulate_c, ARGUMENTS(9)); }
 int wrap_Raccumulate(PARAMETERS(10)) { return OPERATE(Raccumulate, ARGUMENTS(10)); }
 int wrap_Raccumulate_c(PARAMETERS(10)) { return OPERATE(Raccumulate_c, ARGUMENTS(10)); }
@@ -144,6 +133,6 @@ int wrap_Get_accumulate(PARAMETERS(12)) { return OPERATE(Get_accumulate, ARGUMEN
 int wrap_Get_accumulate_c(PARAMETERS(12)) { return OPERATE(Get_accumulate_c, ARGUMENTS(12)); }
 int wrap_Rget_accumulate(PARAMETERS(13)) { return OPERATE(Rget_accumulate, ARGUMENTS(13)); }
 int wrap_Rget_accumulate_c(PARAMETERS(13)) { return OPERATE(Rget_accumulate_c, ARGUMENTS(13)); }
-int wrap_Fetch_and_op(PARAMETERS(7)) { return OPERATE(Fetch_and_op, ARGUMENTS(7)); }
+int wrap_Fetch_and_op(PARAMETERS(7)) { return HANDLE_OFTEN(operate, Fetch_and_op, ARGUMENTS(7)); }
 int wrap_Compare_and_swap(PARAMETERS(7)) { return OPERATE(Compare_and_swap, ARGUMENTS(7)); }
 /* clang-format on */

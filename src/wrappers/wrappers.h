@@ -17,6 +17,15 @@ CALL_TABLE(DECLARE_TYPED, DECLARE_WORDS, SKIP_ROW)
                            ? observe_call(when_observed, CALL_CONTEXT(name, __VA_ARGS__))          \
                            : handler(CALL_CONTEXT(name, __VA_ARGS__)))
 
+/* Behind an observer a handler is not inlined in its wrapper, and looks the roles up at run time.
+ * The commonest calls are spared that, by a copy of the handler that HANDLER_FOR defines. */
+#define HANDLE_OFTEN(handler, name, ...) HANDLE_EITHER(handler, handler##_##name, name, __VA_ARGS__)
+#define HANDLER_FOR(handler, name)                                                                 \
+    static int handler##_##name(struct call_context *call) {                                       \
+        return handler(&(struct call_context){CALL_##name, call->arguments, call->caller,          \
+                                              .window = call->window});                            \
+    }
+
 /* The handler of a call that only observers care for. */
 INLINE int forward(struct call_context *call) {
     return pass_on(call);

@@ -81,7 +81,7 @@ static NOINLINE int observe_unrecorded(struct call_context *call) {
 
 static int on_call(struct call_context *call) {
     call_handler *handler = handlers[INFO_OF(call)->category];
-    if (UNLIKELY(!load_relaxed(races.is_on) || !handler))
+    if (UNLIKELY(!load_relaxed(races.is_on)))
         return call_proceed(call);
     if (++observer_depth == 1 && UNLIKELY(feed))
         handler = observe_unrecorded;

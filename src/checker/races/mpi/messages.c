@@ -34,7 +34,7 @@ int observe_message(struct call_context *call) {
     MPI_Status own_status;
     const MPI_Status *status = HAS_ROLE(call, status) ? supply_status(call, &own_status) : NULL;
     const bool sends = HAS_ROLE(call, target);
-    struct destination destination = {0};
+    struct destination destination;
     if (sends) {
         destination = destination_of(send_envelope(call));
         message_sending(&destination);
