@@ -36,6 +36,12 @@ INLINE MPI_Status *supply_status(struct call_context *call, MPI_Status *own) {
     return ARGUMENT_OF(call, MPI_Status *, status);
 }
 
+/* Undoes supply_status before `own` goes out of scope, since observers still see the arguments. */
+INLINE void withdraw_status(struct call_context *call, const MPI_Status *own) {
+    if (WORD_OF(call, status) == (word)own)
+        WORD_OF(call, status) = (word)MPI_STATUS_IGNORE;
+}
+
 enum { FEW_REQUESTS = 32 };
 
 /* The requests of a wait or test as they were before it, since it nulls those that it completes. */

@@ -57,6 +57,7 @@ INLINE int transfer(struct call_context *call) {
     MPI_Status own_status;
     const MPI_Status *status = supply_status(call, &own_status);
     int error = wait_in_transfer(call, out, in);
+    withdraw_status(call, &own_status);
     if (error == MPI_SUCCESS && (unsigned)status->MPI_SOURCE < (unsigned)senders.count)
         traffic_count(INCOMING, in.subject, rank_map_at(&senders, status->MPI_SOURCE),
                       status->MPI_TAG);
@@ -114,6 +115,7 @@ INLINE int try_to_match(struct call_context *call) {
     MPI_Status own_status;
     const MPI_Status *status = supply_status(call, &own_status);
     int error = pass_on(call);
+    withdraw_status(call, &own_status);
     if (error == MPI_SUCCESS && *ARGUMENT_OF(call, int *, flag))
         counted(dependency_for(DEPENDENCY_RECEIVE, call->id, probed_envelope(call, status)));
     return error;

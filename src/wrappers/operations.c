@@ -24,15 +24,16 @@ static NOINLINE int operate_with_all_checks(struct call_context *call, bool is_d
         return pass_unknown(call);
     const struct operation operation = operation_of(call);
     struct callsite site = site_of(call);
-    call->operation = &operation;
     bool is_in_epoch =
         check_operation(window, site, target_of(operation.target), HAS_ROLE(call, request));
     int error = check_operation_arguments(window, site, &operation, is_doubtful);
     if (error)
         return raise_on_window(handle_of(window), error);
-    error =
-        follow_request(call, window->implementation->operate(
-                                 call, is_in_epoch ? OPERATION_HAS_EPOCH : OPERATION_LACKS_EPOCH));
+    struct call_context decoded = *call;
+    decoded.operation = &operation;
+    error = follow_request(
+        call, window->implementation->operate(&decoded, is_in_epoch ? OPERATION_HAS_EPOCH
+                                                                    : OPERATION_LACKS_EPOCH));
     if (is_in_epoch && error == MPI_SUCCESS)
         window_record_operation(window, site);
     return error;

@@ -123,7 +123,9 @@ static COLD void ask_for_context_id(struct callsite site) {
 void refusals_before_creation(const struct window *window, const struct window_request *request) {
     static _Atomic size_t known_limit;
     static _Atomic bool has_told;
-    size_t limit = known_limit ? known_limit : (known_limit = known_window_limit(library_name()));
+    if (!known_limit)
+        known_limit = known_window_limit(library_name());
+    const size_t limit = known_limit;
     if (live_window_count > limit / 4 * 3 && !atomic_exchange(&has_told, true))
         tell_of_many_windows(window->created, limit);
     /* Communicators may have taken most of the ids. */

@@ -15,7 +15,7 @@ enum obstacle loaded_obstacle(void) {
 const char *obstacle_text(enum obstacle obstacle) {
     static const char *const texts[] = {
         [OBSTACLE_MEMORY] = "rmaguard could not get memory for its locks",
-        [OBSTACLE_ROOM] = "it may not fit the room that is left in " SHM_FOLDER,
+        [OBSTACLE_ROOM] = ("it may not fit the room that is left in " SHM_FOLDER),
         [OBSTACLE_LIBRARY] = "the library has no window that suits it and that rmaguard can serve",
         [OBSTACLE_TOOL] = "another PMPI tool intercepts window calls",
         [OBSTACLE_GPU] = "a GPU runtime is loaded, so buffers may be GPU memory",

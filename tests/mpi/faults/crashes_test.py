@@ -5,7 +5,7 @@ from typing import Any
 
 from preload import SETUP, PreloadTest
 from runner.declarations import Run, SUITE, site_in
-from runner.launch import Outcome, execute
+from runner.launch import Command, Outcome, execute
 
 CRASHER = SUITE / "faults/jobs/crasher.c"
 DOCTOR = "rmaguard doctor"
@@ -120,15 +120,16 @@ class Crashes(PreloadTest):
         script = SUITE / "faults/jobs/freed_view.py"
         job = execute([SETUP.command, "run", *SETUP.launcher(Run()), *SETUP.program(script)],
                       self.folder)
-        for label, words in (("load", "Python on rank ., in first_byte"), ("caller", "#1 in <module>"),
+        for label, words in (("load", "Python on rank ., in first_byte"),
+                             ("caller", "#1 in <module>"),
                              ("free", "window freed by MPI_Win_free on rank .*")):
             self.assert_says(job, rf"{words} at \S*{site_in(script, label)}$", None)
 
     def test_a_known_fault_is_named_and_its_setting_cures_it(self) -> None:
         if not SETUP.is_one_of(["openmpi4"]):
             self.skipTest("only Open MPI 4 has the fault")
-        job = [SETUP.command, "run", "--fixups", "none", *SETUP.launcher(Run()),
-               *SETUP.program(CRASHER), "swaps_8_bytes", "allocate"]
+        job: Command = [SETUP.command, "run", "--fixups", "none", *SETUP.launcher(Run()),
+                        *SETUP.program(CRASHER), "swaps_8_bytes", "allocate"]
         told = re.search(r"known fault compare-and-swap-crash: .* Set (\w+)=(\w+) on every rank",
                          execute(job, self.folder).stderr)
         assert told

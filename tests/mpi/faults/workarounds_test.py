@@ -4,7 +4,7 @@ import re
 
 from preload import SETUP, PreloadTest
 from runner.declarations import SUITE, Run
-from runner.launch import Outcome, execute
+from runner.launch import Command, Outcome, execute
 
 MISPLACES = SETUP.is_one_of(["mpich4"])
 
@@ -55,8 +55,9 @@ class Workarounds(PreloadTest):
         if not SETUP.is_one_of(["openmpi4"]):
             self.skipTest("only Open MPI 4 has both faults")
         for scenario, ranks in ("too_many_regions", 2), ("one_process_without_the_fixup", 1):
-            job = [SETUP.command, "run", "--fixups", "none", *SETUP.launcher(Run(ranks=ranks)),
-                   *SETUP.program(SUITE / "faults/refusals.c"), scenario, "none"]
+            job: Command = [
+                SETUP.command, "run", "--fixups", "none", *SETUP.launcher(Run(ranks=ranks)),
+                *SETUP.program(SUITE / "faults/refusals.c"), scenario, "none"]
             told = re.search(r" Set (\w+)=(\S+) on every rank", execute(job, self.folder).stderr)
             assert told
             self.assert_ends(execute(job, self.folder, {told[1]: told[2]}), 0)
