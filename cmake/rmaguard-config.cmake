@@ -18,7 +18,7 @@ function(rmaguard_add_test)
 
   set(words "")
   if(RMAGUARD_WRAP_TESTS)
-    foreach(word IN ITEMS rmaguard::rmaguard run --enforce ${test_FLAGS} --)
+    foreach(word IN ITEMS rmaguard::rmaguard run --enforce "--test=${test_NAME}" ${test_FLAGS} --)
       string(APPEND words " [==[${word}]==]")
     endforeach()
   endif()
@@ -35,4 +35,5 @@ function(rmaguard_add_test)
   # Expanding a list would drop its empty words.
   cmake_language(EVAL CODE "add_test(NAME [==[${test_NAME}]==] COMMAND ${words}
                                      WORKING_DIRECTORY [==[${test_WORKING_DIRECTORY}]==])")
+  set_property(TEST "${test_NAME}" APPEND PROPERTY ENVIRONMENT "RMAGUARD_TEST=${test_NAME}")
 endfunction()

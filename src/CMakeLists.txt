@@ -29,7 +29,7 @@ add_library(rmaguard-common STATIC
   common/banner.c common/known_faults.c
   os/descriptor.c os/folder.c os/stderr.c common/options.c os/signal_hold.c
   util/spelling.c util/utf8.c
-  report/journal.c report/journal_format.c report/rules.c
+  report/frame_names.c report/journal.c report/journal_format.c report/rules.c report/severities.c
   report/suppressions.c report/text.c report/unchecked.c)
 target_include_directories(rmaguard-common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
@@ -41,9 +41,9 @@ add_library(rmaguard-base STATIC ${base_sources} preload/thread_locals.c)
 target_link_libraries(rmaguard-base PUBLIC rmaguard-common ${CMAKE_DL_LIBS} PRIVATE deps::uthash)
 target_include_directories(rmaguard-base SYSTEM PRIVATE ${unwind_INCLUDE_DIR})
 
-# Names places from debug information, in a back end and in the command. Each brings its libdw.
+# Names places from debug information and folds findings, in a back end and in the command. Each brings its libdw.
 add_library(rmaguard-symbols STATIC
-  report/symbols/debug_info.c report/symbols/kept_text.c
+  report/folding.c report/symbols/debug_info.c report/symbols/kept_text.c
   report/symbols/source_line.c report/symbols/stack_trim.c)
 target_link_libraries(rmaguard-symbols PUBLIC
   rmaguard-base deps::uthash deps::libiberty)

@@ -18,6 +18,10 @@ struct phrase name_locked(int target);
 
 struct phrase name_group(const struct group_epoch *epoch);
 
+/* The hint for a displacement or a size from Fortran whose lower half alone would do, being at most
+ * `highest`. NULL for any other. */
+const char *hint_of_default_integer(struct callsite call, int64_t value, int64_t highest);
+
 /* As WINDOW_FINDING, for a call that has no window and for an operation. */
 #define CALL_FINDING(broken, site, ...)                                                            \
     (&(struct raw_finding){.rule = (broken), .call = (site), __VA_ARGS__})

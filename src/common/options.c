@@ -20,6 +20,7 @@ const char *const fixup_names[] = {"locks", "shared", "library", "allocate"};
 
 static const char *const off_on[] = {"0", "1", "false", "true", "no", "yes", "off", "on"};
 static const char *const report_end[] = {"report", "end"};
+static const char *const stop_actions[] = {"off", "trap", "abort", "wait"};
 
 /* A value is one of `names`, if there are any, or else a number in that range, if there is one. */
 struct option_kind {
@@ -27,6 +28,7 @@ struct option_kind {
     const char *const *names;
     size_t name_count;
     int lowest, highest;
+    bool is_text;
 };
 
 static const struct option_kind
@@ -39,19 +41,30 @@ static const struct option_kind
     as_status = {"a number from 1 to 255", .lowest = 1, UCHAR_MAX},
     as_seconds = {"a whole number of seconds, or 0 for never", .lowest = 0, INT_MAX},
     as_mebibytes = {"a whole number of MiB from 1 to 65536", .lowest = 1, 1 << 16},
-    as_path = {.choices = "a path"};
+    as_stop = {"trap, abort, wait or off", .names = stop_actions, COUNT_OF(stop_actions)},
+    as_path = {"a path", .is_text = true},
+    as_severities = {"a comma-separated list of RULE=LEVEL", .is_text = true},
+    as_globs = {"a comma-separated list of files or functions", .is_text = true},
+    as_name = {"a name", .is_text = true};
 
 const struct option_spec option_specs[] = {
     {"checks", PREFIX "CHECKS", "LEVEL", &as_level, FIELD(checks),
      "off, rules, races or memory (default: rules)"},
     {"fixups", PREFIX "FIXUPS", "LIST", &as_fixups, FIELD(fixups),
-     "any of locks, shared, library; or all, none (default: all)"},
+     "any of locks, shared, library, allocate; or all, none (default: all)"},
     {"enforce", PREFIX "ENFORCE", NULL, &as_switch, FIELD(enforce), "an error fails the job"},
     {"strict", PREFIX "STRICT", NULL, &as_switch, FIELD(strict),
      "enforce, and let warnings fail the job too"},
     {"error-exitcode", PREFIX "ERROR_EXITCODE", "N", &as_status, FIELD(error_exitcode),
      "the status used in place of 66"},
     {"halt", PREFIX "HALT", NULL, &as_switch, FIELD(halt), "end the job at the first error"},
+    {"stop", PREFIX "STOP", "ACTION", &as_stop, FIELD(stop),
+     "at the first error: trap into a debugger, abort with a core, or wait for a debugger"},
+    {"severity", PREFIX "SEVERITY", "LIST", &as_severities, FIELD(severity),
+     "RULE=LEVEL,... makes rules an error, a warning or a note"},
+    {"wrappers", PREFIX "WRAPPERS", "GLOBS", &as_globs, FIELD(wrappers),
+     "files or functions that only pass calls on: blame their callers"},
+    {"test", TEST_VARIABLE, "NAME", &as_name, FIELD(test), "the test that findings come from"},
     {"out", PREFIX "OUT", "DIR", &as_path, FIELD(out), "keep each process's findings there"},
     {"suppressions", PREFIX "SUPPRESSIONS", "FILE", &as_path, FIELD(suppressions),
      "findings to accept"},
@@ -65,7 +78,8 @@ const struct option_spec option_specs[] = {
      "the most that a rank keeps to find races (default: 128)"},
     {"all-ranks", PREFIX "ALL_RANKS", NULL, &as_switch, FIELD(all_ranks),
      "every rank has the preload, where the launcher cannot tell"},
-    {"verbose", PREFIX "VERBOSE", NULL, &as_switch, FIELD(verbose), "print notes too"},
+    {"verbose", PREFIX "VERBOSE", NULL, &as_switch, FIELD(verbose),
+     "print notes too, and findings with one cause apart"},
 };
 
 struct word {
@@ -120,7 +134,7 @@ static bool parse(const struct option_kind *kind, const char *value, void *field
     struct word word = trimmed(value, strlen(value));
     if (kind == &as_fixups)
         return parse_fixups(word, field);
-    if (kind == &as_path) {
+    if (kind->is_text) {
         *(const char **)field = value;
         return word.length > 0;
     }
@@ -132,7 +146,7 @@ static bool parse(const struct option_kind *kind, const char *value, void *field
     else if (kind == &as_signals)
         *(enum choice *)field = number % 2 ? CHOSEN_ON : CHOSEN_OFF;
     else
-        *(int *)field = number; /* or an enum check_level */
+        *(int *)field = number; /* or an enum */
     return true;
 }
 
@@ -194,7 +208,8 @@ void options_warn_of_unknown_variables(void) {
         const char *nearest = nearest_variable(name);
         if (strcmp(name, nearest) != 0 && strcmp(name, RUN_VARIABLE) != 0 &&
             strcmp(name, PROCESS_VARIABLE) != 0 && strcmp(name, LAUNCH_VARIABLE) != 0 &&
-            strcmp(name, LAUNCHER_VARIABLE) != 0 && strcmp(name, MARK_VARIABLE) != 0)
+            strcmp(name, LAUNCHER_VARIABLE) != 0 && strcmp(name, MARK_VARIABLE) != 0 &&
+            strcmp(name, COMMAND_VARIABLE) != 0)
             say("warning: unknown variable %s is ignored; did you mean %s?", name, nearest);
     }
 }

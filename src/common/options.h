@@ -23,12 +23,15 @@ extern const char *const fixup_names[FIXUP_KINDS];
 
 enum choice { NOT_CHOSEN, CHOSEN_OFF, CHOSEN_ON };
 
+enum stop_action { STOP_NEVER, STOP_TRAP, STOP_ABORT, STOP_WAIT };
+
 struct options {
     enum check_level checks;
     unsigned fixups;
     bool enforce;
     bool strict; /* warnings count as errors do */
     bool halt;
+    enum stop_action stop;
     bool verbose;
     bool all_ranks; /* the user's word that every rank has the preload */
     bool ends_deadlocks;
@@ -39,9 +42,13 @@ struct options {
     int race_memory;          /* in MiB */
     const char *out;          /* NULL: no journal */
     const char *suppressions; /* NULL: none */
+    const char *severity;     /* as typed, or NULL; so are the next two */
+    const char *wrappers;
+    const char *test;
 };
 
 #define OUT_VARIABLE "RMAGUARD_OUT"
+#define TEST_VARIABLE "RMAGUARD_TEST"
 #define SUPPRESSIONS_VARIABLE "RMAGUARD_SUPPRESSIONS"
 
 /* Set by the command for the library, not by users. */
@@ -49,8 +56,9 @@ struct options {
 #define LAUNCHER_VARIABLE "RMAGUARD_LAUNCHER" /* a launcher has left its mark */
 #define PROCESS_VARIABLE "RMAGUARD_PROCESS"   /* the process that `rmaguard exec` became */
 #define LAUNCH_VARIABLE "RMAGUARD_LAUNCH"     /* the marker that `rmaguard exec` left */
-#define MARK_VARIABLE "RMAGUARD_MARK"   /* a mark for a launcher that may not get the preload */
-#define AGENT_VARIABLE "RMAGUARD_AGENT" /* asks for `rmaguard agent` */
+#define MARK_VARIABLE "RMAGUARD_MARK"       /* a mark for a launcher that may not get the preload */
+#define COMMAND_VARIABLE "RMAGUARD_COMMAND" /* the path of `rmaguard` itself */
+#define AGENT_VARIABLE "RMAGUARD_AGENT"     /* asks for `rmaguard agent` */
 
 #define AGENT_COMMAND "agent"
 #define AGENT_CARRIER "/usr/bin/env"
@@ -70,7 +78,7 @@ struct option_spec {
     const char *help;
 };
 
-enum { OPTION_COUNT = 14 };
+enum { OPTION_COUNT = 18 };
 extern const struct option_spec option_specs[OPTION_COUNT];
 
 /* Why a setting was refused, ready to print. */
@@ -80,7 +88,7 @@ struct option_error {
 
 struct options options_default(void);
 
-/* `source` is what the user typed: the flag or the variable. A path is borrowed, not copied. */
+/* `source` is what the user typed: the flag or the variable. A text is borrowed, not copied. */
 bool options_set(struct options *options, const struct option_spec *spec, const char *value,
                  const char *source, struct option_error *error);
 

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { FEED_VERSION = 1, PAGE_BITS = 12, MAP_SIZE = 1 << 20, OPEN_BITS = 10 };
+enum { FEED_VERSION = 2, PAGE_BITS = 12, MAP_SIZE = 1 << 20, OPEN_BITS = 10 };
 
 /* No instruction touches more, so the map is asked only about an access's first byte. */
 enum { WIDEST_ACCESS = 64 };
@@ -21,7 +21,7 @@ enum access_trait {
 
 /* Adjacent bytes that one instruction has touched. */
 struct run {
-    uint64_t key; /* its site and its traits; 0 for none */
+    uint64_t key; /* its context, its site and its traits; 0 for none */
     uint64_t first;
     uint64_t end;
 };
@@ -30,6 +30,21 @@ struct open_run {
     struct run run;
     uint32_t repeats;
     uint32_t slot_used; /* the array also lists the slots that are in use, in this field */
+};
+
+/* A context is a chain of calls in progress. A run has its number in the top bits of its key. */
+enum { CONTEXT_SHIFT = 52, CONTEXTS = 1 << 12, MOST_CALLS = 1024 };
+enum { UNKNOWN_CONTEXT, OUTERMOST_CONTEXT, FIRST_CONTEXT };
+
+struct context {
+    uint64_t address; /* the innermost call's return address, or the back end's site of a line */
+    uint32_t outer;
+};
+
+struct call_in_progress {
+    uint64_t address;
+    uint64_t stack;   /* the stack pointer, which shows when a jump has left the call */
+    uint32_t context; /* with this call, or 0 until that is needed */
 };
 
 /* What one thread has done since the back end last emptied it. Only that thread adds to it. */
@@ -45,6 +60,13 @@ struct recorder {
     uint32_t thread;
     uintptr_t pthread;
     struct recorder *next;
+    uint64_t context_bits; /* for a key; 0 until they are needed */
+    uint64_t line;         /* of a Python program, which stands for all calls; or 0 */
+    uint32_t depth;
+    uint32_t context_count;
+    struct call_in_progress calls[MOST_CALLS];
+    struct context contexts[CONTEXTS];
+    uint16_t context_slots[2 * CONTEXTS]; /* an open-addressed index of those */
     struct open_run open[1 << OPEN_BITS];
     struct run log[];
 };
@@ -72,7 +94,11 @@ static inline uint64_t access_key(uint64_t site, unsigned traits) {
 }
 
 static inline uint64_t site_of_run(const struct run *run) {
-    return run->key >> ACCESS_TRAIT_BITS;
+    return run->key % (UINT64_C(1) << CONTEXT_SHIFT) >> ACCESS_TRAIT_BITS;
+}
+
+static inline unsigned context_of_run(const struct run *run) {
+    return (unsigned)(run->key >> CONTEXT_SHIFT);
 }
 
 static inline bool feed_watches(const struct feed *source, uint64_t address) {

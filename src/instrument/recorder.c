@@ -1,5 +1,7 @@
 #include "instrument/recorder.h"
 
+#include "util/hash.h"
+
 /* In entries of the log. */
 enum { EXACT_SITES = 32, LOOK_BACK = 4 };
 
@@ -57,7 +59,7 @@ static void compact(struct recorder *recorder) {
 
 /* A stencil's instructions cover each other's bytes, and an unrolled loop's take turns. */
 static bool are_one_loops(const struct run *a, const struct run *b) {
-    return (a->key & TRAITS) == (b->key & TRAITS) &&
+    return (a->key & TRAITS) == (b->key & TRAITS) && context_of_run(a) == context_of_run(b) &&
            site_of_run(a) - site_of_run(b) + NEARBY_CODE < UINT64_C(2) * NEARBY_CODE;
 }
 
@@ -100,17 +102,6 @@ static NOINLINE void replace(struct feed *source, struct recorder *recorder, str
     recorder->pauses--;
 }
 
-void recorder_begin_run(struct feed *source, struct recorder *recorder, uint64_t key,
-                        uint64_t first, uint64_t end) {
-    struct open_run *open = &recorder->open[slot_of_key(key)];
-    if (recorder->pauses)
-        return;
-    if (open->run.key == key && open->run.first == first && open->run.end == end)
-        open->repeats = 1;
-    else if (open->run.key != key || !join(&open->run, first, end))
-        replace(source, recorder, open, (struct run){key, first, end});
-}
-
 void recorder_close(struct recorder *recorder) {
     for (uint32_t i = 0; i < recorder->open_count; i++) {
         struct open_run *open = &recorder->open[recorder->open[i].slot_used];
@@ -118,4 +109,72 @@ void recorder_close(struct recorder *recorder) {
         open->run.key = 0;
     }
     recorder->open_count = 0;
+}
+
+static uint32_t context_with(struct recorder *recorder, uint32_t outer, uint64_t address) {
+    size_t slot =
+        hash_slot(address + ((uint64_t)outer << 48), 32) % COUNT_OF(recorder->context_slots);
+    for (uint32_t number = 0; (number = recorder->context_slots[slot]);
+         slot = (slot + 1) % COUNT_OF(recorder->context_slots))
+        if (recorder->contexts[number].address == address &&
+            recorder->contexts[number].outer == outer)
+            return number;
+    const uint32_t number = FIRST_CONTEXT + recorder->context_count;
+    if (outer == UNKNOWN_CONTEXT || number == CONTEXTS)
+        return UNKNOWN_CONTEXT;
+    recorder->context_count++;
+    recorder->contexts[number] = (struct context){address, outer};
+    return recorder->context_slots[slot] = (uint16_t)number;
+}
+
+/* A function that calls itself from one place stays in one context. */
+static uint32_t context_of_calls(struct recorder *recorder) {
+    uint32_t known = recorder->depth;
+    while (known > 0 && !recorder->calls[known - 1].context)
+        known--;
+    uint32_t context = known > 0 ? recorder->calls[known - 1].context : OUTERMOST_CONTEXT;
+    for (; known < recorder->depth && context != UNKNOWN_CONTEXT; known++) {
+        struct call_in_progress *call = &recorder->calls[known];
+        if (recorder->contexts[context].address != call->address)
+            context = context_with(recorder, context, call->address);
+        call->context = context;
+    }
+    return context;
+}
+
+static uint64_t find_context(struct recorder *recorder) {
+    if (recorder->depth == MOST_CALLS && !recorder->line)
+        return UNKNOWN_CONTEXT;
+    recorder->pauses++; /* for a signal's handler */
+    __asm__ volatile("" ::: "memory");
+    const uint64_t context = recorder->line
+                                 ? context_with(recorder, OUTERMOST_CONTEXT, recorder->line)
+                                 : context_of_calls(recorder);
+    recorder->context_bits = context << CONTEXT_SHIFT;
+    __asm__ volatile("" ::: "memory");
+    recorder->pauses--;
+    return context << CONTEXT_SHIFT;
+}
+
+void recorder_begin_run(struct feed *source, struct recorder *recorder, uint64_t key,
+                        uint64_t first, uint64_t end) {
+    if (recorder->pauses)
+        return;
+    key |= recorder->context_bits ? recorder->context_bits : find_context(recorder);
+    struct open_run *open = &recorder->open[slot_of_key(key)];
+    if (open->run.key == key && open->run.first == first && open->run.end == end)
+        open->repeats = 1;
+    else if (open->run.key != key || !join(&open->run, first, end))
+        replace(source, recorder, open, (struct run){key, first, end});
+}
+
+void recorder_tidy_contexts(struct recorder *recorder) {
+    if (recorder->context_count < CONTEXTS / 4)
+        return;
+    for (size_t slot = 0; slot < COUNT_OF(recorder->context_slots); slot++)
+        recorder->context_slots[slot] = 0;
+    for (uint32_t i = 0; i < recorder->depth; i++)
+        recorder->calls[i].context = 0;
+    recorder->context_count = 0;
+    recorder->context_bits = 0;
 }

@@ -93,17 +93,17 @@ static int enforced_status(bool errors, bool gap) {
 /* A fixed size, so that no rank can fail to take part for want of memory. */
 enum { MAX_TALLIES = 4096 };
 
-static int by_fingerprint(const void *a, const void *b) {
-    uint64_t first = ((const struct tally *)a)->fingerprint;
-    uint64_t second = ((const struct tally *)b)->fingerprint;
+static int by_report(const void *a, const void *b) {
+    uint64_t first = ((const struct tally *)a)->report;
+    uint64_t second = ((const struct tally *)b)->report;
     return (first > second) - (first < second);
 }
 
 static size_t keep_distinct(struct tally *tallies, size_t count) {
-    qsort(tallies, count, sizeof *tallies, by_fingerprint);
+    qsort(tallies, count, sizeof *tallies, by_report);
     size_t kept = 0;
     for (size_t i = 0; i < count && kept < MAX_TALLIES; i++)
-        if (kept == 0 || tallies[i].fingerprint != tallies[kept - 1].fingerprint)
+        if (kept == 0 || tallies[i].report != tallies[kept - 1].report)
             tallies[kept++] = tallies[i];
         else
             tallies[kept - 1].suppressed &= tallies[i].suppressed;

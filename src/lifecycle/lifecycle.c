@@ -27,6 +27,8 @@
 #include "transport/hidden_window.h"
 #include "transport/host_memory.h"
 #include "transport/node_segment.h"
+#include "report/severities.h"
+#include "report/symbols/stack_table.h"
 
 #include <stdlib.h>
 
@@ -106,6 +108,7 @@ static void settings_read(void) {
     job.options = options_default();
     if (!options_read_environment(&job.options, &error) ||
         !options_validate(&job.options, &error) ||
+        !severities_read(&chosen_severities, job.options.severity, &error) ||
         !suppressions_read(&job.suppressions, job.options.suppressions, &error)) {
         say("%s", error.text);
         flush_and_abort(STATUS_USAGE);
@@ -143,6 +146,8 @@ static struct journal_id settings_exchange(void) {
     job.any_enforces = outcome.settings_of_any & ENFORCE_BIT;
     job.lowest_checks =
         (enum check_level)__builtin_popcount(outcome.settings_of_all >> LEVEL_SHIFT);
+    if (job.options.checks > CHECKS_OFF)
+        calls_with_stacks = job.lowest_checks >= CHECKS_RACES ? ALL_CALLS : FIRST_CALLS;
     job.any_thread_multiple = outcome.settings_of_any & THREADS_BIT;
     job.settings_differ =
         (outcome.settings_of_all ^ outcome.settings_of_any) & ~(uint32_t)THREADS_BIT;
@@ -186,7 +191,9 @@ static enum thread_level provided_level(void) {
 /* Collective over job.everyone. */
 static void start_cross_checks(const char *job_id) {
     struct node_area findings_area = {.host_size = sizeof(struct node_findings)};
-    struct node_area *const areas[] = {&findings_area,
+    struct node_area stacks_area = {.host_sparse_size =
+                                        job.lowest_checks >= CHECKS_RACES ? 16 << 20 : 1 << 20};
+    struct node_area *const areas[] = {&findings_area, &stacks_area,
                                        &doorbell_area,
                                        &small_blocks_area,
                                        &regions_area,
@@ -206,6 +213,7 @@ static void start_cross_checks(const char *job_id) {
         return;
     }
     node_findings = findings_area.of_host;
+    stack_table_open(stacks_area.host_sparse, stacks_area.host_sparse_size);
     control_channel_start();
     matching_start();
     directories_start();

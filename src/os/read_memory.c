@@ -6,8 +6,6 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { SMALLEST_PAGE = 4096 };
-
 /* The kernel sets no bit in the word, atomically. */
 int probe_write(uintptr_t address) {
     int saved_errno = errno;

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { SMALLEST_PAGE = 4096 };
+
 /* False if any of the bytes cannot be read. Costs a system call. */
 bool read_memory(void *to, uintptr_t from, size_t bytes);
 

@@ -1,11 +1,29 @@
 #include "os/thread.h"
 
+#include "util/arithmetic.h"
+
+#include <errno.h>
 #include <signal.h>
 #include <unistd.h>
 
 uint32_t learn_thread_id(void) {
     known_thread_id = (uint32_t)gettid();
     return known_thread_id;
+}
+
+void learn_stack_bounds(void) {
+    enum { DEEPEST = 1 << 28 }; /* The main thread's may have no limit. */
+    int saved_errno = errno;
+    pthread_attr_t attributes;
+    void *low = NULL;
+    size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &low, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    uintptr_t high = size ? (uintptr_t)low + size : 1;
+    known_stack_bounds = (struct stack_bounds){high - smaller(size, DEEPEST), high};
+    errno = saved_errno;
 }
 
 bool start_own_thread(pthread_t *thread, void *(*work)(void *)) {

@@ -1,4 +1,4 @@
-/* Thread ids, and starting threads of our own. */
+/* Thread ids and stacks, and starting threads of our own. */
 #pragma once
 
 #include "util/compiler.h"
@@ -14,6 +14,22 @@ COLD uint32_t learn_thread_id(void);
 /* The kernel's id, as debuggers show it. Unlike a pthread_t it is not reused at once. */
 INLINE uint32_t thread_id(void) {
     return LIKELY(known_thread_id) ? known_thread_id : learn_thread_id();
+}
+
+struct stack_bounds {
+    uintptr_t low;
+    uintptr_t high; /* 0 until they are known */
+};
+
+PRELOADED_THREAD_LOCAL(struct stack_bounds, known_stack_bounds);
+
+COLD void learn_stack_bounds(void);
+
+/* Of the stack that the thread was started on; empty if the C library does not tell. */
+INLINE struct stack_bounds thread_stack_bounds(void) {
+    if (UNLIKELY(!known_stack_bounds.high))
+        learn_stack_bounds();
+    return known_stack_bounds;
 }
 
 /* Starts a thread that takes none of the program's signals. */

@@ -24,12 +24,19 @@ enum { FRAME_POINTER = UNW_AARCH64_X29, PROGRAM_COUNTER = UNW_AARCH64_PC };
 struct walk {
     unw_word_t registers[PROGRAM_COUNTER + 1];
     bool starts_in_call; /* The counter is then one less than the return address. */
+    struct frame_rule *rule; /* if it is not NULL, the walk is one symbolic step, to fill it in */
     const void *from;    /* or NULL, to visit every frame */
     frame_visitor *visit;
     void *context;
     uintptr_t copied[BLOCKS]; /* the address of each block, or 0 */
     char (*blocks)[BLOCK];    /* copies, to spare system calls */
 };
+
+/* A symbolic step starts with these values, which are no addresses, and a load from such a value
+ * adds LOADED. The top byte of a result then shows how it was computed. */
+#define SYMBOLIC_STACK UINT64_C(0x0180000000000000)
+#define SYMBOLIC_FRAME UINT64_C(0x0280000000000000)
+#define LOADED UINT64_C(0x0400000000000000)
 
 static unw_addr_space_t space;
 
@@ -40,6 +47,10 @@ static int access_memory(unw_addr_space_t unused, unw_word_t address, unw_word_t
     uintptr_t offset = address % BLOCK;
     if (writes || address < BLOCK)
         return -UNW_EINVAL;
+    if (walk->rule && address >> 56) {
+        *word = address + LOADED;
+        return 0;
+    }
     if (offset + sizeof *word > BLOCK)
         return read_memory(word, address, sizeof *word) ? 0 : -UNW_EINVAL;
     uintptr_t *copied = &walk->copied[address / BLOCK % BLOCKS];
@@ -107,6 +118,37 @@ static struct unwound frame_at(unw_cursor_t *cursor, bool is_interrupted) {
                             is_interrupted};
 }
 
+static bool is_near(unw_word_t value, unw_word_t base, int32_t *offset) {
+    *offset = (int32_t)(value - base);
+    return (int64_t)(value - base) == *offset;
+}
+
+static struct frame_rule take_symbolic_step(unw_cursor_t *cursor) {
+    struct frame_rule rule = {HAS_NO_CALLER};
+    unw_proc_info_t function;
+    unw_word_t cfa = 0;
+    unw_word_t frame = 0;
+    unw_word_t address = 0;
+    /* For code that is in no table, libunwind makes up a function of one byte. */
+    if (unw_get_proc_info(cursor, &function) != 0 || function.end_ip - function.start_ip <= 1 ||
+        unw_step(cursor) <= 0 || unw_get_reg(cursor, UNW_REG_SP, &cfa) != 0 ||
+        unw_get_reg(cursor, FRAME_POINTER, &frame) != 0 ||
+        unw_get_reg(cursor, UNW_REG_IP, &address) != 0 ||
+        !is_near(address, cfa + LOADED, &rule.return_offset))
+        return rule;
+    if (is_near(frame, cfa + LOADED, &rule.frame_offset))
+        rule.frame_base = FRAME_AT_CFA;
+    else if (is_near(frame, SYMBOLIC_FRAME + LOADED, &rule.frame_offset))
+        rule.frame_base = FRAME_AT_FRAME;
+    if (is_near(cfa, SYMBOLIC_STACK, &rule.cfa_offset))
+        rule.cfa_base = CFA_FROM_STACK;
+    else if (is_near(cfa, SYMBOLIC_FRAME, &rule.cfa_offset))
+        rule.cfa_base = CFA_FROM_FRAME;
+    else if (is_near(cfa, SYMBOLIC_FRAME + LOADED, &rule.cfa_offset))
+        rule.cfa_base = CFA_SAVED_IN_FRAME;
+    return rule;
+}
+
 static void take_steps(struct walk *walk) {
     unw_cursor_t cursor;
     unwinder_prepare();
@@ -115,6 +157,10 @@ static void take_steps(struct walk *walk) {
     forget_unloaded_code();
     if (unw_init_remote(&cursor, space, walk) != 0)
         return;
+    if (walk->rule) {
+        *walk->rule = take_symbolic_step(&cursor);
+        return;
+    }
     struct unwound frame = frame_at(&cursor, true);
     frame.is_interrupted = !walk->starts_in_call;
     for (int step = 0; step < MOST_STEPS; step++) {
@@ -146,6 +192,16 @@ void unwind_at(const void *address, const void *stack, const void *frame, frame_
     walk.registers[UNW_REG_SP] = (uintptr_t)stack;
     walk.registers[FRAME_POINTER] = (uintptr_t)frame;
     run_on_own_stack(walk_frames, &walk);
+}
+
+struct frame_rule unwind_rule_at(const void *return_address) {
+    struct frame_rule rule = {HAS_NO_CALLER};
+    struct walk walk = {.rule = &rule};
+    walk.registers[PROGRAM_COUNTER] = (uintptr_t)return_address - 1;
+    walk.registers[UNW_REG_SP] = SYMBOLIC_STACK;
+    walk.registers[FRAME_POINTER] = SYMBOLIC_FRAME;
+    run_on_own_stack(walk_frames, &walk);
+    return rule;
 }
 
 static void take_registers(struct walk *walk, const ucontext_t *context) {

@@ -25,5 +25,22 @@ void unwind_signal(const void *signal_context, frame_visitor *visit, void *conte
 void unwind_at(const void *address, const void *stack, const void *frame, frame_visitor *visit,
                void *context);
 
+/* How to get from a frame to its caller's, as the unwind table says for one return address. The CFA
+ * (canonical frame address) is the stack pointer of the caller. */
+struct frame_rule {
+    enum __attribute__((packed)) cfa_base {
+        HAS_NO_CALLER, /* or the table has a rule that does not fit here */
+        CFA_FROM_STACK,
+        CFA_FROM_FRAME,
+        CFA_SAVED_IN_FRAME, /* where GCC has realigned the stack */
+    } cfa_base;
+    enum __attribute__((packed)) { FRAME_IS_KEPT, FRAME_AT_CFA, FRAME_AT_FRAME } frame_base;
+    int32_t cfa_offset;
+    int32_t frame_offset;  /* of the caller's frame pointer */
+    int32_t return_offset; /* from the CFA */
+};
+
+struct frame_rule unwind_rule_at(const void *return_address);
+
 /* Allocates what walks need, while there is memory. The first walk does so otherwise. */
 void unwinder_prepare(void);

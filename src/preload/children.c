@@ -5,6 +5,7 @@
 #include "os/imports.h"
 #include "os/modules.h"
 #include "preload/launchers.h"
+#include "preload/test_names.h"
 
 #include <alloca.h>
 #include <spawn.h>
@@ -53,12 +54,12 @@ static const char *preloads_in(char *const *environment) {
 }
 
 static size_t pointers_for(char *const *environment) {
-    return count_of(environment) + setting_count + 3;
+    return count_of(environment) + setting_count + 4;
 }
 
 static size_t room_for(char *const *environment) {
     return pointers_for(environment) * sizeof(char *) + sizeof PRELOAD "=:" + strlen(preload) +
-           strlen(preloads_in(environment)) + mark_room();
+           strlen(preloads_in(environment)) + mark_room() + TEST_ENTRY_SIZE;
 }
 
 /* The doctor says that it is a launcher, since its jobs must run on the bare library. `file` is the
@@ -71,10 +72,14 @@ static char *const *amend(const char *file, char *const *arguments, char *const 
     bool has_preload = strstr(preloads, base_name(preload));
     bool has_run = value_in(environment, RUN_VARIABLE);
     bool needs_mark = file && arguments && may_hide_a_job(file, arguments);
-    if (has_preload && has_run && !needs_mark)
-        return environment;
     char **end = room;
     char *text = (char *)(room + pointers_for(environment));
+    if (arguments && !value_in(environment, TEST_VARIABLE) && test_names_find(arguments, text)) {
+        *end++ = text;
+        text += TEST_ENTRY_SIZE;
+    } else if (has_preload && has_run && !needs_mark) {
+        return environment;
+    }
     if (needs_mark) {
         mark_leave(base_name(file), *end++ = text);
         text += mark_room();

@@ -8,6 +8,7 @@
 #include "preload/children.h"
 #include "preload/exports.h"
 #include "preload/launchers.h"
+#include "preload/test_names.h"
 #include "report/unchecked.h"
 
 #include <errno.h>
@@ -129,8 +130,10 @@ static bool hide_programs_definition(const struct object *object, void *unused) 
 static __attribute__((constructor)) void at_load(int argc, char **argv) {
     int saved_errno = errno;
     binding_start(argc, argv);
-    if (launchers_start(argc, argv))
+    if (launchers_start(argc, argv)) {
+        test_names_start(argc, argv);
         children_follow();
+    }
     if (!hears_of_loads)
         objects_visit_relocated(hide_programs_definition, NULL);
     may_run = true;

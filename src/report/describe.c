@@ -1,8 +1,13 @@
 #include "report/describe.h"
 
 #include "os/modules.h"
+#include "report/frame_names.h"
+#include "report/severities.h"
+#include "report/symbols/python_api.h"
 #include "report/symbols/python_places.h"
 #include "report/symbols/python_stack.h"
+#include "report/symbols/source_line.h"
+#include "report/symbols/stack_table.h"
 #include "report/symbols/stack_trim.h"
 #include "report/symbols/symbols.h"
 
@@ -31,45 +36,77 @@ void description_return(void) {
 }
 
 /* Start-up frames are trimmed anyway, and the C library's debug information is slow to unpack. */
-static size_t without_startup_frames(const void *const *addresses, size_t count) {
+static size_t without_startup_frames(const struct known_place *places, size_t count) {
     enum { LONGEST_START = 64 };
-    if (count > 1 && (uintptr_t)addresses[count - 1] - getauxval(AT_ENTRY) < LONGEST_START)
+    if (count > 1 && (uintptr_t)places[count - 1].address - getauxval(AT_ENTRY) < LONGEST_START)
         count--;
-    while (count > 1 && is_c_library(module_path(addresses[count - 1])))
+    while (count > 1 && places[count - 1].address &&
+           is_c_library(module_path(places[count - 1].address)))
         count--;
     return count;
 }
 
-static size_t describe_stack(const void *const *addresses, size_t count, struct frame *stack) {
+/* A callback, or the body of a thread, has frames of ours among its callers. */
+static bool is_ours(const void *address) {
+    const struct code_module *module = python_place_at(address) ? NULL : code_module_of(address);
+    return module && module->is_binding;
+}
+
+static size_t describe_stack(const struct known_place *places, size_t count, struct frame *stack) {
     size_t depth = 0;
-    count = without_startup_frames(addresses, count);
+    count = without_startup_frames(places, count);
     for (size_t i = 0; i < count && depth < MAX_STACK; i++)
-        depth += symbols_describe(addresses[i], stack + depth, MAX_STACK - depth);
+        if (!places[i].address)
+            stack[depth++] = places[i].frame;
+        else if (i == 0 || !is_ours(places[i].address))
+            depth += symbols_describe(places[i].address, stack + depth, MAX_STACK - depth);
     return stack_trim(stack, depth);
 }
 
+static void show_sources(struct site *site) {
+    for (size_t i = 0; i < site->depth; i++)
+        ((struct frame *)site->stack)[i].source = source_line_kept(&site->stack[i]);
+    site->place = site->stack[0];
+}
+
 /* The caller writes the label. */
-static struct site *add_site(struct description *description, const char *role,
-                             struct callsite callsite, int rank) {
+static struct site *add_site(struct description *description, struct site basis,
+                             const struct known_place *places, size_t count) {
     size_t index = description->finding.site_count++;
-    struct frame inlined[MAX_STACK];
-    describe_stack(&callsite.address, 1, inlined);
-    const struct code_module *module = code_module_of(callsite.address);
+    const void *address = places[0].address;
+    const struct code_module *module = address ? code_module_of(address) : NULL;
     description->plugins[index] =
-        module && module->is_plugin && !python_place_at(callsite.address) ? module->name : NULL;
+        module && module->is_plugin && !python_place_at(address) ? module->name : NULL;
     struct site *site = &description->sites[index];
-    *site = (struct site){.role = role,
-                          .label = description->labels[index],
-                          .call = call_name(callsite.call),
-                          .rank = rank,
-                          .place = inlined[0]};
+    *site = basis;
+    site->label = description->labels[index];
+    site->stack = description->stacks[index];
+    site->depth = describe_stack(places, count, description->stacks[index]);
+    site->place = site->stack[0];
     return site;
 }
 
-static void show_source(struct description *description, struct site *site) {
-    char *text = description->sources[site - description->sites];
-    if (source_line_read(&site->place, NULL, text))
-        site->source = text;
+static struct site *add_own(struct description *description, const char *role,
+                            struct callsite callsite, int rank) {
+    const void *addresses[MAX_STACK];
+    struct known_place places[MAX_STACK];
+    size_t count = site_places(callsite.address, addresses);
+    for (size_t i = 0; i < count; i++)
+        places[i] = (struct known_place){.address = addresses[i]};
+    return add_site(description,
+                    (struct site){role, .call = call_name(callsite.call), rank,
+                                  .lacks_callers = !stack_at(callsite.address)},
+                    places, count);
+}
+
+static struct site *add_portable(struct description *description, const char *role,
+                                 const struct portable_site *portable) {
+    struct known_place places[MAX_STACK];
+    size_t count = portable_site_places(portable, places);
+    return add_site(description,
+                    (struct site){role, .call = call_name(portable->call), portable->rank,
+                                  .lacks_callers = !stack_table_find(portable->stack)},
+                    places, count);
 }
 
 #define LABEL(description, site, ...)                                                              \
@@ -77,58 +114,38 @@ static void show_source(struct description *description, struct site *site) {
              sizeof((description)->labels[0]), __VA_ARGS__)
 
 static void add_fault(struct description *description, const struct raw_finding *raw, int rank) {
-    struct access fault = raw->access ? *raw->access : (struct access){0};
-    if (!raw->access)
-        fault.depth = callsite_stack(raw->call, fault.stack, MAX_STACK);
-    struct site *site = add_site(description, raw->access ? "access" : "call", raw->call, rank);
-    site->stack = description->stacks[0];
-    site->depth = describe_stack(fault.stack, fault.depth, description->stacks[0]);
-    if (!raw->access && callsite_is_python_call(raw->call))
-        site->depth += python_callers(description->stacks[0] + 1, MAX_STACK - 1);
-    if (site->depth > 0)
-        site->place = site->stack[0];
-    if (raw->access)
+    struct site *site = add_own(description, raw->is_access ? "access" : "call", raw->call, rank);
+    if (site->lacks_callers && callsite_is_python_call(raw->call)) {
+        size_t callers = python_callers(description->stacks[0] + 1, MAX_STACK - 1);
+        site->depth = stack_trim(description->stacks[0], 1 + callers);
+        site->lacks_callers = !python.dump_traceback;
+    }
+    if (raw->is_access)
         site->call = NULL;
     LABEL(description, site, "%s", site->call ? site->call : "load or store");
-    show_source(description, site);
+    show_sources(site);
 }
 
 static void add_related_call(struct description *description,
                              const struct related_call *related_call, struct callsite call,
                              int rank) {
-    struct site *site = add_site(description, related_call->role, related_call->site, rank);
+    struct site *site = add_own(description, related_call->role, related_call->site, rank);
     LABEL(description, site, "%s by %s", related_call->what, site->call);
-    show_source(description, site);
+    show_sources(site);
     if (related_call->site.thread != call.thread) {
         site->thread = related_call->site.thread;
         description->sites[0].thread = call.thread;
     }
 }
 
-/* In a job of several programs, another rank's module may be known by its name alone. */
-static struct site *add_portable(struct description *description, const char *role,
-                                 const struct portable_site *portable, bool with_source) {
-    struct callsite callsite = {portable_site_address(portable), portable->thread, portable->call};
-    struct site *site = add_site(description, role, callsite, portable->rank);
-    if (!callsite.address)
-        site->place = portable_site_frame(portable);
-    if (with_source)
-        show_source(description, site);
-    return site;
-}
-
-static void add_callers(struct description *description, struct site *site,
-                        const struct related_location *location) {
-    const void *addresses[MAX_STACK] = {portable_site_address(&location->site)};
-    size_t count = 1;
-    while (count <= location->caller_count && count < MAX_STACK &&
-           (addresses[count] = portable_site_address(&location->callers[count - 1])))
-        count++;
-    if (!addresses[0] || count == 1)
+static void add_completion(struct site *site, const struct related_location *location) {
+    struct known_place places[MAX_STACK];
+    struct frame inlined[MAX_STACK];
+    if (!shared_stack_places(location->completed_at, places))
         return;
-    struct frame *stack = description->stacks[site - description->sites];
-    site->depth = describe_stack(addresses, count, stack);
-    site->stack = stack;
+    describe_stack(places, 1, inlined);
+    site->completed_by = call_name(location->completed_by);
+    site->completion = inlined[0];
 }
 
 static void add_locations(struct description *description, const struct related_location *locations,
@@ -137,14 +154,16 @@ static void add_locations(struct description *description, const struct related_
         const struct related_location *location = &locations[i];
         if (!portable_site_exists(&location->site))
             continue;
-        struct site *site = add_portable(description, location->role, &location->site, true);
+        struct site *site = add_portable(description, location->role, &location->site);
         LABEL(description, site, "%s%s%s", location->what ? location->what : "",
               location->what ? " " : "", site->call);
         if (call_is_access(location->site.call))
             site->call = NULL;
-        add_callers(description, site, location);
         site->detail = *location->detail ? location->detail : NULL;
         site->thread = location->names_thread ? location->site.thread : 0;
+        site->is_cause = location->is_cause;
+        show_sources(site);
+        add_completion(site, location);
     }
 }
 
@@ -164,19 +183,68 @@ static void label_window(struct description *description, struct site *site,
 }
 
 /* Hashes the line where there is one: a compiler may make several copies of one call. The function
- * and a plug-in count, since a suppression may name them. */
-static uint64_t hash_site(const struct site *site, const char *plugin) {
-    const struct frame *place = &site->place;
-    uint64_t hash = hash_text(hash_text(0, site->call), place->function);
-    hash = plugin ? hash_text(hash, plugin) : hash;
-    return place->file ? hash_mix(hash_text(hash, place->file), place->line)
-                       : hash_mix(hash_text(hash, place->module), place->offset);
+ * counts, since a suppression may name it. One Python line may run many loops of numpy's. */
+static uint64_t hash_frame(uint64_t hash, const struct site *site, size_t index) {
+    const struct frame *frame = &site->stack[index];
+    if (frame_serves_python(site, index))
+        return hash_text(hash, frame->module);
+    hash = hash_text(hash, frame->function);
+    return frame->file ? hash_mix(hash_text(hash, frame->file), frame->line)
+                       : hash_mix(hash_text(hash, frame->module), frame->offset);
 }
 
-enum severity raw_finding_severity(const struct raw_finding *raw) {
+/* A suppression may name a plug-in too. */
+static uint64_t hash_site(const struct description *description, size_t index, bool with_callers) {
+    const struct site *site = &description->sites[index];
+    uint64_t hash = hash_text(hash_text(0, site->call), description->plugins[index]);
+    for (size_t i = 0; i < site->depth && (i == 0 || with_callers); i++)
+        hash = hash_frame(hash, site, i);
+    return hash;
+}
+
+/* Sums, so that A against B is B against A. Notes are not told apart by their callers. */
+static void take_fingerprints(struct description *description, const struct raw_finding *raw) {
+    struct finding *finding = &description->finding;
+    finding->places = hash_text(finding->severity * 2U + finding->repaired, finding->rule);
+    finding->fingerprint = finding->places;
+    finding->cause = raw->has_one_cause ? finding->places : 0;
+    for (size_t i = 0; i < finding->site_count; i++) {
+        bool with_callers = finding->severity > SEVERITY_NOTE && i < finding_sides(finding);
+        finding->places += hash_site(description, i, false);
+        finding->fingerprint += hash_site(description, i, with_callers);
+        if (finding->sites[i].is_cause)
+            finding->cause = hash_site(description, i, true);
+    }
+}
+
+void description_forget_callers(struct description *description) {
+    struct finding *finding = &description->finding;
+    finding->fingerprint = ~finding->places;
+    finding->cause = 0;
+    for (size_t i = 0; i < finding_sides(finding); i++) {
+        description->sites[i].depth = 1;
+        description->sites[i].lacks_callers = true;
+    }
+}
+
+enum severity raw_finding_ruled_severity(const struct raw_finding *raw) {
     static const enum severity graded[] = {
         [AS_NOTE] = SEVERITY_NOTE, [AS_WARNING] = SEVERITY_WARNING, [AS_ERROR] = SEVERITY_ERROR};
     return raw->grading ? graded[raw->grading] : rule_specs[raw->rule].severity;
+}
+
+enum severity raw_finding_severity(const struct raw_finding *raw) {
+    return severity_chosen_for(raw->rule, raw_finding_ruled_severity(raw));
+}
+
+bool raw_finding_is_pair(const struct raw_finding *raw) {
+    const struct callsite *other = &raw->related[0].site;
+    return raw->cross_rank ? raw->cross_rank->telling_locations > 1
+                           : other->address && other->thread != raw->call.thread;
+}
+
+static bool are_on_one_line(const struct frame *a, const struct frame *b) {
+    return a->file && b->file && a->line == b->line && strcmp(a->file, b->file) == 0;
 }
 
 void describe_raw_finding(const struct raw_finding *raw, int rank,
@@ -197,21 +265,21 @@ void describe_raw_finding(const struct raw_finding *raw, int rank,
     for (size_t i = 0; i < MAX_RELATED; i++)
         if (raw->related[i].site.address)
             add_related_call(description, &raw->related[i], raw->call, rank);
-
-    /* A sum, so that A against B is B against A. Where the window was made plays no part. */
-    finding->fingerprint = hash_text(finding->severity * 2U + finding->repaired, rule->id);
-    for (size_t i = 0; i < finding->site_count; i++)
-        finding->fingerprint += hash_site(&finding->sites[i], description->plugins[i]);
+    finding->is_pair = finding->site_count > 1 && raw_finding_is_pair(raw);
+    take_fingerprints(description, raw); /* Where the window was made plays no part. */
 
     if (raw->window_created.address)
-        label_window(description, add_site(description, "window", raw->window_created, rank), raw);
+        label_window(description, add_own(description, "window", raw->window_created, rank), raw);
+    if (raw->hint_for_one_line && finding->site_count > 1 &&
+        are_on_one_line(&finding->sites[0].place, &finding->sites[1].place))
+        finding->hint = raw->hint_for_one_line;
     if (!cross_rank)
         return;
     add_locations(description, cross_rank->locations + cross_rank->telling_locations,
                   cross_rank->location_count - cross_rank->telling_locations);
     if (cross_rank->window_created && portable_site_exists(cross_rank->window_created))
-        label_window(description,
-                     add_portable(description, "window", cross_rank->window_created, false), raw);
+        label_window(description, add_portable(description, "window", cross_rank->window_created),
+                     raw);
     finding->ranks = cross_rank->ranks;
     finding->rank_count = cross_rank->rank_count;
 }

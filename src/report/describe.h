@@ -2,7 +2,6 @@
 #pragma once
 
 #include "report/raw_finding.h"
-#include "report/symbols/source_line.h"
 
 enum { MAX_SITES = MAX_LOCATIONS + 1 };
 
@@ -12,7 +11,6 @@ struct description {
     struct site sites[MAX_SITES];
     struct frame stacks[MAX_SITES][MAX_STACK];
     char labels[MAX_SITES][320];
-    char sources[MAX_SITES][SOURCE_LINE_SIZE];
     const char *plugins[MAX_SITES]; /* the site's module, if it is one */
     char message[1024];
 };
@@ -28,7 +26,15 @@ bool description_is_borrowed(void);
 void describe_locations(const struct related_location *locations, size_t count,
                         struct description *description);
 
+/* Before --severity has its say, and after. */
+enum severity raw_finding_ruled_severity(const struct raw_finding *raw);
 enum severity raw_finding_severity(const struct raw_finding *raw);
+
+/* Whether its second site is set against its first. */
+bool raw_finding_is_pair(const struct raw_finding *raw);
 
 /* Fills in all but the message's text, after symbols_begin. */
 void describe_raw_finding(const struct raw_finding *raw, int rank, struct description *description);
+
+/* Makes it the finding of all callers that are not told apart. */
+void description_forget_callers(struct description *description);

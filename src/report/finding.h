@@ -17,6 +17,7 @@ struct frame {
     uint64_t offset;
     const char *directory; /* what `file` is relative to; NULL if it is absolute or nothing tells */
     const char *build_id;  /* the module's, in hex, for a frame with no line; or NULL */
+    const char *source;    /* the text of the line, or NULL */
 };
 
 struct site {
@@ -26,10 +27,14 @@ struct site {
     int rank;
     long thread; /* the kernel's id; 0 where threads are beside the point */
     struct frame place;
-    const char *source;        /* the text of that line, or NULL */
     const char *detail;        /* what the call does or waits for, or NULL */
-    const struct frame *stack; /* from `place` outwards; empty for an earlier call */
+    const struct frame *stack; /* from `place` outwards; may be empty */
     size_t depth;
+    size_t wrappers;          /* so many frames lie before `stack`, and only passed the call on */
+    bool lacks_callers;       /* they were not recorded */
+    bool is_cause;            /* of a race: to mend this access is enough */
+    const char *completed_by; /* in a race, the call that ended the access, or NULL */
+    struct frame completion;  /* where that was */
 };
 
 /* What an operation touches, beside what its target's window has. */
@@ -45,7 +50,13 @@ struct finding {
     enum severity severity;
     bool repaired;
     bool suppressed;
-    uint64_t fingerprint; /* equal for one rule and set of call sites, on any rank */
+    bool is_pair; /* the first two sites are set against each other, and either may come first */
+    uint64_t
+        fingerprint; /* equal for one rule and set of call sites with their callers, on any rank */
+    uint64_t places; /* the same without the callers; 0 in a journal that does not tell */
+    uint64_t cause;  /* equal for findings that one change mends; 0 if that is not known */
+    const char *tests; /* that it came from, as text; or NULL */
+    size_t folded;     /* how many other findings this one is reported for */
     const char *message;
     const char *hint;
     const char *window;             /* its name; "" if it has none, NULL if that was not kept */
@@ -70,6 +81,17 @@ struct thread_timeline {
     const struct epoch_call *calls;
     size_t count;
 };
+
+/* How many of the first sites tell a finding from others by their callers. */
+static inline size_t finding_sides(const struct finding *finding) {
+    return finding->site_count < 2 ? finding->site_count : 1U + finding->is_pair;
+}
+
+static inline bool finding_lacks_callers(const struct finding *finding) {
+    size_t sides = finding_sides(finding);
+    return sides > 0 &&
+           (finding->sites[0].lacks_callers || finding->sites[sides - 1].lacks_callers);
+}
 
 static inline bool finding_fails(const struct finding *finding, bool is_strict) {
     return !finding->suppressed &&

@@ -134,6 +134,8 @@ static void write_header(const struct options *options, const struct journal_hea
     json_print_field(out, "mpi", header->mpi);
     json_print_field(out, "asked", check_level_names[options->checks]);
     json_print_field(out, "checks", check_level_names[header->ran]);
+    if (options->wrappers)
+        json_print_field(out, "wrappers", options->wrappers);
     bool has_launcher = is_in_marked_job() || getenv("PMI_RANK") || getenv("PMI_PORT");
     if (header->ranks == 1 && !has_launcher)
         fputs(",\"alone\":true", out);
@@ -220,6 +222,10 @@ bool journal_finding(const struct finding *finding) {
 
 void journal_window(const struct finding *finding) {
     write_about_finding("window", finding, json_print_window);
+}
+
+void journal_test(const struct finding *finding) {
+    write_about_finding("test", finding, json_print_test);
 }
 
 void journal_blame(const struct finding *finding) {

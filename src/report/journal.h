@@ -9,6 +9,8 @@
 #define JOURNAL_WAITING_SUFFIX ".waiting"
 #define JOURNAL_RUN_PREFIX "run-"
 #define JOURNAL_TEMPORARY_PREFIX ".rmaguard-" /* of the folder of a `run` without --out */
+#define JOURNAL_INNER_FOLDER "inner"
+#define JOURNAL_TESTS_FOLDER "tests"
 #define JOURNAL_LAUNCH_PREFIX "launch-"
 #define JOURNAL_LAUNCHER_PREFIX "launcher-"
 
@@ -43,8 +45,9 @@ bool journal_finding(const struct finding *finding);
 
 void journal_count(uint64_t fingerprint, uint64_t count);
 
-/* For a finding that is on file already, on a window of another name. */
+/* For a finding that is on file already, on a window of another name; and in another test. */
 void journal_window(const struct finding *finding);
+void journal_test(const struct finding *finding);
 
 /* `fingerprint` may be NULL. */
 void journal_epochs(const uint64_t *fingerprint, int rank, const struct thread_timeline *timelines,

@@ -38,6 +38,7 @@ static void print_frame_fields(FILE *out, const struct frame *frame) {
         json_print_field(out, "directory", frame->directory);
     if (frame->build_id)
         json_print_field(out, "build_id", frame->build_id);
+    json_print_field(out, "source", frame->source);
     if (frame->line)
         fprintf(out, ",\"line\":%u", frame->line);
     else
@@ -49,12 +50,19 @@ static void print_site(FILE *out, const struct site *site) {
     json_print_field(out, "role", site->role);
     json_print_field(out, "label", site->label);
     json_print_field(out, "call", site->call);
-    json_print_field(out, "source", site->source);
     if (site->detail)
         json_print_field(out, "detail", site->detail);
     fprintf(out, ",\"rank\":%d", site->rank);
     if (site->thread)
         fprintf(out, ",\"thread\":%ld", site->thread);
+    fputs(site->lacks_callers ? ",\"lacks_callers\":true" : "", out);
+    fputs(site->is_cause ? ",\"cause\":true" : "", out);
+    if (site->completed_by) {
+        fputs(",\"completion\":{", out);
+        print_frame_fields(out, &site->completion);
+        json_print_field(out, "call", site->completed_by);
+        fputc('}', out);
+    }
     fputs(",\"stack\":[", out);
     for (size_t i = 0; i < site->depth; i++) {
         fputs(i ? ",{" : "{", out);
@@ -85,6 +93,11 @@ void json_print_window(FILE *out, const struct finding *finding) {
     fprintf(out, ",\"suppressed\":%s", finding->suppressed ? "true" : "false");
 }
 
+void json_print_test(FILE *out, const struct finding *finding) {
+    if (finding->tests)
+        json_print_field(out, "test", finding->tests);
+}
+
 void json_print_finding(FILE *out, const struct finding *finding) {
     json_print_field(out, "rule", finding->rule);
     json_print_field(out, "severity", severity_names[finding->severity]);
@@ -92,6 +105,11 @@ void json_print_finding(FILE *out, const struct finding *finding) {
     json_print_field(out, "message", finding->message);
     json_print_field(out, "hint", finding->hint);
     json_print_window(out, finding);
+    json_print_test(out, finding);
+    fprintf(out, ",\"places\":\"%016" PRIx64 "\"", finding->places);
+    if (finding->cause)
+        fprintf(out, ",\"cause\":\"%016" PRIx64 "\"", finding->cause);
+    fputs(finding->is_pair ? ",\"pair\":true" : "", out);
     if (finding->bytes)
         fprintf(out,
                 ",\"bytes\":{\"first\":%" PRId64 ",\"end\":%" PRId64 ",\"size\":%" PRId64

@@ -4,10 +4,15 @@
 #include "os/stderr.h"
 #include "report/coverage.h"
 #include "report/describe.h"
+#include "report/folding.h"
+#include "report/frame_names.h"
 #include "report/history.h"
 #include "report/journal.h"
 #include "report/node_findings.h"
+#include "report/stop.h"
+#include "report/symbols/python_api.h"
 #include "report/symbols/symbols.h"
+#include "report/test_name.h"
 #include "report/text_buffer.h"
 #include "util/uthash_config.h"
 
@@ -17,10 +22,11 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-enum { RECENT_BITS = 8, MOST_FURTHER_NAMES = 256 };
+enum { RECENT_BITS = 8, MOST_FURTHER_NAMES = 256, FINDINGS_PER_PLACES = 1000 };
 
 /* One distinct finding. */
 struct entry {
+    uint64_t fingerprint;
     struct tally tally;
     _Atomic uint64_t count;
     uint64_t count_written;
@@ -28,11 +34,14 @@ struct entry {
     uint64_t count_printed;
     struct node_findings_item *item; /* or NULL */
     uint64_t window;                 /* a hash of the first occurrence's window name */
+    uint64_t test;                   /* and of the latest test's name */
+    bool leads;                      /* it is this process's first of its report */
     bool printed;
     _Atomic bool fails;
     const char *rule;
     struct frame place; /* owns its strings */
     UT_hash_handle hh;
+    UT_hash_handle by_report;
 };
 
 /* Leads from a raw finding's key to its entry, so that a repeat need not be described. Several keys
@@ -54,8 +63,10 @@ static _Atomic bool is_ending;
 static _Atomic bool forgets_names; /* since there may be a new one for each of countless windows */
 static _Atomic(struct key_record *) recent_keys[1 << RECENT_BITS];
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* for the two tables */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* for the tables */
 static struct entry *entries;
+static struct entry *leaders; /* by report */
+static struct folding folding;
 static struct key_record *keys;
 
 void log_start(const struct options *options, struct suppressions *suppressions, int rank,
@@ -84,9 +95,8 @@ static struct entry *add_entry(const struct finding *finding) {
     struct entry *entry = calloc(1, sizeof *entry);
     if (!entry)
         return NULL;
-    entry->tally = (struct tally){finding->fingerprint, finding->severity, finding->repaired,
-                                  finding->suppressed};
-    HASH_ADD(hh, entries, tally.fingerprint, sizeof(uint64_t), entry);
+    entry->fingerprint = finding->fingerprint;
+    HASH_ADD(hh, entries, fingerprint, sizeof(uint64_t), entry);
     if (!HASH_WAS_ADDED(entry)) {
         free(entry);
         return NULL;
@@ -95,20 +105,39 @@ static struct entry *add_entry(const struct finding *finding) {
     entry->place = (struct frame){copy(place->file), place->line, copy(place->function),
                                   copy(place->module), .offset = place->offset};
     entry->window = hash_name(finding->window);
+    entry->test = hash_name(finding->tests);
     entry->rule = finding->rule;
     entry->count_written = entry->count_printed = 1;
     return entry;
 }
 
-static void print_once(const struct finding *finding, struct entry *entry) {
+/* A finding that was suppressed comes here again once it is not. */
+static void assign_report(struct entry *entry, const struct finding *finding) {
+    const uint64_t report = folding_report_of(&folding, finding);
+    entry->tally = (struct tally){settings->verbose ? finding->fingerprint : report,
+                                  finding->severity, finding->repaired, finding->suppressed};
+    struct entry *leader = NULL;
+    HASH_FIND(by_report, leaders, &entry->tally.report, sizeof report, leader);
+    entry->leads = !leader || finding->suppressed;
+    if (!leader && !finding->suppressed)
+        HASH_ADD(by_report, leaders, tally.report, sizeof report, entry);
+}
+
+static void print_finding(struct description *description) {
+    for (size_t i = 0; i < description->finding.site_count; i++)
+        site_skip_wrappers(&description->sites[i], settings->wrappers);
+    struct text_buffer text;
+    text_print_finding(text_buffer_open(&text), &description->finding, NULL,
+                       text_wants_colour(stderr_descriptor()));
+    text_buffer_print(&text);
+}
+
+static void print_once(struct description *description, struct entry *entry) {
     struct node_findings_item *item = NULL;
-    bool prints = node_findings_claim(finding->fingerprint, &item);
-    if (prints) {
-        struct text_buffer text;
-        text_print_finding(text_buffer_open(&text), finding, NULL,
-                           text_wants_colour(stderr_descriptor()));
-        text_buffer_print(&text);
-    }
+    bool prints =
+        node_findings_claim(entry ? entry->tally.report : description->finding.fingerprint, &item);
+    if (prints)
+        print_finding(description);
     if (item)
         item->is_printed = true;
     if (entry) {
@@ -123,14 +152,19 @@ static const char *name_in_raw_finding(uint64_t window, const void *context) {
 }
 
 /* Without memory for an entry, a finding is written again each time. */
-static void write_finding(const struct finding *finding, const struct raw_finding *raw,
+static void write_finding(struct description *description, const struct raw_finding *raw,
                           struct entry *entry) {
+    const struct finding *finding = &description->finding;
+    if (entry)
+        assign_report(entry, finding);
     bool collected = journal_finding(finding) && journal_is_collected();
-    if (!collected && !finding->suppressed &&
-        (finding->severity != SEVERITY_NOTE || settings->verbose))
-        print_once(finding, entry);
-    if (finding->severity > SEVERITY_NOTE && finding->rule != rule_specs[RULE_LIBRARY_REFUSED].id &&
-        finding->rule != rule_specs[RULE_WIN_NEAR_LIMIT].id)
+    /* A process that is to stop cannot leave the printing to `rmaguard run`. */
+    bool stops = settings->stop && !log_has_errors && finding_fails(finding, settings->strict);
+    if (stops || (!collected && !finding->suppressed && (!entry || entry->leads) &&
+                  (finding->severity != SEVERITY_NOTE || settings->verbose)))
+        print_once(description, entry);
+    if (raw_finding_ruled_severity(raw) > SEVERITY_NOTE && raw->rule != RULE_LIBRARY_REFUSED &&
+        raw->rule != RULE_WIN_NEAR_LIMIT)
         log_has_broken_rules = true;
     if (finding_fails(finding, settings->strict)) {
         log_has_errors = true;
@@ -139,8 +173,6 @@ static void write_finding(const struct finding *finding, const struct raw_findin
         if (node_findings)
             node_findings->has_failure = true;
     }
-    if (entry)
-        entry->tally.suppressed = finding->suppressed;
     history_write(&finding->fingerprint, name_in_raw_finding, raw);
 }
 
@@ -157,6 +189,18 @@ static void note_window(const struct finding *finding, const struct entry *entry
         return;
     journal_window(finding);
     store_relaxed(forgets_names, ++further_names >= MOST_FURTHER_NAMES);
+}
+
+static void note_test(const struct finding *finding, struct entry *entry) {
+    if (finding->tests && hash_name(finding->tests) != entry->test)
+        journal_test(finding);
+    entry->test = hash_name(finding->tests);
+}
+
+static struct entry *find_entry(const struct finding *finding) {
+    struct entry *entry = NULL;
+    HASH_FIND(hh, entries, &finding->fingerprint, sizeof(uint64_t), entry);
+    return entry;
 }
 
 static struct key_record *add_key(uint64_t key, struct entry *entry) {
@@ -186,19 +230,23 @@ static PRINTF(3, 0) struct key_record *record_finding(uint64_t key, const struct
     symbols_begin(needs_names(raw));
     describe_raw_finding(raw, reporting_rank, description);
     struct finding *finding = &description->finding;
+    if (!find_entry(finding) && folding_count_at(&folding, finding->places) >= FINDINGS_PER_PLACES)
+        description_forget_callers(description);
+    char test[TEST_NAME_SIZE];
+    finding->tests = test_name(settings->test, test);
     finding->window = window_name_of(raw);
     finding->bytes = raw->bytes;
     finding->suppressed = accepted && suppressions_match(accepted, finding, finding->window);
-    struct entry *entry = NULL;
-    HASH_FIND(hh, entries, &finding->fingerprint, sizeof(uint64_t), entry);
+    struct entry *entry = find_entry(finding);
     if (!entry || (entry->tally.suppressed && !finding->suppressed)) {
         vsnprintf(description->message, sizeof description->message, format, arguments);
         entry = entry ? entry : add_entry(finding);
-        write_finding(finding, raw, entry);
+        write_finding(description, raw, entry);
     } else {
         if (finding->rank_count > 0)
             journal_blame(finding);
         note_window(finding, entry);
+        note_test(finding, entry);
     }
     description_return();
     return add_key(key, entry);
@@ -227,6 +275,10 @@ static COLD struct key_record *record(struct record_task *task) {
     pthread_mutex_unlock(&mutex);
     if (!task->known)
         run_on_own_stack(record_locked, task);
+    static atomic_flag has_stopped = ATOMIC_FLAG_INIT;
+    if (settings->stop && task->known && task->known->entry->fails &&
+        !atomic_flag_test_and_set(&has_stopped))
+        stop_for_debugger(settings->stop);
     if (settings->halt && log_has_errors && !is_ending) {
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
         halt_job();
@@ -234,30 +286,45 @@ static COLD struct key_record *record(struct record_task *task) {
     return task->known;
 }
 
-static uint64_t hash_callsite(struct callsite site) {
-    return site.address ? hash_mix(site.call, (uintptr_t)site.address) : 0;
+static uint64_t hash_callsite(struct callsite site, bool with_callers) {
+    const void *address = with_callers ? site.address : site_place(site.address);
+    return address ? hash_mix(site.call, (uintptr_t)address) : 0;
 }
 
-static uint64_t key_of(const struct raw_finding *raw) {
+/* Only a Python program goes from test to test. */
+static NOINLINE uint64_t hash_test(void) {
+    char name[TEST_NAME_SIZE];
+    return hash_name(test_name(NULL, name));
+}
+
+static uint64_t key_of(const struct raw_finding *raw, bool with_callers) {
     uint64_t key = hash_mix(raw->rule, raw->grading * 2U + raw->repaired);
     key += modules_ever_unloaded(); /* An address may be another plug-in's now. */
-    key += raw->callers + hash_callsite(raw->call) + hash_name(window_name_of(raw));
+    key += hash_callsite(raw->call, with_callers) + hash_name(window_name_of(raw));
+    key += python.release_gil ? hash_test() : 0;
     for (size_t i = 0; i < MAX_RELATED; i++)
-        key += hash_callsite(raw->related[i].site);
+        key += hash_callsite(raw->related[i].site, with_callers && raw_finding_is_pair(raw));
     for (size_t i = 0; raw->cross_rank && i < raw->cross_rank->telling_locations; i++) {
         const struct portable_site *site = &raw->cross_rank->locations[i].site;
-        key += hash_mix(hash_mix(site->module, site->offset), (uint64_t)site->rank);
+        key += hash_mix(hash_mix(site->module + ((uint64_t)site->stack << 32), site->offset),
+                        (uint64_t)site->rank);
     }
     return key;
 }
 
-void report_finding(const struct raw_finding *raw, const char *format, ...) {
+void report_finding(const struct raw_finding *given, const char *format, ...) {
     if (!settings || settings->checks == CHECKS_OFF)
         return;
-    uint64_t key = key_of(raw);
+    struct raw_finding whole = *given;
+    const struct raw_finding *raw = &whole;
+    const bool with_callers = raw_finding_severity(raw) > SEVERITY_NOTE;
+    if (with_callers)
+        whole.call.address = callsite_with_callers(raw->call.address);
+    uint64_t key = key_of(raw, with_callers);
     _Atomic(struct key_record *) *recent = &recent_keys[hash_slot(key, RECENT_BITS)];
     struct key_record *known = atomic_load_explicit(recent, memory_order_acquire);
     if (!known || known->key != key) {
+        whole.call.address = callsite_with_callers(raw->call.address);
         va_list arguments;
         va_start(arguments, format);
         known = record(&(struct record_task){key, raw, format, &arguments, NULL});
@@ -270,7 +337,7 @@ void report_finding(const struct raw_finding *raw, const char *format, ...) {
     own_failures += load_relaxed(known->entry->fails);
     uint64_t count = atomic_fetch_add_explicit(&known->entry->count, 1, memory_order_relaxed) + 1;
     if (count > 1 && (count & (count - 1)) == 0)
-        journal_count(known->entry->tally.fingerprint, count);
+        journal_count(known->entry->fingerprint, count);
 }
 
 uint64_t log_own_failures(void) {
@@ -285,7 +352,8 @@ size_t log_tallies(struct tally *tallies, size_t capacity) {
     size_t count = 0;
     pthread_mutex_lock(&mutex);
     for (const struct entry *entry = entries; entry && count < capacity; entry = entry->hh.next)
-        tallies[count++] = entry->tally;
+        if (entry->leads)
+            tallies[count++] = entry->tally;
     pthread_mutex_unlock(&mutex);
     return count;
 }
@@ -293,8 +361,9 @@ size_t log_tallies(struct tally *tallies, size_t capacity) {
 void log_summarise(struct summary *summary) {
     pthread_mutex_lock(&mutex);
     for (const struct entry *entry = entries; entry; entry = entry->hh.next)
-        summary_count(summary, entry->tally.severity, entry->tally.repaired,
-                      entry->tally.suppressed);
+        if (entry->leads)
+            summary_count(summary, entry->tally.severity, entry->tally.repaired,
+                          entry->tally.suppressed);
     pthread_mutex_unlock(&mutex);
 }
 
@@ -326,7 +395,7 @@ void log_write_counts(void) {
             entry->count_shared = count;
         }
         if (count > entry->count_written)
-            journal_count(entry->tally.fingerprint, entry->count_written = count);
+            journal_count(entry->fingerprint, entry->count_written = count);
     }
     pthread_mutex_unlock(&mutex);
 }

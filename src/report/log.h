@@ -26,9 +26,9 @@ INTERNAL _Atomic bool log_has_broken_rules;
 /* Whether this process or another of its host has an error. Safe in a signal handler. */
 bool log_host_has_errors(void);
 
-/* What it takes to count a finding once in a summary over all ranks. */
+/* What it takes to count a report once in a summary over all ranks. */
 struct tally {
-    uint64_t fingerprint;
+    uint64_t report; /* as folding.h numbers it */
     uint32_t severity;
     uint16_t repaired;
     uint16_t suppressed;

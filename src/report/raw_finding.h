@@ -18,10 +18,11 @@ struct related_location {
     const char *role;
     const char *what; /* what goes before the call's name, such as "lock taken by"; or NULL */
     struct portable_site site;
-    const struct portable_site *callers;
-    size_t caller_count;
     char detail[320];
     bool names_thread;
+    bool is_cause; /* findings with one such location are reported as one */
+    enum call completed_by;
+    uint32_t completed_at; /* an id in stack_table.h, or 0 if the site has no completion */
 };
 
 enum { MAX_LOCATIONS = 32 };
@@ -43,15 +44,16 @@ struct raw_finding {
     bool repaired;
     enum grading grading;
     struct callsite call; /* the one in progress */
-    uint64_t callers;     /* a hash of the stack, where a C++ header may have made the call */
-    const struct access *access; /* if the fault is no call; `call` is then its first frame */
+    bool is_access;       /* `call` is a load or store */
+    bool has_one_cause;   /* all such findings of the rule are reported as one */
     const struct cross_rank_finding *cross_rank; /* replaces `call`, `related`, `window_created` */
     struct related_call related[MAX_RELATED];
     const char *window_name;
     uint64_t window_id;
     const struct byte_range *bytes;
     struct callsite window_created;
-    const char *hint; /* in place of the rule's own */
+    const char *hint;              /* in place of the rule's own */
+    const char *hint_for_one_line; /* in place of that, if the first two sites are on one line */
 };
 
 /* Puts the finding on record before it returns. A repeat is only counted, without a lock. */

@@ -7,14 +7,16 @@
 #define RULES(X)                                                                                   \
     X(OP_OUTSIDE_EPOCH, "op-outside-epoch", ERROR, "12.5",                                         \
       "open an access epoch first, with MPI_Win_fence, MPI_Win_start, MPI_Win_lock or "            \
-      "MPI_Win_lock_all")                                                                          \
+      "MPI_Win_lock_all; an operation is allowed only between such a call and the one that "       \
+      "closes it")                                                                                 \
     X(OP_WRONG_TARGET, "op-wrong-target", ERROR, "12.5.2, 12.5.3",                                 \
       "lock the target or add it to the start group; targets are ranks of the window's "           \
       "communicator")                                                                              \
     X(ACCESS_OVERLAP, "access-overlap", ERROR, "12.5",                                             \
       "close the earlier epoch first; only locks on different targets may overlap")                \
     X(LOCK_DUPLICATE, "lock-duplicate", ERROR, "12.5.3",                                           \
-      "locks do not nest: unlock first, or stay in the epoch and use MPI_Win_flush")               \
+      "locks do not nest: unlock first, or keep the lock and complete operations with "            \
+      "MPI_Win_flush")                                                                             \
     X(EXPOSURE_OVERLAP, "exposure-overlap", ERROR, "12.5",                                         \
       "close the earlier epoch first: a post with MPI_Win_wait, a fence with another fence")       \
     X(FENCE_UNCLOSED, "fence-unclosed", ERROR, "12.5.1",                                           \
@@ -47,8 +49,10 @@
     X(RANK_INVALID, "rank-invalid", ERROR, "12.3",                                                 \
       "targets are ranks of the window's communicator; for no target use MPI_PROC_NULL")           \
     X(LOCK_TYPE_INVALID, "lock-type-invalid", ERROR, "12.5.3",                                     \
-      "the arguments are lock type, rank, assertion, window")                                      \
-    X(FREE_IN_EPOCH, "free-in-epoch", ERROR, "12.2.5", "close the epoch before MPI_Win_free")      \
+      "check the order of the arguments: lock type, rank, assertion, window")                      \
+    X(FREE_IN_EPOCH, "free-in-epoch", ERROR, "12.2.5",                                             \
+      "close the epoch before MPI_Win_free: with a fence, an unlock, MPI_Win_complete or "         \
+      "MPI_Win_wait")                                                                              \
     X(FINALIZE_PENDING, "finalize-pending", ERROR, "11.2.2",                                       \
       "close the epoch and free the window before MPI_Finalize")                                   \
     X(THREAD_EPOCH_RACE, "thread-epoch-race", ERROR, "11.6.1, 12.5.3",                             \
@@ -73,7 +77,8 @@
       "every rank must make the same collective calls in the same order, and none may wait for a " \
       "rank that waits for it")                                                                    \
     X(OUT_OF_BOUNDS, "out-of-bounds", ERROR, "12.3.1, 12.3.2",                                     \
-      "a window's size is in bytes, and a displacement counts the target's units")                 \
+      "a window's size is in bytes, and a displacement counts the target's units, which are the "  \
+      "disp_unit that it gave to the window")                                                      \
     X(DISP_NEGATIVE, "disp-negative", ERROR, "12.3.1",                                             \
       "a displacement counts forwards from the start of the target's window")                      \
     X(TYPE_ABSOLUTE, "type-absolute", ERROR, "12.3.1",                                             \
@@ -189,10 +194,10 @@
       "a result is there only after a flush, an unlock, the end of its epoch or a wait for its "   \
       "request")                                                                                   \
     X(ORIGIN_BUFFER_MODIFIED, "origin-buffer-modified", ERROR, "12.3",                             \
-      "the library may read the buffer until local completion: give each operation one that "      \
-      "lasts, or flush first")                                                                     \
+      "MPI may read the buffer until the operation completes: leave it unchanged until then")      \
     X(NOCHECK_LOCK_CONFLICT, "nocheck-lock-conflict", ERROR, "12.5.5",                             \
-      "give MPI_MODE_NOCHECK only if the program itself keeps conflicting locks apart")            \
+      "MPI_MODE_NOCHECK skips the locking: give it only if no other rank can want a conflicting "  \
+      "lock meanwhile")                                                                            \
     X(NOPUT_VIOLATED, "noput-violated", ERROR, "12.5.5",                                           \
       "give MPI_MODE_NOPUT only on ranks that no put or accumulate of the coming epoch targets")   \
     X(NOSTORE_VIOLATED, "nostore-violated", ERROR, "12.5.5",                                       \

@@ -1,6 +1,7 @@
 #include "report/suppressions.h"
 
 #include "os/stderr.h"
+#include "report/frame_names.h"
 #include "report/rules.h"
 #include "util/compiler.h"
 
@@ -15,14 +16,16 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
-enum { LARGEST_FILE = 16 << 20 };
+enum { LARGEST_FILE = 16 << 20, MOST_CONDITIONS = 128 };
 
-const char *const condition_names[] = {"function", "file", "library", "window", "source"};
+const char *const condition_names[] = {"function", "file",          "library", "window", "source",
+                                       "caller",   "caller-source", "callers", "with"};
 
 struct parser {
     const char *path;
     unsigned line;
     char *at;
+    long format; /* that the file has declared so far */
     struct option_error *error;
 };
 
@@ -88,20 +91,54 @@ static bool read_value(struct parser *parser, struct token name, struct token *v
     return true;
 }
 
-static bool read_condition(struct parser *parser, struct token *values) {
+/* The conditions of the line being read. */
+struct condition_list {
+    enum condition_kind kinds[MOST_CONDITIONS];
+    struct token values[MOST_CONDITIONS];
+    size_t count;
+    unsigned given; /* a bit for each kind that may not come again */
+};
+
+static bool may_follow(const struct parser *parser, struct condition_list *list,
+                       enum condition_kind kind) {
+    const char *name = condition_names[kind];
+    if (kind >= BY_CALLER && parser->format < 2)
+        return refuse(parser, "'%s' needs 'format 2' in place of the file's 'format 1'", name);
+    if (list->count == MOST_CONDITIONS)
+        return refuse(parser, "a line may have at most %d conditions", MOST_CONDITIONS);
+    if (kind == BY_CALLER_SOURCE && (!list->count || list->kinds[list->count - 1] != BY_CALLER))
+        return refuse(parser, "caller-source= must come right after a caller=");
+    if (list->given & 1U << kind)
+        return refuse(parser, "%s%s is given twice; use one line for each", name,
+                      kind == SECOND_SIDE ? "" : "=");
+    if (kind == SECOND_SIDE)
+        list->given &= 1U << BY_WINDOW;
+    list->given |= kind == BY_CALLER || kind == BY_CALLER_SOURCE ? 0 : 1U << kind;
+    return true;
+}
+
+static bool read_condition(struct parser *parser, struct condition_list *list) {
     struct token name = read_until(parser, "=", true);
-    size_t condition = 0;
-    while (condition < CONDITIONS && !is_word(name, condition_names[condition]))
-        condition++;
-    if (condition == CONDITIONS || !skip_blanks(parser) || *parser->at++ != '=')
-        return refuse(parser,
-                      "'%.*s' is no condition: use function=, file=, library=, window= or source=, "
-                      "with quotes around a value that has a space",
-                      name.length > 80 ? 80 : name.length, name.start);
-    if (values[condition].start)
-        return refuse(parser, "%s= is given twice; use one line for each",
-                      condition_names[condition]);
-    return read_value(parser, name, &values[condition]);
+    enum condition_kind kind = 0;
+    while (kind < CONDITION_KINDS && !is_word(name, condition_names[kind]))
+        kind++;
+    if (kind == CONDITION_KINDS ||
+        (kind != SECOND_SIDE && (!skip_blanks(parser) || *parser->at++ != '=')))
+        return refuse(
+            parser,
+            "'%.*s' is no condition: use function=, file=, library=, window=, source=, "
+            "caller=, caller-source= or callers=, with quotes around a value that has a space",
+            name.length > 80 ? 80 : name.length, name.start);
+    if (!may_follow(parser, list, kind))
+        return false;
+    list->kinds[list->count] = kind;
+    struct token *value = &list->values[list->count++];
+    *value = (struct token){0};
+    if (kind != SECOND_SIDE && !read_value(parser, name, value))
+        return false;
+    return kind != BY_CALLER_COUNT ||
+           (value->length > 0 && (int)strspn(value->start, "0123456789") == value->length) ||
+           refuse(parser, "callers= takes a number; to name a caller, use caller=");
 }
 
 static bool read_format(struct parser *parser) {
@@ -110,6 +147,7 @@ static bool read_format(struct parser *parser) {
     long format = strtol(start, &parser->at, 10);
     if (parser->at == start || format < 1 || skip_blanks(parser))
         return refuse(parser, "'format' takes a number, as in 'format %d'", SUPPRESSIONS_FORMAT);
+    parser->format = format;
     return format <= SUPPRESSIONS_FORMAT ||
            refuse(parser, "the file has format %ld, and this rmaguard reads %d", format,
                   SUPPRESSIONS_FORMAT);
@@ -134,19 +172,22 @@ static bool read_line(struct parser *parser, struct suppressions *suppressions) 
     struct token rule = read_until(parser, "", true);
     if (is_word(rule, "format"))
         return read_format(parser);
-    struct token values[CONDITIONS] = {0};
+    struct condition_list list;
+    list.count = list.given = 0;
     char *end = parser->at;
     for (; skip_blanks(parser); end = parser->at)
-        if (!read_condition(parser, values))
+        if (!read_condition(parser, &list))
             return false;
     struct suppression *entry = &suppressions->entries[suppressions->count++];
     *entry =
         (struct suppression){parser->line, .text = strndup(rule.start, (size_t)(end - rule.start))};
     entry->rule = ended(rule);
-    for (size_t condition = 0; condition < CONDITIONS; condition++)
-        entry->globs[condition] = ended(values[condition]);
-    if (!entry->text)
+    entry->conditions = calloc(list.count + 1, sizeof *entry->conditions);
+    if (!entry->text || !entry->conditions)
         return refuse(parser, "out of memory");
+    for (size_t i = 0; i < list.count; i++)
+        entry->conditions[entry->condition_count++] =
+            (struct condition){list.kinds[i], ended(list.values[i])};
     return names_a_rule(entry->rule) || refuse(parser,
                                                "'%.80s' is no rule: a line begins with one that "
                                                "`rmaguard explain` lists, or with *",
@@ -155,7 +196,7 @@ static bool read_line(struct parser *parser, struct suppressions *suppressions) 
 
 bool suppressions_parse(struct suppressions *suppressions, const char *path, char *bytes,
                         size_t length, struct option_error *error) {
-    struct parser parser = {.path = path, .error = error};
+    struct parser parser = {.path = path, .format = SUPPRESSIONS_FORMAT, .error = error};
     size_t lines = 1;
     for (size_t i = 0; i < length; i++)
         lines += bytes[i] == '\n' || bytes[i] == '\r';
@@ -203,42 +244,92 @@ bool suppressions_read(struct suppressions *suppressions, const char *path,
 }
 
 void suppressions_free(struct suppressions *suppressions) {
-    for (size_t i = 0; suppressions->entries && i < suppressions->count; i++)
+    for (size_t i = 0; suppressions->entries && i < suppressions->count; i++) {
         free(suppressions->entries[i].text);
+        free(suppressions->entries[i].conditions);
+    }
     free(suppressions->entries);
     free(suppressions->bytes);
     *suppressions = (struct suppressions){0};
 }
 
-static bool matches(const char *glob, const char *text) {
-    return !glob || (text ? fnmatch(glob, text, 0) == 0 : strcmp(glob, "*") == 0);
-}
+/* The conditions on one site. */
+struct side {
+    const struct condition *first;
+    const struct condition *end;
+};
 
-/* Matches from any folder on, so that the checkout may be anywhere. */
-static bool matches_path(const char *glob, const char *path) {
-    for (const char *rest = path; glob && rest && (rest = strchr(rest, '/'));)
-        if (matches(glob, ++rest))
-            return true;
-    return matches(glob, path);
+/* NULL if there is none of that kind. */
+static const struct condition *condition_in(struct side side, enum condition_kind kind) {
+    for (const struct condition *each = side.first; each < side.end; each++)
+        if (each->kind == kind)
+            return each;
+    return NULL;
 }
 
 /* The source may be missing where the job runs, and then the file or function has to do. */
-static bool matches_site(const struct suppression *entry, const struct site *site) {
-    return matches(entry->globs[BY_FUNCTION], site->place.function) &&
-           matches_path(entry->globs[BY_FILE], site->place.file) &&
-           matches_path(entry->globs[BY_LIBRARY], site->place.module) &&
-           (matches(entry->globs[BY_SOURCE], site->source) ||
-            (!site->source && (entry->globs[BY_FILE] || entry->globs[BY_FUNCTION])));
+static bool matches_place(struct side side, const struct frame *place) {
+    const struct condition *function = condition_in(side, BY_FUNCTION);
+    const struct condition *file = condition_in(side, BY_FILE);
+    const struct condition *library = condition_in(side, BY_LIBRARY);
+    const struct condition *source = condition_in(side, BY_SOURCE);
+    return (!function || text_matches(function->glob, place->function)) &&
+           (!file || path_matches(file->glob, place->file)) &&
+           (!library || path_matches(library->glob, place->module)) &&
+           (!source || text_matches(source->glob, place->source) ||
+            (!place->source && (file || function)));
+}
+
+/* A condition of kind BY_CALLER has another after it, if only the one of zeros that ends a line. */
+static bool matches_caller(const struct condition *caller, const struct frame *frame) {
+    return frame_is_named(frame, caller->glob) &&
+           (caller[1].kind != BY_CALLER_SOURCE || !frame->source ||
+            text_matches(caller[1].glob, frame->source));
+}
+
+/* Callers are named from the inside out, and others may lie between them. */
+static bool matches_callers(struct side side, const struct site *site) {
+    size_t next = 1;
+    for (const struct condition *each = side.first; each < side.end; each++) {
+        if (each->kind == BY_CALLER_COUNT &&
+            strtoul(each->glob, NULL, 10) != site->depth - (site->depth > 0))
+            return false;
+        while (each->kind == BY_CALLER && next < site->depth &&
+               !matches_caller(each, &site->stack[next]))
+            next++;
+        if (each->kind == BY_CALLER && next++ >= site->depth)
+            return false;
+    }
+    return true;
+}
+
+static bool matches_site(struct side side, const struct site *site) {
+    return matches_place(side, &site->place) && matches_callers(side, site);
+}
+
+/* Whether an earlier call's callers are on record may depend on timing, so those of a finding's
+ * second site count only if they are. */
+static bool matches_pair(struct side one, struct side other, const struct site *sites) {
+    return matches_site(one, &sites[0]) && matches_place(other, &sites[1].place) &&
+           (sites[1].lacks_callers || matches_callers(other, &sites[1]));
 }
 
 /* Of two threads' or two ranks' calls, either may come first. */
-static bool matches_place(const struct suppression *entry, const struct finding *finding) {
+static bool matches_sites(struct side line, const struct finding *finding) {
     const struct site *sites = finding->sites;
+    const struct condition *with = condition_in(line, SECOND_SIDE);
+    if (with) {
+        const struct side one = {line.first, with};
+        const struct side other = {with + 1, line.end};
+        return finding_sides(finding) == 2 &&
+               (matches_pair(one, other, sites) || matches_pair(other, one, sites));
+    }
     if (finding->site_count == 0)
-        return matches_site(entry, &(struct site){0});
+        return matches_site(line, &(struct site){0});
     bool has_pair = finding->site_count > 1 && strcmp(sites[1].role, "window") != 0 &&
-                    (sites[1].thread != sites[0].thread || sites[1].rank != sites[0].rank);
-    return matches_site(entry, &sites[0]) || (has_pair && matches_site(entry, &sites[1]));
+                    (sites[1].thread != sites[0].thread || sites[1].rank != sites[0].rank ||
+                     (finding->is_pair && condition_in(line, BY_CALLER)));
+    return matches_site(line, &sites[0]) || (has_pair && matches_site(line, &sites[1]));
 }
 
 const struct suppression *suppressions_match(struct suppressions *suppressions,
@@ -248,8 +339,10 @@ const struct suppression *suppressions_match(struct suppressions *suppressions,
         return NULL;
     for (size_t i = 0; i < suppressions->count; i++) {
         struct suppression *entry = &suppressions->entries[i];
+        const struct side line = {entry->conditions, entry->conditions + entry->condition_count};
+        const struct condition *named = condition_in(line, BY_WINDOW);
         if (fnmatch(entry->rule, finding->rule, FNM_CASEFOLD) != 0 ||
-            !matches(entry->globs[BY_WINDOW], window) || !matches_place(entry, finding))
+            (named && !text_matches(named->glob, window)) || !matches_sites(line, finding))
             continue;
         entry->is_used = true;
         first = first ? first : entry;

@@ -4,17 +4,35 @@
 #include "common/options.h"
 #include "report/finding.h"
 
-#define SUPPRESSIONS_FORMAT 1
+#define SUPPRESSIONS_FORMAT 2
 
-enum condition { BY_FUNCTION, BY_FILE, BY_LIBRARY, BY_WINDOW, BY_SOURCE, CONDITIONS };
+enum condition_kind {
+    BY_FUNCTION,
+    BY_FILE,
+    BY_LIBRARY,
+    BY_WINDOW,
+    BY_SOURCE,
+    /* The rest came with format 2. */
+    BY_CALLER,
+    BY_CALLER_SOURCE,
+    BY_CALLER_COUNT,
+    SECOND_SIDE, /* no condition, but the word before those of a pair's other site */
+    CONDITION_KINDS
+};
 
-extern const char *const condition_names[CONDITIONS];
+extern const char *const condition_names[CONDITION_KINDS];
+
+struct condition {
+    enum condition_kind kind;
+    const char *glob;
+};
 
 struct suppression {
     unsigned line;
-    char *text;                    /* as it was written, without its comment */
-    const char *rule;              /* a glob */
-    const char *globs[CONDITIONS]; /* NULL where any will do */
+    char *text;                   /* as it was written, without its comment */
+    const char *rule;             /* a glob */
+    struct condition *conditions; /* in the order of the line */
+    size_t condition_count;
     bool is_used;
 };
 

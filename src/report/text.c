@@ -41,6 +41,29 @@ static void print_place(FILE *out, const struct frame *frame) {
     }
 }
 
+static void print_source(FILE *out, const struct frame *frame) {
+    if (!frame->source)
+        return;
+    fprintf(out, "  %5u", frame->line);
+    print_safely(out, " | ", frame->source, "\n");
+}
+
+/* The first caller in another file is likely the one that uses a wrapper, so it has its line. */
+static void print_callers(FILE *out, const struct site *site) {
+    const char *file = site->place.file ? site->place.file : "";
+    bool has_shown_source = site->wrappers > 0;
+    for (size_t i = 1; i < site->depth; i++) {
+        const struct frame *frame = &site->stack[i];
+        fprintf(out, "    #%zu ", i);
+        print_place(out, frame);
+        fputc('\n', out);
+        if (has_shown_source || !frame->source || !frame->file || strcmp(frame->file, file) == 0)
+            continue;
+        print_source(out, frame);
+        has_shown_source = true;
+    }
+}
+
 static void print_site(FILE *out, const struct site *site) {
     print_safely(out, "  ", site->label, " ");
     fprintf(out, "on rank %d, ", site->rank);
@@ -48,17 +71,25 @@ static void print_site(FILE *out, const struct site *site) {
         fprintf(out, "thread %ld, ", site->thread);
     print_place(out, &site->place);
     fputc('\n', out);
-    if (site->source) {
-        fprintf(out, "  %5u", site->place.line);
-        print_safely(out, " | ", site->source, "\n");
-    }
+    print_source(out, &site->place);
     if (site->detail)
         print_safely(out, "    ", site->detail, "\n");
-    for (size_t i = 1; i < site->depth; i++) {
-        fprintf(out, "    #%zu ", i);
-        print_place(out, &site->stack[i]);
+    if (site->wrappers > 0) {
+        fputs("    through a wrapper, ", out);
+        print_place(out, site->stack - site->wrappers);
         fputc('\n', out);
     }
+    print_callers(out, site);
+    if (site->completed_by) {
+        print_safely(out, "    pending until ", site->completed_by, " ");
+        print_place(out, &site->completion);
+        fputc('\n', out);
+    }
+}
+
+static void print_line(FILE *out, const char *name, const char *text) {
+    if (text)
+        print_safely(out, name, text, "\n");
 }
 
 /* What follows a headline. `repeats` and `hint` may be NULL. */
@@ -66,19 +97,27 @@ static void print_body(FILE *out, const struct site *sites, size_t count, const 
                        const char *hint) {
     for (size_t i = 0; i < count; i++)
         print_site(out, &sites[i]);
-    if (repeats)
-        print_safely(out, "  seen: ", repeats, "\n");
-    if (hint)
-        print_safely(out, "  hint: ", hint, "\n");
+    print_line(out, "  seen: ", repeats);
+    print_line(out, "  hint: ", hint);
 }
 
 void text_print_finding(FILE *out, const struct finding *finding, const char *repeats,
                         bool colour) {
+    enum { FOLDED_SHOWN = 3 };
     fprintf(out, "rmaguard: %s%s:%s", colour ? severity_colours[finding->severity] : "",
             severity_names[finding->severity], colour ? PLAIN BOLD : "");
     print_safely(out, " ", finding->message, finding->repaired ? " (repaired)" : "");
     print_safely(out, colour ? PLAIN " [" : " [", finding->rule, "]\n");
-    print_body(out, finding->sites, finding->site_count, repeats, finding->hint);
+    size_t folded = 0;
+    for (const struct site *site = finding->sites; site < finding->sites + finding->site_count;
+         site++)
+        if (strcmp(site->role, "also") != 0 || folded++ < FOLDED_SHOWN)
+            print_site(out, site);
+    if (finding->folded > FOLDED_SHOWN)
+        fprintf(out, "  and %zu more like these, which --verbose reports one by one\n",
+                finding->folded - FOLDED_SHOWN);
+    print_line(out, "  test: ", finding->tests);
+    print_body(out, NULL, 0, repeats, finding->hint);
 }
 
 void text_print_waiting(FILE *out, const char *headline, const struct site *sites, size_t count) {

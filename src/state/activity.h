@@ -51,7 +51,7 @@ struct activity {
 
     /* The fields below need activities_lock. */
     uint32_t thread;
-    _Atomic(const struct python_place *) *python_place; /* the thread's python_released_at */
+    _Atomic(const void *) *python_place; /* the thread's python_released_at */
     struct activity *next;
     struct last_sample {
         uint64_t serial;

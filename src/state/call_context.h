@@ -60,7 +60,13 @@ INLINE struct call_context *call_copy(struct call_copy *copy, const struct call_
 
 /* Where in the program the call was made. */
 INLINE struct callsite site_of(const struct call_context *call) {
-    return callsite_from(call->id, caller_of(call).address, caller_of(call).stack);
+    return callsite_from(call->id, caller_of(call).address, caller_of(call).stack,
+                         caller_of(call).frame);
+}
+
+/* As site_of, where the callers are of no use. */
+INLINE struct callsite place_of(const struct call_context *call) {
+    return callsite_from(call->id, caller_of(call).address, caller_of(call).stack, NULL);
 }
 
 /* As enter_at, for a call whose site is registered, and has not been needed so far. */

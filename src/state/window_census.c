@@ -3,12 +3,13 @@
 void window_census_add(void *window, void *census) {
     const struct window *added = window;
     struct census_entry *entries = ((struct window_census *)census)->entries;
+    const void *line = site_place(added->created.address);
     size_t place = 0;
     while (place < CENSUS_PLACES - 1 && entries[place].count &&
-           entries[place].created.address != added->created.address)
+           site_place(entries[place].created.address) != line)
         place++;
     struct census_entry entry = entries[place];
-    if (entry.created.address != added->created.address)
+    if (site_place(entry.created.address) != line)
         entry = (struct census_entry){.created = added->created};
     entry.count++;
     entry.overwritten += entry.handle_at == added->handle_at;

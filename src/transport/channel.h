@@ -13,7 +13,8 @@
 struct message {
     struct message *prev, *next;
     MPI_Request request;
-    int to; /* a rank of MPI_COMM_WORLD */
+    int to;         /* a rank of MPI_COMM_WORLD */
+    uint32_t stack; /* in the control channel's outbox: one that it names, or 0 */
     struct message_header header;
     char payload[];
 };
@@ -30,6 +31,7 @@ struct channel {
     struct message *posted; /* receives for piggyback messages, oldest first */
     size_t posted_count;
     long long sent_less_received;
+    struct sent_stack *sent_stacks; /* for stack_transfer.h */
 };
 
 /* For the caller to fill the payload. NULL if there is no memory. */

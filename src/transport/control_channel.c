@@ -4,6 +4,8 @@
 #include "report/coverage.h"
 #include "transport/channel.h"
 #include "transport/host.h"
+#include "report/symbols/stack_table.h"
+#include "transport/stack_transfer.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -24,18 +26,20 @@ static int attentive_rounds;
 
 void control_channel_start(void) {
     static struct message_header
-        intake[1 + LARGEST_CONTROL_PAYLOAD / sizeof(struct message_header)];
+        intake[1 + LARGEST_SHARED_STACK / sizeof(struct message_header)];
     channel = (struct channel){job.everyone, TAG_MESSAGE, intake,
-                               .largest_payload = LARGEST_CONTROL_PAYLOAD};
+                               .largest_payload = LARGEST_SHARED_STACK};
+    stack_transfer_start();
 }
 
-void control_channel_enqueue(int to, int kind, const void *payload, size_t size) {
+void control_channel_enqueue(int to, int kind, const void *payload, size_t size, uint32_t stack) {
     struct message *message = message_new(to, kind, size);
     if (!message) {
         coverage_gap("there was no memory to tell another rank of an epoch");
         return;
     }
     memcpy(message->payload, payload, size);
+    message->stack = stack;
     message->next = control_outbox;
     while (!atomic_compare_exchange_weak(&control_outbox, &message->next, message))
         continue;
@@ -49,6 +53,7 @@ static NOINLINE void send_outbox(void) {
     LL_PREPEND(oldest_first, message);
     LL_FOREACH_SAFE(oldest_first, message, next) {
         int node_rank = node_rank_of(message->to);
+        stack_transfer(&channel, message->to, message->stack);
         channel_send(&channel, message);
         if (node_rank < 0)
             attentive_rounds = ROUNDS_AFTER_SENDING;

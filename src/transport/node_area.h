@@ -12,12 +12,14 @@ struct node_area {
     size_t rank_size; /* of the part for each rank */
     /* Of the address space for each rank. Call pages_reserve before the first write to a page. */
     size_t sparse_size;
+    size_t host_sparse_size; /* as sparse_size, once for the whole host */
 
     /* Set by node_segment_create. */
     void *of_host;
     void *of_own_rank;
     char *of_ranks;
     char *sparse;
+    void *host_sparse;
     size_t rank_stride;
     size_t sparse_stride;
 };

@@ -15,6 +15,7 @@ struct layout {
     size_t of_hosts;
     size_t of_ranks;
     size_t rank_stride;
+    size_t host_sparse;
     size_t sparse;
     size_t sparse_stride;
     size_t size;
@@ -28,8 +29,10 @@ static struct layout lay_out(struct node_area *const areas[]) {
         layout.of_ranks += round_up((*areas)->host_size, NODE_AREA_ALIGNMENT);
         layout.rank_stride += round_up((*areas)->rank_size, NODE_AREA_ALIGNMENT);
         layout.sparse_stride += round_up((*areas)->sparse_size, LARGEST_PAGE);
+        layout.sparse += round_up((*areas)->host_sparse_size, LARGEST_PAGE);
     }
-    layout.sparse = round_up(layout.of_ranks + ranks * layout.rank_stride, LARGEST_PAGE);
+    layout.host_sparse = round_up(layout.of_ranks + ranks * layout.rank_stride, LARGEST_PAGE);
+    layout.sparse += layout.host_sparse;
     layout.size = layout.sparse + ranks * layout.sparse_stride;
     return layout;
 }
@@ -39,12 +42,14 @@ static void place(struct node_area *const areas[], char *base) {
     for (struct node_area *area = NULL; (area = *areas); areas++) {
         area->of_host = base + next.of_hosts;
         area->of_ranks = base + next.of_ranks;
+        area->host_sparse = base + next.host_sparse;
         area->sparse = base + next.sparse;
         area->rank_stride = next.rank_stride;
         area->sparse_stride = next.sparse_stride;
         area->of_own_rank = node_area_of_rank(area, host.own_node_rank);
         next.of_hosts += round_up(area->host_size, NODE_AREA_ALIGNMENT);
         next.of_ranks += round_up(area->rank_size, NODE_AREA_ALIGNMENT);
+        next.host_sparse += round_up(area->host_sparse_size, LARGEST_PAGE);
         next.sparse += round_up(area->sparse_size, LARGEST_PAGE);
     }
 }
@@ -56,7 +61,7 @@ static char *map_shared(struct node_area *const areas[], MPI_Comm neighbours) {
     struct host_memory_request request = {.size = layout.size,
                                           .own_start = start,
                                           .own_size = own_part + layout.rank_stride - start,
-                                          .spare = layout.size - layout.sparse};
+                                          .spare = layout.size - layout.host_sparse};
     struct host_memory memory;
     return host_memory_map(&memory, neighbours, &request) == 0 ? memory.base : NULL;
 }

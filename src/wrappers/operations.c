@@ -44,7 +44,7 @@ static NOINLINE bool confirms_fence(struct window *window, int target, enum call
                                     struct caller caller) {
     if (!operation_confirms_fence(window, target))
         return false;
-    window_record_operation(window, callsite_from(id, caller.address, caller.stack));
+    window_record_operation(window, callsite_from(id, caller.address, caller.stack, caller.frame));
     return true;
 }
 

@@ -32,6 +32,20 @@ def finding(line=88, rank=0, **changes):
             "sites": changes.get("sites", [site(line, rank)])}
 
 
+def behind(number, *sides, shift=0, **changes):
+    """A finding at the one line of a wrapper, with a list of callers for each side. Its message is
+    its number."""
+    def side(names, rank):
+        callers = [{**frame(shift + 10 * len(name), name), "file": "src/app.c",
+                    "source": f"{callee}();"} for name, callee in zip(names, ["exchange", *names])]
+        return site(88 + shift, rank, role="conflict" if rank else "call",
+                    stack=[frame(88 + shift), *callers])
+    is_race = len(sides) > 1
+    return finding(number, message=str(number), places=str(len(sides)), pair=is_race,
+                   rule="race-rma" if is_race else "op-outside-epoch", **changes,
+                   sites=[side(names, rank) for rank, names in enumerate(sides)])
+
+
 def count(times, line=88):
     return {"record": "count", "fingerprint": f"{line:016x}", "count": times}
 

@@ -7,7 +7,7 @@ import unittest
 from xml.etree import ElementTree
 
 import journals
-from journals import END, count, finding, gap, process, site
+from journals import END, behind, count, finding, gap, process, site
 from support import ERRORS, HERE, UNCHECKED, USAGE, CommandTest
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "1"))
@@ -28,7 +28,8 @@ def sound_records(line):
     return [finding(line, window="halo", rule="deadlock" if line % 5 == 0 else "out-of-bounds",
                     ranks=[1, 0], bytes={"first": 8, "end": 24, "size": 16, "target": 1},
                     sites=[site(line, thread=9, detail="waits"), site(2, role="window")]),
-            count(4, line), {**known, "record": "blame", "ranks": [2]},
+            behind(100 + line, ["solve", "main"], ["save"], cause="7", test="a"),
+            {**known, "record": "test", "test": "b"}, count(4, line), {**known, "record": "blame", "ranks": [2]},
             {**known, "record": "window", "window": "other"}, {**epochs, **known}, epochs,
             gap("none"), END]
 

@@ -4,7 +4,7 @@ import unittest
 
 import journals
 from browser import CHROMIUM, Browser
-from journals import END, finding, frame, process, site
+from journals import END, behind, finding, frame, process, site
 from samples import HOSTILE, LEGIBLE, hostile_finding, site_in, write_source
 from support import CommandTest
 
@@ -143,6 +143,16 @@ class Page(CommandTest):
                          ["rank 2 waits for rank 0 waits for rank 1 waits for rank 2"])
         self.assertEqual(self.browser.each(".lane .name title, .lane text.fault"),
                          ["rank 2", "MPI_Win_lock 0", "rank 0", "MPI_Barrier"])
+
+    def test_a_race_has_a_lane_for_each_side_with_its_flush(self):
+        race = behind(1, ["solve"], ["save"])
+        race["sites"][0]["completion"] = {**frame(90), "call": "MPI_Win_flush"}
+        race["sites"][1] |= {"cause": True, "completion": {**frame(95), "call": "MPI_Win_unlock"}}
+        self.write(process(), race, END)
+        self.show()
+        pending, other = self.browser.each(".race .lane")
+        self.assertRegex(pending, r"^rank 1still pending.*MPI_Win_unlockhalo.c:95MPI_Puthalo.c:88$")
+        self.assertRegex(other, r"^rank 0pendingMPI_Win_flushhalo.c:90MPI_Put")
 
     def test_bytes_are_drawn_against_the_window(self):
         for first, end, size, bars, words in [

@@ -12,6 +12,7 @@ LATER = "20270102-030405-000001-cccc"
 class Merging(CommandTest):
     def test_the_json_has_the_documented_shape(self):
         self.write(process(), finding(), count(12), END)
+        stack = [{**frame(88), "source": "MPI_Put(edge);"}, {**frame(7, "main"), "source": None}]
         self.assertEqual(self.report(), {
             "crashes": [], "assumed_orders": 0, "capped_ranks": 0, "served_windows": 0,
             "format": 1, "complete": True, "checks": "rules",
@@ -20,8 +21,9 @@ class Merging(CommandTest):
                       "complete": True}],
             "findings": [{"rule": "op-outside-epoch", "severity": "error", "repaired": False,
                           "message": "put by rank 0 has no epoch", "hint": "open one", "count": 12,
-                          "ranks": [0], "windows": [""],
-                          "sites": [{**site(88), "job": JOB, "thread": None, "detail": None}]}],
+                          "ranks": [0], "windows": [""], "tests": [], "folded": 0,
+                          "sites": [{**site(88, stack=stack), "job": JOB,
+                                     "thread": None, "detail": None}]}],
             "waiting": [], "suppressed": [], "unused_suppressions": []})
 
     def test_a_finding_may_blame_other_ranks_than_its_writer(self):
@@ -40,7 +42,7 @@ class Merging(CommandTest):
         self.assertEqual(report["findings"], [])
 
     def test_what_the_binary_does_not_tell_is_null(self):
-        bare = {**frame(88), "file": None, "line": None, "function": None}
+        bare = {**frame(88), "file": None, "line": None, "function": None, "source": None}
         self.write(process(), finding(sites=[site(88, **{"source": None, "stack": [bare]})]), END)
         self.assertEqual(self.report()["findings"][0]["sites"][0]["stack"], [bare])
 

@@ -4,7 +4,7 @@ import os
 import unittest
 from urllib.parse import unquote
 
-from journals import END, count, finding, frame, process, site
+from journals import END, behind, count, finding, frame, process, site
 from samples import HOSTILE, LEGIBLE, hostile_finding, site_in, write_source
 from support import ERRORS, CommandTest
 
@@ -114,6 +114,14 @@ class Sarif(CommandTest):
                     finding(sites=[site(88, function="other")]),
                     finding(sites=[site(88), site(3, role="holder")])]
         self.assertEqual(len({self.fingerprints(each)[0] for each in variants}), len(variants))
+
+    def test_each_caller_keeps_its_fingerprint_beside_a_new_one(self):
+        (old,) = self.fingerprints(behind(1, ["solve", "main"], ["save", "main"]))
+        both = self.fingerprints(behind(1, ["a", "main"], ["b", "main"], shift=3),
+                                 behind(2, ["save", "main"], ["solve", "main"], shift=3))
+        self.assertEqual([each == old for each in both], [False, True])
+        self.assertEqual([result["partialFingerprints"]["primaryLocationLineHash"]
+                          for result in self.sarif()["results"]], both)
 
     def test_a_suppressed_finding_is_left_out_or_marked(self):
         self.write(process(), finding(1), finding(2, suppressed=True), END)

@@ -3,7 +3,7 @@ import json
 import os
 import unittest
 
-from journals import END, finding, frame, process, site
+from journals import END, behind, finding, frame, process, site
 from support import ERRORS, HERE, USAGE, CommandTest
 
 SAMPLE = (HERE / "format-1" / "accepted.supp").read_text()
@@ -96,6 +96,47 @@ class Matching(SuppressionTest):
         self.applying("* file=halo.c", "--strict")
 
 
+class Callers(SuppressionTest):
+    def setUp(self):
+        super().setUp()
+        self.write(process(), behind(1, ["solve", "main"]), behind(2, ["save", "main"]),
+                   behind(3, ["solve", "retry", "main"]),
+                   behind(4, ["solve", "main"], ["save", "main"]), END)
+
+    def left_by(self, text):
+        report = json.loads(self.applying(text, "--format", "json").stdout)
+        return sorted(int(each["message"]) for each in report["findings"])
+
+    def test_callers_are_named_from_the_inside_out(self):
+        for text, left in {
+            "* caller=solve": [2], "* caller=exchange": [1, 2, 3, 4], "* caller=app.c": [],
+            "* caller=solve caller=main": [2], "* caller=main caller=solve": [1, 2, 3, 4],
+            "* caller=s* callers=3": [1, 2, 4], "* caller=* caller-source=retry*": [1, 2, 4],
+            "* caller=save with caller=solve": [1, 2, 3],
+            "* caller=save with caller=save": [1, 2, 3, 4],
+        }.items():
+            with self.subTest(text):
+                self.assertEqual(self.left_by(text), left)
+
+    def test_the_sample_of_format_2(self):
+        self.assertEqual(self.left_by((HERE / "format-2" / "accepted.supp").read_bytes()), [3])
+
+    def test_format_1_knows_no_callers(self):
+        self.assertEqual(self.left_by("format 1\n* function=exchange"), [])
+        said = self.applying("format 1\n* caller=a", status=USAGE).stderr
+        self.assertIn("needs 'format 2'", said)
+
+    def test_a_baseline_holds_when_lines_move_but_not_for_other_callers(self):
+        text = self.rmaguard("report", "--format", "suppressions", self.out).stdout
+        unknown = behind(5, ["save", "main"], [])
+        unknown["sites"][1]["lacks_callers"] = True
+        self.write(process(), behind(1, ["solve", "main"], shift=10),
+                   behind(2, ["save", "main"], ["solve", "main"], shift=10), unknown,
+                   behind(6, ["load", "main"]), behind(7, ["save", "retry", "main"]),
+                   behind(8, ["save", "main"], ["load", "main"]), behind(9, []), END)
+        self.assertEqual(self.left_by(text), [6, 7, 8, 9])
+
+
 class Spelling(SuppressionTest):
     def test_what_editors_do_changes_nothing(self):
         self.write(process(), *ONE_FOR_EACH_ENTRY, finding(5, rule="rank-invalid"), END)
@@ -124,7 +165,11 @@ class Spelling(SuppressionTest):
             "* function=": "function= has no value",
             '* window="ghost': "the quote after window= is not closed",
             "* file=a file=b": "file= is given twice",
-            "format 2": "has format 2",
+            "* caller-source=x": "right after a caller=",
+            "* callers=main": "callers= takes a number",
+            "* file=a with file=b with": "with is given twice",
+            "* " + "caller=a " * 200: "at most 128 conditions",
+            "format 3": "has format 3",
             "format one": "takes a number",
         }.items():
             with self.subTest(line):
@@ -177,7 +222,7 @@ class Baseline(SuppressionTest):
                    finding(2, severity="note", rule="win-leaked"), END)
         text = self.baseline()
         self.assertEqual(text.splitlines()[1:], [
-            "format 1",
+            "format 2",
             "op-outside-epoch file=src/halo.c function=exchange source=MPI_Put(edge);"])
         moved = {**frame(40), "file": "/elsewhere/src/halo.c"}
         self.write(process(), finding(40, sites=[site(40) | moved]),

@@ -39,7 +39,7 @@ class WrongUse(CommandTest):
         self.refused("report --halt .", "'--halt'", "--format")
 
     def test_operands_and_values_are_counted(self):
-        for arguments in ("run", "run --enforce --", "exec", "report", "report . ."):
+        for arguments in ("run", "run --enforce --", "exec", "report"):
             self.refused(arguments, "usage: rmaguard")
         self.refused("run --out", "--out needs a value")
 

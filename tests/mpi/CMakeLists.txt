@@ -25,12 +25,13 @@ unset(CMAKE_REQUIRED_FLAGS)
 file(GLOB declared_programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      rules/*.c legal/*.c locks/*.c hybrid/*.c shared/*.c matching/*.c hangs/*.c hangs/*.f90
      arguments/*.c arguments/*.f90 lifetime/*.c lifetime/*.cpp lifetime/*.f90
-     harm/*.c harm/*.cpp harm/*.f90 soak/*.c soak/*.cpp faults/*.c faults/*.f90 races/*.c races/*.f90 memory/*.c memory/*.cpp memory/*.f90
+     harm/*.c harm/*.cpp harm/*.f90 soak/*.c soak/*.cpp faults/*.c faults/*.f90 blame/*.c blame/*.f90
+     races/*.c races/*.f90 memory/*.c memory/*.cpp memory/*.f90
      languages/*.c languages/*.cpp languages/*.f90 languages/*.py)
 file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      preload/*_test.py shared/*_test.py matching/*_test.py hangs/*_test.py
      arguments/*_test.py lifetime/*_test.py faults/*_test.py races/*_test.py
-     memory/*_test.py harm/*_test.py soak/*_test.py)
+     blame/*_test.py memory/*_test.py harm/*_test.py soak/*_test.py)
 file(GLOB folder_extras CONFIGURE_DEPENDS */tests.cmake harm/*.cmake)
 
 add_library(small-stack OBJECT support/small_stack.c)
@@ -147,7 +148,7 @@ foreach(family IN LISTS tested_mpis)
     add_program(${source})
     if(source MATCHES "^hangs/") # These jobs mostly sleep.
       add_python_test(${family}/${name} runner --jobs 12 ${programs} ${source})
-    elseif(source MATCHES "^(harm|lifetime|faults|races|memory|soak)/") # These mostly wait for their launcher.
+    elseif(source MATCHES "^(blame|harm|lifetime|faults|races|memory|soak)/") # These mostly wait for their launcher.
       add_python_test(${family}/${name} runner --jobs 3 ${programs} ${source})
     elseif(source MATCHES "^matching/") # These pause to skew their ranks.
       add_python_test(${family}/${name} runner --jobs 2 ${programs} ${source})

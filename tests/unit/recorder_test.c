@@ -91,10 +91,46 @@ TEST(polling_is_told_from_other_loads) {
 }
 #endif
 
+static size_t calls_of(const struct recorder *recorder, uint64_t addresses[]) {
+    size_t count = 0;
+    unsigned context = (unsigned)(recorder->context_bits >> CONTEXT_SHIFT);
+    for (; context > OUTERMOST_CONTEXT; context = recorder->contexts[context].outer)
+        addresses[count++] = recorder->contexts[context].address;
+    assert_int_equal(context, OUTERMOST_CONTEXT);
+    return count;
+}
+
+/* A jump leaves several calls at once, and only the next stack pointer shows it. */
+TEST(a_context_is_the_calls_in_progress) {
+    enum { DEEPEST = 12, TOP = 1000 };
+    struct recorder *recorder = make_recorder(64);
+    uint64_t seed = 1;
+    uint64_t calls[DEEPEST];
+    for (unsigned step = 0, depth = 0; step < 100000; step++) {
+        const bool jumps = random_below(&seed, 8) == 0;
+        depth = jumps ? random_below(&seed, depth + 1) : depth;
+        if (depth < DEEPEST && (jumps || depth == 0 || random_below(&seed, 3))) {
+            calls[depth] = BASE + 4 * depth + random_below(&seed, 4);
+            recorder_call(recorder, calls[depth], TOP - depth);
+            depth++;
+        } else {
+            recorder_unwind(recorder, TOP - --depth);
+        }
+        recorder_tidy_contexts(recorder);
+        recorder_note(&source, recorder, access_key(BASE, 0), BASE, BASE + 1);
+        uint64_t found[DEEPEST];
+        assert_int_equal(calls_of(recorder, found), depth);
+        for (unsigned i = 0; i < depth; i++)
+            assert_int_equal(found[i], calls[depth - 1 - i]);
+    }
+    free(recorder);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(runs_hold_exactly_the_bytes_of_each_site),
         cmocka_unit_test(columns_fold_into_rows),
+        cmocka_unit_test(a_context_is_the_calls_in_progress),
 #ifdef __x86_64__
         cmocka_unit_test(polling_is_told_from_other_loads),
 #endif

@@ -44,7 +44,8 @@ TEST(a_receive_is_unanswered_only_if_its_message_was_never_sent) {
 }
 
 /* The channel is not in the core, and nothing here may send. */
-void control_channel_enqueue(int to, int kind, const void *payload, size_t size) {
+void control_channel_enqueue(int to, int kind, const void *payload, size_t size, uint32_t stack) {
+    (void)stack;
     (void)payload;
     fail_msg("%zu bytes of kind %d were sent to rank %d", size, kind, to);
 }

@@ -47,7 +47,8 @@ TEST(readers_lose_nothing_while_it_grows) {
 }
 
 /* The channel is not in the core, and nothing here may send. */
-void control_channel_enqueue(int to, int kind, const void *payload, size_t size) {
+void control_channel_enqueue(int to, int kind, const void *payload, size_t size, uint32_t stack) {
+    (void)stack;
     (void)payload;
     fail_msg("%zu bytes of kind %d were sent to rank %d", size, kind, to);
 }

@@ -13,7 +13,8 @@ static FILE *capture(void) {
 }
 
 TEST(a_name_cannot_forge_a_line_or_steer_the_terminal) {
-    struct site site = {.label = "window \"é\n\033[2J\xc0\xaf\xed\xa0\x80\" created",
+    struct site site = {.role = "window",
+                        .label = "window \"é\n\033[2J\xc0\xaf\xed\xa0\x80\" created",
                         .rank = 3,
                         .place = {.module = "app", .offset = 0x14f2}};
     struct finding finding = {.rule = "id",

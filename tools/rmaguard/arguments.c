@@ -3,6 +3,7 @@
 #include "allocate.h"
 #include "launch/environment.h"
 #include "os/stderr.h"
+#include "report/severities.h"
 
 #include <getopt.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@ enum {
     FLAG_FORMAT = 256,
     FLAG_SOURCE_ROOT,
     FLAG_DEBUG,
+    FLAG_ALL_RUNS,
     FLAG_MPI,
     FLAG_PROBES,
     FLAG_TIME_LIMIT,
@@ -30,6 +32,8 @@ static const struct own_flag {
      "what paths are made relative to (default: the working directory)"},
     {REPORTS, FLAG_DEBUG, "debug", "PATH",
      "a debug file for a stripped binary, or a folder of them; may be repeated"},
+    {REPORTS, FLAG_ALL_RUNS, "all-runs", NULL,
+     "merge every run of each folder, not only the latest"},
     {EXAMINES, FLAG_FORMAT, "format", "FORMAT", "text or json (default: text)"},
     {EXAMINES, FLAG_MPI, "mpi", "LIBRARY",
      "mpich, openmpi, abi, or the path of a libmpi.so (default: the launcher's)"},
@@ -46,6 +50,8 @@ static bool accepts(enum command_kind kind, const struct option_spec *spec) {
            spec->field == offsetof(struct options, strict) ||
            spec->field == offsetof(struct options, error_exitcode) ||
            spec->field == offsetof(struct options, suppressions) ||
+           spec->field == offsetof(struct options, severity) ||
+           spec->field == offsetof(struct options, wrappers) ||
            spec->field == offsetof(struct options, verbose);
 }
 
@@ -80,7 +86,8 @@ static void list_flags(struct option *flags, enum command_kind kind) {
     *flags++ = (struct option){"help", no_argument, NULL, 'h'};
     for (const struct own_flag *own = own_flags; own < own_flags + COUNT_OF(own_flags); own++)
         if (own->kind == kind)
-            *flags++ = (struct option){own->flag, required_argument, NULL, own->code};
+            *flags++ = (struct option){own->flag, own->argument ? required_argument : no_argument,
+                                       NULL, own->code};
     for (int i = 0; i < OPTION_COUNT; i++) {
         const struct option_spec *spec = &option_specs[i];
         /* A switch may have a value, so that --enforce=no overrides its variable. */
@@ -91,13 +98,14 @@ static void list_flags(struct option *flags, enum command_kind kind) {
 }
 
 static void refuse_flag(char **argv, const struct option *flags) {
-    char known[256] = "";
+    char known[512] = "";
     size_t length = 0;
     for (const struct option *flag = flags; flag->name && length < sizeof known; flag++)
         length += (size_t)snprintf(known + length, sizeof known - length, "%s--%s",
                                    length ? ", " : "", flag->name);
     char letter[] = {'-', (char)optopt, '\0'};
-    say("%s has no flag '%s': use %s", argv[0], optopt ? letter : argv[optind - 1], known);
+    say("%s has no flag '%s': use %s", argv[0],
+        optopt && optopt < FLAG_FORMAT ? letter : argv[optind - 1], known);
 }
 
 static bool read_flags(struct arguments *arguments, enum command_kind kind, int argc, char **argv) {
@@ -115,6 +123,8 @@ static bool read_flags(struct arguments *arguments, enum command_kind kind, int 
             arguments->source_root = optarg;
         } else if (flag == FLAG_DEBUG) {
             *next_debug_path++ = optarg;
+        } else if (flag == FLAG_ALL_RUNS) {
+            arguments->all_runs = true;
         } else if (flag == FLAG_MPI) {
             arguments->mpi = optarg;
         } else if (flag == FLAG_PROBES) {
@@ -141,7 +151,8 @@ bool arguments_parse(struct arguments *arguments, enum command_kind kind, int ar
     if (!read_variables(&arguments->options, kind) || !read_flags(arguments, kind, argc, argv))
         return false;
     struct option_error error;
-    if (options_validate(&arguments->options, &error))
+    if (options_validate(&arguments->options, &error) &&
+        severities_read(&chosen_severities, arguments->options.severity, &error))
         return true;
     say("%s", error.text);
     return false;

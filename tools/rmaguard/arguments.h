@@ -18,6 +18,7 @@ struct arguments {
     const char *source_root;
     const char *mpi, *probes, *time_limit;
     const char **debug_paths; /* ends with NULL; the caller frees it */
+    bool all_runs;
     bool help;
     char **operands; /* ends with NULL */
 };

@@ -1,6 +1,8 @@
 /* Chooses the subcommand, and prints the help. */
 #include "commands.h"
+#include "common/test_commands.h"
 #include "launch/agent.h"
+#include "launch/ctest.h"
 #include "os/stderr.h"
 
 #include <errno.h>
@@ -20,8 +22,8 @@ static const struct command commands[] = {
      "Around the launcher: one merged report on stderr, and one exit status."},
     {"exec", LAUNCHES, command_exec, "[--] PROGRAM [ARGUMENT...]",
      "Inside the launcher, once for each rank."},
-    {"report", REPORTS, command_report, "DIR",
-     "Prints the latest run that --out kept in DIR, on stdout."},
+    {"report", REPORTS, command_report, "DIR...",
+     "Prints the latest run that --out kept in each DIR, as one report on stdout."},
     {"doctor", EXAMINES, command_doctor, "[--] LAUNCHER [ARGUMENT...]",
      "Tests the launcher's MPI library itself, and says what to do about its faults."},
 };
@@ -67,7 +69,7 @@ static int run_parsed(const struct command *command, const struct arguments *arg
         arguments_print_help(stdout, command->kind);
         return 0;
     }
-    if (!arguments->operands[0] || (command->kind == REPORTS && arguments->operands[1])) {
+    if (!arguments->operands[0]) {
         say("usage: rmaguard %s [FLAG...] %s", command->name, command->operands);
         return STATUS_USAGE;
     }
@@ -104,6 +106,10 @@ static int dispatch(int argc, char **argv) {
         return explain(argv + 2);
     if (strcmp(name, AGENT_COMMAND) == 0 && argc > 3)
         return agent_main(argv[2], argv + 3);
+    if (strcmp(name, LIST_TESTS_COMMAND) == 0 && argc > 3) {
+        ctest_list_tests(argv[2], argv + 3);
+        return 0;
+    }
     if (asks_for_help(name)) {
         print_help();
         return 0;

@@ -8,7 +8,7 @@ if(NOT HAVE_SANITIZERS)
   return()
 endif()
 
-set(readers report/suppressions.c report/text.c util/utf8.c)
+set(readers report/frame_names.c report/suppressions.c report/text.c util/utf8.c)
 list(TRANSFORM readers PREPEND ${PROJECT_SOURCE_DIR}/src/)
 add_executable(rmaguard-sanitized $<TARGET_PROPERTY:rmaguard,SOURCES> ${readers})
 foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS LINK_LIBRARIES)

@@ -133,8 +133,13 @@ void report_coverage(const struct operands *operands, struct coverage coverage,
         return;
     struct raw_finding *raw = OPERATION_FINDING(operands, RULE_DYNAMIC_UNATTACHED);
     if (is_truncated_address(table, operands->displacement))
-        raw->hint = "on a dynamic window a displacement is an address, and this looks like one "
-                    "cut to 32 bits: keep and send it as an MPI_Aint";
+        raw->hint =
+            callsite_is_in_fortran(operands->call)
+                ? "on a dynamic window a displacement is an address, and this looks like one cut "
+                  "to a default "
+                  "INTEGER: keep it in an INTEGER(KIND=MPI_ADDRESS_KIND), and send it as MPI_AINT"
+                : "on a dynamic window a displacement is an address, and this looks like one "
+                  "cut to 32 bits: keep and send it as an MPI_Aint";
     report_finding(raw,
                    "%s %s addresses 0x%" PRIx64 "..0x%" PRIx64
                    " of a dynamic window, where rank %d has attached %s",

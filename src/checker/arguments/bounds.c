@@ -61,8 +61,11 @@ static COLD void report_outside(const struct operands *operands, const struct sp
     const struct datatype *type = operands->sides[TARGET].lookup.type;
     char hint[HINT_SIZE];
     const struct byte_range bytes = {span->first, span->end, span->window_size, operands->target};
+    const char *of_fortran = hint_of_default_integer(
+        operands->call, span->displacement, span->window_size / (span->unit > 0 ? span->unit : 1));
     const struct raw_finding *raw =
-        OPERATION_FINDING(operands, RULE_OUT_OF_BOUNDS, .hint = likely_cause(span, type, hint),
+        OPERATION_FINDING(operands, RULE_OUT_OF_BOUNDS,
+                          .hint = of_fortran ? of_fortran : likely_cause(span, type, hint),
                           .bytes = span->overflows ? NULL : &bytes);
     if (span->overflows)
         report_finding(
@@ -80,11 +83,13 @@ static COLD void report_outside(const struct operands *operands, const struct sp
 }
 
 static COLD void report_negative(const struct operands *operands, const struct extent *extent) {
-    struct raw_finding *raw = OPERATION_FINDING(operands, RULE_DISP_NEGATIVE);
+    struct raw_finding *raw = OPERATION_FINDING(
+        operands, RULE_DISP_NEGATIVE,
+        .hint = hint_of_default_integer(operands->call, operands->displacement, INT32_MAX));
     if (extent->unit > 0 && has_wrapped(operands->displacement, extent))
         raw->hint = "it looks like a 32-bit wrap: compute the displacement as an MPI_Aint";
-    report_finding(raw, "%s gives displacement %" PRId64 " in rank %d's window", operands->name,
-                   operands->displacement, operands->target);
+    report_finding(raw, "%s gives the negative displacement %" PRId64 " in rank %d's window",
+                   operands->name, operands->displacement, operands->target);
 }
 
 void check_alignment(const struct operands *operands, int64_t offset, const struct extent *extent) {

@@ -10,7 +10,9 @@ void check_size(struct callsite call, int64_t size) {
     const char *wrap = "it looks like a 32-bit wrap: compute the size as an MPI_Aint";
     if (size < 0)
         report_finding(CALL_FINDING(RULE_CREATE_ARGS, call,
-                                    .hint = size >= INT32_MIN && size < -SMALL ? wrap : NULL),
+                                    .hint = size >= INT32_MIN && size < -SMALL
+                                                ? wrap
+                                                : hint_of_default_integer(call, size, INT32_MAX)),
                        "%s is given a size of %" PRId64, call_name(call.call), size);
 }
 

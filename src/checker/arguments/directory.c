@@ -177,7 +177,7 @@ uint32_t directory_add(struct directory *directory, uint64_t first, uint64_t end
 static void tell(const struct directory *directory, int rank, uint64_t detaches) {
     struct subscription_message message = {directory->window, detaches, directory->rank};
     control_channel_enqueue(rank_map_at(&directory->rank_map, rank), message_kind, &message,
-                            sizeof message);
+                            sizeof message, 0);
 }
 
 void directory_remove(struct directory *directory, uint32_t entry) {

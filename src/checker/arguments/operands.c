@@ -34,8 +34,9 @@ static const struct datatype *check_one_basic_type(const struct operands *operan
             return NULL;
         }
         if (common && common != basic) {
-            report_finding(raw, "%s has %s in the %s and %s in the %s", operands->name,
-                           common->name, role_names[first], basic->name, role_names[role]);
+            report_finding(
+                raw, "%s needs one type throughout, but has %s in the %s and %s in the %s",
+                operands->name, common->name, role_names[first], basic->name, role_names[role]);
             return NULL;
         }
         first = role;
@@ -56,10 +57,11 @@ static void check_accumulated_types(const struct operands *operands) {
     const struct datatype *type = operands->sides[TARGET].lookup.type;
     if (operands->form == FORM_COMPARE_AND_SWAP) {
         if (!(type->uses >> USE_IN_COMPARE_AND_SWAP & 1))
-            report_finding(OPERATION_FINDING(operands, RULE_CAS_TYPE,
-                                             .grading = grade(type, USE_IN_COMPARE_AND_SWAP)),
-                           "MPI_Compare_and_swap is given %s, which is no integer, logical or byte",
-                           type->name ? type->name : "a derived datatype");
+            report_finding(
+                OPERATION_FINDING(operands, RULE_CAS_TYPE,
+                                  .grading = grade(type, USE_IN_COMPARE_AND_SWAP)),
+                "MPI_Compare_and_swap is given %s, which is not an integer, logical or byte type",
+                type->name ? type->name : "a derived datatype");
         return;
     }
     if (operands->form == FORM_FETCH_AND_OP && !datatype_is_predefined(type)) {

@@ -24,7 +24,7 @@ bool caller_was_seen_slowly(enum call call, const void *address) {
 /* Sites are told apart from callers, since behind a language binding many have one caller. */
 static bool is_first_from(struct callsite call) {
     static _Atomic bool seen_sites[1 << SEEN_BITS];
-    return is_first_time(seen_sites, call.address);
+    return is_first_time(seen_sites, site_place(call.address));
 }
 
 static void look_up(struct operand *operand, struct buffer buffer) {

@@ -108,6 +108,7 @@ static void examine_stack(void) {
 /* Returns room for the site's detail. */
 static char *add_site(const char *role, const char *what, enum call call, const void *address) {
     size_t index = crash.site_count;
+    address = site_place(address);
     const struct python_place *line = python_place_at(address);
     snprintf(labels[index], sizeof labels[index], "%s %s", what, call_name(call));
     sites[index] =

@@ -3,6 +3,7 @@
 #include "checker/deadlock/wait_graph.h"
 #include "state/comms.h"
 #include "transport/host.h"
+#include "report/symbols/stack_table.h"
 
 #include <string.h>
 
@@ -13,12 +14,12 @@ static const struct activity *threads;
 #define ADD(kind, subject, peer, body)                                                             \
     ((body) = snapshot_add(&writer, kind, subject, peer, sizeof *(body)))
 
-static struct wait_fact *add_wait(struct callsite site, const struct dependency_list *list) {
+static void add_wait(struct callsite site, const struct dependency_list *list) {
     size_t dependencies = list->count * sizeof *list->dependencies;
     struct wait_fact *wait =
         snapshot_add(&writer, FACT_WAIT, 0, (int)site.thread, sizeof *wait + dependencies);
     if (!wait)
-        return NULL;
+        return;
     wait->site = own_site(site);
     wait->mode = list->mode;
     wait->dependency_count = list->count;
@@ -26,15 +27,6 @@ static struct wait_fact *add_wait(struct callsite site, const struct dependency_
     writer.snapshot->is_in_rma |= wait_is_on_window(wait);
     for (uint32_t i = 0; i < list->count; i++)
         writer.snapshot->wants_lock |= list->dependencies[i].kind == DEPENDENCY_LOCK;
-    return wait;
-}
-
-static void add_callers(struct wait_fact *wait, const struct activity *activity, const void *site) {
-    const void *callers[CALLERS_KEPT];
-    wait->caller_count = (uint32_t)callsite_callers(
-        site, load_relaxed(activity->stack), load_relaxed(activity->frame), callers, CALLERS_KEPT);
-    for (uint32_t i = 0; i < wait->caller_count; i++)
-        wait->callers[i] = own_site((struct callsite){.address = callers[i]});
 }
 
 static void add_waits(const struct capture_params *params) {
@@ -47,10 +39,11 @@ static void add_waits(const struct capture_params *params) {
                                                               load_relaxed(each->stack),
                                                               load_relaxed(*each->python_place));
             dependencies_of_call(&list, each, &params->requests);
-            struct wait_fact *wait = add_wait(site, &list);
-            if (wait && params->with_callers && load_relaxed(each->serial) == each->seen.serial &&
+            if (params->with_callers && load_relaxed(each->serial) == each->seen.serial &&
                 activity_current(each).wait_kind != IDLE)
-                add_callers(wait, each, site.address);
+                site.address = callsite_with_callers_in(site.address, load_relaxed(each->stack),
+                                                        load_relaxed(each->frame));
+            add_wait(site, &list);
         } else if (activity_is_polling(each, params->now)) {
             dependencies_of_poll(&list, each);
             if (list.count > 0)
@@ -204,6 +197,30 @@ static void add_flows(void) {
     }
 }
 
+static void add_stack(const struct portable_site *site) {
+    const struct shared_stack *stack = stack_table_find(site->stack);
+    void *body = stack ? snapshot_add(&writer, FACT_STACK, stack->id, 0, stack->size) : NULL;
+    if (body)
+        memcpy(body, stack, stack->size);
+}
+
+/* The stacks of the calls that a deadlock's report names. */
+static void add_stacks(void) {
+    for (const struct fact *fact = NULL; (fact = snapshot_next(writer.snapshot, fact));) {
+        if (fact->kind == FACT_WAIT)
+            add_stack(&((const struct wait_fact *)fact_body(fact))->site);
+        else if (fact->kind == FACT_HOLD)
+            add_stack(&((const struct hold_fact *)fact_body(fact))->site);
+        if (fact->kind != FACT_WINDOW || !is_waited_on(fact->subject))
+            continue;
+        const struct window_fact *window = fact_body(fact);
+        add_stack(&window->label.created);
+        add_stack(&window->collective_sites[0]);
+        for (enum side side = 0; side < SIDES; side++)
+            add_stack(&window->latest[side].site);
+    }
+}
+
 /* The most useful facts come first, since what does not fit is left out and proves nothing. */
 void capture(struct snapshot *snapshot, size_t room, const struct activity *activities,
              const struct capture_params *params) {
@@ -229,4 +246,6 @@ void capture(struct snapshot *snapshot, size_t room, const struct activity *acti
     biased_lock_resume(&sync_states_lock, owner);
     snapshot->doubt = (uint8_t)(writer.overflowed ? DOUBT_ROOM : params->stall.doubt);
     snapshot->has_uncounted_wildcards = traffic.uncounted_wildcards != 0;
+    if (params->with_callers && !host.is_whole_job)
+        add_stacks();
 }

@@ -230,7 +230,7 @@ static size_t list_bystanders(struct location_list *list, const struct global_sn
                 list_wait(list, snapshots, waiter, rank_state_wait(waiter, 0));
             location->role = "bystander";
             location->what = "also stuck in";
-            location->caller_count = 0;
+            location->site.stack = 0;
             shown++;
         }
     }

@@ -1,5 +1,7 @@
 #include "checker/deadlock/global_snapshot.h"
 
+#include "report/symbols/stack_table.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,7 +44,10 @@ void global_snapshot_add(struct global_snapshot *snapshots, const struct snapsho
     }
     memcpy(state.snapshot, snapshot, snapshot->size);
     for (const struct fact *fact = NULL; (fact = snapshot_next(state.snapshot, fact));)
-        state.facts[state.fact_count++] = fact;
+        if (fact->kind == FACT_STACK)
+            stack_table_add(fact_body(fact));
+        else
+            state.facts[state.fact_count++] = fact;
     qsort(state.facts, state.fact_count, sizeof(struct fact *), by_key);
     snapshots->states[snapshot->rank] = state;
 }

@@ -44,7 +44,8 @@ enum fact_kind {
     FACT_WINDOW,
     FACT_PAIR,
     FACT_HOLD,
-    FACT_FLOW
+    FACT_FLOW,
+    FACT_STACK /* a struct shared_stack, for the ranks of other hosts */
 };
 
 /* The first three fields are the fact's key. Its body follows. */
@@ -58,13 +59,9 @@ struct fact {
 /* Whether a wait needs all its dependencies (the AND model), or any one (OR), or only polls. */
 enum wait_mode { NEEDS_ALL, NEEDS_ANY, POLLS };
 
-enum { CALLERS_KEPT = 12 };
-
 /* One for each waiting thread; the key's peer is the thread. */
 struct wait_fact {
-    struct portable_site site;
-    struct portable_site callers[CALLERS_KEPT]; /* only once a deadlock is suspected */
-    uint32_t caller_count;
+    struct portable_site site; /* It has a stack at the latest once a deadlock is suspected. */
     uint32_t mode;
     uint32_t dependency_count;
     struct wait_dependency dependencies[];

@@ -188,8 +188,6 @@ struct related_location *list_wait(struct location_list *list,
     struct related_location *location =
         list_location(list, (struct related_location){.role = "wait",
                                                       .site = wait->site,
-                                                      .callers = wait->callers,
-                                                      .caller_count = wait->caller_count,
                                                       .names_thread = rank_state_wait(waiter, 1)});
     add(location, wait->mode == POLLS ? "polls for " : "waits for ");
     struct wait_edge edge = {snapshots, waiter, wait, NULL};

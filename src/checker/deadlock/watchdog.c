@@ -194,7 +194,8 @@ static bool publish(void) {
     if (snapshot->is_idle)
         log_summarise(&summary);
     snapshot->has_error = summary.findings[SEVERITY_ERROR] > summary.repaired_errors;
-    snapshot->outlives_deadlock = !config.options->ends_deadlocks && !config.options->halt;
+    snapshot->outlives_deadlock = (!config.options->ends_deadlocks && !config.options->halt) ||
+                                  (config.options->stop && log_has_errors);
     return snapshot_slot_publish(snapshot);
 }
 
@@ -202,7 +203,7 @@ static bool publish(void) {
 static bool look_at_threads(uint64_t now, bool is_confirming) {
     struct activity *activities = activities_lock();
     struct stall stall = stall_detect(activities, now);
-    if (config.any_enforces && config.options->stall_time)
+    if (config.any_enforces && config.options->stall_time && !config.options->stop)
         stall_note_idleness(&stall, activities, (uint64_t)config.options->stall_time * SECOND, now);
     bool has_moved = !snapshot || stall_differs(&stall, &published.stall);
     bool wants_callers = is_confirming && stall.position_hash && !has_moved;

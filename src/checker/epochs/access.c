@@ -84,7 +84,8 @@ void check_passive(struct window *window, struct callsite call) {
     enum rule rule =
         call.call == CALL_Win_sync ? RULE_SYNC_OUTSIDE_PASSIVE : RULE_FLUSH_OUTSIDE_PASSIVE;
     report_finding(WINDOW_FINDING(window, rule, call, OPENED_BY(active_epoch(window))),
-                   "%s outside a lock epoch", call_name(call.call));
+                   "%s outside a lock epoch: this process holds no lock on the window",
+                   call_name(call.call));
 }
 
 void check_flush(struct window *window, struct callsite call, int64_t target) {

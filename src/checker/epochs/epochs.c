@@ -10,22 +10,22 @@ static void report_if_in_fence(struct window *window, struct callsite call, enum
                                        {"epoch", "epoch opened", window->fenced}}),
             rule == RULE_NOPRECEDE_VIOLATED
                 ? "%s asserts MPI_MODE_NOPRECEDE, but has operations to complete"
-                : "%s while operations await their closing fence",
+                : "%s while operations are pending that only another MPI_Win_fence completes",
             call_name(call.call));
 }
 
 static void report_if_in_start(struct window *window, struct callsite call, enum rule rule) {
     if (load_relaxed(window->start.open))
         report_finding(WINDOW_FINDING(window, rule, call, OPENED_BY(window->start.opened)),
-                       "%s while a start towards %s awaits MPI_Win_complete", call_name(call.call),
-                       name_group(&window->start).text);
+                       "%s while the MPI_Win_start for ranks %s has had no MPI_Win_complete",
+                       call_name(call.call), name_group(&window->start).text);
 }
 
 static void report_if_in_post(struct window *window, struct callsite call, enum rule rule) {
     if (load_relaxed(window->post.open))
         report_finding(WINDOW_FINDING(window, rule, call, OPENED_BY(window->post.opened)),
-                       "%s while a post to %s awaits MPI_Win_wait", call_name(call.call),
-                       name_group(&window->post).text);
+                       "%s while the MPI_Win_post for ranks %s has had no MPI_Win_wait",
+                       call_name(call.call), name_group(&window->post).text);
 }
 
 static void report_if_in_lock(struct window *window, struct callsite call, enum rule rule) {
@@ -128,6 +128,9 @@ void report_overlap(struct window *window, struct callsite call, int target,
                        name_locked(target).text, name_locked(held->target).text);
         return;
     }
+    /* Another thread is leaving an epoch that it shared with this one, which has been reported. */
+    if (held->site.thread == call.thread && remedy == REMEDY_SERIALISED)
+        return;
     const struct raw_finding *raw = WINDOW_FINDING(
         window, RULE_THREAD_EPOCH_RACE, call, .repaired = remedy == REMEDY_SERIALISED,
         .related = {{"holder", "epoch opened", held->site}}, .hint = unrepaired_hints[remedy]);

@@ -23,7 +23,7 @@ static struct callsite call_of_another_thread(uint32_t thread) {
 
 void check_thread_level(struct callsite call) {
     if (callers.level < LEVEL_SERIALIZED && call.thread != callers.main_thread)
-        report_finding(CALL_FINDING(RULE_THREAD_LEVEL, call),
+        report_finding(CALL_FINDING(RULE_THREAD_LEVEL, call, .has_one_cause = true),
                        "%s from thread %u, but under %s only thread %u may call MPI",
                        call_name(call.call), call.thread,
                        callers.level == LEVEL_SINGLE ? "MPI_THREAD_SINGLE" : "MPI_THREAD_FUNNELED",
@@ -32,7 +32,7 @@ void check_thread_level(struct callsite call) {
         return;
     struct callsite other = call_of_another_thread(0);
     if (other.address)
-        report_finding(CALL_FINDING(RULE_THREAD_LEVEL, call, BESIDE(other)),
+        report_finding(CALL_FINDING(RULE_THREAD_LEVEL, call, .has_one_cause = true, BESIDE(other)),
                        "%s from thread %u while thread %u is in %s, under MPI_THREAD_SERIALIZED",
                        call_name(call.call), call.thread, other.thread, call_name(other.call));
 }

@@ -22,6 +22,7 @@ void check_window_memory(const struct window *window, struct callsite call, uint
         return;
     struct raw_finding raw =
         memory_finding(window, RULE_WIN_MEMORY_INVALID, call, (struct callsite){0});
+    raw.hint = hint_of_default_integer(call, size, INT32_MAX);
     if (base)
         report_finding(&raw, "%s is given %" PRId64 " bytes at %#" PRIxPTR ", not all accessible",
                        call_name(call.call), size, base);
@@ -39,9 +40,11 @@ bool report_release(const struct window *window, struct callsite call,
                     call_without_large_count(region->given.call) != CALL_Win_create;
     struct raw_finding raw = memory_finding(
         window, is_owned ? RULE_WIN_MEMORY_OWNED : RULE_WIN_MEMORY_FREED, call, region->given);
-    const void *stack[MAX_STACK];
-    for (size_t i = callsite_stack(call, stack, MAX_STACK); i-- > 0;)
-        raw.callers = hash_mix(raw.callers, (uintptr_t)stack[i]);
+    if (!is_owned && callsite_is_in_fortran(region->given))
+        raw.hint_for_one_line =
+            "the call was given the compiler's temporary copy of an array section or an "
+            "expression, which "
+            "is freed as the call returns: pass a contiguous array, such as the whole one";
     if (is_owned)
         report_finding(&raw, "%s releases the %" PRIu64 " bytes at %#" PRIx64 " that %s allocated",
                        call_name(call.call), region->end - region->first, region->first,
@@ -94,7 +97,8 @@ void report_abandoned_request(struct callsite call, struct callsite made) {
                                          .grading = call.call == CALL_Cancel ? AS_ERROR : AS_RULED,
                                          .call = call,
                                          .related = {{"operation", "request made", made}}},
-                   "%s on the request of %s", call_name(call.call), call_name(made.call));
+                   "%s on the request of %s, which only a wait or a test may end",
+                   call_name(call.call), call_name(made.call));
 }
 
 void check_leftover_requests(void) {

@@ -182,7 +182,7 @@ bool memory_given(struct window *window, struct callsite call, const void *base,
     if (job.options.checks == CHECKS_OFF)
         return true;
     pthread_once(&once, find_originals);
-    imports_redirect(hooks, HOOK_COUNT, site_code(call.address));
+    imports_redirect(hooks, HOOK_COUNT, site_code(site_place(call.address)));
     if (size <= 0 && window->flavor != FLAVOR_DYNAMIC)
         return true;
     bool is_programs = window->flavor == FLAVOR_CREATE || window->flavor == FLAVOR_DYNAMIC;

@@ -141,7 +141,7 @@ void sync_state_tell(const struct sync_state *sync, int rank, struct matching_me
     message.window = sync->id;
     message.sender = sync->rank;
     control_channel_enqueue(rank_map_at(&sync->rank_map, rank), matching_message_kind, &message,
-                            sizeof message);
+                            sizeof message, message.call.site.stack);
 }
 
 struct remote_call group_remote_call(const struct group_call *call, uint64_t number) {

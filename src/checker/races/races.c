@@ -2,6 +2,7 @@
 
 #include "checker/observer.h"
 #include "checker/races/accesses/intake.h"
+#include "checker/races/accesses/python_lines.h"
 #include "checker/races/accesses/recording.h"
 #include "checker/races/mpi/active.h"
 #include "checker/races/mpi/clock_channel.h"
@@ -136,8 +137,10 @@ void races_start(void) {
     safe_read_start();
     pthread_atfork(NULL, NULL, stop_in_child);
     store_relaxed(races.is_on, true);
-    if (sees_memory)
+    if (sees_memory) {
         recording_start(budget_size / 4);
+        python_lines_start();
+    }
     follow_threads(NULL);
 }
 

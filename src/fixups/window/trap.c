@@ -39,11 +39,9 @@ static void report(void *argument) {
     struct window *window = trap->window;
     const struct shared_window *shared = window->shared;
     int target = (int)(trapped->offset / trap->stride);
-    struct access access;
-    access_from_signal(&access, trapped->context, trapped->thread);
-    struct callsite place = {.address = access.stack[0], .thread = access.thread};
+    struct callsite place = {.address = callsite_of_signal(trapped->context), .thread = trapped->thread};
     report_finding(
-        WINDOW_FINDING(window, RULE_SHARED_REMOTE_ACCESS, place, .access = &access,
+        WINDOW_FINDING(window, RULE_SHARED_REMOTE_ACCESS, place, .is_access = true,
                        .related = {{"query", "pointer given", trap->queries[target]}}),
         "rank %d on host %s loads or stores byte %zu of the segment of rank %d on host %s, "
         "with which it shares no memory",

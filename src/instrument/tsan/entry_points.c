@@ -17,12 +17,22 @@ ENTRY(void, init, (void)) {
     feed.is_fed = true;
 }
 
-#define IGNORED(name)                                                                              \
-    ENTRY(void, name, (void)) {                                                                    \
-    }
-IGNORED(func_entry)
-IGNORED(func_exit)
-IGNORED(atomic_signal_fence)
+ENTRY(void, func_entry, (const void *return_address)) {
+    if (own_recorder)
+        recorder_call(own_recorder, (uintptr_t)return_address, (uintptr_t)__builtin_dwarf_cfa());
+}
+
+/* The function may have given up its frame already, or have grown it. */
+ENTRY(void, func_exit, (void)) {
+    struct recorder *recorder = own_recorder;
+    if (recorder && recorder->depth > 0 &&
+        !recorder_unwind(recorder, (uintptr_t)__builtin_dwarf_cfa() - 1) &&
+        recorder->depth < MOST_CALLS)
+        recorder_unwind(recorder, recorder->calls[recorder->depth - 1].stack);
+}
+
+ENTRY(void, atomic_signal_fence, (void)) {
+}
 
 #define ACCESS(name, traits, size)                                                                 \
     ENTRY(void, name, (const void *address)) {                                                     \

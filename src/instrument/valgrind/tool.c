@@ -51,6 +51,40 @@ static enum owner owner_of(Addr code) {
     return IS_AMONG(slash + 1, LANGUAGE_MODULES) ? LANGUAGE_RUNTIME : THE_PROGRAM;
 }
 
+/* A call would cost generated code all its registers. So that code only appends each access to a
+ * buffer, whose bytes `feed.buffered_bytes` counts. The accesses are the running thread's. */
+enum { DRAIN_THRESHOLD = 512, MOST_IN_BLOCK = 1024, SIZE_SHIFT = 52 };
+
+/* Calls and returns are entries too, with the stack pointer for `first` and one of these for a
+ * size. A call has its return address for a key. */
+enum { CALL_ENTRY = 0xffe, RETURN_ENTRY = 0xfff };
+
+static struct buffered_access {
+    HWord first;
+    HWord size_and_key; /* 0 if it did not happen */
+} access_buffer[DRAIN_THRESHOLD + MOST_IN_BLOCK];
+
+static void drain_buffer(void) {
+    const struct buffered_access *end = access_buffer + feed.buffered_bytes / sizeof *access_buffer;
+    struct recorder *recorder = running;
+    const uint64_t mask = feed.mask;
+    for (const struct buffered_access *each = access_buffer; each < end; each++) {
+        const HWord size = each->size_and_key >> SIZE_SHIFT;
+        const HWord key = each->size_and_key & ((1UL << SIZE_SHIFT) - 1);
+        if (size < CALL_ENTRY) {
+            if (feed.map[each->first >> PAGE_BITS & mask] && size)
+                recorder_note(&feed, recorder, key, each->first, each->first + size);
+        } else if (recorder->pauses) { /* Our own code may be on another stack. */
+            continue;
+        } else if (size == CALL_ENTRY) {
+            recorder_call(recorder, key, each->first);
+        } else {
+            recorder_unwind(recorder, each->first);
+        }
+    }
+    feed.buffered_bytes = 0;
+}
+
 static void note_for_caller(ThreadId thread, unsigned traits, Addr first, SizeT size) {
     enum { MOST_FRAMES = 16 };
     struct recorder *recorder = recorders[thread];
@@ -68,28 +102,9 @@ static void note_for_caller(ThreadId thread, unsigned traits, Addr first, SizeT 
     }
 }
 
-/* A call would cost generated code all its registers. So that code only appends each access to a
- * buffer, whose bytes `feed.buffered_bytes` counts. The accesses are the running thread's. */
-enum { DRAIN_THRESHOLD = 512, MOST_IN_BLOCK = 1024, SIZE_SHIFT = 52 };
-
-static struct buffered_access {
-    HWord first;
-    HWord size_and_key; /* 0 if it did not happen */
-} access_buffer[DRAIN_THRESHOLD + MOST_IN_BLOCK];
-
-static void drain_buffer(void) {
-    const struct buffered_access *end = access_buffer + feed.buffered_bytes / sizeof *access_buffer;
-    struct recorder *recorder = running;
-    const uint64_t mask = feed.mask;
-    for (const struct buffered_access *each = access_buffer; each < end; each++)
-        if (feed.map[each->first >> PAGE_BITS & mask] && each->size_and_key)
-            recorder_note(&feed, recorder, each->size_and_key & ((1UL << SIZE_SHIFT) - 1),
-                          each->first, each->first + (each->size_and_key >> SIZE_SHIFT));
-    feed.buffered_bytes = 0;
-}
-
 /* Unwinding is slow, so only windows and buffers are worth it. */
 static void note_runtime_access(HWord traits, HWord first, HWord size) {
+    drain_buffer();
     note_for_caller(VG_(get_running_tid)(), (unsigned)traits, first, size);
 }
 
@@ -104,6 +119,7 @@ static void explain_instruction(HWord address) {
 struct block {
     IRSB *out;
     Addr instruction;
+    Addr next_instruction;
     enum owner owner;
     bool is_atomic;
     IRExpr *bytes_before; /* NULL until the block has an access */
@@ -255,11 +271,21 @@ static void add_accesses_of(struct block *block, const IRStmt *statement) {
     }
 }
 
+/* Any code may return to the program. */
+static void add_call_or_return(struct block *block, IRJumpKind kind, const VexGuestLayout *layout) {
+    if (kind != Ijk_Ret && (kind != Ijk_Call || block->owner != THE_PROGRAM))
+        return;
+    append_access(block, computed(block, IRExpr_Get(layout->offset_SP, Ity_I64)),
+                  kind == Ijk_Ret ? (HWord)RETURN_ENTRY << SIZE_SHIFT
+                                  : (HWord)CALL_ENTRY << SIZE_SHIFT | block->next_instruction,
+                  NULL);
+}
+
 /* Each access is noted after it has happened, so one that faults is not. */
 static IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *layout,
                         const VexGuestExtents *extents, const VexArchInfo *processor,
                         IRType guest_word, IRType host_word) {
-    (void)closure, (void)layout, (void)extents, (void)processor, (void)guest_word, (void)host_word;
+    (void)closure, (void)extents, (void)processor, (void)guest_word, (void)host_word;
     struct block block = {deepCopyIRSBExceptStmts(in), .owner = ANOTHER};
     for (Int i = 0; i < in->stmts_used; i++) {
         IRStmt *statement = in->stmts[i];
@@ -267,6 +293,7 @@ static IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayo
             if ((statement->Ist.IMark.addr ^ block.instruction) >> PAGE_BITS)
                 block.owner = owner_of(statement->Ist.IMark.addr);
             block.instruction = statement->Ist.IMark.addr;
+            block.next_instruction = block.instruction + statement->Ist.IMark.len;
             block.is_atomic = is_atomic_instruction(in, i);
         }
         if (statement->tag == Ist_Exit)
@@ -274,6 +301,7 @@ static IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayo
         addStmtToIRSB(block.out, statement);
         add_accesses_of(&block, statement);
     }
+    add_call_or_return(&block, in->jumpkind, layout);
     commit_appended(&block);
     if (in->jumpkind == Ijk_NoDecode)
         addStmtToIRSB(block.out, IRStmt_Dirty(CALL_OF(explain_instruction,
@@ -318,6 +346,7 @@ static Bool answer(ThreadId thread, UWord *request, UWord *result) {
 }
 
 static void start(void) {
+    VG_(clo_vex_control).guest_chase = False; /* so that every call ends a block */
     recorders = VG_(calloc)("rmaguard.recorders", VG_N_THREADS, sizeof(void *));
 }
 

@@ -12,7 +12,7 @@ _Atomic(const void *) program_sites[1 << SITE_CACHE_BITS];
 _Atomic(const void *) registered_sites[1 << SITE_CACHE_BITS];
 
 static bool is_size_of_binding_frame(uint32_t size) {
-    return size != FRAME_OF_PROGRAM && size != FRAME_OF_MPI4PY;
+    return size != FRAME_OF_PROGRAM && size != FRAME_OF_MPI4PY && size != FRAME_WITH_CALLERS;
 }
 
 struct intercepted_call {
@@ -64,9 +64,7 @@ static void remember_outermost(const void *address) {
         return;
     const struct code_module *module = code_module_of(address);
     bool is_mpi4py = module && module->is_mpi4py && python_places_follow(address);
-    known_frame_add(address, is_mpi4py ? FRAME_OF_MPI4PY : FRAME_OF_PROGRAM, 0);
-    if (module && !module->is_plugin && !is_mpi4py)
-        store_relaxed(program_sites[hash_low_half((uintptr_t)address, SITE_CACHE_BITS)], address);
+    known_frame_add(address, is_mpi4py ? FRAME_OF_MPI4PY : FRAME_WITH_CALLERS, 0);
 }
 
 struct search {
@@ -105,48 +103,65 @@ static NOINLINE const void *python_place_or(const void *site) {
     return place ? place : site;
 }
 
-static COLD const void *learn_site(enum call call, const void *address) {
-    const void *outer = learn(call, address);
-    const struct known_frame *known = known_frame_find(outer);
-    const void *site = known ? load_relaxed(known->site) : outer;
-    return known && load_relaxed(known->size) == FRAME_OF_MPI4PY ? python_place_or(site) : site;
+/* From now on the place takes the fast path. A plug-in's address may become another's. */
+static COLD const void *stop_keeping_stacks(struct known_frame *known) {
+    const void *address = load_relaxed(known->address);
+    store_relaxed(known->size, FRAME_OF_PROGRAM);
+    if (load_relaxed(known->valid_until) == UINT64_MAX)
+        store_relaxed(program_sites[hash_low_half((uintptr_t)address, SITE_CACHE_BITS)], address);
+    return load_relaxed(known->site);
+}
+
+/* `known` is the first frame that is no binding's. Making a window is slow anyway. */
+INLINE const void *site_at(struct known_frame *known, uint32_t size, enum call call,
+                           const void *address, const char *stack, const void *frame) {
+    const void *site = load_relaxed(known->site);
+    if (size == FRAME_OF_MPI4PY)
+        return python_place_or(site);
+    if (size != FRAME_WITH_CALLERS || !frame)
+        return site;
+    return keeps_stack(&known->return_at) || call_category_of(call) == CATEGORY_CREATION
+               ? stack_capture(site, address, stack, frame)
+               : stop_keeping_stacks(known);
 }
 
 static NOINLINE const void *skip_any_binding_frames(enum call call, const void *address,
-                                                    const char *stack) {
-    for (const void *outer = address;;) {
-        const struct known_frame *known = known_frame_find(outer);
+                                                    const char *stack, const void *frame) {
+    const char *top = stack;
+    const void *outer = address;
+    for (bool has_learnt = false;;) {
+        struct known_frame *known = known_frame_find(outer);
         uint32_t size = known ? load_relaxed(known->size) : FRAME_SIZE_VARIES;
-        if (size == FRAME_OF_PROGRAM)
-            return load_relaxed(known->site);
-        if (size == FRAME_OF_MPI4PY)
-            return python_place_or(load_relaxed(known->site));
-        if (size == FRAME_SIZE_VARIES)
-            return learn_site(call, address);
-        outer = word_at(stack + load_relaxed(known->return_at));
-        stack += size;
+        if (!is_size_of_binding_frame(size))
+            return site_at(known, size, call, address, stack, frame);
+        if (has_learnt)
+            return outer;
+        has_learnt = size == FRAME_SIZE_VARIES;
+        outer = has_learnt ? learn(call, address) : word_at(top + load_relaxed(known->return_at));
+        top += has_learnt ? 0 : size;
     }
 }
 
 /* The hot path of Fortran repeats the loop above for cached frames, with no call in it and so with
  * no register to save. A shared loop takes four more instructions. */
-const void *callsite_skip_binding_frames(enum call call, const void *address, const char *stack) {
+const void *callsite_skip_binding_frames(enum call call, const void *address, const char *stack,
+                                         const void *frame) {
     const char *top = stack;
     for (const void *outer = address;;) {
-        const struct known_frame *known = known_frame_cached(outer);
+        struct known_frame *known = known_frame_cached(outer);
         if (UNLIKELY(!known))
             break;
         uint32_t size = load_relaxed(known->size);
         if (size == FRAME_OF_PROGRAM)
             return load_relaxed(known->site);
-        if (size == FRAME_OF_MPI4PY)
-            return python_place_or(load_relaxed(known->site));
         if (size == FRAME_SIZE_VARIES)
             break;
+        if (size >= FRAME_OF_MPI4PY)
+            return site_at(known, size, call, address, stack, frame);
         outer = word_at(top + load_relaxed(known->return_at));
         top += size;
     }
-    return skip_any_binding_frames(call, address, stack);
+    return skip_any_binding_frames(call, address, stack, frame);
 }
 
 void callsite_register_slowly(enum call call, const void *address) {
@@ -178,57 +193,63 @@ const void *callsite_skip_known_binding_frames(const void *address, const char *
 }
 
 bool callsite_is_python_call(struct callsite site) {
-    return python_place_at(site.address) && site.address == python_place_of_call();
+    return python_place_at(site.address) && site.address == site_place(python_place_of_call());
 }
 
-/* The frames that come after `site`. */
-struct callers_of {
-    const void *site; /* NULL once it has been passed */
-    const void **addresses;
-    size_t capacity;
+bool callsite_is_in_fortran(struct callsite site) {
+    const struct code_module *module = code_module_of(site_place(site.address));
+    return module && module->calls_from_fortran;
+}
+
+NOINLINE const void *callsite_with_callers(const void *site) {
+    if (!site || stack_at(site))
+        return site;
+    if (python_place_at(site)) {
+        python_place_keep_stacks(site);
+        return site;
+    }
+    return stack_capture(site, __builtin_return_address(0), __builtin_dwarf_cfa(),
+                         __builtin_frame_address(0));
+}
+
+struct place_list {
+    const void *places[MAX_STACK];
     size_t count;
+    const void *awaited; /* the frames up to this one are left out */
 };
 
 static bool add_caller(const struct unwound *frame, void *context) {
-    struct callers_of *list = context;
-    if (!list->site && list->count < list->capacity)
-        list->addresses[list->count++] = frame->address;
-    if (frame->address == list->site)
-        list->site = NULL;
-    return list->count == list->capacity;
-}
-
-size_t callsite_stack(struct callsite site, const void **addresses, size_t capacity) {
-    struct callers_of list = {site_code(site.address), addresses + 1, capacity - 1, 0};
-    addresses[0] = site.address;
-    if (!python_place_at(site.address))
-        unwind_here(list.site, add_caller, &list);
-    return 1 + list.count;
+    struct place_list *list = context;
+    if (!list->awaited)
+        list->places[list->count++] = frame->address;
+    if (frame->address == list->awaited)
+        list->awaited = NULL;
+    return list->count == MAX_STACK;
 }
 
 /* On both processors a frame pointer leads to the caller's, and then to the return address. */
-size_t callsite_callers(const void *site, const char *stack, const void *frame,
-                        const void **callers, size_t capacity) {
+const void *callsite_with_callers_in(const void *site, const char *stack, const void *frame) {
     const void *saved[2];
-    struct callers_of list = {site_code(site), callers, capacity, 0};
-    if (site && read_memory(saved, (uintptr_t)frame, sizeof saved))
-        unwind_at(saved[1], stack, saved[0], add_caller, &list);
-    return list.count;
+    struct place_list list = {{site}, 1, site_code(site)};
+    if (!site || stack_at(site) || !read_memory(saved, (uintptr_t)frame, sizeof saved))
+        return site;
+    unwind_at(saved[1], stack, saved[0], add_caller, &list);
+    return list.awaited ? site : stack_of(list.places, list.count);
 }
 
 /* An access inside memcpy, or anywhere below an MPI call, is its caller's. */
 static bool add_to_access(const struct unwound *frame, void *context) {
-    struct access *access = context;
-    const void *last = access->depth > 0 ? access->stack[access->depth - 1] : NULL;
-    if (last && ((access->depth == 1 && is_c_library(module_path(last))) ||
-                 is_binding_frame(CALL_Put, last)))
-        access->depth = 0;
-    access->stack[access->depth++] = frame->address;
-    return access->depth == MAX_STACK;
+    struct place_list *list = context;
+    const void *last = list->count > 0 ? list->places[list->count - 1] : NULL;
+    if (last &&
+        ((list->count == 1 && is_c_library(module_path(last))) || is_binding_frame(CALL_Put, last)))
+        list->count = 0;
+    list->places[list->count++] = frame->address;
+    return list->count == MAX_STACK;
 }
 
-void access_from_signal(struct access *access, void *context, uint32_t thread) {
-    access->thread = thread;
-    access->depth = 0;
-    unwind_signal(context, add_to_access, access);
+const void *callsite_of_signal(void *context) {
+    struct place_list list = {0};
+    unwind_signal(context, add_to_access, &list);
+    return list.count > 0 ? stack_of(list.places, list.count) : NULL;
 }

@@ -1,8 +1,9 @@
-/* Where in the program a call was made, found without unwinding once a place has been seen. */
+/* Where in the program a call was made, found without libunwind once a place has been seen. */
 #pragma once
 
 #include "common/calls.h"
 #include "os/thread.h"
+#include "report/symbols/call_stacks.h"
 #include "report/symbols/code_modules.h"
 #include "util/compiler.h"
 #include "util/hash.h"
@@ -10,34 +11,36 @@
 #include <stdatomic.h>
 
 struct callsite {
-    /* A return address in the program, perhaps with its module's number; or a Python place. NULL
-     * for no site. */
+    /* A return address in the program, perhaps with its module's number; a Python place; or a stack
+     * that begins at either. NULL for no site. */
     const void *address;
     uint32_t thread;
     enum call call;
 };
 
 /* Direct-mapped caches in front of known_frames.h, which make the hot path one comparison: the
- * addresses that are their own sites, and those that are registered, binding frames included. */
+ * addresses that are their own sites and keep no stacks, and those that are registered, binding frames included. */
 enum { SITE_CACHE_BITS = 12 };
 INTERNAL _Atomic(const void *) program_sites[1 << SITE_CACHE_BITS];
 INTERNAL _Atomic(const void *) registered_sites[1 << SITE_CACHE_BITS];
 
-const void *callsite_skip_binding_frames(enum call call, const void *address, const char *stack);
+/* Without `frame` it gives only the place, unless the call is Python's. */
+const void *callsite_skip_binding_frames(enum call call, const void *address, const char *stack,
+                                         const void *frame);
 
 INLINE bool is_known_program_site(const void *address) {
     return load_relaxed(program_sites[hash_low_half((uintptr_t)address, SITE_CACHE_BITS)]) ==
            address;
 }
 
-INLINE struct callsite callsite_from(enum call call, const void *address, const char *stack) {
+INLINE struct callsite callsite_from(enum call call, const void *address, const char *stack, const void *frame) {
     if (UNLIKELY(!is_known_program_site(address)))
-        address = callsite_skip_binding_frames(call, address, stack);
+        address = callsite_skip_binding_frames(call, address, stack, frame);
     return (struct callsite){.address = address, .thread = thread_id(), .call = call};
 }
 
 /* The program's call that led here. Quickest in the wrapper itself, or what it inlines. */
-#define CALLSITE(call) callsite_from(call, __builtin_return_address(0), __builtin_dwarf_cfa())
+#define CALLSITE(call) callsite_from(call, __builtin_return_address(0), __builtin_dwarf_cfa(), __builtin_frame_address(0))
 
 void callsite_register_slowly(enum call call, const void *address);
 
@@ -57,23 +60,15 @@ const void *callsite_skip_known_binding_frames(const void *address, const char *
 /* Whether the site is a Python line, and the one that this thread is at. */
 bool callsite_is_python_call(struct callsite site);
 
-enum { MAX_STACK = 24 };
+/* Whether the site's module calls MPI from Fortran. */
+bool callsite_is_in_fortran(struct callsite site);
 
-/* A load or store of the program's. */
-struct access {
-    const void *stack[MAX_STACK]; /* as return addresses, from the program's own frame outwards */
-    size_t depth;
-    uint32_t thread;
-};
+/* The site with its stack, if it has one or is the call in progress. */
+const void *callsite_with_callers(const void *site);
 
-/* `context` is a signal's, and may be another thread's. */
-void access_from_signal(struct access *access, void *context, uint32_t thread);
+/* As callsite_with_callers, for a call in any thread. `stack` and `frame` are the CFA and the frame
+ * pointer of some function that it is in. If the thread moves, the callers may be wrong. */
+const void *callsite_with_callers_in(const void *site, const char *stack, const void *frame);
 
-/* The return addresses from `site`, which must be the call in progress, outwards. At least one. */
-size_t callsite_stack(struct callsite site, const void **addresses, size_t capacity);
-
-/* The callers of `site` in any thread. `stack` and `frame` are the canonical frame
- * address and the frame pointer of some function that it is in. If the thread moves, they may be
- * wrong. */
-size_t callsite_callers(const void *site, const char *stack, const void *frame,
-                        const void **callers, size_t capacity);
+/* The site of the program's load or store. `context` is a signal's, and may be another thread's. */
+const void *callsite_of_signal(void *context);

@@ -5,6 +5,7 @@
 #include "util/hash.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -62,10 +63,18 @@ static void find_cxx_bindings(const struct object *object, struct code_module *m
     }
 }
 
+static bool imports_fortran_binding(const struct object *object) {
+    for (size_t i = 0, count = object_symbol_count(object); i < count; i++)
+        if (object->symbols[i].st_shndx == SHN_UNDEF &&
+            fnmatch("mpi_win_*_", object->names + object->symbols[i].st_name, 0) == 0)
+            return true;
+    return false;
+}
+
 static void fill(struct code_module *module, const struct object *object, uint64_t identity) {
     *module = (struct code_module){
         identity, object->info.dlpi_addr, .is_plugin = !objects_visit(is_needed_by, (void *)object),
-        .is_binding = is_binding(object),
+        .is_binding = is_binding(object), .calls_from_fortran = imports_fortran_binding(object),
         .is_mpi4py = object->place > 0 && object_find(object, "PyInit_MPI")};
     snprintf(module->name, sizeof module->name, "%s",
              base_name(object->place > 0 ? object->info.dlpi_name : program_invocation_name));

@@ -16,6 +16,7 @@ struct code_module {
     bool is_plugin;  /* not loaded with the program, so it may go away */
     bool is_binding; /* a language binding of MPI's, or rmaguard */
     bool is_mpi4py;
+    bool calls_from_fortran;
     uintptr_t cxx_first; /* These two enclose its functions of MPI's C++ bindings. */
     uintptr_t cxx_end;
     struct debug_session *session; /* for symbols.c */

@@ -7,7 +7,8 @@
 #include "util/hash.h"
 
 #define FRAME_OF_PROGRAM 0U
-#define FRAME_OF_MPI4PY (UINT32_MAX - 1)
+#define FRAME_OF_MPI4PY (UINT32_MAX - 2)
+#define FRAME_WITH_CALLERS (UINT32_MAX - 1) /* the program's, while its calls keep their stacks */
 #define FRAME_SIZE_VARIES UINT32_MAX
 
 struct known_frame {
@@ -15,7 +16,8 @@ struct known_frame {
     _Atomic(const void *) site;   /* as code_modules.h makes it */
     _Atomic uint64_t valid_until; /* the count of loads after which the address may be another's */
     _Atomic uint32_t size;        /* of a binding frame, or one of those above */
-    _Atomic uint32_t return_at;   /* where in that frame the next return address is kept */
+    _Atomic uint32_t return_at;   /* where a binding frame has the next return address; or how many
+                                   stacks a frame of the program's has kept */
 };
 
 /* A table is at most half full. When it grows, the old one stays for its readers. */
@@ -45,9 +47,9 @@ INLINE struct known_frame *known_frame_peek(const void *address) {
 }
 
 /* The entry only if it stands in its first place, and is valid without asking the loader. */
-INLINE const struct known_frame *known_frame_cached(const void *address) {
+INLINE struct known_frame *known_frame_cached(const void *address) {
     const struct frame_table *table = atomic_load_explicit(&frame_table, memory_order_acquire);
-    const struct known_frame *known = &table->frames[hash_slot((uintptr_t)address, table->bits)];
+    struct known_frame *known = &table->frames[hash_slot((uintptr_t)address, table->bits)];
     if (UNLIKELY(atomic_load_explicit(&known->address, memory_order_acquire) != address))
         return NULL;
     if (LIKELY(load_relaxed(known->valid_until) == UINT64_MAX))

@@ -6,7 +6,8 @@
 
 /* All zeros is no site. A Python place has its file for a module, and its line for an offset. */
 struct portable_site {
-    uint64_t module; /* a hash of the module's path and size */
+    uint32_t module; /* a hash of the module's path and size */
+    uint32_t stack;  /* its id in stack_table.h, or 0 if only the place is known */
     uint64_t offset;
     int32_t rank; /* in MPI_COMM_WORLD */
     uint32_t thread;
@@ -17,11 +18,17 @@ struct portable_site {
 
 struct portable_site portable_site_of(struct callsite site, int rank);
 
-/* The site's address in this process, or NULL if that has no such module. */
-const void *portable_site_address(const struct portable_site *site);
+/* One of a site's places, as this process knows it. */
+struct known_place {
+    const void *address; /* NULL if the process has no such module */
+    struct frame frame;  /* what can be said without an address */
+};
 
-/* What can be said of a site that has no address here. The frame points into `site`. */
-struct frame portable_site_frame(const struct portable_site *site);
+/* The site's places, innermost first, which may point into it. Returns how many, at least one. */
+size_t portable_site_places(const struct portable_site *site, struct known_place places[MAX_STACK]);
+
+/* As portable_site_places, for a stack's id alone. Returns 0 if the stack is not known. */
+size_t shared_stack_places(uint32_t id, struct known_place places[MAX_STACK]);
 
 static inline bool portable_site_exists(const struct portable_site *site) {
     return site->offset != 0 && (site->call < CALL_COUNT || call_is_access(site->call));

@@ -11,30 +11,41 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Never changed or freed. */
+/* Never freed. */
 struct python_place {
     _Atomic(void *) code; /* we keep a reference, so that no other code gets its address */
     int position;
     unsigned line;
     const char *file;
     const char *function;
-    uint64_t file_hash;
+    uint32_t file_hash;
+    _Atomic uint32_t calls;   /* that have kept their stacks */
+    _Atomic bool is_at_fault; /* so all its calls do */
 };
 
 /* Where this thread is, for as long as mpi4py has released its GIL; or NULL. */
-PRELOADED_THREAD_LOCAL(_Atomic(const struct python_place *), python_released_at);
+PRELOADED_THREAD_LOCAL(_Atomic(const void *), python_released_at);
+
+/* Called with the GIL, just before mpi4py releases it. May be NULL. */
+INTERNAL void (*python_before_call)(void);
 
 /* `inside` is an address in mpi4py's extension module. False if places cannot be known. */
 bool python_places_follow(const void *inside);
 
-/* The place of this thread's call from mpi4py, or NULL. */
-const struct python_place *python_place_of_call(void);
+/* The site of this thread's call from mpi4py, or NULL. */
+const void *python_place_of_call(void);
+
+/* The site where a frame is, or for NULL the current one; NULL if it has none. Needs the GIL. */
+const void *python_site_of(void *frame);
+
+/* From now on, all calls from the place keep their stacks. */
+void python_place_keep_stacks(const void *place);
 
 /* NULL for a true return address. */
 const struct python_place *python_place_at(const void *address);
 
 /* A place that this process has been at: on that line, or else anywhere in that file; or NULL. */
-const struct python_place *python_place_near(uint64_t file_hash, unsigned line);
+const struct python_place *python_place_near(uint32_t file_hash, unsigned line);
 
 /* Writes this thread's traceback as faulthandler does, if that can be done without the GIL. */
 void python_dump_traceback(int fd);

@@ -1,6 +1,8 @@
 #include "report/symbols/source_line.h"
 
 #include "util/compiler.h"
+#include "util/hash.h"
+#include "util/uthash_config.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -40,4 +42,22 @@ bool source_line_read(const struct frame *frame, const char *root, char text[SOU
     free(line);
     fclose(source);
     return found;
+}
+
+const char *source_line_kept(const struct frame *frame) {
+    static struct kept_line {
+        uint64_t key;
+        bool exists;
+        char text[SOURCE_LINE_SIZE];
+        UT_hash_handle hh;
+    } * lines;
+    const uint64_t key = hash_text(hash_text(frame->line, frame->directory), frame->file);
+    struct kept_line *line = NULL;
+    HASH_FIND(hh, lines, &key, sizeof key, line);
+    if (!line && frame->file && (line = calloc(1, sizeof *line))) {
+        line->key = key;
+        line->exists = source_line_read(frame, NULL, line->text);
+        HASH_ADD(hh, lines, key, sizeof key, line);
+    }
+    return line && line->exists ? line->text : NULL;
 }

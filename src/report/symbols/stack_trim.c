@@ -1,28 +1,75 @@
 #include "report/symbols/stack_trim.h"
 
+#include "os/module_kinds.h"
 #include "os/modules.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
-static bool matches(const char *pattern, const char *name) {
-    return name && fnmatch(pattern, name, 0) == 0;
+static bool matches_any(const char *name, const char *const *globs) {
+    for (; name && *globs; globs++)
+        if (fnmatch(*globs, name, 0) == 0)
+            return true;
+    return false;
 }
+
+#define MATCHES(name, ...) matches_any(name, (const char *const[]){__VA_ARGS__, NULL})
 
 /* MPI's C++ bindings and the standard containers are compiled into the program from these. */
 static bool is_in_library_header(const struct frame *frame) {
-    return matches("*/mpicxx.h", frame->file) || matches("*/mpi/cxx/*.h", frame->file) ||
-           matches("*/include/c++/*", frame->file);
+    return MATCHES(frame->file, "*/mpicxx.h", "*/mpi/cxx/*.h", "*/include/c++/*");
+}
+
+static bool is_in_test_runner(const struct frame *frame) {
+    return MATCHES(frame->function, "testing::internal::*", "testing::Test::Run", "Catch::*",
+                   "doctest::*", "boost::unit_test::*", "boost::execution_monitor::*") ||
+           MATCHES(frame->module, "libgtest*", "libcmocka.so*", "libcheck.so*", "libcriterion.so*",
+                   "libboost_unit_test*") ||
+           MATCHES(frame->file, "*/_pytest/*", "*/pluggy/*", "*/python3*/unittest/*",
+                   "*/python3*/runpy.py", "<frozen runpy>");
+}
+
+/* Only the first thread of an OpenMP team knows what called its region, and all must agree. */
+static bool runs_a_thread(const struct frame *frame) {
+    return (frame->module && HAS_NAME_AMONG(frame->module, OPENMP_MODULES)) ||
+           MATCHES(frame->file, "*/python3*/threading.py");
+}
+
+/* Its native frames tell nothing of the script, and change as it optimises. Python's own frames
+ * have no offset. */
+static bool is_in_interpreter(const struct frame *frame) {
+    return frame->offset && MATCHES(frame->module, "python", "python[23]*", "libpython*");
+}
+
+static bool is_start_up(const struct frame *frame) {
+    return is_c_library(frame->module) || MATCHES(frame->function, "_start") ||
+           MATCHES(frame->module, "libstdc++.so*");
+}
+
+static bool are_equal(const char *a, const char *b) {
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+/* Lambdas, and Python's <module> and the like, have no name of their own. */
+static bool is_recursion(const struct frame *inner, const struct frame *outer) {
+    return inner->function && !MATCHES(inner->function, "<*", "*operator()*") &&
+           are_equal(inner->function, outer->function) && are_equal(inner->file, outer->file) &&
+           are_equal(inner->module, outer->module);
 }
 
 size_t stack_trim(struct frame *stack, size_t depth) {
     /* A stripped program's _start has no name, but it is all that comes after this. */
-    if (depth > 2 && matches("__libc_start_main*", stack[depth - 2].function))
+    if (depth > 2 && MATCHES(stack[depth - 2].function, "__libc_start_main*"))
         depth--;
-    while (depth > 1 &&
-           (is_c_library(stack[depth - 1].module) || matches("_start", stack[depth - 1].function)))
-        depth--;
-    while (depth > 1 && is_in_library_header(&stack[0]))
-        memmove(stack, stack + 1, --depth * sizeof *stack);
-    return depth;
+    size_t kept = 0;
+    for (const struct frame *frame = stack; frame < stack + depth; frame++) {
+        if (kept > 0 &&
+            (is_in_test_runner(frame) || runs_a_thread(frame) || is_in_interpreter(frame)))
+            break;
+        if (!is_in_library_header(frame) && !(kept > 0 && is_recursion(&stack[kept - 1], frame)))
+            stack[kept++] = *frame;
+    }
+    while (kept > 1 && is_start_up(&stack[kept - 1]))
+        kept--;
+    return kept > 0 ? kept : depth > 0;
 }

@@ -3,5 +3,6 @@
 
 #include "report/finding.h"
 
-/* Drops the frames at either end that are not the program's own. Returns the new depth. */
+/* Drops the frames that are not the program's own, and all but the innermost of a function that
+ * calls itself. Returns the new depth. */
 size_t stack_trim(struct frame *stack, size_t depth);

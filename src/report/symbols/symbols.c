@@ -6,6 +6,10 @@
 #include "report/symbols/debug_info.h"
 #include "report/symbols/python_places.h"
 #include "report/symbols/python_stack.h"
+#include "report/symbols/call_stacks.h"
+#include "util/arithmetic.h"
+#include "util/hash.h"
+#include "util/uthash_config.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -110,13 +114,57 @@ static void describe(void *context) {
                             inside_call, bare, request->frames, request->count);
 }
 
+/* libdw takes milliseconds in a large unit, and stacks have most of their frames in common. */
+static struct described {
+    uint64_t key;
+    struct frame *frames;
+    size_t count;
+    UT_hash_handle hh;
+} * described;
+
+static uint64_t key_of(const void *address) {
+    return hash_mix(modules_ever_unloaded(), (uintptr_t)address);
+}
+
+static const struct described *recall(const void *address) {
+    const uint64_t key = key_of(address);
+    struct described *known = NULL;
+    HASH_FIND(hh, described, &key, sizeof key, known);
+    return is_usable ? known : NULL;
+}
+
+static void remember(const void *address, const struct described *fresh) {
+    const size_t size = fresh->count * sizeof *fresh->frames;
+    struct described *kept = is_usable ? malloc(sizeof *kept + size) : NULL;
+    if (!kept)
+        return;
+    *kept = (struct described){key_of(address), memcpy(kept + 1, fresh->frames, size),
+                               .count = fresh->count};
+    HASH_ADD(hh, described, key, sizeof kept->key, kept);
+    if (!HASH_WAS_ADDED(kept))
+        free(kept);
+}
+
 size_t symbols_describe(const void *address, struct frame *frames, size_t capacity) {
+    address = site_place(address);
     const struct python_place *place = python_place_at(address);
     if (place) {
         frames[0] = python_frame(place->file, place->line, place->function);
         return 1;
     }
-    struct request request = {address, frames, capacity};
-    run_on_own_stack(describe, &request);
-    return request.count;
+    const struct described *known = recall(address);
+    if (!known) {
+        static struct frame all[MAX_STACK];
+        static struct described unkept = {.frames = all};
+        struct request request = {address, all, MAX_STACK};
+        run_on_own_stack(describe, &request);
+        unkept.count = request.count;
+        remember(address, &unkept);
+        known = &unkept;
+    }
+    /* The last frame is of the function that the others are inlined into. */
+    size_t count = smaller(known->count, capacity);
+    memcpy(frames, known->frames, count * sizeof *frames);
+    frames[count - 1] = known->frames[known->count - 1];
+    return count;
 }

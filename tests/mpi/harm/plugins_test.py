@@ -21,7 +21,7 @@ class Libraries(PreloadTest):
         self.assert_ends(job, 0, sorted(native.stdout.splitlines()))
         self.assert_says(job, rf"MPI_Put on rank \d, in put_out_of_bounds at \S*"
                               rf"{site_in(HOST, 'put')}$")
-        self.assert_says(job, r"#\d in main at ")
+        self.assert_says(job, r"#\d in main at ", None)
 
 
 class Plugins(PreloadTest):

@@ -48,7 +48,8 @@ def findings_of(setup: Setup, setting: Setting, steps: int, folder: Path) -> lis
     level = "memory" if setting.touches else "races"
     must([setup.command, "run", "--checks", level, "--out", "out", "--", *launcher,
           folder / "programs", folder / "turns"], folder)
-    report = json.loads(must([setup.command, "report", "--format", "json", "out"], folder).stdout)
+    report = json.loads(must([setup.command, "report", "--format", "json", "--verbose", "out"],
+                             folder).stdout)
     if not report["complete"] or report["capped_ranks"] or report["checks"] != level:
         raise Failure("the job was not checked in full")
     return [Finding(each["rule"], [site["line"] for site in each["sites"]

@@ -11,7 +11,7 @@ from unittest import SkipTest
 
 from .declarations import LEVELS, DeclarationError, Run, Scenario, read_scenarios
 from .launch import SKIPPED, Command, Hang, Outcome, Setup, execute
-from .verdict import judge, judge_stuck, litter
+from .verdict import judge, judge_stuck, litter, merge_callers
 
 
 def run_job(job: Command, folder: Path) -> Outcome:
@@ -32,10 +32,11 @@ def faults_of(setup: Setup, job: Command, scenario: Scenario, run: Run, folder: 
             each.severity != "error" for each in expectations):
         flags.append("--enforce")  # not beside an error, whose status would hide the program's
     outcome = run_job([setup.command, "run", *flags, "--", *job], folder)
-    report = execute([setup.command, "report", "--format", "json", "out"], folder)
+    report = execute([setup.command, "report", "--format", "json", "--verbose", "out"], folder)
     if report.status != 0:
         return [f"no report: {report.stderr}", str(outcome)]
     content = json.loads(report.stdout)
+    content["findings"] = merge_callers(content["findings"])
     faults = [*judge(run, expectations, outcome.status, content),
               *judge_stuck(scenario.stuck, content),
               *([] if run.aborts else litter(folder))]  # A killed rank cannot tidy up.

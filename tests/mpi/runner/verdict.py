@@ -18,6 +18,20 @@ def describe(finding: Json) -> str:
     return f"{finding['severity']} {finding['rule']} at {place_of(finding['sites'][0])}"
 
 
+def merge_callers(findings: list[Json]) -> list[Json]:
+    """Findings are declared by their places, so those that differ only in callers count as one."""
+    merged: dict[object, Json] = {}
+    for each in findings:
+        places = sorted((site["call"] or "", site["module"] or "", site["function"] or "",
+                         site["file"] or site["offset"], site["line"] or 0)
+                        for site in each["sites"] if site["role"] != "window")
+        first = merged.setdefault((each["rule"], each["severity"], each["repaired"], *places), each)
+        if first is not each:
+            first["count"] += each["count"]
+            first["ranks"] = sorted({*first["ranks"], *each["ranks"]})
+    return list(merged.values())
+
+
 def is_in_place(expected: Expectation, finding: Json) -> bool:
     first, *second = map(place_of, finding["sites"][:2])
     if expected.partner is None:

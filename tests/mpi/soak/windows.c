@@ -38,8 +38,11 @@ static long heap_after(long cycles) {
 
 SCENARIO(cycles_take_no_memory) {
     const long cycles = scaled(200, 100000);
-    long before = heap_after(scaled(100, 5000));
-    long growth = heap_after(cycles) - before;
+    long heaps[2] = {0};
+    for (volatile int round = 0; round < 2; round++) /* one call, since each stack is kept */
+        heaps[round] = heap_after(round ? cycles : scaled(100, 5000));
+    const long before = heaps[0];
+    const long growth = heaps[1] - before;
     fprintf(stderr, "rank %d: the heap grew by %ld bytes in %ld cycles, with %ld handles reused\n",
             rank, growth, cycles, handles_reused);
     CHECK(before > 0 && growth < scaled(16 << 10, 256 << 10));

@@ -1,18 +1,17 @@
-/* `rmaguard report`: prints a run's journals in one of the formats. */
+/* `rmaguard report`: prints runs' journals in one of the formats. */
 #include "commands.h"
 #include "formats/html.h"
 #include "formats/json.h"
 #include "formats/junit.h"
 #include "formats/sarif.h"
 #include "formats/text.h"
-#include "journal/out_folder.h"
-#include "journal/reader.h"
+#include "journal/presentation.h"
+#include "journal/runs.h"
 #include "journal/suppress.h"
 #include "journal/symbolise.h"
 #include "journal/verdict.h"
 #include "os/stderr.h"
 
-#include <errno.h>
 #include <strings.h>
 
 static void report_text(const struct results *results, const struct arguments *arguments) {
@@ -48,23 +47,6 @@ static const struct format *find_format(const char *name) {
     return NULL;
 }
 
-/* A folder with no run in it may itself be a run's folder, which is how to read an earlier one. */
-static bool read_latest_run(struct results *results, const char *out) {
-    char *run = NULL;
-    bool readable = out_folder_latest_run(out, &run);
-    char *folder = run ? out_folder_run_path(out, run) : copy_of(out);
-    readable = readable && journals_read(results, folder);
-    if (!readable)
-        say("cannot read %s: %s", folder, strerror(errno));
-    else if (run)
-        results->unanswered_launches = out_folder_launches_since(out, run);
-    else
-        results->unanswered_launches = out_folder_launches_beside(folder);
-    free(folder);
-    free(run);
-    return readable;
-}
-
 int command_report(const struct arguments *arguments) {
     const struct options *options = &arguments->options;
     options_warn_of_unknown_variables();
@@ -73,10 +55,13 @@ int command_report(const struct arguments *arguments) {
     struct results results = {.required = options->enforce ? CHECKS_RULES : CHECKS_OFF};
     struct suppressions suppressions;
     if (!format || !suppressions_load(&suppressions, options->suppressions) ||
-        !read_latest_run(&results, arguments->operands[0]))
+        !runs_read(&results, arguments->operands, arguments->all_runs))
         return STATUS_USAGE;
     symbolise(&results, arguments);
     results_suppress(&results, &suppressions);
+    results_choose_severities(&results);
+    if (format->print != report_suppressions)
+        results_present(&results, options);
     results_conclude(&results);
     format->print(&results, arguments);
     int status = verdict(&results, options, 0);

@@ -22,18 +22,29 @@ static uint64_t hash_without_spaces(uint64_t hash, const char *text) {
 
 /* Which window came first, and who else was stuck, may differ from run to run. */
 static bool is_incidental(const struct site *site) {
-    return strcmp(site->role, "window") == 0 || strcmp(site->role, "bystander") == 0;
+    return strcmp(site->role, "window") == 0 || strcmp(site->role, "bystander") == 0 ||
+           strcmp(site->role, "also") == 0;
+}
+
+/* From the call itself outwards, so that --wrappers changes nothing. */
+static uint64_t hash_site(struct sources *sources, const struct site *site, bool with_callers) {
+    const struct frame *call = site->wrappers > 0 ? site->stack - site->wrappers : &site->place;
+    const size_t depth = with_callers ? site->wrappers + site->depth : 0;
+    uint64_t hash = hash_text(0, site->call);
+    for (size_t i = 0; i == 0 || i < depth; i++) {
+        const struct frame *frame = i == 0 ? call : site->stack - site->wrappers + i;
+        hash = hash_frame(hash_without_spaces(hash, frame->source), sources, frame);
+    }
+    return hash;
 }
 
 static uint64_t hash_finding(struct sources *sources, const struct finding *finding) {
     uint64_t hash = hash_text(0, finding->rule);
-    for (size_t i = 0; i < finding->site_count; i++) {
-        const struct site *site = &finding->sites[i];
-        if (i > 0 && is_incidental(site))
-            continue;
-        hash = hash_without_spaces(hash_text(hash, site->call), site->source);
-        hash = hash_frame(hash, sources, sources_own_frame(sources, site));
-    }
+    /* A sum, since either side of a race may come first. */
+    for (size_t i = 0; i < finding->site_count; i++)
+        if (i == 0 || !is_incidental(&finding->sites[i]))
+            hash += hash_site(sources, &finding->sites[i],
+                              i < finding_sides(finding) && finding->severity > SEVERITY_NOTE);
     return hash;
 }
 

@@ -14,22 +14,33 @@ static json_t *number_or_null(json_int_t number) {
 static json_t *frame_json(const struct frame *frame) {
     char offset[sizeof "0x" + 2 * sizeof frame->offset];
     snprintf(offset, sizeof offset, "0x%" PRIx64, frame->offset);
-    return checked(json_pack("{s:s?, s:o, s:s?, s:s?, s:s}", "file", frame->file, "line",
+    return checked(json_pack("{s:s?, s:o, s:s?, s:s?, s:s, s:s?}", "file", frame->file, "line",
                              number_or_null(frame->line), "function", frame->function, "module",
-                             frame->module, "offset", offset));
+                             frame->module, "offset", offset, "source", frame->source));
+}
+
+static json_t *frames_json(const struct frame *frames, size_t count) {
+    json_t *list = checked(json_array());
+    for (size_t i = 0; i < count; i++)
+        json_push(list, frame_json(&frames[i]));
+    return list;
 }
 
 static json_t *site_json(const struct site *site, const struct job *job) {
-    json_t *object = checked(
-        json_pack("{s:s, s:s, s:i, s:o, s:s?, s:s, s:s?, s:s?}", "role", site->role, "job", job->id,
-                  "rank", site->rank, "thread", number_or_null(site->thread), "call", site->call,
-                  "label", site->label, "source", site->source, "detail", site->detail));
-    json_t *stack = checked(json_array());
-    for (size_t i = 0; i < site->depth; i++)
-        json_push(stack, frame_json(&site->stack[i]));
-    if (json_object_update_new(object, frame_json(&site->place)) != 0 ||
-        json_object_set_new(object, "stack", stack) != 0)
+    json_t *object =
+        checked(json_pack("{s:s, s:s, s:i, s:o, s:s?, s:s, s:s?}", "role", site->role, "job",
+                          job->id, "rank", site->rank, "thread", number_or_null(site->thread),
+                          "call", site->call, "label", site->label, "detail", site->detail));
+    if (json_object_update_new(object, frame_json(&site->place)) != 0)
         out_of_memory();
+    json_put(object, "stack", frames_json(site->stack, site->depth));
+    if (site->wrappers > 0)
+        json_put(object, "through", frames_json(site->stack - site->wrappers, site->wrappers));
+    if (site->completed_by) {
+        json_t *completion = frame_json(&site->completion);
+        json_put(completion, "call", json_string(site->completed_by));
+        json_put(object, "completion", completion);
+    }
     return object;
 }
 
@@ -64,11 +75,13 @@ static json_t *entry_json(const struct entry *entry) {
     const struct finding *finding = &entry->finding;
     json_t *ranks = ranks_json(&entry->ranks);
     json_t *sites = sites_json(finding->sites, finding->site_count, entry->job);
-    return json_pack("{s:s, s:s, s:b, s:s, s:s, s:I, s:o, s:O, s:o}", "rule", finding->rule,
-                     "severity", severity_names[finding->severity], "repaired", finding->repaired,
-                     "message", finding->message, "hint", finding->hint ? finding->hint : "",
-                     "count", (json_int_t)entry->count, "ranks", ranks, "windows", entry->windows,
-                     "sites", sites);
+    return json_pack("{s:s, s:s, s:b, s:s, s:s, s:I, s:o, s:O, s:o, s:I, s:o}", "rule",
+                     finding->rule, "severity", severity_names[finding->severity], "repaired",
+                     finding->repaired, "message", finding->message, "hint",
+                     finding->hint ? finding->hint : "", "count", (json_int_t)entry->count, "ranks",
+                     ranks, "windows", entry->windows, "tests",
+                     entry->tests ? json_incref(entry->tests) : json_array(), "folded",
+                     (json_int_t)finding->folded, "sites", sites);
 }
 
 static json_t *job_json(const struct job *job) {

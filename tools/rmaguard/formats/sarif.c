@@ -73,8 +73,8 @@ static json_t *site_location(struct sources *sources, const struct site *site) {
     const struct frame *frame = sources_own_frame(sources, site);
     json_t *object = location(sources, frame);
     json_t *region = json_object_get(json_object_get(object, "physicalLocation"), "region");
-    if (region && frame == &site->place && site->source)
-        json_put(region, "snippet", PACK("{s:o}", "text", legible_json(site->source)));
+    if (region && frame->source)
+        json_put(region, "snippet", PACK("{s:o}", "text", legible_json(frame->source)));
     char *text = site_text(site);
     if (site->detail)
         append(&text, ": %s", site->detail);
@@ -109,6 +109,11 @@ static json_t *result_message(const struct finding *finding) {
                i + 1 == finding->site_count ? "." : "");
         free(label);
         free(raw);
+    }
+    if (finding->tests) {
+        char *tests = escaped(finding->tests);
+        append(&text, "\nTest: %s.", tests);
+        free(tests);
     }
     if (finding->hint && finding->hint[0]) {
         char *hint = escaped(finding->hint);
@@ -153,7 +158,8 @@ static json_t *properties(const struct entry *entry) {
     json_t *ranks = checked(json_array());
     for (size_t i = 0; i < entry->ranks.count; i++)
         json_push(ranks, json_integer(entry->ranks.ranks[i]));
-    return PACK("{s:o, s:o, s:b}", "ranks", ranks, "windows", legible_json_list(entry->windows),
+    return PACK("{s:o, s:o, s:o, s:b}", "ranks", ranks, "windows",
+                legible_json_list(entry->windows), "tests", legible_json_list(entry->tests),
                 "repaired", entry->finding.repaired);
 }
 
@@ -204,7 +210,8 @@ static json_t *all_results(const struct results *results, struct sources *source
                  severity_names[finding->severity], "message", result_message(finding));
         add_sites(result, sources, entry);
         json_put(result, "partialFingerprints",
-                 PACK("{s:s}", "rmaguard/v1", identities[place].text));
+                 PACK("{s:s, s:s}", "primaryLocationLineHash", identities[place].text,
+                      "rmaguard/v1", identities[place].text));
         json_put(result, "occurrenceCount", json_integer((json_int_t)entry->count));
         json_put(result, "suppressions", suppressions(entry));
         json_put(result, "properties", properties(entry));

@@ -5,22 +5,22 @@
 #include <inttypes.h>
 
 struct shown {
-    uint64_t fingerprint;
+    uint64_t report;
     bool repaired;
     UT_hash_handle hh;
 };
 
 static const struct shown *find_shown(const struct text_report *report, const struct entry *entry) {
     struct shown *shown = NULL;
-    HASH_FIND(hh, report->shown, &entry->fingerprint, sizeof entry->fingerprint, shown);
+    HASH_FIND(hh, report->shown, &entry->report, sizeof entry->report, shown);
     return shown;
 }
 
 static void mark_shown(struct text_report *report, const struct entry *entry) {
     struct shown *shown = allocate(1, sizeof *shown);
-    shown->fingerprint = entry->fingerprint;
+    shown->report = entry->report;
     shown->repaired = entry->finding.repaired;
-    HASH_ADD(hh, report->shown, fingerprint, sizeof shown->fingerprint, shown);
+    HASH_ADD(hh, report->shown, report, sizeof shown->report, shown);
 }
 
 static void forget_shown(struct text_report *report) {

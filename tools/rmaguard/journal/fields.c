@@ -40,6 +40,7 @@ static struct frame read_frame(const json_t *object) {
         .module = text_field(object, "module", NULL),
         .directory = text_field(object, "directory", NULL),
         .build_id = text_field(object, "build_id", NULL),
+        .source = text_field(object, "source", NULL),
     };
     hex_field(object, "offset", &frame.offset);
     return frame;
@@ -51,6 +52,9 @@ static struct site read_site(const json_t *object, int own_rank) {
     struct frame *stack = allocate(depth, sizeof *stack);
     for (size_t i = 0; i < depth; i++)
         stack[i] = read_frame(json_array_get(frames, i));
+    const json_t *completion = json_object_get(object, "completion");
+    if (depth > 0 && !stack[0].source) /* Only the site has it in earlier journals. */
+        stack[0].source = text_field(object, "source", NULL);
     return (struct site){
         .role = text_field(object, "role", "call"),
         .label = text_field(object, "label", text_field(object, "call", "call")),
@@ -58,10 +62,13 @@ static struct site read_site(const json_t *object, int own_rank) {
         .rank = (int)number_field(object, "rank", INT_MAX, own_rank),
         .thread = (long)number_field(object, "thread", LONG_MAX, 0),
         .place = read_frame(object),
-        .source = text_field(object, "source", NULL),
         .detail = text_field(object, "detail", NULL),
         .stack = stack,
         .depth = depth,
+        .lacks_callers = json_is_true(json_object_get(object, "lacks_callers")),
+        .is_cause = json_is_true(json_object_get(object, "cause")),
+        .completed_by = text_field(completion, "call", NULL),
+        .completion = read_frame(completion),
     };
 }
 
@@ -83,6 +90,6 @@ const struct byte_range *read_bytes(json_t *object, struct byte_range *bytes) {
 
 void free_site_list(const struct site *sites, size_t count) {
     for (size_t i = 0; i < count; i++)
-        free((void *)sites[i].stack);
+        free((void *)(sites[i].stack - sites[i].wrappers));
     free((void *)sites);
 }

@@ -81,20 +81,22 @@ static const char *next_id(DIR *listing, const char *prefix) {
     return NULL;
 }
 
-bool out_folder_latest_run(const char *out, char **run) {
-    *run = NULL;
-    DIR *listing = opendir(out);
-    if (!listing)
-        return false;
-    const char *id = NULL;
-    while ((id = next_id(listing, JOURNAL_RUN_PREFIX))) {
-        if (*run && strcmp(id, *run) <= 0)
-            continue;
-        free(*run);
-        *run = copy_of(id);
+static int is_run(const struct dirent *file) {
+    return id_in(file->d_name, JOURNAL_RUN_PREFIX) != NULL;
+}
+
+char **out_folder_runs(const char *out) {
+    struct dirent **files = NULL;
+    int count = scandir(out, &files, is_run, alphasort);
+    if (count < 0)
+        return NULL;
+    char **runs = allocate((size_t)count + 1, sizeof *runs);
+    for (int i = 0; i < count; i++) {
+        runs[i] = copy_of(files[i]->d_name + strlen(JOURNAL_RUN_PREFIX));
+        free(files[i]);
     }
-    closedir(listing);
-    return true;
+    free(files);
+    return runs;
 }
 
 char *out_folder_mark_launch(const char *out, const char *run) {

@@ -14,8 +14,9 @@ void out_folder_remove(const char *out);
 
 char *out_folder_run_path(const char *out, const char *run);
 
-/* `*run` becomes the latest run's id, or NULL. False, with errno, if `out` cannot be listed. */
-bool out_folder_latest_run(const char *out, char **run);
+/* The runs' ids, oldest first and then NULL, for the caller to free. NULL, with errno, if `out`
+ * cannot be listed. */
+char **out_folder_runs(const char *out);
 
 /* Leaves a launch marker and returns its id; NULL, with errno, on failure. `run` may be NULL. */
 char *out_folder_mark_launch(const char *out, const char *run);

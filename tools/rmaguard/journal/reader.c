@@ -140,7 +140,6 @@ bool journals_read(struct results *results, const char *folder) {
         free(files[i]);
     }
     free(files);
-    results_sort(results);
     return true;
 }
 

@@ -4,7 +4,8 @@
 
 #include "journal/results.h"
 
-/* Adds every journal in a run's folder. False, with errno, if the folder cannot be listed. */
+/* Adds every journal in a run's folder, and leaves the results unsorted. False, with errno, if the
+ * folder cannot be listed. */
 bool journals_read(struct results *results, const char *folder);
 
 /* A number that changes when a journal appears or grows; much cheaper than reading them. */

@@ -88,6 +88,9 @@ static bool read_process(struct reader *reader, const json_t *record) {
         job->checks = (enum check_level)ran;
         job->fixups = FIXUPS_ALL;
     }
+    const char *wrappers = text_field(record, "wrappers", NULL);
+    if (wrappers && !reader->results->wrappers)
+        reader->results->wrappers = copy_of(wrappers);
     job->is_alone = json_is_true(json_object_get(record, "alone")) ||
                     json_is_true(json_object_get(record, "unmarked"));
     if (size > job->size)
@@ -109,12 +112,15 @@ static bool read_finding(struct reader *reader, json_t *record) {
         .message = text_field(record, "message", ""),
         .hint = text_field(record, "hint", NULL),
         .suppressed = json_is_true(json_object_get(record, "suppressed")),
+        .is_pair = json_is_true(json_object_get(record, "pair")),
         .window = text_field(record, "window", NULL),
         .bytes = read_bytes(json_object_get(record, "bytes"), &bytes),
         .site_count = json_array_size(objects),
     };
     if (severity < 0 || !finding.rule || !hex_field(record, "fingerprint", &finding.fingerprint))
         return false;
+    hex_field(record, "places", &finding.places);
+    hex_field(record, "cause", &finding.cause);
     finding.severity = (enum severity)severity;
     finding.sites = read_sites(objects, reader->rank);
     results_add_finding(reader->results, reader->job, reader->rank, &finding, record);
@@ -174,6 +180,9 @@ bool read_record(struct reader *reader, json_t *record) {
     if (strcmp(kind, "window") == 0)
         return hex_field(record, "fingerprint", &fingerprint) &&
                results_add_window(reader->results, fingerprint, record);
+    if (strcmp(kind, "test") == 0)
+        return hex_field(record, "fingerprint", &fingerprint) &&
+               results_add_test(reader->results, fingerprint, record);
     if (strcmp(kind, "epochs") == 0 && hex_field(record, "fingerprint", &fingerprint))
         return results_add_epochs(reader->results, fingerprint, record);
     bool is_crash = strcmp(kind, "crash") == 0;

@@ -2,6 +2,7 @@
 
 #include "journal/fields.h"
 #include "json_build.h"
+#include "util/arithmetic.h"
 
 #include <limits.h>
 
@@ -95,18 +96,28 @@ static void add_to(json_t **array, json_t *value) {
     json_push(*array, json_incref(value));
 }
 
+enum { MOST_NAMES = 256 };
+
+static bool is_listed(const json_t *array, const json_t *value) {
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (json_equal(json_array_get(array, i), value))
+            return true;
+    return false;
+}
+
 /* Past a limit, names count as unknown. */
-static void add_window(struct entry *entry, const json_t *record) {
-    enum { MOST_NAMES = 256 };
-    json_t *name = json_object_get(record, "window");
+static void add_window(struct entry *entry, json_t *name) {
     json_t *kept = name ? json_incref(name) : checked(json_string(""));
     size_t count = json_array_size(entry->windows);
-    bool is_listed = false;
-    for (size_t i = 0; i < count && !is_listed; i++)
-        is_listed = json_equal(json_array_get(entry->windows, i), kept);
-    if (!is_listed && count <= MOST_NAMES)
+    if (!is_listed(entry->windows, kept) && count <= MOST_NAMES)
         add_to(&entry->windows, json_is_string(kept) && count < MOST_NAMES ? kept : json_null());
     json_decref(kept);
+}
+
+static void add_test(struct entry *entry, json_t *name) {
+    if (json_is_string(name) && json_array_size(entry->tests) < MOST_NAMES &&
+        !is_listed(entry->tests, name))
+        add_to(&entry->tests, name);
 }
 
 void results_add_finding(struct results *results, const struct job *job, int rank,
@@ -139,7 +150,8 @@ void results_add_finding(struct results *results, const struct job *job, int ran
         entry->last_journal_count = 0;
     }
     raise_count(entry, 1);
-    add_window(entry, record);
+    add_window(entry, json_object_get(record, "window"));
+    add_test(entry, json_object_get(record, "test"));
     if (!add_ranks(entry, record))
         rank_set_add(&entry->ranks, rank);
 }
@@ -152,7 +164,14 @@ bool results_add_blame(struct results *results, uint64_t fingerprint, const json
 bool results_add_window(struct results *results, uint64_t fingerprint, json_t *record) {
     struct entry *entry = find_entry(results, fingerprint);
     if (entry)
-        add_window(entry, record);
+        add_window(entry, json_object_get(record, "window"));
+    return entry;
+}
+
+bool results_add_test(struct results *results, uint64_t fingerprint, json_t *record) {
+    struct entry *entry = find_entry(results, fingerprint);
+    if (entry)
+        add_test(entry, json_object_get(record, "test"));
     return entry;
 }
 
@@ -191,6 +210,20 @@ bool results_add_count(struct results *results, uint64_t fingerprint, uint64_t c
     return true;
 }
 
+void results_fold(struct results *results, struct entry *entry, struct entry *other) {
+    entry->count = smaller(entry->count + other->count, LLONG_MAX);
+    for (size_t i = 0; i < other->ranks.count; i++)
+        rank_set_add(&entry->ranks, other->ranks.ranks[i]);
+    for (size_t i = 0; i < json_array_size(other->windows); i++)
+        add_window(entry, json_array_get(other->windows, i));
+    for (size_t i = 0; i < json_array_size(other->tests); i++)
+        add_test(entry, json_array_get(other->tests, i));
+    HASH_DEL(results->entries, other);
+    other->folded = entry->folded;
+    entry->folded = other;
+    entry->finding.folded++;
+}
+
 static int compare_jobs(const struct job *a, const struct job *b) {
     return strcmp(a->id, b->id);
 }
@@ -199,15 +232,27 @@ static int compare_names(const char *a, const char *b) {
     return a && b ? strcmp(a, b) : ORDER(!a, !b);
 }
 
+static int compare_frames(const struct frame *a, const struct frame *b) {
+    int order = compare_names(a->file, b->file);
+    order = order ? order : ORDER(a->line, b->line);
+    order = order ? order : compare_names(a->module, b->module);
+    return order || a->line ? order : ORDER(a->offset, b->offset);
+}
+
+static int compare_sites(const struct site *a, const struct site *b) {
+    int order = compare_frames(&a->place, &b->place);
+    for (size_t i = 1; !order && i < a->depth && i < b->depth; i++)
+        order = compare_frames(&a->stack[i], &b->stack[i]);
+    return order;
+}
+
 static int compare_places(const struct finding *a, const struct finding *b) {
     if (a->site_count == 0 || b->site_count == 0)
         return ORDER(!a->site_count, !b->site_count);
-    const struct frame *first = &a->sites[0].place;
-    const struct frame *second = &b->sites[0].place;
-    int order = compare_names(first->file, second->file);
-    order = order ? order : ORDER(first->line, second->line);
-    order = order ? order : compare_names(first->module, second->module);
-    return order ? order : ORDER(first->offset, second->offset);
+    int order = compare_sites(&a->sites[0], &b->sites[0]);
+    order = order ? order : strcmp(a->rule, b->rule);
+    order = order ? order : ORDER(finding_sides(a), finding_sides(b));
+    return order || finding_sides(a) < 2 ? order : compare_sites(&a->sites[1], &b->sites[1]);
 }
 
 static int compare_entries(const struct entry *a, const struct entry *b) {
@@ -240,17 +285,27 @@ static void free_jobs(struct job *jobs) {
     }
 }
 
+static void free_entry(struct entry *entry) {
+    free_sites(&entry->finding);
+    json_decref(entry->record);
+    json_decref(entry->windows);
+    json_decref(entry->tests);
+    json_decref(entry->epochs);
+    rank_set_free(&entry->ranks);
+    free(entry->tests_text);
+    free(entry->label);
+    free(entry);
+}
+
 static void free_entries(struct entry *entries) {
     struct entry *next = entries;
     HASH_CLEAR(hh, entries);
     for (struct entry *entry = next; entry; entry = next) {
         next = entry->hh.next;
-        free_sites(&entry->finding);
-        json_decref(entry->record);
-        json_decref(entry->windows);
-        json_decref(entry->epochs);
-        rank_set_free(&entry->ranks);
-        free(entry);
+        for (struct entry *folded = NULL; entry; entry = folded) {
+            folded = entry->folded;
+            free_entry(entry);
+        }
     }
 }
 
@@ -265,6 +320,7 @@ void results_free(struct results *results) {
     }
     crashes_free(results->crashes);
     free(results->obstacle);
+    free(results->wrappers);
     free(results->incomplete);
     *results = (struct results){0};
 }

@@ -50,11 +50,17 @@ struct entry {
     const struct job *job;  /* of the occurrence shown */
     int rank;               /* of the occurrence shown */
     json_t *windows; /* an array of the names of all its windows; "" for none, null for unknown */
+    json_t *tests;   /* an array of the names of the first tests that it came from, or NULL */
     json_t *epochs;  /* an array of a few ranks' `epochs` records, or NULL */
     const char *suppressed_by; /* the line of the suppression file, if that was read here */
     struct byte_range bytes;   /* what `finding` points to */
     uint64_t count;
     struct rank_set ranks;
+    /* Set by results_present. */
+    uint64_t report;      /* as folding.h numbers it */
+    struct entry *folded; /* the next of those that are reported with it, and are in no table */
+    char *tests_text;     /* what `finding` points to */
+    char *label;          /* of its site in the report that it is folded into */
     /* Within a journal the highest count holds; between journals they add up. */
     size_t last_journal;
     uint64_t last_journal_count;
@@ -82,9 +88,12 @@ struct results {
     const struct suppressions *suppressions; /* if a file was applied here */
     char *obstacle;   /* a program of the run that the preload could not follow, or NULL */
     size_t launchers; /* that started a job under `run` */
-    size_t unanswered_launches; /* processes that `exec` started and that left no journal */
-    size_t children_spawned;    /* as their parents tell */
-    size_t children_heard;      /* spawned processes that left a journal */
+    size_t unanswered_launches;  /* processes that `exec` started and that left no journal */
+    size_t unanswered_launchers; /* of the runs that are read to their end */
+    size_t empty_runs;
+    char *wrappers;          /* the --wrappers of the first job that had any, or NULL */
+    size_t children_spawned; /* as their parents tell */
+    size_t children_heard;   /* spawned processes that left a journal */
     size_t spawned_jobs;
     struct coverage_note races;
     uint64_t served_windows;
@@ -117,6 +126,7 @@ bool results_add_blame(struct results *results, uint64_t fingerprint, const json
 
 /* Each takes a record of its name. False if no journal has described that finding. */
 bool results_add_window(struct results *results, uint64_t fingerprint, json_t *record);
+bool results_add_test(struct results *results, uint64_t fingerprint, json_t *record);
 bool results_add_epochs(struct results *results, uint64_t fingerprint, json_t *record);
 
 /* False once a finding has as many as a report draws. */
@@ -126,6 +136,9 @@ void job_add_last_epochs(struct job *job, json_t *record);
 
 /* Takes over the sites and their stacks. */
 void results_add_wait(struct results *results, struct wait wait);
+
+/* Counts `other` into the entry, and takes it out of the table. */
+void results_fold(struct results *results, struct entry *entry, struct entry *other);
 
 /* Orders jobs by their start, and findings by severity and then by place. */
 void results_sort(struct results *results);

@@ -130,17 +130,18 @@ static bool is_recorded_as(const char *line, const char *recorded) {
 
 bool sources_agree(struct sources *sources, const struct site *site) {
     const char *line = sources_line(sources, sources_find(sources, &site->place), site->place.line);
-    return is_recorded_as(line, site->source ? site->source : "");
+    return is_recorded_as(line, site->place.source ? site->place.source : "");
 }
 
 /* The head of the site's path, if its tail names a file under the root with the recorded line. */
 static char *former_root_of(struct sources *sources, const struct site *site) {
     const struct source_file *file = sources_find(sources, &site->place);
-    if (!file || file->is_under_root || file->path[0] != '/' || !site->source || !site->source[0])
+    if (!file || file->is_under_root || file->path[0] != '/' || !site->place.source ||
+        !site->place.source[0])
         return NULL;
     for (const char *slash = strchr(file->path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         struct source_file *candidate = find_file(sources, copy_of(slash + 1));
-        if (is_recorded_as(sources_line(sources, candidate, site->place.line), site->source))
+        if (is_recorded_as(sources_line(sources, candidate, site->place.line), site->place.source))
             return checked(strndup(file->path, (size_t)(slash - file->path)));
     }
     return NULL;
@@ -183,6 +184,11 @@ struct sources sources_open(const char *root, const struct results *results) {
     return sources;
 }
 
+/* A virtual environment, or what CMake has fetched, often lies inside a checkout. */
+static bool is_dependency(const struct source_file *file) {
+    return strstr(file->path, "/site-packages/") || strstr(file->path, "/_deps/");
+}
+
 const struct frame *sources_own_frame(struct sources *sources, const struct site *site) {
     /* A library's relative path looks as if it were under the root, so a file that is there wins.
      */
@@ -190,6 +196,8 @@ const struct frame *sources_own_frame(struct sources *sources, const struct site
     for (size_t i = 0; i <= site->depth; i++) {
         const struct frame *frame = i == 0 ? &site->place : &site->stack[i - 1];
         const struct source_file *file = sources_find(sources, frame);
+        if (file && is_dependency(file))
+            continue;
         if (file && file->is_there)
             return frame;
         if (file && file->is_under_root && !absent)

@@ -1,6 +1,7 @@
 #include "journal/suppress.h"
 
 #include "os/stderr.h"
+#include "report/frame_names.h"
 #include "report/rules.h"
 
 #include <sys/stat.h>
@@ -56,7 +57,7 @@ static const char *end_of_arguments(const char *text) {
 
 /* A glob for just that text. A byte that the journal could not keep stands for any. So do a
  * template's arguments: its instances share one finding, which names only one of them. */
-static void append_condition(char **line, enum condition condition, const char *text) {
+static void append_condition(char **line, enum condition_kind condition, const char *text) {
     static const char replacement[] = "\xef\xbf\xbd";
     if (!text)
         return;
@@ -66,7 +67,8 @@ static void append_condition(char **line, enum condition condition, const char *
     append(line, " %s=%s", condition_names[condition], is_quoted ? "\"" : "");
     for (const char *start = text; *text; text++) {
         /* Python's <module> is no template. */
-        bool opens_arguments = condition == BY_FUNCTION && *text == '<' && text > start;
+        bool opens_arguments =
+            (condition == BY_FUNCTION || condition == BY_CALLER) && *text == '<' && text > start;
         if (strncmp(text, replacement, strlen(replacement)) == 0) {
             append(line, "*");
             text += strlen(replacement) - 1;
@@ -97,15 +99,35 @@ static const char *lasting_part(const char *path, const char *root) {
     return path;
 }
 
+static void append_callers(char **line, const struct site *site, const char *root) {
+    for (size_t i = 1; i < site->depth; i++) {
+        const struct frame *frame = &site->stack[i];
+        const char *name = frame->file ? lasting_part(frame->file, root) : frame->module;
+        name = frame->function ? frame->function : name;
+        append_condition(line, BY_CALLER, name);
+        append_condition(line, BY_CALLER_SOURCE, name ? frame->source : NULL);
+    }
+    append(line, " %s=%zu", condition_names[BY_CALLER_COUNT], site->depth - (site->depth > 0));
+}
+
+static void append_place(char **line, const struct site *site, const char *root) {
+    const struct frame *place = &site->place;
+    append_condition(line, BY_FILE, place->file ? lasting_part(place->file, root) : NULL);
+    append_condition(line, BY_LIBRARY, place->file ? NULL : place->module);
+    append_condition(line, BY_FUNCTION, frame_serves_python(site, 0) ? NULL : place->function);
+    append_condition(line, BY_SOURCE, place->source);
+}
+
+/* A journal with no `places` has merged a finding's callers, and shows only one of them. */
 static char *line_for(const struct finding *finding, const char *root) {
     char *line = copy_of(finding->rule);
-    if (finding->site_count == 0)
-        return line;
-    const struct frame *place = &finding->sites[0].place;
-    append_condition(&line, BY_FILE, place->file ? lasting_part(place->file, root) : NULL);
-    append_condition(&line, BY_LIBRARY, place->file ? NULL : place->module);
-    append_condition(&line, BY_FUNCTION, place->function);
-    append_condition(&line, BY_SOURCE, finding->sites[0].source);
+    for (size_t i = 0; i < finding_sides(finding); i++) {
+        if (i > 0)
+            append(&line, " %s", condition_names[SECOND_SIDE]);
+        append_place(&line, &finding->sites[i], root);
+        if (finding->places && (i == 0 || !finding->sites[i].lacks_callers))
+            append_callers(&line, &finding->sites[i], root);
+    }
     return line;
 }
 
@@ -121,12 +143,35 @@ static bool can_be_suppressed(const struct finding *finding) {
     return false;
 }
 
+/* Its line would accept any caller on the second side. */
+static bool lacks_second_callers(const struct finding *finding) {
+    return finding_sides(finding) == 2 && finding->sites[1].lacks_callers;
+}
+
+/* Whether the lines so far accept the finding. */
+static bool is_accepted(const struct finding *finding, char *const *lines, size_t count) {
+    char *text = copy_of("");
+    for (size_t i = 0; i < count; i++)
+        if (strncmp(lines[i], finding->rule, strlen(finding->rule)) == 0)
+            append(&text, "%s\n", lines[i]);
+    struct suppressions suppressions;
+    bool is_so =
+        suppressions_parse(&suppressions, "", text, strlen(text), &(struct option_error){0}) &&
+        suppressions_match(&suppressions, finding, "");
+    suppressions_free(&suppressions);
+    return is_so;
+}
+
 void print_suppressions(FILE *out, const struct results *results, const char *source_root) {
     char *root = realpath(source_root ? source_root : ".", NULL);
     char **lines = allocate(HASH_COUNT(results->entries), sizeof *lines);
     size_t count = 0;
     for (const struct entry *entry = results->entries; entry; entry = entry->hh.next)
-        if (can_be_suppressed(&entry->finding))
+        if (can_be_suppressed(&entry->finding) && !lacks_second_callers(&entry->finding))
+            lines[count++] = line_for(&entry->finding, root ? root : "");
+    for (const struct entry *entry = results->entries; entry; entry = entry->hh.next)
+        if (can_be_suppressed(&entry->finding) && lacks_second_callers(&entry->finding) &&
+            !is_accepted(&entry->finding, lines, count))
             lines[count++] = line_for(&entry->finding, root ? root : "");
     qsort(lines, count, sizeof *lines, by_text);
     fprintf(

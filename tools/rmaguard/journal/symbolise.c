@@ -33,6 +33,12 @@ static const char *keep_well_formed(const char *text) {
     return kept;
 }
 
+static void mend_names(struct frame *frame) {
+    frame->file = keep_well_formed(frame->file);
+    frame->directory = keep_well_formed(frame->directory);
+    frame->function = keep_well_formed(frame->function);
+}
+
 /* Returns how many frames `bare` stands for. It stays as it is unless a file tells more. */
 static size_t expand(struct debug_files *files, const struct frame *bare,
                      struct frame frames[MOST_INLINED]) {
@@ -44,7 +50,16 @@ static size_t expand(struct debug_files *files, const struct frame *bare,
     return 1;
 }
 
+static void symbolise_completion(const struct symboliser *symboliser, struct site *site) {
+    struct frame frames[MOST_INLINED];
+    stack_trim(frames, expand(symboliser->files, &site->completion, frames));
+    site->completion = frames[0];
+    mend_names(&site->completion);
+}
+
 static void symbolise_site(const struct symboliser *symboliser, struct site *site) {
+    if (site->completion.build_id)
+        symbolise_completion(symboliser, site);
     const struct frame *bare = site->depth > 0 ? site->stack : &site->place;
     size_t bare_count = site->depth > 0 ? site->depth : 1;
     bool lacks_lines = false;
@@ -58,14 +73,13 @@ static void symbolise_site(const struct symboliser *symboliser, struct site *sit
     for (size_t i = 0; i < bare_count; i++)
         depth += expand(symboliser->files, &bare[i], stack + depth);
     depth = stack_trim(stack, depth);
-    char source[SOURCE_LINE_SIZE];
-    if (!site->place.line && strcmp(site->role, "window") != 0 && /* as the library has it */
-        source_line_read(&stack[0], symboliser->source_root, source))
-        site->source = keep_well_formed(source);
     for (struct frame *frame = stack; frame < stack + depth; frame++) {
-        frame->file = keep_well_formed(frame->file);
-        frame->directory = keep_well_formed(frame->directory);
-        frame->function = keep_well_formed(frame->function);
+        char source[SOURCE_LINE_SIZE];
+        if (!frame->source && strcmp(site->role, "window") != 0 && /* as the library has it */
+            strcmp(site->role, "recent") != 0 &&
+            source_line_read(frame, symboliser->source_root, source))
+            frame->source = keep_well_formed(source);
+        mend_names(frame);
     }
     site->place = stack[0];
     if (site->depth == 0) {
@@ -83,12 +97,8 @@ static void symbolise_crash(const struct symboliser *symboliser, const struct cr
     for (size_t i = 0; i < json_array_size(paths); i++)
         if (json_is_string(json_array_get(paths, i)))
             debug_files_add(symboliser->files, json_string_value(json_array_get(paths, i)));
-    for (size_t i = 0; i < entry->crash.site_count; i++) {
-        struct site *site = (struct site *)&entry->crash.sites[i];
-        symbolise_site(symboliser, site);
-        if (strcmp(site->role, "recent") == 0)
-            site->source = NULL;
-    }
+    for (size_t i = 0; i < entry->crash.site_count; i++)
+        symbolise_site(symboliser, (struct site *)&entry->crash.sites[i]);
 }
 
 void symbolise_crashes(struct results *results) {

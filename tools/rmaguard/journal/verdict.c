@@ -1,6 +1,7 @@
 #include "journal/verdict.h"
 
 #include "report/rules.h"
+#include "util/arithmetic.h"
 
 #define LIKELY_CAUSES "a static binary, a preload lost on the way, or no MPI program"
 
@@ -49,14 +50,30 @@ static void count_children(const struct results *results, struct reasons *reason
         add_reason(reasons, copy_of("no journal from the parent of a spawned process"));
 }
 
-void results_conclude(struct results *results) {
-    struct reasons reasons = {0};
+static size_t launched_jobs(const struct results *results) {
     size_t launched = HASH_COUNT(results->jobs) - results->spawned_jobs;
     for (const struct job *job = results->jobs; job; job = job->hh.next)
         launched -= job->is_alone && !job->is_spawned;
+    return launched;
+}
+
+void results_end_run(struct results *results) {
+    const size_t launched = launched_jobs(results);
+    results->launchers = larger(results->launchers, launched + results->unanswered_launchers);
+    results->unanswered_launchers = results->launchers - launched;
+}
+
+void results_conclude(struct results *results) {
+    struct reasons reasons = {0};
+    const size_t launched = launched_jobs(results);
     size_t launches = results->unanswered_launches;
     if (!results->jobs)
         add_reason(&reasons, copy_of("no process left a journal (likely " LIKELY_CAUSES ")"));
+    else if (results->empty_runs)
+        add_reason(&reasons,
+                   formatted("no process left a journal in %zu of the runs (likely " LIKELY_CAUSES
+                             ")",
+                             results->empty_runs));
     else if (launches)
         add_reason(
             &reasons,

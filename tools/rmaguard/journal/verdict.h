@@ -3,6 +3,9 @@
 
 #include "journal/results.h"
 
+/* After each of several runs, so that one's jobs cannot make up for those that another has lost. */
+void results_end_run(struct results *results);
+
 /* Call once all journals are read. */
 void results_conclude(struct results *results);
 

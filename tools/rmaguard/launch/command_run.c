@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "formats/text.h"
 #include "journal/out_folder.h"
+#include "journal/presentation.h"
 #include "journal/reader.h"
 #include "journal/suppress.h"
 #include "journal/symbolise.h"
@@ -41,6 +42,8 @@ static void show_findings_so_far(struct run *run) {
     struct results results = {0};
     journals_read(&results, run->folder);
     results_suppress(&results, &run->suppressions);
+    results_sort(&results);
+    results_present(&results, run->options);
     print_new_findings(&run->report, &results);
     results_free(&results);
 }
@@ -70,6 +73,8 @@ static int conclude(struct run *run, int job_status) {
         say("cannot read %s: %s", run->folder, strerror(errno));
     results.unanswered_launches = out_folder_launches_in(run->out, run->id.text);
     results_suppress(&results, &run->suppressions);
+    results_sort(&results);
+    results_present(&results, run->options);
     results_conclude(&results);
     if (results.coverage == COVERAGE_UNCHECKED && !run->agent_is_set)
         say("Open MPI cannot start rmaguard on other hosts from a path with a space or a shell's "
@@ -87,6 +92,9 @@ static int launch(struct run *run, char **typed) {
         say("cannot write in the folder %s: %s", run->out, strerror(errno));
         return STATUS_USAGE;
     }
+    char *own = own_path();
+    set_variable(COMMAND_VARIABLE, checked(own));
+    free(own);
     set_variable(OUT_VARIABLE, run->out);
     set_variable(RUN_VARIABLE, run->id.text);
     unsetenv(LAUNCHER_VARIABLE);
@@ -98,7 +106,12 @@ static int launch(struct run *run, char **typed) {
     int status = 0;
     pid_t child = child_start(command, &status);
     launcher_flags_free(command);
-    return child < 0 ? status : conclude(run, monitor(run, child));
+    if (child >= 0)
+        status = monitor(run, child);
+    char *tests = formatted("%s/" JOURNAL_TESTS_FOLDER, run->folder);
+    out_folder_remove(tests);
+    free(tests);
+    return child < 0 ? status : conclude(run, status);
 }
 
 /* A run inside another inherits its folder. There it would be the latest, and `report` would show
@@ -110,7 +123,7 @@ static char *make_out_folder(const char *path) {
     char *inner = outer ? out_folder_run_path(path, outer) : NULL;
     bool is_shared = inner && access(inner, F_OK) == 0;
     if (is_shared)
-        append(&inner, "/inner");
+        append(&inner, "/" JOURNAL_INNER_FOLDER);
     char *out = out_folder_make(is_shared ? inner : path);
     free(inner);
     return out;

@@ -9,7 +9,9 @@
 
 struct intake {
     struct thread_state *thread;
+    const struct recorder *recorder;
     const struct run *run;
+    uint64_t named_key; /* of the run whose site the record has */
     struct access_record record;
     bool has_polled;
 };
@@ -46,12 +48,30 @@ static struct address_range at_owner(const struct watched_range *range,
     return (struct address_range){bytes.first + range->shift, bytes.end + range->shift};
 }
 
+static const void *site_with_callers(const struct recorder *recorder, const struct run *run) {
+    const void *places[MAX_STACK] = {(const void *)site_of_run(run)};
+    size_t count = 1;
+    unsigned number = context_of_run(run);
+    for (; number > OUTERMOST_CONTEXT && count < MAX_STACK;
+         number = recorder->contexts[number].outer) {
+        const void *address = (const void *)recorder->contexts[number].address;
+        const void *given[MAX_STACK];
+        size_t depth = smaller(site_places(address, given), MAX_STACK - count);
+        memcpy(places + count, given, depth * sizeof *given);
+        count += depth;
+    }
+    return number == UNKNOWN_CONTEXT ? places[0] : stack_of(places, count);
+}
+
 static void name_site(struct intake *intake) {
     bool stores = intake->run->key & ACCESS_STORES;
     intake->record.access_class.kind = stores ? RECORD_STORE : RECORD_LOAD;
-    intake->record.site = known_site_of((struct callsite){(const void *)site_of_run(intake->run),
-                                                          .call = stores ? CALL_store : CALL_load})
-                              ->code;
+    if (intake->named_key != intake->run->key)
+        intake->record.site =
+            known_site_of((struct callsite){site_with_callers(intake->recorder, intake->run),
+                                            .call = stores ? CALL_store : CALL_load})
+                ->code;
+    intake->named_key = intake->run->key;
 }
 
 /* Processes that wait for each other through shared memory may be in any order. */
@@ -184,6 +204,11 @@ static void deliver_runs(struct intake *intake, const struct recorder *recorder)
                                             .flushed_instead = -1,
                                             .thread = thread_id(),
                                             .issue_clock = thread_snapshot(intake->thread)};
+    intake->named_key = 0;
+    if (intake->record.issue_clock)
+        intake->record.knowledge =
+            knowledge_in(intake->record.issue_clock, intake->thread->clock_index) %
+            (1U << KNOWLEDGE_BITS);
     intake->record.issued = intake->record.done = pending_new_step();
     bool has_buffers = pending_buffers;
     for (intake->run = recorder->log; intake->record.issue_clock && intake->run < end;
@@ -213,7 +238,8 @@ void intake_submit(struct thread_state *thread, const struct recorder *recorder)
         coverage_gap("only the main thread's loads and stores were checked, since the program's "
                      "threads or tasks synchronise in a way that cannot be followed");
     else if (recorder->log_count)
-        deliver_runs(&(struct intake){thread, .record.access_class.rank = job.rank}, recorder);
+        deliver_runs(&(struct intake){thread, recorder, .record.access_class.rank = job.rank},
+                     recorder);
     batches_are_held = false;
     if (recorder->has_fenced)
         note_memory_fence(thread);
@@ -228,7 +254,7 @@ void note_memory_fence(struct thread_state *thread) {
         *fenced = thread_states.time;
         thread_note_change(thread);
     }
-    thread->is_published = true;
+    thread_publish(thread);
     clock_join(visible, thread->clock);
     visible_clock = visible;
 }

@@ -70,6 +70,7 @@ void recording_pause(void) {
     intake_submit(own_thread_state(), recorder);
     release_log(recorder);
     recorder->log_count = 0;
+    recorder_tidy_contexts(recorder);
     recorder->has_fenced = recorder->has_overflowed = false;
     recorder->is_overtaken = recorder->is_crowded = false;
     thread_states_unlock();
@@ -91,21 +92,14 @@ static void end_thread(void) {
     munmap(recorder, recorder_size);
 }
 
-/* The calling thread's stack. That of the main thread may have no limit. */
+/* The thread may be on a coroutine's stack, whose size nobody tells. */
 static struct address_range find_stack(void) {
     enum { DEEPEST = 1 << 28 };
     uint64_t here = (uintptr_t)__builtin_frame_address(0);
-    pthread_attr_t attributes;
-    void *low = NULL;
-    size_t size = 0;
-    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstack(&attributes, &low, &size);
-        pthread_attr_destroy(&attributes);
-    }
-    uint64_t first = (uintptr_t)low;
-    bool is_known = first < here && here < first + size;
-    return (struct address_range){larger(is_known ? first : 0, here - smaller(here, DEEPEST)),
-                                  is_known ? first + size : here};
+    const struct stack_bounds bounds = thread_stack_bounds();
+    return bounds.low < here && here < bounds.high
+               ? (struct address_range){bounds.low, bounds.high}
+               : (struct address_range){here - smaller(here, DEEPEST), here};
 }
 
 /* A new thread's stack may have been an earlier thread's. */

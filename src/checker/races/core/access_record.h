@@ -31,7 +31,7 @@ enum record_trait {
     HAS_RESULT = 1 << 8, /* in a start epoch, where only that shows it has reached its target */
     /* Two traits that only serve hints. */
     FLUSHED_LOCALLY = 1 << 4,
-    FOLLOWS_GET = 1 << 5,
+    FOLLOWS_GET = 1 << 5, /* a put that writes back what a get has just read */
     /* Traits of the `memory` level. */
     POLLS_STORES = 1 << 6,  /* a fetch that may be waiting for its target's store */
     FOLLOWS_FETCH = 1 << 9, /* a load or store of a flag that its process has fetched */
@@ -40,8 +40,9 @@ enum record_trait {
 
 /* A portable site without its module's name. */
 struct site_code {
-    uint64_t module;
+    uint32_t module;
     uint32_t offset;
+    uint32_t stack;
     uint16_t call;
     uint16_t is_python;
 };
@@ -55,19 +56,27 @@ struct access_class {
     uint8_t epoch;
     uint8_t reduction; /* this and the next two for an accumulate */
     uint8_t element;
-    uint16_t phase; /* its address, modulo its element's size */
+    uint16_t phase; /* its address, modulo its element's size; with FOLLOWS_GET, a part of the get's
+                       stack id */
     uint32_t traits;
 };
+
+enum { LAG_BITS = 11, KNOWLEDGE_BITS = 21 };
 
 struct access_record {
     struct access_class access_class;
     struct site_code site;
-    tick time;               /* of its completion, at its clock index */
-    uint32_t exposure;       /* in a start epoch, the number of its target's post */
-    int32_t went_to;         /* its operation's target, as a rank of its window */
-    int32_t flushed_instead; /* another rank that was flushed meanwhile, or negative */
+    tick time;         /* of its completion, at its clock index */
+    uint32_t exposure; /* in a start epoch, the number of its target's post */
+    int32_t went_to;   /* its operation's target, as a rank of its window */
     uint32_t thread;
-    uint64_t issued; /* these two in its process's steps */
+    /* These five only serve to tell a race's cause. */
+    int16_t flushed_instead; /* another rank that was flushed in vain meanwhile, or negative */
+    uint16_t completed_by;   /* an enum call */
+    uint32_t completed_at;   /* an id in stack_table.h; 0 if no call has completed it */
+    uint32_t lag : LAG_BITS; /* from the time of its issue to `time`, or the most that fits */
+    uint32_t knowledge : KNOWLEDGE_BITS; /* the sum of the other times of its issue clock */
+    uint64_t issued;                     /* these two in its process's steps */
     uint64_t done;
     struct clock_snapshot *issue_clock; /* when it was issued; NULL where that is not kept */
 };
@@ -115,6 +124,10 @@ static inline bool is_local(enum record_kind kind) {
 
 static inline bool is_by_program(const struct access_record *record) {
     return record->access_class.traits & BY_PROGRAM;
+}
+
+static inline uint32_t knowledge_in(const struct clock_snapshot *clock, uint16_t clock_index) {
+    return (uint32_t)(clock->sum - clock->times[clock_index]) % (1U << KNOWLEDGE_BITS);
 }
 
 static inline bool have_one_class(const struct access_record *a, const struct access_record *b) {

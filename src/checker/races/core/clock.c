@@ -21,7 +21,7 @@ void clock_shape_choose(int ranks, bool has_threads, bool sees_memory) {
                              indices, indices - sees_memory, is_folded};
 }
 
-struct clock_snapshot *snapshot_of(const tick *clock) {
+struct clock_snapshot *snapshot_of_both(const tick *clock, const tick *other) {
     struct clock_snapshot *snapshot = spares;
     if (snapshot) {
         spares = snapshot->next_spare;
@@ -31,8 +31,15 @@ struct clock_snapshot *snapshot_of(const tick *clock) {
     }
     snapshot_in_use += clock_bytes();
     snapshot->users = 1;
-    clock_copy(snapshot->times, clock);
+    tick sum = 0;
+    for (int i = 0, width = clock_shape.width; i < width; i++)
+        sum += snapshot->times[i] = clock[i] > other[i] ? clock[i] : other[i];
+    snapshot->sum = sum;
     return snapshot;
+}
+
+struct clock_snapshot *snapshot_of(const tick *clock) {
+    return snapshot_of_both(clock, clock);
 }
 
 void snapshot_recycle(struct clock_snapshot *snapshot) {

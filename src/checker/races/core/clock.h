@@ -84,6 +84,7 @@ struct clock_snapshot {
         size_t users;
         struct clock_snapshot *next_spare;
     };
+    tick sum; /* of its times */
     tick times[];
 };
 
@@ -91,6 +92,9 @@ INTERNAL size_t snapshot_in_use; /* in bytes */
 
 /* NULL if there is no memory. */
 struct clock_snapshot *snapshot_of(const tick *clock);
+
+/* As snapshot_of, for the later of the two clocks' times. */
+struct clock_snapshot *snapshot_of_both(const tick *clock, const tick *other);
 
 void snapshot_recycle(struct clock_snapshot *snapshot);
 

@@ -20,8 +20,14 @@ struct known_site *known_site_learn(struct callsite site) {
     }
     const uint64_t loads = modules_ever_loaded();
     struct portable_site portable = portable_site_of(site, 0);
-    *known = (struct known_site){
-        site.address, loads,
-        .code = {portable.module, (uint32_t)portable.offset, portable.call, portable.is_python}};
+    /* A site has an id in the stack table only as a stack. */
+    const void *place = site_place(site.address);
+    const uint32_t id =
+        portable.stack || !place
+            ? portable.stack
+            : portable_site_of((struct callsite){.address = stack_of(&place, 1)}, 0).stack;
+    *known = (struct known_site){site.address, loads, .id = id,
+                                 .code = {portable.module, (uint32_t)portable.offset,
+                                          portable.stack, portable.call, portable.is_python}};
     return known;
 }

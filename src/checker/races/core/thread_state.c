@@ -56,7 +56,7 @@ static struct thread_state *make_thread(void) {
         return NULL;
     }
     thread->is_idle = false;
-    thread->is_published = true;
+    thread_publish(thread);
     thread_note_change(thread);
     thread_states.alive++;
     return thread;
@@ -115,11 +115,11 @@ tick thread_stamp_for(struct thread_state *thread, struct thread_state *issuer) 
     tick time = thread_stamp(issuer);
     if (issuer != thread && issuer->clock_index == thread->clock_index &&
         thread->share.acquired < time) {
-        issuer->is_published = true;
+        thread_publish(issuer);
         thread->share.acquired = time;
     }
     if (issuer != thread && thread->clock[issuer->clock_index] < time) {
-        issuer->is_published = true;
+        thread_publish(issuer);
         thread->clock[issuer->clock_index] = time;
         thread_note_change(thread);
     }
@@ -175,7 +175,7 @@ static struct object_clock *add_object(uintptr_t object) {
 }
 
 static void note_release(struct thread_state *thread) {
-    thread->is_published = true;
+    thread_publish(thread);
     thread->released_at = thread_states.steps;
 }
 
@@ -199,7 +199,8 @@ void thread_acquire_from(struct thread_state *thread, uintptr_t object) {
 
 void thread_acquire_all(struct thread_state *thread) {
     for (struct thread_state *other = thread_states.first; other; other = other->next) {
-        other->is_published |= other != thread;
+        if (other != thread)
+            thread_publish(other);
         thread_acquire(thread, other->clock);
     }
 }

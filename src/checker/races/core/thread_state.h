@@ -21,6 +21,7 @@ struct thread_state {
     uint32_t number;
     uint16_t clock_index;
     bool is_published;    /* another may know its time, which must advance before the next stamp */
+    bool has_issued;      /* and has advanced since for an operation's issue */
     bool is_idle;         /* ended, or waiting for the next parallel region */
     uint64_t released_at; /* the step of its latest release to another thread */
     uint64_t global_version_seen; /* of thread_states.global_version */
@@ -89,18 +90,38 @@ INLINE bool thread_acquire(struct thread_state *thread, const tick *clock) {
     return is_news;
 }
 
+/* Another thread or rank may now know the thread's time. */
+INLINE void thread_publish(struct thread_state *thread) {
+    thread->is_published = true;
+    thread->has_issued = false;
+}
+
+INLINE void thread_advance(struct thread_state *thread) {
+    tick *own = &thread->clock[thread->clock_index];
+    *own = thread_states.time = (*own > thread_states.time ? *own : thread_states.time) + 1;
+    thread->version++;
+    if (UNLIKELY(clock_shape.is_folded))
+        thread_note_change(thread);
+}
+
 /* The time of an access that the thread completes now. Its snapshot may keep an older time at its
  * own index, since `steps` orders the accesses of one index. */
 INLINE tick thread_stamp(struct thread_state *thread) {
-    tick *own = &thread->clock[thread->clock_index];
     if (thread->is_published) {
-        *own = thread_states.time = (*own > thread_states.time ? *own : thread_states.time) + 1;
+        thread_advance(thread);
         thread->is_published = false;
-        thread->version++;
-        if (UNLIKELY(clock_shape.is_folded))
-            thread_note_change(thread);
     }
-    return *own;
+    return thread->clock[thread->clock_index];
+}
+
+/* The time of an operation's issue, which only serves to tell a race's cause. Its completion still
+ * advances the time. */
+INLINE tick thread_stamp_issue(struct thread_state *thread) {
+    if (thread->is_published && !thread->has_issued) {
+        thread_advance(thread);
+        thread->has_issued = true;
+    }
+    return thread->clock[thread->clock_index];
 }
 
 /* The time of an access of `issuer`'s that `thread` completes. Either can pass the news on. */

@@ -114,7 +114,7 @@ void window_copy_compare(struct window_copy *copy, struct callsite call) {
     } else if (copy->copied < size_of(copy)) {
         coverage_gap(
             "MPI_MODE_NOSTORE was checked in only a part of a window: raise --race-memory");
-    } else if (copy->late.address && copy->late.address == call.address) {
+    } else if (copy->late.address && site_place(copy->late.address) == site_place(call.address)) {
         copy->late.address = 0;
         late_assertions--;
         thread_states.assumed++;

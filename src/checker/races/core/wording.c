@@ -1,94 +1,27 @@
 #include "checker/races/core/wording.h"
 
+#include "checker/races/core/causes.h"
 #include "report/raw_finding.h"
 #include "state/types/elements.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { HINT_SIZE = 256 };
-
 static struct portable_site record_site(const struct access_record *record) {
     return (struct portable_site){
-        record->site.module, record->site.offset,    record->access_class.rank, record->thread,
-        record->site.call,   record->site.is_python, "another-program"};
+        record->site.module, record->site.stack, record->site.offset,    record->access_class.rank,
+        record->thread,      record->site.call,  record->site.is_python, "another-program"};
 }
 
-static const char *call_of(const struct access_record *record) {
-    return call_name((enum call)record->site.call);
-}
-
-static bool is_buffer(const struct access_record *record) {
-    return is_local(record->access_class.kind) && !is_by_program(record);
-}
-
-static bool blame_flush(const struct access_record *record, char *hint) {
-    if (record->access_class.traits & FLUSHED_LOCALLY)
-        snprintf(hint, HINT_SIZE,
-                 "rank %d flushed only locally: MPI_Win_flush completes its %s at the target",
-                 record->access_class.rank, call_of(record));
-    else if (record->flushed_instead >= 0)
-        snprintf(hint, HINT_SIZE, "you flushed rank %d; the %s went to rank %d",
-                 record->flushed_instead, call_of(record), record->went_to);
-    else
-        return false;
-    return true;
-}
-
-static const char *missing_order(const struct access_class *a, const struct access_class *b) {
-    if (a->epoch == IN_FENCE_EPOCH && b->epoch == IN_FENCE_EPOCH)
-        return "operations between two fences have no order: put another MPI_Win_fence between "
-               "them";
-    if (a->epoch == IN_START_EPOCH && b->epoch == IN_START_EPOCH)
-        return "operations in one exposure epoch have no order, even after MPI_Win_complete: give "
-               "each an epoch of its own";
-    if (a->rank == b->rank && a->clock_index == b->clock_index)
-        return "a lock does not order its own operations: complete the first with MPI_Win_flush";
-    if (a->rank == b->rank)
-        return "nothing orders the two threads: let one flush, and the other wait for it";
-    return "shared locks do not order origins: lock exclusively, or flush the first and then tell "
-           "the other rank with a message or a barrier";
-}
-
-static const char *missing_for_access(enum rule rule, const struct access_record *operation,
-                                      char *hint) {
-    if (blame_flush(operation, hint))
-        return hint;
-    if (rule != RULE_RACE_LOCAL)
-        return NULL;
-    if (operation->access_class.epoch == IN_FENCE_EPOCH)
-        return "between two fences, a rank must leave alone the bytes that others access: put "
-               "another MPI_Win_fence between the two";
-    if (operation->access_class.epoch == IN_START_EPOCH)
-        return "from MPI_Win_post until MPI_Win_wait, a rank must leave alone the bytes that its "
-               "origins access";
-    return "lock this rank's own window for the access, with one of the two locks exclusive; or "
-           "let the origin flush, and then order the two with a message or a barrier";
-}
-
-/* The hint for a race, or NULL where the rule's own says it best. */
-static const char *missing_step(const struct race *race, const struct access_record *later,
-                                char *hint) {
-    const struct access_class *a = &race->earlier.access_class;
-    const struct access_class *b = &later->access_class;
-    const struct access_record *first =
-        race->earlier.issued < later->issued ? &race->earlier : later;
-    if (is_by_program(later) || is_by_program(&race->earlier))
-        return missing_for_access(race->rule, is_by_program(later) ? &race->earlier : later, hint);
-    if (is_buffer(&race->earlier) && is_buffer(later))
-        return blame_flush(first, hint) ? hint : NULL;
-    if (race->rule != RULE_RACE_RMA && race->rule != RULE_RACE_LOCAL)
-        return NULL;
-    bool both_update = a->traits & b->traits & FOLLOWS_GET && a->rank != b->rank;
-    if (!both_update && (blame_flush(&race->earlier, hint) || blame_flush(later, hint)))
-        return hint;
-    if ((a->traits | b->traits) & FOLLOWS_GET && a->rank != b->rank)
-        return "a get and then a put is not atomic: use MPI_Fetch_and_op or MPI_Compare_and_swap, "
-               "or an exclusive lock";
-    if (a->kind == RECORD_ACCUMULATE || b->kind == RECORD_ACCUMULATE)
-        return "only accumulates are atomic with each other: read with MPI_Fetch_and_op and "
-               "MPI_NO_OP, write with MPI_REPLACE, or order the two";
-    return missing_order(a, b);
+static struct related_location location_of(const char *role, const char *what,
+                                           const struct access_record *record,
+                                           const struct cause *cause) {
+    return (struct related_location){role,
+                                     what,
+                                     record_site(record),
+                                     .is_cause = record == cause->access,
+                                     .completed_by = record->completed_by,
+                                     .completed_at = record->completed_at};
 }
 
 static const char *part_in(const struct access_record *record) {
@@ -114,13 +47,12 @@ static void describe(int target, const struct race *race, const struct access_re
     else if (race->rule == RULE_SHARED_SYNC_MISSING)
         report_finding(
             raw,
-            "no MPI_Win_sync or fence on both sides lies between a store on rank %d and a "
-            "load on rank %d, of bytes %" PRId64 "..%" PRId64 " of rank %d's window",
-            earlier->access_class.rank, later->access_class.rank, first, last, target);
+            "a load on rank %d may miss a store on rank %d to bytes %" PRId64 "..%" PRId64
+            " of rank %d's window: one of the two ranks has no MPI_Win_sync or fence in between",
+            later->access_class.rank, earlier->access_class.rank, first, last, target);
     else if (is_by_program(later) && is_buffer(earlier))
         report_finding(raw,
-                       "a %s touches %" PRId64 " bytes of %s%s, and nothing orders it after the "
-                       "operation's completion or before its start",
+                       "a %s touches %" PRId64 " bytes of %s%s while that operation may be pending",
                        call_of(later), last - first + 1, part_in(earlier), call_of(earlier));
     else if (is_buffer(later) && is_buffer(earlier))
         report_finding(raw, "%s%s has %" PRId64 " bytes in common with %sa pending %s",
@@ -161,16 +93,25 @@ void report_race(const struct race_subject *subject, int target, const struct ra
         later = &race->earlier;
         earlier = &access->record;
     }
-    bool names_threads = is_one_rank && later->thread != earlier->thread;
+    struct cause cause;
+    if (race->rule == RULE_RESULT_BUFFER_ACCESSED || race->rule == RULE_ORIGIN_BUFFER_MODIFIED)
+        find_cause_in_buffer(earlier, race->bytes.first, &cause);
+    else
+        find_cause(race->rule, &race->earlier, &access->record, &cause);
+    /* The place that a report points at is the one to mend, where the message allows either. */
+    if (cause.access == earlier && race->rule == RULE_RACE_RMA && !is_one_rank) {
+        earlier = later;
+        later = cause.access;
+    }
     struct related_location locations[] = {
-        {is_by_program(later) ? "access" : "call", .site = record_site(later),
-         .names_thread = names_threads},
-        {"conflict", relation_in(race->rule), record_site(earlier), .names_thread = names_threads}};
+        location_of(is_by_program(later) ? "access" : "call", NULL, later, &cause),
+        location_of("conflict", relation_in(race->rule), earlier, &cause)};
+    locations[0].names_thread = locations[1].names_thread =
+        is_one_rank && later->thread != earlier->thread;
     int ranks[] = {later->access_class.rank, earlier->access_class.rank};
     struct raw_finding raw = RACE_FINDING(subject, race->rule, locations, 2, 2, &subject->created,
                                           ranks, is_one_rank ? 1 : 2);
-    char hint[HINT_SIZE];
-    raw.hint = missing_step(race, &access->record, hint);
+    raw.hint = *cause.hint ? cause.hint : NULL;
     if (race->rule == RULE_INFO_ACCUMULATE_OPS && (later->access_class.reduction == REDUCE_NO_OP ||
                                                    earlier->access_class.reduction == REDUCE_NO_OP))
         raw.grading = AS_WARNING;
@@ -180,14 +121,16 @@ void report_race(const struct race_subject *subject, int target, const struct ra
 void report_modified_origin(const struct race_subject *subject,
                             const struct completed_access *buffer, struct callsite completion) {
     const struct access_record *record = &buffer->record;
+    completion.address = callsite_with_callers(completion.address);
     struct related_location locations[] = {
-        {"call", .site = record_site(record)},
+        {"call", .site = record_site(record), .is_cause = true},
         {"completion", "completed by",
          .site = portable_site_of(completion, record->access_class.rank)}};
     struct raw_finding raw = RACE_FINDING(subject, RULE_ORIGIN_BUFFER_MODIFIED, locations, 2, 1,
                                           .window_created = &subject->created);
-    char hint[HINT_SIZE];
-    raw.hint = blame_flush(record, hint) ? hint : NULL;
+    struct cause cause;
+    find_cause_in_buffer(record, buffer->bytes.first, &cause);
+    raw.hint = cause.hint;
     report_finding(&raw, "the origin buffer of %s to rank %d has changed before %s completes it",
                    call_of(record), record->went_to, call_name(completion.call));
 }

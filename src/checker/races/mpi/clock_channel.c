@@ -2,7 +2,9 @@
 
 #include "mpi/job.h"
 #include "report/coverage.h"
+#include "report/symbols/stack_table.h"
 #include "transport/host.h"
+#include "transport/stack_transfer.h"
 #include "util/arithmetic.h"
 #include "util/spin.h"
 
@@ -87,7 +89,7 @@ static void receive_clock(int from, void *payload, size_t size) {
 }
 
 void clock_channel_send_clock(int to, struct label label, struct thread_state *thread) {
-    thread->is_published = true;
+    thread_publish(thread);
     struct message *message = message_new(
         to, is_piggyback(&label) ? channel.piggyback_kind : window_clock_kind, sent_size());
     if (!message) {
@@ -101,6 +103,10 @@ void clock_channel_send_clock(int to, struct label label, struct thread_state *t
 /* Accesses are sent after the clock that they were issued with. */
 bool clock_channel_send_accesses(int to, const struct completed_access *accesses, size_t count,
                                  struct message **unreceived) {
+    for (const struct completed_access *each = accesses; each < accesses + count; each++) {
+        stack_transfer(&channel, to, each->record.site.stack);
+        stack_transfer(&channel, to, each->record.completed_at);
+    }
     const size_t size = count * sizeof *accesses;
     struct message *message = message_new(to, accesses_kind, clock_bytes() + size);
     if (!message)
@@ -131,7 +137,8 @@ bool clock_channel_start(void (*deliver)(const struct completed_access *access))
     accesses_kind = message_add_kind(receive_accesses);
     channel.piggyback_kind = message_add_kind(receive_clock);
     channel.tag = MPI_ANY_TAG;
-    channel.largest_payload = sent_size() + ACCESSES_PER_MESSAGE * sizeof(struct completed_access);
+    channel.largest_payload = larger(
+        sent_size() + ACCESSES_PER_MESSAGE * sizeof(struct completed_access), LARGEST_SHARED_STACK);
     channel.intake = malloc(sizeof *channel.intake + channel.largest_payload);
     summaries = calloc((size_t)job.size, sizeof *summaries);
     return !highest_of_all(!summaries || !channel.intake, job.everyone) &&

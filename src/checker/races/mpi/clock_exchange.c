@@ -77,7 +77,7 @@ static void settle_batches(struct thread_state *thread, const struct rank_map *r
 
 bool exchange_clocks_on_window(struct thread_state *thread, struct race_window *window) {
     prepare(thread, window->rank_map.count);
-    thread->is_published = true;
+    thread_publish(thread);
     if (window->spans_hosts)
         settle_batches(thread, &window->rank_map, window->common->rank, window->common->id);
     else
@@ -170,7 +170,7 @@ struct piggyback *piggyback_begin(const struct call_context *call, const struct 
         piggyback->ranks = comm->rank_map.count;
     struct thread_state *thread = races_enter();
     prepare(thread, piggyback->ranks);
-    thread->is_published = true;
+    thread_publish(thread);
     clock_copy(piggyback->words, thread->clock);
     piggyback->words[clock_shape.width] = piggyback->ranks && (batches_have_grown || busy_queues);
     batches_have_grown &= !piggyback->ranks;

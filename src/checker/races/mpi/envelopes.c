@@ -69,7 +69,7 @@ void message_was_matched(const struct destination *destination) {
 }
 
 void announce_receive(struct thread_state *thread) {
-    thread->is_published = true;
+    thread_publish(thread);
     node_slots_raise(host.own_node_rank, RECEIVES_KEY, thread->clock);
 }
 

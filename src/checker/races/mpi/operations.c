@@ -83,7 +83,7 @@ static void release_if_flag(const struct issue *issue, const struct operation *o
      * price is more order. */
     uint32_t written = known_site_of(issue->call)->flags_written++;
     if (written < EXACT_FLAGS || written % FLAGS_PER_TICK == 0)
-        thread->is_published = true;
+        thread_publish(thread);
     if (target && is_atomic) {
         struct address_range bytes = small_range(issue);
         uint64_t size = element_size(issue);
@@ -122,7 +122,8 @@ static void await_flags(const struct issue *issue, bool is_atomic) {
         target->key_count = KEYS_KEPT + 1;
 }
 
-static unsigned traits_of(const struct issue *issue, const struct operation *operation) {
+static unsigned traits_of(const struct issue *issue, const struct operation *operation,
+                          const struct pending *pending) {
     struct race_window *window = issue->window;
     struct address_range bytes = small_range(issue);
     unsigned traits = operation->kind == COMPARE_AND_SWAP ? IS_SWAP : 0;
@@ -130,14 +131,17 @@ static unsigned traits_of(const struct issue *issue, const struct operation *ope
         traits |= ASSERTS;
     if (issue->epoch == IN_START_EPOCH && operation_fetches(operation))
         traits |= HAS_RESULT;
+    const tick round = own_thread_state()->clock[ROUND];
     if (operation->kind == PUT && window->last_got_from == operation->target &&
+        window->last_got_round == round && issue->epoch == IN_PASSIVE_EPOCH &&
         memcmp(&window->last_got, &bytes, sizeof bytes) == 0)
         traits |= FOLLOWS_GET;
     if (operation->kind == GET) {
         window->last_got = bytes;
         window->last_got_from = operation->target;
-    } else if (window->last_got_from == operation->target &&
-               ranges_overlap(window->last_got, bytes)) {
+        window->last_got_round = round;
+        window->last_got_stack = pending->site.stack;
+    } else if (operation_sends(operation)) {
         window->last_got.end = 0;
     }
     if (!issue->is_small)
@@ -147,7 +151,7 @@ static unsigned traits_of(const struct issue *issue, const struct operation *ope
         traits |= SEES_FLAG;
     if (UNLIKELY(feed) && !operation_sends(operation) &&
         (operation_accumulates(operation) || known_site_of(issue->call)->code.is_python ||
-         may_be_repeated((uintptr_t)site_code(issue->call.address))))
+         may_be_repeated((uintptr_t)site_code(site_place(issue->call.address)))))
         traits |= POLLS_STORES;
     return traits | (operation_sends(operation) ? MAY_BE_FLAG : 0);
 }
@@ -247,7 +251,9 @@ static void add_target(struct operation_side *side, const struct operation *oper
     pending->is_in_window = false;
     pending->checksum = 0;
     pending->is_requested &= side->ends_locally;
-    pending->traits = (uint16_t)traits_of(issue, operation);
+    pending->traits = (uint16_t)traits_of(issue, operation, pending);
+    if (pending->traits & FOLLOWS_GET)
+        pending->phase = (uint16_t)issue->window->last_got_stack;
     side->fetches_flags = fetches_flags(issue, operation, pending->traits);
     pending->kind = operation->kind == PUT ? RECORD_PUT : RECORD_GET;
     if (operation_accumulates(operation)) {

@@ -158,7 +158,7 @@ static void end_epoch(struct thread_state *thread, struct race_window *window,
     if (has_pending(target))
         pending_complete(thread, window, target, true, call);
     pending_conclude(thread, window, target, &target->lock.epoch, FOR_LOCKS);
-    thread->is_published = true;
+    thread_publish(thread);
     if (is_checked(target) && (!window->spans_hosts || !target->needs_grant))
         slot_release(
             thread, window, target,
@@ -211,7 +211,7 @@ int observe_unlock(struct call_context *call) {
     struct race_window *window = window_and_rank(call, &rank);
     if (!window)
         return call_proceed(call);
-    prepare_unlock(races_enter(), window, rank, site_of(call));
+    prepare_unlock(races_enter(), window, rank, place_of(call));
     races_leave();
     int error = call_proceed(call);
     struct thread_state *thread = races_enter();
@@ -229,17 +229,19 @@ int observe_flush(struct call_context *call) {
     if (!window)
         return error;
     struct thread_state *thread = races_enter();
+    bool is_in_vain = rank != ALL_TARGETS;
     FOR_TARGETS (target, window, rank) {
         acquire_completed(thread, target);
+        is_in_vain &= !has_pending(target);
         if (has_pending(target) && target->lock.holds) {
             bool is_remote = !INFO_OF(call)->is_local;
             note_grant(thread, window, target, is_remote);
-            pending_complete(thread, window, target, is_remote, site_of(call));
+            pending_complete(thread, window, target, is_remote, place_of(call));
         }
         if (target->fetches_stores)
             acquire_after_fetches(thread, window, target);
     }
-    if (rank != ALL_TARGETS) {
+    if (is_in_vain) {
         window->last_flushed = rank;
         window->last_flushed_at = ++thread_states.steps;
     }
@@ -273,7 +275,7 @@ int observe_sync(struct call_context *call) {
     release_stores(thread, window);
     if (is_shared(window))
         release_to_host(thread, window);
-    if (is_shared(window) && !(feed && recording_covers(site_of(call).address))) {
+    if (is_shared(window) && !(feed && recording_covers(site_place(place_of(call).address)))) {
         acquire_from_host(thread, key_for(window, AFTER_SYNC));
         /* The load that finds the flag comes later, so the next call reads the slot again. */
         thread->polled_key = key_for(window, AFTER_SYNC);

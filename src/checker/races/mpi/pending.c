@@ -55,15 +55,21 @@ struct batch {
     struct race_window *window;
     struct target *target;
     struct callsite call; /* no address if they never complete */
+    uint32_t call_id;     /* in stack_table.h */
     uint64_t done;
     bool has_update;
     struct clock_snapshot *without_grant; /* the latest issue clock that the grant was added to */
     struct clock_snapshot *whole;
 };
 
-static struct batch open_batch(struct thread_state *thread, struct race_window *window,
+INLINE struct batch open_batch(struct thread_state *thread, struct race_window *window,
                                struct target *target, struct callsite call) {
-    return (struct batch){thread, window, target, call, .done = pending_new_step()};
+    return (struct batch){thread,
+                          window,
+                          target,
+                          call,
+                          call.address ? known_site_of(call)->id : 0,
+                          .done = pending_new_step()};
 }
 
 INLINE void close_batch(const struct batch *batch) {
@@ -80,9 +86,7 @@ static struct clock_snapshot *with_grant(struct batch *batch, struct clock_snaps
         snapshot_drop(batch->without_grant);
         snapshot_drop(batch->whole);
         batch->without_grant = snapshot_hold(issue_clock);
-        batch->whole = snapshot_of(issue_clock->times);
-        if (batch->whole)
-            clock_join(batch->whole->times, batch->target->granted->times);
+        batch->whole = snapshot_of_both(issue_clock->times, batch->target->granted->times);
     }
     return batch->whole;
 }
@@ -97,10 +101,12 @@ INLINE struct completed_access access_of(struct batch *batch, const struct pendi
                                          tick time) {
     const struct race_window *window = batch->window;
     const struct target *target = batch->target;
-    bool is_elsewhere =
-        window->last_flushed_at > pending->issued && window->last_flushed != target->rank;
+    bool is_elsewhere = window->last_flushed_at > pending->issued &&
+                        window->last_flushed != target->rank && window->last_flushed <= INT16_MAX;
     bool was_flushed = target->flushed_locally_at > pending->issued &&
                        (pending->kind == RECORD_PUT || pending->kind == RECORD_ACCUMULATE);
+    struct clock_snapshot *issue_clock =
+        UNLIKELY(target->granted) ? with_grant(batch, pending->issue_clock) : pending->issue_clock;
     return (struct completed_access){
         pending->bytes,
         {{window->common->id, job.rank, pending->issuer->clock_index, pending->kind, pending->epoch,
@@ -110,12 +116,16 @@ INLINE struct completed_access access_of(struct batch *batch, const struct pendi
          time,
          pending->epoch == IN_START_EPOCH && !is_local(pending->kind) ? target->exposure : 0,
          target->rank,
-         is_elsewhere ? window->last_flushed : -1,
          pending->thread,
+         (int16_t)(is_elsewhere ? window->last_flushed : -1),
+         (uint16_t)batch->call.call,
+         batch->call_id,
+         smaller((uint64_t)(time - pending->issue_time), (1U << LAG_BITS) - 1) % (1U << LAG_BITS),
+         (issue_clock ? knowledge_in(issue_clock, pending->issuer->clock_index) : 0) %
+             (1U << KNOWLEDGE_BITS),
          pending->issued,
          batch->done,
-         UNLIKELY(target->granted) ? with_grant(batch, pending->issue_clock)
-                                   : pending->issue_clock},
+         issue_clock},
         window->bases[target->rank],
         pending->issuer->share,
         .is_latest = false};
@@ -184,7 +194,7 @@ static COLD void leave_for_flushes(struct target *target, struct thread_state *i
         thread_states_assume_all_in_order();
         return;
     }
-    issuer->is_published = true;
+    thread_publish(issuer);
     if (target->completed[issuer->clock_index] < time)
         target->completed[issuer->clock_index] = time;
 }
@@ -311,9 +321,9 @@ INLINE bool is_alike(const struct pending *old, const struct pending *fresh) {
     return old->kind == fresh->kind && old->issue_clock == fresh->issue_clock &&
            old->issuer == fresh->issuer && !old->is_requested &&
            old->site.offset == fresh->site.offset && old->site.module == fresh->site.module &&
-           old->traits == fresh->traits && old->reduction == fresh->reduction &&
-           old->element == fresh->element && old->phase == fresh->phase &&
-           old->is_in_window == fresh->is_in_window;
+           old->site.stack == fresh->site.stack && old->traits == fresh->traits &&
+           old->reduction == fresh->reduction && old->element == fresh->element &&
+           old->phase == fresh->phase && old->is_in_window == fresh->is_in_window;
 }
 
 /* The old access races with whatever the new one would, and not with the new one itself. */
@@ -362,6 +372,7 @@ INLINE void copy(struct pending *to, const struct pending *from) {
     to->bytes.end = from->bytes.end;
     to->site = from->site;
     to->issued = from->issued;
+    to->issue_time = from->issue_time;
     to->checksum = from->checksum;
     to->issue_clock = from->issue_clock;
     to->issuer = from->issuer;
@@ -386,7 +397,8 @@ void pending_add(struct race_window *window, struct target *target, bool ends_lo
             watch_buffer(pending->issuer, pending->bytes);
     }
     if (list->count && !pending->is_requested) {
-        uint32_t *hint = &hints[hash_slot(pending->bytes.first + pending->site.offset, HINT_BITS)];
+        uint32_t *hint = &hints[hash_slot(
+            pending->bytes.first + pending->site.offset + pending->site.stack, HINT_BITS)];
         if (merge(list, pending, *hint))
             return;
         *hint = (uint32_t)list->count;

@@ -24,6 +24,7 @@ INLINE void pending_begin(struct pending *pending, struct thread_state *thread,
     pending->site = known_site_of(call)->code;
     pending->issued = ++thread_states.steps;
     pending->checksum = 0;
+    pending->issue_time = thread_stamp_issue(thread);
     pending->issue_clock = thread_snapshot(thread);
     pending->issuer = thread;
     pending->thread = call.thread;

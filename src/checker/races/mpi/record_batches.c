@@ -92,7 +92,8 @@ static bool absorb(struct completed_access *old, const struct completed_access *
 
 bool batches_add(int to, const struct completed_access *access) {
     struct batch_queue *queue = &queues[to];
-    uint32_t *hint = &hints[hash_slot(access->bytes.first + access->record.site.offset, HINT_BITS)];
+    uint32_t *hint = &hints[hash_slot(
+        access->bytes.first + access->record.site.offset + access->record.site.stack, HINT_BITS)];
     batches_have_grown = true;
     if (!queue->is_busy) {
         queue->is_busy = true;

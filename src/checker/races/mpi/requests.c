@@ -130,7 +130,7 @@ static void after_completion(const struct call_context *call, const struct reque
     const int *indices = has_failed ? NULL : ARGUMENT_OR(call, int *, indices, NULL);
     const MPI_Status *statuses = ARGUMENT_OF(call, MPI_Status *, status);
     const int listed = has_failed ? batch->count : completed_by(call, batch->count);
-    const struct callsite site = site_of(call);
+    const struct callsite site = place_of(call);
     for (int i = 0; i < listed; i++) {
         int index = indices ? indices[i] : i;
         if ((unsigned)index < (unsigned)batch->count &&

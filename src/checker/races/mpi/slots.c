@@ -74,7 +74,7 @@ void acquire_after_fetches(struct thread_state *thread, struct race_window *wind
 
 void release_stores(struct thread_state *thread, struct race_window *window) {
     const struct target *own = target_in(window, window->common->rank);
-    thread->is_published = true;
+    thread_publish(thread);
     if (own)
         slot_release(thread, window, own, key_for(window, AFTER_STORES));
 }

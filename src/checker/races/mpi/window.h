@@ -13,6 +13,7 @@ struct pending {
     struct address_range bytes;
     struct site_code site;
     uint64_t issued;
+    tick issue_time;
     uint64_t checksum;
     struct clock_snapshot *issue_clock; /* NULL once it has completed */
     struct thread_state *issuer;
@@ -106,10 +107,12 @@ struct race_window {
     struct watched_range *watched;
 
     /* For hints. */
-    int last_flushed;
+    int last_flushed; /* the latest target of a flush that had nothing pending there */
     uint64_t last_flushed_at;
     struct address_range last_got;
     int last_got_from;
+    tick last_got_round;
+    uint32_t last_got_stack;
 };
 
 INTERNAL struct race_window *race_windows; /* oldest first */

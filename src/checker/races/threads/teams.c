@@ -223,7 +223,7 @@ void task_end(struct running_task *running) {
         thread_release_to(thread, barrier_key(task));
         thread_release_to(thread, key(task->team, END));
         if (running->knows_its_thread && running->suspended) {
-            thread->is_published = true;
+            thread_publish(thread);
             thread_acquire(running->suspended, thread->clock);
         }
         switch_back(running, thread);
@@ -265,7 +265,7 @@ void task_asks_for_thread(void) {
         return;
     running->knows_its_thread = true;
     BEFORE (thread) {
-        running->suspended->is_published = true;
+        thread_publish(running->suspended);
         thread_acquire(thread, running->suspended->clock);
         thread_acquire_from(thread, thread_key());
     }

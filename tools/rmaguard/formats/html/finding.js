@@ -1,5 +1,5 @@
 // One finding: a line that opens to its figures and sites.
-/* global html, counted, drawTimeline, drawCycle, drawBytes */
+/* global html, counted, drawTimeline, drawRace, isRace, drawCycle, drawBytes */
 /* exported findingElement, siteElement, severityOf, blames */
 
 function severityOf(finding) {
@@ -24,11 +24,12 @@ function placeElement(frame, preposition) {
 
 function siteElement(site, report) {
   const callers = site.callers.map(index => report.frames[index]);
-  const isAtFault = ["call", "access", "wait", "partner"].includes(site.role);
+  const isAtFault = ["call", "access", "conflict", "wait", "partner"].includes(site.role);
   return html("section", {class: isAtFault ? "site" : "site background"},
     html("p", {}, html("b", {}, site.title), " ", placeElement(site, "in")),
     site.detail && html("p", {class: "detail"}, site.detail),
     excerptElement(site, report),
+    site.wrapper && html("p", {class: "detail"}, "through a wrapper ", placeElement(site.wrapper, "in")),
     callers.length > 0 && html("ol", {class: "callers"}, callers.map(frame =>
       html("li", {}, "called ", placeElement(frame, "from"), excerptElement(frame, report)))));
 }
@@ -69,6 +70,8 @@ function factsOf(finding) {
   return [
     `Seen ${finding.count > 1 ? counted(finding.count, "time") : "once"} on ${finding.rankNames}`,
     names.length > 0 && `window ${names.join(", ")}`,
+    finding.tests && `test ${finding.tests}`,
+    finding.folded && `stands for ${counted(finding.folded, "more finding")}`,
     finding.section && `MPI 5.0, section ${finding.section}`,
     finding.suppressedBy && `suppressed by ${finding.suppressedBy}`,
   ].filter(Boolean).join(" · ");
@@ -80,10 +83,11 @@ function bodyElement(finding, report) {
   return html("div", {class: "body"},
     html("p", {class: "facts"}, factsOf(finding)),
     finding.hint && html("p", {class: "hint"}, html("b", {}, "Hint:"), " ", finding.hint),
+    isRace(finding) && drawRace(finding),
     !finding.cycle && fault,
     finding.cycle && drawCycle(finding.cycle, rank => waitOf(finding, rank)),
     finding.bytes && drawBytes(finding.bytes),
-    lanes.length > 0 && drawTimeline(lanes),
+    lanes.length > 0 && !isRace(finding) && drawTimeline(lanes),
     finding.cycle && fault,
     others);
 }

@@ -1,6 +1,6 @@
 # Builds the HTML page into the command.
 set(folder ${CMAKE_CURRENT_LIST_DIR})
-set(scripts dom.js timeline.js cycle.js bytes.js finding.js page.js) # page.js runs, so it is last
+set(scripts dom.js timeline.js race.js cycle.js bytes.js finding.js page.js) # page.js runs, so it is last
 list(TRANSFORM scripts PREPEND ${folder}/)
 add_custom_command(OUTPUT html_page.c
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=html_page.c "-DSCRIPTS=${scripts}" -P ${folder}/embed.cmake

@@ -84,9 +84,10 @@ static json_t *excerpt(struct page *page, const struct frame *frame, size_t cont
 static json_t *site_excerpt(struct page *page, const struct site *site, size_t context) {
     if (sources_agree(page->sources, site))
         return excerpt(page, &site->place, context);
-    if (!site->source)
+    if (!site->place.source)
         return json_null();
-    return index_in(&page->excerpts, PACK("[o]", numbered_line(site->place.line, site->source)));
+    return index_in(&page->excerpts,
+                    PACK("[o]", numbered_line(site->place.line, site->place.source)));
 }
 
 static json_t *frame_data(struct page *page, const struct frame *frame, json_t *lines) {
@@ -98,6 +99,9 @@ static json_t *frame_data(struct page *page, const struct frame *frame, json_t *
 static json_t *site_data(struct page *page, const struct site *site, size_t context) {
     const struct frame *own = sources_own_frame(page->sources, site);
     json_t *callers = checked(json_array());
+    for (size_t i = 1; own == &site->place && !site->wrappers && i < site->depth; i++)
+        if (sources_find(page->sources, &site->stack[i]) != sources_find(page->sources, own))
+            own = &site->stack[i]; /* as in the text, the first caller in another file */
     for (size_t i = 1; i < site->depth; i++) {
         const struct frame *frame = &site->stack[i];
         json_t *lines = frame == own ? excerpt(page, frame, context) : json_null();
@@ -111,6 +115,14 @@ static json_t *site_data(struct page *page, const struct site *site, size_t cont
     json_put(data, "thread", json_integer(site->thread));
     json_put(data, "detail", legible_json(site->detail));
     json_put(data, "callers", callers);
+    json_put(data, "wrapper",
+             site->wrappers ? frame_data(page, site->stack - site->wrappers, json_null())
+                            : json_null());
+    json_put(data, "isCause", json_boolean(site->is_cause));
+    json_put(data, "completedBy", legible_json(site->completed_by));
+    json_put(data, "completion",
+             site->completed_by ? taken(sources_describe(page->sources, &site->completion))
+                                : json_null());
     return data;
 }
 
@@ -212,6 +224,8 @@ static json_t *finding_data(struct page *page, const struct entry *entry) {
     json_put(data, "ranks", rank_ranges(&entry->ranks));
     json_put(data, "rankNames", taken(rank_set_describe(&entry->ranks)));
     json_put(data, "windows", legible_json_list(entry->windows));
+    json_put(data, "tests", legible_json(finding->tests));
+    json_put(data, "folded", json_integer((json_int_t)finding->folded));
     json_put(data, "sites", sites);
     json_put(data, "bytes", bytes_data(finding->bytes));
     json_put(data, "epochs",
