@@ -5,10 +5,14 @@
 /* In entries of the log. */
 enum { EXACT_SITES = 32, LOOK_BACK = 4 };
 
-/* All memory is watched until this part of a log is full. */
-enum { PART_FOR_ALL_MEMORY = 32 };
+/* Until this part of a log is full, all memory is watched and runs have their callers. */
+enum { GENEROUS_PART = 32 };
 
 enum { NEARBY_CODE = 256, TRAITS = (1 << ACCESS_TRAIT_BITS) - 1 };
+
+static bool is_long(const struct recorder *recorder) {
+    return recorder->log_count > recorder->log_room / GENEROUS_PART;
+}
 
 static bool join(struct run *into, uint64_t first, uint64_t end) {
     if (first > into->end || end < into->first)
@@ -96,7 +100,7 @@ static NOINLINE void replace(struct feed *source, struct recorder *recorder, str
         recorder->open[recorder->open_count++].slot_used = (uint32_t)(open - recorder->open);
     open->run = run;
     open->repeats = 0;
-    if (recorder->log_count > recorder->log_room / PART_FOR_ALL_MEMORY && !source->mask)
+    if (is_long(recorder) && !source->mask)
         source->mask = MAP_SIZE - 1;
     __asm__ volatile("" ::: "memory");
     recorder->pauses--;
@@ -142,8 +146,9 @@ static uint32_t context_of_calls(struct recorder *recorder) {
     return context;
 }
 
+/* Two callers of one accessor may take turns, and their runs then join only without contexts. */
 static uint64_t find_context(struct recorder *recorder) {
-    if (recorder->depth == MOST_CALLS && !recorder->line)
+    if (!recorder->line && (recorder->depth == MOST_CALLS || is_long(recorder)))
         return UNKNOWN_CONTEXT;
     recorder->pauses++; /* for a signal's handler */
     __asm__ volatile("" ::: "memory");

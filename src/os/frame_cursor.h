@@ -34,15 +34,17 @@ struct frame_cursor {
 INLINE struct frame_cursor cursor_at(const void *address, const void *cfa, const void *frame) {
     const struct stack_bounds bounds = thread_stack_bounds();
     const uintptr_t stack = (uintptr_t)cfa;
-    bool is_on_thread_stack = bounds.low < stack && stack < bounds.high;
-    return (struct frame_cursor){address, stack, STACK_WORD(frame), stack,
-                                 is_on_thread_stack ? bounds.high - stack - sizeof stack + 1 : 0};
+    const uintptr_t latest = stack - sizeof stack; /* which the function has written */
+    const uintptr_t end = bounds.low < stack && stack < bounds.high
+                              ? bounds.high
+                              : (latest / SMALLEST_PAGE + 1) * SMALLEST_PAGE;
+    return (struct frame_cursor){address, stack, STACK_WORD(frame), latest, end - stack + 1};
 }
 
 #define CURSOR_AT_CALLER                                                                           \
     cursor_at(__builtin_return_address(0), __builtin_dwarf_cfa(), __builtin_frame_address(0))
 
-/* 0 if the word cannot be read. A coroutine's stack costs a system call for each page. */
+/* 0 if the word cannot be read. A coroutine's stack costs a system call for each further page. */
 INLINE uintptr_t cursor_read(struct frame_cursor *cursor, uintptr_t address) {
     if (UNLIKELY(address - cursor->readable >= cursor->readable_size)) {
         if (address % sizeof address || !memory_is_readable(address, sizeof address))

@@ -151,7 +151,7 @@ class Page(CommandTest):
         self.write(process(), race, END)
         self.show()
         pending, other = self.browser.each(".race .lane")
-        self.assertRegex(pending, r"^rank 1still pending.*MPI_Win_unlockhalo.c:95MPI_Puthalo.c:88$")
+        self.assertRegex(pending, r"^rank 1pending: the.*MPI_Win_unlockhalo.c:95MPI_Puthalo.c:88$")
         self.assertRegex(other, r"^rank 0pendingMPI_Win_flushhalo.c:90MPI_Put")
 
     def test_bytes_are_drawn_against_the_window(self):

@@ -21,8 +21,9 @@ class Command(unittest.TestCase):
         result = explain(COMMAND, "Lock-Duplicate")
         self.assertEqual((result.returncode, result.stderr), (0, ""))
         self.assertRegex(result.stdout, r"^lock-duplicate: error \(MPI 5\.0, section 12\.5\.3\)\n")
-        self.assertIn("What to do: locks do not nest: unlock first, or stay in the epoch and use "
-                      "MPI_Win_flush Wrong:", " ".join(result.stdout.split()))
+        self.assertIn("What to do: locks do not nest: unlock first, or keep the lock and "
+                      "complete operations with MPI_Win_flush Wrong:",
+                      " ".join(result.stdout.split()))
 
     def test_an_unknown_rule_gets_the_nearest(self):
         for typed, nearest in (("lock-duplicat", "lock-duplicate"), ("bounds", "out-of-bounds"),

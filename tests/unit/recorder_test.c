@@ -126,11 +126,25 @@ TEST(a_context_is_the_calls_in_progress) {
     free(recorder);
 }
 
+TEST(two_callers_that_take_turns_do_not_fill_the_log) {
+    enum { ROOM = 1024, TOP = 1000 };
+    struct recorder *recorder = make_recorder(ROOM);
+    for (uint64_t at = BASE; at < BASE + 100 * ROOM; at++) {
+        recorder_call(recorder, BASE + at % 2, TOP);
+        recorder_note(&source, recorder, access_key(BASE, ACCESS_STORES), at, at + 1);
+        recorder_unwind(recorder, TOP);
+    }
+    recorder_close(recorder);
+    assert_false(recorder->has_overflowed);
+    free(recorder);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(runs_hold_exactly_the_bytes_of_each_site),
         cmocka_unit_test(columns_fold_into_rows),
         cmocka_unit_test(a_context_is_the_calls_in_progress),
+        cmocka_unit_test(two_callers_that_take_turns_do_not_fill_the_log),
 #ifdef __x86_64__
         cmocka_unit_test(polling_is_told_from_other_loads),
 #endif

@@ -8,19 +8,28 @@
 #include <errno.h>
 #include <stdlib.h>
 
-enum { MOST_NODES = 1 << 17, MOST_NODES_OF_PLACE = 1 << 15, MOST_STEPS = 256 };
+enum { MOST_NODES = 1 << 17, MOST_STEPS = 256 };
 
-/* The nodes of a listed stack have no rules, so they are in trees of their own. */
-enum origin { UNWOUND, LISTED };
+/* The nodes of one place. Half of all nodes are for small trees, whatever a recursion has taken. */
+enum { LARGE_TREE = 1 << 15, SMALL_TREE = 256 };
+
+/* The nodes of a listed stack have no rules, so they are in trees of their own. The stacks of loads
+ * and stores are so many that they are also counted apart. */
+enum origin { UNWOUND, LISTED, OF_ACCESS, ORIGINS };
 
 uint32_t calls_with_stacks;
 
 static struct handle_map nodes; /* roots by root_key, and callers by caller_key */
-static _Atomic size_t node_count;
+
+static _Atomic size_t *count_for(enum origin origin) {
+    static _Atomic size_t counts[2];
+    return &counts[origin == OF_ACCESS];
+}
 
 /* After an unloading an address may be other code, so new trees begin. */
 INLINE uintptr_t root_key(const void *address, enum origin origin) {
-    return (uintptr_t)address + ((2 * modules_ever_unloaded() + origin) << MODULE_NUMBER_SHIFT);
+    return (uintptr_t)address +
+           ((ORIGINS * modules_ever_unloaded() + origin) << MODULE_NUMBER_SHIFT);
 }
 
 static uintptr_t caller_key(const struct stack_node *node, const void *address) {
@@ -32,13 +41,14 @@ static const void *as_site(const struct stack_node *node) {
 }
 
 /* Two threads may add one node at once. Both copies work, and the later one stays in the map. */
-static COLD struct stack_node *add_node(uintptr_t key, struct stack_node fresh) {
+static COLD struct stack_node *add_node(uintptr_t key, struct stack_node fresh,
+                                        enum origin origin) {
     int saved_errno = errno;
-    struct stack_node *node = node_count < MOST_NODES ? malloc(sizeof *node) : NULL;
+    struct stack_node *node = *count_for(origin) < MOST_NODES ? malloc(sizeof *node) : NULL;
     if (node) {
         *node = fresh;
         node->root = fresh.inner ? fresh.inner->root : node;
-        node_count++;
+        ++*count_for(origin);
         node->root->size++;
     }
     if (node && !handle_map_insert(&nodes, key, node)) {
@@ -51,12 +61,12 @@ static COLD struct stack_node *add_node(uintptr_t key, struct stack_node fresh) 
 
 static COLD struct stack_node *add_root(const void *address, enum origin origin) {
     struct stack_node root = {address, .place = address, .depth = 1};
-    if (origin == UNWOUND && node_count < MOST_NODES) {
+    if (origin == UNWOUND && *count_for(origin) < MOST_NODES) {
         const struct code_module *module = code_module_of(address);
         root.place = site_in_module(module, address);
         root.rule = module ? unwind_rule_at(address) : root.rule;
     }
-    return add_node(root_key(address, origin), root);
+    return add_node(root_key(address, origin), root, origin);
 }
 
 /* An unwound root also serves to remember its address's rule. NULL if there is no room. */
@@ -74,7 +84,7 @@ static struct stack_node *node_at(struct stack_node *node, const void *address) 
 
 static COLD struct stack_node *add_caller(struct stack_node *node, const void *address,
                                           enum origin origin) {
-    if (node->root->size >= MOST_NODES_OF_PLACE)
+    if (node->root->size >= (*count_for(origin) < MOST_NODES / 2 ? LARGE_TREE : SMALL_TREE))
         return NULL;
     struct stack_node *second = node_at(node, address);
     if (second && node_at(second->inner, address))
@@ -90,7 +100,7 @@ static COLD struct stack_node *add_caller(struct stack_node *node, const void *a
         if (caller.depth < MAX_STACK && !is_c_library(module_path(address)))
             caller.rule = known->rule;
     }
-    return add_node(caller_key(node, address), caller);
+    return add_node(caller_key(node, address), caller, origin);
 }
 
 static NOINLINE struct stack_node *find_caller(struct stack_node *node, const void *address,
@@ -129,11 +139,19 @@ const void *stack_capture(const void *place, const void *address, const void *cf
     return LIKELY(node) ? as_site(node) : place;
 }
 
-const void *stack_of(const void *const *places, size_t count) {
-    struct stack_node *node = root_of(places[0], LISTED);
+INLINE const void *intern(const void *const *places, size_t count, enum origin origin) {
+    struct stack_node *node = root_of(places[0], origin);
     for (size_t i = 1; node && i < count && node->depth < MAX_STACK; i++)
-        node = caller_at(node, places[i], LISTED);
+        node = caller_at(node, places[i], origin);
     return node ? as_site(node) : places[0];
+}
+
+const void *stack_of(const void *const *places, size_t count) {
+    return intern(places, count, LISTED);
+}
+
+const void *stack_of_access(const void *const *places, size_t count) {
+    return intern(places, count, OF_ACCESS);
 }
 
 size_t site_places(const void *site, const void *places[MAX_STACK]) {
@@ -146,7 +164,8 @@ size_t site_places(const void *site, const void *places[MAX_STACK]) {
 NOINLINE const void *return_address_above(const void *variable) {
     struct frame_cursor cursor = CURSOR_AT_CALLER;
     const struct stack_bounds bounds = thread_stack_bounds();
-    if (!cursor.readable_size || (uintptr_t)variable - bounds.low >= bounds.high - bounds.low)
+    if (cursor.stack - bounds.low >= bounds.high - bounds.low ||
+        (uintptr_t)variable - bounds.low >= bounds.high - bounds.low)
         return NULL;
     if ((uintptr_t)variable < cursor.stack)
         return variable;

@@ -58,6 +58,9 @@ const void *stack_capture(const void *place, const void *address, const void *cf
 /* As stack_capture, for places that are known, innermost first. */
 const void *stack_of(const void *const *places, size_t count);
 
+/* As stack_of, for a load or store. However many these are, they leave room for calls. */
+const void *stack_of_access(const void *const *places, size_t count);
+
 /* The site's places, innermost first. Returns how many. */
 size_t site_places(const void *site, const void *places[MAX_STACK]);
 

@@ -112,7 +112,8 @@ static COLD const void *stop_keeping_stacks(struct known_frame *known) {
     return load_relaxed(known->site);
 }
 
-/* `known` is the first frame that is no binding's. Making a window is slow anyway. */
+/* `known` is the first frame that is no binding's. Making a window and active synchronisation are
+ * slow anyway, and what is wrong with them may be found only after the call. */
 INLINE const void *site_at(struct known_frame *known, uint32_t size, enum call call,
                            const void *address, const char *stack, const void *frame) {
     const void *site = load_relaxed(known->site);
@@ -120,7 +121,8 @@ INLINE const void *site_at(struct known_frame *known, uint32_t size, enum call c
         return python_place_or(site);
     if (size != FRAME_WITH_CALLERS || !frame)
         return site;
-    return keeps_stack(&known->return_at) || call_category_of(call) == CATEGORY_CREATION
+    return keeps_stack(&known->return_at) || call_category_of(call) == CATEGORY_CREATION ||
+                   call_category_of(call) == CATEGORY_ACTIVE
                ? stack_capture(site, address, stack, frame)
                : stop_keeping_stacks(known);
 }

@@ -10,7 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PLACE_BITS = 14, PROBES = 16 };
+enum { PLACE_BITS = 17, PROBES = 16 };
+
+/* Every line that runs is traced, so these may not crowd out the places that call MPI. */
+enum { MOST_TRACED_PLACES = 1 << (PLACE_BITS - 1) };
 
 void (*python_before_call)(void);
 
@@ -59,20 +62,25 @@ static COLD struct python_place *add_place(void *frame, void *code, int position
     return place;
 }
 
-static struct python_place *place_of(void *frame) {
+static struct python_place *place_of(void *frame, bool is_traced) {
+    static _Atomic size_t traced_places;
     void *code = python.frame_code(frame);
     python.release(code); /* the frame has a reference too */
     int position = python.frame_position(frame);
     bool is_known = false;
     struct python_place *place = probe(code, position, &is_known);
-    return LIKELY(is_known) || !place ? place : add_place(frame, code, position);
+    if (LIKELY(is_known) || !place)
+        return place;
+    return is_traced && traced_places++ >= MOST_TRACED_PLACES ? NULL
+                                                              : add_place(frame, code, position);
 }
 
-static NOINLINE const void *stack_from(void *frame, const struct python_place *first) {
+static NOINLINE const void *stack_from(void *frame, const struct python_place *first,
+                                       bool is_traced) {
     const void *stack[MAX_STACK] = {first};
     size_t depth = 1;
     void *caller = python.frame_caller(frame);
-    while (caller && depth < MAX_STACK && (stack[depth] = place_of(caller))) {
+    while (caller && depth < MAX_STACK && (stack[depth] = place_of(caller, is_traced))) {
         void *next = python.frame_caller(caller);
         python.release(caller);
         caller = next;
@@ -80,15 +88,16 @@ static NOINLINE const void *stack_from(void *frame, const struct python_place *f
     }
     bool is_whole = !caller || depth == MAX_STACK;
     python.release(caller);
-    return is_whole ? stack_of(stack, depth) : first;
+    return is_whole ? (is_traced ? stack_of_access : stack_of)(stack, depth) : first;
 }
 
 const void *python_site_of(void *frame) {
+    const bool is_traced = frame;
     bool was_collecting = python.pause_collector && python.pause_collector();
     frame = frame ? frame : python.current_frame();
-    struct python_place *place = frame ? place_of(frame) : NULL;
+    struct python_place *place = frame ? place_of(frame, is_traced) : NULL;
     const void *site = place && (load_relaxed(place->is_at_fault) || keeps_stack(&place->calls))
-                           ? stack_from(frame, place)
+                           ? stack_from(frame, place, is_traced)
                            : place;
     if (was_collecting)
         python.resume_collector();

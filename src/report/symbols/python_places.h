@@ -35,7 +35,8 @@ bool python_places_follow(const void *inside);
 /* The site of this thread's call from mpi4py, or NULL. */
 const void *python_place_of_call(void);
 
-/* The site where a frame is, or for NULL the current one; NULL if it has none. Needs the GIL. */
+/* The site of a traced frame, or for NULL that of the MPI call in progress. NULL if there is none.
+ * Needs the GIL. */
 const void *python_site_of(void *frame);
 
 /* From now on, all calls from the place keep their stacks. */

@@ -33,6 +33,15 @@ class Callers(BlameTest):
         self.assertEqual([first["stack"][1]["line"], second["stack"][1]["line"]],
                          self.lines("first_lock", "second_lock"))
 
+    def test_a_wide_recursion_leaves_room_for_other_stacks(self) -> None:
+        self.run_job(self.job("race_after_octree"), "--checks", "races")
+        self.assert_stack(self.errors()[0]["sites"][0], "put", "new_feature")
+
+    def test_a_late_fence_has_callers(self) -> None:
+        self.run_job(self.job("late_mismatch"))
+        for site in self.errors()[0]["sites"][:2]:
+            self.assert_stack(site, "fence", "mismatch")
+
     def test_a_baseline_accepts_no_new_caller(self) -> None:
         for scenario, level in ("races", "races"), ("no_epoch", "rules"):
             with self.subTest(scenario):

@@ -87,7 +87,7 @@ SCENARIO(a_missing_flush) {
     MPI_Win_lock_all(0, win);
     ON(0, WRITE(1, 0)); // site: put
     MPI_Barrier(WORLD);
-    // expect: error race-rma with=put hint="MPI_Win_flush before the barrier"
+    // expect: error race-rma with=put hint="MPI_Win_flush, and only then"
     ON(1, (READ(1, 0), MPI_Win_flush(1, win)));
     MPI_Barrier(WORLD);
     settle();

@@ -2,6 +2,7 @@
 from blame import BlameTest
 from preload import SETUP
 from runner.declarations import SUITE, Run
+from runner.launch import Outcome
 
 
 class Python(BlameTest):
@@ -16,10 +17,20 @@ class Python(BlameTest):
                     self.assert_stack(first["sites"][side], "put", "first", "main")
                     self.assert_stack(second["sites"][side], "put", "second", "main")
 
-    def test_a_load_inside_numpy_has_its_python_line(self) -> None:
+    def run_in_engine(self, scenario: str) -> Outcome:
         self.skip_on("address,thread", "Valgrind cannot run a sanitised build")
         job = [*SETUP.launcher(Run()), SETUP.command, "exec", *SETUP.program(self.source)]
-        outcome = self.run_job([*job, "load_in_numpy"], "--checks", "memory")
+        return self.run_job([*job, scenario], "--checks", "memory")
+
+    def test_tracing_takes_no_places_from_calls_and_is_set_once(self) -> None:
+        outcome = self.run_in_engine("races_after_many_lines")
+        self.assert_ends(outcome, 0, [])
+        first, second = self.errors()
+        self.assert_stack(first["sites"][0], "put", "first", "after")
+        self.assert_stack(second["sites"][0], "put", "second", "after")
+
+    def test_a_load_inside_numpy_has_its_python_line(self) -> None:
+        outcome = self.run_in_engine("load_in_numpy")
         self.assert_ends(outcome, 0, ["rank 0 has True"])
         (race,) = self.errors()
         self.assert_stack(race["sites"][0], "sum", "main")

@@ -148,6 +148,14 @@ static bool lacks_second_callers(const struct finding *finding) {
     return finding_sides(finding) == 2 && finding->sites[1].lacks_callers;
 }
 
+static void warn_of_missing_callers(const struct finding *finding) {
+    const struct site *site = finding->sites;
+    if (can_be_suppressed(finding) && finding->site_count && site->lacks_callers)
+        say("the callers of a %s finding in %s were not recorded, so its line accepts any other "
+            "there that lacks them",
+            finding->rule, site->place.function ? site->place.function : "an unknown function");
+}
+
 /* Whether the lines so far accept the finding. */
 static bool is_accepted(const struct finding *finding, char *const *lines, size_t count) {
     char *text = copy_of("");
@@ -173,6 +181,8 @@ void print_suppressions(FILE *out, const struct results *results, const char *so
         if (can_be_suppressed(&entry->finding) && lacks_second_callers(&entry->finding) &&
             !is_accepted(&entry->finding, lines, count))
             lines[count++] = line_for(&entry->finding, root ? root : "");
+    for (const struct entry *entry = results->entries; entry; entry = entry->hh.next)
+        warn_of_missing_callers(&entry->finding);
     qsort(lines, count, sizeof *lines, by_text);
     fprintf(
         out,

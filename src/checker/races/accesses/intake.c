@@ -60,7 +60,7 @@ static const void *site_with_callers(const struct recorder *recorder, const stru
         memcpy(places + count, given, depth * sizeof *given);
         count += depth;
     }
-    return number == UNKNOWN_CONTEXT ? places[0] : stack_of(places, count);
+    return number == UNKNOWN_CONTEXT ? places[0] : stack_of_access(places, count);
 }
 
 static void name_site(struct intake *intake) {

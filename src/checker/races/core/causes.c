@@ -60,11 +60,11 @@ static void advise_completion(const struct access_record *operation,
                "target's MPI_Win_wait: give each access an epoch of its own",
                call_of(operation));
     else if (!blames_flush(operation, cause))
-        advise(cause,
-               "the %s to rank %d is still pending: complete it with MPI_Win_flush before %s",
+        advise(cause, "the %s to rank %d is still pending: complete it with MPI_Win_flush%s",
                call_of(operation), operation->went_to,
-               is_own ? "the second access, since a lock does not order its own operations"
-                      : "the barrier, message or flag that lets the other side go on");
+               is_own
+                   ? " before the second access, since a lock does not order its own operations"
+                   : ", and only then let the other side go on, by a barrier, a message or a flag");
 }
 
 static bool writes_back(const struct access_record *record) {
@@ -150,7 +150,7 @@ void find_cause_in_buffer(const struct access_record *buffer, uint64_t address,
                                  ? "MPI_Win_complete"
                                  : "an MPI_Win_flush_local, MPI_Win_flush or unlock of its target";
     *cause = (struct cause){.access = buffer};
-    if (has_outlived_function(places, count, address))
+    if (buffer->thread == thread_id() && has_outlived_function(places, count, address))
         advise(
             cause,
             "the buffer is a local variable of a function that returned while the %s was pending: "

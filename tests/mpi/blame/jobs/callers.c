@@ -84,6 +84,39 @@ SCENARIO(recursion) {
     descend(40); // site: recursion
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static NOT_INLINED void walk_octree(int depth) {
+#define TWO_CHILDREN walk_octree(depth - 1), walk_octree(depth - 1)
+    if (depth > 0)
+        TWO_CHILDREN, TWO_CHILDREN, TWO_CHILDREN, TWO_CHILDREN;
+    if (depth == 0) {
+        MPI_Win_lock(MPI_LOCK_SHARED, peer, 0, win);
+        ADD(peer), ADD(peer), ADD(peer), ADD(peer);
+        MPI_Win_unlock(peer, win);
+    }
+    __asm__ volatile(""); /* so that no call is a jump */
+}
+
+SCENARIO(race_after_octree) {
+    walk_octree(6);
+    MPI_Barrier(WORLD);
+    MPI_Win_fence(0, win);
+    new_feature();
+    MPI_Win_fence(0, win);
+}
+
+static NOT_INLINED void fence(int assertion) {
+    MPI_Win_fence(assertion, win); // site: fence
+    __asm__ volatile("");
+}
+
+SCENARIO(late_mismatch) {
+    for (int i = 0; i < 1100; i++)
+        fence(0);
+    fence(rank ? 0 : MPI_MODE_NOPRECEDE); // site: mismatch
+    fence(0);
+}
+
 /* clang-format off */
 #define FIVE(call) call(0) call(1) call(2) call(3) call(4)
 #define CALLER(n) static NOT_INLINED void caller_##n(void) { put((n) % 32); }

@@ -38,6 +38,12 @@ def two_races():
     WINDOW.Fence()
 
 
+def races_after_many_lines():
+    sys.addaudithook(lambda event, _: event == "sys.settrace" and print("set again"))
+    exec("x = 0\n" * 70000)
+    two_races()  # site: after
+
+
 def load_in_numpy():
     WINDOW.Fence()
     if WORLD.rank == 1:

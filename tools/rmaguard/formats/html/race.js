@@ -25,19 +25,18 @@ function drawAccess(site, y, [start, end]) {
       svg("g", {class: "epoch passive"},
         svg("rect", {x: start, y: y + 9, width: end - start, height: 18, rx: 4}),
         svg("text", {x: start + 6, y: y + 22},
-          site.isCause ? "still pending when the other access begins" : "pending")),
+          site.isCause ? "pending: the access to mend" : "pending")),
       svg("circle", {class: "tick", cx: end, cy: y, r: 3.5}),
       labels(end, "", site.completedBy, site.completion)],
     svg("path", {class: "fault", d: `M${start} ${y - 7}l7 7l-7 7l-7 -7z`}),
     labels(start, "fault", site.call, site.place));
 }
 
-// The access that outlasts a synchronisation comes first. Otherwise they are drawn side by side.
+// The access to mend comes first. Which of the two began first is not known.
 function drawRace(finding) {
   const sides = finding.sites.slice(0, 2).sort((a, b) => b.isCause - a.isCause || a.rank - b.rank);
   const left = RACE.margin + 10;
-  const spans = sides[0].isCause
-    ? [[left, left + 620], [left + 200, left + 500]] : [[left, left + 420], [left + 100, left + 520]];
+  const spans = [[left, left + 420], [left + 100, left + 520]];
   const inWords = site => `rank ${site.rank}: ${site.call} at ${site.place}` +
     (site.completedBy ? `, pending until ${site.completedBy} at ${site.completion}` : "");
   return figure({
