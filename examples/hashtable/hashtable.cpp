@@ -1,6 +1,6 @@
-// Counts words in a hash table that is spread over the ranks. Every MPI call is inside the classes in
-// rma/, as in most real programs. With no argument the program is correct. Each argument switches on
-// the mistake of that name, at the lines that are marked with it.
+// Counts words in a hash table that is spread over the ranks. Every MPI call is inside the classes
+// in rma/, as in most real programs. With no argument the program is correct. Each argument
+// switches on the mistake of that name, at the lines that are marked with it.
 //
 //   mpicxx -g hashtable.cpp -o hashtable
 //   rmaguard run --checks races --wrappers rma/ -- mpiexec -n 2 ./hashtable unlocked-add no-flush
@@ -72,7 +72,9 @@ class Table {
             slots.put(empty, at(owner, index)); // mistake: wrong-owner past-the-end
     }
 
-    void close() const { slots.close(); }
+    void close() const {
+        slots.close();
+    }
 
   private:
     static rma::Address at(int owner, long index) {

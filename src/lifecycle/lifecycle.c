@@ -18,6 +18,8 @@
 #include "report/journal.h"
 #include "report/log.h"
 #include "report/node_findings.h"
+#include "report/severities.h"
+#include "report/symbols/stack_table.h"
 #include "report/unchecked.h"
 #include "state/comm_naming.h"
 #include "state/thread_level.h"
@@ -27,8 +29,6 @@
 #include "transport/hidden_window.h"
 #include "transport/host_memory.h"
 #include "transport/node_segment.h"
-#include "report/severities.h"
-#include "report/symbols/stack_table.h"
 
 #include <stdlib.h>
 
@@ -193,13 +193,9 @@ static void start_cross_checks(const char *job_id) {
     struct node_area findings_area = {.host_size = sizeof(struct node_findings)};
     struct node_area stacks_area = {.host_sparse_size =
                                         job.lowest_checks >= CHECKS_RACES ? 16 << 20 : 1 << 20};
-    struct node_area *const areas[] = {&findings_area, &stacks_area,
-                                       &doorbell_area,
-                                       &small_blocks_area,
-                                       &regions_area,
-                                       &exposure_area,
-                                       &watchdog_area,
-                                       NULL};
+    struct node_area *const areas[] = {&findings_area,     &stacks_area,  &doorbell_area,
+                                       &small_blocks_area, &regions_area, &exposure_area,
+                                       &watchdog_area,     NULL};
     /* All members of a communicator must agree on whether its messages are counted. */
     if (!traffic_start(job.size, job.thread_multiple))
         job_out_of_memory();

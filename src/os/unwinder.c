@@ -23,9 +23,9 @@ enum { FRAME_POINTER = UNW_AARCH64_X29, PROGRAM_COUNTER = UNW_AARCH64_PC };
 
 struct walk {
     unw_word_t registers[PROGRAM_COUNTER + 1];
-    bool starts_in_call; /* The counter is then one less than the return address. */
+    bool starts_in_call;     /* The counter is then one less than the return address. */
     struct frame_rule *rule; /* if it is not NULL, the walk is one symbolic step, to fill it in */
-    const void *from;    /* or NULL, to visit every frame */
+    const void *from;        /* or NULL, to visit every frame */
     frame_visitor *visit;
     void *context;
     uintptr_t copied[BLOCKS]; /* the address of each block, or 0 */

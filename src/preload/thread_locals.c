@@ -1,7 +1,6 @@
 /* The back end's static TLS. It is defined in the preloaded library, whose TLS is laid out when the
  * program starts, so that opening a back end takes none of what a later dlopen may need. */
 #include "os/thread.h"
-#include "report/recent_calls.h"
 #include "util/compiler.h"
 
 #include <setjmp.h>
@@ -11,10 +10,10 @@
     PRELOADED_THREAD_LOCAL(type, name);                                                            \
     FAST_THREAD_LOCAL type name
 
-FAST_THREAD_LOCAL struct recent_calls own_recent_calls;
 FAST_THREAD_LOCAL uint32_t known_thread_id;
 FAST_THREAD_LOCAL struct stack_bounds known_stack_bounds;
 DEFINE(struct activity *, known_activity);
+DEFINE(struct recent_calls *, known_recent_calls);
 DEFINE(struct history *, known_history);
 DEFINE(_Atomic(const void *), python_released_at);
 DEFINE(int, calls_until_clock_read);

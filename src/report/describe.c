@@ -73,7 +73,7 @@ static void show_sources(struct site *site) {
 static struct site *add_site(struct description *description, struct site basis,
                              const struct known_place *places, size_t count) {
     size_t index = description->finding.site_count++;
-    const void *address = places[0].address;
+    const void *address = count > 0 ? places[0].address : NULL;
     const struct code_module *module = address ? code_module_of(address) : NULL;
     description->plugins[index] =
         module && module->is_plugin && !python_place_at(address) ? module->name : NULL;

@@ -25,14 +25,14 @@ struct site {
     const char *label; /* how the text introduces it: `window "halo" created` */
     const char *call;  /* NULL for a load or store */
     int rank;
-    long thread; /* the kernel's id; 0 where threads are beside the point */
+    bool lacks_callers; /* they were not recorded */
+    bool is_cause;      /* of a race: to mend this access is enough */
+    long thread;        /* the kernel's id; 0 where threads are beside the point */
     struct frame place;
     const char *detail;        /* what the call does or waits for, or NULL */
     const struct frame *stack; /* from `place` outwards; may be empty */
     size_t depth;
     size_t wrappers;          /* so many frames lie before `stack`, and only passed the call on */
-    bool lacks_callers;       /* they were not recorded */
-    bool is_cause;            /* of a race: to mend this access is enough */
     const char *completed_by; /* in a race, the call that ended the access, or NULL */
     struct frame completion;  /* where that was */
 };

@@ -1,4 +1,5 @@
-/* The memory that the last few windows have given back, for a crash report. */
+/* The memory that the last few windows have given back, for a crash report; and the last few
+ * buffers that have been reported as released too early. */
 #pragma once
 
 #include "report/symbols/callsite.h"
@@ -15,3 +16,10 @@ void freed_memory_add(struct freed_memory memory);
 /* The latest that held the address, or NULL. Takes no lock, so another thread may be changing it.
  */
 const struct freed_memory *freed_memory_holding(uint64_t address);
+
+/* So that the race detector does not report the buffer's contents too. */
+void released_buffer_add(uint64_t first);
+bool buffer_was_released(uint64_t first, uint64_t end);
+
+/* Set to 0 once their operations have completed. */
+INTERNAL _Atomic size_t released_buffer_count;

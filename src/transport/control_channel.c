@@ -2,9 +2,9 @@
 
 #include "mpi/job.h"
 #include "report/coverage.h"
+#include "report/symbols/stack_table.h"
 #include "transport/channel.h"
 #include "transport/host.h"
-#include "report/symbols/stack_table.h"
 #include "transport/stack_transfer.h"
 
 #include <pthread.h>
@@ -25,8 +25,7 @@ static struct channel channel;
 static int attentive_rounds;
 
 void control_channel_start(void) {
-    static struct message_header
-        intake[1 + LARGEST_SHARED_STACK / sizeof(struct message_header)];
+    static struct message_header intake[1 + LARGEST_SHARED_STACK / sizeof(struct message_header)];
     channel = (struct channel){job.everyone, TAG_MESSAGE, intake,
                                .largest_payload = LARGEST_SHARED_STACK};
     stack_transfer_start();

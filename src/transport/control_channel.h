@@ -19,7 +19,8 @@ INTERNAL _Atomic(struct message *) control_outbox; /* newest first */
 void control_channel_start(void);
 
 /* Calls no MPI and takes no lock, so the caller may hold one. It calls control_channel_send after
- * leaving that, unless it is a receiver. `to` is a rank of MPI_COMM_WORLD, and `stack` the id of a stack that the payload names, or 0. */
+ * leaving that, unless it is a receiver. `to` is a rank of MPI_COMM_WORLD, and `stack` the id of a
+ * stack that the payload names, or 0. */
 void control_channel_enqueue(int to, int kind, const void *payload, size_t size, uint32_t stack);
 
 /* Sending and receiving are for a thread that holds no lock of ours. */

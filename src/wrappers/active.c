@@ -14,7 +14,7 @@ INLINE int fence(struct call_context *call) {
     struct callsite site = site_of(call);
     int assertion = ARGUMENT_OF(call, int, assertion);
     int error =
-        check_opening(window, site, ALL_TARGETS, assertion,
+        check_opening(call, site, ALL_TARGETS, assertion,
                       MPI_MODE_NOSTORE | MPI_MODE_NOPUT | MPI_MODE_NOPRECEDE | MPI_MODE_NOSUCCEED);
     if (UNLIKELY(error))
         return error;
@@ -115,7 +115,7 @@ INLINE int open_group_epoch(struct call_context *call) {
     struct callsite site = site_of(call);
     MPI_Group group = ARGUMENT_OF(call, MPI_Group, group);
     int assertion = ARGUMENT_OF(call, int, assertion);
-    int error = check_opening(window, site, ALL_TARGETS, assertion,
+    int error = check_opening(call, site, ALL_TARGETS, assertion,
                               MPI_MODE_NOCHECK | (is_post ? MPI_MODE_NOSTORE | MPI_MODE_NOPUT : 0));
     if (UNLIKELY(error))
         return error;

@@ -1,5 +1,6 @@
 /* Waits and tests. They end a request's record, and tell which message a wildcard receive got. */
 #include "checker/epochs/threads.h"
+#include "checker/lifetime/released_buffers.h"
 #include "mpi/job.h"
 #include "state/request_arguments.h"
 #include "state/traffic.h"
@@ -54,7 +55,15 @@ INLINE struct activity *enter_wait(const struct call_context *call) {
                          ARGUMENT_OF(call, int, count));
 }
 
+/* A loop of tests leaves one entry. */
+INLINE void note_completion_call(const struct call_context *call) {
+    if (UNLIKELY(load_relaxed(open_request_count)) &&
+        call_of_entry(own_recent_calls()->latest) != call->id)
+        note_recent_call(call->id, caller_of(call), 0, NO_TARGET);
+}
+
 INLINE int complete(struct call_context *call) {
+    note_completion_call(call);
     const MPI_Request *requests = ARGUMENT_OF(call, MPI_Request *, requests);
     struct request_batch batch;
     request_batch_save(&batch, requests, request_count_of(call));
@@ -94,12 +103,18 @@ INLINE int wait_for_one(struct call_context *call) {
     if (UNLIKELY(!request || load_relaxed(traffic.uncounted_wildcards)))
         return wait_in_batch((word)request, WORD_OF(call, status), caller_of(call).address,
                              caller_of(call).stack, caller_of(call).frame);
+    note_completion_call(call);
     MPI_Request handle = *request;
     struct activity *activity = enter_wait(call);
     int error = activity_leave(activity, pass_on(call));
     if (LIKELY(*request == MPI_REQUEST_NULL))
         note_completed(handle, request);
     return error;
+}
+
+INLINE int get_status(struct call_context *call) {
+    note_completion_call(call);
+    return pass_on(call);
 }
 
 HANDLER_FOR(wait_for_one, Wait)
@@ -114,5 +129,5 @@ int wrap_Test(PARAMETERS(3)) { return HANDLE(complete, Test, ARGUMENTS(3)); }
 int wrap_Testall(PARAMETERS(4)) { return HANDLE(complete, Testall, ARGUMENTS(4)); }
 int wrap_Testany(PARAMETERS(5)) { return HANDLE(complete, Testany, ARGUMENTS(5)); }
 int wrap_Testsome(PARAMETERS(5)) { return HANDLE(complete, Testsome, ARGUMENTS(5)); }
-int wrap_Request_get_status(PARAMETERS(3)) { return HANDLE(forward, Request_get_status, ARGUMENTS(3)); }
+int wrap_Request_get_status(PARAMETERS(3)) { return HANDLE(get_status, Request_get_status, ARGUMENTS(3)); }
 /* clang-format on */

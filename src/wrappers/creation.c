@@ -120,7 +120,7 @@ static NOINLINE int create(struct call_context *call) {
     if (!window)
         job_out_of_memory();
     window->handle_at = LAST_ARGUMENT(call, MPI_Win *);
-    recent_calls_add(call->id, window->created.address, NO_TARGET);
+    note_call(call, NO_TARGET)->address = window->created.address;
     crashes_rearm();
     check_arguments(window, &request, comm);
     if (comm)
@@ -192,7 +192,8 @@ static NOINLINE int free_window(struct call_context *call) {
     if (job.is_finalized)
         return pass_on(call);
     struct callsite site = site_of(call);
-    recent_calls_add(call->id, site.address, NO_TARGET);
+    call->window = window;
+    note_call(call, NO_TARGET)->address = site.address;
     gap_for_unknown_calls();
     int error = check_closed(window, site) ? MPI_SUCCESS : refuse(window, MISUSE_FREE_IN_EPOCH);
     if (error)

@@ -40,7 +40,7 @@ static NOINLINE int flush_with_all_checks(struct call_context *call) {
 
 INLINE int flush(struct call_context *call) {
     int target = ARGUMENT_OF(call, int, target);
-    recent_calls_add(call->id, caller_of(call).address, target);
+    note_call(call, target);
     struct window *window = peek_window_of_call(call);
     if (UNLIKELY(!window || !flush_is_in_epoch(window, call->id, target)))
         return WITH_COPY(flush_with_all_checks, call);
@@ -59,7 +59,7 @@ int wrap_Win_flush_local(int target, MPI_Win win) {
 
 /* For the calls that have no target, and need a lock on any. */
 INLINE int flush_all_or_sync(struct call_context *call) {
-    recent_calls_add(call->id, caller_of(call).address, NO_TARGET);
+    note_call(call, NO_TARGET);
     struct window *window = window_of_call(call);
     if (UNLIKELY(!window))
         return pass_unknown(call);

@@ -147,7 +147,7 @@ INLINE int lock(struct call_context *call) {
         return WITH_COPY(lock_nothing, call);
     const struct lock_request request = {target, exclusive, assertion & MPI_MODE_NOCHECK,
                                          site_of(call), assertion & ~MPI_MODE_NOCHECK};
-    int error = check_opening(window, request.site, target, assertion, MPI_MODE_NOCHECK);
+    int error = check_opening(call, request.site, target, assertion, MPI_MODE_NOCHECK);
     if (UNLIKELY(error))
         return error;
 

@@ -14,7 +14,7 @@ static int attach(struct call_context *call) {
     if (!window)
         return pass_unknown(call);
     struct callsite site = site_of(call);
-    recent_calls_add(call->id, site.address, NO_TARGET);
+    note_call(call, NO_TARGET)->address = site.address;
     if (!check_flavor(window, site, true))
         return window->implementation->attach(call);
     uintptr_t base = ARGUMENT_OF(call, uintptr_t, base);
@@ -39,7 +39,7 @@ static int detach(struct call_context *call) {
     if (!window)
         return pass_unknown(call);
     struct callsite site = site_of(call);
-    recent_calls_add(call->id, site.address, NO_TARGET);
+    note_call(call, NO_TARGET)->address = site.address;
     if (!check_flavor(window, site, true))
         return window->implementation->attach(call);
     uintptr_t base = ARGUMENT_OF(call, uintptr_t, base);

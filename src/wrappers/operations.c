@@ -17,6 +17,22 @@ INLINE int follow_request(const struct call_context *call, int error) {
     return error;
 }
 
+/* 0 if the buffer has no bytes, or its type is not at hand. */
+INLINE uintptr_t first_byte_of(const struct buffer *buffer) {
+    const struct datatype *type = datatype_peek(buffer->type);
+    return LIKELY(type && buffer->count > 0 && type->shape.size)
+               ? (uintptr_t)buffer->address + (uintptr_t)type->shape.true_lb
+               : 0;
+}
+
+/* For an operation that has a target and an epoch. */
+INLINE void note_buffers(struct recent_call *entry, const struct operation *operation) {
+    if (operation_sends(operation))
+        entry->buffers[ORIGIN_BUFFER] = first_byte_of(&operation->origin);
+    if (operation_fetches(operation) && operation->target_count > 0)
+        entry->buffers[RESULT_BUFFER] = first_byte_of(&operation->result);
+}
+
 /* With `is_doubtful`, the fast path has already refused the arguments. */
 static NOINLINE int operate_with_all_checks(struct call_context *call, bool is_doubtful) {
     struct window *window = window_of_call(call);
@@ -29,6 +45,8 @@ static NOINLINE int operate_with_all_checks(struct call_context *call, bool is_d
     int error = check_operation_arguments(window, site, &operation, is_doubtful);
     if (error)
         return raise_on_window(handle_of(window), error);
+    if (is_in_epoch && window_has_rank(window, operation.target))
+        note_buffers(known_recent_calls->latest, &operation);
     struct call_context decoded = *call;
     decoded.operation = &operation;
     error = follow_request(
@@ -80,10 +98,11 @@ INLINE bool has_epoch(const struct call_context *call, int target) {
 INLINE int operate(struct call_context *call) {
     const struct operation operation = operation_of(call);
     MPI_Request *request = ARGUMENT_OR(call, MPI_Request *, request, NULL);
-    recent_calls_add(call->id, caller_of(call).address, operation.target);
+    struct recent_call *entry = note_call(call, operation.target);
     struct window *window = peek_window_of_call(call);
     if (UNLIKELY(!window) || UNLIKELY(!has_epoch(call, operation.target)))
         return WITH_COPY(operate_with_all_checks, call, false);
+    note_buffers(entry, &operation);
     bool is_first = false;
     if (window->inline_path >= INLINE_DIRECT && operate_directly(call, &operation, &is_first))
         return request ? follow_request(call, completed_request(request)) : MPI_SUCCESS;

@@ -49,7 +49,7 @@ static int query(struct call_context *call, int rank, MPI_Aint *size, MPI_Aint *
     struct callsite site = site_of(call);
     check_flavor(window, site, false);
     check_target(window, site, target_of(rank));
-    recent_calls_add(call->id, site.address, NO_TARGET);
+    note_call(call, NO_TARGET)->address = site.address;
     int error = window->implementation->query(window, site, rank, size, unit, base);
     if (error)
         return refusal_returned(call->id, error);

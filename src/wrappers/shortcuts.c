@@ -13,10 +13,19 @@
 /* The windows from INLINE_DIRECT on, as far as memory has lasted. */
 static struct handle_map direct_windows;
 
+/* NULL also where note_call would have more to do than add_recent. */
 INLINE struct window *direct_window_of(const struct call_context *call) {
+    if (UNLIKELY(!known_recent_calls || buffer_is_below(known_recent_calls, __builtin_dwarf_cfa())))
+        return NULL;
     struct window *window =
         handle_map_peek(&direct_windows, (uintptr_t)ARGUMENT_OF(call, MPI_Win, window));
     return window && LIKELY(thread_may_call()) ? window : NULL;
+}
+
+INLINE struct recent_call *add_recent(const struct call_context *call, const void *caller,
+                                      int target) {
+    return recent_calls_add(known_recent_calls, call->id, caller,
+                            (uintptr_t)ARGUMENT_OF(call, MPI_Win, window), target);
 }
 
 /* The tests are those of the wrapper's own fast path. */
@@ -34,7 +43,11 @@ INLINE bool has_operated(const struct call_context *call, const void *caller) {
     if (UNLIKELY(!type) || UNLIKELY(!shared_locate(shared, &operation, type, &place)) ||
         UNLIKELY(!is_known_to_go_directly(shared, &operation)))
         return false;
-    recent_calls_add(call->id, caller, operation.target);
+    uintptr_t *buffers = add_recent(call, caller, operation.target)->buffers;
+    if (operation_sends(&operation) && place.bytes)
+        buffers[ORIGIN_BUFFER] = (uintptr_t)operation.origin.address;
+    if (operation_fetches(&operation) && place.bytes)
+        buffers[RESULT_BUFFER] = (uintptr_t)operation.result.address;
     shared_move(shared, &operation, type, place);
     return true;
 }
@@ -46,7 +59,7 @@ INLINE bool has_flushed(const struct call_context *call, const void *caller) {
         UNLIKELY(HAS_ROLE(call, target) ? !flush_is_in_epoch(window, call->id, target)
                                         : !lock_table_is_passive(&window->locks)))
         return false;
-    recent_calls_add(call->id, caller, target);
+    add_recent(call, caller, target);
     if (INFO_OF(call)->is_local)
         observe_direct_access();
     else
@@ -84,7 +97,7 @@ INLINE bool has_locked(const struct call_context *call, const void *caller) {
         serialiser_begin_opening(slot, &request);
         lock_slot_add(&window->locks, slot, (struct hold){.site = request.site});
         store_relaxed(slot->epoch.phase, PHASE_OPEN);
-        recent_calls_add(call->id, caller, request.target);
+        add_recent(call, caller, request.target);
         history_add_when_ready(call->id, caller, window->key, request.target);
     }
     biased_lock_leave(&window->locks.mutex.owner_is_inside);
@@ -101,7 +114,7 @@ INLINE bool has_unlocked(const struct call_context *call, const void *caller) {
         return false;
     bool is_held = serialiser_may_close(slot);
     if (LIKELY(is_held)) {
-        recent_calls_add(call->id, caller, target);
+        add_recent(call, caller, target);
         history_add_when_ready(call->id, NULL, window->key, target);
         lock_slot_pop(&window->locks, slot);
         complete_direct_access();

@@ -3,10 +3,10 @@
 #pragma once
 
 #include "checker/epochs/threads.h"
+#include "checker/lifetime/released_buffers.h"
 #include "checker/matching/matching.h"
 #include "lifecycle/fatal_errors.h"
 #include "report/history.h"
-#include "report/recent_calls.h"
 #include "state/thread_level.h"
 #include "state/window_implementation.h"
 
@@ -50,15 +50,23 @@ INLINE int64_t target_of(int rank) {
     return rank == MPI_PROC_NULL ? NULL_TARGET : rank;
 }
 
+INLINE struct recent_call *note_call(const struct call_context *call, int target) {
+    return note_recent_call(call->id, caller_of(call),
+                            HAS_ROLE(call, window) ? (uintptr_t)ARGUMENT_OF(call, MPI_Win, window)
+                                                   : call->window->handle,
+                            target);
+}
+
 /* The slow part of check_opening. */
 int check_opening_fully(struct window *window, struct callsite site, int target, int assertion,
                         int allowed);
 
 /* Before a fence, post, start or lock. `allowed` has the assertions that the call takes. Returns an
  * error that has been raised. */
-INLINE int check_opening(struct window *window, struct callsite site, int target, int assertion,
-                         int allowed) {
-    recent_calls_add(site.call, site.address, target);
+INLINE int check_opening(const struct call_context *call, struct callsite site, int target,
+                         int assertion, int allowed) {
+    struct window *window = call->window;
+    note_call(call, target)->address = site.address;
     history_add(site.call, site.address, window->key, target);
     if (UNLIKELY(load_relaxed(window->needs_full_checks) | (assertion & ~allowed)))
         return check_opening_fully(window, site, target, assertion, allowed);
@@ -67,7 +75,7 @@ INLINE int check_opening(struct window *window, struct callsite site, int target
 
 /* Before an unlock, complete or wait, and after a test that has succeeded. */
 INLINE void note_closing(const struct call_context *call, int target) {
-    recent_calls_add(call->id, caller_of(call).address, target);
+    note_call(call, target);
     history_add(call->id, NULL, call->window->key, target);
 }
 

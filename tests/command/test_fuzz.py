@@ -29,7 +29,8 @@ def sound_records(line):
                     ranks=[1, 0], bytes={"first": 8, "end": 24, "size": 16, "target": 1},
                     sites=[site(line, thread=9, detail="waits"), site(2, role="window")]),
             behind(100 + line, ["solve", "main"], ["save"], cause="7", test="a"),
-            {**known, "record": "test", "test": "b"}, count(4, line), {**known, "record": "blame", "ranks": [2]},
+            {**known, "record": "test", "test": "b"}, count(4, line),
+            {**known, "record": "blame", "ranks": [2]},
             {**known, "record": "window", "window": "other"}, {**epochs, **known}, epochs,
             gap("none"), END]
 

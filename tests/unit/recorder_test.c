@@ -105,7 +105,7 @@ TEST(a_context_is_the_calls_in_progress) {
     enum { DEEPEST = 12, TOP = 1000 };
     struct recorder *recorder = make_recorder(64);
     uint64_t seed = 1;
-    uint64_t calls[DEEPEST];
+    uint64_t calls[DEEPEST] = {0};
     for (unsigned step = 0, depth = 0; step < 100000; step++) {
         const bool jumps = random_below(&seed, 8) == 0;
         depth = jumps ? random_below(&seed, depth + 1) : depth;
@@ -118,7 +118,7 @@ TEST(a_context_is_the_calls_in_progress) {
         }
         recorder_tidy_contexts(recorder);
         recorder_note(&source, recorder, access_key(BASE, 0), BASE, BASE + 1);
-        uint64_t found[DEEPEST];
+        uint64_t found[DEEPEST] = {0};
         assert_int_equal(calls_of(recorder, found), depth);
         for (unsigned i = 0; i < depth; i++)
             assert_int_equal(found[i], calls[depth - 1 - i]);

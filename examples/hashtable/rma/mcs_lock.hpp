@@ -17,7 +17,8 @@ class McsLock {
     }
     McsLock(const McsLock &) = delete;
     McsLock &operator=(const McsLock &) = delete;
-    ~McsLock() noexcept(false) { window.close(); }
+    // NOLINTNEXTLINE(bugprone-exception-escape): a failure to close ends the program
+    ~McsLock() { window.close(); }
 
     void lock() const {
         window.exchange(0, next_of(rank));

@@ -24,7 +24,7 @@
 enum { MOST_FRAMES = 56, MOST_PYTHON_FRAMES = 12, MOST_EPOCHS = 12 };
 
 /* The signal, Python's frames, and two each for the address and for the live windows. */
-enum { MOST_SITES = 6 + MOST_EPOCHS + RECENT_CALLS_LENGTH };
+enum { CALLS_SHOWN = 8, MOST_SITES = 6 + MOST_EPOCHS + CALLS_SHOWN };
 
 /* Another process may have given shared memory back since the fault. */
 enum { NEARLY_NO_ROOM = 1 << 20 };
@@ -222,23 +222,23 @@ static void examine_python(void) {
 
 static void examine_recent_calls(void) {
     /* A thread of the library's has made no call. */
-    const struct recent_calls *recent_calls =
-        own_recent_calls.addresses[0] ? &own_recent_calls : main_recent_calls;
-    for (size_t age = 0; age < RECENT_CALLS_LENGTH; age++) {
-        size_t place = (recent_calls->count + age) % RECENT_CALLS_LENGTH;
-        if (!recent_calls->addresses[place])
-            continue;
-        add_site("recent", "recent", recent_calls->calls[place], recent_calls->addresses[place]);
+    const struct recent_calls *recent = known_recent_calls && known_recent_calls->latest->address
+                                            ? known_recent_calls
+                                            : main_recent_calls;
+    const uint64_t count = load_relaxed(recent->count);
+    for (uint64_t number = count - smaller(count, CALLS_SHOWN); number < count; number++) {
+        const struct recent_call *entry = &recent->calls[number % RECENT_CALLS_LENGTH];
+        add_site("recent", "recent", call_of_entry(entry), entry->address);
         char *label = labels[crash.site_count - 1];
-        if (recent_calls->targets[place] >= 0)
+        if (target_of_entry(entry) >= 0)
             snprintf(label + strlen(label), sizeof labels[0] - strlen(label), " of target %d",
-                     recent_calls->targets[place]);
+                     target_of_entry(entry));
     }
 }
 
 void crash_analysis_prepare(const char *library_name) {
     library = library_name;
-    main_recent_calls = &own_recent_calls;
+    main_recent_calls = own_recent_calls();
     unwind(); /* the unwinder sets itself up when it is first used */
 }
 

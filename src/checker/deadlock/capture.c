@@ -1,9 +1,9 @@
 #include "checker/deadlock/capture.h"
 
 #include "checker/deadlock/wait_graph.h"
+#include "report/symbols/stack_table.h"
 #include "state/comms.h"
 #include "transport/host.h"
-#include "report/symbols/stack_table.h"
 
 #include <string.h>
 

@@ -185,10 +185,9 @@ struct related_location *list_location(struct location_list *list,
 struct related_location *list_wait(struct location_list *list,
                                    const struct global_snapshot *snapshots,
                                    const struct rank_state *waiter, const struct wait_fact *wait) {
-    struct related_location *location =
-        list_location(list, (struct related_location){.role = "wait",
-                                                      .site = wait->site,
-                                                      .names_thread = rank_state_wait(waiter, 1)});
+    struct related_location *location = list_location(
+        list, (struct related_location){
+                  .role = "wait", .site = wait->site, .names_thread = rank_state_wait(waiter, 1)});
     add(location, wait->mode == POLLS ? "polls for " : "waits for ");
     struct wait_edge edge = {snapshots, waiter, wait, NULL};
     if (!add_dependencies(location, edge, true) && !add_dependencies(location, edge, false))

@@ -1,6 +1,7 @@
 #include "checker/lifetime/release_hooks.h"
 
 #include "checker/lifetime/lifetime.h"
+#include "checker/lifetime/released_buffers.h"
 #include "checker/observer.h"
 #include "mpi/job.h"
 #include "os/imports.h"
@@ -76,10 +77,16 @@ INLINE bool has_regions(void) {
 }
 
 /* MPI's own memory is no block, so the allocator must not be asked about that. */
+static size_t size_of_block(void *block) {
+    return usable_size && !regions_reach_into((word)block, (word)block + 1) ? usable_size(block)
+                                                                            : 0;
+}
+
 INLINE bool check_block(enum call call, void *block) {
-    if (UNLIKELY(releases_are_observed) && block && usable_size &&
-        !regions_reach_into((word)block, (word)block + 1))
-        observe_release((word)block, usable_size(block), NULL);
+    if (block && has_pending_operations())
+        check_released_buffers(call, (word)block, larger(size_of_block(block), 1));
+    if (UNLIKELY(releases_are_observed) && block)
+        observe_release((word)block, size_of_block(block), NULL);
     if (!block || !has_regions())
         return false;
     uintptr_t first = (uintptr_t)block;
@@ -122,6 +129,8 @@ static word hook_munmap(PARAMETERS(2)) {
     uintptr_t end = 0;
     if (pages_hold_region(argument1, argument2, &end))
         report_releases(CALL_munmap, argument1, end, false);
+    if (has_pending_operations())
+        check_released_buffers(CALL_munmap, argument1, argument2);
     observe_release(argument1, argument2, __builtin_return_address(0));
     return ORIGINAL(munmap, 2);
 }
@@ -157,6 +166,11 @@ static word hook_shmdt(PARAMETERS(1)) {
     return result;
 }
 
+/* A child has its own copy of each buffer. */
+static void forget_recent_calls(void) {
+    known_recent_calls = NULL;
+}
+
 /* The C++ library's own delete goes on to free. The size of a block is asked only of the allocator
  * that made it. */
 static void find_originals(void) {
@@ -173,6 +187,7 @@ static void find_originals(void) {
     if (same_module((const void *)sizer, allocator))
         usable_size = (__typeof__(usable_size))sizer;
     own_process = getpid();
+    pthread_atfork(NULL, NULL, forget_recent_calls);
 }
 
 bool memory_given(struct window *window, struct callsite call, const void *base, int64_t size,
@@ -234,6 +249,8 @@ bool memory_may_be_freed(const void *block) {
     if (has_regions() &&
         report_releases(CALL_Free_mem, first, first + larger((uintptr_t)size, 1), true))
         return false;
+    if (has_pending_operations())
+        check_released_buffers(CALL_Free_mem, first, (size_t)size);
     observe_release(first, (size_t)size, NULL);
     return true;
 }

@@ -155,14 +155,16 @@ int refusals_after_creation(const struct window *window, int error) {
 void refusal_in_handler(bool is_of_window, int error, bool is_fatal) {
     if (!is_of_window && !creation_circumstances)
         return;
-    size_t last = (uint8_t)(own_recent_calls.count - 1) % RECENT_CALLS_LENGTH;
-    if (!error_is_explained && own_recent_calls.addresses[last])
-        explain(CALLSITE(own_recent_calls.calls[last]), error, is_fatal);
+    const struct recent_call *failed = own_recent_calls()->latest;
+    recent_calls_drop_buffers();
+    if (!error_is_explained && failed->address)
+        explain(CALLSITE(call_of_entry(failed)), error, is_fatal);
     creation_circumstances = 0;
     error_is_explained = true;
 }
 
 int refusal_returned(enum call call, int error) {
+    recent_calls_drop_buffers();
     if (!error_is_explained)
         explain(CALLSITE(call), error, false);
     error_is_explained = false;

@@ -39,7 +39,8 @@ static void report(void *argument) {
     struct window *window = trap->window;
     const struct shared_window *shared = window->shared;
     int target = (int)(trapped->offset / trap->stride);
-    struct callsite place = {.address = callsite_of_signal(trapped->context), .thread = trapped->thread};
+    struct callsite place = {.address = callsite_of_signal(trapped->context),
+                             .thread = trapped->thread};
     report_finding(
         WINDOW_FINDING(window, RULE_SHARED_REMOTE_ACCESS, place, .is_access = true,
                        .related = {{"query", "pointer given", trap->queries[target]}}),

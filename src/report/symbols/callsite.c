@@ -194,6 +194,18 @@ const void *callsite_skip_known_binding_frames(const void *address, const char *
     return address;
 }
 
+const void *callsite_of_past_call(const void *address) {
+    const struct known_frame *known = known_frame_find(address);
+    const uint32_t size = known ? load_relaxed(known->size) : FRAME_SIZE_VARIES;
+    return size == FRAME_OF_PROGRAM || size == FRAME_WITH_CALLERS ? load_relaxed(known->site)
+                                                                  : NULL;
+}
+
+bool callsite_is_in_mpi4py(const void *address) {
+    const struct known_frame *known = known_frame_find(address);
+    return known && load_relaxed(known->size) == FRAME_OF_MPI4PY;
+}
+
 bool callsite_is_python_call(struct callsite site) {
     return python_place_at(site.address) && site.address == site_place(python_place_of_call());
 }

@@ -19,7 +19,8 @@ struct callsite {
 };
 
 /* Direct-mapped caches in front of known_frames.h, which make the hot path one comparison: the
- * addresses that are their own sites and keep no stacks, and those that are registered, binding frames included. */
+ * addresses that are their own sites and keep no stacks, and those that are registered, binding
+ * frames included. */
 enum { SITE_CACHE_BITS = 12 };
 INTERNAL _Atomic(const void *) program_sites[1 << SITE_CACHE_BITS];
 INTERNAL _Atomic(const void *) registered_sites[1 << SITE_CACHE_BITS];
@@ -33,14 +34,17 @@ INLINE bool is_known_program_site(const void *address) {
            address;
 }
 
-INLINE struct callsite callsite_from(enum call call, const void *address, const char *stack, const void *frame) {
+INLINE struct callsite callsite_from(enum call call, const void *address, const char *stack,
+                                     const void *frame) {
     if (UNLIKELY(!is_known_program_site(address)))
         address = callsite_skip_binding_frames(call, address, stack, frame);
     return (struct callsite){.address = address, .thread = thread_id(), .call = call};
 }
 
 /* The program's call that led here. Quickest in the wrapper itself, or what it inlines. */
-#define CALLSITE(call) callsite_from(call, __builtin_return_address(0), __builtin_dwarf_cfa(), __builtin_frame_address(0))
+#define CALLSITE(call)                                                                             \
+    callsite_from(call, __builtin_return_address(0), __builtin_dwarf_cfa(),                        \
+                  __builtin_frame_address(0))
 
 void callsite_register_slowly(enum call call, const void *address);
 
@@ -56,6 +60,11 @@ INLINE void callsite_register(enum call call, const void *address) {
  * calling thread's. */
 const void *callsite_skip_known_binding_frames(const void *address, const char *stack,
                                                const void *python_place);
+
+/* The place of a registered call that has returned to `address`. NULL if that is a binding's. */
+const void *callsite_of_past_call(const void *address);
+
+bool callsite_is_in_mpi4py(const void *address);
 
 /* Whether the site is a Python line, and the one that this thread is at. */
 bool callsite_is_python_call(struct callsite site);

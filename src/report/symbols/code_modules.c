@@ -72,10 +72,13 @@ static bool imports_fortran_binding(const struct object *object) {
 }
 
 static void fill(struct code_module *module, const struct object *object, uint64_t identity) {
-    *module = (struct code_module){
-        identity, object->info.dlpi_addr, .is_plugin = !objects_visit(is_needed_by, (void *)object),
-        .is_binding = is_binding(object), .calls_from_fortran = imports_fortran_binding(object),
-        .is_mpi4py = object->place > 0 && object_find(object, "PyInit_MPI")};
+    *module =
+        (struct code_module){identity,
+                             object->info.dlpi_addr,
+                             .is_plugin = !objects_visit(is_needed_by, (void *)object),
+                             .is_binding = is_binding(object),
+                             .calls_from_fortran = imports_fortran_binding(object),
+                             .is_mpi4py = object->place > 0 && object_find(object, "PyInit_MPI")};
     snprintf(module->name, sizeof module->name, "%s",
              base_name(object->place > 0 ? object->info.dlpi_name : program_invocation_name));
     find_cxx_bindings(object, module);

@@ -2,11 +2,11 @@
 
 #include "os/descriptor.h"
 #include "os/own_stack.h"
+#include "report/symbols/call_stacks.h"
 #include "report/symbols/code_modules.h"
 #include "report/symbols/debug_info.h"
 #include "report/symbols/python_places.h"
 #include "report/symbols/python_stack.h"
-#include "report/symbols/call_stacks.h"
 #include "util/arithmetic.h"
 #include "util/hash.h"
 #include "util/uthash_config.h"

@@ -2,7 +2,7 @@
 from blame import BlameTest
 from preload import SETUP
 from runner.declarations import SUITE, Run
-from runner.launch import Outcome
+from runner.launch import Command, Outcome
 
 
 class Python(BlameTest):
@@ -19,7 +19,7 @@ class Python(BlameTest):
 
     def run_in_engine(self, scenario: str) -> Outcome:
         self.skip_on("address,thread", "Valgrind cannot run a sanitised build")
-        job = [*SETUP.launcher(Run()), SETUP.command, "exec", *SETUP.program(self.source)]
+        job: Command = [*SETUP.launcher(Run()), SETUP.command, "exec", *SETUP.program(self.source)]
         return self.run_job([*job, scenario], "--checks", "memory")
 
     def test_tracing_takes_no_places_from_calls_and_is_set_once(self) -> None:

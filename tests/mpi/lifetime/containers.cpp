@@ -64,3 +64,12 @@ SCENARIO(vector_that_keeps_its_memory) {
     use_window(moved.data());
     MPI_Win_free(&win);
 }
+
+SCENARIO(vector_grows_under_a_put) {
+    // run: window=allocate
+    std::vector<long> values(8);
+    MPI_Win_fence(0, win);
+    MPI_Put(&values[4], 4, MPI_LONG, peer, 0, 4, MPI_LONG, win); // site: put
+    values.reserve(1000); // expect: error origin-buffer-modified also=put
+    MPI_Win_fence(0, win);
+}

@@ -22,6 +22,14 @@ program releases
     deallocate(other)
     call MPI_Win_free(win)
     deallocate(field)
+  case ('array_section')
+    ! scenario: array_section
+    call MPI_Win_create(field, bytes, 4, MPI_INFO_NULL, MPI_COMM_WORLD, win)
+    call MPI_Win_fence(0, win)
+    ! expect: error result-buffer-accessed hint="temporary copy"
+    call fetch(other(1:size(other):2), size(other) / 2)
+    call MPI_Win_fence(0, win)
+    call MPI_Win_free(win)
   case ('out_of_scope')
     ! scenario: out_of_scope
     ! expect: error win-memory-freed anywhere window=made
@@ -38,5 +46,11 @@ contains
     integer, allocatable :: local(:)
     allocate(local(64))
     call MPI_Win_create(local, bytes, 4, MPI_INFO_NULL, MPI_COMM_WORLD, win) ! site: made
+  end subroutine
+
+  subroutine fetch(row, length)
+    integer, intent(in) :: length
+    integer :: row(length)
+    call MPI_Get(row, length, MPI_INTEGER, 0, 0_MPI_ADDRESS_KIND, length, MPI_INTEGER, win)
   end subroutine
 end program

@@ -23,7 +23,7 @@ static size_t locating_words(char *const *word) {
 
 /* NULL if ctest gives no list. */
 static json_t *ask_ctest(char *const *command) {
-    size_t count = 0;
+    size_t count = 1;
     while (command[count])
         count++;
     char **words = allocate(count + 2, sizeof *words);

@@ -2,6 +2,8 @@
 
 #include "checker/races/core/causes.h"
 #include "report/raw_finding.h"
+#include "report/recent_calls.h"
+#include "state/freed_memory.h"
 #include "state/types/elements.h"
 
 #include <inttypes.h>
@@ -81,6 +83,15 @@ static const char *relation_in(enum rule rule) {
     return rule == RULE_NOPUT_VIOLATED ? "asserted by" : "concurrent";
 }
 
+/* The check of released buffers may come before the race detector or after it. Only one reports. */
+static bool is_reported_as_released(struct address_range buffer) {
+    const uintptr_t *latest = own_recent_calls()->latest->buffers;
+    for (enum buffer_role role = 0; role < BUFFER_ROLES; role++)
+        if (buffer.first <= latest[role] && latest[role] < buffer.end)
+            recent_calls_drop_buffers();
+    return buffer_was_released(buffer.first, buffer.end);
+}
+
 void report_race(const struct race_subject *subject, int target, const struct race *race,
                  const struct completed_access *access) {
     const struct access_record *later = &access->record;
@@ -94,7 +105,11 @@ void report_race(const struct race_subject *subject, int target, const struct ra
         earlier = &access->record;
     }
     struct cause cause;
-    if (race->rule == RULE_RESULT_BUFFER_ACCESSED || race->rule == RULE_ORIGIN_BUFFER_MODIFIED)
+    const bool is_in_buffer =
+        race->rule == RULE_RESULT_BUFFER_ACCESSED || race->rule == RULE_ORIGIN_BUFFER_MODIFIED;
+    if (is_in_buffer && is_reported_as_released(access->bytes))
+        return;
+    if (is_in_buffer)
         find_cause_in_buffer(earlier, race->bytes.first, &cause);
     else
         find_cause(race->rule, &race->earlier, &access->record, &cause);
@@ -121,6 +136,8 @@ void report_race(const struct race_subject *subject, int target, const struct ra
 void report_modified_origin(const struct race_subject *subject,
                             const struct completed_access *buffer, struct callsite completion) {
     const struct access_record *record = &buffer->record;
+    if (is_reported_as_released(buffer->bytes))
+        return;
     completion.address = callsite_with_callers(completion.address);
     struct related_location locations[] = {
         {"call", .site = record_site(record), .is_cause = true},

@@ -5,6 +5,7 @@
 #include "checker/races/mpi/delivery.h"
 #include "os/modules.h"
 #include "os/safe_read.h"
+#include "state/freed_memory.h"
 
 #include <stdlib.h>
 
@@ -75,6 +76,8 @@ INLINE struct batch open_batch(struct thread_state *thread, struct race_window *
 INLINE void close_batch(const struct batch *batch) {
     snapshot_drop(batch->without_grant);
     snapshot_drop(batch->whole);
+    if (UNLIKELY(load_relaxed(released_buffer_count)) && pending_buffers == 0)
+        store_relaxed(released_buffer_count, 0);
     if (UNLIKELY(feed || buffers.have_met) && pending_buffers == 0) {
         buffers.have_met = false;
         delivery_forget_buffers();

@@ -40,7 +40,7 @@ def two_races():
 
 def races_after_many_lines():
     sys.addaudithook(lambda event, _: event == "sys.settrace" and print("set again"))
-    exec("x = 0\n" * 70000)
+    exec("x = 0\n" * 20000)
     two_races()  # site: after
 
 

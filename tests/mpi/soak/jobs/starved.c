@@ -81,14 +81,14 @@ static void start_without_reserve(const char *window_kind) {
     open_window(window_kind);
 }
 
-/* The first allocation is the window's record, and the second its sync state. Without that, the
- * rank counts its collective calls unlike its peer. */
+/* Once the call's stack is known, the first allocation is the window's record, and the second its
+ * sync state. Without that, the rank counts its collective calls unlike its peer. */
 UNSTARTED_SCENARIO(at_a_creation) {
     start_without_reserve("none");
-    if (rank == STARVED)
-        refuse_allocation(2, false);
-    for (enum kind kind = 0; kind < KINDS; kind++) {
-        struct window window = window_make(kind, WORLD);
+    for (volatile int turn = 0; turn < 2 * KINDS; turn++) {
+        if (rank == STARVED && turn == KINDS)
+            refuse_allocation(2, false);
+        struct window window = window_make(turn % KINDS, WORLD);
         window_exercise(&window);
         window_free(&window);
     }

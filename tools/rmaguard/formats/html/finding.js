@@ -29,7 +29,8 @@ function siteElement(site, report) {
     html("p", {}, html("b", {}, site.title), " ", placeElement(site, "in")),
     site.detail && html("p", {class: "detail"}, site.detail),
     excerptElement(site, report),
-    site.wrapper && html("p", {class: "detail"}, "through a wrapper ", placeElement(site.wrapper, "in")),
+    site.wrapper &&
+      html("p", {class: "detail"}, "through a wrapper ", placeElement(site.wrapper, "in")),
     callers.length > 0 && html("ol", {class: "callers"}, callers.map(frame =>
       html("li", {}, "called ", placeElement(frame, "from"), excerptElement(frame, report)))));
 }

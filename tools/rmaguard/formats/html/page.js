@@ -48,7 +48,8 @@ function involvesRank(finding, rank) {
 
 function containsText(finding, text) {
   const words = finding.sites.flatMap(site => [site.place, site.function]);
-  return [finding.message, finding.place, finding.tests, ...words].join("\n").toLowerCase().includes(text);
+  return [finding.message, finding.place, finding.tests, ...words]
+    .join("\n").toLowerCase().includes(text);
 }
 
 function showFindings(report) {
