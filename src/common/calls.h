@@ -124,60 +124,86 @@
     WORDS(Request_get_status, 3, COMPLETION, .handle = 1, .flag = 2, .status = 3)                  \
     /* Collective calls */                                                                         \
     WORDS(Barrier, 1, COLLECTIVE, .comm = 1, .needs_all = true)                                    \
-    AND_LARGE(WORDS, Bcast, 5, COLLECTIVE, .root = 4, .comm = 5, .flow = FLOW_FROM_ROOT)           \
-    AND_LARGE(WORDS, Gather, 8, COLLECTIVE, .root = 7, .comm = 8, .flow = FLOW_TO_ROOT)            \
-    AND_LARGE(WORDS, Gatherv, 9, COLLECTIVE, .root = 8, .comm = 9, .flow = FLOW_TO_ROOT)           \
-    AND_LARGE(WORDS, Scatter, 8, COLLECTIVE, .root = 7, .comm = 8, .flow = FLOW_FROM_ROOT)         \
-    AND_LARGE(WORDS, Scatterv, 9, COLLECTIVE, .root = 8, .comm = 9, .flow = FLOW_FROM_ROOT)        \
-    AND_LARGE(WORDS, Allgather, 7, COLLECTIVE, .comm = 7, .needs_all = true)                       \
-    AND_LARGE(WORDS, Allgatherv, 8, COLLECTIVE, .comm = 8)                                         \
-    AND_LARGE(WORDS, Alltoall, 7, COLLECTIVE, .comm = 7, .needs_all = true)                        \
-    AND_LARGE(WORDS, Alltoallv, 9, COLLECTIVE, .comm = 9)                                          \
-    AND_LARGE(WORDS, Alltoallw, 9, COLLECTIVE, .comm = 9)                                          \
-    AND_LARGE(WORDS, Reduce, 7, COLLECTIVE, .root = 6, .comm = 7, .flow = FLOW_TO_ROOT)            \
-    AND_LARGE(WORDS, Allreduce, 6, COLLECTIVE, .comm = 6, .needs_all = true)                       \
-    AND_LARGE(WORDS, Reduce_scatter, 6, COLLECTIVE, .comm = 6)                                     \
-    AND_LARGE(WORDS, Reduce_scatter_block, 6, COLLECTIVE, .comm = 6)                               \
-    AND_LARGE(WORDS, Scan, 6, COLLECTIVE, .comm = 6, .flow = FLOW_PREFIX)                          \
-    AND_LARGE(WORDS, Exscan, 6, COLLECTIVE, .comm = 6, .flow = FLOW_PREFIX)                        \
-    AND_LARGE(WORDS, Neighbor_allgather, 7, COLLECTIVE, .comm = 7, .flow = FLOW_NEIGHBOURS)        \
-    AND_LARGE(WORDS, Neighbor_allgatherv, 8, COLLECTIVE, .comm = 8, .flow = FLOW_NEIGHBOURS)       \
-    AND_LARGE(WORDS, Neighbor_alltoall, 7, COLLECTIVE, .comm = 7, .flow = FLOW_NEIGHBOURS)         \
-    AND_LARGE(WORDS, Neighbor_alltoallv, 9, COLLECTIVE, .comm = 9, .flow = FLOW_NEIGHBOURS)        \
-    AND_LARGE(WORDS, Neighbor_alltoallw, 9, COLLECTIVE, .comm = 9, .flow = FLOW_NEIGHBOURS)        \
+    AND_LARGE(WORDS, Bcast, 5, COLLECTIVE, .root = 4, .comm = 5, .flow = FLOW_FROM_ROOT,           \
+              .buffers = AS_IN_BCAST)                                                              \
+    AND_LARGE(WORDS, Gather, 8, COLLECTIVE, .root = 7, .comm = 8, .flow = FLOW_TO_ROOT,            \
+              .buffers = AS_IN_GATHER)                                                             \
+    AND_LARGE(WORDS, Gatherv, 9, COLLECTIVE, .root = 8, .comm = 9, .flow = FLOW_TO_ROOT,           \
+              .buffers = AS_IN_GATHERV)                                                            \
+    AND_LARGE(WORDS, Scatter, 8, COLLECTIVE, .root = 7, .comm = 8, .flow = FLOW_FROM_ROOT,         \
+              .buffers = AS_IN_SCATTER)                                                            \
+    AND_LARGE(WORDS, Scatterv, 9, COLLECTIVE, .root = 8, .comm = 9, .flow = FLOW_FROM_ROOT,        \
+              .buffers = AS_IN_SCATTERV)                                                           \
+    AND_LARGE(WORDS, Allgather, 7, COLLECTIVE, .comm = 7, .needs_all = true,                       \
+              .buffers = AS_IN_GATHER)                                                             \
+    AND_LARGE(WORDS, Allgatherv, 8, COLLECTIVE, .comm = 8, .buffers = AS_IN_GATHERV)               \
+    AND_LARGE(WORDS, Alltoall, 7, COLLECTIVE, .comm = 7, .needs_all = true,                        \
+              .buffers = AS_IN_ALLTOALL)                                                           \
+    AND_LARGE(WORDS, Alltoallv, 9, COLLECTIVE, .comm = 9, .buffers = AS_IN_ALLTOALLV)              \
+    AND_LARGE(WORDS, Alltoallw, 9, COLLECTIVE, .comm = 9, .buffers = AS_IN_ALLTOALLW)              \
+    AND_LARGE(WORDS, Reduce, 7, COLLECTIVE, .root = 6, .comm = 7, .flow = FLOW_TO_ROOT,            \
+              .buffers = AS_IN_REDUCE)                                                             \
+    AND_LARGE(WORDS, Allreduce, 6, COLLECTIVE, .comm = 6, .needs_all = true,                       \
+              .buffers = AS_IN_REDUCE)                                                             \
+    AND_LARGE(WORDS, Reduce_scatter, 6, COLLECTIVE, .comm = 6, .buffers = AS_IN_REDUCE_SCATTER)    \
+    AND_LARGE(WORDS, Reduce_scatter_block, 6, COLLECTIVE, .comm = 6,                               \
+              .buffers = AS_IN_REDUCE_BLOCKS)                                                      \
+    AND_LARGE(WORDS, Scan, 6, COLLECTIVE, .comm = 6, .flow = FLOW_PREFIX, .buffers = AS_IN_REDUCE) \
+    AND_LARGE(WORDS, Exscan, 6, COLLECTIVE, .comm = 6, .flow = FLOW_PREFIX,                        \
+              .buffers = AS_IN_EXSCAN)                                                             \
+    AND_LARGE(WORDS, Neighbor_allgather, 7, COLLECTIVE, .comm = 7, .flow = FLOW_NEIGHBOURS,        \
+              .buffers = AS_IN_GATHER)                                                             \
+    AND_LARGE(WORDS, Neighbor_allgatherv, 8, COLLECTIVE, .comm = 8, .flow = FLOW_NEIGHBOURS,       \
+              .buffers = AS_IN_GATHERV)                                                            \
+    AND_LARGE(WORDS, Neighbor_alltoall, 7, COLLECTIVE, .comm = 7, .flow = FLOW_NEIGHBOURS,         \
+              .buffers = AS_IN_ALLTOALL)                                                           \
+    AND_LARGE(WORDS, Neighbor_alltoallv, 9, COLLECTIVE, .comm = 9, .flow = FLOW_NEIGHBOURS,        \
+              .buffers = AS_IN_ALLTOALLV)                                                          \
+    AND_LARGE(WORDS, Neighbor_alltoallw, 9, COLLECTIVE, .comm = 9, .flow = FLOW_NEIGHBOURS,        \
+              .buffers = AS_IN_ALLTOALLW)                                                          \
     WORDS(Ibarrier, 2, COLLECTIVE, .comm = 1, .request = 2, .needs_all = true)                     \
     AND_LARGE(WORDS, Ibcast, 6, COLLECTIVE, .root = 4, .comm = 5, .request = 6,                    \
-              .flow = FLOW_FROM_ROOT)                                                              \
+              .flow = FLOW_FROM_ROOT, .buffers = AS_IN_BCAST)                                      \
     AND_LARGE(WORDS, Igather, 9, COLLECTIVE, .root = 7, .comm = 8, .request = 9,                   \
-              .flow = FLOW_TO_ROOT)                                                                \
+              .flow = FLOW_TO_ROOT, .buffers = AS_IN_GATHER)                                       \
     AND_LARGE(WORDS, Igatherv, 10, COLLECTIVE, .root = 8, .comm = 9, .request = 10,                \
-              .flow = FLOW_TO_ROOT)                                                                \
+              .flow = FLOW_TO_ROOT, .buffers = AS_IN_GATHERV)                                      \
     AND_LARGE(WORDS, Iscatter, 9, COLLECTIVE, .root = 7, .comm = 8, .request = 9,                  \
-              .flow = FLOW_FROM_ROOT)                                                              \
+              .flow = FLOW_FROM_ROOT, .buffers = AS_IN_SCATTER)                                    \
     AND_LARGE(WORDS, Iscatterv, 10, COLLECTIVE, .root = 8, .comm = 9, .request = 10,               \
-              .flow = FLOW_FROM_ROOT)                                                              \
-    AND_LARGE(WORDS, Iallgather, 8, COLLECTIVE, .comm = 7, .request = 8, .needs_all = true)        \
-    AND_LARGE(WORDS, Iallgatherv, 9, COLLECTIVE, .comm = 8, .request = 9)                          \
-    AND_LARGE(WORDS, Ialltoall, 8, COLLECTIVE, .comm = 7, .request = 8, .needs_all = true)         \
-    AND_LARGE(WORDS, Ialltoallv, 10, COLLECTIVE, .comm = 9, .request = 10)                         \
-    AND_LARGE(WORDS, Ialltoallw, 10, COLLECTIVE, .comm = 9, .request = 10)                         \
+              .flow = FLOW_FROM_ROOT, .buffers = AS_IN_SCATTERV)                                   \
+    AND_LARGE(WORDS, Iallgather, 8, COLLECTIVE, .comm = 7, .request = 8, .needs_all = true,        \
+              .buffers = AS_IN_GATHER)                                                             \
+    AND_LARGE(WORDS, Iallgatherv, 9, COLLECTIVE, .comm = 8, .request = 9,                          \
+              .buffers = AS_IN_GATHERV)                                                            \
+    AND_LARGE(WORDS, Ialltoall, 8, COLLECTIVE, .comm = 7, .request = 8, .needs_all = true,         \
+              .buffers = AS_IN_ALLTOALL)                                                           \
+    AND_LARGE(WORDS, Ialltoallv, 10, COLLECTIVE, .comm = 9, .request = 10,                         \
+              .buffers = AS_IN_ALLTOALLV)                                                          \
+    AND_LARGE(WORDS, Ialltoallw, 10, COLLECTIVE, .comm = 9, .request = 10,                         \
+              .buffers = AS_IN_ALLTOALLW)                                                          \
     AND_LARGE(WORDS, Ireduce, 8, COLLECTIVE, .root = 6, .comm = 7, .request = 8,                   \
-              .flow = FLOW_TO_ROOT)                                                                \
-    AND_LARGE(WORDS, Iallreduce, 7, COLLECTIVE, .comm = 6, .request = 7, .needs_all = true)        \
-    AND_LARGE(WORDS, Ireduce_scatter, 7, COLLECTIVE, .comm = 6, .request = 7)                      \
-    AND_LARGE(WORDS, Ireduce_scatter_block, 7, COLLECTIVE, .comm = 6, .request = 7)                \
-    AND_LARGE(WORDS, Iscan, 7, COLLECTIVE, .comm = 6, .request = 7, .flow = FLOW_PREFIX)           \
-    AND_LARGE(WORDS, Iexscan, 7, COLLECTIVE, .comm = 6, .request = 7, .flow = FLOW_PREFIX)         \
+              .flow = FLOW_TO_ROOT, .buffers = AS_IN_REDUCE)                                       \
+    AND_LARGE(WORDS, Iallreduce, 7, COLLECTIVE, .comm = 6, .request = 7, .needs_all = true,        \
+              .buffers = AS_IN_REDUCE)                                                             \
+    AND_LARGE(WORDS, Ireduce_scatter, 7, COLLECTIVE, .comm = 6, .request = 7,                      \
+              .buffers = AS_IN_REDUCE_SCATTER)                                                     \
+    AND_LARGE(WORDS, Ireduce_scatter_block, 7, COLLECTIVE, .comm = 6, .request = 7,                \
+              .buffers = AS_IN_REDUCE_BLOCKS)                                                      \
+    AND_LARGE(WORDS, Iscan, 7, COLLECTIVE, .comm = 6, .request = 7, .flow = FLOW_PREFIX,           \
+              .buffers = AS_IN_REDUCE)                                                             \
+    AND_LARGE(WORDS, Iexscan, 7, COLLECTIVE, .comm = 6, .request = 7, .flow = FLOW_PREFIX,         \
+              .buffers = AS_IN_EXSCAN)                                                             \
     AND_LARGE(WORDS, Ineighbor_allgather, 8, COLLECTIVE, .comm = 7, .request = 8,                  \
-              .flow = FLOW_NEIGHBOURS)                                                             \
+              .flow = FLOW_NEIGHBOURS, .buffers = AS_IN_GATHER)                                    \
     AND_LARGE(WORDS, Ineighbor_allgatherv, 9, COLLECTIVE, .comm = 8, .request = 9,                 \
-              .flow = FLOW_NEIGHBOURS)                                                             \
+              .flow = FLOW_NEIGHBOURS, .buffers = AS_IN_GATHERV)                                   \
     AND_LARGE(WORDS, Ineighbor_alltoall, 8, COLLECTIVE, .comm = 7, .request = 8,                   \
-              .flow = FLOW_NEIGHBOURS)                                                             \
+              .flow = FLOW_NEIGHBOURS, .buffers = AS_IN_ALLTOALL)                                  \
     AND_LARGE(WORDS, Ineighbor_alltoallv, 10, COLLECTIVE, .comm = 9, .request = 10,                \
-              .flow = FLOW_NEIGHBOURS)                                                             \
+              .flow = FLOW_NEIGHBOURS, .buffers = AS_IN_ALLTOALLV)                                 \
     AND_LARGE(WORDS, Ineighbor_alltoallw, 10, COLLECTIVE, .comm = 9, .request = 10,                \
-              .flow = FLOW_NEIGHBOURS)                                                             \
+              .flow = FLOW_NEIGHBOURS, .buffers = AS_IN_ALLTOALLW)                                 \
     /* Communicators */                                                                            \
     WORDS(Comm_dup, 2, COLLECTIVE, .comm = 1, .new_comm = 2, .is_duplicate = true)                 \
     WORDS(Comm_dup_with_info, 3, COLLECTIVE, .comm = 1, .new_comm = 3, .is_duplicate = true)       \
@@ -273,6 +299,23 @@ enum call_category {
 /* Whose data a rank gets in a collective call. With FLOW_PREFIX, that of the lower ranks. */
 enum data_flow { FLOW_AMONG_ALL, FLOW_FROM_ROOT, FLOW_TO_ROOT, FLOW_PREFIX, FLOW_NEIGHBOURS };
 
+/* The collective call whose first arguments describe the buffers in the same way. */
+enum collective_buffers {
+    HAS_NO_BUFFERS,
+    AS_IN_BCAST,
+    AS_IN_GATHER,
+    AS_IN_GATHERV,
+    AS_IN_SCATTER,
+    AS_IN_SCATTERV,
+    AS_IN_ALLTOALL,
+    AS_IN_ALLTOALLV,
+    AS_IN_ALLTOALLW,
+    AS_IN_REDUCE, /* From here on, both buffers have one count and type. */
+    AS_IN_EXSCAN,
+    AS_IN_REDUCE_SCATTER,
+    AS_IN_REDUCE_BLOCKS,
+};
+
 enum { MOST_ARGUMENTS = 13 };
 
 struct call_info {
@@ -285,6 +328,7 @@ struct call_info {
     bool needs_all;      /* a collective whose result on each rank depends on every other's call */
     bool is_duplicate;   /* the new communicator has its parent's members */
     uint8_t flow;        /* an enum data_flow */
+    uint8_t buffers;     /* an enum collective_buffers */
 
     /* The roles: each is the place of an argument, from 1, or 0 if the call has none such. */
     uint8_t window, comm, request, flag;

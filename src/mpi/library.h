@@ -26,7 +26,8 @@
     X(Neighbor_allgather) X(Op_create) X(Op_free) X(Pack) X(Query_thread) X(Recv) X(Reduce)        \
     X(Reduce_local) X(Request_free) X(Scan) X(Send) X(Sendrecv) X(Test) X(Test_cancelled)          \
     X(Topo_test) X(Type_contiguous) X(Type_create_struct) X(Type_get_envelope)                     \
-    X(Type_get_extent_x) X(Type_get_true_extent_x) X(Type_size_x)           X(Wait)
+    X(Type_get_extent_x) X(Type_get_true_extent_x) X(Type_size_x) X(Wait) X(Cart_shift)            \
+    X(Dist_graph_neighbors)
 /* clang-format on */
 
 #define OWN_MEMBER(name) __typeof__(PMPI_##name) *name; /* NOLINT(bugprone-macro-parentheses) */

@@ -101,7 +101,7 @@ static struct site *add_own(struct description *description, const char *role,
 
 static struct site *add_portable(struct description *description, const char *role,
                                  const struct portable_site *portable) {
-    struct known_place places[MAX_STACK];
+    struct known_place places[MAX_STACK] = {0};
     size_t count = portable_site_places(portable, places);
     return add_site(description,
                     (struct site){role, .call = call_name(portable->call), portable->rank,

@@ -18,16 +18,16 @@ const struct freed_memory *freed_memory_holding(uint64_t address) {
     return NULL;
 }
 
-static _Atomic uint64_t released_buffers[KEPT];
-_Atomic size_t released_buffer_count;
+static _Atomic uint64_t reported_buffers[KEPT];
+_Atomic size_t reported_buffer_count;
 
-void released_buffer_add(uint64_t first) {
-    released_buffers[released_buffer_count++ % KEPT] = first;
+void buffer_note_reported(uint64_t first) {
+    reported_buffers[reported_buffer_count++ % KEPT] = first;
 }
 
-bool buffer_was_released(uint64_t first, uint64_t end) {
-    for (size_t i = 0; i < KEPT && i < released_buffer_count; i++)
-        if (released_buffers[i] - first < end - first)
+bool buffer_was_reported(uint64_t first, uint64_t end) {
+    for (size_t i = 0; i < KEPT && i < reported_buffer_count; i++)
+        if (reported_buffers[i] - first < end - first)
             return true;
     return false;
 }

@@ -1,5 +1,5 @@
 /* The memory that the last few windows have given back, for a crash report; and the last few
- * buffers that have been reported as released too early. */
+ * buffers that have been reported while their operations were pending. */
 #pragma once
 
 #include "report/symbols/callsite.h"
@@ -18,8 +18,8 @@ void freed_memory_add(struct freed_memory memory);
 const struct freed_memory *freed_memory_holding(uint64_t address);
 
 /* So that the race detector does not report the buffer's contents too. */
-void released_buffer_add(uint64_t first);
-bool buffer_was_released(uint64_t first, uint64_t end);
+void buffer_note_reported(uint64_t first);
+bool buffer_was_reported(uint64_t first, uint64_t end);
 
 /* Set to 0 once their operations have completed. */
-INTERNAL _Atomic size_t released_buffer_count;
+INTERNAL _Atomic size_t reported_buffer_count;

@@ -16,7 +16,7 @@
 /* Sums for each peer and direction, so that one stray message does not spoil every proof. */
 enum { TRAFFIC_BUCKETS = 8 };
 
-enum direction { OUTGOING, INCOMING };
+enum direction { OUTGOING, INCOMING, DIRECTIONS };
 
 struct flow {
     _Atomic uint64_t sums[2][TRAFFIC_BUCKETS];

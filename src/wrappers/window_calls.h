@@ -51,9 +51,10 @@ INLINE int64_t target_of(int rank) {
 }
 
 INLINE struct recent_call *note_call(const struct call_context *call, int target) {
+    const uintptr_t made_or_freed = call->window ? call->window->handle : 0;
     return note_recent_call(call->id, caller_of(call),
                             HAS_ROLE(call, window) ? (uintptr_t)ARGUMENT_OF(call, MPI_Win, window)
-                                                   : call->window->handle,
+                                                   : made_or_freed,
                             target);
 }
 

@@ -10,8 +10,9 @@ INTERNAL struct races {
     _Atomic bool is_on;
     _Atomic bool has_doubtful_sends; /* one has failed or was cancelled */
     bool has_forgotten;              /* some access was dropped for want of memory */
-    size_t multi_host_windows;       /* how many windows span hosts */
-    struct recorder *recorders;      /* of all threads, at the `memory` level */
+    _Atomic size_t windows;
+    size_t multi_host_windows;  /* how many windows span hosts */
+    struct recorder *recorders; /* of all threads, at the `memory` level */
 } races;
 
 /* The source of the program's loads and stores. NULL below the `memory` level. */

@@ -58,7 +58,7 @@ SCENARIO(grown_before_the_wait) {
     MPI_Request request;
     MPI_Win_lock_all(0, win);
     MPI_Rput(block + 8, BLOCK, MPI_LONG, peer, 0, BLOCK, MPI_LONG, win, &request); // site: put
-    block = realloc(block, 2 * BYTES); // expect: error origin-buffer-modified also=put
+    block = realloc(block, 2UL * BYTES); // expect: error origin-buffer-modified also=put
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Win_unlock_all(win);
     free(block);

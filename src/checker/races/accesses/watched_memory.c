@@ -1,5 +1,6 @@
 #include "checker/races/accesses/watched_memory.h"
 
+#include "checker/races/core/interval_map.h"
 #include "report/coverage.h"
 #include "transport/host.h"
 
@@ -11,10 +12,7 @@ enum { HAS_WINDOW = 1 << 0, HAS_BUFFER = 1 << 1, STANDS_FOR_ALL = 1 << 2 };
 size_t watched_shared_ranges;
 _Atomic bool watches_threads;
 
-static struct intervals *set;
-static struct watched_range **watched; /* by their id in the set */
-static struct interval_list found;
-static uint32_t room;
+static struct interval_map watched;
 static uint32_t *windows_at; /* for each entry of the map */
 
 static uint32_t *buffer_entries;
@@ -36,37 +34,18 @@ static void count_windows(struct address_range bytes, int change) {
     }
 }
 
-static bool make_room(void) {
-    if (!windows_at && !(windows_at = calloc(MAP_SIZE, sizeof *windows_at)))
-        return false;
-    if (set && set->used + 1 < room)
-        return true;
-    uint32_t wanted = room ? 2 * room : 16;
-    struct watched_range **more = realloc(watched, wanted * sizeof(void *));
-    watched = more ? more : watched;
-    size_t size = sizeof *set + wanted * sizeof(struct interval);
-    struct intervals *larger_set = more ? aligned_alloc(_Alignof(struct intervals), size) : NULL;
-    if (!larger_set)
-        return false;
-    memset(larger_set, 0, size);
-    if (set)
-        memcpy(larger_set, set, sizeof *set + room * sizeof(struct interval));
-    free(set);
-    set = larger_set;
-    room = wanted;
-    return true;
-}
-
 void watch_range(struct race_window *window, int rank, uint64_t shift, struct address_range bytes) {
     if (bytes.first >= bytes.end)
         return;
-    struct watched_range *range = make_room() ? malloc(sizeof *range) : NULL;
-    if (!range) {
+    windows_at = windows_at ? windows_at : calloc(MAP_SIZE, sizeof *windows_at);
+    struct watched_range *range = windows_at ? malloc(sizeof *range) : NULL;
+    const interval_id id = range ? interval_map_add(&watched, bytes, range) : 0;
+    if (!id) {
+        free(range);
         coverage_gap("there was no memory to watch a window's loads and stores");
         return;
     }
-    *range = (struct watched_range){window, rank, shift, .id = intervals_add(set, bytes)};
-    watched[range->id] = range;
+    *range = (struct watched_range){window, rank, shift, .id = id};
     DL_APPEND(window->watched, range);
     watched_shared_ranges += is_shared(window);
     count_windows(bytes, 1);
@@ -76,8 +55,8 @@ static void drop(struct race_window *window, struct watched_range *range) {
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the range is in that list */
     DL_DELETE(window->watched, range);
     watched_shared_ranges -= is_shared(window);
-    count_windows(set->nodes[range->id].bytes, -1);
-    intervals_remove(set, range->id);
+    count_windows(interval_map_bytes(&watched, range->id), -1);
+    interval_map_remove(&watched, range->id);
     free(range);
 }
 
@@ -103,16 +82,19 @@ void unwatch_window(struct race_window *window) {
 }
 
 void unwatch_attachment(struct race_window *window, uint64_t first) {
-    size_t count = set ? intervals_find(set, (struct address_range){first, first + 1}, &found) : 0;
-    for (const interval_id *id = found.ids; count-- > 0; id++)
-        if (watched[*id]->window == window && set->nodes[*id].bytes.first == first)
-            drop(window, watched[*id]);
+    for (size_t i = interval_map_find(&watched, (struct address_range){first, first + 1});
+         i-- > 0;) {
+        struct watched_range *range = watched.values[watched.found.ids[i]];
+        if (range->window == window && interval_map_bytes(&watched, range->id).first == first)
+            drop(window, range);
+    }
 }
 
 void visit_watched_ranges(struct address_range bytes, watched_range_visitor *visit, void *context) {
-    size_t count = set ? intervals_find(set, bytes, &found) : 0;
-    for (const interval_id *id = found.ids; count-- > 0; id++)
-        visit(watched[*id], ranges_common(set->nodes[*id].bytes, bytes), context);
+    size_t count = interval_map_find(&watched, bytes);
+    for (const interval_id *id = watched.found.ids; count-- > 0; id++)
+        visit(watched.values[*id], ranges_common(interval_map_bytes(&watched, *id), bytes),
+              context);
 }
 
 /* Without memory for the list of entries, a buffer's pages stay watched. */

@@ -27,8 +27,9 @@ enum record_trait {
     MAY_BE_FLAG = 1 << 0,
     SEES_FLAG = 1 << 1, /* its process may have read a flag that it touches */
     IS_SWAP = 1 << 2,
-    ASSERTS = 1 << 3,    /* a lock's NOCHECK, or an accumulate's same_op */
-    HAS_RESULT = 1 << 8, /* in a start epoch, where only that shows it has reached its target */
+    ASSERTS = 1 << 3,     /* a lock's NOCHECK, or an accumulate's same_op */
+    HAS_RESULT = 1 << 8,  /* in a start epoch, where only that shows it has reached its target */
+    OF_MESSAGE = 1 << 10, /* a load or store that is a message's or a collective call's buffer */
     /* Two traits that only serve hints. */
     FLUSHED_LOCALLY = 1 << 4,
     FOLLOWS_GET = 1 << 5, /* a put that writes back what a get has just read */
@@ -61,7 +62,7 @@ struct access_class {
     uint32_t traits;
 };
 
-enum { LAG_BITS = 11, KNOWLEDGE_BITS = 21 };
+enum { LAG_BITS = 11, MOST_LAG = (1 << LAG_BITS) - 1, KNOWLEDGE_BITS = 21 };
 
 struct access_record {
     struct access_class access_class;
@@ -124,6 +125,14 @@ static inline bool is_local(enum record_kind kind) {
 
 static inline bool is_by_program(const struct access_record *record) {
     return record->access_class.traits & BY_PROGRAM;
+}
+
+static inline bool is_of_message(const struct access_record *record) {
+    return record->access_class.traits & OF_MESSAGE;
+}
+
+static inline bool is_outside_rma(const struct access_record *record) {
+    return record->access_class.traits & (BY_PROGRAM | OF_MESSAGE);
 }
 
 static inline uint32_t knowledge_in(const struct clock_snapshot *clock, uint16_t clock_index) {

@@ -19,7 +19,8 @@ static PRINTF(2, 3) void advise(struct cause *cause, const char *format, ...) {
 static bool is_outlasted(const struct access_record *operation, const struct access_record *other) {
     const struct access_class *own = &operation->access_class;
     const uint16_t other_index = other->access_class.clock_index;
-    if (is_by_program(operation) || own->kind >= RECORD_SHARED_LOCK)
+    if (is_by_program(operation) || operation->issued == operation->done ||
+        own->kind >= RECORD_SHARED_LOCK)
         return false;
     if (own->rank == other->access_class.rank &&
         (own->clock_index == other_index || !(other->issue_clock || operation->issue_clock)))
@@ -49,7 +50,12 @@ static void advise_completion(const struct access_record *operation,
                               const struct access_record *other, struct cause *cause) {
     const bool is_own = operation->access_class.rank == other->access_class.rank &&
                         operation->thread == other->thread;
-    if (operation->access_class.epoch == IN_FENCE_EPOCH)
+    if (is_of_message(operation))
+        advise(cause,
+               "the %s uses its buffer until a wait or a test completes it: do that, and only then "
+               "let the operation begin",
+               call_of(operation));
+    else if (operation->access_class.epoch == IN_FENCE_EPOCH)
         advise(cause,
                "the %s may take until the next fence%s: put another MPI_Win_fence between the two, "
                "on every rank",
@@ -81,8 +87,8 @@ static bool is_part_of_update(const struct access_record *access, const struct a
 /* For two accesses of different ranks or threads, neither of which waits for the other. */
 static void advise_order(const struct access_record *a, const struct access_record *b,
                          struct cause *cause) {
-    const struct access_class *operation = is_by_program(a) ? &b->access_class : &a->access_class;
-    const bool is_local_race = is_by_program(a) || is_by_program(b);
+    const struct access_class *operation = is_outside_rma(a) ? &b->access_class : &a->access_class;
+    const bool is_local_race = is_outside_rma(a) || is_outside_rma(b);
     const bool has_one_epoch = is_local_race || a->access_class.epoch == b->access_class.epoch;
     const bool has_accumulate =
         a->access_class.kind == RECORD_ACCUMULATE || b->access_class.kind == RECORD_ACCUMULATE;
@@ -150,6 +156,13 @@ void find_cause_in_buffer(const struct access_record *buffer, uint64_t address,
                                  ? "MPI_Win_complete"
                                  : "an MPI_Win_flush_local, MPI_Win_flush or unlock of its target";
     *cause = (struct cause){.access = buffer};
+    if (is_of_message(buffer)) {
+        advise(cause,
+               "the %s uses its buffer until a wait or a test completes it: do that first, or give "
+               "the operation other memory",
+               call_of(buffer));
+        return;
+    }
     if (buffer->thread == thread_id() && has_outlived_function(places, count, address))
         advise(
             cause,

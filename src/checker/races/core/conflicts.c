@@ -81,11 +81,13 @@ enum rule conflict_in_window(const struct access_record *earlier,
 
 enum rule conflict_in_buffers(const struct access_record *earlier,
                               const struct access_record *later) {
-    if (!record_writes(earlier) && !record_writes(later))
+    if ((!record_writes(earlier) && !record_writes(later)) ||
+        (is_of_message(earlier) && is_of_message(later)))
         return NO_CONFLICT;
-    return record_writes(earlier->issued < later->issued ? earlier : later)
-               ? RULE_RESULT_BUFFER_ACCESSED
-               : RULE_ORIGIN_BUFFER_MODIFIED;
+    const bool names_earlier =
+        is_of_message(later) || (!is_of_message(earlier) && earlier->issued < later->issued);
+    return record_writes(names_earlier ? earlier : later) ? RULE_RESULT_BUFFER_ACCESSED
+                                                          : RULE_ORIGIN_BUFFER_MODIFIED;
 }
 
 enum rule conflict_with_buffer(const struct access_record *earlier,

@@ -12,7 +12,7 @@ typedef enum rule conflict_rule(const struct access_record *earlier,
 /* In window memory, and at a window's own addresses. */
 conflict_rule conflict_in_window;
 
-/* Between the buffers of one process's operations. */
+/* Between the buffers of one process's operations and messages. */
 conflict_rule conflict_in_buffers;
 
 /* Between a buffer and the program's own access. */

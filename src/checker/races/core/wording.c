@@ -29,6 +29,9 @@ static struct related_location location_of(const char *role, const char *what,
 static const char *part_in(const struct access_record *record) {
     if (!is_buffer(record))
         return is_by_program(record) ? "a " : "";
+    if (is_of_message(record))
+        return record->access_class.kind == RECORD_LOAD ? "the send buffer of "
+                                                        : "the receive buffer of ";
     return record->access_class.kind == RECORD_LOAD ? "the origin buffer of "
                                                     : "the result buffer of ";
 }
@@ -84,12 +87,12 @@ static const char *relation_in(enum rule rule) {
 }
 
 /* The check of released buffers may come before the race detector or after it. Only one reports. */
-static bool is_reported_as_released(struct address_range buffer) {
+static bool is_reported_already(struct address_range buffer) {
     const uintptr_t *latest = own_recent_calls()->latest->buffers;
     for (enum buffer_role role = 0; role < BUFFER_ROLES; role++)
         if (buffer.first <= latest[role] && latest[role] < buffer.end)
             recent_calls_drop_buffers();
-    return buffer_was_released(buffer.first, buffer.end);
+    return buffer_was_reported(buffer.first, buffer.end);
 }
 
 void report_race(const struct race_subject *subject, int target, const struct race *race,
@@ -104,10 +107,15 @@ void report_race(const struct race_subject *subject, int target, const struct ra
         later = &race->earlier;
         earlier = &access->record;
     }
+    if (race->rule == RULE_RACE_LOCAL && is_of_message(earlier)) {
+        const struct access_record *message = earlier;
+        earlier = later;
+        later = message;
+    }
     struct cause cause;
     const bool is_in_buffer =
         race->rule == RULE_RESULT_BUFFER_ACCESSED || race->rule == RULE_ORIGIN_BUFFER_MODIFIED;
-    if (is_in_buffer && is_reported_as_released(access->bytes))
+    if (is_in_buffer && is_reported_already(access->bytes))
         return;
     if (is_in_buffer)
         find_cause_in_buffer(earlier, race->bytes.first, &cause);
@@ -136,7 +144,7 @@ void report_race(const struct race_subject *subject, int target, const struct ra
 void report_modified_origin(const struct race_subject *subject,
                             const struct completed_access *buffer, struct callsite completion) {
     const struct access_record *record = &buffer->record;
-    if (is_reported_as_released(buffer->bytes))
+    if (is_reported_already(buffer->bytes))
         return;
     completion.address = callsite_with_callers(completion.address);
     struct related_location locations[] = {

@@ -5,6 +5,7 @@
 #include "checker/races/mpi/delivery.h"
 #include "checker/races/mpi/pending.h"
 #include "checker/races/mpi/record_batches.h"
+#include "state/message_buffers.h"
 #include "util/spin.h"
 
 #include <stdlib.h>
@@ -100,21 +101,6 @@ static int words_per_clock(void) {
     return clock_shape.width + 1;
 }
 
-static int count_sources(MPI_Comm comm, int rank) {
-    int topology = MPI_UNDEFINED;
-    int count = 0;
-    library.Topo_test(comm, &topology);
-    if (topology == MPI_CART) {
-        library.Cartdim_get(comm, &count);
-        return 2 * count;
-    }
-    if (topology == MPI_GRAPH)
-        library.Graph_neighbors_count(comm, rank, &count);
-    else if (topology == MPI_DIST_GRAPH)
-        library.Dist_graph_neighbors_count(comm, &count, &(int){0}, &(int){0});
-    return count;
-}
-
 static MPI_Op join;
 
 static void join_times(void *from, void *into, int *count, MPI_Datatype *type) {
@@ -157,7 +143,7 @@ static void launch(struct piggyback *piggyback, const struct call_context *call)
 
 struct piggyback *piggyback_begin(const struct call_context *call, const struct comm *comm) {
     int sources = INFO_OF(call)->flow == FLOW_NEIGHBOURS
-                      ? count_sources(ARGUMENT_OF(call, MPI_Comm, comm), comm->rank)
+                      ? neighbour_count(ARGUMENT_OF(call, MPI_Comm, comm), comm->rank, INCOMING)
                       : 1;
     /* calloc would pass by the allocator's thread cache. */
     const size_t clock_size = (size_t)words_per_clock() * sizeof(tick);

@@ -71,6 +71,7 @@ static void destroy(struct race_window *window) {
     window_copy_release(&window->copy);
     rank_map_release(&window->rank_map);
     DL_DELETE(race_windows, window);
+    races.windows--;
     window->common->races = NULL;
     window_drop(window->common);
     free(window);
@@ -100,6 +101,7 @@ static struct race_window *make(const struct call_context *call, const struct co
         window->copy = (struct window_copy){window->memory, .shadow = delivery_own_shadow(window)};
     thread_states_lock();
     DL_APPEND(race_windows, window);
+    races.windows++;
     thread_states_unlock();
     return common->races = window;
 }

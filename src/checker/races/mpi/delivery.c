@@ -46,7 +46,8 @@ void note_forgetting(const struct access_record *record) {
     report_cap(record, (int)(budget_size >> 20));
 }
 
-INLINE void add(const struct shadow *shadow, const struct race_window *window, int target,
+/* Returns whether there was a race. */
+INLINE bool add(const struct shadow *shadow, const struct race_window *window, int target,
                 const struct completed_access *access) {
     struct outcome outcome;
     shadow_add(shadow, access, &outcome);
@@ -59,6 +60,7 @@ INLINE void add(const struct shadow *shadow, const struct race_window *window, i
             continue;
         report_race(&window->subject, target, &outcome.races[i], access);
     }
+    return outcome.count;
 }
 
 void deliver(struct race_window *window, const struct target *target,
@@ -87,14 +89,16 @@ void deliver_to_own_memory(struct race_window *window, struct completed_access *
             ? handle_map_find(&race_windows_by_id, region.window)
             : NULL;
     owner = owner ? owner : window;
+    if (!owner)
+        return;
     access->base = owner->bases[owner->common->rank];
     add(delivery_own_shadow(owner), owner, owner->common->rank, access);
 }
 
-void deliver_to_buffers(struct race_window *window, const struct completed_access *access) {
+bool deliver_to_buffers(struct race_window *window, const struct completed_access *access) {
     struct completed_access by_steps = *access;
     by_steps.record.issue_clock = NULL;
-    add(&own_buffers, window, window->common->rank, &by_steps);
+    return add(&own_buffers, window, window->common->rank, &by_steps);
 }
 
 void delivery_forget_buffers(void) {

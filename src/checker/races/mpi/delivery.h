@@ -12,11 +12,11 @@ void deliver(struct race_window *window, const struct target *target,
 
 void deliver_remote_access(const struct completed_access *access);
 
-/* For a buffer that lies in window memory. */
+/* For a buffer that lies in window memory. `window` is its operation's, or NULL. */
 void deliver_to_own_memory(struct race_window *window, struct completed_access *access);
 
-/* Compares a buffer with this process's others. */
-void deliver_to_buffers(struct race_window *window, const struct completed_access *access);
+/* Compares a buffer with this process's others. Returns whether there was a race. */
+bool deliver_to_buffers(struct race_window *window, const struct completed_access *access);
 
 /* For when no buffer is pending: those that were can meet no other. */
 void delivery_forget_buffers(void);

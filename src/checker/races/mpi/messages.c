@@ -3,28 +3,50 @@
 #include "checker/observer.h"
 #include "checker/races/mpi/clock_exchange.h"
 #include "checker/races/mpi/comms.h"
+#include "checker/races/mpi/message_accesses.h"
 #include "checker/races/mpi/record_batches.h"
 #include "checker/races/mpi/requests.h"
 
-/* `request` is NULL for a blocking send. */
-static void after_send(const struct destination *destination, bool is_synchronous,
-                       const MPI_Request *request, int error) {
-    if (error != MPI_SUCCESS)
-        races.has_doubtful_sends = true;
-    else if (is_synchronous && request)
-        follow_new_request(
-            request, &(struct followed){FOLLOWS_SYNCHRONOUS_SEND, .destination = *destination});
-    else if (is_synchronous)
-        message_was_matched(destination);
+/* Until a window exists, a program pays nothing for its buffers. */
+static struct message_access *describe_buffers(const struct call_context *call,
+                                               const struct comm *comm) {
+    return messages_are_accesses() ? message_access_describe(call, comm) : NULL;
 }
 
-/* `receive` may be NULL. Otherwise it has either a status or a request. */
-static void after_receive(struct receive *receive, const MPI_Status *status,
-                          const MPI_Request *request, int error) {
-    if (receive && request && error == MPI_SUCCESS)
-        follow_new_request(request, &(struct followed){FOLLOWS_RECEIVE, .receive = receive});
-    else if (receive)
-        receive_finish(receive, error == MPI_SUCCESS ? status : NULL);
+static void note_buffers(const struct call_context *call, const struct comm *comm,
+                         enum direction direction, const MPI_Status *status) {
+    if (messages_are_accesses())
+        note_blocking_access(call, comm, direction, status);
+}
+
+/* Before the call's clock leaves. */
+static struct message_access *begin_buffers(struct message_access *buffers,
+                                            const struct call_context *call) {
+    return buffers ? message_access_begin(buffers, site_of(call)) : NULL;
+}
+
+static void follow_or_drop(const MPI_Request *request, const struct followed *followed, int error) {
+    if (error == MPI_SUCCESS) {
+        if (followed->kind != FOLLOWS_BUFFERS || followed->buffers)
+            follow_new_request(request, followed);
+        return;
+    }
+    races_enter();
+    message_access_end(followed->buffers, (struct callsite){0});
+    races_leave();
+    if (followed->kind == FOLLOWS_RECEIVE)
+        receive_finish(followed->receive, NULL);
+}
+
+/* `receive` and `buffers` may be NULL. */
+static struct followed follower_of(struct receive *receive, const struct destination *synchronous,
+                                   struct message_access *buffers) {
+    if (receive)
+        return (struct followed){FOLLOWS_RECEIVE, .receive = receive, .buffers = buffers};
+    if (synchronous)
+        return (struct followed){FOLLOWS_SYNCHRONOUS_SEND, .destination = *synchronous,
+                                 .buffers = buffers};
+    return (struct followed){FOLLOWS_BUFFERS, .buffers = buffers};
 }
 
 int observe_message(struct call_context *call) {
@@ -34,7 +56,12 @@ int observe_message(struct call_context *call) {
     MPI_Status own_status;
     const MPI_Status *status = HAS_ROLE(call, status) ? supply_status(call, &own_status) : NULL;
     const bool sends = HAS_ROLE(call, target);
+    const bool is_synchronous = INFO_OF(call)->is_synchronous;
+    struct message_access *buffers =
+        request ? begin_buffers(describe_buffers(call, NULL), call) : NULL;
     struct destination destination;
+    if (sends && !request)
+        note_buffers(call, NULL, OUTGOING, NULL);
     if (sends) {
         destination = destination_of(send_envelope(call));
         message_sending(&destination);
@@ -45,9 +72,20 @@ int observe_message(struct call_context *call) {
             ? receive_post(&model)
             : NULL;
     int error = call_proceed(call);
-    if (sends)
-        after_send(&destination, INFO_OF(call)->is_synchronous, request, error);
-    after_receive(receive, status, request, error);
+    if (sends && error != MPI_SUCCESS)
+        races.has_doubtful_sends = true;
+    if (request) {
+        const struct followed followed =
+            follower_of(receive, is_synchronous ? &destination : NULL, buffers);
+        follow_or_drop(request, &followed, error);
+        return error;
+    }
+    if (is_synchronous && error == MPI_SUCCESS)
+        message_was_matched(&destination);
+    if (receive)
+        receive_finish(receive, error == MPI_SUCCESS ? status : NULL);
+    if (receive && error == MPI_SUCCESS)
+        note_buffers(call, NULL, INCOMING, status);
     return error;
 }
 
@@ -64,7 +102,20 @@ int observe_probe(struct call_context *call) {
 int observe_matched_receive(struct call_context *call) {
     announce_receive(races_enter());
     races_leave();
-    return call_proceed(call);
+    const MPI_Message *message = ARGUMENT_OF(call, MPI_Message *, message);
+    if (!messages_are_accesses() || !message || *message == MPI_MESSAGE_NO_PROC)
+        return call_proceed(call);
+    MPI_Status own_status;
+    const MPI_Status *status = HAS_ROLE(call, status) ? supply_status(call, &own_status) : NULL;
+    const int error = call_proceed(call);
+    if (error == MPI_SUCCESS && status)
+        note_buffers(call, NULL, INCOMING, status);
+    else if (error == MPI_SUCCESS)
+        follow_or_drop(ARGUMENT_OF(call, MPI_Request *, request),
+                       &(struct followed){FOLLOWS_BUFFERS, .buffers = begin_buffers(
+                                                               describe_buffers(call, NULL), call)},
+                       error);
+    return error;
 }
 
 int observe_collective(struct call_context *call) {
@@ -78,14 +129,19 @@ int observe_collective(struct call_context *call) {
     const struct comm *comm = describe_comm(ARGUMENT_OF(call, MPI_Comm, comm));
     const bool is_in_job = comm && !comm->is_foreign;
     if (HAS_ROLE(call, request)) {
+        struct message_access *buffers =
+            is_in_job ? begin_buffers(describe_buffers(call, comm), call) : NULL;
         struct followed followed = {is_in_job ? FOLLOWS_COLLECTIVE : FOLLOWS_THE_UNKNOWN,
-                                    .piggyback = is_in_job ? piggyback_begin(call, comm) : NULL};
+                                    .piggyback = is_in_job ? piggyback_begin(call, comm) : NULL,
+                                    .buffers = buffers};
         follow_new_request(ARGUMENT_OF(call, MPI_Request *, request), &followed);
     } else if (is_in_job) {
+        note_buffers(call, comm, OUTGOING, NULL);
         /* To the watchdog, a wait in the piggyback is one in the call itself. */
         struct activity *activity = enter_waiting(call, IN_DEPENDENCIES, 0, 1);
         piggyback_run(call, comm);
         activity_leave(activity, error);
+        note_buffers(call, comm, INCOMING, NULL);
     } else {
         assume_order();
     }
@@ -98,7 +154,8 @@ struct race_persistent {
     bool is_synchronous;
     struct destination destination; /* TO_NOBODY also for a receive that gets no message */
     struct receive model;           /* with a rank map of its own */
-    struct receive *posted;         /* during a start */
+    struct message_access *buffers;
+    struct followed started; /* during a start */
 };
 
 /* NULL for a collective or partitioned request, and for one that there was no memory for. */
@@ -115,7 +172,8 @@ int observe_message_init(struct call_context *call) {
     if (!part)
         return error;
     *part = (struct race_persistent){.is_synchronous = INFO_OF(call)->is_synchronous,
-                                     .destination.rank = TO_NOBODY};
+                                     .destination.rank = TO_NOBODY,
+                                     .buffers = message_access_describe(call, NULL)};
     if (HAS_ROLE(call, target))
         part->destination = destination_of(send_envelope(call));
     else
@@ -130,10 +188,15 @@ int observe_start(struct call_context *call) {
     const int count = request_count_of(call);
     for (int i = 0; i < count; i++) {
         struct race_persistent *part = persistent_part(requests[i]);
-        if (part && part->is_receive)
-            part->posted = receive_post(&part->model);
-        else if (part)
+        if (!part)
+            continue;
+        struct message_access *buffers =
+            messages_are_accesses() ? begin_buffers(message_access_copy(part->buffers), call)
+                                    : NULL;
+        if (!part->is_receive)
             message_sending(&part->destination);
+        part->started = follower_of(part->is_receive ? receive_post(&part->model) : NULL,
+                                    part->is_synchronous ? &part->destination : NULL, buffers);
     }
     int error = call_proceed(call);
     for (int i = 0; i < count; i++) {
@@ -142,11 +205,10 @@ int observe_start(struct call_context *call) {
             assume_order();
             if (error == MPI_SUCCESS)
                 follow_new_request(&requests[i], &(struct followed){.kind = FOLLOWS_THE_UNKNOWN});
-        } else if (part->is_receive) {
-            after_receive(part->posted, NULL, &requests[i], error);
-            part->posted = NULL;
         } else {
-            after_send(&part->destination, part->is_synchronous, &requests[i], error);
+            if (!part->is_receive && error != MPI_SUCCESS)
+                races.has_doubtful_sends = true;
+            follow_or_drop(&requests[i], &part->started, error);
         }
     }
     return error;
@@ -155,8 +217,10 @@ int observe_start(struct call_context *call) {
 int observe_request_free(struct call_context *call) {
     const MPI_Request *request = ARGUMENT_OF(call, MPI_Request *, requests);
     struct race_persistent *part = request ? persistent_part(*request) : NULL;
-    if (part)
+    if (part) {
         rank_map_release(&part->model.peers);
+        message_access_free(part->buffers);
+    }
     free(part);
     if (request)
         request_abandoned(request);

@@ -3,6 +3,7 @@
 #include "checker/races/accesses/watched_memory.h"
 #include "checker/races/core/checksum.h"
 #include "checker/races/mpi/delivery.h"
+#include "checker/races/mpi/message_accesses.h"
 #include "os/modules.h"
 #include "os/safe_read.h"
 #include "state/freed_memory.h"
@@ -44,6 +45,18 @@ INLINE void count(const struct target *target, const struct pending *pending, in
     at_rank[job.rank] += pending->is_in_window ? (uint32_t)change : 0;
 }
 
+void pending_count_own(int change) {
+    pending_count += (size_t)change;
+    at_rank[job.rank] += (uint32_t)change;
+}
+
+void pending_meet_buffers(struct race_window *window, const struct completed_access *message) {
+    if (!buffers.stores && !record_writes(&message->record))
+        return;
+    buffers.have_met = true;
+    deliver_to_buffers(window, message);
+}
+
 INLINE void release(const struct target *target, struct pending *pending) {
     count(target, pending, -1);
     snapshot_drop(pending->issue_clock);
@@ -76,8 +89,8 @@ INLINE struct batch open_batch(struct thread_state *thread, struct race_window *
 INLINE void close_batch(const struct batch *batch) {
     snapshot_drop(batch->without_grant);
     snapshot_drop(batch->whole);
-    if (UNLIKELY(load_relaxed(released_buffer_count)) && pending_buffers == 0)
-        store_relaxed(released_buffer_count, 0);
+    if (UNLIKELY(load_relaxed(reported_buffer_count)) && pending_buffers == 0)
+        store_relaxed(reported_buffer_count, 0);
     if (UNLIKELY(feed || buffers.have_met) && pending_buffers == 0) {
         buffers.have_met = false;
         delivery_forget_buffers();
@@ -123,7 +136,7 @@ INLINE struct completed_access access_of(struct batch *batch, const struct pendi
          (int16_t)(is_elsewhere ? window->last_flushed : -1),
          (uint16_t)batch->call.call,
          batch->call_id,
-         smaller((uint64_t)(time - pending->issue_time), (1U << LAG_BITS) - 1) % (1U << LAG_BITS),
+         smaller((uint64_t)(time - pending->issue_time), MOST_LAG) % (MOST_LAG + 1),
          (issue_clock ? knowledge_in(issue_clock, pending->issuer->clock_index) : 0) %
              (1U << KNOWLEDGE_BITS),
          pending->issued,
@@ -151,7 +164,7 @@ INLINE void end_buffer(struct batch *batch, const struct pending *pending, tick 
     bool is_modified = pending->kind == RECORD_LOAD && batch->call.address &&
                        !gpu_runtime_is_loaded() && has_changed(pending);
     bool meets_others =
-        buffers.first_issued != buffers.last_issued && (buffers.stores || buffers.have_met);
+        buffers.have_met || (buffers.first_issued != buffers.last_issued && buffers.stores);
     if (LIKELY(!feed && !is_modified && !meets_others && !pending->is_in_window))
         return;
     struct completed_access access = access_of(batch, pending, time);
@@ -160,13 +173,13 @@ INLINE void end_buffer(struct batch *batch, const struct pending *pending, tick 
         return;
     }
     bool has_raced = feed && deliver_to_accesses(&access);
-    if (is_modified && !has_raced)
-        report_modified_origin(&batch->window->subject, &access, batch->call);
     if (meets_others) {
         buffers.have_met = true;
         access.is_latest = pending_buffers == 1;
-        deliver_to_buffers(batch->window, &access);
+        has_raced |= deliver_to_buffers(batch->window, &access);
     }
+    if (is_modified && !has_raced)
+        report_modified_origin(&batch->window->subject, &access, batch->call);
     if (pending->is_in_window) {
         access.is_latest = at_rank[job.rank] == 1;
         deliver_to_own_memory(batch->window, &access);
@@ -398,6 +411,8 @@ void pending_add(struct race_window *window, struct target *target, bool ends_lo
         buffers.last_issued = pending->issued;
         if (UNLIKELY(feed))
             watch_buffer(pending->issuer, pending->bytes);
+        if (UNLIKELY(pending_messages))
+            compare_with_pending_messages(window, pending);
     }
     if (list->count && !pending->is_requested) {
         uint32_t *hint = &hints[hash_slot(

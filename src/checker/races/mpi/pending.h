@@ -10,6 +10,12 @@ bool pending_start(void);
 /* How many accesses of this process's are pending, and how many of those are buffers. */
 INTERNAL size_t pending_count, pending_buffers;
 
+/* Counts a message's buffer that lies in this rank's window memory. */
+void pending_count_own(int change);
+
+/* For a message that begins while buffers are pending. They are compared when they complete. */
+void pending_meet_buffers(struct race_window *window, const struct completed_access *message);
+
 /* A step for the program's own accesses. Nothing that is issued later merges across it. */
 uint64_t pending_new_step(void);
 

@@ -2,6 +2,7 @@
 
 #include "checker/observer.h"
 #include "checker/races/mpi/clock_exchange.h"
+#include "checker/races/mpi/message_accesses.h"
 #include "checker/races/mpi/passive.h"
 
 #include <utlist.h>
@@ -24,6 +25,7 @@ bool follow_request(const MPI_Request *request, const struct followed *followed)
     spare = spare ? spare->next : NULL;
     if (!part || !request_follow(name_of_request(request), part)) {
         free(part);
+        message_access_end(followed->buffers, (struct callsite){0});
         thread_assume_order(own_thread_state());
         return false;
     }
@@ -54,14 +56,19 @@ static struct request *find(enum request_index index, struct request_name name, 
     return NULL;
 }
 
-/* Operations may share a handle, so only its variable tells which is meant. */
+static bool may_share_handle(const struct request *request) {
+    const enum followed_kind kind = request->races->followed.kind;
+    return kind == FOLLOWS_OPERATION || kind == FOLLOWS_BUFFERS;
+}
+
+/* Where requests may share a handle, only its variable tells which is meant. */
 static struct request *find_surely(const MPI_Request *variable) {
     const struct request_name name = name_of_request(variable);
     struct request *request = find(FOLLOWED_BY_VARIABLE, name, UINT64_MAX);
     if (request)
         return request;
     request = find(FOLLOWED_BY_HANDLE, name, UINT64_MAX);
-    return request && request->races->followed.kind != FOLLOWS_OPERATION ? request : NULL;
+    return request && !may_share_handle(request) ? request : NULL;
 }
 
 /* Around a wait or test. The library may give a request's handle to another thread before this one
@@ -94,11 +101,13 @@ static void request_completed(struct request_name name, const MPI_Status *status
     const enum request_index index = request ? FOLLOWED_BY_VARIABLE : FOLLOWED_BY_HANDLE;
     for (; request || (followed_count && (request = find(index, name, so_far))); request = NULL) {
         struct followed followed = take(request);
-        if (followed.kind == FOLLOWS_OPERATION) {
+        if (followed.buffers)
+            message_access_end(followed.buffers, call);
+        if (followed.kind == FOLLOWS_OPERATION)
             complete_request(thread, followed.operation.window, followed.operation.target,
                              followed.operation.issued, call);
+        if (followed.kind == FOLLOWS_OPERATION || followed.kind == FOLLOWS_BUFFERS)
             continue;
-        }
         races_leave();
         if (followed.kind == FOLLOWS_RECEIVE) {
             receive_finish(followed.receive, status);
@@ -188,7 +197,8 @@ int observe_cancel(struct call_context *call) {
     return call_proceed(call);
 }
 
-/* A collective's request may not be freed, and an operation stays pending until it is flushed. */
+/* A collective's request may not be freed, and an operation stays pending until it is flushed. The
+ * program may learn from a reply that its send has ended. */
 void request_abandoned(const MPI_Request *request) {
     if (!load_relaxed(latest_serial))
         return;
@@ -196,6 +206,11 @@ void request_abandoned(const MPI_Request *request) {
     struct request *record = find_surely(request);
     struct followed followed =
         record ? take(record) : (struct followed){.kind = FOLLOWS_THE_UNKNOWN};
+    message_access_end(followed.buffers, (struct callsite){0});
+    for (struct request *any = NULL;
+         !record && (any = find(FOLLOWED_BY_HANDLE, name_of_request(request), UINT64_MAX)) &&
+         any->races->followed.kind == FOLLOWS_BUFFERS;)
+        message_access_end(take(any).buffers, (struct callsite){0});
     races_leave();
     if (followed.kind == FOLLOWS_RECEIVE)
         receive_withdraw(followed.receive);

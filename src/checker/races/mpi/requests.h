@@ -10,6 +10,7 @@ enum followed_kind {
     FOLLOWS_SYNCHRONOUS_SEND,
     FOLLOWS_COLLECTIVE,
     FOLLOWS_THE_UNKNOWN,
+    FOLLOWS_BUFFERS, /* and nothing else */
 };
 
 struct followed {
@@ -24,6 +25,7 @@ struct followed {
         struct destination destination;
         struct piggyback *piggyback;
     };
+    struct message_access *buffers; /* or NULL */
 };
 
 /* Needs the race lock, which the other functions take themselves. False without memory: the
