@@ -59,6 +59,7 @@ struct recorder {
     bool is_crowded;   /* compacting the log has freed little */
     uint32_t thread;
     uintptr_t pthread;
+    struct thread_state *state; /* the back end's, of the thread or of the task that it runs */
     struct recorder *next;
     uint64_t context_bits; /* for a key; 0 until they are needed */
     uint64_t line;         /* of a Python program, which stands for all calls; or 0 */

@@ -7,6 +7,7 @@
 #include "checker/epochs/epochs.h"
 #include "checker/epochs/threads.h"
 #include "checker/lifetime/lifetime.h"
+#include "checker/lifetime/release_hooks.h"
 #include "checker/matching/matching.h"
 #include "checker/races/races.h"
 #include "fixups/library/faults.h"
@@ -262,6 +263,8 @@ static void start_job(void *unused) {
     library.Comm_free_keyval(&key);
     exit_policy_start();
     races_start();
+    if (job.lowest_checks == CHECKS_MEMORY)
+        follow_releases(NULL);
     job.active = true;
 }
 

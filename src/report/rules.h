@@ -96,6 +96,10 @@
       "datatype")                                                                                  \
     X(BUFFER_INVALID, "buffer-invalid", ERROR, "12.3.1",                                           \
       "pass the address of memory that stays valid until the operation completes")                 \
+    X(BUFFER_OVERRUN, "buffer-overrun", ERROR, "12.3.1, 3.2.2",                                    \
+      "a count is in elements of the datatype, not in bytes, and the datatype must be that of "    \
+      "the "                                                                                       \
+      "variable")                                                                                  \
     X(RESULT_OVERLAP, "result-overlap", ERROR, "12.3.4",                                           \
       "use separate buffers for the origin and the result")                                        \
     X(TYPE_INVALID, "type-invalid", ERROR, "12.5.6",                                               \
@@ -205,6 +209,8 @@
       "last synchronisation")                                                                      \
     X(RACES_CAPPED, "races-capped", NOTE, "12.7",                                                  \
       "raise --race-memory, or enlarge /dev/shm; the findings that are reported still hold")       \
+    X(ORDER_ASSUMED, "order-assumed", NOTE, "12.7",                                                \
+      "a race may hide behind this; --checks memory sees which flags are read, and assumes less")  \
     X(LIBRARY_WORKAROUND, "library-workaround", NOTE, "12.2.1, 12.5.2, 12.7.3",                    \
       "the program need not change, but may fail on this library without rmaguard; rmaguard "      \
       "doctor tests the library itself")                                                           \

@@ -144,6 +144,16 @@ static const char *plural(unsigned long count) {
     return count == 1 ? "" : "s";
 }
 
+void text_print_in_brief(FILE *out, const struct finding *finding, uint64_t count,
+                         const char *reason) {
+    fprintf(out, "  %" PRIu64 " time%s", count, plural(count));
+    if (finding->site_count > 0) {
+        print_safely(out, " by ", finding->sites[0].call ? finding->sites[0].call : "a load", " ");
+        print_place(out, &finding->sites[0].place);
+    }
+    print_safely(out, "", reason, "\n");
+}
+
 static void print_levels(FILE *out, int first, int last) {
     for (int level = first; level <= last; level++)
         fprintf(out, "%s%s", level > first ? ", " : "", check_level_names[level]);
@@ -181,7 +191,7 @@ void text_print_summary(FILE *out, const struct summary *summary) {
     if (notes && !summary->notes_shown)
         fprintf(out, " %lu note%s (--verbose).", notes, plural(notes));
     if (summary->races.assumed)
-        fprintf(out, " Order was assumed %" PRIu64 " time%s.", summary->races.assumed,
+        fprintf(out, " Order was assumed %" PRIu64 " time%s (--verbose).", summary->races.assumed,
                 plural(summary->races.assumed));
     if (summary->races.capped)
         fprintf(out, " The cap on memory cost coverage on %" PRIu64 " rank%s (--race-memory).",

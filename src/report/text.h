@@ -37,6 +37,10 @@ void text_print_crash(FILE *out, const struct crash *crash, const char *repeats)
 /* One line that counts a finding which was printed in full before. */
 void text_print_repeats(FILE *out, const struct finding *finding, const char *repeats);
 
+/* One line of a list. `reason` has its own punctuation. */
+void text_print_in_brief(FILE *out, const struct finding *finding, uint64_t count,
+                         const char *reason);
+
 void text_print_summary(FILE *out, const struct summary *summary);
 
 void summary_count(struct summary *summary, enum severity severity, bool repaired, bool suppressed);

@@ -66,7 +66,10 @@ struct window_implementation {
                  MPI_Aint *unit, void *base);
     /* Gives an attribute as C sees it and as Fortran does. False if the library's is right. */
     bool (*attribute)(struct window *window, int key, void **in_c, MPI_Aint *in_fortran);
-    /* The next two may be NULL. The first corrects what the library's MPI_Win_get_info gave. */
+    /* The next three may be NULL. The first gives where this host's last segment ends, if its page
+     * and the gaps before it hold nothing of the program's; or else 0. */
+    uintptr_t (*end_of_segments)(const struct window *window);
+    /* Corrects what the library's MPI_Win_get_info gave. */
     int (*amend_info)(struct window *window, MPI_Info info);
     /* Before a call on the window that we do not intercept, and before MPI_Win_free. */
     void (*hand_to_library)(struct window *window, bool needs_epoch);

@@ -1,4 +1,5 @@
 /* The back end's exported symbols. */
+#include "checker/arguments/overruns.h"
 #include "checker/races/races.h"
 #include "lifecycle/exit_policy.h"
 #include "os/reserve.h"
@@ -11,6 +12,16 @@ const char rmaguard_backend_contract[] = BACKEND_CONTRACT;
 
 #define WRAPPER_ENTRY(name, ...) [CALL_##name] = (any_function)wrap_##name,
 
+static void install_observers(void) {
+    struct options options = options_default();
+    struct option_error ignored; /* MPI_Init tells of it. */
+    options_read_environment(&options, &ignored);
+    if (options.checks >= CHECKS_RACES)
+        races_install(options.checks);
+    if (options.checks == CHECKS_MEMORY)
+        overruns_install();
+}
+
 const struct backend *rmaguard_open_backend(const struct loader *loader) {
     static struct backend backend = {
         .wrappers = {CALL_TABLE(WRAPPER_ENTRY, WRAPPER_ENTRY, SKIP_ROW)},
@@ -19,7 +30,7 @@ const struct backend *rmaguard_open_backend(const struct loader *loader) {
         .before_unknown_call = before_unknown_call};
     reserve_start();
     job.why_no_feed = loader->why_no_feed;
-    races_install();
+    install_observers();
     shortcuts_prepare(loader);
     return library_bind(loader) ? &backend : NULL;
 }

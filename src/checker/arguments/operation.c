@@ -3,6 +3,7 @@
 #include "checker/arguments/bounds.h"
 #include "checker/arguments/fast_path.h"
 #include "checker/arguments/operands.h"
+#include "checker/arguments/overruns.h"
 #include "mpi/job.h"
 
 enum { SEEN_BITS = 14 };
@@ -79,7 +80,7 @@ static bool check_reach(const struct operands *operands, bool fits) {
     return !fits || check_attached(operands->window, operands->call, operands);
 }
 
-static int check_all_rules(const struct operands *operands) {
+static int check_all_rules(const struct operands *operands, const struct operation *operation) {
     enum usability usability = check_each_operand(operands);
     if (usability != OPERANDS_USABLE)
         return usability == OPERANDS_DANGLING ? MPI_ERR_TYPE : MPI_SUCCESS;
@@ -88,7 +89,10 @@ static int check_all_rules(const struct operands *operands) {
     bool fits = check_datatypes(operands);
     bool is_inside = check_reach(operands, fits);
     /* With a count that is too large for the window, the buffer is likely too short as well. */
-    bool has_buffers = check_buffers(operands, fits && is_inside && is_first_from(operands->call));
+    bool is_first = fits && is_inside && is_first_from(operands->call);
+    bool has_buffers = check_buffers(operands, is_first);
+    if (is_first && has_buffers)
+        check_first_for_overruns(operands->window, operands->call, operation);
     if (!fits)
         return MPI_ERR_TRUNCATE;
     /* Open MPI would try to copy for ever, and the job would never give its status. */
@@ -108,6 +112,9 @@ int check_operation_arguments(struct window *window, struct callsite call,
     struct operands operands;
     gather(window, call, operation, &operands);
     if (!is_valid)
-        return check_all_rules(&operands);
-    return check_buffers(&operands, true) ? MPI_SUCCESS : MPI_ERR_BUFFER;
+        return check_all_rules(&operands, operation);
+    if (!check_buffers(&operands, true))
+        return MPI_ERR_BUFFER;
+    check_first_for_overruns(window, call, operation);
+    return MPI_SUCCESS;
 }

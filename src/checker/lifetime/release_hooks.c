@@ -1,5 +1,6 @@
 #include "checker/lifetime/release_hooks.h"
 
+#include "checker/lifetime/allocation_hooks.h"
 #include "checker/lifetime/lifetime.h"
 #include "checker/lifetime/released_buffers.h"
 #include "checker/observer.h"
@@ -10,6 +11,7 @@
 #include "report/coverage.h"
 #include "report/describe.h"
 #include "state/freed_memory.h"
+#include "state/heap_blocks.h"
 #include "util/arithmetic.h"
 
 #include <errno.h>
@@ -85,6 +87,8 @@ static size_t size_of_block(void *block) {
 INLINE bool check_block(enum call call, void *block) {
     if (block && has_pending_operations())
         check_released_buffers(call, (word)block, larger(size_of_block(block), 1));
+    if (UNLIKELY(allocations_are_listed) && block)
+        heap_blocks_remove((word)block);
     if (UNLIKELY(releases_are_observed) && block)
         observe_release((word)block, size_of_block(block), NULL);
     if (!block || !has_regions())
@@ -110,6 +114,8 @@ DELETES(DELETE_HOOK)
 
 static word hook_realloc(PARAMETERS(2)) {
     check_block(CALL_realloc, (void *)argument1);
+    if (UNLIKELY(allocations_are_listed))
+        return (word)note_allocation((void *)ORIGINAL(realloc, 2), argument2);
     return ORIGINAL(realloc, 2);
 }
 
@@ -190,14 +196,20 @@ static void find_originals(void) {
     pthread_atfork(NULL, NULL, forget_recent_calls);
 }
 
+void follow_releases(const void *caller) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_originals);
+    imports_redirect(hooks, HOOK_COUNT, caller);
+    if (job.lowest_checks == CHECKS_MEMORY && usable_size)
+        follow_allocations(usable_size, caller);
+}
+
 bool memory_given(struct window *window, struct callsite call, const void *base, int64_t size,
                   uint32_t entry) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     uintptr_t first = (uintptr_t)base;
     if (job.options.checks == CHECKS_OFF)
         return true;
-    pthread_once(&once, find_originals);
-    imports_redirect(hooks, HOOK_COUNT, site_code(site_place(call.address)));
+    follow_releases(site_code(site_place(call.address)));
     if (size <= 0 && window->flavor != FLAVOR_DYNAMIC)
         return true;
     bool is_programs = window->flavor == FLAVOR_CREATE || window->flavor == FLAVOR_DYNAMIC;
@@ -234,23 +246,17 @@ void memory_taken_back(struct window *window, struct callsite call) {
         freed_memory_add(all);
 }
 
-/* The size of each block from MPI_Alloc_mem, which MPI_Free_mem is not told. */
-static struct handle_map block_sizes;
-
 void memory_allocated(const void *block, size_t size) {
-    handle_map_insert(&block_sizes, (uintptr_t)block, (void *)size);
+    heap_blocks_add((struct heap_block){(uintptr_t)block, .end = (uintptr_t)block + size});
 }
 
 bool memory_may_be_freed(const void *block) {
     uintptr_t first = (uintptr_t)block;
-    void *size = handle_map_find(&block_sizes, first);
-    if (size)
-        handle_map_remove(&block_sizes, first, size);
-    if (has_regions() &&
-        report_releases(CALL_Free_mem, first, first + larger((uintptr_t)size, 1), true))
+    const size_t size = heap_blocks_remove(first);
+    if (has_regions() && report_releases(CALL_Free_mem, first, first + larger(size, 1), true))
         return false;
     if (has_pending_operations())
-        check_released_buffers(CALL_Free_mem, first, (size_t)size);
-    observe_release(first, (size_t)size, NULL);
+        check_released_buffers(CALL_Free_mem, first, size);
+    observe_release(first, size, NULL);
     return true;
 }

@@ -3,6 +3,9 @@
 
 #include "state/window.h"
 
+/* Installs the hooks in the objects that have come since. `caller` may be NULL. */
+void follow_releases(const void *caller);
+
 /* Once the library has accepted the memory. `entry` is the region's place in the window's
  * directory, if there is one. Returns false if there is no room to list the region. */
 bool memory_given(struct window *window, struct callsite call, const void *base, int64_t size,

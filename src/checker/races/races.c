@@ -1,6 +1,7 @@
 #include "checker/races/races.h"
 
 #include "checker/observer.h"
+#include "checker/races/accesses/guard_zones.h"
 #include "checker/races/accesses/intake.h"
 #include "checker/races/accesses/python_lines.h"
 #include "checker/races/accesses/recording.h"
@@ -70,6 +71,7 @@ static NOINLINE int observe_unrecorded(struct call_context *call) {
     enum call_category category = INFO_OF(call)->category;
     const bool fences = category >= CATEGORY_CREATION && category <= CATEGORY_SYNC &&
                         category != CATEGORY_OPERATION && category != CATEGORY_ATTACHMENT;
+    recording_note_caller(place_of(call).address);
     recording_pause();
     if (fences)
         fence_memory();
@@ -86,7 +88,9 @@ static int on_call(struct call_context *call) {
         return call_proceed(call);
     if (++observer_depth == 1 && UNLIKELY(feed))
         handler = observe_unrecorded;
+    observed_call_number = call->id + 1;
     int error = handler(call);
+    observed_call_number = 0;
     observer_depth -= observer_depth > 0; /* An error handler that jumps leaves it at 0. */
     return error;
 }
@@ -97,14 +101,9 @@ static void on_release(uintptr_t first, size_t size, const void *unmapper) {
         forget_memory(first, size);
 }
 
-void races_install(void) {
-    struct options options = options_default();
-    struct option_error ignored; /* MPI_Init tells of it. */
-    options_read_environment(&options, &ignored);
-    if (options.checks < CHECKS_RACES)
-        return;
+void races_install(enum check_level asked) {
     requests_can_be_followed = true;
-    observer_add((struct observer){on_call, options.checks == CHECKS_MEMORY ? on_release : NULL});
+    observer_add((struct observer){on_call, asked == CHECKS_MEMORY ? on_release : NULL});
 }
 
 /* The race lock may have been held by a thread that the child does not have. */
@@ -166,7 +165,8 @@ void races_end(void) {
     if (has_all_ranks)
         remote_slots_close();
     window_copies_end();
-    coverage_note_races(thread_states.assumed, races.has_forgotten);
+    guard_zones_end();
+    coverage_note_races(assumption_count, races.has_forgotten);
     races_leave();
     observer_depth--;
 }

@@ -5,7 +5,7 @@
 #include "common/options.h"
 
 /* Adds the observer, if the environment asks for it. */
-void races_install(void);
+void races_install(enum check_level asked);
 
 /* Collective over job.everyone, at either end of the job. */
 void races_start(void);

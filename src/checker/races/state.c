@@ -8,7 +8,15 @@ struct feed *feed;
 void acquire_from_host(struct thread_state *thread, uint64_t key) {
     tick *acquired = blank_copy(thread);
     node_slots_read(0, key, acquired);
-    thread_states.assumed += thread_acquire(thread, acquired);
+    thread_assume(thread, acquired, ASSUMED_SHARED_SYNC);
+}
+
+const tick *copy_inboxes(struct thread_state *thread) {
+    tick *copy = blank_copy(thread);
+    node_slots_read(host.own_node_rank, INBOX_KEY, copy);
+    if (remote_inbox_changes)
+        remote_slots_read(job.rank, &(uint64_t){INBOX_KEY}, 1, copy);
+    return copy;
 }
 
 void read_inboxes(struct thread_state *thread) {
@@ -19,9 +27,6 @@ void read_inboxes(struct thread_state *thread) {
     if (thread->polled_key)
         acquire_from_host(thread, thread->polled_key);
     thread->polled_key = 0;
-    tick *acquired = blank_copy(thread);
-    node_slots_read(host.own_node_rank, INBOX_KEY, acquired);
-    if (remote_inbox_changes)
-        remote_slots_read_inbox(acquired);
-    thread_states.assumed += thread_acquire(thread, acquired);
+    if (thread_acquire(thread, copy_inboxes(thread)) && races.sees_all_loads)
+        note_assumption(ASSUMED_ANY_FLAG);
 }

@@ -9,6 +9,7 @@
 INTERNAL struct races {
     _Atomic bool is_on;
     _Atomic bool has_doubtful_sends; /* one has failed or was cancelled */
+    _Atomic bool sees_all_loads;     /* so a flag gives order only if it is read */
     bool has_forgotten;              /* some access was dropped for want of memory */
     _Atomic size_t windows;
     size_t multi_host_windows;  /* how many windows span hosts */
@@ -26,17 +27,21 @@ INLINE uint64_t inbox_version(void) {
                 : 0);
 }
 
-/* Acquires the clocks that writers of flags have left for this rank. */
+/* The clocks that writers of flags have left for this rank, in the thread's scratch clock. */
+const tick *copy_inboxes(struct thread_state *thread);
+
+/* Acquires those. */
 void read_inboxes(struct thread_state *thread);
 
 /* Acquires the clock that the ranks of a shared window have left under `key`. */
 void acquire_from_host(struct thread_state *thread, uint64_t key);
 
-/* Takes the race lock, and reads the inboxes: the thread may have polled since its last call. */
+/* Takes the race lock, and reads the inboxes: the thread may have polled unseen since its last
+ * call. */
 INLINE struct thread_state *races_enter(void) {
     thread_states_lock();
     struct thread_state *thread = own_thread_state();
-    if (inbox_version() != thread->inbox_version_seen)
+    if (inbox_version() != thread->inbox_version_seen && !load_relaxed(races.sees_all_loads))
         read_inboxes(thread);
     return thread;
 }

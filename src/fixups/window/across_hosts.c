@@ -182,6 +182,7 @@ static const struct window_implementation across_hosts_implementation = {
     .call_without_target = shared_call_without_target,
     .attach = attach,
     .query = shared_query,
+    .end_of_segments = shared_end_of_segments,
     .attribute = shared_attribute,
     .amend_info = amend_info,
     .destroy = destroy,

@@ -5,6 +5,7 @@
 #include "fixups/window/operations.h"
 #include "fixups/window/trap.h"
 #include "mpi/job.h"
+#include "util/arithmetic.h"
 
 #include <string.h>
 
@@ -72,6 +73,17 @@ int shared_query(struct window *window, struct callsite site, int rank, MPI_Aint
     *unit = segment->unit;
     memcpy(base, &pointer, sizeof pointer);
     return MPI_SUCCESS;
+}
+
+/* A lone rank's memory may be a block of the heap. */
+uintptr_t shared_end_of_segments(const struct window *window) {
+    const struct shared_window *shared = window->shared;
+    uintptr_t end = 0;
+    for (int rank = 0; shared->size > 1 && rank < shared->size; rank++)
+        if (segment_is_here(&shared->segments[rank]) && shared->segments[rank].size > 0)
+            end = larger(end, (uintptr_t)shared->segments[rank].base +
+                                  (uintptr_t)shared->segments[rank].size);
+    return end;
 }
 
 bool shared_attribute(struct window *window, int key, void **in_c, MPI_Aint *in_fortran) {

@@ -21,6 +21,7 @@ int shared_sync_for_thread(struct window *window, int target);
 int shared_call_without_target(struct call_context *call);
 int shared_query(struct window *window, struct callsite site, int rank, MPI_Aint *size,
                  MPI_Aint *unit, void *base);
+uintptr_t shared_end_of_segments(const struct window *window);
 bool shared_attribute(struct window *window, int key, void **in_c, MPI_Aint *in_fortran);
 
 enum { NOTHING_TO_MOVE = -1 };

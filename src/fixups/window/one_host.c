@@ -208,7 +208,8 @@ static void destroy(struct window *window) {
     .wait = shared_wait, .test = shared_test, .lock = lock, .unlock = unlock, .flush = flush,      \
     .sync = sync_copies, .sync_for_thread = shared_sync_for_thread,                                \
     .call_without_target = shared_call_without_target, .attach = likeness_attach,                  \
-    .query = likeness_query, .attribute = likeness_attribute, .amend_info = likeness_amend_info,   \
+    .query = likeness_query, .end_of_segments = shared_end_of_segments,                            \
+    .attribute = likeness_attribute, .amend_info = likeness_amend_info,                            \
     .hand_to_library = delegation_hand_over, .destroy = destroy
 
 int one_host_create(struct call_context *call, const struct window_request *request) {

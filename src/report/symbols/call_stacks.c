@@ -161,20 +161,20 @@ size_t site_places(const void *site, const void *places[MAX_STACK]) {
     return stack_at(site) ? stack_at(site)->depth : 1;
 }
 
-NOINLINE const void *return_address_above(const void *variable) {
+NOINLINE struct frame_end end_of_frame_holding(const void *variable) {
     struct frame_cursor cursor = CURSOR_AT_CALLER;
     const struct stack_bounds bounds = thread_stack_bounds();
     if (cursor.stack - bounds.low >= bounds.high - bounds.low ||
         (uintptr_t)variable - bounds.low >= bounds.high - bounds.low)
-        return NULL;
+        return (struct frame_end){0};
     if ((uintptr_t)variable < cursor.stack)
-        return variable;
+        return (struct frame_end){.return_address = variable};
     for (int steps = 0; steps < MOST_STEPS; steps++) {
         const struct stack_node *node = root_of(cursor.address, UNWOUND);
         if (!node || !step_out(&cursor, node))
             break;
         if ((uintptr_t)variable < cursor.stack)
-            return cursor.address;
+            return (struct frame_end){cursor.address, cursor.stack};
     }
-    return NULL;
+    return (struct frame_end){0};
 }

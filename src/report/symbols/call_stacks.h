@@ -64,6 +64,11 @@ const void *stack_of_access(const void *const *places, size_t count);
 /* The site's places, innermost first. Returns how many. */
 size_t site_places(const void *site, const void *places[MAX_STACK]);
 
-/* The return address of the function whose frame on this thread's stack holds `variable`. NULL if
- * there is none, and `variable` itself if it lies below all frames. */
-const void *return_address_above(const void *variable);
+struct frame_end {
+    const void *return_address;
+    uintptr_t stack; /* where its caller's frame begins */
+};
+
+/* Of the function whose frame on this thread's stack holds `variable`; zeros if there is none. If
+ * that lies below all frames, it is given as the return address, with no stack. */
+struct frame_end end_of_frame_holding(const void *variable);

@@ -5,6 +5,7 @@
  *   fast-paths FIRST_SEED SEEDS */
 #include "checker/arguments/fast_path.h"
 #include "checker/arguments/operation.h"
+#include "checker/arguments/overruns.h"
 #include "fixups/window/operations.h"
 #include "flattening/start.h"
 #include "mpi/job.h"
@@ -41,6 +42,12 @@ bool check_attached(struct window *window, struct callsite call, const struct op
 }
 
 static uint64_t state;
+
+/* No fast path looks for overruns, and these buffers are only numbers. */
+void check_first_for_overruns(const struct window *window, struct callsite call,
+                              const struct operation *operation) {
+    (void)window, (void)call, (void)operation;
+}
 
 static size_t below(size_t bound) {
     state = state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);

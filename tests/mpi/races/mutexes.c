@@ -43,7 +43,7 @@ static void update_twice(void) {
 THREADED_SCENARIO(other_mutexes_give_no_order) {
     // skip: thread: it brings a malloc that we do not know, so order is assumed
     // run: checks=races
-    // expect: error race-rma at=update with=update
+    // expect: warning race-rma at=update with=update
     update_twice();
 }
 

@@ -94,14 +94,14 @@ static void across_condition(int thread) {
 static void under_two_mutexes(int thread) {
     static pthread_mutex_t own[] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
     pthread_mutex_lock(&own[thread]);
-    UPDATE(); // expect: error race-rma with=itself threads hint="nothing orders the two threads"
+    UPDATE(); // expect: warning race-rma with=itself threads hint="--checks memory"
     pthread_mutex_unlock(&own[thread]);
 }
 
 static void flushing_too_late(int thread) {
     (void)thread;
     pthread_mutex_lock(&mutex);
-    WRITE(1, 0); // expect: error race-rma with=itself threads
+    WRITE(1, 0); // expect: warning race-rma with=itself threads
     pthread_mutex_unlock(&mutex);
     MPI_Win_flush(1, win);
 }
@@ -126,7 +126,7 @@ static void locking_under_mutex(int thread) {
 }
 
 static void locking_by_luck(int thread) {
-    // expect: error thread-epoch-race repaired message="only their timing kept them apart"
+    // expect: warning thread-epoch-race repaired message="only their timing kept them apart"
     MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, win);
     WRITE(1, thread ? BLOCK : 0);
     MPI_Win_unlock(1, win);

@@ -53,7 +53,8 @@ def findings_of(setup: Setup, setting: Setting, steps: int, folder: Path) -> lis
     if not report["complete"] or report["capped_ranks"] or report["checks"] != level:
         raise Failure("the job was not checked in full")
     return [Finding(each["rule"], [site["line"] for site in each["sites"]
-                                   if (site["file"] or "").endswith(SOURCE)], each["message"])
+                                   if (site["file"] or "").endswith(SOURCE)],
+                    each["message"], each["severity"] == "error")
             for each in report["findings"]
             if each["severity"] != "note" and each["rule"] != INVITED]
 

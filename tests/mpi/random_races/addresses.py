@@ -5,7 +5,8 @@ from random import Random
 
 from .oracle import Access, accesses_of, race_between
 from .order import Order
-from .program import DATA_BYTES, ELEMENT_BYTES, OWN, SHAPES, Operation, Setting, Span, Touch
+from .program import (DATA_BYTES, ELEMENT_BYTES, OWN, SHAPES, Collective, Message, Operation,
+                      Setting, Span, Touch)
 
 MARGIN = 16  # The second window over an area begins here.
 AIMED_TRIES = 8
@@ -21,7 +22,8 @@ class Addresses:
         for step in self.order.steps:
             if isinstance(step, Operation) and step.flag is not None:
                 self.place_flag(step, step.flag)
-            elif isinstance(step, (Operation, Touch)):
+            elif isinstance(step, (Operation, Touch)) or (
+                    isinstance(step, Message) and self.random.random() < 0.5):
                 self.place(step, careless=self.random.random() < carelessness)
 
     def place_flag(self, step: Operation, flag: int) -> None:
@@ -30,7 +32,7 @@ class Addresses:
         step.buffers = {role: Span(OWN, first + 4 * index, "MPI_INT", 1)
                         for index, role in enumerate(roles_of(step))}
 
-    def place(self, step: Operation | Touch, careless: bool) -> None:
+    def place(self, step: Operation | Touch | Message, careless: bool) -> None:
         tries = 0
         while True:
             tries += 1
@@ -41,6 +43,11 @@ class Addresses:
                     ("MPI_BYTE", self.random.randint(17, 40))])
                 step.span = self.span(step.caller.rank, self.local_area(0.7), element, elements,
                                       aim)
+            elif isinstance(step, Message):
+                blocks = 2 * len(step.callers) if isinstance(step, Collective) else 1
+                step.span = None if tries > 2 * AIMED_TRIES else self.span(
+                    step.caller.rank, self.local_area(0.5), "MPI_INT", blocks * step.elements, aim,
+                    shaped=blocks == 1 and step.elements > 1)
             else:
                 self.draw_operation(step, aim)
             accesses = accesses_of(step, self.order)

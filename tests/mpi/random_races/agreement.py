@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from .generator import Case
 from .oracle import Race
-from .program import Step
+from .program import Spawn, Step
 
 
 @dataclass
@@ -12,6 +12,7 @@ class Finding:
     rule: str
     lines: list[int]  # of its accesses
     message: str
+    is_error: bool
 
 
 def describes(finding: Finding, race: Race, site: dict[Step, int]) -> bool:
@@ -36,6 +37,8 @@ def disagreements(case: Case, findings: list[Finding], site: dict[Step, int]) ->
         if not races and not any(tells_of_changed_content(finding, race, site)
                                  for race in case.races):
             faults.append(f"false: {finding.rule} at lines {finding.lines}: {finding.message}")
+        if not finding.is_error and (case.program.sees_loads or not case.order.all(Spawn)):
+            faults.append(f"only a warning: {finding.rule} at lines {finding.lines}")
     for race in case.promised:
         if missed := race.bytes & ~reported[race.memory]:
             faults.append(

@@ -1,7 +1,7 @@
 """The most order that docs/races.md lets rmaguard assume. What races even so must be reported."""
 from .order import Order, called, returned
-from .program import (ELEMENT_BYTES, Caller, Finish, Flush, Join, Lock, Operation, Program, Start,
-                      Step, Touch, Unlock)
+from .program import (ELEMENT_BYTES, OWN, Caller, Finish, Flush, Join, Lock, Message, Operation,
+                      Poll, Program, Span, Start, Step, Touch, Unlock)
 
 FLAG_BYTES = 16
 
@@ -9,6 +9,20 @@ FLAG_BYTES = 16
 def is_small(operation: Operation) -> bool:
     assert operation.remote
     return operation.remote.elements * ELEMENT_BYTES[operation.remote.element] <= FLAG_BYTES
+
+
+def has_small_runs(span: Span) -> bool:
+    return span.elements * ELEMENT_BYTES[span.element] <= FLAG_BYTES or span.shape != "PLAIN"
+
+
+def may_read_flags(step: Step) -> bool:
+    """By a load that polls, or by a buffer in window memory that MPI reads."""
+    if isinstance(step, Operation):
+        return any(role != "result" and span.area != OWN and has_small_runs(span)
+                   for role, span in step.buffers.items())
+    if isinstance(step, Message) and step.span:
+        return step.span.area != OWN and (step.elements == 1 or has_small_runs(step.span))
+    return isinstance(step, Poll)
 
 
 class AssumedOrder(Order):
@@ -78,6 +92,15 @@ class AssumedOrder(Order):
             self.program.lockstep and isinstance(first, Operation)
             and all(self.position[each] > self.position[second] for each in self.completers[first]))
 
+    def hides_from_messages(self, operation: Step) -> bool:
+        """Only a rank's first thread sends and receives."""
+        assert isinstance(operation, Operation)
+        return operation.caller.thread > 0 or any(
+            each.caller != operation.caller for each in self.completers[operation])
+
+    def applies_in_order(self, one: Operation, other: Operation) -> bool:
+        return not self.program.windows[one.window].relaxed
+
     def separates(self, one: Operation, other: Operation) -> bool:
         """Two origins in one exposure epoch, unless the first has its result."""
         return one.caller.rank != other.caller.rank and not one.fetches and all(
@@ -108,7 +131,10 @@ class AssumedOrder(Order):
 
     def add_possible_flag(self, writer: Operation) -> None:
         assert writer.remote
-        for step in self.steps:
+        is_read = not self.program.sees_loads or any(
+            may_read_flags(step) for step in self.steps
+            if writer.target in (caller.rank for caller in step.callers))
+        for step in self.steps if is_read else []:
             for caller in step.callers:
                 if caller.rank == writer.target and step is not writer and (
                         self.may_follow(step, writer, caller)):
@@ -116,7 +142,8 @@ class AssumedOrder(Order):
         for reader in self.readers(writer, writer.target):
             assert reader.remote
             for end in self.remote_ends[reader]:
-                if writer.is_atomic or reader.is_atomic and not is_small(reader):
+                if writer.is_atomic or self.program.sees_loads or (
+                        reader.is_atomic and not is_small(reader)):
                     self.chain(called(writer), end)
                 if is_small(writer) and reader.remote.bytes & writer.remote.bytes:
                     self.remote_ends[writer].append(end)  # The reader may overwrite it.

@@ -19,7 +19,7 @@ MPI_Win win[WINDOWS];
 MPI_Aint base[WINDOWS][MOST_RANKS];
 MPI_Comm comm[MOST_COMMUNICATORS], ring[MOST_COMMUNICATORS], any_tag;
 MPI_Request request[MOST_REQUESTS];
-int in[MOST_REQUESTS][MOST_RANKS], out[MOST_RANKS];
+int in[MOST_REQUESTS][MOST_INTS], out[MOST_INTS];
 pthread_mutex_t mutex[2] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
 
 static const struct program *current;
@@ -151,19 +151,23 @@ static void open_window(int index, MPI_Comm members) {
     const struct window *window = &current->windows[index];
     char **memory = &area[window->area];
     MPI_Aint address = 0;
+    MPI_Info info;
+    MPI_Info_create(&info);
+    if (window->is_relaxed)
+        MPI_Info_set(info, "accumulate_ordering", "none");
     if (window->flavour == ALLOCATE) {
-        MPI_Win_allocate(AREA_BYTES, window->unit, MPI_INFO_NULL, members, memory, &win[index]);
+        MPI_Win_allocate(AREA_BYTES, window->unit, info, members, memory, &win[index]);
     } else if (window->flavour == SHARED) {
-        MPI_Win_allocate_shared(AREA_BYTES, window->unit, MPI_INFO_NULL, members, memory,
-                                &win[index]);
+        MPI_Win_allocate_shared(AREA_BYTES, window->unit, info, members, memory, &win[index]);
     } else if (window->flavour == CREATE) {
-        MPI_Win_create(*memory + window->offset, AREA_BYTES - window->offset, window->unit,
-                       MPI_INFO_NULL, members, &win[index]);
+        MPI_Win_create(*memory + window->offset, AREA_BYTES - window->offset, window->unit, info,
+                       members, &win[index]);
     } else {
-        MPI_Win_create_dynamic(MPI_INFO_NULL, members, &win[index]);
+        MPI_Win_create_dynamic(info, members, &win[index]);
         MPI_Win_attach(win[index], *memory, AREA_BYTES);
         MPI_Get_address(*memory, &address);
     }
+    MPI_Info_free(&info);
     MPI_Allgather(&address, 1, MPI_AINT, base[index], 1, MPI_AINT, members);
 }
 

@@ -8,6 +8,7 @@
 #include <stdbool.h>
 
 enum { MOST_RANKS = 4, MOST_THREADS = 4, MOST_REQUESTS = 1024, WINDOWS = 2, AREAS = 3 };
+enum { MOST_INTS = 8 * MOST_RANKS }; /* in a message's buffer */
 enum flavour { NONE, ALLOCATE, CREATE, SHARED, DYNAMIC };
 enum storage { STACK, HEAP, STATIC };
 enum shape { PLAIN, VECTOR, INDEXED, RESIZED };
@@ -15,6 +16,7 @@ enum shape { PLAIN, VECTOR, INDEXED, RESIZED };
 struct window {
     enum flavour flavour;
     int area, offset, unit;
+    bool is_relaxed;
 };
 
 struct program {
@@ -38,7 +40,7 @@ extern MPI_Win win[WINDOWS];
 extern MPI_Aint base[WINDOWS][MOST_RANKS]; /* what to add to a displacement */
 extern MPI_Comm comm[], ring[], any_tag;
 extern MPI_Request request[MOST_REQUESTS];
-extern int in[MOST_REQUESTS][MOST_RANKS], out[MOST_RANKS];
+extern int in[MOST_REQUESTS][MOST_INTS], out[MOST_INTS];
 extern pthread_mutex_t mutex[2];
 
 MPI_Datatype shaped(enum shape shape, MPI_Datatype element);

@@ -3,7 +3,7 @@ from random import Random
 from typing import Callable, Iterator
 
 from .epochs import shuffled
-from .program import Caller, Collective, Exchange, Finish, Receive, Send, Step
+from .program import Caller, Collective, Exchange, Finish, Message, Receive, Send, Step
 
 FINISHES = ("Wait", "Waitall", "Waitany", "Waitsome", "Test", "Testall", "Testany", "Testsome",
             "Request_get_status")
@@ -27,8 +27,11 @@ class Messages:
             self.transfer, self.transfer, self.exchange, self.collective, self.collective]
         form = self.random.choice(forms)
         steps, bundle = form(Caller(sender), Caller(receiver)), next(self.numbers)
+        elements = self.random.choice([1, 5, 8])
         for step in steps:
             step.bundle = bundle
+            if isinstance(step, Message):
+                step.elements = elements
         return steps
 
     def transfer(self, sender: Caller, receiver: Caller) -> list[Step]:

@@ -3,13 +3,14 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from .order import Event, Order, arrived, called, returned
-from .program import ELEMENT_BYTES, Operation, Span, Step, Touch
+from .program import (ELEMENT_BYTES, Caller, Collective, Message, Operation, Receive, Send, Span,
+                      Step, Touch)
 
 
 @dataclass
 class Access:
-    step: Operation | Touch
-    role: str  # remote, origin, compare, result or touch
+    step: Operation | Touch | Message
+    role: str  # remote, origin, compare, result, touch or message
     rank: int  # whose memory it is
     span: Span
     writes: bool
@@ -35,8 +36,23 @@ class Race:
         return self.first.rank, self.first.span.area
 
 
+def message_access(step: Send | Receive | Collective, caller: Caller, span: Span, writes: bool,
+                   order: Order) -> Access:
+    """A blocking call has sent before anyone learns of it, and receives once it has learnt."""
+    instant = returned(step, caller) if writes else called(step, caller)
+    start, end = (instant, instant) if step.request is None else (
+        called(step, caller), order.end_of(step, caller))
+    return Access(step, "message", caller.rank, span, writes, start, [end])
+
+
 def accesses_of(step: Step, order: Order) -> list[Access]:
     rank = step.caller.rank
+    if (isinstance(step, Send) or isinstance(step, Receive) and step.consumes) and step.span:
+        return [message_access(step, step.caller, step.span, isinstance(step, Receive), order)]
+    if isinstance(step, Collective) and step.span:
+        return [message_access(step, caller, step.buffer(bool(side), blocks), bool(side), order)
+                for place, caller in enumerate(step.callers)
+                for side, blocks in enumerate(step.blocks(place)) if blocks]
     if isinstance(step, Touch) and step.span:
         return [Access(step, "touch", rank, step.span, step.writes, called(step), [returned(step)])]
     if isinstance(step, Operation) and step.remote:
@@ -47,7 +63,7 @@ def accesses_of(step: Step, order: Order) -> list[Access]:
     return []
 
 
-def rules_between_operations(one: Access, other: Access) -> set[str]:
+def rules_between_operations(one: Access, other: Access, order: Order) -> set[str]:
     first, second = one.step, other.step
     assert isinstance(first, Operation) and isinstance(second, Operation)
     if first.window != second.window:
@@ -55,11 +71,11 @@ def rules_between_operations(one: Access, other: Access) -> set[str]:
     if not (first.is_atomic and second.is_atomic):
         return {"race-rma"}
     rules: set[str] = set()
-    if first.caller.rank == second.caller.rank:
-        return rules
     if one.span.element != other.span.element or (
             one.span.offset - other.span.offset) % ELEMENT_BYTES[one.span.element]:
         rules.add("race-acc-type")
+    if first.caller.rank == second.caller.rank:
+        return set() if order.applies_in_order(first, second) else rules
     if len({first.op, second.op} - {"", "MPI_NO_OP"}) == 2:
         rules.add("info-accumulate-ops")
     return rules
@@ -71,11 +87,16 @@ def rules_broken(one: Access, other: Access, order: Order) -> set[str]:
             one.bytes & other.bytes and (one.writes or other.writes)):
         return set()
     if one.role == other.role == "remote":
-        return rules_between_operations(one, other)
+        return rules_between_operations(one, other, order)
     if "remote" in (one.role, other.role):
         remote, local = (one, other) if one.role == "remote" else (other, one)
         assert isinstance(remote.step, Operation)
         return set() if order.excuses(remote.step, local.step, local.writes) else {"race-local"}
+    if "message" in (one.role, other.role):
+        buffer = other if one.role == "message" else one
+        if buffer.role in ("message", "touch") or order.hides_from_messages(buffer.step):
+            return set()
+        return {"result-buffer-accessed" if buffer.writes else "origin-buffer-modified"}
     if order.hides(one.step, other.step):
         return set()
     # The rule is named after the buffer that was in use first.

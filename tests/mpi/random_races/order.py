@@ -4,8 +4,8 @@ from typing import Hashable, Iterator, TypeVar
 
 from .graph import Graph
 from .program import (Caller, Collective, Complete, Exchange, Fence, Finish, Flush, Join, Lock,
-                      Mutex, Operation, Post, Program, Receive, Send, Spawn, Start, Step, Unlock,
-                      Wait)
+                      Mutex, Operation, Poll, Post, Program, Receive, Send, Spawn, Start, Step,
+                      Unlock, Wait)
 
 Kind = TypeVar("Kind", bound=Step)
 Event = Hashable
@@ -148,6 +148,14 @@ class Order(Graph):
         """Whether their conflict in a buffer may go unseen."""
         return False
 
+    def hides_from_messages(self, operation: Step) -> bool:
+        return False
+
+    def applies_in_order(self, one: Operation, other: Operation) -> bool:
+        """For two accumulates of one rank."""
+        return not self.program.windows[one.window].relaxed and (
+            self.leads(returned(one), called(other)) or self.leads(returned(other), called(one)))
+
     def separates(self, one: Operation, other: Operation) -> bool:
         """Whether `one` may reach its target after `other`, whatever leads from the first."""
         return False
@@ -221,3 +229,6 @@ class Order(Graph):
                 if writer.flag is not None and writer.flag == reader.flag:
                     for end in self.remote_ends[reader]:
                         self.chain(called(writer), end)
+            for poll in self.later(writer, Poll):
+                if writer.flag == poll.flag:
+                    self.chain(called(writer), returned(poll))

@@ -22,6 +22,7 @@ class Window:
     area: int
     offset: int
     unit: int
+    relaxed: bool = False  # accumulate_ordering=none
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,13 @@ class Touch(Step):
 
 
 @dataclass(eq=False)
+class Poll(Step):
+    """A loop of loads that waits for a flag in its rank's window."""
+    window: int
+    flag: int
+
+
+@dataclass(eq=False)
 class Flush(Step):
     window: int
     target: int | None  # None for all
@@ -141,7 +149,14 @@ class Wait(EpochCall):
 
 
 @dataclass(eq=False)
-class Send(Step):
+class Message(Step):
+    """With no span, its buffers are memory that nothing else uses."""
+    elements: int = field(default=1, kw_only=True)  # of MPI_INT, in each block
+    span: Span | None = field(default=None, kw_only=True)
+
+
+@dataclass(eq=False)
+class Send(Message):
     call: str
     peer: int
     tag: int
@@ -149,7 +164,7 @@ class Send(Step):
 
 
 @dataclass(eq=False)
-class Receive(Step):
+class Receive(Message):
     """Or a probe, which leaves the message where it is."""
     call: str
     peer: int
@@ -170,11 +185,27 @@ class Exchange(Step):
 
 
 @dataclass(eq=False)
-class Collective(Step):
-    """The callers are in the order of their ranks in its communicator."""
+class Collective(Message):
+    """The callers are in the order of their ranks in its communicator. Its span has a block to send
+    for each, and then one to receive for each."""
     call: str
     root: int = 0
     request: int | None = None
+
+    def blocks(self, place: int) -> tuple[int, int]:
+        """How many the caller in that place sends, and receives."""
+        size, is_root = len(self.callers), int(place == self.root)
+        return {"Barrier": (0, 0), "Comm_dup": (0, 0), "Allgather": (1, size),
+                "Alltoall": (size, size), "Reduce_scatter_block": (size, 1),
+                "Bcast": (is_root, 1 - is_root), "Scatter": (size * is_root, 1),
+                "Reduce": (1, is_root), "Gather": (1, size * is_root),
+                "Exscan": (1, int(place > 0))}.get(self.call, (1, 1))
+
+    def buffer(self, receives: bool, blocks: int) -> Span:
+        assert self.span
+        skipped = len(self.callers) * self.elements * (receives or self.call == "Bcast")
+        return Span(self.span.area, self.span.offset + 4 * skipped, "MPI_INT",
+                    blocks * self.elements)
 
 
 @dataclass(eq=False)
@@ -206,6 +237,7 @@ class Program:
     windows: list[Window]
     storage: str  # of the areas that MPI does not allocate
     lockstep: bool  # each step waits for the one before, unseen by rmaguard
+    sees_loads: bool
     shares_sites: bool  # operations of one name are made by one call instruction, as in a loop
     steps: list[Step]
 

@@ -5,7 +5,7 @@ from random import Random
 from .epochs import Epochs
 from .messages import Messages, finish
 from .program import (Caller, Complete, EpochCall, Fence, Flush, Join, Lock, Mutex, Operation,
-                      Program, Setting, Spawn, Start, Step, Touch, Unlock, Window)
+                      Poll, Program, Setting, Spawn, Start, Step, Touch, Unlock, Window)
 
 CALLS = ["Put"] * 5 + ["Get"] * 4 + ["Accumulate"] * 2 + [
     "Get_accumulate", "Fetch_and_op", "Compare_and_swap"]
@@ -16,7 +16,8 @@ MOST_THREADS = 3
 def draw_windows(random: Random, setting: Setting) -> list[Window]:
     def draw(area: int) -> Window:
         flavour = random.choice(["ALLOCATE", "CREATE", "SHARED", "DYNAMIC"])
-        return Window(flavour, area, 0, 1 if flavour == "DYNAMIC" else random.choice([1, 4]))
+        return Window(flavour, area, 0, 1 if flavour == "DYNAMIC" else random.choice([1, 4]),
+                      random.random() < 0.3)
 
     first = draw(0)
     # MPICH 4.0 gives a window that lies within another the base of that one.
@@ -32,7 +33,7 @@ class Skeleton:
                                reverse=random.random() < 0.25))
         self.program = Program(seed, members, draw_windows(random, setting),
                                random.choice(["STACK", "HEAP", "STATIC"]), random.random() < 0.5,
-                               random.random() < 0.2, [])
+                               setting.touches, random.random() < 0.2, [])
         self.ranks = range(size)
         self.numbers = itertools.count()
         self.messages = Messages(
@@ -162,9 +163,14 @@ class Skeleton:
         setting = self.random.choice([("Accumulate", "MPI_REPLACE"), ("Fetch_and_op", "MPI_SUM"),
                                       ("Compare_and_swap", "")])
         fetching = self.random.choice(["Fetch_and_op", "Get_accumulate"]), "MPI_NO_OP"
-        for caller, (call, op) in (writer, setting), (reader, fetching):
+        area = self.program.windows[window].area
+        polls = self.setting.touches and target == reader.rank and self.random.random() < 0.7 and (
+            self.program.windows[area].flavour != "SHARED")  # There, a poll is after everything.
+        for caller, (call, op) in [(writer, setting), (reader, fetching)][:2 - polls]:
             self.add(Operation((caller,), call, window, target, op, flag=self.flags, bundle=bundle))
             self.add(Flush((caller,), window, target, False, bundle=bundle))
+        if polls:
+            self.add(Poll((reader,), window, self.flags, bundle=bundle))
         self.flags += 1
         self.focus = reader
 

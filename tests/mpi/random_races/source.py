@@ -58,8 +58,8 @@ class Source:
     def add_tables(self, cases: list[Case], setting: Setting) -> None:
         self.lines.append("const struct program programs[] = {")
         for program in (case.program for case in cases):
-            windows = ", ".join(f"{{{each.flavour}, {each.area}, {each.offset}, {each.unit}}}"
-                                for each in program.windows)
+            windows = ", ".join(f"{{{each.flavour}, {each.area}, {each.offset}, {each.unit},"
+                                f" {int(each.relaxed)}}}" for each in program.windows)
             self.lines.append(
                 f"    {{program_{program.seed}, {program.seed}, {len(program.steps)},"
                 f" {self.communicator(program.members)}, {program.storage}, {{{windows}}}}},")

@@ -1,21 +1,21 @@
 """The C statement for each kind of step."""
 from typing import Callable
 
-from .program import (Caller, Collective, Complete, Exchange, Fence, Finish, Flush, Join, Lock,
-                      Mutex, Operation, Post, Program, Receive, Send, Span, Spawn, Start, Step,
-                      Touch, Unlock, Wait)
+from .program import (DATA_BYTES, Caller, Collective, Complete, Exchange, Fence, Finish, Flush,
+                      Join, Lock, Mutex, Operation, Poll, Post, Program, Receive, Send, Span, Spawn,
+                      Start, Step, Touch, Unlock, Wait)
 
 IGNORE = "MPI_STATUS_IGNORE"
 WAIT_ARGUMENTS = {
     "Wait": f"&R, {IGNORE}", "Waitall": "1, &R, &status", "Waitany": f"1, &R, &which, {IGNORE}",
     "Waitsome": "1, &R, &done, &which, &status"}
-BLOCKS, SUMS = "out, 1, MPI_INT, IN, 1, MPI_INT, ", "out, IN, 1, MPI_INT, MPI_SUM, "
+BLOCKS, SUMS = "OUT, #, MPI_INT, IN, #, MPI_INT, ", "OUT, IN, #, MPI_INT, MPI_SUM, "
 COLLECTIVE_ARGUMENTS = {
     "Barrier": "", "Allreduce": SUMS, "Allgather": BLOCKS, "Alltoall": BLOCKS,
-    "Reduce_scatter_block": SUMS, "Bcast": "IN, 1, MPI_INT, ROOT, ", "Scatter": BLOCKS + "ROOT, ",
+    "Reduce_scatter_block": SUMS, "Bcast": "IN, #, MPI_INT, ROOT, ", "Scatter": BLOCKS + "ROOT, ",
     "Reduce": SUMS + "ROOT, ", "Gather": BLOCKS + "ROOT, ", "Scan": SUMS, "Exscan": SUMS,
     "Neighbor_allgather": BLOCKS}
-LOCALS = "int done, which; long value[8]; MPI_Status status; MPI_Message message; MPI_Comm copy;"
+LOCALS = "int done, which; long value[16]; MPI_Status status; MPI_Message message; MPI_Comm copy;"
 Arguments = list[tuple[str, str]]  # type and value
 
 
@@ -60,6 +60,12 @@ def touch(step: Touch) -> str:
                                      else f"memcpy(value, {where}, done);")
     kind = {"MPI_BYTE": "char", "MPI_INT": "int", "MPI_LONG": "long"}[step.span.element]
     return f"*({kind} *)({where}) = 1;" if step.writes else f"value[0] = *({kind} *)({where});"
+
+
+def data_of(step: Send | Receive, spare: str) -> str:
+    if not step.span:
+        return f"{spare}, {step.elements}, MPI_INT"
+    return ", ".join([address(step.span), *(value for _, value in typed(step.span))])
 
 
 def finish(step: Finish) -> str:
@@ -109,10 +115,13 @@ class Statements:
         match step:
             case Touch():
                 return touch(step)
+            case Poll(window=window, flag=flag):  # The flag has arrived, whatever its value is.
+                where = f"area[{self.program.windows[window].area}] + {DATA_BYTES + 4 * flag}"
+                return f"while (*(volatile int *)({where}) == 0x5eed5eed) continue;"
             case Finish():
                 return finish(step)
             case Send():
-                return self.transfer(step, f"out, 1, MPI_INT, {step.peer}", "")
+                return self.transfer(step, f"{data_of(step, 'out')}, {step.peer}", "")
             case Receive():
                 return self.receive(step)
             case Exchange():
@@ -136,11 +145,11 @@ class Statements:
         source = "MPI_ANY_SOURCE" if step.any_source else step.peer
         if not step.call.lower().endswith("probe"):
             into = "value" if step.request is None else f"in[{step.request}]"
-            return self.transfer(step, f"{into}, 1, MPI_INT, {source}", f", {IGNORE}")
+            return self.transfer(step, f"{data_of(step, into)}, {source}", f", {IGNORE}")
         prefix = "until" if step.call.startswith("I") else "MPI"
         return (f"{prefix}_{step.call}({source}, {step.tag}, {self.comm}, "
                 f"{'&message, ' * step.consumes}{IGNORE});"
-                + f" MPI_Mrecv(value, 1, MPI_INT, &message, {IGNORE});" * step.consumes)
+                + f" MPI_Mrecv({data_of(step, 'value')}, &message, {IGNORE});" * step.consumes)
 
     def exchange(self, step: Exchange) -> str:
         sender, receiver = (each.rank for each in step.callers)
@@ -161,8 +170,13 @@ class Statements:
         if step.call == "Comm_dup":
             return f"MPI_Comm_dup(comm[{index}], &copy); MPI_Comm_free(&copy);"
         into = "value" if step.request is None else f"in[{step.request}]"
-        arguments = COLLECTIVE_ARGUMENTS[step.call].replace("IN,", f"{into},").replace(
-            "ROOT", str(step.root)) + f"{'ring' if 'Neighbor' in step.call else 'comm'}[{index}]"
+        sent = address(step.buffer(False, 1)) if step.span else "out"
+        into = address(step.buffer(True, 1)) if step.span else into
+        arguments = COLLECTIVE_ARGUMENTS[step.call]
+        for name, value in (("OUT", sent), ("IN,", f"{into},"), ("ROOT", step.root),
+                            ("#", step.elements)):
+            arguments = arguments.replace(name, str(value))
+        arguments += f"{'ring' if 'Neighbor' in step.call else 'comm'}[{index}]"
         if step.request is None:
             return f"MPI_{step.call}({arguments});"
         return f"MPI_I{step.call.lower()}({arguments}, &request[{step.request}]);"

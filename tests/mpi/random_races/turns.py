@@ -2,7 +2,7 @@
 from collections import defaultdict
 
 from .order import Order
-from .program import Flush, Join, Mutex, Operation, Step
+from .program import Flush, Join, Mutex, Operation, Poll, Step
 
 
 def turns_of(order: Order) -> dict[Step, list[Step]]:
@@ -14,7 +14,8 @@ def turns_of(order: Order) -> dict[Step, list[Step]]:
     for first, second in order.handovers():
         turns[second].append(order.unlocking(first))
     for step in steps:
-        if isinstance(step, Operation) and step.flag is not None and not step.writes:
+        if isinstance(step, Poll) or (
+                isinstance(step, Operation) and step.flag is not None and not step.writes):
             turns[step] = [next(each for each in order.earlier(step, Flush)
                                 if each.bundle == step.bundle)]
         elif isinstance(step, Mutex) and step.takes:

@@ -76,9 +76,9 @@ def judge_findings(expectations: list[Expectation], findings: list[Json]) -> lis
         for taken in candidates if expected.several else [closest]:
             left.remove(taken)
             faults += [f"{describe(taken)}: {wrong}" for wrong in differences(expected, taken)]
-    # Which of these a program draws depends on its library; faults/workarounds_test.py tests them.
+    # Which workarounds a program draws depends on its library, and which assumptions on timing.
     return faults + [f"not declared: {describe(finding)}" for finding in left
-                     if finding["rule"] != "library-workaround"]
+                     if finding["rule"] not in ("library-workaround", "order-assumed")]
 
 
 def judge_stuck(declared: list[Stuck], report: Json) -> list[str]:

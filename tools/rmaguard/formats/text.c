@@ -1,5 +1,6 @@
 #include "formats/text.h"
 
+#include "report/rules.h"
 #include "report/text.h"
 
 #include <inttypes.h>
@@ -73,6 +74,34 @@ static void print_final_counts(const struct text_report *report, const struct re
     }
 }
 
+static bool is_assumption(const struct entry *entry) {
+    return !entry->finding.suppressed && entry->finding.severity == SEVERITY_NOTE &&
+           strcmp(entry->finding.rule, rule_specs[RULE_ORDER_ASSUMED].id) == 0;
+}
+
+/* The places where order was assumed most often. */
+static void print_assumptions(FILE *out, const struct results *results) {
+    enum { SHOWN = 5 };
+    const struct entry *first[SHOWN + 1];
+    size_t count = 0;
+    for (const struct entry *entry = results->entries; entry; entry = entry->hh.next) {
+        if (!is_assumption(entry))
+            continue;
+        size_t place = count < SHOWN ? count : SHOWN;
+        for (; place > 0 && first[place - 1]->count < entry->count; place--)
+            first[place] = first[place - 1];
+        first[place] = entry;
+        count++;
+    }
+    if (count > 0)
+        fprintf(out, "rmaguard: order was assumed at %zu place%s, where a race may be missed%s:\n",
+                count, count == 1 ? "" : "s", count > SHOWN ? " (--verbose lists all)" : "");
+    for (size_t i = 0; i < count && i < SHOWN; i++) {
+        const char *reason = strchr(first[i]->finding.message, ',');
+        text_print_in_brief(out, &first[i]->finding, first[i]->count, reason ? reason : "");
+    }
+}
+
 void print_summary(FILE *out, const struct results *results, bool notes_shown) {
     struct summary summary = {
         .ranks = results->journals,
@@ -83,9 +112,13 @@ void print_summary(FILE *out, const struct results *results, bool notes_shown) {
         .notes_shown = notes_shown,
         .incomplete = results->incomplete,
     };
-    for (const struct entry *entry = results->entries; entry; entry = entry->hh.next)
-        summary_count(&summary, entry->finding.severity, entry->finding.repaired,
-                      entry->finding.suppressed);
+    for (const struct entry *entry = results->entries; entry; entry = entry->hh.next) {
+        if (strcmp(entry->finding.rule, rule_specs[RULE_ORDER_ASSUMED].id) == 0)
+            summary.races.assumed = 0;
+        if (!is_assumption(entry))
+            summary_count(&summary, entry->finding.severity, entry->finding.repaired,
+                          entry->finding.suppressed);
+    }
     text_print_summary(out, &summary);
     fflush(out);
 }
@@ -125,6 +158,8 @@ void print_conclusion(struct text_report *report, const struct results *results)
     print_crashes(report->out, results);
     if (results->suppressions && fflush(report->out) == 0)
         suppressions_tell_unused(results->suppressions);
+    if (!report->verbose)
+        print_assumptions(report->out, results);
     print_summary(report->out, results, report->verbose);
     forget_shown(report);
 }

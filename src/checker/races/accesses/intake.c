@@ -1,10 +1,13 @@
 #include "checker/races/accesses/intake.h"
 
+#include "checker/races/accesses/guard_zones.h"
+#include "checker/races/accesses/handovers.h"
 #include "checker/races/accesses/polling.h"
 #include "checker/races/accesses/watched_memory.h"
 #include "checker/races/mpi/delivery.h"
 #include "checker/races/mpi/pending.h"
 #include "checker/races/mpi/record_batches.h"
+#include "checker/races/mpi/slots.h"
 #include "report/coverage.h"
 
 struct intake {
@@ -13,16 +16,8 @@ struct intake {
     const struct run *run;
     uint64_t named_key; /* of the run whose site the record has */
     struct access_record record;
-    bool has_polled;
+    enum { INBOXES_UNREAD, INBOXES_HAVE_NEWS, INBOXES_ARE_KNOWN } inboxes;
 };
-
-static struct address_range bytes_of(const struct run *run) {
-    return (struct address_range){run->first, run->end};
-}
-
-static bool could_be_flag(const struct run *run) {
-    return run->end - run->first <= LARGEST_FLAG;
-}
 
 static bool polls(const struct run *run, const struct race_window *window) {
     if (run->key & ACCESS_STORES)
@@ -74,20 +69,42 @@ static void name_site(struct intake *intake) {
     intake->named_key = intake->run->key;
 }
 
+static struct callsite place_of_run(const struct run *run) {
+    return (struct callsite){(const void *)site_of_run(run), .call = CALL_load};
+}
+
+/* Every flag's clock is in an inbox too, so most loads need look no further. */
+static bool flags_may_have_news(struct intake *intake) {
+    if (intake->inboxes == INBOXES_UNREAD)
+        intake->inboxes = clock_covers(intake->thread->clock, copy_inboxes(intake->thread))
+                              ? INBOXES_ARE_KNOWN
+                              : INBOXES_HAVE_NEWS;
+    return intake->inboxes == INBOXES_HAVE_NEWS;
+}
+
 /* Processes that wait for each other through shared memory may be in any order. */
 static void look_for_polling(const struct watched_range *range, struct address_range common,
                              void *context) {
     struct intake *intake = context;
+    if (range->zone)
+        return;
     bool is_poll = polls(intake->run, range->window);
-    intake->has_polled |= is_poll;
-    struct target *target = is_poll ? target_in(range->window, range->rank) : NULL;
-    if (target && !flag_set_add(&target->polled_flags, at_owner(range, common))) {
+    struct target *target = is_poll || intake->run->key & ACCESS_IS_ATOMIC
+                                ? target_in(range->window, range->rank)
+                                : NULL;
+    if (!target)
+        return;
+    if (is_poll && !flag_set_add(&target->polled_flags, at_owner(range, common))) {
         name_site(intake);
         note_forgetting(&intake->record);
     }
-    if (is_shared(range->window) && (is_poll || intake->run->key & ACCESS_IS_ATOMIC) &&
-        !clock_is_after_all(intake->thread->clock))
-        thread_assume_order(intake->thread);
+    if (is_shared(range->window) && !clock_is_after_all(intake->thread->clock)) {
+        note_assumption_at(ASSUMED_SHARED_SYNC, place_of_run(intake->run));
+        thread_put_after_all(intake->thread);
+    }
+    if (range->rank == range->window->common->rank && flags_may_have_news(intake))
+        acquire_after_load(intake->thread, range->window, target, common,
+                           place_of_run(intake->run));
 }
 
 /* The traits of the first of `bytes`, which is cut to those that share them. A process may reset a
@@ -100,14 +117,29 @@ static unsigned flag_traits(const struct target *target, bool stores, struct add
     return traits;
 }
 
+/* A fetch can no longer tell from the records whether it has seen a store. */
+static void note_lost_stores(void) {
+    static bool is_noted;
+    if (!is_noted)
+        count_unsubmitted_accesses(1);
+    is_noted = true;
+}
+
 /* An access that is assumed to be after everything may follow one that is not submitted yet. */
 static void deliver_to_window(const struct watched_range *range, struct address_range common,
                               void *context) {
     struct intake *intake = context;
     struct race_window *window = range->window;
-    const struct target *target = target_in(window, range->rank);
-    if (!target || (is_shared(window) && clock_is_after_all(intake->thread->clock)))
+    if (range->zone) {
+        check_guard_zone(range->zone, intake->run, common,
+                         site_with_callers(intake->recorder, intake->run));
         return;
+    }
+    const struct target *target = target_in(window, range->rank);
+    if (!target || (is_shared(window) && clock_is_after_all(intake->thread->clock))) {
+        note_lost_stores();
+        return;
+    }
     name_site(intake);
     const struct address_range whole = at_owner(range, common);
     struct completed_access access = {whole, intake->record, window->bases[range->rank],
@@ -126,74 +158,22 @@ static void deliver_to_window(const struct watched_range *range, struct address_
     }
 }
 
-static struct flag_set dropped_words;
-
-/* For an overtaken log, which is dropped: a third thread may yet read a flag in it. */
-static void keep_stores(const struct recorder *recorder) {
-    for (const struct run *run = recorder->log; run < recorder->log + recorder->log_count; run++)
-        if (run->key & ACCESS_STORES && could_be_flag(run) &&
-            !flag_set_add(&dropped_words, bytes_of(run)))
-            note_forgetting(&(struct access_record){.access_class.rank = job.rank});
-}
-
-static bool may_acquire(const struct run *run) {
-    if (run->key & ACCESS_IS_ATOMIC)
-        return true;
-    return !(run->key & (ACCESS_STORES | ACCESS_IN_CALL)) && could_be_flag(run) &&
-           polling_of_load(site_of_run(run), false);
-}
-
-static bool stores_to(const struct run *run, struct address_range bytes) {
-    return run->key & ACCESS_STORES && ranges_overlap(bytes_of(run), bytes);
-}
-
-/* The engine runs one thread at a time, so another's recorder can be read. */
-static bool has_stored(const struct recorder *recorder, struct address_range bytes) {
-    for (uint32_t i = 0; i < recorder->open_count; i++)
-        if (stores_to(&recorder->open[recorder->open[i].slot_used].run, bytes))
-            return true;
-    for (uint32_t i = 0; i < recorder->log_count; i++)
-        if (stores_to(&recorder->log[i], bytes))
-            return true;
-    return false;
-}
-
-static bool polls_other_thread(const struct thread_state *thread, const struct recorder *own,
-                               struct address_range flag) {
-    bool has_acquired =
-        flag_set_overlaps(&dropped_words, flag) || delivery_has_unordered_store(thread, flag);
-    for (struct recorder *other = races.recorders; other; other = other->next)
-        if (other != own && has_stored(other, flag))
-            has_acquired = other->is_overtaken = true;
-    return has_acquired;
-}
-
-/* Threads may order themselves with atomics, which the engine sees as plain loads and stores. So a
- * thread is put after the others if its log shows that it has polled a store of theirs. */
-static void find_handovers(struct thread_state *thread, const struct recorder *own) {
-    bool has_acquired = false;
-    for (const struct run *run = own->log; run < own->log + own->log_count; run++)
-        has_acquired |= may_acquire(run) && polls_other_thread(thread, own, bytes_of(run));
-    if (!has_acquired)
-        return;
-    thread_states.assumed++;
-    thread_acquire_all(thread);
-}
-
 /* All runs are taken to have come after the log's polling, whose flag may give order. */
 static void deliver_runs(struct intake *intake, const struct recorder *recorder) {
     const struct run *end = recorder->log + recorder->log_count;
     for (intake->run = recorder->log; intake->run < end; intake->run++)
         if (may_synchronise(intake->run))
             visit_watched_ranges(bytes_of(intake->run), look_for_polling, intake);
-    if (intake->has_polled || intake->thread->polled_key)
+    if (intake->thread->polled_key || !races.sees_all_loads)
         read_inboxes(intake->thread);
     if (!feed->use && watches_threads)
         find_handovers(intake->thread, recorder);
     if (recorder->has_overflowed) /* A load that was lost may have found a flag. */
         thread_assume_order(intake->thread);
+    if (recorder->is_overtaken || recorder->has_overflowed)
+        note_lost_stores();
     if (recorder->is_overtaken) {
-        keep_stores(recorder);
+        keep_dropped_stores(intake->thread, recorder);
         return;
     }
     intake->record = (struct access_record){{.rank = job.rank,
@@ -227,6 +207,8 @@ static void deliver_runs(struct intake *intake, const struct recorder *recorder)
         note_forgetting(&intake->record);
     }
     snapshot_drop(intake->record.issue_clock);
+    if (!feed->use && thread_states.alive > 1) /* Another thread may poll one of these stores. */
+        thread_publish_locally(intake->thread);
 }
 
 /* Where threads cannot be followed, it is not known when another's accesses were made. */
@@ -234,12 +216,15 @@ void intake_submit(struct thread_state *thread, const struct recorder *recorder)
     if (recorder->has_fenced)
         note_memory_fence(thread);
     batches_are_held = true;
-    if (recorder->log_count && thread_states.are_in_order && thread != thread_states.first)
+    if (recorder->log_count && thread_states.are_in_order && thread != thread_states.first) {
         coverage_gap("only the main thread's loads and stores were checked, since the program's "
                      "threads or tasks synchronise in a way that cannot be followed");
-    else if (recorder->log_count)
+        races.sees_all_loads = false;
+        note_lost_stores();
+    } else if (recorder->log_count) {
         deliver_runs(&(struct intake){thread, recorder, .record.access_class.rank = job.rank},
                      recorder);
+    }
     batches_are_held = false;
     if (recorder->has_fenced)
         note_memory_fence(thread);

@@ -25,6 +25,7 @@
 static struct feed *offered;
 static size_t recorder_size;
 static _Thread_local uint64_t own_floor;
+static _Thread_local bool is_counted; /* among those that have unsubmitted accesses */
 
 bool recording_is_possible(void) {
     offered = process_symbol(FEED_SYMBOL);
@@ -59,11 +60,7 @@ static void release_log(struct recorder *recorder) {
         madvise((char *)recorder + KEPT, recorder_size - KEPT, MADV_DONTNEED);
 }
 
-void recording_pause(void) {
-    struct recorder *recorder = own_recorder;
-    recording_set_paused(true);
-    if (!recorder || (!recorder->open_count && !recorder->has_fenced))
-        return;
+static void submit(struct recorder *recorder) {
     int saved_errno = errno;
     recorder_close(recorder);
     thread_states_lock();
@@ -75,6 +72,20 @@ void recording_pause(void) {
     recorder->is_overtaken = recorder->is_crowded = false;
     thread_states_unlock();
     errno = saved_errno;
+}
+
+static void set_counted(bool counts) {
+    if (counts != is_counted)
+        count_unsubmitted_accesses(counts ? 1 : -1);
+    is_counted = counts;
+}
+
+void recording_pause(void) {
+    struct recorder *recorder = own_recorder;
+    recording_set_paused(true);
+    if (recorder && (recorder->open_count || recorder->has_fenced))
+        submit(recorder);
+    set_counted(false);
 }
 
 static void end_thread(void) {
@@ -112,6 +123,8 @@ static COLD void begin_thread(void) {
     thread_states_lock();
     if (own_thread_state() != thread_states.first)
         watch_all_memory();
+    if (own_thread_state()->start_was_unseen)
+        read_inboxes(own_thread_state());
     delivery_forget_accesses(stack);
     if (recorder != MAP_FAILED) {
         recorder->thread = thread_id();
@@ -132,6 +145,9 @@ static COLD void begin_thread(void) {
 void recording_resume(void) {
     if (UNLIKELY(!own_floor))
         begin_thread();
+    set_counted(true);
+    if (own_recorder)
+        own_recorder->state = known_thread_state;
     recording_set_paused(false);
 }
 
@@ -139,6 +155,17 @@ void recording_resume(void) {
 bool recording_covers(const void *code) {
     const char *path = feed->use ? module_path(code) : "";
     return path && !*path;
+}
+
+void recording_note_caller(const void *place) {
+    static _Thread_local const void *latest;
+    if (!feed->use || place == latest || !load_relaxed(races.sees_all_loads))
+        return;
+    latest = place;
+    if (!recording_covers(place)) {
+        races.sees_all_loads = false;
+        count_unsubmitted_accesses(1);
+    }
 }
 
 void forget_stack_below(const void *address) {
@@ -156,6 +183,7 @@ static void announce_sanitizer_is_off(void) {
 
 void recording_start(size_t log_size) {
     feed = offered;
+    races.sees_all_loads = true;
     announce_sanitizer_is_off();
     recorder_size = sizeof(struct recorder) + log_size;
     thread_states.before_thread_ends = end_thread;

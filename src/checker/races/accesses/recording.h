@@ -26,6 +26,10 @@ void recording_set_paused(bool is_paused);
 /* Whether the loads of the code there are seen, and so its polling. */
 bool recording_covers(const void *code);
 
+/* For each MPI call. One from code whose loads are not seen shows that the program may poll unseen.
+ */
+void recording_note_caller(const void *place);
+
 /* Forgets the accesses to this thread's stack below `address`, where its next task will have other
  * private variables. Needs the race lock. */
 void forget_stack_below(const void *address);

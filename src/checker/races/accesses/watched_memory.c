@@ -34,30 +34,49 @@ static void count_windows(struct address_range bytes, int change) {
     }
 }
 
-void watch_range(struct race_window *window, int rank, uint64_t shift, struct address_range bytes) {
-    if (bytes.first >= bytes.end)
-        return;
+static struct watched_range *watch(struct watched_range model, struct address_range bytes) {
     windows_at = windows_at ? windows_at : calloc(MAP_SIZE, sizeof *windows_at);
     struct watched_range *range = windows_at ? malloc(sizeof *range) : NULL;
-    const interval_id id = range ? interval_map_add(&watched, bytes, range) : 0;
-    if (!id) {
+    model.id = range ? interval_map_add(&watched, bytes, range) : 0;
+    if (!model.id) {
         free(range);
         coverage_gap("there was no memory to watch a window's loads and stores");
-        return;
+        return NULL;
     }
-    *range = (struct watched_range){window, rank, shift, .id = id};
+    *range = model;
+    count_windows(bytes, 1);
+    return range;
+}
+
+struct address_range bytes_watched(const struct watched_range *range) {
+    return interval_map_bytes(&watched, range->id);
+}
+
+struct watched_range *watch_guard_zone(const struct guard_zone *zone, struct address_range bytes) {
+    return watch((struct watched_range){.zone = zone}, bytes);
+}
+
+void unwatch(struct watched_range *range) {
+    count_windows(bytes_watched(range), -1);
+    interval_map_remove(&watched, range->id);
+    free(range);
+}
+
+void watch_range(struct race_window *window, int rank, uint64_t shift, struct address_range bytes) {
+    struct watched_range *range =
+        bytes.first < bytes.end ? watch((struct watched_range){window, rank, .shift = shift}, bytes)
+                                : NULL;
+    if (!range)
+        return;
     DL_APPEND(window->watched, range);
     watched_shared_ranges += is_shared(window);
-    count_windows(bytes, 1);
 }
 
 static void drop(struct race_window *window, struct watched_range *range) {
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the range is in that list */
     DL_DELETE(window->watched, range);
     watched_shared_ranges -= is_shared(window);
-    count_windows(interval_map_bytes(&watched, range->id), -1);
-    interval_map_remove(&watched, range->id);
-    free(range);
+    unwatch(range);
 }
 
 void watch_window(struct race_window *window) {
@@ -85,7 +104,7 @@ void unwatch_attachment(struct race_window *window, uint64_t first) {
     for (size_t i = interval_map_find(&watched, (struct address_range){first, first + 1});
          i-- > 0;) {
         struct watched_range *range = watched.values[watched.found.ids[i]];
-        if (range->window == window && interval_map_bytes(&watched, range->id).first == first)
+        if (range->window == window && bytes_watched(range).first == first)
             drop(window, range);
     }
 }

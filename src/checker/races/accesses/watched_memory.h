@@ -3,13 +3,14 @@
 
 #include "checker/races/mpi/window.h"
 
-/* Window memory that this process can address. */
+/* Window memory that this process can address, or a guard zone. */
 struct watched_range {
     struct race_window *window;
     int rank;       /* whose it is */
     uint64_t shift; /* from an address here to that rank's */
     interval_id id;
     struct watched_range *prev, *next; /* among its window's */
+    const struct guard_zone *zone;     /* in place of the window; or NULL */
 };
 
 /* This rank's memory, and in a shared window that of the host's other ranks. */
@@ -18,6 +19,12 @@ void unwatch_window(struct race_window *window);
 
 void watch_range(struct race_window *window, int rank, uint64_t shift, struct address_range bytes);
 void unwatch_attachment(struct race_window *window, uint64_t first);
+
+/* NULL if there is no memory. */
+struct watched_range *watch_guard_zone(const struct guard_zone *zone, struct address_range bytes);
+void unwatch(struct watched_range *range);
+
+struct address_range bytes_watched(const struct watched_range *range);
 
 typedef void watched_range_visitor(const struct watched_range *range, struct address_range common,
                                    void *context);

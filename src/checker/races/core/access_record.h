@@ -30,6 +30,10 @@ enum record_trait {
     ASSERTS = 1 << 3,     /* a lock's NOCHECK, or an accumulate's same_op */
     HAS_RESULT = 1 << 8,  /* in a start epoch, where only that shows it has reached its target */
     OF_MESSAGE = 1 << 10, /* a load or store that is a message's or a collective call's buffer */
+    /* What its window's accumulate_ordering leaves out. */
+    LACKS_WRITE_AFTER_WRITE = 1 << 11,
+    LACKS_READ_AFTER_WRITE = 1 << 12,
+    LACKS_WRITE_AFTER_READ = 1 << 13,
     /* Two traits that only serve hints. */
     FLUSHED_LOCALLY = 1 << 4,
     FOLLOWS_GET = 1 << 5, /* a put that writes back what a get has just read */

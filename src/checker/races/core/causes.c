@@ -136,8 +136,9 @@ static void advise_order(const struct access_record *a, const struct access_reco
  * returned since. */
 static bool has_outlived_function(const struct known_place *places, size_t count,
                                   uint64_t address) {
-    const void *above =
-        count > 1 && count < MAX_STACK ? return_address_above((const void *)address) : NULL;
+    const void *above = count > 1 && count < MAX_STACK
+                            ? end_of_frame_holding((const void *)address).return_address
+                            : NULL;
     for (size_t i = 1; above && i < count; i++)
         if (places[i].address == above || !places[i].address)
             return false;

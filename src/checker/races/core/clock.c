@@ -16,9 +16,15 @@ void clock_shape_choose(int ranks, bool has_threads, bool sees_memory) {
     if (has_threads || sees_memory)
         indices = ranks <= 16 ? 16 : 4;
     bool is_folded = ranks > MOST_CLOCK_ENTRIES / indices;
-    clock_shape =
-        (struct clock_shape){FIRST_CLOCK_INDEX + (is_folded ? MOST_CLOCK_ENTRIES : ranks * indices),
-                             indices, indices - sees_memory, is_folded};
+    const bool hides_atomics = has_threads && !sees_memory;
+    const int entries = is_folded ? MOST_CLOCK_ENTRIES : ranks * indices;
+    const int process_times = hides_atomics && entries + ranks <= MOST_CLOCK_ENTRIES ? ranks : 0;
+    clock_shape = (struct clock_shape){FIRST_CLOCK_INDEX + entries + process_times,
+                                       indices,
+                                       indices - sees_memory,
+                                       is_folded,
+                                       hides_atomics,
+                                       FIRST_CLOCK_INDEX + entries};
 }
 
 struct clock_snapshot *snapshot_of_both(const tick *clock, const tick *other) {
@@ -34,6 +40,8 @@ struct clock_snapshot *snapshot_of_both(const tick *clock, const tick *other) {
     tick sum = 0;
     for (int i = 0, width = clock_shape.width; i < width; i++)
         sum += snapshot->times[i] = clock[i] > other[i] ? clock[i] : other[i];
+    for (int i = clock_shape.first_process_time; i < clock_shape.width; i++)
+        sum -= snapshot->times[i];
     snapshot->sum = sum;
     return snapshot;
 }

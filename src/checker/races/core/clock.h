@@ -23,8 +23,10 @@ enum clock_field {
 INTERNAL struct clock_shape {
     int width;
     int indices_per_rank;
-    int thread_indices; /* the first of those; the last may be for the rank's memory fences */
-    bool is_folded;     /* ranks share indices */
+    int thread_indices;     /* the first of those; the last may be for the rank's memory fences */
+    bool is_folded;         /* ranks share indices */
+    bool hides_atomics;     /* there are threads, and their loads and stores are not seen */
+    int first_process_time; /* the width, if there are none */
 } clock_shape;
 
 /* All ranks give the same arguments. Any thread may load and store, so `sees_memory` implies
@@ -43,6 +45,13 @@ static inline uint16_t fence_index_of(int rank) {
     unsigned indices = (unsigned)clock_shape.indices_per_rank;
     return (uint16_t)(FIRST_CLOCK_INDEX +
                       ((unsigned)rank * indices + indices - 1) % MOST_CLOCK_ENTRIES);
+}
+
+/* Where atomics are hidden, a clock also has a time for each rank as a whole. These spread as if
+ * each rank's threads were in the order in which they ran, and tell which races rest on that alone.
+ */
+static inline bool has_process_times(void) {
+    return clock_shape.first_process_time < clock_shape.width;
 }
 
 static inline size_t clock_bytes(void) {
@@ -84,7 +93,7 @@ struct clock_snapshot {
         size_t users;
         struct clock_snapshot *next_spare;
     };
-    tick sum; /* of its times */
+    tick sum; /* of its times, without the process times */
     tick times[];
 };
 

@@ -20,12 +20,31 @@ static enum rule conflict_of_assertions(const struct access_class *a,
                : NO_CONFLICT;
 }
 
-/* One origin's accumulates are carried out in order. */
-static enum rule conflict_of_accumulates(const struct access_class *a,
-                                         const struct access_class *b) {
+/* One origin's accumulates are carried out in the order of their issue, unless the window waives
+ * that or two threads have none. Only `later` is sure to have its issue clock. */
+static bool are_applied_in_order(const struct access_record *earlier,
+                                 const struct access_record *later) {
+    const struct access_record *first = earlier->issued < later->issued ? earlier : later;
+    const struct access_record *second = first == earlier ? later : earlier;
+    const uint32_t lacking = !record_writes(first)   ? LACKS_WRITE_AFTER_READ
+                             : record_writes(second) ? LACKS_WRITE_AFTER_WRITE
+                                                     : LACKS_READ_AFTER_WRITE;
+    const uint16_t index = first->access_class.clock_index;
+    if (second->access_class.traits & lacking)
+        return false;
+    return index == second->access_class.clock_index || !second->issue_clock ||
+           first->lag == MOST_LAG ||
+           clock_is_after(second->issue_clock->times, index, first->time - first->lag);
+}
+
+static enum rule conflict_of_accumulates(const struct access_record *earlier,
+                                         const struct access_record *later) {
+    const struct access_class *a = &earlier->access_class;
+    const struct access_class *b = &later->access_class;
+    const bool differ = a->element != b->element || a->phase != b->phase;
     if (a->rank == b->rank)
-        return NO_CONFLICT;
-    if (a->element != b->element || a->phase != b->phase)
+        return differ && !are_applied_in_order(earlier, later) ? RULE_RACE_ACC_TYPE : NO_CONFLICT;
+    if (differ)
         return RULE_RACE_ACC_TYPE;
     uint32_t traits = a->traits | b->traits;
     bool one_reads = a->reduction == REDUCE_NO_OP || b->reduction == REDUCE_NO_OP;
@@ -75,7 +94,7 @@ enum rule conflict_in_window(const struct access_record *earlier,
     if (a->window != b->window)
         return RULE_RACE_OVERLAPPING_WINDOWS;
     return a->kind == RECORD_ACCUMULATE && b->kind == RECORD_ACCUMULATE
-               ? conflict_of_accumulates(a, b)
+               ? conflict_of_accumulates(earlier, later)
                : RULE_RACE_RMA;
 }
 
@@ -139,4 +158,21 @@ bool are_concurrent(const struct access_record *earlier, const struct access_rec
            !clock_is_after(later->issue_clock->times, a->clock_index, earlier->time) &&
            !(earlier->issue_clock &&
              clock_is_after(earlier->issue_clock->times, b->clock_index, later->time));
+}
+
+static bool is_after_in_process_time(const struct access_record *first,
+                                     const struct access_record *second) {
+    const struct access_class *own = &first->access_class;
+    return second->issue_clock && has_process_times() &&
+           second->issue_clock->times[clock_shape.first_process_time + own->rank] >= first->time &&
+           second->issue_clock->times[own->clock_index] < first->time;
+}
+
+bool rests_on_threads(const struct access_record *earlier, const struct access_record *later) {
+    if (!clock_shape.hides_atomics)
+        return false;
+    if (earlier->access_class.rank == later->access_class.rank)
+        return earlier->done <= later->issued || later->done <= earlier->issued;
+    return !are_in_one_exposure(earlier, later) &&
+           (is_after_in_process_time(earlier, later) || is_after_in_process_time(later, earlier));
 }

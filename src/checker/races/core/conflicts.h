@@ -31,3 +31,6 @@ bool record_writes(const struct access_record *record);
 /* `later` has completed after `earlier`, unless `earlier` has an issue clock too. If `later` has
  * none, only the steps of one process count. */
 bool are_concurrent(const struct access_record *earlier, const struct access_record *later);
+
+/* For two concurrent accesses: whether atomics that are not seen could order them as they ran. */
+bool rests_on_threads(const struct access_record *earlier, const struct access_record *later);

@@ -162,12 +162,18 @@ static NOINLINE bool make_room(const struct shadow *shadow, struct outcome *outc
 }
 
 static void note_race(struct outcome *outcome, enum rule rule, const struct access_record *earlier,
-                      struct address_range a, struct address_range b) {
-    for (size_t i = 0; i < outcome->count; i++)
-        if (outcome->races[i].rule == rule && have_one_site(&outcome->races[i].earlier, earlier))
+                      struct address_range bytes, const struct completed_access *later) {
+    const struct race race = {rule, *earlier, ranges_common(bytes, later->bytes),
+                              rests_on_threads(earlier, &later->record)};
+    for (const struct race *other = outcome->races; other < outcome->races + outcome->count;
+         other++)
+        if (other->rule == rule && have_one_site(&other->earlier, earlier) &&
+            other->rests_on_threads == race.rests_on_threads)
             return;
-    if (outcome->count < MOST_RACES)
-        outcome->races[outcome->count++] = (struct race){rule, *earlier, ranges_common(a, b)};
+    if (outcome->count < MOST_RACES) {
+        outcome->races[outcome->count++] = race;
+        snapshot_hold(earlier->issue_clock);
+    }
 }
 
 /* Whatever would race with `earlier` on these bytes from now on, races with `later` too. */
@@ -264,7 +270,7 @@ void shadow_add(const struct shadow *shadow, const struct completed_access *acce
             continue;
         enum rule rule = find_conflict(shadow, earlier, access);
         if (UNLIKELY(rule != NO_CONFLICT))
-            note_race(outcome, rule, earlier, *other, bytes);
+            note_race(outcome, rule, earlier, *other, access);
     }
     if (LIKELY(fits))
         insert_record(shadow, access, count);
@@ -325,14 +331,20 @@ uint64_t shadow_end_of_updates(const struct shadow *shadow, uint64_t address, co
 }
 
 bool shadow_has_store_after(const struct shadow *shadow, struct address_range bytes,
-                            uint16_t clock_index, const tick *clock) {
+                            uint16_t clock_index, const tick *clock, tick *known) {
     lock(shadow);
     bool has_one = false;
     for (size_t count = intervals_find(shadow->set, bytes, &found); count-- > 0;) {
         const struct access_record *record = &shadow->records[found.ids[count]];
-        has_one |= is_by_program(record) && record_writes(record) &&
-                   record->access_class.clock_index != clock_index &&
-                   !clock_is_after(clock, record->access_class.clock_index, record->time);
+        const uint16_t index = record->access_class.clock_index;
+        if (!is_by_program(record) || !record_writes(record) || index == clock_index ||
+            clock_is_after(clock, index, record->time))
+            continue;
+        has_one = true;
+        if (known && record->issue_clock)
+            clock_join(known, record->issue_clock->times);
+        if (known && known[index] < record->time)
+            known[index] = record->time;
     }
     unlock(shadow);
     return has_one;

@@ -28,8 +28,9 @@ struct shadow {
 
 struct race {
     enum rule rule;
-    struct access_record earlier;
+    struct access_record earlier; /* holds its issue clock, until outcome_release */
     struct address_range bytes;
+    bool rests_on_threads;
 };
 
 enum { MOST_RACES = 16 };
@@ -40,6 +41,11 @@ struct outcome {
     bool has_forgotten; /* there was no room, and races may have been lost */
     struct race races[MOST_RACES];
 };
+
+static inline void outcome_release(const struct outcome *outcome) {
+    for (size_t i = 0; i < outcome->count; i++)
+        snapshot_drop(outcome->races[i].earlier.issue_clock);
+}
 
 /* An access that this clock covers is settled: it is before all that are to come. May be NULL. */
 INTERNAL const tick *settled_clock;
@@ -66,9 +72,10 @@ void shadow_clear(const struct shadow *shadow);
  * an active epoch counts only if it is not before `since`, which may be NULL. */
 uint64_t shadow_end_of_updates(const struct shadow *shadow, uint64_t address, const tick *since);
 
-/* Whether a store of the program's, at another clock index, is not before `clock`. */
+/* Whether a store of the program's, at another clock index, is not before `clock`. Unless `known`
+ * is NULL, joins into that what was known at each such store, if the shadow keeps issue clocks. */
 bool shadow_has_store_after(const struct shadow *shadow, struct address_range bytes,
-                            uint16_t clock_index, const tick *clock);
+                            uint16_t clock_index, const tick *clock, tick *known);
 
 /* Keeps the records of updates of `bytes` until shadow_release. Returns the losses so far. */
 uint64_t shadow_hold(const struct shadow *shadow, struct address_range bytes);

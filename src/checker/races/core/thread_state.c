@@ -42,11 +42,9 @@ static struct thread_state *make_thread(void) {
     if (thread) {
         DL_DELETE2(retired, thread, previous_retired, next_retired);
         thread->share = (struct index_share){thread_states.time + 1, 0};
-    } else if ((thread =
-                    calloc(1, sizeof *thread + 3 * (clock_bytes() + KEY_WORDS * sizeof(tick))))) {
+    } else if ((thread = calloc(1, sizeof *thread + 2 * clock_bytes()))) {
         thread->clock = (tick *)(void *)(thread + 1);
         thread->copy = thread->clock + clock_shape.width;
-        thread->fetched = thread->copy + clock_shape.width + KEY_WORDS;
         thread->number = made++;
         thread->clock_index = clock_index_of(own_rank, thread->number);
         LL_APPEND_ELEM(thread_states.first, thread_states.first, thread);
@@ -55,8 +53,8 @@ static struct thread_state *make_thread(void) {
     } else {
         return NULL;
     }
-    thread->is_idle = false;
-    thread_publish(thread);
+    thread->is_idle = thread->start_was_unseen = false;
+    thread_publish_locally(thread);
     thread_note_change(thread);
     thread_states.alive++;
     return thread;
@@ -93,6 +91,7 @@ struct thread_state *thread_catch_up(void) {
         thread_adopt(make_thread());
         if (!known_thread_state)
             return thread_states.first;
+        known_thread_state->start_was_unseen = true;
         thread_acquire_all(known_thread_state);
     }
     struct thread_state *thread =
@@ -105,8 +104,19 @@ struct thread_state *thread_catch_up(void) {
     return thread;
 }
 
+void thread_share_process_times(struct thread_state *thread) {
+    thread->clock[clock_shape.first_process_time + own_rank] = thread_states.time;
+    for (int i = clock_shape.first_process_time; thread_states.alive > 1 && i < clock_shape.width;
+         i++)
+        if (for_all[i] < thread->clock[i]) {
+            for_all[i] = thread->clock[i];
+            thread_states.global_version++;
+        }
+}
+
 void thread_states_assume_all_in_order(void) {
-    thread_states.assumed += !thread_states.are_in_order;
+    if (!thread_states.are_in_order)
+        note_assumption_at(ASSUMED_THREADS, (struct callsite){0});
     thread_states.global_version += !thread_states.are_in_order;
     thread_states.are_in_order = true;
 }
@@ -115,11 +125,11 @@ tick thread_stamp_for(struct thread_state *thread, struct thread_state *issuer) 
     tick time = thread_stamp(issuer);
     if (issuer != thread && issuer->clock_index == thread->clock_index &&
         thread->share.acquired < time) {
-        thread_publish(issuer);
+        thread_publish_locally(issuer);
         thread->share.acquired = time;
     }
     if (issuer != thread && thread->clock[issuer->clock_index] < time) {
-        thread_publish(issuer);
+        thread_publish_locally(issuer);
         thread->clock[issuer->clock_index] = time;
         thread_note_change(thread);
     }
@@ -127,7 +137,11 @@ tick thread_stamp_for(struct thread_state *thread, struct thread_state *issuer) 
 }
 
 void thread_assume_order(struct thread_state *thread) {
-    thread_states.assumed++;
+    note_assumption(ASSUMED_EVERYTHING);
+    thread_put_after_all(thread);
+}
+
+void thread_put_after_all(struct thread_state *thread) {
     if (clock_is_after_all(thread->clock))
         return;
     thread->clock[AFTER_ALL_UNTIL] = thread->clock[ROUND] + 1;
@@ -175,7 +189,7 @@ static struct object_clock *add_object(uintptr_t object) {
 }
 
 static void note_release(struct thread_state *thread) {
-    thread_publish(thread);
+    thread_publish_locally(thread);
     thread->released_at = thread_states.steps;
 }
 
@@ -193,14 +207,14 @@ void thread_acquire_from(struct thread_state *thread, uintptr_t object) {
     if (entry)
         thread_acquire(thread, entry->times);
     const struct merged_clock *older = &merged[hash_slot(object, OBJECT_BITS)];
-    if (older->clock && thread_acquire(thread, older->clock))
-        thread_states.assumed += older->object != object;
+    if (older->clock && thread_acquire(thread, older->clock) && older->object != object)
+        note_assumption(ASSUMED_SHARED_CLOCK);
 }
 
 void thread_acquire_all(struct thread_state *thread) {
     for (struct thread_state *other = thread_states.first; other; other = other->next) {
         if (other != thread)
-            thread_publish(other);
+            thread_publish_locally(other);
         thread_acquire(thread, other->clock);
     }
 }

@@ -3,27 +3,25 @@
 #pragma once
 
 #include "checker/races/core/access_record.h"
+#include "checker/races/core/assumptions.h"
 
 #include <pthread.h>
 
 enum { RELEASED_BITS = 6 };
 
-/* Spare words after `copy` and `fetched`, for the key of a slot on another host. */
-enum { KEY_WORDS = 2 };
-
 struct thread_state {
     tick *clock;
     tick *copy;                      /* scratch, for its own thread to use without the lock */
-    tick *fetched;                   /* more such scratch */
     struct clock_snapshot *snapshot; /* of its clock, or NULL if that has changed */
     uint64_t version;                /* grows whenever its clock does */
     struct index_share share;
     uint32_t number;
     uint16_t clock_index;
-    bool is_published;    /* another may know its time, which must advance before the next stamp */
-    bool has_issued;      /* and has advanced since for an operation's issue */
-    bool is_idle;         /* ended, or waiting for the next parallel region */
-    uint64_t released_at; /* the step of its latest release to another thread */
+    bool is_published; /* another may know its time, which must advance before the next stamp */
+    bool has_issued;   /* and has advanced since for an operation's issue */
+    bool start_was_unseen;
+    bool is_idle;                 /* ended, or waiting for the next parallel region */
+    uint64_t released_at;         /* the step of its latest release to another thread */
     uint64_t global_version_seen; /* of thread_states.global_version */
     uint64_t inbox_version_seen;  /* the version of the inboxes that it has read */
     struct released_slot {
@@ -40,9 +38,9 @@ INTERNAL struct thread_states {
     pthread_mutex_t mutex;
     struct thread_state *first;
     int alive;
-    tick time;        /* the latest of this process's */
-    uint64_t steps;   /* counts issues and completions, in the order in which they happened */
-    uint64_t assumed; /* how often order was assumed */
+    tick time;           /* the latest of this process's */
+    tick published_time; /* another rank may know the process times up to this */
+    uint64_t steps;      /* counts issues and completions, in the order in which they happened */
     uint64_t global_version; /* grows with what every thread has to acquire */
     bool are_in_order;       /* each thread is taken to be after all that the others have done */
     void (*before_thread_ends)(void); /* called without the lock; or NULL */
@@ -80,6 +78,9 @@ INLINE void thread_note_change(struct thread_state *thread) {
     thread->version++;
 }
 
+/* Updates this rank's process time, and passes all of them on to the other threads. */
+void thread_share_process_times(struct thread_state *thread);
+
 /* Returns whether `clock` had news for the thread. */
 INLINE bool thread_acquire(struct thread_state *thread, const tick *clock) {
     bool is_news = clock_join(thread->clock, clock);
@@ -87,13 +88,29 @@ INLINE bool thread_acquire(struct thread_state *thread, const tick *clock) {
         thread->share.acquired = clock[thread->clock_index];
     if (is_news)
         thread_note_change(thread);
+    if (is_news && UNLIKELY(has_process_times()))
+        thread_share_process_times(thread);
     return is_news;
 }
 
-/* Another thread or rank may now know the thread's time. */
-INLINE void thread_publish(struct thread_state *thread) {
+/* As thread_acquire, where the order may be false. */
+INLINE void thread_assume(struct thread_state *thread, const tick *clock,
+                          enum assumption assumption) {
+    if (thread_acquire(thread, clock))
+        note_assumption(assumption);
+}
+
+/* Another thread may now know the thread's time. */
+INLINE void thread_publish_locally(struct thread_state *thread) {
     thread->is_published = true;
     thread->has_issued = false;
+}
+
+/* So may another rank. */
+INLINE void thread_publish(struct thread_state *thread) {
+    thread_publish_locally(thread);
+    if (UNLIKELY(has_process_times()))
+        thread_states.published_time = thread_states.time;
 }
 
 INLINE void thread_advance(struct thread_state *thread) {
@@ -102,12 +119,15 @@ INLINE void thread_advance(struct thread_state *thread) {
     thread->version++;
     if (UNLIKELY(clock_shape.is_folded))
         thread_note_change(thread);
+    if (UNLIKELY(has_process_times()))
+        thread_share_process_times(thread);
 }
 
 /* The time of an access that the thread completes now. Its snapshot may keep an older time at its
  * own index, since `steps` orders the accesses of one index. */
 INLINE tick thread_stamp(struct thread_state *thread) {
-    if (thread->is_published) {
+    if (thread->is_published ||
+        UNLIKELY(thread->clock[thread->clock_index] <= thread_states.published_time)) {
         thread_advance(thread);
         thread->is_published = false;
     }
@@ -136,6 +156,9 @@ INLINE struct clock_snapshot *thread_snapshot(struct thread_state *thread) {
 
 /* After a synchronisation whose other side is not known. */
 void thread_assume_order(struct thread_state *thread);
+
+/* As thread_assume_order, for a caller that notes the assumption itself. */
+void thread_put_after_all(struct thread_state *thread);
 
 /* Release and acquire through an object of this process, such as a mutex. */
 void thread_release_to(struct thread_state *thread, uintptr_t object);

@@ -117,7 +117,7 @@ void window_copy_compare(struct window_copy *copy, struct callsite call) {
     } else if (copy->late.address && site_place(copy->late.address) == site_place(call.address)) {
         copy->late.address = 0;
         late_assertions--;
-        thread_states.assumed++;
+        note_assumption_at(ASSUMED_NOSTORE, call);
     }
     read_window(mark_changes, copy);
 }

@@ -138,6 +138,10 @@ void report_race(const struct race_subject *subject, int target, const struct ra
     if (race->rule == RULE_INFO_ACCUMULATE_OPS && (later->access_class.reduction == REDUCE_NO_OP ||
                                                    earlier->access_class.reduction == REDUCE_NO_OP))
         raw.grading = AS_WARNING;
+    if (race->rests_on_threads) {
+        raw.grading = AS_WARNING;
+        raw.hint = HINT_FOR_HIDDEN_ATOMICS;
+    }
     describe(target, race, later, earlier, access->base, &raw);
 }
 

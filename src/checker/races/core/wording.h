@@ -3,6 +3,11 @@
 
 #include "checker/races/core/shadow.h"
 
+#define HINT_FOR_HIDDEN_ATOMICS                                                                    \
+    "only the timing of two threads kept these apart, unless atomics order the threads, which "    \
+    "this "                                                                                        \
+    "level cannot see: run with --checks memory to settle it"
+
 /* The window of the later access, as the process that reports knows it. */
 struct race_subject {
     const char *name;

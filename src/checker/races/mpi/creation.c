@@ -1,5 +1,6 @@
 #include "checker/races/mpi/creation.h"
 
+#include "checker/races/accesses/guard_zones.h"
 #include "checker/races/accesses/watched_memory.h"
 #include "checker/races/mpi/active.h"
 #include "checker/races/mpi/clock_channel.h"
@@ -77,6 +78,15 @@ static void destroy(struct race_window *window) {
     free(window);
 }
 
+static unsigned orders_left_out(MPI_Info info) {
+    const struct hint_value kept = hint_of(info, "accumulate_ordering");
+    if (!strstr(kept.text, "none") && !strstr(kept.text, "ra") && !strstr(kept.text, "wa"))
+        return 0;
+    return (strstr(kept.text, "waw") ? 0U : LACKS_WRITE_AFTER_WRITE) |
+           (strstr(kept.text, "raw") ? 0U : LACKS_READ_AFTER_WRITE) |
+           (strstr(kept.text, "war") ? 0U : LACKS_WRITE_AFTER_READ);
+}
+
 static struct race_window *make(const struct call_context *call, const struct comm *members) {
     struct window *common = call->window;
     size_t ranks = (size_t)members->rank_map.count;
@@ -94,6 +104,7 @@ static struct race_window *make(const struct call_context *call, const struct co
     MPI_Info info = ARGUMENT_OF(call, MPI_Info, info);
     MPI_Aint size = ARGUMENT_OR(call, MPI_Aint, size, 0);
     window->has_same_op = strcmp(hint_of(info, "accumulate_ops").text, "same_op") == 0;
+    window->lacking_orders = orders_left_out(info);
     window->memory = memory_at(HAS_ROLE(call, allocated) ? *ARGUMENT_OF(call, void **, allocated)
                                                          : ARGUMENT_OR(call, void *, base, NULL),
                                size);
@@ -128,8 +139,10 @@ static NOINLINE void after_creation(const struct call_context *call) {
     struct thread_state *thread = races_enter();
     races.multi_host_windows += window->spans_hosts;
     take_over(thread, window->memory);
-    if (feed)
+    if (feed) {
         watch_window(window);
+        guard_window(window);
+    }
     exchange_clocks_on_window(thread, window);
     races_leave();
 }
@@ -141,10 +154,13 @@ int observe_creation(struct call_context *call) {
     return error;
 }
 
-static NOINLINE void after_free(struct race_window *window, struct callsite call) {
+static NOINLINE void after_free(struct race_window *window, struct address_range pages,
+                                struct callsite call) {
     struct activity *activity =
         enter_at(IN_WINDOW_COLLECTIVE, call, window->common->id, ALL_TARGETS);
     struct thread_state *thread = races_enter();
+    if (feed)
+        guard_freed_window(window, pages, call);
     bool has_settled = exchange_clocks_on_window(thread, window);
     delivery_forget_window(window);
     if (has_settled)
@@ -165,12 +181,13 @@ int observe_window_free(struct call_context *call) {
     if (being_freed) /* An error handler may have left an earlier attempt. */
         LL_DELETE2(being_freed, window, next_being_freed);
     LL_PREPEND2(being_freed, window, next_being_freed);
+    const struct address_range pages = feed ? unguard_window(window) : (struct address_range){0};
     if (feed) /* For good: the memory may be another's before the call has returned. */
         unwatch_window(window);
     races_leave();
     int error = call_proceed(call);
     if (error == MPI_SUCCESS) {
-        after_free(window, site_of(call));
+        after_free(window, pages, site_of(call));
     } else {
         end_freeing(races_enter(), window);
         races_leave();

@@ -60,6 +60,7 @@ INLINE bool add(const struct shadow *shadow, const struct race_window *window, i
             continue;
         report_race(&window->subject, target, &outcome.races[i], access);
     }
+    outcome_release(&outcome);
     return outcome.count;
 }
 
@@ -91,6 +92,9 @@ void deliver_to_own_memory(struct race_window *window, struct completed_access *
     owner = owner ? owner : window;
     if (!owner)
         return;
+    if (feed && !record_writes(&access->record) &&
+        access->bytes.end - access->bytes.first <= LARGEST_FLAG)
+        read_inboxes(own_thread_state()); /* MPI has read what may be a flag. */
     access->base = owner->bases[owner->common->rank];
     add(delivery_own_shadow(owner), owner, owner->common->rank, access);
 }
@@ -151,11 +155,19 @@ bool deliver_to_accesses(const struct completed_access *access) {
             handle_map_find(&race_windows_by_id, buffer->access_class.window);
         report_race(window ? &window->subject : &(struct race_subject){0}, 0, race, access);
     }
+    outcome_release(&outcome);
     return outcome.count;
 }
 
-bool delivery_has_unordered_store(const struct thread_state *thread, struct address_range bytes) {
-    return shadow_has_store_after(&own_accesses, bytes, thread->clock_index, thread->clock);
+bool delivery_has_unordered_store(const struct thread_state *thread, struct address_range bytes,
+                                  tick *known) {
+    return shadow_has_store_after(&own_accesses, bytes, thread->clock_index, thread->clock, known);
+}
+
+bool delivery_target_has_store(const struct thread_state *thread, const struct target *target,
+                               struct address_range bytes) {
+    return shadow_has_store_after(&node_shadows[target->node_rank], bytes, thread->clock_index,
+                                  thread->clock, NULL);
 }
 
 void delivery_forget_accesses(struct address_range bytes) {

@@ -25,8 +25,15 @@ void delivery_forget_buffers(void);
  * buffers. Returns whether there was a race. */
 bool deliver_to_accesses(const struct completed_access *access);
 
-/* Whether another thread has stored to `bytes`, and that is not known to be before `thread`. */
-bool delivery_has_unordered_store(const struct thread_state *thread, struct address_range bytes);
+/* Whether another thread has stored to `bytes`, and that is not known to be before `thread`. Joins
+ * what that thread knew then into `known`, which may be NULL. */
+bool delivery_has_unordered_store(const struct thread_state *thread, struct address_range bytes,
+                                  tick *known);
+
+/* The same question for the window memory of a target on this host. */
+bool delivery_target_has_store(const struct thread_state *thread, const struct target *target,
+                               struct address_range bytes);
+
 void delivery_forget_accesses(struct address_range bytes);
 
 /* Where the accesses through that window to this rank's memory are. */

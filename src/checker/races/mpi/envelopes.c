@@ -225,7 +225,7 @@ static void acquire_message(struct thread_state *thread, const struct receive *r
     if (later != own && !is_unsure && later->doubts == own->doubts)
         later = clock_channel_later_message(own, competitors.possible);
     if (later != own)
-        thread_states.assumed += thread_acquire(thread, later->times);
+        thread_assume(thread, later->times, ASSUMED_LATER_MESSAGE);
     if (takes_it)
         clock_channel_discard(from, own);
 }

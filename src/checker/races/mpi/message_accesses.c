@@ -275,7 +275,7 @@ void compare_with_pending_messages(const struct race_window *window, const struc
                                       .thread = buffer->thread,
                                       .issued = buffer->issued}};
         const struct race race = {conflict_in_buffers(&message->issue.record, &access.record),
-                                  message->issue.record, ranges_common(run, buffer->bytes)};
+                                  message->issue.record, ranges_common(run, buffer->bytes), false};
         if (race.rule == NO_CONFLICT || !ranges_overlap(run, buffer->bytes))
             continue;
         report_race(&window->subject, window->common->rank, &race, &access);

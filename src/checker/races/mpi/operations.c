@@ -5,6 +5,7 @@
 #include "checker/races/core/known_sites.h"
 #include "checker/races/mpi/clock_channel.h"
 #include "checker/races/mpi/delivery.h"
+#include "checker/races/mpi/message_accesses.h"
 #include "checker/races/mpi/passive.h"
 #include "checker/races/mpi/pending.h"
 #include "checker/races/mpi/requests.h"
@@ -45,13 +46,14 @@ INLINE bool is_of_integers(const struct issue *issue) {
     return basic && basic->group != GROUP_FLOATING && basic->group != GROUP_COMPLEX;
 }
 
-/* 0 unless each element has a slot of its own. */
-INLINE uint64_t element_size(const struct issue *issue) {
+/* The bytes of a small operation that has no gaps, which then have keys of their own. */
+INLINE struct flag flag_of(const struct issue *issue, bool is_atomic) {
     const struct datatype *type = issue->transfer.target.known;
-    return issue->is_small && type->basic && type->map->is_dense &&
-                   (issue->transfer.target.count == 1 || type->shape.extent == type->shape.size)
-               ? (uint64_t)type->basic->shape.size
-               : 0;
+    if (!issue->is_small || !type->map->is_dense ||
+        (issue->transfer.target.count > 1 && type->shape.extent != type->shape.size))
+        return (struct flag){0};
+    const uint64_t size = is_atomic && type->basic ? (uint64_t)type->basic->shape.size : 0;
+    return (struct flag){small_range(issue), size && size % KEY_BYTES == 0 ? size : KEY_BYTES};
 }
 
 static bool measure(struct issue *issue, const struct operation *operation) {
@@ -84,42 +86,30 @@ static void release_if_flag(const struct issue *issue, const struct operation *o
     uint32_t written = known_site_of(issue->call)->flags_written++;
     if (written < EXACT_FLAGS || written % FLAGS_PER_TICK == 0)
         thread_publish(thread);
-    if (target && is_atomic) {
-        struct address_range bytes = small_range(issue);
-        uint64_t size = element_size(issue);
-        for (uint64_t at = bytes.first; size && at < bytes.end; at += size)
-            slot_release(thread, window, target, at);
-        if (!size)
-            slot_release(thread, window, target, key_for(window, AFTER_STORES));
-    }
-    if (target)
-        slot_release(thread, window, target, INBOX_KEY);
+    if (target && release_flag(thread, window, target, flag_of(issue, is_atomic), is_atomic) &&
+        !races.sees_all_loads && target->rank != window->common->rank)
+        note_assumption_at(ASSUMED_FLAG, issue->call);
     if (is_shared(window))
         release_to_host(thread, window);
     races_leave();
 }
 
-/* Notes a slot to read once the fetch has completed. */
-static void await_key(struct target *target, uint64_t key) {
-    for (unsigned i = 0; i < target->key_count && i < KEYS_KEPT; i++)
-        if (target->keys[i] == key)
-            return;
-    if (target->key_count < KEYS_KEPT)
-        target->keys[target->key_count] = key;
-    target->key_count += target->key_count <= KEYS_KEPT;
-}
-
+/* Notes what to acquire once the fetch has completed. */
 static void await_flags(const struct issue *issue, bool is_atomic) {
     struct target *target = issue->target;
     if (!issue->is_small && !(is_atomic && is_of_integers(issue)))
         return;
     target->fetches_stores = true;
-    struct address_range bytes = small_range(issue);
-    uint64_t size = element_size(issue);
-    for (uint64_t at = bytes.first; is_atomic && size && at < bytes.end; at += size)
-        await_key(target, at);
-    if (is_atomic && !size)
-        target->key_count = KEYS_KEPT + 1;
+    if (!is_atomic && !feed)
+        return;
+    const struct flag flag = flag_of(issue, is_atomic);
+    for (unsigned i = 0; i < target->flag_count && i < FLAGS_KEPT; i++)
+        if (memcmp(&target->flags[i], &flag, sizeof flag) == 0)
+            return;
+    if (flag.step && target->flag_count < FLAGS_KEPT)
+        target->flags[target->flag_count++] = flag;
+    else
+        target->flag_count = FLAGS_KEPT + 1;
 }
 
 static unsigned traits_of(const struct issue *issue, const struct operation *operation,
@@ -129,6 +119,9 @@ static unsigned traits_of(const struct issue *issue, const struct operation *ope
     unsigned traits = operation->kind == COMPARE_AND_SWAP ? IS_SWAP : 0;
     if (operation_accumulates(operation) && window->has_same_op)
         traits |= ASSERTS;
+    if (UNLIKELY(window->lacking_orders) && operation_accumulates(operation) &&
+        !load_relaxed(window->common->extents.has_new_info))
+        traits |= window->lacking_orders;
     if (issue->epoch == IN_START_EPOCH && operation_fetches(operation))
         traits |= HAS_RESULT;
     const tick round = own_thread_state()->clock[ROUND];
@@ -194,6 +187,8 @@ static void add_run(struct operation_side *side) {
                                         : side->run.first & (side->element_size - 1));
     if (is_local(pending->kind))
         pending->is_in_window = regions_reach_into(side->run.first, side->run.end);
+    if (is_local(pending->kind) && UNLIKELY(pending_messages))
+        compare_with_pending_messages(issue->window, pending);
     if (pending->kind == RECORD_LOAD && !gpu_runtime_is_loaded())
         pending->checksum = checksum_of(side->run);
     if (side->fetches_flags && !flag_set_add(&issue->target->fetched_flags, side->run))

@@ -22,9 +22,9 @@ static bool is_exclusive(const struct target *target) {
 static void acquire_lock_clock(struct thread_state *thread, struct race_window *window,
                                struct target *target) {
     tick *acquired = blank_copy(thread);
-    slot_read(thread, window, target, key_for(window, AFTER_EXCLUSIVE_LOCK), acquired);
-    if (is_exclusive(target))
-        slot_read(thread, window, target, key_for(window, AFTER_SHARED_LOCK), acquired);
+    const uint64_t keys[] = {key_for(window, AFTER_EXCLUSIVE_LOCK),
+                             key_for(window, AFTER_SHARED_LOCK)};
+    slots_read(thread, window, target, keys, is_exclusive(target) ? 2 : 1, acquired);
     thread_acquire(thread, acquired);
     if (!thread_states.is_threaded && !clock_shape.is_folded) /* Steps order its own accesses. */
         acquired[thread->clock_index] = 0;
@@ -84,6 +84,8 @@ static void check_thread(const struct thread_state *thread, struct race_window *
         report_finding(
             WINDOW_FINDING(window->common, RULE_THREAD_EPOCH_RACE, call,
                            .repaired = window->common->serialiser,
+                           .grading = feed ? AS_RULED : AS_WARNING,
+                           .hint = feed ? NULL : HINT_FOR_HIDDEN_ATOMICS,
                            .related = {{"holder", "epoch opened", last->opened}}),
             "threads %u and %u lock %s of one window, and only their timing kept them apart",
             last->opened.thread, call.thread, name_locked(target).text);
@@ -148,7 +150,7 @@ int observe_lock(struct call_context *call) {
 
 INLINE void acquire_completed(struct thread_state *thread, const struct target *target) {
     if (UNLIKELY(target->completed))
-        thread_states.assumed += thread_acquire(thread, target->completed);
+        thread_assume(thread, target->completed, ASSUMED_OTHER_FLUSH);
 }
 
 static void end_epoch(struct thread_state *thread, struct race_window *window,
@@ -160,9 +162,10 @@ static void end_epoch(struct thread_state *thread, struct race_window *window,
     pending_conclude(thread, window, target, &target->lock.epoch, FOR_LOCKS);
     thread_publish(thread);
     if (is_checked(target) && (!window->spans_hosts || !target->needs_grant))
-        slot_release(
-            thread, window, target,
-            key_for(window, is_exclusive(target) ? AFTER_EXCLUSIVE_LOCK : AFTER_SHARED_LOCK));
+        slots_release(thread, window, target,
+                      &(uint64_t){key_for(window, is_exclusive(target) ? AFTER_EXCLUSIVE_LOCK
+                                                                       : AFTER_SHARED_LOCK)},
+                      1);
     if (target->rank == window->common->rank && !target->is_locked_by_all)
         release_stores(thread, window);
     if (--target->lock.holds > 0)

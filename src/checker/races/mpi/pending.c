@@ -3,7 +3,6 @@
 #include "checker/races/accesses/watched_memory.h"
 #include "checker/races/core/checksum.h"
 #include "checker/races/mpi/delivery.h"
-#include "checker/races/mpi/message_accesses.h"
 #include "os/modules.h"
 #include "os/safe_read.h"
 #include "state/freed_memory.h"
@@ -411,8 +410,6 @@ void pending_add(struct race_window *window, struct target *target, bool ends_lo
         buffers.last_issued = pending->issued;
         if (UNLIKELY(feed))
             watch_buffer(pending->issuer, pending->bytes);
-        if (UNLIKELY(pending_messages))
-            compare_with_pending_messages(window, pending);
     }
     if (list->count && !pending->is_requested) {
         uint32_t *hint = &hints[hash_slot(

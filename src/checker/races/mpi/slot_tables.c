@@ -9,6 +9,8 @@
 #include "util/arithmetic.h"
 #include "util/hash.h"
 
+#include <stdlib.h>
+
 enum { LINE = NODE_AREA_ALIGNMENT, SLOTS_ROOM = 256 << 10 };
 
 _Static_assert(SLOTS_ROOM / ((MOST_CLOCK_ENTRIES + LINE) * sizeof(tick)) > 16,
@@ -25,6 +27,7 @@ struct slot {
 struct rank_part {
     _Atomic uint64_t inbox_changes;
     _Alignas(LINE / 2) struct budget budget;
+    _Atomic int unsubmitted;
     _Alignas(LINE) char slots[SLOTS_ROOM - 2 * LINE];
 };
 
@@ -56,6 +59,16 @@ struct shadow node_shadow(int node_rank) {
                                      conflict_in_window, &part_of(node_rank)->budget);
     shadow.is_shared = true;
     return shadow;
+}
+
+void count_unsubmitted_accesses(int change) {
+    part_of(host.own_node_rank)->unsubmitted += change;
+}
+
+/* The fence keeps the caller's fetch before this load. */
+bool has_unsubmitted_accesses(int node_rank) {
+    atomic_thread_fence(memory_order_acquire);
+    return part_of(node_rank)->unsubmitted;
 }
 
 static size_t spread(uint64_t key, unsigned probe, size_t count) {
@@ -93,15 +106,19 @@ static struct slot *slot_of(int node_rank, uint64_t key, bool takes_it) {
 }
 
 /* What the program does next may be a plain store, which must not be seen first. */
-void node_slots_raise(int node_rank, uint64_t key, const tick *clock) {
+bool node_slots_raise(int node_rank, uint64_t key, const tick *clock) {
     _Atomic tick *slot = slot_of(node_rank, key, true)->times;
+    bool has_gained = false;
     for (int i = 0, width = clock_shape.width; i < width; i++)
-        for (tick old = load_relaxed(slot[i]);
-             old < clock[i] && !atomic_compare_exchange_weak(&slot[i], &old, clock[i]);)
-            continue;
+        for (tick old = load_relaxed(slot[i]); old < clock[i];) {
+            has_gained = true;
+            if (atomic_compare_exchange_weak(&slot[i], &old, clock[i]))
+                break;
+        }
     if (key == INBOX_KEY)
         part_of(node_rank)->inbox_changes++;
     atomic_thread_fence(memory_order_acq_rel);
+    return has_gained;
 }
 
 INLINE void join_slot(tick *clock, const _Atomic tick *times) {
@@ -117,7 +134,8 @@ void node_slots_read(int node_rank, uint64_t key, tick *clock) {
     const uint64_t tag = load_relaxed(slot->tag);
     if (!tag || (tag & UNSHARED && tag != tag_of(key)))
         return;
-    thread_states.assumed += !(tag & UNSHARED);
+    if (UNLIKELY(!(tag & UNSHARED)))
+        note_assumption(ASSUMED_SHARED_CLOCK);
     join_slot(clock, slot->times);
 }
 
@@ -129,7 +147,7 @@ static struct hidden_window hidden;
 
 /* After its clock, a slot has the highest tag of its keys, and the complement of the lowest. */
 static int slot_words(void) {
-    return clock_shape.width + KEY_WORDS;
+    return clock_shape.width + 2;
 }
 
 static tick remote_tag_of(uint64_t key) {
@@ -155,29 +173,55 @@ void remote_slots_close(void) {
     hidden_window_free(&hidden);
 }
 
-static void update(int target, MPI_Aint place, const tick *values, int count, MPI_Op op) {
-    library.Accumulate(values, count, MPI_INT64_T, target, place, count, MPI_INT64_T, op,
-                       hidden.win);
+static tick *room_for_slots(size_t count) {
+    tick *slots = malloc((count * (size_t)slot_words() + 1) * sizeof *slots);
+    if (!slots)
+        job_out_of_memory();
+    return slots;
+}
+
+/* Libraries apply one origin's accumulates in order, so the count of changes grows last. */
+void remote_slots_raise(int target, const uint64_t *keys, size_t count, const tick *clock) {
+    static const tick one = 1;
+    const int words = slot_words();
+    tick *slots = room_for_slots(count);
+    for (size_t i = 0; i < count; i++) {
+        tick *slot = slots + i * (size_t)words;
+        clock_copy(slot, clock);
+        slot[clock_shape.width] = remote_tag_of(keys[i]);
+        slot[clock_shape.width + 1] = INT64_MAX - remote_tag_of(keys[i]);
+        library.Accumulate(slot, words, MPI_INT64_T, target, place_of(keys[i]), words, MPI_INT64_T,
+                           MPI_MAX, hidden.win);
+        if (keys[i] == INBOX_KEY)
+            library.Accumulate(&one, 1, MPI_INT64_T, target, 0, 1, MPI_INT64_T, MPI_SUM,
+                               hidden.win);
+    }
     library.Win_flush(target, hidden.win);
+    free(slots);
 }
 
-void remote_slots_raise(int target, uint64_t key, tick *clock) {
-    clock[clock_shape.width] = remote_tag_of(key);
-    clock[clock_shape.width + 1] = INT64_MAX - remote_tag_of(key);
-    update(target, place_of(key), clock, slot_words(), MPI_MAX);
-    if (key == INBOX_KEY)
-        update(target, 0, &(tick){1}, 1, MPI_SUM);
+static bool join_remote_slot(tick *clock, const _Atomic tick *slot, uint64_t key) {
+    const _Atomic tick *tags = slot + clock_shape.width;
+    join_slot(clock, slot);
+    return load_relaxed(tags[0]) > remote_tag_of(key) ||
+           load_relaxed(tags[1]) > INT64_MAX - remote_tag_of(key);
 }
 
-bool remote_slots_fetch(int target, uint64_t key, tick *fetched) {
-    int width = slot_words();
-    library.Get_accumulate(NULL, 0, MPI_INT64_T, fetched, width, MPI_INT64_T, target, place_of(key),
-                           width, MPI_INT64_T, MPI_NO_OP, hidden.win);
-    library.Win_flush(target, hidden.win);
-    const tick *tags = fetched + clock_shape.width;
-    return tags[0] > remote_tag_of(key) || tags[1] > INT64_MAX - remote_tag_of(key);
-}
-
-void remote_slots_read_inbox(tick *clock) {
-    join_slot(clock, (void *)((char *)hidden.memory + place_of(INBOX_KEY)));
+bool remote_slots_read(int target, const uint64_t *keys, size_t count, tick *clock) {
+    const int words = slot_words();
+    tick *slots = target == job.rank ? NULL : room_for_slots(count);
+    for (size_t i = 0; slots && i < count; i++)
+        library.Get_accumulate(NULL, 0, MPI_INT64_T, slots + i * (size_t)words, words, MPI_INT64_T,
+                               target, place_of(keys[i]), words, MPI_INT64_T, MPI_NO_OP,
+                               hidden.win);
+    if (slots)
+        library.Win_flush(target, hidden.win);
+    bool is_shared = false;
+    for (size_t i = 0; i < count; i++)
+        is_shared |= join_remote_slot(clock,
+                                      slots ? (void *)(slots + i * (size_t)words)
+                                            : (void *)((char *)hidden.memory + place_of(keys[i])),
+                                      keys[i]);
+    free(slots);
+    return is_shared;
 }

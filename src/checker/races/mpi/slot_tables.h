@@ -18,10 +18,16 @@ bool node_slots_open(void);
 
 struct shadow node_shadow(int node_rank);
 
-void node_slots_raise(int node_rank, uint64_t key, const tick *clock);
+/* Returns whether the slot has gained anything. */
+bool node_slots_raise(int node_rank, uint64_t key, const tick *clock);
 
 /* Joins the slot's clock into `clock`. */
 void node_slots_read(int node_rank, uint64_t key, tick *clock);
+
+/* At the `memory` level, counts this rank's threads that may have made accesses which are not on
+ * record yet. */
+void count_unsubmitted_accesses(int change);
+bool has_unsubmitted_accesses(int node_rank);
 
 /* Counts what has been added to this rank's remote inbox. NULL unless those slots are open. */
 INTERNAL _Atomic tick *remote_inbox_changes;
@@ -30,10 +36,8 @@ INTERNAL _Atomic tick *remote_inbox_changes;
 void remote_slots_open(void);
 void remote_slots_close(void);
 
-/* Raising and fetching block, and use KEY_WORDS after the clock. `target` is a world rank. A fetch
- * returns whether the slot has had another key's clock. */
-void remote_slots_raise(int target, uint64_t key, tick *clock);
-bool remote_slots_fetch(int target, uint64_t key, tick *fetched);
-
-/* Joins this rank's inbox into `clock`. */
-void remote_slots_read_inbox(tick *clock);
+/* `target` is a world rank. Each of these takes one round trip, but a read of this rank's own slots
+ * makes no MPI call. A read joins the slots into `clock`, and returns whether one of them has had
+ * another key's clock. */
+void remote_slots_raise(int target, const uint64_t *keys, size_t count, const tick *clock);
+bool remote_slots_read(int target, const uint64_t *keys, size_t count, tick *clock);

@@ -50,7 +50,13 @@ struct race_lock {
     struct epoch_end last;
 };
 
-enum { KEYS_KEPT = 4 };
+enum { FLAGS_KEPT = 4, KEY_BYTES = 4 };
+
+/* Bytes that may be a flag. Their keys are addresses, rounded down to a multiple of KEY_BYTES. */
+struct flag {
+    struct address_range bytes;
+    uint64_t step; /* from key to key; 0 if the bytes are too many, or have gaps */
+};
 
 struct target {
     struct target *prev, *next; /* in its window's `known` */
@@ -72,9 +78,9 @@ struct target {
     uint32_t posts_unread;
     bool has_lost_post;
 
-    /* The slots to read once its pending fetches complete. With too many, its inbox. */
-    unsigned key_count;
-    uint64_t keys[KEYS_KEPT];
+    /* What its pending fetches read. With too many, any flag may be among them. */
+    unsigned flag_count;
+    struct flag flags[FLAGS_KEPT];
     bool fetches_stores; /* a pending fetch may read a flag */
 
     /* Flags that this process may reset, though their writer has not flushed yet. */
@@ -87,6 +93,7 @@ struct race_window {
     struct rank_map rank_map;
     bool spans_hosts;
     bool has_same_op;
+    unsigned lacking_orders; /* traits for its accumulates */
     bool was_synced;
     bool starts_unchecked;
     struct race_subject subject;
@@ -105,6 +112,7 @@ struct race_window {
     struct pending noput;
     struct window_copy copy;
     struct watched_range *watched;
+    struct guard_zone *guard_zones;
 
     /* For hints. */
     int last_flushed; /* the latest target of a flush that had nothing pending there */

@@ -8,7 +8,9 @@
 #include "os/modules.h"
 #include "os/objects.h"
 
+#include <linux/futex.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 
 /* clang-format off */
 /* X(name, what comes before the call, and after). Most name their object first. */
@@ -92,11 +94,27 @@ static void acquire(word object, word mutex) {
 #define ENTER_NAMED acquire(argument3, 0)
 #define LEAVE_NAMED release(argument3)
 
-enum { HOOKS(HOOK_ID) HOOK_pthread_create, HOOK_thrd_create, HOOK_COUNT };
+enum { HOOKS(HOOK_ID) HOOK_pthread_create, HOOK_thrd_create, HOOK_syscall, HOOK_COUNT };
 
 static struct redirection hooks[HOOK_COUNT];
 
 HOOKS(HOOK_BETWEEN)
+
+/* The latches, semaphores and atomic waits of C++ end in a futex, if they have to sleep. */
+static word hook_syscall(PARAMETERS(7)) {
+    if (argument1 != SYS_futex || is_in_runtime((word)__builtin_return_address(0)))
+        return ORIGINAL(syscall, 7);
+    const int command = (int)argument3 & FUTEX_CMD_MASK;
+    const bool waits = command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET;
+    if (waits)
+        submit_accesses();
+    else if (command == FUTEX_WAKE || command == FUTEX_WAKE_BITSET)
+        release(argument2);
+    word result = ORIGINAL(syscall, 7);
+    if (waits)
+        acquire(argument2, 0);
+    return result;
+}
 
 /* Only rebuilt code tells of its atomics. */
 static void follow_atomic(enum atomic_step step, uintptr_t address) {
@@ -159,7 +177,7 @@ static word hook_thrd_create(PARAMETERS(3)) {
 }
 
 static struct redirection hooks[HOOK_COUNT] = {HOOKS(HOOK_ENTRY) HOOK_ENTRY(pthread_create, )
-                                                   HOOK_ENTRY(thrd_create, )};
+                                                   HOOK_ENTRY(thrd_create, ) HOOK_ENTRY(syscall, )};
 
 /* oneTBB, Argobots and Qthreads hand work over in ways that we cannot see. Nor can a runtime be
  * followed that was opened with RTLD_LOCAL. */

@@ -1,0 +1,77 @@
+/* Buffers that run past the end of their variable, stack frame or heap block. */
+#include "support/scenario.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+
+#define SEND(from, count) MPI_Put(from, count, MPI_LONG, peer, 0, count, MPI_LONG, win)
+#define COMBINE(from, count)                                                                       \
+    MPI_Accumulate(from, count, MPI_LONG, peer, 0, count, MPI_LONG, MPI_SUM, win)
+#define ALONE(call) ((void)(call), MPI_Win_fence(0, win))
+
+enum { COUNT = 24 };
+
+SCENARIO(static_variable) {
+    // skip: address: the sanitizer finds it first
+    static _Alignas(512) int narrow[COUNT];
+    static struct { long head[COUNT], tail[COUNT]; } both;
+    MPI_Win_fence(0, win);
+    ALONE(SEND(narrow, COUNT / 2));
+    ALONE(SEND(both.head, 2 * COUNT));
+    ALONE(MPI_Get(narrow, CELLS, MPI_LONG, peer, 0, 2, MPI_LONG, win));
+    // expect: error buffer-overrun message="192 bytes (24 x MPI_LONG)" message="ends after 96"
+    ALONE(SEND(narrow, COUNT));
+}
+
+static __attribute__((noinline)) void send_a_local(int count) {
+    long local[2] = {0};
+    if (count <= 2)
+        ALONE(SEND(local, count));
+    else
+        ALONE(COMBINE(local, count)); // site: local
+}
+
+SCENARIO(stack_frame) {
+    // skip: address: the sanitizer finds it first
+    // expect: error buffer-overrun at=local message="stack frame"
+    MPI_Win_fence(0, win);
+    send_a_local(2);
+    send_a_local(COUNT);
+}
+
+SCENARIO(block_of_mpi) {
+    // skip: address: the sanitizer finds it first
+    long *block = NULL;
+    MPI_Alloc_mem(COUNT * sizeof *block, MPI_INFO_NULL, &block);
+    MPI_Win_fence(0, win);
+    ALONE(SEND(block + 1, COUNT - 1));
+    ALONE(SEND(block + 1, COUNT)); // expect: error buffer-overrun message="heap block"
+    MPI_Free_mem(block);
+}
+
+/* Only the last turn is wrong. */
+SCENARIO(heap_blocks) {
+    // run: checks=memory
+    // skip: address,thread: Valgrind cannot run a sanitised build
+    void *blocks[] = {malloc(COUNT * sizeof(long)), calloc(COUNT, sizeof(long)),
+                      aligned_alloc(64, COUNT * sizeof(long)),
+                      realloc(malloc(8), COUNT * sizeof(long))};
+    MPI_Win_fence(0, win);
+    for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) {
+        for (int count = 1; count <= COUNT + 1; count++)
+            ALONE(SEND(blocks[i], count)); // expect: error buffer-overrun count=8
+        free(blocks[i]);
+    }
+}
+
+SCENARIO(whole_blocks_and_pools) {
+    // run: checks=memory
+    // skip: address,thread: Valgrind cannot run a sanitised build
+    long *block = malloc(1);
+    MPI_Win_fence(0, win);
+    ALONE(SEND(block, (int)(malloc_usable_size(block) / sizeof *block)));
+    block = reallocarray(block, CELLS, sizeof *block);
+    ALONE(SEND(block, CELLS));
+    ALONE(SEND(block + COUNT, COUNT));
+    free(block);
+}
