@@ -26,7 +26,7 @@ file(GLOB declared_programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DI
      rules/*.c legal/*.c locks/*.c hybrid/*.c shared/*.c matching/*.c hangs/*.c hangs/*.f90
      arguments/*.c arguments/*.f90 lifetime/*.c lifetime/*.cpp lifetime/*.f90
      harm/*.c harm/*.cpp harm/*.f90 soak/*.c soak/*.cpp faults/*.c faults/*.f90 blame/*.c blame/*.f90
-     races/*.c races/*.f90 memory/*.c memory/*.cpp memory/*.f90
+     races/*.c races/*.cpp races/*.f90 memory/*.c memory/*.cpp memory/*.f90
      languages/*.c languages/*.cpp languages/*.f90 languages/*.py)
 file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      preload/*_test.py shared/*_test.py matching/*_test.py hangs/*_test.py

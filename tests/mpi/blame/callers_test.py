@@ -53,6 +53,14 @@ class Callers(BlameTest):
                 (new,) = self.errors()
                 self.assert_stack(new["sites"][0], "put", "new_feature")
 
+    def test_the_report_lists_where_order_was_assumed(self) -> None:
+        outcome = self.run_job(self.job("counter"), "--checks", "races", "--enforce", "--strict")
+        self.assert_ends(outcome, 0)
+        (line,) = self.lines("counter")
+        self.assert_says(outcome, r"^rmaguard: order was assumed at 1 place, .*\n"
+                         rf"  \d times by MPI_Accumulate in counter at \S*:{line}, since its target")
+        self.assert_says(outcome, r"^rmaguard: 0 errors, 0 warnings .* by rmaguard\.$")
+
     def test_wrappers_move_the_blame_in_every_format(self) -> None:
         outcome = self.run_job(self.job("no_epoch"), "--wrappers", "other.c, put")
         (line,) = self.lines("old_solver")

@@ -29,7 +29,7 @@ endfunction()
 set(with_our_runtime -L$<TARGET_FILE_DIR:rmaguard-tsan> -Wl,-rpath,$<TARGET_FILE_DIR:rmaguard-tsan>
     -lrmaguard-tsan)
 find_program(CLANG clang)
-foreach(name bounds buffers windows shared threads openmp)
+foreach(name bounds buffers flags windows shared threads openmp)
   add_memory_variant(${name} gcc-rebuilt gcc COMPILE -O0 -fsanitize=thread LINK -fsanitize=thread)
   if(CLANG)
     add_memory_variant(${name} clang-rebuilt ${CLANG} COMPILE -O2 -fsanitize=thread

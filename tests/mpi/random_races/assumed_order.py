@@ -31,6 +31,9 @@ class AssumedOrder(Order):
         super().__init__(program)
         self.add_eager_epochs()
         for operation in self.all(Operation):
+            for finish in self.may_also_finish(operation) if operation.request is not None else []:
+                self.add_completion(operation, finish, remotely=False)
+        for operation in self.all(Operation):
             if operation.writes and self.may_signal(operation):
                 self.add_possible_flag(operation)
         for unlock in self.all(Unlock):
@@ -91,6 +94,12 @@ class AssumedOrder(Order):
         return one.caller != other.caller and not (
             self.program.lockstep and isinstance(first, Operation)
             and all(self.position[each] > self.position[second] for each in self.completers[first]))
+
+    def may_also_finish(self, step: Step) -> list[Finish]:
+        """Requests may share a handle, which is all that MPI_Request_get_status is given."""
+        return [each for each in self.all(Finish)
+                if each.call == "Request_get_status" and each.caller.rank == step.caller.rank
+                and self.may_follow(each, step)]
 
     def hides_from_messages(self, operation: Step) -> bool:
         """Only a rank's first thread sends and receives."""

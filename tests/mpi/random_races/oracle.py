@@ -40,9 +40,10 @@ def message_access(step: Send | Receive | Collective, caller: Caller, span: Span
                    order: Order) -> Access:
     """A blocking call has sent before anyone learns of it, and receives once it has learnt."""
     instant = returned(step, caller) if writes else called(step, caller)
-    start, end = (instant, instant) if step.request is None else (
-        called(step, caller), order.end_of(step, caller))
-    return Access(step, "message", caller.rank, span, writes, start, [end])
+    start, ends = (instant, [instant]) if step.request is None else (
+        called(step, caller),
+        [order.end_of(step, caller), *map(returned, order.may_also_finish(step))])
+    return Access(step, "message", caller.rank, span, writes, start, ends)
 
 
 def accesses_of(step: Step, order: Order) -> list[Access]:

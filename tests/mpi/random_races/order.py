@@ -148,6 +148,10 @@ class Order(Graph):
         """Whether their conflict in a buffer may go unseen."""
         return False
 
+    def may_also_finish(self, step: Step) -> list[Finish]:
+        """The calls for other requests that may be taken to complete this step's."""
+        return []
+
     def hides_from_messages(self, operation: Step) -> bool:
         return False
 

@@ -104,7 +104,6 @@ static struct race_window *make(const struct call_context *call, const struct co
     MPI_Info info = ARGUMENT_OF(call, MPI_Info, info);
     MPI_Aint size = ARGUMENT_OR(call, MPI_Aint, size, 0);
     window->has_same_op = strcmp(hint_of(info, "accumulate_ops").text, "same_op") == 0;
-    window->lacking_orders = orders_left_out(info);
     window->memory = memory_at(HAS_ROLE(call, allocated) ? *ARGUMENT_OF(call, void **, allocated)
                                                          : ARGUMENT_OR(call, void *, base, NULL),
                                size);
@@ -117,7 +116,7 @@ static struct race_window *make(const struct call_context *call, const struct co
     return common->races = window;
 }
 
-static NOINLINE void after_creation(const struct call_context *call) {
+static NOINLINE void after_creation(const struct call_context *call, unsigned lacking_orders) {
     MPI_Comm comm = ARGUMENT_OF(call, MPI_Comm, comm);
     const struct comm *members = handle_map_find(&known_comms, (uintptr_t)comm);
     if (!members) {
@@ -135,6 +134,7 @@ static NOINLINE void after_creation(const struct call_context *call) {
         races_leave();
         return;
     }
+    window->lacking_orders = lacking_orders;
     library.Allgather(&window->memory.first, 1, MPI_UINT64_T, window->bases, 1, MPI_UINT64_T, comm);
     struct thread_state *thread = races_enter();
     races.multi_host_windows += window->spans_hosts;
@@ -147,10 +147,12 @@ static NOINLINE void after_creation(const struct call_context *call) {
     races_leave();
 }
 
+/* MPICH cuts the program's accumulate_ordering off at its first comma, so that is read first. */
 int observe_creation(struct call_context *call) {
+    const unsigned lacking_orders = orders_left_out(ARGUMENT_OF(call, MPI_Info, info));
     int error = call_proceed(call);
     if (error == MPI_SUCCESS)
-        after_creation(call);
+        after_creation(call, lacking_orders);
     return error;
 }
 

@@ -140,6 +140,17 @@ SCENARIO(one_missing_flush) {
     MPI_Win_unlock_all(win);
 }
 
+SCENARIO(counter) {
+    MPI_Win_lock_all(0, win);
+    for (int turn = 0; turn < 3; turn++) {
+        ADD(peer); // site: counter
+        MPI_Win_flush(peer, win);
+        WRITE(peer, BLOCK);
+        MPI_Win_flush(peer, win);
+    }
+    MPI_Win_unlock_all(win);
+}
+
 static void *use_window(void *unused) {
     MPI_Win_lock(MPI_LOCK_SHARED, peer, 0, win);
     PUT(peer);
