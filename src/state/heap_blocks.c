@@ -6,20 +6,30 @@
 #include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static void *tree;
+/* Handlers of a fork may allocate, so none can hold the mutex. A child finds all zeros instead. */
+static struct table {
+    pthread_mutex_t mutex;
+    void *tree;
+} * table;
 
-static void lock(void) {
-    pthread_mutex_lock(&mutex);
+static void make_table(void) {
+    void *page =
+        mmap(NULL, sizeof *table, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page != MAP_FAILED && madvise(page, sizeof *table, MADV_WIPEONFORK) == 0)
+        table = page;
+}
+
+/* False if there is no table. */
+static bool lock(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_table);
+    return table && pthread_mutex_lock(&table->mutex) == 0;
 }
 
 static void unlock(void) {
-    pthread_mutex_unlock(&mutex);
-}
-
-static void prepare_for_fork(void) {
-    pthread_atfork(lock, unlock, unlock);
+    pthread_mutex_unlock(&table->mutex);
 }
 
 /* Blocks that overlap are equal. */
@@ -30,33 +40,34 @@ static int compare(const void *one, const void *other) {
 }
 
 static struct heap_block *find(uintptr_t first, uintptr_t end) {
-    struct heap_block *const *node = tfind(&(struct heap_block){first, .end = end}, &tree, compare);
+    struct heap_block *const *node =
+        tfind(&(struct heap_block){first, .end = end}, &table->tree, compare);
     return node ? *node : NULL;
 }
 
 static void delete_block(struct heap_block *block) {
-    tdelete(block, &tree, compare);
+    tdelete(block, &table->tree, compare);
     free(block);
 }
 
 void heap_blocks_add(struct heap_block block) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     const int saved_errno = errno;
-    pthread_once(&once, prepare_for_fork);
-    lock();
+    if (!lock())
+        return;
     for (struct heap_block *old = NULL; (old = find(block.first, block.end));)
         delete_block(old);
     struct heap_block *copy = malloc(sizeof *copy);
     if (copy)
         *copy = block;
-    if (copy && !tsearch(copy, &tree, compare))
+    if (copy && !tsearch(copy, &table->tree, compare))
         free(copy);
     unlock(); /* NOLINT(clang-analyzer-unix.Malloc): the tree has it */
     errno = saved_errno;
 }
 
 size_t heap_blocks_remove(uintptr_t first) {
-    lock();
+    if (!lock())
+        return 0;
     struct heap_block *block = find(first, first + 1);
     const size_t size = block && block->first == first ? block->end - first : 0;
     if (size)
@@ -66,7 +77,8 @@ size_t heap_blocks_remove(uintptr_t first) {
 }
 
 bool heap_block_holding(uintptr_t address, struct heap_block *found) {
-    lock();
+    if (!lock())
+        return false;
     const struct heap_block *block = find(address, address + 1);
     if (block)
         *found = *block;
