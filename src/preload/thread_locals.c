@@ -20,5 +20,6 @@ DEFINE(int, calls_until_clock_read);
 DEFINE(sigjmp_buf *volatile, safe_read_exit);
 DEFINE(struct thread_state *, known_thread_state);
 DEFINE(unsigned, observer_depth);
+DEFINE(bool, is_listing_blocks);
 DEFINE(unsigned, observed_call_number);
 DEFINE(struct recorder *, own_recorder);

@@ -1,6 +1,7 @@
 #include "state/heap_blocks.h"
 
 #include "os/safe_read.h"
+#include "util/compiler.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -21,14 +22,20 @@ static void make_table(void) {
         table = page;
 }
 
-/* False if there is no table. */
+/* In a program that is not position-independent, our own allocations may pass the hooks too. */
+PRELOADED_THREAD_LOCAL(bool, is_listing_blocks);
+
+/* False if there is no table, or for such an allocation. */
 static bool lock(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (is_listing_blocks)
+        return false;
     pthread_once(&once, make_table);
-    return table && pthread_mutex_lock(&table->mutex) == 0;
+    return is_listing_blocks = table && pthread_mutex_lock(&table->mutex) == 0;
 }
 
 static void unlock(void) {
+    is_listing_blocks = false;
     pthread_mutex_unlock(&table->mutex);
 }
 
