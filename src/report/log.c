@@ -59,6 +59,7 @@ static const struct options *settings;
 static struct suppressions *accepted;
 static void (*halt_job)(void);
 static _Thread_local uint64_t own_failures;
+static _Thread_local struct entry *latest_entry;
 static _Atomic bool is_ending;
 static _Atomic bool forgets_names; /* since there may be a new one for each of countless windows */
 static _Atomic(struct key_record *) recent_keys[1 << RECENT_BITS];
@@ -313,6 +314,7 @@ static uint64_t key_of(const struct raw_finding *raw, bool with_callers) {
 }
 
 void report_finding(const struct raw_finding *given, const char *format, ...) {
+    latest_entry = NULL;
     if (!settings || settings->checks == CHECKS_OFF)
         return;
     struct raw_finding whole = *given;
@@ -334,10 +336,15 @@ void report_finding(const struct raw_finding *given, const char *format, ...) {
         /* Only now may other threads take it for a repeat, and go on to a call that aborts. */
         atomic_store_explicit(recent, known, memory_order_release);
     }
+    latest_entry = known->entry;
     own_failures += load_relaxed(known->entry->fails);
     uint64_t count = atomic_fetch_add_explicit(&known->entry->count, 1, memory_order_relaxed) + 1;
     if (count > 1 && (count & (count - 1)) == 0)
         journal_count(known->entry->fingerprint, count);
+}
+
+_Atomic uint64_t *log_latest_count(void) {
+    return latest_entry ? &latest_entry->count : NULL;
 }
 
 uint64_t log_own_failures(void) {

@@ -20,6 +20,9 @@ INTERNAL _Atomic bool log_has_errors;
 /* How many such errors this thread has drawn, with repeats. */
 uint64_t log_own_failures(void);
 
+/* The count of this thread's latest finding, to which a repeat may be added directly; or NULL. */
+_Atomic uint64_t *log_latest_count(void);
+
 /* Whether there is an error or a warning, even a suppressed one, that is not about the library. */
 INTERNAL _Atomic bool log_has_broken_rules;
 

@@ -6,9 +6,8 @@ struct races races;
 struct feed *feed;
 
 void acquire_from_host(struct thread_state *thread, uint64_t key) {
-    tick *acquired = blank_copy(thread);
-    node_slots_read(0, key, acquired);
-    thread_assume(thread, acquired, ASSUMED_SHARED_SYNC);
+    if (node_slots_acquire(0, key, thread))
+        note_assumption(ASSUMED_SHARED_SYNC);
 }
 
 const tick *copy_inboxes(struct thread_state *thread) {

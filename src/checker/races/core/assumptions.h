@@ -29,7 +29,7 @@ INTERNAL uint64_t assumption_count;
 PRELOADED_THREAD_LOCAL(unsigned, observed_call_number);
 
 /* `place` may have no address. */
-COLD void note_assumption_at(enum assumption assumption, struct callsite place);
+void note_assumption_at(enum assumption assumption, struct callsite place);
 
 /* At the MPI call that this thread is in. */
-COLD void note_assumption(enum assumption assumption);
+void note_assumption(enum assumption assumption);

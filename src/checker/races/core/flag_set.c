@@ -12,10 +12,10 @@ struct flag_line {
     uint64_t bytes;  /* a bit for each; 0 in an unused entry */
 };
 
-static uint64_t generation;
+uint64_t flag_set_generation;
 
 void flag_sets_expire(void) {
-    generation++;
+    flag_set_generation++;
 }
 
 static size_t room_of(const struct flag_set *set) {
@@ -24,7 +24,7 @@ static size_t room_of(const struct flag_set *set) {
 
 void flag_set_release(struct flag_set *set) {
     budget_free_array(set->lines, room_of(set), sizeof *set->lines);
-    *set = (struct flag_set){.generation = generation};
+    *set = (struct flag_set){.generation = flag_set_generation};
 }
 
 static struct flag_line *entry_for(const struct flag_set *set, uint64_t number) {
@@ -54,8 +54,8 @@ static NOINLINE bool grow(struct flag_set *set) {
     return true;
 }
 
-bool flag_set_add(struct flag_set *set, struct address_range bytes) {
-    if (UNLIKELY(set->generation != generation))
+bool flag_set_add_slowly(struct flag_set *set, struct address_range bytes) {
+    if (UNLIKELY(set->generation != flag_set_generation))
         flag_set_release(set);
     for (uint64_t at = bytes.first; at < bytes.end && !set->has_all;) {
         if (UNLIKELY(2 * set->count >= room_of(set)) && !grow(set)) {
@@ -70,13 +70,14 @@ bool flag_set_add(struct flag_set *set, struct address_range bytes) {
         line->bytes |= UINT64_MAX >> (LINE - length) << at % LINE;
         at += length;
     }
+    set->latest = set->has_all ? (struct address_range){0} : bytes;
     return !set->has_all;
 }
 
 bool flag_set_find(const struct flag_set *set, struct address_range bytes, uint64_t *end) {
     *end = bytes.end;
-    if (set->generation != generation || !set->count)
-        return set->generation == generation && set->has_all;
+    if (set->generation != flag_set_generation || !set->count)
+        return set->generation == flag_set_generation && set->has_all;
     uint64_t at = bytes.first;
     uint64_t flags = entry_for(set, at / LINE)->bytes;
     const bool is_flag = flags >> at % LINE & 1;

@@ -174,7 +174,24 @@ struct operation_side {
     struct address_range run;
 };
 
-static void add_run(struct operation_side *side) {
+/* Most buffers lie in a gap between windows that an earlier one has found. */
+INLINE bool reaches_into_window(struct address_range bytes, bool is_result) {
+    static struct gap {
+        struct address_range bytes;
+        uint64_t version;
+    } gaps[2];
+    struct gap *gap = &gaps[is_result];
+    const uint64_t version = regions_begin_reading(own_regions);
+    if (LIKELY(gap->version == version && gap->bytes.first <= bytes.first &&
+               bytes.end <= gap->bytes.end))
+        return false;
+    if (regions_reach_into(bytes.first, bytes.end))
+        return true;
+    *gap = (struct gap){{bytes.first, regions_next_start(bytes.first)}, version};
+    return false;
+}
+
+INLINE void add_run(struct operation_side *side) {
     const struct issue *issue = side->issue;
     struct pending *pending = &side->pending;
     pending->bytes.first = side->run.first;
@@ -186,7 +203,7 @@ static void add_run(struct operation_side *side) {
                                         ? side->run.first % side->element_size
                                         : side->run.first & (side->element_size - 1));
     if (is_local(pending->kind))
-        pending->is_in_window = regions_reach_into(side->run.first, side->run.end);
+        pending->is_in_window = reaches_into_window(side->run, pending->kind == RECORD_STORE);
     if (is_local(pending->kind) && UNLIKELY(pending_messages))
         compare_with_pending_messages(issue->window, pending);
     if (pending->kind == RECORD_LOAD && !gpu_runtime_is_loaded())

@@ -77,7 +77,7 @@ static size_t spread(uint64_t key, unsigned probe, size_t count) {
 
 /* For a table of `slots`: the inbox, then half for the purposes of windows, then addresses.
  * Each probe gives another slot. */
-static size_t slot_for(uint64_t key, unsigned probe, size_t slots) {
+INLINE size_t slot_for(uint64_t key, unsigned probe, size_t slots) {
     size_t windows = slots / PURPOSES / 2;
     size_t first_address = 1 + windows * PURPOSES;
     if (key & WINDOW_KEYS)
@@ -90,7 +90,7 @@ static uint64_t tag_of(uint64_t key) {
 }
 
 /* The key's own slot, or an empty one, or else the last that was tried. */
-static struct slot *slot_of(int node_rank, uint64_t key, bool takes_it) {
+INLINE struct slot *slot_of(int node_rank, uint64_t key, bool takes_it) {
     const uint64_t own = tag_of(key);
     struct slot *slot = NULL;
     for (unsigned probe = 0; probe < PROBES; probe++) {
@@ -128,15 +128,29 @@ INLINE void join_slot(tick *clock, const _Atomic tick *times) {
     }
 }
 
-void node_slots_read(int node_rank, uint64_t key, tick *clock) {
+/* NULL if nothing has been released to that key. */
+INLINE const struct slot *slot_to_read(int node_rank, uint64_t key) {
     atomic_thread_fence(memory_order_acquire);
     const struct slot *slot = slot_of(node_rank, key, false);
     const uint64_t tag = load_relaxed(slot->tag);
     if (!tag || (tag & UNSHARED && tag != tag_of(key)))
-        return;
+        return NULL;
     if (UNLIKELY(!(tag & UNSHARED)))
         note_assumption(ASSUMED_SHARED_CLOCK);
-    join_slot(clock, slot->times);
+    return slot;
+}
+
+void node_slots_read(int node_rank, uint64_t key, tick *clock) {
+    const struct slot *slot = slot_to_read(node_rank, key);
+    if (slot)
+        join_slot(clock, slot->times);
+}
+
+bool node_slots_acquire(int node_rank, uint64_t key, struct thread_state *thread) {
+    const struct slot *slot = slot_to_read(node_rank, key);
+    for (int i = 0, width = clock_shape.width; slot && i < width; i++)
+        thread->copy[i] = load_relaxed(slot->times[i]);
+    return slot && thread_acquire(thread, thread->copy);
 }
 
 enum { HIDDEN_SIZE = 256 << 10, COUNTER_WORDS = 8 }; /* The count of inbox changes comes first. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "checker/races/core/shadow.h"
+#include "checker/races/core/thread_state.h"
 
 /* A key takes a slot of its own while there is room. A slot's clock only grows, so keys that share
  * one can only add order, which counts as assumed. */
@@ -23,6 +24,9 @@ bool node_slots_raise(int node_rank, uint64_t key, const tick *clock);
 
 /* Joins the slot's clock into `clock`. */
 void node_slots_read(int node_rank, uint64_t key, tick *clock);
+
+/* Returns whether the slot had news for the thread. */
+bool node_slots_acquire(int node_rank, uint64_t key, struct thread_state *thread);
 
 /* At the `memory` level, counts this rank's threads that may have made accesses which are not on
  * record yet. */

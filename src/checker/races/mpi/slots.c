@@ -95,7 +95,7 @@ bool release_flag(struct thread_state *thread, struct race_window *window,
 
 /* A store that a fetch has seen is on record, or else still in the log of one of its rank's
  * threads. */
-static bool may_have_fetched_store(const struct thread_state *thread,
+INLINE bool may_have_fetched_store(const struct thread_state *thread,
                                    const struct race_window *window, const struct target *target) {
     const unsigned count = target->flag_count;
     if (!feed || window->spans_hosts || count > FLAGS_KEPT ||
@@ -126,16 +126,15 @@ void acquire_after_fetches(struct thread_state *thread, struct race_window *wind
         target->flag_count = 0;
         target->fetches_stores = false;
     }
-    /* Across hosts, one round trip counts for more than to tell what is assumed. */
-    const size_t apart = window->spans_hosts ? 0 : assumed;
-    tick *acquired = blank_copy(thread);
-    slots_read(thread, window, target, keys + apart, (size_t)(end - keys) - apart, acquired);
-    thread_acquire(thread, acquired);
-    if (apart) {
-        slots_read(thread, window, target, keys, apart, acquired);
-        thread_assume(thread, acquired,
-                      count > FLAGS_KEPT ? ASSUMED_ANY_FLAG : ASSUMED_STORED_FLAG);
+    if (UNLIKELY(window->spans_hosts)) {
+        read_remotely(thread, target, keys, (size_t)(end - keys), blank_copy(thread));
+        thread_acquire(thread, thread->copy);
+        return;
     }
+    for (size_t i = (size_t)(end - keys); i-- > 0;)
+        if (node_slots_acquire(target->node_rank, keys[i], thread) && i < assumed)
+            note_assumption(keys[i] == key_for(window, AFTER_STORES) ? ASSUMED_STORED_FLAG
+                                                                     : ASSUMED_ANY_FLAG);
 }
 
 void acquire_after_load(struct thread_state *thread, struct race_window *window,
