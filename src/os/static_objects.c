@@ -35,6 +35,17 @@ static bool is_what_was_loaded(const struct search *search, const struct object 
     return false;
 }
 
+/* The linker makes one array of a section whose name the program has chosen. */
+static bool is_in_usual_section(const struct search *search, const elf_symbol *symbol) {
+    const ElfW(Ehdr) *header = (const void *)search->file;
+    const ElfW(Shdr) *sections = (const void *)(search->file + header->e_shoff);
+    if (symbol->st_shndx >= header->e_shnum || header->e_shstrndx >= header->e_shnum)
+        return false;
+    const uint64_t name =
+        sections[header->e_shstrndx].sh_offset + sections[symbol->st_shndx].sh_name;
+    return is_in_file(search, name, 1) && search->file[name] == '.';
+}
+
 /* Of several variables that hold the address, the one that ends last counts. */
 static bool search_table(const struct search *search, const ElfW(Shdr) * table,
                          const ElfW(Shdr) * names) {
@@ -52,7 +63,7 @@ static bool search_table(const struct search *search, const ElfW(Shdr) * table,
             (!best || each->st_value + each->st_size > best->st_value + best->st_size))
             best = each;
     }
-    if (!best)
+    if (!best || !is_in_usual_section(search, best))
         return false;
     search->found->first = search->bias + best->st_value;
     search->found->end = search->found->first + best->st_size;

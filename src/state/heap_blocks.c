@@ -1,12 +1,14 @@
 #include "state/heap_blocks.h"
 
 #include "os/safe_read.h"
+#include "util/arithmetic.h"
 #include "util/compiler.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 /* Handlers of a fork may allocate, so none can hold the mutex. A child finds all zeros instead. */
@@ -57,10 +59,19 @@ static void delete_block(struct heap_block *block) {
     free(block);
 }
 
+/* Marks the bytes that the allocator has added, to show whether the block has grown into them. */
+static const char mark[] = "\xd7\xa5\xc3\x9e\xb1\xf4\x8d\xe9";
+
+static size_t length_of_mark(const struct heap_block *block) {
+    return block->usable_size ? smaller(block->first + block->usable - block->end, sizeof mark - 1)
+                              : 0;
+}
+
 void heap_blocks_add(struct heap_block block) {
     const int saved_errno = errno;
-    if (!lock())
+    if (block.first >= block.end || !lock())
         return;
+    memcpy((void *)block.end, mark, length_of_mark(&block));
     for (struct heap_block *old = NULL; (old = find(block.first, block.end));)
         delete_block(old);
     struct heap_block *copy = malloc(sizeof *copy);
@@ -95,11 +106,16 @@ bool heap_block_holding(uintptr_t address, struct heap_block *found) {
 
 static void ask_allocator(void *context) {
     struct heap_block *block = context;
-    block->usable = block->usable_size((void *)block->first);
+    if (block->usable_size((void *)block->first) != block->usable)
+        block->end = UINTPTR_MAX;
+    else if (memcmp((const void *)block->end, mark, length_of_mark(block)) != 0)
+        block->end = block->first + block->usable;
 }
 
-bool heap_block_is_intact(const struct heap_block *block) {
+uintptr_t heap_block_present_end(const struct heap_block *block) {
     struct heap_block now = *block;
-    return !block->usable_size || (safe_read_may_try(block->first, 1) &&
-                                   safe_read(ask_allocator, &now) && now.usable == block->usable);
+    return !block->usable_size ||
+                   (safe_read_may_try(block->first, 1) && safe_read(ask_allocator, &now))
+               ? now.end
+               : UINTPTR_MAX;
 }

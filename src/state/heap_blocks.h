@@ -21,5 +21,6 @@ size_t heap_blocks_remove(uintptr_t first);
 
 bool heap_block_holding(uintptr_t address, struct heap_block *found);
 
-/* Whether its allocator still knows it as it was. Code that has no hooks may have resized it. */
-bool heap_block_is_intact(const struct heap_block *block);
+/* Code that has no hooks may have resized or replaced the block. UINTPTR_MAX if its end is not
+ * known. */
+uintptr_t heap_block_present_end(const struct heap_block *block);

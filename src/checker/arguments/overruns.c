@@ -67,8 +67,8 @@ static void check_buffer(struct buffer_check check, const struct data *data, int
     if (frame_end) {
         report(&check, frame_end, "its function's stack frame");
     } else if (heap_block_holding(check.first, &block)) {
-        if (check.end > block.end && heap_block_is_intact(&block))
-            report(&check, block.end, "its heap block");
+        if (check.end > block.end)
+            report(&check, heap_block_present_end(&block), "its heap block");
     } else if (module_path(data->address) && (variable = variable_holding(check.first))) {
         char name[sizeof variable->name + 16];
         snprintf(name, sizeof name, "the variable %s", variable->name);

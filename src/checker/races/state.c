@@ -14,7 +14,7 @@ const tick *copy_inboxes(struct thread_state *thread) {
     tick *copy = blank_copy(thread);
     node_slots_read(host.own_node_rank, INBOX_KEY, copy);
     if (remote_inbox_changes)
-        remote_slots_read(job.rank, &(uint64_t){INBOX_KEY}, 1, copy);
+        remote_slots_access(job.rank, &(struct slot_access){INBOX_KEY, copy, false}, 1);
     return copy;
 }
 

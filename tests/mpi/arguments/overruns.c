@@ -2,6 +2,7 @@
 #include "support/scenario.h"
 
 #include <malloc.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #define SEND(from, count) MPI_Put(from, count, MPI_LONG, peer, 0, count, MPI_LONG, win)
@@ -11,12 +12,18 @@
 
 enum { COUNT = 24 };
 
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker names it */
+extern long __start_gathered[];
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+__attribute__((used, section("gathered"))) static long first = 1, second = 2, third = 3;
+
 SCENARIO(static_variable) {
     // skip: address: the sanitizer finds it first
     static _Alignas(512) int narrow[COUNT];
     static struct { long head[COUNT], tail[COUNT]; } both;
     MPI_Win_fence(0, win);
     ALONE(SEND(narrow, COUNT / 2));
+    ALONE(SEND(__start_gathered + 1, 2));
     ALONE(SEND(both.head, 2 * COUNT));
     ALONE(MPI_Get(narrow, CELLS, MPI_LONG, peer, 0, 2, MPI_LONG, win));
     // expect: error buffer-overrun message="192 bytes (24 x MPI_LONG)" message="ends after 96"
@@ -74,4 +81,10 @@ SCENARIO(whole_blocks_and_pools) {
     ALONE(SEND(block, CELLS));
     ALONE(SEND(block + COUNT, COUNT));
     free(block);
+    char *line = malloc(12); /* The C library grows it unseen. */
+    FILE *text = fmemopen((char[]){"more than twelve\n"}, 17, "r");
+    CHECK(text && getline(&line, &(size_t){12}, text) == 17);
+    ALONE(SEND(line, 2));
+    fclose(text);
+    free(line);
 }

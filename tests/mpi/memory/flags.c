@@ -132,3 +132,49 @@ THREADED_SCENARIO(a_thread_learns_what_was_known_at_the_store) {
     hand_over(true);
     MPI_Win_unlock_all(win);
 }
+
+static int pipe_ends[2];
+
+static void *relay_flag(void *unused) {
+    while (!((volatile long *)cells)[FLAG])
+        usleep(1000);
+    CHECK(write(pipe_ends[1], "", 1) == 1);
+    usleep(LUCK);
+    return unused;
+}
+
+THREADED_SCENARIO(another_thread_reads_the_flag) {
+    // run: checks=memory
+    pthread_t relay;
+    MPI_Win_lock_all(0, win);
+    TURN(1);
+    if (rank == 1) {
+        raise_flag(FLAG);
+    } else {
+        CHECK(pipe(pipe_ends) == 0 && pthread_create(&relay, NULL, relay_flag, NULL) == 0);
+        CHECK(read(pipe_ends[0], &(char){0}, 1) == 1);
+        MPI_Win_sync(win);
+        CHECK(((volatile long *)cells)[1] == 1);
+        MPI_Win_sync(win);
+        pthread_join(relay, NULL);
+    }
+    MPI_Win_unlock_all(win);
+}
+
+SCENARIO(a_wide_fetch_of_reals_reads_the_flag) {
+    const double raised = 1;
+    double flags[BLOCK] = {0};
+    MPI_Win_lock_all(0, win);
+    TURN(1);
+    ON(1, MPI_Accumulate(&raised, 1, MPI_DOUBLE, 0, FLAG, 1, MPI_DOUBLE, MPI_SUM, win));
+    MPI_Win_flush(0, win);
+    while (rank == 0 && flags[0] < 1) {
+        MPI_Get_accumulate(NULL, 0, MPI_DOUBLE, flags, BLOCK, MPI_DOUBLE, 0, FLAG, BLOCK,
+                           MPI_DOUBLE, MPI_NO_OP, win);
+        MPI_Win_flush(0, win);
+        make_progress();
+    }
+    MPI_Win_sync(win);
+    CHECK(rank == 1 || ((volatile long *)cells)[1] == 1);
+    MPI_Win_unlock_all(win);
+}

@@ -202,3 +202,20 @@ SCENARIO(a_broadcast_into_a_window_orders_nothing_after_it) {
     READ(peer, 0);
     MPI_Win_unlock_all(win);
 }
+
+/* Sends that are complete at once may have one handle. */
+SCENARIO(requests_change_places) {
+    MPI_Request requests[2];
+    MPI_Isend(buffer, 1, MPI_LONG, peer, TAG, WORLD, &requests[0]);
+    MPI_Isend(NEXT, 1, MPI_LONG, peer, TAG, WORLD, &requests[1]);
+    const MPI_Request first = requests[0];
+    requests[0] = requests[1];
+    requests[1] = first;
+    RECEIVE(got, 1);
+    RECEIVE(got, 1);
+    MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
+    MPI_Win_lock_all(0, win);
+    READ_INTO(NEXT, peer, 0);
+    MPI_Win_unlock_all(win);
+    MPI_Wait(&requests[1], MPI_STATUS_IGNORE);
+}

@@ -1,7 +1,7 @@
 """The most order that docs/races.md lets rmaguard assume. What races even so must be reported."""
 from .order import Order, called, returned
 from .program import (ELEMENT_BYTES, OWN, Caller, Finish, Flush, Join, Lock, Message, Operation,
-                      Poll, Program, Span, Start, Step, Touch, Unlock)
+                      Poll, Program, Send, Span, Spawn, Start, Step, Touch, Unlock)
 
 FLAG_BYTES = 16
 
@@ -16,13 +16,15 @@ def has_small_runs(span: Span) -> bool:
 
 
 def may_read_flags(step: Step) -> bool:
-    """By a load that polls, or by a buffer in window memory that MPI reads."""
+    """By a load of window memory, by a buffer there that MPI reads, or for another thread."""
+    if isinstance(step, Touch) and step.span:
+        return not step.writes and step.span.area != OWN
     if isinstance(step, Operation):
         return any(role != "result" and span.area != OWN and has_small_runs(span)
                    for role, span in step.buffers.items())
     if isinstance(step, Message) and step.span:
         return step.span.area != OWN and (step.elements == 1 or has_small_runs(step.span))
-    return isinstance(step, Poll)
+    return isinstance(step, (Poll, Spawn))
 
 
 class AssumedOrder(Order):
@@ -96,10 +98,11 @@ class AssumedOrder(Order):
             and all(self.position[each] > self.position[second] for each in self.completers[first]))
 
     def may_also_finish(self, step: Step) -> list[Finish]:
-        """Requests may share a handle, which is all that MPI_Request_get_status is given."""
+        """Requests may share a handle, which is all that MPI_Request_get_status is given.
+        Sends that share one end together."""
         return [each for each in self.all(Finish)
-                if each.call == "Request_get_status" and each.caller.rank == step.caller.rank
-                and self.may_follow(each, step)]
+                if (each.call == "Request_get_status" or isinstance(step, Send))
+                and each.caller.rank == step.caller.rank and self.may_follow(each, step)]
 
     def hides_from_messages(self, operation: Step) -> bool:
         """Only a rank's first thread sends and receives."""

@@ -34,7 +34,7 @@ static bool polls(const struct run *run, const struct race_window *window) {
 static bool may_synchronise(const struct run *run) {
     if (run->key & (ACCESS_STORES | ACCESS_IS_ATOMIC))
         return run->key & ACCESS_IS_ATOMIC;
-    return could_be_flag(run) ||
+    return run->end - run->first <= LARGEST_LOAD_WITH_KEYS ||
            polling_of_load(site_of_run(run), run->key & ACCESS_IN_CALL) == POLLS_SURELY;
 }
 
@@ -88,23 +88,22 @@ static void look_for_polling(const struct watched_range *range, struct address_r
     struct intake *intake = context;
     if (range->zone)
         return;
-    bool is_poll = polls(intake->run, range->window);
-    struct target *target = is_poll || intake->run->key & ACCESS_IS_ATOMIC
-                                ? target_in(range->window, range->rank)
-                                : NULL;
+    const bool is_poll = polls(intake->run, range->window);
+    const bool waits = is_poll || intake->run->key & ACCESS_IS_ATOMIC;
+    struct target *target = target_in(range->window, range->rank);
     if (!target)
         return;
     if (is_poll && !flag_set_add(&target->polled_flags, at_owner(range, common))) {
         name_site(intake);
         note_forgetting(&intake->record);
     }
-    if (is_shared(range->window) && !clock_is_after_all(intake->thread->clock)) {
+    if (waits && is_shared(range->window) && !clock_is_after_all(intake->thread->clock)) {
         note_assumption_at(ASSUMED_SHARED_SYNC, place_of_run(intake->run));
         thread_put_after_all(intake->thread);
     }
     if (range->rank == range->window->common->rank && flags_may_have_news(intake))
         acquire_after_load(intake->thread, range->window, target, common,
-                           place_of_run(intake->run));
+                           waits ? place_of_run(intake->run) : (struct callsite){0});
 }
 
 /* The traits of the first of `bytes`, which is cut to those that share them. A process may reset a

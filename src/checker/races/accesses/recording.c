@@ -80,9 +80,22 @@ static void set_counted(bool counts) {
     is_counted = counts;
 }
 
+/* Another thread may have read a flag and told this one, with its load not on record yet. */
+static void read_flags_for_others(const struct recorder *own) {
+    thread_states_lock();
+    struct thread_state *thread = own_thread_state();
+    for (const struct recorder *other = races.recorders;
+         other && thread->inbox_version_seen != inbox_version(); other = other->next)
+        if (other != own && __atomic_load_n(&other->open_count, __ATOMIC_RELAXED))
+            read_inboxes(thread);
+    thread_states_unlock();
+}
+
 void recording_pause(void) {
     struct recorder *recorder = own_recorder;
     recording_set_paused(true);
+    if (watches_threads)
+        read_flags_for_others(recorder);
     if (recorder && (recorder->open_count || recorder->has_fenced))
         submit(recorder);
     set_counted(false);

@@ -226,9 +226,13 @@ bool other_threads_may_run(const struct thread_state *thread) {
     return other;
 }
 
+void thread_tell_all(const tick *clock) {
+    thread_states.global_version += clock_join(for_all, clock);
+}
+
 void thread_release_to_all(struct thread_state *thread) {
     note_release(thread);
-    thread_states.global_version += clock_join(for_all, thread->clock);
+    thread_tell_all(thread->clock);
 }
 
 struct thread_state *thread_fork(struct thread_state *parent) {

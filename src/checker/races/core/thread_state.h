@@ -173,6 +173,9 @@ bool other_threads_may_run(const struct thread_state *thread);
 /* Releases to every thread, for when it is not known which will run the work. */
 void thread_release_to_all(struct thread_state *thread);
 
+/* Has every thread acquire the clock. */
+void thread_tell_all(const tick *clock);
+
 /* From now on, takes each thread to be after all that the others have done. */
 void thread_states_assume_all_in_order(void);
 

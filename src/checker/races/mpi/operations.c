@@ -97,7 +97,7 @@ static void release_if_flag(const struct issue *issue, const struct operation *o
 /* Notes what to acquire once the fetch has completed. */
 static void await_flags(const struct issue *issue, bool is_atomic) {
     struct target *target = issue->target;
-    if (!issue->is_small && !(is_atomic && is_of_integers(issue)))
+    if (!issue->is_small && !(is_atomic && (feed || is_of_integers(issue))))
         return;
     target->fetches_stores = true;
     if (!is_atomic && !feed)

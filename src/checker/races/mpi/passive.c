@@ -10,6 +10,9 @@
 /* A window's early lock_alls are compared with the locks of every rank; later ones, where used. */
 enum { THOROUGH_LOCK_ALLS = 16, THOROUGH_RANKS = 256 };
 
+/* The first unlocks send their records to other hosts at once, and later ones take turns. */
+enum { PROMPT_UNLOCKS = 1024, UNLOCKS_PER_BATCH = 32 };
+
 static bool is_checked(const struct target *target) {
     return !(target->lock.epoch.traits & ASSERTS);
 }
@@ -18,13 +21,23 @@ static bool is_exclusive(const struct target *target) {
     return target->lock.epoch.kind == RECORD_EXCLUSIVE_LOCK;
 }
 
-/* The lock's earlier holders also come before what was issued before it was granted. */
+static uint64_t key_of_own_lock(const struct race_window *window, const struct target *target) {
+    return key_for(window, is_exclusive(target) ? AFTER_EXCLUSIVE_LOCK : AFTER_SHARED_LOCK);
+}
+
+/* The lock's earlier holders also come before what was issued before it was granted. `fetched` is
+ * NULL unless the epoch is ending. */
 static void acquire_lock_clock(struct thread_state *thread, struct race_window *window,
-                               struct target *target) {
+                               struct target *target, struct clock_snapshot **fetched) {
     tick *acquired = blank_copy(thread);
     const uint64_t keys[] = {key_for(window, AFTER_EXCLUSIVE_LOCK),
                              key_for(window, AFTER_SHARED_LOCK)};
-    slots_read(thread, window, target, keys, is_exclusive(target) ? 2 : 1, acquired);
+    const size_t count = is_exclusive(target) ? 2 : 1;
+    if (fetched && window->spans_hosts)
+        *fetched = exchange_before_unlock(thread, window, target, key_of_own_lock(window, target),
+                                          keys, count, acquired);
+    else
+        slots_read(thread, window, target, keys, count, acquired);
     thread_acquire(thread, acquired);
     if (!thread_states.is_threaded && !clock_shape.is_folded) /* Steps order its own accesses. */
         acquired[thread->clock_index] = 0;
@@ -46,7 +59,7 @@ static void note_grant(struct thread_state *thread, struct race_window *window,
                        struct target *target, bool is_remote) {
     if (!lacks_grant(target) || !(target->has_fetches || is_remote))
         return;
-    acquire_lock_clock(thread, window, target);
+    acquire_lock_clock(thread, window, target, NULL);
     target->needs_grant = false;
 }
 
@@ -68,7 +81,7 @@ static void try_grant(struct thread_state *thread, struct race_window *window,
     bool is_held =
         target->rank == window->common->rank || (is_shared(window) && target->node_rank >= 0);
     if (target->needs_grant && (is_held || !window->spans_hosts))
-        acquire_lock_clock(thread, window, target);
+        acquire_lock_clock(thread, window, target, NULL);
     target->needs_grant &= !is_held;
 }
 
@@ -156,16 +169,20 @@ INLINE void acquire_completed(struct thread_state *thread, const struct target *
 static void end_epoch(struct thread_state *thread, struct race_window *window,
                       struct target *target, struct callsite call) {
     acquire_completed(thread, target);
-    note_grant(thread, window, target, true);
+    struct clock_snapshot *fetched = NULL;
+    if (lacks_grant(target)) {
+        acquire_lock_clock(thread, window, target, &fetched);
+        target->needs_grant = false;
+    }
     if (has_pending(target))
         pending_complete(thread, window, target, true, call);
     pending_conclude(thread, window, target, &target->lock.epoch, FOR_LOCKS);
     thread_publish(thread);
     if (is_checked(target) && (!window->spans_hosts || !target->needs_grant))
-        slots_release(thread, window, target,
-                      &(uint64_t){key_for(window, is_exclusive(target) ? AFTER_EXCLUSIVE_LOCK
-                                                                       : AFTER_SHARED_LOCK)},
-                      1);
+        slots_release(thread, window, target, &(uint64_t){key_of_own_lock(window, target)}, 1);
+    if (fetched)
+        thread_acquire(thread, fetched->times);
+    snapshot_drop(fetched);
     if (target->rank == window->common->rank && !target->is_locked_by_all)
         release_stores(thread, window);
     if (--target->lock.holds > 0)
@@ -180,6 +197,7 @@ static void end_epoch(struct thread_state *thread, struct race_window *window,
  * ours before the unlock, which a flush makes sure of. */
 static void prepare_unlock(struct thread_state *thread, struct race_window *window, int rank,
                            struct callsite call) {
+    static uint64_t unlocks;
     struct target *only = rank == ALL_TARGETS ? NULL : window->targets[rank];
     struct race_lock *lock = only ? &only->lock : &window->all;
     if ((rank != ALL_TARGETS && !only) || lock->holds <= (only && only->is_locked_by_all))
@@ -205,7 +223,7 @@ static void prepare_unlock(struct thread_state *thread, struct race_window *wind
         end_epoch(thread, window, target, call);
         target->is_locked_by_all = lock->holds > 0;
     }
-    if (busy_queues)
+    if (busy_queues && (++unlocks < PROMPT_UNLOCKS || unlocks % UNLOCKS_PER_BATCH == 0))
         batches_send();
 }
 
@@ -260,7 +278,7 @@ void complete_request(struct thread_state *thread, uint64_t id, int rank, uint64
         return;
     /* The fetch may be another request's, so this request does not prove the grant. */
     if (target->needs_grant && target->has_fetches)
-        acquire_lock_clock(thread, window, target);
+        acquire_lock_clock(thread, window, target, NULL);
     target->has_requested_lock |= target->has_fetches;
     pending_complete_one(thread, window, target, issued, call);
     if (target->fetches_stores)

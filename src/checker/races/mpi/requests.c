@@ -92,6 +92,14 @@ static struct followed take(struct request *request) {
     return followed;
 }
 
+/* Sends that share a handle are all complete, and the program may have swapped their variables. */
+static void end_sends_with_handle(struct request_name name, uint64_t so_far, struct callsite call) {
+    for (struct request *any = NULL; followed_count &&
+                                     (any = find(FOLLOWED_BY_HANDLE, name, so_far)) &&
+                                     any->races->followed.kind == FOLLOWS_BUFFERS;)
+        message_access_end(take(any).buffers, call);
+}
+
 /* `name` has the handle from before the call, and `status` is NULL if that failed. If the variable
  * has changed, all requests with the handle are taken as complete. */
 static void request_completed(struct request_name name, const MPI_Status *status, uint64_t so_far,
@@ -121,6 +129,7 @@ static void request_completed(struct request_name name, const MPI_Status *status
             assume_order();
         thread = races_enter();
     }
+    end_sends_with_handle(name, so_far, call);
     races_leave();
 }
 
@@ -207,10 +216,7 @@ void request_abandoned(const MPI_Request *request) {
     struct followed followed =
         record ? take(record) : (struct followed){.kind = FOLLOWS_THE_UNKNOWN};
     message_access_end(followed.buffers, (struct callsite){0});
-    for (struct request *any = NULL;
-         !record && (any = find(FOLLOWED_BY_HANDLE, name_of_request(request), UINT64_MAX)) &&
-         any->races->followed.kind == FOLLOWS_BUFFERS;)
-        message_access_end(take(any).buffers, (struct callsite){0});
+    end_sends_with_handle(name_of_request(request), UINT64_MAX, (struct callsite){0});
     races_leave();
     if (followed.kind == FOLLOWS_RECEIVE)
         receive_withdraw(followed.receive);

@@ -187,55 +187,81 @@ void remote_slots_close(void) {
     hidden_window_free(&hidden);
 }
 
-static tick *room_for_slots(size_t count) {
-    tick *slots = malloc((count * (size_t)slot_words() + 1) * sizeof *slots);
-    if (!slots)
-        job_out_of_memory();
-    return slots;
+static void fill_slot(tick *slot, const struct slot_access *access) {
+    clock_copy(slot, access->clock);
+    slot[clock_shape.width] = remote_tag_of(access->key);
+    slot[clock_shape.width + 1] = INT64_MAX - remote_tag_of(access->key);
 }
 
 /* Libraries apply one origin's accumulates in order, so the count of changes grows last. */
-void remote_slots_raise(int target, const uint64_t *keys, size_t count, const tick *clock) {
+static void start_access(int target, const struct slot_access *access, tick *slot) {
     static const tick one = 1;
     const int words = slot_words();
-    tick *slots = room_for_slots(count);
-    for (size_t i = 0; i < count; i++) {
-        tick *slot = slots + i * (size_t)words;
-        clock_copy(slot, clock);
-        slot[clock_shape.width] = remote_tag_of(keys[i]);
-        slot[clock_shape.width + 1] = INT64_MAX - remote_tag_of(keys[i]);
-        library.Accumulate(slot, words, MPI_INT64_T, target, place_of(keys[i]), words, MPI_INT64_T,
-                           MPI_MAX, hidden.win);
-        if (keys[i] == INBOX_KEY)
-            library.Accumulate(&one, 1, MPI_INT64_T, target, 0, 1, MPI_INT64_T, MPI_SUM,
-                               hidden.win);
+    if (!access->raises) {
+        library.Get_accumulate(NULL, 0, MPI_INT64_T, slot, words, MPI_INT64_T, target,
+                               place_of(access->key), words, MPI_INT64_T, MPI_NO_OP, hidden.win);
+        return;
     }
-    library.Win_flush(target, hidden.win);
-    free(slots);
+    fill_slot(slot, access);
+    library.Accumulate(slot, words, MPI_INT64_T, target, place_of(access->key), words, MPI_INT64_T,
+                       MPI_MAX, hidden.win);
+    if (access->key == INBOX_KEY)
+        library.Accumulate(&one, 1, MPI_INT64_T, target, 0, 1, MPI_INT64_T, MPI_SUM, hidden.win);
 }
 
-static bool join_remote_slot(tick *clock, const _Atomic tick *slot, uint64_t key) {
+static bool join_remote_slot(const struct slot_access *access, const _Atomic tick *slot) {
     const _Atomic tick *tags = slot + clock_shape.width;
-    join_slot(clock, slot);
-    return load_relaxed(tags[0]) > remote_tag_of(key) ||
-           load_relaxed(tags[1]) > INT64_MAX - remote_tag_of(key);
+    const tick own = remote_tag_of(access->key);
+    join_slot(access->clock, slot);
+    return load_relaxed(tags[0]) > own || load_relaxed(tags[1]) > INT64_MAX - own;
 }
 
-bool remote_slots_read(int target, const uint64_t *keys, size_t count, tick *clock) {
+/* The slots of one window lie in a row, so the end of a lock epoch needs only one operation. */
+static bool access_row(int target, const struct slot_access *accesses, size_t count) {
+    const size_t words = (size_t)slot_words();
+    const int length = (AFTER_STORES + 1) * (int)words;
+    tick *raised = calloc(2 * (size_t)length, sizeof *raised);
+    if (!raised)
+        job_out_of_memory();
+    tick *fetched = raised + length;
+    fill_slot(raised + accesses->key % PURPOSES * words, accesses);
+    library.Get_accumulate(raised, length, MPI_INT64_T, fetched, length, MPI_INT64_T, target,
+                           place_of(accesses->key / PURPOSES * PURPOSES), length, MPI_INT64_T,
+                           MPI_MAX, hidden.win);
+    library.Win_flush(target, hidden.win);
+    bool is_shared = false;
+    for (size_t i = 1; i < count; i++)
+        is_shared |=
+            join_remote_slot(&accesses[i], (void *)(fetched + accesses[i].key % PURPOSES * words));
+    free(raised);
+    return is_shared;
+}
+
+static bool ends_lock_epoch(const struct slot_access *accesses, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!(accesses[i].key & WINDOW_KEYS) || accesses[i].raises != (i == 0))
+            return false;
+    return count > 1;
+}
+
+bool remote_slots_access(int target, const struct slot_access *accesses, size_t count) {
+    if (ends_lock_epoch(accesses, count))
+        return access_row(target, accesses, count);
     const int words = slot_words();
-    tick *slots = target == job.rank ? NULL : room_for_slots(count);
+    const bool calls_mpi = target != job.rank || accesses->raises;
+    tick *slots = calls_mpi ? malloc(count * (size_t)words * sizeof *slots) : NULL;
+    if (calls_mpi && !slots)
+        job_out_of_memory();
     for (size_t i = 0; slots && i < count; i++)
-        library.Get_accumulate(NULL, 0, MPI_INT64_T, slots + i * (size_t)words, words, MPI_INT64_T,
-                               target, place_of(keys[i]), words, MPI_INT64_T, MPI_NO_OP,
-                               hidden.win);
+        start_access(target, &accesses[i], slots + i * (size_t)words);
     if (slots)
         library.Win_flush(target, hidden.win);
     bool is_shared = false;
     for (size_t i = 0; i < count; i++)
-        is_shared |= join_remote_slot(clock,
-                                      slots ? (void *)(slots + i * (size_t)words)
-                                            : (void *)((char *)hidden.memory + place_of(keys[i])),
-                                      keys[i]);
+        if (!accesses[i].raises)
+            is_shared |= join_remote_slot(
+                &accesses[i], slots ? (void *)(slots + i * (size_t)words)
+                                    : (void *)((char *)hidden.memory + place_of(accesses[i].key)));
     free(slots);
     return is_shared;
 }

@@ -40,8 +40,13 @@ INTERNAL _Atomic tick *remote_inbox_changes;
 void remote_slots_open(void);
 void remote_slots_close(void);
 
-/* `target` is a world rank. Each of these takes one round trip, but a read of this rank's own slots
- * makes no MPI call. A read joins the slots into `clock`, and returns whether one of them has had
- * another key's clock. */
-void remote_slots_raise(int target, const uint64_t *keys, size_t count, const tick *clock);
-bool remote_slots_read(int target, const uint64_t *keys, size_t count, tick *clock);
+/* A slot to raise with `clock`, or to join into it. */
+struct slot_access {
+    uint64_t key;
+    tick *clock;
+    bool raises;
+};
+
+/* Makes all the accesses in one round trip to a world rank, raises first. Reads of this rank's own
+ * slots make no MPI call. Returns whether a slot that was read has had another key's clock. */
+bool remote_slots_access(int target, const struct slot_access *accesses, size_t count);

@@ -12,14 +12,47 @@ INLINE bool was_released(struct thread_state *thread, uint64_t slot) {
     return false;
 }
 
-enum { KEYS_OF_FLAG = LARGEST_FLAG / KEY_BYTES + 1 };
+enum {
+    KEYS_OF_FLAG = LARGEST_FLAG / KEY_BYTES + 1,
+    KEYS_OF_FETCHES = FLAGS_KEPT * KEYS_OF_FLAG + 2,
+    MOST_KEYS = LARGEST_LOAD_WITH_KEYS / KEY_BYTES
+};
+
+/* What one round trip to another host does. */
+struct trip {
+    size_t count;
+    struct slot_access accesses[MOST_KEYS + 1];
+};
+
+static void add_to_trip(struct trip *trip, const uint64_t *keys, size_t count, tick *clock,
+                        bool raises) {
+    for (size_t i = 0; i < count; i++)
+        trip->accesses[trip->count++] = (struct slot_access){keys[i], clock, raises};
+}
+
+static void make_trip(const struct target *target, const struct trip *trip) {
+    const bool waits = target->world_rank != job.rank || trip->accesses->raises;
+    if (waits)
+        races_leave();
+    const bool is_shared = remote_slots_access(target->world_rank, trip->accesses, trip->count);
+    if (waits)
+        thread_states_lock();
+    if (is_shared)
+        note_assumption(ASSUMED_SHARED_CLOCK);
+}
 
 static NOINLINE void release_remotely(struct thread_state *thread, const struct target *target,
                                       const uint64_t *keys, size_t count) {
+    struct trip trip;
+    trip.count = 0;
     clock_copy(thread->copy, thread->clock);
-    races_leave();
-    remote_slots_raise(target->world_rank, keys, count, thread->copy);
-    thread_states_lock();
+    add_to_trip(&trip, keys, count, thread->copy, true);
+    make_trip(target, &trip);
+}
+
+INLINE uint64_t name_of_slot(const struct race_window *window, const struct target *target,
+                             uint64_t key) {
+    return hash_mix(window->common->id + (uint64_t)target->rank, key);
 }
 
 bool slots_release(struct thread_state *thread, struct race_window *window,
@@ -27,8 +60,7 @@ bool slots_release(struct thread_state *thread, struct race_window *window,
     size_t left = 0;
     bool is_news = false;
     for (size_t i = 0; i < count; i++) {
-        is_news =
-            !was_released(thread, hash_mix(window->common->id + (uint64_t)target->rank, keys[i]));
+        is_news = !was_released(thread, name_of_slot(window, target, keys[i]));
         if (is_news && LIKELY(!window->spans_hosts))
             is_news = node_slots_raise(target->node_rank, keys[i], thread->clock);
         else if (is_news)
@@ -48,14 +80,11 @@ static NOINLINE void read_remotely(struct thread_state *thread, const struct tar
         clock_join(clock, thread->clock);
         return;
     }
-    const bool waits = target->world_rank != job.rank;
-    if (waits)
-        races_leave();
-    const bool is_shared = remote_slots_read(target->world_rank, keys, count, clock);
-    if (waits)
-        thread_states_lock();
-    if (is_shared)
-        note_assumption(ASSUMED_SHARED_CLOCK);
+    struct trip trip;
+    trip.count = 0;
+    add_to_trip(&trip, keys, count, clock, false);
+    if (count)
+        make_trip(target, &trip);
 }
 
 void slots_read(struct thread_state *thread, struct race_window *window,
@@ -107,11 +136,11 @@ INLINE bool may_have_fetched_store(const struct thread_state *thread,
     return false;
 }
 
-/* With other threads, the one that fetched may be still to come and flush. */
-void acquire_after_fetches(struct thread_state *thread, struct race_window *window,
-                           struct target *target) {
+/* Returns how many there are. The first `*assumed` give order that may be false. */
+INLINE size_t list_keys_of_fetches(const struct thread_state *thread,
+                                   const struct race_window *window, const struct target *target,
+                                   uint64_t keys[KEYS_OF_FETCHES], size_t *assumed) {
     const unsigned count = target->flag_count;
-    uint64_t keys[FLAGS_KEPT * KEYS_OF_FLAG + 2];
     uint64_t *end = keys;
     if (may_have_fetched_store(thread, window, target))
         *end++ = key_for(window, AFTER_STORES);
@@ -119,39 +148,80 @@ void acquire_after_fetches(struct thread_state *thread, struct race_window *wind
         *end++ = INBOX_KEY;
     else if (feed)
         *end++ = key_for_wide_flags(window);
-    const size_t assumed = (size_t)(end - keys);
+    *assumed = (size_t)(end - keys);
     for (unsigned i = 0; i < count && count <= FLAGS_KEPT; i++)
         end = list_keys(end, target->flags[i].bytes, target->flags[i].step);
+    return (size_t)(end - keys);
+}
+
+/* With other threads, the one that fetched may be still to come and flush. */
+void acquire_after_fetches(struct thread_state *thread, struct race_window *window,
+                           struct target *target) {
+    uint64_t keys[KEYS_OF_FETCHES];
+    size_t assumed = 0;
+    const size_t count = list_keys_of_fetches(thread, window, target, keys, &assumed);
     if (thread_states.alive == 1 && !target->has_fetches) {
         target->flag_count = 0;
         target->fetches_stores = false;
     }
     if (UNLIKELY(window->spans_hosts)) {
-        read_remotely(thread, target, keys, (size_t)(end - keys), blank_copy(thread));
+        read_remotely(thread, target, keys, count, blank_copy(thread));
         thread_acquire(thread, thread->copy);
         return;
     }
-    for (size_t i = (size_t)(end - keys); i-- > 0;)
+    for (size_t i = count; i-- > 0;)
         if (node_slots_acquire(target->node_rank, keys[i], thread) && i < assumed)
             note_assumption(keys[i] == key_for(window, AFTER_STORES) ? ASSUMED_STORED_FLAG
                                                                      : ASSUMED_ANY_FLAG);
 }
 
+struct clock_snapshot *exchange_before_unlock(struct thread_state *thread,
+                                              struct race_window *window, struct target *target,
+                                              uint64_t own_key, const uint64_t *keys, size_t count,
+                                              tick *clock) {
+    uint64_t fetched_keys[KEYS_OF_FETCHES];
+    struct clock_snapshot *fetched = NULL;
+    struct trip trip;
+    trip.count = 0;
+    thread_stamp(thread);
+    struct clock_snapshot *released = remote_inbox_changes ? snapshot_of(thread->clock) : NULL;
+    if (!released) {
+        slots_read(thread, window, target, keys, count, clock);
+        return NULL;
+    }
+    was_released(thread, name_of_slot(window, target, own_key));
+    add_to_trip(&trip, &own_key, 1, released->times, true);
+    add_to_trip(&trip, keys, count, clock, false);
+    if (target->fetches_stores && thread_states.alive == 1 && (fetched = snapshot_of(clock))) {
+        add_to_trip(&trip, fetched_keys,
+                    list_keys_of_fetches(thread, window, target, fetched_keys, &(size_t){0}),
+                    fetched->times, false);
+        target->flag_count = 0;
+        target->fetches_stores = false;
+    }
+    make_trip(target, &trip);
+    snapshot_drop(released);
+    return fetched;
+}
+
+/* Any load may have found a flag, but only one that polls is taken to have read more than it has.
+ * The other threads may be told in ways that are not seen. */
 void acquire_after_load(struct thread_state *thread, struct race_window *window,
                         const struct target *own, struct address_range bytes,
-                        struct callsite place) {
-    enum { MOST_KEYS = 64 };
+                        struct callsite poll) {
     uint64_t keys[MOST_KEYS + 1];
-    const bool has_keys = bytes.end - bytes.first <= (uint64_t)MOST_KEYS * KEY_BYTES;
+    const bool has_keys = bytes.end - bytes.first <= LARGEST_LOAD_WITH_KEYS;
     tick *acquired = blank_copy(thread);
     if (has_keys)
         slots_read(thread, window, own, keys, (size_t)(list_keys(keys, bytes, KEY_BYTES) - keys),
                    acquired);
     thread_acquire(thread, acquired);
-    slots_read(thread, window, own, &(uint64_t){has_keys ? key_for_wide_flags(window) : INBOX_KEY},
-               1, acquired);
+    if (poll.address)
+        slots_read(thread, window, own,
+                   &(uint64_t){has_keys ? key_for_wide_flags(window) : INBOX_KEY}, 1, acquired);
     if (thread_acquire(thread, acquired))
-        note_assumption_at(ASSUMED_ANY_FLAG, place);
+        note_assumption_at(ASSUMED_ANY_FLAG, poll);
+    thread_tell_all(acquired);
 }
 
 void release_stores(struct thread_state *thread, struct race_window *window) {

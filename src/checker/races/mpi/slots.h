@@ -26,10 +26,21 @@ bool release_flag(struct thread_state *thread, struct race_window *window,
 void acquire_after_fetches(struct thread_state *thread, struct race_window *window,
                            struct target *target);
 
-/* After the load at `place` has polled those bytes of this rank's window. Keeps the lock. */
+/* Across hosts, once all the lock epoch's operations have reached their target. In one round trip:
+ * releases the time at which they will complete to `own_key`, joins the slots of `keys` into
+ * `clock`, and returns what their fetches have learnt, or NULL, for the caller to acquire and drop.
+ * A later release is skipped unless the thread has learnt something. */
+struct clock_snapshot *exchange_before_unlock(struct thread_state *thread,
+                                              struct race_window *window, struct target *target,
+                                              uint64_t own_key, const uint64_t *keys, size_t count,
+                                              tick *clock);
+
+enum { LARGEST_LOAD_WITH_KEYS = 256 };
+
+/* After a load of those bytes of this rank's window. `poll` is its place if it polls. Keeps the
+ * lock. */
 void acquire_after_load(struct thread_state *thread, struct race_window *window,
-                        const struct target *own, struct address_range bytes,
-                        struct callsite place);
+                        const struct target *own, struct address_range bytes, struct callsite poll);
 
 /* The rank may have stored a flag for others to fetch. */
 void release_stores(struct thread_state *thread, struct race_window *window);
