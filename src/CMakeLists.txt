@@ -67,13 +67,15 @@ set_target_properties(rmaguard-loader PROPERTIES
 sources_in(core_sources report checker/epochs checker/deadlock checker/races/core fixups/locks)
 remove_sources_of(core_sources rmaguard-common rmaguard-symbols)
 add_library(rmaguard-core STATIC ${core_sources} instrument/recorder.c
+  instrument/watchpoints/watchpoints.c
   checker/wording.c checker/crash/analysis.c checker/lifetime/lifetime.c
   checker/arguments/attachments.c checker/arguments/bounds.c
   checker/arguments/creation.c checker/arguments/operands.c
   checker/matching/exposure.c checker/matching/mismatches.c
   checker/matching/exposure_slots.c
   checker/matching/order.c checker/matching/pairing.c checker/matching/sync_state.c
-  checker/races/accesses/instructions.c checker/races/accesses/polling.c
+  checker/races/accesses/code_answers.c checker/races/accesses/instructions.c
+  checker/races/accesses/polling.c
   fixups/window/control.c fixups/window/kernels.c fixups/window/layout.c
   state/activity.c state/comms.c state/frame_guards.c state/freed_handles.c
   state/freed_memory.c state/locks.c state/members.c state/window_census.c

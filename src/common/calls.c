@@ -11,6 +11,8 @@ const char *call_profiling_name(enum call call) {
 static const char *const other_names[] = {OTHER_EVENTS(PLAIN_NAME)};
 
 const char *call_name(enum call call) {
+    if (call == CALL_load_or_store)
+        return "load or store";
     return call > CALL_COUNT ? other_names[call - CALL_COUNT - 1] : profiling_names[call] + 1;
 }
 

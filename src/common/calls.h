@@ -265,7 +265,8 @@
 #define OTHER_EVENTS(X)                                                                            \
     X(free, )                                                                                      \
     X(realloc, )                                                                                   \
-    X(reallocarray, ) X(munmap, ) X(mremap, ) X(shmdt, ) X(delete, ) X(load, ) X(store, )
+    X(reallocarray, )                                                                              \
+    X(munmap, ) X(mremap, ) X(shmdt, ) X(delete, ) X(load, ) X(store, ) X(load_or_store, )
 
 #define CALL_ENUMERATOR(name, ...) CALL_##name,
 enum call { ALL_CALLS(CALL_ENUMERATOR) CALL_COUNT, OTHER_EVENTS(CALL_ENUMERATOR) };
@@ -359,5 +360,5 @@ enum call call_without_large_count(enum call call);
 enum call_category call_category_of(enum call call);
 
 static inline bool call_is_access(enum call call) {
-    return call == CALL_load || call == CALL_store;
+    return call >= CALL_load;
 }

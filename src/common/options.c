@@ -41,6 +41,7 @@ static const struct option_kind
     as_status = {"a number from 1 to 255", .lowest = 1, UCHAR_MAX},
     as_seconds = {"a whole number of seconds, or 0 for never", .lowest = 0, INT_MAX},
     as_mebibytes = {"a whole number of MiB from 1 to 65536", .lowest = 1, 1 << 16},
+    as_percent = {"a whole percentage from 0 to 100", .lowest = 0, 100},
     as_stop = {"trap, abort, wait or off", .names = stop_actions, COUNT_OF(stop_actions)},
     as_path = {"a path", .is_text = true},
     as_severities = {"a comma-separated list of RULE=LEVEL", .is_text = true},
@@ -76,6 +77,8 @@ const struct option_spec option_specs[] = {
      "install handlers for crash reports (default: on, unless checks and fixups are off)"},
     {"race-memory", PREFIX "RACE_MEMORY", "MIB", &as_mebibytes, FIELD(race_memory),
      "the most that a rank keeps to find races (default: 128)"},
+    {"sample", PREFIX "SAMPLE", "PERCENT", &as_percent, FIELD(sample),
+     "the share of time for sampling loads and stores at the races level; 0 for none (default: 5)"},
     {"all-ranks", PREFIX "ALL_RANKS", NULL, &as_switch, FIELD(all_ranks),
      "every rank has the preload, where the launcher cannot tell"},
     {"verbose", PREFIX "VERBOSE", NULL, &as_switch, FIELD(verbose),
@@ -156,7 +159,8 @@ struct options options_default(void) {
                             .error_exitcode = STATUS_ERRORS,
                             .ends_deadlocks = true,
                             .stall_time = 30,
-                            .race_memory = 128};
+                            .race_memory = 128,
+                            .sample = -1};
 }
 
 bool options_set(struct options *options, const struct option_spec *spec, const char *value,

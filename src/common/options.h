@@ -40,6 +40,7 @@ struct options {
     int error_exitcode;
     int stall_time;           /* in seconds; 0: never tell */
     int race_memory;          /* in MiB */
+    int sample;               /* in percent; negative unless it is given */
     const char *out;          /* NULL: no journal */
     const char *suppressions; /* NULL: none */
     const char *severity;     /* as typed, or NULL; so are the next two */
@@ -78,7 +79,7 @@ struct option_spec {
     const char *help;
 };
 
-enum { OPTION_COUNT = 18 };
+enum { OPTION_COUNT = 19 };
 extern const struct option_spec option_specs[OPTION_COUNT];
 
 /* Why a setting was refused, ready to print. */

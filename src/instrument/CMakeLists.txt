@@ -24,7 +24,7 @@ endforeach()
 # With Capstone inside, it takes neither a soname nor a symbol from a program that has its own.
 find_library(capstone_LIBRARY NAMES libcapstone.a capstone)
 if(capstone_INCLUDE_DIR AND capstone_LIBRARY AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  add_library(decoder MODULE decoder.c)
+  add_library(decoder MODULE decoder.c avx512.c)
   target_include_directories(decoder PRIVATE ..)
   target_include_directories(decoder SYSTEM PRIVATE ${capstone_INCLUDE_DIR})
   target_link_libraries(decoder PRIVATE ${capstone_LIBRARY})

@@ -1,10 +1,11 @@
-/* Reads x86-64 code with Capstone. Only the memory level opens this module. */
+/* Reads x86-64 code with Capstone. It is a module of its own, opened only where it is needed. */
 #include "instrument/decoder.h"
 
 #include "util/compiler.h"
 #include "util/hash.h"
 
 #include <capstone/capstone.h>
+#include <string.h>
 
 static csh decoder;
 static cs_insn *decoded;
@@ -47,6 +48,7 @@ static void read_flow(struct instruction *instruction) {
     if (is_in_group(CS_GRP_CALL)) {
         instruction->flow = CALLS;
         instruction->writes = ~KEPT_BY_CALLS;
+        instruction->destination = first->type == X86_OP_IMM ? (uint64_t)first->imm : 0;
     } else if (is_in_group(CS_GRP_RET)) {
         instruction->flow = RETURNS;
     } else if (is_in_group(CS_GRP_JUMP) && first->type != X86_OP_IMM) {
@@ -65,15 +67,45 @@ static void read_operands(struct instruction *instruction) {
         if (each->type != X86_OP_MEM || id == X86_INS_LEA || id == X86_INS_NOP)
             continue;
         instruction->loads |= each->access != CS_AC_WRITE;
+        instruction->is_wide |= each->size >= 16;
+        instruction->is_local = each->mem.base == X86_REG_RSP || each->mem.base == X86_REG_RIP;
         instruction->stores |= each == parts->operands;
         instruction->operand = each->mem.base == X86_REG_RIP
                                    ? instruction->next + (uint64_t)each->mem.disp
                                    : hash_mix(each->mem.base, (uint64_t)each->mem.disp);
     }
+    instruction->is_atomic = parts->prefix[0] == X86_PREFIX_LOCK || id == X86_INS_PAUSE ||
+                             id == X86_INS_MFENCE || (id == X86_INS_XCHG && instruction->loads);
     instruction->counts =
         (id == X86_INS_ADD || id == X86_INS_SUB || id == X86_INS_INC || id == X86_INS_DEC) &&
         (parts->operands[0].type == X86_OP_MEM || parts->operands[0].reg != X86_REG_RSP) &&
         (parts->op_count == 1 || parts->operands[1].type == X86_OP_IMM);
+}
+
+static bool begins_with_one_of(const char *name, const char *const *starts) {
+    for (; *starts; starts++)
+        if (strncmp(name, *starts, strlen(*starts)) == 0)
+            return true;
+    return false;
+}
+
+#define BEGINS_WITH(name, ...) begins_with_one_of(name, (const char *const[]){__VA_ARGS__, NULL})
+
+static void read_lanes(struct instruction *instruction) {
+    const char *name = decoded->mnemonic + (*decoded->mnemonic == 'v');
+    const bool is_packed = name[strlen(name) - 2] == 'p';
+    const bool is_masked = (may_be_evex(decoded->bytes) && decoded->bytes[3] & 7) ||
+                           strstr(name, "maskmov") || strstr(name, "gather");
+    instruction->is_wide |= is_masked;
+    instruction->repeats = BEGINS_WITH(name, "rep");
+    if (is_masked)
+        instruction->lanes = PICKS_LANES;
+    else if (BEGINS_WITH(name, "movap", "movup", "movdq", "movnt", "lddqu"))
+        instruction->lanes = MOVES_LANES;
+    else if (BEGINS_WITH(name, "padd", "psub", "pmull", "pmin", "pmax", "pxor", "cvtp", "cvtdq") ||
+             (is_packed && BEGINS_WITH(name, "add", "sub", "mul", "div", "sqrt", "min", "max",
+                                       "xor", "fm", "fnm")))
+        instruction->lanes = USES_ALL_LANES;
 }
 
 static bool read_instruction(uint64_t address, struct instruction *instruction) {
@@ -92,6 +124,7 @@ static bool read_instruction(uint64_t address, struct instruction *instruction) 
         instruction->writes |= set_of(writes[--write_count]);
     read_operands(instruction);
     read_flow(instruction);
+    read_lanes(instruction);
     return true;
 }
 

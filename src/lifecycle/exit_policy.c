@@ -69,6 +69,7 @@ static struct summary empty_summary(void) {
     return (struct summary){.ranks = 1,
                             .asked = job.options.checks,
                             .ran = job.lowest_checks,
+                            .why_unsampled = why_unsampled,
                             .served_windows = served_windows,
                             .notes_shown = job.options.verbose};
 }
@@ -162,7 +163,8 @@ static void summarise_together(void) {
         merge_used_suppressions();
     summary.races = coverage_of_races;
     if (is_whole && job.lowest_checks >= CHECKS_RACES)
-        library.Allreduce(MPI_IN_PLACE, &summary.races, 2, MPI_UINT64_T, MPI_SUM, job.everyone);
+        library.Allreduce(MPI_IN_PLACE, &summary.races, sizeof summary.races / sizeof(uint64_t),
+                          MPI_UINT64_T, MPI_SUM, job.everyone);
     if (is_whole && any & SERVED)
         library.Allreduce(&(uint64_t){served_as_first_rank}, &summary.served_windows, 1,
                           MPI_UINT64_T, MPI_SUM, job.everyone);

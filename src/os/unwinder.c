@@ -25,6 +25,7 @@ struct walk {
     unw_word_t registers[PROGRAM_COUNTER + 1];
     bool starts_in_call;     /* The counter is then one less than the return address. */
     struct frame_rule *rule; /* if it is not NULL, the walk is one symbolic step, to fill it in */
+    uintptr_t *function;     /* if it is not NULL, the walk only finds where the function begins */
     const void *from;        /* or NULL, to visit every frame */
     frame_visitor *visit;
     void *context;
@@ -157,6 +158,13 @@ static void take_steps(struct walk *walk) {
     forget_unloaded_code();
     if (unw_init_remote(&cursor, space, walk) != 0)
         return;
+    if (walk->function) {
+        unw_proc_info_t info;
+        *walk->function = unw_get_proc_info(&cursor, &info) == 0 && info.end_ip > info.start_ip + 1
+                              ? info.start_ip
+                              : 0;
+        return;
+    }
     if (walk->rule) {
         *walk->rule = take_symbolic_step(&cursor);
         return;
@@ -202,6 +210,14 @@ struct frame_rule unwind_rule_at(const void *return_address) {
     walk.registers[FRAME_POINTER] = SYMBOLIC_FRAME;
     run_on_own_stack(walk_frames, &walk);
     return rule;
+}
+
+uintptr_t unwind_function_at(const void *return_address) {
+    uintptr_t start = 0;
+    struct walk walk = {.function = &start};
+    walk.registers[PROGRAM_COUNTER] = (uintptr_t)return_address - 1;
+    run_on_own_stack(walk_frames, &walk);
+    return start;
 }
 
 static void take_registers(struct walk *walk, const ucontext_t *context) {

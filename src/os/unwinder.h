@@ -42,5 +42,8 @@ struct frame_rule {
 
 struct frame_rule unwind_rule_at(const void *return_address);
 
+/* Where the function begins that the address returns into; 0 if it has no unwind table. */
+uintptr_t unwind_function_at(const void *return_address);
+
 /* Allocates what walks need, while there is memory. The first walk does so otherwise. */
 void unwinder_prepare(void);

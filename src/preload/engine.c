@@ -4,6 +4,7 @@
 #include "instrument/feed.h"
 #include "os/module_kinds.h"
 #include "os/modules.h"
+#include "preload/avx512_code.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -85,6 +86,15 @@ static const char *start_valgrind(const char *folder, size_t count, char **argum
     if (access(VALGRIND_PRELOAD, R_OK) != 0)
         return "memory is not checked, since " VALGRIND_PRELOAD
                " is missing: install the valgrind package" OR_REBUILD;
+    static char refusal[PATH_MAX];
+    const char *file = object_that_needs_avx512(folder);
+    if (file) {
+        snprintf(refusal, sizeof refusal,
+                 "memory is not checked, since Valgrind cannot run the AVX-512 code in %s: build "
+                 "that without -march=native" OR_REBUILD,
+                 *file ? base_name(file) : "the program");
+        return refusal;
+    }
     const char **line = calloc(count + COUNT_OF(options) + 2, sizeof *line);
     if (line && setenv("VALGRIND_LAUNCHER", engine, true) == 0) {
         /* Neither feature works under Valgrind, and each would say so on every rank. */

@@ -8,6 +8,7 @@
 int reporting_rank;
 static _Atomic(const char *) first_gap;
 struct coverage_note coverage_of_races;
+const char *why_unsampled;
 _Atomic uint64_t served_windows;
 _Atomic uint64_t served_as_first_rank;
 
@@ -22,8 +23,16 @@ void coverage_gap(const char *reason) {
 }
 
 void coverage_note_races(uint64_t assumed, bool is_capped) {
-    coverage_of_races = (struct coverage_note){assumed, is_capped};
+    coverage_of_races.assumed = assumed;
+    coverage_of_races.capped = is_capped;
     journal_coverage(assumed, is_capped);
+}
+
+void coverage_note_sampling(const char *why_not) {
+    coverage_of_races.sampled += !why_not;
+    coverage_of_races.unsampled = why_not != NULL;
+    why_unsampled = why_not;
+    journal_sampling(why_not);
 }
 
 const char *coverage_first_gap(void) {

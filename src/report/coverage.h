@@ -17,6 +17,10 @@ const char *coverage_first_gap(void);
 void coverage_note_races(uint64_t assumed, bool is_capped);
 INTERNAL struct coverage_note coverage_of_races;
 
+/* When sampling begins, with NULL, and when it cannot begin or go on. That is no gap. */
+void coverage_note_sampling(const char *why_not);
+INTERNAL const char *why_unsampled;
+
 /* Counts a window that rmaguard serves, and on which the library is therefore not tried. */
 void coverage_note_served(bool is_first_rank);
 

@@ -280,6 +280,15 @@ void journal_coverage(uint64_t assumed, bool is_capped) {
                        is_capped ? "true" : "false");
 }
 
+void journal_sampling(const char *why_not) {
+    struct record record;
+    if (!begin(&record, "sampling"))
+        return;
+    if (why_not)
+        json_print_field(record.out, "reason", why_not);
+    commit(&record);
+}
+
 void journal_served(uint64_t count) {
     write_short_record("\"served\",\"count\":%" PRIu64, count);
 }

@@ -68,6 +68,7 @@ void journal_gap(const char *reason);
 void journal_coverage(uint64_t assumed, bool is_capped);
 
 /* Records so many further windows as served. */
+void journal_sampling(const char *why_not);
 void journal_served(uint64_t count);
 
 /* Records how many processes this one has spawned; and that it was itself spawned. */

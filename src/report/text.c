@@ -180,6 +180,14 @@ void text_print_summary(FILE *out, const struct summary *summary) {
     fprintf(out, "rmaguard: %lu error%s, %lu warning%s on %lu rank%s.", errors, plural(errors),
             warnings, plural(warnings), summary->ranks, plural(summary->ranks));
     print_coverage(out, summary);
+    if (summary->races.unsampled) {
+        print_safely(out, " Loads and stores were not sampled",
+                     summary->races.sampled ? " throughout" : "",
+                     summary->why_unsampled ? ", since " : "");
+        print_safely(out, "", summary->why_unsampled ? summary->why_unsampled : "", ".");
+    } else if (summary->races.sampled) {
+        fputs(" Loads and stores were sampled.", out);
+    }
     if (summary->served_windows)
         fprintf(out, " %" PRIu64 " window%s served by rmaguard.", summary->served_windows,
                 plural(summary->served_windows));

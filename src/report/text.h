@@ -14,9 +14,12 @@ struct summary {
     enum check_level asked;
     enum check_level ran;
     struct coverage_note {
-        uint64_t assumed; /* how often the search for races assumed order */
-        uint64_t capped;  /* ranks that forgot accesses */
+        uint64_t assumed;   /* how often the search for races assumed order */
+        uint64_t capped;    /* ranks that forgot accesses */
+        uint64_t sampled;   /* ranks whose loads and stores were sampled */
+        uint64_t unsampled; /* ranks with a window where they were not, or not to the end */
     } races;
+    const char *why_unsampled; /* on one of those, or NULL */
     uint64_t served_windows;
     bool notes_shown;
     const char *incomplete; /* why not every process was checked to its end, or NULL */

@@ -22,6 +22,7 @@ class Job:
     yields: bool = False  # a waiting rank gives up its core; Open MPI on several hosts always does
     checks: str = "rules"
     fixups: str = "locks,shared,library"  # so that both sides can use one window of the library's
+    sample: int = 0  # as --sample, which would blur the times of calls
     limit_s: int = 120
     under: tuple[str, ...] = ()  # a command that runs the program
 
@@ -49,6 +50,7 @@ def preloads(build: Path, job: Job) -> str:
 def settings(job: Job) -> list[str]:
     """A search that found a race, or that forgot accesses, took another path: that must show."""
     return [f"RMAGUARD_CHECKS={job.checks}", f"RMAGUARD_FIXUPS={job.fixups}",
+            f"RMAGUARD_SAMPLE={job.sample}",
             *(("RMAGUARD_ENFORCE=1", "RMAGUARD_VERBOSE=1") if job.checks != "rules" else ())]
 
 

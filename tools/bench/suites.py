@@ -6,6 +6,7 @@ from itertools import product
 from jobs import JOB_SIZES, Bench, Job
 from race_suites import RACES, memory, races
 from reports import FORMATS, REPORT_RANKS, time_reports
+from sampling import SAMPLING, sampling
 from tables import ratio, row, sides, table
 
 # Each case with the number of MPI calls in one round of it.
@@ -175,6 +176,6 @@ def report(bench: Bench) -> None:
 SUITES: dict[str, Callable[[Bench], None]] = {
     suite.__name__: suite
     for suite in (calls, arguments, pscw, messages, serialiser, allocated, shared, hosts, stencil,
-                  startup, scale, growth, races, memory, report)}
+                  startup, scale, growth, races, sampling, memory, report)}
 # These can be asked for by name as well.
-PARTS = {part.__name__.replace("_", "-"): part for part in RACES}
+PARTS = {part.__name__.replace("_", "-"): part for part in (*RACES, *SAMPLING)}

@@ -17,6 +17,7 @@
 #include "checker/races/mpi/pending.h"
 #include "checker/races/mpi/record_batches.h"
 #include "checker/races/mpi/requests.h"
+#include "checker/races/sampling/sampling.h"
 #include "checker/races/threads/hooks.h"
 #include "checker/races/threads/pthreads.h"
 #include "os/safe_read.h"
@@ -82,12 +83,21 @@ static NOINLINE int observe_unrecorded(struct call_context *call) {
     return error;
 }
 
+static int observe_between_samples(struct call_context *call) {
+    sampling_before_call();
+    int error = handlers[INFO_OF(call)->category](call);
+    sampling_after_call(call);
+    return error;
+}
+
 static int on_call(struct call_context *call) {
     call_handler *handler = handlers[INFO_OF(call)->category];
     if (UNLIKELY(!load_relaxed(races.is_on)))
         return call_proceed(call);
     if (++observer_depth == 1 && UNLIKELY(feed))
         handler = observe_unrecorded;
+    else if (observer_depth == 1 && load_relaxed(sampling.is_on))
+        handler = observe_between_samples;
     observed_call_number = call->id + 1;
     int error = handler(call);
     observed_call_number = 0;
@@ -124,7 +134,7 @@ void races_start(void) {
                     thread_states_start(job.rank, job.thread_multiple || sees_memory) &&
                     batches_start() && pending_start() && piggybacks_start();
     if (highest_of_all(!is_ready, job.everyone) || !node_slots_open() ||
-        highest_of_all(!delivery_start(sees_memory), job.everyone) ||
+        highest_of_all(!delivery_start(), job.everyone) ||
         !clock_channel_start(deliver_remote_access)) {
         coverage_gap("races are not looked for, for want of memory or of shared memory");
         return;
@@ -153,6 +163,8 @@ void races_end(void) {
     observer_depth++;
     if (feed)
         recording_pause();
+    sampling_before_call();
+    sampling_end();
     piggybacks_end();
     struct thread_state *thread = races_enter();
     pending_abandon_all(thread);

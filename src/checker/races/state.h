@@ -12,6 +12,7 @@ INTERNAL struct races {
     _Atomic bool sees_all_loads;     /* so a flag gives order only if it is read */
     bool has_forgotten;              /* some access was dropped for want of memory */
     _Atomic size_t windows;
+    size_t shared_windows;
     size_t multi_host_windows;  /* how many windows span hosts */
     struct recorder *recorders; /* of all threads, at the `memory` level */
 } races;

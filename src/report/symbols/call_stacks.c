@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_NODES = 1 << 17, MOST_STEPS = 256 };
 
@@ -159,6 +160,40 @@ size_t site_places(const void *site, const void *places[MAX_STACK]) {
     for (const struct stack_node *node = stack_at(site); node; node = node->inner)
         places[node->depth - 1] = node->place;
     return stack_at(site) ? stack_at(site)->depth : 1;
+}
+
+/* 0 outside the copy. */
+static uintptr_t word_in_copy(const char *copy, size_t size, uintptr_t offset) {
+    uintptr_t value = 0;
+    if (offset < size && size - offset >= sizeof value)
+        memcpy(&value, copy + offset, sizeof value);
+    return value;
+}
+
+size_t stack_from_copy(uintptr_t address, uintptr_t stack, uintptr_t frame, const char *copy,
+                       size_t size, const void *places[MAX_STACK]) {
+    const uintptr_t copied_from = stack;
+    size_t count = 0;
+    while (count < MAX_STACK) {
+        places[count++] = (const void *)address;
+        const struct stack_node *node = root_of((const void *)(address + (count == 1)), UNWOUND);
+        if (!node)
+            break;
+        uintptr_t cfa = (node->rule.cfa_base == CFA_FROM_STACK ? stack : frame) +
+                        (uintptr_t)node->rule.cfa_offset;
+        if (node->rule.cfa_base == CFA_SAVED_IN_FRAME)
+            cfa = word_in_copy(copy, size, cfa - copied_from);
+        if (node->rule.frame_base != FRAME_IS_KEPT)
+            frame = word_in_copy(copy, size,
+                                 (node->rule.frame_base == FRAME_AT_CFA ? cfa : frame) +
+                                     (uintptr_t)node->rule.frame_offset - copied_from);
+        address = word_in_copy(copy, size, cfa + (uintptr_t)node->rule.return_offset - copied_from);
+        stack = cfa;
+        if (node->rule.cfa_base == HAS_NO_CALLER ||
+            address - LOWEST_ADDRESS >= (UINT64_C(1) << ADDRESS_BITS) - LOWEST_ADDRESS)
+            break;
+    }
+    return count;
 }
 
 NOINLINE struct frame_end end_of_frame_holding(const void *variable) {

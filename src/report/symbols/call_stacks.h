@@ -64,6 +64,11 @@ const void *stack_of_access(const void *const *places, size_t count);
 /* The site's places, innermost first. Returns how many. */
 size_t site_places(const void *site, const void *places[MAX_STACK]);
 
+/* As stack_capture, from a copy of the top of another stack. `address` is that of the next
+ * instruction. Returns how many return addresses it has listed, that one included. */
+size_t stack_from_copy(uintptr_t address, uintptr_t stack, uintptr_t frame, const char *copy,
+                       size_t size, const void *places[MAX_STACK]);
+
 struct frame_end {
     const void *return_address;
     uintptr_t stack; /* where its caller's frame begins */

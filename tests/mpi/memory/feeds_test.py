@@ -1,4 +1,5 @@
 """A job that cannot see its loads and stores says why, and does not pass."""
+import platform
 import re
 import shutil
 import subprocess
@@ -19,6 +20,14 @@ window.Get(cell, 0)
 cell[0]
 window.Fence()
 window.Free()
+"""
+WIDE = """
+#include <mpi.h>
+int main(int argc, char **argv) {
+    MPI_Init(&argc, &argv);
+    STATEMENT;
+    return MPI_Finalize();
+}
 """
 
 
@@ -63,10 +72,38 @@ class Feeds(PreloadTest):
                       self.folder)
         self.assert_unchecked(job, "not every rank can")
 
+    def run_with_code(self, statement: str) -> Outcome:
+        if platform.machine() != "x86_64":
+            self.skipTest("this is x86-64 code")
+        (self.folder / "wide.c").write_text(WIDE.replace("STATEMENT", statement))
+        subprocess.run([SETUP.mpicc, "wide.c", "-o", "wide", *SETUP.run_path.split()],
+                       cwd=self.folder, check=True)
+        return execute([SETUP.command, "run", "--enforce", "--checks", "memory", "--",
+                        *SETUP.launcher(Run(ranks=1)), "./wide"], self.folder)
+
+    def test_avx512_is_found_before_the_job_starts(self) -> None:
+        job = self.run_with_code('if (argc > 1) __asm__("vaddpd %zmm0, %zmm1, %zmm2")')
+        self.assert_unchecked(job, "cannot run the AVX-512 code in the program")
+
+    def test_avx512_behind_a_question_is_run(self) -> None:
+        job = self.run_with_code(
+            'if (__builtin_cpu_supports("avx512f")) __asm__("vaddpd %zmm0, %zmm1, %zmm2")')
+        self.assertEqual(job.status, 0, job)
+
+    def test_avx512_bytes_in_a_constant_are_run(self) -> None:
+        job = self.run_with_code("volatile long constant = 0x58c248f5f162; (void)constant")
+        self.assertEqual(job.status, 0, job)
+
+    def test_an_instruction_that_the_engine_lacks(self) -> None:
+        job = self.run_with_code('__asm__("jmp 1f; xgetbv; 1: vaddpd %zmm0, %zmm1, %zmm2")')
+        self.assertNotEqual(job.status, 0, job)
+        self.assert_says(job, r"Checked: rules, races\. Not checked: memory")
+
     def run_python(self, *prefix: str | Path) -> Outcome:
         python: Command = [*prefix, SETUP.program(SUBJECT.with_suffix(".py"))[0]]
-        return execute([SETUP.command, "run", "--enforce", "--checks", "memory", "--",
-                        *SETUP.launcher(Run(ranks=1)), *python, "-c", GET_TOO_EARLY], self.folder)
+        return execute([SETUP.command, "run", "--enforce", "--checks", "memory", "--sample", "0",
+                        "--", *SETUP.launcher(Run(ranks=1)), *python, "-c", GET_TOO_EARLY],
+                       self.folder)
 
     def test_an_interpreter_needs_exec(self) -> None:
         self.assert_unchecked(self.run_python(), "put `rmaguard exec --`")
@@ -96,5 +133,5 @@ class Feeds(PreloadTest):
         decoder = Path(SETUP.library).parent / "rmaguard" / "decoder.so"
         if not decoder.exists():
             self.skipTest("there is no decoder")
-        self.assertEqual(exports(decoder), {"rmaguard_open_decoder"})
+        self.assertEqual(exports(decoder), {"rmaguard_open_decoder", "rmaguard_has_avx512"})
         self.assertNotIn("capstone", subprocess.check_output(["readelf", "-d", decoder], text=True))

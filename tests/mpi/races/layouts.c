@@ -33,11 +33,11 @@ static void derived_datatypes(void) {
     ON(1, PUT_TYPED(4, 7, 4, sparse));
     fence();
     ON(0, PUT_TYPED(12, 0, 1, comb)); // site: comb
-    ON(1, PUT_BYTES(6, 19));          // expect: error race-rma with=comb message="bytes 24..24"
+    ON(1, PUT_BYTES(6, 19));          // expect: error race-rma with=comb message="byte 24 of"
     fence();
     ON(0, PUT_TYPED(14, 0, 1, nested)); // site: nested
     ON(1, PUT_BYTES(57, 7));
-    ON(1, PUT_TYPED(3, 90, 3, sparse)); // expect: error race-rma with=nested message="bytes 90..90"
+    ON(1, PUT_TYPED(3, 90, 3, sparse)); // expect: error race-rma with=nested message="byte 90 of"
     fence();
 
     MPI_Win_free(&win);

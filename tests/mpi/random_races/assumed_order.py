@@ -1,7 +1,8 @@
 """The most order that docs/races.md lets rmaguard assume. What races even so must be reported."""
 from .order import Order, called, returned
-from .program import (ELEMENT_BYTES, OWN, Caller, Finish, Flush, Join, Lock, Message, Operation,
-                      Poll, Program, Send, Span, Spawn, Start, Step, Touch, Unlock)
+from .program import (ELEMENT_BYTES, OWN, Caller, Exchange, Finish, Flush, Join, Lock, Message,
+                      Operation, Poll, Program, Receive, Send, Span, Spawn, Start, Step, Touch,
+                      Unlock)
 
 FLAG_BYTES = 16
 
@@ -32,6 +33,7 @@ class AssumedOrder(Order):
         self.sure = sure
         super().__init__(program)
         self.add_eager_epochs()
+        self.add_synchronous_sends()
         for operation in self.all(Operation):
             for finish in self.may_also_finish(operation) if operation.request is not None else []:
                 self.add_completion(operation, finish, remotely=False)
@@ -42,11 +44,12 @@ class AssumedOrder(Order):
             self.add_possible_store(unlock)
         self.close()
 
-    def may_follow(self, step: Step, other: Step, caller: Caller | None = None) -> bool:
+    def may_follow(self, step: Step, other: Step, caller: Caller | None = None,
+                   other_caller: Caller | None = None) -> bool:
         """Whether in some run `step` is not yet over when `other` begins."""
         if self.program.lockstep:
             return self.position[step] > self.position[other]
-        return not self.sure.leads(returned(step, caller), called(other))
+        return not self.sure.leads(returned(step, caller), called(other, other_caller))
 
     def may_end_after(self, operation: Operation, other: Step) -> bool:
         return self.program.lockstep and self.position[operation] > self.position[other] or not any(
@@ -130,6 +133,18 @@ class AssumedOrder(Order):
                     _, wait = self.exposure(start, target)
                     self.chain(returned(self.closing(start)), returned(wait))
                 self.add_completion(operation, self.closing(start), remotely=True)
+
+    def add_synchronous_sends(self) -> None:
+        """Each ends after the start of every receive that its target has begun by then."""
+        ends: list[tuple[Step, int]] = [(each, each.callers[1].rank) for each in self.all(Exchange)
+                                        if each.call == "Ssend"]
+        ends += [(finish, send.peer) for send in self.all(Send) if send.call == "Issend"
+                 for finish in self.later(send, Finish) if finish.request == send.request]
+        for end, peer in ends:
+            for each in self.steps:
+                if (isinstance(each, (Receive, Exchange)) and Caller(peer) in each.callers
+                        and self.may_follow(end, each, end.caller, Caller(peer))):
+                    self.chain(called(each, Caller(peer)), returned(end))
 
     def readers(self, step: Operation | Unlock, target: int) -> list[Operation]:
         return [each for each in self.all(Operation)

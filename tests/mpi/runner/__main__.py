@@ -26,6 +26,8 @@ def faults_of(setup: Setup, job: Command, scenario: Scenario, run: Run, folder: 
     flags = ["--out", "out", "--fixups", run.fixups, "--checks", run.checks]
     if run.race_memory:
         flags += ["--race-memory", str(run.race_memory)]
+    if run.checks == "races":  # What sampling finds in other erroneous scenarios is up to chance.
+        flags += ["--sample", "50" if run.sampled or scenario.is_legal_in(run) else "0"]
     if run.halt:
         flags.append("--halt")
     elif not run.deadlock and run.checks != "off" and all(
@@ -36,6 +38,8 @@ def faults_of(setup: Setup, job: Command, scenario: Scenario, run: Run, folder: 
     if report.status != 0:
         return [f"no report: {report.stderr}", str(outcome)]
     content = json.loads(report.stdout)
+    if run.sampled and run.checks == "races" and content["sampled"]["reason"]:
+        raise SkipTest(content["sampled"]["reason"])
     content["findings"] = merge_callers(content["findings"])
     faults = [*judge(run, expectations, outcome.status, content),
               *judge_stuck(scenario.stuck, content),

@@ -52,6 +52,7 @@ class Run:
     halt: bool = False
     aborts: bool = False
     racy: bool = False
+    sampled: bool = False
     deadlock: bool = False
     incomplete: bool = False
     mpi: str | None = None
@@ -153,7 +154,8 @@ def parse_run(words: list[str]) -> Run:
                 setattr(run, name, text)
             case ["checks", level] if level in LEVELS:
                 run.checks = level
-            case ["halt" | "deadlock" | "aborts" | "racy" | "round_robin" | "incomplete" as name]:
+            case ["halt" | "deadlock" | "aborts" | "racy" | "round_robin" | "incomplete"
+                  | "sampled" as name]:
                 setattr(run, name, True)
             case _:
                 raise ValueError(f"unknown setting '{word}'")

@@ -130,6 +130,10 @@ void print_json(FILE *out, const struct results *results) {
         (json_int_t)results->served_windows, "jobs", jobs, "findings", findings, "waiting", waiting,
         "crashes", crashes, "suppressed", suppressed, "unused_suppressions",
         unused_json(results->suppressions)));
+    if (results->races.sampled || results->races.unsampled)
+        json_object_set_new(report, "sampled",
+                            json_pack("{s:b, s:o}", "ran", !results->races.unsampled, "reason",
+                                      legible_json(results->why_unsampled)));
     char *text = checked(json_dumps(report, JSON_INDENT(2)));
     fprintf(out, "%s\n", text);
     free(text);

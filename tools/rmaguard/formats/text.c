@@ -108,6 +108,7 @@ void print_summary(FILE *out, const struct results *results, bool notes_shown) {
         .asked = results->asked,
         .ran = results->checks,
         .races = results->races,
+        .why_unsampled = results->why_unsampled,
         .served_windows = results->served_windows,
         .notes_shown = notes_shown,
         .incomplete = results->incomplete,

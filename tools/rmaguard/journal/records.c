@@ -140,6 +140,13 @@ static void read_coverage(struct coverage_note *total, const json_t *record) {
     total->capped += json_is_true(json_object_get(record, "capped"));
 }
 
+static void read_sampling(struct results *results, const json_t *record) {
+    const char *reason = text_field(record, "reason", NULL);
+    *(reason ? &results->races.unsampled : &results->races.sampled) += 1;
+    if (reason && !results->why_unsampled)
+        results->why_unsampled = copy_of(reason);
+}
+
 static void replace_crash(struct reader *reader, json_t *record) {
     json_decref(reader->crash);
     reader->crash = json_incref(record);
@@ -153,6 +160,14 @@ void note_final_state(struct reader *reader) {
     replace_crash(reader, NULL);
     if (reader->ended || reader->damaged)
         return;
+    /* That is how the engine ends at an instruction that it lacks. */
+    if (entry && reader->job->checks == CHECKS_MEMORY &&
+        strcmp(entry->crash.signal, "SIGILL") == 0) {
+        reader->job->checks = CHECKS_RACES;
+        job_add_gap(reader->job, reader->rank, COVERAGE_UNCHECKED,
+                    "memory is not checked past an illegal instruction: if the engine has called "
+                    "it one that Valgrind cannot run, use --checks races");
+    }
     char *reason = copy_of("did not get through MPI_Finalize");
     if (entry)
         append(&reason, ", after %s in %s", entry->crash.signal,
@@ -199,6 +214,8 @@ bool read_record(struct reader *reader, json_t *record) {
         reader->results->served_windows += (uint64_t)number_field(record, "count", UINT32_MAX, 0);
     else if (strcmp(kind, "coverage") == 0)
         read_coverage(&reader->results->races, record);
+    else if (strcmp(kind, "sampling") == 0)
+        read_sampling(reader->results, record);
     else if (strcmp(kind, "parent") == 0)
         results_add_child(reader->results, reader->job);
     else if (strcmp(kind, "end") == 0)

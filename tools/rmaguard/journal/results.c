@@ -321,6 +321,7 @@ void results_free(struct results *results) {
     crashes_free(results->crashes);
     free(results->obstacle);
     free(results->wrappers);
+    free(results->why_unsampled);
     free(results->incomplete);
     *results = (struct results){0};
 }

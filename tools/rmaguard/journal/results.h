@@ -96,6 +96,7 @@ struct results {
     size_t children_heard;   /* spawned processes that left a journal */
     size_t spawned_jobs;
     struct coverage_note races;
+    char *why_unsampled;
     uint64_t served_windows;
     /* Set by results_conclude. */
     enum check_level checks;

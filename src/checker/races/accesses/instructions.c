@@ -3,7 +3,6 @@
 #include "os/dlerror_state.h"
 #include "os/modules.h"
 #include "os/safe_read.h"
-#include "report/coverage.h"
 #include "report/symbols/code_modules.h"
 
 #include <dlfcn.h>
@@ -17,9 +16,11 @@
 static instruction_reader *read_instruction;
 
 /* The module lies beside the back end. */
-void instructions_start(void) {
-    if (!HAVE_DECODER)
-        return;
+bool instructions_start(void) {
+    static bool has_tried;
+    if (!HAVE_DECODER || has_tried)
+        return !HAVE_DECODER || read_instruction;
+    has_tried = true;
     const char *backend = module_path(&read_instruction);
     char *path = NULL;
     if (asprintf(&path, "%.*s" DECODER_FILE, (int)(base_name(backend) - backend), backend) > 0) {
@@ -30,9 +31,7 @@ void instructions_start(void) {
         dlerror_restore(saved);
         free(path);
     }
-    if (!read_instruction)
-        coverage_gap("every small load is taken to poll, since " DECODER_FILE
-                     " could not be opened");
+    return read_instruction;
 }
 
 bool instructions_can_be_read(void) {

@@ -3,8 +3,9 @@
 
 #include "instrument/decoder.h"
 
-/* Loads the decoder. Not for a constructor or a signal handler. */
-void instructions_start(void);
+/* Loads the decoder, and returns false if one was built but cannot be opened. Not for a constructor
+ * or a signal handler. */
+bool instructions_start(void);
 
 bool instructions_can_be_read(void);
 

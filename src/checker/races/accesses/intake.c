@@ -3,6 +3,7 @@
 #include "checker/races/accesses/guard_zones.h"
 #include "checker/races/accesses/handovers.h"
 #include "checker/races/accesses/polling.h"
+#include "checker/races/accesses/vector_lanes.h"
 #include "checker/races/accesses/watched_memory.h"
 #include "checker/races/mpi/delivery.h"
 #include "checker/races/mpi/pending.h"
@@ -61,11 +62,15 @@ static const void *site_with_callers(const struct recorder *recorder, const stru
 static void name_site(struct intake *intake) {
     bool stores = intake->run->key & ACCESS_STORES;
     intake->record.access_class.kind = stores ? RECORD_STORE : RECORD_LOAD;
-    if (intake->named_key != intake->run->key)
-        intake->record.site =
-            known_site_of((struct callsite){site_with_callers(intake->recorder, intake->run),
-                                            .call = stores ? CALL_store : CALL_load})
-                ->code;
+    if (intake->named_key == intake->run->key)
+        return;
+    intake->record.site =
+        known_site_of((struct callsite){site_with_callers(intake->recorder, intake->run),
+                                        .call = stores ? CALL_store : CALL_load})
+            ->code;
+    const bool may_skip = !(intake->run->key & (ACCESS_STORES | ACCESS_IN_CALL)) &&
+                          load_may_skip_lanes(site_of_run(intake->run) - 1);
+    intake->record.access_class.traits = BY_PROGRAM | (may_skip ? MAY_SKIP_LANES : 0);
     intake->named_key = intake->run->key;
 }
 

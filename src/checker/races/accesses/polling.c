@@ -1,12 +1,7 @@
 #include "checker/races/accesses/polling.h"
 
+#include "checker/races/accesses/code_answers.h"
 #include "checker/races/accesses/instructions.h"
-#include "os/own_stack.h"
-#include "os/safe_read.h"
-#include "report/symbols/code_modules.h"
-#include "util/hash.h"
-
-#include <string.h>
 
 enum { LONGEST_PATH = 64, MOST_STEPS = 2048, ACCESSOR_LENGTH = 8 };
 
@@ -87,52 +82,42 @@ static enum polling follow_value(uint64_t at, bool is_return_address) {
     return POLLS_NOT;
 }
 
-struct question {
-    uint64_t site;
-    enum { OF_INSTRUCTION, OF_ANNOUNCED_LOAD, OF_CALL } kind;
-    enum polling answer;
-};
-
-static void answer(void *context) {
-    struct question *question = context;
-    if (question->kind == OF_CALL)
-        question->answer = loop_from(question->site, AFTER_CALL);
-    else
-        question->answer = follow_value(question->site - (question->kind == OF_INSTRUCTION),
-                                        question->kind == OF_ANNOUNCED_LOAD);
+/* Where an instruction begins cannot be told from its end, so every reading of it counts. */
+static unsigned follow_load_before(uint64_t next) {
+    enum polling found = POLLS_NOT;
+    struct instruction instruction;
+    for (uint64_t at = next - LONGEST_INSTRUCTION; at < next; at++)
+        if (instruction_at(at, &instruction) && instruction.next == next && instruction.loads) {
+            const enum polling polling =
+                instruction.is_atomic ? POLLS_SURELY : follow_value(at, false);
+            found = polling > found ? polling : found;
+        }
+    return found;
 }
 
-/* The search recurses, and the decoder's frames are large. */
-static void answer_safely(void *question) {
-    safe_read(answer, question);
+static unsigned follow_load(uint64_t site) {
+    return follow_value(site - 1, false);
 }
 
-/* An answer costs as much as thousands of accesses, and one turn of a large program's main loop has
- * tens of thousands of sites. So the cache is large and, unlike our others, set-associative. */
-static enum polling ask(struct question question) {
-    enum { SET_BITS = 15, WAYS = 8, KIND_BITS = 2, ANSWER_BITS = 2 };
-    enum { ADDRESS_BITS = 48, VERSION_BITS = 64 - ADDRESS_BITS - KIND_BITS - ANSWER_BITS };
-    static uint64_t answered[1 << SET_BITS][WAYS];
-    uint64_t *set = answered[hash_slot(question.site, SET_BITS)];
-    /* Once an object has been unloaded, an address may have other code. */
-    const uint64_t version = modules_ever_unloaded() % (1 << VERSION_BITS) << ADDRESS_BITS;
-    const uint64_t asked = (version ^ question.site) << KIND_BITS | question.kind;
-    for (int way = 0; way < WAYS && set[way]; way++)
-        if (set[way] >> ANSWER_BITS == asked)
-            return (enum polling)(set[way] % (1 << ANSWER_BITS));
-    question.answer = POLLS_MAYBE;
-    if (instructions_can_be_read())
-        run_on_own_stack(answer_safely, &question);
-    memmove(set + 1, set, (WAYS - 1) * sizeof *set);
-    set[0] = asked << ANSWER_BITS | question.answer;
-    return question.answer;
+static unsigned follow_announced_load(uint64_t site) {
+    return follow_value(site, true);
+}
+
+static unsigned find_loop_after_call(uint64_t site) {
+    return loop_from(site, AFTER_CALL);
 }
 
 enum polling polling_of_load(uint64_t site, bool is_return_address) {
-    return ask(
-        (struct question){site, .kind = is_return_address ? OF_ANNOUNCED_LOAD : OF_INSTRUCTION});
+    return is_return_address
+               ? code_answer(DOES_ANNOUNCED_LOAD_POLL, site, follow_announced_load, POLLS_MAYBE)
+               : code_answer(DOES_LOAD_POLL, site, follow_load, POLLS_MAYBE);
+}
+
+enum polling polling_of_load_before(uint64_t next_instruction) {
+    return code_answer(DOES_LOAD_BEFORE_POLL, next_instruction, follow_load_before, POLLS_MAYBE);
 }
 
 bool may_be_repeated(uint64_t return_address) {
-    return ask((struct question){return_address, .kind = OF_CALL}) != POLLS_NOT;
+    return code_answer(IS_CALL_IN_LOOP, return_address, find_loop_after_call, POLLS_MAYBE) !=
+           POLLS_NOT;
 }

@@ -14,5 +14,8 @@ enum polling {
 /* For a load. Where the code cannot be decoded, any may poll. */
 enum polling polling_of_load(uint64_t site, bool is_return_address);
 
+/* As polling_of_load, where only its end is known. */
+enum polling polling_of_load_before(uint64_t next_instruction);
+
 /* For a call: whether there is a loop around it, or just after. */
 bool may_be_repeated(uint64_t return_address);

@@ -200,6 +200,8 @@ void recording_start(size_t log_size) {
     announce_sanitizer_is_off();
     recorder_size = sizeof(struct recorder) + log_size;
     thread_states.before_thread_ends = end_thread;
-    instructions_start();
+    if (!instructions_start())
+        coverage_gap("every small load is taken to poll, since " DECODER_FILE
+                     " could not be opened");
     recording_resume();
 }

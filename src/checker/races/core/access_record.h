@@ -37,10 +37,12 @@ enum record_trait {
     /* Two traits that only serve hints. */
     FLUSHED_LOCALLY = 1 << 4,
     FOLLOWS_GET = 1 << 5, /* a put that writes back what a get has just read */
-    /* Traits of the `memory` level. */
-    POLLS_STORES = 1 << 6,  /* a fetch that may be waiting for its target's store */
-    FOLLOWS_FETCH = 1 << 9, /* a load or store of a flag that its process has fetched */
-    BY_PROGRAM = 1 << 7,    /* a load or store that is no operation's buffer */
+    /* Traits for the program's loads and stores. */
+    POLLS_STORES = 1 << 6,    /* a fetch that may be waiting for its target's store */
+    FOLLOWS_FETCH = 1 << 9,   /* a load or store of a flag that its process has fetched */
+    IS_SAMPLED = 1 << 14,     /* by a watchpoint, so the accesses around it are not known */
+    MAY_SKIP_LANES = 1 << 15, /* a vector load that may not use all that it loads */
+    BY_PROGRAM = 1 << 7,      /* a load or store that is no operation's buffer */
 };
 
 /* A portable site without its module's name. */

@@ -56,8 +56,10 @@ static enum rule conflict_of_accumulates(const struct access_record *earlier,
 /* A flag that has been read has arrived, though its writer may not know that yet. */
 static bool may_have_seen(const struct access_class *reader, const struct access_class *flag) {
     bool is_update = flag->kind == RECORD_PUT || flag->kind == RECORD_ACCUMULATE;
+    const bool could_be_flag = flag->traits & MAY_BE_FLAG || flag->kind == RECORD_ACCUMULATE;
     if (reader->traits & BY_PROGRAM)
-        return reader->traits & (SEES_FLAG | (is_update ? FOLLOWS_FETCH : 0)) &&
+        return reader->traits & (SEES_FLAG | (is_update ? FOLLOWS_FETCH : 0) |
+                                 (could_be_flag ? IS_SAMPLED : 0)) &&
                flag->epoch == IN_PASSIVE_EPOCH && flag->rank != reader->rank;
     if (flag->traits & BY_PROGRAM)
         return reader->traits & POLLS_STORES && flag->rank != reader->rank;

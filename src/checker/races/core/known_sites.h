@@ -10,8 +10,9 @@ struct known_site {
     const void *address;
     uint64_t loads; /* of objects, by then: after another, the address may be other code */
     struct site_code code;
-    uint32_t id;            /* in stack_table.h, also for a site that is only a place */
-    uint32_t flags_written; /* how many flags the site has written */
+    uint32_t id;                 /* in stack_table.h, also for a site that is only a place */
+    uint32_t operations_watched; /* of its first, by watchpoints */
+    uint32_t flags_written;      /* how many flags the site has written */
 };
 
 INTERNAL struct known_site *known_site_cache[1 << KNOWN_SITE_BITS];

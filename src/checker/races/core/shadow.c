@@ -165,6 +165,9 @@ static void note_race(struct outcome *outcome, enum rule rule, const struct acce
                       struct address_range bytes, const struct completed_access *later) {
     const struct race race = {rule, *earlier, ranges_common(bytes, later->bytes),
                               rests_on_threads(earlier, &later->record)};
+    if (race.rests_on_threads &&
+        (earlier->access_class.traits | later->record.access_class.traits) & IS_SAMPLED)
+        return;
     for (const struct race *other = outcome->races; other < outcome->races + outcome->count;
          other++)
         if (other->rule == rule && have_one_site(&other->earlier, earlier) &&
@@ -285,10 +288,14 @@ void shadow_erase(const struct shadow *shadow, struct address_range bytes) {
     unlock(shadow);
 }
 
+bool shadow_is_large(const struct shadow *shadow) {
+    return shadow->head->reserved > nodes_kept(shadow);
+}
+
 void shadow_retire(const struct shadow *shadow) {
     lock(shadow);
     /* Held records are not gone through again at each barrier. */
-    if (shadow->head->reserved > nodes_kept(shadow) &&
+    if (shadow_is_large(shadow) &&
         (!load_relaxed(shadow->head->holds) || shadow->set->count >= shadow->head->tidy_at))
         purge(shadow, SETTLED_UNLESS_HELD);
     unlock(shadow);
@@ -348,4 +355,17 @@ bool shadow_has_store_after(const struct shadow *shadow, struct address_range by
     }
     unlock(shadow);
     return has_one;
+}
+
+bool shadow_pick(const struct shadow *shadow, uint64_t number, struct access_record *record,
+                 struct address_range *bytes) {
+    lock(shadow);
+    const interval_id id = shadow->set->used ? 1 + (interval_id)(number % shadow->set->used) : 0;
+    const bool is_there = id && !interval_is_spare(&shadow->set->nodes[id]);
+    if (is_there) {
+        *record = shadow->records[id];
+        *bytes = shadow->set->nodes[id].bytes;
+    }
+    unlock(shadow);
+    return is_there;
 }

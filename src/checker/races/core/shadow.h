@@ -62,6 +62,12 @@ void shadow_add(const struct shadow *shadow, const struct completed_access *acce
 /* Drops all records that overlap `bytes`. */
 void shadow_erase(const struct shadow *shadow, struct address_range bytes);
 
+bool shadow_is_large(const struct shadow *shadow);
+
+/* Copies the record that a random number leads to, but does not hold its clock. False for none. */
+bool shadow_pick(const struct shadow *shadow, uint64_t number, struct access_record *record,
+                 struct address_range *bytes);
+
 /* Drops the settled records of a large shadow, and gives their memory back. */
 void shadow_retire(const struct shadow *shadow);
 

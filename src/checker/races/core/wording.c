@@ -36,11 +36,19 @@ static const char *part_in(const struct access_record *record) {
                                                     : "the result buffer of ";
 }
 
+enum { WIDEST_EMULATED_VECTOR = 32 };
+
 static void describe(int target, const struct race *race, const struct access_record *later,
                      const struct access_record *earlier, uint64_t base,
                      const struct raw_finding *raw) {
     int64_t first = (int64_t)(race->bytes.first - base);
     int64_t last = (int64_t)(race->bytes.end - base) - 1;
+    char bytes[64];
+    char amount[32];
+    snprintf(bytes, sizeof bytes, first < last ? "bytes %" PRId64 "..%" PRId64 : "byte %" PRId64,
+             first, last);
+    snprintf(amount, sizeof amount, "%" PRId64 " byte%s", last - first + 1,
+             first < last ? "s" : "");
     if (race->rule == RULE_NOCHECK_LOCK_CONFLICT)
         report_finding(raw,
                        "ranks %d and %d may hold conflicting locks on rank %d at once, though one "
@@ -52,23 +60,19 @@ static void describe(int target, const struct race *race, const struct access_re
     else if (race->rule == RULE_SHARED_SYNC_MISSING)
         report_finding(
             raw,
-            "a load on rank %d may miss a store on rank %d to bytes %" PRId64 "..%" PRId64
+            "a load on rank %d may miss a store on rank %d to %s"
             " of rank %d's window: one of the two ranks has no MPI_Win_sync or fence in between",
-            later->access_class.rank, earlier->access_class.rank, first, last, target);
+            later->access_class.rank, earlier->access_class.rank, bytes, target);
     else if (is_by_program(later) && is_buffer(earlier))
-        report_finding(raw,
-                       "a %s touches %" PRId64 " bytes of %s%s while that operation may be pending",
-                       call_of(later), last - first + 1, part_in(earlier), call_of(earlier));
+        report_finding(raw, "a %s touches %s of %s%s while that operation may be pending",
+                       call_of(later), amount, part_in(earlier), call_of(earlier));
     else if (is_buffer(later) && is_buffer(earlier))
-        report_finding(raw, "%s%s has %" PRId64 " bytes in common with %sa pending %s",
-                       part_in(later), call_of(later), last - first + 1, part_in(earlier),
-                       call_of(earlier));
+        report_finding(raw, "%s%s has %s in common with %sa pending %s", part_in(later),
+                       call_of(later), amount, part_in(earlier), call_of(earlier));
     else
-        report_finding(raw,
-                       "%s%s on rank %d races with %s%s on rank %d, on bytes %" PRId64 "..%" PRId64
-                       " of rank %d's window",
+        report_finding(raw, "%s%s on rank %d races with %s%s on rank %d, on %s of rank %d's window",
                        part_in(later), call_of(later), later->access_class.rank, part_in(earlier),
-                       call_of(earlier), earlier->access_class.rank, first, last, target);
+                       call_of(earlier), earlier->access_class.rank, bytes, target);
 }
 
 /* A finding on the window `subject`. The rest initialises its struct cross_rank_finding. */
@@ -141,6 +145,14 @@ void report_race(const struct race_subject *subject, int target, const struct ra
     if (race->rests_on_threads) {
         raw.grading = AS_WARNING;
         raw.hint = HINT_FOR_HIDDEN_ATOMICS;
+    }
+    if ((earlier->access_class.traits | later->access_class.traits) & MAY_SKIP_LANES &&
+        race->bytes.end - race->bytes.first < WIDEST_EMULATED_VECTOR) {
+        raw.grading = AS_WARNING;
+        raw.hint =
+            "the compiler has loaded a whole vector here, and may not use these bytes of it: "
+            "if the source reads them, this is a race. Build with -fno-tree-vectorize to be "
+            "sure";
     }
     describe(target, race, later, earlier, access->base, &raw);
 }

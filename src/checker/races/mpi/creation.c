@@ -7,6 +7,7 @@
 #include "checker/races/mpi/clock_exchange.h"
 #include "checker/races/mpi/delivery.h"
 #include "checker/races/mpi/pending.h"
+#include "checker/races/sampling/sampling.h"
 #include "checker/races/threads/pthreads.h"
 #include "mpi/info_keys.h"
 #include "os/modules.h"
@@ -73,6 +74,7 @@ static void destroy(struct race_window *window) {
     rank_map_release(&window->rank_map);
     DL_DELETE(race_windows, window);
     races.windows--;
+    races.shared_windows -= is_shared(window);
     window->common->races = NULL;
     window_drop(window->common);
     free(window);
@@ -112,6 +114,7 @@ static struct race_window *make(const struct call_context *call, const struct co
     thread_states_lock();
     DL_APPEND(race_windows, window);
     races.windows++;
+    races.shared_windows += is_shared(window);
     thread_states_unlock();
     return common->races = window;
 }
@@ -145,6 +148,8 @@ static NOINLINE void after_creation(const struct call_context *call, unsigned la
     }
     exchange_clocks_on_window(thread, window);
     races_leave();
+    if (!feed)
+        sampling_start();
 }
 
 /* MPICH cuts the program's accumulate_ordering off at its first comma, so that is read first. */
@@ -180,6 +185,7 @@ int observe_window_free(struct call_context *call) {
     if (!window)
         return call_proceed(call);
     pending_abandon(races_enter(), window);
+    watches_end_on(window->common->id);
     if (being_freed) /* An error handler may have left an earlier attempt. */
         LL_DELETE2(being_freed, window, next_being_freed);
     LL_PREPEND2(being_freed, window, next_being_freed);

@@ -12,6 +12,9 @@
 #include <sys/mman.h>
 #include <utlist.h>
 
+void (*before_records_retire)(void);
+bool has_sampled_buffers;
+
 static struct shadow *node_shadows;
 static struct shadow remote_shadow;
 static struct shadow own_buffers;
@@ -26,11 +29,11 @@ static bool make_private(struct shadow *shadow, conflict_rule *rule) {
     return memory != MAP_FAILED;
 }
 
-bool delivery_start(bool sees_memory) {
+bool delivery_start(void) {
     node_shadows = malloc((size_t)host.node_size * sizeof *node_shadows);
     if (!node_shadows || !make_private(&own_buffers, conflict_in_buffers) ||
         (!host.is_whole_job && !make_private(&remote_shadow, conflict_in_window)) ||
-        (sees_memory && !make_private(&own_accesses, conflict_with_buffer)))
+        !make_private(&own_accesses, conflict_with_buffer))
         return false;
     remote_shadow.is_out_of_order = own_accesses.is_out_of_order = true;
     for (int node_rank = 0; node_rank < host.node_size; node_rank++)
@@ -106,9 +109,10 @@ bool deliver_to_buffers(struct race_window *window, const struct completed_acces
 }
 
 void delivery_forget_buffers(void) {
+    has_sampled_buffers = false;
     if (own_buffers.set->count)
         shadow_clear(&own_buffers);
-    if (UNLIKELY(feed) && unwatch_buffers())
+    if (!feed || unwatch_buffers())
         delivery_forget_accesses((struct address_range){0, FIRST_WINDOW_ADDRESS});
 }
 
@@ -140,6 +144,7 @@ bool deliver_to_accesses(const struct completed_access *access) {
     enum { BUDGET_PER_RUN = 128 };
     static size_t delivered;
     struct outcome outcome;
+    has_sampled_buffers = !feed;
     shadow_add(&own_accesses, access, &outcome);
     if (outcome.has_forgotten)
         note_forgetting(&access->record);
@@ -175,8 +180,12 @@ void delivery_forget_accesses(struct address_range bytes) {
         shadow_erase(&own_accesses, bytes);
 }
 
+const struct shadow *delivery_shadow_for(bool spans_hosts) {
+    return spans_hosts ? &remote_shadow : &node_shadows[host.own_node_rank];
+}
+
 const struct shadow *delivery_own_shadow(const struct race_window *window) {
-    return window->spans_hosts ? &remote_shadow : &node_shadows[host.own_node_rank];
+    return delivery_shadow_for(window->spans_hosts);
 }
 
 void delivery_forget_window(const struct race_window *window) {
@@ -191,10 +200,13 @@ void delivery_forget_window(const struct race_window *window) {
 
 /* A settled store to a shared window may still lack the memory fence that makes it visible. */
 void delivery_retire(void) {
+    if (before_records_retire && (shadow_is_large(delivery_shadow_for(false)) ||
+                                  (remote_shadow.head && shadow_is_large(&remote_shadow))))
+        before_records_retire();
     if (!visible_clock)
         shadow_retire(&node_shadows[host.own_node_rank]);
     if (remote_shadow.head)
         shadow_retire(&remote_shadow);
-    if (own_accesses.head)
+    if (feed)
         shadow_retire(&own_accesses);
 }

@@ -5,7 +5,7 @@
 #include "checker/races/mpi/window.h"
 
 /* False if there is no memory. */
-bool delivery_start(bool sees_memory);
+bool delivery_start(void);
 
 void deliver(struct race_window *window, const struct target *target,
              const struct completed_access *access);
@@ -21,7 +21,11 @@ bool deliver_to_buffers(struct race_window *window, const struct completed_acces
 /* For when no buffer is pending: those that were can meet no other. */
 void delivery_forget_buffers(void);
 
-/* At the `memory` level, compares a buffer with the program's accesses, or one of those with the
+/* Whether a watchpoint has seen an access to a buffer, since the last time that none was pending.
+ */
+INTERNAL bool has_sampled_buffers;
+
+/* Compares a buffer with the program's accesses, or one of those with the
  * buffers. Returns whether there was a race. */
 bool deliver_to_accesses(const struct completed_access *access);
 
@@ -38,12 +42,14 @@ void delivery_forget_accesses(struct address_range bytes);
 
 /* Where the accesses through that window to this rank's memory are. */
 const struct shadow *delivery_own_shadow(const struct race_window *window);
+const struct shadow *delivery_shadow_for(bool spans_hosts);
 
 /* For a window that its ranks have freed. Its accesses stay if another window has that memory. */
 void delivery_forget_window(const struct race_window *window);
 
 /* After a clock exchange that has settled all accesses: frees the records of a large epoch. */
 void delivery_retire(void);
+INTERNAL void (*before_records_retire)(void); /* or NULL */
 
 /* Tells the user, once, that an access was dropped for want of memory. */
 COLD void note_forgetting(const struct access_record *record);

@@ -102,31 +102,6 @@ static bool gather(const struct call_context *call, const struct comm *comm,
     return gathered.count;
 }
 
-/* The caller drops the issue clock, which is NULL without memory. */
-static struct completed_access issue_now(struct thread_state *thread, struct callsite call,
-                                         enum record_kind kind) {
-    const uint64_t step = pending_new_step();
-    struct completed_access access = {.record = {{.rank = job.rank,
-                                                  thread->clock_index,
-                                                  (uint8_t)kind,
-                                                  IN_PASSIVE_EPOCH,
-                                                  .traits = OF_MESSAGE},
-                                                 known_site_of(call)->code,
-                                                 thread_stamp(thread),
-                                                 .thread = call.thread,
-                                                 .flushed_instead = -1,
-                                                 .issued = step,
-                                                 .done = step,
-                                                 thread_snapshot(thread)},
-                                      .share = thread->share};
-    if (access.record.issue_clock)
-        access.record.knowledge =
-            knowledge_in(access.record.issue_clock, thread->clock_index) % (1U << KNOWLEDGE_BITS);
-    else
-        note_forgetting(&access.record);
-    return access;
-}
-
 /* The operations' buffers find the records when they complete. */
 static void leave_for_buffers(struct completed_access access, const struct address_range *runs,
                               size_t count) {
@@ -158,7 +133,7 @@ void note_blocking_access(const struct call_context *call, const struct comm *co
     struct thread_state *thread = races_enter();
     if (gather(call, comm, direction, bytes < 0 ? INT64_MAX : bytes, false)) {
         const struct completed_access access =
-            issue_now(thread, site_of(call), kind_for(direction));
+            pending_instant(thread, site_of(call), kind_for(direction), OF_MESSAGE);
         leave_for_buffers(access, gathered.runs, gathered.count);
         deliver_to_windows(access, gathered.runs, gathered.count);
         snapshot_drop(access.record.issue_clock);
@@ -205,7 +180,8 @@ struct message_access *message_access_begin(struct message_access *access, struc
     struct thread_state *thread = races_enter();
     for (struct message_access *each = access; each; each = each->other) {
         const struct address_range hull = {each->runs[0].first, each->runs[each->count - 1].end};
-        each->issue = issue_now(thread, call, each->issue.record.access_class.kind);
+        each->issue =
+            pending_instant(thread, call, each->issue.record.access_class.kind, OF_MESSAGE);
         each->issuer = thread;
         each->is_in_window = regions_reach_into(hull.first, hull.end);
         if (!(each->id = interval_map_add(&pending_hulls, hull, each)))

@@ -10,6 +10,7 @@
 #include "checker/races/mpi/pending.h"
 #include "checker/races/mpi/requests.h"
 #include "checker/races/mpi/slots.h"
+#include "checker/races/sampling/sampling.h"
 #include "os/modules.h"
 #include "state/operation.h"
 #include "state/regions.h"
@@ -142,8 +143,8 @@ static unsigned traits_of(const struct issue *issue, const struct operation *ope
     if ((window->was_synced && operation->target == window->common->rank) ||
         flag_set_overlaps(&issue->target->fetched_flags, bytes))
         traits |= SEES_FLAG;
-    if (UNLIKELY(feed) && !operation_sends(operation) &&
-        (operation_accumulates(operation) || known_site_of(issue->call)->code.is_python ||
+    if (!operation_sends(operation) &&
+        (!feed || operation_accumulates(operation) || known_site_of(issue->call)->code.is_python ||
          may_be_repeated((uintptr_t)site_code(site_place(issue->call.address)))))
         traits |= POLLS_STORES;
     return traits | (operation_sends(operation) ? MAY_BE_FLAG : 0);
@@ -166,6 +167,7 @@ static bool fetches_flags(const struct issue *issue, const struct operation *ope
 /* One side of an operation, on its way into a list run by run. */
 struct operation_side {
     const struct issue *issue;
+    struct known_site *site;
     struct pending pending;
     bool ends_locally;
     bool fetches_flags;
@@ -204,6 +206,8 @@ INLINE void add_run(struct operation_side *side) {
                                         : side->run.first & (side->element_size - 1));
     if (is_local(pending->kind))
         pending->is_in_window = reaches_into_window(side->run, pending->kind == RECORD_STORE);
+    if (is_local(pending->kind))
+        sampling_offer(side->site, side->run, pending->kind == RECORD_STORE);
     if (is_local(pending->kind) && UNLIKELY(pending_messages))
         compare_with_pending_messages(issue->window, pending);
     if (pending->kind == RECORD_LOAD && !gpu_runtime_is_loaded())
@@ -287,6 +291,7 @@ static void follow(struct thread_state *thread, const struct issue *issue,
         join_lock_all(window, issue->target);
     struct operation_side side;
     side.issue = issue;
+    side.site = known_site_of(issue->call);
     side.element_size = 0;
     side.fetches_flags = false;
     pending_begin(&side.pending, thread, issue->call, RECORD_LOAD, issue->epoch);

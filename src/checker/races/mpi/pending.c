@@ -3,6 +3,7 @@
 #include "checker/races/accesses/watched_memory.h"
 #include "checker/races/core/checksum.h"
 #include "checker/races/mpi/delivery.h"
+#include "checker/races/sampling/watches.h"
 #include "os/modules.h"
 #include "os/safe_read.h"
 #include "state/freed_memory.h"
@@ -44,6 +45,30 @@ INLINE void count(const struct target *target, const struct pending *pending, in
     at_rank[job.rank] += pending->is_in_window ? (uint32_t)change : 0;
 }
 
+struct completed_access pending_instant(struct thread_state *thread, struct callsite call,
+                                        enum record_kind kind, uint32_t traits) {
+    const uint64_t step = pending_new_step();
+    struct completed_access access = {.record = {{.rank = job.rank,
+                                                  thread->clock_index,
+                                                  (uint8_t)kind,
+                                                  IN_PASSIVE_EPOCH,
+                                                  .traits = traits},
+                                                 known_site_of(call)->code,
+                                                 thread_stamp(thread),
+                                                 .thread = call.thread,
+                                                 .flushed_instead = -1,
+                                                 .issued = step,
+                                                 .done = step,
+                                                 thread_snapshot(thread)},
+                                      .share = thread->share};
+    if (access.record.issue_clock)
+        access.record.knowledge =
+            knowledge_in(access.record.issue_clock, thread->clock_index) % (1U << KNOWLEDGE_BITS);
+    else
+        note_forgetting(&access.record);
+    return access;
+}
+
 void pending_count_own(int change) {
     pending_count += (size_t)change;
     at_rank[job.rank] += (uint32_t)change;
@@ -57,6 +82,8 @@ void pending_meet_buffers(struct race_window *window, const struct completed_acc
 }
 
 INLINE void release(const struct target *target, struct pending *pending) {
+    if (is_local(pending->kind))
+        watches_end_in(pending->bytes);
     count(target, pending, -1);
     snapshot_drop(pending->issue_clock);
     pending->issue_clock = NULL;
@@ -90,7 +117,7 @@ INLINE void close_batch(const struct batch *batch) {
     snapshot_drop(batch->whole);
     if (UNLIKELY(load_relaxed(reported_buffer_count)) && pending_buffers == 0)
         store_relaxed(reported_buffer_count, 0);
-    if (UNLIKELY(feed || buffers.have_met) && pending_buffers == 0) {
+    if (UNLIKELY(feed || buffers.have_met || has_sampled_buffers) && pending_buffers == 0) {
         buffers.have_met = false;
         delivery_forget_buffers();
     }
@@ -164,14 +191,15 @@ INLINE void end_buffer(struct batch *batch, const struct pending *pending, tick 
                        !gpu_runtime_is_loaded() && has_changed(pending);
     bool meets_others =
         buffers.have_met || (buffers.first_issued != buffers.last_issued && buffers.stores);
-    if (LIKELY(!feed && !is_modified && !meets_others && !pending->is_in_window))
+    const bool meets_accesses = feed || has_sampled_buffers;
+    if (LIKELY(!meets_accesses && !is_modified && !meets_others && !pending->is_in_window))
         return;
     struct completed_access access = access_of(batch, pending, time);
     if (UNLIKELY(!access.record.issue_clock)) {
         note_forgetting(&access.record);
         return;
     }
-    bool has_raced = feed && deliver_to_accesses(&access);
+    bool has_raced = meets_accesses && deliver_to_accesses(&access);
     if (meets_others) {
         buffers.have_met = true;
         access.is_latest = pending_buffers == 1;

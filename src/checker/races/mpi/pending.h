@@ -10,6 +10,11 @@ bool pending_start(void);
 /* How many accesses of this process's are pending, and how many of those are buffers. */
 INTERNAL size_t pending_count, pending_buffers;
 
+/* An access outside RMA that begins and ends now, with no bytes yet. The caller drops its issue
+ * clock, which is NULL without memory. */
+struct completed_access pending_instant(struct thread_state *thread, struct callsite call,
+                                        enum record_kind kind, uint32_t traits);
+
 /* Counts a message's buffer that lies in this rank's window memory. */
 void pending_count_own(int change);
 

@@ -28,10 +28,12 @@ struct rank_part {
     _Atomic uint64_t inbox_changes;
     _Alignas(LINE / 2) struct budget budget;
     _Atomic int unsubmitted;
+    _Atomic uint64_t sample_number; /* only the first rank's is used */
     _Alignas(LINE) char slots[SLOTS_ROOM - 2 * LINE];
 };
 
 _Atomic uint64_t *own_inbox_changes;
+_Atomic uint64_t *shared_sample_number;
 
 static struct node_area area = {.rank_size = sizeof(struct rank_part)};
 static size_t slot_size;
@@ -49,6 +51,7 @@ bool node_slots_open(void) {
                    pages_reserve(node_area_sparse(&area, host.own_node_rank), LINE);
     if (is_open) {
         own_inbox_changes = &part_of(host.own_node_rank)->inbox_changes;
+        shared_sample_number = &part_of(0)->sample_number;
         own_budget = &part_of(host.own_node_rank)->budget;
     }
     return !highest_of_all(!is_open, job.everyone);

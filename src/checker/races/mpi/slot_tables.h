@@ -14,6 +14,8 @@ enum slot_purpose { AFTER_EXCLUSIVE_LOCK, AFTER_SHARED_LOCK, AFTER_STORES, AFTER
 
 INTERNAL _Atomic uint64_t *own_inbox_changes; /* counts what has been added to this rank's inbox */
 
+INTERNAL _Atomic uint64_t *shared_sample_number; /* one for the host */
+
 /* Collective over job.everyone. False on all ranks if it fails on any. */
 bool node_slots_open(void);
 

@@ -95,6 +95,7 @@ struct race_window {
     bool has_same_op;
     unsigned lacking_orders; /* traits for its accumulates */
     bool was_synced;
+    bool is_polled; /* as a sampled load has shown */
     bool starts_unchecked;
     struct race_subject subject;
     uint64_t *bases;

@@ -1,0 +1,259 @@
+#include "checker/races/sampling/sampling.h"
+
+#include "checker/races/accesses/instructions.h"
+#include "checker/races/mpi/delivery.h"
+#include "checker/races/sampling/choice.h"
+#include "checker/races/sampling/hits.h"
+#include "os/clock.h"
+#include "report/coverage.h"
+
+#include <errno.h>
+
+enum { DEFAULT_PERCENT = 5, CALLS_PER_CLOCK_READ = 32, THREAD_SEARCH_MS = 200 };
+
+/* In hits. A sample begins only with some credit, and may then overdraw it. */
+enum {
+    CREDIT_TO_BEGIN = 8,
+    CREDIT_TO_RENEW = -64,
+    MOST_CREDIT = 256,
+    CREDIT_FOR_FIRST_OPERATIONS = -4096
+};
+
+/* How many synchronisations a byte of a window is watched for, at least. */
+enum { SHORTEST_WATCH = 4, LONGEST_WATCH = 24 };
+
+struct sampling sampling;
+
+static struct {
+    int percent;
+    int64_t credit_ns;
+    uint64_t credited_at;
+    uint64_t hits_charged;
+    uint64_t threads_searched_at;
+} budget;
+
+/* The buffer that the call in progress has offered. */
+static struct offer {
+    struct known_site *site; /* NULL if it is not one of its site's first */
+    struct address_range bytes;
+    bool is_result;
+    uint64_t runs;
+} offers[2];
+
+static uint64_t operations_to_skip;
+static bool wants_window;
+static int window_watch_left, shared_watch_left;
+static uint64_t shared_number;
+
+static bool has_credit(int hits) {
+    return budget.credit_ns > hits * (int64_t)watchpoint_hit_ns;
+}
+
+static void stop(const char *reason) {
+    sampling.is_on = false;
+    watchpoints_close();
+    if (reason)
+        coverage_note_sampling(reason);
+}
+
+static const char *why_not(void) {
+    if (job.options.sample == 0)
+        return "--sample is 0";
+    if (job.any_thread_multiple && !has_process_times())
+        return "a job with MPI_THREAD_MULTIPLE has too many ranks for that";
+    if (!instructions_start() || !instructions_can_be_read())
+        return "that needs an x86-64 processor, and a build of rmaguard with Capstone";
+    return watchpoints_open(job.options.sample > 0);
+}
+
+void sampling_start(void) {
+    static bool has_tried;
+    const int saved_errno = errno;
+    thread_states_lock();
+    if (!has_tried) {
+        const char *reason = why_not();
+        has_tried = true;
+        coverage_note_sampling(reason);
+        budget.percent = job.options.sample > 0 ? job.options.sample : DEFAULT_PERCENT;
+        budget.credited_at = now_ns();
+        budget.credit_ns = MOST_CREDIT * (int64_t)watchpoint_hit_ns;
+        before_records_retire = reason ? NULL : remember_operated_bytes;
+        sampling.is_on = !reason;
+    }
+    budget.threads_searched_at = 0;
+    sampling.calls_until_clock_read = 0;
+    thread_states_unlock();
+    errno = saved_errno;
+}
+
+void sampling_end(void) {
+    thread_states_lock();
+    stop(NULL);
+    thread_states_unlock();
+}
+
+static void charge_since(uint64_t start) {
+    uint64_t hits = 0;
+    for (int number = 0; number < WATCHPOINTS; number++)
+        hits += watchpoint_hits[number];
+    budget.credit_ns -=
+        (int64_t)(now_ns() - start + (hits - budget.hits_charged) * watchpoint_hit_ns);
+    budget.hits_charged = hits;
+}
+
+void sampling_before_call(void) {
+    if (!load_relaxed(watch_count))
+        return;
+    thread_states_lock();
+    const bool has_hits = watchpoints_have_hits();
+    thread_states_unlock();
+    if (!has_hits)
+        return;
+    const int saved_errno = errno;
+    struct thread_state *thread = races_enter();
+    const uint64_t start = now_ns();
+    deliver_hits(thread);
+    charge_since(start);
+    races_leave();
+    errno = saved_errno;
+}
+
+/* Of a buffer's runs, each has the same chance. */
+void sampling_offer_slowly(struct known_site *site, struct address_range bytes, bool is_result) {
+    struct offer *offer = &offers[is_result];
+    if (gpu_runtime_is_loaded() || (offer->runs++ > 0 && random_below(offer->runs) > 0))
+        return;
+    *offer = (struct offer){site->operations_watched < FIRST_OPERATIONS_WATCHED ? site : NULL,
+                            bytes, is_result, offer->runs};
+    sampling.calls_until_clock_read = 0;
+}
+
+static struct watch watch_of(const struct offer *offer, uint64_t address,
+                             enum watch_priority priority) {
+    return (struct watch){WATCHES_BUFFER, priority, address, .sees_loads = offer->is_result};
+}
+
+/* A mistake that is made once mostly touches the first element or the last. */
+static void watch_first_of_site(void) {
+    const struct offer *chief = &offers[offers[true].runs > 0];
+    const struct offer *other = &offers[chief == offers];
+    const bool is_very_first = chief->site->operations_watched == 0;
+    const struct watch watch = watch_of(
+        chief, is_very_first ? chief->bytes.first : choose_byte(chief->bytes), IS_FIRST_OF_SITE);
+    if (!has_credit(CREDIT_FOR_FIRST_OPERATIONS) || !watch_begin(watch)) {
+        chief->site->operations_watched += !is_very_first || !has_credit(0);
+        return;
+    }
+    chief->site->operations_watched++;
+    if (other->runs)
+        watch_begin(watch_of(other, other->bytes.first, IS_OPTIONAL));
+    else if (is_very_first && chief->bytes.end - chief->bytes.first > sizeof(int))
+        watch_begin(watch_of(chief, chief->bytes.end - 1, IS_OPTIONAL));
+    watch_begin_partner(watch, ONLY_TELLS_KIND);
+}
+
+static void take_offers(void) {
+    const struct offer *offer =
+        &offers[offers[true].runs && (!offers[false].runs || random_below(2))];
+    if (offer->site) {
+        watch_first_of_site();
+    } else if (offer->runs && operations_to_skip-- == 0) {
+        const struct watch watch = watch_of(offer, choose_byte(offer->bytes), IS_SAMPLE);
+        if (watch_begin(watch))
+            watch_begin_partner(watch, ONLY_TELLS_KIND);
+        sampling.wants_buffer = false;
+    }
+    memset(offers, 0, sizeof offers);
+}
+
+static int length_of_watch(void) {
+    return SHORTEST_WATCH + (int)random_below(LONGEST_WATCH - SHORTEST_WATCH);
+}
+
+static void move_window_watch(void) {
+    struct watch watch;
+    wants_window = false;
+    window_watch_left = length_of_watch();
+    if (!choose_operated_byte(&watch))
+        return;
+    watches_end(WATCHES_WINDOW);
+    if (watch_begin(watch))
+        watch_begin_partner(watch, ONLY_TELLS_KIND);
+}
+
+/* A race between two processes shows only if both watch its byte at once. So the host's ranks share
+ * a number, from which each works out the same byte. */
+static void move_shared_watch(void) {
+    struct watch watch;
+    if (*shared_sample_number == shared_number)
+        atomic_compare_exchange_strong(shared_sample_number, &(uint64_t){shared_number},
+                                       shared_number + 1);
+    shared_number = *shared_sample_number;
+    shared_watch_left = length_of_watch();
+    watches_end(WATCHES_SHARED_WINDOW);
+    if (has_credit(CREDIT_TO_RENEW) && choose_shared_byte(shared_number, &watch) &&
+        watch_begin(watch))
+        watch_begin_partner(watch, IS_SAMPLE);
+}
+
+static void add_credit(uint64_t now) {
+    const int64_t most = MOST_CREDIT * (int64_t)watchpoint_hit_ns;
+    budget.credit_ns += (int64_t)(now - budget.credited_at) * budget.percent / 100;
+    budget.credit_ns = budget.credit_ns < most ? budget.credit_ns : most;
+    budget.credited_at = now;
+    sampling.calls_until_clock_read = CALLS_PER_CLOCK_READ;
+    wants_window = has_credit(CREDIT_TO_BEGIN);
+    if (!wants_window)
+        return;
+    if (!sampling.wants_buffer)
+        operations_to_skip = random_below(UINT64_C(1) << random_below(6));
+    sampling.wants_buffer = true;
+}
+
+/* A loop that polls a flag, and then resets it, makes only the other calls. */
+static bool begins_phase(const struct call_context *call) {
+    const enum call_category category = INFO_OF(call)->category;
+    return category == CATEGORY_COLLECTIVE || category == CATEGORY_MESSAGE ||
+           category == CATEGORY_LOCK || category == CATEGORY_UNLOCK ||
+           (category == CATEGORY_ACTIVE && call->id != CALL_Win_test) || INFO_OF(call)->is_wait;
+}
+
+static NOINLINE void work(bool is_new_phase) {
+    const int saved_errno = errno;
+    const uint64_t start = now_ns();
+    add_credit(start);
+    watchpoints_read_hits(NULL, NULL); /* They are the library's, or came while it ran. */
+    const char *reason = NULL;
+    if (start - budget.threads_searched_at > THREAD_SEARCH_MS * MILLISECOND) {
+        budget.threads_searched_at = start;
+        reason = watchpoints_follow_threads();
+    }
+    take_offers();
+    if (is_new_phase && wants_window && window_watch_left <= 0)
+        move_window_watch();
+    if (is_new_phase && races.shared_windows &&
+        (*shared_sample_number != shared_number ||
+         (shared_watch_left <= 0 && has_credit(CREDIT_TO_BEGIN))))
+        move_shared_watch();
+    watches_maintain(has_credit(CREDIT_TO_RENEW));
+    if (reason)
+        stop(reason);
+    charge_since(start);
+    errno = saved_errno;
+}
+
+/* The clock costs a tenth of an operation, so where calls are frequent it is read seldom. */
+void sampling_after_call(const struct call_context *call) {
+    const bool is_new_phase = begins_phase(call);
+    thread_states_lock();
+    window_watch_left -= is_new_phase && window_watch_left > 0;
+    shared_watch_left -= is_new_phase && shared_watch_left > 0;
+    if (--sampling.calls_until_clock_read < 0 ||
+        (is_new_phase && coarse_now_ns() > budget.credited_at) ||
+        (load_relaxed(watch_count) && (watchpoints_have_hits() || watches_need_care())) ||
+        (is_new_phase && ((wants_window && window_watch_left <= 0) ||
+                          (races.shared_windows && *shared_sample_number != shared_number))))
+        if (load_relaxed(sampling.is_on))
+            work(is_new_phase);
+    thread_states_unlock();
+}
