@@ -65,6 +65,7 @@ set_target_properties(rmaguard-loader PROPERTIES
 
 # The part of a back end that knows nothing of mpi.h: compiled once, and tested without a launcher.
 sources_in(core_sources report checker/epochs checker/deadlock checker/races/core fixups/locks)
+list(REMOVE_ITEM core_sources checker/deadlock/poll_answers.c)
 remove_sources_of(core_sources rmaguard-common rmaguard-symbols)
 add_library(rmaguard-core STATIC ${core_sources} instrument/recorder.c
   instrument/watchpoints/watchpoints.c
@@ -78,7 +79,7 @@ add_library(rmaguard-core STATIC ${core_sources} instrument/recorder.c
   checker/races/accesses/polling.c
   fixups/window/control.c fixups/window/kernels.c fixups/window/layout.c
   state/activity.c state/comms.c state/frame_guards.c state/freed_handles.c
-  state/freed_memory.c state/locks.c state/members.c state/window_census.c
+  state/freed_memory.c state/locks.c state/members.c state/polls.c state/window_census.c
   state/regions.c state/requests.c state/thread_level.c
   state/traffic.c state/window.c
   state/types/datatype.c state/types/overlap.c state/types/typemap.c

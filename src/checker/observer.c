@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-struct observer observers[2];
+struct observer observers[3];
 size_t observer_count;
 bool releases_are_observed;
 

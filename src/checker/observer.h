@@ -15,7 +15,7 @@ struct observer {
     void (*on_release)(uintptr_t first, size_t size, const void *unmapper);
 };
 
-INTERNAL struct observer observers[2];
+INTERNAL struct observer observers[3];
 INTERNAL size_t observer_count;
 
 /* Not 0 while the thread is in an observer, or in a call that one has let proceed: what it does

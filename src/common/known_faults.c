@@ -126,6 +126,15 @@ struct fault_text known_fault_remedy(const struct known_fault *fault) {
     return remedy;
 }
 
+struct fault_text progress_advice(const char *library) {
+    struct fault_text advice = {"the library serves a rank's window only while that rank is in an "
+                                "MPI call. One cure is to call MPI_Iprobe there now and then"};
+    for (const struct known_fault *fault = known_faults; fault->name; fault++)
+        if (strstr(fault->name, "busy-target") && applies(fault, library, 0))
+            add_remedy(&advice, fault);
+    return advice;
+}
+
 struct fault_text known_fault_describe(const struct known_fault *fault) {
     struct fault_text all;
     snprintf(all.text, sizeof all.text, "this looks like the library's known fault %s: %s",

@@ -50,6 +50,9 @@ struct fault_text {
 /* All ways out, mildest first. */
 struct fault_text known_fault_remedy(const struct known_fault *fault);
 
+/* For a passive operation that waits while its target is outside MPI. */
+struct fault_text progress_advice(const char *library);
+
 /* Its name, its effect and its remedy. */
 struct fault_text known_fault_describe(const struct known_fault *fault);
 

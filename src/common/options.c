@@ -79,6 +79,7 @@ const struct option_spec option_specs[] = {
      "the most that a rank keeps to find races (default: 128)"},
     {"sample", PREFIX "SAMPLE", "PERCENT", &as_percent, FIELD(sample),
      "the share of time for sampling loads and stores at the races level; 0 for none (default: 5)"},
+    {"profile", PREFIX "PROFILE", NULL, &as_switch, FIELD(profile), "say where RMA time goes"},
     {"all-ranks", PREFIX "ALL_RANKS", NULL, &as_switch, FIELD(all_ranks),
      "every rank has the preload, where the launcher cannot tell"},
     {"verbose", PREFIX "VERBOSE", NULL, &as_switch, FIELD(verbose),

@@ -33,6 +33,7 @@ struct options {
     bool halt;
     enum stop_action stop;
     bool verbose;
+    bool profile;
     bool all_ranks; /* the user's word that every rank has the preload */
     bool ends_deadlocks;
     enum choice signal_choice;
@@ -79,7 +80,7 @@ struct option_spec {
     const char *help;
 };
 
-enum { OPTION_COUNT = 19 };
+enum { OPTION_COUNT = 20 };
 extern const struct option_spec option_specs[OPTION_COUNT];
 
 /* Why a setting was refused, ready to print. */

@@ -1,6 +1,7 @@
 #include "lifecycle/lifecycle.h"
 
 #include "checker/arguments/directory.h"
+#include "checker/arguments/operation.h"
 #include "checker/deadlock/node_state.h"
 #include "checker/deadlock/thread_scan.h"
 #include "checker/deadlock/watchdog.h"
@@ -9,6 +10,7 @@
 #include "checker/lifetime/lifetime.h"
 #include "checker/lifetime/release_hooks.h"
 #include "checker/matching/matching.h"
+#include "checker/profile/profile.h"
 #include "checker/races/races.h"
 #include "fixups/library/faults.h"
 #include "lifecycle/exit_policy.h"
@@ -64,6 +66,7 @@ static void end_cross_checks(struct callsite finalize) {
 
 static void end_job(void *unused) {
     (void)unused;
+    profile_end();
     if (job.finalize_call.address && job.has_windows) {
         check_finalizing_thread(job.finalize_call);
         handle_map_visit(&live_windows, check_left_open, NULL);
@@ -94,12 +97,13 @@ enum {
     ENFORCE_BIT = 1 << FIXUP_KINDS,
     HALT_BIT = ENFORCE_BIT << 1,
     THREADS_BIT = HALT_BIT << 1,
-    LEVEL_SHIFT = FIXUP_KINDS + 3
+    PROFILE_BIT = THREADS_BIT << 1,
+    LEVEL_SHIFT = FIXUP_KINDS + 4
 };
 
 static uint32_t settings_as_bits(const struct options *options, enum check_level level) {
     return options->fixups | (options->enforce ? ENFORCE_BIT : 0) | (options->halt ? HALT_BIT : 0) |
-           ((1U << level) - 1) << LEVEL_SHIFT;
+           (options->profile ? PROFILE_BIT : 0) | ((1U << level) - 1) << LEVEL_SHIFT;
 }
 
 /* Ends the job if the settings are invalid. Called after MPI_Init, since a launcher may not notice
@@ -119,12 +123,13 @@ static void settings_read(void) {
 }
 
 static void warn_of_differences(uint32_t differing) {
-    say("warning: the ranks' settings differ in%s%s%s%s. Each keeps its own, but a window is "
+    say("warning: the ranks' settings differ in%s%s%s%s%s. Each keeps its own, but a window is "
         "served only if every rank has its fixup on.",
         differing >> LEVEL_SHIFT ? " RMAGUARD_CHECKS" : "",
         differing & FIXUPS_ALL ? " RMAGUARD_FIXUPS" : "",
         differing & ENFORCE_BIT ? " RMAGUARD_ENFORCE" : "",
-        differing & HALT_BIT ? " RMAGUARD_HALT" : "");
+        differing & HALT_BIT ? " RMAGUARD_HALT" : "",
+        differing & PROFILE_BIT ? " RMAGUARD_PROFILE" : "");
 }
 
 static void warn_of_absence(int rank, enum publication publication) {
@@ -144,6 +149,7 @@ static struct journal_id settings_exchange(void) {
     struct handshake_result outcome =
         handshake(settings_as_bits(&job.options, level) | (job.thread_multiple ? THREADS_BIT : 0));
     job.common_fixups = outcome.settings_of_all & FIXUPS_ALL;
+    job.all_profile = outcome.settings_of_all & PROFILE_BIT;
     job.any_enforces = outcome.settings_of_any & ENFORCE_BIT;
     job.lowest_checks =
         (enum check_level)__builtin_popcount(outcome.settings_of_all >> LEVEL_SHIFT);
@@ -219,6 +225,8 @@ static void start_cross_checks(const char *job_id) {
                                      .requests = {sizeof(MPI_Request), (uintptr_t)MPI_REQUEST_NULL},
                                      .options = &job.options,
                                      .any_enforces = job.any_enforces,
+                                     .forget_caller = forget_caller,
+                                     .library = library_name(),
                                      .job_id = job_id,
                                      .before_exit = summarise_before_watchdog_exit};
     if (!watchdog_start(&config))
@@ -265,6 +273,7 @@ static void start_job(void *unused) {
     races_start();
     if (job.lowest_checks == CHECKS_MEMORY)
         follow_releases(NULL);
+    profile_start();
     job.active = true;
 }
 

@@ -30,6 +30,7 @@ struct job {
     const char *why_no_feed;    /* of loads and stores, as far as the loader knows; or NULL */
     enum check_level lowest_checks;
     bool any_enforces;
+    bool all_profile;
     bool settings_differ;
     bool any_thread_multiple;
     _Atomic bool has_sessions; /* the program has called MPI_Session_init, at any time */

@@ -89,7 +89,7 @@ static struct site *add_site(struct description *description, struct site basis,
 static struct site *add_own(struct description *description, const char *role,
                             struct callsite callsite, int rank) {
     const void *addresses[MAX_STACK];
-    struct known_place places[MAX_STACK];
+    struct known_place places[MAX_STACK] = {0};
     size_t count = site_places(callsite.address, addresses);
     for (size_t i = 0; i < count; i++)
         places[i] = (struct known_place){.address = addresses[i]};
@@ -124,6 +124,13 @@ static void add_fault(struct description *description, const struct raw_finding 
         site->call = NULL;
     LABEL(description, site, "%s", site->call ? site->call : "load or store");
     show_sources(site);
+}
+
+void describe_call(struct callsite call, int rank, struct description *description) {
+    description->finding.site_count = 0;
+    struct site *site = add_own(description, "call", call, rank);
+    LABEL(description, site, "%s", site->call);
+    site->place.source = source_line_kept(&site->place);
 }
 
 static void add_related_call(struct description *description,

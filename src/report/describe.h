@@ -26,6 +26,9 @@ bool description_is_borrowed(void);
 void describe_locations(const struct related_location *locations, size_t count,
                         struct description *description);
 
+/* Fills in one site, after symbols_begin. */
+void describe_call(struct callsite call, int rank, struct description *description);
+
 /* Before --severity has its say, and after. */
 enum severity raw_finding_ruled_severity(const struct raw_finding *raw);
 enum severity raw_finding_severity(const struct raw_finding *raw);

@@ -289,6 +289,15 @@ void journal_sampling(const char *why_not) {
     commit(&record);
 }
 
+void journal_write(const char *kind, void (*print)(FILE *out, const void *context),
+                   const void *context) {
+    struct record record;
+    if (!begin(&record, kind))
+        return;
+    print(record.out, context);
+    commit(&record);
+}
+
 void journal_served(uint64_t count) {
     write_short_record("\"served\",\"count\":%" PRIu64, count);
 }

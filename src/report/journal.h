@@ -4,6 +4,8 @@
 #include "common/options.h"
 #include "report/finding.h"
 
+#include <stdio.h>
+
 #define JOURNAL_FORMAT 1
 #define JOURNAL_SUFFIX ".jsonl"
 #define JOURNAL_WAITING_SUFFIX ".waiting"
@@ -67,8 +69,14 @@ void journal_gap(const char *reason);
 
 void journal_coverage(uint64_t assumed, bool is_capped);
 
-/* Records so many further windows as served. */
+/* Records that loads and stores are sampled, if `why_not` is NULL. */
 void journal_sampling(const char *why_not);
+
+/* A record of that kind, whose other fields `print` gives as journal_format.h does. */
+void journal_write(const char *kind, void (*print)(FILE *out, const void *context),
+                   const void *context);
+
+/* Records so many further windows as served. */
 void journal_served(uint64_t count);
 
 /* Records how many processes this one has spawned; and that it was itself spawned. */

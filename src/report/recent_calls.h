@@ -16,7 +16,7 @@ enum buffer_role { ORIGIN_BUFFER, RESULT_BUFFER, BUFFER_ROLES };
 /* Other threads may read the atomic fields. */
 struct recent_call {
     uintptr_t buffers[BUFFER_ROLES]; /* the first byte of each, if it is in use; or 0 */
-    const void *address;
+    _Atomic(const void *) address;
     _Atomic uintptr_t window; /* its handle */
     _Atomic uint64_t call_and_target;
 };
@@ -32,6 +32,8 @@ struct recent_calls {
         pending[RECENT_CALLS_LENGTH / 64]; /* a bit for each operation that has not completed */
     struct recent_calls *next;
     _Atomic bool has_thread;
+    struct thread_profile *profile; /* checker/profile's, or NULL */
+    _Atomic(struct poll *) poll;    /* state/polls.h's, or NULL */
     struct recent_call calls[RECENT_CALLS_LENGTH];
 };
 
@@ -54,7 +56,7 @@ INLINE struct recent_call *recent_calls_add(struct recent_calls *recent, enum ca
     const uint64_t count = load_relaxed(recent->count);
     struct recent_call *entry = &recent->calls[count % RECENT_CALLS_LENGTH];
     entry->buffers[ORIGIN_BUFFER] = entry->buffers[RESULT_BUFFER] = 0;
-    entry->address = address;
+    store_relaxed(entry->address, address);
     store_relaxed(entry->window, window);
     store_relaxed(entry->call_and_target, (uint64_t)(uint32_t)target << 32 | call);
     store_relaxed(recent->count, count + 1);
@@ -64,7 +66,7 @@ INLINE struct recent_call *recent_calls_add(struct recent_calls *recent, enum ca
 /* For when the thread's latest operation has failed, or its buffer has been reported already. */
 static inline void recent_calls_drop_buffers(void) {
     struct recent_call *latest = own_recent_calls()->latest;
-    if (latest->address)
+    if (load_relaxed(latest->address))
         latest->buffers[ORIGIN_BUFFER] = latest->buffers[RESULT_BUFFER] = 0;
 }
 

@@ -102,6 +102,7 @@ struct window {
     struct sync_state *sync;         /* checker/matching */
     struct directory *directory;     /* checker/arguments, for a dynamic window */
     struct race_window *races;       /* checker/races */
+    struct profiled_window *profile; /* checker/profile */
 };
 
 INTERNAL struct handle_map live_windows;

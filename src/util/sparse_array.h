@@ -6,6 +6,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct sparse_entry {
@@ -40,6 +41,16 @@ INLINE uintptr_t sparse_get(const struct sparse_array *array, unsigned index) {
 
 /* False if there is no memory. Whoever gets an index's first value also sees what came before. */
 bool sparse_set(struct sparse_array *array, unsigned index, uintptr_t value);
+
+/* For the writer. Without memory for a new index, the amount is lost. */
+INLINE void sparse_add(struct sparse_array *array, unsigned index, uintptr_t amount) {
+    struct sparse_table *table = load_relaxed(array->table);
+    struct sparse_entry *first = table ? &table->entries[index & table->mask] : NULL;
+    if (LIKELY(first && load_relaxed(first->tag) == index + 1))
+        store_relaxed(first->value, load_relaxed(first->value) + amount);
+    else
+        sparse_set(array, index, sparse_get(array, index) + amount);
+}
 
 /* Calls `release`, unless it is NULL, with each value. */
 void sparse_destroy(struct sparse_array *array, void (*release)(uintptr_t value));

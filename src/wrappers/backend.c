@@ -1,5 +1,6 @@
 /* The back end's exported symbols. */
 #include "checker/arguments/overruns.h"
+#include "checker/profile/profile.h"
 #include "checker/races/races.h"
 #include "lifecycle/exit_policy.h"
 #include "os/reserve.h"
@@ -16,6 +17,8 @@ static void install_observers(void) {
     struct options options = options_default();
     struct option_error ignored; /* MPI_Init tells of it. */
     options_read_environment(&options, &ignored);
+    if (options.profile) /* first, since the race detector waits in the library's place */
+        profile_install();
     if (options.checks >= CHECKS_RACES)
         races_install(options.checks);
     if (options.checks == CHECKS_MEMORY)

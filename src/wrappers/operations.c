@@ -2,9 +2,11 @@
 #include "fixups/window/operations.h"
 #include "checker/arguments/fast_path.h"
 #include "checker/arguments/operation.h"
+#include "checker/deadlock/poll_answers.h"
 #include "checker/epochs/access.h"
 #include "fixups/library/window.h"
 #include "fixups/window/copy.h"
+#include "os/modules.h"
 #include "state/requests.h"
 #include "wrappers/window_calls.h"
 #include "wrappers/wrappers.h"
@@ -52,9 +54,11 @@ static NOINLINE int operate_with_all_checks(struct call_context *call, bool is_d
     error = follow_request(
         call, window->implementation->operate(&decoded, is_in_epoch ? OPERATION_HAS_EPOCH
                                                                     : OPERATION_LACKS_EPOCH));
-    if (is_in_epoch && error == MPI_SUCCESS)
-        window_record_operation(window, site);
-    return error;
+    if (!is_in_epoch || error != MPI_SUCCESS)
+        return error;
+    window_record_operation(window, site);
+    answer_poll_if_asked(&decoded, site);
+    return MPI_SUCCESS;
 }
 
 /* The first operation after a fence shows that the fence has opened an epoch. */
@@ -129,12 +133,27 @@ static int operate_when_observed(struct call_context *call) {
     return operate(call);
 }
 
+/* The value may name the holder of a lock that others spin on. */
+INLINE int swap(struct call_context *call) {
+    const struct operation operation = operation_of(call);
+    const int error = operate(call);
+    const struct datatype *type = error ? NULL : datatype_peek(operation.target_type);
+    if (type && operation.target >= 0 && operation.origin.address && !gpu_runtime_is_loaded())
+        note_swap((struct polled_cell){(uintptr_t)ARGUMENT_OF(call, MPI_Win, window),
+                                       operation.displacement,
+                                       integer_at(operation.origin.address, type->shape.size),
+                                       .target = operation.target},
+                  caller_of(call).address);
+    return error;
+}
+
 #define OPERATE(name, ...) HANDLE_EITHER(operate, operate_when_observed, name, __VA_ARGS__)
 
 HANDLER_FOR(operate, Put)
 HANDLER_FOR(operate, Get)
 HANDLER_FOR(operate, Accumulate)
 HANDLER_FOR(operate, Fetch_and_op)
+HANDLER_FOR(swap, Compare_and_swap)
 
 /* clang-format off */
 int wrap_Put(PARAMETERS(8)) { return HANDLE_OFTEN(operate, Put, ARGUMENTS(8)); }
@@ -154,5 +173,5 @@ int wrap_Get_accumulate_c(PARAMETERS(12)) { return OPERATE(Get_accumulate_c, ARG
 int wrap_Rget_accumulate(PARAMETERS(13)) { return OPERATE(Rget_accumulate, ARGUMENTS(13)); }
 int wrap_Rget_accumulate_c(PARAMETERS(13)) { return OPERATE(Rget_accumulate_c, ARGUMENTS(13)); }
 int wrap_Fetch_and_op(PARAMETERS(7)) { return HANDLE_OFTEN(operate, Fetch_and_op, ARGUMENTS(7)); }
-int wrap_Compare_and_swap(PARAMETERS(7)) { return OPERATE(Compare_and_swap, ARGUMENTS(7)); }
+int wrap_Compare_and_swap(PARAMETERS(7)) { return HANDLE_OFTEN(swap, Compare_and_swap, ARGUMENTS(7)); }
 /* clang-format on */

@@ -23,6 +23,7 @@ INLINE struct window *window_of_handle(MPI_Win win, enum call call) {
 INLINE struct window *window_of_call(struct call_context *call) {
     if (call->window && thread_may_call())
         return call->window;
+    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it cannot read the table of calls */
     return call->window = window_of_handle(ARGUMENT_OF(call, MPI_Win, window), call->id);
 }
 
@@ -31,10 +32,11 @@ INLINE struct window *window_of_call(struct call_context *call) {
 INLINE struct window *peek_window_of_call(struct call_context *call) {
     if (UNLIKELY(!thread_may_call()))
         return NULL;
-    if (!call->window)
-        call->window =
-            handle_map_peek(&live_windows, (uintptr_t)ARGUMENT_OF(call, MPI_Win, window));
-    return call->window;
+    if (call->window)
+        return call->window;
+    /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): as above */
+    MPI_Win handle = ARGUMENT_OF(call, MPI_Win, window);
+    return call->window = handle_map_peek(&live_windows, (uintptr_t)handle);
 }
 
 /* Checks a handle that we do not know. Returns whether it has raised MPI_ERR_WIN. */
@@ -67,7 +69,7 @@ int check_opening_fully(struct window *window, struct callsite site, int target,
 INLINE int check_opening(const struct call_context *call, struct callsite site, int target,
                          int assertion, int allowed) {
     struct window *window = call->window;
-    note_call(call, target)->address = site.address;
+    store_relaxed(note_call(call, target)->address, site.address);
     history_add(site.call, site.address, window->key, target);
     if (UNLIKELY(load_relaxed(window->needs_full_checks) | (assertion & ~allowed)))
         return check_opening_fully(window, site, target, assertion, allowed);

@@ -17,7 +17,7 @@ target_link_options(static-env PRIVATE -static -fno-sanitize=all)
 add_command_test(man_page man_page)
 add_command_test(bounds_page bounds_page)
 
-foreach(file usage report sarif junit html damage run exec signals suppressions suites)
+foreach(file usage report sarif junit html damage run exec signals suppressions suites profile)
   add_command_test(${file} ${file})
 endforeach()
 

@@ -54,6 +54,20 @@ def gap(reason):
     return {"record": "gap", "reason": reason}
 
 
+def profile(ns, traffic=()):
+    return {"record": "profile", "ns": ns, "traffic": list(traffic)}
+
+
+def profile_site(line, call, ns, causes=(), **fields):
+    """A call on the window that is made at line 1."""
+    return {"record": "profile-site", "fingerprint": f"{line:016x}", "window": f"{1:016x}", "ns": ns,
+            **fields, "causes": list(causes), "sites": [site(line, call=call, label=call)]}
+
+
+def profiled_window(**fields):
+    return profile_site(1, "MPI_Win_create", 1000, calls=1, **fields)
+
+
 def encode(*records):
     return b"".join(r if isinstance(r, bytes) else
                     json.dumps(r, separators=(",", ":")).encode() + b"\n" for r in records)

@@ -25,6 +25,8 @@ def sound_records(line):
     call = {"window": 3, "call": "MPI_Win_lock", "name": "halo", "target": 1, "file": "a.c",
             "line": 3}
     epochs = {"record": "epochs", "rank": 0, "threads": [{"thread": 9, "calls": [call, call]}]}
+    cause = {"kind": "other-host" if line % 2 else "lock-holder", "rank": -line % 3 - 1,
+             "ns": 10 ** 7, "fingerprint": "1"}
     return [finding(line, window="halo", rule="deadlock" if line % 5 == 0 else "out-of-bounds",
                     ranks=[1, 0], bytes={"first": 8, "end": 24, "size": 16, "target": 1},
                     sites=[site(line, thread=9, detail="waits"), site(2, role="window")]),
@@ -32,6 +34,9 @@ def sound_records(line):
             {**known, "record": "test", "test": "b"}, count(4, line),
             {**known, "record": "blame", "ranks": [2]},
             {**known, "record": "window", "window": "other"}, {**epochs, **known}, epochs,
+            journals.profile(10 ** 9, [[0, 8], [line, 9]]), journals.profiled_window(servable=True),
+            journals.profile_site(line % 9, "MPI_Put", 10 ** 8, [cause], calls=3, blocks=9, bytes=9,
+                                  nothing_pending=2),
             gap("none"), END]
 
 

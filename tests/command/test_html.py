@@ -45,6 +45,25 @@ class Page(CommandTest):
     def messages(self):
         return "".join(self.browser.each(".message"))
 
+    def test_a_profile_of_1000_ranks_is_sorted_and_drawn(self):
+        for rank in range(1000):
+            self.write(process(rank, 1000), journals.profile(10 ** 9, [[(rank + 500) % 1000, 64]]),
+                       journals.profiled_window(ranks=1000, name=HOSTILE),
+                       journals.profile_site(20, "MPI_Put", 10 ** 6, calls=99, bytes=64),
+                       journals.profile_site(21, "MPI_Win_flush", 10 ** 9, calls=9,
+                                             nothing_pending=9), END)
+        self.show()
+        calls = "#profile table:first-of-type td b"
+        self.assertEqual(self.browser.each(calls)[:2], ["MPI_Win_flush ", "MPI_Put "])
+        self.browser.focus("#profile th:nth-child(3) button")
+        self.browser.press("Enter")
+        self.assertEqual(self.browser.each(calls)[:2], ["MPI_Put ", "MPI_Win_flush "])
+        self.assertEqual(self.browser.each(".advice .rule"), ["flush-of-nothing"])
+        self.assertIn(LEGIBLE, self.browser.each("#profile")[0])
+        shades = self.browser.each("canvas", """[...each.getContext('2d').getImageData(0, 0, 250, 1)
+                                                   .data.filter((_, index) => index % 4 === 3)]""")
+        self.assertEqual(shades, [[0] * 125 + [255] + [0] * 124])
+
     def test_the_keyboard_drives_the_filters(self):
         self.write(process(0, 9),
                    finding(1, message="a", rule="lock-duplicate", window="halo", ranks=[3, 4, 5]),

@@ -31,7 +31,7 @@ file(GLOB declared_programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DI
 file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      preload/*_test.py shared/*_test.py matching/*_test.py hangs/*_test.py
      arguments/*_test.py lifetime/*_test.py faults/*_test.py races/*_test.py
-     blame/*_test.py memory/*_test.py harm/*_test.py soak/*_test.py)
+     blame/*_test.py memory/*_test.py harm/*_test.py soak/*_test.py profiling/*_test.py)
 file(GLOB folder_extras CONFIGURE_DEPENDS */tests.cmake harm/*.cmake)
 
 add_library(small-stack OBJECT support/small_stack.c)

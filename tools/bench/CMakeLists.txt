@@ -1,6 +1,6 @@
 foreach(family IN LISTS RMAGUARD_MPIS)
   foreach(source calls.c threads.c ring.c messages.c races.c race_tables.c windows.c growth.c
-                 planted.c ${PROJECT_SOURCE_DIR}/examples/stencil.c)
+                 planted.c advised.c ${PROJECT_SOURCE_DIR}/examples/stencil.c)
     get_filename_component(program ${source} NAME_WE)
     add_executable(bench-${program}-${family} ${source})
     target_link_libraries(bench-${program}-${family} PRIVATE mpi::${family} Threads::Threads

@@ -23,6 +23,7 @@ class Job:
     checks: str = "rules"
     fixups: str = "locks,shared,library"  # so that both sides can use one window of the library's
     sample: int = 0  # as --sample, which would blur the times of calls
+    profile_to: Path | None = None  # the folder for the journals of a job with --profile
     limit_s: int = 120
     under: tuple[str, ...] = ()  # a command that runs the program
 
@@ -51,6 +52,7 @@ def settings(job: Job) -> list[str]:
     """A search that found a race, or that forgot accesses, took another path: that must show."""
     return [f"RMAGUARD_CHECKS={job.checks}", f"RMAGUARD_FIXUPS={job.fixups}",
             f"RMAGUARD_SAMPLE={job.sample}",
+            *(("RMAGUARD_PROFILE=1", f"RMAGUARD_OUT={job.profile_to}") if job.profile_to else ()),
             *(("RMAGUARD_ENFORCE=1", "RMAGUARD_VERBOSE=1") if job.checks != "rules" else ())]
 
 

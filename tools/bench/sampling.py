@@ -14,7 +14,7 @@ def sampling_cost(bench: Bench) -> None:
     """The mean time of a step at --checks races, without sampling and with it."""
     table("Library", "Version", "Grid", "Not sampled", "Sampled", "Ratio")
     for mpi, mode, (side, steps) in product(bench.mpis, ("by-hand", "hybrid"),
-                                            ((64, 50_000), (512, 5000))):
+                                            ((64, 200_000), (512, 10_000))):
         off, on = (each["step"] for each in bench.in_turn(*(
             Job(mpi, "stencil-native", (mode, str(side), str(steps)), checks="races", sample=sample)
             for sample in (0, 5))))

@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import product
 
 from jobs import JOB_SIZES, Bench, Job
+from profiles import PROFILE, profile
 from race_suites import RACES, memory, races
 from reports import FORMATS, REPORT_RANKS, time_reports
 from sampling import SAMPLING, sampling
@@ -176,6 +177,6 @@ def report(bench: Bench) -> None:
 SUITES: dict[str, Callable[[Bench], None]] = {
     suite.__name__: suite
     for suite in (calls, arguments, pscw, messages, serialiser, allocated, shared, hosts, stencil,
-                  startup, scale, growth, races, sampling, memory, report)}
+                  startup, scale, growth, races, sampling, memory, profile, report)}
 # These can be asked for by name as well.
-PARTS = {part.__name__.replace("_", "-"): part for part in (*RACES, *SAMPLING)}
+PARTS = {part.__name__.replace("_", "-"): part for part in (*RACES, *SAMPLING, *PROFILE)}

@@ -1,4 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c doctor/*.c explain/*.c formats/*.c journal/*.c launch/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c doctor/*.c explain/*.c formats/*.c journal/*.c launch/*.c
+     profile/*.c)
 add_executable(rmaguard ${sources})
 target_include_directories(rmaguard PRIVATE . doctor/probes)
 include(formats/html/page.cmake)

@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #define uthash_fatal(message) out_of_memory()
+#define utarray_oom() out_of_memory()
 
 _Noreturn void out_of_memory(void);
 

@@ -15,8 +15,14 @@ static bool is_first_time(_Atomic bool seen[1 << SEEN_BITS], const void *address
 
 _Atomic(const void *) seen_caller_cache[1 << SITE_CACHE_BITS];
 
+static _Atomic bool seen_callers[1 << SEEN_BITS];
+
+void forget_caller(const void *address) {
+    store_relaxed(seen_callers[hash_slot((uintptr_t)address, SEEN_BITS)], false);
+    store_relaxed(seen_caller_cache[hash_low_half((uintptr_t)address, SITE_CACHE_BITS)], NULL);
+}
+
 bool caller_was_seen_slowly(enum call call, const void *address) {
-    static _Atomic bool seen_callers[1 << SEEN_BITS];
     callsite_register(call, address);
     store_relaxed(seen_caller_cache[hash_low_half((uintptr_t)address, SITE_CACHE_BITS)], address);
     return !is_first_time(seen_callers, address);

@@ -19,6 +19,9 @@ INLINE bool caller_is_cached(const void *address) {
 
 bool caller_was_seen_slowly(enum call call, const void *address);
 
+/* From any thread: makes the next call from there count as the first. */
+void forget_caller(const void *address);
+
 /* Asked once the fast path has accepted an operation's arguments. For each return address it is
  * false up to the first call that moves data, and registers it then. Only the kernel can tell
  * whether a buffer is mapped, and that is too slow to ask for any later call from that place. */

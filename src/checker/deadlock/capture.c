@@ -1,5 +1,6 @@
 #include "checker/deadlock/capture.h"
 
+#include "checker/deadlock/spinning.h"
 #include "checker/deadlock/wait_graph.h"
 #include "report/symbols/stack_table.h"
 #include "state/comms.h"
@@ -10,6 +11,7 @@
 /* The capture under way. */
 static struct snapshot_writer writer;
 static const struct activity *threads;
+static uint64_t captured_at;
 
 #define ADD(kind, subject, peer, body)                                                             \
     ((body) = snapshot_add(&writer, kind, subject, peer, sizeof *(body)))
@@ -145,8 +147,10 @@ static void add_pairs(const struct sync_state *sync) {
 static void add_window(const struct sync_state *sync) {
     add_rank_map(sync->id, &sync->rank_map);
     add_pairs(sync);
-    if (sync->window)
+    if (sync->window) {
         add_holds(sync);
+        spinning_capture(&writer, sync, captured_at);
+    }
     struct window_fact *window = NULL;
     if (writer.overflowed || !ADD(FACT_WINDOW, sync->id, 0, window))
         return;
@@ -226,10 +230,12 @@ void capture(struct snapshot *snapshot, size_t room, const struct activity *acti
              const struct capture_params *params) {
     writer = (struct snapshot_writer){snapshot, room, false};
     threads = activities;
+    captured_at = params->now;
     memset(snapshot, 0, sizeof *snapshot);
     snapshot->size = sizeof *snapshot;
     snapshot->rank = host.ranks[host.own_node_rank];
     snapshot->since_ns = params->stall.since_ns;
+    snapshot->outside_ns = params->stall.outside_ns;
     snapshot->is_idle = params->stall.is_idle;
 
     uint32_t owner = biased_lock_suspend(&sync_states_lock);

@@ -27,6 +27,7 @@ struct snapshot {
     uint64_t position_hash;  /* changes whenever any of its threads moves; 0 if one can */
     uint64_t answered_round; /* the latest round in which the rank had not moved */
     uint64_t since_ns; /* of its longest wait, by its host's clock; 0 if it only shows its locks */
+    uint64_t outside_ns; /* for how long it has made no call that we follow */
     bool doubts_traffic;
     bool has_uncounted_wildcards;
     bool is_in_rma;
@@ -45,6 +46,8 @@ enum fact_kind {
     FACT_PAIR,
     FACT_HOLD,
     FACT_FLOW,
+    FACT_POLL,
+    FACT_SWAP,
     FACT_STACK /* a struct shared_stack, for the ranks of other hosts */
 };
 
@@ -107,6 +110,14 @@ struct hold_fact {
     bool exclusive;
     bool has_returned; /* from the lock call */
     uint8_t grant;     /* an enum grant */
+};
+
+/* What a thread keeps reading in a window, or what a compare-and-swap has offered. */
+struct cell_fact {
+    struct portable_site site;
+    int64_t displacement;
+    int64_t value;
+    int32_t target; /* ANY_PEER for a thread that only calls MPI_Win_sync */
 };
 
 /* The messages to and from the key's peer, as state/traffic.h sums them. */

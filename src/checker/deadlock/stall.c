@@ -3,6 +3,7 @@
 #include "checker/deadlock/reentry.h"
 #include "checker/deadlock/thread_scan.h"
 #include "checker/deadlock/thread_sleep.h"
+#include "report/recent_calls.h"
 #include "state/thread_level.h"
 
 /* A thread that tests less often than this is doing something else. */
@@ -44,8 +45,25 @@ bool activity_is_polling(const struct activity *activity, uint64_t now) {
     return !activity_is_stalled(activity, now) && has_lasted(activity->seen.polling_since_ns, now);
 }
 
+static uint64_t time_outside(const struct activity *activities, uint64_t now) {
+    static uint64_t last_calls;
+    static uint64_t since_ns;
+    uint64_t calls = 0;
+    bool is_inside = false;
+    for (const struct activity *each = activities; each; each = each->next) {
+        calls += load_relaxed(each->serial) + load_relaxed(each->polls);
+        is_inside |= activity_current(each).wait_kind != IDLE;
+    }
+    for (const struct recent_calls *each = all_recent_calls; each; each = each->next)
+        calls += load_relaxed(each->count);
+    if (is_inside || calls != last_calls || !since_ns)
+        since_ns = now;
+    last_calls = calls;
+    return now - since_ns;
+}
+
 struct stall stall_detect(struct activity *activities, uint64_t now) {
-    struct stall stall = {0};
+    struct stall stall = {.outside_ns = time_outside(activities, now)};
     int threads = 0;
     int stalled = 0;
     int in_calls = 0;

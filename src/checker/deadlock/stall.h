@@ -12,6 +12,7 @@ struct stall {
     uint64_t since_ns;      /* of the longest stall, or 0 if there is none */
     uint64_t stalled_calls; /* a hash of which calls have stalled */
     uint64_t position_hash; /* a hash of every thread's place; 0 if one can move */
+    uint64_t outside_ns;    /* for how long no thread has been in a call */
     enum doubt doubt;       /* why position_hash is 0, if the reason is not plain */
     bool is_idle;           /* it has made no progress for the stall time */
 };

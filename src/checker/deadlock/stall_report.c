@@ -4,6 +4,7 @@
 #include "checker/deadlock/stall.h"
 #include "checker/deadlock/wait_wording.h"
 #include "checker/matching/exposure_slots.h"
+#include "common/known_faults.h"
 #include "report/describe.h"
 #include "report/journal.h"
 #include "report/text.h"
@@ -55,11 +56,16 @@ void withdraw_waits(void) {
     is_on_file = false;
 }
 
+static bool waits_or_spins(const struct rank_state *state) {
+    const struct fact *first_poll = state ? *rank_state_seek(state, FACT_POLL, 0, ANY_PEER) : NULL;
+    return state && (rank_state_wait(state, 0) || (first_poll && first_poll->kind == FACT_POLL));
+}
+
 static uint64_t longest_wait(const struct global_snapshot *snapshots, uint64_t now) {
     uint64_t longest = 0;
     for (int node_rank = 0; node_rank < host.node_size; node_rank++) {
         const struct rank_state *state = rank_state_of(snapshots, host.ranks[node_rank]);
-        if (state && rank_state_wait(state, 0) && state->snapshot->since_ns < now)
+        if (waits_or_spins(state) && state->snapshot->since_ns < now)
             longest = larger(longest, now - state->snapshot->since_ns);
     }
     return longest;
@@ -82,13 +88,13 @@ static const char *const doubts[] = {
     [DOUBT_ROOM] = "has too many windows and communicators to show them all",
 };
 
-void print_stalls(const struct global_snapshot *snapshots, uint64_t now) {
+void print_stalls(const struct global_snapshot *snapshots, const char *library, uint64_t now) {
     int waiting = 0;
     char doubt[128] = "";
     memset(&list, 0, sizeof list);
     for (int node_rank = 0; node_rank < host.node_size; node_rank++) {
         const struct rank_state *state = rank_state_of(snapshots, host.ranks[node_rank]);
-        waiting += state && rank_state_wait(state, 0);
+        waiting += waits_or_spins(state);
         if (state)
             list_rank_state(&list, snapshots, state);
         if (state && state->snapshot->doubt && !*doubt)
@@ -110,8 +116,10 @@ void print_stalls(const struct global_snapshot *snapshots, uint64_t now) {
     struct text_buffer text;
     struct description *description = description_borrow();
     describe_locations(list.locations, list.count, description);
-    text_print_waiting(text_buffer_open(&text), headline, description->sites,
-                       description->finding.site_count);
+    FILE *out = text_buffer_open(&text);
+    text_print_waiting(out, headline, description->sites, description->finding.site_count);
     description_return();
+    if (list.needs_progress)
+        fprintf(out, "  hint: %s\n", progress_advice(library).text);
     text_buffer_print(&text);
 }

@@ -13,4 +13,4 @@ void withdraw_waits(void);
 bool stalls_are_due(const struct global_snapshot *snapshots, int stall_time, uint64_t now);
 
 /* Prints what this host's ranks wait for. The snapshots may include other hosts' too. */
-void print_stalls(const struct global_snapshot *snapshots, uint64_t now);
+void print_stalls(const struct global_snapshot *snapshots, const char *library, uint64_t now);

@@ -1,5 +1,7 @@
 #include "checker/deadlock/wait_wording.h"
 
+#include "os/clock.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -182,6 +184,28 @@ struct related_location *list_location(struct location_list *list,
     return place;
 }
 
+/* Returns whether the wait is a passive one with no holder, for a target that is outside MPI. */
+static bool add_absent_target(struct related_location *location, struct wait_edge edge) {
+    int absent = -1;
+    FOR_EACH_DEPENDENCY (each, edge.wait) {
+        edge.dependency = each;
+        if (each->kind != DEPENDENCY_LOCK || blockers_of(&edge).are_known)
+            return false;
+        struct peer_set peers = peers_of(&edge);
+        for (int i = 0; i < peers.count; i++) {
+            const int rank = peer_at(&peers, i);
+            const struct rank_state *peer = rank_state_of(edge.snapshots, rank);
+            if ((each->peer == rank || each->peer == ANY_PEER) && peer &&
+                peer->snapshot->outside_ns >= SECOND)
+                absent = rank;
+        }
+    }
+    if (absent >= 0)
+        add(location, "rank %d, which has been outside MPI for over %" PRIu64 " s", absent,
+            rank_state_of(edge.snapshots, absent)->snapshot->outside_ns / SECOND);
+    return absent >= 0;
+}
+
 struct related_location *list_wait(struct location_list *list,
                                    const struct global_snapshot *snapshots,
                                    const struct rank_state *waiter, const struct wait_fact *wait) {
@@ -190,7 +214,9 @@ struct related_location *list_wait(struct location_list *list,
                   .role = "wait", .site = wait->site, .names_thread = rank_state_wait(waiter, 1)});
     add(location, wait->mode == POLLS ? "polls for " : "waits for ");
     struct wait_edge edge = {snapshots, waiter, wait, NULL};
-    if (!add_dependencies(location, edge, true) && !add_dependencies(location, edge, false))
+    if (add_absent_target(location, edge))
+        list->needs_progress = true;
+    else if (!add_dependencies(location, edge, true) && !add_dependencies(location, edge, false))
         add(location, "the library alone: the other ranks have done their part");
     const struct wait_dependency *first = &wait->dependencies[0];
     const struct window_fact *window = window_fact_of(waiter, first->subject);
@@ -224,11 +250,55 @@ void list_hold(struct location_list *list, const struct rank_state *holder,
     list_location(list, location);
 }
 
+static bool is_same_cell(const struct fact *fact, const struct cell_fact *cell) {
+    const struct cell_fact *other = fact_body(fact);
+    return other->target == cell->target && other->displacement == cell->displacement &&
+           other->value == cell->value;
+}
+
+static bool reads_too(const struct rank_state *state, const struct fact *poll) {
+    FOR_EACH_FACT (fact, state, FACT_POLL, poll->subject)
+        if (is_same_cell(fact, fact_body(poll)))
+            return true;
+    return false;
+}
+
+static void list_writer(struct location_list *list, const struct cell_fact *swap) {
+    struct related_location location = {.role = "holder", .site = swap->site};
+    add(&location, "last offered %" PRId64 " for that place of rank %d", swap->value, swap->target);
+    for (size_t i = 0; i < list->count; i++)
+        if (list->locations[i].site.rank == location.site.rank &&
+            strcmp(list->locations[i].detail, location.detail) == 0)
+            return;
+    list_location(list, location);
+}
+
+static void list_poll(struct location_list *list, const struct global_snapshot *snapshots,
+                      const struct rank_state *poller, const struct fact *fact) {
+    enum { WRITERS_SHOWN = 2 };
+    const struct cell_fact *poll = fact_body(fact);
+    struct related_location *location =
+        list_location(list, (struct related_location){.role = "wait", .site = poll->site});
+    if (poll->target == ANY_PEER)
+        add(location, "polls the window's memory, and makes no operation");
+    else
+        add(location, "polls rank %d at displacement %" PRId64 ", and keeps reading %" PRId64,
+            poll->target, poll->displacement, poll->value);
+    add_window(list, location, poller, fact->subject);
+    int writers = 0;
+    FOR_EACH_STATE (state, snapshots)
+        FOR_EACH_FACT (swap, state, FACT_SWAP, fact->subject)
+            if (is_same_cell(swap, poll) && !reads_too(state, fact) && writers++ < WRITERS_SHOWN)
+                list_writer(list, fact_body(swap));
+}
+
 void list_rank_state(struct location_list *list, const struct global_snapshot *snapshots,
                      const struct rank_state *waiter) {
     enum { HOLDS_SHOWN = 4 };
     FOR_EACH_WAIT (wait, waiter)
         list_wait(list, snapshots, waiter, wait);
+    FOR_EACH_FACT (poll, waiter, FACT_POLL, 0)
+        list_poll(list, snapshots, waiter, poll);
     int holds = 0;
     FOR_EACH_FACT (hold, waiter, FACT_HOLD, 0)
         if (holds++ < HOLDS_SHOWN)

@@ -10,7 +10,8 @@ enum { WINDOWS_LISTED = 4 };
 struct location_list {
     struct related_location locations[MAX_LOCATIONS];
     size_t count;
-    bool is_cut; /* some did not fit */
+    bool needs_progress; /* a wait is for a target that is outside MPI */
+    bool is_cut;         /* some did not fit */
     struct listed_window {
         uint64_t id;
         const struct window_fact *fact;
@@ -30,7 +31,7 @@ struct related_location *list_wait(struct location_list *list,
 void list_hold(struct location_list *list, const struct rank_state *holder,
                const struct fact *hold);
 
-/* All of a rank's waits, and then its locks. */
+/* All of a rank's waits and polls, and then its locks. */
 void list_rank_state(struct location_list *list, const struct global_snapshot *snapshots,
                      const struct rank_state *waiter);
 

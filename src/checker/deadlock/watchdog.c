@@ -138,7 +138,7 @@ static void lead_host(uint64_t now) {
     if (!node_state()->outcome && !confirmation.suspect_positions && !node_state()->round_id &&
         stalls_are_due(&snapshots, config.options->stall_time, now)) {
         stuck_folder_gather(&snapshots, MOST_HOSTS_READ);
-        print_stalls(&snapshots, now);
+        print_stalls(&snapshots, config.library, now);
     }
     global_snapshot_destroy(&snapshots);
 }
@@ -203,6 +203,7 @@ static bool publish(void) {
 static bool look_at_threads(uint64_t now, bool is_confirming) {
     struct activity *activities = activities_lock();
     struct stall stall = stall_detect(activities, now);
+    spinning_detect(&stall, config.forget_caller, now);
     if (config.any_enforces && config.options->stall_time && !config.options->stop)
         stall_note_idleness(&stall, activities, (uint64_t)config.options->stall_time * SECOND, now);
     bool has_moved = !snapshot || stall_differs(&stall, &published.stall);

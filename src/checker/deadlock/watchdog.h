@@ -6,14 +6,17 @@
 #pragma once
 
 #include "checker/deadlock/dependencies.h"
+#include "checker/deadlock/spinning.h"
 #include "common/options.h"
 
 struct watchdog_config {
     int ranks;
     struct request_format requests;
     const struct options *options;
-    bool any_enforces;  /* among all ranks */
-    const char *job_id; /* read by watchdog_start alone */
+    bool any_enforces; /* among all ranks */
+    caller_forgetter *forget_caller;
+    const char *library; /* its short name, which lasts */
+    const char *job_id;  /* read by watchdog_start alone */
     /* Called before the process ends. Only the rank that is to print the summary is told why. */
     void (*before_exit)(const char *why);
 };

@@ -1,6 +1,5 @@
 #include "instrument/watchpoints/watchpoints.h"
 
-#include "os/clock.h"
 #include "os/descriptor.h"
 #include "os/thread.h"
 #include "util/arithmetic.h"
@@ -59,7 +58,6 @@ static struct setting {
     bool sees_loads;
 } settings[WATCHPOINTS];
 
-uint64_t watchpoint_hit_ns;
 uint64_t watchpoint_hits[WATCHPOINTS];
 
 static volatile char probe;
@@ -167,15 +165,10 @@ static const char *reason_for(int cause) {
 
 /* A virtual machine may accept a watchpoint and never report it. */
 static bool try_a_hit(void) {
-    watchpoint_hit_ns = UINT64_MAX;
     watchpoint_set(0, (uintptr_t)&probe, false);
-    for (int i = 0; i < HITS_IN_A_ROW; i++) {
-        const uint64_t start = now_ns();
-        probe = 1;
-        watchpoint_hit_ns = smaller(watchpoint_hit_ns, now_ns() - start);
-    }
+    probe = 1;
     watchpoint_clear(0);
-    return watchpoint_hits[0] == HITS_IN_A_ROW;
+    return watchpoint_hits[0] == 1;
 }
 
 const char *watchpoints_open(bool defies_seccomp) {

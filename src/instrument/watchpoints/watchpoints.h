@@ -20,9 +20,6 @@ const char *watchpoints_open(bool defies_seccomp);
 /* For good. Harmless if they are not open. */
 void watchpoints_close(void);
 
-/* What one hit costs its thread. */
-INTERNAL uint64_t watchpoint_hit_ns;
-
 /* Follows the threads that have come or gone. Returns why the watchpoints should close, or NULL. */
 const char *watchpoints_follow_threads(void);
 

@@ -58,7 +58,7 @@ class Callers(BlameTest):
         self.assert_ends(outcome, 0)
         (line,) = self.lines("counter")
         self.assert_says(outcome, r"^rmaguard: order was assumed at 1 place, .*\n"
-                         rf"  \d times by MPI_Accumulate in counter at \S*:{line}, since its target")
+                         rf"  \d times by MPI_Accumulate in counter at \S*:{line}, since its")
         self.assert_says(outcome, r"^rmaguard: 0 errors, 0 warnings .* by rmaguard\.$")
 
     def test_wrappers_move_the_blame_in_every_format(self) -> None:

@@ -145,7 +145,7 @@ static void *relay_flag(void *unused) {
 
 THREADED_SCENARIO(another_thread_reads_the_flag) {
     // run: checks=memory
-    pthread_t relay;
+    pthread_t relay = 0;
     MPI_Win_lock_all(0, win);
     TURN(1);
     if (rank == 1) {

@@ -208,7 +208,7 @@ SCENARIO(requests_change_places) {
     MPI_Request requests[2];
     MPI_Isend(buffer, 1, MPI_LONG, peer, TAG, WORLD, &requests[0]);
     MPI_Isend(NEXT, 1, MPI_LONG, peer, TAG, WORLD, &requests[1]);
-    const MPI_Request first = requests[0];
+    MPI_Request first = requests[0];
     requests[0] = requests[1];
     requests[1] = first;
     RECEIVE(got, 1);

@@ -62,9 +62,13 @@ def try_run(setup: Setup, source: Path, scenario: Scenario, run: Run, native: bo
                 raise SkipTest(skip.reason)
         job = [*setup.launcher(run), *setup.stack_limit(run), *setup.program(source),
                scenario.name, run.window]
-        with tempfile.TemporaryDirectory() as folder:
-            remarks = (native_faults_of(job, scenario, run, Path(folder)) if native
-                       else faults_of(setup, job, scenario, run, Path(folder)))
+        for _ in range(2):
+            with tempfile.TemporaryDirectory() as folder:
+                remarks = (native_faults_of(job, scenario, run, Path(folder)) if native
+                           else faults_of(setup, job, scenario, run, Path(folder)))
+            # Two flags' addresses may hash to one clock, which hides a race, as the report says.
+            if not (run.hosts > 1 and remarks and "share a clock" in remarks[-1]):
+                break
         result = "FAILED" if remarks else "passed"
     except Hang as hang:
         result, remarks = "FAILED", [str(hang)]

@@ -72,6 +72,9 @@ def judge_findings(expectations: list[Expectation], findings: list[Json]) -> lis
                 faults.append(f"missing: {expected.severity} {expected.rule} at {expected.at}"
                               + (f" with {expected.partner}" if expected.partner else ""))
             continue
+        if expected.several:  # Another expectation may be for those of another severity.
+            candidates = [each for each in candidates
+                          if each["severity"] == expected.severity] or candidates
         closest = min(candidates, key=lambda each: len(differences(expected, each)))
         for taken in candidates if expected.several else [closest]:
             left.remove(taken)

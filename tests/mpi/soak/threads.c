@@ -86,5 +86,6 @@ THREADED_SCENARIO(kept_apart_by_the_program) {
 
 THREADED_SCENARIO(kept_apart_by_the_serialiser) {
     // expect: error thread-epoch-race anywhere repaired several
+    // expect: warning thread-epoch-race anywhere repaired several optional
     soak();
 }

@@ -1,6 +1,7 @@
 #include "formats/json.h"
 
 #include "formats/legible.h"
+#include "formats/profile_json.h"
 #include "json_build.h"
 
 #include <inttypes.h>
@@ -41,6 +42,13 @@ static json_t *site_json(const struct site *site, const struct job *job) {
         json_put(completion, "call", json_string(site->completed_by));
         json_put(object, "completion", completion);
     }
+    return object;
+}
+
+static json_t *profile_site_json(const struct site *site) {
+    json_t *object = frame_json(&site->place);
+    json_put(object, "call", json_string(site->call));
+    json_put(object, "stack", frames_json(site->stack, site->depth));
     return object;
 }
 
@@ -134,6 +142,8 @@ void print_json(FILE *out, const struct results *results) {
         json_object_set_new(report, "sampled",
                             json_pack("{s:b, s:o}", "ran", !results->races.unsampled, "reason",
                                       legible_json(results->why_unsampled)));
+    if (results->profile)
+        json_put(report, "profile", profile_json(results->profile, profile_site_json));
     char *text = checked(json_dumps(report, JSON_INDENT(2)));
     fprintf(out, "%s\n", text);
     free(text);

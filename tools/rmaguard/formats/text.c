@@ -1,5 +1,6 @@
 #include "formats/text.h"
 
+#include "formats/profile_text.h"
 #include "report/rules.h"
 #include "report/text.h"
 
@@ -161,6 +162,8 @@ void print_conclusion(struct text_report *report, const struct results *results)
         suppressions_tell_unused(results->suppressions);
     if (!report->verbose)
         print_assumptions(report->out, results);
+    if (results->profile)
+        print_profile(report->out, results->profile, report->verbose);
     print_summary(report->out, results, report->verbose);
     forget_shown(report);
 }

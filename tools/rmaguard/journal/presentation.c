@@ -1,5 +1,6 @@
 #include "journal/presentation.h"
 
+#include "profile/advice.h"
 #include "report/folding.h"
 #include "report/frame_names.h"
 #include "report/severities.h"
@@ -109,4 +110,9 @@ void results_present(struct results *results, const struct options *options) {
                                options->wrappers ? options->wrappers : results->wrappers);
     }
     results_sort(results);
+    if (!results->profile)
+        return;
+    profile_present(results->profile, options->wrappers ? options->wrappers : results->wrappers,
+                    options->verbose);
+    profile_advise(results->profile);
 }

@@ -200,6 +200,11 @@ bool read_record(struct reader *reader, json_t *record) {
                results_add_test(reader->results, fingerprint, record);
     if (strcmp(kind, "epochs") == 0 && hex_field(record, "fingerprint", &fingerprint))
         return results_add_epochs(reader->results, fingerprint, record);
+    if (strcmp(kind, "profile") == 0)
+        return profile_add_rank(&reader->results->profile, reader->rank, reader->job->size,
+                                reader->job->mpi, record);
+    if (strcmp(kind, "profile-site") == 0)
+        return profile_add_row(reader->results->profile, reader->rank, record);
     bool is_crash = strcmp(kind, "crash") == 0;
     if (is_crash || strcmp(kind, "survived") == 0 || strcmp(kind, "end") == 0)
         replace_crash(reader, is_crash ? record : NULL);
@@ -244,8 +249,11 @@ bool skim_line(struct reader *reader, const char *line, size_t length) {
         return count >= 0 && strcmp(rest, "}\n") == 0 &&
                results_add_count(reader->results, fingerprint, (uint64_t)count);
     }
-    const char *sites =
-        begins(line, START("finding"), &fingerprint, &rest) ? strstr(rest, ",\"sites\":[") : NULL;
+    const bool is_known_row = begins(line, START("profile-site"), &fingerprint, &rest) &&
+                              profile_has_row(reader->results->profile, fingerprint);
+    const char *sites = is_known_row || begins(line, START("finding"), &fingerprint, &rest)
+                            ? strstr(rest, ",\"sites\":[")
+                            : NULL;
 #undef START
     if (!sites || strcmp(line + length - strlen("]}\n"), "]}\n") != 0)
         return false;
@@ -256,9 +264,11 @@ bool skim_line(struct reader *reader, const char *line, size_t length) {
                                   (enum severity)choice(json_object_get(record, "severity"),
                                                         severity_names, SEVERITIES, SEVERITIES),
                               .suppressed = json_is_true(json_object_get(record, "suppressed"))};
-    bool is_read = json_object_get(record, "suppressed") &&
-                   !results_would_show(reader->results, &finding, reader->rank) &&
-                   read_finding(reader, record);
+    bool is_read = is_known_row
+                       ? profile_add_row(reader->results->profile, reader->rank, record)
+                       : json_object_get(record, "suppressed") &&
+                             !results_would_show(reader->results, &finding, reader->rank) &&
+                             read_finding(reader, record);
     json_decref(record);
     free(head);
     return is_read;

@@ -310,6 +310,7 @@ static void free_entries(struct entry *entries) {
 }
 
 void results_free(struct results *results) {
+    profile_free(results->profile);
     free_jobs(results->jobs);
     free_entries(results->entries);
     for (struct wait *wait = results->waits, *next = NULL; wait; wait = next) {

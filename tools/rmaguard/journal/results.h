@@ -5,6 +5,7 @@
 #include "common/options.h"
 #include "journal/crashes.h"
 #include "journal/rank_set.h"
+#include "profile/profile.h"
 #include "report/suppressions.h"
 #include "report/text.h"
 
@@ -98,6 +99,7 @@ struct results {
     struct coverage_note races;
     char *why_unsampled;
     uint64_t served_windows;
+    struct profile *profile; /* or NULL */
     /* Set by results_conclude. */
     enum check_level checks;
     enum coverage coverage;

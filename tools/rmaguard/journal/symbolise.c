@@ -119,6 +119,8 @@ void symbolise(struct results *results, const struct arguments *arguments) {
             symbolise_site(&symboliser, &wait->sites[i]);
     for (struct crash_entry *entry = results->crashes; entry; entry = entry->next)
         symbolise_crash(&symboliser, entry);
+    FOR_EACH_ROW (row, results->profile ? results->profile->rows : NULL)
+        symbolise_site(&symboliser, row->site);
     debug_files_close(symboliser.files);
     results_sort(results);
 }

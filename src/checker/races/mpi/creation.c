@@ -147,6 +147,7 @@ static NOINLINE void after_creation(const struct call_context *call, unsigned la
         guard_window(window);
     }
     exchange_clocks_on_window(thread, window);
+    window->is_in_use = true;
     races_leave();
     if (!feed)
         sampling_start();
@@ -185,6 +186,7 @@ int observe_window_free(struct call_context *call) {
     if (!window)
         return call_proceed(call);
     pending_abandon(races_enter(), window);
+    window->is_in_use = false;
     watches_end_on(window->common->id);
     if (being_freed) /* An error handler may have left an earlier attempt. */
         LL_DELETE2(being_freed, window, next_being_freed);

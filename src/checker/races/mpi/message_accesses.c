@@ -49,7 +49,7 @@ static bool gather_run(void *unused, int64_t first, int64_t end) {
         return true;
     }
     gathered.is_sorted &= !last || last->end < run.first;
-    if (gathered.count == gathered.room) {
+    if (!gathered.runs || gathered.count == gathered.room) {
         struct address_range *more = budget_grow_array(gathered.runs, &gathered.room, sizeof run);
         gathered.lacks_memory |= !more;
         if (!more)

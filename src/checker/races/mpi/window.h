@@ -95,6 +95,7 @@ struct race_window {
     bool has_same_op;
     unsigned lacking_orders; /* traits for its accumulates */
     bool was_synced;
+    bool is_in_use; /* from the end of its creation to the start of MPI_Win_free */
     bool is_polled; /* as a sampled load has shown */
     bool starts_unchecked;
     struct race_subject subject;

@@ -77,7 +77,7 @@ bool choose_operated_byte(struct watch *watch) {
         range = remembered[random_below(smaller(remembered_count, REMEMBERED))];
     const struct race_window *window =
         range.bytes.end ? handle_map_find(&race_windows_by_id, range.window) : NULL;
-    if (!window)
+    if (!window || !window->is_in_use)
         return false;
     const uint64_t address = choose_byte(range.bytes);
     *watch = (struct watch){
@@ -90,7 +90,8 @@ static struct race_window *shared_window_by(uint64_t *state) {
     struct race_window *chosen = NULL;
     uint64_t count = 0;
     for (struct race_window *window = race_windows; window; window = window->next)
-        if (is_shared(window) && window->rank_map.count > 1 && next_below(state, ++count) == 0)
+        if (window->is_in_use && is_shared(window) && window->rank_map.count > 1 &&
+            next_below(state, ++count) == 0)
             chosen = window;
     return chosen;
 }

@@ -11,13 +11,15 @@
 
 enum { DEFAULT_PERCENT = 5, CALLS_PER_CLOCK_READ = 32, THREAD_SEARCH_MS = 200 };
 
-/* In hits. A sample begins only with some credit, and may then overdraw it. */
-enum {
-    CREDIT_TO_BEGIN = 8,
-    CREDIT_TO_RENEW = -64,
-    MOST_CREDIT = 256,
-    CREDIT_FOR_FIRST_OPERATIONS = -4096
-};
+/* Ranks wait for each other, so their delays add up unless they come together. Samples are
+ * therefore taken in the same slice of each period of the real-time clock. A phase that dwarfs the
+ * cost of a sample may have one at any time. */
+#define PERIOD (100 * MILLISECOND)
+#define FIRST_SLICE (20 * MILLISECOND)
+#define SAMPLE_COST (100 * MICROSECOND)
+
+/* The first operations of call sites may take this long, and then the same share of the run. */
+#define FIRST_OPERATIONS_TIME (30 * MILLISECOND)
 
 /* How many synchronisations a byte of a window is watched for, at least. */
 enum { SHORTEST_WATCH = 4, LONGEST_WATCH = 24 };
@@ -25,11 +27,13 @@ enum { SHORTEST_WATCH = 4, LONGEST_WATCH = 24 };
 struct sampling sampling;
 
 static struct {
-    int percent;
-    int64_t credit_ns;
-    uint64_t credited_at;
-    uint64_t hits_charged;
+    uint64_t percent;
+    uint64_t started_at;
+    uint64_t looked_at;
+    uint64_t phases; /* since then */
+    uint64_t first_operations;
     uint64_t threads_searched_at;
+    bool may_sample;
 } budget;
 
 /* The buffer that the call in progress has offered. */
@@ -45,8 +49,9 @@ static bool wants_window;
 static int window_watch_left, shared_watch_left;
 static uint64_t shared_number;
 
-static bool has_credit(int hits) {
-    return budget.credit_ns > hits * (int64_t)watchpoint_hit_ns;
+static bool may_watch_first_operation(void) {
+    return budget.first_operations * SAMPLE_COST <
+           FIRST_OPERATIONS_TIME + (budget.looked_at - budget.started_at) / 100 * budget.percent;
 }
 
 static void stop(const char *reason) {
@@ -74,9 +79,8 @@ void sampling_start(void) {
         const char *reason = why_not();
         has_tried = true;
         coverage_note_sampling(reason);
-        budget.percent = job.options.sample > 0 ? job.options.sample : DEFAULT_PERCENT;
-        budget.credited_at = now_ns();
-        budget.credit_ns = MOST_CREDIT * (int64_t)watchpoint_hit_ns;
+        budget.percent = job.options.sample > 0 ? (uint64_t)job.options.sample : DEFAULT_PERCENT;
+        budget.started_at = budget.looked_at = now_ns();
         before_records_retire = reason ? NULL : remember_operated_bytes;
         sampling.is_on = !reason;
     }
@@ -92,15 +96,6 @@ void sampling_end(void) {
     thread_states_unlock();
 }
 
-static void charge_since(uint64_t start) {
-    uint64_t hits = 0;
-    for (int number = 0; number < WATCHPOINTS; number++)
-        hits += watchpoint_hits[number];
-    budget.credit_ns -=
-        (int64_t)(now_ns() - start + (hits - budget.hits_charged) * watchpoint_hit_ns);
-    budget.hits_charged = hits;
-}
-
 void sampling_before_call(void) {
     if (!load_relaxed(watch_count))
         return;
@@ -110,10 +105,7 @@ void sampling_before_call(void) {
     if (!has_hits)
         return;
     const int saved_errno = errno;
-    struct thread_state *thread = races_enter();
-    const uint64_t start = now_ns();
-    deliver_hits(thread);
-    charge_since(start);
+    deliver_hits(races_enter());
     races_leave();
     errno = saved_errno;
 }
@@ -140,10 +132,11 @@ static void watch_first_of_site(void) {
     const bool is_very_first = chief->site->operations_watched == 0;
     const struct watch watch = watch_of(
         chief, is_very_first ? chief->bytes.first : choose_byte(chief->bytes), IS_FIRST_OF_SITE);
-    if (!has_credit(CREDIT_FOR_FIRST_OPERATIONS) || !watch_begin(watch)) {
-        chief->site->operations_watched += !is_very_first || !has_credit(0);
+    if (!may_watch_first_operation() || !watch_begin(watch)) {
+        chief->site->operations_watched += !is_very_first || !may_watch_first_operation();
         return;
     }
+    budget.first_operations++;
     chief->site->operations_watched++;
     if (other->runs)
         watch_begin(watch_of(other, other->bytes.first, IS_OPTIONAL));
@@ -191,23 +184,24 @@ static void move_shared_watch(void) {
     shared_number = *shared_sample_number;
     shared_watch_left = length_of_watch();
     watches_end(WATCHES_SHARED_WINDOW);
-    if (has_credit(CREDIT_TO_RENEW) && choose_shared_byte(shared_number, &watch) &&
-        watch_begin(watch))
+    if (choose_shared_byte(shared_number, &watch) && watch_begin(watch))
         watch_begin_partner(watch, IS_SAMPLE);
 }
 
-static void add_credit(uint64_t now) {
-    const int64_t most = MOST_CREDIT * (int64_t)watchpoint_hit_ns;
-    budget.credit_ns += (int64_t)(now - budget.credited_at) * budget.percent / 100;
-    budget.credit_ns = budget.credit_ns < most ? budget.credit_ns : most;
-    budget.credited_at = now;
+static void look_at_clock(uint64_t now) {
+    struct timespec real;
+    clock_gettime(CLOCK_REALTIME, &real);
+    budget.may_sample =
+        (uint64_t)real.tv_nsec % PERIOD < PERIOD / 100 * budget.percent ||
+        now - budget.started_at < FIRST_SLICE ||
+        (now - budget.looked_at) / 100 * budget.percent > SAMPLE_COST * larger(budget.phases, 1);
+    budget.looked_at = now;
+    budget.phases = 0;
     sampling.calls_until_clock_read = CALLS_PER_CLOCK_READ;
-    wants_window = has_credit(CREDIT_TO_BEGIN);
-    if (!wants_window)
-        return;
-    if (!sampling.wants_buffer)
+    wants_window = budget.may_sample;
+    if (budget.may_sample && !sampling.wants_buffer)
         operations_to_skip = random_below(UINT64_C(1) << random_below(6));
-    sampling.wants_buffer = true;
+    sampling.wants_buffer |= budget.may_sample;
 }
 
 /* A loop that polls a flag, and then resets it, makes only the other calls. */
@@ -221,7 +215,7 @@ static bool begins_phase(const struct call_context *call) {
 static NOINLINE void work(bool is_new_phase) {
     const int saved_errno = errno;
     const uint64_t start = now_ns();
-    add_credit(start);
+    look_at_clock(start);
     watchpoints_read_hits(NULL, NULL); /* They are the library's, or came while it ran. */
     const char *reason = NULL;
     if (start - budget.threads_searched_at > THREAD_SEARCH_MS * MILLISECOND) {
@@ -232,13 +226,11 @@ static NOINLINE void work(bool is_new_phase) {
     if (is_new_phase && wants_window && window_watch_left <= 0)
         move_window_watch();
     if (is_new_phase && races.shared_windows &&
-        (*shared_sample_number != shared_number ||
-         (shared_watch_left <= 0 && has_credit(CREDIT_TO_BEGIN))))
+        (*shared_sample_number != shared_number || (shared_watch_left <= 0 && budget.may_sample)))
         move_shared_watch();
-    watches_maintain(has_credit(CREDIT_TO_RENEW));
+    watches_maintain(budget.may_sample);
     if (reason)
         stop(reason);
-    charge_since(start);
     errno = saved_errno;
 }
 
@@ -246,10 +238,11 @@ static NOINLINE void work(bool is_new_phase) {
 void sampling_after_call(const struct call_context *call) {
     const bool is_new_phase = begins_phase(call);
     thread_states_lock();
+    budget.phases += is_new_phase;
     window_watch_left -= is_new_phase && window_watch_left > 0;
     shared_watch_left -= is_new_phase && shared_watch_left > 0;
     if (--sampling.calls_until_clock_read < 0 ||
-        (is_new_phase && coarse_now_ns() > budget.credited_at) ||
+        (is_new_phase && coarse_now_ns() > budget.looked_at) ||
         (load_relaxed(watch_count) && (watchpoints_have_hits() || watches_need_care())) ||
         (is_new_phase && ((wants_window && window_watch_left <= 0) ||
                           (races.shared_windows && *shared_sample_number != shared_number))))

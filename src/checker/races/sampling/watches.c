@@ -46,14 +46,15 @@ void watches_end_on(uint64_t window) {
         watches[number].has_ended |= watches[number].purpose && watches[number].window == window;
 }
 
-void watches_maintain(bool may_renew) {
+void watches_maintain(bool may_sample) {
     for (int number = 0; number < WATCHPOINTS; number++) {
         struct watch *watch = &watches[number];
         const bool was_hit = watch->hits_renewed != watchpoint_hits[number];
+        watch->has_ended |= !may_sample && watch->purpose > WATCHES_BUFFER;
         if (!watch->purpose || (!watch->has_ended && !was_hit))
             continue;
         if (watch->has_ended || watch->renewals_left-- == 0 ||
-            (!may_renew && watch->priority < IS_FIRST_OF_SITE)) {
+            (!may_sample && watch->priority < IS_FIRST_OF_SITE)) {
             end(number);
             continue;
         }

@@ -52,5 +52,7 @@ INLINE bool watches_need_care(void) {
     return needs_care;
 }
 
-/* Clears those that have ended, and renews those that were hit, or else ends them. */
-void watches_maintain(bool may_renew);
+/* Clears those that have ended, and renews those that were hit, or else ends them. A watchpoint
+ * slows accesses to the addresses around it too, so none is kept on a window while it may not
+ * sample. */
+void watches_maintain(bool may_sample);

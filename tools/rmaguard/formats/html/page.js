@@ -1,5 +1,5 @@
 // The header, the filters and the list.
-/* global html, counted, findingElement, siteElement, severityOf, blames */
+/* global html, counted, findingElement, siteElement, severityOf, blames, profileElements */
 
 const PAGE_LENGTH = 100;
 
@@ -101,4 +101,7 @@ function showWaiting(report) {
   showHeader(report);
   showFindings(report);
   showWaiting(report);
+  if (report.profile) {
+    byId("profile").append(...profileElements(report.profile));
+  }
 }

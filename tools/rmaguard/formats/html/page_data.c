@@ -1,5 +1,6 @@
 #include "page_data.h"
 
+#include "formats/html/profile_data.h"
 #include "formats/legible.h"
 #include "formats/text_parts.h"
 #include "json_build.h"
@@ -247,9 +248,9 @@ json_t *page_data(const struct results *results, struct sources *sources) {
     for (const struct wait *wait = results->waits; wait; wait = wait->next)
         for (size_t i = 0; i < wait->site_count; i++)
             json_push(waiting, site_data(&page, &wait->sites[i], OTHER_CONTEXT));
-    return PACK("{s:b, s:b, s:o, s:o, s:o, s:o, s:o, s:o}", "complete",
+    return PACK("{s:b, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "complete",
                 results->coverage == COVERAGE_COMPLETE, "checked", results->checks != CHECKS_OFF,
                 "jobs", jobs, "findings", findings, "waiting", waiting, "calls",
                 finish_table(&page.calls), "frames", finish_table(&page.frames), "excerpts",
-                finish_table(&page.excerpts));
+                finish_table(&page.excerpts), "profile", profile_data(results->profile));
 }

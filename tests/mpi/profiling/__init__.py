@@ -1,0 +1,1 @@
+"""Tests of --profile, and of what is said about ranks that spin."""

@@ -1,0 +1,3 @@
+# Included for each MPI.
+add_program(profiling/jobs/delays.c)
+add_program(profiling/jobs/spinners.c)
