@@ -34,6 +34,7 @@ struct recent_calls {
     _Atomic bool has_thread;
     struct thread_profile *profile; /* checker/profile's, or NULL */
     _Atomic(struct poll *) poll;    /* state/polls.h's, or NULL */
+    bool awaits_result;             /* for that poll */
     struct recent_call calls[RECENT_CALLS_LENGTH];
 };
 

@@ -61,15 +61,12 @@ INLINE void note_swap(struct polled_cell cell, const void *address) {
 
 /* Of 1, 2, 4 or 8 bytes; 0 for another size. */
 INLINE int64_t integer_at(const void *bytes, int64_t size) {
-#define READ_AS(type)                                                                              \
-    if (size == sizeof(type)) {                                                                    \
-        type value;                                                                                \
-        __builtin_memcpy(&value, bytes, sizeof value);                                             \
-        return value;                                                                              \
-    }
-    READ_AS(int32_t)
-    READ_AS(int64_t)
-    READ_AS(int16_t) READ_AS(uint8_t)
-#undef READ_AS
-        return 0;
+    typedef int16_t __attribute__((aligned(1), may_alias)) any_int16;
+    typedef int32_t __attribute__((aligned(1), may_alias)) any_int32;
+    typedef int64_t __attribute__((aligned(1), may_alias)) any_int64;
+    return size == 4   ? *(const any_int32 *)bytes
+           : size == 8 ? *(const any_int64 *)bytes
+           : size == 2 ? *(const any_int16 *)bytes
+           : size == 1 ? *(const uint8_t *)bytes
+                       : 0;
 }

@@ -1,4 +1,5 @@
 /* Flushes and MPI_Win_sync. */
+#include "checker/deadlock/poll_answers.h"
 #include "checker/epochs/access.h"
 #include "fixups/library/window.h"
 #include "wrappers/window_calls.h"
@@ -20,7 +21,7 @@ INLINE int carry_out(const struct call_context *call, int target) {
         lock_table_note_grants(&window->locks);
     else
         lock_table_note_grant(&window->locks, target, remotely ? GRANT_SEEN : GRANT_PRESUMED);
-    return error;
+    return answer_poll_if_due(call, target, error);
 }
 
 static NOINLINE int flush_with_all_checks(struct call_context *call) {

@@ -1,5 +1,6 @@
 /* Lock and unlock, through the lock serialiser unless the `locks` fixup is off. */
 #include "wrappers/locks.h"
+#include "checker/deadlock/poll_answers.h"
 
 #include "checker/epochs/access.h"
 #include "checker/epochs/epochs.h"
@@ -217,7 +218,7 @@ INLINE int unlock(struct call_context *call) {
                                         goes_straight_on(window) ? pass_on(call)
                                                                  : close_epoch(window, target))
                     : unlock_with_all_checks(window, target, site_of(call));
-    return handle_any_error(activity_leave(activity, error));
+    return handle_any_error(answer_poll_if_due(call, target, activity_leave(activity, error)));
 }
 
 int wrap_Win_unlock(int target, MPI_Win win) {

@@ -57,7 +57,7 @@ static NOINLINE int operate_with_all_checks(struct call_context *call, bool is_d
     if (!is_in_epoch || error != MPI_SUCCESS)
         return error;
     window_record_operation(window, site);
-    answer_poll_if_asked(&decoded, site);
+    answer_poll_if_asked(&decoded, site, window->implementation->is_synchronous);
     return MPI_SUCCESS;
 }
 

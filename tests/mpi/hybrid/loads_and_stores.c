@@ -78,10 +78,10 @@ SCENARIO(inside_lock_all) {
 }
 
 /* A lock on a rank of this host must be held when the call returns, or the load is too early. */
-SCENARIO(under_exclusive_locks) {
-    enum { OWNER = 1, INCREMENTS = 300 };
+static void count_under_exclusive_locks(long increments) {
+    enum { OWNER = 1 };
     volatile long *counter = cells_of(OWNER);
-    for (int i = 0; i < INCREMENTS; i++) {
+    for (int i = 0; i < increments; i++) {
         long value = 0;
         MPI_Win_lock(MPI_LOCK_EXCLUSIVE, OWNER, 0, win);
         if (counter) {
@@ -95,5 +95,15 @@ SCENARIO(under_exclusive_locks) {
         }
         MPI_Win_unlock(OWNER, win);
     }
-    CHECK(settled(0) == (rank == OWNER ? (long)INCREMENTS * ranks : 0));
+    CHECK(settled(0) == (rank == OWNER ? increments * ranks : 0));
+}
+
+SCENARIO(under_exclusive_locks) {
+    count_under_exclusive_locks(300);
+}
+
+/* The watchdog then asks what the other host's ranks keep fetching. */
+SCENARIO(under_exclusive_locks_for_seconds) {
+    // run: window=shared ranks=4 hosts=2 mpi=openmpi
+    count_under_exclusive_locks(8000);
 }
