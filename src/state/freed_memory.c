@@ -18,16 +18,16 @@ const struct freed_memory *freed_memory_holding(uint64_t address) {
     return NULL;
 }
 
-static _Atomic uint64_t reported_buffers[KEPT];
+static _Atomic uint64_t reported_buffers[KEPT]; /* twice the address, plus what is reported */
 _Atomic size_t reported_buffer_count;
 
-void buffer_note_reported(uint64_t first) {
-    reported_buffers[reported_buffer_count++ % KEPT] = first;
+void buffer_note_reported(uint64_t first, enum reported what) {
+    reported_buffers[reported_buffer_count++ % KEPT] = 2 * first + what;
 }
 
-bool buffer_was_reported(uint64_t first, uint64_t end) {
+bool buffer_was_reported(uint64_t first, uint64_t end, enum reported what) {
     for (size_t i = 0; i < KEPT && i < reported_buffer_count; i++)
-        if (reported_buffers[i] - first < end - first)
+        if (reported_buffers[i] / 2 - first < end - first && reported_buffers[i] % 2 >= what)
             return true;
     return false;
 }

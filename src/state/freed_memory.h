@@ -17,9 +17,11 @@ void freed_memory_add(struct freed_memory memory);
  */
 const struct freed_memory *freed_memory_holding(uint64_t address);
 
-/* So that the race detector does not report the buffer's contents too. */
-void buffer_note_reported(uint64_t first);
-bool buffer_was_reported(uint64_t first, uint64_t end);
+/* What the race detector is not to report of a pending buffer, since it has a finding already. */
+enum reported { REPORTED_CONTENTS, REPORTED_ACCESSES_TOO };
+
+void buffer_note_reported(uint64_t first, enum reported what);
+bool buffer_was_reported(uint64_t first, uint64_t end, enum reported what);
 
 /* Set to 0 once their operations have completed. */
 INTERNAL _Atomic size_t reported_buffer_count;

@@ -81,7 +81,7 @@ static void report(struct callsite call, struct recent_call *operation, enum buf
     const struct window *window = find_window(load_relaxed(operation->window));
     if (!window) /* Another thread has freed it. */
         return;
-    buffer_note_reported(operation->buffers[role]);
+    buffer_note_reported(operation->buffers[role], REPORTED_ACCESSES_TOO);
     report_finding(WINDOW_FINDING(window, rule, call, .hint = hint,
                                   .related = {{"operation", "operation issued", issue}}),
                    "the %s buffer of a pending %s to rank %d %s %s",

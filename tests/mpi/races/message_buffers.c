@@ -37,6 +37,19 @@ SCENARIO(an_origin_buffer_receives) {
     MPI_Win_fence(0, win);
 }
 
+SCENARIO(one_buffer_meets_two_messages) {
+    MPI_Request request;
+    MPI_Win_fence(0, win);
+    MPI_Irecv(buffer, 1, MPI_LONG, peer, TAG, WORLD, &request); // site: receive
+    // site: get
+    READ_INTO(buffer, peer, 0); // expect: error result-buffer-accessed with=receive
+    SEND(ones, 1);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    // expect: error result-buffer-accessed with=get
+    MPI_Allreduce(buffer + 1, got, 1, MPI_LONG, MPI_SUM, WORLD);
+    MPI_Win_fence(0, win);
+}
+
 SCENARIO(an_operation_uses_a_pending_message) {
     MPI_Request requests[2];
     MPI_Win_lock_all(0, win);

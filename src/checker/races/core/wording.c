@@ -91,12 +91,12 @@ static const char *relation_in(enum rule rule) {
 }
 
 /* The check of released buffers may come before the race detector or after it. Only one reports. */
-static bool is_reported_already(struct address_range buffer) {
+static bool is_reported_already(struct address_range buffer, enum reported what) {
     const uintptr_t *latest = own_recent_calls()->latest->buffers;
     for (enum buffer_role role = 0; role < BUFFER_ROLES; role++)
         if (buffer.first <= latest[role] && latest[role] < buffer.end)
             recent_calls_drop_buffers();
-    return buffer_was_reported(buffer.first, buffer.end);
+    return buffer_was_reported(buffer.first, buffer.end, what);
 }
 
 void report_race(const struct race_subject *subject, int target, const struct race *race,
@@ -119,7 +119,7 @@ void report_race(const struct race_subject *subject, int target, const struct ra
     struct cause cause;
     const bool is_in_buffer =
         race->rule == RULE_RESULT_BUFFER_ACCESSED || race->rule == RULE_ORIGIN_BUFFER_MODIFIED;
-    if (is_in_buffer && is_reported_already(access->bytes))
+    if (is_in_buffer && is_reported_already(access->bytes, REPORTED_ACCESSES_TOO))
         return;
     if (is_in_buffer)
         find_cause_in_buffer(earlier, race->bytes.first, &cause);
@@ -160,7 +160,7 @@ void report_race(const struct race_subject *subject, int target, const struct ra
 void report_modified_origin(const struct race_subject *subject,
                             const struct completed_access *buffer, struct callsite completion) {
     const struct access_record *record = &buffer->record;
-    if (is_reported_already(buffer->bytes))
+    if (is_reported_already(buffer->bytes, REPORTED_CONTENTS))
         return;
     completion.address = callsite_with_callers(completion.address);
     struct related_location locations[] = {

@@ -255,6 +255,6 @@ void compare_with_pending_messages(const struct race_window *window, const struc
         if (race.rule == NO_CONFLICT || !ranges_overlap(run, buffer->bytes))
             continue;
         report_race(&window->subject, window->common->rank, &race, &access);
-        buffer_note_reported(buffer->bytes.first);
+        buffer_note_reported(buffer->bytes.first, REPORTED_CONTENTS);
     }
 }
