@@ -27,6 +27,7 @@ static bool goes_on(double *start) {
 #define FOR_A_WHILE for (double start = 0; goes_on(&start);)
 
 SCENARIO(buffers_are_touched_once) {
+    // skip: address: the sanitizer has a memcpy of its own
     long got[EDGE] = {0};
     long copy[EDGE] = {0};
     MPI_Win_lock_all(0, win);
@@ -68,6 +69,18 @@ SCENARIO(the_interior_reaches_into_the_halo) {
     }
 }
 
+SCENARIO(a_short_run_that_starts_with_a_wait) {
+    // run: checks=races sampled
+    usleep(30000);
+    MPI_Win_fence(0, win);
+    for (int step = 0; step < 1000; step++) {
+        PUT_EDGE(); // site: put
+        for (int i = 0; i <= HALO; i++)
+            LOAD(cells[i]); // expect: error race-local with=put several
+        MPI_Win_fence(0, win);
+    }
+}
+
 static pthread_barrier_t both_threads;
 static atomic_bool has_ended;
 
@@ -82,7 +95,7 @@ static void *store_to_the_halo(void *unused) {
 SCENARIO(another_thread_stores_to_the_halo) {
     pthread_t worker;
     pthread_barrier_init(&both_threads, NULL, 2);
-    pthread_create(&worker, NULL, store_to_the_halo, NULL);
+    CHECK(pthread_create(&worker, NULL, store_to_the_halo, NULL) == 0);
     MPI_Win_fence(0, win);
     FOR_A_WHILE {
         PUT_EDGE(); // expect: error race-local with=worker several

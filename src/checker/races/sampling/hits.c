@@ -23,8 +23,9 @@ static enum code_owner find_owner(const void *address) {
     if (is_c_library(path))
         return is_in_copy_function(address) ? A_COPY_FUNCTION : THE_C_LIBRARY;
     if (is_part_of_mpi(path) || same_module(address, (const void *)find_owner) ||
-        HAS_NAME_AMONG(path, MPI_BINDING_MODULES, MPI_THREAD_MODULES, OPENMP_MODULES,
-                       HELPER_MODULES, ALLOCATOR_MODULES, GPU_MODULES, "librmaguard"))
+        HAS_NAME_AMONG(path, MPI_BINDING_MODULES) ||
+        HAS_NAME_AMONG(path, MPI_THREAD_MODULES, OPENMP_MODULES, HELPER_MODULES, ALLOCATOR_MODULES,
+                       GPU_MODULES, "librmaguard"))
         return ANOTHER;
     return HAS_NAME_AMONG(path, LANGUAGE_MODULES) ? A_RUNTIME : THE_PROGRAM;
 }

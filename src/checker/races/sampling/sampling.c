@@ -18,6 +18,9 @@ enum { DEFAULT_PERCENT = 5, CALLS_PER_CLOCK_READ = 32, THREAD_SEARCH_MS = 200 };
 #define FIRST_SLICE (20 * MILLISECOND)
 #define SAMPLE_COST (100 * MICROSECOND)
 
+/* A rank may spend its first slice waiting for another, so that lasts for this many samples too. */
+enum { FIRST_SAMPLES = 64 };
+
 /* The first operations of call sites may take this long, and then the same share of the run. */
 #define FIRST_OPERATIONS_TIME (30 * MILLISECOND)
 
@@ -32,6 +35,7 @@ static struct {
     uint64_t looked_at;
     uint64_t phases; /* since then */
     uint64_t first_operations;
+    uint64_t samples;
     uint64_t threads_searched_at;
     bool may_sample;
 } budget;
@@ -155,6 +159,7 @@ static void take_offers(void) {
         if (watch_begin(watch))
             watch_begin_partner(watch, ONLY_TELLS_KIND);
         sampling.wants_buffer = false;
+        budget.samples++;
     }
     memset(offers, 0, sizeof offers);
 }
@@ -166,6 +171,7 @@ static int length_of_watch(void) {
 static void move_window_watch(void) {
     struct watch watch;
     wants_window = false;
+    budget.samples++;
     window_watch_left = length_of_watch();
     if (!choose_operated_byte(&watch))
         return;
@@ -193,7 +199,7 @@ static void look_at_clock(uint64_t now) {
     clock_gettime(CLOCK_REALTIME, &real);
     budget.may_sample =
         (uint64_t)real.tv_nsec % PERIOD < PERIOD / 100 * budget.percent ||
-        now - budget.started_at < FIRST_SLICE ||
+        now - budget.started_at < FIRST_SLICE || budget.samples < FIRST_SAMPLES ||
         (now - budget.looked_at) / 100 * budget.percent > SAMPLE_COST * larger(budget.phases, 1);
     budget.looked_at = now;
     budget.phases = 0;
