@@ -4,10 +4,11 @@ find_package(Threads REQUIRED)
 function(require_dependency name header library package)
   find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES ${name})
   if(library)
-    find_library(${name}_LIBRARY ${library})
+    find_library(${name}_LIBRARY ${library} PATH_SUFFIXES ${CMAKE_SYSTEM_PROCESSOR}-linux-gnu)
   endif()
   if(NOT ${name}_INCLUDE_DIR OR (library AND NOT ${name}_LIBRARY))
-    message(FATAL_ERROR "${name} was not found. On Debian or Ubuntu: apt-get install ${package}")
+    message(FATAL_ERROR "${name} was not found. Add its prefix to CMAKE_PREFIX_PATH, as "
+                        "docs/install.md says. Debian's and Ubuntu's package is ${package}.")
   endif()
   add_library(deps::${name} INTERFACE IMPORTED)
   target_include_directories(deps::${name} INTERFACE ${${name}_INCLUDE_DIR})
@@ -23,7 +24,7 @@ require_dependency(jansson jansson.h jansson libjansson-dev)
 
 include(PrivateLibraries)
 
-# Both are for `--checks memory` only, and optional.
+# Both are optional. Sampling needs Capstone, and `--checks memory` uses both.
 find_path(capstone_INCLUDE_DIR capstone/capstone.h)
 find_package(PkgConfig QUIET)
 if(PKG_CONFIG_FOUND)

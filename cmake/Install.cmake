@@ -33,6 +33,7 @@ install(EXPORT rmaguard-targets NAMESPACE rmaguard:: DESTINATION ${package_folde
 install(FILES cmake/rmaguard-config.cmake ${PROJECT_BINARY_DIR}/rmaguard-config-version.cmake
         DESTINATION ${package_folder})
 
+install(FILES cmake/modulefile DESTINATION share/modulefiles/rmaguard RENAME ${PROJECT_VERSION})
 install(FILES docs/rmaguard.1 DESTINATION share/man/man1)
 install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION share/doc/rmaguard)
 install(DIRECTORY docs DESTINATION share/doc/rmaguard PATTERN rmaguard.1 EXCLUDE)

@@ -32,6 +32,7 @@ add_library(rmaguard-common STATIC
   report/frame_names.c report/journal.c report/journal_format.c report/rules.c report/severities.c
   report/suppressions.c report/text.c report/unchecked.c)
 target_include_directories(rmaguard-common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(rmaguard-common PUBLIC Threads::Threads)
 
 # The rest of util/, os/ and common/, of which the loader and a back end each link what they use.
 sources_in(base_sources util os common)
@@ -60,6 +61,12 @@ target_link_libraries(rmaguard-loader PRIVATE rmaguard-base Threads::Threads)
 target_compile_definitions(rmaguard-loader PRIVATE RMAGUARD_VERSION="${PROJECT_VERSION}")
 target_link_options(rmaguard-loader PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/preload/exports.map LINKER:-z,nodelete,-z,defs)
+foreach(target rmaguard-loader rmaguard-base rmaguard-common)
+  target_compile_options(${target} PRIVATE "SHELL:-include ${CMAKE_CURRENT_SOURCE_DIR}/os/old_glibc.h")
+endforeach()
+# An older glibc has some of those functions in libraries of their own.
+target_link_libraries(rmaguard-loader PRIVATE
+  -Wl,--push-state,--no-as-needed,-l:libdl.so.2,-l:libpthread.so.0,--pop-state)
 set_target_properties(rmaguard-loader PROPERTIES
   OUTPUT_NAME rmaguard LIBRARY_OUTPUT_DIRECTORY ${library_folder})
 

@@ -22,5 +22,11 @@ add_subdirectory(doctor)
 add_subdirectory(explain)
 add_subdirectory(mpi)
 
+add_test(NAME guide COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/guide/test_guide.py)
+add_test(NAME slurm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/slurm/with-slurm ${Python3_EXECUTABLE} -B
+         ${CMAKE_CURRENT_SOURCE_DIR}/slurm/test_slurm.py)
+set_tests_properties(guide slurm PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77
+                     ENVIRONMENT TEST_COMMAND=$<TARGET_FILE:rmaguard>)
+
 add_test(NAME layout COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/layout/test_layout.py)
 set_tests_properties(layout PROPERTIES TIMEOUT 120 ENVIRONMENT BUILD_DIR=${PROJECT_BINARY_DIR})

@@ -43,7 +43,7 @@ typedef bool instruction_reader(uint64_t address, struct instruction *instructio
 /* NULL if there is no memory. */
 typedef instruction_reader *decoder_opener(void);
 
-/* Whether a function in that loaded code has an AVX-512 instruction. */
+/* Whether that loaded code has an AVX-512 instruction, and no cpuid with which to avoid it. */
 typedef bool avx512_finder(const uint8_t *code, size_t size);
 
 #define AVX512_SYMBOL "rmaguard_has_avx512"

@@ -48,23 +48,31 @@ static bool defers_its_handler(enum call call) {
            call == CALL_Win_fence || call == CALL_Win_post || call == CALL_Win_start;
 }
 
+static void run_raised_handler(void) {
+    struct deferred due = deferred;
+    deferred.function = NULL;
+    run(due.function, &due.win, &due.code, due.extras);
+}
+
 /* `object` may also be a communicator, or a C++ binding's, which is then no window that we know. */
 static void handle(int place, void *object, int *code, const word extras[2]) {
     struct window *window = object ? find_window((uintptr_t) * (MPI_Win *)object) : NULL;
     refusal_in_handler(window, *code, false);
     const struct activity *activity = window ? own_activity() : NULL;
-    if (window && defers_its_handler(activity_current(activity).call)) {
+    const bool has_to_undo = window && defers_its_handler(activity_current(activity).call);
+    const bool is_raised = window && *code != MPI_SUCCESS && *code == raising.error_class;
+    if (is_raised && !has_to_undo)
+        raising.handler = run_raised_handler;
+    if (window && !has_to_undo && load_relaxed(window->collective_thread) == thread_id())
+        end_sole_call(window);
+    if (has_to_undo || is_raised)
         deferred = (struct deferred){programs_functions[place],
                                      load_relaxed(activity->serial),
                                      handle_of(window),
                                      *code,
                                      {extras[0], extras[1]}};
-        error_was_handled = *code;
-        return;
-    }
-    if (window && load_relaxed(window->collective_thread) == thread_id())
-        end_sole_call(window);
-    run(programs_functions[place], object, code, extras);
+    else
+        run(programs_functions[place], object, code, extras);
     error_was_handled = *code;
 }
 

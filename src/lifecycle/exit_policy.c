@@ -140,7 +140,7 @@ static void merge_used_suppressions(void) {
     struct suppressions *accepted = &job.suppressions;
     for (size_t i = 0; i < accepted->count && i < sizeof used; i++)
         used[i] = accepted->entries[i].is_used;
-    library.Allreduce(MPI_IN_PLACE, used, sizeof used, MPI_BYTE, MPI_BOR, job.everyone);
+    reduce_at_end(MPI_IN_PLACE, used, sizeof used, MPI_BYTE, MPI_BOR, job.everyone);
     for (size_t i = 0; i < accepted->count; i++)
         accepted->entries[i].is_used = i >= sizeof used || used[i];
 }
@@ -155,7 +155,7 @@ static void summarise_together(void) {
               (job.suppressions.count ? SUPPRESSIONS : 0) | (served_windows ? SERVED : 0);
     int any = 0;
     bool is_whole =
-        own_call_succeeded(library.Allreduce(&own, &any, 1, MPI_INT, MPI_BOR, job.everyone));
+        own_call_succeeded(reduce_at_end(&own, &any, 1, MPI_INT, MPI_BOR, job.everyone));
     if (!is_whole) /* a rank has died */
         any = own | GAP;
     log_print_counts(); /* Every rank has now added its own. */
@@ -163,11 +163,11 @@ static void summarise_together(void) {
         merge_used_suppressions();
     summary.races = coverage_of_races;
     if (is_whole && job.lowest_checks >= CHECKS_RACES)
-        library.Allreduce(MPI_IN_PLACE, &summary.races, sizeof summary.races / sizeof(uint64_t),
-                          MPI_UINT64_T, MPI_SUM, job.everyone);
+        reduce_at_end(MPI_IN_PLACE, &summary.races, sizeof summary.races / sizeof(uint64_t),
+                      MPI_UINT64_T, MPI_SUM, job.everyone);
     if (is_whole && any & SERVED)
-        library.Allreduce(&(uint64_t){served_as_first_rank}, &summary.served_windows, 1,
-                          MPI_UINT64_T, MPI_SUM, job.everyone);
+        reduce_at_end(&(uint64_t){served_as_first_rank}, &summary.served_windows, 1, MPI_UINT64_T,
+                      MPI_SUM, job.everyone);
     /* Even if the reduction has failed: after a death its outcome may differ between ranks. */
     merge_tallies(&summary);
     if (any & GAP)

@@ -13,6 +13,7 @@ struct library_calls library;
 bool tool_has_window_calls;
 bool tool_has_creation_calls;
 _Thread_local bool error_is_explained;
+_Thread_local struct raising raising;
 
 #ifdef MPI_ABI_VERSION
 #define WINDOW_FROM_FORTRAN "PMPI_Win_fromint"
@@ -52,9 +53,7 @@ bool library_bind(const struct loader *loader) {
         char banner[MPI_MAX_LIBRARY_VERSION_STRING] = "";
         module_mark_as_mpi((const void *)library.Comm_rank);
         library.Get_library_version(banner, &(int){0});
-        const char *line = strstr(banner, "Device:");
-        if (line)
-            snprintf(device, sizeof device, "%.*s", (int)strcspn(line, "\n"), line);
+        banner_device(banner, device, sizeof device);
         banner_shorten(banner, short_name, sizeof short_name);
     }
 #ifdef OPEN_MPI
@@ -119,13 +118,25 @@ int highest_of_all(int own, MPI_Comm comm) {
     return highest;
 }
 
+int reduce_at_end(const void *own, void *all, int count, MPI_Datatype type, MPI_Op op,
+                  MPI_Comm comm) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    const int error = library.Iallreduce(own, all, count, type, op, comm, &request);
+    return error != MPI_SUCCESS ? error : library.Wait(&request, MPI_STATUS_IGNORE);
+}
+
 int raise_on_window(MPI_Win win, int error_class) {
     int rank = 0;
     /* The library's words would not tell whose lack it is. */
     if (error_class == MPI_ERR_NO_MEM && library.Comm_rank(MPI_COMM_WORLD, &rank) == MPI_SUCCESS)
         say("rank %d is out of memory for rmaguard's records, so a call fails", rank);
     error_is_explained = true;
+    raising = (struct raising){error_class, NULL};
     library.Win_call_errhandler(win, error_class);
+    void (*handler)(void) = raising.handler;
+    raising = (struct raising){MPI_SUCCESS, NULL};
+    if (handler)
+        handler();
     return error_class;
 }
 

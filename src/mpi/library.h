@@ -85,9 +85,21 @@ void free_token_comm(MPI_Comm *comm);
 /* Collective. How ranks agree on an outcome: any error outranks success. */
 int highest_of_all(int own, MPI_Comm comm);
 
+/* MPI_Allreduce for the end of a job, when the program may have lowered its limit on file size.
+ * MPICH 5 makes a file for a communicator once it has had a few blocking ones. */
+int reduce_at_end(const void *own, void *all, int count, MPI_Datatype type, MPI_Op op,
+                  MPI_Comm comm);
+
 /* Whether the error of this thread's present call needs no word on the library: rmaguard has raised
  * it, or has explained it already, or does not check what may have caused it. */
 INTERNAL _Thread_local bool error_is_explained;
+
+/* Set while raise_on_window is in the library. The program's handler is left here to run after
+ * that, since it may jump or call MPI, and MVAPICH holds the window's mutex meanwhile. */
+INTERNAL _Thread_local struct raising {
+    int error_class;
+    void (*handler)(void);
+} raising;
 
 /* Raises an error as the library would, and returns it. */
 COLD int raise_on_window(MPI_Win win, int error_class);

@@ -9,12 +9,6 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#if __GLIBC_PREREQ(2, 34)
-static void *exchange_under_key(void *result) {
-    (void)result;
-    return NULL;
-}
-#else
 static pthread_key_t result_key = PTHREAD_KEYS_MAX;
 
 /* glibc's key is the one that a new thread's first error sets. dlinfo fails without the loader's
@@ -22,7 +16,7 @@ static pthread_key_t result_key = PTHREAD_KEYS_MAX;
 static void *find_key(void *unused) {
     void *volatile block = malloc(1); /* The allocator may set a key of its own. */
     free(block);
-    char was_set[PTHREAD_KEYS_MAX];
+    bool was_set[PTHREAD_KEYS_MAX];
     for (pthread_key_t key = 0; key < PTHREAD_KEYS_MAX; key++)
         was_set[key] = pthread_getspecific(key) != NULL;
     dlinfo(was_set, -1, &unused);
@@ -46,7 +40,6 @@ static void *exchange_under_key(void *result) {
     pthread_setspecific(result_key, result);
     return before;
 }
-#endif
 
 static void *exchange(void *result) {
     void **variable = process_symbol("__libc_dlerror_result");

@@ -1,5 +1,6 @@
 #include "os/guarded_call.h"
 
+#include "os/thread_id.h"
 #include "util/compiler.h"
 
 #include <setjmp.h>
@@ -16,7 +17,7 @@ static _Atomic pid_t worker;
  * that runs once, the fault strikes again until the work is done. */
 static void on_fault(int signal, siginfo_t *info, void *context) {
     const struct sigaction *next = &displaced[signal == SIGBUS];
-    if (gettid() == worker)
+    if (kernel_thread_id() == worker)
         siglongjmp(recovery_point, 1);
     if (next->sa_handler == SIG_DFL || next->sa_handler == SIG_IGN ||
         (unsigned)next->sa_flags & SA_RESETHAND)
@@ -49,7 +50,7 @@ static void uninstall(size_t fault) {
 bool call_guarded(void (*work)(void)) {
     static sigset_t unblocked;
     static sigset_t mask;
-    worker = gettid();
+    worker = kernel_thread_id();
     sigemptyset(&unblocked);
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
         install(i);

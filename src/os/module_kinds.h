@@ -24,9 +24,9 @@
     stem "gnu", stem "cray", stem "intel", stem "nvidia", stem "amd", stem "aocc"
 
 #define MPI_MODULES                                                                                \
-    "libmpi.so", "libmpich.so", "libmpi_abi.so", "libopen-", "mca_", "libpmix.so", "libucm.so",    \
-        "libucp.so", "libucs.so", "libuct", "libfabric.so", "libmca_common", "libucc.so",          \
-        "libibverbs.so", "libpsm", CRAY_MODULES("libmpi_")
+    "libmpi.so", "libmpich.so", "libmpi_abi.so", "libopen-", "libopen_mpi.so", "mca_",             \
+        "libpmix.so", "libucm.so", "libucp.so", "libucs.so", "libuct", "libfabric.so",             \
+        "libmca_common", "libucc.so", "libibverbs.so", "libpsm", CRAY_MODULES("libmpi_")
 
 /* A thread that sleeps in these is the library's too. Programs also use some of them directly, so
  * they are not exempt from the checks of memory, as MPI_MODULES are. */

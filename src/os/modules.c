@@ -1,6 +1,7 @@
 #include "os/modules.h"
 
 #include "os/module_kinds.h"
+#include "os/thread_id.h"
 
 #include <limits.h>
 #include <pthread.h>
@@ -79,7 +80,7 @@ static bool find_load_counter(const struct object *object, void *unused) {
     const char *state = object_resolve(object, symbol);
     if (!state)
         return false;
-    pid_t self = gettid();
+    pid_t self = kernel_thread_id();
     for (size_t at = 0; at + 3 * sizeof(pthread_mutex_t) <= symbol->st_size; at += sizeof(void *)) {
         const pthread_mutex_t *lock = (const void *)(state + at);
         if (lock->__data.__owner != self || lock->__data.__kind != PTHREAD_MUTEX_RECURSIVE)

@@ -51,15 +51,30 @@ struct object object_read(const struct dl_phdr_info *info, int place) {
     return object;
 }
 
-/* Before glibc 2.35 there is no way to ask without waiting. */
+typedef int object_finder(const void *address, void *result);
+
+static int find_finder(struct dl_phdr_info *info, size_t size, void *found) {
+    (void)size;
+    const struct object object = object_read(info, 1);
+    const elf_symbol *symbol = object_find(&object, "_dl_find_object");
+    if (symbol)
+        *(object_finder **)found = (object_finder *)(info->dlpi_addr + symbol->st_value);
+    return symbol != NULL;
+}
+
+/* Before glibc 2.35 there is no way to ask without waiting. The function is looked up, since this
+ * may run on an older one than it was built with. */
 static bool may_be_relocated(const struct object *object) {
-#if __GLIBC_PREREQ(2, 35)
-    struct dl_find_object found;
-    return object->place == 0 || _dl_find_object((void *)object->dynamic, &found) == 0;
-#else
-    (void)object;
-    return true;
-#endif
+    static _Atomic(object_finder *) finder;
+    static _Atomic bool has_looked;
+    if (!has_looked) {
+        object_finder *found = NULL;
+        dl_iterate_phdr(find_finder, &found);
+        finder = found;
+        has_looked = true;
+    }
+    uint64_t result[32]; /* room for a struct dl_find_object */
+    return object->place == 0 || !finder || finder(object->dynamic, result) == 0;
 }
 
 struct walk {

@@ -58,10 +58,16 @@ bool page_is_writable(uintptr_t address) {
     return probe_write(address) != EFAULT || program_handles_faults() || gpu_runtime_is_loaded();
 }
 
+/* Linux has known that advice since 5.14. Before, it has to write to each page for us. */
 bool pages_reserve(void *memory, size_t size) {
-    uintptr_t first = page_of((uintptr_t)memory);
-    return madvise((void *)first, (uintptr_t)memory + size - first, MADV_POPULATE_WRITE) == 0 ||
-           errno == EINVAL;
+    const uintptr_t first = page_of((uintptr_t)memory);
+    const uintptr_t end = (uintptr_t)memory + size;
+    if (madvise((void *)first, end - first, MADV_POPULATE_WRITE) == 0)
+        return true;
+    bool has_all = errno == EINVAL;
+    for (uintptr_t page = first; has_all && page < end; page += SMALLEST_PAGE)
+        has_all = probe_write(page) != EFAULT;
+    return has_all;
 }
 
 uint64_t shm_folder_room(void) {

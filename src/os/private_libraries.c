@@ -53,8 +53,10 @@ static any_function replacement_of(const char *name) {
     return strcmp(name, "sigprocmask") == 0 ? (any_function)leave_signal_mask : NULL;
 }
 
-/* Most imports are of the object's own functions, and are bound to them already. */
-static void bind_import(const struct object *object, const struct import *import, void *libraries) {
+/* Most imports are of the object's own functions, and are bound to them already. An entry may be
+ * AddressSanitizer's own, in a place that it guards. */
+__attribute__((no_sanitize_address)) static void
+bind_import(const struct object *object, const struct import *import, void *libraries) {
     if (import->symbol->st_shndx != SHN_UNDEF && object_holds(object, (const void *)*import->entry))
         return;
     any_function found = replacement_of(import->name);

@@ -1,5 +1,7 @@
 #include "os/read_memory.h"
 
+#include "os/thread_id.h"
+
 #include <errno.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
@@ -44,7 +46,7 @@ probe_and_copy(char *to, uintptr_t from, size_t bytes) {
 /* Not the C library's wrapper, which sanitizers intercept. */
 bool read_memory(void *to, uintptr_t from, size_t bytes) {
     int saved_errno = errno;
-    long copied = syscall(SYS_process_vm_readv, gettid(), &(struct iovec){to, bytes}, 1,
+    long copied = syscall(SYS_process_vm_readv, kernel_thread_id(), &(struct iovec){to, bytes}, 1,
                           &(struct iovec){(void *)from, bytes}, 1, 0);
     bool is_read =
         copied >= 0 || errno == EFAULT ? copied == (long)bytes : probe_and_copy(to, from, bytes);

@@ -1,5 +1,6 @@
 #include "os/thread.h"
 
+#include "os/thread_id.h"
 #include "util/arithmetic.h"
 
 #include <errno.h>
@@ -7,7 +8,7 @@
 #include <unistd.h>
 
 uint32_t learn_thread_id(void) {
-    known_thread_id = (uint32_t)gettid();
+    known_thread_id = (uint32_t)kernel_thread_id();
     return known_thread_id;
 }
 

@@ -87,8 +87,12 @@ static void make_space(void) {
                                                  .access_mem = access_memory,
                                                  .access_reg = access_register},
                               0);
-    if (space)
-        unw_set_caching_policy(space, UNW_CACHE_GLOBAL);
+    if (!space)
+        return;
+    unw_set_caching_policy(space, UNW_CACHE_GLOBAL);
+#ifdef unw_set_iterate_phdr_function /* Since libunwind 1.8, a new space has none. */
+    unw_set_iterate_phdr_function(space, dl_iterate_phdr);
+#endif
 }
 
 void unwinder_prepare(void) {

@@ -22,8 +22,8 @@ static void note_import(const struct object *object, const struct import *import
     ((struct search *)search)->asks_processor |= strstr(import->name, "cpu_feature") != NULL;
 }
 
-/* Code that chooses at run time is told by Valgrind that there is no AVX-512. It has to use xgetbv,
- * except in the C library, where the dynamic loader does. */
+/* Code that chooses at run time is told by Valgrind that there is no AVX-512. Most such code uses
+ * xgetbv. For the C library the dynamic loader does. */
 static bool needs_avx512(const struct object *object, void *context) {
     static const char xgetbv[] = {0x0f, 0x01, (char)0xd0};
     struct search *search = context;

@@ -215,8 +215,8 @@ int channel_receive(struct channel *channel) {
 bool channel_settle(struct channel *channel, void (*receive_all)(void)) {
     for (long long unreceived = 1; unreceived != 0;) {
         receive_all();
-        if (!own_call_succeeded(library.Allreduce(&channel->sent_less_received, &unreceived, 1,
-                                                  MPI_LONG_LONG, MPI_SUM, job.everyone)))
+        if (!own_call_succeeded(reduce_at_end(&channel->sent_less_received, &unreceived, 1,
+                                              MPI_LONG_LONG, MPI_SUM, job.everyone)))
             return false;
     }
     while (channel->sending)

@@ -1,6 +1,6 @@
 # add_command_test(NAME FILE VARIABLE=VALUE...) runs test_FILE.py as command/NAME.
 function(add_command_test name file)
-  add_test(NAME command/${name} COMMAND Python3::Interpreter -B test_${file}.py
+  add_test(NAME command/${name} COMMAND Python3::Interpreter -B test_${file}.py -v
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set(environment TEST_COMMAND=$<TARGET_FILE:rmaguard> TEST_OTHER_TOOL=$<TARGET_FILE:other-tool>
       ${ARGN})

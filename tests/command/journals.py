@@ -60,8 +60,9 @@ def profile(ns, traffic=()):
 
 def profile_site(line, call, ns, causes=(), **fields):
     """A call on the window that is made at line 1."""
-    return {"record": "profile-site", "fingerprint": f"{line:016x}", "window": f"{1:016x}", "ns": ns,
-            **fields, "causes": list(causes), "sites": [site(line, call=call, label=call)]}
+    return {"record": "profile-site", "fingerprint": f"{line:016x}", "window": f"{1:016x}",
+            "ns": ns, **fields, "causes": list(causes),
+            "sites": [site(line, call=call, label=call)]}
 
 
 def profiled_window(**fields):

@@ -194,6 +194,12 @@ class Jobs(CommandTest):
         self.install("my tools")
         self.run_job("--enforce", "right", 0)
 
+    def test_intel_s_ilp64_flag_keeps_the_preload(self):
+        launcher = self.scratch / "mpiexec"
+        launcher.symlink_to("/bin/echo")
+        self.assertRegex(self.rmaguard("run", launcher, "-ilp64", "./app", "-ilp64").stdout,
+                         r"^-genv LD_PRELOAD=\S+librmaguard.so:libmpi_ilp64.so ./app -ilp64$")
+
     def test_the_program_s_own_arguments_are_not_taken_for_the_launcher_s(self):
         words = "-genvnone -env LD_PRELOAD x -envlist y"
         self.assertEqual(self.rmaguard("run", *MPIEXEC, "-n", 1, "echo", *words.split()).stdout,

@@ -18,7 +18,8 @@ class Profile(CommandTest):
 
     def test_ranks_are_summed_and_their_spread_kept(self):
         for rank in range(3):
-            late = [{"kind": "late-collective", "rank": 2, "ns": SECOND, "fingerprint": f"{20:016x}"}]
+            late = [{"kind": "late-collective", "rank": 2, "ns": SECOND,
+                     "fingerprint": f"{20:016x}"}]
             self.write(process(rank, 3), profile(2 * SECOND, [[0, 8]]), profiled_window(ranks=3),
                        profile_site(20, "MPI_Win_fence", (2 - rank) * SECOND // 2, calls=5,
                                     causes=late), END)
@@ -57,12 +58,12 @@ class Profile(CommandTest):
         self.assertEqual(list(self.advice_for(row, ranks=16, mpi="Open MPI 4.1.4")), [])
 
     def test_a_strided_type_is_blamed_only_if_its_blocks_are_slow(self):
-        for blocks, expected in (10 ** 6, ["strided-type"]), (10 ** 8, []):
+        for blocks, expected in (10 ** 6, {"strided-type": 20}), (10 ** 8, {}):
             advice = self.advice_for(
                 profile_site(20, "MPI_Put", 1000, calls=1, blocks=blocks, bytes=8 * blocks),
                 profile_site(21, "MPI_Win_fence", SECOND // 2, calls=1, blocks=blocks))
             self.assertEqual({name: each["site"]["line"] for name, each in advice.items()},
-                             dict.fromkeys(expected, 20))
+                             expected)
 
     def test_a_created_window_and_a_contended_lock(self):
         held = [{"kind": "lock-holder", "rank": 1, "ns": SECOND // 4, "fingerprint": "0"}]

@@ -15,7 +15,7 @@ foreach(family mpich openmpi)
 endforeach()
 
 foreach(name libraries faults launchers supervision)
-  add_test(NAME doctor/${name} COMMAND Python3::Interpreter -B test_${name}.py
+  add_test(NAME doctor/${name} COMMAND Python3::Interpreter -B test_${name}.py -v
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(doctor/${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "${environment}")
 endforeach()

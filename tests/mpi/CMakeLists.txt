@@ -194,7 +194,9 @@ add_dependencies(mpi-tests rmaguard rmaguard-loader ${all_programs})
 add_python_test(runner/verdicts unittest -v runner.verdict_test)
 add_python_test(runner/every-rule-is-tested unittest -v runner.audit_test)
 
-# tools/demo builds its own copy; this one brings the example under the warnings and the linter.
+# The demo and the guide build their own copies; these are for the warnings and the linter.
 list(GET RMAGUARD_MPIS 0 family)
-add_library(example-threads OBJECT ${PROJECT_SOURCE_DIR}/examples/threads.c)
-target_link_libraries(example-threads PRIVATE mpi::${family}-headers)
+set(guide_examples groups.c results.c swap.c threads.c)
+list(TRANSFORM guide_examples PREPEND ${PROJECT_SOURCE_DIR}/examples/)
+add_library(guide-examples OBJECT ${guide_examples})
+target_link_libraries(guide-examples PRIVATE mpi::${family}-headers)

@@ -36,7 +36,7 @@ static const struct own_flag {
      "merge every run of each folder, not only the latest"},
     {EXAMINES, FLAG_FORMAT, "format", "FORMAT", "text or json (default: text)"},
     {EXAMINES, FLAG_MPI, "mpi", "LIBRARY",
-     "mpich, openmpi, abi, or the path of a libmpi.so (default: the launcher's)"},
+     "mpich, openmpi, abi, or the path of a program or a libmpi.so (default: the launcher's)"},
     {EXAMINES, FLAG_PROBES, "probes", "LIST",
      "the probes to run, separated by commas (default: all)"},
     {EXAMINES, FLAG_TIME_LIMIT, "time-limit", "SECONDS",

@@ -68,6 +68,8 @@ static bool is_ours(uintptr_t address) {
 }
 
 static void add_frame(uintptr_t address) {
+    if (crash.component && crash.location != IN_RMAGUARD && is_ours(address))
+        return;
     const struct frame *frame = &stack[sites[0].depth];
     stack[sites[0].depth] = mapped_code_frame(address);
     sites[0].place = stack[0];

@@ -7,6 +7,7 @@
 #include "os/hydra.h"
 #include "os/own_stack.h"
 #include "os/stderr.h"
+#include "os/thread_id.h"
 #include "report/coverage.h"
 #include "report/journal.h"
 #include "report/journal_format.h"
@@ -88,9 +89,9 @@ static bool become_reporter(void) {
     enum { PATIENCE_MS = 3000 };
     for (int waited = 0; waited < PATIENCE_MS; waited++) {
         pid_t other = 0;
-        if (atomic_compare_exchange_strong(&reporter, &other, gettid()))
+        if (atomic_compare_exchange_strong(&reporter, &other, kernel_thread_id()))
             return true;
-        if (other == gettid())
+        if (other == kernel_thread_id())
             break;
         poll(NULL, 0, 1);
     }

@@ -157,7 +157,9 @@ static NOINLINE void find_cause(const struct call_context *call, const struct sa
     const struct wait wait = {sample->place->row, sample->since, sample->thread->left_at,
                               &window->members};
     const enum call_category category = INFO_OF(call)->category;
-    if (call->id == CALL_Win_fence || call->id == CALL_Win_free) {
+    const bool is_in_fence_epoch = category == CATEGORY_OPERATION && !call->window->start.open &&
+                                   !lock_table_is_passive(&call->window->locks);
+    if (call->id == CALL_Win_fence || call->id == CALL_Win_free || is_in_fence_epoch) {
         blame_latest(wait, collective_event(window), NULL);
     } else if (call->id == CALL_Win_wait) {
         blame_latest(wait, (struct event){EVENT_COMPLETE, 0, window->id}, group);
@@ -165,8 +167,6 @@ static NOINLINE void find_cause(const struct call_context *call, const struct sa
                (category == CATEGORY_OPERATION && call->window->start.open)) {
         blame_latest(wait, (struct event){EVENT_POST, 0, window->id},
                      group ? group : call->window->start.members);
-    } else if (category == CATEGORY_OPERATION && !lock_table_is_passive(&call->window->locks)) {
-        blame_latest(wait, collective_event(window), NULL);
     } else if (category >= CATEGORY_OPERATION && category != CATEGORY_ACTIVE &&
                category != CATEGORY_SYNC) {
         const struct patterns *patterns = sample->patterns;

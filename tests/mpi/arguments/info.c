@@ -66,6 +66,7 @@ SCENARIO(unit_that_a_rank_does_not_claim) {
 /* Open MPI 4 reports the key, but only because it reports all that it is given. */
 SCENARIO(granularity_before_its_standard) {
     // run: window=none
+    // skip: intel2021: it has MPI 4.1, and the key binds it
     const char *key = "mpi_accumulate_granularity";
     MPI_Win_allocate(32, 8, hint(key, "8"), WORLD, &cells, &win);
     MPI_Win_free(&win);
@@ -74,6 +75,7 @@ SCENARIO(granularity_before_its_standard) {
 }
 
 SCENARIO(alignment) {
+    // skip: intel2021: it crashes on an alignment that is no power of two
     const char *key = "mpi_minimum_memory_alignment";
     MPI_Win_allocate(32, 8, hint(key, "24"), WORLD, &cells, &win); // expect: warning info-alignment
     WORKS(MPI_Win_free(&win));

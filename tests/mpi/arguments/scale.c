@@ -87,6 +87,7 @@ SCENARIO(nesting_past_the_limit) {
     // run: window=allocate incomplete
     // run: window=shared incomplete
     // skip: mpich3: it overruns its stack on a datatype that is nested 20 deep
+    // skip: intel2021: it overruns a buffer on a datatype that is nested 100 deep
     MPI_Datatype l = MPI_LONG, deeper = nested(1025), abyss = nested(2000);
     begin();
     WORKS(MPI_Put(source, 2, l, peer, 8, 1, deeper, win)); // expect: note type-unchecked

@@ -36,6 +36,8 @@ class HashTable(BlameTest):
     def test_each_mistake_is_one_report_at_its_line(self) -> None:
         for mistake, rule in MISTAKES.items():
             with self.subTest(mistake):
+                if mistake == "late-lookup":
+                    self.skip_on("openmpi5", "it accepts the get, so the flush is a second error")
                 outcome = self.making(mistake)
                 self.assert_ends(outcome, 66)
                 self.assert_says(outcome, "^rmaguard: error:")

@@ -67,6 +67,8 @@ SCENARIO(of_mixed_types) {
 /* The data ends with a whole item of the result's type, and then inside of one. */
 SCENARIO(into_a_longer_buffer) {
     // run: window=create mpi=mpich
+    // skip: intel2021: it misplaces data that end inside an item
+    // skip: mpich3: it hangs if the data end inside an item
     MPI_Datatype spaced;
     MPI_Type_vector(2, 1, 2, MPI_LONG, &spaced);
     MPI_Type_commit(&spaced);
@@ -131,6 +133,7 @@ SCENARIO(into_part_of_an_item_without_waiting) {
     // run: window=create mpi=mpich
     // run: window=allocate mpi=mpich
     // run: window=create checks=off mpi=mpich
+    // skip: mpich3 window=create: it hangs if the data end inside an item
     static const int places[] = {3, 4, 0, 1, 8, 9, 5, 6};
     MPI_Datatype crossed;
     MPI_Type_create_indexed_block(2, 2, (int[]){3, 0}, MPI_LONG, &crossed);

@@ -70,6 +70,7 @@ SCENARIO(a_program_that_tries_what_the_library_can_do) {
 SCENARIO(errors_that_are_not_the_librarys_doing) {
     // run: window=allocate
     // run: window=create
+    // skip: mpich3: it raises an attribute's error on MPI_COMM_WORLD
     MPI_Errhandler handler;
     MPI_Comm_get_errhandler(WORLD, &handler);
     CHECK(handler == MPI_ERRORS_ARE_FATAL);
@@ -118,6 +119,7 @@ static void leak_window(void) {
 
 SCENARIO(a_window_is_leaked_in_each_step) {
     // run: window=none mpi=mpich aborts
+    // skip: intel2021: it has eight times the context ids
     // expect: warning win-near-limit at=leak message="1536 windows are live"
     // expect: warning library-refused at=leak message="and another 1" hint="context-ids" also=other
     MPI_Win_allocate_shared(64, 1, MPI_INFO_NULL, WORLD, &cells, &win); // site: other
@@ -127,6 +129,7 @@ SCENARIO(a_window_is_leaked_in_each_step) {
 
 SCENARIO(many_windows_are_kept_and_freed) {
     // run: window=none mpi=mpich
+    // skip: intel2021: it has eight times the context ids
     static MPI_Win kept[NEAR_LIMIT];
     for (int i = 0; i < NEAR_LIMIT; i++)
         // expect: note win-near-limit

@@ -19,8 +19,13 @@ enum { IS_OPEN_MPI = true };
 enum { IS_OPEN_MPI = false };
 #endif
 
-/* MPICH 3.3 misplaces the elements of some distributed arrays. */
-enum { IS_MPICH_3 = !IS_OPEN_MPI && MPI_VERSION < 4 };
+/* MPICH 3.3 and Intel MPI misplace the elements of some distributed arrays. */
+#ifdef I_MPI_NUMVERSION
+enum { IS_INTEL_MPI = true };
+#else
+enum { IS_INTEL_MPI = false };
+#endif
+enum { IS_MPICH_3 = IS_INTEL_MPI || (!IS_OPEN_MPI && MPI_VERSION < 4) };
 
 /* Open MPI 5 rounds a stride down to a multiple of a complex number's size. */
 #if defined(OPEN_MPI) && OMPI_MAJOR_VERSION >= 5
@@ -198,7 +203,8 @@ static void release(MPI_Datatype type) {
     MPI_Type_free(&type);
 }
 
-/* MPICH 3.3 takes a struct for contiguous if overlaps and padding make its extent its size. */
+/* MPICH 3.3 takes a struct for contiguous if overlaps and padding make its extent its size.
+ * Intel MPI also packs some types wrongly whose blocks overlap. */
 static bool is_mistaken(MPI_Datatype type, enum constructor constructor) {
     int size = 0;
     MPI_Aint lb = 0;
@@ -207,6 +213,8 @@ static bool is_mistaken(MPI_Datatype type, enum constructor constructor) {
     MPI_Type_size(type, &size);
     MPI_Type_get_extent(type, &lb, &extent);
     MPI_Type_get_true_extent(type, &lb, &true_extent);
+    if (IS_INTEL_MPI && size > true_extent)
+        return true;
     if (IS_MPICH_3)
         return constructor == STRUCT && size > 0 && size == extent && true_extent < extent;
     return IS_OPEN_MPI && size == 0;

@@ -17,6 +17,7 @@ class Ending(HangTest):
         self.assert_diagnosed_without_the_command(Run())
 
     def test_bare_preload_on_two_hosts(self) -> None:
+        self.skip_on("mpich3", "the other host may abort first, which changes the status")
         self.assert_diagnosed_without_the_command(Run(hosts=2))
 
     def test_chosen_exit_status(self) -> None:

@@ -55,6 +55,7 @@ SCENARIO(across_finalize) {
 
 SCENARIO(chain_of_messages) {
     // run: deadlock ranks=7
+    // skip: intel2021: it buffers a send of 8 MiB
     static long large[1 << 20];
     long value = 0;
     MPI_Message message;

@@ -5,6 +5,7 @@ from runner.launch import Outcome, execute, skip_without_namespaces
 
 PRELOAD = f"LD_PRELOAD={SETUP.library}"
 ENFORCED = ["env", PRELOAD, "RMAGUARD_ENFORCE=1"]
+NO_PMI_PORT = "its launcher has no -pmi-port"
 
 
 def job(scenario, window="none"):
@@ -29,6 +30,7 @@ class MissingPreload(PreloadTest):
         self.assert_unharmed(Run(ranks=4), absent=1)
 
     def test_a_rank_that_one_on_another_host_talks_to_meanwhile(self) -> None:
+        self.skip_on("mpich5,mvapich4", "across hosts, a wildcard receive may never complete")
         self.assert_unharmed(Run(ranks=4, hosts=2), absent=1)
 
     def test_the_first_rank_on_another_host(self) -> None:
@@ -65,6 +67,7 @@ class MissingPreload(PreloadTest):
 
     def test_a_library_that_connects_to_its_launcher_itself(self) -> None:
         self.skip_on("openmpi4,openmpi5", "PMI_PORT is Hydra's")
+        self.skip_on("intel2021,mpich3", NO_PMI_PORT)
         flags = ["-pmi-port", "-localhost", "127.0.0.1"]
         self.assert_unharmed(Run(ranks=4), 1, *flags)
         outcome = execute([*SETUP.launcher(Run()), *flags, *ENFORCED,
@@ -74,6 +77,7 @@ class MissingPreload(PreloadTest):
 
     def test_without_a_store_ranks_meet_only_on_the_user_s_word(self) -> None:
         self.skip_on("openmpi4,openmpi5", "its launchers all have one")
+        self.skip_on("intel2021,mpich3", NO_PMI_PORT)
         # The suffix hides the port from rmaguard, but not from MPICH.
         run, flags = Run(), ["-pmi-port", "-localhost", "127.0.0.1", "sh", "-c",
                              'PMI_PORT=$PMI_PORT:0 exec "$@"', "sh"]
@@ -92,7 +96,7 @@ class HostMemory(PreloadTest):
         self.assert_says(outcome, "Checked: rules, races")
 
     def test_a_limit_on_file_size(self) -> None:
-        self.skip_on("openmpi5", "its own files are larger")
+        self.skip_on("openmpi5,intel2021", "its own files are larger")
         self.assert_checked("prlimit", f"--fsize={10 << 20}")
 
     def test_a_read_only_dev_shm(self) -> None:

@@ -27,7 +27,7 @@ class UserTest(PreloadTest):
 class Start(UserTest):
     def test_mpi_starts_and_ends_on_a_small_stack(self) -> None:
         """Also on MPICH, whose scenarios otherwise get room for its collective calls."""
-        self.skip_on("mpich5", "its own start needs more")
+        self.skip_on("mpich5,mvapich4,intel2021", "its own start needs more")
         for level in "rules", "races":
             job = self.bare("only_starts", "none", ["env", "TEST_STACK_KIB=32"], checks=level)
             self.assert_ends(job, 0)
@@ -52,7 +52,7 @@ class Descriptors(UserTest):
         self.assert_says(job, "^rmaguard: crash: .* SIGFPE", None)
 
     def test_no_number_is_trusted(self) -> None:
-        self.skip_on("mpich5", "it keeps its socket to the launcher after MPI_Finalize")
+        self.skip_on("mpich5,mvapich4", "it keeps its socket to the launcher after MPI_Finalize")
         self.bare("reuses_every_descriptor", out="out")
         self.assert_data_is_untouched()
         report = execute([SETUP.command, "report", "--format", "json", "out"], self.folder)

@@ -66,6 +66,7 @@ class Linking(PreloadTest):
 
     if SETUP.family == "mpich":
         def test_ucx_still_hears_of_unmappings(self) -> None:
+            self.skip_on("intel2021", "it does not use UCX")
             # UCX 1.13 deadlocks by itself if it relocates malloc as well as mmap.
             for mode, left_to_ucx in ("reloc", "munmap"), ("bistro", ""):
                 with self.subTest(mode):

@@ -90,6 +90,12 @@ class Feeds(PreloadTest):
             'if (__builtin_cpu_supports("avx512f")) __asm__("vaddpd %zmm0, %zmm1, %zmm2")')
         self.assertEqual(job.status, 0, job)
 
+    def test_avx512_behind_cpuid_alone_is_run(self) -> None:
+        job = self.run_with_code(
+            'int a = 7, b, c = 0; __asm__ volatile("cpuid" : "+a"(a), "=b"(b), "+c"(c) :: "rdx");'
+            'if (b >> 16 & 1) __asm__("vaddpd %zmm0, %zmm1, %zmm2")')
+        self.assertEqual(job.status, 0, job)
+
     def test_avx512_bytes_in_a_constant_are_run(self) -> None:
         job = self.run_with_code("volatile long constant = 0x58c248f5f162; (void)constant")
         self.assertEqual(job.status, 0, job)

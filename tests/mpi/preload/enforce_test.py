@@ -1,5 +1,5 @@
 """The ranks' own exit status under RMAGUARD_ENFORCE and RMAGUARD_HALT."""
-from . import BOTH_DONE, PreloadTest
+from . import BOTH_DONE, SETUP, PreloadTest
 
 
 class Enforce(PreloadTest):
@@ -34,12 +34,14 @@ class Enforce(PreloadTest):
         self.assert_says(job, r"^rmaguard: crash: rank \d got SIGSEGV")
 
     def test_crash_with_no_error_is_the_jobs_own(self) -> None:
-        self.assertIn(self.launch("crash", RMAGUARD_ENFORCE=1).status, (11, 139))
+        statuses = (255,) if SETUP.release == "intel2021" else (11, 139)
+        self.assertIn(self.launch("crash", RMAGUARD_ENFORCE=1).status, statuses)
 
     def test_error_outranks_an_abort_on_a_communicator(self) -> None:
         self.assert_ends(self.launch("null_window", RMAGUARD_ENFORCE=1), 66)
 
     def test_a_communicator_keeps_its_fatal_handler(self) -> None:
+        self.skip_on("intel2021", "it crashes on an alignment that is no power of two")
         job = self.launch("makes_windows_after_an_error", RMAGUARD_ENFORCE=1, RMAGUARD_STRICT=1)
         self.assert_ends(job, 66, BOTH_DONE)
         self.assert_says(job, r"\[info-alignment\]")

@@ -37,3 +37,7 @@ class Exports(PreloadTest):
         dynamic = execute(["readelf", "--dynamic", SETUP.library], self.folder).stdout
         needed = set(re.findall(r"\(NEEDED\).*\[(?!ld-)(\w+)", dynamic))
         self.assertEqual(needed - {"libdl", "libpthread"}, {"libc"})
+        symbols = execute(["readelf", "--dyn-syms", "--wide", SETUP.library], self.folder).stdout
+        versions = re.findall(r"(\w+)@GLIBC_2\.(\d+)", symbols)
+        self.assertTrue(versions)
+        self.assertEqual([name for name, minor in versions if int(minor) > 28], [])

@@ -14,6 +14,7 @@ class OddPrograms(PreloadTest):
         self.assert_ends(job, 66, BOTH_DONE)
 
     def test_an_abort_with_status_zero_is_no_pass(self) -> None:
+        self.skip_on("intel2021", "its launcher sometimes dies of SIGPIPE in an abort")
         self.assert_ends(self.launch("aborts_with_zero", RMAGUARD_ENFORCE=1), 67)
         self.assert_ends(self.launch("another_rank_aborts_with_zero", RMAGUARD_ENFORCE=1), 66)
 

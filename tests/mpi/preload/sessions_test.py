@@ -2,7 +2,7 @@
 from . import BOTH_DONE, StartupTest
 
 UNCHECKED = r"starts MPI with MPI_Session_init"
-INIT_CRASHES = "it crashes if MPI_Init follows MPI_Session_init"
+INIT_CRASHES = "it fails if MPI_Init follows MPI_Session_init"
 
 
 class Sessions(StartupTest):
@@ -22,7 +22,7 @@ class Sessions(StartupTest):
             self.assert_says(job, UNCHECKED)
 
     def test_another_job_of_the_run_does_not_hide_it(self) -> None:
-        self.skip_on("mvapich4", INIT_CRASHES)
+        self.skip_on("mvapich4,intel2021", INIT_CRASHES)
         script = "; ".join(self.shell_line(scenario) for scenario in
                            ("session_without_exit_handlers", "session_then_window_of_the_world"))
         job = self.under_run(["sh", "-ec", script])
@@ -30,7 +30,7 @@ class Sessions(StartupTest):
         self.assert_says(job, UNCHECKED)
 
     def test_the_world_is_checked_beside_a_session(self) -> None:
-        self.skip_on("mvapich4", INIT_CRASHES)
+        self.skip_on("mvapich4,intel2021", INIT_CRASHES)
         for scenario, status, errors in (("session_then_window_of_the_world", 0, "0 errors"),
                                          ("session_then_error_in_the_world", 66, "1 error")):
             for job in self.enforced(scenario):
@@ -38,7 +38,7 @@ class Sessions(StartupTest):
                 self.assert_says(job, rf"^rmaguard: {errors}, 0 warnings on 2 ranks\. Checked")
 
     def test_a_later_init_does_not_hide_a_window(self) -> None:
-        self.skip_on("mvapich4", INIT_CRASHES)
+        self.skip_on("mvapich4,intel2021", INIT_CRASHES)
         for job in self.enforced("window_of_a_session_then_init"):
             self.assert_ends(job, 67)
             self.assert_says(job, r"^rmaguard: 0 errors.*Incomplete: ")

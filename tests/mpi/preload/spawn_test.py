@@ -12,6 +12,7 @@ class Spawning(StartupTest):
     def setUp(self) -> None:
         super().setUp()
         self.skip_on("mpich4", "MPI_Comm_spawn fails over UCX")
+        self.skip_on("intel2021", "MPI_Comm_spawn crashes over shared memory alone")
 
     def test_legal_children_pass(self) -> None:
         for scenario in "spawns_legal_children", "spawns_two_programs":

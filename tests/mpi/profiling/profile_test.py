@@ -20,7 +20,8 @@ class Profile(PreloadTest):
         return json.loads(report.stdout)["profile"]
 
     def sites_of(self, scenario: str, *flags: str, window: str = "allocate", hosts: int = 1) -> Any:
-        return self.profile([*SETUP.program(DELAYS), scenario, window], *flags, hosts=hosts)["sites"]
+        command = [*SETUP.program(DELAYS), scenario, window]
+        return self.profile(command, *flags, hosts=hosts)["sites"]
 
     def printed(self, name: str) -> float:
         return float(re.findall(rf"{name} ([\d.]+)", self.job.stdout)[0])
@@ -60,7 +61,8 @@ class Profile(PreloadTest):
         row = self.sites_of("many_short_waits")[0]
         waited = self.printed("waited")
         self.assertAlmostEqual(dict(row["ranks"])[0], waited, delta=waited / 10)
-        self.assertIn(("late-collective", 1), [(each["kind"], each["rank"]) for each in row["causes"]])
+        self.assertIn(("late-collective", 1),
+                      [(each["kind"], each["rank"]) for each in row["causes"]])
 
     def test_calls_and_bytes_go_to_the_wrappers_callers(self) -> None:
         profile = self.profile([*SETUP.program(DELAYS), "counted_calls", "allocate"])

@@ -26,11 +26,12 @@ class Spinning(PreloadTest):
         with ThreadPoolExecutor(5) as pool:  # These jobs mostly sleep.
             served, created, flag, counter, absent = pool.map(
                 self.run_job,
-                ("held_spin_lock", "held_spin_lock", "late_flag", "busy_counter", "sleeping_target"),
+                ("held_spin_lock", "held_spin_lock", "late_flag", "busy_counter",
+                 "sleeping_target"),
                 ("allocate", "create", "allocate", "allocate", "create"))
         for job in served, created:
-            self.assert_says(job, rf"rank 1, .*{at('swap')}polls rank 0 at displacement 3, and keeps "
-                                  rf"reading 7\n +#1 .*{site_in(SPINNERS, 'acquire')}", None)
+            self.assert_says(job, rf"rank 1, .*{at('swap')}polls rank 0 at displacement 3, and "
+                                  rf"keeps reading 7\n +#1 .*{site_in(SPINNERS, 'acquire')}", None)
             self.assert_says(job, rf"rank 0, .*{at('swap')}last offered 7", None)
         self.assert_says(flag, rf"rank 1, .*{at('sync')}polls the window's memory", None)
         self.assert_says(counter, "info", 0)

@@ -9,7 +9,7 @@ COMMENT = r"(?://|!|#)"
 DIRECTIVE = re.compile(
     rf"^(?P<code>.*?){COMMENT} (?P<kind>run|skip|expect|stuck|site): (?P<words>.+)$")
 SCENARIO = re.compile(rf"^(?:\w*SCENARIO\(|\s*{COMMENT} scenario: )(\w+)")
-LIBRARY = re.compile(r"(mpich|mvapich|openmpi)\d+|abi|address|thread")
+LIBRARY = re.compile(r"(mpich|mvapich|openmpi|intel)\d+|abi|address|thread")
 WORD = re.compile(r'(?:"[^"]*"|\S)+')
 LEVELS = ("off", "rules", "races", "memory")
 CODE = re.compile(rf"^\s*(?!{COMMENT})\S")

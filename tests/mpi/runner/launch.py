@@ -138,6 +138,12 @@ class Setup:
                     "-launcher", "fork", "-localhost", "127.0.0.1", "-hosts", hosts,
                     "-ppn", str(1 if run.round_robin else run.ranks // run.hosts),
                     "-n", str(run.ranks)]
+        if self.release.startswith("intel"):
+            if run.hosts > 1:
+                raise SkipTest("Intel MPI cannot divide one host")
+            return [*prefix, "I_MPI_FABRICS=shm", "I_MPI_HYDRA_BOOTSTRAP=fork", "I_MPI_PIN=0",
+                    "I_MPI_THREAD_YIELD=2", "I_MPI_SPIN_COUNT=1",
+                    self.mpiexec, "-n", str(run.ranks)]
         if self.family == "mpich":
             # Cliques stand in for hosts, since MPICH 4.0.2 often hangs in MPI_Finalize over TCP.
             # UCX's thread for FUSE crashes under ThreadSanitizer.

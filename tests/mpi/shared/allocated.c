@@ -179,7 +179,7 @@ static void visit(int lock_type, int target) {
 /* The next two need what some libraries' own allocated windows allow. */
 SCENARIO(a_shared_lock_passes_a_waiting_exclusive_one) {
     // run: ranks=3
-    // skip: openmpi5,mpich4,mpich5,mvapich4: they serve locks in order
+    // skip: openmpi5,mpich4,mpich5,mvapich4,intel2021: they serve locks in order
     if (rank == 0) {
         MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, win);
         send_to(1);

@@ -27,6 +27,7 @@ class Likeness(PreloadTest):
 
     def test_mistakes_raise_the_librarys_classes(self) -> None:
         self.skip_on("mpich3", "it refuses other mistakes than later versions do")
+        self.skip_on("mvapich4", "it aborts when MPI_Win_free raises an error")
         self.assert_as_natively("mistakes")
         self.assert_as_natively("mistakes_on_allocated_memory")
 

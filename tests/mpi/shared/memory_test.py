@@ -39,6 +39,7 @@ class SmallSharedMemory(PreloadTest):
         self.assert_says(outcome, "hint: shared memory is too small.*--shm-size", None)
 
     def test_windows_that_need_no_room_there(self) -> None:
+        self.skip_on("intel2021", "it puts even the window of one rank there")
         # Open MPI's private hosts bring their own /dev/shm; MPICH's cliques use this one.
         for run in Run(ranks=1), *[Run(ranks=4, hosts=2)] * (SETUP.family == "mpich"):
             with self.subTest(run=run):
@@ -64,7 +65,7 @@ class SmallSharedMemory(PreloadTest):
         self.assert_served(self.confined(["env", "RMAGUARD_VERBOSE=1", *job], "ro"))
 
     def test_a_limit_on_file_size(self) -> None:
-        self.skip_on("openmpi5", "its own files are larger")
+        self.skip_on("openmpi5,intel2021", "its own files are larger")
         job = guarded(Run(), subject("many_in_turn"))
         self.assert_served(execute(["prlimit", f"--fsize={10 << 20}", *job], self.folder,
                                    {"RMAGUARD_VERBOSE": "1"}))

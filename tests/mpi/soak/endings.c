@@ -28,6 +28,7 @@ static void hold_up_the_others(void) {
 }
 
 SCENARIO(killed) {
+    // skip: mpich3 hosts=2: the other host's calls may fail before the launcher ends it
     hold_up_the_others();
     raise(SIGKILL);
 }

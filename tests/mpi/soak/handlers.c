@@ -70,9 +70,9 @@ static void use_every_epoch(int thread) {
 
 /* Whatever a failed call left behind would draw a finding, or hang the next thread. */
 THREADED_SCENARIO(failed_calls_leave_nothing_behind) {
-    // MPICH accepts any assertion.
-    // run: checks=races mpi=openmpi
-    // run: fixups=none mpi=openmpi
+    // run: checks=races
+    // run: fixups=none
+    // skip: mpich3: its fence accepts any assertion
     // expect: error assert-invalid
     FAILS(MPI_Win_lock(MPI_LOCK_EXCLUSIVE, peer, NO_ASSERTION, win));
     FAILS(MPI_Win_lock_all(NO_ASSERTION, win));              // expect: error assert-invalid

@@ -7,6 +7,7 @@
 #include "print.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -33,6 +34,27 @@ static bool read_time_limit(const char *text, int *limit) {
     return false;
 }
 
+/* Any of its libraries will do, since each loads the MPI library itself. */
+static char *mpi_of_program(const char *program) {
+    setenv("RMAGUARD_PROGRAM", program, true);
+    /* NOLINTNEXTLINE(cert-env33-c): the command is a constant */
+    FILE *libraries = checked(popen("ldd -- \"$RMAGUARD_PROGRAM\" 2>/dev/null", "r"));
+    unsetenv("RMAGUARD_PROGRAM");
+    char *found = NULL;
+    for (char line[2 * PATH_MAX]; fgets(line, sizeof line, libraries);) {
+        const char *path = strstr(line, " => /");
+        const char *end = strrchr(line, '(');
+        if (!found && path && end > path && strncmp(line, "\tlibmpi", strlen("\tlibmpi")) == 0)
+            found = formatted("%.*s", (int)(end - strchr(path, '/') - 1), strchr(path, '/'));
+    }
+    pclose(libraries);
+    if (!found)
+        say("bad value '%s' for --mpi: this is not an MPI library, and ldd finds none that it "
+            "links to",
+            program);
+    return found;
+}
+
 static char *read_mpi(const char *text) {
     static const char *const families[] = {"mpich", "openmpi", "abi"};
     if (!text)
@@ -42,10 +64,18 @@ static char *read_mpi(const char *text) {
             return copy_of(families[i]);
     struct stat file;
     bool exists = stat(text, &file) == 0;
-    if (exists && S_ISREG(file.st_mode))
-        return checked(realpath(text, NULL)); /* ranks may start in another folder */
-    say("bad value '%s' for --mpi: use mpich, openmpi, abi, or the path of a libmpi.so (%s)", text,
-        exists ? "this is not a file" : strerror(errno));
+    if (exists && S_ISREG(file.st_mode)) {
+        char *path = checked(realpath(text, NULL)); /* ranks may start in another folder */
+        if (strstr(basename(path), ".so") || access(path, X_OK) != 0)
+            return path;
+        char *library = mpi_of_program(path);
+        free(path);
+        return library;
+    }
+    say("bad value '%s' for --mpi: use mpich, openmpi, abi, or the path of a program or a "
+        "libmpi.so "
+        "(%s)",
+        text, exists ? "this is not a file" : strerror(errno));
     return NULL;
 }
 

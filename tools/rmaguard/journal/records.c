@@ -176,6 +176,30 @@ void note_final_state(struct reader *reader) {
     free(reason);
 }
 
+/* These records cannot be senseless: a field that is missing has a default. */
+static void read_state_of_process(struct reader *reader, const char *kind, json_t *record) {
+    bool is_crash = strcmp(kind, "crash") == 0;
+    if (is_crash || strcmp(kind, "survived") == 0 || strcmp(kind, "end") == 0)
+        replace_crash(reader, is_crash ? record : NULL);
+    if (strcmp(kind, "epochs") == 0)
+        job_add_last_epochs(reader->job, record);
+    else if (strcmp(kind, "gap") == 0)
+        job_add_gap(reader->job, reader->rank, COVERAGE_UNCHECKED,
+                    text_field(record, "reason", "something went unchecked"));
+    else if (strcmp(kind, "children") == 0)
+        reader->results->children_spawned += (size_t)number_field(record, "count", INT_MAX, 1);
+    else if (strcmp(kind, "served") == 0)
+        reader->results->served_windows += (uint64_t)number_field(record, "count", UINT32_MAX, 0);
+    else if (strcmp(kind, "coverage") == 0)
+        read_coverage(&reader->results->races, record);
+    else if (strcmp(kind, "sampling") == 0)
+        read_sampling(reader->results, record);
+    else if (strcmp(kind, "parent") == 0)
+        results_add_child(reader->results, reader->job);
+    else if (strcmp(kind, "end") == 0)
+        reader->ended = true;
+}
+
 bool read_record(struct reader *reader, json_t *record) {
     const char *kind = text_field(record, "record", NULL);
     if (!kind)
@@ -205,26 +229,7 @@ bool read_record(struct reader *reader, json_t *record) {
                                 reader->job->mpi, record);
     if (strcmp(kind, "profile-site") == 0)
         return profile_add_row(reader->results->profile, reader->rank, record);
-    bool is_crash = strcmp(kind, "crash") == 0;
-    if (is_crash || strcmp(kind, "survived") == 0 || strcmp(kind, "end") == 0)
-        replace_crash(reader, is_crash ? record : NULL);
-    if (strcmp(kind, "epochs") == 0)
-        job_add_last_epochs(reader->job, record);
-    else if (strcmp(kind, "gap") == 0)
-        job_add_gap(reader->job, reader->rank, COVERAGE_UNCHECKED,
-                    text_field(record, "reason", "something went unchecked"));
-    else if (strcmp(kind, "children") == 0)
-        reader->results->children_spawned += (size_t)number_field(record, "count", INT_MAX, 1);
-    else if (strcmp(kind, "served") == 0)
-        reader->results->served_windows += (uint64_t)number_field(record, "count", UINT32_MAX, 0);
-    else if (strcmp(kind, "coverage") == 0)
-        read_coverage(&reader->results->races, record);
-    else if (strcmp(kind, "sampling") == 0)
-        read_sampling(reader->results, record);
-    else if (strcmp(kind, "parent") == 0)
-        results_add_child(reader->results, reader->job);
-    else if (strcmp(kind, "end") == 0)
-        reader->ended = true;
+    read_state_of_process(reader, kind, record);
     return true;
 }
 

@@ -90,6 +90,12 @@ static bool amend_preload(char **flag, size_t values) {
 /* Returns the number of values that the flag has. */
 static size_t amend_flag(struct amendment *amendment, size_t at) {
     char **flag = amendment->words + at;
+    if (amendment->launcher_seen && is_flag(flag[0], "ilp64")) {
+        /* All that Intel's launcher does for it is to replace the preloads by this one. */
+        replace(flag, copy_of("-genv"));
+        insert(amendment, at + 1, copy_of(PRELOAD "=libmpi_ilp64.so"));
+        flag = amendment->words + at;
+    }
     size_t values = values_of(flag);
     if (is_flag(flag[0], "genv")) {
         amendment->preload_given |= amend_preload(flag, values);

@@ -173,6 +173,7 @@ static int by_longest_wait(const void *a, const void *b) {
 }
 
 /* Adds up the times of the elements that `order` finds equal, and then sorts them by `rank`. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type */
 #define MERGE(type, array, order, rank)                                                            \
     if (utarray_len(array) > 0) {                                                                  \
         utarray_sort(array, order);                                                                \
@@ -186,6 +187,7 @@ static int by_longest_wait(const void *a, const void *b) {
         (array)->i = (unsigned)(last - first) + 1;                                                 \
         utarray_sort(array, rank);                                                                 \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static int by_cost(const struct profile_row *a, const struct profile_row *b) {
     return a->ns != b->ns ? COMPARE(b->ns, a->ns) : COMPARE(a->fingerprint, b->fingerprint);

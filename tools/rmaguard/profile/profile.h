@@ -74,12 +74,13 @@ struct profile {
     UT_array advice;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): they declare a variable */
 #define FOR_EACH_IN(type, each, array)                                                             \
-    for (type * (each) = (type *)(void *)(array)->d;                                               \
+    for (type *each = (type *)(void *)(array)->d;                                                  \
          (each) && (each) < (type *)(void *)(array)->d + utarray_len(array); (each)++)
 
-#define FOR_EACH_ROW(row, table)                                                                   \
-    for (struct profile_row * (row) = (table); (row); (row) = (row)->hh.next)
+#define FOR_EACH_ROW(row, table) for (struct profile_row *row = (table); row; row = row->hh.next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* These two take a journal's records. `*profile` is made by the first. False for a senseless one.
  */

@@ -126,7 +126,8 @@ THREADED_SCENARIO(counted_calls) {
     pthread_t thread;
     MPI_Win_set_name(win, "cells");
     MPI_Win_lock_all(0, win);
-    pthread_create(&thread, NULL, put_in_thread, NULL);
+    if (pthread_create(&thread, NULL, put_in_thread, NULL) != 0)
+        MPI_Abort(MPI_COMM_WORLD, 1);
     pthread_join(thread, NULL);
     for (int i = 0; i < 20000; i++) {
         put_through_wrapper(1); // site: often

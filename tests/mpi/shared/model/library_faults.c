@@ -41,7 +41,12 @@ void avoid_library_hangs(struct plan *plan, bool across_hosts) {
         plan->with_assertions = false;
 }
 #else
-#ifdef MPI_ABI_VERSION
+#ifdef I_MPI_NUMVERSION
+enum { IS_INTEL_MPI = true };
+#else
+enum { IS_INTEL_MPI = false };
+#endif
+#if defined(MPI_ABI_VERSION) || defined(I_MPI_NUMVERSION)
 enum { IS_MPICH_4_0 = false };
 #else
 enum { IS_MPICH_4_0 = MPICH_NUMVERSION / 100000 == 400 };
@@ -59,8 +64,8 @@ static bool is_faulty(const struct operation *o, bool across_hosts) {
     const bool refuses_result = MPI_VERSION < 4 && o->call == GET_ACCUMULATE && o->with_request;
     const bool has_derived = o->remote.type != o->base || o->source.layout.type != o->base ||
                              o->result.layout.type != o->base;
-    const bool misplaces_pairs =
-        MPI_VERSION < 4 && o->call > GET && o->element->group == PAIR && has_derived;
+    const bool misplaces_pairs = (MPI_VERSION < 4 || IS_INTEL_MPI) && o->call > GET &&
+                                 o->element->group == PAIR && has_derived;
     return misplaces_pairs || refuses_result || mistakes_sign || refuses_kind ||
            trips_on_lower_bound || tears_pair || refuses_logical;
 }

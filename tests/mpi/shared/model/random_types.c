@@ -62,7 +62,8 @@ static void make_darray(const struct shape *s, MPI_Datatype *made) {
 
 static MPI_Datatype construct(const struct shape *s) {
     MPI_Datatype made = MPI_DATATYPE_NULL;
-#if defined(MPICH_NUMVERSION) && MPI_VERSION < 4 /* MPICH 3 misplaces some darrays. */
+/* MPICH 3 and Intel MPI misplace some darrays. */
+#if (defined(MPICH_NUMVERSION) && MPI_VERSION < 4) || defined(I_MPI_NUMVERSION)
     enum { LAST = 10 };
 #else
     enum { LAST = 11 };

@@ -1,4 +1,4 @@
-// The profile: its advice, sortable tables of call sites and windows, and the traffic between ranks.
+// The profile: advice, sortable tables of call sites and windows, and the traffic between ranks.
 /* global html */
 /* exported profileElements */
 

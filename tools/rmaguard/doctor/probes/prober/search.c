@@ -131,8 +131,9 @@ char *search_library(const char *mpi, char **why_not) {
     const struct family *family = named || !starter ? named : family_started_by(starter);
     char *found = family ? of_family(family, starter, named) : NULL;
     if (!family)
-        *why_not = copy_of("the launcher does not tell which MPI it belongs to: add --mpi mpich, "
-                           "--mpi openmpi, --mpi abi, or --mpi with the path of the library");
+        *why_not =
+            copy_of("the launcher does not tell which MPI it belongs to: add --mpi with "
+                    "the path of your program or of the library, or with mpich, openmpi or abi");
     else if (!found)
         *why_not = formatted("found no %s library beside %s or in LD_LIBRARY_PATH: give its path "
                              "to --mpi",

@@ -1,0 +1,5 @@
+mpi: [mpich]
+c_compiler: [gcc]
+c_compiler_version: ["12"]
+c_stdlib: [sysroot]
+c_stdlib_version: ["2.28"]
