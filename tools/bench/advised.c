@@ -27,6 +27,12 @@ static void put(int cell, int count) {
     MPI_Put(&source[cell], count, MPI_DOUBLE, peer, cell, count, MPI_DOUBLE, win);
 }
 
+/* An epoch with a single operation would draw advice of its own. */
+static void put_halves(void) {
+    put(0, CELLS / 2);
+    put(CELLS / 2, CELLS / 2);
+}
+
 static void flush_per_operation(void) {
     MPI_Win_lock_all(0, win);
     for (int cell = 0; cell < CELLS && !is_mended; cell++) {
@@ -34,13 +40,13 @@ static void flush_per_operation(void) {
         MPI_Win_flush(peer, win);
     }
     if (is_mended)
-        put(0, CELLS);
+        put_halves();
     MPI_Win_unlock_all(win);
 }
 
 static void flush_of_nothing(void) {
     MPI_Win_lock_all(0, win);
-    put(0, CELLS);
+    put_halves();
     MPI_Win_flush_all(win);
     for (int cell = 0; cell < CELLS && !is_mended; cell++)
         MPI_Win_flush_all(win);
