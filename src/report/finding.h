@@ -18,6 +18,7 @@ struct frame {
     const char *directory; /* what `file` is relative to; NULL if it is absolute or nothing tells */
     const char *build_id;  /* the module's, in hex, for a frame with no line; or NULL */
     const char *source;    /* the text of the line, or NULL */
+    int function_line;     /* tells overloads apart; 0 if it is not known, as in a journal */
 };
 
 struct site {

@@ -307,11 +307,15 @@ static bool matches_site(struct side side, const struct site *site) {
     return matches_place(side, &site->place) && matches_callers(side, site);
 }
 
-/* Whether an earlier call's callers are on record may depend on timing, so those of a finding's
- * second site count only if they are. */
+static bool names_callers(struct side side) {
+    return condition_in(side, BY_CALLER) || condition_in(side, BY_CALLER_COUNT);
+}
+
+/* Whether an earlier call's callers are on record may depend on timing. If they are not, the later
+ * call's have to do, but a line that names callers never matches by places alone. */
 static bool matches_pair(struct side one, struct side other, const struct site *sites) {
     return matches_site(one, &sites[0]) && matches_place(other, &sites[1].place) &&
-           (sites[1].lacks_callers || matches_callers(other, &sites[1]));
+           ((sites[1].lacks_callers && names_callers(one)) || matches_callers(other, &sites[1]));
 }
 
 /* Of two threads' or two ranks' calls, either may come first. */

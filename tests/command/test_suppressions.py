@@ -136,6 +136,14 @@ class Callers(SuppressionTest):
                    behind(8, ["save", "main"], ["load", "main"]), behind(9, []), END)
         self.assertEqual(self.left_by(text), [6, 7, 8, 9])
 
+    def test_a_side_without_callers_does_not_admit_a_new_caller(self):
+        old, new = behind(1, ["solve", "main"], []), behind(2, ["load", "main"], [])
+        old["sites"][1]["lacks_callers"] = new["sites"][1]["lacks_callers"] = True
+        self.write(process(), old, END)
+        text = self.rmaguard("report", "--format", "suppressions", self.out).stdout
+        self.write(process(), old, new, END)
+        self.assertEqual(self.left_by(text), [2])
+
 
 class Spelling(SuppressionTest):
     def test_what_editors_do_changes_nothing(self):

@@ -83,12 +83,19 @@ static struct stack_node *node_at(struct stack_node *node, const void *address) 
     return node;
 }
 
+/* Whether the calls from `node` in to `repeated` are all on the stack further in as well. */
+static bool adds_nothing_to(struct stack_node *repeated, const struct stack_node *node) {
+    while (node != repeated && node_at(repeated, node->address))
+        node = node->inner;
+    return node == repeated;
+}
+
 static COLD struct stack_node *add_caller(struct stack_node *node, const void *address,
                                           enum origin origin) {
     if (node->root->size >= (*count_for(origin) < MOST_NODES / 2 ? LARGE_TREE : SMALL_TREE))
         return NULL;
     struct stack_node *second = node_at(node, address);
-    if (second && node_at(second->inner, address))
+    if (second && node_at(second->inner, address) && adds_nothing_to(second, node))
         return handle_map_insert(&nodes, caller_key(node, address), second) ? second : NULL;
     struct stack_node caller = {address, .inner = node, .place = address,
                                 .depth = (uint16_t)(node->depth + 1)};

@@ -3,8 +3,8 @@
  * is the site's *place*.
  *
  * The stacks of one place form a tree, which grows outwards. A call that is on a stack twice
- * already leads back to its node, so a recursion of any depth has few stacks. Twice may be no
- * recursion: a decorator, for one, calls many functions. */
+ * already leads back to its node, so a recursion of any depth has few stacks. It does not if that
+ * would lose a caller: a decorator, for one, calls many functions. */
 #pragma once
 
 #include "os/frame_cursor.h"

@@ -308,12 +308,14 @@ size_t debug_info_describe(Dwfl_Module *module, Dwarf_Addr address, struct frame
         Dwarf_Die *scope = &scopes[depth - 1];
         if (dwarf_tag(scope) == DW_TAG_subprogram) {
             frame.function = function_name_of(scope, dwfl_module_addrname(module, address));
+            dwarf_decl_line(scope, &frame.function_line);
             break;
         }
         if (dwarf_tag(scope) != DW_TAG_inlined_subroutine)
             continue;
         if (count + 1 < capacity) {
             frames[count] = frame;
+            dwarf_decl_line(scope, &frames[count].function_line);
             frames[count++].function = function_name_of(scope, NULL);
         }
         move_to_inlining_call(&at, scope, &frame);

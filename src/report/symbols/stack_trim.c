@@ -51,10 +51,19 @@ static bool are_equal(const char *a, const char *b) {
 }
 
 /* Lambdas, and Python's <module> and the like, have no name of their own. */
-static bool is_recursion(const struct frame *inner, const struct frame *outer) {
+static bool have_one_name(const struct frame *inner, const struct frame *outer) {
     return inner->function && !MATCHES(inner->function, "<*", "*operator()*") &&
            are_equal(inner->function, outer->function) && are_equal(inner->file, outer->file) &&
            are_equal(inner->module, outer->module);
+}
+
+/* Overloads, and methods of two Python classes, have one name too. */
+static bool is_recursion(const struct frame *kept, size_t count, const struct frame *outer) {
+    for (; count > 0 && have_one_name(&kept[count - 1], outer); count--)
+        if (kept[count - 1].line == outer->line ||
+            (outer->function_line && kept[count - 1].function_line == outer->function_line))
+            return true;
+    return false;
 }
 
 size_t stack_trim(struct frame *stack, size_t depth) {
@@ -66,7 +75,7 @@ size_t stack_trim(struct frame *stack, size_t depth) {
         if (kept > 0 &&
             (is_in_test_runner(frame) || runs_a_thread(frame) || is_in_interpreter(frame)))
             break;
-        if (!is_in_library_header(frame) && !(kept > 0 && is_recursion(&stack[kept - 1], frame)))
+        if (!is_in_library_header(frame) && !is_recursion(stack, kept, frame))
             stack[kept++] = *frame;
     }
     while (kept > 1 && is_start_up(&stack[kept - 1]))

@@ -3,6 +3,7 @@ import json
 
 from blame import BlameTest
 from preload import SETUP
+from runner.declarations import SUITE
 from runner.launch import execute
 
 
@@ -36,6 +37,20 @@ class Callers(BlameTest):
     def test_a_wide_recursion_leaves_room_for_other_stacks(self) -> None:
         self.run_job(self.job("race_after_octree"), "--checks", "races")
         self.assert_stack(self.errors()[0]["sites"][0], "put", "new_feature")
+
+    def test_a_helper_on_three_levels_hides_no_caller(self) -> None:
+        self.run_job(self.job("one_helper_on_three_levels"))
+        first, second = self.errors()
+        for finding, label in (first, "first_phase"), (second, "second_phase"):
+            self.assert_stack(finding["sites"][0], "put", "old_solver", "timed", "phase", "timed",
+                              label, "timed")
+
+    def test_an_overload_is_no_recursion(self) -> None:
+        self.source = SUITE / "blame/jobs/overloads.cpp"
+        self.run_job(self.job("one_calls_the_other"))
+        first, second = self.errors()
+        self.assert_stack(first["sites"][0], "put", "first", "main")
+        self.assert_stack(second["sites"][0], "put", "second", "main")
 
     def test_a_late_fence_has_callers(self) -> None:
         self.run_job(self.job("late_mismatch"))

@@ -17,6 +17,12 @@ class Python(BlameTest):
                     self.assert_stack(first["sites"][side], "put", "first", "main")
                     self.assert_stack(second["sites"][side], "put", "second", "main")
 
+    def test_a_method_with_its_callees_name_is_no_recursion(self) -> None:
+        self.run_job(self.job("races_in_a_namesake"), "--checks", "races")
+        first, second = self.errors()
+        self.assert_stack(first["sites"][0], "put", "in_method")
+        self.assert_stack(second["sites"][0], "put", "later_in_method")
+
     def run_in_engine(self, scenario: str) -> Outcome:
         self.skip_on("address,thread", "Valgrind cannot run a sanitised build")
         job: Command = [*SETUP.launcher(Run()), SETUP.command, "exec", *SETUP.program(self.source)]

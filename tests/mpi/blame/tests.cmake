@@ -1,5 +1,6 @@
 # Included for each MPI.
 add_program(blame/jobs/callers.c)
+add_program(blame/jobs/overloads.cpp)
 if(CMAKE_CXX_COMPILER)
   add_executable(${family}-hashtable ${PROJECT_SOURCE_DIR}/examples/hashtable/hashtable.cpp
                  $<$<STREQUAL:${launcher},mpich>:support/yield.c>)

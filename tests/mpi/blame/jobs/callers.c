@@ -84,6 +84,27 @@ SCENARIO(recursion) {
     descend(40); // site: recursion
 }
 
+/* NOLINTBEGIN(misc-no-recursion): it only looks like one */
+static NOT_INLINED void timed(void (*volatile function)(void)) {
+    function(); // site: timed
+    __asm__ volatile("");
+}
+
+static NOT_INLINED void phase(void) {
+    timed(old_solver); // site: phase
+}
+
+static NOT_INLINED void step(void) {
+    timed(phase); // site: first_phase
+    timed(phase); // site: second_phase
+}
+/* NOLINTEND(misc-no-recursion) */
+
+SCENARIO(one_helper_on_three_levels) {
+    go_on_after_errors();
+    timed(step);
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static NOT_INLINED void walk_octree(int depth) {
 #define TWO_CHILDREN walk_octree(depth - 1), walk_octree(depth - 1)

@@ -38,6 +38,18 @@ def two_races():
     WINDOW.Fence()
 
 
+class Table:
+    def put(self):
+        put(0)  # site: in_method
+        put(8)  # site: later_in_method
+
+
+def races_in_a_namesake():
+    WINDOW.Fence()
+    Table().put()
+    WINDOW.Fence()
+
+
 def races_after_many_lines():
     sys.addaudithook(lambda event, _: event == "sys.settrace" and print("set again"))
     exec("x = 0\n" * 20000)
