@@ -34,6 +34,7 @@ static void raise_by_default(int number) {
 static void await_debugger(void) {
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
+    /* For good, since the library may have set the same for copies between ranks. */
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     sigset_t others;
     sigset_t none;
@@ -48,7 +49,6 @@ static void await_debugger(void) {
         thread_id(), host, getpid());
     sigwaitinfo(&none, NULL);
     pthread_sigmask(SIG_SETMASK, &blocked, NULL);
-    prctl(PR_SET_PTRACER, 0);
 }
 
 void stop_for_debugger(enum stop_action action) {
