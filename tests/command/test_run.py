@@ -154,6 +154,14 @@ class Output(CommandTest):
         self.assertIn(":1 was seen 8 times on ranks 0, 1, and was not always repaired", stderr)
         self.assertIn("3 errors, 0 warnings on 3 ranks", stderr)
 
+    def test_a_finding_that_joins_a_printed_report_is_named(self):
+        steps = [self.leaving(process(0, 2), finding(1, cause="7", places="1"), END),
+                 "read line",
+                 self.leaving(process(1, 2), finding(2, 1, cause="7", places="2"), END)]
+        job = self.start("run", "sh", "-c", "; ".join(steps), stdin=subprocess.PIPE)
+        read_until(job.stderr, "halo.c:1\n")
+        self.assertRegex(self.finish(job, 0, "\n").stderr, r"also .*halo.c:2\n(.*\n)*.* 1 error,")
+
 
 if __name__ == "__main__":
     unittest.main()

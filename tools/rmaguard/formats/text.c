@@ -8,11 +8,12 @@
 
 struct shown {
     uint64_t report;
+    size_t folded;
     bool repaired;
     UT_hash_handle hh;
 };
 
-static const struct shown *find_shown(const struct text_report *report, const struct entry *entry) {
+static struct shown *find_shown(const struct text_report *report, const struct entry *entry) {
     struct shown *shown = NULL;
     HASH_FIND(hh, report->shown, &entry->report, sizeof entry->report, shown);
     return shown;
@@ -21,6 +22,7 @@ static const struct shown *find_shown(const struct text_report *report, const st
 static void mark_shown(struct text_report *report, const struct entry *entry) {
     struct shown *shown = allocate(1, sizeof *shown);
     shown->report = entry->report;
+    shown->folded = entry->finding.folded;
     shown->repaired = entry->finding.repaired;
     HASH_ADD(hh, report->shown, report, sizeof shown->report, shown);
 }
@@ -62,9 +64,15 @@ void print_new_findings(struct text_report *report, const struct results *result
     print_unshown(report, results, false);
 }
 
-static void print_final_counts(const struct text_report *report, const struct results *results) {
+/* A report that other findings have joined since it was printed is printed again. */
+static void print_final_counts(struct text_report *report, const struct results *results) {
     for (const struct entry *entry = results->entries; entry; entry = entry->hh.next) {
-        const struct shown *shown = find_shown(report, entry);
+        struct shown *shown = find_shown(report, entry);
+        if (shown && shown->folded < entry->finding.folded) {
+            HASH_DEL(report->shown, shown);
+            free(shown);
+            continue;
+        }
         char *repeats = shown ? describe_repeats(entry) : NULL;
         if (!repeats)
             continue;
