@@ -4,6 +4,8 @@
 #include "checker/profile/tables.h"
 #include "state/locks.h"
 
+enum { PENDING_TARGETS_LISTED = 4 };
+
 /* All zeros is a new window's. */
 struct patterns {
     /* Since the latest completion. */
@@ -11,9 +13,12 @@ struct patterns {
     uint64_t bytes;
     uint64_t blocks;
     int target; /* of the latest operation */
-    bool has_several_targets;
-    bool may_have_more; /* an earlier operation or a lock may not have completed */
     bool repeats_update;
+    /* Where an operation or a lock may not have completed. */
+    bool has_unlisted_targets;
+    bool awaits_all_locks;
+    int pending_count;
+    int pending_targets[PENDING_TARGETS_LISTED];
     /* Of the latest lock. */
     struct row *lock;
     uint64_t operations_in_epoch;
@@ -22,10 +27,31 @@ struct patterns {
     uint64_t update_bytes;
 };
 
+INLINE void patterns_add_pending(struct patterns *window, int target) {
+    for (int i = 0; i < window->pending_count; i++)
+        if (window->pending_targets[i] == target)
+            return;
+    if (LIKELY(window->pending_count < PENDING_TARGETS_LISTED))
+        window->pending_targets[window->pending_count++] = target;
+    else
+        window->has_unlisted_targets = true;
+}
+
+INLINE void patterns_remove_pending(struct patterns *window, int target) {
+    if (target == ALL_TARGETS) {
+        window->pending_count = 0;
+        window->has_unlisted_targets = window->awaits_all_locks = false;
+    }
+    for (int i = 0; i < window->pending_count; i++)
+        if (window->pending_targets[i] == target)
+            window->pending_targets[i] = window->pending_targets[--window->pending_count];
+}
+
 /* `repeats` means that the thread's previous call but for flushes came from the same place. */
 INLINE void patterns_add_operation(struct patterns *window, int target, uint64_t bytes,
                                    uint64_t blocks, bool only_updates, bool repeats) {
-    window->has_several_targets |= window->operations && target != window->target;
+    patterns_add_pending(window, target);
+    window->awaits_all_locks = false;
     window->repeats_update =
         only_updates && repeats && bytes == window->update_bytes && bytes <= LARGEST_SMALL_UPDATE;
     window->update_bytes = bytes;
@@ -40,19 +66,19 @@ INLINE void patterns_add_operation(struct patterns *window, int target, uint64_t
 INLINE void patterns_complete(struct patterns *window, struct counts *counts, int target,
                               bool is_local) {
     counts->of[COUNT_BLOCKS] += window->blocks;
-    window->may_have_more = is_local || (target != ALL_TARGETS &&
-                                         (window->has_several_targets || target != window->target ||
-                                          (window->may_have_more && !window->operations)));
+    if (!is_local)
+        patterns_remove_pending(window, target);
     window->operations = window->bytes = window->blocks = 0;
-    window->has_several_targets = false;
 }
 
 INLINE void patterns_flush(struct patterns *window, struct counts *counts, int target,
                            bool is_local) {
     counts->of[COUNT_AFTER_ONE_UPDATE] += window->operations == 1 && window->repeats_update;
-    counts->of[COUNT_WITH_NOTHING_PENDING] += !window->operations && !window->may_have_more;
-    counts->of[COUNT_FOR_ONE_TARGET] += target == ALL_TARGETS && window->operations &&
-                                        !window->has_several_targets && !window->may_have_more;
+    if (!window->has_unlisted_targets && !window->awaits_all_locks) {
+        counts->of[COUNT_WITH_NOTHING_PENDING] += window->pending_count == 0;
+        counts->of[COUNT_FOR_ONE_TARGET] +=
+            target == ALL_TARGETS && window->operations && window->pending_count == 1;
+    }
     patterns_complete(window, counts, target, is_local);
 }
 
@@ -64,7 +90,10 @@ INLINE void patterns_lock(struct patterns *window, struct place *place, int targ
     window->target = target;
     window->is_exclusive = is_exclusive;
     window->operations_in_epoch = 0;
-    window->may_have_more = true;
+    if (target == ALL_TARGETS)
+        window->awaits_all_locks = true;
+    else
+        patterns_add_pending(window, target);
 }
 
 INLINE void patterns_unlock(struct patterns *window, struct counts *counts, int target) {

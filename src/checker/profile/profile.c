@@ -202,8 +202,8 @@ static NOINLINE struct patterns *patterns_of_other_thread(struct profiled_window
 
 INLINE int profile_call(struct call_context *call, struct thread_profile *thread, uint64_t since) {
     struct profiled_window *window = call->window->profile;
-    struct place *place =
-        place_at(thread, (struct row_key){call->caller.address, window->group, call->id});
+    struct place *place = place_at(
+        thread, (struct row_key){site_place(place_of(call).address), window->group, call->id});
     const uint64_t precisely_since =
         place && UNLIKELY(--place->calls_until_stack < 0) ? look_at_stack(call, thread, place) : 0;
     if (UNLIKELY(!place || !place->row))
@@ -248,6 +248,7 @@ static void follow_window(struct window *common, const struct comm *comm, struct
     common->profile = window;
     if (place->calls > 1)
         return;
+    group->first_window = common->id;
     group->ranks = common->size;
     group->is_served = common->implementation->is_ours;
     group->could_be_served = common->flavor == FLAVOR_CREATE && !group->is_served &&

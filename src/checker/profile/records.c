@@ -6,6 +6,7 @@
 #include "report/journal.h"
 #include "report/journal_format.h"
 #include "report/symbols/symbols.h"
+#include "util/arithmetic.h"
 
 static void print_run(FILE *out, const void *ns) {
     fprintf(out, ",\"ns\":%" PRIu64 ",\"traffic\":[", *(const uint64_t *)ns);
@@ -40,6 +41,7 @@ static void print_row(FILE *out, const void *context) {
     print_causes(out, row->causes);
     if (row->fingerprint == group->fingerprint) {
         json_print_field(out, "name", group->name);
+        fprintf(out, ",\"first\":\"%016" PRIx64 "\"", group->first_window);
         fprintf(out, ",\"ranks\":%d,\"served\":%s,\"servable\":%s", group->ranks,
                 group->is_served ? "true" : "false", group->could_be_served ? "true" : "false");
     }
@@ -52,7 +54,10 @@ static void print_row(FILE *out, const void *context) {
 }
 
 void write_profile(uint64_t ns) {
-    journal_write("profile", print_run, &ns);
+    uint64_t threads = 0;
+    for (const struct thread_profile *each = thread_profiles; each; each = each->next)
+        threads += each->rows != NULL;
+    journal_write("profile", print_run, &(uint64_t){ns * larger(threads, 1)});
     for (struct thread_profile *thread = thread_profiles; thread; thread = thread->next) {
         thread_profile_conclude(thread);
         for (struct row *row = thread->rows; row; row = row->hh.next)

@@ -17,7 +17,8 @@ struct counts {
 struct window_group {
     const void *site;
     uint64_t fingerprint;
-    char name[64]; /* of the first that had one */
+    char name[64];         /* of the first that had one */
+    uint64_t first_window; /* its id, by which other ranks may know it at another place */
     int ranks;
     bool is_served;
     bool could_be_served;
@@ -50,8 +51,8 @@ struct row {
     UT_hash_handle hh;
 };
 
-/* The calls with one return address. They are counted here, and the counts go to a row whenever a
- * call's stack is looked at. */
+/* The calls from one place of the program. They are counted here, and the counts go to a row
+ * whenever a call's stack is looked at. */
 struct place {
     struct row_key key;
     int calls_until_stack;

@@ -77,6 +77,28 @@ class Profile(PreloadTest):
         self.assertEqual([(each["name"], each["windows"], each["bytes"])
                           for each in profile["windows"]], [("cells", 1, 640_640)])
 
+    def test_each_python_line_has_its_own_counts(self) -> None:
+        script = SUITE / "profiling/jobs/two_lines.py"
+        sites = self.profile(SETUP.program(script))["sites"]
+        self.assertEqual({each["site"]["line"]: (each["calls"], each["bytes"]) for each in sites
+                          if each["site"]["call"] == "MPI_Put"},
+                         {site_in(script, "frequent").line: (40_000, 320_000),
+                          site_in(script, "rare").line: (2, 8192)})
+
+    def test_a_flush_of_an_earlier_target_has_something_pending(self) -> None:
+        self.assertEqual({each["site"]["line"]: each["nothing_pending"]
+                          for each in self.sites_of("flushes_of_two_targets")
+                          if each.get("nothing_pending")}, {site_in(DELAYS, "needless").line: 200})
+
+    def test_a_window_that_ranks_make_on_two_lines_is_one(self) -> None:
+        profile = self.profile([*SETUP.program(DELAYS), "window_made_on_two_lines", "none"])
+        self.assertEqual([(each["windows"], each["exclusive"], len(each["ranks"]))
+                          for each in profile["windows"]], [(1, 1, 2)])
+
+    def test_threads_wait_for_no_longer_than_they_run(self) -> None:
+        profile = self.profile([*SETUP.program(DELAYS), "threads_wait_for_a_lock", "allocate"])
+        self.assertTrue(1 < profile["rma_seconds"] < profile["seconds"], profile)
+
     def test_advice_goes_away_when_it_is_followed(self) -> None:
         program = SETUP.programs.parents[2] / "bench" / SETUP.programs.name / "advised"
         if not program.exists():

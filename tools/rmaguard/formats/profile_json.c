@@ -33,7 +33,7 @@ json_t *profile_json(const struct profile *profile, site_converter *convert) {
     FOR_EACH_ROW (row, profile->windows) {
         json_t *window = row_json(row, convert);
         json_put(window, "name", legible_json(row->name));
-        json_put(window, "windows", json_integer((json_int_t)row->windows));
+        json_put(window, "windows", json_integer((json_int_t)row_window_count(row)));
         json_put(window, "served", json_boolean(row->is_served));
         json_push(windows, window);
     }

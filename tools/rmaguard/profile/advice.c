@@ -47,10 +47,13 @@ static uint64_t in_wide_flushes(const struct profile_row *row) {
     return row->ranks >= MANY_RANKS && !row->is_served ? part_with(row, COUNT_FOR_ONE_TARGET) : 0;
 }
 
-/* MPI_Win_lock_all would keep an exclusive lock out for good. */
+/* MPI_Win_lock_all would keep an exclusive lock out for good, also that of a rank whose calls are
+ * not in the window's row. */
 static uint64_t in_locks_of_one(const struct profile_row *row) {
-    return row->shown_window->counts[COUNT_EXCLUSIVE] ? 0
-                                                      : part_with(row, COUNT_AROUND_ONE_OPERATION);
+    const struct profile_row *window = row->shown_window;
+    return window->counts[COUNT_EXCLUSIVE] || (int)utarray_len(&window->times) < window->ranks
+               ? 0
+               : part_with(row, COUNT_AROUND_ONE_OPERATION);
 }
 
 static uint64_t in_contention(const struct profile_row *row) {
@@ -90,7 +93,8 @@ static const struct advice_kind {
      "issue the operations of the loop, each from a buffer of its own, and flush once after it. "
      "Better still, send adjacent elements in one operation"},
     {"flush-of-nothing", in_empty_flushes, COUNT_WITH_NOTHING_PENDING,
-     "flushes with nothing pending", "remove the flush: an earlier one has completed everything"},
+     "flushes with nothing pending",
+     "skip the flush where no operation has been issued since the last one"},
     {"flush-all-for-one-target", in_wide_flushes, COUNT_FOR_ONE_TARGET,
      "flushes of all ranks while only one has operations pending",
      "flush only that rank, with MPI_Win_flush or MPI_Win_flush_local"},

@@ -78,6 +78,24 @@ static void read_causes(struct profile_row *row, const json_t *list, uint64_t ns
     }
 }
 
+static struct profile_row *first_creation(struct profile_row *row) {
+    while (row->same_windows)
+        row = row->same_windows;
+    return row;
+}
+
+static void join_creations(struct profile *profile, struct profile_row *row, uint64_t id) {
+    struct first_window *known = NULL;
+    HASH_FIND(hh, profile->first_windows, &id, sizeof id, known);
+    if (!known) {
+        known = allocate(1, sizeof *known);
+        *known = (struct first_window){.id = id, row};
+        HASH_ADD(hh, profile->first_windows, id, sizeof id, known);
+    }
+    if (first_creation(row) != first_creation(known->creation))
+        first_creation(row)->same_windows = first_creation(known->creation);
+}
+
 bool profile_add_row(struct profile *profile, int rank, json_t *record) {
     uint64_t fingerprint = 0;
     uint64_t window = 0;
@@ -98,6 +116,9 @@ bool profile_add_row(struct profile *profile, int rank, json_t *record) {
         row->is_served = json_is_true(json_object_get(record, "served"));
         row->could_be_served = json_is_true(json_object_get(record, "servable"));
     }
+    uint64_t first_window = 0;
+    if (hex_field(record, "first", &first_window) && first_window)
+        join_creations(profile, row, first_window);
     const struct rank_time time = {rank, (uint64_t)number_field(record, "ns", LARGEST_NUMBER, 0)};
     row->ns += time.ns;
     utarray_push_back(&row->times, &time);
@@ -209,21 +230,26 @@ void profile_present(struct profile *profile, const char *wrappers, bool keeps_s
     FOR_EACH_ROW (row, profile->rows)
         site_skip_wrappers(row->site, wrappers);
     FOR_EACH_ROW (row, profile->rows) {
-        const struct profile_row *creation = find_row(profile->rows, row->window_fingerprint);
+        struct profile_row *creation = find_row(profile->rows, row->window_fingerprint);
         profile->rma_ns += row->ns;
         add_to(row->shown_site = row_like(&profile->sites, row, keeps_stacks), row);
         if (!creation)
             continue;
-        add_to(row->shown_window = row_like(&profile->windows, creation, keeps_stacks), row);
+        row->shown_window = row_like(&profile->windows, first_creation(creation), keeps_stacks);
+        add_to(row->shown_window, row);
         if (creation == row)
             row->shown_window->windows +=
-                row->counts[COUNT_CALLS] / larger((uint64_t)row->ranks, 1);
+                (double)row->counts[COUNT_CALLS] / (double)larger((uint64_t)row->ranks, 1);
         row->ranks = creation->ranks;
         row->is_served = creation->is_served;
         row->could_be_served = creation->could_be_served;
     }
     conclude(&profile->sites, profile);
     conclude(&profile->windows, profile);
+}
+
+uint64_t row_window_count(const struct profile_row *row) {
+    return row->windows < (double)LARGEST_NUMBER ? ((uint64_t)(2 * row->windows) + 1) / 2 : 0;
 }
 
 uint64_t row_waiting_ns(const struct profile_row *row, enum wait_cause kind) {
@@ -253,6 +279,12 @@ void profile_free(struct profile *profile) {
     free_rows(profile->rows);
     free_rows(profile->sites);
     free_rows(profile->windows);
+    struct first_window *next = profile->first_windows;
+    HASH_CLEAR(hh, profile->first_windows);
+    for (struct first_window *each = next; each; each = next) {
+        next = each->hh.next;
+        free(each);
+    }
     utarray_done(&profile->traffic);
     utarray_done(&profile->advice);
     free(profile->library);

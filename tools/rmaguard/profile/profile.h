@@ -37,8 +37,9 @@ struct profile_row {
     struct profile_row *shown_site;
     struct profile_row *shown_window;
     /* For a window. */
+    struct profile_row *same_windows; /* as other ranks made them at another place, or NULL */
     const char *name;
-    uint64_t windows;
+    double windows; /* each rank's creation counts as a share of one */
     int ranks;
     bool is_served;
     bool could_be_served;
@@ -60,12 +61,20 @@ struct advice {
     char *hint;
 };
 
+/* The row that made the window with that id. */
+struct first_window {
+    uint64_t id;
+    struct profile_row *creation;
+    UT_hash_handle hh;
+};
+
 struct profile {
     size_t ranks;    /* that have written one */
     int job_size;    /* the largest */
     uint64_t run_ns; /* summed over them, as all times are */
     char *library;
     struct profile_row *rows;
+    struct first_window *first_windows;
     UT_array traffic;
     /* Set by profile_present. Each is sorted, the costliest first. */
     uint64_t rma_ns;
@@ -96,6 +105,8 @@ void profile_present(struct profile *profile, const char *wrappers, bool keeps_s
 
 /* The first frame outside the site's function, or NULL. */
 const struct frame *profile_caller_of(const struct site *site);
+
+uint64_t row_window_count(const struct profile_row *row);
 
 uint64_t row_waiting_ns(const struct profile_row *row, enum wait_cause kind);
 

@@ -65,8 +65,8 @@ char *cause_text(const struct profile_row *row, const struct profile_cause *caus
 
 char *window_text(const struct profile_row *window) {
     char *place = row_place(window);
-    char *text = window->windows > 1 ? formatted("%s windows", count_text(window->windows).text)
-                                     : copy_of("window");
+    const uint64_t count = row_window_count(window);
+    char *text = count > 1 ? formatted("%s windows", count_text(count).text) : copy_of("window");
     if (*window->name)
         append(&text, " \"%s\"", window->name);
     append(&text, " from %s", window->site->call);

@@ -135,3 +135,49 @@ THREADED_SCENARIO(counted_calls) {
     }
     MPI_Win_unlock_all(win);
 }
+
+SCENARIO(flushes_of_two_targets) {
+    MPI_Win_lock_all(0, win);
+    for (int i = 0; i < 100; i++) {
+        ADD(rank), ADD(peer);
+        MPI_Win_flush(peer, win);
+        ADD(peer);
+        MPI_Win_flush(peer, win);
+        MPI_Win_flush(rank, win); // site: needed
+        MPI_Win_flush(rank, win); // site: needless
+    }
+    MPI_Win_unlock_all(win);
+}
+
+SCENARIO(window_made_on_two_lines) {
+    static long memory[CELLS];
+    if (rank == 0)
+        MPI_Win_create(memory, sizeof memory, sizeof *memory, MPI_INFO_NULL, WORLD, &win);
+    __asm__ volatile("" ::: "memory");
+    if (rank != 0)
+        MPI_Win_create(NULL, 0, 1, MPI_INFO_NULL, WORLD, &win);
+    MPI_Win_lock(rank == 0 ? MPI_LOCK_EXCLUSIVE : MPI_LOCK_SHARED, 0, 0, win);
+    MPI_Win_unlock(0, win);
+    MPI_Win_free(&win);
+}
+
+static void *wait_for_lock(void *unused) {
+    LOCKED_PUT();
+    return unused;
+}
+
+THREADED_SCENARIO(threads_wait_for_a_lock) {
+    pthread_t threads[3];
+    if (rank == 1)
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, win);
+    MPI_Barrier(WORLD);
+    for (int i = 0; i < 3 && rank == 0; i++)
+        CHECK(pthread_create(&threads[i], NULL, wait_for_lock, NULL) == 0);
+    for (int i = 0; i < 3 && rank == 0; i++)
+        pthread_join(threads[i], NULL);
+    if (rank == 1) {
+        delay();
+        MPI_Win_unlock(1, win);
+    }
+    MPI_Barrier(WORLD);
+}
