@@ -119,6 +119,7 @@ void races_install(enum check_level asked) {
 /* The race lock may have been held by a thread that the child does not have. */
 static void stop_in_child(void) {
     store_relaxed(races.is_on, false);
+    watchpoints_close_in_child();
 }
 
 void races_start(void) {
@@ -150,6 +151,7 @@ void races_start(void) {
         recording_start(budget_size / 4);
         python_lines_start();
     }
+    sampling_prepare();
     follow_threads(NULL);
 }
 

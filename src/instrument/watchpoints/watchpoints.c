@@ -80,9 +80,13 @@ static struct perf_event_attr attributes_for(struct setting setting) {
 }
 
 /* The program may have closed the descriptor, and have its number for a file of its own. */
-static void close_event(struct event *event) {
+static bool is_open(const struct event *event) {
     uint64_t id = 0;
-    if (event->id && ioctl(event->fd, PERF_EVENT_IOC_ID, &id) == 0 && id == event->id)
+    return event->id && ioctl(event->fd, PERF_EVENT_IOC_ID, &id) == 0 && id == event->id;
+}
+
+static void close_event(struct event *event) {
+    if (is_open(event))
         close(event->fd);
     *event = (struct event){.fd = -1};
 }
@@ -107,30 +111,35 @@ static bool open_event(struct event *event, uint32_t thread, struct perf_event_a
 static bool replace_event(struct watched_thread *thread, int number) {
     struct event *event = &thread->events[number];
     close_event(event);
-    return open_event(event, thread->id, attributes_for(settings[number])) &&
-           ioctl(event->fd, PERF_EVENT_IOC_SET_OUTPUT, thread->ring_owner.fd) == 0;
+    if (open_event(event, thread->id, attributes_for(settings[number])) &&
+        ioctl(event->fd, PERF_EVENT_IOC_SET_OUTPUT, thread->ring_owner.fd) == 0)
+        return true;
+    const int cause = errno;
+    close_event(event);
+    errno = cause;
+    return false;
 }
 
 /* Returns 0 or an errno value. */
 static int open_thread(uint32_t id) {
     struct watched_thread *thread = &threads[thread_count++];
     *thread = (struct watched_thread){id, .is_listed = true};
-    bool is_open =
+    bool works =
         open_event(&thread->ring_owner, id,
                    (struct perf_event_attr){PERF_TYPE_SOFTWARE, sizeof(struct perf_event_attr),
                                             PERF_COUNT_SW_DUMMY, .disabled = true,
                                             .exclude_kernel = true, .exclude_hv = true,
                                             .watermark = true, .wakeup_watermark = RING_SIZE});
-    if (is_open) {
+    if (works) {
         void *ring = mmap(NULL, PAGE + RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED,
                           thread->ring_owner.fd, 0);
         thread->ring = ring == MAP_FAILED ? NULL : ring;
-        is_open = thread->ring;
+        works = thread->ring;
         errno = ENOMEM;
     }
-    for (int number = 0; number < WATCHPOINTS && is_open; number++)
-        is_open = replace_event(thread, number);
-    const int cause = is_open ? 0 : errno;
+    for (int number = 0; number < WATCHPOINTS && works; number++)
+        works = replace_event(thread, number);
+    const int cause = works ? 0 : errno;
     if (cause)
         close_thread(thread);
     return cause;
@@ -190,6 +199,12 @@ void watchpoints_close(void) {
         close_thread(threads);
 }
 
+void watchpoints_close_in_child(void) {
+    for (size_t i = 0; i < thread_count; i++)
+        threads[i].ring = NULL; /* A child does not inherit it. */
+    watchpoints_close();
+}
+
 /* The events may have an eighth of the descriptors. */
 static size_t most_threads(void) {
     struct rlimit limit = {0};
@@ -221,6 +236,9 @@ static void note_thread(uint32_t id) {
 }
 
 const char *watchpoints_follow_threads(void) {
+    for (size_t i = 0; i < thread_count; i++)
+        if (!is_open(&threads[i].ring_owner))
+            return "the program has closed the watchpoints' descriptors";
     DIR *folder = opendir("/proc/self/task");
     for (size_t i = 0; i < thread_count; i++)
         threads[i].is_listed = !folder;

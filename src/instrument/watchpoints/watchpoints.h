@@ -20,6 +20,9 @@ const char *watchpoints_open(bool defies_seccomp);
 /* For good. Harmless if they are not open. */
 void watchpoints_close(void);
 
+/* After a fork. The child's descriptors would keep the parent's watchpoints taken. */
+void watchpoints_close_in_child(void);
+
 /* Follows the threads that have come or gone. Returns why the watchpoints should close, or NULL. */
 const char *watchpoints_follow_threads(void);
 

@@ -3,6 +3,7 @@
 // run: checks=races sampled window=create
 #include "memory/common/accesses.h"
 
+#include <glob.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -158,6 +159,75 @@ SCENARIO(a_block_is_polled) {
     MPI_Win_unlock_all(win);
 }
 
+static void put_block_with_flag(long flag) {
+    long block[EDGE] = {[EDGE - 1] = flag};
+    MPI_Win_lock(MPI_LOCK_SHARED, peer, 0, win);
+    MPI_Put(block, EDGE, MPI_LONG, peer, HALO, EDGE, MPI_LONG, win);
+    MPI_Win_unlock(peer, win);
+}
+
+/* Rank 1 takes no lock, so nothing there ends what the fence may have begun. */
+SCENARIO(a_block_is_polled_after_a_fence) {
+    long step = 0;
+    MPI_Win_fence(0, win);
+    FOR_A_WHILE {
+        step++;
+        if (rank == 0)
+            put_block_with_flag(step);
+        while (rank == 1 && *(volatile long *)&cells[CELLS - 1] != step)
+            MPI_Iprobe(0, 0, WORLD, &(int){0}, MPI_STATUS_IGNORE);
+    }
+}
+
+/* A watch that begins at one of the sends sees the store before any poll. */
+SCENARIO(a_polled_flag_is_reset_later) {
+    FOR_A_WHILE {
+        if (rank == 0)
+            put_block_with_flag(1);
+        while (rank == 1 && !*(volatile long *)&cells[CELLS - 1])
+            MPI_Iprobe(0, 0, WORLD, &(int){0}, MPI_STATUS_IGNORE);
+        for (int send = 0; send < 40; send++)
+            MPI_Send(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, WORLD);
+        if (rank == 1)
+            STORE(cells[CELLS - 1], 0);
+    }
+}
+
+/* The code of an access's three innermost functions is searched for means to wait, so these three
+ * have no others. */
+#define OWN_FRAME __attribute__((noinline))
+
+static OWN_FRAME long hand_over(volatile long *segment, long step, bool writes) {
+    if (writes) {
+        segment[CELLS - 1] = step;
+        segment[0] = step;
+    }
+    for (long polls = 0; segment[0] != step; polls++)
+        if (polls > 1L << 40)
+            return 0;
+    return segment[CELLS - 1];
+}
+
+static OWN_FRAME long inner(long *segment, long step) {
+    return hand_over(segment, step, rank == 0) + 1;
+}
+
+static OWN_FRAME long outer(long *segment, long step) {
+    return inner(segment, step) - 1;
+}
+
+SCENARIO(a_loop_counts_its_polls) {
+    // run: checks=races sampled window=shared
+    long *segment = segment_of(0);
+    long step = 0;
+    MPI_Win_lock_all(0, win);
+    FOR_A_WHILE {
+        step++;
+        CHECK(outer(segment, step) == step);
+    }
+    MPI_Win_unlock_all(win);
+}
+
 SCENARIO(ranks_wait_through_shared_memory) {
     // run: checks=races sampled window=shared
     long *next = segment_of(peer);
@@ -192,7 +262,20 @@ SCENARIO(a_watched_word_is_hot) {
     MPI_Win_fence(MPI_MODE_NOSUCCEED, win);
 }
 
-/* A child has copies of the watchpoints' descriptors. */
+static bool has_perf_event(void) {
+    glob_t links;
+    bool has_any = false;
+    CHECK(glob("/proc/self/fd/*", GLOB_NOSORT, NULL, &links) == 0);
+    for (size_t i = 0; i < links.gl_pathc; i++) {
+        char file[64] = "";
+        has_any |=
+            readlink(links.gl_pathv[i], file, sizeof file - 1) > 0 && strstr(file, "perf_event");
+    }
+    globfree(&links);
+    return has_any;
+}
+
+/* A child's copies of the descriptors would keep the processor's few watchpoints taken. */
 SCENARIO(a_child_is_forked) {
     // run: checks=races sampled
     long got = 0;
@@ -200,8 +283,74 @@ SCENARIO(a_child_is_forked) {
     GET_INTO(got, 0);
     const pid_t child = fork();
     if (child == 0)
-        _exit((int)(LOAD(got) & 0));
+        _exit((int)(LOAD(got) & 0) + has_perf_event());
     int status = -1;
     CHECK(waitpid(child, &status, 0) == child && status == 0);
     MPI_Win_unlock_all(win);
+}
+
+static void *load_too_early(void *unused) {
+    long got = 0;
+    GET_INTO(got, 0); // site: new_thread
+    LOAD(got);        // site: early
+    MPI_Win_flush(peer, win);
+    return unused;
+}
+
+THREADED_SCENARIO(a_new_thread_makes_the_mistake_once) {
+    // run: checks=races sampled
+    // expect: error result-buffer-accessed at=early with=new_thread
+    pthread_t thread;
+    MPI_Win_lock_all(0, win);
+    CHECK(!pthread_create(&thread, NULL, load_too_early, NULL) && !pthread_join(thread, NULL));
+    MPI_Win_unlock_all(win);
+}
+
+static void *get_while_cancelled(void *has_returned) {
+    long got = 0;
+    pthread_cancel(pthread_self());
+    for (int step = 0; step < 100; step++) {
+        GET_INTO(got, 0);
+        MPI_Win_flush(peer, win);
+        got++;
+    }
+    *(bool *)has_returned = true;
+    pthread_testcancel();
+    return NULL;
+}
+
+THREADED_SCENARIO(no_call_is_a_cancellation_point) {
+    // run: checks=races sampled
+    // run: checks=rules
+    pthread_t thread;
+    bool has_returned = false;
+    MPI_Win_lock_all(0, win);
+    CHECK(pthread_create(&thread, NULL, get_while_cancelled, &has_returned) == 0);
+    CHECK(pthread_join(thread, NULL) == 0 && has_returned);
+    MPI_Win_unlock_all(win);
+}
+
+/* Only each site's first operations are special, so the puts come from many. */
+static void *put_from_new_sites(void *unused) {
+#define FOUR(...) __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
+#define PUT_AND_FLUSH PUT(peer), MPI_Win_flush(peer, win)
+    for (int step = 0; step < 3; step++)
+        FOUR(FOUR(FOUR(PUT_AND_FLUSH)));
+    has_ended = true;
+    return unused;
+}
+
+THREADED_SCENARIO(threads_offer_buffers_at_once) {
+    // run: checks=races sampled
+    pthread_t thread;
+    long got = 0;
+    MPI_Win_lock_all(0, win);
+    CHECK(pthread_create(&thread, NULL, put_from_new_sites, NULL) == 0);
+    while (!has_ended) {
+        GET_INTO(got, 8);
+        MPI_Win_flush(peer, win);
+    }
+    CHECK(pthread_join(thread, NULL) == 0);
+    MPI_Win_unlock_all(win);
+    CHECK(settled(peer) == 1);
 }

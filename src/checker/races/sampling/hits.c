@@ -10,6 +10,8 @@
 
 enum code_owner { THE_PROGRAM = 1, A_RUNTIME, THE_C_LIBRARY, A_COPY_FUNCTION, ANOTHER };
 
+static uint64_t deliveries; /* each has the hits between two MPI calls */
+
 /* The C library's other functions read past what they are given, or are the allocator. */
 static bool is_in_copy_function(const void *address) {
     const uintptr_t start = unwind_function_at(address);
@@ -74,16 +76,19 @@ static bool may_poll(const struct hit *hit, const struct hit_stack *stack) {
 
 static void deliver_to_window(const struct hit *hit, const struct hit_stack *stack,
                               struct completed_access *access) {
-    const struct watch *watch = &watches[hit->watchpoint];
+    struct watch *watch = &watches[hit->watchpoint];
     struct race_window *window = handle_map_find(&race_windows_by_id, watch->window);
     const struct target *target = window ? target_in(window, watch->rank) : NULL;
     if (!target || (is_shared(window) && code_may_wait_through_memory(stack->first, stack->count)))
         return;
-    /* A poll that was not sampled may have come before a store that resets its flag. */
-    const bool polls =
-        load_relaxed(window->common->fence) < FENCE_TENTATIVE && may_poll(hit, stack);
+    /* A store may reset a flag whose poll was not sampled. A watch would have seen the poll between
+     * two such stores, but not before its first. */
+    const bool polls = may_poll(hit, stack);
     window->is_polled |= polls;
-    if (polls || (window->is_polled && hit->kind != HIT_BY_LOAD))
+    if (hit->kind != HIT_BY_LOAD && !watch->first_store)
+        watch->first_store = deliveries;
+    if (polls ||
+        (hit->kind != HIT_BY_LOAD && (window->is_polled || watch->first_store == deliveries)))
         access->record.access_class.traits |= SEES_FLAG;
     access->bytes = (struct address_range){watch->address_at_owner, watch->address_at_owner + 1};
     access->base = window->bases[watch->rank];
@@ -118,5 +123,6 @@ static void deliver_hit(const struct hit *hit, void *context) {
 }
 
 void deliver_hits(struct thread_state *thread) {
+    deliveries++;
     watchpoints_read_hits(deliver_hit, thread);
 }

@@ -8,6 +8,7 @@
 #include "report/coverage.h"
 
 #include <errno.h>
+#include <pthread.h>
 
 enum { DEFAULT_PERCENT = 5, CALLS_PER_CLOCK_READ = 32, THREAD_SEARCH_MS = 200 };
 
@@ -40,7 +41,7 @@ static struct {
     bool may_sample;
 } budget;
 
-/* The buffer that the call in progress has offered. */
+/* The buffers that the calls in progress have offered. With threads, those may be two calls. */
 static struct offer {
     struct known_site *site; /* NULL if it is not one of its site's first */
     struct address_range bytes;
@@ -70,14 +71,36 @@ static const char *why_not(void) {
         return "--sample is 0";
     if (job.any_thread_multiple && !has_process_times())
         return "a job with MPI_THREAD_MULTIPLE has too many ranks for that";
-    if (!instructions_start() || !instructions_can_be_read())
+    if (!instructions_can_be_read())
         return "that needs an x86-64 processor, and a build of rmaguard with Capstone";
     return watchpoints_open(job.options.sample > 0);
 }
 
+/* An MPI call keeps errno and is no cancellation point, and our system calls are not so. */
+struct caller_state {
+    int error;
+    int cancellation;
+};
+
+static struct caller_state save_caller_state(void) {
+    struct caller_state state = {errno, 0};
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state.cancellation);
+    return state;
+}
+
+static void restore_caller_state(struct caller_state state) {
+    pthread_setcancelstate(state.cancellation, NULL);
+    errno = state.error;
+}
+
+void sampling_prepare(void) {
+    if (job.options.sample != 0)
+        instructions_start();
+}
+
 void sampling_start(void) {
     static bool has_tried;
-    const int saved_errno = errno;
+    const struct caller_state caller = save_caller_state();
     thread_states_lock();
     if (!has_tried) {
         const char *reason = why_not();
@@ -91,13 +114,15 @@ void sampling_start(void) {
     budget.threads_searched_at = 0;
     sampling.calls_until_clock_read = 0;
     thread_states_unlock();
-    errno = saved_errno;
+    restore_caller_state(caller);
 }
 
 void sampling_end(void) {
+    const struct caller_state caller = save_caller_state();
     thread_states_lock();
     stop(NULL);
     thread_states_unlock();
+    restore_caller_state(caller);
 }
 
 void sampling_before_call(void) {
@@ -108,10 +133,10 @@ void sampling_before_call(void) {
     thread_states_unlock();
     if (!has_hits)
         return;
-    const int saved_errno = errno;
+    const struct caller_state caller = save_caller_state();
     deliver_hits(races_enter());
     races_leave();
-    errno = saved_errno;
+    restore_caller_state(caller);
 }
 
 /* Of a buffer's runs, each has the same chance. */
@@ -131,7 +156,7 @@ static struct watch watch_of(const struct offer *offer, uint64_t address,
 
 /* A mistake that is made once mostly touches the first element or the last. */
 static void watch_first_of_site(void) {
-    const struct offer *chief = &offers[offers[true].runs > 0];
+    const struct offer *chief = &offers[offers[true].site != NULL];
     const struct offer *other = &offers[chief == offers];
     const bool is_very_first = chief->site->operations_watched == 0;
     const struct watch watch = watch_of(
@@ -152,7 +177,7 @@ static void watch_first_of_site(void) {
 static void take_offers(void) {
     const struct offer *offer =
         &offers[offers[true].runs && (!offers[false].runs || random_below(2))];
-    if (offer->site) {
+    if (offers[false].site || offers[true].site) {
         watch_first_of_site();
     } else if (offer->runs && operations_to_skip-- == 0) {
         const struct watch watch = watch_of(offer, choose_byte(offer->bytes), IS_SAMPLE);
@@ -219,12 +244,14 @@ static bool begins_phase(const struct call_context *call) {
 }
 
 static NOINLINE void work(bool is_new_phase) {
-    const int saved_errno = errno;
+    const struct caller_state caller = save_caller_state();
     const uint64_t start = now_ns();
     look_at_clock(start);
     watchpoints_read_hits(NULL, NULL); /* They are the library's, or came while it ran. */
     const char *reason = NULL;
-    if (start - budget.threads_searched_at > THREAD_SEARCH_MS * MILLISECOND) {
+    static _Thread_local bool has_searched;
+    if (!has_searched || start - budget.threads_searched_at > THREAD_SEARCH_MS * MILLISECOND) {
+        has_searched = true;
         budget.threads_searched_at = start;
         reason = watchpoints_follow_threads();
     }
@@ -237,7 +264,7 @@ static NOINLINE void work(bool is_new_phase) {
     watches_maintain(budget.may_sample);
     if (reason)
         stop(reason);
-    errno = saved_errno;
+    restore_caller_state(caller);
 }
 
 /* The clock costs a tenth of an operation, so where calls are frequent it is read seldom. */

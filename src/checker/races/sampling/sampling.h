@@ -12,6 +12,9 @@ INTERNAL struct sampling {
     int calls_until_clock_read;
 } sampling;
 
+/* At the start of the job. It uses the dynamic loader, and so may not hold the race lock. */
+void sampling_prepare(void);
+
 /* With each new window. */
 void sampling_start(void);
 void sampling_end(void);

@@ -46,7 +46,7 @@ static bool follow(struct search *search, struct path path) {
         if (++search->instructions == MOST_INSTRUCTIONS || !instruction_at(path.at, &instruction) ||
             instruction.is_atomic ||
             (instruction.loads && !instruction.is_local &&
-             polling_of_load(path.at + 1, false) == POLLS_SURELY))
+             polling_of_load(path.at + 1, false) != POLLS_NOT))
             return true;
         if (instruction.flow == BRANCHES)
             search->paths[search->open++] = (struct path){instruction.destination, path.depth};

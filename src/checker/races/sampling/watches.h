@@ -18,6 +18,7 @@ struct watch {
     uint64_t window; /* its id; this and the next two unless it watches a buffer */
     int rank;
     uint64_t address_at_owner;
+    uint64_t first_store; /* the number of the delivery that had it, or 0 */
     int renewals_left;
     uint64_t hits_renewed; /* of its watchpoint, at the latest renewal */
 };
