@@ -30,6 +30,7 @@ struct recent_calls {
     uint64_t examined; /* the count up to which `pending` holds */
     uint64_t
         pending[RECENT_CALLS_LENGTH / 64]; /* a bit for each operation that has not completed */
+    _Atomic uint64_t other_waits; /* for messages and collective calls, which have no entries */
     struct recent_calls *next;
     _Atomic bool has_thread;
     struct thread_profile *profile; /* checker/profile's, or NULL */

@@ -2,6 +2,7 @@
  * once they have stood still for a second, and works out the rest. */
 #pragma once
 
+#include "report/recent_calls.h"
 #include "report/symbols/callsite.h"
 #include "report/symbols/python_places.h"
 #include "state/wait_dependency.h"
@@ -90,6 +91,9 @@ INLINE struct activity *activity_enter(struct activity *activity, struct caller 
                                        uint64_t subject, int operand) {
     union current current = {
         .wait_kind = (uint16_t)wait_kind, .call = (uint16_t)call.call, .operand = operand};
+    struct recent_calls *recent = wait_kind < IN_ACCESS ? known_recent_calls : NULL;
+    if (recent)
+        store_relaxed(recent->other_waits, load_relaxed(recent->other_waits) + 1);
     store_relaxed(activity->subject, subject);
     store_relaxed(activity->address, call.address);
     store_relaxed(activity->stack, caller.stack);

@@ -29,6 +29,7 @@ struct poll {
     const void *site;
     enum call call;
     /* The watchdog's own. */
+    uint64_t other_waits_seen;
     uint64_t calls_seen;
     uint64_t last_call_ns;
     uint64_t since_ns; /* since when `shown` has been the answer, or 0 */

@@ -66,7 +66,10 @@ static void follow(struct recent_calls *recent, caller_forgetter *forget, uint64
     struct poll *poll = count ? poll_of(recent) : NULL;
     if (!poll || (count == poll->calls_seen && now - poll->last_call_ns < 2 * SHORTEST_STALL))
         return;
-    const struct loop loop = loop_in(recent, poll->calls_seen, count);
+    struct loop loop = loop_in(recent, poll->calls_seen, count);
+    const uint64_t other_waits = load_relaxed(recent->other_waits);
+    loop.does_more |= other_waits != poll->other_waits_seen;
+    poll->other_waits_seen = other_waits;
     poll->last_call_ns = count == poll->calls_seen ? poll->last_call_ns : now;
     poll->calls_seen = count;
     if (!loop.does_more && loop.fetch && loop.completes) {

@@ -23,17 +23,18 @@ class Spinning(PreloadTest):
         return job
 
     def test_spinning_and_waiting(self) -> None:
-        with ThreadPoolExecutor(5) as pool:  # These jobs mostly sleep.
-            served, created, flag, counter, absent = pool.map(
+        with ThreadPoolExecutor(6) as pool:  # These jobs mostly sleep.
+            served, created, flag, counter, steps, absent = pool.map(
                 self.run_job,
-                ("held_spin_lock", "held_spin_lock", "late_flag", "busy_counter",
+                ("held_spin_lock", "held_spin_lock", "late_flag", "busy_counter", "time_steps",
                  "sleeping_target"),
-                ("allocate", "create", "allocate", "allocate", "create"))
+                ("allocate", "create", "allocate", "allocate", "allocate", "create"))
         for job in served, created:
             self.assert_says(job, rf"rank 1, .*{at('swap')}polls rank 0 at displacement 3, and "
                                   rf"keeps reading 7\n +#1 .*{site_in(SPINNERS, 'acquire')}", None)
             self.assert_says(job, rf"rank 0, .*{at('swap')}last offered 7", None)
         self.assert_says(flag, rf"rank 1, .*{at('sync')}polls the window's memory", None)
-        self.assert_says(counter, "info", 0)
+        for job in counter, steps:
+            self.assert_says(job, "info", 0)
         self.assert_says(absent, r"waits for rank 0, which has been outside MPI", None)
         self.assert_says(absent, r"hint: .*MPI_Iprobe", None)

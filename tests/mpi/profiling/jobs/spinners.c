@@ -65,3 +65,19 @@ SCENARIO(sleeping_target) {
     MPI_Fetch_and_op(&one, &task, MPI_LONG, 0, 0, MPI_SUM, win);
     MPI_Win_unlock(0, win);
 }
+
+/* Rank 0 fetches a flag that never changes, and rank 1 only synchronises its memory. */
+SCENARIO(time_steps) {
+    MPI_Win_lock_all(0, win);
+    for (int ms = 0; ms < HELD_MS; ms += 20) {
+        long flag = 0;
+        usleep(20000);
+        if (rank == 0) {
+            MPI_Fetch_and_op(NULL, &flag, MPI_LONG, 1, 0, MPI_NO_OP, win);
+            MPI_Win_flush(1, win);
+        }
+        MPI_Win_sync(win);
+        MPI_Barrier(WORLD);
+    }
+    MPI_Win_unlock_all(win);
+}
