@@ -122,6 +122,12 @@
     WORDS(Testsome, 5, COMPLETION, .count = 1, .requests = 2, .index_count = 3, .indices = 4,      \
           .status = 5)                                                                             \
     WORDS(Request_get_status, 3, COMPLETION, .handle = 1, .flag = 2, .status = 3)                  \
+    WORDS(Request_get_status_all, 4, COMPLETION, .count = 1, .requests = 2, .flag = 3,             \
+          .status = 4)                                                                             \
+    WORDS(Request_get_status_any, 5, COMPLETION, .count = 1, .requests = 2, .indices = 3,          \
+          .flag = 4, .status = 5)                                                                  \
+    WORDS(Request_get_status_some, 5, COMPLETION, .count = 1, .requests = 2, .index_count = 3,     \
+          .indices = 4, .status = 5)                                                               \
     /* Collective calls */                                                                         \
     WORDS(Barrier, 1, COLLECTIVE, .comm = 1, .needs_all = true)                                    \
     AND_LARGE(WORDS, Bcast, 5, COLLECTIVE, .root = 4, .comm = 5, .flow = FLOW_FROM_ROOT,           \

@@ -32,7 +32,7 @@ static char device[64];
 #define CHECK_ARITY(name, arity, ...)                                                              \
     _Static_assert(_Generic(PMPI_##name(REPEAT_##arity(ZERO)), int : 1), #name);
 CALL_TABLE(CHECK_ARITY, SKIP_ROW, SKIP_ROW)
-#if MPI_VERSION >= 4
+#if MPI_VERSION * 10 + MPI_SUBVERSION >= 41
 CALL_TABLE(SKIP_ROW, CHECK_ARITY, SKIP_ROW)
 #endif
 

@@ -1,6 +1,7 @@
 #include "os/static_objects.h"
 
 #include "os/objects.h"
+#include "util/arithmetic.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -46,24 +47,34 @@ static bool is_in_usual_section(const struct search *search, const elf_symbol *s
     return is_in_file(search, name, 1) && search->file[name] == '.';
 }
 
+static void leave_out(const struct search *search, const elf_symbol *variable) {
+    const uintptr_t first = search->bias + variable->st_value;
+    if (first > search->address)
+        search->found->end = smaller(search->found->end, first);
+    else if (first + variable->st_size <= search->address)
+        search->found->first = larger(search->found->first, first + variable->st_size);
+}
+
 /* Of several variables that hold the address, the one that ends last counts. */
 static bool search_table(const struct search *search, const ElfW(Shdr) * table,
                          const ElfW(Shdr) * names) {
     const elf_symbol *symbols = (const void *)(search->file + table->sh_offset);
     const uintptr_t offset = search->address - search->bias;
     const elf_symbol *best = NULL;
+    bool is_at_label = false;
     for (const elf_symbol *each = symbols; each < symbols + table->sh_size / sizeof *each; each++) {
         const bool is_named = each->st_name && each->st_name < names->sh_size &&
                               search->file[names->sh_offset + each->st_name] != '$';
-        if (is_named && each->st_value == offset && !each->st_size &&
-            ELF64_ST_TYPE(each->st_info) == STT_NOTYPE)
-            return false;
-        if (is_named && ELF64_ST_TYPE(each->st_info) == STT_OBJECT &&
-            offset - each->st_value < each->st_size &&
+        is_at_label |= is_named && each->st_value == offset && !each->st_size &&
+                       ELF64_ST_TYPE(each->st_info) == STT_NOTYPE;
+        if (!is_named || ELF64_ST_TYPE(each->st_info) != STT_OBJECT)
+            continue;
+        leave_out(search, each);
+        if (offset - each->st_value < each->st_size &&
             (!best || each->st_value + each->st_size > best->st_value + best->st_size))
             best = each;
     }
-    if (!best || !is_in_usual_section(search, best))
+    if (is_at_label || !best || !is_in_usual_section(search, best))
         return false;
     search->found->first = search->bias + best->st_value;
     search->found->end = search->found->first + best->st_size;

@@ -1,6 +1,7 @@
 #include "state/heap_blocks.h"
 
 #include "os/safe_read.h"
+#include "report/coverage.h"
 #include "util/arithmetic.h"
 #include "util/compiler.h"
 
@@ -17,15 +18,18 @@ static struct table {
     void *tree;
 } * table;
 
+/* In a program that is not position-independent, our own allocations may pass the hooks too. */
+PRELOADED_THREAD_LOCAL(bool, is_listing_blocks);
+
 static void make_table(void) {
     void *page =
         mmap(NULL, sizeof *table, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (page != MAP_FAILED && madvise(page, sizeof *table, MADV_WIPEONFORK) == 0)
         table = page;
+    is_listing_blocks = true;
+    if (!table)
+        coverage_gap("blocks of memory cannot be listed, which takes Linux 4.14 or later");
 }
-
-/* In a program that is not position-independent, our own allocations may pass the hooks too. */
-PRELOADED_THREAD_LOCAL(bool, is_listing_blocks);
 
 /* False if there is no table, or for such an allocation. */
 static bool lock(void) {

@@ -12,6 +12,7 @@ enum { FIRST_BUCKET_BITS = 10, RECORDS_AT_ONCE = 256, ENDS_SEARCHED = 32 };
 
 struct request_entry request_cache[1 << REQUEST_CACHE_BITS];
 _Atomic uint32_t open_request_count;
+_Atomic bool has_had_open_requests;
 bool requests_can_be_followed;
 
 /* Not uthash: this is the hot path of MPI_Rput and MPI_Rget, and a key has many records. */
@@ -145,6 +146,7 @@ INLINE bool is_newest(struct request_name name) {
 }
 
 void open_requests_add(struct request_name name, struct callsite made) {
+    store_relaxed(has_had_open_requests, true);
     _Atomic bool *flag = biased_lock_enter(&lock, made.thread);
     insert_newest();
     newest.name = name;

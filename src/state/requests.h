@@ -36,6 +36,9 @@ struct request {
 
 INTERNAL _Atomic uint32_t open_request_count;
 
+/* Requests may share a handle, so an operation's can be open although the count is 0. */
+INTERNAL _Atomic bool has_had_open_requests;
+
 /* For an RMA operation's request. */
 void open_requests_add(struct request_name name, struct callsite made);
 

@@ -57,7 +57,7 @@ INLINE struct activity *enter_wait(const struct call_context *call) {
 
 /* A loop of tests leaves one entry. */
 INLINE void note_completion_call(const struct call_context *call) {
-    if (UNLIKELY(load_relaxed(open_request_count)) &&
+    if (UNLIKELY(load_relaxed(has_had_open_requests)) &&
         call_of_entry(own_recent_calls()->latest) != call->id)
         note_recent_call(call->id, caller_of(call), 0, NO_TARGET);
 }
@@ -130,4 +130,7 @@ int wrap_Testall(PARAMETERS(4)) { return HANDLE(complete, Testall, ARGUMENTS(4))
 int wrap_Testany(PARAMETERS(5)) { return HANDLE(complete, Testany, ARGUMENTS(5)); }
 int wrap_Testsome(PARAMETERS(5)) { return HANDLE(complete, Testsome, ARGUMENTS(5)); }
 int wrap_Request_get_status(PARAMETERS(3)) { return HANDLE(get_status, Request_get_status, ARGUMENTS(3)); }
+int wrap_Request_get_status_all(PARAMETERS(4)) { return HANDLE(get_status, Request_get_status_all, ARGUMENTS(4)); }
+int wrap_Request_get_status_any(PARAMETERS(5)) { return HANDLE(get_status, Request_get_status_any, ARGUMENTS(5)); }
+int wrap_Request_get_status_some(PARAMETERS(5)) { return HANDLE(get_status, Request_get_status_some, ARGUMENTS(5)); }
 /* clang-format on */

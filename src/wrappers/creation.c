@@ -67,10 +67,13 @@ static void track(struct window *window, const struct window_request *request) {
     shortcuts_add(window);
     if (window->implementation->is_ours)
         coverage_note_served(window->rank == 0);
-    if (window->flavor != FLAVOR_DYNAMIC)
+    if (window->flavor != FLAVOR_DYNAMIC) {
         memory_given(window, window->created, request->base, request->size, 0);
-    else if (!request->members && job.options.checks > CHECKS_OFF)
-        regions_add((struct region){PROGRESS_MARK, .window = window->key});
+    } else if (job.options.checks > CHECKS_OFF) {
+        follow_releases(site_code(site_place(window->created.address)));
+        if (!request->members)
+            regions_add((struct region){PROGRESS_MARK, .window = window->key});
+    }
     intercept_fatal_errors_of(window);
 }
 

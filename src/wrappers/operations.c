@@ -20,19 +20,22 @@ INLINE int follow_request(const struct call_context *call, int error) {
 }
 
 /* 0 if the buffer has no bytes, or its type is not at hand. */
-INLINE uintptr_t first_byte_of(const struct buffer *buffer) {
-    const struct datatype *type = datatype_peek(buffer->type);
+INLINE uintptr_t first_byte_of(const struct buffer *buffer, bool is_fast_path) {
+    const struct datatype *type = is_fast_path
+                                      ? datatype_peek(buffer->type)
+                                      : handle_map_find(&known_types, (uintptr_t)buffer->type);
     return LIKELY(type && buffer->count > 0 && type->shape.size)
                ? (uintptr_t)buffer->address + (uintptr_t)type->shape.true_lb
                : 0;
 }
 
 /* For an operation that has a target and an epoch. */
-INLINE void note_buffers(struct recent_call *entry, const struct operation *operation) {
+INLINE void note_buffers(struct recent_call *entry, const struct operation *operation,
+                         bool is_fast_path) {
     if (operation_sends(operation))
-        entry->buffers[ORIGIN_BUFFER] = first_byte_of(&operation->origin);
+        entry->buffers[ORIGIN_BUFFER] = first_byte_of(&operation->origin, is_fast_path);
     if (operation_fetches(operation) && operation->target_count > 0)
-        entry->buffers[RESULT_BUFFER] = first_byte_of(&operation->result);
+        entry->buffers[RESULT_BUFFER] = first_byte_of(&operation->result, is_fast_path);
 }
 
 /* With `is_doubtful`, the fast path has already refused the arguments. */
@@ -48,7 +51,7 @@ static NOINLINE int operate_with_all_checks(struct call_context *call, bool is_d
     if (error)
         return raise_on_window(handle_of(window), error);
     if (is_in_epoch && window_has_rank(window, operation.target))
-        note_buffers(known_recent_calls->latest, &operation);
+        note_buffers(known_recent_calls->latest, &operation, false);
     struct call_context decoded = *call;
     decoded.operation = &operation;
     error = follow_request(
@@ -106,7 +109,7 @@ INLINE int operate(struct call_context *call) {
     struct window *window = peek_window_of_call(call);
     if (UNLIKELY(!window) || UNLIKELY(!has_epoch(call, operation.target)))
         return WITH_COPY(operate_with_all_checks, call, false);
-    note_buffers(entry, &operation);
+    note_buffers(entry, &operation, true);
     bool is_first = false;
     if (window->inline_path >= INLINE_DIRECT && operate_directly(call, &operation, &is_first))
         return request ? follow_request(call, completed_request(request)) : MPI_SUCCESS;

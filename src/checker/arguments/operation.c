@@ -5,33 +5,38 @@
 #include "checker/arguments/operands.h"
 #include "checker/arguments/overruns.h"
 #include "mpi/job.h"
+#include "util/handle_map.h"
 
-enum { SEEN_BITS = 14 };
+#include <errno.h>
 
-static bool is_first_time(_Atomic bool seen[1 << SEEN_BITS], const void *address) {
-    _Atomic bool *mark = &seen[hash_slot((uintptr_t)address, SEEN_BITS)];
-    return !load_relaxed(*mark) && !atomic_exchange(mark, true);
+static bool is_first_time(struct handle_map *seen, const void *address) {
+    if (!address || handle_map_find(seen, (uintptr_t)address))
+        return false;
+    const int saved_errno = errno;
+    handle_map_insert(seen, (uintptr_t)address, seen);
+    errno = saved_errno;
+    return true;
 }
 
 _Atomic(const void *) seen_caller_cache[1 << SITE_CACHE_BITS];
 
-static _Atomic bool seen_callers[1 << SEEN_BITS];
+static struct handle_map seen_callers;
 
 void forget_caller(const void *address) {
-    store_relaxed(seen_callers[hash_slot((uintptr_t)address, SEEN_BITS)], false);
+    handle_map_remove(&seen_callers, (uintptr_t)address, &seen_callers);
     store_relaxed(seen_caller_cache[hash_low_half((uintptr_t)address, SITE_CACHE_BITS)], NULL);
 }
 
 bool caller_was_seen_slowly(enum call call, const void *address) {
     callsite_register(call, address);
     store_relaxed(seen_caller_cache[hash_low_half((uintptr_t)address, SITE_CACHE_BITS)], address);
-    return !is_first_time(seen_callers, address);
+    return !is_first_time(&seen_callers, address);
 }
 
 /* Sites are told apart from callers, since behind a language binding many have one caller. */
 static bool is_first_from(struct callsite call) {
-    static _Atomic bool seen_sites[1 << SEEN_BITS];
-    return is_first_time(seen_sites, site_place(call.address));
+    static struct handle_map seen_sites;
+    return is_first_time(&seen_sites, site_place(call.address));
 }
 
 static void look_up(struct operand *operand, struct buffer buffer) {

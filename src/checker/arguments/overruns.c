@@ -34,8 +34,8 @@ static void report(const struct buffer_check *check, uintptr_t end, const char *
                    check->type->name, object, end - check->first);
 }
 
-/* A search reads a file, so its answer is kept. Where there are many, a failure stands for a page.
- */
+/* A search reads a file, so its answer is kept. Where there are many, a failure stands for what
+ * lies between the variables of its page. */
 static const struct static_object *variable_holding(uintptr_t address) {
     static _Thread_local struct answer {
         struct static_object variable;

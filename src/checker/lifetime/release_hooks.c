@@ -256,7 +256,7 @@ bool memory_may_be_freed(const void *block) {
     if (has_regions() && report_releases(CALL_Free_mem, first, first + larger(size, 1), true))
         return false;
     if (has_pending_operations())
-        check_released_buffers(CALL_Free_mem, first, size);
+        check_released_buffers(CALL_Free_mem, first, larger(size, 1));
     observe_release(first, size, NULL);
     return true;
 }

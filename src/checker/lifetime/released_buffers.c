@@ -120,7 +120,8 @@ void check_released_buffers(enum call call, uintptr_t first, size_t size) {
     struct recent_calls *recent = known_recent_calls;
     FOR_PENDING(place, recent)
     for (enum buffer_role role = 0; role < BUFFER_ROLES; role++)
-        if (UNLIKELY(recent->calls[place].buffers[role] - first < size))
+        if (UNLIKELY(recent->calls[place].buffers[role] - first < size) &&
+            recent->calls[place].buffers[role])
             report_release_of(call, &recent->calls[place], role);
 }
 

@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define SEND(from, count) MPI_Put(from, count, MPI_LONG, peer, 0, count, MPI_LONG, win)
 #define COMBINE(from, count)                                                                       \
@@ -87,4 +88,25 @@ SCENARIO(whole_blocks_and_pools) {
     ALONE(SEND(line, 2));
     fclose(text);
     free(line);
+}
+
+/* Only the first operation from each place is checked, and none may be taken for another's. */
+SCENARIO(many_places) {
+    // skip: address: the sanitizer finds it first
+    static _Alignas(512) int narrow[2];
+#define FOUR(...) __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
+#define UNEVENLY(call) call, call, getpid(), call, getpid(), getpid(), call
+    MPI_Win_lock_all(0, win);
+    // expect: error buffer-overrun count=2048
+    FOUR(FOUR(FOUR(FOUR(UNEVENLY(COMBINE(narrow, 2))))));
+    MPI_Win_unlock_all(win);
+}
+
+SCENARIO(a_constant_beside_a_literal) {
+    // run: checks=memory
+    // skip: address: the sanitizer finds it first
+    static const int narrow[2] = {1, 2};
+    MPI_Win_fence(0, win);
+    ALONE(SEND("a literal, which is in no variable", 1));
+    ALONE(SEND(narrow, 2)); // expect: error buffer-overrun message="ends after 8"
 }

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <ucontext.h>
 
 // run: window=allocate
@@ -105,23 +106,104 @@ SCENARIO(freed_long_after_the_flush) {
     MPI_Win_unlock_all(win);
 }
 
+enum { WAYS_TO_COMPLETE = 6 };
+
+static bool has_completed(int way, MPI_Request *request) {
+    int count = 0;
+    switch (way) {
+    case 0:
+        return MPI_Wait(request, MPI_STATUS_IGNORE) == MPI_SUCCESS;
+    case 1:
+        MPI_Test(request, &count, MPI_STATUS_IGNORE);
+        break;
+#if MPI_VERSION * 10 + MPI_SUBVERSION >= 41
+    case 2:
+        MPI_Request_get_status_all(1, request, &count, &(MPI_Status){0});
+        break;
+    case 3:
+        MPI_Request_get_status_any(1, request, &(int){0}, &count, MPI_STATUS_IGNORE);
+        break;
+    case 4:
+        MPI_Request_get_status_some(1, request, &count, &(int){0}, &(MPI_Status){0});
+        break;
+#endif
+    default:
+        MPI_Request_get_status(*request, &count, MPI_STATUS_IGNORE);
+    }
+    return count > 0;
+}
+
 SCENARIO(freed_after_its_request) {
     MPI_Request request;
     MPI_Win_lock_all(0, win);
-    for (int way = 0; way < 3; way++) {
+    for (int way = 0; way < WAYS_TO_COMPLETE; way++) {
         long *block = new_block();
         MPI_Rget(block, BLOCK, MPI_LONG, peer, 0, BLOCK, MPI_LONG, win, &request);
-        for (int is_done = way == 0; !is_done;)
-            if (way == 1)
-                MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
-            else
-                MPI_Request_get_status(request, &is_done, MPI_STATUS_IGNORE);
-        if (way == 0)
-            MPI_Wait(&request, MPI_STATUS_IGNORE);
+        while (!has_completed(way, &request))
+            continue;
+        *(volatile long *)block = 1;
         free(block);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
     }
     MPI_Win_unlock_all(win);
+}
+
+/* Both requests may have the handle that the library gives to all that are complete at once. */
+SCENARIO(freed_after_a_request_with_a_shared_handle) {
+    MPI_Request send;
+    MPI_Request put;
+    long *block = new_block();
+    MPI_Win_lock_all(0, win);
+    MPI_Isend(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, WORLD, &send);
+    MPI_Rput(block, BLOCK, MPI_LONG, peer, 0, BLOCK, MPI_LONG, win, &put);
+    MPI_Request_free(&send);
+    MPI_Wait(&put, MPI_STATUS_IGNORE);
+    free(block);
+    MPI_Win_unlock_all(win);
+}
+
+SCENARIO(nothing_is_unmapped) {
+    MPI_Win_lock_all(0, win);
+    SEND(ones);
+    munmap(NULL, 4096);
+    munmap(MAP_FAILED, 4096);
+    MPI_Win_unlock_all(win);
+}
+
+SCENARIO(freed_by_a_rank_that_attaches_nothing) {
+    // run: window=none
+    static long memory[BLOCK];
+    MPI_Aint address = (MPI_Aint)memory;
+    MPI_Win_create_dynamic(MPI_INFO_NULL, WORLD, &win);
+    ON(0, MPI_Win_attach(win, memory, sizeof memory));
+    MPI_Bcast(&address, 1, MPI_AINT, 0, WORLD);
+    if (rank == 1) {
+        long *block = new_block();
+        MPI_Win_lock_all(0, win);
+        MPI_Put(block + 8, BLOCK, MPI_LONG, 0, address, BLOCK, MPI_LONG, win); // site: put
+        free(block); // expect: error origin-buffer-modified also=put
+        MPI_Win_unlock_all(win);
+    }
+    MPI_Barrier(WORLD);
+    ON(0, MPI_Win_detach(win, memory));
+    MPI_Win_free(&win);
+}
+
+SCENARIO(freed_with_each_of_many_types) {
+    // run: window=allocate
+    static MPI_Datatype types[TURNS];
+    MPI_Win_lock_all(0, win);
+    for (MPI_Datatype *type = types; type < types + TURNS; type++) {
+        long *block = new_block();
+        MPI_Type_contiguous(BLOCK, MPI_LONG, type);
+        MPI_Type_commit(type);
+        MPI_Put(block + 8, 1, *type, peer, 0, BLOCK, MPI_LONG, win); // site: put
+        free(block); // expect: error origin-buffer-modified also=put count=2400
+        MPI_Win_flush(peer, win);
+    }
+    MPI_Win_unlock_all(win);
+    for (MPI_Datatype *type = types; type < types + TURNS; type++)
+        MPI_Type_free(type);
 }
 
 SCENARIO(freed_but_never_used) {

@@ -33,8 +33,8 @@ struct followed {
 bool follow_request(const MPI_Request *request, const struct followed *followed);
 void follow_new_request(const MPI_Request *request, const struct followed *followed);
 
-/* The first is for waits and tests, and MPI_Request_get_status. */
+/* The first is for waits and tests, and MPI_Request_get_status in all its forms. */
 call_handler observe_completion, observe_cancel;
 
 /* Before MPI_Request_free. */
-void request_abandoned(const MPI_Request *request);
+void request_abandoned(const MPI_Request *request, struct callsite call);
