@@ -11,3 +11,22 @@ SCENARIO(a_counter_may_be_a_flag) {
     }
     MPI_Win_unlock_all(win);
 }
+
+SCENARIO(a_fetch_may_have_read_a_stored_flag) {
+    // run: checks=races ranks=3
+    // run: checks=races ranks=3 hosts=3
+    MPI_Win_lock_all(0, win);
+    ON(0, (WRITE(2, 0), MPI_Win_flush(2, win), MPI_Win_sync(win)));
+    for (const double end = MPI_Wtime() + 0.5; rank == 1 && MPI_Wtime() < end;) {
+        MPI_Get(got, 1, MPI_LONG, 0, 8, 1, MPI_LONG, win);
+        MPI_Win_flush(0, win); // expect: note order-assumed message="its target had stored"
+    }
+    settle();
+    MPI_Win_unlock_all(win);
+}
+
+SCENARIO(a_collective_call_sends_from_a_window) {
+    // run: checks=races ranks=3
+    // expect: note order-assumed ranks=0,1,2 message="one moment"
+    MPI_Alltoall(cells, 1, MPI_LONG, got, 1, MPI_LONG, WORLD);
+}

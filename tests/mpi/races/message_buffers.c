@@ -232,3 +232,77 @@ SCENARIO(requests_change_places) {
     MPI_Win_unlock_all(win);
     MPI_Wait(&requests[1], MPI_STATUS_IGNORE);
 }
+
+SCENARIO(a_send_from_a_window_has_its_request_freed) {
+    MPI_Request request;
+    MPI_Win_fence(0, win);
+    ON(1, WRITE(0, 0)); // site: put
+    // expect: error race-local with=put
+    ON(0, (MPI_Isend(cells, BLOCK, MPI_LONG, 1, TAG, WORLD, &request), MPI_Request_free(&request)));
+    ON(1, RECEIVE(buffer, BLOCK));
+    MPI_Win_fence(0, win);
+}
+
+SCENARIO(a_receive_outlasts_its_window) {
+    // run: checks=races window=none
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Win_create(buffer, sizeof buffer, sizeof *buffer, MPI_INFO_NULL, WORLD, &win);
+    MPI_Win_fence(0, win);
+    ON(1, WRITE(0, 0)); // site: put
+    // expect: error race-local with=put
+    ON(0, MPI_Irecv(buffer, BLOCK, MPI_LONG, 1, TAG, WORLD, &request));
+    MPI_Win_fence(0, win);
+    MPI_Win_free(&win);
+    ON(1, SEND(ones, BLOCK));
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+/* The fetch adds a flag's slot to those that the unlock reads. */
+SCENARIO(a_get_is_pending_beside_a_fetch_until_the_unlock) {
+    // run: checks=races ranks=3
+    // run: checks=races ranks=3 hosts=3
+    if (rank == 0) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, win);
+        MPI_Fetch_and_op(&one, &got[8], MPI_LONG, 1, 8, MPI_SUM, win);
+        READ(1, 0); // site: get
+        MPI_Recv(NULL, 0, MPI_BYTE, 1, TAG, WORLD, MPI_STATUS_IGNORE);
+        MPI_Win_unlock(1, win);
+    }
+    // expect: error race-local with=get
+    ON(1, MPI_Recv(cells, BLOCK, MPI_LONG, 2, TAG, WORLD, MPI_STATUS_IGNORE));
+    ON(1, MPI_Send(NULL, 0, MPI_BYTE, 0, TAG, WORLD));
+    ON(2, MPI_Send(ones, BLOCK, MPI_LONG, 1, TAG, WORLD));
+    MPI_Barrier(WORLD);
+}
+
+enum { MANY_RUNS = 200000 };
+
+static long spread[2 * MANY_RUNS];
+
+static MPI_Request exchange_many_runs(void) {
+    MPI_Datatype every_other;
+    MPI_Request request;
+    MPI_Type_vector(MANY_RUNS, 1, 2, MPI_LONG, &every_other);
+    MPI_Type_commit(&every_other);
+    if (rank == 0)
+        MPI_Isend(spread, 1, every_other, 1, TAG, WORLD, &request);
+    else
+        MPI_Irecv(spread, 1, every_other, 0, TAG, WORLD, &request);
+    MPI_Type_free(&every_other);
+    return request;
+}
+
+SCENARIO(a_message_of_many_runs_meets_nothing) {
+    // run: checks=races race-memory=2
+    MPI_Wait(&(MPI_Request){exchange_many_runs()}, MPI_STATUS_IGNORE);
+}
+
+SCENARIO(a_message_of_many_runs_may_meet_a_buffer) {
+    // run: checks=races race-memory=2 incomplete
+    // expect: note races-capped anywhere
+    MPI_Request request = exchange_many_runs();
+    MPI_Win_lock_all(0, win);
+    ON(1, MPI_Put(&spread[1], 1, MPI_LONG, 0, 0, 1, MPI_LONG, win));
+    MPI_Win_unlock_all(win);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}

@@ -32,6 +32,12 @@ static void count(MPI_Win *failed, int *code, ...) {
     errors++;
 }
 
+static void free_the_window(MPI_Win *failed, int *code, ...) {
+    (void)failed, (void)code;
+    errors++;
+    MPI_Win_free(&win);
+}
+
 static void jump_from_comm(MPI_Comm *failed, int *code, ...) {
     (void)failed, (void)code;
     errors++;
@@ -98,6 +104,16 @@ SCENARIO(a_handler_that_returns_hides_no_failure) {
     CHECK(MPI_Win_wait(win) != MPI_SUCCESS && errors == 2); // expect: error wait-without-post
     MPI_Barrier(WORLD);
     use_every_epoch(0);
+}
+
+/* AddressSanitizer shows a use of its records. */
+SCENARIO(a_handler_frees_the_window) {
+    // run: checks=rules window=none
+    // run: checks=races window=none
+    MPI_Win_allocate(sizeof *cells, 1, MPI_INFO_NULL, WORLD, &cells, &win);
+    handle_with(free_the_window);
+    // expect: error unlock-without-lock
+    CHECK(MPI_Win_unlock(peer, win) != MPI_SUCCESS && errors == 1);
 }
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;

@@ -6,6 +6,7 @@
 #include "checker/races/mpi/clock_channel.h"
 #include "checker/races/mpi/clock_exchange.h"
 #include "checker/races/mpi/delivery.h"
+#include "checker/races/mpi/message_accesses.h"
 #include "checker/races/mpi/pending.h"
 #include "checker/races/sampling/sampling.h"
 #include "checker/races/threads/pthreads.h"
@@ -186,6 +187,7 @@ int observe_window_free(struct call_context *call) {
     if (!window)
         return call_proceed(call);
     pending_abandon(races_enter(), window);
+    message_accesses_leave(window->memory, place_of(call));
     window->is_in_use = false;
     watches_end_on(window->common->id);
     if (being_freed) /* An error handler may have left an earlier attempt. */

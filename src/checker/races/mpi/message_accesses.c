@@ -16,6 +16,7 @@ struct message_access {
     struct thread_state *issuer;
     interval_id id;
     bool is_in_window;
+    bool is_unlisted; /* its runs were too many, and one stands for them all */
     size_t count;
     struct address_range runs[]; /* in order, and apart */
 };
@@ -29,11 +30,15 @@ static struct {
     struct address_range *runs;
     size_t count;
     size_t room;
+    struct address_range hull;
     int64_t bytes_left;
     bool needs_all; /* also runs that nothing can conflict with at present */
     bool is_sorted;
-    bool lacks_memory;
+    bool are_too_many;
 } gathered;
+
+/* One call's runs may take this part of --race-memory, and room for so many is kept after it. */
+enum { SHARE_OF_BUDGET = 8, KEPT_BYTES = 256 << 10 };
 
 static bool gather_run(void *unused, int64_t first, int64_t end) {
     (void)unused;
@@ -50,8 +55,11 @@ static bool gather_run(void *unused, int64_t first, int64_t end) {
     }
     gathered.is_sorted &= !last || last->end < run.first;
     if (!gathered.runs || gathered.count == gathered.room) {
-        struct address_range *more = budget_grow_array(gathered.runs, &gathered.room, sizeof run);
-        gathered.lacks_memory |= !more;
+        struct address_range *more =
+            gathered.room * sizeof run < budget_size / SHARE_OF_BUDGET
+                ? budget_grow_array(gathered.runs, &gathered.room, sizeof run)
+                : NULL;
+        gathered.are_too_many |= !more;
         if (!more)
             return false;
         gathered.runs = more;
@@ -63,8 +71,11 @@ static bool gather_run(void *unused, int64_t first, int64_t end) {
 static void gather_row(void *unused, const struct piece *row) {
     int64_t first = 0;
     int64_t end = 0;
-    if (piece_bounds(row, &first, &end) && (gathered.needs_all || pending_buffers ||
-                                            regions_reach_into((uint64_t)first, (uint64_t)end)))
+    if (!piece_bounds(row, &first, &end))
+        return;
+    gathered.hull.first = smaller(gathered.hull.first, (uint64_t)first);
+    gathered.hull.end = larger(gathered.hull.end, (uint64_t)end);
+    if (gathered.needs_all || pending_buffers || regions_reach_into((uint64_t)first, (uint64_t)end))
         piece_walk(row, gather_run, unused);
 }
 
@@ -93,13 +104,22 @@ static bool gather(const struct call_context *call, const struct comm *comm,
     gathered.bytes_left = most_bytes;
     gathered.needs_all = needs_all;
     gathered.is_sorted = true;
-    gathered.lacks_memory = false;
+    gathered.are_too_many = false;
+    gathered.hull = (struct address_range){UINT64_MAX, 0};
     visit_message_buffers(call, comm, direction, gather_row, NULL);
-    if (gathered.lacks_memory)
+    if (gathered.are_too_many && !needs_all)
         FORGET_AT(known_site_of(site_of(call))->code);
     if (!gathered.is_sorted)
         sort_gathered();
     return gathered.count;
+}
+
+static void release_gathered(void) {
+    if (gathered.room * sizeof *gathered.runs <= KEPT_BYTES)
+        return;
+    budget_free_array(gathered.runs, gathered.room, sizeof *gathered.runs);
+    gathered.runs = NULL;
+    gathered.room = 0;
 }
 
 /* The operations' buffers find the records when they complete. */
@@ -111,14 +131,19 @@ static void leave_for_buffers(struct completed_access access, const struct addre
     }
 }
 
-static void deliver_to_windows(struct completed_access access, const struct address_range *runs,
+/* Returns whether any run is in one. */
+static bool deliver_to_windows(struct completed_access access, const struct address_range *runs,
                                size_t count) {
+    bool is_in_any = false;
     access.is_latest = !pending_count;
     for (size_t i = 0; access.record.issue_clock && i < count; i++) {
         access.bytes = runs[i];
-        if (regions_reach_into(runs[i].first, runs[i].end))
-            deliver_to_own_memory(NULL, &access);
+        if (!regions_reach_into(runs[i].first, runs[i].end))
+            continue;
+        deliver_to_own_memory(NULL, &access);
+        is_in_any = true;
     }
+    return is_in_any;
 }
 
 static enum record_kind kind_for(enum direction direction) {
@@ -135,15 +160,19 @@ void note_blocking_access(const struct call_context *call, const struct comm *co
         const struct completed_access access =
             pending_instant(thread, site_of(call), kind_for(direction), OF_MESSAGE);
         leave_for_buffers(access, gathered.runs, gathered.count);
-        deliver_to_windows(access, gathered.runs, gathered.count);
+        if (deliver_to_windows(access, gathered.runs, gathered.count) && comm &&
+            comm->rank_map.count > 2)
+            note_assumption(ASSUMED_COLLECTIVE);
         snapshot_drop(access.record.issue_clock);
     }
+    release_gathered();
     races_leave();
 }
 
 /* Puts the new one before `other`, which it returns if there is no memory. */
 static struct message_access *make(struct message_access *other, enum record_kind kind,
-                                   const struct address_range *runs, size_t count) {
+                                   const struct address_range *runs, size_t count,
+                                   bool is_unlisted) {
     struct message_access *access = malloc(sizeof *access + count * sizeof *runs);
     if (!access) {
         FORGET_AT((struct site_code){0});
@@ -151,6 +180,7 @@ static struct message_access *make(struct message_access *other, enum record_kin
     }
     access->other = other;
     access->issue.record.access_class.kind = (uint8_t)kind;
+    access->is_unlisted = is_unlisted;
     access->count = count;
     memcpy(access->runs, runs, count * sizeof *runs);
     return access;
@@ -162,7 +192,10 @@ struct message_access *message_access_describe(const struct call_context *call,
     thread_states_lock();
     for (enum direction direction = 0; direction < DIRECTIONS; direction++)
         if (gather(call, comm, direction, INT64_MAX, true))
-            model = make(model, kind_for(direction), gathered.runs, gathered.count);
+            model = gathered.are_too_many
+                        ? make(model, kind_for(direction), &gathered.hull, 1, true)
+                        : make(model, kind_for(direction), gathered.runs, gathered.count, false);
+    release_gathered();
     thread_states_unlock();
     return model;
 }
@@ -171,7 +204,8 @@ struct message_access *message_access_copy(const struct message_access *model) {
     struct message_access *copy = NULL;
     thread_states_lock();
     for (; model; model = model->other)
-        copy = make(copy, model->issue.record.access_class.kind, model->runs, model->count);
+        copy = make(copy, model->issue.record.access_class.kind, model->runs, model->count,
+                    model->is_unlisted);
     thread_states_unlock();
     return copy;
 }
@@ -187,9 +221,12 @@ struct message_access *message_access_begin(struct message_access *access, struc
         if (!(each->id = interval_map_add(&pending_hulls, hull, each)))
             note_forgetting(&each->issue.record);
         pending_messages++;
+        if (each->is_unlisted && (each->is_in_window || pending_buffers))
+            note_forgetting(&each->issue.record);
+        each->is_in_window &= !each->is_unlisted;
         if (each->is_in_window)
             pending_count_own(1);
-        leave_for_buffers(each->issue, each->runs, each->count);
+        leave_for_buffers(each->issue, each->runs, each->is_unlisted ? 0 : each->count);
     }
     races_leave();
     return access;
@@ -205,6 +242,7 @@ void message_access_free(struct message_access *access) {
 static void end_in_window(struct message_access *access, struct callsite completion) {
     struct access_record *record = &access->issue.record;
     pending_count_own(-1);
+    access->is_in_window = false;
     if (completion.address) {
         const tick issue_time = record->time;
         record->time = thread_stamp_for(own_thread_state(), access->issuer);
@@ -226,6 +264,14 @@ void message_access_end(struct message_access *access, struct callsite completio
         snapshot_drop(each->issue.record.issue_clock);
     }
     message_access_free(access);
+}
+
+void message_accesses_leave(struct address_range memory, struct callsite call) {
+    for (size_t i = pending_messages ? interval_map_find(&pending_hulls, memory) : 0; i-- > 0;) {
+        struct message_access *message = pending_hulls.values[pending_hulls.found.ids[i]];
+        if (message->is_in_window)
+            end_in_window(message, call);
+    }
 }
 
 /* The first run that ends after `address`; the access has one. */
@@ -254,6 +300,10 @@ void compare_with_pending_messages(const struct race_window *window, const struc
                                   message->issue.record, ranges_common(run, buffer->bytes), false};
         if (race.rule == NO_CONFLICT || !ranges_overlap(run, buffer->bytes))
             continue;
+        if (message->is_unlisted) {
+            note_forgetting(&message->issue.record);
+            continue;
+        }
         report_race(&window->subject, window->common->rank, &race, &access);
         buffer_note_reported(buffer->bytes.first, REPORTED_CONTENTS);
     }

@@ -38,6 +38,10 @@ struct message_access *message_access_begin(struct message_access *access, struc
  * end will not be seen. */
 void message_access_end(struct message_access *access, struct callsite completion);
 
+/* Before that memory leaves its window: compares the pending messages in it while that can be done.
+ */
+void message_accesses_leave(struct address_range memory, struct callsite call);
+
 INTERNAL size_t pending_messages;
 
 /* For an operation's buffer, as that is issued. */

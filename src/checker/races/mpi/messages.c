@@ -223,6 +223,6 @@ int observe_request_free(struct call_context *call) {
     }
     free(part);
     if (request)
-        request_abandoned(request);
+        request_abandoned(request, place_of(call));
     return call_proceed(call);
 }

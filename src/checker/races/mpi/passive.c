@@ -28,7 +28,7 @@ static uint64_t key_of_own_lock(const struct race_window *window, const struct t
 /* The lock's earlier holders also come before what was issued before it was granted. `fetched` is
  * NULL unless the epoch is ending. */
 static void acquire_lock_clock(struct thread_state *thread, struct race_window *window,
-                               struct target *target, struct clock_snapshot **fetched) {
+                               struct target *target, struct fetched_clocks *fetched) {
     tick *acquired = blank_copy(thread);
     const uint64_t keys[] = {key_for(window, AFTER_EXCLUSIVE_LOCK),
                              key_for(window, AFTER_SHARED_LOCK)};
@@ -169,7 +169,7 @@ INLINE void acquire_completed(struct thread_state *thread, const struct target *
 static void end_epoch(struct thread_state *thread, struct race_window *window,
                       struct target *target, struct callsite call) {
     acquire_completed(thread, target);
-    struct clock_snapshot *fetched = NULL;
+    struct fetched_clocks fetched = {0};
     if (lacks_grant(target)) {
         acquire_lock_clock(thread, window, target, &fetched);
         target->needs_grant = false;
@@ -180,9 +180,8 @@ static void end_epoch(struct thread_state *thread, struct race_window *window,
     thread_publish(thread);
     if (is_checked(target) && (!window->spans_hosts || !target->needs_grant))
         slots_release(thread, window, target, &(uint64_t){key_of_own_lock(window, target)}, 1);
-    if (fetched)
-        thread_acquire(thread, fetched->times);
-    snapshot_drop(fetched);
+    if (UNLIKELY(window->spans_hosts))
+        acquire_fetched(thread, fetched);
     if (target->rank == window->common->rank && !target->is_locked_by_all)
         release_stores(thread, window);
     if (--target->lock.holds > 0)
@@ -235,6 +234,8 @@ int observe_unlock(struct call_context *call) {
     prepare_unlock(races_enter(), window, rank, place_of(call));
     races_leave();
     int error = call_proceed(call);
+    if (UNLIKELY(error)) /* Its error handler may have freed the window. */
+        return error;
     struct thread_state *thread = races_enter();
     FOR_TARGETS (target, window, rank)
         if (target->fetches_stores)

@@ -208,15 +208,15 @@ int observe_cancel(struct call_context *call) {
 
 /* A collective's request may not be freed, and an operation stays pending until it is flushed. The
  * program may learn from a reply that its send has ended. */
-void request_abandoned(const MPI_Request *request) {
+void request_abandoned(const MPI_Request *request, struct callsite call) {
     if (!load_relaxed(latest_serial))
         return;
     races_enter();
     struct request *record = find_surely(request);
     struct followed followed =
         record ? take(record) : (struct followed){.kind = FOLLOWS_THE_UNKNOWN};
-    message_access_end(followed.buffers, (struct callsite){0});
-    end_sends_with_handle(name_of_request(request), UINT64_MAX, (struct callsite){0});
+    message_access_end(followed.buffers, call);
+    end_sends_with_handle(name_of_request(request), UINT64_MAX, call);
     races_leave();
     if (followed.kind == FOLLOWS_RECEIVE)
         receive_withdraw(followed.receive);

@@ -219,52 +219,44 @@ static bool join_remote_slot(const struct slot_access *access, const _Atomic tic
     return load_relaxed(tags[0]) > own || load_relaxed(tags[1]) > INT64_MAX - own;
 }
 
-/* The slots of one window lie in a row, so the end of a lock epoch needs only one operation. */
-static bool access_row(int target, const struct slot_access *accesses, size_t count) {
-    const size_t words = (size_t)slot_words();
-    const int length = (AFTER_STORES + 1) * (int)words;
-    tick *raised = calloc(2 * (size_t)length, sizeof *raised);
-    if (!raised)
-        job_out_of_memory();
-    tick *fetched = raised + length;
-    fill_slot(raised + accesses->key % PURPOSES * words, accesses);
-    library.Get_accumulate(raised, length, MPI_INT64_T, fetched, length, MPI_INT64_T, target,
-                           place_of(accesses->key / PURPOSES * PURPOSES), length, MPI_INT64_T,
-                           MPI_MAX, hidden.win);
-    library.Win_flush(target, hidden.win);
-    bool is_shared = false;
-    for (size_t i = 1; i < count; i++)
-        is_shared |=
-            join_remote_slot(&accesses[i], (void *)(fetched + accesses[i].key % PURPOSES * words));
-    free(raised);
-    return is_shared;
-}
+/* The slots of one window lie in a row. So the end of a lock epoch needs only one operation, which
+ * also fetches them as they were before its own raise. `row` has room for two. */
+enum { ROW_SLOTS = AFTER_STORES + 1 };
 
-static bool ends_lock_epoch(const struct slot_access *accesses, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (!(accesses[i].key & WINDOW_KEYS) || accesses[i].raises != (i == 0))
-            return false;
-    return count > 1;
+static void start_row(int target, const struct slot_access *raise, tick *row) {
+    const int length = ROW_SLOTS * slot_words();
+    tick *raised = row + length;
+    fill_slot(raised + raise->key % PURPOSES * (size_t)slot_words(), raise);
+    library.Get_accumulate(raised, length, MPI_INT64_T, row, length, MPI_INT64_T, target,
+                           place_of(raise->key / PURPOSES * PURPOSES), length, MPI_INT64_T, MPI_MAX,
+                           hidden.win);
 }
 
 bool remote_slots_access(int target, const struct slot_access *accesses, size_t count) {
-    if (ends_lock_epoch(accesses, count))
-        return access_row(target, accesses, count);
-    const int words = slot_words();
+    const size_t words = (size_t)slot_words();
+    const bool ends_lock_epoch = count > 1 && accesses[0].raises && !accesses[1].raises;
     const bool calls_mpi = target != job.rank || accesses->raises;
-    tick *slots = calls_mpi ? malloc(count * (size_t)words * sizeof *slots) : NULL;
+    tick *slots = calls_mpi
+                      ? calloc(count + (ends_lock_epoch ? 2 * ROW_SLOTS : 0), words * sizeof *slots)
+                      : NULL;
     if (calls_mpi && !slots)
         job_out_of_memory();
+    if (ends_lock_epoch)
+        start_row(target, accesses, slots + count * words);
     for (size_t i = 0; slots && i < count; i++)
-        start_access(target, &accesses[i], slots + i * (size_t)words);
+        if (!ends_lock_epoch || !(accesses[i].key & WINDOW_KEYS))
+            start_access(target, &accesses[i], slots + i * words);
     if (slots)
         library.Win_flush(target, hidden.win);
     bool is_shared = false;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t key = accesses[i].key;
+        const size_t index = ends_lock_epoch && key & WINDOW_KEYS ? count + key % PURPOSES : i;
         if (!accesses[i].raises)
-            is_shared |= join_remote_slot(
-                &accesses[i], slots ? (void *)(slots + i * (size_t)words)
-                                    : (void *)((char *)hidden.memory + place_of(accesses[i].key)));
+            is_shared |= join_remote_slot(&accesses[i],
+                                          slots ? (void *)(slots + index * words)
+                                                : (void *)((char *)hidden.memory + place_of(key)));
+    }
     free(slots);
     return is_shared;
 }

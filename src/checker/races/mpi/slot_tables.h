@@ -49,6 +49,7 @@ struct slot_access {
     bool raises;
 };
 
-/* Makes all the accesses in one round trip to a world rank, raises first. Reads of this rank's own
- * slots make no MPI call. Returns whether a slot that was read has had another key's clock. */
+/* Makes all the accesses in one round trip to a world rank, raises first. Reads may follow only a
+ * single raise, of a lock's slot, and do not see it. Reads of this rank's own slots make no MPI
+ * call. Returns whether a slot that was read has had another key's clock. */
 bool remote_slots_access(int target, const struct slot_access *accesses, size_t count);

@@ -71,12 +71,19 @@ bool slots_release(struct thread_state *thread, struct race_window *window,
     return is_news;
 }
 
+/* Without them, the thread is taken to be after everything. */
+static bool has_remote_slots(struct thread_state *thread) {
+    if (remote_inbox_changes)
+        return true;
+    coverage_gap("races under locks are not looked for across hosts, since the library would "
+                 "not make a window for that");
+    thread_assume_order(thread);
+    return false;
+}
+
 static NOINLINE void read_remotely(struct thread_state *thread, const struct target *target,
                                    const uint64_t *keys, size_t count, tick *clock) {
-    if (!remote_inbox_changes) {
-        coverage_gap("races under locks are not looked for across hosts, since the library would "
-                     "not make a window for that");
-        thread_assume_order(thread);
+    if (!has_remote_slots(thread)) {
         clock_join(clock, thread->clock);
         return;
     }
@@ -154,48 +161,89 @@ INLINE size_t list_keys_of_fetches(const struct thread_state *thread,
     return (size_t)(end - keys);
 }
 
-/* With other threads, the one that fetched may be still to come and flush. */
-void acquire_after_fetches(struct thread_state *thread, struct race_window *window,
-                           struct target *target) {
+/* False, with no change to the trip, if there is no memory. */
+static bool add_fetches_to_trip(struct trip *trip, struct thread_state *thread,
+                                const struct race_window *window, const struct target *target,
+                                const tick *start, struct fetched_clocks *fetched) {
     uint64_t keys[KEYS_OF_FETCHES];
     size_t assumed = 0;
     const size_t count = list_keys_of_fetches(thread, window, target, keys, &assumed);
+    *fetched = (struct fetched_clocks){snapshot_of(start), snapshot_of(start),
+                                       target->flag_count > FLAGS_KEPT ? ASSUMED_ANY_FLAG
+                                                                       : ASSUMED_STORED_FLAG};
+    if (!fetched->certain || !fetched->assumed)
+        return false;
+    add_to_trip(trip, keys, assumed, fetched->assumed->times, false);
+    add_to_trip(trip, keys + assumed, count - assumed, fetched->certain->times, false);
+    return true;
+}
+
+void acquire_fetched(struct thread_state *thread, struct fetched_clocks fetched) {
+    if (fetched.certain && fetched.assumed) {
+        thread_acquire(thread, fetched.certain->times);
+        thread_assume(thread, fetched.assumed->times, fetched.assumption);
+    }
+    snapshot_drop(fetched.certain);
+    snapshot_drop(fetched.assumed);
+}
+
+/* With other threads, the one that fetched may be still to come and flush. */
+INLINE void forget_fetches(struct target *target) {
     if (thread_states.alive == 1 && !target->has_fetches) {
         target->flag_count = 0;
         target->fetches_stores = false;
     }
+}
+
+static NOINLINE void acquire_remotely(struct thread_state *thread, const struct race_window *window,
+                                      struct target *target) {
+    struct fetched_clocks fetched = {0};
+    struct trip trip;
+    trip.count = 0;
+    if (!has_remote_slots(thread))
+        return;
+    if (!add_fetches_to_trip(&trip, thread, window, target, blank_copy(thread), &fetched))
+        thread_assume_order(thread);
+    forget_fetches(target);
+    if (trip.count)
+        make_trip(target, &trip);
+    acquire_fetched(thread, fetched);
+}
+
+void acquire_after_fetches(struct thread_state *thread, struct race_window *window,
+                           struct target *target) {
     if (UNLIKELY(window->spans_hosts)) {
-        read_remotely(thread, target, keys, count, blank_copy(thread));
-        thread_acquire(thread, thread->copy);
+        acquire_remotely(thread, window, target);
         return;
     }
+    uint64_t keys[KEYS_OF_FETCHES];
+    size_t assumed = 0;
+    const size_t count = list_keys_of_fetches(thread, window, target, keys, &assumed);
+    forget_fetches(target);
     for (size_t i = count; i-- > 0;)
         if (node_slots_acquire(target->node_rank, keys[i], thread) && i < assumed)
             note_assumption(keys[i] == key_for(window, AFTER_STORES) ? ASSUMED_STORED_FLAG
                                                                      : ASSUMED_ANY_FLAG);
 }
 
-struct clock_snapshot *exchange_before_unlock(struct thread_state *thread,
-                                              struct race_window *window, struct target *target,
-                                              uint64_t own_key, const uint64_t *keys, size_t count,
-                                              tick *clock) {
-    uint64_t fetched_keys[KEYS_OF_FETCHES];
-    struct clock_snapshot *fetched = NULL;
+struct fetched_clocks exchange_before_unlock(struct thread_state *thread,
+                                             struct race_window *window, struct target *target,
+                                             uint64_t own_key, const uint64_t *keys, size_t count,
+                                             tick *clock) {
+    struct fetched_clocks fetched = {0};
     struct trip trip;
     trip.count = 0;
     thread_stamp(thread);
     struct clock_snapshot *released = remote_inbox_changes ? snapshot_of(thread->clock) : NULL;
     if (!released) {
         slots_read(thread, window, target, keys, count, clock);
-        return NULL;
+        return fetched;
     }
     was_released(thread, name_of_slot(window, target, own_key));
     add_to_trip(&trip, &own_key, 1, released->times, true);
     add_to_trip(&trip, keys, count, clock, false);
-    if (target->fetches_stores && thread_states.alive == 1 && (fetched = snapshot_of(clock))) {
-        add_to_trip(&trip, fetched_keys,
-                    list_keys_of_fetches(thread, window, target, fetched_keys, &(size_t){0}),
-                    fetched->times, false);
+    if (target->fetches_stores && thread_states.alive == 1 &&
+        add_fetches_to_trip(&trip, thread, window, target, clock, &fetched)) {
         target->flag_count = 0;
         target->fetches_stores = false;
     }

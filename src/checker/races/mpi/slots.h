@@ -26,14 +26,24 @@ bool release_flag(struct thread_state *thread, struct race_window *window,
 void acquire_after_fetches(struct thread_state *thread, struct race_window *window,
                            struct target *target);
 
+/* What fetches from another host have learnt. All zeros is nothing. */
+struct fetched_clocks {
+    struct clock_snapshot *certain;
+    struct clock_snapshot *assumed;
+    enum assumption assumption;
+};
+
+/* Drops them too. */
+void acquire_fetched(struct thread_state *thread, struct fetched_clocks fetched);
+
 /* Across hosts, once all the lock epoch's operations have reached their target. In one round trip:
  * releases the time at which they will complete to `own_key`, joins the slots of `keys` into
- * `clock`, and returns what their fetches have learnt, or NULL, for the caller to acquire and drop.
+ * `clock`, and returns what their fetches have learnt, for acquire_fetched.
  * A later release is skipped unless the thread has learnt something. */
-struct clock_snapshot *exchange_before_unlock(struct thread_state *thread,
-                                              struct race_window *window, struct target *target,
-                                              uint64_t own_key, const uint64_t *keys, size_t count,
-                                              tick *clock);
+struct fetched_clocks exchange_before_unlock(struct thread_state *thread,
+                                             struct race_window *window, struct target *target,
+                                             uint64_t own_key, const uint64_t *keys, size_t count,
+                                             tick *clock);
 
 enum { LARGEST_LOAD_WITH_KEYS = 256 };
 
