@@ -106,11 +106,11 @@ static bool should_insist(uint64_t since_ns) {
     return period >= MILLISECOND / 4 && now >> (63 - __builtin_clzll(period)) & 1;
 }
 
-static void lock_without_queue(struct segment *segment, bool exclusive) {
+static void lock_exclusively_without_queue(struct segment *segment) {
     uint64_t since_ns = now_ns();
     bool insists = false;
-    for (unsigned steps = 0; !try_lock_segment(segment, exclusive, false); protocol_wait(&steps))
-        if (exclusive && insists != should_insist(since_ns))
+    for (unsigned steps = 0; !try_lock_segment(segment, true, false); protocol_wait(&steps))
+        if (insists != should_insist(since_ns))
             segment->lock->insisting += (insists = !insists) ? 1 : UINT32_MAX;
     if (insists)
         segment->lock->insisting--;
@@ -120,10 +120,12 @@ static void lock_segment(const struct window *window, int rank, bool exclusive, 
     struct segment *segment = &window->shared->segments[rank];
     if (LIKELY(try_lock_segment(segment, exclusive, nocheck)))
         return;
-    if (!window->shared->queues_locks) {
-        lock_without_queue(segment, exclusive);
+    if (exclusive && !window->shared->queues_locks) {
+        lock_exclusively_without_queue(segment);
         return;
     }
+    for (unsigned steps = 0; !exclusive && load_relaxed(segment->lock->insisting);)
+        protocol_wait(&steps);
     fair_lock_acquire(segment->lock, exclusive);
     segment->held = exclusive ? LOCK_EXCLUSIVE : LOCK_SHARED;
 }
@@ -145,7 +147,7 @@ static void lock_all_at_once(const struct window *window) {
 }
 
 static NOINLINE int lock_all(struct window *window, bool nocheck) {
-    if (!nocheck && !window->shared->queues_locks)
+    if (!nocheck && window->shared->likeness == LIKE_OSC_RDMA)
         lock_all_at_once(window);
     else
         for (int rank = 0; rank < window->size; rank++)

@@ -62,14 +62,15 @@ static uint64_t unclaimed_room(void) {
 }
 
 /* The host's other ranks are taken to have windows like this one. Two pages for each rank cover
- * the padding and the library's own state. */
+ * the padding and the library's own state. A shared window is there whoever serves it. */
 static bool claim_room(struct draft *draft) {
     struct shared_window *shared = draft->shared;
     uint64_t ranks = (uint64_t)shared->size;
     uint64_t bytes = draft->layout.data_size + 2 * ranks * draft->layout.alignment;
     uint64_t groups = larger((uint64_t)host.node_size / ranks, 1);
-    if (bytes > draft->requests[0].room / groups)
-        return false;
+    for (uint64_t rank = 0; moves_memory(draft) && rank < ranks; rank++)
+        if (bytes > draft->requests[rank].room / groups)
+            return false;
     claimed_bytes += shared->claimed_bytes = bytes * groups;
     return true;
 }
@@ -83,7 +84,7 @@ static bool exchange_requests(struct draft *draft) {
                                   .small_block = NO_SMALL_BLOCK};
     if (draft->shared->rank == 0 && job.cross_checks && host_has_all(request->members))
         own.small_block = small_block_reserve(draft->shared->size);
-    if (draft->shared->rank == 0 && moves_memory(draft))
+    if (moves_memory(draft))
         own.room = unclaimed_room();
     if (draft->shared->spans_hosts) {
         own.alignment = (uint32_t)larger(larger(own.alignment, base_alignment()),
@@ -239,7 +240,7 @@ struct shared_window *shared_prepare(const struct call_context *call,
         return finish(&draft, false);
     if (!exchange_requests(&draft) || map_block(&draft) != 0)
         *obstacle = OBSTACLE_MEMORY;
-    else if (moves_memory(&draft) && !claim_room(&draft))
+    else if (draft.shared->size > 1 && !claim_room(&draft))
         *obstacle = OBSTACLE_ROOM;
     /* Libraries give a lone rank private memory. */
     if (draft.flavor == FLAVOR_SHARED && draft.shared->rank == 0 && draft.shared->size > 1)

@@ -223,3 +223,32 @@ SCENARIO(what_may_not_fit_shared_memory_is_left_to_the_library) {
     MPI_Win_free(&first);
     MPI_Win_allocate(70L * MEBIBYTE, 1, MPI_INFO_NULL, WORLD, &cells, &win);
 }
+
+SCENARIO(an_untouched_shared_window_takes_room_too) {
+    // run: window=none shm=256
+    MPI_Win first;
+    MPI_Win_allocate_shared(70L * MEBIBYTE, 1, MPI_INFO_NULL, WORLD, &cells, &first);
+    // expect: note window-not-served message="/dev/shm"
+    MPI_Win_allocate(70L * MEBIBYTE, 1, MPI_INFO_NULL, WORLD, &cells, &win);
+    MPI_Win_free(&first);
+}
+
+/* Each other rank keeps its own window locked for nearly all the time, until it is told to stop. */
+SCENARIO(lock_all_gets_past_several_writers) {
+    // run: ranks=5
+    // skip: openmpi4: its lock_all waits until no rank has an exclusive lock
+    for (long stops = rank == 0; !stops;) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, rank, 0, win);
+        stops = *(volatile long *)cells;
+        usleep(1000);
+        MPI_Iprobe(0, 0, WORLD, &(int){0}, MPI_STATUS_IGNORE);
+        MPI_Win_unlock(rank, win);
+    }
+    if (rank > 0)
+        return;
+    usleep(50000);
+    MPI_Win_lock_all(0, win);
+    for (int target = 1; target < 5; target++)
+        PUT(target);
+    MPI_Win_unlock_all(win);
+}
