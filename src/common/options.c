@@ -180,6 +180,8 @@ bool options_read_environment(struct options *options, struct option_error *erro
         if (value && *value && !options_set(options, spec, value, spec->variable, error))
             return false;
     }
+    if (getenv(RUN_VARIABLE) && getenv(RUN_OUT_VARIABLE))
+        options->out = getenv(RUN_OUT_VARIABLE);
     return true;
 }
 
@@ -214,7 +216,7 @@ void options_warn_of_unknown_variables(void) {
         if (strcmp(name, nearest) != 0 && strcmp(name, RUN_VARIABLE) != 0 &&
             strcmp(name, PROCESS_VARIABLE) != 0 && strcmp(name, LAUNCH_VARIABLE) != 0 &&
             strcmp(name, LAUNCHER_VARIABLE) != 0 && strcmp(name, MARK_VARIABLE) != 0 &&
-            strcmp(name, COMMAND_VARIABLE) != 0)
+            strcmp(name, COMMAND_VARIABLE) != 0 && strcmp(name, RUN_OUT_VARIABLE) != 0)
             say("warning: unknown variable %s is ignored; did you mean %s?", name, nearest);
     }
 }

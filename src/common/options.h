@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum check_level { CHECKS_OFF, CHECKS_RULES, CHECKS_RACES, CHECKS_MEMORY, CHECK_LEVELS };
 
@@ -54,21 +55,32 @@ struct options {
 #define SUPPRESSIONS_VARIABLE "RMAGUARD_SUPPRESSIONS"
 
 /* Set by the command for the library, not by users. */
-#define RUN_VARIABLE "RMAGUARD_RUN"           /* the run that `rmaguard run` will report on */
-#define LAUNCHER_VARIABLE "RMAGUARD_LAUNCHER" /* a launcher has left its mark */
-#define PROCESS_VARIABLE "RMAGUARD_PROCESS"   /* the process that `rmaguard exec` became */
-#define LAUNCH_VARIABLE "RMAGUARD_LAUNCH"     /* the marker that `rmaguard exec` left */
+#define RUN_VARIABLE "RMAGUARD_RUN" /* the run that `rmaguard run` will report on */
+#define RUN_OUT_VARIABLE                                                                           \
+    "RMAGUARD_RUN_OUT" /* its --out, which a script cannot change by accident */
+#define LAUNCHER_VARIABLE                                                                          \
+    "RMAGUARD_LAUNCHER"                     /* no further mark is to be left; users set it too     \
+                                             */
+#define PROCESS_VARIABLE "RMAGUARD_PROCESS" /* the process that `rmaguard exec` became */
+#define LAUNCH_VARIABLE "RMAGUARD_LAUNCH"   /* the marker that `rmaguard exec` left */
 #define MARK_VARIABLE "RMAGUARD_MARK"       /* a mark for a launcher that may not get the preload */
 #define COMMAND_VARIABLE "RMAGUARD_COMMAND" /* the path of `rmaguard` itself */
 #define AGENT_VARIABLE "RMAGUARD_AGENT"     /* asks for `rmaguard agent` */
 
+#define LAUNCHER_HAS_MARK "marked" /* the value of LAUNCHER_VARIABLE once there is a mark */
+
 #define AGENT_COMMAND "agent"
 #define AGENT_CARRIER "/usr/bin/env"
 
-/* Whether this process belongs to a job whose launcher has left a mark in the run's folder. Hydra
- * and Open MPI may pass on none of our variables, but always their own. */
-static inline bool is_in_marked_job(void) {
+/* Hydra and Open MPI may pass on none of our variables, but always their own. */
+static inline bool is_behind_launcher(void) {
     return getenv(LAUNCHER_VARIABLE) || getenv("MPI_LOCALRANKID") || getenv("OMPI_COMM_WORLD_SIZE");
+}
+
+/* Whether this process belongs to a job whose launcher has left a mark in the run's folder. */
+static inline bool is_in_marked_job(void) {
+    const char *state = getenv(LAUNCHER_VARIABLE);
+    return state ? strcmp(state, LAUNCHER_HAS_MARK) == 0 : is_behind_launcher();
 }
 
 struct option_spec {
@@ -94,7 +106,7 @@ struct options options_default(void);
 bool options_set(struct options *options, const struct option_spec *spec, const char *value,
                  const char *source, struct option_error *error);
 
-/* An empty variable counts as unset. */
+/* An empty variable counts as unset. Inside a run, `out` is always that of the run. */
 bool options_read_environment(struct options *options, struct option_error *error);
 
 /* Adds what the settings imply, and refuses those that contradict each other. */

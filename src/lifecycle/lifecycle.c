@@ -120,6 +120,9 @@ static void settings_read(void) {
     }
     if (job.rank == 0 && !getenv(RUN_VARIABLE))
         options_warn_of_unknown_variables();
+    const char *out = getenv(OUT_VARIABLE);
+    if (job.rank == 0 && out && *out && strcmp(out, job.options.out) != 0)
+        say("warning: " OUT_VARIABLE " has no effect inside rmaguard run; give --out to run");
 }
 
 static void warn_of_differences(uint32_t differing) {
@@ -169,7 +172,8 @@ static struct journal_id settings_exchange(void) {
         warn_of_absence(outcome.absent_rank, outcome.publication);
 
     journal_open(&job.options,
-                 &(struct journal_header){outcome.job, job.rank, job.size, library_name(), level});
+                 &(struct journal_header){outcome.job, job.rank, job.size, library_name(), level,
+                                          !outcome.all_present});
     log_start(&job.options, &job.suppressions, job.rank, halt_at_first_error);
     if (!outcome.all_present)
         coverage_gap(outcome.publication != NO_STORE

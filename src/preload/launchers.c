@@ -25,14 +25,18 @@ static bool matches_any(const char *word, const char *const *globs, size_t count
 /* srun starts much that is not MPI, so it counts only if it may keep the preload from its tasks,
  * or has a mark to replace. */
 static bool is_restricted_srun(int argc, char **argv) {
-    static const char *const restrictions[] = {"--export*", "--container*"};
+    static const char flag[] = "--export";
     const char *export =
         getenv("SRUN_EXPORT_ENV") ? getenv("SRUN_EXPORT_ENV") : getenv("SLURM_EXPORT_ENV");
-    bool is_restricted = export && strcmp(export, "ALL") != 0;
-    for (int i = 1; i < argc; i++)
-        if (matches_any(argv[i], restrictions, COUNT_OF(restrictions)))
-            is_restricted = strcmp(argv[i], "--export=ALL") != 0;
-    return (is_restricted || getenv(MARK_VARIABLE)) &&
+    bool has_container = false;
+    for (int i = 1; i < argc; i++) {
+        has_container |= fnmatch("--container*", argv[i], 0) == 0;
+        if (strcmp(argv[i], flag) == 0)
+            export = argv[i + 1];
+        else if (fnmatch("--export=*", argv[i], 0) == 0)
+            export = argv[i] + sizeof flag;
+    }
+    return (has_container || (export && strcmp(export, "ALL") != 0) || getenv(MARK_VARIABLE)) &&
            strcmp(program_invocation_short_name, "srun") == 0;
 }
 
@@ -43,9 +47,10 @@ static bool is_launcher(const char *name) {
     return matches_any(name, launchers, COUNT_OF(launchers));
 }
 
+/* MPICH gives -pmi_args to a launcher that only serves a running process, which is to spawn. */
 static bool launches_a_job(int argc, char **argv) {
-    static const char *const questions[] = {"-V",       "-h",        "-help", "--help",
-                                            "-version", "--version", "-info", "--info"};
+    static const char *const questions[] = {"-V",        "-h",    "-help",  "--help",   "-version",
+                                            "--version", "-info", "--info", "-pmi_args"};
     for (int i = 1; i < argc && *argv[i] == '-'; i++)
         if (matches_any(argv[i], questions, COUNT_OF(questions)))
             return false;
@@ -53,20 +58,23 @@ static bool launches_a_job(int argc, char **argv) {
            (is_launcher(program_invocation_short_name) || is_restricted_srun(argc, argv));
 }
 
-static char mark_stem[PATH_MAX]; /* A script may clear the variables that it comes from. */
+static char run_folder[PATH_MAX]; /* A script may clear the variables that it comes from. */
 
 size_t mark_room(void) {
-    return sizeof MARK_VARIABLE "=XXXXXX." + strlen(mark_stem) + NAME_MAX;
+    return sizeof MARK_VARIABLE "=/" JOURNAL_LAUNCHER_PREFIX "XXXXXX." + strlen(run_folder) +
+           NAME_MAX;
 }
 
 void mark_leave(const char *obstacle, char *variable) {
     char *path = stpcpy(variable, MARK_VARIABLE "=");
-    char *suffix = stpcpy(stpcpy(path, mark_stem), "XXXXXX");
+    char *suffix = stpcpy(stpcpy(path, run_folder), "/" JOURNAL_LAUNCHER_PREFIX "XXXXXX");
     if (obstacle)
         *stpncpy(stpcpy(suffix, "."), obstacle, NAME_MAX / 2) = '\0';
     int mark = mkostemps(path, (int)strlen(suffix), O_CLOEXEC);
     if (mark >= 0)
         close(mark);
+    else
+        journal_use_spare_mark(run_folder);
 }
 
 /* The command's agent.h says why. If the command is missing, `env` starts the program. */
@@ -86,19 +94,18 @@ static void become_agent(int argc, char **argv) {
 bool launchers_start(int argc, char **argv) {
     become_agent(argc, argv);
     const char *run = getenv(RUN_VARIABLE);
-    const char *out = getenv(OUT_VARIABLE);
+    const char *out = getenv(RUN_OUT_VARIABLE);
     if (!run || !out || getenv(LAUNCHER_VARIABLE))
         return false;
-    snprintf(mark_stem, sizeof mark_stem, "%s/" JOURNAL_RUN_PREFIX "%s/" JOURNAL_LAUNCHER_PREFIX,
-             out, run);
+    snprintf(run_folder, sizeof run_folder, "%s/" JOURNAL_RUN_PREFIX "%s", out, run);
     if (!launches_a_job(argc, argv))
-        return !is_in_marked_job();
+        return !is_behind_launcher();
     static char variable[2 * PATH_MAX];
     mark_leave(NULL, variable);
     const char *replaced = getenv(MARK_VARIABLE);
-    if (replaced && strncmp(replaced, mark_stem, strlen(mark_stem)) == 0)
+    if (replaced && strncmp(replaced, run_folder, strlen(run_folder)) == 0)
         unlink(replaced);
-    setenv(LAUNCHER_VARIABLE, "1", true); /* One launcher may start another. */
+    setenv(LAUNCHER_VARIABLE, LAUNCHER_HAS_MARK, true); /* One launcher may start another. */
     return false;
 }
 
@@ -136,21 +143,33 @@ static bool is_harmless(const char *name) {
     return false;
 }
 
+static bool is_system_folder(const char *folder, size_t length) {
+    static const char *const folders[] = {"/bin", "/sbin", "/usr/bin", "/usr/sbin"};
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (strlen(folders[i]) == length && memcmp(folders[i], folder, length) == 0)
+            return true;
+    return false;
+}
+
 /* Arguments, read as the words of a line of shell code. */
 struct words {
     char *const *arguments;
     const char *rest;
     bool is_command;
+    bool is_assignment;
+    bool is_users_own;           /* by its folder */
     char word[LONGEST_WORD + 1]; /* without its folder */
 };
 
 static bool next_word(struct words *words) {
-    words->is_command = !words->rest;
+    words->is_command = !words->rest || (words->is_command && words->is_assignment);
     for (const char *at = words->rest ? words->rest : ""; at;) {
         size_t length = strcspn(at, BLANKS SEPARATORS);
         if (length) {
             const char *slash = memrchr(at, '/', length);
             const char *name = slash ? slash + 1 : at;
+            words->is_assignment = at[strcspn(at, "=/" BLANKS SEPARATORS)] == '=';
+            words->is_users_own = slash && !is_system_folder(at, (size_t)(slash - at));
             words->rest = at + length;
             *stpncpy(words->word, name, MIN((size_t)(words->rest - name), LONGEST_WORD)) = '\0';
             return true;
@@ -177,7 +196,8 @@ static bool relays_a_job(const struct relay *relay, char *const *arguments) {
         arguments += flags[valued] && !flags[valued + 1] && arguments[1];
     }
     for (struct words words = {.arguments = arguments}; next_word(&words);)
-        if (words.is_command && !is_harmless(words.word))
+        if (words.is_command && !words.is_assignment &&
+            (words.is_users_own || !is_harmless(words.word)))
             return true;
     return !*arguments && !awaits_host; /* A shell then reads its commands from stdin. */
 }

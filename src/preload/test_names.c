@@ -35,7 +35,7 @@ void test_names_start(int argc, char **argv) {
     if (!command || (strcmp(name, "ctest") != 0 && strcmp(name, "ctest3") != 0))
         return;
     if (asprintf(&folder, "%s/" JOURNAL_RUN_PREFIX "%s/" JOURNAL_TESTS_FOLDER "/%d",
-                 getenv(OUT_VARIABLE), getenv(RUN_VARIABLE), getpid()) < 0)
+                 getenv(RUN_OUT_VARIABLE), getenv(RUN_VARIABLE), getpid()) < 0)
         folder = NULL;
     else
         list_tests(command, argc, argv);

@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -136,11 +137,13 @@ static void write_header(const struct options *options, const struct journal_hea
     json_print_field(out, "checks", check_level_names[header->ran]);
     if (options->wrappers)
         json_print_field(out, "wrappers", options->wrappers);
-    bool has_launcher = is_in_marked_job() || getenv("PMI_RANK") || getenv("PMI_PORT");
+    bool has_launcher = is_behind_launcher() || getenv("PMI_RANK") || getenv("PMI_PORT");
     if (header->ranks == 1 && !has_launcher)
         fputs(",\"alone\":true", out);
     else if (!is_in_marked_job())
         fputs(",\"unmarked\":true", out);
+    if (header->is_partial)
+        fputs(",\"partial\":true", out);
     fputs(",\"fixups\":[", out);
     for (unsigned i = 0, printed = 0; i < FIXUP_KINDS; i++)
         if (options->fixups & 1U << i)
@@ -179,6 +182,12 @@ static void remove_launch_marker(const char *out) {
         unlink(path);
 }
 
+void journal_use_spare_mark(const char *run_folder) {
+    const int folder = open(run_folder, O_PATH | O_CLOEXEC);
+    renameat(folder, JOURNAL_SPARE_MARK, folder, JOURNAL_USED_SPARE_MARK);
+    close(folder);
+}
+
 void journal_open(const struct options *options, const struct journal_header *header) {
     if (!options->out)
         return;
@@ -188,6 +197,8 @@ void journal_open(const struct options *options, const struct journal_header *he
     if (!create(options->out, run, header)) {
         say("rank %d cannot create %s: %s; its findings go to stderr only", header->rank,
             journal_path, strerror(errno));
+        if (under_run)
+            journal_use_spare_mark(dirname(journal_path));
         return;
     }
     write_header(options, header);

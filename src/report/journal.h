@@ -16,6 +16,10 @@
 #define JOURNAL_LAUNCH_PREFIX "launch-"
 #define JOURNAL_LAUNCHER_PREFIX "launcher-"
 
+/* Renamed to the second by a process that cannot make a file, as when a quota is reached. */
+#define JOURNAL_SPARE_MARK "spare"
+#define JOURNAL_USED_SPARE_MARK JOURNAL_LAUNCHER_PREFIX "spare"
+
 /* Names a run or a job. Later ones sort after earlier ones. */
 struct journal_id {
     char text[32];
@@ -27,12 +31,17 @@ struct journal_header {
     int ranks;
     const char *mpi;
     enum check_level ran;
+    bool is_partial; /* the job's other ranks may have other ids for it */
 };
 
 struct journal_id journal_new_id(void);
 
 /* Does nothing unless options->out is set. If the journal cannot be made, says why. */
 void journal_open(const struct options *options, const struct journal_header *header);
+
+/* Makes the run in that folder incomplete, unless a job arrives that has no mark. Needs no memory.
+ */
+void journal_use_spare_mark(const char *run_folder);
 
 bool journal_is_open(void);
 

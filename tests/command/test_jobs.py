@@ -2,6 +2,7 @@
 import os
 import shlex
 import shutil
+import subprocess
 import unittest
 from pathlib import Path
 
@@ -95,6 +96,31 @@ class Jobs(CommandTest):
         self.assertTrue(report["complete"])
         self.assertEqual([finding["count"] for finding in report["findings"]], [4])
 
+    def test_a_script_s_own_folder_takes_no_job_from_the_run(self):
+        for setting in "RMAGUARD_OUT=elsewhere", "RMAGUARD_OUT=", "env -u RMAGUARD_OUT":
+            with self.subTest(setting):
+                self.beside_a_checked_job(
+                    f"{setting} {shlex.join([*TWO_RANKS, JOB, 'wrong'])}; true", ERRORS)
+
+    def test_a_job_that_can_make_no_file_does_not_pass(self):
+        isolate = ["unshare", "--mount", *["--map-root-user"] * (os.geteuid() != 0)]
+        if subprocess.run([*isolate, "true"], check=False).returncode:
+            self.skipTest("mount namespaces are not allowed")
+        job = shlex.join([*TWO_RANKS, JOB, "right"])
+        script = f'{job}; n=0; while touch "$RMAGUARD_OUT/$n"; do n=$((n + 1)); done; {job}; true'
+        command, self.command = self.command, Path(shutil.which("unshare"))
+        said = self.rmaguard(*isolate[1:], "sh", "-c",
+                             'mkdir few && mount -t tmpfs -o nr_inodes=12 none few && exec "$@"',
+                             "sh", command, "run", "--enforce", "--out", "few", "sh", "-c", script,
+                             status=UNCHECKED)
+        self.assertIn("no journal from 1 of the 2 jobs", said.stderr)
+
+    def test_a_job_that_is_not_counted_makes_up_for_no_unchecked_one(self):
+        lost = shlex.join([*TWO_RANKS, "env", "-u", "LD_PRELOAD", JOB, "right"])
+        uncounted = f"RMAGUARD_LAUNCHER=1 {shlex.join([*TWO_RANKS, JOB, 'right'])}"
+        self.rmaguard("run", "--enforce", "sh", "-c", f"{uncounted}; {lost}", status=UNCHECKED)
+        self.rmaguard("run", "--enforce", "sh", "-c", uncounted)
+
     def test_each_way_of_starting_a_program_keeps_its_own_preload_and_ours(self):
         result = self.rmaguard("run", os.environ["TEST_STARTER"])
         ours = self.command.parent.parent / "lib" / "librmaguard.so"
@@ -114,7 +140,7 @@ class Jobs(CommandTest):
         self.mock("ssh", "sudo", "docker")
         for script in ("ssh -p 22 node mpiexec -n 2 app", "ssh node 'cd work && ./test.sh'",
                        "echo make check | ssh node", "sudo -u ls make check", "env sudo -i",
-                       "docker run image sh -c 'mpirun app'"):
+                       "docker run image sh -c 'mpirun app'", "ssh node ./test", "sudo A=/bin/ls make"):
             with self.subTest(script):
                 self.assertRegex(self.beside_a_checked_job(script, UNCHECKED).stderr,
                                  "cannot follow (ssh|sudo|docker),")
@@ -124,7 +150,7 @@ class Jobs(CommandTest):
         self.beside_a_checked_job(
             "ssh -o BatchMode=yes -p22 node 'mkdir -p a 2>&1 && /bin/ls a | wc -l'; ssh -V; "
             "ssh -fNL 1:a:2 node; sudo -n true; sudo -v; sudo -u me -- rm -r mpiexec; docker ps; "
-            "RMAGUARD_LAUNCHER=1 ssh node ./clean-up; env echo mpiexec")
+            "RMAGUARD_LAUNCHER=1 ssh node ./clean-up; env echo mpiexec; sudo A=b/c apt-get update")
 
     def test_a_static_program_hides_a_job_only_if_it_drops_the_preload(self):
         static, job = os.environ["TEST_STATIC_ENV"], shlex.join([*TWO_RANKS, JOB, "right"])
@@ -136,10 +162,10 @@ class Jobs(CommandTest):
 
     def test_srun_counts_as_a_launcher_if_it_withholds_the_environment(self):
         srun = shutil.copy("/bin/true", self.work / "srun")
-        checked = shlex.join([*TWO_RANKS, JOB, "right"])
-        self.rmaguard("run", "--enforce", "sh", "-c", f"{checked}; {srun} --export=ALL hostname")
-        self.rmaguard("run", "--enforce", "sh", "-c", f"{checked}; {srun} --export=NONE app",
-                      status=UNCHECKED)
+        self.beside_a_checked_job(f"{srun} --export=ALL hostname; {srun} --export ALL hostname; "
+                                  f"{srun} ./plot --export-csv")
+        for flags in "--export=NONE", "--export NONE", "--container-image=x --export=ALL":
+            self.beside_a_checked_job(f"{srun} {flags} app", UNCHECKED)
 
     @unittest.skipIf(os.environ["TEST_FAMILY"] == "openmpi", "it makes no window on one process")
     def test_a_program_run_by_itself_makes_up_for_no_unchecked_job(self):
@@ -164,8 +190,8 @@ class Jobs(CommandTest):
         self.assertIn("no journal from rank 1 of 2", result.stderr)
 
     def test_a_rank_that_cannot_write_reports_and_enforces_by_itself(self):
-        result = self.rmaguard("run", "--enforce", *TWO_RANKS, "env", "RMAGUARD_OUT=elsewhere", JOB,
-                               "wrong", status=ERRORS)
+        result = self.rmaguard("run", "--enforce", *TWO_RANKS, "env", "RMAGUARD_RUN_OUT=elsewhere",
+                               JOB, "wrong", status=ERRORS)
         self.assertIn("[op-outside-epoch]", result.stderr)
 
     def test_a_hung_job_shows_its_finding_and_can_be_ended(self):

@@ -66,6 +66,15 @@ class Settings(CommandTest):
                                    *variables, "RMAGUARD_HALT", env=variables)
             self.assertEqual(result.stdout.split(), ["off", "locks", "no", "1"])
 
+    def test_lists_may_be_repeated(self):
+        said = self.rmaguard("run", "--severity", "op-*=note", "--severity=race-rma=warning",
+                             "printenv", "RMAGUARD_SEVERITY")
+        self.assertEqual(said.stdout, "op-*=note,race-rma=warning\n")
+
+    def test_a_flag_is_not_taken_for_a_missing_value(self):
+        said = self.rmaguard("run", "--out", "--enforce", "true", status=USAGE)
+        self.assertIn("--out needs a value, but is followed by --enforce", said.stderr)
+
     def test_flags_end_at_the_command(self):
         for dashes in ("", "--"):
             result = self.rmaguard("run", *dashes.split(), "printf", "%s,", "--enforce", "--", "",

@@ -78,7 +78,13 @@ static bool read_flag(struct arguments *arguments, int index, const char *value)
     const struct option_spec *spec = &option_specs[index];
     char flag[64];
     snprintf(flag, sizeof flag, "--%s", spec->flag);
-    arguments->typed[index] = value ? value : "1";
+    const bool is_list = spec->field == offsetof(struct options, severity) ||
+                         spec->field == offsetof(struct options, wrappers);
+    char *typed = is_list && arguments->typed[index]
+                      ? formatted("%s,%s", arguments->typed[index], value)
+                      : copy_of(value ? value : "1");
+    free(arguments->typed[index]);
+    arguments->typed[index] = typed;
     return set(&arguments->options, spec, arguments->typed[index], flag);
 }
 
@@ -115,6 +121,10 @@ static bool read_flags(struct arguments *arguments, enum command_kind kind, int 
     list_flags(flags, kind);
     int flag = 0;
     while ((flag = getopt_long(argc, argv, kind == REPORTS ? ":h" : "+:h", flags, NULL)) != -1) {
+        if (optarg && optarg == argv[optind - 1] && strncmp(optarg, "--", 2) == 0) {
+            say("%s needs a value, but is followed by %s", argv[optind - 2], optarg);
+            return false;
+        }
         if (flag == 'h') {
             arguments->help = true;
         } else if (flag == FLAG_FORMAT) {
@@ -156,6 +166,12 @@ bool arguments_parse(struct arguments *arguments, enum command_kind kind, int ar
         return true;
     say("%s", error.text);
     return false;
+}
+
+void arguments_free(struct arguments *arguments) {
+    for (int i = 0; i < OPTION_COUNT; i++)
+        free(arguments->typed[i]);
+    free(arguments->debug_paths);
 }
 
 void arguments_export(const struct arguments *arguments) {

@@ -13,11 +13,11 @@ enum command_kind {
 
 struct arguments {
     struct options options;
-    const char *typed[OPTION_COUNT]; /* each flag's value; NULL where the flag is absent */
-    const char *format;              /* NULL without its flag, as are the next four */
+    char *typed[OPTION_COUNT]; /* each flag's value; NULL where the flag is absent */
+    const char *format;        /* NULL without its flag, as are the next four */
     const char *source_root;
     const char *mpi, *probes, *time_limit;
-    const char **debug_paths; /* ends with NULL; the caller frees it */
+    const char **debug_paths; /* ends with NULL */
     bool all_runs;
     bool help;
     char **operands; /* ends with NULL */
@@ -28,5 +28,7 @@ bool arguments_parse(struct arguments *arguments, enum command_kind kind, int ar
 
 /* Puts each flag into its variable, where the library reads it. */
 void arguments_export(const struct arguments *arguments);
+
+void arguments_free(struct arguments *arguments);
 
 void arguments_print_help(FILE *out, enum command_kind kind);

@@ -80,7 +80,7 @@ static int carry_out(const struct command *command, int argc, char **argv) {
     struct arguments arguments;
     bool is_understood = arguments_parse(&arguments, command->kind, argc, argv);
     int status = is_understood ? run_parsed(command, &arguments) : STATUS_USAGE;
-    free(arguments.debug_paths);
+    arguments_free(&arguments);
     return status;
 }
 

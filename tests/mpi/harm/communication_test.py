@@ -86,6 +86,10 @@ class MissingPreload(PreloadTest):
         self.assert_ends(execute([*launcher, *job("receives_anything")], self.folder), 67)
         self.assert_ends(execute([*launcher, "RMAGUARD_ALL_RANKS=1", *job("receives_anything")],
                                  self.folder), 0, BOTH_DONE)
+        for _ in range(2):
+            execute([*launcher, "RMAGUARD_OUT=out", *job("receives_anything")], self.folder)
+        report = execute([SETUP.command, "report", "out"], self.folder)
+        self.assertRegex(report.stdout, "on 2 ranks.*Incomplete: ranks 0, 1: ranks are not compared")
 
 
 class HostMemory(PreloadTest):

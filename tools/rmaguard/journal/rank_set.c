@@ -22,6 +22,14 @@ void rank_set_add(struct rank_set *set, int rank) {
     set->count++;
 }
 
+static int compare(const void *a, const void *b) {
+    return (*(const int *)a > *(const int *)b) - (*(const int *)a < *(const int *)b);
+}
+
+bool rank_set_has(const struct rank_set *set, int rank) {
+    return set->count && bsearch(&rank, set->ranks, set->count, sizeof rank, compare);
+}
+
 struct description {
     char *text;
     int ranges;

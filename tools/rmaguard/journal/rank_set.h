@@ -1,6 +1,7 @@
 /* A set of ranks, and its description in words. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Sorted and distinct. All zeroes is the empty set. */
@@ -12,6 +13,8 @@ struct rank_set {
 
 /* Quickest in rising order. */
 void rank_set_add(struct rank_set *set, int rank);
+
+bool rank_set_has(const struct rank_set *set, int rank);
 
 /* "rank 3" or "ranks 0-2, 5", cut short if long. The caller frees it. */
 char *rank_set_describe(const struct rank_set *set);

@@ -73,6 +73,10 @@ static bool read_process(struct reader *reader, const json_t *record) {
     int asked = choice(json_object_get(record, "asked"), check_level_names, CHECK_LEVELS, -1);
     int ran = choice(json_object_get(record, "checks"), check_level_names, CHECK_LEVELS, -1);
     long long format = number_field(record, "format", LLONG_MAX, 0);
+    const bool is_partial = json_is_true(json_object_get(record, "partial"));
+    if (is_partial &&
+        job_misses(reader->results->partial_job, text_field(record, "program", ""), size, rank))
+        id = reader->results->partial_job->id;
     if (id && rank >= 0)
         join_job(reader, id, rank);
     if (format > JOURNAL_FORMAT)
@@ -88,11 +92,13 @@ static bool read_process(struct reader *reader, const json_t *record) {
         job->checks = (enum check_level)ran;
         job->fixups = FIXUPS_ALL;
     }
+    if (is_partial)
+        reader->results->partial_job = job;
     const char *wrappers = text_field(record, "wrappers", NULL);
     if (wrappers && !reader->results->wrappers)
         reader->results->wrappers = copy_of(wrappers);
-    job->is_alone = json_is_true(json_object_get(record, "alone")) ||
-                    json_is_true(json_object_get(record, "unmarked"));
+    job->is_alone |= json_is_true(json_object_get(record, "alone")) ||
+                     json_is_true(json_object_get(record, "unmarked"));
     if (size > job->size)
         job->size = size;
     if (ran < (int)job->checks)

@@ -19,6 +19,11 @@ struct job *results_job(struct results *results, const char *id) {
     return job;
 }
 
+bool job_misses(const struct job *job, const char *program, int size, int rank) {
+    return job && job->size == size && strcmp(job->program, program) == 0 &&
+           !rank_set_has(&job->journals, rank);
+}
+
 void job_add_gap(struct job *job, int rank, enum coverage coverage, const char *reason) {
     if (coverage > job->coverage)
         job->coverage = coverage;

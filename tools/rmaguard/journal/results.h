@@ -79,6 +79,7 @@ struct wait {
 
 struct results {
     struct job *jobs;
+    struct job *partial_job; /* the latest whose ranks could not agree on its id, or NULL */
     struct entry *entries;
     struct wait *waits; /* by job and rank */
     struct wait *last_wait;
@@ -108,6 +109,9 @@ struct results {
 
 /* Finds the job, or adds it. */
 struct job *results_job(struct results *results, const char *id);
+
+/* Whether such a process may be one of a job's that has no journal yet. `job` may be NULL. */
+bool job_misses(const struct job *job, const char *program, int size, int rank);
 
 /* Counts a process of `job` that says it was spawned. */
 void results_add_child(struct results *results, struct job *job);

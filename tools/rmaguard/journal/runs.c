@@ -46,21 +46,52 @@ static bool read_run(const struct run_reader *reader, const char *folder) {
     return true;
 }
 
+/* Ranks that cannot agree on their job's id make a run each, unless `rmaguard run` has made one. */
+static bool has_missing_ranks_of(const struct job *job, const char *folder) {
+    if (!job || job->journals.count >= (size_t)job->size)
+        return false;
+    struct results other = {0};
+    journals_read(&other, folder);
+    const struct job *part = other.partial_job;
+    const bool has_them = part && HASH_COUNT(other.jobs) == 1 &&
+                          job_misses(job, part->program, part->size, part->journals.ranks[0]);
+    results_free(&other);
+    return has_them;
+}
+
+static bool read_latest(const struct run_reader *reader, const char *out, char *const *runs,
+                        size_t count) {
+    bool is_read = true;
+    reader->results->partial_job = NULL;
+    for (size_t i = count; is_read && i-- > 0;) {
+        char *folder = out_folder_run_path(out, runs[i]);
+        const bool is_wanted =
+            i == count - 1 || has_missing_ranks_of(reader->results->partial_job, folder);
+        is_read = !is_wanted || read_run(reader, folder);
+        free(folder);
+        if (!is_wanted)
+            break;
+    }
+    return is_read;
+}
+
 /* A folder with no run in it may itself be a run's folder, which is how to read an earlier one. */
 static bool read_out_folder(const struct run_reader *reader, const char *out) {
     char **runs = out_folder_runs(out);
     if (!runs)
         return refuse(out);
-    bool is_read = runs[0] || read_run(reader, out);
-    size_t launches = runs[0] ? 0 : out_folder_launches_beside(out);
+    size_t count = 0;
+    while (runs[count])
+        count++;
+    bool is_read = count == 0 ? read_run(reader, out)
+                              : reader->reads_all || read_latest(reader, out, runs, count);
+    const size_t launches =
+        count == 0 ? out_folder_launches_beside(out)
+                   : out_folder_launches_since(out, reader->reads_all ? "" : runs[count - 1]);
     for (char **run = runs; *run; run++) {
-        if (is_read && (reader->reads_all || !run[1])) {
-            char *folder = out_folder_run_path(out, *run);
-            is_read = read_run(reader, folder);
-            free(folder);
-        }
-        if (!run[1])
-            launches = out_folder_launches_since(out, reader->reads_all ? "" : *run);
+        char *folder = out_folder_run_path(out, *run);
+        is_read = is_read && (!reader->reads_all || read_run(reader, folder));
+        free(folder);
         free(*run);
     }
     free(runs);

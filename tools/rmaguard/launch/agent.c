@@ -115,8 +115,15 @@ static char *agent_line(void) {
     return line;
 }
 
+/* The settings are the last word of an enclosing run's agent. NULL if nothing follows that. */
+static const char *after_outer_agent(const char *value) {
+    const char *settings = value ? strstr(value, "," RUN_VARIABLE "=") : NULL;
+    const char *space = settings ? strchr(settings, ' ') : NULL;
+    return space ? space + 1 : settings ? NULL : value;
+}
+
 static char *users_value(const char *variable_name, const char *parameter, char **command) {
-    const char *value = variable(variable_name);
+    const char *value = after_outer_agent(variable(variable_name));
     return value ? copy_of(value) : mca_from_files(parameter, command);
 }
 
@@ -140,7 +147,7 @@ static void set_rank_agent(const struct version *version, const char *agent, cha
 static void set_daemon_agent(const struct version *version, const char *agent, char **command) {
     char *name = formatted("%s%s", version->variable_prefix, version->daemon_agent);
     char *theirs = users_value(name, version->daemon_agent, command);
-    if (!theirs)
+    if (!theirs || strcmp(theirs, version->daemon) == 0)
         set_agent(name, agent, version->daemon);
     free(theirs);
     free(name);

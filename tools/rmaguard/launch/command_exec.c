@@ -28,7 +28,7 @@ static void join_run(const struct arguments *arguments) {
     struct option_error error;
     options_read_environment(&of_run, &error); /* arguments_parse has vouched for them */
     char *out = copy_of(of_run.out);
-    if (strcmp(arguments->options.out, out) != 0)
+    if (arguments->options.out && strcmp(arguments->options.out, out) != 0)
         say("warning: exec --out has no effect inside rmaguard run; give it to run");
     if (arguments->options.strict && !of_run.strict)
         say("warning: exec --strict has no effect inside rmaguard run; give it to run");
@@ -64,7 +64,7 @@ int command_exec(const struct arguments *arguments) {
         !suppressions_load_for_job(&suppressions, arguments->options.suppressions))
         return STATUS_USAGE;
     suppressions_free(&suppressions);
-    if (variable(RUN_VARIABLE) && variable(OUT_VARIABLE))
+    if (variable(RUN_VARIABLE) && variable(RUN_OUT_VARIABLE))
         join_run(arguments);
     else if (!stand_alone(arguments))
         return STATUS_USAGE;

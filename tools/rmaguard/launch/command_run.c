@@ -16,6 +16,7 @@
 #include "report/journal.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -88,14 +89,19 @@ static int conclude(struct run *run, int job_status) {
 }
 
 static int launch(struct run *run, char **typed) {
-    if (mkdir(run->folder, 0777) != 0) {
+    char *spare = formatted("%s/" JOURNAL_SPARE_MARK, run->folder);
+    int file = -1;
+    if (mkdir(run->folder, 0777) != 0 || (file = creat(spare, 0666)) < 0) {
         say("cannot write in the folder %s: %s", run->out, strerror(errno));
+        free(spare);
         return STATUS_USAGE;
     }
+    close(file);
     char *own = own_path();
     set_variable(COMMAND_VARIABLE, checked(own));
     free(own);
     set_variable(OUT_VARIABLE, run->out);
+    set_variable(RUN_OUT_VARIABLE, run->out);
     set_variable(RUN_VARIABLE, run->id.text);
     unsetenv(LAUNCHER_VARIABLE);
     char *agent = agent_install(typed);
@@ -108,6 +114,8 @@ static int launch(struct run *run, char **typed) {
     launcher_flags_free(command);
     if (child >= 0)
         status = monitor(run, child);
+    unlink(spare);
+    free(spare);
     char *tests = formatted("%s/" JOURNAL_TESTS_FOLDER, run->folder);
     out_folder_remove(tests);
     free(tests);

@@ -15,5 +15,7 @@ void set_variable(const char *name, const char *value) {
 }
 
 const char *setting_name(int index) {
-    return index < OPTION_COUNT ? option_specs[index].variable : RUN_VARIABLE;
+    return index < OPTION_COUNT    ? option_specs[index].variable
+           : index == OPTION_COUNT ? RUN_VARIABLE
+                                   : RUN_OUT_VARIABLE;
 }

@@ -8,6 +8,7 @@ const char *variable(const char *name);
 
 void set_variable(const char *name, const char *value);
 
-/* The variables that carry a run's settings to its ranks: one for each option, and the run's id. */
-enum { SETTING_COUNT = OPTION_COUNT + 1 };
+/* The variables that carry a run's settings to its ranks: one for each option, and the run's id and
+ * folder. */
+enum { SETTING_COUNT = OPTION_COUNT + 2 };
 const char *setting_name(int index);
