@@ -160,7 +160,7 @@ class Output(CommandTest):
                  self.leaving(process(1, 2), finding(2, 1, cause="7", places="2"), END)]
         job = self.start("run", "sh", "-c", "; ".join(steps), stdin=subprocess.PIPE)
         read_until(job.stderr, "halo.c:1\n")
-        self.assertRegex(self.finish(job, 0, "\n").stderr, r"also .*halo.c:2\n(.*\n)*.* 1 error,")
+        self.assertRegex(self.finish(job, 0, "\n").stderr, r"also: .*halo.c:2\n(.*\n)*.* 1 error,")
 
 
 if __name__ == "__main__":
