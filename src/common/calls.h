@@ -80,9 +80,11 @@
     AND_LARGE(WORDS, Send, 6, MESSAGE, .target = 4, .comm = 6)                                     \
     AND_LARGE(WORDS, Isend, 7, MESSAGE, .target = 4, .comm = 6, .request = 7)                      \
     AND_LARGE(WORDS, Send_init, 7, MESSAGE_INIT, .target = 4, .comm = 6, .request = 7)             \
-    AND_LARGE(WORDS, Bsend, 6, MESSAGE, .target = 4, .comm = 6)                                    \
-    AND_LARGE(WORDS, Ibsend, 7, MESSAGE, .target = 4, .comm = 6, .request = 7)                     \
-    AND_LARGE(WORDS, Bsend_init, 7, MESSAGE_INIT, .target = 4, .comm = 6, .request = 7)            \
+    AND_LARGE(WORDS, Bsend, 6, MESSAGE, .target = 4, .comm = 6, .is_buffered = true)               \
+    AND_LARGE(WORDS, Ibsend, 7, MESSAGE, .target = 4, .comm = 6, .request = 7,                     \
+              .is_buffered = true)                                                                 \
+    AND_LARGE(WORDS, Bsend_init, 7, MESSAGE_INIT, .target = 4, .comm = 6, .request = 7,            \
+              .is_buffered = true)                                                                 \
     AND_LARGE(WORDS, Rsend, 6, MESSAGE, .target = 4, .comm = 6)                                    \
     AND_LARGE(WORDS, Irsend, 7, MESSAGE, .target = 4, .comm = 6, .request = 7)                     \
     AND_LARGE(WORDS, Rsend_init, 7, MESSAGE_INIT, .target = 4, .comm = 6, .request = 7)            \
@@ -331,6 +333,7 @@ struct call_info {
     bool is_large;       /* the row above is the same call with a small count */
     bool is_local;       /* a flush that completes operations at the origin only */
     bool is_synchronous; /* a send that completes only once its receive has begun */
+    bool is_buffered;    /* a send that never waits for its receive */
     bool is_wait;        /* a completion call that blocks */
     bool needs_all;      /* a collective whose result on each rank depends on every other's call */
     bool is_duplicate;   /* the new communicator has its parent's members */

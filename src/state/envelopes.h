@@ -30,12 +30,16 @@ INLINE struct envelope probed_envelope(const struct call_context *call, const MP
                              status->MPI_TAG};
 }
 
-/* Open MPI makes MPI_Sendrecv_replace of a PMPI_Sendrecv, which must not count again. */
+/* Open MPI makes MPI_Sendrecv_replace of a PMPI_Sendrecv, which must not count again; and likewise
+ * their nonblocking forms. */
 INLINE bool is_librarys_own(const struct call_context *call) {
-    if (call->id != CALL_Sendrecv)
+    const enum call inner = call->id - INFO_OF(call)->is_large;
+    if (inner != CALL_Sendrecv && inner != CALL_Isendrecv)
         return false;
     union current outer = activity_current(own_activity());
-    return UNLIKELY(outer.wait_kind != IDLE) && outer.call == CALL_Sendrecv_replace;
+    return UNLIKELY(outer.wait_kind != IDLE) &&
+           call_without_large_count(outer.call) ==
+               (inner == CALL_Sendrecv ? CALL_Sendrecv_replace : CALL_Isendrecv_replace);
 }
 
 /* DEPENDENCY_UNSEEN for MPI_PROC_NULL, a bad rank, or a communicator that has no id. */

@@ -26,6 +26,10 @@ static NOINLINE void count_wildcard(const struct request_batch *batch, int index
     int peer = request->senders.first + status->MPI_SOURCE * request->senders.stride;
     if (!request->wildcard_comm || status->MPI_SOURCE < 0 || peer < 0 || peer >= traffic.ranks)
         return;
+    int is_cancelled = 0; /* by another thread; the status may then be an earlier message's */
+    library.Test_cancelled(status, &is_cancelled);
+    if (is_cancelled)
+        return;
     traffic_count(INCOMING, request->wildcard_comm, peer, status->MPI_TAG);
     traffic_add_uncounted(-1);
 }
@@ -55,10 +59,10 @@ INLINE struct activity *enter_wait(const struct call_context *call) {
                          ARGUMENT_OF(call, int, count));
 }
 
-/* A loop of tests leaves one entry. */
+/* A row of waits and tests leaves one entry. */
 INLINE void note_completion_call(const struct call_context *call) {
     if (UNLIKELY(load_relaxed(has_had_open_requests)) &&
-        call_of_entry(own_recent_calls()->latest) != call->id)
+        call_table[call_of_entry(own_recent_calls()->latest)].category != CATEGORY_COMPLETION)
         note_recent_call(call->id, caller_of(call), 0, NO_TARGET);
 }
 

@@ -79,9 +79,16 @@ INLINE struct senders senders_of(const struct call_context *call, struct wait_de
 
 /* A nonblocking send, receive or both. */
 INLINE int begin(struct call_context *call) {
+    if (is_librarys_own(call))
+        return pass_on(call);
     const struct wait_dependency out = counted(outgoing(call));
     const struct wait_dependency in = counted_for_later(incoming(call));
+    struct activity *for_inner_call = call->id - INFO_OF(call)->is_large == CALL_Isendrecv_replace
+                                          ? enter_waiting(call, IN_DEPENDENCIES, 0, 0)
+                                          : NULL;
     int error = pass_on(call);
+    if (for_inner_call)
+        activity_leave(for_inner_call, error);
     if (LIKELY(error == MPI_SUCCESS)) {
         request_begun(name_of_new_request(call), HAS_ROLE(call, source) ? in : out,
                       senders_of(call, in));

@@ -49,29 +49,26 @@ static void add_pairings(struct dependency_list *list, const struct sync_state *
 }
 
 static void add_lock(struct dependency_list *list, const struct sync_state *sync,
-                     const struct lock_slot *slot, int target, bool is_request) {
+                     const struct lock_slot *slot, int target) {
     struct wait_dependency dependency = on_target(sync, DEPENDENCY_LOCK, target);
     dependency.tag = slot->epoch.exclusive;
-    dependency.mark =
-        sync->grants_at_once || slot->epoch.nocheck ? GRANT_SEEN : load_relaxed(slot->epoch.grant);
-    if (is_request && dependency.mark == GRANT_REQUESTED)
-        dependency.mark = GRANT_UNKNOWN;
+    const bool is_sure = sync->grants_at_once || slot->epoch.nocheck || target == sync->rank;
+    dependency.mark = is_sure ? GRANT_SEEN : load_relaxed(slot->epoch.grant);
     add(list, dependency);
 }
 
-static void add_locks(struct dependency_list *list, const struct sync_state *sync, int target,
-                      bool is_request) {
+static void add_locks(struct dependency_list *list, const struct sync_state *sync, int target) {
     struct lock_table *table = &sync->window->locks;
     uint32_t owner = biased_lock_suspend(&table->mutex);
     const struct lock_slot *own = lock_slot_peek(table, target);
     if (lock_slot_is_the_librarys(&table->all))
-        add_lock(list, sync, &table->all, target, is_request);
+        add_lock(list, sync, &table->all, target);
     else if (own && lock_slot_is_the_librarys(own))
-        add_lock(list, sync, own, target, is_request);
+        add_lock(list, sync, own, target);
     for (const struct lock_slot *slot = lock_table_in_use(table); slot && target == ALL_TARGETS;
          slot = slot->next_listed)
         if (lock_slot_is_the_librarys(slot))
-            add_lock(list, sync, slot, slot->target, is_request);
+            add_lock(list, sync, slot, slot->target);
     biased_lock_resume(&table->mutex, owner);
 }
 
@@ -79,7 +76,7 @@ static void add_access(struct dependency_list *list, const struct sync_state *sy
     uint32_t before = list->count;
     add_pairings(list, sync, SIDE_START);
     if (list->count == before)
-        add_locks(list, sync, target, false);
+        add_locks(list, sync, target);
     if (list->count == before && load_relaxed(sync->window->fence) != FENCE_NONE)
         add_collective(list, sync);
 }
@@ -97,7 +94,7 @@ static void add_request(struct dependency_list *list, uintptr_t handle) {
     if (dependency.kind != DEPENDENCY_LOCK)
         add(list, dependency);
     else if (sync_state_of(dependency.subject, dependency.peer))
-        add_locks(list, sync_state_of(dependency.subject, dependency.peer), dependency.peer, true);
+        add_locks(list, sync_state_of(dependency.subject, dependency.peer), dependency.peer);
     if (list->count == before)
         add_unseen(list);
 }

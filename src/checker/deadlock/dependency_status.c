@@ -57,7 +57,8 @@ static enum dependency_status of_message(const struct wait_edge *edge,
     const struct wait_dependency *dependency = edge->dependency;
     const struct flow_fact *own = flow_between(edge->waiter, peer);
     const struct flow_fact *theirs = flow_between(peer, edge->waiter);
-    if (!own || !theirs)
+    if (!own || !theirs ||
+        (dependency->call < CALL_COUNT && call_table[dependency->call].is_buffered))
         return STATUS_UNKNOWN;
     /* Any sender would do for a wildcard, so none blocks it alone. */
     if (dependency->kind == DEPENDENCY_WILDCARD && is_balanced(dependency, own, theirs))

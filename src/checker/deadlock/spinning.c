@@ -25,7 +25,7 @@ static struct loop loop_in(const struct recent_calls *recent, uint64_t first, ui
         else if (category == CATEGORY_FLUSH || category == CATEGORY_UNLOCK)
             loop.completes = true;
         else
-            loop.does_more |= category != CATEGORY_LOCK;
+            loop.does_more |= category != CATEGORY_LOCK && category != CATEGORY_COMPLETION;
     }
     return loop;
 }

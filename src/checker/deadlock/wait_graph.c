@@ -42,7 +42,10 @@ static struct evaluation evaluate_edge(const struct wait_edge *edge) {
     }
     if (all_known && blocker >= 0)
         return (struct evaluation){EDGE_MAY_BLOCK, blocker};
-    bool moves_no_data = is_pairing(edge->dependency) || edge->dependency->kind == DEPENDENCY_LOCK;
+    /* An operation's request that has its lock is moving data. */
+    bool moves_no_data = is_pairing(edge->dependency) ||
+                         (edge->dependency->kind == DEPENDENCY_LOCK &&
+                          call_category_of(edge->wait->site.call) != CATEGORY_COMPLETION);
     return (struct evaluation){all_known && moves_no_data ? EDGE_SATISFIED : EDGE_MAY_END, -1};
 }
 
@@ -68,7 +71,8 @@ int blocker_of(const struct global_snapshot *snapshots, const struct rank_state 
 bool wait_is_on_window(const struct wait_fact *wait) {
     FOR_EACH_DEPENDENCY (each, wait)
         if (each->kind >= DEPENDENCY_WINDOW_COLLECTIVE ||
-            call_category_of(each->call) == CATEGORY_CREATION)
+            (each->kind == DEPENDENCY_COLLECTIVE &&
+             call_category_of(each->call) == CATEGORY_CREATION))
             return true;
     return false;
 }

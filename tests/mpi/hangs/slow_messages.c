@@ -2,6 +2,8 @@
  * rank 0, which is in a call that names rank 1. But that call can end without more from rank 1. */
 #include "hangs/common/waiting.h"
 
+#include <unistd.h>
+
 // expect: note shared-not-shareable at=shared_window repaired across-hosts optional
 
 static void take_the_lock(void) {
@@ -62,6 +64,89 @@ SCENARIO(slow_receive_after_odd_ones) {
         MPI_Request_free(&request);
     }
     pass_the_lock_on();
+}
+
+/* A receive that was counted in error would make this one seem to have no send. */
+static void receive_slowly(void) {
+    if (rank == 0)
+        MPI_Recv(slow_long(0, dawdle_restlessly), 1, MPI_LONG, 1, 0, WORLD, MPI_STATUS_IGNORE);
+    else
+        SEND(0);
+    pass_the_lock_on();
+}
+
+#if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION >= 5
+#define SHIFT(value, to, from, request)                                                            \
+    MPI_Isendrecv_replace(value, 1, MPI_LONG, to, 0, from, 0, WORLD, request)
+#else
+#define SHIFT(value, to, from, request)                                                            \
+    MPI_Sendrecv_replace(value, 1, MPI_LONG, to, 0, from, 0, WORLD, MPI_STATUS_IGNORE)
+#endif
+
+SCENARIO(slow_receive_after_a_shift) {
+    // run: mpi=openmpi
+    MPI_Request request = MPI_REQUEST_NULL;
+    long value = 0;
+    take_the_lock();
+    SHIFT(&value, rank == 1 ? 0 : MPI_PROC_NULL, rank == 0 ? 1 : MPI_PROC_NULL, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    receive_slowly();
+}
+
+static _Atomic MPI_Request listening = MPI_REQUEST_NULL;
+
+static void listen_or_cancel(int thread) {
+    for (int turn = 0; thread == 0 && turn < 2; turn++) {
+        long value = 0;
+        MPI_Request request;
+        MPI_Irecv(&value, 1, MPI_LONG, MPI_ANY_SOURCE, 0, WORLD, &request);
+        listening = turn == 1 ? request : MPI_REQUEST_NULL;
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
+    for (MPI_Request request = MPI_REQUEST_NULL; thread == 1 && request == MPI_REQUEST_NULL;) {
+        request = listening;
+        usleep(100000);
+        if (request != MPI_REQUEST_NULL)
+            MPI_Cancel(&request);
+    }
+}
+
+THREADED_SCENARIO(slow_receive_after_a_cancelled_wildcard) {
+    if (rank == 0)
+        run_threads(2, listen_or_cancel);
+    else
+        SEND(0);
+    take_the_lock();
+    receive_slowly();
+}
+
+SCENARIO(slow_buffered_send) {
+    static char room[sizeof(long) + MPI_BSEND_OVERHEAD];
+    MPI_Buffer_attach(room, sizeof room);
+    take_the_lock();
+    if (rank == 0)
+        MPI_Bsend(slow_long(1, dawdle_restlessly), 1, MPI_LONG, 1, 0, WORLD);
+    pass_the_lock_on();
+    if (rank == 1)
+        RECEIVE(0);
+    MPI_Buffer_detach(&(void *){NULL}, &(int){0});
+}
+
+/* Between hosts, Open MPI 4 returns from rank 1's lock before that is granted. */
+SCENARIO(slow_put_under_a_lock_on_oneself) {
+    // run: hosts=2 window=create mpi=openmpi
+    if (rank == 0) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, win);
+        SEND(1);
+        MPI_Put(slow_long(1, dawdle_restlessly), 1, MPI_LONG, 0, 0, 1, MPI_LONG, win);
+        MPI_Win_unlock(0, win);
+        SEND(1);
+        return;
+    }
+    RECEIVE(0);
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, win);
+    RECEIVE(0);
+    MPI_Win_unlock(0, win);
 }
 
 SCENARIO(slow_send_to_a_wildcard_receive) {
