@@ -76,13 +76,15 @@ static struct coverage recall_coverage(struct window *window, struct callsite ca
  * then. Returns whether the copy was made after that. */
 static bool is_final(struct window *window, int target, const struct region *mark, int round) {
     struct region own_mark;
+    if (target == window->rank) /* Its window may be a served one, with no lock in the library. */
+        return true;
     if (lock_table_covers(&window->locks, target)) {
         if (round == 0)
             library.Win_flush(target, handle_of(window));
         return round > 0;
     }
     if (load_relaxed(window->start.open))
-        return !window_start_covers(window, target) || target == window->rank || mark->end % 2;
+        return !window_start_covers(window, target) || mark->end % 2;
     return !regions_find(window->id, PROGRESS_MARK, &own_mark) || mark->end / 2 >= own_mark.end / 2;
 }
 

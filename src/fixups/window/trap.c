@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* Addresses only, but a thousand windows must not use them all up. */
@@ -80,6 +81,8 @@ static struct trap *unused_trap(void) {
     return trap;
 }
 
+enum { SHARE_OF_LIMIT = 1024 };
+
 static struct trap *make_trap(struct window *window) {
     const struct shared_window *shared = window->shared;
     size_t ranks = (size_t)shared->size;
@@ -90,7 +93,10 @@ static struct trap *make_trap(struct window *window) {
     struct trap *trap = unused_trap();
     struct callsite *queries = calloc(ranks, sizeof *queries);
     /* Less will do under a limit on address space: most accesses are near the start. */
-    for (size_t wanted = smaller(largest, MOST_ADDRESSES / ranks) + 1; trap && queries && wanted;
+    struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &limit);
+    const size_t most = smaller(MOST_ADDRESSES, limit.rlim_cur / SHARE_OF_LIMIT);
+    for (size_t wanted = smaller(largest, most / ranks) + 1; trap && queries && wanted;
          wanted /= 2) {
         size_t stride = round_up(wanted, page);
         char *base = mmap(NULL, stride * ranks, PROT_NONE,

@@ -89,9 +89,11 @@ static void change_references(MPI_Datatype type, uintptr_t from, uintptr_t to) {
 }
 
 void datatype_note_borrowed(MPI_Datatype type) {
+    const bool was_freed =
+        freed_handles_find(&freed_types, (uintptr_t)type, &(struct freed_handle){0});
     datatype_note_alive(type);
     /* MPICH's MPI_Type_get_contents gives out the very handle again, and counts its users. */
-    if (library_is_open_mpi())
+    if (library_is_open_mpi() || was_freed)
         return;
     pthread_mutex_lock(&mutex);
     uintptr_t references = references_to(type);

@@ -162,6 +162,16 @@ SCENARIO(one_process_is_still_held_to_its_regions) {
     CHECK(memory[0] == 1 && memory[1] == 0);
 }
 
+SCENARIO(one_process_is_told_of_its_regions_before_the_abort) {
+    // run: window=none ranks=1 aborts
+    static long memory[2];
+    MPI_Win_create_dynamic(MPI_INFO_NULL, WORLD, &win);
+    MPI_Win_attach(win, memory, sizeof *memory);
+    MPI_Win_lock_all(0, win);
+    // expect: error dynamic-unattached
+    MPI_Put(&one, 1, MPI_LONG, 0, (MPI_Aint)&memory[1], 1, MPI_LONG, win);
+}
+
 static void send_to(int other) {
     MPI_Send(NULL, 0, MPI_BYTE, other, 0, WORLD);
 }
