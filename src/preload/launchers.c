@@ -168,7 +168,9 @@ static bool next_word(struct words *words) {
         if (length) {
             const char *slash = memrchr(at, '/', length);
             const char *name = slash ? slash + 1 : at;
-            words->is_assignment = at[strcspn(at, "=/" BLANKS SEPARATORS)] == '=';
+            /* The end of a quoted value is not known, so such an assignment counts as a command. */
+            words->is_assignment = at[strcspn(at, "=/" BLANKS SEPARATORS)] == '=' &&
+                                   at[length] != '"' && at[length] != '\'';
             words->is_users_own = slash && !is_system_folder(at, (size_t)(slash - at));
             words->rest = at + length;
             *stpncpy(words->word, name, MIN((size_t)(words->rest - name), LONGEST_WORD)) = '\0';

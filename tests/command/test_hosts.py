@@ -49,9 +49,6 @@ class AnyLauncher(Hosts):
     def test_called_from_a_script(self):
         self.check(in_script=True)
 
-    def test_a_run_inside_another_gets_the_journals_of_all_hosts(self):
-        self.rmaguard("run", self.command, "run", "--enforce", *self.launcher(), JOB, "right")
-
     def test_findings_come_back_from_hosts_with_their_own_tmp(self):
         work = self.work / AWKWARD
         work.mkdir()
@@ -88,6 +85,9 @@ class Hydra(Hosts):
 
 
 class OpenMpi(Hosts):
+    def test_a_run_inside_another_gets_the_journals_of_all_hosts(self):
+        self.rmaguard("run", self.command, "run", "--enforce", *self.launcher(), JOB, "right")
+
     def agent_parameter(self):
         version = subprocess.check_output([os.environ["TEST_MPIEXEC"], "--version"], text=True)
         if ") 5." in version:

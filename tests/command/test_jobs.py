@@ -140,7 +140,8 @@ class Jobs(CommandTest):
         self.mock("ssh", "sudo", "docker")
         for script in ("ssh -p 22 node mpiexec -n 2 app", "ssh node 'cd work && ./test.sh'",
                        "echo make check | ssh node", "sudo -u ls make check", "env sudo -i",
-                       "docker run image sh -c 'mpirun app'", "ssh node ./test", "sudo A=/bin/ls make"):
+                       "docker run image sh -c 'mpirun app'", "ssh node ./test", "sudo A=/bin/ls make",
+                       "ssh node 'MODE=\"test\" make'"):
             with self.subTest(script):
                 self.assertRegex(self.beside_a_checked_job(script, UNCHECKED).stderr,
                                  "cannot follow (ssh|sudo|docker),")

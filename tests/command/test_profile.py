@@ -33,6 +33,14 @@ class Profile(CommandTest):
                          r"1.50 s +15 +0 ns +1.00 s \(0\) +MPI_Win_fence in exchange at halo.c:20, "
                          r"from main at halo.c:7\n +1.50 s of it for rank 2, which came late")
 
+    def test_only_one_job_s_ranks_share_a_window(self):
+        for job, rank, line in ("a", 0, 1), ("a", 1, 2), ("b", 0, 3), ("b", 1, 3):
+            creation = profile_site(line, "MPI_Win_create", 1000, calls=1, ranks=2, first="5",
+                                    window=f"{line:016x}")
+            self.write(process(rank, 2, job=job), profile(SECOND), creation, END)
+        self.assertEqual(sorted((each["site"]["line"], each["windows"])
+                                for each in self.report()["profile"]["windows"]), [(1, 1), (3, 1)])
+
     def test_advice_needs_a_tenth_of_the_run(self):
         for ns, expected in (SECOND // 9, ["flush-of-nothing"]), (SECOND // 11, []):
             row = profile_site(20, "MPI_Win_flush", ns, calls=100, nothing_pending=100)

@@ -200,10 +200,16 @@ static NOINLINE struct patterns *patterns_of_other_thread(struct profiled_window
     return &patterns;
 }
 
+static NOINLINE const void *place_behind_bindings(const struct call_context *call) {
+    return site_place(place_of(call).address);
+}
+
 INLINE int profile_call(struct call_context *call, struct thread_profile *thread, uint64_t since) {
     struct profiled_window *window = call->window->profile;
-    struct place *place = place_at(
-        thread, (struct row_key){site_place(place_of(call).address), window->group, call->id});
+    const void *address = LIKELY(is_known_program_site(call->caller.address))
+                              ? call->caller.address
+                              : place_behind_bindings(call);
+    struct place *place = place_at(thread, (struct row_key){address, window->group, call->id});
     const uint64_t precisely_since =
         place && UNLIKELY(--place->calls_until_stack < 0) ? look_at_stack(call, thread, place) : 0;
     if (UNLIKELY(!place || !place->row))

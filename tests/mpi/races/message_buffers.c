@@ -257,6 +257,39 @@ SCENARIO(a_receive_outlasts_its_window) {
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
+SCENARIO(a_receive_outlasts_a_second_window) {
+    // run: checks=races window=none
+    MPI_Win second;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Win_create(buffer, sizeof buffer, sizeof *buffer, MPI_INFO_NULL, WORLD, &win);
+    MPI_Win_create(buffer, sizeof buffer, sizeof *buffer, MPI_INFO_NULL, WORLD, &second);
+    // expect: error race-local with=put
+    ON(0, MPI_Irecv(buffer, BLOCK, MPI_LONG, 1, TAG, WORLD, &request));
+    MPI_Win_free(&second);
+    MPI_Win_lock_all(0, win);
+    ON(1, WRITE(0, 0)); // site: put
+    MPI_Win_unlock_all(win);
+    ON(1, SEND(ones, BLOCK));
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+SCENARIO(a_receive_outlasts_its_region) {
+    // run: checks=races window=none
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Aint address = (MPI_Aint)buffer;
+    MPI_Win_create_dynamic(MPI_INFO_NULL, WORLD, &win);
+    MPI_Win_attach(win, buffer, sizeof buffer);
+    MPI_Bcast(&address, 1, MPI_AINT, 0, WORLD);
+    MPI_Win_fence(0, win);
+    ON(1, WRITE(0, address)); // site: put
+    // expect: error race-local with=put
+    ON(0, MPI_Irecv(buffer, BLOCK, MPI_LONG, 1, TAG, WORLD, &request));
+    MPI_Win_fence(0, win);
+    MPI_Win_detach(win, buffer);
+    ON(1, SEND(ones, BLOCK));
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 /* The fetch adds a flag's slot to those that the unlock reads. */
 SCENARIO(a_get_is_pending_beside_a_fetch_until_the_unlock) {
     // run: checks=races ranks=3
@@ -294,7 +327,10 @@ static MPI_Request exchange_many_runs(void) {
 
 SCENARIO(a_message_of_many_runs_meets_nothing) {
     // run: checks=races race-memory=2
+    MPI_Win_lock_all(0, win);
+    WRITE(peer, 0);
     MPI_Wait(&(MPI_Request){exchange_many_runs()}, MPI_STATUS_IGNORE);
+    MPI_Win_unlock_all(win);
 }
 
 SCENARIO(a_message_of_many_runs_may_meet_a_buffer) {

@@ -234,7 +234,7 @@ bool read_record(struct reader *reader, json_t *record) {
         return profile_add_rank(&reader->results->profile, reader->rank, reader->job->size,
                                 reader->job->mpi, record);
     if (strcmp(kind, "profile-site") == 0)
-        return profile_add_row(reader->results->profile, reader->rank, record);
+        return profile_add_row(reader->results->profile, reader->job->id, reader->rank, record);
     read_state_of_process(reader, kind, record);
     return true;
 }
@@ -275,11 +275,12 @@ bool skim_line(struct reader *reader, const char *line, size_t length) {
                                   (enum severity)choice(json_object_get(record, "severity"),
                                                         severity_names, SEVERITIES, SEVERITIES),
                               .suppressed = json_is_true(json_object_get(record, "suppressed"))};
-    bool is_read = is_known_row
-                       ? profile_add_row(reader->results->profile, reader->rank, record)
-                       : json_object_get(record, "suppressed") &&
-                             !results_would_show(reader->results, &finding, reader->rank) &&
-                             read_finding(reader, record);
+    bool is_read =
+        is_known_row
+            ? profile_add_row(reader->results->profile, reader->job->id, reader->rank, record)
+            : json_object_get(record, "suppressed") &&
+                  !results_would_show(reader->results, &finding, reader->rank) &&
+                  read_finding(reader, record);
     json_decref(record);
     free(head);
     return is_read;

@@ -96,7 +96,7 @@ static void join_creations(struct profile *profile, struct profile_row *row, uin
         first_creation(row)->same_windows = first_creation(known->creation);
 }
 
-bool profile_add_row(struct profile *profile, int rank, json_t *record) {
+bool profile_add_row(struct profile *profile, const char *job, int rank, json_t *record) {
     uint64_t fingerprint = 0;
     uint64_t window = 0;
     if (!profile || !hex_field(record, "fingerprint", &fingerprint) ||
@@ -118,7 +118,7 @@ bool profile_add_row(struct profile *profile, int rank, json_t *record) {
     }
     uint64_t first_window = 0;
     if (hex_field(record, "first", &first_window) && first_window)
-        join_creations(profile, row, first_window);
+        join_creations(profile, row, hash_text(first_window, job));
     const struct rank_time time = {rank, (uint64_t)number_field(record, "ns", LARGEST_NUMBER, 0)};
     row->ns += time.ns;
     utarray_push_back(&row->times, &time);

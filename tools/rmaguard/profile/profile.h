@@ -61,7 +61,7 @@ struct advice {
     char *hint;
 };
 
-/* The row that made the window with that id. */
+/* The row that made a window. The key is a hash of its id and its job's. */
 struct first_window {
     uint64_t id;
     struct profile_row *creation;
@@ -95,7 +95,7 @@ struct profile {
  */
 bool profile_add_rank(struct profile **profile, int rank, int job_size, const char *library,
                       const json_t *record);
-bool profile_add_row(struct profile *profile, int rank, json_t *record);
+bool profile_add_row(struct profile *profile, const char *job, int rank, json_t *record);
 
 /* Whether a record with that fingerprint can do without its sites. */
 bool profile_has_row(const struct profile *profile, uint64_t fingerprint);

@@ -14,6 +14,7 @@
 #include "os/modules.h"
 #include "report/coverage.h"
 #include "state/comms.h"
+#include "state/regions.h"
 #include "transport/host.h"
 
 #include <stdlib.h>
@@ -187,7 +188,10 @@ int observe_window_free(struct call_context *call) {
     if (!window)
         return call_proceed(call);
     pending_abandon(races_enter(), window);
-    message_accesses_leave(window->memory, place_of(call));
+    message_accesses_leave(window->common->flavor == FLAVOR_DYNAMIC
+                               ? (struct address_range){0, FIRST_WINDOW_ADDRESS}
+                               : window->memory,
+                           place_of(call));
     window->is_in_use = false;
     watches_end_on(window->common->id);
     if (being_freed) /* An error handler may have left an earlier attempt. */
@@ -211,6 +215,13 @@ int observe_attachment(struct call_context *call) {
     struct race_window *window = race_window_of(call);
     const struct address_range memory =
         memory_at(ARGUMENT_OF(call, void *, base), ARGUMENT_OR(call, MPI_Aint, size, 0));
+    struct region region;
+    if (window && call->id == CALL_Win_detach &&
+        regions_find(window->common->key, memory.first, &region)) {
+        races_enter();
+        message_accesses_leave((struct address_range){region.first, region.end}, place_of(call));
+        races_leave();
+    }
     if (thread_states.is_threaded && call->id == CALL_Win_detach) {
         thread_release_to(races_enter(), ALLOCATOR);
         if (feed)

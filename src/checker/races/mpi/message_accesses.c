@@ -97,6 +97,15 @@ static void sort_gathered(void) {
     gathered.count = last + 1;
 }
 
+static bool meets_window_or_buffer(struct address_range hull) {
+    bool meets = regions_reach_into(hull.first, hull.end);
+    for (const struct race_window *window = race_windows; window; window = window->next)
+        for (const struct target *target = window->known; target; target = target->next)
+            for (size_t i = 0; i < target->until_local.count; i++)
+                meets |= ranges_overlap(target->until_local.items[i].bytes, hull);
+    return meets;
+}
+
 /* Returns whether there is any run. */
 static bool gather(const struct call_context *call, const struct comm *comm,
                    enum direction direction, int64_t most_bytes, bool needs_all) {
@@ -107,7 +116,7 @@ static bool gather(const struct call_context *call, const struct comm *comm,
     gathered.are_too_many = false;
     gathered.hull = (struct address_range){UINT64_MAX, 0};
     visit_message_buffers(call, comm, direction, gather_row, NULL);
-    if (gathered.are_too_many && !needs_all)
+    if (gathered.are_too_many && !needs_all && meets_window_or_buffer(gathered.hull))
         FORGET_AT(known_site_of(site_of(call))->code);
     if (!gathered.is_sorted)
         sort_gathered();
@@ -221,7 +230,7 @@ struct message_access *message_access_begin(struct message_access *access, struc
         if (!(each->id = interval_map_add(&pending_hulls, hull, each)))
             note_forgetting(&each->issue.record);
         pending_messages++;
-        if (each->is_unlisted && (each->is_in_window || pending_buffers))
+        if (each->is_unlisted && meets_window_or_buffer(hull))
             note_forgetting(&each->issue.record);
         each->is_in_window &= !each->is_unlisted;
         if (each->is_in_window)
@@ -239,25 +248,25 @@ void message_access_free(struct message_access *access) {
     }
 }
 
-static void end_in_window(struct message_access *access, struct callsite completion) {
-    struct access_record *record = &access->issue.record;
-    pending_count_own(-1);
-    access->is_in_window = false;
-    if (completion.address) {
-        const tick issue_time = record->time;
-        record->time = thread_stamp_for(own_thread_state(), access->issuer);
-        record->lag = smaller((uint64_t)(record->time - issue_time), MOST_LAG) % (MOST_LAG + 1);
-        record->done = pending_new_step();
-        record->completed_by = (uint16_t)completion.call;
-        record->completed_at = known_site_of(completion)->id;
-        deliver_to_windows(access->issue, access->runs, access->count);
-    }
+/* As if it ended in that call. */
+static void compare_in_windows(const struct message_access *message, struct callsite completion) {
+    struct completed_access access = message->issue;
+    struct access_record *record = &access.record;
+    record->time = thread_stamp_for(own_thread_state(), message->issuer);
+    record->lag =
+        smaller((uint64_t)(record->time - message->issue.record.time), MOST_LAG) % (MOST_LAG + 1);
+    record->done = pending_new_step();
+    record->completed_by = (uint16_t)completion.call;
+    record->completed_at = known_site_of(completion)->id;
+    deliver_to_windows(access, message->runs, message->count);
 }
 
 void message_access_end(struct message_access *access, struct callsite completion) {
     for (struct message_access *each = access; each; each = each->other) {
         if (each->is_in_window)
-            end_in_window(each, completion);
+            pending_count_own(-1);
+        if (each->is_in_window && completion.address)
+            compare_in_windows(each, completion);
         if (each->id)
             interval_map_remove(&pending_hulls, each->id);
         pending_messages--;
@@ -268,9 +277,9 @@ void message_access_end(struct message_access *access, struct callsite completio
 
 void message_accesses_leave(struct address_range memory, struct callsite call) {
     for (size_t i = pending_messages ? interval_map_find(&pending_hulls, memory) : 0; i-- > 0;) {
-        struct message_access *message = pending_hulls.values[pending_hulls.found.ids[i]];
+        const struct message_access *message = pending_hulls.values[pending_hulls.found.ids[i]];
         if (message->is_in_window)
-            end_in_window(message, call);
+            compare_in_windows(message, call);
     }
 }
 
