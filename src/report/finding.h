@@ -12,13 +12,13 @@ extern const char *const severity_names[SEVERITIES];
 struct frame {
     const char *file;     /* NULL where the binary does not tell */
     unsigned line;        /* 0 where the binary does not tell */
+    int function_line;    /* tells overloads apart; 0 if it is not known, as in a journal */
     const char *function; /* NULL where the binary does not tell */
     const char *module;
     uint64_t offset;
     const char *directory; /* what `file` is relative to; NULL if it is absolute or nothing tells */
     const char *build_id;  /* the module's, in hex, for a frame with no line; or NULL */
     const char *source;    /* the text of the line, or NULL */
-    int function_line;     /* tells overloads apart; 0 if it is not known, as in a journal */
 };
 
 struct site {

@@ -103,7 +103,7 @@ static struct entry *add_entry(const struct finding *finding) {
         return NULL;
     }
     const struct frame *place = &finding->sites[0].place;
-    entry->place = (struct frame){copy(place->file), place->line, copy(place->function),
+    entry->place = (struct frame){copy(place->file), place->line, .function = copy(place->function),
                                   copy(place->module), .offset = place->offset};
     entry->window = hash_name(finding->window);
     entry->test = hash_name(finding->tests);

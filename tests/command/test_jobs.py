@@ -108,7 +108,7 @@ class Jobs(CommandTest):
             self.skipTest("mount namespaces are not allowed")
         job = shlex.join([*TWO_RANKS, JOB, "right"])
         script = f'{job}; n=0; while touch "$RMAGUARD_OUT/$n"; do n=$((n + 1)); done; {job}; true'
-        command, self.command = self.command, Path(shutil.which("unshare"))
+        command, self.command = self.command, Path("unshare")
         said = self.rmaguard(*isolate[1:], "sh", "-c",
                              'mkdir few && mount -t tmpfs -o nr_inodes=12 none few && exec "$@"',
                              "sh", command, "run", "--enforce", "--out", "few", "sh", "-c", script,
@@ -140,8 +140,8 @@ class Jobs(CommandTest):
         self.mock("ssh", "sudo", "docker")
         for script in ("ssh -p 22 node mpiexec -n 2 app", "ssh node 'cd work && ./test.sh'",
                        "echo make check | ssh node", "sudo -u ls make check", "env sudo -i",
-                       "docker run image sh -c 'mpirun app'", "ssh node ./test", "sudo A=/bin/ls make",
-                       "ssh node 'MODE=\"test\" make'"):
+                       "docker run image sh -c 'mpirun app'", "ssh node ./test",
+                       "sudo A=/bin/ls make", "ssh node 'MODE=\"test\" make'"):
             with self.subTest(script):
                 self.assertRegex(self.beside_a_checked_job(script, UNCHECKED).stderr,
                                  "cannot follow (ssh|sudo|docker),")

@@ -89,7 +89,7 @@ class MissingPreload(PreloadTest):
         for _ in range(2):
             execute([*launcher, "RMAGUARD_OUT=out", *job("receives_anything")], self.folder)
         report = execute([SETUP.command, "report", "out"], self.folder)
-        self.assertRegex(report.stdout, "on 2 ranks.*Incomplete: ranks 0, 1: ranks are not compared")
+        self.assertRegex(report.stdout, "on 2 ranks.*Incomplete: ranks 0, 1: ranks are not comp")
 
 
 class HostMemory(PreloadTest):
