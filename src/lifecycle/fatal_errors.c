@@ -22,9 +22,16 @@ static bool default_is_fatal(void) {
     return is_fatal;
 }
 
-static void before_abort(bool is_of_window, int error) {
+/* MPICH may then hold a lock while a handler runs, and fails an assertion in a call that takes it.
+ */
+static bool handlers_run_locked(void) {
+    return job.thread_multiple && !library_is_open_mpi();
+}
+
+/* Returns only if the library may be asked to abort. */
+static void before_abort(bool is_of_window, int error, bool is_locked) {
     refusal_in_handler(is_of_window, error, true);
-    if (!enforces_itself() || !log_host_has_errors())
+    if (!is_locked && (!enforces_itself() || !log_host_has_errors()))
         return;
     char text[MPI_MAX_ERROR_STRING] = "";
     library.Error_string(error, text, &(int){0});
@@ -32,22 +39,39 @@ static void before_abort(bool is_of_window, int error) {
     flush_and_abort(status_at_abort(error));
 }
 
-/* NOLINTBEGIN(readability-non-const-parameter,cert-dcl50-cpp): MPI sets the signatures */
-static void abort_on_window(MPI_Win *win, int *error, ...) {
-    const struct window *window = find_window((uintptr_t)*win);
+static _Thread_local struct {
+    MPI_Win win;
+    int error;
+} failure;
+
+static void raise_failure(void) {
+    const struct window *window = find_window((uintptr_t)failure.win);
+    const int error = failure.error;
     if (window && !window->has_chosen_errhandler && !default_is_fatal()) {
-        refusal_in_handler(true, *error, false);
-        library.Comm_call_errhandler(MPI_COMM_WORLD, *error);
-        error_was_handled = *error;
+        refusal_in_handler(true, error, false);
+        library.Comm_call_errhandler(MPI_COMM_WORLD, error);
+        error_was_handled = error;
         return;
     }
-    before_abort(true, *error);
-    library.Win_set_errhandler(*win, MPI_ERRORS_ARE_FATAL);
-    library.Win_call_errhandler(*win, *error);
+    before_abort(true, error, false);
+    library.Win_set_errhandler(failure.win, MPI_ERRORS_ARE_FATAL);
+    library.Win_call_errhandler(failure.win, error);
+}
+
+/* NOLINTBEGIN(readability-non-const-parameter,cert-dcl50-cpp): MPI sets the signatures */
+static void abort_on_window(MPI_Win *win, int *error, ...) {
+    failure.win = *win;
+    failure.error = *error;
+    if (!handlers_run_locked())
+        raise_failure();
+    else if (*error != MPI_SUCCESS && *error == raising.error_class)
+        raising.handler = raise_failure;
+    else if (!run_after_call(raise_failure))
+        before_abort(true, *error, true);
 }
 
 static void abort_on_comm(MPI_Comm *comm, int *error, ...) {
-    before_abort(false, *error);
+    before_abort(false, *error, handlers_run_locked());
     library.Comm_set_errhandler(*comm, MPI_ERRORS_ARE_FATAL);
     library.Comm_call_errhandler(*comm, *error);
 }
@@ -73,7 +97,8 @@ MPI_Errhandler own_fatal_errhandler(void) {
 void intercept_fatal_errors_of(const struct window *window) {
     if (!has_handlers())
         return;
-    if (!library_is_open_mpi() && !library_is("MPICH 3") && !library_is("MPICH 4.0"))
+    if (handlers_run_locked() ||
+        (!library_is_open_mpi() && !library_is("MPICH 3") && !library_is("MPICH 4.0")))
         keep_handled_errors();
     library.Win_set_errhandler(handle_of(window), for_windows);
 }

@@ -6,16 +6,33 @@
 static union next_calls beyond;
 _Thread_local int error_was_handled;
 
-static int take_error(int returned) {
-    int error = returned == MPI_SUCCESS ? error_was_handled : returned;
+static _Thread_local bool is_in_step;
+static _Thread_local void (*due_after_call)(void);
+
+bool run_after_call(void (*function)(void)) {
+    due_after_call = is_in_step ? function : NULL;
+    return is_in_step;
+}
+
+/* MPI_Win_call_errhandler has succeeded once its handler has returned. */
+static int take_error(enum call call, int returned, bool was_in_step) {
+    void (*due)(void) = due_after_call;
+    due_after_call = NULL;
+    is_in_step = was_in_step;
+    if (due)
+        due();
+    int error =
+        returned == MPI_SUCCESS && call != CALL_Win_call_errhandler ? error_was_handled : returned;
     error_was_handled = MPI_SUCCESS;
     return error;
 }
 
 #define STEP(name, arity, ...)                                                                     \
     static int checked_##name(PARAMETERS(arity)) {                                                 \
+        const bool was_in_step = is_in_step;                                                       \
+        is_in_step = true;                                                                         \
         error_was_handled = MPI_SUCCESS;                                                           \
-        return take_error((int)PASS_TO(beyond.of[CALL_##name], arity));                            \
+        return take_error(CALL_##name, (int)PASS_TO(beyond.of[CALL_##name], arity), was_in_step);  \
     }
 CALL_TABLE(STEP, STEP, SKIP_ROW)
 

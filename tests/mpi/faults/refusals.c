@@ -112,6 +112,15 @@ SCENARIO(windows_and_duplicates_follow_the_worlds_handler) {
     MPI_Comm_free(&copy);
 }
 
+/* At this level MPICH runs a handler under a lock that most of its calls take. */
+THREADED_SCENARIO(a_threaded_program_follows_the_worlds_handler) {
+    // run: window=allocate mpi=mpich
+    // run: window=create mpi=mpich
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    CHECK(raise_on_window() == MPI_ERR_KEYVAL);
+    CHECK(MPI_Win_unlock(peer, win) != MPI_SUCCESS); // expect: error unlock-without-lock
+}
+
 static void leak_window(void) {
     MPI_Win leaked;
     MPI_Win_allocate_shared(64, 1, MPI_INFO_NULL, WORLD, &cells, &leaked); // site: leak

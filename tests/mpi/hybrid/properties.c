@@ -71,7 +71,7 @@ static void install_handler(void) {
 
 SCENARIO(error_handlers) {
     install_handler();
-    MPI_Win_call_errhandler(win, MPI_ERR_OTHER);
+    CHECK(MPI_Win_call_errhandler(win, MPI_ERR_OTHER) == MPI_SUCCESS);
     CHECK(raised == MPI_ERR_OTHER);
 }
 
