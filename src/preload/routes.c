@@ -13,25 +13,33 @@ const struct backend *bound_backend;
 enum stage {
     TO_LIBRARY, /* The call went past the tool, or is in the library, whose callbacks start anew. */
     TO_PLAIN,   /* The call came as MPI_X and is in our wrapper. */
-    TO_PROFILING, /* The call came as PMPI_X and is in our wrapper. */
-    IN_TOOL,      /* Whatever arrives now is the tool's own call. */
+    TO_PROFILING,   /* The call came as PMPI_X and is in our wrapper. */
+    IN_TOOL,        /* What arrives now is the tool's own call, but a window call is new to us. */
+    IN_WINDOW_TOOL, /* The tool has a window call of the program's, so all are its own. */
 };
 
 static FAST_THREAD_LOCAL enum stage stage;
 static struct routes next;
 static bool has_tool;
 
+static bool is_window_call(enum call call) {
+    return call <= CALL_Win_fromint;
+}
+
 /* Gives the function that is next by the name that `way` stands for, and enters its stage. */
 static any_function go_next(enum call call, enum stage way) {
     any_function function = (way == TO_PLAIN       ? next.plain
                              : way == TO_PROFILING ? next.profiling
                                                    : next.direct)[call];
-    stage = function == next.direct[call] ? TO_LIBRARY : IN_TOOL;
+    stage = function == next.direct[call]                     ? TO_LIBRARY
+            : is_window_call(call) || stage == IN_WINDOW_TOOL ? IN_WINDOW_TOOL
+                                                              : IN_TOOL;
     return function;
 }
 
 static any_function arrive(enum call call, enum stage way) {
-    if (stage == IN_TOOL || !bound_backend->wrappers[call])
+    if (stage == IN_WINDOW_TOOL || (stage == IN_TOOL && !is_window_call(call)) ||
+        !bound_backend->wrappers[call])
         return go_next(call, way);
     stage = way;
     return bound_backend->wrappers[call];

@@ -170,10 +170,12 @@ foreach(family IN LISTS tested_mpis)
 
   add_program(preload/subject.c)
   add_program(preload/startups.c)
-  add_library(${family}-counting-tool MODULE preload/counting_tool.c)
-  target_link_libraries(${family}-counting-tool PRIVATE mpi::${family})
-  set_target_properties(${family}-counting-tool PROPERTIES OUTPUT_NAME counting-tool
-                        LIBRARY_OUTPUT_DIRECTORY ${programs} C_VISIBILITY_PRESET default)
+  foreach(tool counting runtime)
+    add_library(${family}-${tool}-tool MODULE preload/${tool}_tool.c)
+    target_link_libraries(${family}-${tool}-tool PRIVATE mpi::${family})
+    set_target_properties(${family}-${tool}-tool PROPERTIES OUTPUT_NAME ${tool}-tool
+                          LIBRARY_OUTPUT_DIRECTORY ${programs} C_VISIBILITY_PRESET default)
+  endforeach()
   add_library(${family}-early-start MODULE preload/early_start.c)
   target_link_libraries(${family}-early-start PRIVATE mpi::${family})
   set_target_properties(${family}-early-start PROPERTIES OUTPUT_NAME early-start

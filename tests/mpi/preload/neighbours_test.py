@@ -8,6 +8,7 @@ from . import BOTH_DONE, SETUP, SUBJECT, SUMMARY, PreloadTest, site
 
 TOOL = SETUP.programs / "libcounting-tool.so"
 ORDERS = f"{TOOL}:{SETUP.library}", f"{SETUP.library}:{TOOL}"
+BEFORE_RUNTIME = f"{SETUP.library}:{SETUP.programs}/libruntime-tool.so"
 
 
 def calls_seen(job: Outcome) -> list[str]:
@@ -55,6 +56,15 @@ class Neighbours(PreloadTest):
                     self.assert_ends(job, 0)
                     self.assertEqual(calls_seen(job), alone)
                     self.assert_says(job, r"^rmaguard: error", int(scenario != "legal"))
+
+    def test_a_runtime_may_free_a_window_in_its_finalize(self) -> None:
+        self.assert_ends(self.launch("leaves_its_window_to_a_runtime", LD_PRELOAD=BEFORE_RUNTIME,
+                                     RMAGUARD_ENFORCE=1), 0, BOTH_DONE)
+
+    def test_a_runtime_may_keep_a_rank_for_itself(self) -> None:
+        job = self.launch("only_starts_and_ends", LD_PRELOAD=BEFORE_RUNTIME, HAS_SERVER=1)
+        self.assert_ends(job, 0, ["rank 0 is done"])
+        self.assert_says(job, "another tool gives the program an MPI_COMM_WORLD of its own")
 
     def test_findings_blame_the_program_not_the_other_tool(self) -> None:
         for order in ORDERS:

@@ -1,6 +1,7 @@
 /* The jobs that the tests in this folder run under a bare LD_PRELOAD. */
 #include "support/threads.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
@@ -204,4 +205,16 @@ THREADED_SCENARIO(overlapping_threads) {
     if (rank == 0)
         run_threads(2, meet_inside_lock_all);
     printf("rank %d is done\n", rank);
+}
+
+SCENARIO(leaves_its_window_to_a_runtime) {
+    MPI_Win_lock_all(0, win);
+    *(MPI_Win *)dlsym(RTLD_DEFAULT, "runtime_window") = win;
+    win = MPI_WIN_NULL;
+    printf("rank %d is done\n", rank);
+}
+
+UNSTARTED_SCENARIO(only_starts_and_ends) {
+    MPI_Init(NULL, NULL);
+    puts("rank 0 is done");
 }
