@@ -18,6 +18,8 @@ struct loader {
     rerouter *reroute;
     /* Why the process has no source of its loads and stores; or NULL. */
     const char *why_no_feed;
+    /* For a wrapper: the other tool's function that its call goes on to, or NULL. */
+    any_function (*tool_behind)(enum call call);
     /* A tool behind us intercepts an operation or a synchronisation call of windows. */
     bool tool_has_window_calls;
     bool tool_has_creation_calls; /* or one that makes a window, or attaches memory to one */
@@ -36,6 +38,8 @@ struct backend {
     void (*correct_fortran_attribute)(const void *win, const void *key, void *value);
     /* Runs after everything else in exit(), and gives the status to exit with. */
     int (*at_exit)(int status);
+    /* Whether a call that such a tool makes from its own `outer` call goes to the wrapper. */
+    bool (*wants_call_of_tool)(enum call outer, enum call call, const uintptr_t *arguments);
     void (*before_unknown_call)(const struct unknown_call *call);
 };
 

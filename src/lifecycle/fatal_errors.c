@@ -4,8 +4,12 @@
 #include "lifecycle/exit_policy.h"
 #include "lifecycle/handled_errors.h"
 #include "mpi/job.h"
+#include "os/hydra.h"
 #include "os/stderr.h"
 #include "report/log.h"
+
+#include <stdlib.h>
+#include <unistd.h>
 
 static MPI_Errhandler for_windows;
 static MPI_Errhandler for_comms;
@@ -36,7 +40,13 @@ static void before_abort(bool is_of_window, int error, bool is_locked) {
     char text[MPI_MAX_ERROR_STRING] = "";
     library.Error_string(error, text, &(int){0});
     say("fatal MPI error on rank %d: %s", job.rank, text);
-    flush_and_abort(status_at_abort(error));
+    const int status = status_at_abort(error);
+    if (!is_locked)
+        flush_and_abort(status);
+    flush_program_output(); /* MPI_Abort takes the lock too. */
+    drain_stream(STDERR_FILENO);
+    hydra_abort(status);
+    _exit((unsigned char)status ? status : EXIT_FAILURE);
 }
 
 static _Thread_local struct {

@@ -263,7 +263,7 @@ static void start_job(void *unused) {
     if (job.everyone != MPI_COMM_NULL)
         start_cross_checks(job_id.text);
     if (has_missed_windows)
-        coverage_gap("it made a window before MPI_Init had returned, in a session or another tool");
+        coverage_gap("it made a window of a session before MPI_Init");
     note_parent_job();
     regions_start(job.cross_checks ? regions_of_node_rank(host.own_node_rank) : NULL);
     library.Comm_dup(MPI_COMM_SELF, &job.self);
@@ -289,26 +289,24 @@ bool lifecycle_before_init(enum call call, const void *caller) {
     return handshake_before_init();
 }
 
-/* Such a tool behind us may keep the other ranks for itself, and they never come to the handshake.
- * One that has called us is not ready for calls yet. */
-static bool tool_has_changed_the_world(const void *caller) {
+/* Such a tool may keep the other ranks for itself, and they never come to the handshake. Only one
+ * whose `init` has just returned is ready for a call. */
+static bool tool_has_changed_the_world(any_function init) {
     __typeof__(library.Comm_size) size_of =
-        (__typeof__(size_of))imports_definition("MPI_Comm_size");
+        init ? (__typeof__(size_of))imports_definition("MPI_Comm_size") : NULL;
     int shown = 0;
     int size = 0;
-    return next_layer.Init != library.Init && size_of &&
-           !same_module((const void *)size_of, (const void *)library.Comm_size) &&
-           !same_module((const void *)size_of, caller) &&
+    return size_of && same_module((const void *)size_of, (const void *)init) &&
            size_of(MPI_COMM_WORLD, &shown) == MPI_SUCCESS &&
            library.Comm_size(MPI_COMM_WORLD, &size) == MPI_SUCCESS && shown != size;
 }
 
 /* MPICH's collective calls take 128 KiB of stack, which its own start and end do not need. */
-int lifecycle_after_init(bool has_begun, const void *caller, int error) {
+int lifecycle_after_init(enum call call, bool has_begun, int error) {
     handshake_after_init(has_begun);
     if (error != MPI_SUCCESS || job.active)
         return error;
-    if (tool_has_changed_the_world(caller))
+    if (tool_has_changed_the_world(tool_behind(call)))
         unchecked_start(library_name(),
                         "another tool gives the program an MPI_COMM_WORLD of its own");
     else

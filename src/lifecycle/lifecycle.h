@@ -8,7 +8,7 @@
 /* Before and after the library's MPI_Init. The first returns the second's `has_begun`, and the
  * second returns `error`. The end of the job follows by itself, inside MPI_Finalize. */
 bool lifecycle_before_init(enum call call, const void *caller);
-int lifecycle_after_init(bool has_begun, const void *caller, int error);
+int lifecycle_after_init(enum call call, bool has_begun, int error);
 
 /* Before and after MPI_Session_init, which starts no checks. */
 bool lifecycle_before_session(void);

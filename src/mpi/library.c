@@ -10,6 +10,7 @@
 
 union next_calls next_layer;
 struct library_calls library;
+any_function (*tool_behind)(enum call call);
 bool tool_has_window_calls;
 bool tool_has_creation_calls;
 _Thread_local bool error_is_explained;
@@ -42,6 +43,7 @@ CALL_TABLE(SKIP_ROW, CHECK_ARITY, SKIP_ROW)
 
 bool library_bind(const struct loader *loader) {
     bool complete = true;
+    tool_behind = loader->tool_behind;
     tool_has_window_calls = loader->tool_has_window_calls;
     tool_has_creation_calls = loader->tool_has_creation_calls;
     memcpy(next_layer.of, loader->next_layer, sizeof next_layer.of);
@@ -131,6 +133,10 @@ int raise_on_window(MPI_Win win, int error_class) {
     if (error_class == MPI_ERR_NO_MEM && library.Comm_rank(MPI_COMM_WORLD, &rank) == MPI_SUCCESS)
         say("rank %d is out of memory for rmaguard's records, so a call fails", rank);
     error_is_explained = true;
+    return raise_refusal(win, error_class);
+}
+
+int raise_refusal(MPI_Win win, int error_class) {
     raising = (struct raising){error_class, NULL};
     library.Win_call_errhandler(win, error_class);
     void (*handler)(void) = raising.handler;

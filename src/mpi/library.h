@@ -52,6 +52,7 @@ INTERNAL struct library_calls {
 bool library_bind(const struct loader *loader);
 
 /* As in struct loader. */
+INTERNAL any_function (*tool_behind)(enum call call);
 INTERNAL bool tool_has_window_calls;
 INTERNAL bool tool_has_creation_calls;
 
@@ -100,6 +101,9 @@ INTERNAL _Thread_local struct raising {
     int error_class;
     void (*handler)(void);
 } raising;
+
+/* As raise_on_window, for a correct call whose refusal needs explaining. */
+COLD int raise_refusal(MPI_Win win, int error_class);
 
 /* Raises an error as the library would, and returns it. */
 COLD int raise_on_window(MPI_Win win, int error_class);

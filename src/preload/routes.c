@@ -7,57 +7,71 @@
 
 #include "util/words.h"
 
+#include <stddef.h>
+
 _Atomic pid_t bound_process;
 const struct backend *bound_backend;
 
 enum stage {
     TO_LIBRARY, /* The call went past the tool, or is in the library, whose callbacks start anew. */
     TO_PLAIN,   /* The call came as MPI_X and is in our wrapper. */
-    TO_PROFILING,   /* The call came as PMPI_X and is in our wrapper. */
-    IN_TOOL,        /* What arrives now is the tool's own call, but a window call is new to us. */
-    IN_WINDOW_TOOL, /* The tool has a window call of the program's, so all are its own. */
+    TO_PROFILING, /* The call came as PMPI_X and is in our wrapper. */
+    IN_TOOL,      /* What arrives now is the tool's own call, unless the back end wants it. */
 };
 
-static FAST_THREAD_LOCAL enum stage stage;
+static FAST_THREAD_LOCAL struct position {
+    enum stage stage;
+    enum call in_tool; /* the call that entered it */
+} position;
+
 static struct routes next;
 static bool has_tool;
 
-static bool is_window_call(enum call call) {
-    return call <= CALL_Win_fromint;
+/* By the name that `way` stands for. */
+static any_function next_function(enum call call, enum stage way) {
+    return (way == TO_PLAIN       ? next.plain
+            : way == TO_PROFILING ? next.profiling
+                                  : next.direct)[call];
 }
 
-/* Gives the function that is next by the name that `way` stands for, and enters its stage. */
+/* Gives that function, and enters its stage. */
 static any_function go_next(enum call call, enum stage way) {
-    any_function function = (way == TO_PLAIN       ? next.plain
-                             : way == TO_PROFILING ? next.profiling
-                                                   : next.direct)[call];
-    stage = function == next.direct[call]                     ? TO_LIBRARY
-            : is_window_call(call) || stage == IN_WINDOW_TOOL ? IN_WINDOW_TOOL
-                                                              : IN_TOOL;
+    any_function function = next_function(call, way);
+    position = (struct position){function == next.direct[call] ? TO_LIBRARY : IN_TOOL,
+                                 position.stage == IN_TOOL ? position.in_tool : call};
     return function;
 }
 
-static any_function arrive(enum call call, enum stage way) {
-    if (stage == IN_WINDOW_TOOL || (stage == IN_TOOL && !is_window_call(call)) ||
-        !bound_backend->wrappers[call])
+static any_function arrive(enum call call, enum stage way, const word *arguments) {
+    if (!bound_backend->wrappers[call] ||
+        (position.stage == IN_TOOL &&
+         !bound_backend->wants_call_of_tool(position.in_tool, call, arguments)))
         return go_next(call, way);
-    stage = way;
+    position.stage = way;
     return bound_backend->wrappers[call];
+}
+
+static any_function tool_behind(enum call call) {
+    any_function function = has_tool ? next_function(call, position.stage) : NULL;
+    return function == next.direct[call] ? NULL : function;
 }
 
 #define STEP(symbol, choice, arity)                                                                \
     static word symbol(PARAMETERS(arity)) {                                                        \
-        enum stage outer = stage;                                                                  \
+        const struct position outer = position;                                                    \
         word result = PASS_TO(choice, arity);                                                      \
-        stage = outer;                                                                             \
+        position = outer;                                                                          \
         return result;                                                                             \
     }
 
+/* The 0 is for a call with no arguments. */
+#define ARRIVE(name, way, arity) arrive(CALL_##name, way, (const word[]){0, ARGUMENTS(arity)} + 1)
+
 #define STEPS(name, arity, ...)                                                                    \
-    STEP(plain_##name, arrive(CALL_##name, TO_PLAIN), arity)                                       \
-    STEP(profiling_##name, arrive(CALL_##name, TO_PROFILING), arity)                               \
-    STEP(direct_##name, arrive(CALL_##name, TO_LIBRARY), arity)                                    \
-    STEP(next_##name, go_next(CALL_##name, outer), arity)
+    STEP(plain_##name, ARRIVE(name, TO_PLAIN, arity), arity)                                       \
+    STEP(profiling_##name, ARRIVE(name, TO_PROFILING, arity), arity)                               \
+    STEP(direct_##name, ARRIVE(name, TO_LIBRARY, arity), arity)                                    \
+    STEP(next_##name, go_next(CALL_##name, outer.stage), arity)
 ALL_CALLS(STEPS)
 
 #define STEPS_ENTRY(name, arity, ...)                                                              \
@@ -79,6 +93,7 @@ void routes_describe(const struct routes *routes, struct loader *loader) {
     has_tool = tool_has_any(routes, 0, CALL_COUNT - 1);
     if (has_tool)
         next = *routes;
+    loader->tool_behind = tool_behind;
     loader->tool_has_window_calls = tool_has_any(routes, CALL_Put, CALL_Win_sync);
     loader->tool_has_creation_calls = tool_has_any(routes, CALL_Win_create, CALL_Win_detach);
     for (enum call call = 0; call < CALL_COUNT; call++)

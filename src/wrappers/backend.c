@@ -6,6 +6,7 @@
 #include "os/reserve.h"
 #include "wrappers/properties.h"
 #include "wrappers/shortcuts.h"
+#include "wrappers/tool_calls.h"
 #include "wrappers/window_calls.h"
 #include "wrappers/wrappers.h"
 
@@ -30,6 +31,7 @@ const struct backend *rmaguard_open_backend(const struct loader *loader) {
         .wrappers = {CALL_TABLE(WRAPPER_ENTRY, WRAPPER_ENTRY, SKIP_ROW)},
         .correct_fortran_attribute = correct_fortran_attribute,
         .at_exit = status_at_exit,
+        .wants_call_of_tool = wants_call_of_tool,
         .before_unknown_call = before_unknown_call};
     reserve_start();
     job.why_no_feed = loader->why_no_feed;

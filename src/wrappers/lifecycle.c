@@ -7,8 +7,7 @@
 
 int wrap_Init(int *argc, char ***argv) {
     bool has_begun = lifecycle_before_init(CALL_Init, __builtin_return_address(0));
-    return lifecycle_after_init(has_begun, __builtin_return_address(0),
-                                next_layer.Init(argc, argv));
+    return lifecycle_after_init(CALL_Init, has_begun, next_layer.Init(argc, argv));
 }
 
 /* MPICH accepts NULL for `provided`, and programs rely on it. */
@@ -16,7 +15,7 @@ int wrap_Init_thread(int *argc, char ***argv, int required, int *provided) {
     int ignored = 0;
     bool has_begun = lifecycle_before_init(CALL_Init_thread, __builtin_return_address(0));
     return lifecycle_after_init(
-        has_begun, __builtin_return_address(0),
+        CALL_Init_thread, has_begun,
         next_layer.Init_thread(argc, argv, required, provided ? provided : &ignored));
 }
 

@@ -30,6 +30,9 @@ bool refuses_handle(MPI_Win win, enum call call) {
     uint64_t failures = log_own_failures();
     if (is_null || is_freed || !job.has_untracked_windows)
         report_invalid_window(CALLSITE(call), is_null, is_freed ? &entry : NULL);
+    else
+        coverage_gap(
+            "it uses a window that rmaguard does not know, which another tool may have made");
     if (log_own_failures() > failures) {
         intercept_fatal_errors(MPI_COMM_WORLD);
         intercept_fatal_errors(MPI_COMM_SELF);

@@ -41,10 +41,8 @@ int likeness_query(struct window *window, struct callsite site, int rank, MPI_Ai
     if (window->flavor == FLAVOR_SHARED ||
         (window->flavor != FLAVOR_DYNAMIC && library_has_standard(4, 1) && !library_is("Intel")))
         return shared_query(window, site, rank, size, unit, base);
-    /* Not by raise_on_window, since the call is correct and its refusal needs explaining. */
-    int error = shared->likeness == LIKE_OSC_SM ? MPI_ERR_WIN : MPI_ERR_RMA_FLAVOR;
-    library.Win_call_errhandler(shared->handle, error);
-    return error;
+    return raise_refusal(shared->handle,
+                         shared->likeness == LIKE_OSC_SM ? MPI_ERR_WIN : MPI_ERR_RMA_FLAVOR);
 }
 
 bool likeness_attribute(struct window *window, int key, void **in_c, MPI_Aint *in_fortran) {

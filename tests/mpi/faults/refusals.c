@@ -121,6 +121,15 @@ THREADED_SCENARIO(a_threaded_program_follows_the_worlds_handler) {
     CHECK(MPI_Win_unlock(peer, win) != MPI_SUCCESS); // expect: error unlock-without-lock
 }
 
+THREADED_SCENARIO(a_threaded_program_tries_a_query) {
+    // run: window=allocate mpi=mpich
+    // expect: note library-refused call=MPI_Win_shared_query anywhere optional
+    long *own = NULL;
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    const int error = MPI_Win_shared_query(win, rank, &(MPI_Aint){0}, &(int){0}, &own);
+    CHECK(error == MPI_SUCCESS ? own == cells : error_class(error) == MPI_ERR_RMA_FLAVOR);
+}
+
 static void leak_window(void) {
     MPI_Win leaked;
     MPI_Win_allocate_shared(64, 1, MPI_INFO_NULL, WORLD, &cells, &leaked); // site: leak

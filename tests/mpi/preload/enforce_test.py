@@ -6,6 +6,11 @@ class Enforce(PreloadTest):
     def test_legal_job_passes(self) -> None:
         self.assert_ends(self.launch("legal", RMAGUARD_ENFORCE=1), 0, BOTH_DONE)
 
+    def test_a_threaded_program_s_fatal_error_gets_the_enforced_status(self) -> None:
+        job = self.launch("threaded_put_on_no_window", RMAGUARD_ENFORCE=1)
+        self.assert_ends(job, 66)
+        self.assertNotIn("Assertion failed", job.stderr)
+
     def test_warning_passes(self) -> None:
         job = self.launch("warning", RMAGUARD_ENFORCE=1, RMAGUARD_HALT=1)
         self.assert_ends(job, 0)

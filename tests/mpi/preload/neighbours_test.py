@@ -61,6 +61,16 @@ class Neighbours(PreloadTest):
         self.assert_ends(self.launch("leaves_its_window_to_a_runtime", LD_PRELOAD=BEFORE_RUNTIME,
                                      RMAGUARD_ENFORCE=1), 0, BOTH_DONE)
 
+    def test_a_runtime_may_use_types_and_requests_on_the_program_s_window(self) -> None:
+        self.assert_ends(self.launch("has_a_runtime_put_twice", LD_PRELOAD=BEFORE_RUNTIME,
+                                     RMAGUARD_ENFORCE=1), 0, BOTH_DONE)
+
+    def test_a_runtime_s_own_window_is_no_error_and_no_pass(self) -> None:
+        job = self.launch("uses_a_runtime_s_window", LD_PRELOAD=BEFORE_RUNTIME, HAS_WINDOW=1,
+                          RMAGUARD_ENFORCE=1)
+        self.assert_ends(job, 67)
+        self.assert_says(job, "which another tool may have made", None)
+
     def test_a_runtime_may_keep_a_rank_for_itself(self) -> None:
         job = self.launch("only_starts_and_ends", LD_PRELOAD=BEFORE_RUNTIME, HAS_SERVER=1)
         self.assert_ends(job, 0, ["rank 0 is done"])

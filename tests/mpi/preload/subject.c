@@ -218,3 +218,24 @@ UNSTARTED_SCENARIO(only_starts_and_ends) {
     MPI_Init(NULL, NULL);
     puts("rank 0 is done");
 }
+
+THREADED_SCENARIO(threaded_put_on_no_window) {
+    MPI_Put(&one, 1, MPI_LONG, peer, 0, 1, MPI_LONG, MPI_WIN_NULL);
+}
+
+SCENARIO(has_a_runtime_put_twice) {
+    *(MPI_Win *)dlsym(RTLD_DEFAULT, "runtime_window") = win;
+    MPI_Win_lock_all(0, win);
+    MPI_Bcast(&peer, 1, MPI_INT, 0, MPI_COMM_SELF);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Win_sync(win);
+    CHECK(cells[3] == 1 && cells[8] == 1 && cells[13] == 1 && cells[11] == 0);
+    win = MPI_WIN_NULL;
+    printf("rank %d is done\n", rank);
+}
+
+SCENARIO(uses_a_runtime_s_window) {
+    MPI_Win own = *(MPI_Win *)dlsym(RTLD_DEFAULT, "runtime_window");
+    MPI_Win_lock_all(0, own);
+    printf("rank %d is done\n", rank);
+}
