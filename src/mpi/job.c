@@ -19,11 +19,15 @@ bool own_call_succeeded(int error) {
     return error == MPI_SUCCESS;
 }
 
-/* MPI has no call for this. A probe that finds nothing does it, and takes nothing away. */
+/* MPI has no call for this. A probe that finds nothing does it, and takes nothing away. It may
+ * reach a cancellation point, which the program's own call would not have. */
 void library_progress(void) {
     int found = 0;
+    int cancellation = 0;
     MPI_Comm comm = job.everyone != MPI_COMM_NULL ? job.everyone : MPI_COMM_WORLD;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
     library.Iprobe(MPI_ANY_SOURCE, TAG_NEVER_SENT, comm, &found, MPI_STATUS_IGNORE);
+    pthread_setcancelstate(cancellation, NULL);
 }
 
 static void *exit_when_overdue(void *unused) {
