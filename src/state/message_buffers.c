@@ -1,5 +1,6 @@
 #include "state/message_buffers.h"
 
+#include "report/coverage.h"
 #include "state/types/cache.h"
 
 #include <stdlib.h>
@@ -26,12 +27,19 @@ static int64_t element_at(const struct visit *visit, int place, int index, bool 
     return is_wide ? ((const int64_t *)array)[index] : ((const int *)array)[index];
 }
 
+static const struct datatype *find_type(MPI_Datatype handle) {
+    const struct type_lookup found = datatype_find(handle);
+    if (found.fault == TYPE_IS_FREED)
+        coverage_gap("a message's datatype was freed before its call returned");
+    return found.type;
+}
+
 /* `count` items, which begin `skipped` items after `address`. */
 static void visit_items(const struct visit *visit, word address, int64_t skipped, int64_t count,
                         word handle) {
     const struct datatype *type = count > 0 ? datatype_peek((MPI_Datatype)handle) : NULL;
     if (count > 0 && !type)
-        type = datatype_find((MPI_Datatype)handle).type;
+        type = find_type((MPI_Datatype)handle);
     if (!type || !type->map || !type->shape.size)
         return;
     const struct piece row =
@@ -190,10 +198,12 @@ void visit_message_buffers(const struct call_context *call, const struct comm *c
                            void *context) {
     const struct visit visit = {call, comm, direction, visitor, context};
     const struct call_info *info = INFO_OF(call);
-    if (info->category != CATEGORY_COLLECTIVE)
-        visit_point_to_point(&visit);
-    else if (info->buffers == HAS_NO_BUFFERS || !takes_part(&visit))
+    const bool is_collective = info->category == CATEGORY_COLLECTIVE;
+    if (is_collective && (info->buffers == HAS_NO_BUFFERS || !takes_part(&visit)))
         return;
+    datatypes_lock();
+    if (!is_collective)
+        visit_point_to_point(&visit);
     else if (info->buffers == AS_IN_BCAST)
         visit_block(&visit, 1, 0);
     else if (info->buffers >= AS_IN_REDUCE)
@@ -204,4 +214,5 @@ void visit_message_buffers(const struct call_context *call, const struct comm *c
         visit_neighbours(&visit);
     else
         visit_exchange(&visit);
+    datatypes_unlock();
 }

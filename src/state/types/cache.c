@@ -8,6 +8,7 @@
 
 static struct freed_handles freed_types;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t freeing_mutex = PTHREAD_MUTEX_INITIALIZER; /* taken before `mutex` */
 
 /* How often MPI_Type_get_contents has given out each handle again: so many frees leave it alive. */
 static struct handle_map extra_references;
@@ -123,7 +124,18 @@ void datatype_note_new(MPI_Datatype type) {
     pthread_mutex_unlock(&mutex);
 }
 
+void datatypes_lock(void) {
+    if (job.thread_multiple)
+        pthread_mutex_lock(&freeing_mutex);
+}
+
+void datatypes_unlock(void) {
+    if (job.thread_multiple)
+        pthread_mutex_unlock(&freeing_mutex);
+}
+
 void datatype_note_freed(MPI_Datatype type, struct callsite call) {
+    datatypes_lock();
     pthread_mutex_lock(&mutex);
     uintptr_t references = references_to(type);
     if (references)
@@ -131,4 +143,5 @@ void datatype_note_freed(MPI_Datatype type, struct callsite call) {
     else if (drop((uintptr_t)type) && !has_lost_a_reference)
         freed_handles_add(&freed_types, (uintptr_t)type, (struct freed_handle){.freed = call});
     pthread_mutex_unlock(&mutex);
+    datatypes_unlock();
 }

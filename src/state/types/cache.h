@@ -20,5 +20,9 @@ void datatype_note_alive(MPI_Datatype type);
 /* As datatype_note_alive, for a handle from MPI_Type_get_contents, which the program must free. */
 void datatype_note_borrowed(MPI_Datatype type);
 
+/* Between these no thread frees a type. One may free that of a call which has begun in another. */
+void datatypes_lock(void);
+void datatypes_unlock(void);
+
 /* Before the library's MPI_Type_free, since another thread may get the handle at once. */
 void datatype_note_freed(MPI_Datatype type, struct callsite call);

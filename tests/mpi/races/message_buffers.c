@@ -1,5 +1,6 @@
 /* The buffers of messages and collective calls are accesses. */
 #include "races/common.h"
+#include "support/threads.h"
 
 // run: checks=races
 // run: checks=races hosts=2
@@ -341,4 +342,26 @@ SCENARIO(a_message_of_many_runs_may_meet_a_buffer) {
     ON(1, MPI_Put(&spread[1], 1, MPI_LONG, 0, 0, 1, MPI_LONG, win));
     MPI_Win_unlock_all(win);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static MPI_Datatype receive_type;
+
+static void receive_or_free(int thread) {
+    if (thread == 0) {
+        MPI_Sendrecv(ones, 1, MPI_LONG, rank, 1, got, 1, receive_type, rank, 2, WORLD,
+                     MPI_STATUS_IGNORE);
+        return;
+    }
+    MPI_Recv(&(long){0}, 1, MPI_LONG, rank, 1, WORLD, MPI_STATUS_IGNORE);
+    linger();
+    MPI_Type_free(&receive_type);
+    MPI_Send(ones, 2, MPI_LONG, rank, 2, WORLD);
+}
+
+THREADED_SCENARIO(a_type_freed_during_a_receive_leaves_it_unchecked) {
+    // run: checks=races incomplete
+    MPI_Type_vector(2, 1, 2, MPI_LONG, &receive_type);
+    MPI_Type_commit(&receive_type);
+    run_threads(2, receive_or_free);
+    CHECK(got[0] == 1 && got[2] == 1);
 }
