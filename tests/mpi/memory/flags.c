@@ -38,6 +38,35 @@ SCENARIO(a_counter_beside_the_flag_orders_nothing) {
     MPI_Win_unlock_all(win);
 }
 
+/* So many would share a clock with the flag if their places were drawn at random. */
+SCENARIO(many_counters_beside_the_flag_order_nothing) {
+    // run: checks=memory hosts=2 window=none
+    enum { COUNTERS = 150 };
+    long *base = NULL;
+    MPI_Win_allocate(sizeof(long[STATISTIC + COUNTERS]), sizeof(long), MPI_INFO_NULL, WORLD, &base,
+                     &win);
+    const volatile long *memory = base;
+    base[FLAG] = 0;
+    MPI_Win_lock_all(0, win);
+    MPI_Win_sync(win);
+    MPI_Barrier(WORLD);
+    if (rank == 1) {
+        raise_flag(FLAG);
+        TURN(1); // site: put
+        for (int counter = 0; counter < COUNTERS; counter++)
+            raise_flag(STATISTIC + counter);
+    } else {
+        for (int nap = 0; nap < 400; nap++, make_progress())
+            usleep(LUCK / 200);
+        while (!memory[FLAG])
+            make_progress();
+        MPI_Win_sync(win);
+        got[0] = memory[1]; // expect: error race-local with=put
+    }
+    MPI_Win_unlock_all(win);
+    MPI_Win_free(&win);
+}
+
 SCENARIO(each_way_to_read_a_flag_gives_order) {
     const volatile long *memory = cells;
     MPI_Win_lock_all(0, win);

@@ -298,9 +298,9 @@ int observe_sync(struct call_context *call) {
     if (is_shared(window))
         release_to_host(thread, window);
     if (is_shared(window) && !(feed && recording_covers(site_place(place_of(call).address)))) {
-        acquire_from_host(thread, key_for(window, AFTER_SYNC));
+        acquire_from_host(thread, key_for_sync(window));
         /* The load that finds the flag comes later, so the next call reads the slot again. */
-        thread->polled_key = key_for(window, AFTER_SYNC);
+        thread->polled_key = key_for_sync(window);
         thread->inbox_version_seen = UINT64_MAX;
     }
     races_leave();

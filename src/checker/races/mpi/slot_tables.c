@@ -78,10 +78,14 @@ static size_t spread(uint64_t key, unsigned probe, size_t count) {
     return (size_t)((hash_mix(probe, key) >> 32) * count >> 32);
 }
 
-/* For a table of `slots`: the inbox, then half for the purposes of windows, then addresses.
- * Each probe gives another slot. */
+/* A table has the inbox, then half for the purposes of windows, then addresses. */
+INLINE size_t windows_among(size_t slots) {
+    return slots / PURPOSES / 2;
+}
+
+/* Each probe gives another slot. */
 INLINE size_t slot_for(uint64_t key, unsigned probe, size_t slots) {
-    size_t windows = slots / PURPOSES / 2;
+    size_t windows = windows_among(slots);
     size_t first_address = 1 + windows * PURPOSES;
     if (key & WINDOW_KEYS)
         return 1 + spread(key / PURPOSES, probe, windows) * PURPOSES + key % PURPOSES;
@@ -171,10 +175,19 @@ static tick remote_tag_of(uint64_t key) {
     return (tick)(hash_mix(0, key) >> 1);
 }
 
+/* A second probe would cost a round trip, so neighbouring flags get neighbouring slots, which a
+ * hash would not keep apart. The count is odd for flags that are a power of two apart. */
+static size_t remote_slot_for(uint64_t key, size_t slots) {
+    if (key & WINDOW_KEYS || key == INBOX_KEY)
+        return slot_for(key, 0, slots);
+    size_t first_address = 1 + windows_among(slots) * PURPOSES;
+    return first_address + key / KEY_BYTES % ((slots - first_address - 1) | 1);
+}
+
 /* In bytes. */
 static MPI_Aint place_of(uint64_t key) {
     size_t slots = (HIDDEN_SIZE / sizeof(tick) - COUNTER_WORDS) / (size_t)slot_words();
-    return (MPI_Aint)((COUNTER_WORDS + slot_for(key, 0, slots) * (size_t)slot_words()) *
+    return (MPI_Aint)((COUNTER_WORDS + remote_slot_for(key, slots) * (size_t)slot_words()) *
                       sizeof(tick));
 }
 
@@ -223,6 +236,10 @@ static bool join_remote_slot(const struct slot_access *access, const _Atomic tic
  * also fetches them as they were before its own raise. `row` has room for two. */
 enum { ROW_SLOTS = AFTER_STORES + 1 };
 
+static bool is_in_row(uint64_t key) {
+    return key & WINDOW_KEYS && key % PURPOSES < ROW_SLOTS;
+}
+
 static void start_row(int target, const struct slot_access *raise, tick *row) {
     const int length = ROW_SLOTS * slot_words();
     tick *raised = row + length;
@@ -244,14 +261,14 @@ bool remote_slots_access(int target, const struct slot_access *accesses, size_t 
     if (ends_lock_epoch)
         start_row(target, accesses, slots + count * words);
     for (size_t i = 0; slots && i < count; i++)
-        if (!ends_lock_epoch || !(accesses[i].key & WINDOW_KEYS))
+        if (!ends_lock_epoch || !is_in_row(accesses[i].key))
             start_access(target, &accesses[i], slots + i * words);
     if (slots)
         library.Win_flush(target, hidden.win);
     bool is_shared = false;
     for (size_t i = 0; i < count; i++) {
         const uint64_t key = accesses[i].key;
-        const size_t index = ends_lock_epoch && key & WINDOW_KEYS ? count + key % PURPOSES : i;
+        const size_t index = ends_lock_epoch && is_in_row(key) ? count + key % PURPOSES : i;
         if (!accesses[i].raises)
             is_shared |= join_remote_slot(&accesses[i],
                                           slots ? (void *)(slots + index * words)

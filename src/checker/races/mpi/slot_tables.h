@@ -10,7 +10,15 @@
 #define INBOX_KEY UINT64_C(0)
 #define WINDOW_KEYS (UINT64_C(1) << 63) /* beyond all addresses */
 
-enum slot_purpose { AFTER_EXCLUSIVE_LOCK, AFTER_SHARED_LOCK, AFTER_STORES, AFTER_SYNC, PURPOSES };
+enum { KEY_BYTES = 4 }; /* The key of a flag is its address, rounded down to a multiple. */
+
+enum slot_purpose {
+    AFTER_EXCLUSIVE_LOCK,
+    AFTER_SHARED_LOCK,
+    AFTER_STORES,
+    AFTER_WIDE_FLAGS,
+    PURPOSES
+};
 
 INTERNAL _Atomic uint64_t *own_inbox_changes; /* counts what has been added to this rank's inbox */
 

@@ -111,9 +111,9 @@ INLINE uint64_t *list_keys(uint64_t *keys, struct address_range bytes, uint64_t 
 }
 
 /* For flags that have no keys of their own. Where loads are not seen, every fetch reads the slot of
- * stores anyway. No address is odd. */
+ * stores anyway. */
 static uint64_t key_for_wide_flags(const struct race_window *window) {
-    return feed ? (window->common->id << 2 | 1) & ~WINDOW_KEYS : key_for(window, AFTER_STORES);
+    return key_for(window, feed ? AFTER_WIDE_FLAGS : AFTER_STORES);
 }
 
 /* A load may read any part of an element. Where loads are not seen, the inbox stands for them. */
@@ -280,6 +280,6 @@ void release_stores(struct thread_state *thread, struct race_window *window) {
 }
 
 void release_to_host(struct thread_state *thread, const struct race_window *window) {
-    if (!was_released(thread, key_for(window, AFTER_SYNC)))
-        node_slots_raise(0, key_for(window, AFTER_SYNC), thread->clock);
+    if (!was_released(thread, key_for_sync(window)))
+        node_slots_raise(0, key_for_sync(window), thread->clock);
 }

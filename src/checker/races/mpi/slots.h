@@ -9,6 +9,11 @@ static inline uint64_t key_for(const struct race_window *window, enum slot_purpo
     return WINDOW_KEYS | window->common->id * PURPOSES | purpose;
 }
 
+/* For MPI_Win_sync, in a host's slots only. It is odd, and so no flag's key. */
+static inline uint64_t key_for_sync(const struct race_window *window) {
+    return (window->common->id << 2 | 1) & ~WINDOW_KEYS;
+}
+
 /* Does not advance the thread's time: the caller decides that. Returns whether the last slot may
  * have gained anything. Changes `keys`. */
 bool slots_release(struct thread_state *thread, struct race_window *window,

@@ -50,9 +50,9 @@ struct race_lock {
     struct epoch_end last;
 };
 
-enum { FLAGS_KEPT = 4, KEY_BYTES = 4 };
+enum { FLAGS_KEPT = 4 };
 
-/* Bytes that may be a flag. Their keys are addresses, rounded down to a multiple of KEY_BYTES. */
+/* Bytes that may be a flag. */
 struct flag {
     struct address_range bytes;
     uint64_t step; /* from key to key; 0 if the bytes are too many, or have gaps */
