@@ -133,6 +133,24 @@ SCENARIO(many_receives) {
     MPI_Win_unlock_all(win);
 }
 
+SCENARIO(many_receives_after_their_messages) {
+    // run: checks=races hosts=2 mpi=mpich
+    enum { MESSAGES = 300 };
+    MPI_Request requests[MESSAGES];
+    MPI_Win_lock_all(0, win);
+    TURN(1);
+    for (int i = 0; rank == 1 && i < MESSAGES; i++)
+        MPI_Send(NULL, 0, MPI_INT, 0, 0, WORLD);
+    for (const double start = MPI_Wtime(); rank == 0 && MPI_Wtime() < start + 0.5;)
+        MPI_Iprobe(1, 2, WORLD, &(int){0}, MPI_STATUS_IGNORE);
+    for (int i = 0; rank == 0 && i < MESSAGES; i++)
+        MPI_Irecv(NULL, 0, MPI_INT, 1, 0, WORLD, &requests[i]);
+    for (int i = 0; rank == 0 && i < MESSAGES; i++)
+        MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
+    TURN(0);
+    MPI_Win_unlock_all(win);
+}
+
 /* Rank 0's processor time for one message. */
 static double time_per_wildcard(int count, int sender) {
     MPI_Request *requests = calloc((size_t)count, sizeof(MPI_Request));

@@ -119,7 +119,6 @@ static void receives(void) {
         MPI_Wait(&request, IGNORE);
     }
     ACROSS(FROM, TO, received(FROM, 0));
-    ACROSS(FROM, TO, received(MPI_ANY_SOURCE, 0));
     ACROSS(FROM, TO, received(FROM, MPI_ANY_TAG));
     ACROSS(TO, FROM, exchanged(false));
     ACROSS(TO, FROM, exchanged(true));
@@ -177,6 +176,15 @@ static void not_enough(void) {
     ON(FROM, MPI_Bsend(OUT(0)));
     ACROSS(FROM, TO, earlier_one_received(1)); // expect: error race-rma with=itself
     ON(TO, MPI_Recv(IN(1), IGNORE));
+}
+
+SCENARIO(from_any_source) {
+    // run: checks=races ranks=4
+    // run: checks=races ranks=4 hosts=2
+    // skip: mpich5,mvapich4 hosts=2: a wildcard receive hangs if its message has come first
+    MPI_Win_lock_all(0, win);
+    ACROSS(FROM, TO, received(MPI_ANY_SOURCE, 0));
+    MPI_Win_unlock_all(win);
 }
 
 SCENARIO(in_every_form) {

@@ -31,6 +31,7 @@ static int accesses_kind;
 static void (*deliver_access)(const struct completed_access *access);
 static struct sender_summary *summaries; /* by rank */
 static size_t kept_piggybacks;
+static bool posts_receives;
 static struct order_node *messages;
 
 /* A clock is sent after its label. */
@@ -137,6 +138,9 @@ bool clock_channel_start(void (*deliver)(const struct completed_access *access))
     accesses_kind = message_add_kind(receive_accesses);
     channel.piggyback_kind = message_add_kind(receive_clock);
     channel.tag = MPI_ANY_TAG;
+    /* Over UCX, MPICH 5 and MVAPICH 4 never complete a wildcard receive whose message has come
+     * first. They are as fast without ours. */
+    posts_receives = !host.is_whole_job && (!library_has_device("ucx") || library_is("MPICH 4.0"));
     channel.largest_payload = larger(
         sent_size() + ACCESSES_PER_MESSAGE * sizeof(struct completed_access), LARGEST_SHARED_STACK);
     channel.intake = malloc(sizeof *channel.intake + channel.largest_payload);
@@ -152,7 +156,7 @@ static bool uses_node_queue(int from) {
 /* Once the program has many receives posted, each gets one of ours just before it. */
 bool clock_channel_expect(int from) {
     enum { FEW = 64 };
-    if (host.is_whole_job || (from >= 0 && uses_node_queue(from)))
+    if (!posts_receives || (from >= 0 && uses_node_queue(from)))
         return false;
     if (++expected_clocks <= FEW || channel.posted_count + kept_piggybacks >= expected_clocks)
         return true;
