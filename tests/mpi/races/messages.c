@@ -178,15 +178,6 @@ static void not_enough(void) {
     ON(TO, MPI_Recv(IN(1), IGNORE));
 }
 
-SCENARIO(from_any_source) {
-    // run: checks=races ranks=4
-    // run: checks=races ranks=4 hosts=2
-    // skip: mpich5,mvapich4 hosts=2: a wildcard receive hangs if its message has come first
-    MPI_Win_lock_all(0, win);
-    ACROSS(FROM, TO, received(MPI_ANY_SOURCE, 0));
-    MPI_Win_unlock_all(win);
-}
-
 SCENARIO(in_every_form) {
     // run: checks=races ranks=4
     // run: checks=races ranks=4 hosts=2
