@@ -61,6 +61,7 @@ static void (*halt_job)(void);
 static _Thread_local uint64_t own_failures;
 static _Thread_local struct entry *latest_entry;
 static _Atomic bool is_ending;
+static _Atomic bool is_closed;
 static _Atomic bool forgets_names; /* since there may be a new one for each of countless windows */
 static _Atomic(struct key_record *) recent_keys[1 << RECENT_BITS];
 
@@ -78,6 +79,10 @@ void log_start(const struct options *options, struct suppressions *suppressions,
     settings = options;
     reporting_rank = rank;
     halt_job = halt;
+}
+
+void log_close(void) {
+    is_closed = true;
 }
 
 void log_never_halt(void) {
@@ -315,7 +320,7 @@ static uint64_t key_of(const struct raw_finding *raw, bool with_callers) {
 
 void report_finding(const struct raw_finding *given, const char *format, ...) {
     latest_entry = NULL;
-    if (!settings || settings->checks == CHECKS_OFF)
+    if (!settings || settings->checks == CHECKS_OFF || load_relaxed(is_closed))
         return;
     struct raw_finding whole = *given;
     const struct raw_finding *raw = &whole;

@@ -11,6 +11,9 @@
 void log_start(const struct options *options, struct suppressions *suppressions, int rank,
                void (*halt)(void));
 
+/* Later findings are dropped. */
+void log_close(void);
+
 /* For a thread that may make no MPI call, and will end the job in its own way. */
 void log_never_halt(void);
 

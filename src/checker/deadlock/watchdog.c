@@ -167,6 +167,9 @@ static _Noreturn void end_process(void) {
     bool is_deadlock = node_state()->outcome == OUTCOME_DEADLOCK;
     const char *why = is_deadlock ? "the job was ended in a deadlock"
                                   : "the job was ended, since it hung after an error";
+    /* Once another host has exited, a stuck call may fail. What follows is no fault of the
+     * program's or the library's. */
+    log_close();
     /* A deadlock's finding says what the ranks wait for. */
     if (is_deadlock)
         journal_waiting(NULL, 0);

@@ -64,6 +64,15 @@ static const char *name_of_class(int error) {
     return "an error class of its own";
 }
 
+/* The three classes of fault tolerance, which the headers of older releases lack. */
+static bool tells_of_dead_rank(int error) {
+    enum { PROC_FAILED_OF_OPEN_MPI = 75, PROC_FAILED_OF_MPICH = 101, CLASSES = 3 };
+    const int first = library_is_open_mpi() ? PROC_FAILED_OF_OPEN_MPI : PROC_FAILED_OF_MPICH;
+    int error_class = error;
+    library.Error_class(error, &error_class);
+    return error_class >= first && error_class < first + CLASSES;
+}
+
 static unsigned own_circumstances(void) {
     enum { MANY_REGIONS = 32 };
     bool has_many_regions = own_regions && load_relaxed(own_regions->count) >= MANY_REGIONS;
@@ -76,6 +85,8 @@ static void explain(struct callsite site, int error, bool is_fatal) {
     if (error_is_explained || !job.active || job.is_finalized || log_host_has_errors())
         return;
     if (site.call == CALL_Win_free) /* which passes on the errors of attribute callbacks */
+        return;
+    if (tells_of_dead_rank(error))
         return;
     unsigned circumstances = own_circumstances();
     const struct known_fault *fault =
