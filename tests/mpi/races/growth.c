@@ -169,6 +169,7 @@ static double time_per_wildcard(int count, int sender) {
 /* The sender is on the other host, and then on rank 0's. */
 SCENARIO(wildcards_take_linear_time) {
     // run: checks=races ranks=4 hosts=2 mpi=mpich
+    // skip: mpich5,mvapich4: the wildcard receives that make this linear could hang there
     for (int sender = 2; sender > 0; sender--) {
         int is_linear = false;
         for (int try = 0; try < 3 && !is_linear; try++) { /* Waiting takes processor time too. */

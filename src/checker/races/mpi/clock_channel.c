@@ -139,7 +139,7 @@ bool clock_channel_start(void (*deliver)(const struct completed_access *access))
     channel.piggyback_kind = message_add_kind(receive_clock);
     channel.tag = MPI_ANY_TAG;
     /* Over UCX, MPICH 5 and MVAPICH 4 never complete a wildcard receive whose message has come
-     * first. They are as fast without ours. */
+     * first. Without ours they are slow only if the program's many receives are wildcards too. */
     posts_receives = !host.is_whole_job && (!library_has_device("ucx") || library_is("MPICH 4.0"));
     channel.largest_payload = larger(
         sent_size() + ACCESSES_PER_MESSAGE * sizeof(struct completed_access), LARGEST_SHARED_STACK);
