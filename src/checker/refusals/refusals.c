@@ -36,7 +36,7 @@ static NOINLINE struct live_windows_text count_live_windows(struct raw_finding *
     return live;
 }
 
-static const char *name_of_class(int error) {
+static const char *name_of_class(int error_class) {
 #define CLASS(name)                                                                                \
     { MPI_ERR_##name, "MPI_ERR_" #name }
     static const struct {
@@ -56,8 +56,6 @@ static const char *name_of_class(int error) {
                    CLASS(TRUNCATE),     CLASS(TYPE),
                    CLASS(UNKNOWN),      CLASS(UNSUPPORTED_OPERATION),
                    CLASS(WIN)};
-    int error_class = error;
-    library.Error_class(error, &error_class);
     for (size_t i = 0; i < COUNT_OF(classes); i++)
         if (classes[i].value == error_class)
             return classes[i].name;
@@ -65,11 +63,9 @@ static const char *name_of_class(int error) {
 }
 
 /* The three classes of fault tolerance, which the headers of older releases lack. */
-static bool tells_of_dead_rank(int error) {
+static bool tells_of_dead_rank(int error_class) {
     enum { PROC_FAILED_OF_OPEN_MPI = 75, PROC_FAILED_OF_MPICH = 101, CLASSES = 3 };
     const int first = library_is_open_mpi() ? PROC_FAILED_OF_OPEN_MPI : PROC_FAILED_OF_MPICH;
-    int error_class = error;
-    library.Error_class(error, &error_class);
     return error_class >= first && error_class < first + CLASSES;
 }
 
@@ -86,7 +82,9 @@ static void explain(struct callsite site, int error, bool is_fatal) {
         return;
     if (site.call == CALL_Win_free) /* which passes on the errors of attribute callbacks */
         return;
-    if (tells_of_dead_rank(error))
+    int error_class = error;
+    library.Error_class(error, &error_class);
+    if (tells_of_dead_rank(error_class))
         return;
     unsigned circumstances = own_circumstances();
     const struct known_fault *fault =
@@ -104,7 +102,7 @@ static void explain(struct callsite site, int error, bool is_fatal) {
     report_finding(
         &finding,
         "%s refuses %s with %s, although the call breaks no rule that rmaguard checks%s%s",
-        library_name(), call_name(site.call), name_of_class(error), *live.text ? "; " : "",
+        library_name(), call_name(site.call), name_of_class(error_class), *live.text ? "; " : "",
         live.text);
 }
 
