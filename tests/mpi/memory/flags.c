@@ -19,6 +19,14 @@ static void make_progress(void) {
     MPI_Iprobe(0, 0, WORLD, &(int){0}, MPI_STATUS_IGNORE);
 }
 
+static void read_flag_late(const volatile long *memory, int naps, useconds_t nap_us) {
+    for (int nap = 0; nap < naps; nap++, make_progress())
+        usleep(nap_us);
+    while (!memory[FLAG])
+        make_progress();
+    MPI_Win_sync(win);
+}
+
 /* The statistic comes after the put, and before the load, but the flag before both. */
 SCENARIO(a_counter_beside_the_flag_orders_nothing) {
     const volatile long *memory = cells;
@@ -28,11 +36,7 @@ SCENARIO(a_counter_beside_the_flag_orders_nothing) {
         TURN(1); // site: put
         raise_flag(STATISTIC);
     } else {
-        for (int nap = 0; nap < 100; nap++, make_progress())
-            usleep(LUCK / 100);
-        while (!memory[FLAG])
-            make_progress();
-        MPI_Win_sync(win);
+        read_flag_late(memory, 100, LUCK / 100);
         got[0] = memory[1]; // expect: error race-local with=put
     }
     MPI_Win_unlock_all(win);
@@ -56,11 +60,7 @@ SCENARIO(many_counters_beside_the_flag_order_nothing) {
         for (int counter = 0; counter < COUNTERS; counter++)
             raise_flag(STATISTIC + counter);
     } else {
-        for (int nap = 0; nap < 400; nap++, make_progress())
-            usleep(LUCK / 200);
-        while (!memory[FLAG])
-            make_progress();
-        MPI_Win_sync(win);
+        read_flag_late(memory, 400, LUCK / 200);
         got[0] = memory[1]; // expect: error race-local with=put
     }
     MPI_Win_unlock_all(win);
