@@ -166,13 +166,23 @@ _Atomic tick *remote_inbox_changes;
 
 static struct hidden_window hidden;
 
+/* The hidden window holds doubles. To accumulate integers, MPICH takes 128 KiB of whatever stack
+ * the target is on. With this bit set, a smaller number has the bits of a normal double, in the
+ * same order. */
+#define DOUBLE_BIT (INT64_C(1) << 61)
+#define HIGHEST_WORD (DOUBLE_BIT - 1)
+
+static tick load_word(const _Atomic tick *word) {
+    return load_relaxed(*word) & HIGHEST_WORD;
+}
+
 /* After its clock, a slot has the highest tag of its keys, and the complement of the lowest. */
 static int slot_words(void) {
     return clock_shape.width + 2;
 }
 
 static tick remote_tag_of(uint64_t key) {
-    return (tick)(hash_mix(0, key) >> 1);
+    return (tick)(hash_mix(0, key) >> 3);
 }
 
 /* A second probe would cost a round trip, so neighbouring flags get neighbouring slots, which a
@@ -206,30 +216,35 @@ void remote_slots_close(void) {
 static void fill_slot(tick *slot, const struct slot_access *access) {
     clock_copy(slot, access->clock);
     slot[clock_shape.width] = remote_tag_of(access->key);
-    slot[clock_shape.width + 1] = INT64_MAX - remote_tag_of(access->key);
+    slot[clock_shape.width + 1] = HIGHEST_WORD - remote_tag_of(access->key);
+    for (int i = 0; i < slot_words(); i++)
+        slot[i] |= DOUBLE_BIT;
 }
 
 /* Libraries apply one origin's accumulates in order, so the count of changes grows last. */
 static void start_access(int target, const struct slot_access *access, tick *slot) {
-    static const tick one = 1;
+    static const double one = 1;
     const int words = slot_words();
     if (!access->raises) {
-        library.Get_accumulate(NULL, 0, MPI_INT64_T, slot, words, MPI_INT64_T, target,
-                               place_of(access->key), words, MPI_INT64_T, MPI_NO_OP, hidden.win);
+        library.Get_accumulate(NULL, 0, MPI_DOUBLE, slot, words, MPI_DOUBLE, target,
+                               place_of(access->key), words, MPI_DOUBLE, MPI_NO_OP, hidden.win);
         return;
     }
     fill_slot(slot, access);
-    library.Accumulate(slot, words, MPI_INT64_T, target, place_of(access->key), words, MPI_INT64_T,
+    library.Accumulate(slot, words, MPI_DOUBLE, target, place_of(access->key), words, MPI_DOUBLE,
                        MPI_MAX, hidden.win);
     if (access->key == INBOX_KEY)
-        library.Accumulate(&one, 1, MPI_INT64_T, target, 0, 1, MPI_INT64_T, MPI_SUM, hidden.win);
+        library.Accumulate(&one, 1, MPI_DOUBLE, target, 0, 1, MPI_DOUBLE, MPI_SUM, hidden.win);
 }
 
 static bool join_remote_slot(const struct slot_access *access, const _Atomic tick *slot) {
     const _Atomic tick *tags = slot + clock_shape.width;
     const tick own = remote_tag_of(access->key);
-    join_slot(access->clock, slot);
-    return load_relaxed(tags[0]) > own || load_relaxed(tags[1]) > INT64_MAX - own;
+    for (int i = 0; i < clock_shape.width; i++) {
+        const tick time = load_word(&slot[i]);
+        access->clock[i] = time > access->clock[i] ? time : access->clock[i];
+    }
+    return load_word(&tags[0]) > own || load_word(&tags[1]) > HIGHEST_WORD - own;
 }
 
 /* The slots of one window lie in a row. So the end of a lock epoch needs only one operation, which
@@ -244,8 +259,8 @@ static void start_row(int target, const struct slot_access *raise, tick *row) {
     const int length = ROW_SLOTS * slot_words();
     tick *raised = row + length;
     fill_slot(raised + raise->key % PURPOSES * (size_t)slot_words(), raise);
-    library.Get_accumulate(raised, length, MPI_INT64_T, row, length, MPI_INT64_T, target,
-                           place_of(raise->key / PURPOSES * PURPOSES), length, MPI_INT64_T, MPI_MAX,
+    library.Get_accumulate(raised, length, MPI_DOUBLE, row, length, MPI_DOUBLE, target,
+                           place_of(raise->key / PURPOSES * PURPOSES), length, MPI_DOUBLE, MPI_MAX,
                            hidden.win);
 }
 

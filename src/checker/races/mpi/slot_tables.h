@@ -43,7 +43,7 @@ bool node_slots_acquire(int node_rank, uint64_t key, struct thread_state *thread
 void count_unsubmitted_accesses(int change);
 bool has_unsubmitted_accesses(int node_rank);
 
-/* Counts what has been added to this rank's remote inbox. NULL unless those slots are open. */
+/* Grows with each addition to this rank's remote inbox. NULL unless those slots are open. */
 INTERNAL _Atomic tick *remote_inbox_changes;
 
 /* Collective over job.everyone. They are open on all ranks or on none. */
