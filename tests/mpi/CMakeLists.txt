@@ -83,7 +83,15 @@ function(add_program source)
   endif()
 endfunction()
 
-# A module is of use only to the compiler that wrote it.
+# Builds libNAME.so, for a test to preload or open.
+function(add_module name source)
+  add_library(${family}-${name} MODULE ${source})
+  target_link_libraries(${family}-${name} PRIVATE ${ARGN})
+  set_target_properties(${family}-${name} PROPERTIES OUTPUT_NAME ${name}
+                        LIBRARY_OUTPUT_DIRECTORY ${programs} C_VISIBILITY_PRESET default)
+endfunction()
+
+# A Fortran module is of use only to the compiler that wrote it.
 function(find_fortran_bindings result)
   set(found "")
   foreach(binding "include 'mpif.h'" "use mpi" "use mpi_f08")
@@ -170,16 +178,9 @@ foreach(family IN LISTS tested_mpis)
 
   add_program(preload/subject.c)
   add_program(preload/startups.c)
-  foreach(tool counting runtime)
-    add_library(${family}-${tool}-tool MODULE preload/${tool}_tool.c)
-    target_link_libraries(${family}-${tool}-tool PRIVATE mpi::${family})
-    set_target_properties(${family}-${tool}-tool PROPERTIES OUTPUT_NAME ${tool}-tool
-                          LIBRARY_OUTPUT_DIRECTORY ${programs} C_VISIBILITY_PRESET default)
-  endforeach()
-  add_library(${family}-early-start MODULE preload/early_start.c)
-  target_link_libraries(${family}-early-start PRIVATE mpi::${family})
-  set_target_properties(${family}-early-start PROPERTIES OUTPUT_NAME early-start
-                        LIBRARY_OUTPUT_DIRECTORY ${programs})
+  add_module(counting-tool preload/counting_tool.c mpi::${family})
+  add_module(runtime-tool preload/runtime_tool.c mpi::${family})
+  add_module(early-start preload/early_start.c mpi::${family})
 endforeach()
 
 add_library(stand-in MODULE preload/stand_in.c)

@@ -11,6 +11,7 @@
 #include "checker/races/mpi/comms.h"
 #include "checker/races/mpi/creation.h"
 #include "checker/races/mpi/delivery.h"
+#include "checker/races/mpi/envelopes.h"
 #include "checker/races/mpi/messages.h"
 #include "checker/races/mpi/operations.h"
 #include "checker/races/mpi/passive.h"
@@ -114,6 +115,11 @@ static void on_release(uintptr_t first, size_t size, const void *unmapper) {
 void races_install(enum check_level asked) {
     requests_can_be_followed = true;
     observer_add((struct observer){on_call, asked == CHECKS_MEMORY ? on_release : NULL});
+}
+
+void races_assume_order(void) {
+    if (load_relaxed(races.is_on))
+        assume_order();
 }
 
 /* The race lock may have been held by a thread that the child does not have. */

@@ -13,3 +13,6 @@ void races_end(void);
 
 /* The level that this process can check, of the one that is asked for. */
 enum check_level races_level_possible(enum check_level asked);
+
+/* This thread has synchronised in a way that no observer has seen. */
+void races_assume_order(void);

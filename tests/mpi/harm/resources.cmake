@@ -2,10 +2,7 @@
 add_program(harm/resources/user.c)
 add_program(harm/resources/host.c)
 set_target_properties(${family}-resources-host PROPERTIES ENABLE_EXPORTS ON)
-add_library(${family}-resources-plugin MODULE harm/resources/plugin.c)
-target_link_libraries(${family}-resources-plugin PRIVATE mpi::${family})
-set_target_properties(${family}-resources-plugin PROPERTIES OUTPUT_NAME resources-plugin
-                      LIBRARY_OUTPUT_DIRECTORY ${programs})
+add_module(resources-plugin harm/resources/plugin.c mpi::${family})
 
 # A sample of what tests/mpi/sweep does for every legal scenario.
 foreach(source rules/operations.c legal/threads.c)

@@ -65,6 +65,12 @@ class Neighbours(PreloadTest):
         self.assert_ends(self.launch("has_a_runtime_put_twice", LD_PRELOAD=BEFORE_RUNTIME,
                                      RMAGUARD_ENFORCE=1), 0, BOTH_DONE)
 
+    def test_a_runtime_s_own_messages_may_order_its_operations(self) -> None:
+        job = self.launch("has_a_runtime_take_turns", LD_PRELOAD=BEFORE_RUNTIME,
+                          RMAGUARD_CHECKS="races", RMAGUARD_ENFORCE=1)
+        self.assert_ends(job, 0, BOTH_DONE)
+        self.assert_says(job, "Order was assumed")
+
     def test_a_runtime_s_own_window_is_no_error_and_no_pass(self) -> None:
         job = self.launch("uses_a_runtime_s_window", LD_PRELOAD=BEFORE_RUNTIME, HAS_WINDOW=1,
                           RMAGUARD_ENFORCE=1)

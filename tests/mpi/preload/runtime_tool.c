@@ -48,6 +48,20 @@ int MPI_Bcast(void *buffer, int count, MPI_Datatype type, int root, MPI_Comm com
     return PMPI_Win_flush_all(runtime_window);
 }
 
+/* On MPI_COMM_SELF, it has the ranks take turns to put to one cell. */
+int MPI_Barrier(MPI_Comm comm) {
+    static const long one = 1;
+    int rank = 0;
+    if (comm != MPI_COMM_SELF)
+        return PMPI_Barrier(comm);
+    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (rank == 1)
+        PMPI_Recv(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    PMPI_Put(&one, 1, MPI_LONG, 0, 0, 1, MPI_LONG, runtime_window);
+    PMPI_Win_flush(0, runtime_window);
+    return rank == 0 ? PMPI_Send(NULL, 0, MPI_INT, 1, 0, MPI_COMM_WORLD) : MPI_SUCCESS;
+}
+
 int MPI_Finalize(void) {
     if (runtime_window != MPI_WIN_NULL) {
         MPI_Win_unlock_all(runtime_window);

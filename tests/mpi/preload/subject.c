@@ -234,6 +234,14 @@ SCENARIO(has_a_runtime_put_twice) {
     printf("rank %d is done\n", rank);
 }
 
+SCENARIO(has_a_runtime_take_turns) {
+    *(MPI_Win *)dlsym(RTLD_DEFAULT, "runtime_window") = win;
+    MPI_Win_lock_all(0, win);
+    MPI_Barrier(MPI_COMM_SELF);
+    win = MPI_WIN_NULL;
+    printf("rank %d is done\n", rank);
+}
+
 SCENARIO(uses_a_runtime_s_window) {
     MPI_Win own = *(MPI_Win *)dlsym(RTLD_DEFAULT, "runtime_window");
     MPI_Win_lock_all(0, own);
