@@ -66,7 +66,7 @@ INLINE struct callsite site_of(const struct call_context *call) {
 
 /* As site_of, where the callers are of no use. */
 INLINE struct callsite place_of(const struct call_context *call) {
-    return callsite_from(call->id, caller_of(call).address, caller_of(call).stack, NULL);
+    return callsite_place_from(call->id, caller_of(call).address, caller_of(call).stack);
 }
 
 /* As enter_at, for a call whose site is registered, and has not been needed so far. */

@@ -98,9 +98,9 @@ INLINE void count_operation(const struct call_context *call, const struct sample
     thread->streak = sample->place;
 }
 
-INLINE void count_call(const struct call_context *call, const struct sample *sample) {
+INLINE void count_call(const struct call_context *call, enum call_category category,
+                       const struct sample *sample) {
     struct counts *counts = &sample->place->counts;
-    const enum call_category category = INFO_OF(call)->category;
     if (category == CATEGORY_OPERATION) {
         count_operation(call, sample);
         return;
@@ -204,9 +204,10 @@ static NOINLINE const void *place_behind_bindings(const struct call_context *cal
     return site_place(place_of(call).address);
 }
 
-INLINE int profile_call(struct call_context *call, struct thread_profile *thread, uint64_t since) {
+INLINE int profile_call(struct call_context *call, enum call_category category,
+                        struct thread_profile *thread, uint64_t since) {
     struct profiled_window *window = call->window->profile;
-    const void *address = LIKELY(is_known_program_site(call->caller.address))
+    const void *address = LIKELY(is_known_program_place(call->caller.address))
                               ? call->caller.address
                               : place_behind_bindings(call);
     struct place *place = place_at(thread, (struct row_key){address, window->group, call->id});
@@ -218,7 +219,6 @@ INLINE int profile_call(struct call_context *call, struct thread_profile *thread
         thread, window, place,
         LIKELY(thread == window->creator) ? &window->patterns : patterns_of_other_thread(window),
         since};
-    const enum call_category category = INFO_OF(call)->category;
     const struct members *group =
         category == CATEGORY_OPERATION || category == CATEGORY_FLUSH || category == CATEGORY_LOCK
             ? NULL
@@ -233,10 +233,10 @@ INLINE int profile_call(struct call_context *call, struct thread_profile *thread
         return error;
     if (UNLIKELY(thread->left_at != since))
         find_cause(call, &sample, group);
-    count_call(call, &sample);
+    count_call(call, category, &sample);
     if (UNLIKELY(precisely_since))
         place_settle(place, 0);
-    if (UNLIKELY(call->id == CALL_Win_free)) {
+    if (UNLIKELY(category == CATEGORY_WINDOW_FREE)) {
         rank_map_release(&window->members);
         free(window);
     }
@@ -303,10 +303,14 @@ static int on_call(struct call_context *call) {
     const uint64_t since = coarse_now_ns();
     if (UNLIKELY(since != thread->left_at))
         come_back(thread, since);
-    if (LIKELY(call->window && call->window->profile))
-        return profile_call(call, thread, since);
+    const enum call_category category = INFO_OF(call)->category;
+    if (LIKELY(call->window && call->window->profile)) /* The commonest get copies of their own. */
+        return category == CATEGORY_OPERATION
+                   ? profile_call(call, CATEGORY_OPERATION, thread, since)
+               : category == CATEGORY_FLUSH ? profile_call(call, CATEGORY_FLUSH, thread, since)
+                                            : profile_call(call, category, thread, since);
     thread->streak = NULL;
-    if (INFO_OF(call)->category == CATEGORY_CREATION)
+    if (category == CATEGORY_CREATION)
         return profile_creation(call, thread, since);
     const int error = call_proceed(call);
     thread->left_at = coarse_now_ns();

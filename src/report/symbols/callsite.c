@@ -9,6 +9,7 @@
 enum { LARGEST_SKIPPED_FRAME = 2048, DEEPEST_BINDING_FRAMES = 24 };
 
 _Atomic(const void *) program_sites[1 << SITE_CACHE_BITS];
+_Atomic(const void *) program_places[1 << SITE_CACHE_BITS];
 _Atomic(const void *) registered_sites[1 << SITE_CACHE_BITS];
 
 static bool is_size_of_binding_frame(uint32_t size) {
@@ -164,6 +165,18 @@ const void *callsite_skip_binding_frames(enum call call, const void *address, co
         top += size;
     }
     return skip_any_binding_frames(call, address, stack, frame);
+}
+
+const void *callsite_find_place(enum call call, const void *address, const char *stack) {
+    const void *place = callsite_skip_binding_frames(call, address, stack, NULL);
+    if (place != address)
+        return place;
+    _Atomic(const void *) *cached =
+        &program_places[hash_low_half((uintptr_t)address, SITE_CACHE_BITS)];
+    const struct known_frame *known = load_relaxed(*cached) ? NULL : known_frame_peek(address);
+    if (known && load_relaxed(known->valid_until) == UINT64_MAX && callsite_of_past_call(address))
+        store_relaxed(*cached, address);
+    return place;
 }
 
 void callsite_register_slowly(enum call call, const void *address) {

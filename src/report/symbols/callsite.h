@@ -19,10 +19,11 @@ struct callsite {
 };
 
 /* Direct-mapped caches in front of known_frames.h, which make the hot path one comparison: the
- * addresses that are their own sites and keep no stacks, and those that are registered, binding
- * frames included. */
+ * addresses that are their own sites and keep no stacks, those that are their own places, and those
+ * that are registered, binding frames included. */
 enum { SITE_CACHE_BITS = 12 };
 INTERNAL _Atomic(const void *) program_sites[1 << SITE_CACHE_BITS];
+INTERNAL _Atomic(const void *) program_places[1 << SITE_CACHE_BITS];
 INTERNAL _Atomic(const void *) registered_sites[1 << SITE_CACHE_BITS];
 
 /* Without `frame` it gives only the place, unless the call is Python's. */
@@ -32,6 +33,20 @@ const void *callsite_skip_binding_frames(enum call call, const void *address, co
 INLINE bool is_known_program_site(const void *address) {
     return load_relaxed(program_sites[hash_low_half((uintptr_t)address, SITE_CACHE_BITS)]) ==
            address;
+}
+
+INLINE bool is_known_program_place(const void *address) {
+    return load_relaxed(program_places[hash_low_half((uintptr_t)address, SITE_CACHE_BITS)]) ==
+           address;
+}
+
+const void *callsite_find_place(enum call call, const void *address, const char *stack);
+
+/* As callsite_from, where the callers are of no use. */
+INLINE struct callsite callsite_place_from(enum call call, const void *address, const char *stack) {
+    if (UNLIKELY(!is_known_program_place(address)))
+        address = callsite_find_place(call, address, stack);
+    return (struct callsite){.address = address, .thread = thread_id(), .call = call};
 }
 
 INLINE struct callsite callsite_from(enum call call, const void *address, const char *stack,
