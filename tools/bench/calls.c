@@ -51,6 +51,9 @@ CASE(new_type, MPI_Datatype type; mpi->Type_vector(FEW, 1, 4, MPI_DOUBLE, &type)
      mpi->Type_commit(&type); mpi->Put(bulk, FEW, MPI_DOUBLE, TARGET, place, 1, type, win);
      mpi->Type_free(&type); FLUSH)
 CASE(lock, mpi->Win_lock(MPI_LOCK_EXCLUSIVE, TARGET, 0, win); PUT; mpi->Win_unlock(TARGET, win))
+CASE(lock_update, mpi->Win_lock(MPI_LOCK_EXCLUSIVE, TARGET, 0, win);
+     mpi->Get(&fetched, 1, MPI_LONG, TARGET, place, 1, MPI_LONG, win); FLUSH; PUT;
+     mpi->Win_unlock(TARGET, win))
 CASE(lock_all, mpi->Win_lock_all(0, win); PUT; mpi->Win_unlock_all(win))
 CASE(fence, if (rank == 0) PUT; mpi->Win_fence(0, win))
 CASE(pscw, mpi->Win_post(partner, 0, win); mpi->Win_start(partner, 0, win); if (rank == 0) PUT;
@@ -75,6 +78,7 @@ static const struct timed_case {
     {"rput", rput, UNDER_LOCK_ALL},
     {"new-type", new_type, UNDER_LOCK_ALL},
     {"lock", lock, ALONE},
+    {"lock-update", lock_update, ALONE},
     {"lock-all", lock_all, ALONE},
     {"fence", fence, UNDER_FENCE},
     {"pscw", pscw, IN_PAIRS},

@@ -52,6 +52,17 @@ def races_operations(bench: Bench) -> None:
                 *sides(timings, case), timings[f"{case}/added"])
 
 
+def races_locks(bench: Bench) -> None:
+    """A lock epoch on another host: with a put, and with a get, a flush and a put."""
+    table("Library", "Case", "Native", "rmaguard", "Ratio")
+    cases = ("lock", "lock-update")
+    for mpi in bench.mpis:
+        timings, = bench.in_turn(
+            Job(mpi, "calls", ("allocate", "single", *cases), hosts=2, checks="races"))
+        for case in cases:
+            row(mpi, case, *sides(timings, case))
+
+
 def races_epochs(bench: Bench) -> None:
     """The last column stays level if an epoch of n operations takes n log n."""
     table("Library", "Case", "Operations", "Native", "rmaguard", "Added", "Added / log2 n")
@@ -107,7 +118,7 @@ def races_growth(bench: Bench) -> None:
         row(mpi, name, f"{usual:,}", *times, ratio(times[3] / times[1]))
 
 
-RACES = (races_operations, races_epochs, races_memory, races_growth, races_stencil)
+RACES = (races_operations, races_locks, races_epochs, races_memory, races_growth, races_stencil)
 
 
 def races(bench: Bench) -> None:
