@@ -97,7 +97,7 @@ set_source_files_properties(fixups/window/kernels.c checker/races/core/checksum.
   COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O3>;-ffp-contract=off")
 # Their records are built field by field and read at once, and a wide load would stall on that.
 set_source_files_properties(state/operation.c state/requests.c
-  checker/races/core/shadow.c checker/races/mpi/operations.c
+  checker/races/core/shadow.c checker/races/mpi/completion.c checker/races/mpi/operations.c
   checker/races/mpi/passive.c checker/races/mpi/pending.c PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 # All the copies are needed directly, since they have no run path to find each other by. The
 # compiler's unwinder comes before libunwind, which has functions of the same names.

@@ -9,6 +9,7 @@
 #include "checker/races/mpi/clock_channel.h"
 #include "checker/races/mpi/clock_exchange.h"
 #include "checker/races/mpi/comms.h"
+#include "checker/races/mpi/completion.h"
 #include "checker/races/mpi/creation.h"
 #include "checker/races/mpi/delivery.h"
 #include "checker/races/mpi/envelopes.h"

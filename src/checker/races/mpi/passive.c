@@ -2,6 +2,7 @@
 
 #include "checker/races/accesses/recording.h"
 #include "checker/races/mpi/clock_channel.h"
+#include "checker/races/mpi/completion.h"
 #include "checker/races/mpi/pending.h"
 #include "checker/races/mpi/record_batches.h"
 #include "checker/races/mpi/slots.h"

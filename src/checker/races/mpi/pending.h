@@ -1,4 +1,4 @@
-/* Accesses from their issue to their completion. Needs the race lock. */
+/* The lists of accesses that have been issued and have not completed. Needs the race lock. */
 #pragma once
 
 #include "checker/races/core/known_sites.h"
@@ -9,6 +9,29 @@ bool pending_start(void);
 
 /* How many accesses of this process's are pending, and how many of those are buffers. */
 INTERNAL size_t pending_count, pending_buffers;
+
+INTERNAL struct pending_tally {
+    uint32_t *at_rank; /* how many touch each rank's memory */
+    uint64_t last_completion;
+    struct {
+        size_t stores;
+        uint64_t first_issued; /* since there was none */
+        uint64_t last_issued;
+        bool have_met; /* some have been delivered, to be compared with the others */
+    } buffers;
+} pending_tally;
+
+INLINE void pending_count_at(const struct target *target, const struct pending *pending,
+                             int change) {
+    pending_count += (size_t)change;
+    if (!is_local(pending->kind)) {
+        pending_tally.at_rank[target->world_rank] += (uint32_t)change;
+        return;
+    }
+    pending_buffers += (size_t)change;
+    pending_tally.buffers.stores += pending->kind == RECORD_STORE ? (size_t)change : 0;
+    pending_tally.at_rank[job.rank] += pending->is_in_window ? (uint32_t)change : 0;
+}
 
 /* An access outside RMA that begins and ends now, with no bytes yet. The caller drops its issue
  * clock, which is NULL without memory. */
@@ -22,7 +45,9 @@ void pending_count_own(int change);
 void pending_meet_buffers(struct race_window *window, const struct completed_access *message);
 
 /* A step for the program's own accesses. Nothing that is issued later merges across it. */
-uint64_t pending_new_step(void);
+INLINE uint64_t pending_new_step(void) {
+    return pending_tally.last_completion = ++thread_states.steps;
+}
 
 /* Adds a copy, which holds the issue clock anew, or merges the access with an earlier one. */
 void pending_add(struct race_window *window, struct target *target, bool ends_locally,
@@ -45,21 +70,3 @@ INLINE void pending_begin(struct pending *pending, struct thread_state *thread,
     pending->traits = pending->reduction = pending->element = 0;
     pending->is_requested = pending->is_in_window = false;
 }
-
-void pending_complete(struct thread_state *thread, struct race_window *window,
-                      struct target *target, bool is_remote, struct callsite call);
-
-/* Completes the local part of the operation that was issued at that step. */
-void pending_complete_one(struct thread_state *thread, struct race_window *window,
-                          struct target *target, uint64_t issued, struct callsite call);
-
-/* Completes a lock's epoch or an assertion, which is in no list. */
-void pending_conclude(struct thread_state *thread, struct race_window *window,
-                      struct target *target, const struct pending *pending,
-                      enum window_address where);
-
-/* For accesses that will never complete. They are compared unless a grant or post is missing. */
-void pending_abandon(struct thread_state *thread, struct race_window *window);
-void pending_abandon_all(struct thread_state *thread);
-
-void pending_discard(struct target *target);

@@ -2,8 +2,8 @@
 
 #include "checker/races/accesses/recording.h"
 #include "checker/races/accesses/watched_memory.h"
+#include "checker/races/mpi/completion.h"
 #include "checker/races/mpi/delivery.h"
-#include "checker/races/mpi/pending.h"
 #include "checker/races/mpi/record_batches.h"
 #include "os/module_kinds.h"
 #include "os/modules.h"
