@@ -1,8 +1,9 @@
 #include "checker/races/mpi/completion.h"
 
 #include "checker/races/core/checksum.h"
+#include "checker/races/core/known_sites.h"
 #include "checker/races/mpi/delivery.h"
-#include "checker/races/mpi/pending.h"
+#include "checker/races/mpi/pending_counts.h"
 #include "checker/races/sampling/watches.h"
 #include "os/modules.h"
 #include "os/safe_read.h"

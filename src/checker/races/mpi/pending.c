@@ -4,20 +4,9 @@
 #include "checker/races/mpi/completion.h"
 #include "checker/races/mpi/delivery.h"
 
-#include <stdlib.h>
-
 enum { HINT_BITS = 12, LOOK_BACK = 4 };
 
-size_t pending_count, pending_buffers;
-
-struct pending_tally pending_tally;
-
 static uint32_t hints[1 << HINT_BITS]; /* where an address may be in its list already */
-
-bool pending_start(void) {
-    pending_tally.at_rank = calloc((size_t)job.size, sizeof *pending_tally.at_rank);
-    return pending_tally.at_rank;
-}
 
 struct completed_access pending_instant(struct thread_state *thread, struct callsite call,
                                         enum record_kind kind, uint32_t traits) {
