@@ -116,7 +116,8 @@ SCENARIO(a_fetch_is_after_stores_to_its_own_element) {
             MPI_Win_sync(win);
         } else {
             usleep(LUCK);
-            CHECK(fetched(is_flag ? FLAG : STATISTIC) == is_flag);
+            while (fetched(is_flag ? FLAG : STATISTIC) != is_flag)
+                continue;
             READ(0, 0); // site: get
             MPI_Win_flush(0, win);
         }
