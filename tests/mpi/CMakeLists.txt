@@ -35,12 +35,18 @@ file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
 file(GLOB folder_extras CONFIGURE_DEPENDS */tests.cmake harm/*.cmake)
 
 add_library(small-stack OBJECT support/small_stack.c)
+add_library(nap OBJECT support/nap.c)
+add_library(long-nap OBJECT support/nap.c)
+target_compile_definitions(long-nap PRIVATE NAP_US=2000 YIELDS_PER_NAP=1)
 
 function(add_python_test name)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m ${ARGN}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
                        ENVIRONMENT "MPI_TEST_PROGRAMS=${programs}")
+  if(name MATCHES "/memory/" AND NOT name MATCHES "rebuilt$") # Valgrind keeps processors busy.
+    set_tests_properties(${name} PROPERTIES PROCESSORS 3)
+  endif()
 endfunction()
 
 function(why_unbuildable source result)
@@ -76,6 +82,11 @@ function(add_program source)
     target_link_libraries(${target} PRIVATE ${family}-support)
     set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name}
                           RUNTIME_OUTPUT_DIRECTORY ${programs})
+    # A threaded program that replaces sched_yield gets no proof of a deadlock, false or true.
+    file(STRINGS ${source} threads REGEX "THREAD|makecontext")
+    if(NOT threads AND NOT source MATCHES "^(hangs|profiling)/")
+      target_sources(${target} PRIVATE $<TARGET_OBJECTS:nap>)
+    endif()
     if(source MATCHES "address_sanitizer")
       target_compile_options(${target} PRIVATE -fsanitize=address)
       target_link_options(${target} PRIVATE -fsanitize=address)

@@ -8,7 +8,7 @@ foreach(program jobs-subject ${waiting_programs})
   target_link_libraries(${family}-${program} PRIVATE ${family}-waiting)
   # A threaded program that replaces sched_yield gets no proof, so its test would show nothing.
   if(NOT program MATCHES "threads|unfollowed|tasks")
-    target_sources(${family}-${program} PRIVATE hangs/common/nap.c)
+    target_sources(${family}-${program} PRIVATE $<TARGET_OBJECTS:long-nap>)
   endif()
 endforeach()
 target_sources(${family}-hangs-obscured PRIVATE hangs/common/completing.c)
