@@ -20,6 +20,8 @@ ONLY_LOOPBACK = ["unshare", "--net", *["--map-root-user"] * (os.geteuid() != 0),
                  'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"', "sh"]
 # MPICH's datatype engine has one frame of this size, which any call that makes progress may reach.
 MPICH_FRAME_KIB = 128
+# The search for devices and the processor's details takes half of a short job's processor time.
+QUICK_TOPOLOGY = {"HWLOC_COMPONENTS": "-linuxio,-x86", "HWLOC_PLUGINS_PATH": "/nonexistent"}
 Command = Sequence[str | Path]
 
 
@@ -46,7 +48,7 @@ def stop(job: "subprocess.Popen[bytes]") -> None:
 
 
 def execute(command: Command, folder: Path, variables: Mapping[str, str] = {}) -> Outcome:
-    environment = {name: value for name, value in os.environ.items()
+    environment = {name: value for name, value in (QUICK_TOPOLOGY | os.environ).items()
                    if not name.startswith("RMAGUARD_")}
     # Files, not pipes: a stray rank that kept a pipe open would hang the runner.
     with tempfile.TemporaryFile("w+", errors="replace") as out, \
