@@ -44,8 +44,9 @@ function(add_python_test name)
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
                        ENVIRONMENT "MPI_TEST_PROGRAMS=${programs}")
-  if(name MATCHES "/memory/" AND NOT name MATCHES "rebuilt$") # Valgrind keeps processors busy.
-    set_tests_properties(${name} PROPERTIES PROCESSORS 3)
+  # Valgrind keeps processors busy. Without a cost, CTest would leave these to run alone at the end.
+  if(name MATCHES "/memory/" AND NOT name MATCHES "rebuilt$")
+    set_tests_properties(${name} PROPERTIES PROCESSORS 3 COST 100)
   endif()
 endfunction()
 
