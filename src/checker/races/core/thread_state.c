@@ -122,6 +122,8 @@ void thread_states_assume_all_in_order(void) {
 }
 
 tick thread_stamp_for(struct thread_state *thread, struct thread_state *issuer) {
+    if (thread->clock[issuer->clock_index] < issuer->clock[issuer->clock_index])
+        note_assumption(ASSUMED_OTHER_FLUSH);
     tick time = thread_stamp(issuer);
     if (issuer != thread && issuer->clock_index == thread->clock_index &&
         thread->share.acquired < time) {
