@@ -27,7 +27,7 @@
     X(Reduce_local) X(Request_free) X(Scan) X(Send) X(Sendrecv) X(Test) X(Test_cancelled)          \
     X(Topo_test) X(Type_contiguous) X(Type_create_struct) X(Type_get_envelope)                     \
     X(Type_get_extent_x) X(Type_get_true_extent_x) X(Type_size_x) X(Wait) X(Cart_shift)            \
-    X(Dist_graph_neighbors)
+    X(Dist_graph_neighbors) X(Grequest_complete) X(Grequest_start)
 /* clang-format on */
 
 #define OWN_MEMBER(name) __typeof__(PMPI_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
@@ -72,6 +72,9 @@ bool library_has_device(const char *part);
 bool library_has_standard(int major, int minor);
 
 int library_highest_tag(void);
+
+/* The handle of requests that are complete from the start, or MPI_REQUEST_NULL if they differ. */
+MPI_Request library_common_request(MPI_Comm self);
 
 /* A probe may bring in a message that only a later one sees. */
 enum { PROBES_TO_BE_SURE = 4 };

@@ -40,24 +40,12 @@ INLINE int start(struct call_context *call) {
     return error;
 }
 
-/* The handle that the library gives to every request that is complete from the start, if it has
- * one. */
-static MPI_Request common_handle(void) {
-    MPI_Request requests[2];
-    for (size_t i = 0; i < COUNT_OF(requests); i++)
-        library.Isend(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, job.self, &requests[i]);
-    MPI_Request common = requests[0] == requests[1] ? requests[0] : MPI_REQUEST_NULL;
-    for (size_t i = 0; i < COUNT_OF(requests); i++)
-        library.Wait(&requests[i], MPI_STATUS_IGNORE);
-    return common;
-}
-
 /* An operation's request must be completed. But one that has the common handle, in a variable that
  * we do not know, may be a message's from before any operation. */
 static NOINLINE void check_abandoned(const MPI_Request *request, struct callsite call) {
     bool is_exact = false;
     struct callsite made = open_requests_take(name_of_request(request), &is_exact);
-    if (made.address && (is_exact || *request != common_handle()))
+    if (made.address && (is_exact || *request != library_common_request(job.self)))
         report_abandoned_request(call, made);
 }
 

@@ -12,6 +12,7 @@
     X(SHARED_CLOCK, "a table was full, so unrelated flags, locks or mutexes share a clock")        \
     X(LATER_MESSAGE, "it is not certain which message it has received")                            \
     X(COLLECTIVE, "its buffer in a window is taken to be used at one moment, for all ranks")       \
+    X(SHARED_HANDLE, "too many requests are open to tell which one a wait completes")              \
     X(OTHER_FLUSH, "it may complete another thread's operations")                                  \
     X(THREAD_FLAG, "a thread has polled what another had stored")                                  \
     X(THREADS, "the threads synchronise in a way that cannot be followed")                         \

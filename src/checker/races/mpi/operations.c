@@ -8,6 +8,7 @@
 #include "checker/races/mpi/message_accesses.h"
 #include "checker/races/mpi/passive.h"
 #include "checker/races/mpi/pending.h"
+#include "checker/races/mpi/request_handles.h"
 #include "checker/races/mpi/requests.h"
 #include "checker/races/mpi/slots.h"
 #include "checker/races/sampling/sampling.h"
@@ -284,7 +285,7 @@ static void add_target(struct operation_side *side, const struct operation *oper
 }
 
 static void follow(struct thread_state *thread, const struct issue *issue,
-                   const struct operation *operation, MPI_Request *request) {
+                   const struct operation *operation, MPI_Request *request, bool shares_handle) {
     struct race_window *window = issue->window;
     if (issue->epoch == IN_PASSIVE_EPOCH && UNLIKELY(!issue->target->lock.holds) &&
         window->all.holds)
@@ -308,7 +309,10 @@ static void follow(struct thread_state *thread, const struct issue *issue,
     const struct followed followed = {
         FOLLOWS_OPERATION,
         .operation = {window->common->id, operation->target, side.pending.issued}};
-    if (request && !follow_request(request, &followed)) /* To end it now can only add order. */
+    if (UNLIKELY(shares_handle))
+        note_assumption_at(ASSUMED_SHARED_HANDLE, issue->call);
+    /* To end the request now can only add order. */
+    if (request && (shares_handle || !follow_request(request, &followed)))
         complete_request(thread, window->common->id, operation->target, side.pending.issued,
                          issue->call);
     if (UNLIKELY(window->spans_hosts) && side.pending.issued % FLAGS_PER_TICK < 2)
@@ -323,10 +327,12 @@ int observe_operation(struct call_context *call) {
     issue.call = site_of(call);
     release_if_flag(&issue, call->operation);
     int error = call_proceed(call);
+    MPI_Request *request = ARGUMENT_OR(call, MPI_Request *, request, NULL);
+    const bool shares_handle = request && error == MPI_SUCCESS && !ensure_own_handle(request);
     struct thread_state *thread = races_enter();
     if (LIKELY(error == MPI_SUCCESS &&
                (issue.target = target_in(issue.window, call->operation->target))))
-        follow(thread, &issue, call->operation, ARGUMENT_OR(call, MPI_Request *, request, NULL));
+        follow(thread, &issue, call->operation, request, shares_handle);
     races_leave();
     return error;
 }

@@ -16,7 +16,7 @@ struct race_request {
 };
 
 static _Atomic uint64_t latest_serial; /* 0 while no request is followed */
-static size_t followed_count;
+size_t followed_request_count;
 static struct race_request *spare; /* malloc and free would cost as much as all the rest */
 
 bool follow_request(const MPI_Request *request, const struct followed *followed) {
@@ -30,7 +30,7 @@ bool follow_request(const MPI_Request *request, const struct followed *followed)
         return false;
     }
     *part = (struct race_request){++serials, .followed = *followed};
-    followed_count++;
+    followed_request_count++;
     store_relaxed(latest_serial, serials);
     return true;
 }
@@ -87,14 +87,14 @@ static struct followed take(struct request *request) {
     struct followed followed = request->races->followed;
     LL_PREPEND(spare, request->races);
     request_unfollow(request);
-    if (--followed_count == 0)
+    if (--followed_request_count == 0)
         store_relaxed(latest_serial, 0);
     return followed;
 }
 
 /* Sends that share a handle are all complete, and the program may have swapped their variables. */
 static void end_sends_with_handle(struct request_name name, uint64_t so_far, struct callsite call) {
-    for (struct request *any = NULL; followed_count &&
+    for (struct request *any = NULL; followed_request_count &&
                                      (any = find(FOLLOWED_BY_HANDLE, name, so_far)) &&
                                      any->races->followed.kind == FOLLOWS_BUFFERS;)
         message_access_end(take(any).buffers, call);
@@ -107,7 +107,8 @@ static void request_completed(struct request_name name, const MPI_Status *status
     struct thread_state *thread = races_enter();
     struct request *request = find(FOLLOWED_BY_VARIABLE, name, so_far);
     const enum request_index index = request ? FOLLOWED_BY_VARIABLE : FOLLOWED_BY_HANDLE;
-    for (; request || (followed_count && (request = find(index, name, so_far))); request = NULL) {
+    for (; request || (followed_request_count && (request = find(index, name, so_far)));
+         request = NULL) {
         struct followed followed = take(request);
         if (followed.buffers)
             message_access_end(followed.buffers, call);

@@ -28,6 +28,8 @@ struct followed {
     struct message_access *buffers; /* or NULL */
 };
 
+INTERNAL size_t followed_request_count; /* under the race lock */
+
 /* Needs the race lock, which the other functions take themselves. False without memory: the
  * request's end will not be seen. */
 bool follow_request(const MPI_Request *request, const struct followed *followed);
