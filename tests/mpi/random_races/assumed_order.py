@@ -35,9 +35,6 @@ class AssumedOrder(Order):
         self.add_eager_epochs()
         self.add_synchronous_sends()
         for operation in self.all(Operation):
-            for finish in self.may_also_finish(operation) if operation.request is not None else []:
-                self.add_completion(operation, finish, remotely=False)
-        for operation in self.all(Operation):
             if operation.writes and self.may_signal(operation):
                 self.add_possible_flag(operation)
         for unlock in self.all(Unlock):
@@ -64,7 +61,7 @@ class AssumedOrder(Order):
         for each in self.steps if step.caller != operation.caller else []:
             if operation.caller in each.callers and self.may_follow(step, each):
                 self.chain(called(each, operation.caller), returned(step))
-                if isinstance(each, (Flush, Unlock, Finish)):
+                if isinstance(each, (Flush, Unlock, Finish, Touch)):
                     self.chain(returned(each, operation.caller), returned(step))
         for each in self.steps if step.caller != operation.caller else []:
             if operation.caller in each.callers and self.may_follow(each, step, operation.caller):
@@ -93,6 +90,19 @@ class AssumedOrder(Order):
                    and self.may_signal(each) and self.may_follow(touch, each)
                    for each in self.all(Operation))
 
+    def overwrites_flag(self, operation: Operation, flag: Operation) -> bool:
+        """A rank that has fetched a flag's bytes may have seen any write of them."""
+        assert operation.remote and flag.remote
+        common = operation.remote.bytes & flag.remote.bytes
+        return operation.caller.rank != flag.caller.rank and flag.writes and all(
+            is_small(each) and self.may_signal(each) for each in (operation, flag)) and any(
+                each.fetches and is_small(each) and self.may_signal(each)
+                and (each.caller.rank, each.window, each.target) == (
+                    operation.caller.rank, operation.window, operation.target)
+                and each.remote and each.remote.bytes & common
+                and each is not operation and self.may_follow(operation, each)
+                for each in self.all(Operation))
+
     def hides(self, one: Step, other: Step) -> bool:
         """Two threads' accesses have to overlap in the run."""
         first, second = sorted((one, other), key=self.position.__getitem__)
@@ -101,10 +111,8 @@ class AssumedOrder(Order):
             and all(self.position[each] > self.position[second] for each in self.completers[first]))
 
     def may_also_finish(self, step: Step) -> list[Finish]:
-        """Requests may share a handle, which is all that MPI_Request_get_status is given.
-        Sends that share one end together."""
-        return [each for each in self.all(Finish)
-                if (each.call == "Request_get_status" or isinstance(step, Send))
+        """Sends that share a handle end together."""
+        return [each for each in self.all(Finish) if isinstance(step, Send)
                 and each.caller.rank == step.caller.rank and self.may_follow(each, step)]
 
     def hides_from_messages(self, operation: Step) -> bool:

@@ -67,6 +67,8 @@ def accesses_of(step: Step, order: Order) -> list[Access]:
 def rules_between_operations(one: Access, other: Access, order: Order) -> set[str]:
     first, second = one.step, other.step
     assert isinstance(first, Operation) and isinstance(second, Operation)
+    if order.overwrites_flag(first, second) or order.overwrites_flag(second, first):
+        return set()
     if first.window != second.window:
         return {"race-overlapping-windows"}
     if not (first.is_atomic and second.is_atomic):

@@ -144,6 +144,10 @@ class Order(Graph):
         """Whether a rank's access to its own window may meet the operation in any order."""
         return False
 
+    def overwrites_flag(self, operation: Operation, flag: Operation) -> bool:
+        """Whether the two may meet at their target in any order."""
+        return False
+
     def hides(self, one: Step, other: Step) -> bool:
         """Whether their conflict in a buffer may go unseen."""
         return False
