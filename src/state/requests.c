@@ -204,9 +204,11 @@ static NOINLINE struct callsite take_from_table(struct request_name name, bool *
     if (!*list)
         return (struct callsite){0};
     struct request *exact = find_variable(*list, name.variable);
-    bool is_sure = is_exact && ((*is_exact = exact) || !(*list)->aliases);
+    const bool has_aliases = (*list)->aliases;
     struct callsite made = close_request(list, exact ? exact : *list);
-    return is_sure ? made : (struct callsite){0};
+    if (is_exact)
+        *is_exact = exact && !has_aliases;
+    return is_exact && (exact || !has_aliases) ? made : (struct callsite){0};
 }
 
 struct callsite open_requests_take(struct request_name name, bool *is_exact) {

@@ -45,8 +45,8 @@ void open_requests_add(struct request_name name, struct callsite made);
 /* For any other request. Does nothing unless an open one has its handle. */
 void open_requests_add_alias(struct request_name name);
 
-/* Closes the likeliest request. Given `is_exact`, returns where that was made if it was surely an
- * operation's, and says whether it was found by its variable. */
+/* Closes the likeliest request. Given `is_exact`, returns where that was made if it was found by
+ * its variable or no alias has its handle. It is exact if both hold, since requests can move. */
 struct callsite open_requests_take(struct request_name name, bool *is_exact);
 
 /* Notes a wait. Returns one that another thread began on the same variable, or no site. */

@@ -110,6 +110,18 @@ SCENARIO(after_its_variable_served_a_message) {
     MPI_Win_unlock_all(win);
 }
 
+SCENARIO(after_a_messages_request_has_moved_to_its_variable) {
+    MPI_Win_lock_all(0, win);
+    RPUT(peer, &requests[1]);
+    MPI_Isend(NULL, 0, MPI_LONG, peer, 0, MPI_COMM_WORLD, &requests[2]);
+    requests[0] = requests[1];
+    requests[1] = requests[2];
+    MPI_Request_free(&requests[1]);
+    MPI_Recv(NULL, 0, MPI_LONG, peer, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    complete_all(WAITALL, 1);
+    MPI_Win_unlock_all(win);
+}
+
 static void get_or_cancel(int thread) {
     long value = 0;
     MPI_Request request;
