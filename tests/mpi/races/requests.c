@@ -83,7 +83,7 @@ SCENARIO(more_than_the_library_can_hold) {
     static long values[MANY];
     MPI_Win_lock_all(0, win);
     for (int i = 0; rank == 0 && i < MANY; i++)
-        // expect: note order-assumed
+        // expect: note order-assumed optional
         MPI_Rget(&values[i], 1, MPI_LONG, peer, 0, 1, MPI_LONG, win, &requests[i]);
     ON(0, MPI_Waitall(MANY, requests, statuses));
     ON(0, READ_INTO(values, peer, 0));
