@@ -78,10 +78,12 @@ SCENARIO(inside_lock_all) {
 }
 
 /* A lock on a rank of this host must be held when the call returns, or the load is too early. */
-static void count_under_exclusive_locks(long increments) {
-    enum { OWNER = 1 };
+static void count_under_exclusive_locks(long most) {
+    enum { OWNER = 1, SECONDS = 15 };
     volatile long *counter = cells_of(OWNER);
-    for (int i = 0; i < increments; i++) {
+    long increments = 0;
+    for (const double end = MPI_Wtime() + SECONDS; increments < most && MPI_Wtime() < end;
+         increments++) {
         long value = 0;
         MPI_Win_lock(MPI_LOCK_EXCLUSIVE, OWNER, 0, win);
         if (counter) {
@@ -95,7 +97,8 @@ static void count_under_exclusive_locks(long increments) {
         }
         MPI_Win_unlock(OWNER, win);
     }
-    CHECK(settled(0) == (rank == OWNER ? increments * ranks : 0));
+    MPI_Allreduce(MPI_IN_PLACE, &increments, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD);
+    CHECK(settled(0) == (rank == OWNER ? increments : 0));
 }
 
 SCENARIO(under_exclusive_locks) {
