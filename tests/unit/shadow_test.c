@@ -1,5 +1,6 @@
 /* The interval tree and the shadow, against lists that forget nothing. */
 #include "checker/races/core/checksum.h"
+#include "checker/races/core/history.h"
 #include "checker/races/core/shadow.h"
 #include "state/types/elements.h"
 #include "unit.h"
@@ -18,6 +19,7 @@ static struct shadow new_shadow(void) {
     static struct budget budget;
     budget_size = ROOM;
     budget.taken = 0;
+    own_budget = &budget;
     return shadow_in(zeros(ROOM), ROOM, conflict_in_window, &budget);
 }
 
@@ -62,24 +64,39 @@ struct world {
     uint64_t steps[RANKS];
 };
 
-static struct completed_access next_arrival(struct world *world) {
-    unsigned rank = random_below(&world->seed, RANKS);
+static struct world new_world(uint64_t seed) {
+    struct world world = {.seed = seed};
+    clock_shape_choose(RANKS, false, false);
+    for (int rank = 0; rank < RANKS; rank++)
+        world.clocks[rank][clock_index_of(rank, 0)] = 1;
+    return world;
+}
+
+static void tell(struct world *world, unsigned teller, unsigned rank) {
+    clock_join(world->clocks[rank], world->clocks[teller]);
+    world->clocks[teller][clock_index_of((int)teller, 0)]++;
+}
+
+static struct completed_access access_by(struct world *world, unsigned rank, uint8_t kind,
+                                         struct address_range bytes) {
     uint16_t clock_index = clock_index_of((int)rank, 0);
-    for (unsigned tellings = random_below(&world->seed, 4); tellings > 0; tellings--) {
-        unsigned teller = random_below(&world->seed, RANKS);
-        clock_join(world->clocks[rank], world->clocks[teller]);
-        world->clocks[teller][clock_index_of((int)teller, 0)]++;
-    }
-    uint8_t kind = (uint8_t)random_below(&world->seed, RECORD_LOAD);
     uint64_t issued = world->steps[rank] += 2;
     return (struct completed_access){
-        random_range(&world->seed, BYTES, 6),
+        bytes,
         {{1, (int32_t)rank, clock_index, kind, .reduction = REDUCE_SUM},
          .time = world->clocks[rank][clock_index],
          .issued = issued,
          .done = issued + 1,
          .issue_clock = snapshot_of(world->clocks[rank])},
         .is_latest = true};
+}
+
+static struct completed_access next_arrival(struct world *world) {
+    unsigned rank = random_below(&world->seed, RANKS);
+    for (unsigned tellings = random_below(&world->seed, 4); tellings > 0; tellings--)
+        tell(world, random_below(&world->seed, RANKS), rank);
+    uint8_t kind = (uint8_t)random_below(&world->seed, RECORD_LOAD);
+    return access_by(world, rank, kind, random_range(&world->seed, BYTES, 6));
 }
 
 static bool clash(const struct completed_access *earlier, const struct completed_access *later) {
@@ -93,12 +110,9 @@ static bool clash(const struct completed_access *earlier, const struct completed
 /* Up to the first race, what it has dropped or merged makes no difference. */
 TEST(the_first_race_is_found_and_none_before) {
     enum { LONGEST = 64 };
-    clock_shape_choose(RANKS, false, false);
     size_t longest_clean = 0;
     for (uint64_t seed = 0; seed < 3000; seed++) {
-        struct world world = {.seed = seed};
-        for (int rank = 0; rank < RANKS; rank++)
-            world.clocks[rank][clock_index_of(rank, 0)] = 1;
+        struct world world = new_world(seed);
         struct shadow shadow = new_shadow();
         struct completed_access history[LONGEST];
         size_t count = 0;
@@ -117,6 +131,88 @@ TEST(the_first_race_is_found_and_none_before) {
     }
     assert_true(longest_clean > LONGEST / 2);
     assert_int_equal(snapshot_in_use, 0);
+}
+
+static struct shadow new_shadow_with_history(void) {
+    struct shadow shadow = new_shadow();
+    shadow.is_out_of_order = shadow.has_history = true;
+    return shadow;
+}
+
+static void free_shadow_with_history(const struct shadow *shadow) {
+    shadow_erase(shadow, (struct address_range){0, UINT64_MAX});
+    munmap(shadow->head, ROOM);
+    assert_int_equal(snapshot_in_use, 0);
+}
+
+enum verdict { IS_CLEAN, HAS_RACE, IS_UNKNOWN };
+
+static enum verdict add_and_drop(const struct shadow *shadow, struct completed_access access) {
+    struct outcome outcome;
+    shadow_add(shadow, &access, &outcome);
+    outcome_release(&outcome);
+    snapshot_drop(access.record.issue_clock);
+    return outcome.count ? HAS_RACE : outcome.has_forgotten ? IS_UNKNOWN : IS_CLEAN;
+}
+
+/* Each rank's accesses arrive in their order, but those of different ranks in any. */
+TEST(an_access_that_arrives_late_finds_its_race) {
+    enum { ACCESSES = 96 };
+    for (uint64_t seed = 0; seed < 1000; seed++) {
+        struct world world = new_world(seed);
+        struct shadow shadow = new_shadow_with_history();
+        struct completed_access all[ACCESSES];
+        bool has_arrived[ACCESSES] = {false};
+        for (size_t i = 0; i < ACCESSES; i++) {
+            all[i] = next_arrival(&world);
+            all[i].bytes.end += i % 16 ? 0 : random_below(&world.seed, 200);
+        }
+        for (size_t left = ACCESSES; left > 0;) {
+            const int rank = (int)random_below(&world.seed, RANKS);
+            unsigned burst = random_below(&world.seed, ACCESSES / RANKS);
+            for (size_t i = 0; i < ACCESSES && burst > 0; i++) {
+                if (has_arrived[i] || all[i].record.access_class.rank != rank)
+                    continue;
+                bool is_racy = false;
+                for (size_t other = 0; other < ACCESSES; other++)
+                    is_racy |= has_arrived[other] && (other < i ? clash(&all[other], &all[i])
+                                                                : clash(&all[i], &all[other]));
+                snapshot_hold(all[i].record.issue_clock);
+                assert_int_equal(add_and_drop(&shadow, all[i]), is_racy ? HAS_RACE : IS_CLEAN);
+                has_arrived[i] = true;
+                burst--;
+                left--;
+            }
+        }
+        for (size_t i = 0; i < ACCESSES; i++)
+            snapshot_drop(all[i].record.issue_clock);
+        free_shadow_with_history(&shadow);
+    }
+}
+
+/* Rank 2's put races with rank 0's first, and arrives after far more than the history has room for.
+ */
+static enum verdict after_many_turns(bool has_stayed_idle) {
+    const struct address_range cell = {BASE, BASE + 8};
+    struct world world = new_world(0);
+    struct shadow shadow = new_shadow_with_history();
+    const struct completed_access late = access_by(&world, 2, RECORD_PUT, cell);
+    for (unsigned turn = 0; turn < 50000; turn++) {
+        assert_int_equal(add_and_drop(&shadow, access_by(&world, turn % 2, RECORD_PUT, cell)),
+                         IS_CLEAN);
+        tell(&world, turn % 2, !(turn % 2));
+        if (turn == 0 || !has_stayed_idle)
+            tell(&world, 2, !(turn % 2));
+        assert_true(own_budget->taken < ROOM / 2);
+    }
+    const enum verdict verdict = add_and_drop(&shadow, late);
+    free_shadow_with_history(&shadow);
+    return verdict;
+}
+
+TEST(a_full_history_keeps_what_an_idle_rank_needs_and_tells_what_it_lacks) {
+    assert_int_equal(after_many_turns(true), HAS_RACE);
+    assert_int_equal(after_many_turns(false), IS_UNKNOWN);
 }
 
 static bool put_at(const struct shadow *shadow, uint64_t cell, uint64_t step) {
@@ -169,9 +265,14 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(intervals_are_found_as_in_a_list),
         cmocka_unit_test(the_first_race_is_found_and_none_before),
+        cmocka_unit_test(an_access_that_arrives_late_finds_its_race),
+        cmocka_unit_test(a_full_history_keeps_what_an_idle_rank_needs_and_tells_what_it_lacks),
         cmocka_unit_test(a_sweep_is_one_record),
         cmocka_unit_test(the_cap_is_told_unless_records_can_be_retired),
         cmocka_unit_test(checksums_see_each_byte_and_add_up),
     };
+    budget_size = ROOM;
+    if (!history_start())
+        return 1;
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,7 +13,7 @@ LIFELONG = ((1 << 12, 10 ** 8), (1 << 21, 10 ** 7))
 # Each table with its usual size.
 TABLES = {"receives": 2_000, "reversed": 2_000, "one-tag": 2_000, "wildcards": 2_000,
           "unreceived": 2_000, "requests": 20_000, "puts": 20_000, "gets": 20_000, "flags": 20_000,
-          "stores": 20_000, "windows": 50}
+          "stores": 20_000, "windows": 50, "replaced": 10_000}
 
 
 def memory(bench: Bench) -> None:
@@ -113,7 +113,8 @@ def races_growth(bench: Bench) -> None:
     for mpi, (name, usual) in product(bench.mpis, TABLES.items()):
         level = "memory" if name == "stores" else "races"
         jobs = (Job(mpi, "race_tables", (name, str(usual * factor)), guarded=guarded, yields=True,
-                    checks=level) for factor in (1, 10) for guarded in (False, True))
+                    checks=level, hosts=2 if name == "replaced" else 1)
+                for factor in (1, 10) for guarded in (False, True))
         times = [each["entry"] for each in bench.in_turn(*jobs, choose=min)]
         row(mpi, name, f"{usual:,}", *times, ratio(times[3] / times[1]))
 

@@ -11,7 +11,7 @@
 
 #define WORLD MPI_COMM_WORLD
 
-enum { ROUNDS = 3, SPACING = 2, LINE = 8 };
+enum { ROUNDS = 3, SPACING = 2, LINE = 8, LONGEST = 501 };
 
 static const long one = 1;
 static int peer;
@@ -81,6 +81,20 @@ static void flags(void) {
     }
 }
 
+/* On two hosts, each put replaces a record that a late one might still race with. */
+static void replaced(void) {
+    for (int i = 0; i < 2 * count; i++) {
+        const int length = 1 + i % LONGEST % count;
+        if (i % 2 == peer) {
+            MPI_Recv(NULL, 0, MPI_INT, peer, 0, WORLD, MPI_STATUS_IGNORE);
+            continue;
+        }
+        MPI_Put(results, length, MPI_LONG, 0, 0, length, MPI_LONG, win);
+        MPI_Win_flush(0, win);
+        MPI_Send(NULL, 0, MPI_INT, peer, 0, WORLD);
+    }
+}
+
 static void stores(void) {
     for (long i = 0; i < count; i++)
         ((volatile long *)cells)[i * SPACING] = i;
@@ -120,7 +134,7 @@ int main(int argc, char **argv) {
     } tables[] = {{"receives", receives},   {"reversed", reversed},     {"one-tag", one_tag},
                   {"wildcards", wildcards}, {"unreceived", unreceived}, {"requests", requests},
                   {"puts", scattered_puts}, {"gets", scattered_gets},   {"flags", flags},
-                  {"stores", stores},       {"windows", windows}};
+                  {"stores", stores},       {"windows", windows},       {"replaced", replaced}};
     void (*fill)(void) = NULL;
     for (size_t i = 0; argc == 3 && i < sizeof tables / sizeof tables[0]; i++)
         fill = strcmp(argv[1], tables[i].name) == 0 ? tables[i].fill : fill;

@@ -34,6 +34,9 @@ enum record_trait {
     LACKS_WRITE_AFTER_WRITE = 1 << 11,
     LACKS_READ_AFTER_WRITE = 1 << 12,
     LACKS_WRITE_AFTER_READ = 1 << 13,
+    /* Across hosts, the lock of its target that an operation had, unless that had NOCHECK. */
+    UNDER_LOCK = 1 << 16,
+    UNDER_EXCLUSIVE_LOCK = 1 << 17, /* besides UNDER_LOCK */
     /* Two traits that only serve hints. */
     FLUSHED_LOCALLY = 1 << 4,
     FOLLOWS_GET = 1 << 5, /* a put that writes back what a get has just read */
@@ -143,6 +146,20 @@ static inline bool is_outside_rma(const struct access_record *record) {
 
 static inline uint32_t knowledge_in(const struct clock_snapshot *clock, uint16_t clock_index) {
     return (uint32_t)(clock->sum - clock->times[clock_index]) % (1U << KNOWLEDGE_BITS);
+}
+
+/* For two records of one clock index that have their issue clocks. */
+static inline bool knows_more(const struct access_record *a, const struct access_record *b) {
+    const uint16_t index = a->access_class.clock_index;
+    return a->issue_clock->sum - a->issue_clock->times[index] >
+           b->issue_clock->sum - b->issue_clock->times[index];
+}
+
+/* False if `second` has no issue clock. */
+static inline bool is_issued_after(const struct access_record *second,
+                                   const struct access_record *first) {
+    return second->issue_clock &&
+           clock_is_after(second->issue_clock->times, first->access_class.clock_index, first->time);
 }
 
 static inline bool have_one_class(const struct access_record *a, const struct access_record *b) {

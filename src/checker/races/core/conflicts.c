@@ -130,8 +130,7 @@ static bool are_in_one_exposure(const struct access_record *earlier,
 
 static bool has_result_before(const struct access_record *first,
                               const struct access_record *second) {
-    return first->access_class.traits & HAS_RESULT && second->issue_clock &&
-           clock_is_after(second->issue_clock->times, first->access_class.clock_index, first->time);
+    return first->access_class.traits & HAS_RESULT && is_issued_after(second, first);
 }
 
 bool order_is_unknown(const struct access_record *earlier, const struct completed_access *later) {
@@ -156,10 +155,13 @@ bool are_concurrent(const struct access_record *earlier, const struct access_rec
     } else if (are_in_one_exposure(earlier, later)) {
         return !has_result_before(earlier, later) && !has_result_before(later, earlier);
     }
-    return later->issue_clock &&
-           !clock_is_after(later->issue_clock->times, a->clock_index, earlier->time) &&
-           !(earlier->issue_clock &&
-             clock_is_after(earlier->issue_clock->times, b->clock_index, later->time));
+    return later->issue_clock && !is_issued_after(later, earlier) &&
+           !is_issued_after(earlier, later);
+}
+
+bool are_kept_apart_by_locks(const struct access_class *a, const struct access_class *b) {
+    return a->window == b->window && a->rank != b->rank && a->traits & b->traits & UNDER_LOCK &&
+           (a->traits | b->traits) & UNDER_EXCLUSIVE_LOCK;
 }
 
 static bool is_after_in_process_time(const struct access_record *first,

@@ -32,5 +32,8 @@ bool record_writes(const struct access_record *record);
  * none, only the steps of one process count. */
 bool are_concurrent(const struct access_record *earlier, const struct access_record *later);
 
+/* Whether all accesses of the one class are in some order with all of the other. */
+bool are_kept_apart_by_locks(const struct access_class *a, const struct access_class *b);
+
 /* For two concurrent accesses: whether atomics that are not seen could order them as they ran. */
 bool rests_on_threads(const struct access_record *earlier, const struct access_record *later);

@@ -1,5 +1,6 @@
 #include "checker/races/core/shadow.h"
 
+#include "checker/races/core/history.h"
 #include "os/pages.h"
 #include "report/limits.h"
 #include "util/spin.h"
@@ -213,6 +214,17 @@ static bool can_merge(const struct shadow *shadow, const struct completed_access
            (!shadow->is_out_of_order || record->issue_clock == old->issue_clock);
 }
 
+static NOINLINE void keep_replaced(const struct shadow *shadow,
+                                   const struct completed_access *access, size_t count) {
+    for (const interval_id *id = found.ids; count-- > 0; id++) {
+        const struct address_range bytes = shadow->set->nodes[*id].bytes;
+        const struct access_record *old = &shadow->records[*id];
+        if (ranges_overlap(bytes, access->bytes) && have_one_class(old, &access->record) &&
+            knows_more(&access->record, old) && !is_settled(old))
+            history_keep(old, ranges_common(bytes, access->bytes), access->record.issue_clock);
+    }
+}
+
 /* The new access takes over the node of the first record that it absorbs. */
 static void insert_record(const struct shadow *shadow, const struct completed_access *access,
                           size_t count) {
@@ -256,24 +268,57 @@ INLINE enum rule find_conflict(const struct shadow *shadow, const struct access_
                : NO_CONFLICT;
 }
 
+struct comparison {
+    const struct shadow *shadow;
+    const struct completed_access *access;
+    struct outcome *outcome;
+};
+
+INLINE void compare(const struct access_record *earlier, struct address_range bytes,
+                    void *context) {
+    const struct comparison *with = context;
+    enum rule rule = find_conflict(with->shadow, earlier, with->access);
+    if (UNLIKELY(rule != NO_CONFLICT))
+        note_race(with->outcome, rule, earlier, bytes, with->access);
+}
+
+/* Whether a record that the access is before may have replaced one that it races with. */
+static NOINLINE bool needs_history(const struct shadow *shadow,
+                                   const struct completed_access *access, size_t count) {
+    const struct access_record *late = &access->record;
+    for (const interval_id *id = found.ids; count-- > 0; id++) {
+        const struct access_record *record = &shadow->records[*id];
+        if (ranges_overlap(shadow->set->nodes[*id].bytes, access->bytes) &&
+            record->access_class.rank != late->access_class.rank && is_issued_after(record, late) &&
+            !are_kept_apart_by_locks(&record->access_class, &late->access_class) &&
+            shadow->rule(record, late) != NO_CONFLICT)
+            return true;
+    }
+    return false;
+}
+
 void shadow_add(const struct shadow *shadow, const struct completed_access *access,
                 struct outcome *outcome) {
     const struct address_range bytes = access->bytes;
     outcome->count = 0;
     outcome->has_forgotten = false;
     lock(shadow);
+    if (UNLIKELY(shadow->has_history))
+        history_fit_budget();
     bool fits = LIKELY(has_room(shadow, 2)) || make_room(shadow, outcome);
     size_t count = intervals_find(
         shadow->set, (struct address_range){bytes.first - (bytes.first > 0), bytes.end + 1},
         &found);
-    for (const interval_id *id = found.ids, *end = id + count; id != end; id++) {
-        const struct address_range *other = &shadow->set->nodes[*id].bytes;
-        const struct access_record *earlier = &shadow->records[*id];
-        if (!ranges_overlap(*other, bytes))
-            continue;
-        enum rule rule = find_conflict(shadow, earlier, access);
-        if (UNLIKELY(rule != NO_CONFLICT))
-            note_race(outcome, rule, earlier, *other, access);
+    struct comparison comparison = {shadow, access, outcome};
+    for (const interval_id *id = found.ids, *end = id + count; id != end; id++)
+        if (ranges_overlap(shadow->set->nodes[*id].bytes, bytes))
+            compare(&shadow->records[*id], shadow->set->nodes[*id].bytes, &comparison);
+    if (UNLIKELY(shadow->has_history)) {
+        if (needs_history(shadow, access, count) &&
+            !history_visit_unordered(access, compare,
+                                     &(struct comparison){shadow, access, outcome}))
+            outcome->has_forgotten = true;
+        keep_replaced(shadow, access, count);
     }
     if (LIKELY(fits))
         insert_record(shadow, access, count);
@@ -284,6 +329,8 @@ void shadow_erase(const struct shadow *shadow, struct address_range bytes) {
     lock(shadow);
     for (size_t count = intervals_find(shadow->set, bytes, &found); count-- > 0;)
         drop(shadow, found.ids[count]);
+    if (shadow->has_history)
+        history_erase(bytes);
     shrink(shadow);
     unlock(shadow);
 }
@@ -298,6 +345,8 @@ void shadow_retire(const struct shadow *shadow) {
     if (shadow_is_large(shadow) &&
         (!load_relaxed(shadow->head->holds) || shadow->set->count >= shadow->head->tidy_at))
         purge(shadow, SETTLED_UNLESS_HELD);
+    if (shadow->has_history && settled_clock)
+        history_retire(settled_clock);
     unlock(shadow);
 }
 

@@ -24,6 +24,7 @@ struct shadow {
     struct budget *budget; /* of the rank whose memory it shadows */
     bool is_shared;        /* other processes add to it too */
     bool is_out_of_order;  /* an access may come after one that it was before */
+    bool has_history;      /* even after one that has replaced others; see history.h */
 };
 
 struct race {

@@ -174,9 +174,11 @@ static bool collect_one(void) {
     return false;
 }
 
-void clock_channel_collect(void) {
+bool clock_channel_collect(void) {
+    bool has_any = false;
     while (collect_one())
-        continue;
+        has_any = true;
+    return has_any;
 }
 
 bool clock_channel_collect_from(int from) {

@@ -41,8 +41,8 @@ enum { ACCESSES_PER_MESSAGE = 24 };
 bool clock_channel_send_accesses(int to, const struct completed_access *accesses, size_t count,
                                  struct message **unreceived);
 
-/* Takes in all that has come. */
-void clock_channel_collect(void);
+/* Takes in all that has come, and returns whether there was anything. */
+bool clock_channel_collect(void);
 
 /* Before the program posts a receive; `from` is negative for any rank. Returns whether that may get
  * a clock from the library, and so counts in `expected_clocks` until the caller ends it. */

@@ -155,6 +155,7 @@ struct piggyback *piggyback_begin(const struct call_context *call, const struct 
     if (INFO_OF(call)->flow == FLOW_AMONG_ALL && !comm->is_inter && !HAS_ROLE(call, request))
         piggyback->ranks = comm->rank_map.count;
     struct thread_state *thread = races_enter();
+    batches_exchange_if_due();
     prepare(thread, piggyback->ranks);
     thread_publish(thread);
     clock_copy(piggyback->words, thread->clock);

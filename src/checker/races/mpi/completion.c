@@ -145,6 +145,12 @@ INLINE void end_buffer(struct batch *batch, const struct pending *pending, tick 
     }
 }
 
+static unsigned traits_of_lock(const struct race_lock *lock) {
+    if (!lock->holds || lock->epoch.traits & ASSERTS)
+        return 0;
+    return UNDER_LOCK | (lock->epoch.kind == RECORD_EXCLUSIVE_LOCK ? UNDER_EXCLUSIVE_LOCK : 0);
+}
+
 INLINE void end_at_target(struct batch *batch, const struct pending *pending, tick time) {
     struct completed_access access = access_of(batch, pending, time);
     if (UNLIKELY(!access.record.issue_clock)) {
@@ -152,6 +158,8 @@ INLINE void end_at_target(struct batch *batch, const struct pending *pending, ti
         return;
     }
     access.is_latest = pending_tally.at_rank[batch->target->world_rank] == 1;
+    if (UNLIKELY(batch->window->spans_hosts))
+        access.record.access_class.traits |= traits_of_lock(&batch->target->lock);
     deliver(batch->window, batch->target, &access);
     if (pending->epoch == IN_PASSIVE_EPOCH || batch->has_update || !record_writes(&access.record))
         return;

@@ -1,6 +1,7 @@
 #include "checker/races/mpi/delivery.h"
 
 #include "checker/races/accesses/watched_memory.h"
+#include "checker/races/core/history.h"
 #include "checker/races/mpi/record_batches.h"
 #include "common/unknown_calls.h"
 #include "report/coverage.h"
@@ -32,10 +33,12 @@ static bool make_private(struct shadow *shadow, conflict_rule *rule) {
 bool delivery_start(void) {
     node_shadows = malloc((size_t)host.node_size * sizeof *node_shadows);
     if (!node_shadows || !make_private(&own_buffers, conflict_in_buffers) ||
-        (!host.is_whole_job && !make_private(&remote_shadow, conflict_in_window)) ||
+        (!host.is_whole_job &&
+         !(make_private(&remote_shadow, conflict_in_window) && history_start())) ||
         !make_private(&own_accesses, conflict_with_buffer))
         return false;
     remote_shadow.is_out_of_order = own_accesses.is_out_of_order = true;
+    remote_shadow.has_history = true;
     for (int node_rank = 0; node_rank < host.node_size; node_rank++)
         node_shadows[node_rank] = node_shadow(node_rank);
     return true;

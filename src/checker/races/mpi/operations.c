@@ -8,6 +8,7 @@
 #include "checker/races/mpi/message_accesses.h"
 #include "checker/races/mpi/passive.h"
 #include "checker/races/mpi/pending.h"
+#include "checker/races/mpi/record_batches.h"
 #include "checker/races/mpi/request_handles.h"
 #include "checker/races/mpi/requests.h"
 #include "checker/races/mpi/slots.h"
@@ -317,6 +318,7 @@ static void follow(struct thread_state *thread, const struct issue *issue,
                          issue->call);
     if (UNLIKELY(window->spans_hosts) && side.pending.issued % FLAGS_PER_TICK < 2)
         clock_channel_collect();
+    batches_exchange_if_due();
 }
 
 int observe_operation(struct call_context *call) {

@@ -11,8 +11,8 @@
 /* A window's early lock_alls are compared with the locks of every rank; later ones, where used. */
 enum { THOROUGH_LOCK_ALLS = 16, THOROUGH_RANKS = 256 };
 
-/* The first unlocks send their records to other hosts at once, and later ones take turns. */
-enum { PROMPT_UNLOCKS = 1024, UNLOCKS_PER_BATCH = 32 };
+/* The first unlocks send their records to other hosts at once, in case the program soon crashes. */
+enum { PROMPT_UNLOCKS = 1024 };
 
 static bool is_checked(const struct target *target) {
     return !(target->lock.epoch.traits & ASSERTS);
@@ -223,8 +223,9 @@ static void prepare_unlock(struct thread_state *thread, struct race_window *wind
         end_epoch(thread, window, target, call);
         target->is_locked_by_all = lock->holds > 0;
     }
-    if (busy_queues && (++unlocks < PROMPT_UNLOCKS || unlocks % UNLOCKS_PER_BATCH == 0))
+    if (busy_queues && ++unlocks < PROMPT_UNLOCKS)
         batches_send();
+    batches_exchange_if_due();
 }
 
 int observe_unlock(struct call_context *call) {
@@ -304,6 +305,7 @@ int observe_sync(struct call_context *call) {
         thread->polled_key = key_for_sync(window);
         thread->inbox_version_seen = UINT64_MAX;
     }
+    batches_exchange_if_due();
     races_leave();
     return call_proceed(call);
 }

@@ -4,12 +4,16 @@
 #include "checker/races/mpi/clock_channel.h"
 #include "mpi/job.h"
 #include "report/coverage.h"
+#include "transport/host.h"
 #include "util/hash.h"
 
 #include <stdlib.h>
 #include <utlist.h>
 
 enum { MOST_UNREAD = 16, HINT_BITS = 12 };
+
+/* A tick seldom makes more than two messages, so a busy rank keeps up with MOST_UNREAD at a time. */
+enum { TICKS_WHEN_IDLE = 64, TICKS_WHEN_BUSY = MOST_UNREAD / 2 };
 
 struct batch_queue {
     struct completed_access *waiting;
@@ -24,11 +28,13 @@ struct batch_queue {
 
 struct batch_queue *busy_queues;
 bool batches_have_grown, batches_are_held;
+tick batches_due_at;
 
 static struct batch_queue *queues;
 static uint32_t hints[1 << HINT_BITS]; /* where an address may be waiting already */
 
 bool batches_start(void) {
+    batches_due_at = host.is_whole_job ? INT64_MAX : TICKS_WHEN_IDLE;
     queues = calloc((size_t)job.size, sizeof *queues);
     return queues;
 }
@@ -123,6 +129,12 @@ bool batches_send(void) {
             *place = queue->next_busy;
     }
     return !busy_queues;
+}
+
+void batches_exchange(void) {
+    const bool has_sent_all = batches_send();
+    const bool is_busy = clock_channel_collect() || !has_sent_all;
+    batches_due_at = thread_states.time + (is_busy ? TICKS_WHEN_BUSY : TICKS_WHEN_IDLE);
 }
 
 void batches_send_to(int to) {

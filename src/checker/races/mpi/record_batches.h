@@ -3,7 +3,7 @@
  * thread_states_lock. */
 #pragma once
 
-#include "checker/races/core/access_record.h"
+#include "checker/races/core/thread_state.h"
 
 /* False if there is no memory. */
 bool batches_start(void);
@@ -13,6 +13,16 @@ bool batches_add(int to, const struct completed_access *access);
 
 /* Sends what there is, as far as its readers keep up. Returns whether all has been received. */
 bool batches_send(void);
+
+INTERNAL tick batches_due_at;
+COLD void batches_exchange(void);
+
+/* Sends and receives every few ticks of this process's time, which keeps the targets' histories
+ * short. Needs a call of the program's to be in. */
+INLINE void batches_exchange_if_due(void) {
+    if (UNLIKELY(thread_states.time >= batches_due_at))
+        batches_exchange();
+}
 
 /* Sends all for that rank. */
 void batches_send_to(int to);

@@ -1,0 +1,257 @@
+#include "checker/races/core/history.h"
+
+#include "checker/races/core/budget.h"
+#include "checker/races/core/intervals.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum { SHARE_OF_BUDGET = 4, SMALLEST_BLOCK = 64, SMALL_HISTORY = 1 << 18, AGE_CLASSES = 65 };
+
+struct version {
+    struct address_range bytes;
+    struct access_record record;
+    struct clock_snapshot *successor;
+    uint8_t new_clocks; /* how many of its two clocks it is charged for */
+    uint8_t age_class;
+};
+
+/* Versions of one class in one block of addresses. Their times and clocks only grow, so those that
+ * are unordered with an access lie in a row. */
+struct series {
+    struct version *versions;
+    size_t count;
+    size_t room;
+};
+
+static struct intervals *blocks;
+static struct series *all_series; /* by the id of their block */
+static struct interval_list found;
+static size_t size; /* as charged to the budget */
+
+/* An access up to this time at its index may race with a version that was given up. */
+static tick lost_until[FIRST_CLOCK_INDEX + MOST_CLOCK_ENTRIES];
+
+/* A series with its first version is charged several times the size of a block or a series. */
+bool history_start(void) {
+    char *memory = mmap(NULL, budget_size, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        return false;
+    blocks = (void *)memory;
+    all_series = (void *)(memory + budget_size / 2);
+    return true;
+}
+
+static void charge(size_t bytes) {
+    size += bytes;
+    budget_overdraw(own_budget, bytes);
+}
+
+static void refund(size_t bytes) {
+    size -= bytes;
+    budget_give_back(own_budget, bytes);
+}
+
+static size_t size_of_series(size_t room) {
+    return room ? sizeof(struct interval) + sizeof(struct series) + room * sizeof(struct version)
+                : 0;
+}
+
+static bool resize(interval_id id, size_t room) {
+    struct series *series = &all_series[id];
+    struct version *versions = room ? realloc(series->versions, room * sizeof *versions) : NULL;
+    if (room && !versions)
+        return false;
+    if (!room) {
+        free(series->versions);
+        intervals_remove(blocks, id);
+    }
+    refund(size_of_series(series->room));
+    charge(size_of_series(room));
+    *series = (struct series){versions, series->count, room};
+    return true;
+}
+
+/* An address is in two blocks of each size, however many different ranges cover it. */
+static struct address_range block_around(struct address_range bytes) {
+    uint64_t half = SMALLEST_BLOCK / 2;
+    while (half < bytes.end - bytes.first)
+        half *= 2;
+    const uint64_t first = bytes.first / half * half;
+    return (struct address_range){first, first + 2 * half};
+}
+
+static interval_id series_to_continue(const struct access_record *record,
+                                      struct address_range block) {
+    for (size_t count =
+             intervals_find(blocks, (struct address_range){block.first, block.first + 1}, &found);
+         count-- > 0;) {
+        const interval_id id = found.ids[count];
+        const struct access_record *last =
+            &all_series[id].versions[all_series[id].count - 1].record;
+        if (memcmp(&blocks->nodes[id].bytes, &block, sizeof block) == 0 &&
+            have_one_class(last, record) && last->time <= record->time && !knows_more(last, record))
+            return id;
+    }
+    return intervals_add(blocks, block);
+}
+
+/* Only an access whose completion the successor has learnt of can race with the version alone. */
+static bool is_news_at(const struct version *version, int index) {
+    return version->successor->times[index] > version->record.issue_clock->times[index];
+}
+
+static void note_loss(const struct version *version) {
+    for (int i = FIRST_CLOCK_INDEX; i < clock_shape.first_process_time; i++)
+        if (is_news_at(version, i) && lost_until[i] < version->successor->times[i])
+            lost_until[i] = version->successor->times[i];
+}
+
+void history_keep(const struct access_record *record, struct address_range bytes,
+                  struct clock_snapshot *successor) {
+    static const struct clock_snapshot *last_clock;
+    static const struct clock_snapshot *last_successor;
+    const int new_clocks = (record->issue_clock != last_clock) + (successor != last_successor);
+    const struct version version = {bytes, *record, successor, .new_clocks = (uint8_t)new_clocks};
+    const interval_id id = series_to_continue(record, block_around(bytes));
+    struct series *series = &all_series[id];
+    if (series->count == series->room && !resize(id, series->room + series->room / 2 + 1)) {
+        resize(id, series->count);
+        note_loss(&version);
+        return;
+    }
+    series->versions[series->count++] = version;
+    last_clock = snapshot_hold(record->issue_clock);
+    last_successor = snapshot_hold(successor);
+    charge(version.new_clocks * clock_bytes());
+    history_fit_budget();
+}
+
+typedef bool version_test(struct version *version, void *context);
+
+static void remove_from_series(interval_id id, version_test *goes, void *context) {
+    struct series *series = &all_series[id];
+    const size_t count = series->count;
+    series->count = 0;
+    for (struct version *each = series->versions; each < series->versions + count; each++) {
+        if (!goes(each, context)) {
+            series->versions[series->count++] = *each;
+            continue;
+        }
+        snapshot_drop(each->record.issue_clock);
+        snapshot_drop(each->successor);
+        refund(each->new_clocks * clock_bytes());
+    }
+    if (series->count < count)
+        resize(id, series->count);
+}
+
+static void remove_versions(version_test *goes, void *context) {
+    const uint32_t used = blocks->used;
+    for (interval_id id = 1; id <= used; id++)
+        if (all_series[id].count)
+            remove_from_series(id, goes, context);
+    if (!blocks->count)
+        madvise(blocks, budget_size, MADV_DONTNEED);
+}
+
+/* Ranks send their records every few ticks, so a version is wanted least once all the ranks that it
+ * is kept for have moved far on. It stays while one of them is idle, however busy the others are.
+ */
+struct ages {
+    tick latest[FIRST_CLOCK_INDEX + MOST_CLOCK_ENTRIES];
+    size_t sizes[AGE_CLASSES]; /* of the versions whose age has that many bits */
+    unsigned first_to_go;
+};
+
+static void visit_versions(void (*visit)(struct version *, struct ages *), struct ages *ages) {
+    for (interval_id id = 1; id <= blocks->used; id++)
+        for (size_t i = 0; i < all_series[id].count; i++)
+            visit(&all_series[id].versions[i], ages);
+}
+
+static void note_latest(struct version *version, struct ages *ages) {
+    clock_join(ages->latest, version->successor->times);
+}
+
+static void note_age(struct version *version, struct ages *ages) {
+    uint64_t age = UINT64_MAX;
+    for (int i = FIRST_CLOCK_INDEX; i < clock_shape.first_process_time; i++)
+        if (is_news_at(version, i))
+            age = smaller(age, (uint64_t)(ages->latest[i] - version->successor->times[i]));
+    version->age_class = (uint8_t)(age ? 64 - __builtin_clzll(age) : 0);
+    ages->sizes[version->age_class] += size_of_series(1) + version->new_clocks * clock_bytes();
+}
+
+static bool is_given_up(struct version *version, void *ages) {
+    if (version->age_class < ((const struct ages *)ages)->first_to_go)
+        return false;
+    note_loss(version);
+    return true;
+}
+
+/* Keeps the youngest versions, up to that size. */
+static COLD void cut_down_to(size_t most) {
+    static struct ages ages;
+    memset(&ages, 0, sizeof ages);
+    visit_versions(note_latest, &ages);
+    visit_versions(note_age, &ages);
+    for (size_t kept = 0;
+         ages.first_to_go < AGE_CLASSES && (kept += ages.sizes[ages.first_to_go]) <= most;)
+        ages.first_to_go++;
+    remove_versions(is_given_up, &ages);
+}
+
+/* The shadows' clocks are not charged, and must fit in what is left. */
+void history_fit_budget(void) {
+    if (size > budget_size / SHARE_OF_BUDGET ||
+        (size && size + snapshot_in_use > budget_left(own_budget)))
+        cut_down_to(size / 2);
+}
+
+/* The position of the first version that had not completed before the access was issued. */
+static size_t first_not_before(const struct series *series, const struct access_record *access) {
+    const uint16_t index = series->versions->record.access_class.clock_index;
+    size_t low = 0;
+    for (size_t high = series->count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (clock_is_after(access->issue_clock->times, index, series->versions[middle].record.time))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool history_visit_unordered(const struct completed_access *access, history_visitor *visit,
+                             void *context) {
+    const struct access_record *record = &access->record;
+    for (size_t count = intervals_find(blocks, access->bytes, &found); count-- > 0;) {
+        const struct series *series = &all_series[found.ids[count]];
+        for (const struct version *each = series->versions + first_not_before(series, record);
+             each < series->versions + series->count && !is_issued_after(&each->record, record);
+             each++)
+            if (ranges_overlap(each->bytes, access->bytes))
+                visit(&each->record, each->bytes, context);
+    }
+    return record->time > lost_until[record->access_class.clock_index];
+}
+
+static bool overlaps(struct version *version, void *bytes) {
+    return ranges_overlap(version->bytes, *(const struct address_range *)bytes);
+}
+
+void history_erase(struct address_range bytes) {
+    for (size_t count = intervals_find(blocks, bytes, &found); count-- > 0;)
+        remove_from_series(found.ids[count], overlaps, &bytes);
+}
+
+static bool is_covered(struct version *version, void *arrived) {
+    return clock_covers(*(const tick **)arrived, version->successor->times);
+}
+
+void history_retire(const tick *arrived) {
+    if (size > SMALL_HISTORY)
+        remove_versions(is_covered, (void *)&arrived);
+}
