@@ -39,7 +39,7 @@ static void *exit_when_overdue(void *unused) {
 void job_abort(int status) {
     drain_stream(STDERR_FILENO);
     /* An abort may run exit handlers, or wait for the launcher, and either can hang. */
-    pthread_t timer;
+    struct own_thread timer;
     abort_status = status;
     start_own_thread(&timer, exit_when_overdue);
     library.Abort(MPI_COMM_WORLD, status);

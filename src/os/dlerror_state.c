@@ -27,9 +27,9 @@ static void *find_key(void *unused) {
 }
 
 static void find_key_on_thread(void) {
-    pthread_t thread;
+    struct own_thread thread;
     if (start_own_thread(&thread, find_key))
-        pthread_join(thread, NULL);
+        join_own_thread(&thread);
 }
 
 /* Before glibc 2.34 the pointer is thread-specific data. */

@@ -32,5 +32,13 @@ INLINE struct stack_bounds thread_stack_bounds(void) {
     return known_stack_bounds;
 }
 
+struct own_thread {
+    pthread_t id;
+    void *stack;
+    size_t stack_size;
+};
+
 /* Starts a thread that takes none of the program's signals. */
-bool start_own_thread(pthread_t *thread, void *(*work)(void *));
+bool start_own_thread(struct own_thread *thread, void *(*work)(void *));
+
+void join_own_thread(const struct own_thread *thread);

@@ -33,7 +33,7 @@
 enum { MOST_HOSTS_READ = 8 };
 
 static struct watchdog_config config;
-static pthread_t thread;
+static struct own_thread thread;
 static bool is_running;
 static _Atomic uint32_t must_stop;
 
@@ -271,6 +271,6 @@ void watchdog_stop(void) {
         return;
     must_stop = true;
     syscall(SYS_futex, &must_stop, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
-    pthread_join(thread, NULL);
+    join_own_thread(&thread);
     is_running = false;
 }

@@ -22,7 +22,7 @@ static int library_fd = -1; /* the number by which the library knows its socket 
 static int launcher_fd = -1;
 static int relay_fd = -1; /* the other end of what the library has meanwhile */
 static ino_t stand_in_inode;
-static pthread_t relay_thread;
+static struct own_thread relay_thread;
 
 static bool is_version_2;
 static char store_name[LONGEST_NAME + 1];
@@ -251,7 +251,7 @@ enum publication pmi_store_end(void) {
     awaited_port = -1;
     if (relay_fd >= 0) {
         shutdown(relay_fd, SHUT_RD);
-        pthread_join(relay_thread, NULL);
+        join_own_thread(&relay_thread);
         /* A library that fails to start may have closed its socket. */
         close_relay(inode_of_socket(library_fd) == stand_in_inode);
     }

@@ -20,4 +20,7 @@ add_loading_part(library barrier barrier.c mpi::${family})
 add_loading_part(library extended extended.c -Wl,--no-as-needed mpi::${family})
 add_loading_part(library unused extended.c mpi::${family}-headers)
 add_loading_part(library tls tls.c)
+if(NOT CMAKE_C_FLAGS MATCHES "-fsanitize") # A program can have only one sanitizer's runtime.
+  add_loading_part(program started started.c mpi::${family} -fsanitize=thread)
+endif()
 add_program(harm/loading/attribute.f90)

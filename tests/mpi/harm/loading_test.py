@@ -67,6 +67,16 @@ class Probes(LoadingTest):
                        PLUGIN, RTLD_NOW | RTLD_GLOBAL, "close")
 
 
+class OwnThreads(LoadingTest):
+    def test_they_end_unharmed_beside_thread_sanitizer_and_the_hooks_of_ucx(self) -> None:
+        program = SETUP.programs / "loading-started"
+        if not program.exists():
+            self.skipTest("this build has another sanitizer")
+        # Older runtimes cannot start under the address randomisation of newer kernels.
+        self.job("setarch", "-R", program, UCX_MEM_EVENTS="yes")
+        self.assertEqual(len(list(self.folder.glob("started-*"))), 2)
+
+
 class Bypasses(LoadingTest):
     def test_a_deeply_bound_plugin_and_a_handle_share_an_epoch_with_the_program(self) -> None:
         job = self.job(HOST, "shares_an_epoch", PLUGIN, RTLD_NOW | RTLD_DEEPBIND)
