@@ -27,6 +27,7 @@
 #include "report/symbols/stack_table.h"
 #include "report/unchecked.h"
 #include "state/comm_naming.h"
+#include "state/requests.h"
 #include "state/thread_level.h"
 #include "state/traffic.h"
 #include "state/types/predefined.h"
@@ -268,6 +269,8 @@ static void start_job(void *unused) {
     regions_start(job.cross_checks ? regions_of_node_rank(host.own_node_rank) : NULL);
     library.Comm_dup(MPI_COMM_SELF, &job.self);
     library.Comm_set_errhandler(job.self, MPI_ERRORS_RETURN);
+    common_requests.handle = library_common_request(job.self);
+    common_requests.are_concurrent = job.thread_multiple;
     predefined_learn();
     library_faults_find();
 

@@ -89,11 +89,11 @@ bool library_has_standard(int major, int minor) {
     return version > major || (version == major && subversion >= minor);
 }
 
-MPI_Request library_common_request(MPI_Comm self) {
+uintptr_t library_common_request(MPI_Comm self) {
     MPI_Request requests[2];
     for (size_t i = 0; i < COUNT_OF(requests); i++)
         library.Isend(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, self, &requests[i]);
-    MPI_Request common = requests[0] == requests[1] ? requests[0] : MPI_REQUEST_NULL;
+    const uintptr_t common = requests[0] == requests[1] ? (uintptr_t)requests[0] : 0;
     for (size_t i = 0; i < COUNT_OF(requests); i++)
         library.Wait(&requests[i], MPI_STATUS_IGNORE);
     return common;

@@ -73,8 +73,8 @@ bool library_has_standard(int major, int minor);
 
 int library_highest_tag(void);
 
-/* The handle of requests that are complete from the start, or MPI_REQUEST_NULL if they differ. */
-MPI_Request library_common_request(MPI_Comm self);
+/* The handle of requests that are complete from the start, or 0 if they differ. */
+uintptr_t library_common_request(MPI_Comm self);
 
 /* A probe may bring in a message that only a later one sees. */
 enum { PROBES_TO_BE_SURE = 4 };

@@ -14,6 +14,7 @@ struct request_entry request_cache[1 << REQUEST_CACHE_BITS];
 _Atomic uint32_t open_request_count;
 _Atomic bool has_had_open_requests;
 bool requests_can_be_followed;
+struct common_requests common_requests;
 
 /* Not uthash: this is the hot path of MPI_Rput and MPI_Rget, and a key has many records. */
 static struct request *first_buckets[REQUEST_INDICES][1 << FIRST_BUCKET_BITS];
@@ -162,6 +163,8 @@ void open_requests_add_alias(struct request_name name) {
     if (*list_of(OPEN_BY_HANDLE, name)) {
         count_open(1);
         insert_open(&(struct request){.name = name});
+    } else {
+        count_unrecorded_request(name.handle, 1);
     }
     biased_lock_leave(flag);
 }
@@ -198,13 +201,19 @@ INLINE struct callsite close_request(struct request **list, struct request *requ
     return request->made;
 }
 
+INLINE bool has_unrecorded(uintptr_t handle) {
+    return handle == common_requests.handle && load_relaxed(common_requests.unrecorded) > 0;
+}
+
 static NOINLINE struct callsite take_from_table(struct request_name name, bool *is_exact) {
     insert_newest();
     struct request **list = list_of(OPEN_BY_HANDLE, name);
-    if (!*list)
+    if (!*list) {
+        count_unrecorded_request(name.handle, -1);
         return (struct callsite){0};
+    }
     struct request *exact = find_variable(*list, name.variable);
-    const bool has_aliases = (*list)->aliases;
+    const bool has_aliases = (*list)->aliases || has_unrecorded(name.handle);
     struct callsite made = close_request(list, exact ? exact : *list);
     if (is_exact)
         *is_exact = exact && !has_aliases;
@@ -216,7 +225,7 @@ struct callsite open_requests_take(struct request_name name, bool *is_exact) {
     struct callsite made = {0};
     if (is_newest(name)) {
         if (is_exact) {
-            *is_exact = true;
+            *is_exact = !has_unrecorded(name.handle);
             made = newest.made;
         }
         newest.made.address = NULL;

@@ -39,14 +39,35 @@ INTERNAL _Atomic uint32_t open_request_count;
 /* Requests may share a handle, so an operation's can be open although the count is 0. */
 INTERNAL _Atomic bool has_had_open_requests;
 
+/* The library's handle for requests that are complete from the start. Those that have it and have
+ * no record are counted, since one may be moved to the variable of an operation that comes later.
+ */
+INTERNAL struct common_requests {
+    uintptr_t handle; /* 0 if there is none */
+    bool are_concurrent;
+    _Atomic long unrecorded;
+} common_requests;
+
+/* A request from a call that we do not see ends without having been counted. */
+INLINE void count_unrecorded_request(uintptr_t handle, long change) {
+    if (handle != common_requests.handle)
+        return;
+    const long count = load_relaxed(common_requests.unrecorded) + change;
+    if (count >= 0 && UNLIKELY(common_requests.are_concurrent))
+        atomic_fetch_add_explicit(&common_requests.unrecorded, change, memory_order_relaxed);
+    else if (count >= 0)
+        store_relaxed(common_requests.unrecorded, count);
+}
+
 /* For an RMA operation's request. */
 void open_requests_add(struct request_name name, struct callsite made);
 
-/* For any other request. Does nothing unless an open one has its handle. */
+/* For any other request. It gets a record only if an open one has its handle. */
 void open_requests_add_alias(struct request_name name);
 
 /* Closes the likeliest request. Given `is_exact`, returns where that was made if it was found by
- * its variable or no alias has its handle. It is exact if both hold, since requests can move. */
+ * its variable or only operations have its handle. It is exact if both hold, since requests can
+ * move. */
 struct callsite open_requests_take(struct request_name name, bool *is_exact);
 
 /* Notes a wait. Returns one that another thread began on the same variable, or no site. */
@@ -141,6 +162,8 @@ INLINE void request_begun(struct request_name name, struct wait_dependency depen
     request_note_from(name.handle, &dependency, senders);
     if (UNLIKELY(load_relaxed(open_request_count)))
         open_requests_add_alias(name);
+    else
+        count_unrecorded_request(name.handle, 1);
 }
 
 /* Once the library has taken the handle back, since a call that we do not see may get it next. */

@@ -38,6 +38,8 @@ INLINE void note_completed(MPI_Request handle, const MPI_Request *variable) {
     request_forget((uintptr_t)handle);
     if (UNLIKELY(load_relaxed(open_request_count)) && handle != MPI_REQUEST_NULL)
         open_requests_take((struct request_name){(uintptr_t)handle, variable}, NULL);
+    else
+        count_unrecorded_request((uintptr_t)handle, -1);
 }
 
 static NOINLINE void check_waiters(int count, const MPI_Request *requests, struct callsite wait) {

@@ -1,6 +1,5 @@
 /* Starting, cancelling and freeing requests. */
 #include "checker/lifetime/lifetime.h"
-#include "mpi/job.h"
 #include "state/envelopes.h"
 #include "state/request_arguments.h"
 #include "wrappers/wrappers.h"
@@ -41,11 +40,11 @@ INLINE int start(struct call_context *call) {
 }
 
 /* An operation's request must be completed. But one that has the common handle, in a variable that
- * we do not know, may be a message's from before any operation. */
+ * we do not know, may be from a call that we do not see. */
 static NOINLINE void check_abandoned(const MPI_Request *request, struct callsite call) {
     bool is_exact = false;
     struct callsite made = open_requests_take(name_of_request(request), &is_exact);
-    if (made.address && (is_exact || *request != library_common_request(job.self)))
+    if (made.address && (is_exact || (uintptr_t)*request != common_requests.handle))
         report_abandoned_request(call, made);
 }
 
@@ -55,6 +54,8 @@ INLINE int free_request(struct call_context *call) {
         return pass_on(call);
     if (load_relaxed(open_request_count))
         check_abandoned(request, site_of(call));
+    else
+        count_unrecorded_request((uintptr_t)*request, -1);
     persistent_request_remove((uintptr_t)*request);
     request_forget((uintptr_t)*request);
     return pass_on(call);

@@ -18,7 +18,6 @@
 #include "checker/races/mpi/passive.h"
 #include "checker/races/mpi/pending.h"
 #include "checker/races/mpi/record_batches.h"
-#include "checker/races/mpi/request_handles.h"
 #include "checker/races/mpi/requests.h"
 #include "checker/races/sampling/sampling.h"
 #include "checker/races/threads/hooks.h"
@@ -153,7 +152,6 @@ void races_start(void) {
     if (clock_shape.is_folded)
         limit_reached(LIMIT_CLOCK_ENTRIES);
     safe_read_start();
-    request_handles_start();
     pthread_atfork(NULL, NULL, stop_in_child);
     store_relaxed(races.is_on, true);
     if (sees_memory) {

@@ -19,6 +19,24 @@ SCENARIO(freed) {
     CHECK(settled(1) == 1);
 }
 
+/* The messages may have had the operation's handle. */
+SCENARIO(freed_after_messages_have_ended) {
+    MPI_Request messages[3];
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    for (int i = 0; i < 3; i++)
+        MPI_Isend(NULL, 0, MPI_LONG, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &messages[i]);
+    MPI_Request_free(&messages[0]);
+    MPI_Win_lock_all(0, win);
+    WAIT_FOR(&messages[1]);
+    RPUT(peer, &request);
+    WAIT_FOR(&messages[2]);
+    WAIT_FOR(&request);
+    RPUT(peer, &request); // site: after_messages
+    MPI_Win_flush_all(win);
+    MPI_Request_free(&request); // expect: warning request-freed also=after_messages ranks=0,1
+    MPI_Win_unlock_all(win);
+}
+
 SCENARIO(cancelled) {
     // run: halt
     // run: halt window=shared

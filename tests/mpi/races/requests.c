@@ -77,13 +77,14 @@ SCENARIO(the_wrong_copy_is_waited_for) {
 /* MPICH aborts once 262,144 requests exist. */
 SCENARIO(more_than_the_library_can_hold) {
     // run: checks=races race-memory=1024
+    // skip: mpich3: no two of its requests have one handle
     enum { MANY = 270000 };
     static MPI_Request requests[MANY];
     static MPI_Status statuses[MANY];
     static long values[MANY];
     MPI_Win_lock_all(0, win);
     for (int i = 0; rank == 0 && i < MANY; i++)
-        // expect: note order-assumed optional
+        // expect: note order-assumed
         MPI_Rget(&values[i], 1, MPI_LONG, peer, 0, 1, MPI_LONG, win, &requests[i]);
     ON(0, MPI_Waitall(MANY, requests, statuses));
     ON(0, READ_INTO(values, peer, 0));

@@ -7,12 +7,6 @@
 /* MPICH aborts at 262,144 requests, and most of those must be left to the program. */
 enum { MOST_FOLLOWED = 32768 };
 
-static MPI_Request common_handle;
-
-void request_handles_start(void) {
-    common_handle = library_common_request(job.self);
-}
-
 /* The status of an operation's request is undefined. */
 static int on_query(void *state, MPI_Status *status) {
     (void)state, (void)status;
@@ -53,7 +47,7 @@ static bool replace_if_complete(MPI_Request *request) {
 /* A PMPI tool's handle may mean nothing to the library, unless it is the common one. */
 bool ensure_own_handle(MPI_Request *request) {
     races_enter();
-    const bool is_shared = *request == common_handle ||
+    const bool is_shared = (uintptr_t)*request == common_requests.handle ||
                            (!tool_has_window_calls &&
                             request_oldest_followed(FOLLOWED_BY_HANDLE, name_of_request(request)));
     const bool has_room = followed_request_count < MOST_FOLLOWED;

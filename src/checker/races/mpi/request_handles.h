@@ -5,7 +5,5 @@
 #include <mpi.h>
 #include <stdbool.h>
 
-void request_handles_start(void);
-
 /* For an operation's new request, without the race lock. False if it may still share its handle. */
 bool ensure_own_handle(MPI_Request *request);
