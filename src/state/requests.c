@@ -201,10 +201,6 @@ INLINE struct callsite close_request(struct request **list, struct request *requ
     return request->made;
 }
 
-INLINE bool has_unrecorded(uintptr_t handle) {
-    return handle == common_requests.handle && load_relaxed(common_requests.unrecorded) > 0;
-}
-
 static NOINLINE struct callsite take_from_table(struct request_name name, bool *is_exact) {
     insert_newest();
     struct request **list = list_of(OPEN_BY_HANDLE, name);
@@ -213,7 +209,7 @@ static NOINLINE struct callsite take_from_table(struct request_name name, bool *
         return (struct callsite){0};
     }
     struct request *exact = find_variable(*list, name.variable);
-    const bool has_aliases = (*list)->aliases || has_unrecorded(name.handle);
+    const bool has_aliases = (*list)->aliases || has_unrecorded_requests(name.handle);
     struct callsite made = close_request(list, exact ? exact : *list);
     if (is_exact)
         *is_exact = exact && !has_aliases;
@@ -225,7 +221,7 @@ struct callsite open_requests_take(struct request_name name, bool *is_exact) {
     struct callsite made = {0};
     if (is_newest(name)) {
         if (is_exact) {
-            *is_exact = !has_unrecorded(name.handle);
+            *is_exact = !has_unrecorded_requests(name.handle);
             made = newest.made;
         }
         newest.made.address = NULL;

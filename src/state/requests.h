@@ -48,15 +48,19 @@ INTERNAL struct common_requests {
     _Atomic long unrecorded;
 } common_requests;
 
+INLINE bool has_unrecorded_requests(uintptr_t handle) {
+    return handle == common_requests.handle && load_relaxed(common_requests.unrecorded) > 0;
+}
+
 /* A request from a call that we do not see ends without having been counted. */
 INLINE void count_unrecorded_request(uintptr_t handle, long change) {
-    if (handle != common_requests.handle)
+    if (change > 0 ? handle != common_requests.handle : !has_unrecorded_requests(handle))
         return;
-    const long count = load_relaxed(common_requests.unrecorded) + change;
-    if (count >= 0 && UNLIKELY(common_requests.are_concurrent))
+    if (UNLIKELY(common_requests.are_concurrent))
         atomic_fetch_add_explicit(&common_requests.unrecorded, change, memory_order_relaxed);
-    else if (count >= 0)
-        store_relaxed(common_requests.unrecorded, count);
+    else
+        store_relaxed(common_requests.unrecorded,
+                      load_relaxed(common_requests.unrecorded) + change);
 }
 
 /* For an RMA operation's request. */

@@ -6,16 +6,22 @@
 #include "checker/epochs/access.h"
 #include "fixups/library/window.h"
 #include "fixups/window/copy.h"
+#include "mpi/own_request.h"
 #include "os/modules.h"
 #include "state/requests.h"
 #include "wrappers/window_calls.h"
 #include "wrappers/wrappers.h"
 
-/* Returns `error`. */
+/* Returns `error`. A handle that a message has too would not tell whose request is freed or lost.
+ */
 INLINE int follow_request(const struct call_context *call, int error) {
-    const MPI_Request *request = ARGUMENT_OR(call, MPI_Request *, request, NULL);
-    if (request && error == MPI_SUCCESS && *request != MPI_REQUEST_NULL)
-        open_requests_add((struct request_name){(uintptr_t)*request, request}, site_of(call));
+    MPI_Request *request = ARGUMENT_OR(call, MPI_Request *, request, NULL);
+    if (!request || error != MPI_SUCCESS || *request == MPI_REQUEST_NULL)
+        return error;
+    if (UNLIKELY(has_unrecorded_requests((uintptr_t)*request)) &&
+        load_relaxed(open_request_count) < MOST_OWN_REQUESTS)
+        replace_request_if_complete(request);
+    open_requests_add((struct request_name){(uintptr_t)*request, request}, site_of(call));
     return error;
 }
 

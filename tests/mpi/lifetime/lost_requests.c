@@ -37,6 +37,20 @@ SCENARIO(freed_after_messages_have_ended) {
     MPI_Win_unlock_all(win);
 }
 
+SCENARIO(freed_and_leaked_beside_a_message) {
+    MPI_Request message;
+    MPI_Request leaked;
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    MPI_Isend(NULL, 0, MPI_LONG, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &message);
+    MPI_Win_lock_all(0, win);
+    RPUT(peer, &request); // site: beside_message
+    MPI_Win_flush_all(win);
+    MPI_Request_free(&request); // expect: warning request-freed also=beside_message ranks=0,1
+    RPUT(peer, &leaked);        // expect: error request-leaked ranks=0,1 count=2
+    WAIT_FOR(&message);
+    MPI_Win_unlock_all(win);
+}
+
 SCENARIO(cancelled) {
     // run: halt
     // run: halt window=shared

@@ -1,5 +1,4 @@
-/* A library may give one handle to all requests that are complete from the start. A wait would then
- * not tell which operation it completes, so the program gets a generalized request in its place. */
+/* A wait must tell which operation it completes, so no two may have one handle. */
 #pragma once
 
 #include <mpi.h>
