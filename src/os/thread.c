@@ -32,8 +32,9 @@ void learn_stack_bounds(void) {
  * there under ThreadSanitizer, which is done with the thread by then. */
 static bool map_stack(struct own_thread *thread, pthread_attr_t *attributes) {
     pthread_attr_getstacksize(attributes, &thread->stack_size);
+    enum { HEADROOM = 256 << 10 }; /* The program's thread-local variables may fill the default. */
     const size_t guard = (size_t)getpagesize();
-    thread->stack_size += guard;
+    thread->stack_size += guard + HEADROOM;
     thread->stack = mmap(NULL, thread->stack_size, PROT_READ | PROT_WRITE,
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     if (thread->stack == MAP_FAILED)
