@@ -190,6 +190,21 @@ TEST(an_access_that_arrives_late_finds_its_race) {
     }
 }
 
+TEST(order_that_was_once_assumed_hides_no_later_race) {
+    const struct address_range cell = {BASE, BASE + 8};
+    struct world world = new_world(0);
+    struct shadow shadow = new_shadow_with_history();
+    const struct completed_access late = access_by(&world, 2, RECORD_PUT, cell);
+    world.clocks[0][AFTER_ALL_UNTIL] = 1;
+    assert_int_equal(add_and_drop(&shadow, access_by(&world, 0, RECORD_PUT, cell)), IS_CLEAN);
+    world.clocks[0][ROUND] = 1;
+    assert_int_equal(add_and_drop(&shadow, access_by(&world, 0, RECORD_PUT, cell)), IS_CLEAN);
+    tell(&world, 2, 0);
+    assert_int_equal(add_and_drop(&shadow, access_by(&world, 0, RECORD_PUT, cell)), IS_CLEAN);
+    assert_int_equal(add_and_drop(&shadow, late), HAS_RACE);
+    free_shadow_with_history(&shadow);
+}
+
 /* Rank 2's put races with rank 0's first, and arrives after far more than the history has room for.
  */
 static enum verdict after_many_turns(bool has_stayed_idle) {
@@ -266,6 +281,7 @@ int main(void) {
         cmocka_unit_test(intervals_are_found_as_in_a_list),
         cmocka_unit_test(the_first_race_is_found_and_none_before),
         cmocka_unit_test(an_access_that_arrives_late_finds_its_race),
+        cmocka_unit_test(order_that_was_once_assumed_hides_no_later_race),
         cmocka_unit_test(a_full_history_keeps_what_an_idle_rank_needs_and_tells_what_it_lacks),
         cmocka_unit_test(a_sweep_is_one_record),
         cmocka_unit_test(the_cap_is_told_unless_records_can_be_retired),

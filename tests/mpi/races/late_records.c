@@ -60,6 +60,45 @@ SCENARIO(third_rank_repeats_an_ordered_access) {
     write_around_flag(NEAR, false);
 }
 
+/* The far rank's third write joins the record of its first, which is queued before its second. */
+SCENARIO(a_repeated_access_overtakes_an_older_one) {
+    MPI_Win_lock_all(0, win);
+    for (volatile int round = 0; round < 2; round++) { /* Unrolled, it would have two call sites. */
+        TURN(FAR);                                     // site: repeated
+        if (round == 0) {
+            TURN(FAR);
+            ON(FAR, (raise_flag(3, FLAG), true));
+        }
+    }
+    ON(FAR, MPI_Send(NULL, 0, MPI_INT, 0, 0, WORLD));
+    ON(0, MPI_Recv(NULL, 0, MPI_INT, FAR, 0, WORLD, MPI_STATUS_IGNORE));
+    ON(NEAR, (await_flag(3, FLAG, 1), true));
+    for (const double end = MPI_Wtime() + 0.2; rank == NEAR && MPI_Wtime() < end;)
+        MPI_Iprobe(0, 1, WORLD, &(int){0}, MPI_STATUS_IGNORE);
+    TURN(NEAR); // expect: error race-rma with=repeated
+    MPI_Barrier(WORLD);
+    MPI_Win_unlock_all(win);
+}
+
+/* Each turn makes more records than go to a target that has not read the earlier ones. */
+SCENARIO(long_turns_leave_no_backlog) {
+    // run: checks=races hosts=2 race-memory=8 window=none
+    enum { CELLS_WRITTEN = 1500, LONG_TURNS = 60 };
+    static const long values[CELLS_WRITTEN];
+    MPI_Datatype strided = MPI_DATATYPE_NULL;
+    MPI_Type_vector(CELLS_WRITTEN, 1, 2, MPI_LONG, &strided);
+    MPI_Type_commit(&strided);
+    MPI_Win_allocate(2 * sizeof values, sizeof(long), MPI_INFO_NULL, WORLD, &cells, &win);
+    MPI_Win_lock_all(0, win);
+    for (int turn = 0; turn < LONG_TURNS; turn++) {
+        ON(turn % 2, (MPI_Put(values, CELLS_WRITTEN, MPI_LONG, 0, 0, 1, strided, win),
+                      MPI_Win_flush(0, win), MPI_Send(NULL, 0, MPI_INT, peer, 0, WORLD)));
+        ON(!(turn % 2), MPI_Recv(NULL, 0, MPI_INT, peer, 0, WORLD, MPI_STATUS_IGNORE));
+    }
+    MPI_Win_unlock_all(win);
+    MPI_Type_free(&strided);
+}
+
 /* With --race-memory 1, these replace several times the records that rank 0 has room to keep. */
 enum { TURNS = 1500 };
 

@@ -128,6 +128,10 @@ static inline struct address_range ranges_common(struct address_range a, struct 
     return (struct address_range){larger(a.first, b.first), smaller(a.end, b.end)};
 }
 
+static inline struct address_range ranges_hull(struct address_range a, struct address_range b) {
+    return (struct address_range){smaller(a.first, b.first), larger(a.end, b.end)};
+}
+
 static inline bool is_local(enum record_kind kind) {
     return kind == RECORD_LOAD || kind == RECORD_STORE;
 }
@@ -144,15 +148,18 @@ static inline bool is_outside_rma(const struct access_record *record) {
     return record->access_class.traits & (BY_PROGRAM | OF_MESSAGE);
 }
 
+static inline tick sum_of_others(const struct clock_snapshot *clock, uint16_t clock_index) {
+    return clock->sum - clock->times[clock_index];
+}
+
 static inline uint32_t knowledge_in(const struct clock_snapshot *clock, uint16_t clock_index) {
-    return (uint32_t)(clock->sum - clock->times[clock_index]) % (1U << KNOWLEDGE_BITS);
+    return (uint32_t)sum_of_others(clock, clock_index) % (1U << KNOWLEDGE_BITS);
 }
 
 /* For two records of one clock index that have their issue clocks. */
 static inline bool knows_more(const struct access_record *a, const struct access_record *b) {
     const uint16_t index = a->access_class.clock_index;
-    return a->issue_clock->sum - a->issue_clock->times[index] >
-           b->issue_clock->sum - b->issue_clock->times[index];
+    return sum_of_others(a->issue_clock, index) > sum_of_others(b->issue_clock, index);
 }
 
 /* False if `second` has no issue clock. */

@@ -6,8 +6,11 @@
 
 size_t budget_size;
 struct budget *own_budget;
+void (*budget_make_room)(void);
 
 size_t budget_take(struct budget *budget, size_t count, size_t item_size) {
+    if (budget == own_budget && budget_make_room)
+        budget_make_room();
     count = smaller(count, budget_left(budget) / item_size);
     budget_overdraw(budget, count * item_size);
     return count;

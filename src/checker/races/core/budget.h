@@ -15,6 +15,9 @@ struct budget {
 INTERNAL size_t budget_size; /* the same on all ranks */
 INTERNAL struct budget *own_budget;
 
+/* Called before more of this rank's budget is taken, for a table that can give way. May be NULL. */
+INTERNAL void (*budget_make_room)(void);
+
 /* Takes as many as are left of `count` items, and returns that number. */
 size_t budget_take(struct budget *budget, size_t count, size_t item_size);
 

@@ -6,17 +6,17 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { SHARE_OF_BUDGET = 4, SMALLEST_BLOCK = 64, SMALL_HISTORY = 1 << 18, AGE_CLASSES = 65 };
+enum { SHARE_OF_BUDGET = 4, SMALL_HISTORY = 1 << 18, AGE_CLASSES = 65 };
 
 struct version {
     struct address_range bytes;
     struct access_record record;
     struct clock_snapshot *successor;
-    uint8_t new_clocks; /* how many of its two clocks it is charged for */
+    bool pays_for_successor; /* its own clock is mostly an earlier version's successor */
     uint8_t age_class;
 };
 
-/* Versions of one class in one block of addresses. Their times and clocks only grow, so those that
+/* Versions of one class on much the same bytes. Their times and clocks only grow, so those that
  * are unordered with an access lie in a row. */
 struct series {
     struct version *versions;
@@ -24,22 +24,23 @@ struct series {
     size_t room;
 };
 
-static struct intervals *blocks;
-static struct series *all_series; /* by the id of their block */
+static struct intervals *extents;
+static struct series *all_series; /* by the id of their extent */
 static struct interval_list found;
 static size_t size; /* as charged to the budget */
 
 /* An access up to this time at its index may race with a version that was given up. */
 static tick lost_until[FIRST_CLOCK_INDEX + MOST_CLOCK_ENTRIES];
 
-/* A series with its first version is charged several times the size of a block or a series. */
+/* A series with its first version is charged several times the size of an extent or a series. */
 bool history_start(void) {
     char *memory = mmap(NULL, budget_size, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED)
         return false;
-    blocks = (void *)memory;
+    extents = (void *)memory;
     all_series = (void *)(memory + budget_size / 2);
+    budget_make_room = history_fit_budget;
     return true;
 }
 
@@ -58,6 +59,10 @@ static size_t size_of_series(size_t room) {
                 : 0;
 }
 
+static size_t size_of_clock(const struct version *version) {
+    return version->pays_for_successor ? clock_bytes() : 0;
+}
+
 static bool resize(interval_id id, size_t room) {
     struct series *series = &all_series[id];
     struct version *versions = room ? realloc(series->versions, room * sizeof *versions) : NULL;
@@ -65,7 +70,7 @@ static bool resize(interval_id id, size_t room) {
         return false;
     if (!room) {
         free(series->versions);
-        intervals_remove(blocks, id);
+        intervals_remove(extents, id);
     }
     refund(size_of_series(series->room));
     charge(size_of_series(room));
@@ -73,28 +78,25 @@ static bool resize(interval_id id, size_t room) {
     return true;
 }
 
-/* An address is in two blocks of each size, however many different ranges cover it. */
-static struct address_range block_around(struct address_range bytes) {
-    uint64_t half = SMALLEST_BLOCK / 2;
-    while (half < bytes.end - bytes.first)
-        half *= 2;
-    const uint64_t first = bytes.first / half * half;
-    return (struct address_range){first, first + 2 * half};
+/* Ranges fall into few groups around an address, however many different ones cover it. */
+static bool are_much_the_same(struct address_range a, struct address_range b) {
+    const int bits = __builtin_clzll(a.end - a.first);
+    return bits == __builtin_clzll(b.end - b.first) && (a.first ^ b.first) >> (63 - bits) == 0;
 }
 
+/* Widens the extent of the series that it returns. */
 static interval_id series_to_continue(const struct access_record *record,
-                                      struct address_range block) {
-    for (size_t count =
-             intervals_find(blocks, (struct address_range){block.first, block.first + 1}, &found);
-         count-- > 0;) {
+                                      struct address_range bytes) {
+    for (size_t count = intervals_find(extents, bytes, &found); count-- > 0;) {
         const interval_id id = found.ids[count];
-        const struct access_record *last =
-            &all_series[id].versions[all_series[id].count - 1].record;
-        if (memcmp(&blocks->nodes[id].bytes, &block, sizeof block) == 0 &&
-            have_one_class(last, record) && last->time <= record->time && !knows_more(last, record))
+        const struct version *last = &all_series[id].versions[all_series[id].count - 1];
+        if (are_much_the_same(last->bytes, bytes) && have_one_class(&last->record, record) &&
+            last->record.time <= record->time && !knows_more(&last->record, record)) {
+            intervals_change(extents, id, ranges_hull(extents->nodes[id].bytes, bytes));
             return id;
+        }
     }
-    return intervals_add(blocks, block);
+    return intervals_add(extents, bytes);
 }
 
 /* Only an access whose completion the successor has learnt of can race with the version alone. */
@@ -110,11 +112,10 @@ static void note_loss(const struct version *version) {
 
 void history_keep(const struct access_record *record, struct address_range bytes,
                   struct clock_snapshot *successor) {
-    static const struct clock_snapshot *last_clock;
     static const struct clock_snapshot *last_successor;
-    const int new_clocks = (record->issue_clock != last_clock) + (successor != last_successor);
-    const struct version version = {bytes, *record, successor, .new_clocks = (uint8_t)new_clocks};
-    const interval_id id = series_to_continue(record, block_around(bytes));
+    const struct version version = {bytes, *record, successor,
+                                    .pays_for_successor = successor != last_successor};
+    const interval_id id = series_to_continue(record, bytes);
     struct series *series = &all_series[id];
     if (series->count == series->room && !resize(id, series->room + series->room / 2 + 1)) {
         resize(id, series->count);
@@ -122,9 +123,9 @@ void history_keep(const struct access_record *record, struct address_range bytes
         return;
     }
     series->versions[series->count++] = version;
-    last_clock = snapshot_hold(record->issue_clock);
+    snapshot_hold(record->issue_clock);
     last_successor = snapshot_hold(successor);
-    charge(version.new_clocks * clock_bytes());
+    charge(size_of_clock(&version));
     history_fit_budget();
 }
 
@@ -141,19 +142,19 @@ static void remove_from_series(interval_id id, version_test *goes, void *context
         }
         snapshot_drop(each->record.issue_clock);
         snapshot_drop(each->successor);
-        refund(each->new_clocks * clock_bytes());
+        refund(size_of_clock(each));
     }
     if (series->count < count)
         resize(id, series->count);
 }
 
 static void remove_versions(version_test *goes, void *context) {
-    const uint32_t used = blocks->used;
+    const uint32_t used = extents->used;
     for (interval_id id = 1; id <= used; id++)
         if (all_series[id].count)
             remove_from_series(id, goes, context);
-    if (!blocks->count)
-        madvise(blocks, budget_size, MADV_DONTNEED);
+    if (!extents->count)
+        madvise(extents, budget_size, MADV_DONTNEED);
 }
 
 /* Ranks send their records every few ticks, so a version is wanted least once all the ranks that it
@@ -166,7 +167,7 @@ struct ages {
 };
 
 static void visit_versions(void (*visit)(struct version *, struct ages *), struct ages *ages) {
-    for (interval_id id = 1; id <= blocks->used; id++)
+    for (interval_id id = 1; id <= extents->used; id++)
         for (size_t i = 0; i < all_series[id].count; i++)
             visit(&all_series[id].versions[i], ages);
 }
@@ -181,7 +182,7 @@ static void note_age(struct version *version, struct ages *ages) {
         if (is_news_at(version, i))
             age = smaller(age, (uint64_t)(ages->latest[i] - version->successor->times[i]));
     version->age_class = (uint8_t)(age ? 64 - __builtin_clzll(age) : 0);
-    ages->sizes[version->age_class] += size_of_series(1) + version->new_clocks * clock_bytes();
+    ages->sizes[version->age_class] += size_of_series(1) + size_of_clock(version);
 }
 
 static bool is_given_up(struct version *version, void *ages) {
@@ -224,16 +225,32 @@ static size_t first_not_before(const struct series *series, const struct access_
     return low;
 }
 
-bool history_visit_unordered(const struct completed_access *access, history_visitor *visit,
-                             void *context) {
+/* NULL if there is none. Assumed order ends with a round, so it cannot end the search. */
+static const struct version *first_concurrent(const struct series *series,
+                                              const struct completed_access *access) {
     const struct access_record *record = &access->record;
-    for (size_t count = intervals_find(blocks, access->bytes, &found); count-- > 0;) {
+    for (const struct version *each = series->versions + first_not_before(series, record);
+         each < series->versions + series->count &&
+         each->record.issue_clock->times[record->access_class.clock_index] < record->time;
+         each++)
+        if (ranges_overlap(each->bytes, access->bytes) && are_concurrent(&each->record, record))
+            return each;
+    return NULL;
+}
+
+bool history_find_races(const struct completed_access *access, race_taker *take,
+                        struct outcome *outcome) {
+    const struct access_record *record = &access->record;
+    for (size_t count = intervals_find(extents, access->bytes, &found); count-- > 0;) {
         const struct series *series = &all_series[found.ids[count]];
-        for (const struct version *each = series->versions + first_not_before(series, record);
-             each < series->versions + series->count && !is_issued_after(&each->record, record);
-             each++)
-            if (ranges_overlap(each->bytes, access->bytes))
-                visit(&each->record, each->bytes, context);
+        const struct access_record *any = &series->versions->record;
+        const enum rule rule = any->access_class.rank == record->access_class.rank
+                                   ? NO_CONFLICT
+                                   : conflict_in_window(any, record);
+        const struct version *racing =
+            rule == NO_CONFLICT ? NULL : first_concurrent(series, access);
+        if (racing)
+            take(outcome, rule, &racing->record, racing->bytes, access);
     }
     return record->time > lost_until[record->access_class.clock_index];
 }
@@ -243,7 +260,7 @@ static bool overlaps(struct version *version, void *bytes) {
 }
 
 void history_erase(struct address_range bytes) {
-    for (size_t count = intervals_find(blocks, bytes, &found); count-- > 0;)
+    for (size_t count = intervals_find(extents, bytes, &found); count-- > 0;)
         remove_from_series(found.ids[count], overlaps, &bytes);
 }
 

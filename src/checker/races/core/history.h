@@ -2,7 +2,7 @@
  * there after one that it is ordered before, and may still race with what that has replaced. */
 #pragma once
 
-#include "checker/races/core/access_record.h"
+#include "checker/races/core/conflicts.h"
 
 /* False if there is no memory. */
 bool history_start(void);
@@ -11,16 +11,19 @@ bool history_start(void);
 void history_keep(const struct access_record *record, struct address_range bytes,
                   struct clock_snapshot *successor);
 
-/* Gives up records if the history has outgrown its share of the budget, or others need the room. */
+/* Gives up records if the history has outgrown its share of the budget, or little of that is left.
+ */
 void history_fit_budget(void);
 
-typedef void history_visitor(const struct access_record *record, struct address_range bytes,
-                             void *context);
+struct outcome;
+typedef void race_taker(struct outcome *outcome, enum rule rule,
+                        const struct access_record *earlier, struct address_range bytes,
+                        const struct completed_access *later);
 
-/* Visits the records on the access's bytes that its clock puts neither before nor after it. Returns
- * false if one of those may have been given up. */
-bool history_visit_unordered(const struct completed_access *access, history_visitor *visit,
-                             void *context);
+/* Passes on races of the access with other ranks' replaced records. Returns false if one of those
+ * may have been given up. */
+bool history_find_races(const struct completed_access *access, race_taker *take,
+                        struct outcome *outcome);
 
 /* Drops all records that overlap `bytes`. */
 void history_erase(struct address_range bytes);

@@ -180,10 +180,15 @@ static void note_race(struct outcome *outcome, enum rule rule, const struct acce
     }
 }
 
+/* An origin merges a repeated access into its queued record, so that may overtake older ones. */
+INLINE bool repeats(const struct access_record *later, const struct access_record *earlier) {
+    return have_one_class(later, earlier) && later->time >= earlier->time;
+}
+
 /* Whatever would race with `earlier` on these bytes from now on, races with `later` too. */
 static bool supersedes(const struct shadow *shadow, const struct access_record *later,
                        const struct access_record *earlier) {
-    if (have_one_class(later, earlier))
+    if (repeats(later, earlier))
         return true;
     return later->access_class.kind == RECORD_PUT && !shadow->is_out_of_order &&
            (later->access_class.traits & (MAY_BE_FLAG | SEES_FLAG)) == 0 &&
@@ -214,17 +219,6 @@ static bool can_merge(const struct shadow *shadow, const struct completed_access
            (!shadow->is_out_of_order || record->issue_clock == old->issue_clock);
 }
 
-static NOINLINE void keep_replaced(const struct shadow *shadow,
-                                   const struct completed_access *access, size_t count) {
-    for (const interval_id *id = found.ids; count-- > 0; id++) {
-        const struct address_range bytes = shadow->set->nodes[*id].bytes;
-        const struct access_record *old = &shadow->records[*id];
-        if (ranges_overlap(bytes, access->bytes) && have_one_class(old, &access->record) &&
-            knows_more(&access->record, old) && !is_settled(old))
-            history_keep(old, ranges_common(bytes, access->bytes), access->record.issue_clock);
-    }
-}
-
 /* The new access takes over the node of the first record that it absorbs. */
 static void insert_record(const struct shadow *shadow, const struct completed_access *access,
                           size_t count) {
@@ -235,10 +229,9 @@ static void insert_record(const struct shadow *shadow, const struct completed_ac
         const struct access_record *old = &shadow->records[*id];
         bool is_covered = access->bytes.first <= bytes.first && bytes.end <= access->bytes.end;
         bool is_absorbed =
-            is_covered ? have_one_class(old, &access->record) : can_merge(shadow, access, old);
+            is_covered ? repeats(&access->record, old) : can_merge(shadow, access, old);
         if (is_absorbed)
-            whole = (struct address_range){smaller(whole.first, bytes.first),
-                                           larger(whole.end, bytes.end)};
+            whole = ranges_hull(whole, bytes);
         if (is_absorbed && !reused)
             reused = *id;
         else if (is_absorbed)
@@ -268,23 +261,9 @@ INLINE enum rule find_conflict(const struct shadow *shadow, const struct access_
                : NO_CONFLICT;
 }
 
-struct comparison {
-    const struct shadow *shadow;
-    const struct completed_access *access;
-    struct outcome *outcome;
-};
-
-INLINE void compare(const struct access_record *earlier, struct address_range bytes,
-                    void *context) {
-    const struct comparison *with = context;
-    enum rule rule = find_conflict(with->shadow, earlier, with->access);
-    if (UNLIKELY(rule != NO_CONFLICT))
-        note_race(with->outcome, rule, earlier, bytes, with->access);
-}
-
 /* Whether a record that the access is before may have replaced one that it races with. */
-static NOINLINE bool needs_history(const struct shadow *shadow,
-                                   const struct completed_access *access, size_t count) {
+static bool needs_history(const struct shadow *shadow, const struct completed_access *access,
+                          size_t count) {
     const struct access_record *late = &access->record;
     for (const interval_id *id = found.ids; count-- > 0; id++) {
         const struct access_record *record = &shadow->records[*id];
@@ -295,6 +274,24 @@ static NOINLINE bool needs_history(const struct shadow *shadow,
             return true;
     }
     return false;
+}
+
+static void keep_replaced(const struct shadow *shadow, const struct completed_access *access,
+                          size_t count) {
+    for (const interval_id *id = found.ids; count-- > 0; id++) {
+        const struct address_range bytes = shadow->set->nodes[*id].bytes;
+        const struct access_record *old = &shadow->records[*id];
+        if (ranges_overlap(bytes, access->bytes) && repeats(&access->record, old) &&
+            knows_more(&access->record, old) && !is_settled(old))
+            history_keep(old, ranges_common(bytes, access->bytes), access->record.issue_clock);
+    }
+}
+
+static NOINLINE void use_history(const struct shadow *shadow, const struct completed_access *access,
+                                 size_t count, struct outcome *outcome) {
+    if (needs_history(shadow, access, count) && !history_find_races(access, note_race, outcome))
+        outcome->has_forgotten = true;
+    keep_replaced(shadow, access, count);
 }
 
 void shadow_add(const struct shadow *shadow, const struct completed_access *access,
@@ -309,17 +306,17 @@ void shadow_add(const struct shadow *shadow, const struct completed_access *acce
     size_t count = intervals_find(
         shadow->set, (struct address_range){bytes.first - (bytes.first > 0), bytes.end + 1},
         &found);
-    struct comparison comparison = {shadow, access, outcome};
-    for (const interval_id *id = found.ids, *end = id + count; id != end; id++)
-        if (ranges_overlap(shadow->set->nodes[*id].bytes, bytes))
-            compare(&shadow->records[*id], shadow->set->nodes[*id].bytes, &comparison);
-    if (UNLIKELY(shadow->has_history)) {
-        if (needs_history(shadow, access, count) &&
-            !history_visit_unordered(access, compare,
-                                     &(struct comparison){shadow, access, outcome}))
-            outcome->has_forgotten = true;
-        keep_replaced(shadow, access, count);
+    for (const interval_id *id = found.ids, *end = id + count; id != end; id++) {
+        const struct address_range *other = &shadow->set->nodes[*id].bytes;
+        const struct access_record *earlier = &shadow->records[*id];
+        if (!ranges_overlap(*other, bytes))
+            continue;
+        enum rule rule = find_conflict(shadow, earlier, access);
+        if (UNLIKELY(rule != NO_CONFLICT))
+            note_race(outcome, rule, earlier, *other, access);
     }
+    if (UNLIKELY(shadow->has_history))
+        use_history(shadow, access, count, outcome);
     if (LIKELY(fits))
         insert_record(shadow, access, count);
     unlock(shadow);
@@ -359,8 +356,7 @@ uint64_t shadow_hold(const struct shadow *shadow, struct address_range bytes) {
     struct shadow_head *head = shadow->head;
     lock(shadow);
     if (head->holds++)
-        bytes = (struct address_range){smaller(bytes.first, head->held.first),
-                                       larger(bytes.end, head->held.end)};
+        bytes = ranges_hull(bytes, head->held);
     head->held = bytes;
     uint64_t losses = head->losses;
     unlock(shadow);

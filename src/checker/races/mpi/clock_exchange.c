@@ -44,7 +44,7 @@ struct clock_message *await_clock_from(int from, uint64_t channel, enum window_t
         if (message || is_late)
             return message;
         if (busy_queues)
-            batches_send();
+            batches_send_evenly();
     }
 }
 
@@ -70,7 +70,7 @@ static void settle_batches(struct thread_state *thread, const struct rank_map *r
                            uint64_t channel) {
     struct wait_timer timer = {0};
     for (int member = 0; busy_queues && member < rank_map->count; member++)
-        while (!batches_send() && !batches_have_reached(rank_map_at(rank_map, member)))
+        while (!batches_send_evenly() && !batches_have_reached(rank_map_at(rank_map, member)))
             clock_channel_wait(&timer);
     exchange(thread, rank_map, rank, channel);
     exchange(thread, rank_map, rank, channel);

@@ -12,7 +12,11 @@
 
 enum { MOST_UNREAD = 16, HINT_BITS = 12 };
 
-/* A tick seldom makes more than two messages, so a busy rank keeps up with MOST_UNREAD at a time. */
+/* In messages: from one rank, and from all ranks to one. */
+enum { LARGEST_BURST = 2048, ALL_BURSTS = 32768 };
+
+/* A tick seldom makes more than two messages, so a busy rank keeps up with MOST_UNREAD at a time.
+ */
 enum { TICKS_WHEN_IDLE = 64, TICKS_WHEN_BUSY = MOST_UNREAD / 2 };
 
 struct batch_queue {
@@ -31,9 +35,11 @@ bool batches_have_grown, batches_are_held;
 tick batches_due_at;
 
 static struct batch_queue *queues;
+static int largest_burst;
 static uint32_t hints[1 << HINT_BITS]; /* where an address may be waiting already */
 
 bool batches_start(void) {
+    largest_burst = (int)larger(MOST_UNREAD, smaller(LARGEST_BURST, ALL_BURSTS / (size_t)job.size));
     batches_due_at = host.is_whole_job ? INT64_MAX : TICKS_WHEN_IDLE;
     queues = calloc((size_t)job.size, sizeof *queues);
     return queues;
@@ -54,9 +60,11 @@ static void send_one_message(struct batch_queue *queue) {
     queue->first += count;
 }
 
-static void dispatch(struct batch_queue *queue) {
+/* A target that has read all its messages gets a backlog at once, or that would grow for good. */
+static void dispatch(struct batch_queue *queue, int most_when_read) {
     queue->unread_count -= messages_free_sent(&queue->unread);
-    while (queue->first < queue->count && queue->unread_count < MOST_UNREAD)
+    const int most = queue->unread ? MOST_UNREAD : most_when_read;
+    while (queue->first < queue->count && queue->unread_count < most)
         send_one_message(queue);
     if (queue->first < queue->count)
         return;
@@ -114,14 +122,14 @@ bool batches_add(int to, const struct completed_access *access) {
     queue->waiting[queue->count++] = *access;
     snapshot_hold(access->record.issue_clock);
     if (queue->count % (2 * (size_t)ACCESSES_PER_MESSAGE) == 0 && !batches_are_held)
-        dispatch(queue);
+        dispatch(queue, largest_burst);
     return true;
 }
 
-bool batches_send(void) {
+static bool dispatch_all(int most_when_read) {
     for (struct batch_queue **place = &busy_queues; *place;) {
         struct batch_queue *queue = *place;
-        dispatch(queue);
+        dispatch(queue, most_when_read);
         queue->is_busy = queue->count || queue->unread;
         if (queue->is_busy)
             place = &queue->next_busy;
@@ -129,6 +137,14 @@ bool batches_send(void) {
             *place = queue->next_busy;
     }
     return !busy_queues;
+}
+
+bool batches_send(void) {
+    return dispatch_all(largest_burst);
+}
+
+bool batches_send_evenly(void) {
+    return dispatch_all(MOST_UNREAD);
 }
 
 void batches_exchange(void) {

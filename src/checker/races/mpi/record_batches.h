@@ -1,6 +1,6 @@
-/* Accesses on their way to a rank that keeps its shadow for them itself. Only a few messages to one
- * rank are ever unreceived, so a target that is busy elsewhere is not flooded. Needs
- * thread_states_lock. */
+/* Accesses on their way to a rank that keeps its shadow for them itself. A target gets more than a
+ * few messages only once it has read all before, so one that is busy elsewhere is not flooded.
+ * Needs thread_states_lock. */
 #pragma once
 
 #include "checker/races/core/thread_state.h"
@@ -13,6 +13,10 @@ bool batches_add(int to, const struct completed_access *access);
 
 /* Sends what there is, as far as its readers keep up. Returns whether all has been received. */
 bool batches_send(void);
+
+/* The same in small steps, for when all ranks send their backlogs: none gets far ahead of another.
+ */
+bool batches_send_evenly(void);
 
 INTERNAL tick batches_due_at;
 COLD void batches_exchange(void);
