@@ -155,9 +155,18 @@ static enum verdict add_and_drop(const struct shadow *shadow, struct completed_a
     return outcome.count ? HAS_RACE : outcome.has_forgotten ? IS_UNKNOWN : IS_CLEAN;
 }
 
+enum { ACCESSES = 96 };
+
+static bool clashes_with_one_of(const struct completed_access *all, const bool *has_arrived,
+                                size_t i) {
+    for (size_t other = 0; other < ACCESSES; other++)
+        if (has_arrived[other] && clash(&all[smaller(i, other)], &all[larger(i, other)]))
+            return true;
+    return false;
+}
+
 /* Each rank's accesses arrive in their order, but those of different ranks in any. */
 TEST(an_access_that_arrives_late_finds_its_race) {
-    enum { ACCESSES = 96 };
     for (uint64_t seed = 0; seed < 1000; seed++) {
         struct world world = new_world(seed);
         struct shadow shadow = new_shadow_with_history();
@@ -173,10 +182,7 @@ TEST(an_access_that_arrives_late_finds_its_race) {
             for (size_t i = 0; i < ACCESSES && burst > 0; i++) {
                 if (has_arrived[i] || all[i].record.access_class.rank != rank)
                     continue;
-                bool is_racy = false;
-                for (size_t other = 0; other < ACCESSES; other++)
-                    is_racy |= has_arrived[other] && (other < i ? clash(&all[other], &all[i])
-                                                                : clash(&all[i], &all[other]));
+                const bool is_racy = clashes_with_one_of(all, has_arrived, i);
                 snapshot_hold(all[i].record.issue_clock);
                 assert_int_equal(add_and_drop(&shadow, all[i]), is_racy ? HAS_RACE : IS_CLEAN);
                 has_arrived[i] = true;

@@ -110,15 +110,19 @@ SCENARIO(after_its_variable_served_a_message) {
     MPI_Win_unlock_all(win);
 }
 
-SCENARIO(after_a_messages_request_has_moved_to_its_variable) {
-    MPI_Win_lock_all(0, win);
-    RPUT(peer, &requests[1]);
-    MPI_Isend(NULL, 0, MPI_LONG, peer, 0, MPI_COMM_WORLD, &requests[2]);
+static void move_both_and_free_the_message(void) {
     requests[0] = requests[1];
     requests[1] = requests[2];
     MPI_Request_free(&requests[1]);
     MPI_Recv(NULL, 0, MPI_LONG, peer, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     complete_all(WAITALL, 1);
+}
+
+SCENARIO(after_a_messages_request_has_moved_to_its_variable) {
+    MPI_Win_lock_all(0, win);
+    RPUT(peer, &requests[1]);
+    MPI_Isend(NULL, 0, MPI_LONG, peer, 0, MPI_COMM_WORLD, &requests[2]);
+    move_both_and_free_the_message();
     MPI_Win_unlock_all(win);
 }
 
@@ -128,11 +132,7 @@ SCENARIO(after_an_earlier_messages_request_has_moved_to_its_variable) {
     MPI_Isend(NULL, 0, MPI_LONG, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &requests[3]);
     WAIT_FOR(&requests[3]);
     RPUT(peer, &requests[1]);
-    requests[0] = requests[1];
-    requests[1] = requests[2];
-    MPI_Request_free(&requests[1]);
-    MPI_Recv(NULL, 0, MPI_LONG, peer, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    complete_all(WAITALL, 1);
+    move_both_and_free_the_message();
     MPI_Win_unlock_all(win);
 }
 

@@ -63,19 +63,26 @@ static size_t size_of_clock(const struct version *version) {
     return version->pays_for_successor ? clock_bytes() : 0;
 }
 
-static bool resize(interval_id id, size_t room) {
-    struct series *series = &all_series[id];
-    struct version *versions = room ? realloc(series->versions, room * sizeof *versions) : NULL;
-    if (room && !versions)
+static bool resize(struct series *series, size_t room) {
+    struct version *versions = realloc(series->versions, room * sizeof *versions);
+    if (!versions)
         return false;
-    if (!room) {
-        free(series->versions);
-        intervals_remove(extents, id);
-    }
     refund(size_of_series(series->room));
     charge(size_of_series(room));
     *series = (struct series){versions, series->count, room};
     return true;
+}
+
+static void trim(interval_id id) {
+    struct series *series = &all_series[id];
+    if (series->count) {
+        resize(series, series->count);
+        return;
+    }
+    refund(size_of_series(series->room));
+    free(series->versions);
+    *series = (struct series){0};
+    intervals_remove(extents, id);
 }
 
 /* Ranges fall into few groups around an address, however many different ones cover it. */
@@ -117,8 +124,8 @@ void history_keep(const struct access_record *record, struct address_range bytes
                                     .pays_for_successor = successor != last_successor};
     const interval_id id = series_to_continue(record, bytes);
     struct series *series = &all_series[id];
-    if (series->count == series->room && !resize(id, series->room + series->room / 2 + 1)) {
-        resize(id, series->count);
+    if (series->count == series->room && !resize(series, series->room + series->room / 2 + 1)) {
+        trim(id);
         note_loss(&version);
         return;
     }
@@ -145,7 +152,7 @@ static void remove_from_series(interval_id id, version_test *goes, void *context
         refund(size_of_clock(each));
     }
     if (series->count < count)
-        resize(id, series->count);
+        trim(id);
 }
 
 static void remove_versions(version_test *goes, void *context) {
