@@ -70,6 +70,7 @@ struct options {
 #define LAUNCHER_HAS_MARK "marked" /* the value of LAUNCHER_VARIABLE once there is a mark */
 
 #define AGENT_COMMAND "agent"
+#define RETUNE_COMMAND "retune"
 #define AGENT_CARRIER "/usr/bin/env"
 
 /* Hydra and Open MPI may pass on none of our variables, but always their own. */

@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -91,6 +92,25 @@ static void become_agent(int argc, char **argv) {
     memcpy(argv, typed, sizeof typed);
 }
 
+/* Our agents would override those in a file that only a script names. The command reads it, and
+ * then starts this launcher again. */
+static void adopt_tune_files(int argc, char **argv) {
+    static const char *const flags[] = {"-tune", "--tune", "-am", "--am"};
+    char *command = getenv(COMMAND_VARIABLE);
+    bool has_file = false;
+    for (int i = 1; i < argc; i++)
+        has_file |= matches_any(argv[i], flags, COUNT_OF(flags));
+    if (!command || !has_file)
+        return;
+    char *start[] = {command, (char *)RETUNE_COMMAND, (char *)getauxval(AT_EXECFN)};
+    char **words = (char **)calloc(COUNT_OF(start) + (size_t)argc + 1, sizeof *words);
+    if (!words)
+        return;
+    memcpy(mempcpy(words, start, sizeof start), argv, (size_t)argc * sizeof *argv);
+    execv(command, words);
+    free(words);
+}
+
 bool launchers_start(int argc, char **argv) {
     become_agent(argc, argv);
     const char *run = getenv(RUN_VARIABLE);
@@ -106,6 +126,7 @@ bool launchers_start(int argc, char **argv) {
     if (replaced && strncmp(replaced, run_folder, strlen(run_folder)) == 0)
         unlink(replaced);
     setenv(LAUNCHER_VARIABLE, LAUNCHER_HAS_MARK, true); /* One launcher may start another. */
+    adopt_tune_files(argc, argv);
     return false;
 }
 

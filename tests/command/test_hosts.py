@@ -118,6 +118,15 @@ class OpenMpi(Hosts):
         (self.scratch / ".openmpi/mca-params.conf").write_text(f"# mine\n{name} = {agent}\n")
         self.check(env={"HOME": str(self.scratch)}, theirs="1")
 
+    def test_the_user_s_agent_in_a_tune_file(self):
+        prefix, _, name = self.agent_parameter()
+        env, tune = shutil.which("env"), self.work / "tune"
+        tune.write_text(f'--mca {name} "{env} THEIRS=1"\n')
+        self.check("--tune", tune, theirs="1")
+        self.check("--tune", tune, theirs="1", in_script=True)
+        self.check("--tune", tune, env={prefix + name: f"{env} THEIRS=2"}, theirs="2",
+                   in_script=True)
+
     def test_a_bare_name_is_found_where_open_mpi_looks(self):
         self.check(program="probe")
         self.probe.rename(self.scratch / "probe")

@@ -106,6 +106,8 @@ static int dispatch(int argc, char **argv) {
         return explain(argv + 2);
     if (strcmp(name, AGENT_COMMAND) == 0 && argc > 3)
         return agent_main(argv[2], argv + 3);
+    if (strcmp(name, RETUNE_COMMAND) == 0 && argc > 3)
+        return agent_retune(argv[2], argv + 3);
     if (strcmp(name, LIST_TESTS_COMMAND) == 0 && argc > 3) {
         ctest_list_tests(argv[2], argv + 3);
         return 0;

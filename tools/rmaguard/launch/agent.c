@@ -162,6 +162,29 @@ char *agent_install(char **command) {
     return agent;
 }
 
+/* Unless it carries on a variable of the user's, which goes before all files. */
+static void withdraw_agent(const struct version *version, const char *parameter, char *launcher) {
+    char *name = formatted("%s%s", version->variable_prefix, parameter);
+    const char *value = variable(name);
+    const char *theirs = after_outer_agent(value);
+    char *in_files = mca_from_files(parameter, (char *[]){launcher, NULL});
+    if (theirs != value && (!theirs || strcmp(theirs, in_files ? in_files : version->daemon) == 0))
+        unsetenv(name);
+    free(in_files);
+    free(name);
+}
+
+int agent_retune(const char *path, char **command) {
+    for (size_t i = 0; i < COUNT_OF(versions); i++) {
+        withdraw_agent(&versions[i], versions[i].rank_agent, command[0]);
+        withdraw_agent(&versions[i], versions[i].daemon_agent, command[0]);
+    }
+    if (preload_install())
+        free(agent_install(command));
+    execv(path, command);
+    return cannot_execute(path, errno);
+}
+
 static void try_folders(const char *folders, char **command) {
     char *copy = copy_of(folders ? folders : "");
     char *rest = NULL;

@@ -16,6 +16,9 @@
  * the agent's command line, or NULL if Open MPI could not run a command at this path. */
 char *agent_install(char **command);
 
+/* Sets them anew for a launcher that names files of parameters, and becomes that launcher. */
+int agent_retune(const char *path, char **command);
+
 /* True for an MCA parameter that names a rank's agent. */
 bool agent_is_parameter(const char *name);
 

@@ -85,7 +85,7 @@ static void add_site_files(char **files, const char *launcher) {
 static char *parameter_files(char **command) {
     char *files = copy_of("");
     const char *launcher = "mpiexec";
-    for (char **word = command; word[0] && word[1]; word++) {
+    for (char **word = command; word[0]; word++) {
         if (is_launcher(word[0]))
             launcher = word[0];
         if (is_flag(word[0], "tune") || is_flag(word[0], "am"))
