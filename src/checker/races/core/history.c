@@ -165,8 +165,7 @@ static void remove_versions(version_test *goes, void *context) {
 }
 
 /* Ranks send their records every few ticks, so a version is wanted least once all the ranks that it
- * is kept for have moved far on. It stays while one of them is idle, however busy the others are.
- */
+ * is kept for have moved far on. It stays for as long as one of them is idle. */
 struct ages {
     tick latest[FIRST_CLOCK_INDEX + MOST_CLOCK_ENTRIES];
     size_t sizes[AGE_CLASSES]; /* of the versions whose age has that many bits */

@@ -11,8 +11,7 @@ bool history_start(void);
 void history_keep(const struct access_record *record, struct address_range bytes,
                   struct clock_snapshot *successor);
 
-/* Gives up records if the history has outgrown its share of the budget, or little of that is left.
- */
+/* Gives up records if the history is over its share of the budget, or that is nearly spent. */
 void history_fit_budget(void);
 
 struct outcome;

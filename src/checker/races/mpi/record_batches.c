@@ -15,8 +15,7 @@ enum { MOST_UNREAD = 16, HINT_BITS = 12 };
 /* In messages: from one rank, and from all ranks to one. */
 enum { LARGEST_BURST = 2048, ALL_BURSTS = 32768 };
 
-/* A tick seldom makes more than two messages, so a busy rank keeps up with MOST_UNREAD at a time.
- */
+/* A tick seldom makes more than two messages, so a busy rank keeps up without bursts. */
 enum { TICKS_WHEN_IDLE = 64, TICKS_WHEN_BUSY = MOST_UNREAD / 2 };
 
 struct batch_queue {

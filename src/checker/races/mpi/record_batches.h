@@ -14,8 +14,7 @@ bool batches_add(int to, const struct completed_access *access);
 /* Sends what there is, as far as its readers keep up. Returns whether all has been received. */
 bool batches_send(void);
 
-/* The same in small steps, for when all ranks send their backlogs: none gets far ahead of another.
- */
+/* The same without bursts, so that no rank's backlog gets far ahead of another's. */
 bool batches_send_evenly(void);
 
 INTERNAL tick batches_due_at;

@@ -5,8 +5,7 @@
 #include "mpi/job.h"
 #include "mpi/own_request.h"
 
-/* One that is not complete only seems to share its handle: another thread has just given that back.
- */
+/* One that is not complete shares no handle: another thread has only just given that back. */
 static bool replace(MPI_Request *request) {
     const struct request_name old = name_of_request(request);
     if (!replace_request_if_complete(request))
