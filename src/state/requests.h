@@ -40,8 +40,7 @@ INTERNAL _Atomic uint32_t open_request_count;
 INTERNAL _Atomic bool has_had_open_requests;
 
 /* The library's handle for requests that are complete from the start. Those that have it and have
- * no record are counted, since one may be moved to the variable of an operation that comes later.
- */
+ * no record are counted, since one may be moved to the variable of an operation made later. */
 INTERNAL struct common_requests {
     uintptr_t handle; /* 0 if there is none */
     bool are_concurrent;

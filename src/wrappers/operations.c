@@ -12,8 +12,7 @@
 #include "wrappers/window_calls.h"
 #include "wrappers/wrappers.h"
 
-/* Returns `error`. A handle that a message has too would not tell whose request is freed or lost.
- */
+/* Returns `error`. A handle that a message has too would hide whose request is freed. */
 INLINE int follow_request(const struct call_context *call, int error) {
     MPI_Request *request = ARGUMENT_OR(call, MPI_Request *, request, NULL);
     if (!request || error != MPI_SUCCESS || *request == MPI_REQUEST_NULL)

@@ -72,8 +72,9 @@ class OwnThreads(LoadingTest):
         program = SETUP.programs / "loading-started"
         if not program.exists():
             self.skipTest("this build has another sanitizer")
-        # Older runtimes cannot start under the address randomisation of newer kernels.
-        self.job("setarch", "-R", program, UCX_MEM_EVENTS="yes")
+        # Older runtimes cannot start under the address randomisation of newer kernels, and the
+        # shared memory of Open MPI 5's PMIx needs an address that ThreadSanitizer has taken.
+        self.job("setarch", "-R", program, UCX_MEM_EVENTS="yes", PMIX_MCA_gds="hash")
         self.assertEqual(len(list(self.folder.glob("started-*"))), 2)
 
 
