@@ -116,8 +116,7 @@ struct address_range unguard_window(struct race_window *window) {
         remove_first(&window->guard_zones);
     for (const struct watched_range *range = window->watched; range && is_allocated_by_mpi(window);
          range = range->next)
-        all = (struct address_range){smaller(all.first, bytes_watched(range).first),
-                                     larger(all.end, bytes_watched(range).end)};
+        all = ranges_hull(all, bytes_watched(range));
     return (struct address_range){all.first / page_size() * page_size(),
                                   round_up(all.end, page_size())};
 }

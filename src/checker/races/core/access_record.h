@@ -173,6 +173,12 @@ static inline bool have_one_class(const struct access_record *a, const struct ac
     return memcmp(&a->access_class, &b->access_class, sizeof a->access_class) == 0;
 }
 
+/* An origin merges a repeated access into its queued record, so that may overtake older ones. */
+static inline bool record_repeats(const struct access_record *later,
+                                  const struct access_record *earlier) {
+    return have_one_class(later, earlier) && later->time >= earlier->time;
+}
+
 static inline bool have_one_site(const struct access_record *a, const struct access_record *b) {
     return memcmp(&a->site, &b->site, sizeof a->site) == 0;
 }

@@ -3,6 +3,7 @@
 #include "util/arithmetic.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 size_t budget_size;
 struct budget *own_budget;
@@ -14,6 +15,12 @@ size_t budget_take(struct budget *budget, size_t count, size_t item_size) {
     count = smaller(count, budget_left(budget) / item_size);
     budget_overdraw(budget, count * item_size);
     return count;
+}
+
+void *budget_map(void) {
+    void *memory = mmap(NULL, budget_size, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return memory == MAP_FAILED ? NULL : memory;
 }
 
 /* A large array grows in smaller steps, since its unused room is lost to the other tables. */

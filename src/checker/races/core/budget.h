@@ -35,6 +35,9 @@ static inline size_t budget_left(struct budget *budget) {
     return taken < budget_size ? budget_size - taken : 0;
 }
 
+/* Any one table may need the whole budget, so each has that much address space. NULL if not. */
+void *budget_map(void);
+
 /* An array of up to this many items grows even if the budget is spent. */
 enum { SMALL_ARRAY = 64 };
 

@@ -34,9 +34,8 @@ static tick lost_until[FIRST_CLOCK_INDEX + MOST_CLOCK_ENTRIES];
 
 /* A series with its first version is charged several times the size of an extent or a series. */
 bool history_start(void) {
-    char *memory = mmap(NULL, budget_size, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED)
+    char *memory = budget_map();
+    if (!memory)
         return false;
     extents = (void *)memory;
     all_series = (void *)(memory + budget_size / 2);
@@ -97,8 +96,8 @@ static interval_id series_to_continue(const struct access_record *record,
     for (size_t count = intervals_find(extents, bytes, &found); count-- > 0;) {
         const interval_id id = found.ids[count];
         const struct version *last = &all_series[id].versions[all_series[id].count - 1];
-        if (are_much_the_same(last->bytes, bytes) && have_one_class(&last->record, record) &&
-            last->record.time <= record->time && !knows_more(&last->record, record)) {
+        if (are_much_the_same(last->bytes, bytes) && record_repeats(record, &last->record) &&
+            !knows_more(&last->record, record)) {
             intervals_change(extents, id, ranges_hull(extents->nodes[id].bytes, bytes));
             return id;
         }

@@ -180,15 +180,10 @@ static void note_race(struct outcome *outcome, enum rule rule, const struct acce
     }
 }
 
-/* An origin merges a repeated access into its queued record, so that may overtake older ones. */
-INLINE bool repeats(const struct access_record *later, const struct access_record *earlier) {
-    return have_one_class(later, earlier) && later->time >= earlier->time;
-}
-
 /* Whatever would race with `earlier` on these bytes from now on, races with `later` too. */
 static bool supersedes(const struct shadow *shadow, const struct access_record *later,
                        const struct access_record *earlier) {
-    if (repeats(later, earlier))
+    if (record_repeats(later, earlier))
         return true;
     return later->access_class.kind == RECORD_PUT && !shadow->is_out_of_order &&
            (later->access_class.traits & (MAY_BE_FLAG | SEES_FLAG)) == 0 &&
@@ -229,7 +224,7 @@ static void insert_record(const struct shadow *shadow, const struct completed_ac
         const struct access_record *old = &shadow->records[*id];
         bool is_covered = access->bytes.first <= bytes.first && bytes.end <= access->bytes.end;
         bool is_absorbed =
-            is_covered ? repeats(&access->record, old) : can_merge(shadow, access, old);
+            is_covered ? record_repeats(&access->record, old) : can_merge(shadow, access, old);
         if (is_absorbed)
             whole = ranges_hull(whole, bytes);
         if (is_absorbed && !reused)
@@ -281,7 +276,7 @@ static void keep_replaced(const struct shadow *shadow, const struct completed_ac
     for (const interval_id *id = found.ids; count-- > 0; id++) {
         const struct address_range bytes = shadow->set->nodes[*id].bytes;
         const struct access_record *old = &shadow->records[*id];
-        if (ranges_overlap(bytes, access->bytes) && repeats(&access->record, old) &&
+        if (ranges_overlap(bytes, access->bytes) && record_repeats(&access->record, old) &&
             knows_more(&access->record, old) && !is_settled(old))
             history_keep(old, ranges_common(bytes, access->bytes), access->record.issue_clock);
     }

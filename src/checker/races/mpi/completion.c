@@ -145,10 +145,10 @@ INLINE void end_buffer(struct batch *batch, const struct pending *pending, tick 
     }
 }
 
-static unsigned traits_of_lock(const struct race_lock *lock) {
-    if (!lock->holds || lock->epoch.traits & ASSERTS)
+static unsigned traits_of_lock(const struct target *target) {
+    if (!target->lock.holds || !is_checked(target))
         return 0;
-    return UNDER_LOCK | (lock->epoch.kind == RECORD_EXCLUSIVE_LOCK ? UNDER_EXCLUSIVE_LOCK : 0);
+    return UNDER_LOCK | (is_exclusive(target) ? UNDER_EXCLUSIVE_LOCK : 0);
 }
 
 INLINE void end_at_target(struct batch *batch, const struct pending *pending, tick time) {
@@ -159,7 +159,7 @@ INLINE void end_at_target(struct batch *batch, const struct pending *pending, ti
     }
     access.is_latest = pending_tally.at_rank[batch->target->world_rank] == 1;
     if (UNLIKELY(batch->window->spans_hosts))
-        access.record.access_class.traits |= traits_of_lock(&batch->target->lock);
+        access.record.access_class.traits |= traits_of_lock(batch->target);
     deliver(batch->window, batch->target, &access);
     if (pending->epoch == IN_PASSIVE_EPOCH || batch->has_update || !record_writes(&access.record))
         return;

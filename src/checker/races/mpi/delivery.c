@@ -10,7 +10,6 @@
 
 #include <link.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <utlist.h>
 
 void (*before_records_retire)(void);
@@ -21,13 +20,11 @@ static struct shadow remote_shadow;
 static struct shadow own_buffers;
 static struct shadow own_accesses;
 
-/* Any one shadow may need the whole budget, so each has that much address space. */
 static bool make_private(struct shadow *shadow, conflict_rule *rule) {
-    void *memory = mmap(NULL, budget_size, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory != MAP_FAILED)
+    void *memory = budget_map();
+    if (memory)
         *shadow = shadow_in(memory, budget_size, rule, own_budget);
-    return memory != MAP_FAILED;
+    return memory;
 }
 
 bool delivery_start(void) {

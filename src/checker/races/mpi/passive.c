@@ -14,14 +14,6 @@ enum { THOROUGH_LOCK_ALLS = 16, THOROUGH_RANKS = 256 };
 /* The first unlocks send their records to other hosts at once, in case the program soon crashes. */
 enum { PROMPT_UNLOCKS = 1024 };
 
-static bool is_checked(const struct target *target) {
-    return !(target->lock.epoch.traits & ASSERTS);
-}
-
-static bool is_exclusive(const struct target *target) {
-    return target->lock.epoch.kind == RECORD_EXCLUSIVE_LOCK;
-}
-
 static uint64_t key_of_own_lock(const struct race_window *window, const struct target *target) {
     return key_for(window, is_exclusive(target) ? AFTER_EXCLUSIVE_LOCK : AFTER_SHARED_LOCK);
 }

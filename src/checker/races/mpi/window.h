@@ -151,6 +151,15 @@ INLINE struct target *target_in(struct race_window *window, int rank) {
          name; name = (rank) == ALL_TARGETS ? name->next : NULL)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* These two are about the lock epoch on the target. */
+INLINE bool is_checked(const struct target *target) {
+    return !(target->lock.epoch.traits & ASSERTS);
+}
+
+INLINE bool is_exclusive(const struct target *target) {
+    return target->lock.epoch.kind == RECORD_EXCLUSIVE_LOCK;
+}
+
 INLINE bool has_pending(const struct target *target) {
     return target->until_local.count || target->until_remote.count;
 }
