@@ -236,6 +236,32 @@ TEST(a_full_history_keeps_what_an_idle_rank_needs_and_tells_what_it_lacks) {
     assert_int_equal(after_many_turns(false), IS_UNKNOWN);
 }
 
+/* Rank 2's put is before all the others, and arrives after the history has given up the first. */
+static enum verdict after_many_locked_turns(uint32_t traits, uint32_t late_traits) {
+    const struct address_range cell = {BASE, BASE + 8};
+    struct world world = new_world(0);
+    struct shadow shadow = new_shadow_with_history();
+    struct completed_access late = access_by(&world, 2, RECORD_PUT, cell);
+    late.record.access_class.traits = late_traits;
+    for (unsigned turn = 0; turn < 50000; turn++) {
+        tell(&world, 2, 0);
+        struct completed_access put = access_by(&world, 0, RECORD_PUT, cell);
+        put.record.access_class.traits = traits;
+        assert_int_equal(add_and_drop(&shadow, put), IS_CLEAN);
+    }
+    const enum verdict verdict = add_and_drop(&shadow, late);
+    free_shadow_with_history(&shadow);
+    return verdict;
+}
+
+TEST(only_locks_that_conflict_make_up_for_a_full_history) {
+    const uint32_t exclusive = UNDER_LOCK | UNDER_EXCLUSIVE_LOCK;
+    assert_int_equal(after_many_locked_turns(exclusive, UNDER_LOCK), IS_CLEAN);
+    assert_int_equal(after_many_locked_turns(UNDER_LOCK, exclusive), IS_CLEAN);
+    assert_int_equal(after_many_locked_turns(UNDER_LOCK, UNDER_LOCK), IS_UNKNOWN);
+    assert_int_equal(after_many_locked_turns(exclusive, 0), IS_UNKNOWN);
+}
+
 static bool put_at(const struct shadow *shadow, uint64_t cell, uint64_t step) {
     struct outcome outcome;
     struct completed_access put = {
@@ -289,6 +315,7 @@ int main(void) {
         cmocka_unit_test(an_access_that_arrives_late_finds_its_race),
         cmocka_unit_test(order_that_was_once_assumed_hides_no_later_race),
         cmocka_unit_test(a_full_history_keeps_what_an_idle_rank_needs_and_tells_what_it_lacks),
+        cmocka_unit_test(only_locks_that_conflict_make_up_for_a_full_history),
         cmocka_unit_test(a_sweep_is_one_record),
         cmocka_unit_test(the_cap_is_told_unless_records_can_be_retired),
         cmocka_unit_test(checksums_see_each_byte_and_add_up),
